@@ -1,0 +1,54 @@
+package dev.ingot.tensor;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Objects;
+import java.util.UUID;
+
+/** Writes a file so that it appears whole or not at all, and an earlier one survives a failure. */
+public final class AtomicFile {
+  /** What goes into a file. */
+  @FunctionalInterface
+  public interface Contents {
+    void writeTo(OutputStream out) throws IOException;
+  }
+
+  private AtomicFile() {}
+
+  /** Writes {@code text} as UTF-8. */
+  public static void write(Path file, String text) {
+    write(file, out -> out.write(text.getBytes(StandardCharsets.UTF_8)));
+  }
+
+  /** Writes {@code contents}, creating the file's folder if need be. */
+  public static void write(Path file, Contents contents) {
+    if (Files.isDirectory(file)) {
+      throw new IngotException(file + ": cannot be written: it is a folder");
+    }
+    Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
+    Path partial = folder.resolve("." + UUID.randomUUID() + ".partial");
+    try {
+      if (!Files.isDirectory(folder)) {
+        Files.createDirectories(folder);
+      }
+      try {
+        try (OutputStream out =
+            new BufferedOutputStream(
+                Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW), 1 << 16)) {
+          contents.writeTo(out);
+        }
+        Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+      } finally {
+        Files.deleteIfExists(partial);
+      }
+    } catch (IOException e) {
+      throw IngotException.writing(file, e);
+    }
+  }
+}

@@ -1,0 +1,267 @@
+package dev.ingot.tensor;
+
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.util.Arrays;
+import java.util.Objects;
+
+/**
+ * A dense array of one element type, in row-major order. A tensor shares the array or buffer that
+ * it was made from, and needs no closing.
+ *
+ * <pre>{@code
+ * Tensor x = Tensor.of(new float[] {1, 2, 3, 4, 5, 6}, 2, 3);
+ * float[] y = model.run(x).toFloatArray();
+ * }</pre>
+ */
+public final class Tensor {
+  /** The highest rank of any tensor. */
+  public static final int MAX_RANK = 8;
+
+  /** The most elements that one tensor holds, which is the limit of a Java array. */
+  public static final int MAX_ELEMENTS = Integer.MAX_VALUE - 8;
+
+  private final ElementType type;
+  private final long[] shape;
+
+  /** A buffer of the class that suits {@link #type}. Its position stays at zero. */
+  private final Buffer elements;
+
+  private Tensor(ElementType type, Buffer elements, long[] shape) {
+    this.type = type;
+    this.elements = elements;
+    this.shape = shape.clone();
+    int count = elementCount(this.shape);
+    if (count != elements.limit()) {
+      throw new IngotException(
+          "%s has %d elements, but %d were given".formatted(this, count, elements.limit()));
+    }
+  }
+
+  /** Wraps {@code values} as an {@code f32} tensor, without a copy. */
+  public static Tensor of(float[] values, long... shape) {
+    return new Tensor(ElementType.F32, FloatBuffer.wrap(values), shape);
+  }
+
+  /** Wraps {@code values} as an {@code i64} tensor, without a copy. */
+  public static Tensor of(long[] values, long... shape) {
+    return new Tensor(ElementType.I64, LongBuffer.wrap(values), shape);
+  }
+
+  /** Wraps {@code values} as an {@code i32} tensor, without a copy. */
+  public static Tensor of(int[] values, long... shape) {
+    return new Tensor(ElementType.I32, IntBuffer.wrap(values), shape);
+  }
+
+  /** Copies {@code values} into a {@code bool} tensor. */
+  public static Tensor of(boolean[] values, long... shape) {
+    byte[] bytes = new byte[values.length];
+    for (int i = 0; i < bytes.length; i++) {
+      bytes[i] = (byte) (values[i] ? 1 : 0);
+    }
+    return new Tensor(ElementType.BOOL, ByteBuffer.wrap(bytes), shape);
+  }
+
+  /** Returns an {@code f32} tensor of rank 0. */
+  public static Tensor scalar(float value) {
+    return of(new float[] {value});
+  }
+
+  /** Wraps what remains of {@code bytes}, in that buffer's byte order, without a copy. */
+  public static Tensor wrap(ElementType type, ByteBuffer bytes, long... shape) {
+    if (bytes.remaining() % type.bytes() != 0) {
+      throw new IngotException(
+          "%d bytes are no whole number of %s elements".formatted(bytes.remaining(), type));
+    }
+    Buffer elements =
+        switch (type) {
+          case F32 -> bytes.asFloatBuffer();
+          case I64, U64 -> bytes.asLongBuffer();
+          case I32 -> bytes.asIntBuffer();
+          case I8, U8, BOOL -> bytes.slice();
+        };
+    return new Tensor(type, elements, shape);
+  }
+
+  /** Allocates a tensor of zeros on the heap. */
+  public static Tensor zeros(ElementType type, long... shape) {
+    int count = elementCount(shape);
+    Buffer elements =
+        switch (type) {
+          case F32 -> FloatBuffer.allocate(count);
+          case I64, U64 -> LongBuffer.allocate(count);
+          case I32 -> IntBuffer.allocate(count);
+          case I8, U8, BOOL -> ByteBuffer.allocate(count);
+        };
+    return new Tensor(type, elements, shape);
+  }
+
+  /**
+   * Returns the number of elements in a tensor of this shape.
+   *
+   * @throws IngotException if no tensor can have the shape
+   */
+  public static int elementCount(long[] shape) {
+    if (shape.length > MAX_RANK) {
+      throw badShape(shape, "has more than " + MAX_RANK + " axes");
+    }
+    double count = 1;
+    for (long size : shape) {
+      if (size < 0) {
+        throw badShape(shape, "has a negative size");
+      }
+      count *= (double) size;
+    }
+    if (count > MAX_ELEMENTS) {
+      throw badShape(shape, "has more than " + MAX_ELEMENTS + " elements");
+    }
+    return (int) count;
+  }
+
+  public int elementCount() {
+    return elements.limit();
+  }
+
+  private static IngotException badShape(long[] shape, String fault) {
+    return new IngotException("the shape " + Arrays.toString(shape) + " " + fault);
+  }
+
+  public ElementType elementType() {
+    return type;
+  }
+
+  /** Returns the size of each axis, in a new array. */
+  public long[] shape() {
+    return shape.clone();
+  }
+
+  public int rank() {
+    return shape.length;
+  }
+
+  public long size(int axis) {
+    return shape[axis];
+  }
+
+  public long byteCount() {
+    return (long) elementCount() * type.bytes();
+  }
+
+  /** Returns the same elements under another shape, without a copy. */
+  public Tensor reshape(long... newShape) {
+    return new Tensor(type, elements, newShape);
+  }
+
+  /** Returns {@code count} elements from the flat {@code index} on as a vector, without a copy. */
+  public Tensor range(int index, int count) {
+    return new Tensor(type, elements.slice(index, count), new long[] {count});
+  }
+
+  /** Reads the element at a flat index. A {@code bool} reads as 0 or 1. */
+  public double getDouble(int index) {
+    return type == ElementType.F32 ? ((FloatBuffer) elements).get(index) : (double) getLong(index);
+  }
+
+  /** Reads the element at a flat index. An {@code f32} is rounded toward zero. */
+  public long getLong(int index) {
+    return switch (type) {
+      case F32 -> (long) ((FloatBuffer) elements).get(index);
+      case I64, U64 -> ((LongBuffer) elements).get(index);
+      case I32 -> ((IntBuffer) elements).get(index);
+      case I8 -> ((ByteBuffer) elements).get(index);
+      case U8 -> Byte.toUnsignedInt(((ByteBuffer) elements).get(index));
+      case BOOL -> ((ByteBuffer) elements).get(index) == 0 ? 0 : 1;
+    };
+  }
+
+  /** Writes the element at a flat index. An integer type takes the value rounded toward zero. */
+  public void setDouble(int index, double value) {
+    switch (type) {
+      case F32 -> ((FloatBuffer) elements).put(index, (float) value);
+      case BOOL -> setLong(index, value == 0 ? 0 : 1);
+      default -> setLong(index, (long) value);
+    }
+  }
+
+  /** Writes the element at a flat index. A narrower integer type keeps the low bits. */
+  public void setLong(int index, long value) {
+    switch (type) {
+      case F32 -> ((FloatBuffer) elements).put(index, (float) value);
+      case I64, U64 -> ((LongBuffer) elements).put(index, value);
+      case I32 -> ((IntBuffer) elements).put(index, (int) value);
+      case I8, U8 -> ((ByteBuffer) elements).put(index, (byte) value);
+      case BOOL -> ((ByteBuffer) elements).put(index, (byte) (value == 0 ? 0 : 1));
+    }
+  }
+
+  /** Copies the elements into a new array, converting them if they are not {@code f32}. */
+  public float[] toFloatArray() {
+    float[] values = new float[elementCount()];
+    if (elements instanceof FloatBuffer floats) {
+      floats.get(0, values);
+    } else {
+      for (int i = 0; i < values.length; i++) {
+        values[i] = (float) getLong(i);
+      }
+    }
+    return values;
+  }
+
+  /** Copies the elements into a new array, converting them as {@link #getLong} does. */
+  public long[] toLongArray() {
+    long[] values = new long[elementCount()];
+    Arrays.setAll(values, this::getLong);
+    return values;
+  }
+
+  /** Copies all elements over those of {@code target}, which has their type and their number. */
+  public void copyTo(Tensor target) {
+    int count = elementCount();
+    if (target.type != type || target.elementCount() != count) {
+      throw new IngotException(this + " cannot be copied into " + target);
+    }
+    switch (type) {
+      case F32 -> ((FloatBuffer) target.elements).put(0, (FloatBuffer) elements, 0, count);
+      case I64, U64 -> ((LongBuffer) target.elements).put(0, (LongBuffer) elements, 0, count);
+      case I32 -> ((IntBuffer) target.elements).put(0, (IntBuffer) elements, 0, count);
+      case I8, U8, BOOL -> ((ByteBuffer) target.elements).put(0, (ByteBuffer) elements, 0, count);
+    }
+  }
+
+  /** Tensors are equal if their types, shapes and elements are, with NaN equal to NaN. */
+  @Override
+  public boolean equals(Object other) {
+    if (!(other instanceof Tensor that) || type != that.type || !Arrays.equals(shape, that.shape)) {
+      return false;
+    }
+    for (int i = 0; i < elementCount(); i++) {
+      if (bits(i) != that.bits(i)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Hashes the type, the shape and the first elements, so that it is cheap for any size. */
+  @Override
+  public int hashCode() {
+    int hash = Objects.hash(type.name(), Arrays.hashCode(shape));
+    for (int i = 0; i < Math.min(elementCount(), 16); i++) {
+      hash = 31 * hash + Long.hashCode(bits(i));
+    }
+    return hash;
+  }
+
+  private long bits(int index) {
+    return type == ElementType.F32 ? Double.doubleToLongBits(getDouble(index)) : getLong(index);
+  }
+
+  /** Returns the type and shape, such as {@code f32[1, 3, 224, 224]}. */
+  @Override
+  public String toString() {
+    return type + Arrays.toString(shape);
+  }
+}

@@ -1,0 +1,47 @@
+package dev.ingot.tensor;
+
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+
+/** A tensor's elements as little-endian bytes, converted a block at a time. */
+public final class TensorStream extends InputStream {
+  private static final int BLOCK_ELEMENTS = 1 << 14;
+
+  private final Tensor tensor;
+  private final ByteBuffer block;
+  private int converted;
+
+  public TensorStream(Tensor tensor) {
+    this.tensor = tensor;
+    int bytes = Math.min(tensor.elementCount(), BLOCK_ELEMENTS) * tensor.elementType().bytes();
+    this.block = ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN).limit(0);
+  }
+
+  @Override
+  public int read() {
+    return fill() ? Byte.toUnsignedInt(block.get()) : -1;
+  }
+
+  @Override
+  public int read(byte[] target, int offset, int length) {
+    Objects.checkFromIndexSize(offset, length, target.length);
+    if (length > 0 && !fill()) {
+      return -1;
+    }
+    int count = Math.min(length, block.remaining());
+    block.get(target, offset, count);
+    return count;
+  }
+
+  private boolean fill() {
+    if (!block.hasRemaining()) {
+      int count = Math.min(tensor.elementCount() - converted, BLOCK_ELEMENTS);
+      block.clear().limit(count * tensor.elementType().bytes());
+      tensor.range(converted, count).copyTo(Tensor.wrap(tensor.elementType(), block, count));
+      converted += count;
+    }
+    return block.hasRemaining();
+  }
+}

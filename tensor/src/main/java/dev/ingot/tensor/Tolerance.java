@@ -1,0 +1,121 @@
+package dev.ingot.tensor;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * How close a result must be to the expected one. Shapes and element types must always be equal.
+ *
+ * <pre>{@code
+ * Tolerance.DEFAULT.mismatch(expected, actual).ifPresent(System.err::println);
+ * }</pre>
+ */
+public sealed interface Tolerance {
+  /** Within {@code 1e-4 + 1e-3 * |expected|}. */
+  Tolerance DEFAULT = new Elementwise(1e-3, 1e-4);
+
+  /** Says how {@code actual} falls short, or nothing if it is close enough. */
+  default Optional<String> mismatch(Tensor expected, Tensor actual) {
+    if (expected.elementType() != actual.elementType()
+        || !Arrays.equals(expected.shape(), actual.shape())) {
+      return Optional.of("expected " + expected + ", but got " + actual);
+    }
+    return valueMismatch(expected, actual);
+  }
+
+  /** As {@link #mismatch}, for tensors known to have one shape and element type. */
+  Optional<String> valueMismatch(Tensor expected, Tensor actual);
+
+  /**
+   * Each float is within {@code absolute + relative * |expected|}, with NaN equal to NaN. Integers
+   * are equal.
+   */
+  record Elementwise(double relative, double absolute) implements Tolerance {
+    public Elementwise {
+      if (!(relative >= 0 && absolute >= 0)) {
+        throw new IngotException("a tolerance must be zero or more");
+      }
+    }
+
+    @Override
+    public Optional<String> valueMismatch(Tensor expected, Tensor actual) {
+      int wrong = 0;
+      int first = 0;
+      for (int i = expected.elementCount() - 1; i >= 0; i--) {
+        if (!accepts(expected, actual, i)) {
+          wrong++;
+          first = i;
+        }
+      }
+      if (wrong == 0) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          "%d of %d elements differ, first at %s: expected %s, but got %s"
+              .formatted(
+                  wrong,
+                  expected.elementCount(),
+                  position(expected, first),
+                  element(expected, first),
+                  element(actual, first)));
+    }
+
+    private boolean accepts(Tensor expected, Tensor actual, int index) {
+      if (expected.elementType() != ElementType.F32) {
+        return expected.getLong(index) == actual.getLong(index);
+      }
+      double want = expected.getDouble(index);
+      double got = actual.getDouble(index);
+      return Double.isFinite(want)
+          ? Math.abs(got - want) <= absolute + relative * Math.abs(want)
+          : Double.compare(want, got) == 0;
+    }
+
+    private static String position(Tensor tensor, int index) {
+      long[] position = new long[tensor.rank()];
+      long rest = index;
+      for (int axis = position.length - 1; axis >= 0; axis--) {
+        position[axis] = rest % tensor.size(axis);
+        rest /= tensor.size(axis);
+      }
+      return Arrays.toString(position);
+    }
+
+    private static String element(Tensor tensor, int index) {
+      return tensor.elementType() == ElementType.F32
+          ? Float.toString((float) tensor.getDouble(index))
+          : Long.toString(tensor.getLong(index));
+    }
+  }
+
+  /** The cosine similarity of the whole tensors is at least {@code minimum}. */
+  record Cosine(double minimum) implements Tolerance {
+    public Cosine {
+      if (!(Math.abs(minimum) <= 1)) {
+        throw new IngotException("a cosine lies between -1 and 1, but " + minimum + " was given");
+      }
+    }
+
+    @Override
+    public Optional<String> valueMismatch(Tensor expected, Tensor actual) {
+      double product = 0;
+      double expectedSquares = 0;
+      double actualSquares = 0;
+      for (int i = 0; i < expected.elementCount(); i++) {
+        double want = expected.getDouble(i);
+        double got = actual.getDouble(i);
+        product += want * got;
+        expectedSquares += want * want;
+        actualSquares += got * got;
+      }
+      double cosine = product / Math.sqrt(expectedSquares * actualSquares);
+      // Two zero tensors have no angle between them, but they agree.
+      if (cosine >= minimum || expectedSquares + actualSquares == 0 || expected.equals(actual)) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          String.format(Locale.ROOT, "the cosine similarity is %.6f, below %s", cosine, minimum));
+    }
+  }
+}
