@@ -10,10 +10,105 @@
   <artifactId>ingot-runtime</artifactId>
   <description>All that a compiled model needs to run.</description>
 
+  <properties>
+    <javacpp.version>1.5.13</javacpp.version>
+    <!-- Only the host's binaries are wanted. The profiles below name the other systems. -->
+    <ingot.native.classifier>linux-x86_64</ingot.native.classifier>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-tensor</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>dnnl</artifactId>
+      <version>3.11-${javacpp.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>dnnl</artifactId>
+      <version>3.11-${javacpp.version}</version>
+      <classifier>${ingot.native.classifier}</classifier>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>opencl</artifactId>
+      <version>3.0-${javacpp.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>opencl</artifactId>
+      <version>3.0-${javacpp.version}</version>
+      <classifier>${ingot.native.classifier}</classifier>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>javacpp</artifactId>
+      <version>${javacpp.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>javacpp</artifactId>
+      <version>${javacpp.version}</version>
+      <classifier>${ingot.native.classifier}</classifier>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.19.1</version>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>linux-arm64</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>linux-arm64</ingot.native.classifier>
+      </properties>
+    </profile>
+    <profile>
+      <id>macosx-x86_64</id>
+      <activation>
+        <os>
+          <family>mac</family>
+          <arch>x86_64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>macosx-x86_64</ingot.native.classifier>
+      </properties>
+    </profile>
+    <profile>
+      <id>macosx-arm64</id>
+      <activation>
+        <os>
+          <family>mac</family>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>macosx-arm64</ingot.native.classifier>
+      </properties>
+    </profile>
+    <profile>
+      <id>windows-x86_64</id>
+      <activation>
+        <os>
+          <family>windows</family>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>windows-x86_64</ingot.native.classifier>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,31 @@
+package dev.ingot.runtime;
+
+/** An axis of a model's input or output, whose size is either fixed or named. */
+public sealed interface Axis {
+  static Axis fixed(long size) {
+    return new Fixed(size);
+  }
+
+  static Axis named(String name) {
+    return new Named(name);
+  }
+
+  /** An axis that always has {@code size} elements. */
+  record Fixed(long size) implements Axis {
+    @Override
+    public String toString() {
+      return Long.toString(size);
+    }
+  }
+
+  /**
+   * An axis whose size may change from call to call. Within a call, all axes of one name have one
+   * size. The name may be the text of an expression, such as {@code (h + 1) / 2}.
+   */
+  record Named(String name) implements Axis {
+    @Override
+    public String toString() {
+      return name;
+    }
+  }
+}

@@ -1,0 +1,24 @@
+package dev.ingot.runtime;
+
+import java.util.List;
+
+/**
+ * One step of the plan that a model runs for some input shapes.
+ *
+ * @param node the kernel that the step is part of, or prepares an operand for
+ * @param kind what it computes, such as {@code conv}, {@code matmul} or {@code reorder}
+ * @param implementation oneDNN's name for the code that runs, or {@code java}
+ * @param postOps the post-ops that are fused into the step
+ * @param result the type and the layout of what it writes
+ */
+public record PlanStep(
+    String node, String kind, String implementation, List<String> postOps, String result) {
+  public PlanStep {
+    postOps = List.copyOf(postOps);
+  }
+
+  /** Tells whether the step adds its result to a residual, in that residual's memory. */
+  public boolean sumsInPlace() {
+    return postOps.contains("sum");
+  }
+}

@@ -1,0 +1,10 @@
+package dev.ingot.runtime.program;
+
+/** Where the elements of a padding come from. */
+public enum PadMode {
+  CONSTANT,
+  /** Mirrors the data about its first and last element. */
+  REFLECT,
+  EDGE,
+  WRAP
+}

@@ -1,0 +1,10 @@
+package dev.ingot.runtime.program;
+
+/** A way to fold many elements into one. Folding none gives the identity, or NaN for a mean. */
+public enum Reduction {
+  SUM,
+  MEAN,
+  MAX,
+  MIN,
+  PROD
+}

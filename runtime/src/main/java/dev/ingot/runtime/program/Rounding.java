@@ -1,0 +1,9 @@
+package dev.ingot.runtime.program;
+
+/** Which neighbour counts as the nearest in a resize: ONNX's {@code nearest_mode}. */
+public enum Rounding {
+  ROUND_PREFER_FLOOR,
+  ROUND_PREFER_CEIL,
+  FLOOR,
+  CEIL
+}

@@ -1,0 +1,114 @@
+package dev.ingot.runtime.program;
+
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+
+/**
+ * A tensor of a recorded program. It has a type and a shape, but no elements yet. Values are equal
+ * only to themselves.
+ */
+public final class Value {
+  private final String name;
+  private final ValueType type;
+  private final Origin origin;
+  private final Value root;
+
+  Value(String name, ValueType type, Origin origin) {
+    this.name = name;
+    this.type = type;
+    this.origin = origin;
+    this.root = origin instanceof Origin.View view ? view.base().root : this;
+  }
+
+  public long size(int axis) {
+    require(axis >= 0 && axis < rank(), "has no axis %s", axis);
+    return shape().get(axis);
+  }
+
+  /** Returns a view whose axis {@code i} is this value's axis {@code perm[i]}. */
+  public Value transposed(int... perm) {
+    Permutation order = Permutation.of(perm);
+    require(order.rank() == rank(), "cannot be transposed by %s", order);
+    return view(order.apply(shape()), new Origin.Transposed(this, order));
+  }
+
+  /** Returns a view of the same elements, in row-major order, under another shape. */
+  public Value reshaped(long... shape) {
+    Dims target = Dims.of(shape);
+    require(
+        target.product() == shape().product() && target.stream().allMatch(size -> size >= 0),
+        "cannot be reshaped to %s",
+        target);
+    return view(target, new Origin.Reshaped(this));
+  }
+
+  /** Returns a view of {@code count} elements along an axis. The step may be negative. */
+  public Value sliced(int axis, long start, long count, long step) {
+    long size = size(axis);
+    double last = (double) start + (double) (count - 1) * (double) step;
+    boolean inside = start >= 0 && start < size && last >= 0 && last < (double) size;
+    require(
+        count == 0 || (count > 0 && step != 0 && inside),
+        "has no %s elements from %s in steps of %s along axis %s",
+        count,
+        start,
+        step,
+        axis);
+    return view(
+        shape().with(axis, count),
+        new Origin.Sliced(this, axis, count == 0 ? 0 : start, count <= 1 ? 1 : step));
+  }
+
+  /** Returns a view that is broadcast to {@code shape}. */
+  public Value expanded(long... shape) {
+    Dims target = Dims.of(shape);
+    require(shape().broadcastsInto(target), "cannot be broadcast to %s", target);
+    return view(target, new Origin.Expanded(this));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public ValueType type() {
+    return type;
+  }
+
+  public ElementType elementType() {
+    return type.element();
+  }
+
+  public Dims shape() {
+    return type.shape();
+  }
+
+  public int rank() {
+    return shape().rank();
+  }
+
+  public Origin origin() {
+    return origin;
+  }
+
+  /** Returns the value under all views, which is this one if it is no view. */
+  public Value root() {
+    return root;
+  }
+
+  @Override
+  public String toString() {
+    return name + " (" + type + ")";
+  }
+
+  private Value view(Dims shape, Origin.View view) {
+    return new Value(name, type.with(shape), view);
+  }
+
+  private void require(boolean holds, String fault, Object... details) {
+    if (!holds) {
+      throw new IngotException(this + " " + fault.formatted(details));
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.ingot.runtime.program;
+
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+
+/** The element type and the shape of a value. It prints as {@code f32[1, 64]}. */
+public record ValueType(ElementType element, Dims shape) {
+  /** Refuses a shape that no tensor can have. */
+  public ValueType {
+    if (shape.rank() > Tensor.MAX_RANK || shape.stream().anyMatch(size -> size < 0)) {
+      throw new IngotException("no tensor has the shape " + shape);
+    }
+    if (shape.stream().asDoubleStream().reduce(1, (a, b) -> a * b) > 0x1p48) {
+      throw new IngotException("the shape " + shape + " has too many elements");
+    }
+  }
+
+  ValueType with(Dims newShape) {
+    return new ValueType(element, newShape);
+  }
+
+  ValueType with(ElementType newElement) {
+    return new ValueType(newElement, shape);
+  }
+
+  @Override
+  public String toString() {
+    return element.toString() + shape;
+  }
+}

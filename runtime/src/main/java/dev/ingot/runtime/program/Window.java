@@ -1,0 +1,70 @@
+package dev.ingot.runtime.program;
+
+import dev.ingot.runtime.shape.Dims;
+
+/**
+ * How a convolution or a pooling slides over its spatial axes.
+ *
+ * <pre>{@code
+ * Window.of(2).strides(2, 2).pads(1, 1, 1, 1)
+ * }</pre>
+ *
+ * @param dilations the distance between taps, which is 1 where they touch
+ * @param pads all begins, then all ends
+ */
+public record Window(Dims strides, Dims dilations, Dims pads) {
+  /** Returns a window with strides and dilations of one, and no padding. */
+  public static Window of(int spatialRank) {
+    Dims ones = Dims.filled(spatialRank, 1);
+    return new Window(ones, ones, Dims.filled(2 * spatialRank, 0));
+  }
+
+  public Window strides(long... values) {
+    return new Window(Dims.of(values), dilations, pads);
+  }
+
+  public Window dilations(long... values) {
+    return new Window(strides, Dims.of(values), pads);
+  }
+
+  public Window pads(long... values) {
+    return new Window(strides, dilations, Dims.of(values));
+  }
+
+  public int rank() {
+    return strides.rank();
+  }
+
+  public Dims padsBefore() {
+    return pads.range(0, rank());
+  }
+
+  public Dims padsAfter() {
+    return pads.from(rank());
+  }
+
+  /** Returns how many elements lie under a kernel along {@code axis}, gaps included. */
+  public long extent(Dims kernel, int axis) {
+    return (kernel.get(axis) - 1) * dilations.get(axis) + 1;
+  }
+
+  /** Returns the number of places for {@code kernel} along each of the spatial {@code sizes}. */
+  public Dims positions(Dims sizes, Dims kernel) {
+    return Dims.generate(
+        rank(),
+        axis ->
+            Math.floorDiv(sizes.get(axis) + padding(axis) - extent(kernel, axis), strides.get(axis))
+                + 1);
+  }
+
+  /** Returns the spatial sizes that a transposed convolution makes of {@code sizes}. */
+  public Dims spread(Dims sizes, Dims kernel) {
+    return Dims.generate(
+        rank(),
+        axis -> (sizes.get(axis) - 1) * strides.get(axis) + extent(kernel, axis) - padding(axis));
+  }
+
+  private long padding(int axis) {
+    return pads.get(axis) + pads.get(rank() + axis);
+  }
+}

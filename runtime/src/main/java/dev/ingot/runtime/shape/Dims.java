@@ -1,0 +1,122 @@
+package dev.ingot.runtime.shape;
+
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** An immutable list of numbers with one for each axis: sizes, strides, pads and the like. */
+public final class Dims {
+  private final long[] values;
+
+  private Dims(long[] values) {
+    this.values = values;
+  }
+
+  public static Dims of(long... values) {
+    return new Dims(values.clone());
+  }
+
+  /** Returns the list whose entry for each axis is computed by {@code entry}. */
+  public static Dims generate(int rank, IntToLongFunction entry) {
+    long[] values = new long[rank];
+    Arrays.setAll(values, entry);
+    return new Dims(values);
+  }
+
+  public static Dims filled(int rank, long value) {
+    return generate(rank, axis -> value);
+  }
+
+  public int rank() {
+    return values.length;
+  }
+
+  public long get(int axis) {
+    return values[axis];
+  }
+
+  /** Returns an entry counted from the end, where the last is 1. */
+  public long fromEnd(int position) {
+    return values[values.length - position];
+  }
+
+  public long product() {
+    long product = 1;
+    for (long value : values) {
+      product *= value;
+    }
+    return product;
+  }
+
+  public Dims with(int axis, long value) {
+    return generate(rank(), i -> i == axis ? value : values[i]);
+  }
+
+  /** Returns the entries from {@code start} up to {@code end}. */
+  public Dims range(int start, int end) {
+    return new Dims(Arrays.copyOfRange(values, start, end));
+  }
+
+  public Dims from(int start) {
+    return range(start, rank());
+  }
+
+  public Dims dropLast(int count) {
+    return range(0, rank() - count);
+  }
+
+  public Dims append(long... more) {
+    return generate(rank() + more.length, i -> i < rank() ? values[i] : more[i - rank()]);
+  }
+
+  public Dims append(Dims more) {
+    return append(more.values);
+  }
+
+  /** Puts ones in front until there are {@code rank} entries, as broadcasting does. */
+  public Dims raisedTo(int rank) {
+    return filled(rank - rank(), 1).append(this);
+  }
+
+  /** Tells whether a tensor of this shape broadcasts to {@code target} without enlarging it. */
+  public boolean broadcastsInto(Dims target) {
+    return rank() <= target.rank()
+        && IntStream.rangeClosed(1, rank())
+            .allMatch(i -> fromEnd(i) == 1 || fromEnd(i) == target.fromEnd(i));
+  }
+
+  /** Returns the shape that this one and {@code other} broadcast to, if there is one. */
+  public Optional<Dims> broadcastWith(Dims other) {
+    int rank = Math.max(rank(), other.rank());
+    Dims left = raisedTo(rank);
+    Dims right = other.raisedTo(rank);
+    Dims both = generate(rank, axis -> left.get(axis) == 1 ? right.get(axis) : left.get(axis));
+    return other.broadcastsInto(both) ? Optional.of(both) : Optional.empty();
+  }
+
+  public LongStream stream() {
+    return Arrays.stream(values);
+  }
+
+  public long[] toArray() {
+    return values.clone();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Dims that && Arrays.equals(values, that.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(values);
+  }
+
+  @Override
+  public String toString() {
+    return Arrays.toString(values);
+  }
+}

@@ -1,0 +1,88 @@
+package dev.ingot.runtime.shape;
+
+import dev.ingot.tensor.IngotException;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** An order of axes. As a transposition, axis {@code i} of the result is axis {@code get(i)}. */
+public final class Permutation {
+  private final int[] axes;
+
+  private Permutation(int[] axes) {
+    this.axes = axes;
+  }
+
+  /**
+   * Returns the order that {@code axes} lists.
+   *
+   * @throws IngotException unless it has each axis once
+   */
+  public static Permutation of(int... axes) {
+    int[] sorted = axes.clone();
+    Arrays.sort(sorted);
+    if (!Arrays.equals(sorted, identity(axes.length).axes)) {
+      throw new IngotException(Arrays.toString(axes) + " is no order of axes");
+    }
+    return new Permutation(axes.clone());
+  }
+
+  public static Permutation identity(int rank) {
+    int[] axes = new int[rank];
+    Arrays.setAll(axes, axis -> axis);
+    return new Permutation(axes);
+  }
+
+  /** Returns the order that takes axis {@code from} to {@code to} and keeps the rest in order. */
+  public static Permutation moving(int rank, int from, int to) {
+    int[] rest = IntStream.range(0, rank).filter(axis -> axis != from).toArray();
+    int[] axes = new int[rank];
+    Arrays.setAll(axes, i -> i == to ? from : rest[i < to ? i : i - 1]);
+    return new Permutation(axes);
+  }
+
+  /** Returns the order that puts axis 1, the channels, last. */
+  public static Permutation channelsLast(int rank) {
+    return moving(rank, 1, rank - 1);
+  }
+
+  public int rank() {
+    return axes.length;
+  }
+
+  public int get(int position) {
+    return axes[position];
+  }
+
+  public Permutation inverse() {
+    int[] inverse = new int[rank()];
+    for (int position = 0; position < rank(); position++) {
+      inverse[axes[position]] = position;
+    }
+    return new Permutation(inverse);
+  }
+
+  /** Returns the one transposition that equals this one followed by {@code next}. */
+  public Permutation then(Permutation next) {
+    return new Permutation(Arrays.stream(next.axes).map(this::get).toArray());
+  }
+
+  public Dims apply(Dims dims) {
+    return Dims.generate(rank(), position -> dims.get(axes[position]));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Permutation that && Arrays.equals(axes, that.axes);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(axes);
+  }
+
+  @Override
+  public String toString() {
+    return Arrays.toString(axes);
+  }
+}

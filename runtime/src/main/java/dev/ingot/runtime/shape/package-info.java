@@ -1,0 +1,5 @@
+/** Immutable sizes and orders of axes. */
+@NullMarked
+package dev.ingot.runtime.shape;
+
+import org.jspecify.annotations.NullMarked;
