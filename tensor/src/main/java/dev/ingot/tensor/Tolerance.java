@@ -16,16 +16,15 @@ public sealed interface Tolerance {
   Tolerance DEFAULT = new Elementwise(1e-3, 1e-4);
 
   /** Says how {@code actual} falls short, or nothing if it is close enough. */
-  default Optional<String> mismatch(Tensor expected, Tensor actual) {
+  Optional<String> mismatch(Tensor expected, Tensor actual);
+
+  private static Optional<String> typeMismatch(Tensor expected, Tensor actual) {
     if (expected.elementType() != actual.elementType()
         || !Arrays.equals(expected.shape(), actual.shape())) {
       return Optional.of("expected " + expected + ", but got " + actual);
     }
-    return valueMismatch(expected, actual);
+    return Optional.empty();
   }
-
-  /** As {@link #mismatch}, for tensors known to have one shape and element type. */
-  Optional<String> valueMismatch(Tensor expected, Tensor actual);
 
   /**
    * Each float is within {@code absolute + relative * |expected|}, with NaN equal to NaN. Integers
@@ -39,7 +38,11 @@ public sealed interface Tolerance {
     }
 
     @Override
-    public Optional<String> valueMismatch(Tensor expected, Tensor actual) {
+    public Optional<String> mismatch(Tensor expected, Tensor actual) {
+      return typeMismatch(expected, actual).or(() -> valueMismatch(expected, actual));
+    }
+
+    private Optional<String> valueMismatch(Tensor expected, Tensor actual) {
       int wrong = 0;
       int first = 0;
       for (int i = expected.elementCount() - 1; i >= 0; i--) {
@@ -98,7 +101,11 @@ public sealed interface Tolerance {
     }
 
     @Override
-    public Optional<String> valueMismatch(Tensor expected, Tensor actual) {
+    public Optional<String> mismatch(Tensor expected, Tensor actual) {
+      return typeMismatch(expected, actual).or(() -> valueMismatch(expected, actual));
+    }
+
+    private Optional<String> valueMismatch(Tensor expected, Tensor actual) {
       double product = 0;
       double expectedSquares = 0;
       double actualSquares = 0;
