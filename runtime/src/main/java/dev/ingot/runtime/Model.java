@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A compiled model, which generated classes extend. */
+@SuppressWarnings("DoNotCallSuggester")
 public abstract class Model implements AutoCloseable {
   /** The version of the surface between generated code and this runtime. */
   public static final int VERSION = 1;
