@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Operands {
   private Operands() {}
 
+  @SuppressWarnings("AnnotateFormatMethod") // Its annotation would be one more dependency.
   static void require(boolean holds, String fault, @Nullable Object... details) {
     if (!holds) {
       throw new IngotException(fault.formatted(details));

@@ -106,6 +106,7 @@ public final class Value {
     return new Value(name, type.with(shape), view);
   }
 
+  @SuppressWarnings("AnnotateFormatMethod") // Its annotation would be one more dependency.
   private void require(boolean holds, String fault, Object... details) {
     if (!holds) {
       throw new IngotException(this + " " + fault.formatted(details));
