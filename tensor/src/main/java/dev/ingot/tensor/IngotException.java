@@ -22,6 +22,11 @@ public class IngotException extends RuntimeException {
     super(message, cause);
   }
 
+  @Override
+  public String getMessage() {
+    return String.valueOf(super.getMessage());
+  }
+
   /** Words a failure to read {@code file}. */
   public static IngotException reading(Path file, IOException cause) {
     return new IngotException(file + ": cannot be read: " + reason(cause), cause);

@@ -8,12 +8,14 @@ import java.util.Optional;
  * How close a result must be to the expected one. Shapes and element types must always be equal.
  *
  * <pre>{@code
- * Tolerance.DEFAULT.mismatch(expected, actual).ifPresent(System.err::println);
+ * Tolerance.standard().mismatch(expected, actual).ifPresent(System.err::println);
  * }</pre>
  */
 public sealed interface Tolerance {
-  /** Within {@code 1e-4 + 1e-3 * |expected|}. */
-  Tolerance DEFAULT = new Elementwise(1e-3, 1e-4);
+  /** Returns the usual tolerance, {@code 1e-4 + 1e-3 * |expected|}. */
+  static Tolerance standard() {
+    return new Elementwise(1e-3, 1e-4);
+  }
 
   /** Says how {@code actual} falls short, or nothing if it is close enough. */
   Optional<String> mismatch(Tensor expected, Tensor actual);

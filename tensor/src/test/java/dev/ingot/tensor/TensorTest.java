@@ -40,18 +40,18 @@ class TensorTest {
     Tensor close =
         Tensor.of(new float[] {Float.NaN, 100.09f, Float.POSITIVE_INFINITY, 9e-5f}, 2, 2);
     Tensor far = Tensor.of(new float[] {Float.NaN, 100.2f, 1e38f, Float.NaN}, 2, 2);
-    assertThat(Tolerance.DEFAULT.mismatch(expected, close)).isEmpty();
-    assertThat(Tolerance.DEFAULT.mismatch(expected, far))
+    assertThat(Tolerance.standard().mismatch(expected, close)).isEmpty();
+    assertThat(Tolerance.standard().mismatch(expected, far))
         .contains("3 of 4 elements differ, first at [0, 1]: expected 100.0, but got 100.2");
-    assertThat(Tolerance.DEFAULT.mismatch(expected, expected.reshape(4)))
+    assertThat(Tolerance.standard().mismatch(expected, expected.reshape(4)))
         .contains("expected f32[2, 2], but got f32[4]");
   }
 
   @Test
   void comparesIntegersExactly() {
     assertThat(
-            Tolerance.DEFAULT.mismatch(
-                Tensor.of(new long[] {1_000_000}), Tensor.of(new long[] {1_000_001})))
+            Tolerance.standard()
+                .mismatch(Tensor.of(new long[] {1_000_000}), Tensor.of(new long[] {1_000_001})))
         .isPresent();
   }
 

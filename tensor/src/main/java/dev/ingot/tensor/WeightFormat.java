@@ -1,8 +1,10 @@
-package dev.ingot.runtime.program;
+package dev.ingot.tensor;
 
-import dev.ingot.tensor.IngotException;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 
 /**
  * The format of a model's weights: a header, then each weight as plain little-endian elements in
@@ -48,5 +50,27 @@ public final class WeightFormat {
       throw new IngotException(place + ": has a damaged header");
     }
     return totalBytes;
+  }
+
+  /** Maps the weight at {@code offset} in a weights file, without reading it. */
+  public static Tensor map(Path file, long offset, ElementType type, long... shape) {
+    long length = (long) Tensor.elementCount(shape) * type.bytes();
+    try (FileChannel channel = FileChannel.open(file)) {
+      ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
+      channel.read(header);
+      long totalBytes = totalBytes(header.array(), file.toString());
+      if (channel.size() != totalBytes) {
+        throw new IngotException(
+            "%s: has %d bytes, but should have %d".formatted(file, channel.size(), totalBytes));
+      }
+      if (offset < HEADER_BYTES || offset > totalBytes - length || length > Integer.MAX_VALUE) {
+        throw new IngotException(
+            "%s: holds no weight of %d bytes at offset %d".formatted(file, length, offset));
+      }
+      ByteBuffer bytes = channel.map(FileChannel.MapMode.READ_ONLY, offset, length);
+      return Tensor.wrap(type, bytes.order(ByteOrder.LITTLE_ENDIAN), shape);
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
   }
 }

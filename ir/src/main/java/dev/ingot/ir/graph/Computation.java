@@ -1,0 +1,90 @@
+package dev.ingot.ir.graph;
+
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Operand;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.ir.type.TypeException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * A call and the post-ops that are fused after it. A node's operands are the head's {@code arity}
+ * operands, and then the other operands of each post-op in turn.
+ */
+public record Computation(Call head, int arity, List<PostOp> postOps) implements Definition {
+  public Computation {
+    postOps = List.copyOf(postOps);
+    if (!postOps.isEmpty() && head.op().has(Trait.VIEW)) {
+      throw new TypeException(head.op().mnemonic() + " computes nothing, so it takes no post-op");
+    }
+    for (PostOp postOp : postOps) {
+      if (!postOp.call().op().has(Trait.POST_OP)) {
+        throw new TypeException(postOp.call().op().mnemonic() + " cannot be a post-op");
+      }
+    }
+  }
+
+  public Computation then(PostOp postOp) {
+    return new Computation(head, arity, Shapes.concat(postOps, List.of(postOp)));
+  }
+
+  /** Returns the head and then each post-op's call. */
+  public Stream<Call> calls() {
+    return Stream.concat(Stream.of(head), postOps.stream().map(PostOp::call));
+  }
+
+  /** Threads a node's operands, or whatever stands for them, through each call in turn. */
+  public <T> T apply(List<T> operands, BiFunction<Call, List<T>, T> step) {
+    return apply(operands, step, (postOp, arguments) -> step.apply(postOp.call(), arguments));
+  }
+
+  /** As the other {@code apply}, with a function of its own for the post-ops. */
+  public <T> T apply(
+      List<T> operands, BiFunction<Call, List<T>, T> first, BiFunction<PostOp, List<T>, T> next) {
+    T running = first.apply(head, operands.subList(0, arity));
+    int used = arity;
+    for (PostOp postOp : postOps) {
+      List<T> arguments = new ArrayList<>(operands.subList(used, used + postOp.arity() - 1));
+      used += arguments.size();
+      arguments.add(postOp.position(), running);
+      running = next.apply(postOp, arguments);
+    }
+    return running;
+  }
+
+  /** Returns the result's type, and tells {@code unproved} what must be checked at run time. */
+  public TensorType infer(List<Operand> operands, Consumer<Requirement> unproved) {
+    return apply(
+            operands,
+            (call, arguments) -> result(call, arguments, unproved),
+            (postOp, arguments) -> {
+              Operand result = result(postOp.call(), arguments, unproved);
+              Operand running = arguments.get(postOp.position());
+              for (Operand other : arguments) {
+                if (!other.type().broadcastsInto(running.type())) {
+                  throw new TypeException(
+                      "a post-op cannot enlarge its result, but " + running + " and " + other);
+                }
+              }
+              return result;
+            })
+        .type();
+  }
+
+  private static Operand result(Call call, List<Operand> operands, Consumer<Requirement> unproved) {
+    return new Operand("the result of " + call.op().mnemonic(), call.infer(operands, unproved));
+  }
+
+  /** Puts sizes in place of symbols. Only a head has attributes that may hold one. */
+  public Computation substitute(Map<String, Dim> bindings) {
+    return new Computation(head.substitute(bindings), arity, postOps);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.ingot.ir.graph;
+
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Computes values with the ops' reference arithmetic, which shares nothing with the runtime. It
+ * folds constants and is the oracle for rewrites and for compiled code.
+ *
+ * <pre>{@code
+ * Tensor y = Evaluator.run(graph, Map.of("x", x)).get("y");
+ * }</pre>
+ */
+public final class Evaluator {
+  private final Map<String, Dim> symbols;
+  private final Map<Node, Tensor> values;
+
+  /** Starts from sizes for the symbols, and from the values of any nodes that are {@code given}. */
+  public Evaluator(Map<String, Dim> symbols, Map<Node, Tensor> given) {
+    this.symbols = Map.copyOf(symbols);
+    this.values = new HashMap<>(given);
+  }
+
+  /** Returns the outputs of a graph by name, in order. */
+  public static Map<String, Tensor> run(Graph graph, Map<String, Tensor> inputs) {
+    Map<String, Dim> symbols = new Bindings(Map.of(), Map.of(), inputs).resolve(graph);
+    Map<Node, Tensor> given = new HashMap<>();
+    inputs.forEach((name, tensor) -> given.put(graph.node(name).orElseThrow(), tensor));
+    Evaluator evaluator = new Evaluator(symbols, given);
+    Map<String, Tensor> outputs = new LinkedHashMap<>();
+    graph.outputs().forEach(output -> outputs.put(output.name(), evaluator.valueOf(output)));
+    return outputs;
+  }
+
+  /** Returns the value of a node that depends on no input and no symbol. */
+  public static Tensor constant(Node node) {
+    return new Evaluator(Map.of(), Map.of()).valueOf(node);
+  }
+
+  /** Computes a node, which may be detached, and remembers every value on the way. */
+  public Tensor valueOf(Node node) {
+    Walk.ancestry(List.of(node), values::containsKey)
+        .forEach(next -> values.put(next, compute(next)));
+    return Objects.requireNonNull(values.get(node));
+  }
+
+  private Tensor compute(Node node) {
+    if (node.definition() instanceof Definition.Input
+        || node.definition() instanceof Definition.Table) {
+      throw new IngotException("no value is given for " + node);
+    }
+    if (!(node.definition() instanceof Computation computation)) {
+      return node.load();
+    }
+    try {
+      List<Tensor> operands = node.operands().stream().map(values::get).toList();
+      return computation.substitute(symbols).apply(operands, Call::evaluate);
+    } catch (IngotException e) {
+      throw new IngotException(node.place() + ": " + e.getMessage(), e);
+    }
+  }
+}

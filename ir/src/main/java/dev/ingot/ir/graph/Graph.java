@@ -1,0 +1,328 @@
+package dev.ingot.ir.graph;
+
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.type.TypeException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import org.jgrapht.graph.AsUnmodifiableGraph;
+import org.jgrapht.graph.DirectedMultigraph;
+import org.jgrapht.traverse.TopologicalOrderIterator;
+
+/**
+ * A model at any stage: named inputs, the nodes computed from them, and outputs. An output's name
+ * is its node's.
+ *
+ * <pre>{@code
+ * Graph graph = new Graph("rectify");
+ * Node x = graph.add("x", Node.input(TensorType.of(ElementType.F32, 8)));
+ * graph.addOutput(graph.add("y", Node.call(Unary.RELU, x)));
+ * }</pre>
+ */
+public final class Graph {
+  /** An edge: {@code user} reads a value as its operand number {@code operand}. */
+  public record Use(Node user, int operand) {}
+
+  /**
+   * What a replacement did.
+   *
+   * @param added the new nodes, operands first
+   * @param removed the nodes that are gone, in their former order
+   * @param touched remaining nodes whose operands or users changed
+   */
+  public record Change(List<Node> added, List<Node> removed, List<Node> touched, Origin origin) {}
+
+  /**
+   * A place in the order of nodes. No operand has a later {@code step} than its user, and a
+   * replacement inherits the step of what it replaces.
+   */
+  private record Position(int step, int serial) {
+    static final Comparator<Position> ORDER =
+        Comparator.comparingInt(Position::step).thenComparingInt(Position::serial);
+  }
+
+  private final String name;
+  private final DirectedMultigraph<Node, Use> uses = new DirectedMultigraph<>(null, null, false);
+  private final Map<Node, Position> positions = new HashMap<>();
+  private final Map<String, Node> byName = new HashMap<>();
+  private final NameTable names = new NameTable();
+  private final List<Node> inputs = new ArrayList<>();
+  private final Set<String> outputs = new LinkedHashSet<>();
+  private int serial;
+
+  public Graph(String name) {
+    this.name = name;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public List<Node> inputs() {
+    return Collections.unmodifiableList(inputs);
+  }
+
+  public List<Node> outputs() {
+    return outputs.stream().map(output -> node(output).orElseThrow()).toList();
+  }
+
+  public boolean isOutput(Node node) {
+    return outputs.contains(node.name()) && byName.get(node.name()) == node;
+  }
+
+  public boolean contains(Node node) {
+    return positions.containsKey(node);
+  }
+
+  /** Finds a node by the name of its value. */
+  public Optional<Node> node(String valueName) {
+    return Optional.ofNullable(byName.get(valueName));
+  }
+
+  /** Returns all nodes, operands first, in an order that stays close to the source's. */
+  public List<Node> nodes() {
+    List<Node> order = new ArrayList<>(positions.size());
+    new TopologicalOrderIterator<>(uses, order()).forEachRemaining(order::add);
+    return order;
+  }
+
+  /** Returns the nodes that do work, which are those that a user counts. */
+  public List<Node> work() {
+    return nodes().stream().filter(Node::isWork).toList();
+  }
+
+  public int size() {
+    return positions.size();
+  }
+
+  /** Returns each place where {@code node} is read. {@code x * x} reads {@code x} twice. */
+  public Set<Use> uses(Node node) {
+    return uses.outgoingEdgesOf(node);
+  }
+
+  /** Returns each reader of {@code node} once. */
+  public List<Node> users(Node node) {
+    return uses(node).stream().map(Use::user).distinct().toList();
+  }
+
+  /** Returns a read-only view for JGraphT's algorithms. Edges point from a value to its reader. */
+  public org.jgrapht.Graph<Node, Use> structure() {
+    return new AsUnmodifiableGraph<>(uses);
+  }
+
+  /** Keeps made-up names clear of names that are still to be added. */
+  public void reserveNames(Collection<String> reserved) {
+    names.reserve(reserved);
+  }
+
+  /** Makes up a name close to {@code wish} that this graph has never had. */
+  public String freshName(String wish) {
+    return names.fresh(wish);
+  }
+
+  /** Adds a node that has no source, as the other {@code add} does. */
+  public Node add(String valueName, Node node) {
+    return add(valueName, valueName, node, Site.DEFAULT, Origin.NONE);
+  }
+
+  /**
+   * Adds a detached node under a name, and its detached ancestors under names made from that one. A
+   * literal, or a node that has a name already, gets an {@code identity} to bear the new name.
+   *
+   * @return the node that bears the name
+   */
+  public Node add(String valueName, String label, Node node, Site site, Origin origin) {
+    if (byName.containsKey(valueName)) {
+      throw new TypeException(byName.get(valueName) + " is defined twice");
+    }
+    Node named = contains(node) || node.isLiteral() ? Node.call(Movement.IDENTITY, node) : node;
+    names.reserve(List.of(valueName));
+    adopt(named, valueName, serial, site, origin);
+    rename(named, valueName, label);
+    if (named.definition() instanceof Definition.Input) {
+      inputs.add(named);
+    }
+    return named;
+  }
+
+  public void addOutput(Node node) {
+    if (byName.get(node.name()) != node) {
+      throw new IllegalArgumentException(node + " has no name in this graph");
+    }
+    if (!outputs.add(node.name())) {
+      throw new TypeException(node + " is listed twice as an output");
+    }
+  }
+
+  /**
+   * Finds a value that {@code replacements} read but that is not ready when the first of the nodes
+   * that they replace runs. If there is none, replacing them cannot make a cycle.
+   */
+  public Optional<Node> lateOperand(Map<Node, Node> replacements) {
+    int step = firstStep(replacements.keySet());
+    return Walk.ancestry(
+            replacements.values(), node -> contains(node) && position(node).step() < step)
+        .stream()
+        .filter(node -> contains(node) && !node.operands().isEmpty())
+        .filter(node -> replacements.containsKey(node) || position(node).step() > step)
+        .findFirst();
+  }
+
+  /**
+   * Puts each value of {@code replacements} in the place of its key, under the key's name, and
+   * removes what is then unused. The caller has checked types and {@link #lateOperand}.
+   */
+  public Change replace(Map<Node, Node> replacements) {
+    int step = firstStep(replacements.keySet());
+    List<Node> added = new ArrayList<>();
+    Set<Node> touched = new LinkedHashSet<>();
+    Set<Node> unnamed = new LinkedHashSet<>(Walk.ancestry(replacements.values(), this::contains));
+    replacements.forEach(
+        (old, proposed) -> {
+          boolean isOutput = isOutput(old);
+          boolean takesName =
+              !proposed.isLiteral()
+                  && (unnamed.remove(proposed) || (isOutput && canRename(proposed)));
+          Node next = isOutput && !takesName ? Node.call(Movement.IDENTITY, proposed) : proposed;
+          boolean isNew = !contains(next);
+          added.addAll(adopt(next, old.name(), step, old.site(), Origin.NONE));
+          if (isOutput || takesName) {
+            boolean keepsLabel = !isNew && !next.label().equals(next.name());
+            rename(next, old.name(), keepsLabel ? next.label() : old.label());
+          }
+          touched.addAll(users(old));
+          touched.add(next);
+          List.copyOf(uses(old)).forEach(use -> rewire(use, next));
+        });
+    List<Node> removed = sweep(replacements.keySet());
+    Origin origin =
+        Origin.union(
+            removed.stream()
+                .filter(node -> node.computation().isPresent())
+                .map(Node::origin)
+                .toList());
+    added.forEach(node -> node.locate(node.site(), origin));
+    removed.forEach(node -> touched.addAll(node.operands()));
+    return new Change(added, removed, touched.stream().filter(this::contains).toList(), origin);
+  }
+
+  /** Removes every node that no output needs, except inputs, and returns them. */
+  public List<Node> removeUnused() {
+    return sweep(nodes());
+  }
+
+  public Graph copy() {
+    return rebuild((node, operands) -> node.withOperands(operands));
+  }
+
+  /** Returns a graph of the same names, with each node made anew from its new operands. */
+  public Graph rebuild(BiFunction<Node, List<Node>, Node> remake) {
+    Graph copy = new Graph(name);
+    copy.names.reserve(names);
+    Map<Node, Node> copies = new HashMap<>();
+    for (Node node : nodes()) {
+      Node made = remake.apply(node, node.operands().stream().map(copies::get).toList());
+      copies.put(
+          node,
+          node.isLiteral()
+              ? made
+              : copy.add(node.name(), node.label(), made, node.site(), node.origin()));
+    }
+    copy.outputs.addAll(outputs);
+    return copy;
+  }
+
+  private boolean canRename(Node node) {
+    return node.computation().isPresent() && !isOutput(node);
+  }
+
+  /**
+   * Adds {@code root} and its detached ancestors. The caller names the root if it is to have a
+   * name.
+   */
+  private List<Node> adopt(Node root, String stem, int step, Site site, Origin origin) {
+    List<Node> detached = Walk.ancestry(List.of(root), this::contains);
+    for (Node node : detached) {
+      uses.addVertex(node);
+      positions.put(node, new Position(step, serial++));
+      for (int i = 0; i < node.operands().size(); i++) {
+        uses.addEdge(node.operand(i), node, new Use(node, i));
+      }
+      node.locate(node == root || node.computation().isPresent() ? site : Site.DEFAULT, origin);
+      if (node != root && !node.isLiteral()) {
+        String fresh = freshName(wish(node, stem));
+        rename(node, fresh, fresh);
+      }
+    }
+    return detached;
+  }
+
+  /**
+   * A value computed from constants alone is named after the first, and any other after its user.
+   */
+  private static String wish(Node node, String stem) {
+    if (!(node.definition() instanceof Computation computation)) {
+      return stem + ".const";
+    }
+    return !node.operands().isEmpty()
+            && node.operands().stream().allMatch(Node::isConstant)
+            && !node.operand(0).isLiteral()
+        ? node.operand(0).name()
+        : stem + "." + computation.head().op().mnemonic();
+  }
+
+  private void rename(Node node, String valueName, String label) {
+    byName.remove(node.name(), node);
+    node.identify(valueName, label);
+    byName.put(valueName, node);
+  }
+
+  private void rewire(Use use, Node operand) {
+    uses.removeEdge(use);
+    use.user().setOperand(use.operand(), operand);
+    uses.addEdge(operand, use.user(), use);
+  }
+
+  private List<Node> sweep(Collection<Node> candidates) {
+    List<Node> removed = new ArrayList<>();
+    Deque<Node> pending = new ArrayDeque<>(candidates);
+    while (!pending.isEmpty()) {
+      Node node = pending.pop();
+      if (uses.containsVertex(node)
+          && uses(node).isEmpty()
+          && !isOutput(node)
+          && !(node.definition() instanceof Definition.Input)) {
+        uses.removeVertex(node);
+        byName.remove(node.name(), node);
+        removed.add(node);
+        pending.addAll(node.operands());
+      }
+    }
+    removed.sort(order());
+    removed.forEach(positions::remove);
+    return removed;
+  }
+
+  private int firstStep(Collection<Node> nodes) {
+    return nodes.stream().mapToInt(node -> position(node).step()).min().orElseThrow();
+  }
+
+  private Comparator<Node> order() {
+    return Comparator.comparing(this::position, Position.ORDER);
+  }
+
+  private Position position(Node node) {
+    return Objects.requireNonNull(positions.get(node));
+  }
+}

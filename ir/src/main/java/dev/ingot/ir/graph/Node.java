@@ -1,0 +1,226 @@
+package dev.ingot.ir.graph;
+
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Operand;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Names;
+import dev.ingot.ir.type.Requirement;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.ir.type.TypeException;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One value and what defines it. A node is typed when it is made, so an ill-typed one cannot exist.
+ * It starts detached and nameless, and only the {@link Graph} that adopts it changes it.
+ */
+public final class Node {
+  private final Definition definition;
+  private final List<Node> operands;
+  private final TensorType type;
+
+  private @Nullable String name;
+  private @Nullable String label;
+  private Site site = Site.DEFAULT;
+  private Origin origin = Origin.NONE;
+
+  private Node(Definition definition, List<Node> operands, TensorType type) {
+    this.definition = definition;
+    this.operands = new ArrayList<>(operands);
+    this.type = type;
+  }
+
+  public static Node input(TensorType type) {
+    return new Node(new Definition.Input(), List.of(), type);
+  }
+
+  public static Node parameter(TensorType type, Initializer initializer, boolean trainable) {
+    if (!type.isStatic()) {
+      throw new TypeException("a parameter's sizes must be numbers, but this one is " + type);
+    }
+    return new Node(new Definition.Parameter(initializer, trainable), List.of(), type);
+  }
+
+  public static Node table(long width) {
+    TensorType type = new TensorType(ElementType.F32, List.of(Dim.RAGGED, Dim.of(width)));
+    return new Node(new Definition.Table(), List.of(), type);
+  }
+
+  public static Node literal(float value) {
+    return new Node(new Definition.Literal(value), List.of(), TensorType.of(ElementType.F32));
+  }
+
+  /** Returns a literal for an {@code f32} scalar, and a frozen parameter for any other tensor. */
+  public static Node constant(Tensor value) {
+    return value.rank() == 0 && value.elementType() == ElementType.F32
+        ? literal((float) value.getDouble(0))
+        : parameter(TensorType.of(value), Initializer.of(value), false);
+  }
+
+  public static Node call(Op op, Node... operands) {
+    return call(Call.of(op), operands);
+  }
+
+  public static Node call(Call call, Node... operands) {
+    return call(call, List.of(operands));
+  }
+
+  /** Applies a call, or throws a {@link TypeException}. */
+  public static Node call(Call call, List<Node> operands) {
+    Call head = operands.isEmpty() ? call : call.forRank(operands.get(0).type.rank());
+    return compute(new Computation(head, operands.size(), List.of()), operands);
+  }
+
+  static Node compute(Computation computation, List<Node> operands) {
+    return new Node(computation, operands, computation.infer(describe(operands), unproved -> {}));
+  }
+
+  /** Returns a new node that computes this one and then a post-op with these other operands. */
+  public Node then(Call call, int position, List<Node> others) {
+    Computation computation =
+        computation()
+            .orElseThrow(
+                () -> new TypeException(this + " is not computed, so it takes no post-op"));
+    return compute(
+        computation.then(new PostOp(call, others.size() + 1, position)),
+        Shapes.concat(operands, others));
+  }
+
+  /** Returns a detached node of the same definition over other operands. */
+  public Node withOperands(List<Node> newOperands) {
+    return definition instanceof Computation computation
+        ? compute(computation, newOperands)
+        : new Node(definition, List.of(), type);
+  }
+
+  private static List<Operand> describe(List<Node> operands) {
+    return operands.stream().map(node -> new Operand(node.toString(), node.type)).toList();
+  }
+
+  /** Returns the name of the value, which is unique in its graph. A literal's is its number. */
+  public String name() {
+    if (name != null) {
+      return name;
+    }
+    return definition instanceof Computation computation
+        ? computation.head().op().mnemonic() + "(…)"
+        : isLiteral() ? definition.toString() : "a constant";
+  }
+
+  /** Returns the name of the node itself, which only an imported one has apart from its value's. */
+  public String label() {
+    return label != null ? label : name();
+  }
+
+  public Definition definition() {
+    return definition;
+  }
+
+  public List<Node> operands() {
+    return Collections.unmodifiableList(operands);
+  }
+
+  public Node operand(int index) {
+    return operands.get(index);
+  }
+
+  public TensorType type() {
+    return type;
+  }
+
+  public Site site() {
+    return site;
+  }
+
+  public Origin origin() {
+    return origin;
+  }
+
+  public Optional<Computation> computation() {
+    return definition instanceof Computation computation
+        ? Optional.of(computation)
+        : Optional.empty();
+  }
+
+  /** Returns the call that this node is, if it is one and has no post-ops. */
+  public Optional<Call> plainCall() {
+    return computation()
+        .filter(computation -> computation.postOps().isEmpty())
+        .map(Computation::head);
+  }
+
+  /** Tells whether this is a call of {@code op} with no post-ops. */
+  public boolean is(Op op) {
+    return plainCall().filter(call -> call.op() == op).isPresent();
+  }
+
+  /** Tells whether this node does work, unlike an input, a parameter, a constant or a view. */
+  public boolean isWork() {
+    return definition instanceof Computation computation
+        && !computation.head().op().has(Trait.VIEW);
+  }
+
+  public boolean isLiteral() {
+    return definition instanceof Definition.Literal;
+  }
+
+  /** Tells whether this is a literal or a frozen parameter. */
+  public boolean isConstant() {
+    return isLiteral()
+        || (definition instanceof Definition.Parameter parameter && !parameter.trainable());
+  }
+
+  /** Returns the elements of a literal, or the initial ones of a parameter. */
+  public Tensor load() {
+    if (definition instanceof Definition.Literal literal) {
+      return Tensor.scalar(literal.value());
+    }
+    if (definition instanceof Definition.Parameter parameter) {
+      return parameter.initializer().load(type);
+    }
+    throw new IllegalStateException(this + " holds no elements");
+  }
+
+  /** Returns what inference could not prove about the sizes of this node's operands. */
+  public List<Requirement> requirements() {
+    List<Requirement> unproved = new ArrayList<>();
+    if (definition instanceof Computation computation) {
+      computation.infer(describe(operands), unproved::add);
+    }
+    return unproved;
+  }
+
+  /** Returns how a message points to this node: where its last source stands, or else its name. */
+  public String place() {
+    List<Source> sources = origin.sources();
+    return sources.isEmpty() ? "node " + this : sources.get(sources.size() - 1).place();
+  }
+
+  void identify(String newName, String newLabel) {
+    this.name = newName;
+    this.label = newLabel.equals(newName) ? null : newLabel;
+  }
+
+  void locate(Site newSite, Origin newOrigin) {
+    this.site = newSite;
+    this.origin = newOrigin;
+  }
+
+  void setOperand(int index, Node operand) {
+    operands.set(index, operand);
+  }
+
+  /** Returns the name as the text IR spells it. */
+  @Override
+  public String toString() {
+    return name == null ? name() : Names.spell(name);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.ingot.ir.graph;
+
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Names;
+import dev.ingot.ir.type.TypeException;
+import dev.ingot.tensor.IngotException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Checks what holds for the graph at every stage. */
+public final class Verifier {
+  private final Graph graph;
+
+  /** The symbols that a call can read off the shape of an input. */
+  private final Set<String> symbols;
+
+  private Verifier(Graph graph) {
+    this.graph = graph;
+    this.symbols =
+        graph.inputs().stream()
+            .flatMap(input -> input.type().shape().stream())
+            .flatMap(size -> size.symbolName().stream())
+            .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** Throws an {@link IngotException} that names the first faulty node, if there is one. */
+  public static void verify(Graph graph) {
+    Verifier verifier = new Verifier(graph);
+    for (Node node : graph.nodes()) {
+      try {
+        verifier.checkEdges(node);
+        verifier.checkType(node);
+        checkSite(node);
+      } catch (TypeException e) {
+        throw new IngotException(node.place() + ": " + e.getMessage(), e);
+      }
+    }
+  }
+
+  private void checkEdges(Node node) {
+    check(
+        node.isLiteral() || graph.node(node.name()).orElse(null) == node, node + " lost its name");
+    Set<Graph.Use> edges = graph.structure().incomingEdgesOf(node);
+    check(edges.size() == node.operands().size(), node + " has an operand without an edge");
+    for (Graph.Use edge : edges) {
+      Node source = graph.structure().getEdgeSource(edge);
+      check(node.operand(edge.operand()) == source, node + " has a stray edge from " + source);
+    }
+  }
+
+  private void checkType(Node node) {
+    check(
+        node.withOperands(node.operands()).type().equals(node.type()),
+        "the operands of " + node + " no longer give " + node.type());
+    check(
+        !graph.isOutput(node) || !node.type().isRagged(),
+        node + " has rows of varying length, so it cannot be an output");
+    Stream<Dim> attributeSizes =
+        node.computation().stream()
+            .flatMap(Computation::calls)
+            .flatMap(call -> call.attributes().values().stream())
+            .flatMap(AttributeValue::sizes);
+    List<Dim> sizes = Stream.concat(node.type().shape().stream(), attributeSizes).toList();
+    for (Dim size : sizes) {
+      for (String symbol : size.symbols()) {
+        check(
+            symbols.contains(symbol) || size.equals(Dim.RAGGED),
+            "the symbol " + Names.spell(symbol) + " is not the size of any input's axis");
+      }
+    }
+  }
+
+  private static void checkSite(Node node) {
+    for (Node operand : node.operands()) {
+      boolean knownAtLoad =
+          operand.site().once()
+              || operand.isLiteral()
+              || operand.definition() instanceof Definition.Parameter;
+      check(
+          knownAtLoad || !node.site().once(),
+          node + " is computed once, in init, but " + operand + " is not known then");
+    }
+  }
+
+  private static void check(boolean holds, String fault) {
+    if (!holds) {
+      throw new TypeException(fault);
+    }
+  }
+}

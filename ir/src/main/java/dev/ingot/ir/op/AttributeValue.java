@@ -1,0 +1,104 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Names;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The value of an attribute as text states it. An {@link Attribute} gives it a Java type. */
+public sealed interface AttributeValue {
+  /** Returns this with {@code change} applied to each size in it. */
+  default AttributeValue mapSizes(UnaryOperator<Dim> change) {
+    return this;
+  }
+
+  /** Returns the sizes in this value. */
+  default Stream<Dim> sizes() {
+    return Stream.empty();
+  }
+
+  /** An integer, or an expression over symbols. */
+  record Size(Dim value) implements AttributeValue {
+    @Override
+    public AttributeValue mapSizes(UnaryOperator<Dim> change) {
+      return new Size(change.apply(value));
+    }
+
+    @Override
+    public Stream<Dim> sizes() {
+      return Stream.of(value);
+    }
+
+    @Override
+    public String toString() {
+      return value.toString();
+    }
+  }
+
+  /** A float. */
+  record Real(float value) implements AttributeValue {
+    /** Returns the fewest digits that read back as the value, the same on every JDK. */
+    @Override
+    public String toString() {
+      if (!Float.isFinite(value)) {
+        return Float.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
+      }
+      if (value == 0) {
+        return 1 / value < 0 ? "-0.0" : "0";
+      }
+      BigDecimal exact = new BigDecimal(value);
+      BigDecimal shortest = exact;
+      for (int digits = 1; digits <= 9; digits++) {
+        shortest = exact.round(new MathContext(digits)).stripTrailingZeros();
+        if (Float.parseFloat(shortest.toString()) == value) {
+          break;
+        }
+      }
+      int exponent = shortest.precision() - shortest.scale() - 1;
+      return exponent >= -4 && exponent < 9
+          ? shortest.toPlainString()
+          : shortest.movePointLeft(exponent).stripTrailingZeros().toPlainString() + "e" + exponent;
+    }
+  }
+
+  /** A string, which names one of an op's modes. */
+  record Text(String value) implements AttributeValue {
+    @Override
+    public String toString() {
+      return Names.quote(value, '"');
+    }
+  }
+
+  /** True or false. */
+  record Flag(boolean value) implements AttributeValue {
+    @Override
+    public String toString() {
+      return Boolean.toString(value);
+    }
+  }
+
+  /** A list in brackets. */
+  record Sequence(List<AttributeValue> items) implements AttributeValue {
+    public Sequence {
+      items = List.copyOf(items);
+    }
+
+    @Override
+    public AttributeValue mapSizes(UnaryOperator<Dim> change) {
+      return new Sequence(items.stream().map(item -> item.mapSizes(change)).toList());
+    }
+
+    @Override
+    public Stream<Dim> sizes() {
+      return items.stream().flatMap(AttributeValue::sizes);
+    }
+
+    @Override
+    public String toString() {
+      return items.toString();
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package dev.ingot.ir.op;
+
+import static dev.ingot.ir.op.Trait.ASSOCIATIVE;
+import static dev.ingot.ir.op.Trait.BINARY;
+import static dev.ingot.ir.op.Trait.COMMUTATIVE;
+import static dev.ingot.ir.op.Trait.POST_OP;
+
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.LongBinaryOperator;
+
+/** Pointwise functions of two operands of one element type, which broadcast. Integers wrap. */
+public enum Binary implements Op {
+  ADD((a, b) -> a + b, (a, b) -> a + b, BINARY, POST_OP, COMMUTATIVE, ASSOCIATIVE),
+  SUB((a, b) -> a - b, (a, b) -> a - b, BINARY, POST_OP),
+  MUL((a, b) -> a * b, (a, b) -> a * b, BINARY, POST_OP, COMMUTATIVE, ASSOCIATIVE),
+  /** Integers are rounded toward zero. */
+  DIV((a, b) -> a / b, (a, b) -> a / divisor(b), BINARY, POST_OP),
+  POW(Binary::power, Binary::integerPower, BINARY, POST_OP),
+  MAX(Math::max, Math::max, BINARY, POST_OP, COMMUTATIVE),
+  MIN(Math::min, Math::min, BINARY, POST_OP, COMMUTATIVE),
+  /** The remainder with the sign of the divisor. */
+  MOD(Binary::modulus, (a, b) -> Math.floorMod(a, divisor(b)), BINARY, POST_OP),
+  /** The remainder with the sign of the dividend. */
+  REM((a, b) -> a % b, (a, b) -> a % divisor(b), BINARY, POST_OP),
+  PRELU((x, slope) -> x < 0 ? x * slope : x, (x, slope) -> x < 0 ? x * slope : x, BINARY, POST_OP),
+  EQUAL((a, b) -> bit(a == b), (a, b) -> bit(a == b), COMMUTATIVE),
+  LESS((a, b) -> bit(a < b), (a, b) -> bit(a < b)),
+  LESS_OR_EQUAL((a, b) -> bit(a <= b), (a, b) -> bit(a <= b)),
+  GREATER((a, b) -> bit(a > b), (a, b) -> bit(a > b)),
+  GREATER_OR_EQUAL((a, b) -> bit(a >= b), (a, b) -> bit(a >= b)),
+  AND(Math::min, Math::min, COMMUTATIVE),
+  OR(Math::max, Math::max, COMMUTATIVE),
+  XOR((a, b) -> bit(a != b), (a, b) -> a ^ b, COMMUTATIVE);
+
+  private final DoubleBinaryOperator onFloats;
+  private final LongBinaryOperator onIntegers;
+  private final Signature signature;
+
+  Binary(DoubleBinaryOperator onFloats, LongBinaryOperator onIntegers, Trait... traits) {
+    this.onFloats = onFloats;
+    this.onIntegers = onIntegers;
+    this.signature = Signature.of(2).with(traits);
+  }
+
+  @Override
+  public Signature signature() {
+    return signature;
+  }
+
+  @Override
+  public TensorType infer(Inference in) {
+    List<ElementType> allowed =
+        switch (this) {
+          case AND, OR, XOR -> Elements.TRUTH;
+          case EQUAL -> Elements.ORDERED;
+          default -> Elements.NUMBERS;
+        };
+    ElementType element = in.expectElement(0, allowed).element();
+    in.expectSameElement(0, 1);
+    return new TensorType(has(BINARY) ? element : ElementType.BOOL, in.broadcastAll());
+  }
+
+  @Override
+  public Tensor evaluate(Evaluation in) {
+    Tensor a = in.broadcast(0);
+    Tensor b = in.broadcast(1);
+    Tensor y = in.allocate();
+    for (int i = 0; i < y.elementCount(); i++) {
+      combine(a, i, b, i, y);
+    }
+    return y;
+  }
+
+  /** Sets {@code y[at]} to this function of {@code a[at]} and {@code b[from]}. */
+  void combine(Tensor a, int at, Tensor b, int from, Tensor y) {
+    if (a.elementType() == ElementType.F32) {
+      y.setDouble(at, onFloats.applyAsDouble(a.getDouble(at), b.getDouble(from)));
+    } else {
+      y.setLong(at, onIntegers.applyAsLong(a.getLong(at), b.getLong(from)));
+    }
+  }
+
+  private static int bit(boolean truth) {
+    return truth ? 1 : 0;
+  }
+
+  private static long divisor(long value) {
+    if (value == 0) {
+      throw new IngotException("an integer is divided by zero");
+    }
+    return value;
+  }
+
+  private static double modulus(double a, double b) {
+    double rest = a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  }
+
+  /** As C's pow, which unlike Java's takes 1 to any power to be 1. */
+  private static double power(double base, double exponent) {
+    return base == 1 || (base == -1 && Double.isInfinite(exponent)) ? 1 : Math.pow(base, exponent);
+  }
+
+  private static long integerPower(long base, long exponent) {
+    if (exponent < 0 && Math.abs(base) != 1) {
+      return 0;
+    }
+    long result = 1;
+    long square = base;
+    for (long bits = exponent; bits != 0; bits >>>= 1) {
+      result *= (bits & 1) == 1 ? square : 1;
+      square *= square;
+    }
+    return result;
+  }
+}

@@ -1,0 +1,109 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+
+/** Pointwise ops whose operands and result differ in element type. */
+public enum Conversion implements Op {
+  /** A float is rounded toward zero, a narrower integer wraps, and anything but zero is true. */
+  CAST(Signature.of(1, Attributes.TYPE).with(Trait.POST_OP)) {
+    @Override
+    public TensorType infer(Inference in) {
+      return in.type(0).withElement(in.get(Attributes.TYPE));
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor y = in.allocate();
+      for (int i = 0; i < y.elementCount(); i++) {
+        Elements.copy(in.operand(0), i, y, i);
+      }
+      return y;
+    }
+  },
+
+  /** {@code where(condition, a, b)}, all three broadcast. */
+  WHERE(Signature.of(3)) {
+    @Override
+    public TensorType infer(Inference in) {
+      in.expectElement(0, Elements.TRUTH);
+      in.expectSameElement(1, 2);
+      return in.type(1).withShape(in.broadcastAll());
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor condition = in.broadcast(0);
+      Tensor a = in.broadcast(1);
+      Tensor b = in.broadcast(2);
+      Tensor y = in.allocate();
+      for (int i = 0; i < y.elementCount(); i++) {
+        Elements.copy(condition.getLong(i) == 1 ? a : b, i, y, i);
+      }
+      return y;
+    }
+  },
+
+  /**
+   * {@code quantize(x, scale, zero)} is {@code x / scale} rounded to even, plus zero, saturated.
+   */
+  QUANTIZE(Signature.of(3).with(Trait.POST_OP)) {
+    @Override
+    public TensorType infer(Inference in) {
+      TensorType x = in.expectElement(0, Elements.FLOAT);
+      expectScaleAndZero(in);
+      return x.withElement(in.expectElement(2, Elements.BYTES).element());
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor x = in.operand(0);
+      Tensor scale = in.broadcast(1);
+      Tensor zero = in.broadcast(2);
+      int low = zero.elementType() == ElementType.U8 ? 0 : -128;
+      return in.fromDoubles(
+          i -> {
+            double level = Math.rint((float) (x.getDouble(i) / scale.getDouble(i)));
+            return Math.min(Math.max(level + zero.getDouble(i), low), low + 255);
+          });
+    }
+  },
+
+  /** {@code dequantize(x, scale, zero)} is {@code (x - zero) * scale}. */
+  DEQUANTIZE(Signature.of(3)) {
+    @Override
+    public TensorType infer(Inference in) {
+      TensorType x = in.expectElement(0, List.of(ElementType.I8, ElementType.U8, ElementType.I32));
+      expectScaleAndZero(in);
+      in.expectSameElement(0, 2);
+      return x.withElement(ElementType.F32);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor x = in.operand(0);
+      Tensor scale = in.broadcast(1);
+      Tensor zero = in.broadcast(2);
+      return in.fromDoubles(i -> (x.getDouble(i) - zero.getDouble(i)) * scale.getDouble(i));
+    }
+  };
+
+  private final Signature signature;
+
+  Conversion(Signature signature) {
+    this.signature = signature;
+  }
+
+  @Override
+  public Signature signature() {
+    return signature;
+  }
+
+  private static void expectScaleAndZero(Inference in) {
+    in.expectElement(1, Elements.FLOAT);
+    in.expectBroadcastInto(1, in.type(0));
+    in.expectBroadcastInto(2, in.type(0));
+  }
+}

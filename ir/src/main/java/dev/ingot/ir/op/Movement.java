@@ -1,0 +1,145 @@
+package dev.ingot.ir.op;
+
+import static dev.ingot.ir.op.Attributes.AXIS;
+import static dev.ingot.ir.op.Attributes.SHAPE;
+import static dev.ingot.ir.op.Attributes.SIZE;
+
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Ops that rearrange the elements of one operand by a fixed pattern. */
+public enum Movement implements Op {
+  /** Gives a value a second name. */
+  IDENTITY {
+    @Override
+    public TensorType infer(Inference in) {
+      return in.type(0);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      return in.operand(0);
+    }
+  },
+
+  /** One size of {@code shape} may be -1, for whatever is left. */
+  RESHAPE {
+    @Override
+    public TensorType infer(Inference in) {
+      List<Dim> shape = new ArrayList<>(in.get(SHAPE));
+      Dim count = in.type(0).elementCount();
+      Supplier<String> expectation =
+          () ->
+              "a shape of "
+                  + count
+                  + " elements, as "
+                  + in.operand(0)
+                  + ", but has "
+                  + in.get(SHAPE);
+      int open = shape.indexOf(Dim.of(-1));
+      if (open >= 0) {
+        shape.set(open, Dim.ONE);
+        Dim rest = Dim.product(shape);
+        if (count.dividedExactly(rest).isEmpty()) {
+          in.expectAtLeast(rest, Dim.ONE, expectation);
+        }
+        shape.set(open, count.floorDiv(rest));
+      }
+      shape.forEach(size -> in.expectAtLeast(size, Dim.ZERO, expectation));
+      in.expectEqual(Dim.product(shape), count, expectation);
+      return in.type(0).withShape(shape);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      return in.operand(0).reshape(in.shape());
+    }
+  },
+
+  TRANSPOSE {
+    @Override
+    public TensorType infer(Inference in) {
+      List<Integer> perm = in.get(PERM);
+      in.expect(
+          perm.size() == in.type(0).rank() && Permutations.isPermutation(perm),
+          () -> "each axis once, but has " + perm + " and " + in.operand(0));
+      return in.type(0).withShape(Permutations.apply(perm, in.type(0).shape()));
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor x = in.operand(0);
+      int[] strides =
+          in.get(PERM).stream().mapToInt(axis -> Elements.stride(x.shape(), axis)).toArray();
+      return Elements.take(
+          x, Elements.offsets(in.shape(), (axis, i) -> i * strides[axis]), in.shape());
+    }
+  },
+
+  /** Takes {@code size} elements of one axis, from {@code start} on and {@code step} apart. */
+  SLICE {
+    @Override
+    public TensorType infer(Inference in) {
+      Dim start = in.get(START);
+      Dim size = in.get(SIZE);
+      int step = in.get(STEP);
+      Dim last = start.plus(size.plus(-1).times(step));
+      Supplier<String> expectation =
+          () ->
+              "%s elements from %s on to lie within axis %d, but %s"
+                  .formatted(size, start, in.get(AXIS), in.operand(0));
+      in.expect(step != 0, () -> "a step other than 0");
+      in.expectAtLeast(size, Dim.ZERO, expectation);
+      in.expectAtLeast(step > 0 ? start : last, Dim.ZERO, expectation);
+      in.expectAtLeast(
+          in.type(0).size(in.get(AXIS)), (step > 0 ? last : start).plus(1), expectation);
+      return in.type(0).withSize(in.get(AXIS), size);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor x = in.operand(0);
+      int sliced = in.get(AXIS);
+      int start = (int) in.get(START).value();
+      int step = in.get(STEP);
+      int[] sources =
+          Elements.sources(
+              in.shape(), x.shape(), (axis, i) -> axis == sliced ? start + i * step : i);
+      return Elements.take(x, sources, in.shape());
+    }
+  },
+
+  /** Broadcasts against {@code shape}. */
+  EXPAND {
+    @Override
+    public TensorType infer(Inference in) {
+      List<Dim> shape = in.get(SHAPE);
+      shape.forEach(size -> in.expectAtLeast(size, Dim.ZERO, () -> "no negative size in " + shape));
+      return in.type(0).withShape(in.broadcast(in.type(0).shape(), shape));
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      return in.broadcast(0);
+    }
+  };
+
+  public static final Attribute<List<Integer>> PERM =
+      Attribute.required("perm", Codec.INTEGER.list());
+  public static final Attribute<Dim> START = Attribute.optional("start", Codec.SIZE, Dim.ZERO);
+  public static final Attribute<Integer> STEP = Attribute.optional("step", Codec.INTEGER, 1);
+
+  @Override
+  public Signature signature() {
+    return switch (this) {
+      case IDENTITY -> Signature.of(1).with(Trait.MOVEMENT, Trait.VIEW);
+      case RESHAPE, EXPAND -> Signature.of(1, SHAPE).with(Trait.MOVEMENT, Trait.VIEW);
+      case TRANSPOSE -> Signature.of(1, PERM).with(Trait.MOVEMENT, Trait.POST_OP);
+      case SLICE -> Signature.of(1, AXIS, START, SIZE, STEP).with(Trait.MOVEMENT, Trait.VIEW);
+    };
+  }
+}

@@ -1,0 +1,80 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+
+/** Ops that rescale each line of elements along one axis. */
+public enum Normalization implements Op {
+  SOFTMAX,
+  LOG_SOFTMAX,
+  /** {@code layer_norm(x, scale?, shift?)}, over the last axis. */
+  LAYER_NORM,
+  /** {@code rms_norm(x, scale?)}, over the last axis. */
+  RMS_NORM;
+
+  public static final Attribute<Float> EPSILON = Attribute.optional("epsilon", Codec.REAL, 1e-5f);
+
+  @Override
+  public Signature signature() {
+    return switch (this) {
+      case SOFTMAX, LOG_SOFTMAX -> Signature.of(1, Attributes.AXIS);
+      case LAYER_NORM -> Signature.of(1, EPSILON).upTo(3);
+      case RMS_NORM -> Signature.of(1, EPSILON).upTo(2);
+    };
+  }
+
+  @Override
+  public TensorType infer(Inference in) {
+    TensorType x = in.expectFloats();
+    in.expectRank(0, 1, Tensor.MAX_RANK);
+    in.expectVector(1, x.size(-1), "scale");
+    in.expectVector(2, x.size(-1), "shift");
+    return x;
+  }
+
+  @Override
+  public Tensor evaluate(Evaluation in) {
+    Tensor x = in.operand(0);
+    boolean exponential = this == SOFTMAX || this == LOG_SOFTMAX;
+    int axis = exponential ? in.get(Attributes.AXIS) : x.rank() - 1;
+    Tensor y = in.allocate();
+    double[] line = new double[(int) x.size(axis)];
+    Elements.forEachLine(
+        x.shape(),
+        axis,
+        (outer, inner, stride) -> {
+          int start = outer * line.length * stride + inner;
+          Arrays.setAll(line, i -> x.getDouble(start + i * stride));
+          if (exponential) {
+            softmax(line);
+          } else {
+            standardize(line, in);
+          }
+          for (int i = 0; i < line.length; i++) {
+            y.setDouble(start + i * stride, line[i]);
+          }
+        });
+    return y;
+  }
+
+  private void softmax(double[] line) {
+    double max = Arrays.stream(line).max().orElseThrow();
+    double logSum = Math.log(Arrays.stream(line).map(x -> Math.exp(x - max)).sum());
+    Arrays.setAll(line, i -> line[i] - max - logSum);
+    if (this == SOFTMAX) {
+      Arrays.setAll(line, i -> Math.exp(line[i]));
+    }
+  }
+
+  private void standardize(double[] line, Evaluation in) {
+    double mean = this == LAYER_NORM ? Arrays.stream(line).average().orElseThrow() : 0;
+    double variance = Arrays.stream(line).map(x -> (x - mean) * (x - mean)).average().orElseThrow();
+    double deviation = Math.sqrt(variance + in.get(EPSILON));
+    for (int i = 0; i < line.length; i++) {
+      double scale = in.count() > 1 ? in.operand(1).getDouble(i) : 1;
+      double shift = in.count() > 2 ? in.operand(2).getDouble(i) : 0;
+      line[i] = (line[i] - mean) / deviation * scale + shift;
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Tensor;
+import java.util.Locale;
+
+/** An operation with one result. Each is a constant of an enum, listed in {@link Ops}. */
+public sealed interface Op
+    permits Unary,
+        Binary,
+        Conversion,
+        Convolution,
+        Product,
+        Pool,
+        Resize,
+        Reduce,
+        Normalization,
+        Movement,
+        Assembly,
+        Indexing,
+        Sequence,
+        Loss,
+        Placement {
+
+  /** Returns the name of the enum constant. */
+  String name();
+
+  Signature signature();
+
+  /** Checks the operands and attributes, and returns the result's type. */
+  TensorType infer(Inference in);
+
+  /** Computes the result in plain Java, for clarity rather than speed. The call is well-typed. */
+  Tensor evaluate(Evaluation in);
+
+  /** Returns the name in the text IR, such as {@code conv_transpose}. */
+  default String mnemonic() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  default boolean has(Trait trait) {
+    return signature().traits().contains(trait);
+  }
+}

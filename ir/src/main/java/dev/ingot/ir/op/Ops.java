@@ -1,0 +1,29 @@
+package dev.ingot.ir.op;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The table of all ops. */
+public final class Ops {
+  private static final List<Op> ALL =
+      Arrays.stream(Op.class.getPermittedSubclasses())
+          .flatMap(family -> Arrays.stream(family.getEnumConstants()))
+          .map(Op.class::cast)
+          .toList();
+
+  private static final Map<String, Op> BY_MNEMONIC =
+      ALL.stream().collect(Collectors.toUnmodifiableMap(Op::mnemonic, op -> op));
+
+  private Ops() {}
+
+  public static List<Op> all() {
+    return ALL;
+  }
+
+  public static Optional<Op> named(String mnemonic) {
+    return Optional.ofNullable(BY_MNEMONIC.get(mnemonic));
+  }
+}

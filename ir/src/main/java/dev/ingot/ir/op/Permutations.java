@@ -1,0 +1,35 @@
+package dev.ingot.ir.op;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Permutations of axes: axis {@code i} of a transposed tensor is axis {@code perm[i]} of its
+ * source.
+ */
+public final class Permutations {
+  private Permutations() {}
+
+  public static List<Integer> identity(int rank) {
+    return IntStream.range(0, rank).boxed().toList();
+  }
+
+  public static boolean isIdentity(List<Integer> perm) {
+    return perm.equals(identity(perm.size()));
+  }
+
+  public static boolean isPermutation(List<Integer> perm) {
+    return isIdentity(perm.stream().sorted().toList());
+  }
+
+  public static List<Integer> inverse(List<Integer> perm) {
+    return identity(perm.size()).stream().map(perm::indexOf).toList();
+  }
+
+  /**
+   * Reorders {@code items}. Applied to a permutation, it gives that one followed by {@code perm}.
+   */
+  public static <T> List<T> apply(List<Integer> perm, List<T> items) {
+    return perm.stream().map(items::get).toList();
+  }
+}

@@ -1,0 +1,186 @@
+package dev.ingot.ir.op;
+
+import static dev.ingot.ir.op.Attributes.X_PERM;
+import static dev.ingot.ir.op.Attributes.Y_PERM;
+import static dev.ingot.ir.op.Attributes.Z_PERM;
+
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+
+/** Matrix products. */
+public enum Product implements Op {
+  /**
+   * {@code linear(x, w, b?)} maps the last axis of {@code x}, with {@code w} as {@code [out, in]}.
+   */
+  LINEAR {
+    @Override
+    public TensorType infer(Inference in) {
+      TensorType x = in.expectFloats();
+      in.expectRank(0, 1, Tensor.MAX_RANK);
+      in.expectRank(1, 2, 2);
+      TensorType w = in.type(1);
+      in.expectEqual(
+          x.size(-1),
+          w.size(1),
+          () -> w.size(1) + " input features, as " + in.operand(1) + ", but " + in.operand(0));
+      in.expectVector(2, w.size(0), "bias");
+      return x.withSize(-1, w.size(0));
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      float[] x = in.operand(0).toFloatArray();
+      float[] w = in.operand(1).toFloatArray();
+      int outputs = (int) in.operand(1).size(0);
+      int inputs = (int) in.operand(1).size(1);
+      return in.fromDoubles(
+          i -> {
+            double sum = in.count() == 3 ? in.operand(2).getDouble(i % outputs) : 0;
+            int row = i / outputs * inputs;
+            int filter = i % outputs * inputs;
+            for (int k = 0; k < inputs; k++) {
+              sum += (double) x[row + k] * w[filter + k];
+            }
+            return sum;
+          });
+    }
+  },
+
+  /** {@code matmul(x, y)} multiplies the matrices on the last two axes. The others broadcast. */
+  MATMUL,
+
+  /** {@code matmul_integer(x, y, x_zero, y_zero)} multiplies {@code x - x_zero} exactly, in i32. */
+  MATMUL_INTEGER,
+
+  /** {@code attention(q, k, v, mask?)} is {@code softmax(q · kᵀ * scale + mask) · v}. */
+  ATTENTION {
+    @Override
+    public TensorType infer(Inference in) {
+      TensorType q = in.expectFloats();
+      in.expectRank(0, 2, Tensor.MAX_RANK);
+      in.expectRank(1, q.rank(), q.rank());
+      in.expectRank(2, q.rank(), q.rank());
+      TensorType k = in.type(1);
+      TensorType v = in.type(2);
+      TensorType result = q.withSize(-1, v.size(-1));
+      for (int axis = 0; axis < q.rank() - 2; axis++) {
+        Dim size = q.size(axis);
+        for (TensorType other : List.of(k, v)) {
+          size = in.expectEqual(size, other.size(axis), () -> "equal heads, but " + in.all());
+        }
+        result = result.withSize(axis, size);
+      }
+      in.expectEqual(q.size(-1), k.size(-1), () -> "keys as wide as queries, but " + in.all());
+      in.expectEqual(k.size(-2), v.size(-2), () -> "a value for each key, but " + in.all());
+      if (in.count() == 4) {
+        in.expectBroadcastInto(3, result.withSize(-1, k.size(-2)));
+      }
+      return result;
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      int rank = in.operand(0).rank();
+      List<Integer> swap =
+          Shapes.concat(Permutations.identity(rank - 2), List.of(rank - 1, rank - 2));
+      Tensor scores =
+          Call.of(MATMUL).with(Y_PERM, swap).evaluate(List.of(in.operand(0), in.operand(1)));
+      scores = Call.of(Binary.MUL).evaluate(List.of(scores, Tensor.scalar(in.get(SCALE))));
+      if (in.count() == 4) {
+        scores = Call.of(Binary.ADD).evaluate(List.of(scores, in.operand(3)));
+      }
+      Tensor weights =
+          Call.of(Normalization.SOFTMAX).with(Attributes.AXIS, rank - 1).evaluate(List.of(scores));
+      return Call.of(MATMUL).evaluate(List.of(weights, in.operand(2)));
+    }
+  };
+
+  public static final Attribute<Float> SCALE = Attribute.optional("scale", Codec.REAL, 1f);
+
+  @Override
+  public Signature signature() {
+    return switch (this) {
+      case LINEAR ->
+          Signature.of(2)
+              .upTo(3)
+              .reading(List.of(X_PERM))
+              .with(Trait.KERNEL, Trait.WEIGHTED, Trait.STRIDED);
+      case MATMUL -> Signature.of(2).reading(List.of(X_PERM, Y_PERM)).with(Trait.KERNEL);
+      case MATMUL_INTEGER -> Signature.of(4).with(Trait.KERNEL);
+      case ATTENTION ->
+          Signature.of(3, SCALE)
+              .upTo(4)
+              .reading(List.of(X_PERM, Y_PERM, Z_PERM))
+              .with(Trait.KERNEL);
+    };
+  }
+
+  @Override
+  public TensorType infer(Inference in) {
+    ElementType element = this == MATMUL_INTEGER ? expectBytes(in) : in.expectFloats().element();
+    in.expectRank(0, 2, Tensor.MAX_RANK);
+    in.expectRank(1, 2, Tensor.MAX_RANK);
+    TensorType x = in.type(0);
+    TensorType y = in.type(1);
+    in.expectEqual(
+        x.size(-1),
+        y.size(-2),
+        () -> "as many rows as columns, but " + in.operand(0) + " and " + in.operand(1));
+    List<Dim> batch = in.broadcast(Shapes.dropLast(x.shape(), 2), Shapes.dropLast(y.shape(), 2));
+    return new TensorType(element, Shapes.concat(batch, List.of(x.size(-2), y.size(-1))));
+  }
+
+  @Override
+  public Tensor evaluate(Evaluation in) {
+    long[] shape = in.shape();
+    int rows = (int) shape[shape.length - 2];
+    int columns = (int) shape[shape.length - 1];
+    int depth = (int) in.operand(0).size(in.operand(0).rank() - 1);
+    int[] xBatches = Elements.broadcastSources(batch(in.operand(0).shape()), batch(shape));
+    int[] yBatches = Elements.broadcastSources(batch(in.operand(1).shape()), batch(shape));
+    float[] x = centred(in, 0);
+    float[] y = centred(in, 1);
+    return in.fromDoubles(
+        i -> {
+          int batch = i / columns / rows;
+          int row = (xBatches[batch] * rows + i / columns % rows) * depth;
+          int column = yBatches[batch] * depth * columns + i % columns;
+          double sum = 0;
+          for (int k = 0; k < depth; k++) {
+            sum += (double) x[row + k] * y[column + k * columns];
+          }
+          return sum;
+        });
+  }
+
+  private static long[] batch(long[] shape) {
+    return Arrays.copyOf(shape, shape.length - 2);
+  }
+
+  /** Checks the two operands and two zero points of an integer product, and returns its type. */
+  static ElementType expectBytes(Inference in) {
+    for (int i = 0; i < 2; i++) {
+      in.expectElement(i, Elements.BYTES);
+      in.expectSameElement(i, i + 2);
+      in.expectBroadcastInto(i + 2, in.type(i));
+    }
+    return ElementType.I32;
+  }
+
+  /** Returns a factor of a product, less its zero point if it is quantised. */
+  static float[] centred(Evaluation in, int index) {
+    Tensor factor = in.operand(index);
+    float[] values = factor.toFloatArray();
+    if (factor.elementType() != ElementType.F32) {
+      Tensor zero = Elements.broadcast(in.operand(index + 2), factor.shape());
+      for (int i = 0; i < values.length; i++) {
+        values[i] -= (float) zero.getLong(i);
+      }
+    }
+    return values;
+  }
+}

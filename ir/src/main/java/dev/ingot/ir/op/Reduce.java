@@ -1,0 +1,79 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.LongBinaryOperator;
+
+/** Reductions over {@code axes}, which stay in the result with size 1. */
+public enum Reduce implements Op {
+  REDUCE_SUM(0, Double::sum, Long::sum),
+  REDUCE_MEAN(0, Double::sum, Long::sum),
+  REDUCE_MAX(Double.NEGATIVE_INFINITY, Math::max, Math::max),
+  REDUCE_MIN(Double.POSITIVE_INFINITY, Math::min, Math::min),
+  REDUCE_PROD(1, (a, b) -> a * b, (a, b) -> a * b);
+
+  private static final Signature SIGNATURE =
+      Signature.of(1, Attributes.AXES).reading(List.of(Attributes.X_PERM)).with(Trait.STRIDED);
+
+  private final double identity;
+  private final DoubleBinaryOperator onFloats;
+  private final LongBinaryOperator onIntegers;
+
+  Reduce(double identity, DoubleBinaryOperator onFloats, LongBinaryOperator onIntegers) {
+    this.identity = identity;
+    this.onFloats = onFloats;
+    this.onIntegers = onIntegers;
+  }
+
+  @Override
+  public Signature signature() {
+    return SIGNATURE;
+  }
+
+  @Override
+  public TensorType infer(Inference in) {
+    TensorType type =
+        in.expectElement(0, Double.isInfinite(identity) ? Elements.ORDERED : Elements.NUMBERS);
+    for (int axis : in.get(Attributes.AXES)) {
+      type = type.withSize(axis, Dim.ONE);
+    }
+    return type;
+  }
+
+  @Override
+  public Tensor evaluate(Evaluation in) {
+    Tensor x = in.operand(0);
+    int[] targets = Elements.broadcastSources(in.shape(), x.shape());
+    int count = Tensor.elementCount(in.shape());
+    int divisor = this == REDUCE_MEAN ? x.elementCount() / count : 1;
+    if (x.elementType() == ElementType.F32) {
+      double[] totals = new double[count];
+      Arrays.fill(totals, identity);
+      for (int i = 0; i < targets.length; i++) {
+        totals[targets[i]] = onFloats.applyAsDouble(totals[targets[i]], x.getDouble(i));
+      }
+      return in.fromDoubles(i -> totals[i] / divisor);
+    }
+    long[] totals = new long[count];
+    Arrays.fill(totals, saturate(identity, x.elementType()));
+    for (int i = 0; i < targets.length; i++) {
+      totals[targets[i]] = onIntegers.applyAsLong(totals[targets[i]], x.getLong(i));
+    }
+    return in.fromLongs(i -> totals[i] / Math.max(divisor, 1));
+  }
+
+  private static long saturate(double value, ElementType type) {
+    return switch (type) {
+      case I32 -> (int) value;
+      case I8 -> (long) Math.min(Math.max(value, Byte.MIN_VALUE), Byte.MAX_VALUE);
+      case U8 -> (long) Math.min(Math.max(value, 0), 255);
+      case BOOL -> value > 0 ? 1 : 0;
+      default -> (long) value;
+    };
+  }
+}

@@ -1,0 +1,127 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+
+/** Resampling, with the meanings that ONNX gives to its modes. */
+public enum Resize implements Op {
+  /** Resamples each axis to its size in {@code shape}. */
+  RESIZE;
+
+  /** How many neighbours make up a sample. */
+  public enum Interpolation {
+    NEAREST,
+    LINEAR,
+    CUBIC
+  }
+
+  /** Where in the source a position of the result lies. */
+  public enum Coordinates {
+    HALF_PIXEL,
+    HALF_PIXEL_SYMMETRIC,
+    PYTORCH_HALF_PIXEL,
+    ALIGN_CORNERS,
+    ASYMMETRIC,
+    TF_HALF_PIXEL_FOR_NN,
+    TF_CROP_AND_RESIZE
+  }
+
+  /** Which neighbour is the nearest. */
+  public enum Rounding {
+    ROUND_PREFER_FLOOR,
+    ROUND_PREFER_CEIL,
+    FLOOR,
+    CEIL
+  }
+
+  public static final Attribute<Interpolation> MODE =
+      Attribute.optional("mode", Codec.choice(Interpolation.class), Interpolation.NEAREST);
+  public static final Attribute<Coordinates> COORDINATES =
+      Attribute.optional("coordinates", Codec.choice(Coordinates.class), Coordinates.HALF_PIXEL);
+  public static final Attribute<Rounding> ROUNDING =
+      Attribute.optional("rounding", Codec.choice(Rounding.class), Rounding.ROUND_PREFER_FLOOR);
+
+  /** The factor of each axis in the coordinate formula. By default it is the ratio of the sizes. */
+  public static final Attribute<List<Float>> SCALES =
+      Attribute.optional("scales", Codec.REAL.list(), List.of());
+
+  public static final Attribute<Float> CUBIC_COEFFICIENT =
+      Attribute.optional("cubic_coefficient", Codec.REAL, -0.75f);
+  public static final Attribute<Boolean> EXCLUDE_OUTSIDE =
+      Attribute.optional("exclude_outside", Codec.FLAG, false);
+  public static final Attribute<Boolean> ANTIALIAS =
+      Attribute.optional("antialias", Codec.FLAG, false);
+
+  /** What {@code tf_crop_and_resize} crops: each axis's start, then each end, from 0 to 1. */
+  public static final Attribute<List<Float>> REGION =
+      Attribute.optional("region", Codec.REAL.list(), List.of());
+
+  /** What {@code tf_crop_and_resize} finds outside the source. */
+  public static final Attribute<Float> EXTRAPOLATION =
+      Attribute.optional("extrapolation", Codec.REAL, 0f);
+
+  private static final Signature SIGNATURE =
+      Signature.of(
+              1,
+              Attributes.SHAPE,
+              MODE,
+              COORDINATES,
+              ROUNDING,
+              SCALES,
+              CUBIC_COEFFICIENT,
+              EXCLUDE_OUTSIDE,
+              ANTIALIAS,
+              REGION,
+              EXTRAPOLATION)
+          .reading(List.of(Attributes.X_PERM))
+          .with(Trait.KERNEL, Trait.STRIDED);
+
+  @Override
+  public Signature signature() {
+    return SIGNATURE;
+  }
+
+  @Override
+  public TensorType infer(Inference in) {
+    TensorType x = in.expectFloats();
+    List<Dim> shape = in.get(Attributes.SHAPE);
+    in.expect(
+        shape.size() == x.rank(),
+        () -> "a size for each axis, but has " + shape + " and " + in.operand(0));
+    in.expect(
+        in.perAxis(SCALES, x.rank(), 1f).stream()
+            .allMatch(scale -> scale > 0 && Float.isFinite(scale)),
+        () -> "scales above zero, but has " + in.get(SCALES));
+    in.perAxis(REGION, 2 * x.rank(), 0f);
+    for (int axis = 0; axis < x.rank(); axis++) {
+      Dim size = shape.get(axis);
+      in.expectAtLeast(size, Dim.ZERO, () -> "no negative size in " + shape);
+      if (!size.equals(x.size(axis))) {
+        in.expectAtLeast(
+            x.size(axis), size.min(Dim.ONE), () -> "elements to sample, but " + in.operand(0));
+      }
+    }
+    return x.withShape(shape);
+  }
+
+  @Override
+  public Tensor evaluate(Evaluation in) {
+    Tensor x = in.operand(0);
+    long[] shape = in.shape();
+    AxisSampler[] samplers = new AxisSampler[shape.length];
+    for (int axis = 0; axis < shape.length; axis++) {
+      samplers[axis] = new AxisSampler(in.call(), axis, (int) x.size(axis), (int) shape[axis]);
+    }
+    Tensor resampled = x;
+    for (AxisSampler sampler : samplers) {
+      resampled = sampler.apply(resampled);
+    }
+    Tensor y = resampled;
+    int[] inside =
+        Elements.offsets(shape, (axis, i) -> samplers[axis].isOutside(i) ? Elements.OUTSIDE : 0);
+    float extrapolation = in.get(EXTRAPOLATION);
+    return in.fromDoubles(i -> inside[i] == Elements.OUTSIDE ? extrapolation : y.getDouble(i));
+  }
+}

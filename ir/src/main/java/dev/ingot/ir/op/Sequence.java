@@ -1,0 +1,124 @@
+package dev.ingot.ir.op;
+
+import static dev.ingot.ir.op.Attributes.AXIS;
+import static dev.ingot.ir.op.Attributes.SIZE;
+import static dev.ingot.ir.op.Attributes.TYPE;
+
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** Ops that make a line of elements, or depend on the order along one. */
+public enum Sequence implements Op {
+  /** A vector of sizes, for a graph that computes with its own shapes. */
+  SIZES {
+    @Override
+    public TensorType infer(Inference in) {
+      in.expect(Elements.INDICES.contains(in.get(TYPE)), () -> "the type i64 or i32");
+      return TensorType.of(in.get(TYPE), in.get(VALUES).size());
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      List<Dim> values = in.get(VALUES);
+      return in.fromLongs(i -> values.get(i).value());
+    }
+  },
+
+  /** The i64 numbers from 0 up to {@code size}. */
+  IOTA {
+    @Override
+    public TensorType infer(Inference in) {
+      in.expectAtLeast(in.get(SIZE), Dim.ZERO, () -> "a size of zero or more");
+      return new TensorType(ElementType.I64, List.of(in.get(SIZE)));
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      return in.fromLongs(i -> i);
+    }
+  },
+
+  /** Each element plus all before it along {@code axis}. */
+  CUM_SUM {
+    @Override
+    public TensorType infer(Inference in) {
+      return in.expectElement(0, Elements.NUMBERS);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor y = in.allocate();
+      in.operand(0).copyTo(y);
+      int stride = Elements.stride(y.shape(), in.get(AXIS));
+      long size = y.size(in.get(AXIS));
+      for (int i = 0; i < y.elementCount(); i++) {
+        if (i / stride % size > 0) {
+          Binary.ADD.combine(y, i, y, i - stride, y);
+        }
+      }
+      return y;
+    }
+  },
+
+  /** The indices of the first {@code size} elements in a stable sort, where NaN is largest. */
+  ARG_SORT {
+    @Override
+    public TensorType infer(Inference in) {
+      TensorType x = in.expectElement(0, Elements.NUMBERS);
+      Dim size = in.get(SIZE);
+      Supplier<String> expectation =
+          () -> size + " elements along axis " + in.get(AXIS) + ", but " + in.operand(0);
+      in.expectAtLeast(size, Dim.ZERO, expectation);
+      in.expectAtLeast(x.size(in.get(AXIS)), size, expectation);
+      return x.withSize(in.get(AXIS), size).withElement(ElementType.I64);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor x = in.operand(0);
+      Tensor y = in.allocate();
+      int length = (int) x.size(in.get(AXIS));
+      int kept = (int) y.size(in.get(AXIS));
+      // Adding zero turns -0 into 0, which are equal here.
+      Comparator<Integer> ascending =
+          x.elementType() == ElementType.F32
+              ? Comparator.comparingDouble(offset -> x.getDouble(offset) + 0.0)
+              : Comparator.comparingLong(x::getLong);
+      Comparator<Integer> order = in.get(DESCENDING) ? ascending.reversed() : ascending;
+      Elements.forEachLine(
+          x.shape(),
+          in.get(AXIS),
+          (outer, inner, stride) -> {
+            List<Integer> sorted =
+                IntStream.range(0, length)
+                    .boxed()
+                    .sorted(Comparator.comparing(i -> (outer * length + i) * stride + inner, order))
+                    .toList();
+            for (int i = 0; i < kept; i++) {
+              y.setLong((outer * kept + i) * stride + inner, sorted.get(i));
+            }
+          });
+      return y;
+    }
+  };
+
+  public static final Attribute<List<Dim>> VALUES = Attribute.required("values", Codec.SIZE.list());
+  public static final Attribute<Boolean> DESCENDING =
+      Attribute.optional("descending", Codec.FLAG, false);
+
+  @Override
+  public Signature signature() {
+    return switch (this) {
+      case SIZES -> Signature.of(0, VALUES, TYPE).with(Trait.VIEW);
+      case IOTA -> Signature.of(0, SIZE);
+      case CUM_SUM -> Signature.of(1, AXIS);
+      case ARG_SORT -> Signature.of(1, AXIS, SIZE, DESCENDING);
+    };
+  }
+}

@@ -1,0 +1,142 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Pointwise functions of one operand. Their attributes are at most two floats. */
+public enum Unary implements Op {
+  RELU(x -> Math.max(x, 0), x -> Math.max(x, 0)),
+  SIGMOID(Unary::sigmoid),
+  TANH(Math::tanh),
+  HARDSWISH(x -> x * clamp(x / 6 + 0.5, 0, 1)),
+  HARDSIGMOID((x, a, b) -> clamp(a * x + b, 0, 1), real("alpha", 0.2f), real("beta", 0.5f)),
+  SILU(x -> x * sigmoid(x)),
+  LEAKY_RELU((x, a, b) -> x < 0 ? a * x : x, real("alpha", 0.01f)),
+  CLIP(Unary::clamp, real("min", Float.NEGATIVE_INFINITY), real("max", Float.POSITIVE_INFINITY)),
+  GELU(x -> x / 2 * (1 + erf(x / Math.sqrt(2)))),
+  GELU_TANH(x -> x / 2 * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x)))),
+  ELU((x, a, b) -> x < 0 ? a * Math.expm1(x) : x, real("alpha", 1)),
+  SOFTPLUS(Unary::softplus),
+  MISH(x -> x * Math.tanh(softplus(x))),
+  ABS(Math::abs, Math::abs),
+  NEG(x -> -x, x -> -x),
+  SIGN(Math::signum, Long::signum),
+  EXP(Math::exp),
+  LOG(Math::log),
+  SQRT(Math::sqrt),
+  RECIPROCAL(x -> 1 / x),
+  ERF(Unary::erf),
+  FLOOR(Math::floor),
+  CEIL(Math::ceil),
+  ROUND(Math::rint),
+  SIN(Math::sin),
+  COS(Math::cos),
+  NOT(x -> 1 - x, x -> 1 - x);
+
+  /** A function of an element and the op's two attributes. */
+  private interface Formula {
+    double apply(double x, double a, double b);
+  }
+
+  private final Formula onFloats;
+  private final @Nullable LongUnaryOperator onIntegers;
+  private final List<Attribute<Float>> parameters;
+  private final Signature signature;
+
+  Unary(DoubleUnaryOperator onFloats) {
+    this((x, a, b) -> onFloats.applyAsDouble(x), null, List.of());
+  }
+
+  Unary(DoubleUnaryOperator onFloats, LongUnaryOperator onIntegers) {
+    this((x, a, b) -> onFloats.applyAsDouble(x), onIntegers, List.of());
+  }
+
+  Unary(Formula onFloats, Attribute<Float> a) {
+    this(onFloats, null, List.of(a));
+  }
+
+  Unary(Formula onFloats, Attribute<Float> a, Attribute<Float> b) {
+    this(onFloats, null, List.of(a, b));
+  }
+
+  Unary(
+      Formula onFloats, @Nullable LongUnaryOperator onIntegers, List<Attribute<Float>> parameters) {
+    this.onFloats = onFloats;
+    this.onIntegers = onIntegers;
+    this.parameters = parameters;
+    this.signature =
+        Signature.of(1, parameters.toArray(Attribute<?>[]::new)).with(Trait.UNARY, Trait.POST_OP);
+  }
+
+  /** Returns the attributes, in order. */
+  public List<Attribute<Float>> parameters() {
+    return parameters;
+  }
+
+  /** Returns a call with {@code values} for the first attributes. */
+  public Call with(float... values) {
+    Call call = Call.of(this);
+    for (int i = 0; i < values.length; i++) {
+      call = call.with(parameters.get(i), values[i]);
+    }
+    return call;
+  }
+
+  @Override
+  public Signature signature() {
+    return signature;
+  }
+
+  @Override
+  public TensorType infer(Inference in) {
+    return in.expectElement(
+        0, this == NOT ? Elements.TRUTH : onIntegers == null ? Elements.FLOAT : Elements.NUMBERS);
+  }
+
+  @Override
+  public Tensor evaluate(Evaluation in) {
+    Tensor x = in.operand(0);
+    LongUnaryOperator exact = onIntegers;
+    if (exact != null && x.elementType() != ElementType.F32) {
+      return in.fromLongs(i -> exact.applyAsLong(x.getLong(i)));
+    }
+    double a = parameters.isEmpty() ? 0 : in.get(parameters.get(0));
+    double b = parameters.size() < 2 ? 0 : in.get(parameters.get(1));
+    return in.fromDoubles(i -> onFloats.apply(x.getDouble(i), a, b));
+  }
+
+  private static Attribute<Float> real(String name, float fallback) {
+    return Attribute.optional(name, Codec.REAL, fallback);
+  }
+
+  private static double clamp(double x, double low, double high) {
+    return Math.min(Math.max(x, low), high);
+  }
+
+  private static double sigmoid(double x) {
+    return 1 / (1 + Math.exp(-x));
+  }
+
+  static double softplus(double x) {
+    return Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x)));
+  }
+
+  /** Sums the series of positive terms 2x (2x²)ⁿ / (2n + 1)!!, which cannot cancel. */
+  private static double erf(double x) {
+    if (!(Math.abs(x) < 6)) {
+      return Math.signum(x);
+    }
+    double sum = 0;
+    double term = x;
+    for (int n = 1; Math.abs(term) > 1e-17 * Math.abs(sum); n++) {
+      sum += term;
+      term *= 2 * x * x / (2 * n + 1);
+    }
+    return 2 / Math.sqrt(Math.PI) * Math.exp(-x * x) * sum;
+  }
+}

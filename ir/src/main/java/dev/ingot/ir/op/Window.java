@@ -1,0 +1,89 @@
+package dev.ingot.ir.op;
+
+import dev.ingot.ir.type.Dim;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** How a kernel slides over the spatial axes of {@code [batch, channels, spatial...]}. */
+record Window(List<Dim> kernel, List<Integer> strides, List<Integer> dilations, List<Dim> pads) {
+  static final int MAX_RANK = 3;
+
+  /** Reads and checks the window of a call. */
+  static Window of(Inference in, List<Dim> kernel) {
+    int rank = kernel.size();
+    Window window =
+        new Window(
+            kernel,
+            in.perAxis(Attributes.STRIDES, rank, 1),
+            in.perAxis(Attributes.DILATIONS, rank, 1),
+            in.perAxis(Attributes.PADS, 2 * rank, Dim.ZERO));
+    in.expect(
+        Shapes.concat(window.strides, window.dilations).stream().allMatch(step -> step > 0),
+        () -> "strides and dilations of at least 1");
+    kernel.forEach(size -> in.expectAtLeast(size, Dim.ONE, () -> "a kernel that is not empty"));
+    return window;
+  }
+
+  static Window of(Evaluation in, List<Dim> kernel) {
+    int rank = kernel.size();
+    return new Window(
+        kernel,
+        orElse(in.get(Attributes.STRIDES), rank, 1),
+        orElse(in.get(Attributes.DILATIONS), rank, 1),
+        orElse(in.get(Attributes.PADS), 2 * rank, Dim.ZERO));
+  }
+
+  static <T> List<T> orElse(List<T> items, int length, T usual) {
+    return items.isEmpty() ? Collections.nCopies(length, usual) : items;
+  }
+
+  int rank() {
+    return kernel.size();
+  }
+
+  /** Returns the distance from the first tap to just past the last. */
+  Dim extent(int axis) {
+    return kernel.get(axis).plus(-1).times(dilations.get(axis)).plus(1);
+  }
+
+  Dim totalPad(int axis) {
+    return pads.get(axis).plus(pads.get(axis + rank()));
+  }
+
+  /** Returns how many places the kernel takes along each spatial axis of the first operand. */
+  List<Dim> positions(Inference in) {
+    pads.forEach(pad -> in.expectAtLeast(pad, Dim.ZERO, () -> "no negative pad, but has " + pads));
+    List<Dim> positions = new ArrayList<>();
+    for (int axis = 0; axis < rank(); axis++) {
+      Dim padded = in.type(0).size(axis + 2).plus(totalPad(axis));
+      Dim extent = extent(axis);
+      in.expectAtLeast(
+          padded,
+          extent,
+          () ->
+              "a padded input no smaller than its window of " + extent + ", but " + in.operand(0));
+      positions.add(padded.minus(extent).floorDiv(strides.get(axis)).plus(1));
+    }
+    return positions;
+  }
+
+  /**
+   * For each tap of the kernel and each of its {@code positions}, returns the offset that the tap
+   * covers in an image of shape {@code image}, or {@link Elements#OUTSIDE}.
+   */
+  int[][] taps(long[] positions, long[] image) {
+    long[] sizes = kernel.stream().mapToLong(Dim::value).toArray();
+    int[][] taps = new int[Elements.count(sizes, 0, rank())][];
+    for (int tap = 0; tap < taps.length; tap++) {
+      int[] shifts = new int[rank()];
+      for (int axis = 0; axis < rank(); axis++) {
+        long coordinate = tap / Elements.stride(sizes, axis) % sizes[axis];
+        shifts[axis] = (int) (coordinate * dilations.get(axis) - pads.get(axis).value());
+      }
+      taps[tap] =
+          Elements.sources(positions, image, (axis, i) -> i * strides.get(axis) + shifts[axis]);
+    }
+    return taps;
+  }
+}

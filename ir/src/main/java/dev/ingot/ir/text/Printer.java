@@ -1,0 +1,174 @@
+package dev.ingot.ir.text;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.ingot.ir.graph.Computation;
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.type.Names;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+
+/** Writes a graph as text that {@link GraphParser} reads back into an equal graph. */
+public final class Printer {
+  private static final String INDENT = "  ";
+
+  private Printer() {}
+
+  /** Prints large parameters as references into a weights file, which is not written. */
+  public static String print(Graph graph) {
+    return print(
+        graph,
+        WeightLayout.of(
+            graph,
+            weightsFileName(graph),
+            initializer ->
+                initializer instanceof Initializer.Held
+                    || initializer instanceof Initializer.Stored));
+  }
+
+  /**
+   * Prints the parameters that {@code weights} holds as references, unless they are spelled out.
+   */
+  public static String print(Graph graph, WeightLayout weights) {
+    List<String> declarations = new ArrayList<>();
+    List<String> once = new ArrayList<>();
+    List<String> body = new ArrayList<>();
+    for (Node node : graph.nodes()) {
+      if (node.definition() instanceof Computation) {
+        (node.site().once() ? once : body).add(statement(node));
+      } else if (node.definition() instanceof Definition.Parameter parameter) {
+        declarations.add(parameter(node, parameter, weights));
+      } else if (node.definition() instanceof Definition.Table) {
+        declarations.add("table " + node + ": f32[" + node.type().size(1) + "]");
+      }
+    }
+    StringBuilder text = new StringBuilder(header(graph)).append(" {\n");
+    text.append(indent(declarations, INDENT));
+    text.append(declarations.isEmpty() || (once.isEmpty() && body.isEmpty()) ? "" : "\n");
+    if (!once.isEmpty()) {
+      text.append(INDENT + "init {\n").append(indent(once, INDENT + INDENT)).append(INDENT + "}\n");
+    }
+    return text.append(indent(body, INDENT)).append("}\n").toString();
+  }
+
+  /** Returns a name for a graph's weights file that is safe in any folder. */
+  public static String weightsFileName(Graph graph) {
+    return fileStem(graph) + ".weights";
+  }
+
+  /** Returns the graph's name, reduced to what every file system allows. */
+  public static String fileStem(Graph graph) {
+    String stem = graph.name().replaceAll("[^A-Za-z0-9_-]", "_");
+    return stem.isEmpty() ? "graph" : stem.substring(0, Math.min(stem.length(), 100));
+  }
+
+  /** Returns the line that computes a node, such as {@code y = conv(x, w) |> relu}. */
+  public static String statement(Node node) {
+    String label = node.label().equals(node.name()) ? "" : " as " + Names.spell(node.label());
+    return node + " = " + expression(node) + label + device(node);
+  }
+
+  /** Returns what stands to the right of the {@code =} of a computed node. */
+  public static String expression(Node node) {
+    Computation computation = node.computation().orElseThrow();
+    return computation.apply(
+        node.operands().stream().map(Node::toString).toList(),
+        Printer::call,
+        (postOp, operands) -> {
+          List<String> arguments = new ArrayList<>(operands);
+          String before = arguments.set(postOp.position(), "_");
+          boolean bare = postOp.arity() == 1 && postOp.call().attributes().isEmpty();
+          return before
+              + " |> "
+              + (bare ? postOp.call().op().mnemonic() : call(postOp.call(), arguments));
+        });
+  }
+
+  private static String call(Call call, List<String> operands) {
+    Stream<String> attributes =
+        call.attributes().entrySet().stream().map(entry -> entry.getKey() + "=" + entry.getValue());
+    return Stream.concat(operands.stream(), attributes)
+        .collect(joining(", ", call.op().mnemonic() + "(", ")"));
+  }
+
+  private static String header(Graph graph) {
+    return "graph %s(%s) -> (%s)"
+        .formatted(
+            Names.spell(graph.name()),
+            graph.inputs().stream()
+                .map(input -> input + ": " + input.type())
+                .collect(joining(", ")),
+            graph.outputs().stream().map(Node::toString).collect(joining(", ")));
+  }
+
+  private static String parameter(Node node, Definition.Parameter parameter, WeightLayout weights) {
+    return (parameter.trainable() ? "trainable " : "")
+        + ("param " + node + ": " + node.type())
+        + (" = " + initializer(node, parameter.initializer(), weights))
+        + device(node);
+  }
+
+  private static String initializer(Node node, Initializer initializer, WeightLayout weights) {
+    if (initializer instanceof Initializer.Spelled spelled) {
+      return node.type().elementCount().is(0) ? "zeros" : elements(spelled.tensor(), 0, 0);
+    }
+    if (weights.offset(node).isEmpty()) {
+      if (initializer instanceof Initializer.Filled filled) {
+        return filled.ones() ? "ones" : "zeros";
+      }
+      if (initializer instanceof Initializer.Glorot glorot) {
+        return "glorot(seed=" + glorot.seed() + ")";
+      }
+      if (initializer instanceof Initializer.NpyFile file) {
+        return "file(" + Names.quote(file.path(), '"') + ")";
+      }
+    }
+    return "weights("
+        + Names.quote(weights.fileName(), '"')
+        + ", offset="
+        + weights.offset(node).orElseThrow()
+        + ")";
+  }
+
+  /**
+   * Spells the slice of {@code tensor} that is number {@code index} among those from {@code axis}
+   * on.
+   */
+  private static String elements(Tensor tensor, int axis, int index) {
+    if (axis == tensor.rank()) {
+      return element(tensor, index);
+    }
+    StringJoiner items = new StringJoiner(", ", "[", "]");
+    int size = (int) tensor.size(axis);
+    for (int i = 0; i < size; i++) {
+      items.add(elements(tensor, axis + 1, index * size + i));
+    }
+    return items.toString();
+  }
+
+  static String element(Tensor tensor, int index) {
+    return switch (tensor.elementType()) {
+      case F32 -> new AttributeValue.Real((float) tensor.getDouble(index)).toString();
+      case BOOL -> Boolean.toString(tensor.getLong(index) == 1);
+      case U64 -> Long.toUnsignedString(tensor.getLong(index));
+      case I64, I32, I8, U8 -> Long.toString(tensor.getLong(index));
+    };
+  }
+
+  private static String device(Node node) {
+    return node.site().device().map(device -> " @" + device).orElse("");
+  }
+
+  private static String indent(List<String> lines, String indent) {
+    return lines.stream().map(line -> indent + line + "\n").collect(joining());
+  }
+}

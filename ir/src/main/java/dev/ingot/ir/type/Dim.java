@@ -1,0 +1,351 @@
+package dev.ingot.ir.type;
+
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.LongBinaryOperator;
+
+/**
+ * A size: a number, or an integer expression over symbols, each of which is zero or more.
+ *
+ * <p>An expression is kept as a polynomial in normal form, so that sizes reached by different
+ * arithmetic are usually equal: {@code ((h - 1) / 2) / 2 + 1} is {@code (h + 3) / 4}.
+ */
+public final class Dim {
+  static final String RAGGED_NAME = "*";
+
+  /** Bounds the work on one expression, which repeated squaring would otherwise make endless. */
+  private static final int MAX_TEXT_LENGTH = 2000;
+
+  public static final Dim ZERO = of(0);
+  public static final Dim ONE = of(1);
+
+  /** A length that differs from row to row. */
+  public static final Dim RAGGED = symbol(RAGGED_NAME);
+
+  /** An interpretation of the arithmetic of sizes, such as source code that computes them. */
+  public interface Algebra<T> {
+    T constant(long value);
+
+    T symbol(String name);
+
+    T plus(T left, T right);
+
+    T times(T left, T right);
+
+    T floorDiv(T dividend, T divisor);
+
+    T min(T left, T right);
+
+    T max(T left, T right);
+  }
+
+  /** No coefficient is zero. */
+  private final SortedMap<Monomial, Long> terms;
+
+  private final String text;
+
+  private Dim(SortedMap<Monomial, Long> terms) {
+    terms.values().removeIf(coefficient -> coefficient == 0);
+    this.terms = terms;
+    this.text = spell(terms);
+    if (text.length() > MAX_TEXT_LENGTH) {
+      throw new TypeException("a size needs more than " + MAX_TEXT_LENGTH + " characters to state");
+    }
+  }
+
+  public static Dim of(long value) {
+    return term(Monomial.ONE, value);
+  }
+
+  public static List<Dim> listOf(long... values) {
+    return Arrays.stream(values).mapToObj(Dim::of).toList();
+  }
+
+  public static Dim symbol(String name) {
+    return atom(new Atom.Symbol(name));
+  }
+
+  public static Dim product(List<Dim> factors) {
+    return factors.stream().reduce(ONE, Dim::times);
+  }
+
+  private static Dim atom(Atom atom) {
+    Interval range = atom.range();
+    return range.low() == range.high() && Math.abs(range.low()) < Integer.MAX_VALUE
+        ? of((long) range.low())
+        : term(new Monomial(List.of(atom)), 1);
+  }
+
+  private static Dim term(Monomial monomial, long coefficient) {
+    return new Dim(new TreeMap<>(Map.of(monomial, coefficient)));
+  }
+
+  public boolean isConstant() {
+    return terms.isEmpty() || terms.firstKey().equals(Monomial.ONE);
+  }
+
+  /** Tells whether this is the number {@code value}. */
+  public boolean is(long value) {
+    return isConstant() && constantTerm() == value;
+  }
+
+  /** Returns the number that this is, or throws a {@link TypeException} if it has symbols. */
+  public long value() {
+    if (!isConstant()) {
+      throw new TypeException("expected a number, but got the symbolic size " + this);
+    }
+    return constantTerm();
+  }
+
+  /** Returns the name of the symbol, if this is one symbol and nothing more. */
+  public Optional<String> symbolName() {
+    return terms.size() == 1
+            && terms.containsValue(1L)
+            && terms.firstKey().atoms().size() == 1
+            && terms.firstKey().atoms().get(0) instanceof Atom.Symbol symbol
+        ? Optional.of(symbol.name())
+        : Optional.empty();
+  }
+
+  /** Returns the names of all symbols in this expression. */
+  public Set<String> symbols() {
+    Set<String> names = new LinkedHashSet<>();
+    for (Monomial monomial : terms.keySet()) {
+      for (Atom atom : monomial.atoms()) {
+        if (atom instanceof Atom.Symbol symbol) {
+          names.add(symbol.name());
+        } else if (atom instanceof Atom.Quotient quotient) {
+          names.addAll(quotient.dividend().symbols());
+          names.addAll(quotient.divisor().symbols());
+        } else if (atom instanceof Atom.Extreme extreme) {
+          names.addAll(extreme.left().symbols());
+          names.addAll(extreme.right().symbols());
+        }
+      }
+    }
+    return names;
+  }
+
+  public Dim plus(Dim other) {
+    SortedMap<Monomial, Long> sum = new TreeMap<>(terms);
+    other.terms.forEach((monomial, coefficient) -> sum.merge(monomial, coefficient, Dim::add));
+    return new Dim(sum);
+  }
+
+  public Dim plus(long value) {
+    return plus(of(value));
+  }
+
+  public Dim minus(Dim other) {
+    return plus(other.times(-1));
+  }
+
+  public Dim times(Dim other) {
+    SortedMap<Monomial, Long> product = new TreeMap<>();
+    terms.forEach(
+        (left, a) ->
+            other.terms.forEach(
+                (right, b) ->
+                    product.merge(left.times(right), exact(Math::multiplyExact, a, b), Dim::add)));
+    return new Dim(product);
+  }
+
+  public Dim times(long value) {
+    return times(of(value));
+  }
+
+  /** Divides, rounding down. */
+  public Dim floorDiv(Dim divisor) {
+    return divisor.isConstant()
+        ? floorDiv(divisor.value())
+        : dividedExactly(divisor).orElseGet(() -> atom(new Atom.Quotient(this, divisor)));
+  }
+
+  /** Divides, rounding down. */
+  public Dim floorDiv(long divisor) {
+    if (divisor == 0) {
+      throw new TypeException("the size " + this + " is divided by zero");
+    }
+    if (divisor < 0) {
+      return times(-1).floorDiv(exact(Math::multiplyExact, divisor, -1));
+    }
+    SortedMap<Monomial, Long> whole = new TreeMap<>(terms);
+    whole.replaceAll((monomial, coefficient) -> Math.floorDiv(coefficient, divisor));
+    SortedMap<Monomial, Long> rest = new TreeMap<>(terms);
+    rest.replaceAll((monomial, coefficient) -> Math.floorMod(coefficient, divisor));
+    return new Dim(whole).plus(new Dim(rest).remainderDiv(divisor));
+  }
+
+  /** Divides a polynomial whose coefficients all lie from 0 up to {@code divisor}. */
+  private Dim remainderDiv(long divisor) {
+    if (isConstant()) {
+      return ZERO;
+    }
+    BigInteger gcd = BigInteger.valueOf(divisor);
+    for (var term : terms.headMap(Monomial.ONE).entrySet()) {
+      List<Atom> atoms = term.getKey().atoms();
+      if (term.getValue() == 1
+          && atoms.size() == 1
+          && atoms.get(0) instanceof Atom.Quotient inner
+          && inner.divisor().isConstant()) {
+        // (a / b + c) / d is (a + b * c) / (b * d).
+        Dim dividend = inner.dividend().plus(minus(atom(inner)).times(inner.divisor()));
+        return dividend.floorDiv(inner.divisor().times(divisor));
+      }
+      gcd = gcd.gcd(BigInteger.valueOf(term.getValue()));
+    }
+    long common = gcd.longValueExact();
+    return common == 1
+        ? atom(new Atom.Quotient(this, of(divisor)))
+        : floorDiv(common).floorDiv(divisor / common);
+  }
+
+  /** Returns the quotient, if long division by {@code divisor} leaves nothing over. */
+  public Optional<Dim> dividedExactly(Dim divisor) {
+    if (divisor.terms.isEmpty()) {
+      return Optional.empty();
+    }
+    Map.Entry<Monomial, Long> lead = divisor.terms.entrySet().iterator().next();
+    Dim quotient = ZERO;
+    Dim rest = this;
+    while (!rest.terms.isEmpty()) {
+      Map.Entry<Monomial, Long> next = rest.terms.entrySet().iterator().next();
+      Optional<Monomial> factor = next.getKey().dividedBy(lead.getKey());
+      if (factor.isEmpty() || next.getValue() % lead.getValue() != 0) {
+        return Optional.empty();
+      }
+      Dim step = term(factor.get(), next.getValue() / lead.getValue());
+      quotient = quotient.plus(step);
+      rest = rest.minus(step.times(divisor));
+    }
+    return Optional.of(quotient);
+  }
+
+  public Dim min(Dim other) {
+    return extreme(false, other);
+  }
+
+  public Dim max(Dim other) {
+    return extreme(true, other);
+  }
+
+  private Dim extreme(boolean largest, Dim other) {
+    if (isAtLeast(other)) {
+      return largest ? this : other;
+    }
+    if (other.isAtLeast(this)) {
+      return largest ? other : this;
+    }
+    boolean ordered = text.compareTo(other.text) > 0;
+    return atom(new Atom.Extreme(largest, ordered ? this : other, ordered ? other : this));
+  }
+
+  /** Tells whether this is provably no less than {@code other}, whatever the symbols are. */
+  public boolean isAtLeast(Dim other) {
+    if (isConstant() && other.isConstant()) {
+      return value() >= other.value();
+    }
+    return range().low() >= other.range().high() || minus(other).isNonNegative(2);
+  }
+
+  /** Bounds alone miss that {@code n - min(n, 4)} is not negative, so this splits on extremes. */
+  private boolean isNonNegative(int splits) {
+    if (range().low() >= 0) {
+      return true;
+    }
+    for (var term : terms.entrySet()) {
+      List<Atom> atoms = term.getKey().atoms();
+      if (splits > 0 && atoms.size() == 1 && atoms.get(0) instanceof Atom.Extreme extreme) {
+        Dim rest = minus(term(term.getKey(), term.getValue()));
+        boolean left = rest.plus(extreme.left().times(term.getValue())).isNonNegative(splits - 1);
+        boolean right = rest.plus(extreme.right().times(term.getValue())).isNonNegative(splits - 1);
+        boolean takesLarger = extreme.largest() == (term.getValue() > 0);
+        if (takesLarger ? left || right : left && right) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Puts sizes in place of the symbols that {@code bindings} names. */
+  public Dim substitute(Map<String, Dim> bindings) {
+    return isConstant() ? this : fold(new Substitution(bindings));
+  }
+
+  /** Evaluates this expression in {@code algebra}. */
+  public <T> T fold(Algebra<T> algebra) {
+    return terms.entrySet().stream()
+        .map(term -> foldTerm(term.getKey(), term.getValue(), algebra))
+        .reduce(algebra::plus)
+        .orElseGet(() -> algebra.constant(0));
+  }
+
+  private static <T> T foldTerm(Monomial monomial, long coefficient, Algebra<T> algebra) {
+    return monomial.atoms().stream()
+        .map(atom -> atom.fold(algebra))
+        .reduce(algebra::times)
+        .map(
+            atoms -> coefficient == 1 ? atoms : algebra.times(algebra.constant(coefficient), atoms))
+        .orElseGet(() -> algebra.constant(coefficient));
+  }
+
+  Interval range() {
+    return terms.entrySet().stream()
+        .map(term -> term.getKey().range().times(Interval.of(term.getValue())))
+        .reduce(Interval.of(0), Interval::plus);
+  }
+
+  private long constantTerm() {
+    return terms.getOrDefault(Monomial.ONE, 0L);
+  }
+
+  private static long add(long a, long b) {
+    return exact(Math::addExact, a, b);
+  }
+
+  private static long exact(LongBinaryOperator operator, long a, long b) {
+    try {
+      return operator.applyAsLong(a, b);
+    } catch (ArithmeticException e) {
+      throw new TypeException("a size does not fit in 64 bits");
+    }
+  }
+
+  private static String spell(SortedMap<Monomial, Long> terms) {
+    StringBuilder text = new StringBuilder();
+    terms.forEach(
+        (monomial, coefficient) -> {
+          if (text.isEmpty()) {
+            text.append(monomial.spell(coefficient));
+          } else {
+            text.append(coefficient < 0 ? " - " : " + ");
+            text.append(monomial.spell(Math.abs(coefficient)));
+          }
+        });
+    return text.isEmpty() ? "0" : text.toString();
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Dim that && text.equals(that.text);
+  }
+
+  @Override
+  public int hashCode() {
+    return text.hashCode();
+  }
+
+  /** Returns the expression as the text IR spells it. */
+  @Override
+  public String toString() {
+    return text;
+  }
+}
