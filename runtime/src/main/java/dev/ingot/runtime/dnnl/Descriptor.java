@@ -1,0 +1,26 @@
+package dev.ingot.runtime.dnnl;
+
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+
+/** What a primitive is told about the layout of one argument. */
+public sealed interface Descriptor {
+  /** Describes {@code layout}. Its offset goes into the argument's address instead. */
+  static Descriptor of(Layout layout) {
+    return new Exact(layout.at(0));
+  }
+
+  /** A layout that the runtime understands. */
+  record Exact(Layout layout) implements Descriptor {}
+
+  /** Leaves the layout of weights to the primitive. */
+  record Any(ElementType type, Dims shape) implements Descriptor {}
+
+  /**
+   * The layout that a primitive chose for its weights, which only oneDNN understands.
+   *
+   * @param encoded oneDNN's own serialisation, in Base64
+   */
+  record Packed(String encoded, long bytes) implements Descriptor {}
+}

@@ -1,0 +1,83 @@
+package dev.ingot.runtime.dnnl;
+
+import com.sun.jna.NativeLibrary;
+import dev.ingot.tensor.IngotException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.bytedeco.dnnl.dnnl_engine;
+import org.bytedeco.dnnl.global.dnnl;
+import org.bytedeco.javacpp.Loader;
+import org.jspecify.annotations.Nullable;
+
+/** The oneDNN library, which is loaded once and keeps one engine for the life of the process. */
+public final class Library {
+  /** The OpenMP runtimes that oneDNN is built with, by JavaCPP's names. */
+  private static final List<String> OPEN_MP = List.of("gomp@.1", "iomp5", "omp");
+
+  private static @Nullable dnnl_engine engine;
+
+  private Library() {}
+
+  /**
+   * Loads the native code, unless that has been done.
+   *
+   * @throws IngotException if there is none for this system
+   */
+  public static void load() {
+    engine();
+  }
+
+  /**
+   * Sets the size of the calling thread's OpenMP team. A primitive must run with the count that it
+   * was created with.
+   */
+  public static void useThreads(int count) {
+    Map<String, String> loaded = Loader.getLoadedLibraries();
+    Optional<String> openMp =
+        OPEN_MP.stream().map(loaded::get).filter(Objects::nonNull).findFirst();
+    if (openMp.isPresent()) {
+      NativeLibrary.getInstance(openMp.get())
+          .getFunction("omp_set_num_threads")
+          .invokeVoid(new Object[] {count});
+    } else if (count != Runtime.getRuntime().availableProcessors()) {
+      throw new IngotException(
+          "cannot run on " + count + " threads: oneDNN has no OpenMP on this system");
+    }
+  }
+
+  /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
+  public static boolean hasVnni() {
+    int isa = dnnl.dnnl_get_effective_cpu_isa();
+    return IntStream.of(dnnl.dnnl_cpu_isa_avx2_vnni, dnnl.dnnl_cpu_isa_avx512_core_vnni)
+        .anyMatch(vnni -> (isa & vnni) == vnni);
+  }
+
+  static synchronized dnnl_engine engine() {
+    if (engine == null) {
+      try {
+        Loader.load(dnnl.class);
+        dnnl_engine created = new dnnl_engine();
+        check(dnnl.dnnl_engine_create(created, dnnl.dnnl_cpu, 0), "create an engine");
+        engine = created;
+      } catch (LinkageError failure) {
+        throw new IngotException(
+            "oneDNN cannot be loaded on %s (Linux needs glibc 2.34 or later): %s"
+                .formatted(Loader.getPlatform(), failure.getMessage()),
+            failure);
+      }
+    }
+    return engine;
+  }
+
+  static void check(int status, String action) {
+    if (status == dnnl.dnnl_out_of_memory) {
+      throw new IngotException("oneDNN has too little memory to " + action);
+    }
+    if (status != dnnl.dnnl_success) {
+      throw new IllegalStateException("oneDNN failed to " + action + ", with status " + status);
+    }
+  }
+}

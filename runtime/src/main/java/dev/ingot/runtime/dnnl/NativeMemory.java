@@ -1,0 +1,43 @@
+package dev.ingot.runtime.dnnl;
+
+import com.sun.jna.Native;
+import dev.ingot.tensor.IngotException;
+
+/** Owns a block of uninitialised native memory that starts on a cache line. */
+public final class NativeMemory implements AutoCloseable {
+  public static final int ALIGNMENT = 64;
+
+  private final Span span;
+  private long allocation;
+
+  /**
+   * Allocates {@code bytes}.
+   *
+   * @throws IngotException if the system refuses
+   */
+  public NativeMemory(long bytes) {
+    // One line is for the alignment, and one for kernels that load a whole vector at the end.
+    allocation = Native.malloc(bytes + 2 * ALIGNMENT);
+    if (allocation == 0) {
+      throw new IngotException("cannot allocate " + bytes + " bytes of native memory");
+    }
+    span = new Span(aligned(allocation), bytes);
+  }
+
+  /** Rounds up to a multiple of {@link #ALIGNMENT}. */
+  public static long aligned(long bytes) {
+    return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
+  }
+
+  public Span span() {
+    return span;
+  }
+
+  @Override
+  public void close() {
+    if (allocation != 0) {
+      Native.free(allocation);
+      allocation = 0;
+    }
+  }
+}

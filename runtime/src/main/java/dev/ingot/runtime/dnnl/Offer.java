@@ -1,0 +1,40 @@
+package dev.ingot.runtime.dnnl;
+
+import java.util.Optional;
+
+/**
+ * How oneDNN would meet a request.
+ *
+ * @param implementation oneDNN's name for the code that would run
+ * @param packing the layout that it wants for the weights, if the request left that open
+ */
+public record Offer(
+    Request request,
+    String implementation,
+    Optional<Descriptor.Packed> packing,
+    long scratchpadBytes) {
+  /** How fast an implementation is, from the best to the worst. */
+  public enum Grade {
+    /** Machine code that is generated for the problem. */
+    SPECIALISED,
+    /** A general matrix product, with separate passes around it. */
+    GENERAL,
+    /** Loops that are written for clarity. */
+    REFERENCE
+  }
+
+  /** Judges the implementation by its name, which is all that oneDNN tells about it. */
+  public Grade grade() {
+    if (implementation.contains("ref") || implementation.startsWith("simple")) {
+      return Grade.REFERENCE;
+    }
+    boolean general =
+        implementation.replace("brgemm", "").contains("gemm")
+            || implementation.startsWith("conv:any");
+    return general ? Grade.GENERAL : Grade.SPECIALISED;
+  }
+
+  public boolean isSpecialised() {
+    return grade() == Grade.SPECIALISED;
+  }
+}

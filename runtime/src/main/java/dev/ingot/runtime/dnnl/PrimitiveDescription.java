@@ -1,0 +1,249 @@
+package dev.ingot.runtime.dnnl;
+
+import dev.ingot.runtime.program.Window;
+import java.util.Optional;
+import org.bytedeco.dnnl.dnnl_engine;
+import org.bytedeco.dnnl.dnnl_memory_desc;
+import org.bytedeco.dnnl.dnnl_post_ops;
+import org.bytedeco.dnnl.dnnl_primitive;
+import org.bytedeco.dnnl.dnnl_primitive_attr;
+import org.bytedeco.dnnl.dnnl_primitive_desc;
+import org.bytedeco.dnnl.global.dnnl;
+
+/** Spells a request in oneDNN's C API, and owns the primitive descriptor that results. */
+final class PrimitiveDescription implements AutoCloseable {
+  private static final int INFERENCE = dnnl.dnnl_forward_inference;
+
+  private final Request request;
+  private final dnnl_engine engine = Library.engine();
+  private final NativeDescriptors descriptors = new NativeDescriptors();
+  private final dnnl_post_ops postOps = new dnnl_post_ops();
+  private final dnnl_primitive_attr attributes = new dnnl_primitive_attr();
+  private final dnnl_primitive_desc handle = new dnnl_primitive_desc();
+
+  PrimitiveDescription(Request request) {
+    this.request = request;
+  }
+
+  Optional<Offer> offer() {
+    int status = describe();
+    if (status == dnnl.dnnl_unimplemented || status == dnnl.dnnl_invalid_arguments) {
+      return Optional.empty();
+    }
+    Library.check(status, "describe a primitive");
+    Optional<Descriptor.Packed> packing =
+        request.arguments().get(Role.WEIGHTS) instanceof Descriptor.Any
+            ? Optional.of(NativeDescriptors.read(chosen(dnnl.dnnl_query_weights_md)))
+            : Optional.empty();
+    long scratchpadBytes = dnnl.dnnl_memory_desc_get_size(chosen(dnnl.dnnl_query_scratchpad_md));
+    return Optional.of(new Offer(request, implementation(), packing, scratchpadBytes));
+  }
+
+  /** Generates the primitive's code. The caller owns the result. */
+  dnnl_primitive create() {
+    Library.check(describe(), "describe a primitive");
+    dnnl_primitive primitive = new dnnl_primitive();
+    Library.check(dnnl.dnnl_primitive_create(primitive, handle), "create a primitive");
+    return primitive;
+  }
+
+  @Override
+  public void close() {
+    dnnl.dnnl_primitive_desc_destroy(handle);
+    dnnl.dnnl_primitive_attr_destroy(attributes);
+    dnnl.dnnl_post_ops_destroy(postOps);
+    descriptors.close();
+  }
+
+  private int describe() {
+    setAttributes();
+    Computation computation = request.computation();
+    dnnl_memory_desc source = argument(Role.SOURCE);
+    dnnl_memory_desc result = argument(Role.RESULT);
+    if (computation instanceof Computation.Convolve convolve) {
+      return describe(convolve, source, result);
+    }
+    if (computation instanceof Computation.Multiply) {
+      return dnnl.dnnl_matmul_primitive_desc_create(
+          handle, engine, source, argument(Role.WEIGHTS), argument(Role.BIAS), result, attributes);
+    }
+    if (computation instanceof Computation.Pool pool) {
+      return describe(pool, source, result);
+    }
+    if (computation instanceof Computation.Eltwise eltwise) {
+      Fused.Eltwise f = eltwise.function();
+      return dnnl.dnnl_eltwise_forward_primitive_desc_create(
+          handle,
+          engine,
+          INFERENCE,
+          f.algorithm().code,
+          source,
+          result,
+          f.alpha(),
+          f.beta(),
+          attributes);
+    }
+    if (computation instanceof Computation.Arithmetic arithmetic) {
+      return dnnl.dnnl_binary_primitive_desc_create(
+          handle,
+          engine,
+          arithmetic.algorithm().code,
+          source,
+          argument(Role.OTHER),
+          result,
+          attributes);
+    }
+    if (computation instanceof Computation.Softmax softmax) {
+      return dnnl.dnnl_softmax_forward_primitive_desc_create(
+          handle, engine, INFERENCE, softmax.algorithm().code, source, result, 1, attributes);
+    }
+    if (computation instanceof Computation.Normalize normalize) {
+      return describe(normalize, source, result);
+    }
+    if (computation instanceof Computation.Resample resample) {
+      return dnnl.dnnl_resampling_forward_primitive_desc_create(
+          handle,
+          engine,
+          INFERENCE,
+          resample.algorithm().code,
+          (float[]) null,
+          source,
+          result,
+          attributes);
+    }
+    if (computation instanceof Computation.Reduce reduce) {
+      return dnnl.dnnl_reduction_primitive_desc_create(
+          handle, engine, reduce.algorithm().code, source, result, 0, 0, attributes);
+    }
+    return dnnl.dnnl_reorder_primitive_desc_create(
+        handle, source, engine, result, engine, attributes);
+  }
+
+  private int describe(
+      Computation.Convolve convolve, dnnl_memory_desc source, dnnl_memory_desc result) {
+    Window window = convolve.window();
+    dnnl_memory_desc weights = argument(Role.WEIGHTS);
+    dnnl_memory_desc bias = argument(Role.BIAS);
+    long[] strides = window.strides().toArray();
+    long[] before = window.padsBefore().toArray();
+    long[] after = window.padsAfter().toArray();
+    return convolve.transposed()
+        ? dnnl.dnnl_deconvolution_forward_primitive_desc_create(
+            handle,
+            engine,
+            INFERENCE,
+            dnnl.dnnl_deconvolution_direct,
+            source,
+            weights,
+            bias,
+            result,
+            strides,
+            gaps(window),
+            before,
+            after,
+            attributes)
+        : dnnl.dnnl_convolution_forward_primitive_desc_create(
+            handle,
+            engine,
+            INFERENCE,
+            dnnl.dnnl_convolution_direct,
+            source,
+            weights,
+            bias,
+            result,
+            strides,
+            gaps(window),
+            before,
+            after,
+            attributes);
+  }
+
+  private int describe(Computation.Pool pool, dnnl_memory_desc source, dnnl_memory_desc result) {
+    Window window = pool.window();
+    return dnnl.dnnl_pooling_forward_primitive_desc_create(
+        handle,
+        engine,
+        INFERENCE,
+        pool.algorithm().code,
+        source,
+        result,
+        window.strides().toArray(),
+        pool.kernel().toArray(),
+        gaps(window),
+        window.padsBefore().toArray(),
+        window.padsAfter().toArray(),
+        attributes);
+  }
+
+  private int describe(
+      Computation.Normalize normalize, dnnl_memory_desc source, dnnl_memory_desc result) {
+    return dnnl.dnnl_layer_normalization_forward_primitive_desc_create(
+        handle,
+        engine,
+        INFERENCE,
+        source,
+        result,
+        new dnnl_memory_desc(),
+        normalize.epsilon(),
+        flags(normalize),
+        attributes);
+  }
+
+  /** oneDNN counts the elements between taps, where ONNX gives their distance. */
+  private static long[] gaps(Window window) {
+    return window.dilations().stream().map(dilation -> dilation - 1).toArray();
+  }
+
+  private int flags(Computation.Normalize normalize) {
+    return (normalize.subtractsMean() ? 0 : dnnl.dnnl_rms_norm)
+        | (request.arguments().containsKey(Role.SCALE) ? dnnl.dnnl_use_scale : 0)
+        | (request.arguments().containsKey(Role.SHIFT) ? dnnl.dnnl_use_shift : 0);
+  }
+
+  private void setAttributes() {
+    Library.check(dnnl.dnnl_primitive_attr_create(attributes), "create attributes");
+    Library.check(
+        dnnl.dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl.dnnl_scratchpad_mode_user),
+        "set the scratchpad mode");
+    if (request.arguments().containsKey(Role.ZERO_POINT)) {
+      Library.check(
+          dnnl.dnnl_primitive_attr_set_zero_points_mask(attributes, dnnl.DNNL_ARG_SRC, 0),
+          "set a zero point");
+    }
+    Library.check(dnnl.dnnl_post_ops_create(postOps), "create post-ops");
+    request.postOps().forEach(postOp -> Library.check(append(postOp), "append a post-op"));
+    Library.check(dnnl.dnnl_primitive_attr_set_post_ops(attributes, postOps), "set post-ops");
+  }
+
+  private int append(Fused postOp) {
+    if (postOp instanceof Fused.Eltwise f) {
+      return dnnl.dnnl_post_ops_append_eltwise(postOps, f.algorithm().code, f.alpha(), f.beta());
+    }
+    if (postOp instanceof Fused.Arithmetic f) {
+      return dnnl.dnnl_post_ops_append_binary(
+          postOps, f.algorithm().code, descriptors.of(f.operand()));
+    }
+    return dnnl.dnnl_post_ops_append_sum(postOps, 1, 0, dnnl.dnnl_data_type_undef);
+  }
+
+  /** Returns an argument's descriptor, or a null pointer if the request does not have it. */
+  private dnnl_memory_desc argument(Role role) {
+    Descriptor descriptor = request.arguments().get(role);
+    return descriptor == null ? new dnnl_memory_desc() : descriptors.of(descriptor);
+  }
+
+  private dnnl_memory_desc chosen(int query) {
+    return dnnl.dnnl_primitive_desc_query_md(handle, query, 0);
+  }
+
+  private String implementation() {
+    try (NativeMemory cell = new NativeMemory(Long.BYTES)) {
+      long address = cell.span().address();
+      Library.check(
+          dnnl.dnnl_primitive_desc_query(
+              handle, dnnl.dnnl_query_impl_info_str, 0, new Address(address)),
+          "name an implementation");
+      return new com.sun.jna.Pointer(address).getPointer(0).getString(0);
+    }
+  }
+}

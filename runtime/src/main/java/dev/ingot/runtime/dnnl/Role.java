@@ -1,0 +1,23 @@
+package dev.ingot.runtime.dnnl;
+
+import org.bytedeco.dnnl.global.dnnl;
+
+/** The part that an argument plays in a primitive. */
+public enum Role {
+  SOURCE(dnnl.DNNL_ARG_SRC),
+  /** The right operand of a binary primitive. */
+  OTHER(dnnl.DNNL_ARG_SRC_1),
+  WEIGHTS(dnnl.DNNL_ARG_WEIGHTS),
+  BIAS(dnnl.DNNL_ARG_BIAS),
+  SCALE(dnnl.DNNL_ARG_SCALE),
+  SHIFT(dnnl.DNNL_ARG_SHIFT),
+  /** One {@code i32} that is subtracted from every element of the source. */
+  ZERO_POINT(dnnl.DNNL_ARG_ATTR_ZERO_POINTS | dnnl.DNNL_ARG_SRC),
+  RESULT(dnnl.DNNL_ARG_DST);
+
+  final int code;
+
+  Role(int code) {
+    this.code = code;
+  }
+}

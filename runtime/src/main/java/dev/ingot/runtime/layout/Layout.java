@@ -1,0 +1,216 @@
+package dev.ingot.runtime.layout;
+
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * Maps each position of a tensor to an element of some storage. A stride may be negative, or zero
+ * to broadcast. A blocked layout is always dense, and has no views.
+ *
+ * @param strides in elements
+ * @param offset of the first element, in elements
+ * @param block as in {@link Format}
+ */
+public record Layout(ElementType type, Dims shape, Dims strides, long offset, int block) {
+  public static Layout rowMajor(ElementType type, Dims shape) {
+    return Format.rowMajor(shape.rank()).of(type, shape);
+  }
+
+  public int rank() {
+    return shape.rank();
+  }
+
+  public long count() {
+    return shape.product();
+  }
+
+  /** Returns the bytes of a dense layout, with the padding of its blocks. */
+  public long bytes() {
+    Dims padded = isBlocked() ? shape.with(1, format().blocks(shape.get(1)) * block) : shape;
+    return padded.product() * type.bytes();
+  }
+
+  public boolean isBlocked() {
+    return block > 1;
+  }
+
+  /** Tells whether several positions share an element. */
+  public boolean broadcasts() {
+    return longAxes().anyMatch(axis -> strides.get(axis) == 0);
+  }
+
+  /** Tells whether each axis steps forward over all of the axes inside it, as oneDNN demands. */
+  public boolean isNested() {
+    Permutation order = format().order();
+    long inner = 1;
+    for (int position = rank() - 1; position >= 0 && !isBlocked(); position--) {
+      int axis = order.get(position);
+      if (shape.get(axis) > 1) {
+        if (strides.get(axis) < inner) {
+          return false;
+        }
+        inner = strides.get(axis) * shape.get(axis);
+      }
+    }
+    return true;
+  }
+
+  /** Gives the axes of size 1, whose strides are arbitrary, the ones that oneDNN expects. */
+  public Layout normalized() {
+    if (is(format())) {
+      return format().of(type, shape).at(offset);
+    }
+    long span = longAxes().mapToLong(axis -> strides.get(axis) * shape.get(axis)).max().orElse(1);
+    return view(
+        shape,
+        Dims.generate(rank(), axis -> shape.get(axis) > 1 ? strides.get(axis) : span),
+        offset);
+  }
+
+  /** Tells whether the elements lie exactly as {@code format} puts them, from the offset on. */
+  public boolean is(Format format) {
+    Dims dense = format.of(type, shape).strides;
+    return block == format.block()
+        && longAxes().allMatch(axis -> strides.get(axis) == dense.get(axis));
+  }
+
+  /** Returns the format of a dense layout, and else the one that a copy reaches most cheaply. */
+  public Format format() {
+    if (isBlocked()) {
+      return Format.blocked(rank(), block);
+    }
+    // Axes of size 1 fit anywhere, so the usual formats get the first chance.
+    if (rank() < 2 || broadcasts() || descendsIn(Permutation.identity(rank()))) {
+      return Format.rowMajor(rank());
+    }
+    if (descendsIn(Permutation.channelsLast(rank()))) {
+      return Format.channelsLast(rank());
+    }
+    Comparator<Integer> outerFirst = Comparator.comparingLong(axis -> -Math.abs(strides.get(axis)));
+    return Format.ordered(
+        Permutation.of(
+            IntStream.range(0, rank())
+                .boxed()
+                .sorted(outerFirst)
+                .mapToInt(axis -> axis)
+                .toArray()));
+  }
+
+  public Layout with(ElementType newType) {
+    return new Layout(newType, shape, strides, offset, block);
+  }
+
+  public Layout at(long newOffset) {
+    return new Layout(type, shape, strides, newOffset, block);
+  }
+
+  public Layout transposed(Permutation order) {
+    return view(order.apply(shape), order.apply(strides), offset);
+  }
+
+  public Layout sliced(int axis, long start, long count, long step) {
+    long stride = strides.get(axis);
+    return view(
+        shape.with(axis, count), strides.with(axis, stride * step), offset + start * stride);
+  }
+
+  /** Broadcasts to {@code target}, which may have more axes. */
+  public Layout expanded(Dims target) {
+    int added = target.rank() - rank();
+    return view(
+        target,
+        Dims.generate(
+            target.rank(),
+            axis -> axis < added || shape.get(axis - added) == 1 ? 0 : strides.get(axis - added)),
+        offset);
+  }
+
+  /** Undoes broadcasting: an axis that repeats one element gets size 1. */
+  public Layout compacted() {
+    Dims sizes =
+        Dims.generate(
+            rank(),
+            axis -> strides.get(axis) == 0 ? Math.min(1, shape.get(axis)) : shape.get(axis));
+    return new Layout(type, sizes, strides, offset, block);
+  }
+
+  /** Returns the same elements in row-major order under {@code target}, if strides can say so. */
+  public Optional<Layout> reshaped(Dims target) {
+    if (target.equals(shape)) {
+      return Optional.of(this);
+    }
+    if (isBlocked()) {
+      return Optional.empty();
+    }
+    if (count() == 0) {
+      return Optional.of(rowMajor(type, target));
+    }
+    // Walking outward, new axes use up runs of evenly spaced elements, each made of old axes.
+    int[] old = longAxes().toArray();
+    int next = old.length - 1;
+    long run = 1;
+    long stride = 1;
+    long[] newStrides = new long[target.rank()];
+    for (int axis = target.rank() - 1; axis >= 0; axis--) {
+      long size = target.get(axis);
+      while (run % size != 0) {
+        long oldStride = strides.get(old[next]);
+        if (run == 1) {
+          stride = oldStride;
+        } else if (oldStride != stride * run) {
+          return Optional.empty();
+        }
+        run *= shape.get(old[next--]);
+      }
+      newStrides[axis] = stride;
+      stride *= size;
+      run /= size;
+    }
+    return Optional.of(view(target, Dims.of(newStrides), offset));
+  }
+
+  /** Prints the type and the axes from the outermost in, such as {@code f32[1, 8, 4, 4] acdb}. */
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder(type.toString()).append(shape).append(' ');
+    Format format = format();
+    for (int position = 0; position < rank(); position++) {
+      int axis = format.order().get(position);
+      text.append((char) ((isBlocked() && axis == 1 ? 'A' : 'a') + axis));
+    }
+    return text.append(isBlocked() ? block + "b" : "")
+        .append(is(format) ? "" : " strided")
+        .toString()
+        .strip();
+  }
+
+  private Layout view(Dims newShape, Dims newStrides, long newOffset) {
+    if (isBlocked()) {
+      throw new IllegalStateException(this + " has no views");
+    }
+    return new Layout(type, newShape, newStrides, newOffset, 1);
+  }
+
+  /** The axes whose strides matter. */
+  private IntStream longAxes() {
+    return IntStream.range(0, rank()).filter(axis -> shape.get(axis) > 1);
+  }
+
+  private boolean descendsIn(Permutation order) {
+    long outer = Long.MAX_VALUE;
+    for (int position = 0; position < rank(); position++) {
+      int axis = order.get(position);
+      if (shape.get(axis) > 1) {
+        if (Math.abs(strides.get(axis)) > outer) {
+          return false;
+        }
+        outer = Math.abs(strides.get(axis));
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.ingot.runtime.loops;
+
+import dev.ingot.runtime.program.Binary;
+import java.util.List;
+
+/** Combines its operand into what the result holds, along the axes where the result has size 1. */
+public record Accumulate(Binary function) implements Loop {
+  @Override
+  public Runnable bind(Elements result, List<Elements> operands) {
+    Elements source = operands.get(0);
+    Cursor cursor =
+        Cursor.byRows(List.of(source.layout(), result.layout().expanded(source.layout().shape())));
+    Stage.Body combine = Stage.binary(function, false, result.type()).body;
+    Row row = new Row(source);
+    Row other = new Row(source);
+    return () -> {
+      while (cursor.next()) {
+        cursor.read(0, source, row);
+        int count = cursor.length();
+        // Folding a row by halves keeps the loops vectorised, and the rounding of a sum small.
+        while (cursor.stride(1) == 0 && count > 1) {
+          int half = count / 2;
+          count -= half;
+          System.arraycopy(row.floats, count, other.floats, 0, half);
+          System.arraycopy(row.longs, count, other.longs, 0, half);
+          combine.apply(row, other, half);
+        }
+        result.read(cursor.index(1), cursor.stride(1), other, count);
+        combine.apply(row, other, count);
+        result.write(cursor.index(1), cursor.stride(1), row, count);
+      }
+    };
+  }
+}

@@ -1,0 +1,23 @@
+package dev.ingot.runtime.loops;
+
+import java.util.List;
+
+/** Copies its operand into the result's layout. */
+public record Copy() implements Loop {
+  @Override
+  public Runnable bind(Elements result, List<Elements> operands) {
+    Elements source = operands.get(0);
+    Cursor cursor = Cursor.byRows(List.of(result.layout(), source.layout()));
+    Row row = new Row(result);
+    return () -> {
+      while (cursor.next()) {
+        if (cursor.stride(0) == 1 && cursor.stride(1) == 1) {
+          result.copyRun(cursor.index(0), source, cursor.index(1), cursor.length());
+        } else {
+          cursor.read(1, source, row);
+          cursor.write(0, result, row);
+        }
+      }
+    };
+  }
+}

@@ -1,0 +1,171 @@
+package dev.ingot.runtime.loops;
+
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+import java.util.Arrays;
+import java.util.function.BiConsumer;
+
+/**
+ * A tensor in native memory. An index counts elements from the start of the storage, so it includes
+ * the layout's offset. Every access is checked against the storage's bounds.
+ */
+public final class Elements {
+  private static final int PIECE_SHIFT = Integer.numberOfTrailingZeros(Span.PIECE_BYTES);
+
+  /** Windows overlap by this much, so that a row or a run that starts in one also ends in it. */
+  private static final int OVERLAP_BYTES = 1 << 20;
+
+  private final Layout layout;
+  private final ElementType type;
+  private final int width;
+  private final ByteBuffer[] windows;
+  private final FloatBuffer[] floatWindows;
+
+  public Elements(Span storage, Layout layout) {
+    this.layout = layout;
+    this.type = layout.type();
+    this.width = type.bytes();
+    this.windows = new ByteBuffer[(int) (storage.bytes() >> PIECE_SHIFT) + 1];
+    Arrays.setAll(
+        windows, i -> storage.buffer((long) i << PIECE_SHIFT, Span.PIECE_BYTES + OVERLAP_BYTES));
+    this.floatWindows =
+        Arrays.stream(windows).map(ByteBuffer::asFloatBuffer).toArray(FloatBuffer[]::new);
+  }
+
+  /** Fills a dense row-major layout from {@code tensor}. */
+  public void copyFrom(Tensor tensor) {
+    forEachPiece(tensor, Tensor::copyTo);
+  }
+
+  /** Copies a dense row-major layout to the heap. */
+  public Tensor toTensor() {
+    Tensor tensor = Tensor.zeros(type, layout.shape().toArray());
+    forEachPiece(tensor, (onHeap, here) -> here.copyTo(onHeap));
+    return tensor;
+  }
+
+  Layout layout() {
+    return layout;
+  }
+
+  ElementType type() {
+    return type;
+  }
+
+  long size(int axis) {
+    return layout.shape().get(axis);
+  }
+
+  long stride(int axis) {
+    return layout.strides().get(axis);
+  }
+
+  float getFloat(long index) {
+    return window(index).getFloat(position(index));
+  }
+
+  void setFloat(long index, float value) {
+    window(index).putFloat(position(index), value);
+  }
+
+  /** Reads an integer, or the bits of a float. */
+  long getLong(long index) {
+    ByteBuffer window = window(index);
+    int position = position(index);
+    return switch (type) {
+      case I64, U64 -> window.getLong(position);
+      case I32, F32 -> window.getInt(position);
+      case I8 -> window.get(position);
+      case U8 -> window.get(position) & 0xff;
+      case BOOL -> window.get(position) == 0 ? 0 : 1;
+    };
+  }
+
+  /** Writes the low bits of an integer, or the bits of a float. */
+  void setLong(long index, long value) {
+    switch (width) {
+      case Long.BYTES -> window(index).putLong(position(index), value);
+      case Integer.BYTES -> window(index).putInt(position(index), (int) value);
+      default -> window(index).put(position(index), (byte) value);
+    }
+  }
+
+  void read(long index, long stride, Row row, int count) {
+    if (type != ElementType.F32) {
+      if (stride == 0) {
+        Arrays.fill(row.longs, 0, count, getLong(index));
+        return;
+      }
+      for (int i = 0; i < count; i++) {
+        row.longs[i] = getLong(index + i * stride);
+      }
+    } else if (stride == 1) {
+      floatWindows[piece(index)].get(position(index) / Float.BYTES, row.floats, 0, count);
+    } else if (stride == 0) {
+      Arrays.fill(row.floats, 0, count, getFloat(index));
+    } else {
+      for (int i = 0; i < count; i++) {
+        row.floats[i] = getFloat(index + i * stride);
+      }
+    }
+  }
+
+  void write(long index, long stride, Row row, int count) {
+    if (type != ElementType.F32) {
+      for (int i = 0; i < count; i++) {
+        setLong(index + i * stride, row.longs[i]);
+      }
+    } else if (stride == 1) {
+      floatWindows[piece(index)].put(position(index) / Float.BYTES, row.floats, 0, count);
+    } else {
+      for (int i = 0; i < count; i++) {
+        setFloat(index + i * stride, row.floats[i]);
+      }
+    }
+  }
+
+  /** Copies {@code count} neighbouring elements from {@code source}, which has the same type. */
+  void copyRun(long index, Elements source, long sourceIndex, long count) {
+    if (count == 1) {
+      setLong(index, source.getLong(sourceIndex));
+      return;
+    }
+    int limit = OVERLAP_BYTES / width;
+    for (long done = 0; done < count; done += limit) {
+      long from = sourceIndex + done;
+      int bytes = (int) Math.min(limit, count - done) * width;
+      window(index + done)
+          .put(position(index + done), source.window(from), source.position(from), bytes);
+    }
+  }
+
+  private void forEachPiece(Tensor tensor, BiConsumer<Tensor, Tensor> action) {
+    int done = 0;
+    while (done < tensor.elementCount()) {
+      long index = layout.offset() + done;
+      int count =
+          Math.min(tensor.elementCount() - done, (Span.PIECE_BYTES - position(index)) / width);
+      ByteBuffer bytes =
+          window(index).slice(position(index), count * width).order(ByteOrder.LITTLE_ENDIAN);
+      action.accept(tensor.range(done, count), Tensor.wrap(type, bytes, count));
+      done += count;
+    }
+  }
+
+  private int piece(long index) {
+    return (int) ((index * width) >> PIECE_SHIFT);
+  }
+
+  private ByteBuffer window(long index) {
+    return windows[piece(index)];
+  }
+
+  private int position(long index) {
+    return (int) ((index * width) & (Span.PIECE_BYTES - 1));
+  }
+}

@@ -1,0 +1,153 @@
+package dev.ingot.runtime.loops;
+
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.IngotException;
+import org.jspecify.annotations.Nullable;
+
+/** The loops that follow a tensor of indices. They check each index before they use it. */
+public final class IndexLoops {
+  private IndexLoops() {}
+
+  /** Picks slices along {@code axis}. The result, the data and the indices are row-major. */
+  public static Loop gather(int axis) {
+    return (result, operands) -> {
+      Elements x = operands.get(0);
+      Elements indices = operands.get(1);
+      long outer = x.layout().shape().range(0, axis).product();
+      long inner = x.layout().shape().from(axis + 1).product();
+      long count = indices.layout().count();
+      return () -> {
+        long to = result.layout().offset();
+        for (long slab = 0; slab < outer; slab++) {
+          for (long i = 0; i < count; i++, to += inner) {
+            long picked = checked(indices, indices.layout().offset() + i, x, axis);
+            result.copyRun(
+                to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
+          }
+        }
+      };
+    };
+  }
+
+  /** Picks single elements along {@code axis}, in any layouts. */
+  public static Loop gatherElements(int axis) {
+    return (result, operands) -> {
+      Elements x = operands.get(0);
+      Elements indices = operands.get(1);
+      Layout lineStarts =
+          new Layout(
+              x.type(),
+              result.layout().shape(),
+              x.layout().strides().with(axis, 0),
+              x.layout().offset(),
+              1);
+      Cursor cursor = Cursor.byElements(result.layout(), indices.layout(), lineStarts);
+      return () -> {
+        cursor.rewind();
+        while (cursor.next()) {
+          long picked = checked(indices, cursor.index(1), x, axis);
+          result.copyRun(cursor.index(0), x, cursor.index(2) + picked * x.stride(axis), 1);
+        }
+      };
+    };
+  }
+
+  /** Picks the slices that the rows of the indices name. All tensors are row-major. */
+  public static Loop gatherSlices(int batchDims) {
+    return (result, operands) -> {
+      Elements x = operands.get(0);
+      Slices slices = new Slices(x, operands.get(1), batchDims);
+      return () -> {
+        for (long i = 0; i < slices.count; i++) {
+          result.copyRun(
+              result.layout().offset() + i * slices.length, x, slices.start(i), slices.length);
+        }
+      };
+    };
+  }
+
+  /**
+   * Updates slices of what the result holds. The operands are the indices and the updates, and all
+   * tensors are row-major.
+   */
+  public static Loop scatterSlices(@Nullable Binary combine) {
+    return (result, operands) -> {
+      Slices slices = new Slices(result, operands.get(0), 0);
+      Elements updates = operands.get(1);
+      Stage stage = combine == null ? null : Stage.binary(combine, true, result.type());
+      Row update = new Row(updates);
+      Row old = new Row(updates);
+      return () -> {
+        for (long i = 0; i < slices.count; i++) {
+          long start = slices.start(i);
+          for (long done = 0; done < slices.length; done += Row.CAPACITY) {
+            int count = (int) Math.min(Row.CAPACITY, slices.length - done);
+            updates.read(updates.layout().offset() + i * slices.length + done, 1, update, count);
+            if (stage != null) {
+              result.read(start + done, 1, old, count);
+              stage.body.apply(update, old, count);
+            }
+            result.write(start + done, 1, update, count);
+          }
+        }
+      };
+    };
+  }
+
+  /** Writes the numbers from zero into a dense vector. */
+  public static Loop iota() {
+    return (result, operands) ->
+        () -> {
+          for (long i = 0; i < result.size(0); i++) {
+            result.setLong(result.layout().offset() + i, i);
+          }
+        };
+  }
+
+  /** Reads an index into {@code axis} of {@code x}, and counts it from the start. */
+  private static long checked(Elements indices, long at, Elements x, int axis) {
+    long index = indices.getLong(at);
+    long size = x.size(axis);
+    if (index < -size || index >= size) {
+      throw new IngotException(
+          "the index %d is out of range for axis %d of %s%s"
+              .formatted(index, axis, x.type(), x.layout().shape()));
+    }
+    return index < 0 ? index + size : index;
+  }
+
+  /** The slices of {@code x} whose leading coordinates are the rows of {@code indices}. */
+  private static final class Slices {
+    final long count;
+    final long length;
+    private final Elements x;
+    private final Elements indices;
+    private final int batchDims;
+    private final int depth;
+    private final long perBatch;
+
+    Slices(Elements x, Elements indices, int batchDims) {
+      this.x = x;
+      this.indices = indices;
+      this.batchDims = batchDims;
+      Dims rows = indices.layout().shape().dropLast(1);
+      this.depth = (int) indices.layout().shape().fromEnd(1);
+      this.count = rows.product();
+      this.perBatch = rows.from(batchDims).product();
+      this.length = x.layout().shape().from(batchDims + depth).product();
+    }
+
+    long start(long row) {
+      long slice = row / perBatch;
+      for (int i = 0; i < depth; i++) {
+        int axis = batchDims + i;
+        slice =
+            slice * x.size(axis)
+                + checked(indices, indices.layout().offset() + row * depth + i, x, axis);
+      }
+      return x.layout().offset() + slice * length;
+    }
+  }
+}

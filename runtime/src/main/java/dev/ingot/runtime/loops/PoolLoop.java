@@ -1,0 +1,138 @@
+package dev.ingot.runtime.loops;
+
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Any pooling, for the windows that oneDNN has no fast code for. It takes channels as rows. */
+public final class PoolLoop implements Runnable {
+  private final Elements result;
+  private final Elements source;
+  private final Window window;
+  private final Dims kernel;
+
+  /** The padding that counts in a mean's divisor, or null to take the maximum. */
+  private final @Nullable Dims countedPads;
+
+  private final Cursor channels;
+  private final Stage.Body combine;
+  private final Row folded;
+  private final Row row;
+  private final long[] starts;
+
+  private PoolLoop(
+      Elements result, Elements source, Window window, Dims kernel, @Nullable Dims countedPads) {
+    this.result = result;
+    this.source = source;
+    this.window = window;
+    this.kernel = kernel;
+    this.countedPads = countedPads;
+    this.channels =
+        Cursor.byRows(List.of(firstPixel(result.layout()), firstPixel(source.layout())));
+    this.combine =
+        Stage.binary(countedPads == null ? Binary.MAX : Binary.ADD, false, result.type()).body;
+    this.folded = new Row(result);
+    this.row = new Row(result);
+    this.starts = new long[window.rank()];
+  }
+
+  public static Loop max(Window window, Dims kernel) {
+    return (result, operands) -> new PoolLoop(result, operands.get(0), window, kernel, null);
+  }
+
+  public static Loop average(Window window, Dims kernel, Dims countedPads) {
+    return (result, operands) -> new PoolLoop(result, operands.get(0), window, kernel, countedPads);
+  }
+
+  /**
+   * Follows oneDNN's max pooling of floats, which starts from the lowest finite value. If the
+   * result has that value anywhere, it may stand for minus infinity, and all is computed again.
+   */
+  public static Loop restoringInfinity(Window window, Dims kernel) {
+    return (result, operands) -> {
+      PoolLoop exact = new PoolLoop(result, operands.get(0), window, kernel, null);
+      Cursor cursor = Cursor.byRows(List.of(result.layout()));
+      Row row = new Row(result);
+      return () -> {
+        boolean doubtful = false;
+        while (cursor.next()) {
+          cursor.read(0, result, row);
+          for (int i = 0; i < cursor.length(); i++) {
+            doubtful |= row.floats[i] == -Float.MAX_VALUE;
+          }
+        }
+        if (doubtful) {
+          exact.run();
+        }
+      };
+    };
+  }
+
+  @Override
+  public void run() {
+    long pixels = 1;
+    for (int axis = 0; axis < starts.length; axis++) {
+      pixels *= result.size(2 + axis);
+    }
+    while (channels.next()) {
+      for (long pixel = 0; pixel < pixels; pixel++) {
+        long to = channels.index(0);
+        long rest = pixel;
+        for (int axis = starts.length - 1; axis >= 0; axis--) {
+          long position = rest % result.size(2 + axis);
+          rest /= result.size(2 + axis);
+          to += position * result.stride(2 + axis);
+          starts[axis] = position * window.strides().get(axis) - window.pads().get(axis);
+        }
+        foldWindow();
+        result.write(to, channels.stride(0), folded, channels.length());
+      }
+    }
+  }
+
+  private void foldWindow() {
+    int count = channels.length();
+    Arrays.fill(folded.floats, 0, count, countedPads == null ? Float.NEGATIVE_INFINITY : 0);
+    Arrays.fill(folded.longs, 0, count, result.type() == ElementType.I8 ? Byte.MIN_VALUE : 0);
+    long divisor = 0;
+    for (long tap = 0; tap < kernel.product(); tap++) {
+      long from = channels.index(1);
+      boolean inside = true;
+      boolean counted = true;
+      long rest = tap;
+      for (int axis = starts.length - 1; axis >= 0; axis--) {
+        long position = starts[axis] + rest % kernel.get(axis) * window.dilations().get(axis);
+        long size = source.size(2 + axis);
+        rest /= kernel.get(axis);
+        from += position * source.stride(2 + axis);
+        inside &= position >= 0 && position < size;
+        counted &=
+            countedPads != null
+                && position >= -countedPads.get(axis)
+                && position < size + countedPads.get(starts.length + axis);
+      }
+      divisor += counted ? 1 : 0;
+      if (inside) {
+        source.read(from, channels.stride(1), row, count);
+        combine.apply(folded, row, count);
+      }
+    }
+    if (divisor > 0) {
+      FloatRows.affine(1f / (float) divisor, 0, folded.floats, count);
+    }
+  }
+
+  private static Layout firstPixel(Layout layout) {
+    return new Layout(
+        layout.type(),
+        layout.shape().range(0, 2),
+        layout.strides().range(0, 2),
+        layout.offset(),
+        1);
+  }
+}

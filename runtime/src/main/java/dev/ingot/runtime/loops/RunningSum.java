@@ -1,0 +1,32 @@
+package dev.ingot.runtime.loops;
+
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+
+/** Sums its operand along {@code axis}, up to and including each position. */
+public record RunningSum(int axis) implements Loop {
+  @Override
+  public Runnable bind(Elements result, List<Elements> operands) {
+    Elements source = operands.get(0);
+    Cursor lines =
+        Cursor.byElements(
+            result.layout().sliced(axis, 0, 1, 1), source.layout().sliced(axis, 0, 1, 1));
+    return () -> {
+      while (lines.next()) {
+        double floatSum = 0;
+        long integerSum = 0;
+        for (long i = 0; i < source.size(axis); i++) {
+          long from = lines.index(1) + i * source.stride(axis);
+          long to = lines.index(0) + i * result.stride(axis);
+          if (source.type() == ElementType.F32) {
+            floatSum += source.getFloat(from);
+            result.setFloat(to, (float) floatSum);
+          } else {
+            integerSum += source.getLong(from);
+            result.setLong(to, integerSum);
+          }
+        }
+      }
+    };
+  }
+}

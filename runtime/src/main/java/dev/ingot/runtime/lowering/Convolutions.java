@@ -1,0 +1,150 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.Convolution;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Lowers convolutions, and picks the formats that the layers around them inherit. */
+final class Convolutions {
+  private final Emitter emitter;
+  private final Chains chains;
+
+  Convolutions(Emitter emitter, Chains chains) {
+    this.emitter = emitter;
+    this.chains = chains;
+  }
+
+  Operand lower(Convolution operation, Function<Value, Operand> operands, Chain chain) {
+    Dims shape = operation.resultType().shape();
+    List<Operand> all = operation.operands().stream().map(operands).toList();
+    Operand x = all.get(0);
+    Operand bias = all.size() > 2 ? all.get(2) : null;
+    List<Link> withBias = Chains.joined(chains.adding(bias, shape.rank(), 1), chain.links());
+    if (x.count() == 0) {
+      return chains.apply(Operand.scalar(ElementType.F32, 0).expanded(shape), withBias);
+    }
+    if (operation instanceof Convolution.Forward conv) {
+      Computation computation = new Computation.Convolve(conv.window(), false);
+      return chains.run(
+          head(computation, x, grouped(all.get(1), conv.groups()), Role.BIAS, bias, shape),
+          chain.links());
+    }
+    Convolution.Transposed conv = (Convolution.Transposed) operation;
+    Operand inputMajor = grouped(all.get(1), conv.groups());
+    int in = inputMajor.rank() - x.rank();
+    Operand weights = inputMajor.transposed(Permutation.moving(inputMajor.rank(), in, in + 1));
+    if (conv.window().pads().stream().anyMatch(pad -> pad < 0)) {
+      return chains.apply(enlarged(x, weights, conv.window(), shape), withBias);
+    }
+    return chains.run(
+        head(new Computation.Convolve(conv.window(), true), x, weights, Role.BIAS, bias, shape),
+        chain.links());
+  }
+
+  /**
+   * Returns the convolution of {@code u8} by {@code i8}, with an {@code i32} zero point or none.
+   */
+  Head integerHead(Operand x, Operand w, @Nullable Operand zeroPoint, Window window, int groups) {
+    Dims shape =
+        Dims.of(x.size(0), w.size(0))
+            .append(window.positions(x.shape().from(2), w.shape().from(2)));
+    return head(
+        new Computation.Convolve(window, false),
+        x,
+        grouped(w, groups),
+        Role.ZERO_POINT,
+        zeroPoint,
+        shape);
+  }
+
+  /** oneDNN wants the groups as an axis of their own, if there are several. */
+  private Operand grouped(Operand w, int groups) {
+    return groups == 1
+        ? emitter.strided(w)
+        : emitter.reshaped(w, Dims.of(groups, w.size(0) / groups).append(w.shape().from(1)));
+  }
+
+  /** Computes a transposed convolution without pads, and places it in a result of zeros. */
+  private Operand enlarged(Operand x, Operand weights, Window window, Dims shape) {
+    Window unpadded = window.pads(new long[2 * window.rank()]);
+    Dims kernel = weights.shape().from(weights.rank() - window.rank());
+    Dims whole = shape.range(0, 2).append(unpadded.spread(x.shape().from(2), kernel));
+    Operand from =
+        emitter.strided(
+            chains.run(
+                head(new Computation.Convolve(unpadded, true), x, weights, Role.BIAS, null, whole),
+                List.of()));
+    Operand result = emitter.allocate(from.layout().format().of(ElementType.F32, shape));
+    emitter.copy(Operand.scalar(ElementType.F32, 0).expanded(shape), result);
+    Operand to = result;
+    for (int axis = 2; axis < shape.rank(); axis++) {
+      long cropped = window.pads().get(axis - 2);
+      long start = Math.max(0, cropped);
+      long count = Math.max(0, Math.min(whole.get(axis), cropped + shape.get(axis)) - start);
+      from = from.sliced(axis, start, count);
+      to = to.sliced(axis, start - cropped, count);
+    }
+    emitter.copy(from, to);
+    return result;
+  }
+
+  /** Returns the primitive in the first pair of formats for which oneDNN has its best code. */
+  private Head head(
+      Computation computation,
+      Operand x,
+      Operand weights,
+      Role role,
+      @Nullable Operand vector,
+      Dims shape) {
+    Map<Role, Argument> arguments = new HashMap<>(Map.of(Role.WEIGHTS, Argument.packed(weights)));
+    if (vector != null) {
+      arguments.put(role, Argument.arranged(emitter, vector, Format.rowMajor(1)));
+    }
+    ElementType type = x.type() == ElementType.F32 ? ElementType.F32 : ElementType.I32;
+    Head best = null;
+    for (Formats formats : candidates(x)) {
+      arguments.put(Role.SOURCE, Argument.arranged(emitter, x, formats.source()));
+      Head head =
+          new Head(
+              computation,
+              Map.copyOf(arguments),
+              Target.direct(formats.result().of(type, shape), 1));
+      if (chains.isFast(head)) {
+        return head;
+      }
+      if (best == null || chains.grade(head).compareTo(chains.grade(best)) < 0) {
+        best = head;
+      }
+    }
+    return Objects.requireNonNull(best);
+  }
+
+  private static List<Formats> candidates(Operand x) {
+    int rank = x.rank();
+    Format channelsLast = Format.channelsLast(rank);
+    List<Formats> candidates = new ArrayList<>(List.of(new Formats(channelsLast, channelsLast)));
+    if (x.type() == ElementType.F32) {
+      for (int block : new int[] {16, 8}) {
+        candidates.add(new Formats(Format.blocked(rank, block), Format.blocked(rank, block)));
+      }
+      candidates.add(new Formats(Format.rowMajor(rank), Format.rowMajor(rank)));
+    }
+    return candidates;
+  }
+
+  private record Formats(Format source, Format result) {}
+}

@@ -1,0 +1,226 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.Request;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Copy;
+import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.plan.Constant;
+import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Step;
+import dev.ingot.runtime.plan.Temporary;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Collects the steps of a schedule, and brings operands into the layouts that steps need. Such a
+ * copy is made once for all its readers, and before the first call if it is of a constant.
+ */
+final class Emitter {
+  /** Below this many elements a copy in Java costs less than generating code for it. */
+  private static final int SMALL_COPY = 256;
+
+  private static final Set<ElementType> REORDERED =
+      EnumSet.of(ElementType.F32, ElementType.I8, ElementType.U8, ElementType.BOOL);
+
+  private final Constants constants;
+  private final Lifetimes lifetimes;
+  private final List<Step> steps = new ArrayList<>();
+  private final Map<Request, Optional<Offer>> offers = new HashMap<>();
+  private final Map<Arrangement, Operand> copies = new HashMap<>();
+  private String node = "";
+
+  Emitter(Constants constants, Lifetimes lifetimes) {
+    this.constants = constants;
+    this.lifetimes = lifetimes;
+  }
+
+  /** Names the node that the following steps belong to. */
+  void workFor(String nodeName) {
+    node = nodeName;
+  }
+
+  List<Step> steps() {
+    return List.copyOf(steps);
+  }
+
+  Operand allocate(Layout layout) {
+    return new Operand(new Temporary(layout.bytes()), layout);
+  }
+
+  Optional<Offer> ask(Request request) {
+    return offers.computeIfAbsent(request, Request::offer);
+  }
+
+  IngotException unsupported(Request request) {
+    return new IngotException("node " + node + ": oneDNN cannot compute " + request);
+  }
+
+  void call(Offer offer, Map<Role, Operand> arguments, List<Operand> postOpOperands) {
+    steps.add(
+        new Step.Native(
+            node, offer, arguments, postOpOperands, new Temporary(offer.scratchpadBytes())));
+  }
+
+  /** Runs {@code loop} into {@code result}, which is not blocked. */
+  void loop(String kind, Loop loop, Operand result, List<Operand> operands) {
+    if (result.count() > 0) {
+      steps.add(
+          new Step.Java(node, kind, loop, result, operands.stream().map(this::strided).toList()));
+    }
+  }
+
+  /** Runs {@code loop} into new memory. */
+  Operand compute(String kind, Loop loop, Layout layout, List<Operand> operands) {
+    Operand result = allocate(layout);
+    loop(kind, loop, result, operands);
+    return result;
+  }
+
+  /** As {@link #compute}, but only once if the operands are constants. The loop is a record. */
+  Operand derive(String kind, Loop loop, Layout layout, List<Operand> operands) {
+    if (operands.get(0).isWholeConstant()
+        && operands.stream().allMatch(operand -> operand.storage() instanceof Constant)) {
+      return new Operand(new Constant.Derived(loop, layout, operands), layout);
+    }
+    return compute(kind, loop, layout, operands);
+  }
+
+  /** Returns the elements of a small operand, if they are known before the call. */
+  Optional<Tensor> known(Operand operand) {
+    return operand.storage() instanceof Constant
+        ? Optional.of(constants.read(operand))
+        : Optional.empty();
+  }
+
+  /** Returns the one element of a constant that has no other. */
+  Optional<Float> scalar(Operand operand) {
+    return operand.count() == 1
+        ? known(operand).map(tensor -> (float) tensor.getDouble(0))
+        : Optional.empty();
+  }
+
+  /** Copies between two operands of one type and shape. */
+  void copy(Operand from, Operand to) {
+    if (to.count() == 0) {
+      return;
+    }
+    Operand source = to.layout().isBlocked() && !from.layout().isNested() ? rowMajor(from) : from;
+    Optional<Offer> reorder = reorder(source.layout(), to.layout());
+    if (reorder.isPresent()) {
+      call(reorder.get(), Map.of(Role.SOURCE, source, Role.RESULT, to), List.of());
+    } else {
+      loop("copy", new Copy(), to, List.of(source));
+    }
+  }
+
+  /** Returns {@code operand} in {@code format}, as it is or as a copy. */
+  Operand arranged(Operand operand, Format format) {
+    Layout dense = format.of(operand.type(), operand.shape());
+    if (operand.count() == 0) {
+      return allocate(dense);
+    }
+    if (operand.layout().is(format)) {
+      return operand.with(dense.at(operand.layout().offset()));
+    }
+    if (operand.isWholeConstant() && operand.layout().isNested()) {
+      return reorder(operand.layout(), dense).isPresent()
+          ? new Operand(
+              new Constant.Reordered(normalized(operand), Descriptor.of(dense), dense.bytes()),
+              dense)
+          : derive("copy", new Copy(), dense, List.of(operand));
+    }
+    Arrangement arrangement = new Arrangement(operand, format);
+    Operand copy = copies.get(arrangement);
+    if (copy == null) {
+      copy = allocate(dense);
+      copy(operand, copy);
+      lifetimes.shareWithCopy(operand, copy);
+      copies.put(arrangement, copy);
+    }
+    return copy;
+  }
+
+  Operand rowMajor(Operand operand) {
+    return arranged(operand, Format.rowMajor(operand.rank()));
+  }
+
+  /** Returns {@code operand} without gaps or repeats, in its own order of axes. */
+  Operand dense(Operand operand) {
+    return arranged(operand, operand.layout().format());
+  }
+
+  /** Returns {@code operand} in a layout that has views. */
+  Operand strided(Operand operand) {
+    return operand.layout().isBlocked()
+        ? arranged(operand, Format.channelsLast(operand.rank()))
+        : operand;
+  }
+
+  Operand transposed(Operand operand, Permutation order) {
+    return order.equals(Permutation.identity(order.rank()))
+        ? operand
+        : strided(operand).transposed(order);
+  }
+
+  Operand expanded(Operand operand, Dims shape) {
+    return shape.equals(operand.shape()) ? operand : strided(operand).expanded(shape);
+  }
+
+  Operand reshaped(Operand operand, Dims shape) {
+    Operand source = operand.layout().reshaped(shape).isPresent() ? operand : rowMajor(operand);
+    return source.with(source.layout().reshaped(shape).orElseThrow());
+  }
+
+  /** Lists the layouts that earlier plans have packed {@code weights} into. */
+  List<Descriptor.Packed> packings(Operand weights) {
+    return constants.packings(normalized(weights));
+  }
+
+  /** Returns {@code weights} in a primitive's own layout, which the result shows as bytes. */
+  Operand packed(Operand weights, Descriptor.Packed packing) {
+    Operand source = normalized(weights.layout().isNested() ? weights : rowMajor(weights));
+    Layout bytes = Layout.rowMajor(ElementType.U8, Dims.of(packing.bytes()));
+    if (source.isWholeConstant()) {
+      return new Operand(new Constant.Reordered(source, packing, packing.bytes()), bytes);
+    }
+    Operand result = allocate(bytes);
+    Offer reorder = ask(Request.reorder(Descriptor.of(source.layout()), packing)).orElseThrow();
+    call(reorder, Map.of(Role.SOURCE, source, Role.RESULT, result), List.of());
+    return result;
+  }
+
+  private static Operand normalized(Operand operand) {
+    return operand.with(operand.layout().normalized());
+  }
+
+  /** Returns oneDNN's copy between two layouts, where it is the only or the faster one. */
+  private Optional<Offer> reorder(Layout from, Layout to) {
+    boolean blocked = from.isBlocked() || to.isBlocked();
+    if (!blocked
+        && (to.count() < SMALL_COPY
+            || !REORDERED.contains(to.type())
+            || !from.isNested()
+            || !to.isNested())) {
+      return Optional.empty();
+    }
+    return ask(Request.reorder(Descriptor.of(from.normalized()), Descriptor.of(to.normalized())))
+        .filter(offer -> blocked || offer.isSpecialised());
+  }
+
+  private record Arrangement(Operand operand, Format format) {}
+}

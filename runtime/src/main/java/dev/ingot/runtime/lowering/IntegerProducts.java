@@ -1,0 +1,240 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.SplitWeights;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lowers products of 8-bit tensors, exactly, to the one that oneDNN is fast at: {@code u8} less one
+ * zero point, by {@code i8}.
+ *
+ * <p>The weights less their zero points may not fit an {@code i8}, and without VNNI they must stay
+ * within 64, or a pair of products saturates. So each weight is split into terms that are small
+ * enough, and the other operand is repeated as often along the summed axis.
+ */
+final class IntegerProducts {
+  /** Twice 255 times this is the most that fits 16 bits. */
+  private static final int SAFE_IN_PAIRS = 64;
+
+  /** Some kernels pass a sum through a float, which holds whole numbers up to this one. */
+  private static final long EXACT_IN_FLOAT = 1 << 24;
+
+  private static final Link TO_FLOATS = new Link.Cast(ElementType.F32);
+
+  private final Emitter emitter;
+  private final Chains chains;
+  private final Products products;
+  private final Convolutions convolutions;
+
+  IntegerProducts(Emitter emitter, Chains chains, Products products, Convolutions convolutions) {
+    this.emitter = emitter;
+    this.chains = chains;
+    this.products = products;
+    this.convolutions = convolutions;
+  }
+
+  /**
+   * The product of {@code u8} activations, summed along their last axis, and {@code i8} weights.
+   */
+  private interface Core {
+    Operand run(Operand activations, Operand weights, List<Link> links);
+  }
+
+  /**
+   * Weights and their zero points.
+   *
+   * @param axis the axis that is summed together with the last of the activations
+   * @param taps how many products each position along that axis adds to a sum
+   * @param sumsWide whether the kernel sums in 32 bits from the start
+   */
+  private record Factor(
+      Operand values, Operand zeroPoints, int axis, long taps, boolean sumsWide) {}
+
+  Operand multiply(Operand a, Operand b, Operand aZero, Operand bZero, List<Link> links) {
+    int rank = Math.max(a.rank(), b.rank());
+    Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, Library.hasVnni());
+    if (aZero.count() == 1) {
+      return contract(unsigned(a), factor, matmul(zeroPoint(aZero), rank), links);
+    }
+    // With a zero point for each row, (a - z) b is a b less z times the sums of b's columns.
+    Operand ones = Operand.scalar(ElementType.U8, 1).expanded(Dims.of(1, a.shape().fromEnd(1)));
+    Operand sums = contract(ones, factor, matmul(null, b.rank()), List.of());
+    Operand zeros = chains.cast(unsigned(aZero), ElementType.I32);
+    Dims shape = sums.shape().broadcastWith(zeros.shape()).orElseThrow().raisedTo(rank);
+    Link timesZeros =
+        new Link.Combine(Binary.MUL, zeros.expanded(zeros.shape().raisedTo(rank)), false);
+    Operand excess = chains.apply(sums.expanded(shape), List.of(timesZeros));
+    Operand product = contract(unsigned(a), factor, matmul(null, rank), List.of());
+    return chains.apply(
+        product, Chains.joined(List.of(new Link.Combine(Binary.SUB, excess, false)), links));
+  }
+
+  Operand convolve(
+      Operand x,
+      Operand w,
+      Operand xZero,
+      Operand wZero,
+      Window window,
+      int groups,
+      List<Link> links) {
+    if (x.count() == 0) {
+      Dims shape =
+          Dims.of(x.size(0), w.size(0))
+              .append(window.positions(x.shape().from(2), w.shape().from(2)));
+      return chains.apply(Operand.scalar(ElementType.I32, 0).expanded(shape), links);
+    }
+    Operand zeroPoint = zeroPoint(xZero);
+    Operand source = unsigned(x);
+    Permutation channelsLast = Permutation.channelsLast(x.rank());
+    Dims pixels = channelsLast.apply(x.shape()).dropLast(1);
+    Core core =
+        (activations, weights, rest) -> {
+          Operand merged =
+              emitter.reshaped(activations, pixels.append(activations.count() / pixels.product()));
+          return chains.run(
+              convolutions.integerHead(
+                  merged.transposed(channelsLast.inverse()), weights, zeroPoint, window, groups),
+              rest);
+        };
+    // The generated code for a depthwise convolution has no channels to pair.
+    boolean sumsWide =
+        Library.hasVnni()
+            || (groups > 1
+                && w.size(0) == groups
+                && w.size(1) == 1
+                && chains.isFast(
+                    convolutions.integerHead(
+                        source,
+                        w.with(w.layout().with(ElementType.I8)),
+                        zeroPoint,
+                        window,
+                        groups)));
+    Operand grouped =
+        emitter.reshaped(source.transposed(channelsLast), pixels.append(groups, w.size(1)));
+    return contract(
+        grouped,
+        new Factor(w, single(wZero), 1, w.shape().from(2).product(), sumsWide),
+        core,
+        links);
+  }
+
+  private Core matmul(@Nullable Operand zeroPoint, int rank) {
+    return (a, b, links) -> products.multiply(a, b, zeroPoint, links, Permutation.identity(rank));
+  }
+
+  private Operand contract(Operand activations, Factor factor, Core core, List<Link> links) {
+    List<Link> early = castingEarly(links);
+    long depth = activations.shape().fromEnd(1);
+    long chunk = Math.max(1, EXACT_IN_FLOAT / (255 * 255 * factor.taps()));
+    if (depth <= chunk || (!early.isEmpty() && early.get(0).equals(TO_FLOATS))) {
+      return split(activations, factor.values(), factor, core, early);
+    }
+    // The result stays an integer, so it is summed in pieces that no kernel can round.
+    Operand total = null;
+    for (long start = 0; start < depth; start += chunk) {
+      long count = Math.min(chunk, depth - start);
+      List<Link> addition =
+          total == null ? List.of() : List.of(new Link.Combine(Binary.ADD, total, false));
+      total =
+          split(
+              activations.sliced(activations.rank() - 1, start, count),
+              factor.values().sliced(factor.axis(), start, count),
+              factor,
+              core,
+              addition);
+    }
+    return chains.apply(Objects.requireNonNull(total), links);
+  }
+
+  /** Moves a cast to floats ahead of an integer bias, so that both fuse. */
+  private List<Link> castingEarly(List<Link> links) {
+    if (links.size() > 1
+        && links.get(0) instanceof Link.Combine bias
+        && bias.function() == Binary.ADD
+        && links.get(1).equals(TO_FLOATS)) {
+      Link asFloats =
+          new Link.Combine(Binary.ADD, chains.cast(bias.other(), ElementType.F32), false);
+      return Chains.joined(List.of(TO_FLOATS, asFloats), links.subList(2, links.size()));
+    }
+    return links;
+  }
+
+  private Operand split(
+      Operand activations, Operand weights, Factor factor, Core core, List<Link> links) {
+    int parts = parts(factor);
+    int axis = factor.axis();
+    Layout layout =
+        Layout.rowMajor(ElementType.I8, weights.shape().with(axis, weights.size(axis) * parts));
+    Operand terms =
+        emitter.derive(
+            "split_weights",
+            new SplitWeights(axis, parts),
+            layout,
+            List.of(weights, factor.zeroPoints()));
+    Dims outer = activations.shape().dropLast(1);
+    long depth = activations.shape().fromEnd(1);
+    Operand repeated =
+        emitter.reshaped(activations, outer.append(1, depth)).expanded(outer.append(parts, depth));
+    return core.run(emitter.reshaped(repeated, outer.append(parts * depth)), terms, links);
+  }
+
+  /** Returns the number of terms into which any weight, less its zero point, splits. */
+  private int parts(Factor factor) {
+    long lowest = factor.values().type() == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+    long highest = lowest + 255;
+    long[] zeros =
+        emitter
+            .known(factor.zeroPoints())
+            .map(Tensor::toLongArray)
+            .orElse(new long[] {lowest, highest});
+    long below = Arrays.stream(zeros).max().orElse(lowest) - lowest;
+    long above = highest - Arrays.stream(zeros).min().orElse(highest);
+    int parts = 1;
+    while (below > (long) parts * -Byte.MIN_VALUE || above > (long) parts * Byte.MAX_VALUE) {
+      parts++;
+    }
+    // A depthwise convolution sums wide only while it is one, which splitting ends.
+    boolean wide = factor.sumsWide() && (parts == 1 || Library.hasVnni());
+    return wide ? parts : (int) ((Math.max(below, above) + SAFE_IN_PAIRS - 1) / SAFE_IN_PAIRS);
+  }
+
+  /** Adds 128 to an {@code i8}. Doing so to an operand and its zero point changes no difference. */
+  private Operand unsigned(Operand operand) {
+    if (operand.type() == ElementType.U8) {
+      return operand;
+    }
+    Operand offset = Operand.scalar(ElementType.U8, 128).expanded(Dims.filled(operand.rank(), 1));
+    return chains.apply(
+        operand,
+        List.of(new Link.Cast(ElementType.U8), new Link.Combine(Binary.ADD, offset, false)));
+  }
+
+  /** Returns the zero point of unsigned activations as oneDNN takes it, unless it is zero. */
+  private @Nullable Operand zeroPoint(Operand zero) {
+    Optional<Float> known =
+        emitter.scalar(zero).map(value -> zero.type() == ElementType.U8 ? value : value + 128);
+    if (known.isPresent()) {
+      return known.get() == 0
+          ? null
+          : Operand.scalar(ElementType.I32, known.get()).expanded(Dims.of(1));
+    }
+    return emitter.reshaped(chains.cast(unsigned(zero), ElementType.I32), Dims.of(1));
+  }
+
+  /** Drops the axes of a lone zero point, which may have more of them than its operand. */
+  private Operand single(Operand zero) {
+    return zero.count() == 1 ? emitter.reshaped(zero, Dims.of()) : zero;
+  }
+}

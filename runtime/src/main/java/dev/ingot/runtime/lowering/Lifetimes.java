@@ -1,0 +1,80 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.plan.Constant;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Storage;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Value;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Knows which memory the current node may overwrite. A temporary and its copies in other layouts
+ * share one lifetime, since a later reader may be handed any of them.
+ */
+final class Lifetimes {
+  private static final int FOREVER = Integer.MAX_VALUE;
+
+  /** The position of the last node that reads each value, or a view of it. */
+  private final Map<Value, Integer> lastReaders = new HashMap<>();
+
+  private final Map<Storage, Lifetime> lifetimes = new HashMap<>();
+  private int position = -1;
+
+  Lifetimes(Program program) {
+    for (int i = 0; i < program.nodes().size(); i++) {
+      for (Value operand : program.nodes().get(i).operands()) {
+        lastReaders.put(operand.root(), i);
+      }
+    }
+    program.outputs().forEach(output -> lastReaders.put(output.root(), FOREVER));
+  }
+
+  /** Moves to the next node. What it reads twice it must not overwrite, as one read may be late. */
+  void enter(List<Operand> operands) {
+    position++;
+    Set<Lifetime> seen = new HashSet<>();
+    for (Operand operand : operands) {
+      Lifetime lifetime = of(operand);
+      if (!seen.add(lifetime)) {
+        lifetime.extendTo(position + 1);
+      }
+    }
+  }
+
+  /** Notes that {@code value} lies in {@code operand}, maybe as one of several aliases. */
+  void define(Value value, Operand operand) {
+    of(operand).extendTo(lastReaders.getOrDefault(value, position));
+  }
+
+  void pin(Operand operand) {
+    of(operand).extendTo(FOREVER);
+  }
+
+  void shareWithCopy(Operand original, Operand copy) {
+    lifetimes.put(copy.storage(), of(original));
+  }
+
+  boolean mayOverwrite(Operand operand) {
+    return of(operand).lastReader <= position;
+  }
+
+  private Lifetime of(Operand operand) {
+    Lifetime lifetime = lifetimes.computeIfAbsent(operand.storage(), storage -> new Lifetime());
+    if (operand.storage() instanceof Constant) {
+      lifetime.extendTo(FOREVER);
+    }
+    return lifetime;
+  }
+
+  private static final class Lifetime {
+    int lastReader = -1;
+
+    void extendTo(int reader) {
+      lastReader = Math.max(lastReader, reader);
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.loops.Stage;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Unary;
+import dev.ingot.tensor.ElementType;
+
+/**
+ * One pointwise function of a kernel's chain. Transpositions have been moved to the end, so every
+ * link speaks of the axes of the kernel's own result.
+ */
+sealed interface Link {
+  default ElementType resultType(ElementType running) {
+    return running;
+  }
+
+  /** Returns the link in Java, which every link has. */
+  Stage stage(ElementType running);
+
+  /** A function of the running value alone. */
+  record Apply(Unary function, float alpha, float beta) implements Link {
+    @Override
+    public Stage stage(ElementType running) {
+      return Stage.unary(function, alpha, beta, running);
+    }
+
+    /** Tells whether every result is above the lowest float. */
+    boolean isBoundedBelow() {
+      return switch (function) {
+        case RELU, SIGMOID, TANH, HARDSIGMOID, HARDSWISH, SILU, GELU, GELU_TANH, MISH, ABS -> true;
+        case CLIP -> alpha > -Float.MAX_VALUE;
+        default -> false;
+      };
+    }
+  }
+
+  /** Computes {@code scale * x + shift}. A shift of minus zero keeps the sign of a zero. */
+  record Affine(float scale, float shift) implements Link {
+    static Affine times(float scale) {
+      return new Affine(scale, -0f);
+    }
+
+    @Override
+    public Stage stage(ElementType running) {
+      return Stage.affine(scale, shift);
+    }
+  }
+
+  /** A function with an operand of the running value's rank, whose broadcast axes have size 1. */
+  record Combine(Binary function, Operand other, boolean reversed) implements Link {
+    @Override
+    public ElementType resultType(ElementType running) {
+      return function.resultType(running);
+    }
+
+    @Override
+    public Stage stage(ElementType running) {
+      return Stage.binary(function, reversed, running);
+    }
+  }
+
+  /** A conversion that truncates and wraps. */
+  record Cast(ElementType type) implements Link {
+    @Override
+    public ElementType resultType(ElementType running) {
+      return type;
+    }
+
+    @Override
+    public Stage stage(ElementType running) {
+      return Stage.cast(running, type);
+    }
+  }
+
+  /** A conversion of whole floats to an 8-bit type, which stops at its bounds. */
+  record Saturate(ElementType type) implements Link {
+    @Override
+    public ElementType resultType(ElementType running) {
+      return type;
+    }
+
+    @Override
+    public Stage stage(ElementType running) {
+      return Stage.saturate(type);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Algorithm;
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.loops.PoolLoop;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.Pooling;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Lowers poolings, in the format that their operand has. */
+final class Poolings {
+  private final Emitter emitter;
+  private final Chains chains;
+
+  Poolings(Emitter emitter, Chains chains) {
+    this.emitter = emitter;
+    this.chains = chains;
+  }
+
+  /** Tells whether no window lies in the padding alone, or steps over all the data. */
+  static boolean alwaysCoversData(Pooling pool) {
+    Window window = pool.window();
+    return IntStream.range(0, window.rank())
+        .allMatch(
+            axis ->
+                Math.max(window.padsBefore().get(axis), window.padsAfter().get(axis))
+                        < window.extent(pool.kernel(), axis)
+                    && window.dilations().get(axis) <= pool.x().size(2 + axis));
+  }
+
+  /**
+   * Lowers {@code pool} of {@code x}.
+   *
+   * @param boundedBelow whether {@code x} is known to stay above the lowest float
+   */
+  Operand lower(Pooling pool, Operand x, Dims shape, boolean boundedBelow, List<Link> links) {
+    boolean repairs = pool instanceof Pooling.Max && x.type() == ElementType.F32 && !boundedBelow;
+    Operand source = repairs ? emitter.strided(x) : x;
+    Optional<Head> head =
+        alwaysCoversData(pool)
+            ? algorithm(pool)
+                .flatMap(
+                    algorithm ->
+                        head(
+                            new Computation.Pool(algorithm, pool.window(), pool.kernel()),
+                            source,
+                            shape))
+            : Optional.empty();
+    if (head.isEmpty()) {
+      Format format = Format.channelsLast(x.rank());
+      Loop loop =
+          pool instanceof Pooling.Average average
+              ? PoolLoop.average(pool.window(), pool.kernel(), average.countedPads())
+              : PoolLoop.max(pool.window(), pool.kernel());
+      return chains.apply(
+          emitter.compute(
+              "pool", loop, format.of(x.type(), shape), List.of(emitter.arranged(x, format))),
+          links);
+    }
+    if (!repairs) {
+      return chains.run(head.get(), links);
+    }
+    Operand result = chains.run(head.get(), List.of());
+    emitter.loop(
+        "restore_infinity",
+        PoolLoop.restoringInfinity(pool.window(), pool.kernel()),
+        result,
+        List.of(source));
+    return chains.apply(result, links);
+  }
+
+  private Optional<Head> head(Computation computation, Operand x, Dims shape) {
+    Format channelsLast = Format.channelsLast(x.rank());
+    return Stream.of(x.layout().isBlocked() ? x.layout().format() : channelsLast, channelsLast)
+        .map(
+            format ->
+                new Head(
+                    computation,
+                    Map.of(Role.SOURCE, Argument.arranged(emitter, x, format)),
+                    Target.direct(format.of(x.type(), shape), 1)))
+        .filter(chains::isFast)
+        .findFirst();
+  }
+
+  private static Optional<Algorithm> algorithm(Pooling pool) {
+    if (!(pool instanceof Pooling.Average average)) {
+      return Optional.of(Algorithm.MAX_POOL);
+    }
+    if (average.countedPads().equals(pool.window().pads())) {
+      return Optional.of(Algorithm.AVERAGE_WITH_PADDING);
+    }
+    return average.countedPads().stream().allMatch(pad -> pad == 0)
+        ? Optional.of(Algorithm.AVERAGE_WITHOUT_PADDING)
+        : Optional.empty();
+  }
+}

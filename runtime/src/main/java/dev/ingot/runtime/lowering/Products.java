@@ -1,0 +1,189 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Algorithm;
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Product;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Lowers products of matrices. Operands are read through their strides wherever oneDNN can. */
+final class Products {
+  /** The most axes of an operand that is read through arbitrary strides: two are for the batch. */
+  private static final int MAX_STRIDED_RANK = 4;
+
+  private final Emitter emitter;
+  private final Chains chains;
+
+  Products(Emitter emitter, Chains chains) {
+    this.emitter = emitter;
+    this.chains = chains;
+  }
+
+  Operand lower(
+      Product operation, Function<Value, Operand> operands, Chain chain, Reductions reductions) {
+    if (operation instanceof Product.Linear linear) {
+      Operand w = emitter.transposed(operands.apply(linear.w()), Permutation.of(1, 0));
+      Operand bias = linear.bias() == null ? null : operands.apply(linear.bias());
+      return byMatrix(
+          operands.apply(linear.x()),
+          w,
+          Role.BIAS,
+          bias,
+          operation.resultType().shape(),
+          chain.links());
+    }
+    if (operation instanceof Product.Batched product) {
+      return multiply(
+          operands.apply(product.a()),
+          operands.apply(product.b()),
+          null,
+          chain.links(),
+          chain.order());
+    }
+    Product.Attention attention = (Product.Attention) operation;
+    int rank = attention.q().rank();
+    Chain scoring = new Chain(emitter, chains, rank, true);
+    scoring.combine(Binary.MUL, Operand.scalar(ElementType.F32, attention.scale()), false);
+    if (attention.mask() != null) {
+      scoring.combine(Binary.ADD, operands.apply(attention.mask()), false);
+    }
+    Operand keys =
+        emitter.transposed(
+            operands.apply(attention.k()), Permutation.moving(rank, rank - 1, rank - 2));
+    Operand scores =
+        multiply(
+            operands.apply(attention.q()), keys, null, scoring.links(), Permutation.identity(rank));
+    Operand shares = reductions.softmax(scores, rank - 1, Algorithm.SOFTMAX, List.of());
+    return multiply(shares, operands.apply(attention.v()), null, chain.links(), chain.order());
+  }
+
+  /**
+   * Multiplies floats, or {@code u8} less an optional zero point by {@code i8}.
+   *
+   * @param order the order of axes that the result should have in memory, if that comes free
+   */
+  Operand multiply(
+      Operand a, Operand b, @Nullable Operand zeroPoint, List<Link> links, Permutation order) {
+    Dims batch = a.shape().dropLast(2).broadcastWith(b.shape().dropLast(2)).orElseThrow();
+    Dims shape = batch.append(a.shape().fromEnd(2), b.shape().fromEnd(1));
+    if (b.shape().dropLast(2).product() == 1 || a.count() == 0 || b.count() == 0) {
+      Operand matrix =
+          b.count() == 0 || a.count() == 0 ? b : emitter.reshaped(b, b.shape().from(b.rank() - 2));
+      return byMatrix(a, matrix, Role.ZERO_POINT, zeroPoint, shape, links);
+    }
+    Operand left = emitter.expanded(a, a.shape().raisedTo(shape.rank()));
+    Operand right = emitter.expanded(b, b.shape().raisedTo(shape.rank()));
+    boolean strided =
+        shape.rank() <= MAX_STRIDED_RANK
+            && left.shape().dropLast(2).equals(right.shape().dropLast(2));
+    boolean ordered =
+        strided
+            && order.get(shape.rank() - 1) == shape.rank() - 1
+            && links.stream().noneMatch(Link.Combine.class::isInstance);
+    Layout wanted =
+        (ordered ? Format.ordered(order) : Format.rowMajor(shape.rank())).of(resultType(a), shape);
+    Head head =
+        head(
+            argument(left, strided),
+            argument(right, strided),
+            Role.ZERO_POINT,
+            zeroPoint,
+            Target.direct(wanted.normalized(), shape.rank() - 1));
+    if (chains.grade(head) == Offer.Grade.REFERENCE) {
+      head =
+          head(
+              argument(left, false),
+              argument(right, false),
+              Role.ZERO_POINT,
+              zeroPoint,
+              Target.direct(Layout.rowMajor(resultType(a), shape), shape.rank() - 1));
+    }
+    return chains.run(head, links);
+  }
+
+  /** Multiplies all rows of {@code a} by one matrix, which is packed if it is a constant. */
+  private Operand byMatrix(
+      Operand a,
+      Operand matrix,
+      Role role,
+      @Nullable Operand vector,
+      Dims shape,
+      List<Link> links) {
+    int last = shape.rank() - 1;
+    Layout layout = Layout.rowMajor(resultType(a), shape);
+    if (shape.product() == 0) {
+      return emitter.allocate(layout);
+    }
+    if (a.count() == 0) {
+      // oneDNN would leave the sum of no products unwritten.
+      return chains.apply(
+          Operand.scalar(layout.type(), 0).expanded(shape),
+          Chains.joined(
+              chains.adding(role == Role.BIAS ? vector : null, shape.rank(), last), links));
+    }
+    Operand rows = emitter.reshaped(a, Dims.of(a.count() / matrix.size(0), matrix.size(0)));
+    Operand row =
+        vector != null && role == Role.BIAS
+            ? emitter.reshaped(vector, Dims.of(1, vector.count()))
+            : vector;
+    Target target = Target.rows(layout, last);
+    boolean packs = matrix.isWholeConstant();
+    Head head =
+        head(
+            argument(rows, true),
+            packs ? Argument.packed(matrix) : argument(matrix, true),
+            role,
+            row,
+            target);
+    if (chains.grade(head) == Offer.Grade.REFERENCE) {
+      head =
+          head(
+              argument(rows, false),
+              packs ? Argument.packed(matrix) : argument(matrix, false),
+              role,
+              row,
+              target);
+    }
+    return chains.run(head, links);
+  }
+
+  private Head head(Argument a, Argument b, Role role, @Nullable Operand extra, Target target) {
+    Map<Role, Argument> arguments = new HashMap<>(Map.of(Role.SOURCE, a, Role.WEIGHTS, b));
+    if (extra != null) {
+      arguments.put(role, Argument.arranged(emitter, extra, Format.rowMajor(extra.rank())));
+    }
+    return new Head(new Computation.Multiply(), arguments, target);
+  }
+
+  /** Passes an operand as it lies if its rows or its columns are contiguous, and else a copy. */
+  private Argument argument(Operand operand, boolean strided) {
+    Layout layout = operand.layout();
+    // With a single row or column, oneDNN cannot tell from strides which of the two it is given.
+    boolean readable =
+        !layout.isBlocked()
+            && layout.isNested()
+            && layout.shape().fromEnd(1) > 1
+            && layout.shape().fromEnd(2) > 1
+            && (layout.strides().fromEnd(1) == 1 || layout.strides().fromEnd(2) == 1);
+    return strided && readable
+        ? Argument.of(operand)
+        : Argument.arranged(emitter, operand, Format.rowMajor(operand.rank()));
+  }
+
+  private static ElementType resultType(Operand a) {
+    return a.type() == ElementType.F32 ? ElementType.F32 : ElementType.I32;
+  }
+}

@@ -1,0 +1,217 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Algorithm;
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Accumulate;
+import dev.ingot.runtime.loops.Rank;
+import dev.ingot.runtime.loops.RunningSum;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.AlongAxes;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Reduction;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** Lowers the operations along axes: reductions, softmax, normalisations, scans and sorts. */
+final class Reductions {
+  private final Emitter emitter;
+  private final Chains chains;
+
+  Reductions(Emitter emitter, Chains chains) {
+    this.emitter = emitter;
+    this.chains = chains;
+  }
+
+  Operand lower(AlongAxes operation, Function<Value, Operand> operands, List<Link> links) {
+    Operand x = operands.apply(operation.x());
+    ValueType type = operation.resultType();
+    if (operation instanceof AlongAxes.Reduce reduce) {
+      return reduce(reduce.reduction(), x, type.shape(), links);
+    }
+    if (operation instanceof AlongAxes.Softmax softmax) {
+      return softmax(
+          x,
+          softmax.axis(),
+          softmax.logarithmic() ? Algorithm.LOG_SOFTMAX : Algorithm.SOFTMAX,
+          links);
+    }
+    if (operation instanceof AlongAxes.Normalize norm) {
+      Map<Role, Argument> vectors = new HashMap<>();
+      if (norm.scale() != null) {
+        vectors.put(
+            Role.SCALE,
+            Argument.arranged(emitter, operands.apply(norm.scale()), Format.rowMajor(1)));
+      }
+      if (norm.shift() != null) {
+        vectors.put(
+            Role.SHIFT,
+            Argument.arranged(emitter, operands.apply(norm.shift()), Format.rowMajor(1)));
+      }
+      return byRows(
+          new Computation.Normalize(norm.epsilon(), norm.subtractsMean()),
+          x,
+          x.rank() - 1,
+          vectors,
+          links);
+    }
+    Layout layout = Layout.rowMajor(type.element(), type.shape());
+    Operand result =
+        operation instanceof AlongAxes.ArgSort sort
+            ? emitter.compute(
+                "arg_sort", new Rank(sort.axis(), sort.descending()), layout, List.of(x))
+            : emitter.compute(
+                "cum_sum",
+                new RunningSum(((AlongAxes.CumSum) operation).axis()),
+                layout,
+                List.of(x));
+    return chains.apply(result, links);
+  }
+
+  Operand softmax(Operand x, int axis, Algorithm algorithm, List<Link> links) {
+    return x.count() == 0
+        ? x
+        : byRows(new Computation.Softmax(algorithm), x, axis, Map.of(), links);
+  }
+
+  /** Runs a primitive over the rows of {@code x} along {@code axis}, once that is innermost. */
+  private Operand byRows(
+      Computation computation, Operand x, int axis, Map<Role, Argument> vectors, List<Link> links) {
+    Operand strided = emitter.strided(x);
+    Permutation order = strided.layout().format().order();
+    Format format =
+        Format.ordered(
+            order.then(Permutation.moving(x.rank(), order.inverse().get(axis), x.rank() - 1)));
+    Target target = Target.rows(format.of(x.type(), x.shape()), axis);
+    Map<Role, Argument> arguments = new HashMap<>(vectors);
+    arguments.put(Role.SOURCE, Argument.as(emitter.arranged(strided, format), target.described()));
+    return chains.run(new Head(computation, arguments, target), links);
+  }
+
+  private Operand reduce(Reduction reduction, Operand x, Dims shape, List<Link> links) {
+    if (x.shape().equals(shape)) {
+      return chains.apply(x, links);
+    }
+    boolean floats = x.type() == ElementType.F32;
+    long count = x.count() / shape.product();
+    if (floats && count > 0 && (reduction == Reduction.MEAN || reduction == Reduction.SUM)) {
+      Optional<Head> head = summingHead(reduction, emitter.dense(x), shape).filter(chains::isFast);
+      if (head.isPresent()) {
+        return chains.run(head.get(), links);
+      }
+    }
+    if (reduction != Reduction.MEAN) {
+      return chains.apply(accumulate(reduction, x, shape), links);
+    }
+    // Integers are summed in 64 bits, since their mean fits their type even if their sum does not.
+    Operand wide =
+        x.type().bytes() < Long.BYTES && !floats
+            ? chains.apply(x, List.of(new Link.Cast(ElementType.I64)))
+            : x;
+    Operand divisor =
+        Operand.scalar(wide.type(), (double) (floats ? count : Math.max(1, count)))
+            .expanded(Dims.filled(x.rank(), 1));
+    List<Link> division =
+        List.of(new Link.Combine(Binary.DIV, divisor, false), new Link.Cast(x.type()));
+    return chains.apply(accumulate(Reduction.SUM, wide, shape), Chains.joined(division, links));
+  }
+
+  /** Returns oneDNN's way to sum or average axes of a dense {@code x} that lie side by side. */
+  private Optional<Head> summingHead(Reduction reduction, Operand x, Dims shape) {
+    Format format = x.layout().format();
+    Layout layout = format.of(x.type(), shape);
+    if (format.isBlocked()) {
+      boolean global =
+          reduction == Reduction.MEAN
+              && shape.equals(x.shape().range(0, 2).append(Dims.filled(x.rank() - 2, 1)));
+      return global
+          ? Optional.of(
+              new Head(
+                  averaging(x.shape().from(2)),
+                  Map.of(Role.SOURCE, Argument.of(x)),
+                  Target.direct(layout, 1)))
+          : Optional.empty();
+    }
+    Dims from = format.order().apply(x.shape());
+    Dims to = format.order().apply(shape);
+    int[] reduced =
+        IntStream.range(0, x.rank()).filter(axis -> from.get(axis) != to.get(axis)).toArray();
+    int end = reduced[reduced.length - 1] + 1;
+    if (to.range(reduced[0], end).product() > 1) {
+      return Optional.empty();
+    }
+    long outer = from.range(0, reduced[0]).product();
+    long count = from.range(reduced[0], end).product();
+    long inner = from.from(end).product();
+    if (inner == 1) {
+      Computation computation =
+          new Computation.Reduce(reduction == Reduction.MEAN ? Algorithm.MEAN : Algorithm.SUM);
+      Argument source = Argument.as(x, Layout.rowMajor(x.type(), Dims.of(1, outer, count)));
+      return Optional.of(
+          new Head(
+              computation,
+              Map.of(Role.SOURCE, source),
+              Target.opaque(layout, Layout.rowMajor(x.type(), Dims.of(1, outer, 1)))));
+    }
+    // oneDNN reduces outer axes quickly only as a pooling, whose code loops over the height.
+    Format channelsLast = Format.channelsLast(4);
+    Argument source = Argument.as(x, channelsLast.of(x.type(), Dims.of(outer, inner, count, 1)));
+    Target target = Target.opaque(layout, channelsLast.of(x.type(), Dims.of(outer, inner, 1, 1)));
+    return reduction == Reduction.MEAN
+        ? Optional.of(new Head(averaging(Dims.of(count, 1)), Map.of(Role.SOURCE, source), target))
+        : Optional.empty();
+  }
+
+  private static Computation averaging(Dims kernel) {
+    return new Computation.Pool(Algorithm.AVERAGE_WITH_PADDING, Window.of(kernel.rank()), kernel);
+  }
+
+  private Operand accumulate(Reduction reduction, Operand x, Dims shape) {
+    Binary function =
+        switch (reduction) {
+          case SUM, MEAN -> Binary.ADD;
+          case PROD -> Binary.MUL;
+          case MAX -> Binary.MAX;
+          case MIN -> Binary.MIN;
+        };
+    Operand source = emitter.strided(x);
+    Operand result = emitter.allocate(source.layout().format().of(x.type(), shape));
+    emitter.copy(Operand.literal(identity(function, x.type())).expanded(shape), result);
+    emitter.loop("reduce", new Accumulate(function), result, List.of(source));
+    return result;
+  }
+
+  private static Tensor identity(Binary function, ElementType type) {
+    Tensor identity = Tensor.zeros(type);
+    long highest =
+        switch (type) {
+          case I64 -> Long.MAX_VALUE;
+          case I32 -> Integer.MAX_VALUE;
+          case I8 -> Byte.MAX_VALUE;
+          case U8, U64, BOOL, F32 -> -1;
+        };
+    if (function == Binary.ADD || function == Binary.MUL) {
+      identity.setLong(0, function == Binary.ADD ? 0 : 1);
+    } else if (type == ElementType.F32) {
+      identity.setDouble(
+          0, function == Binary.MAX ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY);
+    } else {
+      // The lowest value of an integer type is the highest with every bit flipped.
+      identity.setLong(0, function == Binary.MAX ? ~highest : highest);
+    }
+    return identity;
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Turns a recorded program into steps for the processor at hand: it picks layouts and primitives,
+ * fuses post-ops and decides what runs in place.
+ */
+@NullMarked
+package dev.ingot.runtime.lowering;
+
+import org.jspecify.annotations.NullMarked;

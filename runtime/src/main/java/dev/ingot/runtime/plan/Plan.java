@@ -1,0 +1,147 @@
+package dev.ingot.runtime.plan;
+
+import dev.ingot.runtime.dnnl.Invocation;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.Primitive;
+import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.loops.Elements;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A schedule with all that it needs to run: its primitives, its constants and a map of the arena.
+ */
+final class Plan implements AutoCloseable {
+  private final Schedule schedule;
+  private final ArenaMap arenaMap;
+  private final Constants shared;
+  private final Constants own;
+  private final Map<Offer, Primitive> primitives = new HashMap<>();
+  private @Nullable Binding binding;
+
+  Plan(Schedule schedule, Constants shared) {
+    this.schedule = schedule;
+    this.arenaMap = new ArenaMap(schedule);
+    this.shared = shared;
+    this.own = shared.sibling();
+  }
+
+  List<Step> steps() {
+    return schedule.steps();
+  }
+
+  long arenaBytes() {
+    return arenaMap.bytes();
+  }
+
+  int primitiveCount() {
+    return primitives.size();
+  }
+
+  /**
+   * Replays the steps. They are bound to addresses on the first run, and if the arena has moved.
+   */
+  List<Tensor> run(Tensor[] inputs, Span arena, Queue queue) {
+    if (binding == null || !binding.arena.equals(arena)) {
+      unbind();
+      binding = new Binding(arena, queue);
+    }
+    return binding.run(inputs);
+  }
+
+  @Override
+  public void close() {
+    unbind();
+    primitives.values().forEach(Primitive::close);
+    own.close();
+  }
+
+  private void unbind() {
+    if (binding != null) {
+      binding.close();
+      binding = null;
+    }
+  }
+
+  /** The steps at their addresses in one arena. */
+  private final class Binding implements AutoCloseable {
+    private final Span arena;
+    private final List<Invocation> invocations = new ArrayList<>();
+    private final List<Elements> inputs;
+    private final Runnable[] steps;
+    private final List<Elements> outputs;
+
+    Binding(Span arena, Queue queue) {
+      this.arena = arena;
+      try {
+        inputs = schedule.inputs().stream().map(this::elements).toList();
+        steps = schedule.steps().stream().map(step -> bind(step, queue)).toArray(Runnable[]::new);
+        outputs = schedule.outputs().stream().map(this::elements).toList();
+      } catch (RuntimeException failure) {
+        close();
+        throw failure;
+      }
+    }
+
+    List<Tensor> run(Tensor[] tensors) {
+      for (int i = 0; i < tensors.length; i++) {
+        inputs.get(i).copyFrom(tensors[i]);
+      }
+      for (int i = 0; i < steps.length; i++) {
+        try {
+          steps[i].run();
+        } catch (IngotException fault) {
+          throw new IngotException(
+              "node " + schedule.steps().get(i).node() + ": " + fault.getMessage(), fault);
+        }
+      }
+      return outputs.stream().map(Elements::toTensor).toList();
+    }
+
+    @Override
+    public void close() {
+      invocations.forEach(Invocation::close);
+    }
+
+    private Runnable bind(Step step, Queue queue) {
+      if (step instanceof Step.Java java) {
+        return java.loop()
+            .bind(elements(java.result()), java.operands().stream().map(this::elements).toList());
+      }
+      Step.Native call = (Step.Native) step;
+      Map<Role, Long> arguments = new HashMap<>();
+      call.arguments().forEach((role, operand) -> arguments.put(role, address(operand)));
+      Invocation invocation =
+          new Invocation(
+              primitives.computeIfAbsent(call.offer(), Primitive::new),
+              queue,
+              arguments,
+              call.postOpOperands().stream().map(this::address).toList(),
+              span(call.scratchpad()).address());
+      invocations.add(invocation);
+      return invocation;
+    }
+
+    private Elements elements(Operand operand) {
+      return new Elements(span(operand.storage()), operand.layout());
+    }
+
+    private long address(Operand operand) {
+      return operand.addressIn(span(operand.storage()));
+    }
+
+    private Span span(Storage storage) {
+      if (storage instanceof Constant constant) {
+        return (constant.isShared() ? shared : own).resident(constant);
+      }
+      return arena.slice(arenaMap.offset((Temporary) storage), storage.bytes());
+    }
+  }
+}

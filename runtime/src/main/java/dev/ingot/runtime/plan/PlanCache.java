@@ -1,0 +1,81 @@
+package dev.ingot.runtime.plan;
+
+import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.tensor.Tensor;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * The plans of one stream, by the types of their inputs, and the arena that they all run in. Only
+ * the stream's thread uses it.
+ */
+public final class PlanCache implements AutoCloseable {
+  private static final int MAX_PLANS = 256;
+
+  /** Generated code is most of a plan's memory, so large models keep fewer plans. */
+  private static final int MAX_PRIMITIVES = 2048;
+
+  private final Constants constants;
+
+  /** The plan that was used longest ago comes first. */
+  private final Map<List<ValueType>, Plan> plans = new LinkedHashMap<>(16, 0.75f, true);
+
+  private final Queue queue = new Queue();
+  private NativeMemory arena = new NativeMemory(0);
+
+  public PlanCache(Constants constants) {
+    this.constants = constants;
+  }
+
+  /** Runs the plan for {@code types}, which {@code scheduler} supplies if it is not at hand. */
+  public List<Tensor> run(List<ValueType> types, Supplier<Schedule> scheduler, Tensor[] inputs) {
+    Plan plan = plan(types, scheduler);
+    long bytes = arena.span().bytes();
+    if (plan.arenaBytes() > bytes) {
+      // Growing by half keeps a rising series of shapes from rebinding every plan each time.
+      NativeMemory larger = new NativeMemory(Math.max(plan.arenaBytes(), bytes + bytes / 2));
+      arena.close();
+      arena = larger;
+    }
+    return plan.run(inputs, arena.span(), queue);
+  }
+
+  /** Returns the steps that {@link #run} would take. */
+  public List<Step> steps(List<ValueType> types, Supplier<Schedule> scheduler) {
+    return plan(types, scheduler).steps();
+  }
+
+  @Override
+  public void close() {
+    plans.values().forEach(Plan::close);
+    plans.clear();
+    arena.close();
+    queue.close();
+  }
+
+  private Plan plan(List<ValueType> types, Supplier<Schedule> scheduler) {
+    Plan plan = plans.get(types);
+    if (plan == null) {
+      plan = new Plan(scheduler.get(), constants);
+      makeRoom();
+      plans.put(types, plan);
+    }
+    return plan;
+  }
+
+  private void makeRoom() {
+    int primitives = plans.values().stream().mapToInt(Plan::primitiveCount).sum();
+    Iterator<Plan> oldestFirst = plans.values().iterator();
+    while (plans.size() >= MAX_PLANS || (primitives > MAX_PRIMITIVES && plans.size() > 1)) {
+      Plan evicted = oldestFirst.next();
+      oldestFirst.remove();
+      primitives -= evicted.primitiveCount();
+      evicted.close();
+    }
+  }
+}

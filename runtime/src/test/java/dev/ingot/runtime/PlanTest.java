@@ -1,0 +1,258 @@
+package dev.ingot.runtime;
+
+import static dev.ingot.runtime.program.Binary.ADD;
+import static dev.ingot.runtime.program.Binary.MUL;
+import static dev.ingot.runtime.program.Unary.RELU;
+import static dev.ingot.tensor.ElementType.F32;
+import static dev.ingot.tensor.ElementType.I8;
+import static dev.ingot.tensor.ElementType.U8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Kernel;
+import dev.ingot.runtime.program.Reduction;
+import dev.ingot.runtime.program.Unary;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.tensor.Tensor;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Which steps a program becomes. Every program is also checked for its results. */
+class PlanTest {
+  private static final long[] IMAGE = {1, 16, 6, 6};
+
+  private static Kernel conv(Script s, Value x) {
+    return s.k.conv(
+        x, s.weight(F32, 16, 16, 3, 3), s.weight(F32, 16), Window.of(2).pads(1, 1, 1, 1), 1);
+  }
+
+  private static Value layer(Script s) {
+    return conv(s, s.input(F32, IMAGE)).then(Unary.TANH).as(s.name());
+  }
+
+  @Test
+  void sumsDeadResidualInPlace() {
+    Run run =
+        Script.check(
+            0,
+            s -> {
+              Value residual = layer(s);
+              s.k.output(
+                  conv(s, conv(s, residual).then(Unary.TANH).as("branch"))
+                      .then(ADD, residual)
+                      .then(RELU)
+                      .as("y"));
+            });
+    assertThat(run.step("y", "conv").postOps()).containsExactly("sum", "relu");
+    assertThat(run.step("y", "conv").sumsInPlace()).isTrue();
+  }
+
+  static Stream<Arguments> residualsThatMustSurvive() {
+    Map<String, BiFunction<Script, Value, Value>> cases = new LinkedHashMap<>();
+    cases.put("an input", (s, x) -> s.input(F32, 1, 6, 6, 16).transposed(0, 3, 1, 2));
+    cases.put("a weight", (s, x) -> s.weight(F32, IMAGE));
+    cases.put("the source", (s, x) -> x);
+    cases.put("a view of the source", (s, x) -> x.transposed(0, 2, 3, 1).transposed(0, 3, 1, 2));
+    cases.put("an alias of the source", (s, x) -> s.k.cast(x, F32).as("alias"));
+    cases.put(
+        "an output",
+        (s, x) -> {
+          Value residual = layer(s);
+          s.k.output(residual);
+          return residual;
+        });
+    cases.put(
+        "an alias of an output",
+        (s, x) -> {
+          Value residual = layer(s);
+          s.k.output(residual.sliced(2, 1, 2, 1));
+          return s.k.cast(residual, F32).as("alias");
+        });
+    return cases.entrySet().stream().map(entry -> Arguments.of(entry.getKey(), entry.getValue()));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("residualsThatMustSurvive")
+  void keepsResidualThatIs(String what, BiFunction<Script, Value, Value> residual) {
+    Run run =
+        Script.check(
+            0,
+            s -> {
+              Value x = layer(s);
+              s.k.output(conv(s, x).then(ADD, residual.apply(s, x)).as("y"));
+            });
+    assertThat(run.step("y", "conv").postOps()).containsExactly("add");
+  }
+
+  @Test
+  void keepsResidualThatIsReadLater() {
+    Run run =
+        Script.check(
+            0,
+            s -> {
+              Value residual = layer(s);
+              Value y = conv(s, layer(s)).then(ADD, residual).as("y");
+              s.k.output(s.k.binary(MUL, y, residual.transposed(0, 1, 3, 2)).as("z"));
+            });
+    assertThat(run.steps()).noneMatch(PlanStep::sumsInPlace);
+  }
+
+  @Test
+  void runsChannelsLastGraphWithoutReorders() {
+    Run run =
+        Script.check(
+            0,
+            s -> {
+              Value x = s.input(F32, 1, 6, 6, 16);
+              Value t =
+                  conv(s, x.transposed(0, 3, 1, 2))
+                      .thenTransposed(0, 2, 3, 1)
+                      .then(ADD, x)
+                      .then(Unary.TANH)
+                      .as("t");
+              s.k.output(
+                  conv(s, t.transposed(0, 3, 1, 2))
+                      .thenTransposed(0, 2, 3, 1)
+                      .then(MUL, s.weight(F32, 16))
+                      .as("y"));
+            });
+    assertThat(run.kinds()).containsExactly("conv", "conv");
+  }
+
+  @Test
+  void mergesNeighbouringScalarsIntoOneLinearPostOp() {
+    Run run =
+        Script.check(
+            0,
+            s ->
+                s.k.output(
+                    conv(s, layer(s))
+                        .then(MUL, s.weight(F32, 1))
+                        .then(ADD, s.k.scalar(3))
+                        .thenReversed(Binary.SUB, s.k.scalar(1))
+                        .then(RELU)
+                        .as("y")));
+    assertThat(run.step("y", "conv").postOps()).containsExactly("linear", "relu");
+  }
+
+  @Test
+  void continuesChainThatIsTooLongForOnePrimitive() {
+    Run run =
+        Script.check(
+            0,
+            s -> {
+              Kernel kernel = conv(s, layer(s));
+              IntStream.range(0, 40)
+                  .forEach(i -> kernel.then(Unary.TANH).then(ADD, s.k.scalar(i % 3 - 1)));
+              s.k.output(kernel.as("y"));
+            });
+    assertThat(run.step("y", "conv").postOps()).hasSize(32);
+    assertThat(run.steps()).noneMatch(step -> step.implementation().contains("ref"));
+  }
+
+  @Test
+  void readsAttentionHeadsThroughViews() {
+    Run run =
+        Script.check(
+            0,
+            s -> {
+              Value merged =
+                  s.k.linear(s.input(F32, 2, 5, 8), s.weight(F32, 3 * 32, 8), null).as("qkv");
+              IntFunction<Value> part =
+                  i -> merged.sliced(2, 32L * i, 32, 1).reshaped(2, 5, 4, 8).transposed(0, 2, 1, 3);
+              Value heads =
+                  s.k
+                      .attention(
+                          part.apply(0),
+                          part.apply(1),
+                          part.apply(2),
+                          s.input(F32, 2, 1, 1, 5),
+                          0.3f)
+                      .thenTransposed(0, 2, 1, 3)
+                      .as("heads");
+              s.k.output(s.k.linear(heads.reshaped(2, 5, 32), s.weight(F32, 8, 32), null).as("y"));
+            });
+    assertThat(run.kinds()).doesNotContain("reorder", "copy");
+    assertThat(run.steps()).noneMatch(step -> step.implementation().matches(".*ref.*|java"));
+  }
+
+  @Test
+  void fusesDequantizationIntoIntegerProduct() {
+    Run run =
+        Script.check(
+            0,
+            s ->
+                s.k.output(
+                    s.k
+                        .matmulInteger(
+                            s.input(U8, 6, 64),
+                            s.weight(I8, 64, 32),
+                            s.input(U8),
+                            s.k.integers(I8, 0))
+                        .thenCast(F32)
+                        .then(MUL, s.weight(F32, 32))
+                        .then(ADD, s.weight(F32, 32))
+                        .as("y")));
+    assertThat(run.step("y", "matmul").postOps()).containsExactly("mul", "add");
+    assertThat(run.step("y", "matmul").implementation()).doesNotContain("ref");
+  }
+
+  @Test
+  void poolsGloballyWithoutLeavingTheFormat() {
+    Run run = Script.check(0, s -> s.k.output(s.k.reduce(Reduction.MEAN, layer(s), 2, 3).as("y")));
+    assertThat(
+            run.steps().stream()
+                .filter(step -> step.node().equals("y"))
+                .findFirst()
+                .orElseThrow()
+                .implementation())
+        .startsWith("jit");
+  }
+
+  @Test
+  void passesInputsWeightsAndViewsThroughAsOutputs() {
+    Run run =
+        Script.check(
+            0,
+            s -> {
+              Value x = s.input(F32, 3, 4);
+              List.of(
+                      x,
+                      x,
+                      s.weight(F32, 2, 5).transposed(1, 0),
+                      x.sliced(1, 3, 4, -1),
+                      s.k.scalar(2).expanded(2, 2),
+                      x.sliced(0, 0, 0, 1))
+                  .forEach(s.k::output);
+            });
+    assertThat(run.results().get(0)).isNotSameAs(run.results().get(1));
+  }
+
+  @Test
+  void lowersTwentyThousandKernelsAndViews() {
+    Run run =
+        Run.of(
+            k -> {
+              Value x = k.input(0);
+              for (int i = 0; i < 20_000; i++) {
+                x = k.binary(ADD, x, k.scalar(1)).as("n" + i);
+              }
+              for (int i = 0; i < 20_001; i++) {
+                x = x.transposed(1, 0);
+              }
+              return x;
+            },
+            Tensor.of(new float[] {1, 2}, 1, 2));
+    assertThat(run.result()).isEqualTo(Tensor.of(new float[] {20_001, 20_002}, 2, 1));
+  }
+}

@@ -1,0 +1,367 @@
+package dev.ingot.runtime;
+
+import static dev.ingot.tensor.ElementType.BOOL;
+import static dev.ingot.tensor.ElementType.F32;
+import static dev.ingot.tensor.ElementType.I32;
+import static dev.ingot.tensor.ElementType.I64;
+import static dev.ingot.tensor.ElementType.I8;
+import static dev.ingot.tensor.ElementType.U8;
+
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Kernel;
+import dev.ingot.runtime.program.PadMode;
+import dev.ingot.runtime.program.Reduction;
+import dev.ingot.runtime.program.Unary;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.Arrays;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Each kernel on random shapes, with operands in random layouts and a random chain. */
+class RandomKernelsTest {
+  /** The sizes of a random convolution, whose result is never empty. */
+  private record Layer(Dims x, Dims kernel, Window window, int groups, long in, long out) {
+    static Layer random(Script s) {
+      int rank = s.oneOf(1, 2, 2, 2, 3);
+      int groups = s.oneOf(1, 1, 1, 2, 3, 8, 16, 20);
+      long in = groups > 3 ? s.oneOf(1, 1, 2) : s.oneOf(1, 3, 5, 8, 16, 19);
+      long out = groups > 3 ? s.oneOf(1, 1, 2) : s.oneOf(1, 3, 8, 10, 16, 33);
+      Dims kernel =
+          s.chance(0.3) ? Dims.filled(rank, 1) : Dims.of(s.sizes(rank, 1, rank == 3 ? 2 : 3));
+      Window window =
+          Window.of(rank)
+              .strides(s.sizes(rank, 1, s.oneOf(1, 3)))
+              .dilations(s.sizes(rank, 1, s.oneOf(1, 2)))
+              .pads(s.sizes(2 * rank, 0, s.oneOf(0, 1, 2)));
+      Dims pixels =
+          Dims.generate(
+              rank,
+              axis -> window.extent(kernel, axis) + s.between(0, new int[] {0, 30, 6, 2}[rank]));
+      return new Layer(
+          Dims.of(s.between(1, 2), in * groups).append(pixels), kernel, window, groups, in, out);
+    }
+
+    Dims weights() {
+      return Dims.of(out * groups, in).append(kernel);
+    }
+
+    Dims result(long channels) {
+      return Dims.of(x.get(0), channels).append(window.positions(x.from(2), kernel));
+    }
+  }
+
+  @Test
+  void convolves() {
+    Script.checkMany(
+        60,
+        s -> {
+          Layer layer = Layer.random(s);
+          long channels = layer.out * layer.groups;
+          Value bias = s.chance(0.5) ? s.floats(Dims.of(channels)) : null;
+          s.k.output(
+              s.finish(
+                  s.k.conv(
+                      s.floats(layer.x),
+                      s.floats(layer.weights()),
+                      bias,
+                      layer.window,
+                      layer.groups),
+                  layer.result(channels)));
+        });
+  }
+
+  @Test
+  void convolvesTransposed() {
+    Script.checkMany(
+        40,
+        s -> {
+          Layer layer = Layer.random(s);
+          Window window =
+              s.chance(0.3)
+                  ? layer.window.pads(s.sizes(2 * layer.window.rank(), -2, 2))
+                  : layer.window;
+          Dims x =
+              layer.x.range(0, 2).append(s.sizes(window.rank(), 1, window.rank() == 3 ? 3 : 5));
+          if (window.spread(x.from(2), layer.kernel).stream().anyMatch(size -> size < 0)) {
+            window = window.pads(new long[2 * window.rank()]);
+          }
+          Dims shape =
+              Dims.of(x.get(0), layer.out * layer.groups)
+                  .append(window.spread(x.from(2), layer.kernel));
+          Value w = s.floats(Dims.of(x.get(1), layer.out).append(layer.kernel));
+          Value bias = s.chance(0.5) ? s.floats(Dims.of(shape.get(1))) : null;
+          s.k.output(
+              s.finish(s.k.convTranspose(s.floats(x), w, bias, window, layer.groups), shape));
+        });
+  }
+
+  @Test
+  void appliesLinearLayers() {
+    Script.checkMany(
+        40,
+        s -> {
+          Dims rows = Dims.of(s.sizes(s.between(0, 3), 1, 4));
+          long in = s.oneOf(0, 1, 7, 32, 700);
+          long out = s.oneOf(1, 10, 64);
+          Value bias = s.chance(0.5) ? s.floats(Dims.of(out)) : null;
+          s.k.output(
+              s.finish(
+                  s.k.linear(s.floats(rows.append(in)), s.floats(Dims.of(out, in)), bias),
+                  rows.append(out)));
+        });
+  }
+
+  @Test
+  void multipliesBatchesOfMatrices() {
+    Script.checkMany(
+        60,
+        s -> {
+          Dims batch = Dims.of(s.sizes(s.oneOf(0, 1, 1, 2, 2, 3, 5), 1, 2 + s.between(0, 1)));
+          long[] sizes = {s.oneOf(1, 3, 9), s.oneOf(0, 1, 5, 16), s.oneOf(1, 4, 18)};
+          Value a = s.floats(s.broadcastInto(batch).append(sizes[0], sizes[1]));
+          Value b = s.floats(s.broadcastInto(batch).append(sizes[1], sizes[2]));
+          Dims both = a.shape().dropLast(2).broadcastWith(b.shape().dropLast(2)).orElseThrow();
+          s.k.output(s.finish(s.k.matmul(a, b), both.append(sizes[0], sizes[2])));
+        });
+  }
+
+  @Test
+  void attends() {
+    Script.checkMany(
+        25,
+        s -> {
+          Dims batch = Dims.of(s.sizes(s.between(0, 3), 1, 3));
+          long[] sizes = {s.oneOf(1, 5), s.oneOf(0, 1, 6, 17), s.oneOf(1, 8), s.oneOf(1, 4)};
+          Value mask =
+              s.chance(0.7) ? s.floats(s.broadcastInto(batch.append(sizes[0], sizes[1]))) : null;
+          Kernel attention =
+              s.k.attention(
+                  s.floats(batch.append(sizes[0], sizes[2])),
+                  s.floats(batch.append(sizes[1], sizes[2])),
+                  s.floats(batch.append(sizes[1], sizes[3])),
+                  mask,
+                  0.9f);
+          s.k.output(s.finish(attention, batch.append(sizes[0], sizes[3])));
+        });
+  }
+
+  @Test
+  void multipliesIntegersExactly() {
+    Script.checkMany(
+        40,
+        s -> {
+          Dims batch = Dims.of(s.sizes(s.between(0, 2), 1, 2));
+          long[] sizes = {s.oneOf(1, 5), s.oneOf(0, 1, 16, 33, 600), s.oneOf(1, 4, 18)};
+          Value a = s.any(s.oneOf(I8, U8), s.broadcastInto(batch).append(sizes[0], sizes[1]));
+          Value b = s.any(s.oneOf(I8, U8), s.broadcastInto(batch).append(sizes[1], sizes[2]));
+          Value aZero = zeroPoint(s, a, a.shape().with(a.rank() - 1, 1));
+          Value bZero = zeroPoint(s, b, b.shape().with(b.rank() - 2, 1));
+          Dims both = a.shape().dropLast(2).broadcastWith(b.shape().dropLast(2)).orElseThrow();
+          s.k.output(
+              finishIntegers(
+                  s, s.k.matmulInteger(a, b, aZero, bZero), both.append(sizes[0], sizes[2])));
+        });
+  }
+
+  @Test
+  void convolvesIntegersExactly() {
+    Script.checkMany(
+        40,
+        s -> {
+          Layer layer = Layer.random(s);
+          Value x = s.any(s.oneOf(I8, U8), layer.x);
+          Value w = s.any(s.oneOf(I8, U8), layer.weights());
+          Value wZero = zeroPoint(s, w, Dims.filled(w.rank(), 1).with(0, w.size(0)));
+          Kernel conv =
+              s.k.convInteger(x, w, zeroPoint(s, x, Dims.of()), wZero, layer.window, layer.groups);
+          s.k.output(finishIntegers(s, conv, layer.result(w.size(0))));
+        });
+  }
+
+  private static Value zeroPoint(Script s, Value of, Dims shape) {
+    return s.chance(0.4)
+        ? s.k.integers(of.elementType(), 0)
+        : s.any(of.elementType(), s.chance(0.5) ? Dims.of() : shape);
+  }
+
+  private static Value finishIntegers(Script s, Kernel kernel, Dims shape) {
+    if (s.chance(0.3)) {
+      kernel.then(Binary.ADD, s.any(I32, s.broadcastInto(shape)));
+    }
+    return s.chance(0.5)
+        ? kernel.as("exact")
+        : s.finish(kernel.thenCast(F32).then(Binary.MUL, s.k.scalar(1e-5f)), shape);
+  }
+
+  @Test
+  void pools() {
+    Script.checkMany(
+        60,
+        s -> {
+          Layer layer = Layer.random(s);
+          long[] kernel = layer.kernel.toArray();
+          Dims shape = layer.result(layer.x.get(1));
+          if (s.chance(0.5)) {
+            int style = s.between(0, 2);
+            long[] counted =
+                layer.window.pads().stream()
+                    .map(pad -> style == 0 ? 0 : style == 1 ? pad : s.between(0, (int) pad))
+                    .toArray();
+            s.k.output(
+                s.finish(s.k.avgPool(s.floats(layer.x), layer.window, counted, kernel), shape));
+          } else if (s.chance(0.5)) {
+            s.k.output(
+                s.k.maxPool(s.any(s.oneOf(F32, I8, U8), layer.x), layer.window, kernel).as("y"));
+          } else {
+            Value x = s.k.unary(Unary.TANH, s.floats(layer.x)).as("x");
+            s.k.output(
+                s.finish(s.k.maxPool(x, layer.window, kernel).then(Unary.CLIP, -2, 2), shape));
+          }
+        });
+  }
+
+  @Test
+  void reduces() {
+    Script.checkMany(
+        60,
+        s -> {
+          Dims shape = s.shape(s.between(0, 5));
+          int[] axes =
+              s.chance(0.3)
+                  ? IntStream.range(2, shape.rank()).toArray()
+                  : IntStream.range(0, shape.rank()).filter(axis -> s.chance(0.5)).toArray();
+          Dims reduced =
+              Dims.generate(
+                  shape.rank(), axis -> Arrays.binarySearch(axes, axis) >= 0 ? 1 : shape.get(axis));
+          s.k.output(
+              s.finish(s.k.reduce(s.oneOf(Reduction.values()), s.floats(shape), axes), reduced));
+          s.k.output(
+              s.k
+                  .reduce(
+                      s.oneOf(Reduction.SUM, Reduction.MEAN, Reduction.MAX),
+                      s.any(s.oneOf(I64, I32, I8, U8), shape),
+                      axes)
+                  .as("integers"));
+          s.k.output(
+              s.k
+                  .reduce(s.oneOf(Reduction.MIN, Reduction.MAX), s.any(BOOL, shape), axes)
+                  .as("truths"));
+        });
+  }
+
+  @Test
+  void normalisesScansAndSorts() {
+    Script.checkMany(
+        30,
+        s -> {
+          Dims shape = s.shape(s.between(1, 5));
+          int axis = s.between(0, shape.rank() - 1);
+          Supplier<Value> vector =
+              () -> s.chance(0.7) ? s.floats(shape.from(shape.rank() - 1)) : null;
+          s.k.output(
+              s.finish(
+                  s.chance(0.5)
+                      ? s.k.softmax(s.floats(shape), axis)
+                      : s.k.logSoftmax(s.floats(shape), axis),
+                  shape));
+          s.k.output(
+              s.finish(s.k.layerNorm(s.floats(shape), vector.get(), vector.get(), 1e-3f), shape));
+          s.k.output(s.finish(s.k.rmsNorm(s.floats(shape), vector.get(), 1e-3f), shape));
+          s.k.output(s.k.cumSum(s.any(s.oneOf(F32, I64, U8), shape), axis).as("sums"));
+          s.k.output(
+              s.k
+                  .argSort(
+                      s.input(s.oneOf(F32, I32, U8), shape.toArray()),
+                      axis,
+                      s.between(0, (int) shape.get(axis)),
+                      s.chance(0.5))
+                  .as("order"));
+        });
+  }
+
+  @Test
+  void broadcastsPointwiseChains() {
+    Script.checkMany(
+        120,
+        s -> {
+          Dims shape = s.shape(s.oneOf(0, 1, 2, 3, 4, 4, 4, 5, 7));
+          Value a = s.floats(s.broadcastInto(shape));
+          Value b = s.floats(s.broadcastInto(shape));
+          Dims both = a.shape().broadcastWith(b.shape()).orElseThrow();
+          Value y =
+              s.k.binary(s.oneOf(Binary.ADD, Binary.SUB, Binary.MUL, Binary.MIN), a, b).as("y");
+          s.k.output(
+              s.finish(
+                  s.k.binary(Binary.SUB, s.floats(both), s.floats(s.broadcastInto(both))), both));
+          s.k.output(
+              s.finish(
+                  s.k.unary(Unary.TANH, y).then(Binary.ADD, s.oneOf(a, b, y, s.k.scalar(2))),
+                  both));
+          s.k.output(s.oneOf(a, b, y));
+        });
+  }
+
+  @Test
+  void convertsSelectsAndQuantizes() {
+    Script.checkMany(
+        40,
+        s -> {
+          Dims shape = s.shape(s.between(0, 5));
+          ElementType type = s.oneOf(I64, I32, I8, U8);
+          Supplier<Value> integers = () -> s.any(type, s.broadcastInto(shape));
+          Value truths =
+              s.k
+                  .binary(s.oneOf(Binary.LESS, Binary.EQUAL), integers.get(), integers.get())
+                  .as("truths");
+          s.k.output(
+              s.k
+                  .where(truths, s.any(type, shape), integers.get())
+                  .then(s.oneOf(Binary.SUB, Binary.MUL), integers.get())
+                  .thenCast(s.oneOf(F32, I8, BOOL, I64))
+                  .as("chosen"));
+          ElementType narrow = s.oneOf(I8, U8);
+          Dims along = s.broadcastInto(shape);
+          Value scale =
+              s.chance(0.5)
+                  ? s.k.scalar(0.01f)
+                  : s.k.binary(Binary.MUL, s.floats(along), s.k.scalar(1f / 64)).as("scale");
+          Value quantized =
+              s.k.quantize(s.floats(shape), scale, s.any(narrow, along)).as("quantized");
+          s.k.output(quantized);
+          s.k.output(s.finish(s.k.dequantize(quantized, scale, s.any(narrow, along)), shape));
+        });
+  }
+
+  @Test
+  void joinsPadsAndGathers() {
+    Script.checkMany(
+        40,
+        s -> {
+          Dims shape = s.shape(s.between(1, 5));
+          int axis = s.between(0, shape.rank() - 1);
+          ElementType type = s.oneOf(F32, F32, I64, U8);
+          Supplier<Value> part = () -> s.any(type, shape.with(axis, s.oneOf(0, 1, 3, 8, 16)));
+          s.k.output(s.k.concat(axis, part.get(), part.get(), part.get()).as("joined"));
+          Value fill = s.chance(0.5) ? s.any(type, Dims.of(1)) : null;
+          s.k.output(
+              s.k
+                  .pad(
+                      s.any(type, shape),
+                      s.oneOf(PadMode.values()),
+                      fill,
+                      s.sizes(2 * shape.rank(), 0, shape.rank() > 3 ? 1 : 3))
+                  .as("padded"));
+          Value x = s.any(type, shape.with(axis, 3));
+          s.k.output(
+              s.k
+                  .gather(
+                      x, s.any(s.oneOf(I64, I32), Dims.of(s.sizes(s.between(0, 2), 1, 3))), axis)
+                  .as("slices"));
+          s.k.output(s.k.gatherElements(x, s.any(s.oneOf(I64, I32), shape), axis).as("elements"));
+        });
+  }
+}

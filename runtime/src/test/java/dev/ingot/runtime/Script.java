@@ -1,0 +1,237 @@
+package dev.ingot.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Kernel;
+import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.Unary;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.Tolerance;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/**
+ * Records a program from a seed and checks it against the {@link Oracle}. Operands are cut from one
+ * pool of random elements for each type, which is both an input and a weight.
+ */
+final class Script {
+  private static final List<ElementType> TYPES =
+      List.of(
+          ElementType.F32,
+          ElementType.I64,
+          ElementType.I32,
+          ElementType.I8,
+          ElementType.U8,
+          ElementType.BOOL);
+  private static final int POOL_SIZE = 1 << 17;
+  private static final List<Tensor> POOLS = TYPES.stream().map(Script::pool).toList();
+  private static final byte[] WEIGHTS = ModelLoader.weights(POOLS);
+
+  final Recorder k;
+  private final Random random;
+  private int names;
+
+  private Script(Recorder k, long seed) {
+    this.k = k;
+    this.random = new Random(seed * 0x9e3779b97f4a7c15L);
+  }
+
+  static Run check(long seed, Consumer<Script> body) {
+    Run run = Run.of(POOLS, WEIGHTS, k -> body.accept(new Script(k, seed)));
+    List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
+    for (int i = 0; i < expected.size(); i++) {
+      assertThat(Tolerance.DEFAULT.mismatch(expected.get(i), run.results().get(i)))
+          .as("seed %d, output %d of %s, run as %s", seed, i, run.program().nodes(), run.steps())
+          .isEmpty();
+    }
+    return run;
+  }
+
+  /** Checks a family of programs. The property {@code ingot.fuzz} multiplies their number. */
+  static void checkMany(int count, Consumer<Script> body) {
+    for (int seed = 0; seed < count * Integer.getInteger("ingot.fuzz", 1); seed++) {
+      check(seed, body);
+    }
+  }
+
+  private static Tensor pool(ElementType type) {
+    RandomTensors random = new RandomTensors(type.name().hashCode());
+    if (type == ElementType.F32) {
+      return random.uniform(-1, 1, POOL_SIZE);
+    }
+    if (type.bytes() == 1) {
+      return random.next(type, POOL_SIZE);
+    }
+    Tensor small = Tensor.zeros(type, POOL_SIZE);
+    Tensor values = random.uniform(-3, 3, POOL_SIZE);
+    IntStream.range(0, POOL_SIZE).forEach(i -> small.setDouble(i, values.getDouble(i)));
+    return small;
+  }
+
+  int between(int low, int high) {
+    return low + random.nextInt(high - low + 1);
+  }
+
+  boolean chance(double probability) {
+    return random.nextDouble() < probability;
+  }
+
+  @SafeVarargs
+  final <T> T oneOf(T... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  long[] sizes(int rank, int low, int high) {
+    return LongStream.generate(() -> between(low, high)).limit(rank).toArray();
+  }
+
+  /** Returns a shape of a few thousand elements at most, some of whose axes have size 1. */
+  Dims shape(int rank) {
+    int longest = new int[] {1, 300, 50, 18, 9, 5, 4, 3, 3}[rank];
+    return Dims.generate(rank, axis -> chance(0.2) ? 1 : between(2, longest));
+  }
+
+  int[] permutation(int rank) {
+    List<Integer> axes = new ArrayList<>(IntStream.range(0, rank).boxed().toList());
+    Collections.shuffle(axes, random);
+    return axes.stream().mapToInt(axis -> axis).toArray();
+  }
+
+  String name() {
+    return "n" + names++;
+  }
+
+  Value input(ElementType type, long... shape) {
+    int count = (int) Dims.of(shape).product();
+    return k.input(TYPES.indexOf(type))
+        .sliced(0, between(0, POOL_SIZE - count - 1), count, 1)
+        .reshaped(shape);
+  }
+
+  Value weight(ElementType type, long... shape) {
+    long slots = (POOL_SIZE - Dims.of(shape).product()) * type.bytes() / 64;
+    return k.weight(
+        "w",
+        type,
+        ModelLoader.offset(POOLS, TYPES.indexOf(type)) + 64L * between(0, (int) slots),
+        shape);
+  }
+
+  Value floats(Dims shape) {
+    return any(ElementType.F32, shape);
+  }
+
+  /** Returns an input, a weight, an intermediate result or some view of one. */
+  Value any(ElementType type, Dims shape) {
+    int rank = shape.rank();
+    int axis = rank == 0 ? 0 : random.nextInt(rank);
+    switch (shape.product() > POOL_SIZE / 8 || rank == 0 ? random.nextInt(3) : random.nextInt(8)) {
+      case 0:
+        return input(type, shape.toArray());
+      case 1:
+        return weight(type, shape.toArray());
+      case 2:
+        return computed(input(type, shape.toArray()));
+      case 3, 4:
+        Permutation order =
+            rank > 2 && chance(0.5)
+                ? Permutation.channelsLast(rank)
+                : Permutation.of(permutation(rank));
+        return any(type, order.apply(shape))
+            .transposed(IntStream.range(0, rank).map(order.inverse()::get).toArray());
+      case 5:
+        int step = oneOf(1, 1, 2, -1);
+        long count = shape.get(axis);
+        return any(type, shape.with(axis, count * Math.abs(step) + 1))
+            .sliced(axis, step < 0 ? count : 1, count, step);
+      case 6:
+        return any(type, shape.with(axis, 1)).expanded(shape.toArray());
+      default:
+        return type == ElementType.F32 && rank >= 3 && rank <= 5 && shape.get(1) > 0
+            ? convolved(shape)
+            : computed(any(type, shape));
+    }
+  }
+
+  /** Returns a value that a convolution has left in the format that it prefers. */
+  Value convolved(Dims shape) {
+    Value w = weight(ElementType.F32, Dims.filled(shape.rank(), 1).with(0, shape.get(1)).toArray());
+    return k.conv(
+            input(ElementType.F32, shape.toArray()),
+            w,
+            null,
+            Window.of(shape.rank() - 2),
+            (int) shape.get(1))
+        .as(name());
+  }
+
+  private Value computed(Value x) {
+    return k.unary(x.elementType() == ElementType.BOOL ? Unary.NOT : Unary.NEG, x).as(name());
+  }
+
+  /** Returns a shape that broadcasts into {@code shape}, most often one that oneDNN fuses. */
+  Dims broadcastInto(Dims shape) {
+    int kept = oneOf(1, shape.rank() - 1);
+    Dims smaller =
+        switch (random.nextInt(5)) {
+          case 0 -> Dims.filled(shape.rank(), 1);
+          case 1 -> Dims.generate(shape.rank(), axis -> axis == kept ? shape.get(axis) : 1);
+          case 2 -> Dims.generate(shape.rank(), axis -> chance(0.5) ? shape.get(axis) : 1);
+          default -> shape;
+        };
+    return smaller.rank() > 0 && smaller.get(0) == 1 && chance(0.5) ? smaller.from(1) : smaller;
+  }
+
+  /** Adds a few smooth post-ops to a kernel on floats whose result has {@code shape}. */
+  Value finish(Kernel kernel, Dims shape) {
+    Dims running = shape;
+    for (int i = between(0, 4); i > 0; i--) {
+      switch (random.nextInt(9)) {
+        case 0 ->
+            kernel.then(
+                oneOf(
+                    Unary.RELU,
+                    Unary.TANH,
+                    Unary.HARDSWISH,
+                    Unary.GELU,
+                    Unary.SILU,
+                    Unary.SIGMOID,
+                    Unary.SIN));
+        case 1 -> kernel.then(Unary.CLIP, -0.5f, 0.75f);
+        case 2 -> kernel.then(Binary.ADD, floats(running));
+        case 3 ->
+            kernel.then(Binary.DIV, k.unary(Unary.EXP, floats(broadcastInto(running))).as(name()));
+        case 4 ->
+            kernel
+                .then(Unary.ABS)
+                .then(Binary.ADD, k.scalar(1))
+                .thenReversed(Binary.DIV, floats(broadcastInto(running)));
+        case 5 ->
+            kernel.thenReversed(
+                oneOf(Binary.ADD, Binary.SUB, Binary.MUL), floats(broadcastInto(running)));
+        case 6 -> {
+          int[] order = permutation(running.rank());
+          kernel.thenTransposed(order);
+          running = Permutation.of(order).apply(running);
+        }
+        default ->
+            kernel.then(
+                oneOf(Binary.ADD, Binary.SUB, Binary.MUL, Binary.MUL, Binary.MAX, Binary.PRELU),
+                floats(broadcastInto(running)));
+      }
+    }
+    return kernel.as(name());
+  }
+}
