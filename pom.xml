@@ -18,6 +18,7 @@
   <modules>
     <module>tensor</module>
     <module>ir</module>
+    <module>patterns</module>
     <module>runtime</module>
     <module>compiler</module>
   </modules>

@@ -1,7 +1,9 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Operand;
+import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
@@ -32,7 +34,19 @@ public record Computation(Call head, int arity, List<PostOp> postOps) implements
     }
   }
 
-  public Computation then(PostOp postOp) {
+  /** Appends a post-op. Transpositions in a row become one, or none. */
+  Computation then(PostOp postOp) {
+    if (postOp.call().op() == Movement.TRANSPOSE && !postOps.isEmpty()) {
+      Call last = postOps.get(postOps.size() - 1).call();
+      if (last.op() == Movement.TRANSPOSE) {
+        List<Integer> perm =
+            Permutations.apply(postOp.call().get(Movement.PERM), last.get(Movement.PERM));
+        Computation shorter = new Computation(head, arity, Shapes.dropLast(postOps, 1));
+        return Permutations.isIdentity(perm)
+            ? shorter
+            : shorter.then(new PostOp(Call.transpose(perm), 1, 0));
+      }
+    }
     return new Computation(head, arity, Shapes.concat(postOps, List.of(postOp)));
   }
 

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -212,9 +213,32 @@ public final class Graph {
                 .filter(node -> node.computation().isPresent())
                 .map(Node::origin)
                 .toList());
-    added.forEach(node -> node.locate(node.site(), origin));
+    attribute(origin, added, replacements.values());
     removed.forEach(node -> touched.addAll(node.operands()));
     return new Change(added, removed, touched.stream().filter(this::contains).toList(), origin);
+  }
+
+  /** Credits the new nodes, but for arithmetic on constants, and any older ones that took over. */
+  private void attribute(Origin origin, List<Node> added, Collection<Node> results) {
+    Set<Node> onConstants = new HashSet<>();
+    for (Node node : added) {
+      if (!results.contains(node)
+          && node.operands().stream().allMatch(x -> x.isConstant() || onConstants.contains(x))) {
+        onConstants.add(node);
+      } else {
+        node.locate(node.site(), origin);
+      }
+    }
+    for (Node result : results) {
+      if (result.computation().isPresent() && !added.contains(result)) {
+        result.locate(result.site(), Origin.union(List.of(origin, result.origin())));
+      }
+    }
+  }
+
+  /** Tells whether a node is there only to give an output's name to a value that has its own. */
+  public boolean isAlias(Node node) {
+    return node.is(Movement.IDENTITY) && isOutput(node) && !canRename(node.operand(0));
   }
 
   /** Removes every node that no output needs, except inputs, and returns them. */

@@ -89,8 +89,12 @@ public final class Node {
         computation()
             .orElseThrow(
                 () -> new TypeException(this + " is not computed, so it takes no post-op"));
+    List<Node> arguments = new ArrayList<>(others);
+    arguments.add(position, this);
+    // Typing the step alone first words a fault by this node's name.
+    call.infer(describe(arguments), unproved -> {});
     return compute(
-        computation.then(new PostOp(call, others.size() + 1, position)),
+        computation.then(new PostOp(call, arguments.size(), position)),
         Shapes.concat(operands, others));
   }
 

@@ -1,0 +1,20 @@
+package dev.ingot.ir.graph;
+
+import java.util.Locale;
+
+/** The points at which a graph can be looked at, in the order in which it passes them. */
+public enum Stage {
+  /** As the model's file has it. */
+  IMPORTED,
+  /** After the rewrites that suit every target. */
+  SIMPLIFIED,
+  /** With pointwise ops and transpositions absorbed into kernels. */
+  FUSED,
+  /** With each value on a device. Code is generated from this one. */
+  PLACED;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,64 @@
+package dev.ingot.patterns.pass;
+
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Placement;
+import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.patterns.rewrite.Match;
+import dev.ingot.patterns.rewrite.Patch;
+import dev.ingot.patterns.rewrite.Rewrite;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Computes at compile time what depends on frozen parameters alone, within a budget. */
+public final class FoldConstants implements Rewrite {
+  /** A constant of up to this many elements is always worth storing. */
+  private static final long SMALL = 1 << 16;
+
+  /** A bound on a kernel's products, which the reference evaluator does at about 10⁹ a second. */
+  private static final double MAX_PRODUCTS = 1L << 32;
+
+  @Override
+  public String name() {
+    return "fold-constants";
+  }
+
+  @Override
+  public boolean startsAt(Op op) {
+    return op != Placement.SYNC && op != Movement.IDENTITY;
+  }
+
+  @Override
+  public Stream<Match> propose(Graph graph, Node root) {
+    Call call = root.plainCall().orElseThrow();
+    if (!root.operands().stream().allMatch(Node::isConstant)
+        || !call.attributes().values().stream()
+            .flatMap(AttributeValue::sizes)
+            .allMatch(Dim::isConstant)) {
+      return Stream.empty();
+    }
+    long elements = root.type().elementCount().value();
+    long given = root.operands().stream().mapToLong(x -> x.type().elementCount().value()).sum();
+    if (elements > SMALL && elements > 2 * given) {
+      return Stream.of(
+          Match.Rejected.alone("as a constant it would be far larger than its operands"));
+    }
+    if (call.op().has(Trait.KERNEL) && (double) elements * (double) given > MAX_PRODUCTS) {
+      return Stream.of(Match.Rejected.alone("it would take too long to compute at compile time"));
+    }
+    List<Tensor> operands = root.operands().stream().map(Node::load).toList();
+    try {
+      return Stream.of(
+          new Match.Found(Patch.replacing(root, Node.constant(call.evaluate(operands)))));
+    } catch (IngotException e) {
+      throw new IngotException(root.place() + ": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,224 @@
+package dev.ingot.patterns.rewrite;
+
+import static dev.ingot.patterns.rewrite.Remark.quote;
+import static java.util.stream.Collectors.joining;
+
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Origin;
+import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.text.Printer;
+import dev.ingot.patterns.rewrite.Match.Rejected;
+import dev.ingot.patterns.rewrite.Remark.Outcome;
+import dev.ingot.tensor.IngotException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Applies rewrites until none fits, and keeps the remarks. One driver serves one compilation, and
+ * numbers the rewrites across all its runs.
+ */
+public final class Driver {
+  /** How often what replaces a node may itself be replaced. Any endless run passes any limit. */
+  private static final int MAX_GENERATION = 64;
+
+  private final boolean checked;
+  private final long limit;
+  private final List<Remark> applied = new ArrayList<>();
+  private final Map<Stage, List<Remark>> misses = new HashMap<>();
+
+  /**
+   * Creates a driver.
+   *
+   * @param checked whether to evaluate each rewrite before and after
+   * @param limit how many rewrites to make before stopping
+   */
+  public Driver(boolean checked, long limit) {
+    this.checked = checked;
+    this.limit = limit;
+  }
+
+  /** Returns a rewritten copy of {@code graph}. At any one node, earlier rewrites go first. */
+  public Graph run(Graph graph, Stage stage, List<? extends Rewrite> rewrites) {
+    Run run = new Run(graph.copy(), stage, List.copyOf(rewrites));
+    run.graph.removeUnused();
+    // The worklist finds nearly everything. The last sweep changes nothing, so it proves the fixed
+    // point, and its near misses describe the graph as it ends.
+    int before;
+    do {
+      before = applied.size();
+      run.sweep();
+    } while (applied.size() > before);
+    misses.put(stage, run.nearMisses);
+    Verifier.verify(run.graph);
+    return run.graph;
+  }
+
+  /** Returns, stage by stage, the rewrites in order and then the near misses of its last run. */
+  public List<Remark> remarks() {
+    return Stream.of(Stage.values())
+        .flatMap(
+            stage ->
+                Stream.concat(
+                    applied.stream().filter(remark -> remark.stage() == stage),
+                    misses.getOrDefault(stage, List.of()).stream()))
+        .toList();
+  }
+
+  private final class Run {
+    private final Graph graph;
+    private final Stage stage;
+    private final List<Rewrite> rewrites;
+    private final Map<Op, List<Rewrite>> byRoot = new HashMap<>();
+    private final Map<Node, Integer> generations = new HashMap<>();
+    private final Deque<Node> worklist = new ArrayDeque<>();
+    private final Set<Node> queued = new HashSet<>();
+    private final List<Remark> nearMisses = new ArrayList<>();
+
+    Run(Graph graph, Stage stage, List<Rewrite> rewrites) {
+      this.graph = graph;
+      this.stage = stage;
+      this.rewrites = rewrites;
+    }
+
+    void sweep() {
+      nearMisses.clear();
+      schedule(graph.nodes());
+      while (!worklist.isEmpty() && applied.size() < limit) {
+        Node node = worklist.pop();
+        queued.remove(node);
+        if (graph.contains(node) && !graph.isAlias(node)) {
+          node.plainCall().ifPresent(call -> visit(node, call.op()));
+        }
+      }
+    }
+
+    /** Puts nodes first in line, in the given order, unless they are waiting already. */
+    private void schedule(List<Node> nodes) {
+      for (int i = nodes.size() - 1; i >= 0; i--) {
+        if (queued.add(nodes.get(i))) {
+          worklist.push(nodes.get(i));
+        }
+      }
+    }
+
+    private void visit(Node root, Op op) {
+      Map<String, Remark> byReason = new LinkedHashMap<>();
+      for (Rewrite rewrite :
+          byRoot.computeIfAbsent(
+              op, any -> rewrites.stream().filter(r -> r.startsAt(op)).toList())) {
+        for (Iterator<Match> matches = rewrite.propose(graph, root).iterator();
+            matches.hasNext(); ) {
+          Optional<Rejected> rejected = attempt(rewrite, root, matches.next());
+          if (rejected.isEmpty()) {
+            return;
+          }
+          byReason.computeIfAbsent(
+              rejected.get().reason(root), any -> nearMiss(rewrite, root, rejected.get()));
+        }
+      }
+      nearMisses.addAll(byReason.values());
+    }
+
+    private Optional<Rejected> attempt(Rewrite rewrite, Node root, Match match) {
+      if (match instanceof Rejected rejected) {
+        return Optional.of(rejected);
+      }
+      Patch patch = ((Match.Found) match).patch();
+      Optional<Rejected> objection = Safety.objection(graph, patch);
+      if (objection.isEmpty()) {
+        apply(rewrite, root, patch);
+      }
+      return objection;
+    }
+
+    private void apply(Rewrite rewrite, Node root, Patch patch) {
+      int generation = generations.getOrDefault(root, 0) + 1;
+      if (generation > MAX_GENERATION) {
+        throw endless(root);
+      }
+      boolean unchecked = checked && !Trial.run(rewrite, graph, patch);
+      String label = root.label();
+      Graph.Change change = graph.replace(patch.replacements());
+      String reason =
+          describe(patch, change) + (unchecked ? " (unchecked: no trial input suits it)" : "");
+      applied.add(
+          new Remark(
+              stage,
+              Outcome.APPLIED,
+              applied.size() + 1,
+              label,
+              rewrite.name(),
+              rewrite.place(),
+              reason,
+              change.origin()));
+      change.removed().forEach(generations::remove);
+      change.added().forEach(node -> generations.put(node, generation));
+      schedule(change.touched());
+      queued.removeAll(Set.copyOf(change.added()));
+      schedule(change.added());
+    }
+
+    private String describe(Patch patch, Graph.Change change) {
+      List<Node> gone = change.removed().stream().filter(patch::looksInto).toList();
+      return gone.stream().map(Remark::quote).collect(joining(" and "))
+          + (gone.size() == 1 ? " becomes " : " become ")
+          + patch.replacements().values().stream()
+              .map(result -> describe(result, change.added().contains(result)))
+              .collect(joining(" and "));
+    }
+
+    private static String describe(Node result, boolean isNew) {
+      if (!isNew) {
+        return "the value " + quote(result);
+      }
+      return result.isConstant() ? "a constant" : Printer.expression(result);
+    }
+
+    private Remark nearMiss(Rewrite rewrite, Node root, Rejected rejected) {
+      Origin origin =
+          Origin.union(
+              Stream.concat(rejected.partner().stream(), Stream.of(root))
+                  .map(Node::origin)
+                  .toList());
+      return new Remark(
+          stage,
+          Outcome.REJECTED,
+          0,
+          root.label(),
+          rewrite.name(),
+          rewrite.place(),
+          rejected.reason(root),
+          origin);
+    }
+
+    private IngotException endless(Node root) {
+      List<String> rules =
+          applied.subList(applied.size() - MAX_GENERATION / 2, applied.size()).stream()
+              .map(remark -> remark.rule() + " (" + remark.place() + ")")
+              .distinct()
+              .sorted()
+              .toList();
+      return new IngotException(
+          "%s: rewriting does not end, because %s: %s"
+              .formatted(
+                  root.place(),
+                  rules.size() == 1
+                      ? "this rule keeps matching its own result"
+                      : "these rules keep undoing each other",
+                  String.join(", ", rules)));
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package dev.ingot.patterns.rewrite;
+
+import dev.ingot.tensor.IngotException;
+
+/** A checked rewrite changed a result. The message names the rule, the node and the difference. */
+public final class UnsoundRewriteException extends IngotException {
+  private static final long serialVersionUID = 1L;
+
+  private final String rule;
+
+  UnsoundRewriteException(Rewrite rewrite, String difference) {
+    super(rewrite.place() + ": rule " + rewrite.name() + " " + difference);
+    this.rule = rewrite.name();
+  }
+
+  /** Returns the name of the rule at fault. */
+  public String rule() {
+    return rule;
+  }
+}

@@ -1,0 +1,175 @@
+package dev.ingot.patterns.rule;
+
+import static dev.ingot.patterns.rewrite.Remark.quote;
+import static dev.ingot.patterns.rule.Arguments.Kind.ATTRIBUTE;
+import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
+
+import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** The conditions that a rule may put after {@code if}. Each says why it fails. */
+enum Guard {
+  /**
+   * {@code broadcasts_into(a, b)}: broadcasting {@code a} against {@code b} does not enlarge it.
+   */
+  BROADCASTS_INTO(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          in.value(0).type().broadcastsInto(in.value(1).type()),
+          typed(in.value(0)) + " would enlarge " + typed(in.value(1)));
+    }
+  },
+
+  /** {@code has_room(k)}: the kernel can take one more post-op. */
+  HAS_ROOM(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          in.value(0).computation().map(c -> c.postOps().size()).orElse(0) < MAX_POST_OPS,
+          quote(in.value(0)) + " has " + MAX_POST_OPS + " post-ops, the most that a kernel takes");
+    }
+  },
+
+  /** {@code per_channel(c, k)}: {@code c} has one element, or one for each output channel. */
+  PER_CHANNEL(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      Node kernel = in.value(1);
+      return unless(
+          Channels.variesOnlyAlong(in.value(0).type(), kernel.type(), new Channels(kernel).axis()),
+          typed(in.value(0)) + " is not one value for each channel of " + typed(kernel));
+    }
+  },
+
+  /**
+   * {@code along_last(c, x)}: {@code c} has one element, or one for each place on the last axis.
+   */
+  ALONG_LAST(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          Channels.variesOnlyAlong(in.value(0).type(), in.value(1).type(), -1),
+          typed(in.value(0)) + " does not run along the last axis of " + typed(in.value(1)));
+    }
+  },
+
+  /** {@code finite(c)}: {@code c} is computed from constants, and holds no infinity or NaN. */
+  FINITE(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      List<Node> parts = Walk.ancestry(List.of(in.value(0)), in.graph()::contains);
+      boolean constant =
+          parts.isEmpty()
+              ? in.value(0).isConstant()
+              : parts.stream()
+                  .flatMap(part -> part.operands().stream())
+                  .allMatch(x -> parts.contains(x) || x.isConstant());
+      if (!constant) {
+        return Optional.of(quote(in.value(0)) + " is not known at compile time");
+      }
+      Tensor values = Evaluator.constant(in.value(0));
+      return unless(
+          IntStream.range(0, values.elementCount())
+              .allMatch(i -> Double.isFinite(values.getDouble(i))),
+          "the factor is infinite or NaN");
+    }
+  },
+
+  /** {@code scalar(c)}: {@code c} has one element. */
+  SCALAR(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          in.value(0).type().elementCount().is(1), typed(in.value(0)) + " is not a single value");
+    }
+  },
+
+  /** {@code matrix(w)}: {@code w} has two axes. */
+  MATRIX(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(in.value(0).type().rank() == 2, typed(in.value(0)) + " is not a single matrix");
+    }
+  },
+
+  /** {@code unshared(x)}: {@code x} is read once, and is no output. */
+  UNSHARED(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      Node node = in.value(0);
+      return unless(
+          !in.graph().contains(node)
+              || (in.graph().uses(node).size() == 1 && !in.graph().isOutput(node)),
+          quote(node) + " is needed elsewhere too");
+    }
+  },
+
+  /**
+   * {@code only_spatial(pads)}: the pads of a {@code pad} leave the batch and the channels alone.
+   */
+  ONLY_SPATIAL(ATTRIBUTE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      List<Dim> pads = in.attribute(0, Attributes.PADS);
+      return unless(
+          IntStream.range(0, pads.size())
+              .allMatch(i -> i % Math.max(pads.size() / 2, 1) >= 2 || pads.get(i).is(0)),
+          "the pads " + pads + " add to the batch or the channels");
+    }
+  },
+
+  /** {@code keeps_order(x, perm)}: transposing {@code x} so would move only axes of size 1. */
+  KEEPS_ORDER(VALUE, ATTRIBUTE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      TensorType type = in.value(0).type();
+      List<Integer> moved =
+          in.attribute(1, Movement.PERM).stream()
+              .filter(axis -> axis < 0 || axis >= type.rank() || !type.size(axis).is(1))
+              .toList();
+      return unless(
+          moved.equals(moved.stream().sorted().toList()),
+          "it moves elements, and no kernel beside it can absorb that");
+    }
+  };
+
+  /** oneDNN's limit. It also bounds the work of one fusion, and the code of one kernel. */
+  private static final int MAX_POST_OPS = 32;
+
+  private final List<Arguments.Kind> parameters;
+
+  Guard(Arguments.Kind... parameters) {
+    this.parameters = List.of(parameters);
+  }
+
+  /** Returns why the guard fails, or nothing if it holds. */
+  abstract Optional<String> objection(Arguments in);
+
+  List<Arguments.Kind> parameters() {
+    return parameters;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  private static Optional<String> unless(boolean holds, String cause) {
+    return holds ? Optional.empty() : Optional.of(cause);
+  }
+
+  private static String typed(Node node) {
+    return quote(node) + " (" + node.type() + ")";
+  }
+}

@@ -1,0 +1,189 @@
+package dev.ingot.patterns.rule;
+
+import static dev.ingot.patterns.rewrite.Remark.quote;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Attribute;
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.type.TypeException;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Finds every way in which a pattern fits at a node. It recurses on the pattern, never the graph.
+ */
+final class Matcher {
+  /** How far, relative to a number in a pattern, a constant may be from it. */
+  private static final double CLOSENESS = 1e-5;
+
+  /** A pattern of this many calls that fits but for one number was probably meant to fit. */
+  private static final int TELLING_CALLS = 3;
+
+  private final boolean forgivesNumbers;
+
+  private Matcher(Pattern pattern) {
+    this.forgivesNumbers = pattern.calls() >= TELLING_CALLS;
+  }
+
+  /** Returns the matches at {@code root}, near misses included. */
+  static List<Capture> match(Pattern pattern, Node root) {
+    return new Matcher(pattern).match(pattern, root, Capture.EMPTY).toList();
+  }
+
+  private Stream<Capture> match(Pattern pattern, Node node, Capture capture) {
+    if (pattern instanceof Pattern.Any any) {
+      return capture.bind(any.name(), node);
+    }
+    if (pattern instanceof Pattern.Constant constant) {
+      return node.isConstant() ? capture.bind(constant.name(), node) : Stream.empty();
+    }
+    if (pattern instanceof Pattern.Literal literal) {
+      return literal(literal.value(), node, capture);
+    }
+    if (pattern instanceof Pattern.Headed headed) {
+      return node.computation().filter(c -> headed.ops().contains(c.head().op())).isPresent()
+          ? capture.matching(List.of(node)).bind(headed.name(), node)
+          : Stream.empty();
+    }
+    if (pattern instanceof Pattern.Apply apply) {
+      return node.plainCall().stream().flatMap(call -> apply(apply, node, call, capture));
+    }
+    Pattern.Nest nest = (Pattern.Nest) pattern;
+    return cuts(nest.op(), node, nest.terms().size())
+        .flatMap(cut -> inAnyOrder(nest.terms(), cut.terms(), capture.matching(cut.joints())));
+  }
+
+  private Stream<Capture> literal(float wanted, Node node, Capture capture) {
+    if (!node.isConstant() || !node.type().elementCount().is(1)) {
+      return Stream.empty();
+    }
+    double found = node.load().getDouble(0);
+    if (node.type().element() == ElementType.F32 ? isClose(found, wanted) : found == wanted) {
+      return Stream.of(capture);
+    }
+    return forgivesNumbers
+        ? capture.flawed(
+            "it has %s where the rule needs %s"
+                .formatted(new AttributeValue.Real((float) found), new AttributeValue.Real(wanted)))
+        : Stream.empty();
+  }
+
+  private Stream<Capture> apply(Pattern.Apply apply, Node node, Call call, Capture capture) {
+    List<Node> operands = node.operands();
+    int count = apply.operands().size();
+    if (!apply.ops().contains(call.op())
+        || (apply.open() ? operands.size() < count : operands.size() != count)) {
+      return Stream.empty();
+    }
+    Capture entered =
+        (apply.open() ? capture.withRest(Shapes.from(operands, count)) : capture)
+            .matching(List.of(node));
+    Stream<Capture> captures =
+        apply.name().map(name -> entered.bind(name, node)).orElseGet(() -> Stream.of(entered));
+    for (Attribute<?> attribute : call.op().signature().attributes()) {
+      captures = captures.flatMap(next -> attribute(apply, attribute.name(), node, call, next));
+    }
+    return captures.flatMap(
+        next ->
+            call.op().has(Trait.COMMUTATIVE) && !apply.open()
+                ? inAnyOrder(apply.operands(), operands, next)
+                : inOrder(apply.operands(), operands, next));
+  }
+
+  private Stream<Capture> attribute(
+      Pattern.Apply apply, String name, Node node, Call call, Capture capture) {
+    AttributeValue found = call.find(name).orElseThrow();
+    Pattern.Setting setting = apply.attributes().get(name);
+    if (setting instanceof Pattern.Setting.Bound bound) {
+      return capture.bind(bound.name(), found);
+    }
+    String has = "%s has %s=%s".formatted(quote(node), name, found);
+    if (setting instanceof Pattern.Setting.Fixed fixed) {
+      if (means(call, node, name, fixed.value())
+          .filter(wanted -> isClose(found, wanted))
+          .isPresent()) {
+        return Stream.of(capture);
+      }
+      return forgivesNumbers
+          ? capture.flawed(has + " where the rule needs " + fixed.value())
+          : Stream.empty();
+    }
+    return apply.name().isPresent() || !call.attributes().containsKey(name)
+        ? Stream.of(capture)
+        : capture.flawed(has + ", which the rule does not provide for");
+  }
+
+  /** Returns what {@code value} would read as on this node, as axes may count from the end. */
+  private static Optional<AttributeValue> means(
+      Call call, Node node, String name, AttributeValue value) {
+    try {
+      Call changed = call.with(name, value);
+      return (node.operands().isEmpty() ? changed : changed.forRank(node.operand(0).type().rank()))
+          .find(name);
+    } catch (TypeException outOfRange) {
+      return Optional.empty();
+    }
+  }
+
+  private Stream<Capture> inOrder(List<Pattern> patterns, List<Node> nodes, Capture capture) {
+    return patterns.isEmpty()
+        ? Stream.of(capture)
+        : match(patterns.get(0), nodes.get(0), capture)
+            .flatMap(next -> inOrder(Shapes.from(patterns, 1), Shapes.from(nodes, 1), next));
+  }
+
+  private Stream<Capture> inAnyOrder(List<Pattern> patterns, List<Node> nodes, Capture capture) {
+    if (patterns.isEmpty()) {
+      return Stream.of(capture);
+    }
+    return IntStream.range(0, nodes.size())
+        .boxed()
+        .flatMap(
+            i -> {
+              List<Node> others = new ArrayList<>(nodes);
+              Node chosen = others.remove((int) i);
+              return match(patterns.get(0), chosen, capture)
+                  .flatMap(next -> inAnyOrder(Shapes.from(patterns, 1), others, next));
+            });
+  }
+
+  /** A nest of one op, seen as its {@code terms} and the calls that join them. */
+  private record Cut(List<Node> terms, List<Node> joints) {}
+
+  /** Returns each way to see {@code node} as exactly {@code count} terms joined by {@code op}. */
+  private static Stream<Cut> cuts(Op op, Node node, int count) {
+    if (count == 1) {
+      return Stream.of(new Cut(List.of(node), List.of()));
+    }
+    List<Cut> cuts = new ArrayList<>();
+    for (int onLeft = 1; node.is(op) && onLeft < count; onLeft++) {
+      for (Cut left : cuts(op, node.operand(0), onLeft).toList()) {
+        for (Cut right : cuts(op, node.operand(1), count - onLeft).toList()) {
+          List<Node> joints =
+              Shapes.concat(List.of(node), Shapes.concat(left.joints(), right.joints()));
+          cuts.add(new Cut(Shapes.concat(left.terms(), right.terms()), joints));
+        }
+      }
+    }
+    return cuts.stream();
+  }
+
+  private static boolean isClose(AttributeValue found, AttributeValue wanted) {
+    return (found instanceof AttributeValue.Real a && wanted instanceof AttributeValue.Real b)
+        ? isClose(a.value(), b.value())
+        : found.equals(wanted);
+  }
+
+  private static boolean isClose(double found, double wanted) {
+    return found == wanted
+        || (Double.isFinite(wanted) && Math.abs(found - wanted) <= CLOSENESS * Math.abs(wanted));
+  }
+}

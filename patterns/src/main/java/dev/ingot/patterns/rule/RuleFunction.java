@@ -1,0 +1,154 @@
+package dev.ingot.patterns.rule;
+
+import static dev.ingot.patterns.rule.Arguments.Kind.ATTRIBUTE;
+import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TypeException;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** What a replacement may compute besides ops. A {@link TypeException} from one is a near miss. */
+enum RuleFunction {
+  /** {@code per_output(c, k)}: {@code c} as a vector over the output channels of {@code k}. */
+  PER_OUTPUT(in -> new Channels(in.value(1)).perOutput(in.value(0)), VALUE, VALUE, VALUE),
+
+  /** {@code per_weight(c, k)}: the same, shaped to broadcast against the weights of {@code k}. */
+  PER_WEIGHT(in -> new Channels(in.value(1)).perWeight(in.value(0)), VALUE, VALUE, VALUE),
+
+  /** {@code per_feature(c, x)}: {@code c} as a vector over the last axis of {@code x}. */
+  PER_FEATURE(RuleFunction::perFeature, VALUE, VALUE, VALUE),
+
+  /** {@code untranspose(c, perm)}: what {@code perm} would transpose into {@code c}. */
+  UNTRANSPOSE(RuleFunction::untranspose, VALUE, VALUE, ATTRIBUTE),
+
+  /** {@code shape(x)}: the sizes of {@code x}. */
+  SHAPE(in -> Attributes.SHAPE.encode(in.value(0).type().shape()), ATTRIBUTE, VALUE),
+
+  /** {@code number(c)}: the one element of a constant. */
+  NUMBER(RuleFunction::number, ATTRIBUTE, VALUE),
+
+  /** {@code compose(p, q)}: the permutation {@code p} and then {@code q}. */
+  COMPOSE(RuleFunction::compose, ATTRIBUTE, ATTRIBUTE, ATTRIBUTE),
+
+  /** {@code inverse(p)}: the permutation that undoes {@code p}. */
+  INVERSE(
+      in -> Movement.PERM.encode(Permutations.inverse(permutation(in, 0))), ATTRIBUTE, ATTRIBUTE),
+
+  /** {@code permute_pads(pads, perm)}: the same pads, for the axes after a transposition. */
+  PERMUTE_PADS(RuleFunction::permutePads, ATTRIBUTE, ATTRIBUTE, ATTRIBUTE),
+
+  /** {@code add_pads(outer, window)}: a window's pads, plus the spatial ones of a {@code pad}. */
+  ADD_PADS(RuleFunction::addPads, ATTRIBUTE, ATTRIBUTE, ATTRIBUTE);
+
+  private final Function<Arguments, Object> body;
+  private final Arguments.Kind result;
+  private final List<Arguments.Kind> parameters;
+
+  RuleFunction(
+      Function<Arguments, Object> body, Arguments.Kind result, Arguments.Kind... parameters) {
+    this.body = body;
+    this.result = result;
+    this.parameters = List.of(parameters);
+  }
+
+  /** Returns a {@link Node} or an {@link AttributeValue}, as {@link #result} says. */
+  Object apply(Arguments in) {
+    return body.apply(in);
+  }
+
+  Arguments.Kind result() {
+    return result;
+  }
+
+  List<Arguments.Kind> parameters() {
+    return parameters;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  private static Node perFeature(Arguments in) {
+    expect(in.value(1).type().rank() > 0, in.value(1) + " has no last axis");
+    return Channels.vector(in.value(0), in.value(1).type().size(-1));
+  }
+
+  private static Node untranspose(Arguments in) {
+    Node value = in.value(0);
+    List<Integer> perm = permutation(in, 1);
+    expect(value.type().rank() <= perm.size(), value + " has more axes than " + perm);
+    if (value.type().rank() == 0) {
+      return value;
+    }
+    Node aligned = Node.call(Call.reshape(Shapes.toRank(value.type().shape(), perm.size())), value);
+    return Node.call(Call.transpose(Permutations.inverse(perm)), aligned);
+  }
+
+  private static AttributeValue number(Arguments in) {
+    Node value = in.value(0);
+    expect(
+        value.isConstant() && value.type().elementCount().is(1),
+        value + " is not one constant number");
+    return new AttributeValue.Real((float) value.load().getDouble(0));
+  }
+
+  /** An empty permutation is the default of {@code x_perm}, and moves nothing. */
+  private static AttributeValue compose(Arguments in) {
+    List<Integer> first = permutation(in, 0);
+    List<Integer> second = permutation(in, 1);
+    if (first.isEmpty() || second.isEmpty()) {
+      return Movement.PERM.encode(Shapes.concat(first, second));
+    }
+    expect(first.size() == second.size(), first + " and " + second + " differ in rank");
+    return Movement.PERM.encode(Permutations.apply(second, first));
+  }
+
+  private static AttributeValue permutePads(Arguments in) {
+    List<Dim> pads = in.attribute(0, Attributes.PADS);
+    List<Integer> perm = permutation(in, 1);
+    expect(pads.size() == 2 * perm.size(), pads + " and " + perm + " differ in rank");
+    return Attributes.PADS.encode(
+        Shapes.concat(
+            Permutations.apply(perm, pads),
+            Permutations.apply(perm, Shapes.from(pads, perm.size()))));
+  }
+
+  private static AttributeValue addPads(Arguments in) {
+    List<Dim> outer = in.attribute(0, Attributes.PADS);
+    List<Dim> window = in.attribute(1, Attributes.PADS);
+    int rank = outer.size() / 2;
+    expect(
+        rank > 2 && (window.isEmpty() || window.size() == outer.size() - 4),
+        outer + " do not suit a window");
+    List<Dim> spatial = Shapes.concat(outer.subList(2, rank), Shapes.from(outer, rank + 2));
+    return Attributes.PADS.encode(
+        window.isEmpty()
+            ? spatial
+            : IntStream.range(0, window.size())
+                .mapToObj(i -> spatial.get(i).plus(window.get(i)))
+                .toList());
+  }
+
+  private static List<Integer> permutation(Arguments in, int index) {
+    List<Integer> perm = in.attribute(index, Movement.PERM);
+    expect(Permutations.isPermutation(perm), perm + " is no permutation");
+    return perm;
+  }
+
+  private static void expect(boolean holds, String cause) {
+    if (!holds) {
+      throw new TypeException(cause);
+    }
+  }
+}

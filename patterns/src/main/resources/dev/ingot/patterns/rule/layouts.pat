@@ -1,0 +1,30 @@
+# Transpositions, absorbed into the kernel on either side. A kernel reads and writes through strides,
+# so these move no data. A transposition that others read too stays for them.
+
+rule absorb-into-result: t:transpose(k:Kernel) if has_room(k) => k |> t
+
+rule absorb-into-input:
+  k:Strided|matmul|attention(transpose(x, perm=p), ..., x_perm=q) => k(x, ..., x_perm=compose(p, q))
+rule absorb-into-second-operand:
+  k:matmul|attention(x, transpose(y, perm=p), ..., y_perm=q) => k(x, y, ..., y_perm=compose(p, q))
+
+# The kernel meets a transposed operand in that operand's own layout.
+rule absorb-into-post-op:
+  f:Binary(k:Kernel, t:transpose(x, perm=p)) if broadcasts_into(t, k), has_room(k)
+  => k |> transpose(perm=inverse(p)) |> f(_, x) |> t
+rule absorb-into-reversed-post-op:
+  f:Binary(t:transpose(x, perm=p), k:Kernel) if broadcasts_into(t, k), has_room(k)
+  => k |> transpose(perm=inverse(p)) |> f(x, _) |> t
+
+# What no kernel has absorbed yet sinks through pointwise ops, toward one that can, or its inverse.
+rule merge-transposes: transpose(transpose(x, perm=p), perm=q) => transpose(x, perm=compose(p, q))
+rule sink-below-unary: f:Unary(t:transpose(x)) if unshared(t) => t(f(x))
+rule sink-below-binary: f:Binary(transpose(x, perm=p), transpose(y, perm=p)) => transpose(f(x, y), perm=p)
+rule sink-below-constant:
+  f:Binary(t:transpose(x, perm=p), c:Constant) if broadcasts_into(c, t), unshared(t)
+  => t(f(x, untranspose(c, p)))
+rule sink-below-reversed-constant:
+  f:Binary(c:Constant, t:transpose(x, perm=p)) if broadcasts_into(c, t), unshared(t)
+  => t(f(untranspose(c, p), x))
+
+rule transpose-as-reshape: t:transpose(x, perm=p) if keeps_order(x, p) => reshape(x, shape=shape(t))

@@ -1,0 +1,12 @@
+# Pointwise ops, applied by the kernel before it stores its result. That is sound as long as they do
+# not enlarge the result. The driver sees to it that nothing else needs the value in between.
+
+rule fuse-unary: f:Unary(k:Kernel) if has_room(k) => k |> f
+
+rule fuse-binary:
+  f:Binary(k:Kernel, other) if broadcasts_into(other, k), has_room(k) => k |> f(_, other)
+rule fuse-reversed-binary:
+  f:Binary(other, k:Kernel) if broadcasts_into(other, k), has_room(k) => k |> f(other, _)
+
+# A reshape changes no element, so a function of one element can go first.
+rule fuse-unary-through-reshape: f:Unary(r:reshape(k:Kernel)) if has_room(k) => r(k |> f)
