@@ -56,7 +56,7 @@ class KernelValuesTest {
   }
 
   private static void assertClose(Tensor actual, Tensor expected) {
-    assertThat(Tolerance.DEFAULT.mismatch(expected.reshape(actual.shape()), actual)).isEmpty();
+    assertThat(Tolerance.standard().mismatch(expected.reshape(actual.shape()), actual)).isEmpty();
   }
 
   @ParameterizedTest

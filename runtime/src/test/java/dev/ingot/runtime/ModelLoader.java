@@ -1,9 +1,9 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.Recorder;
-import dev.ingot.runtime.program.WeightFormat;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.WeightFormat;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

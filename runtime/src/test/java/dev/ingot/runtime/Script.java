@@ -52,7 +52,7 @@ final class Script {
     Run run = Run.of(POOLS, WEIGHTS, k -> body.accept(new Script(k, seed)));
     List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
     for (int i = 0; i < expected.size(); i++) {
-      assertThat(Tolerance.DEFAULT.mismatch(expected.get(i), run.results().get(i)))
+      assertThat(Tolerance.standard().mismatch(expected.get(i), run.results().get(i)))
           .as("seed %d, output %d of %s, run as %s", seed, i, run.program().nodes(), run.steps())
           .isEmpty();
     }

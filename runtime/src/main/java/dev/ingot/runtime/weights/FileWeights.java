@@ -1,8 +1,8 @@
 package dev.ingot.runtime.weights;
 
 import dev.ingot.runtime.dnnl.Span;
-import dev.ingot.runtime.program.WeightFormat;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.WeightFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.JarURLConnection;
