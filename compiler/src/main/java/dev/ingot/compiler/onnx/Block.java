@@ -1,0 +1,89 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.tensor.IngotException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The main graph or a branch.
+ *
+ * @param steps those that the outputs need, each after the ones that it reads
+ * @param unused the others
+ */
+record Block(List<Step> steps, List<Step> unused, List<String> outputs) {
+  /** Keeps the order of {@code steps} where it can. Some converters append nodes out of order. */
+  static Block schedule(List<Step> steps, List<String> outputs) {
+    Map<String, Integer> producers = new HashMap<>();
+    for (int i = 0; i < steps.size(); i++) {
+      for (String output : steps.get(i).outputs()) {
+        producers.put(output, i);
+      }
+    }
+    Map<Integer, List<Integer>> readers = new HashMap<>();
+    Map<Integer, Integer> waiting = new TreeMap<>();
+    Deque<Integer> pending = new ArrayDeque<>(producersOf(outputs, producers));
+    while (!pending.isEmpty()) {
+      int step = pending.pop();
+      if (!waiting.containsKey(step)) {
+        List<Integer> sources = producersOf(steps.get(step).reads(), producers);
+        waiting.put(step, sources.size());
+        sources.forEach(
+            source -> readers.computeIfAbsent(source, key -> new ArrayList<>()).add(step));
+        pending.addAll(sources);
+      }
+    }
+    List<Step> unused =
+        IntStream.range(0, steps.size())
+            .filter(step -> !waiting.containsKey(step))
+            .mapToObj(steps::get)
+            .toList();
+    return new Block(order(steps, waiting, readers), unused, outputs);
+  }
+
+  private static List<Integer> producersOf(List<String> names, Map<String, Integer> producers) {
+    return names.stream().map(producers::get).filter(Objects::nonNull).toList();
+  }
+
+  private static List<Step> order(
+      List<Step> steps, Map<Integer, Integer> waiting, Map<Integer, List<Integer>> readers) {
+    Queue<Integer> ready = new PriorityQueue<>();
+    waiting.entrySet().stream()
+        .filter(entry -> entry.getValue() == 0)
+        .forEach(entry -> ready.add(entry.getKey()));
+    List<Step> order = new ArrayList<>();
+    while (!ready.isEmpty()) {
+      int step = ready.remove();
+      waiting.remove(step);
+      order.add(steps.get(step));
+      for (int reader : readers.getOrDefault(step, List.of())) {
+        if (waiting.merge(reader, -1, Integer::sum) == 0) {
+          ready.add(reader);
+        }
+      }
+    }
+    if (!waiting.isEmpty()) {
+      Step stuck = steps.get(waiting.keySet().iterator().next());
+      throw new IngotException(stuck.place() + ": it depends on a cycle of nodes");
+    }
+    return order;
+  }
+
+  /** Returns the steps in use, each followed by those of its branches. */
+  Stream<Step> allSteps() {
+    return steps.stream()
+        .flatMap(
+            step ->
+                Stream.concat(
+                    Stream.of(step), step.branches().values().stream().flatMap(Block::allSteps)));
+  }
+}

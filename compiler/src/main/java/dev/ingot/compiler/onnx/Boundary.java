@@ -1,0 +1,108 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.DataType;
+import dev.ingot.compiler.onnx.proto.GraphProto;
+import dev.ingot.compiler.onnx.proto.TensorProto;
+import dev.ingot.compiler.onnx.proto.ValueInfoProto;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.UnsupportedException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** What a model declares about its inputs and outputs. */
+final class Boundary {
+  /** What exporters call a size that they do not know. Two such sizes need not be equal. */
+  private static final Pattern UNKNOWN = Pattern.compile("|[*?]|None|0|-\\d+");
+
+  private static final Pattern NUMBER = Pattern.compile("[1-9]\\d{0,8}");
+
+  private Boundary() {}
+
+  static Map<String, TensorType> inputs(GraphProto graph) {
+    Set<String> initialized =
+        graph.initializers().stream().map(TensorProto::name).collect(Collectors.toSet());
+    Set<String> symbols =
+        graph.inputs().stream()
+            .flatMap(input -> input.shape().orElse(List.of()).stream())
+            .map(ValueInfoProto.Size::name)
+            .collect(Collectors.toCollection(HashSet::new));
+    Map<String, TensorType> inputs = new LinkedHashMap<>();
+    for (ValueInfoProto input : graph.inputs()) {
+      String place = Place.of("input", input.name());
+      if (!initialized.contains(input.name())
+          && inputs.put(input.name(), Place.within(place, () -> type(input, symbols))) != null) {
+        throw new IngotException(place + " is declared twice");
+      }
+    }
+    return inputs;
+  }
+
+  /** Refuses what a caller could not receive. Declared shapes are often stale, so are not read. */
+  static void checkOutputs(GraphProto graph) {
+    if (graph.outputs().isEmpty()) {
+      throw new IngotException("the graph has no output");
+    }
+    for (ValueInfoProto output : graph.outputs()) {
+      if (!output.isTensor() || output.dataType() != 0) {
+        Place.within(Place.of("output", output.name()), () -> element(output));
+      }
+    }
+  }
+
+  private static ElementType element(ValueInfoProto value) {
+    if (!value.isTensor()) {
+      throw new UnsupportedException(
+          "sequences, maps, optionals and sparse tensors are not supported");
+    }
+    DataType type = DataType.of(value.dataType());
+    if (type.isConverted()) {
+      throw new UnsupportedException(
+          type + " is supported within a model, but its inputs and outputs must be float");
+    }
+    return type.element();
+  }
+
+  private static TensorType type(ValueInfoProto input, Set<String> symbols) {
+    ElementType element = element(input);
+    List<ValueInfoProto.Size> sizes =
+        input
+            .shape()
+            .orElseThrow(() -> new UnsupportedException("an unknown rank is not supported"));
+    Emitter.checkRank(sizes.size());
+    List<Dim> shape = new ArrayList<>();
+    for (ValueInfoProto.Size size : sizes) {
+      shape.add(size(size, input.name() + "_" + shape.size(), symbols));
+    }
+    return new TensorType(element, shape);
+  }
+
+  /**
+   * A name that spells an expression, such as {@code past + 1}, is a symbol like any other.
+   * Exporters write such names as hints, and models are called with sizes that belie them.
+   */
+  private static Dim size(ValueInfoProto.Size size, String wish, Set<String> symbols) {
+    if (size.value() >= 0) {
+      return Dim.of(size.value());
+    }
+    if (NUMBER.matcher(size.name()).matches()) {
+      return Dim.of(Long.parseLong(size.name()));
+    }
+    if (!UNKNOWN.matcher(size.name()).matches()) {
+      return Dim.symbol(size.name());
+    }
+    String name = wish;
+    while (!symbols.add(name)) {
+      name += "_";
+    }
+    return Dim.symbol(name);
+  }
+}

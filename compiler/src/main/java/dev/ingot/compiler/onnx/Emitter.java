@@ -1,0 +1,283 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.DataType;
+import dev.ingot.compiler.onnx.proto.TensorProto;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.UnsupportedException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Makes the nodes that lowerings ask for. A method whose op would change nothing returns its
+ * operand, and shape arithmetic is folded on the spot.
+ */
+final class Emitter {
+  private final KnownValues known = new KnownValues();
+  private final SizeAlgebra algebra = new SizeAlgebra();
+  private final ShapeFolder folder = new ShapeFolder(known, algebra);
+  private final Set<DataType> converted = EnumSet.noneOf(DataType.class);
+
+  static void checkRank(int rank) {
+    if (rank > Tensor.MAX_RANK) {
+      throw new UnsupportedException(
+          "a rank of " + rank + " is not supported; the highest is " + Tensor.MAX_RANK);
+    }
+  }
+
+  KnownValues known() {
+    return known;
+  }
+
+  SizeAlgebra algebra() {
+    return algebra;
+  }
+
+  List<String> notices() {
+    return converted.stream().map(type -> type + " values are computed in f32").toList();
+  }
+
+  /** Returns the element type that stands for one of ONNX's, and notes it if they differ. */
+  ElementType element(DataType type) {
+    if (type.isConverted()) {
+      converted.add(type);
+    }
+    return type.element();
+  }
+
+  Node constant(TensorProto tensor) {
+    element(tensor.type());
+    return Node.constant(tensor.load());
+  }
+
+  Node scalar(ElementType element, double value) {
+    Tensor tensor = Tensor.zeros(element);
+    tensor.setDouble(0, value);
+    return Node.constant(tensor);
+  }
+
+  Node scalar(ElementType element, Dim value) {
+    return folder.tensorOf(TensorType.of(element), List.of(value));
+  }
+
+  Node vector(List<Dim> sizes) {
+    return folder.tensorOf(TensorType.of(ElementType.I64, sizes.size()), sizes);
+  }
+
+  Node call(Op op, Node... operands) {
+    return call(Call.of(op), operands);
+  }
+
+  Node call(Call call, Node... operands) {
+    return call(call, List.of(operands));
+  }
+
+  Node call(Call call, List<Node> operands) {
+    return folder.fold(Node.call(call, operands));
+  }
+
+  /** Applies {@code op} to {@code x} and a number of its type. */
+  Node call(Binary op, Node x, double number) {
+    boolean changesNothing =
+        switch (op) {
+          case ADD, SUB -> number == 0;
+          case MUL, DIV, POW -> number == 1;
+          default -> false;
+        };
+    return changesNothing ? x : call(op, x, scalar(x.type().element(), number));
+  }
+
+  /** Applies {@code op} to {@code x} and a size. */
+  Node call(Binary op, Node x, Dim size) {
+    return size.is(0) || size.is(1)
+        ? call(op, x, (double) size.value())
+        : call(op, x, scalar(x.type().element(), size));
+  }
+
+  Node add(Node a, Node b) {
+    return call(Binary.ADD, a, b);
+  }
+
+  Node sub(Node a, Node b) {
+    return call(Binary.SUB, a, b);
+  }
+
+  Node mul(Node a, Node b) {
+    return call(Binary.MUL, a, b);
+  }
+
+  Node div(Node a, Node b) {
+    return call(Binary.DIV, a, b);
+  }
+
+  /** Keeps {@code x} where {@code condition} holds, and puts a number everywhere else. */
+  Node keepWhere(Node condition, Node x, double otherwise) {
+    return call(Conversion.WHERE, condition, x, scalar(x.type().element(), otherwise));
+  }
+
+  Node cast(Node x, ElementType element) {
+    return x.type().element() == element
+        ? x
+        : call(Call.of(Conversion.CAST).with(Attributes.TYPE, element), x);
+  }
+
+  Node iota(Dim size) {
+    return call(Call.of(Sequence.IOTA).with(Attributes.SIZE, size));
+  }
+
+  Node reshape(Node x, List<Dim> shape) {
+    checkRank(shape.size());
+    if (x.type().shape().equals(shape)) {
+      return x;
+    }
+    Node reshaped = call(Call.reshape(shape), x);
+    return reshaped.type().equals(x.type()) ? x : reshaped;
+  }
+
+  /** Puts {@code sizes} in place of the axes from {@code start} up to {@code end}. */
+  Node reshape(Node x, int start, int end, List<Dim> sizes) {
+    List<Dim> shape = x.type().shape();
+    return reshape(
+        x, Shapes.concat(Shapes.concat(shape.subList(0, start), sizes), Shapes.from(shape, end)));
+  }
+
+  /** Merges the axes from {@code start} on into one. */
+  Node flatten(Node x, int start) {
+    Dim merged = Dim.product(Shapes.from(x.type().shape(), start));
+    return reshape(x, start, x.type().rank(), List.of(merged));
+  }
+
+  Node unsqueeze(Node x, int axis) {
+    return reshape(x, axis, axis, List.of(Dim.ONE));
+  }
+
+  Node squeeze(Node x, Collection<Integer> axes) {
+    return reshape(
+        x,
+        IntStream.range(0, x.type().rank())
+            .filter(axis -> !axes.contains(axis))
+            .mapToObj(x.type()::size)
+            .toList());
+  }
+
+  /** Reshapes a vector so that it broadcasts along {@code axis} of a tensor of some rank. */
+  Node along(Node vector, int axis, int rank) {
+    Dim size = vector.type().elementCount();
+    return size.is(1)
+        ? reshape(vector, List.of())
+        : reshape(
+            vector, Shapes.concat(List.of(size), Collections.nCopies(rank - axis - 1, Dim.ONE)));
+  }
+
+  Node transpose(Node x, List<Integer> perm) {
+    return perm.equals(Permutations.identity(x.type().rank())) ? x : call(Call.transpose(perm), x);
+  }
+
+  Node swapAxes(Node x, int first, int second) {
+    List<Integer> perm = new ArrayList<>(Permutations.identity(x.type().rank()));
+    Collections.swap(perm, first, second);
+    return transpose(x, perm);
+  }
+
+  Node expand(Node x, List<Dim> shape) {
+    checkRank(shape.size());
+    Node expanded = call(Call.of(Movement.EXPAND).with(Attributes.SHAPE, shape), x);
+    return expanded.type().equals(x.type()) ? x : expanded;
+  }
+
+  /** Repeats each element along {@code axis}, so that a b becomes a a b b. */
+  Node repeatEach(Node x, int axis, Dim times) {
+    return repeat(x, axis, axis + 1, times, x.type().size(axis).times(times));
+  }
+
+  /** Repeats all of {@code axis}, so that a b becomes a b a b, to reach the given size. */
+  Node repeatAll(Node x, int axis, Dim times, Dim size) {
+    return repeat(x, axis, axis, times, size);
+  }
+
+  private Node repeat(Node x, int axis, int inserted, Dim times, Dim size) {
+    if (times.is(1)) {
+      return x;
+    }
+    Node spaced = unsqueeze(x, inserted);
+    Node repeated = expand(spaced, spaced.type().withSize(inserted, times).shape());
+    return reshape(repeated, axis, axis + 2, List.of(size));
+  }
+
+  Node slice(Node x, int axis, Dim start, Dim size) {
+    return slice(x, axis, start, size, 1);
+  }
+
+  Node slice(Node x, int axis, Dim start, Dim size, int step) {
+    if (start.is(0) && step == 1 && size.equals(x.type().size(axis))) {
+      return x;
+    }
+    return call(
+        Call.of(Movement.SLICE)
+            .with(Attributes.AXIS, axis)
+            .with(Movement.START, start)
+            .with(Attributes.SIZE, size)
+            .with(Movement.STEP, step),
+        x);
+  }
+
+  Node reverse(Node x, int axis) {
+    Dim size = x.type().size(axis);
+    return slice(x, axis, size.plus(-1), size, -1);
+  }
+
+  Node concat(List<Node> parts, int axis) {
+    return parts.size() == 1
+        ? parts.get(0)
+        : call(Call.of(Assembly.CONCAT).with(Attributes.AXIS, axis), parts);
+  }
+
+  /** Adds elements that hold {@code fill} around one axis. */
+  Node pad(Node x, int axis, Dim before, Dim after, double fill) {
+    if (before.is(0) && after.is(0)) {
+      return x;
+    }
+    List<Dim> pads = new ArrayList<>(Collections.nCopies(2 * x.type().rank(), Dim.ZERO));
+    pads.set(axis, before);
+    pads.set(axis + x.type().rank(), after);
+    Call pad = Call.of(Assembly.PAD).with(Attributes.PADS, pads);
+    return fill == 0 ? call(pad, x) : call(pad, x, scalar(x.type().element(), fill));
+  }
+
+  Node gather(Node x, Node indices, int axis) {
+    checkRank(x.type().rank() + indices.type().rank() - 1);
+    return call(Call.of(Indexing.GATHER).with(Attributes.AXIS, axis), x, indices);
+  }
+
+  /** Reduces over {@code axes}, which stay with size 1. */
+  Node reduce(Reduce op, Node x, List<Integer> axes) {
+    return axes.stream().allMatch(axis -> x.type().size(axis).is(1))
+        ? x
+        : call(Call.of(op).with(Attributes.AXES, axes), x);
+  }
+
+  /** Returns the axes of {@code x} from {@code start} on. */
+  static List<Integer> axesFrom(Node x, int start) {
+    return IntStream.range(start, x.type().rank()).boxed().toList();
+  }
+}

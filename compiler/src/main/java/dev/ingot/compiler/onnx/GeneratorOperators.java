@@ -1,0 +1,127 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.AttributeProto;
+import dev.ingot.compiler.onnx.proto.DataType;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.Optional;
+
+/** Operators that make a tensor from attributes and sizes alone. */
+final class GeneratorOperators {
+  static final List<Operator> ALL =
+      List.of(
+          Operator.of("Constant", GeneratorOperators::constant)
+              .inputs(0)
+              .attributes("value value_float value_floats value_int value_ints")
+              .attributes("value_string value_strings sparse_value"),
+          Operator.of("ConstantOfShape", GeneratorOperators::constantOfShape)
+              .constants(0)
+              .attributes("value"),
+          Operator.of("Shape", GeneratorOperators::shape).typeOnly(0).attributes("start end"),
+          Operator.of("Size", GeneratorOperators::size).typeOnly(0),
+          Operator.of("Range", GeneratorOperators::range).inputs(3).constants(0, 1, 2),
+          Operator.of("EyeLike", GeneratorOperators::eyeLike).typeOnly(0).attributes("dtype k"));
+
+  private GeneratorOperators() {}
+
+  private static Node constant(Use node, Emitter ir) {
+    if (node.has("sparse_value") || node.has("value_string") || node.has("value_strings")) {
+      throw node.unsupported("of strings or of a sparse tensor");
+    }
+    if (node.has("value_float")) {
+      return Node.literal(node.real("value_float", 0));
+    }
+    return node.tensor("value")
+        .map(ir::constant)
+        .or(
+            () ->
+                node.attribute("value_int", AttributeProto.Int.class, "an integer")
+                    .map(value -> ir.scalar(ElementType.I64, Dim.of(value.value()))))
+        .or(() -> node.integers("value_ints").map(GeneratorOperators::integers))
+        .or(() -> node.reals("value_floats").map(GeneratorOperators::floats))
+        .orElseThrow(() -> node.invalid("needs a value"));
+  }
+
+  private static Node integers(List<Long> values) {
+    return Node.constant(Tensor.of(values.stream().mapToLong(v -> v).toArray(), values.size()));
+  }
+
+  private static Node floats(List<Float> values) {
+    Tensor tensor = Tensor.zeros(ElementType.F32, values.size());
+    for (int i = 0; i < values.size(); i++) {
+      tensor.setDouble(i, values.get(i));
+    }
+    return Node.constant(tensor);
+  }
+
+  private static Node constantOfShape(Use node, Emitter ir) {
+    Node value = node.tensor("value").map(ir::constant).orElseGet(() -> Node.literal(0));
+    node.check(value.type().elementCount().is(1), "expects one value, but has " + value.type());
+    return ir.expand(Node.constant(value.load().reshape()), node.sizes(0));
+  }
+
+  private static Node shape(Use node, Emitter ir) {
+    List<Dim> shape = node.input(0).type().shape();
+    shape.forEach(ir.algebra()::assumeNatural);
+    int start = clampedAxis(node, "start", 0, shape.size());
+    int end = clampedAxis(node, "end", shape.size(), shape.size());
+    return ir.vector(shape.subList(start, Math.max(start, end)));
+  }
+
+  private static int clampedAxis(Use node, String name, long fallback, int rank) {
+    long axis =
+        node.attribute(name, AttributeProto.Int.class, "an integer")
+            .map(AttributeProto.Int::value)
+            .orElse(fallback);
+    return (int) Math.min(Math.max(axis < 0 ? axis + rank : axis, 0), rank);
+  }
+
+  private static Node size(Use node, Emitter ir) {
+    Dim count = node.input(0).type().elementCount();
+    return ir.scalar(ElementType.I64, ir.algebra().assumeNatural(count));
+  }
+
+  private static Node range(Use node, Emitter ir) {
+    Node start = ir.reshape(node.input(0), List.of());
+    Node limit = ir.reshape(node.input(1), List.of());
+    Node delta = ir.reshape(node.input(2), List.of());
+    Dim count = ir.algebra().positivePart(rangeLength(node, ir, ir.sub(limit, start)));
+    Node steps = ir.cast(ir.iota(count), start.type().element());
+    Node offsets = isNumber(delta, 1, ir) ? steps : ir.mul(steps, delta);
+    return isNumber(start, 0, ir) ? offsets : ir.add(offsets, start);
+  }
+
+  private static Dim rangeLength(Use node, Emitter ir, Node span) {
+    node.check(!isNumber(node.input(2), 0, ir), "expects a delta other than 0");
+    Optional<Tensor> known = ir.known().constant(span);
+    if (span.type().element() == ElementType.F32 && known.isPresent()) {
+      return Dim.of((long) Math.ceil(known.get().getDouble(0) / node.number(2)));
+    }
+    Fraction distance = node.fractions(1).get(0).minus(node.fractions(0).get(0));
+    Fraction delta = node.fractions(2).get(0);
+    return ir.algebra()
+        .divide(distance, delta)
+        .orElseThrow(
+            () -> node.needsFixed("with a delta of either sign", List.of(delta.numerator())))
+        .ceil();
+  }
+
+  private static boolean isNumber(Node scalar, double number, Emitter ir) {
+    return ir.known().constant(scalar).filter(value -> value.getDouble(0) == number).isPresent();
+  }
+
+  private static Node eyeLike(Use node, Emitter ir) {
+    TensorType type = node.input(0).type();
+    node.check(type.rank() == 2, "expects a matrix, but " + Use.describe(node.input(0)));
+    Node diagonal =
+        ir.call(Binary.ADD, ir.unsqueeze(ir.iota(type.size(0)), 1), node.integer("k", 0));
+    return ir.cast(
+        ir.call(Binary.EQUAL, ir.iota(type.size(1)), diagonal),
+        node.has("dtype") ? ir.element(DataType.of(node.integer("dtype"))) : type.element());
+  }
+}

@@ -1,0 +1,134 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Operators that pick or place elements by their indices. */
+final class IndexOperators {
+  private enum Reduction {
+    NONE,
+    ADD,
+    MUL,
+    MAX,
+    MIN
+  }
+
+  static final List<Operator> ALL =
+      List.of(
+          Operator.of("Gather", IndexOperators::gather).inputs(2).attributes("axis"),
+          Operator.of("GatherElements", IndexOperators::gatherElements)
+              .inputs(2)
+              .attributes("axis"),
+          Operator.of("GatherND", IndexOperators::gatherNd).inputs(2).attributes("batch_dims"),
+          Operator.of("ScatterND", IndexOperators::scatterNd).inputs(3).attributes("reduction"),
+          Operator.of("ScatterElements", IndexOperators::scatterElements)
+              .inputs(3)
+              .attributes("axis reduction"),
+          Operator.of("OneHot", IndexOperators::oneHot).inputs(3).constants(1).attributes("axis"),
+          Operator.of("Trilu", IndexOperators::trilu).inputs(2).attributes("upper"));
+
+  private IndexOperators() {}
+
+  /** One known index is a view, as in {@code q, k, v = qkv[0], qkv[1], qkv[2]}. */
+  private static Node gather(Use node, Emitter ir) {
+    Node x = node.input(0);
+    Node indices = node.input(1);
+    int axis = node.axis(0);
+    if (!indices.type().elementCount().is(1) || ir.known().constant(indices).isEmpty()) {
+      return ir.gather(x, indices, axis);
+    }
+    Dim index = node.size(1);
+    Dim start = index.value() < 0 ? index.plus(x.type().size(axis)) : index;
+    node.check(
+        !x.type().size(axis).isConstant()
+            || (start.value() >= 0 && start.value() < x.type().size(axis).value()),
+        "is given index " + index + " on axis " + axis + ", but " + Use.describe(x));
+    return ir.reshape(ir.slice(x, axis, start, Dim.ONE), axis, axis + 1, indices.type().shape());
+  }
+
+  private static Node gatherElements(Use node, Emitter ir) {
+    return ir.call(
+        Call.of(Indexing.GATHER_ELEMENTS).with(Attributes.AXIS, node.axis(0)), node.inputs());
+  }
+
+  private static Node gatherNd(Use node, Emitter ir) {
+    return ir.call(
+        Call.of(Indexing.GATHER_ND).with(Indexing.BATCH_AXES, node.integer("batch_dims", 0)),
+        node.inputs());
+  }
+
+  private static Node scatterNd(Use node, Emitter ir) {
+    return ir.call(scatter(node), node.inputs());
+  }
+
+  /** Spells out each update's full coordinates. */
+  private static Node scatterElements(Use node, Emitter ir) {
+    Node x = node.input(0);
+    Node indices = node.input(1);
+    int rank = x.type().rank();
+    int indexed = node.axis(0);
+    node.check(
+        indices.type().rank() == rank && indices.type().element().isInteger(),
+        "expects indices of rank " + rank + ", but " + Use.describe(indices));
+    List<Node> coordinates = new ArrayList<>();
+    for (int axis = 0; axis < rank; axis++) {
+      Node coordinate =
+          axis == indexed
+              ? ir.cast(indices, ElementType.I64)
+              : ir.along(ir.iota(indices.type().size(axis)), axis, rank);
+      coordinates.add(ir.unsqueeze(ir.expand(coordinate, indices.type().shape()), rank));
+    }
+    return ir.call(scatter(node), x, ir.concat(coordinates, rank), node.input(2));
+  }
+
+  private static Call scatter(Use node) {
+    Reduction reduction = node.choice("reduction", Reduction.NONE);
+    return Call.of(Indexing.SCATTER_ND)
+        .with(
+            Indexing.UPDATE,
+            reduction == Reduction.NONE
+                ? Indexing.Update.REPLACE
+                : Indexing.Update.valueOf(reduction.name()));
+  }
+
+  /** From opset 11 on, a negative index counts from the end. */
+  private static Node oneHot(Use node, Emitter ir) {
+    int rank = node.input(0).type().rank() + 1;
+    int axis = node.axis(node.integer("axis", -1), rank);
+    Dim depth =
+        node.input(1).type().element() == ElementType.F32
+            ? Dim.of((long) node.number(1))
+            : node.size(1);
+    Node indices = ir.unsqueeze(ir.cast(node.input(0), ElementType.I64), axis);
+    Node classes = ir.along(ir.iota(depth), axis, rank);
+    Node hot = ir.call(Binary.EQUAL, indices, classes);
+    if (node.opset() >= 11) {
+      hot =
+          ir.call(
+              Binary.OR, hot, ir.call(Binary.EQUAL, indices, ir.call(Binary.SUB, classes, depth)));
+    }
+    Node values = ir.reshape(node.input(2), Dim.listOf(2));
+    return ir.call(
+        Conversion.WHERE,
+        hot,
+        ir.slice(values, 0, Dim.ONE, Dim.ONE),
+        ir.slice(values, 0, Dim.ZERO, Dim.ONE));
+  }
+
+  private static Node trilu(Use node, Emitter ir) {
+    Node x = node.input(0, 2);
+    Node rows = ir.unsqueeze(ir.iota(x.type().size(-2)), 1);
+    Node diagonal =
+        node.optionalInput(1).map(k -> ir.add(rows, ir.reshape(k, List.of()))).orElse(rows);
+    Binary keeps = node.flag("upper", true) ? Binary.GREATER_OR_EQUAL : Binary.LESS_OR_EQUAL;
+    return ir.keepWhere(ir.call(keeps, ir.iota(x.type().size(-1)), diagonal), x, 0);
+  }
+}

@@ -1,0 +1,253 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.AttributeProto;
+import dev.ingot.compiler.onnx.proto.FunctionProto;
+import dev.ingot.compiler.onnx.proto.GraphProto;
+import dev.ingot.compiler.onnx.proto.ModelProto;
+import dev.ingot.compiler.onnx.proto.NodeProto;
+import dev.ingot.compiler.onnx.proto.TensorProto;
+import dev.ingot.compiler.onnx.proto.ValueInfoProto;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.tensor.IngotException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Puts the bodies of a model's functions in place of their calls, and makes all names unique. */
+final class Inliner {
+  /** The most nodes of a model. A few functions that call each other can stand for billions. */
+  static final int MAX_NODES = 500_000;
+
+  /** How deep functions and branches may nest, which bounds every recursion over them. */
+  static final int MAX_NESTING = 32;
+
+  private static final int MAX_NAME_CHARACTERS = 1 << 26;
+
+  /**
+   * What the nodes of one graph or one call see.
+   *
+   * @param names the unique name of each value that is defined here
+   * @param outer the scope around a branch
+   * @param arguments the attributes that the caller gives
+   */
+  private record Scope(
+      String prefix,
+      Map<String, String> names,
+      Optional<Scope> outer,
+      Map<String, AttributeProto> arguments,
+      OptionalLong opset,
+      int depth) {
+
+    Scope {
+      if (depth > MAX_NESTING) {
+        throw new IngotException(
+            "functions and branches nest more than "
+                + MAX_NESTING
+                + " deep, or a function calls itself");
+      }
+    }
+
+    Optional<String> find(String name) {
+      return Optional.ofNullable(names.get(name))
+          .or(() -> outer.flatMap(scope -> scope.find(name)));
+    }
+  }
+
+  private final Map<String, FunctionProto> functions = new HashMap<>();
+  private final Set<String> taken = new HashSet<>();
+  private int nodeCount;
+  private long characterCount;
+
+  private Inliner(List<FunctionProto> functions) {
+    functions.forEach(function -> this.functions.put(function.op(), function));
+  }
+
+  static Block inline(ModelProto model) {
+    Inliner inliner = new Inliner(model.functions());
+    Scope scope = new Scope("", new HashMap<>(), Optional.empty(), Map.of(), model.opset(), 0);
+    return inliner.block(model.graph(), scope, List.of());
+  }
+
+  /** Flattens a graph, after the {@code constants} that stand for a branch's initializers. */
+  private Block block(GraphProto graph, Scope scope, List<NodeProto> constants) {
+    Stream.concat(
+            graph.inputs().stream().map(ValueInfoProto::name),
+            graph.initializers().stream().filter(any -> constants.isEmpty()).map(TensorProto::name))
+        .forEach(name -> scope.names.computeIfAbsent(name, this::fresh));
+    List<Step> steps = new ArrayList<>();
+    flatten(Shapes.concat(constants, graph.nodes()), scope, Map.of(), steps);
+    return Block.schedule(
+        steps,
+        graph.outputs().stream()
+            .map(output -> resolve(output.name(), scope, "an output"))
+            .toList());
+  }
+
+  /** Appends steps for {@code nodes}, whose results take the names in {@code wishes} if any. */
+  private void flatten(
+      List<NodeProto> nodes, Scope scope, Map<String, String> wishes, List<Step> steps) {
+    for (NodeProto node : nodes) {
+      for (String output : node.outputs()) {
+        if (!output.isEmpty()) {
+          String name =
+              wishes.containsKey(output) ? wishes.get(output) : fresh(scope.prefix + output);
+          if (scope.names.put(output, name) != null) {
+            throw new IngotException(Place.of("the value", output) + " is defined twice");
+          }
+        }
+      }
+    }
+    for (NodeProto node : nodes) {
+      Step step = step(node, scope);
+      FunctionProto function = functions.get(node.op());
+      if (function == null) {
+        steps.add(withBranches(step, scope));
+      } else {
+        call(function, step, scope, steps);
+      }
+    }
+  }
+
+  private Step step(NodeProto node, Scope scope) {
+    List<String> outputs =
+        node.outputs().stream().map(output -> scope.names.getOrDefault(output, "")).toList();
+    String name =
+        node.name().isEmpty()
+            ? outputs.stream().filter(output -> !output.isEmpty()).findFirst().orElse(node.op())
+            : scope.prefix + node.name();
+    if (++nodeCount > MAX_NODES) {
+      throw new IngotException("the model has more than " + MAX_NODES + " nodes");
+    }
+    count(name.length() + node.inputs().size() + outputs.size() + node.attributes().size());
+    String place = Place.of("node", name);
+    List<String> inputs =
+        node.inputs().stream()
+            .map(input -> input.isEmpty() ? input : resolve(input, scope, place))
+            .toList();
+    Map<String, AttributeProto> attributes = new LinkedHashMap<>();
+    node.attributes()
+        .forEach(
+            (key, value) ->
+                attributes.compute(
+                    key,
+                    (same, none) ->
+                        value instanceof AttributeProto.Reference reference
+                            ? scope.arguments.get(reference.name())
+                            : value));
+    int opset = (int) Math.min(Math.max(scope.opset.orElse(0), 0), Integer.MAX_VALUE);
+    return new Step(name, node.op(), opset, inputs, outputs, attributes, Map.of());
+  }
+
+  private Step withBranches(Step step, Scope scope) {
+    Map<String, AttributeProto> attributes = new LinkedHashMap<>();
+    Map<String, Block> branches = new LinkedHashMap<>();
+    step.attributes()
+        .forEach(
+            (key, value) -> {
+              if (value instanceof AttributeProto.Subgraph subgraph) {
+                branches.put(key, branch(subgraph.graph(), scope));
+              } else {
+                attributes.put(key, value);
+              }
+            });
+    return new Step(
+        step.name(), step.op(), step.opset(), step.inputs(), step.outputs(), attributes, branches);
+  }
+
+  private Block branch(GraphProto graph, Scope outer) {
+    Scope scope =
+        new Scope(
+            outer.prefix,
+            new HashMap<>(),
+            Optional.of(outer),
+            outer.arguments,
+            outer.opset,
+            outer.depth + 1);
+    return block(graph, scope, graph.initializers().stream().map(Inliner::constant).toList());
+  }
+
+  private static NodeProto constant(TensorProto tensor) {
+    Map<String, AttributeProto> value = Map.of("value", new AttributeProto.Data(tensor));
+    return new NodeProto("", "Constant", List.of(), List.of(tensor.name()), value);
+  }
+
+  private void call(FunctionProto function, Step call, Scope caller, List<Step> steps) {
+    if (call.inputs().size() > function.inputs().size()
+        || call.outputs().size() > function.outputs().size()) {
+      throw new IngotException(
+          call.place() + ": it has more inputs or outputs than the function " + function.op());
+    }
+    count(function.inputs().size() + function.defaults().size());
+    Map<String, AttributeProto> arguments = new HashMap<>(function.defaults());
+    arguments.putAll(call.attributes());
+    OptionalLong opset = function.opset().isPresent() ? function.opset() : caller.opset;
+    Scope scope =
+        new Scope(
+            call.name() + "/",
+            new HashMap<>(),
+            Optional.empty(),
+            arguments,
+            opset,
+            caller.depth + 1);
+    for (int i = 0; i < function.inputs().size(); i++) {
+      scope.names.put(
+          function.inputs().get(i), i < call.inputs().size() ? call.inputs().get(i) : "");
+    }
+    Map<String, String> results = new LinkedHashMap<>();
+    Map<String, String> wishes = new HashMap<>();
+    for (int i = 0; i < call.outputs().size(); i++) {
+      if (!call.outputs().get(i).isEmpty()) {
+        results.put(call.outputs().get(i), function.outputs().get(i));
+        wishes.put(function.outputs().get(i), call.outputs().get(i));
+      }
+    }
+    flatten(function.nodes(), scope, wishes, steps);
+    // A function may return one of its inputs, or one value twice.
+    results.forEach(
+        (actual, formal) -> {
+          String result = resolve(formal, scope, call.place());
+          if (!result.equals(actual)) {
+            steps.add(
+                new Step(
+                    call.name(),
+                    "Identity",
+                    1,
+                    List.of(result),
+                    List.of(actual),
+                    Map.of(),
+                    Map.of()));
+          }
+        });
+  }
+
+  private static String resolve(String name, Scope scope, String reader) {
+    return scope
+        .find(name)
+        .orElseThrow(
+            () -> new IngotException(reader + ": nothing defines " + Place.of("the value", name)));
+  }
+
+  private String fresh(String wish) {
+    count(wish.length() + 1);
+    String name = wish;
+    for (int suffix = taken.size(); !taken.add(name); suffix++) {
+      name = wish + "#" + suffix;
+    }
+    return name;
+  }
+
+  private void count(int characters) {
+    characterCount += characters;
+    if (characterCount > MAX_NAME_CHARACTERS) {
+      throw new IngotException(
+          "the model's names take more than " + MAX_NAME_CHARACTERS + " characters");
+    }
+  }
+}

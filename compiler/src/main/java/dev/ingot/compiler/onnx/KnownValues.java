@@ -1,0 +1,134 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Pool;
+import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What is known about the elements of nodes while a model is imported. */
+final class KnownValues {
+  /** The most elements of a tensor that is read as a shape or an attribute. */
+  static final int MAX_ELEMENTS = 1 << 16;
+
+  /** Roughly how many arithmetic operations one import may spend on computing such tensors. */
+  static final double BUDGET = 1 << 25;
+
+  private final Map<Node, List<Fraction>> symbolic = new HashMap<>();
+  private final Map<Node, Tensor> computed = new HashMap<>();
+
+  /** The computations that depend on no input and no symbol. */
+  private final Set<Node> fixed = new HashSet<>();
+
+  private double spent;
+
+  /** Takes note of a new computation. */
+  void observe(Node node) {
+    if (node.operands().stream().allMatch(this::isFixed)
+        && symbolicSizes(node).findAny().isEmpty()) {
+      fixed.add(node);
+    }
+  }
+
+  /** Records the elements of a node, of which some depend on symbols. */
+  void record(Node node, List<Fraction> elements) {
+    symbolic.put(node, elements);
+  }
+
+  /** Records that {@code name} is another name for {@code node}. */
+  void alias(Node name, Node node) {
+    if (isFixed(node)) {
+      fixed.add(name);
+    }
+    Optional.ofNullable(symbolic.get(node)).ifPresent(elements -> record(name, elements));
+  }
+
+  boolean isFixed(Node node) {
+    return node.isConstant() || fixed.contains(node);
+  }
+
+  boolean isSymbolic(Node node) {
+    return symbolic.containsKey(node);
+  }
+
+  /** Returns the elements of a small tensor that is computed from sizes and constants alone. */
+  Optional<List<Fraction>> elements(Node node) {
+    return Optional.ofNullable(symbolic.get(node))
+        .or(() -> constant(node).flatMap(KnownValues::fractions));
+  }
+
+  /** Returns the value of a small tensor that is computed from constants alone. */
+  Optional<Tensor> constant(Node node) {
+    if (!isFixed(node) || node.type().elementCount().value() > MAX_ELEMENTS) {
+      return Optional.empty();
+    }
+    if (node.isConstant()) {
+      return Optional.of(node.load());
+    }
+    if (spent > BUDGET) {
+      return Optional.ofNullable(computed.get(node));
+    }
+    List<Node> pending =
+        Walk.ancestry(List.of(node), next -> next.isConstant() || computed.containsKey(next));
+    double cost = pending.stream().mapToDouble(KnownValues::cost).sum();
+    if (spent + cost > BUDGET) {
+      spent += pending.size();
+      return Optional.empty();
+    }
+    spent += cost;
+    for (Node next : pending) {
+      List<Tensor> operands =
+          next.operands().stream().map(x -> x.isConstant() ? x.load() : computed.get(x)).toList();
+      computed.put(next, next.plainCall().orElseThrow().evaluate(operands));
+    }
+    return Optional.ofNullable(computed.get(node));
+  }
+
+  /** Returns the sizes in a node's attributes that are not numbers. */
+  static Stream<Dim> symbolicSizes(Node node) {
+    return node.plainCall().stream()
+        .flatMap(call -> call.attributes().values().stream())
+        .flatMap(AttributeValue::sizes)
+        .filter(size -> !size.isConstant());
+  }
+
+  /** Bounds the work of a node from above. A kernel may read all its operands for each result. */
+  private static double cost(Node node) {
+    Call call = node.plainCall().orElseThrow();
+    double read = node.operands().stream().mapToDouble(x -> volume(x.type().shape())).sum();
+    double written = volume(node.type().shape());
+    double window = call.op() instanceof Pool ? volume(call.get(Pool.KERNEL)) : 0;
+    return call.op().has(Trait.KERNEL) ? written * (read + window) : written + read;
+  }
+
+  private static double volume(List<Dim> shape) {
+    return shape.stream()
+        .mapToDouble(size -> (double) Math.max(size.value(), 1))
+        .reduce(1, (a, b) -> a * b);
+  }
+
+  private static Optional<List<Fraction>> fractions(Tensor tensor) {
+    List<Fraction> elements =
+        IntStream.range(0, tensor.elementCount())
+            .mapToObj(
+                i ->
+                    tensor.elementType() == ElementType.F32
+                        ? Fraction.of((float) tensor.getDouble(i))
+                        : Optional.of(Fraction.of(Dim.of(tensor.getLong(i)))))
+            .flatMap(Optional::stream)
+            .toList();
+    return elements.size() == tensor.elementCount() ? Optional.of(elements) : Optional.empty();
+  }
+}

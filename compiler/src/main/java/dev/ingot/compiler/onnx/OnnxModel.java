@@ -1,0 +1,92 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.ModelProto;
+import dev.ingot.compiler.onnx.proto.TensorProto;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * An ONNX model whose operators are all supported. Its weights stay in the file, which must not
+ * change while a graph made from it is in use.
+ *
+ * <pre>{@code
+ * OnnxModel model = OnnxModel.read(Path.of("resnet50.onnx"));
+ * Graph graph = model.toGraph(Bindings.NONE).graph();
+ * }</pre>
+ */
+public final class OnnxModel {
+  private final Path file;
+  private final List<TensorProto> initializers;
+  private final Block body;
+  private final Map<String, TensorType> inputs;
+
+  private OnnxModel(Path file, ModelProto model) {
+    this.file = file;
+    this.initializers = model.graph().initializers();
+    this.body = Inliner.inline(model);
+    Operators.checkSupported(body);
+    this.inputs = Collections.unmodifiableMap(Boundary.inputs(model.graph()));
+    Boundary.checkOutputs(model.graph());
+  }
+
+  /**
+   * Reads a model.
+   *
+   * @throws UnsupportedException if it needs operators, inputs or outputs that Ingot lacks
+   * @throws IngotException if the file cannot be read or is no valid model
+   */
+  public static OnnxModel read(Path file) {
+    return Place.reading(file, () -> new OnnxModel(file, ModelProto.read(file)));
+  }
+
+  /** Returns the inputs in order, without those that an initializer gives a value. */
+  public Map<String, TensorType> inputs() {
+    return inputs;
+  }
+
+  /**
+   * Returns the inputs whose values, and not just shapes, reach a shape or an attribute. {@link
+   * #toGraph} needs them bound as constants.
+   */
+  public Set<String> inputsNeededAsConstants() {
+    Set<String> needed = new LinkedHashSet<>(inputs.keySet());
+    needed.retainAll(Operators.valuesNeededAsConstants(body));
+    return needed;
+  }
+
+  /**
+   * Returns a new graph of this model, with {@code bindings} in place.
+   *
+   * @throws UnsupportedException if a node is used in a way that Ingot lacks
+   * @throws IngotException if a node is invalid, or the bindings do not fit the inputs
+   */
+  public Imported toGraph(Bindings bindings) {
+    Map<String, Dim> symbols = bindings.resolve(inputs);
+    return Place.within(
+        file.toString(),
+        () -> {
+          Map<String, Node> given = new LinkedHashMap<>();
+          inputs.forEach(
+              (name, type) -> given.put(name, bindings.input(name, type.substitute(symbols))));
+          return new Importer(file, graphName(), initializers, body).run(given);
+        });
+  }
+
+  /** A file called {@code model.onnx} says nothing of its model, but its folder does. */
+  private String graphName() {
+    Path path = file.toAbsolutePath().normalize();
+    String stem = String.valueOf(path.getFileName()).replaceFirst("(?<=.)\\.[^.]*$", "");
+    return stem.equals("model") && path.getNameCount() > 1
+        ? path.getName(path.getNameCount() - 2).toString()
+        : stem;
+  }
+}

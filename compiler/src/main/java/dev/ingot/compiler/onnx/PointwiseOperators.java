@@ -1,0 +1,280 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.DataType;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Attribute;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** Operators that compute each element from the elements at the same position. */
+final class PointwiseOperators {
+  private enum Approximation {
+    NONE,
+    TANH
+  }
+
+  static final List<Operator> ALL =
+      List.of(
+          unary("Abs", Unary.ABS),
+          unary("Ceil", Unary.CEIL),
+          unary("Cos", Unary.COS),
+          unary("Elu", Unary.ELU),
+          unary("Exp", Unary.EXP),
+          unary("Floor", Unary.FLOOR),
+          unary("HardSigmoid", Unary.HARDSIGMOID),
+          unary("HardSwish", Unary.HARDSWISH),
+          unary("LeakyRelu", Unary.LEAKY_RELU),
+          unary("Log", Unary.LOG),
+          unary("Mish", Unary.MISH),
+          unary("Neg", Unary.NEG),
+          unary("Not", Unary.NOT),
+          unary("Reciprocal", Unary.RECIPROCAL),
+          unary("Relu", Unary.RELU),
+          unary("Round", Unary.ROUND),
+          unary("Sigmoid", Unary.SIGMOID),
+          unary("Sign", Unary.SIGN),
+          unary("Sin", Unary.SIN),
+          unary("Softplus", Unary.SOFTPLUS),
+          unary("Sqrt", Unary.SQRT),
+          unary("Tanh", Unary.TANH),
+          binary("Add", Binary.ADD),
+          binary("Sub", Binary.SUB),
+          binary("Mul", Binary.MUL),
+          binary("Div", Binary.DIV),
+          binary("And", Binary.AND),
+          binary("Or", Binary.OR),
+          binary("Xor", Binary.XOR),
+          binary("Equal", Binary.EQUAL),
+          binary("Less", Binary.LESS),
+          binary("LessOrEqual", Binary.LESS_OR_EQUAL),
+          binary("Greater", Binary.GREATER),
+          binary("GreaterOrEqual", Binary.GREATER_OR_EQUAL),
+          variadic("Max", Binary.MAX),
+          variadic("Min", Binary.MIN),
+          variadic("Sum", Binary.ADD),
+          Operator.of("Mean", PointwiseOperators::mean).inputs(Operator.ANY_NUMBER),
+          Operator.of("Mod", PointwiseOperators::mod).inputs(2).attributes("fmod"),
+          Operator.of("Pow", PointwiseOperators::pow).inputs(2).attributes("axis broadcast"),
+          Operator.of("PRelu", PointwiseOperators::prelu).inputs(2),
+          Operator.of("Where", (node, ir) -> ir.call(Call.of(Conversion.WHERE), node.inputs()))
+              .inputs(3),
+          Operator.of("Clip", PointwiseOperators::clip).inputs(3).attributes("min max"),
+          Operator.of("Erf", PointwiseOperators::erf),
+          Operator.of("Tan", PointwiseOperators::tan),
+          Operator.of("Celu", PointwiseOperators::celu).attributes("alpha"),
+          Operator.of("Selu", PointwiseOperators::selu).attributes("alpha gamma"),
+          Operator.of("Gelu", PointwiseOperators::gelu).attributes("approximate"),
+          Operator.of("Swish", PointwiseOperators::swish).attributes("alpha"),
+          Operator.of("Softsign", PointwiseOperators::softsign),
+          Operator.of("ThresholdedRelu", PointwiseOperators::thresholdedRelu).attributes("alpha"),
+          Operator.of("IsNaN", PointwiseOperators::isNaN),
+          Operator.of("IsInf", PointwiseOperators::isInf)
+              .attributes("detect_negative detect_positive"),
+          // The attributes beside "to" concern only 8-bit floats.
+          Operator.of("Cast", PointwiseOperators::cast)
+              .since(6)
+              .attributes("to saturate round_mode"),
+          Operator.of(
+                  "CastLike", (node, ir) -> ir.cast(node.input(0), node.input(1).type().element()))
+              .inputs(2)
+              .typeOnly(1)
+              .attributes("saturate round_mode"),
+          Operator.of("Identity", (node, ir) -> node.input(0)),
+          Operator.ofMany("Dropout", PointwiseOperators::dropout)
+              .inputs(3)
+              .constants(1, 2)
+              .attributes("ratio seed is_test"));
+
+  private PointwiseOperators() {}
+
+  /** The IR gives these ops the attributes and the defaults that ONNX does. */
+  private static Operator unary(String name, Unary op) {
+    Operator operator =
+        Operator.of(
+            name,
+            (node, ir) -> {
+              Call call = Call.of(op);
+              for (Attribute<Float> parameter : op.parameters()) {
+                call = call.with(parameter, node.real(parameter.name(), call.get(parameter)));
+              }
+              return ir.call(call, node.input(0));
+            });
+    for (Attribute<Float> parameter : op.parameters()) {
+      operator = operator.attributes(parameter.name());
+    }
+    return operator;
+  }
+
+  private static Operator binary(String name, Binary op) {
+    return Operator.of(name, (node, ir) -> ir.call(op, node.input(0), secondOperand(node, ir)))
+        .inputs(2)
+        .attributes("axis broadcast");
+  }
+
+  /** Before opset 7, {@code axis} says where the second operand's axes start among the first's. */
+  private static Node secondOperand(Use node, Emitter ir) {
+    Node b = node.input(1);
+    if (!node.has("axis") || !node.flag("broadcast", false)) {
+      return b;
+    }
+    int trailing = node.input(0).type().rank() - node.axis(0) - b.type().rank();
+    node.check(trailing >= 0, "cannot broadcast from its axis on, as " + Use.describe(b));
+    return ir.reshape(b, Shapes.concat(b.type().shape(), Collections.nCopies(trailing, Dim.ONE)));
+  }
+
+  private static Operator variadic(String name, Binary op) {
+    return Operator.of(name, (node, ir) -> join(op, node, ir)).inputs(Operator.ANY_NUMBER);
+  }
+
+  private static Node join(Binary op, Use node, Emitter ir) {
+    return node.inputs().stream().reduce((a, b) -> ir.call(op, a, b)).orElseThrow();
+  }
+
+  private static Node mean(Use node, Emitter ir) {
+    return ir.call(Binary.DIV, join(Binary.ADD, node, ir), node.inputs().size());
+  }
+
+  private static Node mod(Use node, Emitter ir) {
+    return ir.call(
+        node.flag("fmod", false) ? Binary.REM : Binary.MOD, node.input(0), node.input(1));
+  }
+
+  /** The result has the type of the base, whatever that of the exponent. */
+  private static Node pow(Use node, Emitter ir) {
+    Node base = node.input(0);
+    Node exponent = secondOperand(node, ir);
+    ElementType result = base.type().element();
+    boolean inFloats =
+        exponent.type().element() == ElementType.F32
+            && (result == ElementType.F32 || !isNatural(exponent, ir));
+    ElementType element = inFloats ? ElementType.F32 : result;
+    return ir.cast(ir.call(Binary.POW, ir.cast(base, element), ir.cast(exponent, element)), result);
+  }
+
+  private static boolean isNatural(Node x, Emitter ir) {
+    return ir.known()
+        .elements(x)
+        .filter(all -> all.stream().allMatch(e -> e.isWhole() && e.numerator().isAtLeast(Dim.ZERO)))
+        .isPresent();
+  }
+
+  /** Before opset 7, a vector of slopes has one for each channel. */
+  private static Node prelu(Use node, Emitter ir) {
+    Node x = node.input(0);
+    Node slope = node.input(1);
+    boolean perChannel = node.opset() < 7 && slope.type().rank() == 1 && x.type().rank() > 1;
+    return ir.call(Binary.PRELU, x, perChannel ? ir.along(slope, 1, x.type().rank()) : slope);
+  }
+
+  private static Node clip(Use node, Emitter ir) {
+    Node x = node.input(0);
+    Optional<Float> low = bound(node, ir, "min", 1, Float.NEGATIVE_INFINITY);
+    Optional<Float> high = bound(node, ir, "max", 2, Float.POSITIVE_INFINITY);
+    if (x.type().element() == ElementType.F32 && low.isPresent() && high.isPresent()) {
+      // Where the bounds cross, the upper one wins.
+      Call clip = Unary.CLIP.with(Math.min(low.get(), high.get()), high.get());
+      return clip.attributes().isEmpty() ? x : ir.call(clip, x);
+    }
+    node.check(!node.has("min") && !node.has("max"), "takes only numbers as bounds of floats");
+    Node raised =
+        node.optionalInput(1)
+            .map(min -> ir.call(Binary.MAX, x, ir.reshape(min, List.of())))
+            .orElse(x);
+    return node.optionalInput(2)
+        .map(max -> ir.call(Binary.MIN, raised, ir.reshape(max, List.of())))
+        .orElse(raised);
+  }
+
+  /** Returns a bound of Clip if it is a known number. Opset 11 made the attributes inputs. */
+  private static Optional<Float> bound(Use node, Emitter ir, String name, int input, float none) {
+    Optional<Float> bound =
+        node.optionalInput(input).isEmpty()
+            ? Optional.of(node.real(name, none))
+            : ir.known().constant(node.input(input)).map(known -> (float) node.number(input));
+    return bound.filter(value -> !value.isNaN());
+  }
+
+  private static Node erf(Use node, Emitter ir) {
+    Node x = node.input(0);
+    return ir.cast(ir.call(Unary.ERF, ir.cast(x, ElementType.F32)), x.type().element());
+  }
+
+  private static Node tan(Use node, Emitter ir) {
+    return ir.div(ir.call(Unary.SIN, node.input(0)), ir.call(Unary.COS, node.input(0)));
+  }
+
+  private static Node celu(Use node, Emitter ir) {
+    float alpha = node.real("alpha", 1);
+    return ir.call(
+        Binary.MUL, ir.call(Unary.ELU, ir.call(Binary.DIV, node.input(0), alpha)), alpha);
+  }
+
+  private static Node selu(Use node, Emitter ir) {
+    boolean rounded = node.opset() < 6;
+    float alpha = node.real("alpha", rounded ? 1.6732f : 1.6732632f);
+    float gamma = node.real("gamma", rounded ? 1.0507f : 1.050701f);
+    return ir.call(Binary.MUL, ir.call(Unary.ELU.with(alpha), node.input(0)), gamma);
+  }
+
+  private static Node gelu(Use node, Emitter ir) {
+    boolean exact = node.choice("approximate", Approximation.NONE) == Approximation.NONE;
+    return ir.call(exact ? Unary.GELU : Unary.GELU_TANH, node.input(0));
+  }
+
+  private static Node swish(Use node, Emitter ir) {
+    Node x = node.input(0);
+    float alpha = node.real("alpha", 1);
+    return alpha == 1
+        ? ir.call(Unary.SILU, x)
+        : ir.mul(x, ir.call(Unary.SIGMOID, ir.call(Binary.MUL, x, alpha)));
+  }
+
+  private static Node softsign(Use node, Emitter ir) {
+    Node x = node.input(0);
+    return ir.div(x, ir.call(Binary.ADD, ir.call(Unary.ABS, x), 1));
+  }
+
+  private static Node thresholdedRelu(Use node, Emitter ir) {
+    Node x = node.input(0);
+    return ir.keepWhere(ir.call(Binary.GREATER, x, node.real("alpha", 1)), x, 0);
+  }
+
+  private static Node isNaN(Use node, Emitter ir) {
+    return ir.call(Unary.NOT, ir.call(Binary.EQUAL, node.input(0), node.input(0)));
+  }
+
+  private static Node isInf(Use node, Emitter ir) {
+    Node x = node.input(0);
+    node.check(x.type().element() == ElementType.F32, "expects floats, but " + Use.describe(x));
+    boolean negative = node.flag("detect_negative", true);
+    if (node.flag("detect_positive", true)) {
+      return ir.call(Binary.EQUAL, negative ? ir.call(Unary.ABS, x) : x, Double.POSITIVE_INFINITY);
+    }
+    return negative
+        ? ir.call(Binary.EQUAL, x, Double.NEGATIVE_INFINITY)
+        : ir.expand(ir.scalar(ElementType.BOOL, 0), x.type().shape());
+  }
+
+  private static Node cast(Use node, Emitter ir) {
+    return ir.cast(node.input(0), ir.element(DataType.of(node.integer("to"))));
+  }
+
+  /** Outside training nothing is dropped. The mask has the input's type before opset 10. */
+  private static List<Node> dropout(Use node, Emitter ir) {
+    Node x = node.input(0);
+    boolean training = node.optionalInput(2).isPresent() && node.number(2) != 0;
+    if (training && (node.optionalInput(1).isEmpty() || node.number(1) != 0)) {
+      throw node.unsupported("in training mode");
+    }
+    Node kept = ir.scalar(node.opset() < 10 ? x.type().element() : ElementType.BOOL, 1);
+    return List.of(x, ir.expand(kept, x.type().shape()));
+  }
+}

@@ -1,0 +1,170 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.DataType;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.Optional;
+
+/** Operators on 8-bit integers that stand for floats. */
+final class QuantizedOperators {
+  static final List<Operator> ALL =
+      List.of(
+          // Saturation is a choice only for 8-bit floats, and f32 is the only precision.
+          Operator.of("QuantizeLinear", QuantizedOperators::quantize)
+              .inputs(3)
+              .attributes("axis block_size output_dtype precision saturate"),
+          Operator.of("DequantizeLinear", QuantizedOperators::dequantize)
+              .inputs(3)
+              .attributes("axis block_size output_dtype"),
+          Operator.ofMany("DynamicQuantizeLinear", QuantizedOperators::dynamicQuantize),
+          Operator.of("MatMulInteger", QuantizedOperators::matMulInteger).inputs(4),
+          Operator.of("QLinearMatMul", QuantizedOperators::linearMatMul).inputs(8),
+          Operator.of("ConvInteger", (node, ir) -> convolve(node, ir, 1, 2, 3))
+              .inputs(4)
+              .attributes(ConvolutionOperators.ATTRIBUTES),
+          Operator.of("QLinearConv", QuantizedOperators::linearConv)
+              .inputs(9)
+              .attributes(ConvolutionOperators.ATTRIBUTES));
+
+  private QuantizedOperators() {}
+
+  private static Node quantize(Use node, Emitter ir) {
+    ElementType element = outputType(node, ir).orElse(ElementType.U8);
+    return ir.call(
+        Conversion.QUANTIZE,
+        ir.cast(node.input(0), ElementType.F32),
+        spread(node, ir, ir.cast(node.input(1), ElementType.F32)),
+        spread(node, ir, node.optionalInput(2).orElseGet(() -> ir.scalar(element, 0))));
+  }
+
+  private static Node dequantize(Use node, Emitter ir) {
+    Node x = node.input(0);
+    node.check(
+        outputType(node, ir).orElse(ElementType.F32) == ElementType.F32, "gives only floats");
+    return ir.call(
+        Conversion.DEQUANTIZE,
+        x,
+        spread(node, ir, node.input(1)),
+        spread(node, ir, zeroPoint(node, ir, 2, x)));
+  }
+
+  private static Optional<ElementType> outputType(Use node, Emitter ir) {
+    int code = node.integer("output_dtype", 0);
+    return code == 0 ? Optional.empty() : Optional.of(ir.element(DataType.of(code)));
+  }
+
+  /** Makes a scale or a zero point broadcast: per tensor, along an axis, or by blocks of one. */
+  private static Node spread(Use node, Emitter ir, Node parameter) {
+    TensorType x = node.input(0).type();
+    if (parameter.type().elementCount().is(1)) {
+      return ir.reshape(parameter, List.of());
+    }
+    int axis = node.axis(1);
+    boolean blocked = node.integer("block_size", 0) != 0;
+    int rank = blocked ? x.rank() : 1;
+    node.check(
+        parameter.type().rank() == rank,
+        "expects rank " + rank + ", but " + Use.describe(parameter));
+    if (!blocked) {
+      return ir.along(parameter, axis, x.rank());
+    }
+    Node repeated = ir.repeatEach(parameter, axis, Dim.of(node.positive("block_size")));
+    return ir.slice(repeated, axis, Dim.ZERO, x.size(axis));
+  }
+
+  /** The range always includes zero. If it holds nothing else, the scale is 1. */
+  private static List<Node> dynamicQuantize(Use node, Emitter ir) {
+    Node x = node.input(0);
+    List<Integer> axes = Emitter.axesFrom(x, 0);
+    Node low = ir.call(Binary.MIN, ir.squeeze(ir.reduce(Reduce.REDUCE_MIN, x, axes), axes), 0);
+    Node high = ir.call(Binary.MAX, ir.squeeze(ir.reduce(Reduce.REDUCE_MAX, x, axes), axes), 0);
+    Node step = ir.call(Binary.DIV, ir.sub(high, low), 255);
+    Node scale = ir.keepWhere(ir.call(Binary.GREATER, step, 0), step, 1);
+    Node zero =
+        ir.call(Conversion.QUANTIZE, ir.call(Unary.NEG, low), scale, ir.scalar(ElementType.U8, 0));
+    return List.of(ir.call(Conversion.QUANTIZE, x, scale, zero), scale, zero);
+  }
+
+  private static Node matMulInteger(Use node, Emitter ir) {
+    return ProductOperators.asMatrices(
+        ir, node.input(0, 1), node.input(1, 1), (a, b) -> multiply(node, ir, a, 2, b, 3));
+  }
+
+  private static Node linearMatMul(Use node, Emitter ir) {
+    return ProductOperators.asMatrices(
+        ir,
+        node.input(0, 1),
+        node.input(3, 1),
+        (a, b) ->
+            requantize(
+                ir,
+                ir.cast(multiply(node, ir, a, 2, b, 5), ElementType.F32),
+                ir.mul(perRow(ir, node.input(1)), perColumn(ir, node.input(4))),
+                perRow(ir, node.input(6)),
+                perRow(ir, node.input(7))));
+  }
+
+  private static Node multiply(Use node, Emitter ir, Node a, int aZero, Node b, int bZero) {
+    return ir.call(
+        Product.MATMUL_INTEGER,
+        a,
+        b,
+        perRow(ir, zeroPoint(node, ir, aZero, a)),
+        perColumn(ir, zeroPoint(node, ir, bZero, b)));
+  }
+
+  private static Node perRow(Emitter ir, Node parameter) {
+    return parameter.type().rank() == 1 ? ir.along(parameter, 0, 2) : parameter;
+  }
+
+  private static Node perColumn(Emitter ir, Node parameter) {
+    return parameter.type().rank() == 1 ? ir.along(parameter, 1, 2) : parameter;
+  }
+
+  private static Node linearConv(Use node, Emitter ir) {
+    Node sums = ir.cast(convolve(node, ir, 3, 2, 5), ElementType.F32);
+    int rank = sums.type().rank();
+    // The bias is in the units of the sums, so adding it before they are scaled is exact.
+    Node biased =
+        node.optionalInput(8)
+            .map(bias -> ir.add(sums, ir.along(ir.cast(bias, ElementType.F32), 1, rank)))
+            .orElse(sums);
+    return requantize(
+        ir,
+        biased,
+        ir.mul(ir.reshape(node.input(1), List.of()), ir.along(node.input(4), 1, rank)),
+        ir.reshape(node.input(6), List.of()),
+        ir.reshape(node.input(7), List.of()));
+  }
+
+  /** Convolves the first input. The other three are given by their positions. */
+  private static Node convolve(Use node, Emitter ir, int weights, int xZero, int wZero) {
+    Node x = node.input(0);
+    Node w = node.input(weights, 3);
+    return ir.call(
+        ConvolutionOperators.call(node, Convolution.CONV_INTEGER, w),
+        x,
+        w,
+        ir.reshape(zeroPoint(node, ir, xZero, x), List.of()),
+        ir.along(zeroPoint(node, ir, wZero, w), 0, w.type().rank()));
+  }
+
+  /** Scales by one combined factor, as other engines do, so that ties round the same way. */
+  private static Node requantize(Emitter ir, Node sums, Node sumScale, Node scale, Node zero) {
+    return ir.call(
+        Conversion.QUANTIZE, ir.mul(sums, ir.div(sumScale, scale)), Node.literal(1), zero);
+  }
+
+  private static Node zeroPoint(Use node, Emitter ir, int input, Node quantized) {
+    return node.optionalInput(input).orElseGet(() -> ir.scalar(quantized.type().element(), 0));
+  }
+}

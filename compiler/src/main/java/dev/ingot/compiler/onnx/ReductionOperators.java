@@ -1,0 +1,140 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+
+/** Operators that combine or order the elements along axes. */
+final class ReductionOperators {
+  /** Reduces {@code x} over {@code axes}, and keeps them with size 1. */
+  @FunctionalInterface
+  private interface Formula {
+    Node apply(Emitter ir, Node x, List<Integer> axes);
+  }
+
+  static final List<Operator> ALL =
+      List.of(
+          reduction("ReduceSum", ReductionOperators::sum),
+          reduction("ReduceMean", (ir, x, axes) -> ir.reduce(Reduce.REDUCE_MEAN, x, axes)),
+          reduction("ReduceMax", (ir, x, axes) -> ir.reduce(Reduce.REDUCE_MAX, x, axes)),
+          reduction("ReduceMin", (ir, x, axes) -> ir.reduce(Reduce.REDUCE_MIN, x, axes)),
+          reduction("ReduceProd", (ir, x, axes) -> ir.reduce(Reduce.REDUCE_PROD, x, axes)),
+          reduction("ReduceSumSquare", (ir, x, axes) -> sum(ir, ir.mul(x, x), axes)),
+          reduction("ReduceL1", ReductionOperators::l1),
+          reduction("ReduceL2", inFloats(ReductionOperators::l2)),
+          reduction(
+              "ReduceLogSum", inFloats((ir, x, axes) -> ir.call(Unary.LOG, sum(ir, x, axes)))),
+          reduction("ReduceLogSumExp", inFloats(ReductionOperators::logSumExp)),
+          extremeIndex("ArgMax", true),
+          extremeIndex("ArgMin", false),
+          // Sorted results serve also where any order would do.
+          Operator.ofMany("TopK", ReductionOperators::topK)
+              .inputs(2)
+              .constants(1)
+              .attributes("axis k largest sorted"),
+          Operator.of("CumSum", ReductionOperators::cumSum)
+              .inputs(2)
+              .constants(1)
+              .attributes("exclusive reverse"));
+
+  private ReductionOperators() {}
+
+  private static Operator reduction(String name, Formula formula) {
+    return Operator.of(name, (node, ir) -> reduce(node, ir, formula))
+        .inputs(2)
+        .constants(1)
+        .attributes("axes keepdims noop_with_empty_axes");
+  }
+
+  private static Node reduce(Use node, Emitter ir, Formula formula) {
+    Node x = node.input(0);
+    List<Integer> axes =
+        node.integers("axes", 1).orElse(List.of()).stream()
+            .map(axis -> node.axis(axis, x.type().rank()))
+            .toList();
+    if (axes.isEmpty() && !node.flag("noop_with_empty_axes", false)) {
+      axes = Emitter.axesFrom(x, 0);
+    }
+    Node reduced = formula.apply(ir, x, axes);
+    return node.flag("keepdims", true) ? reduced : ir.squeeze(reduced, axes);
+  }
+
+  private static Formula inFloats(Formula formula) {
+    return (ir, x, axes) ->
+        ir.cast(formula.apply(ir, ir.cast(x, ElementType.F32), axes), x.type().element());
+  }
+
+  private static Node sum(Emitter ir, Node x, List<Integer> axes) {
+    return ir.reduce(Reduce.REDUCE_SUM, x, axes);
+  }
+
+  static Node l1(Emitter ir, Node x, List<Integer> axes) {
+    return sum(ir, ir.call(Unary.ABS, x), axes);
+  }
+
+  static Node l2(Emitter ir, Node x, List<Integer> axes) {
+    return ir.call(Unary.SQRT, sum(ir, ir.mul(x, x), axes));
+  }
+
+  /** Shifts by the maximum against overflow, but by a finite one, since inf - inf is NaN. */
+  private static Node logSumExp(Emitter ir, Node x, List<Integer> axes) {
+    Node shift =
+        ir.call(
+            Unary.CLIP.with(-Float.MAX_VALUE, Float.MAX_VALUE),
+            ir.reduce(Reduce.REDUCE_MAX, x, axes));
+    return ir.add(ir.call(Unary.LOG, sum(ir, ir.call(Unary.EXP, ir.sub(x, shift)), axes)), shift);
+  }
+
+  private static Operator extremeIndex(String name, boolean largest) {
+    return Operator.of(name, (node, ir) -> extremeIndex(node, ir, largest))
+        .attributes("axis keepdims select_last_index");
+  }
+
+  private static Node extremeIndex(Use node, Emitter ir, boolean largest) {
+    Node x = node.input(0);
+    int axis = node.axis(0);
+    Node index =
+        node.flag("select_last_index", false)
+            ? ir.sub(
+                ir.scalar(ElementType.I64, x.type().size(axis).plus(-1)),
+                ir.call(argSort(axis, Dim.ONE, largest), ir.reverse(x, axis)))
+            : ir.call(argSort(axis, Dim.ONE, largest), x);
+    return node.flag("keepdims", true) ? index : ir.squeeze(index, List.of(axis));
+  }
+
+  private static List<Node> topK(Use node, Emitter ir) {
+    Node x = node.input(0);
+    int axis = node.axis(-1);
+    Dim count = node.opset() < 10 ? Dim.of(node.integer("k")) : node.size(1);
+    Node indices = ir.call(argSort(axis, count, node.flag("largest", true)), x);
+    Call gather = Call.of(Indexing.GATHER_ELEMENTS).with(Attributes.AXIS, axis);
+    return List.of(ir.call(gather, x, indices), indices);
+  }
+
+  private static Call argSort(int axis, Dim count, boolean descending) {
+    return Call.of(Sequence.ARG_SORT)
+        .with(Attributes.AXIS, axis)
+        .with(Attributes.SIZE, count)
+        .with(Sequence.DESCENDING, descending);
+  }
+
+  private static Node cumSum(Use node, Emitter ir) {
+    Node x = node.input(0);
+    int axis = node.axis((long) node.number(1), x.type().rank());
+    boolean reverse = node.flag("reverse", false);
+    Node terms = reverse ? ir.reverse(x, axis) : x;
+    if (node.flag("exclusive", false)) {
+      terms =
+          ir.slice(ir.pad(terms, axis, Dim.ONE, Dim.ZERO, 0), axis, Dim.ZERO, x.type().size(axis));
+    }
+    Node sums = ir.call(Call.of(Sequence.CUM_SUM).with(Attributes.AXIS, axis), terms);
+    return reverse ? ir.reverse(sums, axis) : sums;
+  }
+}

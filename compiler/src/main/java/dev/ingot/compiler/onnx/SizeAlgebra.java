@@ -1,0 +1,185 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.util.stream.IntStream;
+
+/**
+ * Arithmetic on sizes that depends on their signs. It knows more than {@link Dim} does: {@code h -
+ * 2} may be negative, but not once it has been seen as the size of an axis.
+ */
+final class SizeAlgebra {
+  private final Set<Dim> natural = new HashSet<>();
+
+  /** Notes that {@code size} is never negative in a call that succeeds, and returns it. */
+  Dim assumeNatural(Dim size) {
+    if (!size.isConstant()) {
+      natural.add(size);
+    }
+    return size;
+  }
+
+  boolean isNatural(Dim size) {
+    return natural.contains(size) || size.isAtLeast(Dim.ZERO);
+  }
+
+  /** Returns the larger of {@code size} and zero. */
+  Dim positivePart(Dim size) {
+    if (isNatural(size)) {
+      return size;
+    }
+    return isNatural(size.times(-1)) ? Dim.ZERO : size.max(Dim.ZERO);
+  }
+
+  /** Returns an expression that is 1 if {@code left < right}, and else 0. */
+  Dim less(Dim left, Dim right) {
+    if (left.isConstant() && right.isConstant()) {
+      return left.value() < right.value() ? Dim.ONE : Dim.ZERO;
+    }
+    if (isNatural(left) && Dim.ZERO.isAtLeast(right)) {
+      return Dim.ZERO;
+    }
+    if (isNatural(right) && Dim.of(-1).isAtLeast(left)) {
+      return Dim.ONE;
+    }
+    return positivePart(right.minus(left)).min(Dim.ONE);
+  }
+
+  /** Applies a pointwise op, where its result can be stated as a fraction of sizes. */
+  Optional<Fraction> apply(Op op, ElementType result, List<Fraction> operands) {
+    Fraction a = operands.get(0);
+    if (op instanceof Unary unary) {
+      return unary(unary, a);
+    }
+    if (op instanceof Binary binary) {
+      return binary(binary, result, a, operands.get(1));
+    }
+    if (op == Conversion.WHERE) {
+      return Optional.of(select(a.numerator(), operands.get(1), operands.get(2)));
+    }
+    return switch (result) {
+      case F32 -> Optional.of(a);
+      case I64, I32 -> whole(truncate(a));
+      case BOOL -> whole(differs(a, Fraction.of(Dim.ZERO)));
+      case I8, U8, U64 -> Optional.empty();
+    };
+  }
+
+  private Optional<Fraction> unary(Unary op, Fraction a) {
+    Dim top = a.numerator();
+    return switch (op) {
+      case NEG -> Optional.of(a.negate());
+      case RELU -> Optional.of(Fraction.of(positivePart(top), a.denominator()));
+      case ABS ->
+          Optional.of(
+              Fraction.of(positivePart(top).plus(positivePart(top.times(-1))), a.denominator()));
+      case SIGN -> whole(less(Dim.ZERO, top).minus(less(top, Dim.ZERO)));
+      case FLOOR -> Optional.of(keepSign(Fraction.of(a.floor()), a, a));
+      case CEIL -> Optional.of(keepSign(Fraction.of(a.ceil()), a, a));
+      case RECIPROCAL -> divide(Fraction.of(Dim.ONE), a);
+      case NOT -> whole(not(top));
+      default -> Optional.empty();
+    };
+  }
+
+  private Optional<Fraction> binary(Binary op, ElementType result, Fraction a, Fraction b) {
+    return switch (op) {
+      case ADD -> Optional.of(keepSign(a.plus(b), a, b));
+      case SUB -> Optional.of(a.minus(b));
+      case MUL, AND -> Optional.of(keepSign(a.times(b), a, b));
+      case DIV ->
+          divide(a, b)
+              .map(exact -> result == ElementType.F32 ? exact : Fraction.of(truncate(exact)));
+      case MOD -> divide(a, b).map(q -> keepSign(a.minus(b.times(Fraction.of(q.floor()))), b, b));
+      case REM -> divide(a, b).map(q -> keepSign(a.minus(b.times(Fraction.of(truncate(q)))), a, a));
+      case POW -> power(a, b);
+      case MAX, OR -> Optional.of(extreme(a, b, Dim::max));
+      case MIN -> Optional.of(keepSign(extreme(a, b, Dim::min), a, b));
+      case LESS -> whole(isLess(a, b));
+      case GREATER -> whole(isLess(b, a));
+      case LESS_OR_EQUAL -> whole(not(isLess(b, a)));
+      case GREATER_OR_EQUAL -> whole(not(isLess(a, b)));
+      case EQUAL -> whole(not(differs(a, b)));
+      case XOR -> whole(differs(a, b));
+      case PRELU -> Optional.empty();
+    };
+  }
+
+  /** Divides exactly, if the sign of the divisor is known. */
+  Optional<Fraction> divide(Fraction a, Fraction b) {
+    if (b.numerator().is(0)) {
+      return Optional.empty();
+    }
+    if (isNatural(b.numerator())) {
+      return Optional.of(keepSign(a.times(b.reciprocal()), a, b));
+    }
+    return isNatural(b.numerator().times(-1)) ? divide(a.negate(), b.negate()) : Optional.empty();
+  }
+
+  /** Rounds toward zero. */
+  private Dim truncate(Fraction a) {
+    if (a.isWhole()) {
+      return a.numerator();
+    }
+    Dim above = positivePart(a.numerator()).floorDiv(a.denominator());
+    Dim below = positivePart(a.numerator().times(-1)).floorDiv(a.denominator());
+    return assumeNatural(above).minus(below);
+  }
+
+  private static Optional<Fraction> power(Fraction base, Fraction exponent) {
+    return IntStream.rangeClosed(0, 4)
+        .filter(count -> exponent.equals(Fraction.of(Dim.of(count))))
+        .mapToObj(
+            count ->
+                Collections.nCopies(count, base).stream()
+                    .reduce(Fraction.of(Dim.ONE), Fraction::times))
+        .findFirst();
+  }
+
+  private Fraction select(Dim truth, Fraction a, Fraction b) {
+    if (truth.isConstant()) {
+      return truth.is(0) ? b : a;
+    }
+    return keepSign(b.plus(a.minus(b).times(Fraction.of(truth))), a, b);
+  }
+
+  private static Fraction extreme(Fraction a, Fraction b, BinaryOperator<Dim> choose) {
+    return Fraction.of(
+        choose.apply(a.numerator().times(b.denominator()), b.numerator().times(a.denominator())),
+        a.denominator().times(b.denominator()));
+  }
+
+  private Dim isLess(Fraction a, Fraction b) {
+    return less(a.numerator().times(b.denominator()), b.numerator().times(a.denominator()));
+  }
+
+  private Dim differs(Fraction a, Fraction b) {
+    return isLess(a, b).plus(isLess(b, a));
+  }
+
+  /** Returns the result of an op that gives no negative number unless {@code a} or {@code b} is. */
+  private Fraction keepSign(Fraction result, Fraction a, Fraction b) {
+    if (isNatural(a.numerator()) && isNatural(b.numerator())) {
+      assumeNatural(result.numerator());
+    }
+    return result;
+  }
+
+  private static Dim not(Dim truth) {
+    return Dim.ONE.minus(truth);
+  }
+
+  private static Optional<Fraction> whole(Dim value) {
+    return Optional.of(Fraction.of(value));
+  }
+}

@@ -1,0 +1,214 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+
+/** Operators that cut tensors, join them or pad them. */
+final class SliceOperators {
+  static final List<Operator> ALL =
+      List.of(
+          Operator.of("Slice", SliceOperators::slice)
+              .inputs(5)
+              .constants(1, 2, 3, 4)
+              .attributes("starts ends axes"),
+          Operator.ofMany("Split", SliceOperators::split)
+              .inputs(2)
+              .constants(1)
+              .attributes("axis split num_outputs"),
+          Operator.of("Concat", SliceOperators::concat)
+              .inputs(Operator.ANY_NUMBER)
+              .attributes("axis"),
+          Operator.of("Pad", SliceOperators::pad)
+              .since(2)
+              .inputs(4)
+              .constants(1, 3)
+              .attributes("mode pads value"));
+
+  private SliceOperators() {}
+
+  private static Node slice(Use node, Emitter ir) {
+    Node x = node.input(0);
+    List<Dim> starts = node.sizes("starts", 1).orElseThrow(() -> node.invalid("needs starts"));
+    List<Dim> ends = node.sizes("ends", 2).orElseThrow(() -> node.invalid("needs ends"));
+    int count = starts.size();
+    List<Integer> axes =
+        node.axes(3, x.type().rank())
+            .orElseGet(
+                () ->
+                    node.axes(
+                        LongStream.range(0, count).boxed().toList(), node.input(0).type().rank()));
+    List<Long> steps = node.integers("steps", 4).orElse(Collections.nCopies(count, 1L));
+    node.check(
+        ends.size() == count && axes.size() == count && steps.size() == count,
+        "expects as many ends, axes and steps as its " + count + " starts");
+    node.check(!steps.contains(0L), "expects no step of 0");
+    for (int i = 0; i < count; i++) {
+      int step = (int) Math.min(Math.max(steps.get(i), -Tensor.MAX_ELEMENTS), Tensor.MAX_ELEMENTS);
+      x = sliceAxis(ir, x, axes.get(i), starts.get(i), ends.get(i), step);
+    }
+    return x;
+  }
+
+  private static Node sliceAxis(Emitter ir, Node x, int axis, Dim start, Dim end, int step) {
+    Dim length = x.type().size(axis);
+    if (!length.isConstant() && step == 1 && takesOne(start, end)) {
+      // The exact size is min(length, 1), which would not broadcast. The element has to exist.
+      return ir.slice(x, axis, start.value() < 0 ? length.plus(start) : start, Dim.ONE);
+    }
+    SizeAlgebra algebra = ir.algebra();
+    algebra.assumeNatural(length);
+    Dim first;
+    Dim span;
+    if (step > 0) {
+      first = position(start, length, 0, algebra);
+      span = position(end, length, 0, algebra).minus(first);
+    } else {
+      Dim last = length.plus(-1);
+      first = position(start, length, 0, algebra).min(last);
+      span = first.minus(position(end, length, -1, algebra).min(last));
+    }
+    int stride = Math.abs(step);
+    Dim size = algebra.positivePart(span).plus(stride - 1L).floorDiv(stride);
+    return size.is(0)
+        ? ir.slice(x, axis, Dim.ZERO, size)
+        : ir.slice(x, axis, first, size, size.is(1) ? 1 : step);
+  }
+
+  private static boolean takesOne(Dim start, Dim end) {
+    if (!start.isConstant() || !end.isConstant() || isBeyond(start)) {
+      return false;
+    }
+    return start.is(-1) ? end.value() >= Tensor.MAX_ELEMENTS : end.is(start.value() + 1);
+  }
+
+  /** Counts an index from the start, and clamps it to between {@code lowest} and the length. */
+  private static Dim position(Dim index, Dim length, int lowest, SizeAlgebra algebra) {
+    if (isBeyond(index)) {
+      return index.value() > 0 ? length : Dim.of(lowest);
+    }
+    Dim isNegative = algebra.less(index, Dim.ZERO);
+    if (isNegative.is(0)) {
+      return algebra.assumeNatural(index.is(0) ? index : index.min(length));
+    }
+    Dim raised = index.plus(length.times(isNegative)).max(Dim.of(lowest));
+    return isNegative.is(1) ? raised : raised.min(length);
+  }
+
+  /** Tells whether an index is past either end of any axis, as exporters write "to the end". */
+  private static boolean isBeyond(Dim index) {
+    return index.isConstant() && Math.abs((double) index.value()) >= Tensor.MAX_ELEMENTS;
+  }
+
+  private static List<Node> split(Use node, Emitter ir) {
+    Node x = node.input(0);
+    int axis = node.axis(0);
+    Dim length = x.type().size(axis);
+    List<Dim> sizes =
+        node.sizes("split", 1)
+            .filter(given -> !given.isEmpty())
+            .orElseGet(() -> equalParts(node, length));
+    Dim total = sizes.stream().reduce(Dim.ZERO, Dim::plus);
+    node.check(
+        sizes.size() == node.outputCount(),
+        "has " + node.outputCount() + " outputs, but " + sizes.size() + " parts");
+    node.check(
+        total.equals(length) || !total.minus(length).isConstant(),
+        "expects parts that add up to " + length + ", but has " + sizes);
+    // Where the sum is not provably right, this reshape has it checked when the model is called.
+    Node whole = ir.reshape(x, x.type().withSize(axis, total).shape());
+    List<Node> parts = new ArrayList<>();
+    Dim start = Dim.ZERO;
+    for (Dim size : sizes) {
+      parts.add(ir.slice(whole, axis, start, size));
+      start = start.plus(size);
+    }
+    return parts;
+  }
+
+  /** From opset 18 on, the last part may be smaller than the others. */
+  private static List<Dim> equalParts(Use node, Dim length) {
+    int count = node.outputCount();
+    node.check(
+        node.integer("num_outputs", count) == count, "expects num_outputs to be its " + count);
+    if (node.opset() < 18) {
+      return Collections.nCopies(count, length.floorDiv(count));
+    }
+    Dim part = length.plus(count - 1L).floorDiv(count);
+    return Shapes.concat(
+        Collections.nCopies(count - 1, part), List.of(length.minus(part.times(count - 1L))));
+  }
+
+  private static Node concat(Use node, Emitter ir) {
+    node.check(node.has("axis") || node.opset() < 4, "needs the attribute axis");
+    int axis = node.axis(1);
+    List<Node> filled =
+        node.inputs().stream()
+            .filter(part -> part.type().rank() <= axis || !part.type().size(axis).is(0))
+            .toList();
+    return ir.concat(filled.isEmpty() ? node.inputs() : filled, axis);
+  }
+
+  private static Node pad(Use node, Emitter ir) {
+    Node x = node.input(0);
+    int rank = x.type().rank();
+    List<Dim> pads = padsOfAllAxes(node, rank);
+    Assembly.Mode mode = node.choice("mode", Assembly.Mode.CONSTANT);
+    List<Dim> added = pads.stream().map(ir.algebra()::positivePart).toList();
+    // Modes that repeat elements see only what a negative pad leaves.
+    Node padded = mode == Assembly.Mode.CONSTANT ? x : crop(x, pads, added, ir);
+    if (!added.stream().allMatch(size -> size.is(0))) {
+      Call pad = Call.of(Assembly.PAD).with(Attributes.PADS, added).with(Assembly.MODE, mode);
+      List<Node> fill =
+          mode == Assembly.Mode.CONSTANT ? fill(node, ir).stream().toList() : List.of();
+      padded = ir.call(pad, Shapes.concat(List.of(padded), fill));
+    }
+    return mode == Assembly.Mode.CONSTANT ? crop(padded, pads, added, ir) : padded;
+  }
+
+  private static List<Dim> padsOfAllAxes(Use node, int rank) {
+    List<Dim> given = node.sizes("pads", 1).orElseThrow(() -> node.invalid("needs pads"));
+    List<Integer> axes = node.axes(3, rank).orElse(Permutations.identity(rank));
+    node.check(
+        given.size() == 2 * axes.size(), "expects " + 2 * axes.size() + " pads, but has " + given);
+    List<Dim> pads = new ArrayList<>(Collections.nCopies(2 * rank, Dim.ZERO));
+    for (int i = 0; i < axes.size(); i++) {
+      pads.set(axes.get(i), given.get(i));
+      pads.set(axes.get(i) + rank, given.get(i + axes.size()));
+    }
+    return pads;
+  }
+
+  /** Takes off the part of each pad that is negative, and so is missing from {@code added}. */
+  private static Node crop(Node x, List<Dim> pads, List<Dim> added, Emitter ir) {
+    int rank = x.type().rank();
+    Node cropped = x;
+    for (int axis = 0; axis < rank; axis++) {
+      Dim before = added.get(axis).minus(pads.get(axis));
+      Dim after = added.get(axis + rank).minus(pads.get(axis + rank));
+      cropped = ir.slice(cropped, axis, before, x.type().size(axis).minus(before).minus(after));
+    }
+    return cropped;
+  }
+
+  /** Returns the value to pad with, unless it is known to be zero. */
+  private static Optional<Node> fill(Use node, Emitter ir) {
+    Node fill =
+        node.optionalInput(2)
+            .filter(value -> !value.type().elementCount().is(0))
+            .map(value -> ir.reshape(value, List.of()))
+            .orElseGet(() -> ir.scalar(node.input(0).type().element(), node.real("value", 0)));
+    boolean isZero = ir.known().constant(fill).filter(value -> value.getDouble(0) == 0).isPresent();
+    return isZero ? Optional.empty() : Optional.of(fill);
+  }
+}

@@ -1,0 +1,299 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.compiler.onnx.proto.AttributeProto;
+import dev.ingot.compiler.onnx.proto.TensorProto;
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Names;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.UnsupportedException;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** One use of an operator, as its lowering sees it: inputs as nodes, and typed attributes. */
+final class Use {
+  private final Step step;
+  private final List<Optional<Node>> inputs;
+  private final KnownValues known;
+
+  Use(Step step, List<Optional<Node>> inputs, Emitter ir) {
+    this.step = step;
+    this.inputs = inputs;
+    this.known = ir.known();
+  }
+
+  void checkAgainst(Operator operator) {
+    check(
+        inputs.size() <= operator.maxInputs(),
+        "takes at most " + operator.maxInputs() + " inputs, but has " + inputs.size());
+    for (String name : step.attributes().keySet()) {
+      // Before opset 6, many operators have this hint about memory.
+      check(
+          operator.attributes().contains(name) || name.equals("consumed_inputs"),
+          "has no attribute " + name);
+    }
+    check(step.branches().isEmpty(), "takes no graph as an attribute");
+  }
+
+  int opset() {
+    return step.opset();
+  }
+
+  int outputCount() {
+    return step.outputs().size();
+  }
+
+  boolean hasOutput(int index) {
+    return index < outputCount() && !step.outputs().get(index).isEmpty();
+  }
+
+  Node input(int index) {
+    return optionalInput(index).orElseThrow(() -> invalid("needs input " + (index + 1)));
+  }
+
+  /** Returns an input that must have at least {@code leastRank} axes. */
+  Node input(int index, int leastRank) {
+    Node input = input(index);
+    check(
+        input.type().rank() >= leastRank,
+        "expects a rank of at least " + leastRank + ", but " + describe(input));
+    return input;
+  }
+
+  Optional<Node> optionalInput(int index) {
+    return index < inputs.size() ? inputs.get(index) : Optional.empty();
+  }
+
+  /** Returns all inputs of an operator that takes one or more. */
+  List<Node> inputs() {
+    return IntStream.range(0, Math.max(inputs.size(), 1)).mapToObj(this::input).toList();
+  }
+
+  /** Returns the elements of an input, which may be expressions over the model's symbols. */
+  List<Fraction> fractions(int index) {
+    return known.elements(input(index)).orElseThrow(() -> notKnown(index));
+  }
+
+  /** As {@link #fractions}, for an input of integers. */
+  List<Dim> sizes(int index) {
+    check(
+        input(index).type().element() != ElementType.F32,
+        "expects integers, but " + describe(input(index)));
+    return fractions(index).stream().map(Fraction::numerator).toList();
+  }
+
+  /** Returns the one element of an input of integers. */
+  Dim size(int index) {
+    checkSingle(index);
+    return sizes(index).get(0);
+  }
+
+  /** Returns a list that early opsets give as an attribute, and later ones as an input. */
+  Optional<List<Dim>> sizes(String attribute, int index) {
+    return integers(attribute)
+        .map(values -> values.stream().map(Dim::of).toList())
+        .or(() -> optionalInput(index).map(input -> sizes(index)));
+  }
+
+  /** Returns the value of an input that must not depend on any symbol. */
+  Tensor constant(int index) {
+    return known.constant(input(index)).orElseThrow(() -> notKnown(index));
+  }
+
+  /** Returns the one element of such an input. */
+  double number(int index) {
+    checkSingle(index);
+    return constant(index).getDouble(0);
+  }
+
+  /** As {@link #sizes(String, int)}, for numbers that must not depend on any symbol. */
+  Optional<List<Long>> integers(String attribute, int index) {
+    return sizes(attribute, index)
+        .map(
+            sizes -> {
+              if (!sizes.stream().allMatch(Dim::isConstant)) {
+                throw notKnown(index);
+              }
+              return sizes.stream().map(Dim::value).toList();
+            });
+  }
+
+  /** Returns the distinct axes that the attribute {@code axes} or else an input gives. */
+  Optional<List<Integer>> axes(int index, int rank) {
+    return integers("axes", index).map(axes -> axes(axes, rank));
+  }
+
+  List<Integer> axes(List<Long> given, int rank) {
+    List<Integer> axes = given.stream().map(axis -> axis(axis, rank)).toList();
+    check(Set.copyOf(axes).size() == axes.size(), "is given an axis twice in " + given);
+    return axes;
+  }
+
+  /** Returns the attribute {@code axis}, as an axis of the first input. */
+  int axis(int fallback) {
+    return axis(integer("axis", fallback), input(0).type().rank());
+  }
+
+  /** Counts an axis from the start. */
+  int axis(long axis, int rank) {
+    check(axis >= -rank && axis < rank, "is given axis " + axis + ", but the rank is " + rank);
+    return (int) (axis < 0 ? axis + rank : axis);
+  }
+
+  boolean has(String attribute) {
+    return step.attributes().containsKey(attribute);
+  }
+
+  int integer(String name) {
+    check(has(name), "needs the attribute " + name);
+    return integer(name, 0);
+  }
+
+  int integer(String name, int fallback) {
+    return attribute(name, AttributeProto.Int.class, "an integer")
+        .map(attribute -> narrow(name, attribute.value()))
+        .orElse(fallback);
+  }
+
+  /** Returns a required attribute that counts something. */
+  int positive(String name) {
+    int value = integer(name);
+    check(value > 0, "expects " + name + " to be at least 1, but it is " + value);
+    return value;
+  }
+
+  boolean flag(String name, boolean fallback) {
+    return integer(name, fallback ? 1 : 0) != 0;
+  }
+
+  float real(String name, float fallback) {
+    return attribute(name, AttributeProto.Real.class, "a float")
+        .map(AttributeProto.Real::value)
+        .orElse(fallback);
+  }
+
+  String text(String name, String fallback) {
+    return attribute(name, AttributeProto.Text.class, "a string")
+        .map(AttributeProto.Text::value)
+        .orElse(fallback);
+  }
+
+  /** Returns the constant of {@code fallback}'s enum that an attribute names, in either case. */
+  <E extends Enum<E>> E choice(String name, E fallback) {
+    String text = text(name, "");
+    return text.isEmpty()
+        ? fallback
+        : Arrays.stream(fallback.getDeclaringClass().getEnumConstants())
+            .filter(choice -> choice.name().equalsIgnoreCase(text))
+            .findFirst()
+            .orElseThrow(() -> invalid("has no " + Place.of(name, text)));
+  }
+
+  Optional<List<Long>> integers(String name) {
+    return attribute(name, AttributeProto.Ints.class, "a list of integers")
+        .map(AttributeProto.Ints::values);
+  }
+
+  /** Returns a list of {@code length} integers, which are all {@code usual} if it is left out. */
+  List<Integer> perAxis(String name, int length, int usual) {
+    List<Long> values = integers(name).orElse(List.of());
+    if (values.isEmpty()) {
+      return Collections.nCopies(length, usual);
+    }
+    check(values.size() == length, "expects " + length + " " + name + ", but has " + values);
+    return values.stream().map(value -> narrow(name, value)).toList();
+  }
+
+  Optional<List<Float>> reals(String name) {
+    return attribute(name, AttributeProto.Reals.class, "a list of floats")
+        .map(AttributeProto.Reals::values);
+  }
+
+  Optional<TensorProto> tensor(String name) {
+    return attribute(name, AttributeProto.Data.class, "a tensor").map(AttributeProto.Data::tensor);
+  }
+
+  <T extends AttributeProto> Optional<T> attribute(String name, Class<T> kind, String expected) {
+    AttributeProto value = step.attributes().get(name);
+    check(value == null || kind.isInstance(value), "expects " + name + " to be " + expected);
+    return Optional.ofNullable(value).map(kind::cast);
+  }
+
+  /** Throws {@link #invalid} unless a condition holds. */
+  void check(boolean holds, String fault) {
+    if (!holds) {
+      throw invalid(fault);
+    }
+  }
+
+  /** Words a fault of the model, with what follows the operator's name. */
+  IngotException invalid(String fault) {
+    return new IngotException(step.op() + " " + fault);
+  }
+
+  /** Refuses a valid use, such as "in training mode". */
+  UnsupportedException unsupported(String use) {
+    return new UnsupportedException(step.op() + " " + use + " is not supported");
+  }
+
+  /** Refuses a use that is fine once the given sizes are numbers. */
+  UnsupportedException needsFixed(String use, Collection<Dim> sizes) {
+    String options =
+        sizes.stream()
+            .flatMap(size -> size.symbols().stream())
+            .distinct()
+            .map(symbol -> "--dim " + symbol + "=N")
+            .collect(Collectors.joining(" "));
+    return new UnsupportedException(unsupported(use).getMessage() + "; fix it with " + options);
+  }
+
+  /** Returns a clause such as "x is f32[n, 3]". */
+  static String describe(Node node) {
+    return node + " is " + node.type();
+  }
+
+  private int narrow(String name, long value) {
+    check(value == (int) value, "expects " + name + " to fit in 32 bits, but has " + value);
+    return (int) value;
+  }
+
+  private void checkSingle(int index) {
+    Node input = input(index);
+    check(input.type().elementCount().is(1), "expects one element, but " + describe(input));
+  }
+
+  private UnsupportedException notKnown(int index) {
+    String value = Names.quote(step.inputs().get(index), '"');
+    List<Node> ancestry = Walk.ancestry(List.of(input(index)), node -> false);
+    List<String> unbound =
+        ancestry.stream()
+            .filter(node -> node.definition() instanceof Definition.Input)
+            .map(Node::name)
+            .toList();
+    if (!unbound.isEmpty()) {
+      return new UnsupportedException(
+          "%s needs the value of %s when the model is compiled, but it depends on the input %s; bind that with %s"
+              .formatted(
+                  step.op(),
+                  value,
+                  String.join(" and ", unbound),
+                  unbound.stream()
+                      .map(name -> "--const " + name + "=F.npy")
+                      .collect(Collectors.joining(" "))));
+    }
+    List<Dim> symbolic = ancestry.stream().flatMap(KnownValues::symbolicSizes).toList();
+    return symbolic.isEmpty()
+        ? unsupported("with an input " + value + " that is too large or too costly to fold")
+        : needsFixed("with an input " + value + " that varies with a symbolic size", symbolic);
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Imports ONNX models. {@link dev.ingot.compiler.onnx.OnnxModel} is the way in, and each family of
+ * operators is one table that states them in the IR's ops.
+ */
+@NullMarked
+package dev.ingot.compiler.onnx;
+
+import org.jspecify.annotations.NullMarked;

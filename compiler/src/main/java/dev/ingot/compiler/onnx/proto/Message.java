@@ -1,0 +1,209 @@
+package dev.ingot.compiler.onnx.proto;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import java.util.stream.Stream;
+
+/**
+ * One level of a protobuf message. It knows where its fields lie and decodes one only when asked,
+ * so a weight is never read here and an unknown field is never entered.
+ */
+final class Message {
+  /** The most fields in one message, and the most numbers in one list that is not a tensor. */
+  static final int MAX_FIELDS = 1 << 21;
+
+  static final int MAX_STRING_BYTES = 1 << 16;
+
+  /** How deep messages may nest. A graph inside a node takes three levels. */
+  static final int MAX_DEPTH = 100;
+
+  private static final int MAX_VARINT_BYTES = 10;
+  private static final int CHUNK_BYTES = 1 << 13;
+
+  /** A field's payload, which for a number is its encoding. */
+  private record Field(int number, int wireType, Span payload) {}
+
+  private final List<Field> fields = new ArrayList<>();
+  private final int depth;
+
+  private Message(Span span, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw damaged(span, "messages nest more than " + MAX_DEPTH + " deep");
+    }
+    this.depth = depth;
+    for (long at = 0; at < span.length(); ) {
+      if (fields.size() == MAX_FIELDS) {
+        throw damaged(span, "a message has more than " + MAX_FIELDS + " fields");
+      }
+      Field field = firstField(span.part(at, span.length()));
+      fields.add(field);
+      at = field.payload.offset() + field.payload.length() - span.offset();
+    }
+  }
+
+  static Message of(MappedFile file) {
+    return new Message(Span.of(file), 0);
+  }
+
+  /**
+   * Decodes a field's header from a copy of its few bytes. Handed the mapping itself, protobuf
+   * would stop at 2 GB, and would copy it whole on a JVM that lacks {@code Unsafe}.
+   */
+  private static Field firstField(Span rest) {
+    CodedInputStream in = CodedInputStream.newInstance(rest.part(0, 2 * MAX_VARINT_BYTES).copy());
+    try {
+      int tag = in.readTag();
+      int wireType = WireFormat.getTagWireType(tag);
+      int start = in.getTotalBytesRead();
+      long length =
+          switch (wireType) {
+            case WireFormat.WIRETYPE_FIXED32 -> Integer.BYTES;
+            case WireFormat.WIRETYPE_FIXED64 -> Long.BYTES;
+            case WireFormat.WIRETYPE_VARINT -> {
+              in.readRawVarint64();
+              yield in.getTotalBytesRead() - start;
+            }
+            case WireFormat.WIRETYPE_LENGTH_DELIMITED -> {
+              long declared = in.readRawVarint64();
+              start = in.getTotalBytesRead();
+              yield declared;
+            }
+            default -> throw damaged(rest, "no field starts here");
+          };
+      if (length < 0 || length > rest.length() - start) {
+        throw damaged(
+            rest,
+            "a field declares %s bytes, but %d remain"
+                .formatted(Long.toUnsignedString(length), rest.length() - start));
+      }
+      return new Field(WireFormat.getTagFieldNumber(tag), wireType, rest.part(start, length));
+    } catch (IOException e) {
+      throw damaged(rest, "no whole field starts here");
+    }
+  }
+
+  boolean has(int number) {
+    return all(number).findAny().isPresent();
+  }
+
+  /** Returns an integer field, which is 0 if it is left out. */
+  long integer(int number) {
+    List<Long> values = integers(number);
+    return values.isEmpty() ? 0 : values.get(values.size() - 1);
+  }
+
+  List<Long> integers(int number) {
+    List<Long> values = new ArrayList<>();
+    forEachInteger(number, value -> append(values, value));
+    return values;
+  }
+
+  /** Visits a repeated integer field, packed or not. */
+  void forEachInteger(int number, LongConsumer action) {
+    for (Span payload : numbers(number, WireFormat.WIRETYPE_VARINT)) {
+      for (long at = 0; at < payload.length(); ) {
+        Span chunk = payload.part(at, CHUNK_BYTES);
+        // A number that may straddle the end of a chunk is left to the next one.
+        long end = chunk.length() - (chunk.length() == CHUNK_BYTES ? MAX_VARINT_BYTES : 0);
+        CodedInputStream in = CodedInputStream.newInstance(chunk.copy());
+        try {
+          while (in.getTotalBytesRead() < end) {
+            action.accept(in.readRawVarint64());
+          }
+        } catch (IOException e) {
+          throw damaged(payload, "a list of integers is malformed");
+        }
+        at += in.getTotalBytesRead();
+      }
+    }
+  }
+
+  List<Float> floats(int number) {
+    List<Float> values = new ArrayList<>();
+    for (Span payload : fixed(number, Float.BYTES)) {
+      for (long at = 0; at < payload.length(); at += Float.BYTES) {
+        append(values, payload.part(at, Float.BYTES).view().getFloat());
+      }
+    }
+    return values;
+  }
+
+  /** Returns the bytes of a repeated field, packed or not, whose numbers are 4 or 8 bytes wide. */
+  List<Span> fixed(int number, int width) {
+    List<Span> payloads =
+        numbers(number, width == 4 ? WireFormat.WIRETYPE_FIXED32 : WireFormat.WIRETYPE_FIXED64);
+    for (Span payload : payloads) {
+      if (payload.length() % width != 0) {
+        throw damaged(payload, "a list of floats ends within one");
+      }
+    }
+    return payloads;
+  }
+
+  /** Returns a string field, which is empty if it is left out. */
+  String string(int number) {
+    return bytes(number).map(Message::decode).orElse("");
+  }
+
+  List<String> strings(int number) {
+    return delimited(number).map(Message::decode).toList();
+  }
+
+  Optional<Span> bytes(int number) {
+    return delimited(number).reduce((first, last) -> last);
+  }
+
+  Optional<Message> message(int number) {
+    return bytes(number).map(payload -> new Message(payload, depth + 1));
+  }
+
+  <T> List<T> messages(int number, Function<Message, T> reader) {
+    return delimited(number).map(span -> reader.apply(new Message(span, depth + 1))).toList();
+  }
+
+  private Stream<Field> all(int number) {
+    return fields.stream().filter(field -> field.number == number);
+  }
+
+  private Stream<Span> delimited(int number) {
+    return all(number).map(field -> payload(field, WireFormat.WIRETYPE_LENGTH_DELIMITED));
+  }
+
+  private List<Span> numbers(int number, int wireType) {
+    return all(number).map(field -> payload(field, wireType)).toList();
+  }
+
+  private static Span payload(Field field, int wireType) {
+    if (field.wireType != wireType && field.wireType != WireFormat.WIRETYPE_LENGTH_DELIMITED) {
+      throw damaged(field.payload, "field " + field.number + " has the wrong form");
+    }
+    return field.payload;
+  }
+
+  private static <T> void append(List<T> values, T value) {
+    if (values.size() == MAX_FIELDS) {
+      throw new IngotException("a list has more than " + MAX_FIELDS + " numbers");
+    }
+    values.add(value);
+  }
+
+  private static String decode(Span payload) {
+    if (payload.length() > MAX_STRING_BYTES) {
+      throw damaged(payload, "a string is longer than " + MAX_STRING_BYTES + " bytes");
+    }
+    return new String(payload.copy(), StandardCharsets.UTF_8);
+  }
+
+  private static IngotException damaged(Span at, String cause) {
+    return new IngotException(
+        "truncated, damaged or not ONNX: at byte " + at.offset() + ", " + cause);
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * The messages of an ONNX file, decoded in place from a mapping. Nothing here knows what an
+ * operator means.
+ */
+@NullMarked
+package dev.ingot.compiler.onnx.proto;
+
+import org.jspecify.annotations.NullMarked;

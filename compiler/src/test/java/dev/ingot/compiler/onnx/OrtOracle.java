@@ -1,0 +1,90 @@
+package dev.ingot.compiler.onnx;
+
+import ai.onnxruntime.OnnxJavaType;
+import ai.onnxruntime.OrtEnvironment;
+import ai.onnxruntime.OrtException;
+import ai.onnxruntime.OrtLoggingLevel;
+import ai.onnxruntime.OrtSession;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** ONNX Runtime with its optimisations off, as an outside opinion on what a model computes. */
+public final class OrtOracle {
+  private static final Map<ElementType, OnnxJavaType> TYPES =
+      Map.of(
+          ElementType.F32, OnnxJavaType.FLOAT,
+          ElementType.I64, OnnxJavaType.INT64,
+          ElementType.I32, OnnxJavaType.INT32,
+          ElementType.I8, OnnxJavaType.INT8,
+          ElementType.U8, OnnxJavaType.UINT8,
+          ElementType.BOOL, OnnxJavaType.BOOL);
+
+  private static final OrtEnvironment ENVIRONMENT = environment();
+
+  private OrtOracle() {}
+
+  /** Returns the outputs of a model by name, in order. */
+  public static Map<String, Tensor> run(Path model, Map<String, Tensor> inputs) {
+    Map<String, ai.onnxruntime.OnnxTensor> feeds = new HashMap<>();
+    try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
+      options.setOptimizationLevel(OrtSession.SessionOptions.OptLevel.NO_OPT);
+      options.setIntraOpNumThreads(1);
+      options.setSessionLogLevel(OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL);
+      // Without this, processors that lack VNNI saturate sums of 8-bit products.
+      options.addConfigEntry("session.x64quantprecision", "1");
+      for (Map.Entry<String, Tensor> input : inputs.entrySet()) {
+        feeds.put(input.getKey(), toOrt(input.getValue()));
+      }
+      try (OrtSession session = ENVIRONMENT.createSession(model.toString(), options);
+          OrtSession.Result result = session.run(feeds)) {
+        Map<String, Tensor> outputs = new LinkedHashMap<>();
+        result.forEach(
+            output ->
+                outputs.put(
+                    output.getKey(), fromOrt((ai.onnxruntime.OnnxTensor) output.getValue())));
+        return outputs;
+      }
+    } catch (OrtException e) {
+      throw new IllegalStateException("ONNX Runtime refuses " + model + ": " + e.getMessage(), e);
+    } finally {
+      feeds.values().forEach(ai.onnxruntime.OnnxTensor::close);
+    }
+  }
+
+  private static OrtEnvironment environment() {
+    OrtEnvironment environment =
+        OrtEnvironment.getEnvironment(OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL);
+    try {
+      environment.setTelemetry(false);
+    } catch (OrtException e) {
+      throw new IllegalStateException(e);
+    }
+    return environment;
+  }
+
+  private static ai.onnxruntime.OnnxTensor toOrt(Tensor tensor) throws OrtException {
+    ByteBuffer bytes =
+        ByteBuffer.allocateDirect((int) tensor.byteCount()).order(ByteOrder.nativeOrder());
+    tensor.copyTo(Tensor.wrap(tensor.elementType(), bytes, tensor.shape()));
+    return ai.onnxruntime.OnnxTensor.createTensor(
+        ENVIRONMENT, bytes, tensor.shape(), TYPES.get(tensor.elementType()));
+  }
+
+  private static Tensor fromOrt(ai.onnxruntime.OnnxTensor tensor) {
+    ElementType element =
+        TYPES.keySet().stream()
+            .filter(type -> TYPES.get(type) == tensor.getInfo().type)
+            .findFirst()
+            .orElseThrow();
+    long[] shape = tensor.getInfo().getShape();
+    return Tensor.elementCount(shape) == 0
+        ? Tensor.zeros(element, shape)
+        : Tensor.wrap(element, tensor.getByteBuffer().order(ByteOrder.nativeOrder()), shape);
+  }
+}
