@@ -20,7 +20,10 @@
     <module>ir</module>
     <module>patterns</module>
     <module>runtime</module>
+    <module>codegen</module>
     <module>compiler</module>
+    <module>cli</module>
+    <module>integrations/junit</module>
   </modules>
 
   <properties>
@@ -82,6 +85,16 @@
         <groupId>com.google.protobuf</groupId>
         <artifactId>protobuf-java</artifactId>
         <version>4.33.5</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.code.gson</groupId>
+        <artifactId>gson</artifactId>
+        <version>2.13.2</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.java-diff-utils</groupId>
+        <artifactId>java-diff-utils</artifactId>
+        <version>4.16</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
@@ -249,7 +262,7 @@
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <!-- Ops are enums that hold lambdas, which ImmutableEnumChecker cannot vouch for. -->
-                    <arg>-Xplugin:ErrorProne -Xep:ImmutableEnumChecker:OFF -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:ImmutableEnumChecker:OFF -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.*</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

@@ -13,7 +13,7 @@ import java.util.Optional;
  */
 public sealed interface Tolerance {
   /** Returns the usual tolerance, {@code 1e-4 + 1e-3 * |expected|}. */
-  static Tolerance standard() {
+  static Elementwise standard() {
     return new Elementwise(1e-3, 1e-4);
   }
 

@@ -31,6 +31,9 @@ public record Computation(Call head, int arity, List<PostOp> postOps) implements
       if (!postOp.call().op().has(Trait.POST_OP)) {
         throw new TypeException(postOp.call().op().mnemonic() + " cannot be a post-op");
       }
+      if (postOp.position() > 0 && !postOp.call().op().has(Trait.BINARY)) {
+        throw new TypeException(postOp.call().op().mnemonic() + " takes the value so far first");
+      }
     }
   }
 

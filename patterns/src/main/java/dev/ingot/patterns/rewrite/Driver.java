@@ -36,6 +36,7 @@ public final class Driver {
 
   private final boolean checked;
   private final long limit;
+  private final List<Remark> deadCode = new ArrayList<>();
   private final List<Remark> applied = new ArrayList<>();
   private final Map<Stage, List<Remark>> misses = new HashMap<>();
 
@@ -53,7 +54,22 @@ public final class Driver {
   /** Returns a rewritten copy of {@code graph}. At any one node, earlier rewrites go first. */
   public Graph run(Graph graph, Stage stage, List<? extends Rewrite> rewrites) {
     Run run = new Run(graph.copy(), stage, List.copyOf(rewrites));
-    run.graph.removeUnused();
+    for (Node dead : run.graph.removeUnused()) {
+      if (dead.computation().isPresent()) {
+        String reason = "no output needs " + quote(dead);
+        deadCode.add(
+            new Remark(
+                stage,
+                Outcome.APPLIED,
+                0,
+                dead.label(),
+                "drop-dead-code",
+                "Driver.java",
+                reason,
+                Optional.empty(),
+                dead.origin()));
+      }
+    }
     // The worklist finds nearly everything. The last sweep changes nothing, so it proves the fixed
     // point, and its near misses describe the graph as it ends.
     int before;
@@ -72,7 +88,8 @@ public final class Driver {
         .flatMap(
             stage ->
                 Stream.concat(
-                    applied.stream().filter(remark -> remark.stage() == stage),
+                    Stream.concat(deadCode.stream(), applied.stream())
+                        .filter(remark -> remark.stage() == stage),
                     misses.getOrDefault(stage, List.of()).stream()))
         .toList();
   }
@@ -163,6 +180,7 @@ public final class Driver {
               rewrite.name(),
               rewrite.place(),
               reason,
+              Optional.empty(),
               change.origin()));
       change.removed().forEach(generations::remove);
       change.added().forEach(node -> generations.put(node, generation));
@@ -201,6 +219,7 @@ public final class Driver {
           rewrite.name(),
           rewrite.place(),
           rejected.reason(root),
+          rejected.guard(),
           origin);
     }
 

@@ -13,8 +13,13 @@ public sealed interface Match {
    *
    * @param partner the node that the root would have joined, if any
    * @param cause a clause in a user's words, such as "`h` is also a graph output"
+   * @param guard the rule's guard that failed, if that is the cause
    */
-  record Rejected(Optional<Node> partner, String cause) implements Match {
+  record Rejected(Optional<Node> partner, String cause, Optional<String> guard) implements Match {
+    public Rejected(Optional<Node> partner, String cause) {
+      this(partner, cause, Optional.empty());
+    }
+
     public static Rejected apartFrom(Node partner, String cause) {
       return new Rejected(Optional.of(partner), cause);
     }

@@ -4,14 +4,16 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Stage;
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * A rewrite that was made, or one that nearly was.
  *
- * @param number an applied rewrite's place among all of them, from 1; 0 for a rejected one
+ * @param number a rewrite's place among those applied, from 1; 0 for a near miss or for dead code
  * @param node the name of the node at which the rule was tried
  * @param place where the rule is defined, such as {@code fuse.pat:12}
  * @param reason what happened, or why it did not, in a user's words
+ * @param guard the guard that failed, if one did
  * @param origin the source nodes that it concerns
  */
 public record Remark(
@@ -22,6 +24,7 @@ public record Remark(
     String rule,
     String place,
     String reason,
+    Optional<String> guard,
     Origin origin) {
 
   /** Whether the graph changed. */

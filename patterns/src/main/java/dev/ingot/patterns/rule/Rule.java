@@ -86,13 +86,17 @@ public final class Rule implements Rewrite {
         scope.capture().matched().stream().filter(node -> node != root).distinct().toList();
     Optional<Node> partner = inner.stream().findFirst();
     try {
-      Optional<String> objection = scope.capture().flaw();
-      for (Condition condition : conditions) {
-        objection =
-            objection.or(() -> condition.guard().objection(condition.arguments().apply(scope)));
+      Optional<String> flaw = scope.capture().flaw();
+      if (flaw.isPresent()) {
+        return new Match.Rejected(partner, flaw.get());
       }
-      if (objection.isPresent()) {
-        return new Match.Rejected(partner, objection.get());
+      for (Condition condition : conditions) {
+        Optional<String> objection =
+            condition.guard().objection(condition.arguments().apply(scope));
+        if (objection.isPresent()) {
+          return new Match.Rejected(
+              partner, objection.get(), Optional.of(condition.guard().toString()));
+        }
       }
       scope.redone().clear();
       return new Match.Found(patch(scope, root, inner, replacement.apply(scope)));

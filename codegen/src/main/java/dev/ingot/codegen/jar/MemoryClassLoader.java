@@ -1,0 +1,68 @@
+package dev.ingot.codegen.jar;
+
+import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.runtime.Model;
+import java.io.InputStream;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLConnection;
+import java.net.URLStreamHandler;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves what a model's jar would hold, without the jar. Its own contents come before its parent's.
+ */
+final class MemoryClassLoader extends ClassLoader {
+  private final Map<String, byte[]> classes;
+  private final String weightsPath;
+  private final WeightLayout weights;
+
+  MemoryClassLoader(Map<String, byte[]> classes, String weightsPath, WeightLayout weights) {
+    super(Model.class.getClassLoader());
+    this.classes = classes;
+    this.weightsPath = weightsPath;
+    this.weights = weights;
+  }
+
+  @Override
+  protected synchronized Class<?> loadClass(String name, boolean resolve)
+      throws ClassNotFoundException {
+    byte[] bytes = classes.get(name);
+    if (bytes == null) {
+      return super.loadClass(name, resolve);
+    }
+    Class<?> loaded = findLoadedClass(name);
+    return loaded != null ? loaded : defineClass(name, bytes, 0, bytes.length);
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // URL.of, which replaces this constructor, needs Java 20.
+  public @Nullable URL getResource(String name) {
+    if (!name.equals(weightsPath)) {
+      return super.getResource(name);
+    }
+    try {
+      return new URL("memory", null, -1, name, new Handler());
+    } catch (MalformedURLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private final class Handler extends URLStreamHandler {
+    @Override
+    protected URLConnection openConnection(URL url) {
+      return new URLConnection(url) {
+        @Override
+        public void connect() {
+          connected = true;
+        }
+
+        @Override
+        public InputStream getInputStream() {
+          return weights.open();
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.ingot.codegen.jar;
+
+import dev.ingot.codegen.source.ModelClass;
+import dev.ingot.codegen.source.ModelName;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.text.Printer;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.tensor.AtomicFile;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.SortedMap;
+
+/** The compiled class of a placed graph. Loading it and shipping it run the very same bytes. */
+public final class ModelCode {
+  private final Graph graph;
+  private final ModelName name;
+  private final WeightLayout weights;
+  private final String source;
+  private final SortedMap<String, byte[]> classes;
+
+  public ModelCode(Graph graph, ModelName name) {
+    this.graph = graph;
+    this.name = name;
+    this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
+    this.source = ModelClass.write(graph, name, weights);
+    this.classes = Javac.compile(name, source);
+  }
+
+  public String source() {
+    return source;
+  }
+
+  public Model load(LoadOptions options) {
+    return ModelJar.instantiate(
+        new MemoryClassLoader(classes, weightsPath(), weights), name, options);
+  }
+
+  /** Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK. */
+  public void writeJar(Path file) {
+    AtomicFile.write(
+        file,
+        out -> {
+          JarWriter jar = new JarWriter(out, ModelJar.manifest(name));
+          for (var entry : classes.entrySet()) {
+            jar.add(entry.getKey().replace('.', '/') + ".class", entry.getValue());
+          }
+          jar.add(ModelJar.notePath(name, ".java"), source.getBytes(StandardCharsets.UTF_8));
+          jar.add(
+              ModelJar.notePath(name, ".ir"),
+              Printer.print(graph, weights).getBytes(StandardCharsets.UTF_8));
+          jar.addAligned(weightsPath(), weights::open);
+          jar.finish();
+        });
+  }
+
+  private String weightsPath() {
+    return name.path() + ".weights";
+  }
+}

@@ -1,0 +1,73 @@
+package dev.ingot.codegen.source;
+
+import com.palantir.javapoet.CodeBlock;
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.tensor.IngotException;
+import java.util.stream.Collectors;
+
+/** Spells users' text and numbers in Java source, so that text stays text wherever it goes. */
+final class JavaText {
+  /** A class file holds a string of 65,535 bytes, and a character takes up to three. */
+  private static final int MAX_STRING = 20_000;
+
+  private static final int MAX_COMMENT = 400;
+
+  private JavaText() {}
+
+  static CodeBlock string(String text) {
+    if (text.length() > MAX_STRING) {
+      throw new IngotException(
+          "a name may have %d characters, but this is longer: %s…"
+              .formatted(MAX_STRING, text.substring(0, 60)));
+    }
+    return CodeBlock.of("$S", text);
+  }
+
+  /** Returns text for a line comment. Javac reads Unicode escapes even there, so none may form. */
+  static String comment(String text) {
+    String escaped =
+        text.codePoints()
+            .limit(MAX_COMMENT)
+            .mapToObj(
+                point ->
+                    point == '\\'
+                        ? "\\\\"
+                        : isPlain(point) ? Character.toString(point) : "<U+%04X>".formatted(point))
+            .collect(Collectors.joining());
+    return text.codePointCount(0, text.length()) > MAX_COMMENT ? escaped + " ..." : escaped;
+  }
+
+  /** Returns text for Javadoc, which is HTML with tags of its own inside a block comment. */
+  static String javadoc(String text) {
+    return text.codePoints()
+        .mapToObj(
+            point ->
+                isPlain(point) && "<>&@{}*/\\".indexOf(point) < 0
+                    ? Character.toString(point)
+                    : "&#" + point + ";")
+        .collect(Collectors.joining());
+  }
+
+  private static boolean isPlain(int point) {
+    return (point >= ' ' && point <= '~') || Character.isLetterOrDigit(point);
+  }
+
+  static CodeBlock integer(long value) {
+    return CodeBlock.of("$L", value == (int) value ? Long.toString(value) : value + "L");
+  }
+
+  static CodeBlock real(float value) {
+    if (Float.isFinite(value)) {
+      return CodeBlock.of("$Lf", new AttributeValue.Real(value));
+    }
+    return CodeBlock.of(
+        "$T.$L",
+        Float.class,
+        Float.isNaN(value) ? "NaN" : value > 0 ? "POSITIVE_INFINITY" : "NEGATIVE_INFINITY");
+  }
+
+  /** Spells the constant of a runtime enum that has the name of one in the IR. */
+  static <E extends Enum<E>> CodeBlock constant(Class<E> type, String name) {
+    return CodeBlock.of("$T.$L", type, Enum.valueOf(type, name).name());
+  }
+}

@@ -1,0 +1,154 @@
+package dev.ingot.codegen.source;
+
+import static java.util.stream.Collectors.joining;
+
+import com.palantir.javapoet.CodeBlock;
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Source;
+import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.tensor.ElementType;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The body of one generated method. It declares each variable just before its first use. */
+final class Part {
+  /** Counted in operands, attributes and calls. This keeps a method far below the JVM's 64 KB. */
+  private static final int CAPACITY = 1200;
+
+  private final List<Node> inputs;
+  private final WeightLayout weights;
+
+  /** The values that one part computes and a later one reads. All parts share this set. */
+  private final Set<Node> handedOn;
+
+  private final CodeBlock.Builder code = CodeBlock.builder();
+  private final Identifiers identifiers = new Identifiers();
+  private final Map<Node, CodeBlock> variables = new HashMap<>();
+  private final Map<String, CodeBlock> symbols = new HashMap<>();
+  private final Set<Node> computed = new LinkedHashSet<>();
+  private final JavaSizes sizes = new JavaSizes(this::symbol);
+  private int load;
+
+  Part(List<Node> inputs, WeightLayout weights, Set<Node> handedOn) {
+    this.inputs = inputs;
+    this.weights = weights;
+    this.handedOn = handedOn;
+  }
+
+  boolean isFull() {
+    return load >= CAPACITY;
+  }
+
+  /** Checks that an input's axis has the size that its type computes from other axes. */
+  void checkAxis(Node input, int axis) {
+    Dim size = input.type().size(axis);
+    String message =
+        "input %s: axis %d of %s is not %s".formatted(input.name(), axis, input.type(), size);
+    statement(
+        "k.requireEqual($L.size($L), $L, $L)",
+        value(input),
+        axis,
+        size.fold(sizes),
+        JavaText.string(message));
+  }
+
+  void check(Node node, Requirement requirement) {
+    statement(
+        "k.require$L($L, $L,\n$L)",
+        requirement.relation() == Requirement.Relation.EQUAL ? "Equal" : "AtLeast",
+        requirement.left().fold(sizes),
+        requirement.right().fold(sizes),
+        JavaText.string("node " + node.label() + ": " + requirement.message()));
+  }
+
+  void compute(Node node) {
+    code.add(code.isEmpty() ? "" : "\n");
+    CodeBlock call = Calls.spell(node, node.operands().stream().map(this::value).toList(), sizes);
+    List<Source> sources = node.origin().sources();
+    if (!sources.isEmpty()) {
+      String covered =
+          sources.stream().map(source -> source.op() + " " + source.node()).collect(joining(", "));
+      code.add("// $L\n", JavaText.comment(covered));
+    }
+    declare(node, call);
+    computed.add(node);
+  }
+
+  void output(Node node) {
+    statement("k.output($L)", value(node));
+  }
+
+  /** Returns the body. Later parts must be complete, since they say what this one hands on. */
+  CodeBlock build() {
+    for (Node node : computed) {
+      if (handedOn.contains(node)) {
+        statement("k.keep($L, $L)", JavaText.string(node.name()), value(node));
+      }
+    }
+    return code.build();
+  }
+
+  private CodeBlock value(Node node) {
+    if (node.definition() instanceof Definition.Literal literal) {
+      return CodeBlock.of("k.scalar($L)", JavaText.real(literal.value()));
+    }
+    CodeBlock variable = variables.get(node);
+    return variable != null ? variable : declare(node, fetch(node));
+  }
+
+  private CodeBlock fetch(Node node) {
+    if (node.definition() instanceof Definition.Input) {
+      return CodeBlock.of("k.input($L)", inputs.indexOf(node));
+    }
+    if (node.definition() instanceof Definition.Parameter) {
+      CodeBlock.Builder weight = CodeBlock.builder();
+      weight.add(
+          "k.weight($L, $L, $LL",
+          JavaText.string(node.name()),
+          JavaText.constant(ElementType.class, node.type().element().name()),
+          weights.offset(node).orElseThrow());
+      node.type().shape().forEach(size -> weight.add(", $L", size.fold(sizes)));
+      return weight.add(")").build();
+    }
+    handedOn.add(node);
+    return CodeBlock.of("k.kept($L)", JavaText.string(node.name()));
+  }
+
+  private CodeBlock declare(Node node, CodeBlock initializer) {
+    CodeBlock variable = CodeBlock.of("$L", identifiers.fresh(node.name()));
+    statement("$T $L = $L", Value.class, variable, initializer);
+    variables.put(node, variable);
+    load += node.operands().size() + node.computation().map(c -> c.postOps().size()).orElse(0);
+    return variable;
+  }
+
+  private CodeBlock symbol(String name) {
+    load++;
+    CodeBlock variable = symbols.get(name);
+    if (variable == null) {
+      Dim symbol = Dim.symbol(name);
+      Node input =
+          inputs.stream()
+              .filter(node -> node.type().shape().contains(symbol))
+              .findFirst()
+              .orElseThrow();
+      variable = CodeBlock.of("$L", identifiers.fresh(name));
+      statement(
+          "long $L = $L.size($L)", variable, value(input), input.type().shape().indexOf(symbol));
+      symbols.put(name, variable);
+    }
+    return variable;
+  }
+
+  private void statement(String format, Object... arguments) {
+    code.addStatement(CodeBlock.of(format, arguments));
+    load += 3;
+  }
+}

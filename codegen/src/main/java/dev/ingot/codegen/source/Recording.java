@@ -1,0 +1,70 @@
+package dev.ingot.codegen.source;
+
+import com.palantir.javapoet.CodeBlock;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The statements that record a graph: size checks, kernels, then outputs, cut into method bodies.
+ */
+final class Recording {
+  private final Graph graph;
+  private final WeightLayout weights;
+  private final Set<Node> handedOn = new HashSet<>();
+  private final List<Part> parts = new ArrayList<>();
+
+  private Recording(Graph graph, WeightLayout weights) {
+    this.graph = graph;
+    this.weights = weights;
+  }
+
+  /** Returns one or more bodies, to be run in order. */
+  static List<CodeBlock> of(Graph graph, WeightLayout weights) {
+    Recording recording = new Recording(graph, weights);
+    List<Node> computed =
+        graph.nodes().stream().filter(node -> node.computation().isPresent()).toList();
+    recording.checkInputs();
+    recording.checkRequirements(computed);
+    computed.forEach(node -> recording.part().compute(node));
+    graph.outputs().forEach(output -> recording.part().output(output));
+    return recording.parts.stream().map(Part::build).toList();
+  }
+
+  /** The runtime checks numbers and plain symbols itself, from the model's signature. */
+  private void checkInputs() {
+    for (Node input : graph.inputs()) {
+      for (int axis = 0; axis < input.type().rank(); axis++) {
+        Dim size = input.type().size(axis);
+        if (!size.isConstant() && size.symbolName().isEmpty()) {
+          part().checkAxis(input, axis);
+        }
+      }
+    }
+  }
+
+  /** Each relation is checked once, in the name of the first node that needs it. */
+  private void checkRequirements(List<Node> computed) {
+    Set<Requirement> checked = new HashSet<>();
+    for (Node node : computed) {
+      for (Requirement next : node.requirements()) {
+        if (checked.add(new Requirement(next.left(), next.relation(), next.right(), ""))) {
+          part().check(node, next);
+        }
+      }
+    }
+  }
+
+  private Part part() {
+    if (parts.isEmpty() || parts.get(parts.size() - 1).isFull()) {
+      parts.add(new Part(graph.inputs(), weights, handedOn));
+    }
+    return parts.get(parts.size() - 1);
+  }
+}
