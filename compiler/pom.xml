@@ -13,15 +13,31 @@
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>
-      <artifactId>ingot-ir</artifactId>
+      <artifactId>ingot-patterns</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-codegen</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.java-diff-utils</groupId>
+      <artifactId>java-diff-utils</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.microsoft.onnxruntime</groupId>
       <artifactId>onnxruntime</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,75 @@
+package dev.ingot.cli;
+
+import com.google.gson.JsonObject;
+import dev.ingot.tensor.IngotException;
+import java.util.Locale;
+import java.util.stream.LongStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "bench", description = "Times whole calls of a model, after a warm-up.")
+final class BenchCommand extends Subcommand {
+  @Mixin private CallFlags flags;
+
+  @Option(
+      names = "--seconds",
+      paramLabel = "S",
+      description = "How long to measure. By default, 3. The warm-up takes half as long.")
+  private double seconds = 3;
+
+  @Option(names = "--json", description = "Prints one JSON object.")
+  private boolean json;
+
+  @Override
+  public Integer call() {
+    if (!(seconds > 0 && Double.isFinite(seconds))) {
+      throw new IngotException("--seconds must be above zero, but is " + seconds);
+    }
+    try (CallFlags.Prepared call = flags.prepare(err())) {
+      // The first call makes the plan, which is no part of the warm-up's time.
+      call.model().run(call.inputs());
+      time(call, seconds / 2);
+      report(time(call, seconds), call.options().threads());
+    }
+    return Main.SUCCESS;
+  }
+
+  /** Returns the sorted times in milliseconds of at least one call. */
+  private static double[] time(CallFlags.Prepared call, double duration) {
+    LongStream.Builder nanos = LongStream.builder();
+    long start = System.nanoTime();
+    long now = start;
+    do {
+      long before = now;
+      call.model().run(call.inputs());
+      now = System.nanoTime();
+      nanos.add(now - before);
+    } while ((double) (now - start) < duration * 1e9);
+    return nanos.build().sorted().mapToDouble(time -> (double) time / 1e6).toArray();
+  }
+
+  private void report(double[] times, int threads) {
+    double median = times[times.length / 2];
+    double slow = times[(int) (times.length * 0.9)];
+    if (json) {
+      JsonObject result = new JsonObject();
+      result.addProperty("medianMs", median);
+      result.addProperty("minMs", times[0]);
+      result.addProperty("p90Ms", slow);
+      result.addProperty("calls", times.length);
+      result.addProperty("threads", threads);
+      out().println(result);
+    } else {
+      out()
+          .printf(
+              Locale.ROOT,
+              "median %.3f ms, fastest %.3f ms, 90th percentile %.3f ms (%d calls, %d threads)%n",
+              median,
+              times[0],
+              slow,
+              times.length,
+              threads);
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package dev.ingot.cli;
+
+import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Flag;
+import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** What {@code run} and {@code bench} share: the arguments that give a model and its inputs. */
+final class CallFlags {
+  /** A loaded model and a tensor for each of its inputs. */
+  record Prepared(Model model, Map<String, Tensor> inputs, LoadOptions options)
+      implements AutoCloseable {
+    @Override
+    public void close() {
+      model.close();
+    }
+  }
+
+  @Mixin private ModelArgument model;
+
+  @Option(
+      names = "--input",
+      paramLabel = "NAME=F.npy",
+      description = "An input. One left out comes from the test folder, or is seeded random.")
+  private Map<String, Path> inputs = new LinkedHashMap<>();
+
+  @Mixin private LoadFlags loadFlags;
+  @Mixin private CompileFlags compileFlags;
+
+  Prepared prepare(PrintWriter err) {
+    CompileOptions options = compileFlags.options();
+    LoadOptions load = loadFlags.options();
+    Map<String, Tensor> given = new HashMap<>();
+    inputs.forEach((name, file) -> given.put(name, Npy.read(file)));
+    if (model.isJar()) {
+      compileFlags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE));
+      ModelJar jar = ModelJar.open(model.path());
+      Map<String, Tensor> all = SampleInputs.complete(jar.graph(), given, options.bindings());
+      return new Prepared(jar.load(load), all, load);
+    }
+
+    ModelFile file = model.read();
+    for (String name : options.bindings().constants().keySet()) {
+      if (given.containsKey(name)) {
+        throw new IngotException("input " + name + " is given by both --input and --const");
+      }
+    }
+    model
+        .testFolder()
+        .flatMap(folder -> folder.dataSets().stream().findFirst())
+        .ifPresent(data -> data.inputs(file.inputs().keySet()).forEach(given::putIfAbsent));
+    Map<String, Tensor> constants = new HashMap<>(given);
+    constants.keySet().retainAll(file.inputsNeededAsConstants());
+    options = options.withConstants(constants);
+    given.keySet().removeAll(options.bindings().constants().keySet());
+
+    Compilation compilation = ModelArgument.compile(file, options, err);
+    Map<String, Tensor> all =
+        SampleInputs.complete(compilation.inspection().graph(), given, Bindings.NONE);
+    return new Prepared(compilation.load(load), all, load);
+  }
+}

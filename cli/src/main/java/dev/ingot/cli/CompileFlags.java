@@ -1,0 +1,88 @@
+package dev.ingot.cli;
+
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Flag;
+import dev.ingot.tensor.IngotException;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import picocli.CommandLine.Option;
+
+/** The flags of every subcommand that compiles. {@link Flag} gives them their meaning. */
+final class CompileFlags {
+  private final Map<Flag, List<String>> given = new EnumMap<>(Flag.class);
+
+  @Option(names = "--target", paramLabel = "TARGET", description = "Where the model runs: cpu.")
+  void target(String target) {
+    given.put(Flag.TARGET, List.of(target));
+  }
+
+  @Option(names = "--dim", paramLabel = "NAME=SIZE", description = "Fixes a symbolic size.")
+  void dims(List<String> dims) {
+    given.put(Flag.DIM, List.copyOf(dims));
+  }
+
+  @Option(
+      names = "--shape",
+      paramLabel = "INPUT=SIZES",
+      description = "Fixes the shape of an input, as in x=1,3,224,224.")
+  void shapes(List<String> shapes) {
+    given.put(Flag.SHAPE, List.copyOf(shapes));
+  }
+
+  @Option(names = "--const", paramLabel = "INPUT=F.npy", description = "Makes an input a constant.")
+  void constants(List<String> constants) {
+    given.put(Flag.CONST, List.copyOf(constants));
+  }
+
+  @Option(
+      names = "--patterns",
+      paramLabel = "F.pat",
+      description = "Adds rules, which are tried first.")
+  void patterns(List<String> files) {
+    given.put(Flag.PATTERNS, List.copyOf(files));
+  }
+
+  @Option(
+      names = "--stop-after",
+      paramLabel = "N",
+      description = "Makes only the first N rewrites.")
+  void stopAfter(String count) {
+    given.put(Flag.STOP_AFTER, List.of(count));
+  }
+
+  @Option(
+      names = "--verify-rewrites",
+      description = "Evaluates each rewrite, and names a rule that changes a result.")
+  void verifyRewrites(boolean on) {
+    given.put(Flag.VERIFY_REWRITES, on ? List.of("") : List.of());
+  }
+
+  @Option(names = "-O0", description = "Makes none of the built-in rewrites.")
+  void unoptimized(boolean on) {
+    given.put(Flag.UNOPTIMIZED, on ? List.of("") : List.of());
+  }
+
+  CompileOptions options() {
+    CompileOptions options = CompileOptions.defaults();
+    for (var flag : given.entrySet()) {
+      for (String value : flag.getValue()) {
+        options = flag.getKey().apply(options, value, Path.of(""));
+      }
+    }
+    return options;
+  }
+
+  /** Refuses each flag that could have no effect on a jar, which is any but the {@code allowed}. */
+  void checkSuitJar(Path jar, Set<Flag> allowed) {
+    given.forEach(
+        (flag, values) -> {
+          if (!values.isEmpty() && !allowed.contains(flag)) {
+            throw new IngotException(
+                jar + ": is compiled already; " + flag + " needs its source model");
+          }
+        });
+  }
+}

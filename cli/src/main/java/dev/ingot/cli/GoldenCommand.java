@@ -1,0 +1,59 @@
+package dev.ingot.cli;
+
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.golden.GoldenFile;
+import dev.ingot.patterns.rewrite.UnsoundRewriteException;
+import dev.ingot.tensor.IngotException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "golden",
+    description = "Compares compiled graphs with those that .golden files expect.")
+final class GoldenCommand extends Subcommand {
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "PATH",
+      description = "A .golden file, or a folder of them.")
+  private List<Path> paths;
+
+  @Option(names = "--update", description = "Rewrites each expectation that does not hold.")
+  private boolean update;
+
+  @Mixin private CompileFlags flags;
+
+  @Override
+  public Integer call() {
+    CompileOptions options = flags.options();
+    List<Path> files = paths.stream().flatMap(path -> GoldenFile.findAll(path).stream()).toList();
+    List<Integer> statuses = files.stream().map(file -> run(file, options)).toList();
+    return statuses.contains(Main.MISMATCH)
+        ? Main.MISMATCH
+        : statuses.contains(Main.BAD_INPUT) ? Main.BAD_INPUT : Main.SUCCESS;
+  }
+
+  private int run(Path file, CompileOptions options) {
+    try {
+      GoldenFile.Result result = GoldenFile.read(file).run(options);
+      Optional<String> diff = result.diff();
+      if (diff.isPresent() && !update) {
+        out().println("FAIL " + file + " (--update accepts the new text)");
+        out().print(diff.get());
+        return Main.MISMATCH;
+      }
+      result.update();
+      out().println((diff.isPresent() ? "UPDATED " : "PASS ") + file);
+      return Main.SUCCESS;
+    } catch (IngotException e) {
+      boolean unsound = e instanceof UnsoundRewriteException;
+      out().println((unsound ? "FAIL " : "ERROR ") + file);
+      err().println(e.getMessage());
+      return unsound ? Main.MISMATCH : Main.BAD_INPUT;
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package dev.ingot.cli;
+
+import dev.ingot.patterns.rewrite.UnsoundRewriteException;
+import dev.ingot.tensor.IngotException;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code ingot} command. Results go to standard output, and all else to standard error. */
+@Command(
+    name = "ingot",
+    description = "Compiles neural networks ahead of time into Java classes.",
+    mixinStandardHelpOptions = true,
+    scope = ScopeType.INHERIT,
+    versionProvider = Main.Version.class,
+    subcommands = {
+      CompileCommand.class,
+      RunCommand.class,
+      InspectCommand.class,
+      CheckCommand.class,
+      BenchCommand.class,
+      GoldenCommand.class,
+      ClasspathCommand.class
+    },
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      "0:success",
+      "1:a comparison failed",
+      "2:bad input",
+      "3:a fault in Ingot itself"
+    })
+public final class Main {
+  static final int SUCCESS = 0;
+  static final int MISMATCH = 1;
+  static final int BAD_INPUT = 2;
+  static final int FAULT = 3;
+
+  private Main() {}
+
+  public static void main(String[] args) {
+    System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), args));
+  }
+
+  /** Runs one command line, and returns its exit status. */
+  public static int run(PrintWriter out, PrintWriter err, String... args) {
+    CommandLine line = new CommandLine(new Main()).setOut(out).setErr(err);
+    line.setCaseInsensitiveEnumValuesAllowed(true).setExpandAtFiles(false);
+    line.setParameterExceptionHandler(Main::explainUsage);
+    line.setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, err));
+    try {
+      int status = line.execute(args);
+      if (out.checkError() && status == SUCCESS) {
+        err.println("standard output cannot be written");
+        return BAD_INPUT;
+      }
+      return status;
+    } catch (OutOfMemoryError e) {
+      err.println("out of memory; give Java more, as in INGOT_JAVA_OPTS=-Xmx16g");
+      return BAD_INPUT;
+    } finally {
+      out.flush();
+      err.flush();
+    }
+  }
+
+  private static int explain(Exception failure, PrintWriter err) {
+    if (failure instanceof IngotException) {
+      err.println(failure.getMessage());
+      return failure instanceof UnsoundRewriteException ? MISMATCH : BAD_INPUT;
+    }
+    err.println("This is a fault in Ingot itself. Please report it, with what follows.");
+    failure.printStackTrace(err);
+    return FAULT;
+  }
+
+  private static int explainUsage(ParameterException mistake, String[] args) {
+    CommandLine command = mistake.getCommandLine();
+    PrintWriter err = command.getErr();
+    err.println(mistake.getMessage());
+    if (args.length == 0) {
+      command.usage(err);
+    } else if (!UnmatchedArgumentException.printSuggestions(mistake, err)) {
+      err.println("See `" + command.getCommandSpec().qualifiedName() + " --help`.");
+    }
+    return BAD_INPUT;
+  }
+
+  private static PrintWriter writer(FileDescriptor stream) {
+    return new PrintWriter(new FileOutputStream(stream), true, StandardCharsets.UTF_8);
+  }
+
+  /** Reads the version from the jar's manifest. */
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"ingot " + Main.class.getPackage().getImplementationVersion()};
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.ingot.cli;
+
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.check.TestFolder;
+import dev.ingot.tensor.IngotException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Optional;
+import picocli.CommandLine.Parameters;
+
+/** The model that a subcommand works on. */
+final class ModelArgument {
+  @Parameters(
+      index = "0",
+      paramLabel = "MODEL",
+      description = "An .onnx or .ir file, a compiled .jar, or a test folder.")
+  private Path path;
+
+  Path path() {
+    return path;
+  }
+
+  boolean isJar() {
+    return path.toString().toLowerCase(Locale.ROOT).endsWith(".jar");
+  }
+
+  Optional<TestFolder> testFolder() {
+    if (Files.isDirectory(path) && !TestFolder.isAt(path)) {
+      throw new IngotException(path + ": a folder given as a model must hold a model.onnx");
+    }
+    return Files.isDirectory(path) ? Optional.of(new TestFolder(path)) : Optional.empty();
+  }
+
+  Path file() {
+    return testFolder().map(TestFolder::model).orElse(path);
+  }
+
+  ModelFile read() {
+    return ModelFile.read(file());
+  }
+
+  /** Compiles a model, and passes on what the importer has to say about it. */
+  static Compilation compile(ModelFile file, CompileOptions options, PrintWriter err) {
+    Compilation compilation = Ingot.compile(file, options);
+    compilation.inspection().notices().forEach(notice -> err.println("note: " + notice));
+    return compilation;
+  }
+}

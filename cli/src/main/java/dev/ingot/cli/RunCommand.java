@@ -1,0 +1,102 @@
+package dev.ingot.cli;
+
+import dev.ingot.runtime.PlanStep;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
+import java.nio.file.Path;
+import java.util.DoubleSummaryStatistics;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "run", description = "Runs a model once, and summarises each output.")
+final class RunCommand extends Subcommand {
+  private static final int ELEMENTS_SHOWN = 8;
+  private static final int MAX_FILE_STEM = 80;
+
+  @Mixin private CallFlags flags;
+
+  @Option(
+      names = "--output-dir",
+      paramLabel = "D",
+      description = "Writes each output as D/NAME.npy.")
+  private @Nullable Path outputFolder;
+
+  @Option(
+      names = "--plan",
+      description = "Also lists the steps that ran, with oneDNN's implementation of each.")
+  private boolean showPlan;
+
+  @Override
+  public Integer call() {
+    try (CallFlags.Prepared call = flags.prepare(err())) {
+      Map<String, Tensor> outputs = call.model().run(call.inputs());
+      Set<String> files = new HashSet<>();
+      outputs.forEach(
+          (name, tensor) -> {
+            String written = "";
+            if (outputFolder != null) {
+              Path file = outputFolder.resolve(fileName(name, files));
+              Npy.write(file, tensor);
+              written = "  -> " + file;
+            }
+            out().println(name + ": " + tensor + "  " + summary(tensor) + written);
+          });
+      if (showPlan) {
+        call.model().plan(call.inputs()).forEach(step -> out().println(describe(step)));
+      }
+    }
+    return Main.SUCCESS;
+  }
+
+  /**
+   * An output's name is a user's text, so it must not lead out of the folder or onto another's
+   * file.
+   */
+  private static String fileName(String output, Set<String> taken) {
+    String safe = output.replaceAll("[/\\\\:*?\"<>|\\p{Cc}]", "_");
+    String stem = safe.isEmpty() ? "_" : safe.substring(Math.max(0, safe.length() - MAX_FILE_STEM));
+    String name = stem;
+    for (int copy = 2; !taken.add(name); copy++) {
+      name = stem + "_" + copy;
+    }
+    return name + ".npy";
+  }
+
+  private static String summary(Tensor tensor) {
+    int count = tensor.elementCount();
+    if (count <= ELEMENTS_SHOWN) {
+      return IntStream.range(0, count)
+          .mapToObj(
+              i ->
+                  tensor.elementType().isInteger()
+                      ? Long.toString(tensor.getLong(i))
+                      : number(tensor.getDouble(i)))
+          .collect(Collectors.joining(", ", "[", "]"));
+    }
+    DoubleSummaryStatistics values =
+        IntStream.range(0, count).mapToDouble(tensor::getDouble).summaryStatistics();
+    return "min %s  mean %s  max %s"
+        .formatted(number(values.getMin()), number(values.getAverage()), number(values.getMax()));
+  }
+
+  private static String number(double value) {
+    return String.format(Locale.ROOT, "%.6g", value)
+        .replaceFirst("(\\.\\d*?)0+($|e)", "$1$2")
+        .replaceFirst("\\.($|e)", "$1");
+  }
+
+  private static String describe(PlanStep step) {
+    String work =
+        step.kind() + step.postOps().stream().map(op -> " |> " + op).collect(Collectors.joining());
+    return "%-36s %-24s %-36s %s"
+        .formatted(work, step.implementation(), step.result(), step.node());
+  }
+}

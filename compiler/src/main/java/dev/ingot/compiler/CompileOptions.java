@@ -1,0 +1,133 @@
+package dev.ingot.compiler;
+
+import dev.ingot.codegen.source.ModelName;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.text.SourceText;
+import dev.ingot.patterns.rule.RuleSet;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * How to compile. Options are immutable, and each {@code with} method returns new ones.
+ *
+ * <pre>{@code
+ * CompileOptions.defaults().withDim("n", 1).withPatterns(Path.of("mine.pat")).withVerifiedRewrites(true)
+ * }</pre>
+ */
+public final class CompileOptions {
+  private static final CompileOptions DEFAULTS = new CompileOptions();
+
+  private final Map<String, Long> dims = new HashMap<>();
+  private final Map<String, List<Long>> shapes = new HashMap<>();
+  private final Map<String, Tensor> constants = new HashMap<>();
+  private RuleSet rules = RuleSet.EMPTY;
+  private Optional<ModelName> className = Optional.empty();
+  private boolean optimizes = true;
+  private boolean verifiesRewrites;
+  private long rewriteLimit = Long.MAX_VALUE;
+
+  private CompileOptions() {}
+
+  public static CompileOptions defaults() {
+    return DEFAULTS;
+  }
+
+  /** Fixes a symbolic size. */
+  public CompileOptions withDim(String symbol, long size) {
+    return changed(copy -> copy.dims.put(symbol, size));
+  }
+
+  /** Fixes the shape of an input, and with it the symbols in that input's type. */
+  public CompileOptions withShape(String input, long... shape) {
+    return changed(copy -> copy.shapes.put(input, Arrays.stream(shape).boxed().toList()));
+  }
+
+  /** Turns an input into a constant. */
+  public CompileOptions withConstant(String input, Tensor value) {
+    return changed(copy -> copy.constants.put(input, value));
+  }
+
+  /** Turns several inputs into constants. One that is a constant already keeps its value. */
+  public CompileOptions withConstants(Map<String, Tensor> values) {
+    return changed(copy -> values.forEach(copy.constants::putIfAbsent));
+  }
+
+  /** Adds the rules of a {@code .pat} file, which are tried before the built-in ones. */
+  public CompileOptions withPatterns(Path file) {
+    return changed(copy -> copy.rules = rules.with(file));
+  }
+
+  /** Adds the rules in {@code text}, which messages call {@code name}. */
+  public CompileOptions withPatterns(String name, String text) {
+    return changed(copy -> copy.rules = rules.with(new SourceText(name, text)));
+  }
+
+  /** Names the generated class, with its package. By default it is named after the model. */
+  public CompileOptions withClassName(String qualifiedName) {
+    return changed(copy -> copy.className = Optional.of(new ModelName(qualifiedName)));
+  }
+
+  /** Turns the built-in rewrites on or off. Rules from {@link #withPatterns} apply either way. */
+  public CompileOptions withOptimization(boolean on) {
+    return changed(copy -> copy.optimizes = on);
+  }
+
+  /** Evaluates each rewrite before and after, and stops at one that changes a result. */
+  public CompileOptions withVerifiedRewrites(boolean on) {
+    return changed(copy -> copy.verifiesRewrites = on);
+  }
+
+  /** Makes only the first {@code rewrites} rewrites, to bisect for a faulty one. */
+  public CompileOptions withStopAfter(long rewrites) {
+    if (rewrites < 0) {
+      throw new IngotException("the number of rewrites to stop after cannot be " + rewrites);
+    }
+    return changed(copy -> copy.rewriteLimit = rewrites);
+  }
+
+  /** Returns what these options fix about the inputs. */
+  public Bindings bindings() {
+    return new Bindings(dims, shapes, constants);
+  }
+
+  RuleSet rules() {
+    return rules;
+  }
+
+  Optional<ModelName> className() {
+    return className;
+  }
+
+  boolean optimizes() {
+    return optimizes;
+  }
+
+  boolean verifiesRewrites() {
+    return verifiesRewrites;
+  }
+
+  long rewriteLimit() {
+    return rewriteLimit;
+  }
+
+  private CompileOptions changed(Consumer<CompileOptions> change) {
+    CompileOptions copy = new CompileOptions();
+    copy.dims.putAll(dims);
+    copy.shapes.putAll(shapes);
+    copy.constants.putAll(constants);
+    copy.rules = rules;
+    copy.className = className;
+    copy.optimizes = optimizes;
+    copy.verifiesRewrites = verifiesRewrites;
+    copy.rewriteLimit = rewriteLimit;
+    change.accept(copy);
+    return copy;
+  }
+}

@@ -1,0 +1,85 @@
+package dev.ingot.compiler;
+
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.UnsupportedException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The compile options as text, which the command line and golden files spell alike. */
+public enum Flag {
+  TARGET("--target", "cpu, cuda or cuda:N", "(cpu|cuda(?::\\d+)?)"),
+  DIM("--dim", "NAME=SIZE, such as n=1", "(.+)=(\\d{1,18})"),
+  SHAPE(
+      "--shape",
+      "INPUT=SIZES, such as x=1,3,224,224",
+      "(.+)=((?:\\d{1,18}(?:[,x] ?\\d{1,18}){0,63})?)"),
+  CONST("--const", "INPUT=F.npy", "(.+?)=(.+)"),
+  PATTERNS("--patterns", "a .pat file", "(.+)"),
+  STOP_AFTER("--stop-after", "a number of rewrites", "(\\d{1,18})"),
+  VERIFY_REWRITES("--verify-rewrites", "no value", ""),
+  UNOPTIMIZED("-O0", "no value", "");
+
+  private final String spelling;
+  private final String expected;
+  private final Pattern form;
+
+  Flag(String spelling, String expected, String form) {
+    this.spelling = spelling;
+    this.expected = expected;
+    this.form = Pattern.compile(form, Pattern.DOTALL);
+  }
+
+  public static Optional<Flag> spelled(String spelling) {
+    return Arrays.stream(values()).filter(flag -> flag.spelling.equals(spelling)).findFirst();
+  }
+
+  /**
+   * Returns {@code options} with this flag set. A path in {@code value} starts at {@code folder}.
+   */
+  public CompileOptions apply(CompileOptions options, String value, Path folder) {
+    Matcher parts = form.matcher(value);
+    if (!parts.matches()) {
+      throw new IngotException(spelling + " " + value + ": expected " + expected);
+    }
+    try {
+      return switch (this) {
+        case TARGET -> onCpu(options, value);
+        case DIM -> options.withDim(parts.group(1), Long.parseLong(parts.group(2)));
+        case SHAPE -> options.withShape(parts.group(1), sizes(parts.group(2)));
+        case CONST ->
+            options.withConstant(parts.group(1), Npy.read(folder.resolve(parts.group(2))));
+        case PATTERNS -> options.withPatterns(folder.resolve(value));
+        case STOP_AFTER -> options.withStopAfter(Long.parseLong(value));
+        case VERIFY_REWRITES -> options.withVerifiedRewrites(true);
+        case UNOPTIMIZED -> options.withOptimization(false);
+      };
+    } catch (InvalidPathException e) {
+      throw new IngotException(spelling + ": " + e.getMessage(), e);
+    }
+  }
+
+  private static CompileOptions onCpu(CompileOptions options, String target) {
+    if (!target.equals("cpu")) {
+      throw new UnsupportedException("--target " + target + ": this Ingot has no CUDA back end");
+    }
+    return options;
+  }
+
+  private static long[] sizes(String text) {
+    return Pattern.compile("\\d+")
+        .matcher(text)
+        .results()
+        .mapToLong(size -> Long.parseLong(size.group()))
+        .toArray();
+  }
+
+  @Override
+  public String toString() {
+    return spelling;
+  }
+}

@@ -1,0 +1,48 @@
+package dev.ingot.compiler;
+
+import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import java.nio.file.Path;
+
+/**
+ * Compiles models. Bad input of any kind is an {@link dev.ingot.tensor.IngotException}.
+ *
+ * <pre>{@code
+ * Compilation compiled =
+ *     Ingot.compile(Path.of("resnet50.onnx"), CompileOptions.defaults().withClassName("a.b.Net"));
+ * compiled.writeJar(Path.of("net.jar"));
+ * try (Model model = compiled.load()) {
+ *   Tensor y = model.run(Map.of("x", x)).get("y");
+ * }
+ * }</pre>
+ */
+public final class Ingot {
+  private Ingot() {}
+
+  /** Compiles an {@code .onnx} or {@code .ir} file with the default options. */
+  public static Compilation compile(Path model) {
+    return compile(model, CompileOptions.defaults());
+  }
+
+  /** Compiles an {@code .onnx} or {@code .ir} file. */
+  public static Compilation compile(Path model, CompileOptions options) {
+    return compile(ModelFile.read(model), options);
+  }
+
+  /** Compiles a file that has been read already, so that it can be compiled in several ways. */
+  public static Compilation compile(ModelFile model, CompileOptions options) {
+    return new Compilation(Pipeline.run(model.toGraph(options.bindings()), options), options);
+  }
+
+  /** Compiles a graph that was parsed or built by a program. The graph itself stays as it is. */
+  public static Compilation compile(Graph graph, CompileOptions options) {
+    return compile(new ModelFile.Text(graph), options);
+  }
+
+  /** Loads a compiled jar that is not on the class path. This runs the jar's code. */
+  public static Model load(Path jar, LoadOptions options) {
+    return ModelJar.open(jar).load(options);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.ingot.compiler;
+
+import dev.ingot.compiler.onnx.Imported;
+import dev.ingot.compiler.onnx.OnnxModel;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.IngotException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** A model that has been read but not compiled, in either of the two source formats. */
+public sealed interface ModelFile {
+  /** Reads an {@code .onnx} or {@code .ir} file. */
+  static ModelFile read(Path file) {
+    String name = file.toString().toLowerCase(Locale.ROOT);
+    if (name.endsWith(".onnx")) {
+      return new Onnx(OnnxModel.read(file));
+    }
+    if (name.endsWith(".ir")) {
+      return new Text(GraphParser.parse(file));
+    }
+    throw new IngotException(
+        file
+            + (Files.exists(file)
+                ? ": a model to compile is an .onnx or an .ir file"
+                : ": no such file or folder"));
+  }
+
+  /** Returns the inputs as the model declares them, in order. */
+  Map<String, TensorType> inputs();
+
+  /**
+   * Returns the inputs whose values decide a shape or an attribute, so that they must be constants.
+   */
+  Set<String> inputsNeededAsConstants();
+
+  /** Returns the first stage. */
+  Imported toGraph(Bindings bindings);
+
+  /** An ONNX file. */
+  record Onnx(OnnxModel model) implements ModelFile {
+    @Override
+    public Map<String, TensorType> inputs() {
+      return model.inputs();
+    }
+
+    @Override
+    public Set<String> inputsNeededAsConstants() {
+      return model.inputsNeededAsConstants();
+    }
+
+    @Override
+    public Imported toGraph(Bindings bindings) {
+      return model.toGraph(bindings);
+    }
+  }
+
+  /** A graph in the IR. */
+  record Text(Graph graph) implements ModelFile {
+    @Override
+    public Map<String, TensorType> inputs() {
+      Map<String, TensorType> inputs = new LinkedHashMap<>();
+      graph.inputs().forEach(input -> inputs.put(input.name(), input.type()));
+      return inputs;
+    }
+
+    @Override
+    public Set<String> inputsNeededAsConstants() {
+      return Set.of();
+    }
+
+    @Override
+    public Imported toGraph(Bindings bindings) {
+      if (graph.outputs().isEmpty()) {
+        throw new IngotException("graph " + graph.name() + " has no output");
+      }
+      Graph bound = bindings.applyTo(graph);
+      Verifier.verify(bound);
+      return new Imported(bound, List.of(), List.of(), bound.work().size());
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.ingot.compiler.check;
+
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.Tensor;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Fills in the inputs that a user left out with seeded random tensors. */
+public final class SampleInputs {
+  /** Sizes for a symbol that nothing fixes, tried in turn. A leading axis, the batch, is 1. */
+  private static final List<Long> SIZES = List.of(32L, 64L, 224L, 1L);
+
+  private SampleInputs() {}
+
+  /**
+   * Returns a tensor for each input of {@code graph}: the given one, or a random one whose sizes
+   * agree with the given tensors and with {@code fixed}.
+   */
+  public static Map<String, Tensor> complete(
+      Graph graph, Map<String, Tensor> given, Bindings fixed) {
+    Map<String, Dim> symbols = new Bindings(fixed.dims(), fixed.shapes(), given).resolve(graph);
+    Map<String, Dim> all =
+        given.size() == graph.inputs().size() ? symbols : chooseSizes(graph, symbols);
+    RandomTensors random = new RandomTensors(0);
+    Map<String, Tensor> inputs = new LinkedHashMap<>();
+    for (Node input : graph.inputs()) {
+      Tensor tensor = given.get(input.name());
+      inputs.put(
+          input.name(),
+          tensor != null
+              ? tensor
+              : random.next(input.type().element(), input.type().substitute(all).sizes()));
+    }
+    return inputs;
+  }
+
+  /**
+   * If no choice suits every node, the first is returned, and the model says what is wrong with it.
+   */
+  private static Map<String, Dim> chooseSizes(Graph graph, Map<String, Dim> known) {
+    List<Map<String, Dim>> choices =
+        SIZES.stream().map(size -> withSize(graph, known, size)).toList();
+    return choices.stream()
+        .distinct()
+        .filter(choice -> suits(graph, choice))
+        .findFirst()
+        .orElse(choices.get(0));
+  }
+
+  private static Map<String, Dim> withSize(Graph graph, Map<String, Dim> known, long size) {
+    Map<String, Dim> symbols = new HashMap<>(known);
+    for (Node input : graph.inputs()) {
+      List<Dim> shape = input.type().shape();
+      for (int axis = 0; axis < shape.size(); axis++) {
+        Dim guess = axis == 0 ? Dim.ONE : Dim.of(size);
+        shape.get(axis).symbolName().ifPresent(symbol -> symbols.putIfAbsent(symbol, guess));
+      }
+    }
+    return symbols;
+  }
+
+  private static boolean suits(Graph graph, Map<String, Dim> symbols) {
+    Map<String, Long> sizes = new HashMap<>();
+    symbols.forEach((symbol, size) -> sizes.put(symbol, size.value()));
+    try {
+      new Bindings(sizes, Map.of(), Map.of()).applyTo(graph);
+      return true;
+    } catch (IngotException illTyped) {
+      return false;
+    }
+  }
+}

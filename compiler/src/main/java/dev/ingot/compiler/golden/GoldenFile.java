@@ -1,0 +1,267 @@
+package dev.ingot.compiler.golden;
+
+import static java.util.stream.Collectors.joining;
+
+import com.github.difflib.DiffUtils;
+import com.github.difflib.UnifiedDiffUtils;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Flag;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.text.Printer;
+import dev.ingot.ir.text.SourceText;
+import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A {@code .golden} file: a model, options, and the text that compiling it is expected to give.
+ *
+ * <pre>{@code
+ * GoldenFile.read(Path.of("block.golden")).run(CompileOptions.defaults()).diff().ifPresent(System.out::print);
+ * }</pre>
+ */
+public final class GoldenFile {
+  private static final String EXTENSION = ".golden";
+  private static final String EXPECT = "expect ";
+  private static final String REMARKS = EXPECT + "remarks";
+  private static final List<String> TITLES =
+      Stream.of(
+              Stream.of("options", "rules", "graph", "model"),
+              Stream.of(Stage.values()).map(stage -> EXPECT + stage),
+              Stream.of(REMARKS))
+          .flatMap(titles -> titles)
+          .toList();
+
+  private final Path path;
+  private final Path folder;
+  private final List<Section> sections;
+
+  private GoldenFile(Path path, List<Section> sections) {
+    this.path = path;
+    this.folder = Objects.requireNonNullElse(path.getParent(), Path.of(""));
+    this.sections = sections;
+  }
+
+  /** Returns {@code path} if it is a file, and else the golden files anywhere below it, by name. */
+  public static List<Path> findAll(Path path) {
+    if (Files.isRegularFile(path)) {
+      return List.of(path);
+    }
+    try (Stream<Path> files = Files.walk(path)) {
+      List<Path> found =
+          files
+              .filter(file -> file.toString().endsWith(EXTENSION) && Files.isRegularFile(file))
+              .sorted()
+              .toList();
+      if (found.isEmpty()) {
+        throw new IngotException(path + ": holds no " + EXTENSION + " file");
+      }
+      return found;
+    } catch (IOException e) {
+      throw IngotException.reading(path, e);
+    } catch (UncheckedIOException e) {
+      throw IngotException.reading(path, Objects.requireNonNull(e.getCause()));
+    }
+  }
+
+  public static GoldenFile read(Path path) {
+    if (!path.toString().endsWith(EXTENSION)) {
+      throw new IngotException(path + ": a golden file's name ends in " + EXTENSION);
+    }
+    GoldenFile file = new GoldenFile(path, Section.split(SourceText.read(path)));
+    file.checkSections();
+    return file;
+  }
+
+  private void checkSections() {
+    Set<String> seen = new HashSet<>();
+    for (Section section : sections) {
+      if (section.line() == 0 && !section.content().isEmpty()) {
+        throw error(1, "only comments may come before the first section, such as `--- graph`");
+      }
+      if (section.line() > 0 && !TITLES.contains(section.title())) {
+        throw error(
+            section.line(),
+            "unknown section `" + section.title() + "`; there are: " + String.join(", ", TITLES));
+      }
+      if (!seen.add(section.title())) {
+        throw error(section.line(), "this is a second `" + section.title() + "` section");
+      }
+    }
+    if (seen.contains("graph") == seen.contains("model")) {
+      throw error(1, "a golden file has either a `--- graph` or a `--- model` section");
+    }
+  }
+
+  /** Compiles the model, with the file's own options on top of {@code base}. */
+  public Result run(CompileOptions base) {
+    CompileOptions options =
+        section("options").map(section -> withFlags(base, section)).orElse(base);
+    CompileOptions withRules =
+        section("rules")
+            .map(
+                rules ->
+                    options.withPatterns(path.toString(), rules.source(path.toString()).text()))
+            .orElse(options);
+    ModelFile model =
+        section("graph")
+            .<ModelFile>map(
+                graph ->
+                    new ModelFile.Text(GraphParser.parse(graph.source(path.toString()), folder)))
+            .orElseGet(() -> namedModel(section("model").orElseThrow()));
+    return new Result(Ingot.compile(model, withRules).inspection());
+  }
+
+  /** Each line holds one flag, and all that follows the flag's name is its value. */
+  private CompileOptions withFlags(CompileOptions base, Section section) {
+    CompileOptions options = base;
+    for (int i = 0; i < section.body().size(); i++) {
+      String line = Section.plain(section.body().get(i));
+      if (line.isEmpty() || Section.isComment(line)) {
+        continue;
+      }
+      String[] words = line.split("\\s+|=", 2);
+      try {
+        Flag flag =
+            Flag.spelled(words[0])
+                .orElseThrow(
+                    () ->
+                        new IngotException(
+                            "unknown flag " + words[0] + "; there are " + List.of(Flag.values())));
+        options = flag.apply(options, words.length > 1 ? words[1] : "", folder);
+      } catch (IngotException e) {
+        throw error(section.line() + i + 1, e.getMessage());
+      }
+    }
+    return options;
+  }
+
+  private ModelFile namedModel(Section section) {
+    if (section.content().size() != 1) {
+      throw error(section.line(), "this section holds one line, the path of an .onnx or .ir file");
+    }
+    try {
+      return ModelFile.read(folder.resolve(section.content().get(0)));
+    } catch (IngotException | InvalidPathException e) {
+      throw error(section.line(), String.valueOf(e.getMessage()));
+    }
+  }
+
+  private Optional<Section> section(String title) {
+    return sections.stream().filter(section -> section.title().equals(title)).findFirst();
+  }
+
+  private IngotException error(int line, String cause) {
+    return new IngotException(path + ":" + line + ": " + cause);
+  }
+
+  /** What compiling gave, to be compared with the file or written into it. */
+  public final class Result {
+    private final Inspection inspection;
+
+    /** The file's sections, with each expectation that does not hold made true. */
+    private final List<Section> actual = new ArrayList<>();
+
+    private Result(Inspection inspection) {
+      this.inspection = inspection;
+      sections.forEach(
+          section -> actual.add(section.title().startsWith(EXPECT) ? corrected(section) : section));
+      if (sections.stream().noneMatch(section -> section.title().startsWith(EXPECT))) {
+        actual.add(corrected(new Section(EXPECT + Stage.FUSED, 1, List.of())));
+      }
+    }
+
+    public Inspection inspection() {
+      return inspection;
+    }
+
+    /** Returns the file as it is. */
+    public String expectedText() {
+      return sections.stream().map(Section::text).collect(joining());
+    }
+
+    /** Returns the file as {@link #update} would write it. */
+    public String actualText() {
+      return actual.stream().map(Section::text).collect(joining());
+    }
+
+    /**
+     * Returns a unified diff from the expected text to the actual one, or nothing if they agree.
+     */
+    public Optional<String> diff() {
+      if (actual.equals(sections)) {
+        return Optional.empty();
+      }
+      List<String> before = expectedText().lines().toList();
+      var patch = DiffUtils.diff(before, actualText().lines().toList());
+      return Optional.of(
+          String.join(
+                  "\n",
+                  UnifiedDiffUtils.generateUnifiedDiff(
+                      path + " (expected)", path + " (actual)", before, patch, 2))
+              + "\n");
+    }
+
+    /** Rewrites the expectations that do not hold, and keeps all else, comments too. */
+    public void update() {
+      if (!actual.equals(sections)) {
+        AtomicFile.write(path, actualText());
+      }
+    }
+
+    private Section corrected(Section expected) {
+      List<String> lines = render(expected.title()).lines().toList();
+      if (new Section("", 0, lines).content().equals(expected.content())) {
+        return expected;
+      }
+      List<String> body =
+          new ArrayList<>(expected.body().stream().filter(Section::isComment).toList());
+      body.addAll(lines);
+      if (!expected.body().isEmpty() && expected.body().get(expected.body().size() - 1).isBlank()) {
+        body.add("");
+      }
+      return new Section(expected.title(), expected.line(), body);
+    }
+
+    /**
+     * Remarks go without their rules' lines, and without the arithmetic on weights that rules
+     * cause.
+     */
+    private String render(String title) {
+      if (!title.equals(REMARKS)) {
+        Stage stage =
+            Stream.of(Stage.values())
+                .filter(any -> title.equals(EXPECT + any))
+                .findFirst()
+                .orElseThrow();
+        return Printer.print(inspection.graph(stage));
+      }
+      return inspection.remarks().stream()
+          .filter(remark -> !remark.origin().sources().isEmpty())
+          .map(
+              remark ->
+                  remark.outcome()
+                      + " "
+                      + remark.rule()
+                      + ": "
+                      + remark.reason().replaceAll("\\R", " ")
+                      + "\n")
+          .collect(joining());
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.ingot.compiler.inspect;
+
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
+import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.text.Printer;
+import dev.ingot.tensor.AtomicFile;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Function;
+
+/**
+ * The forms in which a compilation's last stage can be shown. Each prints as its file extension.
+ */
+public enum Format {
+  /** The text IR, which parses back. */
+  IR(inspection -> Printer.print(inspection.graph())),
+  /** Nodes and remarks, for tools. */
+  JSON(JsonReport::render),
+  /** For Graphviz. */
+  DOT(DotReport::render);
+
+  private final Function<Inspection, String> renderer;
+
+  Format(Function<Inspection, String> renderer) {
+    this.renderer = renderer;
+  }
+
+  public String render(Inspection inspection) {
+    return renderer.apply(inspection);
+  }
+
+  /**
+   * Writes a file. The IR gets its weights file beside it, so that it can be compiled from there.
+   */
+  public void write(Inspection inspection, Path file) {
+    if (this != IR) {
+      AtomicFile.write(file, render(inspection));
+      return;
+    }
+    Graph graph = inspection.graph();
+    String stem = Objects.toString(file.getFileName()).replaceFirst("\\.ir$", "");
+    WeightLayout weights =
+        WeightLayout.of(
+            graph,
+            stem + ".weights",
+            source ->
+                source instanceof Initializer.Held
+                    || source instanceof Initializer.Stored
+                    || source instanceof Initializer.NpyFile);
+    if (!weights.isEmpty()) {
+      AtomicFile.write(
+          file.resolveSibling(weights.fileName()),
+          out -> {
+            try (InputStream in = weights.open()) {
+              in.transferTo(out);
+            }
+          });
+    }
+    AtomicFile.write(file, Printer.print(graph, weights));
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

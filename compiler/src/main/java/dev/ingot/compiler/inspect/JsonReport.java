@@ -1,0 +1,70 @@
+package dev.ingot.compiler.inspect;
+
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Origin;
+import dev.ingot.ir.graph.Source;
+import dev.ingot.patterns.rewrite.Remark;
+import java.util.stream.Stream;
+
+/** The nodes that do work and the remarks, as JSON. Tools rely on these keys, so they only grow. */
+final class JsonReport {
+  private JsonReport() {}
+
+  static String render(Inspection inspection) {
+    JsonArray nodes = new JsonArray();
+    inspection.graph().work().forEach(node -> nodes.add(node(node)));
+    JsonArray remarks = new JsonArray();
+    inspection.remarks().forEach(remark -> remarks.add(remark(remark)));
+    JsonObject report = new JsonObject();
+    report.addProperty("graph", inspection.graph().name());
+    report.addProperty("stage", inspection.lastStage().toString());
+    report.add("nodes", nodes);
+    report.add("remarks", remarks);
+    return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(report)
+        + "\n";
+  }
+
+  private static JsonObject node(Node node) {
+    JsonObject json = new JsonObject();
+    json.addProperty("name", node.label());
+    json.addProperty("op", Kernels.op(node));
+    json.add(
+        "inputs",
+        strings(node.operands().stream().filter(operand -> !operand.isLiteral()).map(Node::name)));
+    json.add("outputs", strings(Stream.of(node.name())));
+    json.addProperty("device", node.site().deviceOrHost().toString());
+    json.add("postOps", strings(Kernels.postOps(node).stream()));
+    json.addProperty("type", node.type().toString());
+    json.add("sources", sources(node.origin()));
+    return json;
+  }
+
+  private static JsonObject remark(Remark remark) {
+    JsonObject json = new JsonObject();
+    json.addProperty("node", remark.node());
+    json.addProperty("rule", remark.rule());
+    json.addProperty("outcome", remark.outcome().toString());
+    json.addProperty("reason", remark.reason());
+    json.addProperty("stage", remark.stage().toString());
+    json.addProperty("place", remark.place());
+    if (remark.number() > 0) {
+      json.addProperty("number", remark.number());
+    }
+    remark.guard().ifPresent(guard -> json.addProperty("guard", guard));
+    json.add("sources", sources(remark.origin()));
+    return json;
+  }
+
+  private static JsonArray sources(Origin origin) {
+    return strings(origin.sources().stream().map(Source::node).distinct());
+  }
+
+  private static JsonArray strings(Stream<String> items) {
+    JsonArray array = new JsonArray();
+    items.forEach(array::add);
+    return array;
+  }
+}
