@@ -37,6 +37,7 @@ import java.util.stream.Stream;
 final class Oracle {
   private final List<Tensor> inputs;
   private final byte[] weights;
+  private final Map<Value, Node> nodes = new HashMap<>();
   private final Map<Value, Tensor> values = new HashMap<>();
 
   Oracle(List<Tensor> inputs, byte[] weights) {
@@ -45,22 +46,24 @@ final class Oracle {
   }
 
   List<Tensor> outputs(Program program) {
-    for (Node node : program.nodes()) {
-      ValueType type = node.operation().resultType();
-      Tensor running = tabulate(type, at -> element(node.operation(), at));
-      for (PostOp postOp : node.postOps()) {
-        Tensor before = running;
-        type = postOp.resultType(type);
-        running = tabulate(type, at -> element(postOp, before, at));
-      }
-      values.put(node.result(), running);
-    }
+    program.nodes().forEach(node -> nodes.put(node.result(), node));
     return program.outputs().stream().map(this::value).toList();
+  }
+
+  private Tensor evaluate(Node node) {
+    ValueType type = node.operation().resultType();
+    Tensor running = tabulate(type, at -> element(node.operation(), at));
+    for (PostOp postOp : node.postOps()) {
+      Tensor before = running;
+      type = postOp.resultType(type);
+      running = tabulate(type, at -> element(postOp, before, at));
+    }
+    return running;
   }
 
   private Tensor value(Value value) {
     if (!values.containsKey(value)) {
-      values.put(value, evaluate(value));
+      values.put(value, nodes.containsKey(value) ? evaluate(nodes.get(value)) : evaluate(value));
     }
     return values.get(value);
   }

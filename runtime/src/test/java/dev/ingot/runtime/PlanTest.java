@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -127,6 +128,32 @@ class PlanTest {
                       .as("y"));
             });
     assertThat(run.kinds()).containsExactly("conv", "conv");
+  }
+
+  @Test
+  void blocksChannelsOnlyInDepthwiseNetworks() {
+    Consumer<Script> dense = s -> s.k.output(conv(s, layer(s)).as("y"));
+    assertThat(Script.check(0, dense).step("y", "conv").result()).endsWith(" acdb");
+    assertThat(Script.check(0, dense.andThen(Script::favourBlocks)).step("y", "conv").result())
+        .contains(" aBcd");
+  }
+
+  @Test
+  void runsNarrowUpsamplingAsProduct() {
+    Run run =
+        Script.check(
+            0,
+            s ->
+                s.k.output(
+                    s.k
+                        .convTranspose(
+                            layer(s),
+                            s.weight(F32, 16, 1, 2, 2),
+                            s.weight(F32, 1),
+                            Window.of(2).strides(2, 2),
+                            1)
+                        .as("y")));
+    assertThat(run.kinds()).contains("matmul").doesNotContain("conv_transpose");
   }
 
   @Test

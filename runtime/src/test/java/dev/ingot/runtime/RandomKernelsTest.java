@@ -16,7 +16,9 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -84,6 +86,9 @@ class RandomKernelsTest {
               s.chance(0.3)
                   ? layer.window.pads(s.sizes(2 * layer.window.rank(), -2, 2))
                   : layer.window;
+          if (s.chance(0.2)) {
+            window = Window.of(window.rank()).strides(layer.kernel.toArray());
+          }
           Dims x =
               layer.x.range(0, 2).append(s.sizes(window.rank(), 1, window.rank() == 3 ? 3 : 5));
           if (window.spread(x.from(2), layer.kernel).stream().anyMatch(size -> size < 0)) {
@@ -179,6 +184,59 @@ class RandomKernelsTest {
           Kernel conv =
               s.k.convInteger(x, w, zeroPoint(s, x, Dims.of()), wZero, layer.window, layer.groups);
           s.k.output(finishIntegers(s, conv, layer.result(w.size(0))));
+        });
+  }
+
+  @Test
+  void carriesFormatsThroughNetworks() {
+    Script.checkMany(
+        45,
+        s -> {
+          Dims shape =
+              Dims.of(s.between(1, 2), s.oneOf(3, 8, 12, 16, 32), s.between(2, 5), s.between(2, 5));
+          List<Value> values = new ArrayList<>(List.of(s.convolved(shape)));
+          for (int i = 0; i < 8; i++) {
+            Supplier<Value> earlier =
+                () -> values.get(s.between(Math.max(0, values.size() - 3), values.size() - 1));
+            Value x = earlier.get();
+            Window same = Window.of(2).pads(1, 1, 1, 1);
+            Kernel kernel =
+                switch (s.between(0, 5)) {
+                  case 0 ->
+                      s.k.conv(
+                          x,
+                          s.weight(F32, shape.get(1), shape.get(1), 1, 1),
+                          null,
+                          Window.of(2),
+                          1);
+                  case 1 ->
+                      s.k.conv(
+                          x,
+                          s.weight(F32, shape.get(1), 1, 3, 3),
+                          s.weight(F32, shape.get(1)),
+                          same,
+                          (int) shape.get(1));
+                  case 2 -> s.k.maxPool(x, same, 3, 3);
+                  case 3 ->
+                      s.k.binary(
+                          Binary.MUL,
+                          x,
+                          s.k
+                              .reduce(Reduction.MEAN, earlier.get(), 2, 3)
+                              .then(Unary.SIGMOID)
+                              .as(s.name()));
+                  case 4 -> s.k.unary(Unary.SIGMOID, x);
+                  default -> s.k.binary(s.oneOf(Binary.ADD, Binary.SUB), x, earlier.get());
+                };
+            if (s.chance(0.6)) {
+              kernel.then(
+                  s.oneOf(Binary.ADD, Binary.ADD, Binary.MUL),
+                  s.chance(0.7) ? earlier.get() : s.floats(s.broadcastInto(shape)));
+            }
+            values.add(kernel.then(s.oneOf(Unary.TANH, Unary.SIGMOID)).as(s.name()));
+          }
+          s.k.output(values.get(values.size() - 1));
+          s.k.output(values.get(s.between(0, values.size() - 1)));
         });
   }
 

@@ -62,7 +62,24 @@ final class Script {
   /** Checks a family of programs. The property {@code ingot.fuzz} multiplies their number. */
   static void checkMany(int count, Consumer<Script> body) {
     for (int seed = 0; seed < count * Integer.getInteger("ingot.fuzz", 1); seed++) {
-      check(seed, body);
+      check(seed, seed % 3 == 0 ? body.andThen(Script::favourBlocks) : body);
+    }
+  }
+
+  /** Adds depthwise layers that nothing reads, so that the whole plan keeps channels in blocks. */
+  void favourBlocks() {
+    Value x =
+        k.conv(
+                input(ElementType.F32, 1, 1, 64, 64),
+                weight(ElementType.F32, 32, 1, 1, 1),
+                null,
+                Window.of(2),
+                1)
+            .as(name());
+    for (int i = 0; i < 16; i++) {
+      x =
+          k.conv(x, weight(ElementType.F32, 32, 1, 3, 3), null, Window.of(2).pads(1, 1, 1, 1), 32)
+              .as(name());
     }
   }
 

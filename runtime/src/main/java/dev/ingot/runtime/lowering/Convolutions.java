@@ -11,21 +11,36 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lowers convolutions, and picks the formats that the layers around them inherit. */
 final class Convolutions {
+  /** The channels of a vector on any processor, widest first. oneDNN tells which it has. */
+  private static final List<Integer> BLOCKS = List.of(16, 8, 4);
+
+  /** The most channels that oneDNN's code for a first layer takes. */
+  private static final int IMAGE_CHANNELS = 3;
+
+  /** With fewer output channels than this, a transposed convolution leaves its vectors empty. */
+  private static final int NARROW = 8;
+
   private final Emitter emitter;
   private final Chains chains;
+  private final Products products;
+  private final boolean prefersBlocks;
 
-  Convolutions(Emitter emitter, Chains chains) {
+  Convolutions(Emitter emitter, Chains chains, Products products, boolean prefersBlocks) {
     this.emitter = emitter;
     this.chains = chains;
+    this.products = products;
+    this.prefersBlocks = prefersBlocks;
   }
 
   Operand lower(Convolution operation, Function<Value, Operand> operands, Chain chain) {
@@ -44,6 +59,9 @@ final class Convolutions {
           chain.links());
     }
     Convolution.Transposed conv = (Convolution.Transposed) operation;
+    if (shape.get(1) < NARROW && tiles(conv)) {
+      return chains.apply(tiled(x, all.get(1), shape), withBias);
+    }
     Operand inputMajor = grouped(all.get(1), conv.groups());
     int in = inputMajor.rank() - x.rank();
     Operand weights = inputMajor.transposed(Permutation.moving(inputMajor.rank(), in, in + 1));
@@ -76,6 +94,33 @@ final class Convolutions {
     return groups == 1
         ? emitter.strided(w)
         : emitter.reshaped(w, Dims.of(groups, w.size(0) / groups).append(w.shape().from(1)));
+  }
+
+  /** Tells whether each pixel becomes a tile of its own, as in an upsampling layer. */
+  private static boolean tiles(Convolution.Transposed conv) {
+    Dims kernel = conv.w().shape().from(2);
+    return conv.groups() == 1
+        && conv.window().equals(Window.of(kernel.rank()).strides(kernel.toArray()));
+  }
+
+  /** Computes all of a tile in one product, and then interleaves the rows of the tiles. */
+  private Operand tiled(Operand x, Operand w, Dims shape) {
+    int spatial = x.rank() - 2;
+    Permutation channelsLast = Permutation.channelsLast(x.rank());
+    Operand pixels = emitter.transposed(x, channelsLast);
+    Operand tile = emitter.transposed(w, channelsLast);
+    Operand matrix = emitter.reshaped(tile, Dims.of(w.size(0), w.count() / w.size(0)));
+    Operand product =
+        products.multiply(pixels, matrix, null, List.of(), Permutation.identity(x.rank()));
+    // From [n, pixel..., tap..., c] to [n, (pixel, tap)..., c].
+    Operand tiles =
+        emitter.reshaped(product, pixels.shape().dropLast(1).append(tile.shape().from(1)));
+    int[] order = new int[tiles.rank()];
+    Arrays.setAll(
+        order, i -> i == 0 || i > 2 * spatial ? i : (i + 1) / 2 + (i % 2 == 0 ? spatial : 0));
+    return emitter
+        .reshaped(tiles.transposed(Permutation.of(order)), channelsLast.apply(shape))
+        .transposed(channelsLast.inverse());
   }
 
   /** Computes a transposed convolution without pads, and places it in a result of zeros. */
@@ -133,18 +178,31 @@ final class Convolutions {
     return Objects.requireNonNull(best);
   }
 
-  private static List<Formats> candidates(Operand x) {
+  private List<Formats> candidates(Operand x) {
     int rank = x.rank();
-    Format channelsLast = Format.channelsLast(rank);
-    List<Formats> candidates = new ArrayList<>(List.of(new Formats(channelsLast, channelsLast)));
-    if (x.type() == ElementType.F32) {
-      for (int block : new int[] {16, 8}) {
-        candidates.add(new Formats(Format.blocked(rank, block), Format.blocked(rank, block)));
-      }
-      candidates.add(new Formats(Format.rowMajor(rank), Format.rowMajor(rank)));
+    List<Formats> channelsLast = List.of(Formats.both(Format.channelsLast(rank)));
+    if (x.type() != ElementType.F32) {
+      return channelsLast;
     }
-    return candidates;
+    List<Formats> blocked = new ArrayList<>();
+    for (int block : BLOCKS) {
+      // A first layer's few channels are read as they are, rather than padded to a block.
+      if (x.layout().is(Format.rowMajor(rank)) && x.size(1) <= IMAGE_CHANNELS) {
+        blocked.add(new Formats(Format.rowMajor(rank), Format.blocked(rank, block)));
+      }
+      blocked.add(Formats.both(Format.blocked(rank, block)));
+    }
+    return Stream.of(
+            prefersBlocks ? blocked : channelsLast,
+            prefersBlocks ? channelsLast : blocked,
+            List.of(Formats.both(Format.rowMajor(rank))))
+        .flatMap(List::stream)
+        .toList();
   }
 
-  private record Formats(Format source, Format result) {}
+  private record Formats(Format source, Format result) {
+    static Formats both(Format format) {
+      return new Formats(format, format);
+    }
+  }
 }

@@ -49,13 +49,13 @@ public final class Lowering {
   /** The results that cannot hold minus infinity, as they end in a function like relu. */
   private final Set<Value> boundedBelow = new HashSet<>();
 
-  private Lowering(Program program, Constants constants) {
+  private Lowering(Program program, Constants constants, boolean blocked) {
     this.constants = constants;
     lifetimes = new Lifetimes(program);
     emitter = new Emitter(constants, lifetimes);
     chains = new Chains(emitter, new Fusion(emitter, lifetimes));
-    convolutions = new Convolutions(emitter, chains);
     products = new Products(emitter, chains);
+    convolutions = new Convolutions(emitter, chains, products, blocked);
     integerProducts = new IntegerProducts(emitter, chains, products, convolutions);
     poolings = new Poolings(emitter, chains);
     reductions = new Reductions(emitter, chains);
@@ -64,7 +64,13 @@ public final class Lowering {
 
   /** Lowers for the calling thread's OpenMP team, which must be the one that runs the steps. */
   public static Schedule lower(Program program, Constants constants) {
-    return new Lowering(program, constants).schedule(program);
+    if (Blocking.suits(program)) {
+      Schedule blocked = new Lowering(program, constants, true).schedule(program);
+      if (Blocking.paysOff(blocked)) {
+        return blocked;
+      }
+    }
+    return new Lowering(program, constants, false).schedule(program);
   }
 
   private Schedule schedule(Program program) {
