@@ -55,11 +55,8 @@ public final class Main {
     line.setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, err));
     try {
       int status = line.execute(args);
-      if (out.checkError() && status == SUCCESS) {
-        err.println("standard output cannot be written");
-        return BAD_INPUT;
-      }
-      return status;
+      // A reader such as `head` may have left on purpose, so this is a status without a message.
+      return out.checkError() && status == SUCCESS ? BAD_INPUT : status;
     } catch (OutOfMemoryError e) {
       err.println("out of memory; give Java more, as in INGOT_JAVA_OPTS=-Xmx16g");
       return BAD_INPUT;

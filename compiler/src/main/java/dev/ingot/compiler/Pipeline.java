@@ -4,10 +4,10 @@ import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Stage;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
 import dev.ingot.patterns.pass.MergeCommonCode;
+import dev.ingot.patterns.pass.MergeProjections;
 import dev.ingot.patterns.rewrite.Driver;
 import dev.ingot.patterns.rewrite.Rewrite;
 import dev.ingot.patterns.rule.RuleSet;
@@ -27,8 +27,14 @@ final class Pipeline {
 
   static Inspection run(Imported imported, CompileOptions options) {
     Pipeline pipeline = new Pipeline(options);
-    Graph simplified = pipeline.rewrite(imported.graph(), Stage.SIMPLIFIED);
-    Graph fused = pipeline.rewrite(simplified, Stage.FUSED);
+    Graph simplified =
+        pipeline.rewrite(
+            imported.graph(), Stage.SIMPLIFIED, List.of(new DropNoOps(), new MergeCommonCode()));
+    Graph fused =
+        pipeline.rewrite(
+            simplified,
+            Stage.FUSED,
+            List.of(new DropNoOps(), new MergeCommonCode(), new MergeProjections()));
     // On a CPU every value's home is the host, so there is nothing to move.
     Graph placed = fused;
     return new Inspection(
@@ -48,19 +54,16 @@ final class Pipeline {
   }
 
   /** A user's rules get the whole graph first, or a built-in one could take their nodes away. */
-  private Graph rewrite(Graph graph, Stage stage) {
-    List<Rewrite> own = new ArrayList<>(options.rules().of(stage));
+  private Graph rewrite(Graph graph, Stage stage, List<Rewrite> passes) {
+    List<Rewrite> rewrites = new ArrayList<>(options.rules().of(stage));
     if (!options.optimizes()) {
-      return driver.run(graph, stage, own);
+      return driver.run(graph, stage, rewrites);
     }
+    rewrites.add(new FoldConstants(stage));
     Graph prepared =
-        own.isEmpty()
-            ? graph
-            : driver.run(graph, stage, Shapes.concat(own, List.of(new FoldConstants())));
-    List<Rewrite> cleanUp = List.of(new FoldConstants(), new DropNoOps(), new MergeCommonCode());
-    return driver.run(
-        prepared,
-        stage,
-        Shapes.concat(own, Shapes.<Rewrite>concat(cleanUp, RuleSet.builtIn().of(stage))));
+        options.rules().of(stage).isEmpty() ? graph : driver.run(graph, stage, rewrites);
+    rewrites.addAll(passes);
+    rewrites.addAll(RuleSet.builtIn().of(stage));
+    return driver.run(prepared, stage, rewrites);
   }
 }

@@ -14,6 +14,11 @@ public final class Permutations {
     return IntStream.range(0, rank).boxed().toList();
   }
 
+  /** Returns the permutation that transposes each matrix of a batch. */
+  public static List<Integer> swapLast(int rank) {
+    return Shapes.concat(identity(rank - 2), List.of(rank - 1, rank - 2));
+  }
+
   public static boolean isIdentity(List<Integer> perm) {
     return perm.equals(identity(perm.size()));
   }

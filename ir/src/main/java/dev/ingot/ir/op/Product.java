@@ -85,8 +85,7 @@ public enum Product implements Op {
     @Override
     public Tensor evaluate(Evaluation in) {
       int rank = in.operand(0).rank();
-      List<Integer> swap =
-          Shapes.concat(Permutations.identity(rank - 2), List.of(rank - 1, rank - 2));
+      List<Integer> swap = Permutations.swapLast(rank);
       Tensor scores =
           Call.of(MATMUL).with(Y_PERM, swap).evaluate(List.of(in.operand(0), in.operand(1)));
       scores = Call.of(Binary.MUL).evaluate(List.of(scores, Tensor.scalar(in.get(SCALE))));

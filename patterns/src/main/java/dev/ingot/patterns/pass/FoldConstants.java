@@ -2,11 +2,15 @@ package dev.ingot.patterns.pass;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Placement;
+import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.patterns.rewrite.Match;
@@ -24,6 +28,16 @@ public final class FoldConstants implements Rewrite {
 
   /** A bound on a kernel's products, which the reference evaluator does at about 10⁹ a second. */
   private static final double MAX_PRODUCTS = 1L << 32;
+
+  private final boolean sparesIntegerWeights;
+
+  /**
+   * Creates the pass for a stage. While simplifying, it spares quantised weights whose kernel has a
+   * quantised input too, since rules may yet make that an integer kernel.
+   */
+  public FoldConstants(Stage stage) {
+    this.sparesIntegerWeights = stage == Stage.SIMPLIFIED;
+  }
 
   @Override
   public String name() {
@@ -44,6 +58,9 @@ public final class FoldConstants implements Rewrite {
             .allMatch(Dim::isConstant)) {
       return Stream.empty();
     }
+    if (sparesIntegerWeights && root.is(Conversion.DEQUANTIZE) && feedsIntegerKernel(graph, root)) {
+      return Stream.empty();
+    }
     long elements = root.type().elementCount().value();
     long given = root.operands().stream().mapToLong(x -> x.type().elementCount().value()).sum();
     if (elements > SMALL && elements > 2 * given) {
@@ -60,5 +77,14 @@ public final class FoldConstants implements Rewrite {
     } catch (IngotException e) {
       throw new IngotException(root.place() + ": " + e.getMessage(), e);
     }
+  }
+
+  private static boolean feedsIntegerKernel(Graph graph, Node weights) {
+    return graph.users(weights).stream()
+        .flatMap(user -> user.is(Movement.TRANSPOSE) ? graph.users(user).stream() : Stream.of(user))
+        .filter(
+            user -> user.is(Convolution.CONV) || user.is(Product.LINEAR) || user.is(Product.MATMUL))
+        .map(kernel -> kernel.operand(0))
+        .anyMatch(input -> input != weights && input.is(Conversion.DEQUANTIZE));
   }
 }

@@ -5,6 +5,7 @@ import static dev.ingot.patterns.rewrite.Remark.quote;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.patterns.rewrite.Match.Rejected;
 import java.util.HashSet;
@@ -35,7 +36,7 @@ final class Safety {
     return safety.stillNeeded().or(safety::changedType).or(safety::differentSite).or(safety::cycle);
   }
 
-  /** Swallowed work that something else needs would be done twice. A shared view costs nothing. */
+  /** Swallowed work that something else needs would be done twice. */
   private Optional<Rejected> stillNeeded() {
     Set<Node> going = new HashSet<>(patch.replacements().keySet());
     boolean grew = true;
@@ -55,8 +56,9 @@ final class Safety {
         .findFirst();
   }
 
+  /** A kernel absorbs these at no cost, so one that stays for other readers wastes nothing. */
   private static boolean isFree(Node node) {
-    return !node.isWork() || node.is(Movement.TRANSPOSE);
+    return !node.isWork() || node.is(Movement.TRANSPOSE) || node.is(Conversion.DEQUANTIZE);
   }
 
   /** Says what needs {@code node} besides the nodes that are {@code going}. */

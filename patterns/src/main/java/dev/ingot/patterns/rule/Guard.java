@@ -4,9 +4,7 @@ import static dev.ingot.patterns.rewrite.Remark.quote;
 import static dev.ingot.patterns.rule.Arguments.Kind.ATTRIBUTE;
 import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 
-import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.Dim;
@@ -64,21 +62,26 @@ enum Guard {
     }
   },
 
+  /** {@code along_first(c, x)}: the same, for the first axis. */
+  ALONG_FIRST(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      TensorType target = in.value(1).type();
+      return unless(
+          Channels.variesOnlyAlong(in.value(0).type(), target, -target.rank()),
+          typed(in.value(0)) + " does not run along the first axis of " + typed(in.value(1)));
+    }
+  },
+
   /** {@code finite(c)}: {@code c} is computed from constants, and holds no infinity or NaN. */
   FINITE(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
-      List<Node> parts = Walk.ancestry(List.of(in.value(0)), in.graph()::contains);
-      boolean constant =
-          parts.isEmpty()
-              ? in.value(0).isConstant()
-              : parts.stream()
-                  .flatMap(part -> part.operands().stream())
-                  .allMatch(x -> parts.contains(x) || x.isConstant());
-      if (!constant) {
+      Optional<Tensor> known = Constants.valueOf(in.value(0), in.graph());
+      if (known.isEmpty()) {
         return Optional.of(quote(in.value(0)) + " is not known at compile time");
       }
-      Tensor values = Evaluator.constant(in.value(0));
+      Tensor values = known.get();
       return unless(
           IntStream.range(0, values.elementCount())
               .allMatch(i -> Double.isFinite(values.getDouble(i))),

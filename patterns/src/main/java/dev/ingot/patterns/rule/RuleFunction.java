@@ -9,6 +9,7 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
@@ -25,6 +26,9 @@ enum RuleFunction {
   /** {@code per_weight(c, k)}: the same, shaped to broadcast against the weights of {@code k}. */
   PER_WEIGHT(in -> new Channels(in.value(1)).perWeight(in.value(0)), VALUE, VALUE, VALUE),
 
+  /** {@code per_result(c, k)}: the same, shaped to broadcast against the result of {@code k}. */
+  PER_RESULT(in -> new Channels(in.value(1)).perResult(in.value(0)), VALUE, VALUE, VALUE),
+
   /** {@code per_feature(c, x)}: {@code c} as a vector over the last axis of {@code x}. */
   PER_FEATURE(RuleFunction::perFeature, VALUE, VALUE, VALUE),
 
@@ -36,6 +40,12 @@ enum RuleFunction {
 
   /** {@code number(c)}: the one element of a constant. */
   NUMBER(RuleFunction::number, ATTRIBUTE, VALUE),
+
+  /** {@code constant(a)}: a number that an attribute holds, as a value. */
+  CONSTANT(in -> Node.literal(in.attribute(0, Product.SCALE)), VALUE, ATTRIBUTE),
+
+  /** {@code swap_last(x)}: the permutation that exchanges the last two axes of {@code x}. */
+  SWAP_LAST(RuleFunction::swapLast, ATTRIBUTE, VALUE),
 
   /** {@code compose(p, q)}: the permutation {@code p} and then {@code q}. */
   COMPOSE(RuleFunction::compose, ATTRIBUTE, ATTRIBUTE, ATTRIBUTE),
@@ -97,10 +107,16 @@ enum RuleFunction {
 
   private static AttributeValue number(Arguments in) {
     Node value = in.value(0);
-    expect(
-        value.isConstant() && value.type().elementCount().is(1),
-        value + " is not one constant number");
-    return new AttributeValue.Real((float) value.load().getDouble(0));
+    return Constants.valueOf(value, in.graph())
+        .filter(tensor -> tensor.elementCount() == 1)
+        .map(tensor -> new AttributeValue.Real((float) tensor.getDouble(0)))
+        .orElseThrow(() -> new TypeException(value + " is not one constant number"));
+  }
+
+  private static AttributeValue swapLast(Arguments in) {
+    int rank = in.value(0).type().rank();
+    expect(rank >= 2, in.value(0) + " has no two axes to swap");
+    return Movement.PERM.encode(Permutations.swapLast(rank));
   }
 
   /** An empty permutation is the default of {@code x_perm}, and moves nothing. */

@@ -47,6 +47,9 @@ public final class RuleSet {
         EMPTY
             .withResource("activations.pat", Stage.SIMPLIFIED)
             .withResource("algebra.pat", Stage.SIMPLIFIED)
+            .withResource("norms.pat", Stage.SIMPLIFIED)
+            .withResource("attention.pat", Stage.SIMPLIFIED)
+            .withResource("integers.pat", Stage.SIMPLIFIED)
             .withResource("weights.pat", Stage.SIMPLIFIED)
             .withResource("layouts.pat", Stage.FUSED)
             .withResource("post-ops.pat", Stage.FUSED);

@@ -7,6 +7,8 @@ rule absorb-into-input:
   k:Strided|matmul|attention(transpose(x, perm=p), ..., x_perm=q) => k(x, ..., x_perm=compose(p, q))
 rule absorb-into-second-operand:
   k:matmul|attention(x, transpose(y, perm=p), ..., y_perm=q) => k(x, y, ..., y_perm=compose(p, q))
+rule absorb-into-third-operand:
+  k:attention(x, y, transpose(z, perm=p), ..., z_perm=q) => k(x, y, z, ..., z_perm=compose(p, q))
 
 # The kernel meets a transposed operand in that operand's own layout.
 rule absorb-into-post-op:

@@ -10,3 +10,8 @@ rule fuse-reversed-binary:
 
 # A reshape changes no element, so a function of one element can go first.
 rule fuse-unary-through-reshape: f:Unary(r:reshape(k:Kernel)) if has_room(k) => r(k |> f)
+
+# An integer kernel scales its sums as floats, and stores them as bytes again.
+rule fuse-cast: c:cast(k:conv_integer|matmul_integer, type="f32") if has_room(k) => k |> c
+rule fuse-quantize:
+  quantize(k:conv_integer|matmul_integer, scale, zero) if has_room(k) => k |> quantize(_, scale, zero)

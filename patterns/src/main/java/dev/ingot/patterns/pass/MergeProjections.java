@@ -1,0 +1,94 @@
+package dev.ingot.patterns.pass;
+
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Product;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.patterns.rewrite.Match;
+import dev.ingot.patterns.rewrite.Patch;
+import dev.ingot.patterns.rewrite.Rewrite;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Merges the linear layers that split one value into heads, such as an attention's queries, keys
+ * and values, into one product and a slice for each. A layer that anything but a reshape reads is
+ * left alone, since it would lose its post-ops.
+ */
+public final class MergeProjections implements Rewrite {
+  @Override
+  public String name() {
+    return "merge-projections";
+  }
+
+  @Override
+  public boolean startsAt(Op op) {
+    return op == Product.LINEAR;
+  }
+
+  @Override
+  public Stream<Match> propose(Graph graph, Node root) {
+    if (!isProjection(graph, root)) {
+      return Stream.empty();
+    }
+    Node x = root.operand(0);
+    List<Node> layers =
+        graph.users(x).stream()
+            .filter(
+                user ->
+                    isProjection(graph, user)
+                        && user.operand(0) == x
+                        && user.plainCall().equals(root.plainCall()))
+            .toList();
+    if (layers.size() < 2) {
+      return Stream.empty();
+    }
+    List<Node> operands =
+        new ArrayList<>(List.of(x, join(layers.stream().map(layer -> layer.operand(1)))));
+    if (layers.stream().anyMatch(layer -> layer.operands().size() == 3)) {
+      operands.add(join(layers.stream().map(MergeProjections::bias)));
+    }
+    Node merged = Node.call(root.plainCall().orElseThrow(), operands);
+
+    Map<Node, Node> slices = new LinkedHashMap<>();
+    Dim start = Dim.ZERO;
+    for (Node layer : layers) {
+      Dim size = layer.type().size(-1);
+      Call slice =
+          Call.of(Movement.SLICE)
+              .with(Attributes.AXIS, -1)
+              .with(Movement.START, start)
+              .with(Attributes.SIZE, size);
+      slices.put(layer, Node.call(slice, merged));
+      start = start.plus(size);
+    }
+    return Stream.of(new Match.Found(new Patch(slices, List.of(), List.of())));
+  }
+
+  private static boolean isProjection(Graph graph, Node node) {
+    return node.is(Product.LINEAR)
+        && node.operands().stream().skip(1).allMatch(Node::isConstant)
+        && !graph.isOutput(node)
+        && graph.users(node).stream().allMatch(user -> user.is(Movement.RESHAPE));
+  }
+
+  private static Node bias(Node layer) {
+    return layer.operands().size() == 3
+        ? layer.operand(2)
+        : Node.constant(Tensor.zeros(ElementType.F32, layer.type().size(-1).value()));
+  }
+
+  private static Node join(Stream<Node> parts) {
+    return Node.call(Call.of(Assembly.CONCAT).with(Attributes.AXIS, 0), parts.toList());
+  }
+}
