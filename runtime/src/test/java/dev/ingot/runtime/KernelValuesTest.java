@@ -117,6 +117,15 @@ class KernelValuesTest {
   }
 
   @Test
+  void softplusIsNeverNegative() {
+    Tensor y =
+        Run.of(k -> k.unary(Unary.SOFTPLUS, k.input(0)).as("y"), floats(-15, -20, -25, -40))
+            .result();
+    assertThat(IntStream.range(0, 4).mapToDouble(y::getDouble))
+        .allMatch(value -> value >= 0 && value < 1e-5);
+  }
+
+  @Test
   void dividesExactlyBeforeFlooring() {
     Run run =
         Run.of(

@@ -14,6 +14,7 @@ import dev.ingot.runtime.program.Reduction;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.Tensor;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,6 +27,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Which steps a program becomes. Every program is also checked for its results. */
@@ -93,6 +95,30 @@ class PlanTest {
               s.k.output(conv(s, x).then(ADD, residual.apply(s, x)).as("y"));
             });
     assertThat(run.step("y", "conv").postOps()).containsExactly("add");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 3000", "3, 600"})
+  void addsResidualAfterActivationOfLongSum(int kernel, int channels) {
+    Script.check(
+        0,
+        s -> {
+          Value residual = s.convolved(Dims.of(1, 16, 2, 2));
+          Value x = s.input(F32, 1, channels, kernel + 1, kernel + 1);
+          s.k.output(
+              s.k
+                  .conv(x, s.weight(F32, 16, channels, kernel, kernel), null, Window.of(2), 1)
+                  .then(RELU)
+                  .then(ADD, residual)
+                  .as("y"));
+          Value rows = s.k.unary(Unary.NEG, s.input(F32, 3, 16)).as("rows");
+          s.k.output(
+              s.k
+                  .linear(s.input(F32, 3, 4000), s.weight(F32, 16, 4000), null)
+                  .then(RELU)
+                  .then(ADD, rows)
+                  .as("z"));
+        });
   }
 
   @Test

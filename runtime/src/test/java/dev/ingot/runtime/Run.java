@@ -38,7 +38,8 @@ record Run(Program program, List<Tensor> results, List<PlanStep> steps) {
               Arrays.stream(input.shape()).mapToObj(Axis::fixed).toList()));
     }
     Program program = Recorder.record(types, body);
-    LoadOptions options = LoadOptions.defaults().withThreads(2);
+    LoadOptions options =
+        LoadOptions.defaults().withThreads(Integer.getInteger("ingot.threads", 2));
     try (Model model =
         new ModelLoader(null, weights)
             .load(Model.VERSION, specs, program.outputs().size(), options, body)) {

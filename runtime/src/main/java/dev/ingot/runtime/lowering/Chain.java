@@ -52,6 +52,10 @@ final class Chain {
               apply.function(),
               clips ? Math.min(apply.alpha(), apply.beta()) : apply.alpha(),
               apply.beta()));
+      if (apply.function() == Unary.SOFTPLUS) {
+        // oneDNN's falls a little below zero for large negative values, where a root would fail.
+        links.add(new Link.Apply(Unary.ABS, 0, 0));
+      }
     } else if (postOp instanceof PostOp.Combine combine) {
       combine(combine.function(), operands.apply(combine.other()), combine.reversed());
     } else if (postOp instanceof PostOp.Transpose transpose) {
