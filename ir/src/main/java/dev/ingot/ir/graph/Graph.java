@@ -219,13 +219,10 @@ public final class Graph {
   }
 
   /** Credits the new nodes, but for arithmetic on constants, and any older ones that took over. */
-  private void attribute(Origin origin, List<Node> added, Collection<Node> results) {
-    Set<Node> onConstants = new HashSet<>();
+  private static void attribute(Origin origin, List<Node> added, Collection<Node> results) {
+    Set<Node> onConstants = onConstants(added);
     for (Node node : added) {
-      if (!results.contains(node)
-          && node.operands().stream().allMatch(x -> x.isConstant() || onConstants.contains(x))) {
-        onConstants.add(node);
-      } else {
+      if (results.contains(node) || !onConstants.contains(node)) {
         node.locate(node.site(), origin);
       }
     }
@@ -234,6 +231,17 @@ public final class Graph {
         result.locate(result.site(), Origin.union(List.of(origin, result.origin())));
       }
     }
+  }
+
+  /** Returns those of {@code nodes}, given operands first, that depend on constants alone. */
+  private static Set<Node> onConstants(List<Node> nodes) {
+    Set<Node> found = new HashSet<>();
+    for (Node node : nodes) {
+      if (node.operands().stream().allMatch(x -> x.isConstant() || found.contains(x))) {
+        found.add(node);
+      }
+    }
+    return found;
   }
 
   /** Tells whether a node is there only to give an output's name to a value that has its own. */
@@ -277,6 +285,7 @@ public final class Graph {
    */
   private List<Node> adopt(Node root, String stem, int step, Site site, Origin origin) {
     List<Node> detached = Walk.ancestry(List.of(root), this::contains);
+    Set<Node> onConstants = onConstants(detached);
     for (Node node : detached) {
       uses.addVertex(node);
       positions.put(node, new Position(step, serial++));
@@ -285,7 +294,7 @@ public final class Graph {
       }
       node.locate(node == root || node.computation().isPresent() ? site : Site.DEFAULT, origin);
       if (node != root && !node.isLiteral()) {
-        String fresh = freshName(wish(node, stem));
+        String fresh = freshName(wish(node, stem, onConstants.contains(node)));
         rename(node, fresh, fresh);
       }
     }
@@ -295,15 +304,14 @@ public final class Graph {
   /**
    * A value computed from constants alone is named after the first, and any other after its user.
    */
-  private static String wish(Node node, String stem) {
-    if (!(node.definition() instanceof Computation computation)) {
-      return stem + ".const";
-    }
-    return !node.operands().isEmpty()
-            && node.operands().stream().allMatch(Node::isConstant)
-            && !node.operand(0).isLiteral()
-        ? node.operand(0).name()
-        : stem + "." + computation.head().op().mnemonic();
+  private static String wish(Node node, String stem, boolean onConstants) {
+    return node.operands().stream()
+        .filter(operand -> onConstants && !operand.isLiteral())
+        .map(Node::name)
+        .findFirst()
+        .orElseGet(
+            () ->
+                stem + "." + node.computation().map(c -> c.head().op().mnemonic()).orElse("const"));
   }
 
   private void rename(Node node, String valueName, String label) {

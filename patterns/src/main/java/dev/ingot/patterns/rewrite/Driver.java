@@ -1,7 +1,6 @@
 package dev.ingot.patterns.rewrite;
 
 import static dev.ingot.patterns.rewrite.Remark.quote;
-import static java.util.stream.Collectors.joining;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -168,9 +167,14 @@ public final class Driver {
       }
       boolean unchecked = checked && !Trial.run(rewrite, graph, patch);
       String label = root.label();
+      Map<Node, String> older = new HashMap<>();
+      patch.replacements().values().stream()
+          .filter(graph::contains)
+          .forEach(node -> older.put(node, quote(node)));
       Graph.Change change = graph.replace(patch.replacements());
       String reason =
-          describe(patch, change) + (unchecked ? " (unchecked: no trial input suits it)" : "");
+          describe(patch, change, older)
+              + (unchecked ? " (unchecked: no trial input suits it)" : "");
       applied.add(
           new Remark(
               stage,
@@ -189,20 +193,26 @@ public final class Driver {
       schedule(change.added());
     }
 
-    private String describe(Patch patch, Graph.Change change) {
-      List<Node> gone = change.removed().stream().filter(patch::looksInto).toList();
-      return gone.stream().map(Remark::quote).collect(joining(" and "))
-          + (gone.size() == 1 ? " becomes " : " become ")
-          + patch.replacements().values().stream()
-              .map(result -> describe(result, change.added().contains(result)))
-              .collect(joining(" and "));
+    /** Words a change. {@code older} has the former names of results that were there before it. */
+    private static String describe(Patch patch, Graph.Change change, Map<Node, String> older) {
+      List<String> gone =
+          change.removed().stream().filter(patch::looksInto).map(Remark::quote).toList();
+      List<String> results =
+          patch.replacements().values().stream()
+              .map(
+                  result ->
+                      older.containsKey(result)
+                          ? "the value " + older.get(result)
+                          : result.isConstant() ? "a constant" : Printer.expression(result))
+              .toList();
+      return list(gone) + (gone.size() == 1 ? " becomes " : " become ") + list(results);
     }
 
-    private static String describe(Node result, boolean isNew) {
-      if (!isNew) {
-        return "the value " + quote(result);
-      }
-      return result.isConstant() ? "a constant" : Printer.expression(result);
+    private static String list(List<String> items) {
+      int last = items.size() - 1;
+      return last == 0
+          ? items.get(0)
+          : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
     }
 
     private Remark nearMiss(Rewrite rewrite, Node root, Rejected rejected) {

@@ -1,0 +1,89 @@
+package dev.ingot.compiler.golden;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.compiler.Models;
+import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.text.Printer;
+import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.patterns.rule.Rule;
+import dev.ingot.patterns.rule.RuleSet;
+import dev.ingot.tensor.Tensor;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * The project's golden files. {@code ./ingot golden compiler/src/test/golden --update} rewrites
+ * them.
+ */
+class BuiltInRulesTest {
+  private static final Path GOLDEN = Path.of("src/test/golden");
+
+  static List<Path> files() {
+    return GoldenFile.findAll(GOLDEN);
+  }
+
+  static Stream<Named<Rule>> rules() {
+    return RuleSet.builtIn().all().stream().map(rule -> Named.of(rule.name(), rule));
+  }
+
+  @ParameterizedTest
+  @MethodSource("files")
+  void givesTheExpectedGraphAndKeepsTheResults(Path file) {
+    GoldenFile.Result result = GoldenFile.read(file).run(Models.CHECKED);
+    assertThat(result.diff()).isEmpty();
+
+    Inspection inspection = result.inspection();
+    assertThat(inspection.remarks()).noneMatch(remark -> remark.reason().contains("unchecked"));
+    Graph imported = inspection.graph(Stage.IMPORTED);
+    Map<String, Tensor> inputs = SampleInputs.complete(imported, Map.of(), Bindings.NONE);
+    Models.assertClose(
+        Evaluator.run(imported, inputs),
+        Evaluator.run(inspection.graph(), inputs),
+        "the last stage");
+    String text = Printer.print(inspection.graph());
+    assertThat(Printer.print(GraphParser.parse(text))).isEqualTo(text);
+  }
+
+  @ParameterizedTest
+  @MethodSource("rules")
+  void hasAFileInWhichItFires(Rule rule) {
+    assertThat(remarks(rule, "")).anyMatch(remark -> remark.outcome() == Remark.Outcome.APPLIED);
+  }
+
+  /** A guard's file is RULE.GUARD.golden, with a number if the rule has that guard again. */
+  @ParameterizedTest
+  @MethodSource("rules")
+  void hasAFileForEachGuardInWhichThatStopsIt(Rule rule) {
+    List<String> guards = rule.guards();
+    for (int i = 0; i < guards.size(); i++) {
+      String guard = guards.get(i);
+      int count = Collections.frequency(guards.subList(0, i + 1), guard);
+      assertThat(remarks(rule, "." + guard + (count > 1 ? count : "")))
+          .as(guard)
+          .isNotEmpty()
+          .allMatch(remark -> remark.guard().equals(Optional.of(guard)));
+    }
+  }
+
+  private static List<Remark> remarks(Rule rule, String suffix) {
+    Path file = GOLDEN.resolve("rules").resolve(rule.name() + suffix + ".golden");
+    assertThat(file).exists();
+    return GoldenFile.read(file).run(Models.CHECKED).inspection().remarks().stream()
+        .filter(remark -> remark.rule().equals(rule.name()))
+        .toList();
+  }
+}

@@ -1,0 +1,197 @@
+package dev.ingot.compiler.random;
+
+import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/**
+ * A random graph in the making, with its inputs. It evaluates each step and drops one whose values
+ * are large, so that rounding stays far below the tolerance and any mismatch is a fault.
+ */
+final class Sketch {
+  private static final double LARGEST_VALUE = 16;
+  private static final int MOST_ELEMENTS = 20_000;
+
+  final Graph graph = new Graph("random");
+  final Map<String, Tensor> inputs = new LinkedHashMap<>();
+
+  private final Random random;
+  private final RandomTensors tensors;
+  private final Map<String, Dim> symbols = new HashMap<>();
+  private final Map<Node, Tensor> known = new HashMap<>();
+  private final List<Node> values = new ArrayList<>();
+
+  Sketch(long seed) {
+    this.tensors = new RandomTensors(seed);
+    // Seeds that are close give Random close first numbers, so these are mixed first.
+    this.random = new Random(new SplittableRandom(seed).nextLong());
+    int rank = pick(0, 1, 2, 2, 3, 3, 4, 4, 4, 4, 5);
+    List<Dim> shape = new ArrayList<>();
+    for (int axis = 0; axis < rank; axis++) {
+      int size =
+          chance(0.02)
+              ? 0
+              : axis == 0
+                  ? pick(1, 1, 2, 3)
+                  : axis == 1 || axis == rank - 1 && chance(0.3)
+                      ? channels()
+                      : between(1, rank > 4 ? 4 : 9);
+      boolean symbolic = chance(axis == 0 ? 0.5 : 0.1);
+      symbols.put("s" + axis, Dim.of(size));
+      shape.add(symbolic ? Dim.symbol("s" + axis) : Dim.of(size));
+    }
+    values.add(graph.add("x", input(shape)));
+    inputs.put("x", known.get(values.get(0)));
+  }
+
+  /** Keeps the value that {@code step} makes, if it is well-typed and tame. */
+  void attempt(Supplier<Node> step) {
+    try {
+      Node node = step.get();
+      List<Node> fresh = Walk.ancestry(List.of(node), graph::contains);
+      if (fresh.isEmpty()
+          || fresh.stream()
+              .anyMatch(
+                  part -> part.type().substitute(symbols).elementCount().value() > MOST_ELEMENTS)) {
+        return;
+      }
+      Evaluator evaluator = new Evaluator(symbols, known);
+      Tensor value = evaluator.valueOf(node);
+      if (IntStream.range(0, value.elementCount())
+          .allMatch(i -> Math.abs(value.getDouble(i)) <= LARGEST_VALUE)) {
+        for (Node part : fresh) {
+          if (known.containsKey(part)) {
+            inputs.put(graph.add("x" + inputs.size(), part).name(), known.get(part));
+          }
+        }
+        fresh.forEach(part -> known.put(part, evaluator.valueOf(part)));
+        values.add(graph.add("v" + values.size(), node));
+      }
+    } catch (IngotException refused) {
+      // Steps choose freely, and type inference sorts out what does not fit.
+    }
+  }
+
+  /** Makes outputs of the last value, of most that nothing reads, and of a few that are read. */
+  void finish() {
+    for (Node value : values) {
+      if (value == values.get(values.size() - 1)
+          || chance(graph.uses(value).isEmpty() ? 0.8 : 0.08)) {
+        graph.addOutput(value);
+      }
+    }
+  }
+
+  /** Returns the newest value more often than not, which makes chains with branches. */
+  Node value() {
+    return chance(0.7) ? values.get(values.size() - 1) : pick(values);
+  }
+
+  /**
+   * Returns a value to combine with {@code x}: an older one, an input or a constant, often smaller.
+   */
+  Node partner(Node x) {
+    List<Node> alike = values.stream().filter(value -> value.type().equals(x.type())).toList();
+    if (!alike.isEmpty() && chance(0.35)) {
+      return chance(0.9) ? pick(alike) : pick(values);
+    }
+    List<Dim> shape = new ArrayList<>(x.type().shape());
+    int kept =
+        shape.isEmpty()
+            ? 0
+            : pick(1 % shape.size(), shape.size() - 1, between(0, shape.size() - 1));
+    double drop = pick(0.0, 0.5, 1.0, 1.0);
+    for (int axis = 0; axis < shape.size(); axis++) {
+      shape.set(
+          axis,
+          axis != kept && chance(drop)
+              ? Dim.ONE
+              : shape.get(axis).is(1) && chance(0.05) ? Dim.of(3) : shape.get(axis));
+    }
+    List<Dim> smaller = shape.subList(chance(0.5) ? 0 : between(0, shape.size()), shape.size());
+    return operand(smaller, 0.6, 1);
+  }
+
+  /** Returns weights of up to {@code limit}: usually frozen, at times trainable or an input. */
+  Node operand(List<Dim> shape, double frozen, double limit) {
+    TensorType type = new TensorType(ElementType.F32, shape);
+    Tensor value = tensors.uniform(-limit, limit, type.substitute(symbols).sizes());
+    if (type.isStatic() && chance(frozen)) {
+      return chance(0.95)
+          ? Node.constant(value)
+          : Node.parameter(type, Initializer.of(value), true);
+    }
+    Node input = Node.input(type);
+    known.put(input, value);
+    return input;
+  }
+
+  /** Returns random elements of a type other than f32. */
+  Node integers(ElementType type, long... shape) {
+    return Node.constant(tensors.next(type, shape));
+  }
+
+  /** Returns an input of random bytes, which is exact wherever it is quantised. */
+  Node bytes(ElementType type, List<Dim> shape) {
+    Node input = Node.input(new TensorType(type, shape));
+    known.put(input, tensors.next(type, input.type().substitute(symbols).sizes()));
+    return input;
+  }
+
+  private Node input(List<Dim> shape) {
+    return operand(shape, 0, 2);
+  }
+
+  int channels() {
+    return pick(1, 2, 3, 4, 5, 7, 8, 8, 12, 16, 17, 24, 32);
+  }
+
+  List<Integer> permutation(int rank) {
+    List<Integer> perm = new ArrayList<>(IntStream.range(0, rank).boxed().toList());
+    if (rank > 2 && chance(0.6)) {
+      Collections.rotate(perm.subList(1, rank), pick(-1, 1));
+    } else {
+      Collections.shuffle(perm, random);
+    }
+    return perm;
+  }
+
+  boolean chance(double probability) {
+    return random.nextDouble() < probability;
+  }
+
+  int between(int low, int high) {
+    return random.nextInt(low, Math.max(low, high) + 1);
+  }
+
+  <T> List<T> listOf(int length, Supplier<T> item) {
+    return IntStream.range(0, Math.max(length, 0)).mapToObj(i -> item.get()).toList();
+  }
+
+  @SafeVarargs
+  final <T> T pick(T... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  <T> T pick(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+}
