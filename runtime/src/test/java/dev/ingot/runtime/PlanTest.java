@@ -165,6 +165,25 @@ class PlanTest {
   }
 
   @Test
+  void writesOutPaddingThatFillsWholeWindows() {
+    Run run =
+        Script.check(
+            2,
+            s ->
+                s.k.output(
+                    s.k
+                        .conv(
+                            s.input(F32, 2, 2, 2),
+                            s.weight(F32, 16, 1, 1),
+                            s.weight(F32, 16),
+                            Window.of(1).pads(0, 2),
+                            2)
+                        .then(RELU)
+                        .as("y")));
+    assertThat(run.steps().get(0).result()).startsWith("f32[2, 2, 2]").endsWith("strided");
+  }
+
+  @Test
   void runsNarrowUpsamplingAsProduct() {
     Run run =
         Script.check(

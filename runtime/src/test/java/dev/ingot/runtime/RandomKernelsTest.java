@@ -37,12 +37,19 @@ class RandomKernelsTest {
       Window window =
           Window.of(rank)
               .strides(s.sizes(rank, 1, s.oneOf(1, 3)))
-              .dilations(s.sizes(rank, 1, s.oneOf(1, 2)))
-              .pads(s.sizes(2 * rank, 0, s.oneOf(0, 1, 2)));
+              .dilations(s.sizes(rank, 1, s.oneOf(1, 1, 2, 4)))
+              .pads(s.sizes(2 * rank, 0, s.oneOf(0, 1, 1, rank == 3 ? 2 : 4)));
+      int slack = s.oneOf(1, new int[] {0, 30, 6, 2}[rank]);
       Dims pixels =
           Dims.generate(
               rank,
-              axis -> window.extent(kernel, axis) + s.between(0, new int[] {0, 30, 6, 2}[rank]));
+              axis ->
+                  Math.max(
+                          1,
+                          window.extent(kernel, axis)
+                              - window.padsBefore().get(axis)
+                              - window.padsAfter().get(axis))
+                      + s.between(0, slack));
       return new Layer(
           Dims.of(s.between(1, 2), in * groups).append(pixels), kernel, window, groups, in, out);
     }

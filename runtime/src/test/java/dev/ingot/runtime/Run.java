@@ -20,10 +20,10 @@ import java.util.function.Function;
 record Run(Program program, List<Tensor> results, List<PlanStep> steps) {
   /** Runs a body that returns its one output, without weights. */
   static Run of(Function<Recorder, Value> body, Tensor... inputs) {
-    return of(List.of(inputs), ModelLoader.weights(List.of()), k -> k.output(body.apply(k)));
+    return of(List.of(inputs), ModelLoader.weights(List.of()), 2, k -> k.output(body.apply(k)));
   }
 
-  static Run of(List<Tensor> inputs, byte[] weights, Consumer<Recorder> body) {
+  static Run of(List<Tensor> inputs, byte[] weights, int threads, Consumer<Recorder> body) {
     Map<String, Tensor> named = new LinkedHashMap<>();
     Map<String, ValueType> types = new LinkedHashMap<>();
     List<TensorSpec> specs = new ArrayList<>();
@@ -38,8 +38,7 @@ record Run(Program program, List<Tensor> results, List<PlanStep> steps) {
               Arrays.stream(input.shape()).mapToObj(Axis::fixed).toList()));
     }
     Program program = Recorder.record(types, body);
-    LoadOptions options =
-        LoadOptions.defaults().withThreads(Integer.getInteger("ingot.threads", 2));
+    LoadOptions options = LoadOptions.defaults().withThreads(threads);
     try (Model model =
         new ModelLoader(null, weights)
             .load(Model.VERSION, specs, program.outputs().size(), options, body)) {

@@ -49,7 +49,9 @@ final class Script {
   }
 
   static Run check(long seed, Consumer<Script> body) {
-    Run run = Run.of(POOLS, WEIGHTS, k -> body.accept(new Script(k, seed)));
+    // oneDNN divides the work, and so picks its code, by the number of threads.
+    int threads = new int[] {2, 1, 7, 3, 16}[(int) (seed % 5)];
+    Run run = Run.of(POOLS, WEIGHTS, threads, k -> body.accept(new Script(k, seed)));
     List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
     for (int i = 0; i < expected.size(); i++) {
       assertThat(Tolerance.standard().mismatch(expected.get(i), run.results().get(i)))

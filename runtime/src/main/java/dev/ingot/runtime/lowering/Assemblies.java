@@ -52,7 +52,7 @@ final class Assemblies {
               : emitter.reshaped(operands.get(1), Dims.of());
       result =
           pad.mode() == PadMode.CONSTANT
-              ? padWith(fill, x, pad.pads(), shape)
+              ? padWith(fill, x, pad.pads())
               : padFromData(pad.mode(), x, pad.pads(), shape);
     } else {
       result =
@@ -77,7 +77,10 @@ final class Assemblies {
     return result;
   }
 
-  private Operand padWith(Operand fill, Operand x, Dims pads, Dims shape) {
+  /** Surrounds {@code x}, which is not blocked, with the one element of {@code fill}. */
+  Operand padWith(Operand fill, Operand x, Dims pads) {
+    Dims shape =
+        Dims.generate(x.rank(), axis -> pads.get(axis) + x.size(axis) + pads.get(x.rank() + axis));
     Operand result = emitter.allocate(x.layout().format().of(x.type(), shape));
     Operand inside = result;
     for (int axis = 0; axis < x.rank(); axis++) {

@@ -34,12 +34,20 @@ final class Convolutions {
   private final Emitter emitter;
   private final Chains chains;
   private final Products products;
+  private final Assemblies assemblies;
   private final boolean prefersBlocks;
 
-  Convolutions(Emitter emitter, Chains chains, Products products, boolean prefersBlocks) {
+  Convolutions(
+      Emitter emitter,
+      Chains chains,
+      Products products,
+      Assemblies assemblies,
+      boolean prefersBlocks) {
+
     this.emitter = emitter;
     this.chains = chains;
     this.products = products;
+    this.assemblies = assemblies;
     this.prefersBlocks = prefersBlocks;
   }
 
@@ -53,9 +61,16 @@ final class Convolutions {
       return chains.apply(Operand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }
     if (operation instanceof Convolution.Forward conv) {
-      Computation computation = new Computation.Convolve(conv.window(), false);
+      Source source = source(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.w());
+      Computation computation = new Computation.Convolve(source.window(), false);
       return chains.run(
-          head(computation, x, grouped(all.get(1), conv.groups()), Role.BIAS, bias, shape),
+          head(
+              computation,
+              source.data(),
+              grouped(all.get(1), conv.groups()),
+              Role.BIAS,
+              bias,
+              shape),
           chain.links());
     }
     Convolution.Transposed conv = (Convolution.Transposed) operation;
@@ -71,6 +86,23 @@ final class Convolutions {
     return chains.run(
         head(new Computation.Convolve(conv.window(), true), x, weights, Role.BIAS, bias, shape),
         chain.links());
+  }
+
+  /** What a convolution slides over, and how. */
+  record Source(Operand data, Window window) {}
+
+  /**
+   * Writes the padding out if some window would see nothing else. For such a window oneDNN 3.11 may
+   * call a kernel that it never generated, depending on how it divides the work among threads.
+   */
+  Source source(Operand x, Operand fill, Window window, Value weights) {
+    if (window.alwaysCoversData(x.shape().from(2), weights.shape().from(2))) {
+      return new Source(x, window);
+    }
+    Dims pads = Dims.of(0, 0).append(window.padsBefore()).append(0, 0).append(window.padsAfter());
+    return new Source(
+        assemblies.padWith(emitter.reshaped(fill, Dims.of()), emitter.strided(x), pads),
+        window.withoutPads());
   }
 
   /**
@@ -125,7 +157,7 @@ final class Convolutions {
 
   /** Computes a transposed convolution without pads, and places it in a result of zeros. */
   private Operand enlarged(Operand x, Operand weights, Window window, Dims shape) {
-    Window unpadded = window.pads(new long[2 * window.rank()]);
+    Window unpadded = window.withoutPads();
     Dims kernel = weights.shape().from(weights.rank() - window.rank());
     Dims whole = shape.range(0, 2).append(unpadded.spread(x.shape().from(2), kernel));
     Operand from =

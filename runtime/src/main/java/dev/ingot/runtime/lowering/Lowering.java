@@ -55,11 +55,11 @@ public final class Lowering {
     emitter = new Emitter(constants, lifetimes);
     chains = new Chains(emitter, new Fusion(emitter, lifetimes));
     products = new Products(emitter, chains);
-    convolutions = new Convolutions(emitter, chains, products, blocked);
+    assemblies = new Assemblies(emitter, chains);
+    convolutions = new Convolutions(emitter, chains, products, assemblies, blocked);
     integerProducts = new IntegerProducts(emitter, chains, products, convolutions);
     poolings = new Poolings(emitter, chains);
     reductions = new Reductions(emitter, chains);
-    assemblies = new Assemblies(emitter, chains);
   }
 
   /** Lowers for the calling thread's OpenMP team, which must be the one that runs the steps. */
@@ -155,8 +155,9 @@ public final class Lowering {
     Dims shape = operation.resultType().shape();
     List<Operand> all = operation.operands().stream().map(this::operand).toList();
     if (operation instanceof Convolution.Quantized conv) {
+      Convolutions.Source x = convolutions.source(all.get(0), all.get(2), conv.window(), conv.w());
       return integerProducts.convolve(
-          all.get(0), all.get(1), all.get(2), all.get(3), conv.window(), conv.groups(), links);
+          x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
     }
     if (operation instanceof Product.Quantized) {
       return integerProducts.multiply(all.get(0), all.get(1), all.get(2), all.get(3), links);

@@ -8,13 +8,11 @@ import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PoolLoop;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.program.Pooling;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Lowers poolings, in the format that their operand has. */
@@ -27,15 +25,8 @@ final class Poolings {
     this.chains = chains;
   }
 
-  /** Tells whether no window lies in the padding alone, or steps over all the data. */
   static boolean alwaysCoversData(Pooling pool) {
-    Window window = pool.window();
-    return IntStream.range(0, window.rank())
-        .allMatch(
-            axis ->
-                Math.max(window.padsBefore().get(axis), window.padsAfter().get(axis))
-                        < window.extent(pool.kernel(), axis)
-                    && window.dilations().get(axis) <= pool.x().size(2 + axis));
+    return pool.window().alwaysCoversData(pool.x().shape().from(2), pool.kernel());
   }
 
   /**

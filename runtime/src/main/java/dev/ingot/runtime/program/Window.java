@@ -64,6 +64,28 @@ public record Window(Dims strides, Dims dilations, Dims pads) {
         axis -> (sizes.get(axis) - 1) * strides.get(axis) + extent(kernel, axis) - padding(axis));
   }
 
+  /**
+   * Tells whether every place of {@code kernel} has a tap on the data, and not on padding alone.
+   */
+  public boolean alwaysCoversData(Dims sizes, Dims kernel) {
+    Dims positions = positions(sizes, kernel);
+    for (int axis = 0; axis < rank(); axis++) {
+      long dilation = dilations.get(axis);
+      for (long position = 0; position < positions.get(axis); position++) {
+        long start = position * strides.get(axis) - pads.get(axis);
+        long firstTap = Math.max(0, -Math.floorDiv(start, dilation));
+        if (firstTap >= kernel.get(axis) || start + firstTap * dilation >= sizes.get(axis)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  public Window withoutPads() {
+    return pads(new long[pads.rank()]);
+  }
+
   private long padding(int axis) {
     return pads.get(axis) + pads.get(rank() + axis);
   }
