@@ -24,6 +24,7 @@
     <module>compiler</module>
     <module>cli</module>
     <module>integrations/junit</module>
+    <module>samples</module>
   </modules>
 
   <properties>

@@ -30,18 +30,36 @@ import org.jspecify.annotations.Nullable;
 
 /** Compiles generated source in memory, against the runtime alone. */
 final class Javac {
+  /** Generated code uses a handful of old JDK classes, so it needs no slow {@code --release}. */
   private static final List<String> OPTIONS =
-      List.of("--release", "17", "-proc:none", "-g", "-parameters", "-implicit:none");
+      List.of(
+          "-source",
+          "17",
+          "-target",
+          "17",
+          "-Xlint:-options",
+          "-proc:none",
+          "-g",
+          "-parameters",
+          "-implicit:none");
+
+  /**
+   * Kept open, since indexing the JDK and the runtime's jars takes longer than most compilations.
+   */
+  private static @Nullable StandardJavaFileManager files;
 
   private Javac() {}
 
   /** Returns class files by binary name. */
-  static SortedMap<String, byte[]> compile(ModelName name, String source) {
+  static synchronized SortedMap<String, byte[]> compile(ModelName name, String source) {
     JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
     if (compiler == null) {
       throw new IngotException(
           "compiling a model needs a JDK, but this Java has no compiler: "
               + System.getProperty("java.home"));
+    }
+    if (files == null) {
+      files = openFiles(compiler);
     }
     JavaFileObject unit =
         new SimpleJavaFileObject(
@@ -53,21 +71,26 @@ final class Javac {
         };
     Map<String, ByteArrayOutputStream> written = new TreeMap<>();
     StringWriter log = new StringWriter();
-    try (StandardJavaFileManager files = compiler.getStandardFileManager(null, null, null)) {
-      files.setLocationFromPaths(
-          StandardLocation.CLASS_PATH,
-          Stream.of(Model.class, Tensor.class, Nullable.class).map(Javac::home).toList());
-      if (!compiler
-          .getTask(log, inMemory(files, written), null, OPTIONS, null, List.of(unit))
-          .call()) {
-        throw new IllegalStateException("the generated class does not compile:\n" + log);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    if (!compiler
+        .getTask(log, inMemory(files, written), null, OPTIONS, null, List.of(unit))
+        .call()) {
+      throw new IllegalStateException("the generated class does not compile:\n" + log);
     }
     SortedMap<String, byte[]> classes = new TreeMap<>();
     written.forEach((className, bytes) -> classes.put(className, bytes.toByteArray()));
     return classes;
+  }
+
+  private static StandardJavaFileManager openFiles(JavaCompiler compiler) {
+    StandardJavaFileManager opened = compiler.getStandardFileManager(null, null, null);
+    try {
+      opened.setLocationFromPaths(
+          StandardLocation.CLASS_PATH,
+          Stream.of(Model.class, Tensor.class, Nullable.class).map(Javac::home).toList());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return opened;
   }
 
   private static JavaFileManager inMemory(

@@ -80,7 +80,7 @@ final class AxisSampler {
   private List<Tap> taps(double coordinate) {
     Resize.Interpolation mode = call.get(Resize.MODE);
     if (mode == Resize.Interpolation.NEAREST) {
-      return List.of(new Tap(clamp(nearest(coordinate)), 1));
+      return List.of(new Tap(clamp(nearest((float) coordinate)), 1));
     }
     double squeeze = call.get(Resize.ANTIALIAS) ? Math.min(scale, 1) : 1;
     double radius = (mode == Resize.Interpolation.LINEAR ? 1 : 2) / squeeze;
@@ -96,7 +96,8 @@ final class AxisSampler {
     return taps.stream().map(tap -> new Tap(tap.source, tap.weight / total)).toList();
   }
 
-  private double nearest(double coordinate) {
+  /** Scales are floats, so a coordinate that is meant to be whole is so only as a float. */
+  private double nearest(float coordinate) {
     return switch (call.get(Resize.ROUNDING)) {
       case ROUND_PREFER_FLOOR -> Math.ceil(coordinate - 0.5);
       case ROUND_PREFER_CEIL -> Math.floor(coordinate + 0.5);

@@ -102,6 +102,10 @@ final class ResizedAxis {
 
   private double coordinate(long position) {
     double x = (double) position;
+    if (to == from && length() == (double) from && resampling.region().isEmpty()) {
+      // An axis of scale 1 is left alone, even by a mode that would shift it by half a pixel.
+      return x;
+    }
     double last = (double) (from - 1);
     return switch (resampling.coordinates()) {
       case HALF_PIXEL -> unscaled(x + 0.5) - 0.5;

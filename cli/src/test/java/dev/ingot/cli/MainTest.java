@@ -1,0 +1,225 @@
+package dev.ingot.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonParser;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
+import java.io.File;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * The command's contract: what it prints where, and its exit status. {@code @} is the test's
+ * folder.
+ */
+class MainTest {
+  private record Result(int status, String out, String err) {}
+
+  @TempDir Path folder;
+
+  @BeforeEach
+  void writeFiles() throws IOException {
+    write(
+        "net.ir",
+        """
+        graph net(x: f32[n, 2]) -> (h, `../y`) {
+          param w: f32[2, 2] = [[1, -2], [3, 4]]
+          h = linear(x, w)
+          `../y` = abs(h)
+        }""");
+    write("bad.ir", "graph g(x: f32[2]) -> (y) {\n  y = linear(x, x)\n}");
+    write("wrong.pat", "rule drop-abs: abs(x) => x");
+    Npy.write(folder.resolve("x.npy"), Tensor.of(new float[] {1, 2}, 1, 2));
+    Npy.write(folder.resolve("wide.npy"), Tensor.of(new float[3], 1, 3));
+    Npy.write(folder.resolve("ints.npy"), Tensor.of(new long[2], 1, 2));
+    Onnx.folder(
+        folder.resolve("cases/good"),
+        "Neg",
+        new float[] {1},
+        new float[] {-1},
+        new float[] {1, 2},
+        new float[] {-1, -2});
+    Onnx.folder(
+        folder.resolve("cases/off"),
+        "Neg",
+        new float[] {1},
+        new float[] {-1},
+        new float[] {1, 2},
+        new float[] {-1, -2.1f});
+    Onnx.folder(folder.resolve("cases/odd"), "NonZero", new float[] {1}, new float[] {0});
+    byte[] whole = Files.readAllBytes(folder.resolve("cases/good/model.onnx"));
+    Files.write(folder.resolve("cut.onnx"), Arrays.copyOf(whole, whole.length / 2));
+  }
+
+  @Test
+  void runsASourceAndItsJarAlike() {
+    assertThat(ingot("compile @/net.ir -o @/net.jar --class a.b.Net").out)
+        .contains("a.b.Net", "2 before, 2 after", "is also a graph output");
+    for (String model : new String[] {"net.ir", "net.jar"}) {
+      Result result = ingot("run @/" + model + " --input x=@/x.npy --output-dir @/out-" + model);
+      assertThat(result.out).startsWith("h: f32[1, 2]  [-3, 11]");
+      assertThat(Npy.read(folder.resolve("out-" + model + "/.._y.npy")).toFloatArray())
+          .containsExactly(3, 11);
+    }
+    assertThat(ingot("inspect @/net.jar").out).isEqualTo(ingot("inspect @/net.ir").out);
+    assertThat(ingot("run @/net.jar --dim n=7").out).startsWith("h: f32[7, 2]");
+  }
+
+  @Test
+  void anInputLeftOutIsSeededOrComesFromTheTestFolder() {
+    assertThat(ingot("run @/net.ir --shape x=3,2").out)
+        .startsWith("h: f32[3, 2]")
+        .isEqualTo(ingot("run @/net.ir --dim n=3").out);
+    assertThat(ingot("run @/cases/good").out).isEqualTo("y: f32[1]  [-1]\n");
+    assertThat(ingot("inspect @/net.ir --const x=@/x.npy").out)
+        .contains("graph net()", "param h: f32[1, 2] = [[-3, 11]]");
+    assertThat(ingot("run @/net.ir --plan").out).contains("matmul");
+  }
+
+  @Test
+  void aCompiledJarNeedsOnlyTheRuntime() throws IOException, InterruptedException {
+    ingot("compile @/net.ir -o @/net.jar --class a.b.Net");
+    write(
+        "Use.java",
+        """
+        public class Use {
+          public static void main(String[] args) {
+            try (var net = a.b.Net.load()) {
+              System.out.print(net.run(dev.ingot.tensor.Tensor.of(new float[] {1, 2}, 1, 2)).y().toFloatArray()[0]);
+            }
+          }
+        }""");
+    String runtime =
+        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+            .filter(entry -> entry.matches(".*[/\\\\](runtime|tensor|bytedeco|jna)[/\\\\].*"))
+            .collect(Collectors.joining(File.pathSeparator));
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    Process process =
+        new ProcessBuilder(java, "-cp", "net.jar" + File.pathSeparator + runtime, "Use.java")
+            .directory(folder.toFile())
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
+    assertThat(new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+        .isEqualTo("3.0");
+    assertThat(process.waitFor()).isZero();
+  }
+
+  @Test
+  void checkGoesOnAfterAFailureAndRanksItAboveUnsupported() {
+    Result all = ingot("check @/cases");
+    assertThat(all.out.lines().toList())
+        .satisfiesExactly(
+            line -> assertThat(line).isEqualTo("PASS good"),
+            line -> assertThat(line).startsWith("UNSUPPORTED odd: ").contains("NonZero", "/only"),
+            line ->
+                assertThat(line)
+                    .startsWith("FAIL off: test_data_set_1: output y: 1 of 2 elements differ"));
+    assertThat(all.status).isEqualTo(1);
+    assertThat(ingot("check @/cases/good @/cases/odd").status).isEqualTo(2);
+    for (String flags : new String[] {"--rtol 0.1", "--atol 0.2", "--min-cosine 0.99"}) {
+      assertThat(ingot("check @/cases/off " + flags).status).as(flags).isZero();
+    }
+  }
+
+  @Test
+  void benchPrintsOneJsonObject() {
+    var json =
+        JsonParser.parseString(ingot("bench @/cases/good --seconds 0.01 --threads 1 --json").out)
+            .getAsJsonObject();
+    assertThat(json.get("medianMs").getAsDouble()).isPositive();
+    assertThat(json.get("threads").getAsInt()).isEqualTo(1);
+  }
+
+  @Test
+  void anUnsoundRuleIsAFailedComparison() {
+    assertThat(ingot("inspect @/net.ir --patterns @/wrong.pat").status).isZero();
+    Result result = ingot("inspect @/net.ir --patterns @/wrong.pat --verify-rewrites");
+    assertThat(result.status).isEqualTo(1);
+    assertThat(result.err).contains("wrong.pat:1: rule drop-abs changes the result");
+    assertThat(
+            ingot("inspect @/net.ir --patterns @/wrong.pat --verify-rewrites --stop-after 0")
+                .status)
+        .isZero();
+  }
+
+  @Test
+  void goldenFailsWithADiffUntilUpdated() throws IOException {
+    write("net.golden", "--- model\nnet.ir\n");
+    Result before = ingot("golden @");
+    assertThat(before.status).isEqualTo(1);
+    assertThat(before.out).contains("FAIL ", "+  h = linear(x, w)");
+    assertThat(ingot("golden @ --update").out).startsWith("UPDATED ");
+    assertThat(ingot("golden @/net.golden"))
+        .matches(after -> after.status == 0 && after.out.startsWith("PASS "));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          compile @/bad.ir -o @/kept.jar         ; @/bad.ir:2:7: linear expects rank 2, but x is f32[2]
+          compile @/cut.onnx -o @/kept.jar       ; @/cut.onnx:
+          compile @/cases/odd -o @/kept.jar      ; NonZero (node "/only")
+          compile @/net.ir -o @/kept.jar --class 1x ; cannot name a class
+          compile @/net.ir -o @/net.ir           ; must end in .jar
+          compile @/net.ir -o @/net.ir/x.jar     ; cannot be written
+          compile @/net.ir                       ; Missing required option
+          run @/none.ir                          ; @/none.ir: cannot be read: no such file
+          run @/x.npy                            ; is an .onnx or an .ir file
+          run @/cases                            ; must hold a model.onnx
+          run @/kept.jar                         ; @/kept.jar: cannot be read
+          run @/kept.jar -O0                     ; is compiled already
+          run @/net.ir --input x=@/wide.npy      ; input x: expected f32[n, 2], but got
+          run @/net.ir --input x=@/ints.npy      ; input x: expected f32[n, 2], but got i64[1, 2]
+          run @/net.ir --input z=@/x.npy         ; there is no input named z
+          run @/net.ir --input x=@/net.ir        ; this is no .npy file
+          run @/net.ir --dim m=1                 ; no input has a size named m
+          run @/net.ir --dim n=-1                ; expected NAME=SIZE
+          run @/net.ir --threads 0               ; threads
+          run @/net.ir --target tpu              ; expected cpu, cuda or cuda:N
+          inspect @/net.ir --why q               ; no node or value is named q
+          inspect @/net.ir --stage last          ; --stage
+          inspect @/net.ir -o @                  ; is the model itself
+          check @/none                           ; no such folder
+          bench @/net.ir --seconds 0             ; --seconds must be above zero
+          """)
+  void badInputGetsAMessageAndLosesNothing(String line, String message) throws IOException {
+    write("kept.jar", "earlier");
+    Result result = ingot(line);
+    assertThat(result.status).isEqualTo(2);
+    assertThat(result.out).isEmpty();
+    assertThat(result.err)
+        .contains(message.replace("@", folder.toString()))
+        .doesNotContain("Exception", "\tat ");
+    assertThat(folder.resolve("kept.jar")).hasContent("earlier");
+  }
+
+  private void write(String name, String text) throws IOException {
+    Files.writeString(folder.resolve(name), text);
+  }
+
+  private Result ingot(String line) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    String[] words =
+        Stream.of(line.split(" "))
+            .map(word -> word.replace("@", folder.toString()))
+            .toArray(String[]::new);
+    int status = Main.run(new PrintWriter(out), new PrintWriter(err), words);
+    return new Result(status, out.toString(), err.toString());
+  }
+}

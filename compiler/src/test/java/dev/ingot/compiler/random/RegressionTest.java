@@ -1,0 +1,36 @@
+package dev.ingot.compiler.random;
+
+import dev.ingot.compiler.Models;
+import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.tensor.Tensor;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The smallest graph for each kind of fault that random graphs have shown. */
+class RegressionTest {
+  static Stream<Named<String>> graphs() {
+    return Stream.of(
+        Named.of(
+            "an axis of scale 1 is not shifted",
+            """
+            graph g(x: f32[2, 3, 4]) -> (y) {
+              y = resize(x, shape=[2, 3, 8], mode="linear", coordinates="tf_half_pixel_for_nn")
+            }"""));
+  }
+
+  @ParameterizedTest
+  @MethodSource("graphs")
+  void compiledCodeAgreesWithTheEvaluator(String text) {
+    Graph graph = GraphParser.parse(text);
+    Map<String, Tensor> inputs = SampleInputs.complete(graph, Map.of(), Bindings.NONE);
+    Models.assertClose(
+        Evaluator.run(graph, inputs), Models.run(Models.compile(text), inputs), text);
+  }
+}

@@ -1,0 +1,5 @@
+/** Small programs that use Ingot as a library. */
+@NullMarked
+package dev.ingot.samples;
+
+import org.jspecify.annotations.NullMarked;
