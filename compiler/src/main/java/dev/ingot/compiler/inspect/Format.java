@@ -1,5 +1,6 @@
 package dev.ingot.compiler.inspect;
 
+import dev.ingot.compiler.viewer.Viewer;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.WeightLayout;
@@ -20,7 +21,15 @@ public enum Format {
   /** Nodes and remarks, for tools. */
   JSON(JsonReport::render),
   /** For Graphviz. */
-  DOT(DotReport::render);
+  DOT(DotReport::render),
+  /** One page for a browser, which needs no network and steps through the earlier stages too. */
+  HTML(
+      inspection ->
+          Viewer.html(
+              inspection.graphs(),
+              inspection.remarks(),
+              inspection.folded(),
+              inspection.notices()));
 
   private final Function<Inspection, String> renderer;
 

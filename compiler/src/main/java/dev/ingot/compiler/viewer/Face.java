@@ -1,0 +1,118 @@
+package dev.ingot.compiler.viewer;
+
+import dev.ingot.ir.graph.Computation;
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Source;
+import dev.ingot.ir.op.Trait;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+
+/**
+ * What is written on a box, which decides its size. The page cuts off text that does not fit.
+ *
+ * @param kind the style sheet's class for it
+ * @param ops the op and as many of its post-ops as fit
+ * @param tags short facts for the corner, such as the device
+ * @param rows the node's name, or the source nodes that it swallowed
+ */
+record Face(String kind, List<String> ops, List<String> tags, List<Row> rows, String type) {
+  private static final int MAX_OPS = 6;
+  private static final int MAX_ROWS = 4;
+
+  // In pixels, as graph.css sets them. A monospaced letter is about 0.6 of its font's size wide.
+  private static final double OP_LETTER = 7.9;
+  private static final double LETTER = 6.7;
+  private static final int CHIP_MARGIN = 16;
+  private static final int PADDING = 24;
+  private static final int HEADER_HEIGHT = 28;
+  private static final int LINE_HEIGHT = 16;
+  private static final int BODY_PADDING = 10;
+  private static final int MIN_WIDTH = 150;
+  private static final int MAX_WIDTH = 420;
+  private static final int MAX_INLINE_TYPE = 170;
+
+  record Row(String op, String name) {}
+
+  static Face of(Node node, boolean output, String type) {
+    List<String> tags = new ArrayList<>();
+    node.site().device().ifPresent(device -> tags.add("@" + device));
+    if (node.site().once()) {
+      tags.add("init");
+    }
+    if (output) {
+      tags.add("output");
+    }
+    boolean minor = node.computation().isPresent() && (!node.isWork() || node.site().once());
+    List<String> ops = abridge(ops(node), MAX_OPS, count -> count + " more");
+    return new Face(kind(node), ops, tags, minor && !output ? List.of() : rows(node), type);
+  }
+
+  Layout.Size size() {
+    double header = width(ops, OP_LETTER) + width(tags, LETTER);
+    int opColumn = rows.stream().mapToInt(row -> row.op().length()).max().orElse(0);
+    int nameColumn = rows.stream().mapToInt(row -> row.name().length()).max().orElse(0);
+    double body = LETTER * Math.max(type.length(), opColumn + 1 + nameColumn);
+    boolean oneLine = rows.isEmpty();
+    double width =
+        PADDING + (oneLine ? header + Math.min(body, MAX_INLINE_TYPE) : Math.max(header, body));
+    // An even width puts the middle, where edges meet the box, on a whole pixel.
+    return new Layout.Size(
+        2 * (int) Math.ceil(Math.max(MIN_WIDTH, Math.min(MAX_WIDTH, width)) / 2),
+        HEADER_HEIGHT + (oneLine ? 0 : BODY_PADDING + LINE_HEIGHT * (rows.size() + 1)));
+  }
+
+  private static double width(List<String> chips, double letter) {
+    return chips.stream().mapToDouble(chip -> letter * chip.length() + CHIP_MARGIN).sum();
+  }
+
+  private static String kind(Node node) {
+    if (!(node.definition() instanceof Computation computation)) {
+      return "given";
+    }
+    if (!node.isWork()) {
+      return "view";
+    }
+    var op = computation.head().op();
+    if (op.has(Trait.UNARY) || op.has(Trait.BINARY)) {
+      return "pointwise";
+    }
+    return op.has(Trait.KERNEL) ? "kernel" : "other";
+  }
+
+  /** Returns the op and all its post-ops, or a word for a node that is not computed. */
+  static List<String> ops(Node node) {
+    Definition definition = node.definition();
+    if (definition instanceof Computation computation) {
+      return computation.calls().map(call -> call.op().mnemonic()).toList();
+    }
+    if (definition instanceof Definition.Input) {
+      return List.of("input");
+    }
+    if (definition instanceof Definition.Table) {
+      return List.of("table");
+    }
+    return List.of(node.isConstant() ? "constant" : "trainable");
+  }
+
+  private static List<Row> rows(Node node) {
+    List<Source> sources = node.origin().sources();
+    if (sources.size() < 2) {
+      return List.of(new Row("", node.label()));
+    }
+    List<Row> rows = sources.stream().map(source -> new Row(source.op(), source.node())).toList();
+    return abridge(rows, MAX_ROWS, count -> new Row("…", count + " more"));
+  }
+
+  /** Keeps the start and the last item, which is the one that a fused node is named after. */
+  private static <T> List<T> abridge(List<T> items, int limit, IntFunction<T> gap) {
+    if (items.size() <= limit) {
+      return items;
+    }
+    List<T> kept = new ArrayList<>(items.subList(0, limit - 2));
+    kept.add(gap.apply(items.size() - limit + 1));
+    kept.add(items.get(items.size() - 1));
+    return kept;
+  }
+}
