@@ -249,6 +249,14 @@ final class Steps {
                             4L * size(x, -1)))));
     Node scores = call(Product.MATMUL, qkv.get(0), swapped(qkv.get(1)));
     scores = s.chance(0.7) ? call(s.pick(MUL, DIV), scores, literal(0.9f)) : scores;
+    scores =
+        s.chance(0.2)
+            ? call(
+                Conversion.WHERE,
+                s.bytes(ElementType.BOOL, s.partner(scores).type().shape()),
+                literal(-Float.MAX_VALUE),
+                scores)
+            : scores;
     scores = s.chance(0.5) ? call(ADD, scores, s.partner(scores)) : scores;
     return call(
         Product.MATMUL, call(Call.of(Normalization.SOFTMAX).with(AXIS, -1), scores), qkv.get(2));
@@ -340,10 +348,16 @@ final class Steps {
     int axis = s.between(0, shape.size());
     if (axis + 1 < shape.size() && s.chance(0.5)) {
       shape.set(axis, shape.get(axis).times(shape.remove(axis + 1)));
+    } else if (axis < shape.size() && shape.get(axis).dividedExactly(Dim.of(2)).isPresent()) {
+      shape.set(axis, shape.get(axis).floorDiv(2));
+      shape.add(axis + s.between(0, 1), Dim.of(2));
     } else if (!shape.remove(Dim.ONE)) {
       shape.add(axis, Dim.ONE);
     }
     Node reshaped = call(Call.reshape(shape), x);
+    if (s.chance(0.3)) {
+      return reshape(s.chance(0.5) ? transpose(reshaped) : reshaped);
+    }
     return s.chance(0.2)
         ? call(
             Call.of(Movement.EXPAND)

@@ -2,6 +2,7 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
@@ -60,10 +61,22 @@ public final class Evaluator {
       return node.load();
     }
     try {
+      node.requirements().forEach(this::check);
       List<Tensor> operands = node.operands().stream().map(values::get).toList();
       return computation.substitute(symbols).apply(operands, Call::evaluate);
     } catch (IngotException e) {
       throw new IngotException(node.place() + ": " + e.getMessage(), e);
+    }
+  }
+
+  /**
+   * Refuses what generated code would, such as a symbol that is 1 where it should have broadcast.
+   */
+  private void check(Requirement requirement) {
+    long left = requirement.left().substitute(symbols).value();
+    long right = requirement.right().substitute(symbols).value();
+    if (requirement.relation() == Requirement.Relation.EQUAL ? left != right : left < right) {
+      throw new IngotException(requirement.message());
     }
   }
 }

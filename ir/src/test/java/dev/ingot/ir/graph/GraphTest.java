@@ -79,6 +79,14 @@ class GraphTest {
   }
 
   @Test
+  void aSymbolDoesNotBroadcastEvenWhenItIsOne() {
+    Map<String, Tensor> inputs =
+        Map.of("x", Tensor.of(new float[6], 3, 2), "other", Tensor.of(new float[2], 1, 2));
+    assertThatThrownBy(() -> Evaluator.run(graph, inputs))
+        .hasMessageStartingWith("<text>:5:7: add expects shapes that broadcast");
+  }
+
+  @Test
   void bindingsFixSymbolsAndTurnInputsIntoConstants() {
     Bindings bindings =
         new Bindings(

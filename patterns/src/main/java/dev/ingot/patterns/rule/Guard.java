@@ -132,6 +132,43 @@ enum Guard {
     }
   },
 
+  /** {@code only_sliced(x)}: nothing but slices reads {@code x}, and it is no output. */
+  ONLY_SLICED(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      Node node = in.value(0);
+      return unless(
+          in.graph().contains(node)
+              && !in.graph().isOutput(node)
+              && in.graph().users(node).stream().allMatch(user -> user.is(Movement.SLICE)),
+          quote(node) + " is needed whole too");
+    }
+  },
+
+  /** {@code regroups(r)}: the reshape {@code r} of a transposition could come before it instead. */
+  REGROUPS(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          Regrouping.of(in.value(0)).isPresent(),
+          quote(in.value(0)) + " joins axes that only the transposition brings together");
+    }
+  },
+
+  /**
+   * {@code overwhelming(c)}: {@code c} is one number, so negative that adding a score leaves it.
+   */
+  OVERWHELMING(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          Constants.valueOf(in.value(0), in.graph())
+              .filter(c -> c.elementCount() == 1 && c.getDouble(0) <= -1e30)
+              .isPresent(),
+          quote(in.value(0)) + " is not so negative that a score vanishes beside it");
+    }
+  },
+
   /** {@code keeps_order(x, perm)}: transposing {@code x} so would move only axes of size 1. */
   KEEPS_ORDER(VALUE, ATTRIBUTE) {
     @Override

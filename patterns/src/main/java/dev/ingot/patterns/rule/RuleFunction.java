@@ -54,6 +54,20 @@ enum RuleFunction {
   INVERSE(
       in -> Movement.PERM.encode(Permutations.inverse(permutation(in, 0))), ATTRIBUTE, ATTRIBUTE),
 
+  /**
+   * {@code source_axis(a, p)}: the axis that the permutation {@code p} turns into axis {@code a}.
+   */
+  SOURCE_AXIS(RuleFunction::sourceAxis, ATTRIBUTE, ATTRIBUTE, ATTRIBUTE),
+
+  /**
+   * {@code regrouped_shape(r)}: the shape for a reshape {@code r} that goes before its
+   * transposition.
+   */
+  REGROUPED_SHAPE(in -> Attributes.SHAPE.encode(regrouping(in).shape()), ATTRIBUTE, VALUE),
+
+  /** {@code regrouped_perm(r)}: the permutation that then follows. */
+  REGROUPED_PERM(in -> Movement.PERM.encode(regrouping(in).perm()), ATTRIBUTE, VALUE),
+
   /** {@code permute_pads(pads, perm)}: the same pads, for the axes after a transposition. */
   PERMUTE_PADS(RuleFunction::permutePads, ATTRIBUTE, ATTRIBUTE, ATTRIBUTE),
 
@@ -128,6 +142,18 @@ enum RuleFunction {
     }
     expect(first.size() == second.size(), first + " and " + second + " differ in rank");
     return Movement.PERM.encode(Permutations.apply(second, first));
+  }
+
+  private static AttributeValue sourceAxis(Arguments in) {
+    int axis = in.attribute(0, Attributes.AXIS);
+    List<Integer> perm = permutation(in, 1);
+    expect(axis >= 0 && axis < perm.size(), perm + " has no axis " + axis);
+    return Attributes.AXIS.encode(perm.get(axis));
+  }
+
+  private static Regrouping regrouping(Arguments in) {
+    return Regrouping.of(in.value(0))
+        .orElseThrow(() -> new TypeException(in.value(0) + " cannot go before a transposition"));
   }
 
   private static AttributeValue permutePads(Arguments in) {

@@ -12,6 +12,12 @@ rule attention-scaled-masked:
   matmul(softmax(f:mul|div(matmul(q, k), c:Constant) + mask, axis=-1), v) if scalar(c)
   => attention(q, k, v, mask, scale=number(f(1, c)), y_perm=swap_last(k))
 
+# A mask that selects is one that adds, as long as scores are finite and its fill swamps them.
+rule mask-by-adding:
+  p:softmax(where(hidden, c:Constant, s:matmul|mul|div|add)) if overwhelming(c) => p(s + where(hidden, c, 0))
+rule keep-by-adding:
+  p:softmax(where(shown, s:matmul|mul|div|add, c:Constant)) if overwhelming(c) => p(s + where(shown, 0, c))
+
 # The scores are linear in the queries and in the keys.
 rule attention-scaled-queries:
   a:attention(f:mul|div(q, c:Constant), ..., scale=s) if scalar(c) => a(q, ..., scale=number(f(constant(s), c)))

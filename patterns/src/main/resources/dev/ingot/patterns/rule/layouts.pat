@@ -18,7 +18,7 @@ rule absorb-into-reversed-post-op:
   f:Binary(t:transpose(x, perm=p), k:Kernel) if broadcasts_into(t, k), has_room(k)
   => k |> transpose(perm=inverse(p)) |> f(x, _) |> t
 
-# What no kernel has absorbed yet sinks through pointwise ops, toward one that can, or its inverse.
+# What no kernel has absorbed yet sinks through pointwise ops and views, toward one that can, or its inverse.
 rule merge-transposes: transpose(transpose(x, perm=p), perm=q) => transpose(x, perm=compose(p, q))
 rule sink-below-unary: f:Unary(t:transpose(x)) if unshared(t) => t(f(x))
 rule sink-below-binary: f:Binary(transpose(x, perm=p), transpose(y, perm=p)) => transpose(f(x, y), perm=p)
@@ -28,5 +28,13 @@ rule sink-below-constant:
 rule sink-below-reversed-constant:
   f:Binary(c:Constant, t:transpose(x, perm=p)) if broadcasts_into(c, t), unshared(t)
   => t(f(untranspose(c, p), x))
+rule sink-below-slice:
+  s:slice(t:transpose(x, perm=p), axis=a) if only_sliced(t) => t(s(x, axis=source_axis(a, p)))
+rule sink-below-reshape:
+  r:reshape(t:transpose(x)) if regroups(r), unshared(t)
+  => transpose(reshape(x, shape=regrouped_shape(r)), perm=regrouped_perm(r))
 
 rule transpose-as-reshape: t:transpose(x, perm=p) if keeps_order(x, p) => reshape(x, shape=shape(t))
+
+# Sinking can leave two reshapes in a row.
+rule merge-sunk-reshapes: outer:reshape(inner:reshape(x)) => reshape(x, shape=shape(outer))
