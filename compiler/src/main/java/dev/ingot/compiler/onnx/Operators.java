@@ -36,6 +36,7 @@ final class Operators {
             ReductionOperators.ALL,
             NormalizationOperators.ALL,
             ProductOperators.ALL,
+            AttentionOperators.ALL,
             ConvolutionOperators.ALL,
             PoolOperators.ALL,
             ResizeOperators.ALL,

@@ -1,0 +1,152 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The parts of a transformer that opset 23 made operators. They are spelled out as before it. */
+final class AttentionOperators {
+  /** The values of {@code qk_matmul_output_mode} on which all releases of ONNX agree. */
+  private static final int RAW_SCORES = 0;
+
+  private static final int WEIGHTS = 3;
+
+  static final List<Operator> ALL =
+      List.of(
+          Operator.ofMany("Attention", AttentionOperators::attention)
+              .inputs(7)
+              .attributes("is_causal scale softcap q_num_heads kv_num_heads")
+              .attributes("qk_matmul_output_mode softmax_precision"),
+          Operator.of("RotaryEmbedding", AttentionOperators::rotaryEmbedding)
+              .inputs(4)
+              .attributes("interleaved num_heads rotary_embedding_dim"));
+
+  private AttentionOperators() {}
+
+  private static List<Node> attention(Use node, Emitter ir) {
+    int mode = node.integer("qk_matmul_output_mode", RAW_SCORES);
+    if (node.hasOutput(3) && mode != RAW_SCORES && mode != WEIGHTS) {
+      throw node.unsupported("with qk_matmul_output_mode " + mode);
+    }
+    Node q = byHead(node, ir, 0, "q_num_heads");
+    Node k = afterPast(node, ir, 4, byHead(node, ir, 1, "kv_num_heads"));
+    Node v = afterPast(node, ir, 5, byHead(node, ir, 2, "kv_num_heads"));
+    Dim group = q.type().size(1).floorDiv(k.type().size(1));
+    Node products = ir.call(Product.MATMUL, q, ir.swapAxes(ir.repeatEach(k, 1, group), 2, 3));
+    Node scores = scaled(node, ir, products, q.type().size(3));
+    float cap = node.real("softcap", 0);
+    Node capped =
+        cap > 0
+            ? ir.call(Binary.MUL, ir.call(Unary.TANH, ir.call(Binary.DIV, scores, cap)), cap)
+            : scores;
+    Node masked = bias(node, ir, scores.type()).map(bias -> ir.add(capped, bias)).orElse(capped);
+    Node weights = ir.call(Call.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
+    Node y = ir.call(Product.MATMUL, weights, ir.repeatEach(v, 1, group));
+    return List.of(likeFirstInput(node, ir, y), k, v, mode == WEIGHTS ? weights : scores);
+  }
+
+  /** Returns an input as {@code [batch, heads, positions, width]}. */
+  private static Node byHead(Use node, Emitter ir, int input, String headCount) {
+    Node x = node.input(input, 3);
+    node.check(x.type().rank() <= 4, "expects rank 3 or 4, but " + Use.describe(x));
+    if (x.type().rank() == 4) {
+      return x;
+    }
+    Dim heads = Dim.of(node.positive(headCount));
+    return ir.swapAxes(ir.reshape(x, 2, 3, List.of(heads, x.type().size(2).floorDiv(heads))), 1, 2);
+  }
+
+  /** Undoes {@link #byHead}. */
+  private static Node likeFirstInput(Use node, Emitter ir, Node y) {
+    return node.input(0).type().rank() == 4 ? y : ir.flatten(ir.swapAxes(y, 1, 2), 2);
+  }
+
+  private static Node afterPast(Use node, Emitter ir, int pastInput, Node present) {
+    return node.optionalInput(pastInput).isEmpty()
+        ? present
+        : ir.concat(List.of(node.input(pastInput, 4), present), 2);
+  }
+
+  private static Node scaled(Use node, Emitter ir, Node products, Dim width) {
+    if (node.has("scale")) {
+      return ir.call(Binary.MUL, products, node.real("scale", 1));
+    }
+    return width.isConstant()
+        ? ir.call(Binary.MUL, products, 1 / Math.sqrt((double) width.value()))
+        : ir.div(products, ir.call(Unary.SQRT, ir.scalar(ElementType.F32, width)));
+  }
+
+  /** Joins the mask, causality and the count of real keys into one term to add to the scores. */
+  private static Optional<Node> bias(Use node, Emitter ir, TensorType scores) {
+    Node keys = ir.iota(scores.size(3));
+    List<Node> terms = new ArrayList<>();
+    if (node.optionalInput(3).isPresent()) {
+      Node mask = additive(ir, node.input(3, 1));
+      // From opset 24 on, a mask may end early, and hides the keys beyond.
+      Dim missing = scores.size(3).minus(mask.type().size(-1));
+      boolean endsEarly = node.opset() >= 24 && missing.isAtLeast(Dim.ZERO);
+      int last = mask.type().rank() - 1;
+      terms.add(endsEarly ? ir.pad(mask, last, Dim.ZERO, missing, Double.NEGATIVE_INFINITY) : mask);
+    }
+    if (node.flag("is_causal", false)) {
+      Dim past = node.optionalInput(4).map(cache -> cache.type().size(2)).orElse(Dim.ZERO);
+      Node queries = ir.call(Binary.ADD, ir.unsqueeze(ir.iota(scores.size(2)), 1), past);
+      terms.add(additive(ir, ir.call(Binary.LESS_OR_EQUAL, keys, queries)));
+    }
+    node.optionalInput(6)
+        .ifPresent(
+            counts -> terms.add(additive(ir, ir.call(Binary.LESS, keys, ir.along(counts, 0, 4)))));
+    return terms.stream().reduce(ir::add);
+  }
+
+  private static Node additive(Emitter ir, Node mask) {
+    return mask.type().element() == ElementType.BOOL
+        ? ir.keepWhere(mask, Node.literal(0), Double.NEGATIVE_INFINITY)
+        : ir.cast(mask, ElementType.F32);
+  }
+
+  private static Node rotaryEmbedding(Use node, Emitter ir) {
+    Node x = byHead(node, ir, 0, "num_heads");
+    Dim width = x.type().size(3);
+    int stated = node.integer("rotary_embedding_dim", 0);
+    Dim rotated = stated == 0 ? width : Dim.of(stated);
+    Dim half = rotated.floorDiv(2);
+    boolean interleaved = node.flag("interleaved", false);
+    int step = interleaved ? 2 : 1;
+    Node a = ir.slice(x, 3, Dim.ZERO, half, step);
+    Node b = ir.slice(x, 3, interleaved ? Dim.ONE : half, half, step);
+    Node cos = angles(node, ir, 1);
+    Node sin = angles(node, ir, 2);
+    List<Node> parts =
+        List.of(ir.sub(ir.mul(a, cos), ir.mul(b, sin)), ir.add(ir.mul(a, sin), ir.mul(b, cos)));
+    if (interleaved) {
+      Node pairs = ir.concat(parts.stream().map(part -> ir.unsqueeze(part, 4)).toList(), 4);
+      parts = List.of(ir.flatten(pairs, 3));
+    }
+    if (!rotated.equals(width)) {
+      parts = Shapes.concat(parts, List.of(ir.slice(x, 3, rotated, width.minus(rotated))));
+    }
+    return likeFirstInput(node, ir, ir.reshape(ir.concat(parts, 3), x.type().shape()));
+  }
+
+  /** Returns the sines or cosines as {@code [batch, 1, positions, half]}. */
+  private static Node angles(Use node, Emitter ir, int input) {
+    Node cache = node.input(input, 2);
+    Node rows =
+        node.optionalInput(3).map(positions -> ir.gather(cache, positions, 0)).orElse(cache);
+    node.check(
+        rows.type().rank() == 3, "expects angles by batch and position, but has " + rows.type());
+    return ir.unsqueeze(rows, 1);
+  }
+}

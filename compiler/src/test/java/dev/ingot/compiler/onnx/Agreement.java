@@ -1,0 +1,76 @@
+package dev.ingot.compiler.onnx;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.Tolerance;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** Checks that an imported model computes what ONNX Runtime does. */
+final class Agreement {
+  private Agreement() {}
+
+  /** Imports a model once, compares it on each feed, and returns its graph. */
+  @SafeVarargs
+  static Graph check(Path file, Map<String, Tensor>... feeds) {
+    Graph graph = load(file);
+    for (Map<String, Tensor> feed : feeds) {
+      check(graph, feed, OrtOracle.run(file, feed));
+    }
+    return graph;
+  }
+
+  static Graph load(Path file) {
+    Graph graph = OnnxModel.read(file).toGraph(Bindings.NONE).graph();
+    Verifier.verify(graph);
+    assertThat(graph.copy().removeUnused()).isEmpty();
+    return graph;
+  }
+
+  /**
+   * Checks the values, and also the symbolic types and the requirements that compiled code uses.
+   */
+  static void check(Graph graph, Map<String, Tensor> feed, Map<String, Tensor> expected) {
+    assertThat(brokenRequirements(graph, feed)).isEmpty();
+    Map<String, Dim> symbols = Bindings.shapesOf(feed).resolve(graph);
+    Map<String, Tensor> actual = Evaluator.run(graph, feed);
+    assertThat(actual.keySet()).containsExactlyInAnyOrderElementsOf(expected.keySet());
+    expected.forEach(
+        (name, value) -> {
+          assertThat(Tolerance.standard().mismatch(value, actual.get(name))).as(name).isEmpty();
+          assertThat(graph.node(name).orElseThrow().type().substitute(symbols))
+              .isEqualTo(TensorType.of(value));
+        });
+  }
+
+  static List<Requirement> brokenRequirements(Graph graph, Map<String, Tensor> feed) {
+    Map<String, Dim> symbols = Bindings.shapesOf(feed).resolve(graph);
+    return graph.nodes().stream()
+        .flatMap(node -> node.requirements().stream())
+        .filter(
+            requirement -> {
+              long excess =
+                  requirement.left().minus(requirement.right()).substitute(symbols).value();
+              return requirement.relation() == Requirement.Relation.EQUAL
+                  ? excess != 0
+                  : excess < 0;
+            })
+        .toList();
+  }
+
+  /** Returns the op of each node that does work. */
+  static List<String> work(Graph graph) {
+    return graph.work().stream()
+        .map(node -> node.plainCall().orElseThrow().op().mnemonic())
+        .toList();
+  }
+}
