@@ -33,7 +33,7 @@ final class AxisSampler {
     Tensor y = Tensor.zeros(x.elementType(), shape);
     for (int i = 0; i < to; i++) {
       int position = i;
-      List<Tap> taps = taps(coordinate(i));
+      List<Tap> taps = isOutside(i) ? List.of() : taps(coordinate(i));
       Elements.forEachLine(
           shape,
           axis,

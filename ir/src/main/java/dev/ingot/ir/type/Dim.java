@@ -243,8 +243,38 @@ public final class Dim {
     if (other.isAtLeast(this)) {
       return largest ? other : this;
     }
+    Optional<Dim> flatter =
+        unnested(largest, other)
+            .map(simpler -> simpler.extreme(largest, other))
+            .or(() -> other.unnested(largest, this).map(simpler -> extreme(largest, simpler)));
+    if (flatter.isPresent()) {
+      return flatter.get();
+    }
     boolean ordered = text.compareTo(other.text) > 0;
     return atom(new Atom.Extreme(largest, ordered ? this : other, ordered ? other : this));
+  }
+
+  /**
+   * Drops a side of an inner extreme that {@code other} beats anyway, so that {@code max(max(h - 1,
+   * 0) - 1, 0)} is {@code max(h - 2, 0)} and a run of crops does not nest.
+   */
+  private Optional<Dim> unnested(boolean largest, Dim other) {
+    for (var term : terms.entrySet()) {
+      List<Atom> atoms = term.getKey().atoms();
+      if (term.getValue() == 1
+          && atoms.size() == 1
+          && atoms.get(0) instanceof Atom.Extreme inner
+          && inner.largest() == largest) {
+        Dim rest = minus(term(term.getKey(), 1));
+        List<Dim> sides = List.of(rest.plus(inner.left()), rest.plus(inner.right()));
+        for (int i = 0; i < 2; i++) {
+          if (largest ? other.isAtLeast(sides.get(i)) : sides.get(i).isAtLeast(other)) {
+            return Optional.of(sides.get(1 - i));
+          }
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   /** Tells whether this is provably no less than {@code other}, whatever the symbols are. */
@@ -272,7 +302,32 @@ public final class Dim {
         }
       }
     }
-    return false;
+    return withoutQuotient().filter(bound -> bound.isNonNegative(splits)).isPresent();
+  }
+
+  /**
+   * Returns an expression with one quotient fewer, which is negative whenever this is. It shows
+   * that {@code h - 2 * (h / 2)} never is, as {@code d * (a / d)} lies from {@code a - d + 1} to
+   * {@code a}.
+   */
+  private Optional<Dim> withoutQuotient() {
+    for (var term : terms.entrySet()) {
+      List<Atom> atoms = term.getKey().atoms();
+      if (atoms.size() == 1
+          && atoms.get(0) instanceof Atom.Quotient quotient
+          && quotient.divisor().isConstant()) {
+        long slack = quotient.divisor().value() - 1;
+        try {
+          Dim rest = minus(term(term.getKey(), term.getValue()));
+          Dim worst = quotient.dividend().plus(term.getValue() > 0 ? -slack : 0);
+          return Optional.of(
+              rest.times(quotient.divisor()).plus(worst.times(term.getValue())).plus(slack));
+        } catch (TypeException tooLargeToState) {
+          return Optional.empty();
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   /** Puts sizes in place of the symbols that {@code bindings} names. */

@@ -19,8 +19,10 @@ public final class Names {
 
   /** Puts {@code text} between two {@code mark}s, with escapes for what is not visible. */
   public static String quote(String text, char mark) {
-    StringBuilder quoted = new StringBuilder().append(mark);
-    for (int point : text.codePoints().toArray()) {
+    StringBuilder quoted = new StringBuilder(text.length() + 2).append(mark);
+    for (int at = 0; at < text.length(); ) {
+      int point = text.codePointAt(at);
+      at += Character.charCount(point);
       if (point == mark || point == '\\') {
         quoted.append('\\').appendCodePoint(point);
       } else if (isInvisible(point)) {

@@ -45,6 +45,7 @@ class EvaluatorTest {
           max_pool(neg(line), kernel=[2], strides=[2], pads=[1, 1]) ; f32[1, 1, 3] = [[[-1, -2, -4]]]
           avg_pool(line, kernel=[2], strides=[2], pads=[1, 1], counted_pads=[1, 0]) ; f32[1, 1, 3] = [[[0.5, 2.5, 4]]]
           resize(taps, shape=[1, 1, 4], mode="linear") ; f32[1, 1, 4] = [[[1, 3.25, 7.75, 10]]]
+          resize(v, shape=[2], mode="linear", coordinates="tf_crop_and_resize", region=[0, 1e30], extrapolation=7) ; f32[2] = [-1, 7]
           reduce_mean(m, axes=[-1])                  ; f32[2, 1] = [[2], [5]]
           softmax(m, axis=0)                         ; f32[2, 3] = [[0.0474259, 0.0474259, 0.0474259], [0.9525741, 0.9525741, 0.9525741]]
           layer_norm(taps, epsilon=0)                ; f32[1, 1, 2] = [[[-1, 1]]]

@@ -27,6 +27,11 @@ class DimTest {
           min(h, 9223372036854775807) | h
           max(h + 1, 1)               | h + 1
           max(h - min(h, 4), 0)       | h - min(h, 4)
+          max(max(h - 1, 0) - 1, 0)   | max(h - 2, 0)
+          min(5, min(h, 9))           | min(h, 5)
+          max(h - 2 * (h / 2), 0)      | h - 2 * (h / 2)
+          min(h / 2 - 2 * (h / 4), 1) | h / 2 - 2 * (h / 4)
+          max(32 * ((h + 31) / 32), h) | 32 * ((h + 31) / 32)
           2 * ((h + 31) / 32)         | 2 * ((h + 31) / 32)
           """)
   void reachesOneNormalForm(String written, String normal) {
