@@ -15,14 +15,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The main graph or a branch.
+ * The main graph, a branch or the body of a loop.
  *
  * @param steps those that the outputs need, each after the ones that it reads
  * @param unused the others
  */
-record Block(List<Step> steps, List<Step> unused, List<String> outputs) {
+record Block(List<String> inputs, List<Step> steps, List<Step> unused, List<String> outputs) {
   /** Keeps the order of {@code steps} where it can. Some converters append nodes out of order. */
-  static Block schedule(List<Step> steps, List<String> outputs) {
+  static Block schedule(List<String> inputs, List<Step> steps, List<String> outputs) {
     Map<String, Integer> producers = new HashMap<>();
     for (int i = 0; i < steps.size(); i++) {
       for (String output : steps.get(i).outputs()) {
@@ -47,7 +47,7 @@ record Block(List<Step> steps, List<Step> unused, List<String> outputs) {
             .filter(step -> !waiting.containsKey(step))
             .mapToObj(steps::get)
             .toList();
-    return new Block(order(steps, waiting, readers), unused, outputs);
+    return new Block(inputs, order(steps, waiting, readers), unused, outputs);
   }
 
   private static List<Integer> producersOf(List<String> names, Map<String, Integer> producers) {

@@ -8,16 +8,19 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayList;
@@ -33,10 +36,15 @@ import java.util.stream.IntStream;
  * operand, and shape arithmetic is folded on the spot.
  */
 final class Emitter {
+  /** The most computations of one import. One node of a model may stand for any number. */
+  static final int MAX_CALLS = 400_000;
+
   private final KnownValues known = new KnownValues();
   private final SizeAlgebra algebra = new SizeAlgebra();
   private final ShapeFolder folder = new ShapeFolder(known, algebra);
   private final Set<DataType> converted = EnumSet.noneOf(DataType.class);
+
+  private int calls;
 
   static void checkRank(int rank) {
     if (rank > Tensor.MAX_RANK) {
@@ -93,7 +101,14 @@ final class Emitter {
   }
 
   Node call(Call call, List<Node> operands) {
-    return folder.fold(Node.call(call, operands));
+    if (++calls > MAX_CALLS) {
+      throw new IngotException("the model becomes more than " + MAX_CALLS + " IR nodes");
+    }
+    Node node = Node.call(call, operands);
+    if (call.op() instanceof Convolution || call.op() instanceof Pool) {
+      node.requirements().forEach(algebra::assume);
+    }
+    return folder.fold(node);
   }
 
   /** Applies {@code op} to {@code x} and a number of its type. */

@@ -36,7 +36,7 @@ final class GeneratorOperators {
     if (node.has("value_float")) {
       return Node.literal(node.real("value_float", 0));
     }
-    return node.tensor("value")
+    return node.data("value")
         .map(ir::constant)
         .or(
             () ->
@@ -60,7 +60,7 @@ final class GeneratorOperators {
   }
 
   private static Node constantOfShape(Use node, Emitter ir) {
-    Node value = node.tensor("value").map(ir::constant).orElseGet(() -> Node.literal(0));
+    Node value = node.data("value").map(ir::constant).orElseGet(() -> Node.literal(0));
     node.check(value.type().elementCount().is(1), "expects one value, but has " + value.type());
     return ir.expand(Node.constant(value.load().reshape()), node.sizes(0));
   }

@@ -8,10 +8,12 @@ import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,20 +23,27 @@ import java.util.stream.IntStream;
 
 /** Builds one graph from the steps of a model. */
 final class Importer {
+  /** The most nodes and rounds that all branches and loops of a model may add up to. */
+  static final int MAX_UNROLLED = 50_000;
+
   private final Path file;
   private final Block body;
+  private final Survey survey;
   private final Graph graph;
   private final Emitter ir = new Emitter();
   private final Map<String, TensorProto> initializers = new HashMap<>();
   private final Set<String> outputs;
 
   /** Several names share a node where an operator changes nothing. */
-  private final Map<String, Node> values = new HashMap<>();
+  private final Map<String, Value> values = new HashMap<>();
 
   /** Every step met so far, imported or not, with the sources that its results were given. */
-  private final List<List<Source>> sources = new ArrayList<>();
+  private final Set<List<Source>> sources = new LinkedHashSet<>();
 
-  Importer(Path file, String graphName, List<TensorProto> initializers, Block body) {
+  private int unrolled;
+
+  Importer(Path file, String graphName, List<TensorProto> initializers, Block body, Survey survey) {
+    this.survey = survey;
     this.file = file;
     this.body = body;
     this.graph = new Graph(graphName);
@@ -49,7 +58,11 @@ final class Importer {
     inputs.forEach((name, node) -> define(name, name, node, Origin.NONE));
     importBlock(body);
     for (String output : body.outputs()) {
-      graph.addOutput(value(output));
+      if (!(value(output) instanceof Value.Single single)) {
+        throw new UnsupportedException(
+            Place.of("output", output) + ": a sequence is not supported");
+      }
+      graph.addOutput(single.node());
     }
     graph.removeUnused();
 
@@ -71,72 +84,82 @@ final class Importer {
   private void importBlock(Block block) {
     for (Step step : block.steps()) {
       sources.add(sourcesOf(step));
-      List<Optional<Node>> inputs =
+      List<Optional<Value>> inputs =
           step.inputs().stream()
-              .map(name -> name.isEmpty() ? Optional.<Node>empty() : Optional.of(value(name)))
+              .map(name -> Optional.of(name).filter(given -> !given.isEmpty()).map(this::value))
               .toList();
-      Use use = new Use(step, inputs, ir);
-      defineResults(
-          step, step.op().equals(Operators.IF) ? takeBranch(step, use) : lower(step, use));
+      defineResults(step, Place.within(step.place(), () -> lower(step, inputs)));
     }
     block.unused().forEach(step -> sources.add(sourcesOf(step)));
   }
 
-  private List<Node> lower(Step step, Use use) {
-    return Place.within(
-        step.place(),
-        () -> {
-          Operator operator = Operators.of(step);
-          use.checkAgainst(operator);
-          return operator.lowering().lower(use, ir);
-        });
+  private List<Value> lower(Step step, List<Optional<Value>> inputs) {
+    Operator operator = Operators.find(step).orElseThrow();
+    Use use = new Use(step, inputs, ir.known(), this::importNested);
+    use.checkAgainst(operator);
+    List<Value> results = operator.lowering().lower(use, ir);
+    use.check(
+        IntStream.range(results.size(), use.outputCount()).noneMatch(use::hasOutput),
+        "has " + use.outputCount() + " outputs, but gives only " + results.size());
+    return results;
   }
 
-  private List<Node> takeBranch(Step step, Use use) {
-    Block branch = Place.within(step.place(), () -> branchTaken(step, use));
-    Operators.checkSupported(branch);
-    importBlock(branch);
-    return branch.outputs().stream().map(this::value).toList();
+  private List<Value> importNested(Block block, List<Value> arguments) {
+    unrolled += 1 + block.steps().size() + block.unused().size();
+    if (unrolled > MAX_UNROLLED) {
+      throw new UnsupportedException(
+          "branches and loops that unroll to more than "
+              + MAX_UNROLLED
+              + " nodes are not supported");
+    }
+    survey.checkSupported(block);
+    for (int i = 0; i < arguments.size(); i++) {
+      values.put(block.inputs().get(i), arguments.get(i));
+    }
+    importBlock(block);
+    return block.outputs().stream().map(this::value).toList();
   }
 
-  private static Block branchTaken(Step step, Use use) {
-    String name = use.number(0) != 0 ? "then_branch" : "else_branch";
-    return Optional.ofNullable(step.branches().get(name))
-        .orElseThrow(() -> use.invalid("needs the attribute " + name));
-  }
-
-  private void defineResults(Step step, List<Node> results) {
-    List<String> names = step.outputs();
-    if (names.stream().skip(results.size()).anyMatch(name -> !name.isEmpty())) {
-      throw new IngotException(
-          "%s: %s gives %d outputs here, but %d are named"
-              .formatted(step.place(), step.op(), results.size(), names.size()));
+  private void defineResults(Step step, List<Value> results) {
+    Map<String, Node> tensors = new LinkedHashMap<>();
+    for (int i = 0; i < step.outputs().size(); i++) {
+      String name = step.outputs().get(i);
+      if (name.isEmpty()) {
+        continue;
+      }
+      if (results.get(i) instanceof Value.Single single) {
+        tensors.put(name, single.node());
+      } else {
+        values.put(name, results.get(i));
+      }
     }
     // A result that another is computed from goes first, or it would get a made-up name.
     Map<Node, Integer> order = new HashMap<>();
-    Walk.ancestry(results, graph::contains).forEach(node -> order.put(node, order.size()));
-    IntStream.range(0, names.size())
-        .filter(i -> !names.get(i).isEmpty())
-        .boxed()
-        .sorted(Comparator.comparing(i -> order.getOrDefault(results.get(i), -1)))
+    Walk.ancestry(tensors.values(), graph::contains).forEach(node -> order.put(node, order.size()));
+    tensors.entrySet().stream()
+        .sorted(Comparator.comparing(result -> order.getOrDefault(result.getValue(), -1)))
         .forEachOrdered(
-            i ->
+            result ->
                 define(
-                    names.get(i),
+                    result.getKey(),
                     step.name(),
-                    results.get(i),
-                    Origin.of(source(step, names.get(i)))));
+                    result.getValue(),
+                    Origin.of(source(step, result.getKey()))));
   }
 
   private void define(String name, String label, Node node, Origin origin) {
-    boolean needsName = outputs.contains(name) || !(graph.contains(node) || node.isLiteral());
-    Node named = needsName ? graph.add(name, label, node, Site.DEFAULT, origin) : node;
-    ir.known().alias(named, node);
-    values.put(name, named);
+    Node named = node;
+    if (outputs.contains(name) || !(graph.contains(node) || node.isLiteral())) {
+      // Each round of a loop defines its names again.
+      String unique = graph.node(name).isPresent() ? graph.freshName(name) : name;
+      named = graph.add(unique, label, node, Site.DEFAULT, origin);
+      ir.known().alias(named, node);
+    }
+    values.put(name, new Value.Single(named));
   }
 
   /** Finds a value. An initializer is loaded on first use, so an unused one may be of any type. */
-  private Node value(String name) {
+  private Value value(String name) {
     TensorProto initializer = initializers.get(name);
     if (initializer != null && !values.containsKey(name)) {
       Node node = Place.within(Place.of("initializer", name), () -> ir.constant(initializer));

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /** Puts the bodies of a model's functions in place of their calls, and makes all names unique. */
 final class Inliner {
   /** The most nodes of a model. A few functions that call each other can stand for billions. */
-  static final int MAX_NODES = 500_000;
+  static final int MAX_NODES = 200_000;
 
   /** How deep functions and branches may nest, which bounds every recursion over them. */
   static final int MAX_NESTING = 32;
@@ -84,6 +84,7 @@ final class Inliner {
     List<Step> steps = new ArrayList<>();
     flatten(Shapes.concat(constants, graph.nodes()), scope, Map.of(), steps);
     return Block.schedule(
+        graph.inputs().stream().map(input -> resolve(input.name(), scope, "an input")).toList(),
         steps,
         graph.outputs().stream()
             .map(output -> resolve(output.name(), scope, "an output"))

@@ -24,7 +24,7 @@ final class KnownValues {
   static final int MAX_ELEMENTS = 1 << 16;
 
   /** Roughly how many arithmetic operations one import may spend on computing such tensors. */
-  static final double BUDGET = 1 << 25;
+  static final int BUDGET = 1 << 25;
 
   private final Map<Node, List<Fraction>> symbolic = new HashMap<>();
   private final Map<Node, Tensor> computed = new HashMap<>();

@@ -65,7 +65,7 @@ final class LayoutOperators {
     List<Integer> axes =
         node.axes(1, x.type().rank())
             .filter(given -> !given.isEmpty())
-            .orElseGet(() -> axesOfSizeOne(node, x.type()));
+            .orElseGet(() -> axesOfSizeOne(node, ir, x.type()));
     for (int axis : axes) {
       Dim size = x.type().size(axis);
       node.check(
@@ -76,10 +76,10 @@ final class LayoutOperators {
   }
 
   /** The rank of the result must not hang on whether a symbol happens to be 1. */
-  private static List<Integer> axesOfSizeOne(Use node, TensorType type) {
+  private static List<Integer> axesOfSizeOne(Use node, Emitter ir, TensorType type) {
     List<Dim> open =
         type.shape().stream()
-            .filter(size -> !size.isConstant() && !size.isAtLeast(Dim.of(2)))
+            .filter(size -> !size.isConstant() && !ir.algebra().isAtLeast(size, Dim.of(2)))
             .toList();
     if (!open.isEmpty()) {
       throw node.needsFixed("without axes, of a size that may or may not be 1,", open);

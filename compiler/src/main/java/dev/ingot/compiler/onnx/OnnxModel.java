@@ -27,13 +27,15 @@ public final class OnnxModel {
   private final Path file;
   private final List<TensorProto> initializers;
   private final Block body;
+  private final Survey survey;
   private final Map<String, TensorType> inputs;
 
   private OnnxModel(Path file, ModelProto model) {
     this.file = file;
     this.initializers = model.graph().initializers();
     this.body = Inliner.inline(model);
-    Operators.checkSupported(body);
+    this.survey = new Survey(body, initializers.stream().map(TensorProto::name).toList());
+    survey.checkSupported(body);
     this.inputs = Collections.unmodifiableMap(Boundary.inputs(model.graph()));
     Boundary.checkOutputs(model.graph());
   }
@@ -59,7 +61,7 @@ public final class OnnxModel {
    */
   public Set<String> inputsNeededAsConstants() {
     Set<String> needed = new LinkedHashSet<>(inputs.keySet());
-    needed.retainAll(Operators.valuesNeededAsConstants(body));
+    needed.retainAll(survey.neededAsConstants());
     return needed;
   }
 
@@ -77,7 +79,7 @@ public final class OnnxModel {
           Map<String, Node> given = new LinkedHashMap<>();
           inputs.forEach(
               (name, type) -> given.put(name, bindings.input(name, type.substitute(symbols))));
-          return new Importer(file, graphName(), initializers, body).run(given);
+          return new Importer(file, graphName(), initializers, body, survey).run(given);
         });
   }
 

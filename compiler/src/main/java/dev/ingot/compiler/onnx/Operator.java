@@ -27,7 +27,7 @@ record Operator(
   /** States a node in the IR's ops, and returns its outputs in order. */
   @FunctionalInterface
   interface Lowering {
-    List<Node> lower(Use node, Emitter ir);
+    List<Value> lower(Use node, Emitter ir);
   }
 
   /** Starts an operator of one input and one output, which every opset has. */
@@ -36,7 +36,14 @@ record Operator(
   }
 
   /** As {@link #of}, for several outputs. */
-  static Operator ofMany(String name, Lowering lowering) {
+  static Operator ofMany(String name, BiFunction<Use, Emitter, List<Node>> lowering) {
+    return ofValues(
+        name,
+        (node, ir) -> lowering.apply(node, ir).stream().<Value>map(Value.Single::new).toList());
+  }
+
+  /** As {@link #ofMany}, for outputs that may be sequences. */
+  static Operator ofValues(String name, Lowering lowering) {
     return new Operator(name, 1, 1, Set.of(), Set.of(), Set.of(), lowering);
   }
 

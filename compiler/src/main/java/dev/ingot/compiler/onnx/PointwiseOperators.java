@@ -87,7 +87,7 @@ final class PointwiseOperators {
               .inputs(2)
               .typeOnly(1)
               .attributes("saturate round_mode"),
-          Operator.of("Identity", (node, ir) -> node.input(0)),
+          Operator.ofValues("Identity", (node, ir) -> List.of(node.value(0))),
           Operator.ofMany("Dropout", PointwiseOperators::dropout)
               .inputs(3)
               .constants(1, 2)

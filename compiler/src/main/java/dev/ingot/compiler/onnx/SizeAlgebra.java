@@ -5,10 +5,14 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
+import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BinaryOperator;
@@ -16,10 +20,32 @@ import java.util.stream.IntStream;
 
 /**
  * Arithmetic on sizes that depends on their signs. It knows more than {@link Dim} does: {@code h -
- * 2} may be negative, but not once it has been seen as the size of an axis.
+ * 2} may be negative, but not once it is the size of an axis, or once a window of 3 has slid over
+ * {@code h}. Without such facts, expressions would double with each slice and pad.
  */
 final class SizeAlgebra {
+  /** Bounds the search for a symbol's least value. */
+  private static final int MAX_LEAST = 256;
+
   private final Set<Dim> natural = new HashSet<>();
+
+  /** For a symbol with a known least value, itself plus that value. */
+  private final Map<String, Dim> shifts = new HashMap<>();
+
+  /** Raises the least value of a symbol to the first that meets a requirement on it alone. */
+  void assume(Requirement requirement) {
+    Dim excess = requirement.left().minus(requirement.right());
+    Set<String> symbols = excess.symbols();
+    if (requirement.relation() != Requirement.Relation.AT_LEAST || symbols.size() != 1) {
+      return;
+    }
+    String symbol = symbols.iterator().next();
+    Dim shifted = shifts.getOrDefault(symbol, Dim.symbol(symbol));
+    long least = shifted.minus(Dim.symbol(symbol)).value();
+    while (least < MAX_LEAST && excess.substitute(Map.of(symbol, Dim.of(least))).value() < 0) {
+      shifts.put(symbol, Dim.symbol(symbol).plus(++least));
+    }
+  }
 
   /** Notes that {@code size} is never negative in a call that succeeds, and returns it. */
   Dim assumeNatural(Dim size) {
@@ -30,7 +56,25 @@ final class SizeAlgebra {
   }
 
   boolean isNatural(Dim size) {
-    return natural.contains(size) || size.isAtLeast(Dim.ZERO);
+    return natural.contains(size) || isAtLeast(size, Dim.ZERO);
+  }
+
+  /** Tells whether {@code left >= right} in every call that succeeds. */
+  boolean isAtLeast(Dim left, Dim right) {
+    try {
+      return left.isAtLeast(right)
+          || (!shifts.isEmpty() && left.substitute(shifts).isAtLeast(right.substitute(shifts)));
+    } catch (TypeException tooLargeToState) {
+      return false;
+    }
+  }
+
+  Dim min(Dim a, Dim b) {
+    return isAtLeast(a, b) ? b : isAtLeast(b, a) ? a : a.min(b);
+  }
+
+  Dim max(Dim a, Dim b) {
+    return isAtLeast(a, b) ? a : isAtLeast(b, a) ? b : a.max(b);
   }
 
   /** Returns the larger of {@code size} and zero. */
@@ -52,7 +96,7 @@ final class SizeAlgebra {
     if (isNatural(right) && Dim.of(-1).isAtLeast(left)) {
       return Dim.ONE;
     }
-    return positivePart(right.minus(left)).min(Dim.ONE);
+    return min(positivePart(right.minus(left)), Dim.ONE);
   }
 
   /** Applies a pointwise op, where its result can be stated as a fraction of sizes. */
@@ -103,8 +147,8 @@ final class SizeAlgebra {
       case MOD -> divide(a, b).map(q -> keepSign(a.minus(b.times(Fraction.of(q.floor()))), b, b));
       case REM -> divide(a, b).map(q -> keepSign(a.minus(b.times(Fraction.of(truncate(q)))), a, a));
       case POW -> power(a, b);
-      case MAX, OR -> Optional.of(extreme(a, b, Dim::max));
-      case MIN -> Optional.of(keepSign(extreme(a, b, Dim::min), a, b));
+      case MAX, OR -> Optional.of(extreme(a, b, this::max));
+      case MIN -> Optional.of(keepSign(extreme(a, b, this::min), a, b));
       case LESS -> whole(isLess(a, b));
       case GREATER -> whole(isLess(b, a));
       case LESS_OR_EQUAL -> whole(not(isLess(b, a)));

@@ -4,9 +4,11 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -55,7 +57,11 @@ final class SliceOperators {
     node.check(!steps.contains(0L), "expects no step of 0");
     for (int i = 0; i < count; i++) {
       int step = (int) Math.min(Math.max(steps.get(i), -Tensor.MAX_ELEMENTS), Tensor.MAX_ELEMENTS);
-      x = sliceAxis(ir, x, axes.get(i), starts.get(i), ends.get(i), step);
+      // PyTorch's roll writes "to the end" as the number of elements. That falls short only in an
+      // empty tensor, and to allow for it would make every later size an ever longer expression.
+      boolean toTheEnd = !ends.get(i).isConstant() && ends.get(i).equals(x.type().elementCount());
+      Dim end = toTheEnd ? x.type().size(axes.get(i)) : ends.get(i);
+      x = sliceAxis(ir, x, axes.get(i), starts.get(i), end, step);
     }
     return x;
   }
@@ -68,18 +74,17 @@ final class SliceOperators {
     }
     SizeAlgebra algebra = ir.algebra();
     algebra.assumeNatural(length);
-    Dim first;
-    Dim span;
-    if (step > 0) {
-      first = position(start, length, 0, algebra);
-      span = position(end, length, 0, algebra).minus(first);
-    } else {
-      Dim last = length.plus(-1);
-      first = position(start, length, 0, algebra).min(last);
-      span = first.minus(position(end, length, -1, algebra).min(last));
-    }
+    Dim from = position(start, length, algebra);
+    Dim to = position(end, length, algebra);
+    Dim first = algebra.min(algebra.max(from, Dim.ZERO), step > 0 ? length : length.plus(-1));
+    // Each span is min(high, length) - max(low, 0), spelled out so that the terms that can never
+    // be the least drop away. The length then occurs once, and a run of slices stays simple.
+    Dim low = step > 0 ? from : to.plus(1);
+    Dim high = step > 0 ? to : algebra.max(from, Dim.ZERO).plus(1);
+    Dim span =
+        algebra.min(algebra.min(high.minus(low), length.minus(low)), algebra.min(high, length));
     int stride = Math.abs(step);
-    Dim size = algebra.positivePart(span).plus(stride - 1L).floorDiv(stride);
+    Dim size = algebra.positivePart(span.plus(stride - 1L).floorDiv(stride));
     return size.is(0)
         ? ir.slice(x, axis, Dim.ZERO, size)
         : ir.slice(x, axis, first, size, size.is(1) ? 1 : step);
@@ -92,17 +97,12 @@ final class SliceOperators {
     return start.is(-1) ? end.value() >= Tensor.MAX_ELEMENTS : end.is(start.value() + 1);
   }
 
-  /** Counts an index from the start, and clamps it to between {@code lowest} and the length. */
-  private static Dim position(Dim index, Dim length, int lowest, SizeAlgebra algebra) {
+  /** Counts an index from the start. It may lie outside the axis. */
+  private static Dim position(Dim index, Dim length, SizeAlgebra algebra) {
     if (isBeyond(index)) {
-      return index.value() > 0 ? length : Dim.of(lowest);
+      return index.value() > 0 ? length : Dim.of(-1);
     }
-    Dim isNegative = algebra.less(index, Dim.ZERO);
-    if (isNegative.is(0)) {
-      return algebra.assumeNatural(index.is(0) ? index : index.min(length));
-    }
-    Dim raised = index.plus(length.times(isNegative)).max(Dim.of(lowest));
-    return isNegative.is(1) ? raised : raised.min(length);
+    return index.plus(length.times(algebra.less(index, Dim.ZERO)));
   }
 
   /** Tells whether an index is past either end of any axis, as exporters write "to the end". */
@@ -118,10 +118,17 @@ final class SliceOperators {
         node.sizes("split", 1)
             .filter(given -> !given.isEmpty())
             .orElseGet(() -> equalParts(node, length));
-    Dim total = sizes.stream().reduce(Dim.ZERO, Dim::plus);
     node.check(
         sizes.size() == node.outputCount(),
         "has " + node.outputCount() + " outputs, but " + sizes.size() + " parts");
+    return split(node, ir, axis, sizes);
+  }
+
+  /** Cuts the first input into parts of the given sizes. */
+  static List<Node> split(Use node, Emitter ir, int axis, List<Dim> sizes) {
+    Node x = node.input(0);
+    Dim length = x.type().size(axis);
+    Dim total = sizes.stream().reduce(Dim.ZERO, Dim::plus);
     node.check(
         total.equals(length) || !total.minus(length).isConstant(),
         "expects parts that add up to " + length + ", but has " + sizes);
@@ -156,7 +163,19 @@ final class SliceOperators {
         node.inputs().stream()
             .filter(part -> part.type().rank() <= axis || !part.type().size(axis).is(0))
             .toList();
-    return ir.concat(filled.isEmpty() ? node.inputs() : filled, axis);
+    Node joined = ir.concat(filled.isEmpty() ? node.inputs() : filled, axis);
+    return filled.size() > 1 && filled.get(0).is(Movement.SLICE)
+        ? withSizeOf(filled.get(0).operand(0).type(), joined, axis, ir)
+        : joined;
+  }
+
+  /** Slices that add up to their source, as those of a roll do, get its plain size back. */
+  private static Node withSizeOf(TensorType source, Node joined, int axis, Emitter ir) {
+    Dim sum = joined.type().size(axis);
+    Dim size = source.size(axis);
+    return ir.algebra().isAtLeast(sum, size) && ir.algebra().isAtLeast(size, sum)
+        ? ir.reshape(joined, axis, axis + 1, List.of(size))
+        : joined;
   }
 
   private static Node pad(Use node, Emitter ir) {

@@ -17,32 +17,47 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** One use of an operator, as its lowering sees it: inputs as nodes, and typed attributes. */
 final class Use {
   private final Step step;
-  private final List<Optional<Node>> inputs;
+  private final List<Optional<Value>> inputs;
   private final KnownValues known;
+  private final BiFunction<Block, List<Value>, List<Value>> importer;
 
-  Use(Step step, List<Optional<Node>> inputs, Emitter ir) {
+  /** Takes the function that imports a graph among the attributes, from inputs to outputs. */
+  Use(
+      Step step,
+      List<Optional<Value>> inputs,
+      KnownValues known,
+      BiFunction<Block, List<Value>, List<Value>> importer) {
     this.step = step;
     this.inputs = inputs;
-    this.known = ir.known();
+    this.known = known;
+    this.importer = importer;
   }
 
   void checkAgainst(Operator operator) {
+    int most = operator.maxInputs();
     check(
-        inputs.size() <= operator.maxInputs(),
-        "takes at most " + operator.maxInputs() + " inputs, but has " + inputs.size());
+        inputs.size() <= most,
+        "takes at most "
+            + most
+            + (most == 1 ? " input" : " inputs")
+            + ", but has "
+            + inputs.size());
     for (String name : step.attributes().keySet()) {
       // Before opset 6, many operators have this hint about memory.
       check(
           operator.attributes().contains(name) || name.equals("consumed_inputs"),
           "has no attribute " + name);
     }
-    check(step.branches().isEmpty(), "takes no graph as an attribute");
+    for (String name : step.branches().keySet()) {
+      check(operator.attributes().contains(name), "has no attribute " + name);
+    }
   }
 
   int opset() {
@@ -57,8 +72,45 @@ final class Use {
     return index < outputCount() && !step.outputs().get(index).isEmpty();
   }
 
+  int inputCount() {
+    return inputs.size();
+  }
+
+  Value value(int index) {
+    return optionalValue(index).orElseThrow(() -> invalid("needs input " + (index + 1)));
+  }
+
+  private Optional<Value> optionalValue(int index) {
+    return index < inputs.size() ? inputs.get(index) : Optional.empty();
+  }
+
   Node input(int index) {
-    return optionalInput(index).orElseThrow(() -> invalid("needs input " + (index + 1)));
+    return tensor(value(index));
+  }
+
+  Node tensor(Value value) {
+    if (value instanceof Value.Single single) {
+      return single.node();
+    }
+    throw invalid("expects a tensor, but is given a sequence");
+  }
+
+  List<Node> sequence(int index) {
+    if (value(index) instanceof Value.Several several) {
+      return several.nodes();
+    }
+    throw invalid("expects a sequence, but is given a tensor");
+  }
+
+  /** Imports the graph in an attribute, and returns its outputs. */
+  List<Value> run(String attribute, List<Value> arguments) {
+    Block block =
+        Optional.ofNullable(step.branches().get(attribute))
+            .orElseThrow(() -> invalid("needs a graph as " + attribute));
+    check(
+        block.inputs().size() == arguments.size(),
+        "expects its " + attribute + " to have " + arguments.size() + " inputs");
+    return importer.apply(block, arguments);
   }
 
   /** Returns an input that must have at least {@code leastRank} axes. */
@@ -71,7 +123,7 @@ final class Use {
   }
 
   Optional<Node> optionalInput(int index) {
-    return index < inputs.size() ? inputs.get(index) : Optional.empty();
+    return optionalValue(index).map(this::tensor);
   }
 
   /** Returns all inputs of an operator that takes one or more. */
@@ -219,13 +271,15 @@ final class Use {
         .map(AttributeProto.Reals::values);
   }
 
-  Optional<TensorProto> tensor(String name) {
+  Optional<TensorProto> data(String name) {
     return attribute(name, AttributeProto.Data.class, "a tensor").map(AttributeProto.Data::tensor);
   }
 
   <T extends AttributeProto> Optional<T> attribute(String name, Class<T> kind, String expected) {
     AttributeProto value = step.attributes().get(name);
-    check(value == null || kind.isInstance(value), "expects " + name + " to be " + expected);
+    check(
+        (value == null && !step.branches().containsKey(name)) || kind.isInstance(value),
+        "expects " + name + " to be " + expected);
     return Optional.ofNullable(value).map(kind::cast);
   }
 

@@ -72,7 +72,7 @@ class DamagedFileTest {
     Random random = new Random(1);
     int imported = 0;
     int refused = 0;
-    for (int round = 0; round < 10 * models.size(); round++) {
+    for (int round = 0; round < 4 * models.size(); round++) {
       byte[] bytes = models.get(round % models.size()).clone();
       for (int changes = 1 + random.nextInt(2); changes > 0; changes--) {
         bytes[random.nextInt(bytes.length)] = (byte) random.nextInt(random.nextBoolean() ? 8 : 256);

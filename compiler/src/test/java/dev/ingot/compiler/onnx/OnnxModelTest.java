@@ -241,7 +241,7 @@ class OnnxModelTest {
         new Object[] {model().node("Relu", "t", "y").node("Neg", "y", "t"), "a cycle"},
         new Object[] {model().node("Add", "x", "y"), "node \"/y\": Add needs input 2"},
         new Object[] {model().node("Relu", "x x", "y"), "Relu takes at most 1 input"},
-        new Object[] {model().node("Relu", "x", "y z"), "but 2 are named"},
+        new Object[] {model().node("Relu", "x", "y z"), "has 2 outputs, but gives only 1"},
         new Object[] {model().node("Elu", "x", "y", "alfa", 1.0), "Elu has no attribute alfa"},
         new Object[] {model().node("Elu", "x", "y", "alpha", "1"), "alpha to be a float"},
         new Object[] {model().node("Softmax", "x", "y", "axis", 1), "axis 1, but the rank is 1"},

@@ -237,7 +237,7 @@ final class OperatorCases {
         einsum("bhqd, bhkd->bhqk").in(2, 3, 4, 5).in(2, 3, 6, 5),
         einsum("ij,jk,kl->li").in(2, 3).in(3, 4).in(4, 5),
         einsum("...ii->...i").in(2, 3, 3),
-        einsum("kj,Ai").in(2, 3).in(4, 5),
+        einsum("kj,ai").in(2, 3).in(4, 5),
         einsum("i,i").in(I32, 4).in(I32, 4),
         einsum("...ij,...jk").in(2, 1, 3, 4).in(1, 5, 4, 2),
         einsum("abc,cd->").in(2, 3, 4).in(4, 2),

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,7 +26,12 @@ class OperatorsTest {
 
   @Test
   void everyOperatorIsCompared() {
-    assertThat(OperatorCases.all().map(OperatorCase::op).distinct())
+    // These have no tensors of their own to compare, and are tried in ControlFlowTest.
+    Stream<String> others =
+        Stream.of(SequenceOperators.ALL, ControlOperators.ALL)
+            .flatMap(List::stream)
+            .map(Operator::name);
+    assertThat(Stream.concat(OperatorCases.all().map(OperatorCase::op).distinct(), others))
         .containsExactlyInAnyOrderElementsOf(Operators.all().stream().map(Operator::name).toList());
   }
 

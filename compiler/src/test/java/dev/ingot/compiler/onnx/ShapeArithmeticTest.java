@@ -5,18 +5,21 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ShapeArithmeticTest {
@@ -110,6 +113,60 @@ class ShapeArithmeticTest {
                 .node("Expand", "one settled", "y"));
 
     assertThat(graph.outputs().get(0).type()).hasToString("f32[h - 2, w]");
+  }
+
+  @Test
+  void keepsSizesSimpleWhereAWindowProvesThemPositive() {
+    Graph graph =
+        check(
+            model()
+                .integers("end", Long.MAX_VALUE)
+                .node("Unsqueeze", "x 0", "lines")
+                .node("MaxPool", "lines", "pooled", "kernel_shape", List.of(3))
+                .node("Slice", "x 2 end 1", "cut")
+                .node("Mod", "w 2", "odd")
+                .node("Concat", "0 0 0 odd", "pads", "axis", 0)
+                .node("Pad", "cut pads", "y")
+                .output("pooled"));
+
+    assertThat(graph.node("cut").orElseThrow().type()).hasToString("f32[h, w - 2]");
+    assertThat(graph.node("y").orElseThrow().is(Assembly.PAD)).isTrue();
+  }
+
+  @Test
+  void keepsTheSizeOfAnAxisThatIsRolled() {
+    Graph graph =
+        check(
+            model()
+                .node("Size", "x", "count")
+                .node("Reshape", "count -1", "end")
+                .node("Slice", "x 2 end 1", "tail")
+                .node("Slice", "x 0 2 1", "head")
+                .node("Concat", "tail head", "y", "axis", 1));
+
+    assertThat(graph.outputs().get(0).type()).hasToString("f32[h, w]");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1  | end | max(w - 30, 0)
+          2  | -2  | max(w - 120, 0)
+          -3 | end | min(w, 3)
+          0  | 7   | min(w, 7)
+          """)
+  void keepsTheSizeOfARunOfSlicesSimple(String start, String end, String size) {
+    OnnxBuilder model = model().integers("end", Long.MAX_VALUE);
+    for (int i = 0; i < 30; i++) {
+      model.node(
+          "Slice",
+          (i == 0 ? "x" : "v" + i) + " " + start + " " + end + " 1",
+          i == 29 ? "y" : "v" + (i + 1));
+    }
+
+    assertThat(check(model).outputs().get(0).type().size(1)).hasToString(size);
   }
 
   @Test

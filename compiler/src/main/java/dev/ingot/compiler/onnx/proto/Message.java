@@ -17,13 +17,8 @@ import java.util.stream.Stream;
  * so a weight is never read here and an unknown field is never entered.
  */
 final class Message {
-  /** The most fields in one message, and the most numbers in one list that is not a tensor. */
-  static final int MAX_FIELDS = 1 << 21;
-
-  static final int MAX_STRING_BYTES = 1 << 16;
-
   /** How deep messages may nest. A graph inside a node takes three levels. */
-  static final int MAX_DEPTH = 100;
+  private static final int MAX_DEPTH = 100;
 
   private static final int MAX_VARINT_BYTES = 10;
   private static final int CHUNK_BYTES = 1 << 13;
@@ -40,8 +35,8 @@ final class Message {
     }
     this.depth = depth;
     for (long at = 0; at < span.length(); ) {
-      if (fields.size() == MAX_FIELDS) {
-        throw damaged(span, "a message has more than " + MAX_FIELDS + " fields");
+      if (fields.size() == ModelProto.MAX_FIELDS) {
+        throw damaged(span, "a message has more than " + ModelProto.MAX_FIELDS + " fields");
       }
       Field field = firstField(span.part(at, span.length()));
       fields.add(field);
@@ -189,15 +184,15 @@ final class Message {
   }
 
   private static <T> void append(List<T> values, T value) {
-    if (values.size() == MAX_FIELDS) {
-      throw new IngotException("a list has more than " + MAX_FIELDS + " numbers");
+    if (values.size() == ModelProto.MAX_FIELDS) {
+      throw new IngotException("a list has more than " + ModelProto.MAX_FIELDS + " numbers");
     }
     values.add(value);
   }
 
   private static String decode(Span payload) {
-    if (payload.length() > MAX_STRING_BYTES) {
-      throw damaged(payload, "a string is longer than " + MAX_STRING_BYTES + " bytes");
+    if (payload.length() > ModelProto.MAX_STRING_BYTES) {
+      throw damaged(payload, "a string is longer than " + ModelProto.MAX_STRING_BYTES + " bytes");
     }
     return new String(payload.copy(), StandardCharsets.UTF_8);
   }

@@ -1,0 +1,106 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.LongStream;
+
+/** Sequences of known length, which exporters write for lists such as the result of a split. */
+final class SequenceOperators {
+  static final int MAX_LENGTH = 1024;
+
+  static final List<Operator> ALL =
+      List.of(
+          maker("SequenceEmpty", (node, ir) -> List.of()).inputs(0).attributes("dtype"),
+          maker("SequenceConstruct", (node, ir) -> node.inputs()).inputs(Operator.ANY_NUMBER),
+          maker("SequenceInsert", SequenceOperators::insert).inputs(3).constants(2),
+          maker("SplitToSequence", SequenceOperators::split)
+              .inputs(2)
+              .constants(1)
+              .attributes("axis keepdims"),
+          Operator.of("SequenceAt", SequenceOperators::at).inputs(2).constants(1),
+          Operator.of(
+                  "SequenceLength",
+                  (node, ir) -> ir.scalar(ElementType.I64, node.sequence(0).size()))
+              .typeOnly(0),
+          Operator.of("ConcatFromSequence", SequenceOperators::concat).attributes("axis new_axis"));
+
+  private SequenceOperators() {}
+
+  private static Operator maker(String name, BiFunction<Use, Emitter, List<Node>> items) {
+    return Operator.ofValues(
+        name,
+        (node, ir) -> {
+          List<Node> sequence = items.apply(node, ir);
+          checkLength(node, sequence.size());
+          return List.of(new Value.Several(sequence));
+        });
+  }
+
+  private static void checkLength(Use node, long length) {
+    if (length > MAX_LENGTH) {
+      throw node.unsupported("of more than " + MAX_LENGTH + " tensors");
+    }
+  }
+
+  private static List<Node> insert(Use node, Emitter ir) {
+    List<Node> items = new ArrayList<>(node.sequence(0));
+    int end = items.size();
+    items.add(node.optionalInput(2).isPresent() ? position(node, 2, end) : end, node.input(1));
+    return items;
+  }
+
+  private static Node at(Use node, Emitter ir) {
+    return node.sequence(0).get(position(node, 1, node.sequence(0).size() - 1));
+  }
+
+  private static int position(Use node, int input, int last) {
+    int length = node.sequence(0).size();
+    long given = (long) node.number(input);
+    node.check(
+        given >= -length && given <= last,
+        "is given position " + given + " in a sequence of " + length);
+    return (int) (given < 0 ? given + length : given);
+  }
+
+  private static List<Node> split(Use node, Emitter ir) {
+    int axis = node.axis(0);
+    Optional<Node> given = node.optionalInput(1);
+    if (given.filter(split -> split.type().rank() > 0).isPresent()) {
+      checkLength(node, node.sizes(1).size());
+      return SliceOperators.split(node, ir, axis, node.sizes(1));
+    }
+    Dim length = node.input(0).type().size(axis);
+    Dim part = given.isPresent() ? node.size(1) : Dim.ONE;
+    node.check(!Dim.ZERO.isAtLeast(part), "expects parts of at least 1, but has " + part);
+    Dim count = length.plus(part).plus(-1).floorDiv(part);
+    if (!count.isConstant()) {
+      throw node.needsFixed("into a symbolic number of parts", List.of(count));
+    }
+    checkLength(node, count.value());
+    List<Dim> sizes =
+        LongStream.range(0, count.value())
+            .mapToObj(i -> ir.algebra().min(part, length.minus(part.times(i))))
+            .toList();
+    List<Node> parts = SliceOperators.split(node, ir, axis, sizes);
+    return given.isPresent() || node.flag("keepdims", true)
+        ? parts
+        : parts.stream().map(item -> ir.squeeze(item, List.of(axis))).toList();
+  }
+
+  private static Node concat(Use node, Emitter ir) {
+    List<Node> items = node.sequence(0);
+    node.check(!items.isEmpty(), "expects a sequence that is not empty");
+    int rank = items.get(0).type().rank();
+    node.check(
+        items.stream().allMatch(item -> item.type().rank() == rank), "expects tensors of one rank");
+    boolean stacks = node.flag("new_axis", false);
+    int axis = node.axis(node.integer("axis"), stacks ? rank + 1 : rank);
+    return ir.concat(
+        stacks ? items.stream().map(item -> ir.unsqueeze(item, axis)).toList() : items, axis);
+  }
+}

@@ -1,0 +1,110 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.UnsupportedException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What can be told of a whole model from its operators, before any type is known. */
+final class Survey {
+  private final Block body;
+
+  /** The names whose elements depend on those of an input, and not just on its shape. */
+  private final Set<String> data;
+
+  Survey(Block body, List<String> initializers) {
+    this.body = body;
+    this.data = new HashSet<>(body.inputs());
+    initializers.forEach(data::remove);
+    body.allSteps()
+        .filter(this::readsData)
+        .forEachOrdered(
+            step -> step.outputs().stream().filter(name -> !name.isEmpty()).forEach(data::add));
+  }
+
+  private boolean readsData(Step step) {
+    return (step.branches().isEmpty() ? inputsReadByValue(step) : step.reads().stream())
+        .anyMatch(data::contains);
+  }
+
+  private static Stream<String> inputsReadByValue(Step step) {
+    Set<Integer> byType = Operators.find(step).map(Operator::typeInputs).orElse(Set.of());
+    return IntStream.range(0, step.inputs().size())
+        .filter(i -> !byType.contains(i))
+        .mapToObj(step.inputs()::get);
+  }
+
+  /**
+   * Refuses a block that is sure to need a missing operator, and then lists those of its branches
+   * too. One that is missing in a branch alone does no harm until that branch is taken.
+   */
+  void checkSupported(Block block) {
+    if (block.steps().stream().allMatch(step -> missing(step).isEmpty())) {
+      return;
+    }
+    Map<String, List<Step>> users = new LinkedHashMap<>();
+    block
+        .allSteps()
+        .forEachOrdered(
+            step ->
+                missing(step)
+                    .ifPresent(
+                        op -> users.computeIfAbsent(op, key -> new ArrayList<>()).add(step)));
+    StringJoiner list = new StringJoiner(", ");
+    users.forEach(
+        (op, steps) -> {
+          String more = steps.size() == 1 ? "" : " and " + (steps.size() - 1) + " more";
+          list.add(op + " (" + steps.get(0).place() + more + ")");
+        });
+    String count = users.size() == 1 ? "1 operator is" : users.size() + " operators are";
+    throw new UnsupportedException(count + " not supported: " + list);
+  }
+
+  private Optional<String> missing(Step step) {
+    Optional<Operator> operator = Operators.find(step);
+    if (operator.isEmpty() || (step.op().equals(ControlOperators.LOOP) && readsData(step))) {
+      return Optional.of(step.op());
+    }
+    if (step.opset() == 0) {
+      throw new IngotException(step.place() + ": the model states no opset for " + step.op());
+    }
+    return step.opset() > Operators.MAX_OPSET || step.opset() < operator.get().since()
+        ? Optional.of(step.op() + " of opset " + step.opset())
+        : Optional.empty();
+  }
+
+  /** Returns the names of all values whose elements reach a shape or an attribute. */
+  Set<String> neededAsConstants() {
+    Set<String> needed = new HashSet<>();
+    traceBack(body, needed);
+    return needed;
+  }
+
+  private static void traceBack(Block block, Set<String> needed) {
+    for (int at = block.steps().size() - 1; at >= 0; at--) {
+      Step step = block.steps().get(at);
+      // A loop reads no input's elements, so only the branches of an If matter here.
+      for (Block branch : step.branches().values()) {
+        IntStream.range(0, Math.min(step.outputs().size(), branch.outputs().size()))
+            .filter(i -> needed.contains(step.outputs().get(i)))
+            .forEach(i -> needed.add(branch.outputs().get(i)));
+        traceBack(branch, needed);
+      }
+      if (step.outputs().stream().anyMatch(needed::contains)) {
+        inputsReadByValue(step).forEach(needed::add);
+      }
+      Operators.find(step).map(Operator::constantInputs).orElse(Set.of()).stream()
+          .filter(i -> i < step.inputs().size())
+          .forEach(i -> needed.add(step.inputs().get(i)));
+      needed.remove("");
+    }
+  }
+}
