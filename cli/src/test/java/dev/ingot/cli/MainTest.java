@@ -41,6 +41,7 @@ class MainTest {
           `../y` = abs(h)
         }""");
     write("bad.ir", "graph g(x: f32[2]) -> (y) {\n  y = linear(x, x)\n}");
+    write("empty.pat", "");
     write("wrong.pat", "rule drop-abs: abs(x) => x");
     Npy.write(folder.resolve("x.npy"), Tensor.of(new float[] {1, 2}, 1, 2));
     Npy.write(folder.resolve("wide.npy"), Tensor.of(new float[3], 1, 3));
@@ -189,6 +190,7 @@ class MainTest {
           run @/net.ir --input x=@/net.ir        ; this is no .npy file
           run @/net.ir --dim m=1                 ; no input has a size named m
           run @/net.ir --dim n=-1                ; expected NAME=SIZE
+          run @/net.ir --patterns @/empty.pat    ; @/empty.pat: is empty
           run @/net.ir --threads 0               ; threads
           run @/net.ir --target tpu              ; expected cpu, cuda or cuda:N
           inspect @/net.ir --why q               ; no node or value is named q

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -64,10 +65,7 @@ public final class GoldenFile {
     }
     try (Stream<Path> files = Files.walk(path)) {
       List<Path> found =
-          files
-              .filter(file -> file.toString().endsWith(EXTENSION) && Files.isRegularFile(file))
-              .sorted()
-              .toList();
+          files.filter(file -> isGolden(file) && Files.isRegularFile(file)).sorted().toList();
       if (found.isEmpty()) {
         throw new IngotException(path + ": holds no " + EXTENSION + " file");
       }
@@ -80,12 +78,16 @@ public final class GoldenFile {
   }
 
   public static GoldenFile read(Path path) {
-    if (!path.toString().endsWith(EXTENSION)) {
+    if (!isGolden(path)) {
       throw new IngotException(path + ": a golden file's name ends in " + EXTENSION);
     }
     GoldenFile file = new GoldenFile(path, Section.split(SourceText.read(path)));
     file.checkSections();
     return file;
+  }
+
+  private static boolean isGolden(Path file) {
+    return file.toString().toLowerCase(Locale.ROOT).endsWith(EXTENSION);
   }
 
   private void checkSections() {

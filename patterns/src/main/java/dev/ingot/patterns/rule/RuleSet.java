@@ -9,6 +9,7 @@ import dev.ingot.ir.text.SourceText;
 import dev.ingot.ir.text.Syntax;
 import dev.ingot.patterns.rule.grammar.RulesLexer;
 import dev.ingot.patterns.rule.grammar.RulesParser;
+import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -70,7 +71,11 @@ public final class RuleSet {
 
   /** Returns these rules followed by those of a {@code .pat} file. */
   public RuleSet with(Path file) {
-    return with(SourceText.read(file));
+    SourceText source = SourceText.read(file);
+    if (source.text().isBlank()) {
+      throw new IngotException(file + ": is empty, so it would add no rule");
+    }
+    return with(source);
   }
 
   /**
