@@ -114,7 +114,9 @@ final class Elk {
       Optional<ElkEdge> route = Optional.empty();
       if (layers.isRouted(from, to)) {
         ElkEdge edge = ElkGraphUtil.createSimpleEdge(start, end);
-        edge.setProperty(LayeredOptions.PRIORITY_STRAIGHTNESS, i == trunk ? 10 : 0);
+        // A trunk edge that skips rows starts a shortcut, which should give way to the main path.
+        boolean straight = i == trunk && layers.row(to) == layers.row(from) + 1;
+        edge.setProperty(LayeredOptions.PRIORITY_STRAIGHTNESS, straight ? 50 : 0);
         route = Optional.of(edge);
       }
       links.add(new Link(from, to, start, end, route));

@@ -64,6 +64,14 @@ class ElkTest {
         .hasSize(1);
   }
 
+  @Test
+  void putsAShortcutBesideTheMainPath() {
+    List<Frame> frames =
+        arrange(List.of(List.of(), List.of(0), List.of(1), List.of(0), List.of(2, 3))).frames();
+    assertThat(Stream.of(0, 1, 2, 4).map(frames::get).map(f -> f.x() + f.width() / 2).distinct())
+        .hasSize(1);
+  }
+
   private static List<List<Integer>> graph(int size, IntFunction<List<Integer>> operands) {
     return IntStream.range(0, size)
         .mapToObj(box -> box == 0 ? List.<Integer>of() : operands.apply(box))
