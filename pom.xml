@@ -196,6 +196,12 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
+          <configuration>
+            <environmentVariables>
+              <!-- Spinning OpenMP threads make tests many times slower on cores that are shared. -->
+              <OMP_WAIT_POLICY>passive</OMP_WAIT_POLICY>
+            </environmentVariables>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>

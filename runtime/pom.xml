@@ -61,20 +61,6 @@
     </dependency>
   </dependencies>
 
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- Threads that spin while they wait make tests crawl on a busy machine. -->
-          <environmentVariables>
-            <OMP_WAIT_POLICY>passive</OMP_WAIT_POLICY>
-          </environmentVariables>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
-
   <profiles>
     <profile>
       <id>linux-arm64</id>

@@ -44,7 +44,7 @@ final class ModelArgument {
     return ModelFile.read(file());
   }
 
-  /** Compiles a model, and passes on what the importer has to say about it. */
+  /** Compiles a model, and passes on the notices about it. */
   static Compilation compile(ModelFile file, CompileOptions options, PrintWriter err) {
     Compilation compilation = Ingot.compile(file, options);
     compilation.inspection().notices().forEach(notice -> err.println("note: " + notice));

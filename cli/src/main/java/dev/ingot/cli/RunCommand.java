@@ -3,12 +3,15 @@ package dev.ingot.cli;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
+import java.io.File;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +22,11 @@ import picocli.CommandLine.Option;
 @Command(name = "run", description = "Runs a model once, and summarises each output.")
 final class RunCommand extends Subcommand {
   private static final int ELEMENTS_SHOWN = 8;
-  private static final int MAX_FILE_STEM = 80;
+  private static final int MAX_STEM_BYTES = 240;
+
+  /** What this system allows in no file's name. */
+  private static final Pattern UNSAFE =
+      Pattern.compile(File.separatorChar == '/' ? "[/\\p{Cc}]" : "[/\\\\:*?\"<>|\\p{Cc}]");
 
   @Mixin private CallFlags flags;
 
@@ -61,8 +68,10 @@ final class RunCommand extends Subcommand {
    * file.
    */
   private static String fileName(String output, Set<String> taken) {
-    String safe = output.replaceAll("[/\\\\:*?\"<>|\\p{Cc}]", "_");
-    String stem = safe.isEmpty() ? "_" : safe.substring(Math.max(0, safe.length() - MAX_FILE_STEM));
+    String stem = output.isEmpty() ? "_" : UNSAFE.matcher(output).replaceAll("_");
+    while (stem.getBytes(StandardCharsets.UTF_8).length > MAX_STEM_BYTES) {
+      stem = stem.substring(stem.offsetByCodePoints(0, 1));
+    }
     String name = stem;
     for (int copy = 2; !taken.add(name); copy++) {
       name = stem + "_" + copy;

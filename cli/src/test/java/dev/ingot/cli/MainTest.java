@@ -35,10 +35,10 @@ class MainTest {
     write(
         "net.ir",
         """
-        graph net(x: f32[n, 2]) -> (h, `../y`) {
+        graph net(x: f32[n, 2]) -> (h, `../y:0`) {
           param w: f32[2, 2] = [[1, -2], [3, 4]]
           h = linear(x, w)
-          `../y` = abs(h)
+          `../y:0` = abs(h)
         }""");
     write("bad.ir", "graph g(x: f32[2]) -> (y) {\n  y = linear(x, x)\n}");
     write("empty.pat", "");
@@ -72,7 +72,7 @@ class MainTest {
     for (String model : new String[] {"net.ir", "net.jar"}) {
       Result result = ingot("run @/" + model + " --input x=@/x.npy --output-dir @/out-" + model);
       assertThat(result.out).startsWith("h: f32[1, 2]  [-3, 11]");
-      assertThat(Npy.read(folder.resolve("out-" + model + "/.._y.npy")).toFloatArray())
+      assertThat(Npy.read(folder.resolve("out-" + model + "/.._y:0.npy")).toFloatArray())
           .containsExactly(3, 11);
     }
     assertThat(ingot("inspect @/net.jar").out).isEqualTo(ingot("inspect @/net.ir").out);
@@ -99,7 +99,7 @@ class MainTest {
         public class Use {
           public static void main(String[] args) {
             try (var net = a.b.Net.load()) {
-              System.out.print(net.run(dev.ingot.tensor.Tensor.of(new float[] {1, 2}, 1, 2)).y().toFloatArray()[0]);
+              System.out.print(net.run(dev.ingot.tensor.Tensor.of(new float[] {1, 2}, 1, 2)).y0().toFloatArray()[0]);
             }
           }
         }""");
@@ -154,6 +154,14 @@ class MainTest {
             ingot("inspect @/net.ir --patterns @/wrong.pat --verify-rewrites --stop-after 0")
                 .status)
         .isZero();
+  }
+
+  @Test
+  void tellsOfARuleThatIsAlwaysRefused() throws IOException {
+    write("cast.pat", "rule to-ints: abs(x) => cast(x, type=\"i64\")");
+    assertThat(ingot("inspect @/net.ir --patterns @/cast.pat").err)
+        .contains(
+            "cast.pat:1: rule to-ints matches, but is never applied", "would become i64[n, 2]");
   }
 
   @Test

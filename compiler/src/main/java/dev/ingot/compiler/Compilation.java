@@ -3,6 +3,7 @@ package dev.ingot.compiler;
 import dev.ingot.codegen.jar.ModelCode;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.ir.graph.Stage;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import java.nio.file.Path;
@@ -51,7 +52,7 @@ public final class Compilation {
 
   private synchronized ModelCode code() {
     if (code == null) {
-      code = new ModelCode(inspection.graph(), name);
+      code = new ModelCode(inspection.graph(), inspection.graph(Stage.IMPORTED), name);
     }
     return code;
   }

@@ -4,12 +4,15 @@ import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.op.Shapes;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
 import dev.ingot.patterns.pass.MergeCommonCode;
 import dev.ingot.patterns.pass.MergeProjections;
 import dev.ingot.patterns.rewrite.Driver;
+import dev.ingot.patterns.rewrite.Remark;
 import dev.ingot.patterns.rewrite.Rewrite;
+import dev.ingot.patterns.rule.Rule;
 import dev.ingot.patterns.rule.RuleSet;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +52,7 @@ final class Pipeline {
             placed),
         pipeline.driver.remarks(),
         imported.folded(),
-        imported.notices(),
+        Shapes.concat(imported.notices(), pipeline.notices()),
         imported.sourceNodes());
   }
 
@@ -65,5 +68,35 @@ final class Pipeline {
     rewrites.addAll(passes);
     rewrites.addAll(RuleSet.builtIn().of(stage));
     return driver.run(prepared, stage, rewrites);
+  }
+
+  /**
+   * Tells of what was asked for and did not happen: a rule of the user's, or a check of a rewrite.
+   */
+  private List<String> notices() {
+    List<String> notices = new ArrayList<>();
+    for (Rule rule : options.rules().all()) {
+      List<Remark> remarks =
+          driver.remarks().stream()
+              .filter(
+                  remark ->
+                      remark.place().equals(rule.place()) && remark.rule().equals(rule.name()))
+              .toList();
+      if (!remarks.isEmpty()
+          && remarks.stream().allMatch(remark -> remark.outcome() == Remark.Outcome.REJECTED)) {
+        notices.add(
+            "%s: rule %s matches, but is never applied: %s"
+                .formatted(rule.place(), rule.name(), remarks.get(0).reason()));
+      }
+    }
+    driver.uncheckedRules().stream()
+        .distinct()
+        .forEach(
+            rule ->
+                notices.add(
+                    "a rewrite by "
+                        + rule
+                        + " is unchecked, as no trial input suits it; --dim fixes a size"));
+    return notices;
   }
 }

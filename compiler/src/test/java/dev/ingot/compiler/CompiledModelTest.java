@@ -100,6 +100,25 @@ class CompiledModelTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          y = relu(expand(a, shape=[m]))                           ; node y.expand: expand expects
+          y = slice(a, axis=0, start=m, size=n)                    ; node y: slice expects
+          y = reshape(reshape(b, shape=[-1, 4]), shape=[m])        ; node y.reshape: reshape expects
+          y = slice(b, axis=0, size=m / k)                         ; a size cannot be computed
+          """)
+  void refusesTheSizesThatTheOriginalGraphWould(String body, String message) {
+    try (Model model =
+        Models.compile("graph g(a: f32[n], b: f32[m], c: f32[k]) -> (y) {" + body + "}").load()) {
+      assertThatThrownBy(() -> model.run(vectors(1, 5, 0)))
+          .isInstanceOf(IngotException.class)
+          .hasMessageStartingWith(message);
+    }
+  }
+
   @Test
   void scoresWithALoss() {
     String text =

@@ -6,6 +6,7 @@ import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.plan.Schedule;
 import dev.ingot.runtime.plan.Step;
+import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.weights.Weights;
@@ -81,7 +82,14 @@ final class Session implements AutoCloseable {
   }
 
   private Schedule schedule(Map<String, ValueType> types, Consumer<Recorder> body) {
-    return Lowering.lower(Recorder.record(types, body), constants);
+    Program program;
+    try {
+      program = Recorder.record(types, body);
+    } catch (ArithmeticException e) {
+      throw new IngotException(
+          "a size cannot be computed for the inputs " + types + ": " + e.getMessage(), e);
+    }
+    return Lowering.lower(program, constants);
   }
 
   private <T> T onWorker(Function<PlanCache, T> work) {

@@ -20,11 +20,19 @@ public final class ModelCode {
   private final String source;
   private final SortedMap<String, byte[]> classes;
 
+  /** Compiles a graph that no pass has changed. */
   public ModelCode(Graph graph, ModelName name) {
+    this(graph, graph, name);
+  }
+
+  /**
+   * Compiles {@code graph}, into a class that refuses all sizes that the {@code original} would.
+   */
+  public ModelCode(Graph graph, Graph original, ModelName name) {
     this.graph = graph;
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
-    this.source = ModelClass.write(graph, name, weights);
+    this.source = ModelClass.write(graph, original, name, weights);
     this.classes = Javac.compile(name, source);
   }
 

@@ -3,7 +3,9 @@ package dev.ingot.codegen.source;
 import com.palantir.javapoet.CodeBlock;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import java.util.ArrayList;
@@ -26,12 +28,13 @@ final class Recording {
   }
 
   /** Returns one or more bodies, to be run in order. */
-  static List<CodeBlock> of(Graph graph, WeightLayout weights) {
+  static List<CodeBlock> of(Graph graph, Graph original, WeightLayout weights) {
     Recording recording = new Recording(graph, weights);
     List<Node> computed =
         graph.nodes().stream().filter(node -> node.computation().isPresent()).toList();
     recording.checkInputs();
-    recording.checkRequirements(computed);
+    recording.checkRequirements(
+        Shapes.concat(Walk.ancestry(original.outputs(), node -> false), computed));
     computed.forEach(node -> recording.part().compute(node));
     graph.outputs().forEach(output -> recording.part().output(output));
     return recording.parts.stream().map(Part::build).toList();
@@ -49,7 +52,10 @@ final class Recording {
     }
   }
 
-  /** Each relation is checked once, in the name of the first node that needs it. */
+  /**
+   * Each relation is checked once, in the name of the first node that needs it. The original
+   * graph's come first: rewrites have relied on them, and may have removed their nodes.
+   */
   private void checkRequirements(List<Node> computed) {
     Set<Requirement> checked = new HashSet<>();
     for (Node node : computed) {

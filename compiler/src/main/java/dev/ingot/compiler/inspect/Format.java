@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * The forms in which a compilation's last stage can be shown. Each prints as its file extension.
@@ -51,14 +52,15 @@ public enum Format {
     }
     Graph graph = inspection.graph();
     String stem = Objects.toString(file.getFileName()).replaceFirst("\\.ir$", "");
-    WeightLayout weights =
-        WeightLayout.of(
-            graph,
-            stem + ".weights",
-            source ->
-                source instanceof Initializer.Held
-                    || source instanceof Initializer.Stored
-                    || source instanceof Initializer.NpyFile);
+    Predicate<Initializer> stored =
+        source ->
+            source instanceof Initializer.Held
+                || source instanceof Initializer.Stored
+                || source instanceof Initializer.NpyFile;
+    // A name from the contents keeps this file from changing the weights of an earlier text.
+    String name =
+        "%s-%08x.weights".formatted(stem, WeightLayout.of(graph, stem, stored).checksum());
+    WeightLayout weights = WeightLayout.of(graph, name, stored);
     if (!weights.isEmpty()) {
       AtomicFile.write(
           file.resolveSibling(weights.fileName()),

@@ -20,7 +20,8 @@ import java.util.Map;
  *
  * @param graphs the graph at each known stage, in order
  * @param folded the source nodes that the importer worked out itself, or found unused
- * @param notices what a user should know about how the model was read
+ * @param notices what a user should know, such as a weight that was converted or a rule that never
+ *     applied
  * @param sourceNodes how many nodes the user's model has
  */
 public record Inspection(

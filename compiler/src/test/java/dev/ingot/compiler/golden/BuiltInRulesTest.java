@@ -2,6 +2,9 @@ package dev.ingot.compiler.golden;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
 import dev.ingot.compiler.check.SampleInputs;
 import dev.ingot.compiler.inspect.Inspection;
@@ -54,6 +57,12 @@ class BuiltInRulesTest {
         Evaluator.run(imported, inputs),
         Evaluator.run(inspection.graph(), inputs),
         "the last stage");
+    if (imported.nodes().stream().allMatch(node -> node.site().device().isEmpty())) {
+      Compilation compiled =
+          Ingot.compile(inspection.graph(), CompileOptions.defaults().withOptimization(false));
+      Models.assertClose(
+          Evaluator.run(imported, inputs), Models.run(compiled, inputs), "its generated code");
+    }
     String text = Printer.print(inspection.graph());
     assertThat(Printer.print(GraphParser.parse(text))).isEqualTo(text);
   }

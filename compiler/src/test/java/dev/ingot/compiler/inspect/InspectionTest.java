@@ -14,6 +14,8 @@ import dev.ingot.ir.text.GraphParser;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -91,10 +93,12 @@ class InspectionTest {
   }
 
   @Test
-  void writtenIrRunsFromItsFolder() {
+  void writtenIrRunsFromItsFolderEvenAfterAnotherIsWrittenThere() throws IOException {
     Format.IR.write(inspection, folder.resolve("out/net.ir"));
+    Files.move(folder.resolve("out/net.ir"), folder.resolve("out/kept.ir"));
+    Format.IR.write(inspection.upTo(Stage.IMPORTED), folder.resolve("out/net.ir"));
     Map<String, Tensor> inputs = Map.of("x", new RandomTensors(2).next(ElementType.F32, 3, 9));
-    assertThat(Evaluator.run(GraphParser.parse(folder.resolve("out/net.ir")), inputs))
+    assertThat(Evaluator.run(GraphParser.parse(folder.resolve("out/kept.ir")), inputs))
         .isEqualTo(Evaluator.run(inspection.graph(), inputs));
   }
 

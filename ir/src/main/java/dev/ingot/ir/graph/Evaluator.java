@@ -20,6 +20,10 @@ import java.util.Objects;
  * }</pre>
  */
 public final class Evaluator {
+  /** A call on certain nodes. A kernel has the same one before and after it takes a post-op. */
+  private record Head(Call call, List<Node> operands) {}
+
+  private final Map<Head, Tensor> heads = new HashMap<>();
   private final Map<String, Dim> symbols;
   private final Map<Node, Tensor> values;
 
@@ -63,7 +67,15 @@ public final class Evaluator {
     try {
       node.requirements().forEach(this::check);
       List<Tensor> operands = node.operands().stream().map(values::get).toList();
-      return computation.substitute(symbols).apply(operands, Call::evaluate);
+      Head head =
+          new Head(
+              computation.head(), List.copyOf(node.operands().subList(0, computation.arity())));
+      return computation
+          .substitute(symbols)
+          .apply(
+              operands,
+              (call, arguments) -> heads.computeIfAbsent(head, any -> call.evaluate(arguments)),
+              (postOp, arguments) -> postOp.call().evaluate(arguments));
     } catch (IngotException e) {
       throw new IngotException(node.place() + ": " + e.getMessage(), e);
     }

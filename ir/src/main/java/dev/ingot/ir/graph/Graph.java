@@ -9,7 +9,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -207,41 +206,9 @@ public final class Graph {
           List.copyOf(uses(old)).forEach(use -> rewire(use, next));
         });
     List<Node> removed = sweep(replacements.keySet());
-    Origin origin =
-        Origin.union(
-            removed.stream()
-                .filter(node -> node.computation().isPresent())
-                .map(Node::origin)
-                .toList());
-    attribute(origin, added, replacements.values());
+    Origin origin = Credit.assign(replacements, added, removed);
     removed.forEach(node -> touched.addAll(node.operands()));
     return new Change(added, removed, touched.stream().filter(this::contains).toList(), origin);
-  }
-
-  /** Credits the new nodes, but for arithmetic on constants, and any older ones that took over. */
-  private static void attribute(Origin origin, List<Node> added, Collection<Node> results) {
-    Set<Node> onConstants = onConstants(added);
-    for (Node node : added) {
-      if (results.contains(node) || !onConstants.contains(node)) {
-        node.locate(node.site(), origin);
-      }
-    }
-    for (Node result : results) {
-      if (result.computation().isPresent() && !added.contains(result)) {
-        result.locate(result.site(), Origin.union(List.of(origin, result.origin())));
-      }
-    }
-  }
-
-  /** Returns those of {@code nodes}, given operands first, that depend on constants alone. */
-  private static Set<Node> onConstants(List<Node> nodes) {
-    Set<Node> found = new HashSet<>();
-    for (Node node : nodes) {
-      if (node.operands().stream().allMatch(x -> x.isConstant() || found.contains(x))) {
-        found.add(node);
-      }
-    }
-    return found;
   }
 
   /** Tells whether a node is there only to give an output's name to a value that has its own. */
@@ -285,7 +252,7 @@ public final class Graph {
    */
   private List<Node> adopt(Node root, String stem, int step, Site site, Origin origin) {
     List<Node> detached = Walk.ancestry(List.of(root), this::contains);
-    Set<Node> onConstants = onConstants(detached);
+    Set<Node> onConstants = Credit.onConstants(detached);
     for (Node node : detached) {
       uses.addVertex(node);
       positions.put(node, new Position(step, serial++));

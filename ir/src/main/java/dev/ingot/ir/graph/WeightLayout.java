@@ -3,8 +3,11 @@ package dev.ingot.ir.graph;
 import dev.ingot.tensor.TensorStream;
 import dev.ingot.tensor.WeightFormat;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.SequenceInputStream;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Enumeration;
 import java.util.Iterator;
@@ -14,6 +17,8 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 
 /** Where some of a graph's parameters lie in a weights file. */
 public final class WeightLayout {
@@ -87,5 +92,15 @@ public final class WeightLayout {
             return rest.next().get();
           }
         });
+  }
+
+  /** Returns the CRC-32 of the file. */
+  public long checksum() {
+    try (CheckedInputStream in = new CheckedInputStream(open(), new CRC32())) {
+      in.transferTo(OutputStream.nullOutputStream());
+      return in.getChecksum().getValue();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -43,12 +43,16 @@ public enum Convolution implements Op {
 
   @Override
   public TensorType infer(Inference in) {
-    ElementType element =
-        this == CONV_INTEGER ? Product.expectBytes(in) : in.expectFloats().element();
+
     TensorType x = in.type(0);
     TensorType w = in.type(1);
     in.expectRank(0, 3, 2 + Window.MAX_RANK);
     in.expectRank(1, x.rank(), x.rank());
+    TensorType single = x.withShape(Shapes.toRank(List.of(), x.rank()));
+    ElementType element =
+        this == CONV_INTEGER
+            ? Product.expectBytes(in, single, single.withSize(0, w.size(0)))
+            : in.expectFloats().element();
     int groups = in.get(GROUPS);
     in.expect(groups > 0, () -> "at least one group, but has " + groups);
     in.expectEqual(

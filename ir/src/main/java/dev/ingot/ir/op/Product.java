@@ -120,11 +120,14 @@ public enum Product implements Op {
 
   @Override
   public TensorType infer(Inference in) {
-    ElementType element = this == MATMUL_INTEGER ? expectBytes(in) : in.expectFloats().element();
     in.expectRank(0, 2, Tensor.MAX_RANK);
     in.expectRank(1, 2, Tensor.MAX_RANK);
     TensorType x = in.type(0);
     TensorType y = in.type(1);
+    ElementType element =
+        this == MATMUL_INTEGER
+            ? expectBytes(in, x.withSize(-1, Dim.ONE), y.withSize(-2, Dim.ONE))
+            : in.expectFloats().element();
     in.expectEqual(
         x.size(-1),
         y.size(-2),
@@ -160,12 +163,15 @@ public enum Product implements Op {
     return Arrays.copyOf(shape, shape.length - 2);
   }
 
-  /** Checks the two operands and two zero points of an integer product, and returns its type. */
-  static ElementType expectBytes(Inference in) {
+  /**
+   * Checks an integer product, and returns its type. A zero point may not vary within one sum, so
+   * each must broadcast into the type given for it.
+   */
+  static ElementType expectBytes(Inference in, TensorType xZero, TensorType yZero) {
     for (int i = 0; i < 2; i++) {
       in.expectElement(i, Elements.BYTES);
       in.expectSameElement(i, i + 2);
-      in.expectBroadcastInto(i + 2, in.type(i));
+      in.expectBroadcastInto(i + 2, i == 0 ? xZero : yZero);
     }
     return ElementType.I32;
   }

@@ -30,11 +30,12 @@ import java.util.stream.Stream;
  * numbers the rewrites across all its runs.
  */
 public final class Driver {
-  /** How often what replaces a node may itself be replaced. Any endless run passes any limit. */
-  private static final int MAX_GENERATION = 64;
+  /** How many of the last rewrites of an endless run are blamed for it. */
+  private static final int BLAMED = 32;
 
   private final boolean checked;
   private final long limit;
+  private final List<String> uncheckedRules = new ArrayList<>();
   private final List<Remark> deadCode = new ArrayList<>();
   private final List<Remark> applied = new ArrayList<>();
   private final Map<Stage, List<Remark>> misses = new HashMap<>();
@@ -93,6 +94,11 @@ public final class Driver {
         .toList();
   }
 
+  /** Returns the rule of each rewrite that was to be checked, but that no trial input suited. */
+  public List<String> uncheckedRules() {
+    return List.copyOf(uncheckedRules);
+  }
+
   private final class Run {
     private final Graph graph;
     private final Stage stage;
@@ -103,7 +109,14 @@ public final class Driver {
     private final Set<Node> queued = new HashSet<>();
     private final List<Remark> nearMisses = new ArrayList<>();
 
+    /**
+     * How often what replaces a node may itself be replaced. Any endless run passes any limit, and
+     * this one lets a rule move an op along a long chain.
+     */
+    private final int maxGeneration;
+
     Run(Graph graph, Stage stage, List<Rewrite> rewrites) {
+      this.maxGeneration = 2 * BLAMED + Math.min(graph.size(), 2000);
       this.graph = graph;
       this.stage = stage;
       this.rewrites = rewrites;
@@ -162,10 +175,13 @@ public final class Driver {
 
     private void apply(Rewrite rewrite, Node root, Patch patch) {
       int generation = generations.getOrDefault(root, 0) + 1;
-      if (generation > MAX_GENERATION) {
+      if (generation > maxGeneration) {
         throw endless(root);
       }
       boolean unchecked = checked && !Trial.run(rewrite, graph, patch);
+      if (unchecked) {
+        uncheckedRules.add(rewrite.name());
+      }
       String label = root.label();
       Map<Node, String> older = new HashMap<>();
       patch.replacements().values().stream()
@@ -235,7 +251,7 @@ public final class Driver {
 
     private IngotException endless(Node root) {
       List<String> rules =
-          applied.subList(applied.size() - MAX_GENERATION / 2, applied.size()).stream()
+          applied.subList(applied.size() - BLAMED, applied.size()).stream()
               .map(remark -> remark.rule() + " (" + remark.place() + ")")
               .distinct()
               .sorted()

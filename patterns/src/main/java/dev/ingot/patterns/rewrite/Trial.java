@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
@@ -81,7 +82,22 @@ final class Trial {
         .forEach(input -> input.type().shape().forEach(dim -> names.addAll(dim.symbols())));
     Map<String, Dim> symbols = new HashMap<>();
     names.forEach(name -> symbols.put(name, Dim.of(size > 0 ? size : 3 + symbols.size() % 5)));
+    for (Node node : inner) {
+      for (Requirement requirement : node.requirements()) {
+        if (requirement.relation() == Requirement.Relation.EQUAL) {
+          solve(requirement.left(), requirement.right(), symbols);
+        }
+      }
+    }
     return symbols;
+  }
+
+  /** Makes two sizes equal, where one of them is a plain symbol. */
+  private static void solve(Dim left, Dim right, Map<String, Dim> symbols) {
+    Dim other = left.symbolName().isPresent() ? right : left;
+    left.symbolName()
+        .or(right::symbolName)
+        .ifPresent(symbol -> symbols.put(symbol, other.substitute(symbols)));
   }
 
   private boolean compare(Map<String, Dim> symbols) {
@@ -89,7 +105,7 @@ final class Trial {
         inner.stream()
             .flatMap(node -> node.computation().stream())
             .anyMatch(c -> c.head().op().has(Trait.KERNEL));
-    int minRounds = heavy || free.isEmpty() ? 1 : Spread.values().length;
+    int minRounds = heavy ? 2 : Spread.values().length;
     long elements = 0;
     for (int round = 0; round < (free.isEmpty() ? 1 : MAX_ROUNDS); round++) {
       if (round >= minRounds && elements >= ENOUGH_ELEMENTS) {

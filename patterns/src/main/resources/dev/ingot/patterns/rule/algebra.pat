@@ -1,8 +1,3 @@
-# Identities. The driver refuses any of them where the constant would enlarge the result.
-
-rule times-one: mul|div(x, 1) => x
-rule plus-zero: add|sub(x, 0) => x
-
 # Zero is the default fill, and the rules that fold padding expect it so.
 rule pad-with-zero: p:pad(x, 0) => p(x)
 

@@ -12,11 +12,18 @@ rule attention-scaled-masked:
   matmul(softmax(f:mul|div(matmul(q, k), c:Constant) + mask, axis=-1), v) if scalar(c)
   => attention(q, k, v, mask, scale=number(f(1, c)), y_perm=swap_last(k))
 
-# A mask that selects is one that adds, as long as scores are finite and its fill swamps them.
+# A mask that selects is one that adds, if its fill swamps any score. The scores must come straight from
+# the product, since an earlier mask could be as large as the fill. Queries and keys must be finite.
 rule mask-by-adding:
-  p:softmax(where(hidden, c:Constant, s:matmul|mul|div|add)) if overwhelming(c) => p(s + where(hidden, c, 0))
+  p:softmax(where(hidden, c:Constant, s:matmul(q, k))) if overwhelming(c) => p(s + where(hidden, c, 0))
 rule keep-by-adding:
-  p:softmax(where(shown, s:matmul|mul|div|add, c:Constant)) if overwhelming(c) => p(s + where(shown, 0, c))
+  p:softmax(where(shown, s:matmul(q, k), c:Constant)) if overwhelming(c) => p(s + where(shown, 0, c))
+rule mask-scaled-by-adding:
+  p:softmax(where(hidden, c:Constant, s:mul|div(m:matmul(q, k), f:Constant))) if overwhelming(c), finite(s(1, f))
+  => p(s + where(hidden, c, 0))
+rule keep-scaled-by-adding:
+  p:softmax(where(shown, s:mul|div(m:matmul(q, k), f:Constant), c:Constant)) if overwhelming(c), finite(s(1, f))
+  => p(s + where(shown, 0, c))
 
 # The scores are linear in the queries and in the keys.
 rule attention-scaled-queries:

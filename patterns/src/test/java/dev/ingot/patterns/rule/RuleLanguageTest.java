@@ -53,8 +53,8 @@ class RuleLanguageTest {
   @Test
   void aRuleWithAPipeFusesAndAnyOtherSimplifies() {
     RuleSet rules =
-        rules("rule gelu-2.b: abs(x) => max(x, neg(x))\n\nrule p: relu(k:Kernel) => k |> relu");
-    assertThat(rules.of(Stage.SIMPLIFIED)).map(Rule::name).containsExactly("gelu-2.b");
+        rules("rule my-rule-2.b: abs(x) => max(x, neg(x))\n\nrule p: relu(k:Kernel) => k |> relu");
+    assertThat(rules.of(Stage.SIMPLIFIED)).map(Rule::name).containsExactly("my-rule-2.b");
     assertThat(rules.of(Stage.FUSED)).map(Rule::place).containsExactly("my.pat:3");
   }
 

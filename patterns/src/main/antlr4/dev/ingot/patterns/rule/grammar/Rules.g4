@@ -9,7 +9,7 @@ definition
     '=>' replacement=expression
   ;
 
-title : (ID | NUMBER | '-' | 'if' | 'and' | 'true' | 'false')+ ;
+title : (ID | NUMBER | '-' | '_' | 'rule' | 'if' | 'and' | 'true' | 'false')+ ;
 
 expression : sum ('|>' steps+=term)* ;
 
