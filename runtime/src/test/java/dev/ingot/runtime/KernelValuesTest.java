@@ -308,8 +308,12 @@ class KernelValuesTest {
             Resampling.of(NEAREST, HALF_PIXEL).rounding(Rounding.ROUND_PREFER_CEIL), "2 8", true),
         Arguments.of(
             Resampling.of(NEAREST, Coordinates.TF_HALF_PIXEL_FOR_NN).rounding(Rounding.CEIL),
-            "2 4 8 8",
+            "2 4 8",
             false),
+        Arguments.of(
+            Resampling.of(NEAREST, Coordinates.TF_HALF_PIXEL_FOR_NN).rounding(Rounding.CEIL),
+            "1 2 4 8",
+            true),
         Arguments.of(Resampling.of(LINEAR, HALF_PIXEL), "1 1.25 1.75 2.5 3.5 5 7 8", true),
         Arguments.of(Resampling.of(LINEAR, HALF_PIXEL).scales(1, 1, 0.6f), "1.333333 4", false),
         Arguments.of(

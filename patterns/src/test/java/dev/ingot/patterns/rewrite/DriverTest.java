@@ -52,7 +52,7 @@ class DriverTest {
           only as NaN           ; abs(x) => sqrt(x) * sqrt(x)        ; y = abs(x)
           in its order          ; x - y => y + -x                    ; y = sub(x, relu(x))
           for negative integers ; abs(x) => x                        ; y = abs(i)
-          in a large kernel     ; clip(k:Kernel, min=0, max=6) => k |> relu ; param w: f32[4000, 2] = ones y = clip(linear(mul(x, 0.5), w), min=0, max=6)
+          in a large kernel     ; clip(k:Kernel, min=0, max=6) => k |> relu ; param w: f32[2, 2] = glorot(seed=1) y = clip(linear(expand(x, shape=[999, n, 2]), w), min=0, max=6)
           at one size alone     ; linear(x, w, b) => linear(x, w)    ; param w: f32[1, 100] = ones param b: f32[1] = ones y = linear(transpose(x, perm=[1, 0]), w, b)
           in a kernel           ; tanh(k:Kernel) => k |> sigmoid     ; param w: f32[3, 2] = glorot(seed=1) y = tanh(linear(x, w))
           """)
