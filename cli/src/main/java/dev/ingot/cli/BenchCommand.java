@@ -1,9 +1,16 @@
 package dev.ingot.cli;
 
 import com.google.gson.JsonObject;
+import dev.ingot.compiler.profile.MachineLimits;
+import dev.ingot.compiler.profile.Profile;
+import dev.ingot.compiler.profile.ProfileTable;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
+import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -21,16 +28,42 @@ final class BenchCommand extends Subcommand {
   @Option(names = "--json", description = "Prints one JSON object.")
   private boolean json;
 
+  @Option(names = "--profile", description = "Also times each step, against this machine's limits.")
+  private boolean profile;
+
+  @Option(
+      names = "--html",
+      paramLabel = "F.html",
+      description = "Writes the viewer's page, with each node's time as heat.")
+  private @Nullable Path page;
+
   @Override
   public Integer call() {
     if (!(seconds > 0 && Double.isFinite(seconds))) {
       throw new IngotException("--seconds must be above zero, but is " + seconds);
     }
+    if (page != null && !page.toString().endsWith(".html")) {
+      throw new IngotException(page + ": the page to write must end in .html");
+    }
     try (CallFlags.Prepared call = flags.prepare(err())) {
       // The first call makes the plan, which is no part of the warm-up's time.
       call.model().run(call.inputs());
       time(call, seconds / 2);
-      report(time(call, seconds), call.options().threads());
+      double[] times = time(call, seconds);
+      Optional<Profile> steps =
+          profile || page != null
+              ? Optional.of(Profile.measure(call.model(), call.inputs(), seconds))
+              : Optional.empty();
+      if (page != null) {
+        AtomicFile.write(page, call.inspection().page(steps.orElseThrow().millisByNode()));
+        err().println("wrote " + page);
+      }
+      report(
+          times,
+          call.options().threads(),
+          steps
+              .filter(any -> profile)
+              .map(rows -> new ProfileTable(rows, MachineLimits.measure(call.options()))));
     }
     return Main.SUCCESS;
   }
@@ -49,7 +82,7 @@ final class BenchCommand extends Subcommand {
     return nanos.build().sorted().mapToDouble(time -> (double) time / 1e6).toArray();
   }
 
-  private void report(double[] times, int threads) {
+  private void report(double[] times, int threads, Optional<ProfileTable> table) {
     double median = times[times.length / 2];
     double slow = times[(int) (times.length * 0.9)];
     if (json) {
@@ -59,8 +92,10 @@ final class BenchCommand extends Subcommand {
       result.addProperty("p90Ms", slow);
       result.addProperty("calls", times.length);
       result.addProperty("threads", threads);
+      table.ifPresent(steps -> steps.addTo(result));
       out().println(result);
     } else {
+      table.ifPresent(out()::println);
       out()
           .printf(
               Locale.ROOT,

@@ -6,6 +6,7 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Flag;
 import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
@@ -24,7 +25,8 @@ import picocli.CommandLine.Option;
 /** What {@code run} and {@code bench} share: the arguments that give a model and its inputs. */
 final class CallFlags {
   /** A loaded model and a tensor for each of its inputs. */
-  record Prepared(Model model, Map<String, Tensor> inputs, LoadOptions options)
+  record Prepared(
+      Model model, Map<String, Tensor> inputs, LoadOptions options, Inspection inspection)
       implements AutoCloseable {
     @Override
     public void close() {
@@ -51,8 +53,10 @@ final class CallFlags {
     if (model.isJar()) {
       compileFlags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE));
       ModelJar jar = ModelJar.open(model.path());
-      Map<String, Tensor> all = SampleInputs.complete(jar.graph(), given, options.bindings());
-      return new Prepared(jar.load(load), all, load);
+      Inspection inspection = Inspection.ofPlaced(jar.graph());
+      Map<String, Tensor> all =
+          SampleInputs.complete(inspection.graph(), given, options.bindings());
+      return new Prepared(jar.load(load), all, load, inspection);
     }
 
     ModelFile file = model.read();
@@ -73,6 +77,6 @@ final class CallFlags {
     Compilation compilation = ModelArgument.compile(file, options, err);
     Map<String, Tensor> all =
         SampleInputs.complete(compilation.inspection().graph(), given, Bindings.NONE);
-    return new Prepared(compilation.load(load), all, load);
+    return new Prepared(compilation.load(load), all, load, compilation.inspection());
   }
 }

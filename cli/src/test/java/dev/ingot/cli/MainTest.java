@@ -145,6 +145,19 @@ class MainTest {
   }
 
   @Test
+  void benchProfilesEachStep() {
+    var json =
+        JsonParser.parseString(
+                ingot("bench @/net.ir --seconds 0.01 --json --profile --html @/heat.html").out)
+            .getAsJsonObject();
+    assertThat(json.getAsJsonArray("steps").asList())
+        .map(step -> step.getAsJsonObject().get("node").getAsString())
+        .contains("h", "../y:0");
+    assertThat(json.getAsJsonObject("limits").get("gflops").getAsDouble()).isPositive();
+    assertThat(folder.resolve("heat.html")).content().contains("\"heat\":[{\"box\":");
+  }
+
+  @Test
   void anUnsoundRuleIsAFailedComparison() {
     assertThat(ingot("inspect @/net.ir --patterns @/wrong.pat").status).isZero();
     Result result = ingot("inspect @/net.ir --patterns @/wrong.pat --verify-rewrites");

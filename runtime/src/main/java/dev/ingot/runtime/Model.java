@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.plan.Step;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -7,6 +8,7 @@ import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * A compiled model. Generated classes extend it with a typed {@code load} and {@code run}. Any
@@ -63,7 +65,7 @@ public abstract class Model implements AutoCloseable {
     // The copy keeps a caller from swapping a tensor after it has been checked.
     Tensor[] tensors = inputs.clone();
     try {
-      return session.run(signature.check(tensors), this::record, tensors);
+      return session.run(signature.check(tensors), this::record, tensors, null);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -90,18 +92,26 @@ public abstract class Model implements AutoCloseable {
   public final List<PlanStep> plan(Map<String, Tensor> inputs) {
     try {
       return session.steps(signature.check(signature.ordered(inputs)), this::record).stream()
-          .map(
-              step ->
-                  new PlanStep(
-                      step.node(),
-                      step.kind(),
-                      step.implementation(),
-                      step.postOps(),
-                      step.result().layout().toString()))
+          .map(Model::describe)
           .toList();
     } finally {
       Reference.reachabilityFence(this);
     }
+  }
+
+  /** Runs the model once, and tells how long each step of {@link #plan} took. */
+  public final List<TimedStep> profile(Map<String, Tensor> inputs) {
+    List<PlanStep> steps = plan(inputs);
+    long[] nanos = new long[steps.size()];
+    Tensor[] tensors = signature.ordered(inputs);
+    try {
+      session.run(signature.check(tensors), this::record, tensors, nanos);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+    return IntStream.range(0, nanos.length)
+        .mapToObj(i -> new TimedStep(steps.get(i), nanos[i]))
+        .toList();
   }
 
   /** Waits for running calls, then frees the native memory and threads. Later calls throw. */
@@ -109,5 +119,16 @@ public abstract class Model implements AutoCloseable {
   public final void close() {
     session.close();
     cleanable.clean();
+  }
+
+  private static PlanStep describe(Step step) {
+    return new PlanStep(
+        step.node(),
+        step.kind(),
+        step.implementation(),
+        step.postOps(),
+        step.result().layout().toString(),
+        step.operations(),
+        step.bytes());
   }
 }

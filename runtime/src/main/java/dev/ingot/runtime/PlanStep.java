@@ -10,9 +10,18 @@ import java.util.List;
  * @param implementation oneDNN's name for the code that runs, or {@code java}
  * @param postOps the post-ops that are fused into the step
  * @param result the type and the layout of what it writes
+ * @param operations twice the products of a convolution or a matrix product, and 0 for any other
+ *     step
+ * @param bytes the size of all that it reads and writes
  */
 public record PlanStep(
-    String node, String kind, String implementation, List<String> postOps, String result) {
+    String node,
+    String kind,
+    String implementation,
+    List<String> postOps,
+    String result,
+    long operations,
+    long bytes) {
   public PlanStep {
     postOps = List.copyOf(postOps);
   }

@@ -19,6 +19,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Owns all that a loaded model holds outside the heap: its weights, its constants and a worker for
@@ -56,9 +57,15 @@ final class Session implements AutoCloseable {
     }
   }
 
-  List<Tensor> run(Map<String, ValueType> types, Consumer<Recorder> body, Tensor[] inputs) {
+  /** Runs a call. If {@code nanos} is given, it takes the time of each step. */
+  List<Tensor> run(
+      Map<String, ValueType> types,
+      Consumer<Recorder> body,
+      Tensor[] inputs,
+      long @Nullable [] nanos) {
     return onWorker(
-        plans -> plans.run(List.copyOf(types.values()), () -> schedule(types, body), inputs));
+        plans ->
+            plans.run(List.copyOf(types.values()), () -> schedule(types, body), inputs, nanos));
   }
 
   List<Step> steps(Map<String, ValueType> types, Consumer<Recorder> body) {

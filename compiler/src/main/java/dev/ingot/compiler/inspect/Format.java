@@ -1,6 +1,5 @@
 package dev.ingot.compiler.inspect;
 
-import dev.ingot.compiler.viewer.Viewer;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.WeightLayout;
@@ -9,6 +8,7 @@ import dev.ingot.tensor.AtomicFile;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -24,13 +24,7 @@ public enum Format {
   /** For Graphviz. */
   DOT(DotReport::render),
   /** One page for a browser, which needs no network and steps through the earlier stages too. */
-  HTML(
-      inspection ->
-          Viewer.html(
-              inspection.graphs(),
-              inspection.remarks(),
-              inspection.folded(),
-              inspection.notices()));
+  HTML(inspection -> inspection.page(Map.of()));
 
   private final Function<Inspection, String> renderer;
 

@@ -1,5 +1,6 @@
 package dev.ingot.compiler.inspect;
 
+import dev.ingot.compiler.viewer.Viewer;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Source;
@@ -84,6 +85,11 @@ public record Inspection(
   /** Returns the remarks that concern a source node, named by itself or by its value. */
   public List<Remark> remarksOn(String name) {
     return new Story(this, name).remarks();
+  }
+
+  /** Returns the viewer's page, with the time of any nodes of the last stage as heat. */
+  public String page(Map<String, Double> millisByNode) {
+    return Viewer.html(graphs, remarks, folded, notices, millisByNode);
   }
 
   /** Returns a few lines: nodes before and after, kernels by kind, and near misses. */

@@ -24,7 +24,10 @@ record Page(
   record Step(String name, int drawing) {}
 
   /** A graph, with operands before their readers, and where its parts go. */
-  record Drawing(List<Box> boxes, Layout layout) {}
+  record Drawing(List<Box> boxes, Layout layout, List<Heat> heat) {}
+
+  /** The measured time of a box, and its share of all time. */
+  record Heat(int box, double millis, double share) {}
 
   /**
    * A node.

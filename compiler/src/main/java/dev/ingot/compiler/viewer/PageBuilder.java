@@ -16,6 +16,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /** Turns graphs and remarks into a {@link Page}. */
@@ -32,13 +34,18 @@ final class PageBuilder {
   }
 
   static Page build(
-      Map<Stage, Graph> graphs, List<Remark> remarks, List<Source> folded, List<String> notices) {
+      Map<Stage, Graph> graphs,
+      List<Remark> remarks,
+      List<Source> folded,
+      List<String> notices,
+      Map<String, Double> millis) {
     List<Stage> stages = graphs.keySet().stream().sorted().toList();
     List<Graph> inOrder = stages.stream().map(graphs::get).toList();
     PageBuilder builder = new PageBuilder(new Symbols(inOrder.get(0)));
     for (int i = 0; i < stages.size(); i++) {
       builder.addStage(stages.get(i), inOrder.get(i));
     }
+    builder.heatLastDrawing(millis);
     List<Note> notes =
         remarks.stream()
             .map(remark -> builder.note(remark, stages.indexOf(remark.stage())))
@@ -62,9 +69,31 @@ final class PageBuilder {
           Elk.arrange(
               boxes.stream().map(box -> box.face().size()).toList(),
               boxes.stream().map(PageBuilder::reads).toList());
-      drawings.add(new Drawing(boxes, layout));
+      drawings.add(new Drawing(boxes, layout, List.of()));
     }
     steps.add(new Step(stage.toString(), drawings.size() - 1));
+  }
+
+  /** A step goes by its kernel's name, or by its value's if it only copies an output. */
+  private void heatLastDrawing(Map<String, Double> millis) {
+    Drawing last = drawings.remove(drawings.size() - 1);
+    Map<String, Integer> boxes = new HashMap<>();
+    for (int i = 0; i < last.boxes().size(); i++) {
+      boxes.putIfAbsent(last.boxes().get(i).value(), i);
+      boxes.put(last.boxes().get(i).name(), i);
+    }
+    Map<Integer, Double> byBox = new TreeMap<>();
+    millis.forEach(
+        (name, time) ->
+            Optional.ofNullable(boxes.get(name))
+                .ifPresent(box -> byBox.merge(box, time, Double::sum)));
+    double total = millis.values().stream().mapToDouble(Double::doubleValue).sum();
+    List<Page.Heat> heat =
+        byBox.entrySet().stream()
+            .filter(box -> box.getValue() > 0)
+            .map(box -> new Page.Heat(box.getKey(), box.getValue(), box.getValue() / total))
+            .toList();
+    drawings.add(new Drawing(last.boxes(), last.layout(), heat));
   }
 
   private List<Box> boxes(Graph graph) {

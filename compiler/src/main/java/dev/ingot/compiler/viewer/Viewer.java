@@ -56,9 +56,14 @@ public final class Viewer {
    * @param remarks those made on the way to these stages
    * @param folded the source nodes that the importer left no node for
    * @param notices what a user should know about how the model was read
+   * @param millis the measured time of nodes of the last stage, by name, to be shown as heat
    */
   public static String html(
-      Map<Stage, Graph> graphs, List<Remark> remarks, List<Source> folded, List<String> notices) {
+      Map<Stage, Graph> graphs,
+      List<Remark> remarks,
+      List<Source> folded,
+      List<String> notices,
+      Map<String, Double> millis) {
     String style = resources(STYLES);
     String script = resources(SCRIPTS);
     Map<String, String> slots =
@@ -67,7 +72,7 @@ public final class Viewer {
             "styleHash", hash(style),
             "script", script,
             "scriptHash", hash(script),
-            "data", JSON.toJson(PageBuilder.build(graphs, remarks, folded, notices)));
+            "data", JSON.toJson(PageBuilder.build(graphs, remarks, folded, notices, millis)));
     // One pass, so that a name which looks like a slot is never filled.
     return SLOT.matcher(resource("page.html"))
         .replaceAll(

@@ -13,7 +13,8 @@
  * @typedef {{name: string, value: string, ops: string[], type: string, device: string,
  *   work: boolean, once: boolean, output: boolean, statement: string, operands: Operand[],
  *   sources: number[], face: Face}} Box
- * @typedef {{boxes: Box[], layout: Layout}} Drawing
+ * @typedef {{box: number, millis: number, share: number}} Heat
+ * @typedef {{boxes: Box[], layout: Layout, heat: Heat[]}} Drawing
  * @typedef {{stage: number, outcome: string, number: number, node: string, rule: string,
  *   place: string, reason: string, sources: number[]}} Remark
  * @typedef {{title: string, stages: {name: string, drawing: number}[], drawings: Drawing[],

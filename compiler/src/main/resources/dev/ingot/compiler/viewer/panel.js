@@ -33,6 +33,8 @@ class Panel {
             before?.drawing === stage.drawing ? ` This stage is the same as ${before.name}.` : ''),
         section('Notices', page.notices, notice => element('p', '', notice)),
         facts('Short for', page.abbreviations.map(({brief, symbol}) => [brief, code(symbol)])),
+        section('Slowest first', stage.drawing.heat.toSorted((a, b) => b.share - a.share).slice(0, 10),
+            heat => this.link(heat.box, describeHeat(heat))),
         section('Near misses', stage.misses, remark => this.remark(remark)),
         facts('Getting around', HELP),
         this.byRule(applied));

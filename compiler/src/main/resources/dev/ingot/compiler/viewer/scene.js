@@ -7,9 +7,16 @@ const STUB_LENGTH = 16;
 /** The elements of one drawing. */
 class Scene {
   /** @param {Drawing} drawing */
-  constructor({boxes, layout}) {
+  constructor({boxes, layout, heat}) {
     this.edges = layout.edges;
     this.boxes = boxes.map((box, i) => drawBox(box, layout.frames[i]));
+    const hottest = heat.reduce((most, {share}) => Math.max(most, share), 0);
+    for (const spot of heat) {
+      const box = this.boxes[spot.box];
+      box.classList.add('timed');
+      box.style.setProperty('--heat', `${Math.round(100 * spot.share / hottest)}%`);
+      box.append(element('span', 'time', describeHeat(spot)));
+    }
     this.lit = svgElement('g');
     const lines = svgElement('svg');
     for (const edge of this.edges) lines.append(drawEdge(edge, false));
@@ -101,4 +108,9 @@ function towards(corner, neighbour) {
   const [dx, dy] = [neighbour.x - corner.x, neighbour.y - corner.y];
   const part = Math.min(0.5, CORNER_RADIUS / Math.hypot(dx, dy));
   return `${corner.x + dx * part} ${corner.y + dy * part}`;
+}
+
+/** @param {Heat} heat */
+function describeHeat({millis, share}) {
+  return `${millis.toFixed(3)} ms, ${(100 * share).toFixed(1)}%`;
 }

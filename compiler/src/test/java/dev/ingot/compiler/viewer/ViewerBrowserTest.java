@@ -9,9 +9,11 @@ import com.google.gson.JsonElement;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.ir.text.GraphParser;
+import dev.ingot.tensor.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -73,6 +75,16 @@ class ViewerBrowserTest {
     if (browser != null) {
       browser.close();
     }
+  }
+
+  @Test
+  void showsTimesAsHeatOnTheLastStage() {
+    page = folder.resolve("page.html");
+    AtomicFile.write(page, Samples.compile(Samples.BLOCK).page(Map.of("act", 3.0, "y", 1.0)));
+    browser.open(page);
+    assertThat(texts(".timed .time")).containsExactly("3.000 ms, 75.0%", "1.000 ms, 25.0%");
+    browser.press("1");
+    assertThat(texts(".timed")).isEmpty();
   }
 
   @Test

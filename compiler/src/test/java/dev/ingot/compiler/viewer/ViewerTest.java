@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -77,6 +78,10 @@ class ViewerTest {
 
   private static Page page(Inspection inspection) {
     return PageBuilder.build(
-        inspection.graphs(), inspection.remarks(), inspection.folded(), inspection.notices());
+        inspection.graphs(),
+        inspection.remarks(),
+        inspection.folded(),
+        inspection.notices(),
+        Map.of());
   }
 }

@@ -21,6 +21,7 @@ public sealed interface Descriptor {
    * The layout that a primitive chose for its weights, which only oneDNN understands.
    *
    * @param encoded oneDNN's own serialisation, in Base64
+   * @param count the number of elements, without padding
    */
-  record Packed(String encoded, long bytes) implements Descriptor {}
+  record Packed(String encoded, long bytes, long count) implements Descriptor {}
 }

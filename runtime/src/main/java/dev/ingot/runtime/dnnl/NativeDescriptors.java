@@ -15,7 +15,7 @@ final class NativeDescriptors implements AutoCloseable {
   private final List<dnnl_memory_desc> handles = new ArrayList<>();
 
   /** Copies a descriptor that oneDNN made into a value. */
-  static Descriptor.Packed read(dnnl_memory_desc handle) {
+  static Descriptor.Packed read(dnnl_memory_desc handle, long count) {
     try (NativeMemory cell = new NativeMemory(Long.BYTES)) {
       SizeTPointer length = new SizeTPointer(new Address(cell.span().address()));
       Library.check(
@@ -23,7 +23,7 @@ final class NativeDescriptors implements AutoCloseable {
       byte[] blob = new byte[(int) length.get()];
       Library.check(dnnl.dnnl_memory_desc_get_blob(blob, length, handle), "read a layout");
       return new Descriptor.Packed(
-          Base64.getEncoder().encodeToString(blob), dnnl.dnnl_memory_desc_get_size(handle));
+          Base64.getEncoder().encodeToString(blob), dnnl.dnnl_memory_desc_get_size(handle), count);
     }
   }
 

@@ -34,6 +34,18 @@ public record Offer(
     return general ? Grade.GENERAL : Grade.SPECIALISED;
   }
 
+  /** Returns how many weights the request has, without the padding that packing adds. */
+  public long weightCount() {
+    Descriptor weights = request.arguments().get(Role.WEIGHTS);
+    if (weights instanceof Descriptor.Any any) {
+      return any.shape().product();
+    }
+    if (weights instanceof Descriptor.Packed packed) {
+      return packed.count();
+    }
+    return weights instanceof Descriptor.Exact exact ? exact.layout().count() : 0;
+  }
+
   public boolean isSpecialised() {
     return grade() == Grade.SPECIALISED;
   }

@@ -32,8 +32,9 @@ final class PrimitiveDescription implements AutoCloseable {
     }
     Library.check(status, "describe a primitive");
     Optional<Descriptor.Packed> packing =
-        request.arguments().get(Role.WEIGHTS) instanceof Descriptor.Any
-            ? Optional.of(NativeDescriptors.read(chosen(dnnl.dnnl_query_weights_md)))
+        request.arguments().get(Role.WEIGHTS) instanceof Descriptor.Any any
+            ? Optional.of(
+                NativeDescriptors.read(chosen(dnnl.dnnl_query_weights_md), any.shape().product()))
             : Optional.empty();
     long scratchpadBytes = dnnl.dnnl_memory_desc_get_size(chosen(dnnl.dnnl_query_scratchpad_md));
     return Optional.of(new Offer(request, implementation(), packing, scratchpadBytes));

@@ -48,12 +48,12 @@ final class Plan implements AutoCloseable {
   /**
    * Replays the steps. They are bound to addresses on the first run, and if the arena has moved.
    */
-  List<Tensor> run(Tensor[] inputs, Span arena, Queue queue) {
+  List<Tensor> run(Tensor[] inputs, Span arena, Queue queue, long @Nullable [] nanos) {
     if (binding == null || !binding.arena.equals(arena)) {
       unbind();
       binding = new Binding(arena, queue);
     }
-    return binding.run(inputs);
+    return binding.run(inputs, nanos);
   }
 
   @Override
@@ -90,13 +90,17 @@ final class Plan implements AutoCloseable {
       }
     }
 
-    List<Tensor> run(Tensor[] tensors) {
+    List<Tensor> run(Tensor[] tensors, long @Nullable [] nanos) {
       for (int i = 0; i < tensors.length; i++) {
         inputs.get(i).copyFrom(tensors[i]);
       }
       for (int i = 0; i < steps.length; i++) {
         try {
+          long start = nanos == null ? 0 : System.nanoTime();
           steps[i].run();
+          if (nanos != null) {
+            nanos[i] = System.nanoTime() - start;
+          }
         } catch (IngotException fault) {
           throw new IngotException(
               "node " + schedule.steps().get(i).node() + ": " + fault.getMessage(), fault);

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The plans of one stream, by the types of their inputs, and the arena that they all run in. Only
@@ -33,7 +34,11 @@ public final class PlanCache implements AutoCloseable {
   }
 
   /** Runs the plan for {@code types}, which {@code scheduler} supplies if it is not at hand. */
-  public List<Tensor> run(List<ValueType> types, Supplier<Schedule> scheduler, Tensor[] inputs) {
+  public List<Tensor> run(
+      List<ValueType> types,
+      Supplier<Schedule> scheduler,
+      Tensor[] inputs,
+      long @Nullable [] nanos) {
     Plan plan = plan(types, scheduler);
     long bytes = arena.span().bytes();
     if (plan.arenaBytes() > bytes) {
@@ -42,7 +47,7 @@ public final class PlanCache implements AutoCloseable {
       arena.close();
       arena = larger;
     }
-    return plan.run(inputs, arena.span(), queue);
+    return plan.run(inputs, arena.span(), queue, nanos);
   }
 
   /** Returns the steps that {@link #run} would take. */

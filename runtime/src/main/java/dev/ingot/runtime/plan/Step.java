@@ -1,9 +1,9 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.dnnl.Computation;
 import dev.ingot.runtime.dnnl.Offer;
 import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.loops.Loop;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,6 +22,21 @@ public sealed interface Step {
   List<String> postOps();
 
   Operand result();
+
+  /** Lists what the step reads and writes, the result included. */
+  List<Operand> touched();
+
+  /** Returns twice the number of products, if the step is a convolution or a matrix product. */
+  default long operations() {
+    return 0;
+  }
+
+  /** Returns the size of the distinct elements that the step reads and writes. */
+  default long bytes() {
+    return touched().stream()
+        .mapToLong(operand -> operand.layout().compacted().count() * operand.type().bytes())
+        .sum();
+  }
 
   /** Lists all the memory that the step touches. */
   List<Storage> storages();
@@ -59,12 +74,30 @@ public sealed interface Step {
     }
 
     @Override
+    public List<Operand> touched() {
+      return Stream.concat(new TreeMap<>(arguments).values().stream(), postOpOperands.stream())
+          .toList();
+    }
+
+    @Override
+    public long operations() {
+      Computation computation = offer.request().computation();
+      Operand source = arguments.get(Role.SOURCE);
+      if (computation instanceof Computation.Multiply && source != null) {
+        return 2 * result().count() * source.shape().fromEnd(1);
+      }
+      if (computation instanceof Computation.Convolve convolve && source != null) {
+        // Each weight is used once for each pixel of the side that the window does not slide over.
+        Operand pixels = convolve.transposed() ? source : result();
+        return 2 * (pixels.count() / pixels.size(1)) * offer.weightCount();
+      }
+      return 0;
+    }
+
+    @Override
     public List<Storage> storages() {
-      List<Storage> storages = new ArrayList<>();
-      new TreeMap<>(arguments).values().forEach(operand -> storages.add(operand.storage()));
-      postOpOperands.forEach(operand -> storages.add(operand.storage()));
-      storages.add(scratchpad);
-      return storages;
+      return Stream.concat(touched().stream().map(Operand::storage), Stream.of(scratchpad))
+          .toList();
     }
   }
 
@@ -82,8 +115,13 @@ public sealed interface Step {
     }
 
     @Override
+    public List<Operand> touched() {
+      return Stream.concat(operands.stream(), Stream.of(result)).toList();
+    }
+
+    @Override
     public List<Storage> storages() {
-      return Stream.concat(operands.stream(), Stream.of(result)).map(Operand::storage).toList();
+      return touched().stream().map(Operand::storage).toList();
     }
   }
 }

@@ -1,0 +1,4 @@
+package dev.ingot.runtime;
+
+/** A step of a plan, and how long it took in one call. */
+public record TimedStep(PlanStep step, long nanos) {}
