@@ -21,9 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Lowers products of matrices. Operands are read through their strides wherever oneDNN can. */
 final class Products {
-  /** The most axes of an operand that is read through arbitrary strides: two are for the batch. */
-  private static final int MAX_STRIDED_RANK = 4;
-
   private final Emitter emitter;
   private final Chains chains;
 
@@ -86,32 +83,48 @@ final class Products {
     }
     Operand left = emitter.expanded(a, a.shape().raisedTo(shape.rank()));
     Operand right = emitter.expanded(b, b.shape().raisedTo(shape.rank()));
-    boolean strided =
-        shape.rank() <= MAX_STRIDED_RANK
-            && left.shape().dropLast(2).equals(right.shape().dropLast(2));
-    boolean ordered =
-        strided
-            && order.get(shape.rank() - 1) == shape.rank() - 1
-            && links.stream().noneMatch(Link.Combine.class::isInstance);
-    Layout wanted =
-        (ordered ? Format.ordered(order) : Format.rowMajor(shape.rank())).of(resultType(a), shape);
+    Layout plain = Layout.rowMajor(resultType(a), shape);
+    Target target = Target.direct(plain, shape.rank() - 1);
+    if (!left.shape().dropLast(2).equals(right.shape().dropLast(2))) {
+      return chains.run(
+          head(argument(left, false), argument(right, false), Role.ZERO_POINT, zeroPoint, target),
+          links);
+    }
+    // oneDNN 3.11 accepts any strides for two batch axes, and misreads many. With one it is right.
+    Operand lefts = emitter.reshaped(left, stacked(left.shape()));
+    Operand rights = emitter.reshaped(right, stacked(right.shape()));
+    Layout ordered = Format.ordered(order).of(resultType(a), shape).normalized();
+    boolean comesFree =
+        order.get(shape.rank() - 1) == shape.rank() - 1
+            && links.stream().noneMatch(Link.Combine.class::isInstance)
+            && ordered.reshaped(stacked(shape)).isPresent();
     Head head =
         head(
-            argument(left, strided),
-            argument(right, strided),
+            argument(lefts, true),
+            argument(rights, true),
             Role.ZERO_POINT,
             zeroPoint,
-            Target.direct(wanted.normalized(), shape.rank() - 1));
+            stack(comesFree ? ordered : plain));
     if (chains.grade(head) == Offer.Grade.REFERENCE) {
       head =
           head(
-              argument(left, false),
-              argument(right, false),
+              argument(lefts, false),
+              argument(rights, false),
               Role.ZERO_POINT,
               zeroPoint,
-              Target.direct(Layout.rowMajor(resultType(a), shape), shape.rank() - 1));
+              stack(plain));
     }
     return chains.run(head, links);
+  }
+
+  /** Returns the shape of a batch of matrices with all its batch axes as one. */
+  private static Dims stacked(Dims shape) {
+    return Dims.of(shape.dropLast(2).product(), shape.fromEnd(2), shape.fromEnd(1));
+  }
+
+  private static Target stack(Layout result) {
+    Layout described = result.reshaped(stacked(result.shape())).orElseThrow().normalized();
+    return new Target(result, described, Target.direct(result, result.rank() - 1).channels(), 2);
   }
 
   /** Multiplies all rows of {@code a} by one matrix, which is packed if it is a constant. */
