@@ -8,8 +8,11 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.tensor.Tensor;
 import java.util.Comparator;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /**
  * What this machine gives the kernels that suit it best.
@@ -18,7 +21,10 @@ import java.util.Map;
  * @param gigabytesPerSecond the rate of a pass over more memory than caches hold
  */
 public record MachineLimits(double gigaflops, double gigabytesPerSecond) {
-  private static final double SECONDS = 0.3;
+  /** A limit is the best of several short rounds, since anything else on the machine slows some. */
+  private static final int ROUNDS = 10;
+
+  private static final double ROUND_SECONDS = 0.03;
 
   private static final String ARITHMETIC =
       """
@@ -32,16 +38,19 @@ public record MachineLimits(double gigaflops, double gigabytesPerSecond) {
   /** Measures both, on the threads that {@code options} give. That takes about two seconds. */
   public static MachineLimits measure(LoadOptions options) {
     return new MachineLimits(
-        mainStep(ARITHMETIC, options).gigaflops(), mainStep(MEMORY, options).gigabytesPerSecond());
+        best(ARITHMETIC, Profile.Row::gigaflops, options),
+        best(MEMORY, Profile.Row::gigabytesPerSecond, options));
   }
 
-  private static Profile.Row mainStep(String text, LoadOptions options) {
+  private static double best(String text, ToDoubleFunction<Profile.Row> rate, LoadOptions options) {
     Graph graph = GraphParser.parse(text);
     try (Model model = Ingot.compile(graph, CompileOptions.defaults()).load(options)) {
-      return Profile.measure(model, SampleInputs.complete(graph, Map.of(), Bindings.NONE), SECONDS)
-          .rows()
-          .stream()
-          .max(Comparator.comparingLong(row -> row.step().operations()))
+      Map<String, Tensor> inputs = SampleInputs.complete(graph, Map.of(), Bindings.NONE);
+      return Stream.generate(() -> Profile.measure(model, inputs, ROUND_SECONDS))
+          .limit(ROUNDS)
+          .flatMap(profile -> profile.rows().stream())
+          .max(Comparator.comparingDouble(rate))
+          .map(rate::applyAsDouble)
           .orElseThrow();
     }
   }
