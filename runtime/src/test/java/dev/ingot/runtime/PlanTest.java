@@ -29,6 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which steps a program becomes. Every program is also checked for its results. */
 class PlanTest {
@@ -232,29 +233,32 @@ class PlanTest {
     assertThat(run.steps()).noneMatch(step -> step.implementation().contains("ref"));
   }
 
-  @Test
-  void readsAttentionHeadsThroughViews() {
+  /** Several sequences have two batch axes, whose strides oneDNN cannot be trusted with. */
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2})
+  void readsTheHeadsOfOneSequenceThroughViews(long n) {
     Run run =
         Script.check(
             0,
             s -> {
               Value merged =
-                  s.k.linear(s.input(F32, 2, 5, 8), s.weight(F32, 3 * 32, 8), null).as("qkv");
+                  s.k.linear(s.input(F32, n, 5, 8), s.weight(F32, 3 * 32, 8), null).as("qkv");
               IntFunction<Value> part =
-                  i -> merged.sliced(2, 32L * i, 32, 1).reshaped(2, 5, 4, 8).transposed(0, 2, 1, 3);
+                  i -> merged.sliced(2, 32L * i, 32, 1).reshaped(n, 5, 4, 8).transposed(0, 2, 1, 3);
               Value heads =
                   s.k
                       .attention(
                           part.apply(0),
                           part.apply(1),
                           part.apply(2),
-                          s.input(F32, 2, 1, 1, 5),
+                          s.input(F32, n, 1, 1, 5),
                           0.3f)
                       .thenTransposed(0, 2, 1, 3)
                       .as("heads");
-              s.k.output(s.k.linear(heads.reshaped(2, 5, 32), s.weight(F32, 8, 32), null).as("y"));
+              s.k.output(s.k.linear(heads.reshaped(n, 5, 32), s.weight(F32, 8, 32), null).as("y"));
             });
-    assertThat(run.kinds()).doesNotContain("reorder", "copy");
+    assertThat(run.kinds().contains("reorder")).isEqualTo(n > 1);
+    assertThat(run.kinds()).doesNotContain("copy");
     assertThat(run.steps()).noneMatch(step -> step.implementation().matches(".*ref.*|java"));
   }
 
