@@ -69,9 +69,7 @@ final class CallFlags {
         .testFolder()
         .flatMap(folder -> folder.dataSets().stream().findFirst())
         .ifPresent(data -> data.inputs(file.inputs().keySet()).forEach(given::putIfAbsent));
-    Map<String, Tensor> constants = new HashMap<>(given);
-    constants.keySet().retainAll(file.inputsNeededAsConstants());
-    options = options.withConstants(constants);
+    options = options.withConstants(file.constantsAmong(given));
     given.keySet().removeAll(options.bindings().constants().keySet());
 
     Compilation compilation = ModelArgument.compile(file, options, err);

@@ -8,8 +8,10 @@ import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -41,6 +43,13 @@ public sealed interface ModelFile {
    * Returns the inputs whose values decide a shape or an attribute, so that they must be constants.
    */
   Set<String> inputsNeededAsConstants();
+
+  /** Returns those of the {@code given} inputs that must be constants. */
+  default Map<String, Tensor> constantsAmong(Map<String, Tensor> given) {
+    Map<String, Tensor> constants = new HashMap<>(given);
+    constants.keySet().retainAll(inputsNeededAsConstants());
+    return constants;
+  }
 
   /** Returns the first stage. */
   Imported toGraph(Bindings bindings);

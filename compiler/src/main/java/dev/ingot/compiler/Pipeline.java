@@ -40,6 +40,7 @@ final class Pipeline {
             List.of(new DropNoOps(), new MergeCommonCode(), new MergeProjections()));
     // On a CPU every value's home is the host, so there is nothing to move.
     Graph placed = fused;
+    List<Remark> remarks = pipeline.driver.remarks();
     return new Inspection(
         Map.of(
             Stage.IMPORTED,
@@ -50,9 +51,9 @@ final class Pipeline {
             fused,
             Stage.PLACED,
             placed),
-        pipeline.driver.remarks(),
+        remarks,
         imported.folded(),
-        Shapes.concat(imported.notices(), pipeline.notices()),
+        Shapes.concat(imported.notices(), pipeline.notices(remarks)),
         imported.sourceNodes());
   }
 
@@ -73,11 +74,11 @@ final class Pipeline {
   /**
    * Tells of what was asked for and did not happen: a rule of the user's, or a check of a rewrite.
    */
-  private List<String> notices() {
+  private List<String> notices(List<Remark> all) {
     List<String> notices = new ArrayList<>();
     for (Rule rule : options.rules().all()) {
       List<Remark> remarks =
-          driver.remarks().stream()
+          all.stream()
               .filter(
                   remark ->
                       remark.place().equals(rule.place()) && remark.rule().equals(rule.name()))

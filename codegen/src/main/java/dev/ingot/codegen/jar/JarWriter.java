@@ -1,5 +1,6 @@
 package dev.ingot.codegen.jar;
 
+import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.tensor.WeightFormat;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -9,11 +10,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDateTime;
-import java.util.function.Supplier;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
-import java.util.zip.CRC32;
-import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
@@ -52,13 +50,11 @@ final class JarWriter {
   /**
    * Adds an entry uncompressed and aligned, so that it can be read in place. It is opened twice.
    */
-  void addAligned(String path, Supplier<InputStream> contents) throws IOException {
+  void addWeights(String path, WeightLayout weights) throws IOException {
     ZipEntry entry = entry(path);
     entry.setMethod(ZipEntry.STORED);
-    try (CheckedInputStream in = new CheckedInputStream(contents.get(), new CRC32())) {
-      entry.setSize(in.transferTo(OutputStream.nullOutputStream()));
-      entry.setCrc(in.getChecksum().getValue());
-    }
+    entry.setSize(weights.byteCount());
+    entry.setCrc(weights.checksum());
     long start =
         counter.count
             + LOCAL_HEADER_BYTES
@@ -70,7 +66,7 @@ final class JarWriter {
         ByteBuffer.allocate(EXTRA_HEADER_BYTES + padding).order(ByteOrder.LITTLE_ENDIAN);
     entry.setExtra(extra.putShort(PADDING_FIELD).putShort((short) padding).array());
     zip.putNextEntry(entry);
-    try (InputStream in = contents.get()) {
+    try (InputStream in = weights.open()) {
       in.transferTo(zip);
     }
     zip.closeEntry();

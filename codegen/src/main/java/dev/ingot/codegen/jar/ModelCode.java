@@ -58,7 +58,7 @@ public final class ModelCode {
           jar.add(
               ModelJar.notePath(name, ".ir"),
               Printer.print(graph, weights).getBytes(StandardCharsets.UTF_8));
-          jar.addAligned(weightsPath(), weights::open);
+          jar.addWeights(weightsPath(), weights);
           jar.finish();
         });
   }

@@ -64,11 +64,6 @@ public final class ModelJar {
     return GraphParser.parse(ir, file);
   }
 
-  /** Returns that graph's text, which gives the offset of each weight in the jar's weights file. */
-  public String graphText() {
-    return ir.text();
-  }
-
   /** Loads the model, in a class loader of its own. This runs the jar's code. */
   public Model load(LoadOptions options) {
     try {

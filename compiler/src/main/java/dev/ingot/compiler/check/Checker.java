@@ -55,8 +55,7 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
     // Data sets that agree on the inputs which must be constants share one compilation.
     Map<Map<String, Tensor>, List<TestFolder.DataSet>> groups = new LinkedHashMap<>();
     for (TestFolder.DataSet data : folder.dataSets()) {
-      Map<String, Tensor> constants = new HashMap<>(data.inputs(file.inputs().keySet()));
-      constants.keySet().retainAll(file.inputsNeededAsConstants());
+      Map<String, Tensor> constants = file.constantsAmong(data.inputs(file.inputs().keySet()));
       groups.computeIfAbsent(constants, any -> new ArrayList<>()).add(data);
     }
     for (var group : groups.entrySet()) {
