@@ -10,8 +10,10 @@ import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.lowering.Narrowing;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -56,6 +58,7 @@ final class CallFlags {
       Inspection inspection = Inspection.ofPlaced(jar.graph());
       Map<String, Tensor> all =
           SampleInputs.complete(inspection.graph(), given, options.bindings());
+      notePrecision(inspection, err);
       return new Prepared(jar.load(load), all, load, inspection);
     }
 
@@ -75,6 +78,14 @@ final class CallFlags {
     Compilation compilation = ModelArgument.compile(file, options, err);
     Map<String, Tensor> all =
         SampleInputs.complete(compilation.inspection().graph(), given, Bindings.NONE);
+    notePrecision(compilation.inspection(), err);
     return new Prepared(compilation.load(load), all, load, compilation.inspection());
+  }
+
+  private static void notePrecision(Inspection inspection, PrintWriter err) {
+    if (inspection.graph().precision() == Precision.BF16 && !Narrowing.isAvailable()) {
+      err.println(
+          "note: this processor has neither AMX nor AVX-512 bf16, so the model runs in f32");
+    }
   }
 }

@@ -19,6 +19,14 @@ final class CompileFlags {
     given.put(Flag.TARGET, List.of(target));
   }
 
+  @Option(
+      names = "--precision",
+      paramLabel = "P",
+      description = "What convolutions and products may multiply in: f32, the default, or bf16.")
+  void precision(String precision) {
+    given.put(Flag.PRECISION, List.of(precision));
+  }
+
   @Option(names = "--dim", paramLabel = "NAME=SIZE", description = "Fixes a symbolic size.")
   void dims(List<String> dims) {
     given.put(Flag.DIM, List.copyOf(dims));

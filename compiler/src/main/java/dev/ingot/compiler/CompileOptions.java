@@ -5,6 +5,7 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.patterns.rule.RuleSet;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -29,6 +30,7 @@ public final class CompileOptions {
   private final Map<String, Tensor> constants = new HashMap<>();
   private RuleSet rules = RuleSet.EMPTY;
   private Optional<ModelName> className = Optional.empty();
+  private Optional<Precision> precision = Optional.empty();
   private boolean optimizes = true;
   private boolean verifiesRewrites;
   private long rewriteLimit = Long.MAX_VALUE;
@@ -74,6 +76,14 @@ public final class CompileOptions {
     return changed(copy -> copy.className = Optional.of(new ModelName(qualifiedName)));
   }
 
+  /**
+   * Lets convolutions and products multiply in a lower precision, where the hardware has it. By
+   * default they keep the one that the graph states, which for an ONNX file is {@code f32}.
+   */
+  public CompileOptions withPrecision(Precision allowed) {
+    return changed(copy -> copy.precision = Optional.of(allowed));
+  }
+
   /** Turns the built-in rewrites on or off. Rules from {@link #withPatterns} apply either way. */
   public CompileOptions withOptimization(boolean on) {
     return changed(copy -> copy.optimizes = on);
@@ -105,6 +115,10 @@ public final class CompileOptions {
     return className;
   }
 
+  Optional<Precision> precision() {
+    return precision;
+  }
+
   boolean optimizes() {
     return optimizes;
   }
@@ -124,6 +138,7 @@ public final class CompileOptions {
     copy.constants.putAll(constants);
     copy.rules = rules;
     copy.className = className;
+    copy.precision = precision;
     copy.optimizes = optimizes;
     copy.verifiesRewrites = verifiesRewrites;
     copy.rewriteLimit = rewriteLimit;

@@ -2,10 +2,12 @@ package dev.ingot.compiler;
 
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,6 +15,7 @@ import java.util.regex.Pattern;
 /** The compile options as text, which the command line and golden files spell alike. */
 public enum Flag {
   TARGET("--target", "cpu, cuda or cuda:N", "(cpu|cuda(?::\\d+)?)"),
+  PRECISION("--precision", "one of " + List.of(Precision.values()), "(\\w+)"),
   DIM("--dim", "NAME=SIZE, such as n=1", "(.+)=(\\d{1,18})"),
   SHAPE(
       "--shape",
@@ -44,11 +47,13 @@ public enum Flag {
   public CompileOptions apply(CompileOptions options, String value, Path folder) {
     Matcher parts = form.matcher(value);
     if (!parts.matches()) {
-      throw new IngotException(spelling + " " + value + ": expected " + expected);
+      throw unexpected(value);
     }
     try {
       return switch (this) {
         case TARGET -> onCpu(options, value);
+        case PRECISION ->
+            options.withPrecision(Precision.named(value).orElseThrow(() -> unexpected(value)));
         case DIM -> options.withDim(parts.group(1), Long.parseLong(parts.group(2)));
         case SHAPE -> options.withShape(parts.group(1), sizes(parts.group(2)));
         case CONST ->
@@ -61,6 +66,10 @@ public enum Flag {
     } catch (InvalidPathException e) {
       throw new IngotException(spelling + ": " + e.getMessage(), e);
     }
+  }
+
+  private IngotException unexpected(String value) {
+    return new IngotException(spelling + " " + value + ": expected " + expected);
   }
 
   private static CompileOptions onCpu(CompileOptions options, String target) {

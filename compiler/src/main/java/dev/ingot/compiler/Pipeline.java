@@ -29,6 +29,7 @@ final class Pipeline {
   }
 
   static Inspection run(Imported imported, CompileOptions options) {
+    options.precision().ifPresent(imported.graph()::setPrecision);
     Pipeline pipeline = new Pipeline(options);
     Graph simplified =
         pipeline.rewrite(

@@ -11,6 +11,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Precision;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -44,6 +45,10 @@ final class Part {
 
   boolean isFull() {
     return load >= CAPACITY;
+  }
+
+  void allow(Precision precision) {
+    statement("k.allow($L)", JavaText.constant(Precision.class, precision.name()));
   }
 
   /** Checks that an input's axis has the size that its type computes from other axes. */

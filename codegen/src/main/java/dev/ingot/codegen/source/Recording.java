@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
+import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +33,9 @@ final class Recording {
     Recording recording = new Recording(graph, weights);
     List<Node> computed =
         graph.nodes().stream().filter(node -> node.computation().isPresent()).toList();
+    if (graph.precision() != Precision.F32) {
+      recording.part().allow(graph.precision());
+    }
     recording.checkInputs();
     recording.checkRequirements(
         Shapes.concat(Walk.ancestry(original.outputs(), node -> false), computed));

@@ -2,6 +2,7 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.tensor.Precision;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -59,6 +60,7 @@ public final class Graph {
   private final NameTable names = new NameTable();
   private final List<Node> inputs = new ArrayList<>();
   private final Set<String> outputs = new LinkedHashSet<>();
+  private Precision precision = Precision.F32;
   private int serial;
 
   public Graph(String name) {
@@ -67,6 +69,15 @@ public final class Graph {
 
   public String name() {
     return name;
+  }
+
+  /** Returns how precisely convolutions and products must multiply. No pass depends on it. */
+  public Precision precision() {
+    return precision;
+  }
+
+  public void setPrecision(Precision precision) {
+    this.precision = precision;
   }
 
   public List<Node> inputs() {
@@ -228,6 +239,7 @@ public final class Graph {
   /** Returns a graph of the same names, with each node made anew from its new operands. */
   public Graph rebuild(BiFunction<Node, List<Node>, Node> remake) {
     Graph copy = new Graph(name);
+    copy.precision = precision;
     copy.names.reserve(names);
     Map<Node, Node> copies = new HashMap<>();
     for (Node node : nodes()) {

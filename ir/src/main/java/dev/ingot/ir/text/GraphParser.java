@@ -15,6 +15,7 @@ import dev.ingot.ir.text.grammar.IrParser;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Precision;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -70,6 +71,9 @@ public final class GraphParser {
     tree.input().forEach(input -> defined.add(name(input.name())));
     graph.reserveNames(defined);
 
+    if (tree.setting != null) {
+      graph.setPrecision(precision(tree.setting, tree.precision));
+    }
     tree.input().forEach(this::input);
     for (IrParser.StatementContext statement : statements) {
       if (statement.parameter() != null) {
@@ -91,6 +95,15 @@ public final class GraphParser {
     }
     Verifier.verify(graph);
     return graph;
+  }
+
+  private Precision precision(Token setting, Token value) {
+    if (!setting.getText().equals("precision")) {
+      throw source.error(setting, "expected { or precision");
+    }
+    return Precision.named(value.getText().replace("\"", ""))
+        .orElseThrow(
+            () -> source.error(value, "the precisions are " + List.of(Precision.values())));
   }
 
   private static List<IrParser.NameContext> targets(IrParser.StatementContext statement) {

@@ -11,6 +11,7 @@ import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.type.Names;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -101,13 +102,14 @@ public final class Printer {
   }
 
   private static String header(Graph graph) {
-    return "graph %s(%s) -> (%s)"
+    return "graph %s(%s) -> (%s)%s"
         .formatted(
             Names.spell(graph.name()),
             graph.inputs().stream()
                 .map(input -> input + ": " + input.type())
                 .collect(joining(", ")),
-            graph.outputs().stream().map(Node::toString).collect(joining(", ")));
+            graph.outputs().stream().map(Node::toString).collect(joining(", ")),
+            graph.precision() == Precision.F32 ? "" : " precision=\"" + graph.precision() + "\"");
   }
 
   private static String parameter(Node node, Definition.Parameter parameter, WeightLayout weights) {

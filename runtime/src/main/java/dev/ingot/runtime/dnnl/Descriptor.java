@@ -14,8 +14,19 @@ public sealed interface Descriptor {
   /** A layout that the runtime understands. */
   record Exact(Layout layout) implements Descriptor {}
 
-  /** Leaves the layout of weights to the primitive. */
-  record Any(ElementType type, Dims shape) implements Descriptor {}
+  /** The layout of some floats, of which each is stored in 16 bits instead. */
+  record Bf16(Layout floats) implements Descriptor {}
+
+  /**
+   * Leaves the layout of weights to the primitive.
+   *
+   * @param bf16 whether they are floats that it gets in 16 bits each
+   */
+  record Any(ElementType type, Dims shape, boolean bf16) implements Descriptor {
+    public Any(ElementType type, Dims shape) {
+      this(type, shape, false);
+    }
+  }
 
   /**
    * The layout that a primitive chose for its weights, which only oneDNN understands.

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.bytedeco.dnnl.dnnl_engine;
 import org.bytedeco.dnnl.global.dnnl;
 import org.bytedeco.javacpp.Loader;
@@ -50,9 +49,22 @@ public final class Library {
 
   /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
   public static boolean hasVnni() {
-    int isa = dnnl.dnnl_get_effective_cpu_isa();
-    return IntStream.of(dnnl.dnnl_cpu_isa_avx2_vnni, dnnl.dnnl_cpu_isa_avx512_core_vnni)
-        .anyMatch(vnni -> (isa & vnni) == vnni);
+    return has(dnnl.dnnl_cpu_isa_avx2_vnni) || has(dnnl.dnnl_cpu_isa_avx512_core_vnni);
+  }
+
+  /** Tells whether the processor multiplies bf16, as any does that has AMX. */
+  public static boolean hasBf16() {
+    return has(dnnl.dnnl_cpu_isa_avx512_core_bf16);
+  }
+
+  /** Tells whether oneDNN has code for bf16, even if that is slower than its code for f32. */
+  public static boolean canEmulateBf16() {
+    return has(dnnl.dnnl_cpu_isa_avx512_core);
+  }
+
+  private static boolean has(int instructions) {
+    load();
+    return (dnnl.dnnl_get_effective_cpu_isa() & instructions) == instructions;
   }
 
   static synchronized dnnl_engine engine() {

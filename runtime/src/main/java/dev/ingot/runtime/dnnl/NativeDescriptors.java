@@ -49,23 +49,29 @@ final class NativeDescriptors implements AutoCloseable {
           handle, Base64.getDecoder().decode(packed.encoded()));
     }
     if (descriptor instanceof Descriptor.Any any) {
-      return withTag(handle, any.type(), any.shape(), dnnl.dnnl_format_tag_any);
+      return withTag(
+          handle,
+          any.bf16() ? dnnl.dnnl_bf16 : dataType(any.type()),
+          any.shape(),
+          dnnl.dnnl_format_tag_any);
+    }
+    if (descriptor instanceof Descriptor.Bf16 narrow) {
+      return withLayout(handle, dnnl.dnnl_bf16, narrow.floats());
     }
     Layout layout = ((Descriptor.Exact) descriptor).layout();
-    if (layout.isBlocked()) {
-      return withTag(handle, layout.type(), layout.shape(), blockedTag(layout));
-    }
-    return dnnl.dnnl_memory_desc_create_with_strides(
-        handle,
-        layout.rank(),
-        layout.shape().toArray(),
-        dataType(layout.type()),
-        layout.strides().toArray());
+    return withLayout(handle, dataType(layout.type()), layout);
   }
 
-  private static int withTag(dnnl_memory_desc handle, ElementType type, Dims shape, int tag) {
-    return dnnl.dnnl_memory_desc_create_with_tag(
-        handle, shape.rank(), shape.toArray(), dataType(type), tag);
+  private static int withLayout(dnnl_memory_desc handle, int type, Layout layout) {
+    if (layout.isBlocked()) {
+      return withTag(handle, type, layout.shape(), blockedTag(layout));
+    }
+    return dnnl.dnnl_memory_desc_create_with_strides(
+        handle, layout.rank(), layout.shape().toArray(), type, layout.strides().toArray());
+  }
+
+  private static int withTag(dnnl_memory_desc handle, int type, Dims shape, int tag) {
+    return dnnl.dnnl_memory_desc_create_with_tag(handle, shape.rank(), shape.toArray(), type, tag);
   }
 
   private static int blockedTag(Layout layout) {

@@ -64,6 +64,9 @@ public final class Lowering {
 
   /** Lowers for the calling thread's OpenMP team, which must be the one that runs the steps. */
   public static Schedule lower(Program program, Constants constants) {
+    if (Narrowing.appliesTo(program)) {
+      return Narrowing.of(new Lowering(program, constants, false).schedule(program));
+    }
     if (Blocking.suits(program)) {
       Schedule blocked = new Lowering(program, constants, true).schedule(program);
       if (Blocking.paysOff(blocked)) {

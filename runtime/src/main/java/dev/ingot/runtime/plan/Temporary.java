@@ -26,7 +26,7 @@ public final class Temporary implements Storage {
   }
 
   /** Returns the first temporary that had this memory. */
-  Temporary owner() {
+  public Temporary owner() {
     return owner;
   }
 }

@@ -3,6 +3,7 @@ package dev.ingot.runtime.program;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,6 +30,8 @@ public final class Recorder {
   private final List<Value> outputs = new ArrayList<>();
   private final Map<String, Value> kept = new HashMap<>();
 
+  private Precision precision = Precision.F32;
+
   private Recorder() {}
 
   /** Runs {@code body} for inputs of the given names and types, in the map's order. */
@@ -37,7 +40,13 @@ public final class Recorder {
     inputs.forEach(
         (name, type) -> k.inputs.add(new Value(name, type, new Origin.Input(k.inputs.size()))));
     body.accept(k);
-    return new Program(List.copyOf(k.inputs), List.copyOf(k.nodes), List.copyOf(k.outputs));
+    return new Program(
+        List.copyOf(k.inputs), List.copyOf(k.nodes), List.copyOf(k.outputs), k.precision);
+  }
+
+  /** Lets all convolutions and products of floats multiply in a lower precision. */
+  public void allow(Precision lower) {
+    precision = lower;
   }
 
   public Value input(int index) {

@@ -4,7 +4,7 @@ grammar Ir;
 
 graph
   : 'graph' name '(' (input (',' input)* ','?)? ')' '->' '(' outputs+=name (',' outputs+=name)* ','? ')'
-    '{' statement* '}' EOF
+    (setting=ID '=' precision=STRING)? '{' statement* '}' EOF
   ;
 
 input : name ':' type ;
