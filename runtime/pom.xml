@@ -61,6 +61,18 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- CallTest counts allocations, which escape analysis could hide. -->
+          <argLine>-XX:-DoEscapeAnalysis</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <profile>
       <id>linux-arm64</id>

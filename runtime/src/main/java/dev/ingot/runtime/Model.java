@@ -2,10 +2,12 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.plan.Step;
 import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.ValueType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.lang.ref.Cleaner;
-import java.lang.ref.Reference;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -22,7 +24,7 @@ import java.util.stream.IntStream;
  */
 public abstract class Model implements AutoCloseable {
   /** The version of the surface between generated code and this runtime. */
-  public static final int VERSION = 1;
+  public static final int VERSION = 2;
 
   private static final Cleaner CLEANER = Cleaner.create();
 
@@ -49,7 +51,7 @@ public abstract class Model implements AutoCloseable {
               .formatted(getClass().getName(), version, VERSION));
     }
     this.signature = new Signature(inputs, outputs);
-    this.session = new Session(getClass(), weightsResource, options);
+    this.session = new Session(getClass(), signature, weightsResource, options);
     this.cleanable = CLEANER.register(this, session::close);
   }
 
@@ -57,17 +59,26 @@ public abstract class Model implements AutoCloseable {
   protected abstract void record(Recorder k);
 
   /**
-   * Runs the model on its inputs in order, and returns new tensors on the heap.
+   * Waits for a free stream, which is the caller's until it closes the call.
    *
-   * @throws IngotException if an input does not fit, or the model is closed
+   * @throws IngotException if the model is closed
    */
+  protected final Call begin() {
+    return session.begin(this);
+  }
+
+  /** Runs the model on its inputs in order. Classes of version 1 do, instead of {@link #begin}. */
   protected final List<Tensor> call(Tensor... inputs) {
-    // The copy keeps a caller from swapping a tensor after it has been checked.
-    Tensor[] tensors = inputs.clone();
-    try {
-      return session.run(signature.check(tensors), this::record, tensors, null);
-    } finally {
-      Reference.reachabilityFence(this);
+    if (inputs.length != inputs().size()) {
+      throw new IngotException(
+          "expected %d inputs %s, but got %d".formatted(inputs().size(), inputs(), inputs.length));
+    }
+    try (Call call = begin()) {
+      for (int i = 0; i < inputs.length; i++) {
+        call.input(i, inputs[i]);
+      }
+      call.run();
+      return IntStream.range(0, outputs().size()).mapToObj(call::result).toList();
     }
   }
 
@@ -85,33 +96,68 @@ public abstract class Model implements AutoCloseable {
    * @throws IngotException if an input is missing, is unknown or does not fit
    */
   public final Map<String, Tensor> run(Map<String, Tensor> inputs) {
-    return signature.named(call(signature.ordered(inputs)));
+    Map<String, Tensor> results = new LinkedHashMap<>();
+    try (Call call = begin()) {
+      call.inputs(inputs);
+      call.run();
+      for (int i = 0; i < outputs().size(); i++) {
+        results.put(outputs().get(i).name(), call.result(i));
+      }
+    }
+    return Collections.unmodifiableMap(results);
+  }
+
+  /**
+   * Runs the model on inputs by name, and writes each output into the tensor of its name. For
+   * shapes that the model has met, this allocates nothing.
+   *
+   * <pre>{@code
+   * Tensor y = Tensor.zeros(ElementType.F32, model.outputShapes(inputs).get("y"));
+   * model.run(inputs, Map.of("y", y));
+   * }</pre>
+   *
+   * @throws IngotException if a tensor is missing, is unknown or does not fit, or if an output is
+   *     read-only or shares memory with another tensor of the call. Nothing has been written then.
+   */
+  public final void run(Map<String, Tensor> inputs, Map<String, Tensor> outputs) {
+    try (Call call = begin()) {
+      call.inputs(inputs);
+      call.outputs(outputs);
+      call.runInto();
+    }
+  }
+
+  /** Tells the shape of each output for inputs of these shapes, without running the model. */
+  public final Map<String, long[]> outputShapes(Map<String, Tensor> inputs) {
+    Map<String, long[]> shapes = new LinkedHashMap<>();
+    try (Call call = begin()) {
+      call.inputs(inputs);
+      List<ValueType> types = call.outputTypes();
+      for (int i = 0; i < types.size(); i++) {
+        shapes.put(outputs().get(i).name(), types.get(i).shape().toArray());
+      }
+    }
+    return Collections.unmodifiableMap(shapes);
   }
 
   /** Tells which steps would run for inputs of these shapes on this processor. */
   public final List<PlanStep> plan(Map<String, Tensor> inputs) {
-    try {
-      return session.steps(signature.check(signature.ordered(inputs)), this::record).stream()
-          .map(Model::describe)
-          .toList();
-    } finally {
-      Reference.reachabilityFence(this);
+    try (Call call = begin()) {
+      call.inputs(inputs);
+      return call.steps().stream().map(Model::describe).toList();
     }
   }
 
   /** Runs the model once, and tells how long each step of {@link #plan} took. */
   public final List<TimedStep> profile(Map<String, Tensor> inputs) {
-    List<PlanStep> steps = plan(inputs);
-    long[] nanos = new long[steps.size()];
-    Tensor[] tensors = signature.ordered(inputs);
-    try {
-      session.run(signature.check(tensors), this::record, tensors, nanos);
-    } finally {
-      Reference.reachabilityFence(this);
+    try (Call call = begin()) {
+      call.inputs(inputs);
+      List<Step> steps = call.steps();
+      long[] nanos = call.time();
+      return IntStream.range(0, nanos.length)
+          .mapToObj(i -> new TimedStep(describe(steps.get(i)), nanos[i]))
+          .toList();
     }
-    return IntStream.range(0, nanos.length)
-        .mapToObj(i -> new TimedStep(steps.get(i), nanos[i]))
-        .toList();
   }
 
   /** Waits for running calls, then frees the native memory and threads. Later calls throw. */

@@ -1,55 +1,35 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.dnnl.Library;
-import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.plan.Constants;
-import dev.ingot.runtime.plan.PlanCache;
-import dev.ingot.runtime.plan.Schedule;
-import dev.ingot.runtime.plan.Step;
-import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.program.Recorder;
-import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.Tensor;
-import java.util.Deque;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.Semaphore;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Owns all that a loaded model holds outside the heap: its weights, its constants and a worker for
- * each stream. It refers to its model only during a call, so that a cleaner can close it.
+ * Owns all that a loaded model holds outside the heap: its weights, its constants and its streams.
+ * It refers to its model only during a call, so that a cleaner can close it.
  */
 final class Session implements AutoCloseable {
   private final String name;
-  private final int streams;
   private final Weights weights;
   private final Constants constants;
-
-  /** A stack, so that a lone caller keeps meeting the worker whose plans and caches are warm. */
-  private final Deque<Worker> idle = new ConcurrentLinkedDeque<>();
-
-  /** One permit for each idle worker. It is fair, so that callers take turns. */
-  private final Semaphore turns;
-
+  private final List<Call> streams = new ArrayList<>();
+  private final Turns<Call> turns = new Turns<>();
   private volatile boolean closed;
 
-  Session(Class<?> model, String weightsResource, LoadOptions options) {
+  Session(Class<?> model, Signature signature, String weightsResource, LoadOptions options) {
     Library.load();
     name = model.getName();
-    streams = options.streams();
-    turns = new Semaphore(streams, true);
     weights = Weights.open(model, weightsResource);
     constants = new Constants(weights);
     try {
-      for (int i = 0; i < streams; i++) {
-        idle.add(
-            new Worker("ingot-" + model.getSimpleName() + "-" + i, options.threads(), constants));
+      for (int i = 0; i < options.streams(); i++) {
+        Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
+        Call stream = new Call(signature, constants, turns, worker, options.threads());
+        streams.add(stream);
+        turns.give(stream);
       }
     } catch (RuntimeException | Error failure) {
       close();
@@ -57,19 +37,15 @@ final class Session implements AutoCloseable {
     }
   }
 
-  /** Runs a call. If {@code nanos} is given, it takes the time of each step. */
-  List<Tensor> run(
-      Map<String, ValueType> types,
-      Consumer<Recorder> body,
-      Tensor[] inputs,
-      long @Nullable [] nanos) {
-    return onWorker(
-        plans ->
-            plans.run(List.copyOf(types.values()), () -> schedule(types, body), inputs, nanos));
-  }
-
-  List<Step> steps(Map<String, ValueType> types, Consumer<Recorder> body) {
-    return onWorker(plans -> plans.steps(List.copyOf(types.values()), () -> schedule(types, body)));
+  /** Waits for a free stream. */
+  Call begin(Model model) {
+    Call call = turns.take();
+    if (closed) {
+      turns.give(call);
+      throw new IngotException("the model " + name + " is closed");
+    }
+    call.open(model);
+    return call;
   }
 
   @Override
@@ -78,41 +54,13 @@ final class Session implements AutoCloseable {
       return;
     }
     closed = true;
-    turns.acquireUninterruptibly(streams);
-    try {
-      idle.forEach(Worker::close);
-      constants.close();
-      weights.close();
+    streams.forEach(any -> turns.take());
+    try (weights;
+        constants) {
+      streams.forEach(Call::retire);
     } finally {
-      turns.release(streams);
-    }
-  }
-
-  private Schedule schedule(Map<String, ValueType> types, Consumer<Recorder> body) {
-    Program program;
-    try {
-      program = Recorder.record(types, body);
-    } catch (ArithmeticException e) {
-      throw new IngotException(
-          "a size cannot be computed for the inputs " + types + ": " + e.getMessage(), e);
-    }
-    return Lowering.lower(program, constants);
-  }
-
-  private <T> T onWorker(Function<PlanCache, T> work) {
-    turns.acquireUninterruptibly();
-    try {
-      if (closed) {
-        throw new IngotException("the model " + name + " is closed");
-      }
-      Worker worker = idle.pop();
-      try {
-        return worker.call(work);
-      } finally {
-        idle.push(worker);
-      }
-    } finally {
-      turns.release();
+      // Callers still take their turns, to find that the model is closed.
+      streams.forEach(turns::give);
     }
   }
 }

@@ -4,57 +4,97 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import java.util.Collections;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A model's inputs and outputs, and the checks that keep wrong tensors from native code. */
-record Signature(List<TensorSpec> inputs, List<TensorSpec> outputs) {
-  Signature {
-    inputs = List.copyOf(inputs);
-    outputs = List.copyOf(outputs);
+/**
+ * A model's inputs and outputs, and the checks that keep wrong tensors from native code. A check
+ * that passes allocates nothing, so loops count instead of iterating.
+ */
+final class Signature {
+  private final List<TensorSpec> inputs;
+  private final List<TensorSpec> outputs;
+  private final List<Repeat> repeats = new ArrayList<>();
+
+  Signature(List<TensorSpec> inputs, List<TensorSpec> outputs) {
+    this.inputs = List.copyOf(inputs);
+    this.outputs = List.copyOf(outputs);
+    Map<String, Place> firsts = new HashMap<>();
+    for (int input = 0; input < inputs.size(); input++) {
+      List<Axis> axes = inputs.get(input).axes();
+      for (int axis = 0; axis < axes.size(); axis++) {
+        if (axes.get(axis) instanceof Axis.Named named) {
+          Place place = new Place(input, axis);
+          Place first = firsts.putIfAbsent(named.name(), place);
+          if (first != null) {
+            repeats.add(new Repeat(named, first, place));
+          }
+        }
+      }
+    }
+  }
+
+  List<TensorSpec> inputs() {
+    return inputs;
+  }
+
+  List<TensorSpec> outputs() {
+    return outputs;
   }
 
   /** Puts tensors that are given by name into the order of the inputs. */
-  Tensor[] ordered(Map<String, Tensor> named) {
-    List<String> names = inputs.stream().map(TensorSpec::name).toList();
-    for (String name : named.keySet()) {
-      if (!names.contains(name)) {
-        throw new IngotException("there is no input " + name + ": the inputs are " + names);
-      }
-    }
-    Tensor[] tensors = new Tensor[inputs.size()];
+  void orderInputs(Map<String, Tensor> named, Tensor[] ordered) {
+    order("input", inputs, named, ordered);
+  }
+
+  void orderOutputs(Map<String, Tensor> named, Tensor[] ordered) {
+    order("output", outputs, named, ordered);
+  }
+
+  void checkInputs(Tensor[] tensors) {
     for (int i = 0; i < tensors.length; i++) {
-      Tensor tensor = named.get(names.get(i));
-      if (tensor == null) {
-        throw mismatch(inputs.get(i), "it is missing");
+      if (!fits(tensors[i], inputs.get(i))) {
+        throw mismatch("input", inputs.get(i), "got " + tensors[i]);
       }
-      tensors[i] = tensor;
     }
-    return tensors;
+    for (int i = 0; i < repeats.size(); i++) {
+      Repeat repeat = repeats.get(i);
+      long size = repeat.first().size(tensors);
+      if (repeat.again().size(tensors) != size) {
+        int input = repeat.again().input();
+        String firstInput = inputs.get(repeat.first().input()).name();
+        throw mismatch(
+            "input",
+            inputs.get(input),
+            "got %s, while %s is %d in input %s"
+                .formatted(tensors[input], repeat.axis(), size, firstInput));
+      }
+    }
   }
 
-  Map<String, Tensor> named(List<Tensor> results) {
-    Map<String, Tensor> named = new LinkedHashMap<>();
-    for (int i = 0; i < outputs.size(); i++) {
-      named.put(outputs.get(i).name(), results.get(i));
+  /** Checks that results of the given types can be written into {@code tensors}. */
+  void checkOutputs(Tensor[] tensors, List<ValueType> types) {
+    for (int i = 0; i < tensors.length; i++) {
+      String name = outputs.get(i).name();
+      if (!fits(tensors[i], types.get(i))) {
+        throw new IngotException(
+            "output %s: expected %s for these inputs, but got %s"
+                .formatted(name, types.get(i), tensors[i]));
+      }
+      if (tensors[i].isReadOnly()) {
+        throw new IngotException("output " + name + ": the tensor is read-only");
+      }
     }
-    return Collections.unmodifiableMap(named);
   }
 
-  /** Returns the type of each tensor by its input's name, once all are known to fit. */
-  Map<String, ValueType> check(Tensor[] tensors) {
-    if (tensors.length != inputs.size()) {
-      throw new IngotException(
-          "expected %d inputs %s, but got %d".formatted(inputs.size(), inputs, tensors.length));
-    }
+  /** Returns the type of each tensor by its input's name. */
+  Map<String, ValueType> types(Tensor[] tensors) {
     Map<String, ValueType> types = new LinkedHashMap<>();
-    Map<Axis, Sighting> sightings = new HashMap<>();
     for (int i = 0; i < tensors.length; i++) {
-      check(inputs.get(i), tensors[i], sightings);
       types.put(
           inputs.get(i).name(),
           new ValueType(tensors[i].elementType(), Dims.of(tensors[i].shape())));
@@ -62,37 +102,72 @@ record Signature(List<TensorSpec> inputs, List<TensorSpec> outputs) {
     return types;
   }
 
-  private static void check(
-      TensorSpec spec, @Nullable Tensor tensor, Map<Axis, Sighting> sightings) {
+  private static void order(
+      String role, List<TensorSpec> specs, Map<String, Tensor> named, Tensor[] ordered) {
+    for (int i = 0; i < ordered.length; i++) {
+      Tensor tensor = named.get(specs.get(i).name());
+      if (tensor == null) {
+        refuseUnknown(role, specs, named);
+        throw mismatch(role, specs.get(i), "it is missing");
+      }
+      ordered[i] = tensor;
+    }
+    if (named.size() > ordered.length) {
+      refuseUnknown(role, specs, named);
+    }
+  }
+
+  private static void refuseUnknown(
+      String role, List<TensorSpec> specs, Map<String, Tensor> named) {
+    List<String> names = specs.stream().map(TensorSpec::name).toList();
+    for (String name : named.keySet()) {
+      if (!names.contains(name)) {
+        throw new IngotException(
+            "there is no %s %s: the %ss are %s".formatted(role, name, role, names));
+      }
+    }
+  }
+
+  private static boolean fits(@Nullable Tensor tensor, TensorSpec spec) {
     if (tensor == null
         || tensor.elementType() != spec.elementType()
         || tensor.rank() != spec.axes().size()) {
-      throw mismatch(spec, "got " + tensor);
+      return false;
     }
-    for (int position = 0; position < tensor.rank(); position++) {
-      Axis axis = spec.axes().get(position);
-      long size = tensor.size(position);
-      if (axis instanceof Axis.Fixed fixed) {
-        if (fixed.size() != size) {
-          throw mismatch(spec, "got " + tensor);
-        }
-        continue;
-      }
-      Sighting first = sightings.putIfAbsent(axis, new Sighting(spec.name(), size));
-      if (first != null && first.size() != size) {
-        throw mismatch(
-            spec,
-            "got %s, while %s is %d in input %s"
-                .formatted(tensor, axis, first.size(), first.input()));
+    for (int axis = 0; axis < tensor.rank(); axis++) {
+      if (spec.axes().get(axis) instanceof Axis.Fixed fixed && fixed.size() != tensor.size(axis)) {
+        return false;
       }
     }
+    return true;
   }
 
-  private static IngotException mismatch(TensorSpec spec, String fault) {
+  private static boolean fits(@Nullable Tensor tensor, ValueType type) {
+    if (tensor == null
+        || tensor.elementType() != type.element()
+        || tensor.rank() != type.shape().rank()) {
+      return false;
+    }
+    for (int axis = 0; axis < tensor.rank(); axis++) {
+      if (type.shape().get(axis) != tensor.size(axis)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static IngotException mismatch(String role, TensorSpec spec, String fault) {
     return new IngotException(
-        "input %s: expected %s, but %s".formatted(spec.name(), spec.type(), fault));
+        "%s %s: expected %s, but %s".formatted(role, spec.name(), spec.type(), fault));
   }
 
-  /** Where a named axis first got its size. */
-  private record Sighting(String input, long size) {}
+  /** An axis of an input. */
+  private record Place(int input, int axis) {
+    long size(Tensor[] tensors) {
+      return tensors[input].size(axis);
+    }
+  }
+
+  /** A named axis that gets its size at {@code first}, and must have it {@code again}. */
+  private record Repeat(Axis axis, Place first, Place again) {}
 }

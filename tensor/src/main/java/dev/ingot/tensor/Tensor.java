@@ -30,7 +30,17 @@ public final class Tensor {
   /** A buffer of the class that suits {@link #type}. Its position stays at zero. */
   private final Buffer elements;
 
+  private final Object memory;
+  private final long byteOffset;
+
+  /** Takes a buffer over a whole array. */
   private Tensor(ElementType type, Buffer elements, long[] shape) {
+    this(type, elements, shape, elements.array(), 0);
+  }
+
+  private Tensor(ElementType type, Buffer elements, long[] shape, Object memory, long byteOffset) {
+    this.memory = memory;
+    this.byteOffset = byteOffset;
     this.type = type;
     this.elements = elements;
     this.shape = shape.clone();
@@ -83,7 +93,9 @@ public final class Tensor {
           case I32 -> bytes.asIntBuffer();
           case I8, U8, BOOL -> bytes.slice();
         };
-    return new Tensor(type, elements, shape);
+    return bytes.hasArray()
+        ? new Tensor(type, elements, shape, bytes.array(), bytes.arrayOffset() + bytes.position())
+        : new Tensor(type, elements, shape, bytes, bytes.position());
   }
 
   /** Allocates a tensor of zeros on the heap. */
@@ -150,14 +162,30 @@ public final class Tensor {
     return (long) elementCount() * type.bytes();
   }
 
+  /** Tells whether the tensor wraps a buffer that cannot be written. */
+  public boolean isReadOnly() {
+    return elements.isReadOnly();
+  }
+
+  /** Returns the array that holds the elements, or the {@link ByteBuffer} if it shows no array. */
+  public Object memory() {
+    return memory;
+  }
+
+  /** Returns how many bytes of {@link #memory} come before the first element. */
+  public long byteOffset() {
+    return byteOffset;
+  }
+
   /** Returns the same elements under another shape, without a copy. */
   public Tensor reshape(long... newShape) {
-    return new Tensor(type, elements, newShape);
+    return new Tensor(type, elements, newShape, memory, byteOffset);
   }
 
   /** Returns {@code count} elements from the flat {@code index} on as a vector, without a copy. */
   public Tensor range(int index, int count) {
-    return new Tensor(type, elements.slice(index, count), new long[] {count});
+    long start = byteOffset + (long) index * type.bytes();
+    return new Tensor(type, elements.slice(index, count), new long[] {count}, memory, start);
   }
 
   /** Reads the element at a flat index. A {@code bool} reads as 0 or 1. */
@@ -219,16 +247,28 @@ public final class Tensor {
 
   /** Copies all elements over those of {@code target}, which has their type and their number. */
   public void copyTo(Tensor target) {
-    int count = elementCount();
-    if (target.type != type || target.elementCount() != count) {
-      throw new IngotException(this + " cannot be copied into " + target);
+    if (target.elementCount() != elementCount()) {
+      throw cannotCopy(target);
+    }
+    copyTo(0, target, 0, elementCount());
+  }
+
+  /** Copies {@code count} elements between flat indices, as {@link System#arraycopy} does. */
+  public void copyTo(int from, Tensor target, int to, int count) {
+    if (target.type != type) {
+      throw cannotCopy(target);
     }
     switch (type) {
-      case F32 -> ((FloatBuffer) target.elements).put(0, (FloatBuffer) elements, 0, count);
-      case I64, U64 -> ((LongBuffer) target.elements).put(0, (LongBuffer) elements, 0, count);
-      case I32 -> ((IntBuffer) target.elements).put(0, (IntBuffer) elements, 0, count);
-      case I8, U8, BOOL -> ((ByteBuffer) target.elements).put(0, (ByteBuffer) elements, 0, count);
+      case F32 -> ((FloatBuffer) target.elements).put(to, (FloatBuffer) elements, from, count);
+      case I64, U64 -> ((LongBuffer) target.elements).put(to, (LongBuffer) elements, from, count);
+      case I32 -> ((IntBuffer) target.elements).put(to, (IntBuffer) elements, from, count);
+      case I8, U8, BOOL ->
+          ((ByteBuffer) target.elements).put(to, (ByteBuffer) elements, from, count);
     }
+  }
+
+  private IngotException cannotCopy(Tensor target) {
+    return new IngotException(this + " cannot be copied into " + target);
   }
 
   /** Tensors are equal if their types, shapes and elements are, with NaN equal to NaN. */

@@ -12,7 +12,7 @@ final class Identifiers {
   private static final Set<String> RESERVED =
       Set.of(
           "k",
-          "results",
+          "call",
           "dev",
           "java",
           "yield",

@@ -25,11 +25,9 @@ import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Writes the class of a model: {@code load}, a typed {@code run}, and the kernels to record. */
@@ -89,7 +87,7 @@ public final class ModelClass {
     addConstructor();
     addLoad();
     if (graph.inputs().size() <= MAX_TYPED && graph.outputs().size() <= MAX_TYPED) {
-      addRun();
+      new RunMethods(graph, self.nestedClass(nestedName("Outputs"))).addTo(type);
     }
     addRecord(Recording.of(graph, original, weights));
     return type.build();
@@ -169,57 +167,6 @@ public final class ModelClass {
             .addParameter(LoadOptions.class, "options")
             .addStatement("return new $T(options)", self)
             .build());
-  }
-
-  private void addRun() {
-    MethodSpec.Builder run =
-        MethodSpec.methodBuilder("run").addModifiers(PUBLIC).addJavadoc("Runs the model.\n\n");
-    CodeBlock arguments = addTensors(run, graph.inputs());
-    List<Node> outputs = graph.outputs();
-    if (outputs.size() == 1) {
-      run.addJavadoc("@return $L\n", describe(outputs.get(0)));
-      type.addMethod(
-          run.returns(Tensor.class).addStatement("return call($L).get(0)", arguments).build());
-      return;
-    }
-    ClassName record = self.nestedClass(nestedName("Outputs"));
-    MethodSpec.Builder components = MethodSpec.constructorBuilder();
-    TypeSpec.Builder results =
-        TypeSpec.recordBuilder(record)
-            .addModifiers(PUBLIC)
-            .addJavadoc("The results of one call.\n\n");
-    Identifiers identifiers = new Identifiers();
-    for (Node output : outputs) {
-      String name = identifiers.fresh(output.name());
-      components.addParameter(Tensor.class, name);
-      results.addJavadoc("@param $L $L\n", name, describe(output));
-    }
-    type.addType(results.recordConstructor(components.build()).build());
-    run.returns(record)
-        .addStatement("$T<$T> results = call($L)", List.class, Tensor.class, arguments);
-    run.addStatement(
-        "return new $T($L)",
-        record,
-        IntStream.range(0, outputs.size())
-            .mapToObj(i -> CodeBlock.of("results.get($L)", i))
-            .collect(CodeBlock.joining(",$W")));
-    type.addMethod(run.build());
-  }
-
-  /** Adds a documented parameter for each input, and returns their names. */
-  private static CodeBlock addTensors(MethodSpec.Builder method, List<Node> inputs) {
-    Identifiers identifiers = new Identifiers();
-    List<CodeBlock> names = new ArrayList<>();
-    for (Node input : inputs) {
-      String name = identifiers.fresh(input.name());
-      method.addParameter(Tensor.class, name).addJavadoc("@param $L $L\n", name, describe(input));
-      names.add(CodeBlock.of("$L", name));
-    }
-    return CodeBlock.join(names, ",$W");
-  }
-
-  private static String describe(Node node) {
-    return "<code>" + javadoc(node.name() + ": " + node.type()) + "</code>";
   }
 
   /** Each body of a large graph gets a class, since a class's constants are limited too. */

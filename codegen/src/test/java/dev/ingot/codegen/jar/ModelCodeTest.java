@@ -56,7 +56,8 @@ class ModelCodeTest {
           "k",
           "dev",
           "java",
-          "results",
+          "call",
+          "outputs",
           "Value",
           "hashCode",
           "a.b",
@@ -91,6 +92,28 @@ class ModelCodeTest {
       assertThat(components[1].getAccessor().invoke(outputs))
           .isEqualTo(Tensor.of(new float[] {0, 20}, 1, 2));
     }
+  }
+
+  @Test
+  void generatesATypedRunIntoTheCallersTensors() throws ReflectiveOperationException {
+    Tensor x = Tensor.of(new float[] {1, 2}, 1, 2);
+    Tensor h = Tensor.zeros(ElementType.F32, 1, 2);
+    Tensor y = Tensor.zeros(ElementType.F32, 1, 2);
+    try (Model model = new ModelCode(LAYER, new ModelName("Net")).load(LoadOptions.defaults())) {
+      Class<?> outputs = model.getClass().getClassLoader().loadClass("Net$Outputs");
+      model
+          .getClass()
+          .getMethod("run", Tensor.class, outputs)
+          .invoke(model, x, outputs.getConstructors()[0].newInstance(h, y));
+    }
+    assertThat(h.toFloatArray()).containsExactly(-5, 20);
+    assertThat(y.toFloatArray()).containsExactly(0, 20);
+
+    Graph single = GraphParser.parse("graph g(a_b: f32[n, 2]) -> (aB) { aB = neg(a_b) }");
+    try (Model model = new ModelCode(single, new ModelName("Net")).load(LoadOptions.defaults())) {
+      model.getClass().getMethod("run", Tensor.class, Tensor.class).invoke(model, x, y);
+    }
+    assertThat(y.toFloatArray()).containsExactly(-1, -2);
   }
 
   @Test
@@ -154,6 +177,7 @@ class ModelCodeTest {
         "Model",
         "a.Tensor",
         "a.Outputs",
+        "a.Call",
         "a.List",
         "a.Math",
         "a.Override",

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.dnnl;
 
+import java.nio.ByteBuffer;
 import org.bytedeco.javacpp.Pointer;
 
 /**
@@ -9,5 +10,9 @@ import org.bytedeco.javacpp.Pointer;
 final class Address extends Pointer {
   Address(long value) {
     this.address = value;
+  }
+
+  static long startOf(ByteBuffer direct) {
+    return getDirectBufferAddress(direct);
   }
 }

@@ -7,8 +7,10 @@ import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.function.BiConsumer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A tensor in native memory. An index counts elements from the start of the storage, so it includes
@@ -25,11 +27,16 @@ public final class Elements {
   private final int width;
   private final ByteBuffer[] windows;
   private final FloatBuffer[] floatWindows;
+  private final long[] shape;
+
+  /** Vectors that together cover a dense layout. They are made for the first copy, and kept. */
+  private Tensor @Nullable [] pieces;
 
   public Elements(Span storage, Layout layout) {
     this.layout = layout;
     this.type = layout.type();
     this.width = type.bytes();
+    this.shape = layout.shape().toArray();
     this.windows = new ByteBuffer[(int) (storage.bytes() >> PIECE_SHIFT) + 1];
     Arrays.setAll(
         windows, i -> storage.buffer((long) i << PIECE_SHIFT, Span.PIECE_BYTES + OVERLAP_BYTES));
@@ -39,13 +46,26 @@ public final class Elements {
 
   /** Fills a dense row-major layout from {@code tensor}. */
   public void copyFrom(Tensor tensor) {
-    forEachPiece(tensor, Tensor::copyTo);
+    int done = 0;
+    for (Tensor piece : pieces()) {
+      tensor.copyTo(done, piece, 0, piece.elementCount());
+      done += piece.elementCount();
+    }
+  }
+
+  /** Fills {@code tensor} from a dense row-major layout. */
+  public void copyTo(Tensor tensor) {
+    int done = 0;
+    for (Tensor piece : pieces()) {
+      piece.copyTo(0, tensor, done, piece.elementCount());
+      done += piece.elementCount();
+    }
   }
 
   /** Copies a dense row-major layout to the heap. */
   public Tensor toTensor() {
-    Tensor tensor = Tensor.zeros(type, layout.shape().toArray());
-    forEachPiece(tensor, (onHeap, here) -> here.copyTo(onHeap));
+    Tensor tensor = Tensor.zeros(type, shape);
+    copyTo(tensor);
     return tensor;
   }
 
@@ -144,17 +164,20 @@ public final class Elements {
     }
   }
 
-  private void forEachPiece(Tensor tensor, BiConsumer<Tensor, Tensor> action) {
-    int done = 0;
-    while (done < tensor.elementCount()) {
-      long index = layout.offset() + done;
-      int count =
-          Math.min(tensor.elementCount() - done, (Span.PIECE_BYTES - position(index)) / width);
-      ByteBuffer bytes =
-          window(index).slice(position(index), count * width).order(ByteOrder.LITTLE_ENDIAN);
-      action.accept(tensor.range(done, count), Tensor.wrap(type, bytes, count));
-      done += count;
+  private Tensor[] pieces() {
+    if (pieces == null) {
+      List<Tensor> vectors = new ArrayList<>();
+      long index = layout.offset();
+      long end = index + layout.count();
+      while (index < end) {
+        int count = (int) Math.min(end - index, (Span.PIECE_BYTES - position(index)) / width);
+        ByteBuffer bytes = window(index).slice(position(index), count * width);
+        vectors.add(Tensor.wrap(type, bytes.order(ByteOrder.LITTLE_ENDIAN), count));
+        index += count;
+      }
+      pieces = vectors.toArray(Tensor[]::new);
     }
+    return pieces;
   }
 
   private int piece(long index) {

@@ -7,6 +7,7 @@ import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.program.ValueType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Plan implements AutoCloseable {
   private final Schedule schedule;
+  private final List<ValueType> outputTypes;
   private final ArenaMap arenaMap;
   private final Constants shared;
   private final Constants own;
@@ -28,6 +30,8 @@ final class Plan implements AutoCloseable {
 
   Plan(Schedule schedule, Constants shared) {
     this.schedule = schedule;
+    this.outputTypes =
+        schedule.outputs().stream().map(y -> new ValueType(y.type(), y.shape())).toList();
     this.arenaMap = new ArenaMap(schedule);
     this.shared = shared;
     this.own = shared.sibling();
@@ -35,6 +39,10 @@ final class Plan implements AutoCloseable {
 
   List<Step> steps() {
     return schedule.steps();
+  }
+
+  List<ValueType> outputTypes() {
+    return outputTypes;
   }
 
   long arenaBytes() {
@@ -48,12 +56,12 @@ final class Plan implements AutoCloseable {
   /**
    * Replays the steps. They are bound to addresses on the first run, and if the arena has moved.
    */
-  List<Tensor> run(Tensor[] inputs, Span arena, Queue queue, long @Nullable [] nanos) {
+  void run(Tensor[] inputs, Tensor[] outputs, Span arena, Queue queue, long @Nullable [] nanos) {
     if (binding == null || !binding.arena.equals(arena)) {
       unbind();
       binding = new Binding(arena, queue);
     }
-    return binding.run(inputs, nanos);
+    binding.run(inputs, outputs, nanos);
   }
 
   @Override
@@ -90,7 +98,7 @@ final class Plan implements AutoCloseable {
       }
     }
 
-    List<Tensor> run(Tensor[] tensors, long @Nullable [] nanos) {
+    void run(Tensor[] tensors, Tensor[] results, long @Nullable [] nanos) {
       for (int i = 0; i < tensors.length; i++) {
         inputs.get(i).copyFrom(tensors[i]);
       }
@@ -106,7 +114,13 @@ final class Plan implements AutoCloseable {
               "node " + schedule.steps().get(i).node() + ": " + fault.getMessage(), fault);
         }
       }
-      return outputs.stream().map(Elements::toTensor).toList();
+      for (int i = 0; i < results.length; i++) {
+        if (results[i] == null) {
+          results[i] = outputs.get(i).toTensor();
+        } else {
+          outputs.get(i).copyTo(results[i]);
+        }
+      }
     }
 
     @Override

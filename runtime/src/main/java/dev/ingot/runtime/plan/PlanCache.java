@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The plans of one stream, by the types of their inputs, and the arena that they all run in. Only
+ * The plans of one stream, by the shapes of their inputs, and the arena that they all run in. Only
  * the stream's thread uses it.
  */
 public final class PlanCache implements AutoCloseable {
@@ -24,8 +24,9 @@ public final class PlanCache implements AutoCloseable {
   private final Constants constants;
 
   /** The plan that was used longest ago comes first. */
-  private final Map<List<ValueType>, Plan> plans = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Sizes, Plan> plans = new LinkedHashMap<>(16, 0.75f, true);
 
+  private final Sizes wanted = new Sizes();
   private final Queue queue = new Queue();
   private NativeMemory arena = new NativeMemory(0);
 
@@ -33,13 +34,15 @@ public final class PlanCache implements AutoCloseable {
     this.constants = constants;
   }
 
-  /** Runs the plan for {@code types}, which {@code scheduler} supplies if it is not at hand. */
-  public List<Tensor> run(
-      List<ValueType> types,
-      Supplier<Schedule> scheduler,
-      Tensor[] inputs,
-      long @Nullable [] nanos) {
-    Plan plan = plan(types, scheduler);
+  /**
+   * Runs the plan for {@code inputs}, which {@code scheduler} supplies if it is not at hand.
+   *
+   * @param outputs where the results go. A null becomes a new tensor.
+   * @param nanos takes the time of each step, if it is given
+   */
+  public void run(
+      Tensor[] inputs, Tensor[] outputs, Supplier<Schedule> scheduler, long @Nullable [] nanos) {
+    Plan plan = plan(inputs, scheduler);
     long bytes = arena.span().bytes();
     if (plan.arenaBytes() > bytes) {
       // Growing by half keeps a rising series of shapes from rebinding every plan each time.
@@ -47,12 +50,17 @@ public final class PlanCache implements AutoCloseable {
       arena.close();
       arena = larger;
     }
-    return plan.run(inputs, arena.span(), queue, nanos);
+    plan.run(inputs, outputs, arena.span(), queue, nanos);
   }
 
   /** Returns the steps that {@link #run} would take. */
-  public List<Step> steps(List<ValueType> types, Supplier<Schedule> scheduler) {
-    return plan(types, scheduler).steps();
+  public List<Step> steps(Tensor[] inputs, Supplier<Schedule> scheduler) {
+    return plan(inputs, scheduler).steps();
+  }
+
+  /** Returns the types of the results that {@link #run} would give. */
+  public List<ValueType> outputTypes(Tensor[] inputs, Supplier<Schedule> scheduler) {
+    return plan(inputs, scheduler).outputTypes();
   }
 
   @Override
@@ -63,12 +71,13 @@ public final class PlanCache implements AutoCloseable {
     queue.close();
   }
 
-  private Plan plan(List<ValueType> types, Supplier<Schedule> scheduler) {
-    Plan plan = plans.get(types);
+  private Plan plan(Tensor[] inputs, Supplier<Schedule> scheduler) {
+    wanted.read(inputs);
+    Plan plan = plans.get(wanted);
     if (plan == null) {
       plan = new Plan(scheduler.get(), constants);
       makeRoom();
-      plans.put(types, plan);
+      plans.put(wanted.copy(), plan);
     }
     return plan;
   }

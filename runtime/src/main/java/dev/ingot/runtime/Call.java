@@ -1,0 +1,178 @@
+package dev.ingot.runtime;
+
+import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.lowering.Lowering;
+import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.plan.PlanCache;
+import dev.ingot.runtime.plan.Schedule;
+import dev.ingot.runtime.plan.Step;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A caller's turn on one stream, through which generated code passes its tensors. A stream has one
+ * instance for all its calls, so that a call with known shapes allocates nothing but its results.
+ *
+ * <pre>{@code
+ * try (Call call = begin()) {
+ *   call.input(0, x);
+ *   call.run();
+ *   return call.result(0);
+ * }
+ * }</pre>
+ */
+public final class Call implements AutoCloseable {
+  private final Signature signature;
+  private final Constants constants;
+  private final Turns<Call> turns;
+  private final Worker worker;
+  private final PlanCache plans;
+  private final Overlaps overlaps;
+  private final Tensor[] inputs;
+  private final Tensor[] outputs;
+
+  // A method reference is a new object each time that it is evaluated.
+  private final Supplier<Schedule> scheduler = this::schedule;
+  private final Runnable intoNewTensors = this::computeNew;
+  private final Runnable intoGivenTensors = this::computeInto;
+
+  /** Set during a turn only: then the model cannot be collected, and at other times it can. */
+  private @Nullable Model model;
+
+  /** Starts a stream, which goes back to {@code turns} after each call. */
+  Call(Signature signature, Constants constants, Turns<Call> turns, Worker worker, int threads) {
+    this.signature = signature;
+    this.constants = constants;
+    this.turns = turns;
+    this.worker = worker;
+    this.overlaps = new Overlaps(signature);
+    this.inputs = new Tensor[signature.inputs().size()];
+    this.outputs = new Tensor[signature.outputs().size()];
+    try {
+      worker.run(() -> Library.useThreads(threads));
+      this.plans = new PlanCache(constants);
+    } catch (RuntimeException | Error failure) {
+      worker.close();
+      throw failure;
+    }
+  }
+
+  /** Sets the input at {@code index}. */
+  public void input(int index, Tensor tensor) {
+    inputs[index] = tensor;
+  }
+
+  /** Sets the tensor into which {@link #runInto} writes the output at {@code index}. */
+  public void output(int index, Tensor tensor) {
+    outputs[index] = tensor;
+  }
+
+  /**
+   * Runs the model into new tensors on the heap.
+   *
+   * @throws IngotException if an input does not fit
+   */
+  public void run() {
+    signature.checkInputs(inputs);
+    worker.run(intoNewTensors);
+  }
+
+  /**
+   * Runs the model into the tensors that {@link #output} has set.
+   *
+   * @throws IngotException if an input or an output does not fit. Nothing has been written then.
+   */
+  public void runInto() {
+    signature.checkInputs(inputs);
+    worker.run(intoGivenTensors);
+  }
+
+  /** Returns the output at {@code index}, after a run. */
+  public Tensor result(int index) {
+    return outputs[index];
+  }
+
+  /** Forgets the tensors, and gives the stream to the next caller. */
+  @Override
+  public void close() {
+    if (model != null) {
+      model = null;
+      Arrays.fill(inputs, null);
+      Arrays.fill(outputs, null);
+      turns.give(this);
+    }
+  }
+
+  void open(Model caller) {
+    model = caller;
+  }
+
+  void inputs(Map<String, Tensor> named) {
+    signature.orderInputs(named, inputs);
+  }
+
+  void outputs(Map<String, Tensor> named) {
+    signature.orderOutputs(named, outputs);
+  }
+
+  List<ValueType> outputTypes() {
+    return ask(() -> plans.outputTypes(inputs, scheduler));
+  }
+
+  List<Step> steps() {
+    return ask(() -> plans.steps(inputs, scheduler));
+  }
+
+  /** Runs the model, and returns the time of each of its {@link #steps}. */
+  long[] time() {
+    long[] nanos = new long[steps().size()];
+    worker.run(() -> plans.run(inputs, outputs, scheduler, nanos));
+    return nanos;
+  }
+
+  /** Frees the plans and ends the worker, between two turns. */
+  void retire() {
+    try (worker) {
+      worker.run(plans::close);
+    }
+  }
+
+  private <T> T ask(Supplier<T> question) {
+    signature.checkInputs(inputs);
+    AtomicReference<T> answer = new AtomicReference<>();
+    worker.run(() -> answer.set(question.get()));
+    return Objects.requireNonNull(answer.get());
+  }
+
+  private void computeNew() {
+    plans.run(inputs, outputs, scheduler, null);
+  }
+
+  private void computeInto() {
+    signature.checkOutputs(outputs, plans.outputTypes(inputs, scheduler));
+    overlaps.check(inputs, outputs);
+    plans.run(inputs, outputs, scheduler, null);
+  }
+
+  private Schedule schedule() {
+    Map<String, ValueType> types = signature.types(inputs);
+    Program program;
+    try {
+      program = Recorder.record(types, Objects.requireNonNull(model)::record);
+    } catch (ArithmeticException e) {
+      throw new IngotException(
+          "a size cannot be computed for the inputs " + types + ": " + e.getMessage(), e);
+    }
+    return Lowering.lower(program, constants);
+  }
+}

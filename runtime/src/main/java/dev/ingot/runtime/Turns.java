@@ -1,0 +1,55 @@
+package dev.ingot.runtime;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends a few things to any number of threads, in the order in which they ask. A fair semaphore
+ * would do, but allocates a node for each wait.
+ */
+final class Turns<T> {
+  /** A stack, so that a lone caller keeps meeting the stream whose plans and caches are warm. */
+  private final Deque<T> idle = new ArrayDeque<>();
+
+  private final Deque<Thread> waiting = new ArrayDeque<>();
+
+  /** Waits for a thing. An interrupt does not cut the wait short, and stays set. */
+  T take() {
+    T thing = enqueue();
+    boolean interrupted = false;
+    while (thing == null) {
+      LockSupport.park(this);
+      interrupted |= Thread.interrupted();
+      thing = poll();
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    return thing;
+  }
+
+  /** Adds a thing, or returns one that was taken. */
+  synchronized void give(T thing) {
+    idle.push(thing);
+    LockSupport.unpark(waiting.peek());
+  }
+
+  private synchronized @Nullable T enqueue() {
+    waiting.add(Thread.currentThread());
+    return poll();
+  }
+
+  private synchronized @Nullable T poll() {
+    if (idle.isEmpty() || waiting.peek() != Thread.currentThread()) {
+      return null;
+    }
+    waiting.remove();
+    T thing = idle.pop();
+    if (!idle.isEmpty()) {
+      LockSupport.unpark(waiting.peek());
+    }
+    return thing;
+  }
+}

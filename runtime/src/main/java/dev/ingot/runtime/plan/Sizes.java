@@ -1,0 +1,41 @@
+package dev.ingot.runtime.plan;
+
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sizes of all axes of a call's inputs, which pick its plan, since a model fixes their types
+ * and ranks. One instance is refilled for each look-up, and a map holds only copies.
+ */
+final class Sizes {
+  private long[] values = {};
+
+  void read(Tensor[] inputs) {
+    int next = 0;
+    for (Tensor input : inputs) {
+      if (values.length < next + input.rank()) {
+        values = Arrays.copyOf(values, 2 * (next + input.rank()));
+      }
+      for (int axis = 0; axis < input.rank(); axis++) {
+        values[next++] = input.size(axis);
+      }
+    }
+  }
+
+  Sizes copy() {
+    Sizes copy = new Sizes();
+    copy.values = values.clone();
+    return copy;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Sizes that && Arrays.equals(values, that.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(values);
+  }
+}
