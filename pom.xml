@@ -25,6 +25,7 @@
     <module>cli</module>
     <module>integrations/junit</module>
     <module>samples</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.ingot</groupId>
+    <artifactId>ingot-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>ingot-benchmarks</artifactId>
+  <description>Times any ONNX model on Ingot and on ONNX Runtime for Java.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-cli</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.microsoft.onnxruntime</groupId>
+      <artifactId>onnxruntime</artifactId>
+      <scope>compile</scope>
+    </dependency>
+  </dependencies>
+</project>

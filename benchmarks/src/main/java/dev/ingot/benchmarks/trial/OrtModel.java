@@ -1,0 +1,85 @@
+package dev.ingot.benchmarks.trial;
+
+import ai.onnxruntime.OnnxJavaType;
+import ai.onnxruntime.OnnxTensor;
+import ai.onnxruntime.OnnxValue;
+import ai.onnxruntime.OrtEnvironment;
+import ai.onnxruntime.OrtException;
+import ai.onnxruntime.OrtSession;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.HashMap;
+import java.util.Map;
+
+/** An ONNX Runtime session, with all its optimisations. */
+final class OrtModel implements Loaded {
+  private final OrtEnvironment environment = OrtEnvironment.getEnvironment();
+  private final OrtSession session;
+
+  OrtModel(String file, Job job) throws OrtException {
+    try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
+      options.setOptimizationLevel(OrtSession.SessionOptions.OptLevel.ALL_OPT);
+      options.setIntraOpNumThreads(job.threads());
+      for (Map.Entry<String, Long> size : job.fixed().entrySet()) {
+        options.setSymbolicDimensionValue(size.getKey(), size.getValue());
+      }
+      session = environment.createSession(file, options);
+    }
+  }
+
+  /** The inputs move to native memory here, so that calls do not copy them. */
+  @Override
+  public Call prepare(Map<String, Tensor> inputs) throws OrtException {
+    Map<String, OnnxTensor> feed = new HashMap<>();
+    for (Map.Entry<String, Tensor> input : inputs.entrySet()) {
+      feed.put(input.getKey(), toNative(input.getValue()));
+    }
+    return () -> run(feed);
+  }
+
+  private Map<String, Tensor> run(Map<String, OnnxTensor> feed) throws OrtException {
+    Map<String, Tensor> outputs = new HashMap<>();
+    try (OrtSession.Result result = session.run(feed)) {
+      for (Map.Entry<String, OnnxValue> output : result) {
+        outputs.put(output.getKey(), toHeap(output.getKey(), (OnnxTensor) output.getValue()));
+      }
+    }
+    return outputs;
+  }
+
+  private OnnxTensor toNative(Tensor tensor) throws OrtException {
+    ByteBuffer bytes =
+        ByteBuffer.allocateDirect(Math.toIntExact(tensor.byteCount()))
+            .order(ByteOrder.nativeOrder());
+    tensor.copyTo(Tensor.wrap(tensor.elementType(), bytes, tensor.shape()));
+    OnnxJavaType type =
+        switch (tensor.elementType()) {
+          case F32 -> OnnxJavaType.FLOAT;
+          case I64, U64 -> OnnxJavaType.INT64;
+          case I32 -> OnnxJavaType.INT32;
+          case I8 -> OnnxJavaType.INT8;
+          case U8 -> OnnxJavaType.UINT8;
+          case BOOL -> OnnxJavaType.BOOL;
+        };
+    return OnnxTensor.createTensor(environment, bytes, tensor.shape(), type);
+  }
+
+  /** Each of these buffers is a copy on the heap. */
+  private static Tensor toHeap(String name, OnnxTensor tensor) {
+    long[] shape = tensor.getInfo().getShape();
+    return switch (tensor.getInfo().type) {
+      case FLOAT -> Tensor.of(tensor.getFloatBuffer().array(), shape);
+      case INT64 -> Tensor.of(tensor.getLongBuffer().array(), shape);
+      case INT32 -> Tensor.of(tensor.getIntBuffer().array(), shape);
+      case INT8 -> Tensor.wrap(ElementType.I8, tensor.getByteBuffer(), shape);
+      case UINT8 -> Tensor.wrap(ElementType.U8, tensor.getByteBuffer(), shape);
+      case BOOL -> Tensor.wrap(ElementType.BOOL, tensor.getByteBuffer(), shape);
+      default ->
+          throw new IngotException(
+              "output " + name + ": Ingot has no tensor of " + tensor.getInfo().type);
+    };
+  }
+}

@@ -1,0 +1,112 @@
+package dev.ingot.benchmarks.trial;
+
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.LongStream;
+
+/** One engine's part of one round, as a process of its own. It leaves its figures and outputs. */
+public final class Trial {
+  private static final Path STATUS = Path.of("/proc/self/status");
+
+  private final Job job;
+  private final List<Loaded.Call> sets = new ArrayList<>();
+  private final Map<Figure, Double> figures = new EnumMap<>(Figure.class);
+  private final double loadMillis;
+
+  private Trial(Engine engine, String model, Exchange exchange) throws Exception {
+    job = Job.read(exchange.job());
+    long start = System.nanoTime();
+    Loaded loaded = engine == Engine.INGOT ? new IngotModel(model, job) : new OrtModel(model, job);
+    loadMillis = millisSince(start);
+    for (int set = 0, count = job.inputSets(); set < count; set++) {
+      sets.add(loaded.prepare(exchange.readInputs(set)));
+    }
+  }
+
+  /**
+   * Takes the engine, its model (a class or an ONNX file), the folder of the {@link Exchange}, and
+   * when the process was launched, in milliseconds of the epoch.
+   */
+  public static void main(String[] args) {
+    try {
+      Engine engine = Engine.valueOf(args[0]);
+      Exchange exchange = new Exchange(Path.of(args[2]));
+      Trial trial = new Trial(engine, args[1], exchange);
+      trial.measure(Long.parseLong(args[3]));
+      exchange.writeFigures(trial.figures);
+      for (int set = 0; set < trial.job.checkedSets(); set++) {
+        exchange.writeOutputs(engine, set, trial.sets.get(set).run());
+      }
+    } catch (Exception failure) {
+      Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : failure;
+      System.err.println(Objects.requireNonNullElse(cause, failure));
+      System.exit(1);
+    }
+  }
+
+  private void measure(long launched) throws Exception {
+    switch (job.mode()) {
+      case LATENCY -> measureLatency();
+      case STREAM -> measureStream();
+      case COLD_START -> {
+        sets.get(0).run();
+        figures.put(Figure.FIRST_RESULT, (double) (System.currentTimeMillis() - launched));
+        notePeakMemory();
+      }
+    }
+  }
+
+  private void measureLatency() throws Exception {
+    // The first call makes the plan, which is no part of the warm-up's time.
+    sets.get(0).run();
+    time(job.seconds() / 2);
+    long[] nanos = time(job.seconds());
+    figures.put(Figure.MEDIAN, (double) nanos[nanos.length / 2] / 1e6);
+    figures.put(Figure.P90, (double) nanos[(int) (nanos.length * 0.9)] / 1e6);
+  }
+
+  /** Returns the sorted times of at least one call. */
+  private long[] time(double seconds) throws Exception {
+    LongStream.Builder nanos = LongStream.builder();
+    long start = System.nanoTime();
+    do {
+      long before = System.nanoTime();
+      sets.get(0).run();
+      nanos.add(System.nanoTime() - before);
+    } while (millisSince(start) < seconds * 1e3);
+    return nanos.build().sorted().toArray();
+  }
+
+  private void measureStream() throws Exception {
+    long start = System.nanoTime();
+    for (int set : job.calls()) {
+      sets.get(set).run();
+    }
+    double millis = millisSince(start);
+    figures.put(Figure.STREAM, millis);
+    figures.put(Figure.STREAM_AND_LOAD, loadMillis + millis);
+    notePeakMemory();
+  }
+
+  /** Only Linux tells the most that a process has had resident. */
+  private void notePeakMemory() throws IOException {
+    if (Files.isReadable(STATUS)) {
+      for (String line : Files.readAllLines(STATUS)) {
+        if (line.startsWith("VmHWM:")) {
+          figures.put(Figure.PEAK_MEMORY, Double.parseDouble(line.replaceAll("\\D", "")) / 1024);
+        }
+      }
+    }
+  }
+
+  private static double millisSince(long nanos) {
+    return (double) (System.nanoTime() - nanos) / 1e6;
+  }
+}
