@@ -55,6 +55,9 @@ final class Calls {
   private static final Class<dev.ingot.runtime.program.Binary> BINARY =
       dev.ingot.runtime.program.Binary.class;
 
+  /** One method could not fetch many more operands than this. */
+  private static final int MAX_SPELLED_OPERANDS = 250;
+
   private final Node node;
   private final Call call;
   private final List<CodeBlock> in;
@@ -84,6 +87,12 @@ final class Calls {
         computation.postOps().isEmpty() ? "$L.as($L)" : "$L\n.as($L)",
         chain,
         JavaText.string(node.label()));
+  }
+
+  /** Returns how many of a node's first operands are queued beforehand, instead of spelled out. */
+  static int queued(Node node) {
+    int arity = node.computation().orElseThrow().arity();
+    return arity > MAX_SPELLED_OPERANDS ? arity : 0;
   }
 
   /** Tells whether the runtime has the op as a method of a value, not as a kernel. */
@@ -152,7 +161,8 @@ final class Calls {
       case "layer_norm" -> named(in.get(0), optional(1), optional(2), epsilon());
       case "rms_norm" -> named(in.get(0), optional(1), epsilon());
       case "cast" -> named(all(), type(call));
-      case "concat" -> named(integer(call.get(AXIS)), all());
+      case "concat" ->
+          named(integer(call.get(AXIS)), queued(node) > 0 ? CodeBlock.of("k.queued()") : all());
       case "pad" ->
           named(in.get(0), padMode(), optional(1), sizes(orZeros(call.get(PADS), 2 * rank())));
       case "gather_nd" -> named(all(), integer(call.get(Indexing.BATCH_AXES)));

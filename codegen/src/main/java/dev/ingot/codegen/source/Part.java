@@ -12,6 +12,8 @@ import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -73,9 +75,16 @@ final class Part {
         JavaText.string("node " + node.label() + ": " + requirement.message()));
   }
 
+  void queue(Node operand) {
+    statement("k.queue($L)", value(operand));
+  }
+
   void compute(Node node) {
     code.add(code.isEmpty() ? "" : "\n");
-    CodeBlock call = Calls.spell(node, node.operands().stream().map(this::value).toList(), sizes);
+    int queued = Calls.queued(node);
+    List<CodeBlock> operands = new ArrayList<>(Collections.nCopies(queued, CodeBlock.of("")));
+    node.operands().stream().skip(queued).map(this::value).forEach(operands::add);
+    CodeBlock call = Calls.spell(node, operands, sizes);
     List<Source> sources = node.origin().sources();
     if (!sources.isEmpty()) {
       String covered =
@@ -84,6 +93,7 @@ final class Part {
     }
     declare(node, call);
     computed.add(node);
+    load += operands.size() + node.computation().orElseThrow().postOps().size();
   }
 
   void output(Node node) {
@@ -130,7 +140,6 @@ final class Part {
     CodeBlock variable = CodeBlock.of("$L", identifiers.fresh(node.name()));
     statement("$T $L = $L", Value.class, variable, initializer);
     variables.put(node, variable);
-    load += node.operands().size() + node.computation().map(c -> c.postOps().size()).orElse(0);
     return variable;
   }
 

@@ -39,7 +39,7 @@ final class Recording {
     recording.checkInputs();
     recording.checkRequirements(
         Shapes.concat(Walk.ancestry(original.outputs(), node -> false), computed));
-    computed.forEach(node -> recording.part().compute(node));
+    computed.forEach(recording::compute);
     graph.outputs().forEach(output -> recording.part().output(output));
     return recording.parts.stream().map(Part::build).toList();
   }
@@ -69,6 +69,11 @@ final class Recording {
         }
       }
     }
+  }
+
+  private void compute(Node node) {
+    node.operands().subList(0, Calls.queued(node)).forEach(operand -> part().queue(operand));
+    part().compute(node);
   }
 
   private Part part() {

@@ -27,6 +27,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,6 +116,22 @@ class ModelCodeTest {
       model.getClass().getMethod("run", Tensor.class, Tensor.class).invoke(model, x, y);
     }
     assertThat(y.toFloatArray()).containsExactly(-1, -2);
+  }
+
+  @Test
+  void concatenatesMoreOperandsThanOneMethodCanFetch() {
+    int count = 4000;
+    StringBuilder text = new StringBuilder("graph g(x: f32[1]) -> (y) {\n");
+    StringJoiner parts = new StringJoiner(", ", "y = concat(", ", axis=0) |> add(_, x) }");
+    for (int i = 0; i < count; i++) {
+      text.append("param w%d: f32[1] = [%d]\n".formatted(i, i));
+      parts.add("w" + i);
+    }
+    Graph graph = GraphParser.parse(text.toString() + parts);
+    try (Model model = new ModelCode(graph, new ModelName("Net")).load(LoadOptions.defaults())) {
+      assertThat(model.run(Map.of("x", Tensor.of(new float[] {1}, 1))).get("y").toLongArray())
+          .isEqualTo(LongStream.rangeClosed(1, count).toArray());
+    }
   }
 
   @Test

@@ -29,6 +29,7 @@ public final class Recorder {
   private final List<Node> nodes = new ArrayList<>();
   private final List<Value> outputs = new ArrayList<>();
   private final Map<String, Value> kept = new HashMap<>();
+  private final List<Value> queue = new ArrayList<>();
 
   private Precision precision = Precision.F32;
 
@@ -83,6 +84,20 @@ public final class Recorder {
       throw new IngotException("no value was kept as " + name);
     }
     return value;
+  }
+
+  /**
+   * Holds a value for {@link #queued}, so that several methods can gather one kernel's operands.
+   */
+  public void queue(Value value) {
+    queue.add(value);
+  }
+
+  /** Returns the values that were queued, in order, and empties the queue. */
+  public Value[] queued() {
+    Value[] values = queue.toArray(Value[]::new);
+    queue.clear();
+    return values;
   }
 
   /** Checks what the compiler could not prove about two sizes. */
