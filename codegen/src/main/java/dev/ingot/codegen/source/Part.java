@@ -25,7 +25,9 @@ final class Part {
   /** Counted in operands, attributes and calls. This keeps a method far below the JVM's 64 KB. */
   private static final int CAPACITY = 1200;
 
-  private final List<Node> inputs;
+  /** The index of each input, in their order. */
+  private final Map<Node, Integer> inputs;
+
   private final WeightLayout weights;
 
   /** The values that one part computes and a later one reads. All parts share this set. */
@@ -39,7 +41,7 @@ final class Part {
   private final JavaSizes sizes = new JavaSizes(this::symbol);
   private int load;
 
-  Part(List<Node> inputs, WeightLayout weights, Set<Node> handedOn) {
+  Part(Map<Node, Integer> inputs, WeightLayout weights, Set<Node> handedOn) {
     this.inputs = inputs;
     this.weights = weights;
     this.handedOn = handedOn;
@@ -120,7 +122,7 @@ final class Part {
 
   private CodeBlock fetch(Node node) {
     if (node.definition() instanceof Definition.Input) {
-      return CodeBlock.of("k.input($L)", inputs.indexOf(node));
+      return CodeBlock.of("k.input($L)", inputs.get(node));
     }
     if (node.definition() instanceof Definition.Parameter) {
       CodeBlock.Builder weight = CodeBlock.builder();
@@ -149,7 +151,7 @@ final class Part {
     if (variable == null) {
       Dim symbol = Dim.symbol(name);
       Node input =
-          inputs.stream()
+          inputs.keySet().stream()
               .filter(node -> node.type().shape().contains(symbol))
               .findFirst()
               .orElseThrow();

@@ -11,7 +11,9 @@ import dev.ingot.ir.type.Requirement;
 import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -20,12 +22,14 @@ import java.util.Set;
 final class Recording {
   private final Graph graph;
   private final WeightLayout weights;
+  private final Map<Node, Integer> inputs = new LinkedHashMap<>();
   private final Set<Node> handedOn = new HashSet<>();
   private final List<Part> parts = new ArrayList<>();
 
   private Recording(Graph graph, WeightLayout weights) {
     this.graph = graph;
     this.weights = weights;
+    graph.inputs().forEach(input -> inputs.put(input, inputs.size()));
   }
 
   /** Returns one or more bodies, to be run in order. */
@@ -78,7 +82,7 @@ final class Recording {
 
   private Part part() {
     if (parts.isEmpty() || parts.get(parts.size() - 1).isFull()) {
-      parts.add(new Part(graph.inputs(), weights, handedOn));
+      parts.add(new Part(inputs, weights, handedOn));
     }
     return parts.get(parts.size() - 1);
   }

@@ -20,6 +20,7 @@ import java.util.function.BiFunction;
 import org.jgrapht.graph.AsUnmodifiableGraph;
 import org.jgrapht.graph.DirectedMultigraph;
 import org.jgrapht.traverse.TopologicalOrderIterator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A model at any stage: named inputs, the nodes computed from them, and outputs. An output's name
@@ -63,6 +64,11 @@ public final class Graph {
   private Precision precision = Precision.F32;
   private int serial;
 
+  /**
+   * What {@link #nodes} found, until a node or an edge changes. Sorting is a pass's largest cost.
+   */
+  private volatile @Nullable List<Node> sorted;
+
   public Graph(String name) {
     this.name = name;
   }
@@ -103,9 +109,13 @@ public final class Graph {
 
   /** Returns all nodes, operands first, in an order that stays close to the source's. */
   public List<Node> nodes() {
-    List<Node> order = new ArrayList<>(positions.size());
-    new TopologicalOrderIterator<>(uses, order()).forEachRemaining(order::add);
-    return order;
+    List<Node> order = sorted;
+    if (order == null) {
+      order = new ArrayList<>(positions.size());
+      new TopologicalOrderIterator<>(uses, order()).forEachRemaining(order::add);
+      sorted = order;
+    }
+    return new ArrayList<>(order);
   }
 
   /** Returns the nodes that do work, which are those that a user counts. */
@@ -266,6 +276,7 @@ public final class Graph {
     List<Node> detached = Walk.ancestry(List.of(root), this::contains);
     Set<Node> onConstants = Credit.onConstants(detached);
     for (Node node : detached) {
+      sorted = null;
       uses.addVertex(node);
       positions.put(node, new Position(step, serial++));
       for (int i = 0; i < node.operands().size(); i++) {
@@ -300,6 +311,7 @@ public final class Graph {
   }
 
   private void rewire(Use use, Node operand) {
+    sorted = null;
     uses.removeEdge(use);
     use.user().setOperand(use.operand(), operand);
     uses.addEdge(operand, use.user(), use);
@@ -314,6 +326,7 @@ public final class Graph {
           && uses(node).isEmpty()
           && !isOutput(node)
           && !(node.definition() instanceof Definition.Input)) {
+        sorted = null;
         uses.removeVertex(node);
         byName.remove(node.name(), node);
         removed.add(node);
