@@ -327,6 +327,7 @@ final class Oracle {
   private static double unary(PostOp.Apply apply, double x) {
     return switch (apply.function()) {
       case RELU -> Math.max(0, x);
+      case LEAKY_RELU -> x < 0 ? apply.alpha() * x : x;
       case TANH -> Math.tanh(x);
       case HARDSWISH -> x * Math.max(0, Math.min(6, x + 3)) / 6;
       case GELU -> x * normalDistribution(x);

@@ -21,8 +21,8 @@ public sealed interface Fused {
     }
   }
 
-  /** Adds what the result's memory held before. */
-  record Sum() implements Fused {
+  /** Adds {@code scale} times what the result's memory held before. */
+  record Sum(float scale) implements Fused {
     @Override
     public String toString() {
       return "sum";

@@ -8,6 +8,7 @@ import java.util.Base64;
 import java.util.List;
 import org.bytedeco.dnnl.dnnl_memory_desc;
 import org.bytedeco.dnnl.global.dnnl;
+import org.bytedeco.javacpp.IntPointer;
 import org.bytedeco.javacpp.SizeTPointer;
 
 /** Owns the native form of some descriptors, for the length of a call that reads them. */
@@ -24,6 +25,15 @@ final class NativeDescriptors implements AutoCloseable {
       Library.check(dnnl.dnnl_memory_desc_get_blob(blob, length, handle), "read a layout");
       return new Descriptor.Packed(
           Base64.getEncoder().encodeToString(blob), dnnl.dnnl_memory_desc_get_size(handle), count);
+    }
+  }
+
+  static int rank(dnnl_memory_desc handle) {
+    try (NativeMemory cell = new NativeMemory(Integer.BYTES)) {
+      Address rank = new Address(cell.span().address());
+      Library.check(
+          dnnl.dnnl_memory_desc_query(handle, dnnl.dnnl_query_ndims_s32, rank), "read a rank");
+      return new IntPointer(rank).get();
     }
   }
 

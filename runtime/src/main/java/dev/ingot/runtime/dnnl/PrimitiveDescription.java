@@ -211,9 +211,25 @@ final class PrimitiveDescription implements AutoCloseable {
           dnnl.dnnl_primitive_attr_set_zero_points_mask(attributes, dnnl.DNNL_ARG_SRC, 0),
           "set a zero point");
     }
+    if (request.arguments().get(Role.WEIGHT_SCALES) instanceof Descriptor.Exact scales) {
+      int axes = scales.layout().count() == 1 ? 0 : outputAxesOfWeights();
+      Library.check(
+          dnnl.dnnl_primitive_attr_set_scales_mask(attributes, dnnl.DNNL_ARG_WEIGHTS, axes),
+          "set scales");
+    }
     Library.check(dnnl.dnnl_post_ops_create(postOps), "create post-ops");
     request.postOps().forEach(postOp -> Library.check(append(postOp), "append a post-op"));
     Library.check(dnnl.dnnl_primitive_attr_set_post_ops(attributes, postOps), "set post-ops");
+  }
+
+  /** Returns a bit for each axis of the weights along which the output channels run. */
+  private int outputAxesOfWeights() {
+    int rank = NativeDescriptors.rank(argument(Role.WEIGHTS));
+    if (request.computation() instanceof Computation.Multiply) {
+      return 1 << (rank - 1);
+    }
+    boolean grouped = rank > NativeDescriptors.rank(argument(Role.SOURCE));
+    return grouped ? 0b11 : 0b1;
   }
 
   private int append(Fused postOp) {
@@ -224,7 +240,8 @@ final class PrimitiveDescription implements AutoCloseable {
       return dnnl.dnnl_post_ops_append_binary(
           postOps, f.algorithm().code, descriptors.of(f.operand()));
     }
-    return dnnl.dnnl_post_ops_append_sum(postOps, 1, 0, dnnl.dnnl_data_type_undef);
+    return dnnl.dnnl_post_ops_append_sum(
+        postOps, ((Fused.Sum) postOp).scale(), 0, dnnl.dnnl_data_type_undef);
   }
 
   /** Returns an argument's descriptor, or a null pointer if the request does not have it. */

@@ -13,6 +13,8 @@ public enum Role {
   SHIFT(dnnl.DNNL_ARG_SHIFT),
   /** One {@code i32} that is subtracted from every element of the source. */
   ZERO_POINT(dnnl.DNNL_ARG_ATTR_ZERO_POINTS | dnnl.DNNL_ARG_SRC),
+  /** Factors for the sums of an integer product: one, or one for each output channel. */
+  WEIGHT_SCALES(dnnl.DNNL_ARG_ATTR_SCALES | dnnl.DNNL_ARG_WEIGHTS),
   RESULT(dnnl.DNNL_ARG_DST);
 
   final int code;

@@ -52,6 +52,9 @@ final class Chains {
 
   /** Runs a primitive, however slow, and then {@code links}. */
   Operand run(Head head, List<Link> links) {
+    if (ScaledSums.suit(head, links)) {
+      return new ScaledSums(emitter, this, fusion).run(head, links);
+    }
     Fusion.Choice choice =
         fusion.choose(head, links).orElseThrow(() -> emitter.unsupported(head.bareRequest()));
     Progress progress = emit(choice, links);

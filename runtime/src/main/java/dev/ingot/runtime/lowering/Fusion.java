@@ -46,6 +46,28 @@ final class Fusion {
       return new Prefix(length + 1, newType, postOps, operands, residual);
     }
 
+    /**
+     * Storing bytes rounds and stops at their bounds, so post-ops that do only that are dropped.
+     */
+    private Prefix saturating(ElementType bytes) {
+      int count = postOps.size();
+      while (count > 0 && isImplied(postOps.get(count - 1), bytes)) {
+        count--;
+      }
+      return new Prefix(length + 1, bytes, postOps.subList(0, count), operands, residual);
+    }
+
+    private static boolean isImplied(Fused postOp, ElementType bytes) {
+      float lowest = bytes == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+      return postOp instanceof Fused.Eltwise f
+          && switch (f.algorithm()) {
+            case ROUND -> true;
+            case RELU -> f.alpha() == 0 && lowest == 0;
+            case CLIP -> Math.rint(f.alpha()) <= lowest && Math.rint(f.beta()) >= lowest + 255;
+            default -> false;
+          };
+    }
+
     private Prefix with(List<Fused> more, List<Argument> moreOperands) {
       return new Prefix(
           length + 1,
@@ -59,7 +81,7 @@ final class Fusion {
       return new Prefix(
           length + 1,
           type,
-          Chains.joined(postOps, List.of(new Fused.Sum())),
+          Chains.joined(postOps, List.of(new Fused.Sum(1))),
           operands,
           Optional.of(addend));
     }
@@ -84,6 +106,32 @@ final class Fusion {
       }
     }
     return emitter.ask(head.bareRequest()).map(offer -> new Choice(head, plain.get(0), offer));
+  }
+
+  /**
+   * Fuses all of a chain that ends in bytes, and writes them over those that one of its links adds.
+   *
+   * @param scale how many times the bytes of {@code residual} count
+   */
+  Optional<Choice> summingBytes(Head head, List<Link> links, Link.Combine residual, float scale) {
+    Optional<Prefix> whole = Optional.of(prefixes(head, List.of(), false).get(0));
+    for (Link link : links) {
+      whole =
+          link.equals(residual)
+              ? whole.map(prefix -> prefix.with(List.of(new Fused.Sum(scale)), List.of()))
+              : whole.flatMap(prefix -> extend(head, prefix, link, false));
+    }
+    Operand bytes = residual.other();
+    return whole
+        .filter(prefix -> prefix.postOps().size() <= Fused.LIMIT)
+        .filter(prefix -> canHold(bytes, head.target().layout().with(prefix.type())))
+        .map(p -> new Prefix(p.length(), p.type(), p.postOps(), p.operands(), Optional.of(bytes)))
+        .flatMap(
+            prefix ->
+                emitter
+                    .ask(head.request(prefix.postOps(), prefix.type()))
+                    .filter(Offer::isSpecialised)
+                    .map(offer -> new Choice(head, prefix, offer)));
   }
 
   /** Emits the primitive and returns its result. */
@@ -184,7 +232,7 @@ final class Fusion {
           head.target().layout().type() == ElementType.I32
               || head.computation() instanceof Computation.Arithmetic;
       return narrows && prefix.residual().isEmpty()
-          ? Optional.of(prefix.converting(saturate.type()))
+          ? Optional.of(prefix.saturating(saturate.type()))
           : Optional.empty();
     }
     Optional<Fused.Eltwise> eltwise = Spellings.eltwise(link, emitter);

@@ -2,18 +2,20 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.dnnl.Library;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Bounds;
 import dev.ingot.runtime.loops.SplitWeights;
+import dev.ingot.runtime.plan.Constant;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.Tensor;
-import java.util.Arrays;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The weights less their zero points may not fit an {@code i8}, and without VNNI they must stay
  * within 64, or a pair of products saturates. So each weight is split into terms that are small
- * enough, and the other operand is repeated as often along the summed axis.
+ * enough, and the other operand is repeated as often along the summed axis. Constant weights are
+ * split only as far as their own values need.
  */
 final class IntegerProducts {
   /** Twice 255 times this is the most that fits 16 bits. */
@@ -177,6 +180,9 @@ final class IntegerProducts {
     int axis = factor.axis();
     Layout layout =
         Layout.rowMajor(ElementType.I8, weights.shape().with(axis, weights.size(axis) * parts));
+    if (parts == 1 && isCentred(factor)) {
+      return core.run(activations, weights, links);
+    }
     Operand terms =
         emitter.derive(
             "split_weights",
@@ -192,15 +198,13 @@ final class IntegerProducts {
 
   /** Returns the number of terms into which any weight, less its zero point, splits. */
   private int parts(Factor factor) {
-    long lowest = factor.values().type() == ElementType.U8 ? 0 : Byte.MIN_VALUE;
-    long highest = lowest + 255;
-    long[] zeros =
-        emitter
-            .known(factor.zeroPoints())
-            .map(Tensor::toLongArray)
-            .orElse(new long[] {lowest, highest});
-    long below = Arrays.stream(zeros).max().orElse(lowest) - lowest;
-    long above = highest - Arrays.stream(zeros).min().orElse(highest);
+    if (factor.sumsWide() && isCentred(factor)) {
+      return 1;
+    }
+    LongSummaryStatistics values = bounds(factor.values());
+    LongSummaryStatistics zeros = bounds(factor.zeroPoints());
+    long below = Math.max(1, zeros.getMax() - values.getMin());
+    long above = Math.max(1, values.getMax() - zeros.getMin());
     int parts = 1;
     while (below > (long) parts * -Byte.MIN_VALUE || above > (long) parts * Byte.MAX_VALUE) {
       parts++;
@@ -208,6 +212,23 @@ final class IntegerProducts {
     // A depthwise convolution sums wide only while it is one, which splitting ends.
     boolean wide = factor.sumsWide() && (parts == 1 || Library.hasVnni());
     return wide ? parts : (int) ((Math.max(below, above) + SAFE_IN_PAIRS - 1) / SAFE_IN_PAIRS);
+  }
+
+  /** Tells whether oneDNN takes the weights as they are, saturation aside. */
+  private boolean isCentred(Factor factor) {
+    LongSummaryStatistics zeros = bounds(factor.zeroPoints());
+    return factor.values().type() == ElementType.I8 && zeros.getMin() == 0 && zeros.getMax() == 0;
+  }
+
+  /** Returns the least and the greatest element of a constant, and else those of its type. */
+  private LongSummaryStatistics bounds(Operand bytes) {
+    if (bytes.storage() instanceof Constant && bytes.count() > 0) {
+      Layout pair = Layout.rowMajor(bytes.type(), Dims.of(2));
+      Operand found = new Operand(new Constant.Derived(new Bounds(), pair, List.of(bytes)), pair);
+      return LongStream.of(emitter.known(found).orElseThrow().toLongArray()).summaryStatistics();
+    }
+    long lowest = bytes.type() == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+    return LongStream.of(lowest, lowest + 255).summaryStatistics();
   }
 
   /** Adds 128 to an {@code i8}. Doing so to an operand and its zero point changes no difference. */

@@ -63,7 +63,8 @@ public final class Lowering {
   }
 
   /** Lowers for the calling thread's OpenMP team, which must be the one that runs the steps. */
-  public static Schedule lower(Program program, Constants constants) {
+  public static Schedule lower(Program recorded, Constants constants) {
+    Program program = ByteResiduals.inlined(recorded);
     if (Narrowing.appliesTo(program)) {
       return Narrowing.of(new Lowering(program, constants, false).schedule(program));
     }

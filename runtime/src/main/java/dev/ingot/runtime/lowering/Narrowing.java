@@ -39,7 +39,7 @@ public final class Narrowing {
   private static final List<Role> FACTORS = List.of(Role.SOURCE, Role.WEIGHTS);
 
   /** The steps that can multiply in bf16, each with its offer for a result in f32. */
-  private final Map<Step, Offer> offers = new IdentityHashMap<>();
+  private final IdentityHashMap<Step, Offer> offers = new IdentityHashMap<>();
 
   /** The memory that something needs to hold f32. */
   private final Set<Storage> wide = new HashSet<>();

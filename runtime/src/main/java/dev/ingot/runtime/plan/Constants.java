@@ -31,6 +31,8 @@ public final class Constants implements AutoCloseable {
   private final Map<Constant, NativeMemory> resident = new HashMap<>();
   private final Map<Operand, List<Descriptor.Packed>> packings = new HashMap<>();
 
+  private final Map<Operand, Tensor> known = new HashMap<>();
+
   /** Reads from {@code weights}, without owning them. */
   public Constants(Weights weights) {
     this.weights = weights;
@@ -50,8 +52,17 @@ public final class Constants implements AutoCloseable {
     return new Operand(new Constant.Stored(offset, layout.bytes()), layout);
   }
 
-  /** Returns the elements of a small constant, for a decision that depends on them. */
+  /**
+   * Returns the elements of a small constant, for a decision that depends on them. What comes from
+   * the weights is worked out once for all plans, so callers must not change it.
+   */
   public synchronized Tensor read(Operand constant) {
+    return ((Constant) constant.storage()).isShared()
+        ? known.computeIfAbsent(constant, this::evaluate)
+        : evaluate(constant);
+  }
+
+  private Tensor evaluate(Operand constant) {
     Layout dense = Layout.rowMajor(constant.type(), constant.shape());
     try (NativeMemory memory = make(new Constant.Derived(new Copy(), dense, List.of(constant)))) {
       return new Elements(memory.span(), dense).toTensor();

@@ -1,0 +1,28 @@
+package dev.ingot.runtime.loops;
+
+import java.util.List;
+
+/** Writes the least and the greatest element of its operand, whose elements are integers. */
+public record Bounds() implements Loop {
+  @Override
+  public Runnable bind(Elements result, List<Elements> operands) {
+    Elements values = operands.get(0);
+    Cursor cursor = Cursor.byRows(List.of(values.layout()));
+    Row row = new Row(values);
+    Row pair = new Row(result);
+    return () -> {
+      long least = Long.MAX_VALUE;
+      long greatest = Long.MIN_VALUE;
+      while (cursor.next()) {
+        cursor.read(0, values, row);
+        for (int i = 0; i < cursor.length(); i++) {
+          least = Math.min(least, row.longs[i]);
+          greatest = Math.max(greatest, row.longs[i]);
+        }
+      }
+      pair.longs[0] = least;
+      pair.longs[1] = greatest;
+      result.write(result.layout().offset(), 1, pair, 2);
+    };
+  }
+}
