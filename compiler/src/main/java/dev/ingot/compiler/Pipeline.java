@@ -8,6 +8,7 @@ import dev.ingot.ir.op.Shapes;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
 import dev.ingot.patterns.pass.MergeCommonCode;
+import dev.ingot.patterns.pass.MergeIntegerProjections;
 import dev.ingot.patterns.pass.MergeProjections;
 import dev.ingot.patterns.rewrite.Driver;
 import dev.ingot.patterns.rewrite.Remark;
@@ -38,7 +39,11 @@ final class Pipeline {
         pipeline.rewrite(
             simplified,
             Stage.FUSED,
-            List.of(new DropNoOps(), new MergeCommonCode(), new MergeProjections()));
+            List.of(
+                new DropNoOps(),
+                new MergeCommonCode(),
+                new MergeProjections(),
+                new MergeIntegerProjections()));
     // On a CPU every value's home is the host, so there is nothing to move.
     Graph placed = fused;
     List<Remark> remarks = pipeline.driver.remarks();

@@ -3,6 +3,7 @@ package dev.ingot.patterns.pass;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
@@ -85,6 +86,7 @@ public final class FoldConstants implements Rewrite {
         .filter(
             user -> user.is(Convolution.CONV) || user.is(Product.LINEAR) || user.is(Product.MATMUL))
         .map(kernel -> kernel.operand(0))
+        .map(input -> input.is(Assembly.PAD) ? input.operand(0) : input)
         .anyMatch(input -> input != weights && input.is(Conversion.DEQUANTIZE));
   }
 }

@@ -9,6 +9,7 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Locale;
@@ -169,6 +170,47 @@ enum Guard {
     }
   },
 
+  /**
+   * {@code same_levels(s, z, t, y)}: the scale and zero point {@code s, z} equal {@code t, y}, and
+   * are single constants with a positive scale.
+   */
+  SAME_LEVELS(VALUE, VALUE, VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      double[] numbers =
+          IntStream.range(0, 4)
+              .mapToObj(i -> Constants.valueOf(in.value(i), in.graph()))
+              .mapToDouble(
+                  known ->
+                      known
+                          .filter(c -> c.elementCount() == 1)
+                          .map(c -> c.getDouble(0))
+                          .orElse(Double.NaN))
+              .toArray();
+      return unless(
+          numbers[0] == numbers[2]
+              && numbers[1] == numbers[3]
+              && numbers[0] >= Float.MIN_NORMAL
+              && numbers[0] <= Float.MAX_VALUE / 256,
+          "they do not share one positive scale and one zero point");
+    }
+  },
+  /** {@code bytes(z)}: the elements of {@code z} have 8 bits, so a float holds any difference. */
+  BYTES(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          in.value(0).type().element().bytes() == 1, typed(in.value(0)) + " is wider than 8 bits");
+    }
+  },
+  /** {@code signed(z)}: the elements of {@code z} are {@code i8}. */
+  SIGNED(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          in.value(0).type().element() == ElementType.I8, typed(in.value(0)) + " is unsigned");
+    }
+  },
   /** {@code keeps_order(x, perm)}: transposing {@code x} so would move only axes of size 1. */
   KEEPS_ORDER(VALUE, ATTRIBUTE) {
     @Override

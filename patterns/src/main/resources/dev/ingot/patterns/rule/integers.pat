@@ -28,3 +28,14 @@ rule integer-matmul:
 rule transpose-integers:
   t:transpose(dequantize(w:Constant, s:Constant, z:Constant), perm=p)
   => dequantize(t(w), untranspose(s, inverse(p)), untranspose(z, inverse(p)))
+
+# Adding 128 to both zero points changes no result, and kernels are fastest on unsigned bytes.
+rule unsigned-activations:
+  dequantize(quantize(x, s, z:Constant), t, y:Constant) if signed(z)
+  => dequantize(quantize(x, s, cast(cast(z, type="f32") + 128, type="u8")), t, cast(cast(y, type="f32") + 128, type="u8"))
+
+# With a positive scale, bytes are in the order of the numbers that they stand for. So what only picks
+# elements may pick the bytes, if its result is quantised to the same levels again.
+rule keep-bytes: quantize(dequantize(x, s, z), t, y) if same_levels(s, z, t, y) => x
+rule pick-bytes:
+  quantize(m:max_pool|reshape|transpose|slice(dequantize(x, s, z)), t, y) if same_levels(s, z, t, y) => m(x)

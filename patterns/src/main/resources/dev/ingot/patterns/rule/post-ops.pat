@@ -15,3 +15,9 @@ rule fuse-unary-through-reshape: f:Unary(r:reshape(k:Kernel)) if has_room(k) => 
 rule fuse-cast: c:cast(k:conv_integer|matmul_integer, type="f32") if has_room(k) => k |> c
 rule fuse-quantize:
   quantize(k:conv_integer|matmul_integer, scale, zero) if has_room(k) => k |> quantize(_, scale, zero)
+
+# Some quantisers round a result to bytes just before they add a residual. The kernel can do both.
+rule fuse-dequantized-sum:
+  dequantize(k:conv_integer|matmul_integer, scale, zero:Constant) + other
+  if bytes(zero), broadcasts_into(other, k), has_room(k)
+  => k |> cast(type="f32") |> sub(_, cast(zero, type="f32")) |> mul(_, scale) |> add(_, other)

@@ -1,0 +1,188 @@
+package dev.ingot.patterns.pass;
+
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Product;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.patterns.rewrite.Match;
+import dev.ingot.patterns.rewrite.Patch;
+import dev.ingot.patterns.rewrite.Rewrite;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Does for quantised linear layers what {@link MergeProjections} does for those on floats. */
+public final class MergeIntegerProjections implements Rewrite {
+  /**
+   * {@code cast(product) * (shared * scales) + bias}, whose result is split into heads.
+   *
+   * @param shared the scale of an input that is quantised during the call
+   * @param steps all its nodes, of which the last is the result
+   */
+  private record Layer(
+      Node product, Optional<Node> shared, Node scales, Optional<Node> bias, List<Node> steps) {
+    Node result() {
+      return steps.get(steps.size() - 1);
+    }
+
+    Dim width() {
+      return product.type().size(-1);
+    }
+
+    boolean readsTheSameAs(Layer other) {
+      Node zero = product.operand(2);
+      Node otherZero = other.product.operand(2);
+      return product.operand(0) == other.product.operand(0)
+          && (zero == otherZero
+              || (zero.isConstant()
+                  && otherZero.isConstant()
+                  && zero.load().equals(otherZero.load())))
+          && product.operand(1).type().element() == other.product.operand(1).type().element()
+          && shared.equals(other.shared);
+    }
+  }
+
+  @Override
+  public String name() {
+    return "merge-integer-projections";
+  }
+
+  @Override
+  public boolean startsAt(Op op) {
+    return op == Product.MATMUL_INTEGER;
+  }
+
+  @Override
+  public Stream<Match> propose(Graph graph, Node root) {
+    return layer(graph, root).stream()
+        .map(
+            first ->
+                graph.users(root.operand(0)).stream()
+                    .flatMap(user -> layer(graph, user).stream())
+                    .filter(first::readsTheSameAs)
+                    .toList())
+        .filter(layers -> layers.size() > 1)
+        .map(layers -> new Match.Found(merge(layers)));
+  }
+
+  private static Patch merge(List<Layer> layers) {
+    Layer first = layers.get(0);
+    Node sums =
+        Node.call(
+            Product.MATMUL_INTEGER,
+            first.product.operand(0),
+            concat(layers.stream().map(layer -> layer.product.operand(1))),
+            first.product.operand(2),
+            join(layers, layer -> layer.product.operand(3)));
+    Node scales = join(layers, Layer::scales);
+    Node merged =
+        Node.call(
+            Binary.MUL,
+            Node.call(Call.of(Conversion.CAST).with(Attributes.TYPE, ElementType.F32), sums),
+            first.shared.map(shared -> Node.call(Binary.MUL, shared, scales)).orElse(scales));
+    if (layers.stream().anyMatch(layer -> layer.bias.isPresent())) {
+      merged =
+          Node.call(Binary.ADD, merged, join(layers, layer -> layer.bias.orElse(Node.literal(0))));
+    }
+    Map<Node, Node> slices = new LinkedHashMap<>();
+    Dim start = Dim.ZERO;
+    for (Layer layer : layers) {
+      Call slice =
+          Call.of(Movement.SLICE)
+              .with(Attributes.AXIS, -1)
+              .with(Movement.START, start)
+              .with(Attributes.SIZE, layer.width());
+      slices.put(layer.result(), Node.call(slice, merged));
+      start = start.plus(layer.width());
+    }
+    List<Node> swallowed =
+        layers.stream()
+            .flatMap(layer -> layer.steps.stream())
+            .filter(step -> !slices.containsKey(step))
+            .distinct()
+            .toList();
+    return new Patch(slices, swallowed, List.of());
+  }
+
+  private static Optional<Layer> layer(Graph graph, Node product) {
+    if (!product.is(Product.MATMUL_INTEGER)
+        || !product.operand(1).isConstant()
+        || product.operand(1).type().rank() != 2
+        || !isRow(product.operand(3), product)) {
+      return Optional.empty();
+    }
+    Optional<Node> cast =
+        onlyUser(graph, product, Conversion.CAST)
+            .filter(user -> user.type().element() == ElementType.F32);
+    Optional<Node> scaled = cast.flatMap(sums -> onlyUser(graph, sums, Binary.MUL));
+    if (scaled.isEmpty()) {
+      return Optional.empty();
+    }
+    List<Node> steps = new ArrayList<>(List.of(product, cast.orElseThrow()));
+    Node scales = otherOperand(scaled.get(), cast.orElseThrow());
+    Optional<Node> shared = Optional.empty();
+    if (scales.is(Binary.MUL)) {
+      steps.add(scales);
+      int constant = scales.operand(1).isConstant() ? 1 : 0;
+      shared = Optional.of(scales.operand(1 - constant));
+      scales = scales.operand(constant);
+    }
+    steps.add(scaled.get());
+    Optional<Node> shifted = onlyUser(graph, scaled.get(), Binary.ADD);
+    shifted.ifPresent(steps::add);
+    Optional<Node> bias = shifted.map(sum -> otherOperand(sum, scaled.get()));
+    Layer layer = new Layer(product, shared, scales, bias, steps);
+    boolean suits =
+        isRow(scales, product)
+            && shared.stream().allMatch(scale -> scale.type().rank() == 0)
+            && bias.stream().allMatch(row -> isRow(row, product))
+            && !graph.isOutput(layer.result())
+            && graph.users(layer.result()).stream().allMatch(user -> user.is(Movement.RESHAPE));
+    return suits ? Optional.of(layer) : Optional.empty();
+  }
+
+  /** Tells whether {@code node} is a constant of one element, or of one for each column. */
+  private static boolean isRow(Node node, Node product) {
+    Dim count = node.type().elementCount();
+    return node.isConstant()
+        && node.type().broadcastsInto(product.type())
+        && (count.is(1) || count.equals(node.type().size(-1)));
+  }
+
+  private static Optional<Node> onlyUser(Graph graph, Node node, Op op) {
+    return graph.uses(node).size() == 1 && !graph.isOutput(node)
+        ? graph.users(node).stream().filter(user -> user.is(op)).findFirst()
+        : Optional.empty();
+  }
+
+  private static Node otherOperand(Node binary, Node operand) {
+    return binary.operand(binary.operand(0) == operand ? 1 : 0);
+  }
+
+  /** Joins a row of each layer into one vector. */
+  private static Node join(List<Layer> layers, Function<Layer, Node> row) {
+    return concat(
+        layers.stream()
+            .map(
+                layer ->
+                    Node.call(
+                        Call.of(Movement.EXPAND).with(Attributes.SHAPE, List.of(layer.width())),
+                        Node.call(Call.reshape(Dim.listOf(-1)), row.apply(layer)))));
+  }
+
+  private static Node concat(Stream<Node> parts) {
+    return Node.call(Call.of(Assembly.CONCAT).with(Attributes.AXIS, -1), parts.toList());
+  }
+}
