@@ -25,6 +25,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       InspectCommand.class,
       CheckCommand.class,
       BenchCommand.class,
+      QuantizeCommand.class,
       GoldenCommand.class,
       ClasspathCommand.class
     },

@@ -102,6 +102,11 @@ public final class CompileOptions {
     return changed(copy -> copy.rewriteLimit = rewrites);
   }
 
+  /** Returns these options for a graph that has their sizes and constants in it already. */
+  public CompileOptions withoutBindings() {
+    return changed(copy -> List.of(copy.dims, copy.shapes, copy.constants).forEach(Map::clear));
+  }
+
   /** Returns what these options fix about the inputs. */
   public Bindings bindings() {
     return new Bindings(dims, shapes, constants);

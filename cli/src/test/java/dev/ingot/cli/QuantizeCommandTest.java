@@ -1,0 +1,96 @@
+package dev.ingot.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.Tolerance;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** In a command line, {@code @} is the test's folder. */
+class QuantizeCommandTest {
+  private record Result(int status, String out, String err) {}
+
+  @TempDir Path folder;
+
+  @BeforeEach
+  void writeFiles() throws IOException {
+    Files.writeString(
+        folder.resolve("net.ir"),
+        """
+        graph net(x: f32[n, 16]) -> (y) {
+          param w: f32[16, 16] = glorot(seed=1)
+          y = linear(relu(linear(x, w)), w)
+        }""");
+    RandomTensors random = new RandomTensors(1);
+    for (int i = 0; i < 3; i++) {
+      Npy.write(folder.resolve("samples/" + i + ".npy"), random.uniform(-1, 1, 4, 16));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"q.onnx", "q.ir", "q.jar", "q"})
+  void writesWhatTheOtherCommandsRead(String name) {
+    assertThat(ingot("quantize @/net.ir --dim n=4 --calibration @/samples -o @/" + name).out)
+        .contains("layers in int8: 2", "calibration samples: 3", "y: cosine 0.99");
+    assertThat(ingot("inspect @/" + name).out).contains("matmul_integer", "x: f32[4, 16]");
+    ingot("run @/net.ir --input x=@/samples/0.npy --output-dir @/exact");
+    ingot("run @/" + name + " --input x=@/samples/0.npy --output-dir @/rounded");
+    assertThat(
+            new Tolerance.Cosine(0.999)
+                .mismatch(
+                    Npy.read(folder.resolve("exact/y.npy")),
+                    Npy.read(folder.resolve("rounded/y.npy"))))
+        .isEmpty();
+  }
+
+  @Test
+  void givesANewFolderTheOriginalsResultsToCheckAgainst() {
+    ingot("quantize @/net.ir --calibration @/samples -o @/q");
+    assertThat(ingot("check @/q --min-cosine 0.999").status).isZero();
+    assertThat(ingot("check @/q").status).isEqualTo(Main.MISMATCH);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "--calibration @/none -o @/q.onnx | none: no such folder",
+        "--calibration @/net.ir -o @/q.onnx | net.ir: calibration data is a folder",
+        "--calibration @/samples -o @/net.ir | is the model itself",
+        "--calibration @/samples -o @/samples/0.npy | 0.npy: is a file",
+        "--calibration @/samples -o @/q.onnx --dim n=2 | 0.npy: input x: expected f32[2, 16]",
+        "--calibration @/samples -o @/q.onnx --weight-bits 4 | 7 or 8 bits",
+        "--calibration @/samples -o @/q.onnx --class a.B | --class would have no effect",
+        "--calibration @/samples -o @/q.onnx --precision bf16 | cannot state the precision bf16"
+      })
+  void refusesBadInputAndKeepsAnEarlierResult(String flags, String message) throws IOException {
+    Files.writeString(folder.resolve("q.onnx"), "earlier");
+    Result result = ingot("quantize @/net.ir " + flags);
+    assertThat(result.status).isEqualTo(Main.BAD_INPUT);
+    assertThat(result.err).contains(message);
+    assertThat(folder.resolve("q.onnx")).hasContent("earlier");
+  }
+
+  private Result ingot(String line) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    String[] words =
+        Stream.of(line.split(" "))
+            .map(word -> word.replace("@", folder.toString()))
+            .toArray(String[]::new);
+    int status = Main.run(new PrintWriter(out), new PrintWriter(err), words);
+    return new Result(status, out.toString(), err.toString());
+  }
+}

@@ -1,0 +1,220 @@
+package dev.ingot.compiler.onnx.export;
+
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.Tensor;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** The nodes and initializers of the ONNX graph that is being written. A value is its name. */
+final class Body {
+  private static final int FLOAT = 1;
+  private static final int INT = 2;
+  private static final int STRING = 3;
+  private static final int INTS = 7;
+
+  private final Graph graph;
+  private final Fields fields;
+  private final Set<String> labels = new HashSet<>();
+  private final Map<Node, String> constants = new HashMap<>();
+  private final Map<Dim, String> sizes = new HashMap<>();
+  private String stem = "";
+
+  /** Writes into {@code fields}, and takes made-up names from {@code graph}. */
+  Body(Graph graph, Fields fields) {
+    this.graph = graph;
+    this.fields = fields;
+  }
+
+  /** One ONNX node, which is written when its result is asked for. */
+  final class Operator {
+    private final String type;
+    private final Fields node = new Fields();
+
+    private Operator(String type, List<String> inputs) {
+      this.type = type;
+      inputs.forEach(input -> node.text(1, input));
+      node.text(4, type);
+    }
+
+    Operator with(String name, long value) {
+      return attribute(name, INT, new Fields().integer(3, value));
+    }
+
+    Operator with(String name, boolean value) {
+      return with(name, value ? 1 : 0);
+    }
+
+    Operator with(String name, float value) {
+      return attribute(name, FLOAT, new Fields().real(2, value));
+    }
+
+    Operator with(String name, String value) {
+      return attribute(name, STRING, new Fields().text(4, value));
+    }
+
+    Operator with(String name, Enum<?> value) {
+      return with(name, value.name().toLowerCase(Locale.ROOT));
+    }
+
+    /** Sets a list, unless it is empty, which stands for the default. */
+    Operator with(String name, List<? extends Number> values) {
+      Fields list = new Fields();
+      values.forEach(value -> list.integer(8, value.longValue()));
+      return values.isEmpty() ? this : attribute(name, INTS, list);
+    }
+
+    /** Passes over the first result, which nothing reads. */
+    Operator secondResult() {
+      node.text(2, fresh("unused"));
+      return this;
+    }
+
+    /** Writes the node as a step toward another's value. */
+    String result() {
+      String name = fresh(type);
+      write(name, name);
+      return name;
+    }
+
+    void write(String value, String label) {
+      fields.message(1, node.text(2, value).text(3, labels.add(label) ? label : fresh(type)));
+    }
+
+    private Operator attribute(String name, int kind, Fields value) {
+      node.message(5, value.text(1, name).integer(20, kind));
+      return this;
+    }
+  }
+
+  /** Names what follows after {@code node}. */
+  void workFor(Node node) {
+    stem = node.name();
+  }
+
+  Operator operator(String type, String... inputs) {
+    return operator(type, List.of(inputs));
+  }
+
+  Operator operator(String type, List<String> inputs) {
+    return new Operator(type, inputs);
+  }
+
+  /** Writes a node without attributes, and returns its result. */
+  String apply(String type, String... inputs) {
+    return operator(type, inputs).result();
+  }
+
+  /** Returns the name of a value. A parameter is written when it is first read. */
+  String name(Node node) {
+    if (node.definition() instanceof Definition.Parameter) {
+      return constants.computeIfAbsent(node, any -> initializer(node.name(), node.load()));
+    }
+    return node.isLiteral()
+        ? constants.computeIfAbsent(node, any -> constant(node.load()))
+        : node.name();
+  }
+
+  String constant(Tensor value) {
+    return initializer(fresh("const"), value);
+  }
+
+  String scalar(float value) {
+    return constant(Tensor.scalar(value));
+  }
+
+  String integers(List<? extends Number> values) {
+    return constant(
+        Tensor.of(values.stream().mapToLong(Number::longValue).toArray(), values.size()));
+  }
+
+  /** Returns a vector of sizes, which is computed from the shapes of the inputs if it has to be. */
+  String sizes(List<Dim> dims) {
+    return dims.stream().allMatch(Dim::isConstant)
+        ? integers(dims.stream().map(Dim::value).toList())
+        : operator("Concat", dims.stream().map(this::size).toList()).with("axis", 0).result();
+  }
+
+  /** Returns a vector of one size. */
+  String size(Dim dim) {
+    return dim.fold(new Arithmetic()).name;
+  }
+
+  private String initializer(String name, Tensor value) {
+    fields.message(5, Fields.ofTensor(name, value));
+    return name;
+  }
+
+  private String fresh(String suffix) {
+    return graph.freshName(stem + "." + suffix.toLowerCase(Locale.ROOT));
+  }
+
+  private record Size(Dim dim, String name) {}
+
+  /** Spells each size once. */
+  private final class Arithmetic implements Dim.Algebra<Size> {
+    @Override
+    public Size constant(long value) {
+      return once(Dim.of(value), () -> integers(List.of(value)));
+    }
+
+    @Override
+    public Size symbol(String name) {
+      Dim symbol = Dim.symbol(name);
+      Node input =
+          graph.inputs().stream()
+              .filter(node -> node.type().shape().contains(symbol))
+              .findFirst()
+              .orElseThrow();
+      int axis = input.type().shape().indexOf(symbol);
+      return once(
+          symbol,
+          () -> operator("Shape", input.name()).with("start", axis).with("end", axis + 1).result());
+    }
+
+    @Override
+    public Size plus(Size left, Size right) {
+      return once(left.dim.plus(right.dim), () -> apply("Add", left.name, right.name));
+    }
+
+    @Override
+    public Size times(Size left, Size right) {
+      return once(left.dim.times(right.dim), () -> apply("Mul", left.name, right.name));
+    }
+
+    /** ONNX divides toward zero, so a dividend that may be negative loses its remainder first. */
+    @Override
+    public Size floorDiv(Size dividend, Size divisor) {
+      return once(
+          dividend.dim.floorDiv(divisor.dim),
+          () ->
+              apply(
+                  "Div",
+                  dividend.dim.isAtLeast(Dim.ZERO)
+                      ? dividend.name
+                      : apply("Sub", dividend.name, apply("Mod", dividend.name, divisor.name)),
+                  divisor.name));
+    }
+
+    @Override
+    public Size min(Size left, Size right) {
+      return once(left.dim.min(right.dim), () -> apply("Min", left.name, right.name));
+    }
+
+    @Override
+    public Size max(Size left, Size right) {
+      return once(left.dim.max(right.dim), () -> apply("Max", left.name, right.name));
+    }
+
+    private Size once(Dim dim, Supplier<String> spelling) {
+      return new Size(dim, sizes.computeIfAbsent(dim, any -> spelling.get()));
+    }
+  }
+}

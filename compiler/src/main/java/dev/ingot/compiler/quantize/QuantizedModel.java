@@ -1,0 +1,97 @@
+package dev.ingot.compiler.quantize;
+
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.check.TestFolder;
+import dev.ingot.compiler.inspect.Format;
+import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.onnx.export.OnnxWriter;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.UnsupportedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+
+/** What a {@link Quantizer} makes: a graph in QDQ form, and its error against the original. */
+public final class QuantizedModel {
+  private final Graph graph;
+  private final CompileOptions options;
+  private final int layers;
+  private final Comparison comparison;
+
+  QuantizedModel(Graph graph, CompileOptions options, int layers, Comparison comparison) {
+    this.graph = graph;
+    this.options = options;
+    this.layers = layers;
+    this.comparison = comparison;
+  }
+
+  /** Returns the graph, whose layers read dequantised bytes. Callers must not change it. */
+  public Graph graph() {
+    return graph;
+  }
+
+  /** Returns how many convolutions and linear layers compute in integers. */
+  public int layers() {
+    return layers;
+  }
+
+  /** Returns how many samples the ranges and the errors come from. */
+  public int samples() {
+    return comparison.samples();
+  }
+
+  /** Returns the error of each output on the calibration samples. */
+  public List<OutputError> errors() {
+    return comparison.errors();
+  }
+
+  public Compilation compile() {
+    return Ingot.compile(graph, options);
+  }
+
+  /**
+   * Writes an {@code .onnx}, an {@code .ir} or a {@code .jar} file, whole or not at all. Any other
+   * name is taken for a test folder, which gets a {@code model.onnx}. If it has no data set yet, it
+   * gets the first sample with the original's results.
+   */
+  public void write(Path path) {
+    String name = path.toString().toLowerCase(Locale.ROOT);
+    if (name.endsWith(".jar")) {
+      compile().writeJar(path);
+    } else if (name.endsWith(".ir")) {
+      Format.IR.write(Inspection.ofPlaced(graph), path);
+    } else if (name.endsWith(".onnx")) {
+      AtomicFile.write(path, onnx(path));
+    } else {
+      writeFolder(new TestFolder(path));
+    }
+  }
+
+  /** The model goes last, since it is what makes the folder a test folder. */
+  private void writeFolder(TestFolder folder) {
+    Path path = folder.path();
+    if (Files.exists(path) && !Files.isDirectory(path)) {
+      throw new IngotException(
+          path + ": is a file, but only .onnx, .ir and .jar name one; any other name is a folder");
+    }
+    AtomicFile.Contents model = onnx(path);
+    if (!Files.exists(path) || folder.dataSets().isEmpty()) {
+      comparison.writeExample(graph, path.resolve("test_data_set_0"));
+    }
+    AtomicFile.write(folder.model(), model);
+  }
+
+  private AtomicFile.Contents onnx(Path path) {
+    try {
+      return OnnxWriter.model(graph);
+    } catch (UnsupportedException e) {
+      throw new UnsupportedException(
+          path + ": cannot be written, though an .ir or a .jar can: " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package dev.ingot.compiler.quantize;
+
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.ModelFile;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.PlainCalls;
+import dev.ingot.ir.graph.Stage;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Precision;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * Makes static int8 models: unsigned activations with one scale each, and signed weights with one
+ * for each output channel.
+ *
+ * <pre>{@code
+ * QuantizedModel int8 =
+ *     Quantizer.defaults().quantize(ModelFile.read(Path.of("net.onnx")), Calibration.in(Path.of("crops")));
+ * int8.errors().forEach(System.out::println);
+ * int8.write(Path.of("net-int8.onnx"));
+ * }</pre>
+ *
+ * @param compileOptions how the original is simplified, and how the result is compiled
+ * @param loadOptions how the samples are run
+ * @param weightBits 7, which is as fast as can be on every processor, or 8, which is a little more
+ *     accurate and takes twice the work on a processor without VNNI
+ */
+public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, int weightBits) {
+  public static final int DEFAULT_WEIGHT_BITS = 7;
+
+  public Quantizer {
+    if (weightBits != 7 && weightBits != 8) {
+      throw new IngotException("weights have 7 or 8 bits, but " + weightBits + " was given");
+    }
+  }
+
+  public static Quantizer defaults() {
+    return new Quantizer(CompileOptions.defaults(), LoadOptions.defaults(), DEFAULT_WEIGHT_BITS);
+  }
+
+  /** Runs the samples to find each value's range, and again to compare the result with f32. */
+  public QuantizedModel quantize(ModelFile model, Calibration calibration) {
+    Graph graph =
+        PlainCalls.of(Ingot.compile(model, compileOptions).inspection().graph(Stage.SIMPLIFIED));
+    graph.removeUnused();
+    Selection selection = new Selection(graph);
+    if (selection.layers().isEmpty()) {
+      throw new IngotException(
+          graph.name()
+              + " has nothing to quantise: no convolution or linear layer with constant f32 weights");
+    }
+    Map<Node, Statistics> statistics = new LinkedHashMap<>();
+    selection.measured().forEach(value -> statistics.put(value, new Statistics(value)));
+    Function<Node, Statistics> seen = value -> Objects.requireNonNull(statistics.get(value));
+    selection
+        .layers()
+        .forEach(
+            layer -> seen.apply(layer.input()).watch(layer.channelAxis(), layer.inputChannels()));
+
+    Consumer<Consumer<Map<String, Tensor>>> samples =
+        action -> calibration.forEach(model.inputs().keySet(), graph, action);
+    try (Model original = load(exposing(graph, statistics.keySet()), Precision.F32)) {
+      samples.accept(
+          inputs -> {
+            Map<String, Tensor> values = original.run(inputs);
+            statistics.forEach(
+                (value, own) -> own.add(Objects.requireNonNull(values.get(value.name()))));
+          });
+      Graph quantized = rewrite(graph, selection, seen);
+      Comparison comparison = new Comparison();
+      try (Model rounded = load(quantized, quantized.precision())) {
+        samples.accept(inputs -> comparison.add(inputs, original.run(inputs), rounded.run(inputs)));
+      }
+      return new QuantizedModel(
+          quantized, compileOptions.withoutBindings(), selection.layers().size(), comparison);
+    }
+  }
+
+  private Model load(Graph graph, Precision precision) {
+    return Ingot.compile(graph, CompileOptions.defaults().withPrecision(precision))
+        .load(loadOptions);
+  }
+
+  /** Returns a copy of the graph that has {@code values} among its outputs. */
+  private static Graph exposing(Graph graph, Set<Node> values) {
+    Graph copy = graph.copy();
+    values.stream()
+        .filter(value -> !graph.isOutput(value))
+        .forEach(value -> copy.addOutput(copy.node(value.name()).orElseThrow()));
+    return copy;
+  }
+
+  private Graph rewrite(Graph graph, Selection selection, Function<Node, Statistics> seen) {
+    Map<Node, Node> rounded = new HashMap<>();
+    Graph result =
+        graph.rebuild(
+            (node, copies) -> {
+              List<Node> operands = new ArrayList<>(copies);
+              for (int i = 0; i < operands.size(); i++) {
+                Optional<Node> range = selection.rangeFor(node, node.operand(i));
+                if (range.isPresent()) {
+                  operands.set(
+                      i,
+                      rounded.computeIfAbsent(
+                          copies.get(i), x -> seen.apply(range.get()).levels().round(x)));
+                }
+              }
+              return selection
+                  .layerAt(node)
+                  .map(
+                      layer ->
+                          layer.quantized(
+                              operands.get(0),
+                              seen.apply(layer.input()).means(layer.channelAxis()),
+                              weightBits))
+                  .orElseGet(() -> node.withOperands(operands));
+            });
+    result.removeUnused();
+    return result;
+  }
+}

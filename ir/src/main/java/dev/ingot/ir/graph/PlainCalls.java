@@ -1,0 +1,38 @@
+package dev.ingot.ir.graph;
+
+import dev.ingot.ir.op.Attribute;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Permutations;
+import java.util.List;
+
+/** Undoes fusion: each post-op and each transposed reading becomes a node of its own again. */
+public final class PlainCalls {
+  private PlainCalls() {}
+
+  /** Returns a copy of {@code graph} in which every computed node is one call without perms. */
+  public static Graph of(Graph graph) {
+    return graph.rebuild(
+        (node, operands) ->
+            node.computation()
+                .map(computation -> computation.apply(operands, PlainCalls::call))
+                .orElseGet(() -> node.withOperands(operands)));
+  }
+
+  private static Node call(Call call, List<Node> operands) {
+    Call plain = call;
+    for (Attribute<List<Integer>> perm : call.op().signature().operandPerms()) {
+      plain = plain.with(perm, List.of());
+    }
+    return Node.call(plain, call.permuted(operands, PlainCalls::transposed));
+  }
+
+  private static Node transposed(Call transpose, Node x) {
+    if (!x.is(Movement.TRANSPOSE)) {
+      return Node.call(transpose, x);
+    }
+    List<Integer> first = x.plainCall().orElseThrow().get(Movement.PERM);
+    return Node.call(
+        Call.transpose(Permutations.apply(transpose.get(Movement.PERM), first)), x.operand(0));
+  }
+}
