@@ -8,6 +8,7 @@ import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Reduction;
@@ -24,6 +25,8 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -31,9 +34,22 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Which steps a program becomes. Every program is also checked for its results. */
+/**
+ * Which steps a program becomes where Ingot generates no routines. Every program is also checked
+ * for its results.
+ */
 class PlanTest {
   private static final long[] IMAGE = {1, 16, 6, 6};
+
+  @BeforeAll
+  static void leaveKernelsToOneDnn() {
+    System.setProperty(Processor.ROUTINES, "false");
+  }
+
+  @AfterAll
+  static void allowRoutines() {
+    System.clearProperty(Processor.ROUTINES);
+  }
 
   private static Kernel conv(Script s, Value x) {
     return s.k.conv(

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.dnnl;
 
 import com.sun.jna.NativeLibrary;
+import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.IngotException;
 import java.util.List;
 import java.util.Map;
@@ -34,9 +35,7 @@ public final class Library {
    * was created with.
    */
   public static void useThreads(int count) {
-    Map<String, String> loaded = Loader.getLoadedLibraries();
-    Optional<String> openMp =
-        OPEN_MP.stream().map(loaded::get).filter(Objects::nonNull).findFirst();
+    Optional<String> openMp = openMp();
     if (openMp.isPresent()) {
       NativeLibrary.getInstance(openMp.get())
           .getFunction("omp_set_num_threads")
@@ -60,6 +59,26 @@ public final class Library {
   /** Tells whether oneDNN has code for bf16, even if that is slower than its code for f32. */
   public static boolean canEmulateBf16() {
     return has(dnnl.dnnl_cpu_isa_avx512_core);
+  }
+
+  /**
+   * Returns the instructions for Ingot's own routines, which follow oneDNN's choice. They use the
+   * calling convention and the system calls of Linux.
+   */
+  public static Optional<Isa> isa() {
+    load();
+    if (!Loader.getPlatform().equals("linux-x86_64")
+        || openMp().isEmpty()
+        || !has(dnnl.dnnl_cpu_isa_avx2)) {
+      return Optional.empty();
+    }
+    return Optional.of(has(dnnl.dnnl_cpu_isa_avx512_core) ? Isa.AVX512 : Isa.AVX2);
+  }
+
+  /** Returns the path of the OpenMP runtime that oneDNN was loaded with. */
+  static Optional<String> openMp() {
+    Map<String, String> loaded = Loader.getLoadedLibraries();
+    return OPEN_MP.stream().map(loaded::get).filter(Objects::nonNull).findFirst();
   }
 
   private static boolean has(int instructions) {

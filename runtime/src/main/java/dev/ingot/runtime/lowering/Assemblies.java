@@ -18,7 +18,6 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,7 +26,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** Lowers concatenation, padding and resizing. Each keeps the order of axes that it is given. */
+/** Lowers padding, resizing and counting. Each keeps the order of axes that it is given. */
 final class Assemblies {
   private final Emitter emitter;
   private final Chains chains;
@@ -42,9 +41,7 @@ final class Assemblies {
       return resize(operands.get(0), resize.resampling(), shape, links);
     }
     Operand result;
-    if (operation instanceof Assembly.Concat concat) {
-      result = concat(operands, concat.axis(), shape);
-    } else if (operation instanceof Assembly.Pad pad) {
+    if (operation instanceof Assembly.Pad pad) {
       Operand x = emitter.strided(operands.get(0));
       Operand fill =
           pad.fill() == null
@@ -60,21 +57,6 @@ final class Assemblies {
               "iota", IndexLoops.iota(), Layout.rowMajor(ElementType.I64, shape), List.of());
     }
     return chains.apply(result, links);
-  }
-
-  private Operand concat(List<Operand> parts, int axis, Dims shape) {
-    Operand largest = parts.stream().max(Comparator.comparingLong(Operand::count)).orElseThrow();
-    Format format =
-        largest.layout().isBlocked()
-            ? Format.channelsLast(shape.rank())
-            : largest.layout().format();
-    Operand result = emitter.allocate(format.of(largest.type(), shape));
-    long start = 0;
-    for (Operand part : parts) {
-      emitter.copy(part, result.sliced(axis, start, part.size(axis)));
-      start += part.size(axis);
-    }
-    return result;
   }
 
   /** Surrounds {@code x}, which is not blocked, with the one element of {@code fill}. */

@@ -23,13 +23,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs chains of links: fused into a primitive as far as that goes, and from there in as few passes
- * as oneDNN's pointwise primitives and Java can manage.
+ * as can be: by generated routines, or else by oneDNN's pointwise primitives and Java.
  */
 final class Chains {
+
   private final Emitter emitter;
   private final Fusion fusion;
+  private final Optional<Generator> generator;
 
-  Chains(Emitter emitter, Fusion fusion) {
+  Chains(Emitter emitter, Fusion fusion, Optional<Generator> generator) {
+    this.generator = generator;
     this.emitter = emitter;
     this.fusion = fusion;
   }
@@ -92,6 +95,10 @@ final class Chains {
     Link first = links.get(0);
     if (first.equals(new Link.Cast(running.type()))) {
       return new Progress(running, after(links, 1));
+    }
+    if (generator.isPresent() && generator.get().passes(running, first)) {
+      Generator.Fit fit = generator.get().pass(running, links);
+      return new Progress(fit.output().result(), fit.rest());
     }
     return (isNative(first, running.type()) ? natively(running, links) : Optional.<Progress>empty())
         .orElseGet(() -> inJava(running, links));

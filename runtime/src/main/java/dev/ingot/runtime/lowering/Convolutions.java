@@ -129,7 +129,7 @@ final class Convolutions {
   }
 
   /** Tells whether each pixel becomes a tile of its own, as in an upsampling layer. */
-  private static boolean tiles(Convolution.Transposed conv) {
+  static boolean tiles(Convolution.Transposed conv) {
     Dims kernel = conv.w().shape().from(2);
     return conv.groups() == 1
         && conv.window().equals(Window.of(kernel.rank()).strides(kernel.toArray()));

@@ -11,10 +11,15 @@ import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.plan.Constant;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Recipe;
 import dev.ingot.runtime.plan.Step;
 import dev.ingot.runtime.plan.Temporary;
+import dev.ingot.runtime.plan.Work;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Elementwise;
+import dev.ingot.runtime.tiling.Output;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -39,12 +44,14 @@ final class Emitter {
 
   private final Constants constants;
   private final Lifetimes lifetimes;
+  private final Optional<Processor> processor;
   private final List<Step> steps = new ArrayList<>();
   private final Map<Request, Optional<Offer>> offers = new HashMap<>();
   private final Map<Arrangement, Operand> copies = new HashMap<>();
   private String node = "";
 
-  Emitter(Constants constants, Lifetimes lifetimes) {
+  Emitter(Constants constants, Lifetimes lifetimes, Optional<Processor> processor) {
+    this.processor = processor;
     this.constants = constants;
     this.lifetimes = lifetimes;
   }
@@ -74,6 +81,10 @@ final class Emitter {
     steps.add(
         new Step.Native(
             node, offer, arguments, postOpOperands, new Temporary(offer.scratchpadBytes())));
+  }
+
+  void run(String kind, Work work) {
+    steps.add(new Step.Generated(node, kind, work));
   }
 
   /** Runs {@code loop} into {@code result}, which is not blocked. */
@@ -116,7 +127,7 @@ final class Emitter {
 
   /** Copies between two operands of one type and shape. */
   void copy(Operand from, Operand to) {
-    if (to.count() == 0) {
+    if (to.count() == 0 || copiesByRoutine(from, to)) {
       return;
     }
     Operand source = to.layout().isBlocked() && !from.layout().isNested() ? rowMajor(from) : from;
@@ -202,6 +213,33 @@ final class Emitter {
     Offer reorder = ask(Request.reorder(Descriptor.of(source.layout()), packing)).orElseThrow();
     call(reorder, Map.of(Role.SOURCE, source, Role.RESULT, result), List.of());
     return result;
+  }
+
+  /** Returns constant {@code weights} as {@code recipe} arranges them before the first call. */
+  Operand packed(Operand weights, Recipe recipe) {
+    return new Constant.Packed(normalized(weights), recipe).floats();
+  }
+
+  /** Emits a copy of whole vectors, if the two have a run of floats in common. */
+  private boolean copiesByRoutine(Operand from, Operand to) {
+    if (processor.isEmpty()
+        || to.type() != ElementType.F32
+        || to.rank() == 0
+        || !Generator.reaches(from, to)) {
+      return false;
+    }
+    Format format = to.layout().format();
+    int axis = Generator.innermost(format, to.shape());
+    if (to.layout().strides().get(axis) != 1 || !Generator.runsAlong(from, axis)) {
+      return false;
+    }
+    run(
+        "copy",
+        new Elementwise(
+            processor.get(),
+            from.transposed(format.order()),
+            Output.storing(to.transposed(format.order()))));
+    return true;
   }
 
   private static Operand normalized(Operand operand) {

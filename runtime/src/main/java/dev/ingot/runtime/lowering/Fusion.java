@@ -8,7 +8,6 @@ import dev.ingot.runtime.dnnl.Offer;
 import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -124,7 +123,7 @@ final class Fusion {
     Operand bytes = residual.other();
     return whole
         .filter(prefix -> prefix.postOps().size() <= Fused.LIMIT)
-        .filter(prefix -> canHold(bytes, head.target().layout().with(prefix.type())))
+        .filter(prefix -> lifetimes.canHold(bytes, head.target().layout().with(prefix.type())))
         .map(p -> new Prefix(p.length(), p.type(), p.postOps(), p.operands(), Optional.of(bytes)))
         .flatMap(
             prefix ->
@@ -150,17 +149,13 @@ final class Fusion {
     Layout layout = choice.head().target().layout().with(choice.prefix().type());
     Optional<Operand> source =
         Optional.ofNullable(arguments.get(Role.SOURCE))
-            .filter(x -> choice.head().runsInPlace() && canHold(x, layout));
+            .filter(x -> choice.head().runsInPlace() && lifetimes.canHold(x, layout));
     Operand result =
         choice
             .prefix()
             .residual()
             .or(() -> source)
-            .map(
-                old ->
-                    new Operand(
-                        ((Temporary) old.storage()).overwritten(),
-                        layout.at(old.layout().offset())))
+            .map(old -> old.overwritten(layout))
             .orElseGet(() -> emitter.allocate(layout));
     arguments.put(Role.RESULT, result);
     emitter.call(offer, arguments, operands);
@@ -243,7 +238,7 @@ final class Fusion {
     if (maySum
         && prefix.residual().isEmpty()
         && combine.function() == Binary.ADD
-        && canHold(combine.other(), layout)) {
+        && lifetimes.canHold(combine.other(), layout)) {
       return Optional.of(prefix.summing(combine.other()));
     }
     Optional<Algorithm> algorithm = Spellings.arithmetic(combine.function());
@@ -260,13 +255,5 @@ final class Fusion {
                 new Fused.Arithmetic(Algorithm.MUL, descriptor))
             : List.of(new Fused.Arithmetic(algorithm.get(), descriptor));
     return Optional.of(prefix.with(postOps, List.of(operand.get())));
-  }
-
-  /** Tells whether a result in {@code layout} may be written over {@code operand}. */
-  private boolean canHold(Operand operand, Layout layout) {
-    return operand.type() == layout.type()
-        && operand.shape().equals(layout.shape())
-        && operand.layout().is(layout.format())
-        && lifetimes.mayOverwrite(operand);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.plan.Constant;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.plan.Storage;
@@ -60,6 +61,14 @@ final class Lifetimes {
 
   boolean mayOverwrite(Operand operand) {
     return of(operand).lastReader <= position;
+  }
+
+  /** Tells whether a result in {@code layout} may be written over {@code operand}. */
+  boolean canHold(Operand operand, Layout layout) {
+    return operand.type() == layout.type()
+        && operand.shape().equals(layout.shape())
+        && operand.layout().is(layout.format())
+        && mayOverwrite(operand);
   }
 
   private Lifetime of(Operand operand) {

@@ -6,6 +6,7 @@ import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Select;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.plan.Schedule;
 import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.program.AlongAxes;
@@ -21,6 +22,7 @@ import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.tiling.Banding;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Lowers a program node by node, in time that is linear in their number. */
 public final class Lowering {
@@ -38,6 +41,8 @@ public final class Lowering {
   private final Lifetimes lifetimes;
   private final Emitter emitter;
   private final Chains chains;
+  private final Concatenations concatenations;
+  private final Optional<OwnKernels> ownKernels;
   private final Convolutions convolutions;
   private final Products products;
   private final IntegerProducts integerProducts;
@@ -49,11 +54,23 @@ public final class Lowering {
   /** The results that cannot hold minus infinity, as they end in a function like relu. */
   private final Set<Value> boundedBelow = new HashSet<>();
 
-  private Lowering(Program program, Constants constants, boolean blocked) {
+  private Lowering(
+      Program program,
+      Constants constants,
+      Optional<Processor> processor,
+      Chooser chooser,
+      boolean blocked) {
     this.constants = constants;
     lifetimes = new Lifetimes(program);
-    emitter = new Emitter(constants, lifetimes);
-    chains = new Chains(emitter, new Fusion(emitter, lifetimes));
+    emitter = new Emitter(constants, lifetimes, processor);
+    concatenations = new Concatenations(program, emitter, lifetimes);
+    Optional<Generator> generator =
+        processor.map(found -> new Generator(found, emitter, lifetimes, concatenations));
+    chains = new Chains(emitter, new Fusion(emitter, lifetimes), generator);
+    ownKernels =
+        generator.map(
+            found ->
+                new OwnKernels(found, emitter, chains, chooser, !Narrowing.appliesTo(program)));
     products = new Products(emitter, chains);
     assemblies = new Assemblies(emitter, chains);
     convolutions = new Convolutions(emitter, chains, products, assemblies, blocked);
@@ -63,18 +80,38 @@ public final class Lowering {
   }
 
   /** Lowers for the calling thread's OpenMP team, which must be the one that runs the steps. */
-  public static Schedule lower(Program recorded, Constants constants) {
+  public static Schedule lower(Program recorded, Constants constants, Chooser chooser) {
     Program program = ByteResiduals.inlined(recorded);
-    if (Narrowing.appliesTo(program)) {
-      return Narrowing.of(new Lowering(program, constants, false).schedule(program));
-    }
-    if (Blocking.suits(program)) {
-      Schedule blocked = new Lowering(program, constants, true).schedule(program);
+    Optional<Processor> processor = Processor.current();
+    boolean narrows = Narrowing.appliesTo(program);
+    if (processor.isEmpty() && !narrows && Blocking.suits(program)) {
+      Schedule blocked =
+          new Lowering(program, constants, processor, chooser, true).schedule(program);
       if (Blocking.paysOff(blocked)) {
         return blocked;
       }
     }
-    return new Lowering(program, constants, false).schedule(program);
+    Schedule layers = new Lowering(program, constants, processor, chooser, false).schedule(program);
+    if (narrows) {
+      return Narrowing.of(layers);
+    }
+    Schedule bands = Banding.of(layers);
+    boolean differ = bands.steps().size() < layers.steps().size();
+    String signature =
+        "plan "
+            + program.inputs().stream()
+                .map(input -> input.shape().toString())
+                .collect(Collectors.joining(" "));
+    return differ
+            && chooser.choose(
+                    new Chooser.Question("", signature, List.of(Method.BANDS, Method.LAYERS)))
+                == Method.BANDS
+        ? bands
+        : layers;
+  }
+
+  public static Schedule lower(Program program, Constants constants) {
+    return lower(program, constants, Chooser.BY_ESTIMATE);
   }
 
   private Schedule schedule(Program program) {
@@ -82,6 +119,7 @@ public final class Lowering {
     for (Node node : program.nodes()) {
       emitter.workFor(node.name());
       lifetimes.enter(node.operands().stream().map(this::operand).toList());
+      concatenations.enter(node);
       Operand result = lower(node);
       lifetimes.define(node.result(), result);
       operands.put(node.result(), result);
@@ -119,7 +157,11 @@ public final class Lowering {
       boundedBelow.add(result);
     }
     Operand computed =
-        start.isPresent() ? chains.apply(start.get(), links) : compute(operation, chain);
+        start.isPresent()
+            ? chains.apply(start.get(), links)
+            : ownKernels
+                .flatMap(own -> own.lower(node, this::operand, chain))
+                .orElseGet(() -> compute(node, chain));
     return emitter.transposed(computed, chain.order());
   }
 
@@ -154,7 +196,8 @@ public final class Lowering {
         + (lifetimes.mayOverwrite(operand) ? 1 : 0);
   }
 
-  private Operand compute(Operation operation, Chain chain) {
+  private Operand compute(Node node, Chain chain) {
+    Operation operation = node.operation();
     List<Link> links = chain.links();
     Dims shape = operation.resultType().shape();
     List<Operand> all = operation.operands().stream().map(this::operand).toList();
@@ -178,6 +221,9 @@ public final class Lowering {
     }
     if (operation instanceof AlongAxes alongAxes) {
       return reductions.lower(alongAxes, this::operand, links);
+    }
+    if (operation instanceof Assembly.Concat concat) {
+      return chains.apply(concatenations.lower(node.result(), all, concat.axis(), shape), links);
     }
     if (operation instanceof Assembly assembly) {
       return assemblies.lower(assembly, all, shape, links);

@@ -60,6 +60,14 @@ final class ResizedAxis {
             .allMatch(i -> taps.get(i).equals(List.of(new Tap(i, 1))));
   }
 
+  /** Tells whether a resize to the nearest element takes each one equally often, in order. */
+  boolean repeatsEvenly() {
+    return to % from == 0
+        && outside.isEmpty()
+        && IntStream.range(0, taps.size())
+            .allMatch(i -> taps.get(i).get(0).index() == i / (to / from));
+  }
+
   /** Tells whether oneDNN, which has half-pixel coordinates alone, computes the same. */
   boolean matchesOneDnn() {
     for (int position = 0; position < to; position++) {

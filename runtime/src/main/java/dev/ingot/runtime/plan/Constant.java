@@ -3,6 +3,8 @@ package dev.ingot.runtime.plan;
 import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 
@@ -46,6 +48,24 @@ public sealed interface Constant extends Storage {
     @Override
     public boolean isShared() {
       return operands.get(0).storage() instanceof Constant source && source.isShared();
+    }
+  }
+
+  /** Weights as generated routines rearrange them. */
+  record Packed(Operand source, Recipe recipe) implements Constant {
+    @Override
+    public long bytes() {
+      return recipe.floats() * Float.BYTES;
+    }
+
+    @Override
+    public boolean isShared() {
+      return source.storage() instanceof Constant constant && constant.isShared();
+    }
+
+    /** Returns it as a vector. */
+    public Operand floats() {
+      return new Operand(this, Layout.rowMajor(ElementType.F32, Dims.of(recipe.floats())));
     }
   }
 

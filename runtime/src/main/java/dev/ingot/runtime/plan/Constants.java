@@ -135,6 +135,18 @@ public final class Constants implements AutoCloseable {
               .map(operand -> new Elements(sources.apply(operand), operand.layout()))
               .toList();
       derived.loop().bind(new Elements(target, derived.layout()), operands).run();
+    } else if (constant instanceof Constant.Packed packed) {
+      Work work = packed.recipe().work(packed.source(), packed.floats());
+      Function<Storage, Span> spans =
+          storage ->
+              storage.equals(packed)
+                  ? target
+                  : sources.apply(new Operand(storage, packed.source().layout()));
+      try (Routines routines = new Routines();
+          NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
+          Launch launch = new Launch(work, routines, scratch.span(), spans)) {
+        launch.run();
+      }
     } else if (constant instanceof Constant.Reordered reordered) {
       Operand source = reordered.source();
       Offer offer =

@@ -63,6 +63,20 @@ public record Operand(Storage storage, Layout layout) {
     return shape.equals(shape()) ? this : with(layout.expanded(shape));
   }
 
+  /** Returns the same memory under a new identity, for a step that writes {@code view} there. */
+  public Operand overwritten(Layout view) {
+    return new Operand(((Temporary) storage).overwritten(), view.at(layout.offset()));
+  }
+
+  /** Returns where an element lies. The index has an entry for each axis. */
+  public Location at(long... index) {
+    long element = layout.offset();
+    for (int axis = 0; axis < index.length; axis++) {
+      element += index[axis] * layout.strides().get(axis);
+    }
+    return new Location(storage, element * type().bytes());
+  }
+
   /** Returns the address of the first element, for storage that lies at {@code span}. */
   long addressIn(Span span) {
     return span.address() + layout.offset() * type().bytes();

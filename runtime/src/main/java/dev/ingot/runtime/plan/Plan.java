@@ -20,12 +20,20 @@ import org.jspecify.annotations.Nullable;
  * A schedule with all that it needs to run: its primitives, its constants and a map of the arena.
  */
 final class Plan implements AutoCloseable {
+  private static final long PRIMITIVE_BYTES = 64 << 10;
+  private static final long ROUTINE_BYTES = 6 << 10;
+
   private final Schedule schedule;
   private final List<ValueType> outputTypes;
   private final ArenaMap arenaMap;
   private final Constants shared;
   private final Constants own;
   private final Map<Offer, Primitive> primitives = new HashMap<>();
+  private final Routines routines = new Routines();
+
+  /** It follows the temporaries, at one place for all steps, so that it stays in each cache. */
+  private final long scratchBytes;
+
   private @Nullable Binding binding;
 
   Plan(Schedule schedule, Constants shared) {
@@ -35,6 +43,15 @@ final class Plan implements AutoCloseable {
     this.arenaMap = new ArenaMap(schedule);
     this.shared = shared;
     this.own = shared.sibling();
+    this.scratchBytes =
+        schedule.steps().stream()
+            .mapToLong(
+                step ->
+                    step instanceof Step.Generated generated
+                        ? Launch.scratchBytes(generated.work())
+                        : 0)
+            .max()
+            .orElse(0);
   }
 
   List<Step> steps() {
@@ -46,11 +63,13 @@ final class Plan implements AutoCloseable {
   }
 
   long arenaBytes() {
-    return arenaMap.bytes();
+    return arenaMap.bytes() + scratchBytes;
   }
 
-  int primitiveCount() {
-    return primitives.size();
+  /** Estimates the native memory of its code and its tables. */
+  long codeBytes() {
+    long tables = binding == null ? 0 : binding.launches.stream().mapToLong(Launch::bytes).sum();
+    return primitives.size() * PRIMITIVE_BYTES + routines.count() * ROUTINE_BYTES + tables;
   }
 
   /**
@@ -68,6 +87,7 @@ final class Plan implements AutoCloseable {
   public void close() {
     unbind();
     primitives.values().forEach(Primitive::close);
+    routines.close();
     own.close();
   }
 
@@ -82,6 +102,7 @@ final class Plan implements AutoCloseable {
   private final class Binding implements AutoCloseable {
     private final Span arena;
     private final List<Invocation> invocations = new ArrayList<>();
+    private final List<Launch> launches = new ArrayList<>();
     private final List<Elements> inputs;
     private final Runnable[] steps;
     private final List<Elements> outputs;
@@ -126,12 +147,19 @@ final class Plan implements AutoCloseable {
     @Override
     public void close() {
       invocations.forEach(Invocation::close);
+      launches.forEach(Launch::close);
     }
 
     private Runnable bind(Step step, Queue queue) {
       if (step instanceof Step.Java java) {
         return java.loop()
             .bind(elements(java.result()), java.operands().stream().map(this::elements).toList());
+      }
+      if (step instanceof Step.Generated generated) {
+        Span scratch = arena.slice(arenaMap.bytes(), scratchBytes);
+        Launch launch = new Launch(generated.work(), routines, scratch, this::span);
+        launches.add(launch);
+        return launch;
       }
       Step.Native call = (Step.Native) step;
       Map<Role, Long> arguments = new HashMap<>();

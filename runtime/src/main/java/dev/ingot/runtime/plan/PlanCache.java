@@ -19,7 +19,7 @@ public final class PlanCache implements AutoCloseable {
   private static final int MAX_PLANS = 256;
 
   /** Generated code is most of a plan's memory, so large models keep fewer plans. */
-  private static final int MAX_PRIMITIVES = 2048;
+  private static final long MAX_CODE_BYTES = 128 << 20;
 
   private final Constants constants;
 
@@ -83,12 +83,12 @@ public final class PlanCache implements AutoCloseable {
   }
 
   private void makeRoom() {
-    int primitives = plans.values().stream().mapToInt(Plan::primitiveCount).sum();
+    long bytes = plans.values().stream().mapToLong(Plan::codeBytes).sum();
     Iterator<Plan> oldestFirst = plans.values().iterator();
-    while (plans.size() >= MAX_PLANS || (primitives > MAX_PRIMITIVES && plans.size() > 1)) {
+    while (plans.size() >= MAX_PLANS || (bytes > MAX_CODE_BYTES && plans.size() > 1)) {
       Plan evicted = oldestFirst.next();
       oldestFirst.remove();
-      primitives -= evicted.primitiveCount();
+      bytes -= evicted.codeBytes();
       evicted.close();
     }
   }

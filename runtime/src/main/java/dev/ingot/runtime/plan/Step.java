@@ -10,7 +10,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** One native call or one Java loop of a plan. */
+/** A part of a plan: a primitive of oneDNN, work for generated routines, or a loop in Java. */
 public sealed interface Step {
   /** Returns the name of the kernel that the step works for. */
   String node();
@@ -97,6 +97,40 @@ public sealed interface Step {
     @Override
     public List<Storage> storages() {
       return Stream.concat(touched().stream().map(Operand::storage), Stream.of(scratchpad))
+          .toList();
+    }
+  }
+
+  /** Ingot's own routines. */
+  record Generated(String node, String kind, Work work) implements Step {
+    @Override
+    public String implementation() {
+      return work.algorithm() + ":ingot_" + work.processor().isa();
+    }
+
+    @Override
+    public List<String> postOps() {
+      return work.postOps();
+    }
+
+    @Override
+    public Operand result() {
+      return work.result();
+    }
+
+    @Override
+    public List<Operand> touched() {
+      return Stream.concat(work.operands().stream(), Stream.of(result())).toList();
+    }
+
+    @Override
+    public long operations() {
+      return work.operations();
+    }
+
+    @Override
+    public List<Storage> storages() {
+      return Stream.concat(touched().stream().map(Operand::storage), work.workspaces().stream())
           .toList();
     }
   }

@@ -1,0 +1,47 @@
+package dev.ingot.runtime.dnnl;
+
+import com.sun.jna.FunctionMapper;
+import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
+import java.util.Map;
+
+/**
+ * The calling thread's OpenMP team. Ingot's routines run on the threads that oneDNN's primitives
+ * do, so that no second pool competes for the cores.
+ */
+public final class Team {
+  private static final Map<String, String> SYMBOLS =
+      Map.of("parallel", "GOMP_parallel", "size", "omp_get_max_threads");
+
+  private static final NativeLibrary OPEN_MP =
+      NativeLibrary.getInstance(
+          Library.openMp().orElseThrow(),
+          Map.of(
+              com.sun.jna.Library.OPTION_FUNCTION_MAPPER,
+              (FunctionMapper) (library, method) -> SYMBOLS.get(method.getName())));
+
+  static {
+    Native.register(Team.class, OPEN_MP);
+  }
+
+  private Team() {}
+
+  /** Returns the address of a function that gives the number of the thread that calls it. */
+  public static long threadNumberFunction() {
+    return Pointer.nativeValue(OPEN_MP.getFunction("omp_get_thread_num"));
+  }
+
+  /**
+   * Calls a function on all threads, or on the caller alone, and waits. OpenMP would end the
+   * threads that a team of any other size leaves out.
+   */
+  public static void run(long function, long argument, boolean alone) {
+    parallel(function, argument, alone ? 1 : 0, 0);
+  }
+
+  /** Returns the most threads that the team has. */
+  public static native int size();
+
+  private static native void parallel(long function, long argument, int threads, int flags);
+}

@@ -1,0 +1,52 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.routines.Winograd;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.x86.Isa;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Estimates what the methods for a 3 × 3 convolution of stride 1 cost, in cycles of one core. */
+final class ConvolutionCost {
+  /** Two multiply-adds of vectors begin in each cycle, less a share for loads and loops. */
+  private static final double PRODUCT = 0.6;
+
+  /** Storing or loading one vector at one point, with its share of the transform. */
+  private static final double TRANSFORM = 9;
+
+  /** A byte of weights, which come from memory in each call. */
+  private static final double WEIGHT_BYTE = 0.3;
+
+  private ConvolutionCost() {}
+
+  /** Returns the methods for a result of {@code shape}, the cheapest first. */
+  static List<Method> ranked(Processor processor, Dims shape, long inputs) {
+    return Stream.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4)
+        .sorted(
+            Comparator.comparingDouble(method -> cycles(method, processor.isa(), shape, inputs)))
+        .toList();
+  }
+
+  static Winograd form(Method method) {
+    return method == Method.WINOGRAD2 ? Winograd.TILES_OF_2 : Winograd.TILES_OF_4;
+  }
+
+  private static double cycles(Method method, Isa isa, Dims shape, long inputs) {
+    boolean direct = method == Method.GENERATED;
+    double side = direct ? 1 : form(method).tile();
+    double points = Math.pow(direct ? Winograd.WINDOW : form(method).points(), 2);
+    double tiles =
+        (double) shape.get(0)
+            * Math.ceil((double) shape.get(2) / side)
+            * Math.ceil((double) shape.get(3) / side);
+    double weightVectors = points * (double) (inputs * isa.vectors(shape.get(1)));
+    double transforms =
+        direct ? 0 : tiles * points * (double) (isa.vectors(inputs) + isa.vectors(shape.get(1)));
+    // Prefetching hides most of the smaller of the two behind the larger.
+    return Math.hypot(
+            PRODUCT * tiles * weightVectors, WEIGHT_BYTE * isa.vectorBytes() * weightVectors)
+        + TRANSFORM * transforms;
+  }
+}

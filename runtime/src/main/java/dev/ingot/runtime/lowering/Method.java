@@ -1,0 +1,22 @@
+package dev.ingot.runtime.lowering;
+
+import java.util.Locale;
+
+/** A way to compute a kernel, or for the last two, a whole plan. */
+public enum Method {
+  /** oneDNN's primitives. */
+  ONEDNN,
+  /** Ingot's own routines for the plain algorithm. */
+  GENERATED,
+  WINOGRAD2,
+  WINOGRAD4,
+  /** Neighbouring layers are joined over bands of lines, where that is estimated to be cheaper. */
+  BANDS,
+  /** Each layer ends before the next begins. */
+  LAYERS;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.AlongAxes;
+import dev.ingot.runtime.program.Assembly;
+import dev.ingot.runtime.program.Convolution;
+import dev.ingot.runtime.program.Node;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.program.Pooling;
+import dev.ingot.runtime.program.Product;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Offers each kernel to Ingot's own routines. What they decline is left to oneDNN and to Java. */
+final class OwnKernels {
+  private final Emitter emitter;
+  private final Chains chains;
+  private final Chooser chooser;
+  private final boolean multipliesInF32;
+  private final OwnImages images;
+  private final OwnProducts products;
+  private final OwnReductions reductions;
+
+  OwnKernels(
+      Generator generator,
+      Emitter emitter,
+      Chains chains,
+      Chooser chooser,
+      boolean multipliesInF32) {
+    this.emitter = emitter;
+    this.chains = chains;
+    this.chooser = chooser;
+    this.multipliesInF32 = multipliesInF32;
+    images = new OwnImages(generator, emitter, chains);
+    products = new OwnProducts(generator, emitter, chains);
+    reductions = new OwnReductions(generator, emitter, chains);
+  }
+
+  Optional<Operand> lower(Node node, Function<Value, Operand> operands, Chain chain) {
+    Operation operation = node.operation();
+    Dims shape = operation.resultType().shape();
+    List<Operand> all = operation.operands().stream().map(operands).toList();
+    List<Link> links = chain.links();
+    if (shape.product() * Float.BYTES >= Generator.MAX_BYTES) {
+      return Optional.empty();
+    }
+    if (operation instanceof AlongAxes alongAxes) {
+      return reductions.lower(alongAxes, operands, links);
+    }
+    if (operation instanceof Pooling pool
+        && images.pools(pool, all.get(0))
+        && generates(node, "pool", pool.kernel(), pool.window())) {
+      return Optional.of(images.pool(pool, all.get(0), links));
+    }
+    if (operation instanceof Assembly.Resize resize && images.repeats(resize, all.get(0), shape)) {
+      return Optional.of(images.repeat(all.get(0), shape, links));
+    }
+    if (!multipliesInF32) {
+      return Optional.empty();
+    }
+    return operation instanceof Convolution
+        ? convolve(node, all, links)
+        : multiply(node, all, chain);
+  }
+
+  private Optional<Operand> convolve(Node node, List<Operand> all, List<Link> links) {
+    Operand x = all.get(0);
+    Operand w = all.get(1);
+    if (node.operation() instanceof Convolution.Forward conv) {
+      Method method = choose(node, images.methods(conv, x, w), "conv", conv.window());
+      return method == Method.ONEDNN
+          ? Optional.empty()
+          : Optional.of(images.convolve(conv, method, x, w, withBias(all, x.rank(), 1, links)));
+    }
+    if (node.operation() instanceof Convolution.Transposed conv
+        && images.spreads(conv, x, w)
+        && generates(node, "conv_transpose")) {
+      return Optional.of(images.spread(conv, x, w, withBias(all, x.rank(), 1, links)));
+    }
+    return Optional.empty();
+  }
+
+  private Optional<Operand> multiply(Node node, List<Operand> all, Chain chain) {
+    Operation operation = node.operation();
+    Dims shape = operation.resultType().shape();
+    if (operation instanceof Product.Attention attention
+        && products.attends(all)
+        && generates(node, "attention")) {
+      return Optional.of(
+          products.attend(all, attention.scale(), shape, chain.links(), chain.order()));
+    }
+    boolean linear = operation instanceof Product.Linear;
+    if ((linear || operation instanceof Product.Batched)
+        && products.multiplies(all.get(0), all.get(1))
+        && generates(node, linear ? "linear" : "matmul")) {
+      Operand matrix = emitter.reshaped(all.get(1), all.get(1).shape().from(all.get(1).rank() - 2));
+      Operand w = linear ? matrix : matrix.transposed(Permutation.of(1, 0));
+      return Optional.of(
+          products.multiply(
+              all.get(0), w, shape, withBias(all, shape.rank(), shape.rank() - 1, chain.links())));
+    }
+    return Optional.empty();
+  }
+
+  private List<Link> withBias(List<Operand> all, int rank, int axis, List<Link> links) {
+    return Chains.joined(chains.adding(all.size() > 2 ? all.get(2) : null, rank, axis), links);
+  }
+
+  private boolean generates(Node node, String kind, Object... details) {
+    return choose(node, List.of(Method.GENERATED), kind, details) == Method.GENERATED;
+  }
+
+  private Method choose(Node node, List<Method> own, String kind, Object... details) {
+    if (own.isEmpty()) {
+      return Method.ONEDNN;
+    }
+    StringBuilder signature = new StringBuilder(kind);
+    node.operation().operands().forEach(operand -> signature.append(' ').append(operand.shape()));
+    for (Object detail : details) {
+      signature
+          .append(' ')
+          .append(
+              detail instanceof Window window
+                  ? window.strides().append(window.dilations()).append(window.pads())
+                  : detail);
+    }
+    return chooser.choose(
+        new Chooser.Question(
+            node.name(), signature.toString(), Chains.joined(own, List.of(Method.ONEDNN))));
+  }
+}

@@ -1,0 +1,112 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Attention;
+import dev.ingot.runtime.tiling.Contraction;
+import dev.ingot.runtime.tiling.Output;
+import dev.ingot.runtime.tiling.Panels;
+import dev.ingot.runtime.tiling.Slide;
+import java.util.EnumSet;
+import java.util.List;
+
+/** Lowers products by a constant matrix, and attention, to Ingot's own routines. */
+final class OwnProducts {
+  /** With fewer queries than this, most lanes of the scores would be empty. */
+  private static final int MIN_QUERIES = 4;
+
+  private final Generator generator;
+  private final Emitter emitter;
+  private final Chains chains;
+
+  OwnProducts(Generator generator, Emitter emitter, Chains chains) {
+    this.generator = generator;
+    this.emitter = emitter;
+    this.chains = chains;
+  }
+
+  /** Tells whether {@code w} is one constant matrix, under any leading axes of size 1. */
+  boolean multiplies(Operand x, Operand w) {
+    return w.isWholeConstant() && w.shape().dropLast(2).product() == 1 && Generator.reaches(x, w);
+  }
+
+  /** Multiplies the rows of {@code x} by {@code w}, which is {@code [out, in]}. */
+  Operand multiply(Operand x, Operand w, Dims shape, List<Link> links) {
+    int last = shape.rank() - 1;
+    Operand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
+    Panels panels = Panels.of(generator.processor(), taps.shape());
+    Dims flat = Dims.of(1, 1, shape.dropLast(1).product());
+    // An operand that varies along only some leading axes keeps them apart, and there are three.
+    Dims outer =
+        flattens(links, shape, flat) ? flat : shape.dropLast(1).raisedTo(Math.max(3, last));
+    List<Link> fused = outer.rank() == 3 ? links : List.of();
+    Dims rows = outer.rank() == 3 ? outer : flat;
+    Operand source =
+        emitter.reshaped(
+            Generator.runsAlong(x, x.rank() - 1) ? x : emitter.rowMajor(x), rows.append(w.size(1)));
+    Generator.Fit fit =
+        generator.fit(
+            Format.rowMajor(shape.rank()),
+            shape,
+            last,
+            fused,
+            EnumSet.of(Generator.Ability.BYTES, Generator.Ability.IN_PLACE),
+            null);
+    Output output = fit.output().viewed(view -> emitter.reshaped(view, rows.append(w.size(0))));
+    emitter.run(
+        "matmul",
+        new Contraction(
+            source, Slide.POINT, Slide.POINT, emitter.packed(taps, panels), panels, output));
+    return chains.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : links);
+  }
+
+  boolean attends(List<Operand> operands) {
+    return Generator.reaches(operands.toArray(Operand[]::new))
+        && operands.get(0).shape().fromEnd(2) >= MIN_QUERIES;
+  }
+
+  /**
+   * Attends with {@code operands}: queries, keys, values and maybe a mask.
+   *
+   * @param order the order of axes that the result should have in memory
+   */
+  Operand attend(
+      List<Operand> operands, float scale, Dims shape, List<Link> links, Permutation order) {
+    int rank = shape.rank();
+    Operand k = operands.get(1);
+    Operand mask = null;
+    if (operands.size() > 3) {
+      Operand given = operands.get(3);
+      Operand raised =
+          given.with(given.layout().expanded(given.shape().raisedTo(rank)).compacted());
+      Operand turned = raised.transposed(Permutation.moving(rank, rank - 1, rank - 2));
+      mask =
+          (Generator.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned))
+              .expanded(k.shape().with(rank - 1, shape.fromEnd(2)));
+    }
+    Format format = order.get(rank - 1) == rank - 1 ? Format.ordered(order) : Format.rowMajor(rank);
+    Generator.Fit fit =
+        generator.fit(format, shape, rank - 1, links, EnumSet.of(Generator.Ability.BYTES), null);
+    emitter.run(
+        "attention",
+        new Attention(
+            generator.processor(), operands.get(0), k, operands.get(2), mask, scale, fit.output()));
+    return chains.apply(fit.output().result(), fit.rest());
+  }
+
+  private static boolean flattens(List<Link> links, Dims shape, Dims flat) {
+    return links.stream()
+        .allMatch(
+            link ->
+                !(link instanceof Link.Combine combine)
+                    || combine.other().layout().isBlocked()
+                    || combine
+                        .other()
+                        .layout()
+                        .expanded(shape)
+                        .reshaped(flat.append(shape.fromEnd(1)))
+                        .isPresent());
+  }
+}

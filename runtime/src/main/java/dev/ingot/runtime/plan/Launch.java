@@ -1,0 +1,150 @@
+package dev.ingot.runtime.plan;
+
+import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.dnnl.Team;
+import dev.ingot.runtime.routines.Dispatcher;
+import java.nio.ByteBuffer;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.function.Function;
+
+/** Some work at its addresses: a table for each phase, as the {@link Dispatcher} reads it. */
+final class Launch implements Runnable, AutoCloseable {
+  /** No exception traps, and results round to the nearest float. */
+  private static final int EXACT = 0x1F80;
+
+  private static final int WITHOUT_SUBNORMALS = EXACT | 0x8040;
+
+  private final Work work;
+  private final Routines routines;
+  private final Span scratch;
+  private final Function<Storage, Span> spans;
+
+  /** Constants are deep records, which would be slow to hash for each argument. */
+  private final IdentityHashMap<Storage, Span> known = new IdentityHashMap<>();
+
+  private final long dispatcher;
+  private final List<Table> tables = new ArrayList<>();
+
+  /**
+   * Binds {@code work}.
+   *
+   * @param scratch at least {@link #scratchBytes}, of which each thread gets an equal part
+   */
+  Launch(Work work, Routines routines, Span scratch, Function<Storage, Span> spans) {
+    this.work = work;
+    this.routines = routines;
+    this.scratch = scratch;
+    this.spans = spans;
+    dispatcher = routines.address(work.processor().isa(), new Dispatcher());
+    try {
+      work.phases().forEach(tasks -> tables.add(new Table(tasks)));
+    } catch (RuntimeException failure) {
+      close();
+      throw failure;
+    }
+  }
+
+  /** Returns the scratch memory of all threads together. */
+  static long scratchBytes(Work work) {
+    return NativeMemory.aligned(work.scratchBytes()) * work.processor().threads();
+  }
+
+  /** Returns the size of its tables. */
+  long bytes() {
+    return tables.stream().mapToLong(table -> table.memory.span().bytes()).sum();
+  }
+
+  @Override
+  public void run() {
+    for (int i = 0; i < tables.size(); i++) {
+      tables.get(i).run();
+    }
+  }
+
+  @Override
+  public void close() {
+    tables.forEach(table -> table.memory.close());
+  }
+
+  private long[] encode(Task task) {
+    int words = 1;
+    for (Task.RoutineCall call : task.calls()) {
+      words += 4 + call.addresses().size();
+    }
+    LongBuffer out = LongBuffer.allocate(words);
+    for (Task.RoutineCall call : task.calls()) {
+      List<Location> addresses = call.addresses();
+      long inScratch = 0;
+      for (int i = 0; i < addresses.size(); i++) {
+        inScratch |= addresses.get(i).storage() instanceof Scratch ? 2L << i : 0;
+      }
+      out.put(routines.address(work.processor().isa(), call.routine()));
+      out.put(1L + addresses.size()).put(inScratch).put(call.count());
+      addresses.forEach(location -> out.put(address(location)));
+    }
+    return out.array();
+  }
+
+  private long address(Location location) {
+    Storage storage = location.storage();
+    if (storage == null) {
+      return 0;
+    }
+    Span span = storage instanceof Scratch ? scratch : known.computeIfAbsent(storage, spans);
+    return span.address() + location.offset();
+  }
+
+  private final class Table {
+    private final NativeMemory memory;
+    private final ByteBuffer words;
+
+    /** Where each queue's tasks begin, and at last where all end. */
+    private final long[] bounds;
+
+    Table(List<Task> tasks) {
+      List<long[]> encoded = tasks.stream().map(Launch.this::encode).toList();
+      int threads = work.processor().threads();
+      int queues = tasks.size() > 1 ? threads : 1;
+      int index = queue(queues);
+      int bodies = index + tasks.size() * Long.BYTES;
+      int bytes =
+          Math.toIntExact(
+              bodies + encoded.stream().mapToLong(body -> body.length).sum() * Long.BYTES);
+      memory = new NativeMemory(bytes);
+      long base = memory.span().address();
+      words = memory.span().buffer(0, bytes);
+      words.putLong(Dispatcher.QUEUES, queues);
+      words.putLong(Dispatcher.SCRATCH_STRIDE, scratch.bytes() / threads);
+      words.putLong(Dispatcher.THREAD_NUMBER, Team.threadNumberFunction());
+      words.putLong(Dispatcher.FLOAT_MODE, work.operations() > 0 ? WITHOUT_SUBNORMALS : EXACT);
+      LongBuffer out = words.position(bodies).slice().order(words.order()).asLongBuffer();
+      for (int i = 0; i < tasks.size(); i++) {
+        words.putLong(index + i * Long.BYTES, base + bodies + (long) out.position() * Long.BYTES);
+        out.put(encoded.get(i));
+      }
+      bounds = new long[queues + 1];
+      Arrays.setAll(
+          bounds, q -> base + index + ((long) q * tasks.size() + queues - 1) / queues * Long.BYTES);
+      for (int q = 0; q < queues; q++) {
+        words.putLong(queue(q) + Dispatcher.END, bounds[q + 1]);
+      }
+    }
+
+    void run() {
+      int queues = bounds.length - 1;
+      for (int q = 0; q < queues; q++) {
+        words.putLong(queue(q) + Dispatcher.NEXT, bounds[q]);
+      }
+      Team.run(dispatcher, memory.span().address(), queues == 1);
+    }
+
+    private static int queue(int number) {
+      return (1 + number) * Dispatcher.LINE_BYTES;
+    }
+  }
+}

@@ -1,0 +1,160 @@
+package dev.ingot.runtime.routines;
+
+import dev.ingot.runtime.x86.Place;
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.VectorOp;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+
+/**
+ * Computes something of each row as a whole, in a few sweeps while the row is in the nearest cache.
+ * The count is the number of lines, and its own address is the source's, whose columns are
+ * adjacent. The result may replace the source.
+ */
+public record AlongRows(Job job, long rows, long columns, Strides source, Epilogue epilogue)
+    implements Routine {
+  private static final Register SOURCE = Register.RSI;
+  private static final int VECTORS = 4;
+  private static final List<Vector> TOTALS =
+      List.of(new Vector(4), new Vector(5), new Vector(6), new Vector(7));
+  private static final Vector CENTRE = new Vector(8);
+  private static final Vector FACTOR = new Vector(9);
+
+  /** What is computed of a row. */
+  public sealed interface Job {}
+
+  /** Gives a result of one column. */
+  public record Reduce(Fold fold) implements Job {}
+
+  /** Scales a row to a mean square of 1, after centring it if asked. */
+  public record Normalize(float epsilon, boolean subtractsMean) implements Job {}
+
+  /** Keeps its exponentials in the result, which must hold floats. */
+  public record Softmax() implements Job {}
+
+  @Override
+  public void emit(Code code) {
+    code.load(SOURCE, epilogue.addressAfter(code, 0));
+    code.repeat(
+        code.count(),
+        () -> {
+          code.repeat(
+              rows,
+              Register.RDX,
+              () -> {
+                row(code);
+                advance(code, 0, 1, 0);
+              });
+          advance(code, 1, -rows, 0);
+        });
+  }
+
+  private void row(Code code) {
+    if (job instanceof Reduce reduce) {
+      Vector total = fold(code, reduce.fold(), SOURCE, cell -> {});
+      epilogue.finish(code, List.of(new Cell(total, 0, 0, 0, 1)));
+    } else if (job instanceof Normalize normalize) {
+      normalize(code, normalize);
+    } else {
+      softmax(code);
+    }
+  }
+
+  /** The squares are taken after centring, or a large mean would cancel all their digits. */
+  private void normalize(Code code, Normalize normalize) {
+    Place length = code.constant((float) columns);
+    if (normalize.subtractsMean()) {
+      code.emit(VectorOp.DIV, CENTRE, fold(code, Fold.SUM, SOURCE, cell -> {}), length);
+    } else {
+      code.fill(CENTRE, 0);
+    }
+    Vector squares =
+        fold(
+            code,
+            Fold.SUM,
+            SOURCE,
+            cell -> {
+              code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
+              code.emit(VectorOp.MUL, cell.register(), cell.register(), cell.register());
+            });
+    code.emit(VectorOp.DIV, squares, squares, length);
+    code.emit(VectorOp.ADD, squares, squares, code.constant(normalize.epsilon()));
+    code.emit(VectorOp.SQRT, squares, squares);
+    scale(code, SOURCE, squares);
+  }
+
+  private void softmax(Code code) {
+    Register result = Register.RDI;
+    code.load(result, code.address(0));
+    code.load(CENTRE, fold(code, Fold.MAX, SOURCE, cell -> {}));
+    Vector sum =
+        fold(
+            code,
+            Fold.SUM,
+            SOURCE,
+            cell -> {
+              code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
+              new Functions(code).expOfNegative(cell.register());
+              code.store(result.at(cell.column() * Float.BYTES), cell.register(), cell.lanes());
+            });
+    code.fill(CENTRE, 0);
+    scale(code, result, sum);
+  }
+
+  /** Finishes the row at {@code from}, less the centre and over {@code divisor}. */
+  private void scale(Code code, Register from, Vector divisor) {
+    code.emit(VectorOp.DIV, FACTOR, code.fill(FACTOR, 1), divisor);
+    sweep(
+        code,
+        from,
+        cells -> {
+          for (Cell cell : cells) {
+            code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
+            code.emit(VectorOp.MUL, cell.register(), cell.register(), FACTOR);
+          }
+          epilogue.finish(code, cells);
+        },
+        moved -> epilogue.advance(code, 0, 0, moved));
+  }
+
+  private Vector fold(Code code, Fold fold, Register from, Consumer<Cell> prepare) {
+    List<Vector> totals = TOTALS.subList(0, (int) Math.min(VECTORS, code.isa().vectors(columns)));
+    totals.forEach(total -> fold.begin(code, total));
+    sweep(
+        code,
+        from,
+        cells -> {
+          for (Cell cell : cells) {
+            prepare.accept(cell);
+            fold.add(code, totals.get(cell.register().number()), cell);
+          }
+        },
+        moved -> {});
+    return fold.across(code, totals);
+  }
+
+  /** Loads the row at {@code from} group by group. RSI and RDI keep step with it. */
+  private void sweep(Code code, Register from, Consumer<List<Cell>> body, LongConsumer advance) {
+    Columns.sweep(
+        code,
+        columns,
+        VECTORS * code.isa().lanes(),
+        width -> {
+          List<Cell> cells = Cell.block(code.isa(), 1, 1, width);
+          cells.forEach(cell -> code.load(cell.register(), from.at(cell.column() * Float.BYTES)));
+          body.accept(cells);
+        },
+        moved -> {
+          code.add(SOURCE, moved * Float.BYTES);
+          code.add(Register.RDI, moved * Float.BYTES);
+          advance.accept(moved);
+        });
+  }
+
+  private void advance(Code code, long lines, long rowCount, long columnCount) {
+    code.add(SOURCE, source.offset(lines, rowCount, columnCount));
+    epilogue.advance(code, lines, rowCount, columnCount);
+  }
+}

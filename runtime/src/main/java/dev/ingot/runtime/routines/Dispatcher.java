@@ -1,0 +1,164 @@
+package dev.ingot.runtime.routines;
+
+import static dev.ingot.runtime.x86.Place.Register.R12;
+import static dev.ingot.runtime.x86.Place.Register.R13;
+import static dev.ingot.runtime.x86.Place.Register.R14;
+import static dev.ingot.runtime.x86.Place.Register.R15;
+import static dev.ingot.runtime.x86.Place.Register.RAX;
+import static dev.ingot.runtime.x86.Place.Register.RBP;
+import static dev.ingot.runtime.x86.Place.Register.RBX;
+import static dev.ingot.runtime.x86.Place.Register.RCX;
+import static dev.ingot.runtime.x86.Place.Register.RDI;
+import static dev.ingot.runtime.x86.Place.Register.RDX;
+import static dev.ingot.runtime.x86.Place.Register.RSI;
+import static dev.ingot.runtime.x86.Place.Register.RSP;
+
+import dev.ingot.runtime.x86.Assembler;
+import dev.ingot.runtime.x86.Assembler.Condition;
+import dev.ingot.runtime.x86.Assembler.Label;
+import dev.ingot.runtime.x86.Place.Memory;
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.x86.ScalarOp.Immediate;
+import dev.ingot.runtime.x86.ScalarOp.Single;
+import java.util.List;
+
+/**
+ * The function that each thread of a team runs, on a table of tasks. A thread empties its own queue
+ * first, whose data its cache is likely to hold, and then helps with the others. So all tasks are
+ * done however many threads turn up.
+ *
+ * <p>The table is made of 64-bit words. It starts with a header, followed by a cache line for each
+ * queue. A queue is a range of addresses of tasks. A task is a series of calls that ends with a
+ * zero, and a call is the routine's address, the number of arguments, a bit for each argument that
+ * points into the first thread's scratch memory, and the arguments.
+ */
+public record Dispatcher() implements Routine {
+  /** The most arguments of a call, its count included. */
+  public static final int MAX_ARGUMENTS = Long.SIZE;
+
+  /** The size of the header and of each queue. */
+  public static final int LINE_BYTES = 64;
+
+  /** In the header: the number of queues. */
+  public static final int QUEUES = 0;
+
+  /** In the header: the distance between the scratch memories of two threads. */
+  public static final int SCRATCH_STRIDE = 8;
+
+  /** In the header: the address of a function that returns the thread's number. */
+  public static final int THREAD_NUMBER = 16;
+
+  /** In the header: the floating-point control word under which the tasks run. */
+  public static final int FLOAT_MODE = 24;
+
+  /** In a queue: where the address of its next task lies. Threads move it on. */
+  public static final int NEXT = 0;
+
+  /** In a queue: the value of {@link #NEXT} at which it is empty. */
+  public static final int END = 8;
+
+  static final int ARGUMENT_BYTES = MAX_ARGUMENTS * Long.BYTES;
+
+  private static final int SPILL_BYTES = 4096;
+  private static final List<Register> PRESERVED = List.of(RBX, RBP, R12, R13, R14, R15);
+
+  // Routines change every register, so the state lies on the stack, beyond what they may use.
+  private static final Memory TABLE = state(0);
+  private static final Memory SCRATCH_OFFSET = state(1);
+  private static final Memory QUEUE = state(2);
+  private static final Memory QUEUES_LEFT = state(3);
+  private static final Memory NEXT_CALL = state(4);
+  private static final Memory CALLERS_STACK = state(5);
+  private static final Memory CALLERS_FLOAT_MODE = state(6);
+
+  @Override
+  public void emit(Code code) {
+    Assembler out = code.assembler();
+    PRESERVED.forEach(register -> out.emit(Single.PUSH, register));
+    code.load(RAX, RSP);
+    code.add(RSP, -(ARGUMENT_BYTES + SPILL_BYTES + LINE_BYTES));
+    out.emit(Immediate.AND, RSP, -LINE_BYTES);
+    out.emit(ScalarOp.STORE, RAX, CALLERS_STACK);
+    out.emit(ScalarOp.STORE, RDI, TABLE);
+    out.emit(Single.STORE_FLOAT_MODE, CALLERS_FLOAT_MODE);
+    out.emit(Single.LOAD_FLOAT_MODE, RDI.at(FLOAT_MODE));
+
+    out.emit(Single.CALL, RDI.at(THREAD_NUMBER));
+    out.emit(ScalarOp.LOAD_INT, RAX, RAX);
+    out.emit(ScalarOp.STORE, RAX, QUEUE);
+    code.load(RDI, TABLE);
+    out.emit(ScalarOp.MULTIPLY, RAX, RDI.at(SCRATCH_STRIDE));
+    out.emit(ScalarOp.STORE, RAX, SCRATCH_OFFSET);
+    code.load(RAX, RDI.at(QUEUES));
+    out.emit(ScalarOp.STORE, RAX, QUEUES_LEFT);
+    code.repeat(QUEUES_LEFT, () -> emptyQueue(code, out));
+
+    out.emit(Single.LOAD_FLOAT_MODE, CALLERS_FLOAT_MODE);
+    code.load(RSP, CALLERS_STACK);
+    for (int i = PRESERVED.size() - 1; i >= 0; i--) {
+      out.emit(Single.POP, PRESERVED.get(i));
+    }
+    out.clearUpperLanes();
+  }
+
+  /** Runs the tasks of the current queue, and makes the next one current. */
+  private static void emptyQueue(Code code, Assembler out) {
+    Label empty = new Label();
+    Label nextTask = out.place(new Label());
+    out.emit(Immediate.SET, RDI, LINE_BYTES);
+    out.emit(ScalarOp.MULTIPLY, RDI, QUEUE);
+    out.emit(ScalarOp.ADD, RDI, TABLE);
+    out.emit(Immediate.SET, RAX, Long.BYTES);
+    out.emit(ScalarOp.FETCH_AND_ADD, RAX, RDI.at(LINE_BYTES + NEXT));
+    out.emit(ScalarOp.COMPARE, RAX, RDI.at(LINE_BYTES + END));
+    out.jump(Condition.NOT_LESS, empty);
+    code.load(RSI, RAX.at(0));
+
+    Label nextCall = out.place(new Label());
+    code.load(RAX, RSI.at(0));
+    out.emit(ScalarOp.TEST, RAX, RAX);
+    out.jump(Condition.ZERO, nextTask);
+    copyArguments(code, out);
+    out.emit(ScalarOp.STORE, RSI, NEXT_CALL);
+    out.emit(Single.CALL, RAX);
+    code.load(RSI, NEXT_CALL);
+    out.jump(Condition.ALWAYS, nextCall);
+
+    out.place(empty);
+    Label inRange = new Label();
+    code.load(RDI, TABLE);
+    code.load(RAX, QUEUE);
+    code.add(RAX, 1);
+    out.emit(ScalarOp.COMPARE, RAX, RDI.at(QUEUES));
+    out.jump(Condition.LESS, inRange);
+    code.clear(RAX);
+    out.place(inRange);
+    out.emit(ScalarOp.STORE, RAX, QUEUE);
+  }
+
+  /** Copies the arguments of the call at RSI to the stack, and leaves RSI at the next call. */
+  private static void copyArguments(Code code, Assembler out) {
+    code.load(RCX, RSI.at(Long.BYTES));
+    code.load(RDX, RSI.at(2 * Long.BYTES));
+    code.add(RSI, 3 * Long.BYTES);
+    code.load(RDI, RSP);
+    code.repeat(
+        RCX,
+        () -> {
+          Label shared = new Label();
+          code.load(RBX, RSI.at(0));
+          out.emit(Single.HALVE, RDX);
+          out.jump(Condition.NO_CARRY, shared);
+          out.emit(ScalarOp.ADD, RBX, SCRATCH_OFFSET);
+          out.place(shared);
+          out.emit(ScalarOp.STORE, RBX, RDI.at(0));
+          code.add(RSI, Long.BYTES);
+          code.add(RDI, Long.BYTES);
+        });
+  }
+
+  private static Memory state(int index) {
+    return RSP.at(ARGUMENT_BYTES + SPILL_BYTES + (long) index * Long.BYTES);
+  }
+}

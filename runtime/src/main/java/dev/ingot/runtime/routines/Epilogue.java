@@ -1,0 +1,160 @@
+package dev.ingot.runtime.routines;
+
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.x86.Place.Memory;
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * What a routine does with a result in registers: it applies a chain and stores the outcome. The
+ * routine's first addresses are those of the result and the operands. It changes RAX.
+ *
+ * @param type {@code f32}, or an 8-bit type at whose bounds the values stop
+ * @param operands one for each {@link Term.Combine}, whose columns are adjacent or all one float
+ */
+public record Epilogue(ElementType type, Strides result, List<Term> terms, List<Strides> operands) {
+
+  private static final Register POINTER = Register.RAX;
+
+  /** Returns the epilogue that only stores floats. */
+  public static Epilogue storing(Strides result) {
+    return new Epilogue(ElementType.F32, result, List.of(), List.of());
+  }
+
+  /** Returns this epilogue after one more term, which has no operand. */
+  public Epilogue after(Term first) {
+    return new Epilogue(
+        type, result, Stream.concat(Stream.of(first), terms.stream()).toList(), operands);
+  }
+
+  /**
+   * Returns this epilogue after one more function, whose operand's address follows the result's.
+   */
+  public Epilogue after(Binary function, Strides operand) {
+    return new Epilogue(
+            type, result, terms, Stream.concat(Stream.of(operand), operands.stream()).toList())
+        .after(new Term.Combine(function, false));
+  }
+
+  /** See {@link Strides#withinLine}. */
+  public Epilogue withinLine() {
+    return new Epilogue(
+        type, result.withinLine(), terms, operands.stream().map(Strides::withinLine).toList());
+  }
+
+  /** Returns the place of the routine's own address number {@code index}. */
+  Memory addressAfter(Code code, int index) {
+    return code.address(1 + operands.size() + index);
+  }
+
+  /** Begins sums. If the chain starts with an addition they begin at its operand, which is free. */
+  void beginSums(Code code, List<Cell> cells) {
+    if (!startsWithSum()) {
+      cells.forEach(cell -> code.fill(cell.register(), 0));
+      return;
+    }
+    Strides strides = operands.get(0);
+    code.load(POINTER, code.address(1));
+    for (Cell cell : cells) {
+      VectorOp load = strides.column() == 0 ? VectorOp.BROADCAST : VectorOp.LOAD;
+      code.emit(load, cell.register(), POINTER.at(cell.offset(strides)));
+    }
+  }
+
+  /** Finishes what {@link #beginSums} began. */
+  void finishSums(Code code, List<Cell> cells) {
+    finish(code, cells, startsWithSum() ? 1 : 0);
+  }
+
+  void finish(Code code, List<Cell> cells) {
+    finish(code, cells, 0);
+  }
+
+  /** Asks for the memory that {@link #finish} will touch, so that it arrives during the sums. */
+  void prefetch(Code code, List<Cell> cells) {
+    for (int i = 0; i <= operands.size(); i++) {
+      Strides strides = i == 0 ? result : operands.get(i - 1);
+      if (strides.row() != 0 && strides.column() != 0) {
+        code.load(POINTER, code.address(i));
+        for (Cell cell : cells) {
+          if (cell.column() * strides.column() % Dispatcher.LINE_BYTES == 0) {
+            code.assembler().emit(ScalarOp.Single.PREFETCH_TO_L1, POINTER.at(cell.offset(strides)));
+          }
+        }
+      }
+    }
+  }
+
+  /** Moves the addresses of the result and the operands on. */
+  void advance(Code code, long lines, long rows, long columns) {
+    code.add(code.address(0), result.offset(lines, rows, columns));
+    for (int i = 0; i < operands.size(); i++) {
+      code.add(code.address(1 + i), operands.get(i).offset(lines, rows, columns));
+    }
+  }
+
+  private boolean startsWithSum() {
+    return !terms.isEmpty() && terms.get(0).equals(Term.ADDITION);
+  }
+
+  private void finish(Code code, List<Cell> cells, int done) {
+    Functions functions = new Functions(code);
+    int operand = done;
+    for (Term term : terms.subList(done, terms.size())) {
+      if (term instanceof Term.Combine combine) {
+        combine(code, functions, combine, operand++, cells);
+        continue;
+      }
+      for (Cell cell : cells) {
+        if (term instanceof Term.Apply apply) {
+          functions.apply(apply.function(), apply.alpha(), apply.beta(), cell.register());
+        } else if (term instanceof Term.Affine affine) {
+          functions.affine(cell.register(), affine.scale(), affine.shift());
+        } else {
+          functions.power(cell.register(), ((Term.Power) term).exponent());
+        }
+      }
+    }
+    code.load(POINTER, code.address(0));
+    cells.forEach(cell -> store(code, cell));
+  }
+
+  private void combine(
+      Code code, Functions functions, Term.Combine term, int operand, List<Cell> cells) {
+    Strides strides = operands.get(operand);
+    Vector repeated = code.temporary(Code.TEMPORARIES - 1);
+    code.load(POINTER, code.address(1 + operand));
+    Memory loaded = null;
+    for (Cell cell : cells) {
+      Memory place = POINTER.at(cell.offset(strides));
+      if (strides.column() == 0 && !place.equals(loaded)) {
+        code.emit(VectorOp.BROADCAST, repeated, place);
+        loaded = place;
+      }
+      functions.combine(
+          term.function(),
+          term.reversed(),
+          cell.register(),
+          strides.column() == 0 ? repeated : place);
+    }
+  }
+
+  private void store(Code code, Cell cell) {
+    Memory target = POINTER.at(cell.offset(result));
+    Vector value = cell.register();
+    if (type == ElementType.F32) {
+      code.store(target, value, cell.lanes());
+      return;
+    }
+    boolean signed = type == ElementType.I8;
+    code.emit(VectorOp.MAX, value, value, code.constant(signed ? Byte.MIN_VALUE : 0));
+    code.emit(VectorOp.MIN, value, value, code.constant(signed ? Byte.MAX_VALUE : 255));
+    code.emit(VectorOp.TO_INTS, value, value);
+    code.storeBytes(target, value, cell.lanes(), signed);
+  }
+}

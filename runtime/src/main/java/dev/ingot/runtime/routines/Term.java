@@ -1,0 +1,43 @@
+package dev.ingot.runtime.routines;
+
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Unary;
+import java.util.Locale;
+
+/** One function of the pointwise chain that a routine applies to floats before it stores them. */
+public sealed interface Term {
+  /** Adds the chain's next operand. */
+  Term ADDITION = new Combine(Binary.ADD, false);
+
+  /** A function that {@link Functions#has}. */
+  record Apply(Unary function, float alpha, float beta) implements Term {
+    @Override
+    public String toString() {
+      return function.name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** Computes {@code scale * x + shift}. */
+  record Affine(float scale, float shift) implements Term {
+    @Override
+    public String toString() {
+      return "linear";
+    }
+  }
+
+  /** Raises to a small positive power. */
+  record Power(int exponent) implements Term {
+    @Override
+    public String toString() {
+      return "pow";
+    }
+  }
+
+  /** A function that {@link Functions#has}, with the chain's next operand. */
+  record Combine(Binary function, boolean reversed) implements Term {
+    @Override
+    public String toString() {
+      return function.name().toLowerCase(Locale.ROOT);
+    }
+  }
+}

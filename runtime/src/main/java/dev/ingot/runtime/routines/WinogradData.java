@@ -1,0 +1,67 @@
+package dev.ingot.runtime.routines;
+
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import java.util.stream.IntStream;
+
+/**
+ * Transforms the data under a run of tiles along a line. The count is the number of tiles. The
+ * addresses are the result's and the start of each line under the tiles.
+ *
+ * @param taps which pixels under a tile are not padding
+ * @param result with a line for each pair of points and a row, of whole vectors, for each tile
+ */
+public record WinogradData(Winograd form, long columns, Taps taps, long pixelBytes, Strides result)
+    implements Routine {
+  private static final Register SOURCE = Register.RSI;
+  private static final Register RESULT = Register.RDI;
+  private static final Register OFFSET = Register.RBX;
+
+  @Override
+  public void emit(Code code) {
+    code.load(RESULT, code.address(0));
+    code.clear(OFFSET);
+    code.repeat(
+        code.count(),
+        () -> {
+          Columns.sweep(
+              code,
+              code.isa().vectors(columns) * code.isa().lanes(),
+              code.isa().lanes(),
+              width -> tile(code),
+              moved -> {
+                code.add(OFFSET, moved * Float.BYTES);
+                code.add(RESULT, moved * Float.BYTES);
+              });
+          code.add(OFFSET, form.tile() * pixelBytes);
+          code.add(RESULT, result.row());
+        });
+  }
+
+  private void tile(Code code) {
+    int points = form.points();
+    for (int i = 0; i < points; i++) {
+      int line = i;
+      IntStream.range(0, points).forEach(pixel -> code.fill(new Vector(pixel), 0));
+      code.withLine(
+          SOURCE,
+          code.address(1 + line),
+          OFFSET,
+          () ->
+              IntStream.range(0, points)
+                  .filter(taps::covers)
+                  .forEach(pixel -> code.load(new Vector(pixel), SOURCE.at(pixel * pixelBytes))));
+      form.transformData(
+          code, (value, across) -> code.store(code.spill(line * points + across), value));
+    }
+    for (int i = 0; i < points; i++) {
+      int across = i;
+      for (int line = 0; line < points; line++) {
+        code.load(new Vector(line), code.spill(line * points + across));
+      }
+      form.transformData(
+          code,
+          (value, down) -> code.store(RESULT.at((down * points + across) * result.line()), value));
+    }
+  }
+}

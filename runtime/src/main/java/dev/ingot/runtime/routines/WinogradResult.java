@@ -1,0 +1,59 @@
+package dev.ingot.runtime.routines;
+
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import java.util.stream.IntStream;
+
+/**
+ * Interpolates the products of a run of tiles along a line, and finishes the results. The count is
+ * the number of tiles, and its own address is the products'.
+ *
+ * @param lines how many of a tile's lines lie inside the result
+ * @param rows how many of the pixels in each of them do
+ * @param products with a line for each pair of points and a row for each tile
+ */
+public record WinogradResult(
+    Winograd form, int lines, int rows, long columns, Strides products, Epilogue epilogue)
+    implements Routine {
+  private static final Register PRODUCTS = Register.RSI;
+
+  @Override
+  public void emit(Code code) {
+    code.load(PRODUCTS, epilogue.addressAfter(code, 0));
+    code.repeat(
+        code.count(),
+        () -> {
+          Columns.sweep(
+              code,
+              columns,
+              code.isa().lanes(),
+              lanes -> tile(code, lanes),
+              moved -> {
+                code.add(PRODUCTS, moved * Float.BYTES);
+                epilogue.advance(code, 0, 0, moved);
+              });
+          code.add(PRODUCTS, products.row());
+          epilogue.advance(code, 0, form.tile(), 0);
+        });
+  }
+
+  private void tile(Code code, int lanes) {
+    int points = form.points();
+    for (int i = 0; i < points; i++) {
+      int across = i;
+      form.transformProducts(code, down -> PRODUCTS.at((down * points + across) * products.line()));
+      for (int line = 0; line < lines; line++) {
+        code.store(code.spill(line * points + across), new Vector(line));
+      }
+    }
+    for (int i = 0; i < lines; i++) {
+      int line = i;
+      form.transformProducts(code, across -> code.spill(line * points + across));
+      epilogue.finish(
+          code,
+          IntStream.range(0, rows)
+              .mapToObj(row -> new Cell(new Vector(row), line, row, 0, lanes))
+              .toList());
+    }
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Generators of Ingot's own machine code. A routine is a small loop nest for one thread, with its
+ * sizes, its strides and its pointwise chain built in. It knows nothing of tensors or plans.
+ */
+@NullMarked
+package dev.ingot.runtime.routines;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,190 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Scratch;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.routines.ColumnSoftmax;
+import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.routines.Multiply;
+import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.x86.Isa;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Attention by head and by block of queries, so that the scores never leave a core's cache. They
+ * are kept transposed, with a query in each lane, which makes the softmax purely vertical.
+ *
+ * <p>All operands have the same leading axes and any strides, but for the mask.
+ *
+ * @param mask as {@code [..., key, query]}, adjacent or repeated along the queries
+ */
+public record Attention(
+    Processor processor,
+    Operand q,
+    Operand k,
+    Operand v,
+    @Nullable Operand mask,
+    float scale,
+    Output output)
+    implements Kernel {
+  @Override
+  public String algorithm() {
+    return "blocks";
+  }
+
+  @Override
+  public List<Operand> inputs() {
+    return mask == null ? List.of(q, k, v) : List.of(q, k, v, mask);
+  }
+
+  @Override
+  public long operations() {
+    return 2 * keys() * (q.count() + result().count());
+  }
+
+  @Override
+  public long scratchBytes() {
+    return scores().offset() + keys() * blockBytes();
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    Dims heads = q.shape().dropLast(2);
+    List<Task> tasks = new ArrayList<>();
+    long queries = q.shape().fromEnd(2);
+    long lanes = processor.isa().lanes();
+    long vectors = processor.isa().vectors(queries);
+    List<Range> blocks =
+        Range.upTo(vectors)
+            .split(Range.ceilDiv(vectors * lanes * Float.BYTES, blockBytes()))
+            .stream()
+            .map(some -> new Range(some.start() * lanes, Math.min(queries, some.end() * lanes)))
+            .toList();
+    long parts = Range.ceilDiv(4L * processor.threads(), heads.product());
+    for (long number = 0; number < heads.product(); number++) {
+      Dims head = Dims.of(Boxes.position(heads, number));
+      for (Range some : Range.upTo(blocks.size()).split(parts)) {
+        Task task = new Task();
+        packValues(task, head);
+        for (Range block : blocks.subList((int) some.start(), (int) some.end())) {
+          score(task, head, block);
+          mix(task, head, block);
+        }
+        tasks.add(task);
+      }
+    }
+    return List.of(shared(tasks));
+  }
+
+  /** Values lie far apart among those of other heads, often in the same few sets of the cache. */
+  private void packValues(Task task, Dims head) {
+    Strides packed = new Strides(0, valueBytes(), Float.BYTES);
+    Routine copy = Packing.copy(1, v.shape().fromEnd(1), byRow(Output.strides(v)), byRow(packed));
+    task.call(copy, keys(), List.of(Scratch.at(0), v.at(index(head, 0, 0))));
+  }
+
+  private void score(Task task, Dims head, Range block) {
+    Isa isa = processor.isa();
+    long depth = q.shape().fromEnd(1);
+    Strides turned =
+        Output.strides(q.transposed(Permutation.moving(q.rank(), q.rank() - 1, q.rank() - 2)));
+    Strides dense = new Strides(0, rowBytes(block), Float.BYTES);
+    task.call(
+        Packing.copy(depth, block.size(), turned.withinLine(), dense),
+        1,
+        List.of(turnedQueries(), q.at(index(head, block.start(), 0))));
+    Epilogue epilogue = Epilogue.storing(dense);
+    List<Location> addresses = new ArrayList<>(List.of(scores()));
+    if (mask != null) {
+      epilogue = epilogue.after(Binary.ADD, Output.strides(mask));
+      addresses.add(mask.at(index(head, 0, block.start())));
+    }
+    new PanelProduct(
+            isa,
+            dense.row() / Float.BYTES,
+            depth,
+            Output.strides(k),
+            Slide.POINT,
+            turnedQueries(),
+            dense.row())
+        .add(
+            task,
+            Range.upTo(keys()),
+            List.of(k.at(index(head, 0, 0))),
+            epilogue.after(new Term.Affine(scale, -0f)),
+            addresses);
+    task.call(
+        new ColumnSoftmax((int) isa.vectors(block.size())),
+        keys(),
+        List.of(scores(), reciprocals()));
+  }
+
+  private void mix(Task task, Dims head, Range block) {
+    Isa isa = processor.isa();
+    Epilogue epilogue = output.epilogue(result()).after(Binary.MUL, new Strides(0, Float.BYTES, 0));
+    Strides shares = new Strides(0, Float.BYTES, rowBytes(block));
+    for (Range panel :
+        Range.upTo(v.shape().fromEnd(1)).cutAt((long) Multiply.maxVectors(isa) * isa.lanes())) {
+      long[] index = index(head, block.start(), panel.start());
+      List<Location> addresses = output.addresses(result().at(index), index);
+      addresses.add(1, reciprocals());
+      new PanelProduct(
+              isa,
+              panel.size(),
+              keys(),
+              shares,
+              Slide.POINT,
+              Scratch.at(panel.start() * Float.BYTES),
+              valueBytes())
+          .add(task, Range.upTo(block.size()), List.of(scores()), epilogue, addresses);
+    }
+  }
+
+  /** Turns rows into lines, whose number is no part of a routine. */
+  private static Strides byRow(Strides strides) {
+    return new Strides(strides.row(), 0, strides.column());
+  }
+
+  private static long[] index(Dims head, long row, long column) {
+    return head.append(row, column).toArray();
+  }
+
+  private long keys() {
+    return k.shape().fromEnd(2);
+  }
+
+  private long blockBytes() {
+    return (long) Multiply.maxVectors(processor.isa()) * processor.isa().vectorBytes();
+  }
+
+  private long rowBytes(Range block) {
+    return Range.roundUp(block.size() * Float.BYTES, processor.isa().vectorBytes());
+  }
+
+  private long valueBytes() {
+    return rowBytes(Range.upTo(v.shape().fromEnd(1)));
+  }
+
+  // The scratch memory holds the values, and then these three.
+
+  private Location reciprocals() {
+    return Scratch.at(keys() * valueBytes());
+  }
+
+  private Location turnedQueries() {
+    return reciprocals().plus(blockBytes());
+  }
+
+  private Location scores() {
+    return turnedQueries().plus(q.shape().fromEnd(1) * blockBytes());
+  }
+}

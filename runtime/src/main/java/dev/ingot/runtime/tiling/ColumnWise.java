@@ -1,0 +1,98 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.plan.Temporary;
+import dev.ingot.runtime.routines.ColumnFold;
+import dev.ingot.runtime.routines.Fold;
+import dev.ingot.runtime.routines.Routine;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Folds the middle axis of {@code [outer, rows, columns]}, whose columns are adjacent. Many rows
+ * are folded in chunks first, which threads share and which keep long sums accurate.
+ */
+public final class ColumnWise implements Kernel {
+  private static final long CHUNK_ELEMENTS = 1 << 15;
+  private static final long MIN_CHUNK_ROWS = 16;
+
+  private final Processor processor;
+  private final Fold fold;
+  private final Operand source;
+  private final Output output;
+  private final List<Range> chunks;
+  private final Operand partial;
+
+  /** Takes an output of the shape {@code [outer, 1, columns]}. */
+  public ColumnWise(Processor processor, Fold fold, Operand source, Output output) {
+    this.processor = processor;
+    this.fold = fold;
+    this.source = source;
+    this.output = output;
+    long rows = Math.max(MIN_CHUNK_ROWS, Math.min(1024, CHUNK_ELEMENTS / source.size(2)));
+    chunks = Range.upTo(source.size(1)).split(Range.ceilDiv(source.size(1), rows));
+    Layout layout = Layout.rowMajor(ElementType.F32, source.shape().with(1, chunks.size()));
+    partial = new Operand(new Temporary(layout.bytes()), layout);
+  }
+
+  @Override
+  public Processor processor() {
+    return processor;
+  }
+
+  @Override
+  public Output output() {
+    return output;
+  }
+
+  @Override
+  public String algorithm() {
+    return "columns";
+  }
+
+  @Override
+  public List<Operand> inputs() {
+    return List.of(source);
+  }
+
+  @Override
+  public List<Temporary> workspaces() {
+    return List.of((Temporary) partial.storage());
+  }
+
+  @Override
+  public long cycles() {
+    return 4 * processor.isa().vectors(source.count());
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    if (chunks.size() == 1) {
+      return List.of(shared(tasks(source, chunks, output)));
+    }
+    return List.of(
+        shared(tasks(source, chunks, Output.storing(partial))),
+        shared(tasks(partial, List.of(Range.upTo(chunks.size())), output)));
+  }
+
+  private List<Task> tasks(Operand from, List<Range> pieces, Output to) {
+    Routine routine =
+        new ColumnFold(fold, from.size(2), Output.strides(from).row(), to.epilogue(to.result()));
+    List<Task> tasks = new ArrayList<>();
+    for (long outer = 0; outer < from.size(0); outer++) {
+      for (int i = 0; i < pieces.size(); i++) {
+        List<Location> addresses = to.addresses(to.result().at(outer, i, 0), outer, i, 0);
+        addresses.add(from.at(outer, pieces.get(i).start(), 0));
+        Task task = new Task();
+        task.call(routine, pieces.get(i).size(), addresses);
+        tasks.add(task);
+      }
+    }
+    return tasks;
+  }
+}

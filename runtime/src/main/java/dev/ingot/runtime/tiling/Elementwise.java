@@ -1,0 +1,60 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.routines.Pass;
+import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.Strides;
+import java.util.List;
+
+/**
+ * A pointwise chain or a copy, in one pass. The source has the output's shape, and along the last
+ * axis of more than one element it is adjacent, or a float that repeats.
+ */
+public final class Elementwise extends Layer {
+  public Elementwise(Processor processor, Operand source, Output output) {
+    super(processor, source, Slide.POINT, output);
+  }
+
+  @Override
+  public String algorithm() {
+    return "pass";
+  }
+
+  @Override
+  public List<Operand> inputs() {
+    return List.of(source());
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    return List.of(shared(Boxes.cover(processor(), source(), output(), false, this::pass)));
+  }
+
+  @Override
+  long weightBytes() {
+    return 0;
+  }
+
+  @Override
+  void compute(Task task, Lines from, Lines to, long image, Range lines) {
+    List<Location> addresses =
+        output().addresses(to.at(image, lines.start(), 0, 0), image, lines.start(), 0, 0);
+    addresses.add(from.at(image, lines.start(), 0, 0));
+    task.call(
+        pass(
+            result().size(2),
+            result().size(3),
+            Output.strides(from.view()),
+            output().epilogue(to.view())),
+        lines.size(),
+        addresses);
+  }
+
+  private Routine pass(long rows, long columns, Strides from, Epilogue epilogue) {
+    return new Pass(rows, columns, source().type(), from, epilogue);
+  }
+}

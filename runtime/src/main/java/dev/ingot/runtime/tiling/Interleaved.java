@@ -1,0 +1,56 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.plan.Work;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Kernels of one phase that read one source and write parts of {@code result}, task by task. */
+public record Interleaved(List<Contraction> parts, Operand result) implements Work {
+  @Override
+  public Processor processor() {
+    return parts.get(0).processor();
+  }
+
+  @Override
+  public String algorithm() {
+    return parts.get(0).algorithm();
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    List<Task> merged = new ArrayList<>();
+    for (Contraction part : parts) {
+      List<Task> tasks = part.phases().get(0);
+      for (int i = 0; i < tasks.size(); i++) {
+        if (i == merged.size()) {
+          merged.add(new Task());
+        }
+        merged.get(i).then(tasks.get(i));
+      }
+    }
+    return List.of(merged);
+  }
+
+  @Override
+  public List<Operand> operands() {
+    return parts.stream().flatMap(part -> part.operands().stream()).distinct().toList();
+  }
+
+  @Override
+  public List<String> postOps() {
+    return parts.get(0).postOps();
+  }
+
+  @Override
+  public long scratchBytes() {
+    return parts.get(0).scratchBytes();
+  }
+
+  @Override
+  public long operations() {
+    return parts.stream().mapToLong(Work::operations).sum();
+  }
+}

@@ -1,0 +1,90 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Temporary;
+import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.shape.Dims;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/**
+ * Where a kernel's values go, and the chain that they pass on the way. All views have one shape.
+ * Along its last axis the result is adjacent, and each operand is adjacent or repeats.
+ *
+ * @param operands one for each {@link Term.Combine}
+ */
+public record Output(Operand result, List<Term> terms, List<Operand> operands) {
+  /** Leaves a routine enough arguments for its own addresses. */
+  public static final int MAX_OPERANDS = 32;
+
+  public static Output storing(Operand result) {
+    return new Output(result, List.of(), List.of());
+  }
+
+  /** Applies one change to all its views. */
+  public Output viewed(UnaryOperator<Operand> view) {
+    return new Output(view.apply(result), terms, operands.stream().map(view).toList());
+  }
+
+  /** Lists the result and the operands. */
+  public List<Operand> views() {
+    List<Operand> views = new ArrayList<>(List.of(result));
+    views.addAll(operands);
+    return views;
+  }
+
+  /** Returns the strides of the last three axes, of which those of size 1 count as zero. */
+  static Strides strides(Operand view) {
+    return new Strides(stride(view, 3), stride(view, 2), stride(view, 1));
+  }
+
+  Dims shape() {
+    return result.shape();
+  }
+
+  /** Names the terms. An addition is a {@code sum} if the result replaces its operand. */
+  List<String> names() {
+    List<String> names = new ArrayList<>();
+    Iterator<Operand> others = operands.iterator();
+    for (Term term : terms) {
+      Operand other = term instanceof Term.Combine ? others.next() : null;
+      boolean sums = other != null && term.equals(Term.ADDITION) && isUnderResult(other);
+      names.add(sums ? "sum" : term.toString());
+    }
+    return names;
+  }
+
+  /** Tells whether the result lies in the memory of {@code operand}. */
+  boolean isUnderResult(Operand operand) {
+    return operand.storage() instanceof Temporary read
+        && result.storage() instanceof Temporary written
+        && !read.equals(written)
+        && read.owner().equals(written.owner());
+  }
+
+  /** Returns the epilogue for a result that lies as {@code target} does. */
+  Epilogue epilogue(Operand target) {
+    List<Strides> strides = new ArrayList<>();
+    operands.forEach(operand -> strides.add(strides(operand)));
+    return new Epilogue(result.type(), strides(target), terms, strides);
+  }
+
+  /** Returns the epilogue's addresses at a position, in a list that can take more. */
+  List<Location> addresses(Location target, long... index) {
+    List<Location> addresses = new ArrayList<>();
+    addresses.add(target);
+    operands.forEach(operand -> addresses.add(operand.at(index)));
+    return addresses;
+  }
+
+  private static long stride(Operand view, int fromEnd) {
+    return view.rank() < fromEnd || view.shape().fromEnd(fromEnd) == 1
+        ? 0
+        : view.layout().strides().fromEnd(fromEnd) * view.type().bytes();
+  }
+}

@@ -1,0 +1,52 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.plan.Work;
+import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.routines.Pass;
+import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.routines.Transposition;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The work of a {@link Recipe}. */
+record Packing(
+    Processor processor,
+    Operand source,
+    Operand result,
+    long scratchBytes,
+    Supplier<List<Task>> tasks)
+    implements Work {
+  /**
+   * Returns the fastest copy to adjacent columns, whose addresses are the result and the source.
+   */
+  static Routine copy(long rows, long columns, Strides from, Strides to) {
+    return from.column() == Float.BYTES
+        ? new Pass(rows, columns, ElementType.F32, from, Epilogue.storing(to))
+        : new Transposition(rows, columns, from, to);
+  }
+
+  @Override
+  public String algorithm() {
+    return "panels";
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    return List.of(tasks.get());
+  }
+
+  @Override
+  public List<Operand> operands() {
+    return List.of(source);
+  }
+
+  @Override
+  public List<String> postOps() {
+    return List.of();
+  }
+}

@@ -1,0 +1,109 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Recipe;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.plan.Work;
+import dev.ingot.runtime.routines.Multiply;
+import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.x86.Isa;
+import java.util.List;
+
+/**
+ * Weights as {@link Multiply} streams them. The columns are cut into panels of whole vectors, and a
+ * panel's channels into slabs that fit the cache. Within a slab, rows go by line, tap and channel.
+ * The source has the axes {@code [column, line, tap, channel]}.
+ *
+ * <p>Nothing here depends on the size of the data, so plans for all shapes share one packing.
+ *
+ * @param width the columns of each panel but the last
+ * @param slab the channels of each slab but the last
+ */
+public record Panels(Processor processor, Dims shape, int width, long slab) implements Recipe {
+  /** Returns the panels for a product or a convolution. */
+  public static Panels of(Processor processor, Dims shape) {
+    Isa isa = processor.isa();
+    long vectors = isa.vectors(shape.get(0));
+    int width =
+        (int) Range.ceilDiv(vectors, Range.ceilDiv(vectors, Multiply.maxVectors(isa)))
+            * isa.lanes();
+    long panelBytes = shape.from(1).product() * width * Float.BYTES;
+    long slabs = Range.ceilDiv(panelBytes, processor.cacheBytes() / 4);
+    return new Panels(
+        processor, shape, width, Range.roundUp(Range.ceilDiv(shape.get(3), slabs), 16));
+  }
+
+  /** Returns panels of one vector, as a {@link Stencil} reads them. */
+  public static Panels depthwise(Processor processor, Dims shape) {
+    return new Panels(processor, shape, processor.isa().lanes(), 1);
+  }
+
+  @Override
+  public long floats() {
+    return padded(shape.get(0)) * shape.from(1).product();
+  }
+
+  @Override
+  public Work work(Operand source, Operand result) {
+    return new Packing(
+        processor,
+        source,
+        result,
+        0,
+        () -> panels().stream().map(panel -> pack(source, result, panel)).toList());
+  }
+
+  List<Range> panels() {
+    return Range.upTo(shape.get(0)).cutAt(width);
+  }
+
+  List<Range> slabs() {
+    return Range.upTo(shape.get(3)).cutAt(slab);
+  }
+
+  /** Returns the bytes between two rows of a panel. */
+  long rowBytes(Range panel) {
+    return padded(panel.size()) * Float.BYTES;
+  }
+
+  long bytes(Range panel, Range channels) {
+    return taps() * channels.size() * rowBytes(panel);
+  }
+
+  /** Returns the offset of a slab in bytes. */
+  long offset(Range panel, Range channels) {
+    return taps()
+        * (panel.start() * shape.get(3) * Float.BYTES + channels.start() * rowBytes(panel));
+  }
+
+  private long taps() {
+    return shape.get(1) * shape.get(2);
+  }
+
+  private long padded(long columns) {
+    return Range.roundUp(columns, processor.isa().lanes());
+  }
+
+  private Task pack(Operand source, Operand result, Range panel) {
+    Strides from = Output.strides(source.transposed(Permutation.of(1, 2, 3, 0)));
+    Task task = new Task();
+    for (Range channels : slabs()) {
+      Strides to = new Strides(channels.size() * rowBytes(panel), rowBytes(panel), Float.BYTES);
+      Routine copy = Packing.copy(channels.size(), panel.size(), from, to);
+      for (long line = 0; line < shape.get(1); line++) {
+        Location target =
+            result.at(0).plus(offset(panel, channels) + line * shape.get(2) * to.line());
+        task.call(
+            copy,
+            shape.get(2),
+            List.of(target, source.at(panel.start(), line, 0, channels.start())));
+      }
+    }
+    return task;
+  }
+}

@@ -1,0 +1,40 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.routines.AlongRows;
+import java.util.List;
+
+/** A reduction, a normalisation or a softmax along the last axis, where the source is adjacent. */
+public record RowWise(Processor processor, AlongRows.Job job, Operand source, Output output)
+    implements Kernel {
+  @Override
+  public String algorithm() {
+    return "rows";
+  }
+
+  @Override
+  public List<Operand> inputs() {
+    return List.of(source);
+  }
+
+  @Override
+  public long cycles() {
+    long rows = source.count() / source.shape().fromEnd(1);
+    return 6 * processor.isa().vectors(source.count()) + 100 * rows;
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    return List.of(
+        shared(
+            Boxes.cover(
+                processor,
+                source,
+                output,
+                true,
+                (rows, columns, from, epilogue) ->
+                    new AlongRows(job, rows, columns, from, epilogue))));
+  }
+}

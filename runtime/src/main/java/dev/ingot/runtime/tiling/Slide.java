@@ -1,0 +1,70 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.routines.Taps;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * How a window slides along one axis.
+ *
+ * @param size of the source along the axis
+ * @param pad the padding before the source
+ */
+public record Slide(long size, int taps, int stride, int dilation, int pad) {
+  /** Reads each position of an axis of any size once. */
+  public static final Slide POINT = new Slide(Long.MAX_VALUE / 2, 1, 1, 1, 0);
+
+  /** Equal tiles side by side, each of {@code rows} positions of the window. */
+  record Tiles(long start, int rows, long count, Taps taps) {}
+
+  /** Returns where the window begins at {@code position}, which is negative in the padding. */
+  long first(long position) {
+    return position * stride - pad;
+  }
+
+  /** Returns the extent of the source under so many positions, with any padding. */
+  long extent(long positions) {
+    return (positions - 1) * stride + (taps - 1L) * dilation + 1;
+  }
+
+  /** Returns the part of the source that {@code positions} read, which may be empty. */
+  Range read(Range positions) {
+    long start = Math.max(0, Math.min(size, first(positions.start())));
+    return new Range(
+        start,
+        Math.max(start, Math.min(size, first(positions.start()) + extent(positions.size()))));
+  }
+
+  /** Covers {@code positions} with as few tiles as can be, of nearly one size. */
+  List<Tiles> tiles(Range positions, int maxRows) {
+    long count = Range.ceilDiv(positions.size(), maxRows);
+    List<Tiles> all = new ArrayList<>();
+    long start = positions.start();
+    for (long i = 0; i < count; i++) {
+      int rows = (int) (positions.size() / count + (i < positions.size() % count ? 1 : 0));
+      append(all, start, rows);
+      start += rows;
+    }
+    return all;
+  }
+
+  /** Covers {@code positions} with tiles of {@code rows}, and a last one of the rest. */
+  List<Tiles> tilesOf(Range positions, int rows) {
+    List<Tiles> all = new ArrayList<>();
+    for (long start = positions.start(); start < positions.end(); start += rows) {
+      append(all, start, (int) Math.min(rows, positions.end() - start));
+    }
+    return all;
+  }
+
+  private void append(List<Tiles> all, long start, int rows) {
+    int first = (int) Math.max(0, -first(start));
+    int end = (int) Math.max(0, Math.min(extent(rows), size - first(start)));
+    Tiles last = all.isEmpty() ? null : all.get(all.size() - 1);
+    if (last != null && last.rows == rows && last.taps.first() == first && last.taps.end() == end) {
+      all.set(all.size() - 1, new Tiles(last.start, rows, last.count + 1, last.taps));
+    } else {
+      all.add(new Tiles(start, rows, 1, new Taps(taps, stride, dilation, first, end)));
+    }
+  }
+}

@@ -1,0 +1,237 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Scratch;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.plan.Temporary;
+import dev.ingot.runtime.routines.Dispatcher;
+import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.routines.Winograd;
+import dev.ingot.runtime.routines.WinogradData;
+import dev.ingot.runtime.routines.WinogradResult;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A 3 × 3 convolution of stride 1 in three stages: transforming tiles of the data, a product of
+ * matrices for each pair of points, and transforming back. With many tiles, a task takes a block of
+ * them through all stages in its own cache. With few, the stages are phases, so that each weight is
+ * read by one thread alone.
+ */
+public final class WinogradConvolution implements Kernel {
+  /** The tiles of a block whose weights come from beyond the cache, which hide that wait. */
+  private static final int STREAMING_BLOCK = 56;
+
+  private static final int MIN_BLOCK = 14;
+
+  private final Operand source;
+  private final Slide down;
+  private final Slide across;
+  private final Operand weights;
+  private final WinogradWeights packing;
+  private final Winograd form;
+  private final Output output;
+  private final List<Range> blocks;
+  private final Strides data;
+  private final Strides products;
+  private final @Nullable Temporary workspace;
+
+  /** Takes a source whose channels are adjacent, and {@code weights} as packed. */
+  public WinogradConvolution(
+      Operand source,
+      Slide down,
+      Slide across,
+      Operand weights,
+      WinogradWeights packing,
+      Output output) {
+    this.source = source;
+    this.down = down;
+    this.across = across;
+    this.weights = weights;
+    this.packing = packing;
+    this.form = packing.form();
+    this.output = output;
+    long tiles = source.size(0) * tilesAlong(1) * tilesAlong(2);
+    long cache = packing.processor().cacheBytes();
+    long spare = cache * 3 / 4 - packing.floats() * Float.BYTES;
+    long fitting = spare / (packing.pairs() * (packing.inputs() + packing.outputs()) * Float.BYTES);
+    long size = spare < 0 ? STREAMING_BLOCK : Math.max(MIN_BLOCK, Math.min(2 * MIN_BLOCK, fitting));
+    int threads = packing.processor().threads();
+    boolean staged = tiles < size * threads;
+    blocks =
+        Range.upTo(tiles).split(staged ? 1 : Range.roundUp(Range.ceilDiv(tiles, size), threads));
+    data = matrices(Range.ceilDiv(tiles, blocks.size()), packing.inputs());
+    products = matrices(Range.ceilDiv(tiles, blocks.size()), packing.outputs());
+    workspace = staged ? new Temporary(workspaceBytes()) : null;
+  }
+
+  @Override
+  public Processor processor() {
+    return packing.processor();
+  }
+
+  @Override
+  public Output output() {
+    return output;
+  }
+
+  @Override
+  public String algorithm() {
+    return "winograd" + form.tile();
+  }
+
+  @Override
+  public List<Operand> inputs() {
+    return List.of(source, weights);
+  }
+
+  @Override
+  public List<Temporary> workspaces() {
+    return workspace == null ? List.of() : List.of(workspace);
+  }
+
+  @Override
+  public long scratchBytes() {
+    return workspace == null ? workspaceBytes() : 0;
+  }
+
+  @Override
+  public long operations() {
+    return 2 * result().count() * packing.inputs() * Winograd.WINDOW * Winograd.WINDOW;
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    if (workspace == null) {
+      return List.of(blocks.stream().map(this::allStages).toList());
+    }
+    Range all = blocks.get(0);
+    List<Range> parts = all.split(2L * processor().threads());
+    return List.of(
+        shared(parts.stream().map(some -> transformData(some, 0)).toList()),
+        shared(
+            IntStream.range(0, packing.pairs())
+                .mapToObj(pair -> multiply(pair, all.size()))
+                .toList()),
+        shared(parts.stream().map(some -> transformProducts(some, 0)).toList()));
+  }
+
+  private Task allStages(Range block) {
+    Task task = transformData(block, block.start());
+    IntStream.range(0, packing.pairs()).forEach(pair -> task.then(multiply(pair, block.size())));
+    return task.then(transformProducts(block, block.start()));
+  }
+
+  /** Transforms {@code tiles} into the matrices whose first row is tile number {@code first}. */
+  private Task transformData(Range tiles, long first) {
+    Task task = new Task();
+    long pixelBytes = Output.strides(source).row();
+    Slide whole = new Slide(across.size(), form.points(), form.tile(), 1, across.pad());
+    for (Range run : tiles.cutAt(tilesAlong(2))) {
+      long column = run.start() % tilesAlong(2);
+      for (Slide.Tiles some : whole.tilesOf(new Range(column, column + run.size()), 1)) {
+        List<Location> addresses = new ArrayList<>();
+        addresses.add(dataStart().plus((run.start() - first + some.start() - column) * data.row()));
+        for (int i = 0; i < form.points(); i++) {
+          Location line = Lines.of(source).under(down, image(run), down.first(line(run)) + i, 0);
+          addresses.add(line.plus(whole.first(some.start()) * pixelBytes));
+        }
+        task.call(
+            new WinogradData(form, packing.inputs(), some.taps(), pixelBytes, data),
+            some.count(),
+            addresses);
+      }
+    }
+    return task;
+  }
+
+  private Task multiply(int pair, long tiles) {
+    Task task = new Task();
+    Panels panels = packing.panels();
+    for (Range panel : panels.panels()) {
+      long rowBytes = panels.rowBytes(panel);
+      Location own = weights.at(0).plus(packing.offset(pair, panel));
+      long bytes = rowBytes * packing.inputs();
+      PanelProduct product =
+          new PanelProduct(
+              processor().isa(),
+              rowBytes / Float.BYTES,
+              packing.inputs(),
+              data,
+              Slide.POINT,
+              own,
+              rowBytes);
+      product
+          .prefetching(own.plus(bytes), bytes, product.tiles(tiles), 1)
+          .add(
+              task,
+              tiles,
+              dataStart().plus(pair * data.line()),
+              productsStart().plus(pair * products.line() + panel.start() * Float.BYTES),
+              products.row());
+    }
+    return task;
+  }
+
+  private Task transformProducts(Range tiles, long first) {
+    Task task = new Task();
+    int side = form.tile();
+    Epilogue epilogue = output.epilogue(result());
+    for (Range run : tiles.cutAt(tilesAlong(2))) {
+      long start = run.start() % tilesAlong(2) * side;
+      Range pixels = new Range(start, Math.min(result().size(2), start + run.size() * side));
+      int lines = (int) Math.min(side, result().size(1) - line(run));
+      for (Slide.Tiles some : Slide.POINT.tilesOf(pixels, side)) {
+        long[] index = {image(run), line(run), some.start(), 0};
+        List<Location> addresses = output.addresses(result().at(index), index);
+        addresses.add(
+            productsStart()
+                .plus((run.start() - first + (some.start() - start) / side) * products.row()));
+        task.call(
+            new WinogradResult(form, lines, some.rows(), packing.outputs(), products, epilogue),
+            some.count(),
+            addresses);
+      }
+    }
+    return task;
+  }
+
+  /** Each matrix is a cache line longer than it needs, or all would compete for the same sets. */
+  private Strides matrices(long rows, long columns) {
+    long rowBytes = Range.roundUp(columns * Float.BYTES, packing.processor().isa().vectorBytes());
+    return new Strides(
+        Range.roundUp(rows * rowBytes, 2 * Dispatcher.LINE_BYTES) + Dispatcher.LINE_BYTES,
+        rowBytes,
+        Float.BYTES);
+  }
+
+  private long workspaceBytes() {
+    return packing.pairs() * (data.line() + products.line());
+  }
+
+  private Location dataStart() {
+    return workspace == null ? Scratch.at(0) : new Location(workspace, 0);
+  }
+
+  private Location productsStart() {
+    return dataStart().plus(packing.pairs() * data.line());
+  }
+
+  private long tilesAlong(int axis) {
+    return Range.ceilDiv(output.shape().get(axis), form.tile());
+  }
+
+  private long image(Range run) {
+    return run.start() / tilesAlong(2) / tilesAlong(1);
+  }
+
+  /** Returns the first line of the result that a run of tiles covers. */
+  private long line(Range run) {
+    return run.start() / tilesAlong(2) % tilesAlong(1) * form.tile();
+  }
+}

@@ -1,0 +1,114 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Recipe;
+import dev.ingot.runtime.plan.Scratch;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.plan.Work;
+import dev.ingot.runtime.routines.Multiply;
+import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.routines.Transposition;
+import dev.ingot.runtime.routines.Winograd;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The weights of a 3 × 3 convolution at each of Winograd's pairs of points, as a matrix in {@link
+ * Panels} for each. The source is dense, with the axes {@code [out, in, line, tap]}.
+ */
+public record WinogradWeights(Processor processor, Winograd form, long outputs, long inputs)
+    implements Recipe {
+  private static final int TAPS = Winograd.WINDOW * Winograd.WINDOW;
+
+  /** The outputs that are transformed at once, which fill a cache line of a panel. */
+  private static final int GROUP = 16;
+
+  @Override
+  public long floats() {
+    return pairs() * panels().floats();
+  }
+
+  @Override
+  public Work work(Operand source, Operand result) {
+    return new Packing(
+        processor,
+        source,
+        result,
+        GROUP * inputs * rowFloats() * Float.BYTES,
+        () -> tasks(source, result));
+  }
+
+  /** Returns the number of pairs of points. */
+  int pairs() {
+    return form.points() * form.points();
+  }
+
+  Panels panels() {
+    Dims shape = Dims.of(outputs, 1, 1, inputs);
+    return new Panels(processor, shape, Panels.of(processor, shape).width(), inputs);
+  }
+
+  /** Returns the offset of a panel in bytes. */
+  long offset(long pair, Range panel) {
+    return (pair * Range.roundUp(outputs, processor.isa().lanes()) + panel.start())
+        * inputs
+        * Float.BYTES;
+  }
+
+  private List<Task> tasks(Operand source, Operand result) {
+    Isa isa = processor.isa();
+    Operand factors = factors();
+    long rowBytes = rowFloats() * Float.BYTES;
+    Strides taps = new Strides(0, TAPS * Float.BYTES, Float.BYTES);
+    List<Task> tasks = new ArrayList<>();
+    for (Range panel : panels().panels()) {
+      for (Range group : panel.cutAt(GROUP)) {
+        Task task = new Task();
+        for (Range some :
+            Range.upTo(pairs()).cutAt((long) Multiply.maxVectors(isa) * isa.lanes())) {
+          new PanelProduct(
+                  isa, some.size(), TAPS, taps, Slide.POINT, factors.at(0, some.start()), rowBytes)
+              .add(
+                  task,
+                  group.size() * inputs,
+                  source.at(group.start(), 0, 0, 0),
+                  Scratch.at(some.start() * Float.BYTES),
+                  rowBytes);
+        }
+        Strides from = new Strides(rowBytes, Float.BYTES, inputs * rowBytes);
+        Strides to = new Strides(panels().rowBytes(panel), offset(1, Range.upTo(0)), Float.BYTES);
+        Location target = result.at(group.start() - panel.start()).plus(offset(0, panel));
+        task.call(
+            new Transposition(pairs(), group.size(), from, to),
+            inputs,
+            List.of(target, Scratch.at(0)));
+        tasks.add(task);
+      }
+    }
+    return tasks;
+  }
+
+  /** Returns the matrix that takes nine taps to the pairs of points. */
+  private Operand factors() {
+    Tensor matrix = Tensor.zeros(ElementType.F32, TAPS, rowFloats());
+    for (int tap = 0; tap < TAPS; tap++) {
+      for (int pair = 0; pair < pairs(); pair++) {
+        matrix.setDouble(
+            tap * (int) rowFloats() + pair,
+            form.weightFactor(pair / form.points(), tap / Winograd.WINDOW)
+                * form.weightFactor(pair % form.points(), tap % Winograd.WINDOW));
+      }
+    }
+    return Operand.literal(matrix);
+  }
+
+  private long rowFloats() {
+    return Range.roundUp(pairs(), processor.isa().lanes());
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Cuts kernels into tasks of generated routines, sized for the caches and the threads. Images have
+ * the axes {@code [image, line, pixel, channel]} here, whatever their strides.
+ */
+@NullMarked
+package dev.ingot.runtime.tiling;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,87 @@
+package dev.ingot.runtime.x86;
+
+/**
+ * The vector instructions, each with the prefix, escape and opcode bytes under which Intel's manual
+ * lists it. {@code a} is the first operand and the result.
+ */
+public enum VectorOp {
+  LOAD(0x00, 0x0F, 0x10),
+  STORE(0x00, 0x0F, 0x11),
+  LOAD_FLOAT(0xF3, 0x0F, 0x10, Reach.FLOAT),
+  STORE_FLOAT(0xF3, 0x0F, 0x11, Reach.FLOAT),
+  BROADCAST(0x66, 0x38, 0x18, Reach.FLOAT),
+  ADD(0x00, 0x0F, 0x58),
+  SUB(0x00, 0x0F, 0x5C),
+  MUL(0x00, 0x0F, 0x59),
+  DIV(0x00, 0x0F, 0x5E),
+  /** If either operand is NaN, the result is the last. */
+  MIN(0x00, 0x0F, 0x5D),
+  /** If either operand is NaN, the result is the last. */
+  MAX(0x00, 0x0F, 0x5F),
+  SQRT(0x00, 0x0F, 0x51),
+  AND(0x00, 0x0F, 0x54),
+  OR(0x00, 0x0F, 0x56),
+  XOR(0x00, 0x0F, 0x57),
+  /** Computes {@code a + b * c}. */
+  ADD_PRODUCT(0x66, 0x38, 0xB8),
+  /** Computes {@code a - b * c}. */
+  SUB_PRODUCT(0x66, 0x38, 0xBC),
+  /** Computes {@code a * b + c}. */
+  MUL_THEN_ADD(0x66, 0x38, 0xA8),
+  ROUND(0x66, 0x3A, 0x08),
+  /** Shifts integers left by an immediate. Its result is the middle operand. */
+  SHIFT(0x66, 0x0F, 0x72),
+  FROM_INTS(0x00, 0x0F, 0x5B),
+  TO_INTS(0x66, 0x0F, 0x5B),
+  LOAD_UNSIGNED_BYTES(0x66, 0x38, 0x31, Reach.QUARTER),
+  LOAD_SIGNED_BYTES(0x66, 0x38, 0x21, Reach.QUARTER),
+  /** AVX-512 alone. It keeps the low byte of each integer. */
+  STORE_BYTES(0xF3, 0x38, 0x31, Reach.QUARTER),
+  /** AVX2 alone. The middle operand selects the lanes. */
+  STORE_SELECTED(0x66, 0x38, 0x2E),
+  STORE_LONG(0x66, 0x0F, 0xD6),
+  STORE_BYTE(0x66, 0x3A, 0x14),
+  PACK_INTS(0x66, 0x0F, 0x6B),
+  PACK_SIGNED_SHORTS(0x66, 0x0F, 0x63),
+  PACK_UNSIGNED_SHORTS(0x66, 0x0F, 0x67),
+  INTERLEAVE_LOW(0x00, 0x0F, 0x14),
+  INTERLEAVE_HIGH(0x00, 0x0F, 0x15),
+  SHUFFLE(0x00, 0x0F, 0xC6),
+  INSERT_HALF(0x66, 0x3A, 0x18),
+  EXTRACT_HALF(0x66, 0x3A, 0x19),
+  /** AVX2 alone. */
+  SHUFFLE_HALVES(0x66, 0x3A, 0x06),
+  /** AVX-512 alone. */
+  SHUFFLE_QUARTERS(0x66, 0x3A, 0x23),
+  /** AVX-512 alone. It loads 16 bits into a mask register. */
+  LOAD_MASK(0x00, 0x0F, 0x90);
+
+  final int prefix;
+  final int map;
+  final int opcode;
+  final Reach reach;
+
+  VectorOp(int prefix, int escape, int opcode) {
+    this(prefix, escape, opcode, Reach.VECTOR);
+  }
+
+  VectorOp(int prefix, int escape, int opcode, Reach reach) {
+    this.prefix = prefix == 0x66 ? 1 : prefix == 0xF3 ? 2 : 0;
+    this.map = escape == 0x0F ? 1 : escape == 0x38 ? 2 : 3;
+    this.opcode = opcode;
+    this.reach = reach;
+  }
+
+  /** How much memory an operand covers. AVX-512 counts short offsets in this unit. */
+  enum Reach {
+    VECTOR(64),
+    QUARTER(16),
+    FLOAT(4);
+
+    final int bytes;
+
+    Reach(int bytes) {
+      this.bytes = bytes;
+    }
+  }
+}
