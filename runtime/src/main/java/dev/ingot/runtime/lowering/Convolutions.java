@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,7 @@ final class Convolutions {
   private static final int IMAGE_CHANNELS = 3;
 
   /** With fewer output channels than this, a transposed convolution leaves its vectors empty. */
-  private static final int NARROW = 8;
+  static final int NARROW = 8;
 
   private final Emitter emitter;
   private final Chains chains;
@@ -75,7 +76,9 @@ final class Convolutions {
     }
     Convolution.Transposed conv = (Convolution.Transposed) operation;
     if (shape.get(1) < NARROW && tiles(conv)) {
-      return chains.apply(tiled(x, all.get(1), shape), withBias);
+      BinaryOperator<Operand> multiply =
+          (a, b) -> products.multiply(a, b, null, List.of(), Permutation.identity(x.rank()));
+      return chains.apply(tiled(emitter, x, all.get(1), shape, multiply), withBias);
     }
     Operand inputMajor = grouped(all.get(1), conv.groups());
     int in = inputMajor.rank() - x.rank();
@@ -136,14 +139,14 @@ final class Convolutions {
   }
 
   /** Computes all of a tile in one product, and then interleaves the rows of the tiles. */
-  private Operand tiled(Operand x, Operand w, Dims shape) {
+  static Operand tiled(
+      Emitter emitter, Operand x, Operand w, Dims shape, BinaryOperator<Operand> multiply) {
     int spatial = x.rank() - 2;
     Permutation channelsLast = Permutation.channelsLast(x.rank());
     Operand pixels = emitter.transposed(x, channelsLast);
     Operand tile = emitter.transposed(w, channelsLast);
     Operand matrix = emitter.reshaped(tile, Dims.of(w.size(0), w.count() / w.size(0)));
-    Operand product =
-        products.multiply(pixels, matrix, null, List.of(), Permutation.identity(x.rank()));
+    Operand product = multiply.apply(pixels, matrix);
     // From [n, pixel..., tap..., c] to [n, (pixel, tap)..., c].
     Operand tiles =
         emitter.reshaped(product, pixels.shape().dropLast(1).append(tile.shape().from(1)));

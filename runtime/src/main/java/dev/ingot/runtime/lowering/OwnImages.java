@@ -109,7 +109,7 @@ final class OwnImages {
         });
   }
 
-  /** Tells whether each pixel becomes a tile of its own, of enough channels to fill vectors. */
+  /** Tells whether each pixel becomes a tile of its own. */
   boolean spreads(Convolution.Transposed conv, Operand x, Operand w) {
     return Convolutions.tiles(conv)
         && w.isWholeConstant()

@@ -80,7 +80,24 @@ final class OwnKernels {
     if (node.operation() instanceof Convolution.Transposed conv
         && images.spreads(conv, x, w)
         && generates(node, "conv_transpose")) {
-      return Optional.of(images.spread(conv, x, w, withBias(all, x.rank(), 1, links)));
+      Dims shape = conv.resultType().shape();
+      List<Link> chain = withBias(all, x.rank(), 1, links);
+      return Optional.of(
+          shape.get(1) < Convolutions.NARROW
+              ? chains.apply(
+                  Convolutions.tiled(
+                      emitter,
+                      x,
+                      w,
+                      shape,
+                      (a, b) ->
+                          products.multiply(
+                              a,
+                              b.transposed(Permutation.of(1, 0)),
+                              a.shape().dropLast(1).append(b.size(1)),
+                              List.of())),
+                  chain)
+              : images.spread(conv, x, w, chain));
     }
     return Optional.empty();
   }

@@ -105,19 +105,16 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
   private void finish(Code code, List<Cell> cells, int done) {
     Functions functions = new Functions(code);
     int operand = done;
+    List<Vector> values = cells.stream().map(Cell::register).toList();
     for (Term term : terms.subList(done, terms.size())) {
       if (term instanceof Term.Combine combine) {
         combine(code, functions, combine, operand++, cells);
-        continue;
-      }
-      for (Cell cell : cells) {
-        if (term instanceof Term.Apply apply) {
-          functions.apply(apply.function(), apply.alpha(), apply.beta(), cell.register());
-        } else if (term instanceof Term.Affine affine) {
-          functions.affine(cell.register(), affine.scale(), affine.shift());
-        } else {
-          functions.power(cell.register(), ((Term.Power) term).exponent());
-        }
+      } else if (term instanceof Term.Apply apply) {
+        functions.apply(apply.function(), apply.alpha(), apply.beta(), values);
+      } else if (term instanceof Term.Affine affine) {
+        functions.affine(values, affine.scale(), affine.shift());
+      } else {
+        values.forEach(value -> functions.power(value, ((Term.Power) term).exponent()));
       }
     }
     code.load(POINTER, code.address(0));

@@ -102,13 +102,23 @@ public final class Functions {
     };
   }
 
-  void apply(Unary function, float alpha, float beta, Vector x) {
+  /** Applies a function to several registers. The cheapest load their constants once for all. */
+  void apply(Unary function, float alpha, float beta, List<Vector> values) {
     switch (function) {
-      case RELU -> code.emit(MAX, x, code.fill(a, 0), x);
-      case CLIP -> clip(x, alpha, beta);
+      case RELU -> bound(MAX, 0, values);
+      case CLIP -> {
+        bound(MAX, alpha, values);
+        bound(MIN, beta, values);
+      }
+      default -> values.forEach(x -> applyToOne(function, alpha, beta, x));
+    }
+  }
+
+  private void applyToOne(Unary function, float alpha, float beta, Vector x) {
+    switch (function) {
       case LEAKY_RELU -> leak(x, code.constant(alpha));
       case HARDSIGMOID -> {
-        affine(x, alpha, beta);
+        affine(List.of(x), alpha, beta);
         clip(x, 0, 1);
       }
       case HARDSWISH -> {
@@ -120,11 +130,12 @@ public final class Functions {
       }
       case SIGMOID -> {
         negate(kept, x);
+        clip(kept, EXP_VANISHES, EXP_OVERFLOWS);
         divideByOnePlusExp(x, code.fill(x, 1));
       }
       case SILU -> {
         negate(kept, x);
-        divideByOnePlusExp(x, x);
+        gate(x);
       }
       case GELU_TANH -> geluTanh(x);
       case GELU -> gelu(x);
@@ -143,8 +154,7 @@ public final class Functions {
       case FLOOR -> code.emit(VectorOp.ROUND, x, x, DOWN);
       case CEIL -> code.emit(VectorOp.ROUND, x, x, UP);
       case ROUND -> code.emit(VectorOp.ROUND, x, x, TO_NEAREST);
-      case LOG, SOFTPLUS, SIGN, SIN, COS, NOT ->
-          throw new IllegalArgumentException("no code is generated for " + function);
+      default -> throw new IllegalArgumentException("no code is generated for " + function);
     }
   }
 
@@ -174,8 +184,9 @@ public final class Functions {
     }
   }
 
-  void affine(Vector x, float scale, float shift) {
-    code.emit(MUL_THEN_ADD, x, code.fill(a, scale), code.constant(shift));
+  void affine(List<Vector> values, float scale, float shift) {
+    code.fill(a, scale);
+    values.forEach(x -> code.emit(MUL_THEN_ADD, x, a, code.constant(shift)));
   }
 
   void power(Vector x, int exponent) {
@@ -185,9 +196,15 @@ public final class Functions {
     }
   }
 
-  void clip(Vector x, float min, float max) {
-    code.emit(MAX, x, code.fill(a, min), x);
-    code.emit(MIN, x, code.fill(a, max), x);
+  private void clip(Vector x, float min, float max) {
+    bound(MAX, min, List.of(x));
+    bound(MIN, max, List.of(x));
+  }
+
+  /** The value comes last, so that it wins if it is NaN. */
+  private void bound(VectorOp op, float limit, List<Vector> values) {
+    code.fill(a, limit);
+    values.forEach(x -> code.emit(op, x, a, x));
   }
 
   /** Takes the exponential of what is at most zero, leaving the last two temporaries alone. */
@@ -207,9 +224,15 @@ public final class Functions {
     code.emit(MUL, x, a, b);
   }
 
+  /** Multiplies by the sigmoid of minus the last temporary, which may lose a NaN that x has. */
+  private void gate(Vector x) {
+    code.emit(MAX, kept, kept, code.constant(EXP_VANISHES));
+    code.emit(MIN, kept, kept, code.constant(EXP_OVERFLOWS));
+    divideByOnePlusExp(x, x);
+  }
+
   /** Divides by one more than the exponential of the last temporary. */
   private void divideByOnePlusExp(Vector result, Vector dividend) {
-    clip(kept, EXP_VANISHES, EXP_OVERFLOWS);
     exp(kept);
     code.emit(ADD, kept, kept, code.constant(1));
     code.emit(DIV, result, dividend, kept);
@@ -219,9 +242,9 @@ public final class Functions {
   private void geluTanh(Vector x) {
     double factor = -2 * Math.sqrt(2 / Math.PI);
     code.emit(MUL, kept, x, x);
-    affine(kept, (float) (factor * 0.044715), (float) factor);
+    affine(List.of(kept), (float) (factor * 0.044715), (float) factor);
     code.emit(MUL, kept, kept, x);
-    divideByOnePlusExp(x, x);
+    gate(x);
   }
 
   /** Computes {@code relu(x) - |x| * tail(|x|)}, which needs no division. */
