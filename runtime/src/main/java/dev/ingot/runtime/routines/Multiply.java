@@ -46,6 +46,11 @@ public record Multiply(
   /** The channels in one turn of the innermost loop. */
   public static final int UNROLL = 4;
 
+  /** From this depth on a panel outgrows the nearest cache, and is fetched into it rows ahead. */
+  private static final int LONG_SUM = 128;
+
+  private static final int ROWS_AHEAD = 8;
+
   private static final Register SOURCE = RSI;
   private static final Register WEIGHTS = RDX;
   private static final Register AHEAD = RDI;
@@ -130,6 +135,12 @@ public record Multiply(
       Place[] weights = new Place[vectors];
       for (int v = 0; v < vectors; v++) {
         Memory place = WEIGHTS.at(channel * weightStep + (long) v * isa.vectorBytes());
+        if (depth >= LONG_SUM && v * isa.vectorBytes() % Dispatcher.LINE_BYTES == 0) {
+          code.assembler()
+              .emit(
+                  ScalarOp.Single.PREFETCH_TO_L1,
+                  WEIGHTS.at(place.offset() + ROWS_AHEAD * weightStep));
+        }
         weights[v] = v < held ? code.temporary(1 + v) : place;
         if (v < held) {
           code.load(code.temporary(1 + v), place);

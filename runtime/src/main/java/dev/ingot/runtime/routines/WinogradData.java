@@ -2,6 +2,7 @@ package dev.ingot.runtime.routines;
 
 import dev.ingot.runtime.x86.Place.Register;
 import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.ScalarOp;
 import java.util.stream.IntStream;
 
 /**
@@ -43,14 +44,7 @@ public record WinogradData(Winograd form, long columns, Taps taps, long pixelByt
     for (int i = 0; i < points; i++) {
       int line = i;
       IntStream.range(0, points).forEach(pixel -> code.fill(new Vector(pixel), 0));
-      code.withLine(
-          SOURCE,
-          code.address(1 + line),
-          OFFSET,
-          () ->
-              IntStream.range(0, points)
-                  .filter(taps::covers)
-                  .forEach(pixel -> code.load(new Vector(pixel), SOURCE.at(pixel * pixelBytes))));
+      code.withLine(SOURCE, code.address(1 + line), OFFSET, () -> loadLine(code));
       form.transformData(
           code, (value, across) -> code.store(code.spill(line * points + across), value));
     }
@@ -62,6 +56,19 @@ public record WinogradData(Winograd form, long columns, Taps taps, long pixelByt
       form.transformData(
           code,
           (value, down) -> code.store(RESULT.at((down * points + across) * result.line()), value));
+    }
+  }
+
+  /** Loads a line of a tile, and asks for what the next tile adds to it. */
+  private void loadLine(Code code) {
+    for (int pixel = 0; pixel < form.points(); pixel++) {
+      if (taps.covers(pixel)) {
+        code.load(new Vector(pixel), SOURCE.at(pixel * pixelBytes));
+      }
+      if (pixel < form.tile()) {
+        code.assembler()
+            .emit(ScalarOp.Single.PREFETCH_TO_L2, SOURCE.at((pixel + form.points()) * pixelBytes));
+      }
     }
   }
 }

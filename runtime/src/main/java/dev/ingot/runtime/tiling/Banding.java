@@ -106,17 +106,15 @@ public final class Banding {
   private static double saving(List<Layer> layers) {
     Band band = new Band(layers);
     Processor processor = band.processor();
-    if (band.workingBytes() > processor.cacheBytes() * 5 / 8 || overwritesWhatItReads(layers)) {
+    if (band.workingBytes() > processor.cacheBytes() / 2 || overwritesWhatItReads(layers)) {
       return Double.NEGATIVE_INFINITY;
     }
     double apart = layers.stream().mapToLong(Layer::cycles).sum();
     for (Layer layer : layers.subList(0, layers.size() - 1)) {
       double bytes = (double) layer.result().count() * Float.BYTES;
       // A tensor that is small beside the caches mostly stays in them.
-      apart +=
-          CYCLES_PER_BYTE
-              * bytes
-              * Math.min(1, bytes / (double) (processor.cacheBytes() * processor.threads()));
+      double caches = (double) (processor.cacheBytes() * processor.threads());
+      apart += CYCLES_PER_BYTE * Math.max(0, bytes - caches / 8) * Math.min(1, bytes / caches);
     }
     return apart - band.cycles();
   }
