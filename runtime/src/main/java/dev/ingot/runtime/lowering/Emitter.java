@@ -193,8 +193,29 @@ final class Emitter {
   }
 
   Operand reshaped(Operand operand, Dims shape) {
-    Operand source = operand.layout().reshaped(shape).isPresent() ? operand : rowMajor(operand);
+    Operand source =
+        operand.layout().reshaped(shape).isPresent()
+            ? operand
+            : arranged(operand, reshapable(operand, shape));
     return source.with(source.layout().reshaped(shape).orElseThrow());
+  }
+
+  /**
+   * Returns a format in which {@code operand} can be seen under {@code shape}. If its innermost
+   * axis becomes part of an image's channels, as in a channel shuffle, those stay last.
+   */
+  private static Format reshapable(Operand operand, Dims shape) {
+    Layout layout = operand.layout();
+    if (shape.rank() < 4 || layout.rank() <= shape.rank() || layout.isBlocked()) {
+      return Format.rowMajor(layout.rank());
+    }
+    int innermost = Generator.innermost(layout.format(), layout.shape());
+    return Format.channelsLast(shape.rank())
+        .of(layout.type(), shape)
+        .reshaped(layout.shape())
+        .filter(view -> view.strides().get(innermost) < shape.get(1))
+        .map(Layout::format)
+        .orElse(Format.rowMajor(layout.rank()));
   }
 
   /** Lists the layouts that earlier plans have packed {@code weights} into. */

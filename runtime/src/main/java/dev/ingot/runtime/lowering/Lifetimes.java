@@ -19,7 +19,7 @@ import java.util.Set;
 final class Lifetimes {
   private static final int FOREVER = Integer.MAX_VALUE;
 
-  /** The position of the last node that reads each value, or a view of it. */
+  /** The position of the last node that makes or reads each value, or a view of it. */
   private final Map<Value, Integer> lastReaders = new HashMap<>();
 
   private final Map<Storage, Lifetime> lifetimes = new HashMap<>();
@@ -27,6 +27,7 @@ final class Lifetimes {
 
   Lifetimes(Program program) {
     for (int i = 0; i < program.nodes().size(); i++) {
+      lastReaders.put(program.nodes().get(i).result(), i);
       for (Value operand : program.nodes().get(i).operands()) {
         lastReaders.put(operand.root(), i);
       }

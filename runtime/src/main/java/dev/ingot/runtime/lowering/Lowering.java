@@ -223,7 +223,7 @@ public final class Lowering {
       return reductions.lower(alongAxes, this::operand, links);
     }
     if (operation instanceof Assembly.Concat concat) {
-      return chains.apply(concatenations.lower(node.result(), all, concat.axis(), shape), links);
+      return chains.apply(concatenations.lower(node, all, concat.axis()), links);
     }
     if (operation instanceof Assembly assembly) {
       return assemblies.lower(assembly, all, shape, links);

@@ -50,6 +50,10 @@ public final class PlanCache implements AutoCloseable {
       arena.close();
       arena = larger;
     }
+    if (nanos != null) {
+      // Otherwise the first step that uses the team would be charged for waking it.
+      plan.run(inputs, outputs, arena.span(), queue, null);
+    }
     plan.run(inputs, outputs, arena.span(), queue, nanos);
   }
 
