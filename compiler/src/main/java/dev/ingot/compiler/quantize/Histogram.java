@@ -7,6 +7,12 @@ import java.util.Arrays;
  * squared error. Giving up a few outliers buys finer steps for all the rest.
  */
 final class Histogram {
+  /** Whether the levels reach every number that was seen. */
+  enum Outliers {
+    KEPT,
+    CLIPPED
+  }
+
   /** The bins on each side of zero. */
   private static final int BINS = 4096;
 
@@ -41,7 +47,11 @@ final class Histogram {
     }
   }
 
-  Levels bestLevels() {
+  Levels levels(Outliers outliers) {
+    return outliers == Outliers.KEPT ? Levels.spanning(low, high) : withLeastError();
+  }
+
+  private Levels withLeastError() {
     double[] below = clippingErrors(negative, -low);
     double[] above = clippingErrors(positive, high);
     double count = (double) (Arrays.stream(negative).sum() + Arrays.stream(positive).sum());

@@ -13,6 +13,8 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,7 +54,10 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
     return new Quantizer(CompileOptions.defaults(), LoadOptions.defaults(), DEFAULT_WEIGHT_BITS);
   }
 
-  /** Runs the samples to find each value's range, and again to compare the result with f32. */
+  /**
+   * Runs the samples to find each value's range. It then quantises with and without the outliers,
+   * and keeps the model whose results are closer to those of f32.
+   */
   public QuantizedModel quantize(ModelFile model, Calibration calibration) {
     Graph graph =
         PlainCalls.of(Ingot.compile(model, compileOptions).inspection().graph(Stage.SIMPLIFIED));
@@ -80,14 +85,28 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
             statistics.forEach(
                 (value, own) -> own.add(Objects.requireNonNull(values.get(value.name()))));
           });
-      Graph quantized = rewrite(graph, selection, seen);
-      Comparison comparison = new Comparison();
-      try (Model rounded = load(quantized, quantized.precision())) {
-        samples.accept(inputs -> comparison.add(inputs, original.run(inputs), rounded.run(inputs)));
+      // Outliers are noise in some networks, and carry the signal in others.
+      List<QuantizedModel> candidates = new ArrayList<>();
+      for (Histogram.Outliers outliers : Histogram.Outliers.values()) {
+        Graph quantized = rewrite(graph, selection, seen, outliers);
+        Comparison comparison = new Comparison();
+        try (Model rounded = load(quantized, quantized.precision())) {
+          samples.accept(
+              inputs -> comparison.add(inputs, original.run(inputs), rounded.run(inputs)));
+        }
+        candidates.add(
+            new QuantizedModel(
+                quantized,
+                compileOptions.withoutBindings(),
+                selection.layers().size(),
+                comparison));
       }
-      return new QuantizedModel(
-          quantized, compileOptions.withoutBindings(), selection.layers().size(), comparison);
+      return Collections.max(candidates, Comparator.comparingDouble(Quantizer::sumOfCosines));
     }
+  }
+
+  private static double sumOfCosines(QuantizedModel model) {
+    return model.errors().stream().mapToDouble(OutputError::cosine).filter(Double::isFinite).sum();
   }
 
   private Model load(Graph graph, Precision precision) {
@@ -104,7 +123,11 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
     return copy;
   }
 
-  private Graph rewrite(Graph graph, Selection selection, Function<Node, Statistics> seen) {
+  private Graph rewrite(
+      Graph graph,
+      Selection selection,
+      Function<Node, Statistics> seen,
+      Histogram.Outliers outliers) {
     Map<Node, Node> rounded = new HashMap<>();
     Graph result =
         graph.rebuild(
@@ -116,7 +139,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
                   operands.set(
                       i,
                       rounded.computeIfAbsent(
-                          copies.get(i), x -> seen.apply(range.get()).levels().round(x)));
+                          copies.get(i), x -> seen.apply(range.get()).levels(outliers).round(x)));
                 }
               }
               return selection

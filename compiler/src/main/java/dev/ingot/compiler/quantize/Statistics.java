@@ -55,12 +55,12 @@ final class Statistics {
         });
   }
 
-  Levels levels() {
+  Levels levels(Histogram.Outliers outliers) {
     if (count == 0) {
       throw new IngotException(
           value + " is empty for every sample, so it has no range to quantise");
     }
-    return histogram.bestLevels();
+    return histogram.levels(outliers);
   }
 
   double[] means(int axis) {
