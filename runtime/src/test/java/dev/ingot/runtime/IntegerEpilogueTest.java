@@ -17,10 +17,12 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -121,6 +123,18 @@ class IntegerEpilogueTest {
     assertThat(run.result().toLongArray()).containsOnly(255L * 64 * weight);
     long parts = Math.abs(weight) <= 64 || Library.hasVnni() ? 1 : 2;
     assertThat(run.step("y", "matmul").operations()).isEqualTo(parts * 2 * 4 * 64 * 16);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 0", "37, 36", "1031, 517", "49152, 49151", "49152, 1536"})
+  void findsTheLevelsWhereverTheExtremesLie(int count, int place) {
+    float[] values = new float[count];
+    Arrays.fill(values, 1);
+    values[0] = -51;
+    values[place] = 459;
+    Run run = Run.of(k -> k.dynamicLevels(k.input(0)).as("y"), Tensor.of(values, count));
+    assertThat(run.result().toFloatArray())
+        .containsExactly(count == 1 ? new float[] {459f / 255, 0} : new float[] {2, 26});
   }
 
   private static Kernel layer(Script s, Value x) {

@@ -149,7 +149,8 @@ final class Calls {
           named(in.get(0), in.get(1), optional(2), window(), integer(call.get(Convolution.GROUPS)));
       case "conv_integer" -> named(all(), window(), integer(call.get(Convolution.GROUPS)));
       case "linear" -> named(in.get(0), in.get(1), optional(2));
-      case "matmul", "matmul_integer", "where", "quantize", "dequantize" -> named(all());
+      case "matmul", "matmul_integer", "where", "quantize", "dequantize", "dynamic_levels" ->
+          named(all());
       case "attention" ->
           named(
               in.get(0), in.get(1), in.get(2), optional(3), JavaText.real(call.get(Product.SCALE)));

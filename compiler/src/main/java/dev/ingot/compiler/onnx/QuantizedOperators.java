@@ -2,12 +2,10 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Product;
-import dev.ingot.ir.op.Reduce;
-import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -81,16 +79,12 @@ final class QuantizedOperators {
     return ir.slice(repeated, axis, Dim.ZERO, x.size(axis));
   }
 
-  /** The range always includes zero. If it holds nothing else, the scale is 1. */
   private static List<Node> dynamicQuantize(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Integer> axes = Emitter.axesFrom(x, 0);
-    Node low = ir.call(Binary.MIN, ir.squeeze(ir.reduce(Reduce.REDUCE_MIN, x, axes), axes), 0);
-    Node high = ir.call(Binary.MAX, ir.squeeze(ir.reduce(Reduce.REDUCE_MAX, x, axes), axes), 0);
-    Node step = ir.call(Binary.DIV, ir.sub(high, low), 255);
-    Node scale = ir.keepWhere(ir.call(Binary.GREATER, step, 0), step, 1);
+    Node levels = ir.call(Quantization.DYNAMIC_LEVELS, x);
+    Node scale = ir.reshape(ir.slice(levels, 0, Dim.ZERO, Dim.ONE), List.of());
     Node zero =
-        ir.call(Conversion.QUANTIZE, ir.call(Unary.NEG, low), scale, ir.scalar(ElementType.U8, 0));
+        ir.cast(ir.reshape(ir.slice(levels, 0, Dim.ONE, Dim.ONE), List.of()), ElementType.U8);
     return List.of(ir.call(Conversion.QUANTIZE, x, scale, zero), scale, zero);
   }
 

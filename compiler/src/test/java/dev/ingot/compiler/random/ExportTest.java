@@ -62,6 +62,7 @@ class ExportTest {
         "pad(cum_sum(x, axis=2), pads=[0, 0, 1, 0, 0, 2], mode=\"reflect\")",
         "gather_elements(x, arg_sort(x, axis=2, size=3, descending=true), axis=2)",
         "add(x, cast(mul(iota(size=m), sizes(values=[n], type=\"i64\")), type=\"f32\"))",
+        "dynamic_levels(x)",
         "dequantize(quantize(x, each, z), each, z)"
       })
   void meansTheSameToOnnxRuntime(String expression) {

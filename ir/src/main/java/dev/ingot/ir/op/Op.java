@@ -9,6 +9,7 @@ public sealed interface Op
     permits Unary,
         Binary,
         Conversion,
+        Quantization,
         Convolution,
         Product,
         Pool,

@@ -26,6 +26,8 @@ import java.util.function.UnaryOperator;
 
 /** Lowers reductions, normalisations and softmax of floats to Ingot's own routines. */
 final class OwnReductions {
+  private static final int MAX_PARTS = 32;
+
   private final Generator generator;
   private final Emitter emitter;
   private final Chains chains;
@@ -46,6 +48,9 @@ final class OwnReductions {
     if (operation instanceof AlongAxes.Softmax softmax && !softmax.logarithmic()) {
       return Optional.of(byRows("softmax", new AlongRows.Softmax(), x, softmax.axis(), links));
     }
+    if (operation instanceof AlongAxes.Levels) {
+      return Optional.of(chains.apply(Reductions.levels(emitter, ranges(x)), links));
+    }
     if (operation instanceof AlongAxes.Normalize norm) {
       List<Link> all = new ArrayList<>();
       if (norm.scale() != null) {
@@ -65,6 +70,25 @@ final class OwnReductions {
             && !shape.equals(x.shape())
         ? Optional.of(reduce(reduce.reduction(), x, shape, links))
         : Optional.empty();
+  }
+
+  /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
+  private Operand ranges(Operand x) {
+    long parts = MAX_PARTS;
+    while (parts > 1 && x.count() % parts != 0) {
+      parts--;
+    }
+    Operand dense = emitter.dense(x);
+    Layout rows = Layout.rowMajor(ElementType.F32, Dims.of(parts, x.count() / parts));
+    Operand ends = emitter.allocate(Layout.rowMajor(ElementType.F32, Dims.of(parts, 2)));
+    emitter.run(
+        "range",
+        new RowWise(
+            generator.processor(),
+            new AlongRows.Range(),
+            dense.with(rows.at(dense.layout().offset())),
+            Output.storing(ends)));
+    return ends;
   }
 
   private Link alongRows(Binary function, Operand vector, int rank) {

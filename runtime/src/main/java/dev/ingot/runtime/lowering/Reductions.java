@@ -8,6 +8,7 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Accumulate;
 import dev.ingot.runtime.loops.Rank;
 import dev.ingot.runtime.loops.RunningSum;
+import dev.ingot.runtime.loops.SpreadLevels;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Binary;
@@ -41,6 +42,9 @@ final class Reductions {
     ValueType type = operation.resultType();
     if (operation instanceof AlongAxes.Reduce reduce) {
       return reduce(reduce.reduction(), x, type.shape(), links);
+    }
+    if (operation instanceof AlongAxes.Levels) {
+      return chains.apply(levels(emitter, x), links);
     }
     if (operation instanceof AlongAxes.Softmax softmax) {
       return softmax(
@@ -79,6 +83,11 @@ final class Reductions {
                 layout,
                 List.of(x));
     return chains.apply(result, links);
+  }
+
+  static Operand levels(Emitter emitter, Operand x) {
+    Layout pair = Layout.rowMajor(ElementType.F32, Dims.of(2));
+    return emitter.compute("levels", new SpreadLevels(), pair, List.of(x));
   }
 
   Operand softmax(Operand x, int axis, Algorithm algorithm, List<Link> links) {

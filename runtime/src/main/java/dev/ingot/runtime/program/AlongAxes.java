@@ -59,6 +59,15 @@ public sealed interface AlongAxes extends Operation {
     }
   }
 
+  /** See {@link Recorder#dynamicLevels}. */
+  record Levels(Value x) implements AlongAxes {
+    @Override
+    public ValueType resultType() {
+      Operands.requireType(x, ElementType.F32);
+      return x.type().with(Dims.of(2));
+    }
+  }
+
   /** See {@link Recorder#cumSum}. */
   record CumSum(Value x, int axis) implements AlongAxes {
     @Override

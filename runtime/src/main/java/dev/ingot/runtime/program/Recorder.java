@@ -242,6 +242,13 @@ public final class Recorder {
         .thenQuantize(scale, zeroPoint);
   }
 
+  /**
+   * The scale and the zero point, as two floats, that spread 256 levels over {@code x} and zero.
+   */
+  public Kernel dynamicLevels(Value x) {
+    return kernel(new AlongAxes.Levels(x));
+  }
+
   /** Computes {@code (x - zeroPoint) * scale}. */
   public Kernel dequantize(Value x, Value scale, Value zeroPoint) {
     return kernel(new Pointwise.Dequantize(x, scale, zeroPoint));

@@ -28,6 +28,9 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
   /** Gives a result of one column. */
   public record Reduce(Fold fold) implements Job {}
 
+  /** Gives two columns: the least and the greatest of the row's elements and zero. */
+  public record Range() implements Job {}
+
   /** Scales a row to a mean square of 1, after centring it if asked. */
   public record Normalize(float epsilon, boolean subtractsMean) implements Job {}
 
@@ -55,11 +58,38 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
     if (job instanceof Reduce reduce) {
       Vector total = fold(code, reduce.fold(), SOURCE, cell -> {});
       epilogue.finish(code, List.of(new Cell(total, 0, 0, 0, 1)));
+    } else if (job instanceof Range) {
+      range(code);
     } else if (job instanceof Normalize normalize) {
       normalize(code, normalize);
     } else {
       softmax(code);
     }
+  }
+
+  private void range(Code code) {
+    List<Vector> lows = TOTALS.subList(0, 2);
+    List<Vector> highs = TOTALS.subList(2, 4);
+    TOTALS.forEach(total -> code.fill(total, 0));
+    sweep(
+        code,
+        SOURCE,
+        cells -> {
+          for (Cell cell : cells) {
+            Vector value = cell.register();
+            if (cell.lanes() < code.isa().lanes()) {
+              code.emit(VectorOp.AND, value, value, code.lanes(cell.lanes(), -1, 0));
+            }
+            Fold.MIN.add(code, lows.get(value.number() % 2), value);
+            Fold.MAX.add(code, highs.get(value.number() % 2), value);
+          }
+        },
+        moved -> {});
+    epilogue.finish(
+        code,
+        List.of(
+            new Cell(Fold.MIN.across(code, lows), 0, 0, 0, 1),
+            new Cell(Fold.MAX.across(code, highs), 0, 0, 1, 1)));
   }
 
   /** The squares are taken after centring, or a large mean would cancel all their digits. */

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The nodes and initializers of the ONNX graph that is being written. A value is its name. */
 final class Body {
@@ -79,9 +80,14 @@ final class Body {
 
     /** Writes the node as a step toward another's value. */
     String result() {
-      String name = fresh(type);
-      write(name, name);
-      return name;
+      return results(1).get(0);
+    }
+
+    List<String> results(int count) {
+      List<String> names = Stream.generate(() -> fresh(type)).limit(count).toList();
+      names.subList(0, count - 1).forEach(name -> node.text(2, name));
+      write(names.get(count - 1), names.get(0));
+      return names;
     }
 
     void write(String value, String label) {

@@ -63,6 +63,7 @@ final class Spelling {
       case "cast" -> of("Cast").with("to", Fields.code(node.type().element()));
       case "quantize" -> conversion("QuantizeLinear");
       case "dequantize" -> conversion("DequantizeLinear");
+      case "dynamic_levels" -> levels();
       case "matmul" -> of("MatMul");
       case "matmul_integer" -> of("MatMulInteger");
       case "linear" -> linear();
@@ -178,6 +179,18 @@ final class Spelling {
             vector(body, node.operand(1), length),
             vector(body, node.operand(2), length));
     return axes.isEmpty() ? operator : operator.with("axis", axes.get(0));
+  }
+
+  private Operator levels() {
+    List<String> results = of("DynamicQuantizeLinear").results(3);
+    String zero =
+        body.operator("Cast", results.get(2)).with("to", Fields.code(ElementType.F32)).result();
+    String axes = body.integers(List.of(0));
+    return body.operator(
+            "Concat",
+            body.apply("Unsqueeze", results.get(1), axes),
+            body.apply("Unsqueeze", zero, axes))
+        .with("axis", 0);
   }
 
   private Operator linear() {
