@@ -59,11 +59,25 @@ final class Launch implements Runnable, AutoCloseable {
     return tables.stream().mapToLong(table -> table.memory.span().bytes()).sum();
   }
 
+  /** Returns what runs {@code launches} in order, calling the team once for all of them. */
+  static Runnable together(List<Launch> launches) {
+    List<Table> all = launches.stream().flatMap(launch -> launch.tables.stream()).toList();
+    return () -> launches.get(0).run(all);
+  }
+
   @Override
   public void run() {
-    for (int i = 0; i < tables.size(); i++) {
-      tables.get(i).run();
+    run(tables);
+  }
+
+  private void run(List<Table> phases) {
+    long next = 0;
+    boolean alone = true;
+    for (int i = phases.size() - 1; i >= 0; i--) {
+      next = phases.get(i).reset(next);
+      alone &= phases.get(i).queues() == 1;
     }
+    Team.run(dispatcher, next, alone);
   }
 
   @Override
@@ -135,12 +149,18 @@ final class Launch implements Runnable, AutoCloseable {
       }
     }
 
-    void run() {
-      int queues = bounds.length - 1;
-      for (int q = 0; q < queues; q++) {
+    int queues() {
+      return bounds.length - 1;
+    }
+
+    /** Fills the queues again, puts this phase before another or none, and returns its address. */
+    long reset(long nextPhase) {
+      for (int q = 0; q < queues(); q++) {
         words.putLong(queue(q) + Dispatcher.NEXT, bounds[q]);
       }
-      Team.run(dispatcher, memory.span().address(), queues == 1);
+      words.putLong(Dispatcher.UNFINISHED, (bounds[queues()] - bounds[0]) / Long.BYTES);
+      words.putLong(Dispatcher.NEXT_PHASE, nextPhase);
+      return memory.span().address();
     }
 
     private static int queue(int number) {

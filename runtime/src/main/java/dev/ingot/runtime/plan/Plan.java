@@ -68,7 +68,7 @@ final class Plan implements AutoCloseable {
 
   /** Estimates the native memory of its code and its tables. */
   long codeBytes() {
-    long tables = binding == null ? 0 : binding.launches.stream().mapToLong(Launch::bytes).sum();
+    long tables = binding == null ? 0 : binding.tableBytes;
     return primitives.size() * PRIMITIVE_BYTES + routines.count() * ROUTINE_BYTES + tables;
   }
 
@@ -105,6 +105,11 @@ final class Plan implements AutoCloseable {
     private final List<Launch> launches = new ArrayList<>();
     private final List<Elements> inputs;
     private final Runnable[] steps;
+
+    /** As {@link #steps}, but the first of neighbouring launches runs them all. */
+    private final Runnable[] joinedSteps;
+
+    private final long tableBytes;
     private final List<Elements> outputs;
 
     Binding(Span arena, Queue queue) {
@@ -113,6 +118,8 @@ final class Plan implements AutoCloseable {
         inputs = schedule.inputs().stream().map(this::elements).toList();
         steps = schedule.steps().stream().map(step -> bind(step, queue)).toArray(Runnable[]::new);
         outputs = schedule.outputs().stream().map(this::elements).toList();
+        joinedSteps = joined(steps);
+        tableBytes = launches.stream().mapToLong(Launch::bytes).sum();
       } catch (RuntimeException failure) {
         close();
         throw failure;
@@ -125,9 +132,11 @@ final class Plan implements AutoCloseable {
       }
       for (int i = 0; i < steps.length; i++) {
         try {
-          long start = nanos == null ? 0 : System.nanoTime();
-          steps[i].run();
-          if (nanos != null) {
+          if (nanos == null) {
+            joinedSteps[i].run();
+          } else {
+            long start = System.nanoTime();
+            steps[i].run();
             nanos[i] = System.nanoTime() - start;
           }
         } catch (IngotException fault) {
@@ -148,6 +157,21 @@ final class Plan implements AutoCloseable {
     public void close() {
       invocations.forEach(Invocation::close);
       launches.forEach(Launch::close);
+    }
+
+    private static Runnable[] joined(Runnable[] steps) {
+      Runnable[] joined = steps.clone();
+      for (int start = 0; start < steps.length; start++) {
+        List<Launch> neighbours = new ArrayList<>();
+        for (int i = start; i < steps.length && joined[i] instanceof Launch launch; i++) {
+          neighbours.add(launch);
+          joined[i] = () -> {};
+        }
+        if (!neighbours.isEmpty()) {
+          joined[start] = Launch.together(neighbours);
+        }
+      }
+      return joined;
     }
 
     private Runnable bind(Step step, Queue queue) {

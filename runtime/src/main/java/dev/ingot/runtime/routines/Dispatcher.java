@@ -22,13 +22,15 @@ import dev.ingot.runtime.x86.ScalarOp;
 import dev.ingot.runtime.x86.ScalarOp.Immediate;
 import dev.ingot.runtime.x86.ScalarOp.Single;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
- * The function that each thread of a team runs, on a table of tasks. A thread empties its own queue
- * first, whose data its cache is likely to hold, and then helps with the others. So all tasks are
- * done however many threads turn up.
+ * The function that each thread of a team runs, on a list of phases. In each, a thread empties its
+ * own queue of tasks, whose data its cache is likely to hold, and then helps with the others. It
+ * goes on when all tasks are done, not when all threads have come, so a thread that the system has
+ * put aside holds up no more than its task. A long wait gives the core away.
  *
- * <p>The table is made of 64-bit words. It starts with a header, followed by a cache line for each
+ * <p>A phase is a table of 64-bit words. It starts with a header, followed by a cache line for each
  * queue. A queue is a range of addresses of tasks. A task is a series of calls that ends with a
  * zero, and a call is the routine's address, the number of arguments, a bit for each argument that
  * points into the first thread's scratch memory, and the arguments.
@@ -52,6 +54,12 @@ public record Dispatcher() implements Routine {
   /** In the header: the floating-point control word under which the tasks run. */
   public static final int FLOAT_MODE = 24;
 
+  /** In the header: the number of tasks that have not ended. Threads count it down. */
+  public static final int UNFINISHED = 32;
+
+  /** In the header: the address of the next phase, or zero. */
+  public static final int NEXT_PHASE = 40;
+
   /** In a queue: where the address of its next task lies. Threads move it on. */
   public static final int NEXT = 0;
 
@@ -61,6 +69,15 @@ public record Dispatcher() implements Routine {
   static final int ARGUMENT_BYTES = MAX_ARGUMENTS * Long.BYTES;
 
   private static final int SPILL_BYTES = 4096;
+
+  /** A waiting thread spins so many times, yields so many times, and then takes naps. */
+  private static final int SPINS = 128;
+
+  private static final int YIELDS = 256;
+  private static final int NAP_NANOS = 20_000;
+  private static final int SYSTEM_YIELD = 24;
+  private static final int SYSTEM_SLEEP = 35;
+
   private static final List<Register> PRESERVED = List.of(RBX, RBP, R12, R13, R14, R15);
 
   // Routines change every register, so the state lies on the stack, beyond what they may use.
@@ -71,28 +88,40 @@ public record Dispatcher() implements Routine {
   private static final Memory NEXT_CALL = state(4);
   private static final Memory CALLERS_STACK = state(5);
   private static final Memory CALLERS_FLOAT_MODE = state(6);
+  private static final Memory THREAD = state(7);
+  private static final Memory MINUS_TASKS_DONE = state(8);
 
   @Override
   public void emit(Code code) {
     Assembler out = code.assembler();
     PRESERVED.forEach(register -> out.emit(Single.PUSH, register));
     code.load(RAX, RSP);
-    code.add(RSP, -(ARGUMENT_BYTES + SPILL_BYTES + LINE_BYTES));
+    code.add(RSP, -(ARGUMENT_BYTES + SPILL_BYTES + 2 * LINE_BYTES));
     out.emit(Immediate.AND, RSP, -LINE_BYTES);
     out.emit(ScalarOp.STORE, RAX, CALLERS_STACK);
     out.emit(ScalarOp.STORE, RDI, TABLE);
     out.emit(Single.STORE_FLOAT_MODE, CALLERS_FLOAT_MODE);
-    out.emit(Single.LOAD_FLOAT_MODE, RDI.at(FLOAT_MODE));
 
     out.emit(Single.CALL, RDI.at(THREAD_NUMBER));
     out.emit(ScalarOp.LOAD_INT, RAX, RAX);
-    out.emit(ScalarOp.STORE, RAX, QUEUE);
+    out.emit(ScalarOp.STORE, RAX, THREAD);
     code.load(RDI, TABLE);
     out.emit(ScalarOp.MULTIPLY, RAX, RDI.at(SCRATCH_STRIDE));
     out.emit(ScalarOp.STORE, RAX, SCRATCH_OFFSET);
+
+    Label nextPhase = out.place(new Label());
+    out.emit(ScalarOp.STORE, RDI, TABLE);
+    out.emit(Single.LOAD_FLOAT_MODE, RDI.at(FLOAT_MODE));
+    out.emit(Immediate.SET, MINUS_TASKS_DONE, 0);
+    code.load(RAX, THREAD);
+    out.emit(ScalarOp.STORE, RAX, QUEUE);
     code.load(RAX, RDI.at(QUEUES));
     out.emit(ScalarOp.STORE, RAX, QUEUES_LEFT);
     code.repeat(QUEUES_LEFT, () -> emptyQueue(code, out));
+    awaitOthers(code, out);
+    code.load(RDI, RBX.at(NEXT_PHASE));
+    out.emit(ScalarOp.TEST, RDI, RDI);
+    out.jump(Condition.NOT_ZERO, nextPhase);
 
     out.emit(Single.LOAD_FLOAT_MODE, CALLERS_FLOAT_MODE);
     code.load(RSP, CALLERS_STACK);
@@ -104,6 +133,14 @@ public record Dispatcher() implements Routine {
 
   /** Runs the tasks of the current queue, and makes the next one current. */
   private static void emptyQueue(Code code, Assembler out) {
+    Label inRange = new Label();
+    code.load(RDI, TABLE);
+    code.load(RAX, QUEUE);
+    out.emit(ScalarOp.COMPARE, RAX, RDI.at(QUEUES));
+    out.jump(Condition.LESS, inRange);
+    out.emit(Immediate.SET, QUEUE, 0);
+    out.place(inRange);
+
     Label empty = new Label();
     Label nextTask = out.place(new Label());
     out.emit(Immediate.SET, RDI, LINE_BYTES);
@@ -114,6 +151,7 @@ public record Dispatcher() implements Routine {
     out.emit(ScalarOp.COMPARE, RAX, RDI.at(LINE_BYTES + END));
     out.jump(Condition.NOT_LESS, empty);
     code.load(RSI, RAX.at(0));
+    out.emit(Single.DECREMENT, MINUS_TASKS_DONE);
 
     Label nextCall = out.place(new Label());
     code.load(RAX, RSI.at(0));
@@ -126,15 +164,30 @@ public record Dispatcher() implements Routine {
     out.jump(Condition.ALWAYS, nextCall);
 
     out.place(empty);
-    Label inRange = new Label();
-    code.load(RDI, TABLE);
-    code.load(RAX, QUEUE);
-    code.add(RAX, 1);
-    out.emit(ScalarOp.COMPARE, RAX, RDI.at(QUEUES));
-    out.jump(Condition.LESS, inRange);
-    code.clear(RAX);
-    out.place(inRange);
-    out.emit(ScalarOp.STORE, RAX, QUEUE);
+    code.add(QUEUE, 1);
+  }
+
+  /** Reports this thread's tasks, and waits for all others. It leaves the phase in RBX. */
+  private static void awaitOthers(Code code, Assembler out) {
+    Label done = new Label();
+    Consumer<Runnable> unlessDone =
+        wait -> {
+          code.load(RAX, RBX.at(UNFINISHED));
+          out.emit(ScalarOp.TEST, RAX, RAX);
+          out.jump(Condition.ZERO, done);
+          wait.run();
+        };
+    code.load(RBX, TABLE);
+    code.load(RAX, MINUS_TASKS_DONE);
+    out.emit(ScalarOp.FETCH_AND_ADD, RAX, RBX.at(UNFINISHED));
+    code.repeat(SPINS, RBP, () -> unlessDone.accept(out::pause));
+    code.repeat(YIELDS, RBP, () -> unlessDone.accept(() -> out.callSystem(SYSTEM_YIELD)));
+    Label nap = out.place(new Label());
+    out.emit(ScalarOp.LOAD_ADDRESS, RDI, out.constant(0, 0, NAP_NANOS, 0));
+    code.clear(RSI);
+    unlessDone.accept(() -> out.callSystem(SYSTEM_SLEEP));
+    out.jump(Condition.ALWAYS, nap);
+    out.place(done);
   }
 
   /** Copies the arguments of the call at RSI to the stack, and leaves RSI at the next call. */

@@ -119,6 +119,17 @@ public final class Assembler {
     put(0xC3);
   }
 
+  /** Tells the processor that this is a waiting loop. */
+  public void pause() {
+    opcode(0xF390);
+  }
+
+  /** Calls Linux by the number of a system call. It changes RAX, RCX and R11. */
+  public void callSystem(int number) {
+    emit(ScalarOp.Immediate.SET, Register.RAX, number);
+    opcode(0x0F05);
+  }
+
   /** Clears the upper parts of the vector registers, which would slow the caller's SSE code. */
   public void clearUpperLanes() {
     put(0xC5);
