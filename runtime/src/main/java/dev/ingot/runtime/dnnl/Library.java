@@ -1,8 +1,9 @@
 package dev.ingot.runtime.dnnl;
 
 import com.sun.jna.NativeLibrary;
-import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.IngotException;
+import java.io.File;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,17 +18,21 @@ public final class Library {
   /** The OpenMP runtimes that oneDNN is built with, by JavaCPP's names. */
   private static final List<String> OPEN_MP = List.of("gomp@.1", "iomp5", "omp");
 
+  private static final String LINUX_OPEN_MP = "/org/bytedeco/dnnl/linux-x86_64/libgomp.so.1";
+
   private static @Nullable dnnl_engine engine;
+  private static @Nullable String unpackedOpenMp;
 
   private Library() {}
 
   /**
-   * Loads the native code, unless that has been done.
+   * Loads the native code that every model needs, unless that has been done. Where Ingot generates
+   * routines that is only OpenMP, and oneDNN follows when a plan first asks for it.
    *
    * @throws IngotException if there is none for this system
    */
   public static void load() {
-    engine();
+    openMp();
   }
 
   /**
@@ -61,28 +66,42 @@ public final class Library {
     return has(dnnl.dnnl_cpu_isa_avx512_core);
   }
 
-  /**
-   * Returns the instructions for Ingot's own routines, which follow oneDNN's choice. They use the
-   * calling convention and the system calls of Linux.
-   */
-  public static Optional<Isa> isa() {
-    load();
-    if (!Loader.getPlatform().equals("linux-x86_64")
-        || openMp().isEmpty()
-        || !has(dnnl.dnnl_cpu_isa_avx2)) {
-      return Optional.empty();
+  /** Returns the path of the OpenMP runtime that comes with oneDNN. */
+  static synchronized Optional<String> openMp() {
+    if (unpackedOpenMp == null && Host.isa().isPresent()) {
+      unpackedOpenMp = unpackOpenMp();
     }
-    return Optional.of(has(dnnl.dnnl_cpu_isa_avx512_core) ? Isa.AVX512 : Isa.AVX2);
-  }
-
-  /** Returns the path of the OpenMP runtime that oneDNN was loaded with. */
-  static Optional<String> openMp() {
+    if (unpackedOpenMp != null) {
+      return Optional.of(unpackedOpenMp);
+    }
+    engine();
     Map<String, String> loaded = Loader.getLoadedLibraries();
     return OPEN_MP.stream().map(loaded::get).filter(Objects::nonNull).findFirst();
   }
 
+  /** Unpacks OpenMP to where JavaCPP will find it too, and loads it. */
+  private static String unpackOpenMp() {
+    try {
+      File file = Loader.cacheResource(Library.class, LINUX_OPEN_MP);
+      if (file == null) {
+        throw new IOException(LINUX_OPEN_MP + " is not on the class path");
+      }
+      NativeLibrary.getInstance(file.getPath());
+      return file.getPath();
+    } catch (IOException | LinkageError failure) {
+      throw cannotLoad(failure);
+    }
+  }
+
+  private static IngotException cannotLoad(Throwable failure) {
+    return new IngotException(
+        "oneDNN cannot be loaded on %s (Linux needs glibc 2.34 or later): %s"
+            .formatted(Loader.getPlatform(), failure.getMessage()),
+        failure);
+  }
+
   private static boolean has(int instructions) {
-    load();
+    engine();
     return (dnnl.dnnl_get_effective_cpu_isa() & instructions) == instructions;
   }
 
@@ -94,10 +113,7 @@ public final class Library {
         check(dnnl.dnnl_engine_create(created, dnnl.dnnl_cpu, 0), "create an engine");
         engine = created;
       } catch (LinkageError failure) {
-        throw new IngotException(
-            "oneDNN cannot be loaded on %s (Linux needs glibc 2.34 or later): %s"
-                .formatted(Loader.getPlatform(), failure.getMessage()),
-            failure);
+        throw cannotLoad(failure);
       }
     }
     return engine;
