@@ -74,7 +74,10 @@ final class Pipeline {
         options.rules().of(stage).isEmpty() ? graph : driver.run(graph, stage, rewrites);
     rewrites.addAll(passes);
     rewrites.addAll(RuleSet.builtIn().of(stage));
-    return driver.run(prepared, stage, rewrites);
+    Graph rewritten = driver.run(prepared, stage, rewrites);
+    return stage == Stage.FUSED
+        ? driver.resume(rewritten, stage, RuleSet.chains().all())
+        : rewritten;
   }
 
   /**

@@ -40,7 +40,9 @@ class BuiltInRulesTest {
   }
 
   static Stream<Named<Rule>> rules() {
-    return RuleSet.builtIn().all().stream().map(rule -> Named.of(rule.name(), rule));
+    return Stream.of(RuleSet.builtIn(), RuleSet.chains())
+        .flatMap(rules -> rules.all().stream())
+        .map(rule -> Named.of(rule.name(), rule));
   }
 
   @ParameterizedTest

@@ -57,7 +57,7 @@ class GoldenFileTest {
     Path file =
         write(
             "--- options\r\n--dim n=5\r\n--patterns my rules.pat\r\n--- model\r\na b/net.onnx\r\n");
-    assertThat(run(file).actualText()).contains("graph net(x: f32[5])", "y = max(x, y.neg)");
+    assertThat(run(file).actualText()).contains("graph net(x: f32[5])", "y = neg(x) |> max(_, x)");
   }
 
   @ParameterizedTest

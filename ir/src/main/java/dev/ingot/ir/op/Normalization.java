@@ -17,11 +17,13 @@ public enum Normalization implements Op {
 
   @Override
   public Signature signature() {
-    return switch (this) {
-      case SOFTMAX, LOG_SOFTMAX -> Signature.of(1, Attributes.AXIS);
-      case LAYER_NORM -> Signature.of(1, EPSILON).upTo(3);
-      case RMS_NORM -> Signature.of(1, EPSILON).upTo(2);
-    };
+    Signature plain =
+        switch (this) {
+          case SOFTMAX, LOG_SOFTMAX -> Signature.of(1, Attributes.AXIS);
+          case LAYER_NORM -> Signature.of(1, EPSILON).upTo(3);
+          case RMS_NORM -> Signature.of(1, EPSILON).upTo(2);
+        };
+    return plain.with(Trait.NORM);
   }
 
   @Override

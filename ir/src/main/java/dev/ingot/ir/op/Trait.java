@@ -8,6 +8,8 @@ public enum Trait {
   BINARY,
   /** Heavy enough to be worth taking post-ops. */
   KERNEL,
+  /** Normalises each row of its first operand. */
+  NORM,
   /** Takes {@code (x, w, b?)}, and each output channel is linear in its weights plus its bias. */
   WEIGHTED,
   /** Can read its first operand through the transposition that {@code x_perm} gives. */

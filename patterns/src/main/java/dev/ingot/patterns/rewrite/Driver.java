@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.patterns.rewrite.Match.Rejected;
 import dev.ingot.patterns.rewrite.Remark.Outcome;
@@ -80,6 +81,14 @@ public final class Driver {
     misses.put(stage, run.nearMisses);
     Verifier.verify(run.graph);
     return run.graph;
+  }
+
+  /** As {@link #run}, but the near misses of the stage's last run stay, ahead of the new ones. */
+  public Graph resume(Graph graph, Stage stage, List<? extends Rewrite> rewrites) {
+    List<Remark> earlier = misses.getOrDefault(stage, List.of());
+    Graph result = run(graph, stage, rewrites);
+    misses.merge(stage, earlier, (later, kept) -> Shapes.concat(kept, later));
+    return result;
   }
 
   /** Returns, stage by stage, the rewrites in order and then the near misses of its last run. */

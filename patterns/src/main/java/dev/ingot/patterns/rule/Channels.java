@@ -76,6 +76,11 @@ final class Channels {
     return reshape(spread, withOnes(weights.shape().subList(0, 2), weights.rank()));
   }
 
+  /** Returns the kernel's bias, or zeros if it has none. */
+  Node bias() {
+    return kernel.operands().size() > 2 ? kernel.operand(2) : perOutput(Node.literal(0));
+  }
+
   private static List<Dim> withOnes(List<Dim> leading, int rank) {
     return Shapes.concat(leading, Collections.nCopies(rank - leading.size(), Dim.ONE));
   }

@@ -7,6 +7,7 @@ import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -211,6 +212,78 @@ enum Guard {
           in.value(0).type().element() == ElementType.I8, typed(in.value(0)) + " is unsigned");
     }
   },
+
+  /** {@code smaller(a, b)}: {@code a} is broadcast along some axis of {@code b}, and not it. */
+  SMALLER(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      TensorType a = in.value(0).type();
+      TensorType b = in.value(1).type();
+      return unless(
+          a.broadcastsInto(b) && !b.broadcastsInto(a.withShape(Shapes.toRank(a.shape(), b.rank()))),
+          typed(in.value(0)) + " is no smaller than " + typed(in.value(1)));
+    }
+  },
+
+  /** {@code per_pixel(k)}: {@code k} is a convolution with a window of one, and no padding. */
+  PER_PIXEL(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          Pixels.areSeparate(in.value(0)), quote(in.value(0)) + " has a wider window, or padding");
+    }
+  },
+
+  /** {@code subsamples(s)}: the slice {@code s} takes every n-th pixel of a whole axis. */
+  SUBSAMPLES(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          Pixels.areSubsampled(in.value(0)),
+          quote(in.value(0)) + " does not step over a whole spatial axis");
+    }
+  },
+
+  /** {@code only_subsampled(x)}: each reader of {@code x} skips pixels, and it is no output. */
+  ONLY_SUBSAMPLED(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      Node node = in.value(0);
+      return unless(
+          in.graph().contains(node)
+              && !in.graph().isOutput(node)
+              && in.graph().users(node).stream().allMatch(Pixels::areSkipped),
+          quote(node) + " is needed whole too");
+    }
+  },
+
+  /** {@code repeats_pixels(r)}: the resize {@code r} only enlarges, by copying whole pixels. */
+  REPEATS_PIXELS(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          Pixels.areRepeated(in.value(0)), quote(in.value(0)) + " does more than repeat pixels");
+    }
+  },
+
+  /** {@code keeps_axes(k)}: no post-op of {@code k} is a transposition. */
+  KEEPS_AXES(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(Pixels.keepsAxes(in.value(0)), quote(in.value(0)) + " transposes its result");
+    }
+  },
+
+  /** {@code saves_products(v, w)}: {@code mix(v, w)} has fewer weights than the two together. */
+  SAVES_PRODUCTS(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          Mixing.savesProducts(in.value(0).type(), in.value(1).type()),
+          "as one convolution they would not take fewer products");
+    }
+  },
+
   /** {@code keeps_order(x, perm)}: transposing {@code x} so would move only axes of size 1. */
   KEEPS_ORDER(VALUE, ATTRIBUTE) {
     @Override

@@ -35,6 +35,20 @@ enum RuleFunction {
   /** {@code untranspose(c, perm)}: what {@code perm} would transpose into {@code c}. */
   UNTRANSPOSE(RuleFunction::untranspose, VALUE, VALUE, ATTRIBUTE),
 
+  /** {@code bias(k)}: the bias of a kernel with weights, or zeros. */
+  BIAS(in -> new Channels(in.value(0)).bias(), VALUE, VALUE),
+
+  /**
+   * {@code mix(v, w)}: the weights {@code v} of a 1 × 1 convolution, applied to rows of {@code w}.
+   */
+  MIX(in -> Mixing.of(in.value(0), in.value(1), in.graph()), VALUE, VALUE, VALUE),
+
+  /** {@code subsample(x, s)}: the pixels of {@code x} that {@code s} reads, as slices. */
+  SUBSAMPLE(in -> Pixels.subsample(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
+
+  /** {@code strided(k, s)}: the convolution {@code k}, computing only those pixels. */
+  STRIDED(in -> Pixels.strided(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
+
   /** {@code shape(x)}: the sizes of {@code x}. */
   SHAPE(in -> Attributes.SHAPE.encode(in.value(0).type().shape()), ATTRIBUTE, VALUE),
 

@@ -53,11 +53,18 @@ public final class RuleSet {
             .withResource("integers.pat", Stage.SIMPLIFIED)
             .withResource("weights.pat", Stage.SIMPLIFIED)
             .withResource("layouts.pat", Stage.FUSED)
+            .withResource("sampling.pat", Stage.FUSED)
             .withResource("post-ops.pat", Stage.FUSED);
+    static final RuleSet CHAINS = EMPTY.withResource("chains.pat", Stage.FUSED);
   }
 
   public static RuleSet builtIn() {
     return BuiltIn.RULES;
+  }
+
+  /** Returns the built-in rules that end the fuse stage, once no kernel can take another op. */
+  public static RuleSet chains() {
+    return BuiltIn.CHAINS;
   }
 
   public List<Rule> all() {

@@ -3,3 +3,6 @@ rule pad-with-zero: p:pad(x, 0) => p(x)
 
 # A reshape keeps the order of elements, so only the last shape matters.
 rule merge-reshapes: outer:reshape(inner:reshape(x)) => reshape(x, shape=shape(outer))
+
+# A gated residual. The addition moves to the smaller tensor.
+rule factor-residual: x + x * s if smaller(s, x) => x * (s + 1)

@@ -36,3 +36,13 @@ rule fold-pad-into-average:
 rule pad-after-transpose:
   k:conv|avg_pool(t:transpose(pad(x, pads=p), perm=q), ...) if only_spatial(permute_pads(p, q))
   => k(pad(t(x), pads=permute_pads(p, q)), ...)
+
+# A 1 × 1 convolution mixes the channels of the one before it, and so may mix its weights instead.
+rule merge-convs:
+  b:conv(a:conv(x, w:Constant, ..., groups=1), v:Constant, c, strides=[], groups=1, x_perm=[])
+  if per_pixel(b), unshared(a), saves_products(v, w)
+  => a(x, mix(v, w), mix(v, bias(a)) + c)
+rule merge-convs-without-bias:
+  b:conv(a:conv(x, w:Constant, ..., groups=1), v:Constant, strides=[], groups=1, x_perm=[])
+  if per_pixel(b), unshared(a), saves_products(v, w)
+  => a(x, mix(v, w), mix(v, bias(a)))
