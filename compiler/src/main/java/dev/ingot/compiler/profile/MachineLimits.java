@@ -26,10 +26,11 @@ public record MachineLimits(double gigaflops, double gigabytesPerSecond) {
 
   private static final double ROUND_SECONDS = 0.03;
 
+  /** The window is one for which no method saves products. */
   private static final String ARITHMETIC =
       """
       graph arithmetic(x: f32[2, 128, 26, 26]) -> (y) {
-        param w: f32[128, 128, 3, 3] = glorot(seed=1)
+        param w: f32[128, 128, 2, 2] = glorot(seed=1)
         y = conv(x, w)
       }""";
 

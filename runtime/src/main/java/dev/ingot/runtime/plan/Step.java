@@ -153,6 +153,13 @@ public sealed interface Step {
       return Stream.concat(operands.stream(), Stream.of(result)).toList();
     }
 
+    /** A gather reads no more of its table than it writes. */
+    @Override
+    public long bytes() {
+      long unread = kind.startsWith("gather") ? operands.get(0).count() - result.count() : 0;
+      return Step.super.bytes() - Math.max(0, unread) * result.type().bytes();
+    }
+
     @Override
     public List<Storage> storages() {
       return touched().stream().map(Operand::storage).toList();
