@@ -362,6 +362,9 @@ final class Oracle {
       case MIN -> Math.min(a, b);
       case PRELU -> a < 0 ? a * b : a;
       case LESS -> a < b ? 1 : 0;
+      case LESS_OR_EQUAL -> a <= b ? 1 : 0;
+      case GREATER -> a > b ? 1 : 0;
+      case GREATER_OR_EQUAL -> a >= b ? 1 : 0;
       case EQUAL -> a == b ? 1 : 0;
       default -> throw new UnsupportedOperationException(f.toString());
     };

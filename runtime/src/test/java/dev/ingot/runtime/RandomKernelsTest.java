@@ -371,6 +371,33 @@ class RandomKernelsTest {
   }
 
   @Test
+  void comparesAndSelectsFloats() {
+    Script.checkMany(
+        30,
+        s -> {
+          Dims shape = s.shape(s.between(0, 5));
+          Value a = s.floats(s.broadcastInto(shape));
+          Value b = s.chance(0.3) ? a : s.floats(s.broadcastInto(shape));
+          Binary comparison =
+              s.oneOf(
+                  Binary.EQUAL,
+                  Binary.LESS,
+                  Binary.LESS_OR_EQUAL,
+                  Binary.GREATER,
+                  Binary.GREATER_OR_EQUAL);
+          Value truths = s.k.binary(comparison, a, b).as("truths");
+          s.k.output(truths);
+          s.k.output(s.k.cast(truths, F32).then(Unary.NEG).as("counted"));
+          Value full = s.floats(shape);
+          Value other = s.floats(s.broadcastInto(shape));
+          s.k.output(
+              s.finish(
+                  s.chance(0.5) ? s.k.where(truths, full, other) : s.k.where(truths, other, full),
+                  shape));
+        });
+  }
+
+  @Test
   void convertsSelectsAndQuantizes() {
     Script.checkMany(
         40,

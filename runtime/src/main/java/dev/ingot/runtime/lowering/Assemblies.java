@@ -7,7 +7,6 @@ import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
-import dev.ingot.runtime.loops.Interpolate;
 import dev.ingot.runtime.loops.Tap;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.program.Assembly;
@@ -109,7 +108,8 @@ final class Assemblies {
       return chains.run(head.get(), links);
     }
     Operand result = emitter.strided(x);
-    for (int axis = 0; axis < x.rank(); axis++) {
+    // Inner axes go first, while an enlarged tensor is still small, as their runs are the shortest.
+    for (int axis = x.rank() - 1; axis >= 0; axis--) {
       List<List<Tap>> taps = axes.get(axis).taps();
       if (axes.get(axis).isIdentity()) {
         continue;
@@ -117,11 +117,7 @@ final class Assemblies {
       result =
           resampling.interpolation() == Interpolation.NEAREST
               ? take(result, axis, taps.stream().mapToLong(tap -> tap.get(0).index()).toArray())
-              : emitter.compute(
-                  "resize",
-                  new Interpolate(axis, taps),
-                  result.layout().format().of(x.type(), result.shape().with(axis, taps.size())),
-                  List.of(result));
+              : emitter.interpolated(result, axis, taps);
     }
     // An axis with a position outside is no identity, so this writes to new memory.
     for (int axis = 0; axis < x.rank(); axis++) {

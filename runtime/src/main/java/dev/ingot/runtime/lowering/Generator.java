@@ -26,7 +26,7 @@ final class Generator {
   static final long MAX_BYTES = 1L << 30;
 
   private static final Set<ElementType> CONVERTED =
-      EnumSet.of(ElementType.I32, ElementType.I8, ElementType.U8);
+      EnumSet.of(ElementType.I32, ElementType.I8, ElementType.U8, ElementType.BOOL);
   private static final int MAX_TERMS = 64;
 
   private final Processor processor;
@@ -129,27 +129,30 @@ final class Generator {
       @Nullable Operand replaceable) {
     List<Term> terms = new ArrayList<>();
     List<Operand> operands = new ArrayList<>();
+    ElementType type = ElementType.F32;
     int taken = 0;
     for (;
-        taken < Math.min(links.size(), MAX_TERMS) && operands.size() < Output.MAX_OPERANDS;
+        type == ElementType.F32
+            && taken < Math.min(links.size(), MAX_TERMS)
+            && operands.size() < Output.MAX_OPERANDS;
         taken++) {
       Link link = links.get(taken);
       if (link.equals(new Link.Cast(ElementType.F32))) {
         continue;
       }
       Optional<Term> term = term(link);
-      if (term.isEmpty()) {
+      boolean compares = link.resultType(type) == ElementType.BOOL;
+      if (term.isEmpty() || (compares && !abilities.contains(Ability.BYTES))) {
         break;
       }
+      type = compares ? ElementType.BOOL : type;
       terms.add(term.get());
       if (term.get() instanceof Term.Combine) {
-        Operand other = ((Link.Combine) link).other();
-        boolean readable = other.rank() == 0 || runsAlong(other, axis);
-        operands.add((readable ? other : emitter.arranged(other, format)).expanded(shape));
+        operands.add(readable(((Link.Combine) link).other(), format, axis).expanded(shape));
       }
     }
-    ElementType type = ElementType.F32;
-    if (abilities.contains(Ability.BYTES)
+    if (type == ElementType.F32
+        && abilities.contains(Ability.BYTES)
         && taken < links.size()
         && links.get(taken) instanceof Link.Saturate bytes) {
       type = bytes.type();
@@ -173,6 +176,32 @@ final class Generator {
                         .map(old -> old.overwritten(layout)))
             .orElseGet(() -> emitter.allocate(layout));
     return new Fit(new Output(result, terms, operands), rest);
+  }
+
+  /** Takes each float from one of two operands, by a condition of floats. All have one shape. */
+  Operand choose(Format format, Operand condition, Operand ifTrue, Operand ifFalse) {
+    Dims shape = condition.shape();
+    int axis = innermost(format, shape);
+    Operand result = emitter.allocate(format.of(ElementType.F32, shape));
+    UnaryOperator<Operand> vectors =
+        view -> readable(view.with(view.layout().compacted()), format, axis).expanded(shape);
+    UnaryOperator<Operand> inOrder = view -> view.transposed(format.order());
+    Output output =
+        new Output(
+            result,
+            List.of(new Term.Choose()),
+            List.of(vectors.apply(ifTrue), vectors.apply(ifFalse)));
+    emitter.run(
+        "pointwise",
+        new Elementwise(
+            processor, inOrder.apply(vectors.apply(condition)), output.viewed(inOrder)));
+    return result;
+  }
+
+  private Operand readable(Operand operand, Format format, int axis) {
+    return operand.rank() == 0 || runsAlong(operand, axis)
+        ? operand
+        : emitter.arranged(operand, format);
   }
 
   private Optional<Term> term(Link link) {

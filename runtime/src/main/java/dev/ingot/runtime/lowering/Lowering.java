@@ -184,7 +184,11 @@ public final class Lowering {
       Format format =
           Format.ordered(
               emitter.expanded(emitter.strided(all.get(1)), shape).layout().format().order());
-      return emitter.compute("where", new Select(), format.of(all.get(1).type(), shape), all);
+      return ownKernels
+          .flatMap(own -> own.select(format, shape, all))
+          .orElseGet(
+              () ->
+                  emitter.compute("where", new Select(), format.of(all.get(1).type(), shape), all));
     }
     return all.get(0);
   }

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Assembly;
@@ -12,12 +13,14 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
 /** Offers each kernel to Ingot's own routines. What they decline is left to oneDNN and to Java. */
 final class OwnKernels {
+  private final Generator generator;
   private final Emitter emitter;
   private final Chains chains;
   private final Chooser chooser;
@@ -32,6 +35,7 @@ final class OwnKernels {
       Chains chains,
       Chooser chooser,
       boolean multipliesInF32) {
+    this.generator = generator;
     this.emitter = emitter;
     this.chains = chains;
     this.chooser = chooser;
@@ -66,6 +70,24 @@ final class OwnKernels {
     return operation instanceof Convolution
         ? convolve(node, all, links)
         : multiply(node, all, chain);
+  }
+
+  /** Lowers a {@code where} of floats, given its condition and its two values. */
+  Optional<Operand> select(Format format, Dims shape, List<Operand> all) {
+    if (all.get(1).type() != ElementType.F32
+        || shape.rank() == 0
+        || shape.product() * Float.BYTES >= Generator.MAX_BYTES
+        || !Generator.reaches(all.toArray(Operand[]::new))) {
+      return Optional.empty();
+    }
+    Operand condition =
+        chains.cast(all.get(0).with(all.get(0).layout().compacted()), ElementType.F32);
+    return Optional.of(
+        generator.choose(
+            format,
+            condition.expanded(shape),
+            all.get(1).expanded(shape),
+            all.get(2).expanded(shape)));
   }
 
   private Optional<Operand> convolve(Node node, List<Operand> all, List<Link> links) {

@@ -164,6 +164,24 @@ public final class Code {
     }
   }
 
+  /**
+   * Sets each lane of {@code x} to one of two values, by how it compares with {@code right}. It may
+   * change the first temporary.
+   *
+   * @param predicate as Intel's manual numbers them
+   */
+  void select(Vector x, int predicate, Place right, Place ifSo, Place otherwise) {
+    if (isa == Isa.AVX512) {
+      emit(VectorOp.COMPARE, MASK_REGISTER, x, right, predicate);
+      load(x, otherwise);
+      assembler.emit(VectorOp.LOAD, Width.MASKED_ZMM, x, NONE, ifSo, Assembler.NO_IMMEDIATE);
+    } else {
+      emit(VectorOp.COMPARE, temporary(0), x, right, predicate);
+      load(x, otherwise);
+      emit(VectorOp.BLEND, x, x, ifSo, temporary(0).number() << 4);
+    }
+  }
+
   /** Emits an instruction on the first four lanes of registers below 16. */
   void narrow(VectorOp op, Vector first, Vector middle, Place last) {
     assembler.emit(op, Width.XMM, first, middle, last, Assembler.NO_IMMEDIATE);

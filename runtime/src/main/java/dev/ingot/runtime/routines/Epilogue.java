@@ -14,8 +14,8 @@ import java.util.stream.Stream;
  * What a routine does with a result in registers: it applies a chain and stores the outcome. The
  * routine's first addresses are those of the result and the operands. It changes RAX.
  *
- * @param type {@code f32}, or an 8-bit type at whose bounds the values stop
- * @param operands one for each {@link Term.Combine}, whose columns are adjacent or all one float
+ * @param type {@code f32}, {@code bool}, or an 8-bit type at whose bounds the values stop
+ * @param operands those of the terms, whose columns are adjacent or all one float
  */
 public record Epilogue(ElementType type, Strides result, List<Term> terms, List<Strides> operands) {
 
@@ -61,8 +61,7 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
     Strides strides = operands.get(0);
     code.load(POINTER, code.address(1));
     for (Cell cell : cells) {
-      VectorOp load = strides.column() == 0 ? VectorOp.BROADCAST : VectorOp.LOAD;
-      code.emit(load, cell.register(), POINTER.at(cell.offset(strides)));
+      code.emit(loading(strides), cell.register(), POINTER.at(cell.offset(strides)));
     }
   }
 
@@ -108,7 +107,9 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
     List<Vector> values = cells.stream().map(Cell::register).toList();
     for (Term term : terms.subList(done, terms.size())) {
       if (term instanceof Term.Combine combine) {
-        combine(code, functions, combine, operand++, cells);
+        combine(code, functions, combine, operand, cells);
+      } else if (term instanceof Term.Choose) {
+        choose(code, functions, operand, cells);
       } else if (term instanceof Term.Apply apply) {
         functions.apply(apply.function(), apply.alpha(), apply.beta(), values);
       } else if (term instanceof Term.Affine affine) {
@@ -116,6 +117,7 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
       } else {
         values.forEach(value -> functions.power(value, ((Term.Power) term).exponent()));
       }
+      operand += term.operandCount();
     }
     code.load(POINTER, code.address(0));
     cells.forEach(cell -> store(code, cell));
@@ -139,6 +141,21 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
           cell.register(),
           strides.column() == 0 ? repeated : place);
     }
+  }
+
+  private void choose(Code code, Functions functions, int first, List<Cell> cells) {
+    for (Cell cell : cells) {
+      for (int i = 0; i < 2; i++) {
+        Strides strides = operands.get(first + i);
+        code.load(POINTER, code.address(1 + first + i));
+        code.emit(loading(strides), code.temporary(1 + i), POINTER.at(cell.offset(strides)));
+      }
+      functions.choose(cell.register(), code.temporary(1), code.temporary(2));
+    }
+  }
+
+  private static VectorOp loading(Strides operand) {
+    return operand.column() == 0 ? VectorOp.BROADCAST : VectorOp.LOAD;
   }
 
   private void store(Code code, Cell cell) {

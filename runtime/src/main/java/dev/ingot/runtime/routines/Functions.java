@@ -67,6 +67,13 @@ public final class Functions {
   /** A sum with this is rounded to a whole number, whose low bits are a float's exponent less 1. */
   private static final float ROUNDER = 0x1.8p23f + 126;
 
+  // The predicates of a comparison, which are all false for NaN.
+  private static final int IS_EQUAL = 0x00;
+  private static final int IS_LESS = 0x11;
+  private static final int IS_AT_MOST = 0x12;
+  private static final int IS_AT_LEAST = 0x1D;
+  private static final int IS_GREATER = 0x1E;
+
   private static final int TO_NEAREST = 8;
   private static final int DOWN = 9;
   private static final int UP = 10;
@@ -95,9 +102,11 @@ public final class Functions {
     };
   }
 
+  /** Tells whether it has a function. A comparison gives the float 1 or 0. */
   public static boolean has(Binary function) {
     return switch (function) {
       case ADD, SUB, MUL, DIV, MAX, MIN, PRELU -> true;
+      case EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL -> true;
       default -> false;
     };
   }
@@ -172,6 +181,11 @@ public final class Functions {
       case MUL -> code.emit(MUL, x, x, other);
       case DIV -> code.emit(DIV, x, x, other);
       case PRELU -> leak(x, other);
+      case EQUAL -> compare(x, IS_EQUAL, other);
+      case LESS -> compare(x, IS_LESS, other);
+      case LESS_OR_EQUAL -> compare(x, IS_AT_MOST, other);
+      case GREATER -> compare(x, IS_GREATER, other);
+      case GREATER_OR_EQUAL -> compare(x, IS_AT_LEAST, other);
       case MAX, MIN -> {
         // The two orders agree unless one gives NaN, whose bits then survive the union.
         VectorOp op = function == Binary.MAX ? MAX : MIN;
@@ -287,6 +301,15 @@ public final class Functions {
     // With the unclipped factor, a large argument gives exactly 1.
     code.emit(MUL, x, x, a);
     clip(x, -1, 1);
+  }
+
+  /** Replaces the condition {@code x} by one of two values. */
+  void choose(Vector x, Place ifTrue, Place ifFalse) {
+    code.select(x, IS_EQUAL, code.constant(0), ifFalse, ifTrue);
+  }
+
+  private void compare(Vector x, int predicate, Place other) {
+    code.select(x, predicate, other, code.constant(1), code.constant(0));
   }
 
   private void leak(Vector x, Place slope) {

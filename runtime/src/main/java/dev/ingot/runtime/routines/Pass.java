@@ -10,7 +10,8 @@ import java.util.List;
  * Runs a pointwise chain over a block in one pass. With an empty chain it copies floats bit for
  * bit. The count is the number of lines, and its own address is the source's.
  *
- * @param type of the source: {@code f32}, or an integer of up to 32 bits that becomes one
+ * @param type of the source: {@code f32}, or a {@code bool} or an integer of up to 32 bits that
+ *     becomes one
  * @param source whose columns are adjacent or, for floats, all one element
  */
 public record Pass(long rows, long columns, ElementType type, Strides source, Epilogue epilogue)
@@ -55,12 +56,15 @@ public record Pass(long rows, long columns, ElementType type, Strides source, Ep
           case F32 -> source.column() == 0 ? VectorOp.BROADCAST : VectorOp.LOAD;
           case I32 -> VectorOp.LOAD;
           case I8 -> VectorOp.LOAD_SIGNED_BYTES;
-          case U8 -> VectorOp.LOAD_UNSIGNED_BYTES;
+          case U8, BOOL -> VectorOp.LOAD_UNSIGNED_BYTES;
           default -> throw new IllegalArgumentException("no code is generated for " + type);
         };
     code.emit(op, cell.register(), place);
     if (type != ElementType.F32) {
       code.emit(VectorOp.FROM_INTS, cell.register(), cell.register());
+    }
+    if (type == ElementType.BOOL) {
+      code.emit(VectorOp.MIN, cell.register(), cell.register(), code.constant(1));
     }
   }
 

@@ -9,6 +9,19 @@ public sealed interface Term {
   /** Adds the chain's next operand. */
   Term ADDITION = new Combine(Binary.ADD, false);
 
+  /** Returns how many of the chain's operands it takes. */
+  default int operandCount() {
+    return this instanceof Combine ? 1 : this instanceof Choose ? 2 : 0;
+  }
+
+  /** Takes the chain's next operand where the value is not zero, and else the one after it. */
+  record Choose() implements Term {
+    @Override
+    public String toString() {
+      return "where";
+    }
+  }
+
   /** A function that {@link Functions#has}. */
   record Apply(Unary function, float alpha, float beta) implements Term {
     @Override

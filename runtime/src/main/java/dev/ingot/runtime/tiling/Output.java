@@ -8,7 +8,6 @@ import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Term;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
@@ -16,7 +15,7 @@ import java.util.function.UnaryOperator;
  * Where a kernel's values go, and the chain that they pass on the way. All views have one shape.
  * Along its last axis the result is adjacent, and each operand is adjacent or repeats.
  *
- * @param operands one for each {@link Term.Combine}
+ * @param operands those of the terms, in order
  */
 public record Output(Operand result, List<Term> terms, List<Operand> operands) {
   /** Leaves a routine enough arguments for its own addresses. */
@@ -50,11 +49,11 @@ public record Output(Operand result, List<Term> terms, List<Operand> operands) {
   /** Names the terms. An addition is a {@code sum} if the result replaces its operand. */
   List<String> names() {
     List<String> names = new ArrayList<>();
-    Iterator<Operand> others = operands.iterator();
+    int operand = 0;
     for (Term term : terms) {
-      Operand other = term instanceof Term.Combine ? others.next() : null;
-      boolean sums = other != null && term.equals(Term.ADDITION) && isUnderResult(other);
+      boolean sums = term.equals(Term.ADDITION) && isUnderResult(operands.get(operand));
       names.add(sums ? "sum" : term.toString());
+      operand += term.operandCount();
     }
     return names;
   }

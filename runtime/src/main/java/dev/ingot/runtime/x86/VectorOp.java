@@ -29,6 +29,10 @@ public enum VectorOp {
   /** Computes {@code a * b + c}. */
   MUL_THEN_ADD(0x66, 0x38, 0xA8),
   ROUND(0x66, 0x3A, 0x08),
+  /** Its result is a vector of all bits or none, and for AVX-512 a mask register. */
+  COMPARE(0x00, 0x0F, 0xC2),
+  /** AVX2 alone. The upper half of the immediate names the register that selects. */
+  BLEND(0x66, 0x3A, 0x4A),
   /** Shifts integers left by an immediate. Its result is the middle operand. */
   SHIFT(0x66, 0x0F, 0x72),
   FROM_INTS(0x00, 0x0F, 0x5B),

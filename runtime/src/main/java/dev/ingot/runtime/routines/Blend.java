@@ -1,0 +1,57 @@
+package dev.ingot.runtime.routines;
+
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.x86.VectorOp;
+import java.util.List;
+
+/**
+ * Sums a few matrices, each times a weight: one position of an interpolation. The count is the
+ * number of rows. Its own addresses are the weights' and each matrix's, whose columns are adjacent.
+ */
+public record Blend(int sources, long columns, long rowBytes, Epilogue epilogue)
+    implements Routine {
+  private static final Register SOURCE = Register.RSI;
+  private static final Register WEIGHTS = Register.RDX;
+  private static final Register OFFSET = Register.RBX;
+  private static final int VECTORS = 6;
+
+  @Override
+  public void emit(Code code) {
+    code.load(WEIGHTS, epilogue.addressAfter(code, 0));
+    code.clear(OFFSET);
+    code.repeat(
+        code.count(),
+        () -> {
+          Columns.sweep(
+              code,
+              columns,
+              VECTORS * code.isa().lanes(),
+              width -> blend(code, Cell.block(code.isa(), 1, 1, width)),
+              moved -> {
+                code.add(OFFSET, moved * Float.BYTES);
+                epilogue.advance(code, 0, 0, moved);
+              });
+          code.add(OFFSET, rowBytes);
+          epilogue.advance(code, 0, 1, 0);
+        });
+  }
+
+  private void blend(Code code, List<Cell> cells) {
+    Vector weight = code.temporary(0);
+    for (int i = 0; i < sources; i++) {
+      code.emit(VectorOp.BROADCAST, weight, WEIGHTS.at((long) i * Float.BYTES));
+      code.load(SOURCE, epilogue.addressAfter(code, 1 + i));
+      code.assembler().emit(ScalarOp.ADD, SOURCE, OFFSET);
+      for (Cell cell : cells) {
+        code.emit(
+            i == 0 ? VectorOp.MUL : VectorOp.ADD_PRODUCT,
+            cell.register(),
+            weight,
+            SOURCE.at(cell.column() * Float.BYTES));
+      }
+    }
+    epilogue.finish(code, cells);
+  }
+}

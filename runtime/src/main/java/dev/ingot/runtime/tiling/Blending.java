@@ -1,0 +1,92 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.loops.Tap;
+import dev.ingot.runtime.plan.Location;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.routines.Blend;
+import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Resamples the middle axis of {@code [outer, positions, columns]}, whose columns are adjacent. */
+public final class Blending implements Kernel {
+  /** The most taps of one position. */
+  public static final int MAX_TAPS = 32;
+
+  /** The elements of the result that one task covers at all positions, if a row has no more. */
+  private static final long BLOCK_ELEMENTS = 1 << 16;
+
+  private final Processor processor;
+  private final Operand source;
+  private final List<List<Tap>> taps;
+  private final Operand weights;
+  private final Output output;
+
+  /** Takes at least one tap for each position of {@code result}. */
+  public Blending(Processor processor, Operand source, List<List<Tap>> taps, Operand result) {
+    this.processor = processor;
+    this.source = source;
+    this.taps = taps;
+    this.output = Output.storing(result);
+    int most = taps.stream().mapToInt(List::size).max().orElseThrow();
+    float[] table = new float[taps.size() * most];
+    for (int position = 0; position < taps.size(); position++) {
+      for (int i = 0; i < taps.get(position).size(); i++) {
+        table[position * most + i] = taps.get(position).get(i).weight();
+      }
+    }
+    weights = Operand.literal(Tensor.of(table, taps.size(), most));
+  }
+
+  @Override
+  public Processor processor() {
+    return processor;
+  }
+
+  @Override
+  public Output output() {
+    return output;
+  }
+
+  @Override
+  public String algorithm() {
+    return "blend";
+  }
+
+  @Override
+  public List<Operand> inputs() {
+    return List.of(source, weights);
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    Permutation byPosition = Permutation.of(1, 0, 2);
+    long rowBytes = Output.strides(source.transposed(byPosition)).row();
+    Epilogue epilogue =
+        Epilogue.storing(Output.strides(result().transposed(byPosition)).withinLine());
+    List<Range> blocks =
+        Range.upTo(source.size(0)).split(Range.ceilDiv(result().count(), BLOCK_ELEMENTS));
+    List<Task> tasks = new ArrayList<>();
+    for (Range rows : blocks) {
+      for (Range positions :
+          Range.upTo(taps.size()).split(Range.ceilDiv(4L * processor.threads(), blocks.size()))) {
+        Task task = new Task();
+        for (long position = positions.start(); position < positions.end(); position++) {
+          List<Tap> own = taps.get((int) position);
+          List<Location> addresses =
+              new ArrayList<>(
+                  List.of(result().at(rows.start(), position, 0), weights.at(position, 0)));
+          own.forEach(tap -> addresses.add(source.at(rows.start(), tap.index(), 0)));
+          task.call(
+              new Blend(own.size(), source.size(2), rowBytes, epilogue), rows.size(), addresses);
+        }
+        tasks.add(task);
+      }
+    }
+    return List.of(shared(tasks));
+  }
+}
