@@ -24,6 +24,7 @@
     <module>compiler</module>
     <module>cli</module>
     <module>integrations/junit</module>
+    <module>integrations/maven-plugin</module>
     <module>samples</module>
     <module>benchmarks</module>
   </modules>

@@ -1,0 +1,20 @@
+package com.example;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+
+class TotalsTest {
+  @Test
+  void runsTheGeneratedClassWithItsWeights() {
+    float[] rows = new float[200];
+    Arrays.fill(rows, 100, 200, 2);
+    try (Totals totals = Totals.load()) {
+      assertEquals("f32[2, 100]", totals.inputs().get(0).type());
+      assertArrayEquals(new float[] {0, 200}, totals.run(Tensor.of(rows, 2, 100)).toFloatArray());
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.ingot.maven;
+
+import dev.ingot.tensor.IngotException;
+import java.io.File;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.maven.model.Resource;
+import org.apache.maven.plugin.AbstractMojo;
+import org.apache.maven.plugin.MojoFailureException;
+import org.apache.maven.plugins.annotations.LifecyclePhase;
+import org.apache.maven.plugins.annotations.Mojo;
+import org.apache.maven.plugins.annotations.Parameter;
+import org.apache.maven.project.MavenProject;
+import org.jspecify.annotations.Nullable;
+
+/** Turns each {@code .onnx} and {@code .ir} file in a folder into a typed class. */
+@Mojo(name = "generate", defaultPhase = LifecyclePhase.GENERATE_SOURCES, threadSafe = true)
+@SuppressWarnings("NullAway.Init") // Maven sets the parameters.
+public final class GenerateMojo extends AbstractMojo {
+  /** The folder of models. A subfolder names the package of the models in it. */
+  @Parameter(defaultValue = "${project.basedir}/src/main/models")
+  private File sourceDirectory;
+
+  /** Where the classes' sources go. */
+  @Parameter(defaultValue = "${project.build.directory}/generated-sources/ingot")
+  private File outputDirectory;
+
+  /** Where their weights go. */
+  @Parameter(defaultValue = "${project.build.directory}/generated-resources/ingot")
+  private File resourceDirectory;
+
+  /** The package of the models that lie in no subfolder. */
+  @Parameter(defaultValue = "models")
+  private String packageName;
+
+  /** Symbolic sizes to fix in every model. */
+  @Parameter private Map<String, String> dims = new HashMap<>();
+
+  /** Where the models run: {@code cpu}, {@code cuda} or {@code cuda:N}. */
+  @Parameter private @Nullable String target;
+
+  /** The lowest precision in which convolutions and products may multiply. */
+  @Parameter private @Nullable String precision;
+
+  /** Files of rules, which are tried before the built-in ones. */
+  @Parameter private List<File> patterns = new ArrayList<>();
+
+  /** Settings for single models, which go before those for all. */
+  @Parameter private List<ModelSettings> models = new ArrayList<>();
+
+  /** Generates nothing. */
+  @Parameter(property = "ingot.skip")
+  private boolean skip;
+
+  @Parameter(defaultValue = "${project}", readonly = true)
+  private MavenProject project;
+
+  @Parameter(defaultValue = "${plugin.version}", readonly = true)
+  private String version;
+
+  @Parameter(
+      defaultValue = "${project.build.directory}/maven-status/ingot/${mojo.executionId}",
+      readonly = true)
+  private File stateDirectory;
+
+  @Override
+  public void execute() throws MojoFailureException {
+    if (skip) {
+      getLog().info("Skipping the models");
+      return;
+    }
+    ModelSettings shared = new ModelSettings();
+    shared.dims = dims;
+    shared.target = target;
+    shared.precision = precision;
+    shared.patterns = patterns;
+    try {
+      List<Job> jobs = new ModelFolder(sourceDirectory.toPath(), packageName).jobs(shared, models);
+      if (jobs.isEmpty()) {
+        getLog().warn("There is no .onnx or .ir file in " + sourceDirectory);
+      }
+      new Generated(
+              outputDirectory.toPath(),
+              resourceDirectory.toPath(),
+              stateDirectory.toPath(),
+              version)
+          .update(jobs, getLog()::info);
+    } catch (IngotException fault) {
+      throw new MojoFailureException(fault.getMessage(), fault);
+    }
+    project.addCompileSourceRoot(outputDirectory.getPath());
+    Resource resources = new Resource();
+    resources.setDirectory(resourceDirectory.getPath());
+    project.addResource(resources);
+  }
+}

@@ -1,0 +1,108 @@
+package dev.ingot.maven;
+
+import dev.ingot.codegen.source.ModelName;
+import dev.ingot.ir.text.SourceText;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Finds the models in a folder, and names their classes. */
+record ModelFolder(Path root, String packageName) {
+  private static final Pattern NAMED_FILE = Pattern.compile("\"([^\"\\p{Cntrl}]+\\.npy)\"");
+
+  /**
+   * Returns a job for each model, in the order of their paths.
+   *
+   * @throws IngotException if settings name no model, or two models would have one class
+   */
+  List<Job> jobs(ModelSettings shared, List<ModelSettings> singles) {
+    List<Path> files = files();
+    Map<Path, ModelSettings> settings = new HashMap<>();
+    for (ModelSettings single : singles) {
+      if (single.file == null) {
+        throw new IngotException("each <model> needs a <file>, which starts at " + root);
+      }
+      Path file = root.resolve(single.file).normalize();
+      if (!files.contains(file) || !isModel(file)) {
+        throw new IngotException(
+            "<model> names " + single.file + ", which is no .onnx or .ir file in " + root);
+      }
+      if (settings.put(file, single) != null) {
+        throw new IngotException("two <model> elements name " + single.file);
+      }
+    }
+    Map<String, Job> jobs = new LinkedHashMap<>();
+    for (Path file : files.stream().filter(ModelFolder::isModel).toList()) {
+      ModelSettings own = settings.getOrDefault(file, new ModelSettings());
+      String className = own.className == null ? defaultName(file) : own.className;
+      Job other =
+          jobs.put(
+              className, new Job(file, className, own.settings(shared), companions(file, files)));
+      if (other != null) {
+        throw new IngotException(
+            "%s and %s would both be the class %s; give one a <className>"
+                .formatted(other.file(), file, className));
+      }
+    }
+    return List.copyOf(jobs.values());
+  }
+
+  private List<Path> files() {
+    if (!Files.isDirectory(root)) {
+      return List.of();
+    }
+    try (Stream<Path> all = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
+      return all.filter(Files::isRegularFile)
+          .map(Path::normalize)
+          .filter(file -> !name(file).startsWith("."))
+          .sorted()
+          .toList();
+    } catch (IOException e) {
+      throw IngotException.reading(root, e);
+    } catch (UncheckedIOException e) {
+      throw IngotException.reading(root, Objects.requireNonNull(e.getCause()));
+    }
+  }
+
+  /** A text graph names its files. An ONNX file's external data is in its folder or below. */
+  private static List<Path> companions(Path model, List<Path> files) {
+    if (name(model).endsWith(".ir")) {
+      return NAMED_FILE
+          .matcher(SourceText.read(model).text())
+          .results()
+          .map(name -> model.resolveSibling(name.group(1)))
+          .toList();
+    }
+    return files.stream()
+        .filter(file -> !isModel(file) && file.startsWith(model.resolveSibling("")))
+        .toList();
+  }
+
+  private String defaultName(Path file) {
+    List<String> parts = new ArrayList<>();
+    root.normalize().relativize(file).forEach(part -> parts.add(part.toString()));
+    String name = parts.remove(parts.size() - 1);
+    String simple = ModelName.forGraph(name.substring(0, name.lastIndexOf('.'))).simpleName();
+    return (parts.isEmpty() ? packageName : String.join(".", parts)) + "." + simple;
+  }
+
+  private static boolean isModel(Path file) {
+    return name(file).endsWith(".onnx") || name(file).endsWith(".ir");
+  }
+
+  private static String name(Path file) {
+    return String.valueOf(file.getFileName()).toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,44 @@
+package dev.ingot.maven;
+
+import dev.ingot.compiler.Flag;
+import java.io.File;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a {@code <model>} element. Maven sets the fields. */
+public final class ModelSettings {
+  /** The model's file, from the folder of models on. */
+  @Nullable String file;
+
+  @Nullable String className;
+  Map<String, String> dims = new HashMap<>();
+
+  /** The sizes of inputs by name, such as {@code 1,3,224,224}. */
+  Map<String, String> shapes = new HashMap<>();
+
+  @Nullable String target;
+  @Nullable String precision;
+  List<File> patterns = new ArrayList<>();
+
+  /** Spells these settings as the command's flags, with those of {@code shared} in their gaps. */
+  List<Job.Setting> settings(ModelSettings shared) {
+    List<Job.Setting> settings = new ArrayList<>();
+    Map<String, String> allDims = new TreeMap<>(shared.dims);
+    allDims.putAll(dims);
+    allDims.forEach((name, size) -> settings.add(new Job.Setting(Flag.DIM, name + "=" + size)));
+    new TreeMap<>(shapes)
+        .forEach((name, sizes) -> settings.add(new Job.Setting(Flag.SHAPE, name + "=" + sizes)));
+    Stream.ofNullable(target == null ? shared.target : target)
+        .forEach(value -> settings.add(new Job.Setting(Flag.TARGET, value)));
+    Stream.ofNullable(precision == null ? shared.precision : precision)
+        .forEach(value -> settings.add(new Job.Setting(Flag.PRECISION, value)));
+    Stream.concat(patterns.stream(), shared.patterns.stream())
+        .forEach(rules -> settings.add(new Job.Setting(Flag.PATTERNS, rules.getAbsolutePath())));
+    return settings;
+  }
+}

@@ -1,0 +1,129 @@
+package dev.ingot.maven;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class GeneratedTest {
+  private static final String GRAPH = "graph g(x: f32[n, 4]) -> (y) {\n  y = relu(x)\n}\n";
+
+  @TempDir Path project;
+  private final ModelSettings shared = new ModelSettings();
+  private final List<ModelSettings> singles = new ArrayList<>();
+
+  @Test
+  void namesClassesAfterFilesAndPackagesAfterFolders() {
+    write("text_encoder.ir", GRAPH);
+    write("com/example/net.IR", GRAPH);
+    write("notes.txt", "");
+    update();
+    assertThat(project.resolve("sources/models/TextEncoder.java"))
+        .content()
+        .contains("class TextEncoder");
+    assertThat(project.resolve("sources/com/example/Net.java")).exists();
+    assertThat(project.resolve("resources/com/example/Net.weights")).exists();
+  }
+
+  @Test
+  void compilesOnlyWhatHasChanged() throws IOException {
+    write("a.ir", GRAPH);
+    write("b.ir", GRAPH);
+    assertThat(compiled()).containsExactly("models.A", "models.B");
+    assertThat(compiled()).isEmpty();
+    write("b.ir", GRAPH.replace("relu", "sigmoid"));
+    assertThat(compiled()).containsExactly("models.B");
+    Files.delete(project.resolve("resources/models/A.weights"));
+    assertThat(compiled()).containsExactly("models.A");
+    single("a.ir").dims.put("n", "3");
+    assertThat(compiled()).containsExactly("models.A");
+    assertThat(project.resolve("sources/models/A.java")).content().contains("f32[3, 4]");
+  }
+
+  @Test
+  void compilesAgainWhenWeightsOrRulesChange() {
+    Path weights = project.resolve("w.npy");
+    Path rules = project.resolve("mine.pat");
+    Npy.write(weights, Tensor.of(new float[] {1, 2, 3, 4}, 4));
+    AtomicFile.write(rules, "rule twice: abs(abs(x)) => abs(x)");
+    shared.patterns.add(rules.toFile());
+    write(
+        "a.ir",
+        "graph g(x: f32[4]) -> (y) {\n param w: f32[4] = file(\"../w.npy\")\n y = add(x, w)\n}");
+    update();
+    for (Path file : List.of(weights, rules)) {
+      assertThat(file.toFile().setLastModified(1000)).isTrue();
+      assertThat(compiled()).containsExactly("models.A");
+    }
+  }
+
+  @Test
+  void deletesTheClassOfAModelThatIsRenamed() {
+    write("a.ir", GRAPH);
+    update();
+    single("a.ir").className = "org.example.Other";
+    update();
+    assertThat(project.resolve("sources/org/example/Other.java")).exists();
+    assertThat(project.resolve("sources/models")).isEmptyDirectory();
+    assertThat(project.resolve("resources/models")).isEmptyDirectory();
+  }
+
+  @Test
+  void reportsAFaultByFileAndLineUntilItIsMended() {
+    write("a.ir", GRAPH);
+    update();
+    write("a.ir", GRAPH.replace("relu", "rellu"));
+    for (int build = 0; build < 2; build++) {
+      assertThatThrownBy(this::update)
+          .hasMessageStartingWith(project.resolve("models/a.ir") + ":2:");
+    }
+  }
+
+  @Test
+  void refusesSettingsThatCannotApply() {
+    write("a.ir", GRAPH);
+    shared.precision = "f8";
+    assertThatThrownBy(this::update).hasMessageContainingAll("a.ir", "precision f8");
+    single("missing.onnx");
+    assertThatThrownBy(this::update).hasMessageContaining("missing.onnx, which is no");
+    singles.clear();
+    write("A_.ir", GRAPH);
+    assertThatThrownBy(this::update).hasMessageContaining("would both be the class models.A");
+  }
+
+  private void write(String name, String text) {
+    AtomicFile.write(project.resolve("models").resolve(name), text);
+  }
+
+  private ModelSettings single(String file) {
+    ModelSettings model = new ModelSettings();
+    model.file = file;
+    singles.add(model);
+    return model;
+  }
+
+  private List<String> compiled() {
+    return update().stream()
+        .filter(line -> line.startsWith("Compiled"))
+        .map(line -> line.substring(line.lastIndexOf(' ') + 1))
+        .toList();
+  }
+
+  private List<String> update() {
+    List<String> log = new ArrayList<>();
+    new Generated(
+            project.resolve("sources"), project.resolve("resources"), project.resolve("state"), "1")
+        .update(
+            new ModelFolder(project.resolve("models"), "models").jobs(shared, singles), log::add);
+    return log;
+  }
+}
