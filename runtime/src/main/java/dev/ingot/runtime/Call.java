@@ -1,11 +1,7 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.dnnl.Library;
-import dev.ingot.runtime.lowering.Lowering;
-import dev.ingot.runtime.plan.Constants;
-import dev.ingot.runtime.plan.PlanCache;
-import dev.ingot.runtime.plan.Schedule;
-import dev.ingot.runtime.plan.Step;
+import dev.ingot.runtime.backend.Backend;
+import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
@@ -33,16 +29,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Call implements AutoCloseable {
   private final Signature signature;
-  private final Constants constants;
   private final Turns<Call> turns;
   private final Worker worker;
-  private final PlanCache plans;
+  private final Plans plans;
   private final Overlaps overlaps;
   private final Tensor[] inputs;
   private final Tensor[] outputs;
 
   // A method reference is a new object each time that it is evaluated.
-  private final Supplier<Schedule> scheduler = this::schedule;
   private final Runnable intoNewTensors = this::computeNew;
   private final Runnable intoGivenTensors = this::computeInto;
 
@@ -50,17 +44,15 @@ public final class Call implements AutoCloseable {
   private @Nullable Model model;
 
   /** Starts a stream, which goes back to {@code turns} after each call. */
-  Call(Signature signature, Constants constants, Turns<Call> turns, Worker worker, int threads) {
+  Call(Signature signature, Backend backend, Turns<Call> turns, Worker worker) {
     this.signature = signature;
-    this.constants = constants;
     this.turns = turns;
     this.worker = worker;
     this.overlaps = new Overlaps(signature);
     this.inputs = new Tensor[signature.inputs().size()];
     this.outputs = new Tensor[signature.outputs().size()];
     try {
-      worker.run(() -> Library.useThreads(threads));
-      this.plans = new PlanCache(constants);
+      this.plans = onWorker(() -> backend.open(this::record));
     } catch (RuntimeException | Error failure) {
       worker.close();
       throw failure;
@@ -126,17 +118,17 @@ public final class Call implements AutoCloseable {
   }
 
   List<ValueType> outputTypes() {
-    return ask(() -> plans.outputTypes(inputs, scheduler));
+    return ask(() -> plans.outputTypes(inputs));
   }
 
-  List<Step> steps() {
-    return ask(() -> plans.steps(inputs, scheduler));
+  List<PlanStep> steps() {
+    return ask(() -> plans.steps(inputs));
   }
 
   /** Runs the model, and returns the time of each of its {@link #steps}. */
   long[] time() {
     long[] nanos = new long[steps().size()];
-    worker.run(() -> plans.run(inputs, outputs, scheduler, nanos));
+    worker.run(() -> plans.run(inputs, outputs, nanos));
     return nanos;
   }
 
@@ -149,30 +141,32 @@ public final class Call implements AutoCloseable {
 
   private <T> T ask(Supplier<T> question) {
     signature.checkInputs(inputs);
+    return onWorker(question);
+  }
+
+  private <T> T onWorker(Supplier<T> question) {
     AtomicReference<T> answer = new AtomicReference<>();
     worker.run(() -> answer.set(question.get()));
     return Objects.requireNonNull(answer.get());
   }
 
   private void computeNew() {
-    plans.run(inputs, outputs, scheduler, null);
+    plans.run(inputs, outputs, null);
   }
 
   private void computeInto() {
-    signature.checkOutputs(outputs, plans.outputTypes(inputs, scheduler));
+    signature.checkOutputs(outputs, plans.outputTypes(inputs));
     overlaps.check(inputs, outputs);
-    plans.run(inputs, outputs, scheduler, null);
+    plans.run(inputs, outputs, null);
   }
 
-  private Schedule schedule() {
+  private Program record() {
     Map<String, ValueType> types = signature.types(inputs);
-    Program program;
     try {
-      program = Recorder.record(types, Objects.requireNonNull(model)::record);
+      return Recorder.record(types, Objects.requireNonNull(model)::record);
     } catch (ArithmeticException e) {
       throw new IngotException(
           "a size cannot be computed for the inputs " + types + ": " + e.getMessage(), e);
     }
-    return Lowering.lower(program, constants);
   }
 }

@@ -15,25 +15,40 @@ public final class LoadOptions {
 
   private final int threads;
   private final int streams;
+  private final boolean cpuFallback;
 
-  private LoadOptions(int threads, int streams) {
+  private LoadOptions(int threads, int streams, boolean cpuFallback) {
+    this.cpuFallback = cpuFallback;
     this.threads = checked("threads", threads);
     this.streams = checked("streams", streams);
   }
 
   /** Returns the options for one call at a time, on all cores. */
   public static LoadOptions defaults() {
-    return new LoadOptions(Math.min(Runtime.getRuntime().availableProcessors(), MAX_COUNT), 1);
+    return new LoadOptions(
+        Math.min(Runtime.getRuntime().availableProcessors(), MAX_COUNT), 1, false);
   }
 
   /** Sets the number of threads that work on one call. */
   public LoadOptions withThreads(int count) {
-    return new LoadOptions(count, streams);
+    return new LoadOptions(count, streams, cpuFallback);
   }
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
-    return new LoadOptions(threads, count);
+    return new LoadOptions(threads, count, cpuFallback);
+  }
+
+  /**
+   * Lets a model that is compiled for a GPU run on the CPU, with a logged warning, if it cannot be
+   * loaded onto that GPU. By default that is an error. {@link Model#device} tells which it was.
+   */
+  public LoadOptions withCpuFallback(boolean allowed) {
+    return new LoadOptions(threads, streams, allowed);
+  }
+
+  public boolean cpuFallback() {
+    return cpuFallback;
   }
 
   public int threads() {

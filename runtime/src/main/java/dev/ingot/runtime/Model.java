@@ -1,6 +1,6 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.plan.Step;
+import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.tensor.IngotException;
@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A compiled model. Generated classes extend it with a typed {@code load} and {@code run}. Any
@@ -38,12 +39,26 @@ public abstract class Model implements AutoCloseable {
    * @param version the {@link #VERSION} that the subclass was generated for
    * @param weightsResource a resource in {@link WeightFormat}, relative to the subclass
    */
+  protected Model(
+      int version,
+      String weightsResource,
+      List<TensorSpec> inputs,
+      List<TensorSpec> outputs,
+      LoadOptions options) {
+    this(version, weightsResource, inputs, outputs, null, options);
+  }
+
+  /**
+   * As the other constructor, for a model that runs on a GPU. Its {@link #record} still checks the
+   * sizes of each new set of inputs, and is what runs if the model falls back to the CPU.
+   */
   @SuppressWarnings("this-escape") // The cleaner only watches this object, and never calls it.
   protected Model(
       int version,
       String weightsResource,
       List<TensorSpec> inputs,
       List<TensorSpec> outputs,
+      @Nullable GpuCode gpu,
       LoadOptions options) {
     if (version > VERSION) {
       throw new IngotException(
@@ -51,7 +66,7 @@ public abstract class Model implements AutoCloseable {
               .formatted(getClass().getName(), version, VERSION));
     }
     this.signature = new Signature(inputs, outputs);
-    this.session = new Session(getClass(), signature, weightsResource, options);
+    this.session = new Session(getClass(), signature, weightsResource, gpu, options);
     this.cleanable = CLEANER.register(this, session::close);
   }
 
@@ -80,6 +95,11 @@ public abstract class Model implements AutoCloseable {
       call.run();
       return IntStream.range(0, outputs().size()).mapToObj(call::result).toList();
     }
+  }
+
+  /** Tells where the model runs: {@code host} or {@code cuda:N}. */
+  public final String device() {
+    return session.device();
   }
 
   public final List<TensorSpec> inputs() {
@@ -144,7 +164,7 @@ public abstract class Model implements AutoCloseable {
   public final List<PlanStep> plan(Map<String, Tensor> inputs) {
     try (Call call = begin()) {
       call.inputs(inputs);
-      return call.steps().stream().map(Model::describe).toList();
+      return call.steps();
     }
   }
 
@@ -152,10 +172,10 @@ public abstract class Model implements AutoCloseable {
   public final List<TimedStep> profile(Map<String, Tensor> inputs) {
     try (Call call = begin()) {
       call.inputs(inputs);
-      List<Step> steps = call.steps();
+      List<PlanStep> steps = call.steps();
       long[] nanos = call.time();
       return IntStream.range(0, nanos.length)
-          .mapToObj(i -> new TimedStep(describe(steps.get(i)), nanos[i]))
+          .mapToObj(i -> new TimedStep(steps.get(i), nanos[i]))
           .toList();
     }
   }
@@ -165,16 +185,5 @@ public abstract class Model implements AutoCloseable {
   public final void close() {
     session.close();
     cleanable.clean();
-  }
-
-  private static PlanStep describe(Step step) {
-    return new PlanStep(
-        step.node(),
-        step.kind(),
-        step.implementation(),
-        step.postOps(),
-        step.result().layout().toString(),
-        step.operations(),
-        step.bytes());
   }
 }

@@ -7,7 +7,8 @@ import java.util.List;
  *
  * @param node the kernel that the step is part of, or prepares an operand for
  * @param kind what it computes, such as {@code conv}, {@code matmul} or {@code reorder}
- * @param implementation the name of the routine or of oneDNN's code that runs, or {@code java}
+ * @param implementation the name of the routine, oneDNN code or GPU kernel that runs, or {@code
+ *     java}
  * @param postOps the post-ops that are fused into the step
  * @param result the type and the layout of what it writes
  * @param operations twice the products of a convolution or a matrix product, and 0 for any other

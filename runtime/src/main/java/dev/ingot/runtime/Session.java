@@ -1,33 +1,46 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.dnnl.Library;
-import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.backend.Backend;
+import dev.ingot.runtime.backend.CpuBackend;
+import dev.ingot.runtime.backend.GpuProvider;
+import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Owns all that a loaded model holds outside the heap: its weights, its constants and its streams.
+ * Owns all that a loaded model holds outside the heap: its weights, its back end and its streams.
  * It refers to its model only during a call, so that a cleaner can close it.
  */
 final class Session implements AutoCloseable {
   private final String name;
   private final Weights weights;
-  private final Constants constants;
+  private final Backend backend;
   private final List<Call> streams = new ArrayList<>();
   private final Turns<Call> turns = new Turns<>();
   private volatile boolean closed;
 
-  Session(Class<?> model, Signature signature, String weightsResource, LoadOptions options) {
-    Library.load();
+  Session(
+      Class<?> model,
+      Signature signature,
+      String weightsResource,
+      @Nullable GpuCode gpu,
+      LoadOptions options) {
     name = model.getName();
     weights = Weights.open(model, weightsResource);
-    constants = new Constants(weights);
+    try {
+      backend =
+          gpu == null ? new CpuBackend(weights, options) : onGpu(model, gpu, weights, options);
+    } catch (RuntimeException | Error failure) {
+      weights.close();
+      throw failure;
+    }
     try {
       for (int i = 0; i < options.streams(); i++) {
         Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
-        Call stream = new Call(signature, constants, turns, worker, options.threads());
+        Call stream = new Call(signature, backend, turns, worker);
         streams.add(stream);
         turns.give(stream);
       }
@@ -35,6 +48,25 @@ final class Session implements AutoCloseable {
       close();
       throw failure;
     }
+  }
+
+  private static Backend onGpu(Class<?> model, GpuCode gpu, Weights weights, LoadOptions options) {
+    try {
+      return GpuProvider.of(model).open(model, gpu, weights, options);
+    } catch (IngotException unusable) {
+      if (!options.cpuFallback()) {
+        throw unusable;
+      }
+      System.getLogger(Model.class.getName())
+          .log(
+              System.Logger.Level.WARNING,
+              model.getName() + " runs on the CPU: " + unusable.getMessage());
+      return new CpuBackend(weights, options);
+    }
+  }
+
+  String device() {
+    return backend.device();
   }
 
   /** Waits for a free stream. */
@@ -56,7 +88,7 @@ final class Session implements AutoCloseable {
     closed = true;
     streams.forEach(any -> turns.take());
     try (weights;
-        constants) {
+        backend) {
       streams.forEach(Call::retire);
     } finally {
       // Callers still take their turns, to find that the model is closed.

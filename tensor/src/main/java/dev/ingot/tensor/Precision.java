@@ -12,7 +12,13 @@ import java.util.Optional;
 public enum Precision {
   F32,
   /** Factors are rounded to 8 significant bits, and keep the range of {@code f32}. */
-  BF16;
+  BF16,
+  /** On a GPU's tensor cores, factors are rounded to 11 significant bits, and keep that range. */
+  TF32,
+  /**
+   * On a GPU's tensor cores, factors are rounded to 11 significant bits, and overflow at 65,520.
+   */
+  F16;
 
   /** Finds the precision that prints as {@code name}. */
   public static Optional<Precision> named(String name) {

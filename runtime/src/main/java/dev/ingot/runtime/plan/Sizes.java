@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
  * The sizes of all axes of a call's inputs, which pick its plan, since a model fixes their types
  * and ranks. One instance is refilled for each look-up, and a map holds only copies.
  */
-final class Sizes {
+public final class Sizes {
   private long[] values = {};
 
-  void read(Tensor[] inputs) {
+  public void read(Tensor[] inputs) {
     int next = 0;
     for (Tensor input : inputs) {
       if (values.length < next + input.rank()) {
@@ -23,7 +23,7 @@ final class Sizes {
     }
   }
 
-  Sizes copy() {
+  public Sizes copy() {
     Sizes copy = new Sizes();
     copy.values = values.clone();
     return copy;

@@ -1,0 +1,27 @@
+package dev.ingot.runtime.backend;
+
+import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The plans of one stream, by the shapes of their inputs. A plan is made when first needed. */
+public interface Plans extends AutoCloseable {
+  /**
+   * Runs the plan for {@code inputs}.
+   *
+   * @param outputs where the results go. A null becomes a new tensor.
+   * @param nanos takes the time of each step, if it is given
+   */
+  void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos);
+
+  /** Returns the steps that {@link #run} would take. */
+  List<PlanStep> steps(Tensor[] inputs);
+
+  /** Returns the types of the results that {@link #run} would give. */
+  List<ValueType> outputTypes(Tensor[] inputs);
+
+  @Override
+  void close();
+}

@@ -1,0 +1,179 @@
+package dev.ingot.runtime.gpu;
+
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/**
+ * Takes down the commands of a GPU model for one set of input shapes. Values and buffers go by
+ * name, so any statement can stand in any method.
+ *
+ * <pre>{@code
+ * k.upload("x.cuda", "x");
+ * k.launch("relu_1", "y").reads("x.cuda").writes("y.cuda", F32, 8).over(1, 256, 0);
+ * k.download("y", "y.cuda", F32, 8);
+ * k.output("y");
+ * }</pre>
+ */
+public final class GpuRecorder {
+  /** Kernels count in 32 bits, and may step a little past the end of what they count. */
+  private static final long MAX_ELEMENTS = Integer.MAX_VALUE - (1 << 16);
+
+  private final List<Value> inputs;
+  private final List<Command> commands = new ArrayList<>();
+  private final Map<String, ValueType> types = new HashMap<>();
+  private final List<String> blanks = new ArrayList<>();
+  private final List<String> outputs = new ArrayList<>();
+
+  private GpuRecorder(List<Value> inputs) {
+    this.inputs = inputs;
+    inputs.forEach(input -> types.put(input.name(), input.type()));
+  }
+
+  /** Runs {@code body} for the given inputs. */
+  public static GpuProgram record(List<Value> inputs, Consumer<GpuRecorder> body) {
+    GpuRecorder k = new GpuRecorder(inputs);
+    body.accept(k);
+    return new GpuProgram(
+        List.copyOf(k.commands),
+        Map.copyOf(k.types),
+        inputs.stream().map(Value::name).toList(),
+        List.copyOf(k.blanks),
+        List.copyOf(k.outputs));
+  }
+
+  public long size(int input, int axis) {
+    return inputs.get(input).size(axis);
+  }
+
+  /** Makes a buffer of the parameter that lies {@code offset} bytes into the weights. */
+  public void load(String buffer, ElementType type, long offset, long count) {
+    declare(buffer, type, count);
+    commands.add(new Command.Load(buffer, offset, count * type.bytes()));
+  }
+
+  /** Frees a buffer of {@code init} that no call reads. */
+  public void release(String buffer) {
+    commands.add(new Command.Release(buffer));
+  }
+
+  public void upload(String buffer, String value) {
+    ValueType type = type(value);
+    declare(buffer, type.element(), type.shape().product());
+    commands.add(new Command.Upload(buffer, value));
+  }
+
+  public void download(String value, String buffer, ElementType type, long... shape) {
+    types.put(value, new ValueType(type, Dims.of(shape)));
+    commands.add(new Command.Download(value, buffer));
+  }
+
+  /** Names an empty {@code u8[size, 0]}, from which a program on the host can read the size. */
+  public void blank(String value, long size) {
+    types.put(value, new ValueType(ElementType.U8, Dims.of(size, 0)));
+    blanks.add(value);
+  }
+
+  /** Runs the kernels of {@code body} on the processor, and names its outputs. */
+  public void onHost(Consumer<Recorder> body, List<String> operands, List<String> results) {
+    Map<String, ValueType> operandTypes = new LinkedHashMap<>();
+    operands.forEach(operand -> operandTypes.put(operand, type(operand)));
+    Program program = Recorder.record(operandTypes, body);
+    for (int i = 0; i < results.size(); i++) {
+      types.put(results.get(i), program.outputs().get(i).type());
+    }
+    commands.add(new Command.OnHost(program, results));
+  }
+
+  /** Starts to describe a launch of {@code kernel}, whose name is its kind and a number. */
+  public Launching launch(String kernel, String node) {
+    return new Launching(kernel, node);
+  }
+
+  /** Makes a value of the host the next output. */
+  public void output(String value) {
+    outputs.add(value);
+  }
+
+  private ValueType type(String name) {
+    return Objects.requireNonNull(types.get(name), name);
+  }
+
+  private void declare(String buffer, ElementType type, long count) {
+    types.put(buffer, new ValueType(type, Dims.of(narrow(count, buffer))));
+  }
+
+  private static int narrow(long size, String name) {
+    if (Math.abs(size) > MAX_ELEMENTS) {
+      throw new IngotException(
+          "%s: a GPU kernel counts up to %d elements, but this needs %d"
+              .formatted(name, MAX_ELEMENTS, size));
+    }
+    return (int) size;
+  }
+
+  /** A launch that is being described. {@link #over} or {@link #overTiles} records it. */
+  public final class Launching {
+    private final String kernel;
+    private final String node;
+    private List<String> postOps = List.of();
+    private List<String> reads = List.of();
+    private List<Integer> sizes = List.of();
+    private String result = "";
+
+    private Launching(String kernel, String node) {
+      this.kernel = kernel;
+      this.node = node;
+    }
+
+    /** Names the post-ops that the kernel has built in, for {@code Model.plan}. */
+    public Launching postOps(String... names) {
+      postOps = List.of(names);
+      return this;
+    }
+
+    public Launching reads(String... buffers) {
+      reads = List.of(buffers);
+      return this;
+    }
+
+    /** Passes the sizes that were symbolic when the kernel was compiled. */
+    public Launching sizes(long... values) {
+      sizes = Arrays.stream(values).mapToObj(size -> narrow(size, "node " + node)).toList();
+      return this;
+    }
+
+    public Launching writes(String buffer, ElementType type, long count) {
+      declare(buffer, type, count);
+      result = buffer;
+      return this;
+    }
+
+    /** Runs so many blocks. None need run if the result is empty. */
+    public void over(long blocks, int threads, int sharedBytes) {
+      add(new Work.Grid(kernel, blocks, 1, threads, sharedBytes, 0));
+    }
+
+    /** Runs a batch of products in whichever of the tiles suits these sizes and the GPU. */
+    public void overTiles(long batch, long rows, long columns, long depth, Tile... tiles) {
+      add(new TiledProduct(kernel, batch, rows, columns, depth, List.of(tiles)));
+    }
+
+    private void add(Work work) {
+      String kind = kernel.substring(0, kernel.lastIndexOf('_'));
+      commands.add(new Command.Launch(node, kind, postOps, reads, sizes, result, work));
+    }
+  }
+}

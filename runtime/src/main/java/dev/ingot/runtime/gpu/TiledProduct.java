@@ -1,0 +1,68 @@
+package dev.ingot.runtime.gpu;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * A batch of matrix products, and the tiles for which its kernel is compiled. Large tiles load less
+ * for each sum, but a small product needs small tiles, or sums cut into parts, to fill a GPU.
+ */
+public record TiledProduct(
+    String kernel, long batch, long rows, long columns, long depth, List<Tile> tiles)
+    implements Work {
+  /** A product of more tiles than this fills any GPU, and is never cut into parts. */
+  public static final int MAX_SHARED_TILES = 1024;
+
+  private static final int[] PARTS = {1, 2, 3, 4, 6, 8, 12, 16};
+
+  @Override
+  public Grid on(int multiprocessors) {
+    Tile tile = bestTile(multiprocessors);
+    int parts = bestParts(tile, multiprocessors);
+    long scratch =
+        parts == 1 ? 0 : count(tile) * parts * tile.rows() * tile.columns() * Float.BYTES;
+    return new Grid(
+        tile.formOf(kernel), count(tile), parts, tile.threads(), tile.sharedBytes(), scratch);
+  }
+
+  /** Returns the tile that is expected to finish first. */
+  public Tile bestTile(int multiprocessors) {
+    return Collections.min(
+        tiles,
+        Comparator.comparingDouble(
+            tile -> nanos(tile, bestParts(tile, multiprocessors), multiprocessors)));
+  }
+
+  @Override
+  public long operations() {
+    return 2 * batch * rows * columns * depth;
+  }
+
+  private int bestParts(Tile tile, int multiprocessors) {
+    return Arrays.stream(PARTS)
+        .filter(parts -> parts == 1 || (count(tile) <= MAX_SHARED_TILES && depth >= 64L * parts))
+        .boxed()
+        .min(Comparator.comparingDouble(parts -> nanos(tile, parts, multiprocessors)))
+        .orElseThrow();
+  }
+
+  /** Estimates the time of the busiest multiprocessor. */
+  private double nanos(Tile tile, int parts, int multiprocessors) {
+    double blocks = ceiling(count(tile) * parts, multiprocessors);
+    double steps = ceiling(ceiling(depth, tile.depth()), parts) * tile.depth();
+    double area = (double) tile.rows() * tile.columns();
+    double warps = blocks * tile.threads() / 32;
+    double multiplying = blocks * area * (steps + 32) / tile.rate() * (1 + 4 / warps);
+    return multiplying + (parts == 1 ? 0 : 1500 + parts * area / 20);
+  }
+
+  private long count(Tile tile) {
+    return batch * ceiling(rows, tile.rows()) * ceiling(columns, tile.columns());
+  }
+
+  private static long ceiling(long dividend, long divisor) {
+    return (dividend + divisor - 1) / divisor;
+  }
+}
