@@ -20,6 +20,7 @@
     <module>ir</module>
     <module>patterns</module>
     <module>runtime</module>
+    <module>runtime-cuda</module>
     <module>codegen</module>
     <module>compiler</module>
     <module>cli</module>
@@ -57,6 +58,11 @@
       <dependency>
         <groupId>dev.ingot</groupId>
         <artifactId>ingot-runtime</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-cuda</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,144 @@
+package dev.ingot.runtime.cuda;
+
+import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.cuda.driver.DeviceMemory;
+import dev.ingot.runtime.cuda.driver.GpuQueue;
+import dev.ingot.runtime.cuda.driver.KernelCall;
+import dev.ingot.runtime.cuda.driver.Transfer;
+import dev.ingot.runtime.gpu.Command;
+import dev.ingot.runtime.gpu.GpuProgram;
+import dev.ingot.runtime.gpu.Work;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.LongStream;
+
+/** Owns the arena of a plan, and binds the plan's commands to addresses in it. */
+final class Binder implements AutoCloseable {
+  /** An input is staged in pieces, so that one is on its way while the next is copied. */
+  private static final int PIECE_BYTES = 1 << 20;
+
+  private final GpuProgram program;
+  private final HostValues values;
+  private final CudaBackend backend;
+  private final CudaPlans stream;
+  private final GpuQueue queue;
+  private final ArenaLayout layout;
+
+  /** The buffers, and after them the scratch memory that all kernels share. */
+  private final DeviceMemory arena;
+
+  Binder(GpuProgram program, HostValues values, CudaBackend backend, CudaPlans stream) {
+    this.program = program;
+    this.values = values;
+    this.backend = backend;
+    this.stream = stream;
+    this.queue = stream.queue();
+    this.layout = new ArenaLayout(program);
+    long scratch = 0;
+    for (Command command : program.commands()) {
+      if (command instanceof Command.Launch launch) {
+        scratch = Math.max(scratch, backend.grid(launch).scratchBytes());
+      }
+    }
+    this.arena = new DeviceMemory(layout.bytes() + scratch, "a call's values");
+  }
+
+  /** Binds the commands between two phases on the host. Their uploads come first. */
+  GpuPhase bind(List<Command> commands) {
+    List<PlanStep> steps = new ArrayList<>();
+    List<Runnable> work = new ArrayList<>();
+    int uploads = 0;
+    for (Command command : commands) {
+      if (command instanceof Command.Upload upload) {
+        steps.add(sync(upload.buffer(), "upload"));
+        work.add(upload(upload));
+        uploads = work.size();
+      } else if (command instanceof Command.Download download) {
+        steps.add(sync(download.value(), "download"));
+        Transfer transfer =
+            transfer(download.value(), download.buffer(), 0, program.bytes(download.value()));
+        work.add(() -> queue.download(transfer));
+      } else if (command instanceof Command.Launch launch && program.bytes(launch.result()) > 0) {
+        Work.Grid grid = backend.grid(launch);
+        steps.add(describe(launch, grid));
+        long[] words = {
+          arena.address() + layout.bytes(),
+          stream.arrivals().address(),
+          stream.fault().address(),
+          steps.size()
+        };
+        KernelCall call =
+            new KernelCall(
+                backend.module(), grid, KernelArguments.of(launch, this::address, words));
+        work.add(() -> queue.launch(call));
+      }
+    }
+    return new GpuPhase(queue, stream.fault(), steps, work, uploads);
+  }
+
+  @Override
+  public void close() {
+    queue.drain();
+    arena.close();
+  }
+
+  private Runnable upload(Command.Upload upload) {
+    String name = upload.value();
+    long bytes = program.bytes(name);
+    if (!values.isInput(name)) {
+      Transfer whole = transfer(name, upload.buffer(), 0, bytes);
+      return () -> queue.upload(whole);
+    }
+    Transfer[] pieces =
+        LongStream.iterate(0, start -> start < bytes, start -> start + PIECE_BYTES)
+            .mapToObj(
+                start ->
+                    transfer(name, upload.buffer(), start, Math.min(PIECE_BYTES, bytes - start)))
+            .toArray(Transfer[]::new);
+    int slot = values.slot(name);
+    Tensor staging = values.staging(name);
+    int each = PIECE_BYTES / staging.elementType().bytes();
+    return () -> {
+      for (int i = 0; i < pieces.length; i++) {
+        int first = i * each;
+        values
+            .at(slot)
+            .copyTo(first, staging, first, Math.min(each, staging.elementCount() - first));
+        queue.upload(pieces[i]);
+      }
+    };
+  }
+
+  private Transfer transfer(String value, String buffer, long start, long bytes) {
+    return layout.holds(buffer)
+        ? values.transfer(value, arena, layout.offset(buffer), start, bytes)
+        : values.transfer(value, backend.parameters().memory(buffer), 0, start, bytes);
+  }
+
+  private long address(String buffer) {
+    return layout.holds(buffer)
+        ? arena.address() + layout.offset(buffer)
+        : backend.parameters().address(buffer);
+  }
+
+  private long bytes(String buffer) {
+    return layout.holds(buffer) ? program.bytes(buffer) : backend.parameters().bytes(buffer);
+  }
+
+  private PlanStep sync(String name, String direction) {
+    return new PlanStep(
+        name, "sync", direction, List.of(), program.type(name).toString(), 0, program.bytes(name));
+  }
+
+  private PlanStep describe(Command.Launch launch, Work.Grid grid) {
+    return new PlanStep(
+        launch.node(),
+        launch.kind(),
+        grid.kernel() + (grid.parts() == 1 ? "" : " in " + grid.parts() + " parts"),
+        launch.postOps(),
+        program.type(launch.result()).toString(),
+        launch.work().operations(),
+        bytes(launch.result()) + launch.reads().stream().mapToLong(this::bytes).sum());
+  }
+}

@@ -1,0 +1,98 @@
+package dev.ingot.runtime.cuda;
+
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.backend.Backend;
+import dev.ingot.runtime.backend.CpuBackend;
+import dev.ingot.runtime.backend.Plans;
+import dev.ingot.runtime.cuda.driver.Gpu;
+import dev.ingot.runtime.cuda.driver.KernelModule;
+import dev.ingot.runtime.gpu.Command;
+import dev.ingot.runtime.gpu.GpuCode;
+import dev.ingot.runtime.gpu.GpuProgram;
+import dev.ingot.runtime.gpu.GpuRecorder;
+import dev.ingot.runtime.gpu.Work;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.weights.Weights;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the streams of one GPU model share: the GPU, the kernels and the parameters. */
+final class CudaBackend implements Backend {
+  private final GpuCode code;
+  private final Weights weights;
+  private final LoadOptions options;
+  private final Gpu gpu;
+  private final Holdings holdings = new Holdings();
+  private final Parameters parameters = new Parameters();
+  private @Nullable KernelModule module;
+  private @Nullable CpuBackend cpu;
+
+  CudaBackend(GpuCode code, byte[] ptx, String place, Weights weights, LoadOptions options) {
+    this.code = code;
+    this.weights = weights;
+    this.options = options;
+    this.gpu = new Gpu(code.ordinal());
+    try {
+      gpu.borrowThread(
+          () -> {
+            module = holdings.add(new KernelModule(ptx, place), KernelModule::close);
+            holdings
+                .add(parameters, Parameters::close)
+                .initialize(GpuRecorder.record(List.of(), code.init()), weights, this);
+          });
+    } catch (RuntimeException | Error failure) {
+      close();
+      throw failure;
+    }
+  }
+
+  @Override
+  public String device() {
+    return gpu.toString();
+  }
+
+  @Override
+  public Plans open(Supplier<Program> recorder) {
+    gpu.adoptThread();
+    return new CudaPlans(this, recorder);
+  }
+
+  /**
+   * Records a call for the inputs of {@code checked}, whose own recording has checked their sizes.
+   */
+  GpuProgram record(Program checked) {
+    return GpuRecorder.record(checked.inputs(), code.call());
+  }
+
+  KernelModule module() {
+    return Objects.requireNonNull(module);
+  }
+
+  Parameters parameters() {
+    return parameters;
+  }
+
+  Work.Grid grid(Command.Launch launch) {
+    return launch.work().on(gpu.multiprocessors());
+  }
+
+  /** Returns the back end of the nodes on the host. A model without any never loads oneDNN. */
+  synchronized Backend cpu() {
+    if (cpu == null) {
+      cpu = new CpuBackend(weights, options);
+    }
+    return cpu;
+  }
+
+  @Override
+  public synchronized void close() {
+    try (gpu) {
+      if (cpu != null) {
+        cpu.close();
+      }
+      gpu.borrowThread(holdings::close);
+    }
+  }
+}

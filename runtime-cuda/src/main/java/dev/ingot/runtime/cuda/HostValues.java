@@ -1,0 +1,116 @@
+package dev.ingot.runtime.cuda;
+
+import dev.ingot.runtime.cuda.driver.DeviceMemory;
+import dev.ingot.runtime.cuda.driver.PinnedMemory;
+import dev.ingot.runtime.cuda.driver.Transfer;
+import dev.ingot.runtime.gpu.Command;
+import dev.ingot.runtime.gpu.GpuProgram;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * The tensors that a plan holds on the host, in numbered slots. What is copied to or from the GPU
+ * has a place in pinned memory. The first slots are the caller's inputs, during a call.
+ */
+final class HostValues implements AutoCloseable {
+  private final GpuProgram program;
+  private final Map<String, Integer> slots = new HashMap<>();
+  private final Map<String, Long> pinnedOffsets = new HashMap<>();
+  private final PinnedMemory pinned;
+  private final Tensor[] tensors;
+
+  HostValues(GpuProgram program) {
+    this.program = program;
+    List<String> names = new ArrayList<>(program.inputs());
+    names.addAll(program.blanks());
+    Set<String> copied = new LinkedHashSet<>();
+    for (Command command : program.commands()) {
+      if (command instanceof Command.Upload upload) {
+        copied.add(upload.value());
+      } else if (command instanceof Command.Download download) {
+        copied.add(download.value());
+        names.add(download.value());
+      } else if (command instanceof Command.OnHost onHost) {
+        names.addAll(onHost.results());
+      }
+    }
+    long end = 0;
+    for (String name : copied) {
+      pinnedOffsets.put(name, end);
+      end += ArenaLayout.aligned(program.bytes(name));
+    }
+    if (end > Integer.MAX_VALUE) {
+      throw new IngotException(
+          "a call may copy up to 2 GiB to and from the GPU, but these inputs need "
+              + end
+              + " bytes: use smaller ones");
+    }
+    tensors = new Tensor[names.size()];
+    for (int slot = 0; slot < tensors.length; slot++) {
+      String name = names.get(slot);
+      slots.put(name, slot);
+      if (slot >= program.inputs().size() && !copied.contains(name)) {
+        tensors[slot] = zeros(program.type(name));
+      }
+    }
+    pinned = new PinnedMemory(end);
+    copied.forEach(name -> tensors[slot(name)] = staging(name));
+    forgetInputs();
+  }
+
+  static Tensor zeros(ValueType type) {
+    return Tensor.zeros(type.element(), type.shape().toArray());
+  }
+
+  int slot(String name) {
+    return Objects.requireNonNull(slots.get(name), name);
+  }
+
+  boolean isInput(String name) {
+    return slot(name) < program.inputs().size();
+  }
+
+  Tensor at(int slot) {
+    return tensors[slot];
+  }
+
+  void setInputs(Tensor[] inputs) {
+    System.arraycopy(inputs, 0, tensors, 0, inputs.length);
+  }
+
+  void forgetInputs() {
+    Arrays.fill(tensors, 0, program.inputs().size(), null);
+  }
+
+  /** Returns the pinned place of a value as a tensor. */
+  Tensor staging(String name) {
+    ValueType type = program.type(name);
+    return Tensor.wrap(
+        type.element(),
+        pinned.buffer(pinnedOffset(name), (int) program.bytes(name)),
+        type.shape().toArray());
+  }
+
+  /** Pairs some bytes of a value's pinned place with the same bytes of a buffer. */
+  Transfer transfer(String name, DeviceMemory memory, long bufferOffset, long start, long bytes) {
+    return new Transfer(pinned, pinnedOffset(name) + start, memory, bufferOffset + start, bytes);
+  }
+
+  @Override
+  public void close() {
+    pinned.close();
+  }
+
+  private long pinnedOffset(String name) {
+    return Objects.requireNonNull(pinnedOffsets.get(name), name);
+  }
+}
