@@ -19,6 +19,11 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-runtime-cuda</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

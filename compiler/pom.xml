@@ -53,5 +53,10 @@
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-runtime-cuda</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

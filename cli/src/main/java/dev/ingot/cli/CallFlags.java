@@ -56,6 +56,7 @@ final class CallFlags {
       compileFlags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE));
       ModelJar jar = ModelJar.open(model.path());
       Inspection inspection = Inspection.ofPlaced(jar.graph());
+      compileFlags.checkTarget(model.path(), inspection.graph());
       Map<String, Tensor> all =
           SampleInputs.complete(inspection.graph(), given, options.bindings());
       notePrecision(inspection, err);

@@ -1,19 +1,28 @@
 package dev.ingot.cli;
 
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.ir.graph.Device;
 import dev.ingot.tensor.IngotException;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "classpath",
     description =
         "Prints the class path that a compiled jar needs: the runtime and its dependencies.")
 final class ClasspathCommand extends Subcommand {
-  /** The launcher sets this, since only the build knows which jars belong to the runtime. */
-  private static final String PROPERTY = "ingot.runtime.classpath";
+  @Option(
+      names = "--target",
+      paramLabel = "TARGET",
+      description = "What the jar is compiled for: cpu, the default, or cuda.")
+  private String target = "cpu";
 
   @Override
   public Integer call() {
-    String classpath = System.getProperty(PROPERTY);
+    boolean onGpu = CompileOptions.defaults().withTarget(target).target() instanceof Device.Cuda;
+    // The launcher sets these, since only the build knows which jars belong to the runtime.
+    String classpath =
+        System.getProperty(onGpu ? "ingot.cuda.classpath" : "ingot.runtime.classpath");
     if (classpath == null) {
       throw new IngotException("the runtime's class path is known only through the ingot launcher");
     }

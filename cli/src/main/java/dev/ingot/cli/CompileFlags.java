@@ -2,6 +2,8 @@ package dev.ingot.cli;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Flag;
+import dev.ingot.ir.graph.Device;
+import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -14,7 +16,10 @@ import picocli.CommandLine.Option;
 final class CompileFlags {
   private final Map<Flag, List<String>> given = new EnumMap<>(Flag.class);
 
-  @Option(names = "--target", paramLabel = "TARGET", description = "Where the model runs: cpu.")
+  @Option(
+      names = "--target",
+      paramLabel = "TARGET",
+      description = "Where the model runs: cpu, the default, cuda or cuda:N.")
   void target(String target) {
     given.put(Flag.TARGET, List.of(target));
   }
@@ -22,7 +27,8 @@ final class CompileFlags {
   @Option(
       names = "--precision",
       paramLabel = "P",
-      description = "What convolutions and products may multiply in: f32, the default, or bf16.")
+      description =
+          "What convolutions and products may multiply in: f32, the default; bf16 on a CPU; tf32 or f16 on a GPU.")
   void precision(String precision) {
     given.put(Flag.PRECISION, List.of(precision));
   }
@@ -81,6 +87,21 @@ final class CompileFlags {
       }
     }
     return options;
+  }
+
+  /** Refuses a target other than the one that the jar, whose final graph is given, was made for. */
+  void checkTarget(Path jar, Graph placed) {
+    Device built =
+        placed.nodes().stream()
+            .map(node -> node.site().deviceOrHost())
+            .filter(Device.Cuda.class::isInstance)
+            .findFirst()
+            .orElseGet(Device.Host::new);
+    if (given.containsKey(Flag.TARGET) && !options().target().equals(built)) {
+      throw new IngotException(
+          "%s: is compiled for %s; another --target needs its source model"
+              .formatted(jar, built instanceof Device.Host ? "cpu" : built));
+    }
   }
 
   /** Refuses each flag that could have no effect on a jar, which is any but the {@code allowed}. */

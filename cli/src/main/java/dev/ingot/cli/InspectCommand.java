@@ -78,7 +78,9 @@ final class InspectCommand extends Subcommand {
     CompileOptions options = flags.options();
     if (model.isJar()) {
       flags.checkSuitJar(model.path(), Set.of(Flag.TARGET));
-      return Inspection.ofPlaced(ModelJar.open(model.path()).graph());
+      Inspection placed = Inspection.ofPlaced(ModelJar.open(model.path()).graph());
+      flags.checkTarget(model.path(), placed.graph());
+      return placed;
     }
     // Rewrites cannot change the first stage, and a faulty rule should not hide it.
     return ModelArgument.compile(

@@ -12,7 +12,13 @@ final class LoadFlags {
       description = "Threads for each call. By default, all cores.")
   private @Nullable Integer threads;
 
+  @Option(
+      names = "--cpu-fallback",
+      description = "Runs a GPU model on the CPU if it cannot be loaded onto its GPU.")
+  private boolean cpuFallback;
+
   LoadOptions options() {
-    return threads == null ? LoadOptions.defaults() : LoadOptions.defaults().withThreads(threads);
+    LoadOptions options = LoadOptions.defaults().withCpuFallback(cpuFallback);
+    return threads == null ? options : options.withThreads(threads);
   }
 }

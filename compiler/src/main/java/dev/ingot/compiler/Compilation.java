@@ -3,20 +3,26 @@ package dev.ingot.compiler;
 import dev.ingot.codegen.jar.ModelCode;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.ir.graph.Device;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A model that has been through every pass. Its class is generated when it is first needed. */
 public final class Compilation {
   private final Inspection inspection;
   private final ModelName name;
+  private final Device target;
   private @Nullable ModelCode code;
 
   Compilation(Inspection inspection, CompileOptions options) {
     this.inspection = inspection;
+    this.target = options.target();
     this.name = options.className().orElseGet(() -> ModelName.forGraph(inspection.graph().name()));
   }
 
@@ -35,6 +41,11 @@ public final class Compilation {
     return code().source();
   }
 
+  /** Returns the CUDA C++ of the generated kernels, if any node is on a GPU. It needs no nvcc. */
+  public Optional<String> cudaSource() {
+    return code().cudaSource();
+  }
+
   /** Writes the jar. If that fails, an earlier file of this name stays as it was. */
   public void writeJar(Path file) {
     code().writeJar(file);
@@ -50,8 +61,16 @@ public final class Compilation {
     return code().load(options);
   }
 
+  private void checkOnTarget(Node node) {
+    if (node.site().deviceOrHost() instanceof Device.Cuda gpu && !gpu.equals(target)) {
+      throw new UnsupportedException(
+          node.place() + ": " + node + " is on " + gpu + ", so it needs --target " + gpu);
+    }
+  }
+
   private synchronized ModelCode code() {
     if (code == null) {
+      inspection.graph().nodes().forEach(this::checkOnTarget);
       code = new ModelCode(inspection.graph(), inspection.graph(Stage.IMPORTED), name);
     }
     return code;

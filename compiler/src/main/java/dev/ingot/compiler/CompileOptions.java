@@ -2,6 +2,7 @@ package dev.ingot.compiler;
 
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.patterns.rule.RuleSet;
 import dev.ingot.tensor.IngotException;
@@ -31,6 +32,7 @@ public final class CompileOptions {
   private RuleSet rules = RuleSet.EMPTY;
   private Optional<ModelName> className = Optional.empty();
   private Optional<Precision> precision = Optional.empty();
+  private Device target = new Device.Host();
   private boolean optimizes = true;
   private boolean verifiesRewrites;
   private long rewriteLimit = Long.MAX_VALUE;
@@ -39,6 +41,21 @@ public final class CompileOptions {
 
   public static CompileOptions defaults() {
     return DEFAULTS;
+  }
+
+  /**
+   * Compiles for {@code cpu}, which is the default, for {@code cuda:N}, or for {@code cuda}, the
+   * first GPU.
+   */
+  public CompileOptions withTarget(String name) {
+    Device device =
+        name.equals("cpu")
+            ? new Device.Host()
+            : Device.named(name)
+                .filter(Device.Cuda.class::isInstance)
+                .orElseThrow(
+                    () -> new IngotException("a target is cpu, cuda or cuda:N, but not " + name));
+    return changed(copy -> copy.target = device);
   }
 
   /** Fixes a symbolic size. */
@@ -112,6 +129,11 @@ public final class CompileOptions {
     return new Bindings(dims, shapes, constants);
   }
 
+  /** Returns where the model is to run. */
+  public Device target() {
+    return target;
+  }
+
   RuleSet rules() {
     return rules;
   }
@@ -142,6 +164,7 @@ public final class CompileOptions {
     copy.shapes.putAll(shapes);
     copy.constants.putAll(constants);
     copy.rules = rules;
+    copy.target = target;
     copy.className = className;
     copy.precision = precision;
     copy.optimizes = optimizes;

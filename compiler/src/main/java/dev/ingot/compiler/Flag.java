@@ -3,7 +3,6 @@ package dev.ingot.compiler;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Precision;
-import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -14,7 +13,7 @@ import java.util.regex.Pattern;
 
 /** The compile options as text, which the command line and golden files spell alike. */
 public enum Flag {
-  TARGET("--target", "cpu, cuda or cuda:N", "(cpu|cuda(?::\\d+)?)"),
+  TARGET("--target", "cpu, cuda or cuda:N", "(cpu|cuda(?::\\d{1,4})?)"),
   PRECISION("--precision", "one of " + List.of(Precision.values()), "(\\w+)"),
   DIM("--dim", "NAME=SIZE, such as n=1", "(.+)=(\\d{1,18})"),
   SHAPE(
@@ -51,7 +50,7 @@ public enum Flag {
     }
     try {
       return switch (this) {
-        case TARGET -> onCpu(options, value);
+        case TARGET -> options.withTarget(value);
         case PRECISION ->
             options.withPrecision(Precision.named(value).orElseThrow(() -> unexpected(value)));
         case DIM -> options.withDim(parts.group(1), Long.parseLong(parts.group(2)));
@@ -70,13 +69,6 @@ public enum Flag {
 
   private IngotException unexpected(String value) {
     return new IngotException(spelling + " " + value + ": expected " + expected);
-  }
-
-  private static CompileOptions onCpu(CompileOptions options, String target) {
-    if (!target.equals("cpu")) {
-      throw new UnsupportedException("--target " + target + ": this Ingot has no CUDA back end");
-    }
-    return options;
   }
 
   private static long[] sizes(String text) {

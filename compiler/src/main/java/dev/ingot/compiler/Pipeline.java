@@ -2,6 +2,10 @@ package dev.ingot.compiler;
 
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
+import dev.ingot.compiler.place.Assignment;
+import dev.ingot.compiler.place.ChainPointwise;
+import dev.ingot.compiler.place.Syncs;
+import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.op.Shapes;
@@ -15,6 +19,8 @@ import dev.ingot.patterns.rewrite.Remark;
 import dev.ingot.patterns.rewrite.Rewrite;
 import dev.ingot.patterns.rule.Rule;
 import dev.ingot.patterns.rule.RuleSet;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +29,7 @@ import java.util.Map;
 final class Pipeline {
   private final CompileOptions options;
   private final Driver driver;
+  private final List<Remark> placements = new ArrayList<>();
 
   private Pipeline(CompileOptions options) {
     this.options = options;
@@ -32,9 +39,9 @@ final class Pipeline {
   static Inspection run(Imported imported, CompileOptions options) {
     options.precision().ifPresent(imported.graph()::setPrecision);
     Pipeline pipeline = new Pipeline(options);
+    Graph source = pipeline.forTarget(imported.graph());
     Graph simplified =
-        pipeline.rewrite(
-            imported.graph(), Stage.SIMPLIFIED, List.of(new DropNoOps(), new MergeCommonCode()));
+        pipeline.rewrite(source, Stage.SIMPLIFIED, List.of(new DropNoOps(), new MergeCommonCode()));
     Graph fused =
         pipeline.rewrite(
             simplified,
@@ -44,9 +51,8 @@ final class Pipeline {
                 new MergeCommonCode(),
                 new MergeProjections(),
                 new MergeIntegerProjections()));
-    // On a CPU every value's home is the host, so there is nothing to move.
-    Graph placed = fused;
-    List<Remark> remarks = pipeline.driver.remarks();
+    Graph placed = pipeline.place(fused);
+    List<Remark> remarks = Shapes.concat(pipeline.driver.remarks(), pipeline.placements);
     return new Inspection(
         Map.of(
             Stage.IMPORTED,
@@ -61,6 +67,33 @@ final class Pipeline {
         imported.folded(),
         Shapes.concat(imported.notices(), pipeline.notices(remarks)),
         imported.sourceNodes());
+  }
+
+  /** Checks that the precision suits the target. A GPU model that has syncs is placed afresh. */
+  private Graph forTarget(Graph graph) {
+    boolean onGpu = options.target() instanceof Device.Cuda;
+    Precision precision = graph.precision();
+    if (precision != Precision.F32 && onGpu == (precision == Precision.BF16)) {
+      throw new IngotException(
+          "the precision %s needs --target %s; here there are %s"
+              .formatted(
+                  precision, onGpu ? "cpu" : "cuda", onGpu ? "f32, tf32 and f16" : "f32 and bf16"));
+    }
+    return onGpu ? Syncs.remove(graph) : graph;
+  }
+
+  /** On a CPU every value's home is the host, so there is nothing to move. */
+  private Graph place(Graph fused) {
+    if (!(options.target() instanceof Device.Cuda gpu)) {
+      return fused;
+    }
+    Graph chained =
+        options.optimizes()
+            ? driver.run(fused, Stage.PLACED, List.of(new ChainPointwise()))
+            : fused;
+    Assignment assignment = new Assignment(chained, gpu);
+    placements.addAll(assignment.remarks());
+    return Syncs.insert(chained, assignment);
   }
 
   /** A user's rules get the whole graph first, or a built-in one could take their nodes away. */

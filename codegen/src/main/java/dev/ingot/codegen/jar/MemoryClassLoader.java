@@ -2,6 +2,7 @@ package dev.ingot.codegen.jar;
 
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.runtime.Model;
+import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.net.MalformedURLException;
 import java.net.URL;
@@ -15,12 +16,18 @@ import org.jspecify.annotations.Nullable;
  */
 final class MemoryClassLoader extends ClassLoader {
   private final Map<String, byte[]> classes;
+  private final Map<String, byte[]> resources;
   private final String weightsPath;
   private final WeightLayout weights;
 
-  MemoryClassLoader(Map<String, byte[]> classes, String weightsPath, WeightLayout weights) {
+  MemoryClassLoader(
+      Map<String, byte[]> classes,
+      Map<String, byte[]> resources,
+      String weightsPath,
+      WeightLayout weights) {
     super(Model.class.getClassLoader());
     this.classes = classes;
+    this.resources = resources;
     this.weightsPath = weightsPath;
     this.weights = weights;
   }
@@ -47,6 +54,12 @@ final class MemoryClassLoader extends ClassLoader {
     } catch (MalformedURLException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  @Override
+  public @Nullable InputStream getResourceAsStream(String name) {
+    byte[] bytes = resources.get(name);
+    return bytes == null ? super.getResourceAsStream(name) : new ByteArrayInputStream(bytes);
   }
 
   private final class Handler extends URLStreamHandler {

@@ -1,5 +1,7 @@
 package dev.ingot.codegen.jar;
 
+import dev.ingot.codegen.cuda.GpuSchedule;
+import dev.ingot.codegen.cuda.Nvcc;
 import dev.ingot.codegen.source.ModelClass;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.ir.graph.Graph;
@@ -10,7 +12,10 @@ import dev.ingot.runtime.Model;
 import dev.ingot.tensor.AtomicFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /** The compiled class of a placed graph. Loading it and shipping it run the very same bytes. */
 public final class ModelCode {
@@ -19,6 +24,8 @@ public final class ModelCode {
   private final WeightLayout weights;
   private final String source;
   private final SortedMap<String, byte[]> classes;
+  private final Optional<GpuSchedule> gpu;
+  private @Nullable Map<String, byte[]> resources;
 
   /** Compiles a graph that no pass has changed. */
   public ModelCode(Graph graph, ModelName name) {
@@ -32,7 +39,8 @@ public final class ModelCode {
     this.graph = graph;
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
-    this.source = ModelClass.write(graph, original, name, weights);
+    this.gpu = GpuSchedule.of(graph);
+    this.source = ModelClass.write(graph, original, name, weights, gpu);
     this.classes = Javac.compile(name, source);
   }
 
@@ -40,13 +48,19 @@ public final class ModelCode {
     return source;
   }
 
+  /** Returns the CUDA C++ of the kernels, if any node is on a GPU. */
+  public Optional<String> cudaSource() {
+    return gpu.map(GpuSchedule::source);
+  }
+
   public Model load(LoadOptions options) {
     return ModelJar.instantiate(
-        new MemoryClassLoader(classes, weightsPath(), weights), name, options);
+        new MemoryClassLoader(classes, resources(), weightsPath(), weights), name, options);
   }
 
   /** Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK. */
   public void writeJar(Path file) {
+    Map<String, byte[]> compiled = resources();
     AtomicFile.write(
         file,
         out -> {
@@ -58,9 +72,23 @@ public final class ModelCode {
           jar.add(
               ModelJar.notePath(name, ".ir"),
               Printer.print(graph, weights).getBytes(StandardCharsets.UTF_8));
+          for (var entry : compiled.entrySet()) {
+            jar.add(entry.getKey(), entry.getValue());
+          }
           jar.addWeights(weightsPath(), weights);
           jar.finish();
         });
+  }
+
+  /** Returns the PTX by its path, if there are kernels. Only this needs {@code nvcc}. */
+  private synchronized Map<String, byte[]> resources() {
+    if (resources == null) {
+      resources =
+          cudaSource()
+              .map(cuda -> Map.of(name.path() + ".ptx", Nvcc.find(System.getenv()).compile(cuda)))
+              .orElse(Map.of());
+    }
+    return resources;
   }
 
   private String weightsPath() {

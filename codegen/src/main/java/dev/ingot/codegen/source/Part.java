@@ -87,15 +87,20 @@ final class Part {
     List<CodeBlock> operands = new ArrayList<>(Collections.nCopies(queued, CodeBlock.of("")));
     node.operands().stream().skip(queued).map(this::value).forEach(operands::add);
     CodeBlock call = Calls.spell(node, operands, sizes);
-    List<Source> sources = node.origin().sources();
-    if (!sources.isEmpty()) {
-      String covered =
-          sources.stream().map(source -> source.op() + " " + source.node()).collect(joining(", "));
-      code.add("// $L\n", JavaText.comment(covered));
-    }
+    code.add(sourcesOf(node));
     declare(node, call);
     computed.add(node);
     load += operands.size() + node.computation().orElseThrow().postOps().size();
+  }
+
+  /** Returns a comment that lists the source nodes that {@code node} covers, if it has any. */
+  static CodeBlock sourcesOf(Node node) {
+    List<Source> sources = node.origin().sources();
+    String covered =
+        sources.stream().map(source -> source.op() + " " + source.node()).collect(joining(", "));
+    return sources.isEmpty()
+        ? CodeBlock.of("")
+        : CodeBlock.of("// $L\n", JavaText.comment(covered));
   }
 
   void output(Node node) {

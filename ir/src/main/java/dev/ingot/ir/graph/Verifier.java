@@ -1,6 +1,7 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TypeException;
@@ -36,6 +37,30 @@ public final class Verifier {
         checkSite(node);
       } catch (TypeException e) {
         throw new IngotException(node.place() + ": " + e.getMessage(), e);
+      }
+    }
+    // Before a graph has its syncs, a device is only a wish.
+    if (graph.nodes().stream().anyMatch(node -> node.is(Placement.SYNC))) {
+      verifyPlacement(graph);
+    }
+  }
+
+  /** Checks that only a sync reads a value of another device, and that outputs are on the host. */
+  public static void verifyPlacement(Graph graph) {
+    for (Node node : graph.nodes()) {
+      Device device = node.site().deviceOrHost();
+      for (Node operand : node.operands()) {
+        Device home = operand.site().deviceOrHost();
+        if (!home.equals(device) && !operand.isLiteral() && !node.is(Placement.SYNC)) {
+          throw new IngotException(
+              "%s: %s runs on %s, but reads %s, which is on %s: a sync must bring it over"
+                  .formatted(node.place(), node, device, operand, home));
+        }
+      }
+      if (graph.isOutput(node) && !(device instanceof Device.Host)) {
+        throw new IngotException(
+            "%s: the output %s is on %s: a sync must bring it to the host"
+                .formatted(node.place(), node, device));
       }
     }
   }

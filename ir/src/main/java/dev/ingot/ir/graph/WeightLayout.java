@@ -10,8 +10,8 @@ import java.io.SequenceInputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Enumeration;
+import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -23,7 +23,8 @@ import java.util.zip.CheckedInputStream;
 /** Where some of a graph's parameters lie in a weights file. */
 public final class WeightLayout {
   private final String fileName;
-  private final Map<Node, Long> offsets = new LinkedHashMap<>();
+  private final List<Node> parameters = new ArrayList<>();
+  private final Map<String, Long> offsets = new HashMap<>();
   private final long byteCount;
 
   private WeightLayout(Graph graph, String fileName, Predicate<Initializer> stored) {
@@ -32,7 +33,8 @@ public final class WeightLayout {
     for (Node node : graph.nodes()) {
       if (node.definition() instanceof Definition.Parameter parameter
           && stored.test(parameter.initializer())) {
-        offsets.put(node, end);
+        parameters.add(node);
+        offsets.put(node.name(), end);
         end += byteCount(node) + padding(node);
       }
     }
@@ -52,8 +54,9 @@ public final class WeightLayout {
     return offsets.isEmpty();
   }
 
+  /** Finds a parameter by its name, so that of a part of the graph is found too. */
   public OptionalLong offset(Node parameter) {
-    Long offset = offsets.get(parameter);
+    Long offset = offsets.get(parameter.name());
     return offset == null ? OptionalLong.empty() : OptionalLong.of(offset);
   }
 
@@ -75,7 +78,7 @@ public final class WeightLayout {
   public InputStream open() {
     List<Supplier<InputStream>> parts = new ArrayList<>();
     parts.add(() -> new ByteArrayInputStream(WeightFormat.header(byteCount)));
-    for (Node parameter : offsets.keySet()) {
+    for (Node parameter : parameters) {
       parts.add(() -> new TensorStream(parameter.load()));
       parts.add(() -> new ByteArrayInputStream(new byte[padding(parameter)]));
     }

@@ -42,7 +42,8 @@ class TextIrTest {
           init {
             w.cuda = sync(w) @cuda:1
           }
-          y = conv(x, w.cuda, b, pads=[1, 1, 1, 1]) |> sub(x, _) |> clip(_, min=0) |> relu as `/conv/Conv` @cuda:1
+          w.back = sync(w.cuda) @host
+          y = conv(x, w.back, b, pads=[1, 1, 1, 1]) |> sub(x, _) |> clip(_, min=0) |> relu as `/conv/Conv` @host
           bag = embedding_bag(rows, `keys/0`, combine="sum")
           `nan` = mul(bag, nan)
         }

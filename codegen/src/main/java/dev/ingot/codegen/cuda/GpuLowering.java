@@ -1,0 +1,167 @@
+package dev.ingot.codegen.cuda;
+
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Placement;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** Turns a placed graph into steps, phase by phase. Views only change how later kernels address. */
+final class GpuLowering {
+  private final Graph graph;
+  private final Emitter emitter;
+  private final Map<Node, View> views = new HashMap<>();
+
+  GpuLowering(Graph graph) {
+    this.graph = graph;
+    this.emitter = new Emitter(graph);
+  }
+
+  GpuSchedule lower(int ordinal) {
+    Verifier.verifyPlacement(graph);
+    Phases phases = new Phases(graph);
+    Map<String, Dim> blanks = blanks();
+    for (int phase = 0; phase < phases.count(); phase++) {
+      if (phase % 2 == 0) {
+        phases
+            .onHost(phase, blanks)
+            .ifPresent(part -> emitter.call().add(new GpuStep.OnHost(part)));
+      } else {
+        phases.nodes(phase).stream().filter(node -> node.is(Placement.SYNC)).forEach(this::upload);
+        phases.nodes(phase).stream()
+            .filter(node -> !node.is(Placement.SYNC))
+            .forEach(node -> views.put(node, compute(node)));
+        phases.nodes(phase + 1).stream()
+            .filter(node -> node.is(Placement.SYNC))
+            .forEach(this::download);
+      }
+    }
+    List<GpuStep> call = new ArrayList<>();
+    if (emitter.call().stream().anyMatch(GpuStep.OnHost.class::isInstance)) {
+      blanks.forEach((name, size) -> call.add(new GpuStep.Blank(name, size)));
+    }
+    call.addAll(emitter.call());
+    return new GpuSchedule(ordinal, init(), List.copyOf(call), emitter.source());
+  }
+
+  private void upload(Node sync) {
+    Node value = sync.operand(0);
+    boolean once = sync.site().once();
+    if (once) {
+      emitter.init().add(new GpuStep.Load(sync.name(), value));
+    } else {
+      emitter.call().add(new GpuStep.Upload(sync.name(), value.name()));
+    }
+    views.put(
+        sync,
+        View.rowMajor(
+            new Storage.Buffer(sync.name(), once), value.type().element(), value.type().shape()));
+  }
+
+  private void download(Node sync) {
+    View dense = emitter.rowMajor(view(sync.operand(0)), sync);
+    emitter
+        .call()
+        .add(
+            new GpuStep.Download(
+                sync.name(), ((Storage.Buffer) dense.storage()).name(), sync.type()));
+  }
+
+  private View compute(Node node) {
+    List<View> operands = node.operands().stream().map(this::view).toList();
+    Optional<Call> plain = node.plainCall();
+    if (plain.isEmpty() || !(plain.get().op() instanceof Movement movement)) {
+      return GpuKernels.write(new NodeKernel(emitter, node, operands));
+    }
+    Call call = plain.get();
+    View x = operands.get(0);
+    List<Dim> shape = node.type().shape();
+    return switch (movement) {
+      case IDENTITY -> x;
+      case TRANSPOSE -> x.picked(call.get(Movement.PERM));
+      case EXPAND -> x.expanded(shape);
+      case SLICE ->
+          x.sliced(
+              call.get(Attributes.AXIS),
+              call.get(Movement.START),
+              call.get(Attributes.SIZE),
+              call.get(Movement.STEP));
+      case RESHAPE ->
+          x.reshaped(shape)
+              .orElseGet(() -> emitter.rowMajor(x, node).reshaped(shape).orElseThrow());
+    };
+  }
+
+  private View view(Node node) {
+    return node.definition() instanceof Definition.Literal literal
+        ? View.rowMajor(new Storage.Literal(literal.value()), ElementType.F32, List.of())
+        : Objects.requireNonNull(views.get(node));
+  }
+
+  /** Puts each parameter's packing right after its load, and frees what no call reads. */
+  private List<GpuStep> init() {
+    Set<String> needed = new HashSet<>();
+    for (GpuStep step : emitter.call()) {
+      if (step instanceof GpuStep.Launch launch) {
+        needed.addAll(launch.reads());
+      } else if (step instanceof GpuStep.Download download) {
+        needed.add(download.buffer());
+      }
+    }
+    Map<String, String> parameters = new HashMap<>();
+    Map<String, List<GpuStep>> steps = new LinkedHashMap<>();
+    Map<String, List<GpuStep>> releases = new HashMap<>();
+    for (GpuStep step : emitter.init()) {
+      String buffer =
+          step instanceof GpuStep.Launch copy ? copy.result() : ((GpuStep.Load) step).buffer();
+      String parameter =
+          step instanceof GpuStep.Launch copy
+              ? Objects.requireNonNull(parameters.get(copy.reads().get(0)))
+              : buffer;
+      parameters.put(buffer, parameter);
+      steps.computeIfAbsent(parameter, any -> new ArrayList<>()).add(step);
+      if (!needed.contains(buffer)) {
+        releases
+            .computeIfAbsent(parameter, any -> new ArrayList<>())
+            .add(new GpuStep.Release(buffer));
+      }
+    }
+    return steps.entrySet().stream()
+        .flatMap(
+            entry ->
+                Shapes.concat(entry.getValue(), releases.getOrDefault(entry.getKey(), List.of()))
+                    .stream())
+        .toList();
+  }
+
+  private Map<String, Dim> blanks() {
+    Map<String, Dim> blanks = new LinkedHashMap<>();
+    for (Node input : graph.inputs()) {
+      for (Dim size : input.type().shape()) {
+        if (size.symbolName().isPresent() && !blanks.containsValue(size)) {
+          String name = size.symbolName().get() + ".size";
+          while (graph.node(name).isPresent()) {
+            name += "_";
+          }
+          blanks.put(name, size);
+        }
+      }
+    }
+    return blanks;
+  }
+}

@@ -1,0 +1,99 @@
+package dev.ingot.codegen.cuda;
+
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.type.Dim;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Writes how a convolution addresses its image as the left operand of a product.
+ *
+ * @param x the image, as {@code [n, spatial..., group, channel]}
+ * @param row the position in the result, as {@code [n, spatial...]}
+ * @param tap the step of the sum, as {@code [taps..., channel]}
+ */
+record ImageRows(
+    KernelStruct k, View x, SlidingWindow window, List<Coordinate> row, List<Coordinate> tap) {
+
+  /** An address is the sum of one part for the row and one for the tap. */
+  void writeForward() {
+    int rank = window.rank();
+    View rows = x.picked(View.axes(0, rank + 2));
+    View taps = x.picked(Shapes.concat(View.axes(1, rank + 1), List.of(rank + 2)));
+    taps = taps.with(Dim.ZERO, taps.shape(), taps.strides());
+    List<String> starts = new ArrayList<>();
+    List<String> shifts = new ArrayList<>();
+    List<String> checks = new ArrayList<>(List.of("present"));
+    for (int axis = 0; axis < rank; axis++) {
+      Dim pad = window.pads().get(axis);
+      int stride = window.strides().get(axis);
+      int dilation = window.dilations().get(axis);
+      rows = rows.sliced(axis + 1, Dim.ZERO.minus(pad), row.get(axis + 1).size(), stride);
+      taps = taps.sliced(axis, Dim.ZERO, window.taps().get(axis), dilation);
+      if (window.isPadded(axis)) {
+        checks.add(
+            k.text(
+                "within(row.along[$] + tap.along[$], $)",
+                starts.size(),
+                starts.size(),
+                x.shape().get(axis + 1)));
+        starts.add(k.text("$ * $ - $", row.get(axis + 1), stride, pad));
+        shifts.add(k.text("$ * $", tap.get(axis), dilation));
+      }
+    }
+    places(
+        k.offset(rows, Shapes.concat(row, List.of(Coordinate.of("batch")))),
+        starts,
+        k.offset(taps, tap),
+        shifts);
+    left(checks, "");
+  }
+
+  /** A position of the result meets only those taps that lead back to a whole source position. */
+  void writeTransposed() {
+    int rank = window.rank();
+    List<String> starts = new ArrayList<>();
+    List<String> shifts = new ArrayList<>();
+    for (int axis = 0; axis < rank; axis++) {
+      starts.add(k.text("$ + $", row.get(axis + 1), window.pads().get(axis)));
+      shifts.add(k.text("$ * -$", tap.get(axis), window.dilations().get(axis)));
+    }
+    String rowOffset =
+        k.offset(x.picked(List.of(0, rank + 1)), List.of(row.get(0), Coordinate.of("batch")));
+    places(rowOffset, starts, k.text("$", tap.get(rank)), shifts);
+    List<String> checks = new ArrayList<>(List.of("present"));
+    StringBuilder spatial = new StringBuilder();
+    for (int axis = 0; axis < rank; axis++) {
+      int stride = window.strides().get(axis);
+      String spread = k.let("row.along[$] + tap.along[$]", axis, axis);
+      checks.add(
+          k.text(
+              "$ % $ == 0 && within($ / $, $)",
+              spread, stride, spread, stride, x.shape().get(axis + 1)));
+      spatial.append(k.text(" + $ / $ * $", spread, stride, x.strides().get(axis + 1)));
+    }
+    left(checks, spatial.toString());
+  }
+
+  /** Writes the methods for rows and taps, and opens the one that joins them. */
+  private void places(
+      String rowOffset, List<String> starts, String tapOffset, List<String> shifts) {
+    k.line(
+        "INLINE Place row(int batch, int m) const { return {$, {$}}; }",
+        rowOffset,
+        String.join(", ", starts));
+    k.line(
+        "INLINE Place tap(int k) const { return {$, {$}}; }", tapOffset, String.join(", ", shifts));
+    k.line("INLINE const f32* left(Place row, Place tap, bool& present) const {");
+  }
+
+  private void left(List<String> checks, String further) {
+    if (checks.size() == 1) {
+      k.line("return $ + (row.offset + tap.offset);", k.pointer(x));
+    } else {
+      k.line("present = $;", String.join(" && ", checks));
+      k.line("return $ + (present ? row.offset + tap.offset$ : 0);", k.pointer(x), further);
+    }
+    k.line("}");
+  }
+}

@@ -1,0 +1,198 @@
+package dev.ingot.codegen.cuda;
+
+import dev.ingot.ir.graph.Computation;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.PostOp;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Placement;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Precision;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The kernel of one node, as it is written. A family of ops writes the head. This class lays out
+ * the result, and writes the epilogue that applies the post-ops and stores it.
+ */
+final class NodeKernel {
+  private final Emitter emitter;
+  private final Node node;
+  private final Computation computation;
+  private final List<View> operands;
+  private final List<View> headOperands;
+  private final TensorType headType;
+  private final KernelStruct struct = new KernelStruct();
+  private @Nullable View result;
+
+  NodeKernel(Emitter emitter, Node node, List<View> operands) {
+    this.emitter = emitter;
+    this.node = node;
+    this.computation = node.computation().orElseThrow();
+    this.operands = operands;
+    this.headOperands =
+        call()
+            .permuted(
+                operands.subList(0, computation.arity()),
+                (transpose, x) -> x.picked(transpose.get(Movement.PERM)));
+    this.headType = Node.call(call(), node.operands().subList(0, computation.arity())).type();
+  }
+
+  Call call() {
+    return computation.head();
+  }
+
+  /** Returns the head's operands, as it sees them. */
+  List<View> operands() {
+    return headOperands;
+  }
+
+  View operand(int index) {
+    return headOperands.get(index);
+  }
+
+  /** Returns the shape of the head's result, before any post-op transposes it. */
+  List<Dim> shape() {
+    return headType.shape();
+  }
+
+  KernelStruct struct() {
+    return struct;
+  }
+
+  Precision precision() {
+    return emitter.graph().precision();
+  }
+
+  /** See {@link Emitter#inVectors}. */
+  View inVectors(View view, int denseFrom) {
+    return emitter.inVectors(view, denseFrom, node);
+  }
+
+  /** See {@link Emitter#rowMajor}. */
+  View rowMajor(View view) {
+    return emitter.rowMajor(view, node);
+  }
+
+  /**
+   * Lays out the result, if nothing speaks against it with the head's axes in the {@code preferred}
+   * order. It is row-major if it goes to the host, or if that keeps the innermost axis.
+   *
+   * @return the order that the head's axes have in memory
+   */
+  List<Integer> layOut(List<Integer> preferred) {
+    List<Integer> headAxes = View.axes(0, shape().size());
+    for (PostOp postOp : computation.postOps()) {
+      if (postOp.call().op() == Movement.TRANSPOSE) {
+        headAxes = Permutations.apply(postOp.call().get(Movement.PERM), headAxes);
+      }
+    }
+    boolean leaves = emitter.graph().users(node).stream().anyMatch(user -> user.is(Placement.SYNC));
+    List<Integer> order =
+        leaves || innermost(headAxes) == innermost(preferred) ? headAxes : preferred;
+    result =
+        View.dense(
+            new Storage.Buffer(node.name(), false),
+            node.type().element(),
+            node.type().shape(),
+            order.stream().map(headAxes::indexOf).toList());
+    return order;
+  }
+
+  /**
+   * Starts a kernel in which each thread computes one element, or one vector.
+   *
+   * @param vectorizes the axes along which the head can compute several lanes at once
+   * @return the thread's position in the head's result
+   */
+  List<Coordinate> beginMap(List<Integer> preferred, IntPredicate vectorizes) {
+    List<Integer> order = layOut(preferred);
+    List<Coordinate> at = Coordinate.split("first", shape(), order);
+    int axis = innermost(order);
+    if (axis >= 0 && vectorizes.test(axis) && View.isWholeVectors(shape().get(axis))) {
+      struct.useVectors();
+      at = Coordinate.replacing(at, axis, at.get(axis).withLanes());
+    }
+    struct.line("INLINE void compute(int item) const {");
+    struct.line("int first = item * $;", struct.lanes());
+    return at;
+  }
+
+  /** Ends what {@link #beginMap} began, and returns the node's value. */
+  View endMap(List<Coordinate> at, String head) {
+    finish(at, head);
+    emitter.launchMap(call().op().mnemonic(), node, postOps(), struct, result());
+    return result();
+  }
+
+  /** Ends a method with the epilogue. {@code head} is the head's value in the current lane. */
+  void finish(List<Coordinate> position, String head) {
+    List<Coordinate> at = position;
+    List<List<Pointwise.Term>> others = new ArrayList<>();
+    Iterator<View> rest = Shapes.from(operands, computation.arity()).iterator();
+    for (PostOp postOp : computation.postOps()) {
+      if (postOp.call().op() == Movement.TRANSPOSE) {
+        at = Permutations.apply(postOp.call().get(Movement.PERM), at);
+      }
+      List<Pointwise.Term> loaded = new ArrayList<>();
+      for (int i = 1; i < postOp.arity(); i++) {
+        loaded.add(load(rest.next(), at));
+      }
+      others.add(loaded);
+    }
+    struct.line("Lanes<$, $> result;", node.type().element(), struct.lanes());
+    struct.forEachLane();
+    Pointwise.Term running =
+        new Pointwise.Term(struct.let("$($)", headType.element(), head), headType.element());
+    for (int i = 0; i < others.size(); i++) {
+      PostOp postOp = computation.postOps().get(i);
+      if (postOp.call().op() != Movement.TRANSPOSE) {
+        others.get(i).add(postOp.position(), running);
+        Pointwise.Term next = Pointwise.spell(struct, postOp.call(), others.get(i));
+        running = new Pointwise.Term(struct.let("$", next.text()), next.element());
+      }
+    }
+    struct.line("result[lane] = $;", running.text());
+    struct.line("}");
+    struct.store(result(), at, "result");
+    struct.line("}");
+  }
+
+  Pointwise.Term load(View view, List<Coordinate> at) {
+    return new Pointwise.Term(struct.operand(view, at), view.element());
+  }
+
+  /** Adds the launch of a kernel whose struct is complete, and returns the node's value. */
+  View launch(List<KernelLibrary.Form> forms, GpuStep.Spread spread) {
+    emitter.launch(call().op().mnemonic(), node, postOps(), struct, result(), forms, spread);
+    return result();
+  }
+
+  /** Returns the last of the head's axes in {@code order} that is longer than 1, or else -1. */
+  int innermost(List<Integer> order) {
+    return order.stream()
+        .filter(axis -> !shape().get(axis).is(1))
+        .reduce((outer, inner) -> inner)
+        .orElse(-1);
+  }
+
+  private View result() {
+    return Objects.requireNonNull(result);
+  }
+
+  private List<String> postOps() {
+    return computation.postOps().stream()
+        .map(postOp -> postOp.call().op())
+        .filter(op -> op != Movement.TRANSPOSE)
+        .map(Op::mnemonic)
+        .toList();
+  }
+}

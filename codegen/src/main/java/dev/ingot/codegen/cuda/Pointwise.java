@@ -1,0 +1,71 @@
+package dev.ingot.codegen.cuda;
+
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Loss;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Spells pointwise calls as C++, mostly by their namesakes in {@code pointwise.cuh}. */
+final class Pointwise {
+  private Pointwise() {}
+
+  /** An expression of C++, and its type. */
+  record Term(String text, ElementType element) {}
+
+  static boolean covers(Op op) {
+    return op instanceof Unary
+        || op instanceof Binary
+        || op == Loss.SIGMOID_CROSS_ENTROPY
+        || op == Conversion.CAST
+        || op == Conversion.WHERE
+        || op == Conversion.QUANTIZE
+        || op == Conversion.DEQUANTIZE;
+  }
+
+  static Term spell(KernelStruct k, Call call, List<Term> operands) {
+    Op op = call.op();
+    List<String> in = new ArrayList<>(operands.stream().map(Term::text).toList());
+    ElementType element = operands.get(0).element();
+    if (op == Conversion.CAST) {
+      ElementType to = call.get(Attributes.TYPE);
+      boolean truncates = element == ElementType.F32 && to.isInteger();
+      return new Term(k.text(truncates ? "$(op::whole($))" : "$($)", to, in.get(0)), to);
+    }
+    if (op instanceof Unary unary) {
+      unary.parameters().forEach(parameter -> in.add(k.text("$", call.get(parameter))));
+    }
+    if (element.isInteger() && (op == Binary.DIV || op == Binary.MOD || op == Binary.REM)) {
+      in.set(1, "divisor(" + in.get(1) + ")");
+    }
+    String text =
+        switch (op.mnemonic()) {
+          case "not" -> k.text("!$", in.get(0));
+          case "and" -> k.text("$ && $", in.toArray());
+          case "or" -> k.text("$ || $", in.toArray());
+          case "xor" -> k.text("$ != $", in.toArray());
+          case "sigmoid_cross_entropy" ->
+              k.text("op::softplus($) - $ * $", in.get(0), in.get(0), in.get(1));
+          default -> k.text("op::$($)", op.mnemonic(), String.join(", ", in));
+        };
+    return new Term(text, resultOf(op, operands));
+  }
+
+  private static ElementType resultOf(Op op, List<Term> operands) {
+    if (op == Conversion.WHERE || op == Conversion.QUANTIZE) {
+      return operands.get(2).element();
+    }
+    if (op == Conversion.DEQUANTIZE) {
+      return ElementType.F32;
+    }
+    return op instanceof Binary && !op.has(Trait.BINARY)
+        ? ElementType.BOOL
+        : operands.get(0).element();
+  }
+}

@@ -1,0 +1,186 @@
+package dev.ingot.codegen.cuda;
+
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.runtime.gpu.Tile;
+import dev.ingot.runtime.gpu.TiledProduct;
+import dev.ingot.tensor.Precision;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+
+/**
+ * The kernels of {@code product.cuh}. A convolution is a product for each group, whose rows are the
+ * positions of its result and whose sum runs over taps and then channels.
+ */
+final class ProductKernels {
+  /** Tiles are compiled for a GPU of this size, and for each of these values of the symbols. */
+  private static final int USUAL_MULTIPROCESSORS = 128;
+
+  private static final List<Estimate> USUAL_SYMBOLS =
+      Stream.of(1, 16, 256).map(size -> new Estimate(size)).toList();
+
+  private ProductKernels() {}
+
+  static View linear(NodeKernel kernel) {
+    KernelStruct k = kernel.struct();
+    int last = kernel.shape().size() - 1;
+    View x = kernel.inVectors(kernel.operand(0), last);
+    View w = kernel.inVectors(kernel.operand(1), 1);
+    List<Dim> leading = kernel.shape().subList(0, last);
+    List<Coordinate> row = Coordinate.split("m", leading);
+    plainRows(k, x, row);
+    right(k, w.picked(List.of(0)), List.of(Coordinate.of("n")));
+    kernel.layOut(View.axes(0, last + 1));
+    Dim columns = kernel.shape().get(last);
+    Coordinate column = beginFinish(k, columns, "n");
+    kernel.finish(Shapes.concat(row, List.of(column)), biased(kernel, column));
+    return launch(kernel, Dim.ONE, Dim.product(leading), columns, w.shape().get(1));
+  }
+
+  static View matmul(NodeKernel kernel) {
+    KernelStruct k = kernel.struct();
+    List<Dim> shape = kernel.shape();
+    int rank = shape.size();
+    View a = kernel.inVectors(kernel.operand(0), kernel.operand(0).rank() - 1);
+    int last = kernel.operand(1).rank() - 1;
+    View b =
+        kernel.inVectors(
+            kernel
+                .operand(1)
+                .picked(Shapes.concat(View.axes(0, last - 1), List.of(last, last - 1))),
+            last);
+    List<Dim> leading = shape.subList(0, rank - 2);
+    List<Coordinate> batch = Coordinate.split("batch", leading);
+    List<Coordinate> row = Shapes.concat(batch, List.of(Coordinate.of("m")));
+    plainRows(k, a, row);
+    right(k, b.picked(View.axes(0, last)), Shapes.concat(batch, List.of(Coordinate.of("n"))));
+    kernel.layOut(View.axes(0, rank));
+    Coordinate column = beginFinish(k, shape.get(rank - 1), "n");
+    kernel.finish(Shapes.concat(row, List.of(column)), "sums[lane]");
+    return launch(
+        kernel,
+        Dim.product(leading),
+        shape.get(rank - 2),
+        shape.get(rank - 1),
+        b.shape().get(last));
+  }
+
+  static View convolution(NodeKernel kernel) {
+    KernelStruct k = kernel.struct();
+    List<Dim> shape = kernel.shape();
+    int rank = shape.size();
+    boolean transposed = kernel.call().op() == Convolution.CONV_TRANSPOSE;
+    Dim groups = Dim.of(kernel.call().get(Convolution.GROUPS));
+    View given = kernel.operand(1);
+    View grouped = given.split(0, groups, given.shape().get(0).floorDiv(groups));
+    int inputs = transposed ? 1 : 2;
+    List<Integer> spatial = View.axes(3, rank + 1);
+    // The weights become [group, output, taps..., input], and the image [n, spatial..., group,
+    // input].
+    View w =
+        kernel.inVectors(
+            grouped.picked(
+                Shapes.concat(Shapes.concat(List.of(0, 3 - inputs), spatial), List.of(inputs))),
+            2);
+    View image = kernel.operand(0).split(1, groups, grouped.shape().get(inputs));
+    View x =
+        kernel.inVectors(
+            image.picked(Shapes.concat(Shapes.concat(List.of(0), spatial), List.of(1, 2))), rank);
+
+    List<Dim> positions = Shapes.concat(List.of(shape.get(0)), Shapes.from(shape, 2));
+    List<Coordinate> row = Coordinate.split("m", positions);
+    List<Dim> summed = Shapes.from(w.shape(), 2);
+    ImageRows rows =
+        new ImageRows(
+            k,
+            x,
+            SlidingWindow.of(kernel.call(), Shapes.from(given.shape(), 2)),
+            row,
+            Coordinate.split("k", summed));
+    if (transposed) {
+      rows.writeTransposed();
+    } else {
+      rows.writeForward();
+    }
+    right(k, w.picked(List.of(0, 1)), List.of(Coordinate.of("batch"), Coordinate.of("n")));
+
+    kernel.layOut(View.channelsLast(rank));
+    Dim columns = w.shape().get(1);
+    Coordinate channel =
+        beginFinish(k, columns, groups.is(1) ? "n" : k.text("(batch * $ + n)", columns));
+    List<Coordinate> at = new ArrayList<>(row);
+    at.add(1, channel);
+    kernel.finish(at, biased(kernel, channel));
+    return launch(kernel, groups, Dim.product(positions), columns, Dim.product(summed));
+  }
+
+  private static void plainRows(KernelStruct k, View x, List<Coordinate> row) {
+    k.line(
+        "INLINE Place row(int batch, int m) const { return {$}; }",
+        k.offset(x.picked(View.axes(0, x.rank() - 1)), row));
+    k.line("INLINE Place tap(int k) const { return {k}; }");
+    k.line("INLINE const f32* left(Place row, Place tap, bool&) const {");
+    k.line("return $ + (row.offset + tap.offset);", k.pointer(x));
+    k.line("}");
+  }
+
+  private static void right(KernelStruct k, View columns, List<Coordinate> at) {
+    k.line(
+        "INLINE const f32* right(int batch, int n) const { return $ + ($); }",
+        k.pointer(columns),
+        k.offset(columns, at));
+  }
+
+  /** Opens the epilogue, and returns the position along the result's axis of columns. */
+  private static Coordinate beginFinish(KernelStruct k, Dim columns, String position) {
+    if (View.isWholeVectors(columns)) {
+      k.useVectors();
+    }
+    k.line("static constexpr int LANES = $;", k.lanes());
+    k.line("INLINE void finish(int batch, int m, int n, Lanes<f32, LANES> sums) const {");
+    return Coordinate.of(position).withLanes();
+  }
+
+  private static String biased(NodeKernel kernel, Coordinate column) {
+    return kernel.operands().size() > 2
+        ? "sums[lane] + " + kernel.struct().operand(kernel.operand(2), List.of(column))
+        : "sums[lane]";
+  }
+
+  /** Compiles the one best tile for fixed sizes, and for symbolic ones the best for some values. */
+  private static View launch(NodeKernel kernel, Dim batch, Dim rows, Dim columns, Dim depth) {
+    KernelStruct k = kernel.struct();
+    k.sizeMethod("rows", rows);
+    k.sizeMethod("columns", columns);
+    k.sizeMethod("depth", depth);
+    Precision precision = kernel.precision();
+    List<Tile> all = Tiling.of(precision).stream().map(tiling -> tiling.tile(precision)).toList();
+    Set<Tile> best = new HashSet<>();
+    for (Estimate usual : USUAL_SYMBOLS) {
+      ToLongFunction<Dim> value =
+          size -> Math.max(1, Math.min(size.fold(usual).longValue(), Integer.MAX_VALUE));
+      best.add(
+          new TiledProduct(
+                  "",
+                  value.applyAsLong(batch),
+                  value.applyAsLong(rows),
+                  value.applyAsLong(columns),
+                  value.applyAsLong(depth),
+                  all)
+              .bestTile(USUAL_MULTIPROCESSORS));
+    }
+    List<Tiling> chosen =
+        Tiling.of(precision).stream()
+            .filter(tiling -> best.contains(tiling.tile(precision)))
+            .toList();
+    return kernel.launch(
+        chosen.stream().map(tiling -> tiling.form(precision)).toList(),
+        new GpuStep.Tiles(
+            batch, rows, columns, depth, all.stream().filter(best::contains).toList()));
+  }
+}

@@ -1,0 +1,61 @@
+// All that the kernels ask of the GPU beyond plain CUDA C++. It needs compute capability 8.0.
+#ifdef __CUDACC__
+
+// Defines the entry point `name`, whose one parameter is an Op and whose code is a skeleton's.
+#define KERNEL(name, Op, ...)                                                             \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__::THREADS, __VA_ARGS__::BLOCKS) \
+      name(const Op op) {                                                                 \
+    __VA_ARGS__::run(op);                                                                 \
+  }
+
+// The shared memory that the launch asked for.
+__device__ __forceinline__ float* shared_floats() {
+  extern __shared__ float4 shared_memory[];
+  return reinterpret_cast<float*>(shared_memory);
+}
+
+// Starts to copy four floats to shared memory, or to write four zeros there.
+__device__ __forceinline__ void start_copy(float* to, const float* from, bool present) {
+  unsigned address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+               "r"(present ? 16 : 0));
+}
+
+// Makes a batch of the copies that this thread has started since the last one.
+__device__ __forceinline__ void commit_copies() { asm volatile("cp.async.commit_group;"); }
+
+// Waits for all of this thread's batches but the newest PENDING.
+template <int PENDING>
+__device__ __forceinline__ void await_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+}
+
+__device__ __forceinline__ unsigned to_tf32(float x) {
+  unsigned bits;
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
+  return bits;
+}
+
+__device__ __forceinline__ unsigned to_halves(float low, float high) {
+  unsigned bits;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  return bits;
+}
+
+// A warp adds a 16 x 8 by 8 x 8 product to c, in the fragments of PTX's mma.m16n8k8.
+__device__ __forceinline__ void mma_tf32(float (&c)[4], const unsigned* a, const unsigned* b) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+// A warp adds a 16 x 16 by 16 x 8 product to c, in the fragments of PTX's mma.m16n8k16.
+__device__ __forceinline__ void mma_f16(float (&c)[4], const unsigned* a, const unsigned* b) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+#endif

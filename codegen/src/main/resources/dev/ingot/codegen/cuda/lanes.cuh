@@ -1,0 +1,102 @@
+// Elements, and the few neighbours along one axis that a thread moves at once.
+#define INLINE __device__ __forceinline__
+
+typedef float f32;
+typedef long long i64;
+typedef int i32;
+typedef signed char i8;
+typedef unsigned char u8;
+
+template <class T, int N>
+struct alignas(sizeof(T) * N > 16 ? 16 : sizeof(T) * N) Lanes {
+  T at[N];
+  INLINE T& operator[](int lane) { return at[lane]; }
+  INLINE const T& operator[](int lane) const { return at[lane]; }
+};
+
+// No kernel writes what it reads, so every load may take the read-only path.
+template <class T>
+INLINE T load(const T* from) {
+  return __ldg(from);
+}
+
+INLINE bool load(const bool* from) { return __ldg(reinterpret_cast<const u8*>(from)) != 0; }
+
+template <int N, class T>
+INLINE Lanes<T, N> load_strided(const T* from, int stride) {
+  Lanes<T, N> x;
+#pragma unroll
+  for (int lane = 0; lane < N; lane++) x[lane] = load(from + lane * stride);
+  return x;
+}
+
+INLINE Lanes<f32, 4> load_aligned(const f32* from) {
+  float4 x = __ldg(reinterpret_cast<const float4*>(from));
+  return {{x.x, x.y, x.z, x.w}};
+}
+
+INLINE Lanes<f32, 4> shared_lanes(const f32* from) {
+  float4 x = *reinterpret_cast<const float4*>(from);
+  return {{x.x, x.y, x.z, x.w}};
+}
+
+template <int N, class T>
+INLINE void store_strided(T* to, int stride, const Lanes<T, N>& x) {
+#pragma unroll
+  for (int lane = 0; lane < N; lane++) to[lane * stride] = x[lane];
+}
+
+INLINE void store_aligned(f32* to, const Lanes<f32, 4>& x) {
+  *reinterpret_cast<float4*>(to) = float4{x[0], x[1], x[2], x[3]};
+}
+
+template <int N, class T>
+INLINE Lanes<T, N> repeated(T value) {
+  Lanes<T, N> x;
+#pragma unroll
+  for (int lane = 0; lane < N; lane++) x[lane] = value;
+  return x;
+}
+
+// Tells whether 0 <= position < size.
+INLINE bool within(int position, int size) { return unsigned(position) < unsigned(size); }
+
+INLINE f32 infinity() { return __uint_as_float(0x7f800000u); }
+
+// The start of every kernel's parameter, which the runtime fills in.
+struct Launch {
+  f32* partials;
+  unsigned* arrivals;
+  volatile i64* fault;
+  i64 step;
+
+  // The host reads this word after the call. The bits above the step's 23 say what was wrong.
+  INLINE void fail(i64 cause) const {
+    if (*fault == 0) *fault = i64(static_cast<unsigned long long>(cause) << 23) | step;
+  }
+
+  // Counts a negative index from the end. One out of range is reported, and becomes -1.
+  INLINE int checked(i64 index, int size) const {
+    if (index >= -size && index < size) return int(index < 0 ? index + size : index);
+    constexpr i64 LIMIT = (1LL << 39) - 1;
+    fail(2 * (index > LIMIT ? LIMIT : index < -LIMIT ? -LIMIT : index));
+    return -1;
+  }
+
+  template <class T>
+  INLINE T divisor(T value) const {
+    if (value == 0) fail(1);
+    return value == 0 ? 1 : value;
+  }
+};
+
+// Runs op.compute once for each of op.count() items, a thread for each.
+template <class Op>
+struct Map {
+  static constexpr int THREADS = 256, BLOCKS = 1;
+
+  static INLINE void run(const Op& op) {
+    unsigned item = blockIdx.x * THREADS + threadIdx.x;
+    if (item < unsigned(op.count())) op.compute(item);
+  }
+};
