@@ -59,7 +59,7 @@ class BuiltInRulesTest {
         Evaluator.run(imported, inputs),
         Evaluator.run(inspection.graph(), inputs),
         "the last stage");
-    if (imported.nodes().stream().allMatch(node -> node.site().device().isEmpty())) {
+    if (inspection.graph().nodes().stream().allMatch(node -> node.site().device().isEmpty())) {
       Compilation compiled =
           Ingot.compile(inspection.graph(), CompileOptions.defaults().withOptimization(false));
       Models.assertClose(

@@ -2,11 +2,9 @@ package dev.ingot.compiler.random;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
 import dev.ingot.ir.graph.Definition;
-import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.text.GraphParser;
@@ -48,17 +46,7 @@ class RandomGraphTest {
   }
 
   static void check(long seed) {
-    Sketch sketch = Steps.grow(seed);
-    String context = "the graph of seed " + seed + ":\n" + Printer.print(sketch.graph);
-    try {
-      Compilation compiled =
-          Ingot.compile(sketch.graph, Models.CHECKED.withOptimization(seed % 10 != 0));
-      compiled.inspection().graphs().values().forEach(RandomGraphTest::assertParsesBack);
-      Models.assertClose(
-          Evaluator.run(sketch.graph, sketch.inputs), Models.run(compiled, sketch.inputs), context);
-    } catch (RuntimeException e) {
-      throw new AssertionError(context, e);
-    }
+    RandomGraphs.check(seed, "cpu");
   }
 
   /** A generator that stopped reaching the interesting cases would pass for ever. */
@@ -99,7 +87,7 @@ class RandomGraphTest {
             "applied merge-common-code");
   }
 
-  private static void assertParsesBack(Graph graph) {
+  static void assertParsesBack(Graph graph) {
     String text = Printer.print(graph);
     Graph parsed = GraphParser.parse(text);
     assertThat(Printer.print(parsed)).isEqualTo(text);

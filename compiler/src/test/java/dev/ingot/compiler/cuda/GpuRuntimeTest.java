@@ -1,0 +1,213 @@
+package dev.ingot.compiler.cuda;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.Models;
+import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.Tensor;
+import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a GPU model copies, holds and says, under the stand-in driver. */
+@ExtendWith(StandIn.class)
+class GpuRuntimeTest {
+  private static final Graph GRAPH =
+      GraphParser.parse(
+          """
+          graph net(x: f32[n, 250], at: i64[1], parts: i64[1]) -> (y, picked) {
+            param w: f32[64, 250] = glorot(seed=1)
+            y = linear(x, w)
+            picked = gather(x, div(at, parts), axis=1)
+          }
+          """);
+
+  /** Compiled once, at its first load. */
+  private static final Compilation COMPILED =
+      Ingot.compile(GRAPH, KernelCase.ON_GPU.withTarget("cuda:1"));
+
+  /** Each call gets other data, so that no stale buffer can pass. */
+  private static final AtomicLong SEEDS = new AtomicLong();
+
+  @TempDir Path folder;
+
+  @Test
+  void aCallMovesItsInputsAndOutputsAndNoParameter() {
+    long before = StandIn.get("uploaded");
+    try (Model model = COMPILED.load()) {
+      assertThat(model.device()).isEqualTo("cuda:1");
+      assertThat(StandIn.get("uploaded") - before).isEqualTo(64 * 250 * 4);
+      // The packed copy has two more columns, the plain one is gone, and the rest is counters.
+      assertThat(StandIn.get("allocated")).isEqualTo(64 * 252 * 4 + 4096);
+      assertRight(model, 2);
+      long handles = StandIn.get("handles");
+      Stream.of("uploaded", "downloaded", "replays").forEach(counter -> StandIn.set(counter, 0));
+      assertRight(model, 2);
+      assertThat(StandIn.get("uploaded")).isEqualTo(2 * 250 * 4 + 16);
+      assertThat(StandIn.get("downloaded")).isEqualTo(2 * 65 * 4);
+      assertThat(StandIn.get("replays")).isOne();
+      assertThat(StandIn.get("handles")).isEqualTo(handles);
+    }
+  }
+
+  @Test
+  void takesAnEmptyBatchAndOneThatIsStagedInPieces() {
+    try (Model model = COMPILED.load()) {
+      assertRight(model, 0);
+      assertRight(model, 1100);
+    }
+  }
+
+  @Test
+  void servesManyThreadsOnSeveralStreams() {
+    try (Model model = COMPILED.load(LoadOptions.defaults().withStreams(2))) {
+      IntStream.range(0, 6)
+          .mapToObj(
+              i ->
+                  CompletableFuture.runAsync(
+                      () ->
+                          IntStream.range(0, 5)
+                              .forEach(call -> assertRight(model, 1 + (i + call) % 4)),
+                      work -> new Thread(work).start()))
+          .toList()
+          .forEach(CompletableFuture::join);
+    }
+  }
+
+  @Test
+  void listsAndTimesItsSteps() {
+    try (Model model = COMPILED.load()) {
+      assertThat(model.profile(inputs(2, 3, 1)))
+          .allSatisfy(timed -> assertThat(timed.nanos()).isNotNegative())
+          .extracting(timed -> timed.step().kind())
+          .containsExactly(
+              "sync", "sync", "sync", "copy", "linear", "div", "gather", "sync", "sync");
+    }
+  }
+
+  @Test
+  void badDataFailsTheCallByNodeAndLeavesTheModelUsable() {
+    try (Model model = COMPILED.load()) {
+      assertThatThrownBy(() -> model.run(inputs(2, -251, 1)))
+          .hasMessageMatching("node picked.*: the index -251 is out of range");
+      assertThatThrownBy(() -> model.run(inputs(2, 1, 0)))
+          .hasMessage("node picked.div: an integer is divided by zero");
+      assertRight(model, 2);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "gpus       | 0    | the driver finds no GPU",
+        "gpus       | 1    | needs cuda:1, but the last GPU here is cuda:0",
+        "capability | 7    | need 8.0 (Ampere) or later",
+        "version    | 1020 | runs only up to CUDA 1.2: update the driver",
+        "memory     | 1000 | no room for the 64000 bytes of the parameter w.cuda"
+      })
+  void anUnfitMachineSaysWhatToDoOrFallsBackIfAsked(String setting, long value, String message) {
+    StandIn.set(setting, value);
+    assertThatThrownBy(COMPILED::load)
+        .isInstanceOf(IngotException.class)
+        .hasMessageContaining(message);
+    try (Model model = COMPILED.load(LoadOptions.defaults().withCpuFallback(true))) {
+      assertThat(model.device()).isEqualTo("host");
+      assertRight(model, 2);
+    }
+  }
+
+  @Test
+  void leaksNothingWhicheverAllocationFails() {
+    int failures = 0;
+    for (boolean failed = true; failed; ) {
+      StandIn.set("failing", failures + 1);
+      try (Model model = COMPILED.load(LoadOptions.defaults().withStreams(2))) {
+        assertRight(model, 2);
+        failed = false;
+      } catch (IngotException refused) {
+        assertThat(refused).hasMessageContaining("use smaller inputs or fewer streams");
+        failures++;
+      }
+      assertThat(StandIn.get("handles")).as("after %d failures", failures).isZero();
+    }
+    assertThat(failures).isGreaterThan(8);
+  }
+
+  @Test
+  void dropsOldPlansBeforeItRunsOutOfMemory() {
+    try (Model model = COMPILED.load()) {
+      assertRight(model, 100);
+      StandIn.set("memory", StandIn.get("allocated"));
+      assertRight(model, 99);
+      assertThatThrownBy(() -> model.run(inputs(1000, 0, 1)))
+          .hasMessageContaining("the GPU has no room");
+      assertRight(model, 100);
+    }
+  }
+
+  @Test
+  void aJarRunsAndIsReproducible() throws IOException {
+    Path jar = folder.resolve("net.jar");
+    Path again = folder.resolve("again.jar");
+    COMPILED.writeJar(jar);
+    Ingot.compile(GRAPH, KernelCase.ON_GPU.withTarget("cuda:1")).writeJar(again);
+    assertThat(Files.mismatch(jar, again)).isEqualTo(-1);
+    try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
+      assertRight(model, 3);
+    }
+  }
+
+  /** A stand-in that let these pass would prove little. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "(await_copies<STAGES - 2>\\(\\);\\n.*?)__syncthreads\\(\\);",
+        "()await_copies<STAGES - 2>\\(\\);"
+      })
+  void aKernelWithoutItsBarrierGivesOtherResults(String wait) throws IOException {
+    Path jar = folder.resolve("net.jar");
+    COMPILED.writeJar(jar);
+    try (FileSystem contents = FileSystems.newFileSystem(jar)) {
+      Path ptx = contents.getPath(COMPILED.className().replace('.', '/') + ".ptx");
+      Files.writeString(ptx, Files.readString(ptx).replaceFirst(wait, "$1"));
+    }
+    try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
+      assertThatThrownBy(() -> assertRight(model, 40)).isInstanceOf(AssertionError.class);
+    }
+  }
+
+  private static void assertRight(Model model, int rows) {
+    Map<String, Tensor> inputs = inputs(rows, -15, 2);
+    Models.assertClose(Evaluator.run(GRAPH, inputs), model.run(inputs), rows + " rows");
+  }
+
+  private static Map<String, Tensor> inputs(int rows, long at, long parts) {
+    Tensor x = new RandomTensors(SEEDS.incrementAndGet()).next(ElementType.F32, rows, 250);
+    return Map.of(
+        "x", x, "at", Tensor.of(new long[] {at}, 1), "parts", Tensor.of(new long[] {parts}, 1));
+  }
+}

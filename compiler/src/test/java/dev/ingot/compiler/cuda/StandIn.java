@@ -1,0 +1,77 @@
+package dev.ingot.compiler.cuda;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.abort;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.sun.jna.NativeLibrary;
+import dev.ingot.codegen.cuda.Nvcc;
+import dev.ingot.tensor.IngotException;
+import java.io.File;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * Runs a test under the stand-in driver of {@code runtime-cuda/stand-in}, or skips it if that
+ * cannot be built. After each test it checks that no handle has leaked, and undoes the test's
+ * settings.
+ */
+final class StandIn implements BeforeEachCallback, AfterEachCallback {
+  private static final Map<String, Long> CHANGED = new HashMap<>();
+  private static NativeLibrary library;
+
+  @Override
+  public void beforeEach(ExtensionContext context) throws Exception {
+    assumeTrue(
+        System.getProperty("os.name").equals("Linux")
+            && System.getProperty("os.arch").equals("amd64"),
+        "the stand-in driver needs x86-64 Linux");
+    assumeTrue(
+        Stream.of(System.getenv("PATH").split(":"))
+            .anyMatch(folder -> new File(folder, "g++").canExecute()),
+        "the stand-in driver needs g++");
+    requireNvcc();
+    if (library == null) {
+      Process build =
+          new ProcessBuilder("../runtime-cuda/stand-in/build").redirectErrorStream(true).start();
+      String printed =
+          new String(build.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip();
+      assertThat(build.waitFor()).as(printed).isZero();
+      // JCuda asks for libcuda.so.1 by name, and gets the one that is loaded already.
+      System.load(printed + "/libcuda.so.1");
+      library = NativeLibrary.getInstance(printed + "/libcuda.so.1");
+    }
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    if (library != null) {
+      Map.copyOf(CHANGED).forEach(StandIn::set);
+      CHANGED.clear();
+      assertThat(get("handles")).as("handles that are not freed").isZero();
+    }
+  }
+
+  static Nvcc requireNvcc() {
+    try {
+      return Nvcc.find(System.getenv());
+    } catch (IngotException missing) {
+      return abort(missing.getMessage());
+    }
+  }
+
+  /** Reads one of the numbers that {@code driver.cpp} lists. */
+  static long get(String name) {
+    return library.getFunction("stand_in_get").invokeLong(new Object[] {name});
+  }
+
+  static void set(String name, long value) {
+    CHANGED.putIfAbsent(name, get(name));
+    library.getFunction("stand_in_set").invokeVoid(new Object[] {name, value});
+  }
+}

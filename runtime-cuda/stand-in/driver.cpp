@@ -1,0 +1,314 @@
+// A strict stand-in for the part of NVIDIA's driver that Ingot calls. It is for tests alone.
+//
+// Queued work runs only when something waits for it, device memory faults at all other times, an
+// asynchronous copy must use pinned memory, and each call needs the context of what it touches.
+#include <dlfcn.h>
+
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "guarded.h"
+#include "module.h"
+#include "thread.h"
+
+namespace {
+
+enum Result {
+  SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201,
+  INVALID_PTX = 218, UNSUPPORTED_PTX_VERSION = 222, NOT_FOUND = 500, NOT_READY = 600, LAUNCH_FAILED = 719,
+  STREAM_CAPTURE_UNSUPPORTED = 900
+};
+
+constexpr int MAX_GPUS = 2, MAX_SHARED = 99 * 1024, DEFAULT_SHARED = 48 * 1024;
+
+// What tests read and set. The first line counts, and the rest describes the machine.
+std::map<std::string, long> numbers = {
+    {"uploaded", 0}, {"downloaded", 0}, {"launches", 0}, {"replays", 0}, {"handles", 0}, {"allocated", 0},
+    {"gpus", MAX_GPUS}, {"capability", 8}, {"multiprocessors", 16}, {"version", 99000}, {"memory", 8L << 30},
+    // If this is N above zero, the Nth allocation from now on fails.
+    {"failing", 0}};
+
+struct Context { int holds; } contexts[MAX_GPUS];
+thread_local std::vector<Context*> current;
+std::mutex lock;
+
+Context* context() { return current.empty() || !current.back() || !current.back()->holds ? nullptr : current.back(); }
+
+struct Handle {
+  Context* owner = context();
+  Handle() { numbers["handles"]++; }
+  ~Handle() { numbers["handles"]--; }
+};
+
+struct Memory : Handle, Guarded { using Guarded::Guarded; };
+using Work = std::vector<std::function<Result()>>;
+using Blocks = std::map<const char*, std::unique_ptr<Memory>, std::greater<>>;
+
+struct Graph : Handle { Work work; };
+struct Stream : Handle { Work queued; Graph* capturing = nullptr; };
+struct Event : Handle { double millis = -1; };
+struct Function { const Kernel* kernel; Context* owner; int shared_bytes = DEFAULT_SHARED; };
+struct Module : Handle { void* library; std::map<std::string, Function> functions; };
+
+Blocks& device_blocks = *new Blocks;
+Blocks& pinned_blocks = *new Blocks;
+
+Result refuse(Result result, const char* cause) {
+  fprintf(stderr, "stand-in driver: %s\n", cause);
+  return result;
+}
+
+bool holds(const Blocks& blocks, const char* from, size_t bytes) {
+  auto block = blocks.lower_bound(from);
+  return block != blocks.end() && block->second->holds(from, bytes) && block->second->owner == context();
+}
+
+Result allocate(Blocks& blocks, char** address, size_t bytes) {
+  if (bytes == 0) return refuse(INVALID_VALUE, "an allocation is empty");
+  bool on_device = &blocks == &device_blocks;
+  if (numbers["failing"] > 0 && --numbers["failing"] == 0) return OUT_OF_MEMORY;
+  if (on_device && numbers["allocated"] + long(bytes) > numbers["memory"]) return OUT_OF_MEMORY;
+  auto memory = std::make_unique<Memory>(bytes, 256);
+  memory->set_reachable(!on_device);
+  numbers["allocated"] += on_device ? bytes : 0;
+  *address = memory->start();
+  blocks[*address] = std::move(memory);
+  return SUCCESS;
+}
+
+Result release(Blocks& blocks, char* address) {
+  if (!blocks.count(address) || !holds(blocks, address, 0)) return refuse(INVALID_VALUE, "what is freed is no allocation of this context");
+  numbers["allocated"] -= &blocks == &device_blocks ? blocks[address]->bytes() : 0;
+  blocks.erase(address);
+  return SUCCESS;
+}
+
+Result enqueue(Stream* stream, std::function<Result()> work) {
+  (stream->capturing ? stream->capturing->work : stream->queued).push_back(std::move(work));
+  return SUCCESS;
+}
+
+Result copy(Stream* stream, char* device, char* host, size_t bytes, bool up) {
+  return enqueue(stream, [=] {
+    if (!holds(device_blocks, device, bytes)) return refuse(INVALID_VALUE, "a copy leaves its device allocation");
+    if (!holds(pinned_blocks, host, bytes)) return refuse(INVALID_VALUE, "a copy's host memory is not pinned, or is freed");
+    memcpy(up ? device : host, up ? host : device, bytes);
+    numbers[up ? "uploaded" : "downloaded"] += bytes;
+    return SUCCESS;
+  });
+}
+
+template <class T>
+Result create(T** handle) {
+  *handle = new T;
+  return SUCCESS;
+}
+
+template <class T>
+Result destroy(T* handle) {
+  delete handle;
+  return SUCCESS;
+}
+
+}  // namespace
+
+#define LOCKED std::lock_guard<std::mutex> guard(lock)
+#define IN(owner) LOCKED; if (!context() || context() != (owner)) return refuse(INVALID_CONTEXT, __func__)
+
+extern "C" {
+
+long stand_in_get(const char* name) { LOCKED; return numbers.at(name); }
+void stand_in_set(const char* name, long value) { LOCKED; numbers.at(name) = value; }
+
+Result cuInit(unsigned) { LOCKED; return numbers["gpus"] == 0 ? NO_DEVICE : SUCCESS; }
+Result cuDriverGetVersion(int* version) { LOCKED; *version = numbers["version"]; return SUCCESS; }
+Result cuDeviceGetCount(int* count) { LOCKED; *count = numbers["gpus"]; return SUCCESS; }
+Result cuDeviceGet(int* device, int ordinal) { LOCKED; *device = ordinal; return ordinal < numbers["gpus"] ? SUCCESS : INVALID_DEVICE; }
+
+Result cuGetErrorName(int result, const char** name) {
+  *name = result == LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : result == INVALID_PTX ? "CUDA_ERROR_INVALID_PTX" : "";
+  return **name ? SUCCESS : INVALID_VALUE;
+}
+
+Result cuDeviceGetAttribute(int* value, int attribute, int) {
+  LOCKED;
+  if (attribute != 16 && attribute != 75) return refuse(INVALID_VALUE, "an unknown attribute is asked for");
+  *value = numbers[attribute == 16 ? "multiprocessors" : "capability"];
+  return SUCCESS;
+}
+
+Result cuDevicePrimaryCtxRetain(Context** held, int device) {
+  LOCKED;
+  *held = contexts + device;
+  contexts[device].holds++;
+  numbers["handles"]++;
+  return SUCCESS;
+}
+
+Result cuDevicePrimaryCtxRelease_v2(int device) {
+  LOCKED;
+  contexts[device].holds--;
+  numbers["handles"]--;
+  return SUCCESS;
+}
+
+Result cuCtxPushCurrent_v2(Context* next) { current.push_back(next); return SUCCESS; }
+
+Result cuCtxPopCurrent_v2(Context** last) {
+  if (current.empty()) return refuse(INVALID_CONTEXT, __func__);
+  *last = current.back();
+  current.pop_back();
+  return SUCCESS;
+}
+
+Result cuCtxSetCurrent(Context* next) {
+  if (!current.empty()) current.pop_back();
+  return cuCtxPushCurrent_v2(next);
+}
+
+Result cuMemAlloc_v2(char** address, size_t bytes) { IN(context()); return allocate(device_blocks, address, bytes); }
+Result cuMemFree_v2(char* address) { IN(context()); return release(device_blocks, address); }
+Result cuMemHostAlloc(char** address, size_t bytes, unsigned) { IN(context()); return allocate(pinned_blocks, address, bytes); }
+Result cuMemFreeHost(char* address) { IN(context()); return release(pinned_blocks, address); }
+
+Result cuMemHostGetDevicePointer_v2(char** mapped, char* address, unsigned) {
+  IN(context());
+  *mapped = address;
+  return holds(pinned_blocks, address, 0) ? SUCCESS : refuse(INVALID_VALUE, "what is mapped is not pinned");
+}
+
+Result cuMemGetInfo_v2(size_t* free, size_t* total) {
+  IN(context());
+  *total = numbers["memory"];
+  *free = *total - numbers["allocated"];
+  return SUCCESS;
+}
+
+Result cuModuleLoadData(Module** module, const char* image) {
+  IN(context());
+  const char* release = strstr(image, "release ");
+  if (release && atoi(release + strlen("release ")) * 1000 > numbers["version"]) return UNSUPPORTED_PTX_VERSION;
+  void* library = load_kernels(image);
+  if (!library) return refuse(INVALID_PTX, "the kernels do not compile for the host");
+  create(module);
+  (*module)->library = library;
+  return SUCCESS;
+}
+
+Result cuModuleUnload(Module* module) { IN(module->owner); dlclose(module->library); return destroy(module); }
+
+Result cuModuleGetFunction(Function** function, Module* module, const char* name) {
+  IN(module->owner);
+  auto* kernel = static_cast<const Kernel*>(dlsym(module->library, name));
+  if (!kernel) return refuse(NOT_FOUND, name);
+  *function = &module->functions.try_emplace(name, Function{kernel, context()}).first->second;
+  return SUCCESS;
+}
+
+Result cuFuncSetAttribute(Function* function, int attribute, int value) {
+  IN(function->owner);
+  if (attribute != 8 || value > MAX_SHARED) return refuse(INVALID_VALUE, "a kernel asks for more shared memory than every GPU has");
+  function->shared_bytes = value;
+  return SUCCESS;
+}
+
+Result cuStreamCreate(Stream** stream, unsigned) { IN(context()); return create(stream); }
+
+Result cuStreamDestroy_v2(Stream* stream) {
+  IN(stream->owner);
+  return stream->queued.empty() ? destroy(stream) : refuse(NOT_READY, "a stream is destroyed with work in it");
+}
+
+Result cuStreamSynchronize(Stream* stream) {
+  IN(stream->owner);
+  if (stream->capturing) return refuse(STREAM_CAPTURE_UNSUPPORTED, "a capturing stream is waited for");
+  Result result = SUCCESS;
+  for (auto& block : device_blocks) block.second->set_reachable(block.second->owner == context());
+  for (size_t i = 0; i < stream->queued.size() && result == SUCCESS; i++) result = stream->queued[i]();
+  for (auto& block : device_blocks) block.second->set_reachable(false);
+  stream->queued.clear();
+  return result;
+}
+
+Result cuMemcpyHtoDAsync_v2(char* device, char* host, size_t bytes, Stream* stream) { IN(stream->owner); return copy(stream, device, host, bytes, true); }
+Result cuMemcpyDtoHAsync_v2(char* host, char* device, size_t bytes, Stream* stream) { IN(stream->owner); return copy(stream, device, host, bytes, false); }
+
+Result cuMemsetD8Async(char* device, unsigned char value, size_t bytes, Stream* stream) {
+  IN(stream->owner);
+  return enqueue(stream, [=] {
+    if (!holds(device_blocks, device, bytes)) return refuse(INVALID_VALUE, "a fill leaves its allocation");
+    memset(device, value, bytes);
+    return SUCCESS;
+  });
+}
+
+Result cuLaunchKernel(Function* function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned block_y,
+                      unsigned block_z, unsigned shared_bytes, Stream* stream, char** parameters, void**) {
+  IN(stream->owner);
+  const Kernel* kernel = function->kernel;
+  if (function->owner != context()) return refuse(INVALID_CONTEXT, "a kernel is of another context");
+  if (x == 0 || x >> 31 || y == 0 || y > 65535 || z != 1) return refuse(INVALID_VALUE, "a grid is empty or too large");
+  if (threads != kernel->threads || threads > 1024 || threads % 32 != 0 || block_y * block_z != 1) {
+    return refuse(INVALID_VALUE, "a block is not what its kernel was compiled for");
+  }
+  if (int(shared_bytes) > function->shared_bytes) return refuse(INVALID_VALUE, "a launch has more shared memory than its kernel may");
+  if (kernel->parameter_bytes > 4096) return refuse(INVALID_VALUE, "a kernel's parameter is too large");
+  std::vector<char> parameter(parameters[0], parameters[0] + kernel->parameter_bytes);
+  return enqueue(stream, [=] {
+    numbers["launches"]++;
+    const char* failure = run_grid(*kernel, parameter.data(), {x, y, z}, shared_bytes);
+    return failure ? refuse(LAUNCH_FAILED, failure) : SUCCESS;
+  });
+}
+
+Result cuStreamBeginCapture_v2(Stream* stream, int) {
+  IN(stream->owner);
+  return stream->capturing ? refuse(INVALID_VALUE, "a stream is capturing already") : create(&stream->capturing);
+}
+
+Result cuStreamEndCapture(Stream* stream, Graph** graph) {
+  IN(stream->owner);
+  *graph = stream->capturing;
+  stream->capturing = nullptr;
+  return *graph ? SUCCESS : refuse(INVALID_VALUE, "a stream is not capturing");
+}
+
+Result cuGraphInstantiateWithFlags(Graph** executable, Graph* graph, unsigned long long) {
+  IN(graph->owner);
+  create(executable);
+  (*executable)->work = graph->work;
+  return SUCCESS;
+}
+
+Result cuGraphLaunch(Graph* executable, Stream* stream) {
+  IN(executable->owner);
+  numbers["replays"]++;
+  for (auto& work : executable->work) enqueue(stream, work);
+  return SUCCESS;
+}
+
+Result cuGraphDestroy(Graph* graph) { IN(graph->owner); return destroy(graph); }
+Result cuGraphExecDestroy(Graph* executable) { IN(executable->owner); return destroy(executable); }
+Result cuEventCreate(Event** event, unsigned) { IN(context()); return create(event); }
+Result cuEventDestroy_v2(Event* event) { IN(event->owner); return destroy(event); }
+
+Result cuEventRecord(Event* event, Stream* stream) {
+  IN(stream->owner);
+  return enqueue(stream, [=] {
+    event->millis = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+    return SUCCESS;
+  });
+}
+
+Result cuEventElapsedTime(float* millis, Event* start, Event* end) {
+  IN(start->owner);
+  *millis = end->millis - start->millis;
+  return start->millis < 0 || end->millis < 0 ? refuse(NOT_READY, "an event has not happened") : SUCCESS;
+}
+
+}  // extern "C"

@@ -1,0 +1,55 @@
+#include "module.h"
+
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <vector>
+
+namespace {
+
+const std::string SOURCE_MARK = "\n//| ";
+
+std::string source_of(const std::string& ptx) {
+  std::string source;
+  for (size_t at = ptx.find(SOURCE_MARK); at != std::string::npos; at = ptx.find(SOURCE_MARK, at)) {
+    at += SOURCE_MARK.size();
+    source += ptx.substr(at, ptx.find('\n', at) - at) + "\n";
+  }
+  return source;
+}
+
+bool succeeds(std::vector<const char*> command) {
+  command.push_back(nullptr);
+  pid_t child;
+  int status;
+  return posix_spawnp(&child, command[0], nullptr, nullptr, const_cast<char**>(command.data()), environ) == 0 &&
+         waitpid(child, &status, 0) == child && status == 0;
+}
+
+}  // namespace
+
+void* load_kernels(const std::string& ptx) {
+  Dl_info self;
+  dladdr(reinterpret_cast<void*>(&source_of), &self);
+  std::string library = self.dli_fname, folder = library.substr(0, library.rfind('/'));
+  std::string source = source_of(ptx);
+  if (source.empty()) return nullptr;
+  std::string compiled = folder + "/" + std::to_string(std::hash<std::string>()(source)) + ".so";
+  if (access(compiled.c_str(), R_OK) != 0) {
+    std::string draft = compiled + "." + std::to_string(getpid()), text = draft + ".cpp", header = folder + "/device.h";
+    FILE* file = fopen(text.c_str(), "w");
+    if (!file) return nullptr;
+    fputs(source.c_str(), file);
+    fclose(file);
+    if (!succeeds({"g++", "-std=c++17", "-O1", "-w", "-fno-strict-aliasing", "-fno-exceptions", "-shared", "-fPIC",
+                   "-include", header.c_str(), text.c_str(), library.c_str(), "-o", draft.c_str()})) {
+      return nullptr;
+    }
+    remove(text.c_str());
+    rename(draft.c_str(), compiled.c_str());
+  }
+  return dlopen(compiled.c_str(), RTLD_NOW | RTLD_LOCAL);
+}
