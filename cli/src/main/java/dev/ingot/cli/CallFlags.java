@@ -5,6 +5,7 @@ import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Flag;
 import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.TuningReport;
 import dev.ingot.compiler.check.SampleInputs;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.ir.graph.Bindings;
@@ -46,6 +47,7 @@ final class CallFlags {
 
   @Mixin private LoadFlags loadFlags;
   @Mixin private CompileFlags compileFlags;
+  @Mixin private TuneFlag tune;
 
   Prepared prepare(PrintWriter err) {
     CompileOptions options = compileFlags.options();
@@ -53,6 +55,9 @@ final class CallFlags {
     Map<String, Tensor> given = new HashMap<>();
     inputs.forEach((name, file) -> given.put(name, Npy.read(file)));
     if (model.isJar()) {
+      if (tune.isGiven()) {
+        throw CompileFlags.needsSource(model.path(), "--tune");
+      }
       compileFlags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE));
       ModelJar jar = ModelJar.open(model.path());
       Inspection inspection = Inspection.ofPlaced(jar.graph());
@@ -69,14 +74,15 @@ final class CallFlags {
         throw new IngotException("input " + name + " is given by both --input and --const");
       }
     }
-    model
-        .testFolder()
-        .flatMap(folder -> folder.dataSets().stream().findFirst())
-        .ifPresent(data -> data.inputs(file.inputs().keySet()).forEach(given::putIfAbsent));
+    model.testInputs(file).forEach(given::putIfAbsent);
     options = options.withConstants(file.constantsAmong(given));
     given.keySet().removeAll(options.bindings().constants().keySet());
 
-    Compilation compilation = ModelArgument.compile(file, options, err);
+    Compilation compilation = tune.compile(file, options, given, load.threads(), err);
+    compilation
+        .tuning()
+        .map(TuningReport::summary)
+        .ifPresent(text -> text.lines().forEach(err::println));
     Map<String, Tensor> all =
         SampleInputs.complete(compilation.inspection().graph(), given, Bindings.NONE);
     notePrecision(compilation.inspection(), err);

@@ -2,9 +2,16 @@ package dev.ingot.cli;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.TuningReport;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.runtime.LoadOptions;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,19 +34,48 @@ final class CompileCommand extends Subcommand {
       description = "The class to generate. By default it is named after the model.")
   private @Nullable String className;
 
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      description = "The threads for each call that --tune tunes for. By default, all cores.")
+  private @Nullable Integer threads;
+
   @Mixin private CompileFlags flags;
+  @Mixin private TuneFlag tune;
 
   @Override
   public Integer call() {
     if (!jar.toString().toLowerCase(Locale.ROOT).endsWith(".jar")) {
       throw new IngotException(jar + ": the file to write must end in .jar");
     }
+    if (threads != null && !tune.isGiven()) {
+      throw new IngotException(
+          "compile takes --threads only for --tune; a model gets its threads when it is loaded");
+    }
     CompileOptions options =
         className == null ? flags.options() : flags.options().withClassName(className);
-    Compilation compilation = ModelArgument.compile(model.read(), options, err());
+    ModelFile file = model.read();
+    Compilation compilation =
+        tune.compile(
+            file,
+            options,
+            tune.isGiven() ? samples(file, options.bindings()) : Map.of(),
+            threads == null ? LoadOptions.defaults().threads() : threads,
+            err());
     compilation.writeJar(jar);
     out().println("wrote " + jar + " with the class " + compilation.className());
     out().print(compilation.inspection().summary());
+    compilation.tuning().map(TuningReport::summary).ifPresent(out()::print);
     return Main.SUCCESS;
+  }
+
+  /** Returns a test folder's inputs, unless flags fix sizes, which those need not have. */
+  private Map<String, Tensor> samples(ModelFile file, Bindings fixed) {
+    if (!fixed.dims().isEmpty() || !fixed.shapes().isEmpty()) {
+      return Map.of();
+    }
+    Map<String, Tensor> samples = new HashMap<>(model.testInputs(file));
+    samples.keySet().removeAll(fixed.constants().keySet());
+    return samples;
   }
 }

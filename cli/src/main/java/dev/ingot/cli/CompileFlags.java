@@ -109,9 +109,12 @@ final class CompileFlags {
     given.forEach(
         (flag, values) -> {
           if (!values.isEmpty() && !allowed.contains(flag)) {
-            throw new IngotException(
-                jar + ": is compiled already; " + flag + " needs its source model");
+            throw needsSource(jar, flag.toString());
           }
         });
+  }
+
+  static IngotException needsSource(Path jar, String flag) {
+    return new IngotException(jar + ": is compiled already; " + flag + " needs its source model");
   }
 }

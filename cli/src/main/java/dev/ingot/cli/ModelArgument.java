@@ -6,10 +6,12 @@ import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.check.TestFolder;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Parameters;
 
@@ -42,6 +44,14 @@ final class ModelArgument {
 
   ModelFile read() {
     return ModelFile.read(file());
+  }
+
+  /** Returns the inputs of a test folder's first data set, or none for any other model. */
+  Map<String, Tensor> testInputs(ModelFile file) {
+    return testFolder()
+        .flatMap(folder -> folder.dataSets().stream().findFirst())
+        .map(data -> data.inputs(file.inputs().keySet()))
+        .orElse(Map.of());
   }
 
   /** Compiles a model, and passes on the notices about it. */

@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -19,6 +20,7 @@ public final class Compilation {
   private final ModelName name;
   private final Device target;
   private @Nullable ModelCode code;
+  private Optional<TuningReport> tuning = Optional.empty();
 
   Compilation(Inspection inspection, CompileOptions options) {
     this.inspection = inspection;
@@ -29,6 +31,11 @@ public final class Compilation {
   /** Returns the graph at each stage, and the reasons for each rewrite made or missed. */
   public Inspection inspection() {
     return inspection;
+  }
+
+  /** Returns what tuning has found, if the options asked for it. */
+  public synchronized Optional<TuningReport> tuning() {
+    return tuning;
   }
 
   /** Returns the qualified name of the generated class. */
@@ -59,6 +66,15 @@ public final class Compilation {
   /** Loads the generated class from memory. */
   public Model load(LoadOptions options) {
     return code().load(options);
+  }
+
+  synchronized void tune(TuneOptions options) {
+    if (target instanceof Device.Cuda) {
+      throw new IngotException("--tune times kernels on a CPU, but the target is " + target);
+    }
+    TuningReport report = TuningReport.measure(code(), inspection.graph(), options);
+    code = code().with(report.tuning().choices());
+    tuning = Optional.of(report);
   }
 
   private void checkOnTarget(Node node) {

@@ -33,6 +33,7 @@ public final class CompileOptions {
   private Optional<ModelName> className = Optional.empty();
   private Optional<Precision> precision = Optional.empty();
   private Device target = new Device.Host();
+  private Optional<TuneOptions> tuning = Optional.empty();
   private boolean optimizes = true;
   private boolean verifiesRewrites;
   private long rewriteLimit = Long.MAX_VALUE;
@@ -66,6 +67,14 @@ public final class CompileOptions {
   /** Fixes the shape of an input, and with it the symbols in that input's type. */
   public CompileOptions withShape(String input, long... shape) {
     return changed(copy -> copy.shapes.put(input, Arrays.stream(shape).boxed().toList()));
+  }
+
+  /**
+   * Times the alternatives for each kernel on this machine while compiling, and keeps the choices
+   * with the class. They depend on the times, so the jar is no longer reproducible.
+   */
+  public CompileOptions withTuning(TuneOptions options) {
+    return changed(copy -> copy.tuning = Optional.of(options));
   }
 
   /** Turns an input into a constant. */
@@ -134,6 +143,10 @@ public final class CompileOptions {
     return target;
   }
 
+  Optional<TuneOptions> tuning() {
+    return tuning;
+  }
+
   RuleSet rules() {
     return rules;
   }
@@ -164,6 +177,7 @@ public final class CompileOptions {
     copy.shapes.putAll(shapes);
     copy.constants.putAll(constants);
     copy.rules = rules;
+    copy.tuning = tuning;
     copy.target = target;
     copy.className = className;
     copy.precision = precision;

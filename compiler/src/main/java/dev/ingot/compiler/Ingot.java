@@ -33,7 +33,10 @@ public final class Ingot {
 
   /** Compiles a file that has been read already, so that it can be compiled in several ways. */
   public static Compilation compile(ModelFile model, CompileOptions options) {
-    return new Compilation(Pipeline.run(model.toGraph(options.bindings()), options), options);
+    Compilation compilation =
+        new Compilation(Pipeline.run(model.toGraph(options.bindings()), options), options);
+    options.tuning().ifPresent(compilation::tune);
+    return compilation;
   }
 
   /** Compiles a graph that was parsed or built by a program. The graph itself stays as it is. */

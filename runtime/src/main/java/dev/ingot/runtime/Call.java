@@ -5,6 +5,9 @@ import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.tuning.Tuner;
+import dev.ingot.runtime.tuning.Tuning;
+import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
@@ -12,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -130,6 +134,10 @@ public final class Call implements AutoCloseable {
     long[] nanos = new long[steps().size()];
     worker.run(() -> plans.run(inputs, outputs, nanos));
     return nanos;
+  }
+
+  Tuning tune(Weights weights, DoubleConsumer progress) {
+    return ask(() -> new Tuner(record(), weights, inputs).run(progress));
   }
 
   /** Frees the plans and ends the worker, between two turns. */

@@ -3,6 +3,7 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.lang.ref.Cleaner;
@@ -10,6 +11,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.DoubleConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -177,6 +179,20 @@ public abstract class Model implements AutoCloseable {
       return IntStream.range(0, nanos.length)
           .mapToObj(i -> new TimedStep(steps.get(i), nanos[i]))
           .toList();
+    }
+  }
+
+  /**
+   * Times the ways to run the model on these inputs, which takes seconds. The compiler stores the
+   * resulting choices in a jar; this instance goes on as before.
+   *
+   * @param progress is told the share that is done, from 0 to 1, on the model's thread
+   * @throws IngotException if the model runs on a GPU
+   */
+  public final Tuning tune(Map<String, Tensor> inputs, DoubleConsumer progress) {
+    try (Call call = begin()) {
+      call.inputs(inputs);
+      return session.tune(call, progress);
     }
   }
 

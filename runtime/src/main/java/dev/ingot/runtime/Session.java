@@ -4,10 +4,13 @@ import dev.ingot.runtime.backend.Backend;
 import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.GpuProvider;
 import dev.ingot.runtime.gpu.GpuCode;
+import dev.ingot.runtime.tuning.Choices;
+import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +35,9 @@ final class Session implements AutoCloseable {
     weights = Weights.open(model, weightsResource);
     try {
       backend =
-          gpu == null ? new CpuBackend(weights, options) : onGpu(model, gpu, weights, options);
+          gpu == null
+              ? new CpuBackend(weights, options, Choices.of(model))
+              : onGpu(model, gpu, weights, options);
     } catch (RuntimeException | Error failure) {
       weights.close();
       throw failure;
@@ -67,6 +72,14 @@ final class Session implements AutoCloseable {
 
   String device() {
     return backend.device();
+  }
+
+  /** Tunes on the stream of {@code call}, for its inputs. */
+  Tuning tune(Call call, DoubleConsumer progress) {
+    if (!(backend instanceof CpuBackend)) {
+      throw new IngotException(name + " runs on " + device() + ", but only a CPU can be tuned for");
+    }
+    return call.tune(weights, progress);
   }
 
   /** Waits for a free stream. */

@@ -72,12 +72,12 @@ final class ModelLoader extends ClassLoader {
 
   @Override
   public URL getResource(String name) {
-    return url;
+    return name.endsWith(".weights") ? url : null;
   }
 
   @Override
   public InputStream getResourceAsStream(String name) {
-    return url == null && bytes != null
+    return name.endsWith(".weights") && url == null && bytes != null
         ? new ByteArrayInputStream(bytes)
         : super.getResourceAsStream(name);
   }

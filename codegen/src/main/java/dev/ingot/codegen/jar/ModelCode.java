@@ -9,12 +9,14 @@ import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.tensor.AtomicFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The compiled class of a placed graph. Loading it and shipping it run the very same bytes. */
@@ -25,6 +27,7 @@ public final class ModelCode {
   private final String source;
   private final SortedMap<String, byte[]> classes;
   private final Optional<GpuSchedule> gpu;
+  private final Optional<Choices> choices;
   private @Nullable Map<String, byte[]> resources;
 
   /** Compiles a graph that no pass has changed. */
@@ -42,6 +45,22 @@ public final class ModelCode {
     this.gpu = GpuSchedule.of(graph);
     this.source = ModelClass.write(graph, original, name, weights, gpu);
     this.classes = Javac.compile(name, source);
+    this.choices = Optional.empty();
+  }
+
+  private ModelCode(ModelCode code, Choices choices) {
+    this.graph = code.graph;
+    this.name = code.name;
+    this.weights = code.weights;
+    this.gpu = code.gpu;
+    this.source = code.source;
+    this.classes = code.classes;
+    this.choices = Optional.of(choices);
+  }
+
+  /** Returns the same class, with tuned choices beside it. */
+  public ModelCode with(Choices tuned) {
+    return new ModelCode(this, tuned);
   }
 
   public String source() {
@@ -80,13 +99,20 @@ public final class ModelCode {
         });
   }
 
-  /** Returns the PTX by its path, if there are kernels. Only this needs {@code nvcc}. */
+  /**
+   * Returns the PTX and the tuned choices by path, if there are any. Only this needs {@code nvcc}.
+   */
   private synchronized Map<String, byte[]> resources() {
     if (resources == null) {
-      resources =
-          cudaSource()
-              .map(cuda -> Map.of(name.path() + ".ptx", Nvcc.find(System.getenv()).compile(cuda)))
-              .orElse(Map.of());
+      Map<String, byte[]> made = new TreeMap<>();
+      cudaSource()
+          .ifPresent(
+              cuda -> made.put(name.path() + ".ptx", Nvcc.find(System.getenv()).compile(cuda)));
+      choices.ifPresent(
+          tuned ->
+              made.put(
+                  name.path() + Choices.EXTENSION, tuned.text().getBytes(StandardCharsets.UTF_8)));
+      resources = made;
     }
     return resources;
   }

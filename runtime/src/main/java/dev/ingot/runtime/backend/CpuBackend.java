@@ -3,6 +3,7 @@ package dev.ingot.runtime.backend;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.PlanCache;
@@ -10,9 +11,11 @@ import dev.ingot.runtime.plan.Schedule;
 import dev.ingot.runtime.plan.Step;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,9 +23,16 @@ import org.jspecify.annotations.Nullable;
 public final class CpuBackend implements Backend {
   private final Constants constants;
   private final LoadOptions options;
+  private final Optional<Choices> choices;
 
   public CpuBackend(Weights weights, LoadOptions options) {
+    this(weights, options, Optional.empty());
+  }
+
+  /** Follows the tuned {@code choices} where they hold. */
+  public CpuBackend(Weights weights, LoadOptions options, Optional<Choices> choices) {
     Library.load();
+    this.choices = choices;
     this.constants = new Constants(weights);
     this.options = options;
   }
@@ -35,7 +45,9 @@ public final class CpuBackend implements Backend {
   @Override
   public Plans open(Supplier<Program> recorder) {
     Library.useThreads(options.threads());
-    return new CpuPlans(new PlanCache(constants), () -> Lowering.lower(recorder.get(), constants));
+    Chooser chooser = choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
+    return new CpuPlans(
+        new PlanCache(constants), () -> Lowering.lower(recorder.get(), constants, chooser));
   }
 
   @Override

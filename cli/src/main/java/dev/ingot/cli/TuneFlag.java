@@ -1,0 +1,40 @@
+package dev.ingot.cli;
+
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.TuneOptions;
+import dev.ingot.tensor.Tensor;
+import java.io.PrintWriter;
+import java.util.Map;
+import picocli.CommandLine.Option;
+
+/** The flag of the subcommands that can tune a model. */
+final class TuneFlag {
+  @Option(
+      names = "--tune",
+      description =
+          "Times the alternatives for each kernel on this machine, and takes the fastest.")
+  private boolean given;
+
+  boolean isGiven() {
+    return given;
+  }
+
+  /** Compiles a model and, if the flag is given, tunes it on these inputs and threads. */
+  Compilation compile(
+      ModelFile file,
+      CompileOptions options,
+      Map<String, Tensor> inputs,
+      int threads,
+      PrintWriter err) {
+    if (!given) {
+      return ModelArgument.compile(file, options, err);
+    }
+    try (Progress progress = new Progress("tuning", err, Progress.errorIsTerminal())) {
+      TuneOptions tuning =
+          TuneOptions.defaults().withThreads(threads).withInputs(inputs).withProgress(progress);
+      return ModelArgument.compile(file, options.withTuning(tuning), err);
+    }
+  }
+}
