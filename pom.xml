@@ -25,6 +25,7 @@
     <module>compiler</module>
     <module>cli</module>
     <module>integrations/junit</module>
+    <module>integrations/langchain4j</module>
     <module>integrations/maven-plugin</module>
     <module>samples</module>
     <module>benchmarks</module>

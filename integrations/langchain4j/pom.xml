@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.ingot</groupId>
+    <artifactId>ingot-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>ingot-langchain4j</artifactId>
+  <description>A LangChain4j EmbeddingModel over a compiled sentence encoder.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-runtime</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-core</artifactId>
+      <version>1.19.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-compiler</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
