@@ -85,19 +85,17 @@ class PrecisionTest {
   void convertsOnlyWhatAnotherStepNeedsAsFloats() {
     emulate();
     List<PlanStep> steps = plan(BF16);
+    assertThat(steps).filteredOn(step -> step.kind().equals("conv")).hasSize(3);
     assertThat(steps)
-        .filteredOn(step -> step.kind().equals("conv"))
-        .hasSize(3)
-        .allMatch(step -> step.implementation().matches(".*(bf16|amx).*"));
-    assertThat(steps).filteredOn(step -> step.node().equals("h")).hasSize(2);
-    assertThat(steps.stream().dropWhile(step -> !step.node().equals("y")).findFirst())
-        .hasValueSatisfying(step -> assertThat(step.kind()).isEqualTo("conv"));
+        .filteredOn(step -> step.postOps().contains("to_bf16"))
+        .extracting(step -> step.node() + " " + step.kind())
+        .containsExactly("r reorder", "h reorder", "h conv");
   }
 
   @Test
   void isOffByDefault() {
     emulate();
-    assertThat(plan(Models.CHECKED)).noneMatch(step -> step.implementation().contains("bf16"));
+    assertThat(plan(Models.CHECKED)).noneMatch(step -> step.postOps().contains("to_bf16"));
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.dnnl.Offer;
 import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.loops.Loop;
@@ -65,7 +66,11 @@ public sealed interface Step {
 
     @Override
     public List<String> postOps() {
-      return offer.request().postOps().stream().map(Object::toString).toList();
+      boolean narrows = offer.request().arguments().get(Role.RESULT) instanceof Descriptor.Bf16;
+      return Stream.concat(
+              offer.request().postOps().stream().map(Object::toString),
+              narrows ? Stream.of("to_bf16") : Stream.empty())
+          .toList();
     }
 
     @Override
