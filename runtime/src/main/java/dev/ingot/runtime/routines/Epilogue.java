@@ -98,7 +98,7 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
   }
 
   private boolean startsWithSum() {
-    return !terms.isEmpty() && terms.get(0).equals(Term.ADDITION);
+    return !terms.isEmpty() && terms.get(0).equals(Term.Combine.ADDITION);
   }
 
   private void finish(Code code, List<Cell> cells, int done) {

@@ -6,8 +6,6 @@ import java.util.Locale;
 
 /** One function of the pointwise chain that a routine applies to floats before it stores them. */
 public sealed interface Term {
-  /** Adds the chain's next operand. */
-  Term ADDITION = new Combine(Binary.ADD, false);
 
   /** Returns how many of the chain's operands it takes. */
   default int operandCount() {
@@ -48,6 +46,8 @@ public sealed interface Term {
 
   /** A function that {@link Functions#has}, with the chain's next operand. */
   record Combine(Binary function, boolean reversed) implements Term {
+    public static final Combine ADDITION = new Combine(Binary.ADD, false);
+
     @Override
     public String toString() {
       return function.name().toLowerCase(Locale.ROOT);

@@ -51,7 +51,7 @@ public record Output(Operand result, List<Term> terms, List<Operand> operands) {
     List<String> names = new ArrayList<>();
     int operand = 0;
     for (Term term : terms) {
-      boolean sums = term.equals(Term.ADDITION) && isUnderResult(operands.get(operand));
+      boolean sums = term.equals(Term.Combine.ADDITION) && isUnderResult(operands.get(operand));
       names.add(sums ? "sum" : term.toString());
       operand += term.operandCount();
     }
