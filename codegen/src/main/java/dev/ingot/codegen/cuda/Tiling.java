@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  *
  * @param stages how many slices of the sum shared memory holds
  * @param blocks how many blocks must fit a multiprocessor, which bounds their registers
- * @param rate see {@link Tile}
+ * @param rate see {@link Tile}. These are estimates for an H100, and are not measured.
  */
 record Tiling(
     int rows,
