@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.WeightFormat;
@@ -57,15 +58,25 @@ final class ModelLoader extends ClassLoader {
         IntStream.range(0, outputCount)
             .mapToObj(i -> TensorSpec.of("y" + i, ElementType.F32))
             .toList();
-    try (InputStream stream = ScriptedModel.class.getResourceAsStream("ScriptedModel.class")) {
-      byte[] code = stream.readAllBytes();
+    try {
       return (Model)
-          defineClass(ScriptedModel.class.getName(), code, 0, code.length)
-              .getConstructors()[0]
-              .newInstance(version, inputs, outputs, options, body);
+          modelClass().getConstructors()[0].newInstance(version, inputs, outputs, options, body);
     } catch (InvocationTargetException wrapper) {
       throw (RuntimeException) wrapper.getCause();
-    } catch (IOException | ReflectiveOperationException failure) {
+    } catch (ReflectiveOperationException failure) {
+      throw new AssertionError(failure);
+    }
+  }
+
+  Weights openWeights() {
+    return Weights.open(modelClass(), "model.weights");
+  }
+
+  private Class<?> modelClass() {
+    try (InputStream stream = ScriptedModel.class.getResourceAsStream("ScriptedModel.class")) {
+      byte[] code = stream.readAllBytes();
+      return defineClass(ScriptedModel.class.getName(), code, 0, code.length);
+    } catch (IOException failure) {
       throw new AssertionError(failure);
     }
   }

@@ -4,7 +4,9 @@ import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Convolution;
+import dev.ingot.runtime.program.Coordinates;
 import dev.ingot.runtime.program.Indexing;
+import dev.ingot.runtime.program.Interpolation;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Origin;
@@ -14,6 +16,8 @@ import dev.ingot.runtime.program.Pooling;
 import dev.ingot.runtime.program.PostOp;
 import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Resampling;
+import dev.ingot.runtime.program.Rounding;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.program.Window;
@@ -29,16 +33,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongToDoubleFunction;
 import java.util.function.ToDoubleFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Evaluates a program one element at a time, straight from the definitions. */
 final class Oracle {
+  /** The one way to resize that it knows. */
+  static final Resampling REPEATING =
+      Resampling.of(Interpolation.NEAREST, Coordinates.ASYMMETRIC).rounding(Rounding.FLOOR);
+
   private final List<Tensor> inputs;
   private final byte[] weights;
   private final Map<Value, Node> nodes = new HashMap<>();
   private final Map<Value, Tensor> values = new HashMap<>();
+
+  /** What all elements of a row have in common, by operation and row. */
+  private final Map<List<Object>, double[]> rows = new HashMap<>();
 
   Oracle(List<Tensor> inputs, byte[] weights) {
     this.inputs = inputs;
@@ -135,11 +147,7 @@ final class Oracle {
     } else if (operation instanceof Convolution.Transposed op) {
       return get(op.bias(), Dims.of(at.get(1))) + deconvolve(op, at);
     } else if (operation instanceof Product.Linear op) {
-      long out = at.fromEnd(1);
-      return get(op.bias(), at)
-          + sum(
-              op.w().size(1),
-              i -> get(op.x(), at.dropLast(1).append(i)) * get(op.w(), Dims.of(out, i)));
+      return get(op.bias(), at) + dot(op.x(), at.dropLast(1), op.w(), Dims.of(at.fromEnd(1)));
     } else if (operation instanceof Product.Batched op) {
       return multiply(op.a(), op.b(), null, null, at);
     } else if (operation instanceof Product.Quantized op) {
@@ -164,6 +172,11 @@ final class Oracle {
               at.rank(),
               axis -> padded(op.mode(), at.get(axis) - op.pads().get(axis), op.x().size(axis)));
       return inside(from, op.x().shape()) ? get(op.x(), from) : get(op.fill(), at);
+    } else if (operation instanceof Assembly.Resize op && op.resampling().equals(REPEATING)) {
+      Dims shape = op.resultType().shape();
+      return get(
+          op.x(),
+          Dims.generate(at.rank(), axis -> at.get(axis) * op.x().size(axis) / shape.get(axis)));
     } else if (operation instanceof Indexing.Gather op) {
       int end = op.axis() + op.indices().rank();
       long index =
@@ -180,16 +193,20 @@ final class Oracle {
   private double convolve(
       Value x, Value w, Value xZero, Value wZero, Window window, int groups, Dims at) {
     long firstChannel = at.get(1) / (w.size(0) / groups) * w.size(1);
-    return positions(w.shape().from(1))
+    double xShift = get(xZero, Dims.filled(x.rank(), 0));
+    double wShift = get(wZero, Dims.filled(w.rank(), 0).with(0, at.get(1)));
+    return positions(w.shape().from(2))
         .mapToDouble(
             tap -> {
-              Dims from =
-                  Dims.of(at.get(0), firstChannel + tap.get(0))
-                      .append(under(window, at.from(2), tap.from(1)));
-              Dims weight = Dims.of(at.get(1)).append(tap);
-              return inside(from, x.shape())
-                  ? (get(x, from) - get(xZero, from)) * (get(w, weight) - get(wZero, weight))
-                  : 0;
+              Dims from = Dims.of(at.get(0), firstChannel).append(under(window, at.from(2), tap));
+              if (!inside(from.from(2), x.shape().from(2))) {
+                return 0;
+              }
+              LongToDoubleFunction data = along(x, from, 1);
+              LongToDoubleFunction weight = along(w, Dims.of(at.get(1), 0).append(tap), 1);
+              return sum(
+                  w.size(1),
+                  i -> (data.applyAsDouble(i) - xShift) * (weight.applyAsDouble(i) - wShift));
             })
         .sum();
   }
@@ -235,20 +252,35 @@ final class Oracle {
   }
 
   private double attend(Product.Attention op, Dims at) {
-    int last = at.rank() - 1;
-    double[] shares = new double[(int) op.k().shape().fromEnd(2)];
+    double[] row = rows.computeIfAbsent(List.of(op, at.dropLast(1)), key -> shares(op, at));
+    LongToDoubleFunction values = along(op.v(), at.with(at.rank() - 2, 0), at.rank() - 2);
+    return sum(row.length, key -> row[(int) key] * values.applyAsDouble(key));
+  }
+
+  private double[] shares(Product.Attention op, Dims at) {
+    double[] row = new double[(int) op.k().shape().fromEnd(2)];
     Arrays.setAll(
-        shares,
+        row,
         key -> {
-          double score =
-              sum(
-                  op.q().size(last),
-                  i -> get(op.q(), at.with(last, i)) * get(op.k(), at.dropLast(2).append(key, i)));
-          return Math.exp(score * op.scale() + get(op.mask(), at.with(last, key)));
+          double score = dot(op.q(), at.dropLast(1), op.k(), at.dropLast(2).append(key));
+          return Math.exp(score * op.scale() + get(op.mask(), at.with(at.rank() - 1, key)));
         });
-    double total = Arrays.stream(shares).sum();
-    return sum(
-        shares.length, key -> shares[(int) key] / total * get(op.v(), at.with(last - 1, key)));
+    double total = Arrays.stream(row).sum();
+    return Arrays.stream(row).map(share -> share / total).toArray();
+  }
+
+  private double dot(Value a, Dims aRow, Value b, Dims bRow) {
+    LongToDoubleFunction left = along(a, aRow.append(0), aRow.rank());
+    LongToDoubleFunction right = along(b, bRow.append(0), bRow.rank());
+    return sum(a.shape().fromEnd(1), i -> left.applyAsDouble(i) * right.applyAsDouble(i));
+  }
+
+  /** Returns the elements from {@code start} on along an axis. */
+  private LongToDoubleFunction along(Value value, Dims start, int axis) {
+    Tensor tensor = value(value);
+    long first = index(tensor, start);
+    long step = value.shape().from(axis + 1).product();
+    return i -> tensor.getDouble((int) (first + i * step));
   }
 
   private double pool(Pooling op, Dims at) {
@@ -296,9 +328,9 @@ final class Oracle {
         case MIN -> Arrays.stream(all).min().orElse(Double.POSITIVE_INFINITY);
       };
     } else if (operation instanceof AlongAxes.Softmax op) {
-      double share =
-          Math.exp(get(x, at))
-              / sum(x.size(op.axis()), i -> Math.exp(get(x, at.with(op.axis(), i))));
+      double[] total =
+          ofRow(op, at, op.axis(), row -> new double[] {Arrays.stream(row).map(Math::exp).sum()});
+      double share = Math.exp(get(x, at)) / total[0];
       return op.logarithmic() ? Math.log(share) : share;
     } else if (operation instanceof AlongAxes.CumSum op) {
       return sum(at.get(op.axis()) + 1, i -> get(x, at.with(op.axis(), i)));
@@ -313,15 +345,26 @@ final class Oracle {
           .get((int) at.get(op.axis()));
     }
     AlongAxes.Normalize op = (AlongAxes.Normalize) operation;
-    int last = x.rank() - 1;
-    double mean =
-        op.subtractsMean() ? sum(x.size(last), i -> get(x, at.with(last, i))) / x.size(last) : 0;
-    double variance =
-        sum(x.size(last), i -> Math.pow(get(x, at.with(last, i)) - mean, 2)) / x.size(last);
-    return (get(x, at) - mean)
-            / Math.sqrt(variance + op.epsilon())
+    double[] moments = ofRow(op, at, x.rank() - 1, row -> moments(row, op.subtractsMean()));
+    return (get(x, at) - moments[0])
+            / Math.sqrt(moments[1] + op.epsilon())
             * (op.scale() == null ? 1 : get(op.scale(), at))
         + get(op.shift(), at);
+  }
+
+  private double[] ofRow(AlongAxes op, Dims at, int axis, UnaryOperator<double[]> summary) {
+    return rows.computeIfAbsent(
+        List.of(op, at.with(axis, 0)),
+        key ->
+            summary.apply(
+                LongStream.range(0, op.x().size(axis))
+                    .mapToDouble(along(op.x(), at.with(axis, 0), axis))
+                    .toArray()));
+  }
+
+  private static double[] moments(double[] row, boolean centred) {
+    double mean = centred ? Arrays.stream(row).sum() / row.length : 0;
+    return new double[] {mean, sum(row.length, i -> Math.pow(row[(int) i] - mean, 2)) / row.length};
   }
 
   private static double unary(PostOp.Apply apply, double x) {
@@ -352,7 +395,7 @@ final class Oracle {
             / Math.sqrt(2 * Math.PI);
   }
 
-  private static double binary(Binary f, double a, double b) {
+  static double binary(Binary f, double a, double b) {
     return switch (f) {
       case ADD -> a + b;
       case SUB -> a - b;
@@ -412,13 +455,17 @@ final class Oracle {
   }
 
   private static double get(Tensor tensor, Dims at) {
+    return tensor.getDouble((int) index(tensor, at));
+  }
+
+  private static long index(Tensor tensor, Dims at) {
     long index = 0;
     for (int axis = 0; axis < tensor.rank(); axis++) {
       index =
           index * tensor.size(axis)
               + (tensor.size(axis) == 1 ? 0 : at.fromEnd(tensor.rank() - axis));
     }
-    return tensor.getDouble((int) index);
+    return index;
   }
 
   private static double sum(long count, LongToDoubleFunction term) {

@@ -295,7 +295,8 @@ class PlanTest {
                         .then(MUL, s.weight(F32, 32))
                         .then(ADD, s.weight(F32, 32))
                         .as("y")));
-    assertThat(run.step("y", "matmul").postOps()).containsExactly("mul", "add");
+    assertThat(run.steps()).last().isEqualTo(run.step("y", "matmul"));
+    assertThat(run.step("y", "matmul").result()).startsWith("f32");
     assertThat(run.step("y", "matmul").implementation()).doesNotContain("ref");
   }
 

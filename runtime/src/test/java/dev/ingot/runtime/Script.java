@@ -2,8 +2,10 @@ package dev.ingot.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Kernel;
+import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
@@ -49,22 +51,58 @@ final class Script {
   }
 
   static Run check(long seed, Consumer<Script> body) {
-    // oneDNN divides the work, and so picks its code, by the number of threads.
-    int threads = new int[] {2, 1, 7, 3, 16}[(int) (seed % 5)];
-    Run run = Run.of(POOLS, WEIGHTS, threads, k -> body.accept(new Script(k, seed)));
-    List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
-    for (int i = 0; i < expected.size(); i++) {
-      assertThat(Tolerance.standard().mismatch(expected.get(i), run.results().get(i)))
-          .as("seed %d, output %d of %s, run as %s", seed, i, run.program().nodes(), run.steps())
-          .isEmpty();
-    }
+    Run run = runAsModel(seed, body);
+    compare("seed " + seed, new Oracle(POOLS, WEIGHTS).outputs(run.program()), run);
     return run;
   }
 
-  /** Checks a family of programs. The property {@code ingot.fuzz} multiplies their number. */
+  /** Checks one program on each of {@code machines}. */
+  static List<Run> check(long seed, List<Machine> machines, Consumer<Script> body) {
+    Program program = Machine.record(POOLS, k -> body.accept(new Script(k, seed)));
+    List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(program);
+    List<Run> runs = new ArrayList<>();
+    for (Machine machine : machines) {
+      Run run = machine.run(program, POOLS, WEIGHTS);
+      compare("seed " + seed + " on " + machine, expected, run);
+      runs.add(run);
+    }
+    return runs;
+  }
+
+  /** Checks a family of programs as models, with generated routines and without. */
   static void checkMany(int count, Consumer<Script> body) {
-    for (int seed = 0; seed < count * Integer.getInteger("ingot.fuzz", 1); seed++) {
-      check(seed, seed % 3 == 0 ? body.andThen(Script::favourBlocks) : body);
+    for (long seed : seeds(count)) {
+      Run run = runAsModel(seed, body);
+      List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
+      compare("seed " + seed, expected, run);
+      System.setProperty(Processor.ROUTINES, "false");
+      try {
+        compare(
+            "seed " + seed + " without routines",
+            expected,
+            runAsModel(seed, seed % 3 == 0 ? body.andThen(Script::favourBlocks) : body));
+      } finally {
+        System.clearProperty(Processor.ROUTINES);
+      }
+    }
+  }
+
+  /** Returns so many seeds, times the property {@code ingot.fuzz}. */
+  static long[] seeds(int count) {
+    return LongStream.range(0, (long) count * Integer.getInteger("ingot.fuzz", 1)).toArray();
+  }
+
+  private static Run runAsModel(long seed, Consumer<Script> body) {
+    // oneDNN divides the work, and so picks its code, by the number of threads.
+    int threads = new int[] {2, 1, 7, 3, 16}[(int) (seed % 5)];
+    return Run.of(POOLS, WEIGHTS, threads, k -> body.accept(new Script(k, seed)));
+  }
+
+  private static void compare(String label, List<Tensor> expected, Run run) {
+    for (int i = 0; i < expected.size(); i++) {
+      assertThat(Tolerance.standard().mismatch(expected.get(i), run.results().get(i)))
+          .as("%s, output %d of %s, run as %s", label, i, run.program().nodes(), run.steps())
+          .isEmpty();
     }
   }
 

@@ -151,7 +151,7 @@ final class Emitter {
     if (operand.layout().is(format)) {
       return operand.with(dense.at(operand.layout().offset()));
     }
-    if (operand.isWholeConstant() && operand.layout().isNested()) {
+    if (operand.isWholeConstant() && (operand.layout().isNested() || !format.isBlocked())) {
       return reorder(operand.layout(), dense).isPresent()
           ? new Operand(
               new Constant.Reordered(normalized(operand), Descriptor.of(dense), dense.bytes()),

@@ -81,8 +81,16 @@ public final class Lowering {
 
   /** Lowers for the calling thread's OpenMP team, which must be the one that runs the steps. */
   public static Schedule lower(Program recorded, Constants constants, Chooser chooser) {
+    return lower(recorded, constants, Processor.current(), chooser);
+  }
+
+  /**
+   * Lowers with routines for {@code processor}, or with none. Its threads are the calling thread's
+   * team, and this machine has its instructions.
+   */
+  public static Schedule lower(
+      Program recorded, Constants constants, Optional<Processor> processor, Chooser chooser) {
     Program program = ByteResiduals.inlined(recorded);
-    Optional<Processor> processor = Processor.current();
     boolean narrows = Narrowing.appliesTo(program);
     if (processor.isEmpty() && !narrows && Blocking.suits(program)) {
       Schedule blocked =

@@ -13,6 +13,7 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Output;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Optional;
@@ -51,6 +52,10 @@ final class OwnKernels {
     List<Operand> all = operation.operands().stream().map(operands).toList();
     List<Link> links = chain.links();
     if (shape.product() * Float.BYTES >= Generator.MAX_BYTES) {
+      return Optional.empty();
+    }
+    if ((operation instanceof Convolution || operation instanceof Pooling)
+        && Output.hasManyShortLines(shape.product(), shape.get(1) * shape.fromEnd(1))) {
       return Optional.empty();
     }
     if (operation instanceof AlongAxes alongAxes) {

@@ -21,6 +21,10 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
       List.of(new Vector(4), new Vector(5), new Vector(6), new Vector(7));
   private static final Vector CENTRE = new Vector(8);
   private static final Vector FACTOR = new Vector(9);
+  private static final Vector CARRIED = new Vector(10);
+
+  /** A longer row is folded in chunks, or its sums would outgrow the digits of their terms. */
+  private static final long CHUNK = 1 << 14;
 
   /** What is computed of a row. */
   public sealed interface Job {}
@@ -74,6 +78,7 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
     sweep(
         code,
         SOURCE,
+        columns,
         cells -> {
           for (Cell cell : cells) {
             Vector value = cell.register();
@@ -139,6 +144,7 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
     sweep(
         code,
         from,
+        columns,
         cells -> {
           for (Cell cell : cells) {
             code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
@@ -150,11 +156,32 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
   }
 
   private Vector fold(Code code, Fold fold, Register from, Consumer<Cell> prepare) {
-    List<Vector> totals = TOTALS.subList(0, (int) Math.min(VECTORS, code.isa().vectors(columns)));
+    long chunks = (columns - 1) / CHUNK;
+    if (chunks == 0) {
+      return fold(code, fold, from, columns, prepare);
+    }
+    fold.begin(code, CARRIED);
+    code.repeat(
+        chunks,
+        Register.R8,
+        () -> {
+          fold.add(code, CARRIED, fold(code, fold, from, CHUNK, prepare));
+          move(code, CHUNK);
+        });
+    Vector total = fold(code, fold, from, columns - chunks * CHUNK, prepare);
+    fold.add(code, total, CARRIED);
+    move(code, -chunks * CHUNK);
+    return total;
+  }
+
+  private static Vector fold(
+      Code code, Fold fold, Register from, long length, Consumer<Cell> prepare) {
+    List<Vector> totals = TOTALS.subList(0, (int) Math.min(VECTORS, code.isa().vectors(length)));
     totals.forEach(total -> fold.begin(code, total));
     sweep(
         code,
         from,
+        length,
         cells -> {
           for (Cell cell : cells) {
             prepare.accept(cell);
@@ -166,10 +193,11 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
   }
 
   /** Loads the row at {@code from} group by group. RSI and RDI keep step with it. */
-  private void sweep(Code code, Register from, Consumer<List<Cell>> body, LongConsumer advance) {
+  private static void sweep(
+      Code code, Register from, long length, Consumer<List<Cell>> body, LongConsumer advance) {
     Columns.sweep(
         code,
-        columns,
+        length,
         VECTORS * code.isa().lanes(),
         width -> {
           List<Cell> cells = Cell.block(code.isa(), 1, 1, width);
@@ -177,10 +205,14 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
           body.accept(cells);
         },
         moved -> {
-          code.add(SOURCE, moved * Float.BYTES);
-          code.add(Register.RDI, moved * Float.BYTES);
+          move(code, moved);
           advance.accept(moved);
         });
+  }
+
+  private static void move(Code code, long columnCount) {
+    code.add(SOURCE, columnCount * Float.BYTES);
+    code.add(Register.RDI, columnCount * Float.BYTES);
   }
 
   private void advance(Code code, long lines, long rowCount, long columnCount) {

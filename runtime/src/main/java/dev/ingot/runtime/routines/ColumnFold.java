@@ -4,10 +4,10 @@ import dev.ingot.runtime.x86.Place.Register;
 import java.util.List;
 
 /**
- * Folds the rows of a matrix into one. The count is the number of rows, and its own address is the
+ * Folds the rows of each line into one. The count is the number of rows, and its own address is the
  * source's, whose columns are adjacent.
  */
-public record ColumnFold(Fold fold, long columns, long rowBytes, Epilogue epilogue)
+public record ColumnFold(Fold fold, long lines, long columns, Strides source, Epilogue epilogue)
     implements Routine {
   private static final Register SOURCE = Register.RSI;
   private static final Register TOP = Register.RDI;
@@ -15,6 +15,10 @@ public record ColumnFold(Fold fold, long columns, long rowBytes, Epilogue epilog
   @Override
   public void emit(Code code) {
     code.load(TOP, epilogue.addressAfter(code, 0));
+    code.repeat(lines, Register.R8, () -> foldLine(code));
+  }
+
+  private void foldLine(Code code) {
     Columns.sweep(
         code,
         columns,
@@ -24,6 +28,8 @@ public record ColumnFold(Fold fold, long columns, long rowBytes, Epilogue epilog
           code.add(TOP, moved * Float.BYTES);
           epilogue.advance(code, 0, 0, moved);
         });
+    code.add(TOP, source.line());
+    epilogue.advance(code, 1, 0, 0);
   }
 
   private void foldColumns(Code code, List<Cell> cells) {
@@ -35,7 +41,7 @@ public record ColumnFold(Fold fold, long columns, long rowBytes, Epilogue epilog
         () -> {
           cells.forEach(
               cell -> fold.add(code, cell.register(), SOURCE.at(cell.column() * Float.BYTES)));
-          code.add(SOURCE, rowBytes);
+          code.add(SOURCE, source.row());
         });
     epilogue.finish(code, cells);
   }

@@ -98,6 +98,8 @@ public final class Banding {
             && generated.work() instanceof Layer layer
             && layer.result().rank() == 4
             && layer.result().size(3) > 1
+            && !Output.hasManyShortLines(
+                layer.result().count(), layer.result().shape().from(2).product())
             && layer.scratchBytes() == 0
         ? Optional.of(layer)
         : Optional.empty();

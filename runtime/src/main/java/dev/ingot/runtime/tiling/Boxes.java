@@ -8,9 +8,12 @@ import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Cuts views of one shape into boxes of three axes, which are each a call of a routine. */
 final class Boxes {
@@ -18,6 +21,9 @@ final class Boxes {
   private static final long MAX_ELEMENTS = 1 << 15;
 
   private static final long MIN_ELEMENTS = 1 << 11;
+
+  /** A call for fewer elements than this costs more to bind and to make than they do. */
+  private static final long SMALL_BOX = 256;
 
   /** Vectors stay aligned where a row is cut at multiples of this. */
   private static final int COLUMN_UNIT = 64;
@@ -39,8 +45,9 @@ final class Boxes {
     List<Operand> views = new ArrayList<>(output.views());
     views.add(source);
     boolean[] joins = joins(source.shape(), views, wholeRows);
-    Operand from = merged(source, joins);
-    Output to = output.viewed(view -> merged(view, joins));
+    Permutation order = walkingOrder(merged(source, joins).shape());
+    Operand from = merged(source, joins).transposed(order);
+    Output to = output.viewed(view -> merged(view, joins).transposed(order));
     Dims shape = from.shape();
     int last = shape.rank() - 1;
     long limit =
@@ -90,6 +97,20 @@ final class Boxes {
       rest /= shape.get(axis);
     }
     return index;
+  }
+
+  /** Where the three innermost axes make tiny boxes, the longest others take the place of two. */
+  private static Permutation walkingOrder(Dims shape) {
+    int last = shape.rank() - 1;
+    if (last < 3 || shape.from(last - 2).product() >= SMALL_BOX) {
+      return Permutation.identity(shape.rank());
+    }
+    IntStream outer =
+        IntStream.range(0, last)
+            .boxed()
+            .sorted(Comparator.comparingLong(shape::get))
+            .mapToInt(axis -> axis);
+    return Permutation.of(IntStream.concat(outer, IntStream.of(last)).toArray());
   }
 
   /** Tells for each axis whether all views let it join the one inside it. */

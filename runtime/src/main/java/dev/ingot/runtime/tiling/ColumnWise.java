@@ -20,6 +20,7 @@ import java.util.List;
 public final class ColumnWise implements Kernel {
   private static final long CHUNK_ELEMENTS = 1 << 15;
   private static final long MIN_CHUNK_ROWS = 16;
+  private static final long MIN_TASK_ELEMENTS = 1 << 11;
 
   private final Processor processor;
   private final Fold fold;
@@ -81,10 +82,13 @@ public final class ColumnWise implements Kernel {
   }
 
   private List<Task> tasks(Operand from, List<Range> pieces, Output to) {
-    Routine routine =
-        new ColumnFold(fold, from.size(2), Output.strides(from).row(), to.epilogue(to.result()));
+    long together = Math.max(1, MIN_TASK_ELEMENTS / from.shape().from(1).product());
     List<Task> tasks = new ArrayList<>();
-    for (long outer = 0; outer < from.size(0); outer++) {
+    for (Range lines : Range.upTo(from.size(0)).cutAt(together)) {
+      Routine routine =
+          new ColumnFold(
+              fold, lines.size(), from.size(2), Output.strides(from), to.epilogue(to.result()));
+      long outer = lines.start();
       for (int i = 0; i < pieces.size(); i++) {
         List<Location> addresses = to.addresses(to.result().at(outer, i, 0), outer, i, 0);
         addresses.add(from.at(outer, pieces.get(i).start(), 0));

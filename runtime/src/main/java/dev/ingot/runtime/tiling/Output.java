@@ -19,10 +19,18 @@ import java.util.function.UnaryOperator;
  */
 public record Output(Operand result, List<Term> terms, List<Operand> operands) {
   /** Leaves a routine enough arguments for its own addresses. */
-  public static final int MAX_OPERANDS = 32;
+  public static final int MAX_OPERANDS = 30;
+
+  private static final long MANY_LINES = 1 << 15;
+  private static final long SHORT_LINE = 64;
 
   public static Output storing(Operand result) {
     return new Output(result, List.of(), List.of());
+  }
+
+  /** Tells whether a call for each line of images would take more memory than they do. */
+  public static boolean hasManyShortLines(long elements, long elementsInLine) {
+    return elementsInLine < SHORT_LINE && elements > MANY_LINES * elementsInLine;
   }
 
   /** Applies one change to all its views. */

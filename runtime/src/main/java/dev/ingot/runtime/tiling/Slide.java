@@ -58,13 +58,34 @@ public record Slide(long size, int taps, int stride, int dilation, int pad) {
   }
 
   private void append(List<Tiles> all, long start, int rows) {
-    int first = (int) Math.max(0, -first(start));
-    int end = (int) Math.max(0, Math.min(extent(rows), size - first(start)));
+    Taps seen = seenBy(start, rows);
     Tiles last = all.isEmpty() ? null : all.get(all.size() - 1);
-    if (last != null && last.rows == rows && last.taps.first() == first && last.taps.end() == end) {
-      all.set(all.size() - 1, new Tiles(last.start, rows, last.count + 1, last.taps));
+    if (last != null && last.rows == rows && last.taps.equals(seen)) {
+      all.set(all.size() - 1, new Tiles(last.start, rows, last.count + 1, seen));
     } else {
-      all.add(new Tiles(start, rows, 1, new Taps(taps, stride, dilation, first, end)));
+      all.add(new Tiles(start, rows, 1, seen));
     }
+  }
+
+  /** Bounds the data by pixels that are read, so that tiles share code however wide the padding. */
+  private Taps seenBy(long start, int rows) {
+    long origin = first(start);
+    int extent = (int) extent(rows);
+    Taps whole = new Taps(taps, stride, dilation, 0, extent);
+    if (origin >= 0 && origin + extent <= size) {
+      return whole;
+    }
+    int first = extent;
+    int end = 0;
+    for (int row = 0; row < rows; row++) {
+      for (int tap = 0; tap < taps; tap++) {
+        int pixel = whole.pixel(row, tap);
+        if (origin + pixel >= 0 && origin + pixel < size) {
+          first = Math.min(first, pixel);
+          end = Math.max(end, pixel + 1);
+        }
+      }
+    }
+    return new Taps(taps, stride, dilation, first, end);
   }
 }

@@ -1,0 +1,107 @@
+package dev.ingot.runtime;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.ingot.runtime.dnnl.Host;
+import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.lowering.Chooser;
+import dev.ingot.runtime.lowering.Lowering;
+import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.plan.GuardedArena;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.plan.Schedule;
+import dev.ingot.runtime.plan.Step;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.weights.Weights;
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.tensor.Tensor;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * A processor to generate routines for, which need not be like this one. With a small cache, small
+ * tensors take the paths of large ones.
+ *
+ * @param favourite the method that is taken wherever it is offered
+ */
+record Machine(Processor processor, Method favourite) {
+  /** Returns a machine for each instruction set that runs here. Without any, it skips the test. */
+  static List<Machine> each(int threads, long cacheBytes, Method favourite) {
+    Optional<Isa> best = Host.isa();
+    assumeTrue(best.isPresent(), "no routines are generated for this system");
+    return Stream.of(Isa.values())
+        .filter(isa -> isa.compareTo(best.get()) <= 0)
+        .map(isa -> new Machine(new Processor(isa, threads, cacheBytes), favourite))
+        .toList();
+  }
+
+  static List<Machine> each() {
+    return each(2, 1 << 20, Method.GENERATED);
+  }
+
+  static Program record(List<Tensor> inputs, Consumer<Recorder> body) {
+    Map<String, ValueType> types = new LinkedHashMap<>();
+    for (Tensor input : inputs) {
+      types.put("x" + types.size(), new ValueType(input.elementType(), Dims.of(input.shape())));
+    }
+    return Recorder.record(types, body);
+  }
+
+  /** Returns the one output of a body that has no weights. */
+  Tensor run(Function<Recorder, Value> body, Tensor... inputs) {
+    Program program = record(List.of(inputs), k -> k.output(body.apply(k)));
+    return run(program, List.of(inputs), ModelLoader.weights(List.of())).result();
+  }
+
+  Run run(Program program, List<Tensor> inputs, byte[] weights) {
+    return lower(
+        program,
+        weights,
+        (schedule, constants) ->
+            new Run(
+                program,
+                GuardedArena.run(schedule, constants, inputs),
+                schedule.steps().stream().map(Machine::describe).toList()));
+  }
+
+  /** Lowers {@code program}, and lets {@code user} have it on a thread with the right team. */
+  <T> T lower(Program program, byte[] weights, BiFunction<Schedule, Constants, T> user) {
+    Chooser chooser =
+        question -> question.methods().contains(favourite) ? favourite : question.methods().get(0);
+    AtomicReference<T> answer = new AtomicReference<>();
+    try (Weights opened = new ModelLoader(null, weights).openWeights();
+        Constants constants = new Constants(opened);
+        Worker worker = new Worker("machine")) {
+      worker.run(
+          () -> {
+            Library.useThreads(processor.threads());
+            Schedule schedule = Lowering.lower(program, constants, Optional.of(processor), chooser);
+            answer.set(user.apply(schedule, constants));
+          });
+    }
+    return answer.get();
+  }
+
+  private static PlanStep describe(Step step) {
+    return new PlanStep(
+        step.node(),
+        step.kind(),
+        step.implementation(),
+        step.postOps(),
+        step.result().layout().toString(),
+        step.operations(),
+        step.bytes());
+  }
+}

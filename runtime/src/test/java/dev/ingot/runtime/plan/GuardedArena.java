@@ -1,0 +1,78 @@
+package dev.ingot.runtime.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.tensor.Tensor;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Runs schedules in an arena of just their size, whose old contents and margins it watches. */
+public final class GuardedArena {
+  private static final int MARGIN = 4096;
+  private static final long NANS = -1;
+
+  private GuardedArena() {}
+
+  /** Returns the results, which must be the same after an arena of NaN and after one of zeros. */
+  public static List<Tensor> run(Schedule schedule, Constants constants, List<Tensor> inputs) {
+    try (Queue queue = new Queue();
+        Plan plan = new Plan(schedule, constants);
+        NativeMemory memory = new NativeMemory(plan.arenaBytes() + 2 * MARGIN)) {
+      List<Tensor> results = run(plan, inputs, memory.span(), queue, NANS);
+      assertThat(run(plan, inputs, memory.span(), queue, 0))
+          .as("the results on an arena of zeros")
+          .isEqualTo(results);
+      return results;
+    }
+  }
+
+  private static List<Tensor> run(
+      Plan plan, List<Tensor> inputs, Span memory, Queue queue, long filling) {
+    fill(memory, filling);
+    Tensor[] outputs = new Tensor[plan.outputTypes().size()];
+    Span arena = memory.slice(MARGIN, plan.arenaBytes());
+    plan.run(inputs.toArray(Tensor[]::new), outputs, arena, queue, null);
+    for (long start : new long[] {0, MARGIN + arena.bytes()}) {
+      ByteBuffer margin = memory.buffer(start, MARGIN);
+      while (margin.hasRemaining()) {
+        if (margin.getLong() != filling) {
+          throw new AssertionError("a step wrote outside the arena: " + plan.steps());
+        }
+      }
+    }
+    return List.of(outputs);
+  }
+
+  /** Counts the calls of routines, each of which takes time to bind and room in a table. */
+  public static long calls(Schedule schedule) {
+    return schedule.steps().stream()
+        .filter(Step.Generated.class::isInstance)
+        .flatMap(step -> ((Step.Generated) step).work().phases().stream())
+        .flatMap(List::stream)
+        .mapToLong(task -> task.calls().size())
+        .sum();
+  }
+
+  /** Counts the different routines, each of which is generated. */
+  public static long routines(Schedule schedule) {
+    return schedule.steps().stream()
+        .filter(Step.Generated.class::isInstance)
+        .flatMap(step -> ((Step.Generated) step).work().phases().stream())
+        .flatMap(List::stream)
+        .flatMap(task -> task.calls().stream())
+        .map(Task.RoutineCall::routine)
+        .distinct()
+        .count();
+  }
+
+  private static void fill(Span span, long filling) {
+    for (ByteBuffer piece : span.pieces()) {
+      while (piece.hasRemaining()) {
+        piece.putLong(filling);
+      }
+    }
+  }
+}
