@@ -211,6 +211,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
+            <forkCount>2</forkCount>
             <environmentVariables>
               <!-- Spinning OpenMP threads make tests many times slower on cores that are shared. -->
               <OMP_WAIT_POLICY>passive</OMP_WAIT_POLICY>
