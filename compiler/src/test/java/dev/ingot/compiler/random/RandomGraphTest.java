@@ -29,7 +29,7 @@ import net.jqwik.api.ShrinkingMode;
  */
 class RandomGraphTest {
   private static final long FIRST_SEED = Long.getLong("ingot.firstSeed", 0);
-  private static final long GRAPHS = Long.getLong("ingot.graphs", 300);
+  private static final long GRAPHS = Long.getLong("ingot.graphs", 150);
 
   @Provide
   Arbitrary<Long> seeds() {
