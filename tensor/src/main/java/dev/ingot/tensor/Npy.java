@@ -50,6 +50,9 @@ public final class Npy {
 
   /** Writes a file, whole or not at all. */
   public static void write(Path file, Tensor tensor) {
+    if (tensor.isRagged()) {
+      throw new IngotException(file + ": cannot hold " + tensor + ", whose rows vary in length");
+    }
     String sizes =
         Arrays.stream(tensor.shape()).mapToObj(size -> size + ",").collect(Collectors.joining(" "));
     String fields =

@@ -1,9 +1,15 @@
 package dev.ingot.tensor;
 
+import java.util.Arrays;
 import java.util.Random;
 
 /** Tensors of random elements, the same for one seed on every JVM. */
 public final class RandomTensors {
+  private static final int MAX_BAG = 16;
+
+  /** Few enough for a batch to repeat some. */
+  private static final int DISTINCT_KEYS = 1000;
+
   private final Random random;
 
   public RandomTensors(long seed) {
@@ -12,9 +18,13 @@ public final class RandomTensors {
 
   /**
    * Returns floats from the standard normal distribution, 8-bit integers from their whole range,
-   * and 0 or 1 for the other types, which is a valid index into nearly anything.
+   * and 0 or 1 for the other types, which is a valid index into nearly anything. A shape that ends
+   * in {@link Tensor#RAGGED} gives rows of 1 to 16 keys below 1000.
    */
   public Tensor next(ElementType type, long... shape) {
+    if (type == ElementType.U64 && shape.length == 2 && shape[1] == Tensor.RAGGED) {
+      return ragged(Tensor.elementCount(new long[] {shape[0], MAX_BAG}) / MAX_BAG);
+    }
     Tensor tensor = Tensor.zeros(type, shape);
     for (int i = 0; i < tensor.elementCount(); i++) {
       switch (type) {
@@ -24,6 +34,16 @@ public final class RandomTensors {
       }
     }
     return tensor;
+  }
+
+  private Tensor ragged(int rows) {
+    int[] offsets = new int[rows + 1];
+    for (int row = 0; row < rows; row++) {
+      offsets[row + 1] = offsets[row] + 1 + random.nextInt(MAX_BAG);
+    }
+    long[] keys = new long[offsets[rows]];
+    Arrays.setAll(keys, i -> random.nextInt(DISTINCT_KEYS));
+    return Tensor.ragged(keys, offsets);
   }
 
   /** Returns floats spread evenly from {@code low} up to {@code high}. */

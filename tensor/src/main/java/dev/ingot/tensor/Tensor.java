@@ -7,10 +7,12 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A dense array of one element type, in row-major order. A tensor shares the array or buffer that
- * it was made from, and needs no closing.
+ * it was made from, and needs no closing. The keys of a table may also be {@linkplain #ragged
+ * ragged}.
  *
  * <pre>{@code
  * Tensor x = Tensor.of(new float[] {1, 2, 3, 4, 5, 6}, 2, 3);
@@ -24,6 +26,9 @@ public final class Tensor {
   /** The most elements that one tensor holds, which is the limit of a Java array. */
   public static final int MAX_ELEMENTS = Integer.MAX_VALUE - 8;
 
+  /** The size that a ragged tensor reports for its second axis. */
+  public static final long RAGGED = -1;
+
   private final ElementType type;
   private final long[] shape;
 
@@ -32,6 +37,9 @@ public final class Tensor {
 
   private final Object memory;
   private final long byteOffset;
+
+  /** Where each row of a ragged tensor starts, and where the last one ends. */
+  private final int @Nullable [] offsets;
 
   /** Takes a buffer over a whole array. */
   private Tensor(ElementType type, Buffer elements, long[] shape) {
@@ -44,11 +52,21 @@ public final class Tensor {
     this.type = type;
     this.elements = elements;
     this.shape = shape.clone();
+    this.offsets = null;
     int count = elementCount(this.shape);
     if (count != elements.limit()) {
       throw new IngotException(
           "%s has %d elements, but %d were given".formatted(this, count, elements.limit()));
     }
+  }
+
+  private Tensor(long[] keys, int[] offsets, int rows) {
+    this.memory = keys;
+    this.byteOffset = 0;
+    this.type = ElementType.U64;
+    this.elements = LongBuffer.wrap(keys, 0, offsets[rows]);
+    this.shape = new long[] {rows, RAGGED};
+    this.offsets = offsets;
   }
 
   /** Wraps {@code values} as an {@code f32} tensor, without a copy. */
@@ -73,6 +91,48 @@ public final class Tensor {
       bytes[i] = (byte) (values[i] ? 1 : 0);
     }
     return new Tensor(ElementType.BOOL, ByteBuffer.wrap(bytes), shape);
+  }
+
+  /** Wraps {@code keys} as a {@code u64} tensor, without a copy. */
+  public static Tensor keys(long[] keys, long... shape) {
+    return new Tensor(ElementType.U64, LongBuffer.wrap(keys), shape);
+  }
+
+  /**
+   * Wraps rows of varying length as a {@code u64[n, *]} tensor, without a copy. Row {@code i} has
+   * the keys from {@code offsets[i]} up to {@code offsets[i + 1]}, and may be empty.
+   *
+   * <pre>{@code
+   * Tensor ids = Tensor.ragged(new long[] {17, 93, 5}, new int[] {0, 2, 3}); // [17, 93] and [5]
+   * }</pre>
+   */
+  public static Tensor ragged(long[] keys, int[] offsets) {
+    Tensor tensor = ragged(keys, offsets, Math.max(offsets.length - 1, 0));
+    if (tensor.elementCount() != keys.length) {
+      throw new IngotException(
+          "the offsets of %s end at %d, but %d keys were given"
+              .formatted(tensor, tensor.elementCount(), keys.length));
+    }
+    return tensor;
+  }
+
+  /** As the other {@code ragged}, for the first {@code rows} rows of arrays that may be longer. */
+  public static Tensor ragged(long[] keys, int[] offsets, int rows) {
+    if (rows < 0 || rows >= offsets.length) {
+      throw new IngotException(
+          "%d rows need %d offsets, but %d were given".formatted(rows, rows + 1L, offsets.length));
+    }
+    if (offsets[0] != 0) {
+      throw new IngotException("the first offset must be 0, but is " + offsets[0]);
+    }
+    for (int row = 0; row < rows; row++) {
+      if (offsets[row + 1] < offsets[row] || offsets[row + 1] > keys.length) {
+        throw new IngotException(
+            "row %d cannot go from offset %d to %d, in %d keys"
+                .formatted(row, offsets[row], offsets[row + 1], keys.length));
+      }
+    }
+    return new Tensor(keys, offsets, rows);
   }
 
   /** Returns an {@code f32} tensor of rank 0. */
@@ -156,6 +216,20 @@ public final class Tensor {
 
   public long size(int axis) {
     return shape[axis];
+  }
+
+  /** Tells whether the rows vary in length. The second size is then {@link #RAGGED}. */
+  public boolean isRagged() {
+    return offsets != null;
+  }
+
+  /**
+   * Returns the flat index at which a row of a matrix starts, ragged or not. For the row after the
+   * last, that is the number of elements.
+   */
+  public int rowStart(int row) {
+    Objects.checkIndex(row, shape[0] + 1);
+    return offsets != null ? offsets[row] : (int) (row * shape[1]);
   }
 
   public long byteCount() {
@@ -274,7 +348,10 @@ public final class Tensor {
   /** Tensors are equal if their types, shapes and elements are, with NaN equal to NaN. */
   @Override
   public boolean equals(Object other) {
-    if (!(other instanceof Tensor that) || type != that.type || !Arrays.equals(shape, that.shape)) {
+    if (!(other instanceof Tensor that)
+        || type != that.type
+        || !Arrays.equals(shape, that.shape)
+        || elementCount() != that.elementCount()) {
       return false;
     }
     for (int i = 0; i < elementCount(); i++) {
@@ -282,7 +359,8 @@ public final class Tensor {
         return false;
       }
     }
-    return true;
+    int ends = offsets == null ? 0 : (int) shape[0] + 1;
+    return offsets == null || Arrays.equals(offsets, 0, ends, that.offsets, 0, ends);
   }
 
   /** Hashes the type, the shape and the first elements, so that it is cheap for any size. */
@@ -302,6 +380,6 @@ public final class Tensor {
   /** Returns the type and shape, such as {@code f32[1, 3, 224, 224]}. */
   @Override
   public String toString() {
-    return type + Arrays.toString(shape);
+    return isRagged() ? type + "[" + shape[0] + ", *]" : type + Arrays.toString(shape);
   }
 }
