@@ -1,0 +1,174 @@
+package dev.ingot.compiler.offload;
+
+import com.google.gson.Strictness;
+import com.google.gson.stream.JsonReader;
+import com.google.gson.stream.JsonToken;
+import dev.ingot.ir.text.SourceText;
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.OptimizerOffload;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Reads {@code offload_param} and {@code offload_optimizer} from a DeepSpeed configuration. They
+ * stand under {@code zero_optimization} or at the top, and all other settings are ignored.
+ *
+ * <pre>{@code
+ * LoadOptions.defaults().withOffload(OffloadFile.read(Path.of("ds_config.json")))
+ * }</pre>
+ */
+public final class OffloadFile {
+  private static final String ZERO = "zero_optimization";
+  private static final String PARAMETERS = "offload_param";
+  private static final String OPTIMIZER = "offload_optimizer";
+  private static final Map<String, List<String>> KEYS =
+      Map.of(
+          PARAMETERS,
+          List.of("device", "nvme_path", "buffer_count", "buffer_size", "max_in_cpu", "pin_memory"),
+          OPTIMIZER,
+          List.of(
+              "device",
+              "nvme_path",
+              "buffer_count",
+              "pipeline_read",
+              "pipeline_write",
+              "fast_init",
+              "pin_memory"));
+
+  /** Gson tells where it is only in prose. */
+  private static final Pattern LINE = Pattern.compile(" at line (\\d+) ");
+
+  private final Path file;
+  private final JsonReader json;
+  private final Map<String, Section> sections = new HashMap<>();
+
+  private OffloadFile(Path file, String text) {
+    this.file = file;
+    this.json = new JsonReader(new StringReader(text));
+    json.setStrictness(Strictness.STRICT);
+  }
+
+  /**
+   * Reads {@code file}. A relative {@code nvme_path} starts at the file's folder.
+   *
+   * @throws IngotException that names the line and the key, if a setting cannot be used
+   */
+  public static Offload read(Path file) {
+    return new OffloadFile(file, SourceText.read(file).text()).read();
+  }
+
+  private Offload read() {
+    try {
+      readObject("the file", true);
+      if (json.peek() != JsonToken.END_DOCUMENT) {
+        throw new IOException("text after the end");
+      }
+    } catch (IOException malformed) {
+      throw new IngotException(
+          place() + ": this is no valid JSON, which has no comments and no comma before a brace",
+          malformed);
+    }
+    return new Offload(
+        sections.containsKey(PARAMETERS)
+            ? parameters(sections.get(PARAMETERS))
+            : ParameterOffload.NONE,
+        sections.containsKey(OPTIMIZER)
+            ? optimizer(sections.get(OPTIMIZER))
+            : OptimizerOffload.NONE);
+  }
+
+  private void readObject(String name, boolean top) throws IOException {
+    beginObject(name);
+    while (json.hasNext()) {
+      String key = json.nextName();
+      if (json.peek() == JsonToken.NULL) {
+        json.nextNull();
+      } else if (KEYS.containsKey(key)) {
+        readSection(key, KEYS.get(key));
+      } else if (top && key.equals(ZERO) && json.peek() == JsonToken.BEGIN_OBJECT) {
+        readObject(key, false);
+      } else {
+        json.skipValue();
+      }
+    }
+    json.endObject();
+  }
+
+  private void readSection(String name, List<String> keys) throws IOException {
+    if (json.peek() == JsonToken.STRING) {
+      if (json.nextString().equals(Section.AUTO)) {
+        return;
+      }
+      throw new IngotException(place() + ": " + name + " must be an object");
+    }
+    Section section = new Section(name, place(), keys);
+    if (sections.put(name, section) != null) {
+      throw new IngotException(place() + ": " + name + " is given twice");
+    }
+    beginObject(name);
+    while (json.hasNext()) {
+      String key = json.nextName();
+      String place = place();
+      JsonToken kind = json.peek();
+      section.put(key, new Section.Entry(place, kind, text(kind)));
+    }
+    json.endObject();
+  }
+
+  private String text(JsonToken kind) throws IOException {
+    return switch (kind) {
+      case STRING, NUMBER -> json.nextString();
+      case BOOLEAN -> String.valueOf(json.nextBoolean());
+      default -> {
+        json.skipValue();
+        yield kind == JsonToken.BEGIN_ARRAY ? "a list" : "an object";
+      }
+    };
+  }
+
+  private void beginObject(String name) throws IOException {
+    if (json.peek() != JsonToken.BEGIN_OBJECT) {
+      throw new IngotException(place() + ": " + name + " must be an object");
+    }
+    json.beginObject();
+  }
+
+  private ParameterOffload parameters(Section section) {
+    ParameterOffload usual = ParameterOffload.NONE;
+    return section.settings(
+        () ->
+            new ParameterOffload(
+                section.device(),
+                section.folder(file),
+                section.bufferCount(usual.bufferCount()),
+                section.size("buffer_size", usual.bufferSize()),
+                section.size("max_in_cpu", usual.maxInCpu()),
+                section.flag("pin_memory")));
+  }
+
+  private OptimizerOffload optimizer(Section section) {
+    return section.settings(
+        () ->
+            new OptimizerOffload(
+                section.device(),
+                section.folder(file),
+                section.bufferCount(OptimizerOffload.NONE.bufferCount()),
+                section.flag("pipeline_read"),
+                section.flag("pipeline_write"),
+                section.flag("fast_init"),
+                section.flag("pin_memory")));
+  }
+
+  private String place() {
+    Matcher line = LINE.matcher(json.toString());
+    return line.find() ? file + ":" + line.group(1) : file.toString();
+  }
+}

@@ -1,0 +1,86 @@
+package dev.ingot.runtime.dnnl;
+
+import com.sun.jna.Platform;
+import dev.ingot.tensor.IngotException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Owns uninitialised native memory of whole pages, which a disk or a GPU can fill directly. On
+ * Linux it goes back to the system when it is closed, whatever its size.
+ */
+public final class PageMemory implements AutoCloseable {
+  public static final int PAGE_BYTES = 4096;
+
+  /** A transfer costs the kernel work for each page, which huge ones spare it. */
+  private static final int HUGE_PAGE_BYTES = 2 << 20;
+
+  private final Span span;
+  private final ByteBuffer[] pieces;
+  private @Nullable Runnable release;
+
+  /**
+   * Allocates {@code bytes}, rounded up to whole pages.
+   *
+   * @throws IngotException if the system refuses
+   */
+  public PageMemory(long bytes) {
+    long length = wholePages(bytes);
+    int alignment = length >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : PAGE_BYTES;
+    // The last page is for kernels that load a whole vector at the end.
+    long reserved = alignment + length + PAGE_BYTES;
+    long start = Platform.isLinux() ? map(reserved) : allocate(reserved);
+    span = new Span((start + alignment - 1) & -alignment, length);
+    if (Platform.isLinux() && alignment == HUGE_PAGE_BYTES) {
+      Pages.madvise(span.address(), length, Pages.HUGE);
+    }
+    pieces = span.pieces().toArray(ByteBuffer[]::new);
+  }
+
+  /** Rounds up to a multiple of {@link #PAGE_BYTES}. */
+  public static long wholePages(long bytes) {
+    return (bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
+  }
+
+  public Span span() {
+    return span;
+  }
+
+  /** Locks the pages against swapping until they are freed, and tells if the system allowed it. */
+  public boolean pin() {
+    return Platform.isLinux() && Pages.mlock(span.address(), span.bytes()) == 0;
+  }
+
+  /**
+   * Returns a buffer whose remaining bytes start at {@code offset}, and are at most {@code limit}.
+   * It allocates nothing: the buffer is this object's own, so one thread at a time may ask.
+   */
+  public ByteBuffer window(long offset, long limit) {
+    ByteBuffer piece = pieces[(int) (offset / Span.PIECE_BYTES)];
+    int start = (int) (offset % Span.PIECE_BYTES);
+    return piece.limit((int) Math.min(piece.capacity(), start + limit)).position(start);
+  }
+
+  @Override
+  public void close() {
+    if (release != null) {
+      release.run();
+      release = null;
+    }
+  }
+
+  private long map(long bytes) {
+    long address = Pages.mmap(0, bytes, Pages.READ_WRITE, Pages.PRIVATE_ANONYMOUS, -1, 0);
+    if (address == Pages.FAILED) {
+      throw new IngotException("cannot allocate " + bytes + " bytes of native memory");
+    }
+    release = () -> Pages.munmap(address, bytes);
+    return address;
+  }
+
+  private long allocate(long bytes) {
+    NativeMemory memory = new NativeMemory(bytes);
+    release = memory::close;
+    return memory.span().address();
+  }
+}
