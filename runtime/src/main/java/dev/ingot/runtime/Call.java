@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Call implements AutoCloseable {
+  private final String name;
   private final Signature signature;
   private final Turns<Call> turns;
   private final Worker worker;
@@ -47,8 +48,12 @@ public final class Call implements AutoCloseable {
   /** Set during a turn only: then the model cannot be collected, and at other times it can. */
   private @Nullable Model model;
 
+  private Events.@Nullable Recorded event;
+  private boolean succeeded;
+
   /** Starts a stream, which goes back to {@code turns} after each call. */
-  Call(Signature signature, Backend backend, Turns<Call> turns, Worker worker) {
+  Call(String name, Signature signature, Backend backend, Turns<Call> turns, Worker worker) {
+    this.name = name;
     this.signature = signature;
     this.turns = turns;
     this.worker = worker;
@@ -81,6 +86,7 @@ public final class Call implements AutoCloseable {
   public void run() {
     signature.checkInputs(inputs);
     worker.run(intoNewTensors);
+    succeeded = true;
   }
 
   /**
@@ -91,6 +97,7 @@ public final class Call implements AutoCloseable {
   public void runInto() {
     signature.checkInputs(inputs);
     worker.run(intoGivenTensors);
+    succeeded = true;
   }
 
   /** Returns the output at {@code index}, after a run. */
@@ -102,6 +109,10 @@ public final class Call implements AutoCloseable {
   @Override
   public void close() {
     if (model != null) {
+      if (event != null) {
+        event.ended(Arrays.toString(inputs), succeeded);
+        event = null;
+      }
       model = null;
       Arrays.fill(inputs, null);
       Arrays.fill(outputs, null);
@@ -109,8 +120,10 @@ public final class Call implements AutoCloseable {
     }
   }
 
-  void open(Model caller) {
+  void open(Model caller, Events.@Nullable Recorded recorded) {
     model = caller;
+    event = recorded;
+    succeeded = false;
   }
 
   void inputs(Map<String, Tensor> named) {
@@ -133,6 +146,7 @@ public final class Call implements AutoCloseable {
   long[] time() {
     long[] nanos = new long[steps().size()];
     worker.run(() -> plans.run(inputs, outputs, nanos));
+    succeeded = true;
     return nanos;
   }
 
@@ -149,7 +163,9 @@ public final class Call implements AutoCloseable {
 
   private <T> T ask(Supplier<T> question) {
     signature.checkInputs(inputs);
-    return onWorker(question);
+    T answer = onWorker(question);
+    succeeded = true;
+    return answer;
   }
 
   private <T> T onWorker(Supplier<T> question) {
@@ -170,6 +186,10 @@ public final class Call implements AutoCloseable {
 
   private Program record() {
     Map<String, ValueType> types = signature.types(inputs);
+    if (event != null) {
+      event.planned();
+    }
+    Session.log().log(System.Logger.Level.DEBUG, () -> name + " makes a plan for " + types);
     try {
       return Recorder.record(types, Objects.requireNonNull(model)::record);
     } catch (ArithmeticException e) {

@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import dev.ingot.tensor.IngotException;
+import java.util.OptionalInt;
 
 /**
  * How a model uses the processor. It runs on {@code streams * threads} threads of its own.
@@ -13,25 +14,27 @@ public final class LoadOptions {
   /** Far above any machine, but below the count at which OpenMP ends the process. */
   private static final int MAX_COUNT = 1024;
 
-  private final int threads;
+  private final OptionalInt threads;
   private final int streams;
   private final boolean cpuFallback;
 
-  private LoadOptions(int threads, int streams, boolean cpuFallback) {
+  private LoadOptions(OptionalInt threads, int streams, boolean cpuFallback) {
     this.cpuFallback = cpuFallback;
-    this.threads = checked("threads", threads);
+    this.threads = threads;
     this.streams = checked("streams", streams);
   }
 
   /** Returns the options for one call at a time, on all cores. */
   public static LoadOptions defaults() {
-    return new LoadOptions(
-        Math.min(Runtime.getRuntime().availableProcessors(), MAX_COUNT), 1, false);
+    return new LoadOptions(OptionalInt.empty(), 1, false);
   }
 
-  /** Sets the number of threads that work on one call. */
+  /**
+   * Sets the number of threads that work on one call. By default the streams share the cores
+   * equally.
+   */
   public LoadOptions withThreads(int count) {
-    return new LoadOptions(count, streams, cpuFallback);
+    return new LoadOptions(OptionalInt.of(checked("threads", count)), streams, cpuFallback);
   }
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
@@ -52,7 +55,8 @@ public final class LoadOptions {
   }
 
   public int threads() {
-    return threads;
+    int share = Runtime.getRuntime().availableProcessors() / streams;
+    return threads.orElse(Math.max(1, Math.min(share, MAX_COUNT)));
   }
 
   public int streams() {

@@ -11,7 +11,9 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -62,14 +64,22 @@ public abstract class Model implements AutoCloseable {
       List<TensorSpec> outputs,
       @Nullable GpuCode gpu,
       LoadOptions options) {
-    if (version > VERSION) {
-      throw new IngotException(
-          "%s was compiled by a newer Ingot: it needs version %d of the runtime's interface, but this is version %d"
-              .formatted(getClass().getName(), version, VERSION));
-    }
+    requireVersion(getClass(), version);
     this.signature = new Signature(inputs, outputs);
     this.session = new Session(getClass(), signature, weightsResource, gpu, options);
     this.cleanable = CLEANER.register(this, session::close);
+  }
+
+  /**
+   * Refuses a class that was generated for a later runtime. Generated code calls this before it
+   * uses anything that this runtime might lack.
+   */
+  protected static void requireVersion(Class<?> model, int version) {
+    if (version > VERSION) {
+      throw new IngotException(
+          "%s was compiled by a newer Ingot: it needs version %d of the runtime's interface, but this is version %d. Upgrade dev.ingot:ingot-runtime"
+              .formatted(model.getName(), version, VERSION));
+    }
   }
 
   /** Records the kernels for one set of input shapes. Several threads may be in it at once. */
@@ -82,6 +92,11 @@ public abstract class Model implements AutoCloseable {
    */
   protected final Call begin() {
     return session.begin(this);
+  }
+
+  /** Makes a call on a thread of the model's, as {@link #runAsync} describes. */
+  protected final <T> CompletableFuture<T> later(Supplier<T> call) {
+    return session.later(call);
   }
 
   /** Runs the model on its inputs in order. Classes of version 1 do, instead of {@link #begin}. */
@@ -149,6 +164,20 @@ public abstract class Model implements AutoCloseable {
     }
   }
 
+  /**
+   * Starts {@link #run(Map)} and returns at once. The inputs must stay unchanged until the future
+   * completes. It fails where {@code run} would throw, and cancelling it drops a call that has not
+   * begun. Callbacks run on the model's threads, so give slow ones an executor.
+   *
+   * <pre>{@code
+   * model.runAsync(Map.of("x", x)).thenAccept(outputs -> reply(outputs.get("y")));
+   * }</pre>
+   */
+  public final CompletableFuture<Map<String, Tensor>> runAsync(Map<String, Tensor> inputs) {
+    Map<String, Tensor> given = new LinkedHashMap<>(inputs);
+    return later(() -> run(given));
+  }
+
   /** Tells the shape of each output for inputs of these shapes, without running the model. */
   public final Map<String, long[]> outputShapes(Map<String, Tensor> inputs) {
     Map<String, long[]> shapes = new LinkedHashMap<>();
@@ -196,7 +225,10 @@ public abstract class Model implements AutoCloseable {
     }
   }
 
-  /** Waits for running calls, then frees the native memory and threads. Later calls throw. */
+  /**
+   * Waits for running calls and for those that {@link #runAsync} has accepted, then frees the
+   * native memory and threads. Later calls throw.
+   */
   @Override
   public final void close() {
     session.close();

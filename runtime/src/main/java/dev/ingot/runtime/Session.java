@@ -8,9 +8,12 @@ import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,11 +21,14 @@ import org.jspecify.annotations.Nullable;
  * It refers to its model only during a call, so that a cleaner can close it.
  */
 final class Session implements AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(Model.class.getName());
+
   private final String name;
   private final Weights weights;
   private final Backend backend;
   private final List<Call> streams = new ArrayList<>();
   private final Turns<Call> turns = new Turns<>();
+  private final Backlog backlog;
   private volatile boolean closed;
 
   Session(
@@ -32,6 +38,7 @@ final class Session implements AutoCloseable {
       @Nullable GpuCode gpu,
       LoadOptions options) {
     name = model.getName();
+    backlog = new Backlog(name, options.streams());
     weights = Weights.open(model, weightsResource);
     try {
       backend =
@@ -45,7 +52,7 @@ final class Session implements AutoCloseable {
     try {
       for (int i = 0; i < options.streams(); i++) {
         Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
-        Call stream = new Call(signature, backend, turns, worker);
+        Call stream = new Call(name, signature, backend, turns, worker);
         streams.add(stream);
         turns.give(stream);
       }
@@ -53,6 +60,20 @@ final class Session implements AutoCloseable {
       close();
       throw failure;
     }
+    if (LOG.isLoggable(Level.DEBUG)) {
+      LOG.log(
+          Level.DEBUG,
+          "%s runs on %s, with %d streams of %d threads"
+              .formatted(name, device(), options.streams(), options.threads()));
+    }
+  }
+
+  static IngotException closed(String model) {
+    return new IngotException("the model " + model + " is closed");
+  }
+
+  static System.Logger log() {
+    return LOG;
   }
 
   private static Backend onGpu(Class<?> model, GpuCode gpu, Weights weights, LoadOptions options) {
@@ -62,10 +83,7 @@ final class Session implements AutoCloseable {
       if (!options.cpuFallback()) {
         throw unusable;
       }
-      System.getLogger(Model.class.getName())
-          .log(
-              System.Logger.Level.WARNING,
-              model.getName() + " runs on the CPU: " + unusable.getMessage());
+      LOG.log(Level.WARNING, model.getName() + " runs on the CPU: " + unusable.getMessage());
       return new CpuBackend(weights, options);
     }
   }
@@ -84,17 +102,31 @@ final class Session implements AutoCloseable {
 
   /** Waits for a free stream. */
   Call begin(Model model) {
+    Events.Recorded event = Events.begin();
     Call call = turns.take();
     if (closed) {
       turns.give(call);
-      throw new IngotException("the model " + name + " is closed");
+      throw closed(name);
     }
-    call.open(model);
+    if (event != null) {
+      event.started(name, device());
+    }
+    call.open(model, event);
     return call;
   }
 
+  <T> CompletableFuture<T> later(Supplier<T> call) {
+    return backlog.add(call);
+  }
+
   @Override
-  public synchronized void close() {
+  public void close() {
+    // Outside the lock, since a callback that closes the model too holds up the backlog.
+    backlog.close();
+    release();
+  }
+
+  private synchronized void release() {
     if (closed) {
       return;
     }
@@ -107,5 +139,6 @@ final class Session implements AutoCloseable {
       // Callers still take their turns, to find that the model is closed.
       streams.forEach(turns::give);
     }
+    LOG.log(Level.DEBUG, () -> name + " is closed");
   }
 }

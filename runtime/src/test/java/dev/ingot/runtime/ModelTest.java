@@ -40,16 +40,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class ModelTest {
-  private static final byte[] WEIGHTS =
+  static final byte[] WEIGHTS =
       ModelLoader.weights(List.of(Tensor.of(new float[] {1, 0, 0, 1, 1, 1}, 3, 2)));
-  private static final List<TensorSpec> INPUTS =
+  static final List<TensorSpec> INPUTS =
       List.of(
           TensorSpec.of("x", F32, Axis.named("n"), Axis.fixed(2)),
           TensorSpec.of("b", F32, Axis.named("n")));
 
   @TempDir Path folder;
 
-  private static void record(Recorder k) {
+  static void record(Recorder k) {
     Value x = k.input(0);
     k.requireAtLeast(x.size(0), 1, "node y needs a row");
     k.output(
@@ -62,11 +62,11 @@ class ModelTest {
     return new ModelLoader(url, bytes).load(Model.VERSION, INPUTS, 1, options, ModelTest::record);
   }
 
-  private static Model load() {
+  static Model load() {
     return load(null, WEIGHTS, LoadOptions.defaults());
   }
 
-  private static void assertComputes(Model model, int rows) {
+  static void assertComputes(Model model, int rows) {
     float[] x = new float[2 * rows];
     float[] b = new float[rows];
     float[] y = new float[3 * rows];
@@ -258,7 +258,7 @@ class ModelTest {
       zip.write(WEIGHTS);
     }
     URL url = URI.create("jar:" + jar.toUri() + "!/a%20b/model.weights").toURL();
-    assertThat(opened(url)).isEqualTo(stored ? "FileWeights" : "LoadedWeights");
+    assertThat(opened(url)).isEqualTo("FileWeights");
     try (Model model = load(url, null, LoadOptions.defaults())) {
       assertComputes(model, 2);
     }

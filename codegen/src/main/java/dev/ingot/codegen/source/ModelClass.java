@@ -195,6 +195,7 @@ public final class ModelClass {
             .addModifiers(PUBLIC, STATIC)
             .returns(self)
             .addParameter(LoadOptions.class, "options")
+            .addStatement("requireVersion($T.class, $L)", self, Model.VERSION)
             .addStatement("return new $T(options)", self)
             .build());
   }

@@ -6,15 +6,18 @@ import static javax.lang.model.element.Modifier.PUBLIC;
 import com.palantir.javapoet.ClassName;
 import com.palantir.javapoet.CodeBlock;
 import com.palantir.javapoet.MethodSpec;
+import com.palantir.javapoet.ParameterSpec;
+import com.palantir.javapoet.ParameterizedTypeName;
 import com.palantir.javapoet.TypeSpec;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.runtime.Call;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** Writes the two typed forms of {@code run}: into new tensors, and into the caller's. */
+/** Writes the typed forms of {@code run}: into new tensors, into the caller's, and asynchronous. */
 final class RunMethods {
   private final List<Node> inputs;
   private final List<Node> outputs;
@@ -34,7 +37,7 @@ final class RunMethods {
     if (outputs.size() != 1) {
       type.addType(outputsRecord());
     }
-    type.addMethod(intoNewTensors()).addMethod(intoGivenTensors());
+    type.addMethod(intoNewTensors()).addMethod(intoGivenTensors()).addMethod(asynchronous());
   }
 
   private TypeSpec outputsRecord() {
@@ -89,18 +92,40 @@ final class RunMethods {
     return run.addStatement("call.runInto()").endControlFlow().build();
   }
 
-  /** Starts a method with a documented parameter for each input, and leaves its call open. */
-  private MethodSpec.Builder begin(String summary, Identifiers identifiers) {
+  private MethodSpec asynchronous() {
     MethodSpec.Builder run =
-        MethodSpec.methodBuilder("run")
-            .addModifiers(PUBLIC)
-            .addJavadoc(summary + "\n\n")
-            .beginControlFlow("try ($T call = begin())", Call.class);
-    for (int i = 0; i < inputs.size(); i++) {
-      String name = identifiers.fresh(inputs.get(i).name());
-      run.addParameter(Tensor.class, name)
-          .addJavadoc("@param $L $L\n", name, describe(inputs.get(i)))
-          .addStatement("call.input($L, $L)", i, name);
+        declare(
+            "runAsync",
+            "Starts a call and returns at once. The inputs must stay unchanged until it completes.",
+            new Identifiers());
+    CodeBlock arguments =
+        run.build().parameters().stream()
+            .map(input -> CodeBlock.of("$N", input))
+            .collect(CodeBlock.joining(",$W"));
+    ClassName result = outputs.size() == 1 ? ClassName.get(Tensor.class) : record;
+    return run.returns(ParameterizedTypeName.get(ClassName.get(CompletableFuture.class), result))
+        .addStatement("return later(() -> run($L))", arguments)
+        .build();
+  }
+
+  /** Starts a {@code run} method, and leaves its call open. */
+  private MethodSpec.Builder begin(String summary, Identifiers identifiers) {
+    MethodSpec.Builder run = declare("run", summary, identifiers);
+    List<ParameterSpec> parameters = run.build().parameters();
+    run.beginControlFlow("try ($T call = begin())", Call.class);
+    for (int i = 0; i < parameters.size(); i++) {
+      run.addStatement("call.input($L, $N)", i, parameters.get(i));
+    }
+    return run;
+  }
+
+  /** Declares a method with a documented parameter for each input. */
+  private MethodSpec.Builder declare(String method, String summary, Identifiers identifiers) {
+    MethodSpec.Builder run =
+        MethodSpec.methodBuilder(method).addModifiers(PUBLIC).addJavadoc(summary + "\n\n");
+    for (Node input : inputs) {
+      String name = identifiers.fresh(input.name());
+      run.addParameter(Tensor.class, name).addJavadoc("@param $L $L\n", name, describe(input));
     }
     return run;
   }

@@ -1,14 +1,20 @@
 package dev.ingot.runtime.weights;
 
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.WeightFormat;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.JarURLConnection;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,6 +52,30 @@ final class FileWeights implements Weights {
       }
       checkHeader(range.get(), place);
       return Optional.of(new FileWeights(range.get(), place));
+    } catch (IOException | RuntimeException failure) {
+      file.close();
+      throw failure;
+    }
+  }
+
+  /**
+   * Copies weights that a fat jar holds compressed or nested to a temporary file, so that no plain
+   * copy stays in memory. Where no such file can be made, this reads nothing.
+   */
+  static Optional<Weights> unpack(InputStream stream, String place) throws IOException {
+    FileChannel file;
+    try {
+      // On Unix this removes the name at once, so not even a killed process leaves the file.
+      file =
+          FileChannel.open(
+              Files.createTempFile("ingot-", ".weights"), READ, WRITE, DELETE_ON_CLOSE);
+    } catch (IOException readOnly) {
+      return Optional.empty();
+    }
+    try {
+      FileRange range = new FileRange(file, 0, stream.transferTo(Channels.newOutputStream(file)));
+      checkHeader(range, place);
+      return Optional.of(new FileWeights(range, place));
     } catch (IOException | RuntimeException failure) {
       file.close();
       throw failure;

@@ -27,7 +27,9 @@ public sealed interface Weights extends AutoCloseable permits FileWeights, Loade
         if (stream == null) {
           throw new IngotException(place + ": is not on the class path");
         }
-        return LoadedWeights.read(stream, place);
+        Optional<Weights> unpacked =
+            url == null ? Optional.empty() : FileWeights.unpack(stream, place);
+        return unpacked.isPresent() ? unpacked.get() : LoadedWeights.read(stream, place);
       }
     } catch (IOException failure) {
       throw new IngotException(place + ": cannot be read: " + failure.getMessage(), failure);
