@@ -6,28 +6,34 @@ import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 
 /** The kernels that compute each element from a few others: pointwise ops, joins and gathers. */
 final class ElementKernels {
   private ElementKernels() {}
 
-  /** The result takes the order of axes of the first operand that is as large as itself. */
   static View pointwise(NodeKernel kernel) {
-    List<Integer> order =
-        kernel.operands().stream()
-            .filter(operand -> operand.shape().equals(kernel.shape()))
-            .findFirst()
-            .map(View::order)
-            .orElse(rowMajor(kernel));
-    List<Coordinate> at = kernel.beginMap(order, axis -> true);
-    List<Pointwise.Term> operands =
+    List<Coordinate> at =
+        kernel.beginMap(orderOfFirstFull(kernel.operands(), kernel.shape()), axis -> true);
+    List<Supplier<Pointwise.Term>> operands =
         kernel.operands().stream().map(operand -> kernel.load(operand, at)).toList();
-    return kernel.endMap(at, Pointwise.spell(kernel.struct(), kernel.call(), operands).text());
+    return kernel.endMap(
+        at, () -> Pointwise.compute(kernel.struct(), kernel.call(), operands).text());
+  }
+
+  /** A pointwise result takes the order of axes of the first operand that is as large as itself. */
+  static List<Integer> orderOfFirstFull(List<View> operands, List<Dim> shape) {
+    return operands.stream()
+        .filter(operand -> operand.shape().equals(shape))
+        .findFirst()
+        .map(View::order)
+        .orElse(View.axes(0, shape.size()));
   }
 
   /** Only a transposition with post-ops comes here. A plain one just changes strides. */
@@ -79,8 +85,7 @@ final class ElementKernels {
 
   static View pad(NodeKernel kernel) {
     View x = kernel.operand(0);
-    List<Dim> pads =
-        SlidingWindow.orElse(kernel.call().get(Attributes.PADS), 2 * x.rank(), Dim.ZERO);
+    List<Dim> pads = Window.orElse(kernel.call().get(Attributes.PADS), 2 * x.rank(), Dim.ZERO);
     IntPredicate kept = axis -> pads.get(axis).is(0) && pads.get(axis + x.rank()).is(0);
     List<Coordinate> at = kernel.beginMap(x.order(), kept);
     KernelStruct k = kernel.struct();

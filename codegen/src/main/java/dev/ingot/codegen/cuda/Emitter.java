@@ -95,6 +95,7 @@ final class Emitter {
         new GpuStep.Launch(
             library.add(kind, struct.body(result.element()), forms),
             node,
+            struct.covered(),
             postOps,
             struct.reads().stream().map(Storage.Buffer::name).toList(),
             struct.sizes(),

@@ -25,11 +25,13 @@ import java.util.Set;
 final class GpuLowering {
   private final Graph graph;
   private final Emitter emitter;
+  private final Formulas formulas;
   private final Map<Node, View> views = new HashMap<>();
 
   GpuLowering(Graph graph) {
     this.graph = graph;
     this.emitter = new Emitter(graph);
+    this.formulas = new Formulas(graph);
   }
 
   GpuSchedule lower(int ordinal) {
@@ -86,7 +88,9 @@ final class GpuLowering {
     List<View> operands = node.operands().stream().map(this::view).toList();
     Optional<Call> plain = node.plainCall();
     if (plain.isEmpty() || !(plain.get().op() instanceof Movement movement)) {
-      return GpuKernels.write(new NodeKernel(emitter, node, operands));
+      return formulas
+          .of(node, operands)
+          .orElseGet(() -> GpuKernels.write(new NodeKernel(emitter, node, operands)));
     }
     Call call = plain.get();
     View x = operands.get(0);

@@ -27,10 +27,15 @@ public sealed interface GpuStep {
   /** Runs a graph on the host, whose inputs and outputs are the values of the same names. */
   record OnHost(Graph graph) implements GpuStep {}
 
-  /** Runs a kernel that computes {@code node}, or that prepares an operand for it. */
+  /**
+   * Runs a kernel that computes {@code node}, or that prepares an operand for it.
+   *
+   * @param formulas the pointwise nodes that it computes on the way, and that are never stored
+   */
   record Launch(
       String kernel,
       Node node,
+      List<Node> formulas,
       List<String> postOps,
       List<String> reads,
       List<Dim> sizes,

@@ -1,6 +1,7 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.List;
  * @param tap the step of the sum, as {@code [taps..., channel]}
  */
 record ImageRows(
-    KernelStruct k, View x, SlidingWindow window, List<Coordinate> row, List<Coordinate> tap) {
+    KernelStruct k, View x, Window window, List<Coordinate> row, List<Coordinate> tap) {
 
   /** An address is the sum of one part for the row and one for the tap. */
   void writeForward() {
@@ -29,7 +30,7 @@ record ImageRows(
       int stride = window.strides().get(axis);
       int dilation = window.dilations().get(axis);
       rows = rows.sliced(axis + 1, Dim.ZERO.minus(pad), row.get(axis + 1).size(), stride);
-      taps = taps.sliced(axis, Dim.ZERO, window.taps().get(axis), dilation);
+      taps = taps.sliced(axis, Dim.ZERO, window.kernel().get(axis), dilation);
       if (window.isPadded(axis)) {
         checks.add(
             k.text(

@@ -1,5 +1,6 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
@@ -18,6 +19,7 @@ import java.util.stream.IntStream;
 final class KernelStruct {
   private final Map<Storage.Buffer, ElementType> reads = new LinkedHashMap<>();
   private final List<Dim> sizes = new ArrayList<>();
+  private final List<Node> covered = new ArrayList<>();
   private final StringBuilder members = new StringBuilder();
   private int depth = 1;
   private int variables;
@@ -162,6 +164,15 @@ final class KernelStruct {
           axis < 0 ? Dim.ZERO : view.strides().get(axis),
           value);
     }
+  }
+
+  /** Notes that the kernel also computes {@code formula}, which comes before those noted so far. */
+  void cover(Node formula) {
+    covered.add(0, formula);
+  }
+
+  List<Node> covered() {
+    return List.copyOf(covered);
   }
 
   List<Storage.Buffer> reads() {

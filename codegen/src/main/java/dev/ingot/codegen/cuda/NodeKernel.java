@@ -17,6 +17,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -128,6 +129,11 @@ final class NodeKernel {
 
   /** Ends what {@link #beginMap} began, and returns the node's value. */
   View endMap(List<Coordinate> at, String head) {
+    return endMap(at, () -> head);
+  }
+
+  /** As the other {@code endMap}, for a head that writes statements into the loop over lanes. */
+  View endMap(List<Coordinate> at, Supplier<String> head) {
     finish(at, head);
     emitter.launchMap(call().op().mnemonic(), node, postOps(), struct, result());
     return result();
@@ -135,14 +141,18 @@ final class NodeKernel {
 
   /** Ends a method with the epilogue. {@code head} is the head's value in the current lane. */
   void finish(List<Coordinate> position, String head) {
+    finish(position, () -> head);
+  }
+
+  private void finish(List<Coordinate> position, Supplier<String> head) {
     List<Coordinate> at = position;
-    List<List<Pointwise.Term>> others = new ArrayList<>();
+    List<List<Supplier<Pointwise.Term>>> others = new ArrayList<>();
     Iterator<View> rest = Shapes.from(operands, computation.arity()).iterator();
     for (PostOp postOp : computation.postOps()) {
       if (postOp.call().op() == Movement.TRANSPOSE) {
         at = Permutations.apply(postOp.call().get(Movement.PERM), at);
       }
-      List<Pointwise.Term> loaded = new ArrayList<>();
+      List<Supplier<Pointwise.Term>> loaded = new ArrayList<>();
       for (int i = 1; i < postOp.arity(); i++) {
         loaded.add(load(rest.next(), at));
       }
@@ -151,13 +161,13 @@ final class NodeKernel {
     struct.line("Lanes<$, $> result;", node.type().element(), struct.lanes());
     struct.forEachLane();
     Pointwise.Term running =
-        new Pointwise.Term(struct.let("$($)", headType.element(), head), headType.element());
+        new Pointwise.Term(struct.let("$($)", headType.element(), head.get()), headType.element());
     for (int i = 0; i < others.size(); i++) {
       PostOp postOp = computation.postOps().get(i);
       if (postOp.call().op() != Movement.TRANSPOSE) {
-        others.get(i).add(postOp.position(), running);
-        Pointwise.Term next = Pointwise.spell(struct, postOp.call(), others.get(i));
-        running = new Pointwise.Term(struct.let("$", next.text()), next.element());
+        Pointwise.Term soFar = running;
+        others.get(i).add(postOp.position(), () -> soFar);
+        running = Pointwise.compute(struct, postOp.call(), others.get(i));
       }
     }
     struct.line("result[lane] = $;", running.text());
@@ -166,8 +176,20 @@ final class NodeKernel {
     struct.line("}");
   }
 
-  Pointwise.Term load(View view, List<Coordinate> at) {
-    return new Pointwise.Term(struct.operand(view, at), view.element());
+  /** Loads all lanes of an operand now. What it returns is asked once, in the loop over lanes. */
+  Supplier<Pointwise.Term> load(View view, List<Coordinate> at) {
+    if (view.storage() instanceof Storage.Formula formula) {
+      struct.cover(formula.node());
+      return formula
+          .node()
+          .computation()
+          .orElseThrow()
+          .apply(
+              formula.operands().stream().map(operand -> load(operand, at)).toList(),
+              (call, arguments) -> () -> Pointwise.compute(struct, call, arguments));
+    }
+    Pointwise.Term loaded = new Pointwise.Term(struct.operand(view, at), view.element());
+    return () -> loaded;
   }
 
   /** Adds the launch of a kernel whose struct is complete, and returns the node's value. */

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -29,20 +30,30 @@ public final class Nvcc {
   }
 
   /**
-   * Finds {@code nvcc}: at {@code INGOT_NVCC} if that is set, else on the {@code PATH}, under
-   * {@code CUDA_HOME} or {@code CUDA_PATH}, or in {@code /usr/local/cuda}.
+   * Finds {@code nvcc}: where the system property {@code ingot.nvcc} or else the variable {@code
+   * INGOT_NVCC} says, else on the {@code PATH}, under {@code CUDA_HOME} or {@code CUDA_PATH}, or in
+   * {@code /usr/local/cuda}.
    *
    * @throws IngotException that says what to do, if there is none
    */
   public static Nvcc find(Map<String, String> environment) {
-    String chosen = environment.getOrDefault("INGOT_NVCC", "");
-    if (!chosen.isEmpty()) {
-      if (!isProgram(new File(chosen))) {
-        throw new IngotException(
-            "INGOT_NVCC is " + chosen + ", but that is no program: set it to the path of nvcc");
-      }
-      return new Nvcc(Path.of(chosen).toAbsolutePath());
+    return chosen("ingot.nvcc", System.getProperty("ingot.nvcc", ""))
+        .or(() -> chosen("INGOT_NVCC", environment.getOrDefault("INGOT_NVCC", "")))
+        .orElseGet(() -> search(environment));
+  }
+
+  private static Optional<Nvcc> chosen(String setting, String path) {
+    if (path.isEmpty()) {
+      return Optional.empty();
     }
+    if (!isProgram(new File(path))) {
+      throw new IngotException(
+          setting + " is " + path + ", but that is no program: set it to the path of nvcc");
+    }
+    return Optional.of(new Nvcc(Path.of(path).toAbsolutePath()));
+  }
+
+  private static Nvcc search(Map<String, String> environment) {
     Stream<File> onPath =
         Pattern.compile(File.pathSeparator)
             .splitAsStream(environment.getOrDefault("PATH", ""))
@@ -77,6 +88,8 @@ public final class Nvcc {
             folder,
             "-std=c++17",
             "-arch=compute_80",
+            // Otherwise a * b - c skips a rounding, and x * x - y * y is not 0 where x is y.
+            "-fmad=false",
             "-w",
             "-ptx",
             "kernels.cu",

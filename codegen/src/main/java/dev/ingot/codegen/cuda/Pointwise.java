@@ -11,6 +11,7 @@ import dev.ingot.ir.op.Unary;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Spells pointwise calls as C++, mostly by their namesakes in {@code pointwise.cuh}. */
 final class Pointwise {
@@ -29,7 +30,17 @@ final class Pointwise {
         || op == Conversion.DEQUANTIZE;
   }
 
-  static Term spell(KernelStruct k, Call call, List<Term> operands) {
+  static boolean divides(Op op) {
+    return op == Binary.DIV || op == Binary.MOD || op == Binary.REM;
+  }
+
+  /** Computes a call in the current lane, and returns the variable that holds the result. */
+  static Term compute(KernelStruct k, Call call, List<Supplier<Term>> operands) {
+    Term term = spell(k, call, operands.stream().map(Supplier::get).toList());
+    return new Term(k.let("$", term.text()), term.element());
+  }
+
+  private static Term spell(KernelStruct k, Call call, List<Term> operands) {
     Op op = call.op();
     List<String> in = new ArrayList<>(operands.stream().map(Term::text).toList());
     ElementType element = operands.get(0).element();
@@ -41,7 +52,7 @@ final class Pointwise {
     if (op instanceof Unary unary) {
       unary.parameters().forEach(parameter -> in.add(k.text("$", call.get(parameter))));
     }
-    if (element.isInteger() && (op == Binary.DIV || op == Binary.MOD || op == Binary.REM)) {
+    if (element.isInteger() && divides(op)) {
       in.set(1, "divisor(" + in.get(1) + ")");
     }
     String text =

@@ -2,6 +2,7 @@ package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.runtime.gpu.Tile;
 import dev.ingot.runtime.gpu.TiledProduct;
@@ -99,7 +100,7 @@ final class ProductKernels {
         new ImageRows(
             k,
             x,
-            SlidingWindow.of(kernel.call(), Shapes.from(given.shape(), 2)),
+            Window.of(kernel.call(), Shapes.from(given.shape(), 2)),
             row,
             Coordinate.split("k", summed));
     if (transposed) {

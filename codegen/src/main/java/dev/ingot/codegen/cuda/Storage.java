@@ -1,5 +1,8 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.graph.Node;
+import java.util.List;
+
 /** What holds the elements of a value on the GPU. */
 sealed interface Storage {
   /** Memory of the GPU. One that {@code init} fills is constant. */
@@ -7,4 +10,7 @@ sealed interface Storage {
 
   /** A number, which kernels have in their code. */
   record Literal(float value) implements Storage {}
+
+  /** A pointwise node that is never stored: its one reader computes it from these operands. */
+  record Formula(Node node, List<View> operands) implements Storage {}
 }

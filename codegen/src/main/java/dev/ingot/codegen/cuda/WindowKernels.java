@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +36,7 @@ final class WindowKernels {
         kernel.beginMap(View.channelsLast(x.rank()), axis -> axis == 1 && multiplier.is(1));
     KernelStruct k = kernel.struct();
     k.line("Lanes<f32, $> total = {};", k.lanes());
-    SlidingWindow window = SlidingWindow.of(kernel.call(), Shapes.from(w.shape(), 2));
+    Window window = Window.of(kernel.call(), Shapes.from(w.shape(), 2));
     List<Coordinate> from = walk(k, window, at);
     if (!multiplier.is(1)) {
       from.set(1, Coordinate.of(k.let("$ / $", at.get(1), multiplier)));
@@ -47,7 +48,7 @@ final class WindowKernels {
         k.let("$ ? $ : repeated<$>(0.f)", inside(k, window, from, x), k.vector(x, from), k.lanes());
     String weight = k.operand(weights, tap);
     k.forEachLane();
-    k.line("total[lane] += $[lane] * $;", pixel, weight);
+    k.line("total[lane] = __fmaf_rn($[lane], $, total[lane]);", pixel, weight);
     k.closeBlocks();
     String bias =
         kernel.operands().size() > 2
@@ -71,11 +72,11 @@ final class WindowKernels {
     if (!largest) {
       k.line("int counted = 0;");
     }
-    SlidingWindow window = SlidingWindow.of(kernel.call(), kernel.call().get(Pool.KERNEL));
+    Window window = Window.of(kernel.call(), kernel.call().get(Pool.KERNEL));
     List<Coordinate> from = walk(k, window, at);
     if (!largest) {
       List<Dim> counted =
-          SlidingWindow.orElse(kernel.call().get(Pool.COUNTED_PADS), 2 * window.rank(), Dim.ZERO);
+          Window.orElse(kernel.call().get(Pool.COUNTED_PADS), 2 * window.rank(), Dim.ZERO);
       List<String> counts = new ArrayList<>();
       for (int axis = 0; axis < window.rank(); axis++) {
         Dim grown =
@@ -154,8 +155,8 @@ final class WindowKernels {
   }
 
   /** Opens a loop over the taps of each spatial axis, and returns where in the image they fall. */
-  private static List<Coordinate> walk(KernelStruct k, SlidingWindow window, List<Coordinate> at) {
-    Dim count = Dim.product(window.taps());
+  private static List<Coordinate> walk(KernelStruct k, Window window, List<Coordinate> at) {
+    Dim count = Dim.product(window.kernel());
     List<Coordinate> from = new ArrayList<>(at);
     for (int axis = 0; axis < window.rank(); axis++) {
       String tap = "tap" + axis;
@@ -163,7 +164,7 @@ final class WindowKernels {
           count.isConstant() && count.value() <= MAX_UNROLLED
               ? "#pragma unroll"
               : "#pragma unroll 1");
-      k.line("for (int $ = 0; $ < $; $++) {", tap, tap, window.taps().get(axis), tap);
+      k.line("for (int $ = 0; $ < $; $++) {", tap, tap, window.kernel().get(axis), tap);
       String source =
           k.let(
               "$ * $ + $ * $ - $",
@@ -177,8 +178,7 @@ final class WindowKernels {
     return from;
   }
 
-  private static String inside(
-      KernelStruct k, SlidingWindow window, List<Coordinate> from, View x) {
+  private static String inside(KernelStruct k, Window window, List<Coordinate> from, View x) {
     return View.axes(0, window.rank()).stream()
         .filter(window::isPadded)
         .map(axis -> k.text("within($, $)", from.get(axis + 2), x.shape().get(axis + 2)))

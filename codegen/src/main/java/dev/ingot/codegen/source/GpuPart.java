@@ -128,6 +128,7 @@ final class GpuPart {
           join(product.tiles(), this::tile));
     }
     if (launch.result().equals(launch.node().name())) {
+      launch.formulas().forEach(formula -> code.add(Part.sourcesOf(formula)));
       code.add(Part.sourcesOf(launch.node()));
     }
     statement("$L", call.build());

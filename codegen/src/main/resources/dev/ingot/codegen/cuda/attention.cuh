@@ -28,7 +28,7 @@ struct Attention {
       for (int i = 0; i < EACH; i++) {
         Lanes<f32, 4> q = shared_lanes(queries + i * PITCH + d);
 #pragma unroll
-        for (int step = 0; step < 4; step++) products[i] += q[step] * k[step];
+        for (int step = 0; step < 4; step++) products[i] = __fmaf_rn(q[step], k[step], products[i]);
       }
     }
   }
@@ -78,7 +78,7 @@ struct Attention {
         for (int c = 0; c < COLUMNS; c++) {
           f32 v = values[(j * COLUMNS + c) * 32 + lane];
 #pragma unroll
-          for (int i = 0; i < EACH; i++) sums[i][c] += w[i] * v;
+          for (int i = 0; i < EACH; i++) sums[i][c] = __fmaf_rn(w[i], v, sums[i][c]);
         }
       }
       __syncthreads();

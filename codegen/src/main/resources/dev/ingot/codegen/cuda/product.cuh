@@ -36,7 +36,7 @@ struct F32 {
 #pragma unroll
         for (int step = 0; step < 4; step++) {
 #pragma unroll
-          for (int i = 0; i < M / 4; i++) sums[i][j] += a[i][step] * b[step];
+          for (int i = 0; i < M / 4; i++) sums[i][j] = __fmaf_rn(a[i][step], b[step], sums[i][j]);
         }
       }
     }

@@ -3,6 +3,7 @@ package dev.ingot.compiler.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.codegen.cuda.GpuKernels;
 import dev.ingot.codegen.cuda.Nvcc;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
@@ -98,6 +99,38 @@ class PlacementTest {
             "graph g(`*/ secret`: f32[8, 8]) -> (y) { y = softmax(softmax(`*/ secret`, axis=1), axis=1) }");
     String source = Ingot.compile(graph, KernelCase.ON_GPU).cudaSource().orElseThrow();
     assertThat(source).containsOnlyOnce("\nKERNEL(").doesNotContain("secret");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "y = where(and(less(x, z), not(equal(x, 0))), exp(x), mul(x, z)) | 1",
+        "y = add(mul(x, z), mul(sin(x), cos(z)))                         | 1",
+        "y = add(softmax(x, axis=0), where(less(x, z), x, 0))            | 1",
+        "y = where(less(x, z), x, exp(row))                              | 2",
+        "y = softmax(where(less(x, z), x, 0), axis=0)                    | 2",
+        "y = less(div(ints, ints), ints)                                 | 2"
+      })
+  void aPointwiseExpressionIsOneKernelUnlessAPartIsReadAgainOrCanFail(String body, int kernels) {
+    String head = "graph g(x: f32[4, 8], z: f32[4, 8], row: f32[8], ints: i64[3]) -> (y) {";
+    assertThat(
+            Ingot.compile(GraphParser.parse(head + body + "}"), KernelCase.ON_GPU).source().lines())
+        .filteredOn(line -> line.contains("k.launch("))
+        .hasSize(kernels);
+  }
+
+  @Test
+  void aLongExpressionIsCutIntoKernelsThatHaveRoomForTheirOperands() {
+    StringBuilder text = new StringBuilder("graph g(v0: f32[8], c: bool[8]) -> (v300) {\n");
+    for (int i = 1; i <= 300; i++) {
+      text.append("param p%d: f32[8] = glorot(seed=%1$d)\n".formatted(i));
+      text.append("v%d = where(c, v%d, p%1$d)\n".formatted(i, i - 1));
+    }
+    Graph graph = GraphParser.parse(text + "}");
+    assertThat(Ingot.compile(graph, KernelCase.ON_GPU).cudaSource().orElseThrow())
+        .contains("in20;")
+        .doesNotContain("in" + GpuKernels.MAX_OPERANDS + ";");
   }
 
   @Test

@@ -6,7 +6,8 @@ import java.util.Collections;
 import java.util.List;
 
 /** How a kernel slides over the spatial axes of {@code [batch, channels, spatial...]}. */
-record Window(List<Dim> kernel, List<Integer> strides, List<Integer> dilations, List<Dim> pads) {
+public record Window(
+    List<Dim> kernel, List<Integer> strides, List<Integer> dilations, List<Dim> pads) {
   static final int MAX_RANK = 3;
 
   /** Reads and checks the window of a call. */
@@ -26,20 +27,31 @@ record Window(List<Dim> kernel, List<Integer> strides, List<Integer> dilations, 
   }
 
   static Window of(Evaluation in, List<Dim> kernel) {
+    return of(in.call(), kernel);
+  }
+
+  /** Reads the window of a well-typed call, with all defaults filled in. */
+  public static Window of(Call call, List<Dim> kernel) {
     int rank = kernel.size();
     return new Window(
         kernel,
-        orElse(in.get(Attributes.STRIDES), rank, 1),
-        orElse(in.get(Attributes.DILATIONS), rank, 1),
-        orElse(in.get(Attributes.PADS), 2 * rank, Dim.ZERO));
+        orElse(call.get(Attributes.STRIDES), rank, 1),
+        orElse(call.get(Attributes.DILATIONS), rank, 1),
+        orElse(call.get(Attributes.PADS), 2 * rank, Dim.ZERO));
   }
 
-  static <T> List<T> orElse(List<T> items, int length, T usual) {
+  /** Returns an attribute's items, or if it is left out, the usual one for each axis. */
+  public static <T> List<T> orElse(List<T> items, int length, T usual) {
     return items.isEmpty() ? Collections.nCopies(length, usual) : items;
   }
 
-  int rank() {
+  public int rank() {
     return kernel.size();
+  }
+
+  /** Tells whether a tap can fall outside the image along {@code axis}. */
+  public boolean isPadded(int axis) {
+    return !pads.get(axis).is(0) || !pads.get(axis + rank()).is(0);
   }
 
   /** Returns the distance from the first tap to just past the last. */
