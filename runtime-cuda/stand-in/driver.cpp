@@ -3,6 +3,7 @@
 // Queued work runs only when something waits for it, device memory faults at all other times, an
 // asynchronous copy must use pinned memory, and each call needs the context of what it touches.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
@@ -10,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "guarded.h"
@@ -21,7 +23,7 @@ namespace {
 enum Result {
   SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201,
   INVALID_PTX = 218, UNSUPPORTED_PTX_VERSION = 222, NOT_FOUND = 500, NOT_READY = 600, LAUNCH_FAILED = 719,
-  STREAM_CAPTURE_UNSUPPORTED = 900
+  STREAM_CAPTURE_UNSUPPORTED = 900, STREAM_CAPTURE_INVALIDATED = 901
 };
 
 constexpr int MAX_GPUS = 2, MAX_SHARED = 99 * 1024, DEFAULT_SHARED = 48 * 1024;
@@ -30,11 +32,22 @@ constexpr int MAX_GPUS = 2, MAX_SHARED = 99 * 1024, DEFAULT_SHARED = 48 * 1024;
 std::map<std::string, long> numbers = {
     {"uploaded", 0}, {"downloaded", 0}, {"launches", 0}, {"replays", 0}, {"handles", 0}, {"allocated", 0},
     {"gpus", MAX_GPUS}, {"capability", 8}, {"multiprocessors", 16}, {"version", 99000}, {"memory", 8L << 30},
-    // If this is N above zero, the Nth allocation from now on fails.
-    {"failing", 0}};
+    // The level at which g++ compiles kernels. Short tests are done sooner at 0.
+    {"optimization", 1},
+    // If this is N above zero, the Nth call from now on that takes memory fails.
+    {"failing", 0},
+    // So many of the next captures are spoiled, as by another thread that waits for the whole GPU.
+    {"spoiled_captures", 0},
+    // So many of the next waits for a stream return at once.
+    {"omitted_syncs", 0},
+    // See thread.h.
+    {"omitted_line", 0},
+    // Loading a module takes so many milliseconds more, which count down.
+    {"loading", 0}};
 
 struct Context { int holds; } contexts[MAX_GPUS];
 thread_local std::vector<Context*> current;
+thread_local int captures;
 std::mutex lock;
 
 Context* context() { return current.empty() || !current.back() || !current.back()->holds ? nullptr : current.back(); }
@@ -50,7 +63,7 @@ using Work = std::vector<std::function<Result()>>;
 using Blocks = std::map<const char*, std::unique_ptr<Memory>, std::greater<>>;
 
 struct Graph : Handle { Work work; };
-struct Stream : Handle { Work queued; Graph* capturing = nullptr; };
+struct Stream : Handle { Work queued; Graph* capturing = nullptr; bool spoiled = false; };
 struct Event : Handle { double millis = -1; };
 struct Function { const Kernel* kernel; Context* owner; int shared_bytes = DEFAULT_SHARED; };
 struct Module : Handle { void* library; std::map<std::string, Function> functions; };
@@ -68,10 +81,15 @@ bool holds(const Blocks& blocks, const char* from, size_t bytes) {
   return block != blocks.end() && block->second->holds(from, bytes) && block->second->owner == context();
 }
 
+// Counts a number down to zero, and tells whether it was above.
+bool spend(const char* name) { return numbers.at(name) > 0 && numbers.at(name)-- > 0; }
+
+bool is_out_of_memory() { return spend("failing") && numbers["failing"] == 0; }
+
 Result allocate(Blocks& blocks, char** address, size_t bytes) {
   if (bytes == 0) return refuse(INVALID_VALUE, "an allocation is empty");
   bool on_device = &blocks == &device_blocks;
-  if (numbers["failing"] > 0 && --numbers["failing"] == 0) return OUT_OF_MEMORY;
+  if (is_out_of_memory()) return OUT_OF_MEMORY;
   if (on_device && numbers["allocated"] + long(bytes) > numbers["memory"]) return OUT_OF_MEMORY;
   auto memory = std::make_unique<Memory>(bytes, 256);
   memory->set_reachable(!on_device);
@@ -89,6 +107,7 @@ Result release(Blocks& blocks, char* address) {
 }
 
 Result enqueue(Stream* stream, std::function<Result()> work) {
+  if (stream->spoiled) return STREAM_CAPTURE_INVALIDATED;
   (stream->capturing ? stream->capturing->work : stream->queued).push_back(std::move(work));
   return SUCCESS;
 }
@@ -105,6 +124,7 @@ Result copy(Stream* stream, char* device, char* host, size_t bytes, bool up) {
 
 template <class T>
 Result create(T** handle) {
+  if (is_out_of_memory()) return OUT_OF_MEMORY;
   *handle = new T;
   return SUCCESS;
 }
@@ -119,6 +139,7 @@ Result destroy(T* handle) {
 
 #define LOCKED std::lock_guard<std::mutex> guard(lock)
 #define IN(owner) LOCKED; if (!context() || context() != (owner)) return refuse(INVALID_CONTEXT, __func__)
+#define OUTSIDE_CAPTURE if (captures > 0) return refuse(STREAM_CAPTURE_UNSUPPORTED, __func__)
 
 extern "C" {
 
@@ -131,8 +152,8 @@ Result cuDeviceGetCount(int* count) { LOCKED; *count = numbers["gpus"]; return S
 Result cuDeviceGet(int* device, int ordinal) { LOCKED; *device = ordinal; return ordinal < numbers["gpus"] ? SUCCESS : INVALID_DEVICE; }
 
 Result cuGetErrorName(int result, const char** name) {
-  *name = result == LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : result == INVALID_PTX ? "CUDA_ERROR_INVALID_PTX" : "";
-  return **name ? SUCCESS : INVALID_VALUE;
+  *name = result == UNSUPPORTED_PTX_VERSION ? "CUDA_ERROR_UNSUPPORTED_PTX_VERSION" : nullptr;
+  return *name ? SUCCESS : INVALID_VALUE;
 }
 
 Result cuDeviceGetAttribute(int* value, int attribute, int) {
@@ -144,6 +165,7 @@ Result cuDeviceGetAttribute(int* value, int attribute, int) {
 
 Result cuDevicePrimaryCtxRetain(Context** held, int device) {
   LOCKED;
+  if (is_out_of_memory()) return OUT_OF_MEMORY;
   *held = contexts + device;
   contexts[device].holds++;
   numbers["handles"]++;
@@ -171,10 +193,10 @@ Result cuCtxSetCurrent(Context* next) {
   return cuCtxPushCurrent_v2(next);
 }
 
-Result cuMemAlloc_v2(char** address, size_t bytes) { IN(context()); return allocate(device_blocks, address, bytes); }
-Result cuMemFree_v2(char* address) { IN(context()); return release(device_blocks, address); }
-Result cuMemHostAlloc(char** address, size_t bytes, unsigned) { IN(context()); return allocate(pinned_blocks, address, bytes); }
-Result cuMemFreeHost(char* address) { IN(context()); return release(pinned_blocks, address); }
+Result cuMemAlloc_v2(char** address, size_t bytes) { IN(context()); OUTSIDE_CAPTURE; return allocate(device_blocks, address, bytes); }
+Result cuMemFree_v2(char* address) { IN(context()); OUTSIDE_CAPTURE; return release(device_blocks, address); }
+Result cuMemHostAlloc(char** address, size_t bytes, unsigned) { IN(context()); OUTSIDE_CAPTURE; return allocate(pinned_blocks, address, bytes); }
+Result cuMemFreeHost(char* address) { IN(context()); OUTSIDE_CAPTURE; return release(pinned_blocks, address); }
 
 Result cuMemHostGetDevicePointer_v2(char** mapped, char* address, unsigned) {
   IN(context());
@@ -189,13 +211,16 @@ Result cuMemGetInfo_v2(size_t* free, size_t* total) {
   return SUCCESS;
 }
 
-Result cuModuleLoadData(Module** module, const char* image) {
+Result cuModuleLoadDataEx(Module** module, const char* image, unsigned, int*, void**) {
+  while ([] { LOCKED; return spend("loading"); }()) usleep(1000);
   IN(context());
+  OUTSIDE_CAPTURE;
+  if (is_out_of_memory()) return OUT_OF_MEMORY;
   const char* release = strstr(image, "release ");
   if (release && atoi(release + strlen("release ")) * 1000 > numbers["version"]) return UNSUPPORTED_PTX_VERSION;
-  void* library = load_kernels(image);
+  void* library = load_kernels(image, numbers["optimization"]);
   if (!library) return refuse(INVALID_PTX, "the kernels do not compile for the host");
-  create(module);
+  *module = new Module;
   (*module)->library = library;
   return SUCCESS;
 }
@@ -226,7 +251,9 @@ Result cuStreamDestroy_v2(Stream* stream) {
 
 Result cuStreamSynchronize(Stream* stream) {
   IN(stream->owner);
+  OUTSIDE_CAPTURE;
   if (stream->capturing) return refuse(STREAM_CAPTURE_UNSUPPORTED, "a capturing stream is waited for");
+  if (spend("omitted_syncs")) return SUCCESS;
   Result result = SUCCESS;
   for (auto& block : device_blocks) block.second->set_reachable(block.second->owner == context());
   for (size_t i = 0; i < stream->queued.size() && result == SUCCESS; i++) result = stream->queued[i]();
@@ -261,6 +288,7 @@ Result cuLaunchKernel(Function* function, unsigned x, unsigned y, unsigned z, un
   std::vector<char> parameter(parameters[0], parameters[0] + kernel->parameter_bytes);
   return enqueue(stream, [=] {
     numbers["launches"]++;
+    omitted_line = numbers["omitted_line"];
     const char* failure = run_grid(*kernel, parameter.data(), {x, y, z}, shared_bytes);
     return failure ? refuse(LAUNCH_FAILED, failure) : SUCCESS;
   });
@@ -268,21 +296,29 @@ Result cuLaunchKernel(Function* function, unsigned x, unsigned y, unsigned z, un
 
 Result cuStreamBeginCapture_v2(Stream* stream, int) {
   IN(stream->owner);
-  return stream->capturing ? refuse(INVALID_VALUE, "a stream is capturing already") : create(&stream->capturing);
+  if (stream->capturing) return refuse(INVALID_VALUE, "a stream is capturing already");
+  Result result = create(&stream->capturing);
+  if (result != SUCCESS) return result;
+  stream->spoiled = spend("spoiled_captures");
+  captures++;
+  return SUCCESS;
 }
 
 Result cuStreamEndCapture(Stream* stream, Graph** graph) {
   IN(stream->owner);
-  *graph = stream->capturing;
-  stream->capturing = nullptr;
-  return *graph ? SUCCESS : refuse(INVALID_VALUE, "a stream is not capturing");
+  *graph = std::exchange(stream->capturing, nullptr);
+  if (!*graph) return refuse(INVALID_VALUE, "a stream is not capturing");
+  captures--;
+  if (!std::exchange(stream->spoiled, false)) return SUCCESS;
+  destroy(std::exchange(*graph, nullptr));
+  return STREAM_CAPTURE_INVALIDATED;
 }
 
 Result cuGraphInstantiateWithFlags(Graph** executable, Graph* graph, unsigned long long) {
   IN(graph->owner);
-  create(executable);
-  (*executable)->work = graph->work;
-  return SUCCESS;
+  Result result = create(executable);
+  if (result == SUCCESS) (*executable)->work = graph->work;
+  return result;
 }
 
 Result cuGraphLaunch(Graph* executable, Stream* stream) {

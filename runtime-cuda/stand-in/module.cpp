@@ -31,20 +31,21 @@ bool succeeds(std::vector<const char*> command) {
 
 }  // namespace
 
-void* load_kernels(const std::string& ptx) {
+void* load_kernels(const std::string& ptx, long optimization) {
   Dl_info self;
   dladdr(reinterpret_cast<void*>(&source_of), &self);
   std::string library = self.dli_fname, folder = library.substr(0, library.rfind('/'));
   std::string source = source_of(ptx);
   if (source.empty()) return nullptr;
-  std::string compiled = folder + "/" + std::to_string(std::hash<std::string>()(source)) + ".so";
+  std::string level = "-O" + std::to_string(optimization);
+  std::string compiled = folder + "/" + std::to_string(std::hash<std::string>()(source)) + level + ".so";
   if (access(compiled.c_str(), R_OK) != 0) {
     std::string draft = compiled + "." + std::to_string(getpid()), text = draft + ".cpp", header = folder + "/device.h";
     FILE* file = fopen(text.c_str(), "w");
     if (!file) return nullptr;
     fputs(source.c_str(), file);
     fclose(file);
-    if (!succeeds({"g++", "-std=c++17", "-O1", "-w", "-fno-strict-aliasing", "-fno-exceptions", "-shared", "-fPIC",
+    if (!succeeds({"g++", "-std=c++17", level.c_str(), "-pipe", "-w", "-fno-strict-aliasing", "-fno-exceptions", "-shared", "-fPIC",
                    "-include", header.c_str(), text.c_str(), library.c_str(), "-o", draft.c_str()})) {
       return nullptr;
     }

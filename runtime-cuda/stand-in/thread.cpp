@@ -11,6 +11,7 @@
 #include "guarded.h"
 
 Index threadIdx, blockIdx, gridDim;
+int omitted_line;
 
 // Saves the registers that a call must keep, and goes on where `to` left off. x86-64 only.
 extern "C" void switch_stacks(void** from, void* to);

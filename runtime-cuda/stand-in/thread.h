@@ -10,6 +10,9 @@ struct Kernel {
 
 extern Index threadIdx, blockIdx, gridDim;
 
+// A barrier or a wait in this line of the kernels' source does nothing, so that a test can miss it.
+extern int omitted_line;
+
 float* shared_floats();
 [[noreturn]] void abort_kernel(const char* cause);
 

@@ -43,21 +43,11 @@ final class Session implements AutoCloseable {
     try {
       backend =
           gpu == null
-              ? new CpuBackend(weights, options, Choices.of(model))
-              : onGpu(model, gpu, weights, options);
+              ? start(
+                  new CpuBackend(weights, options, Choices.of(model)), model, signature, options)
+              : startOnGpu(gpu, model, signature, options);
     } catch (RuntimeException | Error failure) {
       weights.close();
-      throw failure;
-    }
-    try {
-      for (int i = 0; i < options.streams(); i++) {
-        Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
-        Call stream = new Call(name, signature, backend, turns, worker);
-        streams.add(stream);
-        turns.give(stream);
-      }
-    } catch (RuntimeException | Error failure) {
-      close();
       throw failure;
     }
     if (LOG.isLoggable(Level.DEBUG)) {
@@ -76,16 +66,36 @@ final class Session implements AutoCloseable {
     return LOG;
   }
 
-  private static Backend onGpu(Class<?> model, GpuCode gpu, Weights weights, LoadOptions options) {
+  private Backend startOnGpu(
+      GpuCode gpu, Class<?> model, Signature signature, LoadOptions options) {
     try {
-      return GpuProvider.of(model).open(model, gpu, weights, options);
+      return start(
+          GpuProvider.of(model).open(model, gpu, weights, options), model, signature, options);
     } catch (IngotException unusable) {
       if (!options.cpuFallback()) {
         throw unusable;
       }
       LOG.log(Level.WARNING, model.getName() + " runs on the CPU: " + unusable.getMessage());
-      return new CpuBackend(weights, options);
+      return start(new CpuBackend(weights, options), model, signature, options);
     }
+  }
+
+  /** Starts all streams on a back end and returns it, or else starts none and closes it. */
+  private Backend start(Backend opened, Class<?> model, Signature signature, LoadOptions options) {
+    try {
+      for (int i = 0; i < options.streams(); i++) {
+        Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
+        streams.add(new Call(name, signature, opened, turns, worker));
+      }
+    } catch (RuntimeException | Error failure) {
+      try (opened) {
+        streams.forEach(Call::retire);
+        streams.clear();
+      }
+      throw failure;
+    }
+    streams.forEach(turns::give);
+    return opened;
   }
 
   String device() {

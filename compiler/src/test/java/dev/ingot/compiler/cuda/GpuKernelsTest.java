@@ -1,8 +1,12 @@
 package dev.ingot.compiler.cuda;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.Models;
 import dev.ingot.compiler.random.RandomGraphs;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
@@ -13,10 +17,15 @@ import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -77,6 +86,42 @@ class GpuKernelsTest {
       }
     }
     assertThat(used).containsExactly(tiles.split(" "));
+  }
+
+  /** A stand-in that let a kernel pass without one of these would prove little. */
+  @Test
+  void eachBarrierIsMissedIfItIsLeftOut() {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph waits(x: f32[n, 1100], q: f32[1, 40, 4]) -> (deep, soft, attended) {
+              param w: f32[35, 1100] = glorot(seed=1)
+              deep = linear(x, w)
+              soft = softmax(x, axis=1)
+              attended = attention(q, q, q)
+            }
+            """);
+    Compilation compiled = Ingot.compile(graph, KernelCase.ON_GPU);
+    Map<String, Tensor> inputs = KernelCase.inputs(graph, 3);
+    Map<String, Tensor> expected = Evaluator.run(graph, inputs);
+    List<String> lines = compiled.cudaSource().orElseThrow().lines().toList();
+    int[] waits =
+        IntStream.range(0, lines.size())
+            .filter(i -> lines.get(i).matches(".*(__sync\\w+|await_copies<.*>)\\(.*"))
+            .toArray();
+    assertThat(waits).hasSizeGreaterThan(10);
+    ThrowingCallable check =
+        () -> Models.assertClose(expected, Models.run(compiled, inputs), "waits");
+    assertThatCode(check).doesNotThrowAnyException();
+    List<String> unmissed = new ArrayList<>();
+    for (int wait : waits) {
+      StandIn.set("omitted_line", wait + 1);
+      if (catchThrowable(check) == null) {
+        unmissed.add(lines.get(wait - 1).strip() + " " + lines.get(wait).strip());
+      }
+    }
+    // That one guards against another block, but the stand-in runs one block at a time.
+    assertThat(unmissed).containsExactly("__threadfence(); __syncthreads();");
   }
 
   @ParameterizedTest

@@ -13,18 +13,21 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import jcuda.driver.JCudaDriver;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -53,6 +56,11 @@ class GpuRuntimeTest {
   private static final AtomicLong SEEDS = new AtomicLong();
 
   @TempDir Path folder;
+
+  @AfterEach
+  void restoreJCuda() {
+    JCudaDriver.setExceptionsEnabled(false);
+  }
 
   @Test
   void aCallMovesItsInputsAndOutputsAndNoParameter() {
@@ -140,8 +148,11 @@ class GpuRuntimeTest {
     }
   }
 
-  @Test
-  void leaksNothingWhicheverAllocationFails() {
+  /** JCuda's exceptions are a setting of the whole JVM, which other code may have changed. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void leaksNothingWhicheverAllocationFails(boolean exceptions) {
+    JCudaDriver.setExceptionsEnabled(exceptions);
     int failures = 0;
     for (boolean failed = true; failed; ) {
       StandIn.set("failing", failures + 1);
@@ -154,7 +165,74 @@ class GpuRuntimeTest {
       }
       assertThat(StandIn.get("handles")).as("after %d failures", failures).isZero();
     }
-    assertThat(failures).isGreaterThan(8);
+    assertThat(failures).isGreaterThan(15);
+  }
+
+  @Test
+  void fallsBackWhicheverAllocationOfTheLoadFails() {
+    LoadOptions options = LoadOptions.defaults().withStreams(2).withCpuFallback(true);
+    int failures = 0;
+    for (boolean failed = true; failed; ) {
+      StandIn.set("failing", failures + 1);
+      try (Model model = COMPILED.load(options)) {
+        failed = StandIn.get("failing") == 0;
+        StandIn.set("failing", 0);
+        assertThat(model.device()).isEqualTo(failed ? "host" : "cuda:1");
+        if (failed) {
+          assertThat(StandIn.get("handles")).isZero();
+          failures++;
+        }
+        assertRight(model, 2);
+      }
+    }
+    assertThat(failures).isGreaterThan(10);
+  }
+
+  @Test
+  void aModelForTensorCoresFallsBackToF32() {
+    StandIn.set("gpus", 0);
+    Compilation lower = Ingot.compile(GRAPH, KernelCase.ON_GPU.withPrecision(Precision.F16));
+    try (Model model = lower.load(LoadOptions.defaults().withCpuFallback(true))) {
+      assertRight(model, 2);
+    }
+  }
+
+  @Test
+  void capturesAgainIfAnotherLibraryWaitsForTheWholeGpu() {
+    try (Model model = COMPILED.load()) {
+      StandIn.set("spoiled_captures", 3);
+      assertRight(model, 2);
+      StandIn.set("spoiled_captures", 1000);
+      assertThatThrownBy(() -> model.run(inputs(3, 0, 1)))
+          .hasMessageContaining("keeps waiting for the whole GPU");
+      StandIn.set("spoiled_captures", 0);
+      assertRight(model, 3);
+    }
+  }
+
+  @Test
+  void garbageIsCollectedWhileTheDriverCompiles() throws InterruptedException {
+    long millis = 20_000;
+    StandIn.set("loading", millis);
+    CompletableFuture<Model> loaded = CompletableFuture.supplyAsync(COMPILED::load);
+    while (StandIn.get("loading") == millis && !loaded.isDone()) {
+      Thread.sleep(1);
+    }
+    WeakReference<Object> garbage = new WeakReference<>(new Object());
+    System.gc();
+    boolean inTime = garbage.get() == null && StandIn.get("loading") > 0;
+    StandIn.set("loading", 0);
+    loaded.join().close();
+    assertThat(inTime).isTrue();
+  }
+
+  @Test
+  void aCallThatDoesNotWaitForItsStreamGivesOtherResults() {
+    try (Model model = COMPILED.load()) {
+      assertRight(model, 2);
+      StandIn.set("omitted_syncs", 1);
+      assertThatThrownBy(() -> assertRight(model, 2)).isInstanceOf(AssertionError.class);
+    }
   }
 
   @Test
@@ -173,30 +251,13 @@ class GpuRuntimeTest {
   void aJarRunsAndIsReproducible() throws IOException {
     Path jar = folder.resolve("net.jar");
     Path again = folder.resolve("again.jar");
-    COMPILED.writeJar(jar);
-    Ingot.compile(GRAPH, KernelCase.ON_GPU.withTarget("cuda:1")).writeJar(again);
+    StandIn.requireNvcc();
+    for (Path each : List.of(jar, again)) {
+      Ingot.compile(GRAPH, KernelCase.ON_GPU.withTarget("cuda:1")).writeJar(each);
+    }
     assertThat(Files.mismatch(jar, again)).isEqualTo(-1);
     try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
       assertRight(model, 3);
-    }
-  }
-
-  /** A stand-in that let these pass would prove little. */
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "(await_copies<STAGES - 2>\\(\\);\\n.*?)__syncthreads\\(\\);",
-        "()await_copies<STAGES - 2>\\(\\);"
-      })
-  void aKernelWithoutItsBarrierGivesOtherResults(String wait) throws IOException {
-    Path jar = folder.resolve("net.jar");
-    COMPILED.writeJar(jar);
-    try (FileSystem contents = FileSystems.newFileSystem(jar)) {
-      Path ptx = contents.getPath(COMPILED.className().replace('.', '/') + ".ptx");
-      Files.writeString(ptx, Files.readString(ptx).replaceFirst(wait, "$1"));
-    }
-    try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
-      assertThatThrownBy(() -> assertRight(model, 40)).isInstanceOf(AssertionError.class);
     }
   }
 

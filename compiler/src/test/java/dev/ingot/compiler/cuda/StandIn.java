@@ -18,12 +18,14 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
  * Runs a test under the stand-in driver of {@code runtime-cuda/stand-in}, or skips it if that
- * cannot be built. After each test it checks that no handle has leaked, and undoes the test's
- * settings.
+ * cannot be built. The stand-in runs a model's source, so no nvcc runs unless the test asks for it.
+ * After each test it checks that no handle has leaked, and undoes the test's settings.
  */
 final class StandIn implements BeforeEachCallback, AfterEachCallback {
   private static final Map<String, Long> CHANGED = new HashMap<>();
+  private static final String NVCC = "ingot.nvcc";
   private static NativeLibrary library;
+  private static String chosenNvcc;
 
   @Override
   public void beforeEach(ExtensionContext context) throws Exception {
@@ -35,7 +37,6 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
         Stream.of(System.getenv("PATH").split(":"))
             .anyMatch(folder -> new File(folder, "g++").canExecute()),
         "the stand-in driver needs g++");
-    requireNvcc();
     if (library == null) {
       Process build =
           new ProcessBuilder("../runtime-cuda/stand-in/build").redirectErrorStream(true).start();
@@ -46,22 +47,37 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
       System.load(printed + "/libcuda.so.1");
       library = NativeLibrary.getInstance(printed + "/libcuda.so.1");
     }
+    set("optimization", 0);
+    chosenNvcc = System.setProperty(NVCC, "../runtime-cuda/stand-in/skip-nvcc");
   }
 
   @Override
   public void afterEach(ExtensionContext context) {
     if (library != null) {
+      useRealNvcc();
       Map.copyOf(CHANGED).forEach(StandIn::set);
       CHANGED.clear();
       assertThat(get("handles")).as("handles that are not freed").isZero();
     }
   }
 
+  /** Lets the rest of a test compile with NVIDIA's compiler, or skips it if there is none. */
   static Nvcc requireNvcc() {
+    if (!CHANGED.isEmpty()) {
+      useRealNvcc();
+    }
     try {
       return Nvcc.find(System.getenv());
     } catch (IngotException missing) {
       return abort(missing.getMessage());
+    }
+  }
+
+  private static void useRealNvcc() {
+    if (chosenNvcc == null) {
+      System.clearProperty(NVCC);
+    } else {
+      System.setProperty(NVCC, chosenNvcc);
     }
   }
 

@@ -16,7 +16,7 @@ public final class DeviceMemory implements AutoCloseable {
    * @param purpose completes "bytes for", in the message if they cannot be had
    */
   public DeviceMemory(long bytes, String purpose) {
-    int code = JCudaDriver.cuMemAlloc(pointer, Math.max(bytes, 1));
+    int code = Status.of(() -> JCudaDriver.cuMemAlloc(pointer, Math.max(bytes, 1)));
     if (code == CUresult.CUDA_ERROR_OUT_OF_MEMORY) {
       long[] free = new long[1];
       long[] total = new long[1];
@@ -38,6 +38,6 @@ public final class DeviceMemory implements AutoCloseable {
 
   @Override
   public void close() {
-    JCudaDriver.cuMemFree(pointer);
+    Status.of(() -> JCudaDriver.cuMemFree(pointer));
   }
 }

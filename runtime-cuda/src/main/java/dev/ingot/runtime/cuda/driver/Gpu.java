@@ -41,7 +41,7 @@ public final class Gpu implements AutoCloseable {
               .formatted(this, major, MIN_CAPABILITY));
     }
     multiprocessors = attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-    Status.check(JCudaDriver.cuDevicePrimaryCtxRetain(context, device), "be opened");
+    Status.check(() -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device), "make a context");
   }
 
   public int multiprocessors() {
@@ -82,10 +82,12 @@ public final class Gpu implements AutoCloseable {
   private static int deviceCount() {
     int code;
     try {
-      code = JCudaDriver.cuInit(0);
+      code = Status.of(() -> JCudaDriver.cuInit(0));
     } catch (LinkageError missing) {
       throw new IngotException(
-          "NVIDIA's driver (libcuda.so.1) cannot be loaded: install it, give this container access to a GPU, or run on the CPU",
+          System.getProperty("os.arch").equals("amd64")
+              ? "NVIDIA's driver (libcuda.so.1) cannot be loaded: install it, give this container access to a GPU, or run on the CPU"
+              : "JCuda has binaries only for x86-64 Linux and Windows: use one of those, or run on the CPU",
           missing);
     }
     if (code == CUresult.CUDA_ERROR_NO_DEVICE) {

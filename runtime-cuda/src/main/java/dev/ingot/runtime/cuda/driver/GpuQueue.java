@@ -1,6 +1,7 @@
 package dev.ingot.runtime.cuda.driver;
 
 import dev.ingot.runtime.gpu.Work;
+import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -11,14 +12,17 @@ import jcuda.driver.CUstream;
 import jcuda.driver.CUstreamCaptureMode;
 import jcuda.driver.CUstream_flags;
 import jcuda.driver.JCudaDriver;
+import org.jspecify.annotations.Nullable;
 
 /** Owns a CUDA stream. What is put in it runs in order, and is done only after {@link #await}. */
 public final class GpuQueue implements AutoCloseable {
+  private static final int MAX_CAPTURES = 20;
+
   private final CUstream stream = new CUstream();
 
   public GpuQueue() {
     Status.check(
-        JCudaDriver.cuStreamCreate(stream, CUstream_flags.CU_STREAM_NON_BLOCKING),
+        () -> JCudaDriver.cuStreamCreate(stream, CUstream_flags.CU_STREAM_NON_BLOCKING),
         "create a stream");
   }
 
@@ -62,25 +66,33 @@ public final class GpuQueue implements AutoCloseable {
         "launch " + grid.kernel());
   }
 
-  /** Returns what {@code work} puts in this queue as a graph, instead of running it. */
+  /**
+   * Returns what {@code work} puts in this queue as a graph, instead of running it. Any library of
+   * this process spoils a capture by waiting for the whole GPU, so the work may be run again.
+   */
   public Replay capture(Runnable work) {
-    Status.check(
-        JCudaDriver.cuStreamBeginCapture(
-            stream, CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL),
-        "capture a graph");
-    CUgraph graph = new CUgraph();
-    int code = CUresult.CUDA_ERROR_UNKNOWN;
-    try {
+    for (int attempt = 1; ; attempt++) {
+      Status.check(
+          () ->
+              JCudaDriver.cuStreamBeginCapture(
+                  stream, CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL),
+          "capture a graph");
+      CUgraph graph = new CUgraph();
+      RuntimeException failure = null;
+      int code;
       try {
         work.run();
+      } catch (RuntimeException thrown) {
+        failure = thrown;
       } finally {
-        code = JCudaDriver.cuStreamEndCapture(stream, graph);
+        code = Status.of(() -> JCudaDriver.cuStreamEndCapture(stream, graph));
       }
-      Status.check(code, "capture a graph");
-      return new Replay(graph);
-    } finally {
-      if (code == CUresult.CUDA_SUCCESS) {
-        JCudaDriver.cuGraphDestroy(graph);
+      if (code != CUresult.CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) {
+        return instantiate(graph, code, failure);
+      }
+      if (attempt == MAX_CAPTURES) {
+        throw new IngotException(
+            "the GPU cannot capture a graph, as other code in this process keeps waiting for the whole GPU: let that wait for its own streams");
       }
     }
   }
@@ -120,13 +132,28 @@ public final class GpuQueue implements AutoCloseable {
 
   /** Waits whatever the outcome, so that the memory of failed work can be freed. */
   public void drain() {
-    JCudaDriver.cuStreamSynchronize(stream);
+    Status.of(() -> JCudaDriver.cuStreamSynchronize(stream));
   }
 
   @Override
   public void close() {
     drain();
-    JCudaDriver.cuStreamDestroy(stream);
+    Status.of(() -> JCudaDriver.cuStreamDestroy(stream));
+  }
+
+  /** Takes over a capture that ended with {@code code}, and whose work may have failed. */
+  private static Replay instantiate(CUgraph graph, int code, @Nullable RuntimeException failure) {
+    try {
+      if (failure != null) {
+        throw failure;
+      }
+      Status.check(code, "capture a graph");
+      return new Replay(graph);
+    } finally {
+      if (code == CUresult.CUDA_SUCCESS) {
+        JCudaDriver.cuGraphDestroy(graph);
+      }
+    }
   }
 
   private void mark(CUevent event) {

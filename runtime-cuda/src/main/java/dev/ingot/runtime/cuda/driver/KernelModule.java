@@ -1,12 +1,13 @@
 package dev.ingot.runtime.cuda.driver;
 
 import dev.ingot.tensor.IngotException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import jcuda.Pointer;
 import jcuda.driver.CUfunction;
 import jcuda.driver.CUfunction_attribute;
 import jcuda.driver.CUmodule;
@@ -15,7 +16,6 @@ import jcuda.driver.JCudaDriver;
 /** Owns the kernels of one model, which the driver compiles from PTX for the current GPU. */
 public final class KernelModule implements AutoCloseable {
   private static final Pattern TOOLKIT = Pattern.compile("release (\\d+\\.\\d+)");
-  private static final int UNSUPPORTED_PTX_VERSION = 222;
 
   private final CUmodule module = new CUmodule();
   private final Map<String, CUfunction> functions = new HashMap<>();
@@ -26,8 +26,13 @@ public final class KernelModule implements AutoCloseable {
    * @throws IngotException that says what to do, if the driver is older than the PTX
    */
   public KernelModule(byte[] ptx, String place) {
-    int code = JCudaDriver.cuModuleLoadData(module, Arrays.copyOf(ptx, ptx.length + 1));
-    if (code == UNSUPPORTED_PTX_VERSION) {
+    // The driver may compile for many seconds. JCuda would pin an array of the heap for so long,
+    // and that stops the garbage collector, and soon each thread that allocates.
+    Pointer text = Pointer.to(ByteBuffer.allocateDirect(ptx.length + 1).put(0, ptx));
+    Pointer noOptions = Pointer.to(ByteBuffer.allocateDirect(Long.BYTES));
+    int code =
+        Status.of(() -> JCudaDriver.cuModuleLoadDataEx(module, text, 0, new int[0], noOptions));
+    if (code == Status.UNSUPPORTED_PTX_VERSION) {
       Matcher release = TOOLKIT.matcher(new String(ptx, StandardCharsets.US_ASCII));
       int[] driver = new int[1];
       Status.check(JCudaDriver.cuDriverGetVersion(driver), "tell its driver's version");
@@ -46,9 +51,10 @@ public final class KernelModule implements AutoCloseable {
   synchronized CUfunction function(String name, int sharedBytes) {
     CUfunction function = functions.get(name);
     if (function == null) {
-      function = new CUfunction();
+      CUfunction found = new CUfunction();
       Status.check(
-          JCudaDriver.cuModuleGetFunction(function, module, name), "find the kernel " + name);
+          () -> JCudaDriver.cuModuleGetFunction(found, module, name), "load the kernel " + name);
+      function = found;
       Status.check(
           JCudaDriver.cuFuncSetAttribute(
               function,
@@ -62,6 +68,6 @@ public final class KernelModule implements AutoCloseable {
 
   @Override
   public void close() {
-    JCudaDriver.cuModuleUnload(module);
+    Status.of(() -> JCudaDriver.cuModuleUnload(module));
   }
 }

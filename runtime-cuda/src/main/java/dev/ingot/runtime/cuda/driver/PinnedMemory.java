@@ -12,8 +12,10 @@ public final class PinnedMemory implements AutoCloseable {
 
   public PinnedMemory(long bytes) {
     int code =
-        JCudaDriver.cuMemHostAlloc(
-            pointer, Math.max(bytes, 1), JCudaDriver.CU_MEMHOSTALLOC_DEVICEMAP);
+        Status.of(
+            () ->
+                JCudaDriver.cuMemHostAlloc(
+                    pointer, Math.max(bytes, 1), JCudaDriver.CU_MEMHOSTALLOC_DEVICEMAP));
     if (code == CUresult.CUDA_ERROR_OUT_OF_MEMORY) {
       throw new OutOfGpuMemoryException(
           "the host cannot pin %d bytes for copies to and from the GPU: use smaller inputs or fewer streams"
@@ -41,6 +43,6 @@ public final class PinnedMemory implements AutoCloseable {
 
   @Override
   public void close() {
-    JCudaDriver.cuMemFreeHost(pointer);
+    Status.of(() -> JCudaDriver.cuMemFreeHost(pointer));
   }
 }
