@@ -16,13 +16,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * The Java side of {@code runtime-cuda/gpu-check}. It uses whichever driver the system has.
  *
  * <pre>
- * kernels [INDEX]            checks the kernel cases, or one of them
+ * cases                      prints the index of each kernel case
+ * kernels INDEX              checks one of them
  * random FIRST COUNT         checks random graphs
  * serve JAR FOLDER           runs a jar on FOLDER/INPUT.npy, writes FOLDER/OUTPUT.npy, and then
  *                            times calls for as many seconds as each line of standard input says
@@ -34,13 +38,8 @@ public final class GpuCheck {
   public static void main(String[] args) throws IOException {
     boolean passed = true;
     switch (args[0]) {
-      case "kernels" -> {
-        List<KernelCase> all = KernelCase.all().toList();
-        for (KernelCase each :
-            args.length > 1 ? List.of(all.get(Integer.parseInt(args[1]))) : all) {
-          passed &= report(each.name() + " in " + each.precision(), each::check);
-        }
-      }
+      case "cases" -> IntStream.range(0, cases().size()).forEach(System.out::println);
+      case "kernels" -> passed = cases().get(Integer.parseInt(args[1])).getAsBoolean();
       case "random" -> {
         long first = Long.parseLong(args[1]);
         for (long seed : LongStream.range(first, first + Long.parseLong(args[2])).toArray()) {
@@ -51,6 +50,14 @@ public final class GpuCheck {
       default -> throw new IllegalArgumentException("unknown command " + args[0]);
     }
     System.exit(passed ? 0 : 1);
+  }
+
+  private static List<BooleanSupplier> cases() {
+    return Stream.<BooleanSupplier>concat(
+            KernelCase.all()
+                .map(each -> () -> report(each.name() + " in " + each.precision(), each::check)),
+            TileCase.all().map(each -> () -> report("tiles in " + each.precision(), each::check)))
+        .toList();
   }
 
   private static boolean report(String name, Runnable check) {

@@ -11,24 +11,16 @@ import dev.ingot.compiler.random.RandomGraphs;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
-import dev.ingot.runtime.Model;
-import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.Precision;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.Tolerance;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Holds the generated kernels to the evaluator. {@code -Dingot.gpuGraphs=500} makes a long run. */
@@ -47,45 +39,10 @@ class GpuKernelsTest {
 
   /** On a GPU of one multiprocessor, small products take the tiles that large ones would. */
   @ParameterizedTest
-  @CsvSource({
-    "F32, 1e-5, 128x32 128x64 32x32 64x64",
-    "TF32, 2e-3, 128x128 128x32 128x64 32x32 64x64",
-    "F16, 2e-3, 128x128 128x32 128x64 32x32 64x64"
-  })
-  void everyTileAgreesWithTheEvaluator(Precision precision, double error, String tiles) {
-    Graph graph =
-        GraphParser.parse(
-            """
-            graph tiles(a: f32[n, m, 200], b: f32[n, m, 200], c: f32[n, m, 200], d: f32[n, 60, 200]) -> (narrow, middle, wide, low) {
-              param w: f32[30, 200] = glorot(seed=1)
-              param v: f32[60, 200] = glorot(seed=2)
-              param u: f32[250, 200] = glorot(seed=3)
-              narrow = linear(a, w)
-              middle = linear(b, v)
-              wide = linear(c, u)
-              low = matmul(d, d, y_perm=[0, 2, 1]) |> mul(_, 0.05)
-            }
-            """);
+  @MethodSource("dev.ingot.compiler.cuda.TileCase#all")
+  void everyTileAgreesWithTheEvaluator(TileCase tiles) {
     StandIn.set("multiprocessors", 1);
-    RandomTensors random = new RandomTensors(1);
-    Set<String> used = new TreeSet<>();
-    try (Model model = Ingot.compile(graph, KernelCase.ON_GPU.withPrecision(precision)).load()) {
-      for (long[] sizes : new long[][] {{1, 20}, {4, 125}}) {
-        Tensor x = random.next(ElementType.F32, sizes[0], sizes[1], 200);
-        Map<String, Tensor> inputs =
-            Map.of("a", x, "b", x, "c", x, "d", random.next(ElementType.F32, sizes[0], 60, 200));
-        Map<String, Tensor> actual = model.run(inputs);
-        Tolerance tolerance = new Tolerance.Elementwise(error, error);
-        Evaluator.run(graph, inputs)
-            .forEach(
-                (name, expected) ->
-                    assertThat(tolerance.mismatch(expected, actual.get(name))).as(name).isEmpty());
-        model.plan(inputs).stream()
-            .filter(step -> step.operations() > 0)
-            .forEach(step -> used.add(step.implementation().replaceAll(".*_| .*", "")));
-      }
-    }
-    assertThat(used).containsExactly(tiles.split(" "));
+    tiles.check();
   }
 
   /** A stand-in that let a kernel pass without one of these would prove little. */
