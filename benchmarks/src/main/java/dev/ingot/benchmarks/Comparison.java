@@ -2,6 +2,7 @@ package dev.ingot.benchmarks;
 
 import dev.ingot.benchmarks.trial.Engine;
 import dev.ingot.benchmarks.trial.Exchange;
+import dev.ingot.benchmarks.trial.Figure;
 import dev.ingot.benchmarks.trial.Job;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.tensor.IngotException;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,6 +70,11 @@ abstract class Comparison implements Callable<Integer> {
     return 0;
   }
 
+  /** Returns the ways to use the threads. Where there are several, an engine's best counts. */
+  List<Job.Threads> settings(int total) {
+    return List.of(new Job.Threads(total, total, 1));
+  }
+
   /** Returns for each call the sizes that change from call to call. */
   List<Map<String, Long>> calls() {
     return List.of(Map.of());
@@ -83,16 +90,17 @@ abstract class Comparison implements Callable<Integer> {
     Workload workload = workloadFlags.workload(calls.get(0).keySet());
     Map<Map<String, Long>, Integer> sets = new LinkedHashMap<>();
     calls.forEach(sizes -> sets.putIfAbsent(sizes, sets.size()));
+    List<Job.Threads> settings = settings(LoadOptions.defaults().withThreads(threads).threads());
     Job job =
         new Job(
             mode(),
-            LoadOptions.defaults().withThreads(threads).threads(),
+            settings.get(0),
             seconds(),
             dynamic ? Map.of() : workload.sizes(),
             calls.stream().map(sets::get).toList());
     Exchange exchange = new Exchange(Files.createTempDirectory("ingot-compare"));
     try {
-      job.write(exchange.job());
+      List<Job> jobs = settings.stream().map(job::with).toList();
       for (Map.Entry<Map<String, Long>, Integer> set : sets.entrySet()) {
         exchange.writeInputs(set.getValue(), workload.inputs(set.getKey()));
       }
@@ -101,11 +109,11 @@ abstract class Comparison implements Callable<Integer> {
       Report report = new Report(workload, job);
       if (mode() == Job.Mode.COLD_START) {
         // An unmeasured round leaves both engines' files in the system's caches.
-        play(0, launcher, new Report(workload, job));
+        play(0, launcher, jobs, new Report(workload, job));
       }
       for (int round = 1; round <= rounds; round++) {
         err().printf("round %d of %d%n", round, rounds);
-        play(round, launcher, report);
+        play(round, launcher, jobs, report);
         mismatch(exchange, job, tolerance).ifPresent(report::differ);
       }
       spec.commandLine().getOut().println(json ? report.json() : report.text());
@@ -116,12 +124,16 @@ abstract class Comparison implements Callable<Integer> {
   }
 
   /** The engines take turns at going first, so that a drift of the machine favours neither. */
-  private static void play(int round, Launcher launcher, Report report)
+  private static void play(int round, Launcher launcher, List<Job> jobs, Report report)
       throws IOException, InterruptedException {
     Engine[] engines = Engine.values();
     for (int turn = 0; turn < engines.length; turn++) {
       Engine engine = engines[(round + turn) % engines.length];
-      report.add(engine, launcher.run(engine));
+      Map<Figure, Double> best = new EnumMap<>(Figure.class);
+      for (Job job : jobs) {
+        launcher.run(engine, job).forEach((figure, value) -> best.merge(figure, value, Math::min));
+      }
+      report.add(engine, best);
     }
   }
 

@@ -12,7 +12,13 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "compare",
     description = "Times an ONNX model on Ingot and on ONNX Runtime for Java.",
-    subcommands = {LatencyCommand.class, StreamCommand.class, ColdStartCommand.class},
+    subcommands = {
+      LatencyCommand.class,
+      ThroughputCommand.class,
+      StreamCommand.class,
+      ColdStartCommand.class,
+      EmbeddingsCommand.class
+    },
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {"0:success", "1:the outputs differ", "2:bad input, or an engine failed"})
 public final class Main {

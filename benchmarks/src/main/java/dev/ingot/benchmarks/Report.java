@@ -49,7 +49,7 @@ final class Report {
       text.append(format("calls:     %d, of %d shapes%n", job.calls().size(), job.inputSets()));
     }
     text.append(format("processor: %s%n", Processor.describe()));
-    text.append(format("threads:   %d, on Java %s%n%n", job.threads(), Runtime.version()));
+    text.append(format("threads:   %d, on Java %s%n%n", job.threads().total(), Runtime.version()));
     text.append(format(ROW, "", Engine.INGOT, Engine.ONNX_RUNTIME, "ratio (least to most)"));
     figures.forEach(
         (figure, series) -> {
@@ -74,7 +74,7 @@ final class Report {
     report.add("sizes", gson.toJsonTree(workload.sizes()));
     report.addProperty("processor", Processor.describe());
     report.addProperty("java", Runtime.version().toString());
-    report.addProperty("threads", job.threads());
+    report.addProperty("threads", job.threads().total());
     report.addProperty("mismatch", mismatch);
     figures.forEach(
         (figure, series) -> {

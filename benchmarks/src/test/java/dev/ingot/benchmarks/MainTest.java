@@ -60,6 +60,14 @@ class MainTest {
   }
 
   @Test
+  void timesSeveralCallersOnBothEngines() {
+    assertThat(compare("throughput --dim k=8 --callers 3 --threads 1 --seconds 0.01 --rounds 1"))
+        .as("%s", err)
+        .isZero();
+    assertThat(out.toString()).contains("time for each call", "The outputs agree.");
+  }
+
+  @Test
   void reportsAColdStartAsJson() {
     assertThat(compare("cold-start --shape x=2,3 --rounds 1 --json")).as("%s", err).isZero();
     JsonObject report = JsonParser.parseString(out.toString()).getAsJsonObject();

@@ -4,6 +4,7 @@ package dev.ingot.benchmarks.trial;
 public enum Figure {
   MEDIAN("median call", "ms", "medianMs"),
   P90("90th percentile", "ms", "p90Ms"),
+  PER_CALL("time for each call", "ms", "perCallMs"),
   STREAM("all calls", "ms", "callsMs"),
   STREAM_AND_LOAD("loading and all calls", "ms", "loadAndCallsMs"),
   FIRST_RESULT("first result", "ms", "firstResultMs"),

@@ -12,11 +12,16 @@ final class IngotModel implements Loaded {
   private final Model model;
 
   IngotModel(String className, Job job) throws ReflectiveOperationException {
+    Job.Threads threads = job.threads();
     model =
         (Model)
             Class.forName(className)
                 .getMethod("load", LoadOptions.class)
-                .invoke(null, LoadOptions.defaults().withThreads(job.threads()));
+                .invoke(
+                    null,
+                    LoadOptions.defaults()
+                        .withThreads(threads.perCall())
+                        .withStreams(threads.total() / threads.perCall()));
   }
 
   /** An input that was compiled in as a constant is left out. */

@@ -15,21 +15,29 @@ import java.util.Map;
 /**
  * What both engines are to do.
  *
- * @param seconds how long {@link Mode#LATENCY} measures
+ * @param seconds how long a mode that repeats one call measures
  * @param fixed the symbolic sizes that an engine may specialise for
  * @param calls for each call, the number of its set of inputs. Sets are numbered as they first
  *     occur.
  */
 public record Job(
-    Mode mode, int threads, double seconds, Map<String, Long> fixed, List<Integer> calls) {
+    Mode mode, Threads threads, double seconds, Map<String, Long> fixed, List<Integer> calls) {
   /** The outputs are compared for this many sets of inputs at most. */
   private static final int MAX_CHECKED = 16;
 
   /** What to measure. */
   public enum Mode {
     LATENCY,
+    THROUGHPUT,
     STREAM,
     COLD_START
+  }
+
+  /** How many threads an engine may keep busy, how many work on one call, and how many call. */
+  public record Threads(int total, int perCall, int callers) {}
+
+  public Job with(Threads setting) {
+    return new Job(mode, setting, seconds, fixed, calls);
   }
 
   public int inputSets() {
@@ -47,7 +55,9 @@ public record Job(
   public void write(Path file) throws IOException {
     try (var out = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(file)))) {
       out.writeUTF(mode.name());
-      out.writeInt(threads);
+      out.writeInt(threads.total());
+      out.writeInt(threads.perCall());
+      out.writeInt(threads.callers());
       out.writeDouble(seconds);
       out.writeInt(fixed.size());
       for (Map.Entry<String, Long> size : fixed.entrySet()) {
@@ -64,7 +74,7 @@ public record Job(
   static Job read(Path file) throws IOException {
     try (var in = new DataInputStream(new BufferedInputStream(Files.newInputStream(file)))) {
       Mode mode = Mode.valueOf(in.readUTF());
-      int threads = in.readInt();
+      Threads threads = new Threads(in.readInt(), in.readInt(), in.readInt());
       double seconds = in.readDouble();
       Map<String, Long> fixed = new HashMap<>();
       for (int left = in.readInt(); left > 0; left--) {

@@ -22,7 +22,7 @@ final class OrtModel implements Loaded {
   OrtModel(String file, Job job) throws OrtException {
     try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
       options.setOptimizationLevel(OrtSession.SessionOptions.OptLevel.ALL_OPT);
-      options.setIntraOpNumThreads(job.threads());
+      options.setIntraOpNumThreads(job.threads().perCall());
       for (Map.Entry<String, Long> size : job.fixed().entrySet()) {
         options.setSymbolicDimensionValue(size.getKey(), size.getValue());
       }

@@ -5,10 +5,15 @@ import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.LongStream;
 
 /** One engine's part of one round, as a process of its own. It leaves its figures and outputs. */
@@ -54,6 +59,7 @@ public final class Trial {
   private void measure(long launched) throws Exception {
     switch (job.mode()) {
       case LATENCY -> measureLatency();
+      case THROUGHPUT -> measureThroughput();
       case STREAM -> measureStream();
       case COLD_START -> {
         sets.get(0).run();
@@ -70,6 +76,29 @@ public final class Trial {
     long[] nanos = time(job.seconds());
     figures.put(Figure.MEDIAN, (double) nanos[nanos.length / 2] / 1e6);
     figures.put(Figure.P90, (double) nanos[(int) (nanos.length * 0.9)] / 1e6);
+  }
+
+  private void measureThroughput() throws Exception {
+    ExecutorService callers = Executors.newFixedThreadPool(job.threads().callers());
+    try {
+      // The first round makes the plans, and the second is the warm-up.
+      millisPerCall(callers, 0);
+      millisPerCall(callers, job.seconds() / 2);
+      figures.put(Figure.PER_CALL, millisPerCall(callers, job.seconds()));
+    } finally {
+      callers.shutdown();
+    }
+  }
+
+  private double millisPerCall(ExecutorService callers, double seconds) throws Exception {
+    Callable<long[]> caller = () -> time(seconds);
+    long start = System.nanoTime();
+    long calls = 0;
+    for (Future<long[]> times :
+        callers.invokeAll(Collections.nCopies(job.threads().callers(), caller))) {
+      calls += times.get().length;
+    }
+    return millisSince(start) / (double) calls;
   }
 
   /** Returns the sorted times of at least one call. */
