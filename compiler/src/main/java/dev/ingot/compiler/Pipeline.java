@@ -140,6 +140,9 @@ final class Pipeline {
                     "a rewrite by "
                         + rule
                         + " is unchecked, as no trial input suits it; --dim fixes a size"));
+    if (driver.exceededBudget()) {
+      notices.add("some constants are too costly to fold, so each call computes them");
+    }
     return notices;
   }
 }

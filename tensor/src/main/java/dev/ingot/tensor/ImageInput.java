@@ -1,14 +1,10 @@
 package dev.ingot.tensor;
 
 import java.awt.image.BufferedImage;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import javax.imageio.ImageIO;
 
 /**
  * How pictures become a model's input: resized, scaled to [0, 1] and normalised, as {@code
@@ -85,17 +81,9 @@ public final class ImageInput {
     return changed(copy -> copy.channelsLast = true);
   }
 
-  /** Converts a file in a format that {@link ImageIO} reads, such as PNG or JPEG. */
+  /** Converts a file in a format that {@link Pictures} reads, such as PNG or JPEG. */
   public Tensor read(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
-      BufferedImage picture = ImageIO.read(in);
-      if (picture == null) {
-        throw new IngotException(file + ": this is no picture in a format that Java reads");
-      }
-      return convert(picture);
-    } catch (IOException e) {
-      throw IngotException.reading(file, e);
-    }
+    return convert(Pictures.read(file));
   }
 
   /** Converts a batch. What is transparent counts as lying on white. */

@@ -37,7 +37,7 @@ public final class Npy {
       throw new IngotException(file + ": cannot be read: it is a folder");
     }
     try (FileChannel channel = FileChannel.open(file)) {
-      if (channel.size() > Integer.MAX_VALUE) {
+      if (channel.size() > Limits.NPY_BYTES) {
         throw new IngotException("it is larger than 2 GB, the limit for a .npy file");
       }
       return parse(channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()));
@@ -111,6 +111,9 @@ public final class Npy {
     int length = version == 1 ? Short.toUnsignedInt(bytes.getShort()) : bytes.getInt();
     if (length < 0 || length > bytes.remaining()) {
       throw new IngotException("the file ends inside its header");
+    }
+    if (length > Limits.NPY_HEADER_BYTES) {
+      throw new IngotException("a header may have at most " + Limits.NPY_HEADER_BYTES + " bytes");
     }
     byte[] text = new byte[length];
     bytes.get(text);

@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tensor {
   /** The highest rank of any tensor. */
-  public static final int MAX_RANK = 8;
+  public static final int MAX_RANK = Limits.RANK;
 
   /** The most elements that one tensor holds, which is the limit of a Java array. */
-  public static final int MAX_ELEMENTS = Integer.MAX_VALUE - 8;
+  public static final int MAX_ELEMENTS = Limits.ELEMENTS;
 
   /** The size that a ragged tensor reports for its second axis. */
   public static final long RAGGED = -1;

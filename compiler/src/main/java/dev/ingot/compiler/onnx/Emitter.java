@@ -21,6 +21,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayList;
@@ -36,8 +37,6 @@ import java.util.stream.IntStream;
  * operand, and shape arithmetic is folded on the spot.
  */
 final class Emitter {
-  /** The most computations of one import. One node of a model may stand for any number. */
-  static final int MAX_CALLS = 400_000;
 
   private final KnownValues known = new KnownValues();
   private final SizeAlgebra algebra = new SizeAlgebra();
@@ -101,8 +100,8 @@ final class Emitter {
   }
 
   Node call(Call call, List<Node> operands) {
-    if (++calls > MAX_CALLS) {
-      throw new IngotException("the model becomes more than " + MAX_CALLS + " IR nodes");
+    if (++calls > Limits.GRAPH_NODES) {
+      throw new IngotException("the model becomes more than " + Limits.GRAPH_NODES + " IR nodes");
     }
     Node node = Node.call(call, operands);
     if (call.op() instanceof Convolution || call.op() instanceof Pool) {

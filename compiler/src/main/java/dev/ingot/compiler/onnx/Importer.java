@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -23,8 +24,6 @@ import java.util.stream.IntStream;
 
 /** Builds one graph from the steps of a model. */
 final class Importer {
-  /** The most nodes and rounds that all branches and loops of a model may add up to. */
-  static final int MAX_UNROLLED = 50_000;
 
   private final Path file;
   private final Block body;
@@ -106,10 +105,10 @@ final class Importer {
 
   private List<Value> importNested(Block block, List<Value> arguments) {
     unrolled += 1 + block.steps().size() + block.unused().size();
-    if (unrolled > MAX_UNROLLED) {
+    if (unrolled > Limits.ONNX_UNROLLED) {
       throw new UnsupportedException(
           "branches and loops that unroll to more than "
-              + MAX_UNROLLED
+              + Limits.ONNX_UNROLLED
               + " nodes are not supported");
     }
     survey.checkSupported(block);

@@ -9,6 +9,7 @@ import dev.ingot.compiler.onnx.proto.TensorProto;
 import dev.ingot.compiler.onnx.proto.ValueInfoProto;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,13 +23,6 @@ import java.util.stream.Stream;
 
 /** Puts the bodies of a model's functions in place of their calls, and makes all names unique. */
 final class Inliner {
-  /** The most nodes of a model. A few functions that call each other can stand for billions. */
-  static final int MAX_NODES = 200_000;
-
-  /** How deep functions and branches may nest, which bounds every recursion over them. */
-  static final int MAX_NESTING = 32;
-
-  private static final int MAX_NAME_CHARACTERS = 1 << 26;
 
   /**
    * What the nodes of one graph or one call see.
@@ -46,10 +40,10 @@ final class Inliner {
       int depth) {
 
     Scope {
-      if (depth > MAX_NESTING) {
+      if (depth > Limits.ONNX_SCOPES) {
         throw new IngotException(
             "functions and branches nest more than "
-                + MAX_NESTING
+                + Limits.ONNX_SCOPES
                 + " deep, or a function calls itself");
       }
     }
@@ -123,8 +117,8 @@ final class Inliner {
         node.name().isEmpty()
             ? outputs.stream().filter(output -> !output.isEmpty()).findFirst().orElse(node.op())
             : scope.prefix + node.name();
-    if (++nodeCount > MAX_NODES) {
-      throw new IngotException("the model has more than " + MAX_NODES + " nodes");
+    if (++nodeCount > Limits.ONNX_NODES) {
+      throw new IngotException("the model has more than " + Limits.ONNX_NODES + " nodes");
     }
     count(name.length() + node.inputs().size() + outputs.size() + node.attributes().size());
     String place = Place.of("node", name);
@@ -246,9 +240,9 @@ final class Inliner {
 
   private void count(int characters) {
     characterCount += characters;
-    if (characterCount > MAX_NAME_CHARACTERS) {
+    if (characterCount > Limits.ONNX_NAME_CHARACTERS) {
       throw new IngotException(
-          "the model's names take more than " + MAX_NAME_CHARACTERS + " characters");
+          "the model's names take more than " + Limits.ONNX_NAME_CHARACTERS + " characters");
     }
   }
 }

@@ -1,13 +1,12 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.ir.graph.Effort;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Call;
-import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Limits;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,11 +19,8 @@ import java.util.stream.Stream;
 
 /** What is known about the elements of nodes while a model is imported. */
 final class KnownValues {
-  /** The most elements of a tensor that is read as a shape or an attribute. */
-  static final int MAX_ELEMENTS = 1 << 16;
-
-  /** Roughly how many arithmetic operations one import may spend on computing such tensors. */
-  static final int BUDGET = 1 << 25;
+  /** What a refusal costs for each node that it has looked at. */
+  private static final int WALKING_STEPS = 256;
 
   private final Map<Node, List<Fraction>> symbolic = new HashMap<>();
   private final Map<Node, Tensor> computed = new HashMap<>();
@@ -71,20 +67,20 @@ final class KnownValues {
 
   /** Returns the value of a small tensor that is computed from constants alone. */
   Optional<Tensor> constant(Node node) {
-    if (!isFixed(node) || node.type().elementCount().value() > MAX_ELEMENTS) {
+    if (!isFixed(node) || node.type().elementCount().value() > Limits.ONNX_KNOWN_ELEMENTS) {
       return Optional.empty();
     }
     if (node.isConstant()) {
       return Optional.of(node.load());
     }
-    if (spent > BUDGET) {
+    if (spent > Limits.ONNX_KNOWN_STEPS) {
       return Optional.ofNullable(computed.get(node));
     }
     List<Node> pending =
         Walk.ancestry(List.of(node), next -> next.isConstant() || computed.containsKey(next));
-    double cost = pending.stream().mapToDouble(KnownValues::cost).sum();
-    if (spent + cost > BUDGET) {
-      spent += pending.size();
+    double cost = pending.stream().map(Effort::of).mapToDouble(Effort::steps).sum();
+    if (spent + cost > Limits.ONNX_KNOWN_STEPS) {
+      spent += (double) WALKING_STEPS * pending.size();
       return Optional.empty();
     }
     spent += cost;
@@ -102,21 +98,6 @@ final class KnownValues {
         .flatMap(call -> call.attributes().values().stream())
         .flatMap(AttributeValue::sizes)
         .filter(size -> !size.isConstant());
-  }
-
-  /** Bounds the work of a node from above. A kernel may read all its operands for each result. */
-  private static double cost(Node node) {
-    Call call = node.plainCall().orElseThrow();
-    double read = node.operands().stream().mapToDouble(x -> volume(x.type().shape())).sum();
-    double written = volume(node.type().shape());
-    double window = call.op() instanceof Pool ? volume(call.get(Pool.KERNEL)) : 0;
-    return call.op().has(Trait.KERNEL) ? written * (read + window) : written + read;
-  }
-
-  private static double volume(List<Dim> shape) {
-    return shape.stream()
-        .mapToDouble(size -> (double) Math.max(size.value(), 1))
-        .reduce(1, (a, b) -> a * b);
   }
 
   private static Optional<List<Fraction>> fractions(Tensor tensor) {

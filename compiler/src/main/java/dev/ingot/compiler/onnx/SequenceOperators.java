@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -11,7 +12,6 @@ import java.util.stream.LongStream;
 
 /** Sequences of known length, which exporters write for lists such as the result of a split. */
 final class SequenceOperators {
-  static final int MAX_LENGTH = 1024;
 
   static final List<Operator> ALL =
       List.of(
@@ -42,8 +42,8 @@ final class SequenceOperators {
   }
 
   private static void checkLength(Use node, long length) {
-    if (length > MAX_LENGTH) {
-      throw node.unsupported("of more than " + MAX_LENGTH + " tensors");
+    if (length > Limits.ONNX_SEQUENCE) {
+      throw node.unsupported("of more than " + Limits.ONNX_SEQUENCE + " tensors");
     }
   }
 

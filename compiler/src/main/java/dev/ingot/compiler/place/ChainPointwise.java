@@ -7,6 +7,7 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
+import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
@@ -35,7 +36,7 @@ public final class ChainPointwise implements Rewrite {
   }
 
   @Override
-  public Stream<Match> propose(Graph graph, Node root) {
+  public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     return IntStream.range(0, root.operands().size())
         .filter(position -> takesPostOp(root.operand(position), root))
         .mapToObj(position -> chained(root, position));

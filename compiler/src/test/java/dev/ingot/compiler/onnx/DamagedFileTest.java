@@ -1,23 +1,17 @@
 package dev.ingot.compiler.onnx;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.List;
-import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -33,22 +27,7 @@ class DamagedFileTest {
   }
 
   private byte[] smallModel() throws IOException {
-    OnnxBuilder relu =
-        new OnnxBuilder(17).input("a", ElementType.F32).node("Relu", "a", "b").output("b");
-    OnnxBuilder branch = new OnnxBuilder(17).node("Neg", "f", "r").output("r");
-    return Files.readAllBytes(
-        new OnnxBuilder(17)
-            .input("x", ElementType.F32, "n", 1, 4, 4)
-            .initializer("w", Tensor.zeros(ElementType.F32, 1, 1, 2, 2))
-            .initializer("yes", Tensor.of(new boolean[] {true}))
-            .function("F", relu)
-            .node("Conv", "x w", "c", "pads", List.of(1, 0, 1, 0))
-            .node("local.F", "c", "f")
-            .node("If", "yes", "i", "then_branch", branch, "else_branch", branch)
-            .node("Shape", "i", "s")
-            .node("Reshape", "c s", "y")
-            .output("y")
-            .save(folder.resolve("small.onnx")));
+    return Files.readAllBytes(SampleModels.branching().save(folder.resolve("small.onnx")));
   }
 
   @Test
@@ -61,31 +40,6 @@ class DamagedFileTest {
           .isExactlyInstanceOf(IngotException.class)
           .hasMessageContaining(".onnx: truncated");
     }
-  }
-
-  @Test
-  void importsOrRefusesEveryMutation() throws IOException {
-    List<byte[]> models = new ArrayList<>(Collections.nCopies(100, smallModel()));
-    for (OperatorCase use : OperatorCases.all().toList()) {
-      models.add(Files.readAllBytes(use.save(folder.resolve("case.onnx"), models.size() % 2 == 0)));
-    }
-    Random random = new Random(1);
-    int imported = 0;
-    int refused = 0;
-    for (int round = 0; round < 4 * models.size(); round++) {
-      byte[] bytes = models.get(round % models.size()).clone();
-      for (int changes = 1 + random.nextInt(2); changes > 0; changes--) {
-        bytes[random.nextInt(bytes.length)] = (byte) random.nextInt(random.nextBoolean() ? 8 : 256);
-      }
-      try {
-        load(bytes);
-        imported++;
-      } catch (IngotException e) {
-        assertThat(e).hasMessageContaining(".onnx: ");
-        refused++;
-      }
-    }
-    assertThat(List.of(imported, refused)).allMatch(count -> count > 100);
   }
 
   @Test

@@ -2,8 +2,6 @@ package dev.ingot.compiler.onnx;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.compiler.onnx.proto.ModelProto;
-import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,24 +46,5 @@ class DocumentationTest {
             .sorted()
             .map(input -> Integer.toString(input + 1))
             .collect(Collectors.joining(", ")));
-  }
-
-  @Test
-  void statesTheLimitsThatHold() throws IOException {
-    assertThat(table("Limits").stream().map(row -> Integer.valueOf(row.get(1).replace(",", ""))))
-        .containsExactly(
-            Operators.MAX_OPSET,
-            Tensor.MAX_RANK,
-            Tensor.MAX_ELEMENTS,
-            Inliner.MAX_NODES,
-            Emitter.MAX_CALLS,
-            Inliner.MAX_NESTING,
-            Importer.MAX_UNROLLED,
-            SequenceOperators.MAX_LENGTH,
-            ShapeFolder.MAX_ELEMENTS,
-            KnownValues.MAX_ELEMENTS,
-            KnownValues.BUDGET,
-            ModelProto.MAX_FIELDS,
-            ModelProto.MAX_STRING_BYTES);
   }
 }

@@ -4,11 +4,16 @@ import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
 import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.Printer;
 
 /** Holds a target to the reference evaluator on the graph that a seed grows. */
 public final class RandomGraphs {
   private RandomGraphs() {}
+
+  public static Graph grow(long seed) {
+    return Steps.grow(seed).graph;
+  }
 
   public static void check(long seed, String target) {
     Sketch sketch = Steps.grow(seed);

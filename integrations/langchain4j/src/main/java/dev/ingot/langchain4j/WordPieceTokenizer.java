@@ -4,10 +4,9 @@ import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import com.google.gson.annotations.SerializedName;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -80,7 +79,9 @@ public final class WordPieceTokenizer {
   public static WordPieceTokenizer read(InputStream in) {
     Json json;
     try {
-      json = new Gson().fromJson(new InputStreamReader(in, StandardCharsets.UTF_8), Json.class);
+      json = new Gson().fromJson(TextFile.read(in), Json.class);
+    } catch (IOException e) {
+      throw new IngotException("the tokenizer cannot be read: " + e.getMessage(), e);
     } catch (JsonParseException e) {
       throw new IngotException("this is no tokenizer.json for WordPiece: " + e.getMessage(), e);
     }

@@ -10,6 +10,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.tensor.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,9 @@ import java.util.stream.Stream;
 public record Computation(Call head, int arity, List<PostOp> postOps) implements Definition {
   public Computation {
     postOps = List.copyOf(postOps);
+    if (postOps.size() > Limits.POST_OPS) {
+      throw new TypeException("a node may have at most " + Limits.POST_OPS + " post-ops");
+    }
     if (!postOps.isEmpty() && head.op().has(Trait.VIEW)) {
       throw new TypeException(head.op().mnemonic() + " computes nothing, so it takes no post-op");
     }

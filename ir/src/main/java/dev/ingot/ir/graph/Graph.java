@@ -2,6 +2,7 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.tensor.Limits;
 import dev.ingot.tensor.Precision;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -166,6 +167,9 @@ public final class Graph {
   public Node add(String valueName, String label, Node node, Site site, Origin origin) {
     if (byName.containsKey(valueName)) {
       throw new TypeException(byName.get(valueName) + " is defined twice");
+    }
+    if (size() >= Limits.GRAPH_NODES) {
+      throw new TypeException("a graph may have at most " + Limits.GRAPH_NODES + " nodes");
     }
     Node named = contains(node) || node.isLiteral() ? Node.call(Movement.IDENTITY, node) : node;
     names.reserve(List.of(valueName));

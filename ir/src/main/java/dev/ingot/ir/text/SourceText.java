@@ -1,12 +1,7 @@
 package dev.ingot.ir.text;
 
 import dev.ingot.tensor.IngotException;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
+import dev.ingot.tensor.TextFile;
 import java.nio.file.Path;
 import org.antlr.v4.runtime.Token;
 
@@ -17,7 +12,6 @@ import org.antlr.v4.runtime.Token;
  * @param text its characters, with no byte order mark, and lines that end in {@code \n}
  */
 public record SourceText(String name, String text) {
-  private static final long MAX_BYTES = 256L << 20;
 
   /** The most characters that a message quotes on each side of a fault. */
   private static final int CONTEXT = 100;
@@ -26,33 +20,9 @@ public record SourceText(String name, String text) {
     text = text.replaceFirst("^\uFEFF", "").replace("\r\n", "\n").replace('\r', '\n');
   }
 
-  /** Reads a file in UTF-8, UTF-16 or, failing those, Windows-1252. */
+  /** Reads a file, in any encoding that {@link TextFile} knows. */
   public static SourceText read(Path file) {
-    try {
-      if (Files.size(file) > MAX_BYTES) {
-        throw new IngotException(
-            file + ": a text file may have at most " + (MAX_BYTES >> 20) + " MB");
-      }
-      return new SourceText(file.toString(), decode(Files.readAllBytes(file)));
-    } catch (IOException e) {
-      throw IngotException.reading(file, e);
-    }
-  }
-
-  private static String decode(byte[] bytes) {
-    if (bytes.length >= 2
-        && (bytes[0] == 0 || (bytes[0] == (byte) 0xFE && bytes[1] == (byte) 0xFF))) {
-      return new String(bytes, StandardCharsets.UTF_16BE);
-    }
-    if (bytes.length >= 2
-        && (bytes[1] == 0 || (bytes[0] == (byte) 0xFF && bytes[1] == (byte) 0xFE))) {
-      return new String(bytes, StandardCharsets.UTF_16LE);
-    }
-    try {
-      return StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-    } catch (CharacterCodingException e) {
-      return new String(bytes, Charset.forName("windows-1252"));
-    }
+    return new SourceText(file.toString(), TextFile.read(file));
   }
 
   /** Returns {@code name:line:column}, both counted from 1. */
@@ -62,12 +32,20 @@ public record SourceText(String name, String text) {
 
   /** Returns an error that quotes the line of {@code token} and points at it. */
   public IngotException error(Token token, String cause) {
+    int skipped = Math.max(token.getCharPositionInLine() - CONTEXT, 0);
     int[] line =
-        text.lines().skip(token.getLine() - 1L).findFirst().orElse("").codePoints().toArray();
-    int column = Math.min(token.getCharPositionInLine(), line.length);
+        text.lines()
+            .skip(token.getLine() - 1L)
+            .findFirst()
+            .orElse("")
+            .codePoints()
+            .skip(skipped)
+            .limit(2 * CONTEXT)
+            .toArray();
+    int column = Math.min(token.getCharPositionInLine() - skipped, line.length);
     StringBuilder quote = new StringBuilder();
     StringBuilder pointer = new StringBuilder();
-    for (int i = Math.max(column - CONTEXT, 0); i < Math.min(column + CONTEXT, line.length); i++) {
+    for (int i = 0; i < Math.min(column + CONTEXT, line.length); i++) {
       boolean tab = line[i] == '\t';
       quote.appendCodePoint(Character.isISOControl(line[i]) && !tab ? '?' : line[i]);
       pointer.append(i >= column ? "" : tab ? "\t" : " ");

@@ -4,6 +4,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Ops;
 import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.tensor.Limits;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -25,8 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the graph and rule languages share: parsers that stop at the first fault, and its words. */
 public final class Syntax {
-  /** Parsers recurse on brackets, so this bounds their stack. */
-  private static final int MAX_NESTING = 100;
+
+  /** No one mistypes a longer name, and comparing two takes the square of their length. */
+  private static final int LONGEST_TYPED = 100;
 
   private final SourceText source;
 
@@ -39,21 +41,10 @@ public final class Syntax {
    */
   public <P extends Parser> P parser(
       Function<CharStream, Lexer> lexer, Function<TokenStream, P> parser) {
-    CommonTokenStream tokens =
-        new CommonTokenStream(lexer.apply(CharStreams.fromString(source.text())));
-    tokens.fill();
-    int depth = 0;
-    for (Token token : tokens.getTokens()) {
-      switch (token.getText()) {
-        case "(", "[" -> depth++;
-        case ")", "]" -> depth--;
-        default -> {}
-      }
-      if (depth > MAX_NESTING) {
-        throw source.error(token, "brackets nest more than " + MAX_NESTING + " deep");
-      }
-    }
-    P strict = parser.apply(tokens);
+    Lexer tokens = lexer.apply(CharStreams.fromString(source.text()));
+    checkLimits(tokens);
+    tokens.reset();
+    P strict = parser.apply(new CommonTokenStream(tokens));
     strict.removeErrorListeners();
     strict.addErrorListener(
         new BaseErrorListener() {
@@ -69,6 +60,26 @@ public final class Syntax {
           }
         });
     return strict;
+  }
+
+  /** Keeps no token, so that a text past the limits takes no more memory than its characters. */
+  private void checkLimits(Lexer lexer) {
+    int depth = 0;
+    int count = 0;
+    for (Token token = lexer.nextToken(); token.getType() != Token.EOF; token = lexer.nextToken()) {
+      switch (token.getText()) {
+        case "(", "[" -> depth++;
+        case ")", "]" -> depth--;
+        default -> {}
+      }
+      if (depth > Limits.NESTING) {
+        throw source.error(token, "brackets nest more than " + Limits.NESTING + " deep");
+      }
+      if (++count > Limits.TEXT_TOKENS) {
+        throw source.error(
+            token, "a text may have at most " + Limits.TEXT_TOKENS + " words and signs");
+      }
+    }
   }
 
   private static String describe(Parser parser, Token found, @Nullable RecognitionException cause) {
@@ -138,6 +149,7 @@ public final class Syntax {
   /** Returns "; did you mean …?" if a candidate is close to {@code name}, and else nothing. */
   public static String suggest(String name, Collection<String> candidates) {
     return candidates.stream()
+        .filter(candidate -> candidate.length() <= LONGEST_TYPED)
         .filter(candidate -> Math.abs(candidate.length() - name.length()) <= 2)
         .filter(candidate -> distance(name, candidate) <= Math.min(2, name.length() / 2))
         .min(

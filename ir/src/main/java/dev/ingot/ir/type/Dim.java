@@ -1,5 +1,6 @@
 package dev.ingot.ir.type;
 
+import dev.ingot.tensor.Limits;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -19,9 +20,6 @@ import java.util.function.LongBinaryOperator;
  */
 public final class Dim {
   static final String RAGGED_NAME = "*";
-
-  /** Bounds the work on one expression, which repeated squaring would otherwise make endless. */
-  private static final int MAX_TEXT_LENGTH = 2000;
 
   public static final Dim ZERO = of(0);
   public static final Dim ONE = of(1);
@@ -55,8 +53,9 @@ public final class Dim {
     terms.values().removeIf(coefficient -> coefficient == 0);
     this.terms = terms;
     this.text = spell(terms);
-    if (text.length() > MAX_TEXT_LENGTH) {
-      throw new TypeException("a size needs more than " + MAX_TEXT_LENGTH + " characters to state");
+    if (text.length() > Limits.SIZE_CHARACTERS) {
+      throw new TypeException(
+          "a size needs more than " + Limits.SIZE_CHARACTERS + " characters to state");
     }
   }
 

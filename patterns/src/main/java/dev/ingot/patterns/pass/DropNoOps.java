@@ -11,6 +11,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Trait;
+import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
@@ -40,7 +41,7 @@ public final class DropNoOps implements Rewrite {
   }
 
   @Override
-  public Stream<Match> propose(Graph graph, Node root) {
+  public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     Op op = root.plainCall().orElseThrow().op();
     Double neutral = NEUTRAL.get(op);
     if (neutral != null) {

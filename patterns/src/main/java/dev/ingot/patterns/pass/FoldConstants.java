@@ -12,23 +12,21 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Product;
-import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Computes at compile time what depends on frozen parameters alone, within a budget. */
 public final class FoldConstants implements Rewrite {
   /** A constant of up to this many elements is always worth storing. */
   private static final long SMALL = 1 << 16;
-
-  /** A bound on a kernel's products, which the reference evaluator does at about 10⁹ a second. */
-  private static final double MAX_PRODUCTS = 1L << 32;
 
   private final boolean sparesIntegerWeights;
 
@@ -51,7 +49,7 @@ public final class FoldConstants implements Rewrite {
   }
 
   @Override
-  public Stream<Match> propose(Graph graph, Node root) {
+  public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     Call call = root.plainCall().orElseThrow();
     if (!root.operands().stream().allMatch(Node::isConstant)
         || !call.attributes().values().stream()
@@ -68,8 +66,9 @@ public final class FoldConstants implements Rewrite {
       return Stream.of(
           Match.Rejected.alone("as a constant it would be far larger than its operands"));
     }
-    if (call.op().has(Trait.KERNEL) && (double) elements * (double) given > MAX_PRODUCTS) {
-      return Stream.of(Match.Rejected.alone("it would take too long to compute at compile time"));
+    Optional<String> excess = budget.keep(root);
+    if (excess.isPresent()) {
+      return Stream.of(Match.Rejected.alone(excess.get()));
     }
     List<Tensor> operands = root.operands().stream().map(Node::load).toList();
     try {

@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
+import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
@@ -36,7 +37,7 @@ public final class MergeCommonCode implements Rewrite {
   }
 
   @Override
-  public Stream<Match> propose(Graph graph, Node root) {
+  public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     Key key = key(root);
     Node twin = seen.get(key);
     if (twin == null || twin == root || !graph.contains(twin) || !key(twin).equals(key)) {

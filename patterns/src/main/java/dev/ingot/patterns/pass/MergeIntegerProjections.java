@@ -11,6 +11,7 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
@@ -65,7 +66,7 @@ public final class MergeIntegerProjections implements Rewrite {
   }
 
   @Override
-  public Stream<Match> propose(Graph graph, Node root) {
+  public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     return layer(graph, root).stream()
         .map(
             first ->

@@ -13,6 +13,7 @@ import dev.ingot.ir.text.Printer;
 import dev.ingot.patterns.rewrite.Match.Rejected;
 import dev.ingot.patterns.rewrite.Remark.Outcome;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Applies rewrites until none fits, and keeps the remarks. One driver serves one compilation, and
@@ -41,6 +43,9 @@ public final class Driver {
   private final List<Remark> applied = new ArrayList<>();
   private final Map<Stage, List<Remark>> misses = new HashMap<>();
 
+  /** Set by the first graph, which is the model as it was given. */
+  private @Nullable FoldingBudget budget;
+
   /**
    * Creates a driver.
    *
@@ -54,7 +59,10 @@ public final class Driver {
 
   /** Returns a rewritten copy of {@code graph}. At any one node, earlier rewrites go first. */
   public Graph run(Graph graph, Stage stage, List<? extends Rewrite> rewrites) {
-    Run run = new Run(graph.copy(), stage, List.copyOf(rewrites));
+    if (budget == null) {
+      budget = new FoldingBudget(graph);
+    }
+    Run run = new Run(graph.copy(), stage, List.copyOf(rewrites), budget);
     for (Node dead : run.graph.removeUnused()) {
       if (dead.computation().isPresent()) {
         String reason = "no output needs " + quote(dead);
@@ -108,10 +116,16 @@ public final class Driver {
     return List.copyOf(uncheckedRules);
   }
 
+  /** Tells whether a constant was left to be computed in each call, for want of budget. */
+  public boolean exceededBudget() {
+    return budget != null && budget.isExceeded();
+  }
+
   private final class Run {
     private final Graph graph;
     private final Stage stage;
     private final List<Rewrite> rewrites;
+    private final FoldingBudget budget;
     private final Map<Op, List<Rewrite>> byRoot = new HashMap<>();
     private final Map<Node, Integer> generations = new HashMap<>();
     private final Deque<Node> worklist = new ArrayDeque<>();
@@ -124,7 +138,15 @@ public final class Driver {
      */
     private final int maxGeneration;
 
-    Run(Graph graph, Stage stage, List<Rewrite> rewrites) {
+    /** Rules that each double the work of the last do end, but not in anyone's lifetime. */
+    private final long maxRewrites;
+
+    /** Each rewrite and each node that it adds, beyond the first, counts as one. */
+    private long made;
+
+    Run(Graph graph, Stage stage, List<Rewrite> rewrites, FoldingBudget budget) {
+      this.budget = budget;
+      this.maxRewrites = Limits.REWRITES + (long) Limits.REWRITES_PER_NODE * graph.size();
       this.maxGeneration = 2 * BLAMED + Math.min(graph.size(), 2000);
       this.graph = graph;
       this.stage = stage;
@@ -157,7 +179,7 @@ public final class Driver {
       for (Rewrite rewrite :
           byRoot.computeIfAbsent(
               op, any -> rewrites.stream().filter(r -> r.startsAt(op)).toList())) {
-        for (Iterator<Match> matches = rewrite.propose(graph, root).iterator();
+        for (Iterator<Match> matches = rewrite.propose(graph, root, budget).iterator();
             matches.hasNext(); ) {
           Optional<Rejected> rejected = attempt(rewrite, root, matches.next());
           if (rejected.isEmpty()) {
@@ -185,7 +207,17 @@ public final class Driver {
     private void apply(Rewrite rewrite, Node root, Patch patch) {
       int generation = generations.getOrDefault(root, 0) + 1;
       if (generation > maxGeneration) {
-        throw endless(root);
+
+        throw refusal(
+            root,
+            "rewriting does not end, because "
+                + (lastRules().size() == 1
+                    ? "this rule keeps matching its own result"
+                    : "these rules keep undoing each other"));
+      }
+      if (made > maxRewrites) {
+        throw refusal(
+            root, "the graph has been rewritten more than " + maxRewrites + " times, last by");
       }
       boolean unchecked = checked && !Trial.run(rewrite, graph, patch);
       if (unchecked) {
@@ -197,6 +229,7 @@ public final class Driver {
           .filter(graph::contains)
           .forEach(node -> older.put(node, quote(node)));
       Graph.Change change = graph.replace(patch.replacements());
+      made += Math.max(1, change.added().size());
       String reason =
           describe(patch, change, older)
               + (unchecked ? " (unchecked: no trial input suits it)" : "");
@@ -258,21 +291,17 @@ public final class Driver {
           origin);
     }
 
-    private IngotException endless(Node root) {
-      List<String> rules =
-          applied.subList(applied.size() - BLAMED, applied.size()).stream()
-              .map(remark -> remark.rule() + " (" + remark.place() + ")")
-              .distinct()
-              .sorted()
-              .toList();
+    private List<String> lastRules() {
+      return Shapes.from(applied, Math.max(0, applied.size() - BLAMED)).stream()
+          .map(remark -> remark.rule() + " (" + remark.place() + ")")
+          .distinct()
+          .sorted()
+          .toList();
+    }
+
+    private IngotException refusal(Node root, String cause) {
       return new IngotException(
-          "%s: rewriting does not end, because %s: %s"
-              .formatted(
-                  root.place(),
-                  rules.size() == 1
-                      ? "this rule keeps matching its own result"
-                      : "these rules keep undoing each other",
-                  String.join(", ", rules)));
+          root.place() + ": " + cause + ": " + String.join(", ", lastRules()));
     }
   }
 }

@@ -17,6 +17,9 @@ public interface Rewrite {
   /** Tells whether a call of {@code op} can be the root of a match. */
   boolean startsAt(Op op);
 
-  /** Returns each way in which it fits, or nearly fits, at {@code root}, best first. */
-  Stream<Match> propose(Graph graph, Node root);
+  /**
+   * Returns each way in which it fits, or nearly fits, at {@code root}, best first. It computes a
+   * constant of many elements only if {@code budget} pays for that.
+   */
+  Stream<Match> propose(Graph graph, Node root, FoldingBudget budget);
 }

@@ -79,7 +79,7 @@ enum Guard {
   FINITE(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
-      Optional<Tensor> known = Constants.valueOf(in.value(0), in.graph());
+      Optional<Tensor> known = Constants.valueOf(in.value(0), in);
       if (known.isEmpty()) {
         return Optional.of(quote(in.value(0)) + " is not known at compile time");
       }
@@ -164,7 +164,7 @@ enum Guard {
     @Override
     Optional<String> objection(Arguments in) {
       return unless(
-          Constants.valueOf(in.value(0), in.graph())
+          Constants.valueOf(in.value(0), in)
               .filter(c -> c.elementCount() == 1 && c.getDouble(0) <= -1e30)
               .isPresent(),
           quote(in.value(0)) + " is not so negative that a score vanishes beside it");
@@ -180,7 +180,7 @@ enum Guard {
     Optional<String> objection(Arguments in) {
       double[] numbers =
           IntStream.range(0, 4)
-              .mapToObj(i -> Constants.valueOf(in.value(i), in.graph()))
+              .mapToObj(i -> Constants.valueOf(in.value(i), in))
               .mapToDouble(
                   known ->
                       known

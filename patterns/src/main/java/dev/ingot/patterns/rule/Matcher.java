@@ -11,6 +11,8 @@ import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,16 +31,28 @@ final class Matcher {
 
   private final boolean forgivesNumbers;
 
-  private Matcher(Pattern pattern) {
-    this.forgivesNumbers = pattern.calls() >= TELLING_CALLS;
+  private final Rule rule;
+  private final Node root;
+  private int comparisons;
+
+  private Matcher(Rule rule, Node root) {
+    this.forgivesNumbers = rule.pattern().calls() >= TELLING_CALLS;
+    this.rule = rule;
+    this.root = root;
   }
 
   /** Returns the matches at {@code root}, near misses included. */
-  static List<Capture> match(Pattern pattern, Node root) {
-    return new Matcher(pattern).match(pattern, root, Capture.EMPTY).toList();
+  static List<Capture> match(Rule rule, Node root) {
+    return new Matcher(rule, root).match(rule.pattern(), root, Capture.EMPTY).toList();
   }
 
   private Stream<Capture> match(Pattern pattern, Node node, Capture capture) {
+    if (++comparisons > Limits.RULE_COMPARISONS) {
+      throw new IngotException(
+          "%s: rule %s needs more than %d comparisons at %s (%s); give it fewer operands whose order is free"
+              .formatted(
+                  rule.place(), rule.name(), Limits.RULE_COMPARISONS, quote(root), root.place()));
+    }
     if (pattern instanceof Pattern.Any any) {
       return capture.bind(any.name(), node);
     }

@@ -1,6 +1,5 @@
 package dev.ingot.patterns.rule;
 
-import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Product;
@@ -26,14 +25,16 @@ final class Mixing {
    * Returns the product of {@code mixer} with the first axis of {@code rows}. Constants are
    * multiplied here, since a product that the folding pass finds too long would stay in each call.
    */
-  static Node of(Node mixer, Node rows, Graph graph) {
+  static Node of(Node mixer, Node rows, Arguments in) {
     if (mixer.type().rank() < 2 || rows.type().rank() == 0) {
       throw new TypeException(mixer + " has no columns for the rows of " + rows);
     }
     Node product = Node.call(Product.MATMUL, matrix(mixer), matrix(rows));
     Node mixed =
         Node.call(Call.reshape(rows.type().withSize(0, mixer.type().size(0)).shape()), product);
-    return Constants.valueOf(mixed, graph).map(Node::constant).orElse(mixed);
+    return Constants.isKnown(mixed, in.graph())
+        ? Node.constant(Constants.toKeep(mixed, in.budget()))
+        : mixed;
   }
 
   private static Node matrix(Node value) {

@@ -7,6 +7,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.text.SourceText;
+import dev.ingot.tensor.Limits;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,8 +18,6 @@ import org.antlr.v4.runtime.Token;
 
 /** Reads the left side of a rule, and declares the variables that it binds. */
 final class PatternReader {
-  /** The matcher tries every order and grouping of a product or sum, so they must be short. */
-  private static final int MAX_TERMS = 6;
 
   private final SourceText source;
   private final Vocabulary vocabulary;
@@ -110,9 +109,9 @@ final class PatternReader {
               ? inner.terms()
               : List.of(operand));
     }
-    if (terms.size() > MAX_TERMS) {
+    if (terms.size() > Limits.RULE_TERMS) {
       throw source.error(
-          term.start(), "a product or sum in a pattern may have " + MAX_TERMS + " terms");
+          term.start(), "a product or sum in a pattern may have " + Limits.RULE_TERMS + " terms");
     }
     return new Pattern.Nest(op, List.copyOf(terms));
   }

@@ -251,7 +251,9 @@ final class ReplacementReader {
     }
     return scope ->
         new Arguments(
-            scope.graph(), parts.stream().<Object>map(part -> part.apply(scope)).toList());
+            scope.graph(),
+            scope.budget(),
+            parts.stream().<Object>map(part -> part.apply(scope)).toList());
   }
 
   private static <T> Optional<T> find(T[] choices, Tree.Term term) {

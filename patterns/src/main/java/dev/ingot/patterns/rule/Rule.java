@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
@@ -73,12 +74,12 @@ public final class Rule implements Rewrite {
   }
 
   @Override
-  public Stream<Match> propose(Graph graph, Node root) {
-    List<Capture> captures = Matcher.match(pattern, root);
+  public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
+    List<Capture> captures = Matcher.match(this, root);
     boolean fits = captures.stream().anyMatch(capture -> capture.flaw().isEmpty());
     return captures.stream()
         .filter(capture -> !fits || capture.flaw().isEmpty())
-        .map(capture -> complete(new Scope(graph, capture), root));
+        .map(capture -> complete(new Scope(graph, budget, capture), root));
   }
 
   private Match complete(Scope scope, Node root) {

@@ -41,7 +41,7 @@ enum RuleFunction {
   /**
    * {@code mix(v, w)}: the weights {@code v} of a 1 × 1 convolution, applied to rows of {@code w}.
    */
-  MIX(in -> Mixing.of(in.value(0), in.value(1), in.graph()), VALUE, VALUE, VALUE),
+  MIX(in -> Mixing.of(in.value(0), in.value(1), in), VALUE, VALUE, VALUE),
 
   /** {@code subsample(x, s)}: the pixels of {@code x} that {@code s} reads, as slices. */
   SUBSAMPLE(in -> Pixels.subsample(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
@@ -135,7 +135,7 @@ enum RuleFunction {
 
   private static AttributeValue number(Arguments in) {
     Node value = in.value(0);
-    return Constants.valueOf(value, in.graph())
+    return Constants.valueOf(value, in)
         .filter(tensor -> tensor.elementCount() == 1)
         .map(tensor -> new AttributeValue.Real((float) tensor.getDouble(0)))
         .orElseThrow(() -> new TypeException(value + " is not one constant number"));

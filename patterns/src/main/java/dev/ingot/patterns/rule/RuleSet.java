@@ -10,6 +10,7 @@ import dev.ingot.ir.text.Syntax;
 import dev.ingot.patterns.rule.grammar.RulesLexer;
 import dev.ingot.patterns.rule.grammar.RulesParser;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -32,9 +33,6 @@ import java.util.function.Function;
  */
 public final class RuleSet {
   public static final RuleSet EMPTY = new RuleSet(List.of());
-
-  /** Readers and the matcher recurse on a rule's expressions, so this bounds their stack. */
-  private static final int MAX_TOKENS = 500;
 
   private final List<Rule> rules;
 
@@ -96,6 +94,9 @@ public final class RuleSet {
     List<Rule> more = new ArrayList<>(rules);
     for (var definition :
         new Syntax(source).parser(RulesLexer::new, RulesParser::new).file().definition()) {
+      if (more.size() == Limits.RULES) {
+        throw source.error(definition.start, "there may be at most " + Limits.RULES + " rules");
+      }
       Rule rule = read(source, definition, stage);
       for (Rule earlier : more) {
         String which = earlier.name() + " (" + earlier.place() + ")";
@@ -133,9 +134,9 @@ public final class RuleSet {
 
   private static Rule read(
       SourceText source, RulesParser.DefinitionContext definition, Optional<Stage> stage) {
-    if (definition.getSourceInterval().length() > MAX_TOKENS) {
+    if (definition.getSourceInterval().length() > Limits.RULE_TOKENS) {
       throw source.error(
-          definition.start, "a rule may have at most " + MAX_TOKENS + " words and signs");
+          definition.start, "a rule may have at most " + Limits.RULE_TOKENS + " words and signs");
     }
     Tree.Reader trees = new Tree.Reader(source);
     Vocabulary vocabulary = new Vocabulary(source);

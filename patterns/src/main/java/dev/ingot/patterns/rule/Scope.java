@@ -2,6 +2,7 @@ package dev.ingot.patterns.rule;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.patterns.rewrite.FoldingBudget;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -10,8 +11,8 @@ import java.util.Set;
  *
  * @param redone the matched nodes whose work the replacement does again, as {@code k |> f} does
  */
-record Scope(Graph graph, Capture capture, Set<Node> redone) {
-  Scope(Graph graph, Capture capture) {
-    this(graph, capture, new HashSet<>());
+record Scope(Graph graph, FoldingBudget budget, Capture capture, Set<Node> redone) {
+  Scope(Graph graph, FoldingBudget budget, Capture capture) {
+    this(graph, budget, capture, new HashSet<>());
   }
 }

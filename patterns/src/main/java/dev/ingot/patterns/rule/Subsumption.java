@@ -13,15 +13,23 @@ import java.util.Optional;
  * that swallows a different set of calls may be refused where the other is not.
  */
 final class Subsumption {
+  /** Past this many comparisons, the answer is no. Orders of operands multiply. */
+  private static final int PATIENCE = 5000;
+
+  private int comparisons;
+
   private Subsumption() {}
 
   static boolean covers(Pattern general, Pattern specific) {
-    return cover(general, specific, Map.of()).isPresent();
+    return new Subsumption().cover(general, specific, Map.of()).isPresent();
   }
 
   /** {@code bound} maps each variable of the general pattern to what it has stood for. */
-  private static Optional<Map<String, Object>> cover(
+  private Optional<Map<String, Object>> cover(
       Pattern general, Pattern specific, Map<String, Object> bound) {
+    if (++comparisons > PATIENCE) {
+      return Optional.empty();
+    }
     if (general instanceof Pattern.Any any) {
       return bind(any.name(), specific, bound);
     }
@@ -52,7 +60,7 @@ final class Subsumption {
         : Optional.empty();
   }
 
-  private static Optional<Map<String, Object>> coverCall(
+  private Optional<Map<String, Object>> coverCall(
       Pattern.Apply general, Pattern.Apply specific, Map<String, Object> bound) {
     boolean allowsAttributes =
         general.name().isPresent()
@@ -80,7 +88,7 @@ final class Subsumption {
         next -> coverAll(general.operands(), specific.operands(), commutes, next));
   }
 
-  private static Optional<Map<String, Object>> coverAll(
+  private Optional<Map<String, Object>> coverAll(
       List<Pattern> general, List<Pattern> specific, boolean anyOrder, Map<String, Object> bound) {
     if (general.size() != specific.size()) {
       return Optional.empty();

@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx.proto;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -17,8 +18,6 @@ import java.util.stream.Stream;
  * so a weight is never read here and an unknown field is never entered.
  */
 final class Message {
-  /** How deep messages may nest. A graph inside a node takes three levels. */
-  private static final int MAX_DEPTH = 100;
 
   private static final int MAX_VARINT_BYTES = 10;
   private static final int CHUNK_BYTES = 1 << 13;
@@ -30,13 +29,13 @@ final class Message {
   private final int depth;
 
   private Message(Span span, int depth) {
-    if (depth > MAX_DEPTH) {
-      throw damaged(span, "messages nest more than " + MAX_DEPTH + " deep");
+    if (depth > Limits.NESTING) {
+      throw damaged(span, "messages nest more than " + Limits.NESTING + " deep");
     }
     this.depth = depth;
     for (long at = 0; at < span.length(); ) {
-      if (fields.size() == ModelProto.MAX_FIELDS) {
-        throw damaged(span, "a message has more than " + ModelProto.MAX_FIELDS + " fields");
+      if (fields.size() == Limits.ONNX_FIELDS) {
+        throw damaged(span, "a message has more than " + Limits.ONNX_FIELDS + " fields");
       }
       Field field = firstField(span.part(at, span.length()));
       fields.add(field);
@@ -184,15 +183,15 @@ final class Message {
   }
 
   private static <T> void append(List<T> values, T value) {
-    if (values.size() == ModelProto.MAX_FIELDS) {
-      throw new IngotException("a list has more than " + ModelProto.MAX_FIELDS + " numbers");
+    if (values.size() == Limits.ONNX_FIELDS) {
+      throw new IngotException("a list has more than " + Limits.ONNX_FIELDS + " numbers");
     }
     values.add(value);
   }
 
   private static String decode(Span payload) {
-    if (payload.length() > ModelProto.MAX_STRING_BYTES) {
-      throw damaged(payload, "a string is longer than " + ModelProto.MAX_STRING_BYTES + " bytes");
+    if (payload.length() > Limits.ONNX_STRING_BYTES) {
+      throw damaged(payload, "a string is longer than " + Limits.ONNX_STRING_BYTES + " bytes");
     }
     return new String(payload.copy(), StandardCharsets.UTF_8);
   }

@@ -11,11 +11,6 @@ import java.util.OptionalLong;
  * @param opset the version of ONNX's own operators, if the model states one
  */
 public record ModelProto(OptionalLong opset, GraphProto graph, List<FunctionProto> functions) {
-  /** The most fields in one message, and the most numbers in one list that is not a tensor. */
-  public static final int MAX_FIELDS = 1 << 21;
-
-  /** The longest name, or other string that is read. */
-  public static final int MAX_STRING_BYTES = 1 << 16;
 
   /** Reads a model. Messages leave it to the caller to name the file. */
   public static ModelProto read(Path file) throws IOException {

@@ -1,0 +1,140 @@
+package dev.ingot.compiler.fuzz;
+
+import dev.ingot.codegen.cuda.GpuSchedule;
+import dev.ingot.codegen.source.ModelClass;
+import dev.ingot.codegen.source.ModelName;
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Effort;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.text.Printer;
+import dev.ingot.ir.text.SourceText;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Takes one mutant as far as it goes. Anything but a result or a clear refusal is thrown. */
+final class Attempt {
+  /** A larger model is valid, but running it would time the machine and not the checks. */
+  private static final double MAX_RUN_STEPS = 1 << 27;
+
+  private static final Pattern JARGON =
+      Pattern.compile("java\\.[a-z]+\\.[A-Z]|Exception\\b|: null$");
+
+  /** How far a mutant came. */
+  enum Outcome {
+    /** The reader refused it: its syntax, or for a graph also its types. */
+    UNREAD,
+    /** The importer or a pass refused it. */
+    REFUSED,
+    /** It became Java source, or for an array a tensor. */
+    ACCEPTED,
+    /**
+     * Its source was compiled too, but the model is too large to run here or refused its inputs.
+     */
+    COMPILED,
+    /** It ran. */
+    RAN
+  }
+
+  private final Mutant mutant;
+  private final Path file;
+  private Outcome outcome = Outcome.UNREAD;
+
+  private Attempt(Mutant mutant, Path file) {
+    this.mutant = mutant;
+    this.file = file;
+  }
+
+  /** Tries a mutant that has been written to {@code file}. */
+  static Outcome of(Mutant mutant, Path file, CompileOptions options, boolean runs) {
+    Attempt attempt = new Attempt(mutant, file);
+    try {
+      attempt.proceed(options, runs);
+    } catch (IngotException e) {
+      // A running model knows nodes and inputs, and no longer the file.
+      boolean placed =
+          e.getMessage().contains(file.toString()) || attempt.outcome == Outcome.COMPILED;
+      if (!placed || JARGON.matcher(e.getMessage()).find()) {
+        throw new AssertionError("an unclear message: " + e.getMessage(), e);
+      }
+    }
+    return attempt.outcome;
+  }
+
+  private void proceed(CompileOptions options, boolean runs) {
+    switch (mutant.kind()) {
+      case ONNX, IR -> compile(ModelFile.read(file), options, runs);
+      case PAT -> {
+        SourceText graph = new SourceText(file + ".ir", mutant.graph());
+        compile(
+            new ModelFile.Text(GraphParser.parse(graph, file.getParent())),
+            options.withPatterns(file),
+            runs);
+      }
+      case NPY -> {
+        Tensor tensor = Npy.read(file);
+        outcome = Outcome.ACCEPTED;
+        Npy.write(file, tensor);
+        if (!Npy.read(file).equals(tensor)) {
+          throw new AssertionError(tensor + " is not read as it was written");
+        }
+      }
+    }
+  }
+
+  private void compile(ModelFile model, CompileOptions options, boolean runs) {
+    outcome = Outcome.REFUSED;
+    Compilation compilation = Ingot.compile(model, options);
+    Graph graph = compilation.inspection().graph();
+    ModelName name = ModelName.forGraph(graph.name());
+    WeightLayout weights = WeightLayout.of(graph, "weights", initializer -> true);
+    ModelClass.write(
+        graph,
+        compilation.inspection().graph(Stage.IMPORTED),
+        name,
+        weights,
+        GpuSchedule.of(graph));
+    outcome = Outcome.ACCEPTED;
+    if (runs) {
+      compilation.source();
+      try {
+        GraphParser.parse(Printer.print(graph));
+      } catch (IngotException e) {
+        throw new AssertionError("the last stage does not parse back", e);
+      }
+      outcome = Outcome.COMPILED;
+      run(compilation, graph);
+    }
+  }
+
+  private void run(Compilation compilation, Graph graph) {
+    Map<String, Long> sizes = new HashMap<>();
+    for (Node input : graph.inputs()) {
+      input.type().shape().forEach(size -> size.symbols().forEach(symbol -> sizes.put(symbol, 6L)));
+    }
+    Bindings bindings = new Bindings(sizes, Map.of(), Map.of());
+    double steps =
+        bindings.applyTo(graph).nodes().stream().map(Effort::of).mapToDouble(Effort::steps).sum();
+    if (steps <= MAX_RUN_STEPS) {
+      try (Model model = compilation.load(LoadOptions.defaults().withThreads(1))) {
+        model.run(SampleInputs.complete(graph, Map.of(), bindings));
+        outcome = Outcome.RAN;
+      }
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.ingot.compiler.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Runs the {@link Fuzzer} in a JVM of its own with a small heap. For a long run, give {@code
+ * -Dingot.mutants=100000}, and {@code -Dingot.models=FOLDER} to add ONNX files to the corpus.
+ */
+class FuzzTest {
+  private static final long MUTANTS = Long.getLong("ingot.mutants", 1000);
+
+  @Test
+  void everyMutantGivesAResultOrAClearError(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path scratch)
+      throws IOException, InterruptedException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx512m",
+                "-XX:+UseSerialGC",
+                // The optimising JIT would cost a short run more than it saves.
+                "-XX:TieredStopAtLevel=" + (MUTANTS < 50_000 ? 1 : 4),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Fuzzer.class.getName(),
+                scratch.toString(),
+                System.getProperty("ingot.firstSeed", "0"),
+                Long.toString(MUTANTS)));
+    if (System.getProperty("ingot.models") != null) {
+      command.add(System.getProperty("ingot.models"));
+    }
+    Process fuzzer = new ProcessBuilder(command).redirectErrorStream(true).start();
+    String report = new String(fuzzer.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    System.out.print(report);
+
+    assertThat(fuzzer.waitFor()).as(report).isZero();
+    if (MUTANTS >= 1000) {
+      // Mutants that all stopped at the parser would prove little.
+      for (Mutant.Kind kind : Mutant.Kind.values()) {
+        assertThat(report).containsPattern(kind + " \\{UNREAD=.*ACCEPTED=\\d\\d");
+      }
+      assertThat(report).contains("RAN=");
+    }
+  }
+}
