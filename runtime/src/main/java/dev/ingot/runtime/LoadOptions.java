@@ -1,6 +1,10 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.OffloadDevice;
+import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.tensor.IngotException;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
@@ -17,8 +21,11 @@ public final class LoadOptions {
   private final OptionalInt threads;
   private final int streams;
   private final boolean cpuFallback;
+  private final Optional<Offload> offload;
 
-  private LoadOptions(OptionalInt threads, int streams, boolean cpuFallback) {
+  private LoadOptions(
+      OptionalInt threads, int streams, boolean cpuFallback, Optional<Offload> offload) {
+    this.offload = offload;
     this.cpuFallback = cpuFallback;
     this.threads = threads;
     this.streams = checked("streams", streams);
@@ -26,7 +33,7 @@ public final class LoadOptions {
 
   /** Returns the options for one call at a time, on all cores. */
   public static LoadOptions defaults() {
-    return new LoadOptions(OptionalInt.empty(), 1, false);
+    return new LoadOptions(OptionalInt.empty(), 1, false, Optional.empty());
   }
 
   /**
@@ -34,12 +41,13 @@ public final class LoadOptions {
    * equally.
    */
   public LoadOptions withThreads(int count) {
-    return new LoadOptions(OptionalInt.of(checked("threads", count)), streams, cpuFallback);
+    return new LoadOptions(
+        OptionalInt.of(checked("threads", count)), streams, cpuFallback, offload);
   }
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
-    return new LoadOptions(threads, count, cpuFallback);
+    return new LoadOptions(threads, count, cpuFallback, offload);
   }
 
   /**
@@ -47,7 +55,32 @@ public final class LoadOptions {
    * loaded onto that GPU. By default that is an error. {@link Model#device} tells which it was.
    */
   public LoadOptions withCpuFallback(boolean allowed) {
-    return new LoadOptions(threads, streams, allowed);
+    return new LoadOptions(threads, streams, allowed, offload);
+  }
+
+  /**
+   * Keeps parameters on disk, or those of a GPU model on the host, and streams them in each call.
+   * This works for any compiled model, and takes the place of settings that it was compiled with.
+   */
+  public LoadOptions withOffload(Offload settings) {
+    return new LoadOptions(threads, streams, cpuFallback, Optional.of(settings));
+  }
+
+  /** As {@link #withOffload}, unless that was called. A model passes its own settings this way. */
+  public LoadOptions withDefaultOffload(ParameterOffload settings) {
+    return offload.isPresent() ? this : withOffload(Offload.of(settings));
+  }
+
+  /** Returns the settings of {@link #withOffload}, if there are any. */
+  public Optional<Offload> offload() {
+    return offload;
+  }
+
+  /** Returns the settings for the parameters, if they move any to another device. */
+  public Optional<ParameterOffload> parameterOffload() {
+    return offload.isEmpty() || offload.get().parameters().device() == OffloadDevice.NONE
+        ? Optional.empty()
+        : Optional.of(offload.get().parameters());
   }
 
   public boolean cpuFallback() {

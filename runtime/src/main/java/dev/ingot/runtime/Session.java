@@ -39,7 +39,10 @@ final class Session implements AutoCloseable {
       LoadOptions options) {
     name = model.getName();
     backlog = new Backlog(name, options.streams());
-    weights = Weights.open(model, weightsResource);
+    weights =
+        options.parameterOffload().isPresent()
+            ? Weights.openToOffload(model, weightsResource)
+            : Weights.open(model, weightsResource);
     try {
       backend =
           gpu == null

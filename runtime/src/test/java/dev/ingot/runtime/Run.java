@@ -24,6 +24,10 @@ record Run(Program program, List<Tensor> results, List<PlanStep> steps) {
   }
 
   static Run of(List<Tensor> inputs, byte[] weights, int threads, Consumer<Recorder> body) {
+    return of(inputs, weights, LoadOptions.defaults().withThreads(threads), body);
+  }
+
+  static Run of(List<Tensor> inputs, byte[] weights, LoadOptions options, Consumer<Recorder> body) {
     Map<String, Tensor> named = new LinkedHashMap<>();
     Map<String, ValueType> types = new LinkedHashMap<>();
     List<TensorSpec> specs = new ArrayList<>();
@@ -38,7 +42,6 @@ record Run(Program program, List<Tensor> results, List<PlanStep> steps) {
               Arrays.stream(input.shape()).mapToObj(Axis::fixed).toList()));
     }
     Program program = Recorder.record(types, body);
-    LoadOptions options = LoadOptions.defaults().withThreads(threads);
     try (Model model =
         new ModelLoader(null, weights)
             .load(Model.VERSION, specs, program.outputs().size(), options, body)) {

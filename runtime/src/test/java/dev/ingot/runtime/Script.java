@@ -2,6 +2,8 @@ package dev.ingot.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Kernel;
@@ -16,6 +18,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -69,14 +72,16 @@ final class Script {
     return runs;
   }
 
-  /** Checks a family of programs as models, with generated routines and without. */
+  /** Checks a family of programs as models, with generated routines and without, and offloaded. */
   static void checkMany(int count, Consumer<Script> body) {
     for (long seed : seeds(count)) {
       Run run = runAsModel(seed, body);
       List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
       compare("seed " + seed, expected, run);
+      compareOffloaded(seed, 0, expected, body);
       System.setProperty(Processor.ROUTINES, "false");
       try {
+        compareOffloaded(seed, 1, expected, body);
         compare(
             "seed " + seed + " without routines",
             expected,
@@ -85,6 +90,23 @@ final class Script {
         System.clearProperty(Processor.ROUTINES);
       }
     }
+  }
+
+  /** Streams the weights through tiny buffers, for one seed in eight, or in a long run for all. */
+  private static void compareOffloaded(
+      long seed, int turn, List<Tensor> expected, Consumer<Script> body) {
+    if (seed % 16 != turn && Integer.getInteger("ingot.fuzz") == null) {
+      return;
+    }
+    Random random = new Random(seed * 0x9e3779b97f4a7c15L);
+    ParameterOffload offload =
+        ParameterOffload.toDisk(Path.of(System.getProperty("java.io.tmpdir")))
+            .withMaxInCpu(random.nextInt(2) * 40)
+            .withBufferCount(1 + random.nextInt(4))
+            .withBufferSize(1L << random.nextInt(12));
+    LoadOptions options = LoadOptions.defaults().withThreads(2).withOffload(Offload.of(offload));
+    Run run = Run.of(POOLS, WEIGHTS, options, k -> body.accept(new Script(k, seed)));
+    compare("seed " + seed + " with " + offload, expected, run);
   }
 
   /** Returns so many seeds, times the property {@code ingot.fuzz}. */

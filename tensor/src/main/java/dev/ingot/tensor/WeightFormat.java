@@ -5,16 +5,23 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.OptionalLong;
 
 /**
  * The format of a model's weights: a header, then each weight as plain little-endian elements in
- * row-major order, at an aligned offset from the start of the file.
+ * row-major order, at an aligned offset from the start of the file, and then maybe checksums.
  */
 public final class WeightFormat {
   /** The offset of every weight is a multiple of this many bytes. */
   public static final int ALIGNMENT = 64;
 
   public static final int HEADER_BYTES = 64;
+
+  /** What follows the header has a CRC-32C for each block of this size, the last one shorter. */
+  public static final int CHECKED_BYTES = 1 << 16;
+
+  /** The field of the header that tells where the checksums start. Zero means there are none. */
+  private static final int CHECKSUMS_FIELD = 24;
 
   /** The letters INGOTWTS, read as a little-endian number. */
   private static final long MAGIC = 0x535457544f474e49L;
@@ -27,6 +34,31 @@ public final class WeightFormat {
   public static byte[] header(long totalBytes) {
     ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     return header.putLong(MAGIC).putLong(VERSION).putLong(totalBytes).array();
+  }
+
+  /** Returns the header of a file whose weights end at {@code end}, before their checksums. */
+  public static byte[] checkedHeader(long end) {
+    ByteBuffer header = ByteBuffer.wrap(header(checkedLength(end)));
+    return header.order(ByteOrder.LITTLE_ENDIAN).putLong(CHECKSUMS_FIELD, end).array();
+  }
+
+  /** Returns the length, with its checksums, of a file whose weights end at {@code end}. */
+  public static long checkedLength(long end) {
+    return end + (end - HEADER_BYTES + CHECKED_BYTES - 1) / CHECKED_BYTES * Integer.BYTES;
+  }
+
+  /**
+   * Returns where the checksums start, if {@code header} declares any.
+   *
+   * @throws IngotException naming {@code place} if the header is damaged
+   */
+  public static OptionalLong checksumsOffset(byte[] header, String place) {
+    long totalBytes = totalBytes(header, place);
+    long end = ByteBuffer.wrap(header).order(ByteOrder.LITTLE_ENDIAN).getLong(CHECKSUMS_FIELD);
+    if (end != 0 && (end < HEADER_BYTES || checkedLength(end) != totalBytes)) {
+      throw new IngotException(place + ": has a damaged header");
+    }
+    return end == 0 ? OptionalLong.empty() : OptionalLong.of(end);
   }
 
   /**

@@ -5,7 +5,11 @@ import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.dnnl.Library;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Lowering;
+import dev.ingot.runtime.offload.OffloadDevice;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.offload.Residency;
 import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.plan.Schedule;
 import dev.ingot.runtime.plan.Step;
@@ -31,10 +35,27 @@ public final class CpuBackend implements Backend {
 
   /** Follows the tuned {@code choices} where they hold. */
   public CpuBackend(Weights weights, LoadOptions options, Optional<Choices> choices) {
+    this(weights, options, choices, null);
+  }
+
+  /** Runs a part of a model whose other weights {@code residency} has placed already. */
+  public CpuBackend(Weights weights, LoadOptions options, Residency residency) {
+    this(weights, options, Optional.empty(), residency);
+  }
+
+  private CpuBackend(
+      Weights weights, LoadOptions options, Optional<Choices> choices, @Nullable Residency shared) {
     Library.load();
     this.choices = choices;
-    this.constants = new Constants(weights);
     this.options = options;
+    ParameterOffload offload = options.parameterOffload().orElse(null);
+    if (offload == null || offload.device() != OffloadDevice.NVME) {
+      this.constants = new Constants(weights);
+    } else {
+      Residency residency = shared == null ? new Residency(offload) : shared;
+      this.constants =
+          new Constants(weights, Optional.of(new DiskConstants(weights, offload, residency)));
+    }
   }
 
   @Override

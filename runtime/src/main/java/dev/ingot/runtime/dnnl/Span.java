@@ -23,6 +23,17 @@ public record Span(long address, long bytes) {
     return new Pointer(piece.address).getByteBuffer(0, piece.bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** Returns what fills {@code target} from the start of this span, and allocates nothing then. */
+  public Runnable copier(Span target) {
+    List<ByteBuffer> from = slice(0, target.bytes).pieces();
+    List<ByteBuffer> to = target.pieces();
+    return () -> {
+      for (int i = 0; i < to.size(); i++) {
+        to.get(i).put(0, from.get(i), 0, to.get(i).capacity());
+      }
+    };
+  }
+
   /** Returns buffers that together cover the span. */
   public List<ByteBuffer> pieces() {
     return LongStream.iterate(0, at -> at < bytes, at -> at + PIECE_BYTES)

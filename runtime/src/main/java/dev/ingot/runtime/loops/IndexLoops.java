@@ -22,7 +22,7 @@ public final class IndexLoops {
         long to = result.layout().offset();
         for (long slab = 0; slab < outer; slab++) {
           for (long i = 0; i < count; i++, to += inner) {
-            long picked = checked(indices, indices.layout().offset() + i, x, axis);
+            long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
             result.copyRun(
                 to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
           }
@@ -47,7 +47,7 @@ public final class IndexLoops {
       return () -> {
         cursor.rewind();
         while (cursor.next()) {
-          long picked = checked(indices, cursor.index(1), x, axis);
+          long picked = checked(indices, cursor.index(1), x.layout(), axis);
           result.copyRun(cursor.index(0), x, cursor.index(2) + picked * x.stride(axis), 1);
         }
       };
@@ -107,13 +107,13 @@ public final class IndexLoops {
   }
 
   /** Reads an index into {@code axis} of {@code x}, and counts it from the start. */
-  private static long checked(Elements indices, long at, Elements x, int axis) {
+  static long checked(Elements indices, long at, Layout x, int axis) {
     long index = indices.getLong(at);
-    long size = x.size(axis);
+    long size = x.shape().get(axis);
     if (index < -size || index >= size) {
       throw new IngotException(
           "the index %d is out of range for axis %d of %s%s"
-              .formatted(index, axis, x.type(), x.layout().shape()));
+              .formatted(index, axis, x.type(), x.shape()));
     }
     return index < 0 ? index + size : index;
   }
@@ -145,7 +145,7 @@ public final class IndexLoops {
         int axis = batchDims + i;
         slice =
             slice * x.size(axis)
-                + checked(indices, indices.layout().offset() + row * depth + i, x, axis);
+                + checked(indices, indices.layout().offset() + row * depth + i, x.layout(), axis);
       }
       return x.layout().offset() + slice * length;
     }

@@ -121,6 +121,11 @@ final class Emitter {
         : Optional.empty();
   }
 
+  /** Tells whether {@code operand} is a constant that each call reads from disk. */
+  boolean isOnDisk(Operand operand) {
+    return constants.disk().isPresent() && constants.disk().get().holds(operand.storage());
+  }
+
   /** Returns the one element of a constant that has no other. */
   Optional<Float> scalar(Operand operand) {
     return operand.count() == 1

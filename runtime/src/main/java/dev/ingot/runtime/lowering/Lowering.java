@@ -3,11 +3,14 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
+import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.Select;
 import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.plan.Schedule;
+import dev.ingot.runtime.plan.Streaming;
 import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Assembly;
@@ -91,6 +94,16 @@ public final class Lowering {
   public static Schedule lower(
       Program recorded, Constants constants, Optional<Processor> processor, Chooser chooser) {
     Program program = ByteResiduals.inlined(recorded);
+    if (constants.disk().isEmpty()) {
+      return fastest(program, constants, processor, chooser);
+    }
+    DiskConstants disk = constants.disk().get();
+    disk.place(program);
+    return Streaming.of(fastest(Splitting.of(program, disk), constants, processor, chooser), disk);
+  }
+
+  private static Schedule fastest(
+      Program program, Constants constants, Optional<Processor> processor, Chooser chooser) {
     boolean narrows = Narrowing.appliesTo(program);
     if (processor.isEmpty() && !narrows && Blocking.suits(program)) {
       Schedule blocked =
@@ -260,6 +273,10 @@ public final class Lowering {
       return result;
     }
     List<Operand> dense = all.stream().map(emitter::rowMajor).toList();
+    if (operation instanceof Indexing.Gather gather && emitter.isOnDisk(dense.get(0))) {
+      Loop lookup = constants.disk().orElseThrow().gather(dense.get(0), gather.axis());
+      return emitter.compute("lookup", lookup, layout, List.of(dense.get(1)));
+    }
     return operation instanceof Indexing.Gather gather
         ? emitter.compute("gather", IndexLoops.gather(gather.axis()), layout, dense)
         : emitter.compute(
@@ -298,6 +315,9 @@ public final class Lowering {
     if (value.origin() instanceof Origin.Weight weight) {
       return constants.stored(
           value.name(), weight.offset(), Layout.rowMajor(value.elementType(), value.shape()));
+    }
+    if (value.origin() instanceof Origin.Excerpt excerpt) {
+      return constants.excerpt(value.name(), excerpt.offset(), excerpt.elements());
     }
     if (value.origin() instanceof Origin.Literal literal) {
       return Operand.literal(literal.elements());

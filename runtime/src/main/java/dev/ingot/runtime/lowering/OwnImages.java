@@ -72,7 +72,8 @@ final class OwnImages {
             && w.shape().from(2).equals(Dims.filled(2, Winograd.WINDOW))
             && w.size(1) > FEW_CHANNELS
             && w.storage().bytes() < Generator.MAX_BYTES / 16;
-    return plain3x3
+    // Winograd's weights are up to four times as large, which a disk would take longer to read.
+    return plain3x3 && !emitter.isOnDisk(w)
         ? ConvolutionCost.ranked(processor, conv.resultType().shape(), w.size(1))
         : List.of(Method.GENERATED);
   }

@@ -61,6 +61,11 @@ public record ParameterOffload(
     return new ParameterOffload(device, nvmePath, bufferCount, bufferSize, maxInCpu, pinned);
   }
 
+  /** Returns the size of a buffer, which has room for {@link #bufferSize} floats. */
+  public long bufferBytes() {
+    return Math.min(bufferSize, Long.MAX_VALUE >> 8) * Float.BYTES;
+  }
+
   private static ParameterOffload on(OffloadDevice device, Optional<Path> folder) {
     return new ParameterOffload(device, folder, 5, 100_000_000, 1_000_000_000, false);
   }

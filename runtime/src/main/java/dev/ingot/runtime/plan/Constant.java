@@ -7,17 +7,41 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.OptionalLong;
 
 /** Memory whose contents are known before any call. It is named by how it is made. */
 public sealed interface Constant extends Storage {
   /** Tells whether it comes from the weights, and is therefore the same in every plan. */
-  boolean isShared();
+  default boolean isShared() {
+    return weight().isPresent();
+  }
+
+  /** Returns the offset of the weight that it is made from, if it is made from one. */
+  OptionalLong weight();
+
+  private static OptionalLong weightOf(Operand source) {
+    return source.storage() instanceof Constant constant ? constant.weight() : OptionalLong.empty();
+  }
 
   /** Bytes of the model's weights. */
   record Stored(long offset, long bytes) implements Constant {
+
     @Override
-    public boolean isShared() {
-      return true;
+    public OptionalLong weight() {
+      return OptionalLong.of(offset);
+    }
+  }
+
+  /** Some {@code elements} of the weight at {@code offset}, without the gaps between them. */
+  record Excerpt(long offset, Layout elements) implements Constant {
+    @Override
+    public long bytes() {
+      return elements.bytes();
+    }
+
+    @Override
+    public OptionalLong weight() {
+      return OptionalLong.of(offset);
     }
   }
 
@@ -29,8 +53,8 @@ public sealed interface Constant extends Storage {
     }
 
     @Override
-    public boolean isShared() {
-      return false;
+    public OptionalLong weight() {
+      return OptionalLong.empty();
     }
   }
 
@@ -46,8 +70,8 @@ public sealed interface Constant extends Storage {
     }
 
     @Override
-    public boolean isShared() {
-      return operands.get(0).storage() instanceof Constant source && source.isShared();
+    public OptionalLong weight() {
+      return weightOf(operands.get(0));
     }
   }
 
@@ -59,8 +83,8 @@ public sealed interface Constant extends Storage {
     }
 
     @Override
-    public boolean isShared() {
-      return source.storage() instanceof Constant constant && constant.isShared();
+    public OptionalLong weight() {
+      return weightOf(source);
     }
 
     /** Returns it as a vector. */
@@ -71,9 +95,10 @@ public sealed interface Constant extends Storage {
 
   /** A constant in a layout that oneDNN writes. */
   record Reordered(Operand source, Descriptor target, long bytes) implements Constant {
+
     @Override
-    public boolean isShared() {
-      return source.storage() instanceof Constant constant && constant.isShared();
+    public OptionalLong weight() {
+      return weightOf(source);
     }
   }
 }

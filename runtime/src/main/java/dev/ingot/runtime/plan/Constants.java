@@ -9,6 +9,7 @@ import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.dnnl.Request;
 import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Elements;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /**
@@ -28,6 +30,7 @@ import java.util.function.Function;
  */
 public final class Constants implements AutoCloseable {
   private final Weights weights;
+  private final Optional<DiskConstants> disk;
   private final Map<Constant, NativeMemory> resident = new HashMap<>();
   private final Map<Operand, List<Descriptor.Packed>> packings = new HashMap<>();
 
@@ -35,7 +38,18 @@ public final class Constants implements AutoCloseable {
 
   /** Reads from {@code weights}, without owning them. */
   public Constants(Weights weights) {
+    this(weights, Optional.empty());
+  }
+
+  /** As the other constructor, but takes over {@code disk}, which holds some of the constants. */
+  public Constants(Weights weights, Optional<DiskConstants> disk) {
     this.weights = weights;
+    this.disk = disk;
+  }
+
+  /** Returns the home of the offloaded constants, if the model may have any. */
+  public Optional<DiskConstants> disk() {
+    return disk;
   }
 
   /**
@@ -44,12 +58,26 @@ public final class Constants implements AutoCloseable {
    * @throws IngotException if the weights end before it does
    */
   public Operand stored(String name, long offset, Layout layout) {
-    if (offset < WeightFormat.HEADER_BYTES || offset > weights.length() - layout.bytes()) {
+    checkInside(name, offset, layout.bytes());
+    return new Operand(new Constant.Stored(offset, layout.bytes()), layout);
+  }
+
+  /** Returns some nested {@code elements} of a weight, dense and in the order that they have. */
+  public Operand excerpt(String name, long offset, Layout elements) {
+    Format format = elements.format();
+    Layout inOrder = elements.transposed(format.order());
+    checkInside(
+        name, offset, (elementAt(inOrder, inOrder.count() - 1) + 1) * elements.type().bytes());
+    return new Operand(
+        new Constant.Excerpt(offset, inOrder), format.of(elements.type(), elements.shape()));
+  }
+
+  private void checkInside(String name, long offset, long bytes) {
+    if (offset < WeightFormat.HEADER_BYTES || offset > weights.length() - bytes) {
       throw new IngotException(
           "weight %s: its %d bytes at offset %d lie outside the %d bytes of the weights"
-              .formatted(name, layout.bytes(), offset, weights.length()));
+              .formatted(name, bytes, offset, weights.length()));
     }
-    return new Operand(new Constant.Stored(offset, layout.bytes()), layout);
   }
 
   /**
@@ -96,15 +124,29 @@ public final class Constants implements AutoCloseable {
   public synchronized void close() {
     resident.values().forEach(NativeMemory::close);
     resident.clear();
+    if (disk.isPresent()) {
+      disk.get().close();
+    }
   }
 
   /** Makes a constant that the caller owns. Derivations nest a few deep, whatever the model. */
   private NativeMemory make(Constant constant) {
     NativeMemory memory = new NativeMemory(constant.bytes());
+    try {
+      makeInto(memory.span(), constant);
+      return memory;
+    } catch (RuntimeException failure) {
+      memory.close();
+      throw failure;
+    }
+  }
+
+  /** Makes a constant in {@code target}, which has its size. */
+  synchronized void makeInto(Span target, Constant constant) {
     List<NativeMemory> ingredients = new ArrayList<>();
     try {
       fill(
-          memory.span(),
+          target,
           constant,
           operand -> {
             NativeMemory source = resident.get((Constant) operand.storage());
@@ -114,18 +156,45 @@ public final class Constants implements AutoCloseable {
             }
             return source.span();
           });
-      return memory;
-    } catch (RuntimeException failure) {
-      memory.close();
-      throw failure;
     } finally {
       ingredients.forEach(NativeMemory::close);
     }
   }
 
+  /** Reads each run of neighbouring elements with one request. */
+  private void read(Constant.Excerpt excerpt, Span target) {
+    Layout elements = excerpt.elements();
+    long run = 1;
+    for (int axis = elements.rank() - 1; axis >= 0; axis--) {
+      if (elements.shape().get(axis) > 1 && elements.strides().get(axis) != run) {
+        break;
+      }
+      run *= elements.shape().get(axis);
+    }
+    int width = elements.type().bytes();
+    for (long done = 0; done < elements.count(); done += run) {
+      weights.read(
+          excerpt.offset() + elementAt(elements, done) * width,
+          target.slice(done * width, run * width));
+    }
+  }
+
+  /** Returns where the element lies that has so many before it in row-major order. */
+  private static long elementAt(Layout layout, long index) {
+    long element = layout.offset();
+    long rest = index;
+    for (int axis = layout.rank() - 1; axis >= 0; axis--) {
+      element += rest % layout.shape().get(axis) * layout.strides().get(axis);
+      rest /= layout.shape().get(axis);
+    }
+    return element;
+  }
+
   private void fill(Span target, Constant constant, Function<Operand, Span> sources) {
     if (constant instanceof Constant.Stored stored) {
       weights.read(stored.offset(), target);
+    } else if (constant instanceof Constant.Excerpt excerpt) {
+      read(excerpt, target);
     } else if (constant instanceof Constant.Literal literal) {
       new Elements(target, Operand.literal(literal.elements()).layout())
           .copyFrom(literal.elements());

@@ -34,9 +34,26 @@ final class Plan implements AutoCloseable {
   /** It follows the temporaries, at one place for all steps, so that it stays in each cache. */
   private final long scratchBytes;
 
+  /** After that lie the constants from disk that no buffer can hold, for one step at a time. */
+  private final long assemblyBytes;
+
+  private final @Nullable StreamBuffers buffers;
   private @Nullable Binding binding;
 
   Plan(Schedule schedule, Constants shared) {
+    this(schedule, shared, null);
+  }
+
+  /** Takes the stream's {@code buffers}, if the schedule may have syncs. */
+  Plan(Schedule schedule, Constants shared, @Nullable StreamBuffers buffers) {
+    this.buffers = buffers;
+    this.assemblyBytes =
+        buffers == null
+            ? 0
+            : schedule.steps().stream()
+                .mapToLong(step -> step instanceof Step.Sync sync ? sync.assemblyBytes() : 0)
+                .max()
+                .orElse(0);
     this.schedule = schedule;
     this.outputTypes =
         schedule.outputs().stream().map(y -> new ValueType(y.type(), y.shape())).toList();
@@ -63,7 +80,7 @@ final class Plan implements AutoCloseable {
   }
 
   long arenaBytes() {
-    return arenaMap.bytes() + scratchBytes;
+    return arenaMap.bytes() + scratchBytes + assemblyBytes;
   }
 
   /** Estimates the native memory of its code and its tables. */
@@ -73,10 +90,10 @@ final class Plan implements AutoCloseable {
   }
 
   /**
-   * Replays the steps. They are bound to addresses on the first run, and if the arena has moved.
+   * Replays the steps. They are bound to addresses on the first run, and if their memory has moved.
    */
   void run(Tensor[] inputs, Tensor[] outputs, Span arena, Queue queue, long @Nullable [] nanos) {
-    if (binding == null || !binding.arena.equals(arena)) {
+    if (binding == null || !binding.holdsFor(arena)) {
       unbind();
       binding = new Binding(arena, queue);
     }
@@ -101,6 +118,7 @@ final class Plan implements AutoCloseable {
   /** The steps at their addresses in one arena. */
   private final class Binding implements AutoCloseable {
     private final Span arena;
+    private final StreamBuffers.@Nullable Route route;
     private final List<Invocation> invocations = new ArrayList<>();
     private final List<Launch> launches = new ArrayList<>();
     private final List<Elements> inputs;
@@ -114,6 +132,11 @@ final class Plan implements AutoCloseable {
 
     Binding(Span arena, Queue queue) {
       this.arena = arena;
+      this.route =
+          buffers == null
+              ? null
+              : buffers.route(
+                  schedule.steps(), arena.slice(arenaMap.bytes() + scratchBytes, assemblyBytes));
       try {
         inputs = schedule.inputs().stream().map(this::elements).toList();
         steps = schedule.steps().stream().map(step -> bind(step, queue)).toArray(Runnable[]::new);
@@ -126,7 +149,14 @@ final class Plan implements AutoCloseable {
       }
     }
 
+    boolean holdsFor(Span current) {
+      return arena.equals(current) && (route == null || route.isValid());
+    }
+
     void run(Tensor[] tensors, Tensor[] results, long @Nullable [] nanos) {
+      if (route != null) {
+        route.begin();
+      }
       for (int i = 0; i < tensors.length; i++) {
         inputs.get(i).copyFrom(tensors[i]);
       }
@@ -143,6 +173,9 @@ final class Plan implements AutoCloseable {
           throw new IngotException(
               "node " + schedule.steps().get(i).node() + ": " + fault.getMessage(), fault);
         }
+      }
+      if (route != null) {
+        route.end();
       }
       for (int i = 0; i < results.length; i++) {
         if (results[i] == null) {
@@ -185,6 +218,9 @@ final class Plan implements AutoCloseable {
         launches.add(launch);
         return launch;
       }
+      if (route != null && step instanceof Step.Sync sync) {
+        return route.bind(sync);
+      }
       Step.Native call = (Step.Native) step;
       Map<Role, Long> arguments = new HashMap<>();
       call.arguments().forEach((role, operand) -> arguments.put(role, address(operand)));
@@ -209,7 +245,9 @@ final class Plan implements AutoCloseable {
 
     private Span span(Storage storage) {
       if (storage instanceof Constant constant) {
-        return (constant.isShared() ? shared : own).resident(constant);
+        return route != null && route.carries(constant)
+            ? route.place(constant)
+            : (constant.isShared() ? shared : own).resident(constant);
       }
       return arena.slice(arenaMap.offset((Temporary) storage), storage.bytes());
     }

@@ -28,10 +28,12 @@ public final class PlanCache implements AutoCloseable {
 
   private final Sizes wanted = new Sizes();
   private final Queue queue = new Queue();
+  private final @Nullable StreamBuffers buffers;
   private NativeMemory arena = new NativeMemory(0);
 
   public PlanCache(Constants constants) {
     this.constants = constants;
+    this.buffers = constants.disk().isPresent() ? new StreamBuffers(constants.disk().get()) : null;
   }
 
   /**
@@ -69,6 +71,9 @@ public final class PlanCache implements AutoCloseable {
 
   @Override
   public void close() {
+    if (buffers != null) {
+      buffers.close();
+    }
     plans.values().forEach(Plan::close);
     plans.clear();
     arena.close();
@@ -79,7 +84,7 @@ public final class PlanCache implements AutoCloseable {
     wanted.read(inputs);
     Plan plan = plans.get(wanted);
     if (plan == null) {
-      plan = new Plan(scheduler.get(), constants);
+      plan = new Plan(scheduler.get(), constants, buffers);
       makeRoom();
       plans.put(wanted.copy(), plan);
     }

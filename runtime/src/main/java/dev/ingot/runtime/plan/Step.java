@@ -4,14 +4,18 @@ import dev.ingot.runtime.dnnl.Computation;
 import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.dnnl.Offer;
 import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** A part of a plan: a primitive of oneDNN, work for generated routines, or a loop in Java. */
+/** A part of a plan: a primitive of oneDNN, work for routines, a loop in Java, or a transfer. */
 public sealed interface Step {
   /** Returns the name of the kernel that the step works for. */
   String node();
@@ -137,6 +141,53 @@ public sealed interface Step {
     public List<Storage> storages() {
       return Stream.concat(touched().stream().map(Operand::storage), work.workspaces().stream())
           .toList();
+    }
+  }
+
+  /**
+   * Waits for constants from disk, which were asked for some steps ago. They are at hand until the
+   * next sync.
+   *
+   * @param assembledAt where the constant is put together of which this brings a part, if it is
+   */
+  record Sync(String node, Transfer transfer, OptionalLong assembledAt) implements Step {
+    @Override
+    public String kind() {
+      return "sync";
+    }
+
+    @Override
+    public String implementation() {
+      return assembledAt.isPresent() ? "disk, copied" : "disk";
+    }
+
+    @Override
+    public List<String> postOps() {
+      return List.of();
+    }
+
+    @Override
+    public Operand result() {
+      long bytes = transfer.parts().stream().mapToLong(Transfer.Part::bytes).sum();
+      return new Operand(
+          transfer.parts().get(0).constant(), Layout.rowMajor(ElementType.U8, Dims.of(bytes)));
+    }
+
+    @Override
+    public List<Operand> touched() {
+      return List.of(result());
+    }
+
+    /** Returns none, since its buffers are not the arena's. */
+    @Override
+    public List<Storage> storages() {
+      return List.of();
+    }
+
+    /** Returns how much memory it needs to put its constant together, with those before it. */
+    long assemblyBytes() {
+      long bytes = transfer.parts().get(0).constant().bytes();
+      return assembledAt.isPresent() ? assembledAt.getAsLong() + bytes : 0;
     }
   }
 

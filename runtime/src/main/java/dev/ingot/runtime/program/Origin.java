@@ -1,5 +1,6 @@
 package dev.ingot.runtime.program;
 
+import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.Tensor;
 
@@ -10,6 +11,9 @@ public sealed interface Origin {
 
   /** The bytes at {@code offset} in the model's weights. */
   record Weight(long offset) implements Origin {}
+
+  /** Some {@code elements} of the weight at {@code offset}. See {@link Excerpts}. */
+  record Excerpt(long offset, Layout elements) implements Origin {}
 
   /** Elements that the generated code spelled out, which may depend on the input shapes. */
   record Literal(Tensor elements) implements Origin {}

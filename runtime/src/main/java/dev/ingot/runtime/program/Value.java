@@ -22,6 +22,11 @@ public final class Value {
     this.root = origin instanceof Origin.View view ? view.base().root : this;
   }
 
+  /** Returns the result of a node that a pass adds to a program. */
+  public static Value computed(String name, ValueType type) {
+    return new Value(name, type, new Origin.Computed());
+  }
+
   public long size(int axis) {
     require(axis >= 0 && axis < rank(), "has no axis %s", axis);
     return shape().get(axis);

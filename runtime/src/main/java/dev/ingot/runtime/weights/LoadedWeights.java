@@ -20,9 +20,11 @@ final class LoadedWeights implements Weights {
   }
 
   static Weights read(InputStream stream, String place) throws IOException {
-    long length = WeightFormat.totalBytes(stream.readNBytes(WeightFormat.HEADER_BYTES), place);
+    byte[] header = stream.readNBytes(WeightFormat.HEADER_BYTES);
+    long length = WeightFormat.totalBytes(header, place);
     NativeMemory memory = new NativeMemory(length);
     try {
+      memory.span().buffer(0, header.length).put(header);
       ReadableByteChannel channel = Channels.newChannel(stream);
       Span body =
           memory.span().slice(WeightFormat.HEADER_BYTES, length - WeightFormat.HEADER_BYTES);

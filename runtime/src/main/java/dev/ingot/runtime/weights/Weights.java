@@ -8,14 +8,15 @@ import java.net.URL;
 import java.util.Optional;
 
 /** The weights of a model, which stay open because a new plan may need one in a new layout. */
-public sealed interface Weights extends AutoCloseable permits FileWeights, LoadedWeights {
+public sealed interface Weights extends AutoCloseable
+    permits FileWeights, LoadedWeights, CheckedWeights, SuppliedWeights {
   /**
    * Opens a resource of {@code owner} and checks its header.
    *
    * @throws IngotException if it is missing or damaged
    */
   static Weights open(Class<?> owner, String resource) {
-    String place = resource + " of " + owner.getName();
+    String place = place(owner, resource);
     try {
       URL url = owner.getResource(resource);
       Optional<Weights> inFile = url == null ? Optional.empty() : FileWeights.open(url, place);
@@ -34,6 +35,17 @@ public sealed interface Weights extends AutoCloseable permits FileWeights, Loade
     } catch (IOException failure) {
       throw new IngotException(place + ": cannot be read: " + failure.getMessage(), failure);
     }
+  }
+
+  /** As {@link #open}, but it checks all that it reads, and makes no copy where it need not. */
+  static Weights openToOffload(Class<?> owner, String resource) {
+    return owner.getClassLoader() instanceof WeightSupplier supplier
+        ? new SuppliedWeights(supplier)
+        : CheckedWeights.of(open(owner, resource), place(owner, resource));
+  }
+
+  private static String place(Class<?> owner, String resource) {
+    return resource + " of " + owner.getName();
   }
 
   /** Returns the length in bytes, the header included. */

@@ -1,0 +1,133 @@
+package dev.ingot.runtime.plan;
+
+import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.loops.PagedGather;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.offload.Residency;
+import dev.ingot.runtime.offload.ScratchFile;
+import dev.ingot.runtime.program.Origin;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.weights.Weights;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The constants that come from offloaded weights. Each is packed and written to a scratch file on
+ * first use, one at a time. All streams and plans share a model's instance.
+ */
+public final class DiskConstants implements AutoCloseable {
+  /** The most that a gather reads at once. */
+  private static final long WINDOW_BYTES = 1 << 20;
+
+  private final Weights weights;
+  private final ParameterOffload settings;
+  private final Residency residency;
+  private final ScratchFile file;
+
+  /** It only makes constants, and so stays empty. */
+  private final Constants maker;
+
+  private final Map<Constant, ScratchFile.Region> written = new HashMap<>();
+
+  /**
+   * Regions whose writing failed, which a later attempt takes again instead of growing the file.
+   */
+  private final Map<Constant, ScratchFile.Region> unwritten = new HashMap<>();
+
+  private @Nullable PageMemory window;
+
+  /**
+   * Opens a scratch file where {@code settings} say. It reads {@code weights}, without owning them.
+   */
+  public DiskConstants(Weights weights, ParameterOffload settings, Residency residency) {
+    this.weights = weights;
+    this.settings = settings;
+    this.residency = residency;
+    this.maker = new Constants(weights);
+    this.file = ScratchFile.create(settings.nvmePath().orElseThrow());
+  }
+
+  public ParameterOffload settings() {
+    return settings;
+  }
+
+  /** Gives each weight of {@code program} its home, unless an earlier program has. */
+  public void place(Program program) {
+    Map<Long, Long> elements = new HashMap<>();
+    Stream.concat(
+            program.nodes().stream().flatMap(node -> node.operands().stream()),
+            program.outputs().stream())
+        .map(Value::root)
+        .forEach(
+            value -> {
+              if (value.origin() instanceof Origin.Weight weight) {
+                elements.merge(weight.offset(), value.shape().product(), Math::max);
+              }
+            });
+    residency.decide(elements);
+  }
+
+  /** Tells whether {@code value} is a weight on disk, or a view or an excerpt of one. */
+  public boolean holds(Value value) {
+    Origin origin = value.root().origin();
+    return origin instanceof Origin.Weight weight
+        ? residency.isOnDisk(weight.offset())
+        : origin instanceof Origin.Excerpt excerpt && residency.isOnDisk(excerpt.offset());
+  }
+
+  /** Tells whether {@code storage} is made from a weight on disk, and so lives there too. */
+  public boolean holds(Storage storage) {
+    return storage instanceof Constant constant
+        && constant.weight().stream().anyMatch(residency::isOnDisk);
+  }
+
+  /** Returns a gather from a row-major {@code table} that this holds. It takes only the indices. */
+  public synchronized Loop gather(Operand table, int axis) {
+    if (window == null) {
+      window = new PageMemory(Math.min(WINDOW_BYTES, settings.bufferBytes()));
+    }
+    return new PagedGather(table.layout(), axis, () -> region((Constant) table.storage()), window);
+  }
+
+  synchronized ScratchFile.Region region(Constant constant) {
+    ScratchFile.Region region = written.get(constant);
+    if (region == null) {
+      region = unwritten.computeIfAbsent(constant, any -> file.reserve(constant.bytes()));
+      write(constant, region);
+      unwritten.remove(constant);
+      written.put(constant, region);
+    }
+    return region;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (window != null) {
+      window.close();
+    }
+    file.close();
+  }
+
+  private void write(Constant constant, ScratchFile.Region region) {
+    long bytes = constant.bytes();
+    if (!(constant instanceof Constant.Stored stored)) {
+      try (PageMemory packed = new PageMemory(bytes)) {
+        maker.makeInto(packed.span().slice(0, bytes), constant);
+        region.write(0, packed, 0, bytes);
+      }
+      return;
+    }
+    // A plain weight, such as a table, may be of any size.
+    try (PageMemory part = new PageMemory(Math.min(bytes, settings.bufferBytes()))) {
+      for (long done = 0; done < bytes; done += part.span().bytes()) {
+        long count = Math.min(part.span().bytes(), bytes - done);
+        weights.read(stored.offset() + done, part.span().slice(0, count));
+        region.write(done, part, 0, count);
+      }
+    }
+  }
+}

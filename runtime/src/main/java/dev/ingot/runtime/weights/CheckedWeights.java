@@ -1,0 +1,112 @@
+package dev.ingot.runtime.weights;
+
+import static dev.ingot.tensor.WeightFormat.CHECKED_BYTES;
+import static dev.ingot.tensor.WeightFormat.HEADER_BYTES;
+
+import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.WeightFormat;
+import java.nio.ByteBuffer;
+import java.util.OptionalLong;
+import java.util.zip.CRC32C;
+
+/** Weights that compare each block that is read with the checksum that the file has for it. */
+final class CheckedWeights implements Weights {
+  /** Whole blocks are read in runs of so many, which are summed while they are in the cache. */
+  private static final int RUN_BLOCKS = 8;
+
+  private final Weights file;
+  private final String place;
+
+  /** Where the weights end and their checksums start. */
+  private final long end;
+
+  private final int[] checksums;
+  private final CRC32C sum = new CRC32C();
+
+  /** The last block of which only a part was wanted. The next read often starts in it. */
+  private final NativeMemory spare;
+
+  private long spareStart = -1;
+
+  private CheckedWeights(Weights file, String place, long end) {
+    this.file = file;
+    this.place = place;
+    this.end = end;
+    int bytes = Math.toIntExact(file.length() - end);
+    this.checksums = new int[bytes / Integer.BYTES];
+    try (NativeMemory table = new NativeMemory(bytes)) {
+      file.read(end, table.span());
+      table.span().buffer(0, bytes).asIntBuffer().get(checksums);
+    }
+    this.spare = new NativeMemory(CHECKED_BYTES);
+  }
+
+  /** Takes over {@code file}, and checks what is read from it if it has checksums. */
+  static Weights of(Weights file, String place) {
+    try (NativeMemory memory = new NativeMemory(HEADER_BYTES)) {
+      byte[] header = new byte[HEADER_BYTES];
+      file.read(0, memory.span());
+      memory.span().buffer(0, HEADER_BYTES).get(header);
+      OptionalLong end = WeightFormat.checksumsOffset(header, place);
+      return end.isPresent() ? new CheckedWeights(file, place, end.getAsLong()) : file;
+    } catch (RuntimeException failure) {
+      file.close();
+      throw failure;
+    }
+  }
+
+  @Override
+  public long length() {
+    return end;
+  }
+
+  @Override
+  public synchronized void read(long offset, Span target) {
+    for (long done = 0; done < target.bytes(); ) {
+      long position = offset + done;
+      long left = target.bytes() - done;
+      int within = (int) ((position - HEADER_BYTES) % CHECKED_BYTES);
+      if (within == 0 && left >= CHECKED_BYTES) {
+        long bytes = Math.min(RUN_BLOCKS, left / CHECKED_BYTES) * CHECKED_BYTES;
+        readBlocks(position, target.slice(done, bytes));
+        done += bytes;
+      } else {
+        int bytes = (int) Math.min(left, CHECKED_BYTES - within);
+        target.buffer(done, bytes).put(block(position - within).buffer(within, bytes));
+        done += bytes;
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    spare.close();
+    file.close();
+  }
+
+  private Span block(long start) {
+    Span block = spare.span().slice(0, Math.min(CHECKED_BYTES, end - start));
+    if (spareStart != start) {
+      spareStart = -1;
+      readBlocks(start, block);
+      spareStart = start;
+    }
+    return block;
+  }
+
+  private void readBlocks(long start, Span target) {
+    file.read(start, target);
+    for (long at = 0; at < target.bytes(); at += CHECKED_BYTES) {
+      ByteBuffer block = target.buffer(at, CHECKED_BYTES);
+      sum.reset();
+      sum.update(block);
+      if ((int) sum.getValue() != checksums[(int) ((start + at - HEADER_BYTES) / CHECKED_BYTES)]) {
+        throw new IngotException(
+            "%s: is damaged between bytes %d and %d; copy or compile the model again"
+                .formatted(place, start + at, start + at + block.limit()));
+      }
+    }
+  }
+}
