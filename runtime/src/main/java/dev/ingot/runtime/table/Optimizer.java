@@ -1,0 +1,132 @@
+package dev.ingot.runtime.table;
+
+import dev.ingot.tensor.IngotException;
+import java.util.Objects;
+
+/**
+ * A rule that moves dense values against their gradients, as PyTorch's of the same name does. The
+ * caller owns the state, so it can save it, restore it, or keep only a part of it in memory. An
+ * element's result does not depend on how the values are cut into ranges.
+ *
+ * <pre>{@code
+ * Optimizer adam = Optimizer.adam(1e-3f);
+ * float[][] state = new float[adam.stateArrays()][values.length];
+ * adam.update(++step, values, gradients, state, 0, values.length);
+ * }</pre>
+ */
+public sealed interface Optimizer {
+  static Optimizer sgd(float learningRate, float momentum) {
+    return new Sgd(learningRate, momentum);
+  }
+
+  static Optimizer adaGrad(float learningRate) {
+    return new AdaGrad(learningRate, 1e-10f);
+  }
+
+  static Optimizer adam(float learningRate) {
+    return new Adam(learningRate, 0.9f, 0.999f, 1e-8f);
+  }
+
+  /** Returns how many floats of state each value has. They start at zero. */
+  int stateArrays();
+
+  /**
+   * Updates the elements from {@code from} up to {@code to}, which are the same in all the arrays.
+   *
+   * @param step counts the updates of these elements, from 1 for the first
+   */
+  void update(long step, float[] values, float[] gradients, float[][] state, int from, int to);
+
+  /** {@code v = momentum·v + g}, then {@code w −= learningRate·v}. No momentum, no state. */
+  record Sgd(float learningRate, float momentum) implements Optimizer {
+    public Sgd {
+      checkPositive("the learning rate", learningRate);
+      checkShare("the momentum", momentum);
+    }
+
+    @Override
+    public int stateArrays() {
+      return momentum == 0 ? 0 : 1;
+    }
+
+    @Override
+    public void update(
+        long step, float[] values, float[] gradients, float[][] state, int from, int to) {
+      Objects.checkFromToIndex(from, to, values.length);
+      if (momentum != 0) {
+        Sweeps.average(state[0], momentum, gradients, 1, from, to);
+      }
+      Sweeps.descend(values, momentum == 0 ? gradients : state[0], learningRate, from, to);
+    }
+  }
+
+  /** {@code s += g²}, then {@code w −= learningRate·g / (√s + epsilon)}. */
+  record AdaGrad(float learningRate, float epsilon) implements Optimizer {
+    public AdaGrad {
+      checkPositive("the learning rate", learningRate);
+      checkPositive("epsilon", epsilon);
+    }
+
+    @Override
+    public int stateArrays() {
+      return 1;
+    }
+
+    @Override
+    public void update(
+        long step, float[] values, float[] gradients, float[][] state, int from, int to) {
+      Objects.checkFromToIndex(from, to, values.length);
+      for (int start = from, end; start < to; start = end) {
+        end = Sweeps.end(start, to);
+        Sweeps.averageSquares(state[0], 1, gradients, 1, start, end);
+        Sweeps.descendScaled(values, gradients, state[0], learningRate, epsilon, start, end);
+      }
+    }
+  }
+
+  /** Kingma and Ba's rule, with both corrections of bias. */
+  record Adam(float learningRate, float beta1, float beta2, float epsilon) implements Optimizer {
+    public Adam {
+      checkPositive("the learning rate", learningRate);
+      checkShare("beta1", beta1);
+      checkShare("beta2", beta2);
+      checkPositive("epsilon", epsilon);
+    }
+
+    @Override
+    public int stateArrays() {
+      return 2;
+    }
+
+    @Override
+    public void update(
+        long step, float[] values, float[] gradients, float[][] state, int from, int to) {
+      Objects.checkFromToIndex(from, to, values.length);
+      if (step < 1) {
+        throw new IllegalArgumentException("steps count from 1, but this is " + step);
+      }
+      // Both corrections move out of the loop, into the rate and the epsilon.
+      double root = Math.sqrt(1 - StrictMath.pow(beta2, (double) step));
+      float rate = (float) (learningRate * root / (1 - StrictMath.pow(beta1, (double) step)));
+      float floor = (float) (epsilon * root);
+      for (int start = from, end; start < to; start = end) {
+        end = Sweeps.end(start, to);
+        Sweeps.average(state[0], beta1, gradients, 1 - beta1, start, end);
+        Sweeps.averageSquares(state[1], beta2, gradients, 1 - beta2, start, end);
+        Sweeps.descendScaled(values, state[0], state[1], rate, floor, start, end);
+      }
+    }
+  }
+
+  private static void checkPositive(String what, float value) {
+    if (!(value > 0 && Float.isFinite(value))) {
+      throw new IngotException(what + " must be a positive number, but is " + value);
+    }
+  }
+
+  private static void checkShare(String what, float value) {
+    if (!(value >= 0 && value < 1)) {
+      throw new IngotException(what + " must be at least 0 and below 1, but is " + value);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.ingot.runtime.table;
+
+import dev.ingot.runtime.table.storage.RowView;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * A copy of one row of a sparse table. Rows are equal if all their bits are.
+ *
+ * @param weights one weight until the row is admitted, and then all
+ * @param g2sum the state of the row's AdaGrad
+ * @param slot the slot of the last push under {@code dump_slot}, or else -1
+ */
+public record Row(
+    long key,
+    List<Float> weights,
+    float show,
+    float click,
+    float deltaScore,
+    int unseenDays,
+    float g2sum,
+    int slot) {
+  public Row {
+    weights = List.copyOf(weights);
+  }
+
+  static Row of(RowView row) {
+    return new Row(
+        row.key(),
+        IntStream.range(0, row.weightCount()).mapToObj(row::weight).toList(),
+        row.show(),
+        row.click(),
+        row.deltaScore(),
+        row.unseenDays(),
+        row.g2sum(),
+        row.slot());
+  }
+}

@@ -1,0 +1,256 @@
+package dev.ingot.runtime.table;
+
+import dev.ingot.runtime.table.storage.RowBlock;
+import dev.ingot.runtime.table.storage.RowRule;
+import dev.ingot.runtime.table.storage.RowView;
+import dev.ingot.runtime.table.storage.SparseRows;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
+
+/**
+ * Rows of weights by unsigned 64-bit key, which pushes create and train.
+ *
+ * <pre>{@code
+ * SparseTable table = store.sparse("fields", 8);
+ * float[] weights = table.pull(17, 93);
+ * table.push(new Push(8, 1).add(17, 1, gradient));
+ * }</pre>
+ */
+public final class SparseTable extends Table {
+  /**
+   * What a table holds.
+   *
+   * @param admitted the rows that have all their weights
+   * @param bytes the memory that the rows take, without any backup
+   */
+  public record Statistics(long rows, long admitted, double shows, double clicks, long bytes) {}
+
+  private final TableStore store;
+  private final SparseRows rows;
+  private volatile RowRule rule;
+
+  SparseTable(TableStore store, TableSpec.Sparse spec, SparseRows rows) {
+    this.store = store;
+    this.rows = rows;
+    this.rule = new RowRule(spec);
+  }
+
+  @Override
+  public TableSpec.Sparse spec() {
+    return rule.spec();
+  }
+
+  public int width() {
+    return spec().width();
+  }
+
+  @Override
+  public void configure(TableSettings settings) {
+    store.redefine(spec().with(settings));
+    rule = new RowRule(spec().with(settings));
+  }
+
+  /** Tells whether {@code key} is the table's {@code padding_id}. */
+  public boolean isPadding(long key) {
+    return rule.isPadding(key);
+  }
+
+  /** Returns the weights of each key, one row after another. An unknown key reads zeros. */
+  public float[] pull(long... keys) {
+    return pull(keys, false);
+  }
+
+  /** As the other {@code pull}. With {@code cvm}, two features of its counts start each row. */
+  public float[] pull(long[] keys, boolean cvm) {
+    float[] values = new float[Tensor.elementCount(new long[] {keys.length, rule.pulled(cvm)})];
+    pull(keys, keys.length, cvm, values);
+    return values;
+  }
+
+  /** Pulls the first {@code count} keys into the start of {@code values}. */
+  public void pull(long[] keys, int count, boolean cvm, float[] values) {
+    RowRule current = rule;
+    if (count < 0 || count > keys.length || (long) count * current.pulled(cvm) > values.length) {
+      throw fault(
+          "cannot pull %d of %d keys into %d floats".formatted(count, keys.length, values.length));
+    }
+    rows.pull(current, keys, count, cvm, values);
+  }
+
+  /** Pulls in the background, after the store's earlier asynchronous operations. */
+  public CompletableFuture<float[]> pullAsync(long[] keys, boolean cvm) {
+    long[] copy = keys.clone();
+    return store.background().supply(() -> pull(copy, cvm));
+  }
+
+  /**
+   * Creates the rows that are new, counts the shows and clicks, and updates the weights.
+   *
+   * @throws IngotException if a number is not finite. Nothing has been pushed then.
+   */
+  public void push(Push push) {
+    check(push);
+    rows.push(rule, push);
+  }
+
+  /** Pushes a copy in the background, after the store's earlier asynchronous operations. */
+  public CompletableFuture<Void> pushAsync(Push push) {
+    check(push);
+    Push copy = push.copy();
+    return store.background().run(() -> rows.push(rule, copy));
+  }
+
+  private void check(Push push) {
+    if (push.width() != width()) {
+      throw fault("has rows of %d weights, but the push has %d".formatted(width(), push.width()));
+    }
+    for (int i = 0; i < push.size(); i++) {
+      boolean finite = Float.isFinite(push.show(i) + push.click(i));
+      for (int weight = 0; weight < push.width(); weight++) {
+        finite &= Float.isFinite(push.gradient(i, weight));
+      }
+      if (!finite) {
+        throw fault(
+            "the gradient of the loss, or a count, is not finite for key %s, so nothing was pushed"
+                .formatted(Long.toUnsignedString(push.keys()[i])));
+      }
+    }
+  }
+
+  public Optional<Row> row(long key) {
+    List<Row> found = new ArrayList<>();
+    read(new long[] {key}, block -> block.forEach(row -> found.add(Row.of(row))));
+    return found.stream().findFirst();
+  }
+
+  /** Visits a copy of each row, in the order of the unsigned keys. */
+  public void forEach(Consumer<Row> visitor) {
+    read(keys(), block -> block.forEach(row -> visitor.accept(Row.of(row))));
+  }
+
+  /** Returns all keys, in unsigned order. */
+  public long[] keys() {
+    return keys(row -> true);
+  }
+
+  long[] keys(Predicate<RowView> filter) {
+    LongStream.Builder found = LongStream.builder();
+    rows.scan(
+        row -> {
+          if (filter.test(row)) {
+            found.add(row.key() ^ Long.MIN_VALUE);
+          }
+        });
+    long[] keys = found.build().toArray();
+    Arrays.sort(keys);
+    Arrays.setAll(keys, i -> keys[i] ^ Long.MIN_VALUE);
+    return keys;
+  }
+
+  /** Hands the rows of those keys that have one to {@code visitor}, in order and in blocks. */
+  void read(long[] keys, Consumer<RowBlock> visitor) {
+    RowBlock block = new RowBlock(width(), keys.length);
+    for (int from = 0, to; from < keys.length; from = to) {
+      to = from + Math.min(block.capacity(), keys.length - from);
+      block.clear();
+      rows.read(Arrays.copyOfRange(keys, from, to), block);
+      visitor.accept(block);
+    }
+  }
+
+  /** Ages every row by a day, decays its counts, and returns how many rows that drops. */
+  public long shrink() {
+    return rows.shrink(rule);
+  }
+
+  /** Returns the {@code show} that only the hottest rows exceed, whose share is the cache rate. */
+  public float cacheThreshold() {
+    double share = spec().settings().number(Setting.CACHE_RATE);
+    // The margin keeps a product that is whole but for its rounding from going up by one.
+    long hottest = (long) Math.ceil(share * (double) statistics().rows() - 1e-6);
+    PriorityQueue<Float> highest = new PriorityQueue<>();
+    rows.scan(
+        row -> {
+          if (highest.size() <= hottest) {
+            highest.add(row.show());
+          } else if (row.show() > highest.element()) {
+            highest.remove();
+            highest.add(row.show());
+          }
+        });
+    return highest.size() > hottest ? highest.element() : 0;
+  }
+
+  public Statistics statistics() {
+    long[] counts = new long[2];
+    double[] sums = new double[2];
+    rows.scan(
+        row -> {
+          counts[0]++;
+          counts[1] += row.isAdmitted() ? 1 : 0;
+          sums[0] += row.show();
+          sums[1] += row.click();
+        });
+    return new Statistics(counts[0], counts[1], sums[0], sums[1], rows.bytes());
+  }
+
+  /** Copies every row. Other rows of the target stay. */
+  @Override
+  public SparseTable copyTo(TableStore target, String name) {
+    return copyTo(target, name, keys());
+  }
+
+  /** Copies the rows of {@code keys}, with their counts and their optimiser's state. */
+  public SparseTable copyTo(TableStore target, String name, long[] keys) {
+    SparseTable copy =
+        (SparseTable) target.fitting(new TableSpec.Sparse(name, width(), spec().settings()));
+    read(keys, copy.rows::write);
+    return copy;
+  }
+
+  /**
+   * Pulls the rows of {@code keys} into a new embedded store, under this table's name. A model that
+   * is loaded with that store reads them without asking a server. The caller closes it.
+   */
+  public TableStore pullToLocal(long... keys) {
+    TableStore local = TableStore.embedded();
+    copyTo(local, name(), keys);
+    return local;
+  }
+
+  @Override
+  public void clear() {
+    rows.clear();
+  }
+
+  @Override
+  public void confirm() {
+    rows.confirm();
+  }
+
+  @Override
+  public void revert() {
+    rows.revert();
+  }
+
+  RowRule rule() {
+    return rule;
+  }
+
+  SparseRows rows() {
+    return rows;
+  }
+
+  private IngotException fault(String what) {
+    return new IngotException("table " + name() + ": " + what);
+  }
+}

@@ -1,0 +1,27 @@
+package dev.ingot.runtime.table;
+
+/** A table of a {@link TableStore}. Any number of threads may use it, until its store is closed. */
+public abstract sealed class Table permits SparseTable, DenseTable {
+  Table() {}
+
+  public abstract TableSpec spec();
+
+  public final String name() {
+    return spec().name();
+  }
+
+  /** Changes the settings. Other processes that have this table open keep the former ones. */
+  public abstract void configure(TableSettings settings);
+
+  /** Removes every row, or sets every dense value and its optimiser's state to zero. */
+  public abstract void clear();
+
+  /** Keeps every update so far, as the state that {@link #revert} goes back to. */
+  public abstract void confirm();
+
+  /** Undoes every update since the last {@link #confirm}, or else since the table was made. */
+  public abstract void revert();
+
+  /** Makes the table of this name in {@code target}, if need be, and copies all into it. */
+  public abstract Table copyTo(TableStore target, String name);
+}

@@ -1,0 +1,132 @@
+package dev.ingot.runtime.table;
+
+import dev.ingot.runtime.table.storage.RowBlock;
+import dev.ingot.runtime.table.storage.RowView;
+import dev.ingot.runtime.table.storage.Specs;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads what a {@link TableWriter} wrote. */
+final class TableReader {
+  private final TableStore store;
+  private final Selection selection;
+  private final String place;
+  private final Frames.Reader frames;
+
+  /** Whether the rows take the place of all that a table has, or only of those with their keys. */
+  private final boolean replaces;
+
+  TableReader(TableStore store, Selection selection, InputStream in, String place)
+      throws IOException {
+    this.store = store;
+    this.selection = selection;
+    this.place = place;
+    this.frames = new Frames.Reader(in, place);
+    ByteBuffer head = frames.nextNumbers();
+    if (head.remaining() != 2) {
+      throw frames.damaged("it has no mode");
+    }
+    this.replaces =
+        head.get() == Selection.Mode.FULL.number() && head.get() == 0 && !selection.hasWhitelist();
+  }
+
+  /** Checks the whole save and that its tables fit the store's, and changes nothing. */
+  void check() throws IOException {
+    read(false);
+  }
+
+  /** Returns the tables that were loaded. */
+  List<Table> load() throws IOException {
+    return read(true);
+  }
+
+  private List<Table> read(boolean loads) throws IOException {
+    List<String> names = new ArrayList<>();
+    List<Table> loaded = new ArrayList<>();
+    for (byte[] frame = frames.next(); frame.length > 0; frame = frames.next()) {
+      TableSpec spec = Specs.decode(frame, place);
+      names.add(spec.name());
+      if (selection.covers(spec.name())) {
+        checkFits(spec);
+        if (loads) {
+          loaded.add(load(store.fitting(spec)));
+          continue;
+        }
+      }
+      skipContents();
+    }
+    for (String name : selection.tables()) {
+      if (!names.contains(name)) {
+        throw new IngotException("%s: has no table %s; it has %s".formatted(place, name, names));
+      }
+    }
+    return loaded;
+  }
+
+  private void checkFits(TableSpec saved) {
+    TableSpec known = store.find(saved.name()).map(Table::spec).orElse(saved);
+    if (!known.fits(saved)) {
+      throw new IngotException(
+          "%s: its table %s is %s, but the one to load it into is %s"
+              .formatted(place, saved.name(), saved.layout(), known.layout()));
+    }
+  }
+
+  private void skipContents() throws IOException {
+    while (frames.next().length > 0) {
+      // Reading a frame checks it.
+    }
+  }
+
+  private Table load(Table table) throws IOException {
+    if (table instanceof SparseTable sparse) {
+      loadRows(sparse);
+    } else {
+      loadValues((DenseTable) table);
+    }
+    return table;
+  }
+
+  private void loadRows(SparseTable table) throws IOException {
+    if (replaces) {
+      table.clear();
+    }
+    for (byte[] frame = frames.next(); frame.length > 0; frame = frames.next()) {
+      if (frame.length % RowView.bytes(table.width()) != 0) {
+        throw frames.damaged("a row of table " + table.name() + " is cut off");
+      }
+      RowBlock block = new RowBlock(table.width(), frame);
+      block.retain(row -> selection.covers(row.key()));
+      table.rows().write(block);
+    }
+  }
+
+  private void loadValues(DenseTable table) throws IOException {
+    ByteBuffer steps = frames.nextNumbers();
+    float[] values = new float[table.spec().size()];
+    float[][] state = new float[table.spec().optimizer().stateArrays()][values.length];
+    fill(values);
+    for (float[] array : state) {
+      fill(array);
+    }
+    if (steps.remaining() != Long.BYTES || frames.next().length > 0) {
+      throw frames.damaged("table " + table.name() + " has another size than it states");
+    }
+    table.restore(new DenseState(values, state, steps.getLong()));
+  }
+
+  private void fill(float[] array) throws IOException {
+    for (int from = 0, count; from < array.length; from += count) {
+      ByteBuffer frame = frames.nextNumbers();
+      count = frame.remaining() / Float.BYTES;
+      if (count == 0 || count > array.length - from) {
+        throw frames.damaged("a dense table has another size than it states");
+      }
+      frame.asFloatBuffer().get(array, from, count);
+    }
+  }
+}

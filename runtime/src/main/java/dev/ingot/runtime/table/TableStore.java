@@ -1,0 +1,295 @@
+package dev.ingot.runtime.table;
+
+import dev.ingot.runtime.table.embedded.EmbeddedStorage;
+import dev.ingot.runtime.table.storage.ServerProvider;
+import dev.ingot.runtime.table.storage.Storage;
+import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.IngotException;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Sparse and dense tables by name, in this process or on servers. Any number of threads may use one
+ * store. What it cannot do is an {@link IngotException}.
+ *
+ * <pre>{@code
+ * try (TableStore store = TableStore.embedded()) {
+ *   store.sparse("fields", 8).push(push);
+ *   store.save(Path.of("out"), Selection.all());
+ * }
+ * }</pre>
+ */
+public final class TableStore implements AutoCloseable {
+  private final Storage storage;
+  private final Background background = new Background();
+  private final Map<String, Table> opened = new ConcurrentHashMap<>();
+
+  private TableStore(Storage storage) {
+    this.storage = storage;
+  }
+
+  /** Returns an empty store in this process, whose sparse rows are outside the heap. */
+  public static TableStore embedded() {
+    return new TableStore(new EmbeddedStorage());
+  }
+
+  /** Connects to running servers. This needs {@code dev.ingot:ingot-ignite} on the class path. */
+  public static TableStore connect(Servers servers) {
+    return new TableStore(ServerProvider.find().connect(servers));
+  }
+
+  /** Returns the sparse table of this name, which is made with default settings if it is absent. */
+  public SparseTable sparse(String name, int width) {
+    return (SparseTable) fitting(new TableSpec.Sparse(name, width, TableSettings.defaults()));
+  }
+
+  /** Returns a sparse table, which is made if it is absent, and must otherwise be as stated. */
+  public SparseTable sparse(String name, int width, TableSettings settings) {
+    TableSpec.Sparse spec = new TableSpec.Sparse(name, width, settings);
+    return (SparseTable) exactly(spec, fitting(spec));
+  }
+
+  /** Returns the sparse table of this name, which must exist. */
+  public SparseTable sparse(String name) {
+    if (table(name) instanceof SparseTable sparse) {
+      return sparse;
+    }
+    throw new IngotException("table " + name + ": is dense, but a sparse table is needed");
+  }
+
+  /**
+   * Returns a dense table, which is made with a copy of the {@code initial} values if it is absent,
+   * and must otherwise be as stated.
+   */
+  public DenseTable dense(TableSpec.Dense spec, float[] initial) {
+    if (initial.length != spec.size()) {
+      throw new IngotException(
+          "table %s: has %d floats, but %d initial values were given"
+              .formatted(spec.name(), spec.size(), initial.length));
+    }
+    return (DenseTable)
+        exactly(spec, find(spec.name()).orElseGet(() -> open(storage.create(spec, initial))));
+  }
+
+  /** Returns the dense table of this name, which must exist. */
+  public DenseTable dense(String name) {
+    if (table(name) instanceof DenseTable dense) {
+      return dense;
+    }
+    throw new IngotException("table " + name + ": is sparse, but a dense table is needed");
+  }
+
+  /** Returns the table of this name, which must exist. */
+  public Table table(String name) {
+    return find(name)
+        .orElseThrow(
+            () ->
+                new IngotException(
+                    "there is no table %s; there are %s"
+                        .formatted(name, tables().stream().map(Table::name).toList())));
+  }
+
+  public Optional<Table> find(String name) {
+    return Optional.ofNullable(opened.get(name))
+        .or(() -> tables().stream().filter(table -> table.name().equals(name)).findFirst());
+  }
+
+  /** Returns all tables, in the order of their names. */
+  public List<Table> tables() {
+    return storage.specs().stream()
+        .sorted(Comparator.comparing(TableSpec::name))
+        .map(this::open)
+        .toList();
+  }
+
+  /**
+   * Flushes, then saves to one file in {@code folder}, which appears whole or not at all. A delta
+   * is never overwritten, since its rows would be missing from all later ones.
+   *
+   * @return the file
+   */
+  public Path save(Path folder, Selection selection) {
+    Path file = selection.fileIn(folder);
+    if (selection.mode() == Selection.Mode.DELTA && Files.exists(file)) {
+      throw new IngotException(file + ": exists already; give each delta a prefix of its own");
+    }
+    TableWriter writer = writer(selection);
+    AtomicFile.write(file, writer::write);
+    writer.settle();
+    return file;
+  }
+
+  /** Writes what {@link #save} would to a stream, which stays open. */
+  public void write(OutputStream out, Selection selection) throws IOException {
+    TableWriter writer = writer(selection);
+    writer.write(out);
+    out.flush();
+    writer.settle();
+  }
+
+  /**
+   * Loads a save, after checking all of it. A full save takes the place of a table's rows. With a
+   * delta, a cache or a whitelist, other rows stay. A table that exists keeps its settings.
+   *
+   * @param path a file, or the folder that holds the selection's file
+   * @return the tables that were loaded
+   */
+  public List<Table> load(Path path, Selection selection) {
+    Path file = Files.isDirectory(path) ? selection.fileIn(path) : path;
+    try (InputStream first = Files.newInputStream(file);
+        InputStream second = Files.newInputStream(file)) {
+      new TableReader(this, selection, new BufferedInputStream(first), file.toString()).check();
+      return read(new BufferedInputStream(second), file.toString(), selection);
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
+  }
+
+  /**
+   * Loads a save from a stream, and reads no byte beyond it. Rows are checked as they come, so the
+   * sound ones before any damage have been loaded when this throws.
+   *
+   * @param place what messages call the stream
+   */
+  public List<Table> read(InputStream in, String place, Selection selection) throws IOException {
+    flush();
+    return new TableReader(this, selection, in, place).load();
+  }
+
+  /** Waits for every asynchronous operation so far, and throws if one has failed. */
+  public void flush() {
+    background.flush();
+  }
+
+  /** Flushes, then {@linkplain Table#confirm confirms} every table. */
+  public void confirm() {
+    flush();
+    tables().forEach(Table::confirm);
+  }
+
+  /** Flushes, then {@linkplain Table#revert reverts} every table. */
+  public void revert() {
+    flush();
+    tables().forEach(Table::revert);
+  }
+
+  /** Leaves a message for a worker. Those of one type arrive once each, and in order. */
+  public void send(int worker, Message message) {
+    storage.send(worker, message);
+  }
+
+  /** Takes the next message of a type for {@code worker}, if one comes within {@code timeout}. */
+  public Optional<Message> receive(int worker, String type, Duration timeout) {
+    try {
+      return storage.receive(worker, type, timeout);
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+  }
+
+  /**
+   * Flushes, then waits until {@code workers} callers are at the barrier of this name, which can
+   * then be used again.
+   *
+   * @throws IngotException if they are not within {@code timeout}
+   */
+  public void barrier(String name, int workers, Duration timeout) {
+    if (workers < 1) {
+      throw new IngotException("barrier " + name + ": needs at least 1 worker, not " + workers);
+    }
+    flush();
+    try {
+      if (!storage.barrier(name, workers, timeout)) {
+        throw new IngotException(
+            "barrier %s: not all of %d workers came within %s s"
+                .formatted(name, workers, timeout.toMillis() / 1e3));
+      }
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+  }
+
+  /** Flushes, then stops every server. What has not been saved is lost. */
+  public void stopServers() {
+    flush();
+    storage.stopServers();
+  }
+
+  /** Flushes, then frees an embedded store's memory, or disconnects from the servers. */
+  @Override
+  public void close() {
+    try (storage) {
+      flush();
+    }
+  }
+
+  /** Returns a table that the contents of {@code spec} fit into, which is made if it is absent. */
+  Table fitting(TableSpec spec) {
+    Table table = find(spec.name()).orElseGet(() -> open(create(spec)));
+    if (!table.spec().fits(spec)) {
+      throw differs(spec.name(), table.spec().layout(), spec.layout());
+    }
+    return table;
+  }
+
+  void redefine(TableSpec spec) {
+    storage.redefine(spec);
+  }
+
+  Background background() {
+    return background;
+  }
+
+  private TableSpec create(TableSpec spec) {
+    return spec instanceof TableSpec.Dense dense
+        ? storage.create(dense, new float[dense.size()])
+        : storage.create((TableSpec.Sparse) spec);
+  }
+
+  private Table open(TableSpec spec) {
+    return opened.computeIfAbsent(
+        spec.name(),
+        name ->
+            spec instanceof TableSpec.Dense dense
+                ? new DenseTable(this, dense, storage.values(dense))
+                : new SparseTable(
+                    this, (TableSpec.Sparse) spec, storage.rows((TableSpec.Sparse) spec)));
+  }
+
+  private TableWriter writer(Selection selection) {
+    flush();
+    selection.tables().forEach(this::table);
+    return new TableWriter(
+        tables().stream().filter(table -> selection.covers(table.name())).toList(), selection);
+  }
+
+  private static Table exactly(TableSpec spec, Table table) {
+    TableSpec known = table.spec();
+    if (!known.equals(spec)) {
+      throw differs(
+          spec.name(),
+          known.layout() + " and " + known.settings(),
+          spec.layout() + " and " + spec.settings());
+    }
+    return table;
+  }
+
+  private static IngotException differs(String name, String known, String wanted) {
+    return new IngotException("table %s: is %s, but is wanted %s".formatted(name, known, wanted));
+  }
+
+  private static IngotException interrupted(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new IngotException("the wait for another worker was interrupted", cause);
+  }
+}

@@ -1,0 +1,20 @@
+package dev.ingot.runtime.table.storage;
+
+import dev.ingot.runtime.table.Servers;
+import dev.ingot.tensor.IngotException;
+import java.util.ServiceLoader;
+
+/** The service through which {@code ingot-ignite} is found on the class path. */
+public interface ServerProvider {
+  /** Connects, or throws an {@link IngotException} that names the addresses. */
+  Storage connect(Servers servers);
+
+  static ServerProvider find() {
+    return ServiceLoader.load(ServerProvider.class, ServerProvider.class.getClassLoader())
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IngotException(
+                    "tables on servers need dev.ingot:ingot-ignite on the class path"));
+  }
+}
