@@ -23,6 +23,7 @@
     <module>runtime-cuda</module>
     <module>codegen</module>
     <module>compiler</module>
+    <module>executor</module>
     <module>cli</module>
     <module>integrations/junit</module>
     <module>integrations/langchain4j</module>
@@ -74,6 +75,11 @@
       <dependency>
         <groupId>dev.ingot</groupId>
         <artifactId>ingot-compiler</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-executor</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

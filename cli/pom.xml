@@ -16,6 +16,10 @@
       <artifactId>ingot-compiler</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-executor</artifactId>
+    </dependency>
+    <dependency>
       <groupId>me.tongfei</groupId>
       <artifactId>progressbar</artifactId>
     </dependency>

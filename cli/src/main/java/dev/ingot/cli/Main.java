@@ -26,6 +26,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       CheckCommand.class,
       BenchCommand.class,
       QuantizeCommand.class,
+      JobCommand.class,
       GoldenCommand.class,
       ClasspathCommand.class
     },

@@ -32,17 +32,22 @@ public record SourceText(String name, String text) {
 
   /** Returns an error that quotes the line of {@code token} and points at it. */
   public IngotException error(Token token, String cause) {
-    int skipped = Math.max(token.getCharPositionInLine() - CONTEXT, 0);
+    return error(token.getLine(), token.getCharPositionInLine() + 1, cause);
+  }
+
+  /** As the other {@code error}, for a line and a column that are counted from 1. */
+  public IngotException error(int lineNumber, int columnNumber, String cause) {
+    int skipped = Math.max(columnNumber - 1 - CONTEXT, 0);
     int[] line =
         text.lines()
-            .skip(token.getLine() - 1L)
+            .skip(lineNumber - 1L)
             .findFirst()
             .orElse("")
             .codePoints()
             .skip(skipped)
             .limit(2 * CONTEXT)
             .toArray();
-    int column = Math.min(token.getCharPositionInLine() - skipped, line.length);
+    int column = Math.min(columnNumber - 1 - skipped, line.length);
     StringBuilder quote = new StringBuilder();
     StringBuilder pointer = new StringBuilder();
     for (int i = 0; i < Math.min(column + CONTEXT, line.length); i++) {
@@ -50,6 +55,7 @@ public record SourceText(String name, String text) {
       quote.appendCodePoint(Character.isISOControl(line[i]) && !tab ? '?' : line[i]);
       pointer.append(i >= column ? "" : tab ? "\t" : " ");
     }
-    return new IngotException(place(token) + ": " + cause + "\n" + quote + "\n" + pointer + "^");
+    String place = name + ":" + lineNumber + ":" + columnNumber;
+    return new IngotException(place + ": " + cause + "\n" + quote + "\n" + pointer + "^");
   }
 }

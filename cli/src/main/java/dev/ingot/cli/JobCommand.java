@@ -1,0 +1,62 @@
+package dev.ingot.cli;
+
+import dev.ingot.compiler.Flag;
+import dev.ingot.executor.Job;
+import dev.ingot.executor.work.JobOptions;
+import dev.ingot.executor.work.Program;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IDefaultValueProvider;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "job",
+    description =
+        "Scores or trains over files. Each worker has one thread unless --threads is given.",
+    defaultValueProvider = JobCommand.Defaults.class)
+final class JobCommand extends Subcommand {
+  @Parameters(index = "0", paramLabel = "FILE.conf", description = "The job file.")
+  private Path file;
+
+  @Option(
+      names = "--spark",
+      paramLabel = "MASTER",
+      description = "Scores on Spark, such as local[2] or spark://host:7077.")
+  private @Nullable String spark;
+
+  @Mixin private CompileFlags compile;
+  @Mixin private LoadFlags load;
+
+  @Override
+  public Integer call() {
+    try (JobConsole console = new JobConsole(out(), err(), Progress.errorIsTerminal())) {
+      JobOptions options =
+          new JobOptions(compile.options(), load.options(), console, Optional.ofNullable(spark));
+      Job job = Job.parse(file, options);
+      Program program = job.runStartup();
+      if (program.jar().isPresent()) {
+        compile.checkSuitJar(program.jar().get(), Set.of(Flag.TARGET));
+        compile.checkTarget(program.jar().get(), program.graph());
+      }
+      job.run(job.loadInitialModel(program));
+    }
+    return Main.SUCCESS;
+  }
+
+  /** Workers and their readers share the cores, where a team's spinning threads would be slow. */
+  static final class Defaults implements IDefaultValueProvider {
+    @Override
+    public @Nullable String defaultValue(ArgSpec argument) {
+      return argument instanceof OptionSpec option && option.longestName().equals("--threads")
+          ? "1"
+          : null;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.ingot.executor.conf;
+
+import dev.ingot.tensor.IngotException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A job file, with the feed file and the file list that it names.
+ *
+ * @param threads how many workers there are
+ * @param batchSize the job's, or else the feed's
+ * @param data the entries of the file list, all of which exist
+ * @param program the graph
+ * @param initialModel a checkpoint to start from, which may not exist
+ * @param inspected the value whose mean is logged
+ * @param sources the job file, the feed file and the file list
+ * @param notices what a user should know, such as that a field has no effect
+ */
+public record JobFile(
+    int threads,
+    int batchSize,
+    List<Setting<Path>> data,
+    FeedSettings feed,
+    OnBadLine onBadLine,
+    Path program,
+    Optional<Setting<Path>> initialModel,
+    Optional<Setting<String>> inspected,
+    Purpose purpose,
+    List<TableSettings> tables,
+    List<Path> sources,
+    List<String> notices) {
+  private static final int MAX_THREADS = 1024;
+
+  public JobFile {
+    data = List.copyOf(data);
+    tables = List.copyOf(tables);
+    sources = List.copyOf(sources);
+    notices = List.copyOf(notices);
+  }
+
+  /** Reads a job file. An error names the file, the line and the column. */
+  public static JobFile read(Path file) {
+    Block job = Block.read(file, "Job");
+    if (job.has("score") == job.has("train")) {
+      throw new IngotException(file + ": a job has either a score block or a train block");
+    }
+    boolean trains = job.has("train");
+    List<String> notices = new ArrayList<>();
+    Block base = job.block("base_param");
+    Path list = base.existingFile("filelist");
+    List<Path> sources = new ArrayList<>(List.of(file, list));
+    Block feed = job.empty("Feed");
+    if (job.has("data_feed_file")) {
+      Path feedFile = job.existingFile("data_feed_file");
+      sources.add(feedFile);
+      feed = Block.read(feedFile, "Feed");
+    }
+    return new JobFile(
+        base.positive("thread_num", MAX_THREADS),
+        batchSize(base, feed, notices),
+        FileList.read(list),
+        FeedFile.read(feed, base, notices),
+        base.get("on_bad_line", OnBadLine.class).value(),
+        base.existingFile("init_prog_file"),
+        base.optionalPath("init_model_file"),
+        base.optionalText("inspect_var_name"),
+        trains
+            ? TrainSettings.read(job.block("train"), base, notices)
+            : ScoreSettings.read(job.block("score")),
+        trains ? job.namedBlocks("table").stream().map(TableSettings::read).toList() : List.of(),
+        sources,
+        // Last, when every field that has an effect has been read.
+        withUnused(notices, job, trains ? "in a training job" : "in a scoring job"));
+  }
+
+  /** Returns the paths of the data files, in order. */
+  public List<Path> dataFiles() {
+    return data.stream().map(Setting::value).toList();
+  }
+
+  private static int batchSize(Block base, Block feed, List<String> notices) {
+    int feeds = feed.positive("batch_size", Integer.MAX_VALUE);
+    int size = base.has("batch_size") ? base.positive("batch_size", Integer.MAX_VALUE) : feeds;
+    if (feed.has("batch_size") && feeds != size) {
+      notices.add(
+          "%s: batch_size has no effect, as the job sets its own, %d"
+              .formatted(feed.get("batch_size", Integer.class).place(), size));
+    }
+    return size;
+  }
+
+  private static List<String> withUnused(List<String> notices, Block job, String where) {
+    return Stream.concat(notices.stream(), job.unused(where).stream()).toList();
+  }
+}

@@ -1,0 +1,100 @@
+package dev.ingot.executor.feed;
+
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
+
+/** The values of one input, for the examples of a batch. Its arrays grow, and are used again. */
+final class Column {
+  private final Field field;
+  private float[] floats = new float[0];
+  private long[] integers = new long[0];
+
+  /** Where each example starts, and where the last one ends. */
+  private int[] offsets = new int[2];
+
+  private int size;
+
+  Column(Field field) {
+    this.field = field;
+  }
+
+  Field field() {
+    return field;
+  }
+
+  int size() {
+    return size;
+  }
+
+  void addFloat(float value) {
+    if (size == floats.length) {
+      floats = Arrays.copyOf(floats, grown(size));
+    }
+    floats[size++] = value;
+  }
+
+  void addInteger(long value) {
+    if (size == integers.length) {
+      integers = Arrays.copyOf(integers, grown(size));
+    }
+    integers[size++] = value;
+  }
+
+  /** Adds the values of an example of another column of the same field. */
+  void addAll(Column other, int example) {
+    for (int i = other.offsets[example]; i < other.offsets[example + 1]; i++) {
+      if (field.type() == ElementType.F32) {
+        addFloat(other.floats[i]);
+      } else {
+        addInteger(other.integers[i]);
+      }
+    }
+  }
+
+  /** Ends the example of this index with the values that were added. */
+  void end(int example) {
+    if (example + 1 == offsets.length) {
+      offsets = Arrays.copyOf(offsets, grown(offsets.length));
+    }
+    offsets[example + 1] = size;
+  }
+
+  /** Drops all values but those of the first examples. */
+  void keep(int examples) {
+    size = offsets[examples];
+  }
+
+  /** Returns the first examples. For {@code f32}, {@code i64} and {@code u64} that is no copy. */
+  Tensor tensor(int examples) {
+    if (field.ragged()) {
+      return Tensor.ragged(integers, offsets, examples);
+    }
+    long[] shape = new long[field.shape().size() + 1];
+    Arrays.setAll(shape, axis -> axis == 0 ? examples : field.shape().get(axis - 1));
+    Tensor all =
+        switch (field.type()) {
+          case F32 -> Tensor.of(floats, floats.length);
+          case I64 -> Tensor.of(integers, integers.length);
+          case U64 -> Tensor.keys(integers, integers.length);
+          case I32, I8, U8, BOOL -> narrowed();
+        };
+    return all.range(0, offsets[examples]).reshape(shape);
+  }
+
+  private Tensor narrowed() {
+    Tensor narrow = Tensor.zeros(field.type(), size);
+    for (int i = 0; i < size; i++) {
+      narrow.setLong(i, integers[i]);
+    }
+    return narrow;
+  }
+
+  private int grown(int length) {
+    if (length == Tensor.MAX_ELEMENTS) {
+      throw new IngotException("a batch is too large for " + field + "; lower batch_size");
+    }
+    return (int) Math.min(2L * length + 64, Tensor.MAX_ELEMENTS);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.ingot.executor.feed;
+
+import dev.ingot.executor.conf.FeedSettings;
+import dev.ingot.executor.conf.FeedSettings.CsvInput;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Tables with a header, as programs and spreadsheets save them. */
+final class CsvFeed extends Feed {
+  private static final long serialVersionUID = 1L;
+
+  /**
+   * Where an input's values stand.
+   *
+   * @param columns their names, or none for the column named {@code prefix} or its numbered ones
+   */
+  record Source(Field field, List<String> columns, String prefix) implements Serializable {}
+
+  private final Source[] sources;
+  private final @Nullable Character delimiter;
+  private final @Nullable Character decimalMark;
+
+  CsvFeed(FeedSettings.Csv settings, Wiring wiring) {
+    this.delimiter = settings.delimiter().orElse(null);
+    this.decimalMark = settings.decimalMark().orElse(null);
+    this.sources =
+        wiring.fields().stream()
+            .map(field -> new Source(field, List.of(), field.name()))
+            .toArray(Source[]::new);
+    for (CsvInput input : settings.inputs()) {
+      int index = wiring.indexOf(input.name());
+      if (index >= 0) {
+        sources[index] = source(input, sources[index].field());
+      }
+    }
+  }
+
+  @Override
+  Examples open(List<DataFile> files) throws IOException {
+    DataFile file = files.get(0);
+    CsvHeader header =
+        CsvHeader.find(file.path(), List.of(sources), Optional.ofNullable(delimiter));
+    return new CsvParser(file, header, Optional.ofNullable(decimalMark));
+  }
+
+  @Override
+  public String toString() {
+    return "Csv " + Arrays.toString(sources) + " " + delimiter + " " + decimalMark;
+  }
+
+  private static Source source(CsvInput input, Field field) {
+    long count = input.columns().size();
+    if (count > 0 && field.fit(List.of(count)).isEmpty()) {
+      throw input.name().error("%d columns do not fit the input %s".formatted(count, field));
+    }
+    return new Source(field, input.columns(), input.prefix());
+  }
+}

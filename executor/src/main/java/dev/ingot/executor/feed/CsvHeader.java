@@ -1,0 +1,188 @@
+package dev.ingot.executor.feed;
+
+import dev.ingot.executor.feed.CsvFeed.Source;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * The row of a CSV file that names its columns: the first that has all those that are needed. What
+ * stands above it is a title.
+ *
+ * @param line where it stands
+ * @param names its cells
+ * @param fields the inputs, fitted to their numbers of columns
+ * @param columns for each field, the indices of its columns
+ */
+record CsvHeader(
+    char delimiter,
+    long line,
+    List<String> names,
+    List<Field> fields,
+    List<List<Integer>> columns) {
+  /**
+   * In a file of one column nothing tells them apart, and the first keeps a decimal comma whole.
+   */
+  private static final List<Character> DELIMITERS = List.of(';', ',', '\t', '|');
+
+  private static final int MAX_TITLE_ROWS = 100;
+  private static final int QUOTED_NAMES = 12;
+  private static final Pattern SEPARATORS = Pattern.compile("(?U)[\\s_\\-.\\[\\]]+");
+
+  static CsvHeader find(Path path, List<Source> sources, Optional<Character> delimiter)
+      throws IOException {
+    List<Row> firsts = new ArrayList<>();
+    IngotException unreadable =
+        new IngotException(path + ": is empty, but a CSV file has a header");
+    for (char candidate : delimiter.map(List::of).orElse(DELIMITERS)) {
+      try (DataFile file = new DataFile(path)) {
+        scan(new CsvRows(file, candidate), candidate, sources, firsts);
+      } catch (CsvRows.QuoteException wrongDelimiterPerhaps) {
+        unreadable = wrongDelimiterPerhaps;
+      }
+    }
+    if (firsts.isEmpty()) {
+      throw unreadable;
+    }
+    return Collections.min(
+            firsts,
+            Comparator.comparingLong((Row row) -> -row.found(sources))
+                .thenComparingInt(row -> -CsvRows.width(row.cells))
+                .thenComparingLong(row -> row.line))
+        .toHeader(path, sources);
+  }
+
+  /** Collects the rows of a file up to the first that could be its header. */
+  private static void scan(CsvRows rows, char delimiter, List<Source> sources, List<Row> seen)
+      throws IOException {
+    for (int i = 0; i <= MAX_TITLE_ROWS; i++) {
+      List<String> cells = rows.next();
+      if (cells == null) {
+        return;
+      }
+      if (!CsvRows.isBlank(cells)) {
+        Row row = new Row(delimiter, rows.line(), cells);
+        seen.add(row);
+        if (sources.stream().allMatch(source -> row.namesFor(source).stream().allMatch(row::has))) {
+          return;
+        }
+      }
+    }
+  }
+
+  /** Tells whether the file has one column, in which an empty row may be a missing value. */
+  boolean isSingleColumn() {
+    return CsvRows.width(names) == 1;
+  }
+
+  /** Names differ only if their letters and digits do. */
+  private static String key(String name) {
+    String plain = Normalizer.normalize(name, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT);
+    return SEPARATORS.matcher(plain).replaceAll("");
+  }
+
+  /** A row that may be the header. */
+  private static final class Row {
+    private final char delimiter;
+    private final long line;
+    private final List<String> cells;
+    private final Map<String, List<Integer>> byKey = new HashMap<>();
+
+    Row(char delimiter, long line, List<String> cells) {
+      this.delimiter = delimiter;
+      this.line = line;
+      this.cells = cells;
+      for (int i = 0; i < cells.size(); i++) {
+        byKey.computeIfAbsent(key(cells.get(i)), key -> new ArrayList<>()).add(i);
+      }
+    }
+
+    boolean has(String name) {
+      return byKey.containsKey(key(name));
+    }
+
+    long found(List<Source> sources) {
+      return sources.stream()
+          .flatMap(source -> namesFor(source).stream())
+          .filter(this::has)
+          .count();
+    }
+
+    /** Returns the names that a source has in this row, or up to the first that it lacks. */
+    List<String> namesFor(Source source) {
+      Field field = source.field();
+      String prefix = source.prefix();
+      if (!source.columns().isEmpty()) {
+        return source.columns();
+      }
+      boolean numbered = has(prefix + 0) || has(prefix + 1);
+      if (field.width() == 1 && (has(prefix) || !numbered)) {
+        return List.of(prefix);
+      }
+      List<String> names = new ArrayList<>();
+      int number = has(prefix + 1) && !has(prefix + 0) ? 1 : 0;
+      for (; has(prefix + number); number++) {
+        names.add(prefix + number);
+      }
+      if (names.size() < field.width()) {
+        names.add(prefix + number);
+      }
+      return names;
+    }
+
+    CsvHeader toHeader(Path path, List<Source> sources) {
+      String place = path + ":" + line;
+      List<Field> fields = new ArrayList<>();
+      List<List<Integer>> columns = new ArrayList<>();
+      for (Source source : sources) {
+        List<String> names = namesFor(source);
+        columns.add(names.stream().map(name -> indexOf(name, source.field(), place)).toList());
+        fields.add(
+            source
+                .field()
+                .fit(List.of((long) names.size()))
+                .orElseThrow(
+                    () ->
+                        new IngotException(
+                            "%s: the %d columns from %s on do not fit the input %s"
+                                .formatted(place, names.size(), names.get(0), source.field()))));
+      }
+      return new CsvHeader(delimiter, line, cells, fields, columns);
+    }
+
+    /** Of several columns that differ only in case or punctuation, the exact name wins. */
+    private int indexOf(String name, Field field, String place) {
+      List<Integer> alike = byKey.getOrDefault(key(name), List.of());
+      List<Integer> exact = alike.stream().filter(i -> cells.get(i).equals(name)).toList();
+      if (alike.isEmpty()) {
+        throw new IngotException(
+            "%s: the header has no column %s for the input %s; it has %s. csv_desc in the feed file can name other columns"
+                .formatted(place, name, field, listed()));
+      }
+      if (alike.size() > 1 && exact.size() != 1) {
+        throw new IngotException(
+            "%s: columns %d and %d could both be %s; rename one"
+                .formatted(place, alike.get(0) + 1, alike.get(1) + 1, name));
+      }
+      return (exact.isEmpty() ? alike : exact).get(0);
+    }
+
+    private String listed() {
+      return cells.stream()
+          .limit(QUOTED_NAMES)
+          .map(BadValueException::quote)
+          .collect(Collectors.joining(", ", "", cells.size() > QUOTED_NAMES ? " and more" : ""));
+    }
+  }
+}

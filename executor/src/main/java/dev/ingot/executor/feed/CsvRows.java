@@ -1,0 +1,98 @@
+package dev.ingot.executor.feed;
+
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import org.apache.commons.csv.CSVException;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.csv.CSVRecord;
+import org.apache.commons.io.input.ProxyInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a CSV file, with the line that each starts on. */
+final class CsvRows {
+  /** Says that a quote is out of place, after which no row can be told from the next. */
+  static final class QuoteException extends IngotException {
+    private static final long serialVersionUID = 1L;
+
+    QuoteException(String message, Throwable cause) {
+      super(message, cause);
+    }
+  }
+
+  private final Path path;
+  private final CSVFormat format;
+  private final CSVParser parser;
+  private final Iterator<CSVRecord> records;
+  private long line;
+
+  /** The bytes that were read since the row began. */
+  private long rowBytes;
+
+  CsvRows(DataFile file, char delimiter) throws IOException {
+    this.path = file.path();
+    this.format =
+        CSVFormat.RFC4180.builder().setDelimiter(delimiter).setIgnoreSurroundingSpaces(true).get();
+    InputStream bounded =
+        new ProxyInputStream(file.text()) {
+          @Override
+          protected void afterRead(int count) throws IOException {
+            rowBytes += count;
+            if (rowBytes > Lines.MAX_LINE_BYTES) {
+              throw new IOException(
+                  "the row at line %d is longer than %d MB; is a quote left open?"
+                      .formatted(line, Lines.MAX_LINE_BYTES >> 20));
+            }
+          }
+        };
+    this.parser = format.parse(new InputStreamReader(bounded, StandardCharsets.UTF_8));
+    this.records = parser.iterator();
+  }
+
+  /** Returns the cells of the next row, or null at the end. */
+  @Nullable List<String> next() throws IOException {
+    line = parser.getCurrentLineNumber() + 1;
+    rowBytes = 0;
+    try {
+      return records.hasNext() ? Arrays.asList(records.next().values()) : null;
+    } catch (UncheckedIOException e) {
+      if (e.getCause() instanceof CSVException) {
+        throw new QuoteException(
+            path + ":" + line + ": a quote is left open, or text follows a closing one", e);
+      }
+      throw Objects.requireNonNull(e.getCause());
+    }
+  }
+
+  /** Returns the line on which the last row began. */
+  long line() {
+    return line;
+  }
+
+  /** Spells a row again. */
+  String text(List<String> cells) {
+    return format.format(cells.toArray());
+  }
+
+  static boolean isBlank(List<String> cells) {
+    return width(cells) == 0;
+  }
+
+  /** Counts the cells up to the last that is not empty. */
+  static int width(List<String> cells) {
+    int width = cells.size();
+    while (width > 0 && CsvNumbers.strip(cells.get(width - 1)).isEmpty()) {
+      width--;
+    }
+    return width;
+  }
+}

@@ -1,0 +1,137 @@
+package dev.ingot.executor.feed;
+
+import dev.ingot.tensor.IngotException;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PushbackInputStream;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.zip.CRC32C;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.ReaderInputStream;
+
+/** A file that is being read once. It counts and sums the bytes that come from the disk. */
+public final class DataFile implements Closeable {
+  private static final int BUFFER_BYTES = 1 << 16;
+  private static final byte[] GZIP = {0x1f, (byte) 0x8b};
+
+  private final Path path;
+  private final InputStream disk;
+  private final CRC32C checksum = new CRC32C();
+  private long bytesRead;
+  private InputStream contents = new Counted();
+
+  DataFile(Path path) {
+    this.path = path;
+    try {
+      this.disk = Files.newInputStream(path);
+    } catch (IOException e) {
+      throw IngotException.reading(path, e);
+    }
+  }
+
+  /** Reads files through, and returns what {@link Batches#digest} would for them. */
+  public static String digest(List<Path> paths) {
+    StringJoiner digests = new StringJoiner(" ");
+    for (Path path : paths) {
+      try (DataFile file = new DataFile(path)) {
+        digests.add(file.digest());
+      } catch (IOException e) {
+        throw IngotException.reading(path, e);
+      }
+    }
+    return digests.toString();
+  }
+
+  /** Reads what is left, and returns the length and the CRC-32C of the whole file. */
+  String digest() throws IOException {
+    byte[] block = new byte[BUFFER_BYTES];
+    InputStream rest = new Counted();
+    while (rest.read(block) >= 0) {
+      // Reading is what sums.
+    }
+    return digest(bytesRead, checksum.getValue());
+  }
+
+  /** Spells the digest of a file of this length and CRC-32C. */
+  public static String digest(long length, long crc) {
+    return length + ":" + Long.toHexString(crc);
+  }
+
+  Path path() {
+    return path;
+  }
+
+  long bytesRead() {
+    return bytesRead;
+  }
+
+  /** Returns the contents, unpacked if they start as gzip does. */
+  InputStream bytes() throws IOException {
+    PushbackInputStream in = new PushbackInputStream(contents, GZIP.length);
+    byte[] start = in.readNBytes(GZIP.length);
+    in.unread(start);
+    contents = Arrays.equals(start, GZIP) ? unpacked(in) : in;
+    return contents;
+  }
+
+  /** Returns the contents as UTF-8, which they are unless a byte order mark says UTF-16. */
+  InputStream text() throws IOException {
+    BOMInputStream in =
+        BOMInputStream.builder()
+            .setInputStream(bytes())
+            .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+            .get();
+    if (!in.hasBOM() || in.hasBOM(ByteOrderMark.UTF_8)) {
+      return in;
+    }
+    return ReaderInputStream.builder()
+        .setReader(new InputStreamReader(in, Charset.forName(in.getBOMCharsetName())))
+        .setCharset(StandardCharsets.UTF_8)
+        .get();
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (disk) {
+      contents.close();
+    }
+  }
+
+  /** The JDK's own stream ends without a word where a later member of the file is damaged. */
+  private static InputStream unpacked(InputStream in) throws IOException {
+    return GzipCompressorInputStream.builder()
+        .setInputStream(new BufferedInputStream(in, BUFFER_BYTES))
+        .setDecompressConcatenated(true)
+        .get();
+  }
+
+  /** The bytes of the disk. Closing it leaves the file open, for {@link #digest()}. */
+  private final class Counted extends InputStream {
+    @Override
+    public int read() throws IOException {
+      byte[] one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+    }
+
+    @Override
+    public int read(byte[] target, int offset, int length) throws IOException {
+      int count = disk.read(target, offset, length);
+      if (count > 0) {
+        checksum.update(target, offset, count);
+        bytesRead += count;
+      }
+      return count;
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package dev.ingot.executor.feed;
+
+import dev.ingot.executor.conf.FeedSettings;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+
+/** Lines that give, for each slot, a count and then that many values. */
+final class MultiSlotFeed extends Feed {
+  private static final long serialVersionUID = 1L;
+
+  /**
+   * A slot, as the parser needs it.
+   *
+   * @param count how many values it must have, or 0 for any number
+   * @param column the index of the field that it fills, or -1
+   */
+  record Slot(String name, boolean holdsKeys, int count, int column) implements Serializable {}
+
+  private final Slot[] slots;
+  private final Field[] fields;
+
+  MultiSlotFeed(FeedSettings.MultiSlot settings, Wiring wiring) {
+    this.fields = wiring.fields().toArray(Field[]::new);
+    this.slots = settings.slots().stream().map(slot -> wire(slot, wiring)).toArray(Slot[]::new);
+    for (Field field : fields) {
+      FeedSettings.Slot slot =
+          settings.slots().stream()
+              .filter(candidate -> candidate.name().value().equals(field.name()))
+              .findFirst()
+              .orElseThrow(
+                  () ->
+                      new IngotException(settings.place() + ": no slot feeds the input " + field));
+      if (!slot.used()) {
+        throw slot.name().error("the input " + field + " is needed, so set is_used: true");
+      }
+    }
+  }
+
+  @Override
+  Examples open(List<DataFile> files) throws IOException {
+    return new MultiSlotParser(new Lines(files.get(0)), slots, List.of(fields));
+  }
+
+  @Override
+  public String toString() {
+    return "MultiSlot " + Arrays.toString(slots) + " " + Arrays.toString(fields);
+  }
+
+  private Slot wire(FeedSettings.Slot slot, Wiring wiring) {
+    String name = slot.name().value();
+    int column = slot.used() ? wiring.indexOf(slot.name()) : -1;
+    int declared = (int) slot.shape().stream().mapToLong(size -> size).reduce(1, (a, b) -> a * b);
+    if (column >= 0) {
+      fields[column] = fit(slot, fields[column]);
+      declared = fields[column].ragged() ? 0 : fields[column].width();
+    }
+    return new Slot(
+        name, slot.holdsKeys(), column < 0 && slot.shape().isEmpty() ? 0 : declared, column);
+  }
+
+  private static Field fit(FeedSettings.Slot slot, Field field) {
+    if (slot.holdsKeys() == (field.type() == ElementType.F32)) {
+      throw slot.name()
+          .error(
+              "the input %s needs a slot of type \"%s\""
+                  .formatted(field, slot.holdsKeys() ? "float" : "uint64"));
+    }
+    if (slot.dense() && field.ragged()) {
+      throw slot.name().error("the input " + field + " is ragged, but its slot has is_dense");
+    }
+    if (slot.shape().isEmpty()) {
+      if (field.isOpen()) {
+        throw slot.name().error("the input " + field + " needs a slot with is_dense and a shape");
+      }
+      return field;
+    }
+    return field
+        .fit(slot.shape())
+        .orElseThrow(
+            () ->
+                slot.name()
+                    .error(
+                        "the shape %s does not fit the input %s".formatted(slot.shape(), field)));
+  }
+}

@@ -1,0 +1,155 @@
+package dev.ingot.executor.score;
+
+import dev.ingot.executor.conf.OnBadLine;
+import dev.ingot.executor.feed.BadLine;
+import dev.ingot.executor.feed.Batch;
+import dev.ingot.runtime.Model;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the batches of one file through a model, and writes a line for each of their lines. */
+final class BatchScorer {
+  private final Model model;
+  private final Recipe recipe;
+  private final Path file;
+  private final ResultWriter writer;
+  private long examples;
+  private long setAside;
+  private double sum;
+
+  /** An example that the model took, to tell a fault of the model from one of the data. */
+  private @Nullable Batch witness;
+
+  BatchScorer(Model model, Recipe recipe, Path file, ResultWriter writer) {
+    this.model = model;
+    this.recipe = recipe;
+    this.file = file;
+    this.writer = writer;
+  }
+
+  void score(Batch batch) throws IOException {
+    if (batch.size() == 0) {
+      write(new Tensor[0], 0, batch.setAside());
+      return;
+    }
+    Map<String, Tensor> values;
+    try {
+      values = run(batch);
+    } catch (IngotException refusal) {
+      scoreWithoutRefused(batch, refusal);
+      return;
+    }
+    write(values, batch.size(), batch.setAside());
+  }
+
+  Tally tally() {
+    return new Tally(examples, setAside, sum);
+  }
+
+  /** Returns the model's outputs together with its inputs. */
+  private Map<String, Tensor> run(Batch batch) {
+    int size = batch.size();
+    Batch full =
+        recipe.padded() && size < recipe.batchSize()
+            ? batch.select(IntStream.range(0, recipe.batchSize()).map(i -> i % size).toArray())
+            : batch;
+    Map<String, Tensor> values = full.tensors();
+    values.putAll(model.run(values));
+    if (witness == null) {
+      witness = batch.select(0);
+    }
+    return values;
+  }
+
+  private boolean stillRuns() {
+    if (witness == null) {
+      return false;
+    }
+    run(witness);
+    return true;
+  }
+
+  /**
+   * Finds the examples that the model refuses, as for an index that is out of range. A failure that
+   * does not repeat, or that any example has, is none of the data's, and ends the job.
+   */
+  private void scoreWithoutRefused(Batch batch, IngotException refusal) throws IOException {
+    List<Integer> good = new ArrayList<>();
+    List<BadLine> bad = new ArrayList<>();
+    int[] goodBefore = new int[batch.size() + 1];
+    for (int i = 0; i < batch.size(); i++) {
+      try {
+        run(batch.select(i));
+        good.add(i);
+      } catch (IngotException own) {
+        bad.add(new BadLine(batch.line(i), own.getMessage(), "", good.size()));
+      }
+      goodBefore[i + 1] = good.size();
+    }
+    if (bad.isEmpty()) {
+      throw new IngotException(file + ":" + batch.line(0) + ": " + refusal.getMessage(), refusal);
+    }
+    if (recipe.onBadLine() == OnBadLine.STOP || (good.isEmpty() && !stillRuns())) {
+      throw bad.get(0).error(file);
+    }
+    for (BadLine line : batch.setAside()) {
+      bad.add(new BadLine(line.line(), line.cause(), line.text(), goodBefore[line.position()]));
+    }
+    bad.sort(Comparator.comparingLong(BadLine::line));
+    if (good.isEmpty()) {
+      write(new Tensor[0], 0, bad);
+    } else {
+      write(run(batch.select(good.stream().mapToInt(i -> i).toArray())), good.size(), bad);
+    }
+  }
+
+  private void write(Map<String, Tensor> values, int size, List<BadLine> bad) throws IOException {
+    long rows = recipe.padded() ? recipe.batchSize() : size;
+    Tensor[] outputs = new Tensor[recipe.outputs().size()];
+    for (int i = 0; i < outputs.length; i++) {
+      outputs[i] = Objects.requireNonNull(values.get(recipe.outputs().get(i)));
+      if (outputs[i].size(0) != rows) {
+        throw new IngotException(
+            "%s: the output %s must have a row for each example, but is %s for %d examples"
+                .formatted(file, recipe.outputs().get(i), outputs[i], rows));
+      }
+    }
+    if (recipe.inspected() != null) {
+      Tensor inspected = Objects.requireNonNull(values.get(recipe.inspected()));
+      sum += size * mean(inspected, (int) (inspected.elementCount() * (long) size / rows));
+    }
+    write(outputs, size, bad);
+  }
+
+  private void write(Tensor[] outputs, int size, List<BadLine> bad) throws IOException {
+    int example = 0;
+    for (BadLine line : bad) {
+      while (example < line.position()) {
+        writer.write(outputs, example++);
+      }
+      writer.write(line);
+    }
+    while (example < size) {
+      writer.write(outputs, example++);
+    }
+    examples += size;
+    setAside += bad.size();
+  }
+
+  private static double mean(Tensor tensor, int elements) {
+    double total = 0;
+    for (int i = 0; i < elements; i++) {
+      total += tensor.getDouble(i);
+    }
+    return total / elements;
+  }
+}

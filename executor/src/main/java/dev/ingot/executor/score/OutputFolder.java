@@ -1,0 +1,127 @@
+package dev.ingot.executor.score;
+
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The folder of a job's results, which one job has to itself while it runs. */
+final class OutputFolder implements AutoCloseable {
+  static final String SET_ASIDE = "_set_aside";
+  static final String STATE = ".ingot";
+  static final String RECEIPTS = "finished";
+  static final String SCRATCH = "partial";
+
+  /** Closing any channel to a file drops the process's lock on it, so no second one is opened. */
+  private static final Set<Path> LOCKED = ConcurrentHashMap.newKeySet();
+
+  private final Path folder;
+  private final Path lockFile;
+  private @Nullable FileChannel lock;
+
+  private OutputFolder(Path folder, Path lockFile) {
+    this.folder = folder;
+    this.lockFile = lockFile;
+  }
+
+  /** Makes the folder if need be. The system drops the lock of a job that is killed. */
+  static OutputFolder lock(Path folder) {
+    try {
+      Files.createDirectories(folder);
+      Path lockFile = Files.createDirectories(folder.resolve(STATE)).toRealPath().resolve("lock");
+      if (!LOCKED.add(lockFile)) {
+        throw busy(folder);
+      }
+      OutputFolder locked = new OutputFolder(folder, lockFile);
+      try {
+        locked.acquire();
+      } catch (IOException | RuntimeException failure) {
+        locked.release();
+        throw failure;
+      }
+      return locked;
+    } catch (IOException e) {
+      throw IngotException.writing(folder, e);
+    }
+  }
+
+  Path scratch() {
+    return folder.resolve(STATE).resolve(SCRATCH);
+  }
+
+  Path setAside() {
+    return folder.resolve(SET_ASIDE);
+  }
+
+  /** Removes the old results of these parts, so that a job that stops leaves none among the new. */
+  void clear(List<Part> parts, Consumer<String> notices) {
+    int outdated = 0;
+    for (Part part : parts) {
+      if (Files.isDirectory(part.output())) {
+        throw new IngotException(part.output() + ": cannot be written: it is a folder");
+      }
+      boolean hadResult = delete(part.output());
+      outdated += delete(part.receipt()) && hadResult ? 1 : 0;
+      delete(part.setAside());
+    }
+    if (outdated > 0) {
+      notices.accept(
+          "%d of the results in %s are made again, as the model, the job, the data or they have changed"
+              .formatted(outdated, folder));
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      emptyScratch();
+    } catch (IOException e) {
+      // The next job in this folder removes what is left, and another failure may be under way.
+    } finally {
+      release();
+    }
+  }
+
+  private void acquire() throws IOException {
+    lock = FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    if (lock.tryLock() == null) {
+      throw busy(folder);
+    }
+    Files.createDirectories(scratch());
+    emptyScratch();
+  }
+
+  private void release() {
+    IOUtils.closeQuietly(lock);
+    LOCKED.remove(lockFile);
+  }
+
+  private void emptyScratch() throws IOException {
+    try (Stream<Path> files = Files.list(scratch())) {
+      for (Path file : files.toList()) {
+        Files.deleteIfExists(file);
+      }
+    }
+  }
+
+  private static boolean delete(Path file) {
+    try {
+      return Files.deleteIfExists(file);
+    } catch (IOException e) {
+      throw IngotException.writing(file, e);
+    }
+  }
+
+  private static IngotException busy(Path folder) {
+    return new IngotException(folder + ": another job is writing to this folder");
+  }
+}

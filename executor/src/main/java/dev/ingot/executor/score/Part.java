@@ -1,0 +1,38 @@
+package dev.ingot.executor.score;
+
+import java.io.Serializable;
+import java.nio.file.Path;
+
+/**
+ * A data file, and where its results go. Paths are strings, so that a part can be sent to a
+ * cluster.
+ *
+ * @param name the path of the results within the folder
+ */
+public record Part(String file, String folder, String name) implements Serializable {
+  /** Returns the same part for a process with another working directory. */
+  public Part absolute() {
+    return new Part(
+        input().toAbsolutePath().toString(), Path.of(folder).toAbsolutePath().toString(), name);
+  }
+
+  Path input() {
+    return Path.of(file);
+  }
+
+  Path output() {
+    return Path.of(folder, name);
+  }
+
+  Path setAside() {
+    return Path.of(folder, OutputFolder.SET_ASIDE, name);
+  }
+
+  Path receipt() {
+    return Path.of(folder, OutputFolder.STATE, OutputFolder.RECEIPTS, name);
+  }
+
+  Path scratch() {
+    return Path.of(folder, OutputFolder.STATE, OutputFolder.SCRATCH);
+  }
+}

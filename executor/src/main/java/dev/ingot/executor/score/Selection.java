@@ -1,0 +1,64 @@
+package dev.ingot.executor.score;
+
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.type.Dim;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Cuts a graph down to what some of its values need, so that scoring asks for no label. */
+final class Selection {
+  private Selection() {}
+
+  /** Returns the inputs that {@code values} are computed from, or take a size from, in order. */
+  static List<Node> inputs(Graph graph, List<Node> values) {
+    Set<Node> needed = new HashSet<>(Walk.ancestry(values, node -> false));
+    Set<String> sizes = new HashSet<>();
+    needed.forEach(node -> sizes.addAll(symbols(node)));
+    graph.inputs().stream()
+        .filter(needed::contains)
+        .map(Selection::symbols)
+        .forEach(sizes::removeAll);
+    for (Node input : graph.inputs()) {
+      if (sizes.removeAll(symbols(input))) {
+        needed.add(input);
+      }
+    }
+    return graph.inputs().stream().filter(needed::contains).toList();
+  }
+
+  /** Returns a graph with these inputs and outputs. */
+  static Graph graph(Graph graph, List<Node> inputs, List<Node> outputs) {
+    Set<Node> kept = new HashSet<>(Walk.ancestry(outputs, node -> false));
+    kept.addAll(inputs);
+    Graph cut = new Graph(graph.name());
+    cut.setPrecision(graph.precision());
+    cut.reserveNames(graph.nodes().stream().map(Node::name).toList());
+    Map<Node, Node> copies = new HashMap<>();
+    for (Node node : graph.nodes()) {
+      if (kept.contains(node)) {
+        Node copy = node.withOperands(node.operands().stream().map(copies::get).toList());
+        copies.put(
+            node,
+            node.isLiteral()
+                ? copy
+                : cut.add(node.name(), node.label(), copy, node.site(), node.origin()));
+      }
+    }
+    outputs.forEach(output -> cut.addOutput(Objects.requireNonNull(copies.get(output))));
+    return cut;
+  }
+
+  private static Set<String> symbols(Node node) {
+    return node.type().shape().stream()
+        .flatMap(size -> size.symbols().stream())
+        .filter(symbol -> !Dim.RAGGED.symbols().contains(symbol))
+        .collect(Collectors.toSet());
+  }
+}

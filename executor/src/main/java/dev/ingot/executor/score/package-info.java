@@ -1,0 +1,8 @@
+/**
+ * Scoring: a file of results for each data file, written whole or not at all, and resumed after a
+ * kill.
+ */
+@NullMarked
+package dev.ingot.executor.score;
+
+import org.jspecify.annotations.NullMarked;
