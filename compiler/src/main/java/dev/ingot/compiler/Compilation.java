@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
@@ -19,12 +20,14 @@ public final class Compilation {
   private final Inspection inspection;
   private final ModelName name;
   private final Device target;
+  private final Optional<TableStore> tables;
   private @Nullable ModelCode code;
   private Optional<TuningReport> tuning = Optional.empty();
 
   Compilation(Inspection inspection, CompileOptions options) {
     this.inspection = inspection;
     this.target = options.target();
+    this.tables = options.tables();
     this.name = options.className().orElseGet(() -> ModelName.forGraph(inspection.graph().name()));
   }
 
@@ -87,7 +90,7 @@ public final class Compilation {
   private synchronized ModelCode code() {
     if (code == null) {
       inspection.graph().nodes().forEach(this::checkOnTarget);
-      code = new ModelCode(inspection.graph(), inspection.graph(Stage.IMPORTED), name);
+      code = new ModelCode(inspection.graph(), inspection.graph(Stage.IMPORTED), name, tables);
     }
     return code;
   }

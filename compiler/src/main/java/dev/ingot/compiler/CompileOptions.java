@@ -5,6 +5,7 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.patterns.rule.RuleSet;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
@@ -34,6 +35,7 @@ public final class CompileOptions {
   private Optional<Precision> precision = Optional.empty();
   private Device target = new Device.Host();
   private Optional<TuneOptions> tuning = Optional.empty();
+  private Optional<TableStore> tables = Optional.empty();
   private boolean optimizes = true;
   private boolean verifiesRewrites;
   private long rewriteLimit = Long.MAX_VALUE;
@@ -75,6 +77,15 @@ public final class CompileOptions {
    */
   public CompileOptions withTuning(TuneOptions options) {
     return changed(copy -> copy.tuning = Optional.of(options));
+  }
+
+  /**
+   * Puts the rows of the model's tables into its jar. A model that is loaded without a store starts
+   * from them. They are read when the jar is written or the model is loaded, so {@code store} must
+   * be open until then.
+   */
+  public CompileOptions withTables(TableStore store) {
+    return changed(copy -> copy.tables = Optional.of(store));
   }
 
   /** Turns an input into a constant. */
@@ -147,6 +158,10 @@ public final class CompileOptions {
     return tuning;
   }
 
+  Optional<TableStore> tables() {
+    return tables;
+  }
+
   RuleSet rules() {
     return rules;
   }
@@ -178,6 +193,7 @@ public final class CompileOptions {
     copy.constants.putAll(constants);
     copy.rules = rules;
     copy.tuning = tuning;
+    copy.tables = tables;
     copy.target = target;
     copy.className = className;
     copy.precision = precision;

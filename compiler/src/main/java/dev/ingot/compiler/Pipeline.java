@@ -8,6 +8,7 @@ import dev.ingot.compiler.place.Syncs;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.graph.TableSyncs;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
@@ -39,7 +40,7 @@ final class Pipeline {
   static Inspection run(Imported imported, CompileOptions options) {
     options.precision().ifPresent(imported.graph()::setPrecision);
     Pipeline pipeline = new Pipeline(options);
-    Graph source = pipeline.forTarget(imported.graph());
+    Graph source = pipeline.forTarget(TableSyncs.remove(imported.graph()));
     Graph simplified =
         pipeline.rewrite(source, Stage.SIMPLIFIED, List.of(new DropNoOps(), new MergeCommonCode()));
     Graph fused =
@@ -51,7 +52,7 @@ final class Pipeline {
                 new MergeCommonCode(),
                 new MergeProjections(),
                 new MergeIntegerProjections()));
-    Graph placed = pipeline.place(fused);
+    Graph placed = TableSyncs.insert(pipeline.place(fused));
     List<Remark> remarks = Shapes.concat(pipeline.driver.remarks(), pipeline.placements);
     return new Inspection(
         Map.of(
@@ -82,7 +83,7 @@ final class Pipeline {
     return onGpu ? Syncs.remove(graph) : graph;
   }
 
-  /** On a CPU every value's home is the host, so there is nothing to move. */
+  /** On a CPU every tensor's home is the host, so there is nothing to move. */
   private Graph place(Graph fused) {
     if (!(options.target() instanceof Device.Cuda gpu)) {
       return fused;

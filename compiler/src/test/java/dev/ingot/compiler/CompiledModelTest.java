@@ -155,7 +155,8 @@ class CompiledModelTest {
   void refusesByNameWhatTheHostCannotRun() {
     for (String body :
         List.of(
-            "y = relu(x) @cuda:0", "table t: f32[2] y = embedding_bag(t, keys, combine=\"sum\")")) {
+            "y = relu(x) @cuda:0",
+            "table t: f32[2] y = embedding_bag(t, transpose(keys, perm=[1, 0]), combine=\"sum\")")) {
       Compilation compiled =
           Models.compile("graph g(x: f32[n], keys: u64[n, 3]) -> (y) {\n" + body + "}");
       assertThatThrownBy(compiled::load)

@@ -1,6 +1,6 @@
 package dev.ingot.runtime;
 
-/** An axis of a model's input or output, whose size is either fixed or named. */
+/** An axis of a model's input or output, whose size is fixed or named, or varies by row. */
 public sealed interface Axis {
   static Axis fixed(long size) {
     return new Fixed(size);
@@ -8,6 +8,18 @@ public sealed interface Axis {
 
   static Axis named(String name) {
     return new Named(name);
+  }
+
+  static Axis ragged() {
+    return new Ragged();
+  }
+
+  /** The second axis of rows of keys, which may differ in length. */
+  record Ragged() implements Axis {
+    @Override
+    public String toString() {
+      return "*";
+    }
   }
 
   /** An axis that always has {@code size} elements. */

@@ -2,15 +2,18 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.backend.Backend;
 import dev.ingot.runtime.backend.Plans;
+import dev.ingot.runtime.lookup.LookupPlans;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tuning.Tuner;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -48,11 +51,20 @@ public final class Call implements AutoCloseable {
   /** Set during a turn only: then the model cannot be collected, and at other times it can. */
   private @Nullable Model model;
 
+  /** The same as {@link #plans}, if the model has lookups. */
+  private @Nullable LookupPlans lookups;
+
   private Events.@Nullable Recorded event;
   private boolean succeeded;
 
   /** Starts a stream, which goes back to {@code turns} after each call. */
-  Call(String name, Signature signature, Backend backend, Turns<Call> turns, Worker worker) {
+  Call(
+      String name,
+      Signature signature,
+      Backend backend,
+      @Nullable ModelTables tables,
+      Turns<Call> turns,
+      Worker worker) {
     this.name = name;
     this.signature = signature;
     this.turns = turns;
@@ -61,11 +73,25 @@ public final class Call implements AutoCloseable {
     this.inputs = new Tensor[signature.inputs().size()];
     this.outputs = new Tensor[signature.outputs().size()];
     try {
-      this.plans = onWorker(() -> backend.open(this::record));
+      this.plans = onWorker(() -> openPlans(backend, tables));
     } catch (RuntimeException | Error failure) {
       worker.close();
       throw failure;
     }
+  }
+
+  private Plans openPlans(Backend backend, @Nullable ModelTables tables) {
+    if (tables == null) {
+      return backend.open(this::record);
+    }
+    lookups =
+        new LookupPlans(
+            tables.lookups(),
+            tables.store(),
+            signature.inputs(),
+            outputs.length,
+            () -> backend.open(this::record));
+    return lookups;
   }
 
   /** Sets the input at {@code index}. */
@@ -116,6 +142,9 @@ public final class Call implements AutoCloseable {
       model = null;
       Arrays.fill(inputs, null);
       Arrays.fill(outputs, null);
+      if (lookups != null) {
+        lookups.forget();
+      }
       turns.give(this);
     }
   }
@@ -151,7 +180,10 @@ public final class Call implements AutoCloseable {
   }
 
   Tuning tune(Weights weights, DoubleConsumer progress) {
-    return ask(() -> new Tuner(record(), weights, inputs).run(progress));
+    return ask(
+        () ->
+            new Tuner(record(), weights, planInputs().values().toArray(Tensor[]::new))
+                .run(progress));
   }
 
   /** Frees the plans and ends the worker, between two turns. */
@@ -184,8 +216,16 @@ public final class Call implements AutoCloseable {
     plans.run(inputs, outputs, null);
   }
 
+  private Map<String, Tensor> planInputs() {
+    return lookups == null ? signature.named(inputs) : lookups.planInputs(inputs);
+  }
+
   private Program record() {
-    Map<String, ValueType> types = signature.types(inputs);
+    Map<String, ValueType> types = new LinkedHashMap<>();
+    for (var input : planInputs().entrySet()) {
+      Tensor tensor = input.getValue();
+      types.put(input.getKey(), new ValueType(tensor.elementType(), Dims.of(tensor.shape())));
+    }
     if (event != null) {
       event.planned();
     }

@@ -3,6 +3,7 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -22,9 +23,15 @@ public final class LoadOptions {
   private final int streams;
   private final boolean cpuFallback;
   private final Optional<Offload> offload;
+  private final Optional<TableStore> tables;
 
   private LoadOptions(
-      OptionalInt threads, int streams, boolean cpuFallback, Optional<Offload> offload) {
+      OptionalInt threads,
+      int streams,
+      boolean cpuFallback,
+      Optional<Offload> offload,
+      Optional<TableStore> tables) {
+    this.tables = tables;
     this.offload = offload;
     this.cpuFallback = cpuFallback;
     this.threads = threads;
@@ -33,7 +40,7 @@ public final class LoadOptions {
 
   /** Returns the options for one call at a time, on all cores. */
   public static LoadOptions defaults() {
-    return new LoadOptions(OptionalInt.empty(), 1, false, Optional.empty());
+    return new LoadOptions(OptionalInt.empty(), 1, false, Optional.empty(), Optional.empty());
   }
 
   /**
@@ -42,12 +49,12 @@ public final class LoadOptions {
    */
   public LoadOptions withThreads(int count) {
     return new LoadOptions(
-        OptionalInt.of(checked("threads", count)), streams, cpuFallback, offload);
+        OptionalInt.of(checked("threads", count)), streams, cpuFallback, offload, tables);
   }
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
-    return new LoadOptions(threads, count, cpuFallback, offload);
+    return new LoadOptions(threads, count, cpuFallback, offload, tables);
   }
 
   /**
@@ -55,7 +62,7 @@ public final class LoadOptions {
    * loaded onto that GPU. By default that is an error. {@link Model#device} tells which it was.
    */
   public LoadOptions withCpuFallback(boolean allowed) {
-    return new LoadOptions(threads, streams, allowed, offload);
+    return new LoadOptions(threads, streams, allowed, offload, tables);
   }
 
   /**
@@ -63,7 +70,7 @@ public final class LoadOptions {
    * This works for any compiled model, and takes the place of settings that it was compiled with.
    */
   public LoadOptions withOffload(Offload settings) {
-    return new LoadOptions(threads, streams, cpuFallback, Optional.of(settings));
+    return new LoadOptions(threads, streams, cpuFallback, Optional.of(settings), tables);
   }
 
   /** As {@link #withOffload}, unless that was called. A model passes its own settings this way. */
@@ -81,6 +88,18 @@ public final class LoadOptions {
     return offload.isEmpty() || offload.get().parameters().device() == OffloadDevice.NONE
         ? Optional.empty()
         : Optional.of(offload.get().parameters());
+  }
+
+  /**
+   * Gives the model's lookups a store, in which absent tables are made. The caller closes it, after
+   * the model. By default a model has an embedded one, with any rows that were compiled into it.
+   */
+  public LoadOptions withTables(TableStore store) {
+    return new LoadOptions(threads, streams, cpuFallback, offload, Optional.of(store));
+  }
+
+  public Optional<TableStore> tables() {
+    return tables;
   }
 
   public boolean cpuFallback() {

@@ -1,8 +1,10 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.gpu.GpuCode;
+import dev.ingot.runtime.lookup.Lookups;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -11,6 +13,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
@@ -29,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Model implements AutoCloseable {
   /** The version of the surface between generated code and this runtime. */
-  public static final int VERSION = 2;
+  public static final int VERSION = 3;
 
   private static final Cleaner CLEANER = Cleaner.create();
 
@@ -56,7 +59,6 @@ public abstract class Model implements AutoCloseable {
    * As the other constructor, for a model that runs on a GPU. Its {@link #record} still checks the
    * sizes of each new set of inputs, and is what runs if the model falls back to the CPU.
    */
-  @SuppressWarnings("this-escape") // The cleaner only watches this object, and never calls it.
   protected Model(
       int version,
       String weightsResource,
@@ -64,9 +66,29 @@ public abstract class Model implements AutoCloseable {
       List<TensorSpec> outputs,
       @Nullable GpuCode gpu,
       LoadOptions options) {
+    this(version, weightsResource, inputs, outputs, gpu, null, options);
+  }
+
+  /** As the other constructors, for a model with tables or ragged inputs. */
+  @SuppressWarnings("this-escape") // The cleaner only watches this object, and never calls it.
+  protected Model(
+      int version,
+      String weightsResource,
+      List<TensorSpec> inputs,
+      List<TensorSpec> outputs,
+      @Nullable GpuCode gpu,
+      @Nullable Lookups lookups,
+      LoadOptions options) {
     requireVersion(getClass(), version);
     this.signature = new Signature(inputs, outputs);
-    this.session = new Session(getClass(), signature, weightsResource, gpu, options);
+    ModelTables tables = lookups == null ? null : ModelTables.open(getClass(), lookups, options);
+    try {
+      this.session = new Session(getClass(), signature, weightsResource, gpu, tables, options);
+    } catch (RuntimeException | Error failure) {
+      try (tables) {
+        throw failure;
+      }
+    }
     this.cleanable = CLEANER.register(this, session::close);
   }
 
@@ -117,6 +139,14 @@ public abstract class Model implements AutoCloseable {
   /** Tells where the model runs: {@code host} or {@code cuda:N}. */
   public final String device() {
     return session.device();
+  }
+
+  /**
+   * Returns the store of a model that has tables: the one that it was loaded with, or else an
+   * embedded one that closes with the model. Rows that are loaded into it serve the next call.
+   */
+  public final Optional<TableStore> tables() {
+    return session.tables();
   }
 
   public final List<TensorSpec> inputs() {

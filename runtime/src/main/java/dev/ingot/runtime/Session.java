@@ -4,6 +4,7 @@ import dev.ingot.runtime.backend.Backend;
 import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.GpuProvider;
 import dev.ingot.runtime.gpu.GpuCode;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
@@ -11,13 +12,14 @@ import dev.ingot.tensor.IngotException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Owns all that a loaded model holds outside the heap: its weights, its back end and its streams.
+ * Owns all that a loaded model holds outside the heap: its weights, tables, back end and streams.
  * It refers to its model only during a call, so that a cleaner can close it.
  */
 final class Session implements AutoCloseable {
@@ -26,6 +28,7 @@ final class Session implements AutoCloseable {
   private final String name;
   private final Weights weights;
   private final Backend backend;
+  private final @Nullable ModelTables tables;
   private final List<Call> streams = new ArrayList<>();
   private final Turns<Call> turns = new Turns<>();
   private final Backlog backlog;
@@ -36,7 +39,9 @@ final class Session implements AutoCloseable {
       Signature signature,
       String weightsResource,
       @Nullable GpuCode gpu,
+      @Nullable ModelTables tables,
       LoadOptions options) {
+    this.tables = tables;
     name = model.getName();
     backlog = new Backlog(name, options.streams());
     weights =
@@ -88,7 +93,7 @@ final class Session implements AutoCloseable {
     try {
       for (int i = 0; i < options.streams(); i++) {
         Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
-        streams.add(new Call(name, signature, opened, turns, worker));
+        streams.add(new Call(name, signature, opened, tables, turns, worker));
       }
     } catch (RuntimeException | Error failure) {
       try (opened) {
@@ -99,6 +104,10 @@ final class Session implements AutoCloseable {
     }
     streams.forEach(turns::give);
     return opened;
+  }
+
+  Optional<TableStore> tables() {
+    return Optional.ofNullable(tables).map(ModelTables::store);
   }
 
   String device() {
@@ -145,7 +154,8 @@ final class Session implements AutoCloseable {
     }
     closed = true;
     streams.forEach(any -> turns.take());
-    try (weights;
+    try (tables;
+        weights;
         backend) {
       streams.forEach(Call::retire);
     } finally {

@@ -1,7 +1,6 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -91,15 +90,13 @@ final class Signature {
     }
   }
 
-  /** Returns the type of each tensor by its input's name. */
-  Map<String, ValueType> types(Tensor[] tensors) {
-    Map<String, ValueType> types = new LinkedHashMap<>();
+  /** Returns each tensor by its input's name, in order. */
+  Map<String, Tensor> named(Tensor[] tensors) {
+    Map<String, Tensor> named = new LinkedHashMap<>();
     for (int i = 0; i < tensors.length; i++) {
-      types.put(
-          inputs.get(i).name(),
-          new ValueType(tensors[i].elementType(), Dims.of(tensors[i].shape())));
+      named.put(inputs.get(i).name(), tensors[i]);
     }
-    return types;
+    return named;
   }
 
   private static void order(
@@ -131,7 +128,8 @@ final class Signature {
   private static boolean fits(@Nullable Tensor tensor, TensorSpec spec) {
     if (tensor == null
         || tensor.elementType() != spec.elementType()
-        || tensor.rank() != spec.axes().size()) {
+        || tensor.rank() != spec.axes().size()
+        || (tensor.isRagged() && !(spec.axes().get(1) instanceof Axis.Ragged))) {
       return false;
     }
     for (int axis = 0; axis < tensor.rank(); axis++) {

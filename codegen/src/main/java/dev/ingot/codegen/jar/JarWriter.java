@@ -1,6 +1,7 @@
 package dev.ingot.codegen.jar;
 
 import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.WeightFormat;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -42,8 +43,12 @@ final class JarWriter {
   }
 
   void add(String path, byte[] contents) throws IOException {
+    add(path, out -> out.write(contents));
+  }
+
+  void add(String path, AtomicFile.Contents contents) throws IOException {
     zip.putNextEntry(entry(path));
-    zip.write(contents);
+    contents.writeTo(zip);
     zip.closeEntry();
   }
 

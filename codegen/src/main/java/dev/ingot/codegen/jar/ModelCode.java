@@ -4,11 +4,14 @@ import dev.ingot.codegen.cuda.GpuSchedule;
 import dev.ingot.codegen.cuda.Nvcc;
 import dev.ingot.codegen.source.ModelClass;
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.codegen.source.PlanGraph;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.table.Selection;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.tensor.AtomicFile;
 import java.nio.charset.StandardCharsets;
@@ -27,23 +30,35 @@ public final class ModelCode {
   private final String source;
   private final SortedMap<String, byte[]> classes;
   private final Optional<GpuSchedule> gpu;
+  private final Optional<CompiledRows> rows;
   private final Optional<Choices> choices;
   private @Nullable Map<String, byte[]> resources;
 
   /** Compiles a graph that no pass has changed. */
   public ModelCode(Graph graph, ModelName name) {
-    this(graph, graph, name);
+    this(graph, graph, name, Optional.empty());
   }
 
   /**
    * Compiles {@code graph}, into a class that refuses all sizes that the {@code original} would.
+   *
+   * @param tables has the rows that the model starts from, if it is loaded without a store
    */
-  public ModelCode(Graph graph, Graph original, ModelName name) {
+  public ModelCode(Graph graph, Graph original, ModelName name, Optional<TableStore> tables) {
+    PlanGraph plan = new PlanGraph(graph);
+    this.rows = tables.map(store -> new CompiledRows(original, store));
     this.graph = graph;
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
-    this.gpu = GpuSchedule.of(graph);
-    this.source = ModelClass.write(graph, original, name, weights, gpu);
+    this.gpu = GpuSchedule.of(plan.graph());
+    this.source =
+        ModelClass.write(
+            plan,
+            original,
+            name,
+            weights,
+            gpu,
+            rows.map(any -> name.simpleName() + Selection.EXTENSION));
     this.classes = Javac.compile(name, source);
     this.choices = Optional.empty();
   }
@@ -53,6 +68,7 @@ public final class ModelCode {
     this.name = code.name;
     this.weights = code.weights;
     this.gpu = code.gpu;
+    this.rows = code.rows;
     this.source = code.source;
     this.classes = code.classes;
     this.choices = Optional.of(choices);
@@ -73,8 +89,12 @@ public final class ModelCode {
   }
 
   public Model load(LoadOptions options) {
+    Map<String, byte[]> all = new TreeMap<>(resources());
+    if (options.tables().isEmpty()) {
+      rows.ifPresent(saved -> all.put(rowsPath(), saved.toBytes()));
+    }
     return ModelJar.instantiate(
-        new MemoryClassLoader(classes, resources(), weightsPath(), weights), name, options);
+        new MemoryClassLoader(classes, all, weightsPath(), weights), name, options);
   }
 
   /** Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK. */
@@ -93,6 +113,9 @@ public final class ModelCode {
               Printer.print(graph, weights).getBytes(StandardCharsets.UTF_8));
           for (var entry : compiled.entrySet()) {
             jar.add(entry.getKey(), entry.getValue());
+          }
+          if (rows.isPresent()) {
+            jar.add(rowsPath(), rows.get());
           }
           jar.addWeights(weightsPath(), weights);
           jar.finish();
@@ -115,6 +138,10 @@ public final class ModelCode {
       resources = made;
     }
     return resources;
+  }
+
+  private String rowsPath() {
+    return name.path() + Selection.EXTENSION;
   }
 
   private String weightsPath() {

@@ -34,11 +34,15 @@ public final class SampleInputs {
       Tensor tensor = given.get(input.name());
       inputs.put(
           input.name(),
-          tensor != null
-              ? tensor
-              : random.next(input.type().element(), input.type().substitute(all).sizes()));
+          tensor != null ? tensor : random.next(input.type().element(), sizes(input, all)));
     }
     return inputs;
+  }
+
+  private static long[] sizes(Node input, Map<String, Dim> symbols) {
+    return input.type().substitute(symbols).shape().stream()
+        .mapToLong(size -> size.equals(Dim.RAGGED) ? Tensor.RAGGED : size.value())
+        .toArray();
   }
 
   /**
@@ -63,6 +67,7 @@ public final class SampleInputs {
         shape.get(axis).symbolName().ifPresent(symbol -> symbols.putIfAbsent(symbol, guess));
       }
     }
+    symbols.keySet().removeAll(Dim.RAGGED.symbols());
     return symbols;
   }
 

@@ -3,6 +3,7 @@ package dev.ingot.compiler.fuzz;
 import dev.ingot.codegen.cuda.GpuSchedule;
 import dev.ingot.codegen.source.ModelClass;
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.codegen.source.PlanGraph;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
@@ -25,6 +26,7 @@ import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Takes one mutant as far as it goes. Anything but a result or a clear refusal is thrown. */
@@ -103,12 +105,14 @@ final class Attempt {
     Graph graph = compilation.inspection().graph();
     ModelName name = ModelName.forGraph(graph.name());
     WeightLayout weights = WeightLayout.of(graph, "weights", initializer -> true);
+    PlanGraph plan = new PlanGraph(graph);
     ModelClass.write(
-        graph,
+        plan,
         compilation.inspection().graph(Stage.IMPORTED),
         name,
         weights,
-        GpuSchedule.of(graph));
+        GpuSchedule.of(plan.graph()),
+        Optional.empty());
     outcome = Outcome.ACCEPTED;
     if (runs) {
       compilation.source();

@@ -43,6 +43,7 @@ public record Bindings(
   public Map<String, Dim> resolve(Map<String, TensorType> inputs) {
     Set<String> known = new TreeSet<>();
     inputs.values().forEach(type -> type.shape().forEach(size -> known.addAll(size.symbols())));
+    known.removeAll(Dim.RAGGED.symbols());
     Map<String, Dim> symbols = new HashMap<>();
     new TreeMap<>(dims)
         .forEach(
@@ -111,6 +112,9 @@ public record Bindings(
     TensorType expected = declared.substitute(symbols);
     boolean fits = shape.size() == declared.rank();
     for (int axis = 0; fits && axis < shape.size(); axis++) {
+      if (declared.size(axis).equals(Dim.RAGGED)) {
+        continue;
+      }
       Dim size = Dim.of(shape.get(axis));
       declared.size(axis).symbolName().ifPresent(symbol -> symbols.putIfAbsent(symbol, size));
       Dim bound = declared.size(axis).substitute(symbols);

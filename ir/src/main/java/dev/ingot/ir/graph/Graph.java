@@ -181,6 +181,14 @@ public final class Graph {
     return named;
   }
 
+  /** Adds a node of another graph over new operands, with its names, site and origin. */
+  public Node addLike(Node original, List<Node> operands) {
+    Node made = original.withOperands(operands);
+    return original.isLiteral()
+        ? made
+        : add(original.name(), original.label(), made, original.site(), original.origin());
+  }
+
   public void addOutput(Node node) {
     if (byName.get(node.name()) != node) {
       throw new IllegalArgumentException(node + " has no name in this graph");

@@ -129,7 +129,7 @@ public record Call(Op op, Map<String, AttributeValue> attributes) {
       }
     }
     for (Operand operand : operands) {
-      if (operand.type().isRagged() && op != Indexing.EMBEDDING_BAG) {
+      if (operand.type().isRagged() && !op.has(Trait.TABLE)) {
         throw new TypeException(
             op.mnemonic() + " cannot read rows of varying length, and " + operand);
       }

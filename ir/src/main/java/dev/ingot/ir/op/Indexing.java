@@ -9,6 +9,7 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Ops that read or write where a tensor of indices says. A negative index counts from the end. */
 public enum Indexing implements Op {
@@ -120,17 +121,40 @@ public enum Indexing implements Op {
   EMBEDDING_BAG {
     @Override
     public TensorType infer(Inference in) {
-      TensorType table = in.expectElement(0, Elements.FLOAT);
-      in.expect(
-          table.rank() == 2 && table.size(0).equals(Dim.RAGGED),
-          () -> "a table, but " + in.operand(0));
-      in.expectRank(1, 2, 2);
-      return table.withSize(0, in.expectElement(1, List.of(ElementType.U64)).size(0));
+      return bagType(in);
     }
 
     @Override
     public Tensor evaluate(Evaluation in) {
       throw new IngotException("a table is no tensor, so embedding_bag cannot be evaluated");
+    }
+  },
+
+  /**
+   * {@code embedding_bag_push(table, keys, gradient, click?)} trains the rows that the bag of the
+   * same attributes reads. The gradient is the mean loss's, for that bag's result. Its own result
+   * is the number of distinct keys that the call pushes to the table.
+   */
+  EMBEDDING_BAG_PUSH {
+    @Override
+    public TensorType infer(Inference in) {
+      TensorType bag = bagType(in);
+      Supplier<String> gradient = () -> "a gradient of " + bag + ", but " + in.operand(2);
+      in.expect(in.type(2).element() == ElementType.F32 && in.type(2).rank() == 2, gradient);
+      in.expectEqual(in.type(2).size(0), bag.size(0), gradient);
+      in.expectEqual(in.type(2).size(1), bag.size(1), gradient);
+      if (in.count() > 3) {
+        TensorType click = in.expectElement(3, Elements.FLOAT);
+        Supplier<String> one = () -> "one click for each row of keys, but " + in.operand(3);
+        in.expect(click.rank() == 1 || (click.rank() == 2 && click.size(1).is(1)), one);
+        in.expectEqual(click.size(0), bag.size(0), one);
+      }
+      return TensorType.of(ElementType.I64);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      throw new IngotException("a table is no tensor, so embedding_bag_push cannot be evaluated");
     }
   };
 
@@ -158,14 +182,43 @@ public enum Indexing implements Op {
   public static final Attribute<Combine> COMBINE =
       Attribute.required("combine", Codec.choice(Combine.class));
 
+  /** Whether {@code ln(show + 1)} and {@code ln(click + 1) − ln(show + 1)} start each row. */
+  public static final Attribute<Boolean> CVM = Attribute.optional("cvm", Codec.FLAG, false);
+
   @Override
   public Signature signature() {
     return switch (this) {
       case GATHER, GATHER_ELEMENTS -> Signature.of(2, AXIS).with(Trait.MOVEMENT);
       case GATHER_ND -> Signature.of(2, BATCH_AXES).with(Trait.MOVEMENT);
       case SCATTER_ND -> Signature.of(3, UPDATE);
-      case EMBEDDING_BAG -> Signature.of(2, COMBINE);
+      case EMBEDDING_BAG -> Signature.of(2, COMBINE, CVM).with(Trait.TABLE);
+      case EMBEDDING_BAG_PUSH -> Signature.of(3, COMBINE, CVM).upTo(4).with(Trait.TABLE);
     };
+  }
+
+  /** Returns the type of the first operand, which must be a table or rows pulled from one. */
+  static TensorType expectTable(Inference in) {
+    TensorType table = in.type(0);
+    in.expect(
+        table.rank() == 2 && table.size(0).equals(Dim.RAGGED),
+        () -> "a table, but " + in.operand(0));
+    return table;
+  }
+
+  /** Returns the type of an operand that must be rows of keys. */
+  static TensorType expectKeys(Inference in, int index) {
+    in.expectRank(index, 2, 2);
+    return in.expectElement(index, List.of(ElementType.U64));
+  }
+
+  private static TensorType bagType(Inference in) {
+    for (int i = 2; i < in.count(); i++) {
+      Operand operand = in.operand(i);
+      in.expect(!operand.type().isRagged(), () -> "rows of one length, but " + operand);
+    }
+    Dim width = expectTable(in).size(1);
+    return new TensorType(
+        ElementType.F32, List.of(expectKeys(in, 1).size(0), in.get(CVM) ? width.plus(2) : width));
   }
 
   private static int index(Evaluation in, int position, long size) {

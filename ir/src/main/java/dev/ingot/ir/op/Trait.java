@@ -23,5 +23,7 @@ public enum Trait {
   /** Names its operand's elements anew and computes nothing. */
   VIEW,
   /** Each element of the result is a copy of an element of the first operand. */
-  MOVEMENT
+  MOVEMENT,
+  /** May read a table and rows of varying length. */
+  TABLE
 }

@@ -121,6 +121,9 @@ public final class GraphParser {
     if (type.isRagged() && (type.rank() != 2 || type.size(0).equals(Dim.RAGGED))) {
       throw source.error(input.type().start, "only the second of two axes may be *");
     }
+    if (type.isRagged() && type.element() != ElementType.U64) {
+      throw source.error(input.type().start, "only keys, which are u64, may have a * axis");
+    }
     define(input.name(), Node.input(type), "input", Site.DEFAULT);
   }
 

@@ -5,6 +5,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Site;
+import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
@@ -33,7 +34,8 @@ public final class MergeCommonCode implements Rewrite {
 
   @Override
   public boolean startsAt(Op op) {
-    return op != Movement.IDENTITY;
+    // Two equal pushes are two updates.
+    return op != Movement.IDENTITY && op != Indexing.EMBEDDING_BAG_PUSH;
   }
 
   @Override

@@ -1,0 +1,33 @@
+package dev.ingot.runtime.lookup;
+
+import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.storage.RowRule;
+import dev.ingot.tensor.Tensor;
+
+/**
+ * One {@code embedding_bag} or its push, as generated code states it.
+ *
+ * @param node the name of the value
+ * @param width the number of weights in a row of the table
+ * @param keys the index of the input that has the keys, which is also their slot
+ * @param mean whether rows are averaged, and not summed
+ * @param cvm whether two features of its counts start each row
+ */
+public record Bag(String node, String table, int width, int keys, boolean mean, boolean cvm) {
+  /** Returns the number of floats for each example. */
+  int features() {
+    return cvm ? RowRule.CVM_FEATURES + width : width;
+  }
+
+  /** Returns the weight of each key of an example in its bag. Padding counts for nothing. */
+  float share(SparseTable rows, Tensor ids, int example) {
+    if (!mean) {
+      return 1;
+    }
+    int count = 0;
+    for (int i = ids.rowStart(example), end = ids.rowStart(example + 1); i < end; i++) {
+      count += rows.isPadding(ids.getLong(i)) ? 0 : 1;
+    }
+    return 1f / Math.max(count, 1);
+  }
+}

@@ -1,0 +1,44 @@
+package dev.ingot.runtime.lookup;
+
+import dev.ingot.runtime.table.Selection;
+import dev.ingot.runtime.table.TableStore;
+import dev.ingot.tensor.IngotException;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+
+/**
+ * What a model does with tables, as generated code states it.
+ *
+ * @param rowsResource a resource with saved tables, relative to the model's class, or else empty
+ * @param bags the plan's inputs that follow the model's own
+ */
+public record Lookups(String rowsResource, List<Bag> bags, List<BagPush> pushes) {
+  public Lookups {
+    bags = List.copyOf(bags);
+    pushes = List.copyOf(pushes);
+  }
+
+  /** Returns a new embedded store with the rows that were compiled into {@code model}, if any. */
+  public TableStore embed(Class<?> model) {
+    TableStore store = TableStore.embedded();
+    if (rowsResource.isEmpty()) {
+      return store;
+    }
+    String place = model.getName() + ": " + rowsResource;
+    try (InputStream in = model.getResourceAsStream(rowsResource)) {
+      if (in == null) {
+        throw new IngotException(place + " is missing from the class path");
+      }
+      store.read(new BufferedInputStream(in), place, Selection.all());
+      return store;
+    } catch (IOException e) {
+      store.close();
+      throw new IngotException(place + " cannot be read: " + e.getMessage(), e);
+    } catch (RuntimeException | Error failure) {
+      store.close();
+      throw failure;
+    }
+  }
+}
