@@ -221,6 +221,8 @@
             <environmentVariables>
               <!-- Spinning OpenMP threads make tests many times slower on cores that are shared. -->
               <OMP_WAIT_POLICY>passive</OMP_WAIT_POLICY>
+              <!-- ONNX Runtime, which is the oracle, would report its use over the network. -->
+              <ORT_DISABLE_TELEMETRY>1</ORT_DISABLE_TELEMETRY>
             </environmentVariables>
           </configuration>
         </plugin>

@@ -52,6 +52,14 @@ final class CompileFlags {
   }
 
   @Option(
+      names = "--gradient",
+      paramLabel = "LOSS",
+      description = "Adds an output NAME.grad for each weight: the gradient of the mean of LOSS.")
+  void gradient(String loss) {
+    given.put(Flag.GRADIENT, List.of(loss));
+  }
+
+  @Option(
       names = "--patterns",
       paramLabel = "F.pat",
       description = "Adds rules, which are tried first.")

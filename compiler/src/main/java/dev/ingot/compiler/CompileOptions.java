@@ -36,6 +36,7 @@ public final class CompileOptions {
   private Device target = new Device.Host();
   private Optional<TuneOptions> tuning = Optional.empty();
   private Optional<TableStore> tables = Optional.empty();
+  private Optional<String> loss = Optional.empty();
   private boolean optimizes = true;
   private boolean verifiesRewrites;
   private long rewriteLimit = Long.MAX_VALUE;
@@ -96,6 +97,14 @@ public final class CompileOptions {
   /** Turns several inputs into constants. One that is a constant already keeps its value. */
   public CompileOptions withConstants(Map<String, Tensor> values) {
     return changed(copy -> values.forEach(copy.constants::putIfAbsent));
+  }
+
+  /**
+   * Adds the backward graph. Each of the model's {@linkplain ModelFile#weights weights} gets an
+   * output {@code NAME.grad}, which is the gradient of the mean of the named value.
+   */
+  public CompileOptions withGradient(String loss) {
+    return changed(copy -> copy.loss = Optional.of(loss));
   }
 
   /** Adds the rules of a {@code .pat} file, which are tried before the built-in ones. */
@@ -162,6 +171,10 @@ public final class CompileOptions {
     return tables;
   }
 
+  Optional<String> loss() {
+    return loss;
+  }
+
   RuleSet rules() {
     return rules;
   }
@@ -197,6 +210,7 @@ public final class CompileOptions {
     copy.target = target;
     copy.className = className;
     copy.precision = precision;
+    copy.loss = loss;
     copy.optimizes = optimizes;
     copy.verifiesRewrites = verifiesRewrites;
     copy.rewriteLimit = rewriteLimit;

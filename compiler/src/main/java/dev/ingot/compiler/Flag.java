@@ -21,6 +21,7 @@ public enum Flag {
       "INPUT=SIZES, such as x=1,3,224,224",
       "(.+)=((?:\\d{1,18}(?:[,x] ?\\d{1,18}){0,63})?)"),
   CONST("--const", "INPUT=F.npy", "(.+?)=(.+)"),
+  GRADIENT("--gradient", "the name of a loss", "(.+)"),
   PATTERNS("--patterns", "a .pat file", "(.+)"),
   STOP_AFTER("--stop-after", "a number of rewrites", "(\\d{1,18})"),
   VERIFY_REWRITES("--verify-rewrites", "no value", ""),
@@ -57,6 +58,7 @@ public enum Flag {
         case SHAPE -> options.withShape(parts.group(1), sizes(parts.group(2)));
         case CONST ->
             options.withConstant(parts.group(1), Npy.read(folder.resolve(parts.group(2))));
+        case GRADIENT -> options.withGradient(value);
         case PATTERNS -> options.withPatterns(folder.resolve(value));
         case STOP_AFTER -> options.withStopAfter(Long.parseLong(value));
         case VERIFY_REWRITES -> options.withVerifiedRewrites(true);

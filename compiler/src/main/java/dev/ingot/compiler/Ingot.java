@@ -1,6 +1,8 @@
 package dev.ingot.compiler;
 
 import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.compiler.onnx.Imported;
+import dev.ingot.ir.graph.Gradients;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
@@ -33,8 +35,14 @@ public final class Ingot {
 
   /** Compiles a file that has been read already, so that it can be compiled in several ways. */
   public static Compilation compile(ModelFile model, CompileOptions options) {
-    Compilation compilation =
-        new Compilation(Pipeline.run(model.toGraph(options.bindings()), options), options);
+    Imported imported = model.toGraph(options.bindings());
+    if (options.loss().isPresent()) {
+      Graph forward = imported.graph();
+      imported =
+          imported.with(
+              Gradients.of(forward, options.loss().get(), model.weights(forward)).graph());
+    }
+    Compilation compilation = new Compilation(Pipeline.run(imported, options), options);
     options.tuning().ifPresent(compilation::tune);
     return compilation;
   }

@@ -3,10 +3,13 @@ package dev.ingot.compiler;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.onnx.OnnxModel;
 import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Files;
@@ -17,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** A model that has been read but not compiled, in either of the two source formats. */
 public sealed interface ModelFile {
@@ -54,6 +58,20 @@ public sealed interface ModelFile {
   /** Returns the first stage. */
   Imported toGraph(Bindings bindings);
 
+  /** Names the parameters that training changes by default, in a graph of this model. */
+  List<String> weights(Graph graph);
+
+  private static List<String> floatParameters(Graph graph, Predicate<Node> wanted) {
+    return graph.nodes().stream()
+        .filter(
+            node ->
+                node.definition() instanceof Definition.Parameter
+                    && node.type().element() == ElementType.F32)
+        .filter(wanted)
+        .map(Node::name)
+        .toList();
+  }
+
   /** An ONNX file. */
   record Onnx(OnnxModel model) implements ModelFile {
     @Override
@@ -69,6 +87,12 @@ public sealed interface ModelFile {
     @Override
     public Imported toGraph(Bindings bindings) {
       return model.toGraph(bindings);
+    }
+
+    @Override
+    public List<String> weights(Graph graph) {
+      Set<String> learnt = model.learntValues();
+      return floatParameters(graph, node -> learnt.contains(node.name()));
     }
   }
 
@@ -94,6 +118,16 @@ public sealed interface ModelFile {
       Graph bound = bindings.applyTo(graph);
       Verifier.verify(bound);
       return new Imported(bound, List.of(), List.of(), bound.work().size());
+    }
+
+    /** They are those that are declared trainable, or all if none is. */
+    @Override
+    public List<String> weights(Graph bound) {
+      List<String> declared = floatParameters(bound, node -> !node.isConstant());
+      return declared.isEmpty()
+          ? floatParameters(
+              bound, node -> graph.node(node.name()).filter(graph.inputs()::contains).isEmpty())
+          : declared;
     }
   }
 }

@@ -2,7 +2,6 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Assembly;
-import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Convolution;
 import dev.ingot.runtime.program.Coordinates;
 import dev.ingot.runtime.program.Indexing;
@@ -115,12 +114,12 @@ final class Oracle {
     }
     double x = get(running, at);
     if (postOp instanceof PostOp.Apply apply) {
-      return unary(apply, x);
+      return Formulas.unary(apply, x);
     } else if (postOp instanceof PostOp.Combine combine) {
       double other = get(combine.other(), at);
       return combine.reversed()
-          ? binary(combine.function(), other, x)
-          : binary(combine.function(), x, other);
+          ? Formulas.binary(combine.function(), other, x)
+          : Formulas.binary(combine.function(), x, other);
     } else if (postOp instanceof PostOp.Quantize quantize) {
       double low = quantize.zeroPoint().elementType() == ElementType.U8 ? 0 : -128;
       double whole =
@@ -134,7 +133,7 @@ final class Oracle {
     if (operation instanceof Pointwise.Identity op) {
       return get(op.x(), at);
     } else if (operation instanceof Pointwise.Combine op) {
-      return binary(op.function(), get(op.a(), at), get(op.b(), at));
+      return Formulas.binary(op.function(), get(op.a(), at), get(op.b(), at));
     } else if (operation instanceof Pointwise.Where op) {
       return get(get(op.condition(), at) != 0 ? op.a() : op.b(), at);
     } else if (operation instanceof Pointwise.Dequantize op) {
@@ -365,52 +364,6 @@ final class Oracle {
   private static double[] moments(double[] row, boolean centred) {
     double mean = centred ? Arrays.stream(row).sum() / row.length : 0;
     return new double[] {mean, sum(row.length, i -> Math.pow(row[(int) i] - mean, 2)) / row.length};
-  }
-
-  private static double unary(PostOp.Apply apply, double x) {
-    return switch (apply.function()) {
-      case RELU -> Math.max(0, x);
-      case LEAKY_RELU -> x < 0 ? apply.alpha() * x : x;
-      case TANH -> Math.tanh(x);
-      case HARDSWISH -> x * Math.max(0, Math.min(6, x + 3)) / 6;
-      case GELU -> x * normalDistribution(x);
-      case SILU -> x / (1 + Math.exp(-x));
-      case SIGMOID -> 1 / (1 + Math.exp(-x));
-      case SIN -> Math.sin(x);
-      case CLIP -> Math.min(apply.beta(), Math.max(apply.alpha(), x));
-      case EXP -> Math.exp(x);
-      case ABS -> Math.abs(x);
-      case NEG -> -x;
-      case NOT -> 1 - x;
-      default -> throw new UnsupportedOperationException(apply.toString());
-    };
-  }
-
-  /** Integrates the density by the midpoint rule. */
-  private static double normalDistribution(double x) {
-    double step = Math.max(-6, Math.min(6, x)) / 200;
-    return 0.5
-        + sum(200, i -> Math.exp(-Math.pow((i + 0.5) * step, 2) / 2))
-            * step
-            / Math.sqrt(2 * Math.PI);
-  }
-
-  static double binary(Binary f, double a, double b) {
-    return switch (f) {
-      case ADD -> a + b;
-      case SUB -> a - b;
-      case MUL -> a * b;
-      case DIV -> a / b;
-      case MAX -> Math.max(a, b);
-      case MIN -> Math.min(a, b);
-      case PRELU -> a < 0 ? a * b : a;
-      case LESS -> a < b ? 1 : 0;
-      case LESS_OR_EQUAL -> a <= b ? 1 : 0;
-      case GREATER -> a > b ? 1 : 0;
-      case GREATER_OR_EQUAL -> a >= b ? 1 : 0;
-      case EQUAL -> a == b ? 1 : 0;
-      default -> throw new UnsupportedOperationException(f.toString());
-    };
   }
 
   private static double lowest(ElementType type) {

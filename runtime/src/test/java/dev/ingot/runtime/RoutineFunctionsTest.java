@@ -155,7 +155,7 @@ class RoutineFunctionsTest {
           // Of two zeros, a maximum may take either. Adding zero makes them equal.
           assertThat((Object) ((float) y.getDouble(i) + 0f))
               .as("%s of %s and %s", function, a, b)
-              .isEqualTo((float) Oracle.binary(function, a, b) + 0f);
+              .isEqualTo((float) Formulas.binary(function, a, b) + 0f);
         }
       }
     }

@@ -307,7 +307,14 @@ final class Script {
         }
         default ->
             kernel.then(
-                oneOf(Binary.ADD, Binary.SUB, Binary.MUL, Binary.MUL, Binary.MAX, Binary.PRELU),
+                oneOf(
+                    Binary.ADD,
+                    Binary.SUB,
+                    Binary.MUL,
+                    Binary.MUL,
+                    Binary.MAX,
+                    Binary.PRELU,
+                    Binary.GATE),
                 floats(broadcastInto(running)));
       }
     }

@@ -24,6 +24,7 @@ final class Pointwise {
     return op instanceof Unary
         || op instanceof Binary
         || op == Loss.SIGMOID_CROSS_ENTROPY
+        || op == Loss.SQUARED_ERROR
         || op == Conversion.CAST
         || op == Conversion.WHERE
         || op == Conversion.QUANTIZE
@@ -63,6 +64,7 @@ final class Pointwise {
           case "xor" -> k.text("$ != $", in.toArray());
           case "sigmoid_cross_entropy" ->
               k.text("op::softplus($) - $ * $", in.get(0), in.get(0), in.get(1));
+          case "squared_error" -> k.text("op::squared($ - $)", in.toArray());
           default -> k.text("op::$($)", op.mnemonic(), String.join(", ", in));
         };
     return new Term(text, resultOf(op, operands));

@@ -137,6 +137,9 @@ final class Calls {
     if (op instanceof Binary) {
       return kernel("binary", constant(BINARY, op.name()), all());
     }
+    if (op instanceof Loss loss) {
+      return loss(loss);
+    }
     if (op instanceof Reduce) {
       return kernel(
           "reduce",
@@ -154,7 +157,8 @@ final class Calls {
       case "attention" ->
           named(
               in.get(0), in.get(1), in.get(2), optional(3), JavaText.real(call.get(Product.SCALE)));
-      case "max_pool" -> named(all(), window(), sizes(call.get(Pool.KERNEL)));
+      case "max_pool", "max_pool_gradient", "avg_pool_gradient" ->
+          named(all(), window(), sizes(call.get(Pool.KERNEL)));
       case "avg_pool" -> named(all(), window(), countedPads(), sizes(call.get(Pool.KERNEL)));
       case "resize" -> named(all(), resampling(), sizes(call.get(SHAPE)));
       case "softmax", "log_softmax", "cum_sum", "gather", "gather_elements" ->
@@ -175,7 +179,9 @@ final class Calls {
               size(call.get(SIZE)),
               CodeBlock.of("$L", call.get(Sequence.DESCENDING)));
       case "iota" -> named(size(call.get(SIZE)));
-      case "sigmoid_cross_entropy" -> crossEntropy();
+      case "conv_weights_gradient" ->
+          named(
+              all(), window(), integer(call.get(Convolution.GROUPS)), sizes(call.get(Pool.KERNEL)));
       default -> throw new IllegalStateException(op.mnemonic() + " has no kernel");
     };
   }
@@ -242,16 +248,35 @@ final class Calls {
     return resampling.build();
   }
 
-  /** Spells {@link Loss#SIGMOID_CROSS_ENTROPY} as {@code softplus(logit) - logit * label}. */
-  private CodeBlock crossEntropy() {
-    CodeBlock product = kernel("binary", constant(BINARY, "MUL"), all());
-    return CodeBlock.of(
-        "$L\n$L",
-        kernel("unary", constant(UNARY, "SOFTPLUS"), in.get(0)),
-        method(
-            "then",
-            constant(BINARY, "SUB"),
-            CodeBlock.of("$L.as($L)", product, JavaText.string(node.label()))));
+  /** The runtime has no losses, so each is a few kernels under the node's name. */
+  private CodeBlock loss(Loss loss) {
+    return switch (loss) {
+      case SIGMOID_CROSS_ENTROPY ->
+          CodeBlock.of(
+              "$L\n$L",
+              kernel("unary", constant(UNARY, "SOFTPLUS"), in.get(0)),
+              method(
+                  "then",
+                  constant(BINARY, "SUB"),
+                  recorded(kernel("binary", constant(BINARY, "MUL"), all()))));
+      case SQUARED_ERROR ->
+          CodeBlock.of(
+              "$L\n$L",
+              kernel("binary", constant(BINARY, "SUB"), all()),
+              method("then", constant(BINARY, "POW"), kernel("scalar", JavaText.real(2f))));
+      case SOFTMAX_CROSS_ENTROPY ->
+          CodeBlock.of(
+              "$L\n$L",
+              kernel(
+                  "pickClass",
+                  recorded(kernel("logSoftmax", in.get(0), integer(rank() - 1))),
+                  in.get(1)),
+              method("then", constant(UNARY, "NEG")));
+    };
+  }
+
+  private CodeBlock recorded(CodeBlock kernel) {
+    return CodeBlock.of("$L.as($L)", kernel, JavaText.string(node.label()));
   }
 
   private CodeBlock padMode() {

@@ -65,6 +65,8 @@ INLINE T mod(T a, T b) {
 
 template <class T> INLINE T relu(T x) { return x < 0 ? T(0) : x; }
 template <class T> INLINE T sign(T x) { return x > 0 ? T(1) : x < 0 ? T(-1) : x; }
+template <class T> INLINE T gate(T x, T control) { return control > 0 ? x : T(0); }
+INLINE float squared(float x) { return mul(x, x); }
 template <class T> INLINE T prelu(T x, T slope) { return x < 0 ? mul(x, slope) : x; }
 template <class T> INLINE T max(T a, T b) { return a > b || a != a ? a : b; }
 template <class T> INLINE T min(T a, T b) { return a < b || a != a ? a : b; }

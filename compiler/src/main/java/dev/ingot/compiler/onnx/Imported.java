@@ -17,4 +17,10 @@ public record Imported(Graph graph, List<String> notices, List<Source> folded, i
     notices = List.copyOf(notices);
     folded = List.copyOf(folded);
   }
+
+  /** Returns this with a graph that has grown from its own. */
+  public Imported with(Graph grown) {
+    return new Imported(
+        grown, notices, folded, sourceNodes + grown.work().size() - graph.work().size());
+  }
 }

@@ -8,6 +8,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -81,6 +82,24 @@ public final class OnnxModel {
               (name, type) -> given.put(name, bindings.input(name, type.substitute(symbols))));
           return new Importer(file, graphName(), initializers, body, survey).run(given);
         });
+  }
+
+  /**
+   * Names the values that training has set: the initializers, or in a model that has none the
+   * constants, but for the statistics of batch normalisations.
+   */
+  public Set<String> learntValues() {
+    Set<String> values = new HashSet<>();
+    initializers.forEach(tensor -> values.add(tensor.name()));
+    if (values.isEmpty()) {
+      body.allSteps()
+          .filter(step -> step.op().equals("Constant"))
+          .forEach(step -> values.addAll(step.outputs()));
+    }
+    body.allSteps()
+        .filter(step -> step.op().equals("BatchNormalization"))
+        .forEach(step -> step.inputs().stream().skip(3).forEach(values::remove));
+    return values;
   }
 
   /** A file called {@code model.onnx} says nothing of its model, but its folder does. */

@@ -155,7 +155,7 @@ final class SizeAlgebra {
       case GREATER_OR_EQUAL -> whole(not(isLess(a, b)));
       case EQUAL -> whole(not(differs(a, b)));
       case XOR -> whole(differs(a, b));
-      case PRELU -> Optional.empty();
+      case PRELU, GATE -> Optional.empty();
     };
   }
 

@@ -1,5 +1,6 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
@@ -61,6 +62,10 @@ public record Effort(double steps, double scratchBytes) {
     if (call.op() instanceof Convolution) {
       List<Dim> positions = call.op() == Convolution.CONV_TRANSPOSE ? operands.get(0) : result;
       return sliding(positions, Shapes.from(operands.get(1), 2), size(operands.get(1), 1));
+    }
+    if (call.op() instanceof Backward) {
+      double depth = call.op() == Backward.CONV_WEIGHTS_GRADIENT ? size(result, 1) : 4;
+      return sliding(operands.get(1), call.get(Pool.KERNEL), STEPS_PER_ELEMENT * depth);
     }
     if (call.op() instanceof Pool) {
       return sliding(result, call.get(Pool.KERNEL), 4);

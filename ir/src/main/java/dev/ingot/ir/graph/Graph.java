@@ -258,6 +258,15 @@ public final class Graph {
     return rebuild((node, operands) -> node.withOperands(operands));
   }
 
+  /** Returns a copy that computes only the named values. It keeps all inputs. */
+  public Graph withOutputs(Collection<String> valueNames) {
+    Graph copy = copy();
+    copy.outputs.clear();
+    valueNames.forEach(value -> copy.addOutput(copy.node(value).orElseThrow()));
+    copy.removeUnused();
+    return copy;
+  }
+
   /** Returns a graph of the same names, with each node made anew from its new operands. */
   public Graph rebuild(BiFunction<Node, List<Node>, Node> remake) {
     Graph copy = new Graph(name);

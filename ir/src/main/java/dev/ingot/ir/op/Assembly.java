@@ -7,6 +7,8 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Ops that build a larger tensor around their operands. */
 public enum Assembly implements Op {
@@ -122,5 +124,37 @@ public enum Assembly implements Op {
       case CONCAT -> Signature.of(1, AXIS).upTo(Integer.MAX_VALUE);
       case PAD -> Signature.of(1, PADS, MODE).upTo(2);
     };
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    if (this == PAD) {
+      return Optional.of(unpadded(in));
+    }
+    int axis = in.get(AXIS);
+    Dim start =
+        IntStream.range(0, in.target())
+            .mapToObj(i -> in.operand(i).size(axis))
+            .reduce(Dim.ZERO, Dim::plus);
+    return Optional.of(in.gradient().sliced(axis, start, in.operand(in.target()).size(axis), 1));
+  }
+
+  private static Term unpadded(Derivation in) {
+    Term x = in.operand(0);
+    Term g = in.gradient();
+    List<Dim> pads = Window.orElse(in.get(PADS), 2 * x.rank(), Dim.ZERO);
+    if (in.get(MODE) == Mode.CONSTANT) {
+      return in.target() == 0
+          ? g.cropped(pads)
+          : g.gate(Term.of(0).expanded(x.shape()).then(in.call(), Term.of(1))).fitted(List.of());
+    }
+    // Padding the positions of an axis tells where each element was copied from.
+    for (int axis = 0; axis < x.rank(); axis++) {
+      if (!g.size(axis).equals(x.size(axis))) {
+        Call pad = in.call().with(PADS, List.of(pads.get(axis), pads.get(x.rank() + axis)));
+        g = g.scattered(Term.iota(x.size(axis)).then(pad), axis, x.size(axis));
+      }
+    }
+    return in.target() == 0 ? g : Term.ZERO;
   }
 }

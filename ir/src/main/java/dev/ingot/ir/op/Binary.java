@@ -10,6 +10,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.LongBinaryOperator;
 
@@ -28,6 +29,8 @@ public enum Binary implements Op {
   /** The remainder with the sign of the dividend. */
   REM((a, b) -> a % b, (a, b) -> a % divisor(b), BINARY, POST_OP),
   PRELU((x, slope) -> x < 0 ? x * slope : x, (x, slope) -> x < 0 ? x * slope : x, BINARY, POST_OP),
+  /** The first operand where the second is above zero, and zero elsewhere. */
+  GATE((x, control) -> control > 0 ? x : 0, (x, control) -> control > 0 ? x : 0, BINARY, POST_OP),
   EQUAL((a, b) -> bit(a == b), (a, b) -> bit(a == b), COMMUTATIVE),
   LESS((a, b) -> bit(a < b), (a, b) -> bit(a < b)),
   LESS_OR_EQUAL((a, b) -> bit(a <= b), (a, b) -> bit(a <= b)),
@@ -74,6 +77,34 @@ public enum Binary implements Op {
       combine(a, i, b, i, y);
     }
     return y;
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term a = in.operand(0);
+    Term b = in.operand(1);
+    Term g = in.gradient();
+    boolean first = in.target() == 0;
+    return Optional.of(
+        switch (this) {
+          case ADD -> g;
+          case SUB -> first ? g : g.then(Unary.NEG);
+          case MUL -> g.times(first ? b : a);
+          case DIV -> first ? g.over(b) : g.times(in.result()).over(b).then(Unary.NEG);
+          case POW ->
+              first
+                  ? g.times(a.then(POW, b.plus(-1)).gate(b.then(Unary.ABS)).times(b))
+                  : g.times(in.result().times(a.then(Unary.LOG)).gate(a));
+          case MAX, MIN -> {
+            // A tie is shared equally.
+            Term lead = first == (this == MAX) ? a.minus(b) : b.minus(a);
+            yield g.plus(g.gate(lead)).minus(g.gate(lead.then(Unary.NEG))).times(0.5);
+          }
+          case MOD, REM -> first ? g : g.times(in.result().minus(a).over(b));
+          case PRELU -> g.times(first ? b.from(1).gate(a).plus(b) : a.then(MIN, Term.of(0)));
+          case GATE -> first ? g.gate(b) : Term.ZERO;
+          case EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL, AND, OR, XOR -> Term.ZERO;
+        });
   }
 
   /** Sets {@code y[at]} to this function of {@code a[at]} and {@code b[from]}. */

@@ -4,6 +4,7 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.Optional;
 
 /** Pointwise ops whose operands and result differ in element type. */
 public enum Conversion implements Op {
@@ -99,6 +100,21 @@ public enum Conversion implements Op {
   @Override
   public Signature signature() {
     return signature;
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term g = in.gradient();
+    Term zero = Term.of(0);
+    return switch (this) {
+      case CAST -> Optional.of(g);
+      case WHERE ->
+          Optional.of(
+              in.target() == 1
+                  ? in.operand(0).then(WHERE, g, zero)
+                  : in.operand(0).then(WHERE, zero, g));
+      case QUANTIZE, DEQUANTIZE -> Optional.empty();
+    };
   }
 
   private static void expectScaleAndZero(Inference in) {

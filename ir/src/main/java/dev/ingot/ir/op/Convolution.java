@@ -11,7 +11,9 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 
 /** Convolutions over one to three spatial axes of {@code [batch, channels, spatial...]}. */
 public enum Convolution implements Op {
@@ -78,8 +80,7 @@ public enum Convolution implements Op {
     List<Dim> sizes = new ArrayList<>();
     for (int axis = 0; axis < window.rank(); axis++) {
       Dim given = in.type(0).size(axis + 2);
-      Dim reach = given.plus(-1).times(window.strides().get(axis)).plus(window.extent(axis));
-      Dim size = reach.minus(window.totalPad(axis));
+      Dim size = window.reach(axis, given).minus(window.totalPad(axis));
       in.expectAtLeast(given, Dim.ONE, () -> "an image that is not empty, but " + in.operand(0));
       in.expectAtLeast(size, Dim.ONE, () -> "pads that leave a result, but has " + window.pads());
       sizes.add(size);
@@ -138,5 +139,47 @@ public enum Convolution implements Op {
         sums[p] += weight * x[source + tap[p]];
       }
     }
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term x = in.operand(0);
+    Term w = in.operand(1);
+    Term g = in.gradient();
+    if (in.target() == 2) {
+      List<Dim> channels =
+          Shapes.concat(List.of(g.size(1)), Collections.nCopies(g.rank() - 2, Dim.ONE));
+      return Optional.of(g.fitted(channels).reshaped(List.of(g.size(1))));
+    }
+    Window window = Window.of(in.call(), Shapes.from(w.shape(), 2));
+    Call ofWeights = in.sibling(Backward.CONV_WEIGHTS_GRADIENT).with(Pool.KERNEL, window.kernel());
+    if (this == CONV) {
+      return Optional.of(
+          in.target() == 0
+              ? g.then(in.sibling(CONV_TRANSPOSE).with(PADS, padsBack(window, x, g)), w)
+              : x.then(ofWeights, g));
+    }
+    // What a negative pad has added depends on neither operand.
+    Term reached =
+        g.cropped(window.pads().stream().map(pad -> pad.times(-1).max(Dim.ZERO)).toList());
+    List<Dim> pads = window.pads().stream().map(pad -> pad.max(Dim.ZERO)).toList();
+    return Optional.of(
+        in.target() == 0
+            ? reached.then(in.sibling(CONV).with(PADS, pads), w)
+            : reached.then(ofWeights.with(PADS, pads), x));
+  }
+
+  /**
+   * Returns the pads with which {@code g} spreads to the size of {@code x}, whose end a stride may
+   * skip.
+   */
+  private static List<Dim> padsBack(Window window, Term x, Term g) {
+    List<Dim> pads = new ArrayList<>(window.pads());
+    for (int axis = 0; axis < window.rank(); axis++) {
+      pads.set(
+          window.rank() + axis,
+          window.reach(axis, g.size(axis + 2)).minus(pads.get(axis)).minus(x.size(axis + 2)));
+    }
+    return pads;
   }
 }

@@ -10,6 +10,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.Optional;
 
 /** Ops that read or write where a tensor of indices says. A negative index counts from the end. */
 public enum Indexing implements Op {
@@ -37,6 +38,12 @@ public enum Indexing implements Op {
               (i / stride / count * size + index(in, i / stride % count, size)) * stride
                   + i % stride);
       return Elements.take(x, sources, in.shape());
+    }
+
+    @Override
+    public Optional<Term> gradient(Derivation in) {
+      return Optional.of(
+          in.gradient().scattered(in.operand(1), in.get(AXIS), in.operand(0).size(in.get(AXIS))));
     }
   },
 

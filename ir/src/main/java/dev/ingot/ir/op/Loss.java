@@ -1,12 +1,77 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.Optional;
 
 /** Losses, which have one element for each prediction. */
 public enum Loss implements Op {
   /** {@code sigmoid_cross_entropy(logit, label)}, with labels from 0 to 1. */
-  SIGMOID_CROSS_ENTROPY;
+  SIGMOID_CROSS_ENTROPY,
+  /** {@code squared_error(prediction, label)}. */
+  SQUARED_ERROR,
+  /**
+   * {@code softmax_cross_entropy(logits, label)}, with a logit for each class on the last axis. The
+   * labels number the classes from 0, and have that axis with size 1 or not at all.
+   */
+  SOFTMAX_CROSS_ENTROPY {
+    @Override
+    public TensorType infer(Inference in) {
+      TensorType logits = in.expectElement(0, Elements.FLOAT);
+      TensorType label =
+          in.expectElement(1, Shapes.concat(Elements.NUMBERS, List.of(ElementType.U64)));
+      in.expectRank(0, 1, Tensor.MAX_RANK);
+      in.expectRank(1, logits.rank() - 1, logits.rank());
+      for (int axis = 0; axis < label.rank(); axis++) {
+        in.expectEqual(
+            label.size(axis),
+            logits.withSize(-1, Dim.ONE).size(axis),
+            () -> "one label for each row of logits, but " + in.all());
+      }
+      return label.withElement(ElementType.F32);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      int last = in.operand(0).rank() - 1;
+      int classes = (int) in.operand(0).size(last);
+      Tensor logs =
+          Call.of(Normalization.LOG_SOFTMAX)
+              .with(Attributes.AXIS, last)
+              .evaluate(List.of(in.operand(0)));
+      return in.fromDoubles(
+          i -> {
+            double label = in.operand(1).getDouble(i);
+            if (label < 0 || label >= classes || label != Math.rint(label)) {
+              throw new IngotException(
+                  "the label " + label + " is no class from 0 to " + (classes - 1));
+            }
+            return -logs.getDouble(i * classes + (int) label);
+          });
+    }
+
+    @Override
+    public Optional<Term> gradient(Derivation in) {
+      if (in.target() == 1) {
+        return Optional.of(Term.ZERO);
+      }
+      Term logits = in.operand(0);
+      List<Dim> column = Shapes.concat(Shapes.dropLast(logits.shape(), 1), List.of(Dim.ONE));
+      Term truth =
+          Term.iota(logits.size(-1))
+              .as(ElementType.F32)
+              .matches(in.operand(1).as(ElementType.F32).reshaped(column));
+      return Optional.of(
+          logits
+              .along(Normalization.SOFTMAX, logits.rank() - 1)
+              .minus(truth)
+              .times(in.gradient().reshaped(column)));
+    }
+  };
 
   @Override
   public Signature signature() {
@@ -15,16 +80,31 @@ public enum Loss implements Op {
 
   @Override
   public TensorType infer(Inference in) {
-    TensorType logit = in.expectFloats();
-    in.expectBroadcastInto(1, logit);
-    return logit;
+    TensorType prediction = in.expectFloats();
+    in.expectBroadcastInto(1, prediction);
+    return prediction;
   }
 
   @Override
   public Tensor evaluate(Evaluation in) {
-    Tensor logit = in.operand(0);
+    Tensor x = in.operand(0);
     Tensor label = in.broadcast(1);
     return in.fromDoubles(
-        i -> Unary.softplus(logit.getDouble(i)) - logit.getDouble(i) * label.getDouble(i));
+        i ->
+            this == SQUARED_ERROR
+                ? Math.pow(x.getDouble(i) - label.getDouble(i), 2)
+                : Unary.softplus(x.getDouble(i)) - x.getDouble(i) * label.getDouble(i));
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term x = in.operand(0);
+    Term label = in.operand(1);
+    boolean ofLabel = in.target() == 1;
+    Term slope =
+        this == SQUARED_ERROR
+            ? x.minus(label).times(ofLabel ? -2 : 2)
+            : ofLabel ? x.then(Unary.NEG) : x.then(Unary.SIGMOID).minus(label);
+    return Optional.of(slope.times(in.gradient()));
   }
 }

@@ -6,9 +6,12 @@ import static dev.ingot.ir.op.Attributes.SIZE;
 
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Ops that rearrange the elements of one operand by a fixed pattern. */
@@ -141,5 +144,31 @@ public enum Movement implements Op {
       case TRANSPOSE -> Signature.of(1, PERM).with(Trait.MOVEMENT, Trait.POST_OP);
       case SLICE -> Signature.of(1, AXIS, START, SIZE, STEP).with(Trait.MOVEMENT, Trait.VIEW);
     };
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term g = in.gradient();
+    return Optional.of(
+        switch (this) {
+          case IDENTITY, EXPAND -> g;
+          case RESHAPE -> g.reshaped(in.operand(0).shape());
+          case TRANSPOSE -> g.transposed(Permutations.inverse(in.get(PERM)));
+          case SLICE -> unsliced(in);
+        });
+  }
+
+  private static Term unsliced(Derivation in) {
+    Term g = in.gradient();
+    int axis = in.get(AXIS);
+    Dim whole = in.operand(0).size(axis);
+    if (in.get(STEP) != 1) {
+      Term steps = Term.iota(in.get(SIZE)).times(Term.of(Dim.of(in.get(STEP)), ElementType.I64));
+      return g.scattered(steps.plus(Term.of(in.get(START), ElementType.I64)), axis, whole);
+    }
+    List<Dim> pads = new ArrayList<>(Collections.nCopies(2 * g.rank(), Dim.ZERO));
+    pads.set(axis, in.get(START));
+    pads.set(g.rank() + axis, whole.minus(in.get(START)).minus(in.get(SIZE)));
+    return g.then(Call.of(Assembly.PAD).with(Attributes.PADS, pads));
   }
 }

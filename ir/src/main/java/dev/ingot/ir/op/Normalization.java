@@ -3,6 +3,8 @@ package dev.ingot.ir.op;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** Ops that rescale each line of elements along one axis. */
 public enum Normalization implements Op {
@@ -58,6 +60,38 @@ public enum Normalization implements Op {
           }
         });
     return y;
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term g = in.gradient();
+    Term y = in.result();
+    return Optional.of(
+        switch (this) {
+          case SOFTMAX -> throughSoftmax(g, y, in.get(Attributes.AXIS));
+          case LOG_SOFTMAX ->
+              g.minus(y.then(Unary.EXP).times(g.along(Reduce.REDUCE_SUM, in.get(Attributes.AXIS))));
+          case LAYER_NORM, RMS_NORM -> in.target() == 2 ? g : throughNorm(in);
+        });
+  }
+
+  /** Returns the gradient of the scores whose softmax {@code y} has the gradient {@code g}. */
+  static Term throughSoftmax(Term g, Term y, int axis) {
+    return g.minus(g.times(y).along(Reduce.REDUCE_SUM, axis)).times(y);
+  }
+
+  private Term throughNorm(Derivation in) {
+    int last = in.operand(0).rank() - 1;
+    UnaryOperator<Term> mean = term -> term.along(Reduce.REDUCE_MEAN, last);
+    UnaryOperator<Term> centre = term -> this == LAYER_NORM ? term.minus(mean.apply(term)) : term;
+    Term centred = centre.apply(in.operand(0));
+    Term deviation = mean.apply(centred.squared()).plus(in.get(EPSILON)).then(Unary.SQRT);
+    Term standard = centred.over(deviation);
+    if (in.target() == 1) {
+      return in.gradient().times(standard);
+    }
+    Term g = in.count() > 1 ? in.gradient().times(in.operand(1)) : in.gradient();
+    return centre.apply(g).minus(standard.times(mean.apply(g.times(standard)))).over(deviation);
   }
 
   private void softmax(double[] line) {

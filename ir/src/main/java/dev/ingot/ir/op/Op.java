@@ -3,6 +3,7 @@ package dev.ingot.ir.op;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
 import java.util.Locale;
+import java.util.Optional;
 
 /** An operation with one result. Each is a constant of an enum, listed in {@link Ops}. */
 public sealed interface Op
@@ -21,6 +22,7 @@ public sealed interface Op
         Indexing,
         Sequence,
         Loss,
+        Backward,
         Placement {
 
   /** Returns the name of the enum constant. */
@@ -33,6 +35,11 @@ public sealed interface Op
 
   /** Computes the result in plain Java, for clarity rather than speed. The call is well-typed. */
   Tensor evaluate(Evaluation in);
+
+  /** States the gradient of one operand, unless the op has none. */
+  default Optional<Term> gradient(Derivation in) {
+    return Optional.empty();
+  }
 
   /** Returns the name in the text IR, such as {@code conv_transpose}. */
   default String mnemonic() {

@@ -3,6 +3,7 @@ package dev.ingot.ir.op;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import java.util.Optional;
 
 /** The op that moves a value between devices, or between a table and the host. */
 public enum Placement implements Op {
@@ -36,5 +37,10 @@ public enum Placement implements Op {
   @Override
   public Tensor evaluate(Evaluation in) {
     return in.operand(0);
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    return Optional.of(in.gradient());
   }
 }

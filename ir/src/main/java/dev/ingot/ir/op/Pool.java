@@ -12,6 +12,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /** Pooling over one to three spatial axes of {@code [batch, channels, spatial...]}. */
 public enum Pool implements Op {
@@ -105,5 +106,25 @@ public enum Pool implements Op {
       }
     }
     return divisors;
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term x = in.operand(0);
+    if (this == MAX_POOL) {
+      return Optional.of(x.then(in.sibling(Backward.MAX_POOL_GRADIENT), in.gradient()));
+    }
+    // Counted pads act as a part of the image.
+    Window window = Window.of(in.call(), in.get(KERNEL));
+    List<Dim> counted = Window.orElse(in.get(COUNTED_PADS), 2 * window.rank(), Dim.ZERO);
+    List<Dim> grown = new ArrayList<>(x.shape());
+    List<Dim> uncounted = new ArrayList<>();
+    for (int i = 0; i < counted.size(); i++) {
+      int axis = 2 + i % window.rank();
+      grown.set(axis, grown.get(axis).plus(counted.get(i)));
+      uncounted.add(window.pads().get(i).minus(counted.get(i)));
+    }
+    Call spread = in.sibling(Backward.AVG_POOL_GRADIENT).with(PADS, uncounted);
+    return Optional.of(Term.of(0).expanded(grown).then(spread, in.gradient()).cropped(counted));
   }
 }

@@ -10,6 +10,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /** Matrix products. */
 public enum Product implements Op {
@@ -157,6 +158,56 @@ public enum Product implements Op {
           }
           return sum;
         });
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term x = in.operand(0);
+    Term y = in.operand(1);
+    Term g = in.gradient();
+    if (this == ATTENTION) {
+      return Optional.of(throughAttention(in));
+    }
+    if (in.target() == 2) {
+      return Optional.of(g);
+    }
+    if (this == LINEAR) {
+      return Optional.of(
+          in.target() == 0
+              ? rows(g).then(MATMUL, y).reshaped(x.shape())
+              : turned(rows(g)).then(MATMUL, rows(x)));
+    }
+    if (in.target() == 0) {
+      return Optional.of(g.then(MATMUL, turned(y)));
+    }
+    return Optional.of(
+        y.rank() == 2 ? turned(rows(x)).then(MATMUL, rows(g)) : turned(x).then(MATMUL, g));
+  }
+
+  private static Term throughAttention(Derivation in) {
+    Term q = in.operand(0);
+    Term k = in.operand(1);
+    int last = q.rank() - 1;
+    Term scores = q.then(MATMUL, turned(k)).times(in.get(SCALE));
+    Term shares =
+        (in.count() == 4 ? scores.plus(in.operand(3)) : scores).along(Normalization.SOFTMAX, last);
+    Term ofScores =
+        Normalization.throughSoftmax(
+            in.gradient().then(MATMUL, turned(in.operand(2))), shares, last);
+    return switch (in.target()) {
+      case 0 -> ofScores.then(MATMUL, k).times(in.get(SCALE));
+      case 1 -> turned(ofScores).then(MATMUL, q).times(in.get(SCALE));
+      case 2 -> turned(shares).then(MATMUL, in.gradient());
+      default -> ofScores;
+    };
+  }
+
+  private static Term rows(Term x) {
+    return x.reshaped(List.of(Dim.product(Shapes.dropLast(x.shape(), 1)), x.size(-1)));
+  }
+
+  private static Term turned(Term x) {
+    return x.transposed(Permutations.swapLast(x.rank()));
   }
 
   private static long[] batch(long[] shape) {

@@ -6,6 +6,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.LongBinaryOperator;
 
@@ -65,6 +66,33 @@ public enum Reduce implements Op {
       totals[targets[i]] = onIntegers.applyAsLong(totals[targets[i]], x.getLong(i));
     }
     return in.fromLongs(i -> totals[i] / Math.max(divisor, 1));
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term x = in.operand(0);
+    Term g = in.gradient();
+    List<Integer> axes = in.get(Attributes.AXES);
+    return Optional.of(
+        switch (this) {
+          case REDUCE_SUM -> g;
+          case REDUCE_MEAN ->
+              g.over(Term.of(Dim.product(Permutations.apply(axes, x.shape())), ElementType.F32));
+          case REDUCE_MAX, REDUCE_MIN -> {
+            Term wins = x.matches(in.result());
+            yield wins.times(g.over(wins.reduced(REDUCE_SUM, axes)));
+          }
+          case REDUCE_PROD -> {
+            // The product of the other factors, without a division by zero.
+            Term zeros = x.matches(Term.of(0));
+            Term factors = x.plus(zeros);
+            yield factors
+                .reduced(this, axes)
+                .times(g)
+                .over(factors)
+                .gate(zeros.matches(zeros.reduced(REDUCE_SUM, axes)));
+          }
+        });
   }
 
   private static long saturate(double value, ElementType type) {

@@ -10,7 +10,9 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** Ops that make a line of elements, or depend on the order along one. */
@@ -63,6 +65,14 @@ public enum Sequence implements Op {
         }
       }
       return y;
+    }
+
+    @Override
+    public Optional<Term> gradient(Derivation in) {
+      int axis = in.get(AXIS);
+      Dim size = in.result().size(axis);
+      UnaryOperator<Term> reverse = term -> term.sliced(axis, size.plus(-1), size, -1);
+      return Optional.of(reverse.apply(reverse.apply(in.gradient()).then(in.call())));
     }
   },
 

@@ -4,6 +4,7 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -108,6 +109,63 @@ public enum Unary implements Op {
     double a = parameters.isEmpty() ? 0 : in.get(parameters.get(0));
     double b = parameters.size() < 2 ? 0 : in.get(parameters.get(1));
     return in.fromDoubles(i -> onFloats.apply(x.getDouble(i), a, b));
+  }
+
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term x = in.operand(0);
+    Term y = in.result();
+    Term g = in.gradient();
+    float a = parameters.isEmpty() ? 0 : in.get(parameters.get(0));
+    float b = parameters.size() < 2 ? 0 : in.get(parameters.get(1));
+    return Optional.of(
+        switch (this) {
+          case RELU -> g.gate(y);
+          case SIGMOID -> g.times(y).times(y.from(1));
+          case TANH -> g.times(y.squared().from(1));
+          case HARDSWISH ->
+              g.times(x.times(1 / 3.0).plus(-0.5).gate(x.from(3)).plus(1)).gate(x.plus(3));
+          case HARDSIGMOID -> g.times(a).gate(y).gate(y.from(1));
+          case SILU -> g.times(x.minus(y).plus(1).times(x.then(SIGMOID)));
+          case LEAKY_RELU -> g.times(Term.of(1 - a).gate(x).plus(a));
+          case CLIP -> g.gate(x.plus(-a)).gate(x.from(b));
+          case GELU ->
+              g.times(
+                  x.times(Math.sqrt(0.5))
+                      .then(ERF)
+                      .plus(1)
+                      .times(0.5)
+                      .plus(
+                          x.squared()
+                              .times(-0.5)
+                              .then(EXP)
+                              .times(x)
+                              .times(1 / Math.sqrt(2 * Math.PI))));
+          case GELU_TANH -> g.times(geluTanhSlope(x));
+          case ELU -> g.minus(g.gate(x)).times(y.plus(a)).plus(g.gate(x));
+          case SOFTPLUS -> g.times(x.then(SIGMOID));
+          case MISH -> {
+            Term t = x.then(SOFTPLUS).then(TANH);
+            yield g.times(t.squared().from(1).times(x.then(SILU)).plus(t));
+          }
+          case ABS -> g.gate(x).minus(g.gate(x.then(NEG)));
+          case NEG -> g.then(NEG);
+          case EXP -> g.times(y);
+          case LOG -> g.over(x);
+          case SQRT -> g.over(y).times(0.5);
+          case RECIPROCAL -> g.times(y).times(y).then(NEG);
+          case ERF -> g.times(x.squared().then(NEG).then(EXP).times(2 / Math.sqrt(Math.PI)));
+          case SIN -> g.times(x.then(COS));
+          case COS -> g.times(x.then(SIN)).then(NEG);
+          case SIGN, FLOOR, CEIL, ROUND, NOT -> Term.ZERO;
+        });
+  }
+
+  /** The function is {@code x * sigmoid(u)}, where {@code u} is a cubic of {@code x}. */
+  private static Term geluTanhSlope(Term x) {
+    double c = 2 * Math.sqrt(2 / Math.PI);
+    Term s = x.squared().times(0.044715 * c).plus(c).times(x).then(SIGMOID);
+    return x.squared().times(3 * 0.044715 * c).plus(c).times(x).times(s.from(1)).plus(1).times(s);
   }
 
   private static Attribute<Float> real(String name, float fallback) {

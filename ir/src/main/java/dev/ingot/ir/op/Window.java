@@ -59,6 +59,13 @@ public record Window(
     return kernel.get(axis).plus(-1).times(dilations.get(axis)).plus(1);
   }
 
+  /**
+   * Returns the distance from the first tap at the first of some positions to just past the last.
+   */
+  Dim reach(int axis, Dim positions) {
+    return positions.plus(-1).times(strides.get(axis)).plus(extent(axis));
+  }
+
   Dim totalPad(int axis) {
     return pads.get(axis).plus(pads.get(axis + rank()));
   }

@@ -36,6 +36,22 @@ public sealed interface Computation {
     }
   }
 
+  /** The gradient of a convolution's weights. */
+  record WeightsGradient(Window window) implements Computation {
+    @Override
+    public String kind() {
+      return "conv_weights_gradient";
+    }
+  }
+
+  /** The gradient of a pooling's source. */
+  record PoolGradient(Pool pool) implements Computation {
+    @Override
+    public String kind() {
+      return "pool_gradient";
+    }
+  }
+
   /** A function of each element. */
   record Eltwise(Fused.Eltwise function) implements Computation {
     @Override

@@ -47,7 +47,11 @@ public final class Invocation implements Runnable, AutoCloseable {
               (role, asked) -> {
                 Descriptor settled =
                     asked instanceof Descriptor.Any ? offer.packing().orElseThrow() : asked;
-                bind(role.code, descriptors, settled, Objects.requireNonNull(arguments.get(role)));
+                bind(
+                    role.code(offer.request().computation()),
+                    descriptors,
+                    settled,
+                    Objects.requireNonNull(arguments.get(role)));
               });
       Iterator<Long> addresses = postOpOperands.iterator();
       List<Fused> postOps = offer.request().postOps();

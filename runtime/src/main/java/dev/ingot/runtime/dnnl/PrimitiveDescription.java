@@ -13,6 +13,7 @@ import org.bytedeco.dnnl.global.dnnl;
 /** Spells a request in oneDNN's C API, and owns the primitive descriptor that results. */
 final class PrimitiveDescription implements AutoCloseable {
   private static final int INFERENCE = dnnl.dnnl_forward_inference;
+  private static final int TRAINING = dnnl.dnnl_forward_training;
 
   private final Request request;
   private final dnnl_engine engine = Library.engine();
@@ -20,6 +21,9 @@ final class PrimitiveDescription implements AutoCloseable {
   private final dnnl_post_ops postOps = new dnnl_post_ops();
   private final dnnl_primitive_attr attributes = new dnnl_primitive_attr();
   private final dnnl_primitive_desc handle = new dnnl_primitive_desc();
+
+  /** The forward primitive that a backward one belongs to. */
+  private final dnnl_primitive_desc hint = new dnnl_primitive_desc();
 
   PrimitiveDescription(Request request) {
     this.request = request;
@@ -32,10 +36,8 @@ final class PrimitiveDescription implements AutoCloseable {
     }
     Library.check(status, "describe a primitive");
     Optional<Descriptor.Packed> packing =
-        request.arguments().get(Role.WEIGHTS) instanceof Descriptor.Any any
-            ? Optional.of(
-                NativeDescriptors.read(chosen(dnnl.dnnl_query_weights_md), any.shape().product()))
-            : Optional.empty();
+        packing(Role.WEIGHTS, dnnl.dnnl_query_weights_md)
+            .or(() -> packing(Role.RESULT, dnnl.dnnl_query_diff_weights_md));
     long scratchpadBytes = dnnl.dnnl_memory_desc_get_size(chosen(dnnl.dnnl_query_scratchpad_md));
     return Optional.of(new Offer(request, implementation(), packing, scratchpadBytes));
   }
@@ -51,6 +53,7 @@ final class PrimitiveDescription implements AutoCloseable {
   @Override
   public void close() {
     dnnl.dnnl_primitive_desc_destroy(handle);
+    dnnl.dnnl_primitive_desc_destroy(hint);
     dnnl.dnnl_primitive_attr_destroy(attributes);
     dnnl.dnnl_post_ops_destroy(postOps);
     descriptors.close();
@@ -69,20 +72,21 @@ final class PrimitiveDescription implements AutoCloseable {
           handle, engine, source, argument(Role.WEIGHTS), argument(Role.BIAS), result, attributes);
     }
     if (computation instanceof Computation.Pool pool) {
-      return describe(pool, source, result);
+      return describe(
+          handle,
+          pool,
+          request.arguments().containsKey(Role.WINNERS) ? TRAINING : INFERENCE,
+          source,
+          result);
+    }
+    if (computation instanceof Computation.WeightsGradient gradient) {
+      return describe(gradient, source, result);
+    }
+    if (computation instanceof Computation.PoolGradient gradient) {
+      return describe(gradient, result);
     }
     if (computation instanceof Computation.Eltwise eltwise) {
-      Fused.Eltwise f = eltwise.function();
-      return dnnl.dnnl_eltwise_forward_primitive_desc_create(
-          handle,
-          engine,
-          INFERENCE,
-          f.algorithm().code,
-          source,
-          result,
-          f.alpha(),
-          f.beta(),
-          attributes);
+      return describe(eltwise.function(), source, result);
     }
     if (computation instanceof Computation.Arithmetic arithmetic) {
       return dnnl.dnnl_binary_primitive_desc_create(
@@ -159,12 +163,58 @@ final class PrimitiveDescription implements AutoCloseable {
             attributes);
   }
 
-  private int describe(Computation.Pool pool, dnnl_memory_desc source, dnnl_memory_desc result) {
-    Window window = pool.window();
-    return dnnl.dnnl_pooling_forward_primitive_desc_create(
+  private int describe(
+      Computation.WeightsGradient conv, dnnl_memory_desc source, dnnl_memory_desc result) {
+    Window window = conv.window();
+    // On a CPU, the gradient of weights needs no hint.
+    return dnnl.dnnl_convolution_backward_weights_primitive_desc_create(
         handle,
         engine,
-        INFERENCE,
+        dnnl.dnnl_convolution_direct,
+        source,
+        result,
+        new dnnl_memory_desc(),
+        argument(Role.GRADIENT),
+        window.strides().toArray(),
+        gaps(window),
+        window.padsBefore().toArray(),
+        window.padsAfter().toArray(),
+        hint,
+        attributes);
+  }
+
+  private int describe(Computation.PoolGradient gradient, dnnl_memory_desc result) {
+    Computation.Pool pool = gradient.pool();
+    Window window = pool.window();
+    int status = describe(hint, pool, TRAINING, result, argument(Role.GRADIENT));
+    return status != dnnl.dnnl_success
+        ? status
+        : dnnl.dnnl_pooling_backward_primitive_desc_create(
+            handle,
+            engine,
+            pool.algorithm().code,
+            result,
+            argument(Role.GRADIENT),
+            window.strides().toArray(),
+            pool.kernel().toArray(),
+            gaps(window),
+            window.padsBefore().toArray(),
+            window.padsAfter().toArray(),
+            hint,
+            attributes);
+  }
+
+  private int describe(
+      dnnl_primitive_desc into,
+      Computation.Pool pool,
+      int purpose,
+      dnnl_memory_desc source,
+      dnnl_memory_desc result) {
+    Window window = pool.window();
+    return dnnl.dnnl_pooling_forward_primitive_desc_create(
+        into,
+        engine,
+        purpose,
         pool.algorithm().code,
         source,
         result,
@@ -173,6 +223,19 @@ final class PrimitiveDescription implements AutoCloseable {
         gaps(window),
         window.padsBefore().toArray(),
         window.padsAfter().toArray(),
+        attributes);
+  }
+
+  private int describe(Fused.Eltwise f, dnnl_memory_desc source, dnnl_memory_desc result) {
+    return dnnl.dnnl_eltwise_forward_primitive_desc_create(
+        handle,
+        engine,
+        INFERENCE,
+        f.algorithm().code,
+        source,
+        result,
+        f.alpha(),
+        f.beta(),
         attributes);
   }
 
@@ -248,6 +311,12 @@ final class PrimitiveDescription implements AutoCloseable {
   private dnnl_memory_desc argument(Role role) {
     Descriptor descriptor = request.arguments().get(role);
     return descriptor == null ? new dnnl_memory_desc() : descriptors.of(descriptor);
+  }
+
+  private Optional<Descriptor.Packed> packing(Role role, int query) {
+    return request.arguments().get(role) instanceof Descriptor.Any any
+        ? Optional.of(NativeDescriptors.read(chosen(query), any.shape().product()))
+        : Optional.empty();
   }
 
   private dnnl_memory_desc chosen(int query) {

@@ -47,6 +47,7 @@ final class IntegerRows {
       case MOD -> signed ? Math.floorMod(a, divisor(b)) : Long.remainderUnsigned(a, divisor(b));
       case REM -> signed ? a % divisor(b) : Long.remainderUnsigned(a, divisor(b));
       case PRELU -> signed && a < 0 ? a * b : a;
+      case GATE -> (signed ? b > 0 : b != 0) ? a : 0;
       case EQUAL -> order == 0 ? 1 : 0;
       case LESS -> order < 0 ? 1 : 0;
       case LESS_OR_EQUAL -> order <= 0 ? 1 : 0;

@@ -62,7 +62,8 @@ final class Convolutions {
       return chains.apply(Operand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }
     if (operation instanceof Convolution.Forward conv) {
-      Source source = source(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.w());
+      Source source =
+          source(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.w().shape().from(2));
       Computation computation = new Computation.Convolve(source.window(), false);
       return chains.run(
           head(
@@ -98,8 +99,8 @@ final class Convolutions {
    * Writes the padding out if some window would see nothing else. For such a window oneDNN 3.11 may
    * call a kernel that it never generated, depending on how it divides the work among threads.
    */
-  Source source(Operand x, Operand fill, Window window, Value weights) {
-    if (window.alwaysCoversData(x.shape().from(2), weights.shape().from(2))) {
+  Source source(Operand x, Operand fill, Window window, Dims kernel) {
+    if (window.alwaysCoversData(x.shape().from(2), kernel)) {
       return new Source(x, window);
     }
     Dims pads = Dims.of(0, 0).append(window.padsBefore()).append(0, 0).append(window.padsAfter());
@@ -125,7 +126,7 @@ final class Convolutions {
   }
 
   /** oneDNN wants the groups as an axis of their own, if there are several. */
-  private Operand grouped(Operand w, int groups) {
+  Operand grouped(Operand w, int groups) {
     return groups == 1
         ? emitter.strided(w)
         : emitter.reshaped(w, Dims.of(groups, w.size(0) / groups).append(w.shape().from(1)));

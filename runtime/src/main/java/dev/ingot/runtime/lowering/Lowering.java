@@ -4,6 +4,7 @@ import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.loops.PickClass;
 import dev.ingot.runtime.loops.Select;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.DiskConstants;
@@ -14,6 +15,7 @@ import dev.ingot.runtime.plan.Streaming;
 import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Assembly;
+import dev.ingot.runtime.program.Backward;
 import dev.ingot.runtime.program.Convolution;
 import dev.ingot.runtime.program.Indexing;
 import dev.ingot.runtime.program.Node;
@@ -50,6 +52,7 @@ public final class Lowering {
   private final Products products;
   private final IntegerProducts integerProducts;
   private final Poolings poolings;
+  private final Backwards backwards;
   private final Reductions reductions;
   private final Assemblies assemblies;
   private final Map<Value, Operand> operands = new HashMap<>();
@@ -79,6 +82,7 @@ public final class Lowering {
     convolutions = new Convolutions(emitter, chains, products, assemblies, blocked);
     integerProducts = new IntegerProducts(emitter, chains, products, convolutions);
     poolings = new Poolings(emitter, chains);
+    backwards = new Backwards(emitter, convolutions);
     reductions = new Reductions(emitter, chains);
   }
 
@@ -227,7 +231,8 @@ public final class Lowering {
     Dims shape = operation.resultType().shape();
     List<Operand> all = operation.operands().stream().map(this::operand).toList();
     if (operation instanceof Convolution.Quantized conv) {
-      Convolutions.Source x = convolutions.source(all.get(0), all.get(2), conv.window(), conv.w());
+      Convolutions.Source x =
+          convolutions.source(all.get(0), all.get(2), conv.window(), conv.w().shape().from(2));
       return integerProducts.convolve(
           x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
     }
@@ -243,6 +248,9 @@ public final class Lowering {
     if (operation instanceof Pooling pooling) {
       return poolings.lower(
           pooling, all.get(0), shape, boundedBelow.contains(pooling.x().root()), links);
+    }
+    if (operation instanceof Backward backward) {
+      return chains.apply(backwards.lower(backward, all.get(0), all.get(1)), links);
     }
     if (operation instanceof AlongAxes alongAxes) {
       return reductions.lower(alongAxes, this::operand, links);
@@ -273,6 +281,9 @@ public final class Lowering {
       return result;
     }
     List<Operand> dense = all.stream().map(emitter::rowMajor).toList();
+    if (operation instanceof Indexing.Pick) {
+      return emitter.compute("pick_class", new PickClass(), layout, dense);
+    }
     if (operation instanceof Indexing.Gather gather && emitter.isOnDisk(dense.get(0))) {
       Loop lookup = constants.disk().orElseThrow().gather(dense.get(0), gather.axis());
       return emitter.compute("lookup", lookup, layout, List.of(dense.get(1)));

@@ -95,6 +95,10 @@ public sealed interface Step {
       if (computation instanceof Computation.Multiply && source != null) {
         return 2 * result().count() * source.shape().fromEnd(1);
       }
+      Operand gradient = arguments.get(Role.GRADIENT);
+      if (computation instanceof Computation.WeightsGradient && gradient != null) {
+        return 2 * (gradient.count() / gradient.size(1)) * offer.packing().orElseThrow().count();
+      }
       if (computation instanceof Computation.Convolve convolve && source != null) {
         // Each weight is used once for each pixel of the side that the window does not slide over.
         Operand pixels = convolve.transposed() ? source : result();

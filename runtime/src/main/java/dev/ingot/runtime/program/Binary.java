@@ -20,6 +20,8 @@ public enum Binary {
   REM,
   /** The left operand, times the right one where it is negative. */
   PRELU,
+  /** The left operand where the right one is above zero, and zero elsewhere. */
+  GATE,
   EQUAL,
   LESS,
   LESS_OR_EQUAL,

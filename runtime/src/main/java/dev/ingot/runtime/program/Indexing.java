@@ -50,6 +50,21 @@ public sealed interface Indexing extends Operation {
     }
   }
 
+  /** See {@link Recorder#pickClass}. */
+  record Pick(Value x, Value indices) implements Indexing {
+    @Override
+    public ValueType resultType() {
+      Operands.requireType(x, ElementType.F32);
+      Operands.requireRankAtLeast(x, 1);
+      Operands.require(
+          indices.shape().product() == x.shape().dropLast(1).product(),
+          "%s has no label for each row of %s",
+          indices,
+          x);
+      return x.type().with(indices.shape());
+    }
+  }
+
   /** See {@link Recorder#gatherElements}. */
   record GatherElements(Value x, Value indices, int axis) implements Indexing {
     @Override

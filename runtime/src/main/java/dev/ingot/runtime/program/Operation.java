@@ -7,7 +7,7 @@ import java.util.List;
  * families that extend this interface hold their operands and infer their results.
  */
 public sealed interface Operation
-    permits Convolution, Product, Pooling, AlongAxes, Pointwise, Assembly, Indexing {
+    permits Convolution, Product, Pooling, AlongAxes, Pointwise, Assembly, Indexing, Backward {
   List<Value> operands();
 
   /**

@@ -301,6 +301,29 @@ public final class Recorder {
     return kernel(new Indexing.ScatterNd(x, indices, updates, combine));
   }
 
+  /** Picks from each row of scores the one that a label of any number type names, from 0. */
+  public Kernel pickClass(Value scores, Value labels) {
+    return kernel(new Indexing.Pick(scores, labels));
+  }
+
+  /** The gradient of the weights with which {@link #conv} has slid over {@code x}. */
+  public Kernel convWeightsGradient(
+      Value x, Value gradient, Window window, int groups, long... kernel) {
+    return kernel(new Backward.OfWeights(x, gradient, window, groups, Dims.of(kernel)));
+  }
+
+  /** Adds each element of the gradient at the first largest element of {@code x} in its window. */
+  public Kernel maxPoolGradient(Value x, Value gradient, Window window, long... kernel) {
+    return kernel(new Backward.OfPool(x, gradient, window, true, Dims.of(kernel)));
+  }
+
+  /**
+   * Spreads each element of the gradient evenly over the part of its window that lies on {@code x}.
+   */
+  public Kernel avgPoolGradient(Value x, Value gradient, Window window, long... kernel) {
+    return kernel(new Backward.OfPool(x, gradient, window, false, Dims.of(kernel)));
+  }
+
   private Kernel kernel(Operation operation) {
     return new Kernel(nodes::add, operation);
   }

@@ -105,7 +105,7 @@ public final class Functions {
   /** Tells whether it has a function. A comparison gives the float 1 or 0. */
   public static boolean has(Binary function) {
     return switch (function) {
-      case ADD, SUB, MUL, DIV, MAX, MIN, PRELU -> true;
+      case ADD, SUB, MUL, DIV, MAX, MIN, PRELU, GATE -> true;
       case EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL -> true;
       default -> false;
     };
@@ -181,6 +181,11 @@ public final class Functions {
       case MUL -> code.emit(MUL, x, x, other);
       case DIV -> code.emit(DIV, x, x, other);
       case PRELU -> leak(x, other);
+      case GATE -> {
+        code.load(b, other);
+        code.select(b, IS_GREATER, code.constant(0), x, code.constant(0));
+        code.load(x, b);
+      }
       case EQUAL -> compare(x, IS_EQUAL, other);
       case LESS -> compare(x, IS_LESS, other);
       case LESS_OR_EQUAL -> compare(x, IS_AT_MOST, other);

@@ -99,6 +99,7 @@ final class Spelling {
               .with("to", Fields.code(node.type().element()));
       case "sigmoid_cross_entropy" ->
           body.operator("Sub", body.apply("Softplus", in(0)), of("Mul").result());
+      case "squared_error" -> body.operator("Pow", of("Sub").result(), body.scalar(2));
       default -> throw lacking(node, op.mnemonic());
     };
   }
@@ -142,6 +143,13 @@ final class Spelling {
   private Operator binary(Binary binary) {
     return switch (binary) {
       case PRELU -> of("PRelu");
+      case GATE -> {
+        String zero =
+            body.operator("Cast", body.scalar(0))
+                .with("to", Fields.code(node.type().element()))
+                .result();
+        yield body.operator("Where", body.apply("Greater", in(1), zero), in(0), zero);
+      }
       case REM -> of("Mod").with("fmod", true);
       case MOD -> node.type().element() == ElementType.F32 ? modulusOfFloats() : of("Mod");
       default -> of(camelCase());

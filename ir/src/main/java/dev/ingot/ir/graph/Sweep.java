@@ -1,0 +1,107 @@
+package dev.ingot.ir.graph;
+
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Derivation;
+import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.op.Term;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.UnsupportedException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** One walk from a loss back to its sources, which applies the chain rule at each node. */
+final class Sweep {
+  private final Graph graph;
+
+  /** The floats that depend on a source. No other node needs a gradient. */
+  private final Set<Node> varying;
+
+  /** For each node, what its users have added to its gradient so far. */
+  private final Map<Node, Node> sums = new HashMap<>();
+
+  private final Map<String, List<Node>> lacking = new TreeMap<>();
+
+  /** Takes a graph of plain calls, which it will add to. */
+  Sweep(Graph graph, Collection<Node> sources) {
+    this.graph = graph;
+    this.varying = new HashSet<>(sources);
+    for (Node node : graph.nodes()) {
+      if (node.type().element() == ElementType.F32
+          && node.operands().stream().anyMatch(varying::contains)) {
+        varying.add(node);
+      }
+    }
+  }
+
+  /** Adds and returns the gradient of the mean of {@code loss} for each node that it depends on. */
+  Map<Node, Node> from(Node loss) {
+    List<Node> backward = graph.nodes();
+    Collections.reverse(backward);
+    Call mean =
+        Call.of(Reduce.REDUCE_MEAN)
+            .with(Attributes.AXES, Permutations.identity(loss.type().rank()));
+    Node objective = Node.call(mean, loss);
+    pass(objective, Node.call(Call.reshape(objective.type().shape()), Node.literal(1)));
+    Map<Node, Node> gradients = new HashMap<>();
+    for (Node node : backward) {
+      Node sum = sums.remove(node);
+      if (sum != null) {
+        String name = graph.freshName(node.name() + ".grad");
+        Origin origin = Origin.of(new Source(name, name, "gradient", node.place()));
+        Node gradient = graph.add(name, name, sum, Site.DEFAULT, origin);
+        gradients.put(node, gradient);
+        pass(node, gradient);
+      }
+    }
+    if (!lacking.isEmpty()) {
+      throw new UnsupportedException(
+          lacking.entrySet().stream().map(Sweep::describe).collect(Collectors.joining("\n")));
+    }
+    return gradients;
+  }
+
+  /** Hands the gradient of a node on to those of its operands that vary. */
+  private void pass(Node node, Node gradient) {
+    List<TensorType> types = node.operands().stream().map(Node::type).toList();
+    List<Node> given = Shapes.concat(node.operands(), List.of(node, gradient));
+    for (int i = 0; i < types.size(); i++) {
+      Node operand = node.operand(i);
+      if (varying.contains(operand)) {
+        Call call = node.plainCall().orElseThrow();
+        Optional<Term> term = Derivation.of(call, types, node.type(), i);
+        if (term.isEmpty()) {
+          lacking.computeIfAbsent(call.op().mnemonic(), op -> new ArrayList<>()).add(node);
+          // Going on with any value finds the other such ops too.
+          sums.putIfAbsent(operand, operand);
+        } else if (!term.get().isZero()) {
+          sums.merge(
+              operand,
+              term.get().build(given, Node::literal, Node::call),
+              (a, b) -> Node.call(Binary.ADD, a, b));
+        }
+      }
+    }
+  }
+
+  private static String describe(Map.Entry<String, List<Node>> op) {
+    List<Node> nodes = op.getValue().stream().distinct().toList();
+    Node first = nodes.get(nodes.size() - 1);
+    String more = nodes.size() > 1 ? " and " + (nodes.size() - 1) + " more" : "";
+    return "%s: %s has no gradient, but %s%s between a trained parameter and the loss"
+        .formatted(first.place(), op.getKey(), first + more, nodes.size() > 1 ? " lie" : " lies");
+  }
+}

@@ -1,0 +1,109 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Algorithm;
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.Request;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.program.Backward;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Lowers the gradients of convolutions and poolings to oneDNN's backward primitives. */
+final class Backwards {
+  private final Emitter emitter;
+  private final Convolutions convolutions;
+
+  Backwards(Emitter emitter, Convolutions convolutions) {
+    this.emitter = emitter;
+    this.convolutions = convolutions;
+  }
+
+  Operand lower(Backward operation, Operand x, Operand gradient) {
+    Dims shape = operation.resultType().shape();
+    if (x.count() == 0 || gradient.count() == 0) {
+      return Operand.scalar(ElementType.F32, 0).expanded(shape);
+    }
+    return operation instanceof Backward.OfWeights conv
+        ? ofWeights(conv, x, channelsLast(gradient), shape)
+        : ofPool((Backward.OfPool) operation, x, channelsLast(gradient));
+  }
+
+  /** The primitive writes a layout of its own choice, from which a reorder takes the result. */
+  private Operand ofWeights(Backward.OfWeights conv, Operand x, Operand gradient, Dims shape) {
+    Convolutions.Source source =
+        convolutions.source(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.kernel());
+    Operand result = emitter.allocate(Layout.rowMajor(ElementType.F32, shape));
+    Operand grouped = convolutions.grouped(result, conv.groups());
+    Operand data = channelsLast(source.data());
+    Offer offer =
+        offer(
+            new Computation.WeightsGradient(source.window()),
+            Map.of(
+                Role.SOURCE, Descriptor.of(data.layout()),
+                Role.GRADIENT, Descriptor.of(gradient.layout()),
+                Role.RESULT, new Descriptor.Any(ElementType.F32, grouped.shape())));
+    Descriptor.Packed packing = offer.packing().orElseThrow();
+    Operand packed = bytes(packing.bytes());
+    emitter.call(
+        offer, Map.of(Role.SOURCE, data, Role.GRADIENT, gradient, Role.RESULT, packed), List.of());
+    Request unpacking = Request.reorder(packing, Descriptor.of(grouped.layout()));
+    emitter.call(
+        emitter.ask(unpacking).orElseThrow(() -> emitter.unsupported(unpacking)),
+        Map.of(Role.SOURCE, packed, Role.RESULT, grouped),
+        List.of());
+    return result;
+  }
+
+  /**
+   * A max pooling is run once more to note its winners, which frees the forward one to be fused.
+   */
+  private Operand ofPool(Backward.OfPool pool, Operand x, Operand gradient) {
+    Operand result = emitter.allocate(Format.channelsLast(x.rank()).of(ElementType.F32, x.shape()));
+    Computation.Pool forward =
+        new Computation.Pool(
+            pool.max() ? Algorithm.MAX_POOL : Algorithm.AVERAGE_WITHOUT_PADDING,
+            pool.window(),
+            pool.kernel());
+    Map<Role, Operand> arguments =
+        new HashMap<>(Map.of(Role.GRADIENT, gradient, Role.RESULT, result));
+    if (pool.max()) {
+      // oneDNN numbers the taps in bytes, unless there are too many.
+      ElementType index = pool.kernel().product() <= 255 ? ElementType.U8 : ElementType.I32;
+      Operand winners = emitter.allocate(gradient.layout().at(0).with(index));
+      Operand unused = emitter.allocate(gradient.layout().at(0));
+      call(
+          forward,
+          Map.of(Role.SOURCE, channelsLast(x), Role.WINNERS, winners, Role.RESULT, unused));
+      arguments.put(Role.WINNERS, winners);
+    }
+    call(new Computation.PoolGradient(forward), arguments);
+    return result;
+  }
+
+  private void call(Computation computation, Map<Role, Operand> arguments) {
+    Map<Role, Descriptor> descriptors = new HashMap<>();
+    arguments.forEach((role, operand) -> descriptors.put(role, Descriptor.of(operand.layout())));
+    emitter.call(offer(computation, descriptors), arguments, List.of());
+  }
+
+  private Offer offer(Computation computation, Map<Role, Descriptor> descriptors) {
+    Request request = new Request(computation, descriptors, List.of());
+    return emitter.ask(request).orElseThrow(() -> emitter.unsupported(request));
+  }
+
+  private Operand channelsLast(Operand operand) {
+    return emitter.arranged(operand, Format.channelsLast(operand.rank()));
+  }
+
+  private Operand bytes(long count) {
+    return emitter.allocate(Layout.rowMajor(ElementType.U8, Dims.of(count)));
+  }
+}
