@@ -9,8 +9,8 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Ops that read or write where a tensor of indices says. A negative index counts from the end. */
 public enum Indexing implements Op {
