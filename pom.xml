@@ -28,6 +28,7 @@
     <module>integrations/junit</module>
     <module>integrations/langchain4j</module>
     <module>integrations/maven-plugin</module>
+    <module>integrations/spark</module>
     <module>samples</module>
     <module>benchmarks</module>
   </modules>

@@ -17,7 +17,8 @@ import picocli.CommandLine.ScopeType;
       ThroughputCommand.class,
       StreamCommand.class,
       ColdStartCommand.class,
-      EmbeddingsCommand.class
+      EmbeddingsCommand.class,
+      JobsCommand.class
     },
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {"0:success", "1:the outputs differ", "2:bad input, or an engine failed"})

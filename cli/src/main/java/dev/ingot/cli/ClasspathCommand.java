@@ -17,12 +17,17 @@ final class ClasspathCommand extends Subcommand {
       description = "What the jar is compiled for: cpu, the default, or cuda.")
   private String target = "cpu";
 
+  @Option(
+      names = "--spark",
+      description = "Prints the jars that spark-submit needs instead, for any target.")
+  private boolean spark;
+
   @Override
   public Integer call() {
     boolean onGpu = CompileOptions.defaults().withTarget(target).target() instanceof Device.Cuda;
     // The launcher sets these, since only the build knows which jars belong to the runtime.
-    String classpath =
-        System.getProperty(onGpu ? "ingot.cuda.classpath" : "ingot.runtime.classpath");
+    String kind = spark ? "spark" : onGpu ? "cuda" : "runtime";
+    String classpath = System.getProperty("ingot." + kind + ".classpath");
     if (classpath == null) {
       throw new IngotException("the runtime's class path is known only through the ingot launcher");
     }

@@ -76,19 +76,28 @@ public final class ModelJar {
 
   static Model instantiate(ClassLoader loader, ModelName name, LoadOptions options) {
     try {
-      return (Model)
-          loader
-              .loadClass(name.qualified())
-              .getMethod("load", LoadOptions.class)
-              .invoke(null, options);
+      return instantiate(loader.loadClass(name.qualified()), options);
+    } catch (ClassNotFoundException | ClassFormatError e) {
+      throw damaged(name.qualified(), e);
+    }
+  }
+
+  /** Loads the model of a generated class. */
+  public static Model instantiate(Class<?> generated, LoadOptions options) {
+    try {
+      return (Model) generated.getMethod("load", LoadOptions.class).invoke(null, options);
     } catch (InvocationTargetException e) {
       if (e.getCause() instanceof RuntimeException failure) {
         throw failure;
       }
-      throw new IllegalStateException(name.qualified() + " failed to load", e);
+      throw new IllegalStateException(generated.getName() + " failed to load", e);
     } catch (ReflectiveOperationException | ClassFormatError e) {
-      throw new IngotException("the class " + name.qualified() + " is missing or damaged: " + e, e);
+      throw damaged(generated.getName(), e);
     }
+  }
+
+  private static IngotException damaged(String className, Throwable cause) {
+    return new IngotException("the class " + className + " is missing or damaged: " + cause, cause);
   }
 
   static Manifest manifest(ModelName name) {

@@ -6,7 +6,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 
 /** The values of one input, for the examples of a batch. Its arrays grow, and are used again. */
-final class Column {
+public final class Column {
   private final Field field;
   private float[] floats = new float[0];
   private long[] integers = new long[0];
@@ -16,7 +16,7 @@ final class Column {
 
   private int size;
 
-  Column(Field field) {
+  public Column(Field field) {
     this.field = field;
   }
 
@@ -28,14 +28,16 @@ final class Column {
     return size;
   }
 
-  void addFloat(float value) {
+  /** Adds a value to a column of {@code f32}. */
+  public void addFloat(float value) {
     if (size == floats.length) {
       floats = Arrays.copyOf(floats, grown(size));
     }
     floats[size++] = value;
   }
 
-  void addInteger(long value) {
+  /** Adds a value to a column of any other type, whose field {@linkplain Field#holds holds} it. */
+  public void addInteger(long value) {
     if (size == integers.length) {
       integers = Arrays.copyOf(integers, grown(size));
     }
@@ -54,7 +56,7 @@ final class Column {
   }
 
   /** Ends the example of this index with the values that were added. */
-  void end(int example) {
+  public void end(int example) {
     if (example + 1 == offsets.length) {
       offsets = Arrays.copyOf(offsets, grown(offsets.length));
     }
@@ -67,7 +69,7 @@ final class Column {
   }
 
   /** Returns the first examples. For {@code f32}, {@code i64} and {@code u64} that is no copy. */
-  Tensor tensor(int examples) {
+  public Tensor tensor(int examples) {
     if (field.ragged()) {
       return Tensor.ragged(integers, offsets, examples);
     }

@@ -1,6 +1,8 @@
 package dev.ingot.executor.feed;
 
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.runtime.Axis;
+import dev.ingot.runtime.TensorSpec;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -18,24 +20,38 @@ import java.util.StringJoiner;
  * @param shape that of one example, in which a size that is not known yet is {@link #OPEN}
  * @param ragged whether examples have any number of keys. The shape is then empty.
  */
-record Field(String name, ElementType type, List<Long> shape, boolean ragged)
+public record Field(String name, ElementType type, List<Long> shape, boolean ragged)
     implements Serializable {
   static final long OPEN = -1;
 
-  Field {
+  public Field {
     shape = List.copyOf(shape);
   }
 
   /** Takes the first axis of an input for the examples. */
   static Field of(String name, TensorType type) {
-    if (type.rank() == 0) {
+
+    List<Long> sizes =
+        type.shape().stream().map(size -> size.isConstant() ? size.value() : OPEN).toList();
+    return of(name, type.element(), sizes, type.isRagged());
+  }
+
+  /** As the other {@code of}, for an input of a compiled model. */
+  public static Field of(TensorSpec input) {
+    List<Long> sizes =
+        input.axes().stream()
+            .map(axis -> axis instanceof Axis.Fixed fixed ? fixed.size() : OPEN)
+            .toList();
+    return of(input.name(), input.elementType(), sizes, input.axes().contains(Axis.ragged()));
+  }
+
+  private static Field of(String name, ElementType type, List<Long> sizes, boolean ragged) {
+    if (sizes.isEmpty()) {
       throw new IngotException(
-          "input %s is %s, with no axis for the examples; give it a value with --const"
+          "input %s is %s[], with no axis for the examples; give it a value with --const"
               .formatted(name, type));
     }
-    List<Long> shape =
-        type.shape().stream().skip(1).map(size -> size.isConstant() ? size.value() : OPEN).toList();
-    return new Field(name, type.element(), type.isRagged() ? List.of() : shape, type.isRagged());
+    return new Field(name, type, ragged ? List.of() : sizes.subList(1, sizes.size()), ragged);
   }
 
   boolean isOpen() {
@@ -51,7 +67,7 @@ record Field(String name, ElementType type, List<Long> shape, boolean ragged)
    * Fits this field to examples of the {@code given} shape. Axes of size 1 do not count, and a flat
    * example fits any shape with as many elements. Any other difference could hide a transposition.
    */
-  Optional<Field> fit(List<Long> given) {
+  public Optional<Field> fit(List<Long> given) {
     long count = Tensor.elementCount(given.stream().mapToLong(Long::longValue).toArray());
     if (ragged) {
       return squeezed(given).size() <= 1 ? Optional.of(this) : Optional.empty();
@@ -73,7 +89,7 @@ record Field(String name, ElementType type, List<Long> shape, boolean ragged)
   }
 
   /** Tells whether an integer is in the range of the type. A key is unsigned, so any is. */
-  boolean holds(long value) {
+  public boolean holds(long value) {
     return switch (type) {
       case F32, I64, U64 -> true;
       case I32 -> value == (int) value;

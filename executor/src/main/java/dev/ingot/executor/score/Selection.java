@@ -43,12 +43,7 @@ final class Selection {
     Map<Node, Node> copies = new HashMap<>();
     for (Node node : graph.nodes()) {
       if (kept.contains(node)) {
-        Node copy = node.withOperands(node.operands().stream().map(copies::get).toList());
-        copies.put(
-            node,
-            node.isLiteral()
-                ? copy
-                : cut.add(node.name(), node.label(), copy, node.site(), node.origin()));
+        copies.put(node, cut.addLike(node, node.operands().stream().map(copies::get).toList()));
       }
     }
     outputs.forEach(output -> cut.addOutput(Objects.requireNonNull(copies.get(output))));

@@ -1,0 +1,56 @@
+package dev.ingot.spark;
+
+import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Serializable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkFiles;
+
+/** Where an executor finds a compiled model. */
+sealed interface ModelSource extends Serializable {
+  Model load(LoadOptions options);
+
+  /** A generated class among the application's own jars. */
+  record OnClassPath(Class<? extends Model> type) implements ModelSource {
+    @Override
+    public Model load(LoadOptions options) {
+      return ModelJar.instantiate(type, options);
+    }
+  }
+
+  /** A jar that Spark copies to each executor. */
+  record Jar(String name) implements ModelSource {
+    /** Spark knows files by name alone, so a copy gets a name made of its contents. */
+    static synchronized Jar send(SparkContext spark, Path file) {
+      try (InputStream in = Files.newInputStream(file)) {
+        String name = "ingot-" + DigestUtils.sha256Hex(in) + ".jar";
+        Path copy = Path.of(SparkFiles.getRootDirectory(), "ingot", name);
+        if (!Files.exists(copy)) {
+          AtomicFile.write(copy, out -> Files.copy(file, out));
+        }
+        if (!spark.listFiles().exists(added -> added.endsWith(name))) {
+          spark.addFile(copy.toUri().toString());
+        }
+        return new Jar(name);
+      } catch (IOException e) {
+        throw IngotException.reading(file, e);
+      }
+    }
+
+    @Override
+    public Model load(LoadOptions options) {
+      Path ofSession = Path.of(SparkFiles.get(name));
+      return ModelJar.open(
+              Files.exists(ofSession) ? ofSession : Path.of(SparkFiles.getRootDirectory(), name))
+          .load(options);
+    }
+  }
+}

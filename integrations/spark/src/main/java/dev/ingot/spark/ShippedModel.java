@@ -1,0 +1,101 @@
+package dev.ingot.spark;
+
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.OffloadDevice;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.tensor.IngotException;
+import java.io.Serializable;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.jspecify.annotations.Nullable;
+
+/** What a task needs to get at a model, which each executor loads once for all its tasks. */
+record ShippedModel(ModelSource source, boolean cpuFallback, @Nullable Parameters offload)
+    implements Serializable {
+  /** The most models that an executor keeps. One that it drops is freed once no task uses it. */
+  private static final int KEPT_MODELS = 8;
+
+  private static final Map<Key, Model> LOADED = new LinkedHashMap<>(KEPT_MODELS, 1, true);
+  private static final Pattern LOCAL_CORES = Pattern.compile("local(?:\\[(\\d+).*)?");
+
+  /** A {@link ParameterOffload} that can be sent. Its folder is each executor's own. */
+  record Parameters(
+      OffloadDevice device,
+      @Nullable String folder,
+      int buffers,
+      long size,
+      long resident,
+      boolean pinned)
+      implements Serializable {
+    static Parameters of(ParameterOffload offload) {
+      return new Parameters(
+          offload.device(),
+          offload.nvmePath().map(path -> path.toAbsolutePath().toString()).orElse(null),
+          offload.bufferCount(),
+          offload.bufferSize(),
+          offload.maxInCpu(),
+          offload.pinMemory());
+    }
+
+    Offload settings() {
+      return Offload.of(
+          new ParameterOffload(
+              device, Optional.ofNullable(folder).map(Path::of), buffers, size, resident, pinned));
+    }
+  }
+
+  private record Key(ShippedModel model, int threads, int streams) {}
+
+  /** Takes all options but the threads and the streams, which follow the executor's cores. */
+  static ShippedModel of(ModelSource source, LoadOptions options) {
+    if (options.tables().isPresent()) {
+      throw new IngotException(
+          "a store of tables cannot be sent to Spark; compile its rows into the model");
+    }
+    return new ShippedModel(
+        source,
+        options.cpuFallback(),
+        options.offload().map(Offload::parameters).map(Parameters::of).orElse(null));
+  }
+
+  /** Returns the model for the running task: on that task's cores, with a stream for each slot. */
+  @SuppressWarnings("deprecation") // What replaces cpus() is missing before Spark 4.3.
+  Model forTask() {
+    int threads = Math.max(TaskContext.get().cpus(), 1);
+    Key key = new Key(this, threads, Math.max(executorCores() / threads, 1));
+    synchronized (LOADED) {
+      Model model = LOADED.computeIfAbsent(key, this::load);
+      if (LOADED.size() > KEPT_MODELS) {
+        LOADED.remove(LOADED.keySet().iterator().next());
+      }
+      return model;
+    }
+  }
+
+  private Model load(Key key) {
+    LoadOptions options =
+        LoadOptions.defaults()
+            .withThreads(key.threads())
+            .withStreams(key.streams())
+            .withCpuFallback(cpuFallback);
+    return source.load(offload == null ? options : options.withOffload(offload.settings()));
+  }
+
+  /** Too many would do no harm: a stream works only while a task waits for it. */
+  private static int executorCores() {
+    var conf = SparkEnv.get().conf();
+    Matcher local = LOCAL_CORES.matcher(conf.get("spark.master", ""));
+    if (local.matches()) {
+      return local.group(1) == null ? 1 : Integer.parseInt(local.group(1));
+    }
+    return conf.getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors());
+  }
+}

@@ -1,0 +1,112 @@
+package dev.ingot.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ingot.compiler.Ingot;
+import dev.ingot.tensor.AtomicFile;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SparkModelTest {
+  @TempDir static Path folder;
+
+  private static SparkSession spark;
+  private static SparkModel summer;
+
+  @BeforeAll
+  static void start() {
+    spark = LocalSpark.session();
+    summer =
+        compile(
+            """
+            graph summer(x: f32[n, k], scale: i32[n, 1]) -> (total, scaled, large) {
+              total = reduce_sum(x, axes=[1])
+              scaled = mul(x, cast(scale, type="f32"))
+              large = greater(total, 100)
+            }
+            """);
+  }
+
+  @Test
+  void appendsOutputsInOrderWithOneModelForAllTasks() {
+    Dataset<Row> rows =
+        spark
+            .range(0, 300, 1, 4)
+            .selectExpr(
+                "id", "array_repeat(id / 2, int(1 + id div 110)) as features", "2 as Scale");
+    Dataset<Row> scored = summer.withInput("x", "features").withBatchSize(32).apply(rows);
+    assertThat(scored.schema().simpleString())
+        .endsWith("total:float,scaled:array<float>,large:boolean>");
+    List<Row> results = scored.collectAsList();
+    assertThat(results).hasSize(300);
+    for (int id = 0; id < 300; id++) {
+      Row row = results.get(id);
+      int count = 1 + id / 110;
+      assertThat(row.getLong(0)).isEqualTo(id);
+      assertThat(row.getFloat(3)).isEqualTo(count * id / 2f);
+      assertThat(row.<Float>getList(4)).isEqualTo(Collections.nCopies(count, (float) id));
+      assertThat(row.getBoolean(5)).isEqualTo(count * id > 200);
+    }
+    MapFunction<Row, Long> streams =
+        row ->
+            Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().startsWith("ingot-Summer-"))
+                .count();
+    assertThat(scored.filter("id % 75 = 0").map(streams, Encoders.LONG()).collectAsList())
+        .containsOnly(LocalSpark.MASTER.equals("local[2]") ? 2L : 1L);
+  }
+
+  @Test
+  void fillsUpAFixedBatchFromNestedArrays() {
+    SparkModel model =
+        compile("graph fixed(x: f32[4, 2, 1]) -> (y, z) {\n y = neg(x)\n z = abs(x)\n}");
+    Dataset<Row> rows = spark.range(1, 6, 1, 1).selectExpr("array(array(id), array(1L)) as x");
+    assertThat(model.withOutput("y", "out").apply(rows).collectAsList())
+        .extracting(row -> row.size() + " " + row.getList(1))
+        .containsExactly(
+            "2 [-1.0, -1.0]",
+            "2 [-2.0, -1.0]",
+            "2 [-3.0, -1.0]",
+            "2 [-4.0, -1.0]",
+            "2 [-5.0, -1.0]");
+  }
+
+  @Test
+  void namesAColumnThatDoesNotSuit() {
+    assertThatThrownBy(() -> apply("id as y", "1 as scale"))
+        .hasMessage("the input x: f32[n, k] needs one column x, but the columns are [y, scale]");
+    assertThatThrownBy(() -> apply("id as x", "1.5d as scale"))
+        .hasMessage("column scale is double, which cannot feed the input scale: i32[n, 1]");
+    assertThatThrownBy(() -> apply("id as x", "1 as scale", "0 as total"))
+        .hasMessage(
+            "there is a column total already; give the output total another with withOutput");
+    assertThatThrownBy(() -> summer.withOutput("sum", "s"))
+        .hasMessageStartingWith("there is no output sum");
+    assertThatThrownBy(() -> apply("array(id, null) as x", "1 as scale").collectAsList())
+        .hasRootCauseMessage("column x has a null");
+    assertThatThrownBy(() -> apply("id as x", "3000000000 as scale").collectAsList())
+        .hasRootCauseMessage("column scale has 3000000000, which is out of the range of i32");
+  }
+
+  private static Dataset<Row> apply(String... columns) {
+    return summer.apply(spark.range(0, 1, 1, 1).selectExpr(columns));
+  }
+
+  /** All jars have one name, which Spark by itself would refuse. */
+  private static SparkModel compile(String graph) {
+    Path own = folder.resolve(Integer.toString(graph.length()));
+    AtomicFile.write(own.resolve("model.ir"), graph);
+    Ingot.compile(own.resolve("model.ir")).writeJar(own.resolve("model.jar"));
+    return SparkModel.of(own.resolve("model.jar"));
+  }
+}
