@@ -5,6 +5,7 @@ import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Flag;
 import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.OffloadPlan;
 import dev.ingot.compiler.TuningReport;
 import dev.ingot.compiler.check.SampleInputs;
 import dev.ingot.compiler.inspect.Inspection;
@@ -21,6 +22,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -58,10 +60,16 @@ final class CallFlags {
       if (tune.isGiven()) {
         throw CompileFlags.needsSource(model.path(), "--tune");
       }
-      compileFlags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE));
+      compileFlags.checkSuitJar(
+          model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE, Flag.OFFLOAD, Flag.MEMORY));
       ModelJar jar = ModelJar.open(model.path());
       Inspection inspection = Inspection.ofPlaced(jar.graph());
       compileFlags.checkTarget(model.path(), inspection.graph());
+      Optional<OffloadPlan> offload = compileFlags.offloadOf(inspection, err);
+      if (offload.isPresent()) {
+        load = load.withOffload(offload.get().settings());
+        inspection = offload.get().inspection();
+      }
       Map<String, Tensor> all =
           SampleInputs.complete(inspection.graph(), given, options.bindings());
       notePrecision(inspection, err);

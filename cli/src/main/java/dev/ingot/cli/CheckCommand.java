@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.check.Checker;
 import dev.ingot.compiler.check.TestFolder;
 import dev.ingot.compiler.check.Verdict;
@@ -45,7 +46,7 @@ final class CheckCommand extends Subcommand {
     List<Outcome> outcomes = new ArrayList<>();
     for (TestFolder folder :
         paths.stream().flatMap(path -> TestFolder.findAll(path).stream()).toList()) {
-      Verdict verdict = checker.check(folder);
+      Verdict verdict = checker.check(folder, this::noteOffload);
       out().println(verdict);
       outcomes.add(verdict.outcome());
     }
@@ -56,6 +57,13 @@ final class CheckCommand extends Subcommand {
             "%d of %d pass; %d fail, %d unsupported%n",
             outcomes.size() - failed - unsupported, outcomes.size(), failed, unsupported);
     return failed > 0 ? Main.MISMATCH : unsupported > 0 ? Main.BAD_INPUT : Main.SUCCESS;
+  }
+
+  /** The settings depend on the model, so each has its own. */
+  private void noteOffload(Compilation compilation) {
+    if (compilation.offload().isPresent()) {
+      ModelArgument.note(compilation.inspection().notices(), err());
+    }
   }
 
   private Tolerance tolerance() {

@@ -2,13 +2,17 @@ package dev.ingot.cli;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Flag;
+import dev.ingot.compiler.OffloadPlan;
+import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.IngotException;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine.Option;
 
@@ -68,6 +72,23 @@ final class CompileFlags {
   }
 
   @Option(
+      names = "--offload",
+      paramLabel = "F.json",
+      description = "Keeps parameters on disk or on the host, as DeepSpeed's offload_param says.")
+  void offload(String file) {
+    given.put(Flag.OFFLOAD, List.of(file));
+  }
+
+  @Option(
+      names = "--memory",
+      paramLabel = "SIZE",
+      description =
+          "Offloads parameters to disk to stay within a size such as 512m, and prints the settings.")
+  void memory(String size) {
+    given.put(Flag.MEMORY, List.of(size));
+  }
+
+  @Option(
       names = "--stop-after",
       paramLabel = "N",
       description = "Makes only the first N rewrites.")
@@ -95,6 +116,13 @@ final class CompileFlags {
       }
     }
     return options;
+  }
+
+  /** Works out the offload that the flags ask of a compiled model, and passes on its notices. */
+  Optional<OffloadPlan> offloadOf(Inspection jar, PrintWriter err) {
+    Optional<OffloadPlan> plan = OffloadPlan.of(jar, options());
+    plan.ifPresent(found -> ModelArgument.note(found.inspection().notices(), err));
+    return plan;
   }
 
   /** Refuses a target other than the one that the jar, whose final graph is given, was made for. */

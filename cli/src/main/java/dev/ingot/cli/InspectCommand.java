@@ -3,6 +3,7 @@ package dev.ingot.cli;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Flag;
+import dev.ingot.compiler.OffloadPlan;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.ir.graph.Stage;
@@ -77,10 +78,10 @@ final class InspectCommand extends Subcommand {
   private Inspection inspection() {
     CompileOptions options = flags.options();
     if (model.isJar()) {
-      flags.checkSuitJar(model.path(), Set.of(Flag.TARGET));
+      flags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
       Inspection placed = Inspection.ofPlaced(ModelJar.open(model.path()).graph());
       flags.checkTarget(model.path(), placed.graph());
-      return placed;
+      return flags.offloadOf(placed, err()).map(OffloadPlan::inspection).orElse(placed);
     }
     // Rewrites cannot change the first stage, and a faulty rule should not hide it.
     return ModelArgument.compile(

@@ -10,6 +10,7 @@ import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -57,7 +58,11 @@ final class ModelArgument {
   /** Compiles a model, and passes on the notices about it. */
   static Compilation compile(ModelFile file, CompileOptions options, PrintWriter err) {
     Compilation compilation = Ingot.compile(file, options);
-    compilation.inspection().notices().forEach(notice -> err.println("note: " + notice));
+    note(compilation.inspection().notices(), err);
     return compilation;
+  }
+
+  static void note(List<String> notices, PrintWriter err) {
+    notices.forEach(notice -> err.println("note: " + notice));
   }
 }

@@ -80,6 +80,32 @@ class MainTest {
   }
 
   @Test
+  void offloadsASourceAndAnyJar() throws IOException {
+    write(
+        "ds.json",
+        "{'offload_param': {'device': 'nvme', 'nvme_path': 's', 'max_in_cpu': 0}}"
+            .replace('\'', '"'));
+    ingot("compile @/net.ir -o @/plain.jar");
+    ingot("compile @/net.ir -o @/offloaded.jar --offload @/ds.json");
+    String shown = ingot("inspect @/net.ir --offload @/ds.json").out;
+
+    assertThat(shown).contains("w.disk = sync(w) @disk", "w.host = sync(w.disk) @host");
+    for (String model : new String[] {"plain.jar --offload @/ds.json", "offloaded.jar"}) {
+      assertThat(ingot("inspect @/" + model).out).isEqualTo(shown);
+      assertThat(ingot("run @/" + model + " --input x=@/x.npy --plan").out)
+          .startsWith("h: f32[1, 2]  [-3, 11]")
+          .containsPattern("sync +disk");
+    }
+    assertThat(folder.resolve("s")).isEmptyDirectory();
+    for (String line : new String[] {"run @/offloaded.jar --plan", "check @/cases/good"}) {
+      Result result = ingot(line + " --memory 512m");
+      assertThat(result.status).isZero();
+      assertThat(result.out).doesNotContain("sync");
+      assertThat(result.err).contains("\"buffer_size\":4194304", "no parameter is offloaded");
+    }
+  }
+
+  @Test
   void anInputLeftOutIsSeededOrComesFromTheTestFolder() {
     assertThat(ingot("run @/net.ir --shape x=3,2").out)
         .startsWith("h: f32[3, 2]")
@@ -214,6 +240,9 @@ class MainTest {
           run @/net.ir --patterns @/empty.pat    ; @/empty.pat: is empty
           run @/net.ir --threads 0               ; threads
           run @/net.ir --target tpu              ; expected cpu, cuda or cuda:N
+          run @/net.ir --offload @/net.ir        ; @/net.ir:1: this is no valid JSON
+          run @/net.ir --memory lots             ; expected a size, such as 512m
+          run @/net.ir --memory 512              ; give a unit
           inspect @/net.ir --why q               ; no node or value is named q
           inspect @/net.ir --stage last          ; --stage
           inspect @/net.ir -o @                  ; is the model itself

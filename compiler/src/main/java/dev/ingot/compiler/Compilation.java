@@ -3,11 +3,15 @@ package dev.ingot.compiler;
 import dev.ingot.codegen.jar.ModelCode;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.place.Offloading;
 import dev.ingot.ir.graph.Device;
+import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
@@ -18,14 +22,22 @@ import org.jspecify.annotations.Nullable;
 /** A model that has been through every pass. Its class is generated when it is first needed. */
 public final class Compilation {
   private final Inspection inspection;
+
+  /** The placed graph before any offload, from which code is generated. */
+  private final Graph resident;
+
+  private final Optional<Offload> offload;
   private final ModelName name;
   private final Device target;
   private final Optional<TableStore> tables;
   private @Nullable ModelCode code;
   private Optional<TuningReport> tuning = Optional.empty();
 
-  Compilation(Inspection inspection, CompileOptions options) {
-    this.inspection = inspection;
+  Compilation(Inspection placed, CompileOptions options) {
+    Optional<OffloadPlan> plan = OffloadPlan.of(placed, options);
+    this.inspection = plan.map(OffloadPlan::inspection).orElse(placed);
+    this.offload = plan.map(OffloadPlan::settings);
+    this.resident = placed.graph();
     this.target = options.target();
     this.tables = options.tables();
     this.name = options.className().orElseGet(() -> ModelName.forGraph(inspection.graph().name()));
@@ -34,6 +46,11 @@ public final class Compilation {
   /** Returns the graph at each stage, and the reasons for each rewrite made or missed. */
   public Inspection inspection() {
     return inspection;
+  }
+
+  /** Returns the settings that the class loads with by default, if the options gave any. */
+  public Optional<Offload> offload() {
+    return offload;
   }
 
   /** Returns what tuning has found, if the options asked for it. */
@@ -75,6 +92,9 @@ public final class Compilation {
     if (target instanceof Device.Cuda) {
       throw new IngotException("--tune times kernels on a CPU, but the target is " + target);
     }
+    if (Offloading.streams(inspection.graph())) {
+      throw new IngotException("--tune needs all parameters in memory, but some are offloaded");
+    }
     TuningReport report = TuningReport.measure(code(), inspection.graph(), options);
     code = code().with(report.tuning().choices());
     tuning = Optional.of(report);
@@ -90,7 +110,12 @@ public final class Compilation {
   private synchronized ModelCode code() {
     if (code == null) {
       inspection.graph().nodes().forEach(this::checkOnTarget);
-      code = new ModelCode(inspection.graph(), inspection.graph(Stage.IMPORTED), name, tables);
+      Optional<ModelCode.Offloaded> offloaded =
+          offload
+              .map(Offload::parameters)
+              .filter(settings -> settings.device() != OffloadDevice.NONE)
+              .map(settings -> new ModelCode.Offloaded(settings, inspection.graph()));
+      code = new ModelCode(resident, inspection.graph(Stage.IMPORTED), name, tables, offloaded);
     }
     return code;
   }

@@ -1,10 +1,12 @@
 package dev.ingot.compiler;
 
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.compiler.offload.MemoryBudget;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.patterns.rule.RuleSet;
+import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
@@ -37,6 +39,8 @@ public final class CompileOptions {
   private Optional<TuneOptions> tuning = Optional.empty();
   private Optional<TableStore> tables = Optional.empty();
   private Optional<String> loss = Optional.empty();
+  private Optional<Offload> offload = Optional.empty();
+  private Optional<MemoryBudget> memoryBudget = Optional.empty();
   private boolean optimizes = true;
   private boolean verifiesRewrites;
   private long rewriteLimit = Long.MAX_VALUE;
@@ -60,6 +64,22 @@ public final class CompileOptions {
                 .orElseThrow(
                     () -> new IngotException("a target is cpu, cuda or cuda:N, but not " + name));
     return changed(copy -> copy.target = device);
+  }
+
+  /**
+   * Places the parameters as {@code settings} say. The class keeps them as its default, which
+   * {@link dev.ingot.runtime.LoadOptions#withOffload} overrides.
+   */
+  public CompileOptions withOffload(Offload settings) {
+    return changed(copy -> copy.offload = Optional.of(settings));
+  }
+
+  /**
+   * Works out the sizes for offload from the memory that the model's process may take. Settings
+   * from {@link #withOffload} still give the folder and the pinning.
+   */
+  public CompileOptions withMemory(MemoryBudget budget) {
+    return changed(copy -> copy.memoryBudget = Optional.of(budget));
   }
 
   /** Fixes a symbolic size. */
@@ -163,6 +183,19 @@ public final class CompileOptions {
     return target;
   }
 
+  /** Returns the settings of {@link #withOffload}, if there are any. */
+  public Optional<Offload> offload() {
+    return offload;
+  }
+
+  Optional<MemoryBudget> memoryBudget() {
+    return memoryBudget;
+  }
+
+  boolean asksForOffload() {
+    return offload.isPresent() || memoryBudget.isPresent();
+  }
+
   Optional<TuneOptions> tuning() {
     return tuning;
   }
@@ -205,6 +238,8 @@ public final class CompileOptions {
     copy.shapes.putAll(shapes);
     copy.constants.putAll(constants);
     copy.rules = rules;
+    copy.offload = offload;
+    copy.memoryBudget = memoryBudget;
     copy.tuning = tuning;
     copy.tables = tables;
     copy.target = target;

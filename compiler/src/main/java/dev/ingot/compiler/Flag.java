@@ -1,5 +1,7 @@
 package dev.ingot.compiler;
 
+import dev.ingot.compiler.offload.MemoryBudget;
+import dev.ingot.compiler.offload.OffloadFile;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Precision;
@@ -23,6 +25,8 @@ public enum Flag {
   CONST("--const", "INPUT=F.npy", "(.+?)=(.+)"),
   GRADIENT("--gradient", "the name of a loss", "(.+)"),
   PATTERNS("--patterns", "a .pat file", "(.+)"),
+  OFFLOAD("--offload", "a .json file", "(.+)"),
+  MEMORY("--memory", "a size, such as 512m or 2g", "(.+)"),
   STOP_AFTER("--stop-after", "a number of rewrites", "(\\d{1,18})"),
   VERIFY_REWRITES("--verify-rewrites", "no value", ""),
   UNOPTIMIZED("-O0", "no value", "");
@@ -60,6 +64,9 @@ public enum Flag {
             options.withConstant(parts.group(1), Npy.read(folder.resolve(parts.group(2))));
         case GRADIENT -> options.withGradient(value);
         case PATTERNS -> options.withPatterns(folder.resolve(value));
+        case OFFLOAD -> options.withOffload(OffloadFile.read(folder.resolve(value)));
+        case MEMORY ->
+            options.withMemory(MemoryBudget.parse(value).orElseThrow(() -> unexpected(value)));
         case STOP_AFTER -> options.withStopAfter(Long.parseLong(value));
         case VERIFY_REWRITES -> options.withVerifiedRewrites(true);
         case UNOPTIMIZED -> options.withOptimization(false);

@@ -4,11 +4,14 @@ import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.place.Assignment;
 import dev.ingot.compiler.place.ChainPointwise;
+import dev.ingot.compiler.place.Offloading;
 import dev.ingot.compiler.place.Syncs;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.graph.TableSyncs;
+import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
@@ -28,9 +31,14 @@ import java.util.Map;
 
 /** The passes, in order. Each is a function from graph to graph. */
 final class Pipeline {
+  /** Up to this size of its parameters, a model's folded constants are kept in memory. */
+  private static final long HELD_ELEMENTS = 32 << 20;
+
   private final CompileOptions options;
   private final Driver driver;
   private final List<Remark> placements = new ArrayList<>();
+
+  private boolean dropsOffload;
 
   private Pipeline(CompileOptions options) {
     this.options = options;
@@ -70,7 +78,7 @@ final class Pipeline {
         imported.sourceNodes());
   }
 
-  /** Checks that the precision suits the target. A GPU model that has syncs is placed afresh. */
+  /** Checks that the precision suits the target. What has been placed is placed afresh. */
   private Graph forTarget(Graph graph) {
     boolean onGpu = options.target() instanceof Device.Cuda;
     Precision precision = graph.precision();
@@ -80,7 +88,22 @@ final class Pipeline {
               .formatted(
                   precision, onGpu ? "cpu" : "cuda", onGpu ? "f32, tf32 and f16" : "f32 and bf16"));
     }
-    return onGpu ? Syncs.remove(graph) : graph;
+    boolean fromDisk =
+        graph.nodes().stream()
+            .anyMatch(
+                node ->
+                    node.is(Placement.SYNC) && node.site().deviceOrHost() instanceof Device.Disk);
+    dropsOffload = (fromDisk || (onGpu && Offloading.streams(graph))) && !options.asksForOffload();
+    return onGpu ? Syncs.remove(graph) : fromDisk ? Offloading.remove(graph) : graph;
+  }
+
+  private boolean defersFolding(Graph graph) {
+    return options.asksForOffload()
+        || graph.nodes().stream()
+                .filter(Node::isConstant)
+                .mapToDouble(node -> (double) node.type().elementCount().value())
+                .sum()
+            > HELD_ELEMENTS;
   }
 
   /** On a CPU every tensor's home is the host, so there is nothing to move. */
@@ -103,7 +126,7 @@ final class Pipeline {
     if (!options.optimizes()) {
       return driver.run(graph, stage, rewrites);
     }
-    rewrites.add(new FoldConstants(stage));
+    rewrites.add(new FoldConstants(stage, defersFolding(graph)));
     Graph prepared =
         options.rules().of(stage).isEmpty() ? graph : driver.run(graph, stage, rewrites);
     rewrites.addAll(passes);
@@ -141,6 +164,9 @@ final class Pipeline {
                     "a rewrite by "
                         + rule
                         + " is unchecked, as no trial input suits it; --dim fixes a size"));
+    if (dropsOffload) {
+      notices.add("the graph streams parameters, but they stay resident without --offload");
+    }
     if (driver.exceededBudget()) {
       notices.add("some constants are too costly to fold, so each call computes them");
     }

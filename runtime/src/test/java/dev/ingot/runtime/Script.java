@@ -92,7 +92,7 @@ final class Script {
     }
   }
 
-  /** Streams the weights through tiny buffers, for one seed in eight, or in a long run for all. */
+  /** Streams the weights through tiny buffers, for some seeds, or in a long run for all. */
   private static void compareOffloaded(
       long seed, int turn, List<Tensor> expected, Consumer<Script> body) {
     if (seed % 16 != turn && Integer.getInteger("ingot.fuzz") == null) {

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
 
 /**
@@ -38,6 +39,29 @@ public final class Npy {
       throw IngotException.reading(file, e);
     } catch (IngotException e) {
       throw new IngotException(file + ": " + e.getMessage(), e);
+    }
+  }
+
+  /**
+   * Returns where the elements start, if the file is a sound one that holds this type and shape in
+   * little-endian, row-major order. Otherwise {@link #read} converts it, or tells what is wrong.
+   */
+  public static OptionalLong plainOffset(Path file, ElementType type, long... shape) {
+    if (!Files.isRegularFile(file)) {
+      return OptionalLong.empty();
+    }
+    try (FileChannel channel = FileChannel.open(file)) {
+      NpyHeader header = NpyHeader.read(Channels.newInputStream(channel));
+      boolean plain =
+          header.type() == type
+              && !header.doubles()
+              && header.order().equals(ByteOrder.LITTLE_ENDIAN)
+              && !header.fortranOrder()
+              && Arrays.equals(header.sizes(), shape)
+              && channel.size() - channel.position() == header.byteCount(shape);
+      return plain ? OptionalLong.of(channel.position()) : OptionalLong.empty();
+    } catch (IOException | IngotException unsound) {
+      return OptionalLong.empty();
     }
   }
 

@@ -10,10 +10,29 @@ public final class RandomTensors {
   /** Few enough for a batch to repeat some. */
   private static final int DISTINCT_KEYS = 1000;
 
+  /** The generator that the specification of {@link Random} fixes, modulo 2⁴⁸. */
+  private static final long MULTIPLIER = 0x5DEECE66DL;
+
+  private static final long INCREMENT = 0xB;
+
   private final Random random;
 
   public RandomTensors(long seed) {
     this.random = new Random(seed);
+  }
+
+  /** Returns what {@code seed} gives once {@link #uniform} has drawn so many elements. */
+  public static RandomTensors afterUniform(long seed, long elements) {
+    long state = seed ^ MULTIPLIER;
+    long factor = MULTIPLIER;
+    long addend = INCREMENT;
+    // A double takes two steps. Squaring the step each turn makes any number of them at once.
+    for (long steps = 2 * elements; steps > 0; steps >>= 1) {
+      state = (steps & 1) == 0 ? state : state * factor + addend;
+      addend *= factor + 1;
+      factor *= factor;
+    }
+    return new RandomTensors(state ^ MULTIPLIER);
   }
 
   /**

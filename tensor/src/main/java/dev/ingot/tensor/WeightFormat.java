@@ -87,6 +87,21 @@ public final class WeightFormat {
   /** Maps the weight at {@code offset} in a weights file, without reading it. */
   public static Tensor map(Path file, long offset, ElementType type, long... shape) {
     long length = (long) Tensor.elementCount(shape) * type.bytes();
+    check(file, offset, length);
+    if (length > Integer.MAX_VALUE) {
+      throw new IngotException(
+          "%s: the weight at offset %d is too large to load whole".formatted(file, offset));
+    }
+    try (FileChannel channel = FileChannel.open(file)) {
+      ByteBuffer bytes = channel.map(FileChannel.MapMode.READ_ONLY, offset, length);
+      return Tensor.wrap(type, bytes.order(ByteOrder.LITTLE_ENDIAN), shape);
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
+  }
+
+  /** Checks that {@code file} is a weights file with {@code length} bytes at {@code offset}. */
+  public static void check(Path file, long offset, long length) {
     try (FileChannel channel = FileChannel.open(file)) {
       ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
       channel.read(header);
@@ -95,12 +110,11 @@ public final class WeightFormat {
         throw new IngotException(
             "%s: has %d bytes, but should have %d".formatted(file, channel.size(), totalBytes));
       }
-      if (offset < HEADER_BYTES || offset > totalBytes - length || length > Integer.MAX_VALUE) {
+      long end = checksumsOffset(header.array(), file.toString()).orElse(totalBytes);
+      if (offset < HEADER_BYTES || offset > end - length) {
         throw new IngotException(
             "%s: holds no weight of %d bytes at offset %d".formatted(file, length, offset));
       }
-      ByteBuffer bytes = channel.map(FileChannel.MapMode.READ_ONLY, offset, length);
-      return Tensor.wrap(type, bytes.order(ByteOrder.LITTLE_ENDIAN), shape);
     } catch (IOException e) {
       throw IngotException.reading(file, e);
     }

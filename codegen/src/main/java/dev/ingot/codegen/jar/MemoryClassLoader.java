@@ -1,24 +1,28 @@
 package dev.ingot.codegen.jar;
 
 import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.graph.WeightReader;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.weights.WeightSupplier;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLConnection;
 import java.net.URLStreamHandler;
+import java.nio.ByteBuffer;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Serves what a model's jar would hold, without the jar. Its own contents come before its parent's.
  */
-final class MemoryClassLoader extends ClassLoader {
+final class MemoryClassLoader extends ClassLoader implements WeightSupplier {
   private final Map<String, byte[]> classes;
   private final Map<String, byte[]> resources;
   private final String weightsPath;
   private final WeightLayout weights;
+  private final WeightReader reader;
 
   MemoryClassLoader(
       Map<String, byte[]> classes,
@@ -30,6 +34,17 @@ final class MemoryClassLoader extends ClassLoader {
     this.resources = resources;
     this.weightsPath = weightsPath;
     this.weights = weights;
+    this.reader = weights.reader();
+  }
+
+  @Override
+  public long weightsLength() {
+    return reader.length();
+  }
+
+  @Override
+  public void readWeights(long offset, ByteBuffer target) {
+    reader.read(offset, target);
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
@@ -24,7 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The compiled class of a placed graph. Loading it and shipping it run the very same bytes. */
 public final class ModelCode {
+  /** The graph that the jar shows. */
   private final Graph graph;
+
   private final ModelName name;
   private final WeightLayout weights;
   private final String source;
@@ -34,9 +37,14 @@ public final class ModelCode {
   private final Optional<Choices> choices;
   private @Nullable Map<String, byte[]> resources;
 
+  /**
+   * The settings that a class loads with by default, and its graph with the syncs that they give.
+   */
+  public record Offloaded(ParameterOffload settings, Graph graph) {}
+
   /** Compiles a graph that no pass has changed. */
   public ModelCode(Graph graph, ModelName name) {
-    this(graph, graph, name, Optional.empty());
+    this(graph, graph, name, Optional.empty(), Optional.empty());
   }
 
   /**
@@ -44,10 +52,15 @@ public final class ModelCode {
    *
    * @param tables has the rows that the model starts from, if it is loaded without a store
    */
-  public ModelCode(Graph graph, Graph original, ModelName name, Optional<TableStore> tables) {
+  public ModelCode(
+      Graph graph,
+      Graph original,
+      ModelName name,
+      Optional<TableStore> tables,
+      Optional<Offloaded> offload) {
     PlanGraph plan = new PlanGraph(graph);
     this.rows = tables.map(store -> new CompiledRows(original, store));
-    this.graph = graph;
+    this.graph = offload.map(Offloaded::graph).orElse(graph);
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
     this.gpu = GpuSchedule.of(plan.graph());
@@ -58,7 +71,8 @@ public final class ModelCode {
             name,
             weights,
             gpu,
-            rows.map(any -> name.simpleName() + Selection.EXTENSION));
+            rows.map(any -> name.simpleName() + Selection.EXTENSION),
+            offload.map(Offloaded::settings));
     this.classes = Javac.compile(name, source);
     this.choices = Optional.empty();
   }

@@ -1,5 +1,6 @@
 package dev.ingot.compiler.check;
 
+import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.ModelFile;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Compiles the model of a test folder and compares its results with those of every data set.
@@ -32,8 +34,13 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
    * Returns the verdict. Whatever goes wrong with one folder is a verdict too, not an exception.
    */
   public Verdict check(TestFolder folder) {
+    return check(folder, compilation -> {});
+  }
+
+  /** As the other {@code check}, and shows each compilation to {@code observer} before it runs. */
+  public Verdict check(TestFolder folder, Consumer<Compilation> observer) {
     try {
-      return firstFault(folder)
+      return firstFault(folder, observer)
           .map(fault -> new Verdict(Outcome.FAIL, folder.name(), fault))
           .orElseGet(() -> new Verdict(Outcome.PASS, folder.name(), ""));
     } catch (UnsoundRewriteException e) {
@@ -47,7 +54,7 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
     }
   }
 
-  private Optional<String> firstFault(TestFolder folder) {
+  private Optional<String> firstFault(TestFolder folder, Consumer<Compilation> observer) {
     ModelFile file = ModelFile.read(folder.model());
     if (folder.dataSets().isEmpty()) {
       throw new IngotException(folder.path() + ": has no test_data_set_0 to compare with");
@@ -59,8 +66,9 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
       groups.computeIfAbsent(constants, any -> new ArrayList<>()).add(data);
     }
     for (var group : groups.entrySet()) {
-      try (Model model =
-          Ingot.compile(file, compileOptions.withConstants(group.getKey())).load(loadOptions)) {
+      Compilation compilation = Ingot.compile(file, compileOptions.withConstants(group.getKey()));
+      observer.accept(compilation);
+      try (Model model = compilation.load(loadOptions)) {
         for (TestFolder.DataSet data : group.getValue()) {
           Optional<String> fault = fault(model, data.inputs(file.inputs().keySet()), data);
           if (fault.isPresent()) {

@@ -47,10 +47,7 @@ public enum Format {
     Graph graph = inspection.graph();
     String stem = Objects.toString(file.getFileName()).replaceFirst("\\.ir$", "");
     Predicate<Initializer> stored =
-        source ->
-            source instanceof Initializer.Held
-                || source instanceof Initializer.Stored
-                || source instanceof Initializer.NpyFile;
+        source -> source.needsWeightsFile() || source instanceof Initializer.NpyFile;
     // A name from the contents keeps this file from changing the weights of an earlier text.
     String name =
         "%s-%08x.weights".formatted(stem, WeightLayout.of(graph, stem, stored).checksum());

@@ -74,7 +74,7 @@ final class Emitter {
 
   Node constant(TensorProto tensor) {
     element(tensor.type());
-    return Node.constant(tensor.load());
+    return tensor.toConstant();
   }
 
   Node scalar(ElementType element, double value) {

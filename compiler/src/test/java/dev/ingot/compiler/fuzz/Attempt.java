@@ -112,6 +112,7 @@ final class Attempt {
         name,
         weights,
         GpuSchedule.of(plan.graph()),
+        Optional.empty(),
         Optional.empty());
     outcome = Outcome.ACCEPTED;
     if (runs) {

@@ -1,12 +1,20 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.blocks.BlockCalls;
+import dev.ingot.ir.blocks.Blocks;
+import dev.ingot.ir.op.Call;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.WeightFormat;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
 
 /** Where a parameter's elements come from. Nothing is read or drawn until {@link #load}. */
 public sealed interface Initializer {
@@ -15,6 +23,19 @@ public sealed interface Initializer {
 
   /** Returns the elements of a parameter of the given type. Callers must not change them. */
   Tensor load(TensorType type);
+
+  /** Returns the elements block by block, for a reader that need not have them all at once. */
+  default Blocks blocks(TensorType type) {
+    return Blocks.of(load(type));
+  }
+
+  /** Tells whether text can give these elements only as a reference into a weights file. */
+  default boolean needsWeightsFile() {
+    return this instanceof Held
+        || this instanceof Stored
+        || this instanceof InFile
+        || this instanceof Folded;
+  }
 
   /** Holds an imported or computed tensor. */
   static Initializer of(Tensor tensor) {
@@ -37,11 +58,71 @@ public sealed interface Initializer {
     }
   }
 
+  /**
+   * Imported elements, too many to print, that are still in the model's file.
+   *
+   * @param whole gives all of them, as a mapping of the file where it can
+   */
+  record InFile(Supplier<Tensor> whole, Blocks blocks) implements Initializer {
+    @Override
+    public Tensor load(TensorType type) {
+      return whole.get();
+    }
+
+    @Override
+    public Blocks blocks(TensorType type) {
+      return blocks;
+    }
+  }
+
+  /**
+   * The result of a call on constants, too large to print, which is computed whenever it is read.
+   *
+   * @param calls how many calls that takes, with those of its operands
+   */
+  record Folded(Call call, List<Node> operands, int calls) implements Initializer {
+    /** This bounds both the work for each element, and how deep reading a block recurs. */
+    private static final int MAX_CALLS = 32;
+
+    /** Returns the result of {@code call}, if it can be computed a block at a time. */
+    public static Optional<Folded> of(Call call, List<Node> constants) {
+      long calls = 1;
+      for (Node operand : constants) {
+        if (operand.definition() instanceof Definition.Parameter parameter
+            && parameter.initializer() instanceof Folded folded) {
+          calls += folded.calls;
+        }
+      }
+      return BlockCalls.supports(call) && calls <= MAX_CALLS
+          ? Optional.of(new Folded(call, List.copyOf(constants), (int) calls))
+          : Optional.empty();
+    }
+
+    @Override
+    public Tensor load(TensorType type) {
+      return blocks(type).whole();
+    }
+
+    @Override
+    public Blocks blocks(TensorType type) {
+      return BlockCalls.apply(call, type, operands.stream().map(Node::blocks).toList());
+    }
+  }
+
   /** All zeros or all ones. */
   record Filled(boolean ones) implements Initializer {
     @Override
     public Tensor load(TensorType type) {
-      Tensor tensor = Tensor.zeros(type.element(), type.sizes());
+      return filled(type.element(), type.sizes());
+    }
+
+    @Override
+    public Blocks blocks(TensorType type) {
+      return new Blocks(type, box -> filled(type.element(), box.shape()));
+    }
+
+    private Tensor filled(ElementType element, long[] shape) {
+      Tensor tensor = Tensor.zeros(element, shape);
       for (int i = 0; ones && i < tensor.elementCount(); i++) {
         tensor.setLong(i, 1);
       }
@@ -53,15 +134,26 @@ public sealed interface Initializer {
   record Glorot(long seed) implements Initializer {
     @Override
     public Tensor load(TensorType type) {
-      long[] shape = type.sizes();
+      double limit = limit(type.sizes());
+      return new RandomTensors(seed).uniform(-limit, limit, type.sizes());
+    }
+
+    @Override
+    public Blocks blocks(TensorType type) {
+      double limit = limit(type.sizes());
+      return Blocks.ofRanges(
+          type,
+          (start, count) -> RandomTensors.afterUniform(seed, start).uniform(-limit, limit, count));
+    }
+
+    private static double limit(long[] shape) {
       double outputs = shape.length > 0 ? (double) shape[0] : 1;
       double inputs = shape.length > 1 ? (double) shape[1] : outputs;
       double fans = inputs + outputs;
       for (int axis = 2; axis < shape.length; axis++) {
         fans *= (double) shape[axis];
       }
-      double limit = Math.sqrt(6 / fans);
-      return new RandomTensors(seed).uniform(-limit, limit, shape);
+      return Math.sqrt(6 / fans);
     }
   }
 
@@ -76,6 +168,15 @@ public sealed interface Initializer {
       }
       return tensor;
     }
+
+    @Override
+    public Blocks blocks(TensorType type) {
+      Path file = folder.resolve(path);
+      OptionalLong offset = Npy.plainOffset(file, type.element(), type.sizes());
+      return offset.isPresent()
+          ? Blocks.inFile(type, file, offset.getAsLong())
+          : Blocks.of(load(type));
+    }
   }
 
   /** The bytes at {@code offset} in a weights file, named as for {@link NpyFile}. */
@@ -83,6 +184,13 @@ public sealed interface Initializer {
     @Override
     public Tensor load(TensorType type) {
       return WeightFormat.map(folder.resolve(path), offset, type.element(), type.sizes());
+    }
+
+    @Override
+    public Blocks blocks(TensorType type) {
+      Path file = folder.resolve(path);
+      WeightFormat.check(file, offset, type.elementCount().value() * type.element().bytes());
+      return Blocks.inFile(type, file, offset);
     }
   }
 }

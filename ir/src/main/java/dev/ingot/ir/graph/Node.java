@@ -1,5 +1,6 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.blocks.Blocks;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Operand;
@@ -191,6 +192,13 @@ public final class Node {
       return parameter.initializer().load(type);
     }
     throw new IllegalStateException(this + " holds no elements");
+  }
+
+  /** As {@link #load}, a block at a time. */
+  public Blocks blocks() {
+    return definition instanceof Definition.Parameter parameter
+        ? parameter.initializer().blocks(type)
+        : Blocks.of(load());
   }
 
   /** Returns what inference could not prove about the sizes of this node's operands. */

@@ -1,44 +1,40 @@
 package dev.ingot.ir.graph;
 
-import dev.ingot.tensor.TensorStream;
 import dev.ingot.tensor.WeightFormat;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.SequenceInputStream;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
-import java.util.Enumeration;
 import java.util.HashMap;
-import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 
 /** Where some of a graph's parameters lie in a weights file. */
 public final class WeightLayout {
   private final String fileName;
-  private final List<Node> parameters = new ArrayList<>();
+  private final NavigableMap<Long, Node> parameters = new TreeMap<>();
   private final Map<String, Long> offsets = new HashMap<>();
-  private final long byteCount;
+
+  /** Where the last weight ends, and the checksums start. */
+  private final long end;
 
   private WeightLayout(Graph graph, String fileName, Predicate<Initializer> stored) {
     this.fileName = fileName;
-    long end = WeightFormat.HEADER_BYTES;
+    long next = WeightFormat.HEADER_BYTES;
     for (Node node : graph.nodes()) {
       if (node.definition() instanceof Definition.Parameter parameter
           && stored.test(parameter.initializer())) {
-        parameters.add(node);
-        offsets.put(node.name(), end);
-        end += byteCount(node) + padding(node);
+        parameters.put(next, node);
+        offsets.put(node.name(), next);
+        next += byteCount(node) + padding(node);
       }
     }
-    this.byteCount = end;
+    this.end = next;
   }
 
   /** Lays out the parameters whose initializer is {@code stored}, in the graph's order. */
@@ -62,7 +58,7 @@ public final class WeightLayout {
 
   /** Returns the length of the file. */
   public long byteCount() {
-    return byteCount;
+    return WeightFormat.checkedLength(end);
   }
 
   private static long byteCount(Node parameter) {
@@ -73,28 +69,14 @@ public final class WeightLayout {
     return Math.floorMod(-byteCount(parameter), WeightFormat.ALIGNMENT);
   }
 
-  /** Returns the bytes of the file. It loads one parameter at a time, as they are read. */
-  @SuppressWarnings("JdkObsolete") // SequenceInputStream is lazy only over an Enumeration.
+  /** Returns the bytes of the file. It loads a block of a parameter at a time, as they are read. */
   public InputStream open() {
-    List<Supplier<InputStream>> parts = new ArrayList<>();
-    parts.add(() -> new ByteArrayInputStream(WeightFormat.header(byteCount)));
-    for (Node parameter : parameters) {
-      parts.add(() -> new TensorStream(parameter.load()));
-      parts.add(() -> new ByteArrayInputStream(new byte[padding(parameter)]));
-    }
-    Iterator<Supplier<InputStream>> rest = parts.iterator();
-    return new SequenceInputStream(
-        new Enumeration<>() {
-          @Override
-          public boolean hasMoreElements() {
-            return rest.hasNext();
-          }
+    return new WeightStream(reader());
+  }
 
-          @Override
-          public InputStream nextElement() {
-            return rest.next().get();
-          }
-        });
+  /** Returns the weights by position. */
+  public WeightReader reader() {
+    return new WeightReader(parameters, end);
   }
 
   /** Returns the CRC-32 of the file. */

@@ -27,13 +27,7 @@ public final class Printer {
   /** Prints large parameters as references into a weights file, which is not written. */
   public static String print(Graph graph) {
     return print(
-        graph,
-        WeightLayout.of(
-            graph,
-            weightsFileName(graph),
-            initializer ->
-                initializer instanceof Initializer.Held
-                    || initializer instanceof Initializer.Stored));
+        graph, WeightLayout.of(graph, weightsFileName(graph), Initializer::needsWeightsFile));
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.ingot.patterns.pass;
 
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.op.Assembly;
@@ -29,12 +30,17 @@ public final class FoldConstants implements Rewrite {
   private static final long SMALL = 1 << 16;
 
   private final boolean sparesIntegerWeights;
+  private final boolean defers;
 
   /**
    * Creates the pass for a stage. While simplifying, it spares quantised weights whose kernel has a
    * quantised input too, since rules may yet make that an integer kernel.
+   *
+   * @param defers whether large results are computed only as they are read, where their op allows
+   *     it, so that they take no memory
    */
-  public FoldConstants(Stage stage) {
+  public FoldConstants(Stage stage, boolean defers) {
+    this.defers = defers;
     this.sparesIntegerWeights = stage == Stage.SIMPLIFIED;
   }
 
@@ -66,9 +72,21 @@ public final class FoldConstants implements Rewrite {
       return Stream.of(
           Match.Rejected.alone("as a constant it would be far larger than its operands"));
     }
-    Optional<String> excess = budget.keep(root);
+    Optional<Initializer.Folded> deferred =
+        defers && given > SMALL && elements > Initializer.MAX_SPELLED_ELEMENTS
+            ? Initializer.Folded.of(call, root.operands())
+            : Optional.empty();
+    // What takes no memory and takes the place of its operands leaves the model as large as it was.
+    Optional<String> excess =
+        deferred.isPresent() && consumesLargeOperands(graph, root)
+            ? Optional.empty()
+            : budget.keep(root);
     if (excess.isPresent()) {
       return Stream.of(Match.Rejected.alone(excess.get()));
+    }
+    if (deferred.isPresent()) {
+      Node result = Node.parameter(root.type(), deferred.get(), false);
+      return Stream.of(new Match.Found(Patch.replacing(root, result)));
     }
     List<Tensor> operands = root.operands().stream().map(Node::load).toList();
     try {
@@ -77,6 +95,12 @@ public final class FoldConstants implements Rewrite {
     } catch (IngotException e) {
       throw new IngotException(root.place() + ": " + e.getMessage(), e);
     }
+  }
+
+  private static boolean consumesLargeOperands(Graph graph, Node root) {
+    return root.operands().stream()
+        .filter(operand -> operand.type().elementCount().value() > SMALL)
+        .allMatch(operand -> graph.uses(operand).size() == 1 && !graph.isOutput(operand));
   }
 
   private static boolean feedsIntegerKernel(Graph graph, Node weights) {

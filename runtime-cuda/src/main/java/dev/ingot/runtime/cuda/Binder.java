@@ -12,6 +12,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Owns the arena of a plan, and binds the plan's commands to addresses in it. */
 final class Binder implements AutoCloseable {
@@ -27,6 +28,9 @@ final class Binder implements AutoCloseable {
 
   /** The buffers, and after them the scratch memory that all kernels share. */
   private final DeviceMemory arena;
+
+  /** What holds the parameters for the commands that are bound next, if they are offloaded. */
+  private ParameterBuffers.@Nullable Delivery delivered;
 
   Binder(GpuProgram program, HostValues values, CudaBackend backend, CudaPlans stream) {
     this.program = program;
@@ -77,6 +81,14 @@ final class Binder implements AutoCloseable {
     return new GpuPhase(queue, stream.fault(), steps, work, uploads);
   }
 
+  /** Returns the wait for offloaded parameters, which the commands from {@code first} on read. */
+  Phase receive(ParameterBuffers.Delivery delivery, Command first) {
+    delivered = delivery;
+    String node =
+        first instanceof Command.Launch launch ? launch.node() : ((Command.Download) first).value();
+    return new SyncPhase(node, delivery);
+  }
+
   @Override
   public void close() {
     queue.drain();
@@ -111,15 +123,25 @@ final class Binder implements AutoCloseable {
   }
 
   private Transfer transfer(String value, String buffer, long start, long bytes) {
-    return layout.holds(buffer)
-        ? values.transfer(value, arena, layout.offset(buffer), start, bytes)
-        : values.transfer(value, backend.parameters().memory(buffer), 0, start, bytes);
+    return values.transfer(value, memory(buffer), offset(buffer), start, bytes);
   }
 
   private long address(String buffer) {
-    return layout.holds(buffer)
-        ? arena.address() + layout.offset(buffer)
-        : backend.parameters().address(buffer);
+    return memory(buffer).address() + offset(buffer);
+  }
+
+  private DeviceMemory memory(String buffer) {
+    if (layout.holds(buffer)) {
+      return arena;
+    }
+    return delivered == null ? backend.parameters().memory(buffer) : delivered.memory();
+  }
+
+  private long offset(String buffer) {
+    if (layout.holds(buffer)) {
+      return layout.offset(buffer);
+    }
+    return delivered == null ? 0 : delivered.offset(buffer);
   }
 
   private long bytes(String buffer) {

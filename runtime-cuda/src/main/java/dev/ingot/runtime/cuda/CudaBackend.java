@@ -15,6 +15,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.weights.Weights;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,7 @@ final class CudaBackend implements Backend {
   private final Holdings holdings = new Holdings();
   private final Parameters parameters = new Parameters();
   private @Nullable KernelModule module;
+  private @Nullable HostParameters offloaded;
   private @Nullable CpuBackend cpu;
 
   CudaBackend(GpuCode code, byte[] ptx, String place, Weights weights, LoadOptions options) {
@@ -38,9 +40,15 @@ final class CudaBackend implements Backend {
       gpu.borrowThread(
           () -> {
             module = holdings.add(new KernelModule(ptx, place), KernelModule::close);
-            holdings
-                .add(parameters, Parameters::close)
-                .initialize(GpuRecorder.record(List.of(), code.init()), weights, this);
+            GpuProgram init = GpuRecorder.record(List.of(), code.init());
+            offloaded =
+                options
+                    .parameterOffload()
+                    .map(
+                        settings ->
+                            holdings.add(new HostParameters(settings, init), HostParameters::close))
+                    .orElse(null);
+            holdings.add(parameters, Parameters::close).initialize(init, weights, this, offloaded);
           });
     } catch (RuntimeException | Error failure) {
       close();
@@ -74,6 +82,12 @@ final class CudaBackend implements Backend {
     return parameters;
   }
 
+  /** Returns new buffers for a stream that runs {@code program}, if the model is offloaded. */
+  Optional<ParameterBuffers> buffersFor(GpuProgram program) {
+    return Optional.ofNullable(offloaded)
+        .map(homes -> new ParameterBuffers(program.commands(), homes, gpu));
+  }
+
   Work.Grid grid(Command.Launch launch) {
     return launch.work().on(gpu.multiprocessors());
   }
@@ -81,7 +95,10 @@ final class CudaBackend implements Backend {
   /** Returns the back end of the nodes on the host. A model without any never loads oneDNN. */
   synchronized Backend cpu() {
     if (cpu == null) {
-      cpu = new CpuBackend(weights, options);
+      cpu =
+          offloaded == null
+              ? new CpuBackend(weights, options)
+              : new CpuBackend(weights, options, offloaded.residency());
     }
     return cpu;
   }

@@ -14,17 +14,26 @@ import org.jspecify.annotations.Nullable;
 final class CudaPlan implements AutoCloseable {
   private final Holdings holdings = new Holdings();
   private final HostValues values;
+  private final @Nullable ParameterBuffers buffers;
   private final List<Phase> phases = new ArrayList<>();
   private final List<ValueType> outputTypes;
   private final int[] outputSlots;
 
   CudaPlan(GpuProgram program, CudaBackend backend, CudaPlans stream) {
+    buffers = stream.buffers(program).orElse(null);
     try {
       values = holdings.add(new HostValues(program), HostValues::close);
       Binder binder = holdings.add(new Binder(program, values, backend, stream), Binder::close);
       List<Command> onGpu = new ArrayList<>();
       int hostPhases = 0;
-      for (Command command : program.commands()) {
+      for (int i = 0; i < program.commands().size(); i++) {
+        Command command = program.commands().get(i);
+        ParameterBuffers.Delivery delivery =
+            buffers == null ? null : buffers.before(i).orElse(null);
+        if (delivery != null) {
+          addGpuPhase(onGpu, binder);
+          phases.add(binder.receive(delivery, command));
+        }
         if (command instanceof Command.OnHost onHost) {
           addGpuPhase(onGpu, binder);
           phases.add(new HostPhase(onHost, stream.runner(hostPhases++), values));
@@ -57,6 +66,9 @@ final class CudaPlan implements AutoCloseable {
   void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
     values.setInputs(inputs);
     try {
+      if (buffers != null) {
+        buffers.beginCall();
+      }
       if (nanos == null) {
         for (int i = 0; i < phases.size(); i++) {
           phases.get(i).run();
@@ -64,6 +76,9 @@ final class CudaPlan implements AutoCloseable {
       } else {
         long[] times = phases.stream().map(Phase::time).flatMapToLong(Arrays::stream).toArray();
         System.arraycopy(times, 0, nanos, 0, times.length);
+      }
+      if (buffers != null) {
+        buffers.endCall();
       }
       for (int i = 0; i < outputs.length; i++) {
         if (outputs[i] == null) {

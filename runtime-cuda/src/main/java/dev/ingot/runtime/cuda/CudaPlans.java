@@ -16,6 +16,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,7 @@ final class CudaPlans implements Plans {
   private final Map<Sizes, CudaPlan> plans = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Sizes wanted = new Sizes();
+  private Optional<ParameterBuffers> buffers = Optional.empty();
 
   CudaPlans(CudaBackend backend, Supplier<Program> recorder) {
     this.backend = backend;
@@ -88,6 +90,15 @@ final class CudaPlans implements Plans {
    */
   DeviceMemory arrivals() {
     return arrivals;
+  }
+
+  /** Returns the buffers for offloaded parameters, which the first plan makes. */
+  Optional<ParameterBuffers> buffers(GpuProgram program) {
+    if (buffers.isEmpty()) {
+      buffers =
+          backend.buffersFor(program).map(made -> holdings.add(made, ParameterBuffers::close));
+    }
+    return buffers;
   }
 
   /** Returns what runs the phase on the host that has so many such phases before it. */

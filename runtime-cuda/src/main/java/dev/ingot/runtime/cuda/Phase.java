@@ -4,7 +4,7 @@ import dev.ingot.runtime.PlanStep;
 import java.util.List;
 
 /** A stretch of a plan that runs in one place, and is complete when it returns. */
-sealed interface Phase permits GpuPhase, HostPhase {
+sealed interface Phase permits GpuPhase, HostPhase, SyncPhase {
   void run();
 
   List<PlanStep> steps();

@@ -37,6 +37,16 @@ public final class PageMemory implements AutoCloseable {
     pieces = span.pieces().toArray(ByteBuffer[]::new);
   }
 
+  private PageMemory(Span pages) {
+    span = pages;
+    pieces = span.pieces().toArray(ByteBuffer[]::new);
+  }
+
+  /** Returns whole {@code pages} that something else owns, so that closing frees nothing. */
+  public static PageMemory over(Span pages) {
+    return new PageMemory(pages);
+  }
+
   /** Rounds up to a multiple of {@link #PAGE_BYTES}. */
   public static long wholePages(long bytes) {
     return (bytes + PAGE_BYTES - 1) & -PAGE_BYTES;

@@ -37,6 +37,10 @@ final class MappedFile {
     }
   }
 
+  Path path() {
+    return path;
+  }
+
   long size() {
     return size;
   }

@@ -1,5 +1,9 @@
 package dev.ingot.compiler.onnx.proto;
 
+import dev.ingot.ir.blocks.Blocks;
+import dev.ingot.ir.graph.Initializer;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -29,6 +33,9 @@ public final class TensorProto {
   /** How much of a tensor that has to be copied is looked at in one go. */
   private static final int CHUNK_BYTES = 1 << 24;
 
+  /** A tensor of more elements than this is never read as a shape, and is left in its file. */
+  private static final int LARGE = 1 << 16;
+
   private final Message message;
   private final ModelFolder folder;
 
@@ -50,14 +57,44 @@ public final class TensorProto {
     return DataType.of(message.integer(DATA_TYPE));
   }
 
-  /** Returns the elements: a view of the file where their form allows, and else a copy. */
-  public Tensor load() {
+  /** Returns a constant. The elements of a large one are checked to be there, but not read. */
+  public Node toConstant() {
     DataType type = type();
     ElementType element = type.element();
+    long[] shape = shape();
+    long count = Tensor.elementCount(shape);
+    long byteCount = count * type.bytes();
+    List<Span> parts = count > LARGE ? bytes(type, byteCount).orElse(List.of()) : List.of();
+    if (parts.size() != 1 || parts.get(0).length() != byteCount) {
+      return Node.constant(load());
+    }
+    TensorType tensorType = TensorType.of(element, shape);
+    Blocks blocks =
+        Blocks.inFile(
+            tensorType,
+            parts.get(0).file().path(),
+            parts.get(0).offset(),
+            type.bytes(),
+            (bytes, sizes) ->
+                type.isConverted()
+                    ? convert(bytes, type, allocate(type, sizes))
+                    : Tensor.wrap(element, bytes, sizes));
+    return Node.parameter(tensorType, new Initializer.InFile(this::load, blocks), false);
+  }
+
+  private long[] shape() {
     long[] shape = message.integers(DIMS).stream().mapToLong(size -> size).toArray();
     if (shape.length > Tensor.MAX_RANK) {
       throw new UnsupportedException("a rank above " + Tensor.MAX_RANK + " is not supported");
     }
+    return shape;
+  }
+
+  /** Returns the elements: a view of the file where their form allows, and else a copy. */
+  public Tensor load() {
+    DataType type = type();
+    ElementType element = type.element();
+    long[] shape = shape();
     long byteCount = (long) Tensor.elementCount(shape) * type.bytes();
     Optional<List<Span>> stored = bytes(type, byteCount);
     if (stored.isEmpty()) {
@@ -117,10 +154,7 @@ public final class TensorProto {
         int count = bytes.remaining() / type.bytes();
         Tensor target = tensor.range(filled, count);
         if (type.isConverted()) {
-          for (int i = 0; i < count; i++) {
-            target.setDouble(
-                i, type == DataType.DOUBLE ? bytes.getDouble() : widen(type, bytes.getShort()));
-          }
+          convert(bytes, type, target);
         } else {
           Tensor.wrap(type.element(), bytes, count).copyTo(target);
         }
@@ -128,6 +162,15 @@ public final class TensorProto {
       }
     }
     return tensor;
+  }
+
+  /** Fills {@code target} with floats of another width, and returns it. */
+  private static Tensor convert(ByteBuffer bytes, DataType type, Tensor target) {
+    for (int i = 0; i < target.elementCount(); i++) {
+      target.setDouble(
+          i, type == DataType.DOUBLE ? bytes.getDouble() : widen(type, bytes.getShort()));
+    }
+    return target;
   }
 
   private static Tensor allocate(DataType type, long[] shape) {

@@ -1,0 +1,67 @@
+package dev.ingot.compiler;
+
+import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.offload.MemoryBudget;
+import dev.ingot.compiler.place.Offloading;
+import dev.ingot.ir.graph.Device;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.OffloadDevice;
+import dev.ingot.runtime.offload.ParameterOffload;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The offload that some options ask for, worked out for one model, which may be a compiled one.
+ *
+ * @param inspection the model with the syncs that follow from the settings, and notices about them
+ */
+public record OffloadPlan(Offload settings, Inspection inspection) {
+  /** Places the parameters of a {@code placed} model, if the options say anything of offload. */
+  public static Optional<OffloadPlan> of(Inspection placed, CompileOptions options) {
+    if (!options.asksForOffload()) {
+      return Optional.empty();
+    }
+    Graph graph = placed.graph();
+    Offload given = options.offload().orElse(Offload.NONE);
+    ParameterOffload parameters =
+        options
+            .memoryBudget()
+            .map(budget -> budget.settings(graph, given.parameters()))
+            .orElse(given.parameters());
+    Offloading.Result result = Offloading.place(graph, parameters);
+    Map<Stage, Graph> graphs = new EnumMap<>(placed.graphs());
+    graphs.put(Stage.PLACED, result.graph());
+    List<String> notices =
+        Shapes.concat(
+            options.memoryBudget().isPresent()
+                ? List.of("the memory budget allows " + MemoryBudget.json(parameters))
+                : List.of(),
+            Offloading.streams(result.graph()) ? List.of() : whyNothingMoves(graph, parameters));
+    return Optional.of(
+        new OffloadPlan(
+            new Offload(parameters, given.optimizer()),
+            new Inspection(
+                graphs,
+                Shapes.concat(placed.remarks(), result.remarks()),
+                placed.folded(),
+                Shapes.concat(placed.notices(), notices),
+                placed.sourceNodes())));
+  }
+
+  private static List<String> whyNothingMoves(Graph graph, ParameterOffload settings) {
+    boolean onGpu =
+        graph.nodes().stream().anyMatch(node -> node.site().deviceOrHost() instanceof Device.Cuda);
+    String reason =
+        switch (settings.device()) {
+          case NONE -> "offload_param is absent or has the device " + OffloadDevice.NONE;
+          case CPU -> onGpu ? "the GPU reads none" : "the model runs on the CPU";
+          case NVME -> "all fit in max_in_cpu";
+        };
+    return List.of("no parameter is offloaded, as " + reason);
+  }
+}

@@ -1,0 +1,100 @@
+package dev.ingot.ir.blocks;
+
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Computes a box of a call's result from boxes of its operands, with the reference arithmetic. It
+ * knows the ops that rules and exporters apply to weights.
+ */
+public final class BlockCalls {
+  @FunctionalInterface
+  private interface Method {
+    Blocks apply(Call call, TensorType result, List<Blocks> operands);
+  }
+
+  private BlockCalls() {}
+
+  public static boolean supports(Call call) {
+    return method(call).isPresent();
+  }
+
+  /** Returns the {@code result} of a call that this supports, computing nothing yet. */
+  public static Blocks apply(Call call, TensorType result, List<Blocks> operands) {
+    return method(call).orElseThrow().apply(call, result, operands);
+  }
+
+  private static Optional<Method> method(Call call) {
+    Op op = call.op();
+    if (op instanceof Unary || op instanceof Binary || op instanceof Conversion) {
+      return Optional.of(BlockCalls::pointwise);
+    }
+    if (op == Assembly.CONCAT) {
+      return Optional.of(BlockCalls::concat);
+    }
+    if (op == Movement.TRANSPOSE) {
+      return Optional.of(BlockCalls::transpose);
+    }
+    if (op == Movement.RESHAPE) {
+      return Optional.of((same, result, x) -> Blocks.ofRanges(result, x.get(0)::range));
+    }
+    return op == Movement.SLICE && call.get(Movement.STEP) == 1
+        ? Optional.of(BlockCalls::slice)
+        : Optional.empty();
+  }
+
+  private static Blocks pointwise(Call call, TensorType result, List<Blocks> operands) {
+    return new Blocks(
+        result,
+        box ->
+            call.evaluate(
+                operands.stream().map(x -> x.read(box.broadcastFrom(x.shape()))).toList()));
+  }
+
+  private static Blocks transpose(Call call, TensorType result, List<Blocks> operands) {
+    List<Integer> perm = call.get(Movement.PERM);
+    return new Blocks(
+        result,
+        box ->
+            call.evaluate(List.of(operands.get(0).read(box.picked(perm.size(), perm::indexOf)))));
+  }
+
+  private static Blocks slice(Call call, TensorType result, List<Blocks> operands) {
+    int axis = call.get(Attributes.AXIS);
+    long skipped = call.get(Movement.START).value();
+    return new Blocks(
+        result,
+        box -> operands.get(0).read(box.with(axis, skipped + box.start(axis), box.size(axis))));
+  }
+
+  private static Blocks concat(Call call, TensorType result, List<Blocks> operands) {
+    int axis = call.get(Attributes.AXIS);
+    return new Blocks(
+        result,
+        box -> {
+          List<Tensor> parts = new ArrayList<>();
+          long start = box.start(axis);
+          for (Blocks operand : operands) {
+            long size = operand.shape()[axis];
+            long from = Math.max(0, start);
+            long to = Math.min(size, start + box.size(axis));
+            if (from < to) {
+              parts.add(operand.read(box.with(axis, from, to - from)));
+            }
+            start -= size;
+          }
+          return parts.size() == 1 ? parts.get(0) : call.evaluate(parts);
+        });
+  }
+}
