@@ -1,5 +1,6 @@
 package dev.ingot.executor.conf;
 
+import dev.ingot.runtime.table.Servers;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.stream.Stream;
  * @param program the graph
  * @param initialModel a checkpoint to start from, which may not exist
  * @param inspected the value whose mean is logged
+ * @param servers where the tables are, unless they are in this process
  * @param sources the job file, the feed file and the file list
  * @param notices what a user should know, such as that a field has no effect
  */
@@ -29,7 +31,8 @@ public record JobFile(
     Optional<Setting<Path>> initialModel,
     Optional<Setting<String>> inspected,
     Purpose purpose,
-    List<TableSettings> tables,
+    List<TableBlock> tables,
+    Optional<Servers> servers,
     List<Path> sources,
     List<String> notices) {
   private static final int MAX_THREADS = 1024;
@@ -70,7 +73,10 @@ public record JobFile(
         trains
             ? TrainSettings.read(job.block("train"), base, notices)
             : ScoreSettings.read(job.block("score")),
-        trains ? job.namedBlocks("table").stream().map(TableSettings::read).toList() : List.of(),
+        trains ? job.namedBlocks("table").stream().map(TableBlock::read).toList() : List.of(),
+        trains && job.has("servers")
+            ? Optional.of(ServersBlock.read(job.block("servers")))
+            : Optional.empty(),
         sources,
         // Last, when every field that has an effect has been read.
         withUnused(notices, job, trains ? "in a training job" : "in a scoring job"));

@@ -1,8 +1,10 @@
 package dev.ingot.executor.conf;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.executor.Folder;
+import dev.ingot.runtime.table.Servers;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -52,8 +54,37 @@ class JobFileTest {
     assertThat(train.seed()).isEqualTo(7);
     assertThat(train.epochs()).isEqualTo(5);
     assertThat(train.parameters()).extracting(Setting::value).containsExactly("w", "b");
-    assertThat(job.tables()).extracting(TableSettings::embedxThreshold).containsExactly(0.0, 10.0);
+    assertThat(job.tables())
+        .extracting(table -> table.settings().toString())
+        .containsExactly("{embedx_threshold=0}", "the default settings");
     assertThat(folder.notices).isEmpty();
+  }
+
+  @Test
+  void readsEverySettingOfATableAndItsServers() {
+    StringBuilder fields = new StringBuilder("padding_id: 18446744073709551615 ");
+    fields.append("dump_slot: true scale_by_batch_size: false ");
+    for (var setting : dev.ingot.runtime.table.Setting.values()) {
+      fields.append(fields.indexOf(setting + ":") < 0 ? setting + ": 1 " : "");
+    }
+    folder.write(
+        "job.conf",
+        TRAIN.formatted("")
+            + "table { name: \"all\" %s }\n"
+                .formatted(fields.toString().replace("click_coeff: 1", "click_coeff: 2"))
+            + "servers { address: [\"127.0.0.1:10800\", \"[::1]:10810\"] retries: 5 }");
+    JobFile job = folder.parse().file();
+    assertThat(job.tables().get(2).settings().changes())
+        .containsOnlyKeys(dev.ingot.runtime.table.Setting.values())
+        .containsValue("18446744073709551615");
+    assertThat(job.servers())
+        .contains(Servers.at(List.of("127.0.0.1:10800", "[::1]:10810")).withRetries(5));
+    folder.write("job.conf", TRAIN.formatted("") + "table { name: \"t\" cache_rate: 2 }");
+    assertThatThrownBy(folder::parse)
+        .hasMessageEndingWith("job.conf:8:19: cache_rate must be a number from 0 to 1, but is 2.0");
+    folder.write("job.conf", TRAIN.formatted("") + "servers { address: \"localhost\" }");
+    assertThatThrownBy(folder::parse)
+        .hasMessageEndingWith("job.conf:8:11: a server's address is HOST:PORT, but not localhost");
   }
 
   @Test

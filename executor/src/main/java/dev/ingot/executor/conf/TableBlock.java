@@ -1,0 +1,28 @@
+package dev.ingot.executor.conf;
+
+import dev.ingot.runtime.table.TableSettings;
+import java.util.Optional;
+
+/**
+ * What a job says of one of its tables.
+ *
+ * @param click the input that counts clicks, if the job names one
+ */
+public record TableBlock(
+    Setting<String> name, Optional<Setting<String>> click, TableSettings settings) {
+  static TableBlock read(Block table) {
+    TableSettings settings = TableSettings.defaults();
+    for (var field : dev.ingot.runtime.table.Setting.values()) {
+      if (table.has(field.toString())) {
+        TableSettings before = settings;
+        settings =
+            table.get(field.toString(), Object.class).to(value -> before.with(field, text(value)));
+      }
+    }
+    return new TableBlock(table.text("name"), table.optionalText("click"), settings);
+  }
+
+  private static String text(Object value) {
+    return value instanceof Long key ? Long.toUnsignedString(key) : value.toString();
+  }
+}
