@@ -6,6 +6,7 @@ import dev.ingot.executor.work.JobOptions;
 import dev.ingot.executor.work.Program;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -31,6 +32,12 @@ final class JobCommand extends Subcommand {
       description = "Scores on Spark, such as local[2] or spark://host:7077.")
   private @Nullable String spark;
 
+  @Option(
+      names = "--worker",
+      paramLabel = "I",
+      description = "The number of this process, from 0, among those that train together.")
+  private @Nullable Integer worker;
+
   @Mixin private CompileFlags compile;
   @Mixin private LoadFlags load;
 
@@ -38,8 +45,13 @@ final class JobCommand extends Subcommand {
   public Integer call() {
     try (JobConsole console = new JobConsole(out(), err(), Progress.errorIsTerminal())) {
       JobOptions options =
-          new JobOptions(compile.options(), load.options(), console, Optional.ofNullable(spark));
-      Job job = Job.parse(file, options);
+          new JobOptions(
+              compile.options(),
+              load.options(),
+              console,
+              Optional.ofNullable(spark),
+              OptionalInt.empty());
+      Job job = Job.parse(file, worker == null ? options : options.withWorker(worker));
       Program program = job.runStartup();
       if (program.jar().isPresent()) {
         compile.checkSuitJar(program.jar().get(), Set.of(Flag.TARGET));

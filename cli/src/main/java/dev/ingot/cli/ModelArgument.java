@@ -21,7 +21,7 @@ final class ModelArgument {
   @Parameters(
       index = "0",
       paramLabel = "MODEL",
-      description = "An .onnx or .ir file, a compiled .jar, or a test folder.")
+      description = "An .onnx or .ir file, a .model checkpoint, a compiled .jar, or a test folder.")
   private Path path;
 
   Path path() {

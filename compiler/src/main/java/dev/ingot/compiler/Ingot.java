@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Gradients;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.table.TableStore;
 import java.nio.file.Path;
 
 /**
@@ -23,12 +24,12 @@ import java.nio.file.Path;
 public final class Ingot {
   private Ingot() {}
 
-  /** Compiles an {@code .onnx} or {@code .ir} file with the default options. */
+  /** Compiles an {@code .onnx} or {@code .ir} file or a checkpoint with the default options. */
   public static Compilation compile(Path model) {
     return compile(model, CompileOptions.defaults());
   }
 
-  /** Compiles an {@code .onnx} or {@code .ir} file. */
+  /** Compiles an {@code .onnx} or {@code .ir} file or a checkpoint. */
   public static Compilation compile(Path model, CompileOptions options) {
     return compile(ModelFile.read(model), options);
   }
@@ -38,11 +39,20 @@ public final class Ingot {
     Imported imported = model.toGraph(options.bindings());
     if (options.loss().isPresent()) {
       Graph forward = imported.graph();
-      imported =
-          imported.with(
-              Gradients.of(forward, options.loss().get(), model.weights(forward)).graph());
+      Graph both = Gradients.of(forward, options.loss().get(), model.weights(forward)).graph();
+      both.removeUnused();
+      imported = imported.with(both);
     }
-    Compilation compilation = new Compilation(Pipeline.run(imported, options), options);
+    CompileOptions all = options;
+    if (model instanceof ModelFile.Trained trained
+        && options.tables().isEmpty()
+        && !imported.graph().tables().isEmpty()) {
+      // The store lives as long as the compilation, and is freed with it.
+      TableStore rows = TableStore.embedded();
+      trained.checkpoint().loadTables(rows, imported.graph());
+      all = options.withTables(rows);
+    }
+    Compilation compilation = new Compilation(Pipeline.run(imported, all), all);
     options.tuning().ifPresent(compilation::tune);
     return compilation;
   }

@@ -1,5 +1,6 @@
 package dev.ingot.compiler;
 
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.onnx.OnnxModel;
 import dev.ingot.ir.graph.Bindings;
@@ -7,6 +8,7 @@ import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -22,9 +24,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** A model that has been read but not compiled, in either of the two source formats. */
+/** A model that has been read but not compiled, in any of the source formats. */
 public sealed interface ModelFile {
-  /** Reads an {@code .onnx} or {@code .ir} file. */
+  /** Reads an {@code .onnx} or {@code .ir} file, or a checkpoint. */
   static ModelFile read(Path file) {
     String name = file.toString().toLowerCase(Locale.ROOT);
     if (name.endsWith(".onnx")) {
@@ -33,10 +35,14 @@ public sealed interface ModelFile {
     if (name.endsWith(".ir")) {
       return new Text(GraphParser.parse(file));
     }
+    if (Checkpoint.isAt(file)) {
+      Checkpoint checkpoint = Checkpoint.read(file);
+      return new Trained(checkpoint, new Text(checkpoint.servingGraph()));
+    }
     throw new IngotException(
         file
             + (Files.exists(file)
-                ? ": a model to compile is an .onnx or an .ir file"
+                ? ": a model to compile is an .onnx or an .ir file, or a .model checkpoint"
                 : ": no such file or folder"));
   }
 
@@ -58,7 +64,7 @@ public sealed interface ModelFile {
   /** Returns the first stage. */
   Imported toGraph(Bindings bindings);
 
-  /** Names the parameters that training changes by default, in a graph of this model. */
+  /** Names the parameters and tables that training changes by default, in a graph of this model. */
   List<String> weights(Graph graph);
 
   private static List<String> floatParameters(Graph graph, Predicate<Node> wanted) {
@@ -120,14 +126,42 @@ public sealed interface ModelFile {
       return new Imported(bound, List.of(), List.of(), bound.work().size());
     }
 
-    /** They are those that are declared trainable, or all if none is. */
+    /** The parameters are those that are declared trainable, or all if none is. */
     @Override
     public List<String> weights(Graph bound) {
       List<String> declared = floatParameters(bound, node -> !node.isConstant());
-      return declared.isEmpty()
-          ? floatParameters(
-              bound, node -> graph.node(node.name()).filter(graph.inputs()::contains).isEmpty())
-          : declared;
+      List<String> parameters =
+          declared.isEmpty()
+              ? floatParameters(
+                  bound, node -> graph.node(node.name()).filter(graph.inputs()::contains).isEmpty())
+              : declared;
+      return Shapes.concat(parameters, bound.tables().stream().map(Node::name).toList());
+    }
+  }
+
+  /**
+   * A checkpoint, which compiles to its {@linkplain Checkpoint#servingGraph serving graph} and its
+   * rows.
+   */
+  record Trained(Checkpoint checkpoint, Text serving) implements ModelFile {
+    @Override
+    public Map<String, TensorType> inputs() {
+      return serving.inputs();
+    }
+
+    @Override
+    public Set<String> inputsNeededAsConstants() {
+      return serving.inputsNeededAsConstants();
+    }
+
+    @Override
+    public Imported toGraph(Bindings bindings) {
+      return serving.toGraph(bindings);
+    }
+
+    @Override
+    public List<String> weights(Graph graph) {
+      return serving.weights(graph);
     }
   }
 }

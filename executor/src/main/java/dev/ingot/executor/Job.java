@@ -1,14 +1,17 @@
 package dev.ingot.executor;
 
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.FileList;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
-import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.score.Scoring;
+import dev.ingot.executor.train.Startup;
+import dev.ingot.executor.train.Training;
 import dev.ingot.executor.work.JobOptions;
 import dev.ingot.executor.work.Program;
 import dev.ingot.executor.work.Summary;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.List;
@@ -47,7 +50,10 @@ public final class Job {
 
   /** Reads the graph, and gives each parameter the value of its initialiser. */
   public Program runStartup() {
-    return Program.read(file.program(), options);
+    Program program = Program.read(file.program(), options);
+    return file.purpose() instanceof TrainSettings train
+        ? Startup.prepare(program, train)
+        : program;
   }
 
   /** Returns a program with the values of {@code init_model_file}, if the job names one. */
@@ -55,8 +61,8 @@ public final class Job {
     if (file.initialModel().isEmpty()) {
       return program;
     }
-    Setting<Path> checkpoint = file.initialModel().get();
-    throw checkpoint.error(FileList.existing(checkpoint) + ": checkpoints are not supported");
+    return program.with(
+        Checkpoint.read(FileList.existing(file.initialModel().get())), options.listener()::notice);
   }
 
   /** Takes all the steps after parsing. */
@@ -70,8 +76,23 @@ public final class Job {
    */
   public List<Summary> run(Program program) {
     if (file.purpose() instanceof TrainSettings train) {
-      throw train.loss().error("training is not supported");
+      return Training.run(file, train, program, options);
     }
-    return List.of(Scoring.run(file, (ScoreSettings) file.purpose(), program, options));
+    if (options.worker().isPresent()) {
+      throw new IngotException("--worker is for training jobs");
+    }
+    ScoreSettings score = (ScoreSettings) file.purpose();
+    if (program.checkpoint().isEmpty() || program.graph().tables().isEmpty()) {
+      return List.of(Scoring.run(file, score, program, options));
+    }
+    try (TableStore rows = TableStore.embedded()) {
+      program.checkpoint().get().loadTables(rows, program.graph());
+      // Spark's executors get the rows in the jar.
+      JobOptions withRows =
+          options.sparkMaster().isPresent()
+              ? options.withCompile(options.compile().withTables(rows))
+              : options.withLoad(options.load().withTables(rows));
+      return List.of(Scoring.run(file, score, program, withRows));
+    }
   }
 }

@@ -3,6 +3,7 @@ package dev.ingot.tensor;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,20 +29,39 @@ public final class AtomicFile {
 
   /** Writes {@code contents}, creating the file's folder if need be. */
   public static void write(Path file, Contents contents) {
+    write(file, "." + UUID.randomUUID() + ".partial", false, contents);
+  }
+
+  /**
+   * As {@link #write}, for a large file that must survive the machine's failure too. The next
+   * attempt reuses what a killed process has left, so only one process may write the file at a
+   * time.
+   */
+  public static void writeDurably(Path file, Contents contents) {
+    write(file, "." + file.getFileName() + ".partial", true, contents);
+  }
+
+  private static void write(Path file, String partialName, boolean durable, Contents contents) {
     if (Files.isDirectory(file)) {
       throw new IngotException(file + ": cannot be written: it is a folder");
     }
     Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
-    Path partial = folder.resolve("." + UUID.randomUUID() + ".partial");
+    Path partial = folder.resolve(partialName);
     try {
       if (!Files.isDirectory(folder)) {
         Files.createDirectories(folder);
       }
       try {
+        Files.deleteIfExists(partial);
         try (OutputStream out =
             new BufferedOutputStream(
                 Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW), 1 << 16)) {
           contents.writeTo(out);
+        }
+        if (durable) {
+          try (FileChannel written = FileChannel.open(partial, StandardOpenOption.WRITE)) {
+            written.force(true);
+          }
         }
         Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
       } finally {

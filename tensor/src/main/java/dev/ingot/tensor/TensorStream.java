@@ -1,5 +1,7 @@
 package dev.ingot.tensor;
 
+import java.io.EOFException;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -43,5 +45,19 @@ public final class TensorStream extends InputStream {
       converted += count;
     }
     return block.hasRemaining();
+  }
+
+  /** Fills a tensor with the next bytes of a stream that has the form of this class. */
+  public static void fill(Tensor target, InputStream in) throws IOException {
+    int width = target.elementType().bytes();
+    byte[] block = new byte[1 << 16];
+    for (int done = 0, count; done < target.elementCount(); done += count) {
+      count = Math.min(block.length / width, target.elementCount() - done);
+      if (in.readNBytes(block, 0, count * width) < count * width) {
+        throw new EOFException("it ends within " + target);
+      }
+      ByteBuffer bytes = ByteBuffer.wrap(block, 0, count * width).order(ByteOrder.LITTLE_ENDIAN);
+      Tensor.wrap(target.elementType(), bytes, count).copyTo(0, target, done, count);
+    }
   }
 }

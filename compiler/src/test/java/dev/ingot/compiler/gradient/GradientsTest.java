@@ -12,6 +12,7 @@ import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Gradients;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.op.Unary;
@@ -169,7 +170,7 @@ class GradientsTest {
         .isEqualTo(Printer.print(graph));
     Map<String, Tensor> inputs = inputs(graph);
     Map<String, Tensor> outputs = Evaluator.run(graph, inputs);
-    Graph forward = graph.withOutputs(List.of("loss"));
+    Graph forward = Pruning.to(graph, graph.inputs(), graph.outputs().subList(0, 1));
     assertThat(backward.outputs()).isNotEmpty();
     backward
         .outputs()

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.DoublePredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A message in a text file, with the place of each field. It remembers which fields were asked for,
@@ -176,11 +177,24 @@ final class Block {
     List<String> notices = new ArrayList<>();
     for (FieldDescriptor field : message.getAllFields().keySet()) {
       if (asked.add(field)) {
-        notices.add("%s: %s has no effect %s".formatted(placeOf(field, 0), field.getName(), where));
+        notices.add(noEffect(field, where));
       }
     }
     children.forEach(child -> notices.addAll(child.unused(where)));
     return notices;
+  }
+
+  /** Words a notice for each of these fields that is set, and that nobody has asked for. */
+  List<String> unused(String where, String... fields) {
+    return Stream.of(fields)
+        .map(this::descriptor)
+        .filter(field -> count(field) > 0 && asked.add(field))
+        .map(field -> noEffect(field, where))
+        .toList();
+  }
+
+  private String noEffect(FieldDescriptor field, String where) {
+    return "%s: %s has no effect %s".formatted(placeOf(field, 0), field.getName(), where);
   }
 
   private Block child(FieldDescriptor field, int index, Object value) {

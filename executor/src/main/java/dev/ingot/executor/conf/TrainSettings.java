@@ -1,38 +1,34 @@
 package dev.ingot.executor.conf;
 
+import dev.ingot.runtime.table.Optimizer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The settings of a training job: its {@code train} block, and the fields of {@code base_param}
  * that only training has.
  *
- * @param parameters what to train and save, or none for every parameter
+ * @param function what makes the value {@code loss}, if the graph lacks it
+ * @param parameters what to train, or nothing for every weight and table
  * @param modelPath the folder of the checkpoints
+ * @param workers how many processes train together
+ * @param patience how long one of them waits for another
  */
 public record TrainSettings(
     Setting<String> loss,
+    Optional<LossFunction> function,
     Optimizer optimizer,
     long seed,
     int epochs,
     List<Setting<String>> parameters,
     Setting<Path> modelPath,
-    Setting<String> modelPrefix)
+    Setting<String> modelPrefix,
+    Setting<Integer> workers,
+    Duration patience)
     implements Purpose {
-  /** How gradients change the parameters. */
-  public sealed interface Optimizer {
-    double learningRate();
-  }
-
-  /** Stochastic gradient descent. */
-  public record Sgd(double learningRate, double momentum) implements Optimizer {}
-
-  /** Steps that shrink with the sum of the squared gradients. */
-  public record AdaGrad(double learningRate, double epsilon) implements Optimizer {}
-
-  /** Steps from moving means of the gradient and of its square. */
-  public record Adam(double learningRate, double beta1, double beta2, double epsilon)
-      implements Optimizer {}
+  private static final int MAX_WORKERS = 4096;
 
   private enum Kind {
     SGD,
@@ -46,35 +42,48 @@ public record TrainSettings(
 
   static TrainSettings read(Block train, Block base, List<String> notices) {
     Kind kind = train.get("optimizer", Kind.class).value();
+    Setting<String> prefix = base.text("model_prefix");
+    if (prefix.value().matches("(?s).*[/\\\\\\x00].*")) {
+      throw prefix.error("model_prefix is the start of a file's name; its folder is model_path");
+    }
+    int workers = train.positive("workers", MAX_WORKERS);
     TrainSettings settings =
         new TrainSettings(
             train.text("loss"),
+            LossFunction.read(train),
             optimizer(kind, train),
             train.get("seed", Long.class).value(),
             base.positive("max_epoch", Integer.MAX_VALUE),
             base.all("model_param_names", String.class),
             base.path("model_path"),
-            base.text("model_prefix"));
+            prefix,
+            train.get("workers", Integer.class),
+            Duration.ofSeconds(
+                workers == 1 ? 0 : train.positive("worker_timeout", Integer.MAX_VALUE)));
+    notices.addAll(train.unused("for one worker", "worker_timeout"));
+    notices.addAll(train.unused("without loss_function", "prediction", "label"));
     notices.addAll(train.unused("with " + kind));
     return settings;
   }
 
   private static Optimizer optimizer(Kind kind, Block train) {
-    double rate = positive(train, "learning_rate");
+    float rate = positive(train, "learning_rate");
     return switch (kind) {
-      case SGD -> new Sgd(rate, fraction(train, "momentum"));
-      case ADAGRAD -> new AdaGrad(rate, positive(train, "epsilon"));
+      case SGD -> new Optimizer.Sgd(rate, fraction(train, "momentum"));
+      case ADAGRAD -> new Optimizer.AdaGrad(rate, positive(train, "epsilon"));
       case ADAM ->
-          new Adam(
+          new Optimizer.Adam(
               rate, fraction(train, "beta1"), fraction(train, "beta2"), positive(train, "epsilon"));
     };
   }
 
-  private static double positive(Block train, String field) {
-    return train.number(field, value -> value > 0, "above 0");
+  private static float positive(Block train, String field) {
+    return (float)
+        train.number(field, value -> (float) value > 0 && Float.isFinite((float) value), "above 0");
   }
 
-  private static double fraction(Block train, String field) {
-    return train.number(field, value -> value >= 0 && value < 1, "at least 0 and below 1");
+  private static float fraction(Block train, String field) {
+    return (float)
+        train.number(field, value -> value >= 0 && (float) value < 1, "at least 0 and below 1");
   }
 }

@@ -2,34 +2,28 @@ package dev.ingot.executor.score;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.feed.DataFile;
 import dev.ingot.executor.feed.Feed;
-import dev.ingot.executor.work.JobListener;
+import dev.ingot.executor.work.BatchAxis;
+import dev.ingot.executor.work.Fingerprint;
 import dev.ingot.executor.work.JobOptions;
 import dev.ingot.executor.work.Program;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.graph.Stage;
-import dev.ingot.ir.graph.WeightLayout;
-import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
-import dev.ingot.tensor.IngotException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** A program, cut down to the values that a scoring job wants and compiled. */
@@ -56,9 +50,9 @@ final class ScoringModel {
       throw names.get(0).error("the outputs are all inputs, so there is nothing to score");
     }
     this.givenJar = program.jar();
-    List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Selection.inputs(graph, values);
+    List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Pruning.inputs(graph, values);
     Feed feed = Feed.of(job.feed(), inputs, graph, options.listener()::notice);
-    Dim batch = batchAxis(inputs);
+    Dim batch = BatchAxis.of(inputs);
     names.forEach(name -> checkPerExample(name, program.value(name), batch));
     if (batch.isConstant() && batch.value() > 1) {
       // The examples that fill up a last batch would count in a mean over all of it.
@@ -67,15 +61,15 @@ final class ScoringModel {
     this.compilation =
         givenJar.isPresent()
             ? Optional.empty()
-            : Optional.of(compile(Selection.graph(graph, inputs, computed), options));
+            : Optional.of(compile(Pruning.to(graph, inputs, computed), options));
     Recipe recipe =
         new Recipe(
-            batchSize(job, batch, options.listener()),
+            BatchAxis.size(job, batch, options.listener()),
             batch.isConstant(),
             job.onBadLine(),
             names.stream().map(Setting::value).toList(),
             job.inspected().map(Setting::value).orElse(null));
-    this.scorer = new FileScorer(feed, recipe, fingerprint(job, options, feed + "\n" + recipe));
+    this.scorer = new FileScorer(feed, recipe, fingerprint(program, options, feed + "\n" + recipe));
   }
 
   FileScorer scorer() {
@@ -101,32 +95,6 @@ final class ScoringModel {
     return compiled;
   }
 
-  /** Returns the first axis of the inputs, which is fixed if that of any is. */
-  private static Dim batchAxis(List<Node> inputs) {
-    List<Node> fixed = inputs.stream().filter(input -> input.type().size(0).isConstant()).toList();
-    Node first = (fixed.isEmpty() ? inputs : fixed).get(0);
-    Dim size = first.type().size(0);
-    for (Node input : fixed) {
-      if (!input.type().size(0).equals(size) || size.is(0)) {
-        throw new IngotException(
-            "the first axis of every input counts the examples, but %s is %s and %s is %s"
-                .formatted(first.name(), first.type(), input.name(), input.type()));
-      }
-    }
-    return size;
-  }
-
-  private static int batchSize(JobFile job, Dim batch, JobListener listener) {
-    if (!batch.isConstant()) {
-      return job.batchSize();
-    }
-    if (!batch.is(job.batchSize())) {
-      listener.notice(
-          "batches have the size " + batch + ", which the graph fixes, and not " + job.batchSize());
-    }
-    return Math.toIntExact(batch.value());
-  }
-
   /** Refuses what is sure not to have a row for each example. The rest is checked as it comes. */
   private static void checkPerExample(Setting<String> name, Node value, Dim batch) {
     TensorType type = value.type();
@@ -140,21 +108,15 @@ final class ScoringModel {
   /**
    * Sums up all that a result depends on but its data file. Where parameters lie does not count.
    */
-  private String fingerprint(JobFile job, JobOptions options, String settings) {
+  private String fingerprint(Program program, JobOptions options, String settings) {
     List<Path> files = new ArrayList<>(givenJar.stream().toList());
-    job.initialModel().map(Setting::value).filter(Files::isRegularFile).ifPresent(files::add);
-    StringJoiner text = new StringJoiner("\n").add(settings).add(DataFile.digest(files));
-    if (compilation.isPresent()) {
-      Graph fused = compilation.get().inspection().graph(Stage.FUSED);
-      WeightLayout weights = WeightLayout.of(fused, "weights", initializer -> true);
-      text.add(options.compile().target().toString());
-      text.add(Printer.print(fused, weights)).add(Long.toString(weights.checksum()));
-    }
-    try {
-      byte[] bytes = text.toString().getBytes(StandardCharsets.UTF_8);
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JDK has SHA-256", e);
-    }
+    program.checkpoint().map(Checkpoint::file).ifPresent(files::add);
+    String text = String.join("\n", settings, DataFile.digest(files));
+    return compilation
+        .map(
+            compiled ->
+                Fingerprint.of(
+                    compiled.inspection().graph(Stage.FUSED), text + options.compile().target()))
+        .orElseGet(() -> Fingerprint.of(text));
   }
 }

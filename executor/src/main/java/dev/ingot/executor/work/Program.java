@@ -2,14 +2,19 @@ package dev.ingot.executor.work;
 
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Shapes;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -19,16 +24,85 @@ import java.util.stream.Stream;
  *
  * @param graph the graph, with the sizes and constants of the compile options in it
  * @param jar the file that holds it, if it is compiled already
+ * @param weights the parameters and tables that training changes by default
+ * @param checkpoint where the values have come from, and the tables' rows will
  */
-public record Program(Graph graph, Optional<Path> jar) {
+public record Program(
+    Graph graph, Optional<Path> jar, List<String> weights, Optional<Checkpoint> checkpoint) {
+  public Program {
+    weights = List.copyOf(weights);
+  }
+
   /** Reads an {@code .ir}, {@code .onnx} or {@code .jar} file. */
   public static Program read(Path file, JobOptions options) {
     if (isJar(file)) {
-      return new Program(ModelJar.open(file).graph(), Optional.of(file));
+      return new Program(
+          ModelJar.open(file).graph(), Optional.of(file), List.of(), Optional.empty());
     }
-    var imported = ModelFile.read(file).toGraph(options.compile().bindings());
+    ModelFile model = ModelFile.read(file);
+    var imported = model.toGraph(options.compile().bindings());
     imported.notices().forEach(options.listener()::notice);
-    return new Program(imported.graph(), Optional.empty());
+    return new Program(
+        imported.graph(),
+        Optional.empty(),
+        model.weights(imported.graph()),
+        model instanceof ModelFile.Trained trained
+            ? Optional.of(trained.checkpoint())
+            : Optional.empty());
+  }
+
+  public Program with(Graph changed) {
+    return new Program(changed, jar, weights, checkpoint);
+  }
+
+  /**
+   * Returns this with what a checkpoint has learnt, matched by name.
+   *
+   * @throws IngotException if a type differs, or if nothing matches
+   */
+  public Program with(Checkpoint saved, Consumer<String> notices) {
+    if (jar.isPresent()) {
+      throw new IngotException(
+          jar.get() + ": is compiled already; init_model_file needs its source model");
+    }
+    List<String> offered =
+        Shapes.concat(
+            saved.manifest().learnt(), saved.graph().tables().stream().map(Node::name).toList());
+    Map<String, Node> taken = new HashMap<>();
+    for (String name : offered) {
+      Node learnt = saved.graph().node(name).orElseThrow();
+      Optional<Node> own =
+          graph
+              .node(name)
+              .filter(node -> node.definition().getClass() == learnt.definition().getClass());
+      if (own.isPresent() && !own.get().type().equals(learnt.type())) {
+        throw new IngotException(
+            "%s: %s is %s, but %s has it as %s"
+                .formatted(own.get().place(), name, own.get().type(), saved.file(), learnt.type()));
+      }
+      own.ifPresent(node -> taken.put(name, learnt));
+    }
+    if (taken.isEmpty()) {
+      throw new IngotException(
+          "%s: has learnt %s, none of which graph %s has"
+              .formatted(saved.file(), offered, graph.name()));
+    }
+    List<String> unused = offered.stream().filter(name -> !taken.containsKey(name)).toList();
+    List<String> untouched = weights.stream().filter(name -> !taken.containsKey(name)).toList();
+    if (!unused.isEmpty()) {
+      notices.accept(
+          "%s: graph %s has no use for %s".formatted(saved.file(), graph.name(), unused));
+    }
+    if (!untouched.isEmpty()) {
+      notices.accept(
+          "%s: has not learnt %s, which start as the graph says"
+              .formatted(saved.file(), untouched));
+    }
+    return new Program(
+        graph.withInitializers(node -> taken.getOrDefault(node.name(), node).initializer()),
+        jar,
+        weights,
+        Optional.of(saved));
   }
 
   /** Tells whether a file is named as a compiled model is. */

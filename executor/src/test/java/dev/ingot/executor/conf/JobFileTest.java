@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.executor.Folder;
+import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.Servers;
 import java.nio.file.Path;
 import java.util.List;
@@ -50,7 +51,7 @@ class JobFileTest {
         "job.conf", TRAIN.formatted("optimizer: ADAM learning_rate: 0.01 beta2: 0.99 seed: 7"));
     JobFile job = folder.parse().file();
     TrainSettings train = (TrainSettings) job.purpose();
-    assertThat(train.optimizer()).isEqualTo(new TrainSettings.Adam(0.01, 0.9, 0.99, 1e-8));
+    assertThat(train.optimizer()).isEqualTo(new Optimizer.Adam(0.01f, 0.9f, 0.99f, 1e-8f));
     assertThat(train.seed()).isEqualTo(7);
     assertThat(train.epochs()).isEqualTo(5);
     assertThat(train.parameters()).extracting(Setting::value).containsExactly("w", "b");

@@ -1,13 +1,20 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -28,13 +35,23 @@ public record Gradients(Graph graph, Map<String, String> outputs) {
    * Differentiates the mean of all elements of {@code loss}. The parameters among the {@code
    * targets} become trainable, and all others frozen.
    *
-   * @param targets names of {@code f32} parameters and inputs
+   * @param targets names of {@code f32} parameters, inputs and tables. A table's gradient is
+   *     pushed.
    * @throws UnsupportedException naming each op on the way that has no gradient
    */
   public static Gradients of(Graph forward, String loss, Collection<String> targets) {
+    return of(forward, loss, targets, Map.of());
+  }
+
+  /**
+   * As the other {@code of}, with the value that counts clicks for some tables. For any other it is
+   * the input {@code label}, if that has one float for each example.
+   */
+  public static Gradients of(
+      Graph forward, String loss, Collection<String> targets, Map<String, String> clicks) {
     Set<String> wanted = new LinkedHashSet<>(targets);
     Graph graph =
-        PlainCalls.of(forward)
+        PlainCalls.of(TableSyncs.remove(forward))
             .rebuild(
                 (node, operands) ->
                     node.definition() instanceof Definition.Parameter parameter
@@ -48,17 +65,43 @@ public record Gradients(Graph graph, Map<String, String> outputs) {
             source.place() + ": " + source + " is computed, so it cannot be trained");
       }
     }
-    Map<Node, Node> gradients = new Sweep(graph, sources).from(floats(graph, loss));
+    Map<Node, Node> counted = new HashMap<>();
+    Optional<Node> label =
+        graph.node("label").filter(graph.inputs()::contains).filter(Gradients::isClick);
+    for (Node table : graph.tables()) {
+      Optional.ofNullable(clicks.get(table.name()))
+          .map(name -> floats(graph, name))
+          .or(() -> label)
+          .ifPresent(click -> counted.put(table, click));
+    }
+    Map<Node, Node> gradients = new Sweep(graph, sources, counted).from(floats(graph, loss));
     Map<String, String> outputs = new LinkedHashMap<>();
     for (Node source : sources) {
       Node gradient = gradients.get(source);
       if (gradient != null) {
-        graph.addOutput(gradient);
+        if (!graph.isOutput(gradient)) {
+          graph.addOutput(gradient);
+        }
         outputs.put(source.name(), gradient.name());
       }
     }
-    graph.removeUnused();
+
     return new Gradients(graph, Collections.unmodifiableMap(outputs));
+  }
+
+  /** Returns a detached node for the mean of all elements of {@code value}, as a scalar. */
+  public static Node mean(Node value) {
+    Call mean =
+        Call.of(Reduce.REDUCE_MEAN)
+            .with(Attributes.AXES, Permutations.identity(value.type().rank()));
+    return Node.call(Call.reshape(List.of()), Node.call(mean, value));
+  }
+
+  /** Tells whether a value has one float for each example. */
+  public static boolean isClick(Node label) {
+    TensorType type = label.type();
+    return type.element() == ElementType.F32
+        && (type.rank() == 1 || (type.rank() == 2 && type.size(1).is(1)));
   }
 
   private static Node floats(Graph graph, String name) {

@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jgrapht.graph.AsUnmodifiableGraph;
 import org.jgrapht.graph.DirectedMultigraph;
 import org.jgrapht.traverse.TopologicalOrderIterator;
@@ -122,6 +123,10 @@ public final class Graph {
   /** Returns the nodes that do work, which are those that a user counts. */
   public List<Node> work() {
     return nodes().stream().filter(Node::isWork).toList();
+  }
+
+  public List<Node> tables() {
+    return nodes().stream().filter(node -> node.definition() instanceof Definition.Table).toList();
   }
 
   public int size() {
@@ -258,13 +263,13 @@ public final class Graph {
     return rebuild((node, operands) -> node.withOperands(operands));
   }
 
-  /** Returns a copy that computes only the named values. It keeps all inputs. */
-  public Graph withOutputs(Collection<String> valueNames) {
-    Graph copy = copy();
-    copy.outputs.clear();
-    valueNames.forEach(value -> copy.addOutput(copy.node(value).orElseThrow()));
-    copy.removeUnused();
-    return copy;
+  /** Returns a copy in which each parameter has the initializer that is given for it. */
+  public Graph withInitializers(Function<Node, Initializer> initializer) {
+    return rebuild(
+        (node, operands) ->
+            node.definition() instanceof Definition.Parameter parameter
+                ? Node.parameter(node.type(), initializer.apply(node), parameter.trainable())
+                : node.withOperands(operands));
   }
 
   /** Returns a graph of the same names, with each node made anew from its new operands. */

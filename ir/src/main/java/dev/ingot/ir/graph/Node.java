@@ -183,6 +183,14 @@ public final class Node {
         || (definition instanceof Definition.Parameter parameter && !parameter.trainable());
   }
 
+  /** Returns where the elements of a parameter come from. */
+  public Initializer initializer() {
+    if (definition instanceof Definition.Parameter parameter) {
+      return parameter.initializer();
+    }
+    throw new IllegalStateException(this + " is no parameter");
+  }
+
   /** Returns the elements of a literal, or the initial ones of a parameter. */
   public Tensor load() {
     if (definition instanceof Definition.Literal literal) {

@@ -1,11 +1,9 @@
 package dev.ingot.ir.graph;
 
-import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Derivation;
-import dev.ingot.ir.op.Permutations;
-import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Term;
 import dev.ingot.ir.type.TensorType;
@@ -18,10 +16,12 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One walk from a loss back to its sources, which applies the chain rule at each node. */
 final class Sweep {
@@ -33,11 +33,14 @@ final class Sweep {
   /** For each node, what its users have added to its gradient so far. */
   private final Map<Node, Node> sums = new HashMap<>();
 
+  private final Map<Node, Node> clicks;
+  private final Map<Node, Node> gradients = new HashMap<>();
   private final Map<String, List<Node>> lacking = new TreeMap<>();
 
-  /** Takes a graph of plain calls, which it will add to. */
-  Sweep(Graph graph, Collection<Node> sources) {
+  /** Takes a graph of plain calls, which it will add to, and for some tables their clicks. */
+  Sweep(Graph graph, Collection<Node> sources, Map<Node, Node> clicks) {
     this.graph = graph;
+    this.clicks = clicks;
     this.varying = new HashSet<>(sources);
     for (Node node : graph.nodes()) {
       if (node.type().element() == ElementType.F32
@@ -51,18 +54,12 @@ final class Sweep {
   Map<Node, Node> from(Node loss) {
     List<Node> backward = graph.nodes();
     Collections.reverse(backward);
-    Call mean =
-        Call.of(Reduce.REDUCE_MEAN)
-            .with(Attributes.AXES, Permutations.identity(loss.type().rank()));
-    Node objective = Node.call(mean, loss);
-    pass(objective, Node.call(Call.reshape(objective.type().shape()), Node.literal(1)));
-    Map<Node, Node> gradients = new HashMap<>();
+    Node mean = Gradients.mean(loss).operand(0);
+    pass(mean, Node.call(Call.reshape(mean.type().shape()), Node.literal(1)));
     for (Node node : backward) {
       Node sum = sums.remove(node);
       if (sum != null) {
-        String name = graph.freshName(node.name() + ".grad");
-        Origin origin = Origin.of(new Source(name, name, "gradient", node.place()));
-        Node gradient = graph.add(name, name, sum, Site.DEFAULT, origin);
+        Node gradient = add(node.name() + ".grad", sum, node);
         gradients.put(node, gradient);
         pass(node, gradient);
       }
@@ -80,7 +77,9 @@ final class Sweep {
     List<Node> given = Shapes.concat(node.operands(), List.of(node, gradient));
     for (int i = 0; i < types.size(); i++) {
       Node operand = node.operand(i);
-      if (varying.contains(operand)) {
+      if (varying.contains(operand) && node.is(Indexing.EMBEDDING_BAG)) {
+        push(node, gradient);
+      } else if (varying.contains(operand)) {
         Call call = node.plainCall().orElseThrow();
         Optional<Term> term = Derivation.of(call, types, node.type(), i);
         if (term.isEmpty()) {
@@ -95,6 +94,31 @@ final class Sweep {
         }
       }
     }
+  }
+
+  /**
+   * A table's gradient is no tensor. Each bag pushes its own, and the first stands for them all.
+   */
+  private void push(Node bag, Node gradient) {
+    Node table = bag.operand(0);
+    List<Node> operands =
+        Stream.of(table, bag.operand(1), gradient, clicks.get(table))
+            .filter(Objects::nonNull)
+            .toList();
+    Call call = new Call(Indexing.EMBEDDING_BAG_PUSH, bag.plainCall().orElseThrow().attributes());
+    Node push = add(table.name() + ".push", Node.call(call, operands), bag);
+    graph.addOutput(push);
+    gradients.putIfAbsent(table, push);
+  }
+
+  private Node add(String wish, Node gradient, Node forward) {
+    String name = graph.freshName(wish);
+    return graph.add(
+        name,
+        name,
+        gradient,
+        Site.DEFAULT,
+        Origin.of(new Source(name, name, "gradient", forward.place())));
   }
 
   private static String describe(Map.Entry<String, List<Node>> op) {

@@ -1,8 +1,5 @@
-package dev.ingot.executor.score;
+package dev.ingot.ir.graph;
 
-import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.type.Dim;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,17 +10,22 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Cuts a graph down to what some of its values need, so that scoring asks for no label. */
-final class Selection {
-  private Selection() {}
+public final class Pruning {
+  private Pruning() {}
+
+  /** Returns a graph of these outputs, with only the inputs that they need. */
+  public static Graph to(Graph graph, List<Node> outputs) {
+    return to(graph, inputs(graph, outputs), outputs);
+  }
 
   /** Returns the inputs that {@code values} are computed from, or take a size from, in order. */
-  static List<Node> inputs(Graph graph, List<Node> values) {
+  public static List<Node> inputs(Graph graph, List<Node> values) {
     Set<Node> needed = new HashSet<>(Walk.ancestry(values, node -> false));
     Set<String> sizes = new HashSet<>();
     needed.forEach(node -> sizes.addAll(symbols(node)));
     graph.inputs().stream()
         .filter(needed::contains)
-        .map(Selection::symbols)
+        .map(Pruning::symbols)
         .forEach(sizes::removeAll);
     for (Node input : graph.inputs()) {
       if (sizes.removeAll(symbols(input))) {
@@ -34,7 +36,7 @@ final class Selection {
   }
 
   /** Returns a graph with these inputs and outputs. */
-  static Graph graph(Graph graph, List<Node> inputs, List<Node> outputs) {
+  public static Graph to(Graph graph, List<Node> inputs, List<Node> outputs) {
     Set<Node> kept = new HashSet<>(Walk.ancestry(outputs, node -> false));
     kept.addAll(inputs);
     Graph cut = new Graph(graph.name());

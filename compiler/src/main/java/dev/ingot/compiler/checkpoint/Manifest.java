@@ -1,0 +1,28 @@
+package dev.ingot.compiler.checkpoint;
+
+import java.util.List;
+
+/**
+ * What a checkpoint says about the training that made it.
+ *
+ * @param epoch the number of the epoch after which it was written, from 0
+ * @param steps how many updates the optimiser has made
+ * @param optimizer the kind of the optimiser's state, which only the same kind can go on from
+ * @param loss the value that was minimised
+ * @param trained the parameters that were trained, in the order of the optimiser's state
+ * @param learnt those, and the ones that an earlier checkpoint had learnt
+ * @param job a digest of all that the result depends on, but for the number of epochs
+ */
+public record Manifest(
+    int epoch,
+    long steps,
+    String optimizer,
+    String loss,
+    List<String> trained,
+    List<String> learnt,
+    String job) {
+  public Manifest {
+    trained = List.copyOf(trained);
+    learnt = List.copyOf(learnt);
+  }
+}

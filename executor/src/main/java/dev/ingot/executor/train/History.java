@@ -1,0 +1,210 @@
+package dev.ingot.executor.train;
+
+import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.checkpoint.Manifest;
+import dev.ingot.executor.conf.JobFile;
+import dev.ingot.executor.conf.Setting;
+import dev.ingot.executor.conf.TrainSettings;
+import dev.ingot.executor.feed.DataFile;
+import dev.ingot.executor.work.Fingerprint;
+import dev.ingot.executor.work.Program;
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
+import dev.ingot.ir.op.Shapes;
+import dev.ingot.runtime.table.Optimizer;
+import dev.ingot.runtime.table.TableStore;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A job's checkpoints: which one it goes on from, and the writing of the next. */
+final class History {
+  private final TrainSettings settings;
+  private final Program program;
+  private final Layout layout;
+  private final Consumer<String> notices;
+  private final String digest;
+
+  /** The next epoch to run, and the checkpoint that it starts from. */
+  record Start(int epoch, Optional<Checkpoint> checkpoint) {}
+
+  /** Takes a text of all that training depends on, apart from the program and the data. */
+  History(
+      JobFile job,
+      TrainSettings settings,
+      Program program,
+      Layout layout,
+      String recipe,
+      List<Path> data,
+      Consumer<String> notices) {
+    this.settings = settings;
+    this.program = program;
+    this.layout = layout;
+    this.notices = notices;
+    List<Path> read = Shapes.concat(data, job.initialModel().map(Setting::value).stream().toList());
+    this.digest = Fingerprint.of(program.graph(), recipe + DataFile.digest(read));
+  }
+
+  Path file(String suffix) {
+    return settings.modelPath().value().resolve(settings.modelPrefix().value() + suffix);
+  }
+
+  /**
+   * Finds the latest checkpoint of this very job. Without one the job starts from its initial
+   * model, and goes on counting if that is one of the files that it would write.
+   */
+  Start start() {
+    int first =
+        program.checkpoint().filter(this::isOwn).map(own -> own.manifest().epoch() + 1).orElse(0);
+    if (first >= settings.epochs() && first > 0) {
+      throw settings
+          .modelPrefix()
+          .error(
+              "init_model_file is this job's checkpoint of epoch %d, so no epoch is left: raise max_epoch, or choose another model_prefix"
+                  .formatted(first - 1));
+    }
+    List<Integer> existing =
+        existing().stream().filter(epoch -> epoch >= first && epoch < settings.epochs()).toList();
+    for (int epoch : existing) {
+      Optional<Checkpoint> own =
+          readable(checkpoint(epoch))
+              .filter(
+                  found ->
+                      found.manifest().job().equals(digest) && found.manifest().epoch() == epoch);
+      if (own.isPresent()) {
+        notices.accept(
+            epoch + 1 < settings.epochs()
+                ? "training goes on from " + checkpoint(epoch)
+                : checkpoint(epoch)
+                    + " is the result of this job already; remove the checkpoints to train again");
+        return new Start(epoch + 1, own);
+      }
+    }
+    if (!existing.isEmpty()) {
+      notices.accept(
+          checkpoint(existing.get(0))
+              + " and those before it are of another model, job or data, and will be replaced");
+    }
+    return new Start(first, program.checkpoint());
+  }
+
+  /** Tells whether a checkpoint's optimiser state suits this job, and gives a notice if not. */
+  boolean suits(Checkpoint checkpoint) {
+    Manifest manifest = checkpoint.manifest();
+    boolean suits =
+        manifest.optimizer().equals(kind())
+            && manifest.trained().equals(layout.names())
+            && layout.parameters().stream()
+                .allMatch(
+                    own ->
+                        checkpoint
+                            .graph()
+                            .node(own.name())
+                            .filter(saved -> saved.type().equals(own.type()))
+                            .isPresent());
+    if (!suits) {
+      notices.accept(
+          "the optimiser starts afresh, as "
+              + checkpoint.file()
+              + " has trained other parameters, or with another optimiser");
+    }
+    return suits;
+  }
+
+  void write(int epoch, Learner.Snapshot now, TableStore tables) {
+    Map<String, Tensor> values = layout.views(Tensor.of(now.values(), now.values().length));
+    layout
+        .notFinite(now.values())
+        .ifPresent(
+            name -> {
+              throw new IngotException(
+                  "after epoch %d, %s is not finite, so no checkpoint is written"
+                      .formatted(epoch, name));
+            });
+    Graph graph =
+        program
+            .graph()
+            .withInitializers(
+                node ->
+                    values.containsKey(node.name())
+                        ? Initializer.of(values.get(node.name()))
+                        : node.initializer());
+    List<String> learnt =
+        Stream.concat(
+                layout.names().stream(),
+                program.checkpoint().stream()
+                    .flatMap(earlier -> earlier.manifest().learnt().stream()))
+            .distinct()
+            .filter(
+                name ->
+                    graph
+                        .node(name)
+                        .filter(node -> node.definition() instanceof Definition.Parameter)
+                        .isPresent())
+            .toList();
+    Manifest manifest =
+        new Manifest(
+            epoch, now.steps(), kind(), settings.loss().value(), layout.names(), learnt, digest);
+    Checkpoint.write(checkpoint(epoch), manifest, graph, now.state()::write, tables);
+  }
+
+  private String kind() {
+    Optimizer optimizer = settings.optimizer();
+    if (optimizer instanceof Optimizer.Sgd) {
+      return optimizer.stateArrays() == 0 ? "sgd" : "momentum";
+    }
+    return optimizer instanceof Optimizer.Adam ? "adam" : "adagrad";
+  }
+
+  private Path checkpoint(int epoch) {
+    return file("_epoch" + epoch + Checkpoint.EXTENSION);
+  }
+
+  private boolean isOwn(Checkpoint initial) {
+    Path own = checkpoint(initial.manifest().epoch());
+    try {
+      return Files.exists(own) && Files.isSameFile(own, initial.file());
+    } catch (IOException e) {
+      throw IngotException.reading(own, e);
+    }
+  }
+
+  /** Returns the epochs that have a file, the latest first. */
+  private List<Integer> existing() {
+    Pattern form =
+        Pattern.compile(
+            Pattern.quote(settings.modelPrefix().value())
+                + "_epoch(0|[1-9]\\d{0,8})"
+                + Pattern.quote(Checkpoint.EXTENSION));
+    try (Stream<Path> files = Files.list(settings.modelPath().value())) {
+      return files
+          .map(file -> form.matcher(String.valueOf(file.getFileName())))
+          .filter(Matcher::matches)
+          .map(name -> Integer.valueOf(name.group(1)))
+          .sorted(Comparator.reverseOrder())
+          .toList();
+    } catch (IOException e) {
+      throw IngotException.reading(settings.modelPath().value(), e);
+    }
+  }
+
+  private Optional<Checkpoint> readable(Path file) {
+    try {
+      return Optional.of(Checkpoint.read(file));
+    } catch (IngotException damaged) {
+      notices.accept(damaged.getMessage());
+      return Optional.empty();
+    }
+  }
+}

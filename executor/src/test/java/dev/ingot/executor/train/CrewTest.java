@@ -1,0 +1,72 @@
+package dev.ingot.executor.train;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.executor.Folder;
+import dev.ingot.executor.conf.TrainSettings;
+import dev.ingot.executor.work.Workers;
+import dev.ingot.runtime.table.TableStore;
+import dev.ingot.tensor.IngotException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CrewTest {
+  @TempDir Path root;
+
+  /**
+   * Runs each of three workers on a thread, and returns what each gives or the message of its
+   * failure.
+   */
+  private List<String> meet(TableStore store, BiFunction<Integer, Crew, Object> work) {
+    Folder folder = Jobs.clicks(root);
+    Jobs.train(folder, "", "workers: 3", "");
+    TrainSettings settings = (TrainSettings) folder.parse().file().purpose();
+    return Workers.map(
+        3,
+        List.of(0, 1, 2),
+        (worker, turn) -> {
+          Crew crew = new Crew(store, settings, worker);
+          crew.assemble();
+          try {
+            return work.apply(worker, crew).toString();
+          } catch (IngotException failure) {
+            crew.abandon(failure);
+            return failure.getMessage();
+          }
+        });
+  }
+
+  @Test
+  void endsAllIfOneFailsAndIsNotMisledByThatInTheNextRun() {
+    try (TableStore store = TableStore.embedded()) {
+      assertThat(
+              meet(
+                  store,
+                  (worker, crew) -> {
+                    if (worker == 2) {
+                      throw new IngotException("bad line");
+                    }
+                    return crew.meet(Tally.NONE, all -> {});
+                  }))
+          .containsExactly(
+              "worker 2 has failed: bad line",
+              "worker 0 has failed: worker 2 has failed: bad line",
+              "bad line");
+
+      List<Tally> saved = new ArrayList<>();
+      assertThat(
+              meet(
+                  store,
+                  (worker, crew) ->
+                      crew.share(List.of("a", "b", "c", "d"))
+                          + " "
+                          + crew.meet(new Tally(worker, 1, 0.5), saved::add)))
+          .containsExactly("[a, d] 3 3 1.5", "[b] 3 3 1.5", "[c] 3 3 1.5");
+      assertThat(saved).containsExactly(new Tally(3, 3, 1.5));
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.ingot.executor.train;
+
+import dev.ingot.executor.Folder;
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.stream.Collectors;
+
+/** The files of small training jobs. */
+final class Jobs {
+  /** The label is told by the first key, so only a table that learns can predict it. */
+  static final String MODEL =
+      """
+      graph clicks(label: f32[n, 1], x: f32[n, 2], ids: u64[n, *]) -> (p, loss) {
+        table rows: f32[4]
+        param w: f32[1, 6] = glorot(seed=1)
+        param b: f32[1] = zeros
+        param spare: f32[1] = ones
+        logit = linear(concat(embedding_bag(rows, ids, combine="sum"), x, axis=1), w, b)
+        p = mul(sigmoid(logit), spare)
+        loss = sigmoid_cross_entropy(logit, label)
+      }
+      """;
+
+  private Jobs() {}
+
+  static Folder clicks(Path root) {
+    Folder folder = new Folder(root);
+    folder.write("model.ir", MODEL);
+    folder.write(
+        "feed.conf",
+        Folder.FEED.replace(
+            "name: \"row\" type: \"uint64\"", "name: 'ids' type: 'uint64' is_used: true"));
+    folder.data("a", lines(1), "b", lines(2));
+    return folder;
+  }
+
+  /**
+   * Writes a job with further fields of {@code base_param} and of {@code train}, and further
+   * blocks.
+   */
+  static void train(Folder folder, String base, String train, String blocks) {
+    folder.write(
+        "job.conf",
+        """
+        base_param { filelist: "list" model_path: "out" %s %s %s
+          %s }
+        data_feed_file: "feed.conf"
+        train { loss: "loss" %s }
+        %s
+        """
+            .formatted(
+                base.contains("datafeed_class") ? "" : "datafeed_class: 'MultiSlotDataFeed'",
+                base.contains("init_prog_file") ? "" : "init_prog_file: 'model.ir'",
+                base.contains("model_prefix") ? "" : "model_prefix: 'm'",
+                base,
+                train,
+                blocks));
+  }
+
+  private static String lines(int seed) {
+    Random random = new Random(seed);
+    return random
+        .ints(300, 0, 10)
+        .mapToObj(
+            key ->
+                "1 %d 2 %d %s 2 %s %s\n"
+                    .formatted(
+                        key % 2,
+                        key,
+                        Long.toUnsignedString(-1 - random.nextInt(5)),
+                        random.nextFloat(),
+                        random.nextFloat()))
+        .collect(Collectors.joining());
+  }
+}
