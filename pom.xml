@@ -25,6 +25,7 @@
     <module>compiler</module>
     <module>executor</module>
     <module>cli</module>
+    <module>integrations/ignite</module>
     <module>integrations/junit</module>
     <module>integrations/langchain4j</module>
     <module>integrations/maven-plugin</module>

@@ -18,6 +18,7 @@ import picocli.CommandLine.ScopeType;
       StreamCommand.class,
       ColdStartCommand.class,
       EmbeddingsCommand.class,
+      TablesCommand.class,
       JobsCommand.class
     },
     exitCodeListHeading = "%nExit status:%n",

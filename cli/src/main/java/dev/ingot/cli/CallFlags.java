@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.codegen.jar.CompiledRows;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
@@ -13,6 +14,7 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.lowering.Narrowing;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Precision;
@@ -24,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -36,6 +39,7 @@ final class CallFlags {
     @Override
     public void close() {
       model.close();
+      options.tables().ifPresent(TableStore::close);
     }
   }
 
@@ -50,6 +54,7 @@ final class CallFlags {
   @Mixin private LoadFlags loadFlags;
   @Mixin private CompileFlags compileFlags;
   @Mixin private TuneFlag tune;
+  @Mixin private StoreFlags tables;
 
   Prepared prepare(PrintWriter err) {
     CompileOptions options = compileFlags.options();
@@ -73,7 +78,7 @@ final class CallFlags {
       Map<String, Tensor> all =
           SampleInputs.complete(inspection.graph(), given, options.bindings());
       notePrecision(inspection, err);
-      return new Prepared(jar.load(load), all, load, inspection);
+      return loaded(jar::load, all, load, inspection);
     }
 
     ModelFile file = model.read();
@@ -94,7 +99,27 @@ final class CallFlags {
     Map<String, Tensor> all =
         SampleInputs.complete(compilation.inspection().graph(), given, Bindings.NONE);
     notePrecision(compilation.inspection(), err);
-    return new Prepared(compilation.load(load), all, load, compilation.inspection());
+    return loaded(compilation::load, all, load, compilation.inspection());
+  }
+
+  /** Tables that are given must fit: a model would make an absent one, and read zeros. */
+  private Prepared loaded(
+      Function<LoadOptions, Model> loader,
+      Map<String, Tensor> all,
+      LoadOptions load,
+      Inspection inspection) {
+    TableStore store = tables.openIfGiven();
+    if (store == null) {
+      return new Prepared(loader.apply(load), all, load, inspection);
+    }
+    try {
+      CompiledRows.check(inspection.graph(), store);
+      return new Prepared(
+          loader.apply(load.withTables(store)), all, load.withTables(store), inspection);
+    } catch (RuntimeException failure) {
+      store.close();
+      throw failure;
+    }
   }
 
   private static void notePrecision(Inspection inspection, PrintWriter err) {

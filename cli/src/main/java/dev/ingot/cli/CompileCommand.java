@@ -6,6 +6,7 @@ import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.TuningReport;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
@@ -42,6 +43,7 @@ final class CompileCommand extends Subcommand {
 
   @Mixin private CompileFlags flags;
   @Mixin private TuneFlag tune;
+  @Mixin private StoreFlags tables;
 
   @Override
   public Integer call() {
@@ -54,6 +56,13 @@ final class CompileCommand extends Subcommand {
     }
     CompileOptions options =
         className == null ? flags.options() : flags.options().withClassName(className);
+    try (TableStore rows = tables.openIfGiven()) {
+      compile(rows == null ? options : options.withTables(rows));
+    }
+    return Main.SUCCESS;
+  }
+
+  private void compile(CompileOptions options) {
     ModelFile file = model.read();
     Compilation compilation =
         tune.compile(
@@ -66,7 +75,6 @@ final class CompileCommand extends Subcommand {
     out().println("wrote " + jar + " with the class " + compilation.className());
     out().print(compilation.inspection().summary());
     compilation.tuning().map(TuningReport::summary).ifPresent(out()::print);
-    return Main.SUCCESS;
   }
 
   /** Returns a test folder's inputs, unless flags fix sizes, which those need not have. */

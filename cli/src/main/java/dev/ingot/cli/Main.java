@@ -6,6 +6,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -28,6 +29,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       QuantizeCommand.class,
       JobCommand.class,
       GoldenCommand.class,
+      TableCommand.class,
+      ServeCommand.class,
       ClasspathCommand.class
     },
     exitCodeListHeading = "%nExit status:%n",
@@ -51,7 +54,11 @@ public final class Main {
 
   /** Runs one command line, and returns its exit status. */
   public static int run(PrintWriter out, PrintWriter err, String... args) {
-    CommandLine line = new CommandLine(new Main()).setOut(out).setErr(err);
+    CommandLine line = new CommandLine(new Main());
+    if (args.length > 0 && args[0].equals("table")) {
+      TableCommand.addOperations(Objects.requireNonNull(line.getSubcommands().get("table")));
+    }
+    line.setOut(out).setErr(err);
     line.setCaseInsensitiveEnumValuesAllowed(true).setExpandAtFiles(false);
     line.setParameterExceptionHandler(Main::explainUsage);
     line.setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, err));

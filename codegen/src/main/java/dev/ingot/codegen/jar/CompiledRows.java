@@ -14,12 +14,19 @@ import java.io.UncheckedIOException;
 import java.util.List;
 
 /** The rows of a graph's tables, as the resource from which its model starts. */
-final class CompiledRows implements AtomicFile.Contents {
+public final class CompiledRows implements AtomicFile.Contents {
   private final TableStore store;
   private final Selection selection;
 
-  /** Checks that {@code store} has each table of the graph, in its width. */
   CompiledRows(Graph graph, TableStore store) {
+    this.store = store;
+    this.selection = Selection.all().withTables(check(graph, store));
+  }
+
+  /**
+   * Checks that {@code store} has each table of the graph, in its width, and returns their names.
+   */
+  public static List<String> check(Graph graph, TableStore store) {
     List<Node> tables =
         graph.nodes().stream()
             .filter(node -> node.definition() instanceof Definition.Table)
@@ -35,8 +42,7 @@ final class CompiledRows implements AtomicFile.Contents {
         throw new IngotException(table.place() + ": " + e.getMessage(), e);
       }
     }
-    this.store = store;
-    this.selection = Selection.all().withTables(tables.stream().map(Node::name).toList());
+    return tables.stream().map(Node::name).toList();
   }
 
   @Override

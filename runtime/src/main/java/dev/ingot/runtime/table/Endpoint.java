@@ -27,8 +27,13 @@ public record Endpoint(String host, int port) {
     return new Endpoint(host, Integer.parseInt(match.group(3)));
   }
 
+  /** Spells the address of the port that is {@code offset} above this one. */
+  public String toString(int offset) {
+    return (host.contains(":") ? "[" + host + "]" : host) + ":" + (port + offset);
+  }
+
   @Override
   public String toString() {
-    return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+    return toString(0);
   }
 }

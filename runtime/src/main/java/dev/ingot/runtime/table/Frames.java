@@ -12,7 +12,8 @@ import java.util.zip.CRC32C;
 
 /**
  * The envelope of saved tables: eight letters, a version, then frames. A frame is a length, that
- * many bytes, and the CRC-32C of all frames so far, so none is used before it has been checked.
+ * many bytes, and the CRC-32C of the bytes of all frames so far, so none is used before it has been
+ * checked, and none can be left out.
  */
 final class Frames {
   static final int MAX_BYTES = 1 << 26;
@@ -50,9 +51,7 @@ final class Frames {
     }
 
     private void writeInt(int value) throws IOException {
-      byte[] bytes = allocate(Integer.BYTES).putInt(value).array();
-      checksum.update(bytes);
-      out.write(bytes);
+      out.write(allocate(Integer.BYTES).putInt(value).array());
     }
   }
 
@@ -87,8 +86,8 @@ final class Frames {
         throw damaged("a frame has the length " + length);
       }
       byte[] frame = read(length);
-      int expected = (int) checksum.getValue();
-      if (readInt() != expected) {
+      checksum.update(frame);
+      if (readInt() != (int) checksum.getValue()) {
         throw damaged("a checksum does not match");
       }
       return frame;
@@ -107,7 +106,6 @@ final class Frames {
       if (bytes.length < length) {
         throw damaged("it ends too early");
       }
-      checksum.update(bytes);
       return bytes;
     }
   }

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.table;
 
 import dev.ingot.tensor.IngotException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;
@@ -66,7 +67,7 @@ public final class Selection {
     return ALL;
   }
 
-  /** Sets what is saved. A file knows its own mode, so a load needs it only to find the file. */
+  /** Sets what is saved. A load takes a file of any mode, unless it asks for a delta or a cache. */
   public Selection withMode(Mode newMode) {
     return new Selection(newMode, tables, prefix, whitelist);
   }
@@ -91,9 +92,20 @@ public final class Selection {
     return new Selection(mode, tables, prefix, sorted);
   }
 
-  /** Returns the file of this selection in {@code folder}. */
-  public Path fileIn(Path folder) {
-    return folder.resolve((prefix == null ? mode.toString() : prefix) + EXTENSION);
+  /** Tells whether a path is named as a file of saved tables is. */
+  public static boolean isFile(Path path) {
+    return path.toString().endsWith(EXTENSION);
+  }
+
+  /** Returns {@code path} if it is a file, and else this selection's file in that folder. */
+  Path fileAt(Path path) {
+    if (!isFile(path) && !Files.isRegularFile(path)) {
+      return path.resolve((prefix == null ? mode.toString() : prefix) + EXTENSION);
+    }
+    if (prefix != null) {
+      throw new IngotException(path + ": is a file, but a prefix needs a folder");
+    }
+    return path;
   }
 
   public Mode mode() {

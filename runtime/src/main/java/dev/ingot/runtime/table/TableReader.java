@@ -12,7 +12,6 @@ import java.util.List;
 
 /** Reads what a {@link TableWriter} wrote. */
 final class TableReader {
-  private final TableStore store;
   private final Selection selection;
   private final String place;
   private final Frames.Reader frames;
@@ -20,9 +19,7 @@ final class TableReader {
   /** Whether the rows take the place of all that a table has, or only of those with their keys. */
   private final boolean replaces;
 
-  TableReader(TableStore store, Selection selection, InputStream in, String place)
-      throws IOException {
-    this.store = store;
+  TableReader(Selection selection, InputStream in, String place) throws IOException {
     this.selection = selection;
     this.place = place;
     this.frames = new Frames.Reader(in, place);
@@ -30,28 +27,36 @@ final class TableReader {
     if (head.remaining() != 2) {
       throw frames.damaged("it has no mode");
     }
+    byte mode = head.get();
+    if (selection.mode() != Selection.Mode.FULL && mode != selection.mode().number()) {
+      throw new IngotException(place + ": has mode " + mode + ", so it is no " + selection.mode());
+    }
     this.replaces =
-        head.get() == Selection.Mode.FULL.number() && head.get() == 0 && !selection.hasWhitelist();
+        mode == Selection.Mode.FULL.number() && head.get() == 0 && !selection.hasWhitelist();
+  }
+
+  boolean replaces() {
+    return replaces;
   }
 
   /** Checks the whole save and that its tables fit the store's, and changes nothing. */
-  void check() throws IOException {
-    read(false);
+  void check(TableStore store) throws IOException {
+    read(store, false);
   }
 
   /** Returns the tables that were loaded. */
-  List<Table> load() throws IOException {
-    return read(true);
+  List<Table> load(TableStore store) throws IOException {
+    return read(store, true);
   }
 
-  private List<Table> read(boolean loads) throws IOException {
+  private List<Table> read(TableStore store, boolean loads) throws IOException {
     List<String> names = new ArrayList<>();
     List<Table> loaded = new ArrayList<>();
     for (byte[] frame = frames.next(); frame.length > 0; frame = frames.next()) {
       TableSpec spec = Specs.decode(frame, place);
       names.add(spec.name());
       if (selection.covers(spec.name())) {
-        checkFits(spec);
+        checkFits(store, spec);
         if (loads) {
           loaded.add(load(store.fitting(spec)));
           continue;
@@ -67,7 +72,7 @@ final class TableReader {
     return loaded;
   }
 
-  private void checkFits(TableSpec saved) {
+  private void checkFits(TableStore store, TableSpec saved) {
     TableSpec known = store.find(saved.name()).map(Table::spec).orElse(saved);
     if (!known.fits(saved)) {
       throw new IngotException(

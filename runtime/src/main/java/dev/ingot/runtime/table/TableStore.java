@@ -113,13 +113,18 @@ public final class TableStore implements AutoCloseable {
   }
 
   /**
-   * Flushes, then saves to one file in {@code folder}, which appears whole or not at all. A delta
-   * is never overwritten, since its rows would be missing from all later ones.
+   * Flushes, then saves to one file, which appears whole or not at all. A delta is never
+   * overwritten, since its rows would be missing from all later ones.
    *
+   * @param path a {@code .tables} file, or the folder for the selection's file
    * @return the file
    */
-  public Path save(Path folder, Selection selection) {
-    Path file = selection.fileIn(folder);
+  public Path save(Path path, Selection selection) {
+    Path file = selection.fileAt(path);
+    if (!Selection.isFile(file)) {
+      throw new IngotException(
+          file + ": is neither a folder nor a " + Selection.EXTENSION + " file");
+    }
     if (selection.mode() == Selection.Mode.DELTA && Files.exists(file)) {
       throw new IngotException(file + ": exists already; give each delta a prefix of its own");
     }
@@ -145,10 +150,10 @@ public final class TableStore implements AutoCloseable {
    * @return the tables that were loaded
    */
   public List<Table> load(Path path, Selection selection) {
-    Path file = Files.isDirectory(path) ? selection.fileIn(path) : path;
+    Path file = selection.fileAt(path);
     try (InputStream first = Files.newInputStream(file);
         InputStream second = Files.newInputStream(file)) {
-      new TableReader(this, selection, new BufferedInputStream(first), file.toString()).check();
+      new TableReader(selection, new BufferedInputStream(first), file.toString()).check(this);
       return read(new BufferedInputStream(second), file.toString(), selection);
     } catch (IOException e) {
       throw IngotException.reading(file, e);
@@ -163,7 +168,16 @@ public final class TableStore implements AutoCloseable {
    */
   public List<Table> read(InputStream in, String place, Selection selection) throws IOException {
     flush();
-    return new TableReader(this, selection, in, place).load();
+    return new TableReader(selection, in, place).load(this);
+  }
+
+  /** Tells whether a file has every row of its tables, unlike a delta, a cache or a whitelist's. */
+  public static boolean isFullSave(Path file) {
+    try (InputStream in = Files.newInputStream(file)) {
+      return new TableReader(Selection.all(), in, file.toString()).replaces();
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
   }
 
   /** Waits for every asynchronous operation so far, and throws if one has failed. */

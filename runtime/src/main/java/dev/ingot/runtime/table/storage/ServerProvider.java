@@ -1,6 +1,8 @@
 package dev.ingot.runtime.table.storage;
 
+import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.TableServer;
 import dev.ingot.tensor.IngotException;
 import java.util.ServiceLoader;
 
@@ -8,6 +10,9 @@ import java.util.ServiceLoader;
 public interface ServerProvider {
   /** Connects, or throws an {@link IngotException} that names the addresses. */
   Storage connect(Servers servers);
+
+  /** Starts a server, or throws an {@link IngotException} that says why it cannot. */
+  TableServer serve(ServerOptions options);
 
   static ServerProvider find() {
     return ServiceLoader.load(ServerProvider.class, ServerProvider.class.getClassLoader())

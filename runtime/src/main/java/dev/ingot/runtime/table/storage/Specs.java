@@ -74,7 +74,7 @@ public final class Specs {
     }
   }
 
-  public static void write(Optimizer optimizer, DataOutput out) throws IOException {
+  private static void write(Optimizer optimizer, DataOutput out) throws IOException {
     if (optimizer instanceof Optimizer.Sgd sgd) {
       write(out, SGD, sgd.learningRate(), sgd.momentum());
     } else if (optimizer instanceof Optimizer.AdaGrad adaGrad) {
@@ -92,7 +92,7 @@ public final class Specs {
     }
   }
 
-  public static Optimizer readOptimizer(DataInput in) throws IOException {
+  private static Optimizer readOptimizer(DataInput in) throws IOException {
     return switch (in.readByte()) {
       case SGD -> new Optimizer.Sgd(in.readFloat(), in.readFloat());
       case ADAGRAD -> new Optimizer.AdaGrad(in.readFloat(), in.readFloat());

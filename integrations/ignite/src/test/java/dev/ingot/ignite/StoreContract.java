@@ -1,9 +1,21 @@
-package dev.ingot.runtime.table;
+package dev.ingot.ignite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.ingot.runtime.table.DenseState;
+import dev.ingot.runtime.table.DenseTable;
+import dev.ingot.runtime.table.Message;
+import dev.ingot.runtime.table.Optimizer;
+import dev.ingot.runtime.table.Push;
+import dev.ingot.runtime.table.Row;
+import dev.ingot.runtime.table.Selection;
+import dev.ingot.runtime.table.Setting;
+import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.TableSettings;
+import dev.ingot.runtime.table.TableSpec;
+import dev.ingot.runtime.table.TableStore;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,4 +1,6 @@
-package dev.ingot.runtime.table;
+package dev.ingot.ignite;
+
+import dev.ingot.runtime.table.TableStore;
 
 class EmbeddedStoreTest extends StoreContract {
   @Override

@@ -1,0 +1,66 @@
+package dev.ingot.ignite;
+
+import java.nio.charset.StandardCharsets;
+import java.util.UUID;
+import org.apache.ignite.cache.CacheAtomicityMode;
+import org.apache.ignite.cache.CacheMode;
+import org.apache.ignite.cache.CacheWriteSynchronizationMode;
+import org.apache.ignite.cache.PartitionLossPolicy;
+import org.apache.ignite.cache.affinity.rendezvous.RendezvousAffinityFunction;
+import org.apache.ignite.configuration.CacheConfiguration;
+
+/**
+ * The caches of a store. Their names carry the version of all that workers and servers exchange.
+ */
+final class Caches {
+  static final int VERSION = 1;
+
+  /** Few, since a scan asks for each in turn. */
+  static final int PARTITIONS = 64;
+
+  private static final String PREFIX = "ingot.v" + VERSION + ".";
+
+  /** The spec of each table by name, on every server. */
+  static final String SPECS = PREFIX + "specs";
+
+  /** Has the key {@link #STOP}, on every server, once they are to stop. */
+  static final String CONTROL = PREFIX + "control";
+
+  static final String STOP = "stop";
+
+  /** The {@link Cell}s of dense blocks, mailboxes and barriers. */
+  static final String SHARED = PREFIX + "shared";
+
+  private static final String ROWS = PREFIX + "rows.";
+
+  private Caches() {}
+
+  /** Returns the cache of a sparse table, which has a {@link Cell} by key. */
+  static String rowsOf(String table) {
+    return ROWS + UUID.nameUUIDFromBytes(table.getBytes(StandardCharsets.UTF_8));
+  }
+
+  /** Returns what a server starts with. The last is the template for sparse tables. */
+  static CacheConfiguration<?, ?>[] configurations() {
+    return new CacheConfiguration<?, ?>[] {
+      replicated(SPECS), replicated(CONTROL), partitioned(SHARED), partitioned(ROWS + "*")
+    };
+  }
+
+  private static CacheConfiguration<?, ?> replicated(String name) {
+    return safe(name).setGroupName(PREFIX + "replicated").setCacheMode(CacheMode.REPLICATED);
+  }
+
+  private static CacheConfiguration<?, ?> partitioned(String name) {
+    return safe(name).setGroupName(PREFIX + "partitioned").setBackups(1).setReadFromBackup(false);
+  }
+
+  /** A change is acknowledged when every copy has it, and lost rows are an error, never zeros. */
+  private static CacheConfiguration<?, ?> safe(String name) {
+    return new CacheConfiguration<>(name)
+        .setAtomicityMode(CacheAtomicityMode.ATOMIC)
+        .setWriteSynchronizationMode(CacheWriteSynchronizationMode.FULL_SYNC)
+        .setPartitionLossPolicy(PartitionLossPolicy.READ_WRITE_SAFE)
+        .setAffinity(new RendezvousAffinityFunction(false, PARTITIONS));
+  }
+}

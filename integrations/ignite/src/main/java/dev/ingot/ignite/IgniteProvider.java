@@ -1,0 +1,33 @@
+package dev.ingot.ignite;
+
+import dev.ingot.runtime.table.ServerOptions;
+import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.TableServer;
+import dev.ingot.runtime.table.storage.ServerProvider;
+import dev.ingot.runtime.table.storage.Storage;
+import dev.ingot.tensor.IngotException;
+import java.nio.Buffer;
+
+/** The service that {@code TableStore.connect} and {@code TableServer.start} find. */
+public final class IgniteProvider implements ServerProvider {
+  @Override
+  public Storage connect(Servers servers) {
+    checkJvm();
+    return new IgniteStorage(new Connection(servers));
+  }
+
+  @Override
+  public TableServer serve(ServerOptions options) {
+    checkJvm();
+    return new IgniteServer(options);
+  }
+
+  /** Ignite itself would fail in a static initialiser, and stay broken. */
+  private static void checkJvm() {
+    if (!Buffer.class.getModule().isOpen("java.nio", IgniteProvider.class.getModule())) {
+      throw new IngotException(
+          "Ignite needs --add-opens=java.base/java.nio=ALL-UNNAMED and more flags for the JVM:"
+              + " pass all those in integrations/ignite/conf/jvm.options");
+    }
+  }
+}

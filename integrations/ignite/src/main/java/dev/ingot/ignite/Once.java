@@ -1,0 +1,60 @@
+package dev.ingot.ignite;
+
+import java.lang.ref.SoftReference;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import javax.cache.processor.MutableEntry;
+import org.apache.ignite.cache.CacheEntryProcessor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The entry processor, which applies an {@link Operation} to a cell unless the cell has had that
+ * request. It then answers true. Ignite sends a processor with each key but its arguments once, so
+ * the request is in those.
+ */
+final class Once implements CacheEntryProcessor<Object, byte[], Object> {
+  private static final long serialVersionUID = 1L;
+  private static final int HEADER = 2;
+
+  private record Prepared(long lane, long stamp, Operation.Edit edit) {}
+
+  /** A thread takes all its keys of a request in a row, and prepares the request once for them. */
+  private static final ThreadLocal<SoftReference<Prepared>> LAST =
+      ThreadLocal.withInitial(() -> new SoftReference<>(null));
+
+  /** Returns the arguments of the processor for a request with an id from a {@link Lane}. */
+  static Object[] request(long[] id, Operation operation, Object... arguments) {
+    return Stream.concat(Stream.of(id, operation.name()), Arrays.stream(arguments)).toArray();
+  }
+
+  @Override
+  public @Nullable Object process(MutableEntry<Object, byte[]> entry, Object... request) {
+    Prepared prepared = prepare(request);
+    Cell cell = new Cell(entry.getValue());
+    if (cell.hasHad(prepared.lane(), prepared.stamp())) {
+      // The first attempt may not have reached the backup, and this one is about to be
+      // acknowledged.
+      entry.setValue(cell.toEntry());
+      return true;
+    }
+    Object answer = prepared.edit().apply(entry.getKey(), cell);
+    if (cell.isWritten() && cell.isEmpty()) {
+      entry.remove();
+    } else if (cell.isWritten()) {
+      cell.note(prepared.lane(), prepared.stamp(), System.currentTimeMillis());
+      entry.setValue(cell.toEntry());
+    }
+    return answer;
+  }
+
+  private static Prepared prepare(Object[] request) {
+    long[] id = (long[]) request[0];
+    Prepared last = LAST.get().get();
+    if (last == null || last.lane() != id[0] || last.stamp() != id[1]) {
+      Object[] arguments = Arrays.copyOfRange(request, HEADER, request.length);
+      last = new Prepared(id[0], id[1], Operation.valueOf((String) request[1]).prepare(arguments));
+      LAST.set(new SoftReference<>(last));
+    }
+    return last;
+  }
+}

@@ -1,0 +1,114 @@
+package dev.ingot.ignite;
+
+import dev.ingot.runtime.table.Endpoint;
+import dev.ingot.runtime.table.ServerOptions;
+import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.TableServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/** Real servers on loopback, in this process or in their own. */
+final class Cluster {
+  /** Below the ports that the system hands out, and apart from those of a parallel build. */
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 100) * 100);
+
+  private static Cluster shared;
+
+  final List<Endpoint> addresses;
+
+  /** Picks the addresses of {@code count} servers, and starts none. */
+  Cluster(int count) {
+    addresses = Stream.generate(Cluster::freeAddress).limit(count).toList();
+  }
+
+  /** Returns two running servers, with an address for a third. They end with the process. */
+  static synchronized Cluster shared() {
+    if (shared == null) {
+      shared = new Cluster(3);
+      shared.start(0);
+      shared.start(1);
+    }
+    return shared;
+  }
+
+  private void start(int index) {
+    TableServer.start(ServerOptions.onLoopback(addresses.get(index), addresses));
+  }
+
+  /** Starts a server in a process of its own, which ends if this one does. */
+  Process spawn(int index) throws IOException {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("@conf/jvm.options", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Cluster.class.getName()));
+    command.add(addresses.get(index).toString());
+    command.addAll(all().addresses());
+    return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  }
+
+  /** Serves on the first address, and says so each time that all peers are there and balanced. */
+  public static void main(String[] args) throws Exception {
+    List<Endpoint> addresses = Arrays.stream(args).map(Endpoint::parse).toList();
+    TableServer server = TableServer.start(ServerOptions.onLoopback(addresses.get(0), addresses));
+    while (System.in.read() >= 0) {
+      await(() -> server.status().equals(new TableServer.Status(addresses.size() - 1, true)));
+      System.out.println("balanced");
+    }
+    Runtime.getRuntime().halt(0);
+  }
+
+  /** Waits until a {@linkplain #spawn spawned} server sees all others, and all rows have moved. */
+  static void awaitBalance(Process server) throws IOException {
+    server.getOutputStream().write(0);
+    server.getOutputStream().flush();
+    String line = server.inputReader().readLine();
+    if (!"balanced".equals(line)) {
+      throw new IllegalStateException("the server said: " + line);
+    }
+  }
+
+  Servers all() {
+    return Servers.at(addresses.stream().map(Endpoint::toString).toList());
+  }
+
+  static void await(BooleanSupplier condition) throws InterruptedException {
+    long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(5);
+    while (!condition.getAsBoolean()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new IllegalStateException("waited for five minutes");
+      }
+      Thread.sleep(20);
+    }
+  }
+
+  private static Endpoint freeAddress() {
+    while (true) {
+      int port = NEXT_PORT.getAndAdd(3);
+      if (isFree(port) && isFree(port + 1) && isFree(port + 2)) {
+        return new Endpoint("127.0.0.1", port);
+      }
+    }
+  }
+
+  private static boolean isFree(int port) {
+    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      return socket.isBound();
+    } catch (BindException taken) {
+      return false;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

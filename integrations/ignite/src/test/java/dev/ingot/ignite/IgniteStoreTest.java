@@ -1,0 +1,10 @@
+package dev.ingot.ignite;
+
+import dev.ingot.runtime.table.TableStore;
+
+class IgniteStoreTest extends StoreContract {
+  @Override
+  TableStore open() {
+    return TableStore.connect(Cluster.shared().all());
+  }
+}

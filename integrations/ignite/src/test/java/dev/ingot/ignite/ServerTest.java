@@ -1,0 +1,137 @@
+package dev.ingot.ignite;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ingot.runtime.table.Endpoint;
+import dev.ingot.runtime.table.Push;
+import dev.ingot.runtime.table.ServerOptions;
+import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.TableServer;
+import dev.ingot.runtime.table.TableStore;
+import dev.ingot.runtime.table.Tls;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import javax.net.ssl.SSLSocket;
+import org.apache.ignite.Ignition;
+import org.apache.ignite.configuration.IgniteConfiguration;
+import org.apache.ignite.spi.discovery.tcp.TcpDiscoverySpi;
+import org.apache.ignite.spi.discovery.tcp.ipfinder.vm.TcpDiscoveryVmIpFinder;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ServerTest {
+  private static final String PASSWORD = "for-tests";
+  private static final Endpoint LOOPBACK = Endpoint.parse(ServerOptions.DEFAULT_ADDRESS);
+
+  @TempDir Path folder;
+
+  /** Only options are made here. Nothing binds or connects to these addresses. */
+  @ParameterizedTest
+  @ValueSource(strings = {"0.0.0.0:10800", "[::]:10800", "192.0.2.1:10800"})
+  void needsTlsOrAWaiverBeyondLoopback(String text) {
+    Endpoint open = Endpoint.parse(text);
+    assertThatThrownBy(() -> ServerOptions.onLoopback(open, List.of()))
+        .hasMessageStartingWith(text + " is not on loopback, so the server needs TLS");
+    assertThatThrownBy(() -> ServerOptions.onLoopback(LOOPBACK, List.of(open)))
+        .hasMessageStartingWith(text + " is not on loopback");
+    Optional<Tls> tls = Optional.of(new Tls(folder, folder, PASSWORD));
+    OptionalLong memory = OptionalLong.empty();
+    assertThat(new ServerOptions(open, List.of(), tls, false, memory).toString())
+        .doesNotContain(PASSWORD);
+    assertThat(new ServerOptions(open, List.of(), Optional.empty(), true, memory).insecure())
+        .isTrue();
+  }
+
+  @Test
+  void findsPeersByItsListAloneAndNeverCallsHome() {
+    Cluster.shared();
+    IgniteConfiguration node = Ignition.allGrids().get(0).configuration();
+    assertThat(((TcpDiscoverySpi) node.getDiscoverySpi()).getIpFinder())
+        .isExactlyInstanceOf(TcpDiscoveryVmIpFinder.class);
+    assertThat(node.getConnectorConfiguration()).isNull();
+    assertThat(node.getLocalHost()).isEqualTo("127.0.0.1");
+    assertThat(System.getProperty("IGNITE_UPDATE_NOTIFIER")).isEqualTo("false");
+  }
+
+  @Test
+  void letsInOnlyTrustedCertificatesAndStopsAfterAFlush() throws Exception {
+    Tls trusted = certificates("trusted");
+    Tls stranger = new Tls(certificates("stranger").keyStore(), trusted.trustStore(), PASSWORD);
+    Cluster cluster = new Cluster(1);
+    Endpoint address = cluster.addresses.get(0);
+    Servers impatient = cluster.all().withRetries(0).withConnectTimeout(Duration.ofMillis(500));
+    ServerOptions options =
+        new ServerOptions(address, List.of(), Optional.of(trusted), false, OptionalLong.empty());
+    try (TableServer server = TableServer.start(options)) {
+      for (Servers refused : List.of(impatient, impatient.withTls(stranger))) {
+        assertThatThrownBy(() -> TableStore.connect(refused))
+            .hasMessageStartingWith("the servers at " + address + ": cannot connect");
+      }
+      for (int port = address.port(); port < address.port() + 3; port++) {
+        assertThat(shakesHands(trusted, port)).as("port %d", port).isTrue();
+        assertThat(shakesHands(stranger, port)).as("port %d", port).isFalse();
+      }
+      try (TableStore store = TableStore.connect(cluster.all().withTls(trusted))) {
+        var pushed = store.sparse("t", 1).pushAsync(new Push(1, 1).add(1, 1, 1));
+        assertThat(server.awaitStop(Duration.ZERO)).isFalse();
+        store.stopServers();
+        assertThat(server.awaitStop(Duration.ofMinutes(1))).isTrue();
+        assertThat(pushed).isCompleted();
+      }
+    }
+  }
+
+  /** In TLS 1.2, a client learns within the handshake that its certificate is refused. */
+  private static boolean shakesHands(Tls tls, int port) {
+    try (SSLSocket socket =
+        (SSLSocket) tls.context().getSocketFactory().createSocket("127.0.0.1", port)) {
+      socket.setEnabledProtocols(new String[] {"TLSv1.2"});
+      socket.startHandshake();
+      return true;
+    } catch (IOException refused) {
+      return false;
+    }
+  }
+
+  /** Makes a key that has signed itself, and a trust store with only its certificate. */
+  private Tls certificates(String name) throws Exception {
+    Path keys = folder.resolve(name + ".p12");
+    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+    Process tool =
+        new ProcessBuilder(
+                keytool,
+                "-J-XX:TieredStopAtLevel=1",
+                "-genkeypair",
+                "-keyalg",
+                "EC",
+                "-alias",
+                name,
+                "-dname",
+                "CN=" + name,
+                "-keystore",
+                keys.toString(),
+                "-storepass",
+                PASSWORD)
+            .start();
+    assertThat(tool.waitFor()).isZero();
+    KeyStore trust = KeyStore.getInstance("PKCS12");
+    trust.load(null, null);
+    trust.setCertificateEntry(
+        name, KeyStore.getInstance(keys.toFile(), PASSWORD.toCharArray()).getCertificate(name));
+    Path trustFile = folder.resolve(name + "-trust.p12");
+    try (OutputStream out = Files.newOutputStream(trustFile)) {
+      trust.store(out, PASSWORD.toCharArray());
+    }
+    return new Tls(keys, trustFile, PASSWORD);
+  }
+}

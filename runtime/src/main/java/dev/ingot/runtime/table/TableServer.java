@@ -1,0 +1,42 @@
+package dev.ingot.runtime.table;
+
+import dev.ingot.runtime.table.storage.ServerProvider;
+import java.time.Duration;
+
+/**
+ * A running server, which holds a share of a store's tables and a backup of other shares.
+ *
+ * <pre>{@code
+ * try (TableServer server = TableServer.start(ServerOptions.onLoopback(address, peers))) {
+ *   server.awaitStop(Duration.ofDays(1));
+ * }
+ * }</pre>
+ */
+public interface TableServer extends AutoCloseable {
+  /**
+   * What a server knows of its store.
+   *
+   * @param servers how many there are, this one included, or 0 once this one is stopping
+   * @param balanced whether all rows have been moved since a server last joined or left
+   */
+  record Status(int servers, boolean balanced) {}
+
+  /** Starts a server, which joins any peer that is up. This needs {@code ingot-ignite}. */
+  static TableServer start(ServerOptions options) {
+    return ServerProvider.find().serve(options);
+  }
+
+  Status status();
+
+  /**
+   * Waits until a worker calls {@link TableStore#stopServers}, or the server is closed, and tells
+   * whether that happened within {@code timeout}.
+   *
+   * @throws dev.ingot.tensor.IngotException if the server fails instead
+   */
+  boolean awaitStop(Duration timeout) throws InterruptedException;
+
+  /** Leaves the store. The other servers take over from their backups. */
+  @Override
+  void close();
+}
