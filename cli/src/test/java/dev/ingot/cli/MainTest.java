@@ -3,16 +3,19 @@ package dev.ingot.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -77,6 +80,50 @@ class MainTest {
     }
     assertThat(ingot("inspect @/net.jar").out).isEqualTo(ingot("inspect @/net.ir").out);
     assertThat(ingot("run @/net.jar --dim n=7").out).startsWith("h: f32[7, 2]");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "UTF-8, true",
+    "UTF-16LE, true",
+    "UTF-16BE, true",
+    "UTF-16LE, false",
+    "windows-1252, false"
+  })
+  void readsFilesAsPeopleSaveThem(String encoding, boolean marked) throws IOException {
+    Path mine = Files.createDirectory(folder.resolve("my files"));
+    Map.of(
+            "a net.ir",
+                "graph g(größe: f32[2, 2]) -> (y) {\n  param w: f32[2, 2] = file(\"an array.npy\")\n  y = abs(add(größe, w))\n}",
+            "a rule.pat", "# Ändert alles.\nrule négatif:  abs(x) => neg(x)",
+            "a test.golden",
+                "--- graph\ngraph g(größe: f32[]) -> (y) {\n  y = abs(größe)\n}\n--- expect fused\ngraph g(`größe`: f32[]) -> (y) {\n  y = abs(`größe`)\n}")
+        .forEach(
+            (name, text) -> {
+              String saved =
+                  (marked ? "\uFEFF" : "") + text.replace("\n", "\r\n").replace("  ", "\t");
+              AtomicFile.write(mine.resolve(name), out -> out.write(saved.getBytes(encoding)));
+            });
+    byte[] header =
+        "\u0093NUMPY\1\0\70\0{'descr': '>f8', 'fortran_order': True, 'shape': (2, 2)}"
+            .getBytes(StandardCharsets.ISO_8859_1);
+    ByteBuffer array = ByteBuffer.allocate(header.length + 4 * Double.BYTES).put(header);
+    array.asDoubleBuffer().put(new double[] {1, 3, 2, 4});
+    Files.write(mine.resolve("an array.npy"), array.array());
+
+    StringWriter out = new StringWriter();
+    PrintWriter both = new PrintWriter(out);
+    Main.run(
+        both,
+        both,
+        "run",
+        mine + "/a net.ir",
+        "--patterns",
+        mine + "/a rule.pat",
+        "--input",
+        "größe=" + mine + "/an array.npy");
+    assertThat(out.toString()).startsWith("y: f32[2, 2]  [-2, -4, -6, -8]");
+    assertThat(Main.run(both, both, "golden", mine.toString())).as(out::toString).isZero();
   }
 
   @Test

@@ -11,6 +11,11 @@ public final class Limits {
   /** Elements of a tensor, which is the limit of a Java array. */
   public static final int ELEMENTS = Integer.MAX_VALUE - 8;
 
+  /**
+   * A pad of a convolution or a pooling. Nothing else bounds a window, since it must fit its input.
+   */
+  public static final int WINDOW_PAD = 1 << 20;
+
   /** Characters of one symbolic size, which repeated squaring would otherwise make endless. */
   public static final int SIZE_CHARACTERS = 2000;
 
@@ -24,7 +29,7 @@ public final class Limits {
   public static final int TEXT_BYTES = 64 << 20;
 
   /** Words and signs of a graph or a rule file. */
-  public static final int TEXT_TOKENS = 10_000_000;
+  public static final int TEXT_TOKENS = 4_000_000;
 
   /** Depth of brackets in a text, and of messages in an ONNX file. Parsers recurse on these. */
   public static final int NESTING = 100;
@@ -47,8 +52,8 @@ public final class Limits {
   /** Bytes of a name, or of another string that is read. */
   public static final int ONNX_STRING_BYTES = 1 << 16;
 
-  /** Characters of all names, once functions are inlined. */
-  public static final int ONNX_NAME_CHARACTERS = 1 << 26;
+  /** Bytes of all names and lists of numbers, once functions are inlined. */
+  public static final int ONNX_INLINED_BYTES = 1 << 26;
 
   /** Elements of a tensor that is read as a shape or an attribute. */
   public static final int ONNX_KNOWN_ELEMENTS = 1 << 16;
@@ -69,7 +74,7 @@ public final class Limits {
   public static final int RULE_COMPARISONS = 200_000;
 
   /** Rewrites that one stage makes of any graph. */
-  public static final int REWRITES = 10_000;
+  public static final int REWRITES = 2000;
 
   /** Further rewrites for each node of the graph. */
   public static final int REWRITES_PER_NODE = 32;

@@ -29,6 +29,8 @@ public final class Tensor {
   /** The size that a ragged tensor reports for its second axis. */
   public static final long RAGGED = -1;
 
+  private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+
   private final ElementType type;
   private final long[] shape;
 
@@ -161,6 +163,12 @@ public final class Tensor {
   /** Allocates a tensor of zeros on the heap. */
   public static Tensor zeros(ElementType type, long... shape) {
     int count = elementCount(shape);
+    long bytes = (long) count * type.bytes();
+    if (bytes > HEAP_BYTES) {
+      throw new IngotException(
+          "%s%s needs %d MB, but the heap has %d MB; raise -Xmx"
+              .formatted(type, Arrays.toString(shape), bytes >> 20, HEAP_BYTES >> 20));
+    }
     Buffer elements =
         switch (type) {
           case F32 -> FloatBuffer.allocate(count);

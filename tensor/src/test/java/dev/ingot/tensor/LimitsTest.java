@@ -2,6 +2,7 @@ package dev.ingot.tensor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.awt.image.BufferedImage;
 import java.io.IOException;
@@ -40,6 +41,15 @@ class LimitsTest {
                 Collectors.toMap(
                     row -> row.group(2), row -> Integer.valueOf(row.group(1).replace(",", ""))));
     assertThat(stated).isEqualTo(limits);
+  }
+
+  @Test
+  void refusesATensorThatIsLargerThanTheHeap() {
+    long count = Runtime.getRuntime().maxMemory() / Long.BYTES + 1;
+    assumeTrue(count <= Limits.ELEMENTS, "the heap holds any tensor");
+    assertThatThrownBy(() -> Tensor.zeros(ElementType.I64, count))
+        .isInstanceOf(IngotException.class)
+        .hasMessageContaining("raise -Xmx");
   }
 
   @Test

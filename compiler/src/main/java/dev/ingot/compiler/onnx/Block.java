@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -10,7 +11,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -30,7 +30,7 @@ record Block(List<String> inputs, List<Step> steps, List<Step> unused, List<Stri
       }
     }
     Map<Integer, List<Integer>> readers = new HashMap<>();
-    Map<Integer, Integer> waiting = new TreeMap<>();
+    Map<Integer, Integer> waiting = new HashMap<>();
     Deque<Integer> pending = new ArrayDeque<>(producersOf(outputs, producers));
     while (!pending.isEmpty()) {
       int step = pending.pop();
@@ -72,7 +72,7 @@ record Block(List<String> inputs, List<Step> steps, List<Step> unused, List<Stri
       }
     }
     if (!waiting.isEmpty()) {
-      Step stuck = steps.get(waiting.keySet().iterator().next());
+      Step stuck = steps.get(Collections.min(waiting.keySet()));
       throw new IngotException(stuck.place() + ": it depends on a cycle of nodes");
     }
     return order;

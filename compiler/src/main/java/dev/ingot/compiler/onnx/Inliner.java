@@ -57,7 +57,7 @@ final class Inliner {
   private final Map<String, FunctionProto> functions = new HashMap<>();
   private final Set<String> taken = new HashSet<>();
   private int nodeCount;
-  private long characterCount;
+  private long byteCount;
 
   private Inliner(List<FunctionProto> functions) {
     functions.forEach(function -> this.functions.put(function.op(), function));
@@ -65,8 +65,32 @@ final class Inliner {
 
   static Block inline(ModelProto model) {
     Inliner inliner = new Inliner(model.functions());
+    if (inliner.leastCount(model.graph().nodes(), new HashMap<>(), 0) > Limits.ONNX_NODES) {
+      throw tooManyNodes();
+    }
     Scope scope = new Scope("", new HashMap<>(), Optional.empty(), Map.of(), model.opset(), 0);
     return inliner.block(model.graph(), scope, List.of());
+  }
+
+  /**
+   * Counts what {@code nodes} stand for without making it, and leaves out branches and recursion.
+   */
+  private double leastCount(List<NodeProto> nodes, Map<String, Double> counts, int depth) {
+    double count = nodes.size();
+    for (NodeProto node : nodes) {
+      FunctionProto function = functions.get(node.op());
+      if (function != null
+          && depth < Limits.ONNX_SCOPES
+          && counts.putIfAbsent(node.op(), 0.0) == null) {
+        counts.put(node.op(), leastCount(function.nodes(), counts, depth + 1));
+      }
+      count += counts.getOrDefault(node.op(), 0.0);
+    }
+    return count;
+  }
+
+  private static IngotException tooManyNodes() {
+    return new IngotException("the model has more than " + Limits.ONNX_NODES + " nodes");
   }
 
   /** Flattens a graph, after the {@code constants} that stand for a branch's initializers. */
@@ -118,7 +142,7 @@ final class Inliner {
             ? outputs.stream().filter(output -> !output.isEmpty()).findFirst().orElse(node.op())
             : scope.prefix + node.name();
     if (++nodeCount > Limits.ONNX_NODES) {
-      throw new IngotException("the model has more than " + Limits.ONNX_NODES + " nodes");
+      throw tooManyNodes();
     }
     count(name.length() + node.inputs().size() + outputs.size() + node.attributes().size());
     String place = Place.of("node", name);
@@ -136,8 +160,16 @@ final class Inliner {
                         value instanceof AttributeProto.Reference reference
                             ? scope.arguments.get(reference.name())
                             : value));
+    attributes.values().forEach(value -> count(listBytes(value)));
     int opset = (int) Math.min(Math.max(scope.opset.orElse(0), 0), Integer.MAX_VALUE);
     return new Step(name, node.op(), opset, inputs, outputs, attributes, Map.of());
+  }
+
+  /** Each call of a function makes a tensor of such a list again. */
+  private static int listBytes(AttributeProto value) {
+    return value instanceof AttributeProto.Ints list
+        ? Long.BYTES * list.values().size()
+        : value instanceof AttributeProto.Reals list ? Float.BYTES * list.values().size() : 0;
   }
 
   private Step withBranches(Step step, Scope scope) {
@@ -238,11 +270,11 @@ final class Inliner {
     return name;
   }
 
-  private void count(int characters) {
-    characterCount += characters;
-    if (characterCount > Limits.ONNX_NAME_CHARACTERS) {
+  private void count(int bytes) {
+    byteCount += bytes;
+    if (byteCount > Limits.ONNX_INLINED_BYTES) {
       throw new IngotException(
-          "the model's names take more than " + Limits.ONNX_NAME_CHARACTERS + " characters");
+          "the model's names and lists take more than " + Limits.ONNX_INLINED_BYTES + " bytes");
     }
   }
 }

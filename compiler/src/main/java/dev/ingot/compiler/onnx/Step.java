@@ -22,6 +22,9 @@ record Step(
 
   /** Returns the names that this reads, from within its branches too. */
   List<String> reads() {
+    if (branches.isEmpty() && !inputs.contains("")) {
+      return inputs;
+    }
     Stream<String> captured =
         branches.values().stream()
             .flatMap(

@@ -9,6 +9,7 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.onnx.proto.ModelProto;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Effort;
 import dev.ingot.ir.graph.Graph;
@@ -18,11 +19,17 @@ import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.SourceText;
+import dev.ingot.ir.text.Syntax;
+import dev.ingot.ir.text.grammar.IrLexer;
+import dev.ingot.ir.text.grammar.IrParser;
+import dev.ingot.patterns.rule.grammar.RulesLexer;
+import dev.ingot.patterns.rule.grammar.RulesParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -39,9 +46,9 @@ final class Attempt {
 
   /** How far a mutant came. */
   enum Outcome {
-    /** The reader refused it: its syntax, or for a graph also its types. */
+    /** It is not well-formed. */
     UNREAD,
-    /** The importer or a pass refused it. */
+    /** It parses, and a later check refused it. */
     REFUSED,
     /** It became Java source, or for an array a tensor. */
     ACCEPTED,
@@ -75,7 +82,24 @@ final class Attempt {
         throw new AssertionError("an unclear message: " + e.getMessage(), e);
       }
     }
-    return attempt.outcome;
+    return attempt.outcome == Outcome.UNREAD && attempt.parses()
+        ? Outcome.REFUSED
+        : attempt.outcome;
+  }
+
+  private boolean parses() {
+    try {
+      switch (mutant.kind()) {
+        case ONNX -> ModelProto.read(file);
+        case IR -> new Syntax(SourceText.read(file)).parser(IrLexer::new, IrParser::new).graph();
+        case PAT ->
+            new Syntax(SourceText.read(file)).parser(RulesLexer::new, RulesParser::new).file();
+        case NPY -> Npy.read(file);
+      }
+      return true;
+    } catch (IngotException | IOException malformed) {
+      return false;
+    }
   }
 
   private void proceed(CompileOptions options, boolean runs) {

@@ -133,7 +133,7 @@ final class Corpus {
     for (Path golden : find(Path.of("src/test/golden"), ".golden")) {
       Matcher graph = GRAPH.matcher(Files.readString(golden));
       if (graph.find()) {
-        graphs.add(graph.group(1));
+        graphs.add(graph.group(1).replaceAll("#.*", ""));
         byName.put(golden.getFileName().toString(), graph.group(1));
       }
     }
@@ -147,7 +147,11 @@ final class Corpus {
       RULE.matcher(Files.readString(file))
           .results()
           .forEach(
-              rule -> rules.add(new RuleCase(rule.group(), byName.get(rule.group(1) + ".golden"))));
+              rule ->
+                  rules.add(
+                      new RuleCase(
+                          rule.group().replace(rule.group(1) + ":", "mine:"),
+                          byName.get(rule.group(1) + ".golden"))));
     }
   }
 

@@ -27,8 +27,8 @@ class FuzzTest {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx512m",
                 "-XX:+UseSerialGC",
-                // The optimising JIT would cost a short run more than it saves.
-                "-XX:TieredStopAtLevel=" + (MUTANTS < 50_000 ? 1 : 4),
+                // The optimising JIT costs such varied work more than it saves.
+                "-XX:TieredStopAtLevel=1",
                 "-cp",
                 System.getProperty("java.class.path"),
                 Fuzzer.class.getName(),

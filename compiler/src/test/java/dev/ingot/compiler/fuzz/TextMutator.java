@@ -17,6 +17,8 @@ final class TextMutator {
   private static final Pattern TOKEN =
       Pattern.compile(
           "\\d+(?:\\.\\d*)?(?:[eE][+-]?\\d+)?|[A-Za-z_][\\w.]*|\"[^\"\n]*\"|'[^'\n]*'|=>|->|\\|>|\\s+|.");
+  private static final Pattern WORD = Pattern.compile("[\\w'\"]");
+  private static final List<String> KEYWORDS = List.of("graph", "param", "rule", "if");
   private static final List<String> SIZES =
       List.of(
           "n", "(%s + n)", "(%s * n * n)", "(n / %s)", "(%s / n)", "max(n - 3, %s)", "min(%s, n)");
@@ -31,7 +33,9 @@ final class TextMutator {
     for (String text : corpus) {
       List<String> tokens = split(text);
       for (int at = 0; at < tokens.size(); at++) {
-        words.computeIfAbsent(context(tokens, at), any -> new ArrayList<>()).add(tokens.get(at));
+        if (isWord(tokens.get(at))) {
+          words.computeIfAbsent(context(tokens, at), any -> new ArrayList<>()).add(tokens.get(at));
+        }
         if (end(tokens, at) > at + 1) {
           phrases.add(List.copyOf(tokens.subList(at, end(tokens, at))));
         }
@@ -44,22 +48,26 @@ final class TextMutator {
     List<String> tokens = split(text);
     do {
       mutate(tokens, dice);
-    } while (!tokens.isEmpty() && dice.oneIn(3));
+    } while (!tokens.isEmpty() && dice.oneIn(4));
     return String.join("", tokens);
   }
 
   private void mutate(List<String> tokens, Dice dice) {
     int number = find(tokens, token -> Character.isDigit(token.charAt(0)), dice);
-    int word = find(tokens, token -> token.matches("[\\w'\"].*"), dice);
+    boolean hasNumber = Character.isDigit(tokens.get(number).charAt(0));
+    int word = find(tokens, TextMutator::isWord, dice);
     String context = context(tokens, word);
     List<String> phrase = tokens.subList(word, end(tokens, word));
-    switch (dice.below(16)) {
+    switch (hasNumber ? dice.below(15) : 7 + dice.below(8)) {
       case 0, 1 -> tokens.set(number, another(tokens.get(number), dice));
-      case 2, 3, 4, 5, 6 ->
+      case 2 ->
+          Collections.replaceAll(
+              tokens, tokens.get(number), dice.pick(SIZES).formatted(tokens.get(number)));
+      case 3, 4, 5, 6 ->
           Collections.replaceAll(tokens, tokens.get(number), another(tokens.get(number), dice));
       case 7, 8, 9 -> tokens.set(word, dice.pick(words.getOrDefault(context, tokens)));
       case 10, 11 -> {
-        int other = find(tokens, token -> Character.isLetter(token.charAt(0)), dice);
+        int other = find(tokens, TextMutator::isWord, dice);
         replace(phrase, List.copyOf(tokens.subList(other, end(tokens, other))));
       }
       case 12 -> replace(phrase, phrases.isEmpty() ? List.of() : dice.pick(phrases));
@@ -72,9 +80,13 @@ final class TextMutator {
           tokens.addAll(word, List.of(copy.get(0), ","));
         }
       }
-      case 14 -> tokens.set(number, dice.pick(SIZES).formatted(tokens.get(number)));
+
       default -> tokens.subList(word, Math.min(word + 1 + dice.below(4), tokens.size())).clear();
     }
+  }
+
+  private static boolean isWord(String token) {
+    return WORD.matcher(token).lookingAt() && !KEYWORDS.contains(token);
   }
 
   private static void replace(List<String> part, List<String> tokens) {

@@ -12,6 +12,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -85,7 +86,23 @@ class DamagedFileTest {
     }
     Path file = model.save(folder.resolve("m.onnx"));
 
-    assertThatThrownBy(() -> OnnxModel.read(file)).hasMessageContaining("more than");
+    assertThatThrownBy(() -> OnnxModel.read(file)).hasMessageContaining("more than 200000 nodes");
+  }
+
+  @Test
+  void refusesFunctionsThatRepeatALongList() {
+    OnnxBuilder leaf =
+        new OnnxBuilder(17)
+            .input("x", ElementType.F32)
+            .node("Constant", "", "y", "value_ints", Collections.nCopies(10_000, 1))
+            .output("y");
+    OnnxBuilder model = calling("local.F14").function("F0", leaf);
+    for (int level = 1; level <= 14; level++) {
+      model.function("F" + level, calling("local.F" + (level - 1)));
+    }
+    Path file = model.save(folder.resolve("m.onnx"));
+    assertThatThrownBy(() -> OnnxModel.read(file))
+        .hasMessageContaining("names and lists take more");
   }
 
   @Test

@@ -22,6 +22,12 @@ class RegressionTest {
             """
             graph g(x: f32[2, 3, 4]) -> (y) {
               y = resize(x, shape=[2, 3, 8], mode="linear", coordinates="tf_half_pixel_for_nn")
+            }"""),
+        Named.of(
+            "a coordinate may lie far outside",
+            """
+            graph g(x: f32[1, 4]) -> (y) {
+              y = resize(x, shape=[1, 2], mode="cubic", scales=[1, 1e-30])
             }"""));
   }
 

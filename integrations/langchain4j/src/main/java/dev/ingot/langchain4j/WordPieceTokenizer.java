@@ -83,7 +83,11 @@ public final class WordPieceTokenizer {
     } catch (IOException e) {
       throw new IngotException("the tokenizer cannot be read: " + e.getMessage(), e);
     } catch (JsonParseException e) {
-      throw new IngotException("this is no tokenizer.json for WordPiece: " + e.getMessage(), e);
+      // Gson's message wraps its cause's, and ends in a path that is as long as the nesting is
+      // deep.
+      String cause =
+          String.valueOf(e.getMessage()).replaceAll("(?s)^[\\w.]+Exception: | path \\$.*", "");
+      throw new IngotException("this is no tokenizer.json for WordPiece: " + cause, e);
     }
     if (json == null
         || json.model == null

@@ -12,6 +12,7 @@ import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.output.Response;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
@@ -76,6 +77,23 @@ class IngotEmbeddingModelTest {
           new IngotEmbeddingModel(encoder, tokenizer, IngotEmbeddingModel.Pooling.CLS);
       assertPointsAlong(first.embed("cafe").content(), 1, 2);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void readsATokenizerAsEditorsSaveIt(String encoding) throws IOException {
+    byte[] saved = ("\uFEFF" + JSON.replace("\n", "\r\n\t")).getBytes(encoding);
+    assertThat(WordPieceTokenizer.read(new ByteArrayInputStream(saved)).encode("猫"))
+        .containsExactly(1, 7, 2);
+  }
+
+  @Test
+  void survivesDeepNestingInATokenizer() {
+    String deep = "[".repeat(100_000);
+    assertThatThrownBy(() -> tokenizer("{\"decoder\": " + deep))
+        .hasMessageContaining("no tokenizer.json")
+        .message()
+        .hasSizeLessThan(2000);
   }
 
   @Test

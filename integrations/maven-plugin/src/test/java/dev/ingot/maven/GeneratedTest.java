@@ -7,6 +7,7 @@ import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,6 +33,19 @@ class GeneratedTest {
         .contains("class TextEncoder");
     assertThat(project.resolve("sources/com/example/Net.java")).exists();
     assertThat(project.resolve("resources/com/example/Net.weights")).exists();
+  }
+
+  @Test
+  void readsFilesAsWindowsSavesThem() throws IOException {
+    Path models = Files.createDirectory(project.resolve("models"));
+    String graph = "graph g(größe: f32[4]) -> (y) {\r\n\ty = abs(größe)\r\n}";
+    Files.writeString(models.resolve("my net.ir"), graph, StandardCharsets.UTF_16);
+    shared.patterns.add(
+        Files.writeString(project.resolve("my rules.pat"), "\uFEFFrule r:\tabs(x) => tanh(x)\r\n")
+            .toFile());
+    assertThat(compiled()).containsExactly("models.MyNet");
+    assertThat(project.resolve("sources/models/MyNet.java")).content().contains("TANH");
+    assertThat(compiled()).isEmpty();
   }
 
   @Test

@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +56,8 @@ public final class Graph {
     static final Comparator<Position> ORDER =
         Comparator.comparingInt(Position::step).thenComparingInt(Position::serial);
   }
+
+  private static final int NEAR = 32;
 
   private final String name;
   private final DirectedMultigraph<Node, Use> uses = new DirectedMultigraph<>(null, null, false);
@@ -113,11 +116,26 @@ public final class Graph {
   public List<Node> nodes() {
     List<Node> order = sorted;
     if (order == null) {
-      order = new ArrayList<>(positions.size());
-      new TopologicalOrderIterator<>(uses, order()).forEachRemaining(order::add);
+      order = sort();
       sorted = order;
     }
     return new ArrayList<>(order);
+  }
+
+  /** The order of positions is the answer, unless a replacement came after its readers. */
+  private List<Node> sort() {
+    List<Node> order = new ArrayList<>(uses.vertexSet());
+    order.sort(order());
+    for (Node node : order) {
+      for (Node operand : node.operands()) {
+        if (Position.ORDER.compare(position(operand), position(node)) > 0) {
+          order.clear();
+          new TopologicalOrderIterator<>(uses, order()).forEachRemaining(order::add);
+          return order;
+        }
+      }
+    }
+    return order;
   }
 
   /** Returns the nodes that do work, which are those that a user counts. */
@@ -209,8 +227,13 @@ public final class Graph {
    */
   public Optional<Node> lateOperand(Map<Node, Node> replacements) {
     int step = firstStep(replacements.keySet());
+    Set<Node> ready =
+        replacements.size() == 1
+            ? nearAncestors(replacements.keySet().iterator().next())
+            : Set.of();
     return Walk.ancestry(
-            replacements.values(), node -> contains(node) && position(node).step() < step)
+            replacements.values(),
+            node -> ready.contains(node) || (contains(node) && position(node).step() < step))
         .stream()
         .filter(node -> contains(node) && !node.operands().isEmpty())
         .filter(node -> replacements.containsKey(node) || position(node).step() > step)
@@ -256,11 +279,11 @@ public final class Graph {
 
   /** Removes every node that no output needs, except inputs, and returns them. */
   public List<Node> removeUnused() {
-    return sweep(nodes());
+    return sweep(uses.vertexSet().stream().filter(node -> uses.outDegreeOf(node) == 0).toList());
   }
 
   public Graph copy() {
-    return rebuild((node, operands) -> node.withOperands(operands));
+    return rebuild(Node::copyOver);
   }
 
   /** Returns a copy in which each parameter has the initializer that is given for it. */
@@ -288,6 +311,22 @@ public final class Graph {
     }
     copy.outputs.addAll(outputs);
     return copy;
+  }
+
+  /**
+   * Returns the nearest nodes of its own step that {@code root} is computed from. Rules can give
+   * one step thousands, and a patch mostly reads these.
+   */
+  private Set<Node> nearAncestors(Node root) {
+    Set<Node> found = new HashSet<>();
+    Deque<Node> pending = new ArrayDeque<>(root.operands());
+    while (!pending.isEmpty() && found.size() < NEAR) {
+      Node node = pending.remove();
+      if (position(node).step() == position(root).step() && found.add(node)) {
+        pending.addAll(node.operands());
+      }
+    }
+    return found;
   }
 
   private boolean canRename(Node node) {

@@ -30,6 +30,10 @@ public final class Node {
 
   private @Nullable String name;
   private @Nullable String label;
+
+  /** The name as text spells it, which the typing of each reader asks for. */
+  private @Nullable String spelling;
+
   private Site site = Site.DEFAULT;
   private Origin origin = Origin.NONE;
 
@@ -104,6 +108,11 @@ public final class Node {
     return definition instanceof Computation computation
         ? compute(computation, newOperands)
         : new Node(definition, List.of(), type);
+  }
+
+  /** As {@link #withOperands}, where each has the type of the one that it stands for. */
+  Node copyOver(List<Node> copies) {
+    return new Node(definition, copies, type);
   }
 
   private static List<Operand> describe(List<Node> operands) {
@@ -226,6 +235,7 @@ public final class Node {
 
   void identify(String newName, String newLabel) {
     this.name = newName;
+    this.spelling = null;
     this.label = newLabel.equals(newName) ? null : newLabel;
   }
 
@@ -241,6 +251,12 @@ public final class Node {
   /** Returns the name as the text IR spells it. */
   @Override
   public String toString() {
-    return name == null ? name() : Names.spell(name);
+    if (name == null) {
+      return name();
+    }
+    if (spelling == null) {
+      spelling = Names.spell(name);
+    }
+    return spelling;
   }
 }

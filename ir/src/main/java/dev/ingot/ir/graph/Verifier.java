@@ -8,6 +8,7 @@ import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.IngotException;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -67,22 +68,24 @@ public final class Verifier {
 
   private void checkEdges(Node node) {
     check(
-        node.isLiteral() || graph.node(node.name()).orElse(null) == node, node + " lost its name");
+        node.isLiteral() || graph.node(node.name()).orElse(null) == node,
+        () -> node + " lost its name");
     Set<Graph.Use> edges = graph.structure().incomingEdgesOf(node);
-    check(edges.size() == node.operands().size(), node + " has an operand without an edge");
+    check(edges.size() == node.operands().size(), () -> node + " has an operand without an edge");
     for (Graph.Use edge : edges) {
       Node source = graph.structure().getEdgeSource(edge);
-      check(node.operand(edge.operand()) == source, node + " has a stray edge from " + source);
+      check(
+          node.operand(edge.operand()) == source, () -> node + " has a stray edge from " + source);
     }
   }
 
   private void checkType(Node node) {
     check(
         node.withOperands(node.operands()).type().equals(node.type()),
-        "the operands of " + node + " no longer give " + node.type());
+        () -> "the operands of " + node + " no longer give " + node.type());
     check(
         !graph.isOutput(node) || !node.type().isRagged(),
-        node + " has rows of varying length, so it cannot be an output");
+        () -> node + " has rows of varying length, so it cannot be an output");
     Stream<Dim> attributeSizes =
         node.computation().stream()
             .flatMap(Computation::calls)
@@ -93,7 +96,7 @@ public final class Verifier {
       for (String symbol : size.symbols()) {
         check(
             symbols.contains(symbol) || size.equals(Dim.RAGGED),
-            "the symbol " + Names.spell(symbol) + " is not the size of any input's axis");
+            () -> "the symbol " + Names.spell(symbol) + " is not the size of any input's axis");
       }
     }
   }
@@ -106,13 +109,13 @@ public final class Verifier {
               || operand.definition() instanceof Definition.Parameter;
       check(
           knownAtLoad || !node.site().once(),
-          node + " is computed once, in init, but " + operand + " is not known then");
+          () -> node + " is computed once, in init, but " + operand + " is not known then");
     }
   }
 
-  private static void check(boolean holds, String fault) {
+  private static void check(boolean holds, Supplier<String> fault) {
     if (!holds) {
-      throw new TypeException(fault);
+      throw new TypeException(fault.get());
     }
   }
 }

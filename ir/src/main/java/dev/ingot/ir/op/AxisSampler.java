@@ -84,9 +84,11 @@ final class AxisSampler {
     }
     double squeeze = call.get(Resize.ANTIALIAS) ? Math.min(scale, 1) : 1;
     double radius = (mode == Resize.Interpolation.LINEAR ? 1 : 2) / squeeze;
+    // Further out, all taps read the same edge.
+    double centre = Math.min(Math.max(coordinate, -radius - 1), from + radius);
     List<Tap> taps = new ArrayList<>();
-    for (int at = (int) Math.ceil(coordinate - radius); at <= coordinate + radius; at++) {
-      double distance = Math.abs(at - coordinate) * squeeze;
+    for (int at = (int) Math.ceil(centre - radius); at <= centre + radius; at++) {
+      double distance = Math.abs(at - centre) * squeeze;
       double weight = mode == Resize.Interpolation.LINEAR ? 1 - distance : cubic(distance);
       if (weight != 0 && (at == clamp(at) || !call.get(Resize.EXCLUDE_OUTSIDE))) {
         taps.add(new Tap(clamp(at), weight));

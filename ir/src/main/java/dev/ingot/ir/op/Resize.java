@@ -98,6 +98,20 @@ public enum Resize implements Op {
     for (int axis = 0; axis < x.rank(); axis++) {
       Dim size = shape.get(axis);
       in.expectAtLeast(size, Dim.ZERO, () -> "no negative size in " + shape);
+      if (in.get(ANTIALIAS) && !in.get(SCALES).isEmpty()) {
+        // A filter is as wide as the inverse of its scale, so the scale must about fit the sizes.
+        long stride = (long) Math.min(0.5 / in.get(SCALES).get(axis), Tensor.MAX_ELEMENTS + 1L);
+        in.expectAtLeast(
+            x.size(axis),
+            size.times(stride),
+            () ->
+                "scales that fit "
+                    + shape
+                    + ", but has "
+                    + in.get(SCALES)
+                    + " and "
+                    + in.operand(0));
+      }
       if (!size.equals(x.size(axis))) {
         in.expectAtLeast(
             x.size(axis), size.min(Dim.ONE), () -> "elements to sample, but " + in.operand(0));

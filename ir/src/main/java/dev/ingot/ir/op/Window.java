@@ -1,6 +1,7 @@
 package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.Limits;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -73,9 +74,18 @@ public record Window(
   /** Returns how many places the kernel takes along each spatial axis of the first operand. */
   List<Dim> positions(Inference in) {
     pads.forEach(pad -> in.expectAtLeast(pad, Dim.ZERO, () -> "no negative pad, but has " + pads));
+    in.expect(
+        pads.stream().noneMatch(pad -> pad.isConstant() && pad.value() > Limits.WINDOW_PAD),
+        () -> "pads of at most " + Limits.WINDOW_PAD + ", but has " + pads);
     List<Dim> positions = new ArrayList<>();
+    double pixels = 1;
     for (int axis = 0; axis < rank(); axis++) {
       Dim padded = in.type(0).size(axis + 2).plus(totalPad(axis));
+      pixels *= padded.isConstant() ? (double) padded.value() : 1;
+      in.expect(
+          pixels <= Limits.ELEMENTS,
+          () ->
+              "a padded image of at most " + Limits.ELEMENTS + " pixels, but has the pads " + pads);
       Dim extent = extent(axis);
       in.expectAtLeast(
           padded,

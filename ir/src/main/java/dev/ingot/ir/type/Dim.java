@@ -44,6 +44,16 @@ public final class Dim {
     T max(T left, T right);
   }
 
+  /** Ends a proof whose cases multiply. What is not proved is checked when the model is called. */
+  private static final class Patience {
+    private int characters = 10 * Limits.SIZE_CHARACTERS;
+
+    boolean lastsFor(Dim size) {
+      characters -= Math.min(size.text.length(), characters);
+      return characters > 0;
+    }
+  }
+
   /** No coefficient is zero. */
   private final SortedMap<Monomial, Long> terms;
 
@@ -281,27 +291,33 @@ public final class Dim {
     if (isConstant() && other.isConstant()) {
       return value() >= other.value();
     }
-    return range().low() >= other.range().high() || minus(other).isNonNegative(2);
+    return range().low() >= other.range().high() || minus(other).isNonNegative(2, new Patience());
   }
 
   /** Bounds alone miss that {@code n - min(n, 4)} is not negative, so this splits on extremes. */
-  private boolean isNonNegative(int splits) {
+  private boolean isNonNegative(int splits, Patience patience) {
     if (range().low() >= 0) {
       return true;
     }
     for (var term : terms.entrySet()) {
       List<Atom> atoms = term.getKey().atoms();
-      if (splits > 0 && atoms.size() == 1 && atoms.get(0) instanceof Atom.Extreme extreme) {
+      if (splits > 0
+          && atoms.size() == 1
+          && atoms.get(0) instanceof Atom.Extreme extreme
+          && patience.lastsFor(this)) {
         Dim rest = minus(term(term.getKey(), term.getValue()));
-        boolean left = rest.plus(extreme.left().times(term.getValue())).isNonNegative(splits - 1);
-        boolean right = rest.plus(extreme.right().times(term.getValue())).isNonNegative(splits - 1);
+        boolean left =
+            rest.plus(extreme.left().times(term.getValue())).isNonNegative(splits - 1, patience);
+        boolean right =
+            rest.plus(extreme.right().times(term.getValue())).isNonNegative(splits - 1, patience);
         boolean takesLarger = extreme.largest() == (term.getValue() > 0);
         if (takesLarger ? left || right : left && right) {
           return true;
         }
       }
     }
-    return withoutQuotient().filter(bound -> bound.isNonNegative(splits)).isPresent();
+    return patience.lastsFor(this)
+        && withoutQuotient().filter(bound -> bound.isNonNegative(splits, patience)).isPresent();
   }
 
   /**

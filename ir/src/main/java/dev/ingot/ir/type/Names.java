@@ -19,6 +19,9 @@ public final class Names {
 
   /** Puts {@code text} between two {@code mark}s, with escapes for what is not visible. */
   public static String quote(String text, char mark) {
+    if (isPlain(text, mark)) {
+      return mark + text + mark;
+    }
     StringBuilder quoted = new StringBuilder(text.length() + 2).append(mark);
     for (int at = 0; at < text.length(); ) {
       int point = text.codePointAt(at);
@@ -50,6 +53,16 @@ public final class Names {
     return escape.length() == 5
         ? String.valueOf((char) Integer.parseInt(escape.substring(1), 16))
         : escape;
+  }
+
+  private static boolean isPlain(String text, char mark) {
+    for (int at = 0; at < text.length(); at++) {
+      char unit = text.charAt(at);
+      if (unit < ' ' || unit > '~' || unit == mark || unit == '\\') {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static boolean isInvisible(int point) {

@@ -19,11 +19,17 @@ public record TensorType(ElementType element, List<Dim> shape) {
       if (size.isConstant() && size.value() < 0) {
         throw new TypeException("%s%s has a negative size".formatted(element, shape));
       }
-      count *= size.isConstant() ? (double) size.value() : 1;
+      // An empty tensor still has strides, which must not overflow.
+      count *= size.isConstant() ? (double) Math.max(size.value(), 1) : 1;
     }
     if (count > Tensor.MAX_ELEMENTS) {
       throw new TypeException(
-          "%s%s has more than %d elements".formatted(element, shape, Tensor.MAX_ELEMENTS));
+          "%s%s has more than %d elements%s"
+              .formatted(
+                  element,
+                  shape,
+                  Tensor.MAX_ELEMENTS,
+                  shape.contains(Dim.ZERO) ? " on its other axes" : ""));
     }
   }
 

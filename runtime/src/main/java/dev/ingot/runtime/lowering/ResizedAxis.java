@@ -144,9 +144,11 @@ final class ResizedAxis {
     return clamped((long) rounded);
   }
 
-  private List<Tap> filtered(double x) {
+  private List<Tap> filtered(double coordinate) {
     double narrowing = resampling.antialiases() ? Math.min(1, length() / (double) from) : 1;
     double radius = (resampling.interpolation() == Interpolation.CUBIC ? 2 : 1) / narrowing;
+    // Further out, all taps read the same edge.
+    double x = Math.min(Math.max(coordinate, -radius - 1), (double) from + radius);
     Map<Long, Double> weights = new TreeMap<>();
     for (long i = (long) Math.floor(x - radius) + 1; (double) i < x + radius; i++) {
       if (i == clamped(i) || !resampling.excludesOutside()) {

@@ -1,6 +1,7 @@
 package dev.ingot.compiler.onnx.proto;
 
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Limits;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.stream.IntStream;
 /** Turns messages into records. The numbers are those of the fields in {@code onnx.proto}. */
 final class Decoder {
   private final ModelFolder folder;
+  private int nodes;
 
   Decoder(ModelFolder folder) {
     this.folder = folder;
@@ -56,6 +58,9 @@ final class Decoder {
   }
 
   private NodeProto node(Message node) {
+    if (++nodes > Limits.ONNX_NODES) {
+      throw new IngotException("the file has more than " + Limits.ONNX_NODES + " nodes");
+    }
     if (!node.has(4)) {
       throw new IngotException("damaged or not ONNX: a node has no operator");
     }
