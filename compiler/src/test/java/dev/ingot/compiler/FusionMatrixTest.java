@@ -167,16 +167,17 @@ class FusionMatrixTest {
   @ParameterizedTest
   @MethodSource("layers")
   void fusesEveryTail(Layer layer) {
-    check(layer, TAILS);
+    check(layer, TAILS, Models.CHECKED);
   }
 
-  @ParameterizedTest
+  /** The small layers check each of these rewrites, which the evaluator would take minutes over. */
+@ParameterizedTest
   @MethodSource("fullSizeLayers")
   void fusesAtFullSize(Layer layer) {
-    check(layer, List.of(List.of("hardswish"), List.of("add", "relu"), List.of("div")));
+    check(layer, List.of(List.of("hardswish"), List.of("add", "relu"), List.of("div")), CompileOptions.defaults());
   }
 
-  private void check(Layer layer, List<List<String>> tails) {
+  private void check(Layer layer, List<List<String>> tails, CompileOptions options) {
     Tensor x = random.uniform(-3, 3, layer.shape(layer.in, layer.size));
     Tensor other = random.next(ElementType.F32, layer.shape(layer.out, layer.resultSize()));
     IntStream.range(0, other.elementCount())
@@ -184,7 +185,7 @@ class FusionMatrixTest {
     Map<String, Tensor> inputs = Map.of("x", x, "other", other);
     Path file = model(layer, tails, x, other).save(folder.resolve("model.onnx"));
 
-    Compilation fused = Ingot.compile(file, Models.CHECKED);
+    Compilation fused = Ingot.compile(file, options);
     Graph graph = fused.inspection().graph();
     assertThat(graph.work()).containsExactlyElementsOf(graph.outputs());
     for (int i = 0; i < tails.size(); i++) {

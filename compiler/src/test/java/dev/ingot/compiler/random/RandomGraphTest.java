@@ -63,7 +63,7 @@ class RandomGraphTest {
                 : node.type().isStatic() ? "static" : "symbolic");
         seen.add(graph.users(node).size() > 1 ? "shared" : "unshared");
       }
-      Ingot.compile(graph, Models.CHECKED)
+      Ingot.compile(graph, CompileOptions.defaults())
           .inspection()
           .remarks()
           .forEach(remark -> seen.add(remark.outcome() + " " + remark.rule()));

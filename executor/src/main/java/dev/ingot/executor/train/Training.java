@@ -19,6 +19,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.dnnl.Library;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
@@ -76,7 +77,8 @@ public final class Training {
       throw workers.error(
           "--worker must be below the number of workers, which is " + workers.value());
     }
-    return new Training(job, settings, program, options).run();
+    Library.loadAhead();
+return new Training(job, settings, program, options).run();
   }
 
   private List<Summary> run() {
@@ -84,7 +86,7 @@ public final class Training {
     compiled.inspection().notices().forEach(listener::notice);
     createFolder();
     try (TableStore store = job.servers().map(TableStore::connect).orElseGet(TableStore::embedded);
-        Learner learner = learner(store)) {
+        Learner learner = learner(store, options.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer())) {
       defineTables(store);
       Crew crew = new Crew(store, settings, options.worker().orElse(0));
       crew.assemble();
@@ -175,11 +177,10 @@ public final class Training {
     return start.epoch();
   }
 
-  private Learner learner(TableStore store) {
+  private Learner learner(TableStore store, OptimizerOffload offload) {
     Optimizer optimizer = settings.optimizer();
     float[] values = step.layout().valuesIn(program.graph());
-    OptimizerOffload offload =
-        options.load().offload().map(Offload::optimizer).orElse(OptimizerOffload.NONE);
+    
     boolean served = job.servers().isPresent() && values.length > 0;
     if (offload.device() != OffloadDevice.NONE) {
       if (!served && optimizer.stateArrays() > 0 && values.length > 0) {
