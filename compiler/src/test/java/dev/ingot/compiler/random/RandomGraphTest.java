@@ -2,6 +2,7 @@ package dev.ingot.compiler.random;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
 import dev.ingot.ir.graph.Definition;
