@@ -104,7 +104,7 @@ final class MultiSlotParser implements Examples {
     int position = numerals.position();
     long count;
     try {
-      count = numerals.count();
+      count = numerals.unsigned();
     } catch (BadValueException notUnsigned) {
       count = 0;
     }

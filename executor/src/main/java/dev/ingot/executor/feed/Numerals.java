@@ -4,16 +4,28 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.regex.Pattern;
 import java.util.stream.DoubleStream;
+import java.util.stream.LongStream;
 
-/** Reads the numbers of a block of {@link Lines} where they lie, without making strings. */
+/**
+ * Reads the numbers of a block of {@link Lines} where they lie. It takes eight characters at a
+ * time, so no branch depends on a number's length or sign. The JDK gets what is rare, and what is
+ * wrong.
+ */
 final class Numerals {
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final long ZEROS = 0x3030303030303030L;
-  private static final long MAX_TENTH = Long.divideUnsigned(-1, 10);
-  private static final long MAX_LAST_DIGIT = Long.remainderUnsigned(-1, 10);
+  private static final long[] TENS =
+      LongStream.iterate(1, power -> power * 10).limit(Long.BYTES + 1).toArray();
+
+  /** For each count of further digits, the number below which they cannot overflow 64 bits. */
+  private static final long[] SAFE_HEADS =
+      Arrays.stream(TENS)
+          .map(ten -> ten == 1 ? Long.MAX_VALUE : Long.divideUnsigned(-1, ten))
+          .toArray();
 
   /** The most digits that always fit a {@code long}. */
   private static final int LONG_DIGITS = 18;
@@ -51,83 +63,55 @@ final class Numerals {
     return !Lines.endsLine(next);
   }
 
-  /** Reads a short number, such as a count, for which loading eight digits would not pay. */
-  long count() throws BadValueException {
-    int first = bytes[at] - '0';
-    if (first >= 0 && first <= 9 && bytes[at + 1] == ' ') {
-      at++;
-      return first;
-    }
-    return unsigned();
-  }
-
   /** Reads a number below 2⁶⁴. */
   long unsigned() throws BadValueException {
     byte[] text = bytes;
     int next = at;
     long value = 0;
-    for (int words = 0; words < 2; words++) {
-      long digits = (long) WORDS.get(text, next) ^ ZEROS;
-      if (((digits | (digits + 0x7676767676767676L)) & 0x8080808080808080L) != 0) {
-        break;
+    long digits = load(text, next);
+    int count = countDigits(digits);
+    if (count == Long.BYTES) {
+      value = join(digits);
+      digits = load(text, next += Long.BYTES);
+      count = countDigits(digits);
+      if (count == Long.BYTES) {
+        value = value * TENS[Long.BYTES] + join(digits);
+        digits = load(text, next += Long.BYTES);
+        count = countDigits(digits);
       }
-      value = value * 100_000_000 + eightDigits(digits);
-      next += Long.BYTES;
     }
-    for (int digit = text[next] - '0'; digit >= 0 && digit <= 9; digit = text[++next] - '0') {
-      if (next - at > LONG_DIGITS
-          && (value < 0 || value > MAX_TENTH || (value == MAX_TENTH && digit > MAX_LAST_DIGIT))) {
-        throw new BadValueException(quotedWord() + " is more than 64 bits hold");
-      }
-      value = value * 10 + digit;
-    }
-    if (!endsWord(text[next])) {
-      throw new BadValueException("expected an unsigned integer, but found " + quotedWord());
+    next += count;
+    if (value >= SAFE_HEADS[count] || !endsWord(text[next])) {
+      return rareUnsigned();
     }
     at = next;
-    return value;
+    return value * TENS[count] + join(digits, count);
   }
 
   /** Reads the float that is nearest to a decimal number, as {@link Float#parseFloat} does. */
   float decimal() throws BadValueException {
-    byte[] text = bytes;
-    boolean negative = text[at] == '-';
-    int first = negative ? at + 1 : at;
-    int next = first;
-    int point = -1;
-    long mantissa = 0;
-    for (; ; next++) {
-      int digit = text[next] - '0';
-      if (digit >= 0 && digit <= 9) {
-        mantissa = mantissa * 10 + digit;
-      } else if (text[next] == '.' && point < 0) {
-        point = next;
-      } else {
-        break;
-      }
+    int start = at;
+    int sign = (Byte.toUnsignedInt((byte) (bytes[start] ^ '-')) - 1) >>> 31;
+    at += sign;
+    long mantissa = appendDigits(0);
+    int digits = at - start - sign;
+    int exponent = 0;
+    if (bytes[at] == '.') {
+      int fraction = ++at;
+      mantissa = appendDigits(mantissa);
+      exponent = fraction - at;
+      digits -= exponent;
     }
-    int digits = next - first - (point < 0 ? 0 : 1);
-    int exponent = point < 0 ? 0 : point + 1 - next;
-    if ((text[next] | ' ') == 'e' && isExponent(text, next + 1)) {
-      // The sign's character is one below or one above the comma.
-      exponent += (',' - text[next + 1]) * (10 * (text[next + 2] - '0') + text[next + 3] - '0');
-      next += 4;
+    if (!endsWord(bytes[at])) {
+      exponent += exponent();
     }
-    if (digits == 0
-        || !endsWord(text[next])
-        || Math.abs(exponent) >= POWERS.length
-        || (digits > LONG_DIGITS && significant(first, digits) > LONG_DIGITS)) {
+    boolean exact = digits <= LONG_DIGITS || significant(start + sign, digits) <= LONG_DIGITS;
+    float size = digits > 0 && exact && endsWord(bytes[at]) ? scale(mantissa, exponent) : Float.NaN;
+    if (!Float.isFinite(size)) {
+      at = start;
       return rareDecimal();
     }
-    double value =
-        exponent < 0 ? (double) mantissa / POWERS[-exponent] : (double) mantissa * POWERS[exponent];
-    // The double is off by less than two units, so only near a tie can rounding again go wrong.
-    if (Math.abs((Double.doubleToRawLongBits(value) & LOST_BITS) - HALFWAY) <= 2
-        || value > Float.MAX_VALUE) {
-      return rareDecimal();
-    }
-    at = next;
-    return (float) (negative ? -value : value);
+    return Float.intBitsToFloat(Float.floatToRawIntBits(size) | sign << 31);
   }
 
   /** Parses a decimal number, but none of Java's other spellings, such as {@code 1f} and NaN. */
@@ -144,6 +128,58 @@ final class Numerals {
 
   String quotedWord() {
     return BadValueException.quote(word());
+  }
+
+  /** Reads digits, and returns them after those of {@code value}, modulo 2⁶⁴. */
+  private long appendDigits(long value) {
+    long longer = value;
+    int count;
+    do {
+      long digits = load(bytes, at);
+      count = countDigits(digits);
+      longer = longer * TENS[count] + join(digits, count);
+      at += count;
+    } while (count == Long.BYTES);
+    return longer;
+  }
+
+  /** Reads an exponent as C and Python print it, with a sign and two digits, or else nothing. */
+  private int exponent() {
+    byte sign = bytes[at + 1];
+    long digits = load(bytes, at + 2);
+    if ((bytes[at] | ' ') != 'e' || (sign != '-' && sign != '+') || countDigits(digits) != 2) {
+      return 0;
+    }
+    at += 4;
+    return (int) join(digits, 2) * (sign == '-' ? -1 : 1);
+  }
+
+  /** Multiplies by a power of ten, or returns NaN where a double may not give the nearest float. */
+  private static float scale(long mantissa, int exponent) {
+    if (Math.abs(exponent) >= POWERS.length) {
+      return Float.NaN;
+    }
+    double value =
+        exponent <= 0
+            ? (double) mantissa / POWERS[-exponent]
+            : (double) mantissa * POWERS[exponent];
+    // The double is off by less than two units, so only near a tie can rounding again go wrong.
+    boolean nearTie = Math.abs((Double.doubleToRawLongBits(value) & LOST_BITS) - HALFWAY) <= 2;
+    return nearTie ? Float.NaN : (float) value;
+  }
+
+  private long rareUnsigned() throws BadValueException {
+    String word = word();
+    if (!word.chars().allMatch(character -> character >= '0' && character <= '9')) {
+      throw new BadValueException("expected an unsigned integer, but found " + quotedWord());
+    }
+    try {
+      long value = Long.parseUnsignedLong(word);
+      at += word.length();
+      return value;
+    } catch (NumberFormatException e) {
+      throw new BadValueException(quotedWord() + " is more than 64 bits hold");
+    }
   }
 
   private float rareDecimal() throws BadValueException {
@@ -170,23 +206,31 @@ final class Numerals {
     return new String(bytes, at, end - at, StandardCharsets.UTF_8);
   }
 
-  /** Recognises an exponent as C and Python print it: a sign and two digits. */
-  private static boolean isExponent(byte[] text, int at) {
-    return (text[at] == '-' || text[at] == '+') && isDigit(text[at + 1]) && isDigit(text[at + 2]);
-  }
-
-  private static boolean isDigit(byte character) {
-    return character >= '0' && character <= '9';
-  }
-
   private static boolean endsWord(byte character) {
     return character == ' ' || character == '\t' || Lines.endsLine(character);
   }
 
-  /** Joins digits in pairs, fours and then all. The first digit is the lowest byte. */
-  private static long eightDigits(long digits) {
-    long pairs = (digits * 10 + (digits >>> 8)) & 0x00FF00FF00FF00FFL;
-    long fours = (pairs * 100 + (pairs >>> 16)) & 0x0000FFFF0000FFFFL;
-    return (fours * 10_000 + (fours >>> 32)) & 0xFFFFFFFFL;
+  /** Loads eight characters so that each digit becomes its value. The first is the lowest byte. */
+  private static long load(byte[] text, int position) {
+    return (long) WORDS.get(text, position) ^ ZEROS;
+  }
+
+  /** Counts the bytes before the first that is above 9. */
+  private static int countDigits(long digits) {
+    long others = (digits | (digits + 0x7676767676767676L)) & 0x8080808080808080L;
+    return Long.numberOfTrailingZeros(others) >>> 3;
+  }
+
+  /** Returns the number that the first digits make. It shifts twice, as a shift by 64 is none. */
+  private static long join(long digits, int count) {
+    int half = 4 * (Long.BYTES - count);
+    return join(digits << half << half);
+  }
+
+  /** Joins eight digits in pairs, in fours and then all. */
+  private static long join(long digits) {
+    long pairs = ((digits * (1 + (10 << 8))) >>> 8) & 0x00FF00FF00FF00FFL;
+    long fours = ((pairs * (1 + (100 << 16))) >>> 16) & 0x0000FFFF0000FFFFL;
+    return (fours * (1 + (10_000L << 32))) >>> 32;
   }
 }

@@ -102,7 +102,7 @@ class NumeralsTest {
 
   private static Numerals at(String word) {
     Numerals numerals = new Numerals();
-    numerals.moveTo((word + "\n12345678").getBytes(StandardCharsets.UTF_8), 0);
+    numerals.moveTo((word + "\n1234567812345678").getBytes(StandardCharsets.UTF_8), 0);
     return numerals;
   }
 }
