@@ -54,7 +54,7 @@ final class JobCommand extends Subcommand {
       Job job = Job.parse(file, worker == null ? options : options.withWorker(worker));
       Program program = job.runStartup();
       if (program.jar().isPresent()) {
-        compile.checkSuitJar(program.jar().get(), Set.of(Flag.TARGET));
+        compile.checkSuitJar(program.jar().get(), Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
         compile.checkTarget(program.jar().get(), program.graph());
       }
       job.run(job.loadInitialModel(program));

@@ -28,7 +28,7 @@ class ManualTest {
 
   /** In a transcript, {@code ...} stands for any text. */
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/adding-a-fusion.md"})
+  @ValueSource(strings = {"README.md", "docs/adding-a-fusion.md", "docs/jobs.md"})
   void transcriptsShowWhatTheCommandPrints(String page) throws IOException {
     List<String> transcripts =
         find("(?ms)^\\$ \\./ingot (.*?)^(?=\\$|```)", Files.readString(ROOT.resolve(page)));

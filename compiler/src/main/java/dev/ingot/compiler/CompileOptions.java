@@ -188,7 +188,8 @@ public final class CompileOptions {
     return offload;
   }
 
-  Optional<MemoryBudget> memoryBudget() {
+  /** Returns the memory that the process may take, if that is limited. */
+  public Optional<MemoryBudget> memoryBudget() {
     return memoryBudget;
   }
 
@@ -200,7 +201,8 @@ public final class CompileOptions {
     return tuning;
   }
 
-  Optional<TableStore> tables() {
+  /** Returns the store whose rows go into the model, if there is one. */
+  public Optional<TableStore> tables() {
     return tables;
   }
 

@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.DoublePredicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -26,6 +27,9 @@ import java.util.stream.Stream;
  * so that one that is set and has no effect cannot go unnoticed.
  */
 final class Block {
+  private static final Pattern STRING_OR_NO_BREAK_SPACE =
+      Pattern.compile("(\"[^\"\n]*+\"|'[^'\n]*+')|\u00A0");
+
   private final Path file;
   private final String name;
   private final String place;
@@ -53,11 +57,18 @@ final class Block {
           .setSingularOverwritePolicy(SingularOverwritePolicy.FORBID_SINGULAR_OVERWRITES)
           .setParseInfoTreeBuilder(places)
           .build()
-          .merge(source.text(), message);
+          .merge(withPlainSpaces(source.text()), message);
     } catch (TextFormat.ParseException e) {
       throw source.error(Math.max(e.getLine(), 1), Math.max(e.getColumn(), 1), Schema.cause(e));
     }
     return new Block(file, "the file", file.toString(), message.build(), places.build());
+  }
+
+  /** Text that is copied from a web page has no-break spaces. In a string they stay. */
+  private static String withPlainSpaces(String text) {
+    return STRING_OR_NO_BREAK_SPACE
+        .matcher(text)
+        .replaceAll(found -> found.group(1) == null ? " " : "$1");
   }
 
   /** Returns what an empty file of this type would give, with messages that point at this block. */

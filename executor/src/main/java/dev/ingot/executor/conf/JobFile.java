@@ -35,7 +35,8 @@ public record JobFile(
     Optional<Servers> servers,
     List<Path> sources,
     List<String> notices) {
-  private static final int MAX_THREADS = 1024;
+  /** The most workers in one process. */
+  public static final int MAX_THREADS = 1024;
 
   public JobFile {
     data = List.copyOf(data);

@@ -39,6 +39,7 @@ final class Schema {
     }
     String plain =
         text.replaceFirst("^\\d+:\\d+: ", "")
+            .replaceAll("\\p{Cc}", "?")
             .replaceFirst("\\.$", "")
             .replaceFirst("^Expected string", "expected a string in straight quotes")
             .replaceFirst(

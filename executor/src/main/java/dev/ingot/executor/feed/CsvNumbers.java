@@ -28,6 +28,10 @@ final class CsvNumbers {
   private static final Pattern INTEGER = Pattern.compile("([-+]?\\d{1,30})(?:\\.0*)?");
   private static final char MINUS = '\u2212';
 
+  private static final int SIMPLE_CHARACTERS = 32;
+
+  private final Numerals numerals = new Numerals();
+  private final byte[] simple = new byte[SIMPLE_CHARACTERS + Lines.SLACK];
   private final Supplier<Optional<Evidence>> search;
   private final boolean pointByDefault;
   private Optional<Evidence> evidence;
@@ -49,6 +53,9 @@ final class CsvNumbers {
 
   /** Returns the decimal mark, if a cell is a number with one and not with the other. */
   static Optional<Character> markShownBy(String cell) {
+    if (!hasMark(cell)) {
+      return Optional.empty();
+    }
     String text = signed(strip(cell));
     boolean point = WITH_POINT.matcher(text).matches();
     return point == WITH_COMMA.matcher(text).matches() || text.chars().noneMatch(Character::isDigit)
@@ -57,10 +64,27 @@ final class CsvNumbers {
   }
 
   float toFloat(String cell) throws BadValueException {
+    if (copyIfSimple(cell)) {
+      try {
+        return numerals.decimal();
+      } catch (BadValueException notSoSimple) {
+        // The general way words the fault with the cell as it stands.
+      }
+    }
     return Numerals.parseFloat(plain(cell));
   }
 
   long toInteger(String cell, Field field) throws BadValueException {
+    if (copyIfSimple(cell)) {
+      try {
+        long value = numerals.unsigned();
+        if (field.holdsUnsigned(value)) {
+          return value;
+        }
+      } catch (BadValueException notSoSimple) {
+        // It has a sign or a fraction, or is wrong.
+      }
+    }
     String word = strip(cell).toLowerCase(Locale.ROOT);
     if (field.type() == ElementType.BOOL && (word.equals("true") || word.equals("false"))) {
       return word.equals("true") ? 1 : 0;
@@ -89,14 +113,34 @@ final class CsvNumbers {
     return cell.replace('\u00A0', ' ').strip();
   }
 
+  /** Points {@link #numerals} at a cell of digits, minus signs and the known mark, as most are. */
+  private boolean copyIfSimple(String cell) {
+    int length = cell.length();
+    if (length == 0 || length > SIMPLE_CHARACTERS) {
+      return false;
+    }
+    for (int i = 0; i < length; i++) {
+      char character = cell.charAt(i);
+      if ((character >= '0' && character <= '9') || character == '-') {
+        simple[i] = (byte) character;
+      } else if (evidence.isPresent() && character == evidence.get().mark()) {
+        simple[i] = '.';
+      } else {
+        return false;
+      }
+    }
+    simple[length] = '\n';
+    numerals.moveTo(simple, 0);
+    return true;
+  }
+
   /** Respells a number with a point and no groups. What is no number stays as it is. */
   private String plain(String cell) throws BadValueException {
     String text = signed(strip(cell));
     if (text.isEmpty()) {
       throw new BadValueException("the cell is empty");
     }
-    boolean marked = text.indexOf('.') >= 0 || text.indexOf(',') >= 0;
-    char mark = marked ? mark(text) : '.';
+    char mark = hasMark(text) ? mark(text) : '.';
     Matcher number = (mark == '.' ? WITH_POINT : WITH_COMMA).matcher(text);
     if (number.matches()) {
       String ungrouped = number.group(1) == null ? text : text.replace(number.group(1), "");
@@ -125,6 +169,10 @@ final class CsvNumbers {
               .formatted(BadValueException.quote(number)));
     }
     return '.';
+  }
+
+  private static boolean hasMark(String text) {
+    return text.indexOf('.') >= 0 || text.indexOf(',') >= 0;
   }
 
   private static String signed(String text) {

@@ -8,16 +8,25 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the rows below a CSV file's header. */
 final class CsvParser implements Examples {
   private static final Pattern BLANKS = Pattern.compile("\\s+");
+  private static final Pattern TOTAL = Pattern.compile("(?i) *(grand )?(totals?|sum)\\W*");
+  private static final double SUM_TOLERANCE = 0.01;
 
   private final Path path;
   private final CsvHeader header;
   private final CsvRows rows;
   private final CsvNumbers numbers;
+
+  /** The first column that has a number in each row, or -1, and its sums so far. */
+  private final int summed;
+
+  private double sum;
+  private double sumOfSizes;
   private @Nullable List<String> pending;
 
   /** The first empty row above {@link #pending} that is not dealt with. */
@@ -27,6 +36,15 @@ final class CsvParser implements Examples {
     this.path = file.path();
     this.header = header;
     this.rows = belowHeader(file);
+    this.summed =
+        IntStream.range(0, header.fields().size())
+            .filter(
+                i ->
+                    !header.fields().get(i).ragged()
+                        && header.fields().get(i).type() != ElementType.BOOL)
+            .map(i -> header.columns().get(i).get(0))
+            .findFirst()
+            .orElse(-1);
     boolean semicolons = header.delimiter() == ';' && header.names().size() > 1;
     this.numbers = new CsvNumbers(decimalMark, this::searchDecimalMark, !semicolons);
   }
@@ -55,6 +73,7 @@ final class CsvParser implements Examples {
           add(cells.get(index), header.names().get(index), batch.column(i));
         }
       }
+      checkNoTotal(cells);
       batch.accept(rows.line());
     } catch (BadValueException bad) {
       batch.reject(rows.line(), bad.getMessage(), rows.text(cells));
@@ -81,6 +100,21 @@ final class CsvParser implements Examples {
               .formatted(
                   cells.size(), named, commas ? "; a number with a comma needs quotes" : ""));
     }
+  }
+
+  /** Refuses a row that says that it is a total, and has the sum of the rows above it. */
+  private void checkNoTotal(List<String> cells) throws BadValueException {
+    if (summed < 0) {
+      return;
+    }
+    float value = numbers.toFloat(cells.get(summed));
+    // A spreadsheet adds the numbers before it rounds them for display.
+    if (Math.abs(value - sum) <= SUM_TOLERANCE * sumOfSizes
+        && cells.stream().anyMatch(cell -> TOTAL.matcher(cell).matches())) {
+      throw new BadValueException("this is a row of totals, and no example");
+    }
+    sum += value;
+    sumOfSizes += Math.abs(value);
   }
 
   private void add(String cell, String name, Column column) throws BadValueException {

@@ -13,7 +13,7 @@ final class Lines {
   static final int MAX_LINE_BYTES = 64 << 20;
 
   /** What follows a block, so that eight bytes can be loaded from any position in it. */
-  private static final int SLACK = 2 * Long.BYTES;
+  static final int SLACK = 2 * Long.BYTES;
 
   private final InputStream in;
   private byte[] bytes = new byte[(1 << 16) + SLACK];

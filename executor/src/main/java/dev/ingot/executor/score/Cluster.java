@@ -20,7 +20,10 @@ public interface Cluster {
     void close();
   }
 
-  /** Connects to a cluster, whose processes are to load models with these options. */
+  /**
+   * Connects to a cluster, whose processes are to load models with these options, or with fewer
+   * streams.
+   */
   Session connect(String master, LoadOptions options);
 
   /** Returns the cluster on the class path. */

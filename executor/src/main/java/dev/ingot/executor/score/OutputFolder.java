@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
@@ -75,8 +76,31 @@ final class OutputFolder implements AutoCloseable {
     }
     if (outdated > 0) {
       notices.accept(
-          "%d of the results in %s are made again, as the model, the job, the data or they have changed"
-              .formatted(outdated, folder));
+          "%s: results are out of date or damaged, and are made again: %d"
+              .formatted(folder, outdated));
+    }
+  }
+
+  /** Tells of results that an earlier job has left for files that are not among these parts. */
+  void noticeOthers(List<Part> parts, Consumer<String> notices) {
+    Path receipts = folder.resolve(STATE).resolve(RECEIPTS);
+    Set<Path> own = parts.stream().map(Part::output).collect(Collectors.toSet());
+    try (Stream<Path> files = Files.walk(Files.createDirectories(receipts))) {
+      List<Path> others =
+          files
+              .map(receipt -> folder.resolve(receipts.relativize(receipt)))
+              .filter(result -> !own.contains(result) && Files.isRegularFile(result))
+              .sorted()
+              .toList();
+      if (!others.isEmpty()) {
+        notices.accept(
+            "%s%s: left by an earlier job, for data that is not in this list"
+                .formatted(
+                    others.get(0),
+                    others.size() > 1 ? " and " + (others.size() - 1) + " more" : ""));
+      }
+    } catch (IOException e) {
+      throw IngotException.writing(receipts, e);
     }
   }
 

@@ -49,6 +49,7 @@ public final class Scoring {
       int resumed = tallies.size();
       List<Part> open = parts.stream().filter(part -> !tallies.containsKey(part)).toList();
       folder.clear(open, listener::notice);
+      folder.noticeOthers(parts, listener::notice);
       Duration elapsed = Duration.ZERO;
       if (!open.isEmpty()) {
         Pass pass =
@@ -59,6 +60,9 @@ public final class Scoring {
             .forEach(i -> tallies.put(open.get(i), pass.tallies().get(i)));
         elapsed = pass.elapsed();
       }
+      parts.stream()
+          .filter(part -> Tally.NONE.equals(tallies.get(part)))
+          .forEach(part -> listener.notice(part.file() + ": has no examples"));
       // Adding in the list's order gives the same mean however the work was shared.
       Tally total = parts.stream().map(tallies::get).reduce(Tally.NONE, Tally::plus);
       return report(total, parts.size(), resumed, elapsed, folder);
@@ -79,7 +83,7 @@ public final class Scoring {
   private Pass onThreads(ScoringModel source, List<Part> parts) {
     int workers = Math.min(job.threads(), parts.size());
     FileScorer scorer = source.scorer();
-    try (Model model = source.load(options.load().withStreams(workers))) {
+    try (Model model = source.load(workers)) {
       Meter meter = meter(scorer, parts);
       List<Tally> tallies =
           Workers.map(
@@ -104,7 +108,8 @@ public final class Scoring {
       listener.notice("thread_num has no effect on Spark, which runs a task on each of its cores");
     }
     Path jar = model.jar(folder.scratch());
-    try (Cluster.Session session = cluster.connect(master, options.load())) {
+    try (Cluster.Session session =
+        cluster.connect(master, model.loadOptions(Math.min(parts.size(), JobFile.MAX_THREADS)))) {
       Meter meter = meter(model.scorer(), parts);
       List<Tally> tallies = session.score(jar, model.scorer(), parts, meter::add);
       return new Pass(tallies, meter.finish());

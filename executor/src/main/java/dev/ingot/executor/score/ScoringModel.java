@@ -2,11 +2,12 @@ package dev.ingot.executor.score;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.OffloadPlan;
 import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
 import dev.ingot.executor.conf.Setting;
-import dev.ingot.executor.feed.DataFile;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.work.BatchAxis;
 import dev.ingot.executor.work.Fingerprint;
@@ -20,8 +21,8 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.table.Selection;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -31,6 +32,8 @@ final class ScoringModel {
   private final Optional<Path> givenJar;
   private final Optional<Compilation> compilation;
   private final FileScorer scorer;
+  private final JobOptions options;
+  private final Optional<OffloadPlan> offloadOfJar;
 
   ScoringModel(JobFile job, ScoreSettings settings, Program program, JobOptions options) {
     Graph graph = program.graph();
@@ -49,7 +52,11 @@ final class ScoringModel {
     if (computed.isEmpty()) {
       throw names.get(0).error("the outputs are all inputs, so there is nothing to score");
     }
+    this.options = options;
     this.givenJar = program.jar();
+    this.offloadOfJar =
+        givenJar.flatMap(jar -> OffloadPlan.of(Inspection.ofPlaced(graph), options.compile()));
+    offloadOfJar.ifPresent(plan -> plan.inspection().notices().forEach(options.listener()::notice));
     List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Pruning.inputs(graph, values);
     Feed feed = Feed.of(job.feed(), inputs, graph, options.listener()::notice);
     Dim batch = BatchAxis.of(inputs);
@@ -69,17 +76,31 @@ final class ScoringModel {
             job.onBadLine(),
             names.stream().map(Setting::value).toList(),
             job.inspected().map(Setting::value).orElse(null));
-    this.scorer = new FileScorer(feed, recipe, fingerprint(program, options, feed + "\n" + recipe));
+    this.scorer = new FileScorer(feed, recipe, fingerprint(program, feed + "\n" + recipe));
   }
 
   FileScorer scorer() {
     return scorer;
   }
 
-  Model load(LoadOptions options) {
+  /** Returns how to load the model for so many callers. A memory budget has room for one stream. */
+  LoadOptions loadOptions(int callers) {
+    boolean shared = callers > 1 && options.compile().memoryBudget().isPresent();
+    if (shared) {
+      options
+          .listener()
+          .notice(
+              "under a memory budget, workers take turns on one stream; --threads gives it more cores");
+    }
+    LoadOptions load = options.load().withStreams(shared ? 1 : callers);
+    return offloadOfJar.map(plan -> load.withOffload(plan.settings())).orElse(load);
+  }
+
+  Model load(int workers) {
+    LoadOptions load = loadOptions(workers);
     return compilation
-        .map(compiled -> compiled.load(options))
-        .orElseGet(() -> Ingot.load(givenJar.orElseThrow(), options));
+        .map(compiled -> compiled.load(load))
+        .orElseGet(() -> Ingot.load(givenJar.orElseThrow(), load));
   }
 
   /** Returns the model as a jar, which is written into {@code scratch} if the job names none. */
@@ -108,10 +129,20 @@ final class ScoringModel {
   /**
    * Sums up all that a result depends on but its data file. Where parameters lie does not count.
    */
-  private String fingerprint(Program program, JobOptions options, String settings) {
-    List<Path> files = new ArrayList<>(givenJar.stream().toList());
-    program.checkpoint().map(Checkpoint::file).ifPresent(files::add);
-    String text = String.join("\n", settings, DataFile.digest(files));
+  private String fingerprint(Program program, String settings) {
+    List<String> files =
+        Stream.concat(givenJar.stream(), program.checkpoint().map(Checkpoint::file).stream())
+            .map(Fingerprint::of)
+            .toList();
+    String rows =
+        options
+            .load()
+            .tables()
+            .or(options.compile()::tables)
+            .filter(store -> program.checkpoint().isEmpty())
+            .map(store -> Fingerprint.of(out -> store.write(out, Selection.all())))
+            .orElse("");
+    String text = String.join("\n", settings, files.toString(), rows);
     return compilation
         .map(
             compiled ->

@@ -6,6 +6,9 @@ import java.time.Duration;
 public final class Meter {
   private static final long INTERVAL_NANOS = 200_000_000;
 
+  /** Only {@link #finish} says that all is done. */
+  private static final double NEARLY_DONE = 0.999;
+
   private final String pass;
   private final long totalBytes;
   private final JobListener listener;
@@ -28,7 +31,7 @@ public final class Meter {
     long now = System.nanoTime();
     if (now - lastReport >= INTERVAL_NANOS) {
       lastReport = now;
-      double share = Math.min((double) bytes / (double) Math.max(totalBytes, 1), 1);
+      double share = Math.min((double) bytes / (double) Math.max(totalBytes, 1), NEARLY_DONE);
       listener.progress(new Progress(pass, examples, share, Duration.ofNanos(now - start)));
     }
   }

@@ -46,6 +46,14 @@ class JobFileTest {
   }
 
   @Test
+  void aNoBreakSpaceIsASpaceExceptInAString() {
+    folder.job("thread_num:\u00A02 inspect_var_name: 'a\u00A0b'", "");
+    JobFile job = folder.parse().file();
+    assertThat(job.threads()).isEqualTo(2);
+    assertThat(job.inspected().map(Setting::value)).contains("a\u00A0b");
+  }
+
+  @Test
   void readsATrainingJob() {
     folder.write(
         "job.conf", TRAIN.formatted("optimizer: ADAM learning_rate: 0.01 beta2: 0.99 seed: 7"));

@@ -94,6 +94,7 @@ class CsvFeedTest {
           """
           1,,3          | column "x1": the cell is empty
           1,N/A,3       | column "x1": expected a number, but found "N/A"
+          1,2-3,3       | column "x1": expected a number, but found "2-3"
           1,12%,3       | column "x1": expected a number, but found "12%"
           1,"0,5",3     | column "x1": "0,5" does not have the decimal mark ".", as "0.5" on line 2 has
           1,2,3.5       | column "item_count": expected an integer, but found "3.5"
@@ -106,6 +107,12 @@ class CsvFeedTest {
     String good = "item_count=3 x=0.5,2.0";
     assertThat(read(INPUTS, "x0,x1,item_count\n0.5,2,3\n\n" + row + "\n0.5,2,3"))
         .containsExactly(good, "4: " + cause, good);
+  }
+
+  @Test
+  void tellsARowOfTotalsFromOneThatIsOnlyNamedSo() {
+    assertThat(read("x: f32[n]", "firm,x\nShell,2\nTotal,3\nBP,5\nTotal:,10"))
+        .containsExactly("x=2.0", "x=3.0", "x=5.0", "5: this is a row of totals, and no example");
   }
 
   @Test

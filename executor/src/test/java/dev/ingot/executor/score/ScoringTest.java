@@ -2,9 +2,17 @@ package dev.ingot.executor.score;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.offload.MemoryBudget;
 import dev.ingot.executor.Folder;
+import dev.ingot.executor.Job;
+import dev.ingot.executor.work.JobOptions;
 import dev.ingot.executor.work.Progress;
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.table.Push;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
@@ -36,7 +44,7 @@ class ScoringTest {
         .last()
         .extracting(Progress::examples, Progress::share)
         .containsExactly(4L, 1.0);
-    assertThat(folder.notices).isEmpty();
+    assertThat(folder.notices).containsExactly("d/empty: has no examples");
   }
 
   @Test
@@ -52,12 +60,61 @@ class ScoringTest {
   }
 
   @Test
+  void looksUpKeysInAStoreAndNoticesThatItsRowsHaveChanged() {
+    folder.write(
+        "model.ir",
+        "graph g(ids: u64[n, *]) -> (y) {\n table t: f32[1]\n y = embedding_bag(t, ids, combine=\"sum\")\n}");
+    folder.write(
+        "feed.conf", "multi_slot_desc { slots { name: 'ids' type: 'uint64' is_used: true } }");
+    folder.job("", "outputs: 'y' outputs: 'ids'");
+    folder.data("a", "2 7 18446744073709551615\n1 8\n");
+    folder.run();
+    assertThat(folder.read("out/a")).isEqualTo("0.0\t7\t18446744073709551615\n0.0\t8\n");
+    try (TableStore store = TableStore.embedded()) {
+      JobOptions options = JobOptions.defaults().withListener(folder);
+      Job job =
+          Job.parse(folder.path("job.conf"), options.withLoad(options.load().withTables(store)));
+      for (int push = 0; push < 2; push++) {
+        store.sparse("t", 1).push(new Push(1, 1).add(8, 0, 1f));
+        assertThat(job.run().get(0).resumed()).isZero();
+        assertThat(Float.parseFloat(folder.read("out/a").split("\\s")[3]))
+            .isEqualTo(store.sparse("t").pull(8)[0])
+            .isNotZero();
+      }
+      assertThat(job.run().get(0).resumed()).isEqualTo(1);
+    }
+  }
+
+  @Test
   void scoresWithACompiledJar() {
     Ingot.compile(folder.path("model.ir")).writeJar(folder.path("model.jar"));
     folder.job("init_prog_file: 'model.jar'", "");
     folder.data("a", line(3));
     folder.run();
     assertThat(folder.read("out/a")).isEqualTo("3.5\t2.5\n");
+  }
+
+  @Test
+  void offloadsAJarWithinAMemoryBudget() {
+    folder.write(
+        "model.ir",
+        "graph g(x: f32[n, 2]) -> (y) {\n param a: f32[512, 2] = ones\n param b: f32[512, 512] = ones\n y = reduce_max(linear(relu(linear(x, a)), b), axes=[1])\n}");
+    Ingot.compile(folder.path("model.ir")).writeJar(folder.path("model.jar"));
+    folder.job("init_prog_file: 'model.jar' thread_num: 2", "");
+    folder.data("a", line(1), "b", line(2));
+    Path blocked = folder.write("scratch", "");
+    CompileOptions small =
+        CompileOptions.defaults()
+            .withMemory(new MemoryBudget(1 << 20))
+            .withOffload(Offload.of(ParameterOffload.toDisk(blocked)));
+    Job job =
+        Job.parse(
+            folder.path("job.conf"), JobOptions.defaults().withCompile(small).withListener(folder));
+    assertThat(folder.failure(job::run)).contains("scratch");
+    assertThat(blocked.toFile().delete() && blocked.toFile().mkdir()).isTrue();
+    job.run();
+    assertThat(folder.read("out/a") + folder.read("out/b")).isEqualTo("768.0\n1280.0\n");
+    assertThat(folder.notices).anyMatch(notice -> notice.contains("take turns on one stream"));
   }
 
   @Test
@@ -118,6 +175,13 @@ class ScoringTest {
     folder.job("", "outputs: 'loss'");
     assertThat(folder.run().resumed()).isZero();
     assertThat(folder.read("out/c")).isEqualTo("2.5\n");
+    folder.write("list", "a");
+    folder.run();
+    assertThat(folder.notices)
+        .containsExactly(
+            "out: results are out of date or damaged, and are made again: 2",
+            "out: results are out of date or damaged, and are made again: 3",
+            "out/b and 1 more: left by an earlier job, for data that is not in this list");
   }
 
   @Test

@@ -17,8 +17,13 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
-/** What a task needs to get at a model, which each executor loads once for all its tasks. */
-record ShippedModel(ModelSource source, boolean cpuFallback, @Nullable Parameters offload)
+/**
+ * What a task needs to get at a model, which each executor loads once for all its tasks.
+ *
+ * @param mostStreams a limit beside that of the executor's cores
+ */
+record ShippedModel(
+    ModelSource source, int mostStreams, boolean cpuFallback, @Nullable Parameters offload)
     implements Serializable {
   /** The most models that an executor keeps. One that it drops is freed once no task uses it. */
   private static final int KEPT_MODELS = 8;
@@ -55,13 +60,14 @@ record ShippedModel(ModelSource source, boolean cpuFallback, @Nullable Parameter
   private record Key(ShippedModel model, int threads, int streams) {}
 
   /** Takes all options but the threads and the streams, which follow the executor's cores. */
-  static ShippedModel of(ModelSource source, LoadOptions options) {
+  static ShippedModel of(ModelSource source, LoadOptions options, int mostStreams) {
     if (options.tables().isPresent()) {
       throw new IngotException(
           "a store of tables cannot be sent to Spark; compile its rows into the model");
     }
     return new ShippedModel(
         source,
+        mostStreams,
         options.cpuFallback(),
         options.offload().map(Offload::parameters).map(Parameters::of).orElse(null));
   }
@@ -70,7 +76,7 @@ record ShippedModel(ModelSource source, boolean cpuFallback, @Nullable Parameter
   @SuppressWarnings("deprecation") // What replaces cpus() is missing before Spark 4.3.
   Model forTask() {
     int threads = Math.max(TaskContext.get().cpus(), 1);
-    Key key = new Key(this, threads, Math.max(executorCores() / threads, 1));
+    Key key = new Key(this, threads, Math.min(Math.max(executorCores() / threads, 1), mostStreams));
     synchronized (LOADED) {
       Model model = LOADED.computeIfAbsent(key, this::load);
       if (LOADED.size() > KEPT_MODELS) {

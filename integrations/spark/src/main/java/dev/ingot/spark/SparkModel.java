@@ -1,6 +1,7 @@
 package dev.ingot.spark;
 
 import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.executor.conf.JobFile;
 import dev.ingot.runtime.Axis;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
@@ -150,7 +151,8 @@ public final class SparkModel {
             .filter(Axis.Fixed.class::isInstance)
             .mapToInt(axis -> Math.toIntExact(((Axis.Fixed) axis).size()))
             .findFirst();
-    ShippedModel model = ShippedModel.of(compiled.sender().apply(rows), options);
+    ShippedModel model =
+        ShippedModel.of(compiled.sender().apply(rows), options, JobFile.MAX_THREADS);
     MapPartitionsFunction<Row, Row> scorer =
         new RowScorer(model, inputs, outputs, fixed.orElse(batchSize), fixed.isPresent());
     return rows.mapPartitions(scorer, Encoders.row(schema));

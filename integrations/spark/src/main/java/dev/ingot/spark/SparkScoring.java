@@ -71,7 +71,9 @@ final class SparkScoring implements Cluster.Session {
   @Override
   public List<Tally> score(
       Path jar, FileScorer scorer, List<Part> parts, FileScorer.Observer observer) {
-    Task task = new Task(ShippedModel.of(ModelSource.Jar.send(spark, jar), options), scorer);
+    Task task =
+        new Task(
+            ShippedModel.of(ModelSource.Jar.send(spark, jar), options, options.streams()), scorer);
     BlockingQueue<Arrival> arrivals = new LinkedBlockingQueue<>();
     SimpleFutureAction<BoxedUnit> job = submit(task, parts, arrivals);
     Tally[] tallies = new Tally[parts.size()];

@@ -3,8 +3,13 @@ package dev.ingot.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
+import dev.ingot.runtime.Model;
 import dev.ingot.tensor.AtomicFile;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -82,6 +87,22 @@ class SparkModelTest {
   }
 
   @Test
+  void feedsKeysToAGeneratedClassOnTheClassPath() throws IOException, ClassNotFoundException {
+
+    Path jar =
+        jar(
+            "graph bags(ids: u64[n, *]) -> (y) {\n table t: f32[2]\n y = embedding_bag(t, ids, combine=\"sum\")\n}");
+    spark.addArtifact(jar.toString());
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()})) {
+      SparkModel model = SparkModel.of(loader.loadClass("net.Bags").asSubclass(Model.class));
+      Dataset<Row> rows = spark.range(0, 3, 1, 1).selectExpr("array_repeat(-1L, int(id)) as ids");
+      assertThat(model.apply(rows).collectAsList())
+          .extracting(row -> row.getList(1).toString())
+          .containsExactly("[0.0, 0.0]", "[0.0, 0.0]", "[0.0, 0.0]");
+    }
+  }
+
+  @Test
   void namesAColumnThatDoesNotSuit() {
     assertThatThrownBy(() -> apply("id as y", "1 as scale"))
         .hasMessage("the input x: f32[n, k] needs one column x, but the columns are [y, scale]");
@@ -104,9 +125,16 @@ class SparkModelTest {
 
   /** All jars have one name, which Spark by itself would refuse. */
   private static SparkModel compile(String graph) {
+    return SparkModel.of(jar(graph));
+  }
+
+  private static Path jar(String graph) {
     Path own = folder.resolve(Integer.toString(graph.length()));
     AtomicFile.write(own.resolve("model.ir"), graph);
-    Ingot.compile(own.resolve("model.ir")).writeJar(own.resolve("model.jar"));
-    return SparkModel.of(own.resolve("model.jar"));
+    String name =
+        "net." + Character.toUpperCase(graph.charAt(6)) + graph.substring(7, graph.indexOf('('));
+    Ingot.compile(own.resolve("model.ir"), CompileOptions.defaults().withClassName(name))
+        .writeJar(own.resolve("model.jar"));
+    return own.resolve("model.jar");
   }
 }
