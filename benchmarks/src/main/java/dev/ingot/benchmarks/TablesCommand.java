@@ -45,14 +45,13 @@ final class TablesCommand implements Callable<Integer> {
     }
     try (TableStore store = TableStore.embedded()) {
       long before = residentBytes("VmRSS");
-      long start = System.nanoTime();
       SparseTable table = fill(store);
-      print("pushed %d new keys in %.1f s", keys, (System.nanoTime() - start) / 1e9);
       print(
           "resident bytes a key: %.1f, and %.1f at the peak",
           (double) (residentBytes("VmRSS") - before) / keys,
           (double) (residentBytes("VmHWM") - before) / keys);
       Map<Long, float[]> map = copy(table);
+      print("both hold %d keys", keys);
       return race(
           (batch, values) -> table.pull(batch, batch.length, false, values),
           (batch, values) -> pull(map, batch, values));

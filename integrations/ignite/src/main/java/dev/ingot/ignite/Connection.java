@@ -133,6 +133,9 @@ final class Connection implements AutoCloseable {
 
   private static String reason(Throwable failure) {
     String message = Causes.root(failure);
+    if (message.startsWith("Channel is closed")) {
+      return "a server hung up, as it does when it stops or wants another TLS certificate";
+    }
     if (List.of("partition data has been lost", "partitions have been lost").stream()
         .anyMatch(message::contains)) {
       return "rows were lost together with their backup; restart the servers and load a save";

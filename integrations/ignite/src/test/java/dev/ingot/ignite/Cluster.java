@@ -52,6 +52,8 @@ final class Cluster {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("@conf/jvm.options", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+    // A killed server leaves its work folder behind.
+    command.add("-Djava.io.tmpdir=" + Path.of("target").toAbsolutePath());
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), Cluster.class.getName()));
     command.add(addresses.get(index).toString());
     command.addAll(all().addresses());

@@ -66,10 +66,9 @@ final class RowMap implements AutoCloseable {
   void find(long[] keys, int from, int count, int[] numbers, long[] loaded) {
     for (int i = 0; i < count; i++) {
       numbers[i] = hash(keys[from + i]);
+      loaded[i] = home(numbers[i]);
     }
-    for (int i = 0; i < count; i++) {
-      loaded[i] = index.getLong(home(numbers[i]));
-    }
+    index.gather(loaded, count);
     for (int i = 0; i < count; i++) {
       long entry = loaded[i];
       for (long slot = home(numbers[i]); hashOf(entry) != numbers[i] && entry != 0; ) {
@@ -77,13 +76,12 @@ final class RowMap implements AutoCloseable {
         entry = index.getLong(slot);
       }
       numbers[i] = (int) entry - 1;
+      loaded[i] = Math.max(numbers[i], 0);
     }
     VarHandle.acquireFence();
+    rows.gather(loaded, rows.capacity() == 0 ? 0 : count);
     for (int i = 0; i < count; i++) {
-      loaded[i] = numbers[i] == ABSENT ? keys[from + i] : rows.getLong(numbers[i]);
-    }
-    for (int i = 0; i < count; i++) {
-      if (loaded[i] != keys[from + i]) {
+      if (numbers[i] != ABSENT && loaded[i] != keys[from + i]) {
         numbers[i] = find(keys[from + i]);
       }
     }

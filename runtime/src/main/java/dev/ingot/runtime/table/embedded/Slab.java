@@ -36,6 +36,21 @@ final class Slab implements AutoCloseable {
     return page(record).getLong(offset(record));
   }
 
+  /**
+   * Replaces each of the first {@code count} record numbers with that record's first long. The
+   * shorter this loop, the more of its cache misses overlap, so it reads no field.
+   */
+  void gather(long[] records, int count) {
+    ByteBuffer[] buffers = pages;
+    int shift = pageShift;
+    int mask = pageMask;
+    int bytes = recordBytes;
+    for (int i = 0; i < count; i++) {
+      long record = records[i];
+      records[i] = buffers[(int) (record >>> shift)].getLong(((int) record & mask) * bytes);
+    }
+  }
+
   void putLong(long record, long value) {
     page(record).putLong(offset(record), value);
   }

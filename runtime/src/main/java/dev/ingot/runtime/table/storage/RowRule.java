@@ -73,7 +73,7 @@ public final class RowRule {
   /** Writes the floats for key number {@code index} of a pull, whose row may be absent. */
   public void pull(@Nullable RowView row, boolean cvm, float[] values, int index) {
     int at = index * pulled(cvm);
-    if (row == null || isPadding(row.key())) {
+    if (row == null || (hasPadding && row.key() == padding)) {
       Arrays.fill(values, at, at + pulled(cvm), 0);
       return;
     }
@@ -82,9 +82,7 @@ public final class RowRule {
       values[at++] = (float) shows;
       values[at++] = (float) (StrictMath.log1p(row.click()) - shows);
     }
-    for (int i = 0; i < width; i++) {
-      values[at + i] = row.weight(i);
-    }
+    row.copyWeights(values, at);
   }
 
   /** Makes {@code row} the new row of {@code key}. */

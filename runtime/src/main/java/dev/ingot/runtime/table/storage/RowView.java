@@ -92,6 +92,21 @@ public final class RowView {
     return buffer.getFloat(start + WEIGHTS + index * Float.BYTES);
   }
 
+  /** Copies all weights to {@code target}, two with each load. */
+  void copyWeights(float[] target, int offset) {
+    ByteBuffer source = buffer;
+    int first = start + WEIGHTS;
+    int count = width;
+    for (int i = 0; i + 1 < count; i += 2) {
+      long pair = source.getLong(first + i * Float.BYTES);
+      target[offset + i] = Float.intBitsToFloat((int) pair);
+      target[offset + i + 1] = Float.intBitsToFloat((int) (pair >>> 32));
+    }
+    if (count % 2 != 0) {
+      target[offset + count - 1] = weight(count - 1);
+    }
+  }
+
   /** Reads a bit that is a storage's own. It is clear in every row that leaves the storage. */
   public boolean isMarked() {
     return buffer.get(start + MARK) != 0;
