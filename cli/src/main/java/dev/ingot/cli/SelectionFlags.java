@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
@@ -38,6 +39,9 @@ final class SelectionFlags {
   }
 
   Selection selection() {
+    if (prefix != null && Checkpoint.isAt(path)) {
+      throw new IngotException(path + ": is a checkpoint, but a prefix needs a folder");
+    }
     Selection selection = Selection.all().withMode(mode()).withTables(tables);
     selection = prefix == null ? selection : selection.withPrefix(prefix);
     return whitelist == null ? selection : selection.withWhitelist(TableText.keys(whitelist));

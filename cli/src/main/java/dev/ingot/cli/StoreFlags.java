@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.Table;
@@ -53,7 +54,9 @@ final class StoreFlags {
 
   /** Loads a save, or the tables of a checkpoint. */
   static List<Table> load(TableStore store, Path path, Selection selection) {
-    return store.load(path, selection);
+    return Checkpoint.isAt(path)
+        ? Checkpoint.read(path).loadTables(store, selection)
+        : store.load(path, selection);
   }
 
   Optional<Path> file() {

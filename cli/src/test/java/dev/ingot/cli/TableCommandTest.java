@@ -100,6 +100,41 @@ class TableCommandTest {
   }
 
   @Test
+  void loadsFromACheckpoint() throws IOException {
+    Files.writeString(
+        folder.resolve("m.ir"),
+        """
+        graph m(ids: u64[n, *], label: f32[n, 1]) -> (loss) {
+          table c: f32[1]
+          param b: f32[1] = zeros
+          loss = sigmoid_cross_entropy(add(embedding_bag(c, ids, combine="sum"), b), label)
+        }""");
+    Files.writeString(folder.resolve("part"), "2 5 6 1 1\n1 5 1 0\n");
+    Files.writeString(folder.resolve("list"), "part");
+    Files.writeString(
+        folder.resolve("feed.conf"),
+        """
+        multi_slot_desc {
+          slots { name: "ids" type: "uint64" is_used: true }
+          slots { name: "label" type: "float" is_dense: true is_used: true shape: 1 }
+        }""");
+    Files.writeString(
+        folder.resolve("train.conf"),
+        """
+        base_param {
+          filelist: "list" datafeed_class: "MultiSlotDataFeed" init_prog_file: "m.ir"
+          model_path: "out" model_prefix: "m"
+        }
+        data_feed_file: "feed.conf"
+        train { loss: "loss" }""");
+    ingot(0, "job @/train.conf");
+    assertThat(ingot(0, "table stats --tables @/out/m_epoch0.model"))
+        .contains("2 rows, 0 admitted, 3.0 shows");
+    assertThat(table("load @/out/m_epoch0.model --whitelist @/keys.txt")).isEqualTo("loaded c");
+    assertThat(table("stats c")).contains("1 rows, 0 admitted, 2.0 shows, 1.0 clicks");
+  }
+
+  @Test
   void saysWhatIsWrong() throws IOException {
     table("save @ --mode 1");
     Files.writeString(folder.resolve("bad.txt"), "\n7 0 1 0 1,5 2");

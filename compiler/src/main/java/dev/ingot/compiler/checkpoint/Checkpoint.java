@@ -12,6 +12,7 @@ import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.runtime.table.Selection;
+import dev.ingot.runtime.table.Table;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
@@ -26,6 +27,7 @@ import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -177,6 +179,16 @@ public final class Checkpoint {
     if (!names.isEmpty()) {
       readEntry(TABLES, in -> store.read(in, file.toString(), Selection.all().withTables(names)));
     }
+  }
+
+  /** Loads the selected tables and keys, and returns those tables. */
+  public List<Table> loadTables(TableStore store, Selection selection) {
+    if (tableNames(graph).isEmpty()) {
+      throw new IngotException(file + ": has no tables");
+    }
+    List<Table> loaded = new ArrayList<>();
+    readEntry(TABLES, in -> loaded.addAll(store.read(in, file.toString(), selection)));
+    return loaded;
   }
 
   /** Passes on the optimiser's state as it was written. */

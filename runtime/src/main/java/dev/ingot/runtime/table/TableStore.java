@@ -113,8 +113,8 @@ public final class TableStore implements AutoCloseable {
   }
 
   /**
-   * Flushes, then saves to one file, which appears whole or not at all. A delta is never
-   * overwritten, since its rows would be missing from all later ones.
+   * Flushes, then saves to one file, which appears whole or not at all, and which nobody else may
+   * be writing. A delta is never overwritten, since its rows would be missing from all later ones.
    *
    * @param path a {@code .tables} file, or the folder for the selection's file
    * @return the file
@@ -129,7 +129,7 @@ public final class TableStore implements AutoCloseable {
       throw new IngotException(file + ": exists already; give each delta a prefix of its own");
     }
     TableWriter writer = writer(selection);
-    AtomicFile.write(file, writer::write);
+    AtomicFile.writeDurably(file, writer::write);
     writer.settle();
     return file;
   }
