@@ -19,7 +19,8 @@ import picocli.CommandLine.ScopeType;
       ColdStartCommand.class,
       EmbeddingsCommand.class,
       TablesCommand.class,
-      JobsCommand.class
+      JobsCommand.class,
+      OverlapCommand.class
     },
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {"0:success", "1:the outputs differ", "2:bad input, or an engine failed"})

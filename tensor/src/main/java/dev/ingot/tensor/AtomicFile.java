@@ -1,5 +1,6 @@
 package dev.ingot.tensor;
 
+import java.nio.channels.Channels;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -20,6 +21,12 @@ public final class AtomicFile {
     void writeTo(OutputStream out) throws IOException;
   }
 
+  /** What goes into a file that is not written strictly in order. */
+  @FunctionalInterface
+  public interface PositionedContents {
+    void writeTo(FileChannel channel) throws IOException;
+  }
+
   private AtomicFile() {}
 
   /** Writes {@code text} as UTF-8. */
@@ -29,6 +36,11 @@ public final class AtomicFile {
 
   /** Writes {@code contents}, creating the file's folder if need be. */
   public static void write(Path file, Contents contents) {
+    writePositioned(file, inOrder(contents));
+  }
+
+  /** As {@link #write(Path, Contents)}, for a writer that goes back to fill something in. */
+  public static void writePositioned(Path file, PositionedContents contents) {
     write(file, "." + UUID.randomUUID() + ".partial", false, contents);
   }
 
@@ -38,10 +50,23 @@ public final class AtomicFile {
    * time.
    */
   public static void writeDurably(Path file, Contents contents) {
-    write(file, "." + file.getFileName() + ".partial", true, contents);
+    write(file, "." + file.getFileName() + ".partial", true, inOrder(contents));
   }
 
-  private static void write(Path file, String partialName, boolean durable, Contents contents) {
+  /** Returns a stream that writes at the position of {@code channel}, and closes it. */
+  public static OutputStream buffered(FileChannel channel) {
+    return new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16);
+  }
+
+  private static PositionedContents inOrder(Contents contents) {
+    return channel -> {
+      try (OutputStream out = buffered(channel)) {
+        contents.writeTo(out);
+      }
+    };
+  }
+
+  private static void write(Path file, String partialName, boolean durable, PositionedContents contents) {
     if (Files.isDirectory(file)) {
       throw new IngotException(file + ": cannot be written: it is a folder");
     }
@@ -53,10 +78,9 @@ public final class AtomicFile {
       }
       try {
         Files.deleteIfExists(partial);
-        try (OutputStream out =
-            new BufferedOutputStream(
-                Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW), 1 << 16)) {
-          contents.writeTo(out);
+        try (FileChannel channel =
+            FileChannel.open(partial, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+          contents.writeTo(channel);
         }
         if (durable) {
           try (FileChannel written = FileChannel.open(partial, StandardOpenOption.WRITE)) {

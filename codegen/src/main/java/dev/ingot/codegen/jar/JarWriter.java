@@ -1,5 +1,8 @@
 package dev.ingot.codegen.jar;
 
+import java.util.zip.CheckedInputStream;
+import java.util.zip.CRC32;
+import java.nio.channels.FileChannel;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.WeightFormat;
@@ -21,6 +24,7 @@ final class JarWriter {
   private static final LocalDateTime TIMESTAMP = LocalDateTime.of(2000, 1, 1, 0, 0);
 
   private static final int LOCAL_HEADER_BYTES = 30;
+  private static final int LOCAL_CRC_FIELD = 14;
   private static final int EXTRA_HEADER_BYTES = 4;
 
   /** From this size on, an entry's local header has a zip64 field of {@link #ZIP64_BYTES}. */
@@ -31,12 +35,12 @@ final class JarWriter {
   /** The id under which zip tools know an extra field that only pads. */
   private static final short PADDING_FIELD = (short) 0xD935;
 
-  private final Counter counter;
+  private final FileChannel channel;
   private final ZipOutputStream zip;
 
-  JarWriter(OutputStream out, Manifest manifest) throws IOException {
-    this.counter = new Counter(out);
-    this.zip = new ZipOutputStream(counter);
+  JarWriter(FileChannel channel, Manifest manifest) throws IOException {
+    this.channel = channel;
+    this.zip = new ZipOutputStream(AtomicFile.buffered(channel));
     zip.putNextEntry(entry(JarFile.MANIFEST_NAME));
     manifest.write(zip);
     zip.closeEntry();
@@ -53,15 +57,18 @@ final class JarWriter {
   }
 
   /**
-   * Adds an entry uncompressed and aligned, so that it can be read in place. It is opened twice.
+   * Adds an entry uncompressed and aligned, so that it can be read in place. Its CRC stands before
+   * it, and is filled in afterwards, since making the weights twice would take twice as long.
    */
   void addWeights(String path, WeightLayout weights) throws IOException {
     ZipEntry entry = entry(path);
     entry.setMethod(ZipEntry.STORED);
     entry.setSize(weights.byteCount());
-    entry.setCrc(weights.checksum());
+    entry.setCrc(0);
+    zip.flush();
+    long header = channel.position();
     long start =
-        counter.count
+        header
             + LOCAL_HEADER_BYTES
             + path.getBytes(StandardCharsets.UTF_8).length
             + (entry.getSize() >= ZIP64_SIZE ? ZIP64_BYTES : 0)
@@ -71,10 +78,14 @@ final class JarWriter {
         ByteBuffer.allocate(EXTRA_HEADER_BYTES + padding).order(ByteOrder.LITTLE_ENDIAN);
     entry.setExtra(extra.putShort(PADDING_FIELD).putShort((short) padding).array());
     zip.putNextEntry(entry);
-    try (InputStream in = weights.open()) {
+    try (CheckedInputStream in = new CheckedInputStream(weights.open(), new CRC32())) {
       in.transferTo(zip);
+      entry.setCrc(in.getChecksum().getValue());
     }
     zip.closeEntry();
+    zip.flush();
+    ByteBuffer crc = ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    channel.write(crc.putInt(0, (int) entry.getCrc()), header + LOCAL_CRC_FIELD);
   }
 
   void finish() throws IOException {
@@ -85,25 +96,5 @@ final class JarWriter {
     ZipEntry entry = new ZipEntry(path);
     entry.setTimeLocal(TIMESTAMP);
     return entry;
-  }
-
-  private static final class Counter extends FilterOutputStream {
-    private long count;
-
-    Counter(OutputStream out) {
-      super(out);
-    }
-
-    @Override
-    public void write(int value) throws IOException {
-      out.write(value);
-      count++;
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-      out.write(bytes, offset, length);
-      count += length;
-    }
   }
 }

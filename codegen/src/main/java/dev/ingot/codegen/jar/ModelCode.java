@@ -114,10 +114,10 @@ public final class ModelCode {
   /** Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK. */
   public void writeJar(Path file) {
     Map<String, byte[]> compiled = resources();
-    AtomicFile.write(
+    AtomicFile.writePositioned(
         file,
-        out -> {
-          JarWriter jar = new JarWriter(out, ModelJar.manifest(name));
+        channel -> {
+          JarWriter jar = new JarWriter(channel, ModelJar.manifest(name));
           for (var entry : classes.entrySet()) {
             jar.add(entry.getKey().replace('.', '/') + ".class", entry.getValue());
           }

@@ -1,5 +1,6 @@
 package dev.ingot.codegen.jar;
 
+import java.util.zip.ZipInputStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -143,6 +144,13 @@ class ModelCodeTest {
     assertThat(first).hasSameBinaryContentAs(second);
     assertThat(Files.readString(first, StandardCharsets.ISO_8859_1).indexOf("INGOTWTS") % 64)
         .isZero();
+
+    // A reader of streams goes by the CRC before an entry, and checks it at the entry's end.
+    try (ZipInputStream zip = new ZipInputStream(Files.newInputStream(first))) {
+      while (zip.getNextEntry() != null) {
+        assertThat(zip.readAllBytes()).isNotEmpty();
+      }
+    }
 
     ModelJar jar = ModelJar.open(first);
     assertThat(Printer.print(jar.graph())).isEqualTo(Printer.print(LAYER));

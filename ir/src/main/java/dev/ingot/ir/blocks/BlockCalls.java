@@ -1,5 +1,6 @@
 package dev.ingot.ir.blocks;
 
+import dev.ingot.tensor.ElementType;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
@@ -19,6 +20,9 @@ import java.util.Optional;
  * knows the ops that rules and exporters apply to weights.
  */
 public final class BlockCalls {
+  /** A column of so many floats fills a line of the cache. */
+  private static final int BAND_ROWS = 16;
+
   @FunctionalInterface
   private interface Method {
     Blocks apply(Call call, TensorType result, List<Blocks> operands);
@@ -64,10 +68,32 @@ public final class BlockCalls {
 
   private static Blocks transpose(Call call, TensorType result, List<Blocks> operands) {
     List<Integer> perm = call.get(Movement.PERM);
+    boolean ofMatrix = perm.equals(List.of(1, 0)) && result.element() == ElementType.F32;
     return new Blocks(
         result,
-        box ->
-            call.evaluate(List.of(operands.get(0).read(box.picked(perm.size(), perm::indexOf)))));
+        box -> {
+          Tensor source = operands.get(0).read(box.picked(perm.size(), perm::indexOf));
+          return ofMatrix ? transposed(source) : call.evaluate(List.of(source));
+        });
+  }
+
+  /** Nearly every weight of a large ONNX model is transposed, which the reference is slow at. */
+  private static Tensor transposed(Tensor matrix) {
+    int rows = (int) matrix.size(0);
+    int columns = (int) matrix.size(1);
+    float[] to = new float[rows * columns];
+    float[] band = new float[Math.min(BAND_ROWS, rows) * columns];
+    Tensor bandTensor = Tensor.of(band, band.length);
+    for (int first = 0; first < rows; first += BAND_ROWS) {
+      int height = Math.min(BAND_ROWS, rows - first);
+      matrix.copyTo(first * columns, bandTensor, 0, height * columns);
+      for (int column = 0; column < columns; column++) {
+        for (int row = 0; row < height; row++) {
+          to[column * rows + first + row] = band[row * columns + column];
+        }
+      }
+    }
+    return Tensor.of(to, columns, rows);
   }
 
   private static Blocks slice(Call call, TensorType result, List<Blocks> operands) {

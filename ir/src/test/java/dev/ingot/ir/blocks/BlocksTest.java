@@ -36,6 +36,7 @@ class BlocksTest {
         "concat(a, o, f, axis=1)",
         "transpose(concat(a, f, axis=2), perm=[2, 1, 0])",
         "transpose(reshape(transpose(f, perm=[1, 0, 2]), shape=[15, 7]), perm=[1, 0])",
+        "transpose(reshape(f, shape=[35, 3]), perm=[1, 0])",
         "cast(mul(f, 50), type=\"i8\")",
         "where(less(a, f), a, o)"
       })

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.offload;
 
+import java.util.Arrays;
 import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
 
 import dev.ingot.runtime.dnnl.PageMemory;
@@ -39,10 +40,10 @@ import java.util.zip.CRC32C;
  * }</pre>
  */
 public final class ScratchFile implements AutoCloseable {
-  /** Transfers go in runs of this size, so that a run is summed while it may still be cached. */
+  /** Transfers go in runs of this size, each summed as it comes. Smaller ones cost more time. */
   private static final int RUN_BYTES = 8 << 20;
 
-  private static final ThreadLocal<CRC32C> CHECKSUM = ThreadLocal.withInitial(CRC32C::new);
+  private static final ThreadLocal<PageSums> SUMS = ThreadLocal.withInitial(PageSums::new);
 
   private final Path folder;
   private final FileChannel channel;
@@ -128,14 +129,6 @@ public final class ScratchFile implements AutoCloseable {
     }
   }
 
-  /** Returns the checksum of the page that starts at {@code start}. */
-  private static int checksum(ByteBuffer run, int start) {
-    CRC32C sum = CHECKSUM.get();
-    sum.reset();
-    sum.update(run.limit(start + PAGE_BYTES).position(start));
-    return (int) sum.getValue();
-  }
-
   /**
    * Some pages of the file. In a transfer, both offsets are multiples of {@link
    * PageMemory#PAGE_BYTES}, and the length is rounded up to one.
@@ -168,9 +161,9 @@ public final class ScratchFile implements AutoCloseable {
           while (run.hasRemaining()) {
             channel.write(run, start + offset + done + run.position() - first);
           }
-          for (int page = first; page < end; page += PAGE_BYTES, done += PAGE_BYTES) {
-            checksums[(int) ((offset + done) / PAGE_BYTES)] = checksum(run, page);
-          }
+          int pages = (end - first) / PAGE_BYTES;
+          System.arraycopy(SUMS.get().of(run, first, pages), 0, checksums, page(offset + done), pages);
+          done += end - first;
         }
       } catch (IOException failure) {
         throw new IngotException(
@@ -198,16 +191,26 @@ public final class ScratchFile implements AutoCloseable {
               throw damaged("it ends before byte " + (start + offset + total));
             }
           }
-          for (int page = first; page < end; page += PAGE_BYTES, done += PAGE_BYTES) {
-            if (checksum(run, page) != checksums[(int) ((offset + done) / PAGE_BYTES)]) {
-              throw damaged("the page at byte " + (start + offset + done) + " has changed");
-            }
-          }
+          check(run, first, (end - first) / PAGE_BYTES, offset + done);
+          done += end - first;
         }
       } catch (IOException failure) {
         throw new IngotException(
             folder + ": a scratch file cannot be read: " + cause(failure), failure);
       }
+    }
+
+    private void check(ByteBuffer run, int first, int pages, long offset) {
+      int[] found = SUMS.get().of(run, first, pages);
+      int changed = Arrays.mismatch(found, 0, pages, checksums, page(offset), page(offset) + pages);
+      if (changed >= 0) {
+        long position = start + offset + (long) changed * PAGE_BYTES;
+        throw damaged("the page at byte " + position + " has changed");
+      }
+    }
+
+    private static int page(long offset) {
+      return (int) (offset / PAGE_BYTES);
     }
 
     /** Returns the length of a transfer in whole pages. */
