@@ -37,7 +37,11 @@ final class OverlapCommand implements Callable<Integer> {
   @Parameters(paramLabel = "X.jar", description = "A compiled model.")
   private Path jar;
 
-  @Option(names = "--offload", paramLabel = "F.json", required = true, description = "The settings.")
+  @Option(
+      names = "--offload",
+      paramLabel = "F.json",
+      required = true,
+      description = "The settings.")
   private Path settings;
 
   @Option(names = "--symbol", paramLabel = "NAME", description = "The batch's size. By default, n.")
@@ -46,7 +50,10 @@ final class OverlapCommand implements Callable<Integer> {
   @Option(names = "--rounds", paramLabel = "N", description = "By default, 5.")
   private int rounds = 5;
 
-  @Option(names = "--threads", paramLabel = "N", description = "For each call. By default, all cores.")
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      description = "For each call. By default, all cores.")
   private int threads = LoadOptions.defaults().threads();
 
   @Spec private CommandSpec spec;

@@ -1,9 +1,9 @@
 package dev.ingot.tensor;
 
-import java.nio.channels.Channels;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -66,7 +66,8 @@ public final class AtomicFile {
     };
   }
 
-  private static void write(Path file, String partialName, boolean durable, PositionedContents contents) {
+  private static void write(
+      Path file, String partialName, boolean durable, PositionedContents contents) {
     if (Files.isDirectory(file)) {
       throw new IngotException(file + ": cannot be written: it is a folder");
     }

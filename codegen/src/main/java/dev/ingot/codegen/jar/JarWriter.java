@@ -1,21 +1,18 @@
 package dev.ingot.codegen.jar;
 
-import java.util.zip.CheckedInputStream;
-import java.util.zip.CRC32;
-import java.nio.channels.FileChannel;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.WeightFormat;
-import java.io.FilterOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDateTime;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 

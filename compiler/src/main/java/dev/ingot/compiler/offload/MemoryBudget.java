@@ -20,8 +20,8 @@ import java.util.regex.Pattern;
 
 /**
  * The memory that a process with one stream of a model may take, from which the settings for
- * offload follow. Half of it goes to parameters and their buffers. The other half is left to the
- * JVM and to the values of a call.
+ * offload follow. Three eighths of it go to parameters and their buffers. The rest is left to the
+ * JVM, which may have compiled the model, and to the values of a call.
  */
 public record MemoryBudget(long bytes) {
   private static final Pattern SIZE =
@@ -74,8 +74,8 @@ public record MemoryBudget(long bytes) {
       throw new IngotException(
           "a memory budget puts parameters on disk, but offload_param has the device cpu");
     }
-    long share = bytes / 2;
-    long bufferBytes = Math.min(share / 16, MAX_BUFFER_BYTES);
+    long share = bytes / 8 * 3;
+    long bufferBytes = Math.min(bytes / 32, MAX_BUFFER_BYTES);
     long room = share - (BUFFERS + PACKING_BUFFERS) * bufferBytes;
     List<TensorType> smallestFirst =
         graph.nodes().stream()

@@ -8,6 +8,7 @@ import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OptimizerOffload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.tensor.IngotException;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
@@ -71,9 +72,12 @@ public final class OffloadFile {
       if (json.peek() != JsonToken.END_DOCUMENT) {
         throw new IOException("text after the end");
       }
+    } catch (EOFException early) {
+      throw new IngotException(place() + ": the file ends before its JSON does", early);
     } catch (IOException malformed) {
       throw new IngotException(
-          place() + ": this is no valid JSON, which has no comments and no comma before a brace",
+          place()
+              + ": this is no valid JSON, which has quotes around all text, and no comments, NaN or comma before a brace",
           malformed);
     }
     return new Offload(

@@ -91,6 +91,7 @@ class OffloadFileTest {
           {}, "zero_optimization": {"offload_param": {}} | offload_param is given twice
           true                         | offload_param must be an object
           {"device": "cpu",}           | this is no valid JSON
+          {                            | the file ends before its JSON does
           {}} {                        | this is no valid JSON
           """)
   void namesTheLineAndTheCause(String value, String message) {

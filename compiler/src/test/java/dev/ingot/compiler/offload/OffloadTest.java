@@ -206,8 +206,8 @@ class OffloadTest {
   @CsvSource({
     "512m, 4194304, 170392",
     "0.5GiB, 4194304, 170392",
-    "1m, 8192, 23592",
-    "128k, 1024, 9768"
+    "2m, 16384, 23592",
+    "128k, 1024, 768"
   })
   void aBudgetGivesSettingsThatCanBeReadBack(String budget, long bufferSize, long maxInCpu)
       throws IOException {

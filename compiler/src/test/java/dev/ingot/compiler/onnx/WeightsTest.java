@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.protobuf.CodedOutputStream;
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.RandomTensors;
@@ -61,6 +62,29 @@ class WeightsTest {
             StandardOpenOption.SPARSE)) {
       channel.write(ByteBuffer.wrap(bytes), offset);
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"FLOAT, 4", "BFLOAT16, 2"})
+  void readsALargeWeightByPosition(DataType type, int width) throws IOException {
+    int count = 70_000;
+    ByteBuffer bytes = ByteBuffer.allocate(count * width).order(ByteOrder.LITTLE_ENDIAN);
+    for (int i = 0; i < count; i++) {
+      // The upper half of a float is its bfloat16.
+      bytes.putShort(i * width + width - 2, (short) (Float.floatToIntBits(i % 251) >> 16));
+    }
+    write(folder.resolve("in/w.bin"), 24, bytes.array());
+    Wire weight =
+        OnnxBuilder.tensorHeader("w", type, 700, 100)
+            .integer(14, 1)
+            .message(13, new Wire().string(1, "location").string(2, "w.bin"))
+            .message(13, new Wire().string(1, "offset").string(2, "24"));
+    Node w = Agreement.load(model(weight)).outputs().get(0);
+
+    assertThat(w.blocks().range(251 * 200 - 1, 3).toFloatArray()).containsExactly(250, 0, 1);
+    assertThat(w.blocks().whole()).isEqualTo(w.load());
+    Files.write(folder.resolve("in/w.bin"), new byte[0]);
+    assertThatThrownBy(w.blocks()::whole).hasMessageContaining("w.bin: cannot be read");
   }
 
   @ParameterizedTest

@@ -1,6 +1,5 @@
 package dev.ingot.ir.blocks;
 
-import dev.ingot.tensor.ElementType;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
@@ -10,6 +9,7 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;

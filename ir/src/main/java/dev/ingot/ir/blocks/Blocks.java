@@ -17,7 +17,7 @@ import java.util.function.Function;
 /** A constant that gives any box of its elements on demand. Callers must not change them. */
 public final class Blocks {
   private static final int MIN_BLOCK = 1 << 18;
-  private static final int MAX_BLOCK = 1 << 22;
+  private static final int MAX_BLOCK = 1 << 21;
 
   /** So many rows of a transposed matrix are runs of a useful length in its source. */
   private static final int BLOCK_ROWS = 512;

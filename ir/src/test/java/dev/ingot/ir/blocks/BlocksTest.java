@@ -71,7 +71,7 @@ class BlocksTest {
     Blocks blocks = Node.parameter(type, new Initializer.Filled(true), false).blocks();
 
     assertThat(blocks.range(blocks.count() - 2, 2).toFloatArray()).containsExactly(1, 1);
-    assertThat(blocks.blockLength()).isEqualTo(104 * 40_000);
+    assertThat(blocks.blockLength()).isEqualTo(52 * 40_000);
   }
 
   @Test

@@ -25,6 +25,7 @@ public final class Prefetcher implements AutoCloseable {
   private final int count;
   private final List<Buffer> buffers = new ArrayList<>();
   private Runnable[] fills = {};
+  private int readers;
   private boolean closed;
 
   private static final class Buffer {
@@ -49,14 +50,9 @@ public final class Prefetcher implements AutoCloseable {
     }
   }
 
-  /** Starts the readers for {@code count} buffers. */
+  /** Serves {@code count} buffers. The readers start when there is something to read. */
   public Prefetcher(int count) {
     this.count = count;
-    for (int i = 0; i < Math.min(READERS, count); i++) {
-      Thread reader = new Thread(this::read, Thread.currentThread().getName() + "-reader-" + i);
-      reader.setDaemon(true);
-      reader.start();
-    }
   }
 
   /** Tells whether a step's {@code added} bytes should join the {@code held} ones of a transfer. */
@@ -69,6 +65,12 @@ public final class Prefetcher implements AutoCloseable {
     fills = fillsOfCall;
     while (buffers.size() < Math.min(count, fills.length)) {
       buffers.add(new Buffer());
+    }
+    for (; readers < Math.min(READERS, buffers.size()); readers++) {
+      String name = Thread.currentThread().getName() + "-reader-" + readers;
+      Thread reader = new Thread(this::read, name);
+      reader.setDaemon(true);
+      reader.start();
     }
     for (int i = 0; i < buffers.size(); i++) {
       buffers.get(i).want(i < fills.length ? fills[i] : null, i);

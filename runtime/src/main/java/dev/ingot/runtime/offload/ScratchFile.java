@@ -1,6 +1,5 @@
 package dev.ingot.runtime.offload;
 
-import java.util.Arrays;
 import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
 
 import dev.ingot.runtime.dnnl.PageMemory;
@@ -13,11 +12,11 @@ import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.zip.CRC32C;
 
 /**
  * A file that lasts as long as it is open, and is read and written by position in whole pages.
@@ -162,7 +161,8 @@ public final class ScratchFile implements AutoCloseable {
             channel.write(run, start + offset + done + run.position() - first);
           }
           int pages = (end - first) / PAGE_BYTES;
-          System.arraycopy(SUMS.get().of(run, first, pages), 0, checksums, page(offset + done), pages);
+          System.arraycopy(
+              SUMS.get().of(run, first, pages), 0, checksums, page(offset + done), pages);
           done += end - first;
         }
       } catch (IOException failure) {

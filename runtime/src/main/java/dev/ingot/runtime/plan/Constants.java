@@ -99,7 +99,9 @@ public final class Constants implements AutoCloseable {
 
   /** Lists the layouts in which earlier plans have had {@code source} packed. */
   public synchronized List<Descriptor.Packed> packings(Operand source) {
-    return List.copyOf(packings.getOrDefault(source, List.of()));
+    return disk.isPresent() && disk.get().holds(source.storage())
+        ? disk.get().packings(source)
+        : List.copyOf(packings.getOrDefault(source, List.of()));
   }
 
   /** Returns an empty store over the same weights. */
@@ -112,12 +114,17 @@ public final class Constants implements AutoCloseable {
     if (memory == null) {
       memory = make(constant);
       resident.put(constant, memory);
-      if (constant instanceof Constant.Reordered reordered
-          && reordered.target() instanceof Descriptor.Packed packing) {
-        packings.computeIfAbsent(reordered.source(), source -> new ArrayList<>()).add(packing);
-      }
+      notePacking(constant);
     }
     return memory.span();
+  }
+
+  /** Offers the layout of a constant that is kept to later plans, if oneDNN has chosen it. */
+  synchronized void notePacking(Constant constant) {
+    if (constant instanceof Constant.Reordered reordered
+        && reordered.target() instanceof Descriptor.Packed packing) {
+      packings.computeIfAbsent(reordered.source(), source -> new ArrayList<>()).add(packing);
+    }
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PagedGather;
@@ -11,6 +12,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.weights.Weights;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +30,7 @@ public final class DiskConstants implements AutoCloseable {
   private final Residency residency;
   private final ScratchFile file;
 
-  /** It only makes constants, and so stays empty. */
+  /** It makes the constants and knows their packings, but holds none. */
   private final Constants maker;
 
   private final Map<Constant, ScratchFile.Region> written = new HashMap<>();
@@ -93,6 +95,10 @@ public final class DiskConstants implements AutoCloseable {
     return new PagedGather(table.layout(), axis, () -> region((Constant) table.storage()), window);
   }
 
+  List<Descriptor.Packed> packings(Operand source) {
+    return maker.packings(source);
+  }
+
   synchronized ScratchFile.Region region(Constant constant) {
     ScratchFile.Region region = written.get(constant);
     if (region == null) {
@@ -100,6 +106,7 @@ public final class DiskConstants implements AutoCloseable {
       write(constant, region);
       unwritten.remove(constant);
       written.put(constant, region);
+      maker.notePacking(constant);
     }
     return region;
   }
