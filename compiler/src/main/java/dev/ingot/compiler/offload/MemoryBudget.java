@@ -1,6 +1,7 @@
 package dev.ingot.compiler.offload;
 
 import com.google.gson.JsonObject;
+import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.TensorType;
@@ -79,7 +80,7 @@ public record MemoryBudget(long bytes) {
     long room = share - (BUFFERS + PACKING_BUFFERS) * bufferBytes;
     List<TensorType> smallestFirst =
         graph.nodes().stream()
-            .filter(node -> node.isConstant() && !node.isLiteral())
+            .filter(node -> node.definition() instanceof Definition.Parameter)
             .map(Node::type)
             .sorted(Comparator.comparingLong(type -> type.elementCount().value()))
             .toList();

@@ -1,5 +1,6 @@
 package dev.ingot.compiler.place;
 
+import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -25,7 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Gives the frozen parameters of a placed graph their homes, and the syncs that bring them to their
+ * Gives the parameters of a placed graph their homes, and the syncs that bring them to their
  * readers. A sync stands where the runtime starts it: as soon as a buffer is free for it.
  *
  * <p>The runtime schedules these transfers itself, by the same rules, so that a load option can
@@ -82,7 +83,7 @@ public final class Offloading {
     return place(graph, ParameterOffload.NONE).graph();
   }
 
-  /** Tells whether each call of {@code graph} moves a frozen parameter. */
+  /** Tells whether each call of {@code graph} moves a parameter. */
   public static boolean streams(Graph graph) {
     return graph.nodes().stream()
         .anyMatch(
@@ -105,7 +106,7 @@ public final class Offloading {
     for (boolean first : new boolean[] {true, false}) {
       Map<Long, Long> elements = new HashMap<>();
       for (int i = 0; i < nodes.size(); i++) {
-        if (isFrozen(nodes.get(i)) && ofGpu.contains(nodes.get(i)) == first) {
+        if (isParameter(nodes.get(i)) && ofGpu.contains(nodes.get(i)) == first) {
           elements.put((long) i, nodes.get(i).type().elementCount().value());
         }
       }
@@ -123,7 +124,7 @@ public final class Offloading {
     placed.setPrecision(graph.precision());
     placed.reserveNames(kept.stream().map(Node::name).toList());
     graph.inputs().forEach(input -> copy(input, List.of()));
-    kept.stream().filter(Offloading::isFrozen).forEach(parameter -> copy(parameter, List.of()));
+    kept.stream().filter(Offloading::isParameter).forEach(parameter -> copy(parameter, List.of()));
     List<Node> rest = kept.stream().filter(node -> !copies.containsKey(node)).toList();
     List<Transfer> transfers = transfers(rest);
     int current = -1;
@@ -270,11 +271,11 @@ public final class Offloading {
     while (source.is(Placement.SYNC)) {
       source = source.operand(0);
     }
-    return Optional.of(source).filter(Offloading::isFrozen);
+    return Optional.of(source).filter(Offloading::isParameter);
   }
 
-  private static boolean isFrozen(Node node) {
-    return node.isConstant() && !node.isLiteral();
+  private static boolean isParameter(Node node) {
+    return node.definition() instanceof Definition.Parameter;
   }
 
   private static long bytes(List<Need> needs) {

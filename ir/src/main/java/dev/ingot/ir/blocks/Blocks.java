@@ -20,7 +20,7 @@ public final class Blocks {
   private static final int MAX_BLOCK = 1 << 21;
 
   /** So many rows of a transposed matrix are runs of a useful length in its source. */
-  private static final int BLOCK_ROWS = 512;
+  private static final int BLOCK_ROWS = 256;
 
   /** The JDK keeps native memory of the size of the longest read into the heap. */
   private static final int MAX_READ_BYTES = 1 << 20;

@@ -74,6 +74,8 @@ public final class WeightReader {
       if (index < blockStart || index >= blockStart + block.elementCount()) {
         int most = blocks.blockLength();
         long start = index / most * most;
+        // A collection that met two blocks would promote them, until the whole heap is resident.
+        block = Tensor.zeros(element, 0);
         block = blocks.range(start, (int) Math.min(most, blocks.count() - start));
         blockStart = start;
       }
