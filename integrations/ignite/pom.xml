@@ -21,6 +21,11 @@
       <artifactId>ignite-core</artifactId>
       <version>2.18.0</version>
     </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-executor</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

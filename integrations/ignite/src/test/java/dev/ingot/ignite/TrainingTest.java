@@ -1,0 +1,82 @@
+package dev.ingot.ignite;
+
+import org.junit.jupiter.api.BeforeEach;
+import dev.ingot.compiler.checkpoint.Checkpoint;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.ingot.executor.work.JobListener;
+import dev.ingot.executor.work.JobOptions;
+import java.util.List;
+import java.nio.file.Path;
+import dev.ingot.executor.work.Summary;
+import dev.ingot.runtime.table.TableStore;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import dev.ingot.executor.work.Workers;
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.ingot.executor.Job;
+
+/** Two workers, each with a connection of its own, train one model against two servers. */
+class TrainingTest {
+  @TempDir Path folder;
+
+  /** Each worker has one file, and each file has keys of its own, whose labels are their parity. */
+  @BeforeEach
+  void writeFiles() throws IOException {
+    Files.writeString(folder.resolve("model.ir"),
+        """
+        graph g(label: f32[n, 1], ids: u64[n, *]) -> (loss) {
+          table trained: f32[2]
+          param w: f32[1, 2] = ones
+          loss = sigmoid_cross_entropy(linear(embedding_bag(trained, ids, combine="sum"), w), label)
+        }
+        """);
+    Files.writeString(folder.resolve("feed.conf"),
+        """
+        name: "MultiSlotDataFeed"
+        batch_size: 4
+        multi_slot_desc {
+          slots { name: "label" type: "float" is_dense: true is_used: true shape: 1 }
+          slots { name: "ids" type: "uint64" is_used: true }
+        }
+        """);
+    Files.writeString(folder.resolve("a"), "1 0 1 10\n1 1 1 11\n".repeat(20));
+    Files.writeString(folder.resolve("b"), "1 0 1 20\n1 1 1 21\n".repeat(20));
+    Files.writeString(folder.resolve("list"), "a b");
+  }
+
+  private List<Summary> train(int epochs) throws IOException {
+    Path job = Files.writeString(folder.resolve("job.conf"),
+        """
+        base_param { max_epoch: %d filelist: "list" init_prog_file: "model.ir" model_path: "out" model_prefix: "m" }
+        data_feed_file: "feed.conf"
+        train { loss: "loss" optimizer: ADAM learning_rate: 0.1 workers: 2 }
+        servers { address: "%s" address: "%s" }
+        """.formatted(epochs, Cluster.shared().addresses.get(0), Cluster.shared().addresses.get(1)));
+    JobOptions options = JobOptions.defaults().withListener(new JobListener() {});
+    List<List<Summary>> both = Workers.map(2, List.of(0, 1), (worker, turn) -> Job.parse(job, options.withWorker(worker)).run());
+    assertThat(both.get(1)).map(Summary::toString).isEqualTo(both.get(0).stream().map(Summary::toString).toList());
+    return both.get(0);
+  }
+
+  @Test
+  void learnsFromTheFilesOfBothAndResumesOnEmptiedServers() throws IOException {
+    assertThat(train(1)).map(Summary::examples).containsExactly(80L);
+    try (TableStore store = TableStore.connect(Cluster.shared().all())) {
+      store.table("trained").clear();
+      store.table("m.dense").clear();
+    }
+
+    List<Summary> resumed = train(3);
+
+    assertThat(resumed).map(Summary::pass).containsExactly("epoch 1", "epoch 2");
+    assertThat(resumed.get(1).inspected().orElseThrow().value()).isLessThan(0.1);
+    Checkpoint last = Checkpoint.read(folder.resolve("out/m_epoch2.model"));
+    assertThat(last.manifest().steps()).isEqualTo(3 * 20);
+    try (TableStore store = TableStore.embedded()) {
+      last.loadTables(store, last.graph());
+      assertThat(store.sparse("trained").keys()).containsExactlyInAnyOrder(10, 11, 20, 21);
+      assertThat(store.sparse("trained").statistics().shows()).isEqualTo(3 * 80);
+    }
+  }
+}
