@@ -155,7 +155,7 @@ class JobCommandTest {
     }
   }
 
-  private static Process start(Path job) throws IOException {
+  static Process start(Path job) throws IOException {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     return new ProcessBuilder(
             java,

@@ -52,7 +52,7 @@ public final class Job {
   public Program runStartup() {
     Program program = Program.read(file.program(), options);
     return file.purpose() instanceof TrainSettings train
-        ? Startup.prepare(program, train)
+        ? Startup.prepare(program, train, options.compile().bindings())
         : program;
   }
 

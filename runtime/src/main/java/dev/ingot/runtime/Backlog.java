@@ -1,5 +1,7 @@
 package dev.ingot.runtime;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
@@ -14,6 +16,11 @@ final class Backlog implements AutoCloseable {
 
   /** Of the JDK's pools, only this one replaces a thread whose callback waits for a later call. */
   private @Nullable ForkJoinPool callers;
+
+  /**
+   * The calls that have not begun. The pool's own queues would let a chain of callbacks go first.
+   */
+  private final Deque<Runnable> waiting = new ArrayDeque<>();
 
   private long pending;
   private boolean closed;
@@ -31,7 +38,8 @@ final class Backlog implements AutoCloseable {
       callers = new ForkJoinPool(streams, Caller::new, null, true);
     }
     CompletableFuture<T> result = new CompletableFuture<>();
-    callers.execute(() -> make(call, result));
+    callers.execute(() -> next().run());
+    waiting.add(() -> make(call, result));
     pending++;
     return result;
   }
@@ -44,6 +52,10 @@ final class Backlog implements AutoCloseable {
       endIfIdle();
     }
     drained.join();
+  }
+
+  private synchronized Runnable next() {
+    return waiting.remove();
   }
 
   /** The call ends before its callbacks begin, so that one of them may close the model. */

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -50,6 +52,22 @@ class BacklogTest {
       assertThat(results.get(i).join()).isEqualTo(outputs(i));
     }
     assertThatThrownBy(model.runAsync(inputs(0))::join).cause().hasMessageEndingWith("is closed");
+  }
+
+  @Test
+  void givesOthersTheirTurnWithinAChainOfCallbacks() {
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    List<String> order = Collections.synchronizedList(new ArrayList<>());
+    try (Model model = gated(gate, new AtomicInteger())) {
+      var chain =
+          model
+              .runAsync(inputs(0))
+              .thenCompose(first -> model.runAsync(inputs(1)).thenRun(() -> order.add("chained")));
+      var other = model.runAsync(inputs(2)).thenRun(() -> order.add("other"));
+      gate.complete(null);
+      CompletableFuture.allOf(chain, other).join();
+    }
+    assertThat(order).containsExactly("other", "chained");
   }
 
   @Test

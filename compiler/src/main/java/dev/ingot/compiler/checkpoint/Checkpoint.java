@@ -70,6 +70,15 @@ public final class Checkpoint {
     void readFrom(InputStream in) throws IOException;
   }
 
+  /** Tells that a file can be read, but is not what any Ingot has written. */
+  public static final class DamagedException extends IngotException {
+    private static final long serialVersionUID = 1L;
+
+    DamagedException(String message, Throwable cause) {
+      super(message, cause);
+    }
+  }
+
   private Checkpoint(Path file, ZipFile zip) throws IOException {
     this.file = file;
     for (ZipEntry entry : Collections.list(zip.entries())) {
@@ -106,7 +115,7 @@ public final class Checkpoint {
     try (ZipFile zip = new ZipFile(file.toFile())) {
       return new Checkpoint(file, zip);
     } catch (ZipException | EOFException | IllegalArgumentException e) {
-      throw new IngotException(file + ": is damaged, or is no checkpoint: " + e.getMessage(), e);
+      throw new DamagedException(file + ": is damaged, or is no checkpoint: " + e.getMessage(), e);
     } catch (IOException e) {
       throw IngotException.reading(file, e);
     }

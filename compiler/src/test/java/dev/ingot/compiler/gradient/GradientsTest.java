@@ -62,6 +62,9 @@ class GradientsTest {
       x: f32[2, 2, h, 5] ; avg_pool(x, kernel=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
       x: f32[1, 2, h, 5] ; avg_pool(x, kernel=[3, 3], pads=[1, 1, 2, 2], counted_pads=[1, 1, 1, 2])
       x: f32[1, 3, h] ; avg_pool(x, kernel=[2], dilations=[2], pads=[1, 1])
+      x: f32[1, 2, h, 3] ; resize(x, shape=[1, 2, 2 * h, 6], scales=[1, 1, 2, 2], coordinates="asymmetric", rounding="floor")
+      x: f32[n, 5, 4] ; resize(x, shape=[n, 3, 7], mode="cubic")
+      x: f32[4, 5] ; resize(x, shape=[3, 3], mode="linear", coordinates="tf_crop_and_resize", region=[0.2, 0.5, 0.9, 1.4], extrapolation=2)
       x: f32[n, 4, 2] ; softmax(x, axis=1)
       x: f32[n, 4] ; log_softmax(x, axis=1)
       x: f32[n, 5], s: f32[5], b: f32[5] ; layer_norm(x, s, b)
@@ -169,23 +172,26 @@ class GradientsTest {
     assertThat(Printer.print(GraphParser.parse(Printer.print(graph))))
         .isEqualTo(Printer.print(graph));
     Map<String, Tensor> inputs = inputs(graph);
-    Map<String, Tensor> outputs = Evaluator.run(graph, inputs);
+    Map<String, Tensor> outputs = new HashMap<>(Evaluator.run(graph, inputs));
     Graph forward = Pruning.to(graph, graph.inputs(), graph.outputs().subList(0, 1));
     assertThat(backward.outputs()).isNotEmpty();
-    backward
-        .outputs()
-        .forEach(
-            (name, gradient) -> {
-              Tensor x = inputs.get(name);
-              assertThat(outputs.get(gradient).shape()).isEqualTo(x.shape());
-              int count = outputs.get("loss").elementCount();
-              for (int i = 0; i < x.elementCount(); i += 1 + x.elementCount() / 24) {
-                double slope = slope(forward, inputs, x, i);
-                assertThat(outputs.get(gradient).getDouble(i) * count)
-                    .as("%s[%d]", name, i)
-                    .isCloseTo(slope, within(2e-3 * (1 + Math.abs(slope))));
-              }
-            });
+    inputs.forEach(
+        (name, x) -> {
+          // An input without a gradient must have no slope.
+          Tensor gradient =
+              outputs.getOrDefault(
+                  backward.outputs().get(name), Tensor.zeros(ElementType.F32, x.shape()));
+          assertThat(gradient.shape()).isEqualTo(x.shape());
+          int count = outputs.get("loss").elementCount();
+          for (int i = 0;
+              x.elementType() == ElementType.F32 && i < x.elementCount();
+              i += 1 + x.elementCount() / 24) {
+            double slope = slope(forward, inputs, x, i);
+            assertThat(gradient.getDouble(i) * count)
+                .as("%s[%d]", name, i)
+                .isCloseTo(slope, within(2e-3 * (1 + Math.abs(slope))));
+          }
+        });
   }
 
   /** Returns the slope of the sum of the loss along one element. */
@@ -246,15 +252,17 @@ class GradientsTest {
         GraphParser.parse(
             """
             graph g(x: f32[1, 1, 2], i: i64[1, 1, 2]) -> (y) {
-              a = resize(x, shape=[1, 1, 4])
-              b = resize(a, shape=[1, 1, 8])
-              y = gather_elements(b, i, axis=2)
+              a = gather_elements(x, i, axis=2)
+              b = gather_elements(a, i, axis=2)
+              param zero: u8[] = 3
+              y = add(b, dequantize(quantize(x, 0.1, zero), 0.1, zero))
             }
             """);
     assertThatThrownBy(() -> Gradients.of(graph, "y", List.of("x")))
         .isInstanceOf(UnsupportedException.class)
-        .hasMessageContaining(":4:7: gather_elements has no gradient, but y lies between")
-        .hasMessageContaining(":2:7: resize has no gradient, but a and 1 more lie between");
+        .hasMessageContaining("quantisation has no gradient, but y.dequantize lies between")
+        .hasMessageContaining(
+            ":2:7: gather_elements has no gradient, but a and 1 more lie between");
   }
 
   @ParameterizedTest

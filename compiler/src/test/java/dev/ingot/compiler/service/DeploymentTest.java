@@ -1,12 +1,16 @@
 package dev.ingot.compiler.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import java.io.BufferedOutputStream;
 import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,6 +57,17 @@ class DeploymentTest {
                 .filter(
                     line -> !line.startsWith("WARNING: ") || !printed.contains("sun.misc.Unsafe")))
         .containsExactly(expected, expected);
+  }
+
+  @Test
+  void refusesWeightsOfWhichABitHasChanged() throws IOException {
+    byte[] bytes = Files.readAllBytes(jar);
+    bytes[new String(bytes, StandardCharsets.ISO_8859_1).indexOf("INGOTWTS") + 1000] ^= 0x40;
+    try (Model model =
+        Ingot.load(Files.write(folder.resolve("damaged.jar"), bytes), LoadOptions.defaults())) {
+      assertThatThrownBy(() -> Container.Application.describe(model))
+          .hasMessageContaining("Net.weights of a.b.Net: is damaged");
+    }
   }
 
   @Test

@@ -2,8 +2,6 @@ package dev.ingot.executor.train;
 
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.compiler.checkpoint.Manifest;
-import dev.ingot.executor.conf.JobFile;
-import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.feed.DataFile;
 import dev.ingot.executor.work.Fingerprint;
@@ -11,7 +9,6 @@ import dev.ingot.executor.work.Program;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
@@ -41,7 +38,6 @@ final class History {
 
   /** Takes a text of all that training depends on, apart from the program and the data. */
   History(
-      JobFile job,
       TrainSettings settings,
       Program program,
       Layout layout,
@@ -52,8 +48,8 @@ final class History {
     this.program = program;
     this.layout = layout;
     this.notices = notices;
-    List<Path> read = Shapes.concat(data, job.initialModel().map(Setting::value).stream().toList());
-    this.digest = Fingerprint.of(program.graph(), recipe + DataFile.digest(read));
+    String initial = program.checkpoint().map(Checkpoint::file).map(Fingerprint::of).orElse("");
+    this.digest = Fingerprint.of(program.graph(), recipe + initial + DataFile.digest(data));
   }
 
   Path file(String suffix) {
@@ -66,7 +62,11 @@ final class History {
    */
   Start start() {
     int first =
-        program.checkpoint().filter(this::isOwn).map(own -> own.manifest().epoch() + 1).orElse(0);
+        program
+            .checkpoint()
+            .filter(initial -> isAt(initial, initial.manifest().epoch()))
+            .map(own -> own.manifest().epoch() + 1)
+            .orElse(0);
     if (first >= settings.epochs() && first > 0) {
       throw settings
           .modelPrefix()
@@ -74,8 +74,19 @@ final class History {
               "init_model_file is this job's checkpoint of epoch %d, so no epoch is left: raise max_epoch, or choose another model_prefix"
                   .formatted(first - 1));
     }
+    List<Integer> all = existing();
     List<Integer> existing =
-        existing().stream().filter(epoch -> epoch >= first && epoch < settings.epochs()).toList();
+        all.stream().filter(epoch -> epoch >= first && epoch < settings.epochs()).toList();
+    for (int epoch : existing) {
+      if (program.checkpoint().filter(initial -> isAt(initial, epoch)).isPresent()) {
+        throw settings
+            .modelPrefix()
+            .error(
+                "the job would overwrite "
+                    + checkpoint(epoch)
+                    + ", which it starts from: choose another model_prefix");
+      }
+    }
     for (int epoch : existing) {
       Optional<Checkpoint> own =
           readable(checkpoint(epoch))
@@ -95,6 +106,11 @@ final class History {
       notices.accept(
           checkpoint(existing.get(0))
               + " and those before it are of another model, job or data, and will be replaced");
+    }
+    if (!all.isEmpty() && all.get(0) >= settings.epochs()) {
+      notices.accept(
+          "%s and any other after epoch %d are not of this job, and stay as they are"
+              .formatted(checkpoint(all.get(0)), settings.epochs() - 1));
     }
     return new Start(first, program.checkpoint());
   }
@@ -171,8 +187,8 @@ final class History {
     return file("_epoch" + epoch + Checkpoint.EXTENSION);
   }
 
-  private boolean isOwn(Checkpoint initial) {
-    Path own = checkpoint(initial.manifest().epoch());
+  private boolean isAt(Checkpoint initial, int epoch) {
+    Path own = checkpoint(epoch);
     try {
       return Files.exists(own) && Files.isSameFile(own, initial.file());
     } catch (IOException e) {
@@ -202,7 +218,7 @@ final class History {
   private Optional<Checkpoint> readable(Path file) {
     try {
       return Optional.of(Checkpoint.read(file));
-    } catch (IngotException damaged) {
+    } catch (Checkpoint.DamagedException damaged) {
       notices.accept(damaged.getMessage());
       return Optional.empty();
     }

@@ -1,9 +1,11 @@
 package dev.ingot.executor.train;
 
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.LossFunction;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.work.Program;
+import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
@@ -11,6 +13,8 @@ import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.IngotException;
+import java.util.List;
+import java.util.Optional;
 
 /** What a training job changes in a graph before anything is loaded into it. */
 public final class Startup {
@@ -20,7 +24,8 @@ public final class Startup {
   private Startup() {}
 
   /** Mixes the job's seed into each random initialiser, and adds the job's loss if it has one. */
-  public static Program prepare(Program program, TrainSettings settings) {
+  public static Program prepare(Program read, TrainSettings settings, Bindings bindings) {
+    Program program = read.checkpoint().map(saved -> asTrained(saved, bindings)).orElse(read);
     if (program.jar().isPresent()) {
       throw new IngotException(
           program.jar().get() + ": is compiled already; training needs its source model");
@@ -38,6 +43,16 @@ public final class Startup {
     return seeded;
   }
 
+  /** A checkpoint that is the job's graph has its loss, and trains what it has trained. */
+  private static Program asTrained(Checkpoint saved, Bindings bindings) {
+    List<String> tables = saved.graph().tables().stream().map(Node::name).toList();
+    return new Program(
+        bindings.applyTo(saved.graph()),
+        Optional.empty(),
+        Shapes.concat(saved.manifest().trained(), tables),
+        Optional.of(saved));
+  }
+
   private static void addLoss(Program program, Setting<String> name, LossFunction function) {
     Graph graph = program.graph();
     Node prediction = program.value(function.prediction());
@@ -46,8 +61,16 @@ public final class Startup {
         function.op() == Loss.SOFTMAX_CROSS_ENTROPY && type.rank() > 0
             ? type.withShape(Shapes.dropLast(type.shape(), 1))
             : type;
-    Node label = function.label().to(input -> graph.add(input, Node.input(labels)));
-    Node loss = function.prediction().to(any -> Node.call(function.op(), prediction, label));
+    Node label =
+        function
+            .label()
+            .to(
+                input ->
+                    graph
+                        .node(input)
+                        .filter(graph.inputs()::contains)
+                        .orElseGet(() -> graph.add(input, Node.input(labels))));
+    Node loss = function.label().to(any -> Node.call(function.op(), prediction, label));
     graph.addOutput(name.to(value -> graph.add(value, loss)));
   }
 }

@@ -14,12 +14,15 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * One step of training as an ordinary graph. It takes a batch and the trained parameters, which
@@ -33,16 +36,17 @@ final class StepGraph {
   private final String loss;
   private final String inspected;
 
-  StepGraph(JobFile job, TrainSettings settings, Program program) {
+  StepGraph(JobFile job, TrainSettings settings, Program program, Consumer<String> notices) {
     String objective = program.value(settings.loss()).name();
     List<String> named =
         settings.parameters().stream().map(name -> trainable(program, name)).toList();
-    Gradients backward =
-        Gradients.of(
-            program.graph(),
-            objective,
-            named.isEmpty() ? program.weights() : named,
-            clicks(job, program));
+    List<String> wanted =
+        named.isEmpty()
+            ? program.weights().stream()
+                .filter(name -> isFinite(program.graph().node(name).orElseThrow()))
+                .toList()
+            : named;
+    Gradients backward = Gradients.of(program.graph(), objective, wanted, clicks(job, program));
     gradients = backward.outputs();
     for (Setting<String> name : settings.parameters()) {
       if (!gradients.containsKey(name.value())) {
@@ -57,6 +61,15 @@ final class StepGraph {
               "no parameter or table has an effect on "
                   + objective
                   + ", so there is nothing to train");
+    }
+    List<String> idle =
+        named.isEmpty()
+            ? program.weights().stream().filter(name -> !gradients.containsKey(name)).toList()
+            : List.of();
+    if (!idle.isEmpty()) {
+      notices.accept(
+          "not trained, for having no effect on %s or not being finite: %s"
+              .formatted(objective, String.join(", ", idle)));
     }
     Graph whole = backward.graph();
     layout =
@@ -121,7 +134,20 @@ final class StepGraph {
         || node.definition() instanceof Definition.Table)) {
       throw name.error(name.value() + " is neither a parameter nor a table");
     }
+    if (!isFinite(node)) {
+      throw name.error(name.value() + " is not finite, so it cannot be trained");
+    }
     return node.name();
+  }
+
+  /** A mask of infinities is a parameter too, but no weight. */
+  private static boolean isFinite(Node node) {
+    if (node.definition() instanceof Definition.Table) {
+      return true;
+    }
+    Tensor value = node.load();
+    return IntStream.range(0, value.elementCount())
+        .allMatch(i -> Double.isFinite(value.getDouble(i)));
   }
 
   private static Map<String, String> clicks(JobFile job, Program program) {

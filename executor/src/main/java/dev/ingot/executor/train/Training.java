@@ -57,7 +57,7 @@ public final class Training {
     this.program = program;
     this.options = options;
     this.listener = options.listener();
-    this.step = new StepGraph(job, settings, program);
+    this.step = new StepGraph(job, settings, program, listener::notice);
     this.feed = Feed.of(job.feed(), step.fed(), program.graph(), listener::notice);
     this.batch = BatchAxis.of(step.fed());
     this.batchSize = BatchAxis.size(job, batch, listener);
@@ -78,7 +78,7 @@ public final class Training {
           "--worker must be below the number of workers, which is " + workers.value());
     }
     Library.loadAhead();
-return new Training(job, settings, program, options).run();
+    return new Training(job, settings, program, options).run();
   }
 
   private List<Summary> run() {
@@ -86,7 +86,10 @@ return new Training(job, settings, program, options).run();
     compiled.inspection().notices().forEach(listener::notice);
     createFolder();
     try (TableStore store = job.servers().map(TableStore::connect).orElseGet(TableStore::embedded);
-        Learner learner = learner(store, options.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer())) {
+        Learner learner =
+            learner(
+                store,
+                options.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer())) {
       defineTables(store);
       Crew crew = new Crew(store, settings, options.worker().orElse(0));
       crew.assemble();
@@ -119,7 +122,7 @@ return new Training(job, settings, program, options).run();
             ? job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList()
             : List.of();
     History history =
-        new History(job, settings, program, step.layout(), recipe(), data, listener::notice);
+        new History(settings, program, step.layout(), recipe(), data, listener::notice);
     int first =
         Integer.parseInt(crew.agree(() -> Integer.toString(restore(history, store, learner))));
     Path setAside =
@@ -180,7 +183,7 @@ return new Training(job, settings, program, options).run();
   private Learner learner(TableStore store, OptimizerOffload offload) {
     Optimizer optimizer = settings.optimizer();
     float[] values = step.layout().valuesIn(program.graph());
-    
+
     boolean served = job.servers().isPresent() && values.length > 0;
     if (offload.device() != OffloadDevice.NONE) {
       if (!served && optimizer.stateArrays() > 0 && values.length > 0) {

@@ -4,7 +4,9 @@ import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.Setting;
+import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.tensor.IngotException;
@@ -56,7 +58,7 @@ public record Program(
   }
 
   /**
-   * Returns this with what a checkpoint has learnt, matched by name.
+   * Returns this with what a checkpoint has learnt or drawn, matched by name.
    *
    * @throws IngotException if a type differs, or if nothing matches
    */
@@ -86,6 +88,20 @@ public record Program(
       throw new IngotException(
           "%s: has learnt %s, none of which graph %s has"
               .formatted(saved.file(), offered, graph.name()));
+    }
+    // The job that trained may have drawn the other random parameters from another seed.
+    for (Node own : graph.nodes()) {
+      if (own.definition() instanceof Definition.Parameter
+          && own.initializer() instanceof Initializer.Glorot) {
+        saved
+            .graph()
+            .node(own.name())
+            .filter(
+                drawn ->
+                    drawn.definition() instanceof Definition.Parameter
+                        && drawn.type().equals(own.type()))
+            .ifPresent(drawn -> taken.put(own.name(), drawn));
+      }
     }
     List<String> unused = offered.stream().filter(name -> !taken.containsKey(name)).toList();
     List<String> untouched = weights.stream().filter(name -> !taken.containsKey(name)).toList();

@@ -24,6 +24,7 @@ import dev.ingot.tensor.Tensor;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -226,6 +227,79 @@ class TrainingTest {
     assertThat(folder.path("out")).isEmptyDirectory();
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "sqrt(mul(w, x)) | the gradient of the loss for w is not finite",
+        "mul(mul(w, 1e30), exp(x)) | after epoch 0, w is not finite"
+      })
+  void savesNothingThatIsNotFinite(String loss, String message) {
+    folder.write(
+        "model.ir",
+        "graph g(x: f32[n, 2]) -> (loss) {\n param w: f32[2] = ones\n loss = " + loss + "\n}");
+    folder.write("feed.conf", Folder.FEED);
+    folder.data("a", "1 0 1 0 2 0 1\n");
+    Jobs.train(folder, "", "learning_rate: 1e30", "");
+    assertThat(folder.failure(folder::run)).contains(message);
+    assertThat(folder.path("out")).isEmptyDirectory();
+  }
+
+  @Test
+  void scoresWithWhatWasDrawnAndLeavesAMaskAlone() {
+    folder.write(
+        "model.ir",
+        """
+      graph g(label: f32[n, 1], x: f32[n, 2]) -> (y) {
+        param drawn: f32[2, 2] = glorot(seed=1)
+        trainable param mask: f32[2] = [0, -inf]
+        trainable param w: f32[1, 2] = ones
+        y = linear(max(linear(x, drawn), mask), w)
+      }
+      """);
+    folder.write("feed.conf", Folder.FEED);
+    folder.data("a", "1 0 1 0 2 1 2\n");
+    Jobs.train(
+        folder, "", "seed: 5 loss_function: SQUARED_ERROR prediction: 'y' label: 'label'", "");
+    folder.run();
+    assertThat(folder.notices)
+        .contains("not trained, for having no effect on loss or not being finite: mask");
+
+    // A checkpoint as the graph has its loss, and trains no more than it did.
+    Jobs.train(folder, "init_prog_file: 'out/m_epoch0.model' model_prefix: 'n'", "", "");
+    folder.run();
+    Checkpoint second = Checkpoint.read(folder.path("out/n_epoch0.model"));
+    assertThat(second.manifest().trained()).containsExactly("w");
+
+    folder.job("init_model_file: 'out/n_epoch0.model'", "");
+    folder.run();
+    double served =
+        Evaluator.run(second.servingGraph(), Map.of("x", Tensor.of(new float[] {1, 2}, 1, 2)))
+            .get("y")
+            .getDouble(0);
+    assertThat(Double.parseDouble(folder.read("out/a"))).isCloseTo(served, within(1e-5));
+  }
+
+  @Test
+  void overwritesNeitherItsStartNorWhatItCannotRead() throws IOException {
+    train("max_epoch: 2", ADAM);
+    Files.copy(folder.path("out/m_epoch1.model"), folder.path("out/day_epoch0.model"));
+    assertThat(
+            folder.failure(
+                () -> train("model_prefix: 'day' init_model_file: 'out/day_epoch0.model'", ADAM)))
+        .contains("would overwrite out/day_epoch0.model, which it starts from");
+
+    train("", "");
+    assertThat(folder.notices)
+        .contains(
+            "out/m_epoch1.model and any other after epoch 0 are not of this job, and stay as they are");
+
+    try (var zip = FileSystems.newFileSystem(folder.path("out/m_epoch0.model"))) {
+      Files.writeString(zip.getPath("checkpoint.json"), "{\"format\": 2}");
+    }
+    assertThat(folder.failure(folder::run)).contains("has checkpoint format 2");
+  }
+
   @Test
   void countsAndListsTheLinesThatItSetsAside() {
     folder.write("b", "1 0 oops\n" + folder.read("b"));
@@ -253,7 +327,7 @@ class TrainingTest {
           | | table { name: 'w' } | job.conf:5:9: w is no table
           | | table { name: 'rows' click: 'x' } | job.conf:5:22: x is f32[n, 2], but a click is one float for each example
           | workers: 2 | | job.conf:4:22: several workers need a servers block
-          | loss_function: SQUARED_ERROR prediction: 'p' label: 'x' | | job.conf:4:67: x is defined twice
+          | loss_function: SQUARED_ERROR prediction: 'p' label: 'w' | | job.conf:4:67: w is defined twice
           """)
   void refusesAtThePlace(String base, String train, String blocks, String message) {
     Jobs.train(

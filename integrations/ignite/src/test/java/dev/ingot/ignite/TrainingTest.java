@@ -1,20 +1,21 @@
 package dev.ingot.ignite;
 
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ingot.compiler.checkpoint.Checkpoint;
-import java.nio.file.Files;
-import java.io.IOException;
+import dev.ingot.executor.Job;
 import dev.ingot.executor.work.JobListener;
 import dev.ingot.executor.work.JobOptions;
-import java.util.List;
-import java.nio.file.Path;
 import dev.ingot.executor.work.Summary;
-import dev.ingot.runtime.table.TableStore;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.ingot.executor.work.Workers;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.ingot.executor.Job;
+import dev.ingot.runtime.table.TableStore;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Two workers, each with a connection of its own, train one model against two servers. */
 class TrainingTest {
@@ -23,7 +24,8 @@ class TrainingTest {
   /** Each worker has one file, and each file has keys of its own, whose labels are their parity. */
   @BeforeEach
   void writeFiles() throws IOException {
-    Files.writeString(folder.resolve("model.ir"),
+    Files.writeString(
+        folder.resolve("model.ir"),
         """
         graph g(label: f32[n, 1], ids: u64[n, *]) -> (loss) {
           table trained: f32[2]
@@ -31,7 +33,8 @@ class TrainingTest {
           loss = sigmoid_cross_entropy(linear(embedding_bag(trained, ids, combine="sum"), w), label)
         }
         """);
-    Files.writeString(folder.resolve("feed.conf"),
+    Files.writeString(
+        folder.resolve("feed.conf"),
         """
         name: "MultiSlotDataFeed"
         batch_size: 4
@@ -46,16 +49,24 @@ class TrainingTest {
   }
 
   private List<Summary> train(int epochs) throws IOException {
-    Path job = Files.writeString(folder.resolve("job.conf"),
-        """
+    Path job =
+        Files.writeString(
+            folder.resolve("job.conf"),
+            """
         base_param { max_epoch: %d filelist: "list" init_prog_file: "model.ir" model_path: "out" model_prefix: "m" }
         data_feed_file: "feed.conf"
         train { loss: "loss" optimizer: ADAM learning_rate: 0.1 workers: 2 }
         servers { address: "%s" address: "%s" }
-        """.formatted(epochs, Cluster.shared().addresses.get(0), Cluster.shared().addresses.get(1)));
+        """
+                .formatted(
+                    epochs, Cluster.shared().addresses.get(0), Cluster.shared().addresses.get(1)));
     JobOptions options = JobOptions.defaults().withListener(new JobListener() {});
-    List<List<Summary>> both = Workers.map(2, List.of(0, 1), (worker, turn) -> Job.parse(job, options.withWorker(worker)).run());
-    assertThat(both.get(1)).map(Summary::toString).isEqualTo(both.get(0).stream().map(Summary::toString).toList());
+    List<List<Summary>> both =
+        Workers.map(
+            2, List.of(0, 1), (worker, turn) -> Job.parse(job, options.withWorker(worker)).run());
+    assertThat(both.get(1))
+        .map(Summary::toString)
+        .isEqualTo(both.get(0).stream().map(Summary::toString).toList());
     return both.get(0);
   }
 

@@ -91,9 +91,12 @@ record Generated(Path sources, Path resources, Path state, String version) {
     return state.resolve(job.className().replaceAll("[/\\\\:]", "_") + STAMP);
   }
 
-  private static void delete(Path stamp) throws IOException {
-    for (String file : read(stamp).stream().skip(1).toList()) {
-      Files.deleteIfExists(Path.of(file));
+  /** The stamps of a project that was copied name files of the original, which must stay. */
+  private void delete(Path stamp) throws IOException {
+    for (Path file : read(stamp).stream().skip(1).map(Path::of).toList()) {
+      if (file.startsWith(sources) || file.startsWith(resources)) {
+        Files.deleteIfExists(file);
+      }
     }
     Files.deleteIfExists(stamp);
   }

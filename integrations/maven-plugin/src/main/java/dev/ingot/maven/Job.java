@@ -4,9 +4,11 @@ import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Flag;
 import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.ModelFile;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -14,9 +16,16 @@ import java.util.stream.Stream;
  * One model to compile.
  *
  * @param companions the other files that it may read, such as external weights
+ * @param models all models of the build
  */
-record Job(Path file, String className, List<Setting> settings, List<Path> companions) {
-  record Setting(Flag flag, String value) {}
+record Job(
+    Path file, String className, List<Setting> settings, List<Path> companions, List<Path> models) {
+  /** A flag. One for a {@code sharedSize} is only for the models that have that size. */
+  record Setting(Flag flag, String value, Optional<String> sharedSize) {
+    Setting(Flag flag, String value) {
+      this(flag, value, Optional.empty());
+    }
+  }
 
   /**
    * Compiles the model.
@@ -26,10 +35,13 @@ record Job(Path file, String className, List<Setting> settings, List<Path> compa
   Compilation compile() {
     try {
       CompileOptions options = CompileOptions.defaults().withClassName(className);
+      ModelFile model = ModelFile.read(file);
       for (Setting setting : settings) {
-        options = setting.flag().apply(options, setting.value(), file);
+        if (setting.sharedSize().filter(size -> isForOthers(size, model)).isEmpty()) {
+          options = setting.flag().apply(options, setting.value(), file);
+        }
       }
-      return Ingot.compile(file, options);
+      return Ingot.compile(model, options);
     } catch (IngotException fault) {
       throw fault.getMessage().startsWith(file.toString())
           ? fault
@@ -48,5 +60,16 @@ record Job(Path file, String className, List<Setting> settings, List<Path> compa
             .flatMap(paths -> paths)
             .map(path -> path + ":" + path.toFile().length() + ":" + path.toFile().lastModified())
             .collect(Collectors.joining(" "));
+  }
+
+  /** A size that no model has is for this one too, which then refuses it. */
+  private boolean isForOthers(String size, ModelFile own) {
+    return !has(own, size) && models.stream().anyMatch(other -> has(ModelFile.read(other), size));
+  }
+
+  private static boolean has(ModelFile model, String size) {
+    return model.inputs().values().stream()
+        .flatMap(type -> type.shape().stream())
+        .anyMatch(axis -> axis.symbols().contains(size));
   }
 }

@@ -1,6 +1,7 @@
 package dev.ingot.maven;
 
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
@@ -17,10 +18,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.lang.model.SourceVersion;
 
 /** Finds the models in a folder, and names their classes. */
 record ModelFolder(Path root, String packageName) {
-  private static final Pattern NAMED_FILE = Pattern.compile("\"([^\"\\p{Cntrl}]+\\.npy)\"");
+  private static final Pattern NAMED_FILE =
+      Pattern.compile("\"([^\"\\p{Cntrl}]+\\.(?:npy|weights))\"");
 
   /**
    * Returns a job for each model, in the order of their paths.
@@ -35,21 +38,25 @@ record ModelFolder(Path root, String packageName) {
         throw new IngotException("each <model> needs a <file>, which starts at " + root);
       }
       Path file = root.resolve(single.file).normalize();
-      if (!files.contains(file) || !isModel(file)) {
+      if (!files.contains(file) || !(isModel(file) || Checkpoint.isAt(file))) {
         throw new IngotException(
-            "<model> names " + single.file + ", which is no .onnx or .ir file in " + root);
+            "<model> names " + single.file + ", which is no .onnx, .ir or .model file in " + root);
       }
       if (settings.put(file, single) != null) {
         throw new IngotException("two <model> elements name " + single.file);
       }
     }
     Map<String, Job> jobs = new LinkedHashMap<>();
-    for (Path file : files.stream().filter(ModelFolder::isModel).toList()) {
+    // A checkpoint must be named, since tokenizers have files of its extension too.
+    List<Path> models =
+        files.stream().filter(file -> isModel(file) || settings.containsKey(file)).toList();
+    for (Path file : models) {
       ModelSettings own = settings.getOrDefault(file, new ModelSettings());
       String className = own.className == null ? defaultName(file) : own.className;
       Job other =
           jobs.put(
-              className, new Job(file, className, own.settings(shared), companions(file, files)));
+              className,
+              new Job(file, className, own.settings(shared), companions(file, files), models));
       if (other != null) {
         throw new IngotException(
             "%s and %s would both be the class %s; give one a <className>"
@@ -94,8 +101,14 @@ record ModelFolder(Path root, String packageName) {
     List<String> parts = new ArrayList<>();
     root.normalize().relativize(file).forEach(part -> parts.add(part.toString()));
     String name = parts.remove(parts.size() - 1);
-    String simple = ModelName.forGraph(name.substring(0, name.lastIndexOf('.'))).simpleName();
-    return (parts.isEmpty() ? packageName : String.join(".", parts)) + "." + simple;
+    String stem = name.substring(0, name.lastIndexOf('.'));
+    if (parts.isEmpty() || !parts.stream().allMatch(SourceVersion::isName)) {
+      // A download such as all-MiniLM-L6-v2/model.onnx is known by its folder.
+      String words =
+          String.join(" ", parts) + (stem.equals("model") && !parts.isEmpty() ? "" : " " + stem);
+      return packageName + "." + ModelName.forGraph(words.strip()).simpleName();
+    }
+    return String.join(".", parts) + "." + ModelName.forGraph(stem).simpleName();
   }
 
   private static boolean isModel(Path file) {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,13 @@ public final class ModelSettings {
     List<Job.Setting> settings = new ArrayList<>();
     Map<String, String> allDims = new TreeMap<>(shared.dims);
     allDims.putAll(dims);
-    allDims.forEach((name, size) -> settings.add(new Job.Setting(Flag.DIM, name + "=" + size)));
+    allDims.forEach(
+        (name, size) ->
+            settings.add(
+                new Job.Setting(
+                    Flag.DIM,
+                    name + "=" + size,
+                    dims.containsKey(name) ? Optional.empty() : Optional.of(name))));
     new TreeMap<>(shapes)
         .forEach((name, sizes) -> settings.add(new Job.Setting(Flag.SHAPE, name + "=" + sizes)));
     Stream.ofNullable(target == null ? shared.target : target)

@@ -3,6 +3,10 @@ package dev.ingot.maven;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.checkpoint.Manifest;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
@@ -100,6 +104,46 @@ class GeneratedTest {
       assertThatThrownBy(this::update)
           .hasMessageStartingWith(project.resolve("models/a.ir") + ":2:");
     }
+  }
+
+  @Test
+  void fixesASharedSizeInTheModelsThatHaveIt() {
+    write("a.ir", GRAPH);
+    write("my-net-v2/model.ir", GRAPH.replace("[n,", "[batch,"));
+    shared.dims.put("n", "3");
+    assertThat(compiled()).containsExactly("models.A", "models.MyNetV2");
+    assertThat(project.resolve("sources/models/A.java")).content().contains("f32[3, 4]");
+    shared.dims.put("typo", "3");
+    assertThatThrownBy(this::update).hasMessageContaining("no input has a size named typo");
+  }
+
+  @Test
+  void compilesACheckpointOnlyIfItIsNamed() {
+    write("tokenizer.model", "");
+    try (TableStore none = TableStore.embedded()) {
+      Manifest manifest = new Manifest(0, 0, "sgd", "loss", List.of(), List.of(), "");
+      Checkpoint.write(
+          project.resolve("models/clicks.model"),
+          manifest,
+          GraphParser.parse(GRAPH),
+          out -> {},
+          none);
+    }
+    single("clicks.model");
+    assertThat(compiled()).containsExactly("models.Clicks");
+  }
+
+  @Test
+  void deletesNothingOfTheProjectThatItsStateWasCopiedFrom() {
+    write("a.ir", GRAPH);
+    update();
+    new Generated(
+            project.resolve("copy/sources"),
+            project.resolve("copy/resources"),
+            project.resolve("state"),
+            "1")
+        .update(List.of(), line -> {});
+    assertThat(project.resolve("sources/models/A.java")).exists();
   }
 
   @Test

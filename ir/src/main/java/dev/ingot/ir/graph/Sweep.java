@@ -2,6 +2,7 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Derivation;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Shapes;
@@ -27,7 +28,9 @@ import java.util.stream.Stream;
 final class Sweep {
   private final Graph graph;
 
-  /** The floats that depend on a source. No other node needs a gradient. */
+  /**
+   * The floats that depend on a source, and their quantised forms. No other node needs a gradient.
+   */
   private final Set<Node> varying;
 
   /** For each node, what its users have added to its gradient so far. */
@@ -43,8 +46,8 @@ final class Sweep {
     this.clicks = clicks;
     this.varying = new HashSet<>(sources);
     for (Node node : graph.nodes()) {
-      if (node.type().element() == ElementType.F32
-          && node.operands().stream().anyMatch(varying::contains)) {
+      if (node.operands().stream()
+          .anyMatch(operand -> varying.contains(operand) && carries(operand, node))) {
         varying.add(node);
       }
     }
@@ -71,6 +74,14 @@ final class Sweep {
     return gradients;
   }
 
+  /** An index or a truth depends on floats only in steps, but levels stand for them. */
+  private static boolean carries(Node operand, Node user) {
+    ElementType result = user.type().element();
+    return result == ElementType.F32
+        || user.is(Conversion.QUANTIZE)
+        || (operand.type().element() != ElementType.F32 && result != ElementType.BOOL);
+  }
+
   /** Hands the gradient of a node on to those of its operands that vary. */
   private void pass(Node node, Node gradient) {
     List<TensorType> types = node.operands().stream().map(Node::type).toList();
@@ -81,11 +92,18 @@ final class Sweep {
         push(node, gradient);
       } else if (varying.contains(operand)) {
         Call call = node.plainCall().orElseThrow();
-        Optional<Term> term = Derivation.of(call, types, node.type(), i);
+        boolean quantised = operand.type().element() != ElementType.F32;
+        Optional<Term> term =
+            quantised ? Optional.empty() : Derivation.of(call, types, node.type(), i);
         if (term.isEmpty()) {
-          lacking.computeIfAbsent(call.op().mnemonic(), op -> new ArrayList<>()).add(node);
-          // Going on with any value finds the other such ops too.
-          sums.putIfAbsent(operand, operand);
+          lacking
+              .computeIfAbsent(
+                  quantised ? "quantisation" : call.op().mnemonic(), op -> new ArrayList<>())
+              .add(node);
+          if (!quantised) {
+            // Going on with any value finds the other such ops too.
+            sums.putIfAbsent(operand, operand);
+          }
         } else if (!term.get().isZero()) {
           sums.merge(
               operand,

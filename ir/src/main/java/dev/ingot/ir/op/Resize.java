@@ -3,7 +3,9 @@ package dev.ingot.ir.op;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Resampling, with the meanings that ONNX gives to its modes. */
 public enum Resize implements Op {
@@ -137,5 +139,41 @@ public enum Resize implements Op {
         Elements.offsets(shape, (axis, i) -> samplers[axis].isOutside(i) ? Elements.OUTSIDE : 0);
     float extrapolation = in.get(EXTRAPOLATION);
     return in.fromDoubles(i -> inside[i] == Elements.OUTSIDE ? extrapolation : y.getDouble(i));
+  }
+
+  /** Along each axis a resize is a product by a matrix, which is the resized identity. */
+  @Override
+  public Optional<Term> gradient(Derivation in) {
+    Term x = in.operand(0);
+    Term g = in.gradient();
+    List<Float> scales = in.get(SCALES);
+    List<Float> region = in.get(REGION);
+    for (int axis = 0; axis < x.rank(); axis++) {
+      Dim from = x.size(axis);
+      if (from.equals(g.size(axis))
+          && (scales.isEmpty() || scales.get(axis) == 1)
+          && region.isEmpty()) {
+        continue;
+      }
+      Call alone =
+          in.call()
+              .with(Attributes.SHAPE, List.of(g.size(axis), from))
+              .with(EXTRAPOLATION, 0f)
+              .with(SCALES, scales.isEmpty() ? scales : List.of(scales.get(axis), 1f))
+              .with(
+                  REGION,
+                  region.isEmpty()
+                      ? region
+                      : List.of(region.get(axis), 0f, region.get(x.rank() + axis), 1f));
+      Term positions = Term.iota(from);
+      Term matrix = positions.reshaped(List.of(from, Dim.ONE)).matches(positions).then(alone);
+      List<Integer> last = new ArrayList<>(Permutations.identity(x.rank()));
+      last.add(last.remove(axis));
+      g =
+          g.transposed(last)
+              .then(Product.LINEAR, matrix.transposed(List.of(1, 0)))
+              .transposed(Permutations.inverse(last));
+    }
+    return Optional.of(g);
   }
 }

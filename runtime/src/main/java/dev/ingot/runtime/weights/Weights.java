@@ -11,12 +11,23 @@ import java.util.Optional;
 public sealed interface Weights extends AutoCloseable
     permits FileWeights, LoadedWeights, CheckedWeights, SuppliedWeights {
   /**
-   * Opens a resource of {@code owner} and checks its header.
+   * Opens a resource of {@code owner}. What is read from it is checked against its checksums.
    *
    * @throws IngotException if it is missing or damaged
    */
   static Weights open(Class<?> owner, String resource) {
-    String place = place(owner, resource);
+    String place = resource + " of " + owner.getName();
+    return CheckedWeights.of(find(owner, resource, place), place);
+  }
+
+  /** As {@link #open}, but it makes no copy of weights that have not been written yet. */
+  static Weights openToOffload(Class<?> owner, String resource) {
+    return owner.getClassLoader() instanceof WeightSupplier supplier
+        ? new SuppliedWeights(supplier)
+        : open(owner, resource);
+  }
+
+  private static Weights find(Class<?> owner, String resource, String place) {
     try {
       URL url = owner.getResource(resource);
       Optional<Weights> inFile = url == null ? Optional.empty() : FileWeights.open(url, place);
@@ -35,17 +46,6 @@ public sealed interface Weights extends AutoCloseable
     } catch (IOException failure) {
       throw new IngotException(place + ": cannot be read: " + failure.getMessage(), failure);
     }
-  }
-
-  /** As {@link #open}, but it checks all that it reads, and makes no copy where it need not. */
-  static Weights openToOffload(Class<?> owner, String resource) {
-    return owner.getClassLoader() instanceof WeightSupplier supplier
-        ? new SuppliedWeights(supplier)
-        : CheckedWeights.of(open(owner, resource), place(owner, resource));
-  }
-
-  private static String place(Class<?> owner, String resource) {
-    return resource + " of " + owner.getName();
   }
 
   /** Returns the length in bytes, the header included. */
