@@ -52,6 +52,13 @@ class MainTest {
   }
 
   @Test
+  void aJobGivesTheResultsOfDirectCalls() {
+    String[] line = "jobs results parsing --lines 3000 --rounds 1".split(" ");
+    assertThat(Main.run(new PrintWriter(out), new PrintWriter(err), line)).as("%s", err).isZero();
+    assertThat(out.toString()).contains("0 of 3000 lines differ", "parsing, lines/s: String.split");
+  }
+
+  @Test
   void timesAStreamOnBothEngines() {
     assertThat(compare("stream --vary k=4..12:4 --calls 20 --rounds 1")).as("%s", err).isZero();
     assertThat(out.toString())
