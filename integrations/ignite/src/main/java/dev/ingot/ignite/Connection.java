@@ -5,7 +5,6 @@ import dev.ingot.runtime.table.Tls;
 import dev.ingot.tensor.IngotException;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -13,6 +12,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import javax.cache.CacheException;
 import javax.net.ssl.SSLContext;
 import org.apache.ignite.IgniteException;
@@ -27,6 +27,10 @@ import org.jspecify.annotations.Nullable;
 /** A worker's link to the servers. It sends a failed request again, under the same id. */
 final class Connection implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(Connection.class.getName());
+
+  /** A thin client gets only the text of a server's failure. */
+  private static final Pattern LOST = Pattern.compile("partition\\w* (\\w+ )?ha(s|ve) been lost");
+
   private static final long PAUSE_MILLIS = 500;
 
   /** How far the clocks of workers and servers may differ. */
@@ -136,8 +140,7 @@ final class Connection implements AutoCloseable {
     if (message.startsWith("Channel is closed")) {
       return "a server hung up, as it does when it stops or wants another TLS certificate";
     }
-    if (List.of("partition data has been lost", "partitions have been lost").stream()
-        .anyMatch(message::contains)) {
+    if (LOST.matcher(message).find()) {
       return "rows were lost together with their backup; restart the servers and load a save";
     }
     return message;
