@@ -40,6 +40,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <ingot.build.directory>target</ingot.build.directory>
     <antlr.version>4.13.2</antlr.version>
+    <formatter.version>1.28.0</formatter.version>
   </properties>
 
   <dependencyManagement>
@@ -278,7 +279,7 @@
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>${formatter.version}</version>
                 </googleJavaFormat>
               </java>
             </configuration>
@@ -348,6 +349,16 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- The formatter uses javac's internals, so no one version runs on both JDK 17 and JDK 25. -->
+    <profile>
+      <id>newer-jdk</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
     </profile>
     <!-- Unchecked classes go to a folder of their own, so that `mvn verify` never reuses them. -->
     <profile>
