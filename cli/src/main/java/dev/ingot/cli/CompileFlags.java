@@ -150,6 +150,10 @@ final class CompileFlags {
         });
   }
 
+  boolean has(Flag flag) {
+    return given.containsKey(flag);
+  }
+
   static IngotException needsSource(Path jar, String flag) {
     return new IngotException(jar + ": is compiled already; " + flag + " needs its source model");
   }

@@ -4,6 +4,7 @@ import dev.ingot.compiler.Flag;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.work.JobOptions;
 import dev.ingot.executor.work.Program;
+import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -43,6 +44,9 @@ final class JobCommand extends Subcommand {
 
   @Override
   public Integer call() {
+    if (compile.has(Flag.GRADIENT)) {
+      throw new IngotException("--gradient is not for jobs; the train block names a job's loss");
+    }
     try (JobConsole console = new JobConsole(out(), err(), Progress.errorIsTerminal())) {
       JobOptions options =
           new JobOptions(

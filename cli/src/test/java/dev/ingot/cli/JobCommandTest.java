@@ -62,10 +62,12 @@ class JobCommandTest {
     write("a", "2 0 0\n0\n");
     assertThat(run(job("out", ""))).isEqualTo(Main.BAD_INPUT);
     assertThat(run(job("out", ""), "--spark", "local")).isEqualTo(Main.BAD_INPUT);
+    assertThat(run(job("out", ""), "--gradient", "y")).isEqualTo(Main.BAD_INPUT);
     assertThat(err.toString().lines())
         .containsExactly(
             folder.resolve("a") + ":2: slot x: expected a count of 1 or more, but found \"0\"",
-            "--spark needs ingot-spark and Spark on the class path");
+            "--spark needs ingot-spark and Spark on the class path",
+            "--gradient is not for jobs; the train block names a job's loss");
   }
 
   @Test

@@ -15,6 +15,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -122,6 +123,7 @@ class GpuRuntimeTest {
       assertThatThrownBy(() -> model.run(inputs(2, -251, 1)))
           .hasMessageMatching("node picked.*: the index -251 is out of range");
       assertThatThrownBy(() -> model.run(inputs(2, 1, 0)))
+          .isInstanceOf(RefusedValueException.class)
           .hasMessage("node picked.div: an integer is divided by zero");
       assertRight(model, 2);
     }

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
@@ -17,11 +18,13 @@ import dev.ingot.ir.text.Printer;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.io.IOException;
@@ -130,6 +133,7 @@ class OffloadTest {
       inputs.get("ids").setLong(1, 700);
 
       assertThatThrownBy(() -> model.run(inputs))
+          .isInstanceOf(RefusedValueException.class)
           .hasMessageEndingWith("the index 700 is out of range for axis 0 of f32[700, 100]");
       assertRight(model, 2, 0);
     }
@@ -160,12 +164,29 @@ class OffloadTest {
       flipByte(file, position);
 
       assertThatThrownBy(() -> model.run(inputs(1, 0)))
-          .isInstanceOf(IngotException.class)
+          .isExactlyInstanceOf(IngotException.class)
           .hasMessageContaining(scratch + ": a scratch file is damaged: the page at byte");
       flipByte(file, position);
       assertRight(model, 1, 0);
     }
     assertThat(openScratchFiles()).isEmpty();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void pinsItsBuffersOnlyIfAskedAndUntilItIsClosed() throws IOException {
+    try (PageMemory probe = new PageMemory(1 << 20)) {
+      assumeThat(probe.pin()).as("ulimit -l allows a megabyte").isTrue();
+    }
+    long before = lockedKilobytes();
+    for (boolean pinned : List.of(false, true)) {
+      ParameterOffload settings = allOnDisk().withBufferSize(20_000).withPinMemory(pinned);
+      try (Model model = Ingot.load(jar, offloading(settings))) {
+        assertRight(model, 1, 0);
+        assertThat(lockedKilobytes() > before).isEqualTo(pinned);
+      }
+    }
+    assertThat(lockedKilobytes()).isEqualTo(before);
   }
 
   @Test
@@ -231,6 +252,13 @@ class OffloadTest {
     try (Stream<Path> handles = Files.list(Path.of("/proc/self/fd"))) {
       return handles.filter(handle -> target(handle).startsWith(folder)).toList();
     }
+  }
+
+  private static long lockedKilobytes() throws IOException {
+    return Files.readAllLines(Path.of("/proc/self/status")).stream()
+        .filter(line -> line.startsWith("VmLck:"))
+        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+        .sum();
   }
 
   private static Path target(Path handle) {

@@ -5,6 +5,7 @@ import dev.ingot.executor.feed.BadLine;
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Runs the batches of one file through a model, and writes a line for each of their lines. */
 final class BatchScorer {
@@ -25,9 +25,6 @@ final class BatchScorer {
   private long examples;
   private long setAside;
   private double sum;
-
-  /** An example that the model took, to tell a fault of the model from one of the data. */
-  private @Nullable Batch witness;
 
   BatchScorer(Model model, Recipe recipe, Path file, ResultWriter writer) {
     this.model = model;
@@ -44,7 +41,7 @@ final class BatchScorer {
     Map<String, Tensor> values;
     try {
       values = run(batch);
-    } catch (IngotException refusal) {
+    } catch (RefusedValueException refusal) {
       scoreWithoutRefused(batch, refusal);
       return;
     }
@@ -63,25 +60,22 @@ final class BatchScorer {
             ? batch.select(IntStream.range(0, recipe.batchSize()).map(i -> i % size).toArray())
             : batch;
     Map<String, Tensor> values = full.tensors();
-    values.putAll(model.run(values));
-    if (witness == null) {
-      witness = batch.select(0);
+    try {
+      values.putAll(model.run(values));
+    } catch (RefusedValueException refusal) {
+      throw refusal;
+    } catch (IngotException failure) {
+      throw ending(batch, failure);
     }
     return values;
   }
 
-  private boolean stillRuns() {
-    if (witness == null) {
-      return false;
-    }
-    run(witness);
-    return true;
+  /** Words a failure that is no one line's fault, such as a disk's, so it ends the job. */
+  private IngotException ending(Batch batch, IngotException failure) {
+    return new IngotException(file + ":" + batch.line(0) + ": " + failure.getMessage(), failure);
   }
 
-  /**
-   * Finds the examples that the model refuses, as for an index that is out of range. A failure that
-   * does not repeat, or that any example has, is none of the data's, and ends the job.
-   */
+  /** Finds the examples that the model refuses, as for an index that is out of range. */
   private void scoreWithoutRefused(Batch batch, IngotException refusal) throws IOException {
     List<Integer> good = new ArrayList<>();
     List<BadLine> bad = new ArrayList<>();
@@ -90,15 +84,15 @@ final class BatchScorer {
       try {
         run(batch.select(i));
         good.add(i);
-      } catch (IngotException own) {
+      } catch (RefusedValueException own) {
         bad.add(new BadLine(batch.line(i), own.getMessage(), "", good.size()));
       }
       goodBefore[i + 1] = good.size();
     }
     if (bad.isEmpty()) {
-      throw new IngotException(file + ":" + batch.line(0) + ": " + refusal.getMessage(), refusal);
+      throw ending(batch, refusal);
     }
-    if (recipe.onBadLine() == OnBadLine.STOP || (good.isEmpty() && !stillRuns())) {
+    if (recipe.onBadLine() == OnBadLine.STOP) {
       throw bad.get(0).error(file);
     }
     for (BadLine line : batch.setAside()) {

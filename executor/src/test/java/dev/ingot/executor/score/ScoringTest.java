@@ -155,6 +155,21 @@ class ScoringTest {
     assertThat(folder.read("out/a")).isEqualTo("10.0\n\n\n30.0\n\n");
     assertThat(folder.read("out/_set_aside/a").lines().map(line -> line.charAt(0)))
         .containsExactly('2', '3', '5');
+
+    folder.data("first", "1 7\n1 1\n", "only", "1 9\n");
+    folder.job("batch_size: 1 on_bad_line: SET_ASIDE", "");
+    assertThat(folder.run().setAside()).isEqualTo(2);
+    assertThat(folder.read("out/first") + folder.read("out/only")).isEqualTo("\n20.0\n\n");
+  }
+
+  @Test
+  void aFailureThatNoValueCausesEndsTheJobThoughBadLinesAreSetAside() {
+    folder.write("model.ir", "graph g(a: f32[n, k], b: f32[n, m]) -> (y) {\n y = add(a, b)\n}");
+    folder.write("feed.conf", "");
+    folder.job("datafeed_class: 'CsvDataFeed' on_bad_line: SET_ASIDE", "");
+    folder.data("a.csv", "a0,a1,b0,b1,b2\n1,2,3,4,5\n");
+    assertThat(folder.failure(folder::run)).startsWith("a.csv:2: ");
+    assertThat(folder.path("out/a.csv")).doesNotExist();
   }
 
   @Test

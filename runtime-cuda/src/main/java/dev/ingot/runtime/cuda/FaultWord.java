@@ -2,7 +2,7 @@ package dev.ingot.runtime.cuda;
 
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.cuda.driver.PinnedMemory;
-import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RefusedValueException;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -27,7 +27,7 @@ final class FaultWord implements AutoCloseable {
       word.putLong(0, 0);
       String node = steps.get((int) (fault & ((1 << STEP_BITS) - 1)) - 1).node();
       boolean division = (fault & (1 << STEP_BITS)) != 0;
-      throw new IngotException(
+      throw new RefusedValueException(
           "node %s: %s"
               .formatted(
                   node,

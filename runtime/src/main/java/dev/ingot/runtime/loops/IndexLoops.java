@@ -3,7 +3,7 @@ package dev.ingot.runtime.loops;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RefusedValueException;
 import org.jspecify.annotations.Nullable;
 
 /** The loops that follow a tensor of indices. They check each index before they use it. */
@@ -111,7 +111,7 @@ public final class IndexLoops {
     long index = indices.getLong(at);
     long size = x.shape().get(axis);
     if (index < -size || index >= size) {
-      throw new IngotException(
+      throw new RefusedValueException(
           "the index %d is out of range for axis %d of %s%s"
               .formatted(index, axis, x.type(), x.shape()));
     }

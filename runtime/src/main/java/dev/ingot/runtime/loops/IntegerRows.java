@@ -3,7 +3,7 @@ package dev.ingot.runtime.loops;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RefusedValueException;
 
 /** The pointwise functions on rows of integers or booleans, which wrap to their type. */
 final class IntegerRows {
@@ -84,7 +84,7 @@ final class IntegerRows {
 
   private static long divisor(long b) {
     if (b == 0) {
-      throw new IngotException("an integer is divided by zero");
+      throw new RefusedValueException("an integer is divided by zero");
     }
     return b;
   }

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.loops;
 
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RefusedValueException;
 import java.util.List;
 
 /** Takes from each row of scores the one that its label names. All tensors are row-major. */
@@ -18,7 +18,7 @@ public record PickClass() implements Loop {
         double label =
             labels.type() == ElementType.F32 ? labels.getFloat(at) : (double) labels.getLong(at);
         if (label < 0 || label >= (double) classes || label != Math.rint(label)) {
-          throw new IngotException(
+          throw new RefusedValueException(
               "the label " + label + " is no class from 0 to " + (classes - 1));
         }
         result.setFloat(

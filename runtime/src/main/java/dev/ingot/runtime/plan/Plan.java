@@ -9,6 +9,7 @@ import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -170,8 +171,10 @@ final class Plan implements AutoCloseable {
             nanos[i] = System.nanoTime() - start;
           }
         } catch (IngotException fault) {
-          throw new IngotException(
-              "node " + schedule.steps().get(i).node() + ": " + fault.getMessage(), fault);
+          String message = "node " + schedule.steps().get(i).node() + ": " + fault.getMessage();
+          throw fault instanceof RefusedValueException
+              ? new RefusedValueException(message, fault)
+              : new IngotException(message, fault);
         }
       }
       if (route != null) {
