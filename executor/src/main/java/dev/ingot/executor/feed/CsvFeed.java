@@ -7,6 +7,7 @@ import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tables with a header, as programs and spreadsheets save them. */
@@ -19,6 +20,14 @@ final class CsvFeed extends Feed {
    * @param columns their names, or none for the column named {@code prefix} or its numbered ones
    */
   record Source(Field field, List<String> columns, String prefix) implements Serializable {}
+
+  /** A file without even a header, as programs write for an empty part of their data. */
+  private record NoRows(List<Field> fields) implements Examples {
+    @Override
+    public boolean read(Batch batch) {
+      return false;
+    }
+  }
 
   private final Source[] sources;
   private final @Nullable Character delimiter;
@@ -42,9 +51,11 @@ final class CsvFeed extends Feed {
   @Override
   Examples open(List<DataFile> files) throws IOException {
     DataFile file = files.get(0);
-    CsvHeader header =
+    Optional<CsvHeader> header =
         CsvHeader.find(file.path(), List.of(sources), Optional.ofNullable(delimiter));
-    return new CsvParser(file, header, Optional.ofNullable(decimalMark));
+    return header.isPresent()
+        ? new CsvParser(file, header.get(), Optional.ofNullable(decimalMark))
+        : new NoRows(Stream.of(sources).map(Source::field).toList());
   }
 
   @Override

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -38,13 +37,14 @@ record CsvHeader(
 
   private static final int MAX_TITLE_ROWS = 100;
   private static final int QUOTED_NAMES = 12;
+  private static final char UNDECODED = '\uFFFD';
   private static final Pattern SEPARATORS = Pattern.compile("(?U)[\\s_\\-.\\[\\]]+");
 
-  static CsvHeader find(Path path, List<Source> sources, Optional<Character> delimiter)
+  /** Returns the header, or nothing if the file has only blank rows. */
+  static Optional<CsvHeader> find(Path path, List<Source> sources, Optional<Character> delimiter)
       throws IOException {
     List<Row> firsts = new ArrayList<>();
-    IngotException unreadable =
-        new IngotException(path + ": is empty, but a CSV file has a header");
+    IngotException unreadable = null;
     for (char candidate : delimiter.map(List::of).orElse(DELIMITERS)) {
       try (DataFile file = new DataFile(path)) {
         scan(new CsvRows(file, candidate), candidate, sources, firsts);
@@ -52,21 +52,21 @@ record CsvHeader(
         unreadable = wrongDelimiterPerhaps;
       }
     }
-    if (firsts.isEmpty()) {
+    if (firsts.isEmpty() && unreadable != null) {
       throw unreadable;
     }
-    return Collections.min(
-            firsts,
+    return firsts.stream()
+        .min(
             Comparator.comparingLong((Row row) -> -row.found(sources))
                 .thenComparingInt(row -> -CsvRows.width(row.cells))
                 .thenComparingLong(row -> row.line))
-        .toHeader(path, sources);
+        .map(row -> row.toHeader(path, sources));
   }
 
   /** Collects the rows of a file up to the first that could be its header. */
   private static void scan(CsvRows rows, char delimiter, List<Source> sources, List<Row> seen)
       throws IOException {
-    for (int i = 0; i <= MAX_TITLE_ROWS; i++) {
+    for (int filled = 0; filled <= MAX_TITLE_ROWS; ) {
       List<String> cells = rows.next();
       if (cells == null) {
         return;
@@ -74,6 +74,7 @@ record CsvHeader(
       if (!CsvRows.isBlank(cells)) {
         Row row = new Row(delimiter, rows.line(), cells);
         seen.add(row);
+        filled++;
         if (sources.stream().allMatch(source -> row.namesFor(source).stream().allMatch(row::has))) {
           return;
         }
@@ -167,8 +168,8 @@ record CsvHeader(
       List<Integer> exact = alike.stream().filter(i -> cells.get(i).equals(name)).toList();
       if (alike.isEmpty()) {
         throw new IngotException(
-            "%s: the header has no column %s for the input %s; it has %s. csv_desc in the feed file can name other columns"
-                .formatted(place, name, field, listed()));
+            "%s: the header has no column %s for the input %s; it has %s. %s"
+                .formatted(place, name, field, listed(), advice()));
       }
       if (alike.size() > 1 && exact.size() != 1) {
         throw new IngotException(
@@ -176,6 +177,12 @@ record CsvHeader(
                 .formatted(place, alike.get(0) + 1, alike.get(1) + 1, name));
       }
       return (exact.isEmpty() ? alike : exact).get(0);
+    }
+
+    private String advice() {
+      return cells.stream().anyMatch(cell -> cell.indexOf(UNDECODED) >= 0)
+          ? "The file is not UTF-8; save it as CSV UTF-8"
+          : "csv_desc in the feed file can name other columns";
     }
 
     private String listed() {

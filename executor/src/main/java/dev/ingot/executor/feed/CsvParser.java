@@ -22,11 +22,10 @@ final class CsvParser implements Examples {
   private final CsvRows rows;
   private final CsvNumbers numbers;
 
-  /** The first column that has a number in each row, or -1, and its sums so far. */
+  /** The first column that has a number in each row, or -1, and its sum so far. */
   private final int summed;
 
   private double sum;
-  private double sumOfSizes;
   private @Nullable List<String> pending;
 
   /** The first empty row above {@link #pending} that is not dealt with. */
@@ -45,8 +44,9 @@ final class CsvParser implements Examples {
             .map(i -> header.columns().get(i).get(0))
             .findFirst()
             .orElse(-1);
-    boolean semicolons = header.delimiter() == ';' && header.names().size() > 1;
-    this.numbers = new CsvNumbers(decimalMark, this::searchDecimalMark, !semicolons);
+    // Where the comma is the decimal mark, spreadsheets put anything else between cells.
+    boolean pointByDefault = header.delimiter() == ',' || header.names().size() == 1;
+    this.numbers = new CsvNumbers(decimalMark, this::searchDecimalMark, pointByDefault);
   }
 
   @Override
@@ -109,12 +109,11 @@ final class CsvParser implements Examples {
     }
     float value = numbers.toFloat(cells.get(summed));
     // A spreadsheet adds the numbers before it rounds them for display.
-    if (Math.abs(value - sum) <= SUM_TOLERANCE * sumOfSizes
+    if (Math.abs(value - sum) < SUM_TOLERANCE * Math.abs(sum)
         && cells.stream().anyMatch(cell -> TOTAL.matcher(cell).matches())) {
       throw new BadValueException("this is a row of totals, and no example");
     }
     sum += value;
-    sumOfSizes += Math.abs(value);
   }
 
   private void add(String cell, String name, Column column) throws BadValueException {

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.conf.OnBadLine;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -67,16 +70,28 @@ class CsvFeedTest {
           """
           x0;x1;item_count/1,136;2;3      | a.csv:2: column "x0": "1,136" may be a fraction or in the thousands
           x0;x1;item_count/1;2;3/1.136;2;3 | a.csv:3: column "x0": "1.136" may be a fraction or in the thousands
+          x0\tx1\titem_count/1.200\t950\t3 | a.csv:2: column "x0": "1.200" may be a fraction or in the thousands
           x0,x1,item_count/1,2,"1,200"    | a.csv:2: column "item_count": "1,200" may be a fraction
           x0,x1,X1 ,x_1,item count,Item_Count/1,2,3,4,5,6 | a.csv:1: columns 5 and 6 could both be item_count
           Title/x0,x1,count/1,2,3         | a.csv:2: the header has no column item_count for the input item_count: i64[n]; it has "x0", "x1", "count"
           x0,x1,x2,item_count/1,2,3,4     | a.csv:1: the 3 columns from x0 on do not fit the input x: f32[n, 2]
           1,2,3/4,5,6                     | a.csv:1: the header has no column x0
           x0,x1,item_count/1,2,3/1,"2,3/1,2,3 | a.csv:3: a quote is left open
-          /                               | a.csv: is empty
+          "x0,x1,item_count               | a.csv:1: a quote is left open
           """)
   void namesWhatIsAmbiguousOrMissingEvenIfBadLinesAreSetAside(String text, String message) {
     assertThat(folder.failure(() -> read(INPUTS, text.replace('/', '\n')))).startsWith(message);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "\uFEFF", "\r\n\r\n", "x0,x1,item_count"})
+  void aFileWithoutRowsHasNoExamples(String text) {
+    assertThat(read(INPUTS, text)).isEmpty();
+  }
+
+  @Test
+  void blankRowsDoNotCountAsATitle() {
+    assertThat(read("x: f32[n]", "\n".repeat(200) + "x\n1")).containsExactly("x=1.0");
   }
 
   @Test
@@ -113,6 +128,23 @@ class CsvFeedTest {
   void tellsARowOfTotalsFromOneThatIsOnlyNamedSo() {
     assertThat(read("x: f32[n]", "firm,x\nShell,2\nTotal,3\nBP,5\nTotal:,10"))
         .containsExactly("x=2.0", "x=3.0", "x=5.0", "5: this is a row of totals, and no example");
+  }
+
+  @Test
+  void numbersThatCancelMakeNoRowATotal() {
+    String rows = "kind,x\nsum,0\n" + "a,1\nb,-1\n".repeat(100) + "a,1\nsum,0.5\n";
+    assertThat(read("x: f32[n]", rows)).hasSize(203).allMatch(line -> line.startsWith("x="));
+  }
+
+  @Test
+  void saysThatAHeaderIsInAnotherEncoding() throws IOException {
+    folder.write("feed.conf", "csv_desc { inputs { name: 'x' columns: 'Größe' } }");
+    Feed feed = Reading.feed(folder, "x: f32[n]");
+    Path file = folder.write("a.csv", "id;GRÖßE\n1;2");
+    assertThat(Reading.lines(feed, file, OnBadLine.STOP)).containsExactly("x=2.0");
+    Files.writeString(file, "id;Größe\n1;2", StandardCharsets.ISO_8859_1);
+    assertThat(folder.failure(() -> Reading.lines(feed, file, OnBadLine.STOP)))
+        .endsWith("The file is not UTF-8; save it as CSV UTF-8");
   }
 
   @Test
