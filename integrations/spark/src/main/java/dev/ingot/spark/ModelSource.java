@@ -10,9 +10,11 @@ import java.io.InputStream;
 import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkFiles;
+import org.apache.spark.sql.classic.SparkSession;
 
 /** Where an executor finds a compiled model. */
 sealed interface ModelSource extends Serializable {
@@ -28,6 +30,11 @@ sealed interface ModelSource extends Serializable {
 
   /** A jar that Spark copies to each executor. */
   record Jar(String name) implements ModelSource {
+    /** The tasks of a SQL session get only the files that were added within that session. */
+    static Jar send(SparkSession session, Path file) {
+      return session.artifactManager().withResources(() -> send(session.sparkContext(), file));
+    }
+
     /** Spark knows files by name alone, so a copy gets a name made of its contents. */
     static synchronized Jar send(SparkContext spark, Path file) {
       try (InputStream in = Files.newInputStream(file)) {
@@ -36,9 +43,7 @@ sealed interface ModelSource extends Serializable {
         if (!Files.exists(copy)) {
           AtomicFile.write(copy, out -> Files.copy(file, out));
         }
-        if (!spark.listFiles().exists(added -> added.endsWith(name))) {
-          spark.addFile(copy.toUri().toString());
-        }
+        spark.addFile(copy.toUri().toString());
         return new Jar(name);
       } catch (IOException e) {
         throw IngotException.reading(file, e);
@@ -47,10 +52,24 @@ sealed interface ModelSource extends Serializable {
 
     @Override
     public Model load(LoadOptions options) {
-      Path ofSession = Path.of(SparkFiles.get(name));
-      return ModelJar.open(
-              Files.exists(ofSession) ? ofSession : Path.of(SparkFiles.getRootDirectory(), name))
-          .load(options);
+      return ModelJar.open(find()).load(options);
+    }
+
+    /**
+     * A session's files lie in a folder of its own, which {@code SparkFiles.get} does not know in a
+     * task. Any copy will do, as the name is that of the contents.
+     */
+    private Path find() {
+      Path root = Path.of(SparkFiles.getRootDirectory());
+      try (Stream<Path> entries = Files.list(root)) {
+        return entries
+            .map(folder -> folder.resolve(name))
+            .filter(Files::exists)
+            .findFirst()
+            .orElse(root.resolve(name));
+      } catch (IOException e) {
+        throw IngotException.reading(root, e);
+      }
     }
   }
 }

@@ -19,6 +19,7 @@ import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -62,7 +63,7 @@ public final class SparkModel {
   public static SparkModel of(Path jar) {
     return of(
         ModelJar.open(jar)::load,
-        rows -> ModelSource.Jar.send(rows.sparkSession().sparkContext(), jar));
+        rows -> ModelSource.Jar.send((SparkSession) rows.sparkSession(), jar));
   }
 
   /** Takes a generated class that is among the application's jars. */
