@@ -3,6 +3,7 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.backend.Backend;
 import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.GpuProvider;
+import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
@@ -41,6 +42,7 @@ final class Session implements AutoCloseable {
       @Nullable GpuCode gpu,
       @Nullable ModelTables tables,
       LoadOptions options) {
+    NativeMemory.prepare();
     this.tables = tables;
     name = model.getName();
     backlog = new Backlog(name, options.streams());

@@ -80,6 +80,13 @@ class DeploymentTest {
         .contains("IngotException: oneDNN cannot be loaded on ");
   }
 
+  @Test
+  void tellsThatNativeCodeCannotBeUnpacked() throws Exception {
+    List<String> noFolder = List.of("-Djna.tmpdir=" + jar);
+    assertThat(Service.run(noFolder, List.of(), Container.class, classPath(Service.runtime())))
+        .contains("IngotException: JNA cannot be loaded: ");
+  }
+
   private static String classPath(List<Path> runtime) {
     return Stream.concat(runtime.stream(), Stream.of(jar))
         .map(Path::toString)

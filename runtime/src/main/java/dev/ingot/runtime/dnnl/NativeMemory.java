@@ -25,6 +25,22 @@ public final class NativeMemory implements AutoCloseable {
     span = new Span(aligned(allocation), bytes);
   }
 
+  /**
+   * Loads the native code through which all such memory is reached, unless that has been done.
+   *
+   * @throws IngotException if it cannot be unpacked, as on a full disk
+   */
+  public static void prepare() {
+    try {
+      Native.getLastError();
+    } catch (LinkageError failure) {
+      throw new IngotException(
+          "JNA cannot be loaded: %s. -Djna.tmpdir names a folder for it"
+              .formatted(failure.getMessage()),
+          failure);
+    }
+  }
+
   /** Rounds up to a multiple of {@link #ALIGNMENT}. */
   public static long aligned(long bytes) {
     return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
