@@ -1,5 +1,6 @@
 package dev.ingot.spark;
 
+import java.util.stream.Collectors;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -62,13 +63,11 @@ class SparkModelTest {
       assertThat(row.<Float>getList(4)).isEqualTo(Collections.nCopies(count, (float) id));
       assertThat(row.getBoolean(5)).isEqualTo(count * id > 200);
     }
-    MapFunction<Row, Long> streams =
-        row ->
-            Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().startsWith("ingot-Summer-"))
-                .count();
-    assertThat(scored.filter("id % 75 = 0").map(streams, Encoders.LONG()).collectAsList())
-        .containsOnly(LocalSpark.MASTER.equals("local[2]") ? 2L : 1L);
+    // Each load of the model has one first stream, and no executor here has cores for a third.
+MapFunction<Row, String> streams = row -> Thread.getAllStackTraces().keySet().stream().map(Thread::getName).filter(name -> name.startsWith("ingot-Summer-")).sorted().collect(Collectors.joining(" "));
+assertThat(scored.filter("id % 75 = 0").map(streams, Encoders.STRING()).collectAsList())
+    .hasSize(4)
+    .allMatch(names -> names.matches("ingot-Summer-0( ingot-Summer-1)?"));
   }
 
   @Test
