@@ -171,10 +171,13 @@ class FusionMatrixTest {
   }
 
   /** The small layers check each of these rewrites, which the evaluator would take minutes over. */
-@ParameterizedTest
+  @ParameterizedTest
   @MethodSource("fullSizeLayers")
   void fusesAtFullSize(Layer layer) {
-    check(layer, List.of(List.of("hardswish"), List.of("add", "relu"), List.of("div")), CompileOptions.defaults());
+    check(
+        layer,
+        List.of(List.of("hardswish"), List.of("add", "relu"), List.of("div")),
+        CompileOptions.defaults());
   }
 
   private void check(Layer layer, List<List<String>> tails, CompileOptions options) {

@@ -1,6 +1,5 @@
 package dev.ingot.spark;
 
-import java.util.stream.Collectors;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,6 +13,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
@@ -64,10 +64,16 @@ class SparkModelTest {
       assertThat(row.getBoolean(5)).isEqualTo(count * id > 200);
     }
     // Each load of the model has one first stream, and no executor here has cores for a third.
-MapFunction<Row, String> streams = row -> Thread.getAllStackTraces().keySet().stream().map(Thread::getName).filter(name -> name.startsWith("ingot-Summer-")).sorted().collect(Collectors.joining(" "));
-assertThat(scored.filter("id % 75 = 0").map(streams, Encoders.STRING()).collectAsList())
-    .hasSize(4)
-    .allMatch(names -> names.matches("ingot-Summer-0( ingot-Summer-1)?"));
+    MapFunction<Row, String> streams =
+        row ->
+            Thread.getAllStackTraces().keySet().stream()
+                .map(Thread::getName)
+                .filter(name -> name.startsWith("ingot-Summer-"))
+                .sorted()
+                .collect(Collectors.joining(" "));
+    assertThat(scored.filter("id % 75 = 0").map(streams, Encoders.STRING()).collectAsList())
+        .hasSize(4)
+        .allMatch(names -> names.matches("ingot-Summer-0( ingot-Summer-1)?"));
   }
 
   @Test

@@ -52,15 +52,15 @@ public final class Library {
   }
 
   /** Starts to load oneDNN, for a caller that will need it and has other work first. */
-public static void loadAhead() {
-  Thread loader = new Thread(Library::engine, "ingot-load");
-  loader.setDaemon(true);
-  // A failure comes again where oneDNN is needed, and is reported there.
-  loader.setUncaughtExceptionHandler((thread, failure) -> {});
-  loader.start();
-}
+  public static void loadAhead() {
+    Thread loader = new Thread(Library::engine, "ingot-load");
+    loader.setDaemon(true);
+    // A failure comes again where oneDNN is needed, and is reported there.
+    loader.setUncaughtExceptionHandler((thread, failure) -> {});
+    loader.start();
+  }
 
-/** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
+  /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
   public static boolean hasVnni() {
     return has(dnnl.dnnl_cpu_isa_avx2_vnni) || has(dnnl.dnnl_cpu_isa_avx512_core_vnni);
   }
