@@ -83,6 +83,8 @@ class TableCommandTest {
     assertThat(table("pull d")).isEqualTo("w 49.5\nb 98.0");
     table("push d @/g.npy --values");
     assertThat(table("pull d")).isEqualTo("w 1.0\nb -100.0");
+    assertThat(ingot(2, "table set d learning_rate=1 --tables @/live.tables"))
+        .isEqualTo("table d: is dense, so learning_rate would have no effect");
   }
 
   @Test
@@ -149,6 +151,7 @@ class TableCommandTest {
       },
       {"table push t @/bad.txt --tables @/live.tables", "@/bad.txt:2: expected a number"},
       {"table set t seed=-1 --tables @/live.tables", "seed must be an unsigned 64-bit integer"},
+      {"table set t scale_datanorm=1 --tables @/live.tables", "table t: is sparse, so scale_"},
       {"table shrink --tables @/delta.tables", "@/delta.tables: only a full save"},
       {"table save @ --mode 1 --tables @/live.tables", "@/delta.tables: exists already"},
       {"table load @/live.tables --mode 1 --tables @/new.tables", "@/live.tables: has mode 0"},

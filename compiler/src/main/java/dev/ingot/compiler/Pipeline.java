@@ -49,6 +49,7 @@ final class Pipeline {
     options.precision().ifPresent(imported.graph()::setPrecision);
     Pipeline pipeline = new Pipeline(options);
     Graph source = pipeline.forTarget(TableSyncs.remove(imported.graph()));
+    TableSyncs.checkPushes(source);
     Graph simplified =
         pipeline.rewrite(source, Stage.SIMPLIFIED, List.of(new DropNoOps(), new MergeCommonCode()));
     Graph fused =

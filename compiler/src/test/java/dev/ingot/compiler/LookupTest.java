@@ -27,6 +27,8 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LookupTest {
   private static final String SERVING =
@@ -176,14 +178,20 @@ class LookupTest {
                     parse(SERVING.replaceAll("\\bt\\b", "u")), Models.CHECKED.withTables(store))
                 ::source)
         .hasMessageEndingWith("there is no table u; there are [t]");
-    assertThatThrownBy(
-            Models.compile(
-                    """
-                    graph g(a: u64[n, *], g: f32[n, 2]) -> (y) {
-                      table t: f32[2]
-                      y = abs(embedding_bag_push(t, a, g, combine="sum"))
-                    }""")
-                ::source)
-        .hasMessageEndingWith("is a push, so it must be an output that no node reads");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"abs(p)", "abs(g)"})
+  void refusesAPushThatIsNoOutput(String output) {
+    String text =
+        """
+        graph g(a: u64[n, *], g: f32[n, 2]) -> (y) {
+          table t: f32[2]
+          p = embedding_bag_push(t, a, g, combine="sum")
+          y = %s
+        }"""
+            .formatted(output);
+    assertThatThrownBy(() -> Models.compile(text))
+        .hasMessageEndingWith("p is a push, so it must be an output that no node reads");
   }
 }

@@ -41,6 +41,7 @@ public final class PlanGraph {
       graph = model;
       return;
     }
+    TableSyncs.checkPushes(model);
     graph = new Graph(model.name());
     graph.setPrecision(model.precision());
     graph.reserveNames(model.nodes().stream().map(Node::name).toList());
@@ -85,11 +86,9 @@ public final class PlanGraph {
     if (startsWith(node, Indexing.EMBEDDING_BAG)) {
       bags.add(bag(node));
       addInput(node, node.type());
-    } else if (startsWith(node, Indexing.EMBEDDING_BAG_PUSH)) {
-      if (!model.isOutput(node) || !model.users(node).isEmpty()) {
-        throw unsupported(node, "is a push, so it must be an output that no node reads");
-      }
-    } else if (!copies.containsKey(node) && !(node.definition() instanceof Definition.Table)) {
+    } else if (!copies.containsKey(node)
+        && !(node.definition() instanceof Definition.Table)
+        && !startsWith(node, Indexing.EMBEDDING_BAG_PUSH)) {
       copies.put(node, graph.addLike(node, node.operands().stream().map(this::copyOf).toList()));
     }
   }

@@ -7,19 +7,24 @@ import java.util.Optional;
  * What a job says of one of its tables.
  *
  * @param click the input that counts clicks, if the job names one
+ * @param hasSeed whether the table states a seed of its own, which may be the default
  */
 public record TableBlock(
-    Setting<String> name, Optional<Setting<String>> click, TableSettings settings) {
+    Setting<String> name,
+    Optional<Setting<String>> click,
+    TableSettings settings,
+    boolean hasSeed) {
   static TableBlock read(Block table) {
     TableSettings settings = TableSettings.defaults();
     for (var field : dev.ingot.runtime.table.Setting.values()) {
-      if (table.has(field.toString())) {
+      if (field.isForSparse() && table.has(field.toString())) {
         TableSettings before = settings;
         settings =
             table.get(field.toString(), Object.class).to(value -> before.with(field, text(value)));
       }
     }
-    return new TableBlock(table.text("name"), table.optionalText("click"), settings);
+    return new TableBlock(
+        table.text("name"), table.optionalText("click"), settings, table.has("seed"));
   }
 
   private static String text(Object value) {

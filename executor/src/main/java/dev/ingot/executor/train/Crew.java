@@ -18,6 +18,7 @@ import java.util.stream.IntStream;
  */
 final class Crew {
   private static final char FAILED = '!';
+  private static final Duration KNOCK_INTERVAL = Duration.ofMillis(100);
 
   private final TableStore store;
   private final int size;
@@ -47,16 +48,55 @@ final class Crew {
         .toList();
   }
 
-  /** Waits until all have started. */
+  /**
+   * Waits until all have started. A barrier would not do, since it counts for a while a process
+   * that was killed as it waited, and its successor would then wait for ever.
+   */
   void assemble() {
     if (size > 1) {
-      Optional<Message> stale;
-      do {
-        stale = store.receive(self, run, Duration.ZERO);
-      } while (stale.isPresent());
-      store.barrier(run, size, patience);
-      run = agree(() -> run + " " + UUID.randomUUID());
+      run = leads() ? admit() : knock();
     }
+  }
+
+  /** Offers the leader a return address again and again, until the run's name comes to it. */
+  private String knock() {
+    String address = run + " " + UUID.randomUUID();
+    long start = System.nanoTime();
+    do {
+      forgetKnocks(self);
+      store.send(0, Message.of(self, door(self), address));
+      Optional<Message> answer = store.receive(self, address, KNOCK_INTERVAL);
+      if (answer.isPresent()) {
+        return answer.get().text();
+      }
+    } while (System.nanoTime() - start < patience.toNanos());
+    throw tired();
+  }
+
+  private String admit() {
+    // While the last is awaited, one who has knocked may be restarted. So all must knock again.
+    awaitKnocks();
+    String name = run + " " + UUID.randomUUID();
+    awaitKnocks()
+        .forEach(knock -> store.send(knock.sender(), Message.of(self, knock.text(), name)));
+    return name;
+  }
+
+  private List<Message> awaitKnocks() {
+    IntStream.range(1, size).forEach(this::forgetKnocks);
+    return IntStream.range(1, size).mapToObj(worker -> next(door(worker))).toList();
+  }
+
+  private void forgetKnocks(int worker) {
+    Optional<Message> stale;
+    do {
+      stale = store.receive(0, door(worker), Duration.ZERO);
+    } while (stale.isPresent());
+  }
+
+  /** Returns the type of a worker's knocks. */
+  private String door(int worker) {
+    return run + " " + worker + "/" + size;
   }
 
   /** Returns in each process what {@code decision} gives in the leader. */
@@ -105,18 +145,21 @@ final class Crew {
   }
 
   private String receive() {
-    Message message =
-        store
-            .receive(self, run, patience)
-            .orElseThrow(
-                () ->
-                    new IngotException(
-                        "worker %d has waited %d s for another, which may have ended; worker_timeout sets how long"
-                            .formatted(self, patience.toSeconds())));
+    Message message = next(run);
     if (message.text().indexOf(FAILED) == 0) {
       throw new IngotException(
           "worker " + message.sender() + " has failed: " + message.text().substring(1));
     }
     return message.text();
+  }
+
+  private Message next(String type) {
+    return store.receive(self, type, patience).orElseThrow(this::tired);
+  }
+
+  private IngotException tired() {
+    return new IngotException(
+        "worker %d has waited %d s for another, which may have ended; worker_timeout sets how long"
+            .formatted(self, patience.toSeconds()));
   }
 }

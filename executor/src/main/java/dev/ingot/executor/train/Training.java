@@ -222,14 +222,12 @@ public final class Training {
   }
 
   private TableSettings settingsOf(String table) {
-    TableSettings own =
-        job.tables().stream()
-            .filter(block -> block.name().value().equals(table))
-            .map(TableBlock::settings)
-            .findFirst()
-            .orElse(TableSettings.defaults());
-    var seed = dev.ingot.runtime.table.Setting.SEED;
-    return own.changes().containsKey(seed) ? own : own.with(seed, settings.seed());
+    Optional<TableBlock> block =
+        job.tables().stream().filter(each -> each.name().value().equals(table)).findFirst();
+    TableSettings own = block.map(TableBlock::settings).orElse(TableSettings.defaults());
+    return block.filter(TableBlock::hasSeed).isPresent()
+        ? own
+        : own.with(dev.ingot.runtime.table.Setting.SEED, settings.seed());
   }
 
   /**

@@ -7,6 +7,7 @@ import dev.ingot.executor.Folder;
 import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.Servers;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -84,8 +85,10 @@ class JobFileTest {
             + "servers { address: [\"127.0.0.1:10800\", \"[::1]:10810\"] retries: 5 }");
     JobFile job = folder.parse().file();
     assertThat(job.tables().get(2).settings().changes())
-        .containsOnlyKeys(dev.ingot.runtime.table.Setting.values())
+        .containsOnlyKeys(
+            EnumSet.complementOf(EnumSet.of(dev.ingot.runtime.table.Setting.SCALE_DATANORM)))
         .containsValue("18446744073709551615");
+    assertThat(folder.notices).singleElement().asString().contains("scale_datanorm has no effect");
     assertThat(job.servers())
         .contains(Servers.at(List.of("127.0.0.1:10800", "[::1]:10810")).withRetries(5));
     folder.write("job.conf", TRAIN.formatted("") + "table { name: \"t\" cache_rate: 2 }");

@@ -1,6 +1,7 @@
 package dev.ingot.executor.train;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.conf.TrainSettings;
@@ -17,14 +18,18 @@ import org.junit.jupiter.api.io.TempDir;
 class CrewTest {
   @TempDir Path root;
 
+  private TrainSettings settings() {
+    Folder folder = Jobs.clicks(root);
+    Jobs.train(folder, "", "workers: 3 worker_timeout: 60", "");
+    return (TrainSettings) folder.parse().file().purpose();
+  }
+
   /**
    * Runs each of three workers on a thread, and returns what each gives or the message of its
    * failure.
    */
   private List<String> meet(TableStore store, BiFunction<Integer, Crew, Object> work) {
-    Folder folder = Jobs.clicks(root);
-    Jobs.train(folder, "", "workers: 3", "");
-    TrainSettings settings = (TrainSettings) folder.parse().file().purpose();
+    TrainSettings settings = settings();
     return Workers.map(
         3,
         List.of(0, 1, 2),
@@ -38,6 +43,21 @@ class CrewTest {
             return failure.getMessage();
           }
         });
+  }
+
+  @Test
+  void doesNotCountWorkersThatEndedAsTheyWaited() {
+    try (TableStore store = TableStore.embedded()) {
+      TrainSettings settings = settings();
+      for (int worker : List.of(0, 1, 2)) {
+        // An interrupted worker stops at its first wait, and leaves behind what it has sent.
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(new Crew(store, settings, worker)::assemble)
+            .hasMessageContaining("interrupted");
+        assertThat(Thread.interrupted()).isTrue();
+      }
+      assertThat(meet(store, (worker, crew) -> crew.agree(worker::toString))).containsOnly("0");
+    }
   }
 
   @Test

@@ -17,6 +17,7 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.table.Selection;
+import dev.ingot.runtime.table.Setting;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.ElementType;
@@ -243,6 +244,17 @@ class TrainingTest {
     Jobs.train(folder, "", "learning_rate: 1e30", "");
     assertThat(folder.failure(folder::run)).contains(message);
     assertThat(folder.path("out")).isEmptyDirectory();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', 5", "seed: 0, 0"})
+  void givesATableTheJobsSeedUnlessItHasItsOwn(String field, long seed) {
+    Jobs.train(folder, "", "seed: 5", "table { name: 'rows' " + field + " }");
+    folder.run();
+    try (TableStore store = TableStore.embedded()) {
+      Checkpoint.read(folder.path("out/m_epoch0.model")).loadTables(store, Selection.all());
+      assertThat(store.table("rows").spec().settings().key(Setting.SEED)).hasValue(seed);
+    }
   }
 
   @Test

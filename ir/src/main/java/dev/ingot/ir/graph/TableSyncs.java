@@ -4,6 +4,7 @@ import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Shapes;
+import dev.ingot.tensor.UnsupportedException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,6 +61,20 @@ public final class TableSyncs {
       }
     }
     return plain;
+  }
+
+  /**
+   * Checks a graph without syncs. Pushes run after all else, and one that is no output would be
+   * dropped as dead code.
+   */
+  public static void checkPushes(Graph graph) {
+    for (Node node : graph.nodes()) {
+      if (node.is(Indexing.EMBEDDING_BAG_PUSH)
+          && (!graph.isOutput(node) || !graph.users(node).isEmpty())) {
+        throw new UnsupportedException(
+            node.place() + ": " + node + " is a push, so it must be an output that no node reads");
+      }
+    }
   }
 
   private static Node pull(Graph graph, Node table, Map<Node, Node> copies, Graph placed) {

@@ -83,6 +83,16 @@ public enum Setting {
                         .formatted(name, Arrays.toString(values()))));
   }
 
+  /** Tells whether this has an effect on a sparse table. */
+  public boolean isForSparse() {
+    return this != SCALE_DATANORM;
+  }
+
+  /** Tells whether this has an effect on a dense table, whose optimiser has its own numbers. */
+  public boolean isForDense() {
+    return this == SCALE_DATANORM || this == SHOW_CLICK_DECAY_RATE;
+  }
+
   String fallback() {
     return fallback;
   }

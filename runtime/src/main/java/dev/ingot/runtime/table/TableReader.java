@@ -15,6 +15,7 @@ final class TableReader {
   private final Selection selection;
   private final String place;
   private final Frames.Reader frames;
+  private final byte mode;
 
   /** Whether the rows take the place of all that a table has, or only of those with their keys. */
   private final boolean replaces;
@@ -27,7 +28,7 @@ final class TableReader {
     if (head.remaining() != 2) {
       throw frames.damaged("it has no mode");
     }
-    byte mode = head.get();
+    this.mode = head.get();
     if (selection.mode() != Selection.Mode.FULL && mode != selection.mode().number()) {
       throw new IngotException(place + ": has mode " + mode + ", so it is no " + selection.mode());
     }
@@ -37,6 +38,20 @@ final class TableReader {
 
   boolean replaces() {
     return replaces;
+  }
+
+  boolean isDelta() {
+    return mode == Selection.Mode.DELTA.number();
+  }
+
+  /** Reads the whole save, and returns the names of its tables. */
+  List<String> names() throws IOException {
+    List<String> names = new ArrayList<>();
+    for (byte[] frame = frames.next(); frame.length > 0; frame = frames.next()) {
+      names.add(Specs.decode(frame, place).name());
+      skipContents();
+    }
+    return names;
   }
 
   /** Checks the whole save and that its tables fit the store's, and changes nothing. */

@@ -5,6 +5,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** All that defines a table, apart from its contents. */
 public sealed interface TableSpec {
@@ -26,6 +27,7 @@ public sealed interface TableSpec {
 
     public Sparse {
       checkName(name);
+      checkSettings(name, "sparse", settings, Setting::isForSparse);
       if (width < 1 || width > MAX_WIDTH) {
         throw new IngotException(
             "table %s: a row has from 1 to %d weights, but not %d"
@@ -54,6 +56,7 @@ public sealed interface TableSpec {
       implements TableSpec {
     public Dense {
       checkName(name);
+      checkSettings(name, "dense", settings, Setting::isForDense);
       parts = List.copyOf(parts);
       Set<String> names = new HashSet<>();
       for (Part part : parts) {
@@ -97,6 +100,16 @@ public sealed interface TableSpec {
     @Override
     public String toString() {
       return name + ": " + size;
+    }
+  }
+
+  private static void checkSettings(
+      String name, String kind, TableSettings settings, Predicate<Setting> hasEffect) {
+    for (Setting setting : settings.changes().keySet()) {
+      if (!hasEffect.test(setting)) {
+        throw new IngotException(
+            "table %s: is %s, so %s would have no effect".formatted(name, kind, setting));
+      }
     }
   }
 

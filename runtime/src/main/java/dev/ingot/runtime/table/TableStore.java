@@ -115,6 +115,8 @@ public final class TableStore implements AutoCloseable {
   /**
    * Flushes, then saves to one file, which appears whole or not at all, and which nobody else may
    * be writing. A delta is never overwritten, since its rows would be missing from all later ones.
+   * Nor is a full save by one of some rows, or any save by one that selects only some of its
+   * tables.
    *
    * @param path a {@code .tables} file, or the folder for the selection's file
    * @return the file
@@ -125,9 +127,7 @@ public final class TableStore implements AutoCloseable {
       throw new IngotException(
           file + ": is neither a folder nor a " + Selection.EXTENSION + " file");
     }
-    if (selection.mode() == Selection.Mode.DELTA && Files.exists(file)) {
-      throw new IngotException(file + ": exists already; give each delta a prefix of its own");
-    }
+    FormerSave.checkReplaceable(file, selection);
     TableWriter writer = writer(selection);
     AtomicFile.writeDurably(file, writer::write);
     writer.settle();

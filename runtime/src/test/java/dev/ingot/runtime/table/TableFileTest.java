@@ -102,6 +102,28 @@ class TableFileTest {
   }
 
   @Test
+  void replacesNoSaveWhoseRowsItWouldLose() throws IOException {
+    Selection all = Selection.all();
+    Path full = store.save(folder, all);
+    Path delta = store.save(folder, all.withMode(Selection.Mode.DELTA));
+    byte[] saved = Files.readAllBytes(full);
+    assertThatThrownBy(() -> store.save(delta, all)).hasMessageContaining("is a delta");
+    for (Selection some : List.of(all.withWhitelist(3), all.withMode(Selection.Mode.CACHE))) {
+      assertThatThrownBy(() -> store.save(full, some)).hasMessageContaining("has every row");
+      Path own = store.save(folder, some.withPrefix("some"));
+      assertThat(store.save(own, some)).isEqualTo(own);
+    }
+    assertThatThrownBy(() -> store.save(folder, all.withTables(List.of("s"))))
+        .hasMessageContaining("full.tables: has the tables [d], which this save would leave out");
+    assertThat(full).hasBinaryContent(saved);
+
+    assertThat(store.save(folder, all.withTables(List.of("s", "d"))))
+        .hasBinaryContent(bytes(store));
+    Files.write(full, Arrays.copyOf(saved, 20));
+    assertThat(store.save(folder, all)).hasBinaryContent(bytes(store));
+  }
+
+  @Test
   void resetsADeltaOnlyOnceItIsWritten() {
     OutputStream full =
         new ByteArrayOutputStream() {
