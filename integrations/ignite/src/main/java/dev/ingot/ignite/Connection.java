@@ -3,11 +3,15 @@ package dev.ingot.ignite;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.Tls;
 import dev.ingot.tensor.IngotException;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -21,6 +25,7 @@ import org.apache.ignite.client.ClientCache;
 import org.apache.ignite.client.ClientException;
 import org.apache.ignite.client.IgniteClient;
 import org.apache.ignite.client.SslMode;
+import org.apache.ignite.cluster.ClusterNode;
 import org.apache.ignite.configuration.ClientConfiguration;
 import org.jspecify.annotations.Nullable;
 
@@ -56,9 +61,36 @@ final class Connection implements AutoCloseable {
         throw new IngotException(
             this + ": these are no Ingot servers of protocol version " + Caches.VERSION);
       }
+      checkJoined();
     } catch (RuntimeException failure) {
       client.close();
       throw failure;
+    }
+  }
+
+  /** Servers that do not know of each other would each keep tables of their own, with no backup. */
+  private void checkJoined() {
+    if (servers.addresses().size() == 1) {
+      return;
+    }
+    Set<UUID> joined = new HashSet<>();
+    for (String address : servers.addresses()) {
+      List<UUID> seen = serversSeenBy(address);
+      if (!joined.isEmpty() && !seen.isEmpty() && Collections.disjoint(joined, seen)) {
+        throw new IngotException(
+            "%s: %s has not joined the others; start each with --servers and the addresses of all"
+                .formatted(this, address));
+      }
+      joined.addAll(seen);
+    }
+  }
+
+  /** A server that is down sees none. */
+  private List<UUID> serversSeenBy(String address) {
+    try (IgniteClient one = Ignition.startClient(configure(servers).setAddresses(address))) {
+      return one.cluster().forServers().nodes().stream().map(ClusterNode::id).toList();
+    } catch (ClientException down) {
+      return List.of();
     }
   }
 

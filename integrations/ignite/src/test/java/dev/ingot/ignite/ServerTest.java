@@ -91,6 +91,18 @@ class ServerTest {
     }
   }
 
+  @Test
+  void refusesServersThatHaveNotJoinedEachOther() {
+    Endpoint member = Cluster.shared().addresses.get(0);
+    Endpoint alone = new Cluster(1).addresses.get(0);
+    try (TableServer server = TableServer.start(ServerOptions.onLoopback(alone, List.of()))) {
+      assertThat(server.status().servers()).isOne();
+      assertThatThrownBy(
+              () -> TableStore.connect(Servers.at(List.of(member.toString(), alone.toString()))))
+          .hasMessageContaining(alone + " has not joined the others");
+    }
+  }
+
   /** In TLS 1.2, a client learns within the handshake that its certificate is refused. */
   private static boolean shakesHands(Tls tls, int port) {
     try (SSLSocket socket =
