@@ -41,6 +41,8 @@
     <ingot.build.directory>target</ingot.build.directory>
     <antlr.version>4.13.2</antlr.version>
     <formatter.version>1.28.0</formatter.version>
+    <!-- On few cores, the optimising JIT and a concurrent collector cost tests more than they save. -->
+    <ingot.test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</ingot.test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -221,6 +223,7 @@
           <version>3.5.4</version>
           <configuration>
             <forkCount>2</forkCount>
+            <argLine>${ingot.test.jvm}</argLine>
             <environmentVariables>
               <!-- Spinning OpenMP threads make tests many times slower on cores that are shared. -->
               <OMP_WAIT_POLICY>passive</OMP_WAIT_POLICY>

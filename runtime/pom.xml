@@ -67,7 +67,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- CallTest counts allocations, which escape analysis could hide. -->
-          <argLine>-XX:-DoEscapeAnalysis</argLine>
+          <argLine>${ingot.test.jvm} -XX:-DoEscapeAnalysis</argLine>
         </configuration>
       </plugin>
     </plugins>

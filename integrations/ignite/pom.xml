@@ -33,9 +33,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Servers take seconds to start, so all tests share two, with the quicker JIT. -->
+          <!-- Servers take seconds to start, so all tests share two. -->
           <forkCount>1</forkCount>
-          <argLine>@conf/jvm.options -XX:TieredStopAtLevel=1</argLine>
+          <argLine>@conf/jvm.options ${ingot.test.jvm}</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -39,7 +39,7 @@
         <configuration>
           <!-- Spark takes seconds to start, so all tests share one, with the quicker JIT. -->
           <forkCount>1</forkCount>
-          <argLine>@conf/jvm.options -Dlog4j2.configurationFile=conf/log4j2.properties -XX:TieredStopAtLevel=1</argLine>
+          <argLine>@conf/jvm.options -Dlog4j2.configurationFile=conf/log4j2.properties ${ingot.test.jvm}</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -145,7 +145,7 @@ class CompiledModelTest {
         graph.addOutput(last);
       }
     }
-    Compilation compiled = Ingot.compile(graph, Models.CHECKED);
+    Compilation compiled = Ingot.compile(graph, CompileOptions.defaults());
     assertThat(compiled.source()).contains("class Part2");
     Map<String, Tensor> inputs = Map.of("x", random.next(ElementType.F32, 3));
     Models.assertClose(Evaluator.run(graph, inputs), Models.run(compiled, inputs), "a large graph");

@@ -53,6 +53,15 @@ class BuiltInRulesTest {
 
     Inspection inspection = result.inspection();
     assertThat(inspection.remarks()).noneMatch(remark -> remark.reason().contains("unchecked"));
+    String text = Printer.print(inspection.graph());
+    assertThat(Printer.print(GraphParser.parse(text))).isEqualTo(text);
+    // The evaluator has no tables. LookupTest checks what they give.
+    if (inspection.graph().tables().isEmpty()) {
+      assertKeepsTheResults(inspection);
+    }
+  }
+
+  private static void assertKeepsTheResults(Inspection inspection) {
     Graph imported = inspection.graph(Stage.IMPORTED);
     Map<String, Tensor> inputs = SampleInputs.complete(imported, Map.of(), Bindings.NONE);
     Models.assertClose(
@@ -65,8 +74,6 @@ class BuiltInRulesTest {
       Models.assertClose(
           Evaluator.run(imported, inputs), Models.run(compiled, inputs), "its generated code");
     }
-    String text = Printer.print(inspection.graph());
-    assertThat(Printer.print(GraphParser.parse(text))).isEqualTo(text);
   }
 
   @ParameterizedTest
