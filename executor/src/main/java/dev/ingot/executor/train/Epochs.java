@@ -14,7 +14,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
 
 /** This process's passes over its data files, on Hogwild threads. */
 final class Epochs {
@@ -54,15 +58,21 @@ final class Epochs {
       throw IngotException.writing(setAside, e);
     }
     Meter meter = new Meter(name, files.stream().mapToLong(feed::bytes).sum(), listener);
-    List<Tally> tallies =
-        Workers.map(steppers.size(), files, (file, turn) -> learn(name, file, turn, meter));
-    return new Pass(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
+    List<Integer> indices = IntStream.range(0, files.size()).boxed().toList();
+    try (Readers readers = new Readers()) {
+      List<Tally> tallies =
+          Workers.map(
+              steppers.size(),
+              indices,
+              (index, turn) -> learn(name, files.get(index), readers.take(index), turn, meter));
+      return new Pass(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
+    }
   }
 
-  private Tally learn(String name, Path file, Workers.Turn turn, Meter meter) {
+  private Tally learn(String name, Path file, Batches opened, Workers.Turn turn, Meter meter) {
     Stepper stepper = steppers.get(turn.worker());
     Tally tally = Tally.NONE;
-    try (Batches batches = Batches.open(feed, file, batchSize, job.onBadLine())) {
+    try (Batches batches = opened) {
       for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
         turn.check();
         double mean = batch.size() == 0 ? 0 : learn(name, file, stepper, batch);
@@ -96,6 +106,24 @@ final class Epochs {
           StandardOpenOption.APPEND);
     } catch (IOException e) {
       throw IngotException.writing(setAside, e);
+    }
+  }
+
+  /** Opens each file a turn early, so that no thread waits for the start of its next. */
+  private final class Readers implements AutoCloseable {
+    private final Map<Integer, Batches> waiting = new HashMap<>();
+    private int opened;
+
+    synchronized Batches take(int index) {
+      for (; opened < Math.min(files.size(), index + steppers.size() + 1); opened++) {
+        waiting.put(opened, Batches.open(feed, files.get(opened), batchSize, job.onBadLine()));
+      }
+      return Objects.requireNonNull(waiting.remove(index));
+    }
+
+    @Override
+    public synchronized void close() {
+      waiting.values().forEach(Batches::close);
     }
   }
 }

@@ -11,19 +11,32 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Where each trained parameter lies in one flat array of floats. Gradients lie likewise. */
-record Layout(List<Node> parameters) {
-  Layout {
-    parameters = List.copyOf(parameters);
+final class Layout {
+  private final List<Node> parameters;
+
+  /** Where each parameter starts, and then where the last ends. */
+  private final int[] starts;
+
+  Layout(List<Node> parameters) {
+    this.parameters = List.copyOf(parameters);
     long total = parameters.stream().mapToLong(Layout::count).sum();
     if (total > Limits.ELEMENTS) {
       throw new IngotException(
           "%d elements of parameters are to be trained, but at most %d can be; a table has no such limit"
               .formatted(total, Limits.ELEMENTS));
     }
+    starts = new int[parameters.size() + 1];
+    for (int i = 0; i < parameters.size(); i++) {
+      starts[i + 1] = starts[i] + count(parameters.get(i));
+    }
+  }
+
+  List<Node> parameters() {
+    return parameters;
   }
 
   int size() {
-    return parameters.stream().mapToInt(Layout::count).sum();
+    return starts[parameters.size()];
   }
 
   List<String> names() {
@@ -34,11 +47,11 @@ record Layout(List<Node> parameters) {
   Map<String, Tensor> views(Tensor flat) {
     Map<String, Tensor> views = new LinkedHashMap<>();
 
-    int start = 0;
-    for (Node parameter : parameters) {
+    for (int i = 0; i < parameters.size(); i++) {
+      Node parameter = parameters.get(i);
       views.put(
-          parameter.name(), flat.range(start, count(parameter)).reshape(parameter.type().sizes()));
-      start += count(parameter);
+          parameter.name(),
+          flat.range(starts[i], count(parameter)).reshape(parameter.type().sizes()));
     }
     return views;
   }
@@ -53,13 +66,10 @@ record Layout(List<Node> parameters) {
 
   /** Names a parameter that has an element which is not finite, if there is any. */
   Optional<String> notFinite(float[] flat) {
-    int start = 0;
-    for (Node parameter : parameters) {
-      int end = start + count(parameter);
-      if (!isFinite(flat, start, end)) {
-        return Optional.of(parameter.name());
+    for (int i = 0; i < parameters.size(); i++) {
+      if (!isFinite(flat, starts[i], starts[i + 1])) {
+        return Optional.of(parameters.get(i).name());
       }
-      start = end;
     }
     return Optional.empty();
   }
