@@ -229,7 +229,7 @@ public final class Call implements AutoCloseable {
     if (event != null) {
       event.planned();
     }
-    Session.log().log(System.Logger.Level.DEBUG, () -> name + " makes a plan for " + types);
+    Log.get().log(System.Logger.Level.DEBUG, () -> name + " makes a plan for " + types);
     try {
       return Recorder.record(types, Objects.requireNonNull(model)::record);
     } catch (ArithmeticException e) {

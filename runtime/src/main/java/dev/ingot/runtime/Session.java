@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  * It refers to its model only during a call, so that a cleaner can close it.
  */
 final class Session implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(Model.class.getName());
 
   private final String name;
   private final Weights weights;
@@ -44,6 +43,7 @@ final class Session implements AutoCloseable {
       LoadOptions options) {
     NativeMemory.prepare();
     this.tables = tables;
+    Log.prepare();
     name = model.getName();
     backlog = new Backlog(name, options.streams());
     weights =
@@ -60,20 +60,17 @@ final class Session implements AutoCloseable {
       weights.close();
       throw failure;
     }
-    if (LOG.isLoggable(Level.DEBUG)) {
-      LOG.log(
-          Level.DEBUG,
-          "%s runs on %s, with %d streams of %d threads"
-              .formatted(name, device(), options.streams(), options.threads()));
+    if (Log.get().isLoggable(Level.DEBUG)) {
+      Log.get()
+          .log(
+              Level.DEBUG,
+              "%s runs on %s, with %d streams of %d threads"
+                  .formatted(name, device(), options.streams(), options.threads()));
     }
   }
 
   static IngotException closed(String model) {
     return new IngotException("the model " + model + " is closed");
-  }
-
-  static System.Logger log() {
-    return LOG;
   }
 
   private Backend startOnGpu(
@@ -85,7 +82,7 @@ final class Session implements AutoCloseable {
       if (!options.cpuFallback()) {
         throw unusable;
       }
-      LOG.log(Level.WARNING, model.getName() + " runs on the CPU: " + unusable.getMessage());
+      Log.get().log(Level.WARNING, model.getName() + " runs on the CPU: " + unusable.getMessage());
       return start(new CpuBackend(weights, options), model, signature, options);
     }
   }
@@ -164,6 +161,6 @@ final class Session implements AutoCloseable {
       // Callers still take their turns, to find that the model is closed.
       streams.forEach(turns::give);
     }
-    LOG.log(Level.DEBUG, () -> name + " is closed");
+    Log.get().log(Level.DEBUG, () -> name + " is closed");
   }
 }

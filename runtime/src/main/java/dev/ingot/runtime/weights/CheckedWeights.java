@@ -14,7 +14,7 @@ import java.util.zip.CRC32C;
 /** Weights that compare each block that is read with the checksum that the file has for it. */
 final class CheckedWeights implements Weights {
   /** Whole blocks are read in runs of so many, which are summed while they are in the cache. */
-  private static final int RUN_BLOCKS = 8;
+  private static final int RUN_BLOCKS = 32;
 
   private final Weights file;
   private final String place;
@@ -98,14 +98,14 @@ final class CheckedWeights implements Weights {
 
   private void readBlocks(long start, Span target) {
     file.read(start, target);
-    for (long at = 0; at < target.bytes(); at += CHECKED_BYTES) {
-      ByteBuffer block = target.buffer(at, CHECKED_BYTES);
+    ByteBuffer run = target.buffer(0, RUN_BLOCKS * CHECKED_BYTES);
+    for (int at = 0; at < run.capacity(); at += CHECKED_BYTES) {
       sum.reset();
-      sum.update(block);
+      sum.update(run.limit(Math.min(at + CHECKED_BYTES, run.capacity())));
       if ((int) sum.getValue() != checksums[(int) ((start + at - HEADER_BYTES) / CHECKED_BYTES)]) {
         throw new IngotException(
             "%s: is damaged between bytes %d and %d; copy or compile the model again"
-                .formatted(place, start + at, start + at + block.limit()));
+                .formatted(place, start + at, start + run.limit()));
       }
     }
   }
