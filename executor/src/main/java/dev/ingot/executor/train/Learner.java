@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The trained parameters as one flat array, with their optimiser. Threads share it without locks.
+ * The trained parameters as one flat array, with their optimiser. Threads read it without locks.
  */
 sealed interface Learner extends AutoCloseable {
   /** Returns the array from which one thread reads the parameters. */

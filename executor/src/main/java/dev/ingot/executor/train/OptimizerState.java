@@ -6,6 +6,7 @@ import dev.ingot.tensor.TensorStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.stream.Stream;
 
 /** An optimiser with its state for some floats, wherever that lies. Any thread may update. */
 sealed interface OptimizerState extends AutoCloseable
@@ -22,10 +23,17 @@ sealed interface OptimizerState extends AutoCloseable
   @Override
   void close();
 
-  /** State in arrays, which threads share without locks. */
+  /**
+   * State in arrays. Threads read the values without locks, but take turns at updating each short
+   * range: a step divides by a sum of squares, and would be enormous if a race had lost a gradient
+   * from that.
+   */
   final class OnHeap implements OptimizerState {
+    private static final int RANGE = 1 << 12;
+
     private final Optimizer optimizer;
     private final float[][] arrays;
+    private final Object[] turns = Stream.generate(Object::new).limit(64).toArray();
 
     OnHeap(Optimizer optimizer, float[][] arrays) {
       this.optimizer = optimizer;
@@ -34,7 +42,12 @@ sealed interface OptimizerState extends AutoCloseable
 
     @Override
     public void update(long step, float[] values, float[] gradients) {
-      optimizer.update(step, values, gradients, arrays, 0, values.length);
+      for (int start = 0, end; start < values.length; start = end) {
+        end = start + Math.min(RANGE, values.length - start);
+        synchronized (turns[start / RANGE % turns.length]) {
+          optimizer.update(step, values, gradients, arrays, start, end);
+        }
+      }
     }
 
     @Override
