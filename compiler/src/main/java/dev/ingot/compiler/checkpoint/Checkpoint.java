@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.Deflater;
@@ -171,12 +172,7 @@ public final class Checkpoint {
    * only the loss needs.
    */
   public Graph servingGraph() {
-    Graph frozen =
-        graph.rebuild(
-            (node, operands) ->
-                node.definition() instanceof Definition.Parameter parameter
-                    ? Node.parameter(node.type(), parameter.initializer(), false)
-                    : node.withOperands(operands));
+    Graph frozen = graph.withTrainable(Set.of());
     List<Node> served =
         frozen.outputs().stream().filter(output -> !output.name().equals(manifest.loss())).toList();
     return served.isEmpty() ? frozen : Pruning.to(frozen, served);

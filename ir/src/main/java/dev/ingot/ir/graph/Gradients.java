@@ -50,14 +50,7 @@ public record Gradients(Graph graph, Map<String, String> outputs) {
   public static Gradients of(
       Graph forward, String loss, Collection<String> targets, Map<String, String> clicks) {
     Set<String> wanted = new LinkedHashSet<>(targets);
-    Graph graph =
-        PlainCalls.of(TableSyncs.remove(forward))
-            .rebuild(
-                (node, operands) ->
-                    node.definition() instanceof Definition.Parameter parameter
-                        ? Node.parameter(
-                            node.type(), parameter.initializer(), wanted.contains(node.name()))
-                        : node.withOperands(operands));
+    Graph graph = PlainCalls.of(TableSyncs.remove(forward)).withTrainable(wanted);
     List<Node> sources = wanted.stream().map(name -> floats(graph, name)).toList();
     for (Node source : sources) {
       if (source.computation().isPresent()) {

@@ -286,6 +286,15 @@ public final class Graph {
     return rebuild(Node::copyOver);
   }
 
+  /** Returns a copy in which the named parameters are trainable, and all others frozen. */
+  public Graph withTrainable(Set<String> parameters) {
+    return rebuild(
+        (node, operands) ->
+            node.definition() instanceof Definition.Parameter
+                ? Node.parameter(node.type(), node.initializer(), parameters.contains(node.name()))
+                : node.withOperands(operands));
+  }
+
   /** Returns a copy in which each parameter has the initializer that is given for it. */
   public Graph withInitializers(Function<Node, Initializer> initializer) {
     return rebuild(

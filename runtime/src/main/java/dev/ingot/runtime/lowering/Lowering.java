@@ -135,10 +135,6 @@ public final class Lowering {
         : layers;
   }
 
-  public static Schedule lower(Program program, Constants constants) {
-    return lower(program, constants, Chooser.BY_ESTIMATE);
-  }
-
   private Schedule schedule(Program program) {
     List<Operand> inputs = program.inputs().stream().map(this::input).toList();
     for (Node node : program.nodes()) {
