@@ -4,7 +4,7 @@
 
   <groupId>dev.ingot</groupId>
   <artifactId>ingot-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <packaging>pom</packaging>
 
   <name>Ingot</name>
@@ -32,6 +32,7 @@
     <module>integrations/spark</module>
     <module>samples</module>
     <module>benchmarks</module>
+    <module>contracts</module>
   </modules>
 
   <properties>
@@ -188,6 +189,13 @@
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
       <version>1.0.1</version>
+    </dependency>
+    <!-- Marks what is public only for Ingot's other packages. IDEs warn of its use. -->
+    <dependency>
+      <groupId>org.jetbrains</groupId>
+      <artifactId>annotations</artifactId>
+      <version>26.1.0</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
