@@ -346,7 +346,8 @@
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <!-- Ops are enums that hold lambdas, which ImmutableEnumChecker cannot vouch for. -->
-                    <arg>-Xplugin:ErrorProne -Xep:ImmutableEnumChecker:OFF -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.*</arg>
+                    <!-- InvalidBlockTag does not know that Javadoc takes @hidden on a method. -->
+                    <arg>-Xplugin:ErrorProne -Xep:ImmutableEnumChecker:OFF -Xep:InvalidBlockTag:OFF -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.*</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

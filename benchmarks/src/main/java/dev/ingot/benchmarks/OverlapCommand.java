@@ -1,8 +1,8 @@
 package dev.ingot.benchmarks;
 
 import dev.ingot.codegen.jar.ModelJar;
-import dev.ingot.compiler.check.SampleInputs;
 import dev.ingot.compiler.offload.OffloadFile;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.runtime.LoadOptions;

@@ -1,9 +1,9 @@
 package dev.ingot.benchmarks;
 
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.Flag;
-import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.check.TestFolder;
+import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;

@@ -2,8 +2,8 @@ package dev.ingot.cli;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.TuningReport;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.table.TableStore;

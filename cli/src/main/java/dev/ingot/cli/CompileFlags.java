@@ -1,9 +1,9 @@
 package dev.ingot.cli;
 
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.Flag;
-import dev.ingot.compiler.OffloadPlan;
+import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.offload.OffloadPlan;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.IngotException;

@@ -2,7 +2,7 @@ package dev.ingot.cli;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.golden.GoldenFile;
-import dev.ingot.patterns.rewrite.UnsoundRewriteException;
+import dev.ingot.patterns.UnsoundRewriteException;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,11 +2,11 @@ package dev.ingot.cli;
 
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.Flag;
-import dev.ingot.compiler.OffloadPlan;
+import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.ir.graph.Stage;
+import dev.ingot.compiler.offload.OffloadPlan;
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.ingot.cli;
 
-import dev.ingot.compiler.Flag;
+import dev.ingot.compiler.flag.Flag;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.work.JobOptions;
 import dev.ingot.executor.work.Program;

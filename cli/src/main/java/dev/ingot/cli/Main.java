@@ -1,6 +1,6 @@
 package dev.ingot.cli;
 
-import dev.ingot.patterns.rewrite.UnsoundRewriteException;
+import dev.ingot.patterns.UnsoundRewriteException;
 import dev.ingot.tensor.IngotException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

@@ -1,11 +1,11 @@
 package dev.ingot.cli;
 
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.check.TestFolder;
 import dev.ingot.compiler.quantize.Calibration;
 import dev.ingot.compiler.quantize.QuantizedModel;
 import dev.ingot.compiler.quantize.Quantizer;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Files;

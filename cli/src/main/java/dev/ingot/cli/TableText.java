@@ -8,7 +8,7 @@ import dev.ingot.runtime.table.Row;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.Table;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.TextFile;
+import dev.ingot.tensor.file.TextFile;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Arrays;

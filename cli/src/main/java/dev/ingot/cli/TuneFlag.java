@@ -2,8 +2,8 @@ package dev.ingot.cli;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.ModelFile;
-import dev.ingot.compiler.TuneOptions;
+import dev.ingot.compiler.TuningOptions;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -32,8 +32,8 @@ final class TuneFlag {
       return ModelArgument.compile(file, options, err);
     }
     try (Progress progress = new Progress("tuning", err, Progress.errorIsTerminal())) {
-      TuneOptions tuning =
-          TuneOptions.defaults().withThreads(threads).withInputs(inputs).withProgress(progress);
+      TuningOptions tuning =
+          TuningOptions.defaults().withThreads(threads).withInputs(inputs).withProgress(progress);
       return ModelArgument.compile(file, options.withTuning(tuning), err);
     }
   }

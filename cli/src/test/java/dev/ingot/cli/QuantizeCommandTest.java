@@ -3,8 +3,8 @@ package dev.ingot.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.tensor.Npy;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tolerance;
+import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -3,11 +3,12 @@ package dev.ingot.compiler;
 import dev.ingot.codegen.jar.ModelCode;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.offload.OffloadPlan;
 import dev.ingot.compiler.place.Offloading;
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.Offload;
@@ -88,7 +89,7 @@ public final class Compilation {
     return code().load(options);
   }
 
-  synchronized void tune(TuneOptions options) {
+  synchronized void tune(TuningOptions options) {
     if (target instanceof Device.Cuda) {
       throw new IngotException("--tune times kernels on a CPU, but the target is " + target);
     }
@@ -96,7 +97,7 @@ public final class Compilation {
       throw new IngotException("--tune needs all parameters in memory, but some are offloaded");
     }
     TuningReport report = TuningReport.measure(code(), inspection.graph(), options);
-    code = code().with(report.tuning().choices());
+    code = code().with(report.choices());
     tuning = Optional.of(report);
   }
 

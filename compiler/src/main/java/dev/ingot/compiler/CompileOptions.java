@@ -2,6 +2,7 @@ package dev.ingot.compiler;
 
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.offload.MemoryBudget;
+import dev.ingot.compiler.offload.OffloadFile;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.text.SourceText;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * How to compile. Options are immutable, and each {@code with} method returns new ones.
@@ -36,7 +38,7 @@ public final class CompileOptions {
   private Optional<ModelName> className = Optional.empty();
   private Optional<Precision> precision = Optional.empty();
   private Device target = new Device.Host();
-  private Optional<TuneOptions> tuning = Optional.empty();
+  private Optional<TuningOptions> tuning = Optional.empty();
   private Optional<TableStore> tables = Optional.empty();
   private Optional<String> loss = Optional.empty();
   private Optional<Offload> offload = Optional.empty();
@@ -47,6 +49,7 @@ public final class CompileOptions {
 
   private CompileOptions() {}
 
+  /** Returns the options for the CPU, with all built-in rewrites and no size fixed. */
   public static CompileOptions defaults() {
     return DEFAULTS;
   }
@@ -74,11 +77,17 @@ public final class CompileOptions {
     return changed(copy -> copy.offload = Optional.of(settings));
   }
 
+  /** As the other {@code withOffload}, with the settings in a JSON file. */
+  public CompileOptions withOffload(Path file) {
+    return withOffload(OffloadFile.read(file));
+  }
+
   /**
    * Works out the sizes for offload from the memory that the model's process may take. Settings
    * from {@link #withOffload} still give the folder and the pinning.
    */
-  public CompileOptions withMemory(MemoryBudget budget) {
+  public CompileOptions withMemory(long bytes) {
+    MemoryBudget budget = new MemoryBudget(bytes);
     return changed(copy -> copy.memoryBudget = Optional.of(budget));
   }
 
@@ -96,7 +105,7 @@ public final class CompileOptions {
    * Times the alternatives for each kernel on this machine while compiling, and keeps the choices
    * with the class. They depend on the times, so the jar is no longer reproducible.
    */
-  public CompileOptions withTuning(TuneOptions options) {
+  public CompileOptions withTuning(TuningOptions options) {
     return changed(copy -> copy.tuning = Optional.of(options));
   }
 
@@ -120,8 +129,8 @@ public final class CompileOptions {
   }
 
   /**
-   * Adds the backward graph. Each of the model's {@linkplain ModelFile#weights weights} gets an
-   * output {@code NAME.grad}, which is the gradient of the mean of the named value.
+   * Adds the backward graph. Each of the model's weights gets an output {@code NAME.grad}, which is
+   * the gradient of the mean of the named value.
    */
   public CompileOptions withGradient(String loss) {
     return changed(copy -> copy.loss = Optional.of(loss));
@@ -168,40 +177,76 @@ public final class CompileOptions {
     return changed(copy -> copy.rewriteLimit = rewrites);
   }
 
-  /** Returns these options for a graph that has their sizes and constants in it already. */
+  /**
+   * Returns these options for a graph that has their sizes and constants in it already.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public CompileOptions withoutBindings() {
     return changed(copy -> List.of(copy.dims, copy.shapes, copy.constants).forEach(Map::clear));
   }
 
-  /** Returns what these options fix about the inputs. */
+  /**
+   * Returns what these options fix about the inputs.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Bindings bindings() {
     return new Bindings(dims, shapes, constants);
   }
 
-  /** Returns where the model is to run. */
+  /**
+   * Returns where the model is to run.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Device target() {
     return target;
   }
 
-  /** Returns the settings of {@link #withOffload}, if there are any. */
+  /**
+   * Returns the settings of {@link #withOffload}, if there are any.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Optional<Offload> offload() {
     return offload;
   }
 
-  /** Returns the memory that the process may take, if that is limited. */
+  /**
+   * Returns the memory that the process may take, if that is limited.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Optional<MemoryBudget> memoryBudget() {
     return memoryBudget;
   }
 
-  boolean asksForOffload() {
+  /**
+   * Tells whether the options say anything of offload.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public boolean asksForOffload() {
     return offload.isPresent() || memoryBudget.isPresent();
   }
 
-  Optional<TuneOptions> tuning() {
+  Optional<TuningOptions> tuning() {
     return tuning;
   }
 
-  /** Returns the store whose rows go into the model, if there is one. */
+  /**
+   * Returns the store whose rows go into the model, if there is one.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Optional<TableStore> tables() {
     return tables;
   }

@@ -2,12 +2,16 @@ package dev.ingot.compiler;
 
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.onnx.Imported;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.graph.Gradients;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.text.SourceText;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.table.TableStore;
 import java.nio.file.Path;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * Compiles models. Bad input of any kind is an {@link dev.ingot.tensor.IngotException}.
@@ -34,7 +38,12 @@ public final class Ingot {
     return compile(ModelFile.read(model), options);
   }
 
-  /** Compiles a file that has been read already, so that it can be compiled in several ways. */
+  /**
+   * Compiles a file that has been read already, so that it can be compiled in several ways.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public static Compilation compile(ModelFile model, CompileOptions options) {
     Imported imported = model.toGraph(options.bindings());
     if (options.loss().isPresent()) {
@@ -57,9 +66,19 @@ public final class Ingot {
     return compilation;
   }
 
-  /** Compiles a graph that was parsed or built by a program. The graph itself stays as it is. */
+  /**
+   * Compiles a graph that was parsed or built by a program. The graph itself stays as it is.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public static Compilation compile(Graph graph, CompileOptions options) {
     return compile(new ModelFile.Text(graph), options);
+  }
+
+  /** Compiles a graph in the text IR, which messages call {@code name}. */
+  public static Compilation compile(String name, String text, CompileOptions options) {
+    return compile(GraphParser.parse(new SourceText(name, text), Path.of("")), options);
   }
 
   /** Loads a compiled jar that is not on the class path. This runs the jar's code. */

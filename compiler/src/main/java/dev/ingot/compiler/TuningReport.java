@@ -1,31 +1,33 @@
 package dev.ingot.compiler;
 
 import dev.ingot.codegen.jar.ModelCode;
-import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.tensor.Tensor;
-import java.util.Collections;
 import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/**
- * What tuning a model has found.
- *
- * @param assumed the size that was taken for each symbol that neither an option nor an input gave
- */
-public record TuningReport(Tuning tuning, SortedMap<String, Long> assumed) {
-  public TuningReport {
-    assumed = Collections.unmodifiableSortedMap(new TreeMap<>(assumed));
+/** What tuning a model has found. */
+public final class TuningReport {
+  private final Tuning tuning;
+
+  /** The size that was taken for each symbol that neither an option nor an input gave. */
+  private final SortedMap<String, Long> assumed;
+
+  private TuningReport(Tuning tuning, SortedMap<String, Long> assumed) {
+    this.tuning = tuning;
+    this.assumed = assumed;
   }
 
   /** Loads the code of {@code graph} for as long as it takes to time its alternatives. */
-  static TuningReport measure(ModelCode code, Graph graph, TuneOptions options) {
+  static TuningReport measure(ModelCode code, Graph graph, TuningOptions options) {
     Map<String, Tensor> inputs = SampleInputs.complete(graph, options.inputs(), Bindings.NONE);
     SortedMap<String, Long> assumed = sizes(graph, inputs);
     assumed.keySet().removeAll(sizes(graph, options.inputs()).keySet());
@@ -40,6 +42,15 @@ public record TuningReport(Tuning tuning, SortedMap<String, Long> assumed) {
         .resolve(graph)
         .forEach((symbol, size) -> sizes.put(symbol, size.value()));
     return sizes;
+  }
+
+  Choices choices() {
+    return tuning.choices();
+  }
+
+  /** Returns how many times as fast as the default plan the chosen one ran. */
+  public double speedup() {
+    return tuning.speedup();
   }
 
   /** Words the machine, the assumed sizes, each change and the gain, a line for each. */

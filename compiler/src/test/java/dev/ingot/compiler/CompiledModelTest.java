@@ -3,7 +3,7 @@ package dev.ingot.compiler;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.compiler.inspect.Kernels;
+import dev.ingot.compiler.inspect.Kernel;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -15,8 +15,8 @@ import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -73,7 +73,7 @@ class CompiledModelTest {
         }""";
     Compilation compiled = Models.compile(text);
     assertThat(compiled.inspection().graph().work())
-        .map(Kernels::op)
+        .map(node -> new Kernel(node).op())
         .containsExactly("sub", "conv", "conv", "max_pool", "conv");
     try (Model model = compiled.load()) {
       for (long[] shape : new long[][] {{1, 6, 6, 4}, {3, 5, 9, 4}, {0, 4, 4, 4}}) {

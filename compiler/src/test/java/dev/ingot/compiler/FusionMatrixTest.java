@@ -2,7 +2,7 @@ package dev.ingot.compiler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.compiler.inspect.Kernels;
+import dev.ingot.compiler.inspect.Kernel;
 import dev.ingot.compiler.onnx.OnnxBuilder;
 import dev.ingot.compiler.onnx.OrtOracle;
 import dev.ingot.ir.graph.Graph;
@@ -11,8 +11,8 @@ import dev.ingot.ir.op.Permutations;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -193,13 +193,13 @@ class FusionMatrixTest {
     assertThat(graph.work()).containsExactlyElementsOf(graph.outputs());
     for (int i = 0; i < tails.size(); i++) {
       Node kernel = graph.outputs().get(i);
-      assertThat(Kernels.op(kernel)).isEqualTo(layer.kind.op);
-      assertThat(Kernels.postOps(kernel))
+      assertThat(new Kernel(kernel).op()).isEqualTo(layer.kind.op);
+      assertThat(new Kernel(kernel).postOps())
           .isEqualTo(tails.get(i).stream().map(op -> op.replace("'", "")).toList());
     }
     Compilation unfused = Ingot.compile(file, CompileOptions.defaults().withOptimization(false));
     assertThat(unfused.inspection().graph().work())
-        .allSatisfy(node -> assertThat(Kernels.postOps(node)).isEmpty());
+        .allSatisfy(node -> assertThat(new Kernel(node).postOps()).isEmpty());
     try (Model model = fused.load()) {
       Map<String, Tensor> results = model.run(inputs);
       Models.assertClose(OrtOracle.run(file, inputs), results, "ONNX Runtime");

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;

@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;

@@ -5,6 +5,7 @@ import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.lookup.LookupPlans;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tuning.Tuner;
@@ -33,7 +34,10 @@ import org.jspecify.annotations.Nullable;
  *   return call.result(0);
  * }
  * }</pre>
+ *
+ * @hidden
  */
+@UsedByGeneratedCode
 public final class Call implements AutoCloseable {
   private final String name;
   private final Signature signature;

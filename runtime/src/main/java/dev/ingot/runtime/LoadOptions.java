@@ -3,10 +3,12 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * How a model uses the processor. It runs on {@code streams * threads} threads of its own.
@@ -73,7 +75,12 @@ public final class LoadOptions {
     return new LoadOptions(threads, streams, cpuFallback, Optional.of(settings), tables);
   }
 
-  /** As {@link #withOffload}, unless that was called. A model passes its own settings this way. */
+  /**
+   * As {@link #withOffload}, unless that was called. A model passes its own settings this way.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
   public LoadOptions withDefaultOffload(ParameterOffload settings) {
     return offload.isPresent() ? this : withOffload(Offload.of(settings));
   }
@@ -83,7 +90,12 @@ public final class LoadOptions {
     return offload;
   }
 
-  /** Returns the settings for the parameters, if they move any to another device. */
+  /**
+   * Returns the settings for the parameters, if they move any to another device.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Optional<ParameterOffload> parameterOffload() {
     return offload.isEmpty() || offload.get().parameters().device() == OffloadDevice.NONE
         ? Optional.empty()

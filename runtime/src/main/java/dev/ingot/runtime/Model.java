@@ -3,6 +3,7 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.lookup.Lookups;
 import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Tuning;
@@ -18,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +33,12 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public abstract class Model implements AutoCloseable {
-  /** The version of the surface between generated code and this runtime. */
-  public static final int VERSION = 3;
+  /**
+   * The version of the surface between generated code and this runtime.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal public static final int VERSION = 3;
 
   private static final Cleaner CLEANER = Cleaner.create();
 
@@ -45,7 +51,9 @@ public abstract class Model implements AutoCloseable {
    *
    * @param version the {@link #VERSION} that the subclass was generated for
    * @param weightsResource a resource in {@link WeightFormat}, relative to the subclass
+   * @hidden
    */
+  @UsedByGeneratedCode
   protected Model(
       int version,
       String weightsResource,
@@ -58,7 +66,10 @@ public abstract class Model implements AutoCloseable {
   /**
    * As the other constructor, for a model that runs on a GPU. Its {@link #record} still checks the
    * sizes of each new set of inputs, and is what runs if the model falls back to the CPU.
+   *
+   * @hidden
    */
+  @UsedByGeneratedCode
   protected Model(
       int version,
       String weightsResource,
@@ -69,7 +80,12 @@ public abstract class Model implements AutoCloseable {
     this(version, weightsResource, inputs, outputs, gpu, null, options);
   }
 
-  /** As the other constructors, for a model with tables or ragged inputs. */
+  /**
+   * As the other constructors, for a model with tables or ragged inputs.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
   @SuppressWarnings("this-escape") // The cleaner only watches this object, and never calls it.
   protected Model(
       int version,
@@ -95,7 +111,10 @@ public abstract class Model implements AutoCloseable {
   /**
    * Refuses a class that was generated for a later runtime. Generated code calls this before it
    * uses anything that this runtime might lack.
+   *
+   * @hidden
    */
+  @UsedByGeneratedCode
   protected static void requireVersion(Class<?> model, int version) {
     if (version > VERSION) {
       throw new IngotException(
@@ -104,36 +123,33 @@ public abstract class Model implements AutoCloseable {
     }
   }
 
-  /** Records the kernels for one set of input shapes. Several threads may be in it at once. */
+  /**
+   * Records the kernels for one set of input shapes. Several threads may be in it at once.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
   protected abstract void record(Recorder k);
 
   /**
    * Waits for a free stream, which is the caller's until it closes the call.
    *
    * @throws IngotException if the model is closed
+   * @hidden
    */
+  @UsedByGeneratedCode
   protected final Call begin() {
     return session.begin(this);
   }
 
-  /** Makes a call on a thread of the model's, as {@link #runAsync} describes. */
+  /**
+   * Makes a call on a thread of the model's, as {@link #runAsync} describes.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
   protected final <T> CompletableFuture<T> later(Supplier<T> call) {
     return session.later(call);
-  }
-
-  /** Runs the model on its inputs in order. Classes of version 1 do, instead of {@link #begin}. */
-  protected final List<Tensor> call(Tensor... inputs) {
-    if (inputs.length != inputs().size()) {
-      throw new IngotException(
-          "expected %d inputs %s, but got %d".formatted(inputs().size(), inputs(), inputs.length));
-    }
-    try (Call call = begin()) {
-      for (int i = 0; i < inputs.length; i++) {
-        call.input(i, inputs[i]);
-      }
-      call.run();
-      return IntStream.range(0, outputs().size()).mapToObj(call::result).toList();
-    }
   }
 
   /** Tells where the model runs: {@code host} or {@code cuda:N}. */
@@ -247,7 +263,9 @@ public abstract class Model implements AutoCloseable {
    *
    * @param progress is told the share that is done, from 0 to 1, on the model's thread
    * @throws IngotException if the model runs on a GPU
+   * @hidden
    */
+  @ApiStatus.Internal
   public final Tuning tune(Map<String, Tensor> inputs, DoubleConsumer progress) {
     try (Call call = begin()) {
       call.inputs(inputs);

@@ -11,7 +11,7 @@ import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -4,7 +4,7 @@ import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -11,7 +11,7 @@ import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -113,12 +113,10 @@ class ModelTest {
   }
 
   @Test
-  void refusesWrongCountAndNull() {
-    try (Model model = load()) {
-      assertThatThrownBy(model::call)
-          .hasMessage("expected 2 inputs [x: f32[n, 2], b: f32[n]], but got 0");
-      assertThatThrownBy(() -> model.call(null, null))
-          .hasMessage("input x: expected f32[n, 2], but got null");
+  void refusesNull() {
+    try (Model model = load();
+        Call call = model.begin()) {
+      assertThatThrownBy(call::run).hasMessage("input x: expected f32[n, 2], but got null");
     }
   }
 
@@ -303,7 +301,7 @@ class ModelTest {
                 1,
                 LoadOptions.defaults(),
                 k -> k.output(k.weight("far", ElementType.U8, offset)))) {
-      assertThat(model.call().get(0).getLong(0)).isEqualTo(42);
+      assertThat(model.run(Map.of()).values().iterator().next().getLong(0)).isEqualTo(42);
     }
   }
 

@@ -17,7 +17,7 @@ import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package dev.ingot.tensor;
 
+import dev.ingot.tensor.file.Pictures;
 import java.awt.image.BufferedImage;
 import java.nio.file.Path;
 import java.util.Arrays;

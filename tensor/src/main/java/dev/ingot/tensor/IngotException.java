@@ -6,6 +6,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * Something that Ingot was given cannot be used: a file, a graph, an option or a tensor. The
@@ -27,12 +28,22 @@ public class IngotException extends RuntimeException {
     return String.valueOf(super.getMessage());
   }
 
-  /** Words a failure to read {@code file}. */
+  /**
+   * Words a failure to read {@code file}.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public static IngotException reading(Path file, IOException cause) {
     return new IngotException(file + ": cannot be read: " + reason(cause), cause);
   }
 
-  /** Words a failure to write {@code file}. */
+  /**
+   * Words a failure to write {@code file}.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public static IngotException writing(Path file, IOException cause) {
     return new IngotException(file + ": cannot be written: " + reason(cause), cause);
   }

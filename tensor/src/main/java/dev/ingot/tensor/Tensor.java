@@ -1,5 +1,6 @@
 package dev.ingot.tensor;
 
+import dev.ingot.tensor.file.Limits;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
@@ -7,6 +8,7 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -183,7 +185,9 @@ public final class Tensor {
    * Returns the number of elements in a tensor of this shape.
    *
    * @throws IngotException if no tensor can have the shape
+   * @hidden
    */
+  @ApiStatus.Internal
   public static int elementCount(long[] shape) {
     if (shape.length > MAX_RANK) {
       throw badShape(shape, "has more than " + MAX_RANK + " axes");
@@ -249,12 +253,22 @@ public final class Tensor {
     return elements.isReadOnly();
   }
 
-  /** Returns the array that holds the elements, or the {@link ByteBuffer} if it shows no array. */
+  /**
+   * Returns the array that holds the elements, or the {@link ByteBuffer} if it shows no array.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Object memory() {
     return memory;
   }
 
-  /** Returns how many bytes of {@link #memory} come before the first element. */
+  /**
+   * Returns how many bytes of {@link #memory} come before the first element.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public long byteOffset() {
     return byteOffset;
   }

@@ -1,8 +1,8 @@
 package dev.ingot.codegen.jar;
 
 import dev.ingot.ir.graph.WeightLayout;
-import dev.ingot.tensor.AtomicFile;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

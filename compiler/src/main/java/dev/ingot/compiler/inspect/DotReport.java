@@ -43,9 +43,7 @@ final class DotReport {
   private static List<String> lines(Node node) {
     List<String> lines = new ArrayList<>(List.of(node.label()));
     if (node.computation().isPresent()) {
-      lines.add(
-          Kernels.op(node)
-              + Kernels.postOps(node).stream().map(op -> " |> " + op).collect(joining()));
+      lines.add(new Kernel(node).toString());
     }
     lines.add(node.type() + node.site().device().map(device -> " @" + device).orElse(""));
     return lines;

@@ -4,7 +4,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.Printer;
-import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.file.AtomicFile;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -32,6 +32,7 @@ public enum Format {
     this.renderer = renderer;
   }
 
+  /** Returns the text of the last stage. */
   public String render(Inspection inspection) {
     return renderer.apply(inspection);
   }

@@ -1,58 +1,123 @@
 package dev.ingot.compiler.inspect;
 
 import dev.ingot.compiler.viewer.Viewer;
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Source;
-import dev.ingot.ir.graph.Stage;
-import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.patterns.Remark;
 import dev.ingot.tensor.IngotException;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
- * All that is known of one compilation. Callers must not change its graphs.
+ * What a compilation made of a model, and why. A {@link Format} shows it.
  *
  * <pre>{@code
  * System.out.print(Ingot.compile(Path.of("block.ir")).inspection().why("y"));
  * }</pre>
- *
- * @param graphs the graph at each known stage, in order
- * @param folded the source nodes that the importer worked out itself, or found unused
- * @param notices what a user should know, such as a weight that was converted or a rule that never
- *     applied
- * @param sourceNodes how many nodes the user's model has
  */
-public record Inspection(
-    Map<Stage, Graph> graphs,
-    List<Remark> remarks,
-    List<Source> folded,
-    List<String> notices,
-    int sourceNodes) {
-  public Inspection {
-    graphs = Collections.unmodifiableMap(new EnumMap<>(graphs));
-    remarks = List.copyOf(remarks);
-    folded = List.copyOf(folded);
-    notices = List.copyOf(notices);
+public final class Inspection {
+  private final Map<Stage, Graph> graphs;
+  private final List<Remark> remarks;
+  private final List<Source> folded;
+  private final List<String> notices;
+  private final int sourceNodes;
+
+  /**
+   * Keeps the graphs themselves, which no one may change afterwards.
+   *
+   * @param folded the source nodes that the importer worked out itself, or found unused
+   * @param sourceNodes how many nodes the user's model has
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Inspection(
+      Map<Stage, Graph> graphs,
+      List<Remark> remarks,
+      List<Source> folded,
+      List<String> notices,
+      int sourceNodes) {
+    this.graphs = Collections.unmodifiableMap(new EnumMap<>(graphs));
+    this.remarks = List.copyOf(remarks);
+    this.folded = List.copyOf(folded);
+    this.notices = List.copyOf(notices);
+    this.sourceNodes = sourceNodes;
   }
 
-  /** Describes a graph whose history is not known, such as that of a compiled jar. */
+  /**
+   * Describes a graph whose history is not known, such as that of a compiled jar.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public static Inspection ofPlaced(Graph graph) {
     return new Inspection(
         Map.of(Stage.PLACED, graph), List.of(), List.of(), List.of(), graph.work().size());
   }
 
+  /**
+   * Returns the graph at each known stage, in order.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Map<Stage, Graph> graphs() {
+    return graphs;
+  }
+
+  /**
+   * Returns the source nodes that the importer worked out itself, or found unused.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public List<Source> folded() {
+    return folded;
+  }
+
+  /** Returns how many nodes the model's file has. */
+  public int sourceNodes() {
+    return sourceNodes;
+  }
+
+  /** Returns each rewrite and each near miss, in order. */
+  public List<Remark> remarks() {
+    return remarks;
+  }
+
+  /** Returns what a user should know, such as that a rule of theirs never applied. */
+  public List<String> notices() {
+    return notices;
+  }
+
+  /** Returns the kernels of the last stage, in the order in which they run. */
+  public List<Kernel> kernels() {
+    return graph().work().stream().map(Kernel::new).toList();
+  }
+
+  /** Returns the stage that this describes, which {@link #upTo} sets back. */
   public Stage lastStage() {
     return Collections.max(graphs.keySet());
   }
 
-  /** Returns the graph of the last stage. */
+  /**
+   * Returns the graph of the last stage.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Graph graph() {
     return graph(lastStage());
   }
 
+  /** Returns the graph of a stage.
+ *
+ * @hidden
+ */
+  @ApiStatus.Internal
   public Graph graph(Stage stage) {
     Graph graph = graphs.get(stage);
     if (graph == null) {
@@ -78,8 +143,8 @@ public record Inspection(
   }
 
   /** Returns the kernels that do the work of a source node, named by itself or by its value. */
-  public List<Node> kernelsOf(String name) {
-    return new Story(this, name).kernels();
+  public List<Kernel> kernelsOf(String name) {
+    return new Story(this, name).kernels().stream().map(Kernel::new).toList();
   }
 
   /** Returns the remarks that concern a source node, named by itself or by its value. */
@@ -87,7 +152,12 @@ public record Inspection(
     return new Story(this, name).remarks();
   }
 
-  /** Returns the viewer's page, with the time of any nodes of the last stage as heat. */
+  /**
+   * Returns the viewer's page, with the time of any nodes of the last stage as heat.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public String page(Map<String, Double> millisByNode) {
     return Viewer.html(graphs, remarks, folded, notices, millisByNode);
   }

@@ -4,9 +4,7 @@ import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Origin;
-import dev.ingot.ir.graph.Source;
-import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.patterns.Remark;
 import java.util.stream.Stream;
 
 /** The nodes that do work and the remarks, as JSON. Tools rely on these keys, so they only grow. */
@@ -29,16 +27,17 @@ final class JsonReport {
 
   private static JsonObject node(Node node) {
     JsonObject json = new JsonObject();
-    json.addProperty("name", node.label());
-    json.addProperty("op", Kernels.op(node));
+    Kernel kernel = new Kernel(node);
+    json.addProperty("name", kernel.name());
+    json.addProperty("op", kernel.op());
     json.add(
         "inputs",
         strings(node.operands().stream().filter(operand -> !operand.isLiteral()).map(Node::name)));
     json.add("outputs", strings(Stream.of(node.name())));
-    json.addProperty("device", node.site().deviceOrHost().toString());
-    json.add("postOps", strings(Kernels.postOps(node).stream()));
+    json.addProperty("device", kernel.device());
+    json.add("postOps", strings(kernel.postOps().stream()));
     json.addProperty("type", node.type().toString());
-    json.add("sources", sources(node.origin()));
+    json.add("sources", strings(kernel.sources().stream()));
     return json;
   }
 
@@ -54,12 +53,8 @@ final class JsonReport {
       json.addProperty("number", remark.number());
     }
     remark.guard().ifPresent(guard -> json.addProperty("guard", guard));
-    json.add("sources", sources(remark.origin()));
+    json.add("sources", strings(remark.sources().stream()));
     return json;
-  }
-
-  private static JsonArray sources(Origin origin) {
-    return strings(origin.sources().stream().map(Source::node).distinct());
   }
 
   private static JsonArray strings(Stream<String> items) {

@@ -2,15 +2,15 @@ package dev.ingot.compiler.inspect;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Source;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.Syntax;
-import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.patterns.Remark;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -105,7 +105,7 @@ final class Story {
     return "It runs on %s in the %s kernel `%s`, %s."
         .formatted(
             kernel.site().deviceOrHost(),
-            Kernels.op(kernel),
+            new Kernel(kernel).op(),
             kernel.label(),
             others.isEmpty()
                 ? "alone"

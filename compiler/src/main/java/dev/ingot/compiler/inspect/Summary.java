@@ -4,9 +4,8 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
-import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Stage;
-import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.ir.Stage;
+import dev.ingot.patterns.Remark;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,11 +18,11 @@ final class Summary {
   private Summary() {}
 
   static String of(Inspection inspection) {
-    List<Node> kernels = inspection.graph().work();
-    int postOps = kernels.stream().mapToInt(kernel -> Kernels.postOps(kernel).size()).sum();
+    List<Kernel> kernels = inspection.kernels();
+    int postOps = kernels.stream().mapToInt(kernel -> kernel.postOps().size()).sum();
     String kinds =
         kernels.stream()
-            .collect(groupingBy(Kernels::op, TreeMap::new, counting()))
+            .collect(groupingBy(Kernel::op, TreeMap::new, counting()))
             .entrySet()
             .stream()
             .sorted(Map.Entry.<String, Long>comparingByValue().reversed())

@@ -1,13 +1,13 @@
 package dev.ingot.compiler.place;
 
 import dev.ingot.codegen.cuda.GpuKernels;
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
-import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.patterns.Remark;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayDeque;
 import java.util.Deque;

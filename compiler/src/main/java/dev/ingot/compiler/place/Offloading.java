@@ -1,20 +1,20 @@
 package dev.ingot.compiler.place;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Site;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Placement;
-import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.patterns.Remark;
+import dev.ingot.runtime.disk.Prefetcher;
+import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
-import dev.ingot.runtime.offload.Prefetcher;
-import dev.ingot.runtime.offload.Residency;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

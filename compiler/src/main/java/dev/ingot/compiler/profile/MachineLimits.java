@@ -2,7 +2,7 @@ package dev.ingot.compiler.profile;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;

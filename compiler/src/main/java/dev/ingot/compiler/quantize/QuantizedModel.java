@@ -8,13 +8,14 @@ import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.export.OnnxWriter;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
+import dev.ingot.tensor.file.AtomicFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import org.jetbrains.annotations.ApiStatus;
 
 /** What a {@link Quantizer} makes: a graph in QDQ form, and its error against the original. */
 public final class QuantizedModel {
@@ -30,7 +31,12 @@ public final class QuantizedModel {
     this.comparison = comparison;
   }
 
-  /** Returns the graph, whose layers read dequantised bytes. Callers must not change it. */
+  /**
+   * Returns the graph, whose layers read dequantised bytes. Callers must not change it.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public Graph graph() {
     return graph;
   }

@@ -2,16 +2,17 @@ package dev.ingot.compiler.quantize;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.source.ModelFile;
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.PlainCalls;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -24,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * Makes static int8 models: unsigned activations with one scale each, and signed weights with one
@@ -31,7 +33,7 @@ import java.util.function.Function;
  *
  * <pre>{@code
  * QuantizedModel int8 =
- *     Quantizer.defaults().quantize(ModelFile.read(Path.of("net.onnx")), Calibration.in(Path.of("crops")));
+ *     Quantizer.defaults().quantize(Path.of("net.onnx"), Calibration.in(Path.of("crops")));
  * int8.errors().forEach(System.out::println);
  * int8.write(Path.of("net-int8.onnx"));
  * }</pre>
@@ -58,6 +60,16 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
    * Runs the samples to find each value's range. It then quantises with and without the outliers,
    * and keeps the model whose results are closer to those of f32.
    */
+  public QuantizedModel quantize(Path file, Calibration calibration) {
+    return quantize(ModelFile.read(file), calibration);
+  }
+
+  /**
+   * As the other {@code quantize}, for a model that has been read.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public QuantizedModel quantize(ModelFile model, Calibration calibration) {
     Graph graph =
         PlainCalls.of(Ingot.compile(model, compileOptions).inspection().graph(Stage.SIMPLIFIED));

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
-import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;

@@ -6,7 +6,7 @@ import dev.ingot.codegen.cuda.Nvcc;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.check.TestFolder;
-import dev.ingot.compiler.inspect.Kernels;
+import dev.ingot.compiler.inspect.Kernel;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.tensor.Precision;
 import java.io.IOException;
@@ -42,7 +42,7 @@ class SpillTest {
       Compilation compiled = Ingot.compile(model, KernelCase.ON_GPU.withPrecision(precision));
       assertThat(compiled.inspection().graph().work())
           .filteredOn(node -> node.site().deviceOrHost() instanceof Device.Host)
-          .extracting(Kernels::op)
+          .extracting(node -> new Kernel(node).op())
           .doesNotContain("conv", "conv_transpose", "linear", "matmul", "attention");
       Path ptx =
           Files.write(

@@ -9,7 +9,7 @@ import dev.ingot.compiler.random.RandomGraphs;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Npy;
-import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
+import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

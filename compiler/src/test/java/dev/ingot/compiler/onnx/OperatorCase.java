@@ -1,8 +1,8 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -3,8 +3,8 @@ package dev.ingot.compiler.onnx;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.ingot.compiler.random;
 
 import dev.ingot.compiler.Models;
-import dev.ingot.compiler.check.SampleInputs;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;

@@ -2,8 +2,8 @@ package dev.ingot.compiler.service;
 
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;

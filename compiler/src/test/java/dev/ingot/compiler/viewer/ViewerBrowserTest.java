@@ -9,7 +9,7 @@ import com.google.gson.JsonElement;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.ir.text.GraphParser;
-import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.viewer.Page.Abbreviation;
 import dev.ingot.compiler.viewer.Page.Box;
 import dev.ingot.compiler.viewer.Page.Step;
-import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.Stage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

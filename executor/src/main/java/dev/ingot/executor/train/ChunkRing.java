@@ -1,9 +1,9 @@
 package dev.ingot.executor.train;
 
+import dev.ingot.runtime.disk.ScratchFile;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
-import dev.ingot.runtime.offload.ScratchFile;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;

@@ -1,8 +1,8 @@
 package dev.ingot.executor.work;
 
 import dev.ingot.codegen.jar.ModelJar;
-import dev.ingot.compiler.ModelFile;
 import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;

@@ -1,7 +1,9 @@
 /**
  * What scoring and training share: a job's options and program, its workers, and how it reports.
  */
+@ApiStatus.Internal
 @NullMarked
 package dev.ingot.executor.work;
 
+import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.NullMarked;

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.compiler.offload.MemoryBudget;
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.work.JobOptions;
@@ -105,7 +104,7 @@ class ScoringTest {
     Path blocked = folder.write("scratch", "");
     CompileOptions small =
         CompileOptions.defaults()
-            .withMemory(new MemoryBudget(1 << 20))
+            .withMemory(1 << 20)
             .withOffload(Offload.of(ParameterOffload.toDisk(blocked)));
     Job job =
         Job.parse(

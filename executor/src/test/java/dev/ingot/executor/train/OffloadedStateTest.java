@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
 import dev.ingot.runtime.table.Optimizer;
-import dev.ingot.tensor.RandomTensors;
+import dev.ingot.tensor.random.RandomTensors;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

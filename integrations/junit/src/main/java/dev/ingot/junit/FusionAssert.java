@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.ir.graph.Node;
-import dev.ingot.patterns.rewrite.Remark;
+import dev.ingot.compiler.inspect.Kernel;
+import dev.ingot.patterns.Remark;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -28,6 +28,7 @@ public final class FusionAssert {
     this.inspection = inspection;
   }
 
+  /** Starts assertions about the last stage. */
   public static FusionAssert assertThatModel(Compilation compilation) {
     return new FusionAssert(compilation.inspection());
   }
@@ -72,7 +73,7 @@ public final class FusionAssert {
 
   /** Asserts a bound on the number of kernels in the whole model. */
   public FusionAssert hasAtMostKernels(int most) {
-    if (inspection.graph().work().size() > most) {
+    if (inspection.kernels().size() > most) {
       throw new AssertionFailedError(
           "expected at most " + most + " kernels\n\n" + inspection.summary());
     }
@@ -80,7 +81,7 @@ public final class FusionAssert {
   }
 
   private boolean shareKernel(List<String> names) {
-    List<Node> shared = new ArrayList<>(inspection.kernelsOf(names.get(0)));
+    List<Kernel> shared = new ArrayList<>(inspection.kernelsOf(names.get(0)));
     names.forEach(name -> shared.retainAll(inspection.kernelsOf(name)));
     return !shared.isEmpty();
   }

@@ -4,7 +4,7 @@ import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import com.google.gson.annotations.SerializedName;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.TextFile;
+import dev.ingot.tensor.file.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package dev.ingot.maven;
 
 import dev.ingot.compiler.Compilation;
-import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -2,9 +2,9 @@ package dev.ingot.maven;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.Flag;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.compiler.ModelFile;
+import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.ingot.maven;
 
-import dev.ingot.compiler.Flag;
+import dev.ingot.compiler.flag.Flag;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.HashMap;

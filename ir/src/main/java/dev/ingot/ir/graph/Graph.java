@@ -2,8 +2,8 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.TypeException;
-import dev.ingot.tensor.Limits;
 import dev.ingot.tensor.Precision;
+import dev.ingot.tensor.file.Limits;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;

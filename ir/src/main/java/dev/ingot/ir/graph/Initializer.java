@@ -7,9 +7,10 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.NpyFormat;
+import dev.ingot.tensor.file.WeightFormat;
+import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -172,7 +173,7 @@ public sealed interface Initializer {
     @Override
     public Blocks blocks(TensorType type) {
       Path file = folder.resolve(path);
-      OptionalLong offset = Npy.plainOffset(file, type.element(), type.sizes());
+      OptionalLong offset = NpyFormat.plainOffset(file, type.element(), type.sizes());
       return offset.isPresent()
           ? Blocks.inFile(type, file, offset.getAsLong())
           : Blocks.of(load(type));

@@ -35,4 +35,9 @@ public final class Origin {
         .distinct()
         .toList();
   }
+
+  /** Returns the name of each source node once. */
+  public List<String> names() {
+    return sources().stream().map(Source::node).distinct().toList();
+  }
 }

@@ -1,6 +1,6 @@
 package dev.ingot.ir.graph;
 
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

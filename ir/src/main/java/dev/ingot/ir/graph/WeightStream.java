@@ -1,9 +1,9 @@
 package dev.ingot.ir.graph;
 
-import static dev.ingot.tensor.WeightFormat.CHECKED_BYTES;
-import static dev.ingot.tensor.WeightFormat.HEADER_BYTES;
+import static dev.ingot.tensor.file.WeightFormat.CHECKED_BYTES;
+import static dev.ingot.tensor.file.WeightFormat.HEADER_BYTES;
 
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,7 +1,7 @@
 package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.Dim;
-import dev.ingot.tensor.Limits;
+import dev.ingot.tensor.file.Limits;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

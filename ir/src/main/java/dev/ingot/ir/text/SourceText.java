@@ -1,7 +1,7 @@
 package dev.ingot.ir.text;
 
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.TextFile;
+import dev.ingot.tensor.file.TextFile;
 import java.nio.file.Path;
 import org.antlr.v4.runtime.Token;
 

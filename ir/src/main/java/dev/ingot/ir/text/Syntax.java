@@ -4,7 +4,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Ops;
 import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TypeException;
-import dev.ingot.tensor.Limits;
+import dev.ingot.tensor.file.Limits;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;

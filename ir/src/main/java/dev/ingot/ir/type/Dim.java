@@ -1,6 +1,6 @@
 package dev.ingot.ir.type;
 
-import dev.ingot.tensor.Limits;
+import dev.ingot.tensor.file.Limits;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.LinkedHashSet;

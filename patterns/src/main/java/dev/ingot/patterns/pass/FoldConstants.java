@@ -1,9 +1,9 @@
 package dev.ingot.patterns.pass;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Call;

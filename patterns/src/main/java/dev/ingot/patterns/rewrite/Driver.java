@@ -1,19 +1,20 @@
 package dev.ingot.patterns.rewrite;
 
-import static dev.ingot.patterns.rewrite.Remark.quote;
+import static dev.ingot.patterns.Remark.quote;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.patterns.Remark;
+import dev.ingot.patterns.Remark.Outcome;
 import dev.ingot.patterns.rewrite.Match.Rejected;
-import dev.ingot.patterns.rewrite.Remark.Outcome;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.Limits;
+import dev.ingot.tensor.file.Limits;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

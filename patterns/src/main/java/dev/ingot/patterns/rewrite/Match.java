@@ -1,6 +1,7 @@
 package dev.ingot.patterns.rewrite;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.patterns.Remark;
 import java.util.Optional;
 
 /** What a rewrite makes of a place where its pattern fits. */

@@ -1,6 +1,6 @@
 package dev.ingot.patterns.rewrite;
 
-import static dev.ingot.patterns.rewrite.Remark.quote;
+import static dev.ingot.patterns.Remark.quote;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;

@@ -1,6 +1,6 @@
 package dev.ingot.patterns.rewrite;
 
-import static dev.ingot.patterns.rewrite.Remark.quote;
+import static dev.ingot.patterns.Remark.quote;
 
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
@@ -10,11 +10,12 @@ import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.patterns.UnsoundRewriteException;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
+import dev.ingot.tensor.random.RandomTensors;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.ingot.patterns.rule;
 
-import static dev.ingot.patterns.rewrite.Remark.quote;
+import static dev.ingot.patterns.Remark.quote;
 import static dev.ingot.patterns.rule.Arguments.Kind.ATTRIBUTE;
 import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 

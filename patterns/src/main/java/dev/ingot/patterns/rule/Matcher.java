@@ -1,6 +1,6 @@
 package dev.ingot.patterns.rule;
 
-import static dev.ingot.patterns.rewrite.Remark.quote;
+import static dev.ingot.patterns.Remark.quote;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attribute;
@@ -12,7 +12,7 @@ import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.Limits;
+import dev.ingot.tensor.file.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.ingot.patterns.rule;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.type.TypeException;

@@ -1,6 +1,6 @@
 package dev.ingot.patterns.rule;
 
-import dev.ingot.ir.graph.Stage;
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
@@ -10,7 +10,7 @@ import dev.ingot.ir.text.Syntax;
 import dev.ingot.patterns.rule.grammar.RulesLexer;
 import dev.ingot.patterns.rule.grammar.RulesParser;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.Limits;
+import dev.ingot.tensor.file.Limits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

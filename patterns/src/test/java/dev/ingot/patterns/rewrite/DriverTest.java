@@ -3,12 +3,14 @@ package dev.ingot.patterns.rewrite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Source;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.SourceText;
+import dev.ingot.patterns.Remark;
+import dev.ingot.patterns.UnsoundRewriteException;
 import dev.ingot.patterns.rule.RuleSet;
 import dev.ingot.tensor.IngotException;
 import org.junit.jupiter.api.Test;

@@ -3,8 +3,8 @@ package dev.ingot.patterns.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.SourceText;

@@ -2,12 +2,12 @@ package dev.ingot.runtime.backend;
 
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.dnnl.Library;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
-import dev.ingot.runtime.offload.Residency;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.plan.PlanCache;

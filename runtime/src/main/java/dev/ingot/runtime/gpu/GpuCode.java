@@ -1,5 +1,6 @@
 package dev.ingot.runtime.gpu;
 
+import dev.ingot.runtime.program.UsedByGeneratedCode;
 import java.util.function.Consumer;
 
 /**
@@ -10,5 +11,6 @@ import java.util.function.Consumer;
  * @param init records what runs once, at load
  * @param call records what runs in each call, for one set of input shapes
  */
+@UsedByGeneratedCode
 public record GpuCode(
     int ordinal, String ptxResource, Consumer<GpuRecorder> init, Consumer<GpuRecorder> call) {}

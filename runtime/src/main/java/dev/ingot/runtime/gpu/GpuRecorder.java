@@ -2,6 +2,7 @@ package dev.ingot.runtime.gpu;
 
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
@@ -27,6 +28,7 @@ import java.util.function.Consumer;
  * k.output("y");
  * }</pre>
  */
+@UsedByGeneratedCode
 public final class GpuRecorder {
   /** Kernels count in 32 bits, and may step a little past the end of what they count. */
   private static final long MAX_ELEMENTS = Integer.MAX_VALUE - (1 << 16);

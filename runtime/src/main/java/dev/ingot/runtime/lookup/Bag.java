@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lookup;
 
+import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.storage.RowRule;
 import dev.ingot.tensor.Tensor;
@@ -13,6 +14,7 @@ import dev.ingot.tensor.Tensor;
  * @param mean whether rows are averaged, and not summed
  * @param cvm whether two features of its counts start each row
  */
+@UsedByGeneratedCode
 public record Bag(String node, String table, int width, int keys, boolean mean, boolean cvm) {
   /** Returns the number of floats for each example. */
   int features() {

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lookup;
 
+import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
@@ -14,6 +15,7 @@ import java.util.List;
  * @param rowsResource a resource with saved tables, relative to the model's class, or else empty
  * @param bags the plan's inputs that follow the model's own
  */
+@UsedByGeneratedCode
 public record Lookups(String rowsResource, List<Bag> bags, List<BagPush> pushes) {
   public Lookups {
     bags = List.copyOf(bags);

@@ -2,9 +2,9 @@ package dev.ingot.runtime.loops;
 
 import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
 
+import dev.ingot.runtime.disk.ScratchFile;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.offload.ScratchFile;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;

@@ -2,6 +2,7 @@ package dev.ingot.runtime.offload;
 
 import java.nio.file.Path;
 import java.util.Optional;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * Where a model's parameters live, as DeepSpeed's {@code offload_param} says it. Sizes count
@@ -61,7 +62,12 @@ public record ParameterOffload(
     return new ParameterOffload(device, nvmePath, bufferCount, bufferSize, maxInCpu, pinned);
   }
 
-  /** Returns the size of a buffer, which has room for {@link #bufferSize} floats. */
+  /**
+   * Returns the size of a buffer, which has room for {@link #bufferSize} floats.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public long bufferBytes() {
     return Math.min(bufferSize, Long.MAX_VALUE >> 8) * Float.BYTES;
   }

@@ -1,7 +1,4 @@
-/**
- * Where parameters and an optimiser's state live if they do not stay where they are used: the
- * settings, and the scratch files that hold them on disk.
- */
+/** Settings for where parameters and an optimiser's state live, if not where they are used. */
 @NullMarked
 package dev.ingot.runtime.offload;
 

@@ -16,7 +16,7 @@ import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.disk.Residency;
+import dev.ingot.runtime.disk.ScratchFile;
 import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PagedGather;
 import dev.ingot.runtime.offload.ParameterOffload;
-import dev.ingot.runtime.offload.Residency;
-import dev.ingot.runtime.offload.ScratchFile;
 import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;

@@ -1,10 +1,10 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.disk.Prefetcher;
+import dev.ingot.runtime.disk.ScratchFile;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.offload.ParameterOffload;
-import dev.ingot.runtime.offload.Prefetcher;
-import dev.ingot.runtime.offload.ScratchFile;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.disk.Prefetcher;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.loops.Copy;
-import dev.ingot.runtime.offload.Prefetcher;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;

@@ -3,6 +3,7 @@ package dev.ingot.runtime.program;
 import dev.ingot.tensor.ElementType;
 
 /** A function of two elements of one type. Integers wrap. */
+@UsedByGeneratedCode
 public enum Binary {
   ADD,
   SUB,

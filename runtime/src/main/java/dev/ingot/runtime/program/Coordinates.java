@@ -1,6 +1,7 @@
 package dev.ingot.runtime.program;
 
 /** How a resize maps a position to the source: ONNX's {@code coordinate_transformation_mode}. */
+@UsedByGeneratedCode
 public enum Coordinates {
   HALF_PIXEL,
   HALF_PIXEL_SYMMETRIC,

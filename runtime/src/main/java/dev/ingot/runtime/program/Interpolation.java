@@ -1,6 +1,7 @@
 package dev.ingot.runtime.program;
 
 /** How a resize computes an element from its neighbours in the source. */
+@UsedByGeneratedCode
 public enum Interpolation {
   NEAREST,
   LINEAR,

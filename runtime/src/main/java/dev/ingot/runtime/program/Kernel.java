@@ -17,6 +17,7 @@ import java.util.function.Supplier;
  * Value y = k.conv(x, w, b, window, 1).then(ADD, x).then(RELU).as("y");
  * }</pre>
  */
+@UsedByGeneratedCode
 public final class Kernel {
   private final Consumer<Node> recording;
   private final Operation operation;

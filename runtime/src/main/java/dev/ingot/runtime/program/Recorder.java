@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * k.output(k.conv(x, w, null, Window.of(2).pads(1, 1, 1, 1), 1).then(RELU).as("y"));
  * }</pre>
  */
+@UsedByGeneratedCode
 public final class Recorder {
   private final List<Value> inputs = new ArrayList<>();
   private final List<Node> nodes = new ArrayList<>();

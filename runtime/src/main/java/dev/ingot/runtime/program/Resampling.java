@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
  * @param region the starts and then the ends of the crop, or none for the whole source
  * @param extrapolation the value of a position that the crop puts outside the source
  */
+@UsedByGeneratedCode
 public record Resampling(
     Interpolation interpolation,
     Coordinates coordinates,

@@ -3,6 +3,7 @@ package dev.ingot.runtime.program;
 import dev.ingot.tensor.ElementType;
 
 /** A function of one element. All take {@code f32} alone, unless they say otherwise. */
+@UsedByGeneratedCode
 public enum Unary {
   /** Also on integers. */
   RELU(0),

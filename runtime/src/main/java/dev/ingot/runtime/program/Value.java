@@ -9,6 +9,7 @@ import dev.ingot.tensor.IngotException;
  * A tensor of a recorded program. It has a type and a shape, but no elements yet. Values are equal
  * only to themselves.
  */
+@UsedByGeneratedCode
 public final class Value {
   private final String name;
   private final ValueType type;

@@ -12,6 +12,7 @@ import dev.ingot.runtime.shape.Dims;
  * @param dilations the distance between taps, which is 1 where they touch
  * @param pads all begins, then all ends
  */
+@UsedByGeneratedCode
 public record Window(Dims strides, Dims dilations, Dims pads) {
   /** Returns a window with strides and dilations of one, and no padding. */
   public static Window of(int spatialRank) {

@@ -1,12 +1,12 @@
 package dev.ingot.runtime.weights;
 
-import static dev.ingot.tensor.WeightFormat.CHECKED_BYTES;
-import static dev.ingot.tensor.WeightFormat.HEADER_BYTES;
+import static dev.ingot.tensor.file.WeightFormat.CHECKED_BYTES;
+import static dev.ingot.tensor.file.WeightFormat.HEADER_BYTES;
 
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.nio.ByteBuffer;
 import java.util.OptionalLong;
 import java.util.zip.CRC32C;

@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

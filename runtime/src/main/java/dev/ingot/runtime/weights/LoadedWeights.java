@@ -2,7 +2,7 @@ package dev.ingot.runtime.weights;
 
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Span;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,5 +1,7 @@
 /** An assembler for the few dozen x86-64 instructions that Ingot's own routines are made of. */
+@ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.x86;
 
+import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.NullMarked;

@@ -17,7 +17,7 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.WeightFormat;
+import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;

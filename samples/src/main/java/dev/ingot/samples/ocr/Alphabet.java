@@ -2,7 +2,7 @@ package dev.ingot.samples.ocr;
 
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.TextFile;
+import dev.ingot.tensor.file.TextFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;

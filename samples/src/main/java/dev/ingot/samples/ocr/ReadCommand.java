@@ -2,7 +2,7 @@ package dev.ingot.samples.ocr;
 
 import dev.ingot.compiler.Ingot;
 import dev.ingot.runtime.Model;
-import dev.ingot.tensor.Pictures;
+import dev.ingot.tensor.file.Pictures;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;

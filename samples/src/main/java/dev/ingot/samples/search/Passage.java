@@ -1,7 +1,7 @@
 package dev.ingot.samples.search;
 
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.TextFile;
+import dev.ingot.tensor.file.TextFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -1,5 +1,6 @@
-package dev.ingot.tensor;
+package dev.ingot.tensor.file;
 
+import dev.ingot.tensor.IngotException;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,4 +1,4 @@
-package dev.ingot.ir.graph;
+package dev.ingot.ir;
 
 import java.util.Locale;
 

@@ -1,4 +1,4 @@
-package dev.ingot.runtime.offload;
+package dev.ingot.runtime.disk;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;

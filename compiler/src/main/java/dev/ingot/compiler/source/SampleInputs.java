@@ -1,12 +1,12 @@
-package dev.ingot.compiler.check;
+package dev.ingot.compiler.source;
 
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.RandomTensors;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,5 +1,6 @@
-package dev.ingot.tensor;
+package dev.ingot.tensor.file;
 
+import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

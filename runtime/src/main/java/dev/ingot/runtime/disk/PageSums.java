@@ -1,4 +1,4 @@
-package dev.ingot.runtime.offload;
+package dev.ingot.runtime.disk;
 
 import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
 

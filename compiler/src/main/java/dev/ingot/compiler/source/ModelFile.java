@@ -1,4 +1,4 @@
-package dev.ingot.compiler;
+package dev.ingot.compiler.source;
 
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.compiler.onnx.Imported;

@@ -1,10 +1,12 @@
-package dev.ingot.patterns.rewrite;
+package dev.ingot.patterns;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
-import dev.ingot.ir.graph.Stage;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * A rewrite that was made, or one that nearly was.
@@ -14,7 +16,7 @@ import java.util.Optional;
  * @param place where the rule is defined, such as {@code fuse.pat:12}
  * @param reason what happened, or why it did not, in a user's words
  * @param guard the guard that failed, if one did
- * @param origin the source nodes that it concerns
+ * @param origin for Ingot itself; {@link #sources} has its names
  */
 public record Remark(
     Stage stage,
@@ -38,7 +40,32 @@ public record Remark(
     }
   }
 
-  /** Returns a value's name as reasons write it. */
+  /**
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Remark {}
+
+  /** Returns the names of the source nodes that it concerns. */
+  public List<String> sources() {
+    return origin.names();
+  }
+
+  /**
+   * @hidden
+   */
+  @ApiStatus.Internal
+  @Override
+  public Origin origin() {
+    return origin;
+  }
+
+  /**
+   * Returns a value's name as reasons write it.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public static String quote(Node node) {
     return "`" + node.name() + "`";
   }

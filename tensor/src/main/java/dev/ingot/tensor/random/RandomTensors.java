@@ -1,5 +1,7 @@
-package dev.ingot.tensor;
+package dev.ingot.tensor.random;
 
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.Random;
 

@@ -1,4 +1,4 @@
-package dev.ingot.tensor;
+package dev.ingot.tensor.file;
 
 /**
  * The most that Ingot accepts of anything that a file can ask for. Each is far above real use, and

@@ -1,7 +1,7 @@
-package dev.ingot.compiler;
+package dev.ingot.compiler.flag;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.offload.MemoryBudget;
-import dev.ingot.compiler.offload.OffloadFile;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Precision;
@@ -64,9 +64,10 @@ public enum Flag {
             options.withConstant(parts.group(1), Npy.read(folder.resolve(parts.group(2))));
         case GRADIENT -> options.withGradient(value);
         case PATTERNS -> options.withPatterns(folder.resolve(value));
-        case OFFLOAD -> options.withOffload(OffloadFile.read(folder.resolve(value)));
+        case OFFLOAD -> options.withOffload(folder.resolve(value));
         case MEMORY ->
-            options.withMemory(MemoryBudget.parse(value).orElseThrow(() -> unexpected(value)));
+            options.withMemory(
+                MemoryBudget.parse(value).orElseThrow(() -> unexpected(value)).bytes());
         case STOP_AFTER -> options.withStopAfter(Long.parseLong(value));
         case VERIFY_REWRITES -> options.withVerifiedRewrites(true);
         case UNOPTIMIZED -> options.withOptimization(false);

@@ -1,5 +1,7 @@
-package dev.ingot.runtime.offload;
+package dev.ingot.runtime.disk;
 
+import dev.ingot.runtime.offload.OffloadDevice;
+import dev.ingot.runtime.offload.ParameterOffload;
 import java.util.HashMap;
 import java.util.Map;
 

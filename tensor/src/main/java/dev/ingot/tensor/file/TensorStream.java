@@ -1,5 +1,6 @@
-package dev.ingot.tensor;
+package dev.ingot.tensor.file;
 
+import dev.ingot.tensor.Tensor;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

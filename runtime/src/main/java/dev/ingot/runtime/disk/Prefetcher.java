@@ -1,4 +1,4 @@
-package dev.ingot.runtime.offload;
+package dev.ingot.runtime.disk;
 
 import java.util.ArrayList;
 import java.util.List;

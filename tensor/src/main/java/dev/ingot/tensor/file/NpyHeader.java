@@ -1,5 +1,8 @@
-package dev.ingot.tensor;
+package dev.ingot.tensor.file;
 
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,9 +1,14 @@
-package dev.ingot.tensor;
+package dev.ingot.tensor.file;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.ImageInput;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.io.RandomAccessFile;

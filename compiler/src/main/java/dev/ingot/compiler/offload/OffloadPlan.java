@@ -1,11 +1,11 @@
-package dev.ingot.compiler;
+package dev.ingot.compiler.offload;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.offload.MemoryBudget;
 import dev.ingot.compiler.place.Offloading;
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Stage;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;

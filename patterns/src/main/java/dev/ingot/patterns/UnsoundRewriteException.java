@@ -1,6 +1,8 @@
-package dev.ingot.patterns.rewrite;
+package dev.ingot.patterns;
 
+import dev.ingot.patterns.rewrite.Rewrite;
 import dev.ingot.tensor.IngotException;
+import org.jetbrains.annotations.ApiStatus;
 
 /** A checked rewrite changed a result. The message names the rule, the node and the difference. */
 public final class UnsoundRewriteException extends IngotException {
@@ -8,7 +10,11 @@ public final class UnsoundRewriteException extends IngotException {
 
   private final String rule;
 
-  UnsoundRewriteException(Rewrite rewrite, String difference) {
+  /**
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public UnsoundRewriteException(Rewrite rewrite, String difference) {
     super(rewrite.place() + ": rule " + rewrite.name() + " " + difference);
     this.rule = rewrite.name();
   }

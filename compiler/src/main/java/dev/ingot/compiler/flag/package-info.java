@@ -1,0 +1,7 @@
+/** Compile options as text, which the command, golden files and the Maven plugin spell alike. */
+@ApiStatus.Internal
+@NullMarked
+package dev.ingot.compiler.flag;
+
+import org.jetbrains.annotations.ApiStatus;
+import org.jspecify.annotations.NullMarked;

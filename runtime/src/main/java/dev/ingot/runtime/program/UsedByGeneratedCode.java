@@ -1,0 +1,13 @@
+package dev.ingot.runtime.program;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Target;
+
+/**
+ * Marks what compiled jars link against, and no one else should call. Every later runtime keeps it.
+ * On a type it covers the public members, but for those that mention an internal type.
+ */
+@Documented
+@Target({ElementType.TYPE, ElementType.METHOD, ElementType.CONSTRUCTOR, ElementType.FIELD})
+public @interface UsedByGeneratedCode {}
