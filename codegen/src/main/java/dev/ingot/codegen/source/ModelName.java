@@ -24,11 +24,14 @@ public record ModelName(String qualified) {
     }
   }
 
-  /** Makes a name from a graph's: {@code mobilenet_v2} gives {@code models.MobilenetV2}. */
+  /**
+   * Makes a name from a graph's: {@code mobilenet_v2} gives {@code models.MobilenetV2}. Callers
+   * import the runtime's {@code Model}, so {@code model} gives {@code models.CompiledModel}.
+   */
   public static ModelName forGraph(String graphName) {
     String words = Identifiers.camelCase(graphName.replaceAll("[^A-Za-z0-9]", " "), true);
-    return new ModelName(
-        DEFAULT_PACKAGE + "." + (words.matches("[A-Z].*") ? words : "Model" + words));
+    String name = words.matches("[A-Z].*") ? words : "Model" + words;
+    return new ModelName(DEFAULT_PACKAGE + "." + (name.equals("Model") ? "CompiledModel" : name));
   }
 
   public String packageName() {

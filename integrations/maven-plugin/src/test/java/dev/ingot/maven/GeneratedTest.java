@@ -40,6 +40,15 @@ class GeneratedTest {
   }
 
   @Test
+  void namesNoClassAsTheRuntimeNamesItsOwn() {
+    write("model.ir", GRAPH);
+    write("com/example/model.ir", GRAPH);
+    assertThat(new ModelFolder(project.resolve("models"), "models").jobs(shared, singles))
+        .extracting(Job::className)
+        .containsExactly("com.example.CompiledModel", "models.CompiledModel");
+  }
+
+  @Test
   void readsFilesAsWindowsSavesThem() throws IOException {
     Path models = Files.createDirectory(project.resolve("models"));
     String graph = "graph g(größe: f32[4]) -> (y) {\r\n\ty = abs(größe)\r\n}";
