@@ -6,14 +6,17 @@ import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** The parts of a transformer that opset 23 made operators. They are spelled out as before it. */
 final class AttentionOperators {
@@ -50,10 +53,36 @@ final class AttentionOperators {
         cap > 0
             ? ir.call(Binary.MUL, ir.call(Unary.TANH, ir.call(Binary.DIV, scores, cap)), cap)
             : scores;
-    Node masked = bias(node, ir, scores.type()).map(bias -> ir.add(capped, bias)).orElse(capped);
+    Optional<Node> bias = bias(node, ir, scores.type());
+    Node masked = bias.map(term -> ir.add(capped, term)).orElse(capped);
     Node weights = ir.call(Call.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
     Node y = ir.call(Product.MATMUL, weights, ir.repeatEach(v, 1, group));
-    return List.of(likeFirstInput(node, ir, y), k, v, mode == WEIGHTS ? weights : scores);
+    Optional<Node> seeing = bias.flatMap(term -> queriesThatSeeAKey(node, ir, term));
+    UnaryOperator<Node> guard =
+        rows -> seeing.map(sees -> ir.keepWhere(sees, rows, 0)).orElse(rows);
+    return List.of(
+        likeFirstInput(node, ir, guard.apply(y)),
+        k,
+        v,
+        mode == WEIGHTS ? guard.apply(weights) : scores);
+  }
+
+  /**
+   * A query from which all keys are hidden gives zeros, where a softmax gives NaN. This returns
+   * nothing if there can be no such query. Causality alone always leaves the first key.
+   */
+  private static Optional<Node> queriesThatSeeAKey(Use node, Emitter ir, Node bias) {
+    if (node.optionalInput(3).isEmpty() && node.optionalInput(6).isEmpty()) {
+      return Optional.empty();
+    }
+    Node largest = ir.reduce(Reduce.REDUCE_MAX, bias, List.of(bias.type().rank() - 1));
+    Node sees = ir.call(Unary.NOT, ir.call(Binary.EQUAL, largest, Double.NEGATIVE_INFINITY));
+    boolean always =
+        ir.known()
+            .constant(sees)
+            .filter(known -> Arrays.stream(known.toLongArray()).allMatch(truth -> truth != 0))
+            .isPresent();
+    return always ? Optional.empty() : Optional.of(sees);
   }
 
   /** Returns an input as {@code [batch, heads, positions, width]}. */
@@ -100,14 +129,24 @@ final class AttentionOperators {
       terms.add(endsEarly ? ir.pad(mask, last, Dim.ZERO, missing, Double.NEGATIVE_INFINITY) : mask);
     }
     if (node.flag("is_causal", false)) {
-      Dim past = node.optionalInput(4).map(cache -> cache.type().size(2)).orElse(Dim.ZERO);
-      Node queries = ir.call(Binary.ADD, ir.unsqueeze(ir.iota(scores.size(2)), 1), past);
+      Node queries = queryPositions(node, ir, scores.size(2));
       terms.add(additive(ir, ir.call(Binary.LESS_OR_EQUAL, keys, queries)));
     }
     node.optionalInput(6)
         .ifPresent(
             counts -> terms.add(additive(ir, ir.call(Binary.LESS, keys, ir.along(counts, 0, 4)))));
     return terms.stream().reduce(ir::add);
+  }
+
+  /** The queries follow the past keys, or else are the last of the real ones in a padded cache. */
+  private static Node queryPositions(Use node, Emitter ir, Dim count) {
+    Node queries = ir.unsqueeze(ir.iota(count), 1);
+    if (node.optionalInput(4).isPresent()) {
+      return ir.call(Binary.ADD, queries, node.input(4).type().size(2));
+    }
+    return node.optionalInput(6)
+        .map(real -> ir.add(queries, ir.call(Binary.SUB, ir.along(real, 0, 4), count)))
+        .orElse(queries);
   }
 
   private static Node additive(Emitter ir, Node mask) {

@@ -66,7 +66,9 @@ final class Boundary {
     DataType type = DataType.of(value.dataType());
     if (type.isConverted()) {
       throw new UnsupportedException(
-          type + " is supported within a model, but its inputs and outputs must be float");
+          type
+              + " is supported only within a model; export it with float32 inputs and outputs,"
+              + " or put a Cast from float after each such input and one to float before each output");
     }
     return type.element();
   }

@@ -27,7 +27,7 @@ import dev.ingot.tensor.file.Limits;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.EnumSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -41,7 +41,7 @@ final class Emitter {
   private final KnownValues known = new KnownValues();
   private final SizeAlgebra algebra = new SizeAlgebra();
   private final ShapeFolder folder = new ShapeFolder(known, algebra);
-  private final Set<DataType> converted = EnumSet.noneOf(DataType.class);
+  private final Set<String> notices = new LinkedHashSet<>();
 
   private int calls;
 
@@ -61,13 +61,18 @@ final class Emitter {
   }
 
   List<String> notices() {
-    return converted.stream().map(type -> type + " values are computed in f32").toList();
+    return List.copyOf(notices);
+  }
+
+  /** Tells the user something about the model, once however often it is called. */
+  void notice(String text) {
+    notices.add(text);
   }
 
   /** Returns the element type that stands for one of ONNX's, and notes it if they differ. */
   ElementType element(DataType type) {
     if (type.isConverted()) {
-      converted.add(type);
+      notice(type + " values are computed in f32");
     }
     return type.element();
   }

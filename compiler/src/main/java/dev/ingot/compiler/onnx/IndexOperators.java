@@ -126,8 +126,12 @@ final class IndexOperators {
   private static Node trilu(Use node, Emitter ir) {
     Node x = node.input(0, 2);
     Node rows = ir.unsqueeze(ir.iota(x.type().size(-2)), 1);
+    // No larger offset keeps anything else, and one near the largest integer would wrap.
     Node diagonal =
-        node.optionalInput(1).map(k -> ir.add(rows, ir.reshape(k, List.of()))).orElse(rows);
+        node.optionalInput(1)
+            .map(k -> ir.call(Binary.MIN, ir.reshape(k, List.of()), Integer.MAX_VALUE))
+            .map(k -> ir.add(rows, k))
+            .orElse(rows);
     Binary keeps = node.flag("upper", true) ? Binary.GREATER_OR_EQUAL : Binary.LESS_OR_EQUAL;
     return ir.keepWhere(ir.call(keeps, ir.iota(x.type().size(-1)), diagonal), x, 0);
   }

@@ -4,6 +4,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
@@ -167,7 +168,8 @@ final class NormalizationOperators {
     int p = node.integer("p", 2);
     node.check(p == 1 || p == 2, "expects p to be 1 or 2, but it is " + p);
     Node norm = p == 1 ? ReductionOperators.l1(ir, x, axes) : ReductionOperators.l2(ir, x, axes);
-    return ir.div(x, ir.keepWhere(ir.call(Binary.GREATER, norm, 0), norm, 1));
+    return ir.div(
+        x, ir.call(Conversion.WHERE, ir.call(Binary.EQUAL, norm, 0), Node.literal(1), norm));
   }
 
   /** Averages the squares with a pool that slides along the channels. */

@@ -197,6 +197,11 @@ final class ResizeOperators {
             "by a scale that varies with a size", Shapes.concat(shape, x.type().shape()));
       }
       call = call.with(Resize.SCALES, scales);
+      if (call.get(Resize.COORDINATES) == Resize.Coordinates.ALIGN_CORNERS) {
+        ir.notice(
+            "a Resize with align_corners follows ONNX's reference, which differs from PyTorch and"
+                + " ONNX Runtime where a size times its scale is not whole; export it with sizes");
+      }
     } else if (shape.equals(x.type().shape()) && call.get(Resize.REGION).isEmpty()) {
       return x;
     }

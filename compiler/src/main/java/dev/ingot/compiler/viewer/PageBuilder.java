@@ -24,6 +24,10 @@ import java.util.regex.Pattern;
 final class PageBuilder {
   private static final Pattern LINE_AND_COLUMN = Pattern.compile(":\\d+:\\d+$");
 
+  /** The folder of the file that a place or a notice starts with. */
+  private static final Pattern FOLDER =
+      Pattern.compile("(?is)^.*?[/\\\\](?=[^/\\\\]*\\.(?:onnx|ir|pat|golden|model):)");
+
   private final Map<Source, Integer> sources = new LinkedHashMap<>();
   private final List<Step> steps = new ArrayList<>();
   private final List<Drawing> drawings = new ArrayList<>();
@@ -59,7 +63,7 @@ final class PageBuilder {
         foldedIndices,
         notes,
         builder.symbols.abbreviations(),
-        notices);
+        notices.stream().map(PageBuilder::withoutFolder).toList());
   }
 
   private void addStage(Stage stage, Graph graph) {
@@ -149,7 +153,7 @@ final class PageBuilder {
         remark.number(),
         remark.node(),
         remark.rule(),
-        remark.place(),
+        withoutFolder(remark.place()),
         remark.reason(),
         indices(remark.origin().sources()));
   }
@@ -160,6 +164,10 @@ final class PageBuilder {
     int folderEnd = Math.max(place.lastIndexOf('/'), place.lastIndexOf('\\'));
     String brief = LINE_AND_COLUMN.matcher(place).find() ? place.substring(folderEnd + 1) : "";
     return new Source(source.node(), source.value(), source.op(), brief);
+  }
+
+  private static String withoutFolder(String text) {
+    return FOLDER.matcher(text).replaceFirst("");
   }
 
   private List<Integer> indices(List<Source> some) {

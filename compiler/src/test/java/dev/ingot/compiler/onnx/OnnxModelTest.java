@@ -206,7 +206,10 @@ class OnnxModelTest {
           new OnnxBuilder(99).input("x", ElementType.F32).node("Relu", "x", "y"), "Relu of opset 99"
         },
         new Object[] {model().input("y", DataType.INT16), "input \"y\": the element type int16"},
-        new Object[] {model().input("y", DataType.FLOAT16), "input \"y\": float16"},
+        new Object[] {
+          model().input("y", DataType.FLOAT16),
+          "input \"y\": float16 is supported only within a model; export it with float32"
+        },
         new Object[] {
           model().node("Cast", "x", "y", "to", 8), "node \"/y\": the element type string"
         },

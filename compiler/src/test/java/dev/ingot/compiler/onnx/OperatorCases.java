@@ -182,6 +182,7 @@ final class OperatorCases {
         of(18, "ScatterElements", "reduction", "add").in(3, 4).in(pairs).in(3, 2),
         of(11, "OneHot", "axis", 1).in(pairs).scalar(I64, 3).floats(-1, 4),
         of(14, "Trilu").in(2, 3, 4),
+        of(14, "Trilu", "upper", 0).in(3, 3).scalar(I64, 0x1p63),
         of(14, "Trilu", "upper", 0).in(I64, 4, 3).in(Tensor.of(new long[] {-1})));
   }
 
@@ -214,6 +215,7 @@ final class OperatorCases {
         of(7, "InstanceNormalization").in(2, 3, 4, 3).weight(3).weight(3),
         of(21, "GroupNormalization", "num_groups", 2).in(2, 6, 3, 2).weight(6).weight(6),
         of(7, "LpNormalization").in(3, 4),
+        of(7, "LpNormalization").in(special()),
         of(7, "LpNormalization", "p", 1, "axis", 0).in(Tensor.of(new float[] {0, 1, 0, -3}, 2, 2)),
         of(13, "LRN", "size", 3, "alpha", 0.5, "beta", 0.6, "bias", 2.0).in(2, 5, 3, 2));
   }
@@ -247,7 +249,15 @@ final class OperatorCases {
   private static Stream<OperatorCase> attention() {
     Tensor positions = Tensor.of(new long[] {0, 4, 2, 1, 1, 3}, 2, 3);
     Tensor mask = Tensor.of(new boolean[] {true, false, true, false, true, true}, 2, 3);
+    Tensor blind = Tensor.of(new boolean[] {false, false, false, false, true, true}, 2, 3);
+    UnaryOperator<OperatorCase> heads = c -> c.in(2, 2, 2, 4).in(2, 2, 3, 4).in(2, 2, 3, 4);
+    UnaryOperator<OperatorCase> cached = c -> heads.apply(c).skip().skip().skip();
     return Stream.of(
+        heads.apply(of(23, "Attention")).in(blind),
+        heads.apply(of(24, "Attention", "is_causal", 1)).constant(blind),
+        heads.apply(of(24, "Attention", "qk_matmul_output_mode", 3)).in(blind).outputs(4),
+        cached.apply(of(24, "Attention")).in(Tensor.of(new long[] {2, 0}, 2)),
+        cached.apply(of(24, "Attention", "is_causal", 1)).in(Tensor.of(new long[] {3, 1}, 2)),
         of(23, "Attention").in(2, 4, 3, 8).in(2, 2, 5, 8).in(2, 2, 5, 6).in(3, 5),
         of(23, "Attention", "scale", 0.5).in(2, 2, 2, 4).in(2, 2, 3, 4).in(2, 2, 3, 4).in(mask),
         of(23, "Attention", "softcap", 0.7, "is_causal", 1, "q_num_heads", 2, "kv_num_heads", 1)

@@ -2,6 +2,7 @@ package dev.ingot.compiler.viewer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
@@ -65,10 +66,13 @@ class ViewerTest {
   }
 
   @Test
-  void namesTheModelsFileButNotItsFolder(@TempDir Path folder) throws IOException {
+  void namesFilesButNotTheirFolders(@TempDir Path folder) throws IOException {
     Path file = Files.writeString(folder.resolve("block.ir"), Samples.BLOCK);
-    assertThat(Format.HTML.render(Ingot.compile(file).inspection()))
-        .contains("\"block.ir:4:")
+    Path rules =
+        Files.writeString(folder.resolve("own.pat"), "rule ints: abs(x) => cast(x, type=\"i64\")");
+    CompileOptions options = CompileOptions.defaults().withPatterns(rules);
+    assertThat(Format.HTML.render(Ingot.compile(file, options).inspection()))
+        .contains("\"block.ir:4:", "\"own.pat:1\"", "\"own.pat:1: rule ints matches")
         .doesNotContain(folder.getFileName().toString());
   }
 
