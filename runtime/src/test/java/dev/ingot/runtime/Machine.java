@@ -3,7 +3,7 @@ package dev.ingot.runtime;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ingot.runtime.dnnl.Host;
-import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.lowering.Method;
@@ -86,7 +86,7 @@ record Machine(Processor processor, Method favourite) {
         Worker worker = new Worker("machine")) {
       worker.run(
           () -> {
-            Library.useThreads(processor.threads());
+            OpenMp.useThreads(processor.threads());
             Schedule schedule = Lowering.lower(program, constants, Optional.of(processor), chooser);
             answer.set(user.apply(schedule, constants));
           });

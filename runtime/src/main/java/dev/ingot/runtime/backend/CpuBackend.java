@@ -3,7 +3,7 @@ package dev.ingot.runtime.backend;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.disk.Residency;
-import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.offload.OffloadDevice;
@@ -23,7 +23,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs programs on the processor. Making one loads oneDNN. */
+/** Runs programs on the processor. Making one loads OpenMP. */
 public final class CpuBackend implements Backend {
   private final Constants constants;
   private final LoadOptions options;
@@ -45,7 +45,7 @@ public final class CpuBackend implements Backend {
 
   private CpuBackend(
       Weights weights, LoadOptions options, Optional<Choices> choices, @Nullable Residency shared) {
-    Library.load();
+    OpenMp.load();
     this.choices = choices;
     this.options = options;
     ParameterOffload offload = options.parameterOffload().orElse(null);
@@ -65,7 +65,7 @@ public final class CpuBackend implements Backend {
 
   @Override
   public Plans open(Supplier<Program> recorder) {
-    Library.useThreads(options.threads());
+    OpenMp.useThreads(options.threads());
     Chooser chooser = choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
     return new CpuPlans(
         new PlanCache(constants), () -> Lowering.lower(recorder.get(), constants, chooser));

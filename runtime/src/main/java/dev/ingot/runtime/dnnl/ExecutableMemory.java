@@ -23,7 +23,7 @@ public final class ExecutableMemory implements AutoCloseable {
     if (Pages.mprotect(span.address(), span.bytes(), Pages.READ_EXECUTE) != 0) {
       close();
       throw new IngotException(
-          "the system does not let this process run the code that it generates");
+          "the system does not let this process run the code that it generates: allow executable memory, or try -Dingot.routines=false");
     }
   }
 

@@ -16,7 +16,7 @@ public final class Team {
 
   private static final NativeLibrary OPEN_MP =
       NativeLibrary.getInstance(
-          Library.openMp().orElseThrow(),
+          OpenMp.library().orElseThrow().getFile().getPath(),
           Map.of(
               com.sun.jna.Library.OPTION_FUNCTION_MAPPER,
               (FunctionMapper) (library, method) -> SYMBOLS.get(method.getName())));
