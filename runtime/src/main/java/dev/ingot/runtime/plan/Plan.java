@@ -8,8 +8,6 @@ import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -123,10 +121,10 @@ final class Plan implements AutoCloseable {
     private final List<Invocation> invocations = new ArrayList<>();
     private final List<Launch> launches = new ArrayList<>();
     private final List<Elements> inputs;
-    private final Runnable[] steps;
+    private final Action[] steps;
 
-    /** As {@link #steps}, but the first of neighbouring launches runs them all. */
-    private final Runnable[] joinedSteps;
+    /** As {@link #steps}, but with one action for each run of neighbouring launches. */
+    private final Action[] joinedSteps;
 
     private final long tableBytes;
     private final List<Elements> outputs;
@@ -140,9 +138,12 @@ final class Plan implements AutoCloseable {
                   schedule.steps(), arena.slice(arenaMap.bytes() + scratchBytes, assemblyBytes));
       try {
         inputs = schedule.inputs().stream().map(this::elements).toList();
-        steps = schedule.steps().stream().map(step -> bind(step, queue)).toArray(Runnable[]::new);
+        steps =
+            schedule.steps().stream()
+                .map(step -> new Action(step.node(), bind(step, queue)))
+                .toArray(Action[]::new);
         outputs = schedule.outputs().stream().map(this::elements).toList();
-        joinedSteps = joined(steps);
+        joinedSteps = Action.joined(steps);
         tableBytes = launches.stream().mapToLong(Launch::bytes).sum();
       } catch (RuntimeException failure) {
         close();
@@ -161,20 +162,15 @@ final class Plan implements AutoCloseable {
       for (int i = 0; i < tensors.length; i++) {
         inputs.get(i).copyFrom(tensors[i]);
       }
-      for (int i = 0; i < steps.length; i++) {
-        try {
-          if (nanos == null) {
-            joinedSteps[i].run();
-          } else {
-            long start = System.nanoTime();
-            steps[i].run();
-            nanos[i] = System.nanoTime() - start;
-          }
-        } catch (IngotException fault) {
-          String message = "node " + schedule.steps().get(i).node() + ": " + fault.getMessage();
-          throw fault instanceof RefusedValueException
-              ? new RefusedValueException(message, fault)
-              : new IngotException(message, fault);
+      if (nanos == null) {
+        for (Action action : joinedSteps) {
+          action.run();
+        }
+      } else {
+        for (int i = 0; i < steps.length; i++) {
+          long start = System.nanoTime();
+          steps[i].run();
+          nanos[i] = System.nanoTime() - start;
         }
       }
       if (route != null) {
@@ -193,21 +189,6 @@ final class Plan implements AutoCloseable {
     public void close() {
       invocations.forEach(Invocation::close);
       launches.forEach(Launch::close);
-    }
-
-    private static Runnable[] joined(Runnable[] steps) {
-      Runnable[] joined = steps.clone();
-      for (int start = 0; start < steps.length; start++) {
-        List<Launch> neighbours = new ArrayList<>();
-        for (int i = start; i < steps.length && joined[i] instanceof Launch launch; i++) {
-          neighbours.add(launch);
-          joined[i] = () -> {};
-        }
-        if (!neighbours.isEmpty()) {
-          joined[start] = Launch.together(neighbours);
-        }
-      }
-      return joined;
     }
 
     private Runnable bind(Step step, Queue queue) {
