@@ -327,4 +327,19 @@ class ModelTest {
   private static CompletableFuture<Void> onNewThread(Runnable task) {
     return CompletableFuture.runAsync(task, work -> new Thread(work).start());
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "2 | a newer Ingot wrote these weights: their format is 2, and this one reads up to 1",
+        "0 | has a damaged header"
+      })
+  void refusesWeightsOfAnotherFormat(byte version, String message) {
+    byte[] weights = WEIGHTS.clone();
+    weights[Long.BYTES] = version;
+    assertThatThrownBy(() -> new ModelLoader(null, weights).openWeights())
+        .isInstanceOf(IngotException.class)
+        .hasMessageEndingWith(message);
+  }
 }

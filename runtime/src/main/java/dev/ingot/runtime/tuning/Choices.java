@@ -70,9 +70,13 @@ public record Choices(Machine machine, Map<String, Method> methods) {
   public static Choices parse(String text) {
     List<String> lines = text.lines().toList();
     int version = number(lines, 0, FORMAT);
-    if (version != VERSION) {
+    if (version > VERSION) {
       throw new IngotException(
-          "its format is %d, and this Ingot reads %d".formatted(version, VERSION));
+          "a newer Ingot tuned it: its format is %d, and this one reads up to %d"
+              .formatted(version, VERSION));
+    }
+    if (version < 1) {
+      throw expected(0, "a format from 1 on");
     }
     Machine machine =
         new Machine(

@@ -38,7 +38,8 @@ class ChoicesTest {
       delimiter = '|',
       textBlock =
           """
-          ingot-tuning 1 | ingot-tuning 2      | its format is 2, and this Ingot reads 1
+          ingot-tuning 1 | ingot-tuning 2      | a newer Ingot tuned it: its format is 2
+          ingot-tuning 1 | ingot-tuning 0      | line 1: expected a format from 1 on
           (?s).*         | ''                  | line 1: expected ingot-tuning
           (?s)instr.*    | ''                  | line 3: expected instructions
           threads 4      | threads 99999999999 | line 4: expected a number after threads

@@ -75,13 +75,13 @@ public final class WeightFormat {
       throw new IngotException(place + ": is no Ingot weights file");
     }
     long version = fields.getLong();
-    if (version != VERSION) {
+    if (version > VERSION) {
       throw new IngotException(
-          "%s: has weights format %d, but this runtime reads format %d"
+          "%s: a newer Ingot wrote these weights: their format is %d, and this one reads up to %d"
               .formatted(place, version, VERSION));
     }
     long totalBytes = fields.getLong();
-    if (totalBytes < HEADER_BYTES) {
+    if (version < 1 || totalBytes < HEADER_BYTES) {
       throw new IngotException(place + ": has a damaged header");
     }
     return totalBytes;
