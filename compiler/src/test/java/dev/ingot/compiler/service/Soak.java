@@ -37,8 +37,10 @@ final class Soak {
     switch (args[0]) {
       case "calls" -> calls(steps);
       case "races" -> races(steps);
+      // The JIT compiler's code and its freed working memory grow for the first thousand.
       case "cycles" ->
           repeat(
+              steps / 4,
               steps,
               step -> {
                 try (Model model = load()) {
@@ -47,7 +49,7 @@ final class Soak {
               });
       case "shapes" -> {
         try (Model model = load()) {
-          repeat(steps, step -> model.run(inputs(step)));
+          repeat(steps / 10, steps, step -> model.run(inputs(step)));
         }
       }
       default -> throw new IllegalArgumentException(args[0]);
@@ -61,6 +63,7 @@ final class Soak {
       AtomicInteger right = new AtomicInteger();
       ExecutorService callers = Executors.newFixedThreadPool(CALLERS);
       repeat(
+          1,
           10,
           tenth ->
               all(
@@ -126,10 +129,10 @@ final class Soak {
         .forEach(CompletableFuture::join);
   }
 
-  private static void repeat(int steps, IntConsumer step) throws IOException {
-    IntStream.range(0, steps / 10).forEach(step);
+  private static void repeat(int early, int steps, IntConsumer step) throws IOException {
+    IntStream.range(0, early).forEach(step);
     measure("early");
-    IntStream.range(steps / 10, steps).forEach(step);
+    IntStream.range(early, steps).forEach(step);
     measure("late");
   }
 

@@ -47,9 +47,9 @@ class SoakTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"cycles, 1000", "shapes, 5000"})
-  void keepsItsMemory(String scenario, int steps) throws Exception {
-    assertGrowthBelow(10, soak("G1", scenario, steps));
+  @CsvSource({"cycles, 4000, 3", "shapes, 5000, 10"})
+  void keepsItsMemory(String scenario, int steps, int percent) throws Exception {
+    assertGrowthBelow(percent, soak("G1", scenario, steps));
   }
 
   private static void assertGrowthBelow(int percent, Map<String, Long> figures) {
