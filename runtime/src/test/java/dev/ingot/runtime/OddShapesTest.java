@@ -4,34 +4,51 @@ import static dev.ingot.runtime.program.Binary.ADD;
 import static dev.ingot.runtime.program.Binary.MUL;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.ingot.runtime.plan.GuardedArena;
+import dev.ingot.runtime.program.Coordinates;
+import dev.ingot.runtime.program.Interpolation;
 import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Reduction;
+import dev.ingot.runtime.program.Resampling;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.file.WeightFormat;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Generated routines at shapes that are far from those of the usual models. */
 class OddShapesTest {
   private static final long MILLION = 1_000_000;
+  private static final Resampling CUBIC =
+      Resampling.of(Interpolation.CUBIC, Coordinates.HALF_PIXEL);
   private static final byte[] WEIGHTS = ModelLoader.weights(List.of(Tensor.zeros(F32, 1024)));
+
+  private static Program program(Dims x, BiFunction<Recorder, Value, Kernel> body) {
+    return Recorder.record(
+        Map.of("x", new ValueType(F32, x)), k -> k.output(body.apply(k, k.input(0)).as("y")));
+  }
 
   private static Value weight(Recorder k, long... shape) {
     return k.weight("w", F32, WeightFormat.HEADER_BYTES, shape);
@@ -68,6 +85,14 @@ class OddShapesTest {
             "passes over many tiny images",
             Dims.of(MILLION, 1, 2, 2),
             (k, x) -> k.unary(Unary.NEG, k.unary(Unary.ABS, x).as("first"))),
+        shape(
+            "two stretched signals",
+            Dims.of(1, 20_000, 2),
+            (k, x) -> k.resize(x, CUBIC, 1, 40_000, 2)),
+        shape(
+            "many stretched signals",
+            Dims.of(400, 4_000, 2),
+            (k, x) -> k.resize(x, CUBIC, 400, 5_000, 2)),
         shape("one column", Dims.of(MILLION, 1), (k, x) -> k.linear(x, weight(k, 1, 1), null)),
         shape("short rows", Dims.of(MILLION, 2), (k, x) -> k.softmax(x, 1)),
         shape("short columns", Dims.of(MILLION, 2, 2), (k, x) -> k.reduce(Reduction.SUM, x, 1)),
@@ -80,17 +105,89 @@ class OddShapesTest {
   @ParameterizedTest(name = "{0}")
   @MethodSource("lopsidedPrograms")
   void needsFewCallsAndRoutinesFor(String what, Dims x, BiFunction<Recorder, Value, Kernel> body) {
-    Program program =
-        Recorder.record(
-            Map.of("x", new ValueType(F32, x)), k -> k.output(body.apply(k, k.input(0)).as("y")));
     for (Machine machine : Machine.each()) {
       machine.lower(
-          program,
+          program(x, body),
           WEIGHTS,
           (schedule, constants) -> {
             assertThat(GuardedArena.calls(schedule)).isLessThan(x.product() / 32);
-            return assertThat(GuardedArena.routines(schedule)).isLessThan(50);
+            return assertThat(GuardedArena.routines(schedule)).hasSizeLessThan(50);
           });
+    }
+  }
+
+  static Stream<Arguments> readersOfViews() {
+    Dims large = Dims.of(16, 255, 256, 256);
+    Window same = Window.of(2).pads(1, 1, 1, 1);
+    return Stream.of(
+        shape("a pass", large, (k, x) -> k.unary(Unary.NEG, x)),
+        shape("an operand", large, (k, x) -> k.softmax(x, 3).then(MUL, x)),
+        shape("a sum", large, (k, x) -> k.reduce(Reduction.SUM, x, 2)),
+        shape("a product", large, (k, x) -> k.linear(x, weight(k, 3, x.size(3)), null)),
+        shape(
+            "a convolution",
+            large,
+            (k, x) -> k.conv(x, weight(k, 3, x.size(1), 3, 3), null, same, 1)),
+        shape("a pooling", large, (k, x) -> k.maxPool(x, same, 3, 3)),
+        shape("a resize", large, (k, x) -> k.resize(x, CUBIC, x.shape().with(2, 7).toArray())),
+        shape("attention", large, (k, x) -> k.attention(x, x, x, null, 1)));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("readersOfViews")
+  void reachesElementsThatLieFarApartIn(
+      String what, Dims x, BiFunction<Recorder, Value, Kernel> body) {
+    for (long seed : Script.seeds(2)) {
+      assertGenerates(program(x, (k, whole) -> body.apply(k, scattered(whole, seed))));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SUM", "MAX"})
+  void reducesBroadcastThatIsTooLargeToReachOnceWrittenOut(Reduction reduction) {
+    assertGenerates(
+        program(Dims.of(2, 1), (k, x) -> k.reduce(reduction, x.expanded(2, 600 * MILLION), 1)));
+  }
+
+  private static void assertGenerates(Program program) {
+    for (Machine machine : Machine.each()) {
+      List<Routine> routines =
+          machine.lower(program, WEIGHTS, (schedule, constants) -> GuardedArena.routines(schedule));
+      assertThatNoException()
+          .isThrownBy(
+              () -> routines.forEach(routine -> routine.assemble(machine.processor().isa())));
+    }
+  }
+
+  /** Returns a few elements from all over {@code whole}, in any order and direction. */
+  private static Value scattered(Value whole, long seed) {
+    Random random = new Random(seed * 0x9e3779b97f4a7c15L);
+    Value view = whole;
+    for (int axis = 0; axis < whole.rank(); axis++) {
+      int count = new int[] {1, 2, 2, 2, 3, 5, 9}[random.nextInt(7)];
+      long last = whole.size(axis) - 1;
+      long step = random.nextInt(axis == 3 ? 2 : 6) == 0 ? 1 : last / Math.max(1, count - 1);
+      view =
+          random.nextBoolean()
+              ? view.sliced(axis, 0, count, step)
+              : view.sliced(axis, last, count, -step);
+    }
+    List<Integer> order = new ArrayList<>(List.of(0, 1, 2, 3));
+    Collections.shuffle(order, random);
+    return view.transposed(order.stream().mapToInt(axis -> axis).toArray());
+  }
+
+  @ParameterizedTest(name = "{0} queries, {1} keys")
+  @CsvSource({"4, 4000000", "30000, 30000", "200000, 200000"})
+  void attendsInTheLesserOfScratchAndAllScores(long queries, long keys) {
+    Program program =
+        program(
+            Dims.of(1, keys, 2), (k, x) -> k.attention(x.sliced(1, 0, queries, 1), x, x, null, 1));
+    long allScores = queries * keys * Float.BYTES;
+    long scratch = keys * 1024;
+    for (Machine machine : Machine.each()) {
+      assertThat(machine.lower(program, WEIGHTS, GuardedArena::bytes))
+          .isLessThan(Math.min(3 * allScores, scratch));
     }
   }
 

@@ -170,7 +170,7 @@ final class Convolutions {
                 head(new Computation.Convolve(unpadded, true), x, weights, Role.BIAS, null, whole),
                 List.of()));
     Operand result = emitter.allocate(from.layout().format().of(ElementType.F32, shape));
-    emitter.copy(Operand.scalar(ElementType.F32, 0).expanded(shape), result);
+    emitter.fill(Operand.scalar(ElementType.F32, 0), result);
     Operand to = result;
     for (int axis = 2; axis < shape.rank(); axis++) {
       long cropped = window.pads().get(axis - 2);

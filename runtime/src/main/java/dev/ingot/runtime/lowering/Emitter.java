@@ -7,9 +7,8 @@ import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Copy;
-import dev.ingot.runtime.loops.Interpolate;
+import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Loop;
-import dev.ingot.runtime.loops.Tap;
 import dev.ingot.runtime.plan.Constant;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.Operand;
@@ -20,7 +19,6 @@ import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.plan.Work;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
-import dev.ingot.runtime.tiling.Blending;
 import dev.ingot.runtime.tiling.Elementwise;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.tensor.ElementType;
@@ -249,29 +247,20 @@ final class Emitter {
     return new Constant.Packed(normalized(weights), recipe).floats();
   }
 
-  /** Returns {@code x} with each position along {@code axis} a weighted sum of some of its own. */
-  Operand interpolated(Operand x, int axis, List<List<Tap>> taps) {
-    Format format = x.layout().format();
-    Operand result = allocate(format.of(x.type(), x.shape().with(axis, taps.size())));
-    Dims inOrder = format.order().apply(x.shape());
-    int position = format.order().inverse().get(axis);
-    Dims merged =
-        Dims.of(
-            inOrder.range(0, position).product(),
-            x.size(axis),
-            inOrder.from(position + 1).product());
-    if (processor.isPresent()
-        && merged.get(2) > 1
-        && x.type() == ElementType.F32
-        && Generator.reaches(x, result)
-        && taps.stream().allMatch(own -> !own.isEmpty() && own.size() <= Blending.MAX_TAPS)) {
-      Operand from = reshaped(dense(x).transposed(format.order()), merged);
-      Operand to = reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
-      run("resize", new Blending(processor.get(), from, taps, to));
-    } else {
-      loop("resize", new Interpolate(axis, taps), result, List.of(x));
-    }
-    return result;
+  /** Gathers along {@code axis} in the order of memory, so that whole runs are copied. */
+  Operand gathered(Operand x, int axis, long[] indices) {
+    Permutation order = x.layout().format().order();
+    Operand source = rowMajor(x.transposed(order));
+    int position = order.inverse().get(axis);
+    Layout layout = Layout.rowMajor(x.type(), source.shape().with(position, indices.length));
+    List<Operand> operands = List.of(source, Operand.literal(Tensor.of(indices, indices.length)));
+    return compute("gather", IndexLoops.gather(position), layout, operands)
+        .transposed(order.inverse());
+  }
+
+  /** Sets all of {@code target} to the one element of {@code element}. */
+  void fill(Operand element, Operand target) {
+    copy(element.expanded(target.shape()), target);
   }
 
   /** Emits a copy of whole vectors, if the two have a run of floats in common. */

@@ -59,14 +59,17 @@ final class Generator {
     return processor;
   }
 
-  /** Tells whether routines can address all of {@code operands}, which are not empty. */
+  /**
+   * Tells whether routines can address all of {@code operands}, which are not empty: as they lie,
+   * and as a dense copy, which for a broadcast is the larger of the two.
+   */
   static boolean reaches(Operand... operands) {
     return Stream.of(operands)
         .allMatch(
             operand ->
                 operand.count() > 0
-                    && operand.storage().bytes() < MAX_BYTES
-                    && !operand.layout().isBlocked());
+                    && !operand.layout().isBlocked()
+                    && Math.max(operand.storage().bytes(), operand.layout().bytes()) < MAX_BYTES);
   }
 
   /** Tells whether vectors can be loaded along {@code axis}, or one element broadcast. */

@@ -55,6 +55,7 @@ public final class Lowering {
   private final Backwards backwards;
   private final Reductions reductions;
   private final Assemblies assemblies;
+  private final Resizes resizes;
   private final Map<Value, Operand> operands = new HashMap<>();
 
   /** The results that cannot hold minus infinity, as they end in a function like relu. */
@@ -79,6 +80,7 @@ public final class Lowering {
                 new OwnKernels(found, emitter, chains, chooser, !Narrowing.appliesTo(program)));
     products = new Products(emitter, chains);
     assemblies = new Assemblies(emitter, chains);
+    resizes = new Resizes(emitter, chains, processor);
     convolutions = new Convolutions(emitter, chains, products, assemblies, blocked);
     integerProducts = new IntegerProducts(emitter, chains, products, convolutions);
     poolings = new Poolings(emitter, chains);
@@ -253,6 +255,9 @@ public final class Lowering {
     }
     if (operation instanceof Assembly.Concat concat) {
       return chains.apply(concatenations.lower(node, all, concat.axis()), links);
+    }
+    if (operation instanceof Assembly.Resize resize) {
+      return resizes.lower(all.get(0), resize.resampling(), shape, links);
     }
     if (operation instanceof Assembly assembly) {
       return assemblies.lower(assembly, all, shape, links);

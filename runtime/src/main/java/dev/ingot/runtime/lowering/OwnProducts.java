@@ -14,9 +14,6 @@ import java.util.List;
 
 /** Lowers products by a constant matrix, and attention, to Ingot's own routines. */
 final class OwnProducts {
-  /** With fewer queries than this, most lanes of the scores would be empty. */
-  private static final int MIN_QUERIES = 4;
-
   private final Generator generator;
   private final Emitter emitter;
   private final Chains chains;
@@ -62,9 +59,12 @@ final class OwnProducts {
     return chains.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : links);
   }
 
+  /** Tells whether routines take {@code operands}: queries, keys, values and maybe a mask. */
   boolean attends(List<Operand> operands) {
-    return Generator.reaches(operands.toArray(Operand[]::new))
-        && operands.get(0).shape().fromEnd(2) >= MIN_QUERIES;
+    // A mask is often a large broadcast, and no operand is written out in full.
+    return operands.stream()
+            .allMatch(operand -> Generator.reaches(operand.with(operand.layout().compacted())))
+        && Attention.suits(generator.processor(), operands.get(0), operands.get(2));
   }
 
   /**

@@ -198,7 +198,7 @@ final class Reductions {
         };
     Operand source = emitter.strided(x);
     Operand result = emitter.allocate(source.layout().format().of(x.type(), shape));
-    emitter.copy(Operand.literal(identity(function, x.type())).expanded(shape), result);
+    emitter.fill(Operand.literal(identity(function, x.type())), result);
     emitter.loop("reduce", new Accumulate(function), result, List.of(source));
     return result;
   }

@@ -110,7 +110,7 @@ final class ResizedAxis {
 
   private double coordinate(long position) {
     double x = (double) position;
-    if (to == from && length() == (double) from && resampling.region().isEmpty()) {
+    if (to == from && length() == (double) from && resampling.crop().region().isEmpty()) {
       // An axis of scale 1 is left alone, even by a mode that would shift it by half a pixel.
       return x;
     }
@@ -124,8 +124,10 @@ final class ResizedAxis {
       case ASYMMETRIC -> unscaled(x);
       case TF_HALF_PIXEL_FOR_NN -> unscaled(x + 0.5);
       case TF_CROP_AND_RESIZE -> {
-        double start = resampling.region().isEmpty() ? 0 : resampling.region().get(axis);
-        double end = resampling.region().isEmpty() ? 1 : resampling.region().get(rank + axis);
+        double start =
+            resampling.crop().region().isEmpty() ? 0 : resampling.crop().region().get(axis);
+        double end =
+            resampling.crop().region().isEmpty() ? 1 : resampling.crop().region().get(rank + axis);
         yield start * last + (end - start) * last * (to > 1 ? x / (length() - 1) : 0.5);
       }
     };
@@ -145,13 +147,14 @@ final class ResizedAxis {
   }
 
   private List<Tap> filtered(double coordinate) {
-    double narrowing = resampling.antialiases() ? Math.min(1, length() / (double) from) : 1;
+    double narrowing =
+        resampling.filter().antialiases() ? Math.min(1, length() / (double) from) : 1;
     double radius = (resampling.interpolation() == Interpolation.CUBIC ? 2 : 1) / narrowing;
     // Further out, all taps read the same edge.
     double x = Math.min(Math.max(coordinate, -radius - 1), (double) from + radius);
     Map<Long, Double> weights = new TreeMap<>();
     for (long i = (long) Math.floor(x - radius) + 1; (double) i < x + radius; i++) {
-      if (i == clamped(i) || !resampling.excludesOutside()) {
+      if (i == clamped(i) || !resampling.filter().excludesOutside()) {
         weights.merge(clamped(i), filter(Math.abs((double) i - x) * narrowing), Double::sum);
       }
     }
@@ -166,7 +169,7 @@ final class ResizedAxis {
     if (resampling.interpolation() == Interpolation.LINEAR) {
       return 1 - distance;
     }
-    double a = resampling.cubicCoefficient();
+    double a = resampling.filter().cubicCoefficient();
     return distance <= 1
         ? ((a + 2) * distance - (a + 3)) * distance * distance + 1
         : a * (((distance - 5) * distance + 8) * distance - 4);

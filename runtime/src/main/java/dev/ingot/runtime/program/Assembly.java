@@ -81,7 +81,7 @@ public sealed interface Assembly extends Operation {
           "expected a positive scale for each axis of %s, but got %s",
           x,
           scales);
-      List<Float> region = resampling.region();
+      List<Float> region = resampling.crop().region();
       Operands.require(
           region.isEmpty() || region.size() == 2 * x.rank(), "%s is no region of %s", region, x);
       return x.type().with(shape);

@@ -11,20 +11,25 @@ import java.util.stream.IntStream;
  * }</pre>
  *
  * @param scales one for each axis, or none to divide the result's size by the source's
- * @param region the starts and then the ends of the crop, or none for the whole source
- * @param extrapolation the value of a position that the crop puts outside the source
  */
-@UsedByGeneratedCode
 public record Resampling(
     Interpolation interpolation,
     Coordinates coordinates,
     Rounding rounding,
     List<Float> scales,
-    float cubicCoefficient,
-    boolean excludesOutside,
-    boolean antialiases,
-    List<Float> region,
-    float extrapolation) {
+    Filter filter,
+    Crop crop) {
+
+  /** How an interpolation weighs the neighbours of a position. */
+  public record Filter(float cubicCoefficient, boolean excludesOutside, boolean antialiases) {}
+
+  /**
+   * The part of the source that is resized.
+   *
+   * @param region its starts and then its ends, or none for the whole source
+   * @param extrapolation the value of a position that it puts outside the source
+   */
+  public record Crop(List<Float> region, float extrapolation) {}
 
   public static Resampling of(Interpolation interpolation, Coordinates coordinates) {
     return new Resampling(
@@ -32,104 +37,42 @@ public record Resampling(
         coordinates,
         Rounding.ROUND_PREFER_FLOOR,
         List.of(),
-        -0.75f,
-        false,
-        false,
-        List.of(),
-        0);
+        new Filter(-0.75f, false, false),
+        new Crop(List.of(), 0));
   }
 
   public Resampling rounding(Rounding mode) {
-    return new Resampling(
-        interpolation,
-        coordinates,
-        mode,
-        scales,
-        cubicCoefficient,
-        excludesOutside,
-        antialiases,
-        region,
-        extrapolation);
+    return new Resampling(interpolation, coordinates, mode, scales, filter, crop);
   }
 
   public Resampling scales(float... factors) {
-    return new Resampling(
-        interpolation,
-        coordinates,
-        rounding,
-        boxed(factors),
-        cubicCoefficient,
-        excludesOutside,
-        antialiases,
-        region,
-        extrapolation);
+    return new Resampling(interpolation, coordinates, rounding, boxed(factors), filter, crop);
   }
 
   public Resampling cubicCoefficient(float a) {
-    return new Resampling(
-        interpolation,
-        coordinates,
-        rounding,
-        scales,
-        a,
-        excludesOutside,
-        antialiases,
-        region,
-        extrapolation);
+    return with(new Filter(a, filter.excludesOutside, filter.antialiases), crop);
   }
 
   /** Gives no weight to neighbours outside the source, which otherwise repeat its edge. */
   public Resampling excludeOutside() {
-    return new Resampling(
-        interpolation,
-        coordinates,
-        rounding,
-        scales,
-        cubicCoefficient,
-        true,
-        antialiases,
-        region,
-        extrapolation);
+    return with(new Filter(filter.cubicCoefficient, true, filter.antialiases), crop);
   }
 
   /** Widens the filter along the axes that shrink. */
   public Resampling antialias() {
-    return new Resampling(
-        interpolation,
-        coordinates,
-        rounding,
-        scales,
-        cubicCoefficient,
-        excludesOutside,
-        true,
-        region,
-        extrapolation);
+    return with(new Filter(filter.cubicCoefficient, filter.excludesOutside, true), crop);
   }
 
   public Resampling region(float... bounds) {
-    return new Resampling(
-        interpolation,
-        coordinates,
-        rounding,
-        scales,
-        cubicCoefficient,
-        excludesOutside,
-        antialiases,
-        boxed(bounds),
-        extrapolation);
+    return with(filter, new Crop(boxed(bounds), crop.extrapolation));
   }
 
   public Resampling extrapolation(float value) {
-    return new Resampling(
-        interpolation,
-        coordinates,
-        rounding,
-        scales,
-        cubicCoefficient,
-        excludesOutside,
-        antialiases,
-        region,
-        value);
+    return with(filter, new Crop(crop.region, value));
+  }
+
+  private Resampling with(Filter newFilter, Crop newCrop) {
+    return new Resampling(interpolation, coordinates, rounding, scales, newFilter, newCrop);
   }
 
   private static List<Float> boxed(float[] values) {

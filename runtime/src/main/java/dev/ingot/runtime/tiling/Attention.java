@@ -36,6 +36,24 @@ public record Attention(
     float scale,
     Output output)
     implements Kernel {
+  /** With fewer queries than this, most lanes of the scores would be empty. */
+  private static final int MIN_QUERIES = 4;
+
+  /** The scratch memory that a thread may always have. */
+  private static final long FREE_SCRATCH_BYTES = 16 << 20;
+
+  /**
+   * Tells whether this is the way to attend. Each thread holds the values of a head and the scores
+   * of a block, which for few queries and very many keys is more than all scores would take.
+   */
+  public static boolean suits(Processor processor, Operand q, Operand v) {
+    long keys = v.shape().fromEnd(2);
+    long scratch = scratchBytes(processor.isa(), q, v);
+    double allScores = (double) q.shape().dropLast(1).product() * (double) keys * Float.BYTES;
+    return q.shape().fromEnd(2) >= MIN_QUERIES
+        && (scratch <= FREE_SCRATCH_BYTES || (double) scratch * processor.threads() <= allScores);
+  }
+
   @Override
   public String algorithm() {
     return "blocks";
@@ -53,7 +71,14 @@ public record Attention(
 
   @Override
   public long scratchBytes() {
-    return scores().offset() + keys() * blockBytes();
+    return scratchBytes(processor.isa(), q, v);
+  }
+
+  /** It holds the values, a row of reciprocals, the turned queries and the scores, in order. */
+  private static long scratchBytes(Isa isa, Operand q, Operand v) {
+    long keys = v.shape().fromEnd(2);
+    return keys * rowBytes(isa, v.shape().fromEnd(1))
+        + (1 + q.shape().fromEnd(1) + keys) * blockBytes(isa);
   }
 
   @Override
@@ -163,18 +188,24 @@ public record Attention(
   }
 
   private long blockBytes() {
-    return (long) Multiply.maxVectors(processor.isa()) * processor.isa().vectorBytes();
+    return blockBytes(processor.isa());
+  }
+
+  private static long blockBytes(Isa isa) {
+    return (long) Multiply.maxVectors(isa) * isa.vectorBytes();
   }
 
   private long rowBytes(Range block) {
-    return Range.roundUp(block.size() * Float.BYTES, processor.isa().vectorBytes());
+    return rowBytes(processor.isa(), block.size());
+  }
+
+  private static long rowBytes(Isa isa, long floats) {
+    return isa.vectors(floats) * isa.vectorBytes();
   }
 
   private long valueBytes() {
-    return rowBytes(Range.upTo(v.shape().fromEnd(1)));
+    return rowBytes(processor.isa(), v.shape().fromEnd(1));
   }
-
-  // The scratch memory holds the values, and then these three.
 
   private Location reciprocals() {
     return Scratch.at(keys() * valueBytes());

@@ -7,6 +7,7 @@ import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.plan.Task;
 import dev.ingot.runtime.routines.Blend;
 import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -15,10 +16,13 @@ import java.util.List;
 /** Resamples the middle axis of {@code [outer, positions, columns]}, whose columns are adjacent. */
 public final class Blending implements Kernel {
   /** The most taps of one position. */
-  public static final int MAX_TAPS = 32;
+  private static final int MAX_TAPS = 32;
 
   /** The elements of the result that one task covers at all positions, if a row has no more. */
   private static final long BLOCK_ELEMENTS = 1 << 16;
+
+  /** The fewest elements that a block is cut to at one position, which is a call. */
+  private static final long MIN_CALL_ELEMENTS = 64;
 
   private final Processor processor;
   private final Operand source;
@@ -26,7 +30,7 @@ public final class Blending implements Kernel {
   private final Operand weights;
   private final Output output;
 
-  /** Takes at least one tap for each position of {@code result}. */
+  /** Takes a source and taps that it {@link #suits}. */
   public Blending(Processor processor, Operand source, List<List<Tap>> taps, Operand result) {
     this.processor = processor;
     this.source = source;
@@ -40,6 +44,14 @@ public final class Blending implements Kernel {
       }
     }
     weights = Operand.literal(Tensor.of(table, taps.size(), most));
+  }
+
+  /** Tells whether this is the way to resample a source of {@code shape}. */
+  public static boolean suits(Dims shape, List<List<Tap>> taps) {
+    long atOnePosition = shape.get(0) * shape.get(2);
+    return shape.get(2) > 1
+        && !Output.hasManyShortLines(atOnePosition * taps.size(), atOnePosition)
+        && taps.stream().allMatch(own -> !own.isEmpty() && own.size() <= MAX_TAPS);
   }
 
   @Override
@@ -68,8 +80,10 @@ public final class Blending implements Kernel {
     long rowBytes = Output.strides(source.transposed(byPosition)).row();
     Epilogue epilogue =
         Epilogue.storing(Output.strides(result().transposed(byPosition)).withinLine());
+    long mostBlocks = source.size(0) * source.size(2) / MIN_CALL_ELEMENTS;
     List<Range> blocks =
-        Range.upTo(source.size(0)).split(Range.ceilDiv(result().count(), BLOCK_ELEMENTS));
+        Range.upTo(source.size(0))
+            .split(Math.min(mostBlocks, Range.ceilDiv(result().count(), BLOCK_ELEMENTS)));
     List<Task> tasks = new ArrayList<>();
     for (Range rows : blocks) {
       for (Range positions :

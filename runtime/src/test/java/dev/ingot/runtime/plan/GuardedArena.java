@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.routines.Routine;
 import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Runs schedules in an arena of just their size, whose old contents and margins it watches. */
 public final class GuardedArena {
@@ -48,24 +50,27 @@ public final class GuardedArena {
 
   /** Counts the calls of routines, each of which takes time to bind and room in a table. */
   public static long calls(Schedule schedule) {
-    return schedule.steps().stream()
-        .filter(Step.Generated.class::isInstance)
-        .flatMap(step -> ((Step.Generated) step).work().phases().stream())
-        .flatMap(List::stream)
-        .mapToLong(task -> task.calls().size())
-        .sum();
+    return routineCalls(schedule).count();
   }
 
-  /** Counts the different routines, each of which is generated. */
-  public static long routines(Schedule schedule) {
+  /** Lists the different routines, each of which is generated. */
+  public static List<Routine> routines(Schedule schedule) {
+    return routineCalls(schedule).map(Task.RoutineCall::routine).distinct().toList();
+  }
+
+  /** Returns the size of the arena, with the scratch memory of all threads. */
+  public static long bytes(Schedule schedule, Constants constants) {
+    try (Plan plan = new Plan(schedule, constants)) {
+      return plan.arenaBytes();
+    }
+  }
+
+  private static Stream<Task.RoutineCall> routineCalls(Schedule schedule) {
     return schedule.steps().stream()
         .filter(Step.Generated.class::isInstance)
         .flatMap(step -> ((Step.Generated) step).work().phases().stream())
         .flatMap(List::stream)
-        .flatMap(task -> task.calls().stream())
-        .map(Task.RoutineCall::routine)
-        .distinct()
-        .count();
+        .flatMap(task -> task.calls().stream());
   }
 
   private static void fill(Span span, long filling) {

@@ -1,0 +1,138 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Algorithm;
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Interpolate;
+import dev.ingot.runtime.loops.Tap;
+import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.program.Interpolation;
+import dev.ingot.runtime.program.Resampling;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Blending;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Lowers resizes: to oneDNN where it would compute the same, and else one axis at a time. */
+final class Resizes {
+  private final Emitter emitter;
+  private final Chains chains;
+  private final Optional<Processor> processor;
+
+  Resizes(Emitter emitter, Chains chains, Optional<Processor> processor) {
+    this.emitter = emitter;
+    this.chains = chains;
+    this.processor = processor;
+  }
+
+  Operand lower(Operand x, Resampling resampling, Dims shape, List<Link> links) {
+    List<ResizedAxis> axes =
+        IntStream.range(0, x.rank())
+            .mapToObj(axis -> new ResizedAxis(resampling, axis, x.shape(), shape))
+            .toList();
+    Optional<Head> head = resamplingHead(x, axes, resampling.interpolation(), shape);
+    if (head.isPresent()) {
+      return chains.run(head.get(), links);
+    }
+    Operand result = emitter.strided(x);
+    // Inner axes go first, while an enlarged tensor is still small, as their runs are the shortest.
+    for (int axis = x.rank() - 1; axis >= 0; axis--) {
+      List<List<Tap>> taps = axes.get(axis).taps();
+      if (axes.get(axis).isIdentity()) {
+        continue;
+      }
+      result =
+          resampling.interpolation() == Interpolation.NEAREST
+              ? emitter.gathered(
+                  result, axis, taps.stream().mapToLong(tap -> tap.get(0).index()).toArray())
+              : interpolated(result, axis, taps);
+    }
+    // An axis with a position outside is no identity, so this writes to new memory.
+    for (int axis = 0; axis < x.rank(); axis++) {
+      for (long position : axes.get(axis).outside()) {
+        emitter.fill(
+            Operand.scalar(x.type(), resampling.crop().extrapolation()),
+            result.sliced(axis, position, 1));
+      }
+    }
+    return chains.apply(result, links);
+  }
+
+  /**
+   * Returns oneDNN's resampling, if it would use the same source elements with the same weights.
+   */
+  private Optional<Head> resamplingHead(
+      Operand x, List<ResizedAxis> axes, Interpolation interpolation, Dims shape) {
+    int rank = x.rank();
+    if (rank < 3
+        || rank > 5
+        || interpolation == Interpolation.CUBIC
+        || !axes.get(0).isIdentity()
+        || axes.stream().allMatch(ResizedAxis::isIdentity)) {
+      return Optional.empty();
+    }
+    int channels = axes.get(1).isIdentity() ? 1 : rank - 1;
+    if (!axes.get(channels).isIdentity()
+        || !axes.stream().allMatch(axis -> axis.isIdentity() || axis.matchesOneDnn())) {
+      return Optional.empty();
+    }
+    Computation computation =
+        new Computation.Resample(
+            interpolation == Interpolation.NEAREST ? Algorithm.NEAREST : Algorithm.INTERPOLATE);
+    Format channelsInside = Format.ordered(Permutation.moving(rank, channels, rank - 1));
+    Format own = channels == 1 && x.layout().isBlocked() ? x.layout().format() : channelsInside;
+    Permutation channelsFirst = Permutation.moving(rank, channels, 1);
+    return Stream.of(own, channelsInside)
+        .map(
+            format -> {
+              Format described = format.isBlocked() ? format : Format.channelsLast(rank);
+              Layout layout = format.of(x.type(), shape);
+              Argument source =
+                  new Argument(
+                      Descriptor.of(described.of(x.type(), channelsFirst.apply(x.shape()))),
+                      () -> emitter.arranged(x, format));
+              Target target =
+                  new Target(
+                      layout,
+                      described.of(x.type(), channelsFirst.apply(shape)),
+                      Target.direct(layout, channels).channels(),
+                      1);
+              return new Head(computation, Map.of(Role.SOURCE, source), target);
+            })
+        .filter(chains::isFast)
+        .findFirst();
+  }
+
+  /** Returns {@code x} with each position along {@code axis} a weighted sum of some of its own. */
+  private Operand interpolated(Operand x, int axis, List<List<Tap>> taps) {
+    Format format = x.layout().format();
+    Operand result = emitter.allocate(format.of(x.type(), x.shape().with(axis, taps.size())));
+    Dims inOrder = format.order().apply(x.shape());
+    int position = format.order().inverse().get(axis);
+    Dims merged =
+        Dims.of(
+            inOrder.range(0, position).product(),
+            x.size(axis),
+            inOrder.from(position + 1).product());
+    if (processor.isPresent()
+        && x.type() == ElementType.F32
+        && Generator.reaches(x, result)
+        && Blending.suits(merged, taps)) {
+      Operand from = emitter.reshaped(emitter.dense(x).transposed(format.order()), merged);
+      Operand to = emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
+      emitter.run("resize", new Blending(processor.get(), from, taps, to));
+    } else {
+      emitter.loop("resize", new Interpolate(axis, taps), result, List.of(x));
+    }
+    return result;
+  }
+}
