@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Formula;
 import dev.ingot.runtime.program.PostOp;
 import java.util.stream.IntStream;
 
@@ -25,6 +26,16 @@ final class Formulas {
       case NOT -> 1 - x;
       default -> throw new UnsupportedOperationException(apply.toString());
     };
+  }
+
+  static double evaluate(Formula formula, double x) {
+    if (formula instanceof Formula.Apply apply) {
+      return unary(apply.function(), evaluate(apply.operand(), x));
+    }
+    if (formula instanceof Formula.Combine both) {
+      return binary(both.function(), evaluate(both.left(), x), evaluate(both.right(), x));
+    }
+    return formula instanceof Formula.Constant constant ? constant.value() : x;
   }
 
   /** Integrates the density by the midpoint rule. */

@@ -115,6 +115,8 @@ final class Oracle {
     double x = get(running, at);
     if (postOp instanceof PostOp.Apply apply) {
       return Formulas.unary(apply, x);
+    } else if (postOp instanceof PostOp.Evaluate evaluate) {
+      return Formulas.evaluate(evaluate.formula(), x);
     } else if (postOp instanceof PostOp.Combine combine) {
       double other = get(combine.other(), at);
       return combine.reversed()

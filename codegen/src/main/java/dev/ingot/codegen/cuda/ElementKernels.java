@@ -21,7 +21,7 @@ final class ElementKernels {
   static View pointwise(NodeKernel kernel) {
     List<Coordinate> at =
         kernel.beginMap(orderOfFirstFull(kernel.operands(), kernel.shape()), axis -> true);
-    List<Supplier<Pointwise.Term>> operands =
+    List<Supplier<Pointwise.Expression>> operands =
         kernel.operands().stream().map(operand -> kernel.load(operand, at)).toList();
     return kernel.endMap(
         at, () -> Pointwise.compute(kernel.struct(), kernel.call(), operands).text());

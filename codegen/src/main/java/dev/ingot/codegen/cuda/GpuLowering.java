@@ -25,13 +25,13 @@ import java.util.Set;
 final class GpuLowering {
   private final Graph graph;
   private final Emitter emitter;
-  private final Formulas formulas;
+  private final Inlining inlining;
   private final Map<Node, View> views = new HashMap<>();
 
   GpuLowering(Graph graph) {
     this.graph = graph;
     this.emitter = new Emitter(graph);
-    this.formulas = new Formulas(graph);
+    this.inlining = new Inlining(graph);
   }
 
   GpuSchedule lower(int ordinal) {
@@ -88,7 +88,7 @@ final class GpuLowering {
     List<View> operands = node.operands().stream().map(this::view).toList();
     Optional<Call> plain = node.plainCall();
     if (plain.isEmpty() || !(plain.get().op() instanceof Movement movement)) {
-      return formulas
+      return inlining
           .of(node, operands)
           .orElseGet(() -> GpuKernels.write(new NodeKernel(emitter, node, operands)));
     }

@@ -30,12 +30,12 @@ public sealed interface GpuStep {
   /**
    * Runs a kernel that computes {@code node}, or that prepares an operand for it.
    *
-   * @param formulas the pointwise nodes that it computes on the way, and that are never stored
+   * @param inlined the pointwise nodes that it computes on the way, and that are never stored
    */
   record Launch(
       String kernel,
       Node node,
-      List<Node> formulas,
+      List<Node> inlined,
       List<String> postOps,
       List<String> reads,
       List<Dim> sizes,

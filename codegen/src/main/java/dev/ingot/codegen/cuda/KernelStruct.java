@@ -166,9 +166,9 @@ final class KernelStruct {
     }
   }
 
-  /** Notes that the kernel also computes {@code formula}, which comes before those noted so far. */
-  void cover(Node formula) {
-    covered.add(0, formula);
+  /** Notes that the kernel also computes {@code inlined}, which comes before those noted so far. */
+  void cover(Node inlined) {
+    covered.add(0, inlined);
   }
 
   List<Node> covered() {

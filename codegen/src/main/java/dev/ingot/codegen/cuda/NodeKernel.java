@@ -146,13 +146,13 @@ final class NodeKernel {
 
   private void finish(List<Coordinate> position, Supplier<String> head) {
     List<Coordinate> at = position;
-    List<List<Supplier<Pointwise.Term>>> others = new ArrayList<>();
+    List<List<Supplier<Pointwise.Expression>>> others = new ArrayList<>();
     Iterator<View> rest = Shapes.from(operands, computation.arity()).iterator();
     for (PostOp postOp : computation.postOps()) {
       if (postOp.call().op() == Movement.TRANSPOSE) {
         at = Permutations.apply(postOp.call().get(Movement.PERM), at);
       }
-      List<Supplier<Pointwise.Term>> loaded = new ArrayList<>();
+      List<Supplier<Pointwise.Expression>> loaded = new ArrayList<>();
       for (int i = 1; i < postOp.arity(); i++) {
         loaded.add(load(rest.next(), at));
       }
@@ -160,12 +160,13 @@ final class NodeKernel {
     }
     struct.line("Lanes<$, $> result;", node.type().element(), struct.lanes());
     struct.forEachLane();
-    Pointwise.Term running =
-        new Pointwise.Term(struct.let("$($)", headType.element(), head.get()), headType.element());
+    Pointwise.Expression running =
+        new Pointwise.Expression(
+            struct.let("$($)", headType.element(), head.get()), headType.element());
     for (int i = 0; i < others.size(); i++) {
       PostOp postOp = computation.postOps().get(i);
       if (postOp.call().op() != Movement.TRANSPOSE) {
-        Pointwise.Term soFar = running;
+        Pointwise.Expression soFar = running;
         others.get(i).add(postOp.position(), () -> soFar);
         running = Pointwise.compute(struct, postOp.call(), others.get(i));
       }
@@ -177,18 +178,19 @@ final class NodeKernel {
   }
 
   /** Loads all lanes of an operand now. What it returns is asked once, in the loop over lanes. */
-  Supplier<Pointwise.Term> load(View view, List<Coordinate> at) {
-    if (view.storage() instanceof Storage.Formula formula) {
-      struct.cover(formula.node());
-      return formula
+  Supplier<Pointwise.Expression> load(View view, List<Coordinate> at) {
+    if (view.storage() instanceof Storage.Inlined inlined) {
+      struct.cover(inlined.node());
+      return inlined
           .node()
           .computation()
           .orElseThrow()
           .apply(
-              formula.operands().stream().map(operand -> load(operand, at)).toList(),
+              inlined.operands().stream().map(operand -> load(operand, at)).toList(),
               (call, arguments) -> () -> Pointwise.compute(struct, call, arguments));
     }
-    Pointwise.Term loaded = new Pointwise.Term(struct.operand(view, at), view.element());
+    Pointwise.Expression loaded =
+        new Pointwise.Expression(struct.operand(view, at), view.element());
     return () -> loaded;
   }
 

@@ -3,7 +3,9 @@ package dev.ingot.codegen.cuda;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
@@ -18,10 +20,10 @@ final class Pointwise {
   private Pointwise() {}
 
   /** An expression of C++, and its type. */
-  record Term(String text, ElementType element) {}
+  record Expression(String text, ElementType element) {}
 
   static boolean covers(Op op) {
-    return op instanceof Unary
+    return op instanceof Elementwise
         || op instanceof Binary
         || op == Loss.SIGMOID_CROSS_ENTROPY
         || op == Loss.SQUARED_ERROR
@@ -36,19 +38,30 @@ final class Pointwise {
   }
 
   /** Computes a call in the current lane, and returns the variable that holds the result. */
-  static Term compute(KernelStruct k, Call call, List<Supplier<Term>> operands) {
-    Term term = spell(k, call, operands.stream().map(Supplier::get).toList());
-    return new Term(k.let("$", term.text()), term.element());
+  static Expression compute(KernelStruct k, Call call, List<Supplier<Expression>> operands) {
+    return declare(k, call, operands.stream().map(Supplier::get).toList());
   }
 
-  private static Term spell(KernelStruct k, Call call, List<Term> operands) {
+  private static Expression declare(KernelStruct k, Call call, List<Expression> operands) {
+    if (call.op() instanceof Composite composite) {
+      return composite.expand(
+          call,
+          operands.get(0),
+          value -> new Expression(k.text("$", value), ElementType.F32),
+          (step, arguments) -> declare(k, step, arguments));
+    }
+    Expression value = spell(k, call, operands);
+    return new Expression(k.let("$", value.text()), value.element());
+  }
+
+  private static Expression spell(KernelStruct k, Call call, List<Expression> operands) {
     Op op = call.op();
-    List<String> in = new ArrayList<>(operands.stream().map(Term::text).toList());
+    List<String> in = new ArrayList<>(operands.stream().map(Expression::text).toList());
     ElementType element = operands.get(0).element();
     if (op == Conversion.CAST) {
       ElementType to = call.get(Attributes.TYPE);
       boolean truncates = element == ElementType.F32 && to.isInteger();
-      return new Term(k.text(truncates ? "$(op::whole($))" : "$($)", to, in.get(0)), to);
+      return new Expression(k.text(truncates ? "$(op::whole($))" : "$($)", to, in.get(0)), to);
     }
     if (op instanceof Unary unary) {
       unary.parameters().forEach(parameter -> in.add(k.text("$", call.get(parameter))));
@@ -67,10 +80,10 @@ final class Pointwise {
           case "squared_error" -> k.text("op::squared($ - $)", in.toArray());
           default -> k.text("op::$($)", op.mnemonic(), String.join(", ", in));
         };
-    return new Term(text, resultOf(op, operands));
+    return new Expression(text, resultOf(op, operands));
   }
 
-  private static ElementType resultOf(Op op, List<Term> operands) {
+  private static ElementType resultOf(Op op, List<Expression> operands) {
     if (op == Conversion.WHERE || op == Conversion.QUANTIZE) {
       return operands.get(2).element();
     }

@@ -12,5 +12,5 @@ sealed interface Storage {
   record Literal(float value) implements Storage {}
 
   /** A pointwise node that is never stored: its one reader computes it from these operands. */
-  record Formula(Node node, List<View> operands) implements Storage {}
+  record Inlined(Node node, List<View> operands) implements Storage {}
 }

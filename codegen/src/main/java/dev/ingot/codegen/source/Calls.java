@@ -17,6 +17,7 @@ import dev.ingot.ir.graph.PostOp;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
@@ -33,6 +34,7 @@ import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.runtime.program.Coordinates;
+import dev.ingot.runtime.program.Formula;
 import dev.ingot.runtime.program.Interpolation;
 import dev.ingot.runtime.program.PadMode;
 import dev.ingot.runtime.program.Reduction;
@@ -95,6 +97,20 @@ final class Calls {
     return arity > MAX_SPELLED_OPERANDS ? arity : 0;
   }
 
+  /** Counts the calls in a node's expression, those of formulas included. */
+  static int count(Node node) {
+    return node.computation()
+        .orElseThrow()
+        .calls()
+        .mapToInt(
+            call ->
+                call.op() instanceof Composite composite
+                    ? composite.expand(
+                        call, 1, value -> 1, (step, in) -> in.stream().reduce(1, Integer::sum))
+                    : 1)
+        .sum();
+  }
+
   /** Tells whether the runtime has the op as a method of a value, not as a kernel. */
   private static boolean isView(Op op) {
     return op instanceof Movement || op == Sequence.SIZES || op == Placement.SYNC;
@@ -105,6 +121,8 @@ final class Calls {
     CodeBlock step;
     if (call.op() instanceof Unary unary) {
       step = method("then", constant(UNARY, unary.name()), parameters(unary, call));
+    } else if (call.op() instanceof Composite composite) {
+      step = method("then", formula(composite, call));
     } else if (call.op() instanceof Binary binary) {
       step =
           method(
@@ -133,6 +151,9 @@ final class Calls {
     }
     if (op instanceof Unary unary) {
       return kernel("unary", constant(UNARY, op.name()), in.get(0), parameters(unary, call));
+    }
+    if (op instanceof Composite composite) {
+      return kernel("unary", formula(composite, call), in.get(0));
     }
     if (op instanceof Binary) {
       return kernel("binary", constant(BINARY, op.name()), all());
@@ -334,6 +355,23 @@ final class Calls {
 
   private static CodeBlock setting(String name, CodeBlock values) {
     return values.isEmpty() ? values : method(name, values);
+  }
+
+  /** Spells the op's name and its formula, as two arguments. */
+  private static CodeBlock formula(Composite composite, Call call) {
+    CodeBlock formula =
+        composite.expand(
+            call,
+            CodeBlock.of("$T.x()", Formula.class),
+            value -> CodeBlock.of("$T.of($L)", Formula.class, JavaText.real(value)),
+            (step, in) ->
+                CodeBlock.of(
+                    "$L$L",
+                    in.get(0),
+                    step.op() instanceof Unary unary
+                        ? method("then", constant(UNARY, unary.name()), parameters(unary, step))
+                        : method("then", constant(BINARY, step.op().name()), in.get(1))));
+    return CodeBlock.of("$S, $L", composite.mnemonic(), formula);
   }
 
   private static CodeBlock parameters(Unary unary, Call call) {

@@ -128,7 +128,7 @@ final class GpuPart {
           join(product.tiles(), this::tile));
     }
     if (launch.result().equals(launch.node().name())) {
-      launch.formulas().forEach(formula -> code.add(Part.sourcesOf(formula)));
+      launch.inlined().forEach(node -> code.add(Part.sourcesOf(node)));
       code.add(Part.sourcesOf(launch.node()));
     }
     statement("$L", call.build());

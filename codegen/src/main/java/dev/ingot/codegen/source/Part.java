@@ -90,7 +90,7 @@ final class Part {
     code.add(sourcesOf(node));
     declare(node, call);
     computed.add(node);
-    load += operands.size() + node.computation().orElseThrow().postOps().size();
+    load += operands.size() + Calls.count(node);
   }
 
   /** Returns a comment that lists the source nodes that {@code node} covers, if it has any. */

@@ -5,7 +5,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
@@ -43,8 +45,11 @@ final class PointwiseOperators {
           unary("Sign", Unary.SIGN),
           unary("Sin", Unary.SIN),
           unary("Softplus", Unary.SOFTPLUS),
+          unary("Softsign", Composite.SOFTSIGN),
           unary("Sqrt", Unary.SQRT),
+          unary("Tan", Composite.TAN),
           unary("Tanh", Unary.TANH),
+          unary("ThresholdedRelu", Composite.THRESHOLDED_RELU),
           binary("Add", Binary.ADD),
           binary("Sub", Binary.SUB),
           binary("Mul", Binary.MUL),
@@ -68,13 +73,10 @@ final class PointwiseOperators {
               .inputs(3),
           Operator.of("Clip", PointwiseOperators::clip).inputs(3).attributes("min max"),
           Operator.of("Erf", PointwiseOperators::erf),
-          Operator.of("Tan", PointwiseOperators::tan),
           Operator.of("Celu", PointwiseOperators::celu).attributes("alpha"),
           Operator.of("Selu", PointwiseOperators::selu).attributes("alpha gamma"),
           Operator.of("Gelu", PointwiseOperators::gelu).attributes("approximate"),
           Operator.of("Swish", PointwiseOperators::swish).attributes("alpha"),
-          Operator.of("Softsign", PointwiseOperators::softsign),
-          Operator.of("ThresholdedRelu", PointwiseOperators::thresholdedRelu).attributes("alpha"),
           Operator.of("IsNaN", PointwiseOperators::isNaN),
           Operator.of("IsInf", PointwiseOperators::isInf)
               .attributes("detect_negative detect_positive"),
@@ -96,7 +98,7 @@ final class PointwiseOperators {
   private PointwiseOperators() {}
 
   /** The IR gives these ops the attributes and the defaults that ONNX does. */
-  private static Operator unary(String name, Unary op) {
+  private static Operator unary(String name, Elementwise op) {
     Operator operator =
         Operator.of(
             name,
@@ -207,10 +209,6 @@ final class PointwiseOperators {
     return ir.cast(ir.call(Unary.ERF, ir.cast(x, ElementType.F32)), x.type().element());
   }
 
-  private static Node tan(Use node, Emitter ir) {
-    return ir.div(ir.call(Unary.SIN, node.input(0)), ir.call(Unary.COS, node.input(0)));
-  }
-
   private static Node celu(Use node, Emitter ir) {
     float alpha = node.real("alpha", 1);
     return ir.call(
@@ -230,21 +228,8 @@ final class PointwiseOperators {
   }
 
   private static Node swish(Use node, Emitter ir) {
-    Node x = node.input(0);
     float alpha = node.real("alpha", 1);
-    return alpha == 1
-        ? ir.call(Unary.SILU, x)
-        : ir.mul(x, ir.call(Unary.SIGMOID, ir.call(Binary.MUL, x, alpha)));
-  }
-
-  private static Node softsign(Use node, Emitter ir) {
-    Node x = node.input(0);
-    return ir.div(x, ir.call(Binary.ADD, ir.call(Unary.ABS, x), 1));
-  }
-
-  private static Node thresholdedRelu(Use node, Emitter ir) {
-    Node x = node.input(0);
-    return ir.keepWhere(ir.call(Binary.GREATER, x, node.real("alpha", 1)), x, 0);
+    return ir.call(alpha == 1 ? Call.of(Unary.SILU) : Composite.SWISH.with(alpha), node.input(0));
   }
 
   private static Node isNaN(Use node, Emitter ir) {

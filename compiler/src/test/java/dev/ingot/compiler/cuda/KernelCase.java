@@ -9,6 +9,8 @@ import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.Precision;
@@ -38,7 +40,14 @@ record KernelCase(String name, Precision precision) {
 
   Graph graph() {
     try (InputStream in = KernelCase.class.getResourceAsStream(name + ".ir")) {
-      return GraphParser.parse(new String(in.readAllBytes(), StandardCharsets.UTF_8));
+      Graph graph = GraphParser.parse(new String(in.readAllBytes(), StandardCharsets.UTF_8));
+      if (name.equals("elements")) {
+        // So a new composite op is covered with no edit here.
+        for (Composite op : Composite.values()) {
+          graph.addOutput(graph.add("x." + op.mnemonic(), Node.call(op, graph.inputs().get(0))));
+        }
+      }
+      return graph;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

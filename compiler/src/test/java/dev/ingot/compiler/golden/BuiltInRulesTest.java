@@ -23,6 +23,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -76,32 +77,39 @@ class BuiltInRulesTest {
     }
   }
 
+  /** A rule that has one guard twice needs two cases of it. */
   @ParameterizedTest
   @MethodSource("rules")
-  void hasAFileInWhichItFires(Rule rule) {
-    assertThat(remarks(rule, "")).anyMatch(remark -> remark.outcome() == Remark.Outcome.APPLIED);
-  }
-
-  /** A guard's file is RULE.GUARD.golden, with a number if the rule has that guard again. */
-  @ParameterizedTest
-  @MethodSource("rules")
-  void hasAFileForEachGuardInWhichThatStopsIt(Rule rule) {
-    List<String> guards = rule.guards();
-    for (int i = 0; i < guards.size(); i++) {
-      String guard = guards.get(i);
-      int count = Collections.frequency(guards.subList(0, i + 1), guard);
-      assertThat(remarks(rule, "." + guard + (count > 1 ? count : "")))
-          .as(guard)
-          .isNotEmpty()
-          .allMatch(remark -> remark.guard().equals(Optional.of(guard)));
+  void firesInItsFilesAndIsStoppedThereByEachGuard(Rule rule) {
+    List<List<Remark>> cases = cases(rule);
+    assertThat(cases)
+        .as("a node at which it fires")
+        .anyMatch(remarks -> remarks.stream().anyMatch(BuiltInRulesTest::isApplied));
+    for (String guard : rule.guards()) {
+      assertThat(cases)
+          .filteredOn(
+              remarks ->
+                  remarks.stream().allMatch(remark -> remark.guard().equals(Optional.of(guard))))
+          .as("the nodes at which only %s stops it", guard)
+          .hasSizeGreaterThanOrEqualTo(Collections.frequency(rule.guards(), guard));
     }
   }
 
-  private static List<Remark> remarks(Rule rule, String suffix) {
-    Path file = GOLDEN.resolve("rules").resolve(rule.name() + suffix + ".golden");
-    assertThat(file).exists();
-    return GoldenFile.read(file).run(Models.CHECKED).inspection().remarks().stream()
-        .filter(remark -> remark.rule().equals(rule.name()))
+  private static boolean isApplied(Remark remark) {
+    return remark.outcome() == Remark.Outcome.APPLIED;
+  }
+
+  /** Returns a rule's remarks for each node of RULE.golden, and of any RULE.CASE.golden. */
+  private static List<List<Remark>> cases(Rule rule) {
+    return GoldenFile.findAll(GOLDEN.resolve("rules")).stream()
+        .filter(file -> file.getFileName().toString().startsWith(rule.name() + "."))
+        .flatMap(
+            file ->
+                GoldenFile.read(file).run(Models.CHECKED).inspection().remarks().stream()
+                    .filter(remark -> remark.rule().equals(rule.name()))
+                    .collect(Collectors.groupingBy(Remark::node))
+                    .values()
+                    .stream())
         .toList();
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.ElementwiseOps;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
 import dev.ingot.ir.graph.Evaluator;
@@ -15,7 +16,6 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Trait;
-import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.type.Dim;
@@ -92,6 +92,7 @@ class GradientsTest {
       x: f32[9] ; clip(x, min=-0.5, max=1)
       x: f32[9] ; clip(x, min=0)
       x: f32[9] ; elu(x, alpha=0.3)
+      x: f32[9] ; swish(x, alpha=1.7)
       x: f32[24] ; hardswish(mul(x, 2))
       x: f32[24] ; hardsigmoid(mul(x, 2))
       """
@@ -102,16 +103,12 @@ class GradientsTest {
 
   private static Stream<String> cases() {
     Stream<String> unary =
-        Stream.of(Unary.values())
-            .filter(op -> op != Unary.NOT)
+        ElementwiseOps.all()
             .map(
                 op ->
                     "x: f32[n, 4] ; add(x, %s(%s))"
                         .formatted(
-                            op.mnemonic(),
-                            Set.of(Unary.LOG, Unary.SQRT, Unary.RECIPROCAL).contains(op)
-                                ? "exp(x)"
-                                : "x"));
+                            op.mnemonic(), ElementwiseOps.needsFractions(op) ? "sigmoid(x)" : "x"));
     Stream<String> binary =
         Stream.of(Binary.values())
             .filter(op -> op.has(Trait.BINARY))

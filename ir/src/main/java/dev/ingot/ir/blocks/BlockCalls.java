@@ -5,9 +5,9 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -41,7 +41,7 @@ public final class BlockCalls {
 
   private static Optional<Method> method(Call call) {
     Op op = call.op();
-    if (op instanceof Unary || op instanceof Binary || op instanceof Conversion) {
+    if (op instanceof Elementwise || op instanceof Binary || op instanceof Conversion) {
       return Optional.of(BlockCalls::pointwise);
     }
     if (op == Assembly.CONCAT) {

@@ -2,9 +2,11 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Permutations;
 import java.util.List;
+import java.util.function.BiFunction;
 
 /** Undoes fusion: each post-op and each transposed reading becomes a node of its own again. */
 public final class PlainCalls {
@@ -12,10 +14,24 @@ public final class PlainCalls {
 
   /** Returns a copy of {@code graph} in which every computed node is one call without perms. */
   public static Graph of(Graph graph) {
+    return rebuild(graph, PlainCalls::call);
+  }
+
+  /** As {@link #of}, and each composite op becomes the calls of its formula. */
+  public static Graph withoutComposites(Graph graph) {
+    return rebuild(
+        graph,
+        (call, operands) ->
+            call.op() instanceof Composite composite
+                ? composite.expand(call, operands.get(0), Node::literal, Node::call)
+                : call(call, operands));
+  }
+
+  private static Graph rebuild(Graph graph, BiFunction<Call, List<Node>, Node> step) {
     return graph.rebuild(
         (node, operands) ->
             node.computation()
-                .map(computation -> computation.apply(operands, PlainCalls::call))
+                .map(computation -> computation.apply(operands, step))
                 .orElseGet(() -> node.withOperands(operands)));
   }
 

@@ -4,9 +4,9 @@ import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Derivation;
+import dev.ingot.ir.op.Formula;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Shapes;
-import dev.ingot.ir.op.Term;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
@@ -93,9 +93,9 @@ final class Sweep {
       } else if (varying.contains(operand)) {
         Call call = node.plainCall().orElseThrow();
         boolean quantised = operand.type().element() != ElementType.F32;
-        Optional<Term> term =
+        Optional<Formula> formula =
             quantised ? Optional.empty() : Derivation.of(call, types, node.type(), i);
-        if (term.isEmpty()) {
+        if (formula.isEmpty()) {
           lacking
               .computeIfAbsent(
                   quantised ? "quantisation" : call.op().mnemonic(), op -> new ArrayList<>())
@@ -104,10 +104,10 @@ final class Sweep {
             // Going on with any value finds the other such ops too.
             sums.putIfAbsent(operand, operand);
           }
-        } else if (!term.get().isZero()) {
+        } else if (!formula.get().isZero()) {
           sums.merge(
               operand,
-              term.get().build(given, Node::literal, Node::call),
+              formula.get().build(given, Node::literal, Node::call),
               (a, b) -> Node.call(Binary.ADD, a, b));
         }
       }

@@ -127,7 +127,7 @@ public enum Assembly implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
+  public Optional<Formula> gradient(Derivation in) {
     if (this == PAD) {
       return Optional.of(unpadded(in));
     }
@@ -139,22 +139,23 @@ public enum Assembly implements Op {
     return Optional.of(in.gradient().sliced(axis, start, in.operand(in.target()).size(axis), 1));
   }
 
-  private static Term unpadded(Derivation in) {
-    Term x = in.operand(0);
-    Term g = in.gradient();
+  private static Formula unpadded(Derivation in) {
+    Formula x = in.operand(0);
+    Formula g = in.gradient();
     List<Dim> pads = Window.orElse(in.get(PADS), 2 * x.rank(), Dim.ZERO);
     if (in.get(MODE) == Mode.CONSTANT) {
       return in.target() == 0
           ? g.cropped(pads)
-          : g.gate(Term.of(0).expanded(x.shape()).then(in.call(), Term.of(1))).fitted(List.of());
+          : g.gate(Formula.of(0).expanded(x.shape()).then(in.call(), Formula.of(1)))
+              .fitted(List.of());
     }
     // Padding the positions of an axis tells where each element was copied from.
     for (int axis = 0; axis < x.rank(); axis++) {
       if (!g.size(axis).equals(x.size(axis))) {
         Call pad = in.call().with(PADS, List.of(pads.get(axis), pads.get(x.rank() + axis)));
-        g = g.scattered(Term.iota(x.size(axis)).then(pad), axis, x.size(axis));
+        g = g.scattered(Formula.iota(x.size(axis)).then(pad), axis, x.size(axis));
       }
     }
-    return in.target() == 0 ? g : Term.ZERO;
+    return in.target() == 0 ? g : Formula.ZERO;
   }
 }

@@ -80,10 +80,10 @@ public enum Binary implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term a = in.operand(0);
-    Term b = in.operand(1);
-    Term g = in.gradient();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula a = in.operand(0);
+    Formula b = in.operand(1);
+    Formula g = in.gradient();
     boolean first = in.target() == 0;
     return Optional.of(
         switch (this) {
@@ -97,13 +97,13 @@ public enum Binary implements Op {
                   : g.times(in.result().times(a.then(Unary.LOG)).gate(a));
           case MAX, MIN -> {
             // A tie is shared equally.
-            Term lead = first == (this == MAX) ? a.minus(b) : b.minus(a);
+            Formula lead = first == (this == MAX) ? a.minus(b) : b.minus(a);
             yield g.plus(g.gate(lead)).minus(g.gate(lead.then(Unary.NEG))).times(0.5);
           }
           case MOD, REM -> first ? g : g.times(in.result().minus(a).over(b));
-          case PRELU -> g.times(first ? b.from(1).gate(a).plus(b) : a.then(MIN, Term.of(0)));
-          case GATE -> first ? g.gate(b) : Term.ZERO;
-          case EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL, AND, OR, XOR -> Term.ZERO;
+          case PRELU -> g.times(first ? b.from(1).gate(a).plus(b) : a.then(MIN, Formula.of(0)));
+          case GATE -> first ? g.gate(b) : Formula.ZERO;
+          case EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL, AND, OR, XOR -> Formula.ZERO;
         });
   }
 

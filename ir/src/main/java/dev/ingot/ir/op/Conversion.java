@@ -103,9 +103,9 @@ public enum Conversion implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term g = in.gradient();
-    Term zero = Term.of(0);
+  public Optional<Formula> gradient(Derivation in) {
+    Formula g = in.gradient();
+    Formula zero = Formula.of(0);
     return switch (this) {
       case CAST -> Optional.of(g);
       case WHERE ->

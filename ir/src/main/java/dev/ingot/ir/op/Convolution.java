@@ -142,10 +142,10 @@ public enum Convolution implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term x = in.operand(0);
-    Term w = in.operand(1);
-    Term g = in.gradient();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula x = in.operand(0);
+    Formula w = in.operand(1);
+    Formula g = in.gradient();
     if (in.target() == 2) {
       List<Dim> channels =
           Shapes.concat(List.of(g.size(1)), Collections.nCopies(g.rank() - 2, Dim.ONE));
@@ -160,7 +160,7 @@ public enum Convolution implements Op {
               : x.then(ofWeights, g));
     }
     // What a negative pad has added depends on neither operand.
-    Term reached =
+    Formula reached =
         g.cropped(window.pads().stream().map(pad -> pad.times(-1).max(Dim.ZERO)).toList());
     List<Dim> pads = window.pads().stream().map(pad -> pad.max(Dim.ZERO)).toList();
     return Optional.of(
@@ -173,7 +173,7 @@ public enum Convolution implements Op {
    * Returns the pads with which {@code g} spreads to the size of {@code x}, whose end a stride may
    * skip.
    */
-  private static List<Dim> padsBack(Window window, Term x, Term g) {
+  private static List<Dim> padsBack(Window window, Formula x, Formula g) {
     List<Dim> pads = new ArrayList<>(window.pads());
     for (int axis = 0; axis < window.rank(); axis++) {
       pads.set(

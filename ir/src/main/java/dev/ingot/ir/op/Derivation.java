@@ -13,26 +13,33 @@ import java.util.stream.IntStream;
  */
 public final class Derivation {
   private final Call call;
-  private final List<Term> operands;
-  private final Term result;
-  private final Term gradient;
+  private final List<Formula> operands;
+  private final Formula result;
+  private final Formula gradient;
   private final int target;
 
-  private Derivation(Call call, List<TensorType> types, TensorType result, int target) {
+  Derivation(Call call, List<Formula> operands, Formula result, Formula gradient, int target) {
     this.call = call;
-    this.operands =
-        IntStream.range(0, types.size()).mapToObj(i -> Term.given(i, types.get(i))).toList();
-    this.result = Term.given(types.size(), result);
-    this.gradient = Term.given(types.size() + 1, result);
+    this.operands = operands;
+    this.result = result;
+    this.gradient = gradient;
     this.target = target;
   }
 
   /** Returns the gradient of one {@code f32} operand of a call without perms, if its op has any. */
-  public static Optional<Term> of(
+  public static Optional<Formula> of(
       Call call, List<TensorType> operands, TensorType result, int target) {
+    int count = operands.size();
+    Derivation derivation =
+        new Derivation(
+            call,
+            IntStream.range(0, count).mapToObj(i -> Formula.given(i, operands.get(i))).toList(),
+            Formula.given(count, result),
+            Formula.given(count + 1, result),
+            target);
     return call.op()
-        .gradient(new Derivation(call, operands, result, target))
-        .map(term -> term.isZero() ? term : term.fitted(operands.get(target).shape()));
+        .gradient(derivation)
+        .map(formula -> formula.isZero() ? formula : formula.fitted(operands.get(target).shape()));
   }
 
   Call call() {
@@ -54,16 +61,16 @@ public final class Derivation {
     return operands.size();
   }
 
-  Term operand(int index) {
+  Formula operand(int index) {
     return operands.get(index);
   }
 
-  Term result() {
+  Formula result() {
     return result;
   }
 
   /** Returns the gradient of the result. */
-  Term gradient() {
+  Formula gradient() {
     return gradient;
   }
 

@@ -41,7 +41,7 @@ public enum Indexing implements Op {
     }
 
     @Override
-    public Optional<Term> gradient(Derivation in) {
+    public Optional<Formula> gradient(Derivation in) {
       return Optional.of(
           in.gradient().scattered(in.operand(1), in.get(AXIS), in.operand(0).size(in.get(AXIS))));
     }

@@ -55,14 +55,14 @@ public enum Loss implements Op {
     }
 
     @Override
-    public Optional<Term> gradient(Derivation in) {
+    public Optional<Formula> gradient(Derivation in) {
       if (in.target() == 1) {
-        return Optional.of(Term.ZERO);
+        return Optional.of(Formula.ZERO);
       }
-      Term logits = in.operand(0);
+      Formula logits = in.operand(0);
       List<Dim> column = Shapes.concat(Shapes.dropLast(logits.shape(), 1), List.of(Dim.ONE));
-      Term truth =
-          Term.iota(logits.size(-1))
+      Formula truth =
+          Formula.iota(logits.size(-1))
               .as(ElementType.F32)
               .matches(in.operand(1).as(ElementType.F32).reshaped(column));
       return Optional.of(
@@ -97,11 +97,11 @@ public enum Loss implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term x = in.operand(0);
-    Term label = in.operand(1);
+  public Optional<Formula> gradient(Derivation in) {
+    Formula x = in.operand(0);
+    Formula label = in.operand(1);
     boolean ofLabel = in.target() == 1;
-    Term slope =
+    Formula slope =
         this == SQUARED_ERROR
             ? x.minus(label).times(ofLabel ? -2 : 2)
             : ofLabel ? x.then(Unary.NEG) : x.then(Unary.SIGMOID).minus(label);

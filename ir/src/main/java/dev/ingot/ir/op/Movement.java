@@ -147,8 +147,8 @@ public enum Movement implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term g = in.gradient();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula g = in.gradient();
     return Optional.of(
         switch (this) {
           case IDENTITY, EXPAND -> g;
@@ -158,13 +158,14 @@ public enum Movement implements Op {
         });
   }
 
-  private static Term unsliced(Derivation in) {
-    Term g = in.gradient();
+  private static Formula unsliced(Derivation in) {
+    Formula g = in.gradient();
     int axis = in.get(AXIS);
     Dim whole = in.operand(0).size(axis);
     if (in.get(STEP) != 1) {
-      Term steps = Term.iota(in.get(SIZE)).times(Term.of(Dim.of(in.get(STEP)), ElementType.I64));
-      return g.scattered(steps.plus(Term.of(in.get(START), ElementType.I64)), axis, whole);
+      Formula steps =
+          Formula.iota(in.get(SIZE)).times(Formula.of(Dim.of(in.get(STEP)), ElementType.I64));
+      return g.scattered(steps.plus(Formula.of(in.get(START), ElementType.I64)), axis, whole);
     }
     List<Dim> pads = new ArrayList<>(Collections.nCopies(2 * g.rank(), Dim.ZERO));
     pads.set(axis, in.get(START));

@@ -63,9 +63,9 @@ public enum Normalization implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term g = in.gradient();
-    Term y = in.result();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula g = in.gradient();
+    Formula y = in.result();
     return Optional.of(
         switch (this) {
           case SOFTMAX -> throughSoftmax(g, y, in.get(Attributes.AXIS));
@@ -76,21 +76,22 @@ public enum Normalization implements Op {
   }
 
   /** Returns the gradient of the scores whose softmax {@code y} has the gradient {@code g}. */
-  static Term throughSoftmax(Term g, Term y, int axis) {
+  static Formula throughSoftmax(Formula g, Formula y, int axis) {
     return g.minus(g.times(y).along(Reduce.REDUCE_SUM, axis)).times(y);
   }
 
-  private Term throughNorm(Derivation in) {
+  private Formula throughNorm(Derivation in) {
     int last = in.operand(0).rank() - 1;
-    UnaryOperator<Term> mean = term -> term.along(Reduce.REDUCE_MEAN, last);
-    UnaryOperator<Term> centre = term -> this == LAYER_NORM ? term.minus(mean.apply(term)) : term;
-    Term centred = centre.apply(in.operand(0));
-    Term deviation = mean.apply(centred.squared()).plus(in.get(EPSILON)).then(Unary.SQRT);
-    Term standard = centred.over(deviation);
+    UnaryOperator<Formula> mean = term -> term.along(Reduce.REDUCE_MEAN, last);
+    UnaryOperator<Formula> centre =
+        term -> this == LAYER_NORM ? term.minus(mean.apply(term)) : term;
+    Formula centred = centre.apply(in.operand(0));
+    Formula deviation = mean.apply(centred.squared()).plus(in.get(EPSILON)).then(Unary.SQRT);
+    Formula standard = centred.over(deviation);
     if (in.target() == 1) {
       return in.gradient().times(standard);
     }
-    Term g = in.count() > 1 ? in.gradient().times(in.operand(1)) : in.gradient();
+    Formula g = in.count() > 1 ? in.gradient().times(in.operand(1)) : in.gradient();
     return centre.apply(g).minus(standard.times(mean.apply(g.times(standard)))).over(deviation);
   }
 

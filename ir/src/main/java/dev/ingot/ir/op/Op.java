@@ -7,7 +7,7 @@ import java.util.Optional;
 
 /** An operation with one result. Each is a constant of an enum, listed in {@link Ops}. */
 public sealed interface Op
-    permits Unary,
+    permits Elementwise,
         Binary,
         Conversion,
         Quantization,
@@ -37,7 +37,7 @@ public sealed interface Op
   Tensor evaluate(Evaluation in);
 
   /** States the gradient of one operand, unless the op has none. */
-  default Optional<Term> gradient(Derivation in) {
+  default Optional<Formula> gradient(Derivation in) {
     return Optional.empty();
   }
 

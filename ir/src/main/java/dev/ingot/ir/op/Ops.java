@@ -5,19 +5,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The table of all ops. */
 public final class Ops {
-  private static final List<Op> ALL =
-      Arrays.stream(Op.class.getPermittedSubclasses())
-          .flatMap(family -> Arrays.stream(family.getEnumConstants()))
-          .map(Op.class::cast)
-          .toList();
+  private static final List<Op> ALL = members(Op.class).toList();
 
   private static final Map<String, Op> BY_MNEMONIC =
       ALL.stream().collect(Collectors.toUnmodifiableMap(Op::mnemonic, op -> op));
 
   private Ops() {}
+
+  private static Stream<Op> members(Class<?> family) {
+    return family.isEnum()
+        ? Arrays.stream(family.getEnumConstants()).map(Op.class::cast)
+        : Arrays.stream(family.getPermittedSubclasses()).flatMap(Ops::members);
+  }
 
   public static List<Op> all() {
     return ALL;

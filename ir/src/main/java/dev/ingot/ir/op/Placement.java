@@ -40,7 +40,7 @@ public enum Placement implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
+  public Optional<Formula> gradient(Derivation in) {
     return Optional.of(in.gradient());
   }
 }

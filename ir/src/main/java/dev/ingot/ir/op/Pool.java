@@ -109,8 +109,8 @@ public enum Pool implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term x = in.operand(0);
+  public Optional<Formula> gradient(Derivation in) {
+    Formula x = in.operand(0);
     if (this == MAX_POOL) {
       return Optional.of(x.then(in.sibling(Backward.MAX_POOL_GRADIENT), in.gradient()));
     }
@@ -125,6 +125,6 @@ public enum Pool implements Op {
       uncounted.add(window.pads().get(i).minus(counted.get(i)));
     }
     Call spread = in.sibling(Backward.AVG_POOL_GRADIENT).with(PADS, uncounted);
-    return Optional.of(Term.of(0).expanded(grown).then(spread, in.gradient()).cropped(counted));
+    return Optional.of(Formula.of(0).expanded(grown).then(spread, in.gradient()).cropped(counted));
   }
 }

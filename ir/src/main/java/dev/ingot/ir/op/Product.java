@@ -161,10 +161,10 @@ public enum Product implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term x = in.operand(0);
-    Term y = in.operand(1);
-    Term g = in.gradient();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula x = in.operand(0);
+    Formula y = in.operand(1);
+    Formula g = in.gradient();
     if (this == ATTENTION) {
       return Optional.of(throughAttention(in));
     }
@@ -184,14 +184,14 @@ public enum Product implements Op {
         y.rank() == 2 ? turned(rows(x)).then(MATMUL, rows(g)) : turned(x).then(MATMUL, g));
   }
 
-  private static Term throughAttention(Derivation in) {
-    Term q = in.operand(0);
-    Term k = in.operand(1);
+  private static Formula throughAttention(Derivation in) {
+    Formula q = in.operand(0);
+    Formula k = in.operand(1);
     int last = q.rank() - 1;
-    Term scores = q.then(MATMUL, turned(k)).times(in.get(SCALE));
-    Term shares =
+    Formula scores = q.then(MATMUL, turned(k)).times(in.get(SCALE));
+    Formula shares =
         (in.count() == 4 ? scores.plus(in.operand(3)) : scores).along(Normalization.SOFTMAX, last);
-    Term ofScores =
+    Formula ofScores =
         Normalization.throughSoftmax(
             in.gradient().then(MATMUL, turned(in.operand(2))), shares, last);
     return switch (in.target()) {
@@ -202,11 +202,11 @@ public enum Product implements Op {
     };
   }
 
-  private static Term rows(Term x) {
+  private static Formula rows(Formula x) {
     return x.reshaped(List.of(Dim.product(Shapes.dropLast(x.shape(), 1)), x.size(-1)));
   }
 
-  private static Term turned(Term x) {
+  private static Formula turned(Formula x) {
     return x.transposed(Permutations.swapLast(x.rank()));
   }
 

@@ -69,23 +69,23 @@ public enum Reduce implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term x = in.operand(0);
-    Term g = in.gradient();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula x = in.operand(0);
+    Formula g = in.gradient();
     List<Integer> axes = in.get(Attributes.AXES);
     return Optional.of(
         switch (this) {
           case REDUCE_SUM -> g;
           case REDUCE_MEAN ->
-              g.over(Term.of(Dim.product(Permutations.apply(axes, x.shape())), ElementType.F32));
+              g.over(Formula.of(Dim.product(Permutations.apply(axes, x.shape())), ElementType.F32));
           case REDUCE_MAX, REDUCE_MIN -> {
-            Term wins = x.matches(in.result());
+            Formula wins = x.matches(in.result());
             yield wins.times(g.over(wins.reduced(REDUCE_SUM, axes)));
           }
           case REDUCE_PROD -> {
             // The product of the other factors, without a division by zero.
-            Term zeros = x.matches(Term.of(0));
-            Term factors = x.plus(zeros);
+            Formula zeros = x.matches(Formula.of(0));
+            Formula factors = x.plus(zeros);
             yield factors
                 .reduced(this, axes)
                 .times(g)

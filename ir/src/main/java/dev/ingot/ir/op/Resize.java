@@ -143,9 +143,9 @@ public enum Resize implements Op {
 
   /** Along each axis a resize is a product by a matrix, which is the resized identity. */
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term x = in.operand(0);
-    Term g = in.gradient();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula x = in.operand(0);
+    Formula g = in.gradient();
     List<Float> scales = in.get(SCALES);
     List<Float> region = in.get(REGION);
     for (int axis = 0; axis < x.rank(); axis++) {
@@ -165,8 +165,8 @@ public enum Resize implements Op {
                   region.isEmpty()
                       ? region
                       : List.of(region.get(axis), 0f, region.get(x.rank() + axis), 1f));
-      Term positions = Term.iota(from);
-      Term matrix = positions.reshaped(List.of(from, Dim.ONE)).matches(positions).then(alone);
+      Formula positions = Formula.iota(from);
+      Formula matrix = positions.reshaped(List.of(from, Dim.ONE)).matches(positions).then(alone);
       List<Integer> last = new ArrayList<>(Permutations.identity(x.rank()));
       last.add(last.remove(axis));
       g =

@@ -68,10 +68,10 @@ public enum Sequence implements Op {
     }
 
     @Override
-    public Optional<Term> gradient(Derivation in) {
+    public Optional<Formula> gradient(Derivation in) {
       int axis = in.get(AXIS);
       Dim size = in.result().size(axis);
-      UnaryOperator<Term> reverse = term -> term.sliced(axis, size.plus(-1), size, -1);
+      UnaryOperator<Formula> reverse = term -> term.sliced(axis, size.plus(-1), size, -1);
       return Optional.of(reverse.apply(reverse.apply(in.gradient()).then(in.call())));
     }
   },

@@ -20,6 +20,10 @@ public record Signature(
     return new Signature(operands, operands, List.of(attributes), Set.of(), List.of());
   }
 
+  static Signature elementwise(List<Attribute<Float>> parameters) {
+    return of(1, parameters.toArray(Attribute<?>[]::new)).with(Trait.UNARY, Trait.POST_OP);
+  }
+
   Signature upTo(int operands) {
     return new Signature(minOperands, operands, attributes, traits, operandPerms);
   }

@@ -9,8 +9,8 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Pointwise functions of one operand. Their attributes are at most two floats. */
-public enum Unary implements Op {
+/** The functions of one element that each back end spells itself, with at most two attributes. */
+public enum Unary implements Elementwise {
   RELU(x -> Math.max(x, 0), x -> Math.max(x, 0)),
   SIGMOID(Unary::sigmoid),
   TANH(Math::tanh),
@@ -40,11 +40,11 @@ public enum Unary implements Op {
   NOT(x -> 1 - x, x -> 1 - x);
 
   /** A function of an element and the op's two attributes. */
-  private interface Formula {
+  private interface Parameterized {
     double apply(double x, double a, double b);
   }
 
-  private final Formula onFloats;
+  private final Parameterized onFloats;
   private final @Nullable LongUnaryOperator onIntegers;
   private final List<Attribute<Float>> parameters;
   private final Signature signature;
@@ -57,35 +57,27 @@ public enum Unary implements Op {
     this((x, a, b) -> onFloats.applyAsDouble(x), onIntegers, List.of());
   }
 
-  Unary(Formula onFloats, Attribute<Float> a) {
+  Unary(Parameterized onFloats, Attribute<Float> a) {
     this(onFloats, null, List.of(a));
   }
 
-  Unary(Formula onFloats, Attribute<Float> a, Attribute<Float> b) {
+  Unary(Parameterized onFloats, Attribute<Float> a, Attribute<Float> b) {
     this(onFloats, null, List.of(a, b));
   }
 
   Unary(
-      Formula onFloats, @Nullable LongUnaryOperator onIntegers, List<Attribute<Float>> parameters) {
+      Parameterized onFloats,
+      @Nullable LongUnaryOperator onIntegers,
+      List<Attribute<Float>> parameters) {
     this.onFloats = onFloats;
     this.onIntegers = onIntegers;
     this.parameters = parameters;
-    this.signature =
-        Signature.of(1, parameters.toArray(Attribute<?>[]::new)).with(Trait.UNARY, Trait.POST_OP);
+    this.signature = Signature.elementwise(parameters);
   }
 
-  /** Returns the attributes, in order. */
+  @Override
   public List<Attribute<Float>> parameters() {
     return parameters;
-  }
-
-  /** Returns a call with {@code values} for the first attributes. */
-  public Call with(float... values) {
-    Call call = Call.of(this);
-    for (int i = 0; i < values.length; i++) {
-      call = call.with(parameters.get(i), values[i]);
-    }
-    return call;
   }
 
   @Override
@@ -112,10 +104,10 @@ public enum Unary implements Op {
   }
 
   @Override
-  public Optional<Term> gradient(Derivation in) {
-    Term x = in.operand(0);
-    Term y = in.result();
-    Term g = in.gradient();
+  public Optional<Formula> gradient(Derivation in) {
+    Formula x = in.operand(0);
+    Formula y = in.result();
+    Formula g = in.gradient();
     float a = parameters.isEmpty() ? 0 : in.get(parameters.get(0));
     float b = parameters.size() < 2 ? 0 : in.get(parameters.get(1));
     return Optional.of(
@@ -127,7 +119,7 @@ public enum Unary implements Op {
               g.times(x.times(1 / 3.0).plus(-0.5).gate(x.from(3)).plus(1)).gate(x.plus(3));
           case HARDSIGMOID -> g.times(a).gate(y).gate(y.from(1));
           case SILU -> g.times(x.minus(y).plus(1).times(x.then(SIGMOID)));
-          case LEAKY_RELU -> g.times(Term.of(1 - a).gate(x).plus(a));
+          case LEAKY_RELU -> g.times(Formula.of(1 - a).gate(x).plus(a));
           case CLIP -> g.gate(x.plus(-a)).gate(x.from(b));
           case GELU ->
               g.times(
@@ -145,7 +137,7 @@ public enum Unary implements Op {
           case ELU -> g.minus(g.gate(x)).times(y.plus(a)).plus(g.gate(x));
           case SOFTPLUS -> g.times(x.then(SIGMOID));
           case MISH -> {
-            Term t = x.then(SOFTPLUS).then(TANH);
+            Formula t = x.then(SOFTPLUS).then(TANH);
             yield g.times(t.squared().from(1).times(x.then(SILU)).plus(t));
           }
           case ABS -> g.gate(x).minus(g.gate(x.then(NEG)));
@@ -157,14 +149,14 @@ public enum Unary implements Op {
           case ERF -> g.times(x.squared().then(NEG).then(EXP).times(2 / Math.sqrt(Math.PI)));
           case SIN -> g.times(x.then(COS));
           case COS -> g.times(x.then(SIN)).then(NEG);
-          case SIGN, FLOOR, CEIL, ROUND, NOT -> Term.ZERO;
+          case SIGN, FLOOR, CEIL, ROUND, NOT -> Formula.ZERO;
         });
   }
 
   /** The function is {@code x * sigmoid(u)}, where {@code u} is a cubic of {@code x}. */
-  private static Term geluTanhSlope(Term x) {
+  private static Formula geluTanhSlope(Formula x) {
     double c = 2 * Math.sqrt(2 / Math.PI);
-    Term s = x.squared().times(0.044715 * c).plus(c).times(x).then(SIGMOID);
+    Formula s = x.squared().times(0.044715 * c).plus(c).times(x).then(SIGMOID);
     return x.squared().times(3 * 0.044715 * c).plus(c).times(x).times(s.from(1)).plus(1).times(s);
   }
 

@@ -174,7 +174,7 @@ public final class RuleSet {
         ops.stream()
             .map(
                 op ->
-                    op instanceof Binary || op instanceof Unary || op.has(Trait.KERNEL)
+                    op instanceof Binary || op.has(Trait.UNARY) || op.has(Trait.KERNEL)
                         ? Optional.of(
                             op == Unary.NOT || (op instanceof Binary && !op.has(Trait.BINARY)))
                         : Optional.<Boolean>empty())

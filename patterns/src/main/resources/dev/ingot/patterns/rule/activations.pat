@@ -4,6 +4,9 @@
 rule silu: x * sigmoid(x) => silu(x)
 rule mish: x * tanh(softplus(x)) => mish(x)
 
+rule softsign: x / (abs(x) + 1) => softsign(x)
+rule swish:    x * sigmoid(x * c:Constant) if scalar(c) => swish(x, alpha=number(c))
+
 rule gelu-erf:         x * 0.5 * (1 + erf(x / 1.4142135)) => gelu(x)
 rule gelu-erf-product: x * 0.5 * (1 + erf(x * 0.70710678)) => gelu(x)
 

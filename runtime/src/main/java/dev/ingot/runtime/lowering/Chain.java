@@ -2,6 +2,7 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Formula;
 import dev.ingot.runtime.program.PostOp;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
@@ -46,16 +47,9 @@ final class Chain {
 
   void add(PostOp postOp, Function<Value, Operand> operands) {
     if (postOp instanceof PostOp.Apply apply) {
-      boolean clips = apply.function() == Unary.CLIP;
-      links.add(
-          new Link.Apply(
-              apply.function(),
-              clips ? Math.min(apply.alpha(), apply.beta()) : apply.alpha(),
-              apply.beta()));
-      if (apply.function() == Unary.SOFTPLUS) {
-        // oneDNN's falls a little below zero for large negative values, where a root would fail.
-        links.add(new Link.Apply(Unary.ABS, 0, 0));
-      }
+      apply(apply);
+    } else if (postOp instanceof PostOp.Evaluate evaluate) {
+      links.add(new Link.Evaluate(evaluate.name(), evaluate.formula()));
     } else if (postOp instanceof PostOp.Combine combine) {
       combine(combine.function(), operands.apply(combine.other()), combine.reversed());
     } else if (postOp instanceof PostOp.Transpose transpose) {
@@ -69,6 +63,53 @@ final class Chain {
       links.add(new Link.Apply(Unary.ROUND, 0, 0));
       combine(Binary.ADD, chains.cast(zeroPoint, ElementType.F32), false);
       links.add(new Link.Saturate(zeroPoint.type()));
+    }
+  }
+
+  /**
+   * Adds the links that compute a formula of {@code x}, and returns the value that they start from.
+   * Side branches are computed now, so {@code x} must not be overwritten.
+   */
+  Operand expand(Formula formula, Operand x) {
+    if (formula instanceof Formula.Apply apply) {
+      Operand start = expand(apply.operand(), x);
+      apply(apply.function());
+      return start;
+    }
+    if (formula instanceof Formula.Combine both) {
+      boolean reversed =
+          both.left() instanceof Formula.Constant
+              || (both.left() instanceof Formula.Argument
+                  && !(both.right() instanceof Formula.Constant));
+      Operand start = expand(reversed ? both.right() : both.left(), x);
+      combine(both.function(), branch(reversed ? both.left() : both.right(), x), reversed);
+      return start;
+    }
+    return emitter.expanded(branch(formula, x), x.shape());
+  }
+
+  private Operand branch(Formula formula, Operand x) {
+    if (formula instanceof Formula.Constant constant) {
+      return Operand.scalar(ElementType.F32, constant.value());
+    }
+    if (formula instanceof Formula.Argument) {
+      return x;
+    }
+    Chain side = new Chain(emitter, chains, rank, false);
+    Operand start = side.expand(formula, x);
+    return chains.apply(start, side.links());
+  }
+
+  private void apply(PostOp.Apply apply) {
+    boolean clips = apply.function() == Unary.CLIP;
+    links.add(
+        new Link.Apply(
+            apply.function(),
+            clips ? Math.min(apply.alpha(), apply.beta()) : apply.alpha(),
+            apply.beta()));
+    if (apply.function() == Unary.SOFTPLUS) {
+      // oneDNN's falls a little below zero for large negative values, where a root would fail.
+      links.add(new Link.Apply(Unary.ABS, 0, 0));
     }
   }
 

@@ -28,12 +28,14 @@ import org.jspecify.annotations.Nullable;
 final class Chains {
 
   private final Emitter emitter;
+  private final Lifetimes lifetimes;
   private final Fusion fusion;
   private final Optional<Generator> generator;
 
-  Chains(Emitter emitter, Fusion fusion, Optional<Generator> generator) {
+  Chains(Emitter emitter, Lifetimes lifetimes, Fusion fusion, Optional<Generator> generator) {
     this.generator = generator;
     this.emitter = emitter;
+    this.lifetimes = lifetimes;
     this.fusion = fusion;
   }
 
@@ -100,6 +102,12 @@ final class Chains {
       Generator.Fit fit = generator.get().pass(running, links);
       return new Progress(fit.output().result(), fit.rest());
     }
+    if (first instanceof Link.Evaluate evaluate) {
+      lifetimes.readAgain(running);
+      Chain chain = new Chain(emitter, this, running.rank(), false);
+      Operand start = chain.expand(evaluate.formula(), running);
+      return new Progress(start, joined(chain.links(), after(links, 1)));
+    }
     return (isNative(first, running.type()) ? natively(running, links) : Optional.<Progress>empty())
         .orElseGet(() -> inJava(running, links));
   }
@@ -111,6 +119,7 @@ final class Chains {
           && link.equals(new Link.Cast(ElementType.F32));
     }
     return link instanceof Link.Saturate
+        || link instanceof Link.Evaluate
         || (link instanceof Link.Combine combine
             && Spellings.arithmetic(combine.function()).isPresent())
         || Spellings.eltwise(link, emitter).isPresent();

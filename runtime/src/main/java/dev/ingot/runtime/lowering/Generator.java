@@ -5,6 +5,7 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.routines.FormulaCode;
 import dev.ingot.runtime.routines.Functions;
 import dev.ingot.runtime.routines.Term;
 import dev.ingot.runtime.shape.Dims;
@@ -213,6 +214,9 @@ final class Generator {
     }
     if (link instanceof Link.Apply apply && Functions.has(apply.function())) {
       return Optional.of(new Term.Apply(apply.function(), apply.alpha(), apply.beta()));
+    }
+    if (link instanceof Link.Evaluate evaluate && FormulaCode.has(evaluate.formula())) {
+      return Optional.of(new Term.Evaluate(evaluate.name(), evaluate.formula()));
     }
     if (!(link instanceof Link.Combine combine) || !reaches(combine.other())) {
       return Optional.empty();

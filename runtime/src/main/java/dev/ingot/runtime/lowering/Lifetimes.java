@@ -40,9 +40,8 @@ final class Lifetimes {
     position++;
     Set<Lifetime> seen = new HashSet<>();
     for (Operand operand : operands) {
-      Lifetime lifetime = of(operand);
-      if (!seen.add(lifetime)) {
-        lifetime.extendTo(position + 1);
+      if (!seen.add(of(operand))) {
+        readAgain(operand);
       }
     }
   }
@@ -50,6 +49,11 @@ final class Lifetimes {
   /** Notes that {@code value} lies in {@code operand}, maybe as one of several aliases. */
   void define(Value value, Operand operand) {
     of(operand).extendTo(lastReaders.getOrDefault(value, position));
+  }
+
+  /** Notes that the current node reads {@code operand} more than once. */
+  void readAgain(Operand operand) {
+    of(operand).extendTo(position + 1);
   }
 
   void pin(Operand operand) {

@@ -3,6 +3,7 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.runtime.loops.Stage;
 import dev.ingot.runtime.plan.Operand;
 import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Formula;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.tensor.ElementType;
 
@@ -15,7 +16,7 @@ sealed interface Link {
     return running;
   }
 
-  /** Returns the link in Java, which every link has. */
+  /** Returns the link in Java, which every link but a formula has. */
   Stage stage(ElementType running);
 
   /** A function of the running value alone. */
@@ -32,6 +33,14 @@ sealed interface Link {
         case CLIP -> alpha > -Float.MAX_VALUE;
         default -> false;
       };
+    }
+  }
+
+  /** A formula of the running value. Where no routine takes it, it becomes other links. */
+  record Evaluate(String name, Formula formula) implements Link {
+    @Override
+    public Stage stage(ElementType running) {
+      throw new IllegalStateException(name + " has not been expanded");
     }
   }
 

@@ -73,7 +73,7 @@ public final class Lowering {
     concatenations = new Concatenations(program, emitter, lifetimes);
     Optional<Generator> generator =
         processor.map(found -> new Generator(found, emitter, lifetimes, concatenations));
-    chains = new Chains(emitter, new Fusion(emitter, lifetimes), generator);
+    chains = new Chains(emitter, lifetimes, new Fusion(emitter, lifetimes), generator);
     ownKernels =
         generator.map(
             found ->

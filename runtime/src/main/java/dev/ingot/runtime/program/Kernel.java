@@ -4,7 +4,6 @@ import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -32,18 +31,15 @@ public final class Kernel {
 
   /** Applies {@code f} to the running value. */
   public Kernel then(Unary f, float... parameters) {
-    float[] padded = Arrays.copyOf(parameters, 2);
-    int given = parameters.length;
-    return append(
-        () -> {
-          Operands.require(
-              given == f.parameterCount(),
-              "%s takes %s parameters, but got %s",
-              f,
-              f.parameterCount(),
-              given);
-          return new PostOp.Apply(f, padded[0], padded[1]);
-        });
+    float[] given = parameters.clone();
+    return append(() -> PostOp.Apply.of(f, given));
+  }
+
+  /**
+   * Applies a formula to the running value, which is {@code f32}. Plans list it as {@code name}.
+   */
+  public Kernel then(String name, Formula formula) {
+    return append(() -> new PostOp.Evaluate(name, formula));
   }
 
   /** Computes {@code f(running, other)}, where {@code other} broadcasts into the running value. */

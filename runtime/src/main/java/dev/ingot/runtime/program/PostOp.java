@@ -2,6 +2,7 @@ package dev.ingot.runtime.program;
 
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
+import java.util.Arrays;
 import java.util.List;
 
 /** A pointwise function or a transposition that is applied to the running value of a kernel. */
@@ -19,10 +20,30 @@ public sealed interface PostOp {
 
   /** A function of the running value. Parameters that it does not have are zero. */
   record Apply(Unary function, float alpha, float beta) implements PostOp {
+    static Apply of(Unary function, float... parameters) {
+      Operands.require(
+          parameters.length == function.parameterCount(),
+          "%s takes %s parameters, but got %s",
+          function,
+          function.parameterCount(),
+          parameters.length);
+      float[] padded = Arrays.copyOf(parameters, 2);
+      return new Apply(function, padded[0], padded[1]);
+    }
+
     @Override
     public ValueType resultType(ValueType running) {
       Operands.require(
           function.accepts(running.element()), "%s does not take %s", function, running);
+      return running;
+    }
+  }
+
+  /** A formula of the running value, which plans list as {@code name}. */
+  record Evaluate(String name, Formula formula) implements PostOp {
+    @Override
+    public ValueType resultType(ValueType running) {
+      Operands.require(running.element() == ElementType.F32, "%s does not take %s", name, running);
       return running;
     }
   }

@@ -218,6 +218,10 @@ public final class Recorder {
     return kernel(new Pointwise.Identity(x)).then(f, parameters);
   }
 
+  public Kernel unary(String name, Formula formula, Value x) {
+    return kernel(new Pointwise.Identity(x)).then(name, formula);
+  }
+
   public Kernel binary(Binary f, Value a, Value b) {
     return kernel(new Pointwise.Combine(f, a, b));
   }

@@ -20,6 +20,9 @@ public final class Code {
   /** The number of vector registers, counted from the last, that an {@link Epilogue} may change. */
   static final int TEMPORARIES = 4;
 
+  /** The number of vectors on the stack that an {@link Epilogue} may change. */
+  static final int EPILOGUE_SPILLS = 16;
+
   private static final Vector NONE = new Vector(0);
   private static final Vector MASK_REGISTER = new Vector(1);
   private static final Vector SHIFT_LEFT = new Vector(6);
@@ -57,8 +60,12 @@ public final class Code {
     return Register.RSP.at((index + 2L) * Long.BYTES);
   }
 
-  /** Returns room for a vector on the stack. */
+  /** Returns room for a vector on the stack, which an {@link Epilogue} leaves alone. */
   Memory spill(int index) {
+    return epilogueSpill(EPILOGUE_SPILLS + index);
+  }
+
+  Memory epilogueSpill(int index) {
     return Register.RSP.at(
         Long.BYTES + Dispatcher.ARGUMENT_BYTES + (long) index * isa.vectorBytes());
   }

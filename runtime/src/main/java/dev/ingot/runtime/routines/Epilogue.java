@@ -112,6 +112,8 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
         choose(code, functions, operand, cells);
       } else if (term instanceof Term.Apply apply) {
         functions.apply(apply.function(), apply.alpha(), apply.beta(), values);
+      } else if (term instanceof Term.Evaluate evaluate) {
+        values.forEach(value -> FormulaCode.apply(code, evaluate.formula(), value));
       } else if (term instanceof Term.Affine affine) {
         functions.affine(values, affine.scale(), affine.shift());
       } else {

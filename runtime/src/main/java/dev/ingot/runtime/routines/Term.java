@@ -1,6 +1,7 @@
 package dev.ingot.runtime.routines;
 
 import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Formula;
 import dev.ingot.runtime.program.Unary;
 import java.util.Locale;
 
@@ -25,6 +26,14 @@ public sealed interface Term {
     @Override
     public String toString() {
       return function.name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** A formula that {@link FormulaCode#has}. */
+  record Evaluate(String name, Formula formula) implements Term {
+    @Override
+    public String toString() {
+      return name;
     }
   }
 

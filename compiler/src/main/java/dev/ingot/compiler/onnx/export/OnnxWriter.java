@@ -33,7 +33,7 @@ public final class OnnxWriter {
     if (source.precision() != Precision.F32) {
       throw new UnsupportedException("ONNX cannot state the precision " + source.precision());
     }
-    Graph graph = PlainCalls.of(source);
+    Graph graph = PlainCalls.withoutComposites(source);
     graph.removeUnused();
     Fields fields = new Fields().text(2, graph.name());
     Body body = new Body(graph, fields);

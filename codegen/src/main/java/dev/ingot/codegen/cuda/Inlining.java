@@ -13,20 +13,22 @@ import java.util.Optional;
  * Leaves pointwise nodes to the kernel of their reader. That covers what post-ops cannot say: a
  * comparison, a choice, and the side branches of an expression.
  */
-final class Formulas {
+final class Inlining {
   private final Graph graph;
 
   /** The calls and operands that each reader has taken over so far. */
   private final Map<Node, Integer> taken = new HashMap<>();
 
-  Formulas(Graph graph) {
+  Inlining(Graph graph) {
     this.graph = graph;
   }
 
-  /** Returns the value of {@code node} as a formula, if it needs no kernel of its own. */
+  /**
+   * Returns the value of {@code node} for its reader to compute, if it needs no kernel of its own.
+   */
   Optional<View> of(Node node, List<View> operands) {
     List<Node> users = graph.users(node);
-    if (users.size() != 1 || !isFormula(node) || !readsEachElementOnce(users.get(0), node)) {
+    if (users.size() != 1 || !isInlinable(node) || !readsEachElementOnce(users.get(0), node)) {
       return Optional.empty();
     }
     Node reader = users.get(0);
@@ -42,14 +44,14 @@ final class Formulas {
     List<Integer> order = ElementKernels.orderOfFirstFull(operands, node.type().shape());
     return Optional.of(
         View.dense(
-            new Storage.Formula(node, operands),
+            new Storage.Inlined(node, operands),
             node.type().element(),
             node.type().shape(),
             order));
   }
 
   /** A node that can fail keeps its kernel, so that the failure has its name. */
-  private static boolean isFormula(Node node) {
+  private static boolean isInlinable(Node node) {
     return computation(node)
         .calls()
         .allMatch(call -> Pointwise.covers(call.op()) && !canFail(call.op(), node));

@@ -15,15 +15,15 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * A typed formula over one call's operands, its result and the gradient of that result. An op
- * states its gradient as one, and so needs to know nothing of graphs.
+ * A typed expression over given values. An op states its gradient as one, and a {@link Composite}
+ * its meaning, so ops need to know nothing of graphs.
  */
-public final class Term {
+public final class Formula {
   /** The gradient of an operand on which the result depends only in steps. */
-  static final Term ZERO = of(0);
+  static final Formula ZERO = of(0);
 
   private final Form form;
-  private final List<Term> arguments;
+  private final List<Formula> arguments;
   private final TensorType type;
 
   private sealed interface Form {}
@@ -34,23 +34,23 @@ public final class Term {
 
   private record Applied(Call call) implements Form {}
 
-  private Term(Form form, List<Term> arguments, TensorType type) {
+  private Formula(Form form, List<Formula> arguments, TensorType type) {
     this.form = form;
     this.arguments = arguments;
     this.type = type;
   }
 
   /** Stands for the value at {@code index} among those that {@link #build} is given. */
-  static Term given(int index, TensorType type) {
-    return new Term(new Given(index), List.of(), type);
+  static Formula given(int index, TensorType type) {
+    return new Formula(new Given(index), List.of(), type);
   }
 
-  static Term of(double value) {
-    return new Term(new Literal((float) value), List.of(), TensorType.of(ElementType.F32));
+  static Formula of(double value) {
+    return new Formula(new Literal((float) value), List.of(), TensorType.of(ElementType.F32));
   }
 
   /** Returns a size as a scalar. */
-  static Term of(Dim size, ElementType element) {
+  static Formula of(Dim size, ElementType element) {
     if (size.isConstant() && element == ElementType.F32) {
       return of((double) size.value());
     }
@@ -61,14 +61,14 @@ public final class Term {
     return call(sizes, List.of()).reshaped(List.of()).as(element);
   }
 
-  static Term iota(Dim size) {
+  static Formula iota(Dim size) {
     return call(Call.of(Sequence.IOTA).with(Attributes.SIZE, size), List.of());
   }
 
-  private static Term call(Call call, List<Term> arguments) {
+  static Formula call(Call call, List<Formula> arguments) {
     List<Operand> operands =
-        arguments.stream().map(term -> new Operand("a term", term.type)).toList();
-    return new Term(new Applied(call), arguments, call.infer(operands, unproved -> {}));
+        arguments.stream().map(formula -> new Operand("a formula", formula.type)).toList();
+    return new Formula(new Applied(call), arguments, call.infer(operands, unproved -> {}));
   }
 
   /** Tells whether this gradient is known to be zero, and can be left out of a sum. */
@@ -79,25 +79,25 @@ public final class Term {
   /**
    * Makes the formula of any kind of value.
    *
-   * @param given the call's operands, then its result, then the gradient of its result
+   * @param given for a gradient: the call's operands, its result, and that result's gradient
    */
   public <T> T build(
       List<T> given, Function<Float, T> literal, BiFunction<Call, List<T>, T> apply) {
-    Map<Term, T> built = new HashMap<>();
-    Deque<Term> pending = new ArrayDeque<>(List.of(this));
+    Map<Formula, T> built = new HashMap<>();
+    Deque<Formula> pending = new ArrayDeque<>(List.of(this));
     while (!pending.isEmpty()) {
-      Term term = pending.element();
-      List<Term> missing =
-          term.arguments.stream().filter(argument -> !built.containsKey(argument)).toList();
+      Formula formula = pending.element();
+      List<Formula> missing =
+          formula.arguments.stream().filter(argument -> !built.containsKey(argument)).toList();
       missing.forEach(pending::push);
       if (missing.isEmpty() && !built.containsKey(pending.pop())) {
         built.put(
-            term,
-            term.form instanceof Applied applied
-                ? apply.apply(applied.call(), term.arguments.stream().map(built::get).toList())
-                : term.form instanceof Given leaf
+            formula,
+            formula.form instanceof Applied applied
+                ? apply.apply(applied.call(), formula.arguments.stream().map(built::get).toList())
+                : formula.form instanceof Given leaf
                     ? given.get(leaf.index())
-                    : literal.apply(((Literal) term.form).value()));
+                    : literal.apply(((Literal) formula.form).value()));
       }
     }
     return Objects.requireNonNull(built.get(this));
@@ -116,88 +116,88 @@ public final class Term {
   }
 
   /** Applies {@code call} to this and the {@code others}. */
-  Term then(Call call, Term... others) {
+  Formula then(Call call, Formula... others) {
     return call(call, Shapes.concat(List.of(this), List.of(others)));
   }
 
-  Term then(Op op, Term... others) {
+  Formula then(Op op, Formula... others) {
     return then(Call.of(op), others);
   }
 
-  Term plus(Term other) {
+  Formula plus(Formula other) {
     return then(Binary.ADD, other);
   }
 
-  Term plus(double value) {
+  Formula plus(double value) {
     return plus(of(value));
   }
 
-  Term minus(Term other) {
+  Formula minus(Formula other) {
     return then(Binary.SUB, other);
   }
 
-  Term times(Term other) {
+  Formula times(Formula other) {
     return then(Binary.MUL, other);
   }
 
-  Term times(double value) {
+  Formula times(double value) {
     return times(of(value));
   }
 
-  Term over(Term other) {
+  Formula over(Formula other) {
     return then(Binary.DIV, other);
   }
 
   /** Returns {@code value} less this. */
-  Term from(double value) {
+  Formula from(double value) {
     return of(value).minus(this);
   }
 
-  Term squared() {
+  Formula squared() {
     return times(this);
   }
 
   /** Returns this where {@code control} is above zero, and zero elsewhere. */
-  Term gate(Term control) {
+  Formula gate(Formula control) {
     return then(Binary.GATE, control);
   }
 
   /** Returns one where this equals {@code other}, and zero elsewhere. */
-  Term matches(Term other) {
+  Formula matches(Formula other) {
     return then(Binary.EQUAL, other).as(ElementType.F32);
   }
 
-  Term as(ElementType element) {
+  Formula as(ElementType element) {
     return element == type.element()
         ? this
         : then(Call.of(Conversion.CAST).with(Attributes.TYPE, element));
   }
 
-  Term reduced(Reduce reduce, List<Integer> axes) {
+  Formula reduced(Reduce reduce, List<Integer> axes) {
     return axes.isEmpty() ? this : then(Call.of(reduce).with(Attributes.AXES, axes));
   }
 
-  Term along(Op op, int axis) {
+  Formula along(Op op, int axis) {
     return op instanceof Reduce reduce
         ? reduced(reduce, List.of(axis))
         : then(Call.of(op).with(Attributes.AXIS, axis));
   }
 
-  Term reshaped(List<Dim> shape) {
+  Formula reshaped(List<Dim> shape) {
     return shape.equals(shape()) ? this : then(Call.reshape(shape));
   }
 
-  Term expanded(List<Dim> shape) {
+  Formula expanded(List<Dim> shape) {
     return shape.equals(shape())
         ? this
         : then(Call.of(Movement.EXPAND).with(Attributes.SHAPE, shape));
   }
 
-  Term transposed(List<Integer> perm) {
+  Formula transposed(List<Integer> perm) {
     return Permutations.isIdentity(perm) ? this : then(Call.transpose(perm));
   }
 
-  Term sliced(int axis, Dim start, Dim size, int step) {
+  Formula sliced(int axis, Dim start, Dim size, int step) {
     return start.is(0) && size.equals(size(axis)) && step == 1
         ? this
         : then(
@@ -209,9 +209,9 @@ public final class Term {
   }
 
   /** Takes off what {@code pads} would add to the last axes: all begins, then all ends. */
-  Term cropped(List<Dim> pads) {
+  Formula cropped(List<Dim> pads) {
     int count = pads.size() / 2;
-    Term inner = this;
+    Formula inner = this;
     for (int i = 0; i < count; i++) {
       int axis = rank() - count + i;
       inner =
@@ -224,7 +224,7 @@ public final class Term {
   /**
    * Undoes a broadcast: sums the axes that {@code shape} lacks, and stretches those that this does.
    */
-  Term fitted(List<Dim> shape) {
+  Formula fitted(List<Dim> shape) {
     List<Dim> raised = Shapes.toRank(shape, Math.max(rank(), shape.size()));
     List<Dim> own = Shapes.toRank(shape(), raised.size());
     List<Integer> summed =
@@ -236,12 +236,12 @@ public final class Term {
   }
 
   /** Undoes a gather: adds each slice to the place on an axis of {@code size} that it came from. */
-  Term scattered(Term indices, int axis, Dim size) {
+  Formula scattered(Formula indices, int axis, Dim size) {
     List<Integer> axes = Permutations.identity(rank());
     int end = axis + indices.rank();
     List<Integer> others = Shapes.concat(axes.subList(0, axis), Shapes.from(axes, end));
     List<Dim> slice = Permutations.apply(others, shape());
-    Term sums =
+    Formula sums =
         of(0)
             .expanded(Shapes.concat(List.of(size), slice))
             .then(

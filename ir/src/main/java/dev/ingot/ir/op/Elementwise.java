@@ -1,0 +1,18 @@
+package dev.ingot.ir.op;
+
+import java.util.List;
+
+/** An op that is a function of one element, and whose attributes are floats. */
+public sealed interface Elementwise extends Op permits Unary, Composite {
+  /** Returns the attributes, in order. */
+  List<Attribute<Float>> parameters();
+
+  /** Returns a call with {@code values} for the first attributes. */
+  default Call with(float... values) {
+    Call call = Call.of(this);
+    for (int i = 0; i < values.length; i++) {
+      call = call.with(parameters().get(i), values[i]);
+    }
+    return call;
+  }
+}
