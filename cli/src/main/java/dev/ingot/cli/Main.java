@@ -52,14 +52,19 @@ public final class Main {
     System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), args));
   }
 
-  /** Runs one command line, and returns its exit status. */
-  public static int run(PrintWriter out, PrintWriter err, String... args) {
+  /** Returns a parser for these arguments. The operations of tables are added only if needed. */
+  public static CommandLine commandLine(String... args) {
     CommandLine line = new CommandLine(new Main());
     if (args.length > 0 && args[0].equals("table")) {
       TableCommand.addOperations(Objects.requireNonNull(line.getSubcommands().get("table")));
     }
-    line.setOut(out).setErr(err);
-    line.setCaseInsensitiveEnumValuesAllowed(true).setExpandAtFiles(false);
+    GroupedHelp.install(line);
+    return line.setCaseInsensitiveEnumValuesAllowed(true).setExpandAtFiles(false);
+  }
+
+  /** Runs one command line, and returns its exit status. */
+  public static int run(PrintWriter out, PrintWriter err, String... args) {
+    CommandLine line = commandLine(args).setOut(out).setErr(err);
     line.setParameterExceptionHandler(Main::explainUsage);
     line.setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, err));
     try {
