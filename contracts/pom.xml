@@ -81,5 +81,17 @@
       <version>0.33.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-benchmarks</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.maven</groupId>
+      <artifactId>maven-core</artifactId>
+      <version>3.9.16</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

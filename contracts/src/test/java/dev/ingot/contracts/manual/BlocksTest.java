@@ -1,0 +1,155 @@
+package dev.ingot.contracts.manual;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.DynamicContainer.dynamicContainer;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import dev.ingot.runtime.tuning.Choices;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicContainer;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Gives each block of code in the manual to the part of Ingot that reads it. A page's blocks are
+ * taken in order, in a checkout of its own. {@code docs/architecture.md} has the conventions.
+ */
+class BlocksTest {
+  private static final String GRAPH = "samples/edges.ir";
+
+  private static Checkout checkout;
+  private static Snippets snippets;
+
+  @BeforeAll
+  static void start(@TempDir Path scratch, @TempDir Path classes) throws IOException {
+    checkout = new Checkout(scratch);
+    snippets = new Snippets(checkout, classes);
+  }
+
+  @AfterAll
+  static void stop() throws IOException {
+    checkout.close();
+    if (snippets != null) {
+      snippets.close();
+    }
+  }
+
+  @TestFactory
+  Stream<DynamicContainer> everyBlockIsTrue() {
+    return Page.all().stream()
+        .map(
+            page -> {
+              List<Block> blocks = page.blocks();
+              return dynamicContainer(
+                  page.name(),
+                  blocks.stream()
+                      .map(block -> dynamicTest(block.toString(), () -> checkOn(blocks, block))));
+            });
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          python    |                   | print(1)                              | no check
+          text      |                   | anything                              | not checked
+          sh        |                   | ./ingot run m.onnx                    | not run
+          sh        | not run: slow     | ./ingot run m.onnx --thread 2         | --thread
+          sh        | not run: slow     | benchmarks/compare lateness m.onnx    | lateness
+          sh        | not run: slow     | samples/absent                        | samples/absent
+          sh        | not run: slow     | mvn test -pl ir -Dtest=AbsentTest     | AbsentTest
+          sh        | not run: slow     | mvn test -pl ir -Dingot.absent=1      | ingot.absent
+          console   |                   | $ ./ingot inspect samples/edges.ir    | prints:
+          java      |                   | net.walk(x);                          | walk
+          ir        |                   | graph g(x: f32[1]) -> (y) { y = f(x) }| block.ir:1
+          pat       |                   | rule r: relu(x) => y                  | block.pat:1
+          pat       | file: samples/square.pat | rule r: relu(relu(x)) => relu(x) | fuse-square
+          json      |                   | {"offload_param": {"devise": "cpu"}}  | devise
+          textproto |                   | train { loss: "l" optimiser: SGD }    | optimiser
+          xml       |                   | <dimensions><n>1</n></dimensions>     | dimensions
+          """)
+  void aWrongBlockFails(String language, String note, String text, String cause)
+      throws IOException {
+    checkout.reset();
+    Block block = new Block("page.md", 1, language, text + "\n", "<!-- " + note + " -->");
+    assertThatThrownBy(() -> check(block)).hasMessageContaining(cause);
+  }
+
+  private static void checkOn(List<Block> page, Block block) throws IOException {
+    if (block.equals(page.get(0))) {
+      checkout.reset();
+    }
+    try {
+      check(block);
+    } catch (Exception | AssertionError failure) {
+      throw new AssertionError(block + ": " + failure.getMessage(), failure);
+    }
+  }
+
+  private static void check(Block block) throws Exception {
+    Optional<String> file = block.note("file");
+    if (file.isPresent()) {
+      quoteOrSave(block, file.get());
+    }
+    String text = block.text();
+    switch (block.language()) {
+      case "console" -> Transcript.replay(block, checkout);
+      case "sh" -> {
+        assertThat(block.note("not run")).as("a comment <!-- not run: why -->").isPresent();
+        Script.check(block, checkout.root());
+      }
+      case "java" -> {
+        snippets.compile(block);
+        if (block.page().equals("README.md")) {
+          snippets.run(checkout.root().resolve("net.jar"));
+        }
+      }
+      case "ir" -> checkout.ingot("inspect", saved(block));
+      case "pat" -> checkout.ingot("inspect", GRAPH, "--patterns", saved(block));
+      case "json" -> checkout.ingot("inspect", GRAPH, "--offload", saved(block));
+      case "golden" -> checkGolden(block);
+      case "textproto" -> JobText.parse(text, checkout);
+      case "xml" -> PomText.parse(text);
+      case "tuning" -> assertThat(Choices.parse(text).text()).isEqualTo(text);
+      case "text", "kotlin" ->
+          assertThat(block.note("not checked"))
+              .as("a comment <!-- not checked: why -->")
+              .isPresent();
+      default -> throw new AssertionError("there is no check for `" + block.language() + "`");
+    }
+  }
+
+  /** A block shows the end of a file that the project has, or else the reader saves it. */
+  private static void quoteOrSave(Block block, String name) throws IOException {
+    if (Files.exists(Page.ROOT.resolve(name))) {
+      assertThat(Files.readString(Page.ROOT.resolve(name))).endsWith(block.text());
+    } else {
+      checkout.write(name, block.text());
+    }
+  }
+
+  /** One without expectations is as a user starts it, and need only be able to get them. */
+  private static void checkGolden(Block block) throws IOException {
+    String file = checkout.write("block.golden", block.text()).toString();
+    if (block.text().contains("--- expect")) {
+      checkout.ingot("golden", file);
+    } else {
+      checkout.ingot("golden", file, "--update");
+    }
+  }
+
+  private static String saved(Block block) throws IOException {
+    return checkout.write("block." + block.language(), block.text()).toString();
+  }
+}
