@@ -80,6 +80,15 @@ public final class Main {
     }
   }
 
+  /**
+   * Returns the whole command, with the operations that {@link #run} leaves out to start sooner.
+   */
+  public static CommandLine commandLine() {
+    CommandLine line = new CommandLine(new Main());
+    TableCommand.addOperations(Objects.requireNonNull(line.getSubcommands().get("table")));
+    return line;
+  }
+
   private static int explain(Exception failure, PrintWriter err) {
     if (failure instanceof IngotException) {
       err.println(failure.getMessage());

@@ -19,6 +19,8 @@ import java.util.stream.Stream;
 
 /** What became of one node at each stage, and why. */
 final class Story {
+  private static final int NODES_HINTED = 5;
+
   private final Inspection inspection;
   private final String name;
 
@@ -44,10 +46,29 @@ final class Story {
                 .toList()
             : named;
     if (subjects.isEmpty() && madeByRewrite().isEmpty()) {
-      List<String> names =
-          all.stream().flatMap(source -> Stream.of(source.node(), source.value())).toList();
-      throw new IngotException("no node or value is named " + name + Syntax.suggest(name, names));
+      throw new IngotException("no node or value is named " + name + hint(name, all));
     }
+  }
+
+  /** People ask by op as often as by name. */
+  private static String hint(String name, List<Source> all) {
+    List<String> ofOp =
+        all.stream()
+            .filter(source -> source.op().equalsIgnoreCase(name))
+            .map(Source::node)
+            .distinct()
+            .toList();
+    if (ofOp.isEmpty()) {
+      return Syntax.suggest(
+          name, all.stream().flatMap(source -> Stream.of(source.node(), source.value())).toList());
+    }
+    return ofOp.stream()
+        .limit(NODES_HINTED)
+        .collect(
+            joining(
+                ", ",
+                "; the nodes of that op are ",
+                ofOp.size() > NODES_HINTED ? " and more" : ""));
   }
 
   String tell() {

@@ -44,7 +44,7 @@ final class Summary {
         .append(
             misses.isEmpty()
                 ? "none"
-                : misses.size() + " (`ingot inspect --why NODE` explains any node)")
+                : misses.size() + " (`ingot inspect MODEL --why NODE` explains any node)")
         .append('\n');
     misses.values().stream()
         .limit(MISSES_SHOWN)

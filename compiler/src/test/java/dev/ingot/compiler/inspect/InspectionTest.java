@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
 import dev.ingot.compiler.onnx.OnnxBuilder;
@@ -72,7 +73,7 @@ class InspectionTest {
             """
             nodes:   6 before, 2 after
             kernels: 1 linear, 1 tanh, with 1 post-op
-            misses:  1 (`ingot inspect --why NODE` explains any node)
+            misses:  1 (`ingot inspect MODEL --why NODE` explains any node)
               `y` stays apart from `h`: `h` is also a graph output
             """);
   }
@@ -113,5 +114,19 @@ class InspectionTest {
             "  n0 [label=\"\\\"]; a -> b; \\\\\\nf32[1]\", shape=ellipse];",
             "  n1 [label=\"\\\\N&amp;lt;\uFFFD\\nabs\\nf32[1]\", peripheries=2];",
             "  n0 -> n1;");
+  }
+
+  @Test
+  void listsTheNodesOfAnOpThatIsAskedForByMistake() {
+    Inspection inspection =
+        Ingot.compile(
+                "g.ir",
+                "graph g(x: f32[2]) -> (b) { a = mish(x)\n b = mish(a) }",
+                CompileOptions.defaults())
+            .inspection();
+    assertThatThrownBy(() -> inspection.why("Mish"))
+        .hasMessage("no node or value is named Mish; the nodes of that op are a, b");
+    assertThat(inspection.kernels()).map(Kernel::toString).containsExactly("mish |> mish");
+    assertThat(inspection.kernelsOf("a").get(0).sources()).containsExactlyInAnyOrder("a", "b");
   }
 }

@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
  *
  * @param scales one for each axis, or none to divide the result's size by the source's
  */
+@UsedByGeneratedCode
 public record Resampling(
     Interpolation interpolation,
     Coordinates coordinates,
