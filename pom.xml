@@ -33,6 +33,8 @@
     <module>samples</module>
     <module>benchmarks</module>
     <module>contracts</module>
+    <module>bom</module>
+    <module>distribution</module>
   </modules>
 
   <properties>
@@ -40,6 +42,13 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <ingot.build.directory>target</ingot.build.directory>
+    <!-- Only the host's binaries are wanted. Profiles name the other systems, in users' builds too. -->
+    <ingot.native.classifier>linux-x86_64</ingot.native.classifier>
+    <ingot.cuda.classifier>linux-x86_64</ingot.cuda.classifier>
+    <!-- A module that is no library sets this. -->
+    <ingot.unpublished>false</ingot.unpublished>
+    <maven.install.skip>${ingot.unpublished}</maven.install.skip>
+    <maven.deploy.skip>${ingot.unpublished}</maven.deploy.skip>
     <antlr.version>4.13.2</antlr.version>
     <formatter.version>1.28.0</formatter.version>
     <!-- On few cores, the optimising JIT and a concurrent collector cost tests more than they save. -->
@@ -128,6 +137,11 @@
             <groupId>org.eclipse.emf</groupId>
             <artifactId>org.eclipse.emf.ecore.xmi</artifactId>
           </exclusion>
+          <!-- ELK asks for an open range, for which each user would fetch the pom of every version. -->
+          <exclusion>
+            <groupId>com.google.guava</groupId>
+            <artifactId>guava</artifactId>
+          </exclusion>
         </exclusions>
       </dependency>
       <!-- ELK uses this without declaring it. Later versions need a newer Java than 17. -->
@@ -136,7 +150,6 @@
         <artifactId>org.eclipse.xtext.xbase.lib</artifactId>
         <version>2.42.0</version>
       </dependency>
-      <!-- ELK asks for an open range, which would let the build change by itself. -->
       <dependency>
         <groupId>com.google.guava</groupId>
         <artifactId>guava</artifactId>
@@ -252,6 +265,10 @@
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
           <version>3.1.4</version>
         </plugin>
         <plugin>
@@ -388,6 +405,134 @@
       </activation>
       <properties>
         <ingot.build.directory>target/quick</ingot.build.directory>
+      </properties>
+    </profile>
+    <!-- Adds jars of sources and of Javadoc. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <skipSource>${ingot.unpublished}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- A page that says that there is no API. Javadoc replaces it where there is one. -->
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>no-api</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>copy-resources</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/reports/apidocs</outputDirectory>
+                  <resources>
+                    <resource>
+                      <directory>${maven.multiModuleProjectDirectory}/config/javadoc</directory>
+                    </resource>
+                  </resources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${ingot.unpublished}</skip>
+              <force>true</force>
+              <doclint>syntax,reference</doclint>
+              <quiet>true</quiet>
+              <use>false</use>
+              <bottom>Ingot is under the Apache License 2.0.</bottom>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+              <sourceFileIncludes>
+                <include>dev/ingot/tensor/*.java</include>
+                <include>dev/ingot/runtime/*.java</include>
+                <include>dev/ingot/runtime/offload/*.java</include>
+                <include>dev/ingot/runtime/table/*.java</include>
+                <include>dev/ingot/compiler/*.java</include>
+                <include>dev/ingot/compiler/inspect/*.java</include>
+                <include>dev/ingot/compiler/quantize/*.java</include>
+                <include>dev/ingot/compiler/golden/*.java</include>
+                <include>dev/ingot/compiler/check/*.java</include>
+                <include>dev/ingot/executor/*.java</include>
+                <include>dev/ingot/junit/*.java</include>
+                <include>dev/ingot/langchain4j/*.java</include>
+                <include>dev/ingot/spark/*.java</include>
+              </sourceFileIncludes>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>linux-arm64</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>linux-arm64</ingot.native.classifier>
+      </properties>
+    </profile>
+    <profile>
+      <id>macosx-x86_64</id>
+      <activation>
+        <os>
+          <family>mac</family>
+          <arch>x86_64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>macosx-x86_64</ingot.native.classifier>
+      </properties>
+    </profile>
+    <profile>
+      <id>macosx-arm64</id>
+      <activation>
+        <os>
+          <family>mac</family>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>macosx-arm64</ingot.native.classifier>
+      </properties>
+    </profile>
+    <profile>
+      <id>windows-x86_64</id>
+      <activation>
+        <os>
+          <family>windows</family>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <ingot.native.classifier>windows-x86_64</ingot.native.classifier>
+        <ingot.cuda.classifier>windows-x86_64</ingot.cuda.classifier>
       </properties>
     </profile>
   </profiles>

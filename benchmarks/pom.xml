@@ -10,6 +10,10 @@
   <artifactId>ingot-benchmarks</artifactId>
   <description>Times any ONNX model on Ingot and on ONNX Runtime for Java.</description>
 
+  <properties>
+    <ingot.unpublished>true</ingot.unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

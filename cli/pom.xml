@@ -31,6 +31,7 @@
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-runtime-cuda</artifactId>
       <scope>runtime</scope>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 

@@ -40,7 +40,7 @@
       <artifactId>org.eclipse.xtext.xbase.lib</artifactId>
       <scope>runtime</scope>
     </dependency>
-    <!-- Named here so that ELK's open range of versions is not what users resolve. -->
+    <!-- For ELK, whose own dependency on it is excluded. -->
     <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>

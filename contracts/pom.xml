@@ -11,7 +11,7 @@
   <description>Tests that hold all modules to the released API, the stored formats and the manual.</description>
 
   <properties>
-    <maven.install.skip>true</maven.install.skip>
+    <ingot.unpublished>true</ingot.unpublished>
   </properties>
 
   <dependencies>
@@ -19,6 +19,11 @@
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-cli</artifactId>
       <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-runtime-cuda</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -12,7 +12,6 @@
 
   <properties>
     <jcuda.version>12.6.0</jcuda.version>
-    <jcuda.classifier>linux-x86_64</jcuda.classifier>
   </properties>
 
   <dependencies>
@@ -36,22 +35,7 @@
       <groupId>org.jcuda</groupId>
       <artifactId>jcuda-natives</artifactId>
       <version>${jcuda.version}</version>
-      <classifier>${jcuda.classifier}</classifier>
+      <classifier>${ingot.cuda.classifier}</classifier>
     </dependency>
   </dependencies>
-
-  <profiles>
-    <profile>
-      <id>windows-x86_64</id>
-      <activation>
-        <os>
-          <family>windows</family>
-          <arch>amd64</arch>
-        </os>
-      </activation>
-      <properties>
-        <jcuda.classifier>windows-x86_64</jcuda.classifier>
-      </properties>
-    </profile>
-  </profiles>
 </project>

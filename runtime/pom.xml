@@ -12,8 +12,6 @@
 
   <properties>
     <javacpp.version>1.5.13</javacpp.version>
-    <!-- Only the host's binaries are wanted. The profiles below name the other systems. -->
-    <ingot.native.classifier>linux-x86_64</ingot.native.classifier>
   </properties>
 
   <dependencies>
@@ -72,55 +70,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <id>linux-arm64</id>
-      <activation>
-        <os>
-          <name>linux</name>
-          <arch>aarch64</arch>
-        </os>
-      </activation>
-      <properties>
-        <ingot.native.classifier>linux-arm64</ingot.native.classifier>
-      </properties>
-    </profile>
-    <profile>
-      <id>macosx-x86_64</id>
-      <activation>
-        <os>
-          <family>mac</family>
-          <arch>x86_64</arch>
-        </os>
-      </activation>
-      <properties>
-        <ingot.native.classifier>macosx-x86_64</ingot.native.classifier>
-      </properties>
-    </profile>
-    <profile>
-      <id>macosx-arm64</id>
-      <activation>
-        <os>
-          <family>mac</family>
-          <arch>aarch64</arch>
-        </os>
-      </activation>
-      <properties>
-        <ingot.native.classifier>macosx-arm64</ingot.native.classifier>
-      </properties>
-    </profile>
-    <profile>
-      <id>windows-x86_64</id>
-      <activation>
-        <os>
-          <family>windows</family>
-          <arch>amd64</arch>
-        </os>
-      </activation>
-      <properties>
-        <ingot.native.classifier>windows-x86_64</ingot.native.classifier>
-      </properties>
-    </profile>
-  </profiles>
 </project>

@@ -10,6 +10,10 @@
   <artifactId>ingot-samples</artifactId>
   <description>Small programs and graphs that the docs quote and the build runs.</description>
 
+  <properties>
+    <ingot.unpublished>true</ingot.unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

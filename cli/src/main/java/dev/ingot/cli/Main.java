@@ -6,6 +6,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -31,7 +32,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       GoldenCommand.class,
       TableCommand.class,
       ServeCommand.class,
-      ClasspathCommand.class
+      ClasspathCommand.class,
+      CompletionCommand.class
     },
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
@@ -55,7 +57,7 @@ public final class Main {
   /** Returns a parser for these arguments. The operations of tables are added only if needed. */
   public static CommandLine commandLine(String... args) {
     CommandLine line = new CommandLine(new Main());
-    if (args.length > 0 && args[0].equals("table")) {
+    if (args.length > 0 && List.of("table", "completion").contains(args[0])) {
       TableCommand.addOperations(Objects.requireNonNull(line.getSubcommands().get("table")));
     }
     GroupedHelp.install(line);

@@ -1,0 +1,167 @@
+package dev.ingot.distribution;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.distribution.Installation.Result;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ArchiveTest {
+  private static Installation core;
+  private static Installation whole;
+
+  @BeforeAll
+  static void unpack(@TempDir Path folder) throws Exception {
+    core = new Installation(folder);
+    whole = new Installation(folder);
+    for (String command : List.of("classpath --target cuda", "classpath --spark", "serve")) {
+      String advice = whole.run("ingot " + command).err().split("Install it with: ", 2)[1];
+      whole.output("cd \"$ARCHIVES\" && " + advice);
+    }
+  }
+
+  @Test
+  void tellsItsVersion() throws Exception {
+    assertThat(core.output("ingot --version")).isEqualTo("ingot " + Installation.VERSION + "\n");
+  }
+
+  @Test
+  void compilesASampleThatRunsOnThePrintedClassPath() throws Exception {
+    String edges =
+        core.output(
+            """
+            ingot compile "$ROOT/samples/edges.ir" -o edges.jar --class demo.Edges >&2
+            cat >App.java <<END
+            class App {
+              public static void main(String[] args) {
+                try (demo.Edges edges = demo.Edges.load()) {
+                  var step = dev.ingot.tensor.Tensor.of(new float[] {0, 0, 0, 1}, 1, 1, 1, 4);
+                  System.out.print(java.util.Arrays.toString(edges.run(step).toFloatArray()));
+                }
+              }
+            }
+            END
+            "$JAVA_HOME/bin/java" $INGOT_JAVA_OPTS -cp "edges.jar:$(ingot classpath)" App.java
+            """);
+    assertThat(edges).isEqualTo("[0.0, 0.0, 4.0, 4.0]");
+  }
+
+  @Test
+  void scoresASampleJob() throws Exception {
+    core.output("ingot job \"$ROOT/samples/flowers/score.conf\"");
+    assertThat(core.root().resolve("samples/target/scores")).isNotEmptyDirectory();
+  }
+
+  @Test
+  void keepsTheCompilerAndTheOptionalPartsFromAModelsClassPath() throws Exception {
+    assertThat(core.output("ingot classpath").strip().split(":"))
+        .allMatch(jar -> Path.of(jar).startsWith(core.root()))
+        .noneMatch(jar -> jar.matches(".*/(antlr|jgrapht|protobuf|jcuda|ingot-compiler)[^/]*"));
+    assertThat(jars(core)).noneMatch(jar -> jar.matches(".*(cuda|ignite|spark).*"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "ingot comp, compile completion",
+    "ingot inspect --wh, --why",
+    "ingot table shr, shrink"
+  })
+  void completesInBash(String line, String expected) throws Exception {
+    String offered =
+        core.output(
+            """
+            set +e
+            source "$ROOT/completion/ingot.sh"
+            COMP_LINE='%s'
+            COMP_WORDS=($COMP_LINE) COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+            [[ $(complete -p ingot) =~ -F\\ ([^ ]+) ]] && "${BASH_REMATCH[1]}"
+            echo ${COMPREPLY[@]}
+            """
+                .formatted(line));
+    assertThat(offered.strip()).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "run model.ir --target cuda, cuda",
+    "check folder --target=cuda:1, cuda",
+    "job score.conf --spark local, spark",
+    "serve, ignite",
+    "table stats --servers=127.0.0.1:47500, ignite",
+    "job servers.conf, ignite"
+  })
+  void namesThePartThatIsMissing(String command, String part) throws Exception {
+    Result result = core.run("echo 'servers {}' >servers.conf; ingot " + command);
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).hasLineCount(1).contains("tar -xzf ingot-" + part + "-");
+  }
+
+  @Test
+  void givesHelpWithoutThePart() throws Exception {
+    assertThat(core.output("ingot serve --help")).contains("--listen");
+  }
+
+  @Test
+  void findsThePartsOnceInstalled() throws Exception {
+    assertThat(whole.output("ingot classpath --target cuda"))
+        .contains("/ingot-runtime-cuda-", "/jcuda-natives-", "/dnnl-");
+    assertThat(whole.output("ingot classpath --spark"))
+        .startsWith(whole.root() + "/lib/spark/ingot-spark-")
+        .contains("/ingot-cli-", "/dnnl-");
+    assertThat(whole.root().resolve("lib/ignite"))
+        .isDirectoryContaining("glob:**/ignite-core-*.jar")
+        .isDirectoryContaining("glob:**/jvm.options");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"''", "SPARK_HOME=."})
+  void asksForAnInstallationOfSpark(String setting) throws Exception {
+    Result result = whole.run(setting + " ingot job score.conf --spark local");
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).hasLineCount(1).contains("SPARK_HOME");
+  }
+
+  @Test
+  void refusesAnOldJava() throws Exception {
+    Result result =
+        core.run(
+            """
+            mkdir -p old/bin && cp "$JAVA_HOME/bin/java" old/bin
+            echo 'JAVA_VERSION="11.0.2"' >old/release
+            JAVA_HOME=old ingot --version
+            """);
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).contains("17 or later", "11.0.2");
+  }
+
+  @Test
+  void theNoticeNamesExactlyTheJarsOfOthers() throws Exception {
+    String notice = Files.readString(whole.root().resolve("THIRD-PARTY.md"));
+    List<String> named =
+        Pattern.compile("(?m)^\\|[^|]*\\| (`.*`) \\|")
+            .matcher(notice)
+            .results()
+            .flatMap(row -> Stream.of(row.group(1).replace("`", "").split(", ")))
+            .toList();
+    assertThat(jars(whole).stream().map(jar -> jar.replaceFirst("-\\d.*", "")).distinct())
+        .filteredOn(library -> !library.startsWith("ingot-"))
+        .containsExactlyInAnyOrderElementsOf(named);
+  }
+
+  private static List<String> jars(Installation installation) throws Exception {
+    try (Stream<Path> files = Files.walk(installation.root())) {
+      return files
+          .map(file -> file.getFileName().toString())
+          .filter(name -> name.endsWith(".jar"))
+          .toList();
+    }
+  }
+}
