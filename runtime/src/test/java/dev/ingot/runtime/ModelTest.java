@@ -324,6 +324,18 @@ class ModelTest {
     }
   }
 
+  @Test
+  void namesTheInterruptThatEndsLoading() throws IOException {
+    URL file = Files.write(folder.resolve("whole"), WEIGHTS).toUri().toURL();
+    onNewThread(
+            () -> {
+              Thread.currentThread().interrupt();
+              assertThatThrownBy(() -> load(file, null, LoadOptions.defaults()))
+                  .hasMessageEndingWith("a thread was interrupted while it read them");
+            })
+        .join();
+  }
+
   private static CompletableFuture<Void> onNewThread(Runnable task) {
     return CompletableFuture.runAsync(task, work -> new Thread(work).start());
   }

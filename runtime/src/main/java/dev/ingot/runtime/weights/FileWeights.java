@@ -15,6 +15,7 @@ import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,7 +97,7 @@ final class FileWeights implements Weights {
         position += piece.limit();
       }
     } catch (IOException failure) {
-      throw new IngotException(place + ": cannot be read: " + failure.getMessage(), failure);
+      throw unreadable(place, failure);
     }
   }
 
@@ -107,6 +108,15 @@ final class FileWeights implements Weights {
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }
+  }
+
+  static IngotException unreadable(String place, IOException failure) {
+    // An interrupt closes a channel, and neither that nor a later read has a message.
+    String cause =
+        failure instanceof ClosedChannelException
+            ? "a thread was interrupted while it read them"
+            : failure.getMessage();
+    return new IngotException(place + ": cannot be read: " + cause, failure);
   }
 
   private static Optional<Path> localPath(URL url) {

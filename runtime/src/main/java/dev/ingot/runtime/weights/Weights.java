@@ -44,7 +44,7 @@ public sealed interface Weights extends AutoCloseable
         return unpacked.isPresent() ? unpacked.get() : LoadedWeights.read(stream, place);
       }
     } catch (IOException failure) {
-      throw new IngotException(place + ": cannot be read: " + failure.getMessage(), failure);
+      throw FileWeights.unreadable(place, failure);
     }
   }
 
