@@ -13,7 +13,7 @@ import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
-import dev.ingot.runtime.lowering.Narrowing;
+import dev.ingot.runtime.lowering.passes.Narrowing;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;

@@ -3,7 +3,7 @@ package dev.ingot.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.schedule.Processor;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -14,7 +14,7 @@ import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.lowering.Narrowing;
+import dev.ingot.runtime.lowering.passes.Narrowing;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;

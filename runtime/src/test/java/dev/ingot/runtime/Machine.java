@@ -9,13 +9,13 @@ import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.GuardedArena;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Schedule;
-import dev.ingot.runtime.plan.Step;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.runtime.x86.Isa;
@@ -78,8 +78,7 @@ record Machine(Processor processor, Method favourite) {
 
   /** Lowers {@code program}, and lets {@code user} have it on a thread with the right team. */
   <T> T lower(Program program, byte[] weights, BiFunction<Schedule, Constants, T> user) {
-    Chooser chooser =
-        question -> question.methods().contains(favourite) ? favourite : question.methods().get(0);
+    Chooser chooser = Chooser.favouring(favourite);
     AtomicReference<T> answer = new AtomicReference<>();
     try (Weights opened = new ModelLoader(null, weights).openWeights();
         Constants constants = new Constants(opened);

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
-import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Program;
@@ -12,6 +11,7 @@ import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;

@@ -19,7 +19,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
-import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.dnnl.OneDnn;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
@@ -77,7 +77,7 @@ public final class Training {
       throw workers.error(
           "--worker must be below the number of workers, which is " + workers.value());
     }
-    Library.loadAhead();
+    OneDnn.loadAhead();
     return new Training(job, settings, program, options).run();
   }
 

@@ -73,7 +73,7 @@ public final class Invocation implements Runnable, AutoCloseable {
 
   @Override
   public void run() {
-    Library.check(
+    OneDnn.check(
         dnnl.dnnl_primitive_execute(primitive.handle(), queue.handle(), memories.size(), entries),
         "run a primitive");
   }
@@ -87,9 +87,9 @@ public final class Invocation implements Runnable, AutoCloseable {
 
   private void bind(int code, NativeDescriptors descriptors, Descriptor descriptor, long address) {
     dnnl_memory memory = new dnnl_memory();
-    Library.check(
+    OneDnn.check(
         dnnl.dnnl_memory_create(
-            memory, descriptors.of(descriptor), Library.engine(), new Address(address)),
+            memory, descriptors.of(descriptor), OneDnn.engine(), new Address(address)),
         "bind an argument");
     entries.position(memories.size()).arg(code).memory(memory).position(0);
     memories.add(memory);

@@ -19,10 +19,10 @@ final class NativeDescriptors implements AutoCloseable {
   static Descriptor.Packed read(dnnl_memory_desc handle, long count) {
     try (NativeMemory cell = new NativeMemory(Long.BYTES)) {
       SizeTPointer length = new SizeTPointer(new Address(cell.span().address()));
-      Library.check(
+      OneDnn.check(
           dnnl.dnnl_memory_desc_get_blob((byte[]) null, length, handle), "measure a layout");
       byte[] blob = new byte[(int) length.get()];
-      Library.check(dnnl.dnnl_memory_desc_get_blob(blob, length, handle), "read a layout");
+      OneDnn.check(dnnl.dnnl_memory_desc_get_blob(blob, length, handle), "read a layout");
       return new Descriptor.Packed(
           Base64.getEncoder().encodeToString(blob), dnnl.dnnl_memory_desc_get_size(handle), count);
     }
@@ -31,7 +31,7 @@ final class NativeDescriptors implements AutoCloseable {
   static int rank(dnnl_memory_desc handle) {
     try (NativeMemory cell = new NativeMemory(Integer.BYTES)) {
       Address rank = new Address(cell.span().address());
-      Library.check(
+      OneDnn.check(
           dnnl.dnnl_memory_desc_query(handle, dnnl.dnnl_query_ndims_s32, rank), "read a rank");
       return new IntPointer(rank).get();
     }
@@ -41,7 +41,7 @@ final class NativeDescriptors implements AutoCloseable {
     dnnl_memory_desc handle = new dnnl_memory_desc();
     int status = create(handle, descriptor);
     if (status != dnnl.dnnl_success) {
-      Library.check(status, "describe " + descriptor);
+      OneDnn.check(status, "describe " + descriptor);
     }
     handles.add(handle);
     return handle;

@@ -53,7 +53,7 @@ public final class OpenMp {
         Optional<String> path = Host.isa().isPresent() ? Optional.of(unpacked()) : besideOneDnn();
         loaded = path.map(NativeLibrary::getInstance).orElse(null);
       } catch (IOException | LinkageError failure) {
-        throw Library.cannotLoad(failure);
+        throw OneDnn.cannotLoad(failure);
       }
     }
     return Optional.ofNullable(loaded);
@@ -69,7 +69,7 @@ public final class OpenMp {
   }
 
   private static Optional<String> besideOneDnn() {
-    Library.engine();
+    OneDnn.engine();
     Map<String, String> paths = Loader.getLoadedLibraries();
     return NAMES.stream().map(paths::get).filter(Objects::nonNull).findFirst();
   }

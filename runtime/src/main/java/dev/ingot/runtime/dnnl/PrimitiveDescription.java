@@ -16,7 +16,7 @@ final class PrimitiveDescription implements AutoCloseable {
   private static final int TRAINING = dnnl.dnnl_forward_training;
 
   private final Request request;
-  private final dnnl_engine engine = Library.engine();
+  private final dnnl_engine engine = OneDnn.engine();
   private final NativeDescriptors descriptors = new NativeDescriptors();
   private final dnnl_post_ops postOps = new dnnl_post_ops();
   private final dnnl_primitive_attr attributes = new dnnl_primitive_attr();
@@ -34,7 +34,7 @@ final class PrimitiveDescription implements AutoCloseable {
     if (status == dnnl.dnnl_unimplemented || status == dnnl.dnnl_invalid_arguments) {
       return Optional.empty();
     }
-    Library.check(status, "describe a primitive");
+    OneDnn.check(status, "describe a primitive");
     Optional<Descriptor.Packed> packing =
         packing(Role.WEIGHTS, dnnl.dnnl_query_weights_md)
             .or(() -> packing(Role.RESULT, dnnl.dnnl_query_diff_weights_md));
@@ -44,9 +44,9 @@ final class PrimitiveDescription implements AutoCloseable {
 
   /** Generates the primitive's code. The caller owns the result. */
   dnnl_primitive create() {
-    Library.check(describe(), "describe a primitive");
+    OneDnn.check(describe(), "describe a primitive");
     dnnl_primitive primitive = new dnnl_primitive();
-    Library.check(dnnl.dnnl_primitive_create(primitive, handle), "create a primitive");
+    OneDnn.check(dnnl.dnnl_primitive_create(primitive, handle), "create a primitive");
     return primitive;
   }
 
@@ -265,24 +265,24 @@ final class PrimitiveDescription implements AutoCloseable {
   }
 
   private void setAttributes() {
-    Library.check(dnnl.dnnl_primitive_attr_create(attributes), "create attributes");
-    Library.check(
+    OneDnn.check(dnnl.dnnl_primitive_attr_create(attributes), "create attributes");
+    OneDnn.check(
         dnnl.dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl.dnnl_scratchpad_mode_user),
         "set the scratchpad mode");
     if (request.arguments().containsKey(Role.ZERO_POINT)) {
-      Library.check(
+      OneDnn.check(
           dnnl.dnnl_primitive_attr_set_zero_points_mask(attributes, dnnl.DNNL_ARG_SRC, 0),
           "set a zero point");
     }
     if (request.arguments().get(Role.WEIGHT_SCALES) instanceof Descriptor.Exact scales) {
       int axes = scales.layout().count() == 1 ? 0 : outputAxesOfWeights();
-      Library.check(
+      OneDnn.check(
           dnnl.dnnl_primitive_attr_set_scales_mask(attributes, dnnl.DNNL_ARG_WEIGHTS, axes),
           "set scales");
     }
-    Library.check(dnnl.dnnl_post_ops_create(postOps), "create post-ops");
-    request.postOps().forEach(postOp -> Library.check(append(postOp), "append a post-op"));
-    Library.check(dnnl.dnnl_primitive_attr_set_post_ops(attributes, postOps), "set post-ops");
+    OneDnn.check(dnnl.dnnl_post_ops_create(postOps), "create post-ops");
+    request.postOps().forEach(postOp -> OneDnn.check(append(postOp), "append a post-op"));
+    OneDnn.check(dnnl.dnnl_primitive_attr_set_post_ops(attributes, postOps), "set post-ops");
   }
 
   /** Returns a bit for each axis of the weights along which the output channels run. */
@@ -326,7 +326,7 @@ final class PrimitiveDescription implements AutoCloseable {
   private String implementation() {
     try (NativeMemory cell = new NativeMemory(Long.BYTES)) {
       long address = cell.span().address();
-      Library.check(
+      OneDnn.check(
           dnnl.dnnl_primitive_desc_query(
               handle, dnnl.dnnl_query_impl_info_str, 0, new Address(address)),
           "name an implementation");

@@ -14,8 +14,8 @@ public final class Queue implements AutoCloseable {
   dnnl_stream handle() {
     if (handle == null) {
       dnnl_stream created = new dnnl_stream();
-      Library.check(
-          dnnl.dnnl_stream_create(created, Library.engine(), dnnl.dnnl_stream_default_flags),
+      OneDnn.check(
+          dnnl.dnnl_stream_create(created, OneDnn.engine(), dnnl.dnnl_stream_default_flags),
           "create a stream");
       handle = created;
     }

@@ -32,6 +32,15 @@ public record Format(Permutation order, int block) {
     return block > 1;
   }
 
+  /** Returns the innermost axis that has more than one element in {@code shape}, if any has. */
+  public int innermost(Dims shape) {
+    int position = shape.rank() - 1;
+    while (position > 0 && shape.get(order.get(position)) == 1) {
+      position--;
+    }
+    return order.get(position);
+  }
+
   public Layout of(ElementType type, Dims shape) {
     long[] strides = new long[shape.rank()];
     long stride = block;

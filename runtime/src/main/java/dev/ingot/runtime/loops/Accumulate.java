@@ -10,7 +10,7 @@ public record Accumulate(Binary function) implements Loop {
     Elements source = operands.get(0);
     Cursor cursor =
         Cursor.byRows(List.of(source.layout(), result.layout().expanded(source.layout().shape())));
-    Stage.Body combine = Stage.binary(function, false, result.type()).body;
+    RowFunction.Body combine = RowFunction.binary(function, false, result.type()).body;
     Row row = new Row(source);
     Row other = new Row(source);
     return () -> {

@@ -76,7 +76,8 @@ public final class IndexLoops {
     return (result, operands) -> {
       Slices slices = new Slices(result, operands.get(0), 0);
       Elements updates = operands.get(1);
-      Stage stage = combine == null ? null : Stage.binary(combine, true, result.type());
+      RowFunction function =
+          combine == null ? null : RowFunction.binary(combine, true, result.type());
       Row update = new Row(updates);
       Row old = new Row(updates);
       return () -> {
@@ -85,9 +86,9 @@ public final class IndexLoops {
           for (long done = 0; done < slices.length; done += Row.CAPACITY) {
             int count = (int) Math.min(Row.CAPACITY, slices.length - done);
             updates.read(updates.layout().offset() + i * slices.length + done, 1, update, count);
-            if (stage != null) {
+            if (function != null) {
               result.read(start + done, 1, old, count);
-              stage.body.apply(update, old, count);
+              function.body.apply(update, old, count);
             }
             result.write(start + done, 1, update, count);
           }

@@ -5,10 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Passes its first operand through {@code stages}, in one pass over memory. Each further operand
- * belongs to the next stage that takes one, and broadcasts.
+ * Passes its first operand through {@code functions}, in one pass over memory. Each further operand
+ * belongs to the next function that takes one, and broadcasts.
  */
-public record PointwiseLoop(List<Stage> stages) implements Loop {
+public record PointwiseLoop(List<RowFunction> functions) implements Loop {
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {
     List<Layout> layouts = new ArrayList<>(List.of(result.layout()));
@@ -16,18 +16,18 @@ public record PointwiseLoop(List<Stage> stages) implements Loop {
     Cursor cursor = Cursor.byRows(layouts);
     Row running = new Row(result);
     Row other = new Row(result);
-    Stage[] chain = stages.toArray(Stage[]::new);
+    RowFunction[] chain = functions.toArray(RowFunction[]::new);
     return () -> {
       cursor.rewind();
       while (cursor.next()) {
         cursor.read(1, operands.get(0), running);
         int next = 1;
-        for (Stage stage : chain) {
-          if (stage.hasOperand) {
+        for (RowFunction function : chain) {
+          if (function.hasOperand) {
             cursor.read(next + 1, operands.get(next), other);
             next++;
           }
-          stage.body.apply(running, other, cursor.length());
+          function.body.apply(running, other, cursor.length());
         }
         cursor.write(0, result, running);
       }

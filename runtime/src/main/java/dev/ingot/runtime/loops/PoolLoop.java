@@ -20,7 +20,7 @@ public final class PoolLoop implements Runnable {
   private final @Nullable Dims countedPads;
 
   private final Cursor channels;
-  private final Stage.Body combine;
+  private final RowFunction.Body combine;
   private final Row folded;
   private final Row row;
   private final long[] starts;
@@ -35,7 +35,8 @@ public final class PoolLoop implements Runnable {
     this.channels =
         Cursor.byRows(List.of(firstPixel(result.layout()), firstPixel(source.layout())));
     this.combine =
-        Stage.binary(countedPads == null ? Binary.MAX : Binary.ADD, false, result.type()).body;
+        RowFunction.binary(countedPads == null ? Binary.MAX : Binary.ADD, false, result.type())
+            .body;
     this.folded = new Row(result);
     this.row = new Row(result);
     this.starts = new long[window.rank()];

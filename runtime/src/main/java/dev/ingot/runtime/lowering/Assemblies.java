@@ -2,9 +2,12 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
-import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.PadMode;
+import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;

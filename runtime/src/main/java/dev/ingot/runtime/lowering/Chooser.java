@@ -17,6 +17,11 @@ public interface Chooser {
    */
   record Question(String node, String signature, List<Method> methods) {}
 
+  /** Takes {@code method} wherever it is on offer, and else the estimate. */
+  static Chooser favouring(Method method) {
+    return question -> question.methods().contains(method) ? method : BY_ESTIMATE.choose(question);
+  }
+
   /** Returns one of the question's methods. */
   Method choose(Question question);
 }

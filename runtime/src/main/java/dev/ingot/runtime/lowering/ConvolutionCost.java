@@ -1,7 +1,7 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.plan.Processor;
 import dev.ingot.runtime.routines.Winograd;
+import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.x86.Isa;
 import java.util.Comparator;

@@ -1,13 +1,16 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.Library;
+import dev.ingot.runtime.dnnl.OneDnn;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Bounds;
 import dev.ingot.runtime.loops.SplitWeights;
-import dev.ingot.runtime.plan.Constant;
-import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
@@ -67,7 +70,7 @@ final class IntegerProducts {
 
   Operand multiply(Operand a, Operand b, Operand aZero, Operand bZero, List<Link> links) {
     int rank = Math.max(a.rank(), b.rank());
-    Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, Library.hasVnni());
+    Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, OneDnn.hasVnni());
     if (aZero.count() == 1) {
       return contract(unsigned(a), factor, matmul(zeroPoint(aZero), rank), links);
     }
@@ -113,7 +116,7 @@ final class IntegerProducts {
         };
     // The generated code for a depthwise convolution has no channels to pair.
     boolean sumsWide =
-        Library.hasVnni()
+        OneDnn.hasVnni()
             || (groups > 1
                 && w.size(0) == groups
                 && w.size(1) == 1
@@ -210,7 +213,7 @@ final class IntegerProducts {
       parts++;
     }
     // A depthwise convolution sums wide only while it is one, which splitting ends.
-    boolean wide = factor.sumsWide() && (parts == 1 || Library.hasVnni());
+    boolean wide = factor.sumsWide() && (parts == 1 || OneDnn.hasVnni());
     return wide ? parts : (int) ((Math.max(below, above) + SAFE_IN_PAIRS - 1) / SAFE_IN_PAIRS);
   }
 

@@ -1,9 +1,10 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.layout.Format;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Work;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.RoutineFusion;
+import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.Convolution;
 import dev.ingot.runtime.program.Interpolation;
@@ -11,8 +12,12 @@ import dev.ingot.runtime.program.Pooling;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.routines.Stencil;
 import dev.ingot.runtime.routines.Winograd;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Contraction;
 import dev.ingot.runtime.tiling.Elementwise;
 import dev.ingot.runtime.tiling.Interleaved;
@@ -41,22 +46,22 @@ final class OwnImages {
 
   private static final Permutation CHANNELS_LAST = Permutation.channelsLast(4);
 
-  private final Generator generator;
+  private final RoutineFusion routineFusion;
   private final Emitter emitter;
   private final Chains chains;
   private final Processor processor;
 
-  OwnImages(Generator generator, Emitter emitter, Chains chains) {
-    this.generator = generator;
+  OwnImages(RoutineFusion routineFusion, Emitter emitter, Chains chains) {
+    this.routineFusion = routineFusion;
     this.emitter = emitter;
     this.chains = chains;
-    this.processor = generator.processor();
+    this.processor = routineFusion.processor();
   }
 
   /** Lists the methods for a convolution, the most promising first. */
   List<Method> methods(Convolution.Forward conv, Operand x, Operand w) {
     if (!w.isWholeConstant()
-        || !Generator.reaches(w)
+        || !Addressing.reaches(w)
         || !slides(x, conv.window(), w.shape().from(2))) {
       return List.of();
     }
@@ -71,7 +76,7 @@ final class OwnImages {
         conv.window().withoutPads().equals(Window.of(2))
             && w.shape().from(2).equals(Dims.filled(2, Winograd.WINDOW))
             && w.size(1) > FEW_CHANNELS
-            && w.storage().bytes() < Generator.MAX_BYTES / 16;
+            && w.storage().bytes() < Addressing.MAX_BYTES / 16;
     // Winograd's weights are up to four times as large, which a disk would take longer to read.
     return plain3x3 && !emitter.isOnDisk(w)
         ? ConvolutionCost.ranked(processor, conv.resultType().shape(), w.size(1))
@@ -114,7 +119,7 @@ final class OwnImages {
   boolean spreads(Convolution.Transposed conv, Operand x, Operand w) {
     return Convolutions.tiles(conv)
         && w.isWholeConstant()
-        && Generator.reaches(x, w)
+        && Addressing.reaches(x, w)
         && x.rank() <= 4
         && w.shape().from(2).product() <= MAX_TAPS;
   }
@@ -184,7 +189,7 @@ final class OwnImages {
   boolean repeats(Assembly.Resize resize, Operand x, Dims shape) {
     return x.rank() == 4
         && x.type() == ElementType.F32
-        && Generator.reaches(x)
+        && Addressing.reaches(x)
         && x.size(1) > FEW_CHANNELS
         && x.shape().range(0, 2).equals(shape.range(0, 2))
         && resize.resampling().interpolation() == Interpolation.NEAREST
@@ -219,14 +224,18 @@ final class OwnImages {
   }
 
   private Operand run(
-      String kind, Dims shape, List<Link> links, boolean inPlace, Function<Output, Work> kernel) {
-    Set<Generator.Ability> abilities =
-        EnumSet.of(Generator.Ability.STRIDES, Generator.Ability.BYTES);
+      String kind,
+      Dims shape,
+      List<Link> links,
+      boolean inPlace,
+      Function<Output, RoutineWork> kernel) {
+    Set<RoutineFusion.Ability> abilities =
+        EnumSet.of(RoutineFusion.Ability.STRIDES, RoutineFusion.Ability.BYTES);
     if (inPlace) {
-      abilities.add(Generator.Ability.IN_PLACE);
+      abilities.add(RoutineFusion.Ability.IN_PLACE);
     }
-    Generator.Fit fit =
-        generator.fit(Format.channelsLast(shape.rank()), shape, 1, links, abilities, null);
+    RoutineFusion.Fit fit =
+        routineFusion.fit(Format.channelsLast(shape.rank()), shape, 1, links, abilities, null);
     emitter.run(kind, kernel.apply(fit.output().viewed(OwnImages::image)));
     return chains.apply(fit.output().result(), fit.rest());
   }
@@ -245,7 +254,7 @@ final class OwnImages {
   /** Tells whether routines can slide such a window over {@code x}. */
   private static boolean slides(Operand x, Window window, Dims kernel) {
     if (window.rank() > 2
-        || !Generator.reaches(x)
+        || !Addressing.reaches(x)
         || kernel.stream().anyMatch(taps -> taps > MAX_TAPS)) {
       return false;
     }
@@ -256,7 +265,7 @@ final class OwnImages {
             .orElse(1);
     long pixel = Math.max(x.size(1), Math.abs(x.layout().strides().fromEnd(1)));
     return window.pads().stream().allMatch(pad -> pad >= 0)
-        && widest < Generator.MAX_BYTES / (2L * MAX_TAPS * Float.BYTES) / pixel;
+        && widest < Addressing.MAX_BYTES / (2L * MAX_TAPS * Float.BYTES) / pixel;
   }
 
   /** Returns how the window slides down, for axis 0, or across. */

@@ -1,7 +1,11 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.layout.Format;
-import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.lowering.chain.Chain;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.RoutineFusion;
+import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.Convolution;
@@ -11,8 +15,10 @@ import dev.ingot.runtime.program.Pooling;
 import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -21,7 +27,7 @@ import java.util.function.Function;
 
 /** Offers each kernel to Ingot's own routines. What they decline is left to oneDNN and to Java. */
 final class OwnKernels {
-  private final Generator generator;
+  private final RoutineFusion routineFusion;
   private final Emitter emitter;
   private final Chains chains;
   private final Chooser chooser;
@@ -31,19 +37,19 @@ final class OwnKernels {
   private final OwnReductions reductions;
 
   OwnKernels(
-      Generator generator,
+      RoutineFusion routineFusion,
       Emitter emitter,
       Chains chains,
       Chooser chooser,
       boolean multipliesInF32) {
-    this.generator = generator;
+    this.routineFusion = routineFusion;
     this.emitter = emitter;
     this.chains = chains;
     this.chooser = chooser;
     this.multipliesInF32 = multipliesInF32;
-    images = new OwnImages(generator, emitter, chains);
-    products = new OwnProducts(generator, emitter, chains);
-    reductions = new OwnReductions(generator, emitter, chains);
+    images = new OwnImages(routineFusion, emitter, chains);
+    products = new OwnProducts(routineFusion, emitter, chains);
+    reductions = new OwnReductions(routineFusion, emitter, chains);
   }
 
   Optional<Operand> lower(Node node, Function<Value, Operand> operands, Chain chain) {
@@ -51,7 +57,7 @@ final class OwnKernels {
     Dims shape = operation.resultType().shape();
     List<Operand> all = operation.operands().stream().map(operands).toList();
     List<Link> links = chain.links();
-    if (shape.product() * Float.BYTES >= Generator.MAX_BYTES) {
+    if (shape.product() * Float.BYTES >= Addressing.MAX_BYTES) {
       return Optional.empty();
     }
     if ((operation instanceof Convolution || operation instanceof Pooling)
@@ -81,14 +87,14 @@ final class OwnKernels {
   Optional<Operand> select(Format format, Dims shape, List<Operand> all) {
     if (all.get(1).type() != ElementType.F32
         || shape.rank() == 0
-        || shape.product() * Float.BYTES >= Generator.MAX_BYTES
-        || !Generator.reaches(all.toArray(Operand[]::new))) {
+        || shape.product() * Float.BYTES >= Addressing.MAX_BYTES
+        || !Addressing.reaches(all.toArray(Operand[]::new))) {
       return Optional.empty();
     }
     Operand condition =
         chains.cast(all.get(0).with(all.get(0).layout().compacted()), ElementType.F32);
     return Optional.of(
-        generator.choose(
+        routineFusion.select(
             format,
             condition.expanded(shape),
             all.get(1).expanded(shape),

@@ -1,9 +1,14 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.layout.Format;
-import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.RoutineFusion;
+import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Attention;
 import dev.ingot.runtime.tiling.Contraction;
 import dev.ingot.runtime.tiling.Output;
@@ -14,26 +19,26 @@ import java.util.List;
 
 /** Lowers products by a constant matrix, and attention, to Ingot's own routines. */
 final class OwnProducts {
-  private final Generator generator;
+  private final RoutineFusion routineFusion;
   private final Emitter emitter;
   private final Chains chains;
 
-  OwnProducts(Generator generator, Emitter emitter, Chains chains) {
-    this.generator = generator;
+  OwnProducts(RoutineFusion routineFusion, Emitter emitter, Chains chains) {
+    this.routineFusion = routineFusion;
     this.emitter = emitter;
     this.chains = chains;
   }
 
   /** Tells whether {@code w} is one constant matrix, under any leading axes of size 1. */
   boolean multiplies(Operand x, Operand w) {
-    return w.isWholeConstant() && w.shape().dropLast(2).product() == 1 && Generator.reaches(x, w);
+    return w.isWholeConstant() && w.shape().dropLast(2).product() == 1 && Addressing.reaches(x, w);
   }
 
   /** Multiplies the rows of {@code x} by {@code w}, which is {@code [out, in]}. */
   Operand multiply(Operand x, Operand w, Dims shape, List<Link> links) {
     int last = shape.rank() - 1;
     Operand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
-    Panels panels = Panels.of(generator.processor(), taps.shape());
+    Panels panels = Panels.of(routineFusion.processor(), taps.shape());
     Dims flat = Dims.of(1, 1, shape.dropLast(1).product());
     // An operand that varies along only some leading axes keeps them apart, and there are three.
     Dims outer =
@@ -42,14 +47,15 @@ final class OwnProducts {
     Dims rows = outer.rank() == 3 ? outer : flat;
     Operand source =
         emitter.reshaped(
-            Generator.runsAlong(x, x.rank() - 1) ? x : emitter.rowMajor(x), rows.append(w.size(1)));
-    Generator.Fit fit =
-        generator.fit(
+            Addressing.runsAlong(x, x.rank() - 1) ? x : emitter.rowMajor(x),
+            rows.append(w.size(1)));
+    RoutineFusion.Fit fit =
+        routineFusion.fit(
             Format.rowMajor(shape.rank()),
             shape,
             last,
             fused,
-            EnumSet.of(Generator.Ability.BYTES, Generator.Ability.IN_PLACE),
+            EnumSet.of(RoutineFusion.Ability.BYTES, RoutineFusion.Ability.IN_PLACE),
             null);
     Output output = fit.output().viewed(view -> emitter.reshaped(view, rows.append(w.size(0))));
     emitter.run(
@@ -63,8 +69,8 @@ final class OwnProducts {
   boolean attends(List<Operand> operands) {
     // A mask is often a large broadcast, and no operand is written out in full.
     return operands.stream()
-            .allMatch(operand -> Generator.reaches(operand.with(operand.layout().compacted())))
-        && Attention.suits(generator.processor(), operands.get(0), operands.get(2));
+            .allMatch(operand -> Addressing.reaches(operand.with(operand.layout().compacted())))
+        && Attention.suits(routineFusion.processor(), operands.get(0), operands.get(2));
   }
 
   /**
@@ -83,16 +89,23 @@ final class OwnProducts {
           given.with(given.layout().expanded(given.shape().raisedTo(rank)).compacted());
       Operand turned = raised.transposed(Permutation.moving(rank, rank - 1, rank - 2));
       mask =
-          (Generator.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned))
+          (Addressing.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned))
               .expanded(k.shape().with(rank - 1, shape.fromEnd(2)));
     }
     Format format = order.get(rank - 1) == rank - 1 ? Format.ordered(order) : Format.rowMajor(rank);
-    Generator.Fit fit =
-        generator.fit(format, shape, rank - 1, links, EnumSet.of(Generator.Ability.BYTES), null);
+    RoutineFusion.Fit fit =
+        routineFusion.fit(
+            format, shape, rank - 1, links, EnumSet.of(RoutineFusion.Ability.BYTES), null);
     emitter.run(
         "attention",
         new Attention(
-            generator.processor(), operands.get(0), k, operands.get(2), mask, scale, fit.output()));
+            routineFusion.processor(),
+            operands.get(0),
+            k,
+            operands.get(2),
+            mask,
+            scale,
+            fit.output()));
     return chains.apply(fit.output().result(), fit.rest());
   }
 

@@ -2,7 +2,10 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.RoutineFusion;
+import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Reduction;
@@ -10,8 +13,10 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.routines.AlongRows;
 import dev.ingot.runtime.routines.Fold;
 import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ColumnWise;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.RowWise;
@@ -28,12 +33,12 @@ import java.util.function.UnaryOperator;
 final class OwnReductions {
   private static final int MAX_PARTS = 32;
 
-  private final Generator generator;
+  private final RoutineFusion routineFusion;
   private final Emitter emitter;
   private final Chains chains;
 
-  OwnReductions(Generator generator, Emitter emitter, Chains chains) {
-    this.generator = generator;
+  OwnReductions(RoutineFusion routineFusion, Emitter emitter, Chains chains) {
+    this.routineFusion = routineFusion;
     this.emitter = emitter;
     this.chains = chains;
   }
@@ -42,7 +47,7 @@ final class OwnReductions {
   Optional<Operand> lower(
       AlongAxes operation, Function<Value, Operand> operands, List<Link> links) {
     Operand x = operands.apply(operation.x());
-    if (x.type() != ElementType.F32 || !Generator.reaches(x)) {
+    if (x.type() != ElementType.F32 || !Addressing.reaches(x)) {
       return Optional.empty();
     }
     if (operation instanceof AlongAxes.Softmax softmax && !softmax.logarithmic()) {
@@ -84,8 +89,8 @@ final class OwnReductions {
     emitter.run(
         "range",
         new RowWise(
-            generator.processor(),
-            new AlongRows.Range(),
+            routineFusion.processor(),
+            new AlongRows.Extremes(),
             dense.with(rows.at(dense.layout().offset())),
             Output.storing(ends)));
     return ends;
@@ -102,16 +107,16 @@ final class OwnReductions {
         Format.ordered(
             own.then(Permutation.moving(x.rank(), own.inverse().get(axis), x.rank() - 1)));
     Operand source = x.layout().strides().get(axis) == 1 ? x : emitter.arranged(x, format);
-    Set<Generator.Ability> abilities =
+    Set<RoutineFusion.Ability> abilities =
         job instanceof AlongRows.Softmax
-            ? EnumSet.noneOf(Generator.Ability.class)
-            : EnumSet.of(Generator.Ability.BYTES);
-    Generator.Fit fit = generator.fit(format, x.shape(), axis, links, abilities, source);
+            ? EnumSet.noneOf(RoutineFusion.Ability.class)
+            : EnumSet.of(RoutineFusion.Ability.BYTES);
+    RoutineFusion.Fit fit = routineFusion.fit(format, x.shape(), axis, links, abilities, source);
     UnaryOperator<Operand> inOrder = view -> view.transposed(format.order());
     emitter.run(
         kind,
         new RowWise(
-            generator.processor(), job, inOrder.apply(source), fit.output().viewed(inOrder)));
+            routineFusion.processor(), job, inOrder.apply(source), fit.output().viewed(inOrder)));
     return chains.apply(fit.output().result(), fit.rest());
   }
 
@@ -157,11 +162,11 @@ final class OwnReductions {
         "reduce",
         inner == 1
             ? new RowWise(
-                generator.processor(),
+                routineFusion.processor(),
                 new AlongRows.Reduce(fold),
                 asRows.apply(source),
                 output.viewed(asRows))
-            : new ColumnWise(generator.processor(), fold, source, output));
+            : new ColumnWise(routineFusion.processor(), fold, source, output));
     return result;
   }
 }

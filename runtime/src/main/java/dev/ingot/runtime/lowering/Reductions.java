@@ -6,16 +6,22 @@ import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Accumulate;
-import dev.ingot.runtime.loops.Rank;
 import dev.ingot.runtime.loops.RunningSum;
+import dev.ingot.runtime.loops.SortedPositions;
 import dev.ingot.runtime.loops.SpreadLevels;
-import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.lowering.chain.Argument;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Head;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.Target;
+import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Reduction;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
@@ -76,7 +82,7 @@ final class Reductions {
     Operand result =
         operation instanceof AlongAxes.ArgSort sort
             ? emitter.compute(
-                "arg_sort", new Rank(sort.axis(), sort.descending()), layout, List.of(x))
+                "arg_sort", new SortedPositions(sort.axis(), sort.descending()), layout, List.of(x))
             : emitter.compute(
                 "cum_sum",
                 new RunningSum(((AlongAxes.CumSum) operation).axis()),

@@ -8,12 +8,19 @@ import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Interpolate;
 import dev.ingot.runtime.loops.Tap;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.lowering.chain.Argument;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Head;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.Target;
+import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.Interpolation;
 import dev.ingot.runtime.program.Resampling;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Blending;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -125,7 +132,7 @@ final class Resizes {
             inOrder.from(position + 1).product());
     if (processor.isPresent()
         && x.type() == ElementType.F32
-        && Generator.reaches(x, result)
+        && Addressing.reaches(x, result)
         && Blending.suits(merged, taps)) {
       Operand from = emitter.reshaped(emitter.dense(x).transposed(format.order()), merged);
       Operand to = emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));

@@ -1,6 +1,10 @@
 package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Storage;
+import dev.ingot.runtime.schedule.Temporary;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -13,6 +13,10 @@ import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -212,7 +216,7 @@ public final class Constants implements AutoCloseable {
               .toList();
       derived.loop().bind(new Elements(target, derived.layout()), operands).run();
     } else if (constant instanceof Constant.Packed packed) {
-      Work work = packed.recipe().work(packed.source(), packed.floats());
+      RoutineWork work = packed.recipe().work(packed.source(), packed.floats());
       Function<Storage, Span> spans =
           storage ->
               storage.equals(packed)

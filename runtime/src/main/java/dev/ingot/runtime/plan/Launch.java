@@ -4,6 +4,11 @@ import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.dnnl.Team;
 import dev.ingot.runtime.routines.Dispatcher;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.Storage;
+import dev.ingot.runtime.schedule.Task;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
@@ -19,7 +24,7 @@ final class Launch implements Runnable, AutoCloseable {
 
   private static final int WITHOUT_SUBNORMALS = EXACT | 0x8040;
 
-  private final Work work;
+  private final RoutineWork work;
   private final Routines routines;
   private final Span scratch;
   private final Function<Storage, Span> spans;
@@ -35,7 +40,7 @@ final class Launch implements Runnable, AutoCloseable {
    *
    * @param scratch at least {@link #scratchBytes}, of which each thread gets an equal part
    */
-  Launch(Work work, Routines routines, Span scratch, Function<Storage, Span> spans) {
+  Launch(RoutineWork work, Routines routines, Span scratch, Function<Storage, Span> spans) {
     this.work = work;
     this.routines = routines;
     this.scratch = scratch;
@@ -50,7 +55,7 @@ final class Launch implements Runnable, AutoCloseable {
   }
 
   /** Returns the scratch memory of all threads together. */
-  static long scratchBytes(Work work) {
+  static long scratchBytes(RoutineWork work) {
     return NativeMemory.aligned(work.scratchBytes()) * work.processor().threads();
   }
 

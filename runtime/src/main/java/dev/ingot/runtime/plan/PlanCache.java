@@ -3,6 +3,8 @@ package dev.ingot.runtime.plan;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
 import dev.ingot.tensor.Tensor;
 import java.util.Iterator;
 import java.util.LinkedHashMap;

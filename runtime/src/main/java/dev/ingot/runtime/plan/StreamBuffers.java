@@ -5,6 +5,9 @@ import dev.ingot.runtime.disk.ScratchFile;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Delivery;
+import dev.ingot.runtime.schedule.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +34,7 @@ final class StreamBuffers implements AutoCloseable {
 
   private boolean pinningRefused;
 
-  private record Fill(PageMemory buffer, Transfer transfer) {}
+  private record Fill(PageMemory buffer, Delivery delivery) {}
 
   StreamBuffers(DiskConstants disk) {
     this.disk = disk;
@@ -45,21 +48,21 @@ final class StreamBuffers implements AutoCloseable {
    * @param assembly where constants are put together that no buffer holds
    */
   Route route(List<Step> steps, Span assembly) {
-    List<Transfer> transfers =
+    List<Delivery> deliveries =
         steps.stream()
             .filter(Step.Sync.class::isInstance)
-            .map(step -> ((Step.Sync) step).transfer())
+            .map(step -> ((Step.Sync) step).delivery())
             .toList();
-    long[] needs = new long[Math.min(settings.bufferCount(), transfers.size())];
-    for (int i = 0; i < transfers.size(); i++) {
-      needs[i % needs.length] = Math.max(needs[i % needs.length], transfers.get(i).pagedBytes());
+    long[] needs = new long[Math.min(settings.bufferCount(), deliveries.size())];
+    for (int i = 0; i < deliveries.size(); i++) {
+      needs[i % needs.length] = Math.max(needs[i % needs.length], deliveries.get(i).pagedBytes());
     }
     for (int i = 0; i < needs.length; i++) {
       makeRoom(i, needs[i]);
     }
-    Runnable[] all = new Runnable[transfers.size()];
+    Runnable[] all = new Runnable[deliveries.size()];
     for (int i = 0; i < all.length; i++) {
-      all[i] = fills.computeIfAbsent(new Fill(buffer(i), transfers.get(i)), this::reading);
+      all[i] = fills.computeIfAbsent(new Fill(buffer(i), deliveries.get(i)), this::reading);
     }
     return new Route(all, assembly);
   }
@@ -98,13 +101,13 @@ final class StreamBuffers implements AutoCloseable {
   }
 
   private Runnable reading(Fill fill) {
-    List<Transfer.Part> parts = fill.transfer().parts();
+    List<Delivery.Part> parts = fill.delivery().parts();
     List<ScratchFile.Region> regions =
         parts.stream().map(part -> disk.region(part.constant())).toList();
     return () -> {
       long at = 0;
       for (int i = 0; i < parts.size(); i++) {
-        Transfer.Part part = parts.get(i);
+        Delivery.Part part = parts.get(i);
         regions.get(i).read(part.offset(), fill.buffer(), at, part.bytes());
         at += part.pagedBytes();
       }
@@ -146,13 +149,13 @@ final class StreamBuffers implements AutoCloseable {
       Span buffer = buffer(number).span();
       if (sync.assembledAt().isEmpty()) {
         long at = 0;
-        for (Transfer.Part part : sync.transfer().parts()) {
+        for (Delivery.Part part : sync.delivery().parts()) {
           places.put(part.constant(), buffer.slice(at, part.bytes()));
           at += part.pagedBytes();
         }
         return () -> prefetcher.advanceTo(number);
       }
-      Transfer.Part part = sync.transfer().parts().get(0);
+      Delivery.Part part = sync.delivery().parts().get(0);
       Span whole = assembly.slice(sync.assembledAt().getAsLong(), part.constant().bytes());
       places.put(part.constant(), whole);
       Runnable copy = buffer.copier(whole.slice(part.offset(), part.bytes()));

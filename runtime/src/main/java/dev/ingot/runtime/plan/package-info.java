@@ -1,4 +1,7 @@
-/** The steps that run a program for one set of shapes, and the memory that they work on. */
+/**
+ * Runs schedules: it makes their constants and code, binds their steps to an arena, and caches the
+ * plans.
+ */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.plan;

@@ -33,7 +33,7 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
   public record Reduce(Fold fold) implements Job {}
 
   /** Gives two columns: the least and the greatest of the row's elements and zero. */
-  public record Range() implements Job {}
+  public record Extremes() implements Job {}
 
   /** Scales a row to a mean square of 1, after centring it if asked. */
   public record Normalize(float epsilon, boolean subtractsMean) implements Job {}
@@ -62,8 +62,8 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
     if (job instanceof Reduce reduce) {
       Vector total = fold(code, reduce.fold(), SOURCE, cell -> {});
       epilogue.finish(code, List.of(new Cell(total, 0, 0, 0, 1)));
-    } else if (job instanceof Range) {
-      range(code);
+    } else if (job instanceof Extremes) {
+      extremes(code);
     } else if (job instanceof Normalize normalize) {
       normalize(code, normalize);
     } else {
@@ -71,7 +71,7 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
     }
   }
 
-  private void range(Code code) {
+  private void extremes(Code code) {
     List<Vector> lows = TOTALS.subList(0, 2);
     List<Vector> highs = TOTALS.subList(2, 4);
     TOTALS.forEach(total -> code.fill(total, 0));

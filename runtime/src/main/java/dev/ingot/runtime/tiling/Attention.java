@@ -1,10 +1,5 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Scratch;
-import dev.ingot.runtime.plan.Task;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.routines.ColumnSoftmax;
 import dev.ingot.runtime.routines.Epilogue;
@@ -12,6 +7,11 @@ import dev.ingot.runtime.routines.Multiply;
 import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.x86.Isa;
@@ -35,7 +35,7 @@ public record Attention(
     @Nullable Operand mask,
     float scale,
     Output output)
-    implements Kernel {
+    implements ChainedWork {
   /** With fewer queries than this, most lanes of the scores would be empty. */
   private static final int MIN_QUERIES = 4;
 

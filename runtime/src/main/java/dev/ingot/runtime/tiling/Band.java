@@ -1,11 +1,11 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Scratch;
-import dev.ingot.runtime.plan.Task;
-import dev.ingot.runtime.plan.Work;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ import java.util.List;
  * Several layers over a few lines at a time. What passes between them lives in rings that stay in a
  * core's cache. Each task takes a strip of an image, and computes the lines at its edges itself.
  */
-final class Band implements Work {
+final class Band implements RoutineWork {
   /** The pixels of the last layer that a turn should have, so that its tiles are full. */
   private static final int TURN_PIXELS = 56;
 
@@ -87,7 +87,7 @@ final class Band implements Work {
 
   @Override
   public long operations() {
-    return layers.stream().mapToLong(Work::operations).sum();
+    return layers.stream().mapToLong(RoutineWork::operations).sum();
   }
 
   @Override

@@ -1,11 +1,11 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Schedule;
-import dev.ingot.runtime.plan.Step;
-import dev.ingot.runtime.plan.Storage;
-import dev.ingot.runtime.plan.Temporary;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.Storage;
+import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,12 +1,12 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.loops.Tap;
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Task;
 import dev.ingot.runtime.routines.Blend;
 import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.Tensor;
@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Resamples the middle axis of {@code [outer, positions, columns]}, whose columns are adjacent. */
-public final class Blending implements Kernel {
+public final class Blending implements ChainedWork {
   /** The most taps of one position. */
   private static final int MAX_TAPS = 32;
 

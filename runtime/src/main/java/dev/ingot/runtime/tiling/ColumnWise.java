@@ -1,14 +1,14 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Task;
-import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.routines.ColumnFold;
 import dev.ingot.runtime.routines.Fold;
 import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +17,7 @@ import java.util.List;
  * Folds the middle axis of {@code [outer, rows, columns]}, whose columns are adjacent. Many rows
  * are folded in chunks first, which threads share and which keep long sums accurate.
  */
-public final class ColumnWise implements Kernel {
+public final class ColumnWise implements ChainedWork {
   private static final long CHUNK_ELEMENTS = 1 << 15;
   private static final long MIN_CHUNK_ROWS = 16;
   private static final long MIN_TASK_ELEMENTS = 1 << 11;

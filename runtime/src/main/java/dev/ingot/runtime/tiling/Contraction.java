@@ -1,13 +1,13 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Scratch;
-import dev.ingot.runtime.plan.Task;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Multiply;
 import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;

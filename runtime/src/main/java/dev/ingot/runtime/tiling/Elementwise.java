@@ -1,13 +1,13 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Task;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Pass;
 import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Task;
 import java.util.List;
 
 /**

@@ -1,14 +1,14 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Task;
-import dev.ingot.runtime.plan.Work;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Task;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Kernels of one phase that read one source and write parts of {@code result}, task by task. */
-public record Interleaved(List<Contraction> parts, Operand result) implements Work {
+public record Interleaved(List<Contraction> parts, Operand result) implements RoutineWork {
   @Override
   public Processor processor() {
     return parts.get(0).processor();
@@ -51,6 +51,6 @@ public record Interleaved(List<Contraction> parts, Operand result) implements Wo
 
   @Override
   public long operations() {
-    return parts.stream().mapToLong(Work::operations).sum();
+    return parts.stream().mapToLong(RoutineWork::operations).sum();
   }
 }

@@ -1,11 +1,11 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Task;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Task;
 
 /** A kernel that can compute any lines of an image from a few lines of its source. */
-abstract sealed class Layer implements Kernel permits Contraction, Sliding, Elementwise {
+abstract sealed class Layer implements ChainedWork permits Contraction, Sliding, Elementwise {
   private final Processor processor;
   private final Operand source;
   private final Slide down;

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
 
 /**
  * The lines of images: all of them, or a few at a time in a ring.

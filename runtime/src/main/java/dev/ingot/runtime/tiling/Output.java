@@ -1,11 +1,11 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,14 +1,15 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Task;
-import dev.ingot.runtime.plan.Work;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Pass;
 import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Transposition;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Recipe;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Task;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.function.Supplier;
@@ -20,7 +21,7 @@ record Packing(
     Operand result,
     long scratchBytes,
     Supplier<List<Task>> tasks)
-    implements Work {
+    implements RoutineWork {
   /**
    * Returns the fastest copy to adjacent columns, whose addresses are the result and the source.
    */

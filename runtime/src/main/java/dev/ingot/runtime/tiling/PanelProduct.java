@@ -1,10 +1,10 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Task;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Multiply;
 import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.x86.Isa;
 import java.util.ArrayList;
 import java.util.List;

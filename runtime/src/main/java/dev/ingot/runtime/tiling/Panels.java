@@ -1,14 +1,15 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Recipe;
-import dev.ingot.runtime.plan.Task;
-import dev.ingot.runtime.plan.Work;
 import dev.ingot.runtime.routines.Multiply;
 import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.Stencil;
 import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Recipe;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.x86.Isa;
@@ -49,7 +50,7 @@ public record Panels(Processor processor, Dims shape, int width, long slab) impl
   }
 
   @Override
-  public Work work(Operand source, Operand result) {
+  public RoutineWork work(Operand source, Operand result) {
     return new Packing(
         processor,
         source,

@@ -1,14 +1,14 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Task;
 import dev.ingot.runtime.routines.AlongRows;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Task;
 import java.util.List;
 
 /** A reduction, a normalisation or a softmax along the last axis, where the source is adjacent. */
 public record RowWise(Processor processor, AlongRows.Job job, Operand source, Output output)
-    implements Kernel {
+    implements ChainedWork {
   @Override
   public String algorithm() {
     return "rows";

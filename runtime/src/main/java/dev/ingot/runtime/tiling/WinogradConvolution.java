@@ -1,17 +1,17 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.plan.Location;
-import dev.ingot.runtime.plan.Operand;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Scratch;
-import dev.ingot.runtime.plan.Task;
-import dev.ingot.runtime.plan.Temporary;
 import dev.ingot.runtime.routines.Dispatcher;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Winograd;
 import dev.ingot.runtime.routines.WinogradData;
 import dev.ingot.runtime.routines.WinogradResult;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.schedule.Temporary;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * them through all stages in its own cache. With few, the stages are phases, so that each weight is
  * read by one thread alone.
  */
-public final class WinogradConvolution implements Kernel {
+public final class WinogradConvolution implements ChainedWork {
   /** The tiles of a block whose weights come from beyond the cache, which hide that wait. */
   private static final int STREAMING_BLOCK = 56;
 

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.tuning;
 
-import dev.ingot.runtime.plan.Processor;
+import dev.ingot.runtime.schedule.Processor;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

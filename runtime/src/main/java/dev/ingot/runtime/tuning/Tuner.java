@@ -3,8 +3,8 @@ package dev.ingot.runtime.tuning;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Chooser.Question;
 import dev.ingot.runtime.lowering.Method;
-import dev.ingot.runtime.plan.Step;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.Tensor;
 import java.util.Comparator;
@@ -70,7 +70,7 @@ public final class Tuner {
       kernels.values().stream()
           .flatMap(alike -> alike.get(0).methods().stream())
           .distinct()
-          .forEach(method -> plans.put(method, race.enter(inLayers(wherePossible(method)))));
+          .forEach(method -> plans.put(method, race.enter(inLayers(Chooser.favouring(method)))));
       if (plans.isEmpty()) {
         return Map.of();
       }
@@ -180,11 +180,6 @@ public final class Tuner {
     return plan.answers().keySet().stream()
         .collect(
             Collectors.groupingBy(Question::signature, LinkedHashMap::new, Collectors.toList()));
-  }
-
-  private static Chooser wherePossible(Method method) {
-    return question ->
-        question.methods().contains(method) ? method : Chooser.BY_ESTIMATE.choose(question);
   }
 
   /** Without bands, each step belongs to one kernel. */

@@ -6,13 +6,13 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ingot.runtime.lowering.Chooser.Question;
 import dev.ingot.runtime.lowering.Method;
-import dev.ingot.runtime.plan.Processor;
-import dev.ingot.runtime.plan.Step;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;

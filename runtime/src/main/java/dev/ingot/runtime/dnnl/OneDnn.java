@@ -1,0 +1,80 @@
+package dev.ingot.runtime.dnnl;
+
+import dev.ingot.tensor.IngotException;
+import org.bytedeco.dnnl.dnnl_engine;
+import org.bytedeco.dnnl.global.dnnl;
+import org.bytedeco.javacpp.Loader;
+import org.jspecify.annotations.Nullable;
+
+/** The oneDNN library, which is loaded once and keeps one engine for the life of the process. */
+public final class OneDnn {
+
+  private static @Nullable dnnl_engine engine;
+
+  private OneDnn() {}
+
+  /** Starts to load oneDNN, for a caller that will need it and has other work first. */
+  public static void loadAhead() {
+    Runnable both =
+        () -> {
+          // OpenMP goes first, so that no model has to wait for it while oneDNN is unpacked.
+          OpenMp.load();
+          engine();
+        };
+    Thread loader = new Thread(both, "ingot-load");
+    loader.setDaemon(true);
+    // A failure comes again where oneDNN is needed, and is reported there.
+    loader.setUncaughtExceptionHandler((thread, failure) -> {});
+    loader.start();
+  }
+
+  /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
+  public static boolean hasVnni() {
+    return has(dnnl.dnnl_cpu_isa_avx2_vnni) || has(dnnl.dnnl_cpu_isa_avx512_core_vnni);
+  }
+
+  /** Tells whether the processor multiplies bf16, as any does that has AMX. */
+  public static boolean hasBf16() {
+    return has(dnnl.dnnl_cpu_isa_avx512_core_bf16);
+  }
+
+  /** Tells whether oneDNN has code for bf16, even if that is slower than its code for f32. */
+  public static boolean canEmulateBf16() {
+    return has(dnnl.dnnl_cpu_isa_avx512_core);
+  }
+
+  static IngotException cannotLoad(Throwable failure) {
+    return new IngotException(
+        "oneDNN cannot be loaded on %s (Linux needs glibc 2.34 or later): %s"
+            .formatted(Loader.getPlatform(), failure.getMessage()),
+        failure);
+  }
+
+  private static boolean has(int instructions) {
+    engine();
+    return (dnnl.dnnl_get_effective_cpu_isa() & instructions) == instructions;
+  }
+
+  static synchronized dnnl_engine engine() {
+    if (engine == null) {
+      try {
+        Loader.load(dnnl.class);
+        dnnl_engine created = new dnnl_engine();
+        check(dnnl.dnnl_engine_create(created, dnnl.dnnl_cpu, 0), "create an engine");
+        engine = created;
+      } catch (LinkageError failure) {
+        throw cannotLoad(failure);
+      }
+    }
+    return engine;
+  }
+
+  static void check(int status, String action) {
+    if (status == dnnl.dnnl_out_of_memory) {
+      throw new IngotException("oneDNN has too little memory to " + action);
+    }
+    if (status != dnnl.dnnl_success) {
+      throw new IllegalStateException("oneDNN failed to " + action + ", with status " + status);
+    }
+  }
+}

@@ -1,0 +1,282 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Select;
+import dev.ingot.runtime.lowering.chain.Chain;
+import dev.ingot.runtime.lowering.chain.Chains;
+import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.PrimitiveFusion;
+import dev.ingot.runtime.lowering.chain.RoutineFusion;
+import dev.ingot.runtime.lowering.emit.Concatenations;
+import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.lowering.passes.Narrowing;
+import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.program.AlongAxes;
+import dev.ingot.runtime.program.Assembly;
+import dev.ingot.runtime.program.Backward;
+import dev.ingot.runtime.program.Convolution;
+import dev.ingot.runtime.program.Indexing;
+import dev.ingot.runtime.program.Node;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.program.Origin;
+import dev.ingot.runtime.program.Pointwise;
+import dev.ingot.runtime.program.Pooling;
+import dev.ingot.runtime.program.Product;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Temporary;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.IngotException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Lowers the kernels of a program in order, in time that is linear in their number. Each is offered
+ * to {@link OwnKernels}, and else goes to the class of its family.
+ */
+final class KernelLowering {
+  private final Program program;
+  private final Constants constants;
+  private final Lifetimes lifetimes;
+  private final Emitter emitter;
+  private final Chains chains;
+  private final Concatenations concatenations;
+  private final Optional<OwnKernels> ownKernels;
+  private final Convolutions convolutions;
+  private final Products products;
+  private final IntegerProducts integerProducts;
+  private final Poolings poolings;
+  private final Backwards backwards;
+  private final Reductions reductions;
+  private final Assemblies assemblies;
+  private final Resizes resizes;
+  private final Indexings indexings;
+  private final Map<Value, Operand> operands = new HashMap<>();
+
+  /** The results that cannot hold minus infinity, as they end in a function like relu. */
+  private final Set<Value> boundedBelow = new HashSet<>();
+
+  KernelLowering(
+      Program program,
+      Constants constants,
+      Optional<Processor> processor,
+      Chooser chooser,
+      boolean blocked) {
+    this.program = program;
+    this.constants = constants;
+    lifetimes = new Lifetimes(program);
+    emitter = new Emitter(constants, lifetimes, processor);
+    concatenations = new Concatenations(program, emitter, lifetimes);
+    Optional<RoutineFusion> routineFusion =
+        processor.map(found -> new RoutineFusion(found, emitter, lifetimes, concatenations));
+    chains = new Chains(emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes), routineFusion);
+    ownKernels =
+        routineFusion.map(
+            found ->
+                new OwnKernels(found, emitter, chains, chooser, !Narrowing.appliesTo(program)));
+    products = new Products(emitter, chains);
+    assemblies = new Assemblies(emitter, chains);
+    resizes = new Resizes(emitter, chains, processor);
+    convolutions = new Convolutions(emitter, chains, products, assemblies, blocked);
+    integerProducts = new IntegerProducts(emitter, chains, products, convolutions);
+    poolings = new Poolings(emitter, chains);
+    indexings = new Indexings(emitter, constants.disk());
+    backwards = new Backwards(emitter, convolutions);
+    reductions = new Reductions(emitter, chains);
+  }
+
+  Schedule schedule() {
+    List<Operand> inputs = program.inputs().stream().map(this::input).toList();
+    for (Node node : program.nodes()) {
+      emitter.workFor(node.name());
+      lifetimes.enter(node.operands().stream().map(this::operand).toList());
+      concatenations.enter(node);
+      Operand result = lower(node);
+      lifetimes.define(node.result(), result);
+      operands.put(node.result(), result);
+    }
+    List<Operand> outputs = new ArrayList<>();
+    for (Value output : program.outputs()) {
+      emitter.workFor(output.name());
+      outputs.add(emitter.rowMajor(operand(output)));
+    }
+    return new Schedule(inputs, emitter.steps(), outputs);
+  }
+
+  private Operand input(Value value) {
+    Operand input = emitter.allocate(Layout.rowMajor(value.elementType(), value.shape()));
+    lifetimes.pin(input);
+    operands.put(value, input);
+    return input;
+  }
+
+  private Operand lower(Node node) {
+    Value result = node.result();
+    if (result.shape().product() == 0) {
+      return emitter.allocate(Layout.rowMajor(result.elementType(), result.shape()));
+    }
+    Operation operation = node.operation();
+    boolean sums = operation instanceof Convolution || operation instanceof Product;
+    Chain chain = new Chain(emitter, chains, result.rank(), sums);
+    Optional<Operand> start =
+        operation instanceof Pointwise pointwise
+            ? Optional.of(start(pointwise, chain))
+            : Optional.empty();
+    node.postOps().forEach(postOp -> chain.add(postOp, this::operand));
+    List<Link> links = chain.links();
+    if (isBoundedBelow(operation, links)) {
+      boundedBelow.add(result);
+    }
+    Operand computed =
+        start.isPresent()
+            ? chains.apply(start.get(), links)
+            : ownKernels
+                .flatMap(own -> own.lower(node, this::operand, chain))
+                .orElseGet(() -> compute(node, chain));
+    return emitter.transposed(computed, chain.order());
+  }
+
+  /** Returns the value that a pointwise kernel starts from, and begins its chain. */
+  private Operand start(Pointwise operation, Chain chain) {
+    Dims shape = operation.resultType().shape();
+    if (operation instanceof Pointwise.Combine combine) {
+      Operand a = operand(combine.a());
+      Operand b = operand(combine.b());
+      boolean reversed = meritAsStart(b, shape) > meritAsStart(a, shape);
+      chain.combine(combine.function(), reversed ? a : b, reversed);
+      return emitter.expanded(reversed ? b : a, shape);
+    }
+    if (operation instanceof Pointwise.Dequantize dequantize) {
+      chain.dequantize(operand(dequantize.scale()), operand(dequantize.zeroPoint()));
+      return emitter.expanded(operand(dequantize.x()), shape);
+    }
+    List<Operand> all = operation.operands().stream().map(this::operand).toList();
+    if (operation instanceof Pointwise.Where) {
+      Format format =
+          Format.ordered(
+              emitter.expanded(emitter.strided(all.get(1)), shape).layout().format().order());
+      return ownKernels
+          .flatMap(own -> own.select(format, shape, all))
+          .orElseGet(
+              () ->
+                  emitter.compute("where", new Select(), format.of(all.get(1).type(), shape), all));
+    }
+    return all.get(0);
+  }
+
+  /** The running value sets the result's layout, so a large computed operand is the best start. */
+  private int meritAsStart(Operand operand, Dims shape) {
+    return (operand.layout().compacted().count() == shape.product() ? 4 : 0)
+        + (operand.storage() instanceof Temporary ? 2 : 0)
+        + (lifetimes.mayOverwrite(operand) ? 1 : 0);
+  }
+
+  private Operand compute(Node node, Chain chain) {
+    Operation operation = node.operation();
+    List<Link> links = chain.links();
+    Dims shape = operation.resultType().shape();
+    List<Operand> all = operation.operands().stream().map(this::operand).toList();
+    if (operation instanceof Convolution.Quantized conv) {
+      Convolutions.Source x =
+          convolutions.source(all.get(0), all.get(2), conv.window(), conv.w().shape().from(2));
+      return integerProducts.convolve(
+          x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
+    }
+    if (operation instanceof Product.Quantized) {
+      return integerProducts.multiply(all.get(0), all.get(1), all.get(2), all.get(3), links);
+    }
+    if (operation instanceof Convolution convolution) {
+      return convolutions.lower(convolution, this::operand, chain);
+    }
+    if (operation instanceof Product product) {
+      return products.lower(product, this::operand, chain, reductions);
+    }
+    if (operation instanceof Pooling pooling) {
+      return poolings.lower(
+          pooling, all.get(0), shape, boundedBelow.contains(pooling.x().root()), links);
+    }
+    if (operation instanceof Backward backward) {
+      return chains.apply(backwards.lower(backward, all.get(0), all.get(1)), links);
+    }
+    if (operation instanceof AlongAxes alongAxes) {
+      return reductions.lower(alongAxes, this::operand, links);
+    }
+    if (operation instanceof Assembly.Concat concat) {
+      return chains.apply(concatenations.lower(node, all, concat.axis()), links);
+    }
+    if (operation instanceof Assembly.Resize resize) {
+      return resizes.lower(all.get(0), resize.resampling(), shape, links);
+    }
+    if (operation instanceof Assembly assembly) {
+      return assemblies.lower(assembly, all, shape, links);
+    }
+    return chains.apply(indexings.lower((Indexing) operation, all, shape), links);
+  }
+
+  private boolean isBoundedBelow(Operation operation, List<Link> links) {
+    if (links.isEmpty()) {
+      return operation instanceof Pooling.Max pool
+          && boundedBelow.contains(pool.x().root())
+          && Poolings.alwaysCoversData(pool);
+    }
+    return links.get(links.size() - 1) instanceof Link.Apply last && last.isBoundedBelow();
+  }
+
+  /** Returns where a value lies, applying the views that lead to it from the innermost out. */
+  private Operand operand(Value value) {
+    Deque<Value> views = new ArrayDeque<>();
+    Value base = value;
+    while (!operands.containsKey(base) && base.origin() instanceof Origin.View view) {
+      views.push(base);
+      base = view.base();
+    }
+    Operand operand = operands.computeIfAbsent(base, this::constant);
+    for (Value view : views) {
+      operand = view(operand, view);
+      operands.put(view, operand);
+    }
+    return operand;
+  }
+
+  private Operand constant(Value value) {
+    if (value.origin() instanceof Origin.Weight weight) {
+      return constants.stored(
+          value.name(), weight.offset(), Layout.rowMajor(value.elementType(), value.shape()));
+    }
+    if (value.origin() instanceof Origin.Excerpt excerpt) {
+      return constants.excerpt(value.name(), excerpt.offset(), excerpt.elements());
+    }
+    if (value.origin() instanceof Origin.Literal literal) {
+      return Operand.literal(literal.elements());
+    }
+    throw new IngotException(value + " belongs to another recording");
+  }
+
+  private Operand view(Operand base, Value view) {
+    if (view.origin() instanceof Origin.Transposed transposed) {
+      return emitter.transposed(base, transposed.order());
+    }
+    if (view.origin() instanceof Origin.Sliced slice) {
+      Operand strided = emitter.strided(base);
+      return strided.with(
+          strided
+              .layout()
+              .sliced(slice.axis(), slice.start(), view.size(slice.axis()), slice.step()));
+    }
+    return view.origin() instanceof Origin.Expanded
+        ? emitter.expanded(base, view.shape())
+        : emitter.reshaped(base, view.shape());
+  }
+}

@@ -1,0 +1,243 @@
+package dev.ingot.runtime.lowering.chain;
+
+import dev.ingot.runtime.dnnl.Algorithm;
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.Fused;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.PointwiseLoop;
+import dev.ingot.runtime.loops.RowFunction;
+import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs chains of links: fused into a primitive as far as that goes, and from there in as few passes
+ * as can be: by generated routines, or else by oneDNN's pointwise primitives and Java.
+ */
+public final class Chains {
+
+  private final Emitter emitter;
+  private final Lifetimes lifetimes;
+  private final PrimitiveFusion primitiveFusion;
+  private final Optional<RoutineFusion> routineFusion;
+
+  public Chains(
+      Emitter emitter,
+      Lifetimes lifetimes,
+      PrimitiveFusion primitiveFusion,
+      Optional<RoutineFusion> routineFusion) {
+    this.routineFusion = routineFusion;
+    this.emitter = emitter;
+    this.lifetimes = lifetimes;
+    this.primitiveFusion = primitiveFusion;
+  }
+
+  /** A value, and the links that it has yet to go through. */
+  private record Progress(Operand running, List<Link> rest) {}
+
+  public static <T> List<T> joined(List<? extends T> first, List<? extends T> second) {
+    return Stream.<T>concat(first.stream(), second.stream()).toList();
+  }
+
+  /** Tells whether oneDNN has generated code for {@code head}. */
+  public boolean isFast(Head head) {
+    return grade(head) == Offer.Grade.SPECIALISED;
+  }
+
+  public Offer.Grade grade(Head head) {
+    return emitter.ask(head.bareRequest()).map(Offer::grade).orElse(Offer.Grade.REFERENCE);
+  }
+
+  /** Runs a primitive, however slow, and then {@code links}. */
+  public Operand run(Head head, List<Link> links) {
+    if (ScaledSums.suit(head, links)) {
+      return new ScaledSums(emitter, this, primitiveFusion).run(head, links);
+    }
+    PrimitiveFusion.Choice choice =
+        primitiveFusion
+            .choose(head, links)
+            .orElseThrow(() -> emitter.unsupported(head.bareRequest()));
+    Progress progress = emit(choice, links);
+    return apply(progress.running(), progress.rest());
+  }
+
+  public Operand apply(Operand start, List<Link> links) {
+    Progress progress = new Progress(start, links);
+    while (!progress.rest().isEmpty()) {
+      progress = advance(progress.running(), progress.rest());
+    }
+    return progress.running();
+  }
+
+  /** Converts an operand, before the call if it is a constant of one element. */
+  public Operand cast(Operand operand, ElementType type) {
+    Optional<Tensor> known = operand.count() == 1 ? emitter.known(operand) : Optional.empty();
+    return known
+        .map(element -> Operand.scalar(type, element.getDouble(0)).expanded(operand.shape()))
+        .orElseGet(() -> apply(operand, List.of(new Link.Cast(type))));
+  }
+
+  /** Returns the link that adds a vector along {@code axis} of a tensor of {@code rank}, if any. */
+  public List<Link> adding(@Nullable Operand vector, int rank, int axis) {
+    return vector == null
+        ? List.of()
+        : List.of(
+            new Link.Combine(
+                Binary.ADD,
+                emitter.reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count())),
+                false));
+  }
+
+  private Progress advance(Operand running, List<Link> links) {
+    Link first = links.get(0);
+    if (first.equals(new Link.Cast(running.type()))) {
+      return new Progress(running, after(links, 1));
+    }
+    if (routineFusion.isPresent() && routineFusion.get().passes(running, first)) {
+      RoutineFusion.Fit fit = routineFusion.get().pass(running, links);
+      return new Progress(fit.output().result(), fit.rest());
+    }
+    if (first instanceof Link.Evaluate evaluate) {
+      lifetimes.readAgain(running);
+      Chain chain = new Chain(emitter, this, running.rank(), false);
+      Operand start = chain.expand(evaluate.formula(), running);
+      return new Progress(start, joined(chain.links(), after(links, 1)));
+    }
+    return (isNative(first, running.type()) ? natively(running, links) : Optional.<Progress>empty())
+        .orElseGet(() -> inJava(running, links));
+  }
+
+  private boolean isNative(Link link, ElementType type) {
+    if (type != ElementType.F32) {
+      return type.isInteger()
+          && type.bytes() <= Integer.BYTES
+          && link.equals(new Link.Cast(ElementType.F32));
+    }
+    return link instanceof Link.Saturate
+        || link instanceof Link.Evaluate
+        || (link instanceof Link.Combine combine
+            && Spellings.arithmetic(combine.function()).isPresent())
+        || Spellings.eltwise(link, emitter).isPresent();
+  }
+
+  private Optional<Progress> natively(Operand start, List<Link> links) {
+    List<Link> reach = links.subList(0, Math.min(links.size(), Fused.LIMIT + 2));
+    // Only floats are ever blocked.
+    Operand running =
+        emitter.dense(
+            reach.stream().anyMatch(Link.Saturate.class::isInstance)
+                ? emitter.strided(start)
+                : start);
+    Link first = links.get(0);
+    Layout layout = running.layout().at(0);
+    Target flat = Broadcast.of(layout, layout.shape()).orElseThrow().target();
+    Map<Role, Argument> source = Map.of(Role.SOURCE, Argument.as(running, flat.described()));
+    if (first instanceof Link.Cast || first instanceof Link.Saturate) {
+      Target converted =
+          Target.opaque(layout.with(first.resultType(running.type())), flat.described());
+      return alone(new Head(new Computation.Reorder(), source, converted), links);
+    }
+    Optional<Fused.Eltwise> eltwise = Spellings.eltwise(first, emitter);
+    if (eltwise.isPresent()) {
+      // oneDNN's eltwise primitive takes no post-ops, so a product with 1 carries a longer chain.
+      Operand one = Operand.scalar(ElementType.F32, 1).expanded(Dims.filled(layout.rank(), 1));
+      Optional<PrimitiveFusion.Choice> carried =
+          links.size() > 1 ? arithmetic(Algorithm.MUL, running, one, reach) : Optional.empty();
+      return carried
+          .filter(choice -> choice.prefix().length() > 1)
+          .map(choice -> emit(choice, links))
+          .or(() -> alone(new Head(new Computation.Eltwise(eltwise.get()), source, flat), links));
+    }
+    Link.Combine combine = (Link.Combine) first;
+    Operand left =
+        combine.reversed()
+            ? emitter.arranged(emitter.expanded(combine.other(), layout.shape()), layout.format())
+            : running;
+    Operand right = combine.reversed() ? running : combine.other();
+    return arithmetic(
+            Spellings.arithmetic(combine.function()).orElseThrow(), left, right, after(reach, 1))
+        .map(choice -> emit(choice, after(links, 1)));
+  }
+
+  /** Runs the first link as {@code head}. */
+  private Optional<Progress> alone(Head head, List<Link> links) {
+    return primitiveFusion
+        .choose(head, List.of())
+        .filter(choice -> choice.offer().isSpecialised())
+        .map(choice -> emit(choice, after(links, 1)));
+  }
+
+  private Optional<PrimitiveFusion.Choice> arithmetic(
+      Algorithm algorithm, Operand left, Operand right, List<Link> links) {
+    Layout layout = left.layout().at(0);
+    // The first operand that broadcasts decides the axes, so that as many links as can be fuse.
+    Dims deciding =
+        Stream.concat(
+                Stream.of(right),
+                links.stream()
+                    .filter(Link.Combine.class::isInstance)
+                    .map(link -> ((Link.Combine) link).other()))
+            .filter(operand -> operand.count() > 1 && operand.count() < layout.count())
+            .map(Operand::shape)
+            .findFirst()
+            .orElse(right.shape());
+    return Broadcast.of(layout, right.shape())
+        .flatMap(
+            own -> {
+              Argument other =
+                  new Argument(
+                      Descriptor.of(own.other()), () -> emitter.arranged(right, own.otherFormat()));
+              Target target = own.target();
+              if (!layout.isBlocked() && !deciding.equals(right.shape())) {
+                target = Broadcast.of(layout, deciding).orElse(own).target();
+                other = target.postOpOperand(emitter, right).orElseThrow();
+              }
+              Map<Role, Argument> arguments =
+                  Map.of(Role.SOURCE, Argument.as(left, target.described()), Role.OTHER, other);
+              return primitiveFusion.choose(
+                  new Head(new Computation.Arithmetic(algorithm), arguments, target), links);
+            })
+        .filter(choice -> choice.offer().isSpecialised());
+  }
+
+  /** Runs the first link in Java, together with those after it that oneDNN lacks. */
+  private Progress inJava(Operand start, List<Link> links) {
+    Operand running = emitter.strided(start);
+    List<Operand> operands = new ArrayList<>(List.of(running));
+    List<RowFunction> functions = new ArrayList<>();
+    ElementType type = running.type();
+    do {
+      Link link = links.get(functions.size());
+      functions.add(link.inJava(type));
+      type = link.resultType(type);
+      if (link instanceof Link.Combine combine) {
+        operands.add(combine.other());
+      }
+    } while (functions.size() < links.size() && !isNative(links.get(functions.size()), type));
+    Layout layout = running.layout().format().of(type, running.shape());
+    return new Progress(
+        emitter.compute("pointwise", new PointwiseLoop(functions), layout, operands),
+        after(links, functions.size()));
+  }
+
+  private Progress emit(PrimitiveFusion.Choice choice, List<Link> links) {
+    return new Progress(primitiveFusion.emit(choice), after(links, choice.prefix().length()));
+  }
+
+  private static List<Link> after(List<Link> links, int count) {
+    return links.subList(count, links.size());
+  }
+}

@@ -1,0 +1,261 @@
+package dev.ingot.runtime.lowering.chain;
+
+import dev.ingot.runtime.dnnl.Algorithm;
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.Fused;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Gives a primitive as many of a chain's links as it runs at full speed, and emits it. */
+public final class PrimitiveFusion {
+  private final Emitter emitter;
+  private final Lifetimes lifetimes;
+
+  public PrimitiveFusion(Emitter emitter, Lifetimes lifetimes) {
+    this.emitter = emitter;
+    this.lifetimes = lifetimes;
+  }
+
+  /** A primitive with the first {@code prefix.length()} links of a chain. */
+  record Choice(Head head, Prefix prefix, Offer offer) {}
+
+  /**
+   * The first {@code length} links of a chain as post-ops.
+   *
+   * @param operands one for each arithmetic post-op
+   * @param residual what a sum post-op adds, and the result then replaces
+   */
+  record Prefix(
+      int length,
+      ElementType type,
+      List<Fused> postOps,
+      List<Argument> operands,
+      Optional<Operand> residual) {
+    private Prefix converting(ElementType newType) {
+      return new Prefix(length + 1, newType, postOps, operands, residual);
+    }
+
+    /**
+     * Storing bytes rounds and stops at their bounds, so post-ops that do only that are dropped.
+     */
+    private Prefix saturating(ElementType bytes) {
+      int count = postOps.size();
+      while (count > 0 && isImplied(postOps.get(count - 1), bytes)) {
+        count--;
+      }
+      return new Prefix(length + 1, bytes, postOps.subList(0, count), operands, residual);
+    }
+
+    private static boolean isImplied(Fused postOp, ElementType bytes) {
+      float lowest = bytes == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+      return postOp instanceof Fused.Eltwise f
+          && switch (f.algorithm()) {
+            case ROUND -> true;
+            case RELU -> f.alpha() == 0 && lowest == 0;
+            case CLIP -> Math.rint(f.alpha()) <= lowest && Math.rint(f.beta()) >= lowest + 255;
+            default -> false;
+          };
+    }
+
+    private Prefix with(List<Fused> more, List<Argument> moreOperands) {
+      return new Prefix(
+          length + 1,
+          type,
+          Chains.joined(postOps, more),
+          Chains.joined(operands, moreOperands),
+          residual);
+    }
+
+    private Prefix summing(Operand addend) {
+      return new Prefix(
+          length + 1,
+          type,
+          Chains.joined(postOps, List.of(new Fused.Sum(1))),
+          operands,
+          Optional.of(addend));
+    }
+  }
+
+  /** Finds the longest prefix that costs the primitive no speed, if oneDNN has the primitive. */
+  Optional<Choice> choose(Head head, List<Link> links) {
+    List<Prefix> summing = prefixes(head, links, head.accumulates());
+    List<Prefix> plain =
+        summing.get(summing.size() - 1).residual().isPresent()
+            ? prefixes(head, links, false)
+            : summing;
+    for (int length = Math.max(summing.size(), plain.size()) - 1; length > 0; length--) {
+      for (List<Prefix> prefixes : List.of(summing, plain)) {
+        if (length < prefixes.size()) {
+          Prefix prefix = prefixes.get(length);
+          Optional<Offer> offer = emitter.ask(head.request(prefix.postOps(), prefix.type()));
+          if (offer.isPresent() && fusesWell(head, offer.get())) {
+            return Optional.of(new Choice(head, prefix, offer.get()));
+          }
+        }
+      }
+    }
+    return emitter.ask(head.bareRequest()).map(offer -> new Choice(head, plain.get(0), offer));
+  }
+
+  /**
+   * Fuses all of a chain that ends in bytes, and writes them over those that one of its links adds.
+   *
+   * @param scale how many times the bytes of {@code residual} count
+   */
+  Optional<Choice> summingBytes(Head head, List<Link> links, Link.Combine residual, float scale) {
+    Optional<Prefix> whole = Optional.of(prefixes(head, List.of(), false).get(0));
+    for (Link link : links) {
+      whole =
+          link.equals(residual)
+              ? whole.map(prefix -> prefix.with(List.of(new Fused.Sum(scale)), List.of()))
+              : whole.flatMap(prefix -> extend(head, prefix, link, false));
+    }
+    Operand bytes = residual.other();
+    return whole
+        .filter(prefix -> prefix.postOps().size() <= Fused.LIMIT)
+        .filter(prefix -> lifetimes.canHold(bytes, head.target().layout().with(prefix.type())))
+        .map(p -> new Prefix(p.length(), p.type(), p.postOps(), p.operands(), Optional.of(bytes)))
+        .flatMap(
+            prefix ->
+                emitter
+                    .ask(head.request(prefix.postOps(), prefix.type()))
+                    .filter(Offer::isSpecialised)
+                    .map(offer -> new Choice(head, prefix, offer)));
+  }
+
+  /** Emits the primitive and returns its result. */
+  public Operand emit(Choice choice) {
+    Map<Role, Operand> arguments = new TreeMap<>();
+    new TreeMap<>(choice.head().arguments())
+        .forEach((role, argument) -> arguments.put(role, argument.operand().get()));
+    Offer offer = choice.offer();
+    Operand weights = arguments.get(Role.WEIGHTS);
+    if (weights != null && offer.packing().isPresent()) {
+      offer = sharingWeights(offer, weights);
+      arguments.put(Role.WEIGHTS, emitter.packed(weights, offer.packing().orElseThrow()));
+    }
+    List<Operand> operands =
+        choice.prefix().operands().stream().map(operand -> operand.operand().get()).toList();
+    Layout layout = choice.head().target().layout().with(choice.prefix().type());
+    Optional<Operand> source =
+        Optional.ofNullable(arguments.get(Role.SOURCE))
+            .filter(x -> choice.head().runsInPlace() && lifetimes.canHold(x, layout));
+    Operand result =
+        choice
+            .prefix()
+            .residual()
+            .or(() -> source)
+            .map(old -> old.overwritten(layout))
+            .orElseGet(() -> emitter.allocate(layout));
+    arguments.put(Role.RESULT, result);
+    emitter.call(offer, arguments, operands);
+    return result;
+  }
+
+  /**
+   * A general matrix product runs generated code for its post-ops, as long as it is one matrix. The
+   * other slow implementations would interpret them for each element.
+   */
+  private boolean fusesWell(Head head, Offer offer) {
+    if (offer.isSpecialised()) {
+      return true;
+    }
+    boolean simple =
+        head.target().described().rank() == 2
+            || offer.request().postOps().stream().allMatch(Fused.Eltwise.class::isInstance);
+    return simple
+        && offer.grade() == Offer.Grade.GENERAL
+        && head.computation() instanceof Computation.Multiply
+        && !emitter.ask(head.bareRequest()).map(Offer::isSpecialised).orElse(false);
+  }
+
+  /** Prefers a layout that another plan has packed the weights into, if the same code takes it. */
+  private Offer sharingWeights(Offer offer, Operand weights) {
+    List<Descriptor.Packed> packings = emitter.packings(weights);
+    if (packings.contains(offer.packing().orElseThrow())) {
+      return offer;
+    }
+    for (Descriptor.Packed packing : packings) {
+      Optional<Offer> other = emitter.ask(offer.request().with(Role.WEIGHTS, packing));
+      if (other.isPresent() && other.get().implementation().equals(offer.implementation())) {
+        return new Offer(
+            other.get().request(),
+            offer.implementation(),
+            Optional.of(packing),
+            other.get().scratchpadBytes());
+      }
+    }
+    return offer;
+  }
+
+  /** Returns the prefixes that oneDNN can spell, by their length from zero on. */
+  private List<Prefix> prefixes(Head head, List<Link> links, boolean maySum) {
+    List<Prefix> prefixes = new ArrayList<>();
+    Optional<Prefix> next =
+        Optional.of(
+            new Prefix(0, head.target().layout().type(), List.of(), List.of(), Optional.empty()));
+    while (next.isPresent() && next.get().postOps().size() <= Fused.LIMIT) {
+      Prefix prefix = next.get();
+      prefixes.add(prefix);
+      next =
+          prefix.length() < links.size()
+              ? extend(head, prefix, links.get(prefix.length()), maySum)
+              : Optional.empty();
+    }
+    return prefixes;
+  }
+
+  private Optional<Prefix> extend(Head head, Prefix prefix, Link link, boolean maySum) {
+    if (prefix.type() != ElementType.F32) {
+      boolean dequantizes =
+          prefix.type() == ElementType.I32 && link.equals(new Link.Cast(ElementType.F32));
+      return dequantizes ? Optional.of(prefix.converting(ElementType.F32)) : Optional.empty();
+    }
+    if (link instanceof Link.Saturate saturate) {
+      // Of the primitives on floats, only the binary one is fast with a narrower result.
+      boolean narrows =
+          head.target().layout().type() == ElementType.I32
+              || head.computation() instanceof Computation.Arithmetic;
+      return narrows && prefix.residual().isEmpty()
+          ? Optional.of(prefix.saturating(saturate.type()))
+          : Optional.empty();
+    }
+    Optional<Fused.Eltwise> eltwise = Spellings.eltwise(link, emitter);
+    if (eltwise.isPresent() || !(link instanceof Link.Combine combine)) {
+      return eltwise.map(postOp -> prefix.with(List.of(postOp), List.of()));
+    }
+    Layout layout = head.target().layout().with(ElementType.F32);
+    if (maySum
+        && prefix.residual().isEmpty()
+        && combine.function() == Binary.ADD
+        && lifetimes.canHold(combine.other(), layout)) {
+      return Optional.of(prefix.summing(combine.other()));
+    }
+    Optional<Algorithm> algorithm = Spellings.arithmetic(combine.function());
+    Optional<Argument> operand = head.target().postOpOperand(emitter, combine.other());
+    if (algorithm.isEmpty() || operand.isEmpty() || (combine.reversed() && !head.accumulates())) {
+      return Optional.empty();
+    }
+    // The running value is always on the left, so it divides by way of its reciprocal.
+    Descriptor descriptor = operand.get().descriptor();
+    List<Fused> postOps =
+        combine.reversed()
+            ? List.of(
+                new Fused.Eltwise(Algorithm.POW, 1, -1),
+                new Fused.Arithmetic(Algorithm.MUL, descriptor))
+            : List.of(new Fused.Arithmetic(algorithm.get(), descriptor));
+    return Optional.of(prefix.with(postOps, List.of(operand.get())));
+  }
+}

@@ -1,0 +1,205 @@
+package dev.ingot.runtime.lowering.chain;
+
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.lowering.emit.Concatenations;
+import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.routines.FormulaCode;
+import dev.ingot.runtime.routines.Functions;
+import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.tiling.Addressing;
+import dev.ingot.runtime.tiling.Elementwise;
+import dev.ingot.runtime.tiling.Output;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Gives Ingot's own kernels their chains and the memory for their results, and emits them. */
+public final class RoutineFusion {
+  private static final Set<ElementType> CONVERTED =
+      EnumSet.of(ElementType.I32, ElementType.I8, ElementType.U8, ElementType.BOOL);
+  private static final int MAX_TERMS = 64;
+
+  private final Processor processor;
+  private final Emitter emitter;
+  private final Lifetimes lifetimes;
+  private final Concatenations concatenations;
+
+  public RoutineFusion(
+      Processor processor, Emitter emitter, Lifetimes lifetimes, Concatenations concatenations) {
+    this.processor = processor;
+    this.emitter = emitter;
+    this.lifetimes = lifetimes;
+    this.concatenations = concatenations;
+  }
+
+  /** What a kernel can do with its result, besides writing dense floats to new memory. */
+  public enum Ability {
+    /** It writes through any strides, but along the innermost axis. */
+    STRIDES,
+    /** It stores bytes. */
+    BYTES,
+    /** It overwrites an operand of its chain. */
+    IN_PLACE
+  }
+
+  /** The start of a chain as an output, in the program's axes, and the links that are left. */
+  public record Fit(Output output, List<Link> rest) {}
+
+  public Processor processor() {
+    return processor;
+  }
+
+  /** Tells whether one pass over {@code running} can at least begin with {@code link}. */
+  public boolean passes(Operand running, Link link) {
+    if (!Addressing.reaches(running) || running.count() * Float.BYTES >= Addressing.MAX_BYTES) {
+      return false;
+    }
+    return running.type() == ElementType.F32
+        ? link instanceof Link.Saturate || term(link).isPresent()
+        : CONVERTED.contains(running.type()) && link.equals(new Link.Cast(ElementType.F32));
+  }
+
+  /** Runs as many links as can be in one pass, and returns the result with the others. */
+  Fit pass(Operand running, List<Link> links) {
+    Format format = running.layout().compacted().format();
+    int axis = running.rank() == 0 ? 0 : format.innermost(running.shape());
+    Operand source =
+        running.rank() == 0 || Addressing.runsAlong(running, axis)
+            ? running
+            : emitter.arranged(running, format);
+    List<Link> onFloats =
+        running.type() == ElementType.F32 ? links : links.subList(1, links.size());
+    Fit fit = fit(format, running.shape(), axis, onFloats, EnumSet.allOf(Ability.class), source);
+    UnaryOperator<Operand> inOrder = view -> view.transposed(format.order());
+    emitter.run(
+        "pointwise",
+        new Elementwise(processor, inOrder.apply(source), fit.output().viewed(inOrder)));
+    return fit;
+  }
+
+  /**
+   * Gives a kernel the longest start of {@code links} that routines compute.
+   *
+   * @param axis along which the kernel holds vectors, the innermost of {@code format}
+   * @param replaceable a source that the result may overwrite, if nothing else needs it
+   */
+  public Fit fit(
+      Format format,
+      Dims shape,
+      int axis,
+      List<Link> links,
+      Set<Ability> abilities,
+      @Nullable Operand replaceable) {
+    List<Term> terms = new ArrayList<>();
+    List<Operand> operands = new ArrayList<>();
+    ElementType type = ElementType.F32;
+    int taken = 0;
+    for (;
+        type == ElementType.F32
+            && taken < Math.min(links.size(), MAX_TERMS)
+            && operands.size() < Output.MAX_OPERANDS;
+        taken++) {
+      Link link = links.get(taken);
+      if (link.equals(new Link.Cast(ElementType.F32))) {
+        continue;
+      }
+      Optional<Term> term = term(link);
+      boolean compares = link.resultType(type) == ElementType.BOOL;
+      if (term.isEmpty() || (compares && !abilities.contains(Ability.BYTES))) {
+        break;
+      }
+      type = compares ? ElementType.BOOL : type;
+      terms.add(term.get());
+      if (term.get() instanceof Term.Combine) {
+        operands.add(readable(((Link.Combine) link).other(), format, axis).expanded(shape));
+      }
+    }
+    if (type == ElementType.F32
+        && abilities.contains(Ability.BYTES)
+        && taken < links.size()
+        && links.get(taken) instanceof Link.Saturate bytes) {
+      type = bytes.type();
+      taken++;
+    }
+    List<Link> rest = links.subList(taken, links.size());
+    Layout layout = format.of(type, shape);
+    Stream<Operand> dying =
+        Stream.concat(
+            Stream.ofNullable(replaceable),
+            abilities.contains(Ability.IN_PLACE) ? operands.stream() : Stream.empty());
+    Operand result =
+        (abilities.contains(Ability.STRIDES) && rest.isEmpty()
+                ? concatenations.claim(format, layout, axis)
+                : Optional.<Operand>empty())
+            .or(
+                () ->
+                    dying
+                        .filter(old -> lifetimes.canHold(old, layout))
+                        .findFirst()
+                        .map(old -> old.overwritten(layout)))
+            .orElseGet(() -> emitter.allocate(layout));
+    return new Fit(new Output(result, terms, operands), rest);
+  }
+
+  /** Takes each float from one of two operands, by a condition of floats. All have one shape. */
+  public Operand select(Format format, Operand condition, Operand ifTrue, Operand ifFalse) {
+    Dims shape = condition.shape();
+    int axis = format.innermost(shape);
+    Operand result = emitter.allocate(format.of(ElementType.F32, shape));
+    UnaryOperator<Operand> vectors =
+        view -> readable(view.with(view.layout().compacted()), format, axis).expanded(shape);
+    UnaryOperator<Operand> inOrder = view -> view.transposed(format.order());
+    Output output =
+        new Output(
+            result,
+            List.of(new Term.Choose()),
+            List.of(vectors.apply(ifTrue), vectors.apply(ifFalse)));
+    emitter.run(
+        "pointwise",
+        new Elementwise(
+            processor, inOrder.apply(vectors.apply(condition)), output.viewed(inOrder)));
+    return result;
+  }
+
+  private Operand readable(Operand operand, Format format, int axis) {
+    return operand.rank() == 0 || Addressing.runsAlong(operand, axis)
+        ? operand
+        : emitter.arranged(operand, format);
+  }
+
+  private Optional<Term> term(Link link) {
+    if (link instanceof Link.Affine affine) {
+      return Optional.of(new Term.Affine(affine.scale(), affine.shift()));
+    }
+    if (link instanceof Link.Apply apply && Functions.has(apply.function())) {
+      return Optional.of(new Term.Apply(apply.function(), apply.alpha(), apply.beta()));
+    }
+    if (link instanceof Link.Evaluate evaluate && FormulaCode.has(evaluate.formula())) {
+      return Optional.of(new Term.Evaluate(evaluate.name(), evaluate.formula()));
+    }
+    if (!(link instanceof Link.Combine combine) || !Addressing.reaches(combine.other())) {
+      return Optional.empty();
+    }
+    if (combine.function() == Binary.POW && !combine.reversed()) {
+      return emitter
+          .scalar(combine.other())
+          .filter(List.of(1f, 2f, 3f, 4f)::contains)
+          .map(exponent -> new Term.Power(exponent.intValue()));
+    }
+    return Functions.has(combine.function())
+        ? Optional.of(new Term.Combine(combine.function(), combine.reversed()))
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,160 @@
+package dev.ingot.runtime.lowering.emit;
+
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.program.Assembly;
+import dev.ingot.runtime.program.Node;
+import dev.ingot.runtime.program.PostOp;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.tiling.Addressing;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets kernels write straight into their slice of a concatenation, which then copies nothing. A
+ * concatenation that is a part or the start of a later one is a slice of that one in turn.
+ */
+public final class Concatenations {
+  private final Emitter emitter;
+  private final Lifetimes lifetimes;
+
+  /** For each value, its place in the outermost concatenation around the first that takes it. */
+  private final Map<Value, Slot> slots = new HashMap<>();
+
+  private final Map<Value, Operand> wholes = new HashMap<>();
+
+  /** The slices that hold their values. */
+  private final Set<Operand> filled = new HashSet<>();
+
+  private @Nullable Value offered;
+
+  private record Slot(Value whole, int axis, long start) {
+    Operand in(Operand memory, Value part) {
+      return memory.sliced(axis, start, part.size(axis));
+    }
+  }
+
+  public Concatenations(Program program, Emitter emitter, Lifetimes lifetimes) {
+    this.emitter = emitter;
+    this.lifetimes = lifetimes;
+    Map<Value, Node> latestByFirstPart = new HashMap<>();
+    Map<Value, Integer> axes = new HashMap<>();
+    for (Node node : program.nodes()) {
+      if (node.operation() instanceof Assembly.Concat concat && node.postOps().isEmpty()) {
+        axes.put(node.result(), concat.axis());
+        List<Value> parts = concat.operands();
+        Node shorter = latestByFirstPart.put(parts.get(0), node);
+        Stream<Map.Entry<Value, Long>> prefix =
+            shorter != null && beginsWith(parts, shorter.operands())
+                ? Stream.of(Map.entry(shorter.result(), 0L))
+                : Stream.empty();
+        Stream.concat(prefix, starts(parts, concat.axis()).stream())
+            .filter(part -> axes.getOrDefault(part.getKey(), concat.axis()) == concat.axis())
+            .forEach(
+                part ->
+                    slots.putIfAbsent(
+                        part.getKey(), new Slot(node.result(), concat.axis(), part.getValue())));
+      }
+    }
+    // A whole comes after its parts, so going backwards it is settled before them.
+    for (int i = program.nodes().size() - 1; i >= 0; i--) {
+      Value value = program.nodes().get(i).result();
+      Slot own = slots.get(value);
+      Slot outer = own == null ? null : slots.get(own.whole());
+      if (own != null && outer != null) {
+        slots.put(value, new Slot(outer.whole(), own.axis(), outer.start() + own.start()));
+      }
+    }
+  }
+
+  /**
+   * Moves to a node, whose kernel may claim its slice unless its result is yet to be transposed.
+   */
+  public void enter(Node node) {
+    offered =
+        node.postOps().stream().anyMatch(PostOp.Transpose.class::isInstance) ? null : node.result();
+  }
+
+  /** Returns the current node's slice, once, if it holds {@code wanted} adjacent along an axis. */
+  public Optional<Operand> claim(Format format, Layout wanted, int adjacent) {
+    Value part = offered;
+    Slot slot = part == null ? null : slots.get(part);
+    if (part == null
+        || slot == null
+        || !part.type().equals(new ValueType(wanted.type(), wanted.shape()))) {
+      return Optional.empty();
+    }
+    Operand whole =
+        wholes.getOrDefault(
+            slot.whole(), emitter.allocate(format.of(wanted.type(), slot.whole().shape())));
+    if (whole.layout().strides().get(adjacent) != 1 || !Addressing.reaches(whole)) {
+      return Optional.empty();
+    }
+    offered = null;
+    keep(slot.whole(), whole);
+    lifetimes.define(part, whole);
+    return Optional.of(slot.in(whole, part));
+  }
+
+  /** Returns a concatenation, after copying those of its parts that are not in their places. */
+  public Operand lower(Node node, List<Operand> parts, int axis) {
+    Value result = node.result();
+    Dims shape = node.operation().resultType().shape();
+    Operand largest = parts.stream().max(Comparator.comparingLong(Operand::count)).orElseThrow();
+    Format format =
+        largest.layout().isBlocked()
+            ? Format.channelsLast(shape.rank())
+            : largest.layout().format();
+    Operand memory;
+    if (node.postOps().isEmpty()) {
+      Slot slot = slots.getOrDefault(result, new Slot(result, axis, 0));
+      Operand whole =
+          wholes.getOrDefault(
+              slot.whole(), emitter.allocate(format.of(largest.type(), slot.whole().shape())));
+      keep(slot.whole(), whole);
+      memory = slot.in(whole, result);
+    } else {
+      memory = emitter.allocate(format.of(largest.type(), shape));
+    }
+    long start = 0;
+    for (Operand part : parts) {
+      Operand slice = memory.sliced(axis, start, part.size(axis));
+      if (filled.add(slice) && !part.equals(slice)) {
+        emitter.copy(part, slice);
+      }
+      start += part.size(axis);
+    }
+    return memory;
+  }
+
+  private void keep(Value whole, Operand memory) {
+    wholes.put(whole, memory);
+    lifetimes.define(whole, memory);
+  }
+
+  private static boolean beginsWith(List<Value> parts, List<Value> first) {
+    return first.size() < parts.size() && parts.subList(0, first.size()).equals(first);
+  }
+
+  private static List<Map.Entry<Value, Long>> starts(List<Value> parts, int axis) {
+    List<Map.Entry<Value, Long>> starts = new ArrayList<>();
+    long start = 0;
+    for (Value part : parts) {
+      starts.add(Map.entry(part, start));
+      start += part.size(axis);
+    }
+    return starts;
+  }
+}

@@ -1,0 +1,94 @@
+package dev.ingot.runtime.lowering.emit;
+
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Storage;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Knows which memory the current node may overwrite. A temporary and its copies in other layouts
+ * share one lifetime, since a later reader may be handed any of them.
+ */
+public final class Lifetimes {
+  private static final int FOREVER = Integer.MAX_VALUE;
+
+  /** The position of the last node that makes or reads each value, or a view of it. */
+  private final Map<Value, Integer> lastReaders = new HashMap<>();
+
+  private final Map<Storage, Lifetime> lifetimes = new HashMap<>();
+  private int position = -1;
+
+  public Lifetimes(Program program) {
+    for (int i = 0; i < program.nodes().size(); i++) {
+      lastReaders.put(program.nodes().get(i).result(), i);
+      for (Value operand : program.nodes().get(i).operands()) {
+        lastReaders.put(operand.root(), i);
+      }
+    }
+    program.outputs().forEach(output -> lastReaders.put(output.root(), FOREVER));
+  }
+
+  /** Moves to the next node. What it reads twice it must not overwrite, as one read may be late. */
+  public void enter(List<Operand> operands) {
+    position++;
+    Set<Lifetime> seen = new HashSet<>();
+    for (Operand operand : operands) {
+      if (!seen.add(of(operand))) {
+        readAgain(operand);
+      }
+    }
+  }
+
+  /** Notes that {@code value} lies in {@code operand}, maybe as one of several aliases. */
+  public void define(Value value, Operand operand) {
+    of(operand).extendTo(lastReaders.getOrDefault(value, position));
+  }
+
+  /** Notes that the current node reads {@code operand} more than once. */
+  public void readAgain(Operand operand) {
+    of(operand).extendTo(position + 1);
+  }
+
+  public void pin(Operand operand) {
+    of(operand).extendTo(FOREVER);
+  }
+
+  void shareWithCopy(Operand original, Operand copy) {
+    lifetimes.put(copy.storage(), of(original));
+  }
+
+  public boolean mayOverwrite(Operand operand) {
+    return of(operand).lastReader <= position;
+  }
+
+  /** Tells whether a result in {@code layout} may be written over {@code operand}. */
+  public boolean canHold(Operand operand, Layout layout) {
+    return operand.type() == layout.type()
+        && operand.shape().equals(layout.shape())
+        && operand.layout().is(layout.format())
+        && mayOverwrite(operand);
+  }
+
+  private Lifetime of(Operand operand) {
+    Lifetime lifetime = lifetimes.computeIfAbsent(operand.storage(), storage -> new Lifetime());
+    if (operand.storage() instanceof Constant) {
+      lifetime.extendTo(FOREVER);
+    }
+    return lifetime;
+  }
+
+  private static final class Lifetime {
+    int lastReader = -1;
+
+    void extendTo(int reader) {
+      lastReader = Math.max(lastReader, reader);
+    }
+  }
+}

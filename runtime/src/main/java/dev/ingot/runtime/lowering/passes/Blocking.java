@@ -1,0 +1,69 @@
+package dev.ingot.runtime.lowering.passes;
+
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.program.Convolution;
+import dev.ingot.runtime.program.Node;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.shape.Dims;
+
+/**
+ * Decides whether a plan keeps its channels in blocks, rather than last. As measured, blocks win a
+ * tenth on networks of depthwise and pointwise convolutions. They lose where dense kernels do the
+ * work, and wherever they cost copies, since a blocked tensor has no views.
+ */
+public final class Blocking {
+  /** The most of all products that convolutions with a dense spatial kernel may have. */
+  private static final double MAX_DENSE_SHARE = 0.25;
+
+  /** The least of all that convolutions write which must come from depthwise ones. */
+  private static final double MIN_DEPTHWISE_SHARE = 0.2;
+
+  /** The most that copies and padding may add to the bytes that convolutions write. */
+  private static final double MAX_WASTE = 0.05;
+
+  private Blocking() {}
+
+  /** Tells whether blocks are worth a try. */
+  public static boolean suits(Program program) {
+    double products = 0;
+    double denseProducts = 0;
+    double elements = 0;
+    double depthwiseElements = 0;
+    for (Node node : program.nodes()) {
+      if (node.operation() instanceof Convolution.Forward conv) {
+        Dims weights = conv.w().shape();
+        double written = (double) node.result().shape().product();
+        double own = written * (double) weights.from(1).product();
+        boolean depthwise = conv.groups() > 1 && weights.get(1) == 1;
+        products += own;
+        denseProducts += !depthwise && weights.from(2).product() > 1 ? own : 0;
+        elements += written;
+        depthwiseElements += depthwise ? written : 0;
+      }
+    }
+    return denseProducts < MAX_DENSE_SHARE * products
+        && depthwiseElements > MIN_DEPTHWISE_SHARE * elements;
+  }
+
+  /** Tells whether a schedule that was lowered with blocks is lean enough to keep. */
+  public static boolean paysOff(Schedule schedule) {
+    double useful = 0;
+    double wasted = 0;
+    for (Step step : schedule.steps()) {
+      Layout result = step.result().layout();
+      double bytes = (double) result.count() * result.type().bytes();
+      Computation computation =
+          step instanceof Step.Native call ? call.offer().request().computation() : null;
+      if (computation instanceof Computation.Convolve) {
+        useful += bytes;
+        wasted += (double) result.bytes() - bytes;
+      } else if (computation instanceof Computation.Reorder) {
+        wasted += bytes;
+      }
+    }
+    return wasted < MAX_WASTE * useful;
+  }
+}

@@ -1,0 +1,205 @@
+package dev.ingot.runtime.lowering.passes;
+
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.OneDnn;
+import dev.ingot.runtime.dnnl.Request;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.Storage;
+import dev.ingot.runtime.schedule.Temporary;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Precision;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Turns the convolutions and products of a finished schedule to bf16. A value that passes only
+ * between them is stored in bf16, and any other factor is converted before its first use.
+ */
+public final class Narrowing {
+  /** The system property that asks for bf16 even where oneDNN has to emulate it. */
+  public static final String EMULATE = "ingot.emulateBf16";
+
+  private static final List<Role> FACTORS = List.of(Role.SOURCE, Role.WEIGHTS);
+
+  /** The steps that can multiply in bf16, each with its offer for a result in f32. */
+  private final IdentityHashMap<Step, Offer> offers = new IdentityHashMap<>();
+
+  /** The memory that something needs to hold f32. */
+  private final Set<Storage> wide = new HashSet<>();
+
+  /** The results that are stored in bf16, by the memory that they had as f32. */
+  private final Map<Storage, Temporary> narrowed = new HashMap<>();
+
+  private final Map<Conversion, Operand> conversions = new HashMap<>();
+  private final List<Step> steps = new ArrayList<>();
+
+  private Narrowing() {}
+
+  private record Conversion(Operand operand, Layout described) {}
+
+  /** Tells whether a model that allows bf16 will use it on this machine. */
+  public static boolean isAvailable() {
+    return OneDnn.hasBf16() || (Boolean.getBoolean(EMULATE) && OneDnn.canEmulateBf16());
+  }
+
+  public static boolean appliesTo(Program program) {
+    return program.precision() == Precision.BF16 && isAvailable();
+  }
+
+  public static Schedule of(Schedule schedule) {
+    Narrowing narrowing = new Narrowing();
+    schedule.outputs().forEach(output -> narrowing.keepWide(output.storage()));
+    schedule.steps().forEach(narrowing::survey);
+    schedule.steps().forEach(narrowing::rewrite);
+    return new Schedule(schedule.inputs(), List.copyOf(narrowing.steps), schedule.outputs());
+  }
+
+  private void survey(Step step) {
+    if (!(step instanceof Step.Native call)) {
+      step.storages().forEach(this::keepWide);
+      return;
+    }
+    Optional<Offer> offer = inBf16(call);
+    offer.ifPresent(found -> offers.put(step, found));
+    call.postOpOperands().forEach(operand -> keepWide(operand.storage()));
+    call.arguments()
+        .forEach(
+            (role, operand) -> {
+              boolean either =
+                  offer.isPresent()
+                      && (role == Role.RESULT || FACTORS.contains(role))
+                      && operand.layout().offset() == 0
+                      && operand.layout().is(operand.layout().format())
+                      // A sum post-op reads what another step has left in its result.
+                      && owner(operand.storage()).equals(operand.storage());
+              if (!either) {
+                keepWide(operand.storage());
+              }
+            });
+  }
+
+  private void keepWide(Storage storage) {
+    wide.add(owner(storage));
+  }
+
+  private static Storage owner(Storage storage) {
+    return storage instanceof Temporary temporary ? temporary.owner() : storage;
+  }
+
+  /** Returns the step's primitive with factors in bf16, if oneDNN's code for it is no worse. */
+  private static Optional<Offer> inBf16(Step.Native call) {
+    Request request = call.offer().request();
+    boolean multiplies =
+        request.computation() instanceof Computation.Convolve
+            || request.computation() instanceof Computation.Multiply;
+    if (!multiplies || argument(call, Role.SOURCE).type() != ElementType.F32) {
+      return Optional.empty();
+    }
+    for (Role role : FACTORS) {
+      if (request.arguments().get(role) instanceof Descriptor.Exact exact) {
+        request = request.with(role, new Descriptor.Bf16(dense(exact.layout())));
+      } else if (argument(call, role).storage() instanceof Constant.Reordered packed) {
+        request =
+            request.with(role, new Descriptor.Any(ElementType.F32, packed.source().shape(), true));
+      } else {
+        return Optional.empty();
+      }
+    }
+    Offer.Grade needed = OneDnn.hasBf16() ? call.offer().grade() : Offer.Grade.GENERAL;
+    return request.offer().filter(offer -> offer.grade().compareTo(needed) <= 0);
+  }
+
+  private void rewrite(Step step) {
+    Offer toFloats = offers.get(step);
+    if (toFloats == null) {
+      steps.add(step);
+      return;
+    }
+    Step.Native call = (Step.Native) step;
+    Optional<Offer> toBf16 = withNarrowResult(call, toFloats);
+    Offer offer = toBf16.orElse(toFloats);
+    Map<Role, Operand> arguments = new TreeMap<>(call.arguments());
+    FACTORS.forEach(role -> arguments.put(role, factor(call, role, offer)));
+    if (toBf16.isPresent()) {
+      Temporary memory = halfOf(call.result().layout());
+      narrowed.put(call.result().storage(), memory);
+      arguments.put(Role.RESULT, new Operand(memory, call.result().layout()));
+    }
+    emit(call.node(), offer, arguments, call.postOpOperands());
+  }
+
+  private Optional<Offer> withNarrowResult(Step.Native call, Offer toFloats) {
+    Request request = toFloats.request();
+    return !wide.contains(owner(call.result().storage()))
+            && request.arguments().get(Role.RESULT) instanceof Descriptor.Exact exact
+        ? request
+            .with(Role.RESULT, new Descriptor.Bf16(exact.layout()))
+            .offer()
+            .filter(offer -> offer.grade().compareTo(toFloats.grade()) <= 0)
+        : Optional.empty();
+  }
+
+  /** Returns a factor in bf16. Its layout counts elements, and still calls them floats. */
+  private Operand factor(Step.Native call, Role role, Offer offer) {
+    Operand operand = argument(call, role);
+    if (!(call.offer().request().arguments().get(role) instanceof Descriptor.Exact exact)) {
+      Descriptor.Packed packing = offer.packing().orElseThrow();
+      Operand weights = ((Constant.Reordered) operand.storage()).source();
+      return new Operand(
+          new Constant.Reordered(weights, packing, packing.bytes()),
+          Layout.rowMajor(ElementType.U8, Dims.of(packing.bytes())));
+    }
+    Temporary stored = narrowed.get(operand.storage());
+    return stored != null
+        ? new Operand(stored, operand.layout())
+        : conversions.computeIfAbsent(
+            new Conversion(operand, exact.layout()), wanted -> convert(call.node(), wanted));
+  }
+
+  private Operand convert(String node, Conversion conversion) {
+    Layout dense = dense(conversion.described());
+    Operand result = new Operand(halfOf(dense), dense);
+    Request reorder =
+        Request.reorder(Descriptor.of(conversion.described()), new Descriptor.Bf16(dense));
+    emit(
+        node,
+        reorder.offer().orElseThrow(),
+        Map.of(Role.SOURCE, conversion.operand(), Role.RESULT, result),
+        List.of());
+    return result;
+  }
+
+  private void emit(String node, Offer offer, Map<Role, Operand> arguments, List<Operand> others) {
+    steps.add(
+        new Step.Native(node, offer, arguments, others, new Temporary(offer.scratchpadBytes())));
+  }
+
+  private static Layout dense(Layout layout) {
+    return layout.format().of(layout.type(), layout.shape());
+  }
+
+  private static Temporary halfOf(Layout floats) {
+    return new Temporary(floats.bytes() / 2);
+  }
+
+  private static Operand argument(Step.Native call, Role role) {
+    return Objects.requireNonNull(call.arguments().get(role));
+  }
+}

@@ -1,0 +1,172 @@
+package dev.ingot.runtime.lowering.passes;
+
+import dev.ingot.runtime.plan.DiskConstants;
+import dev.ingot.runtime.program.Assembly;
+import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.Excerpts;
+import dev.ingot.runtime.program.Node;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.program.PostOp;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.shape.Dims;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Replaces each product or convolution whose weights on disk exceed a buffer by several that fit.
+ * The parts keep the node's name and its post-ops.
+ */
+public final class Splitting {
+  /** Keeps a plan's size within reason if the buffers are tiny. Larger parts are put together. */
+  private static final long MAX_PARTS = 4096;
+
+  /** Parts that are large enough come in so many units, which fill the registers of a product. */
+  private static final long UNITS_PER_PANEL = 4;
+
+  private final DiskConstants disk;
+  private final long capacity;
+  private final List<Node> nodes = new ArrayList<>();
+
+  private Splitting(DiskConstants disk) {
+    this.disk = disk;
+    this.capacity = disk.settings().bufferBytes() / Float.BYTES;
+  }
+
+  public static Program of(Program program, DiskConstants disk) {
+    Splitting splitting = new Splitting(disk);
+    program.nodes().forEach(node -> splitting.add(node, MAX_PARTS));
+    return new Program(
+        program.inputs(), List.copyOf(splitting.nodes), program.outputs(), program.precision());
+  }
+
+  /** Recurs to a depth of a few, as each part fits or has a single unit along its cut. */
+  private void add(Node node, long mostParts) {
+    Optional<Value> weight =
+        node.operation().operands().stream()
+            .filter(disk::holds)
+            .max(Comparator.comparingLong(Splitting::count))
+            .filter(largest -> count(node.result()) > 0 && Excerpts.of(largest).isPresent());
+    List<Cut> cuts =
+        weight.map(largest -> Cut.through(largest, node.operation())).orElse(List.of());
+    double load = weight.map(largest -> load(node, largest, cuts)).orElse(0.0);
+    Optional<Cut> cut = cuts.stream().filter(way -> way.size() > way.unit()).findFirst();
+    if (load <= (double) capacity || mostParts < 2 || cut.isEmpty()) {
+      nodes.add(node);
+      return;
+    }
+    List<Part> parts = parts(cut.get(), (double) capacity / load, mostParts);
+    if (cut.get().axis() == Cut.SUMMED) {
+      sum(node, cut.get(), parts);
+    } else {
+      join(node, cut.get(), parts, mostParts / parts.size());
+    }
+  }
+
+  /** Estimates how many elements the node needs in its buffer, once they are packed. */
+  private double load(Node node, Value weight, List<Cut> cuts) {
+    double packed = (double) count(weight);
+    for (Cut cut : cuts) {
+      if (cut.axis() != Cut.SUMMED && cut.size() > 0) {
+        packed *= (double) roundUp(cut.size(), cut.unit()) / (double) cut.size();
+      }
+    }
+    // A large operand of a post-op may not shrink with the parts, so it is no reason for more.
+    long companions =
+        node.operands().stream()
+            .filter(operand -> !operand.equals(weight) && disk.holds(operand))
+            .mapToLong(Splitting::count)
+            .filter(count -> count <= count(weight) / 8)
+            .sum();
+    return packed + (double) companions;
+  }
+
+  /** Returns at least two parts of nearly equal size, each at most {@code share} of the whole. */
+  private List<Part> parts(Cut cut, double share, long mostParts) {
+    long units = ceilDiv(cut.size(), cut.unit());
+    long most = Math.max((long) ((double) units * share), ceilDiv(units, mostParts));
+    long step = cut.unit() > 1 && most >= 2 * UNITS_PER_PANEL ? UNITS_PER_PANEL : 1;
+    long length = roundUp(ceilDiv(units, ceilDiv(units, most / step * step)), step) * cut.unit();
+    List<Part> parts = new ArrayList<>();
+    for (long start = 0; start < cut.size(); start += length) {
+      parts.add(new Part(disk, start, Math.min(length, cut.size() - start)));
+    }
+    return parts;
+  }
+
+  private void sum(Node node, Cut cut, List<Part> parts) {
+    List<PostOp> chain = new ArrayList<>();
+    for (Part part : parts.subList(0, parts.size() - 1)) {
+      Operation operation = cut.part().apply(part);
+      Value partial = Value.computed(node.name(), operation.resultType());
+      nodes.add(new Node(operation, List.copyOf(chain), partial));
+      chain = new ArrayList<>(List.of(new PostOp.Combine(Binary.ADD, partial, false)));
+    }
+    chain.addAll(node.postOps());
+    nodes.add(
+        new Node(cut.part().apply(parts.get(parts.size() - 1)), List.copyOf(chain), node.result()));
+  }
+
+  private void join(Node node, Cut cut, List<Part> parts, long mostPartsEach) {
+    Dims shape = node.result().shape();
+    int joined = cut.axis();
+    List<Value> results = new ArrayList<>();
+    long start = 0;
+    for (Part part : parts) {
+      Operation operation = cut.part().apply(part);
+      Part ofResult = new Part(disk, start, operation.resultType().shape().get(cut.axis()));
+      List<PostOp> chain = new ArrayList<>();
+      joined = cut.axis();
+      for (PostOp postOp : node.postOps()) {
+        chain.add(sliced(postOp, ofResult, shape.rank() - joined));
+        if (postOp instanceof PostOp.Transpose transpose) {
+          joined = transpose.order().inverse().get(joined);
+        }
+      }
+      ValueType type =
+          new ValueType(node.result().elementType(), shape.with(joined, ofResult.count()));
+      Value result = Value.computed(node.name(), type);
+      add(new Node(operation, List.copyOf(chain), result), mostPartsEach);
+      results.add(result);
+      start += ofResult.count();
+    }
+    nodes.add(new Node(new Assembly.Concat(joined, results), List.of(), node.result()));
+  }
+
+  private static PostOp sliced(PostOp postOp, Part part, int fromEnd) {
+    if (postOp instanceof PostOp.Combine combine) {
+      return new PostOp.Combine(
+          combine.function(), part.ofBroadcast(combine.other(), fromEnd), combine.reversed());
+    }
+    if (postOp instanceof PostOp.Quantize quantize) {
+      return new PostOp.Quantize(
+          part.ofBroadcast(quantize.scale(), fromEnd),
+          part.ofBroadcast(quantize.zeroPoint(), fromEnd));
+    }
+    return postOp;
+  }
+
+  private static long count(Value value) {
+    return value.shape().product();
+  }
+
+  private static long ceilDiv(long dividend, long divisor) {
+    return -Math.floorDiv(-dividend, divisor);
+  }
+
+  private static long roundUp(long value, long unit) {
+    return ceilDiv(value, unit) * unit;
+  }
+
+  /** A part of a weight on disk is a weight of its own, and a part of anything else is a view. */
+  private record Part(DiskConstants disk, long start, long count) implements Cut.Portion {
+    @Override
+    public Value of(Value value, int axis, long width) {
+      Value view = value.sliced(axis, start * width, count * width, 1);
+      return disk.holds(value) ? Excerpts.of(view).orElse(view) : view;
+    }
+  }
+}

@@ -1,0 +1,120 @@
+package dev.ingot.runtime.lowering.passes;
+
+import dev.ingot.runtime.disk.Prefetcher;
+import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.loops.Copy;
+import dev.ingot.runtime.plan.DiskConstants;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Delivery;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.Temporary;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/**
+ * Puts a {@link Step.Sync} before the steps that read constants on disk. All that one step reads
+ * shares a buffer, so a single buffer is enough for any plan. What a buffer cannot hold passes
+ * through several, and is put together beside the arena's temporaries.
+ */
+public final class Streaming {
+  private final DiskConstants disk;
+  private final long bufferBytes;
+  private final List<Step> steps = new ArrayList<>();
+
+  /** The constants that the latest syncs have brought. */
+  private final Set<Constant> atHand = new HashSet<>();
+
+  /** The position of the latest sync, if more constants may join it. */
+  private int open = -1;
+
+  private Streaming(DiskConstants disk) {
+    this.disk = disk;
+    this.bufferBytes = PageMemory.wholePages(disk.settings().bufferBytes());
+  }
+
+  public static Schedule of(Schedule schedule, DiskConstants disk) {
+    Streaming streaming = new Streaming(disk);
+    schedule.steps().forEach(streaming::add);
+    List<Operand> outputs = schedule.outputs().stream().map(streaming::output).toList();
+    return new Schedule(schedule.inputs(), List.copyOf(streaming.steps), outputs);
+  }
+
+  /** Results are copied out after the last buffer is given up, so none may lie in one. */
+  private Operand output(Operand result) {
+    if (!disk.holds(result.storage())) {
+      return result;
+    }
+    Operand copy = new Operand(new Temporary(result.layout().bytes()), result.layout().at(0));
+    add(new Step.Java("output", "copy", new Copy(), copy, List.of(result)));
+    return copy;
+  }
+
+  private void add(Step step) {
+    List<Constant> needed =
+        step.storages().stream()
+            .filter(disk::holds)
+            .map(Constant.class::cast)
+            .distinct()
+            .sorted(Comparator.comparingLong(Constant::bytes).reversed())
+            .toList();
+    List<Constant> missing = needed.stream().filter(one -> !atHand.contains(one)).toList();
+    if (!missing.isEmpty() && !join(missing)) {
+      atHand.clear();
+      bring(step.node(), needed);
+    }
+    atHand.addAll(needed);
+    steps.add(step);
+  }
+
+  private boolean join(List<Constant> constants) {
+    if (open < 0) {
+      return false;
+    }
+    Step.Sync sync = (Step.Sync) steps.get(open);
+    Delivery added = new Delivery(constants.stream().map(Streaming::whole).toList());
+    if (!Prefetcher.joins(sync.delivery().pagedBytes(), added.pagedBytes(), bufferBytes)) {
+      return false;
+    }
+    List<Delivery.Part> parts = new ArrayList<>(sync.delivery().parts());
+    parts.addAll(added.parts());
+    steps.set(open, inPlace(sync.node(), parts));
+    return true;
+  }
+
+  private void bring(String node, List<Constant> largestFirst) {
+    List<Delivery.Part> parts = new ArrayList<>();
+    long room = bufferBytes;
+    long assembled = 0;
+    for (Constant constant : largestFirst) {
+      long bytes = constant.bytes();
+      if (bytes <= room) {
+        parts.add(whole(constant));
+        room -= bytes;
+        continue;
+      }
+      for (long done = 0; done < bytes; done += bufferBytes) {
+        Delivery.Part part = new Delivery.Part(constant, done, Math.min(bufferBytes, bytes - done));
+        steps.add(new Step.Sync(node, new Delivery(List.of(part)), OptionalLong.of(assembled)));
+      }
+      assembled += PageMemory.wholePages(bytes);
+    }
+    open = parts.isEmpty() ? -1 : steps.size();
+    if (!parts.isEmpty()) {
+      steps.add(inPlace(node, parts));
+    }
+  }
+
+  private static Step inPlace(String node, List<Delivery.Part> parts) {
+    return new Step.Sync(node, new Delivery(List.copyOf(parts)), OptionalLong.empty());
+  }
+
+  private static Delivery.Part whole(Constant constant) {
+    return new Delivery.Part(constant, 0, constant.bytes());
+  }
+}

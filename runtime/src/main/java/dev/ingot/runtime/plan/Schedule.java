@@ -1,6 +1,0 @@
-package dev.ingot.runtime.plan;
-
-import java.util.List;
-
-/** The steps that compute a program. Its inputs and outputs are dense and row-major. */
-public record Schedule(List<Operand> inputs, List<Step> steps, List<Operand> outputs) {}

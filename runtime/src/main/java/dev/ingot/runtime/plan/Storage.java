@@ -1,6 +1,0 @@
-package dev.ingot.runtime.plan;
-
-/** Memory that steps read or write. It gets an address when a plan is bound. */
-public sealed interface Storage permits Temporary, Constant, Scratch {
-  long bytes();
-}

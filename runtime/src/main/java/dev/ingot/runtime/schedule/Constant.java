@@ -1,0 +1,104 @@
+package dev.ingot.runtime.schedule;
+
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.OptionalLong;
+
+/** Memory whose contents are known before any call. It is named by how it is made. */
+public sealed interface Constant extends Storage {
+  /** Tells whether it comes from the weights, and is therefore the same in every plan. */
+  default boolean isShared() {
+    return weight().isPresent();
+  }
+
+  /** Returns the offset of the weight that it is made from, if it is made from one. */
+  OptionalLong weight();
+
+  private static OptionalLong weightOf(Operand source) {
+    return source.storage() instanceof Constant constant ? constant.weight() : OptionalLong.empty();
+  }
+
+  /** Bytes of the model's weights. */
+  record Stored(long offset, long bytes) implements Constant {
+
+    @Override
+    public OptionalLong weight() {
+      return OptionalLong.of(offset);
+    }
+  }
+
+  /** Some {@code elements} of the weight at {@code offset}, without the gaps between them. */
+  record Excerpt(long offset, Layout elements) implements Constant {
+    @Override
+    public long bytes() {
+      return elements.bytes();
+    }
+
+    @Override
+    public OptionalLong weight() {
+      return OptionalLong.of(offset);
+    }
+  }
+
+  /** Elements that belong to one plan. */
+  record Literal(Tensor elements) implements Constant {
+    @Override
+    public long bytes() {
+      return elements.byteCount();
+    }
+
+    @Override
+    public OptionalLong weight() {
+      return OptionalLong.empty();
+    }
+  }
+
+  /**
+   * What a loop makes of other constants.
+   *
+   * @param loop a record, so that equal derivations are one constant
+   */
+  record Derived(Loop loop, Layout layout, List<Operand> operands) implements Constant {
+    @Override
+    public long bytes() {
+      return layout.bytes();
+    }
+
+    @Override
+    public OptionalLong weight() {
+      return weightOf(operands.get(0));
+    }
+  }
+
+  /** Weights as generated routines rearrange them. */
+  record Packed(Operand source, Recipe recipe) implements Constant {
+    @Override
+    public long bytes() {
+      return recipe.floats() * Float.BYTES;
+    }
+
+    @Override
+    public OptionalLong weight() {
+      return weightOf(source);
+    }
+
+    /** Returns it as a vector. */
+    public Operand floats() {
+      return new Operand(this, Layout.rowMajor(ElementType.F32, Dims.of(recipe.floats())));
+    }
+  }
+
+  /** A constant in a layout that oneDNN writes. */
+  record Reordered(Operand source, Descriptor target, long bytes) implements Constant {
+
+    @Override
+    public OptionalLong weight() {
+      return weightOf(source);
+    }
+  }
+}

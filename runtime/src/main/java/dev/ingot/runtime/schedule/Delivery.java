@@ -1,0 +1,18 @@
+package dev.ingot.runtime.schedule;
+
+import dev.ingot.runtime.dnnl.PageMemory;
+import java.util.List;
+
+/** What one buffer gets from disk. Its parts follow each other, each from the start of a page. */
+public record Delivery(List<Delivery.Part> parts) {
+  /** Some bytes of a constant, from an offset that is a multiple of a page. */
+  public record Part(Constant constant, long offset, long bytes) {
+    public long pagedBytes() {
+      return PageMemory.wholePages(bytes);
+    }
+  }
+
+  public long pagedBytes() {
+    return parts.stream().mapToLong(Part::pagedBytes).sum();
+  }
+}

@@ -1,0 +1,84 @@
+package dev.ingot.runtime.schedule;
+
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+
+/** A tensor as a step sees it: some storage, and where the elements lie in it. */
+public record Operand(Storage storage, Layout layout) {
+  public static Operand literal(Tensor elements) {
+    return new Operand(
+        new Constant.Literal(elements),
+        Layout.rowMajor(elements.elementType(), Dims.of(elements.shape())));
+  }
+
+  /** Returns a constant of rank 0. An integer type takes {@code value} rounded toward zero. */
+  public static Operand scalar(ElementType type, double value) {
+    Tensor element = Tensor.zeros(type);
+    element.setDouble(0, value);
+    return literal(element);
+  }
+
+  public ElementType type() {
+    return layout.type();
+  }
+
+  public Dims shape() {
+    return layout.shape();
+  }
+
+  public int rank() {
+    return layout.rank();
+  }
+
+  public long size(int axis) {
+    return shape().get(axis);
+  }
+
+  public long count() {
+    return layout.count();
+  }
+
+  /** Tells whether this is a constant that shows each element of its storage once. */
+  public boolean isWholeConstant() {
+    return storage instanceof Constant && !layout.broadcasts() && layout.bytes() == storage.bytes();
+  }
+
+  public Operand with(Layout view) {
+    return new Operand(storage, view);
+  }
+
+  public Operand transposed(Permutation order) {
+    return order.equals(Permutation.identity(rank())) ? this : with(layout.transposed(order));
+  }
+
+  public Operand sliced(int axis, long start, long count) {
+    return with(layout.sliced(axis, start, count, 1));
+  }
+
+  public Operand expanded(Dims shape) {
+    return shape.equals(shape()) ? this : with(layout.expanded(shape));
+  }
+
+  /** Returns the same memory under a new identity, for a step that writes {@code view} there. */
+  public Operand overwritten(Layout view) {
+    return new Operand(((Temporary) storage).overwritten(), view.at(layout.offset()));
+  }
+
+  /** Returns where an element lies. The index has an entry for each axis. */
+  public Location at(long... index) {
+    long element = layout.offset();
+    for (int axis = 0; axis < index.length; axis++) {
+      element += index[axis] * layout.strides().get(axis);
+    }
+    return new Location(storage, element * type().bytes());
+  }
+
+  /** Returns the address of the first element, for storage that lies at {@code span}. */
+  public long addressIn(Span span) {
+    return span.address() + layout.offset() * type().bytes();
+  }
+}

@@ -1,0 +1,43 @@
+package dev.ingot.runtime.schedule;
+
+import java.util.List;
+
+/** A way to compute a step with generated routines. Its tasks are made when they are needed. */
+public interface RoutineWork {
+  Processor processor();
+
+  /** Returns a word for the algorithm, such as {@code winograd4}. */
+  String algorithm();
+
+  /**
+   * Returns the tasks by phase. Those of a phase may run in any order, and neighbours tend to run
+   * on one thread. All end before the next phase begins.
+   */
+  List<List<Task>> phases();
+
+  /** Lists the tensors that it reads. */
+  List<Operand> operands();
+
+  Operand result();
+
+  /** Lists the names of the pointwise functions that it applies before it stores. */
+  List<String> postOps();
+
+  /** Lists the memory in which its phases pass data on. */
+  default List<Temporary> workspaces() {
+    return List.of();
+  }
+
+  /** Returns how much {@link Scratch} it needs. */
+  default long scratchBytes() {
+    return 0;
+  }
+
+  /**
+   * Returns twice the number of products that the plain algorithm sums. Work that has any treats
+   * subnormal floats as zero, since each would stall the processor.
+   */
+  default long operations() {
+    return 0;
+  }
+}

@@ -1,0 +1,231 @@
+package dev.ingot.runtime.schedule;
+
+import dev.ingot.runtime.dnnl.Computation;
+import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.Offer;
+import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * A part of a plan: a primitive of oneDNN, work for routines, a loop in Java, or a wait for the
+ * disk.
+ */
+public sealed interface Step {
+  /** Returns the name of the kernel that the step works for. */
+  String node();
+
+  String kind();
+
+  String implementation();
+
+  List<String> postOps();
+
+  Operand result();
+
+  /** Lists what the step reads and writes, the result included. */
+  List<Operand> touched();
+
+  /** Returns twice the number of products, if the step is a convolution or a matrix product. */
+  default long operations() {
+    return 0;
+  }
+
+  /** Returns the size of the distinct elements that the step reads and writes. */
+  default long bytes() {
+    return touched().stream()
+        .mapToLong(operand -> operand.layout().compacted().count() * operand.type().bytes())
+        .sum();
+  }
+
+  /** Lists all the memory that the step touches. */
+  List<Storage> storages();
+
+  /**
+   * A oneDNN primitive.
+   *
+   * @param postOpOperands one for each post-op that has an operand
+   */
+  record Native(
+      String node,
+      Offer offer,
+      Map<Role, Operand> arguments,
+      List<Operand> postOpOperands,
+      Temporary scratchpad)
+      implements Step {
+    @Override
+    public String kind() {
+      return offer.request().computation().kind();
+    }
+
+    @Override
+    public String implementation() {
+      return offer.implementation();
+    }
+
+    @Override
+    public List<String> postOps() {
+      boolean narrows = offer.request().arguments().get(Role.RESULT) instanceof Descriptor.Bf16;
+      return Stream.concat(
+              offer.request().postOps().stream().map(Object::toString),
+              narrows ? Stream.of("to_bf16") : Stream.empty())
+          .toList();
+    }
+
+    @Override
+    public Operand result() {
+      return Objects.requireNonNull(arguments.get(Role.RESULT));
+    }
+
+    @Override
+    public List<Operand> touched() {
+      return Stream.concat(new TreeMap<>(arguments).values().stream(), postOpOperands.stream())
+          .toList();
+    }
+
+    @Override
+    public long operations() {
+      Computation computation = offer.request().computation();
+      Operand source = arguments.get(Role.SOURCE);
+      if (computation instanceof Computation.Multiply && source != null) {
+        return 2 * result().count() * source.shape().fromEnd(1);
+      }
+      Operand gradient = arguments.get(Role.GRADIENT);
+      if (computation instanceof Computation.WeightsGradient && gradient != null) {
+        return 2 * (gradient.count() / gradient.size(1)) * offer.packing().orElseThrow().count();
+      }
+      if (computation instanceof Computation.Convolve convolve && source != null) {
+        // Each weight is used once for each pixel of the side that the window does not slide over.
+        Operand pixels = convolve.transposed() ? source : result();
+        return 2 * (pixels.count() / pixels.size(1)) * offer.weightCount();
+      }
+      return 0;
+    }
+
+    @Override
+    public List<Storage> storages() {
+      return Stream.concat(touched().stream().map(Operand::storage), Stream.of(scratchpad))
+          .toList();
+    }
+  }
+
+  /** Ingot's own routines. */
+  record Generated(String node, String kind, RoutineWork work) implements Step {
+    @Override
+    public String implementation() {
+      return work.algorithm() + ":ingot_" + work.processor().isa();
+    }
+
+    @Override
+    public List<String> postOps() {
+      return work.postOps();
+    }
+
+    @Override
+    public Operand result() {
+      return work.result();
+    }
+
+    @Override
+    public List<Operand> touched() {
+      return Stream.concat(work.operands().stream(), Stream.of(result())).toList();
+    }
+
+    @Override
+    public long operations() {
+      return work.operations();
+    }
+
+    @Override
+    public List<Storage> storages() {
+      return Stream.concat(touched().stream().map(Operand::storage), work.workspaces().stream())
+          .toList();
+    }
+  }
+
+  /**
+   * Waits for constants from disk, which were asked for some steps ago. They are at hand until the
+   * next sync.
+   *
+   * @param assembledAt where the constant is put together of which this brings a part, if it is
+   */
+  record Sync(String node, Delivery delivery, OptionalLong assembledAt) implements Step {
+    @Override
+    public String kind() {
+      return "sync";
+    }
+
+    @Override
+    public String implementation() {
+      return assembledAt.isPresent() ? "disk, copied" : "disk";
+    }
+
+    @Override
+    public List<String> postOps() {
+      return List.of();
+    }
+
+    @Override
+    public Operand result() {
+      long bytes = delivery.parts().stream().mapToLong(Delivery.Part::bytes).sum();
+      return new Operand(
+          delivery.parts().get(0).constant(), Layout.rowMajor(ElementType.U8, Dims.of(bytes)));
+    }
+
+    @Override
+    public List<Operand> touched() {
+      return List.of(result());
+    }
+
+    /** Returns none, since its buffers are not the arena's. */
+    @Override
+    public List<Storage> storages() {
+      return List.of();
+    }
+
+    /** Returns how much memory it needs to put its constant together, with those before it. */
+    public long assemblyBytes() {
+      long bytes = delivery.parts().get(0).constant().bytes();
+      return assembledAt.isPresent() ? assembledAt.getAsLong() + bytes : 0;
+    }
+  }
+
+  /** A loop in Java. */
+  record Java(String node, String kind, Loop loop, Operand result, List<Operand> operands)
+      implements Step {
+    @Override
+    public String implementation() {
+      return "java";
+    }
+
+    @Override
+    public List<String> postOps() {
+      return List.of();
+    }
+
+    @Override
+    public List<Operand> touched() {
+      return Stream.concat(operands.stream(), Stream.of(result)).toList();
+    }
+
+    /** A gather reads no more of its table than it writes. */
+    @Override
+    public long bytes() {
+      long unread = kind.startsWith("gather") ? operands.get(0).count() - result.count() : 0;
+      return Step.super.bytes() - Math.max(0, unread) * result.type().bytes();
+    }
+
+    @Override
+    public List<Storage> storages() {
+      return touched().stream().map(Operand::storage).toList();
+    }
+  }
+}

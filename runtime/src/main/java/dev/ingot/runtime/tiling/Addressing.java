@@ -1,0 +1,34 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.tensor.ElementType;
+import java.util.stream.Stream;
+
+/** Which operands routines can address, and load vectors from. */
+public final class Addressing {
+  /** Routines hold offsets of 32 bits, which may reach as far again beyond a tensor. */
+  public static final long MAX_BYTES = 1L << 30;
+
+  private Addressing() {}
+
+  /**
+   * Tells whether routines can address all of {@code operands}, which are not empty: as they lie,
+   * and as a dense copy, which for a broadcast is the larger of the two.
+   */
+  public static boolean reaches(Operand... operands) {
+    return Stream.of(operands)
+        .allMatch(
+            operand ->
+                operand.count() > 0
+                    && !operand.layout().isBlocked()
+                    && Math.max(operand.storage().bytes(), operand.layout().bytes()) < MAX_BYTES);
+  }
+
+  /** Tells whether vectors can be loaded along {@code axis}, or one element broadcast. */
+  public static boolean runsAlong(Operand operand, int axis) {
+    long stride = operand.layout().strides().get(axis);
+    return operand.size(axis) == 1
+        || stride == 1
+        || (stride == 0 && operand.type() == ElementType.F32);
+  }
+}

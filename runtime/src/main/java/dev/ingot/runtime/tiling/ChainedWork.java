@@ -1,0 +1,46 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Task;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Work that ends in an {@link Output}. */
+public interface ChainedWork extends RoutineWork {
+  /** Below this many cycles of work, waking the team costs more than it saves. */
+  long PARALLEL_CYCLES = 16_000;
+
+  Output output();
+
+  /** Lists what it reads before its chain. */
+  List<Operand> inputs();
+
+  @Override
+  default List<Operand> operands() {
+    return Stream.concat(inputs().stream(), output().operands().stream()).toList();
+  }
+
+  @Override
+  default Operand result() {
+    return output().result();
+  }
+
+  @Override
+  default List<String> postOps() {
+    return output().names();
+  }
+
+  /** Estimates the time on one core, roughly, with all data in its cache. */
+  default long cycles() {
+    int lanes = processor().isa().lanes();
+    return operations() / (4L * lanes) + result().count() / lanes * (3 + output().terms().size());
+  }
+
+  /** Returns {@code tasks}, or one task of them all if they are too little work to share. */
+  default List<Task> shared(List<Task> tasks) {
+    return cycles() < PARALLEL_CYCLES || processor().threads() == 1
+        ? List.of(tasks.stream().reduce(new Task(), Task::then))
+        : tasks;
+  }
+}
