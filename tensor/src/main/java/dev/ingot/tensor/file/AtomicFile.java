@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Objects;
-import java.util.UUID;
 
 /** Writes a file so that it appears whole or not at all, and an earlier one survives a failure. */
 public final class AtomicFile {
@@ -37,12 +36,17 @@ public final class AtomicFile {
 
   /** Writes {@code contents}, creating the file's folder if need be. */
   public static void write(Path file, Contents contents) {
-    writePositioned(file, inOrder(contents));
+    write(file, PartialFiles.beside(file), false, inOrder(contents));
   }
 
-  /** As {@link #write(Path, Contents)}, for a writer that goes back to fill something in. */
+  /**
+   * As {@link #write(Path, Contents)}, for a large file whose writer goes back to fill something
+   * in. What it has written is deleted even if the process is interrupted.
+   */
   public static void writePositioned(Path file, PositionedContents contents) {
-    write(file, "." + UUID.randomUUID() + ".partial", false, contents);
+    Path partial = PartialFiles.beside(file);
+    PartialFiles.deleteOnExit(partial);
+    write(file, partial, false, contents);
   }
 
   /**
@@ -51,7 +55,8 @@ public final class AtomicFile {
    * time.
    */
   public static void writeDurably(Path file, Contents contents) {
-    write(file, "." + file.getFileName() + ".partial", true, inOrder(contents));
+    write(
+        file, file.resolveSibling("." + file.getFileName() + ".partial"), true, inOrder(contents));
   }
 
   /** Returns a stream that writes at the position of {@code channel}, and closes it. */
@@ -67,17 +72,16 @@ public final class AtomicFile {
     };
   }
 
-  private static void write(
-      Path file, String partialName, boolean durable, PositionedContents contents) {
+  private static void write(Path file, Path partial, boolean durable, PositionedContents contents) {
     if (Files.isDirectory(file)) {
       throw new IngotException(file + ": cannot be written: it is a folder");
     }
     Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
-    Path partial = folder.resolve(partialName);
     try {
       if (!Files.isDirectory(folder)) {
         Files.createDirectories(folder);
       }
+      PartialFiles.sweep(folder);
       try {
         Files.deleteIfExists(partial);
         try (FileChannel channel =
