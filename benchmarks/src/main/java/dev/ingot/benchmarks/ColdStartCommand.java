@@ -1,6 +1,6 @@
 package dev.ingot.benchmarks;
 
-import dev.ingot.benchmarks.trial.Job;
+import dev.ingot.benchmarks.trial.Protocol;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -8,7 +8,7 @@ import picocli.CommandLine.Command;
     description = "Measures time and peak memory from the launch of a JVM to its first result.")
 final class ColdStartCommand extends Comparison {
   @Override
-  Job.Mode mode() {
-    return Job.Mode.COLD_START;
+  Protocol.Mode mode() {
+    return Protocol.Mode.COLD_START;
   }
 }

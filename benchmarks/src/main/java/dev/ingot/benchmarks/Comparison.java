@@ -3,7 +3,7 @@ package dev.ingot.benchmarks;
 import dev.ingot.benchmarks.trial.Engine;
 import dev.ingot.benchmarks.trial.Exchange;
 import dev.ingot.benchmarks.trial.Figure;
-import dev.ingot.benchmarks.trial.Job;
+import dev.ingot.benchmarks.trial.Protocol;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -11,9 +11,7 @@ import dev.ingot.tensor.Tolerance;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,7 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,7 +28,8 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /**
- * What every subcommand does: prepare inputs and a jar, alternate the engines, check and report.
+ * What the subcommands that race ONNX Runtime do: prepare inputs and a jar, alternate the engines,
+ * check and report.
  */
 abstract class Comparison implements Callable<Integer> {
   @Spec private CommandSpec spec;
@@ -63,7 +62,7 @@ abstract class Comparison implements Callable<Integer> {
   @Option(names = "--json", description = "Prints one JSON object.")
   private boolean json;
 
-  abstract Job.Mode mode();
+  abstract Protocol.Mode mode();
 
   /** Returns how long to measure, in a mode that repeats one call. */
   double seconds() {
@@ -71,8 +70,8 @@ abstract class Comparison implements Callable<Integer> {
   }
 
   /** Returns the ways to use the threads. Where there are several, an engine's best counts. */
-  List<Job.Threads> settings(int total) {
-    return List.of(new Job.Threads(total, total, 1));
+  List<Protocol.Threads> settings(int total) {
+    return List.of(new Protocol.Threads(total, total, 1));
   }
 
   /** Returns for each call the sizes that change from call to call. */
@@ -90,9 +89,10 @@ abstract class Comparison implements Callable<Integer> {
     Workload workload = workloadFlags.workload(calls.get(0).keySet());
     Map<Map<String, Long>, Integer> sets = new LinkedHashMap<>();
     calls.forEach(sizes -> sets.putIfAbsent(sizes, sets.size()));
-    List<Job.Threads> settings = settings(LoadOptions.defaults().withThreads(threads).threads());
-    Job job =
-        new Job(
+    List<Protocol.Threads> settings =
+        settings(LoadOptions.defaults().withThreads(threads).threads());
+    Protocol protocol =
+        new Protocol(
             mode(),
             settings.get(0),
             seconds(),
@@ -100,46 +100,48 @@ abstract class Comparison implements Callable<Integer> {
             calls.stream().map(sets::get).toList());
     Exchange exchange = new Exchange(Files.createTempDirectory("ingot-compare"));
     try {
-      List<Job> jobs = settings.stream().map(job::with).toList();
+      List<Protocol> protocols = settings.stream().map(protocol::with).toList();
       for (Map.Entry<Map<String, Long>, Integer> set : sets.entrySet()) {
         exchange.writeInputs(set.getValue(), workload.inputs(set.getKey()));
       }
       Launcher launcher = new Launcher(workload, exchange);
-      launcher.compile(job.fixed(), compileFlags, err());
-      Report report = new Report(workload, job);
-      if (mode() == Job.Mode.COLD_START) {
+      launcher.compile(protocol.fixed(), compileFlags, err());
+      Report report = new Report(workload, protocol);
+      if (mode() == Protocol.Mode.COLD_START) {
         // An unmeasured round leaves both engines' files in the system's caches.
-        play(0, launcher, jobs, new Report(workload, job));
+        play(0, launcher, protocols, new Report(workload, protocol));
       }
       for (int round = 1; round <= rounds; round++) {
         err().printf("round %d of %d%n", round, rounds);
-        play(round, launcher, jobs, report);
-        mismatch(exchange, job, tolerance).ifPresent(report::differ);
+        play(round, launcher, protocols, report);
+        mismatch(exchange, protocol, tolerance).ifPresent(report::differ);
       }
       spec.commandLine().getOut().println(json ? report.json() : report.text());
       return report.agrees() ? Main.SUCCESS : Main.MISMATCH;
     } finally {
-      delete(exchange.folder());
+      PathUtils.deleteDirectory(exchange.folder());
     }
   }
 
   /** The engines take turns at going first, so that a drift of the machine favours neither. */
-  private static void play(int round, Launcher launcher, List<Job> jobs, Report report)
+  private static void play(int round, Launcher launcher, List<Protocol> protocols, Report report)
       throws IOException, InterruptedException {
     Engine[] engines = Engine.values();
     for (int turn = 0; turn < engines.length; turn++) {
       Engine engine = engines[(round + turn) % engines.length];
       Map<Figure, Double> best = new EnumMap<>(Figure.class);
-      for (Job job : jobs) {
-        launcher.run(engine, job).forEach((figure, value) -> best.merge(figure, value, Math::min));
+      for (Protocol protocol : protocols) {
+        launcher
+            .run(engine, protocol)
+            .forEach((figure, value) -> best.merge(figure, value, Math::min));
       }
       report.add(engine, best);
     }
   }
 
-  private static Optional<String> mismatch(Exchange exchange, Job job, Tolerance tolerance)
-      throws IOException {
-    for (int set = 0; set < job.checkedSets(); set++) {
+  private static Optional<String> mismatch(
+      Exchange exchange, Protocol protocol, Tolerance tolerance) throws IOException {
+    for (int set = 0; set < protocol.checkedSets(); set++) {
       Map<String, Tensor> expected = exchange.readOutputs(Engine.ONNX_RUNTIME, set);
       Map<String, Tensor> actual = exchange.readOutputs(Engine.INGOT, set);
       if (!expected.keySet().equals(actual.keySet())) {
@@ -154,14 +156,6 @@ abstract class Comparison implements Callable<Integer> {
       }
     }
     return Optional.empty();
-  }
-
-  private static void delete(Path folder) throws IOException {
-    try (Stream<Path> files = Files.walk(folder)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
   }
 
   private PrintWriter err() {

@@ -1,6 +1,6 @@
 package dev.ingot.benchmarks;
 
-import dev.ingot.benchmarks.trial.Job;
+import dev.ingot.benchmarks.trial.Protocol;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -9,8 +9,8 @@ final class LatencyCommand extends Comparison {
   @Mixin private SecondsFlag seconds;
 
   @Override
-  Job.Mode mode() {
-    return Job.Mode.LATENCY;
+  Protocol.Mode mode() {
+    return Protocol.Mode.LATENCY;
   }
 
   @Override

@@ -4,7 +4,7 @@ import ai.onnxruntime.OrtSession;
 import dev.ingot.benchmarks.trial.Engine;
 import dev.ingot.benchmarks.trial.Exchange;
 import dev.ingot.benchmarks.trial.Figure;
-import dev.ingot.benchmarks.trial.Job;
+import dev.ingot.benchmarks.trial.Protocol;
 import dev.ingot.benchmarks.trial.Trial;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
@@ -55,8 +55,9 @@ final class Launcher {
   }
 
   /** Runs one trial to its end, and returns what it measured. */
-  Map<Figure, Double> run(Engine engine, Job job) throws IOException, InterruptedException {
-    job.write(exchange.job());
+  Map<Figure, Double> run(Engine engine, Protocol protocol)
+      throws IOException, InterruptedException {
+    protocol.write(exchange.protocol());
     Process trial =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),

@@ -89,7 +89,7 @@ final class OverlapCommand implements Callable<Integer> {
         return Main.MISMATCH;
       }
     }
-    out.println(Processor.describe());
+    out.println(Hardware.describe());
     out.printf(
         "%s=%d; the results are %s%n",
         symbol, Math.max(1, batch), expected.equals(actual) ? "equal" : "within tolerance");

@@ -4,7 +4,7 @@ import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import dev.ingot.benchmarks.trial.Engine;
 import dev.ingot.benchmarks.trial.Figure;
-import dev.ingot.benchmarks.trial.Job;
+import dev.ingot.benchmarks.trial.Protocol;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
@@ -15,13 +15,13 @@ final class Report {
   private static final String ROW = "%-22s %14s %14s   %s%n";
 
   private final Workload workload;
-  private final Job job;
+  private final Protocol protocol;
   private final Map<Figure, Series> figures = new EnumMap<>(Figure.class);
   private @Nullable String mismatch;
 
-  Report(Workload workload, Job job) {
+  Report(Workload workload, Protocol protocol) {
     this.workload = workload;
-    this.job = job;
+    this.protocol = protocol;
   }
 
   void add(Engine engine, Map<Figure, Double> measured) {
@@ -42,14 +42,16 @@ final class Report {
     StringBuilder text = new StringBuilder();
     text.append(format("model:     %s%n", workload.file()));
     if (!workload.sizes().isEmpty()) {
-      String kind = job.fixed().isEmpty() ? "left symbolic" : "fixed";
+      String kind = protocol.fixed().isEmpty() ? "left symbolic" : "fixed";
       text.append(format("sizes:     %s, %s%n", workload.sizes(), kind));
     }
-    if (job.mode() == Job.Mode.STREAM) {
-      text.append(format("calls:     %d, of %d shapes%n", job.calls().size(), job.inputSets()));
+    if (protocol.mode() == Protocol.Mode.STREAM) {
+      text.append(
+          format("calls:     %d, of %d shapes%n", protocol.calls().size(), protocol.inputSets()));
     }
-    text.append(format("processor: %s%n", Processor.describe()));
-    text.append(format("threads:   %d, on Java %s%n%n", job.threads().total(), Runtime.version()));
+    text.append(format("processor: %s%n", Hardware.describe()));
+    text.append(
+        format("threads:   %d, on Java %s%n%n", protocol.threads().total(), Runtime.version()));
     text.append(format(ROW, "", Engine.INGOT, Engine.ONNX_RUNTIME, "ratio (least to most)"));
     figures.forEach(
         (figure, series) -> {
@@ -72,9 +74,9 @@ final class Report {
     JsonObject report = new JsonObject();
     report.addProperty("model", workload.file().toString());
     report.add("sizes", gson.toJsonTree(workload.sizes()));
-    report.addProperty("processor", Processor.describe());
+    report.addProperty("processor", Hardware.describe());
     report.addProperty("java", Runtime.version().toString());
-    report.addProperty("threads", job.threads().total());
+    report.addProperty("threads", protocol.threads().total());
     report.addProperty("mismatch", mismatch);
     figures.forEach(
         (figure, series) -> {

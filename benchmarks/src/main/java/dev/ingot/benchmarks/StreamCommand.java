@@ -1,6 +1,6 @@
 package dev.ingot.benchmarks;
 
-import dev.ingot.benchmarks.trial.Job;
+import dev.ingot.benchmarks.trial.Protocol;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,8 +26,8 @@ final class StreamCommand extends Comparison {
   private int count = 1000;
 
   @Override
-  Job.Mode mode() {
-    return Job.Mode.STREAM;
+  Protocol.Mode mode() {
+    return Protocol.Mode.STREAM;
   }
 
   @Override

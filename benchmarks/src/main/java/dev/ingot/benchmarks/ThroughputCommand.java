@@ -1,6 +1,6 @@
 package dev.ingot.benchmarks;
 
-import dev.ingot.benchmarks.trial.Job;
+import dev.ingot.benchmarks.trial.Protocol;
 import dev.ingot.tensor.IngotException;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -19,8 +19,8 @@ final class ThroughputCommand extends Comparison {
   private int callers = 8;
 
   @Override
-  Job.Mode mode() {
-    return Job.Mode.THROUGHPUT;
+  Protocol.Mode mode() {
+    return Protocol.Mode.THROUGHPUT;
   }
 
   @Override
@@ -30,13 +30,13 @@ final class ThroughputCommand extends Comparison {
 
   /** Each engine tries one thread for a call, all of them, and the powers of two in between. */
   @Override
-  List<Job.Threads> settings(int threads) {
+  List<Protocol.Threads> settings(int threads) {
     if (callers < 1) {
       throw new IngotException("--callers must be at least 1, but is " + callers);
     }
     return IntStream.concat(
             IntStream.iterate(1, each -> each < threads, each -> 2 * each), IntStream.of(threads))
-        .mapToObj(each -> new Job.Threads(threads, each, callers))
+        .mapToObj(each -> new Protocol.Threads(threads, each, callers))
         .toList();
   }
 }

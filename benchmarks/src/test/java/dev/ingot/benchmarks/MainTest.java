@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import com.google.protobuf.ByteString;
-import com.google.protobuf.UnknownFieldSet;
-import com.google.protobuf.UnknownFieldSet.Field;
 import dev.ingot.benchmarks.trial.Engine;
+import dev.ingot.compiler.onnx.export.OnnxWriter;
+import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -32,16 +32,11 @@ class MainTest {
   private final StringWriter out = new StringWriter();
   private final StringWriter err = new StringWriter();
 
-  /** The model is {@code y = tanh(x)} over {@code f32[n, k]}. */
   @BeforeEach
-  void writeModel() throws IOException {
-    UnknownFieldSet shape = message(1, message(2, "n"), 1, message(2, "k"));
-    UnknownFieldSet type = message(1, message(1, 1, 2, shape));
-    UnknownFieldSet node = message(1, "x", 2, "y", 4, "Tanh");
-    UnknownFieldSet graph =
-        message(1, node, 11, message(1, "x", 2, type), 12, message(1, "y", 2, type));
-    Files.write(
-        folder.resolve("model.onnx"), message(1, 8, 7, graph, 8, message(2, 17)).toByteArray());
+  void writeModel() {
+    AtomicFile.write(
+        folder.resolve("model.onnx"),
+        OnnxWriter.model(GraphParser.parse("graph g(x: f32[n, k]) -> (y) { y = tanh(x) }")));
   }
 
   private int compare(String line, String... more) {
@@ -126,22 +121,5 @@ class MainTest {
     List.of(1.0, 10.0, 4.0, 2.0).forEach(time -> series.add(Engine.INGOT, time));
     List.of(3.0, 5.0, 8.0, 2.0).forEach(time -> series.add(Engine.ONNX_RUNTIME, time));
     assertThat(series.ratio()).isEqualTo(new Series.Spread(1.5, 0.5, 3));
-  }
-
-  /** Builds a protobuf message from field numbers and values in turn. */
-  private static UnknownFieldSet message(Object... fields) {
-    UnknownFieldSet.Builder message = UnknownFieldSet.newBuilder();
-    for (int i = 0; i < fields.length; i += 2) {
-      Field.Builder field = Field.newBuilder();
-      if (fields[i + 1] instanceof Integer number) {
-        field.addVarint(number);
-      } else if (fields[i + 1] instanceof UnknownFieldSet nested) {
-        field.addLengthDelimited(nested.toByteString());
-      } else {
-        field.addLengthDelimited(ByteString.copyFromUtf8((String) fields[i + 1]));
-      }
-      message.mergeField((int) fields[i], field.build());
-    }
-    return message.build();
   }
 }

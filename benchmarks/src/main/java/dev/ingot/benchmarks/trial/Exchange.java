@@ -17,8 +17,8 @@ public record Exchange(Path folder) {
   private static final String NAMES = "names";
   private static final String FIGURES = "figures";
 
-  public Path job() {
-    return folder.resolve("job");
+  public Path protocol() {
+    return folder.resolve("protocol");
   }
 
   public void writeInputs(int set, Map<String, Tensor> tensors) throws IOException {

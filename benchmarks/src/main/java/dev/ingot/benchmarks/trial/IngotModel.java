@@ -11,8 +11,8 @@ import java.util.Map;
 final class IngotModel implements Loaded {
   private final Model model;
 
-  IngotModel(String className, Job job) throws ReflectiveOperationException {
-    Job.Threads threads = job.threads();
+  IngotModel(String className, Protocol protocol) throws ReflectiveOperationException {
+    Protocol.Threads threads = protocol.threads();
     model =
         (Model)
             Class.forName(className)

@@ -19,11 +19,11 @@ final class OrtModel implements Loaded {
   private final OrtEnvironment environment = OrtEnvironment.getEnvironment();
   private final OrtSession session;
 
-  OrtModel(String file, Job job) throws OrtException {
+  OrtModel(String file, Protocol protocol) throws OrtException {
     try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
       options.setOptimizationLevel(OrtSession.SessionOptions.OptLevel.ALL_OPT);
-      options.setIntraOpNumThreads(job.threads().perCall());
-      for (Map.Entry<String, Long> size : job.fixed().entrySet()) {
+      options.setIntraOpNumThreads(protocol.threads().perCall());
+      for (Map.Entry<String, Long> size : protocol.fixed().entrySet()) {
         options.setSymbolicDimensionValue(size.getKey(), size.getValue());
       }
       session = environment.createSession(file, options);

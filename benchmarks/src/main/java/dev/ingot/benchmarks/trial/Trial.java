@@ -20,17 +20,18 @@ import java.util.stream.LongStream;
 public final class Trial {
   private static final Path STATUS = Path.of("/proc/self/status");
 
-  private final Job job;
+  private final Protocol protocol;
   private final List<Loaded.Call> sets = new ArrayList<>();
   private final Map<Figure, Double> figures = new EnumMap<>(Figure.class);
   private final double loadMillis;
 
   private Trial(Engine engine, String model, Exchange exchange) throws Exception {
-    job = Job.read(exchange.job());
+    protocol = Protocol.read(exchange.protocol());
     long start = System.nanoTime();
-    Loaded loaded = engine == Engine.INGOT ? new IngotModel(model, job) : new OrtModel(model, job);
+    Loaded loaded =
+        engine == Engine.INGOT ? new IngotModel(model, protocol) : new OrtModel(model, protocol);
     loadMillis = millisSince(start);
-    for (int set = 0, count = job.inputSets(); set < count; set++) {
+    for (int set = 0, count = protocol.inputSets(); set < count; set++) {
       sets.add(loaded.prepare(exchange.readInputs(set)));
     }
   }
@@ -46,7 +47,7 @@ public final class Trial {
       Trial trial = new Trial(engine, args[1], exchange);
       trial.measure(Long.parseLong(args[3]));
       exchange.writeFigures(trial.figures);
-      for (int set = 0; set < trial.job.checkedSets(); set++) {
+      for (int set = 0; set < trial.protocol.checkedSets(); set++) {
         exchange.writeOutputs(engine, set, trial.sets.get(set).run());
       }
     } catch (Exception failure) {
@@ -57,7 +58,7 @@ public final class Trial {
   }
 
   private void measure(long launched) throws Exception {
-    switch (job.mode()) {
+    switch (protocol.mode()) {
       case LATENCY -> measureLatency();
       case THROUGHPUT -> measureThroughput();
       case STREAM -> measureStream();
@@ -72,19 +73,19 @@ public final class Trial {
   private void measureLatency() throws Exception {
     // The first call makes the plan, which is no part of the warm-up's time.
     sets.get(0).run();
-    time(job.seconds() / 2);
-    long[] nanos = time(job.seconds());
+    time(protocol.seconds() / 2);
+    long[] nanos = time(protocol.seconds());
     figures.put(Figure.MEDIAN, (double) nanos[nanos.length / 2] / 1e6);
     figures.put(Figure.P90, (double) nanos[(int) (nanos.length * 0.9)] / 1e6);
   }
 
   private void measureThroughput() throws Exception {
-    ExecutorService callers = Executors.newFixedThreadPool(job.threads().callers());
+    ExecutorService callers = Executors.newFixedThreadPool(protocol.threads().callers());
     try {
       // The first round makes the plans, and the second is the warm-up.
       millisPerCall(callers, 0);
-      millisPerCall(callers, job.seconds() / 2);
-      figures.put(Figure.PER_CALL, millisPerCall(callers, job.seconds()));
+      millisPerCall(callers, protocol.seconds() / 2);
+      figures.put(Figure.PER_CALL, millisPerCall(callers, protocol.seconds()));
     } finally {
       callers.shutdown();
     }
@@ -95,7 +96,7 @@ public final class Trial {
     long start = System.nanoTime();
     long calls = 0;
     for (Future<long[]> times :
-        callers.invokeAll(Collections.nCopies(job.threads().callers(), caller))) {
+        callers.invokeAll(Collections.nCopies(protocol.threads().callers(), caller))) {
       calls += times.get().length;
     }
     return millisSince(start) / (double) calls;
@@ -115,7 +116,7 @@ public final class Trial {
 
   private void measureStream() throws Exception {
     long start = System.nanoTime();
-    for (int set : job.calls()) {
+    for (int set : protocol.calls()) {
       sets.get(set).run();
     }
     double millis = millisSince(start);

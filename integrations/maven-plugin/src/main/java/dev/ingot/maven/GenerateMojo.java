@@ -77,8 +77,9 @@ public final class GenerateMojo extends AbstractMojo {
     shared.precision = precision;
     shared.patterns = patterns;
     try {
-      List<Job> jobs = new ModelFolder(sourceDirectory.toPath(), packageName).jobs(shared, models);
-      if (jobs.isEmpty()) {
+      List<ModelBuild> builds =
+          new SourceFolder(sourceDirectory.toPath(), packageName).builds(shared, models);
+      if (builds.isEmpty()) {
         getLog().warn("There is no .onnx or .ir file in " + sourceDirectory);
       }
       new Generated(
@@ -86,7 +87,7 @@ public final class GenerateMojo extends AbstractMojo {
               resourceDirectory.toPath(),
               stateDirectory.toPath(),
               version)
-          .update(jobs, getLog()::info);
+          .update(builds, getLog()::info);
     } catch (IngotException fault) {
       throw new MojoFailureException(fault.getMessage(), fault);
     }

@@ -26,11 +26,11 @@ import java.util.zip.ZipFile;
 record Generated(Path sources, Path resources, Path state, String version) {
   private static final String STAMP = ".made";
 
-  /** Compiles the jobs that have changed, and deletes what came of any that are gone. */
-  void update(List<Job> jobs, Consumer<String> log) {
+  /** Compiles the models that have changed, and deletes what came of any that are gone. */
+  void update(List<ModelBuild> builds, Consumer<String> log) {
     try {
       Files.createDirectories(state);
-      Set<Path> wanted = jobs.stream().map(this::stamp).collect(Collectors.toSet());
+      Set<Path> wanted = builds.stream().map(this::stamp).collect(Collectors.toSet());
       try (Stream<Path> all = Files.list(state)) {
         for (Path stamp :
             all.filter(file -> file.toString().endsWith(STAMP) && !wanted.contains(file))
@@ -38,32 +38,32 @@ record Generated(Path sources, Path resources, Path state, String version) {
           delete(stamp);
         }
       }
-      for (Job job : jobs) {
-        log.accept(update(job));
+      for (ModelBuild build : builds) {
+        log.accept(update(build));
       }
     } catch (IOException e) {
       throw IngotException.writing(state, e);
     }
   }
 
-  private String update(Job job) throws IOException {
+  private String update(ModelBuild build) throws IOException {
     String origin =
-        String.join(" ", version, sources.toString(), resources.toString(), job.fingerprint())
+        String.join(" ", version, sources.toString(), resources.toString(), build.fingerprint())
             .replaceAll("\\R", " ");
-    List<String> made = read(stamp(job));
+    List<String> made = read(stamp(build));
     if (!made.isEmpty()
         && made.get(0).equals(origin)
         && made.stream().skip(1).map(Path::of).allMatch(Files::exists)) {
-      return job.className() + " is up to date";
+      return build.className() + " is up to date";
     }
-    Compilation compiled = job.compile();
-    delete(stamp(job));
-    Path source = sources.resolve(job.className().replace('.', '/') + ".java");
+    Compilation compiled = build.compile();
+    delete(stamp(build));
+    Path source = sources.resolve(build.className().replace('.', '/') + ".java");
     AtomicFile.write(source, compiled.source());
     List<String> lines = new ArrayList<>(List.of(origin, source.toString()));
     unpackResources(compiled).forEach(file -> lines.add(file.toString()));
-    AtomicFile.write(stamp(job), String.join("\n", lines));
-    return "Compiled " + job.file() + " to " + job.className();
+    AtomicFile.write(stamp(build), String.join("\n", lines));
+    return "Compiled " + build.file() + " to " + build.className();
   }
 
   /** Takes from the model's jar all that its class reads at run time. */
@@ -87,8 +87,8 @@ record Generated(Path sources, Path resources, Path state, String version) {
     return written;
   }
 
-  private Path stamp(Job job) {
-    return state.resolve(job.className().replaceAll("[/\\\\:]", "_") + STAMP);
+  private Path stamp(ModelBuild build) {
+    return state.resolve(build.className().replaceAll("[/\\\\:]", "_") + STAMP);
   }
 
   /** The stamps of a project that was copied name files of the original, which must stay. */

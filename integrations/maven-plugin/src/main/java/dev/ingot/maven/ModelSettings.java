@@ -27,25 +27,27 @@ public final class ModelSettings {
   List<File> patterns = new ArrayList<>();
 
   /** Spells these settings as the command's flags, with those of {@code shared} in their gaps. */
-  List<Job.Setting> settings(ModelSettings shared) {
-    List<Job.Setting> settings = new ArrayList<>();
+  List<ModelBuild.Setting> settings(ModelSettings shared) {
+    List<ModelBuild.Setting> settings = new ArrayList<>();
     Map<String, String> allDims = new TreeMap<>(shared.dims);
     allDims.putAll(dims);
     allDims.forEach(
         (name, size) ->
             settings.add(
-                new Job.Setting(
+                new ModelBuild.Setting(
                     Flag.DIM,
                     name + "=" + size,
                     dims.containsKey(name) ? Optional.empty() : Optional.of(name))));
     new TreeMap<>(shapes)
-        .forEach((name, sizes) -> settings.add(new Job.Setting(Flag.SHAPE, name + "=" + sizes)));
+        .forEach(
+            (name, sizes) -> settings.add(new ModelBuild.Setting(Flag.SHAPE, name + "=" + sizes)));
     Stream.ofNullable(target == null ? shared.target : target)
-        .forEach(value -> settings.add(new Job.Setting(Flag.TARGET, value)));
+        .forEach(value -> settings.add(new ModelBuild.Setting(Flag.TARGET, value)));
     Stream.ofNullable(precision == null ? shared.precision : precision)
-        .forEach(value -> settings.add(new Job.Setting(Flag.PRECISION, value)));
+        .forEach(value -> settings.add(new ModelBuild.Setting(Flag.PRECISION, value)));
     Stream.concat(patterns.stream(), shared.patterns.stream())
-        .forEach(rules -> settings.add(new Job.Setting(Flag.PATTERNS, rules.getAbsolutePath())));
+        .forEach(
+            rules -> settings.add(new ModelBuild.Setting(Flag.PATTERNS, rules.getAbsolutePath())));
     return settings;
   }
 }

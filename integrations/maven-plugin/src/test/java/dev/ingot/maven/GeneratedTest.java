@@ -43,8 +43,8 @@ class GeneratedTest {
   void namesNoClassAsTheRuntimeNamesItsOwn() {
     write("model.ir", GRAPH);
     write("com/example/model.ir", GRAPH);
-    assertThat(new ModelFolder(project.resolve("models"), "models").jobs(shared, singles))
-        .extracting(Job::className)
+    assertThat(new SourceFolder(project.resolve("models"), "models").builds(shared, singles))
+        .extracting(ModelBuild::className)
         .containsExactly("com.example.CompiledModel", "models.CompiledModel");
   }
 
@@ -190,7 +190,8 @@ class GeneratedTest {
     new Generated(
             project.resolve("sources"), project.resolve("resources"), project.resolve("state"), "1")
         .update(
-            new ModelFolder(project.resolve("models"), "models").jobs(shared, singles), log::add);
+            new SourceFolder(project.resolve("models"), "models").builds(shared, singles),
+            log::add);
     return log;
   }
 }

@@ -21,16 +21,16 @@ import java.util.stream.Stream;
 import javax.lang.model.SourceVersion;
 
 /** Finds the models in a folder, and names their classes. */
-record ModelFolder(Path root, String packageName) {
+record SourceFolder(Path root, String packageName) {
   private static final Pattern NAMED_FILE =
       Pattern.compile("\"([^\"\\p{Cntrl}]+\\.(?:npy|weights))\"");
 
   /**
-   * Returns a job for each model, in the order of their paths.
+   * Returns a build for each model, in the order of their paths.
    *
    * @throws IngotException if settings name no model, or two models would have one class
    */
-  List<Job> jobs(ModelSettings shared, List<ModelSettings> singles) {
+  List<ModelBuild> builds(ModelSettings shared, List<ModelSettings> singles) {
     List<Path> files = files();
     Map<Path, ModelSettings> settings = new HashMap<>();
     for (ModelSettings single : singles) {
@@ -46,24 +46,25 @@ record ModelFolder(Path root, String packageName) {
         throw new IngotException("two <model> elements name " + single.file);
       }
     }
-    Map<String, Job> jobs = new LinkedHashMap<>();
+    Map<String, ModelBuild> builds = new LinkedHashMap<>();
     // A checkpoint must be named, since tokenizers have files of its extension too.
     List<Path> models =
         files.stream().filter(file -> isModel(file) || settings.containsKey(file)).toList();
     for (Path file : models) {
       ModelSettings own = settings.getOrDefault(file, new ModelSettings());
       String className = own.className == null ? defaultName(file) : own.className;
-      Job other =
-          jobs.put(
+      ModelBuild other =
+          builds.put(
               className,
-              new Job(file, className, own.settings(shared), companions(file, files), models));
+              new ModelBuild(
+                  file, className, own.settings(shared), companions(file, files), models));
       if (other != null) {
         throw new IngotException(
             "%s and %s would both be the class %s; give one a <className>"
                 .formatted(other.file(), file, className));
       }
     }
-    return List.copyOf(jobs.values());
+    return List.copyOf(builds.values());
   }
 
   private List<Path> files() {

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param companions the other files that it may read, such as external weights
  * @param models all models of the build
  */
-record Job(
+record ModelBuild(
     Path file, String className, List<Setting> settings, List<Path> companions, List<Path> models) {
   /** A flag. One for a {@code sharedSize} is only for the models that have that size. */
   record Setting(Flag flag, String value, Optional<String> sharedSize) {

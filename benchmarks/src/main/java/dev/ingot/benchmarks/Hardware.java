@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Optional;
 
 /** Names the processor, with the extensions that decide which kernels either engine runs. */
-final class Processor {
+final class Hardware {
   private static final List<String> EXTENSIONS =
       List.of("avx2", "avx_vnni", "avx512f", "avx512_vnni", "avx512_bf16", "amx_tile");
 
-  private Processor() {}
+  private Hardware() {}
 
   static String describe() {
     List<String> info = cpuInfo();

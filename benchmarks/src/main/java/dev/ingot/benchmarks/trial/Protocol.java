@@ -20,7 +20,7 @@ import java.util.Map;
  * @param calls for each call, the number of its set of inputs. Sets are numbered as they first
  *     occur.
  */
-public record Job(
+public record Protocol(
     Mode mode, Threads threads, double seconds, Map<String, Long> fixed, List<Integer> calls) {
   /** The outputs are compared for this many sets of inputs at most. */
   private static final int MAX_CHECKED = 16;
@@ -36,8 +36,8 @@ public record Job(
   /** How many threads an engine may keep busy, how many work on one call, and how many call. */
   public record Threads(int total, int perCall, int callers) {}
 
-  public Job with(Threads setting) {
-    return new Job(mode, setting, seconds, fixed, calls);
+  public Protocol with(Threads setting) {
+    return new Protocol(mode, setting, seconds, fixed, calls);
   }
 
   public int inputSets() {
@@ -71,7 +71,7 @@ public record Job(
     }
   }
 
-  static Job read(Path file) throws IOException {
+  static Protocol read(Path file) throws IOException {
     try (var in = new DataInputStream(new BufferedInputStream(Files.newInputStream(file)))) {
       Mode mode = Mode.valueOf(in.readUTF());
       Threads threads = new Threads(in.readInt(), in.readInt(), in.readInt());
@@ -84,7 +84,7 @@ public record Job(
       for (int left = in.readInt(); left > 0; left--) {
         calls.add(in.readInt());
       }
-      return new Job(mode, threads, seconds, fixed, calls);
+      return new Protocol(mode, threads, seconds, fixed, calls);
     }
   }
 }
