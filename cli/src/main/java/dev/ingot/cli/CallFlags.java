@@ -11,6 +11,7 @@ import dev.ingot.compiler.offload.OffloadPlan;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.lowering.passes.Narrowing;
@@ -20,9 +21,11 @@ import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -47,9 +50,10 @@ final class CallFlags {
 
   @Option(
       names = "--input",
-      paramLabel = "NAME=F.npy",
-      description = "An input. One left out comes from the test folder, or is seeded random.")
-  private Map<String, Path> inputs = new LinkedHashMap<>();
+      paramLabel = "INPUT=F.npy",
+      description =
+          "An input, whose name a model of one input does not need. One left out comes from the test folder, or is seeded random.")
+  private List<String> inputs = new ArrayList<>();
 
   @Mixin private LoadFlags loadFlags;
   @Mixin private CompileFlags compileFlags;
@@ -59,8 +63,6 @@ final class CallFlags {
   Prepared prepare(PrintWriter err) {
     CompileOptions options = compileFlags.options();
     LoadOptions load = loadFlags.options();
-    Map<String, Tensor> given = new HashMap<>();
-    inputs.forEach((name, file) -> given.put(name, Npy.read(file)));
     if (model.isJar()) {
       if (tune.isGiven()) {
         throw CompileFlags.needsSource(model.path(), "--tune");
@@ -75,6 +77,8 @@ final class CallFlags {
         load = load.withOffload(offload.get().settings());
         inspection = offload.get().inspection();
       }
+      Map<String, Tensor> given =
+          givenInputs(inspection.graph().inputs().stream().map(Node::name).toList());
       Map<String, Tensor> all =
           SampleInputs.complete(inspection.graph(), given, options.bindings());
       notePrecision(inspection, err);
@@ -82,6 +86,7 @@ final class CallFlags {
     }
 
     ModelFile file = model.read();
+    Map<String, Tensor> given = givenInputs(List.copyOf(file.inputs().keySet()));
     for (String name : options.bindings().constants().keySet()) {
       if (given.containsKey(name)) {
         throw new IngotException("input " + name + " is given by both --input and --const");
@@ -100,6 +105,32 @@ final class CallFlags {
         SampleInputs.complete(compilation.inspection().graph(), given, Bindings.NONE);
     notePrecision(compilation.inspection(), err);
     return loaded(compilation::load, all, load, compilation.inspection());
+  }
+
+  /** Reads the files of {@code --input}, for a model that has the {@code declared} inputs. */
+  private Map<String, Tensor> givenInputs(List<String> declared) {
+    Map<String, Tensor> given = new HashMap<>();
+    for (String input : inputs) {
+      int sign = input.indexOf('=');
+      if (sign < 0 && declared.size() != 1) {
+        throw new IngotException(
+            "--input %s: expected INPUT=F.npy, as the model has the inputs %s"
+                .formatted(input, declared));
+      }
+      String name = sign < 0 ? declared.get(0) : input.substring(0, sign);
+      if (given.put(name, read(input.substring(sign + 1))) != null) {
+        throw new IngotException("--input gives " + name + " twice");
+      }
+    }
+    return given;
+  }
+
+  private static Tensor read(String file) {
+    try {
+      return Npy.read(Path.of(file));
+    } catch (InvalidPathException e) {
+      throw new IngotException("--input: " + e.getMessage(), e);
+    }
   }
 
   /** Tables that are given must fit: a model would make an absent one, and read zeros. */

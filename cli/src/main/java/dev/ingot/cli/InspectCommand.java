@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -31,7 +32,7 @@ final class InspectCommand extends Subcommand {
   @Option(
       names = "--format",
       paramLabel = "FORMAT",
-      description = "One of ${COMPLETION-CANDIDATES}. By default, ir.")
+      description = "One of ${COMPLETION-CANDIDATES}. By default, the extension of -o, or else ir.")
   private @Nullable Format format;
 
   @Option(
@@ -42,7 +43,7 @@ final class InspectCommand extends Subcommand {
 
   @Option(
       names = {"-o", "--output"},
-      paramLabel = "DIR",
+      paramLabel = "PATH",
       description =
           "Writes into a folder, or to a file with the format's extension. The IR gets its weights.")
   private @Nullable Path output;
@@ -55,7 +56,7 @@ final class InspectCommand extends Subcommand {
       throw new IngotException("--why prints text, so it goes with neither --format nor -o");
     }
     Inspection inspection = inspection().upTo(stage);
-    Format chosen = format == null ? Format.IR : format;
+    Format chosen = format == null ? formatOfOutput() : format;
     if (why != null) {
       out().print(inspection.why(why));
     } else if (output == null) {
@@ -73,6 +74,13 @@ final class InspectCommand extends Subcommand {
       err().println("wrote " + file);
     }
     return Main.SUCCESS;
+  }
+
+  private Format formatOfOutput() {
+    return Stream.of(Format.values())
+        .filter(named -> output != null && output.toString().endsWith("." + named))
+        .findFirst()
+        .orElse(Format.IR);
   }
 
   private Inspection inspection() {

@@ -21,7 +21,8 @@ final class ModelArgument {
   @Parameters(
       index = "0",
       paramLabel = "MODEL",
-      description = "An .onnx or .ir file, a .model checkpoint, a compiled .jar, or a test folder.")
+      description =
+          "An .onnx or .ir file, a .model checkpoint or a test folder. run, bench and inspect also take a compiled .jar.")
   private Path path;
 
   Path path() {

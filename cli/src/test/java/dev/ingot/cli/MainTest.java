@@ -20,18 +20,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/**
- * The command's contract: what it prints where, and its exit status. {@code @} is the test's
- * folder.
- */
-class MainTest {
-  private record Result(int status, String out, String err) {}
-
-  @TempDir Path folder;
+/** The command's contract: what it prints where, and its exit status. */
+class MainTest extends CommandLines {
 
   @BeforeEach
   void writeFiles() throws IOException {
@@ -44,6 +37,7 @@ class MainTest {
           `../y:0` = abs(h)
         }""");
     write("bad.ir", "graph g(x: f32[2]) -> (y) {\n  y = linear(x, x)\n}");
+    write("two.ir", "graph g(a: f32[], b: f32[]) -> (y) { y = add(a, b) }");
     write("empty.pat", "");
     write("wrong.pat", "rule drop-abs: abs(x) => x");
     Npy.write(folder.resolve("x.npy"), Tensor.of(new float[] {1, 2}, 1, 2));
@@ -70,16 +64,16 @@ class MainTest {
 
   @Test
   void runsASourceAndItsJarAlike() {
-    assertThat(ingot("compile @/net.ir -o @/net.jar --class a.b.Net").out)
+    assertThat(ingot("compile @/net.ir -o @/net.jar --class a.b.Net").out())
         .contains("a.b.Net", "2 before, 2 after", "is also a graph output");
     for (String model : new String[] {"net.ir", "net.jar"}) {
-      Result result = ingot("run @/" + model + " --input x=@/x.npy --output-dir @/out-" + model);
-      assertThat(result.out).startsWith("h: f32[1, 2]  [-3, 11]");
+      Result result = ingot("run @/" + model + " --input @/x.npy --output-dir @/out-" + model);
+      assertThat(result.out()).startsWith("h: f32[1, 2]  [-3, 11]");
       assertThat(Npy.read(folder.resolve("out-" + model + "/.._y:0.npy")).toFloatArray())
           .containsExactly(3, 11);
     }
-    assertThat(ingot("inspect @/net.jar").out).isEqualTo(ingot("inspect @/net.ir").out);
-    assertThat(ingot("run @/net.jar --dim n=7").out).startsWith("h: f32[7, 2]");
+    assertThat(ingot("inspect @/net.jar").out()).isEqualTo(ingot("inspect @/net.ir").out());
+    assertThat(ingot("run @/net.jar --dim n=7").out()).startsWith("h: f32[7, 2]");
   }
 
   @ParameterizedTest
@@ -134,33 +128,33 @@ class MainTest {
             .replace('\'', '"'));
     ingot("compile @/net.ir -o @/plain.jar");
     ingot("compile @/net.ir -o @/offloaded.jar --offload @/ds.json");
-    String shown = ingot("inspect @/net.ir --offload @/ds.json").out;
+    String shown = ingot("inspect @/net.ir --offload @/ds.json").out();
 
     assertThat(shown).contains("w.disk = sync(w) @disk", "w.host = sync(w.disk) @host");
     for (String model : new String[] {"plain.jar --offload @/ds.json", "offloaded.jar"}) {
-      assertThat(ingot("inspect @/" + model).out).isEqualTo(shown);
-      assertThat(ingot("run @/" + model + " --input x=@/x.npy --plan").out)
+      assertThat(ingot("inspect @/" + model).out()).isEqualTo(shown);
+      assertThat(ingot("run @/" + model + " --input x=@/x.npy --plan").out())
           .startsWith("h: f32[1, 2]  [-3, 11]")
           .containsPattern("sync +disk");
     }
     assertThat(folder.resolve("s")).isEmptyDirectory();
     for (String line : new String[] {"run @/offloaded.jar --plan", "check @/cases/good"}) {
       Result result = ingot(line + " --memory 512m");
-      assertThat(result.status).isZero();
-      assertThat(result.out).doesNotContain("sync");
-      assertThat(result.err).contains("\"buffer_size\":4194304", "no parameter is offloaded");
+      assertThat(result.status()).isZero();
+      assertThat(result.out()).doesNotContain("sync");
+      assertThat(result.err()).contains("\"buffer_size\":4194304", "no parameter is offloaded");
     }
   }
 
   @Test
   void anInputLeftOutIsSeededOrComesFromTheTestFolder() {
-    assertThat(ingot("run @/net.ir --shape x=3,2").out)
+    assertThat(ingot("run @/net.ir --shape x=3,2").out())
         .startsWith("h: f32[3, 2]")
-        .isEqualTo(ingot("run @/net.ir --dim n=3").out);
-    assertThat(ingot("run @/cases/good").out).isEqualTo("y: f32[1]  [-1]\n");
-    assertThat(ingot("inspect @/net.ir --const x=@/x.npy").out)
+        .isEqualTo(ingot("run @/net.ir --dim n=3").out());
+    assertThat(ingot("run @/cases/good").out()).isEqualTo("y: f32[1]  [-1]\n");
+    assertThat(ingot("inspect @/net.ir --const x=@/x.npy").out())
         .contains("graph net()", "param h: f32[1, 2] = [[-3, 11]]");
-    assertThat(ingot("run @/net.ir --plan").out).contains("matmul");
+    assertThat(ingot("run @/net.ir --plan").out()).contains("matmul");
   }
 
   @Test
@@ -194,24 +188,46 @@ class MainTest {
   @Test
   void checkGoesOnAfterAFailureAndRanksItAboveUnsupported() {
     Result all = ingot("check @/cases");
-    assertThat(all.out.lines().toList())
+    assertThat(all.out().lines().toList())
         .satisfiesExactly(
             line -> assertThat(line).isEqualTo("PASS good"),
             line -> assertThat(line).startsWith("UNSUPPORTED odd: ").contains("NonZero", "/only"),
             line ->
                 assertThat(line)
                     .startsWith("FAIL off: test_data_set_1: output y: 1 of 2 elements differ"));
-    assertThat(all.status).isEqualTo(1);
-    assertThat(ingot("check @/cases/good @/cases/odd").status).isEqualTo(2);
+    assertThat(all.status()).isEqualTo(1);
+    assertThat(ingot("check @/cases/good @/cases/odd").status()).isEqualTo(2);
     for (String flags : new String[] {"--rtol 0.1", "--atol 0.2", "--min-cosine 0.99"}) {
-      assertThat(ingot("check @/cases/off " + flags).status).as(flags).isZero();
+      assertThat(ingot("check @/cases/off " + flags).status()).as(flags).isZero();
     }
+  }
+
+  @Test
+  void inspectTakesItsFormatFromTheFileToWrite() {
+    ingot("inspect @/net.ir -o @/net.dot");
+    assertThat(folder.resolve("net.dot")).content().startsWith("digraph");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          net.ir ; offload_param     ; the 4 frozen elements fit in max_in_cpu, which is 1000000000
+          two.ir ; offload_param     ; the model has no frozen one
+          net.ir ; offload_optimizer ;
+          """)
+  void tellsWhyNoParameterIsOffloaded(String model, String section, String reason)
+      throws IOException {
+    write("ds.json", "{\"%s\": {\"device\": \"nvme\", \"nvme_path\": \"s\"}}".formatted(section));
+    assertThat(ingot("inspect @/" + model + " --offload @/ds.json").err())
+        .matches(reason == null ? "" : "note: no parameter is offloaded, as " + reason + ".*\\R");
   }
 
   @Test
   void benchPrintsOneJsonObject() {
     var json =
-        JsonParser.parseString(ingot("bench @/cases/good --seconds 0.01 --threads 1 --json").out)
+        JsonParser.parseString(ingot("bench @/cases/good --seconds 0.01 --threads 1 --json").out())
             .getAsJsonObject();
     assertThat(json.get("medianMs").getAsDouble()).isPositive();
     assertThat(json.get("threads").getAsInt()).isEqualTo(1);
@@ -221,7 +237,7 @@ class MainTest {
   void benchProfilesEachStep() {
     var json =
         JsonParser.parseString(
-                ingot("bench @/net.ir --seconds 0.01 --json --profile --html @/heat.html").out)
+                ingot("bench @/net.ir --seconds 0.01 --json --profile --html @/heat.html").out())
             .getAsJsonObject();
     assertThat(json.getAsJsonArray("steps").asList())
         .map(step -> step.getAsJsonObject().get("node").getAsString())
@@ -232,20 +248,20 @@ class MainTest {
 
   @Test
   void anUnsoundRuleIsAFailedComparison() {
-    assertThat(ingot("inspect @/net.ir --patterns @/wrong.pat").status).isZero();
+    assertThat(ingot("inspect @/net.ir --patterns @/wrong.pat").status()).isZero();
     Result result = ingot("inspect @/net.ir --patterns @/wrong.pat --verify-rewrites");
-    assertThat(result.status).isEqualTo(1);
-    assertThat(result.err).contains("wrong.pat:1: rule drop-abs changes the result");
+    assertThat(result.status()).isEqualTo(1);
+    assertThat(result.err()).contains("wrong.pat:1: rule drop-abs changes the result");
     assertThat(
             ingot("inspect @/net.ir --patterns @/wrong.pat --verify-rewrites --stop-after 0")
-                .status)
+                .status())
         .isZero();
   }
 
   @Test
   void tellsOfARuleThatIsAlwaysRefused() throws IOException {
     write("cast.pat", "rule to-ints: abs(x) => cast(x, type=\"i64\")");
-    assertThat(ingot("inspect @/net.ir --patterns @/cast.pat").err)
+    assertThat(ingot("inspect @/net.ir --patterns @/cast.pat").err())
         .contains(
             "cast.pat:1: rule to-ints matches, but is never applied", "would become i64[n, 2]");
   }
@@ -254,11 +270,11 @@ class MainTest {
   void goldenFailsWithADiffUntilUpdated() throws IOException {
     write("net.golden", "--- model\nnet.ir\n");
     Result before = ingot("golden @");
-    assertThat(before.status).isEqualTo(1);
-    assertThat(before.out).contains("FAIL ", "+  h = linear(x, w)");
-    assertThat(ingot("golden @ --update").out).startsWith("UPDATED ");
+    assertThat(before.status()).isEqualTo(1);
+    assertThat(before.out()).contains("FAIL ", "+  h = linear(x, w)");
+    assertThat(ingot("golden @ --update").out()).startsWith("UPDATED ");
     assertThat(ingot("golden @/net.golden"))
-        .matches(after -> after.status == 0 && after.out.startsWith("PASS "));
+        .matches(after -> after.status() == 0 && after.out().startsWith("PASS "));
   }
 
   @ParameterizedTest
@@ -282,6 +298,8 @@ class MainTest {
           run @/net.ir --input x=@/ints.npy      ; input x: expected f32[n, 2], but got i64[1, 2]
           run @/net.ir --input z=@/x.npy         ; there is no input named z
           run @/net.ir --input x=@/net.ir        ; this is no .npy file
+          run @/net.ir --input @/x.npy --input x=@/x.npy ; --input gives x twice
+          run @/two.ir --input @/x.npy           ; expected INPUT=F.npy, as the model has the inputs [a, b]
           run @/net.ir --dim m=1                 ; no input has a size named m
           run @/net.ir --dim n=-1                ; expected NAME=SIZE
           run @/net.ir --patterns @/empty.pat    ; @/empty.pat: is empty
@@ -299,9 +317,9 @@ class MainTest {
   void badInputGetsAMessageAndLosesNothing(String line, String message) throws IOException {
     write("kept.jar", "earlier");
     Result result = ingot(line);
-    assertThat(result.status).isEqualTo(2);
-    assertThat(result.out).isEmpty();
-    assertThat(result.err)
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.out()).isEmpty();
+    assertThat(result.err())
         .contains(message.replace("@", folder.toString()))
         .doesNotContain("Exception", "\tat ");
     assertThat(folder.resolve("kept.jar")).hasContent("earlier");
@@ -309,16 +327,5 @@ class MainTest {
 
   private void write(String name, String text) throws IOException {
     Files.writeString(folder.resolve(name), text);
-  }
-
-  private Result ingot(String line) {
-    StringWriter out = new StringWriter();
-    StringWriter err = new StringWriter();
-    String[] words =
-        Stream.of(line.split(" "))
-            .map(word -> word.replace("@", folder.toString()))
-            .toArray(String[]::new);
-    int status = Main.run(new PrintWriter(out), new PrintWriter(err), words);
-    return new Result(status, out.toString(), err.toString());
   }
 }

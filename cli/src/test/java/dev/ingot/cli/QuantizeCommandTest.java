@@ -6,23 +6,14 @@ import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** In a command line, {@code @} is the test's folder. */
-class QuantizeCommandTest {
-  private record Result(int status, String out, String err) {}
-
-  @TempDir Path folder;
+class QuantizeCommandTest extends CommandLines {
 
   @BeforeEach
   void writeFiles() throws IOException {
@@ -42,9 +33,9 @@ class QuantizeCommandTest {
   @ParameterizedTest
   @ValueSource(strings = {"q.onnx", "q.ir", "q.jar", "q"})
   void writesWhatTheOtherCommandsRead(String name) {
-    assertThat(ingot("quantize @/net.ir --dim n=4 --calibration @/samples -o @/" + name).out)
+    assertThat(ingot("quantize @/net.ir --dim n=4 --calibration @/samples -o @/" + name).out())
         .contains("layers in int8: 2", "calibration samples: 3", "y: cosine 0.99");
-    assertThat(ingot("inspect @/" + name).out).contains("matmul_integer", "x: f32[4, 16]");
+    assertThat(ingot("inspect @/" + name).out()).contains("matmul_integer", "x: f32[4, 16]");
     ingot("run @/net.ir --input x=@/samples/0.npy --output-dir @/exact");
     ingot("run @/" + name + " --input x=@/samples/0.npy --output-dir @/rounded");
     assertThat(
@@ -58,8 +49,8 @@ class QuantizeCommandTest {
   @Test
   void givesANewFolderTheOriginalsResultsToCheckAgainst() {
     ingot("quantize @/net.ir --calibration @/samples -o @/q");
-    assertThat(ingot("check @/q --min-cosine 0.999").status).isZero();
-    assertThat(ingot("check @/q").status).isEqualTo(Main.MISMATCH);
+    assertThat(ingot("check @/q --min-cosine 0.999").status()).isZero();
+    assertThat(ingot("check @/q").status()).isEqualTo(Main.MISMATCH);
   }
 
   @ParameterizedTest
@@ -78,19 +69,8 @@ class QuantizeCommandTest {
   void refusesBadInputAndKeepsAnEarlierResult(String flags, String message) throws IOException {
     Files.writeString(folder.resolve("q.onnx"), "earlier");
     Result result = ingot("quantize @/net.ir " + flags);
-    assertThat(result.status).isEqualTo(Main.BAD_INPUT);
-    assertThat(result.err).contains(message);
+    assertThat(result.status()).isEqualTo(Main.BAD_INPUT);
+    assertThat(result.err()).contains(message);
     assertThat(folder.resolve("q.onnx")).hasContent("earlier");
-  }
-
-  private Result ingot(String line) {
-    StringWriter out = new StringWriter();
-    StringWriter err = new StringWriter();
-    String[] words =
-        Stream.of(line.split(" "))
-            .map(word -> word.replace("@", folder.toString()))
-            .toArray(String[]::new);
-    int status = Main.run(new PrintWriter(out), new PrintWriter(err), words);
-    return new Result(status, out.toString(), err.toString());
   }
 }

@@ -14,20 +14,14 @@ import java.nio.file.Path;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code --tune}, in all that does not depend on a time. {@code @} is the test's folder. */
-class TuneTest {
+/** {@code --tune}, in all that does not depend on a time. */
+class TuneTest extends CommandLines {
   private static final String RESOURCE = "a/Net.tuning";
-
-  private record Result(int status, String out, String err) {}
-
-  @TempDir Path folder;
 
   @BeforeEach
   void writeModel() throws IOException {
@@ -44,8 +38,11 @@ class TuneTest {
   void storedChoicesHoldForTheirThreadsAndSignature() throws IOException {
     assumeTrue(Processor.current().isPresent(), "only generated routines give a choice");
     Result compiled = ingot("compile @/net.ir -o @/net.jar --class a.Net --tune --threads 1");
-    assertThat(compiled.out).contains("tuned for ", ", 1 thread\n", "assuming n=1;");
-    assertThat(compiled.err).startsWith("tuning: 0%").contains("tuning: 100%").doesNotContain("\r");
+    assertThat(compiled.out()).contains("tuned for ", ", 1 thread\n", "assuming n=1;");
+    assertThat(compiled.err())
+        .startsWith("tuning: 0%")
+        .contains("tuning: 100%")
+        .doesNotContain("\r");
 
     editChoices(text -> header(text) + "onednn linear [1, 2] [2, 2]\n");
     assertThat(plan("net.jar --threads 1")).isNotEqualTo(plan("net.ir --threads 1"));
@@ -59,7 +56,7 @@ class TuneTest {
 
   @Test
   void anUntunedJarHasNoChoices() throws IOException {
-    assertThat(ingot("compile @/net.ir -o @/net.jar --class a.Net").status).isZero();
+    assertThat(ingot("compile @/net.ir -o @/net.jar --class a.Net").status()).isZero();
     try (FileSystem jar = FileSystems.newFileSystem(folder.resolve("net.jar"))) {
       assertThat(jar.getPath(RESOURCE)).doesNotExist();
     }
@@ -68,10 +65,10 @@ class TuneTest {
   @Test
   void assumesNoSizeThatIsGiven() throws IOException {
     Onnx.folder(folder.resolve("case"), "Neg", new float[] {1, 2}, new float[] {-1, -2});
-    assertThat(ingot("compile @/case -o @/case.jar --tune --threads 1").out)
+    assertThat(ingot("compile @/case -o @/case.jar --tune --threads 1").out())
         .contains("nothing clearly beats")
         .doesNotContain("assuming");
-    assertThat(ingot("run @/net.ir --tune --threads 1 --dim n=2").err)
+    assertThat(ingot("run @/net.ir --tune --threads 1 --dim n=2").err())
         .contains("tuned for")
         .doesNotContain("assuming");
   }
@@ -79,8 +76,8 @@ class TuneTest {
   @Test
   void benchKeepsItsJsonAloneOnStandardOutput() {
     Result result = ingot("bench @/net.ir --tune --threads 1 --seconds 0.01 --json");
-    assertThat(result.out.lines()).singleElement().asString().startsWith("{\"medianMs\"");
-    assertThat(result.err).contains("tuned for");
+    assertThat(result.out().lines()).singleElement().asString().startsWith("{\"medianMs\"");
+    assertThat(result.err()).contains("tuned for");
   }
 
   @ParameterizedTest
@@ -95,8 +92,8 @@ class TuneTest {
           """)
   void refusesWhatCouldHaveNoEffect(String line, String message) {
     Result result = ingot(line);
-    assertThat(result.status).isEqualTo(2);
-    assertThat(result.err).contains(message);
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).contains(message);
   }
 
   @Test
@@ -126,18 +123,7 @@ class TuneTest {
 
   private String plan(String arguments) {
     Result result = ingot("run --plan @/" + arguments);
-    assertThat(result.status).as(result.err).isZero();
-    return result.out.lines().skip(1).collect(Collectors.joining("\n"));
-  }
-
-  private Result ingot(String line) {
-    StringWriter out = new StringWriter();
-    StringWriter err = new StringWriter();
-    String[] words =
-        Stream.of(line.split(" "))
-            .map(word -> word.replace("@", folder.toString()))
-            .toArray(String[]::new);
-    int status = Main.run(new PrintWriter(out, true), new PrintWriter(err, true), words);
-    return new Result(status, out.toString(), err.toString());
+    assertThat(result.status()).as(result.err()).isZero();
+    return result.out().lines().skip(1).collect(Collectors.joining("\n"));
   }
 }

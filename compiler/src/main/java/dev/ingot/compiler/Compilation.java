@@ -18,6 +18,7 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
 /** A model that has been through every pass. Its class is generated when it is first needed. */
@@ -52,6 +53,16 @@ public final class Compilation {
   /** Returns the settings that the class loads with by default, if the options gave any. */
   public Optional<Offload> offload() {
     return offload;
+  }
+
+  /**
+   * Returns the store whose rows go into the model: that of the options, or a checkpoint's.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Optional<TableStore> tables() {
+    return tables;
   }
 
   /** Returns what tuning has found, if the options asked for it. */

@@ -3,6 +3,7 @@ package dev.ingot.tensor;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * How close a result must be to the expected one. Shapes and element types must always be equal.
@@ -107,20 +108,34 @@ public sealed interface Tolerance {
       return typeMismatch(expected, actual).or(() -> valueMismatch(expected, actual));
     }
 
-    private Optional<String> valueMismatch(Tensor expected, Tensor actual) {
+    /**
+     * Returns the cosine similarity of two tensors of one shape. Zeros have no direction, so they
+     * agree with zeros and with nothing else.
+     *
+     * @hidden
+     */
+    @ApiStatus.Internal
+    public static double between(Tensor first, Tensor second) {
       double product = 0;
-      double expectedSquares = 0;
-      double actualSquares = 0;
-      for (int i = 0; i < expected.elementCount(); i++) {
-        double want = expected.getDouble(i);
-        double got = actual.getDouble(i);
-        product += want * got;
-        expectedSquares += want * want;
-        actualSquares += got * got;
+      double firstSquares = 0;
+      double secondSquares = 0;
+      for (int i = 0; i < first.elementCount(); i++) {
+        double a = first.getDouble(i);
+        double b = second.getDouble(i);
+        product += a * b;
+        firstSquares += a * a;
+        secondSquares += b * b;
       }
-      double cosine = product / Math.sqrt(expectedSquares * actualSquares);
-      // Two zero tensors have no angle between them, but they agree.
-      if (cosine >= minimum || expectedSquares + actualSquares == 0 || expected.equals(actual)) {
+      if (firstSquares + secondSquares == 0 || first.equals(second)) {
+        return 1;
+      }
+      double norms = Math.sqrt(firstSquares * secondSquares);
+      return norms == 0 ? 0 : product / norms;
+    }
+
+    private Optional<String> valueMismatch(Tensor expected, Tensor actual) {
+      double cosine = between(expected, actual);
+      if (cosine >= minimum) {
         return Optional.empty();
       }
       return Optional.of(

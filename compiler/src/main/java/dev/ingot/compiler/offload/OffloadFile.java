@@ -49,7 +49,7 @@ public final class OffloadFile {
 
   private final Path file;
   private final JsonReader json;
-  private final Map<String, Section> sections = new HashMap<>();
+  private final Map<String, JsonSection> sections = new HashMap<>();
 
   private OffloadFile(Path file, String text) {
     this.file = file;
@@ -108,12 +108,12 @@ public final class OffloadFile {
 
   private void readSection(String name, List<String> keys) throws IOException {
     if (json.peek() == JsonToken.STRING) {
-      if (json.nextString().equals(Section.AUTO)) {
+      if (json.nextString().equals(JsonSection.AUTO)) {
         return;
       }
       throw new IngotException(place() + ": " + name + " must be an object");
     }
-    Section section = new Section(name, place(), keys);
+    JsonSection section = new JsonSection(name, place(), keys);
     if (sections.put(name, section) != null) {
       throw new IngotException(place() + ": " + name + " is given twice");
     }
@@ -122,7 +122,7 @@ public final class OffloadFile {
       String key = json.nextName();
       String place = place();
       JsonToken kind = json.peek();
-      section.put(key, new Section.Entry(place, kind, text(kind)));
+      section.put(key, new JsonSection.Entry(place, kind, text(kind)));
     }
     json.endObject();
   }
@@ -145,7 +145,7 @@ public final class OffloadFile {
     json.beginObject();
   }
 
-  private ParameterOffload parameters(Section section) {
+  private ParameterOffload parameters(JsonSection section) {
     ParameterOffload usual = ParameterOffload.NONE;
     return section.settings(
         () ->
@@ -158,7 +158,7 @@ public final class OffloadFile {
                 section.flag("pin_memory")));
   }
 
-  private OptimizerOffload optimizer(Section section) {
+  private OptimizerOffload optimizer(JsonSection section) {
     return section.settings(
         () ->
             new OptimizerOffload(

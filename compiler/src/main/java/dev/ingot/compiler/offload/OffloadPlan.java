@@ -4,6 +4,7 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.place.Offloading;
 import dev.ingot.ir.Stage;
+import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.op.Shapes;
@@ -33,6 +34,7 @@ public record OffloadPlan(Offload settings, Inspection inspection) {
             .memoryBudget()
             .map(budget -> budget.settings(graph, given.parameters()))
             .orElse(given.parameters());
+    Offload settings = new Offload(parameters, given.optimizer());
     Offloading.Result result = Offloading.place(graph, parameters);
     Map<Stage, Graph> graphs = new EnumMap<>(placed.graphs());
     graphs.put(Stage.PLACED, result.graph());
@@ -41,10 +43,12 @@ public record OffloadPlan(Offload settings, Inspection inspection) {
             options.memoryBudget().isPresent()
                 ? List.of("the memory budget allows " + MemoryBudget.json(parameters))
                 : List.of(),
-            Offloading.streams(result.graph()) ? List.of() : whyNothingMoves(graph, parameters));
+            Offloading.streams(result.graph())
+                ? List.of()
+                : whyNothingMoves(graph, settings, options));
     return Optional.of(
         new OffloadPlan(
-            new Offload(parameters, given.optimizer()),
+            settings,
             new Inspection(
                 graphs,
                 Shapes.concat(placed.remarks(), result.remarks()),
@@ -53,15 +57,39 @@ public record OffloadPlan(Offload settings, Inspection inspection) {
                 placed.sourceNodes())));
   }
 
-  private static List<String> whyNothingMoves(Graph graph, ParameterOffload settings) {
+  private static List<String> whyNothingMoves(
+      Graph graph, Offload settings, CompileOptions options) {
+    ParameterOffload parameters = settings.parameters();
+    if (parameters.device() == OffloadDevice.NONE
+        && settings.optimizer().device() != OffloadDevice.NONE) {
+      return List.of();
+    }
+    long elements =
+        graph.nodes().stream()
+            .filter(node -> node.definition() instanceof Definition.Parameter)
+            .mapToLong(node -> node.type().elementCount().value())
+            .sum();
     boolean onGpu =
         graph.nodes().stream().anyMatch(node -> node.site().deviceOrHost() instanceof Device.Cuda);
     String reason =
-        switch (settings.device()) {
+        switch (parameters.device()) {
           case NONE -> "offload_param is absent or has the device " + OffloadDevice.NONE;
           case CPU -> onGpu ? "the GPU reads none" : "the model runs on the CPU";
-          case NVME -> "all fit in max_in_cpu";
+          case NVME -> whyAllStay(elements, parameters, options);
         };
     return List.of("no parameter is offloaded, as " + reason);
+  }
+
+  /** To a training step, the parameters that it trains are inputs. */
+  private static String whyAllStay(
+      long elements, ParameterOffload parameters, CompileOptions options) {
+    if (elements == 0) {
+      return "the model has no frozen one, and those that are being trained stay in memory";
+    }
+    String room =
+        options.memoryBudget().isPresent()
+            ? "the memory budget"
+            : "max_in_cpu, which is " + parameters.maxInCpu();
+    return "the " + elements + " frozen elements fit in " + room;
   }
 }

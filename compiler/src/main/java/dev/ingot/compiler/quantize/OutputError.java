@@ -1,6 +1,7 @@
 package dev.ingot.compiler.quantize;
 
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.Tolerance;
 import java.util.Locale;
 
 /**
@@ -12,24 +13,16 @@ import java.util.Locale;
  */
 public record OutputError(String output, double cosine, double largestError, double largestValue) {
   static OutputError of(String output, Tensor expected, Tensor actual) {
-    double product = 0;
-    double expectedSquares = 0;
-    double actualSquares = 0;
     double largestError = 0;
     double largestValue = 0;
     for (int i = 0; i < expected.elementCount(); i++) {
       double want = expected.getDouble(i);
       double got = actual.getDouble(i);
-      product += want * got;
-      expectedSquares += want * want;
-      actualSquares += got * got;
       largestError = Math.max(largestError, Math.abs(got - want));
       largestValue = Math.max(largestValue, Math.abs(want));
     }
-    // Zeros have no direction. They agree with zeros, and with nothing else.
-    double norms = Math.sqrt(expectedSquares * actualSquares);
-    double cosine = largestError == 0 ? 1 : norms == 0 ? 0 : product / norms;
-    return new OutputError(output, cosine, largestError, largestValue);
+    return new OutputError(
+        output, Tolerance.Cosine.between(expected, actual), largestError, largestValue);
   }
 
   OutputError worst(OutputError other) {

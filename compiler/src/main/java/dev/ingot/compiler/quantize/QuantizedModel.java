@@ -22,13 +22,13 @@ public final class QuantizedModel {
   private final Graph graph;
   private final CompileOptions options;
   private final int layers;
-  private final Comparison comparison;
+  private final SampleResults results;
 
-  QuantizedModel(Graph graph, CompileOptions options, int layers, Comparison comparison) {
+  QuantizedModel(Graph graph, CompileOptions options, int layers, SampleResults results) {
     this.graph = graph;
     this.options = options;
     this.layers = layers;
-    this.comparison = comparison;
+    this.results = results;
   }
 
   /**
@@ -48,12 +48,12 @@ public final class QuantizedModel {
 
   /** Returns how many samples the ranges and the errors come from. */
   public int samples() {
-    return comparison.samples();
+    return results.samples();
   }
 
   /** Returns the error of each output on the calibration samples. */
   public List<OutputError> errors() {
-    return comparison.errors();
+    return results.errors();
   }
 
   public Compilation compile() {
@@ -70,6 +70,10 @@ public final class QuantizedModel {
     if (name.endsWith(".jar")) {
       compile().writeJar(path);
     } else if (name.endsWith(".ir")) {
+      if (options.tables().isPresent()) {
+        throw new UnsupportedException(
+            path + ": cannot hold the rows of tables, though a .jar can");
+      }
       Format.IR.write(Inspection.ofPlaced(graph), path);
     } else if (name.endsWith(".onnx")) {
       AtomicFile.write(path, onnx(path));
@@ -87,7 +91,7 @@ public final class QuantizedModel {
     }
     AtomicFile.Contents model = onnx(path);
     if (!Files.exists(path) || folder.dataSets().isEmpty()) {
-      comparison.writeExample(graph, path.resolve("test_data_set_0"));
+      results.writeExample(graph, path.resolve("test_data_set_0"));
     }
     AtomicFile.write(folder.model(), model);
   }
@@ -96,8 +100,9 @@ public final class QuantizedModel {
     try {
       return OnnxWriter.model(graph);
     } catch (UnsupportedException e) {
+      String others = options.tables().isPresent() ? "a .jar" : "an .ir or a .jar";
       throw new UnsupportedException(
-          path + ": cannot be written, though an .ir or a .jar can: " + e.getMessage());
+          path + ": cannot be written, though " + others + " can: " + e.getMessage());
     }
   }
 }

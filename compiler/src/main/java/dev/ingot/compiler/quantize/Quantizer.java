@@ -1,5 +1,6 @@
 package dev.ingot.compiler.quantize;
 
+import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.source.ModelFile;
@@ -25,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -71,8 +73,11 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
    */
   @ApiStatus.Internal
   public QuantizedModel quantize(ModelFile model, Calibration calibration) {
-    Graph graph =
-        PlainCalls.of(Ingot.compile(model, compileOptions).inspection().graph(Stage.SIMPLIFIED));
+    Compilation source = Ingot.compile(model, compileOptions);
+    UnaryOperator<CompileOptions> withRows =
+        options -> source.tables().map(options::withTables).orElse(options);
+    CompileOptions trial = withRows.apply(CompileOptions.defaults());
+    Graph graph = PlainCalls.of(source.inspection().graph(Stage.SIMPLIFIED));
     graph.removeUnused();
     Selection selection = new Selection(graph);
     if (selection.layers().isEmpty()) {
@@ -90,7 +95,8 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
 
     Consumer<Consumer<Map<String, Tensor>>> samples =
         action -> calibration.forEach(model.inputs().keySet(), graph, action);
-    try (Model original = load(exposing(graph, statistics.keySet()), Precision.F32)) {
+    try (Model original =
+        load(exposing(graph, statistics.keySet()), trial.withPrecision(Precision.F32))) {
       samples.accept(
           inputs -> {
             Map<String, Tensor> values = original.run(inputs);
@@ -101,17 +107,16 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
       List<QuantizedModel> candidates = new ArrayList<>();
       for (Histogram.Outliers outliers : Histogram.Outliers.values()) {
         Graph quantized = rewrite(graph, selection, seen, outliers);
-        Comparison comparison = new Comparison();
-        try (Model rounded = load(quantized, quantized.precision())) {
-          samples.accept(
-              inputs -> comparison.add(inputs, original.run(inputs), rounded.run(inputs)));
+        SampleResults results = new SampleResults();
+        try (Model rounded = load(quantized, trial)) {
+          samples.accept(inputs -> results.add(inputs, original.run(inputs), rounded.run(inputs)));
         }
         candidates.add(
             new QuantizedModel(
                 quantized,
-                compileOptions.withoutBindings(),
+                withRows.apply(compileOptions.withoutBindings()),
                 selection.layers().size(),
-                comparison));
+                results));
       }
       return Collections.max(candidates, Comparator.comparingDouble(Quantizer::sumOfCosines));
     }
@@ -121,9 +126,8 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
     return model.errors().stream().mapToDouble(OutputError::cosine).filter(Double::isFinite).sum();
   }
 
-  private Model load(Graph graph, Precision precision) {
-    return Ingot.compile(graph, CompileOptions.defaults().withPrecision(precision))
-        .load(loadOptions);
+  private Model load(Graph graph, CompileOptions options) {
+    return Ingot.compile(graph, options).load(loadOptions);
   }
 
   /** Returns a copy of the graph that has {@code values} among its outputs. */

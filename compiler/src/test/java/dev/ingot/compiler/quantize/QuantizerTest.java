@@ -3,9 +3,12 @@ package dev.ingot.compiler.quantize;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
+import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.checkpoint.Manifest;
 import dev.ingot.compiler.onnx.OrtOracle;
 import dev.ingot.compiler.onnx.export.OnnxWriter;
 import dev.ingot.compiler.source.ModelFile;
@@ -17,6 +20,9 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.table.Push;
+import dev.ingot.runtime.table.TableSettings;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
@@ -133,6 +139,35 @@ class QuantizerTest {
             .orElseThrow();
     assertThat(weights.load().toLongArray())
         .containsExactly(limit, (limit + 1) / 2, 0, -1, -limit, 0);
+  }
+
+  @Test
+  void keepsTheRowsOfACheckpoint() {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph g(ids: u64[n, *]) -> (y) {
+              table rows: f32[2]
+              param w: f32[1, 2] = [[1, 1]]
+              y = linear(embedding_bag(rows, ids, combine="sum"), w)
+            }""");
+    Path file = folder.resolve("g.model");
+    try (TableStore store = TableStore.embedded()) {
+      Push push = new Push(2, 1);
+      push.clear(1);
+      push.add(7, 0, new float[] {-5, -9});
+      store.sparse("rows", 2, TableSettings.defaults()).push(push);
+      Manifest manifest = new Manifest(0, 0, "sgd", "loss", List.of(), List.of(), "");
+      Checkpoint.write(file, manifest, graph, out -> {}, store);
+    }
+    Map<String, Tensor> inputs = Map.of("ids", Tensor.ragged(new long[] {7}, new int[] {0, 1}, 1));
+    double exact = Models.run(Ingot.compile(file), inputs).get("y").getDouble(0);
+    QuantizedModel model = Quantizer.defaults().quantize(file, Calibration.of(List.of(inputs)));
+    assertThat(Models.run(model.compile(), inputs).get("y").getDouble(0))
+        .isNotZero()
+        .isCloseTo(exact, withinPercentage(1));
+    assertThatThrownBy(() -> model.write(folder.resolve("g.ir")))
+        .hasMessageContaining("a .jar can");
   }
 
   @Test

@@ -15,7 +15,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** One of the two objects of an offload file, whose values are typed when they are asked for. */
-final class Section {
+final class JsonSection {
   static final String AUTO = "auto";
 
   private final String name;
@@ -39,7 +39,7 @@ final class Section {
     }
   }
 
-  Section(String name, String place, List<String> keys) {
+  JsonSection(String name, String place, List<String> keys) {
     this.name = name;
     this.place = place;
     this.keys = keys;

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /** Gathers each output's error over the samples, and keeps the first sample as an example. */
-final class Comparison {
+final class SampleResults {
   private final Map<String, OutputError> errors = new LinkedHashMap<>();
   private final Map<String, Tensor> firstInputs = new HashMap<>();
   private final Map<String, Tensor> firstOutputs = new HashMap<>();
