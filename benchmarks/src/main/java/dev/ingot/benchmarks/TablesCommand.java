@@ -1,8 +1,8 @@
 package dev.ingot.benchmarks;
 
 import dev.ingot.runtime.table.Push;
-import dev.ingot.runtime.table.Setting;
 import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
@@ -60,7 +60,8 @@ final class TablesCommand implements Callable<Integer> {
 
   private SparseTable fill(TableStore store) {
     SparseTable table =
-        store.sparse("rows", WIDTH, TableSettings.defaults().with(Setting.EMBEDX_THRESHOLD, 0));
+        store.sparse(
+            "rows", WIDTH, TableSettings.defaults().with(TableSetting.EMBEDX_THRESHOLD, 0));
     Push push = new Push(WIDTH, 1);
     float[] gradient = new float[WIDTH];
     for (long from = 0; from < keys; from += BATCH) {

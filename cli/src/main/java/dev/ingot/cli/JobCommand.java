@@ -1,13 +1,12 @@
 package dev.ingot.cli;
 
+import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.flag.Flag;
 import dev.ingot.executor.Job;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Program;
+import dev.ingot.executor.JobOptions;
+import dev.ingot.executor.JobProgram;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
-import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -21,7 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "job",
     description =
-        "Scores or trains over files. Each worker has one thread unless --threads is given.",
+        "Scores or trains over files. Each job thread computes on one core unless --threads is given.",
     defaultValueProvider = JobCommand.Defaults.class)
 final class JobCommand extends Subcommand {
   @Parameters(index = "0", paramLabel = "FILE.conf", description = "The job file.")
@@ -47,26 +46,27 @@ final class JobCommand extends Subcommand {
     if (compile.has(Flag.GRADIENT)) {
       throw new IngotException("--gradient is not for jobs; the train block names a job's loss");
     }
-    try (JobConsole console = new JobConsole(out(), err(), Progress.errorIsTerminal())) {
+    try (JobConsole console = new JobConsole(out(), err(), TaskMeter.errorIsTerminal())) {
       JobOptions options =
-          new JobOptions(
-              compile.options(),
-              load.options(),
-              console,
-              Optional.ofNullable(spark),
-              OptionalInt.empty());
+          JobOptions.defaults()
+              .withCompile(compile.options())
+              .withLoad(load.options())
+              .withListener(console);
+      options = spark == null ? options : options.withSpark(spark);
       Job job = Job.parse(file, worker == null ? options : options.withWorker(worker));
-      Program program = job.runStartup();
+      JobProgram program = job.runStartup();
       if (program.jar().isPresent()) {
         compile.checkSuitJar(program.jar().get(), Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
-        compile.checkTarget(program.jar().get(), program.graph());
+        compile.checkTarget(program.jar().get(), ModelJar.open(program.jar().get()).graph());
       }
       job.run(job.loadInitialModel(program));
     }
     return Main.SUCCESS;
   }
 
-  /** Workers and their readers share the cores, where a team's spinning threads would be slow. */
+  /**
+   * Job threads and their readers share the cores, where a team's spinning threads would be slow.
+   */
   static final class Defaults implements IDefaultValueProvider {
     @Override
     public @Nullable String defaultValue(ArgSpec argument) {

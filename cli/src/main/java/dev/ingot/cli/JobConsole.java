@@ -1,8 +1,8 @@
 package dev.ingot.cli;
 
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.Progress;
-import dev.ingot.executor.work.Summary;
+import dev.ingot.executor.JobListener;
+import dev.ingot.executor.Progress;
+import dev.ingot.executor.Summary;
 import java.io.PrintWriter;
 import java.time.Duration;
 

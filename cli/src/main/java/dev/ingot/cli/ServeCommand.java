@@ -1,12 +1,12 @@
 package dev.ingot.cli;
 
-import dev.ingot.runtime.table.Endpoint;
+import dev.ingot.compiler.offload.MemoryBudget;
 import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.TableServer;
+import dev.ingot.tensor.IngotException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -33,10 +33,10 @@ final class ServeCommand extends Subcommand {
   private List<String> peers = new ArrayList<>();
 
   @Option(
-      names = "--memory-mib",
-      paramLabel = "N",
-      description = "The most memory for rows. By default, a fifth of the machine's.")
-  private @Nullable Integer memory;
+      names = "--memory",
+      paramLabel = "SIZE",
+      description = "The most memory for rows, such as 4g. By default, a fifth of the machine's.")
+  private @Nullable String memory;
 
   @Option(
       names = "--insecure",
@@ -48,15 +48,12 @@ final class ServeCommand extends Subcommand {
 
   @Override
   public Integer call() throws InterruptedException {
-    ServerOptions options =
-        new ServerOptions(
-            Endpoint.parse(address),
-            peers.stream().map(Endpoint::parse).toList(),
-            tls.tls(),
-            insecure,
-            memory == null ? OptionalLong.empty() : OptionalLong.of((long) memory << 20));
+    ServerOptions plain =
+        ServerOptions.defaults().withListen(address).withServers(peers).withInsecure(insecure);
+    ServerOptions options = tls.tls().map(plain::withTls).orElse(plain);
+    options = memory == null ? options : options.withMemory(bytes(memory));
     try (TableServer server = TableServer.start(options)) {
-      out().println("serving on " + options.address());
+      out().println("serving on " + address);
       String shown = "";
       do {
         String status = describe(server.status());
@@ -67,6 +64,13 @@ final class ServeCommand extends Subcommand {
       } while (!server.awaitStop(WATCH));
     }
     return Main.SUCCESS;
+  }
+
+  private static long bytes(String size) {
+    return MemoryBudget.parse(size)
+        .orElseThrow(
+            () -> new IngotException("--memory takes a size such as 512m or 4g, but not " + size))
+        .bytes();
   }
 
   private static String describe(TableServer.Status status) {

@@ -93,7 +93,8 @@ final class StoreFlags {
 
   private void change(boolean mayBeNew, Consumer<TableStore> work) {
     if (file != null
-        && !(Selection.isFile(file) && (!Files.exists(file) || TableStore.isFullSave(file)))) {
+        && !(file.toString().endsWith(Selection.EXTENSION)
+            && (!Files.exists(file) || TableStore.isFullSave(file)))) {
       throw new IngotException(
           "%s: only a full save, in a %s file, can be changed; `ingot table load` makes one"
               .formatted(file, Selection.EXTENSION));
@@ -128,13 +129,14 @@ final class StoreFlags {
       }
       return Optional.empty();
     }
-    Servers usual = Servers.at(addresses);
-    return Optional.of(
-        new Servers(
-            addresses,
-            tls.tls(),
-            requestSeconds == null ? usual.requestTimeout() : Duration.ofSeconds(requestSeconds),
-            connectSeconds == null ? usual.connectTimeout() : Duration.ofSeconds(connectSeconds),
-            retries == null ? usual.retries() : retries));
+    Servers servers = Servers.at(addresses);
+    servers = tls.tls().map(servers::withTls).orElse(servers);
+    if (requestSeconds != null) {
+      servers = servers.withRequestTimeout(Duration.ofSeconds(requestSeconds));
+    }
+    if (connectSeconds != null) {
+      servers = servers.withConnectTimeout(Duration.ofSeconds(connectSeconds));
+    }
+    return Optional.of(retries == null ? servers : servers.withRetries(retries));
   }
 }

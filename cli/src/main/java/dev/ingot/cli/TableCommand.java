@@ -4,9 +4,9 @@ import dev.ingot.runtime.table.DenseTable;
 import dev.ingot.runtime.table.Message;
 import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.Selection;
-import dev.ingot.runtime.table.Setting;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.Table;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
@@ -61,7 +61,7 @@ final class TableCommand {
   private static TableSettings changed(TableSettings settings, Map<String, String> changes) {
     TableSettings result = settings;
     for (var change : changes.entrySet()) {
-      result = result.with(Setting.named(change.getKey()), change.getValue());
+      result = result.with(TableSetting.named(change.getKey()), change.getValue());
     }
     return result;
   }
@@ -163,7 +163,7 @@ final class TableCommand {
     }
   }
 
-  @Command(name = "set", description = "Changes settings.")
+  @Command(name = "configure", description = "Changes settings.")
   static final class Configure extends OnOne {
     @Parameters(
         index = "1..*",
@@ -180,7 +180,7 @@ final class TableCommand {
     }
   }
 
-  @Command(name = "stats", description = "Tells what tables hold.")
+  @Command(name = "statistics", description = "Tells what tables hold.")
   static final class Stats extends OnSome {
     @Override
     void run() {
@@ -331,7 +331,9 @@ final class TableCommand {
     }
   }
 
-  @Command(name = "threshold", description = "Prints the show that the rows of a cache exceed.")
+  @Command(
+      name = "cache-threshold",
+      description = "Prints the show that the rows of a cache exceed.")
   static final class Threshold extends OnOne {
     @Override
     void run() {
@@ -416,7 +418,7 @@ final class TableCommand {
     @Parameters(index = "2", paramLabel = "TEXT", description = "The message.")
     private String text;
 
-    @Option(names = "--from", paramLabel = "WORKER", description = "The sender. By default, -1.")
+    @Option(names = "--sender", paramLabel = "WORKER", description = "The sender. By default, -1.")
     private int sender = -1;
 
     @Override
@@ -429,7 +431,7 @@ final class TableCommand {
       name = "receive",
       description = "Prints the sender and the text of a worker's next message.")
   static final class Receive extends Mail {
-    @Option(names = "--wait", paramLabel = "S", description = "Seconds to wait. By default, 0.")
+    @Option(names = "--timeout", paramLabel = "S", description = "Seconds to wait. By default, 0.")
     private int seconds;
 
     @Override

@@ -7,13 +7,13 @@ import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.Row;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.Table;
+import dev.ingot.runtime.table.storage.Specs;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.TextFile;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -90,20 +90,10 @@ final class TableText {
 
   static String statistics(Table table) {
     String head =
-        "%s: %s and %s%n  ".formatted(table.name(), table.spec().layout(), table.spec().settings());
-    if (table instanceof DenseTable dense) {
-      return head + dense.state();
-    }
-    SparseTable.Statistics all = ((SparseTable) table).statistics();
+        "%s: %s and %s%n  "
+            .formatted(table.name(), Specs.layout(table.spec()), table.spec().settings());
     return head
-        + String.format(
-            Locale.ROOT,
-            "%d rows, %d admitted, %.1f shows, %.1f clicks, %d bytes",
-            all.rows(),
-            all.admitted(),
-            all.shows(),
-            all.clicks(),
-            all.bytes());
+        + (table instanceof DenseTable dense ? dense.state() : ((SparseTable) table).statistics());
   }
 
   private static float number(String text) {

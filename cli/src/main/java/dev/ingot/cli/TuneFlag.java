@@ -31,7 +31,7 @@ final class TuneFlag {
     if (!given) {
       return ModelArgument.compile(file, options, err);
     }
-    try (Progress progress = new Progress("tuning", err, Progress.errorIsTerminal())) {
+    try (TaskMeter progress = new TaskMeter("tuning", err, TaskMeter.errorIsTerminal())) {
       TuningOptions tuning =
           TuningOptions.defaults().withThreads(threads).withInputs(inputs).withProgress(progress);
       return ModelArgument.compile(file, options.withTuning(tuning), err);

@@ -2,7 +2,7 @@ package dev.ingot.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.executor.work.Progress;
+import dev.ingot.executor.Progress;
 import dev.ingot.tensor.file.AtomicFile;
 import java.io.File;
 import java.io.IOException;

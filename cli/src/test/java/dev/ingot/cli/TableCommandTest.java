@@ -2,7 +2,7 @@ package dev.ingot.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.runtime.table.Setting;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
@@ -54,23 +54,24 @@ class TableCommandTest {
         .isEqualTo("7 2.0 -4.0\n5 0.0 0.0\n" + HIGH + " -1.0 0.0");
     assertThat(table("dump t"))
         .endsWith("7 2.0 2.0 2.0 0 10.0 -1 2.0 -4.0\n" + HIGH + " 1.0 0.0 0.1 0 1.0 -1 -1.0");
-    table("set t cache_rate=0.5");
-    assertThat(table("threshold t")).isEqualTo("1.0");
+    table("configure t cache_rate=0.5");
+    assertThat(table("cache-threshold t")).isEqualTo("1.0");
     assertThat(table("save @ --mode 1 --prefix monday")).isEqualTo("wrote @/monday.tables");
     table("save @ --mode delta");
-    assertThat(ingot(0, "table stats --tables @/monday.tables")).contains("1 rows, 1 admitted");
-    assertThat(ingot(0, "table stats --tables @/delta.tables")).contains("0 rows");
+    assertThat(ingot(0, "table statistics --tables @/monday.tables"))
+        .contains("1 rows, 1 admitted");
+    assertThat(ingot(0, "table statistics --tables @/delta.tables")).contains("0 rows");
 
     table("confirm");
     byte[] confirmed = Files.readAllBytes(folder.resolve("live.tables"));
     assertThat(table("shrink")).isEqualTo("t: dropped 1 rows");
     table("clear t");
     assertThat(table("load @ --prefix monday")).isEqualTo("loaded t");
-    assertThat(table("stats")).contains("1 rows");
+    assertThat(table("statistics")).contains("1 rows");
     table("revert");
     assertThat(folder.resolve("live.tables")).hasBinaryContent(confirmed);
     table("copy t u --whitelist @/keys.txt");
-    assertThat(table("stats u")).contains("1 rows, 0 admitted");
+    assertThat(table("statistics u")).contains("1 rows, 0 admitted");
   }
 
   @Test
@@ -83,7 +84,7 @@ class TableCommandTest {
     assertThat(table("pull d")).isEqualTo("w 49.5\nb 98.0");
     table("push d @/g.npy --values");
     assertThat(table("pull d")).isEqualTo("w 1.0\nb -100.0");
-    assertThat(ingot(2, "table set d learning_rate=1 --tables @/live.tables"))
+    assertThat(ingot(2, "table configure d learning_rate=1 --tables @/live.tables"))
         .isEqualTo("table d: is dense, so learning_rate would have no effect");
   }
 
@@ -130,10 +131,10 @@ class TableCommandTest {
         data_feed_file: "feed.conf"
         train { loss: "loss" }""");
     ingot(0, "job @/train.conf");
-    assertThat(ingot(0, "table stats --tables @/out/m_epoch0.model"))
+    assertThat(ingot(0, "table statistics --tables @/out/m_epoch0.model"))
         .contains("2 rows, 0 admitted, 3.0 shows");
     assertThat(table("load @/out/m_epoch0.model --whitelist @/keys.txt")).isEqualTo("loaded c");
-    assertThat(table("stats c")).contains("1 rows, 0 admitted, 2.0 shows, 1.0 clicks");
+    assertThat(table("statistics c")).contains("1 rows, 0 admitted, 2.0 shows, 1.0 clicks");
   }
 
   @Test
@@ -141,22 +142,30 @@ class TableCommandTest {
     table("save @ --mode 1");
     Files.writeString(folder.resolve("bad.txt"), "\n7 0 1 0 1,5 2");
     String[][] cases = {
-      {"table stats", "give either --tables or --servers"},
+      {"table statistics", "give either --tables or --servers"},
       {"table stop --tables @/live.tables", "stop needs --servers"},
-      {"table stats u --tables @/live.tables", "there is no table u; there are [t]"},
-      {"table stats --tables @/bad.txt", "@/bad.txt: holds no saved tables"},
+      {"table statistics u --tables @/live.tables", "there is no table u; there are [t]"},
+      {"table statistics --tables @/bad.txt", "@/bad.txt: holds no saved tables"},
       {
         "table pull t 1e3 --tables @/live.tables",
         "a key is an unsigned 64-bit integer, but not 1e3"
       },
       {"table push t @/bad.txt --tables @/live.tables", "@/bad.txt:2: expected a number"},
-      {"table set t seed=-1 --tables @/live.tables", "seed must be an unsigned 64-bit integer"},
-      {"table set t scale_datanorm=1 --tables @/live.tables", "table t: is sparse, so scale_"},
+      {
+        "table configure t seed=-1 --tables @/live.tables",
+        "seed must be an unsigned 64-bit integer"
+      },
+      {
+        "table configure t scale_datanorm=1 --tables @/live.tables", "table t: is sparse, so scale_"
+      },
       {"table shrink --tables @/delta.tables", "@/delta.tables: only a full save"},
       {"table save @ --mode 1 --tables @/live.tables", "@/delta.tables: exists already"},
       {"table load @/live.tables --mode 1 --tables @/new.tables", "@/live.tables: has mode 0"},
       {"table revert --tables @/live.tables", "@/live.tables: has never been confirmed"},
-      {"table stats --servers 127.0.0.1:10800", "tables on servers need dev.ingot:ingot-ignite"},
+      {
+        "table statistics --servers 127.0.0.1:10800",
+        "tables on servers need dev.ingot:ingot-ignite"
+      },
       {"serve --listen 0.0.0.0:10800", "0.0.0.0:10800 is not on loopback"},
     };
     for (String[] refused : cases) {
@@ -167,7 +176,7 @@ class TableCommandTest {
   @Test
   void theManualHasEachSettingWithItsDefault() throws IOException {
     String manual = Files.readString(Path.of("../docs/tables.md"));
-    for (Setting setting : Setting.values()) {
+    for (TableSetting setting : TableSetting.values()) {
       assertThat(manual)
           .contains("| `%s` | %s |".formatted(setting, TableSettings.defaults().text(setting)));
     }

@@ -104,7 +104,7 @@ class TuneTest extends CommandLines {
 
   private static String progress(boolean terminal) {
     StringWriter err = new StringWriter();
-    try (Progress progress = new Progress("work", new PrintWriter(err, true), terminal)) {
+    try (TaskMeter progress = new TaskMeter("work", new PrintWriter(err, true), terminal)) {
       DoubleStream.of(0, 0.1, 0.6, 0.7, 1).forEach(progress);
     }
     return err.toString();

@@ -13,8 +13,8 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.Row;
-import dev.ingot.runtime.table.Setting;
 import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.ElementType;
@@ -61,11 +61,11 @@ class LookupTest {
           "t",
           2,
           TableSettings.defaults()
-              .with(Setting.EMBEDX_THRESHOLD, 0)
-              .with(Setting.INITIAL_RANGE, 0)
-              .with(Setting.LEARNING_RATE, 1)
-              .with(Setting.PADDING_ID, PADDING)
-              .with(Setting.DUMP_SLOT, true));
+              .with(TableSetting.EMBEDX_THRESHOLD, 0)
+              .with(TableSetting.INITIAL_RANGE, 0)
+              .with(TableSetting.LEARNING_RATE, 1)
+              .with(TableSetting.PADDING_ID, PADDING)
+              .with(TableSetting.DUMP_SLOT, true));
 
   @AfterEach
   void close() {

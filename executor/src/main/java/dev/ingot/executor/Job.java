@@ -8,10 +8,8 @@ import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.score.Scoring;
 import dev.ingot.executor.train.Startup;
 import dev.ingot.executor.train.Training;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Program;
-import dev.ingot.executor.work.Summary;
-import dev.ingot.runtime.table.TableStore;
+import dev.ingot.executor.work.JobContext;
+import dev.ingot.executor.work.JobGraph;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,8 +20,8 @@ import java.util.concurrent.CancellationException;
  *
  * <pre>{@code
  * Job job = Job.parse(Path.of("score.conf"), JobOptions.defaults());
- * Program started = job.runStartup();
- * Program loaded = job.loadInitialModel(started);
+ * JobProgram started = job.runStartup();
+ * JobProgram loaded = job.loadInitialModel(started);
  * List<Summary> passes = job.run(loaded);
  * }</pre>
  */
@@ -43,26 +41,22 @@ public final class Job {
     return new Job(parsed, options);
   }
 
-  /** Returns what the files say. */
-  public JobFile file() {
-    return file;
-  }
-
   /** Reads the graph, and gives each parameter the value of its initialiser. */
-  public Program runStartup() {
-    Program program = Program.read(file.program(), options);
-    return file.purpose() instanceof TrainSettings train
-        ? Startup.prepare(program, train, options.compile().bindings())
-        : program;
+  public JobProgram runStartup() {
+    JobGraph read = JobGraph.read(file.program(), options.compile(), options.listener()::notice);
+    return new JobProgram(
+        file.purpose() instanceof TrainSettings train
+            ? Startup.prepare(read, train, options.compile().bindings())
+            : read);
   }
 
   /** Returns a program with the values of {@code init_model_file}, if the job names one. */
-  public Program loadInitialModel(Program program) {
-    if (file.initialModel().isEmpty()) {
-      return program;
-    }
-    return program.with(
-        Checkpoint.read(FileList.existing(file.initialModel().get())), options.listener()::notice);
+  public JobProgram loadInitialModel(JobProgram program) {
+    return file.initialModel()
+        .map(FileList::existing)
+        .map(Checkpoint::read)
+        .map(saved -> new JobProgram(program.graph().with(saved, options.listener()::notice)))
+        .orElse(program);
   }
 
   /** Takes all the steps after parsing. */
@@ -74,25 +68,20 @@ public final class Job {
    * Runs a program over the data, and returns a summary of each pass. If the thread is interrupted,
    * the job ends with a {@link CancellationException}, and can be resumed.
    */
-  public List<Summary> run(Program program) {
+  public List<Summary> run(JobProgram program) {
+    Reports reports = new Reports(options.listener());
+    JobContext context = new JobContext(options.compile(), options.load(), reports);
     if (file.purpose() instanceof TrainSettings train) {
-      return Training.run(file, train, program, options);
+      if (options.spark().isPresent()) {
+        throw train.loss().error("Spark only scores; several processes train against servers");
+      }
+      Training.run(file, train, program.graph(), context, options.worker());
+    } else {
+      if (options.worker().isPresent()) {
+        throw new IngotException("--worker is for training jobs");
+      }
+      Scoring.run(file, (ScoreSettings) file.purpose(), program.graph(), context, options.spark());
     }
-    if (options.worker().isPresent()) {
-      throw new IngotException("--worker is for training jobs");
-    }
-    ScoreSettings score = (ScoreSettings) file.purpose();
-    if (program.checkpoint().isEmpty() || program.graph().tables().isEmpty()) {
-      return List.of(Scoring.run(file, score, program, options));
-    }
-    try (TableStore rows = TableStore.embedded()) {
-      program.checkpoint().get().loadTables(rows, program.graph());
-      // Spark's executors get the rows in the jar.
-      JobOptions withRows =
-          options.sparkMaster().isPresent()
-              ? options.withCompile(options.compile().withTables(rows))
-              : options.withLoad(options.load().withTables(rows));
-      return List.of(Scoring.run(file, score, program, withRows));
-    }
+    return reports.summaries();
   }
 }

@@ -1,9 +1,6 @@
 package dev.ingot.executor;
 
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Progress;
-import dev.ingot.executor.work.Summary;
+import dev.ingot.executor.conf.JobFile;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
 import java.io.ByteArrayOutputStream;
@@ -104,6 +101,13 @@ public final class Folder implements JobListener {
 
   public Job parse() {
     return Job.parse(path("job.conf"), JobOptions.defaults().withListener(this));
+  }
+
+  /** Reads the job file, and keeps its notices. */
+  public JobFile file() {
+    JobFile file = JobFile.read(path("job.conf"));
+    file.notices().forEach(this::notice);
+    return file;
   }
 
   public Summary run() {

@@ -1,13 +1,17 @@
 package dev.ingot.benchmarks.jobs;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.executor.Job;
+import dev.ingot.executor.JobListener;
+import dev.ingot.executor.JobOptions;
+import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.OnBadLine;
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.executor.feed.Batches;
 import dev.ingot.executor.feed.Feed;
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.JobOptions;
+import dev.ingot.executor.work.JobGraph;
+import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
@@ -32,7 +36,9 @@ public final class InProcess {
   public InProcess(ClickLogs logs) {
     this.logs = logs;
     this.job = Job.parse(logs.job(2), QUIET);
-    this.feed = Feed.of(job.file().feed(), job.runStartup().graph(), notice -> {});
+    JobFile file = JobFile.read(logs.job(2));
+    JobGraph program = JobGraph.read(file.program(), CompileOptions.defaults(), notice -> {});
+    this.feed = Feed.of(file.feed(), program.graph(), notice -> {});
   }
 
   /**
@@ -63,7 +69,7 @@ public final class InProcess {
   public long differingLines() throws IOException {
     job.run();
     AtomicLong differing = new AtomicLong();
-    try (Model model = Ingot.compile(logs.model()).load(QUIET.load())) {
+    try (Model model = Ingot.compile(logs.model()).load(LoadOptions.defaults().withThreads(1))) {
       for (Path file : logs.files()) {
         try (Batches batches = open(file);
             Stream<String> written = Files.lines(logs.results().resolve(file.getFileName()))) {

@@ -20,7 +20,7 @@ public final class CompiledRows implements AtomicFile.Contents {
 
   CompiledRows(Graph graph, TableStore store) {
     this.store = store;
-    this.selection = Selection.all().withTables(check(graph, store));
+    this.selection = Selection.all().withOnly(check(graph, store));
   }
 
   /**

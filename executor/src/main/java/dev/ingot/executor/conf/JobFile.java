@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /**
  * A job file, with the feed file and the file list that it names.
  *
- * @param threads how many workers there are
+ * @param threads how many job threads there are
  * @param batchSize the job's, or else the feed's
  * @param data the entries of the file list, all of which exist
  * @param program the graph
@@ -35,7 +35,7 @@ public record JobFile(
     Optional<Servers> servers,
     List<Path> sources,
     List<String> notices) {
-  /** The most workers in one process. */
+  /** The most job threads in one process. */
   public static final int MAX_THREADS = 1024;
 
   public JobFile {

@@ -1,5 +1,6 @@
 package dev.ingot.executor.conf;
 
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import java.util.Optional;
 
@@ -16,7 +17,7 @@ public record TableBlock(
     boolean hasSeed) {
   static TableBlock read(Block table) {
     TableSettings settings = TableSettings.defaults();
-    for (var field : dev.ingot.runtime.table.Setting.values()) {
+    for (var field : TableSetting.values()) {
       if (field.isForSparse() && table.has(field.toString())) {
         TableSettings before = settings;
         settings =

@@ -3,6 +3,7 @@ package dev.ingot.executor.score;
 import dev.ingot.executor.conf.OnBadLine;
 import dev.ingot.executor.feed.BadLine;
 import dev.ingot.executor.feed.Batch;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.RefusedValueException;

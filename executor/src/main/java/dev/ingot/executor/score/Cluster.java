@@ -1,5 +1,6 @@
 package dev.ingot.executor.score;
 
+import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;

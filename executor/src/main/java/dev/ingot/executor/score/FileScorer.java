@@ -4,6 +4,7 @@ import dev.ingot.executor.feed.Batch;
 import dev.ingot.executor.feed.Batches;
 import dev.ingot.executor.feed.DataFile;
 import dev.ingot.executor.feed.Feed;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;

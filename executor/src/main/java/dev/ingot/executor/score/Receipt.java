@@ -1,5 +1,6 @@
 package dev.ingot.executor.score;
 
+import dev.ingot.executor.work.Tally;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

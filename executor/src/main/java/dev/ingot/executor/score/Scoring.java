@@ -2,13 +2,16 @@ package dev.ingot.executor.score;
 
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.JobOptions;
+import dev.ingot.executor.conf.Setting;
+import dev.ingot.executor.work.JobContext;
+import dev.ingot.executor.work.JobGraph;
+import dev.ingot.executor.work.JobThreads;
 import dev.ingot.executor.work.Meter;
-import dev.ingot.executor.work.Program;
-import dev.ingot.executor.work.Summary;
-import dev.ingot.executor.work.Workers;
+import dev.ingot.executor.work.PassResult;
+import dev.ingot.executor.work.Reporter;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.table.TableStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -17,39 +20,59 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** A scoring job: it finds what is left to do, and has workers or a cluster do it. */
+/** A scoring job: it finds what is left to do, and has threads or a cluster do it. */
 public final class Scoring {
   private static final String PASS = "scoring";
 
   private final JobFile job;
   private final ScoreSettings settings;
-  private final JobOptions options;
-  private final JobListener listener;
+  private final JobContext context;
+  private final Optional<String> spark;
+  private final Reporter reporter;
 
-  private Scoring(JobFile job, ScoreSettings settings, JobOptions options) {
+  private Scoring(JobFile job, ScoreSettings settings, JobContext context, Optional<String> spark) {
+    this.spark = spark;
     this.job = job;
     this.settings = settings;
-    this.options = options;
-    this.listener = options.listener();
+    this.context = context;
+    this.reporter = context.reporter();
   }
 
-  /** Scores each data file that has no current result. */
-  public static Summary run(
-      JobFile job, ScoreSettings settings, Program program, JobOptions options) {
-    return new Scoring(job, settings, options).run(program);
+  /** Scores each data file that has no current result, on Spark if there is a master. */
+  public static void run(
+      JobFile job,
+      ScoreSettings settings,
+      JobGraph program,
+      JobContext context,
+      Optional<String> spark) {
+    if (program.checkpoint().isEmpty() || program.graph().tables().isEmpty()) {
+      new Scoring(job, settings, context, spark).run(program);
+      return;
+    }
+    try (TableStore rows = TableStore.embedded()) {
+      program.checkpoint().get().loadTables(rows, program.graph());
+      // Spark's executors get the rows in the jar.
+      JobContext withRows =
+          spark.isPresent()
+              ? new JobContext(
+                  context.compile().withTables(rows), context.load(), context.reporter())
+              : new JobContext(
+                  context.compile(), context.load().withTables(rows), context.reporter());
+      new Scoring(job, settings, withRows, spark).run(program);
+    }
   }
 
-  private Summary run(Program program) {
-    Optional<Cluster> cluster = options.sparkMaster().map(master -> Cluster.find());
-    ScoringModel model = new ScoringModel(job, settings, program, options);
+  private void run(JobGraph program) {
+    Optional<Cluster> cluster = spark.map(master -> Cluster.find());
+    ScoringModel model = new ScoringModel(job, settings, program, context);
     FileScorer scorer = model.scorer();
-    List<Part> parts = Parts.of(job, settings.folder(), scorer.feed(), listener::notice);
+    List<Part> parts = Parts.of(job, settings.folder(), scorer.feed(), reporter::notice);
     try (OutputFolder folder = OutputFolder.lock(settings.folder().value())) {
       Map<Part, Tally> tallies = finishedEarlier(parts, scorer);
       int resumed = tallies.size();
       List<Part> open = parts.stream().filter(part -> !tallies.containsKey(part)).toList();
-      folder.clear(open, listener::notice);
-      folder.noticeOthers(parts, listener::notice);
+      folder.clear(open, reporter::notice);
+      folder.noticeOthers(parts, reporter::notice);
       Duration elapsed = Duration.ZERO;
       if (!open.isEmpty()) {
         Pass pass =
@@ -62,16 +85,21 @@ public final class Scoring {
       }
       parts.stream()
           .filter(part -> Tally.NONE.equals(tallies.get(part)))
-          .forEach(part -> listener.notice(part.file() + ": has no examples"));
+          .forEach(part -> reporter.notice(part.file() + ": has no examples"));
       // Adding in the list's order gives the same mean however the work was shared.
       Tally total = parts.stream().map(tallies::get).reduce(Tally.NONE, Tally::plus);
-      return report(total, parts.size(), resumed, elapsed, folder);
+      if (total.setAside() > 0) {
+        reporter.notice("the lines that were set aside are in " + folder.setAside());
+      }
+      reporter.finished(
+          new PassResult(
+              PASS, total, parts.size(), resumed, job.inspected().map(Setting::value), elapsed));
     }
   }
 
   private Map<Part, Tally> finishedEarlier(List<Part> parts, FileScorer scorer) {
     List<Optional<Tally>> found =
-        Workers.map(job.threads(), parts, (part, turn) -> scorer.finished(part));
+        JobThreads.map(job.threads(), parts, (part, turn) -> scorer.finished(part));
     Map<Part, Tally> tallies = new HashMap<>();
     for (int i = 0; i < parts.size(); i++) {
       Part part = parts.get(i);
@@ -81,13 +109,13 @@ public final class Scoring {
   }
 
   private Pass onThreads(ScoringModel source, List<Part> parts) {
-    int workers = Math.min(job.threads(), parts.size());
+    int threads = Math.min(job.threads(), parts.size());
     FileScorer scorer = source.scorer();
-    try (Model model = source.load(workers)) {
+    try (Model model = source.load(threads)) {
       Meter meter = meter(scorer, parts);
       List<Tally> tallies =
-          Workers.map(
-              workers,
+          JobThreads.map(
+              threads,
               parts,
               (part, turn) ->
                   scorer.score(
@@ -103,9 +131,9 @@ public final class Scoring {
 
   private Pass onCluster(
       Cluster cluster, ScoringModel model, List<Part> parts, OutputFolder folder) {
-    String master = options.sparkMaster().orElseThrow();
+    String master = spark.orElseThrow();
     if (job.threads() > 1) {
-      listener.notice("thread_num has no effect on Spark, which runs a task on each of its cores");
+      reporter.notice("thread_num has no effect on Spark, which runs a task on each of its cores");
     }
     Path jar = model.jar(folder.scratch());
     try (Cluster.Session session =
@@ -118,22 +146,7 @@ public final class Scoring {
 
   private Meter meter(FileScorer scorer, List<Part> parts) {
     long bytes = parts.stream().mapToLong(part -> scorer.feed().bytes(part.input())).sum();
-    return new Meter(PASS, bytes, listener);
-  }
-
-  private Summary report(
-      Tally total, int files, int resumed, Duration elapsed, OutputFolder folder) {
-    if (total.setAside() > 0) {
-      listener.notice("the lines that were set aside are in " + folder.setAside());
-    }
-    Optional<Summary.Mean> mean =
-        job.inspected()
-            .filter(name -> total.examples() > 0)
-            .map(name -> new Summary.Mean(name.value(), total.sum() / (double) total.examples()));
-    Summary summary =
-        new Summary(PASS, total.examples(), total.setAside(), files, resumed, mean, elapsed);
-    listener.finished(summary);
-    return summary;
+    return new Meter(PASS, bytes, reporter);
   }
 
   private record Pass(List<Tally> tallies, Duration elapsed) {}

@@ -11,8 +11,8 @@ import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.work.BatchAxis;
 import dev.ingot.executor.work.Fingerprint;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Program;
+import dev.ingot.executor.work.JobContext;
+import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -32,10 +32,10 @@ final class ScoringModel {
   private final Optional<Path> givenJar;
   private final Optional<Compilation> compilation;
   private final FileScorer scorer;
-  private final JobOptions options;
+  private final JobContext context;
   private final Optional<OffloadPlan> offloadOfJar;
 
-  ScoringModel(JobFile job, ScoreSettings settings, Program program, JobOptions options) {
+  ScoringModel(JobFile job, ScoreSettings settings, JobGraph program, JobContext context) {
     Graph graph = program.graph();
     List<Setting<String>> names =
         settings.outputs().isEmpty()
@@ -52,13 +52,13 @@ final class ScoringModel {
     if (computed.isEmpty()) {
       throw names.get(0).error("the outputs are all inputs, so there is nothing to score");
     }
-    this.options = options;
+    this.context = context;
     this.givenJar = program.jar();
     this.offloadOfJar =
-        givenJar.flatMap(jar -> OffloadPlan.of(Inspection.ofPlaced(graph), options.compile()));
-    offloadOfJar.ifPresent(plan -> plan.inspection().notices().forEach(options.listener()::notice));
+        givenJar.flatMap(jar -> OffloadPlan.of(Inspection.ofPlaced(graph), context.compile()));
+    offloadOfJar.ifPresent(plan -> plan.inspection().notices().forEach(context.reporter()::notice));
     List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Pruning.inputs(graph, values);
-    Feed feed = Feed.of(job.feed(), inputs, graph, options.listener()::notice);
+    Feed feed = Feed.of(job.feed(), inputs, graph, context.reporter()::notice);
     Dim batch = BatchAxis.of(inputs);
     names.forEach(name -> checkPerExample(name, program.value(name), batch));
     if (batch.isConstant() && batch.value() > 1) {
@@ -68,10 +68,10 @@ final class ScoringModel {
     this.compilation =
         givenJar.isPresent()
             ? Optional.empty()
-            : Optional.of(compile(Pruning.to(graph, inputs, computed), options));
+            : Optional.of(context.compile(Pruning.to(graph, inputs, computed)));
     Recipe recipe =
         new Recipe(
-            BatchAxis.size(job, batch, options.listener()),
+            BatchAxis.size(job, batch, context.reporter()),
             batch.isConstant(),
             job.onBadLine(),
             names.stream().map(Setting::value).toList(),
@@ -85,19 +85,19 @@ final class ScoringModel {
 
   /** Returns how to load the model for so many callers. A memory budget has room for one stream. */
   LoadOptions loadOptions(int callers) {
-    boolean shared = callers > 1 && options.compile().memoryBudget().isPresent();
+    boolean shared = callers > 1 && context.compile().memoryBudget().isPresent();
     if (shared) {
-      options
-          .listener()
+      context
+          .reporter()
           .notice(
-              "under a memory budget, workers take turns on one stream; --threads gives it more cores");
+              "under a memory budget, job threads take turns on one stream; --threads gives it more cores");
     }
-    LoadOptions load = options.load().withStreams(shared ? 1 : callers);
+    LoadOptions load = context.load().withStreams(shared ? 1 : callers);
     return offloadOfJar.map(plan -> load.withOffload(plan.settings())).orElse(load);
   }
 
-  Model load(int workers) {
-    LoadOptions load = loadOptions(workers);
+  Model load(int callers) {
+    LoadOptions load = loadOptions(callers);
     return compilation
         .map(compiled -> compiled.load(load))
         .orElseGet(() -> Ingot.load(givenJar.orElseThrow(), load));
@@ -108,12 +108,6 @@ final class ScoringModel {
     Path jar = givenJar.orElse(scratch.resolve("model.jar"));
     compilation.ifPresent(compiled -> compiled.writeJar(jar));
     return jar;
-  }
-
-  private static Compilation compile(Graph graph, JobOptions options) {
-    Compilation compiled = Ingot.compile(graph, options.compile().withoutBindings());
-    compiled.inspection().notices().forEach(options.listener()::notice);
-    return compiled;
   }
 
   /** Refuses what is sure not to have a row for each example. The rest is checked as it comes. */
@@ -129,16 +123,16 @@ final class ScoringModel {
   /**
    * Sums up all that a result depends on but its data file. Where parameters lie does not count.
    */
-  private String fingerprint(Program program, String settings) {
+  private String fingerprint(JobGraph program, String settings) {
     List<String> files =
         Stream.concat(givenJar.stream(), program.checkpoint().map(Checkpoint::file).stream())
             .map(Fingerprint::of)
             .toList();
     String rows =
-        options
+        context
             .load()
             .tables()
-            .or(options.compile()::tables)
+            .or(context.compile()::tables)
             .filter(store -> program.checkpoint().isEmpty())
             .map(store -> Fingerprint.of(out -> store.write(out, Selection.all())))
             .orElse("");
@@ -147,7 +141,7 @@ final class ScoringModel {
         .map(
             compiled ->
                 Fingerprint.of(
-                    compiled.inspection().graph(Stage.FUSED), text + options.compile().target()))
+                    compiled.inspection().graph(Stage.FUSED), text + context.compile().target()))
         .orElseGet(() -> Fingerprint.of(text));
   }
 }

@@ -1,6 +1,7 @@
 package dev.ingot.executor.train;
 
 import dev.ingot.executor.conf.TrainSettings;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.table.Message;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;

@@ -5,9 +5,10 @@ import dev.ingot.executor.feed.BadLine;
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.executor.feed.Batches;
 import dev.ingot.executor.feed.Feed;
-import dev.ingot.executor.work.JobListener;
+import dev.ingot.executor.work.JobThreads;
 import dev.ingot.executor.work.Meter;
-import dev.ingot.executor.work.Workers;
+import dev.ingot.executor.work.Reporter;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,7 +29,7 @@ final class Epochs {
   private final int batchSize;
   private final List<Stepper> steppers;
   private final Path setAside;
-  private final JobListener listener;
+  private final Reporter reporter;
 
   /** The result of a pass. */
   record Pass(Tally tally, Duration elapsed) {}
@@ -41,14 +42,14 @@ final class Epochs {
       int batchSize,
       List<Stepper> steppers,
       Path setAside,
-      JobListener listener) {
+      Reporter reporter) {
     this.job = job;
     this.feed = feed;
     this.files = files;
     this.batchSize = batchSize;
     this.steppers = steppers;
     this.setAside = setAside;
-    this.listener = listener;
+    this.reporter = reporter;
   }
 
   Pass run(String name) {
@@ -57,11 +58,11 @@ final class Epochs {
     } catch (IOException e) {
       throw IngotException.writing(setAside, e);
     }
-    Meter meter = new Meter(name, files.stream().mapToLong(feed::bytes).sum(), listener);
+    Meter meter = new Meter(name, files.stream().mapToLong(feed::bytes).sum(), reporter);
     List<Integer> indices = IntStream.range(0, files.size()).boxed().toList();
     try (Readers readers = new Readers()) {
       List<Tally> tallies =
-          Workers.map(
+          JobThreads.map(
               steppers.size(),
               indices,
               (index, turn) -> learn(name, files.get(index), readers.take(index), turn, meter));
@@ -69,8 +70,8 @@ final class Epochs {
     }
   }
 
-  private Tally learn(String name, Path file, Batches opened, Workers.Turn turn, Meter meter) {
-    Stepper stepper = steppers.get(turn.worker());
+  private Tally learn(String name, Path file, Batches opened, JobThreads.Turn turn, Meter meter) {
+    Stepper stepper = steppers.get(turn.thread());
     Tally tally = Tally.NONE;
     try (Batches batches = opened) {
       for (Batch batch = batches.next(); batch != null; batch = batches.next()) {

@@ -5,7 +5,7 @@ import dev.ingot.compiler.checkpoint.Manifest;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.feed.DataFile;
 import dev.ingot.executor.work.Fingerprint;
-import dev.ingot.executor.work.Program;
+import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
@@ -28,8 +28,8 @@ import java.util.stream.Stream;
 /** A job's checkpoints: which one it goes on from, and the writing of the next. */
 final class History {
   private final TrainSettings settings;
-  private final Program program;
-  private final Layout layout;
+  private final JobGraph program;
+  private final FlatParameters layout;
   private final Consumer<String> notices;
   private final String digest;
 
@@ -39,8 +39,8 @@ final class History {
   /** Takes a text of all that training depends on, apart from the program and the data. */
   History(
       TrainSettings settings,
-      Program program,
-      Layout layout,
+      JobGraph program,
+      FlatParameters layout,
       String recipe,
       List<Path> data,
       Consumer<String> notices) {

@@ -4,7 +4,7 @@ import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.LossFunction;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TrainSettings;
-import dev.ingot.executor.work.Program;
+import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
@@ -24,13 +24,13 @@ public final class Startup {
   private Startup() {}
 
   /** Mixes the job's seed into each random initialiser, and adds the job's loss if it has one. */
-  public static Program prepare(Program read, TrainSettings settings, Bindings bindings) {
-    Program program = read.checkpoint().map(saved -> asTrained(saved, bindings)).orElse(read);
+  public static JobGraph prepare(JobGraph read, TrainSettings settings, Bindings bindings) {
+    JobGraph program = read.checkpoint().map(saved -> asTrained(saved, bindings)).orElse(read);
     if (program.jar().isPresent()) {
       throw new IngotException(
           program.jar().get() + ": is compiled already; training needs its source model");
     }
-    Program seeded =
+    JobGraph seeded =
         program.with(
             program
                 .graph()
@@ -44,16 +44,16 @@ public final class Startup {
   }
 
   /** A checkpoint that is the job's graph has its loss, and trains what it has trained. */
-  private static Program asTrained(Checkpoint saved, Bindings bindings) {
+  private static JobGraph asTrained(Checkpoint saved, Bindings bindings) {
     List<String> tables = saved.graph().tables().stream().map(Node::name).toList();
-    return new Program(
+    return new JobGraph(
         bindings.applyTo(saved.graph()),
         Optional.empty(),
         Shapes.concat(saved.manifest().trained(), tables),
         Optional.of(saved));
   }
 
-  private static void addLoss(Program program, Setting<String> name, LossFunction function) {
+  private static void addLoss(JobGraph program, Setting<String> name, LossFunction function) {
     Graph graph = program.graph();
     Node prediction = program.value(function.prediction());
     TensorType type = prediction.type();

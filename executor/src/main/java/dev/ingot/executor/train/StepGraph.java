@@ -4,7 +4,7 @@ import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TableBlock;
 import dev.ingot.executor.conf.TrainSettings;
-import dev.ingot.executor.work.Program;
+import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Gradients;
 import dev.ingot.ir.graph.Graph;
@@ -30,13 +30,13 @@ import java.util.stream.IntStream;
  */
 final class StepGraph {
   private final Graph graph;
-  private final Layout layout;
+  private final FlatParameters layout;
   private final List<Node> fed;
   private final Map<String, String> gradients;
   private final String loss;
   private final String inspected;
 
-  StepGraph(JobFile job, TrainSettings settings, Program program, Consumer<String> notices) {
+  StepGraph(JobFile job, TrainSettings settings, JobGraph program, Consumer<String> notices) {
     String objective = program.value(settings.loss()).name();
     List<String> named =
         settings.parameters().stream().map(name -> trainable(program, name)).toList();
@@ -73,7 +73,7 @@ final class StepGraph {
     }
     Graph whole = backward.graph();
     layout =
-        new Layout(
+        new FlatParameters(
             gradients.keySet().stream()
                 .map(name -> whole.node(name).orElseThrow())
                 .filter(node -> node.definition() instanceof Definition.Parameter)
@@ -104,7 +104,7 @@ final class StepGraph {
     return graph;
   }
 
-  Layout layout() {
+  FlatParameters layout() {
     return layout;
   }
 
@@ -128,7 +128,7 @@ final class StepGraph {
     return inspected;
   }
 
-  private static String trainable(Program program, Setting<String> name) {
+  private static String trainable(JobGraph program, Setting<String> name) {
     Node node = program.value(name);
     if (!(node.definition() instanceof Definition.Parameter
         || node.definition() instanceof Definition.Table)) {
@@ -150,7 +150,7 @@ final class StepGraph {
         .allMatch(i -> Double.isFinite(value.getDouble(i)));
   }
 
-  private static Map<String, String> clicks(JobFile job, Program program) {
+  private static Map<String, String> clicks(JobFile job, JobGraph program) {
     Map<String, String> clicks = new HashMap<>();
     for (TableBlock table : job.tables()) {
       if (!(program.value(table.name()).definition() instanceof Definition.Table)) {
@@ -161,7 +161,7 @@ final class StepGraph {
     return clicks;
   }
 
-  private static String click(Program program, Setting<String> name) {
+  private static String click(JobGraph program, Setting<String> name) {
     Node click = program.value(name);
     if (!Gradients.isClick(click)) {
       throw name.error(

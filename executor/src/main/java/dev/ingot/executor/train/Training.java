@@ -1,7 +1,6 @@
 package dev.ingot.executor.train;
 
 import dev.ingot.compiler.Compilation;
-import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.Setting;
@@ -10,10 +9,11 @@ import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.work.BatchAxis;
 import dev.ingot.executor.work.Fingerprint;
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Program;
-import dev.ingot.executor.work.Summary;
+import dev.ingot.executor.work.JobContext;
+import dev.ingot.executor.work.JobGraph;
+import dev.ingot.executor.work.PassResult;
+import dev.ingot.executor.work.Reporter;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
@@ -24,6 +24,7 @@ import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
 import dev.ingot.runtime.table.Optimizer;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
@@ -31,7 +32,6 @@ import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -43,65 +43,69 @@ import java.util.stream.Stream;
 public final class Training {
   private final JobFile job;
   private final TrainSettings settings;
-  private final Program program;
-  private final JobOptions options;
-  private final JobListener listener;
+  private final JobGraph program;
+  private final JobContext context;
+  private final int worker;
+  private final Reporter reporter;
   private final StepGraph step;
   private final Feed feed;
   private final Dim batch;
   private final int batchSize;
 
-  private Training(JobFile job, TrainSettings settings, Program program, JobOptions options) {
+  private Training(
+      JobFile job, TrainSettings settings, JobGraph program, JobContext context, int worker) {
+    this.worker = worker;
     this.job = job;
     this.settings = settings;
     this.program = program;
-    this.options = options;
-    this.listener = options.listener();
-    this.step = new StepGraph(job, settings, program, listener::notice);
-    this.feed = Feed.of(job.feed(), step.fed(), program.graph(), listener::notice);
+    this.context = context;
+    this.reporter = context.reporter();
+    this.step = new StepGraph(job, settings, program, reporter::notice);
+    this.feed = Feed.of(job.feed(), step.fed(), program.graph(), reporter::notice);
     this.batch = BatchAxis.of(step.fed());
-    this.batchSize = BatchAxis.size(job, batch, listener);
+    this.batchSize = BatchAxis.size(job, batch, reporter);
   }
 
-  /** Trains, and returns a summary of each epoch that it ran. */
-  public static List<Summary> run(
-      JobFile job, TrainSettings settings, Program program, JobOptions options) {
+  /** Runs the epochs that are left, as the process of the number {@code worker}. */
+  public static void run(
+      JobFile job,
+      TrainSettings settings,
+      JobGraph program,
+      JobContext context,
+      OptionalInt worker) {
     Setting<Integer> workers = settings.workers();
-    if (options.sparkMaster().isPresent()) {
-      throw settings.loss().error("Spark only scores; several processes train against servers");
-    }
-    if (workers.value() > 1 && (job.servers().isEmpty() || options.worker().isEmpty())) {
+
+    if (workers.value() > 1 && (job.servers().isEmpty() || worker.isEmpty())) {
       throw workers.error("several workers need a servers block, and each its number as --worker");
     }
-    if (options.worker().orElse(0) >= workers.value()) {
+    if (worker.orElse(0) >= workers.value()) {
       throw workers.error(
           "--worker must be below the number of workers, which is " + workers.value());
     }
     OneDnn.loadAhead();
-    return new Training(job, settings, program, options).run();
+    new Training(job, settings, program, context, worker.orElse(0)).run();
   }
 
-  private List<Summary> run() {
-    Compilation compiled = Ingot.compile(step.graph(), options.compile().withoutBindings());
-    compiled.inspection().notices().forEach(listener::notice);
+  private void run() {
+    Compilation compiled = context.compile(step.graph());
     createFolder();
     try (TableStore store = job.servers().map(TableStore::connect).orElseGet(TableStore::embedded);
         Learner learner =
             learner(
                 store,
-                options.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer())) {
+                context.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer())) {
       defineTables(store);
-      Crew crew = new Crew(store, settings, options.worker().orElse(0));
+      Crew crew = new Crew(store, settings, worker);
       crew.assemble();
       LoadOptions load =
-          options
+          context
               .load()
               .withStreams(
                   Math.max(1, Math.min(job.threads(), crew.share(job.dataFiles()).size())));
       try (Model model =
           compiled.load(step.graph().tables().isEmpty() ? load : load.withTables(store))) {
         OptionalInt fixed = batch.isConstant() ? OptionalInt.of(batchSize) : OptionalInt.empty();
-        return train(
+        train(
             store,
             learner,
             crew,
@@ -115,21 +119,19 @@ public final class Training {
     }
   }
 
-  private List<Summary> train(
-      TableStore store, Learner learner, Crew crew, List<Stepper> steppers) {
+  private void train(TableStore store, Learner learner, Crew crew, List<Stepper> steppers) {
     List<Path> data =
         crew.leads()
             ? job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList()
             : List.of();
     History history =
-        new History(settings, program, step.layout(), recipe(), data, listener::notice);
+        new History(settings, program, step.layout(), recipe(), data, reporter::notice);
     int first =
         Integer.parseInt(crew.agree(() -> Integer.toString(restore(history, store, learner))));
-    Path setAside =
-        history.file("_set_aside" + (crew.leads() ? "" : options.worker().orElseThrow()) + ".txt");
+    Path setAside = history.file("_set_aside" + (crew.leads() ? "" : worker) + ".txt");
     Epochs epochs =
-        new Epochs(job, feed, crew.share(job.dataFiles()), batchSize, steppers, setAside, listener);
-    List<Summary> summaries = new ArrayList<>();
+        new Epochs(job, feed, crew.share(job.dataFiles()), batchSize, steppers, setAside, reporter);
+
     for (int next = first; next < settings.epochs(); next++) {
       int epoch = next;
       Epochs.Pass pass = epochs.run("epoch " + epoch);
@@ -143,26 +145,12 @@ public final class Training {
                 history.write(epoch, learner.snapshot(), store);
               });
       if (epoch == first && pass.tally().setAside() > 0) {
-        listener.notice("the lines that were set aside are in " + setAside);
+        reporter.notice("the lines that were set aside are in " + setAside);
       }
-      Optional<Summary.Mean> mean =
-          Optional.of(
-              new Summary.Mean(
-                  job.inspected().orElse(settings.loss()).value(),
-                  total.sum() / (double) total.examples()));
-      Summary summary =
-          new Summary(
-              "epoch " + epoch,
-              total.examples(),
-              total.setAside(),
-              job.data().size(),
-              0,
-              mean,
-              pass.elapsed());
-      listener.finished(summary);
-      summaries.add(summary);
+      Optional<String> inspected = Optional.of(job.inspected().orElse(settings.loss()).value());
+      reporter.finished(
+          new PassResult("epoch " + epoch, total, job.data().size(), 0, inspected, pass.elapsed()));
     }
-    return summaries;
   }
 
   /** Returns the first epoch to run. */
@@ -175,7 +163,7 @@ public final class Training {
       learner.restore(step.layout().valuesIn(values), start.checkpoint().filter(history::suits));
       checkpoint.loadTables(store, program.graph());
     } else if (job.servers().isPresent() && learner.snapshot().steps() > 0) {
-      listener.notice("training goes on from what the servers hold of an earlier job");
+      reporter.notice("training goes on from what the servers hold of an earlier job");
     }
     return start.epoch();
   }
@@ -190,16 +178,16 @@ public final class Training {
         return new Learner.Local(
             values,
             new OffloadedState(
-                optimizer, values.length, OffloadedState.CHUNK, offload, listener::notice));
+                optimizer, values.length, OffloadedState.CHUNK, offload, reporter::notice));
       }
-      listener.notice(
+      reporter.notice(
           "offload_optimizer has no effect, as "
               + (served ? "the servers hold the optimiser's state" : "the optimiser has no state"));
     }
     if (served) {
       List<TableSpec.Part> parts =
           step.layout().parameters().stream()
-              .map(node -> new TableSpec.Part(node.name(), Layout.count(node)))
+              .map(node -> new TableSpec.Part(node.name(), FlatParameters.count(node)))
               .toList();
       return new Learner.Served(
           store.dense(
@@ -227,7 +215,7 @@ public final class Training {
     TableSettings own = block.map(TableBlock::settings).orElse(TableSettings.defaults());
     return block.filter(TableBlock::hasSeed).isPresent()
         ? own
-        : own.with(dev.ingot.runtime.table.Setting.SEED, settings.seed());
+        : own.with(TableSetting.SEED, settings.seed());
   }
 
   /**

@@ -26,12 +26,12 @@ public final class BatchAxis {
   }
 
   /** Returns the size of a batch, which is the job's unless the graph fixes it. */
-  public static int size(JobFile job, Dim batch, JobListener listener) {
+  public static int size(JobFile job, Dim batch, Reporter reporter) {
     if (!batch.isConstant()) {
       return job.batchSize();
     }
     if (!batch.is(job.batchSize())) {
-      listener.notice(
+      reporter.notice(
           "batches have the size " + batch + ", which the graph fixes, and not " + job.batchSize());
     }
     return Math.toIntExact(batch.value());

@@ -2,7 +2,7 @@ package dev.ingot.executor.work;
 
 import java.time.Duration;
 
-/** Adds up what all workers do in one pass, and tells a listener a few times a second. */
+/** Adds up what all threads do in one pass, and tells a reporter a few times a second. */
 public final class Meter {
   private static final long INTERVAL_NANOS = 200_000_000;
 
@@ -11,17 +11,17 @@ public final class Meter {
 
   private final String pass;
   private final long totalBytes;
-  private final JobListener listener;
+  private final Reporter reporter;
   private final long start = System.nanoTime();
   private long lastReport = start;
   private long examples;
   private long bytes;
 
   /** Starts the clock of a pass over files of {@code totalBytes}. */
-  public Meter(String pass, long totalBytes, JobListener listener) {
+  public Meter(String pass, long totalBytes, Reporter reporter) {
     this.pass = pass;
     this.totalBytes = totalBytes;
-    this.listener = listener;
+    this.reporter = reporter;
   }
 
   /** Counts work that is done. Any thread may call it. */
@@ -32,14 +32,14 @@ public final class Meter {
     if (now - lastReport >= INTERVAL_NANOS) {
       lastReport = now;
       double share = Math.min((double) bytes / (double) Math.max(totalBytes, 1), NEARLY_DONE);
-      listener.progress(new Progress(pass, examples, share, Duration.ofNanos(now - start)));
+      reporter.progress(pass, examples, share, Duration.ofNanos(now - start));
     }
   }
 
   /** Reports that the pass is done, and returns how long it took. */
   public synchronized Duration finish() {
     Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
-    listener.progress(new Progress(pass, examples, 1, elapsed));
+    reporter.progress(pass, examples, 1, elapsed);
     return elapsed;
   }
 }

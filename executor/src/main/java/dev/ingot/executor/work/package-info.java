@@ -1,6 +1,4 @@
-/**
- * What scoring and training share: a job's options and program, its workers, and how it reports.
- */
+/** What scoring and training share: a job's graph and context, its threads, and how it reports. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.executor.work;

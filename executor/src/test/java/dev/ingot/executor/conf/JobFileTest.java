@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ingot.executor.Folder;
 import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.TableSetting;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
@@ -37,7 +38,7 @@ class JobFileTest {
 
   @Test
   void readsAScoringJobWithItsDefaults() {
-    JobFile job = folder.parse().file();
+    JobFile job = folder.file();
     assertThat(job.threads()).isEqualTo(1);
     assertThat(job.batchSize()).isEqualTo(32);
     assertThat(job.onBadLine()).isEqualTo(OnBadLine.STOP);
@@ -49,7 +50,7 @@ class JobFileTest {
   @Test
   void aNoBreakSpaceIsASpaceExceptInAString() {
     folder.job("thread_num:\u00A02 inspect_var_name: 'a\u00A0b'", "");
-    JobFile job = folder.parse().file();
+    JobFile job = folder.file();
     assertThat(job.threads()).isEqualTo(2);
     assertThat(job.inspected().map(Setting::value)).contains("a\u00A0b");
   }
@@ -58,7 +59,7 @@ class JobFileTest {
   void readsATrainingJob() {
     folder.write(
         "job.conf", TRAIN.formatted("optimizer: ADAM learning_rate: 0.01 beta2: 0.99 seed: 7"));
-    JobFile job = folder.parse().file();
+    JobFile job = folder.file();
     TrainSettings train = (TrainSettings) job.purpose();
     assertThat(train.optimizer()).isEqualTo(new Optimizer.Adam(0.01f, 0.9f, 0.99f, 1e-8f));
     assertThat(train.seed()).isEqualTo(7);
@@ -74,7 +75,7 @@ class JobFileTest {
   void readsEverySettingOfATableAndItsServers() {
     StringBuilder fields = new StringBuilder("padding_id: 18446744073709551615 ");
     fields.append("dump_slot: true scale_by_batch_size: false ");
-    for (var setting : dev.ingot.runtime.table.Setting.values()) {
+    for (var setting : TableSetting.values()) {
       fields.append(fields.indexOf(setting + ":") < 0 ? setting + ": 1 " : "");
     }
     folder.write(
@@ -83,14 +84,14 @@ class JobFileTest {
             + "table { name: \"all\" %s }\n"
                 .formatted(fields.toString().replace("click_coeff: 1", "click_coeff: 2"))
             + "servers { address: [\"127.0.0.1:10800\", \"[::1]:10810\"] retries: 5 }");
-    JobFile job = folder.parse().file();
+    JobFile job = folder.file();
     assertThat(job.tables().get(2).settings().changes())
-        .containsOnlyKeys(
-            EnumSet.complementOf(EnumSet.of(dev.ingot.runtime.table.Setting.SCALE_DATANORM)))
+        .containsOnlyKeys(EnumSet.complementOf(EnumSet.of(TableSetting.SCALE_DATANORM)))
         .containsValue("18446744073709551615");
     assertThat(folder.notices).singleElement().asString().contains("scale_datanorm has no effect");
-    assertThat(job.servers())
-        .contains(Servers.at(List.of("127.0.0.1:10800", "[::1]:10810")).withRetries(5));
+    assertThat(job.servers().orElseThrow())
+        .usingRecursiveComparison()
+        .isEqualTo(Servers.at(List.of("127.0.0.1:10800", "[::1]:10810")).withRetries(5));
     folder.write("job.conf", TRAIN.formatted("") + "table { name: \"t\" cache_rate: 2 }");
     assertThatThrownBy(folder::parse)
         .hasMessageEndingWith("job.conf:8:19: cache_rate must be a number from 0 to 1, but is 2.0");
@@ -105,7 +106,7 @@ class JobFileTest {
     folder.write(
         "feed.conf",
         "batch_size: 8\ncsv_desc {}\n" + Folder.FEED.replace("\"uint64\"", "\"uint64\" shape: 1"));
-    assertThat(folder.parse().file().batchSize()).isEqualTo(4);
+    assertThat(folder.file().batchSize()).isEqualTo(4);
     folder.write("job.conf", TRAIN.formatted("optimizer: ADAGRAD momentum: 0.9"));
     folder.parse();
     assertThat(folder.notices)

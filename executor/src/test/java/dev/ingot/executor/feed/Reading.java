@@ -23,7 +23,7 @@ final class Reading {
   static Feed feed(Folder folder, String inputs) {
     String last = inputs.replaceAll("(.*, )?(\\w+):.*", "$2");
     Path model = folder.write("model.ir", "graph g(%s) -> (%s) {}".formatted(inputs, last));
-    return Feed.of(folder.parse().file().feed(), GraphParser.parse(model), folder::notice);
+    return Feed.of(folder.file().feed(), GraphParser.parse(model), folder::notice);
   }
 
   /**

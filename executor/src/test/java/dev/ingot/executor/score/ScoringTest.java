@@ -6,8 +6,9 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.Job;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Progress;
+import dev.ingot.executor.JobOptions;
+import dev.ingot.executor.Progress;
+import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.table.Push;
@@ -72,7 +73,9 @@ class ScoringTest {
     try (TableStore store = TableStore.embedded()) {
       JobOptions options = JobOptions.defaults().withListener(folder);
       Job job =
-          Job.parse(folder.path("job.conf"), options.withLoad(options.load().withTables(store)));
+          Job.parse(
+              folder.path("job.conf"),
+              options.withLoad(LoadOptions.defaults().withThreads(1).withTables(store)));
       for (int push = 0; push < 2; push++) {
         store.sparse("t", 1).push(new Push(1, 1).add(8, 0, 1f));
         assertThat(job.run().get(0).resumed()).isZero();

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ingot.executor.Job;
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.JobOptions;
+import dev.ingot.executor.JobListener;
+import dev.ingot.executor.JobOptions;
 import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;

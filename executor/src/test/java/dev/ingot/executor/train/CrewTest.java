@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.conf.TrainSettings;
-import dev.ingot.executor.work.Workers;
+import dev.ingot.executor.work.JobThreads;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
@@ -21,7 +22,7 @@ class CrewTest {
   private TrainSettings settings() {
     Folder folder = Jobs.clicks(root);
     Jobs.train(folder, "", "workers: 3 worker_timeout: 60", "");
-    return (TrainSettings) folder.parse().file().purpose();
+    return (TrainSettings) folder.file().purpose();
   }
 
   /**
@@ -30,7 +31,7 @@ class CrewTest {
    */
   private List<String> meet(TableStore store, BiFunction<Integer, Crew, Object> work) {
     TrainSettings settings = settings();
-    return Workers.map(
+    return JobThreads.map(
         3,
         List.of(0, 1, 2),
         (worker, turn) -> {

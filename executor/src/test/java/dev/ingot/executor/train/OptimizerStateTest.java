@@ -2,7 +2,7 @@ package dev.ingot.executor.train;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.executor.work.Workers;
+import dev.ingot.executor.work.JobThreads;
 import dev.ingot.runtime.table.Optimizer;
 import java.util.Arrays;
 import java.util.List;
@@ -17,7 +17,7 @@ class OptimizerStateTest {
     float[][] squares = new float[1][SIZE];
     float[] values = new float[SIZE];
     OptimizerState state = new OptimizerState.OnHeap(Optimizer.adaGrad(1), squares);
-    Workers.map(
+    JobThreads.map(
         4,
         List.of(0, 1, 2, 3),
         (thread, turn) -> {

@@ -9,15 +9,15 @@ import dev.ingot.compiler.offload.OffloadFile;
 import dev.ingot.compiler.onnx.export.OnnxWriter;
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.Job;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Summary;
+import dev.ingot.executor.JobOptions;
+import dev.ingot.executor.Summary;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.table.Selection;
-import dev.ingot.runtime.table.Setting;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -253,7 +253,8 @@ class TrainingTest {
     folder.run();
     try (TableStore store = TableStore.embedded()) {
       Checkpoint.read(folder.path("out/m_epoch0.model")).loadTables(store, Selection.all());
-      assertThat(store.table("rows").spec().settings().key(Setting.SEED)).hasValue(seed);
+      assertThat(store.table("rows").spec().settings().text(TableSetting.SEED))
+          .isEqualTo(Long.toString(seed));
     }
   }
 

@@ -23,10 +23,14 @@ final class Caches {
   /** The spec of each table by name, on every server. */
   static final String SPECS = PREFIX + "specs";
 
-  /** Has the key {@link #STOP}, on every server, once they are to stop. */
+  /** Keys that every server has. */
   static final String CONTROL = PREFIX + "control";
 
+  /** The key that tells the servers to stop. */
   static final String STOP = "stop";
+
+  /** Starts the key that tells that a name has been confirmed. */
+  static final String CONFIRMED = "confirmed/";
 
   /** The {@link Cell}s of dense blocks, mailboxes and barriers. */
   static final String SHARED = PREFIX + "shared";

@@ -3,9 +3,9 @@ package dev.ingot.ignite;
 import static java.util.stream.Collectors.toSet;
 
 import dev.ingot.ignite.Operation.Edit;
-import dev.ingot.runtime.table.KeySet;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.TableSpec;
+import dev.ingot.runtime.table.storage.KeySet;
 import dev.ingot.runtime.table.storage.RowBlock;
 import dev.ingot.runtime.table.storage.RowRule;
 import dev.ingot.runtime.table.storage.RowView;

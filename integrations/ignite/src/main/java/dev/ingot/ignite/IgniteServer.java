@@ -1,8 +1,8 @@
 package dev.ingot.ignite;
 
-import dev.ingot.runtime.table.Endpoint;
-import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.TableServer;
+import dev.ingot.runtime.table.storage.Endpoint;
+import dev.ingot.runtime.table.storage.NodeSettings;
 import dev.ingot.tensor.IngotException;
 import java.io.File;
 import java.io.IOException;
@@ -41,7 +41,7 @@ final class IgniteServer implements TableServer {
   private final Ignite node;
   private volatile @Nullable Throwable failure;
 
-  IgniteServer(ServerOptions options) {
+  IgniteServer(NodeSettings options) {
     PROPERTIES.forEach(System::setProperty);
     address = options.address();
     workFolder = temporaryFolder();

@@ -65,6 +65,18 @@ final class IgniteStorage implements Storage {
   }
 
   @Override
+  public void noteConfirm(String name) {
+    connection.ask(
+        ignite -> ignite.cache(Caches.CONTROL).putIfAbsent(Caches.CONFIRMED + name, true));
+  }
+
+  @Override
+  public boolean wasConfirmed(String name) {
+    return connection.ask(
+        ignite -> ignite.cache(Caches.CONTROL).containsKey(Caches.CONFIRMED + name));
+  }
+
+  @Override
   public void send(int worker, Message message) {
     new Mailbox(connection, worker, message.type()).post(message);
   }

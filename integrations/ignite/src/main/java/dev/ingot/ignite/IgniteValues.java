@@ -5,6 +5,7 @@ import dev.ingot.runtime.table.DenseState;
 import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
+import dev.ingot.runtime.table.storage.DenseStates;
 import dev.ingot.runtime.table.storage.DenseValues;
 import dev.ingot.runtime.table.storage.Specs;
 import java.nio.ByteBuffer;
@@ -14,8 +15,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +61,7 @@ final class IgniteValues implements DenseValues {
   void create(float[] initial) {
     send(
         Operation.CREATE_BLOCK,
-        block -> encode(DenseState.initial(block.of(initial), spec.optimizer())));
+        block -> encode(DenseStates.initial(block.of(initial), spec.optimizer())));
   }
 
   static Edit onCreate(Object[] arguments) {
@@ -91,7 +92,7 @@ final class IgniteValues implements DenseValues {
 
   static Edit onSet(Object[] arguments) {
     float[] values = (float[]) arguments[0];
-    return changing(state -> System.arraycopy(values, 0, state.values(), 0, values.length));
+    return changing(state -> new DenseState(values, state.optimizerState(), state.steps()));
   }
 
   @Override
@@ -106,7 +107,7 @@ final class IgniteValues implements DenseValues {
 
   static Edit onDescend(Object[] arguments) {
     TableSpec.Dense rule = (TableSpec.Dense) Specs.decode((byte[]) arguments[0], "a request");
-    return changing(state -> state.descend(rule.optimizer(), (float[]) arguments[1]));
+    return changing(state -> DenseStates.descend(state, rule.optimizer(), (float[]) arguments[1]));
   }
 
   @Override
@@ -122,12 +123,14 @@ final class IgniteValues implements DenseValues {
 
   static Edit onScale(Object[] arguments) {
     return changing(
-        state -> state.scale((Integer) arguments[0], (Integer) arguments[1], (Float) arguments[2]));
+        state ->
+            DenseStates.scale(
+                state, (Integer) arguments[0], (Integer) arguments[1], (Float) arguments[2]));
   }
 
   @Override
   public DenseState read() {
-    DenseState all = DenseState.initial(new float[spec.size()], spec.optimizer());
+    DenseState all = DenseStates.initial(new float[spec.size()], spec.optimizer());
     long steps = 0;
     for (Block block : blocks) {
       DenseState part = decode(connection.valueOf(block.key()));
@@ -142,7 +145,7 @@ final class IgniteValues implements DenseValues {
 
   @Override
   public void write(DenseState state) {
-    send(Operation.WRITE_BLOCK, block -> encode(state.copy(block.from(), block.to())));
+    send(Operation.WRITE_BLOCK, block -> encode(DenseStates.copy(state, block.from(), block.to())));
   }
 
   static Edit onWrite(Object[] arguments) {
@@ -163,13 +166,8 @@ final class IgniteValues implements DenseValues {
     blocks.forEach(block -> connection.apply(block.key(), operation, argument.apply(block)));
   }
 
-  private static Edit changing(Consumer<DenseState> change) {
-    return Edit.of(
-        (key, cell) -> {
-          DenseState state = decode(cell.value());
-          change.accept(state);
-          cell.update(encode(state));
-        });
+  private static Edit changing(UnaryOperator<DenseState> change) {
+    return Edit.of((key, cell) -> cell.update(encode(change.apply(decode(cell.value())))));
   }
 
   private static byte[] encode(DenseState state) {

@@ -1,8 +1,8 @@
 package dev.ingot.ignite;
 
-import dev.ingot.runtime.table.Endpoint;
-import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Tls;
+import dev.ingot.runtime.table.storage.Endpoint;
+import dev.ingot.runtime.table.storage.NodeSettings;
 import java.nio.file.Path;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -26,7 +26,7 @@ final class NodeConfiguration {
 
   private NodeConfiguration() {}
 
-  static IgniteConfiguration of(ServerOptions options, Path workFolder) {
+  static IgniteConfiguration of(NodeSettings options, Path workFolder) {
     Endpoint address = options.address();
     IgniteConfiguration node =
         new IgniteConfiguration()
@@ -49,7 +49,7 @@ final class NodeConfiguration {
     return context == null ? node : node.setSslContextFactory(() -> context);
   }
 
-  private static ClientConnectorConfiguration forWorkers(ServerOptions options) {
+  private static ClientConnectorConfiguration forWorkers(NodeSettings options) {
     return new ClientConnectorConfiguration()
         .setHost(options.address().host())
         .setPort(options.address().port())
@@ -60,7 +60,7 @@ final class NodeConfiguration {
         .setSslClientAuth(options.tls().isPresent());
   }
 
-  private static TcpDiscoverySpi discovery(ServerOptions options) {
+  private static TcpDiscoverySpi discovery(NodeSettings options) {
     TcpDiscoveryVmIpFinder finder = new TcpDiscoveryVmIpFinder();
     finder.setAddresses(
         Stream.concat(Stream.of(options.address()), options.peers().stream())
@@ -73,7 +73,7 @@ final class NodeConfiguration {
         .setIpFinder(finder);
   }
 
-  private static DataStorageConfiguration memory(ServerOptions options) {
+  private static DataStorageConfiguration memory(NodeSettings options) {
     DataRegionConfiguration region =
         new DataRegionConfiguration().setName("tables").setInitialSize(INITIAL_MEMORY_BYTES);
     options.memoryBytes().ifPresent(region::setMaxSize);

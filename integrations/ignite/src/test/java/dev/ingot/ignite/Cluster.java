@@ -1,9 +1,9 @@
 package dev.ingot.ignite;
 
-import dev.ingot.runtime.table.Endpoint;
 import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.TableServer;
+import dev.ingot.runtime.table.storage.Endpoint;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.BindException;
@@ -44,7 +44,13 @@ final class Cluster {
   }
 
   private void start(int index) {
-    TableServer.start(ServerOptions.onLoopback(addresses.get(index), addresses));
+    TableServer.start(options(addresses.get(index), addresses));
+  }
+
+  static ServerOptions options(Endpoint address, List<Endpoint> peers) {
+    return ServerOptions.defaults()
+        .withListen(address.toString())
+        .withServers(peers.stream().map(Endpoint::toString).toList());
   }
 
   /** Starts a server in a process of its own, which ends if this one does. */
@@ -63,7 +69,7 @@ final class Cluster {
   /** Serves on the first address, and says so each time that all peers are there and balanced. */
   public static void main(String[] args) throws Exception {
     List<Endpoint> addresses = Arrays.stream(args).map(Endpoint::parse).toList();
-    TableServer server = TableServer.start(ServerOptions.onLoopback(addresses.get(0), addresses));
+    TableServer server = TableServer.start(options(addresses.get(0), addresses));
     while (System.in.read() >= 0) {
       await(() -> server.status().equals(new TableServer.Status(addresses.size() - 1, true)));
       System.out.println("balanced");

@@ -3,13 +3,14 @@ package dev.ingot.ignite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.runtime.table.Endpoint;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.TableServer;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.table.Tls;
+import dev.ingot.runtime.table.storage.Endpoint;
+import dev.ingot.runtime.table.storage.NodeSettings;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -40,15 +41,15 @@ class ServerTest {
   @ValueSource(strings = {"0.0.0.0:10800", "[::]:10800", "192.0.2.1:10800"})
   void needsTlsOrAWaiverBeyondLoopback(String text) {
     Endpoint open = Endpoint.parse(text);
-    assertThatThrownBy(() -> ServerOptions.onLoopback(open, List.of()))
+    assertThatThrownBy(() -> plain(open, List.of()))
         .hasMessageStartingWith(text + " is not on loopback, so the server needs TLS");
-    assertThatThrownBy(() -> ServerOptions.onLoopback(LOOPBACK, List.of(open)))
+    assertThatThrownBy(() -> plain(LOOPBACK, List.of(open)))
         .hasMessageStartingWith(text + " is not on loopback");
     Optional<Tls> tls = Optional.of(new Tls(folder, folder, PASSWORD));
     OptionalLong memory = OptionalLong.empty();
-    assertThat(new ServerOptions(open, List.of(), tls, false, memory).toString())
+    assertThat(new NodeSettings(open, List.of(), tls, false, memory).toString())
         .doesNotContain(PASSWORD);
-    assertThat(new ServerOptions(open, List.of(), Optional.empty(), true, memory).insecure())
+    assertThat(new NodeSettings(open, List.of(), Optional.empty(), true, memory).insecure())
         .isTrue();
   }
 
@@ -66,12 +67,13 @@ class ServerTest {
   @Test
   void letsInOnlyTrustedCertificatesAndStopsAfterAFlush() throws Exception {
     Tls trusted = certificates("trusted");
-    Tls stranger = new Tls(certificates("stranger").keyStore(), trusted.trustStore(), PASSWORD);
+    certificates("stranger");
+    Tls stranger =
+        new Tls(folder.resolve("stranger.p12"), folder.resolve("trusted-trust.p12"), PASSWORD);
     Cluster cluster = new Cluster(1);
     Endpoint address = cluster.addresses.get(0);
     Servers impatient = cluster.all().withRetries(0).withConnectTimeout(Duration.ofMillis(500));
-    ServerOptions options =
-        new ServerOptions(address, List.of(), Optional.of(trusted), false, OptionalLong.empty());
+    ServerOptions options = Cluster.options(address, List.of()).withTls(trusted);
     try (TableServer server = TableServer.start(options)) {
       for (Servers refused : List.of(impatient, impatient.withTls(stranger))) {
         assertThatThrownBy(() -> TableStore.connect(refused))
@@ -95,7 +97,7 @@ class ServerTest {
   void refusesServersThatHaveNotJoinedEachOther() {
     Endpoint member = Cluster.shared().addresses.get(0);
     Endpoint alone = new Cluster(1).addresses.get(0);
-    try (TableServer server = TableServer.start(ServerOptions.onLoopback(alone, List.of()))) {
+    try (TableServer server = TableServer.start(Cluster.options(alone, List.of()))) {
       assertThat(server.status().servers()).isOne();
       assertThatThrownBy(
               () -> TableStore.connect(Servers.at(List.of(member.toString(), alone.toString()))))
@@ -145,5 +147,9 @@ class ServerTest {
       trust.store(out, PASSWORD.toCharArray());
     }
     return new Tls(keys, trustFile, PASSWORD);
+  }
+
+  private static NodeSettings plain(Endpoint address, List<Endpoint> peers) {
+    return new NodeSettings(address, peers, Optional.empty(), false, OptionalLong.empty());
   }
 }

@@ -11,11 +11,12 @@ import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.Row;
 import dev.ingot.runtime.table.Selection;
-import dev.ingot.runtime.table.Setting;
 import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
+import dev.ingot.runtime.table.storage.DenseStates;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 abstract class StoreContract {
   private static final TableSettings DEFAULTS = TableSettings.defaults();
   private static final TableSettings FROM_ZERO =
-      DEFAULTS.with(Setting.EMBEDX_THRESHOLD, 0).with(Setting.INITIAL_RANGE, 0);
+      DEFAULTS.with(TableSetting.EMBEDX_THRESHOLD, 0).with(TableSetting.INITIAL_RANGE, 0);
   private static final Duration LONG = Duration.ofSeconds(60);
   private static final long HIGH = Long.parseUnsignedLong("18055715803512300556");
 
@@ -66,7 +67,7 @@ abstract class StoreContract {
   }
 
   private Selection own() {
-    return Selection.all().withTables(List.of(name));
+    return Selection.all().withOnly(List.of(name));
   }
 
   private static Push shows(long key, float show, float click) {
@@ -111,7 +112,7 @@ abstract class StoreContract {
 
   @Test
   void readsZerosForUnknownKeysAndForPadding() {
-    SparseTable table = table(FROM_ZERO.with(Setting.PADDING_ID, HIGH));
+    SparseTable table = table(FROM_ZERO.with(TableSetting.PADDING_ID, HIGH));
     table.push(shows(HIGH, 1, 1).add(7, 0, 2, 2));
     assertThat(table.pull(HIGH, 8, 7, 7)).containsExactly(0, 0, 0, 0, -.1f, -.1f, -.1f, -.1f);
     assertThat(table.keys()).containsExactly(7);
@@ -129,7 +130,7 @@ abstract class StoreContract {
     float factor = 1 + (float) Math.sqrt(3 / 5.5);
     assertThat(table.pull(HIGH))
         .containsExactly(new float[] {-0.1f * factor, 0.05f * factor}, within(1e-7f));
-    table.configure(FROM_ZERO.with(Setting.SCALE_BY_BATCH_SIZE, false));
+    table.configure(FROM_ZERO.with(TableSetting.SCALE_BY_BATCH_SIZE, false));
     table.push(new Push(2, 4).add(1, 0, 2, 4));
     assertThat(table.pull(1)).containsExactly(-0.1f, -0.2f);
   }
@@ -147,10 +148,11 @@ abstract class StoreContract {
 
   @Test
   void startsRowsFromTheSeedAndTheKeyAlone() {
-    TableSettings settings = DEFAULTS.with(Setting.EMBEDX_THRESHOLD, 0).with(Setting.SEED, 5);
+    TableSettings settings =
+        DEFAULTS.with(TableSetting.EMBEDX_THRESHOLD, 0).with(TableSetting.SEED, 5);
     SparseTable first = table(settings);
     SparseTable second = store.sparse(name + 2, 2, settings);
-    SparseTable other = store.sparse(name + 3, 2, settings.with(Setting.SEED, 6));
+    SparseTable other = store.sparse(name + 3, 2, settings.with(TableSetting.SEED, 6));
     first.push(new Push(2, 1).add(1, 0, 0, 0).add(2, 0, 0, 0));
     second.push(new Push(2, 1).add(2, 0, 0, 0).add(1, 0, 0, 0));
     other.push(new Push(2, 1).add(1, 0, 0, 0));
@@ -169,7 +171,7 @@ abstract class StoreContract {
 
   @Test
   void storesTheSlotOnlyIfAsked() {
-    table(DEFAULTS.with(Setting.DUMP_SLOT, true))
+    table(DEFAULTS.with(TableSetting.DUMP_SLOT, true))
         .push(new Push(2, 1).add(1, 7, 1, 0, new float[2], 0));
     assertThat(store.sparse(name).row(1).orElseThrow().slot()).isEqualTo(7);
   }
@@ -185,7 +187,7 @@ abstract class StoreContract {
   void givesTheBitsOfTheEmbeddedStore() throws IOException {
     try (TableStore embedded = TableStore.embedded()) {
       for (TableStore each : List.of(store, embedded)) {
-        SparseTable table = each.sparse(name, 2, DEFAULTS.with(Setting.EMBEDX_THRESHOLD, 3));
+        SparseTable table = each.sparse(name, 2, DEFAULTS.with(TableSetting.EMBEDX_THRESHOLD, 3));
         IntStream.range(0, 3).forEach(i -> table.push(random(i)));
         table.shrink();
       }
@@ -195,7 +197,7 @@ abstract class StoreContract {
 
   @Test
   void loadsAFullSavePlusItsDeltas() {
-    SparseTable table = table(DEFAULTS.with(Setting.DELTA_KEEP_DAYS, 0));
+    SparseTable table = table(DEFAULTS.with(TableSetting.DELTA_KEEP_DAYS, 0));
     table.push(shows(1, 2, 2).add(2, 0, 1, 1).add(2, 1, 1, 1));
     store.save(folder, own());
     Row lowScore = table.row(2).orElseThrow();
@@ -238,7 +240,7 @@ abstract class StoreContract {
 
   @Test
   void shrinksByScoreAndByAge() {
-    SparseTable table = table(DEFAULTS.with(Setting.DELETE_AFTER_UNSEEN_DAYS, 2));
+    SparseTable table = table(DEFAULTS.with(TableSetting.DELETE_AFTER_UNSEEN_DAYS, 2));
     table.push(shows(1, 8, 0).add(2, 0, 100, 50, new float[2], 0).add(3, 1, 0, 0));
     assertThat(table.shrink()).isOne();
     Row aged = table.row(2).orElseThrow();
@@ -251,7 +253,7 @@ abstract class StoreContract {
 
   @Test
   void cachesTheHottestRows() {
-    SparseTable table = table(DEFAULTS.with(Setting.CACHE_RATE, 0.01));
+    SparseTable table = table(DEFAULTS.with(TableSetting.CACHE_RATE, 0.01));
     Push push = new Push(2, 1);
     LongStream.rangeClosed(1, 300).forEach(key -> push.add(key, 0, key, 0, new float[2], 0));
     table.push(push);
@@ -263,6 +265,7 @@ abstract class StoreContract {
   @Test
   void revertsEveryBit() throws IOException {
     SparseTable table = table(DEFAULTS);
+    table.confirm();
     table.push(random(0));
     table.revert();
     assertThat(table.keys()).isEmpty();
@@ -337,10 +340,10 @@ abstract class StoreContract {
         List.of(Optimizer.sgd(0.1f, 0.9f), Optimizer.adaGrad(0.1f), Optimizer.adam(0.1f))) {
       TableSpec.Dense spec = new TableSpec.Dense(name + optimizer, parts, optimizer, DEFAULTS);
       DenseTable table = store.dense(spec, values);
-      DenseState expected = DenseState.initial(values.clone(), optimizer);
+      DenseState expected = DenseStates.initial(values.clone(), optimizer);
       for (int step = 0; step < 2; step++) {
         table.pushGradients(values, 1);
-        expected.descend(optimizer, values);
+        expected = DenseStates.descend(expected, optimizer, values);
       }
       assertThat(store.dense(spec, new float[values.length]).state()).isEqualTo(expected);
       assertThat(table.pull()).isEqualTo(expected.values());
@@ -372,7 +375,7 @@ abstract class StoreContract {
     DenseTable table =
         dense(
             Optimizer.sgd(1, 0),
-            DEFAULTS.with(Setting.SCALE_DATANORM, 0.25),
+            DEFAULTS.with(TableSetting.SCALE_DATANORM, 0.25),
             "w",
             "n.batch_size",
             "n.batch_sum",

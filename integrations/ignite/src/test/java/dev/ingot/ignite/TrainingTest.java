@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.Job;
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Summary;
-import dev.ingot.executor.work.Workers;
+import dev.ingot.executor.JobListener;
+import dev.ingot.executor.JobOptions;
+import dev.ingot.executor.Summary;
+import dev.ingot.executor.work.JobThreads;
 import dev.ingot.runtime.table.TableStore;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,7 +62,7 @@ class TrainingTest {
                     epochs, Cluster.shared().addresses.get(0), Cluster.shared().addresses.get(1)));
     JobOptions options = JobOptions.defaults().withListener(new JobListener() {});
     List<List<Summary>> both =
-        Workers.map(
+        JobThreads.map(
             2, List.of(0, 1), (worker, turn) -> Job.parse(job, options.withWorker(worker)).run());
     assertThat(both.get(1))
         .map(Summary::toString)

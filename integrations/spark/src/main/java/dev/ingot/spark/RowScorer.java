@@ -2,6 +2,7 @@ package dev.ingot.spark;
 
 import dev.ingot.executor.feed.Column;
 import dev.ingot.executor.feed.Field;
+import dev.ingot.spark.shipping.ShippedModel;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;

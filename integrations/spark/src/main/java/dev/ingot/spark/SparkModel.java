@@ -7,6 +7,8 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.runtime.offload.Offload;
+import dev.ingot.spark.shipping.ModelSource;
+import dev.ingot.spark.shipping.ShippedModel;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.ArrayList;

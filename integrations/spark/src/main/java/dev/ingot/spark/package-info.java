@@ -1,7 +1,4 @@
-/**
- * Ingot on Apache Spark: {@link dev.ingot.spark.SparkModel} for Datasets, and the cluster of {@code
- * ingot job --spark}.
- */
+/** Ingot on Apache Spark. {@link dev.ingot.spark.SparkModel} applies a model to a Dataset. */
 @NullMarked
 package dev.ingot.spark;
 

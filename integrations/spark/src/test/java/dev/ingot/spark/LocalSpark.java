@@ -1,5 +1,6 @@
 package dev.ingot.spark;
 
+import dev.ingot.spark.job.SparkCluster;
 import org.apache.spark.sql.SparkSession;
 
 /** The one Spark of all tests, which ends with their process. */

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.executor.Job;
-import dev.ingot.executor.work.JobListener;
-import dev.ingot.executor.work.JobOptions;
-import dev.ingot.executor.work.Summary;
+import dev.ingot.executor.JobListener;
+import dev.ingot.executor.JobOptions;
+import dev.ingot.executor.Summary;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
@@ -61,7 +61,7 @@ class SparkJobTest {
     Summary onSpark = run("spark", "SET_ASIDE", QUIET.withSpark(LocalSpark.MASTER));
     assertThat(onSpark.toString())
         .isEqualTo(local.toString())
-        .contains("2500 examples", "1 line set aside");
+        .contains("2,500 examples", "1 line set aside");
     assertThat(contents("spark"))
         .containsKeys("part-4", "_set_aside/part-3")
         .isEqualTo(contents("local"));

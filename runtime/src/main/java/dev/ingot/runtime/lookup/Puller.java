@@ -1,7 +1,7 @@
 package dev.ingot.runtime.lookup;
 
-import dev.ingot.runtime.table.KeySet;
 import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.storage.KeySet;
 import dev.ingot.runtime.table.storage.RowRule;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;

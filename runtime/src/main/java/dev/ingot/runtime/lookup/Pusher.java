@@ -56,10 +56,11 @@ final class Pusher {
       for (int i = 0; i < gradient.length; i++) {
         gradient[i] = share * gradients[weights + i];
       }
+      // Labels may be -1 and 1.
       float click =
           push.click() == BagPush.NO_CLICK
               ? 0
-              : (float) planOutputs[push.click()].getDouble(example);
+              : Math.max(0, (float) planOutputs[push.click()].getDouble(example));
       addExample(bag.keys(), ids, example, click);
     }
   }

@@ -7,7 +7,7 @@ import java.util.Arrays;
 public final class DenseState {
   private final float[] values;
   private final float[][] optimizerState;
-  private long steps;
+  private final long steps;
 
   /** Wraps arrays of one length, after {@code steps} updates. */
   public DenseState(float[] values, float[][] optimizerState, long steps) {
@@ -21,44 +21,19 @@ public final class DenseState {
     this.steps = steps;
   }
 
-  /** Wraps values that {@code optimizer} has yet to update. */
-  public static DenseState initial(float[] values, Optimizer optimizer) {
-    return new DenseState(values, new float[optimizer.stateArrays()][values.length], 0);
-  }
-
+  /** Returns the values, without a copy. */
   public float[] values() {
     return values;
   }
 
+  /** Returns the arrays of the optimiser's state, without a copy. */
   public float[][] optimizerState() {
     return optimizerState;
   }
 
+  /** Returns how many updates the optimiser has made. */
   public long steps() {
     return steps;
-  }
-
-  /** Takes one step against {@code gradients}. */
-  public void descend(Optimizer optimizer, float[] gradients) {
-    optimizer.update(++steps, values, gradients, optimizerState, 0, values.length);
-  }
-
-  /** Multiplies the values from {@code from} up to {@code to}. */
-  public void scale(int from, int to, float factor) {
-    for (int i = from; i < to; i++) {
-      values[i] *= factor;
-    }
-  }
-
-  public DenseState copy() {
-    return copy(0, values.length);
-  }
-
-  /** Returns a copy of the elements from {@code from} up to {@code to}. */
-  public DenseState copy(int from, int to) {
-    float[][] state = new float[optimizerState.length][];
-    Arrays.setAll(state, i -> Arrays.copyOfRange(optimizerState[i], from, to));
-    return new DenseState(Arrays.copyOfRange(values, from, to), state, steps);
   }
 
   /** States are equal if all their bits are. */

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.storage.DenseStates;
 import dev.ingot.runtime.table.storage.DenseValues;
 import dev.ingot.tensor.IngotException;
 import java.util.Collection;
@@ -40,6 +41,7 @@ public final class DenseTable extends Table {
     spec = spec.with(settings);
   }
 
+  /** Returns a copy of all values, one part after another. */
   public float[] pull() {
     float[] all = new float[size];
     pull(all);
@@ -92,11 +94,11 @@ public final class DenseTable extends Table {
     if (batchSize < 1) {
       throw fault("a push is for at least 1 example, but not " + batchSize);
     }
-    if (!spec.settings().has(Setting.SCALE_DATANORM)) {
+    if (!spec.settings().has(TableSetting.SCALE_DATANORM)) {
       return gradients;
     }
     float[] scaled = gradients.clone();
-    float epsilon = (float) (batchSize * spec.settings().number(Setting.SCALE_DATANORM));
+    float epsilon = (float) (batchSize * spec.settings().number(TableSetting.SCALE_DATANORM));
     int start = 0;
     for (TableSpec.Part part : spec.parts()) {
       if (part.name().matches(".*\\.batch_(size|sum|square_sum)")) {
@@ -118,7 +120,7 @@ public final class DenseTable extends Table {
         throw fault("has no value " + name + "; it has " + known);
       }
     }
-    float decay = (float) spec.settings().number(Setting.SHOW_CLICK_DECAY_RATE);
+    float decay = (float) spec.settings().number(TableSetting.SHOW_CLICK_DECAY_RATE);
     for (String name : new LinkedHashSet<>(names)) {
       int index = known.indexOf(name);
       int start = spec.parts().stream().limit(index).mapToInt(TableSpec.Part::size).sum();
@@ -154,16 +156,18 @@ public final class DenseTable extends Table {
 
   @Override
   public void clear() {
-    values.write(DenseState.initial(new float[size], spec.optimizer()));
+    values.write(DenseStates.initial(new float[size], spec.optimizer()));
   }
 
   @Override
   public void confirm() {
     values.confirm();
+    store.noteConfirm(this);
   }
 
   @Override
   public void revert() {
+    store.checkConfirmed(this);
     values.revert();
   }
 

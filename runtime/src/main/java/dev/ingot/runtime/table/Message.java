@@ -8,6 +8,7 @@ public final class Message {
   private final String type;
   private final byte[] body;
 
+  /** Makes a message from the worker of the number {@code sender}, with a copy of {@code body}. */
   public Message(int sender, String type, byte[] body) {
     this.sender = sender;
     this.type = type;
@@ -24,10 +25,12 @@ public final class Message {
     return sender;
   }
 
+  /** Returns the type, which a receiver asks for. */
   public String type() {
     return type;
   }
 
+  /** Returns a copy of the body. */
   public byte[] body() {
     return body.clone();
   }

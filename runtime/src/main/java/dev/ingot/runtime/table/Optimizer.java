@@ -15,14 +15,17 @@ import java.util.Objects;
  * }</pre>
  */
 public sealed interface Optimizer {
+  /** Returns stochastic gradient descent, with a momentum from 0 up to 1. */
   static Optimizer sgd(float learningRate, float momentum) {
     return new Sgd(learningRate, momentum);
   }
 
+  /** Returns AdaGrad with an epsilon of 1e-10. */
   static Optimizer adaGrad(float learningRate) {
     return new AdaGrad(learningRate, 1e-10f);
   }
 
+  /** Returns Adam with betas of 0.9 and 0.999, and an epsilon of 1e-8. */
   static Optimizer adam(float learningRate) {
     return new Adam(learningRate, 0.9f, 0.999f, 1e-8f);
   }
@@ -37,8 +40,14 @@ public sealed interface Optimizer {
    */
   void update(long step, float[] values, float[] gradients, float[][] state, int from, int to);
 
-  /** {@code v = momentum·v + g}, then {@code w −= learningRate·v}. No momentum, no state. */
+  /**
+   * {@code v = momentum·v + g}, then {@code w −= learningRate·v}. No momentum, no state.
+   *
+   * @param learningRate a positive number
+   * @param momentum at least 0 and below 1
+   */
   record Sgd(float learningRate, float momentum) implements Optimizer {
+    /** Checks the ranges. */
     public Sgd {
       checkPositive("the learning rate", learningRate);
       checkShare("the momentum", momentum);
@@ -60,8 +69,14 @@ public sealed interface Optimizer {
     }
   }
 
-  /** {@code s += g²}, then {@code w −= learningRate·g / (√s + epsilon)}. */
+  /**
+   * {@code s += g²}, then {@code w −= learningRate·g / (√s + epsilon)}.
+   *
+   * @param learningRate a positive number
+   * @param epsilon a positive number
+   */
   record AdaGrad(float learningRate, float epsilon) implements Optimizer {
+    /** Checks the ranges. */
     public AdaGrad {
       checkPositive("the learning rate", learningRate);
       checkPositive("epsilon", epsilon);
@@ -84,8 +99,16 @@ public sealed interface Optimizer {
     }
   }
 
-  /** Kingma and Ba's rule, with both corrections of bias. */
+  /**
+   * Kingma and Ba's rule, with both corrections of bias.
+   *
+   * @param learningRate a positive number
+   * @param beta1 what the gradients' mean keeps in a step, at least 0 and below 1
+   * @param beta2 the same for their squares' mean
+   * @param epsilon a positive number
+   */
   record Adam(float learningRate, float beta1, float beta2, float epsilon) implements Optimizer {
+    /** Checks the ranges. */
     public Adam {
       checkPositive("the learning rate", learningRate);
       checkShare("beta1", beta1);

@@ -1,7 +1,9 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.storage.KeySet;
 import dev.ingot.tensor.IngotException;
 import java.util.Arrays;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * What one batch has to tell a sparse table, summed for each distinct key. One thread fills it, and
@@ -55,6 +57,10 @@ public final class Push {
           "key %s needs a positive number of shows and a gradient of %d elements"
               .formatted(Long.toUnsignedString(key), width));
     }
+    if (click < 0) {
+      throw new IngotException(
+          "key %s cannot have %s clicks".formatted(Long.toUnsignedString(key), click));
+    }
     int known = keys.size();
     int index = keys.add(key);
     if (index == known) {
@@ -82,10 +88,12 @@ public final class Push {
     Arrays.fill(gradients, index * width, (index + 1) * width, 0);
   }
 
+  /** Returns the number of weights in a row. */
   public int width() {
     return width;
   }
 
+  /** Returns the number of examples that the loss is the mean of. */
   public int batchSize() {
     return batchSize;
   }
@@ -95,15 +103,27 @@ public final class Push {
     return keys.size();
   }
 
-  /** Returns the array whose first {@link #size} elements are the keys, without a copy. */
+  /** Returns the key of an index below {@link #size}. */
+  public long key(int index) {
+    return keys.keys()[index];
+  }
+
+  /**
+   * Returns the array whose first {@link #size} elements are the keys, without a copy.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public long[] keys() {
     return keys.keys();
   }
 
+  /** Returns how often the key of an index was shown. */
   public float show(int index) {
     return shows[index];
   }
 
+  /** Returns the sum of the clicks for the key of an index. */
   public float click(int index) {
     return clicks[index];
   }
@@ -113,6 +133,7 @@ public final class Push {
     return slots[index];
   }
 
+  /** Returns the summed gradient for one weight of the key of an index. */
   public float gradient(int index, int weight) {
     return gradients[index * width + weight];
   }

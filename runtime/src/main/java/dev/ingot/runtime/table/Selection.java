@@ -43,6 +43,7 @@ public final class Selection {
     }
   }
 
+  /** How the name of a file of saved tables ends. */
   public static final String EXTENSION = ".tables";
 
   private static final Selection ALL = new Selection(Mode.FULL, List.of(), null, null);
@@ -73,7 +74,7 @@ public final class Selection {
   }
 
   /** Selects only these tables, or all if there are none. */
-  public Selection withTables(Collection<String> names) {
+  public Selection withOnly(Collection<String> names) {
     return new Selection(mode, List.copyOf(names), prefix, whitelist);
   }
 
@@ -93,7 +94,7 @@ public final class Selection {
   }
 
   /** Tells whether a path is named as a file of saved tables is. */
-  public static boolean isFile(Path path) {
+  static boolean isFile(Path path) {
     return path.toString().endsWith(EXTENSION);
   }
 
@@ -108,6 +109,7 @@ public final class Selection {
     return path;
   }
 
+  /** Returns which rows are saved. */
   public Mode mode() {
     return mode;
   }

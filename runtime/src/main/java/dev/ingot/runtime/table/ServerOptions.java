@@ -1,62 +1,78 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.tensor.IngotException;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
-import java.util.Arrays;
+import dev.ingot.runtime.table.storage.Endpoint;
+import dev.ingot.runtime.table.storage.NodeSettings;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.stream.Stream;
 
 /**
- * How to start a {@link TableServer}. Whoever reaches a server can change its tables and run code
- * in it, so options with an address other than loopback cannot be made without TLS or a waiver.
+ * How to start a {@link TableServer}, as the flags of {@code ingot serve} say it. Options are
+ * immutable. Whoever reaches a server can change its tables and run code in it, so with an address
+ * other than loopback it starts only with TLS or a waiver.
  *
- * @param peers the other servers of the store. The list may have this one too.
- * @param insecure waives TLS
- * @param memoryBytes the most that rows and their backups may take, or else a fifth of the
- *     machine's
+ * <pre>{@code
+ * ServerOptions.defaults().withListen("127.0.0.1:10810").withServers(List.of("127.0.0.1:10800"))
+ * }</pre>
  */
-public record ServerOptions(
-    Endpoint address,
-    List<Endpoint> peers,
-    Optional<Tls> tls,
-    boolean insecure,
-    OptionalLong memoryBytes) {
+public final class ServerOptions {
+  /** Where a server listens by default. */
   public static final String DEFAULT_ADDRESS = "127.0.0.1:10800";
 
-  private static final long MIN_MEMORY_BYTES = 64 << 20;
+  private final Endpoint address;
+  private final List<Endpoint> peers;
+  private final Optional<Tls> tls;
+  private final boolean insecure;
+  private final OptionalLong memory;
 
-  public ServerOptions {
-    peers = List.copyOf(peers);
-    if (tls.isPresent() && insecure) {
-      throw new IngotException("a server has either TLS or --insecure, but not both");
-    }
-    if (tls.isEmpty() && !insecure) {
-      Stream.concat(Stream.of(address), peers.stream()).forEach(ServerOptions::checkLoopback);
-    }
-    if (memoryBytes.orElse(MIN_MEMORY_BYTES) < MIN_MEMORY_BYTES) {
-      throw new IngotException("a server needs at least 64 MiB for its rows");
-    }
+  private ServerOptions(
+      Endpoint address,
+      List<Endpoint> peers,
+      Optional<Tls> tls,
+      boolean insecure,
+      OptionalLong memory) {
+    this.address = address;
+    this.peers = peers;
+    this.tls = tls;
+    this.insecure = insecure;
+    this.memory = memory;
   }
 
-  /** Returns the options for servers on this machine's loopback. */
-  public static ServerOptions onLoopback(Endpoint address, List<Endpoint> peers) {
-    return new ServerOptions(address, peers, Optional.empty(), false, OptionalLong.empty());
+  /** Returns the options of a lone server at {@link #DEFAULT_ADDRESS}. */
+  public static ServerOptions defaults() {
+    return new ServerOptions(
+        Endpoint.parse(DEFAULT_ADDRESS), List.of(), Optional.empty(), false, OptionalLong.empty());
   }
 
-  private static void checkLoopback(Endpoint endpoint) {
-    try {
-      if (!Arrays.stream(InetAddress.getAllByName(endpoint.host()))
-          .allMatch(InetAddress::isLoopbackAddress)) {
-        throw new IngotException(
-            endpoint
-                + " is not on loopback, so the server needs TLS with client certificates"
-                + " (--key-store and --trust-store), or --insecure to let in whoever can reach it");
-      }
-    } catch (UnknownHostException e) {
-      throw new IngotException(endpoint + ": the host is unknown", e);
-    }
+  /**
+   * Sets the {@code host:port} that workers connect to. The next two ports are for other servers.
+   */
+  public ServerOptions withListen(String hostAndPort) {
+    return new ServerOptions(Endpoint.parse(hostAndPort), peers, tls, insecure, memory);
+  }
+
+  /** Names the store's other servers, each as {@code host:port}. The list may have this one too. */
+  public ServerOptions withServers(List<String> addresses) {
+    return new ServerOptions(
+        address, addresses.stream().map(Endpoint::parse).toList(), tls, insecure, memory);
+  }
+
+  /** Lets in only the workers and servers whose certificates are trusted. */
+  public ServerOptions withTls(Tls certificates) {
+    return new ServerOptions(address, peers, Optional.of(certificates), insecure, memory);
+  }
+
+  /** Allows addresses beyond loopback without TLS. */
+  public ServerOptions withInsecure(boolean waivesTls) {
+    return new ServerOptions(address, peers, tls, waivesTls, memory);
+  }
+
+  /** Sets the most bytes that rows and backups may take, by default a fifth of the machine's. */
+  public ServerOptions withMemory(long bytes) {
+    return new ServerOptions(address, peers, tls, insecure, OptionalLong.of(bytes));
+  }
+
+  NodeSettings checked() {
+    return new NodeSettings(address, peers, tls, insecure, memory);
   }
 }

@@ -9,6 +9,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
@@ -26,13 +27,60 @@ import java.util.stream.LongStream;
  * }</pre>
  */
 public final class SparseTable extends Table {
-  /**
-   * What a table holds.
-   *
-   * @param admitted the rows that have all their weights
-   * @param bytes the memory that the rows take, without any backup
-   */
-  public record Statistics(long rows, long admitted, double shows, double clicks, long bytes) {}
+  /** What a table holds. */
+  public static final class Statistics {
+    private final long rows;
+    private final long admitted;
+    private final double shows;
+    private final double clicks;
+    private final long bytes;
+
+    private Statistics(long rows, long admitted, double shows, double clicks, long bytes) {
+      this.rows = rows;
+      this.admitted = admitted;
+      this.shows = shows;
+      this.clicks = clicks;
+      this.bytes = bytes;
+    }
+
+    /** Returns the number of rows. */
+    public long rows() {
+      return rows;
+    }
+
+    /** Returns how many rows have all their weights. */
+    public long admitted() {
+      return admitted;
+    }
+
+    /** Returns the sum of all rows' {@code show}. */
+    public double shows() {
+      return shows;
+    }
+
+    /** Returns the sum of all rows' {@code click}. */
+    public double clicks() {
+      return clicks;
+    }
+
+    /** Returns the memory that the rows take, without any backup. */
+    public long bytes() {
+      return bytes;
+    }
+
+    /** Prints as {@code 2 rows, 1 admitted, 12.0 shows, 3.0 clicks, 640 bytes}. */
+    @Override
+    public String toString() {
+      return String.format(
+          Locale.ROOT,
+          "%d rows, %d admitted, %.1f shows, %.1f clicks, %d bytes",
+          rows,
+          admitted,
+          shows,
+          clicks,
+          bytes);
+    }
+  }
 
   private final TableStore store;
   private final SparseRows rows;
@@ -49,6 +97,7 @@ public final class SparseTable extends Table {
     return rule.spec();
   }
 
+  /** Returns the number of weights in a row. */
   public int width() {
     return spec().width();
   }
@@ -121,11 +170,12 @@ public final class SparseTable extends Table {
       if (!finite) {
         throw fault(
             "the gradient of the loss, or a count, is not finite for key %s, so nothing was pushed"
-                .formatted(Long.toUnsignedString(push.keys()[i])));
+                .formatted(Long.toUnsignedString(push.key(i))));
       }
     }
   }
 
+  /** Returns a copy of the row of a key, with all its fields, if there is one. */
   public Optional<Row> row(long key) {
     List<Row> found = new ArrayList<>();
     read(new long[] {key}, block -> block.forEach(row -> found.add(Row.of(row))));
@@ -174,7 +224,7 @@ public final class SparseTable extends Table {
 
   /** Returns the {@code show} that only the hottest rows exceed, whose share is the cache rate. */
   public float cacheThreshold() {
-    double share = spec().settings().number(Setting.CACHE_RATE);
+    double share = spec().settings().number(TableSetting.CACHE_RATE);
     // The margin keeps a product that is whole but for its rounding from going up by one.
     long hottest = (long) Math.ceil(share * (double) statistics().rows() - 1e-6);
     PriorityQueue<Float> highest = new PriorityQueue<>();
@@ -190,6 +240,7 @@ public final class SparseTable extends Table {
     return highest.size() > hottest ? highest.element() : 0;
   }
 
+  /** Goes through all rows and counts them. */
   public Statistics statistics() {
     long[] counts = new long[2];
     double[] sums = new double[2];
@@ -235,10 +286,12 @@ public final class SparseTable extends Table {
   @Override
   public void confirm() {
     rows.confirm();
+    store.noteConfirm(this);
   }
 
   @Override
   public void revert() {
+    store.checkConfirmed(this);
     rows.revert();
   }
 

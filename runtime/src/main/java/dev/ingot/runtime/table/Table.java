@@ -4,8 +4,10 @@ package dev.ingot.runtime.table;
 public abstract sealed class Table permits SparseTable, DenseTable {
   Table() {}
 
+  /** Returns all that defines this table. */
   public abstract TableSpec spec();
 
+  /** Returns the name in the store. */
   public final String name() {
     return spec().name();
   }
@@ -19,7 +21,11 @@ public abstract sealed class Table permits SparseTable, DenseTable {
   /** Keeps every update so far, as the state that {@link #revert} goes back to. */
   public abstract void confirm();
 
-  /** Undoes every update since the last {@link #confirm}, or else since the table was made. */
+  /**
+   * Undoes every update since the last confirm, of this table or of its store.
+   *
+   * @throws dev.ingot.tensor.IngotException if there has been none
+   */
   public abstract void revert();
 
   /** Makes the table of this name in {@code target}, if need be, and copies all into it. */

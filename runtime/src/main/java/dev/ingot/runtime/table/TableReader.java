@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** Reads what a {@link TableWriter} wrote. */
@@ -29,6 +30,9 @@ final class TableReader {
       throw frames.damaged("it has no mode");
     }
     this.mode = head.get();
+    if (Arrays.stream(Selection.Mode.values()).noneMatch(known -> known.number() == mode)) {
+      throw frames.damaged("it has the unknown mode " + mode);
+    }
     if (selection.mode() != Selection.Mode.FULL && mode != selection.mode().number()) {
       throw new IngotException(place + ": has mode " + mode + ", so it is no " + selection.mode());
     }
@@ -89,10 +93,10 @@ final class TableReader {
 
   private void checkFits(TableStore store, TableSpec saved) {
     TableSpec known = store.find(saved.name()).map(Table::spec).orElse(saved);
-    if (!known.fits(saved)) {
+    if (!Specs.fit(known, saved)) {
       throw new IngotException(
           "%s: its table %s is %s, but the one to load it into is %s"
-              .formatted(place, saved.name(), saved.layout(), known.layout()));
+              .formatted(place, saved.name(), Specs.layout(saved), Specs.layout(known)));
     }
   }
 

@@ -1,13 +1,15 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.storage.NodeSettings;
 import dev.ingot.runtime.table.storage.ServerProvider;
+import dev.ingot.tensor.IngotException;
 import java.time.Duration;
 
 /**
  * A running server, which holds a share of a store's tables and a backup of other shares.
  *
  * <pre>{@code
- * try (TableServer server = TableServer.start(ServerOptions.onLoopback(address, peers))) {
+ * try (TableServer server = TableServer.start(ServerOptions.defaults())) {
  *   server.awaitStop(Duration.ofDays(1));
  * }
  * }</pre>
@@ -21,11 +23,17 @@ public interface TableServer extends AutoCloseable {
    */
   record Status(int servers, boolean balanced) {}
 
-  /** Starts a server, which joins any peer that is up. This needs {@code ingot-ignite}. */
+  /**
+   * Starts a server, which joins any peer that is up. This needs {@code ingot-ignite}.
+   *
+   * @throws IngotException if an address is beyond loopback, without TLS or a waiver
+   */
   static TableServer start(ServerOptions options) {
-    return ServerProvider.find().serve(options);
+    NodeSettings checked = options.checked();
+    return ServerProvider.find().serve(checked);
   }
 
+  /** Returns what this server knows now. */
   Status status();
 
   /**

@@ -9,25 +9,30 @@ import java.util.function.Predicate;
 
 /** All that defines a table, apart from its contents. */
 public sealed interface TableSpec {
+  /** Returns the name in the store. */
   String name();
 
+  /** Returns the settings. */
   TableSettings settings();
 
+  /** Returns the same table with other settings. */
   TableSpec with(TableSettings newSettings);
 
-  /** Tells whether the contents of a table of the {@code other} kind fit into this one. */
-  boolean fits(TableSpec other);
-
-  /** Words what the contents depend on, such as {@code sparse, with rows of 8 weights}. */
-  String layout();
-
-  /** Rows of {@code width} weights by key. */
+  /**
+   * Rows of weights by key.
+   *
+   * @param name the name in the store
+   * @param width the number of weights in a row
+   * @param settings all but {@code scale_datanorm} have an effect
+   */
   record Sparse(String name, int width, TableSettings settings) implements TableSpec {
+    /** The most weights in a row. */
     public static final int MAX_WIDTH = 1 << 16;
 
+    /** Checks the name, the width and the settings. */
     public Sparse {
       checkName(name);
-      checkSettings(name, "sparse", settings, Setting::isForSparse);
+      checkSettings(name, "sparse", settings, TableSetting::isForSparse);
       if (width < 1 || width > MAX_WIDTH) {
         throw new IngotException(
             "table %s: a row has from 1 to %d weights, but not %d"
@@ -39,24 +44,22 @@ public sealed interface TableSpec {
     public Sparse with(TableSettings newSettings) {
       return new Sparse(name, width, newSettings);
     }
-
-    @Override
-    public boolean fits(TableSpec other) {
-      return other instanceof Sparse that && width == that.width;
-    }
-
-    @Override
-    public String layout() {
-      return "sparse, with rows of " + width + " weights";
-    }
   }
 
-  /** Named values that lie one after another in a flat array, and the rule that updates them. */
+  /**
+   * Named values that lie one after another in a flat array, and the rule that updates them.
+   *
+   * @param name the name in the store
+   * @param parts the values, in order
+   * @param optimizer what a push of gradients does
+   * @param settings those that are {@linkplain TableSetting#isForDense for dense tables}
+   */
   record Dense(String name, List<Part> parts, Optimizer optimizer, TableSettings settings)
       implements TableSpec {
+    /** Checks the names, the sizes and the settings. */
     public Dense {
       checkName(name);
-      checkSettings(name, "dense", settings, Setting::isForDense);
+      checkSettings(name, "dense", settings, TableSetting::isForDense);
       parts = List.copyOf(parts);
       Set<String> names = new HashSet<>();
       for (Part part : parts) {
@@ -80,22 +83,14 @@ public sealed interface TableSpec {
     public Dense with(TableSettings newSettings) {
       return new Dense(name, parts, optimizer, newSettings);
     }
-
-    @Override
-    public boolean fits(TableSpec other) {
-      return other instanceof Dense that
-          && parts.equals(that.parts)
-          && optimizer.getClass() == that.optimizer.getClass()
-          && optimizer.stateArrays() == that.optimizer.stateArrays();
-    }
-
-    @Override
-    public String layout() {
-      return "dense, with " + parts + " under " + optimizer;
-    }
   }
 
-  /** One named value of a dense table, of {@code size} floats. */
+  /**
+   * One named value of a dense table.
+   *
+   * @param name what a shrink knows it by
+   * @param size the number of its floats
+   */
   record Part(String name, int size) {
     @Override
     public String toString() {
@@ -104,8 +99,8 @@ public sealed interface TableSpec {
   }
 
   private static void checkSettings(
-      String name, String kind, TableSettings settings, Predicate<Setting> hasEffect) {
-    for (Setting setting : settings.changes().keySet()) {
+      String name, String kind, TableSettings settings, Predicate<TableSetting> hasEffect) {
+    for (TableSetting setting : settings.changes().keySet()) {
       if (!hasEffect.test(setting)) {
         throw new IngotException(
             "table %s: is %s, so %s would have no effect".formatted(name, kind, setting));

@@ -2,6 +2,7 @@ package dev.ingot.runtime.table;
 
 import dev.ingot.runtime.table.embedded.EmbeddedStorage;
 import dev.ingot.runtime.table.storage.ServerProvider;
+import dev.ingot.runtime.table.storage.Specs;
 import dev.ingot.runtime.table.storage.Storage;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
@@ -30,6 +31,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * }</pre>
  */
 public final class TableStore implements AutoCloseable {
+  /** No table has this name. */
+  private static final String WHOLE_STORE = "";
+
   private final Storage storage;
   private final Background background = new Background();
   private final Map<String, Table> opened = new ConcurrentHashMap<>();
@@ -99,6 +103,7 @@ public final class TableStore implements AutoCloseable {
                         .formatted(name, tables().stream().map(Table::name).toList())));
   }
 
+  /** Returns the table of this name, if there is one. */
   public Optional<Table> find(String name) {
     return Optional.ofNullable(opened.get(name))
         .or(() -> tables().stream().filter(table -> table.name().equals(name)).findFirst());
@@ -189,12 +194,20 @@ public final class TableStore implements AutoCloseable {
   public void confirm() {
     flush();
     tables().forEach(Table::confirm);
+    storage.noteConfirm(WHOLE_STORE);
   }
 
-  /** Flushes, then {@linkplain Table#revert reverts} every table. */
+  /**
+   * Flushes, then {@linkplain Table#revert reverts} every table. One that was made after the
+   * store's last confirm goes back to how it was made.
+   *
+   * @throws IngotException if a table has nothing to go back to. None has changed then.
+   */
   public void revert() {
     flush();
-    tables().forEach(Table::revert);
+    List<Table> all = tables();
+    all.forEach(this::checkConfirmed);
+    all.forEach(Table::revert);
   }
 
   /** Leaves a message for a worker. Those of one type arrive once each, and in order. */
@@ -250,10 +263,21 @@ public final class TableStore implements AutoCloseable {
   /** Returns a table that the contents of {@code spec} fit into, which is made if it is absent. */
   Table fitting(TableSpec spec) {
     Table table = find(spec.name()).orElseGet(() -> open(create(spec)));
-    if (!table.spec().fits(spec)) {
-      throw differs(spec.name(), table.spec().layout(), spec.layout());
+    if (!Specs.fit(table.spec(), spec)) {
+      throw differs(spec.name(), Specs.layout(table.spec()), Specs.layout(spec));
     }
     return table;
+  }
+
+  void noteConfirm(Table table) {
+    storage.noteConfirm(table.name());
+  }
+
+  void checkConfirmed(Table table) {
+    if (!storage.wasConfirmed(table.name()) && !storage.wasConfirmed(WHOLE_STORE)) {
+      throw new IngotException(
+          "table " + table.name() + ": has never been confirmed, so there is nothing to revert to");
+    }
   }
 
   void redefine(TableSpec spec) {
@@ -292,8 +316,8 @@ public final class TableStore implements AutoCloseable {
     if (!known.equals(spec)) {
       throw differs(
           spec.name(),
-          known.layout() + " and " + known.settings(),
-          spec.layout() + " and " + spec.settings());
+          Specs.layout(known) + " and " + known.settings(),
+          Specs.layout(spec) + " and " + spec.settings());
     }
     return table;
   }

@@ -12,16 +12,27 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
-/**
- * The certificates of a server or a worker. Each side shows its own and checks the other's.
- *
- * @param keyStore a PKCS #12 file with this side's private key and certificate
- * @param trustStore a PKCS #12 file with the certificates that this side accepts, or their issuers
- * @param password opens both files
- */
-public record Tls(Path keyStore, Path trustStore, String password) {
+/** The certificates of a server or a worker. Each side shows its own and checks the other's. */
+public final class Tls {
   /** The environment variable from which the command and job files take the password. */
   public static final String PASSWORD_VARIABLE = "INGOT_TLS_PASSWORD";
+
+  private final Path keyStore;
+  private final Path trustStore;
+  private final String password;
+
+  /**
+   * Names two PKCS #12 files, which are opened when they are needed.
+   *
+   * @param keyStore has this side's private key and certificate
+   * @param trustStore has the certificates that this side accepts, or their issuers
+   * @param password opens both files
+   */
+  public Tls(Path keyStore, Path trustStore, String password) {
+    this.keyStore = keyStore;
+    this.trustStore = trustStore;
+    this.password = password;
+  }
 
   /** Takes the password from {@link #PASSWORD_VARIABLE}, which keeps it off the command line. */
   public static Tls withPasswordFromEnvironment(Path keyStore, Path trustStore) {
@@ -32,7 +43,7 @@ public record Tls(Path keyStore, Path trustStore, String password) {
     return new Tls(keyStore, trustStore, password);
   }
 
-  /** Opens both files. */
+  /** Opens both files, and returns a context that shows the key and trusts those certificates. */
   public SSLContext context() {
     try {
       KeyStore own = open(keyStore);

@@ -15,15 +15,40 @@ class EmbeddedTableTest {
   /** A row's first weight is then minus the sum of its gradients. */
   private static final TableSettings SUMMING =
       TableSettings.defaults()
-          .with(Setting.INITIAL_RANGE, 0)
-          .with(Setting.LEARNING_RATE, 1)
-          .with(Setting.INITIAL_G2SUM, 1e30);
+          .with(TableSetting.INITIAL_RANGE, 0)
+          .with(TableSetting.LEARNING_RATE, 1)
+          .with(TableSetting.INITIAL_G2SUM, 1e30);
 
   private final TableStore store = TableStore.embedded();
 
   @AfterEach
   void close() {
     store.close();
+  }
+
+  @Test
+  void revertsOnlyToAConfirm() {
+    SparseTable first = store.sparse("first", 1, SUMMING);
+    SparseTable second = store.sparse("second", 1, SUMMING);
+    first.confirm();
+    Push push = new Push(1, 1).add(7, 0, -1f);
+    first.push(push);
+    second.push(push);
+    assertThatThrownBy(second::revert).hasMessageStartingWith("table second: has never been conf");
+    assertThatThrownBy(store::revert).hasMessageStartingWith("table second: has never been conf");
+    assertThat(first.pull(7)).containsExactly(1);
+    assertThat(second.pull(7)).containsExactly(1);
+    store.confirm();
+    store.sparse("later", 1).push(push);
+    store.revert();
+    assertThat(second.keys()).containsExactly(7);
+    assertThat(store.sparse("later").keys()).isEmpty();
+  }
+
+  @Test
+  void refusesNegativeClicks() {
+    assertThatThrownBy(() -> new Push(1, 1).add(7, -1, 0f))
+        .hasMessage("key 7 cannot have -1.0 clicks");
   }
 
   /** So many keys have some pairs with one hash. */

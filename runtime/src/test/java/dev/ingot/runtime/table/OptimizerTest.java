@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.ingot.runtime.table.storage.DenseStates;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -25,7 +26,7 @@ class OptimizerTest {
   @ParameterizedTest
   @MethodSource("optimizers")
   void followsTheTextbook(Optimizer optimizer) {
-    DenseState state = DenseState.initial(new float[] {1}, optimizer);
+    DenseState state = DenseStates.initial(new float[] {1}, optimizer);
     double w = 1;
     double m = 0;
     double v = 0;
@@ -42,7 +43,7 @@ class OptimizerTest {
         v = 0.999 * v + 0.001 * g * g;
         w -= 0.1 * m / (1 - Math.pow(0.9, t)) / (Math.sqrt(v / (1 - Math.pow(0.999, t))) + 1e-8);
       }
-      state.descend(optimizer, new float[] {(float) g});
+      state = DenseStates.descend(state, optimizer, new float[] {(float) g});
       assertThat((double) state.values()[0]).isCloseTo(w, within(1e-6));
     }
   }
@@ -53,10 +54,10 @@ class OptimizerTest {
     Random random = new Random(0);
     float[] gradients = new float[5000];
     IntStream.range(0, 5000).forEach(i -> gradients[i] = (float) random.nextGaussian());
-    DenseState whole = DenseState.initial(new float[5000], optimizer);
-    DenseState cut = whole.copy();
+    DenseState whole = DenseStates.initial(new float[5000], optimizer);
+    DenseState cut = DenseStates.copy(whole);
     for (int step = 1; step <= 3; step++) {
-      whole.descend(optimizer, gradients);
+      whole = DenseStates.descend(whole, optimizer, gradients);
       optimizer.update(step, cut.values(), gradients, cut.optimizerState(), 0, 7);
       optimizer.update(step, cut.values(), gradients, cut.optimizerState(), 7, 5000);
     }
@@ -66,9 +67,9 @@ class OptimizerTest {
   @Test
   void neverDecaysIntoSubnormalNumbers() {
     Optimizer adam = Optimizer.adam(1e-3f);
-    DenseState state = DenseState.initial(new float[1], adam);
+    DenseState state = DenseStates.initial(new float[1], adam);
     for (int step = 0; step < 2000; step++) {
-      state.descend(adam, new float[] {step == 0 ? 1 : 0});
+      state = DenseStates.descend(state, adam, new float[] {step == 0 ? 1 : 0});
     }
     assertThat(state.optimizerState()[0][0]).matches(m -> m == 0 || m >= Float.MIN_NORMAL);
   }

@@ -39,7 +39,7 @@ class TableFileTest {
   @BeforeEach
   void fill() {
     store
-        .sparse("s", 2, TableSettings.defaults().with(Setting.EMBEDX_THRESHOLD, 2))
+        .sparse("s", 2, TableSettings.defaults().with(TableSetting.EMBEDX_THRESHOLD, 2))
         .push(new Push(2, 1).add(-1, 1, 0, 0).add(-1, 1, 0, 0).add(3, 0, 1, 1));
     List<TableSpec.Part> parts = List.of(new TableSpec.Part("w", 1));
     store
@@ -113,12 +113,11 @@ class TableFileTest {
       Path own = store.save(folder, some.withPrefix("some"));
       assertThat(store.save(own, some)).isEqualTo(own);
     }
-    assertThatThrownBy(() -> store.save(folder, all.withTables(List.of("s"))))
+    assertThatThrownBy(() -> store.save(folder, all.withOnly(List.of("s"))))
         .hasMessageContaining("full.tables: has the tables [d], which this save would leave out");
     assertThat(full).hasBinaryContent(saved);
 
-    assertThat(store.save(folder, all.withTables(List.of("s", "d"))))
-        .hasBinaryContent(bytes(store));
+    assertThat(store.save(folder, all.withOnly(List.of("s", "d")))).hasBinaryContent(bytes(store));
     Files.write(full, Arrays.copyOf(saved, 20));
     assertThat(store.save(folder, all)).hasBinaryContent(bytes(store));
   }

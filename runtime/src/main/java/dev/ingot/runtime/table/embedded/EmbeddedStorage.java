@@ -3,6 +3,7 @@ package dev.ingot.runtime.table.embedded;
 import dev.ingot.runtime.table.DenseState;
 import dev.ingot.runtime.table.Message;
 import dev.ingot.runtime.table.TableSpec;
+import dev.ingot.runtime.table.storage.DenseStates;
 import dev.ingot.runtime.table.storage.DenseValues;
 import dev.ingot.runtime.table.storage.SparseRows;
 import dev.ingot.runtime.table.storage.Storage;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -32,6 +34,7 @@ public final class EmbeddedStorage implements Storage {
   private final Map<String, EmbeddedValues> values = new ConcurrentHashMap<>();
   private final Map<Mailbox, BlockingQueue<Message>> mail = new ConcurrentHashMap<>();
   private final Map<Meeting, Barrier> barriers = new ConcurrentHashMap<>();
+  private final Set<String> confirmed = ConcurrentHashMap.newKeySet();
   private final Cleaner.Cleanable cleanable = CLEANER.register(this, closing(rows));
   private boolean closed;
 
@@ -52,7 +55,7 @@ public final class EmbeddedStorage implements Storage {
 
   @Override
   public TableSpec create(TableSpec.Dense spec, float[] initial) {
-    DenseState state = DenseState.initial(initial.clone(), spec.optimizer());
+    DenseState state = DenseStates.initial(initial.clone(), spec.optimizer());
     return create(spec, () -> values.put(spec.name(), new EmbeddedValues(state)));
   }
 
@@ -79,6 +82,16 @@ public final class EmbeddedStorage implements Storage {
   @Override
   public DenseValues values(TableSpec.Dense spec) {
     return Objects.requireNonNull(values.get(spec.name()));
+  }
+
+  @Override
+  public void noteConfirm(String name) {
+    confirmed.add(name);
+  }
+
+  @Override
+  public boolean wasConfirmed(String name) {
+    return confirmed.contains(name);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.ingot.runtime.table.embedded;
 
 import dev.ingot.runtime.table.DenseState;
 import dev.ingot.runtime.table.Optimizer;
+import dev.ingot.runtime.table.storage.DenseStates;
 import dev.ingot.runtime.table.storage.DenseValues;
 import org.jspecify.annotations.Nullable;
 
@@ -28,23 +29,23 @@ final class EmbeddedValues implements DenseValues {
 
   @Override
   public synchronized void descend(Optimizer optimizer, float[] gradients) {
-    remembered().descend(optimizer, gradients);
+    state = DenseStates.descend(remembered(), optimizer, gradients);
   }
 
   @Override
   public synchronized void scale(int from, int to, float factor) {
-    remembered().scale(from, to, factor);
+    DenseStates.scale(remembered(), from, to, factor);
   }
 
   @Override
   public synchronized DenseState read() {
-    return state.copy();
+    return DenseStates.copy(state);
   }
 
   @Override
   public synchronized void write(DenseState newState) {
     remembered();
-    state = newState.copy();
+    state = DenseStates.copy(newState);
   }
 
   @Override
@@ -62,7 +63,7 @@ final class EmbeddedValues implements DenseValues {
 
   private DenseState remembered() {
     if (confirmed == null) {
-      confirmed = state.copy();
+      confirmed = DenseStates.copy(state);
     }
     return state;
   }

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.table.storage;
 
 import dev.ingot.runtime.table.Push;
-import dev.ingot.runtime.table.Setting;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import java.util.Arrays;
@@ -38,23 +38,23 @@ public final class RowRule {
     TableSettings settings = spec.settings();
     this.spec = spec;
     width = spec.width();
-    learningRate = (float) settings.number(Setting.LEARNING_RATE);
-    initialG2sum = (float) settings.number(Setting.INITIAL_G2SUM);
-    initialRange = (float) settings.number(Setting.INITIAL_RANGE);
-    seed = Hashes.mix(settings.key(Setting.SEED).orElseThrow() + GOLDEN_RATIO);
-    scalesByBatchSize = settings.flag(Setting.SCALE_BY_BATCH_SIZE);
-    hasPadding = settings.has(Setting.PADDING_ID);
-    padding = settings.key(Setting.PADDING_ID).orElse(0);
-    nonclkCoeff = (float) settings.number(Setting.NONCLK_COEFF);
-    clickCoeff = (float) settings.number(Setting.CLICK_COEFF);
-    embedxThreshold = (float) settings.number(Setting.EMBEDX_THRESHOLD);
-    baseThreshold = (float) settings.number(Setting.BASE_THRESHOLD);
-    deltaThreshold = (float) settings.number(Setting.DELTA_THRESHOLD);
-    deltaKeepDays = (int) settings.number(Setting.DELTA_KEEP_DAYS);
-    decay = (float) settings.number(Setting.SHOW_CLICK_DECAY_RATE);
-    deleteThreshold = (float) settings.number(Setting.DELETE_THRESHOLD);
-    deleteAfterDays = (int) settings.number(Setting.DELETE_AFTER_UNSEEN_DAYS);
-    dumpsSlot = settings.flag(Setting.DUMP_SLOT);
+    learningRate = number(settings, TableSetting.LEARNING_RATE);
+    initialG2sum = number(settings, TableSetting.INITIAL_G2SUM);
+    initialRange = number(settings, TableSetting.INITIAL_RANGE);
+    seed = Hashes.mix(Long.parseUnsignedLong(settings.text(TableSetting.SEED)) + GOLDEN_RATIO);
+    scalesByBatchSize = Boolean.parseBoolean(settings.text(TableSetting.SCALE_BY_BATCH_SIZE));
+    hasPadding = settings.changes().containsKey(TableSetting.PADDING_ID);
+    padding = hasPadding ? Long.parseUnsignedLong(settings.text(TableSetting.PADDING_ID)) : 0;
+    nonclkCoeff = number(settings, TableSetting.NONCLK_COEFF);
+    clickCoeff = number(settings, TableSetting.CLICK_COEFF);
+    embedxThreshold = number(settings, TableSetting.EMBEDX_THRESHOLD);
+    baseThreshold = number(settings, TableSetting.BASE_THRESHOLD);
+    deltaThreshold = number(settings, TableSetting.DELTA_THRESHOLD);
+    deltaKeepDays = (int) number(settings, TableSetting.DELTA_KEEP_DAYS);
+    decay = number(settings, TableSetting.SHOW_CLICK_DECAY_RATE);
+    deleteThreshold = number(settings, TableSetting.DELETE_THRESHOLD);
+    deleteAfterDays = (int) number(settings, TableSetting.DELETE_AFTER_UNSEEN_DAYS);
+    dumpsSlot = Boolean.parseBoolean(settings.text(TableSetting.DUMP_SLOT));
   }
 
   public TableSpec.Sparse spec() {
@@ -143,5 +143,9 @@ public final class RowRule {
   private float initialWeight(long key, int index) {
     long bits = Hashes.mix(Hashes.mix(key ^ seed) + (index + 1) * GOLDEN_RATIO);
     return (float) (bits >> 40) * 0x1p-23f * initialRange;
+  }
+
+  private static float number(TableSettings settings, TableSetting setting) {
+    return (float) Double.parseDouble(settings.text(setting));
   }
 }

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.table.storage;
 
-import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.TableServer;
 import dev.ingot.tensor.IngotException;
@@ -12,7 +11,7 @@ public interface ServerProvider {
   Storage connect(Servers servers);
 
   /** Starts a server, or throws an {@link IngotException} that says why it cannot. */
-  TableServer serve(ServerOptions options);
+  TableServer serve(NodeSettings options);
 
   static ServerProvider find() {
     return ServiceLoader.load(ServerProvider.class, ServerProvider.class.getClassLoader())

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.table.storage;
 
 import dev.ingot.runtime.table.Optimizer;
-import dev.ingot.runtime.table.Setting;
+import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.tensor.IngotException;
@@ -16,7 +16,10 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The bytes of a {@link TableSpec}, in a file and on a server. */
+/**
+ * The bytes of a {@link TableSpec} in a file and on a server, and what it says of a table's
+ * contents.
+ */
 public final class Specs {
   private static final int SPARSE = 1;
   private static final int DENSE = 2;
@@ -26,6 +29,25 @@ public final class Specs {
   private static final int ADAM = 3;
 
   private Specs() {}
+
+  /** Tells whether the contents of one table fit into the other. */
+  public static boolean fit(TableSpec one, TableSpec other) {
+    if (one instanceof TableSpec.Dense a && other instanceof TableSpec.Dense b) {
+      return a.parts().equals(b.parts())
+          && a.optimizer().getClass() == b.optimizer().getClass()
+          && a.optimizer().stateArrays() == b.optimizer().stateArrays();
+    }
+    return one instanceof TableSpec.Sparse a
+        && other instanceof TableSpec.Sparse b
+        && a.width() == b.width();
+  }
+
+  /** Words what the contents depend on, such as {@code sparse, with rows of 8 weights}. */
+  public static String layout(TableSpec spec) {
+    return spec instanceof TableSpec.Dense dense
+        ? "dense, with " + dense.parts() + " under " + dense.optimizer()
+        : "sparse, with rows of " + ((TableSpec.Sparse) spec).width() + " weights";
+  }
 
   public static byte[] encode(TableSpec spec) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -60,7 +82,7 @@ public final class Specs {
       String name = in.readUTF();
       TableSettings settings = TableSettings.defaults();
       for (int left = in.readInt(); left > 0; left--) {
-        settings = settings.with(Setting.named(in.readUTF()), in.readUTF());
+        settings = settings.with(TableSetting.named(in.readUTF()), in.readUTF());
       }
       return switch (in.readByte()) {
         case SPARSE -> new TableSpec.Sparse(name, in.readInt(), settings);

@@ -23,6 +23,11 @@ public interface Storage extends AutoCloseable {
 
   DenseValues values(TableSpec.Dense spec);
 
+  /** Remembers, for all who share the storage, that what has this name has been confirmed. */
+  void noteConfirm(String name);
+
+  boolean wasConfirmed(String name);
+
   void send(int worker, Message message);
 
   Optional<Message> receive(int worker, String type, Duration timeout) throws InterruptedException;

@@ -1,4 +1,4 @@
-package dev.ingot.runtime.table;
+package dev.ingot.runtime.table.storage;
 
 import dev.ingot.tensor.IngotException;
 import java.util.regex.Matcher;

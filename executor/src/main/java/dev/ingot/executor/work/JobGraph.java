@@ -1,6 +1,7 @@
 package dev.ingot.executor.work;
 
 import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.executor.conf.Setting;
@@ -10,6 +11,7 @@ import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Shapes;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -29,22 +31,22 @@ import java.util.stream.Stream;
  * @param weights the parameters and tables that training changes by default
  * @param checkpoint where the values have come from, and the tables' rows will
  */
-public record Program(
+public record JobGraph(
     Graph graph, Optional<Path> jar, List<String> weights, Optional<Checkpoint> checkpoint) {
-  public Program {
+  public JobGraph {
     weights = List.copyOf(weights);
   }
 
   /** Reads an {@code .ir}, {@code .onnx} or {@code .jar} file. */
-  public static Program read(Path file, JobOptions options) {
+  public static JobGraph read(Path file, CompileOptions options, Consumer<String> notices) {
     if (isJar(file)) {
-      return new Program(
+      return new JobGraph(
           ModelJar.open(file).graph(), Optional.of(file), List.of(), Optional.empty());
     }
     ModelFile model = ModelFile.read(file);
-    var imported = model.toGraph(options.compile().bindings());
-    imported.notices().forEach(options.listener()::notice);
-    return new Program(
+    var imported = model.toGraph(options.bindings());
+    imported.notices().forEach(notices);
+    return new JobGraph(
         imported.graph(),
         Optional.empty(),
         model.weights(imported.graph()),
@@ -53,8 +55,8 @@ public record Program(
             : Optional.empty());
   }
 
-  public Program with(Graph changed) {
-    return new Program(changed, jar, weights, checkpoint);
+  public JobGraph with(Graph changed) {
+    return new JobGraph(changed, jar, weights, checkpoint);
   }
 
   /**
@@ -62,7 +64,7 @@ public record Program(
    *
    * @throws IngotException if a type differs, or if nothing matches
    */
-  public Program with(Checkpoint saved, Consumer<String> notices) {
+  public JobGraph with(Checkpoint saved, Consumer<String> notices) {
     if (jar.isPresent()) {
       throw new IngotException(
           jar.get() + ": is compiled already; init_model_file needs its source model");
@@ -114,15 +116,32 @@ public record Program(
           "%s: has not learnt %s, which start as the graph says"
               .formatted(saved.file(), untouched));
     }
-    return new Program(
+    return new JobGraph(
         graph.withInitializers(node -> taken.getOrDefault(node.name(), node).initializer()),
         jar,
         weights,
         Optional.of(saved));
   }
 
+  /** Returns a copy of a parameter's value. */
+  public Tensor parameter(String name) {
+    if (jar.isPresent()) {
+      throw new IngotException(jar.get() + ": is compiled already, so it shows no parameter");
+    }
+    Tensor value =
+        graph
+            .node(name)
+            .filter(node -> node.definition() instanceof Definition.Parameter)
+            .orElseThrow(
+                () -> new IngotException("graph " + graph.name() + " has no parameter " + name))
+            .load();
+    Tensor copy = Tensor.zeros(value.elementType(), value.shape());
+    value.copyTo(copy);
+    return copy;
+  }
+
   /** Tells whether a file is named as a compiled model is. */
-  public static boolean isJar(Path file) {
+  private static boolean isJar(Path file) {
     return file.toString().toLowerCase(Locale.ROOT).endsWith(".jar");
   }
 

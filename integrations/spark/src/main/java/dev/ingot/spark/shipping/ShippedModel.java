@@ -1,4 +1,4 @@
-package dev.ingot.spark;
+package dev.ingot.spark.shipping;
 
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param mostStreams a limit beside that of the executor's cores
  */
-record ShippedModel(
+public record ShippedModel(
     ModelSource source, int mostStreams, boolean cpuFallback, @Nullable Parameters offload)
     implements Serializable {
   /** The most models that an executor keeps. One that it drops is freed once no task uses it. */
@@ -60,7 +60,7 @@ record ShippedModel(
   private record Key(ShippedModel model, int threads, int streams) {}
 
   /** Takes all options but the threads and the streams, which follow the executor's cores. */
-  static ShippedModel of(ModelSource source, LoadOptions options, int mostStreams) {
+  public static ShippedModel of(ModelSource source, LoadOptions options, int mostStreams) {
     if (options.tables().isPresent()) {
       throw new IngotException(
           "a store of tables cannot be sent to Spark; compile its rows into the model");
@@ -74,7 +74,7 @@ record ShippedModel(
 
   /** Returns the model for the running task: on that task's cores, with a stream for each slot. */
   @SuppressWarnings("deprecation") // What replaces cpus() is missing before Spark 4.3.
-  Model forTask() {
+  public Model forTask() {
     int threads = Math.max(TaskContext.get().cpus(), 1);
     Key key = new Key(this, threads, Math.min(Math.max(executorCores() / threads, 1), mostStreams));
     synchronized (LOADED) {

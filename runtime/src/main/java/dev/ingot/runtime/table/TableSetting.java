@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.Locale;
 
 /** A setting of a table. It prints as a job file and the command spell it. */
-public enum Setting {
+public enum TableSetting {
   /** The rate of a sparse row's AdaGrad. */
   LEARNING_RATE(Kind.AMOUNT, "0.05"),
   /** The G₀ of that rule. */
@@ -66,13 +66,13 @@ public enum Setting {
   private final Kind kind;
   private final String fallback;
 
-  Setting(Kind kind, String fallback) {
+  TableSetting(Kind kind, String fallback) {
     this.kind = kind;
     this.fallback = fallback;
   }
 
   /** Finds the setting that prints as {@code name}. */
-  public static Setting named(String name) {
+  public static TableSetting named(String name) {
     return Arrays.stream(values())
         .filter(setting -> setting.toString().equals(name))
         .findFirst()

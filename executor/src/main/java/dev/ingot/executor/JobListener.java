@@ -1,4 +1,4 @@
-package dev.ingot.executor.work;
+package dev.ingot.executor;
 
 import java.lang.System.Logger.Level;
 

@@ -1,10 +1,12 @@
-package dev.ingot.spark;
+package dev.ingot.spark.job;
 
 import dev.ingot.executor.score.Cluster;
 import dev.ingot.executor.score.FileScorer;
 import dev.ingot.executor.score.Part;
-import dev.ingot.executor.score.Tally;
+import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.LoadOptions;
+import dev.ingot.spark.shipping.ModelSource;
+import dev.ingot.spark.shipping.ShippedModel;
 import dev.ingot.tensor.IngotException;
 import java.io.Serializable;
 import java.nio.file.Path;

@@ -1,4 +1,4 @@
-package dev.ingot.spark;
+package dev.ingot.spark.shipping;
 
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.runtime.LoadOptions;
@@ -17,7 +17,7 @@ import org.apache.spark.SparkFiles;
 import org.apache.spark.sql.classic.SparkSession;
 
 /** Where an executor finds a compiled model. */
-sealed interface ModelSource extends Serializable {
+public sealed interface ModelSource extends Serializable {
   Model load(LoadOptions options);
 
   /** A generated class among the application's own jars. */
@@ -31,12 +31,12 @@ sealed interface ModelSource extends Serializable {
   /** A jar that Spark copies to each executor. */
   record Jar(String name) implements ModelSource {
     /** The tasks of a SQL session get only the files that were added within that session. */
-    static Jar send(SparkSession session, Path file) {
+    public static Jar send(SparkSession session, Path file) {
       return session.artifactManager().withResources(() -> send(session.sparkContext(), file));
     }
 
     /** Spark knows files by name alone, so a copy gets a name made of its contents. */
-    static synchronized Jar send(SparkContext spark, Path file) {
+    public static synchronized Jar send(SparkContext spark, Path file) {
       try (InputStream in = Files.newInputStream(file)) {
         String name = "ingot-" + DigestUtils.sha256Hex(in) + ".jar";
         Path copy = Path.of(SparkFiles.getRootDirectory(), "ingot", name);

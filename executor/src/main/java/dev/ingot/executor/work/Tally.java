@@ -1,20 +1,23 @@
-package dev.ingot.executor.train;
+package dev.ingot.executor.work;
+
+import java.io.Serializable;
 
 /**
- * What some threads or processes have done in an epoch.
+ * What a pass has found in some lines.
  *
  * @param sum that of the inspected value's mean in each batch, times the batch's size
  */
-record Tally(long examples, long setAside, double sum) {
-  static final Tally NONE = new Tally(0, 0, 0);
+public record Tally(long examples, long setAside, double sum) implements Serializable {
+  public static final Tally NONE = new Tally(0, 0, 0);
 
-  static Tally parse(String text) {
+  /** Reads what {@link #toString} gives. */
+  public static Tally parse(String text) {
     String[] numbers = text.split(" ", -1);
     return new Tally(
         Long.parseLong(numbers[0]), Long.parseLong(numbers[1]), Double.parseDouble(numbers[2]));
   }
 
-  Tally plus(Tally other) {
+  public Tally plus(Tally other) {
     return new Tally(examples + other.examples, setAside + other.setAside, sum + other.sum);
   }
 

@@ -3,6 +3,7 @@ package dev.ingot.executor.work;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.executor.Progress;
 import dev.ingot.tensor.IngotException;
 import java.time.Duration;
 import java.util.List;
@@ -10,12 +11,12 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.Phaser;
 import org.junit.jupiter.api.Test;
 
-class WorkersTest {
+class JobThreadsTest {
   @Test
   void givesResultsInOrderFromAllWorkersAtOnce() {
     Phaser together = new Phaser(3);
     List<Integer> squares =
-        Workers.map(
+        JobThreads.map(
             3,
             List.of(1, 2, 3, 4, 5, 6),
             (item, turn) -> {
@@ -27,7 +28,7 @@ class WorkersTest {
 
   @Test
   void theFirstFailureCancelsTheOthers() {
-    assertThatThrownBy(() -> Workers.map(2, List.of(false, true), WorkersTest::failOrWait))
+    assertThatThrownBy(() -> JobThreads.map(2, List.of(false, true), JobThreadsTest::failOrWait))
         .isInstanceOf(IngotException.class)
         .hasMessage("first");
   }
@@ -35,7 +36,7 @@ class WorkersTest {
   @Test
   void anInterruptCancelsAndStaysSet() {
     Thread.currentThread().interrupt();
-    assertThatThrownBy(() -> Workers.map(1, List.of(false), WorkersTest::failOrWait))
+    assertThatThrownBy(() -> JobThreads.map(1, List.of(false), JobThreadsTest::failOrWait))
         .isInstanceOf(CancellationException.class);
     assertThat(Thread.interrupted()).isTrue();
   }
@@ -46,7 +47,7 @@ class WorkersTest {
         .hasToString("scoring: 25%, 50,000 examples, 2,000/s, 0:01:15 left");
   }
 
-  private static boolean failOrWait(boolean fails, Workers.Turn turn) {
+  private static boolean failOrWait(boolean fails, JobThreads.Turn turn) {
     while (!fails) {
       turn.check();
       Thread.yield();

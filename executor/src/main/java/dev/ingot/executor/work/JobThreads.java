@@ -10,8 +10,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 
 /** Threads that take the items of a list in order, each as it becomes free. */
-public final class Workers {
-  /** What a worker does with an item. */
+public final class JobThreads {
+  /** What a thread does with an item. */
   @FunctionalInterface
   public interface Work<T, R> {
     /**
@@ -22,19 +22,19 @@ public final class Workers {
     R apply(T item, Turn turn);
   }
 
-  /** A worker's turn at one item. */
+  /** A thread's turn at one item. */
   public static final class Turn {
-    private final int worker;
+    private final int number;
     private final AtomicReference<Throwable> failure;
 
-    private Turn(int worker, AtomicReference<Throwable> failure) {
-      this.worker = worker;
+    private Turn(int number, AtomicReference<Throwable> failure) {
+      this.number = number;
       this.failure = failure;
     }
 
-    /** Returns the worker's number, from 0. */
-    public int worker() {
-      return worker;
+    /** Returns the thread's number, from 0. */
+    public int thread() {
+      return number;
     }
 
     /** Throws a {@link CancellationException} if the work is no longer wanted. */
@@ -45,20 +45,20 @@ public final class Workers {
     }
   }
 
-  private Workers() {}
+  private JobThreads() {}
 
   /**
    * Does all items on up to {@code count} threads, and returns the results in the items' order. The
    * first failure, or an interrupt, cancels the rest, and is thrown once all threads have ended.
-   * Workers are never interrupted, because that would close the channels that they share.
+   * They are never interrupted, because that would close the channels that they share.
    */
   public static <T, R> List<R> map(int count, List<T> items, Work<T, R> work) {
     Map<Integer, R> results = new ConcurrentHashMap<>();
     AtomicInteger next = new AtomicInteger();
     AtomicReference<Throwable> failure = new AtomicReference<>();
     List<Thread> threads = new ArrayList<>();
-    for (int worker = 0; worker < Math.min(count, items.size()); worker++) {
-      Turn turn = new Turn(worker, failure);
+    for (int number = 0; number < Math.min(count, items.size()); number++) {
+      Turn turn = new Turn(number, failure);
       Runnable loop =
           () -> {
             for (int i = next.getAndIncrement(); i < items.size(); i = next.getAndIncrement()) {
@@ -66,7 +66,7 @@ public final class Workers {
               results.put(i, work.apply(items.get(i), turn));
             }
           };
-      Thread thread = new Thread(loop, "ingot-worker-" + worker);
+      Thread thread = new Thread(loop, "ingot-job-" + number);
       thread.setUncaughtExceptionHandler((ended, thrown) -> failure.compareAndSet(null, thrown));
       thread.start();
       threads.add(thread);

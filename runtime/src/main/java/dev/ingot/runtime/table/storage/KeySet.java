@@ -1,6 +1,5 @@
-package dev.ingot.runtime.table;
+package dev.ingot.runtime.table.storage;
 
-import dev.ingot.runtime.table.storage.Hashes;
 import java.util.Arrays;
 
 /** Numbers the distinct keys of a batch as they come. It keeps its memory for the next batch. */

@@ -11,15 +11,15 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Where each trained parameter lies in one flat array of floats. Gradients lie likewise. */
-final class Layout {
+final class FlatParameters {
   private final List<Node> parameters;
 
   /** Where each parameter starts, and then where the last ends. */
   private final int[] starts;
 
-  Layout(List<Node> parameters) {
+  FlatParameters(List<Node> parameters) {
     this.parameters = List.copyOf(parameters);
-    long total = parameters.stream().mapToLong(Layout::count).sum();
+    long total = parameters.stream().mapToLong(FlatParameters::count).sum();
     if (total > Limits.ELEMENTS) {
       throw new IngotException(
           "%d elements of parameters are to be trained, but at most %d can be; a table has no such limit"

@@ -1,4 +1,4 @@
-package dev.ingot.spark;
+package dev.ingot.spark.job;
 
 import dev.ingot.executor.score.Cluster;
 import dev.ingot.runtime.LoadOptions;
@@ -47,7 +47,7 @@ public final class SparkCluster implements Cluster {
   }
 
   /** What the user has set, as {@code spark-submit} does through system properties, wins. */
-  static SparkConf settings(String master, int threads) {
+  public static SparkConf settings(String master, int threads) {
     SparkConf conf =
         new SparkConf()
             .setMaster(master)

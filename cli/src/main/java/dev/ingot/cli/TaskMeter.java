@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Shows the share of a task that is done, from when it is first told: as a bar on a terminal, and
  * elsewhere as a line for each quarter.
  */
-final class Progress implements DoubleConsumer, AutoCloseable {
+final class TaskMeter implements DoubleConsumer, AutoCloseable {
   private static final int WHOLE = 100;
   private static final int PLAIN_STEP = 25;
   private static final int COLUMNS = 78;
@@ -27,7 +27,7 @@ final class Progress implements DoubleConsumer, AutoCloseable {
   private @Nullable ProgressBar bar;
   private int nextLine;
 
-  Progress(String task, PrintWriter err, boolean terminal) {
+  TaskMeter(String task, PrintWriter err, boolean terminal) {
     this.task = task;
     this.err = err;
     this.terminal = terminal;

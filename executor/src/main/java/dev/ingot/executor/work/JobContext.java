@@ -1,0 +1,17 @@
+package dev.ingot.executor.work;
+
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.runtime.LoadOptions;
+
+/** How a job compiles and loads its model, and whom it reports to. */
+public record JobContext(CompileOptions compile, LoadOptions load, Reporter reporter) {
+  /** Compiles a graph that has the sizes and constants of the options in it already. */
+  public Compilation compile(Graph graph) {
+    Compilation compiled = Ingot.compile(graph, compile.withoutBindings());
+    compiled.inspection().notices().forEach(reporter::notice);
+    return compiled;
+  }
+}
