@@ -50,7 +50,7 @@ public abstract class Model implements AutoCloseable {
    * Opens the weights and starts the workers. Kernels are recorded when shapes are known.
    *
    * @param version the {@link #VERSION} that the subclass was generated for
-   * @param weightsResource a resource in {@link WeightFormat}, relative to the subclass
+   * @param weightsResource the resource that holds the weights, relative to the subclass
    * @hidden
    */
   @UsedByGeneratedCode

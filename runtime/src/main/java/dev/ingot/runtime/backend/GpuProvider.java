@@ -24,6 +24,7 @@ public interface GpuProvider {
             () ->
                 new IngotException(
                     model.getName()
-                        + " is compiled for a GPU: add dev.ingot:ingot-runtime-cuda to the class path"));
+                        + " is compiled for a GPU: add dev.ingot:ingot-runtime-cuda to the class"
+                        + " path, or unpack the ingot-cuda archive over the command's"));
   }
 }
