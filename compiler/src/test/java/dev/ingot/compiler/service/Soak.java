@@ -37,22 +37,21 @@ final class Soak {
     switch (args[0]) {
       case "calls" -> calls(steps);
       case "races" -> races(steps);
+      case "cycles" -> repeat(steps / 10, steps, Soak::cycle);
       // The JIT compiler's code and its freed working memory grow for the first thousand.
-      case "cycles" ->
-          repeat(
-              steps / 4,
-              steps,
-              step -> {
-                try (Model model = load()) {
-                  model.run(inputs(step % SHAPES));
-                }
-              });
+      case "settledCycles" -> repeat(steps / 4, steps, Soak::cycle);
       case "shapes" -> {
         try (Model model = load()) {
           repeat(steps / 10, steps, step -> model.run(inputs(step)));
         }
       }
       default -> throw new IllegalArgumentException(args[0]);
+    }
+  }
+
+  private static void cycle(int step) {
+    try (Model model = load()) {
+      model.run(inputs(step % SHAPES));
     }
   }
 

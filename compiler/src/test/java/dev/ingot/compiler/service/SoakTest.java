@@ -47,7 +47,7 @@ class SoakTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"cycles, 4000, 3", "shapes, 5000, 10"})
+  @CsvSource({"cycles, 1000, 10", "settledCycles, 4000, 3", "shapes, 5000, 10"})
   void keepsItsMemory(String scenario, int steps, int percent) throws Exception {
     assertGrowthBelow(percent, soak("G1", scenario, steps));
   }
