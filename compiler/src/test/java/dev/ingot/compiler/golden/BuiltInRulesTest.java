@@ -20,6 +20,7 @@ import dev.ingot.patterns.rule.RuleSet;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +36,8 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class BuiltInRulesTest {
   private static final Path GOLDEN = Path.of("src/test/golden");
+  private static final Map<Path, GoldenFile.Result> RESULTS = new HashMap<>();
+  private static final List<Path> RULE_FILES = GoldenFile.findAll(GOLDEN.resolve("rules"));
 
   static List<Path> files() {
     return GoldenFile.findAll(GOLDEN);
@@ -49,7 +52,7 @@ class BuiltInRulesTest {
   @ParameterizedTest
   @MethodSource("files")
   void givesTheExpectedGraphAndKeepsTheResults(Path file) {
-    GoldenFile.Result result = GoldenFile.read(file).run(Models.CHECKED);
+    GoldenFile.Result result = result(file);
     assertThat(result.diff()).isEmpty();
 
     Inspection inspection = result.inspection();
@@ -65,15 +68,12 @@ class BuiltInRulesTest {
   private static void assertKeepsTheResults(Inspection inspection) {
     Graph imported = inspection.graph(Stage.IMPORTED);
     Map<String, Tensor> inputs = SampleInputs.complete(imported, Map.of(), Bindings.NONE);
-    Models.assertClose(
-        Evaluator.run(imported, inputs),
-        Evaluator.run(inspection.graph(), inputs),
-        "the last stage");
+    Map<String, Tensor> expected = Evaluator.run(imported, inputs);
+    Models.assertClose(expected, Evaluator.run(inspection.graph(), inputs), "the last stage");
     if (inspection.graph().nodes().stream().allMatch(node -> node.site().device().isEmpty())) {
       Compilation compiled =
           Ingot.compile(inspection.graph(), CompileOptions.defaults().withOptimization(false));
-      Models.assertClose(
-          Evaluator.run(imported, inputs), Models.run(compiled, inputs), "its generated code");
+      Models.assertClose(expected, Models.run(compiled, inputs), "its generated code");
     }
   }
 
@@ -95,17 +95,21 @@ class BuiltInRulesTest {
     }
   }
 
+  private static GoldenFile.Result result(Path file) {
+    return RESULTS.computeIfAbsent(file, any -> GoldenFile.read(file).run(Models.CHECKED));
+  }
+
   private static boolean isApplied(Remark remark) {
     return remark.outcome() == Remark.Outcome.APPLIED;
   }
 
   /** Returns a rule's remarks for each node of RULE.golden, and of any RULE.CASE.golden. */
   private static List<List<Remark>> cases(Rule rule) {
-    return GoldenFile.findAll(GOLDEN.resolve("rules")).stream()
+    return RULE_FILES.stream()
         .filter(file -> file.getFileName().toString().startsWith(rule.name() + "."))
         .flatMap(
             file ->
-                GoldenFile.read(file).run(Models.CHECKED).inspection().remarks().stream()
+                result(file).inspection().remarks().stream()
                     .filter(remark -> remark.rule().equals(rule.name()))
                     .collect(Collectors.groupingBy(Remark::node))
                     .values()

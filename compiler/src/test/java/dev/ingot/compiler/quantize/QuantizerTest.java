@@ -63,16 +63,19 @@ class QuantizerTest {
         y = linear(x, w)
       }""";
 
+  private static final List<Map<String, Tensor>> IMAGES = images();
+  private static final QuantizedModel QUANTIZED =
+      Quantizer.defaults().quantize(source(NETWORK), Calibration.of(IMAGES));
+
   @TempDir Path folder;
 
   private final RandomTensors random = new RandomTensors(1);
 
   @Test
   void staysCloseOnOtherInputsAndSizesAndSoDoesOnnxRuntime() {
-    QuantizedModel model = quantize(NETWORK, images());
-    assertThat(model.layers()).isEqualTo(8);
+    assertThat(QUANTIZED.layers()).isEqualTo(8);
     Path file = folder.resolve("net.onnx");
-    model.write(file);
+    QUANTIZED.write(file);
     Map<String, Tensor> inputs = Map.of("x", random.uniform(-1, 1, 2, 3, 20, 14));
     Tensor exact = Evaluator.run(GraphParser.parse(NETWORK), inputs).get("y");
     Tensor ours = Models.run(Ingot.compile(file), inputs).get("y");
@@ -84,10 +87,10 @@ class QuantizerTest {
   @Test
   void passesOnlyBytesFromTheFirstLayerToTheLastConvolution() {
     Path file = folder.resolve("net.onnx");
-    quantize(NETWORK, images()).write(file);
+    QUANTIZED.write(file);
     try (Model model = Ingot.compile(file).load()) {
       List<PlanStep> steps =
-          model.plan(images().get(0)).stream()
+          model.plan(IMAGES.get(0)).stream()
               .dropWhile(step -> !step.kind().equals("conv"))
               .limit(8)
               .toList();
@@ -101,11 +104,9 @@ class QuantizerTest {
 
   @Test
   void reportsTheWorstErrorOfAnySample() {
-    List<Map<String, Tensor>> samples = images();
-    QuantizedModel model = quantize(NETWORK, samples);
     double largest = 0;
-    try (Model rounded = model.compile().load()) {
-      for (Map<String, Tensor> sample : samples) {
+    try (Model rounded = QUANTIZED.compile().load()) {
+      for (Map<String, Tensor> sample : IMAGES) {
         Tensor exact = Evaluator.run(GraphParser.parse(NETWORK), sample).get("y");
         Tensor got = rounded.run(sample).get("y");
         for (int i = 0; i < got.elementCount(); i++) {
@@ -113,9 +114,11 @@ class QuantizerTest {
         }
       }
     }
-    assertThat(model.errors()).hasSize(1);
-    assertThat(model.errors().get(0).largestError()).isPositive().isCloseTo(largest, within(1e-6));
-    assertThat(model.errors().get(0).cosine()).isStrictlyBetween(0.999, 1.0);
+    assertThat(QUANTIZED.errors()).hasSize(1);
+    assertThat(QUANTIZED.errors().get(0).largestError())
+        .isPositive()
+        .isCloseTo(largest, within(1e-6));
+    assertThat(QUANTIZED.errors().get(0).cosine()).isStrictlyBetween(0.999, 1.0);
   }
 
   @ParameterizedTest
@@ -217,14 +220,11 @@ class QuantizerTest {
         .hasMessageContaining(message);
   }
 
-  private List<Map<String, Tensor>> images() {
+  private static List<Map<String, Tensor>> images() {
+    RandomTensors random = new RandomTensors(2);
     return Stream.generate(() -> Map.of("x", random.uniform(-1, 1, 1, 3, 16, 16)))
         .limit(6)
         .toList();
-  }
-
-  private static QuantizedModel quantize(String text, List<Map<String, Tensor>> samples) {
-    return Quantizer.defaults().quantize(source(text), Calibration.of(samples));
   }
 
   private static ModelFile source(String text) {

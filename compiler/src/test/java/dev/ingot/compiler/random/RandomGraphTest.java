@@ -52,24 +52,8 @@ class RandomGraphTest {
   /** A generator that stopped reaching the interesting cases would pass for ever. */
   @Example
   void graphsReachWhatTheyAreMeantTo() {
-    Set<String> seen = new HashSet<>();
-    for (long seed = 0; seed < 300; seed++) {
-      Graph graph = Steps.grow(seed).graph;
-      seen.add(graph.outputs().size() > 1 ? "several outputs" : "one output");
-      for (Node node : graph.work()) {
-        seen.add(
-            node.type().elementCount().is(0)
-                ? "empty"
-                : node.type().isStatic() ? "static" : "symbolic");
-        seen.add(graph.users(node).size() > 1 ? "shared" : "unshared");
-      }
-      Ingot.compile(graph, CompileOptions.defaults())
-          .inspection()
-          .remarks()
-          .forEach(remark -> seen.add(remark.outcome() + " " + remark.rule()));
-    }
-    assertThat(seen)
-        .contains(
+    List<String> wanted =
+        List.of(
             "several outputs",
             "empty",
             "symbolic",
@@ -85,6 +69,23 @@ class RandomGraphTest {
             "applied integer-conv",
             "applied merge-projections",
             "applied merge-common-code");
+    Set<String> seen = new HashSet<>();
+    for (long seed = 0; seed < 300 && !seen.containsAll(wanted); seed++) {
+      Graph graph = Steps.grow(seed).graph;
+      seen.add(graph.outputs().size() > 1 ? "several outputs" : "one output");
+      for (Node node : graph.work()) {
+        seen.add(
+            node.type().elementCount().is(0)
+                ? "empty"
+                : node.type().isStatic() ? "static" : "symbolic");
+        seen.add(graph.users(node).size() > 1 ? "shared" : "unshared");
+      }
+      Ingot.compile(graph, CompileOptions.defaults())
+          .inspection()
+          .remarks()
+          .forEach(remark -> seen.add(remark.outcome() + " " + remark.rule()));
+    }
+    assertThat(seen).containsAll(wanted);
   }
 
   static void assertParsesBack(Graph graph) {

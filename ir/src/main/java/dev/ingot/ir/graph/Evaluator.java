@@ -65,7 +65,10 @@ public final class Evaluator {
       return node.load();
     }
     try {
-      node.requirements().forEach(this::check);
+      // Of fixed sizes, inference has proved everything.
+      if (!symbols.isEmpty()) {
+        node.requirements().forEach(this::check);
+      }
       List<Tensor> operands = node.operands().stream().map(values::get).toList();
       Head head =
           new Head(

@@ -141,6 +141,11 @@ final class Trial {
         throw new UnsoundRewriteException(
             rewrite, "makes " + quote(root) + " fail: " + e.getMessage());
       }
+      elements += before.elementCount();
+      // Most fusions change no bit, and finding the tolerance takes a sort.
+      if (before.equals(after)) {
+        continue;
+      }
       tolerance(before)
           .mismatch(before, after)
           .ifPresent(
@@ -150,7 +155,6 @@ final class Trial {
                     "changes the result of %s (%s): %s"
                         .formatted(quote(root), root.place(), difference));
               });
-      elements += before.elementCount();
     }
     return elements;
   }
