@@ -1,8 +1,7 @@
 package dev.ingot.benchmarks;
 
-import dev.ingot.tensor.IngotException;
+import dev.ingot.cli.Terminal;
 import java.io.PrintWriter;
-import java.nio.charset.StandardCharsets;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -23,7 +22,12 @@ import picocli.CommandLine.ScopeType;
       OverlapCommand.class
     },
     exitCodeListHeading = "%nExit status:%n",
-    exitCodeList = {"0:success", "1:the outputs differ", "2:bad input, or an engine failed"})
+    exitCodeList = {
+      "0:success",
+      "1:the outputs differ",
+      "2:bad input, or an engine failed",
+      "3:any other failure"
+    })
 public final class Main {
   static final int SUCCESS = 0;
   static final int MISMATCH = 1;
@@ -39,24 +43,10 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    System.exit(
-        run(
-            new PrintWriter(System.out, true, StandardCharsets.UTF_8),
-            new PrintWriter(System.err, true, StandardCharsets.UTF_8),
-            args));
+    System.exit(run(Terminal.out(), Terminal.err(), args));
   }
 
   static int run(PrintWriter out, PrintWriter err, String... args) {
-    CommandLine line = new CommandLine(new Main()).setOut(out).setErr(err).setExpandAtFiles(false);
-    line.setExecutionExceptionHandler(
-        (failure, command, parsed) -> {
-          if (failure instanceof IngotException) {
-            err.println(failure.getMessage());
-          } else {
-            failure.printStackTrace(err);
-          }
-          return BAD_INPUT;
-        });
-    return line.execute(args);
+    return Terminal.execute(new CommandLine(new Main()).setExpandAtFiles(false), out, err, args);
   }
 }
