@@ -11,8 +11,8 @@ import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.TableSyncs;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Placement;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.patterns.Remark;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
@@ -62,7 +62,7 @@ final class Pipeline {
                 new MergeProjections(),
                 new MergeIntegerProjections()));
     Graph placed = TableSyncs.insert(pipeline.place(fused));
-    List<Remark> remarks = Shapes.concat(pipeline.driver.remarks(), pipeline.placements);
+    List<Remark> remarks = Lists.concat(pipeline.driver.remarks(), pipeline.placements);
     return new Inspection(
         Map.of(
             Stage.IMPORTED,
@@ -75,7 +75,7 @@ final class Pipeline {
             placed),
         remarks,
         imported.folded(),
-        Shapes.concat(imported.notices(), pipeline.notices(remarks)),
+        Lists.concat(imported.notices(), pipeline.notices(remarks)),
         imported.sourceNodes());
   }
 

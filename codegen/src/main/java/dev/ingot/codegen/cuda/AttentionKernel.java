@@ -1,7 +1,7 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Product;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import java.util.List;
 
@@ -21,7 +21,7 @@ final class AttentionKernel {
     int rank = shape.size();
     List<Dim> leading = shape.subList(0, rank - 2);
     List<Coordinate> at =
-        Shapes.concat(
+        Lists.concat(
             Coordinate.split("batch", leading), List.of(Coordinate.of("i"), Coordinate.of("j")));
     kernel.layOut(View.axes(0, rank));
     k.sizeMethod("queries", shape.get(rank - 2));

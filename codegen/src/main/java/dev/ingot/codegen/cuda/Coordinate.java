@@ -1,7 +1,7 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Permutations;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +25,7 @@ record Coordinate(String source, Dim divisor, Dim size, boolean wraps, boolean l
   static List<Coordinate> split(String index, List<Dim> shape) {
     List<Coordinate> coordinates = new ArrayList<>();
     for (int axis = 0; axis < shape.size(); axis++) {
-      Dim divisor = Dim.product(Shapes.from(shape, axis + 1));
+      Dim divisor = Dim.product(Lists.from(shape, axis + 1));
       boolean wraps = !Dim.product(shape.subList(0, axis)).is(1);
       coordinates.add(new Coordinate(index, divisor, shape.get(axis), wraps, false));
     }

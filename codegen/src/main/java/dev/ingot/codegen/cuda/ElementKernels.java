@@ -1,12 +1,11 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Sequence;
-import dev.ingot.ir.op.Shapes;
-import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,10 +20,10 @@ final class ElementKernels {
   static View pointwise(NodeKernel kernel) {
     List<Coordinate> at =
         kernel.beginMap(orderOfFirstFull(kernel.operands(), kernel.shape()), axis -> true);
-    List<Supplier<Pointwise.Expression>> operands =
+    List<Supplier<PointwiseCode.Expression>> operands =
         kernel.operands().stream().map(operand -> kernel.load(operand, at)).toList();
     return kernel.endMap(
-        at, () -> Pointwise.compute(kernel.struct(), kernel.call(), operands).text());
+        at, () -> PointwiseCode.compute(kernel.struct(), kernel.call(), operands).text());
   }
 
   /** A pointwise result takes the order of axes of the first operand that is as large as itself. */
@@ -85,7 +84,7 @@ final class ElementKernels {
 
   static View pad(NodeKernel kernel) {
     View x = kernel.operand(0);
-    List<Dim> pads = Window.orElse(kernel.call().get(Attributes.PADS), 2 * x.rank(), Dim.ZERO);
+    List<Dim> pads = Lists.orCopies(kernel.call().get(Attributes.PADS), 2 * x.rank(), Dim.ZERO);
     IntPredicate kept = axis -> pads.get(axis).is(0) && pads.get(axis + x.rank()).is(0);
     List<Coordinate> at = kernel.beginMap(x.order(), kept);
     KernelStruct k = kernel.struct();
@@ -125,7 +124,7 @@ final class ElementKernels {
     List<Coordinate> at = kernel.beginMap(rowMajor(kernel), other -> other < axis || other >= end);
     List<Coordinate> from = new ArrayList<>(at.subList(0, axis));
     from.add(index(kernel, at.subList(axis, end), axis));
-    from.addAll(Shapes.from(at, end));
+    from.addAll(Lists.from(at, end));
     return picked(kernel, at, from, List.of(from.get(axis)));
   }
 
@@ -143,11 +142,11 @@ final class ElementKernels {
     List<Coordinate> indices = new ArrayList<>();
     for (int i = 0; i < kernel.operand(1).shape().get(leading).value(); i++) {
       List<Coordinate> entry =
-          Shapes.concat(at.subList(0, leading), List.of(Coordinate.of(Integer.toString(i))));
+          Lists.concat(at.subList(0, leading), List.of(Coordinate.of(Integer.toString(i))));
       indices.add(index(kernel, entry, batchAxes + i));
     }
     List<Coordinate> from =
-        Shapes.concat(Shapes.concat(at.subList(0, batchAxes), indices), Shapes.from(at, leading));
+        Lists.concat(Lists.concat(at.subList(0, batchAxes), indices), Lists.from(at, leading));
     return picked(kernel, at, from, indices);
   }
 

@@ -62,7 +62,7 @@ public final class GpuKernels {
   }
 
   private static Optional<Function<NodeKernel, View>> writer(Op op) {
-    if (Pointwise.covers(op)) {
+    if (PointwiseCode.covers(op)) {
       return Optional.of(ElementKernels::pointwise);
     }
     if (op instanceof Reduce) {

@@ -4,11 +4,11 @@ import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Placement;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -24,13 +24,13 @@ import java.util.Set;
 /** Turns a placed graph into steps, phase by phase. Views only change how later kernels address. */
 final class GpuLowering {
   private final Graph graph;
-  private final Emitter emitter;
+  private final GpuEmitter emitter;
   private final Inlining inlining;
   private final Map<Node, View> views = new HashMap<>();
 
   GpuLowering(Graph graph) {
     this.graph = graph;
-    this.emitter = new Emitter(graph);
+    this.emitter = new GpuEmitter(graph);
     this.inlining = new Inlining(graph);
   }
 
@@ -72,7 +72,7 @@ final class GpuLowering {
     views.put(
         sync,
         View.rowMajor(
-            new Storage.Buffer(sync.name(), once), value.type().element(), value.type().shape()));
+            new Backing.Buffer(sync.name(), once), value.type().element(), value.type().shape()));
   }
 
   private void download(Node sync) {
@@ -81,7 +81,7 @@ final class GpuLowering {
         .call()
         .add(
             new GpuStep.Download(
-                sync.name(), ((Storage.Buffer) dense.storage()).name(), sync.type()));
+                sync.name(), ((Backing.Buffer) dense.backing()).name(), sync.type()));
   }
 
   private View compute(Node node) {
@@ -113,7 +113,7 @@ final class GpuLowering {
 
   private View view(Node node) {
     return node.definition() instanceof Definition.Literal literal
-        ? View.rowMajor(new Storage.Literal(literal.value()), ElementType.F32, List.of())
+        ? View.rowMajor(new Backing.Literal(literal.value()), ElementType.F32, List.of())
         : Objects.requireNonNull(views.get(node));
   }
 
@@ -148,7 +148,7 @@ final class GpuLowering {
     return steps.entrySet().stream()
         .flatMap(
             entry ->
-                Shapes.concat(entry.getValue(), releases.getOrDefault(entry.getKey(), List.of()))
+                Lists.concat(entry.getValue(), releases.getOrDefault(entry.getKey(), List.of()))
                     .stream())
         .toList();
   }

@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ record ImageRows(
   void writeForward() {
     int rank = window.rank();
     View rows = x.picked(View.axes(0, rank + 2));
-    View taps = x.picked(Shapes.concat(View.axes(1, rank + 1), List.of(rank + 2)));
+    View taps = x.picked(Lists.concat(View.axes(1, rank + 1), List.of(rank + 2)));
     taps = taps.with(Dim.ZERO, taps.shape(), taps.strides());
     List<String> starts = new ArrayList<>();
     List<String> shifts = new ArrayList<>();
@@ -43,7 +43,7 @@ record ImageRows(
       }
     }
     places(
-        k.offset(rows, Shapes.concat(row, List.of(Coordinate.of("batch")))),
+        k.offset(rows, Lists.concat(row, List.of(Coordinate.of("batch")))),
         starts,
         k.offset(taps, tap),
         shifts);

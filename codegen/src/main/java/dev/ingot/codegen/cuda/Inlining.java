@@ -44,7 +44,7 @@ final class Inlining {
     List<Integer> order = ElementKernels.orderOfFirstFull(operands, node.type().shape());
     return Optional.of(
         View.dense(
-            new Storage.Inlined(node, operands),
+            new Backing.Inlined(node, operands),
             node.type().element(),
             node.type().shape(),
             order));
@@ -54,11 +54,11 @@ final class Inlining {
   private static boolean isInlinable(Node node) {
     return computation(node)
         .calls()
-        .allMatch(call -> Pointwise.covers(call.op()) && !canFail(call.op(), node));
+        .allMatch(call -> PointwiseCode.covers(call.op()) && !canFail(call.op(), node));
   }
 
   private static boolean canFail(Op op, Node node) {
-    return Pointwise.divides(op)
+    return PointwiseCode.divides(op)
         && node.operands().stream().anyMatch(operand -> operand.type().element().isInteger());
   }
 
@@ -66,7 +66,7 @@ final class Inlining {
     int position = reader.operands().indexOf(node);
     Computation computation = computation(reader);
     return position == reader.operands().lastIndexOf(node)
-        && (position >= computation.arity() || Pointwise.covers(computation.head().op()))
+        && (position >= computation.arity() || PointwiseCode.covers(computation.head().op()))
         && node.type().elementCount().equals(reader.type().elementCount());
   }
 

@@ -1,8 +1,8 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
  * that its methods mention, numbered in that order, so that like kernels have equal text.
  */
 final class KernelStruct {
-  private final Map<Storage.Buffer, ElementType> reads = new LinkedHashMap<>();
+  private final Map<Backing.Buffer, ElementType> reads = new LinkedHashMap<>();
   private final List<Dim> sizes = new ArrayList<>();
   private final List<Node> covered = new ArrayList<>();
   private final StringBuilder members = new StringBuilder();
@@ -82,14 +82,14 @@ final class KernelStruct {
   }
 
   String pointer(View view) {
-    Storage.Buffer buffer = (Storage.Buffer) view.storage();
+    Backing.Buffer buffer = (Backing.Buffer) view.backing();
     reads.putIfAbsent(buffer, view.element());
     return "in" + List.copyOf(reads.keySet()).indexOf(buffer);
   }
 
   /** Returns the offset in {@code view} of a position, to whose last axes the view is broadcast. */
   String offset(View view, List<Coordinate> position) {
-    List<Coordinate> at = Shapes.from(position, position.size() - view.rank());
+    List<Coordinate> at = Lists.from(position, position.size() - view.rank());
     List<Coordinate> coordinates = new ArrayList<>();
     List<Dim> strides = new ArrayList<>();
     for (int axis : view.order()) {
@@ -125,7 +125,7 @@ final class KernelStruct {
 
   /** Returns an expression for one element. */
   String element(View view, List<Coordinate> position) {
-    return view.storage() instanceof Storage.Literal literal
+    return view.backing() instanceof Backing.Literal literal
         ? spell(literal.value())
         : text("load($ + ($))", pointer(view), offset(view, position));
   }
@@ -133,7 +133,7 @@ final class KernelStruct {
   /** Returns an expression for the elements of all lanes. */
   String vector(View view, List<Coordinate> position) {
     int axis = laneAxis(view, position);
-    if (axis < 0 || view.storage() instanceof Storage.Literal) {
+    if (axis < 0 || view.backing() instanceof Backing.Literal) {
       return text("repeated<$>($)", lanes, element(view, position));
     }
     String address = text("$ + ($)", pointer(view), offset(view, position));
@@ -144,7 +144,7 @@ final class KernelStruct {
 
   /** Loads an operand, and returns an expression for its element in the current {@code lane}. */
   String operand(View view, List<Coordinate> position) {
-    if (view.storage() instanceof Storage.Literal) {
+    if (view.backing() instanceof Backing.Literal) {
       return element(view, position);
     }
     return laneAxis(view, position) < 0
@@ -175,7 +175,7 @@ final class KernelStruct {
     return List.copyOf(covered);
   }
 
-  List<Storage.Buffer> reads() {
+  List<Backing.Buffer> reads() {
     return List.copyOf(reads.keySet());
   }
 

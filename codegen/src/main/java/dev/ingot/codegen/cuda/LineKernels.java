@@ -1,9 +1,9 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Reduce;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -35,10 +35,10 @@ final class LineKernels {
     List<Integer> along = order.stream().filter(folded::contains).toList();
     List<Integer> across = order.stream().filter(axis -> !folded.contains(axis)).toList();
     List<Coordinate> both =
-        Shapes.concat(
+        Lists.concat(
             Coordinate.split("line", x.picked(across).shape()),
             Coordinate.split("i", x.picked(along).shape()));
-    List<Integer> axes = Shapes.concat(across, along);
+    List<Integer> axes = Lists.concat(across, along);
     at = View.axes(0, x.rank()).stream().map(axis -> both.get(axes.indexOf(axis))).toList();
     lines = x.picked(across).count();
     length = x.picked(along).count();

@@ -3,12 +3,12 @@ package dev.ingot.codegen.cuda;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.PostOp;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Placement;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Precision;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * the result, and writes the epilogue that applies the post-ops and stores it.
  */
 final class NodeKernel {
-  private final Emitter emitter;
+  private final GpuEmitter emitter;
   private final Node node;
   private final Computation computation;
   private final List<View> operands;
@@ -34,7 +34,7 @@ final class NodeKernel {
   private final KernelStruct struct = new KernelStruct();
   private @Nullable View result;
 
-  NodeKernel(Emitter emitter, Node node, List<View> operands) {
+  NodeKernel(GpuEmitter emitter, Node node, List<View> operands) {
     this.emitter = emitter;
     this.node = node;
     this.computation = node.computation().orElseThrow();
@@ -73,12 +73,12 @@ final class NodeKernel {
     return emitter.graph().precision();
   }
 
-  /** See {@link Emitter#inVectors}. */
+  /** See {@link GpuEmitter#inVectors}. */
   View inVectors(View view, int denseFrom) {
     return emitter.inVectors(view, denseFrom, node);
   }
 
-  /** See {@link Emitter#rowMajor}. */
+  /** See {@link GpuEmitter#rowMajor}. */
   View rowMajor(View view) {
     return emitter.rowMajor(view, node);
   }
@@ -101,7 +101,7 @@ final class NodeKernel {
         leaves || innermost(headAxes) == innermost(preferred) ? headAxes : preferred;
     result =
         View.dense(
-            new Storage.Buffer(node.name(), false),
+            new Backing.Buffer(node.name(), false),
             node.type().element(),
             node.type().shape(),
             order.stream().map(headAxes::indexOf).toList());
@@ -146,13 +146,13 @@ final class NodeKernel {
 
   private void finish(List<Coordinate> position, Supplier<String> head) {
     List<Coordinate> at = position;
-    List<List<Supplier<Pointwise.Expression>>> others = new ArrayList<>();
-    Iterator<View> rest = Shapes.from(operands, computation.arity()).iterator();
+    List<List<Supplier<PointwiseCode.Expression>>> others = new ArrayList<>();
+    Iterator<View> rest = Lists.from(operands, computation.arity()).iterator();
     for (PostOp postOp : computation.postOps()) {
       if (postOp.call().op() == Movement.TRANSPOSE) {
         at = Permutations.apply(postOp.call().get(Movement.PERM), at);
       }
-      List<Supplier<Pointwise.Expression>> loaded = new ArrayList<>();
+      List<Supplier<PointwiseCode.Expression>> loaded = new ArrayList<>();
       for (int i = 1; i < postOp.arity(); i++) {
         loaded.add(load(rest.next(), at));
       }
@@ -160,15 +160,15 @@ final class NodeKernel {
     }
     struct.line("Lanes<$, $> result;", node.type().element(), struct.lanes());
     struct.forEachLane();
-    Pointwise.Expression running =
-        new Pointwise.Expression(
+    PointwiseCode.Expression running =
+        new PointwiseCode.Expression(
             struct.let("$($)", headType.element(), head.get()), headType.element());
     for (int i = 0; i < others.size(); i++) {
       PostOp postOp = computation.postOps().get(i);
       if (postOp.call().op() != Movement.TRANSPOSE) {
-        Pointwise.Expression soFar = running;
+        PointwiseCode.Expression soFar = running;
         others.get(i).add(postOp.position(), () -> soFar);
-        running = Pointwise.compute(struct, postOp.call(), others.get(i));
+        running = PointwiseCode.compute(struct, postOp.call(), others.get(i));
       }
     }
     struct.line("result[lane] = $;", running.text());
@@ -178,8 +178,8 @@ final class NodeKernel {
   }
 
   /** Loads all lanes of an operand now. What it returns is asked once, in the loop over lanes. */
-  Supplier<Pointwise.Expression> load(View view, List<Coordinate> at) {
-    if (view.storage() instanceof Storage.Inlined inlined) {
+  Supplier<PointwiseCode.Expression> load(View view, List<Coordinate> at) {
+    if (view.backing() instanceof Backing.Inlined inlined) {
       struct.cover(inlined.node());
       return inlined
           .node()
@@ -187,10 +187,10 @@ final class NodeKernel {
           .orElseThrow()
           .apply(
               inlined.operands().stream().map(operand -> load(operand, at)).toList(),
-              (call, arguments) -> () -> Pointwise.compute(struct, call, arguments));
+              (call, arguments) -> () -> PointwiseCode.compute(struct, call, arguments));
     }
-    Pointwise.Expression loaded =
-        new Pointwise.Expression(struct.operand(view, at), view.element());
+    PointwiseCode.Expression loaded =
+        new PointwiseCode.Expression(struct.operand(view, at), view.element());
     return () -> loaded;
   }
 

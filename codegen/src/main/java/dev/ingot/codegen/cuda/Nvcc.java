@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.IngotException;
 import java.io.File;
 import java.io.IOException;
@@ -114,7 +114,7 @@ public final class Nvcc {
   private void run(Path folder, String... arguments) throws IOException {
     Path log = folder.resolve("log");
     Process process =
-        new ProcessBuilder(Shapes.concat(List.of(program.toString()), List.of(arguments)))
+        new ProcessBuilder(Lists.concat(List.of(program.toString()), List.of(arguments)))
             .directory(folder.toFile())
             .redirectErrorStream(true)
             .redirectOutput(log.toFile())

@@ -1,7 +1,7 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.runtime.gpu.Tile;
@@ -39,7 +39,7 @@ final class ProductKernels {
     kernel.layOut(View.axes(0, last + 1));
     Dim columns = kernel.shape().get(last);
     Coordinate column = beginFinish(k, columns, "n");
-    kernel.finish(Shapes.concat(row, List.of(column)), biased(kernel, column));
+    kernel.finish(Lists.concat(row, List.of(column)), biased(kernel, column));
     return launch(kernel, Dim.ONE, Dim.product(leading), columns, w.shape().get(1));
   }
 
@@ -51,18 +51,16 @@ final class ProductKernels {
     int last = kernel.operand(1).rank() - 1;
     View b =
         kernel.inVectors(
-            kernel
-                .operand(1)
-                .picked(Shapes.concat(View.axes(0, last - 1), List.of(last, last - 1))),
+            kernel.operand(1).picked(Lists.concat(View.axes(0, last - 1), List.of(last, last - 1))),
             last);
     List<Dim> leading = shape.subList(0, rank - 2);
     List<Coordinate> batch = Coordinate.split("batch", leading);
-    List<Coordinate> row = Shapes.concat(batch, List.of(Coordinate.of("m")));
+    List<Coordinate> row = Lists.concat(batch, List.of(Coordinate.of("m")));
     plainRows(k, a, row);
-    right(k, b.picked(View.axes(0, last)), Shapes.concat(batch, List.of(Coordinate.of("n"))));
+    right(k, b.picked(View.axes(0, last)), Lists.concat(batch, List.of(Coordinate.of("n"))));
     kernel.layOut(View.axes(0, rank));
     Coordinate column = beginFinish(k, shape.get(rank - 1), "n");
-    kernel.finish(Shapes.concat(row, List.of(column)), "sums[lane]");
+    kernel.finish(Lists.concat(row, List.of(column)), "sums[lane]");
     return launch(
         kernel,
         Dim.product(leading),
@@ -86,21 +84,21 @@ final class ProductKernels {
     View w =
         kernel.inVectors(
             grouped.picked(
-                Shapes.concat(Shapes.concat(List.of(0, 3 - inputs), spatial), List.of(inputs))),
+                Lists.concat(Lists.concat(List.of(0, 3 - inputs), spatial), List.of(inputs))),
             2);
     View image = kernel.operand(0).split(1, groups, grouped.shape().get(inputs));
     View x =
         kernel.inVectors(
-            image.picked(Shapes.concat(Shapes.concat(List.of(0), spatial), List.of(1, 2))), rank);
+            image.picked(Lists.concat(Lists.concat(List.of(0), spatial), List.of(1, 2))), rank);
 
-    List<Dim> positions = Shapes.concat(List.of(shape.get(0)), Shapes.from(shape, 2));
+    List<Dim> positions = Lists.concat(List.of(shape.get(0)), Lists.from(shape, 2));
     List<Coordinate> row = Coordinate.split("m", positions);
-    List<Dim> summed = Shapes.from(w.shape(), 2);
+    List<Dim> summed = Lists.from(w.shape(), 2);
     ImageRows rows =
         new ImageRows(
             k,
             x,
-            Window.of(kernel.call(), Shapes.from(given.shape(), 2)),
+            Window.of(kernel.call(), Lists.from(given.shape(), 2)),
             row,
             Coordinate.split("k", summed));
     if (transposed) {

@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayDeque;
@@ -13,26 +13,26 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * A value on the GPU: its storage, and the strides by which its axes run through that. Sizes and
+ * A value on the GPU: its backing, and the strides by which its axes run through that. Sizes and
  * strides may be symbolic, so every layout is settled when the model is compiled.
  */
-record View(Storage storage, ElementType element, Dim offset, List<Dim> shape, List<Dim> strides) {
+record View(Backing backing, ElementType element, Dim offset, List<Dim> shape, List<Dim> strides) {
   /** How many floats one load or store moves at best. */
   static final int VECTOR = 4;
 
   /** Lays out a whole buffer, with the axes in {@code order} from the outermost on. */
-  static View dense(Storage storage, ElementType element, List<Dim> shape, List<Integer> order) {
+  static View dense(Backing backing, ElementType element, List<Dim> shape, List<Integer> order) {
     Dim[] strides = new Dim[shape.size()];
     Dim stride = Dim.ONE;
     for (int i = order.size() - 1; i >= 0; i--) {
       strides[order.get(i)] = stride;
       stride = stride.times(shape.get(order.get(i)));
     }
-    return new View(storage, element, Dim.ZERO, shape, List.of(strides));
+    return new View(backing, element, Dim.ZERO, shape, List.of(strides));
   }
 
-  static View rowMajor(Storage storage, ElementType element, List<Dim> shape) {
-    return dense(storage, element, shape, axes(0, shape.size()));
+  static View rowMajor(Backing backing, ElementType element, List<Dim> shape) {
+    return dense(backing, element, shape, axes(0, shape.size()));
   }
 
   static List<Integer> axes(int from, int to) {
@@ -41,7 +41,7 @@ record View(Storage storage, ElementType element, Dim offset, List<Dim> shape, L
 
   /** Returns the axes of {@code [batch, channels, spatial...]} with the channels last. */
   static List<Integer> channelsLast(int rank) {
-    return Shapes.concat(Shapes.concat(List.of(0), axes(2, rank)), List.of(1));
+    return Lists.concat(Lists.concat(List.of(0), axes(2, rank)), List.of(1));
   }
 
   static boolean isWholeVectors(Dim size) {
@@ -77,7 +77,7 @@ record View(Storage storage, ElementType element, Dim offset, List<Dim> shape, L
 
   /** Tells whether each four floats along {@code axis} are neighbours that start on 16 bytes. */
   boolean hasVectorsAlong(int axis) {
-    return storage instanceof Storage.Buffer
+    return backing instanceof Backing.Buffer
         && element == ElementType.F32
         && strides.get(axis).is(1)
         && isWholeVectors(offset)
@@ -89,14 +89,14 @@ record View(Storage storage, ElementType element, Dim offset, List<Dim> shape, L
 
   /** Tells whether {@code init} knows the elements. */
   boolean isConstant() {
-    return storage instanceof Storage.Buffer buffer
+    return backing instanceof Backing.Buffer buffer
         && buffer.constant()
         && offset.isConstant()
-        && Shapes.concat(shape, strides).stream().allMatch(Dim::isConstant);
+        && Lists.concat(shape, strides).stream().allMatch(Dim::isConstant);
   }
 
   View with(Dim newOffset, List<Dim> newShape, List<Dim> newStrides) {
-    return new View(storage, element, newOffset, List.copyOf(newShape), List.copyOf(newStrides));
+    return new View(backing, element, newOffset, List.copyOf(newShape), List.copyOf(newStrides));
   }
 
   /** Picks axes in a new order. One that is left out stays at its first position. */
@@ -136,7 +136,7 @@ record View(Storage storage, ElementType element, Dim offset, List<Dim> shape, L
     Deque<Run> runs = runs();
     if (runs.size() <= 1) {
       Dim unit = runs.isEmpty() ? Dim.ONE : runs.peek().stride();
-      List<Dim> dense = rowMajor(storage, element, target).strides;
+      List<Dim> dense = rowMajor(backing, element, target).strides;
       return Optional.of(with(offset, target, dense.stream().map(unit::times).toList()));
     }
     Dim[] newStrides = new Dim[target.size()];

@@ -1,10 +1,10 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
@@ -30,13 +30,13 @@ final class WindowKernels {
     View x = kernel.operand(0);
     View w = kernel.operand(1);
     Dim multiplier = w.shape().get(0).floorDiv(kernel.call().get(Convolution.GROUPS));
-    View byTap = w.picked(Shapes.concat(View.axes(2, w.rank()), List.of(0)));
+    View byTap = w.picked(Lists.concat(View.axes(2, w.rank()), List.of(0)));
     View weights = byTap.isConstant() ? kernel.rowMajor(byTap) : byTap;
     List<Coordinate> at =
         kernel.beginMap(View.channelsLast(x.rank()), axis -> axis == 1 && multiplier.is(1));
     KernelStruct k = kernel.struct();
     k.line("Lanes<f32, $> total = {};", k.lanes());
-    Window window = Window.of(kernel.call(), Shapes.from(w.shape(), 2));
+    Window window = Window.of(kernel.call(), Lists.from(w.shape(), 2));
     List<Coordinate> from = walk(k, window, at);
     if (!multiplier.is(1)) {
       from.set(1, Coordinate.of(k.let("$ / $", at.get(1), multiplier)));
@@ -76,7 +76,7 @@ final class WindowKernels {
     List<Coordinate> from = walk(k, window, at);
     if (!largest) {
       List<Dim> counted =
-          Window.orElse(kernel.call().get(Pool.COUNTED_PADS), 2 * window.rank(), Dim.ZERO);
+          Lists.orCopies(kernel.call().get(Pool.COUNTED_PADS), 2 * window.rank(), Dim.ZERO);
       List<String> counts = new ArrayList<>();
       for (int axis = 0; axis < window.rank(); axis++) {
         Dim grown =

@@ -1,6 +1,5 @@
 package dev.ingot.codegen.jar;
 
-import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.runtime.table.Selection;
@@ -27,10 +26,7 @@ public final class CompiledRows implements AtomicFile.Contents {
    * Checks that {@code store} has each table of the graph, in its width, and returns their names.
    */
   public static List<String> check(Graph graph, TableStore store) {
-    List<Node> tables =
-        graph.nodes().stream()
-            .filter(node -> node.definition() instanceof Definition.Table)
-            .toList();
+    List<Node> tables = graph.tables();
     if (tables.isEmpty()) {
       throw new IngotException("rows are given, but the graph " + graph.name() + " has no table");
     }

@@ -5,7 +5,7 @@ import dev.ingot.codegen.cuda.GpuStep;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.WeightLayout;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.gpu.Tile;
@@ -82,7 +82,7 @@ final class GpuPart {
       statement("k.upload($L, $L)", name(upload.buffer()), name(upload.value()));
     } else if (step instanceof GpuStep.Download download) {
       List<CodeBlock> type =
-          Shapes.concat(
+          Lists.concat(
               List.of(element(download.type())),
               download.type().shape().stream().map(this::size).toList());
       statement(
@@ -128,8 +128,8 @@ final class GpuPart {
           join(product.tiles(), this::tile));
     }
     if (launch.result().equals(launch.node().name())) {
-      launch.inlined().forEach(node -> code.add(Part.sourcesOf(node)));
-      code.add(Part.sourcesOf(launch.node()));
+      launch.inlined().forEach(node -> code.add(CpuPart.sourcesOf(node)));
+      code.add(CpuPart.sourcesOf(launch.node()));
     }
     statement("$L", call.build());
   }

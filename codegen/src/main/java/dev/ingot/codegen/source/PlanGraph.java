@@ -1,7 +1,6 @@
 package dev.ingot.codegen.source;
 
 import com.palantir.javapoet.CodeBlock;
-import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
@@ -42,9 +41,7 @@ public final class PlanGraph {
       return;
     }
     TableSyncs.checkPushes(model);
-    graph = new Graph(model.name());
-    graph.setPrecision(model.precision());
-    graph.reserveNames(model.nodes().stream().map(Node::name).toList());
+    graph = model.emptyCopy();
     model.inputs().forEach(input -> addInput(input, withEmptyRows(input.type())));
     model.nodes().forEach(this::copy);
     addOutputs();
@@ -87,7 +84,7 @@ public final class PlanGraph {
       bags.add(bag(node));
       addInput(node, node.type());
     } else if (!copies.containsKey(node)
-        && !(node.definition() instanceof Definition.Table)
+        && !node.isTable()
         && !startsWith(node, Indexing.EMBEDDING_BAG_PUSH)) {
       copies.put(node, graph.addLike(node, node.operands().stream().map(this::copyOf).toList()));
     }

@@ -5,7 +5,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.graph.WeightLayout;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.tensor.Precision;
@@ -24,7 +24,7 @@ final class Recording {
   private final WeightLayout weights;
   private final Map<Node, Integer> inputs = new LinkedHashMap<>();
   private final Set<Node> handedOn = new HashSet<>();
-  private final List<Part> parts = new ArrayList<>();
+  private final List<CpuPart> parts = new ArrayList<>();
 
   private Recording(Graph graph, WeightLayout weights) {
     this.graph = graph;
@@ -42,10 +42,10 @@ final class Recording {
     }
     recording.checkInputs();
     recording.checkRequirements(
-        Shapes.concat(Walk.ancestry(original.outputs(), node -> false), computed));
+        Lists.concat(Walk.ancestry(original.outputs(), node -> false), computed));
     computed.forEach(recording::compute);
     graph.outputs().forEach(output -> recording.part().output(output));
-    return recording.parts.stream().map(Part::build).toList();
+    return recording.parts.stream().map(CpuPart::build).toList();
   }
 
   /** The runtime checks numbers and plain symbols itself, from the model's signature. */
@@ -76,13 +76,15 @@ final class Recording {
   }
 
   private void compute(Node node) {
-    node.operands().subList(0, Calls.queued(node)).forEach(operand -> part().queue(operand));
+    node.operands()
+        .subList(0, RecorderCalls.queued(node))
+        .forEach(operand -> part().queue(operand));
     part().compute(node);
   }
 
-  private Part part() {
+  private CpuPart part() {
     if (parts.isEmpty() || parts.get(parts.size() - 1).isFull()) {
-      parts.add(new Part(inputs, weights, handedOn));
+      parts.add(new CpuPart(inputs, weights, handedOn));
     }
     return parts.get(parts.size() - 1);
   }

@@ -7,7 +7,7 @@ import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -39,7 +39,7 @@ public record OffloadPlan(Offload settings, Inspection inspection) {
     Map<Stage, Graph> graphs = new EnumMap<>(placed.graphs());
     graphs.put(Stage.PLACED, result.graph());
     List<String> notices =
-        Shapes.concat(
+        Lists.concat(
             options.memoryBudget().isPresent()
                 ? List.of("the memory budget allows " + MemoryBudget.json(parameters))
                 : List.of(),
@@ -51,9 +51,9 @@ public record OffloadPlan(Offload settings, Inspection inspection) {
             settings,
             new Inspection(
                 graphs,
-                Shapes.concat(placed.remarks(), result.remarks()),
+                Lists.concat(placed.remarks(), result.remarks()),
                 placed.folded(),
-                Shapes.concat(placed.notices(), notices),
+                Lists.concat(placed.notices(), notices),
                 placed.sourceNodes())));
   }
 

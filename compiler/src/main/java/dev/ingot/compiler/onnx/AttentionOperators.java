@@ -1,13 +1,13 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -174,7 +174,7 @@ final class AttentionOperators {
       parts = List.of(ir.flatten(pairs, 3));
     }
     if (!rotated.equals(width)) {
-      parts = Shapes.concat(parts, List.of(ir.slice(x, 3, rotated, width.minus(rotated))));
+      parts = Lists.concat(parts, List.of(ir.slice(x, 3, rotated, width.minus(rotated))));
     }
     return likeFirstInput(node, ir, ir.reshape(ir.concat(parts, 3), x.type().shape()));
   }

@@ -1,7 +1,7 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,13 +43,13 @@ final class ControlOperators {
           List.of(
               new Value.Single(ir.scalar(ElementType.I64, scanned.size())),
               new Value.Single(ir.scalar(ElementType.BOOL, 1)));
-      List<Value> results = node.run("body", Shapes.concat(counters, carried));
+      List<Value> results = node.run("body", Lists.concat(counters, carried));
       node.check(
           results.size() > Math.max(count, node.outputCount()),
           "expects its body to give a condition and a value for each output");
       goesOn = !conditional || isTrue(node, ir, node.tensor(results.get(0)));
       carried = results.subList(1, 1 + count);
-      scanned.add(Shapes.from(results, 1 + count));
+      scanned.add(Lists.from(results, 1 + count));
     }
     List<Value> outputs = new ArrayList<>(carried);
     for (int i = 0; count + i < node.outputCount(); i++) {

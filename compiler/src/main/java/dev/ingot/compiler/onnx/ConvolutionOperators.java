@@ -1,9 +1,9 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +38,7 @@ final class ConvolutionOperators {
   }
 
   private static List<Node> operands(Use node) {
-    return Shapes.concat(
+    return Lists.concat(
         List.of(node.input(0), node.input(1)), node.optionalInput(2).stream().toList());
   }
 
@@ -66,6 +66,6 @@ final class ConvolutionOperators {
         after.add(excess.minus(before.get(axis)));
       }
     }
-    return Shapes.concat(before, after);
+    return Lists.concat(before, after);
   }
 }

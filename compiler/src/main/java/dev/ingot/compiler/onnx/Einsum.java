@@ -1,10 +1,10 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Reduce;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.Tensor;
 import java.util.Collections;
@@ -121,12 +121,12 @@ final class Einsum {
         List<Integer> others =
             Emitter.axesFrom(term.value, 0).stream().filter(a -> a != first && a != last).toList();
         Dim size = term.size(label);
-        Node square = ir.transpose(term.value, Shapes.concat(others, List.of(first, last)));
+        Node square = ir.transpose(term.value, Lists.concat(others, List.of(first, last)));
         Node line = ir.reshape(square, others.size(), others.size() + 2, List.of(size.times(size)));
         term =
             new Term(
                 ir.gather(line, ir.call(Binary.MUL, ir.iota(size), size.plus(1)), others.size()),
-                Shapes.concat(Permutations.apply(others, term.labels), List.of(label)));
+                Lists.concat(Permutations.apply(others, term.labels), List.of(label)));
       }
     }
     return term;
@@ -159,15 +159,15 @@ final class Einsum {
     Node x = matrices(a, batch, rows, inner);
     Node y = matrices(b, batch, inner, columns);
     Node product = inner.isEmpty() ? ir.mul(x, y) : ProductOperators.multiply(ir, x, y);
-    List<Dim> sizes = Shapes.concat(a.sizes(rows), b.sizes(columns));
+    List<Dim> sizes = Lists.concat(a.sizes(rows), b.sizes(columns));
     return new Term(
         ir.reshape(product, batch.size(), batch.size() + 2, sizes),
-        Shapes.concat(batch, Shapes.concat(rows, columns)));
+        Lists.concat(batch, Lists.concat(rows, columns)));
   }
 
   private Node matrices(Term term, List<Integer> batch, List<Integer> rows, List<Integer> columns) {
     return ir.reshape(
-        arrange(term, Shapes.concat(batch, Shapes.concat(rows, columns))),
+        arrange(term, Lists.concat(batch, Lists.concat(rows, columns))),
         batch.size(),
         term.labels.size(),
         List.of(Dim.product(term.sizes(rows)), Dim.product(term.sizes(columns))));

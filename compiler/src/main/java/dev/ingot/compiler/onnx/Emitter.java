@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.compiler.onnx.proto.TensorProto;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
@@ -16,7 +17,6 @@ import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -177,12 +177,12 @@ final class Emitter {
   Node reshape(Node x, int start, int end, List<Dim> sizes) {
     List<Dim> shape = x.type().shape();
     return reshape(
-        x, Shapes.concat(Shapes.concat(shape.subList(0, start), sizes), Shapes.from(shape, end)));
+        x, Lists.concat(Lists.concat(shape.subList(0, start), sizes), Lists.from(shape, end)));
   }
 
   /** Merges the axes from {@code start} on into one. */
   Node flatten(Node x, int start) {
-    Dim merged = Dim.product(Shapes.from(x.type().shape(), start));
+    Dim merged = Dim.product(Lists.from(x.type().shape(), start));
     return reshape(x, start, x.type().rank(), List.of(merged));
   }
 
@@ -205,7 +205,7 @@ final class Emitter {
     return size.is(1)
         ? reshape(vector, List.of())
         : reshape(
-            vector, Shapes.concat(List.of(size), Collections.nCopies(rank - axis - 1, Dim.ONE)));
+            vector, Lists.concat(List.of(size), Collections.nCopies(rank - axis - 1, Dim.ONE)));
   }
 
   Node transpose(Node x, List<Integer> perm) {

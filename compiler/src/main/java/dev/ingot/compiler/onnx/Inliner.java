@@ -7,7 +7,7 @@ import dev.ingot.compiler.onnx.proto.ModelProto;
 import dev.ingot.compiler.onnx.proto.NodeProto;
 import dev.ingot.compiler.onnx.proto.TensorProto;
 import dev.ingot.compiler.onnx.proto.ValueInfoProto;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.Limits;
 import java.util.ArrayList;
@@ -100,7 +100,7 @@ final class Inliner {
             graph.initializers().stream().filter(any -> constants.isEmpty()).map(TensorProto::name))
         .forEach(name -> scope.names.computeIfAbsent(name, this::fresh));
     List<Step> steps = new ArrayList<>();
-    flatten(Shapes.concat(constants, graph.nodes()), scope, Map.of(), steps);
+    flatten(Lists.concat(constants, graph.nodes()), scope, Map.of(), steps);
     return Block.schedule(
         graph.inputs().stream().map(input -> resolve(input.name(), scope, "an input")).toList(),
         steps,

@@ -1,7 +1,7 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import java.util.ArrayList;
@@ -57,7 +57,7 @@ final class LayoutOperators {
     int axis = node.integer("axis", 1) == shape.size() ? shape.size() : node.axis(1);
     return ir.reshape(
         node.input(0),
-        List.of(Dim.product(shape.subList(0, axis)), Dim.product(Shapes.from(shape, axis))));
+        List.of(Dim.product(shape.subList(0, axis)), Dim.product(Lists.from(shape, axis))));
   }
 
   private static Node squeeze(Use node, Emitter ir) {

@@ -1,6 +1,7 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
@@ -8,7 +9,6 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -121,7 +121,7 @@ final class NormalizationOperators {
     Node x = node.input(0);
     int axis = node.axis(-1);
     List<Node> affine =
-        Shapes.concat(List.of(node.input(1)), node.optionalInput(2).stream().toList());
+        Lists.concat(List.of(node.input(1)), node.optionalInput(2).stream().toList());
     List<Node> operands = new ArrayList<>(List.of(ir.flatten(x, axis)));
     affine.stream()
         .takeWhile(factor -> spans(factor.type(), x.type(), axis))
@@ -138,7 +138,7 @@ final class NormalizationOperators {
     if (factor.rank() > x.rank()) {
       return false;
     }
-    List<Dim> shape = Shapes.toRank(factor.shape(), x.rank());
+    List<Dim> shape = Dim.toRank(factor.shape(), x.rank());
     return IntStream.range(0, x.rank())
         .allMatch(axis -> shape.get(axis).is(1) == (axis < start || x.size(axis).is(1)));
   }

@@ -2,13 +2,13 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Elementwise;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -129,7 +129,7 @@ final class PointwiseOperators {
     }
     int trailing = node.input(0).type().rank() - node.axis(0) - b.type().rank();
     node.check(trailing >= 0, "cannot broadcast from its axis on, as " + Use.describe(b));
-    return ir.reshape(b, Shapes.concat(b.type().shape(), Collections.nCopies(trailing, Dim.ONE)));
+    return ir.reshape(b, Lists.concat(b.type().shape(), Collections.nCopies(trailing, Dim.ONE)));
   }
 
   private static Operator variadic(String name, Binary op) {

@@ -1,11 +1,11 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -102,7 +102,7 @@ final class PoolOperators {
     List<Dim> planes = y.type().shape().subList(0, 2);
     Node offsets = ir.call(Binary.MUL, ir.iota(Dim.product(planes)), Dim.product(window.image()));
     return ir.reshape(
-        ir.add(first, ir.reshape(offsets, Shapes.concat(planes, Dim.listOf(1, 1)))),
+        ir.add(first, ir.reshape(offsets, Lists.concat(planes, Dim.listOf(1, 1)))),
         y.type().shape());
   }
 
@@ -110,7 +110,7 @@ final class PoolOperators {
     return IntStream.range(0, image.size())
         .mapToObj(
             axis -> {
-              Node outer = ir.call(Binary.DIV, rowMajor, Dim.product(Shapes.from(image, axis + 1)));
+              Node outer = ir.call(Binary.DIV, rowMajor, Dim.product(Lists.from(image, axis + 1)));
               Node coordinate = ir.call(Binary.MOD, outer, image.get(axis));
               return ir.call(Binary.MUL, coordinate, Dim.product(image.subList(0, axis)));
             })

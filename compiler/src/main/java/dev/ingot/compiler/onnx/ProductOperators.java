@@ -1,10 +1,10 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -36,7 +36,7 @@ final class ProductOperators {
     int rank = y.type().rank();
     return ir.squeeze(
         y,
-        Shapes.concat(row ? List.of(rank - 2) : List.of(), column ? List.of(rank - 1) : List.of()));
+        Lists.concat(row ? List.of(rank - 2) : List.of(), column ? List.of(rank - 1) : List.of()));
   }
 
   /** Multiplies matrices. Those of integers, for which there is no kernel, go term by term. */

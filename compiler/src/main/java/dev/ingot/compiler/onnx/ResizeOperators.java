@@ -1,12 +1,12 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Resize;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -172,7 +172,7 @@ final class ResizeOperators {
     if (policy == AspectPolicy.STRETCH) {
       return sizes.stream().map(size -> new Target(size, Optional.empty(), true)).toList();
     }
-    List<Dim> all = Shapes.concat(from, sizes);
+    List<Dim> all = Lists.concat(from, sizes);
     if (!all.stream().allMatch(Dim::isConstant)) {
       throw node.needsFixed("that keeps the aspect ratio of a symbolic size", all);
     }
@@ -194,7 +194,7 @@ final class ResizeOperators {
       List<Float> scales = targets.stream().flatMap(target -> target.scale.stream()).toList();
       if (scales.size() < targets.size()) {
         throw node.needsFixed(
-            "by a scale that varies with a size", Shapes.concat(shape, x.type().shape()));
+            "by a scale that varies with a size", Lists.concat(shape, x.type().shape()));
       }
       call = call.with(Resize.SCALES, scales);
       if (call.get(Resize.COORDINATES) == Resize.Coordinates.ALIGN_CORNERS) {

@@ -1,12 +1,12 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Permutations;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
@@ -152,7 +152,7 @@ final class SliceOperators {
       return Collections.nCopies(count, length.floorDiv(count));
     }
     Dim part = length.plus(count - 1L).floorDiv(count);
-    return Shapes.concat(
+    return Lists.concat(
         Collections.nCopies(count - 1, part), List.of(length.minus(part.times(count - 1L))));
   }
 
@@ -190,7 +190,7 @@ final class SliceOperators {
       Call pad = Call.of(Assembly.PAD).with(Attributes.PADS, added).with(Assembly.MODE, mode);
       List<Node> fill =
           mode == Assembly.Mode.CONSTANT ? fill(node, ir).stream().toList() : List.of();
-      padded = ir.call(pad, Shapes.concat(List.of(padded), fill));
+      padded = ir.call(pad, Lists.concat(List.of(padded), fill));
     }
     return mode == Assembly.Mode.CONSTANT ? crop(padded, pads, added, ir) : padded;
   }

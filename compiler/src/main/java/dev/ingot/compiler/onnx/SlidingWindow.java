@@ -1,10 +1,10 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -46,7 +46,7 @@ record SlidingWindow(
 
   /** Reads the window of a convolution with the weights {@code w}. */
   static SlidingWindow ofWeights(Use node, Node w) {
-    List<Dim> kernel = Shapes.from(w.type().shape(), 2);
+    List<Dim> kernel = Lists.from(w.type().shape(), 2);
     List<Dim> stated = statedKernel(node);
     node.check(
         stated.isEmpty() || stated.equals(kernel) || !w.type().isStatic(),
@@ -73,7 +73,7 @@ record SlidingWindow(
     node.check(strides.stream().allMatch(stride -> stride > 0), "expects strides of at least 1");
     AutoPad autoPad = node.choice("auto_pad", AutoPad.NOTSET);
     return new SlidingWindow(
-        Shapes.from(x.type().shape(), 2),
+        Lists.from(x.type().shape(), 2),
         kernel,
         strides,
         node.perAxis("dilations", rank, 1),

@@ -5,7 +5,7 @@ import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.patterns.Remark;
 import dev.ingot.tensor.UnsupportedException;
@@ -101,7 +101,7 @@ public final class Assignment {
     Deque<Node> pending = new ArrayDeque<>(onHost.keySet());
     while (!pending.isEmpty()) {
       Node node = pending.pop();
-      for (Node neighbour : Shapes.concat(node.operands(), graph.users(node))) {
+      for (Node neighbour : Lists.concat(node.operands(), graph.users(node))) {
         if (!isOnHost(neighbour) && isMovable(neighbour) && found.add(neighbour)) {
           pending.push(neighbour);
         }

@@ -8,7 +8,7 @@ import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Verifier;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -135,7 +135,7 @@ public sealed interface ModelFile {
               ? floatParameters(
                   bound, node -> graph.node(node.name()).filter(graph.inputs()::contains).isEmpty())
               : declared;
-      return Shapes.concat(parameters, bound.tables().stream().map(Node::name).toList());
+      return Lists.concat(parameters, bound.tables().stream().map(Node::name).toList());
     }
   }
 

@@ -2,7 +2,7 @@ package dev.ingot.compiler.onnx;
 
 import static dev.ingot.compiler.onnx.OperatorCase.of;
 
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -141,6 +141,6 @@ final class WindowCases {
   }
 
   private static Object[] with(List<Object> attributes, Object... more) {
-    return Shapes.concat(attributes, List.of(more)).toArray();
+    return Lists.concat(attributes, List.of(more)).toArray();
   }
 }

@@ -15,6 +15,7 @@ import static dev.ingot.ir.op.Binary.MUL;
 import static dev.ingot.ir.op.Binary.SUB;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
@@ -30,7 +31,6 @@ import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
@@ -89,7 +89,7 @@ final class Steps {
     List<Dim> kernel = s.listOf(x.type().rank() - 2, () -> Dim.of(s.pick(1, 1, 2, 3, 3)));
     int perGroup = channels / Math.max(groups, 1);
     List<Dim> shape =
-        Shapes.concat(
+        Lists.concat(
             transposed
                 ? Dim.listOf(channels, outputs / Math.max(groups, 1))
                 : Dim.listOf(outputs, perGroup),
@@ -213,21 +213,21 @@ final class Steps {
 
   private Node matmul(Node x) {
     List<Dim> batch =
-        Shapes.dropLast(x.type().shape(), Math.min(2, x.type().rank())).stream()
+        Lists.dropLast(x.type().shape(), Math.min(2, x.type().rank())).stream()
             .map(size -> s.chance(0.3) ? Dim.ONE : size)
             .toList();
-    List<Dim> leading = Shapes.from(batch, s.between(0, batch.size()));
+    List<Dim> leading = Lists.from(batch, s.between(0, batch.size()));
     boolean transposed = s.chance(0.4);
     List<Dim> matrix =
         transposed ? Dim.listOf(s.channels(), size(x, -1)) : Dim.listOf(size(x, -1), s.channels());
-    Node y = s.operand(Shapes.concat(leading, matrix), 0.5, 1.5 / Math.sqrt(size(x, -1) + 1));
+    Node y = s.operand(Lists.concat(leading, matrix), 0.5, 1.5 / Math.sqrt(size(x, -1) + 1));
     return call(Product.MATMUL, x, transposed ? swapped(y) : y);
   }
 
   private Node attention(Node x) {
     Dim width = Dim.of(s.pick(2, 4, 8));
     List<Dim> heads =
-        Shapes.concat(
+        Lists.concat(
             x.type().shape().subList(0, Math.max(x.type().rank() - 1, 0)),
             List.of(Dim.of(2), width));
     List<Dim> shape = List.of(width.times(2), Dim.of(size(x, -1)));
@@ -269,9 +269,9 @@ final class Steps {
     int outputs = s.channels();
     boolean convolves = x.type().rank() > 2 && s.chance(0.6);
     List<Dim> kernel = s.listOf(convolves ? x.type().rank() - 2 : 0, () -> Dim.of(s.pick(1, 3)));
-    List<Dim> shape = Shapes.concat(Dim.listOf(outputs, size(x, convolves ? 1 : -1)), kernel);
+    List<Dim> shape = Lists.concat(Dim.listOf(outputs, size(x, convolves ? 1 : -1)), kernel);
     List<Dim> perOutput =
-        Shapes.concat(Dim.listOf(outputs), s.listOf(shape.size() - 1, () -> Dim.ONE));
+        Lists.concat(Dim.listOf(outputs), s.listOf(shape.size() - 1, () -> Dim.ONE));
     Node stored =
         s.integers(
             s.pick(ElementType.I8, ElementType.I8, ElementType.U8),
@@ -318,7 +318,7 @@ final class Steps {
   private Node reduce(Node x) {
     List<Integer> axes =
         s.chance(0.4)
-            ? Shapes.from(Permutations.identity(x.type().rank()), Math.min(2, x.type().rank()))
+            ? Lists.from(Permutations.identity(x.type().rank()), Math.min(2, x.type().rank()))
             : s.listOf(s.between(1, 2), () -> axis(x));
     return call(
         Call.of(

@@ -7,8 +7,8 @@ import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Permutations;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
@@ -51,7 +51,7 @@ class StridedProductTest {
   static List<String> wrong(List<Integer> sizes) {
     int rank = sizes.size() - 1;
     List<Integer> x = sizes.subList(0, rank);
-    List<Integer> y = Shapes.concat(sizes.subList(0, rank - 2), sizes.subList(rank - 1, rank + 1));
+    List<Integer> y = Lists.concat(sizes.subList(0, rank - 2), sizes.subList(rank - 1, rank + 1));
     List<String> inputs = new ArrayList<>(List.of("x: f32" + x, "y: f32" + y));
     List<String> outputs = new ArrayList<>();
     StringBuilder body = new StringBuilder();

@@ -9,8 +9,8 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Loss;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.IngotException;
 import java.util.List;
@@ -49,7 +49,7 @@ public final class Startup {
     return new JobGraph(
         bindings.applyTo(saved.graph()),
         Optional.empty(),
-        Shapes.concat(saved.manifest().trained(), tables),
+        Lists.concat(saved.manifest().trained(), tables),
         Optional.of(saved));
   }
 
@@ -59,7 +59,7 @@ public final class Startup {
     TensorType type = prediction.type();
     TensorType labels =
         function.op() == Loss.SOFTMAX_CROSS_ENTROPY && type.rank() > 0
-            ? type.withShape(Shapes.dropLast(type.shape(), 1))
+            ? type.withShape(Lists.dropLast(type.shape(), 1))
             : type;
     Node label =
         function

@@ -9,7 +9,7 @@ import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
@@ -70,7 +70,7 @@ public record JobGraph(
           jar.get() + ": is compiled already; init_model_file needs its source model");
     }
     List<String> offered =
-        Shapes.concat(
+        Lists.concat(
             saved.manifest().learnt(), saved.graph().tables().stream().map(Node::name).toList());
     Map<String, Node> taken = new HashMap<>();
     for (String name : offered) {

@@ -56,7 +56,7 @@ public final class Blocks {
         type,
         box -> {
           Collector collector = new Collector(type.element(), box.count());
-          box.forEachRun(shape, (start, at, count) -> collector.add(ranges.read(start, count)));
+          box.forEachRun(shape, (start, count) -> collector.add(ranges.read(start, count)));
           return collector.vector().reshape(box.shape());
         });
   }
@@ -89,7 +89,7 @@ public final class Blocks {
           try (FileChannel channel = FileChannel.open(file)) {
             box.forEachRun(
                 shape,
-                (start, at, count) ->
+                (start, count) ->
                     read(file, channel, offset + start * width, bytes, count * width));
           } catch (IOException failure) {
             throw IngotException.reading(file, failure);

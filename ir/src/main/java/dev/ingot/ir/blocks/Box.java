@@ -13,7 +13,7 @@ public final class Box {
   /** Takes neighbouring elements of the tensor, which are neighbours in the box too. */
   @FunctionalInterface
   public interface Run {
-    void accept(long inTensor, int inBox, int count);
+    void accept(long inTensor, int count);
   }
 
   private Box(long[] starts, long[] sizes) {
@@ -74,7 +74,7 @@ public final class Box {
         rest /= sizes[axis];
         stride *= shape[axis];
       }
-      visitor.accept(inTensor, inBox, length);
+      visitor.accept(inTensor, length);
     }
   }
 

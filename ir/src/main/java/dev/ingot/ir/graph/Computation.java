@@ -1,10 +1,10 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Operand;
 import dev.ingot.ir.op.Permutations;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
@@ -48,13 +48,13 @@ public record Computation(Call head, int arity, List<PostOp> postOps) implements
       if (last.op() == Movement.TRANSPOSE) {
         List<Integer> perm =
             Permutations.apply(postOp.call().get(Movement.PERM), last.get(Movement.PERM));
-        Computation shorter = new Computation(head, arity, Shapes.dropLast(postOps, 1));
+        Computation shorter = new Computation(head, arity, Lists.dropLast(postOps, 1));
         return Permutations.isIdentity(perm)
             ? shorter
             : shorter.then(new PostOp(Call.transpose(perm), 1, 0));
       }
     }
-    return new Computation(head, arity, Shapes.concat(postOps, List.of(postOp)));
+    return new Computation(head, arity, Lists.concat(postOps, List.of(postOp)));
   }
 
   /** Returns the head and then each post-op's call. */

@@ -1,5 +1,6 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
@@ -9,7 +10,6 @@ import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -53,7 +53,7 @@ public record Effort(double steps, double scratchBytes) {
   private static Effort inner(Call call, List<List<Dim>> operands, List<Dim> result) {
     if (call.op() == Product.ATTENTION) {
       List<Dim> values = operands.get(2);
-      double scores = volume(Shapes.dropLast(result, 1)) * size(values, -2);
+      double scores = volume(Lists.dropLast(result, 1)) * size(values, -2);
       return of(scores * (size(operands.get(0), -1) + size(values, -1)), 8 * scores);
     }
     if (call.op() instanceof Product) {
@@ -61,7 +61,7 @@ public record Effort(double steps, double scratchBytes) {
     }
     if (call.op() instanceof Convolution) {
       List<Dim> positions = call.op() == Convolution.CONV_TRANSPOSE ? operands.get(0) : result;
-      return sliding(positions, Shapes.from(operands.get(1), 2), size(operands.get(1), 1));
+      return sliding(positions, Lists.from(operands.get(1), 2), size(operands.get(1), 1));
     }
     if (call.op() instanceof Backward) {
       double depth = call.op() == Backward.CONV_WEIGHTS_GRADIENT ? size(result, 1) : 4;
@@ -85,7 +85,7 @@ public record Effort(double steps, double scratchBytes) {
   private static Effort sliding(List<Dim> positions, List<Dim> window, double productsPerTap) {
     return of(
         volume(positions) * volume(window) * productsPerTap,
-        2 * volume(window) * (volume(Shapes.from(positions, 2)) + OBJECT));
+        2 * volume(window) * (volume(Lists.from(positions, 2)) + OBJECT));
   }
 
   private static Effort of(double products, double elements) {

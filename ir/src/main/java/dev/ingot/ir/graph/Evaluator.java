@@ -57,8 +57,7 @@ public final class Evaluator {
   }
 
   private Tensor compute(Node node) {
-    if (node.definition() instanceof Definition.Input
-        || node.definition() instanceof Definition.Table) {
+    if (node.definition() instanceof Definition.Input || node.isTable()) {
       throw new IngotException("no value is given for " + node);
     }
     if (!(node.definition() instanceof Computation computation)) {

@@ -144,7 +144,7 @@ public final class Graph {
   }
 
   public List<Node> tables() {
-    return nodes().stream().filter(node -> node.definition() instanceof Definition.Table).toList();
+    return nodes().stream().filter(Node::isTable).toList();
   }
 
   public int size() {
@@ -280,6 +280,14 @@ public final class Graph {
   /** Removes every node that no output needs, except inputs, and returns them. */
   public List<Node> removeUnused() {
     return sweep(uses.vertexSet().stream().filter(node -> uses.outDegreeOf(node) == 0).toList());
+  }
+
+  /** Returns a graph of this name and precision without nodes, to which some of these will go. */
+  public Graph emptyCopy() {
+    Graph empty = new Graph(name);
+    empty.precision = precision;
+    empty.reserveNames(nodes().stream().map(Node::name).toList());
+    return empty;
   }
 
   public Graph copy() {

@@ -190,7 +190,7 @@ public sealed interface Initializer {
     @Override
     public Blocks blocks(TensorType type) {
       Path file = folder.resolve(path);
-      WeightFormat.check(file, offset, type.elementCount().value() * type.element().bytes());
+      WeightFormat.check(file, offset, type.byteCount());
       return Blocks.inFile(type, file, offset);
     }
   }

@@ -1,10 +1,11 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.blocks.Blocks;
+import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Operand;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Names;
@@ -15,8 +16,11 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,7 +104,7 @@ public final class Node {
     call.infer(describe(arguments), unproved -> {});
     return compute(
         computation.then(new PostOp(call, arguments.size(), position)),
-        Shapes.concat(operands, others));
+        Lists.concat(operands, others));
   }
 
   /** Returns a detached node of the same definition over other operands. */
@@ -182,6 +186,10 @@ public final class Node {
         && !computation.head().op().has(Trait.VIEW);
   }
 
+  public boolean isTable() {
+    return definition instanceof Definition.Table;
+  }
+
   public boolean isLiteral() {
     return definition instanceof Definition.Literal;
   }
@@ -216,6 +224,20 @@ public final class Node {
     return definition instanceof Definition.Parameter parameter
         ? parameter.initializer().blocks(type)
         : Blocks.of(load());
+  }
+
+  /** Returns the symbols in this node's type and attributes, which a call must know. */
+  Set<String> symbols() {
+    Set<String> symbols = new LinkedHashSet<>();
+    Stream.concat(
+            type.shape().stream(),
+            computation().stream()
+                .flatMap(Computation::calls)
+                .flatMap(call -> call.attributes().values().stream())
+                .flatMap(AttributeValue::sizes))
+        .filter(size -> !size.equals(Dim.RAGGED))
+        .forEach(size -> symbols.addAll(size.symbols()));
+    return symbols;
   }
 
   /** Returns what inference could not prove about the sizes of this node's operands. */

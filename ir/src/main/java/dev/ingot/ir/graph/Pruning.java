@@ -1,13 +1,14 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.type.Dim;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Cuts a graph down to what some of its values need, so that scoring asks for no label. */
 public final class Pruning {
@@ -21,15 +22,21 @@ public final class Pruning {
   /** Returns the inputs that {@code values} are computed from, or take a size from, in order. */
   public static List<Node> inputs(Graph graph, List<Node> values) {
     Set<Node> needed = new HashSet<>(Walk.ancestry(values, node -> false));
-    Set<String> sizes = new HashSet<>();
-    needed.forEach(node -> sizes.addAll(symbols(node)));
-    graph.inputs().stream()
-        .filter(needed::contains)
-        .map(Pruning::symbols)
-        .forEach(sizes::removeAll);
-    for (Node input : graph.inputs()) {
-      if (sizes.removeAll(symbols(input))) {
-        needed.add(input);
+    Deque<String> wanted = new ArrayDeque<>();
+    graph.nodes().stream().filter(needed::contains).forEach(node -> wanted.addAll(node.symbols()));
+    Set<String> settled = new HashSet<>();
+    while (!wanted.isEmpty()) {
+      String symbol = wanted.remove();
+      if (settled.add(symbol)) {
+        // Only an axis that is the symbol alone tells its value.
+        List<Node> givers =
+            graph.inputs().stream()
+                .filter(input -> input.type().shape().contains(Dim.symbol(symbol)))
+                .toList();
+        if (givers.stream().noneMatch(needed::contains)) {
+          needed.add(givers.get(0));
+          wanted.addAll(givers.get(0).symbols());
+        }
       }
     }
     return graph.inputs().stream().filter(needed::contains).toList();
@@ -39,9 +46,7 @@ public final class Pruning {
   public static Graph to(Graph graph, List<Node> inputs, List<Node> outputs) {
     Set<Node> kept = new HashSet<>(Walk.ancestry(outputs, node -> false));
     kept.addAll(inputs);
-    Graph cut = new Graph(graph.name());
-    cut.setPrecision(graph.precision());
-    cut.reserveNames(graph.nodes().stream().map(Node::name).toList());
+    Graph cut = graph.emptyCopy();
     Map<Node, Node> copies = new HashMap<>();
     for (Node node : graph.nodes()) {
       if (kept.contains(node)) {
@@ -50,12 +55,5 @@ public final class Pruning {
     }
     outputs.forEach(output -> cut.addOutput(Objects.requireNonNull(copies.get(output))));
     return cut;
-  }
-
-  private static Set<String> symbols(Node node) {
-    return node.type().shape().stream()
-        .flatMap(size -> size.symbols().stream())
-        .filter(symbol -> !Dim.RAGGED.symbols().contains(symbol))
-        .collect(Collectors.toSet());
   }
 }

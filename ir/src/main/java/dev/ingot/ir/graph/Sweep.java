@@ -1,12 +1,12 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Derivation;
 import dev.ingot.ir.op.Formula;
 import dev.ingot.ir.op.Indexing;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
@@ -85,7 +85,7 @@ final class Sweep {
   /** Hands the gradient of a node on to those of its operands that vary. */
   private void pass(Node node, Node gradient) {
     List<TensorType> types = node.operands().stream().map(Node::type).toList();
-    List<Node> given = Shapes.concat(node.operands(), List.of(node, gradient));
+    List<Node> given = Lists.concat(node.operands(), List.of(node, gradient));
     for (int i = 0; i < types.size(); i++) {
       Node operand = node.operand(i);
       if (varying.contains(operand) && node.is(Indexing.EMBEDDING_BAG)) {

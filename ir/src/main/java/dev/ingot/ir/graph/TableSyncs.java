@@ -1,9 +1,9 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Placement;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.HashMap;
 import java.util.List;
@@ -21,12 +21,10 @@ public final class TableSyncs {
 
   /** Returns the graph with its syncs, or the graph itself if it has no table. */
   public static Graph insert(Graph graph) {
-    if (graph.nodes().stream().noneMatch(TableSyncs::isTable)) {
+    if (graph.tables().isEmpty()) {
       return graph;
     }
-    Graph placed = new Graph(graph.name());
-    placed.setPrecision(graph.precision());
-    placed.reserveNames(graph.nodes().stream().map(Node::name).toList());
+    Graph placed = graph.emptyCopy();
     Map<Node, Node> copies = new HashMap<>();
     Map<Node, Node> pulls = new HashMap<>();
     graph.inputs().forEach(input -> copies.put(input, placed.addLike(input, List.of())));
@@ -87,7 +85,7 @@ public final class TableSyncs {
     return sync(
         placed,
         placed.freshName(table.name() + ".rows"),
-        Shapes.concat(List.of(table), keys).stream().map(copies::get).toList());
+        Lists.concat(List.of(table), keys).stream().map(copies::get).toList());
   }
 
   private static Node sync(Graph placed, String name, List<Node> operands) {
@@ -99,10 +97,6 @@ public final class TableSyncs {
   private static boolean readsInput(Node node) {
     return node.is(Indexing.EMBEDDING_BAG)
         && node.operand(1).definition() instanceof Definition.Input;
-  }
-
-  private static boolean isTable(Node node) {
-    return node.definition() instanceof Definition.Table;
   }
 
   private static boolean isTableSync(Node node) {

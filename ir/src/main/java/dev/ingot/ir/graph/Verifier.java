@@ -1,16 +1,12 @@
 package dev.ingot.ir.graph;
 
-import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Placement;
-import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.IngotException;
-import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Checks what holds for the graph at every stage. */
 public final class Verifier {
@@ -86,18 +82,10 @@ public final class Verifier {
     check(
         !graph.isOutput(node) || !node.type().isRagged(),
         () -> node + " has rows of varying length, so it cannot be an output");
-    Stream<Dim> attributeSizes =
-        node.computation().stream()
-            .flatMap(Computation::calls)
-            .flatMap(call -> call.attributes().values().stream())
-            .flatMap(AttributeValue::sizes);
-    List<Dim> sizes = Stream.concat(node.type().shape().stream(), attributeSizes).toList();
-    for (Dim size : sizes) {
-      for (String symbol : size.symbols()) {
-        check(
-            symbols.contains(symbol) || size.equals(Dim.RAGGED),
-            () -> "the symbol " + Names.spell(symbol) + " is not the size of any input's axis");
-      }
+    for (String symbol : node.symbols()) {
+      check(
+          symbols.contains(symbol),
+          () -> "the symbol " + Names.spell(symbol) + " is not the size of any input's axis");
     }
   }
 

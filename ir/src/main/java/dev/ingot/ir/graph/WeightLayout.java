@@ -31,7 +31,7 @@ public final class WeightLayout {
           && stored.test(parameter.initializer())) {
         parameters.put(next, node);
         offsets.put(node.name(), next);
-        next += byteCount(node) + padding(node);
+        next += node.type().byteCount() + padding(node);
       }
     }
     this.end = next;
@@ -61,12 +61,8 @@ public final class WeightLayout {
     return WeightFormat.checkedLength(end);
   }
 
-  private static long byteCount(Node parameter) {
-    return parameter.type().elementCount().value() * parameter.type().element().bytes();
-  }
-
   private static int padding(Node parameter) {
-    return Math.floorMod(-byteCount(parameter), WeightFormat.ALIGNMENT);
+    return Math.floorMod(-parameter.type().byteCount(), WeightFormat.ALIGNMENT);
   }
 
   /** Returns the bytes of the file. It loads a block of a parameter at a time, as they are read. */

@@ -3,6 +3,7 @@ package dev.ingot.ir.op;
 import static dev.ingot.ir.op.Attributes.AXIS;
 import static dev.ingot.ir.op.Attributes.PADS;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
@@ -42,7 +43,7 @@ public enum Assembly implements Op {
     @Override
     public Tensor evaluate(Evaluation in) {
       Tensor y = in.allocate();
-      int rows = Elements.count(in.shape(), 0, in.get(AXIS));
+      int rows = Offsets.count(in.shape(), 0, in.get(AXIS));
       int filled = 0;
       for (int row = 0; row < rows; row++) {
         for (int i = 0; i < in.count(); i++) {
@@ -81,16 +82,16 @@ public enum Assembly implements Op {
     public Tensor evaluate(Evaluation in) {
       Tensor x = in.operand(0);
       Mode mode = in.get(MODE);
-      List<Dim> pads = Window.orElse(in.get(PADS), 2 * x.rank(), Dim.ZERO);
+      List<Dim> pads = Lists.orCopies(in.get(PADS), 2 * x.rank(), Dim.ZERO);
       int[] sources =
-          Elements.sources(
+          Offsets.sources(
               in.shape(),
               x.shape(),
               (axis, i) -> mode.source(i - (int) pads.get(axis).value(), (int) x.size(axis)));
-      Tensor y = Elements.take(x, sources, in.shape());
+      Tensor y = Offsets.take(x, sources, in.shape());
       for (int i = 0; in.count() == 2 && i < sources.length; i++) {
-        if (sources[i] == Elements.OUTSIDE) {
-          Elements.copy(in.operand(1), 0, y, i);
+        if (sources[i] == Offsets.OUTSIDE) {
+          Offsets.copy(in.operand(1), 0, y, i);
         }
       }
       return y;
@@ -142,7 +143,7 @@ public enum Assembly implements Op {
   private static Formula unpadded(Derivation in) {
     Formula x = in.operand(0);
     Formula g = in.gradient();
-    List<Dim> pads = Window.orElse(in.get(PADS), 2 * x.rank(), Dim.ZERO);
+    List<Dim> pads = Lists.orCopies(in.get(PADS), 2 * x.rank(), Dim.ZERO);
     if (in.get(MODE) == Mode.CONSTANT) {
       return in.target() == 0
           ? g.cropped(pads)

@@ -34,7 +34,7 @@ final class AxisSampler {
     for (int i = 0; i < to; i++) {
       int position = i;
       List<Tap> taps = isOutside(i) ? List.of() : taps(coordinate(i));
-      Elements.forEachLine(
+      Offsets.forEachLine(
           shape,
           axis,
           (outer, inner, stride) -> {

@@ -6,6 +6,7 @@ import static dev.ingot.ir.op.Attributes.STRIDES;
 import static dev.ingot.ir.op.Convolution.GROUPS;
 import static dev.ingot.ir.op.Pool.KERNEL;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
@@ -44,7 +45,7 @@ public enum Backward implements Op {
         () -> "a kernel size for each spatial axis, but has " + kernel + " and " + in.operand(0));
     boolean pools = this != CONV_WEIGHTS_GRADIENT;
     List<Dim> result =
-        Shapes.concat(
+        Lists.concat(
             List.of(x.size(0), pools ? x.size(1) : g.size(1)), Window.of(in, kernel).positions(in));
     for (int axis = 0; axis < x.rank(); axis++) {
       in.expectEqual(
@@ -63,7 +64,7 @@ public enum Backward implements Op {
           channels,
           () -> "channels that split into " + groups + " groups, but " + in.all());
     }
-    return x.withShape(Shapes.concat(List.of(g.size(1), x.size(1).floorDiv(groups)), kernel));
+    return x.withShape(Lists.concat(List.of(g.size(1), x.size(1).floorDiv(groups)), kernel));
   }
 
   @Override
@@ -81,7 +82,7 @@ public enum Backward implements Op {
     Tensor g = in.operand(1);
     int inputs = (int) in.shape()[1];
     int outputs = (int) g.size(1) / in.get(GROUPS);
-    int pixels = Elements.stride(x.shape(), 1);
+    int pixels = Offsets.stride(x.shape(), 1);
     return in.fromDoubles(
         i -> {
           int[] tap = taps[i % taps.length];
@@ -93,7 +94,7 @@ public enum Backward implements Op {
             int to = (int) (image * g.size(1) + output) * tap.length;
             for (int p = 0; p < tap.length; p++) {
               sum +=
-                  tap[p] == Elements.OUTSIDE ? 0 : x.getDouble(from + tap[p]) * g.getDouble(to + p);
+                  tap[p] == Offsets.OUTSIDE ? 0 : x.getDouble(from + tap[p]) * g.getDouble(to + p);
             }
           }
           return sum;
@@ -102,7 +103,7 @@ public enum Backward implements Op {
 
   private Tensor spread(Evaluation in, int[][] taps) {
     Tensor x = in.operand(0);
-    int pixels = Elements.stride(x.shape(), 1);
+    int pixels = Offsets.stride(x.shape(), 1);
     int positions = taps[0].length;
     double[] sums = new double[x.elementCount()];
     for (int i = 0; i < in.operand(1).elementCount(); i++) {
@@ -110,7 +111,7 @@ public enum Backward implements Op {
       int plane = i / positions * pixels;
       int[] covered =
           Arrays.stream(taps)
-              .filter(tap -> tap[position] != Elements.OUTSIDE)
+              .filter(tap -> tap[position] != Offsets.OUTSIDE)
               .mapToInt(tap -> plane + tap[position])
               .toArray();
       int[] takers =

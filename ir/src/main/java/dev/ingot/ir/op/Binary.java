@@ -59,9 +59,9 @@ public enum Binary implements Op {
   public TensorType infer(Inference in) {
     List<ElementType> allowed =
         switch (this) {
-          case AND, OR, XOR -> Elements.TRUTH;
-          case EQUAL -> Elements.ORDERED;
-          default -> Elements.NUMBERS;
+          case AND, OR, XOR -> ElementTypes.TRUTH;
+          case EQUAL -> ElementTypes.ORDERED;
+          default -> ElementTypes.NUMBERS;
         };
     ElementType element = in.expectElement(0, allowed).element();
     in.expectSameElement(0, 1);

@@ -19,7 +19,7 @@ public enum Conversion implements Op {
     public Tensor evaluate(Evaluation in) {
       Tensor y = in.allocate();
       for (int i = 0; i < y.elementCount(); i++) {
-        Elements.copy(in.operand(0), i, y, i);
+        Offsets.copy(in.operand(0), i, y, i);
       }
       return y;
     }
@@ -29,7 +29,7 @@ public enum Conversion implements Op {
   WHERE(Signature.of(3)) {
     @Override
     public TensorType infer(Inference in) {
-      in.expectElement(0, Elements.TRUTH);
+      in.expectElement(0, ElementTypes.TRUTH);
       in.expectSameElement(1, 2);
       return in.type(1).withShape(in.broadcastAll());
     }
@@ -41,7 +41,7 @@ public enum Conversion implements Op {
       Tensor b = in.broadcast(2);
       Tensor y = in.allocate();
       for (int i = 0; i < y.elementCount(); i++) {
-        Elements.copy(condition.getLong(i) == 1 ? a : b, i, y, i);
+        Offsets.copy(condition.getLong(i) == 1 ? a : b, i, y, i);
       }
       return y;
     }
@@ -53,9 +53,9 @@ public enum Conversion implements Op {
   QUANTIZE(Signature.of(3).with(Trait.POST_OP)) {
     @Override
     public TensorType infer(Inference in) {
-      TensorType x = in.expectElement(0, Elements.FLOAT);
+      TensorType x = in.expectElement(0, ElementTypes.FLOAT);
       expectScaleAndZero(in);
-      return x.withElement(in.expectElement(2, Elements.BYTES).element());
+      return x.withElement(in.expectElement(2, ElementTypes.BYTES).element());
     }
 
     @Override
@@ -118,7 +118,7 @@ public enum Conversion implements Op {
   }
 
   private static void expectScaleAndZero(Inference in) {
-    in.expectElement(1, Elements.FLOAT);
+    in.expectElement(1, ElementTypes.FLOAT);
     in.expectBroadcastInto(1, in.type(0));
     in.expectBroadcastInto(2, in.type(0));
   }

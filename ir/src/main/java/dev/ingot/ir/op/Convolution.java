@@ -5,6 +5,7 @@ import static dev.ingot.ir.op.Attributes.PADS;
 import static dev.ingot.ir.op.Attributes.STRIDES;
 import static dev.ingot.ir.op.Attributes.X_PERM;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -45,12 +46,11 @@ public enum Convolution implements Op {
 
   @Override
   public TensorType infer(Inference in) {
-
     TensorType x = in.type(0);
     TensorType w = in.type(1);
     in.expectRank(0, 3, 2 + Window.MAX_RANK);
     in.expectRank(1, x.rank(), x.rank());
-    TensorType single = x.withShape(Shapes.toRank(List.of(), x.rank()));
+    TensorType single = x.withShape(Dim.toRank(List.of(), x.rank()));
     ElementType element =
         this == CONV_INTEGER
             ? Product.expectBytes(in, single, single.withSize(0, w.size(0)))
@@ -71,9 +71,9 @@ public enum Convolution implements Op {
     if (this != CONV_INTEGER) {
       in.expectVector(2, outputs, "bias");
     }
-    Window window = Window.of(in, Shapes.from(w.shape(), 2));
+    Window window = Window.of(in, Lists.from(w.shape(), 2));
     List<Dim> spatial = this == CONV_TRANSPOSE ? spread(in, window) : window.positions(in);
-    return new TensorType(element, Shapes.concat(List.of(x.size(0), outputs), spatial));
+    return new TensorType(element, Lists.concat(List.of(x.size(0), outputs), spatial));
   }
 
   private static List<Dim> spread(Inference in, Window window) {
@@ -94,17 +94,17 @@ public enum Convolution implements Op {
     long[] yShape = in.shape();
     long[] xImage = Arrays.copyOfRange(xShape, 2, xShape.length);
     long[] yImage = Arrays.copyOfRange(yShape, 2, yShape.length);
-    Window window = Window.of(in, Shapes.from(Dim.listOf(in.operand(1).shape()), 2));
+    Window window = Window.of(in, Lists.from(Dim.listOf(in.operand(1).shape()), 2));
     int[][] taps =
         this == CONV_TRANSPOSE ? window.taps(xImage, yImage) : window.taps(yImage, xImage);
     float[] x = Product.centred(in, 0);
     float[] w = Product.centred(in, 1);
     int inputs = (int) xShape[1] / in.get(GROUPS);
     int outputs = (int) yShape[1] / in.get(GROUPS);
-    int xPixels = Elements.stride(xShape, 1);
+    int xPixels = Offsets.stride(xShape, 1);
 
     Tensor y = in.allocate();
-    double[] sums = new double[Elements.stride(yShape, 1)];
+    double[] sums = new double[Offsets.stride(yShape, 1)];
     for (int plane = 0; plane < yShape[0] * yShape[1]; plane++) {
       int channel = (int) (plane % yShape[1]);
       Arrays.fill(sums, in.count() == 3 ? in.operand(2).getDouble(channel) : 0);
@@ -130,7 +130,7 @@ public enum Convolution implements Op {
    */
   private void accumulate(double[] sums, float[] x, int source, int[] tap, double weight) {
     for (int p = 0; p < tap.length; p++) {
-      if (tap[p] == Elements.OUTSIDE) {
+      if (tap[p] == Offsets.OUTSIDE) {
         continue;
       }
       if (this == CONV_TRANSPOSE) {
@@ -148,10 +148,10 @@ public enum Convolution implements Op {
     Formula g = in.gradient();
     if (in.target() == 2) {
       List<Dim> channels =
-          Shapes.concat(List.of(g.size(1)), Collections.nCopies(g.rank() - 2, Dim.ONE));
+          Lists.concat(List.of(g.size(1)), Collections.nCopies(g.rank() - 2, Dim.ONE));
       return Optional.of(g.fitted(channels).reshaped(List.of(g.size(1))));
     }
-    Window window = Window.of(in.call(), Shapes.from(w.shape(), 2));
+    Window window = Window.of(in.call(), Lists.from(w.shape(), 2));
     Call ofWeights = in.sibling(Backward.CONV_WEIGHTS_GRADIENT).with(Pool.KERNEL, window.kernel());
     if (this == CONV) {
       return Optional.of(

@@ -36,7 +36,7 @@ public final class Evaluation {
 
   /** Returns an operand stretched to the result's shape. */
   Tensor broadcast(int index) {
-    return Elements.broadcast(operand(index), shape());
+    return Offsets.broadcast(operand(index), shape());
   }
 
   long[] shape() {

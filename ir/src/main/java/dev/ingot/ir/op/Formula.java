@@ -1,5 +1,6 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -117,7 +118,7 @@ public final class Formula {
 
   /** Applies {@code call} to this and the {@code others}. */
   Formula then(Call call, Formula... others) {
-    return call(call, Shapes.concat(List.of(this), List.of(others)));
+    return call(call, Lists.concat(List.of(this), List.of(others)));
   }
 
   Formula then(Op op, Formula... others) {
@@ -225,8 +226,8 @@ public final class Formula {
    * Undoes a broadcast: sums the axes that {@code shape} lacks, and stretches those that this does.
    */
   Formula fitted(List<Dim> shape) {
-    List<Dim> raised = Shapes.toRank(shape, Math.max(rank(), shape.size()));
-    List<Dim> own = Shapes.toRank(shape(), raised.size());
+    List<Dim> raised = Dim.toRank(shape, Math.max(rank(), shape.size()));
+    List<Dim> own = Dim.toRank(shape(), raised.size());
     List<Integer> summed =
         IntStream.range(0, own.size())
             .filter(axis -> raised.get(axis).is(1) && !own.get(axis).is(1))
@@ -239,16 +240,16 @@ public final class Formula {
   Formula scattered(Formula indices, int axis, Dim size) {
     List<Integer> axes = Permutations.identity(rank());
     int end = axis + indices.rank();
-    List<Integer> others = Shapes.concat(axes.subList(0, axis), Shapes.from(axes, end));
+    List<Integer> others = Lists.concat(axes.subList(0, axis), Lists.from(axes, end));
     List<Dim> slice = Permutations.apply(others, shape());
     Formula sums =
         of(0)
-            .expanded(Shapes.concat(List.of(size), slice))
+            .expanded(Lists.concat(List.of(size), slice))
             .then(
                 Call.of(Indexing.SCATTER_ND).with(Indexing.UPDATE, Indexing.Update.ADD),
-                indices.reshaped(Shapes.concat(indices.shape(), List.of(Dim.ONE))),
-                transposed(Shapes.concat(axes.subList(axis, end), others)));
-    List<Integer> back = new ArrayList<>(Shapes.from(Permutations.identity(sums.rank()), 1));
+                indices.reshaped(Lists.concat(indices.shape(), List.of(Dim.ONE))),
+                transposed(Lists.concat(axes.subList(axis, end), others)));
+    List<Integer> back = new ArrayList<>(Lists.from(Permutations.identity(sums.rank()), 1));
     back.add(axis, 0);
     return sums.transposed(back);
   }

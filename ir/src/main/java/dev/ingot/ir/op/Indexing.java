@@ -2,6 +2,7 @@ package dev.ingot.ir.op;
 
 import static dev.ingot.ir.op.Attributes.AXIS;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -20,9 +21,9 @@ public enum Indexing implements Op {
     public TensorType infer(Inference in) {
       List<Dim> shape = in.type(0).shape();
       List<Dim> leading =
-          Shapes.concat(
-              shape.subList(0, in.get(AXIS)), in.expectElement(1, Elements.INDICES).shape());
-      return in.type(0).withShape(Shapes.concat(leading, Shapes.from(shape, in.get(AXIS) + 1)));
+          Lists.concat(
+              shape.subList(0, in.get(AXIS)), in.expectElement(1, ElementTypes.INDICES).shape());
+      return in.type(0).withShape(Lists.concat(leading, Lists.from(shape, in.get(AXIS) + 1)));
     }
 
     @Override
@@ -30,14 +31,14 @@ public enum Indexing implements Op {
       Tensor x = in.operand(0);
       int count = in.operand(1).elementCount();
       int size = (int) x.size(in.get(AXIS));
-      int stride = Elements.stride(x.shape(), in.get(AXIS));
+      int stride = Offsets.stride(x.shape(), in.get(AXIS));
       int[] sources = new int[Tensor.elementCount(in.shape())];
       Arrays.setAll(
           sources,
           i ->
               (i / stride / count * size + index(in, i / stride % count, size)) * stride
                   + i % stride);
-      return Elements.take(x, sources, in.shape());
+      return Offsets.take(x, sources, in.shape());
     }
 
     @Override
@@ -52,7 +53,7 @@ public enum Indexing implements Op {
     @Override
     public TensorType infer(Inference in) {
       TensorType x = in.type(0);
-      TensorType indices = in.expectElement(1, Elements.INDICES);
+      TensorType indices = in.expectElement(1, ElementTypes.INDICES);
       in.expectRank(1, x.rank(), x.rank());
       for (int axis = 0; axis < x.rank(); axis++) {
         if (axis != in.get(AXIS)) {
@@ -67,10 +68,10 @@ public enum Indexing implements Op {
     public Tensor evaluate(Evaluation in) {
       Tensor x = in.operand(0);
       int indexed = in.get(AXIS);
-      int stride = Elements.stride(x.shape(), indexed);
-      int[] sources = Elements.sources(in.shape(), x.shape(), (axis, i) -> axis == indexed ? 0 : i);
+      int stride = Offsets.stride(x.shape(), indexed);
+      int[] sources = Offsets.sources(in.shape(), x.shape(), (axis, i) -> axis == indexed ? 0 : i);
       Arrays.setAll(sources, i -> sources[i] + index(in, i, x.size(indexed)) * stride);
-      return Elements.take(x, sources, in.shape());
+      return Offsets.take(x, sources, in.shape());
     }
   },
 
@@ -84,7 +85,7 @@ public enum Indexing implements Op {
     @Override
     public Tensor evaluate(Evaluation in) {
       int[] sources = sliceOffsets(in, in.get(BATCH_AXES), Tensor.elementCount(in.shape()));
-      return Elements.take(in.operand(0), sources, in.shape());
+      return Offsets.take(in.operand(0), sources, in.shape());
     }
   },
 
@@ -115,7 +116,7 @@ public enum Indexing implements Op {
       int[] targets = sliceOffsets(in, 0, updates.elementCount());
       for (int i = 0; i < targets.length; i++) {
         if (update == Update.REPLACE) {
-          Elements.copy(updates, i, y, targets[i]);
+          Offsets.copy(updates, i, y, targets[i]);
         } else {
           Binary.valueOf(update.name()).combine(y, targets[i], updates, i, y);
         }
@@ -151,7 +152,7 @@ public enum Indexing implements Op {
       in.expectEqual(in.type(2).size(0), bag.size(0), gradient);
       in.expectEqual(in.type(2).size(1), bag.size(1), gradient);
       if (in.count() > 3) {
-        TensorType click = in.expectElement(3, Elements.FLOAT);
+        TensorType click = in.expectElement(3, ElementTypes.FLOAT);
         Supplier<String> one = () -> "one click for each row of keys, but " + in.operand(3);
         in.expect(click.rank() == 1 || (click.rank() == 2 && click.size(1).is(1)), one);
         in.expectEqual(click.size(0), bag.size(0), one);
@@ -239,7 +240,7 @@ public enum Indexing implements Op {
   /** Returns the shape of all slices that rows of coordinates name. */
   private static List<Dim> slicesShape(Inference in, int batchAxes) {
     TensorType x = in.type(0);
-    TensorType indices = in.expectElement(1, Elements.INDICES);
+    TensorType indices = in.expectElement(1, ElementTypes.INDICES);
     in.expect(
         batchAxes >= 0
             && batchAxes < indices.rank()
@@ -250,7 +251,7 @@ public enum Indexing implements Op {
       in.expectEqual(x.size(axis), indices.size(axis), () -> "equal batch sizes, but " + in.all());
     }
     int indexed = batchAxes + (int) indices.size(-1).value();
-    return Shapes.concat(Shapes.dropLast(indices.shape(), 1), Shapes.from(x.shape(), indexed));
+    return Lists.concat(Lists.dropLast(indices.shape(), 1), Lists.from(x.shape(), indexed));
   }
 
   /** Returns the offset in {@code x} of each of the {@code count} elements of those slices. */
@@ -258,8 +259,8 @@ public enum Indexing implements Op {
     long[] shape = in.operand(0).shape();
     long[] indices = in.operand(1).shape();
     int depth = (int) indices[indices.length - 1];
-    int sliceLength = Elements.count(shape, batchAxes + depth, shape.length);
-    int rowsPerBatch = Elements.count(indices, batchAxes, indices.length - 1);
+    int sliceLength = Offsets.count(shape, batchAxes + depth, shape.length);
+    int rowsPerBatch = Offsets.count(indices, batchAxes, indices.length - 1);
     int[] offsets = new int[count];
     for (int i = 0; i < count; i++) {
       int row = i / sliceLength;

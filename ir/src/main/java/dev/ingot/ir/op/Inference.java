@@ -80,7 +80,7 @@ public final class Inference {
   /** Returns the type of the first operand, where every operand must be {@code f32}. */
   TensorType expectFloats() {
     for (int i = 0; i < count(); i++) {
-      expectElement(i, Elements.FLOAT);
+      expectElement(i, ElementTypes.FLOAT);
     }
     return type(0);
   }
@@ -134,8 +134,8 @@ public final class Inference {
   /** Broadcasts as NumPy does. Only the number 1 stretches, never a symbol that may be 1. */
   List<Dim> broadcast(List<Dim> left, List<Dim> right) {
     int rank = Math.max(left.size(), right.size());
-    List<Dim> a = Shapes.toRank(left, rank);
-    List<Dim> b = Shapes.toRank(right, rank);
+    List<Dim> a = Dim.toRank(left, rank);
+    List<Dim> b = Dim.toRank(right, rank);
     List<Dim> shape = new ArrayList<>();
     for (int axis = 0; axis < rank; axis++) {
       shape.add(

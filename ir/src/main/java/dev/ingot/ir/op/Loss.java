@@ -1,5 +1,6 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -21,9 +22,9 @@ public enum Loss implements Op {
   SOFTMAX_CROSS_ENTROPY {
     @Override
     public TensorType infer(Inference in) {
-      TensorType logits = in.expectElement(0, Elements.FLOAT);
+      TensorType logits = in.expectElement(0, ElementTypes.FLOAT);
       TensorType label =
-          in.expectElement(1, Shapes.concat(Elements.NUMBERS, List.of(ElementType.U64)));
+          in.expectElement(1, Lists.concat(ElementTypes.NUMBERS, List.of(ElementType.U64)));
       in.expectRank(0, 1, Tensor.MAX_RANK);
       in.expectRank(1, logits.rank() - 1, logits.rank());
       for (int axis = 0; axis < label.rank(); axis++) {
@@ -60,7 +61,7 @@ public enum Loss implements Op {
         return Optional.of(Formula.ZERO);
       }
       Formula logits = in.operand(0);
-      List<Dim> column = Shapes.concat(Shapes.dropLast(logits.shape(), 1), List.of(Dim.ONE));
+      List<Dim> column = Lists.concat(Lists.dropLast(logits.shape(), 1), List.of(Dim.ONE));
       Formula truth =
           Formula.iota(logits.size(-1))
               .as(ElementType.F32)

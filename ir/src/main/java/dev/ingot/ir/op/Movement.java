@@ -77,9 +77,9 @@ public enum Movement implements Op {
     public Tensor evaluate(Evaluation in) {
       Tensor x = in.operand(0);
       int[] strides =
-          in.get(PERM).stream().mapToInt(axis -> Elements.stride(x.shape(), axis)).toArray();
-      return Elements.take(
-          x, Elements.offsets(in.shape(), (axis, i) -> i * strides[axis]), in.shape());
+          in.get(PERM).stream().mapToInt(axis -> Offsets.stride(x.shape(), axis)).toArray();
+      return Offsets.take(
+          x, Offsets.offsets(in.shape(), (axis, i) -> i * strides[axis]), in.shape());
     }
   },
 
@@ -110,9 +110,9 @@ public enum Movement implements Op {
       int start = (int) in.get(START).value();
       int step = in.get(STEP);
       int[] sources =
-          Elements.sources(
+          Offsets.sources(
               in.shape(), x.shape(), (axis, i) -> axis == sliced ? start + i * step : i);
-      return Elements.take(x, sources, in.shape());
+      return Offsets.take(x, sources, in.shape());
     }
   },
 

@@ -44,7 +44,7 @@ public enum Normalization implements Op {
     int axis = exponential ? in.get(Attributes.AXIS) : x.rank() - 1;
     Tensor y = in.allocate();
     double[] line = new double[(int) x.size(axis)];
-    Elements.forEachLine(
+    Offsets.forEachLine(
         x.shape(),
         axis,
         (outer, inner, stride) -> {

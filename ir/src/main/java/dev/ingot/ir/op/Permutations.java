@@ -1,5 +1,6 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -16,7 +17,7 @@ public final class Permutations {
 
   /** Returns the permutation that transposes each matrix of a batch. */
   public static List<Integer> swapLast(int rank) {
-    return Shapes.concat(identity(rank - 2), List.of(rank - 1, rank - 2));
+    return Lists.concat(identity(rank - 2), List.of(rank - 1, rank - 2));
   }
 
   public static boolean isIdentity(List<Integer> perm) {

@@ -5,6 +5,7 @@ import static dev.ingot.ir.op.Attributes.PADS;
 import static dev.ingot.ir.op.Attributes.STRIDES;
 import static dev.ingot.ir.op.Attributes.X_PERM;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -39,7 +40,10 @@ public enum Pool implements Op {
   public TensorType infer(Inference in) {
     TensorType x =
         in.expectElement(
-            0, this == MAX_POOL ? Shapes.concat(Elements.FLOAT, Elements.BYTES) : Elements.FLOAT);
+            0,
+            this == MAX_POOL
+                ? Lists.concat(ElementTypes.FLOAT, ElementTypes.BYTES)
+                : ElementTypes.FLOAT);
     in.expectRank(0, 3, 2 + Window.MAX_RANK);
     List<Dim> kernel = in.get(KERNEL);
     in.expect(
@@ -56,7 +60,7 @@ public enum Pool implements Op {
           pad.plus(1),
           () -> "pads smaller than its window, but has " + window.pads());
     }
-    return x.withShape(Shapes.concat(x.shape().subList(0, 2), window.positions(in)));
+    return x.withShape(Lists.concat(x.shape().subList(0, 2), window.positions(in)));
   }
 
   @Override
@@ -67,7 +71,7 @@ public enum Pool implements Op {
     Window window = Window.of(in, in.get(KERNEL));
     int[][] taps = window.taps(positions, image);
     int[] divisors = divisors(in, window, positions, image);
-    int pixels = Elements.stride(x.shape(), 1);
+    int pixels = Offsets.stride(x.shape(), 1);
     double lowest =
         x.elementType() == ElementType.F32
             ? Double.NEGATIVE_INFINITY
@@ -78,7 +82,7 @@ public enum Pool implements Op {
           double sum = 0;
           double max = lowest;
           for (int[] tap : taps) {
-            if (tap[position] != Elements.OUTSIDE) {
+            if (tap[position] != Offsets.OUTSIDE) {
               double value = x.getDouble(i / divisors.length * pixels + tap[position]);
               sum += value;
               max = Math.max(max, value);
@@ -91,18 +95,18 @@ public enum Pool implements Op {
   /** Counts each position's taps on the image grown by its counted pads. */
   private static int[] divisors(Evaluation in, Window window, long[] positions, long[] image) {
     int rank = window.rank();
-    List<Dim> counted = Window.orElse(in.get(COUNTED_PADS), 2 * rank, Dim.ZERO);
+    List<Dim> counted = Lists.orCopies(in.get(COUNTED_PADS), 2 * rank, Dim.ZERO);
     List<Dim> uncounted = new ArrayList<>();
     for (int i = 0; i < 2 * rank; i++) {
       uncounted.add(window.pads().get(i).minus(counted.get(i)));
     }
     long[] grown = new long[rank];
     Arrays.setAll(grown, i -> image[i] + counted.get(i).value() + counted.get(i + rank).value());
-    int[] divisors = new int[Elements.count(positions, 0, rank)];
+    int[] divisors = new int[Offsets.count(positions, 0, rank)];
     Window inner = new Window(window.kernel(), window.strides(), window.dilations(), uncounted);
     for (int[] tap : inner.taps(positions, grown)) {
       for (int p = 0; p < tap.length; p++) {
-        divisors[p] += tap[p] == Elements.OUTSIDE ? 0 : 1;
+        divisors[p] += tap[p] == Offsets.OUTSIDE ? 0 : 1;
       }
     }
     return divisors;
@@ -116,7 +120,7 @@ public enum Pool implements Op {
     }
     // Counted pads act as a part of the image.
     Window window = Window.of(in.call(), in.get(KERNEL));
-    List<Dim> counted = Window.orElse(in.get(COUNTED_PADS), 2 * window.rank(), Dim.ZERO);
+    List<Dim> counted = Lists.orCopies(in.get(COUNTED_PADS), 2 * window.rank(), Dim.ZERO);
     List<Dim> grown = new ArrayList<>(x.shape());
     List<Dim> uncounted = new ArrayList<>();
     for (int i = 0; i < counted.size(); i++) {

@@ -4,6 +4,7 @@ import static dev.ingot.ir.op.Attributes.X_PERM;
 import static dev.ingot.ir.op.Attributes.Y_PERM;
 import static dev.ingot.ir.op.Attributes.Z_PERM;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -133,8 +134,8 @@ public enum Product implements Op {
         x.size(-1),
         y.size(-2),
         () -> "as many rows as columns, but " + in.operand(0) + " and " + in.operand(1));
-    List<Dim> batch = in.broadcast(Shapes.dropLast(x.shape(), 2), Shapes.dropLast(y.shape(), 2));
-    return new TensorType(element, Shapes.concat(batch, List.of(x.size(-2), y.size(-1))));
+    List<Dim> batch = in.broadcast(Lists.dropLast(x.shape(), 2), Lists.dropLast(y.shape(), 2));
+    return new TensorType(element, Lists.concat(batch, List.of(x.size(-2), y.size(-1))));
   }
 
   @Override
@@ -143,8 +144,8 @@ public enum Product implements Op {
     int rows = (int) shape[shape.length - 2];
     int columns = (int) shape[shape.length - 1];
     int depth = (int) in.operand(0).size(in.operand(0).rank() - 1);
-    int[] xBatches = Elements.broadcastSources(batch(in.operand(0).shape()), batch(shape));
-    int[] yBatches = Elements.broadcastSources(batch(in.operand(1).shape()), batch(shape));
+    int[] xBatches = Offsets.broadcastSources(batch(in.operand(0).shape()), batch(shape));
+    int[] yBatches = Offsets.broadcastSources(batch(in.operand(1).shape()), batch(shape));
     float[] x = centred(in, 0);
     float[] y = centred(in, 1);
     return in.fromDoubles(
@@ -203,7 +204,7 @@ public enum Product implements Op {
   }
 
   private static Formula rows(Formula x) {
-    return x.reshaped(List.of(Dim.product(Shapes.dropLast(x.shape(), 1)), x.size(-1)));
+    return x.reshaped(List.of(Dim.product(Lists.dropLast(x.shape(), 1)), x.size(-1)));
   }
 
   private static Formula turned(Formula x) {
@@ -220,7 +221,7 @@ public enum Product implements Op {
    */
   static ElementType expectBytes(Inference in, TensorType xZero, TensorType yZero) {
     for (int i = 0; i < 2; i++) {
-      in.expectElement(i, Elements.BYTES);
+      in.expectElement(i, ElementTypes.BYTES);
       in.expectSameElement(i, i + 2);
       in.expectBroadcastInto(i + 2, i == 0 ? xZero : yZero);
     }
@@ -232,7 +233,7 @@ public enum Product implements Op {
     Tensor factor = in.operand(index);
     float[] values = factor.toFloatArray();
     if (factor.elementType() != ElementType.F32) {
-      Tensor zero = Elements.broadcast(in.operand(index + 2), factor.shape());
+      Tensor zero = Offsets.broadcast(in.operand(index + 2), factor.shape());
       for (int i = 0; i < values.length; i++) {
         values[i] -= (float) zero.getLong(i);
       }

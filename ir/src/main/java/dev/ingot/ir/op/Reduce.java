@@ -39,7 +39,8 @@ public enum Reduce implements Op {
   @Override
   public TensorType infer(Inference in) {
     TensorType type =
-        in.expectElement(0, Double.isInfinite(identity) ? Elements.ORDERED : Elements.NUMBERS);
+        in.expectElement(
+            0, Double.isInfinite(identity) ? ElementTypes.ORDERED : ElementTypes.NUMBERS);
     for (int axis : in.get(Attributes.AXES)) {
       type = type.withSize(axis, Dim.ONE);
     }
@@ -49,7 +50,7 @@ public enum Reduce implements Op {
   @Override
   public Tensor evaluate(Evaluation in) {
     Tensor x = in.operand(0);
-    int[] targets = Elements.broadcastSources(in.shape(), x.shape());
+    int[] targets = Offsets.broadcastSources(in.shape(), x.shape());
     int count = Tensor.elementCount(in.shape());
     int divisor = this == REDUCE_MEAN ? x.elementCount() / count : 1;
     if (x.elementType() == ElementType.F32) {

@@ -136,9 +136,9 @@ public enum Resize implements Op {
     }
     Tensor y = resampled;
     int[] inside =
-        Elements.offsets(shape, (axis, i) -> samplers[axis].isOutside(i) ? Elements.OUTSIDE : 0);
+        Offsets.offsets(shape, (axis, i) -> samplers[axis].isOutside(i) ? Offsets.OUTSIDE : 0);
     float extrapolation = in.get(EXTRAPOLATION);
-    return in.fromDoubles(i -> inside[i] == Elements.OUTSIDE ? extrapolation : y.getDouble(i));
+    return in.fromDoubles(i -> inside[i] == Offsets.OUTSIDE ? extrapolation : y.getDouble(i));
   }
 
   /** Along each axis a resize is a product by a matrix, which is the resized identity. */

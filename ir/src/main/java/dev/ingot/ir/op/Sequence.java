@@ -21,7 +21,7 @@ public enum Sequence implements Op {
   SIZES {
     @Override
     public TensorType infer(Inference in) {
-      in.expect(Elements.INDICES.contains(in.get(TYPE)), () -> "the type i64 or i32");
+      in.expect(ElementTypes.INDICES.contains(in.get(TYPE)), () -> "the type i64 or i32");
       return TensorType.of(in.get(TYPE), in.get(VALUES).size());
     }
 
@@ -50,14 +50,14 @@ public enum Sequence implements Op {
   CUM_SUM {
     @Override
     public TensorType infer(Inference in) {
-      return in.expectElement(0, Elements.NUMBERS);
+      return in.expectElement(0, ElementTypes.NUMBERS);
     }
 
     @Override
     public Tensor evaluate(Evaluation in) {
       Tensor y = in.allocate();
       in.operand(0).copyTo(y);
-      int stride = Elements.stride(y.shape(), in.get(AXIS));
+      int stride = Offsets.stride(y.shape(), in.get(AXIS));
       long size = y.size(in.get(AXIS));
       for (int i = 0; i < y.elementCount(); i++) {
         if (i / stride % size > 0) {
@@ -80,7 +80,7 @@ public enum Sequence implements Op {
   ARG_SORT {
     @Override
     public TensorType infer(Inference in) {
-      TensorType x = in.expectElement(0, Elements.NUMBERS);
+      TensorType x = in.expectElement(0, ElementTypes.NUMBERS);
       Dim size = in.get(SIZE);
       Supplier<String> expectation =
           () -> size + " elements along axis " + in.get(AXIS) + ", but " + in.operand(0);
@@ -101,7 +101,7 @@ public enum Sequence implements Op {
               ? Comparator.comparingDouble(offset -> x.getDouble(offset) + 0.0)
               : Comparator.comparingLong(x::getLong);
       Comparator<Integer> order = in.get(DESCENDING) ? ascending.reversed() : ascending;
-      Elements.forEachLine(
+      Offsets.forEachLine(
           x.shape(),
           in.get(AXIS),
           (outer, inner, stride) -> {

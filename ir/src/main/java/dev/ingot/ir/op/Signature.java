@@ -1,5 +1,6 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -34,7 +35,7 @@ public record Signature(
 
   Signature reading(List<Attribute<List<Integer>>> perms) {
     return new Signature(
-        minOperands, maxOperands, Shapes.concat(attributes, perms), traits, List.copyOf(perms));
+        minOperands, maxOperands, Lists.concat(attributes, perms), traits, List.copyOf(perms));
   }
 
   public Optional<Attribute<?>> attribute(String name) {

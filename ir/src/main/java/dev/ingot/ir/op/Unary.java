@@ -88,7 +88,10 @@ public enum Unary implements Elementwise {
   @Override
   public TensorType infer(Inference in) {
     return in.expectElement(
-        0, this == NOT ? Elements.TRUTH : onIntegers == null ? Elements.FLOAT : Elements.NUMBERS);
+        0,
+        this == NOT
+            ? ElementTypes.TRUTH
+            : onIntegers == null ? ElementTypes.FLOAT : ElementTypes.NUMBERS);
   }
 
   @Override

@@ -1,9 +1,9 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.file.Limits;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /** How a kernel slides over the spatial axes of {@code [batch, channels, spatial...]}. */
@@ -21,7 +21,7 @@ public record Window(
             in.perAxis(Attributes.DILATIONS, rank, 1),
             in.perAxis(Attributes.PADS, 2 * rank, Dim.ZERO));
     in.expect(
-        Shapes.concat(window.strides, window.dilations).stream().allMatch(step -> step > 0),
+        Lists.concat(window.strides, window.dilations).stream().allMatch(step -> step > 0),
         () -> "strides and dilations of at least 1");
     kernel.forEach(size -> in.expectAtLeast(size, Dim.ONE, () -> "a kernel that is not empty"));
     return window;
@@ -36,14 +36,9 @@ public record Window(
     int rank = kernel.size();
     return new Window(
         kernel,
-        orElse(call.get(Attributes.STRIDES), rank, 1),
-        orElse(call.get(Attributes.DILATIONS), rank, 1),
-        orElse(call.get(Attributes.PADS), 2 * rank, Dim.ZERO));
-  }
-
-  /** Returns an attribute's items, or if it is left out, the usual one for each axis. */
-  public static <T> List<T> orElse(List<T> items, int length, T usual) {
-    return items.isEmpty() ? Collections.nCopies(length, usual) : items;
+        Lists.orCopies(call.get(Attributes.STRIDES), rank, 1),
+        Lists.orCopies(call.get(Attributes.DILATIONS), rank, 1),
+        Lists.orCopies(call.get(Attributes.PADS), 2 * rank, Dim.ZERO));
   }
 
   public int rank() {
@@ -99,19 +94,19 @@ public record Window(
 
   /**
    * For each tap of the kernel and each of its {@code positions}, returns the offset that the tap
-   * covers in an image of shape {@code image}, or {@link Elements#OUTSIDE}.
+   * covers in an image of shape {@code image}, or {@link Offsets#OUTSIDE}.
    */
   int[][] taps(long[] positions, long[] image) {
     long[] sizes = kernel.stream().mapToLong(Dim::value).toArray();
-    int[][] taps = new int[Elements.count(sizes, 0, rank())][];
+    int[][] taps = new int[Offsets.count(sizes, 0, rank())][];
     for (int tap = 0; tap < taps.length; tap++) {
       int[] shifts = new int[rank()];
       for (int axis = 0; axis < rank(); axis++) {
-        long coordinate = tap / Elements.stride(sizes, axis) % sizes[axis];
+        long coordinate = tap / Offsets.stride(sizes, axis) % sizes[axis];
         shifts[axis] = (int) (coordinate * dilations.get(axis) - pads.get(axis).value());
       }
       taps[tap] =
-          Elements.sources(positions, image, (axis, i) -> i * strides.get(axis) + shifts[axis]);
+          Offsets.sources(positions, image, (axis, i) -> i * strides.get(axis) + shifts[axis]);
     }
     return taps;
   }

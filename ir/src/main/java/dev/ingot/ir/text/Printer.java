@@ -42,7 +42,7 @@ public final class Printer {
         (node.site().once() ? once : body).add(statement(node));
       } else if (node.definition() instanceof Definition.Parameter parameter) {
         declarations.add(parameter(node, parameter, weights));
-      } else if (node.definition() instanceof Definition.Table) {
+      } else if (node.isTable()) {
         declarations.add("table " + node + ": f32[" + node.type().size(1) + "]");
       }
     }

@@ -1,8 +1,10 @@
 package dev.ingot.ir.type;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.file.Limits;
 import java.math.BigInteger;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +77,11 @@ public final class Dim {
 
   public static List<Dim> listOf(long... values) {
     return Arrays.stream(values).mapToObj(Dim::of).toList();
+  }
+
+  /** Puts ones in front of {@code shape} until it has {@code rank} sizes. */
+  public static List<Dim> toRank(List<Dim> shape, int rank) {
+    return Lists.concat(Collections.nCopies(rank - shape.size(), ONE), shape);
   }
 
   public static Dim symbol(String name) {
@@ -157,6 +164,9 @@ public final class Dim {
   }
 
   public Dim times(Dim other) {
+    if (is(1) || other.is(1)) {
+      return is(1) ? other : this;
+    }
     SortedMap<Monomial, Long> product = new TreeMap<>();
     terms.forEach(
         (left, a) ->

@@ -54,6 +54,11 @@ public record TensorType(ElementType element, List<Dim> shape) {
     return Dim.product(shape);
   }
 
+  /** Returns the room that a tensor of a static type takes. */
+  public long byteCount() {
+    return elementCount().value() * element.bytes();
+  }
+
   /** Tells whether every size is a number. */
   public boolean isStatic() {
     return shape.stream().allMatch(Dim::isConstant);

@@ -14,6 +14,8 @@ import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class GraphTest {
   private final Graph graph =
@@ -28,6 +30,26 @@ class GraphTest {
 
   private Node node(String name) {
     return graph.node(name).orElseThrow();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          relu(a)                           ; a
+          sizes(values=[n], type="i64")     ; a
+          slice(a, axis=0, start=m, size=1) ; a b
+          relu(twice)                       ; a b twice
+          """)
+  void pruningKeepsTheInputsThatTellASize(String expression, String inputs) {
+    Graph whole =
+        GraphParser.parse(
+            "graph g(a: f32[n], b: f32[m, n + 1], twice: f32[2 * m]) -> (y) { y = %s }"
+                .formatted(expression));
+    Graph pruned = Pruning.to(whole, whole.outputs());
+    assertThat(pruned.inputs()).extracting(Node::name).containsExactly(inputs.split(" "));
+    Verifier.verify(pruned);
   }
 
   @Test

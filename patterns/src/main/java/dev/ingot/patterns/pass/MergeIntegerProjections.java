@@ -17,7 +17,6 @@ import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -97,17 +96,8 @@ public final class MergeIntegerProjections implements Rewrite {
       merged =
           Node.call(Binary.ADD, merged, join(layers, layer -> layer.bias.orElse(Node.literal(0))));
     }
-    Map<Node, Node> slices = new LinkedHashMap<>();
-    Dim start = Dim.ZERO;
-    for (Layer layer : layers) {
-      Call slice =
-          Call.of(Movement.SLICE)
-              .with(Attributes.AXIS, -1)
-              .with(Movement.START, start)
-              .with(Attributes.SIZE, layer.width());
-      slices.put(layer.result(), Node.call(slice, merged));
-      start = start.plus(layer.width());
-    }
+    Map<Node, Node> slices =
+        MergeProjections.slices(merged, layers.stream().map(Layer::result).toList());
     List<Node> swallowed =
         layers.stream()
             .flatMap(layer -> layer.steps.stream())

@@ -60,7 +60,11 @@ public final class MergeProjections implements Rewrite {
       operands.add(join(layers.stream().map(MergeProjections::bias)));
     }
     Node merged = Node.call(root.plainCall().orElseThrow(), operands);
+    return Stream.of(new Match.Found(new Patch(slices(merged, layers), List.of(), List.of())));
+  }
 
+  /** Returns for each of the {@code layers} its slice of the last axis of {@code merged}. */
+  static Map<Node, Node> slices(Node merged, List<Node> layers) {
     Map<Node, Node> slices = new LinkedHashMap<>();
     Dim start = Dim.ZERO;
     for (Node layer : layers) {
@@ -73,7 +77,7 @@ public final class MergeProjections implements Rewrite {
       slices.put(layer, Node.call(slice, merged));
       start = start.plus(size);
     }
-    return Stream.of(new Match.Found(new Patch(slices, List.of(), List.of())));
+    return slices;
   }
 
   private static boolean isProjection(Graph graph, Node node) {

@@ -7,8 +7,8 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.patterns.Remark;
 import dev.ingot.patterns.Remark.Outcome;
@@ -96,7 +96,7 @@ public final class Driver {
   public Graph resume(Graph graph, Stage stage, List<? extends Rewrite> rewrites) {
     List<Remark> earlier = misses.getOrDefault(stage, List.of());
     Graph result = run(graph, stage, rewrites);
-    misses.merge(stage, earlier, (later, kept) -> Shapes.concat(kept, later));
+    misses.merge(stage, earlier, (later, kept) -> Lists.concat(kept, later));
     return result;
   }
 
@@ -208,7 +208,6 @@ public final class Driver {
     private void apply(Rewrite rewrite, Node root, Patch patch) {
       int generation = generations.getOrDefault(root, 0) + 1;
       if (generation > maxGeneration) {
-
         throw refusal(
             root,
             "rewriting does not end, because "
@@ -293,7 +292,7 @@ public final class Driver {
     }
 
     private List<String> lastRules() {
-      return Shapes.from(applied, Math.max(0, applied.size() - BLAMED)).stream()
+      return Lists.from(applied, Math.max(0, applied.size() - BLAMED)).stream()
           .map(remark -> remark.rule() + " (" + remark.place() + ")")
           .distinct()
           .sorted()

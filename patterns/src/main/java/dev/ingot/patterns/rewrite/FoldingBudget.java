@@ -91,6 +91,6 @@ public final class FoldingBudget {
   }
 
   private static double byteCount(Node node) {
-    return (double) node.type().elementCount().value() * node.type().element().bytes();
+    return (double) node.type().byteCount();
   }
 }

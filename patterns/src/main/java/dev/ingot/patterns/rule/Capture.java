@@ -1,8 +1,8 @@
 package dev.ingot.patterns.rule;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Shapes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +50,7 @@ record Capture(
   }
 
   Capture matching(List<Node> nodes) {
-    return new Capture(values, attributes, rest, Shapes.concat(matched, nodes), flaw);
+    return new Capture(values, attributes, rest, Lists.concat(matched, nodes), flaw);
   }
 
   /** Notes a flaw. A second one is no longer a near miss. */

@@ -1,12 +1,12 @@
 package dev.ingot.patterns.rule;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Product;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -82,7 +82,7 @@ final class Channels {
   }
 
   private static List<Dim> withOnes(List<Dim> leading, int rank) {
-    return Shapes.concat(leading, Collections.nCopies(rank - leading.size(), Dim.ONE));
+    return Lists.concat(leading, Collections.nCopies(rank - leading.size(), Dim.ONE));
   }
 
   private static Node reshape(Node x, List<Dim> shape) {

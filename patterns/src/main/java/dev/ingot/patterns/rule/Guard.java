@@ -7,7 +7,6 @@ import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Movement;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -15,6 +14,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** The conditions that a rule may put after {@code if}. Each says why it fails. */
@@ -79,7 +79,7 @@ enum Guard {
   FINITE(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
-      Optional<Tensor> known = Constants.valueOf(in.value(0), in);
+      Optional<Tensor> known = KnownOperands.valueOf(in.value(0), in);
       if (known.isEmpty()) {
         return Optional.of(quote(in.value(0)) + " is not known at compile time");
       }
@@ -138,12 +138,7 @@ enum Guard {
   ONLY_SLICED(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
-      Node node = in.value(0);
-      return unless(
-          in.graph().contains(node)
-              && !in.graph().isOutput(node)
-              && in.graph().users(node).stream().allMatch(user -> user.is(Movement.SLICE)),
-          quote(node) + " is needed whole too");
+      return unlessOnlyReadBy(user -> user.is(Movement.SLICE), in);
     }
   },
 
@@ -164,7 +159,7 @@ enum Guard {
     @Override
     Optional<String> objection(Arguments in) {
       return unless(
-          Constants.valueOf(in.value(0), in)
+          KnownOperands.valueOf(in.value(0), in)
               .filter(c -> c.elementCount() == 1 && c.getDouble(0) <= -1e30)
               .isPresent(),
           quote(in.value(0)) + " is not so negative that a score vanishes beside it");
@@ -180,7 +175,7 @@ enum Guard {
     Optional<String> objection(Arguments in) {
       double[] numbers =
           IntStream.range(0, 4)
-              .mapToObj(i -> Constants.valueOf(in.value(i), in))
+              .mapToObj(i -> KnownOperands.valueOf(in.value(i), in))
               .mapToDouble(
                   known ->
                       known
@@ -220,7 +215,7 @@ enum Guard {
       TensorType a = in.value(0).type();
       TensorType b = in.value(1).type();
       return unless(
-          a.broadcastsInto(b) && !b.broadcastsInto(a.withShape(Shapes.toRank(a.shape(), b.rank()))),
+          a.broadcastsInto(b) && !b.broadcastsInto(a.withShape(Dim.toRank(a.shape(), b.rank()))),
           typed(in.value(0)) + " is no smaller than " + typed(in.value(1)));
     }
   },
@@ -248,12 +243,7 @@ enum Guard {
   ONLY_SUBSAMPLED(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
-      Node node = in.value(0);
-      return unless(
-          in.graph().contains(node)
-              && !in.graph().isOutput(node)
-              && in.graph().users(node).stream().allMatch(Pixels::areSkipped),
-          quote(node) + " is needed whole too");
+      return unlessOnlyReadBy(Pixels::areSkipped, in);
     }
   },
 
@@ -322,6 +312,15 @@ enum Guard {
 
   private static Optional<String> unless(boolean holds, String cause) {
     return holds ? Optional.empty() : Optional.of(cause);
+  }
+
+  private static Optional<String> unlessOnlyReadBy(Predicate<Node> readsAPart, Arguments in) {
+    Node node = in.value(0);
+    return unless(
+        in.graph().contains(node)
+            && !in.graph().isOutput(node)
+            && in.graph().users(node).stream().allMatch(readsAPart),
+        quote(node) + " is needed whole too");
   }
 
   private static String typed(Node node) {

@@ -3,11 +3,11 @@ package dev.ingot.patterns.rule;
 import static dev.ingot.patterns.Remark.quote;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
@@ -98,7 +98,7 @@ final class Matcher {
       return Stream.empty();
     }
     Capture entered =
-        (apply.open() ? capture.withRest(Shapes.from(operands, count)) : capture)
+        (apply.open() ? capture.withRest(Lists.from(operands, count)) : capture)
             .matching(List.of(node));
     Stream<Capture> captures =
         apply.name().map(name -> entered.bind(name, node)).orElseGet(() -> Stream.of(entered));
@@ -151,7 +151,7 @@ final class Matcher {
     return patterns.isEmpty()
         ? Stream.of(capture)
         : match(patterns.get(0), nodes.get(0), capture)
-            .flatMap(next -> inOrder(Shapes.from(patterns, 1), Shapes.from(nodes, 1), next));
+            .flatMap(next -> inOrder(Lists.from(patterns, 1), Lists.from(nodes, 1), next));
   }
 
   private Stream<Capture> inAnyOrder(List<Pattern> patterns, List<Node> nodes, Capture capture) {
@@ -165,7 +165,7 @@ final class Matcher {
               List<Node> others = new ArrayList<>(nodes);
               Node chosen = others.remove((int) i);
               return match(patterns.get(0), chosen, capture)
-                  .flatMap(next -> inAnyOrder(Shapes.from(patterns, 1), others, next));
+                  .flatMap(next -> inAnyOrder(Lists.from(patterns, 1), others, next));
             });
   }
 
@@ -182,8 +182,8 @@ final class Matcher {
       for (Cut left : cuts(op, node.operand(0), onLeft).toList()) {
         for (Cut right : cuts(op, node.operand(1), count - onLeft).toList()) {
           List<Node> joints =
-              Shapes.concat(List.of(node), Shapes.concat(left.joints(), right.joints()));
-          cuts.add(new Cut(Shapes.concat(left.terms(), right.terms()), joints));
+              Lists.concat(List.of(node), Lists.concat(left.joints(), right.joints()));
+          cuts.add(new Cut(Lists.concat(left.terms(), right.terms()), joints));
         }
       }
     }

@@ -32,8 +32,8 @@ final class Mixing {
     Node product = Node.call(Product.MATMUL, matrix(mixer), matrix(rows));
     Node mixed =
         Node.call(Call.reshape(rows.type().withSize(0, mixer.type().size(0)).shape()), product);
-    return Constants.isKnown(mixed, in.graph())
-        ? Node.constant(Constants.toKeep(mixed, in.budget()))
+    return KnownOperands.isKnown(mixed, in.graph())
+        ? Node.constant(KnownOperands.toKeep(mixed, in.budget()))
         : mixed;
   }
 

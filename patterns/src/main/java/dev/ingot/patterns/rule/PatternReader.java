@@ -3,8 +3,8 @@ package dev.ingot.patterns.rule;
 import static dev.ingot.patterns.rule.Arguments.Kind.ATTRIBUTE;
 import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.tensor.file.Limits;
@@ -87,7 +87,7 @@ final class PatternReader {
       }
       vocabulary.declare(rest, Vocabulary.REST, VALUE, Set.of());
     }
-    List<Pattern> operands = Shapes.dropLast(given, open ? 1 : 0).stream().map(this::read).toList();
+    List<Pattern> operands = Lists.dropLast(given, open ? 1 : 0).stream().map(this::read).toList();
     vocabulary.expectOperands(term, ops, operands.size(), open);
     if (name.isEmpty()) {
       vocabulary.expectRequired(term, ops);

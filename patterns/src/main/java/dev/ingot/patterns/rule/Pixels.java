@@ -2,12 +2,12 @@ package dev.ingot.patterns.rule;
 
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Resize;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.ir.type.TypeException;
@@ -24,7 +24,7 @@ final class Pixels {
   /** Tells whether a node is a convolution that makes each pixel from a single one. */
   static boolean areSeparate(Node node) {
     return node.is(Convolution.CONV)
-        && Shapes.from(node.operand(1).type().shape(), FIRST_AXIS).stream().allMatch(n -> n.is(1))
+        && Lists.from(node.operand(1).type().shape(), FIRST_AXIS).stream().allMatch(n -> n.is(1))
         && node.plainCall().orElseThrow().get(Attributes.PADS).stream().allMatch(n -> n.is(0));
   }
 

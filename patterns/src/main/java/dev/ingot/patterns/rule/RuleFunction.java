@@ -4,13 +4,13 @@ import static dev.ingot.patterns.rule.Arguments.Kind.ATTRIBUTE;
 import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Product;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
 import java.util.List;
@@ -129,13 +129,13 @@ enum RuleFunction {
     if (value.type().rank() == 0) {
       return value;
     }
-    Node aligned = Node.call(Call.reshape(Shapes.toRank(value.type().shape(), perm.size())), value);
+    Node aligned = Node.call(Call.reshape(Dim.toRank(value.type().shape(), perm.size())), value);
     return Node.call(Call.transpose(Permutations.inverse(perm)), aligned);
   }
 
   private static AttributeValue number(Arguments in) {
     Node value = in.value(0);
-    return Constants.valueOf(value, in)
+    return KnownOperands.valueOf(value, in)
         .filter(tensor -> tensor.elementCount() == 1)
         .map(tensor -> new AttributeValue.Real((float) tensor.getDouble(0)))
         .orElseThrow(() -> new TypeException(value + " is not one constant number"));
@@ -152,7 +152,7 @@ enum RuleFunction {
     List<Integer> first = permutation(in, 0);
     List<Integer> second = permutation(in, 1);
     if (first.isEmpty() || second.isEmpty()) {
-      return Movement.PERM.encode(Shapes.concat(first, second));
+      return Movement.PERM.encode(Lists.concat(first, second));
     }
     expect(first.size() == second.size(), first + " and " + second + " differ in rank");
     return Movement.PERM.encode(Permutations.apply(second, first));
@@ -175,9 +175,9 @@ enum RuleFunction {
     List<Integer> perm = permutation(in, 1);
     expect(pads.size() == 2 * perm.size(), pads + " and " + perm + " differ in rank");
     return Attributes.PADS.encode(
-        Shapes.concat(
+        Lists.concat(
             Permutations.apply(perm, pads),
-            Permutations.apply(perm, Shapes.from(pads, perm.size()))));
+            Permutations.apply(perm, Lists.from(pads, perm.size()))));
   }
 
   private static AttributeValue addPads(Arguments in) {
@@ -187,7 +187,7 @@ enum RuleFunction {
     expect(
         rank > 2 && (window.isEmpty() || window.size() == outer.size() - 4),
         outer + " do not suit a window");
-    List<Dim> spatial = Shapes.concat(outer.subList(2, rank), Shapes.from(outer, rank + 2));
+    List<Dim> spatial = Lists.concat(outer.subList(2, rank), Lists.from(outer, rank + 2));
     return Attributes.PADS.encode(
         window.isEmpty()
             ? spatial

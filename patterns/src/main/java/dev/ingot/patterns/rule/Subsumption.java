@@ -1,6 +1,6 @@
 package dev.ingot.patterns.rule;
 
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Trait;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -99,7 +99,7 @@ final class Subsumption {
       List<Pattern> others = new ArrayList<>(specific);
       result =
           cover(general.get(0), others.remove(i), bound)
-              .flatMap(next -> coverAll(Shapes.from(general, 1), others, anyOrder, next));
+              .flatMap(next -> coverAll(Lists.from(general, 1), others, anyOrder, next));
     }
     return result;
   }

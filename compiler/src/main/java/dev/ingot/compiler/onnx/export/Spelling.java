@@ -17,7 +17,6 @@ import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -172,8 +171,7 @@ final class Spelling {
                 axis ->
                     Stream.of(node.operand(1), node.operand(2))
                         .anyMatch(
-                            operand ->
-                                !Shapes.toRank(operand.type().shape(), rank).get(axis).is(1)))
+                            operand -> !Dim.toRank(operand.type().shape(), rank).get(axis).is(1)))
             .boxed()
             .toList();
     if (axes.size() > 1) {

@@ -2,13 +2,13 @@ package dev.ingot.compiler.onnx.export;
 
 import dev.ingot.compiler.onnx.export.Body.Operator;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
-import dev.ingot.ir.op.Shapes;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -61,9 +61,8 @@ final class WindowSpelling {
   private Operator padded(String type, List<String> others, Supplier<String> fill) {
     List<Dim> pads = pads(Attributes.PADS);
     return areNatural(pads)
-        ? body.operator(type, Shapes.concat(List.of(x()), others))
-            .with("pads", numbers(pads, "pad"))
-        : body.operator(type, Shapes.concat(List.of(pad(x(), pads, fill.get()).result()), others));
+        ? body.operator(type, Lists.concat(List.of(x()), others)).with("pads", numbers(pads, "pad"))
+        : body.operator(type, Lists.concat(List.of(pad(x(), pads, fill.get()).result()), others));
   }
 
   private Operator integerConvolution() {
@@ -90,7 +89,7 @@ final class WindowSpelling {
       return sized;
     }
     List<Dim> perChannel =
-        Shapes.concat(List.of(node.type().size(1)), Collections.nCopies(rank, Dim.ONE));
+        Lists.concat(List.of(node.type().size(1)), Collections.nCopies(rank, Dim.ONE));
     return body.operator(
         "Add",
         sized.result(),
@@ -118,7 +117,7 @@ final class WindowSpelling {
     List<Float> scales = call.get(Resize.SCALES);
     List<Float> region = call.get(Resize.REGION);
     if (region.isEmpty() && call.get(Resize.COORDINATES) == Resize.Coordinates.TF_CROP_AND_RESIZE) {
-      region = Shapes.concat(Collections.nCopies(rank + 2, 0f), Collections.nCopies(rank + 2, 1f));
+      region = Lists.concat(Collections.nCopies(rank + 2, 0f), Collections.nCopies(rank + 2, 1f));
     }
     return body.operator(
             "Resize",

@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** The body of one generated method. It declares each variable just before its first use. */
-final class Part {
+final class CpuPart {
   /** Counted in operands, attributes and calls. This keeps a method far below the JVM's 64 KB. */
   private static final int CAPACITY = 1200;
 
@@ -41,7 +41,7 @@ final class Part {
   private final JavaSizes sizes = new JavaSizes(this::symbol);
   private int load;
 
-  Part(Map<Node, Integer> inputs, WeightLayout weights, Set<Node> handedOn) {
+  CpuPart(Map<Node, Integer> inputs, WeightLayout weights, Set<Node> handedOn) {
     this.inputs = inputs;
     this.weights = weights;
     this.handedOn = handedOn;
@@ -83,14 +83,14 @@ final class Part {
 
   void compute(Node node) {
     code.add(code.isEmpty() ? "" : "\n");
-    int queued = Calls.queued(node);
+    int queued = RecorderCalls.queued(node);
     List<CodeBlock> operands = new ArrayList<>(Collections.nCopies(queued, CodeBlock.of("")));
     node.operands().stream().skip(queued).map(this::value).forEach(operands::add);
-    CodeBlock call = Calls.spell(node, operands, sizes);
+    CodeBlock call = RecorderCalls.spell(node, operands, sizes);
     code.add(sourcesOf(node));
     declare(node, call);
     computed.add(node);
-    load += operands.size() + Calls.count(node);
+    load += operands.size() + RecorderCalls.count(node);
   }
 
   /** Returns a comment that lists the source nodes that {@code node} covers, if it has any. */

@@ -1,31 +1,17 @@
 package dev.ingot.ir.op;
 
-import static dev.ingot.tensor.ElementType.BOOL;
 import static dev.ingot.tensor.ElementType.F32;
-import static dev.ingot.tensor.ElementType.I32;
-import static dev.ingot.tensor.ElementType.I64;
-import static dev.ingot.tensor.ElementType.I8;
-import static dev.ingot.tensor.ElementType.U8;
 
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
-import java.util.List;
 import java.util.function.IntBinaryOperator;
 
-/** The index arithmetic of the reference evaluator, and the sets of element types that ops take. */
-final class Elements {
-  static final List<ElementType> FLOAT = List.of(F32);
-  static final List<ElementType> NUMBERS = List.of(F32, I64, I32, I8, U8);
-  static final List<ElementType> ORDERED = List.of(F32, I64, I32, I8, U8, BOOL);
-  static final List<ElementType> INDICES = List.of(I64, I32);
-  static final List<ElementType> BYTES = List.of(I8, U8);
-  static final List<ElementType> TRUTH = List.of(BOOL);
-
+/** The index arithmetic of the reference evaluator, and the copies that follow from it. */
+final class Offsets {
   /** In place of a coordinate or an offset: outside the tensor. */
   static final int OUTSIDE = -1;
 
-  private Elements() {}
+  private Offsets() {}
 
   /** Returns the product of the sizes from axis {@code start} up to {@code end}. */
   static int count(long[] shape, int start, int end) {

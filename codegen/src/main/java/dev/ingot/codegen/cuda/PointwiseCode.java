@@ -16,8 +16,8 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Spells pointwise calls as C++, mostly by their namesakes in {@code pointwise.cuh}. */
-final class Pointwise {
-  private Pointwise() {}
+final class PointwiseCode {
+  private PointwiseCode() {}
 
   /** An expression of C++, and its type. */
   record Expression(String text, ElementType element) {}

@@ -4,13 +4,13 @@ import dev.ingot.ir.graph.Node;
 import java.util.List;
 
 /** What holds the elements of a value on the GPU. */
-sealed interface Storage {
+sealed interface Backing {
   /** Memory of the GPU. One that {@code init} fills is constant. */
-  record Buffer(String name, boolean constant) implements Storage {}
+  record Buffer(String name, boolean constant) implements Backing {}
 
   /** A number, which kernels have in their code. */
-  record Literal(float value) implements Storage {}
+  record Literal(float value) implements Backing {}
 
   /** A pointwise node that is never stored: its one reader computes it from these operands. */
-  record Inlined(Node node, List<View> operands) implements Storage {}
+  record Inlined(Node node, List<View> operands) implements Backing {}
 }

@@ -14,6 +14,7 @@ import com.palantir.javapoet.CodeBlock;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.PostOp;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
@@ -42,7 +43,6 @@ import dev.ingot.runtime.program.Resampling;
 import dev.ingot.runtime.program.Rounding;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.tensor.ElementType;
-import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -51,7 +51,7 @@ import java.util.stream.Stream;
  * Spells one computed node as calls on the runtime's recorder, which generated code calls {@code
  * k}.
  */
-final class Calls {
+final class RecorderCalls {
   private static final Class<dev.ingot.runtime.program.Unary> UNARY =
       dev.ingot.runtime.program.Unary.class;
   private static final Class<dev.ingot.runtime.program.Binary> BINARY =
@@ -65,7 +65,7 @@ final class Calls {
   private final List<CodeBlock> in;
   private final JavaSizes sizes;
 
-  private Calls(Node node, Call call, List<CodeBlock> operands, JavaSizes sizes) {
+  private RecorderCalls(Node node, Call call, List<CodeBlock> operands, JavaSizes sizes) {
     this.node = node;
     this.call = call;
     this.in =
@@ -80,8 +80,8 @@ final class Calls {
     CodeBlock chain =
         computation.apply(
             operands,
-            (call, arguments) -> new Calls(node, call, arguments, sizes).head(),
-            Calls::postOp);
+            (call, arguments) -> new RecorderCalls(node, call, arguments, sizes).head(),
+            RecorderCalls::postOp);
     if (isView(computation.head().op()) && computation.postOps().isEmpty()) {
       return chain;
     }
@@ -142,12 +142,7 @@ final class Calls {
   private CodeBlock head() {
     Op op = call.op();
     if (isView(op)) {
-      boolean plain = node.computation().orElseThrow().postOps().isEmpty();
-      // Post-ops need a kernel to follow, and a cast to the same type is a copy.
-      return plain
-          ? view()
-          : kernel(
-              "cast", view(), constant(ElementType.class, node.operand(0).type().element().name()));
+      return node.plainCall().isPresent() ? view() : copyOfView();
     }
     if (op instanceof Unary unary) {
       return kernel("unary", constant(UNARY, op.name()), in.get(0), parameters(unary, call));
@@ -190,7 +185,11 @@ final class Calls {
       case "concat" ->
           named(integer(call.get(AXIS)), queued(node) > 0 ? CodeBlock.of("k.queued()") : all());
       case "pad" ->
-          named(in.get(0), padMode(), optional(1), sizes(orZeros(call.get(PADS), 2 * rank())));
+          named(
+              in.get(0),
+              padMode(),
+              optional(1),
+              sizes(Lists.orCopies(call.get(PADS), 2 * rank(), Dim.ZERO)));
       case "gather_nd" -> named(all(), integer(call.get(Indexing.BATCH_AXES)));
       case "scatter_nd" -> named(all(), update());
       case "arg_sort" ->
@@ -205,6 +204,12 @@ final class Calls {
               all(), window(), integer(call.get(Convolution.GROUPS)), sizes(call.get(Pool.KERNEL)));
       default -> throw new IllegalStateException(op.mnemonic() + " has no kernel");
     };
+  }
+
+  /** Post-ops need a kernel to follow, and a cast to the same type is a copy. */
+  private CodeBlock copyOfView() {
+    return kernel(
+        "cast", view(), constant(ElementType.class, node.operand(0).type().element().name()));
   }
 
   private CodeBlock view() {
@@ -240,7 +245,8 @@ final class Calls {
 
   private CodeBlock countedPads() {
     return CodeBlock.of(
-        "new long[] {$L}", sizes(orZeros(call.get(Pool.COUNTED_PADS), 2 * (rank() - 2))));
+        "new long[] {$L}",
+        sizes(Lists.orCopies(call.get(Pool.COUNTED_PADS), 2 * (rank() - 2), Dim.ZERO)));
   }
 
   private CodeBlock resampling() {
@@ -386,16 +392,12 @@ final class Calls {
     return integers(transpose.get(Movement.PERM));
   }
 
-  private static List<Dim> orZeros(List<Dim> pads, int length) {
-    return pads.isEmpty() ? Collections.nCopies(length, Dim.ZERO) : pads;
-  }
-
   private static CodeBlock integer(int value) {
     return JavaText.integer(value);
   }
 
   private static CodeBlock integers(List<Integer> values) {
-    return join(values, Calls::integer);
+    return join(values, RecorderCalls::integer);
   }
 
   private static <T> CodeBlock join(List<T> items, Function<T, CodeBlock> spell) {

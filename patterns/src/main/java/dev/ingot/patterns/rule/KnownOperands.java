@@ -13,8 +13,8 @@ import java.util.Optional;
 /**
  * Evaluates what a rule computes from constants, for a guard or a function that needs the numbers.
  */
-final class Constants {
-  private Constants() {}
+final class KnownOperands {
+  private KnownOperands() {}
 
   /** Tells whether this is a constant, or a detached node that reads nothing but constants. */
   static boolean isKnown(Node node, Graph graph) {

@@ -2,7 +2,7 @@ package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Shapes;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import java.util.ArrayList;
@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Collects a model's steps and kernels, and makes the copies that put operands in order. */
-final class Emitter {
+final class GpuEmitter {
   private static final int MAP_THREADS = 256;
 
   private final Graph graph;
@@ -23,7 +23,7 @@ final class Emitter {
   private final Map<List<Object>, View> copies = new HashMap<>();
   private final Set<String> copyNames = new HashSet<>();
 
-  Emitter(Graph graph) {
+  GpuEmitter(Graph graph) {
     this.graph = graph;
   }
 
@@ -46,7 +46,7 @@ final class Emitter {
   /** Returns {@code view} as a row-major buffer, which is a copy unless it is one already. */
   View rowMajor(View view, Node reader) {
     boolean ready =
-        view.storage() instanceof Storage.Buffer && view.offset().is(0) && view.isDenseFrom(0);
+        view.backing() instanceof Backing.Buffer && view.offset().is(0) && view.isDenseFrom(0);
     return ready ? view : copy(view, view.shape(), reader);
   }
 
@@ -63,7 +63,7 @@ final class Emitter {
     }
     Dim padded =
         whole ? length : length.plus(View.VECTOR - 1).floorDiv(View.VECTOR).times(View.VECTOR);
-    return copy(view, Shapes.concat(view.shape().subList(0, last), List.of(padded)), reader);
+    return copy(view, Lists.concat(view.shape().subList(0, last), List.of(padded)), reader);
   }
 
   /**
@@ -90,14 +90,14 @@ final class Emitter {
       View result,
       List<KernelLibrary.Form> forms,
       GpuStep.Spread spread) {
-    Storage.Buffer buffer = (Storage.Buffer) result.storage();
+    Backing.Buffer buffer = (Backing.Buffer) result.backing();
     GpuStep step =
         new GpuStep.Launch(
             library.add(kind, struct.body(result.element()), forms),
             node,
             struct.covered(),
             postOps,
-            struct.reads().stream().map(Storage.Buffer::name).toList(),
+            struct.reads().stream().map(Backing.Buffer::name).toList(),
             struct.sizes(),
             buffer.name(),
             new TensorType(result.element(), List.of(result.count())),
@@ -111,7 +111,7 @@ final class Emitter {
     View made = copies.get(key);
     if (made == null) {
       boolean constant = view.isConstant() && !view.count().is(0);
-      made = View.rowMajor(new Storage.Buffer(copyName(view), constant), view.element(), shape);
+      made = View.rowMajor(new Backing.Buffer(copyName(view), constant), view.element(), shape);
       copies.put(key, made);
       KernelStruct k = new KernelStruct();
       k.line("INLINE void compute(int item) const {");
@@ -130,7 +130,7 @@ final class Emitter {
 
   private String copyName(View view) {
     String stem =
-        (view.storage() instanceof Storage.Buffer buffer ? buffer.name() : "literal") + ".copy";
+        (view.backing() instanceof Backing.Buffer buffer ? buffer.name() : "literal") + ".copy";
     String name = stem;
     for (int i = 2; graph.node(name).isPresent() || !copyNames.add(name); i++) {
       name = stem + i;
