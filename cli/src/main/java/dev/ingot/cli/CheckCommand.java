@@ -46,7 +46,7 @@ final class CheckCommand extends Subcommand {
     List<Outcome> outcomes = new ArrayList<>();
     for (TestFolder folder :
         paths.stream().flatMap(path -> TestFolder.findAll(path).stream()).toList()) {
-      Verdict verdict = checker.check(folder, this::noteOffload);
+      Verdict verdict = checker.check(folder, this::note);
       out().println(verdict);
       outcomes.add(verdict.outcome());
     }
@@ -59,11 +59,8 @@ final class CheckCommand extends Subcommand {
     return failed > 0 ? Main.MISMATCH : unsupported > 0 ? Main.BAD_INPUT : Main.SUCCESS;
   }
 
-  /** The settings depend on the model, so each has its own. */
-  private void noteOffload(Compilation compilation) {
-    if (compilation.offload().isPresent()) {
-      ModelArgument.note(compilation.inspection().notices(), err());
-    }
+  private void note(Compilation compilation) {
+    ModelArgument.note(compilation.inspection().notices(), err());
   }
 
   private Tolerance tolerance() {

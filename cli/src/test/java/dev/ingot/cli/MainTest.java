@@ -264,6 +264,8 @@ class MainTest extends CommandLines {
     assertThat(ingot("inspect @/net.ir --patterns @/cast.pat").err())
         .contains(
             "cast.pat:1: rule to-ints matches, but is never applied", "would become i64[n, 2]");
+    write("neg.pat", "rule to-ints: neg(x) => cast(x, type=\"i64\")");
+    assertThat(ingot("check @/cases/good --patterns @/neg.pat").err()).contains("is never applied");
   }
 
   @Test

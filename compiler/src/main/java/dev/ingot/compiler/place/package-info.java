@@ -1,4 +1,6 @@
-/** The place stage for a GPU: a device for each node, and a sync for each crossing. */
+/**
+ * The place stage: a device for each node, a home for each parameter, and a sync for each crossing.
+ */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.compiler.place;

@@ -87,7 +87,7 @@ public final class GenerateMojo extends AbstractMojo {
               resourceDirectory.toPath(),
               stateDirectory.toPath(),
               version)
-          .update(builds, getLog()::info);
+          .update(builds, getLog()::info, getLog()::warn);
     } catch (IngotException fault) {
       throw new MojoFailureException(fault.getMessage(), fault);
     }

@@ -27,7 +27,7 @@ record Generated(Path sources, Path resources, Path state, String version) {
   private static final String STAMP = ".made";
 
   /** Compiles the models that have changed, and deletes what came of any that are gone. */
-  void update(List<ModelBuild> builds, Consumer<String> log) {
+  void update(List<ModelBuild> builds, Consumer<String> log, Consumer<String> notices) {
     try {
       Files.createDirectories(state);
       Set<Path> wanted = builds.stream().map(this::stamp).collect(Collectors.toSet());
@@ -39,14 +39,14 @@ record Generated(Path sources, Path resources, Path state, String version) {
         }
       }
       for (ModelBuild build : builds) {
-        log.accept(update(build));
+        log.accept(update(build, notices));
       }
     } catch (IOException e) {
       throw IngotException.writing(state, e);
     }
   }
 
-  private String update(ModelBuild build) throws IOException {
+  private String update(ModelBuild build, Consumer<String> notices) throws IOException {
     String origin =
         String.join(" ", version, sources.toString(), resources.toString(), build.fingerprint())
             .replaceAll("\\R", " ");
@@ -57,6 +57,7 @@ record Generated(Path sources, Path resources, Path state, String version) {
       return build.className() + " is up to date";
     }
     Compilation compiled = build.compile();
+    compiled.inspection().notices().forEach(notices);
     delete(stamp(build));
     Path source = sources.resolve(build.className().replace('.', '/') + ".java");
     AtomicFile.write(source, compiled.source());

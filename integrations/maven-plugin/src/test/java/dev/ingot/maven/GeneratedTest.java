@@ -25,6 +25,7 @@ class GeneratedTest {
   @TempDir Path project;
   private final ModelSettings shared = new ModelSettings();
   private final List<ModelSettings> singles = new ArrayList<>();
+  private final List<String> notices = new ArrayList<>();
 
   @Test
   void namesClassesAfterFilesAndPackagesAfterFolders() {
@@ -94,6 +95,16 @@ class GeneratedTest {
   }
 
   @Test
+  void passesOnTheCompilersNotices() {
+    Path rules = project.resolve("mine.pat");
+    AtomicFile.write(rules, "rule ints: relu(x) => cast(x, type=\"i64\")");
+    shared.patterns.add(rules.toFile());
+    write("a.ir", GRAPH);
+    update();
+    assertThat(notices).singleElement().asString().contains("rule ints matches, but is never");
+  }
+
+  @Test
   void deletesTheClassOfAModelThatIsRenamed() {
     write("a.ir", GRAPH);
     update();
@@ -151,7 +162,7 @@ class GeneratedTest {
             project.resolve("copy/resources"),
             project.resolve("state"),
             "1")
-        .update(List.of(), line -> {});
+        .update(List.of(), line -> {}, notices::add);
     assertThat(project.resolve("sources/models/A.java")).exists();
   }
 
@@ -191,7 +202,8 @@ class GeneratedTest {
             project.resolve("sources"), project.resolve("resources"), project.resolve("state"), "1")
         .update(
             new SourceFolder(project.resolve("models"), "models").builds(shared, singles),
-            log::add);
+            log::add,
+            notices::add);
     return log;
   }
 }
