@@ -41,7 +41,7 @@ final class QuantizeCommand extends Subcommand {
       names = "--weight-bits",
       paramLabel = "N",
       description = "7, the default, or 8, which is more accurate but slower without VNNI.")
-  private int weightBits = Quantizer.DEFAULT_WEIGHT_BITS;
+  private int weightBits = Quantizer.defaults().weightBits();
 
   @Option(
       names = "--class",

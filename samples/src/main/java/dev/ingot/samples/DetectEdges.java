@@ -19,7 +19,7 @@ public final class DetectEdges {
 
   /** Takes the graph, a picture to read, and a PNG file to write. */
   public static void main(String[] args) throws IOException {
-    BufferedImage picture = ImageIO.read(Path.of(args[1]).toFile());
+    BufferedImage picture = UserFiles.picture(Path.of(args[1]));
     int width = picture.getWidth();
     int height = picture.getHeight();
     float[] pixels = new float[width * height];

@@ -46,7 +46,7 @@ import org.jetbrains.annotations.ApiStatus;
  *     accurate and takes twice the work on a processor without VNNI
  */
 public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, int weightBits) {
-  public static final int DEFAULT_WEIGHT_BITS = 7;
+  private static final int DEFAULT_WEIGHT_BITS = 7;
 
   public Quantizer {
     if (weightBits != 7 && weightBits != 8) {

@@ -1,14 +1,12 @@
 package dev.ingot.samples.search;
 
-import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.TextFile;
+import dev.ingot.samples.UserFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -25,11 +23,9 @@ record Passage(Path file, int line, String text) {
   static List<Passage> readAll(Path path) {
     try (Stream<Path> files =
         Files.isDirectory(path) ? Files.walk(path).filter(Passage::isText) : Stream.of(path)) {
-      return files.sorted().flatMap(file -> split(file, TextFile.read(file)).stream()).toList();
-    } catch (IOException e) {
-      throw IngotException.reading(path, e);
-    } catch (UncheckedIOException e) {
-      throw IngotException.reading(path, Objects.requireNonNull(e.getCause()));
+      return files.sorted().flatMap(file -> split(file, UserFiles.text(file)).stream()).toList();
+    } catch (IOException | UncheckedIOException e) {
+      throw UserFiles.unreadable(path, e);
     }
   }
 
