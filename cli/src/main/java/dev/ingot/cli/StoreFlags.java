@@ -6,6 +6,7 @@ import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.Table;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.LockFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -84,6 +85,14 @@ final class StoreFlags {
     change(/* mayBeNew= */ true, work);
   }
 
+  /** Does some work while no other command changes a file. It waits for one that does. */
+  static void holding(Path file, Runnable work) {
+    LockFile lock = LockFile.take(LockFile.beside(file));
+    try (lock) {
+      work.run();
+    }
+  }
+
   void onServers(String command, Consumer<TableStore> work) {
     if (servers().isEmpty()) {
       throw new IngotException(command + " needs --servers");
@@ -99,11 +108,20 @@ final class StoreFlags {
           "%s: only a full save, in a %s file, can be changed; `ingot table load` makes one"
               .formatted(file, Selection.EXTENSION));
     }
-    try (TableStore store = open(mayBeNew)) {
-      work.accept(store);
-      if (file != null) {
-        store.save(file, Selection.all());
-      }
+    Runnable change =
+        () -> {
+          try (TableStore store = open(mayBeNew)) {
+            work.accept(store);
+            if (file != null) {
+              store.save(file, Selection.all());
+            }
+          }
+        };
+    // A misspelt name is refused without leaving a lock.
+    if (file != null && (mayBeNew || Files.exists(file))) {
+      holding(file, change);
+    } else {
+      change.run();
     }
   }
 

@@ -2,6 +2,7 @@ package dev.ingot.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.executor.work.JobThreads;
 import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.tensor.Npy;
@@ -11,6 +12,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -180,5 +182,11 @@ class TableCommandTest {
       assertThat(manual)
           .contains("| `%s` | %s |".formatted(setting, TableSettings.defaults().text(setting)));
     }
+  }
+
+  @Test
+  void losesNoUpdateAmongCommandsOnOneFile() {
+    JobThreads.map(4, List.of(1, 2, 3, 4), (any, turn) -> table("push t @/push.txt"));
+    assertThat(table("statistics")).contains("15.0 shows");
   }
 }

@@ -165,6 +165,36 @@ class LookupTest {
   }
 
   @Test
+  void countsANegativeLabelAsNoClick() {
+    Map<String, Tensor> inputs =
+        new HashMap<>(batch(Tensor.ragged(new long[] {3, 3}, new int[] {0, 1, 2})));
+    inputs.put("label", Tensor.of(new float[] {1, -1}, 2, 1));
+    try (Model model = TRAINING.load(options)) {
+      model.run(inputs);
+    }
+    assertThat(table.row(3).orElseThrow().click()).isOne();
+  }
+
+  @Test
+  void namesTheCallersInputsWhereSizesDisagree() {
+    Compilation sum =
+        Models.compile(
+            """
+            graph g(a: u64[n, *], x: f32[m, 2]) -> (y) {
+              table t: f32[2]
+              y = add(embedding_bag(t, a, combine="sum"), x)
+            }""");
+    Map<String, Tensor> inputs =
+        Map.of(
+            "a",
+            Tensor.ragged(new long[1], new int[] {0, 0, 1}),
+            "x",
+            Tensor.zeros(ElementType.F32, 3, 2));
+    assertThatThrownBy(() -> Models.run(sum, inputs))
+        .hasMessageEndingWith("for the inputs a: u64[2, *], x: f32[3, 2]");
+  }
+
+  @Test
   void refusesWhatDoesNotFit() {
     Tensor ragged = Tensor.ragged(new long[1], new int[] {0, 0, 1});
     Map<String, Tensor> inputs = new HashMap<>(batch(ragged));

@@ -5,6 +5,7 @@ import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.lookup.LookupPlans;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.UnmetSizeException;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
@@ -21,6 +22,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -236,9 +238,17 @@ public final class Call implements AutoCloseable {
     Log.get().log(System.Logger.Level.DEBUG, () -> name + " makes a plan for " + types);
     try {
       return Recorder.record(types, Objects.requireNonNull(model)::record);
+    } catch (UnmetSizeException e) {
+      throw new IngotException(e.getMessage() + " for the inputs " + givenInputs(), e);
     } catch (ArithmeticException e) {
       throw new IngotException(
-          "a size cannot be computed for the inputs " + types + ": " + e.getMessage(), e);
+          "a size cannot be computed for the inputs " + givenInputs() + ": " + e.getMessage(), e);
     }
+  }
+
+  private String givenInputs() {
+    return signature.named(inputs).entrySet().stream()
+        .map(input -> input.getKey() + ": " + input.getValue())
+        .collect(Collectors.joining(", "));
   }
 }

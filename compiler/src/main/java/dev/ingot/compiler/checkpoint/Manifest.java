@@ -1,6 +1,7 @@
 package dev.ingot.compiler.checkpoint;
 
 import java.util.List;
+import java.util.Objects;
 
 /**
  * What a checkpoint says about the training that made it.
@@ -22,6 +23,10 @@ public record Manifest(
     List<String> learnt,
     String job) {
   public Manifest {
+    // JSON gives null for what it lacks.
+    Objects.requireNonNull(optimizer);
+    Objects.requireNonNull(loss);
+    Objects.requireNonNull(job);
     trained = List.copyOf(trained);
     learnt = List.copyOf(learnt);
   }

@@ -9,6 +9,7 @@ import com.google.protobuf.TextFormat.Parser.SingularOverwritePolicy;
 import com.google.protobuf.TextFormatParseInfoTree;
 import com.google.protobuf.TextFormatParseLocation;
 import dev.ingot.ir.text.SourceText;
+import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -117,6 +118,23 @@ final class Block {
       throw text.error(has(field) ? field + " is empty" : name + " needs " + field);
     }
     return text;
+  }
+
+  /** As the other {@code text}, with words on a field whose name does not say enough. */
+  Setting<String> text(String field, String meaning) {
+    if (!has(field)) {
+      throw new IngotException("%s: %s needs %s, %s".formatted(place, name, field, meaning));
+    }
+    return text(field);
+  }
+
+  /** Names at once all of these fields that are missing, if there are several. */
+  void require(String... fields) {
+    List<String> missing = Stream.of(fields).filter(field -> !has(field)).toList();
+    if (missing.size() > 1) {
+      throw new IngotException(
+          "%s: %s needs %s".formatted(place, name, String.join(" and ", missing)));
+    }
   }
 
   Optional<Setting<String>> optionalText(String field) {

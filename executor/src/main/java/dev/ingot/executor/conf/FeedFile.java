@@ -35,7 +35,8 @@ final class FeedFile {
 
   private static Setting<String> kind(Block feed, Block base) {
     if (!feed.has("name")) {
-      return base.text("datafeed_class");
+      return base.text(
+          "datafeed_class", "which is one of " + String.join(", ", MULTI_SLOT, CSV, NPY));
     }
     Setting<String> own = feed.text("name");
     Setting<String> wanted = base.optionalText("datafeed_class").orElse(own);

@@ -33,6 +33,10 @@ public final class FileList {
         if (!Files.exists(file.value()) && !lines.get(line).strip().equals(entry.group())) {
           throw file.error(file.value() + ": no such file; a path with spaces goes in quotes");
         }
+        if (files.isEmpty() && !Files.exists(file.value()) && name.matches(".*[,;].*")) {
+          throw file.error(
+              file.value() + ": no such file; a filelist has the paths of data files, and no data");
+        }
         existing(file);
         files.add(file);
       }

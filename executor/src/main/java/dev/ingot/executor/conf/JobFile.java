@@ -54,6 +54,11 @@ public record JobFile(
     boolean trains = job.has("train");
     List<String> notices = new ArrayList<>();
     Block base = job.block("base_param");
+    if (trains) {
+      base.require("filelist", "init_prog_file", "model_path", "model_prefix");
+    } else {
+      base.require("filelist", "init_prog_file");
+    }
     Path list = base.existingFile("filelist");
     List<Path> sources = new ArrayList<>(List.of(file, list));
     Block feed = job.empty("Feed");

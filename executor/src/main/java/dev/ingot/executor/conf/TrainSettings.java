@@ -42,7 +42,8 @@ public record TrainSettings(
 
   static TrainSettings read(Block train, Block base, List<String> notices) {
     Kind kind = train.get("optimizer", Kind.class).value();
-    Setting<String> prefix = base.text("model_prefix");
+    Setting<String> prefix =
+        base.text("model_prefix", "with which the names of the checkpoints start");
     if (prefix.value().matches("(?s).*[/\\\\\\x00].*")) {
       throw prefix.error("model_prefix is the start of a file's name; its folder is model_path");
     }
@@ -64,6 +65,11 @@ public record TrainSettings(
     notices.addAll(train.unused("without loss_function", "prediction", "label"));
     notices.addAll(train.unused("with " + kind));
     return settings;
+  }
+
+  /** Returns the path in {@code model_path} whose name is the prefix and then {@code suffix}. */
+  public Path file(String suffix) {
+    return modelPath.value().resolve(modelPrefix.value() + suffix);
   }
 
   private static Optimizer optimizer(Kind kind, Block train) {

@@ -1,5 +1,6 @@
 package dev.ingot.executor.feed;
 
+import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -8,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /**
  * Consecutive examples of one file. A batch from {@link Batches}, and its tensors, are valid until
@@ -48,22 +50,55 @@ public final class Batch {
     return Collections.unmodifiableList(setAside);
   }
 
-  /** Returns how many bytes were taken from the disk for this batch, as a measure of progress. */
+  /** Returns about how many bytes of the disk this batch stands for, as a measure of progress. */
   public long bytes() {
     return bytes;
   }
 
-  /** Copies some examples into a batch of their own. One may be named several times. */
-  public Batch select(int... examples) {
-    Batch copy = new Batch(Arrays.stream(columns).map(Column::field).toList());
-    for (int example : examples) {
-      long line = line(example);
-      for (int i = 0; i < columns.length; i++) {
-        copy.columns[i].addAll(columns[i], example);
-      }
-      copy.accept(line);
+  /** Returns a copy of one example, as a batch of its own. */
+  Batch only(int example) {
+    Batch single = empty();
+    single.add(this, example);
+    return single;
+  }
+
+  /**
+   * Returns a batch of {@code count} examples: this one, or a copy in which its own are repeated.
+   */
+  public Batch filledTo(int count) {
+    if (count == size) {
+      return this;
     }
-    return copy;
+    Batch full = empty();
+    for (int i = 0; i < count; i++) {
+      full.add(this, i % size);
+    }
+    return full;
+  }
+
+  /**
+   * Returns a copy in which those examples are set aside too that {@code trial} refuses, when it
+   * gets each as a batch of its own.
+   */
+  public Batch withoutRefused(Consumer<Batch> trial) {
+    Batch kept = empty();
+    int bad = 0;
+    for (int example = 0; example <= size; example++) {
+      for (; bad < setAside.size() && setAside.get(bad).position() == example; bad++) {
+        BadLine line = setAside.get(bad);
+        kept.reject(line.line(), line.cause(), line.text());
+      }
+      if (example < size) {
+
+        try {
+          trial.accept(only(example));
+          kept.add(this, example);
+        } catch (RefusedValueException refusal) {
+          kept.reject(line(example), refusal.getMessage(), "");
+        }
+      }
+    }
+    return kept;
   }
 
   Column column(int index) {
@@ -107,6 +142,17 @@ public final class Batch {
 
   void setBytes(long count) {
     bytes = count;
+  }
+
+  private Batch empty() {
+    return new Batch(Arrays.stream(columns).map(Column::field).toList());
+  }
+
+  private void add(Batch other, int example) {
+    for (int i = 0; i < columns.length; i++) {
+      columns[i].addAll(other.columns[i], example);
+    }
+    accept(other.line(example));
   }
 
   private void dropAfter(int examples) {

@@ -131,7 +131,21 @@ public final class Batches implements AutoCloseable {
         failure = e;
         last = true;
       }
+      shareBytes();
       return this;
+    }
+
+    /** A file is read in blocks, so the batch that happens to start one would get all its bytes. */
+    private void shareBytes() {
+      long left = 0;
+      for (int i = 0; i < filled; i++) {
+        left += batches.get(i).bytes();
+      }
+      for (int i = 0; i < filled; i++) {
+        long share = left / (filled - i);
+        batches.get(i).setBytes(share);
+        left -= share;
+      }
     }
   }
 }

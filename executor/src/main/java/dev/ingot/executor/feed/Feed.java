@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * A format of data files, fitted to the inputs of a graph. It is immutable, so all workers share
+ * A format of data files, fitted to the inputs of a graph. It is immutable, so all threads share
  * one. Its {@code toString} has all that decides how a file is read.
  *
  * <pre>{@code

@@ -10,12 +10,9 @@ import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 /** Runs the batches of one file through a model, and writes a line for each of their lines. */
 final class BatchScorer {
@@ -55,12 +52,8 @@ final class BatchScorer {
 
   /** Returns the model's outputs together with its inputs. */
   private Map<String, Tensor> run(Batch batch) {
-    int size = batch.size();
-    Batch full =
-        recipe.padded() && size < recipe.batchSize()
-            ? batch.select(IntStream.range(0, recipe.batchSize()).map(i -> i % size).toArray())
-            : batch;
-    Map<String, Tensor> values = full.tensors();
+    Map<String, Tensor> values =
+        (recipe.padded() ? batch.filledTo(recipe.batchSize()) : batch).tensors();
     try {
       values.putAll(model.run(values));
     } catch (RefusedValueException refusal) {
@@ -78,33 +71,14 @@ final class BatchScorer {
 
   /** Finds the examples that the model refuses, as for an index that is out of range. */
   private void scoreWithoutRefused(Batch batch, IngotException refusal) throws IOException {
-    List<Integer> good = new ArrayList<>();
-    List<BadLine> bad = new ArrayList<>();
-    int[] goodBefore = new int[batch.size() + 1];
-    for (int i = 0; i < batch.size(); i++) {
-      try {
-        run(batch.select(i));
-        good.add(i);
-      } catch (RefusedValueException own) {
-        bad.add(new BadLine(batch.line(i), own.getMessage(), "", good.size()));
-      }
-      goodBefore[i + 1] = good.size();
-    }
-    if (bad.isEmpty()) {
+    Batch kept = batch.withoutRefused(this::run);
+    if (kept.size() == batch.size()) {
       throw ending(batch, refusal);
     }
     if (recipe.onBadLine() == OnBadLine.STOP) {
-      throw bad.get(0).error(file);
+      throw kept.setAside().get(0).error(file);
     }
-    for (BadLine line : batch.setAside()) {
-      bad.add(new BadLine(line.line(), line.cause(), line.text(), goodBefore[line.position()]));
-    }
-    bad.sort(Comparator.comparingLong(BadLine::line));
-    if (good.isEmpty()) {
-      write(new Tensor[0], 0, bad);
-    } else {
-      write(run(batch.select(good.stream().mapToInt(i -> i).toArray())), good.size(), bad);
-    }
+    score(kept);
   }
 
   private void write(Map<String, Tensor> values, int size, List<BadLine> bad) throws IOException {

@@ -1,19 +1,15 @@
 package dev.ingot.executor.score;
 
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.LockFile;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.io.IOUtils;
-import org.jspecify.annotations.Nullable;
 
 /** The folder of a job's results, which one job has to itself while it runs. */
 final class OutputFolder implements AutoCloseable {
@@ -22,35 +18,27 @@ final class OutputFolder implements AutoCloseable {
   static final String RECEIPTS = "finished";
   static final String SCRATCH = "partial";
 
-  /** Closing any channel to a file drops the process's lock on it, so no second one is opened. */
-  private static final Set<Path> LOCKED = ConcurrentHashMap.newKeySet();
-
   private final Path folder;
-  private final Path lockFile;
-  private @Nullable FileChannel lock;
+  private final LockFile lock;
 
-  private OutputFolder(Path folder, Path lockFile) {
+  private OutputFolder(Path folder, LockFile lock) {
     this.folder = folder;
-    this.lockFile = lockFile;
+    this.lock = lock;
   }
 
-  /** Makes the folder if need be. The system drops the lock of a job that is killed. */
+  /** Makes the folder if need be. */
   static OutputFolder lock(Path folder) {
+    LockFile lock =
+        LockFile.tryTake(folder.resolve(STATE).resolve("lock"))
+            .orElseThrow(
+                () -> new IngotException(folder + ": another job is writing to this folder"));
+    OutputFolder locked = new OutputFolder(folder, lock);
     try {
-      Files.createDirectories(folder);
-      Path lockFile = Files.createDirectories(folder.resolve(STATE)).toRealPath().resolve("lock");
-      if (!LOCKED.add(lockFile)) {
-        throw busy(folder);
-      }
-      OutputFolder locked = new OutputFolder(folder, lockFile);
-      try {
-        locked.acquire();
-      } catch (IOException | RuntimeException failure) {
-        locked.release();
-        throw failure;
-      }
+      Files.createDirectories(locked.scratch());
+      locked.emptyScratch();
       return locked;
     } catch (IOException e) {
+      lock.close();
       throw IngotException.writing(folder, e);
     }
   }
@@ -111,22 +99,8 @@ final class OutputFolder implements AutoCloseable {
     } catch (IOException e) {
       // The next job in this folder removes what is left, and another failure may be under way.
     } finally {
-      release();
+      lock.close();
     }
-  }
-
-  private void acquire() throws IOException {
-    lock = FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-    if (lock.tryLock() == null) {
-      throw busy(folder);
-    }
-    Files.createDirectories(scratch());
-    emptyScratch();
-  }
-
-  private void release() {
-    IOUtils.closeQuietly(lock);
-    LOCKED.remove(lockFile);
   }
 
   private void emptyScratch() throws IOException {
@@ -143,9 +117,5 @@ final class OutputFolder implements AutoCloseable {
     } catch (IOException e) {
       throw IngotException.writing(file, e);
     }
-  }
-
-  private static IngotException busy(Path folder) {
-    return new IngotException(folder + ": another job is writing to this folder");
   }
 }

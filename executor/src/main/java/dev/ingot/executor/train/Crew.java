@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
@@ -100,14 +99,14 @@ final class Crew {
     return run + " " + worker + "/" + size;
   }
 
-  /** Returns in each process what {@code decision} gives in the leader. */
-  String agree(Supplier<String> decision) {
-    if (!leads()) {
-      return receive();
-    }
-    String decided = decision.get();
-    IntStream.range(1, size).forEach(worker -> send(worker, decided));
-    return decided;
+  /** Tells all others what the leader has decided. */
+  void announce(String decision) {
+    IntStream.range(1, size).forEach(worker -> send(worker, decision));
+  }
+
+  /** Waits for what the leader {@linkplain #announce announces}. */
+  String awaitDecision() {
+    return receive();
   }
 
   /**
@@ -116,17 +115,15 @@ final class Crew {
   Tally meet(Tally own, Consumer<Tally> once) {
     if (!leads()) {
       send(0, own.toString());
+      return Tally.parse(awaitDecision());
     }
-    return Tally.parse(
-        agree(
-            () -> {
-              Tally total = own;
-              for (int others = size - 1; others > 0; others--) {
-                total = total.plus(Tally.parse(receive()));
-              }
-              once.accept(total);
-              return total.toString();
-            }));
+    Tally total = own;
+    for (int others = size - 1; others > 0; others--) {
+      total = total.plus(Tally.parse(receive()));
+    }
+    once.accept(total);
+    announce(total.toString());
+    return total;
   }
 
   /**

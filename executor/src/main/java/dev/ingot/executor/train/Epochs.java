@@ -1,6 +1,7 @@
 package dev.ingot.executor.train;
 
 import dev.ingot.executor.conf.JobFile;
+import dev.ingot.executor.conf.OnBadLine;
 import dev.ingot.executor.feed.BadLine;
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.executor.feed.Batches;
@@ -10,6 +11,7 @@ import dev.ingot.executor.work.Meter;
 import dev.ingot.executor.work.Reporter;
 import dev.ingot.executor.work.Tally;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.RefusedValueException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,30 +78,52 @@ final class Epochs {
     try (Batches batches = opened) {
       for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
         turn.check();
-        double mean = batch.size() == 0 ? 0 : learn(name, file, stepper, batch);
-        if (!batch.setAside().isEmpty()) {
-          note(file, batch.setAside());
-        }
-        tally = tally.plus(new Tally(batch.size(), batch.setAside().size(), mean * batch.size()));
+        tally = tally.plus(learn(name, file, stepper, batch));
         meter.add(batch.size(), batch.bytes());
       }
     }
     return tally;
   }
 
-  private static double learn(String name, Path file, Stepper stepper, Batch batch) {
+  private Tally learn(String name, Path file, Stepper stepper, Batch batch) {
+    double mean;
     try {
-      return stepper.learn(batch);
-    } catch (IngotException e) {
-      throw new IngotException(
-          "%s:%d: in %s, at the batch that ends on line %d: %s"
-              .formatted(file, batch.line(0), name, batch.line(batch.size() - 1), e.getMessage()),
-          e);
+      mean = batch.size() == 0 ? 0 : stepper.learn(batch);
+    } catch (RefusedValueException refusal) {
+      // A step pushes and descends only after it has computed all, so nothing has changed.
+      Batch kept = stepper.withoutRefused(batch);
+      if (kept.size() == batch.size()) {
+        throw ending(name, file, batch, refusal);
+      }
+      if (job.onBadLine() == OnBadLine.STOP) {
+        throw kept.setAside().get(0).error(file);
+      }
+      return learn(name, file, stepper, kept);
+    } catch (IngotException failure) {
+      throw ending(name, file, batch, failure);
     }
+    if (!batch.setAside().isEmpty()) {
+      note(file, batch.setAside());
+    }
+    return new Tally(batch.size(), batch.setAside().size(), mean * batch.size());
+  }
+
+  private static IngotException ending(
+      String name, Path file, Batch batch, IngotException failure) {
+    return new IngotException(
+        "%s:%d: in %s, at the batch that ends on line %d: %s"
+            .formatted(
+                file, batch.line(0), name, batch.line(batch.size() - 1), failure.getMessage()),
+        failure);
   }
 
   private synchronized void note(Path file, List<BadLine> lines) {
     try {
+      // A worker that does not lead may be on a machine without the folder.
+      Path folder = Objects.requireNonNull(setAside.toAbsolutePath().getParent());
+      if (!Files.isDirectory(folder)) {
+        Files.createDirectories(folder);
+      }
       Files.write(
           setAside,
           lines.stream().map(bad -> bad.error(file).getMessage() + "\t" + bad.text()).toList(),

@@ -33,8 +33,10 @@ final class History {
   private final Consumer<String> notices;
   private final String digest;
 
-  /** The next epoch to run, and the checkpoint that it starts from. */
-  record Start(int epoch, Optional<Checkpoint> checkpoint) {}
+  /**
+   * The next epoch to run, the checkpoint that it starts from, and a graph with its first values.
+   */
+  record Start(int epoch, Optional<Checkpoint> checkpoint, Graph values) {}
 
   /** Takes a text of all that training depends on, apart from the program and the data. */
   History(
@@ -52,59 +54,75 @@ final class History {
     this.digest = Fingerprint.of(program.graph(), recipe + initial + DataFile.digest(data));
   }
 
-  Path file(String suffix) {
-    return settings.modelPath().value().resolve(settings.modelPrefix().value() + suffix);
-  }
-
   /**
    * Finds the latest checkpoint of this very job. Without one the job starts from its initial
    * model, and goes on counting if that is one of the files that it would write.
    */
   Start start() {
+    int first = firstEpoch();
+    List<Integer> all = existing();
+    List<Integer> inTheWay =
+        all.stream().filter(epoch -> epoch >= first && epoch < settings.epochs()).toList();
+    inTheWay.forEach(this::checkIsNotInitial);
+    for (int epoch : inTheWay) {
+      Optional<Start> resumed = after(epoch);
+      if (resumed.isPresent()) {
+        return resumed.get();
+      }
+    }
+    noticeOthers(all, inTheWay);
+    return new Start(first, program.checkpoint(), program.graph());
+  }
+
+  private int firstEpoch() {
     int first =
         program
             .checkpoint()
             .filter(initial -> isAt(initial, initial.manifest().epoch()))
             .map(own -> own.manifest().epoch() + 1)
             .orElse(0);
-    if (first >= settings.epochs() && first > 0) {
+    if (first >= settings.epochs()) {
       throw settings
           .modelPrefix()
           .error(
               "init_model_file is this job's checkpoint of epoch %d, so no epoch is left: raise max_epoch, or choose another model_prefix"
                   .formatted(first - 1));
     }
-    List<Integer> all = existing();
-    List<Integer> existing =
-        all.stream().filter(epoch -> epoch >= first && epoch < settings.epochs()).toList();
-    for (int epoch : existing) {
-      if (program.checkpoint().filter(initial -> isAt(initial, epoch)).isPresent()) {
-        throw settings
-            .modelPrefix()
-            .error(
-                "the job would overwrite "
-                    + checkpoint(epoch)
-                    + ", which it starts from: choose another model_prefix");
-      }
+    return first;
+  }
+
+  private void checkIsNotInitial(int epoch) {
+    if (program.checkpoint().filter(initial -> isAt(initial, epoch)).isPresent()) {
+      throw settings
+          .modelPrefix()
+          .error(
+              "the job would overwrite "
+                  + checkpoint(epoch)
+                  + ", which it starts from: choose another model_prefix");
     }
-    for (int epoch : existing) {
-      Optional<Checkpoint> own =
-          readable(checkpoint(epoch))
-              .filter(
-                  found ->
-                      found.manifest().job().equals(digest) && found.manifest().epoch() == epoch);
-      if (own.isPresent()) {
-        notices.accept(
-            epoch + 1 < settings.epochs()
-                ? "training goes on from " + checkpoint(epoch)
-                : checkpoint(epoch)
-                    + " is the result of this job already; remove the checkpoints to train again");
-        return new Start(epoch + 1, own);
-      }
-    }
-    if (!existing.isEmpty()) {
+  }
+
+  /** Returns the start after an epoch, if its checkpoint is sound and of this very job. */
+  private Optional<Start> after(int epoch) {
+    Optional<Checkpoint> own =
+        readable(checkpoint(epoch))
+            .filter(
+                found ->
+                    found.manifest().job().equals(digest) && found.manifest().epoch() == epoch);
+    if (own.isPresent()) {
       notices.accept(
-          checkpoint(existing.get(0))
+          epoch + 1 < settings.epochs()
+              ? "training goes on from " + checkpoint(epoch)
+              : checkpoint(epoch)
+                  + " is the result of this job already; remove the checkpoints to train again");
+    }
+    return own.map(found -> new Start(epoch + 1, own, found.graph()));
+  }
+
+  private void noticeOthers(List<Integer> all, List<Integer> inTheWay) {
+    if (!inTheWay.isEmpty()) {
+      notices.accept(
+          checkpoint(inTheWay.get(0))
               + " and those before it are of another model, job or data, and will be replaced");
     }
     if (!all.isEmpty() && all.get(0) >= settings.epochs()) {
@@ -112,7 +130,6 @@ final class History {
           "%s and any other after epoch %d are not of this job, and stay as they are"
               .formatted(checkpoint(all.get(0)), settings.epochs() - 1));
     }
-    return new Start(first, program.checkpoint());
   }
 
   /** Tells whether a checkpoint's optimiser state suits this job, and gives a notice if not. */
@@ -184,7 +201,7 @@ final class History {
   }
 
   private Path checkpoint(int epoch) {
-    return file("_epoch" + epoch + Checkpoint.EXTENSION);
+    return settings.file("_epoch" + epoch + Checkpoint.EXTENSION);
   }
 
   private boolean isAt(Checkpoint initial, int epoch) {

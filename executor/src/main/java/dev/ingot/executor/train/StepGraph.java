@@ -2,7 +2,6 @@ package dev.ingot.executor.train;
 
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.Setting;
-import dev.ingot.executor.conf.TableBlock;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Definition;
@@ -14,21 +13,20 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.Tensor;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * One step of training as an ordinary graph. It takes a batch and the trained parameters, which
  * other threads change between calls. It gives their gradients and two means, and pushes to tables.
  */
 final class StepGraph {
+  private final Objective objective;
   private final Graph graph;
   private final FlatParameters layout;
   private final List<Node> fed;
@@ -37,40 +35,11 @@ final class StepGraph {
   private final String inspected;
 
   StepGraph(JobFile job, TrainSettings settings, JobGraph program, Consumer<String> notices) {
-    String objective = program.value(settings.loss()).name();
-    List<String> named =
-        settings.parameters().stream().map(name -> trainable(program, name)).toList();
-    List<String> wanted =
-        named.isEmpty()
-            ? program.weights().stream()
-                .filter(name -> isFinite(program.graph().node(name).orElseThrow()))
-                .toList()
-            : named;
-    Gradients backward = Gradients.of(program.graph(), objective, wanted, clicks(job, program));
+    objective = Objective.of(job, settings, program);
+    Gradients backward =
+        Gradients.of(program.graph(), objective.loss(), objective.wanted(), objective.clicks());
     gradients = backward.outputs();
-    for (Setting<String> name : settings.parameters()) {
-      if (!gradients.containsKey(name.value())) {
-        throw name.error(
-            name.value() + " has no effect on " + objective + ", so it cannot be trained");
-      }
-    }
-    if (gradients.isEmpty()) {
-      throw settings
-          .loss()
-          .error(
-              "no parameter or table has an effect on "
-                  + objective
-                  + ", so there is nothing to train");
-    }
-    List<String> idle =
-        named.isEmpty()
-            ? program.weights().stream().filter(name -> !gradients.containsKey(name)).toList()
-            : List.of();
-    if (!idle.isEmpty()) {
-      notices.accept(
-          "not trained, for having no effect on %s or not being finite: %s"
-              .formatted(objective, String.join(", ", idle)));
-    }
+    checkTrained(gradients.keySet(), objective.loss(), settings, program, notices);
     Graph whole = backward.graph();
     layout =
         new FlatParameters(
@@ -78,30 +47,31 @@ final class StepGraph {
                 .map(name -> whole.node(name).orElseThrow())
                 .filter(node -> node.definition() instanceof Definition.Parameter)
                 .toList());
-    loss = addMean(whole, objective);
+    loss = addMean(whole, objective.loss());
     inspected =
         job.inspected()
             .map(program::value)
             .map(Node::name)
-            .filter(name -> !name.equals(objective))
+            .filter(name -> !name.equals(objective.loss()))
             .map(name -> addMean(whole, name))
             .orElse(loss);
-    Set<Node> trained = Set.copyOf(layout.parameters());
-    Graph lifted =
-        whole.rebuild(
-            (node, operands) ->
-                trained.contains(node) ? Node.input(node.type()) : node.withOperands(operands));
-    Set<String> forward =
-        program.graph().outputs().stream().map(Node::name).collect(Collectors.toSet());
-    graph =
-        Pruning.to(
-            lifted,
-            lifted.outputs().stream().filter(output -> !forward.contains(output.name())).toList());
+    graph = lift(whole, Set.copyOf(layout.parameters()), program.graph());
     fed = graph.inputs().stream().filter(input -> !gradients.containsKey(input.name())).toList();
+  }
+
+  Objective objective() {
+    return objective;
   }
 
   Graph graph() {
     return graph;
+  }
+
+  /** Returns the part of the step that computes the two means. */
+  Graph forward() {
+    return Pruning.to(
+        graph,
+        Stream.of(loss, inspected).distinct().map(name -> graph.node(name).orElseThrow()).toList());
   }
 
   FlatParameters layout() {
@@ -128,46 +98,42 @@ final class StepGraph {
     return inspected;
   }
 
-  private static String trainable(JobGraph program, Setting<String> name) {
-    Node node = program.value(name);
-    if (!(node.definition() instanceof Definition.Parameter
-        || node.definition() instanceof Definition.Table)) {
-      throw name.error(name.value() + " is neither a parameter nor a table");
-    }
-    if (!isFinite(node)) {
-      throw name.error(name.value() + " is not finite, so it cannot be trained");
-    }
-    return node.name();
-  }
-
-  /** A mask of infinities is a parameter too, but no weight. */
-  private static boolean isFinite(Node node) {
-    if (node.definition() instanceof Definition.Table) {
-      return true;
-    }
-    Tensor value = node.load();
-    return IntStream.range(0, value.elementCount())
-        .allMatch(i -> Double.isFinite(value.getDouble(i)));
-  }
-
-  private static Map<String, String> clicks(JobFile job, JobGraph program) {
-    Map<String, String> clicks = new HashMap<>();
-    for (TableBlock table : job.tables()) {
-      if (!(program.value(table.name()).definition() instanceof Definition.Table)) {
-        throw table.name().error(table.name().value() + " is no table");
+  /** Refuses a parameter that is named and has no gradient, and tells of one that is not named. */
+  private static void checkTrained(
+      Set<String> trained,
+      String loss,
+      TrainSettings settings,
+      JobGraph program,
+      Consumer<String> notices) {
+    for (Setting<String> name : settings.parameters()) {
+      if (!trained.contains(name.value())) {
+        throw name.error(name.value() + " has no effect on " + loss + ", so it cannot be trained");
       }
-      table.click().ifPresent(click -> clicks.put(table.name().value(), click(program, click)));
     }
-    return clicks;
+    if (trained.isEmpty()) {
+      throw settings
+          .loss()
+          .error(
+              "no parameter or table has an effect on " + loss + ", so there is nothing to train");
+    }
+    List<String> idle = program.weights().stream().filter(name -> !trained.contains(name)).toList();
+    if (settings.parameters().isEmpty() && !idle.isEmpty()) {
+      notices.accept(
+          "not trained, for having no effect on %s or not being finite: %s"
+              .formatted(loss, String.join(", ", idle)));
+    }
   }
 
-  private static String click(JobGraph program, Setting<String> name) {
-    Node click = program.value(name);
-    if (!Gradients.isClick(click)) {
-      throw name.error(
-          click + " is " + click.type() + ", but a click is one float for each example");
-    }
-    return click.name();
+  /** Makes inputs of the trained parameters, and drops the outputs that the job's own graph has. */
+  private static Graph lift(Graph whole, Set<Node> trained, Graph forward) {
+    Graph lifted =
+        whole.rebuild(
+            (node, operands) ->
+                trained.contains(node) ? Node.input(node.type()) : node.withOperands(operands));
+    Set<String> dropped = forward.outputs().stream().map(Node::name).collect(Collectors.toSet());
+    return Pruning.to(
+        lifted,
+        lifted.outputs().stream().filter(output -> !dropped.contains(output.name())).toList());
   }
 
   private static String addMean(Graph graph, String name) {

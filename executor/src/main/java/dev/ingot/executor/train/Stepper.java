@@ -11,13 +11,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** One thread's tensors, with which it learns from one batch after another. */
 final class Stepper {
   private final StepGraph step;
   private final Model model;
   private final Learner learner;
+  private final Trial trial;
   private final OptionalInt fixedBatch;
   private final float[] view;
   private final float[] gradients;
@@ -25,7 +25,8 @@ final class Stepper {
   private final Map<String, Tensor> outputs = new HashMap<>();
 
   /** Takes the size that the graph fixes for its batches, if it does. */
-  Stepper(StepGraph step, Model model, Learner learner, OptionalInt fixedBatch) {
+  Stepper(StepGraph step, Model model, Trial trial, Learner learner, OptionalInt fixedBatch) {
+    this.trial = trial;
     this.step = step;
     this.model = model;
     this.learner = learner;
@@ -64,12 +65,21 @@ final class Stepper {
     return scalar(step.inspected());
   }
 
+  /**
+   * Returns a batch without the examples that the model refuses. This changes no table and no
+   * parameter.
+   */
+  Batch withoutRefused(Batch batch) {
+    return batch.withoutRefused(
+        single -> {
+          inputs.putAll(filled(single).tensors());
+          trial.run(inputs);
+        });
+  }
+
   /** A short batch repeats its examples if the graph allows no other size. */
   private Batch filled(Batch batch) {
-    int size = fixedBatch.orElse(batch.size());
-    return size == batch.size()
-        ? batch
-        : batch.select(IntStream.range(0, size).map(i -> i % batch.size()).toArray());
+    return batch.filledTo(fixedBatch.orElse(batch.size()));
   }
 
   private double scalar(String name) {

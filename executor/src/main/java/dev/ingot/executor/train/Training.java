@@ -1,14 +1,12 @@
 package dev.ingot.executor.train;
 
 import dev.ingot.compiler.Compilation;
-import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TableBlock;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.work.BatchAxis;
-import dev.ingot.executor.work.Fingerprint;
 import dev.ingot.executor.work.JobContext;
 import dev.ingot.executor.work.JobGraph;
 import dev.ingot.executor.work.PassResult;
@@ -28,13 +26,12 @@ import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
-import dev.ingot.tensor.IngotException;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.ingot.tensor.file.LockFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -88,90 +85,132 @@ public final class Training {
 
   private void run() {
     Compilation compiled = context.compile(step.graph());
-    createFolder();
-    try (TableStore store = job.servers().map(TableStore::connect).orElseGet(TableStore::embedded);
-        Learner learner =
-            learner(
-                store,
-                context.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer())) {
-      defineTables(store);
+    try (TableStore store =
+        job.servers().map(TableStore::connect).orElseGet(TableStore::embedded)) {
       Crew crew = new Crew(store, settings, worker);
-      crew.assemble();
-      LoadOptions load =
-          context
-              .load()
-              .withStreams(
-                  Math.max(1, Math.min(job.threads(), crew.share(job.dataFiles()).size())));
-      try (Model model =
-          compiled.load(step.graph().tables().isEmpty() ? load : load.withTables(store))) {
-        OptionalInt fixed = batch.isConstant() ? OptionalInt.of(batchSize) : OptionalInt.empty();
-        train(
-            store,
-            learner,
-            crew,
-            Stream.generate(() -> new Stepper(step, model, learner, fixed))
-                .limit(load.streams())
-                .toList());
-      } catch (RuntimeException failure) {
-        crew.abandon(failure);
-        throw failure;
+      if (crew.leads()) {
+        LockFile lock = lockPrefix();
+        try (lock) {
+          asPartOf(crew, store, () -> lead(compiled, store, crew));
+        }
+      } else {
+        asPartOf(crew, store, () -> follow(compiled, store, crew));
       }
     }
   }
 
-  private void train(TableStore store, Learner learner, Crew crew, List<Stepper> steppers) {
-    List<Path> data =
-        crew.leads()
-            ? job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList()
-            : List.of();
+  private LockFile lockPrefix() {
+    return LockFile.tryTake(LockFile.beside(settings.file("_epoch")))
+        .orElseThrow(
+            () ->
+                settings
+                    .modelPrefix()
+                    .error(
+                        "another job is training under this model_prefix, in "
+                            + settings.modelPath().value()));
+  }
+
+  private void asPartOf(Crew crew, TableStore store, Runnable work) {
+    defineTables(store);
+    crew.assemble();
+    try {
+      work.run();
+    } catch (RuntimeException failure) {
+      crew.abandon(failure);
+      throw failure;
+    }
+  }
+
+  /** Gives the parameters and tables their first values, and writes the checkpoints. */
+  private void lead(Compilation compiled, TableStore store, Crew crew) {
+    List<Path> data = job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList();
     History history =
         new History(settings, program, step.layout(), recipe(), data, reporter::notice);
-    int first =
-        Integer.parseInt(crew.agree(() -> Integer.toString(restore(history, store, learner))));
-    Path setAside = history.file("_set_aside" + (crew.leads() ? "" : worker) + ".txt");
-    Epochs epochs =
-        new Epochs(job, feed, crew.share(job.dataFiles()), batchSize, steppers, setAside, reporter);
-
-    for (int next = first; next < settings.epochs(); next++) {
-      int epoch = next;
-      Epochs.Pass pass = epochs.run("epoch " + epoch);
-      Tally total =
-          crew.meet(
-              pass.tally(),
-              all -> {
-                if (all.examples() == 0) {
-                  throw settings.loss().error("the data has no example to train on");
-                }
-                history.write(epoch, learner.snapshot(), store);
-              });
-      if (epoch == first && pass.tally().setAside() > 0) {
-        reporter.notice("the lines that were set aside are in " + setAside);
-      }
-      Optional<String> inspected = Optional.of(job.inspected().orElse(settings.loss()).value());
-      reporter.finished(
-          new PassResult("epoch " + epoch, total, job.data().size(), 0, inspected, pass.elapsed()));
-    }
-  }
-
-  /** Returns the first epoch to run. */
-  private int restore(History history, TableStore store, Learner learner) {
     History.Start start = history.start();
-    if (start.checkpoint().isPresent()) {
-      Checkpoint checkpoint = start.checkpoint().get();
-      Graph values =
-          start.checkpoint().equals(program.checkpoint()) ? program.graph() : checkpoint.graph();
-      learner.restore(step.layout().valuesIn(values), start.checkpoint().filter(history::suits));
-      checkpoint.loadTables(store, program.graph());
-    } else if (job.servers().isPresent() && learner.snapshot().steps() > 0) {
-      reporter.notice("training goes on from what the servers hold of an earlier job");
+    float[] values = step.layout().valuesIn(start.values());
+    try (Learner learner = learner(compiled, store, values)) {
+      if (start.checkpoint().isPresent()) {
+        learner.restore(values, start.checkpoint().filter(history::suits));
+        start.checkpoint().get().loadTables(store, program.graph());
+      } else if (job.servers().isPresent() && learner.snapshot().steps() > 0) {
+        reporter.notice("training goes on from what the servers hold of an earlier job");
+      }
+      crew.announce(Integer.toString(start.epoch()));
+      train(
+          compiled,
+          store,
+          crew,
+          learner,
+          start.epoch(),
+          epoch -> history.write(epoch, learner.snapshot(), store));
     }
-    return start.epoch();
   }
 
-  private Learner learner(TableStore store, OptimizerOffload offload) {
-    Optimizer optimizer = settings.optimizer();
-    float[] values = step.layout().valuesIn(program.graph());
+  private void follow(Compilation compiled, TableStore store, Crew crew) {
+    int first = Integer.parseInt(crew.awaitDecision());
+    // The servers have the leader's values by now.
+    try (Learner learner = learner(compiled, store, new float[step.layout().size()])) {
+      train(compiled, store, crew, learner, first, epoch -> {});
+    }
+  }
 
+  private void train(
+      Compilation compiled,
+      TableStore store,
+      Crew crew,
+      Learner learner,
+      int first,
+      IntConsumer checkpoint) {
+    List<Path> files = crew.share(job.dataFiles());
+    int threads = Math.max(1, Math.min(job.threads(), files.size()));
+    OptionalInt fixed = batch.isConstant() ? OptionalInt.of(batchSize) : OptionalInt.empty();
+    Path setAside = settings.file("_set_aside" + (crew.leads() ? "" : worker) + ".txt");
+    try (Model model = compiled.load(loadOptions(step.graph(), store, threads));
+        Trial trial = new Trial(() -> loadForward(store))) {
+      List<Stepper> steppers =
+          Stream.generate(() -> new Stepper(step, model, trial, learner, fixed))
+              .limit(threads)
+              .toList();
+      Epochs epochs = new Epochs(job, feed, files, batchSize, steppers, setAside, reporter);
+      for (int epoch = first; epoch < settings.epochs(); epoch++) {
+        Epochs.Pass pass = epochs.run("epoch " + epoch);
+        if (epoch == first && pass.tally().setAside() > 0) {
+          reporter.notice("the lines that were set aside are in " + setAside);
+        }
+        finish(epoch, pass, crew, checkpoint);
+      }
+    }
+  }
+
+  private void finish(int epoch, Epochs.Pass pass, Crew crew, IntConsumer checkpoint) {
+    Tally total =
+        crew.meet(
+            pass.tally(),
+            all -> {
+              if (all.examples() == 0) {
+                throw settings.loss().error("the data has no example to train on");
+              }
+              checkpoint.accept(epoch);
+            });
+    Optional<String> inspected = Optional.of(job.inspected().orElse(settings.loss()).value());
+    reporter.finished(
+        new PassResult("epoch " + epoch, total, job.data().size(), 0, inspected, pass.elapsed()));
+  }
+
+  private Model loadForward(TableStore store) {
+    Graph forward = step.forward();
+    return context.compile(forward).load(loadOptions(forward, store, 1));
+  }
+
+  private LoadOptions loadOptions(Graph graph, TableStore store, int streams) {
+    LoadOptions load = context.load().withStreams(streams);
+    return graph.tables().isEmpty() ? load : load.withTables(store);
+  }
+
+  private Learner learner(Compilation compiled, TableStore store, float[] values) {
+    OptimizerOffload offload =
+        context.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer();
+    Optimizer optimizer = settings.optimizer();
     boolean served = job.servers().isPresent() && values.length > 0;
     if (offload.device() != OffloadDevice.NONE) {
       if (!served && optimizer.stateArrays() > 0 && values.length > 0) {
@@ -218,26 +257,11 @@ public final class Training {
         : own.with(TableSetting.SEED, settings.seed());
   }
 
-  /**
-   * Words the settings that decide the result. The step's graph has the loss, the clicks and what
-   * is trained.
-   */
+  /** Words the settings that decide the result. */
   private String recipe() {
     List<TableSettings> tables =
         program.graph().tables().stream().map(table -> settingsOf(table.name())).toList();
-    return Fingerprint.of(
-        step.graph(),
-        List.of(settings.optimizer(), batchSize, feed, job.onBadLine(), tables).toString());
-  }
-
-  private void createFolder() {
-    Path folder = settings.modelPath().value();
-    try {
-      if (!Files.isDirectory(folder)) {
-        Files.createDirectories(folder);
-      }
-    } catch (IOException e) {
-      throw IngotException.writing(folder, e);
-    }
+    return List.of(step.objective(), settings.optimizer(), batchSize, feed, job.onBadLine(), tables)
+        .toString();
   }
 }

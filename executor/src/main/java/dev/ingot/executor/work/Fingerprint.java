@@ -1,6 +1,7 @@
 package dev.ingot.executor.work;
 
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.tensor.IngotException;
@@ -23,7 +24,8 @@ public final class Fingerprint {
 
   /** Covers a graph with the values of its parameters, wherever they lie, and a text. */
   public static String of(Graph graph, String text) {
-    WeightLayout weights = WeightLayout.of(graph, "weights", initializer -> true);
+    WeightLayout weights =
+        WeightLayout.of(graph, "weights", initializer -> !isFormula(initializer));
     return of(
         String.join("\n", text, Printer.print(graph, weights), Long.toString(weights.checksum())));
   }
@@ -52,5 +54,10 @@ public final class Fingerprint {
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("every JDK has SHA-256", e);
     }
+  }
+
+  /** Text says all of such a parameter, so it need not be drawn. */
+  private static boolean isFormula(Initializer initializer) {
+    return initializer instanceof Initializer.Glorot || initializer instanceof Initializer.Filled;
   }
 }

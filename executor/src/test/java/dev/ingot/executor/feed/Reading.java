@@ -35,7 +35,7 @@ final class Reading {
       for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
         int first = lines.size();
         for (int i = 0; i < batch.size(); i++) {
-          lines.add(spell(batch.select(i).tensors()));
+          lines.add(spell(batch.only(i).tensors()));
         }
         for (BadLine bad : batch.setAside()) {
           lines.add(first++ + bad.position(), bad.line() + ": " + bad.cause());

@@ -57,7 +57,8 @@ class CrewTest {
             .hasMessageContaining("interrupted");
         assertThat(Thread.interrupted()).isTrue();
       }
-      assertThat(meet(store, (worker, crew) -> crew.agree(worker::toString))).containsOnly("0");
+      assertThat(meet(store, (worker, crew) -> crew.meet(new Tally(1, 0, 0), all -> {})))
+          .containsOnly("3 0 0.0");
     }
   }
 

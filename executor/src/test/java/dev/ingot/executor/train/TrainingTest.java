@@ -9,7 +9,9 @@ import dev.ingot.compiler.offload.OffloadFile;
 import dev.ingot.compiler.onnx.export.OnnxWriter;
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.Job;
+import dev.ingot.executor.JobListener;
 import dev.ingot.executor.JobOptions;
+import dev.ingot.executor.JobProgram;
 import dev.ingot.executor.Summary;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.text.GraphParser;
@@ -28,6 +30,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -225,7 +228,7 @@ class TrainingTest {
     assertThat(folder.failure(folder::run))
         .isEqualTo(
             "a:3: in epoch 0, at the batch that ends on line 3: the loss is Infinity, which is not finite");
-    assertThat(folder.path("out")).isEmptyDirectory();
+    assertThat(folder.path("out")).isDirectoryNotContaining("glob:**.{model,partial}");
   }
 
   @ParameterizedTest
@@ -243,7 +246,7 @@ class TrainingTest {
     folder.data("a", "1 0 1 0 2 0 1\n");
     Jobs.train(folder, "", "learning_rate: 1e30", "");
     assertThat(folder.failure(folder::run)).contains(message);
-    assertThat(folder.path("out")).isEmptyDirectory();
+    assertThat(folder.path("out")).isDirectoryNotContaining("glob:**.{model,partial}");
   }
 
   @ParameterizedTest
@@ -349,5 +352,60 @@ class TrainingTest {
         Objects.toString(train, ""),
         Objects.toString(blocks, ""));
     assertThat(folder.failure(folder::run)).startsWith(message);
+  }
+
+  @Test
+  void learnsFromTheRestOfABatchAsIfARefusedLineWereNotThere() throws IOException {
+    folder.write(
+        "model.ir",
+        """
+        graph g(label: f32[n], x: f32[n, 2], ids: u64[n, *]) -> (loss) {
+          table rows: f32[2]
+          param w: f32[2, 4] = glorot(seed=1)
+          param b: f32[2] = zeros
+          logits = linear(concat(embedding_bag(rows, ids, combine="sum"), x, axis=1), w, b)
+          loss = softmax_cross_entropy(logits, label)
+        }
+        """);
+    folder.data("a", "1 0 1 5 2 1 2\n1 1 1 6 2 3 4\n");
+    train("model_prefix: 'clean'", ADAM);
+    folder.data("a", "1 0 1 5 2 1 2\n1 7 1 9 2 0 0\noops\n1 1 1 6 2 3 4\n");
+    assertThat(train("on_bad_line: SET_ASIDE", ADAM)).map(Summary::setAside).containsExactly(2L);
+    assertThat(contents("m_epoch0")).isEqualTo(contents("clean_epoch0"));
+    assertThat(folder.read("out/m_set_aside.txt")).containsSubsequence("a:2: ", "a:3: ", "\toops");
+    folder.data("a", "1 0 1 5 2 1 2\n1 7 1 9 2 0 0\n");
+    assertThat(folder.failure(() -> train("", ADAM))).startsWith("a:2: ");
+  }
+
+  @Test
+  void hasItsPrefixToItself() {
+    Jobs.train(folder, "", ADAM, TABLE);
+    List<String> refusals = new ArrayList<>();
+    JobListener rival =
+        new JobListener() {
+          @Override
+          public void finished(Summary summary) {
+            refusals.add(folder.failure(folder::run));
+          }
+        };
+    Job.parse(folder.path("job.conf"), JobOptions.defaults().withListener(rival)).run();
+    assertThat(refusals)
+        .singleElement()
+        .asString()
+        .endsWith("another job is training under this model_prefix, in out");
+  }
+
+  @Test
+  void showsTheValuesOfEachStep() {
+    train("", ADAM);
+    Jobs.train(folder, "model_prefix: 'n' init_model_file: 'out/m_epoch0.model'", ADAM, TABLE);
+    Job job = folder.parse();
+    JobProgram started = job.runStartup();
+    JobProgram loaded = job.loadInitialModel(started);
+    assertThat(started.weights()).containsExactlyInAnyOrder("rows", "w", "b", "spare");
+    assertThat(started.parameter("b").toFloatArray()).containsExactly(0);
+    assertThat(loaded.parameter("b")).isEqualTo(value("m_epoch0", "b"));
+    assertThat(loaded.checkpoint()).contains(folder.path("out/m_epoch0.model"));
+    assertThat(folder.failure(() -> loaded.parameter("rows"))).endsWith("has no parameter rows");
   }
 }

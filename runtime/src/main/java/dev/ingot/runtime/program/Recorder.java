@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,14 +103,14 @@ public final class Recorder {
   /** Checks what the compiler could not prove about two sizes. */
   public void requireEqual(long a, long b, String message) {
     if (a != b) {
-      throw unmet(message, a + " is not " + b);
+      throw new UnmetSizeException(message, a + " is not " + b);
     }
   }
 
   /** Checks that the size {@code a} is at least {@code b}. */
   public void requireAtLeast(long a, long b, String message) {
     if (a < b) {
-      throw unmet(message, a + " is less than " + b);
+      throw new UnmetSizeException(message, a + " is less than " + b);
     }
   }
 
@@ -338,13 +337,5 @@ public final class Recorder {
         name,
         new ValueType(elements.elementType(), Dims.of(elements.shape())),
         new Origin.Literal(elements));
-  }
-
-  private IngotException unmet(String message, String numbers) {
-    String shapes =
-        inputs.stream()
-            .map(input -> input.name() + ": " + input.type())
-            .collect(Collectors.joining(", "));
-    return new IngotException("%s: %s for the inputs %s".formatted(message, numbers, shapes));
   }
 }

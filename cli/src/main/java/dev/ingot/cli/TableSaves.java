@@ -1,0 +1,85 @@
+package dev.ingot.cli;
+
+import dev.ingot.runtime.table.Selection;
+import dev.ingot.runtime.table.Table;
+import dev.ingot.runtime.table.TableStore;
+import dev.ingot.tensor.IngotException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** The operations of {@code ingot table} that keep a state and go back to one. */
+final class TableSaves {
+  private TableSaves() {}
+
+  @Command(name = "save", description = "Saves all rows, a delta or a cache.")
+  static final class Save extends TableOperation {
+    @Mixin private SelectionFlags flags;
+
+    @Override
+    void run() {
+      Selection selection = flags.selection();
+      Consumer<TableStore> save =
+          store -> out().println("wrote " + store.save(flags.path(), selection));
+      if (selection.mode() == Selection.Mode.DELTA) {
+        where.change(save);
+      } else if (flags.path().toString().endsWith(Selection.EXTENSION)) {
+        StoreFlags.holding(flags.path(), () -> where.read(save));
+      } else {
+        where.read(save);
+      }
+    }
+  }
+
+  @Command(name = "load", description = "Loads a save, or the tables of a checkpoint.")
+  static final class Load extends TableOperation {
+    @Mixin private SelectionFlags flags;
+
+    @Override
+    void run() {
+      where.fill(
+          store ->
+              StoreFlags.load(store, flags.path(), flags.selection())
+                  .forEach(table -> out().println("loaded " + table.name())));
+    }
+  }
+
+  @Command(name = "confirm", description = "Keeps all updates so far.")
+  static final class Confirm extends TableOperation {
+    @Override
+    void run() {
+      Optional<Path> kept = where.file().filter(Files::exists).map(TableSaves::confirmed);
+      if (kept.isPresent()) {
+        StoreFlags.holding(
+            kept.get(), () -> where.read(store -> store.save(kept.get(), Selection.all())));
+      } else {
+        where.read(TableStore::confirm);
+      }
+    }
+  }
+
+  @Command(name = "revert", description = "Undoes all updates since the last confirm.")
+  static final class Revert extends TableOperation {
+    @Override
+    void run() {
+      where.change(
+          store -> where.file().ifPresentOrElse(file -> revert(store, file), store::revert));
+    }
+
+    private static void revert(TableStore store, Path file) {
+      if (!Files.exists(confirmed(file))) {
+        throw new IngotException(file + ": has never been confirmed");
+      }
+      store.tables().forEach(Table::clear);
+      store.load(confirmed(file), Selection.all());
+    }
+  }
+
+  /** A file's confirmed state is a second file beside it. */
+  private static Path confirmed(Path file) {
+    return Path.of(file + ".confirmed" + Selection.EXTENSION);
+  }
+}
