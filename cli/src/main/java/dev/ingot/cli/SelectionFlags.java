@@ -42,7 +42,7 @@ final class SelectionFlags {
     if (prefix != null && Checkpoint.isAt(path)) {
       throw new IngotException(path + ": is a checkpoint, but a prefix needs a folder");
     }
-    Selection selection = Selection.all().withMode(mode()).withOnly(tables);
+    Selection selection = Selection.all().withMode(mode()).withOnlyTables(tables);
     selection = prefix == null ? selection : selection.withPrefix(prefix);
     return whitelist == null ? selection : selection.withWhitelist(TableText.keys(whitelist));
   }

@@ -19,7 +19,7 @@ public final class CompiledRows implements AtomicFile.Contents {
 
   CompiledRows(Graph graph, TableStore store) {
     this.store = store;
-    this.selection = Selection.all().withOnly(check(graph, store));
+    this.selection = Selection.all().withOnlyTables(check(graph, store));
   }
 
   /**

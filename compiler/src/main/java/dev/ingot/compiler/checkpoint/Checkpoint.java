@@ -148,7 +148,7 @@ public final class Checkpoint {
           optimizer.writeTo(begin(zip, OPTIMIZER));
           begin(zip, TABLES);
           if (!names.isEmpty()) {
-            tables.write(zip, Selection.all().withOnly(names));
+            tables.write(zip, Selection.all().withOnlyTables(names));
           }
           zip.close();
         });
@@ -182,7 +182,8 @@ public final class Checkpoint {
   public void loadTables(TableStore store, Graph user) {
     List<String> names = tableNames(graph).stream().filter(tableNames(user)::contains).toList();
     if (!names.isEmpty()) {
-      readEntry(TABLES, in -> store.read(in, file.toString(), Selection.all().withOnly(names)));
+      readEntry(
+          TABLES, in -> store.read(in, file.toString(), Selection.all().withOnlyTables(names)));
     }
   }
 

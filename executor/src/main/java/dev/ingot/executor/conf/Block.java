@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.DoublePredicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -220,6 +221,36 @@ final class Block {
         .filter(field -> count(field) > 0 && asked.add(field))
         .map(field -> noEffect(field, where))
         .toList();
+  }
+
+  /**
+   * Spells the fields that are set here and below, but for some, by their names in the schema. The
+   * layout of the file, the order of its fields and its comments do not show.
+   */
+  String canonical(Set<String> without) {
+    return canonical(message, without);
+  }
+
+  private static String canonical(Object value, Set<String> without) {
+    if (value instanceof Message block) {
+      return block.getAllFields().entrySet().stream()
+          .filter(field -> !without.contains(field.getKey().getName()))
+          .map(field -> field.getKey().getName() + ":" + canonical(field.getValue(), without))
+          .sorted()
+          .collect(Collectors.joining(" ", "{", "}"));
+    }
+    if (value instanceof List<?> repeated) {
+      return repeated.stream()
+          .map(each -> canonical(each, without))
+          .collect(Collectors.joining(" ", "[", "]"));
+    }
+    if (value instanceof Double number) {
+      // The JDK's decimal digits differ between its versions.
+      return Double.toHexString(number);
+    }
+    String text =
+        value instanceof EnumValueDescriptor constant ? constant.getName() : value.toString();
+    return text.length() + "'" + text;
   }
 
   private String noEffect(FieldDescriptor field, String where) {

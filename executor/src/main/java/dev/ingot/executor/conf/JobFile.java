@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
  * @param inspected the value whose mean is logged
  * @param servers where the tables are, unless they are in this process
  * @param sources the job file, the feed file and the file list
+ * @param decisive the fields that decide what training learns, spelt alike in every release
  * @param notices what a user should know, such as that a field has no effect
  */
 public record JobFile(
@@ -34,9 +36,25 @@ public record JobFile(
     List<TableBlock> tables,
     Optional<Servers> servers,
     List<Path> sources,
+    String decisive,
     List<String> notices) {
   /** The most job threads in one process. */
   public static final int MAX_THREADS = 1024;
+
+  /** The fields that say where files are, or how the work is shared and for how long it goes on. */
+  private static final Set<String> CIRCUMSTANCES =
+      Set.of(
+          "thread_num",
+          "max_epoch",
+          "filelist",
+          "init_prog_file",
+          "init_model_file",
+          "model_path",
+          "model_prefix",
+          "data_feed_file",
+          "workers",
+          "worker_timeout",
+          "servers");
 
   public JobFile {
     data = List.copyOf(data);
@@ -84,6 +102,7 @@ public record JobFile(
             ? Optional.of(ServersBlock.read(job.block("servers")))
             : Optional.empty(),
         sources,
+        job.canonical(CIRCUMSTANCES) + feed.canonical(Set.of()),
         // Last, when every field that has an effect has been read.
         withUnused(notices, job, trains ? "in a training job" : "in a scoring job"));
   }

@@ -3,8 +3,6 @@ package dev.ingot.executor.train;
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.compiler.checkpoint.Manifest;
 import dev.ingot.executor.conf.TrainSettings;
-import dev.ingot.executor.feed.DataFile;
-import dev.ingot.executor.work.Fingerprint;
 import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
@@ -38,20 +36,18 @@ final class History {
    */
   record Start(int epoch, Optional<Checkpoint> checkpoint, Graph values) {}
 
-  /** Takes a text of all that training depends on, apart from the program and the data. */
+  /** Takes the {@link JobDigest} that marks this job's checkpoints. */
   History(
       TrainSettings settings,
       JobGraph program,
       FlatParameters layout,
-      String recipe,
-      List<Path> data,
+      String digest,
       Consumer<String> notices) {
     this.settings = settings;
     this.program = program;
     this.layout = layout;
     this.notices = notices;
-    String initial = program.checkpoint().map(Checkpoint::file).map(Fingerprint::of).orElse("");
-    this.digest = Fingerprint.of(program.graph(), recipe + initial + DataFile.digest(data));
+    this.digest = digest;
   }
 
   /**

@@ -4,15 +4,15 @@ import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TableBlock;
 import dev.ingot.executor.conf.TrainSettings;
+import dev.ingot.executor.work.Fingerprint;
 import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Gradients;
-import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.Tensor;
+import java.util.HashMap;
 import java.util.List;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
  * @param wanted the parameters and tables to train, if they have an effect on the loss
  * @param clicks for each table that names one, the value that counts its clicks
  */
-record Objective(String loss, List<String> wanted, SortedMap<String, String> clicks) {
+record Objective(String loss, List<String> wanted, Map<String, String> clicks) {
   /** Checks the names in a job's settings against its graph. */
   static Objective of(JobFile job, TrainSettings settings, JobGraph program) {
     String loss = program.value(settings.loss()).name();
@@ -49,8 +49,7 @@ record Objective(String loss, List<String> wanted, SortedMap<String, String> cli
   /** A mask of infinities is a parameter too, but no weight. */
   private static boolean isFinite(Node node) {
     if (node.definition() instanceof Definition.Table
-        || node.initializer() instanceof Initializer.Glorot
-        || node.initializer() instanceof Initializer.Filled) {
+        || Fingerprint.isFormula(node.initializer())) {
       return true;
     }
     Tensor value = node.load();
@@ -58,8 +57,8 @@ record Objective(String loss, List<String> wanted, SortedMap<String, String> cli
         .allMatch(i -> Double.isFinite(value.getDouble(i)));
   }
 
-  private static SortedMap<String, String> clicks(JobFile job, JobGraph program) {
-    SortedMap<String, String> clicks = new TreeMap<>();
+  private static Map<String, String> clicks(JobFile job, JobGraph program) {
+    Map<String, String> clicks = new HashMap<>();
     for (TableBlock table : job.tables()) {
       if (!(program.value(table.name()).definition() instanceof Definition.Table)) {
         throw table.name().error(table.name().value() + " is no table");

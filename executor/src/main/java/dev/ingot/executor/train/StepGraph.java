@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  * other threads change between calls. It gives their gradients and two means, and pushes to tables.
  */
 final class StepGraph {
-  private final Objective objective;
+
   private final Graph graph;
   private final FlatParameters layout;
   private final List<Node> fed;
@@ -35,7 +35,7 @@ final class StepGraph {
   private final String inspected;
 
   StepGraph(JobFile job, TrainSettings settings, JobGraph program, Consumer<String> notices) {
-    objective = Objective.of(job, settings, program);
+    Objective objective = Objective.of(job, settings, program);
     Gradients backward =
         Gradients.of(program.graph(), objective.loss(), objective.wanted(), objective.clicks());
     gradients = backward.outputs();
@@ -57,10 +57,6 @@ final class StepGraph {
             .orElse(loss);
     graph = lift(whole, Set.copyOf(layout.parameters()), program.graph());
     fed = graph.inputs().stream().filter(input -> !gradients.containsKey(input.name())).toList();
-  }
-
-  Objective objective() {
-    return objective;
   }
 
   Graph graph() {

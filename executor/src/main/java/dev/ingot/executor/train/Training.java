@@ -124,8 +124,8 @@ public final class Training {
   /** Gives the parameters and tables their first values, and writes the checkpoints. */
   private void lead(Compilation compiled, TableStore store, Crew crew) {
     List<Path> data = job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList();
-    History history =
-        new History(settings, program, step.layout(), recipe(), data, reporter::notice);
+    String digest = JobDigest.of(job, program, context.compile().bindings(), data);
+    History history = new History(settings, program, step.layout(), digest, reporter::notice);
     History.Start start = history.start();
     float[] values = step.layout().valuesIn(start.values());
     try (Learner learner = learner(compiled, store, values)) {
@@ -255,13 +255,5 @@ public final class Training {
     return block.filter(TableBlock::hasSeed).isPresent()
         ? own
         : own.with(TableSetting.SEED, settings.seed());
-  }
-
-  /** Words the settings that decide the result. */
-  private String recipe() {
-    List<TableSettings> tables =
-        program.graph().tables().stream().map(table -> settingsOf(table.name())).toList();
-    return List.of(step.objective(), settings.optimizer(), batchSize, feed, job.onBadLine(), tables)
-        .toString();
   }
 }

@@ -56,8 +56,8 @@ public final class Fingerprint {
     }
   }
 
-  /** Text says all of such a parameter, so it need not be drawn. */
-  private static boolean isFormula(Initializer initializer) {
+  /** Tells whether text says all of a parameter, so that it need not be drawn. */
+  public static boolean isFormula(Initializer initializer) {
     return initializer instanceof Initializer.Glorot || initializer instanceof Initializer.Filled;
   }
 }

@@ -408,4 +408,12 @@ class TrainingTest {
     assertThat(loaded.checkpoint()).contains(folder.path("out/m_epoch0.model"));
     assertThat(folder.failure(() -> loaded.parameter("rows"))).endsWith("has no parameter rows");
   }
+
+  @Test
+  void resumesWhateverTheLayoutOfItsFile() {
+    train("", ADAM);
+    assertThat(train("thread_num: 2", "learning_rate: 5e-2 # the same\n optimizer: ADAM"))
+        .isEmpty();
+    assertThat(train("", "optimizer: ADAM learning_rate: 0.06")).hasSize(1);
+  }
 }

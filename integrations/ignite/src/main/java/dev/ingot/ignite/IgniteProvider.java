@@ -1,8 +1,8 @@
 package dev.ingot.ignite;
 
 import dev.ingot.runtime.table.Servers;
-import dev.ingot.runtime.table.TableServer;
 import dev.ingot.runtime.table.storage.NodeSettings;
+import dev.ingot.runtime.table.storage.ServerNode;
 import dev.ingot.runtime.table.storage.ServerProvider;
 import dev.ingot.runtime.table.storage.Storage;
 import dev.ingot.tensor.IngotException;
@@ -17,7 +17,7 @@ public final class IgniteProvider implements ServerProvider {
   }
 
   @Override
-  public TableServer serve(NodeSettings options) {
+  public ServerNode serve(NodeSettings options) {
     checkJvm();
     return new IgniteServer(options);
   }

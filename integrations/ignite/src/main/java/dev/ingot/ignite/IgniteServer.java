@@ -3,6 +3,7 @@ package dev.ingot.ignite;
 import dev.ingot.runtime.table.TableServer;
 import dev.ingot.runtime.table.storage.Endpoint;
 import dev.ingot.runtime.table.storage.NodeSettings;
+import dev.ingot.runtime.table.storage.ServerNode;
 import dev.ingot.tensor.IngotException;
 import java.io.File;
 import java.io.IOException;
@@ -23,7 +24,7 @@ import org.apache.ignite.spi.metric.BooleanMetric;
 import org.jspecify.annotations.Nullable;
 
 /** One Ignite node, which keeps nothing on disk after it has stopped. */
-final class IgniteServer implements TableServer {
+final class IgniteServer implements ServerNode {
   /** What Ignite takes only from system properties. Above all, it must not call home. */
   private static final Map<String, String> PROPERTIES =
       Map.of(
@@ -62,14 +63,14 @@ final class IgniteServer implements TableServer {
   }
 
   @Override
-  public Status status() {
+  public TableServer.Status status() {
     try {
       BooleanMetric balanced =
           ((IgniteEx) node).context().metric().registry("cluster").findMetric("Rebalanced");
-      return new Status(
+      return new TableServer.Status(
           node.cluster().forServers().nodes().size(), balanced != null && balanced.value());
     } catch (IllegalStateException stopping) {
-      return new Status(0, false);
+      return new TableServer.Status(0, false);
     }
   }
 

@@ -67,7 +67,7 @@ abstract class StoreContract {
   }
 
   private Selection own() {
-    return Selection.all().withOnly(List.of(name));
+    return Selection.all().withOnlyTables(List.of(name));
   }
 
   private static Push shows(long key, float show, float click) {

@@ -2,16 +2,13 @@ package dev.ingot.runtime.table;
 
 import dev.ingot.tensor.IngotException;
 import java.util.Objects;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
- * A rule that moves dense values against their gradients, as PyTorch's of the same name does. The
- * caller owns the state, so it can save it, restore it, or keep only a part of it in memory. An
- * element's result does not depend on how the values are cut into ranges.
+ * A rule that moves dense values against their gradients, as PyTorch's of the same name does.
  *
  * <pre>{@code
- * Optimizer adam = Optimizer.adam(1e-3f);
- * float[][] state = new float[adam.stateArrays()][values.length];
- * adam.update(++step, values, gradients, state, 0, values.length);
+ * new TableSpec.Dense("layers", parts, Optimizer.adam(1e-3f), TableSettings.defaults())
  * }</pre>
  */
 public sealed interface Optimizer {
@@ -30,14 +27,22 @@ public sealed interface Optimizer {
     return new Adam(learningRate, 0.9f, 0.999f, 1e-8f);
   }
 
-  /** Returns how many floats of state each value has. They start at zero. */
+  /**
+   * Returns how many floats of state each value has. They start at zero.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   int stateArrays();
 
   /**
    * Updates the elements from {@code from} up to {@code to}, which are the same in all the arrays.
+   * An element's result does not depend on how the values are cut into ranges.
    *
    * @param step counts the updates of these elements, from 1 for the first
+   * @hidden
    */
+  @ApiStatus.Internal
   void update(long step, float[] values, float[] gradients, float[][] state, int from, int to);
 
   /**
@@ -53,11 +58,19 @@ public sealed interface Optimizer {
       checkShare("the momentum", momentum);
     }
 
+    /**
+     * @hidden
+     */
+    @ApiStatus.Internal
     @Override
     public int stateArrays() {
       return momentum == 0 ? 0 : 1;
     }
 
+    /**
+     * @hidden
+     */
+    @ApiStatus.Internal
     @Override
     public void update(
         long step, float[] values, float[] gradients, float[][] state, int from, int to) {
@@ -82,11 +95,19 @@ public sealed interface Optimizer {
       checkPositive("epsilon", epsilon);
     }
 
+    /**
+     * @hidden
+     */
+    @ApiStatus.Internal
     @Override
     public int stateArrays() {
       return 1;
     }
 
+    /**
+     * @hidden
+     */
+    @ApiStatus.Internal
     @Override
     public void update(
         long step, float[] values, float[] gradients, float[][] state, int from, int to) {
@@ -116,11 +137,19 @@ public sealed interface Optimizer {
       checkPositive("epsilon", epsilon);
     }
 
+    /**
+     * @hidden
+     */
+    @ApiStatus.Internal
     @Override
     public int stateArrays() {
       return 2;
     }
 
+    /**
+     * @hidden
+     */
+    @ApiStatus.Internal
     @Override
     public void update(
         long step, float[] values, float[] gradients, float[][] state, int from, int to) {

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,12 @@ public final class Selection {
       this.number = (byte) number;
     }
 
-    /** Returns the number that files and the command know this mode by. */
+    /**
+     * Returns the number that files and the command know this mode by.
+     *
+     * @hidden
+     */
+    @ApiStatus.Internal
     public byte number() {
       return number;
     }
@@ -74,7 +80,7 @@ public final class Selection {
   }
 
   /** Selects only these tables, or all if there are none. */
-  public Selection withOnly(Collection<String> names) {
+  public Selection withOnlyTables(Collection<String> names) {
     return new Selection(mode, List.copyOf(names), prefix, whitelist);
   }
 

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.table;
 
 import dev.ingot.runtime.table.storage.NodeSettings;
+import dev.ingot.runtime.table.storage.ServerNode;
 import dev.ingot.runtime.table.storage.ServerProvider;
 import dev.ingot.tensor.IngotException;
 import java.time.Duration;
@@ -14,27 +15,35 @@ import java.time.Duration;
  * }
  * }</pre>
  */
-public interface TableServer extends AutoCloseable {
+public final class TableServer implements AutoCloseable {
+  private final ServerNode node;
+
   /**
    * What a server knows of its store.
    *
    * @param servers how many there are, this one included, or 0 once this one is stopping
    * @param balanced whether all rows have been moved since a server last joined or left
    */
-  record Status(int servers, boolean balanced) {}
+  public record Status(int servers, boolean balanced) {}
+
+  private TableServer(ServerNode node) {
+    this.node = node;
+  }
 
   /**
    * Starts a server, which joins any peer that is up. This needs {@code ingot-ignite}.
    *
    * @throws IngotException if an address is beyond loopback, without TLS or a waiver
    */
-  static TableServer start(ServerOptions options) {
+  public static TableServer start(ServerOptions options) {
     NodeSettings checked = options.checked();
-    return ServerProvider.find().serve(checked);
+    return new TableServer(ServerProvider.find().serve(checked));
   }
 
   /** Returns what this server knows now. */
-  Status status();
+  public Status status() {
+    return node.status();
+  }
 
   /**
    * Waits until a worker calls {@link TableStore#stopServers}, or the server is closed, and tells
@@ -42,9 +51,13 @@ public interface TableServer extends AutoCloseable {
    *
    * @throws dev.ingot.tensor.IngotException if the server fails instead
    */
-  boolean awaitStop(Duration timeout) throws InterruptedException;
+  public boolean awaitStop(Duration timeout) throws InterruptedException {
+    return node.awaitStop(timeout);
+  }
 
   /** Leaves the store. The other servers take over from their backups. */
   @Override
-  void close();
+  public void close() {
+    node.close();
+  }
 }

@@ -22,12 +22,11 @@ public sealed interface TableSpec {
    * Rows of weights by key.
    *
    * @param name the name in the store
-   * @param width the number of weights in a row
+   * @param width the number of weights in a row, up to 65,536
    * @param settings all but {@code scale_datanorm} have an effect
    */
   record Sparse(String name, int width, TableSettings settings) implements TableSpec {
-    /** The most weights in a row. */
-    public static final int MAX_WIDTH = 1 << 16;
+    private static final int MAX_WIDTH = 1 << 16;
 
     /** Checks the name, the width and the settings. */
     public Sparse {

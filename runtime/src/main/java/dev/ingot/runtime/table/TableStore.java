@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * Sparse and dense tables by name, in this process or on servers. Any number of threads may use one
@@ -176,7 +177,12 @@ public final class TableStore implements AutoCloseable {
     return new TableReader(selection, in, place).load(this);
   }
 
-  /** Tells whether a file has every row of its tables, unlike a delta, a cache or a whitelist's. */
+  /**
+   * Tells whether a file has every row of its tables, unlike a delta, a cache or a whitelist's.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
   public static boolean isFullSave(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
       return new TableReader(Selection.all(), in, file.toString()).replaces();

@@ -84,7 +84,7 @@ class EmbeddedTableTest {
   /** A page has 128 of these rows. */
   @Test
   void spansPagesAndFreesThemWhenItShrinks() {
-    int width = TableSpec.Sparse.MAX_WIDTH;
+    int width = 65_536;
     SparseTable table = store.sparse("wide", width, SUMMING);
     float[] gradient = new float[width];
     for (int key = 0; key < 140; key++) {

@@ -113,11 +113,12 @@ class TableFileTest {
       Path own = store.save(folder, some.withPrefix("some"));
       assertThat(store.save(own, some)).isEqualTo(own);
     }
-    assertThatThrownBy(() -> store.save(folder, all.withOnly(List.of("s"))))
+    assertThatThrownBy(() -> store.save(folder, all.withOnlyTables(List.of("s"))))
         .hasMessageContaining("full.tables: has the tables [d], which this save would leave out");
     assertThat(full).hasBinaryContent(saved);
 
-    assertThat(store.save(folder, all.withOnly(List.of("s", "d")))).hasBinaryContent(bytes(store));
+    assertThat(store.save(folder, all.withOnlyTables(List.of("s", "d"))))
+        .hasBinaryContent(bytes(store));
     Files.write(full, Arrays.copyOf(saved, 20));
     assertThat(store.save(folder, all)).hasBinaryContent(bytes(store));
   }

@@ -1,7 +1,6 @@
 package dev.ingot.runtime.table.storage;
 
 import dev.ingot.runtime.table.Servers;
-import dev.ingot.runtime.table.TableServer;
 import dev.ingot.tensor.IngotException;
 import java.util.ServiceLoader;
 
@@ -11,7 +10,7 @@ public interface ServerProvider {
   Storage connect(Servers servers);
 
   /** Starts a server, or throws an {@link IngotException} that says why it cannot. */
-  TableServer serve(NodeSettings options);
+  ServerNode serve(NodeSettings options);
 
   static ServerProvider find() {
     return ServiceLoader.load(ServerProvider.class, ServerProvider.class.getClassLoader())
