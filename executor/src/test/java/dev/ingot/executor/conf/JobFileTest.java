@@ -177,4 +177,15 @@ class JobFileTest {
     folder.write("d/list", " \n");
     assertThat(folder.failure(() -> FileList.read(list))).isEqualTo("d/list: lists no data files");
   }
+
+  @Test
+  void saysWhatAMissingOrMistakenFieldIsFor() {
+    folder.write("job.conf", "base_param { filelist: 'list' init_prog_file: 'model.ir' } train {}");
+    assertThat(folder.failure(folder::parse)).endsWith("needs model_path and model_prefix");
+    folder.write("job.conf", "base_param { filelist: 'list' init_prog_file: 'model.ir' } score {}");
+    assertThat(folder.failure(folder::parse))
+        .contains("needs datafeed_class, which is one of Multi");
+    folder.write("list", "id,x0,x1");
+    assertThat(folder.failure(folder::parse)).endsWith("has the paths of data files, and no data");
+  }
 }

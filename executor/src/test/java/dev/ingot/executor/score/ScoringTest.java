@@ -8,6 +8,10 @@ import dev.ingot.executor.Folder;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.JobOptions;
 import dev.ingot.executor.Progress;
+import dev.ingot.executor.conf.OnBadLine;
+import dev.ingot.executor.feed.Batches;
+import dev.ingot.executor.feed.Feed;
+import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -260,5 +264,14 @@ class ScoringTest {
 
   private static String line(int x) {
     return "1 1 1 99 2 " + x + " 0.5\n";
+  }
+
+  @Test
+  void givesEachBatchItsShareOfABlocksBytes() {
+    folder.data("a", "1 0 1 0 2 1 1\n".repeat(40));
+    Feed feed = Feed.of(folder.file().feed(), GraphParser.parse(Folder.MODEL), folder::notice);
+    try (Batches batches = Batches.open(feed, folder.path("a"), 10, OnBadLine.STOP)) {
+      assertThat(batches.next().bytes()).isEqualTo(feed.bytes(folder.path("a")) / 4);
+    }
   }
 }
