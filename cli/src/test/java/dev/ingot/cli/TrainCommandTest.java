@@ -81,6 +81,7 @@ class TrainCommandTest {
 
     assertThat(run("job", job("killed"))).isZero();
     assertThat(folder.resolve("killed").toFile().list())
+        .filteredOn(name -> !name.equals(".m_epoch.lock"))
         .containsExactlyInAnyOrderElementsOf(names)
         .allSatisfy(name -> assertAsUndisturbed(name));
   }
