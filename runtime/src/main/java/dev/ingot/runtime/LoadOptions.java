@@ -110,19 +110,23 @@ public final class LoadOptions {
     return new LoadOptions(threads, streams, cpuFallback, offload, Optional.of(store));
   }
 
+  /** Returns the store of {@link #withTables}, if there is one. */
   public Optional<TableStore> tables() {
     return tables;
   }
 
+  /** Tells whether a GPU model may run on the CPU. */
   public boolean cpuFallback() {
     return cpuFallback;
   }
 
+  /** Returns the threads for each call: those that were set, or a share of the cores. */
   public int threads() {
     int share = Runtime.getRuntime().availableProcessors() / streams;
     return threads.orElse(Math.max(1, Math.min(share, MAX_COUNT)));
   }
 
+  /** Returns the number of calls that run at once. */
   public int streams() {
     return streams;
   }

@@ -165,10 +165,12 @@ public abstract class Model implements AutoCloseable {
     return session.tables();
   }
 
+  /** Returns the name and the type of each input, in order. */
   public final List<TensorSpec> inputs() {
     return signature.inputs();
   }
 
+  /** Returns the name and the type of each output, in order. */
   public final List<TensorSpec> outputs() {
     return signature.outputs();
   }

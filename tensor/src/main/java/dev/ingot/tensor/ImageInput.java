@@ -54,6 +54,7 @@ public final class ImageInput {
     return new ImageInput(width, height);
   }
 
+  /** Sets what happens to a picture of other proportions. By default it is stretched. */
   public ImageInput withFit(Fit newFit) {
     return changed(copy -> copy.fit = newFit);
   }
@@ -82,7 +83,7 @@ public final class ImageInput {
     return changed(copy -> copy.channelsLast = true);
   }
 
-  /** Converts a file in a format that {@link Pictures} reads, such as PNG or JPEG. */
+  /** Converts a file in a format that {@link javax.imageio.ImageIO} reads, such as PNG or JPEG. */
   public Tensor read(Path file) {
     return convert(Pictures.read(file));
   }

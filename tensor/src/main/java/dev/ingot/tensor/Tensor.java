@@ -22,11 +22,19 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Tensor {
-  /** The highest rank of any tensor. */
-  public static final int MAX_RANK = Limits.RANK;
+  /**
+   * The highest rank of any tensor.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal public static final int MAX_RANK = Limits.RANK;
 
-  /** The most elements that one tensor holds, which is the limit of a Java array. */
-  public static final int MAX_ELEMENTS = Limits.ELEMENTS;
+  /**
+   * The most elements that one tensor holds, which is the limit of a Java array.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal public static final int MAX_ELEMENTS = Limits.ELEMENTS;
 
   /** The size that a ragged tensor reports for its second axis. */
   public static final long RAGGED = -1;
@@ -205,6 +213,7 @@ public final class Tensor {
     return (int) count;
   }
 
+  /** Returns the number of elements, which for a ragged tensor is that of all its keys. */
   public int elementCount() {
     return elements.limit();
   }
@@ -226,6 +235,7 @@ public final class Tensor {
     return shape.length;
   }
 
+  /** Returns the size of an axis, counted from 0. */
   public long size(int axis) {
     return shape[axis];
   }
@@ -244,6 +254,7 @@ public final class Tensor {
     return offsets != null ? offsets[row] : (int) (row * shape[1]);
   }
 
+  /** Returns the size of all elements in bytes. */
   public long byteCount() {
     return (long) elementCount() * type.bytes();
   }

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.gpu;
 
 import dev.ingot.runtime.program.UsedByGeneratedCode;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * The share of a matrix product that one block computes.
@@ -11,6 +12,7 @@ import dev.ingot.runtime.program.UsedByGeneratedCode;
 @UsedByGeneratedCode
 public record Tile(int rows, int columns, int depth, int threads, int sharedBytes, int rate) {
   /** Returns the name of the form of {@code kernel} that has this tile. */
+  @ApiStatus.Internal
   public String formOf(String kernel) {
     return kernel + "_" + rows + "x" + columns;
   }

@@ -8,6 +8,7 @@ import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * What a model does with tables, as generated code states it.
@@ -23,6 +24,7 @@ public record Lookups(String rowsResource, List<Bag> bags, List<BagPush> pushes)
   }
 
   /** Returns a new embedded store with the rows that were compiled into {@code model}, if any. */
+  @ApiStatus.Internal
   public TableStore embed(Class<?> model) {
     TableStore store = TableStore.embedded();
     if (rowsResource.isEmpty()) {

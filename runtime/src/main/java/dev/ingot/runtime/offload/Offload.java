@@ -9,6 +9,7 @@ package dev.ingot.runtime.offload;
  * }</pre>
  */
 public record Offload(ParameterOffload parameters, OptimizerOffload optimizer) {
+  /** Keeps everything in memory, even for a model that was compiled with offload. */
   public static final Offload NONE = of(ParameterOffload.NONE);
 
   /** Offloads only the parameters. */

@@ -46,18 +46,22 @@ public record ParameterOffload(
     return on(OffloadDevice.NVME, Optional.of(folder));
   }
 
+  /** Sets the buffers of each stream. One is in use while the others fill. */
   public ParameterOffload withBufferCount(int count) {
     return new ParameterOffload(device, nvmePath, count, bufferSize, maxInCpu, pinMemory);
   }
 
+  /** Sets the most elements in a buffer. */
   public ParameterOffload withBufferSize(long elements) {
     return new ParameterOffload(device, nvmePath, bufferCount, elements, maxInCpu, pinMemory);
   }
 
+  /** Sets how many elements stay in the host's memory: whole parameters, the smallest first. */
   public ParameterOffload withMaxInCpu(long elements) {
     return new ParameterOffload(device, nvmePath, bufferCount, bufferSize, elements, pinMemory);
   }
 
+  /** Locks the buffers against swapping. */
   public ParameterOffload withPinMemory(boolean pinned) {
     return new ParameterOffload(device, nvmePath, bufferCount, bufferSize, maxInCpu, pinned);
   }

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.program;
 
 import dev.ingot.tensor.ElementType;
+import org.jetbrains.annotations.ApiStatus;
 
 /** A function of two elements of one type. Integers wrap. */
 @UsedByGeneratedCode
@@ -33,6 +34,7 @@ public enum Binary {
   XOR;
 
   /** Returns the type of the result for operands of type {@code operands}. */
+  @ApiStatus.Internal
   public ElementType resultType(ElementType operands) {
     return switch (this) {
       case EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL -> ElementType.BOOL;

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.program;
 
 import dev.ingot.tensor.ElementType;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * A function of one float, stated as an expression. Unlike a chain of post-ops, it may read its
@@ -38,14 +39,18 @@ public sealed interface Formula {
   }
 
   /** See {@link #x}. */
+  @ApiStatus.Internal
   record Argument() implements Formula {}
 
   /** A number. */
+  @ApiStatus.Internal
   record Constant(float value) implements Formula {}
 
   /** A function of one formula. */
+  @ApiStatus.Internal
   record Apply(PostOp.Apply function, Formula operand) implements Formula {}
 
   /** A function of two formulas. */
+  @ApiStatus.Internal
   record Combine(Binary function, Formula left, Formula right) implements Formula {}
 }

@@ -2,6 +2,7 @@ package dev.ingot.runtime.program;
 
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * The options of a resize, with the meaning that ONNX gives them in opset 19.
@@ -22,6 +23,7 @@ public record Resampling(
     Crop crop) {
 
   /** How an interpolation weighs the neighbours of a position. */
+  @ApiStatus.Internal
   public record Filter(float cubicCoefficient, boolean excludesOutside, boolean antialiases) {}
 
   /**
@@ -30,6 +32,7 @@ public record Resampling(
    * @param region its starts and then its ends, or none for the whole source
    * @param extrapolation the value of a position that it puts outside the source
    */
+  @ApiStatus.Internal
   public record Crop(List<Float> region, float extrapolation) {}
 
   public static Resampling of(Interpolation interpolation, Coordinates coordinates) {

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.program;
 
 import dev.ingot.tensor.ElementType;
+import org.jetbrains.annotations.ApiStatus;
 
 /** A function of one element. All take {@code f32} alone, unless they say otherwise. */
 @UsedByGeneratedCode
@@ -49,6 +50,7 @@ public enum Unary {
     this.parameterCount = parameterCount;
   }
 
+  @ApiStatus.Internal
   public int parameterCount() {
     return parameterCount;
   }

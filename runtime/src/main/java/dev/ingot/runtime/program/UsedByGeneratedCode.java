@@ -6,7 +6,8 @@ import java.lang.annotation.Target;
 
 /**
  * Marks what compiled jars link against, and no one else should call. Every later runtime keeps it.
- * On a type it covers the public members, but for those that mention an internal type.
+ * On a type it covers the public members, but for those that are marked internal or mention an
+ * internal type.
  */
 @Documented
 @Target({ElementType.TYPE, ElementType.METHOD, ElementType.CONSTRUCTOR, ElementType.FIELD})

@@ -4,6 +4,7 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * A tensor of a recorded program. It has a type and a shape, but no elements yet. Values are equal
@@ -74,6 +75,7 @@ public final class Value {
     return view(target, new Origin.Expanded(this));
   }
 
+  @ApiStatus.Internal
   public String name() {
     return name;
   }
@@ -82,6 +84,7 @@ public final class Value {
     return type;
   }
 
+  @ApiStatus.Internal
   public ElementType elementType() {
     return type.element();
   }
@@ -90,6 +93,7 @@ public final class Value {
     return type.shape();
   }
 
+  @ApiStatus.Internal
   public int rank() {
     return shape().rank();
   }
@@ -99,6 +103,7 @@ public final class Value {
   }
 
   /** Returns the value under all views, which is this one if it is no view. */
+  @ApiStatus.Internal
   public Value root() {
     return root;
   }

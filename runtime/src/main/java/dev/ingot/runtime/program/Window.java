@@ -1,6 +1,7 @@
 package dev.ingot.runtime.program;
 
 import dev.ingot.runtime.shape.Dims;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * How a convolution or a pooling slides over its spatial axes.
@@ -32,6 +33,7 @@ public record Window(Dims strides, Dims dilations, Dims pads) {
     return new Window(strides, dilations, Dims.of(values));
   }
 
+  @ApiStatus.Internal
   public int rank() {
     return strides.rank();
   }
@@ -83,6 +85,7 @@ public record Window(Dims strides, Dims dilations, Dims pads) {
     return true;
   }
 
+  @ApiStatus.Internal
   public Window withoutPads() {
     return pads(new long[pads.rank()]);
   }

@@ -1,0 +1,95 @@
+package dev.ingot.contracts;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Holds the code to the table of modules in {@code docs/architecture.md}. */
+class ModulesTest {
+  /** What each module may use, and through that, all that those may. */
+  private static final Map<String, List<String>> USES =
+      Map.ofEntries(
+          Map.entry("tensor", List.of()),
+          Map.entry("ir", List.of("tensor")),
+          Map.entry("patterns", List.of("ir")),
+          Map.entry("runtime", List.of("tensor")),
+          Map.entry("runtime.cuda", List.of("runtime")),
+          Map.entry("codegen", List.of("ir", "runtime")),
+          Map.entry("compiler", List.of("patterns", "codegen")),
+          Map.entry("executor", List.of("compiler")),
+          Map.entry("cli", List.of("executor")),
+          Map.entry("ignite", List.of("runtime")),
+          Map.entry("junit", List.of("compiler")),
+          Map.entry("langchain4j", List.of("runtime")),
+          Map.entry("maven", List.of("compiler")),
+          Map.entry("spark", List.of("executor")));
+
+  @Test
+  void eachModuleUsesOnlyThoseBelowIt() {
+    LayeredArchitecture modules = layeredArchitecture().consideringOnlyDependenciesInLayers();
+    for (String module : USES.keySet()) {
+      modules = modules.layer(module).definedBy(classesOf(module));
+    }
+    for (String module : USES.keySet()) {
+      String[] below = below(module).toArray(String[]::new);
+      modules =
+          below.length == 0
+              ? modules.whereLayer(module).mayNotAccessAnyLayer()
+              : modules.whereLayer(module).mayOnlyAccessLayers(below);
+    }
+    modules.ensureAllClassesAreContainedInArchitecture().check(Product.CLASSES);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "org.bytedeco, runtime.dnnl",
+    "com.sun.jna, runtime.dnnl",
+    "jcuda, runtime.cuda.driver",
+    "org.antlr, ir.text patterns.rule",
+    "org.jgrapht, ir.graph compiler.place",
+    "com.google.protobuf, compiler.onnx executor.conf",
+    "com.palantir.javapoet, codegen.source",
+    "org.eclipse.elk, compiler.viewer",
+    "picocli, cli",
+    "org.apache.ignite, ignite",
+    "org.apache.spark, spark",
+    "org.apache.maven, maven",
+    "dev.langchain4j, langchain4j"
+  })
+  void aLibraryStaysInItsPackages(String library, String packages) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(
+            Stream.of(packages.split(" ")).map(ModulesTest::tree).toArray(String[]::new))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(library + "..")
+        .check(Product.CLASSES);
+  }
+
+  private static Stream<String> below(String module) {
+    return USES.get(module).stream()
+        .flatMap(used -> Stream.concat(Stream.of(used), below(used)))
+        .distinct();
+  }
+
+  private static DescribedPredicate<JavaClass> classesOf(String module) {
+    DescribedPredicate<JavaClass> inside = JavaClass.Predicates.resideInAPackage(tree(module));
+    return module.equals("runtime")
+        ? inside.and(DescribedPredicate.not(classesOf("runtime.cuda")))
+        : inside;
+  }
+
+  private static String tree(String name) {
+    return "dev.ingot." + name + "..";
+  }
+}
