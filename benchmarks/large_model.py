@@ -22,6 +22,7 @@ def write(folder: Path) -> None:
     nodes: list[NodeProto] = []
     weights: list[TensorProto] = []
     x = "x"
+    folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "large.data", "wb") as data:
         for i in range(LAYERS):
             weights.append(external(f"w{i}", data.tell()))
