@@ -461,6 +461,8 @@
               <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
               <sourceFileIncludes>
                 <include>dev/ingot/tensor/*.java</include>
+                <include>dev/ingot/ir/*.java</include>
+                <include>dev/ingot/patterns/*.java</include>
                 <include>dev/ingot/runtime/*.java</include>
                 <include>dev/ingot/runtime/offload/*.java</include>
                 <include>dev/ingot/runtime/table/*.java</include>

@@ -105,6 +105,12 @@ class ArchiveTest {
   }
 
   @Test
+  void needsNoPartForAJobThatOnlyMentionsServers() throws Exception {
+    Result result = core.run("echo 'data_feed_file: \"#/servers/a\" # servers {}' >local.conf; ingot job local.conf");
+    assertThat(result.err()).contains("local.conf").doesNotContain("optional part");
+  }
+
+  @Test
   void givesHelpWithoutThePart() throws Exception {
     assertThat(core.output("ingot serve --help")).contains("--listen");
   }

@@ -90,19 +90,19 @@ class SurfaceTest {
   }
 
   @Test
-  void theManualNamesExactlyThePublicPackages() throws IOException {
-    List<String> named =
-        Pattern.compile("(?m)^\\| `(dev\\.ingot\\.[\\w.]+)` \\|")
-            .matcher(Files.readString(Path.of("../docs/compatibility.md")))
-            .results()
-            .map(row -> row.group(1))
+  void theManualAndTheJavadocHaveExactlyThePublicPackages() throws IOException {
+    List<String> packages =
+        Product.CLASSES.stream()
+            .filter(type -> Audience.of(type) == Audience.USERS)
+            .map(JavaClass::getPackageName)
+            .distinct()
             .toList();
-    assertThat(
-            Product.CLASSES.stream()
-                .filter(type -> Audience.of(type) == Audience.USERS)
-                .map(JavaClass::getPackageName)
-                .distinct())
-        .containsExactlyInAnyOrderElementsOf(named);
+    assertThat(packagesIn("../docs/compatibility.md", "(?m)^\\| `(dev\\.ingot\\.[\\w.]+)` \\|")).containsExactlyInAnyOrderElementsOf(packages);
+    assertThat(packagesIn("../pom.xml", "<include>(dev/ingot/[\\w/]+)/\\*\\.java<")).containsExactlyInAnyOrderElementsOf(packages);
+  }
+
+  private static Stream<String> packagesIn(String file, String pattern) throws IOException {
+    return Pattern.compile(pattern).matcher(Files.readString(Path.of(file))).results().map(found -> found.group(1).replace('/', '.'));
   }
 
   @Test
