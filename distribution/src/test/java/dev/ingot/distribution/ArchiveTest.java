@@ -106,7 +106,9 @@ class ArchiveTest {
 
   @Test
   void needsNoPartForAJobThatOnlyMentionsServers() throws Exception {
-    Result result = core.run("echo 'data_feed_file: \"#/servers/a\" # servers {}' >local.conf; ingot job local.conf");
+    Result result =
+        core.run(
+            "echo 'data_feed_file: \"#/servers/a\" # servers {}' >local.conf; ingot job local.conf");
     assertThat(result.err()).contains("local.conf").doesNotContain("optional part");
   }
 

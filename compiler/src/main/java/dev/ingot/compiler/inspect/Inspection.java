@@ -113,10 +113,11 @@ public final class Inspection {
     return graph(lastStage());
   }
 
-  /** Returns the graph of a stage.
- *
- * @hidden
- */
+  /**
+   * Returns the graph of a stage.
+   *
+   * @hidden
+   */
   @ApiStatus.Internal
   public Graph graph(Stage stage) {
     Graph graph = graphs.get(stage);

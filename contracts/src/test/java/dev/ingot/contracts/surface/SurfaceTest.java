@@ -97,12 +97,17 @@ class SurfaceTest {
             .map(JavaClass::getPackageName)
             .distinct()
             .toList();
-    assertThat(packagesIn("../docs/compatibility.md", "(?m)^\\| `(dev\\.ingot\\.[\\w.]+)` \\|")).containsExactlyInAnyOrderElementsOf(packages);
-    assertThat(packagesIn("../pom.xml", "<include>(dev/ingot/[\\w/]+)/\\*\\.java<")).containsExactlyInAnyOrderElementsOf(packages);
+    assertThat(packagesIn("../docs/compatibility.md", "(?m)^\\| `(dev\\.ingot\\.[\\w.]+)` \\|"))
+        .containsExactlyInAnyOrderElementsOf(packages);
+    assertThat(packagesIn("../pom.xml", "<include>(dev/ingot/[\\w/]+)/\\*\\.java<"))
+        .containsExactlyInAnyOrderElementsOf(packages);
   }
 
   private static Stream<String> packagesIn(String file, String pattern) throws IOException {
-    return Pattern.compile(pattern).matcher(Files.readString(Path.of(file))).results().map(found -> found.group(1).replace('/', '.'));
+    return Pattern.compile(pattern)
+        .matcher(Files.readString(Path.of(file)))
+        .results()
+        .map(found -> found.group(1).replace('/', '.'));
   }
 
   @Test
