@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Gives each block of code in the manual to the part of Ingot that reads it. A page's blocks are
- * taken in order, in a checkout of its own. {@code docs/architecture.md} has the conventions.
+ * taken in order, in a checkout of its own. {@code docs/testing.md} has the conventions.
  */
 class BlocksTest {
   private static final String GRAPH = "samples/edges.ir";
@@ -62,7 +62,7 @@ class BlocksTest {
       delimiter = '|',
       textBlock =
           """
-          python    |                   | print(1)                              | no check
+          ruby      |                   | print(1)                              | no check
           text      |                   | anything                              | not checked
           sh        |                   | ./ingot run m.onnx                    | not run
           sh        | not run: slow     | ./ingot run m.onnx --thread 2         | --thread
@@ -122,7 +122,7 @@ class BlocksTest {
       case "textproto" -> JobText.parse(text, checkout);
       case "xml" -> PomText.parse(text);
       case "tuning" -> assertThat(Choices.parse(text).text()).isEqualTo(text);
-      case "text", "kotlin" ->
+      case "text", "kotlin", "python" ->
           assertThat(block.note("not checked"))
               .as("a comment <!-- not checked: why -->")
               .isPresent();
@@ -142,7 +142,7 @@ class BlocksTest {
   /** One without expectations is as a user starts it, and need only be able to get them. */
   private static void checkGolden(Block block) throws IOException {
     String file = checkout.write("block.golden", block.text()).toString();
-    if (block.text().contains("--- expect")) {
+    if (block.text().matches("(?s).*--- expect \\w+\n[^-].*")) {
       checkout.ingot("golden", file);
     } else {
       checkout.ingot("golden", file, "--update");

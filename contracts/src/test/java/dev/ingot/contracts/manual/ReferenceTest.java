@@ -50,6 +50,25 @@ class ReferenceTest {
   }
 
   @Test
+  void theReadmesRatiosAreTheMeasuredOnes() throws IOException {
+    String speed = find("(?s)## Speed(.*?)\n## ", Files.readString(PAGES.get(0).file())).get(0);
+    assertThat(find("(\\d+\\.\\d+)", speed))
+        .isNotEmpty()
+        .isSubsetOf(find("\\| (\\d+\\.\\d+) ", text("performance.md")));
+  }
+
+  @Test
+  void theLongRunsExist() throws IOException {
+    List<String> rows = find("(?m)^\\| (`.*-Dingot.*)", text("testing.md"));
+    assertThat(rows).isNotEmpty();
+    for (String row : rows) {
+      List<String> cells = find("`(.*?)`", row);
+      String command = "-pl %s -Dtest=%s %s".formatted(cells.get(0), cells.get(1), cells.get(2));
+      Script.checkMaven(List.of(command.split(" ")));
+    }
+  }
+
+  @Test
   void theManualNamesEveryFlagAndNoOther() {
     Set<String> named = new TreeSet<>();
     PAGES.stream()
@@ -70,7 +89,7 @@ class ReferenceTest {
   @Test
   void theTableOfOpsHasEachWithItsAttributes() throws IOException {
     List<String> listed = new ArrayList<>();
-    String table = Files.readString(Page.ROOT.resolve("docs/ir.md")).split("## Ops", 2)[1];
+    String table = text("ir.md").split("## Ops", 2)[1];
     for (String row : find("(?m)^\\| (`.*)", table)) {
       String[] cells = row.split("\\|", -1);
       for (String name : find("`(\\w+)`", cells[0])) {
@@ -84,6 +103,10 @@ class ReferenceTest {
     }
     assertThat(listed)
         .containsExactlyInAnyOrderElementsOf(Ops.all().stream().map(Op::mnemonic).toList());
+  }
+
+  private static String text(String page) throws IOException {
+    return Files.readString(Page.ROOT.resolve("docs").resolve(page));
   }
 
   private static Stream<String> flags(CommandLine command) {

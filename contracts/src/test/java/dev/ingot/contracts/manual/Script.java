@@ -57,7 +57,7 @@ final class Script {
   }
 
   /** The module must exist, and have the tests that are named and the properties that are set. */
-  private static void checkMaven(List<String> arguments) throws IOException {
+  static void checkMaven(List<String> arguments) throws IOException {
     if (!arguments.contains("-pl")) {
       return;
     }
