@@ -73,7 +73,16 @@ final class Safety {
         .map(Graph.Use::user)
         .filter(user -> !going.contains(user))
         .findFirst()
-        .map(user -> quote(node) + " is also read by " + quote(user));
+        .map(user -> quote(node) + " is also read by " + reader(user));
+  }
+
+  /** A fused node has the name of its last step, which need not be the one that reads. */
+  private static String reader(Node user) {
+    return user.computation()
+            .filter(work -> !work.postOps().isEmpty())
+            .map(work -> "the " + work.head().op().mnemonic() + " kernel ")
+            .orElse("")
+        + quote(user);
   }
 
   private Optional<Rejected> changedType() {
