@@ -25,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Generated classes face two ways: users call them, and they call the runtime. */
-class GeneratedClassesTest {
+class GeneratedSurfaceTest {
   private static final Path FIRST = Path.of("stored", "0.1.0");
 
   @TempDir Path folder;
@@ -59,7 +59,7 @@ class GeneratedClassesTest {
       assertUsesOnlyWhatIsKept(jar);
       try (Model model = compiled.load()) {
         Stream.concat(Stream.of(model.getClass()), Stream.of(model.getClass().getClasses()))
-            .flatMap(GeneratedClassesTest::surface)
+            .flatMap(GeneratedSurfaceTest::surface)
             .forEach(lines::add);
         lines.add(compiled.className() + ": takes " + model.inputs());
       }
