@@ -15,7 +15,7 @@ import picocli.CommandLine;
 final class Script {
   /** Programs of others, whose arguments are not checked. */
   private static final Set<String> FOREIGN =
-      Set.of("cd", "git", "java", "keytool", "mkdir", "npm", "source", "tar", "tr");
+      Set.of("cd", "git", "java", "keytool", "ln", "mkdir", "npm", "source", "tar", "tr");
 
   /** The folder that the archive of the check on hardware unpacks to. */
   private static final String GPU_CHECK = "gpu-check/";
