@@ -99,12 +99,12 @@ final class BenchCommand extends Subcommand {
       out()
           .printf(
               Locale.ROOT,
-              "median %.3f ms, fastest %.3f ms, 90th percentile %.3f ms (%d calls, %d threads)%n",
+              "median %.3f ms, fastest %.3f ms, 90th percentile %.3f ms (%d calls, %s)%n",
               median,
               times[0],
               slow,
               times.length,
-              threads);
+              threads == 1 ? "1 thread" : threads + " threads");
     }
   }
 }

@@ -17,7 +17,9 @@ class GroupedHelpTest {
 
   @Test
   void hasNoHeadingWithoutFlags() {
-    assertThat(help("table", "stats", "--help")).contains("Tables and").doesNotContain("Compiling");
+    assertThat(help("table", "statistics", "--help"))
+        .contains("Tables and")
+        .doesNotContain("Compiling");
   }
 
   private static String help(String... words) {

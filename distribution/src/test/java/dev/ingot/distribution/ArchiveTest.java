@@ -95,7 +95,7 @@ class ArchiveTest {
     "check folder --target=cuda:1, cuda",
     "job score.conf --spark local, spark",
     "serve, ignite",
-    "table stats --servers=127.0.0.1:47500, ignite",
+    "table statistics --servers=127.0.0.1:47500, ignite",
     "job servers.conf, ignite"
   })
   void namesThePartThatIsMissing(String command, String part) throws Exception {

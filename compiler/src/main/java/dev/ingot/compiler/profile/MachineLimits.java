@@ -2,12 +2,11 @@ package dev.ingot.compiler.profile;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.compiler.source.SampleInputs;
-import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Comparator;
 import java.util.Map;
@@ -36,7 +35,7 @@ public record MachineLimits(double gigaflops, double gigabytesPerSecond) {
 
   private static final String MEMORY = "graph memory(x: f32[32, 1048576]) -> (y) { y = relu(x) }";
 
-  /** Measures both, on the threads that {@code options} give. That takes about two seconds. */
+  /** Measures both, on the threads that {@code options} give. That takes a few seconds. */
   public static MachineLimits measure(LoadOptions options) {
     return new MachineLimits(
         best(ARITHMETIC, Profile.Row::gigaflops, options),
@@ -46,7 +45,9 @@ public record MachineLimits(double gigaflops, double gigabytesPerSecond) {
   private static double best(String text, ToDoubleFunction<Profile.Row> rate, LoadOptions options) {
     Graph graph = GraphParser.parse(text);
     try (Model model = Ingot.compile(graph, CompileOptions.defaults()).load(options)) {
-      Map<String, Tensor> inputs = SampleInputs.complete(graph, Map.of(), Bindings.NONE);
+      // Neither rate depends on the values, and drawing 128 MB of them takes seconds.
+      Map<String, Tensor> inputs =
+          Map.of("x", Tensor.zeros(ElementType.F32, graph.inputs().get(0).type().sizes()));
       return Stream.generate(() -> Profile.measure(model, inputs, ROUND_SECONDS))
           .limit(ROUNDS)
           .flatMap(profile -> profile.rows().stream())
