@@ -24,6 +24,14 @@ class RegressionTest {
               y = resize(x, shape=[2, 3, 8], mode="linear", coordinates="tf_half_pixel_for_nn")
             }"""),
         Named.of(
+            "a stride may lead to no second column",
+            """
+            graph g(x: f32[2, 1, 4, 5, 4], narrow: f32[2, 1, 4, 5, 2]) -> (y, padded) {
+              param w: f32[5, 1, 2, 3, 3] = glorot(seed=1)
+              y = conv(x, w, strides=[1, 1, 2])
+              padded = conv(narrow, w, strides=[1, 1, 3], pads=[0, 0, 0, 0, 0, 2])
+            }"""),
+        Named.of(
             "a coordinate may lie far outside",
             """
             graph g(x: f32[1, 4]) -> (y) {

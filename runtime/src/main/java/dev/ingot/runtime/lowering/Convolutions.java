@@ -102,11 +102,38 @@ final class Convolutions {
   /** What a convolution slides over, and how. */
   record Source(Operand data, Window window) {}
 
-  /**
-   * Writes the padding out if some window would see nothing else. For such a window oneDNN 3.11 may
-   * call a kernel that it never generated, depending on how it divides the work among threads.
-   */
+  /** Restates a convolution in a form that oneDNN 3.11 computes correctly. */
   Source source(Operand x, Operand fill, Window window, Dims kernel) {
+    return withoutIdleStride(withPaddingIfEmpty(x, fill, window, kernel), kernel);
+  }
+
+  /**
+   * Drops the stride of a last axis that has room for one window, and the columns that this leaves
+   * unread. With one input channel, oneDNN's code for AVX-512 gets such a convolution wrong.
+   */
+  private Source withoutIdleStride(Source source, Dims kernel) {
+    Window window = source.window();
+    Operand x = source.data();
+    int last = window.rank() - 1;
+    if (window.strides().get(last) == 1
+        || window.positions(x.shape().from(2), kernel).get(last) != 1) {
+      return source;
+    }
+    long reach = window.extent(kernel, last) - window.pads().get(last);
+    long read = Math.min(reach, x.size(2 + last));
+    return new Source(
+        read == x.size(2 + last) ? x : emitter.strided(x).sliced(2 + last, 0, read),
+        new Window(
+            window.strides().with(last, 1),
+            window.dilations(),
+            window.pads().with(window.rank() + last, reach - read)));
+  }
+
+  /**
+   * Writes the padding out if some window would see nothing else. For such a window oneDNN may call
+   * a kernel that it never generated, depending on how it divides the work among threads.
+   */
+  private Source withPaddingIfEmpty(Operand x, Operand fill, Window window, Dims kernel) {
     if (window.alwaysCoversData(x.shape().from(2), kernel)) {
       return new Source(x, window);
     }
