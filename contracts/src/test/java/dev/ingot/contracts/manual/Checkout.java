@@ -42,6 +42,10 @@ final class Checkout implements AutoCloseable {
             "-XX:+UseSerialGC",
             "--enable-native-access=ALL-UNNAMED",
             Commands.class.getName());
+    if (Runtime.version().feature() >= 24) {
+      // As the launcher does.
+      builder.command().add(1, "--sun-misc-unsafe-memory-access=allow");
+    }
     builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
     // The JVM announces these among the first command's output.
     builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
