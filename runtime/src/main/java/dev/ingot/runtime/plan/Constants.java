@@ -33,6 +33,12 @@ import java.util.function.Function;
  * is freed again, so a packed weight leaves no plain copy. All streams share a model's instance.
  */
 public final class Constants implements AutoCloseable {
+  /**
+   * Smaller constants are packed by one thread. A team that is woken spins on for milliseconds, on
+   * the cores that the JVM's compiler needs while a first plan is made.
+   */
+  private static final long TEAM_BYTES = 32 << 20;
+
   private final Weights weights;
   private final Optional<DiskConstants> disk;
   private final Map<Constant, NativeMemory> resident = new HashMap<>();
@@ -225,7 +231,11 @@ public final class Constants implements AutoCloseable {
       try (Routines routines = new Routines();
           NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
           Launch launch = new Launch(work, routines, scratch.span(), spans)) {
-        launch.run();
+        if (packed.bytes() < TEAM_BYTES) {
+          launch.runAlone();
+        } else {
+          launch.run();
+        }
       }
     } else if (constant instanceof Constant.Reordered reordered) {
       Operand source = reordered.source();

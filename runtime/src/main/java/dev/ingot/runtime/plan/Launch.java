@@ -67,22 +67,27 @@ final class Launch implements Runnable, AutoCloseable {
   /** Returns what runs {@code launches} in order, calling the team once for all of them. */
   static Runnable together(List<Launch> launches) {
     List<Table> all = launches.stream().flatMap(launch -> launch.tables.stream()).toList();
-    return () -> launches.get(0).run(all);
+    return () -> launches.get(0).run(all, true);
   }
 
   @Override
   public void run() {
-    run(tables);
+    run(tables, true);
   }
 
-  private void run(List<Table> phases) {
+  /** Runs all tasks on the calling thread, and lets the team sleep. */
+  void runAlone() {
+    run(tables, false);
+  }
+
+  private void run(List<Table> phases, boolean mayShare) {
     long next = 0;
-    boolean alone = true;
+    boolean severalQueues = false;
     for (int i = phases.size() - 1; i >= 0; i--) {
       next = phases.get(i).reset(next);
-      alone &= phases.get(i).queues() == 1;
+      severalQueues |= phases.get(i).queues() > 1;
     }
-    Team.run(dispatcher, next, alone);
+    Team.run(dispatcher, next, !(mayShare && severalQueues));
   }
 
   @Override
