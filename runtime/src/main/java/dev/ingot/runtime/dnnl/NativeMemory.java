@@ -1,6 +1,8 @@
 package dev.ingot.runtime.dnnl;
 
 import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Platform;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
 
@@ -38,6 +40,17 @@ public final class NativeMemory implements AutoCloseable {
           "JNA cannot be loaded: %s. -Djna.tmpdir names a folder for it"
               .formatted(failure.getMessage()),
           failure);
+    }
+  }
+
+  /** Hands the pages of freed blocks back to the system, which glibc does only when asked. */
+  public static void trim() {
+    try {
+      NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
+          .getFunction("malloc_trim")
+          .invokeInt(new Object[] {0L});
+    } catch (UnsatisfiedLinkError notGlibc) {
+      // Other allocators decide that for themselves.
     }
   }
 

@@ -23,6 +23,9 @@ public final class PlanCache implements AutoCloseable {
   /** Generated code is most of a plan's memory, so large models keep fewer plans. */
   private static final long MAX_CODE_BYTES = 128 << 20;
 
+  /** Evicted plans leave holes between the blocks of the others, which would stay resident. */
+  private static final int EVICTIONS_PER_TRIM = 128;
+
   private final Constants constants;
 
   /** The plan that was used longest ago comes first. */
@@ -32,6 +35,7 @@ public final class PlanCache implements AutoCloseable {
   private final Queue queue = new Queue();
   private final @Nullable StreamBuffers buffers;
   private NativeMemory arena = new NativeMemory(0);
+  private long evictions;
 
   public PlanCache(Constants constants) {
     this.constants = constants;
@@ -101,6 +105,9 @@ public final class PlanCache implements AutoCloseable {
       oldestFirst.remove();
       bytes -= evicted.codeBytes();
       evicted.close();
+      if (++evictions % EVICTIONS_PER_TRIM == 0) {
+        NativeMemory.trim();
+      }
     }
   }
 }
