@@ -73,6 +73,7 @@ final class QuantizeCommand extends Subcommand {
       throw new IngotException(output + ": is the model itself; give -o another name");
     }
     QuantizedModel quantized = quantizer.quantize(file, Calibration.in(samples));
+    ModelArgument.note(quantized.notices(), err());
     quantized.write(output);
     out().println("wrote " + output);
     out().println("layers in int8: " + quantized.layers());

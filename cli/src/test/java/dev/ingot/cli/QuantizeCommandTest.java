@@ -47,6 +47,15 @@ class QuantizeCommandTest extends CommandLines {
   }
 
   @Test
+  void passesOnTheNoticesAboutTheOriginal() throws IOException {
+    Files.writeString(folder.resolve("idle.pat"), "rule idle: relu(x) if scalar(x) => x");
+    Result result =
+        ingot("quantize @/net.ir --calibration @/samples -o @/q.onnx --patterns @/idle.pat");
+    assertThat(result.status()).isZero();
+    assertThat(result.err()).contains("note: ", "rule idle matches, but is never applied");
+  }
+
+  @Test
   void givesANewFolderTheOriginalsResultsToCheckAgainst() {
     ingot("quantize @/net.ir --calibration @/samples -o @/q");
     assertThat(ingot("check @/q --min-cosine 0.999").status()).isZero();

@@ -23,12 +23,19 @@ public final class QuantizedModel {
   private final CompileOptions options;
   private final int layers;
   private final SampleResults results;
+  private final List<String> notices;
 
-  QuantizedModel(Graph graph, CompileOptions options, int layers, SampleResults results) {
+  QuantizedModel(
+      Graph graph,
+      CompileOptions options,
+      int layers,
+      SampleResults results,
+      List<String> notices) {
     this.graph = graph;
     this.options = options;
     this.layers = layers;
     this.results = results;
+    this.notices = notices;
   }
 
   /**
@@ -54,6 +61,11 @@ public final class QuantizedModel {
   /** Returns the error of each output on the calibration samples. */
   public List<OutputError> errors() {
     return results.errors();
+  }
+
+  /** Returns the {@linkplain Inspection#notices notices} about the original model. */
+  public List<String> notices() {
+    return notices;
   }
 
   public Compilation compile() {

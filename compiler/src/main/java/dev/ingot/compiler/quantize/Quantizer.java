@@ -116,7 +116,8 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
                 quantized,
                 withRows.apply(compileOptions.withoutBindings()),
                 selection.layers().size(),
-                results));
+                results,
+                source.inspection().notices()));
       }
       return Collections.max(candidates, Comparator.comparingDouble(Quantizer::sumOfCosines));
     }
