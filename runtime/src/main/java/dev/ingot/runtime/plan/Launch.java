@@ -67,27 +67,34 @@ final class Launch implements Runnable, AutoCloseable {
   /** Returns what runs {@code launches} in order, calling the team once for all of them. */
   static Runnable together(List<Launch> launches) {
     List<Table> all = launches.stream().flatMap(launch -> launch.tables.stream()).toList();
-    return () -> launches.get(0).run(all, true);
+    return () -> launches.get(0).run(all);
   }
 
   @Override
   public void run() {
-    run(tables, true);
+    run(tables);
+  }
+
+  private void run(List<Table> phases) {
+    boolean alone = true;
+    for (int i = 0; i < phases.size(); i++) {
+      alone &= phases.get(i).queues() == 1;
+    }
+    Team.run(dispatcher, reset(phases), alone);
   }
 
   /** Runs all tasks on the calling thread, and lets the team sleep. */
   void runAlone() {
-    run(tables, false);
+    Team.run(dispatcher, reset(tables), true);
   }
 
-  private void run(List<Table> phases, boolean mayShare) {
+  /** Refills and links the tables of {@code phases}, and returns the address of the first. */
+  private static long reset(List<Table> phases) {
     long next = 0;
-    boolean severalQueues = false;
     for (int i = phases.size() - 1; i >= 0; i--) {
       next = phases.get(i).reset(next);
-      severalQueues |= phases.get(i).queues() > 1;
     }
-    Team.run(dispatcher, next, !(mayShare && severalQueues));
+    return next;
   }
 
   @Override
