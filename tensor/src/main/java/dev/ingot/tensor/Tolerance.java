@@ -18,7 +18,10 @@ public sealed interface Tolerance {
     return new Elementwise(1e-3, 1e-4);
   }
 
-  /** Says how {@code actual} falls short, or nothing if it is close enough. */
+  /**
+   * Says how {@code actual} falls short, or nothing if it is close enough. The largest error and
+   * the cosine similarity are part of it, since they tell a fault from rounding.
+   */
   Optional<String> mismatch(Tensor expected, Tensor actual);
 
   private static Optional<String> typeMismatch(Tensor expected, Tensor actual) {
@@ -27,6 +30,33 @@ public sealed interface Tolerance {
       return Optional.of("expected " + expected + ", but got " + actual);
     }
     return Optional.empty();
+  }
+
+  /** The first NaN on one side only counts as the largest error. */
+  private static String largestError(Tensor expected, Tensor actual) {
+    double largest = 0;
+    int at = 0;
+    for (int i = 0; i < expected.elementCount(); i++) {
+      double want = expected.getDouble(i);
+      double got = actual.getDouble(i);
+      double error = Double.compare(want, got) == 0 ? 0 : Math.abs(got - want);
+      if (Double.compare(error, largest) > 0) {
+        largest = error;
+        at = i;
+      }
+    }
+    return String.format(
+        Locale.ROOT, "the largest error is %.3g, at %s", largest, position(expected, at));
+  }
+
+  private static String position(Tensor tensor, int index) {
+    long[] position = new long[tensor.rank()];
+    long rest = index;
+    for (int axis = position.length - 1; axis >= 0; axis--) {
+      position[axis] = rest % tensor.size(axis);
+      rest /= tensor.size(axis);
+    }
+    return Arrays.toString(position);
   }
 
   /**
@@ -58,13 +88,16 @@ public sealed interface Tolerance {
         return Optional.empty();
       }
       return Optional.of(
-          "%d of %d elements differ, first at %s: expected %s, but got %s"
-              .formatted(
-                  wrong,
-                  expected.elementCount(),
-                  position(expected, first),
-                  element(expected, first),
-                  element(actual, first)));
+          String.format(
+              Locale.ROOT,
+              "%d of %d elements differ, first at %s: expected %s, but got %s; %s; the cosine similarity is %.6f",
+              wrong,
+              expected.elementCount(),
+              position(expected, first),
+              element(expected, first),
+              element(actual, first),
+              largestError(expected, actual),
+              Cosine.between(expected, actual)));
     }
 
     private boolean accepts(Tensor expected, Tensor actual, int index) {
@@ -76,16 +109,6 @@ public sealed interface Tolerance {
       return Double.isFinite(want)
           ? Math.abs(got - want) <= absolute + relative * Math.abs(want)
           : Double.compare(want, got) == 0;
-    }
-
-    private static String position(Tensor tensor, int index) {
-      long[] position = new long[tensor.rank()];
-      long rest = index;
-      for (int axis = position.length - 1; axis >= 0; axis--) {
-        position[axis] = rest % tensor.size(axis);
-        rest /= tensor.size(axis);
-      }
-      return Arrays.toString(position);
     }
 
     private static String element(Tensor tensor, int index) {
@@ -110,7 +133,7 @@ public sealed interface Tolerance {
 
     /**
      * Returns the cosine similarity of two tensors of one shape. Zeros have no direction, so they
-     * agree with zeros and with nothing else.
+     * agree with zeros and with nothing else. A NaN or an infinity that both have is left out.
      *
      * @hidden
      */
@@ -122,6 +145,9 @@ public sealed interface Tolerance {
       for (int i = 0; i < first.elementCount(); i++) {
         double a = first.getDouble(i);
         double b = second.getDouble(i);
+        if (!Double.isFinite(a) && Double.compare(a, b) == 0) {
+          continue;
+        }
         product += a * b;
         firstSquares += a * a;
         secondSquares += b * b;
@@ -139,7 +165,12 @@ public sealed interface Tolerance {
         return Optional.empty();
       }
       return Optional.of(
-          String.format(Locale.ROOT, "the cosine similarity is %.6f, below %s", cosine, minimum));
+          String.format(
+              Locale.ROOT,
+              "the cosine similarity is %.6f, below %s; %s",
+              cosine,
+              minimum,
+              largestError(expected, actual)));
     }
   }
 }

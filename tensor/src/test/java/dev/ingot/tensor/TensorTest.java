@@ -42,9 +42,22 @@ class TensorTest {
     Tensor far = Tensor.of(new float[] {Float.NaN, 100.2f, 1e38f, Float.NaN}, 2, 2);
     assertThat(Tolerance.standard().mismatch(expected, close)).isEmpty();
     assertThat(Tolerance.standard().mismatch(expected, far))
-        .contains("3 of 4 elements differ, first at [0, 1]: expected 100.0, but got 100.2");
+        .contains(
+            "3 of 4 elements differ, first at [0, 1]: expected 100.0, but got 100.2;"
+                + " the largest error is NaN, at [1, 1]; the cosine similarity is NaN");
     assertThat(Tolerance.standard().mismatch(expected, expected.reshape(4)))
         .contains("expected f32[2, 2], but got f32[4]");
+  }
+
+  @Test
+  void measuresAMismatchWithoutTheInfinitiesThatAgree() {
+    Tensor expected = Tensor.of(new float[] {Float.NEGATIVE_INFINITY, 3, 4, Float.NaN}, 4);
+    Tensor actual = Tensor.of(new float[] {Float.NEGATIVE_INFINITY, 4, -3, Float.NaN}, 4);
+    assertThat(Tolerance.standard().mismatch(expected, actual).orElseThrow())
+        .endsWith("the largest error is 7.00, at [2]; the cosine similarity is 0.000000");
+    assertThat(new Tolerance.Cosine(0.99).mismatch(expected, actual))
+        .contains(
+            "the cosine similarity is 0.000000, below 0.99; the largest error is 7.00, at [2]");
   }
 
   @Test

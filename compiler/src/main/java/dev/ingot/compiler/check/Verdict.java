@@ -3,7 +3,7 @@ package dev.ingot.compiler.check;
 /**
  * The result of checking one test folder.
  *
- * @param reason why it did not pass, on one line, or empty
+ * @param reason on one line, why it did not pass or on what condition it did; or empty
  */
 public record Verdict(Outcome outcome, String name, String reason) {
   /** How a check ends. */
