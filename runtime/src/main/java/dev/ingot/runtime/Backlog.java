@@ -1,46 +1,96 @@
 package dev.ingot.runtime;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.ingot.tensor.Tensor;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The asynchronous calls of one model that have yet to end, and the threads that make them. */
+/**
+ * The asynchronous calls of one model that have yet to end, and the threads that make them. A
+ * future refers to nothing of its call, so a call that leaves the backlog lets go of its inputs.
+ */
 final class Backlog implements AutoCloseable {
+  private static final int DEFAULT_MAX_CALLS = 4096;
+  private static final long DEFAULT_MAX_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
+  private record Request<T>(
+      long id, Supplier<T> call, List<Tensor> inputs, CompletableFuture<T> result) {
+    /** Makes the call, and returns what completes its future. */
+    Runnable make() {
+      CompletableFuture<T> future = result;
+      try {
+        T value = call.get();
+        return () -> future.complete(value);
+      } catch (RuntimeException | Error failure) {
+        return () -> future.completeExceptionally(failure);
+      }
+    }
+  }
+
   private final String model;
   private final int streams;
+  private final int maxCalls;
+  private final long maxBytes;
   private final CompletableFuture<Void> drained = new CompletableFuture<>();
 
   /** Of the JDK's pools, only this one replaces a thread whose callback waits for a later call. */
   private @Nullable ForkJoinPool callers;
 
   /**
-   * The calls that have not begun. The pool's own queues would let a chain of callbacks go first.
+   * The calls that have not begun, oldest first. The pool's own queues would let a chain of
+   * callbacks go first, and would keep a cancelled call.
    */
-  private final Deque<Runnable> waiting = new ArrayDeque<>();
+  private final Map<Long, Request<?>> waiting = new LinkedHashMap<>();
 
-  private long pending;
+  private final HeldTensors waitingInputs = new HeldTensors();
+  private final Map<Long, Thread> running = new HashMap<>();
+
+  /**
+   * The pool's tasks that have yet to take a call. A cancelled call leaves its task to the next.
+   */
+  private int tasks;
+
+  private long nextId;
   private boolean closed;
 
-  Backlog(String model, int streams) {
+  Backlog(String model, LoadOptions options) {
     this.model = model;
-    this.streams = streams;
+    this.streams = options.streams();
+    this.maxCalls = options.queueLimit().orElse(DEFAULT_MAX_CALLS);
+    this.maxBytes = options.queueLimit().isPresent() ? Long.MAX_VALUE : DEFAULT_MAX_BYTES;
   }
 
-  synchronized <T> CompletableFuture<T> add(Supplier<T> call) {
+  synchronized <T> CompletableFuture<T> add(Supplier<T> call, Collection<Tensor> inputs) {
     if (closed) {
       return CompletableFuture.failedFuture(Session.closed(model));
     }
-    if (callers == null) {
-      callers = new ForkJoinPool(streams, Caller::new, null, true);
+    // The call itself refuses a null, by its name.
+    List<Tensor> held = inputs.stream().filter(Objects::nonNull).toList();
+    waitingInputs.add(held);
+    if (waiting.size() >= maxCalls || (!waiting.isEmpty() && waitingInputs.bytes() > maxBytes)) {
+      waitingInputs.remove(held);
+      return CompletableFuture.failedFuture(full());
     }
-    CompletableFuture<T> result = new CompletableFuture<>();
-    callers.execute(() -> next().run());
-    waiting.add(() -> make(call, result));
-    pending++;
+    long id = nextId++;
+    CompletableFuture<T> result = new Result<>(id);
+    waiting.put(id, new Request<>(id, call, held, result));
+    if (tasks < waiting.size()) {
+      if (callers == null) {
+        callers = new ForkJoinPool(streams, Caller::new, null, true);
+      }
+      callers.execute(() -> makeNext().run());
+      tasks++;
+    }
     return result;
   }
 
@@ -54,34 +104,93 @@ final class Backlog implements AutoCloseable {
     drained.join();
   }
 
-  private synchronized Runnable next() {
-    return waiting.remove();
+  private RejectedExecutionException full() {
+    return new RejectedExecutionException(
+        ("the queue of %s is full: %d calls wait, with %d bytes of inputs. Wait for some of them,"
+                + " or set LoadOptions.withQueueLimit")
+            .formatted(model, waiting.size(), waitingInputs.bytes()));
   }
 
   /** The call ends before its callbacks begin, so that one of them may close the model. */
-  private <T> void make(Supplier<T> call, CompletableFuture<T> result) {
-    Runnable completion = () -> {};
-    try {
-      if (!result.isDone()) {
-        T value = call.get();
-        completion = () -> result.complete(value);
-      }
-    } catch (RuntimeException | Error failure) {
-      completion = () -> result.completeExceptionally(failure);
+  private Runnable makeNext() {
+    Request<?> request = takeNext();
+    if (request == null) {
+      return () -> {};
     }
+    Runnable completion = request.make();
     synchronized (this) {
-      pending--;
+      boolean dropped = running.remove(request.id()) == null;
+      // The interrupt that drops a call is not meant for callbacks.
+      Thread.interrupted();
       endIfIdle();
+      return dropped ? () -> {} : completion;
     }
-    completion.run();
+  }
+
+  private synchronized @Nullable Request<?> takeNext() {
+    tasks--;
+    Iterator<Request<?>> oldestFirst = waiting.values().iterator();
+    if (!oldestFirst.hasNext()) {
+      return null;
+    }
+    Request<?> request = oldestFirst.next();
+    oldestFirst.remove();
+    waitingInputs.remove(request.inputs());
+    running.put(request.id(), Thread.currentThread());
+    // An interrupt that an earlier callback has left must not fail this call.
+    Thread.interrupted();
+    return request;
+  }
+
+  /** Forgets a call that waits, or interrupts one that has begun. */
+  private synchronized void drop(long id) {
+    Request<?> request = waiting.remove(id);
+    if (request != null) {
+      waitingInputs.remove(request.inputs());
+    }
+    Thread caller = running.remove(id);
+    if (caller != null) {
+      caller.interrupt();
+    }
+    endIfIdle();
   }
 
   private void endIfIdle() {
-    if (closed && pending == 0) {
+    if (closed && waiting.isEmpty() && running.isEmpty()) {
       if (callers != null) {
         callers.shutdown();
       }
       drained.complete(null);
+    }
+  }
+
+  /**
+   * A future that drops its call when it is cancelled or times out. It does so before any callback
+   * runs, so that one of them finds room in the queue.
+   */
+  private final class Result<T> extends CompletableFuture<T> {
+    private final long id;
+
+    Result(long id) {
+      this.id = id;
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+      drop(id);
+      return super.cancel(mayInterruptIfRunning);
+    }
+
+    @Override
+    public boolean complete(T value) {
+      drop(id);
+      return super.complete(value);
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+      drop(id);
+      return super.completeExceptionally(failure);
     }
   }
 

@@ -9,6 +9,7 @@ import dev.ingot.runtime.program.UnmetSizeException;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.tuning.Tuner;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
@@ -53,6 +54,7 @@ public final class Call implements AutoCloseable {
   // A method reference is a new object each time that it is evaluated.
   private final Runnable intoNewTensors = this::computeNew;
   private final Runnable intoGivenTensors = this::computeInto;
+  private final Runnable endOfTurn = this::endTurn;
 
   /** Set during a turn only: then the model cannot be collected, and at other times it can. */
   private @Nullable Model model;
@@ -137,22 +139,26 @@ public final class Call implements AutoCloseable {
     return outputs[index];
   }
 
-  /** Forgets the tensors, and gives the stream to the next caller. */
+  /** Gives the stream to the next caller, once work that an interrupt has left on it is over. */
   @Override
   public void close() {
     if (model != null) {
-      if (event != null) {
-        event.ended(Arrays.toString(inputs), succeeded);
-        event = null;
-      }
-      model = null;
-      Arrays.fill(inputs, null);
-      Arrays.fill(outputs, null);
-      if (lookups != null) {
-        lookups.forget();
-      }
-      turns.give(this);
+      worker.whenIdle(endOfTurn);
     }
+  }
+
+  private void endTurn() {
+    if (event != null) {
+      event.ended(Arrays.toString(inputs), succeeded);
+      event = null;
+    }
+    model = null;
+    Arrays.fill(inputs, null);
+    Arrays.fill(outputs, null);
+    if (lookups != null) {
+      lookups.forget();
+    }
+    turns.give(this);
   }
 
   void open(Model caller, Events.@Nullable Recorded recorded) {

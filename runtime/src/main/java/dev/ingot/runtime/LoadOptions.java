@@ -23,6 +23,7 @@ public final class LoadOptions {
 
   private final OptionalInt threads;
   private final int streams;
+  private final OptionalInt queueLimit;
   private final boolean cpuFallback;
   private final Optional<Offload> offload;
   private final Optional<TableStore> tables;
@@ -30,6 +31,7 @@ public final class LoadOptions {
   private LoadOptions(
       OptionalInt threads,
       int streams,
+      OptionalInt queueLimit,
       boolean cpuFallback,
       Optional<Offload> offload,
       Optional<TableStore> tables) {
@@ -37,12 +39,14 @@ public final class LoadOptions {
     this.offload = offload;
     this.cpuFallback = cpuFallback;
     this.threads = threads;
+    this.queueLimit = queueLimit;
     this.streams = checked("streams", streams);
   }
 
   /** Returns the options for one call at a time, on all cores. */
   public static LoadOptions defaults() {
-    return new LoadOptions(OptionalInt.empty(), 1, false, Optional.empty(), Optional.empty());
+    return new LoadOptions(
+        OptionalInt.empty(), 1, OptionalInt.empty(), false, Optional.empty(), Optional.empty());
   }
 
   /**
@@ -51,12 +55,34 @@ public final class LoadOptions {
    */
   public LoadOptions withThreads(int count) {
     return new LoadOptions(
-        OptionalInt.of(checked("threads", count)), streams, cpuFallback, offload, tables);
+        OptionalInt.of(checked("threads", count)),
+        streams,
+        queueLimit,
+        cpuFallback,
+        offload,
+        tables);
   }
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
-    return new LoadOptions(threads, count, cpuFallback, offload, tables);
+    return new LoadOptions(threads, count, queueLimit, cpuFallback, offload, tables);
+  }
+
+  /**
+   * Sets how many calls of {@code runAsync} may wait to begin. The future of a further one fails
+   * with a {@link java.util.concurrent.RejectedExecutionException}. By default the queue is full at
+   * 4,096 calls, or when their inputs would take a quarter of the largest heap.
+   */
+  public LoadOptions withQueueLimit(int calls) {
+    if (calls < 1) {
+      throw new IngotException("the queue limit must be at least 1, but is " + calls);
+    }
+    return new LoadOptions(threads, streams, OptionalInt.of(calls), cpuFallback, offload, tables);
+  }
+
+  /** Returns the limit of {@link #withQueueLimit}, if there is one. */
+  public OptionalInt queueLimit() {
+    return queueLimit;
   }
 
   /**
@@ -64,7 +90,7 @@ public final class LoadOptions {
    * loaded onto that GPU. By default that is an error. {@link Model#device} tells which it was.
    */
   public LoadOptions withCpuFallback(boolean allowed) {
-    return new LoadOptions(threads, streams, allowed, offload, tables);
+    return new LoadOptions(threads, streams, queueLimit, allowed, offload, tables);
   }
 
   /**
@@ -72,7 +98,8 @@ public final class LoadOptions {
    * This works for any compiled model, and takes the place of settings that it was compiled with.
    */
   public LoadOptions withOffload(Offload settings) {
-    return new LoadOptions(threads, streams, cpuFallback, Optional.of(settings), tables);
+    return new LoadOptions(
+        threads, streams, queueLimit, cpuFallback, Optional.of(settings), tables);
   }
 
   /**
@@ -107,7 +134,7 @@ public final class LoadOptions {
    * the model. By default a model has an embedded one, with any rows that were compiled into it.
    */
   public LoadOptions withTables(TableStore store) {
-    return new LoadOptions(threads, streams, cpuFallback, offload, Optional.of(store));
+    return new LoadOptions(threads, streams, queueLimit, cpuFallback, offload, Optional.of(store));
   }
 
   /** Returns the store of {@link #withTables}, if there is one. */

@@ -10,11 +10,13 @@ import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.lang.ref.Cleaner;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
@@ -38,7 +40,7 @@ public abstract class Model implements AutoCloseable {
    *
    * @hidden
    */
-  @ApiStatus.Internal public static final int VERSION = 3;
+  @ApiStatus.Internal public static final int VERSION = 4;
 
   private static final Cleaner CLEANER = Cleaner.create();
 
@@ -135,6 +137,7 @@ public abstract class Model implements AutoCloseable {
    * Waits for a free stream, which is the caller's until it closes the call.
    *
    * @throws IngotException if the model is closed
+   * @throws CancellationException if the thread is interrupted
    * @hidden
    */
   @UsedByGeneratedCode
@@ -145,11 +148,22 @@ public abstract class Model implements AutoCloseable {
   /**
    * Makes a call on a thread of the model's, as {@link #runAsync} describes.
    *
+   * @param inputs the tensors that the call keeps in memory while it waits
+   * @hidden
+   */
+  @UsedByGeneratedCode
+  protected final <T> CompletableFuture<T> later(Supplier<T> call, Tensor... inputs) {
+    return session.later(call, Arrays.asList(inputs));
+  }
+
+  /**
+   * As the other method, for jars up to version 3, which do not name the inputs.
+   *
    * @hidden
    */
   @UsedByGeneratedCode
   protected final <T> CompletableFuture<T> later(Supplier<T> call) {
-    return session.later(call);
+    return session.later(call, List.of());
   }
 
   /** Tells where the model runs: {@code host} or {@code cuda:N}. */
@@ -179,6 +193,8 @@ public abstract class Model implements AutoCloseable {
    * Runs the model on inputs by name, and returns its outputs by name, in their order.
    *
    * @throws IngotException if an input is missing, is unknown or does not fit
+   * @throws CancellationException if the thread is interrupted. The interrupt stays set, and the
+   *     model touches none of the call's tensors from then on.
    */
   public final Map<String, Tensor> run(Map<String, Tensor> inputs) {
     Map<String, Tensor> results = new LinkedHashMap<>();
@@ -203,6 +219,7 @@ public abstract class Model implements AutoCloseable {
    *
    * @throws IngotException if a tensor is missing, is unknown or does not fit, or if an output is
    *     read-only or shares memory with another tensor of the call. Nothing has been written then.
+   * @throws CancellationException if the thread is interrupted before any output is written
    */
   public final void run(Map<String, Tensor> inputs, Map<String, Tensor> outputs) {
     try (Call call = begin()) {
@@ -214,8 +231,10 @@ public abstract class Model implements AutoCloseable {
 
   /**
    * Starts {@link #run(Map)} and returns at once. The inputs must stay unchanged until the future
-   * completes. It fails where {@code run} would throw, and cancelling it drops a call that has not
-   * begun. Callbacks run on the model's threads, so give slow ones an executor.
+   * completes. It fails where {@code run} would throw, and with a {@link
+   * java.util.concurrent.RejectedExecutionException} if {@linkplain LoadOptions#withQueueLimit the
+   * queue is full}. Cancelling it drops the call and lets go of its inputs. Callbacks run on the
+   * model's threads, so give slow ones an executor.
    *
    * <pre>{@code
    * model.runAsync(Map.of("x", x)).thenAccept(outputs -> reply(outputs.get("y")));
@@ -223,7 +242,7 @@ public abstract class Model implements AutoCloseable {
    */
   public final CompletableFuture<Map<String, Tensor>> runAsync(Map<String, Tensor> inputs) {
     Map<String, Tensor> given = new LinkedHashMap<>(inputs);
-    return later(() -> run(given));
+    return session.later(() -> run(given), given.values());
   }
 
   /** Tells the shape of each output for inputs of these shapes, without running the model. */

@@ -6,12 +6,16 @@ import dev.ingot.runtime.backend.GpuProvider;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.table.TableStore;
+import dev.ingot.runtime.thread.Interruptible;
+import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -45,7 +49,7 @@ final class Session implements AutoCloseable {
     this.tables = tables;
     Log.prepare();
     name = model.getName();
-    backlog = new Backlog(name, options.streams());
+    backlog = new Backlog(name, options);
     weights =
         options.parameterOffload().isPresent()
             ? Weights.openToOffload(model, weightsResource)
@@ -125,6 +129,9 @@ final class Session implements AutoCloseable {
   Call begin(Model model) {
     Events.Recorded event = Events.begin();
     Call call = turns.take();
+    if (call == null) {
+      throw Interruptible.cancellation();
+    }
     if (closed) {
       turns.give(call);
       throw closed(name);
@@ -136,8 +143,8 @@ final class Session implements AutoCloseable {
     return call;
   }
 
-  <T> CompletableFuture<T> later(Supplier<T> call) {
-    return backlog.add(call);
+  <T> CompletableFuture<T> later(Supplier<T> call, Collection<Tensor> inputs) {
+    return backlog.add(call, inputs);
   }
 
   @Override
@@ -152,7 +159,7 @@ final class Session implements AutoCloseable {
       return;
     }
     closed = true;
-    streams.forEach(any -> turns.take());
+    streams.forEach(any -> turns.takeUninterruptibly());
     try (tables;
         weights;
         backend) {

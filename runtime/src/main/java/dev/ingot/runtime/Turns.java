@@ -15,8 +15,26 @@ final class Turns<T> {
 
   private final Deque<Thread> waiting = new ArrayDeque<>();
 
+  /** Waits for a thing, or returns null if the thread is interrupted. The interrupt stays set. */
+  @Nullable T take() {
+    Thread caller = Thread.currentThread();
+    if (caller.isInterrupted()) {
+      return null;
+    }
+    T thing = enqueue();
+    while (thing == null) {
+      LockSupport.park(this);
+      if (caller.isInterrupted()) {
+        leave();
+        return null;
+      }
+      thing = poll();
+    }
+    return thing;
+  }
+
   /** Waits for a thing. An interrupt does not cut the wait short, and stays set. */
-  T take() {
+  T takeUninterruptibly() {
     T thing = enqueue();
     boolean interrupted = false;
     while (thing == null) {
@@ -39,6 +57,12 @@ final class Turns<T> {
   private synchronized @Nullable T enqueue() {
     waiting.add(Thread.currentThread());
     return poll();
+  }
+
+  /** The next in line gets the wake-up that may have been meant for this thread. */
+  private synchronized void leave() {
+    waiting.remove(Thread.currentThread());
+    LockSupport.unpark(waiting.peek());
   }
 
   private synchronized @Nullable T poll() {

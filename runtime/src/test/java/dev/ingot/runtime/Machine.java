@@ -17,6 +17,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.Tensor;

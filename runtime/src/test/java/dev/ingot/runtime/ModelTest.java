@@ -155,21 +155,6 @@ class ModelTest {
   }
 
   @Test
-  void keepsTheInterruptOfCallersThatWaitForTheirTurn() {
-    try (Model model = load()) {
-      Runnable caller =
-          () -> {
-            for (int i = 0; i < 50; i++) {
-              Thread.currentThread().interrupt();
-              assertComputes(model, 1 + i % 3);
-              assertThat(Thread.interrupted()).isTrue();
-            }
-          };
-      Stream.generate(() -> onNewThread(caller)).limit(4).toList().forEach(CompletableFuture::join);
-    }
-  }
-
-  @Test
   void closeRacingWithCallsGivesEachAResultOrARefusal() {
     for (int round = 0; round < 20; round++) {
       Model model = load(null, WEIGHTS, LoadOptions.defaults().withStreams(2).withThreads(1));

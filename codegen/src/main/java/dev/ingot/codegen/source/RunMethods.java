@@ -103,8 +103,9 @@ final class RunMethods {
             .map(input -> CodeBlock.of("$N", input))
             .collect(CodeBlock.joining(",$W"));
     ClassName result = outputs.size() == 1 ? ClassName.get(Tensor.class) : record;
+    CodeBlock kept = inputs.isEmpty() ? arguments : CodeBlock.of(",$W$L", arguments);
     return run.returns(ParameterizedTypeName.get(ClassName.get(CompletableFuture.class), result))
-        .addStatement("return later(() -> run($L))", arguments)
+        .addStatement("return later(() -> run($L)$L)", arguments, kept)
         .build();
   }
 

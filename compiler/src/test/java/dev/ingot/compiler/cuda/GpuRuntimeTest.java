@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import jcuda.driver.JCudaDriver;
@@ -103,6 +104,18 @@ class GpuRuntimeTest {
                       work -> new Thread(work).start()))
           .toList()
           .forEach(CompletableFuture::join);
+    }
+  }
+
+  @Test
+  void aCallThatIsCancelledAtAnyMomentLeavesNoFaultForTheNext() {
+    try (Model model = COMPILED.load()) {
+      for (int micros = 0; micros < 4000; micros += 200) {
+        var faulty = model.runAsync(inputs(2, -251, 1));
+        LockSupport.parkNanos(1000L * micros);
+        faulty.cancel(true);
+        assertRight(model, 2);
+      }
     }
   }
 

@@ -10,6 +10,7 @@ import dev.ingot.runtime.gpu.TiledProduct;
 import dev.ingot.runtime.plan.Sizes;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -112,7 +113,13 @@ final class CudaPlans implements Plans {
   private CudaPlan plan(Tensor[] inputs) {
     wanted.read(inputs);
     CudaPlan plan = plans.get(wanted);
-    if (plan == null) {
+    return plan == null ? newPlan() : plan;
+  }
+
+  private CudaPlan newPlan() {
+    Interruptible section = Interruptible.begin();
+    try (section) {
+      CudaPlan plan;
       GpuProgram program = backend.record(recorder.get());
       keepAtMost(MAX_PLANS - 1);
       try {
@@ -125,8 +132,8 @@ final class CudaPlans implements Plans {
         plan = new CudaPlan(program, backend, this);
       }
       plans.put(wanted.copy(), plan);
+      return plan;
     }
-    return plan;
   }
 
   private void keepAtMost(int count) {

@@ -3,6 +3,7 @@ package dev.ingot.runtime.cuda;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.cuda.driver.Replay;
+import dev.ingot.runtime.thread.Interruptible;
 import java.util.List;
 
 /** Uploads, then kernels and downloads, which are replayed as one CUDA graph. */
@@ -35,9 +36,12 @@ final class GpuPhase implements Phase, AutoCloseable {
     for (int i = 0; i < uploads; i++) {
       work.get(i).run();
     }
-    queue.replay(replay);
-    queue.await();
-    fault.check(steps);
+    Interruptible section = Interruptible.begin();
+    try (section) {
+      queue.replay(replay);
+      queue.await();
+      fault.check(steps);
+    }
   }
 
   @Override

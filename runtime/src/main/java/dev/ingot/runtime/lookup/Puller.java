@@ -3,6 +3,7 @@ package dev.ingot.runtime.lookup;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.storage.KeySet;
 import dev.ingot.runtime.table.storage.RowRule;
+import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
@@ -46,7 +47,10 @@ final class Puller {
     if (rows.length < floats) {
       rows = new float[Math.max(floats, 2 * rows.length)];
     }
-    table.pull(distinct.keys(), distinct.size(), cvm, rows);
+    Interruptible section = Interruptible.begin();
+    try (section) {
+      table.pull(distinct.keys(), distinct.size(), cvm, rows);
+    }
     next = 0;
     for (int i = 0; i < bags.size(); i++) {
       Tensor ids = inputs[bags.get(i).keys()];

@@ -14,6 +14,7 @@ import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Temporary;
+import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -99,8 +100,11 @@ final class Plan implements AutoCloseable {
    */
   void run(Tensor[] inputs, Tensor[] outputs, Span arena, Queue queue, long @Nullable [] nanos) {
     if (binding == null || !binding.holdsFor(arena)) {
-      unbind();
-      binding = new Binding(arena, queue);
+      Interruptible section = Interruptible.begin();
+      try (section) {
+        unbind();
+        binding = new Binding(arena, queue);
+      }
     }
     binding.run(inputs, outputs, nanos);
   }
@@ -168,17 +172,7 @@ final class Plan implements AutoCloseable {
       for (int i = 0; i < tensors.length; i++) {
         inputs.get(i).copyFrom(tensors[i]);
       }
-      if (nanos == null) {
-        for (Action action : joinedSteps) {
-          action.run();
-        }
-      } else {
-        for (int i = 0; i < steps.length; i++) {
-          long start = System.nanoTime();
-          steps[i].run();
-          nanos[i] = System.nanoTime() - start;
-        }
-      }
+      runSteps(nanos);
       if (route != null) {
         route.end();
       }
@@ -195,6 +189,23 @@ final class Plan implements AutoCloseable {
     public void close() {
       invocations.forEach(Invocation::close);
       launches.forEach(Launch::close);
+    }
+
+    private void runSteps(long @Nullable [] nanos) {
+      try (Interruptible section = Interruptible.begin()) {
+        if (nanos == null) {
+          for (Action action : joinedSteps) {
+            section.checkpoint();
+            action.run();
+          }
+        } else {
+          for (int i = 0; i < steps.length; i++) {
+            long start = System.nanoTime();
+            steps[i].run();
+            nanos[i] = System.nanoTime() - start;
+          }
+        }
+      }
     }
 
     private Runnable bind(Step step, Queue queue) {

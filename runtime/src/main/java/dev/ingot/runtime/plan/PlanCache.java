@@ -5,6 +5,7 @@ import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -90,9 +91,12 @@ public final class PlanCache implements AutoCloseable {
     wanted.read(inputs);
     Plan plan = plans.get(wanted);
     if (plan == null) {
-      plan = new Plan(scheduler.get(), constants, buffers);
-      makeRoom();
-      plans.put(wanted.copy(), plan);
+      Interruptible section = Interruptible.begin();
+      try (section) {
+        plan = new Plan(scheduler.get(), constants, buffers);
+        makeRoom();
+        plans.put(wanted.copy(), plan);
+      }
     }
     return plan;
   }

@@ -1,6 +1,7 @@
-package dev.ingot.runtime;
+package dev.ingot.runtime.thread;
 
 import java.lang.reflect.UndeclaredThrowableException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * their work to a worker, and the number of native threads stays fixed. It serves one caller at a
  * time, and allocates nothing.
  */
-final class Worker implements AutoCloseable {
+public final class Worker implements AutoCloseable {
   /**
    * How long either side yields its core before it sleeps, which spares short calls and calls in a
    * row their wake-ups. Neither spins: the two mostly share a core, as the kernels need all others.
@@ -17,6 +18,7 @@ final class Worker implements AutoCloseable {
   private static final long YIELD_NANOS = 50_000;
 
   private final Thread thread;
+  private final Interruptible sections = new Interruptible();
 
   /** Set by the caller and cleared by the worker. Each write publishes the two fields below. */
   private volatile @Nullable Runnable task;
@@ -25,26 +27,53 @@ final class Worker implements AutoCloseable {
   private @Nullable Throwable failure;
   private volatile boolean closed;
 
-  Worker(String name) {
+  /** Completes when the last work that a caller has left is over. */
+  private volatile CompletableFuture<Void> abandoned = CompletableFuture.completedFuture(null);
+
+  public Worker(String name) {
     thread = new Thread(this::serve, name);
     thread.setDaemon(true);
     thread.start();
   }
 
-  /** Runs {@code work} on the thread. An interrupt does not cut the wait short, and stays set. */
-  void run(Runnable work) {
+  /**
+   * Runs {@code work} on the thread. An interrupt stays set, and ends the wait unless the work is
+   * past its last {@link Interruptible} section.
+   *
+   * @throws java.util.concurrent.CancellationException if it does. The work may still be running
+   *     then, so give the worker to the next caller only {@linkplain #whenIdle when it is idle}.
+   */
+  public void run(Runnable work) {
+    sections.reset();
+    failure = null;
     caller = Thread.currentThread();
     task = work;
     LockSupport.unpark(thread);
     boolean interrupted = false;
     long since = System.nanoTime();
     while (task != null) {
-      interrupted |= pause(since);
+      if (pause(since)) {
+        interrupted = true;
+        if (abandon()) {
+          Thread.currentThread().interrupt();
+          throw Interruptible.cancellation();
+        }
+      }
     }
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
     rethrowFailure();
+  }
+
+  /** Runs {@code action} now, or on the thread when work that its caller has left is over. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for the action.
+  public void whenIdle(Runnable action) {
+    if (abandoned.isDone()) {
+      action.run();
+    } else {
+      abandoned.thenRun(action);
+    }
   }
 
   /** Ends the thread, while no work is running. The OpenMP team ends with it. */
@@ -54,7 +83,19 @@ final class Worker implements AutoCloseable {
     LockSupport.unpark(thread);
   }
 
+  /** Holding the lock of the sections keeps the work from ending before it is marked. */
+  private boolean abandon() {
+    synchronized (sections) {
+      boolean mayLeave = sections.interrupt();
+      if (mayLeave) {
+        abandoned = new CompletableFuture<>();
+      }
+      return mayLeave;
+    }
+  }
+
   private void serve() {
+    sections.install();
     long since = System.nanoTime();
     while (!closed) {
       Runnable work = task;
@@ -74,9 +115,14 @@ final class Worker implements AutoCloseable {
       failure = thrown;
     }
     Thread waiting = caller;
+    CompletableFuture<Void> left = abandoned;
     caller = null;
     task = null;
-    LockSupport.unpark(waiting);
+    if (left.isDone()) {
+      LockSupport.unpark(waiting);
+    } else {
+      left.complete(null);
+    }
   }
 
   /** Takes one step of a wait that began at {@code since}. It clears and returns an interrupt. */

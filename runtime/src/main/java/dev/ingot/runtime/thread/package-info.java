@@ -1,0 +1,7 @@
+/** The thread of a stream, and how an interrupted caller leaves it safely. */
+@ApiStatus.Internal
+@NullMarked
+package dev.ingot.runtime.thread;
+
+import org.jetbrains.annotations.ApiStatus;
+import org.jspecify.annotations.NullMarked;
