@@ -41,8 +41,8 @@ public record MemoryBudget(long bytes) {
   /** Larger buffers are not read any faster. */
   private static final long MAX_BUFFER_BYTES = 64 << 20;
 
-  /** Winograd's form of a 3 × 3 kernel has up to 6 × 6 points. */
-  private static final int WINOGRAD_GROWTH = 4;
+  /** Winograd's form of a 3 × 3 kernel has up to 6 × 6 points, and keeps the plain one too. */
+  private static final int WINOGRAD_GROWTH = 5;
 
   /** Refuses a budget that no settings can keep. */
   public MemoryBudget {

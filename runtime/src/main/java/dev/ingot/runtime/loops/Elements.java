@@ -115,6 +115,11 @@ public final class Elements {
     }
   }
 
+  /** Fills {@code floats} with neighbouring elements, which lie within one piece. */
+  void read(long index, float[] floats) {
+    floatWindows[piece(index)].get(position(index) / Float.BYTES, floats);
+  }
+
   void read(long index, long stride, Row row, int count) {
     if (type != ElementType.F32) {
       if (stride == 0) {

@@ -1,6 +1,8 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.FilterSurvey;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
@@ -31,6 +33,7 @@ import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -103,7 +106,9 @@ final class OwnImages {
             return new Sliding(
                 processor, Stencil.Kind.WEIGHTED_SUM, source, down, across, packed, output);
           }
-          if (method == Method.GENERATED) {
+          Optional<Operand> channelWeights =
+              method == Method.GENERATED ? Optional.empty() : surveyForWinograd(w);
+          if (channelWeights.isEmpty()) {
             Panels panels = Panels.of(processor, taps.shape());
             return new Contraction(
                 source, down, across, emitter.packed(taps, panels), panels, output);
@@ -111,8 +116,26 @@ final class OwnImages {
           WinogradWeights packing =
               new WinogradWeights(processor, ConvolutionCost.form(method), w.size(0), w.size(1));
           return new WinogradConvolution(
-              source, down, across, emitter.packed(emitter.rowMajor(w), packing), packing, output);
+              source,
+              down,
+              across,
+              emitter.packed(emitter.rowMajor(w), packing),
+              channelWeights.get(),
+              packing,
+              output);
         });
+  }
+
+  /**
+   * Returns how much each input channel counts, or nothing if Winograd's method would show with
+   * these weights. That overrules the choice of a method, which knows only their shape.
+   */
+  private Optional<Operand> surveyForWinograd(Operand w) {
+    Layout layout = Layout.rowMajor(ElementType.F32, Dims.of(w.size(1) + 1));
+    return emitter
+        .known(emitter.derive("survey", new FilterSurvey(), layout, List.of(emitter.rowMajor(w))))
+        .filter(survey -> survey.getDouble((int) w.size(1)) != 0)
+        .map(survey -> Operand.literal(survey).sliced(0, 0, w.size(1)));
   }
 
   /** Tells whether each pixel becomes a tile of its own. */

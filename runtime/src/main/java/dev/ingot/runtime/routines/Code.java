@@ -235,6 +235,19 @@ public final class Code {
     assembler.place(end);
   }
 
+  /** Runs one of two bodies, by whether {@code condition} holds zero. */
+  void branch(Register condition, Runnable ifNotZero, Runnable ifZero) {
+    Label zero = new Label();
+    Label end = new Label();
+    assembler.emit(ScalarOp.TEST, condition, condition);
+    assembler.jump(Condition.ZERO, zero);
+    ifNotZero.run();
+    assembler.jump(Condition.ALWAYS, end);
+    assembler.place(zero);
+    ifZero.run();
+    assembler.place(end);
+  }
+
   void clear(Register register) {
     assembler.emit(ScalarOp.Immediate.SET, register, 0);
   }

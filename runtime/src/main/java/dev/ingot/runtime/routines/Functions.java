@@ -71,7 +71,7 @@ public final class Functions {
   private static final int IS_EQUAL = 0x00;
   private static final int IS_LESS = 0x11;
   private static final int IS_AT_MOST = 0x12;
-  private static final int IS_AT_LEAST = 0x1D;
+  static final int IS_AT_LEAST = 0x1D;
   private static final int IS_GREATER = 0x1E;
 
   private static final int TO_NEAREST = 8;

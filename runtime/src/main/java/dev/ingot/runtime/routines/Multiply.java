@@ -46,6 +46,9 @@ public record Multiply(
   /** The channels in one turn of the innermost loop. */
   public static final int UNROLL = 4;
 
+  /** Holds the bytes from the start of each line to the current tile. */
+  static final Register TILE_OFFSET = RBX;
+
   /** From this depth on a panel outgrows the nearest cache, and is fetched into it rows ahead. */
   private static final int LONG_SUM = 128;
 
@@ -54,7 +57,6 @@ public record Multiply(
   private static final Register SOURCE = RSI;
   private static final Register WEIGHTS = RDX;
   private static final Register AHEAD = RDI;
-  private static final Register TILE_OFFSET = RBX;
   private static final Register LINE = R8;
   private static final Register LINE_WEIGHTS = R9;
   private static final Register LINES_LEFT = R10;
@@ -82,13 +84,23 @@ public record Multiply(
         () -> {
           epilogue.beginSums(code, cells);
           epilogue.prefetch(code, cells);
-          code.load(LINE_WEIGHTS, epilogue.addressAfter(code, 0));
-          code.assembler().emit(ScalarOp.LOAD_ADDRESS, LINE, epilogue.addressAfter(code, 2));
-          code.repeat(lines, LINES_LEFT, () -> sumLine(code));
+          sumWindow(code, epilogue.addressAfter(code, 0), epilogue.addressAfter(code, 2));
           epilogue.finishSums(code, cells);
           epilogue.advance(code, 0, rows, 0);
           code.add(TILE_OFFSET, (long) rows * taps.stride() * source.row());
         });
+  }
+
+  /**
+   * Adds the products of one tile to its registers. It changes RCX, RDX, RSI, RDI and R8 to R10.
+   *
+   * @param weights holds their address
+   * @param firstLine the first of the places that hold the start of each line
+   */
+  void sumWindow(Code code, Place weights, Memory firstLine) {
+    code.load(LINE_WEIGHTS, weights);
+    code.assembler().emit(ScalarOp.LOAD_ADDRESS, LINE, firstLine);
+    code.repeat(lines, LINES_LEFT, () -> sumLine(code));
   }
 
   private void sumLine(Code code) {

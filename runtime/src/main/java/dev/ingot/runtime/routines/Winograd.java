@@ -38,6 +38,14 @@ public enum Winograd {
     return tile() + WINDOW - 1;
   }
 
+  /**
+   * Returns the offset of the {@link WinogradGuard}'s verdict from the first of a tile's products.
+   * It lies in one more matrix, after those of the pairs of points.
+   */
+  public long verdictIn(Strides products) {
+    return products.line() * points() * points();
+  }
+
   /** Returns the share of a tap's weight in the weight at a point. */
   public double weightFactor(int point, int tap) {
     if (point == points() - 1) {

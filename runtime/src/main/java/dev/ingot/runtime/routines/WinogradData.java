@@ -7,44 +7,62 @@ import java.util.stream.IntStream;
 
 /**
  * Transforms the data under a run of tiles along a line. The count is the number of tiles. The
- * addresses are the result's and the start of each line under the tiles.
+ * addresses are the result's, the first verdict's, that of the guard's weight for each channel, and
+ * the start of each line under the tiles.
  *
  * @param taps which pixels under a tile are not padding
  * @param result with a line for each pair of points and a row, of whole vectors, for each tile
+ * @param verdictBytes between the verdicts on two tiles
  */
-public record WinogradData(Winograd form, long columns, Taps taps, long pixelBytes, Strides result)
+public record WinogradData(
+    Winograd form,
+    long columns,
+    Taps taps,
+    long pixelBytes,
+    Strides result,
+    WinogradGuard guard,
+    long verdictBytes)
     implements Routine {
   private static final Register SOURCE = Register.RSI;
   private static final Register RESULT = Register.RDI;
   private static final Register OFFSET = Register.RBX;
+  private static final Register VERDICT = Register.R8;
+  private static final Register CHANNEL_WEIGHTS = Register.R9;
 
   @Override
   public void emit(Code code) {
     code.load(RESULT, code.address(0));
+    code.load(VERDICT, code.address(1));
+    code.load(CHANNEL_WEIGHTS, code.address(2));
     code.clear(OFFSET);
     code.repeat(
         code.count(),
         () -> {
+          guard.begin(code);
           Columns.sweep(
               code,
-              code.isa().vectors(columns) * code.isa().lanes(),
+              columns,
               code.isa().lanes(),
-              width -> tile(code),
+              lanes -> tile(code, lanes),
               moved -> {
                 code.add(OFFSET, moved * Float.BYTES);
                 code.add(RESULT, moved * Float.BYTES);
+                code.add(CHANNEL_WEIGHTS, moved * Float.BYTES);
               });
+          guard.finish(code, VERDICT.at(0));
+          code.add(VERDICT, verdictBytes);
           code.add(OFFSET, form.tile() * pixelBytes);
           code.add(RESULT, result.row());
         });
   }
 
-  private void tile(Code code) {
+  private void tile(Code code, int lanes) {
     int points = form.points();
     for (int i = 0; i < points; i++) {
       int line = i;
       IntStream.range(0, points).forEach(pixel -> code.fill(new Vector(pixel), 0));
-      code.withLine(SOURCE, code.address(1 + line), OFFSET, () -> loadLine(code));
+      code.withLine(SOURCE, code.address(3 + line), OFFSET, () -> loadLine(code));
+      guard.add(code, line, CHANNEL_WEIGHTS.at(0), lanes);
       form.transformData(
           code, (value, across) -> code.store(code.spill(line * points + across), value));
     }

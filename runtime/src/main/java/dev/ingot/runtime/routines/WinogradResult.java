@@ -1,12 +1,15 @@
 package dev.ingot.runtime.routines;
 
+import dev.ingot.runtime.x86.Place.Memory;
 import dev.ingot.runtime.x86.Place.Register;
 import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.ScalarOp;
 import java.util.stream.IntStream;
 
 /**
- * Interpolates the products of a run of tiles along a line, and finishes the results. The count is
- * the number of tiles, and its own address is the products'.
+ * Interpolates the products of a run of tiles along a line, and finishes the results. For a
+ * rejected tile it takes the sums of {@link WinogradRedo} instead. The count is the number of
+ * tiles, and its own address is the products'.
  *
  * @param lines how many of a tile's lines lie inside the result
  * @param rows how many of the pixels in each of them do
@@ -16,6 +19,7 @@ public record WinogradResult(
     Winograd form, int lines, int rows, long columns, Strides products, Epilogue epilogue)
     implements Routine {
   private static final Register PRODUCTS = Register.RSI;
+  private static final Register REJECTED = Register.RBX;
 
   @Override
   public void emit(Code code) {
@@ -23,6 +27,7 @@ public record WinogradResult(
     code.repeat(
         code.count(),
         () -> {
+          code.assembler().emit(ScalarOp.LOAD_INT, REJECTED, PRODUCTS.at(form.verdictIn(products)));
           Columns.sweep(
               code,
               columns,
@@ -38,22 +43,35 @@ public record WinogradResult(
   }
 
   private void tile(Code code, int lanes) {
-    int points = form.points();
-    for (int i = 0; i < points; i++) {
-      int across = i;
-      form.transformProducts(code, down -> PRODUCTS.at((down * points + across) * products.line()));
-      for (int line = 0; line < lines; line++) {
-        code.store(code.spill(line * points + across), new Vector(line));
-      }
-    }
+    code.branch(REJECTED, () -> {}, () -> interpolateDown(code));
     for (int i = 0; i < lines; i++) {
       int line = i;
-      form.transformProducts(code, across -> code.spill(line * points + across));
+      code.branch(
+          REJECTED,
+          () ->
+              IntStream.range(0, rows)
+                  .forEach(row -> code.load(new Vector(row), product(line, row))),
+          () -> form.transformProducts(code, across -> code.spill(line * form.points() + across)));
       epilogue.finish(
           code,
           IntStream.range(0, rows)
               .mapToObj(row -> new Cell(new Vector(row), line, row, 0, lanes))
               .toList());
     }
+  }
+
+  private void interpolateDown(Code code) {
+    int points = form.points();
+    for (int i = 0; i < points; i++) {
+      int across = i;
+      form.transformProducts(code, down -> product(down, across));
+      for (int line = 0; line < lines; line++) {
+        code.store(code.spill(line * points + across), new Vector(line));
+      }
+    }
+  }
+
+  private Memory product(int down, int across) {
+    return PRODUCTS.at((down * form.points() + across) * products.line());
   }
 }

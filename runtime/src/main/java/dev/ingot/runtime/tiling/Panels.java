@@ -51,12 +51,12 @@ public record Panels(Processor processor, Dims shape, int width, long slab) impl
 
   @Override
   public RoutineWork work(Operand source, Operand result) {
-    return new Packing(
-        processor,
-        source,
-        result,
-        0,
-        () -> panels().stream().map(panel -> pack(source, result, panel)).toList());
+    return new Packing(processor, source, result, 0, () -> tasks(source, result));
+  }
+
+  /** Returns the tasks of {@link #work}. */
+  List<Task> tasks(Operand source, Operand result) {
+    return panels().stream().map(panel -> pack(source, result, panel)).toList();
   }
 
   List<Range> panels() {

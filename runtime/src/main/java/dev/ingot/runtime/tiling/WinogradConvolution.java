@@ -3,8 +3,11 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.runtime.routines.Dispatcher;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.routines.Taps;
 import dev.ingot.runtime.routines.Winograd;
 import dev.ingot.runtime.routines.WinogradData;
+import dev.ingot.runtime.routines.WinogradGuard;
+import dev.ingot.runtime.routines.WinogradRedo;
 import dev.ingot.runtime.routines.WinogradResult;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
@@ -22,6 +25,10 @@ import org.jspecify.annotations.Nullable;
  * matrices for each pair of points, and transforming back. With many tiles, a task takes a block of
  * them through all stages in its own cache. With few, the stages are phases, so that each weight is
  * read by one thread alone.
+ *
+ * <p>The first stage also checks each tile with a {@link WinogradGuard}, and the last computes
+ * those that it rejects by the direct method. The verdict depends on nothing but the tile's own
+ * data.
  */
 public final class WinogradConvolution implements ChainedWork {
   /** The tiles of a block whose weights come from beyond the cache, which hide that wait. */
@@ -33,6 +40,7 @@ public final class WinogradConvolution implements ChainedWork {
   private final Slide down;
   private final Slide across;
   private final Operand weights;
+  private final Operand channelWeights;
   private final WinogradWeights packing;
   private final Winograd form;
   private final Output output;
@@ -41,24 +49,38 @@ public final class WinogradConvolution implements ChainedWork {
   private final Strides products;
   private final @Nullable Temporary workspace;
 
-  /** Takes a source whose channels are adjacent, and {@code weights} as packed. */
+  /**
+   * Neighbouring tiles of a line that see the same padding, from tile number {@code start} on.
+   *
+   * @param lines where each line of the source begins under the first of them
+   */
+  private record Patch(
+      long start, long count, Taps taps, WinogradGuard guard, List<Location> lines) {}
+
+  /**
+   * Takes a source whose channels are adjacent, and {@code weights} as packed.
+   *
+   * @param channelWeights how much each channel of the source counts for the guard
+   */
   public WinogradConvolution(
       Operand source,
       Slide down,
       Slide across,
       Operand weights,
+      Operand channelWeights,
       WinogradWeights packing,
       Output output) {
     this.source = source;
     this.down = down;
     this.across = across;
     this.weights = weights;
+    this.channelWeights = channelWeights;
     this.packing = packing;
     this.form = packing.form();
     this.output = output;
     long tiles = source.size(0) * tilesAlong(1) * tilesAlong(2);
     long cache = packing.processor().cacheBytes();
-    long spare = cache * 3 / 4 - packing.floats() * Float.BYTES;
+    long spare = cache * 3 / 4 - packing.transformedFloats() * Float.BYTES;
     long fitting = spare / (packing.pairs() * (packing.inputs() + packing.outputs()) * Float.BYTES);
     long size = spare < 0 ? STREAMING_BLOCK : Math.max(MIN_BLOCK, Math.min(2 * MIN_BLOCK, fitting));
     int threads = packing.processor().threads();
@@ -87,7 +109,7 @@ public final class WinogradConvolution implements ChainedWork {
 
   @Override
   public List<Operand> inputs() {
-    return List.of(source, weights);
+    return List.of(source, weights, channelWeights);
   }
 
   @Override
@@ -130,24 +152,64 @@ public final class WinogradConvolution implements ChainedWork {
   /** Transforms {@code tiles} into the matrices whose first row is tile number {@code first}. */
   private Task transformData(Range tiles, long first) {
     Task task = new Task();
-    long pixelBytes = Output.strides(source).row();
+    for (Patch patch : patches(tiles)) {
+      long row = patch.start() - first;
+      List<Location> addresses = new ArrayList<>();
+      addresses.add(dataStart().plus(row * data.row()));
+      addresses.add(productsStart().plus(row * products.row() + form.verdictIn(products)));
+      addresses.add(channelWeights.at(0));
+      addresses.addAll(patch.lines());
+      task.call(
+          new WinogradData(
+              form,
+              packing.inputs(),
+              patch.taps(),
+              pixelBytes(),
+              data,
+              patch.guard(),
+              products.row()),
+          patch.count(),
+          addresses);
+    }
+    return task;
+  }
+
+  /** Replaces the products of those {@code tiles} that the guard has rejected. */
+  private Task redo(Range tiles, long first) {
+    Task task = new Task();
+    for (Patch patch : patches(tiles)) {
+      List<Location> addresses = new ArrayList<>();
+      addresses.add(productsStart().plus((patch.start() - first) * products.row()));
+      addresses.add(weights.at(0).plus(packing.plainOffset()));
+      addresses.addAll(patch.lines());
+      task.call(
+          new WinogradRedo(
+              form, packing.inputs(), packing.outputs(), patch.taps(), pixelBytes(), products),
+          patch.count(),
+          addresses);
+    }
+    return task;
+  }
+
+  private List<Patch> patches(Range tiles) {
+    List<Patch> patches = new ArrayList<>();
     Slide whole = new Slide(across.size(), form.points(), form.tile(), 1, across.pad());
     for (Range run : tiles.cutAt(tilesAlong(2))) {
       long column = run.start() % tilesAlong(2);
       for (Slide.Tiles some : whole.tilesOf(new Range(column, column + run.size()), 1)) {
-        List<Location> addresses = new ArrayList<>();
-        addresses.add(dataStart().plus((run.start() - first + some.start() - column) * data.row()));
+        List<Location> lines = new ArrayList<>();
         for (int i = 0; i < form.points(); i++) {
           Location line = Lines.of(source).under(down, image(run), down.first(line(run)) + i, 0);
-          addresses.add(line.plus(whole.first(some.start()) * pixelBytes));
+          lines.add(line.plus(whole.first(some.start()) * pixelBytes()));
         }
-        task.call(
-            new WinogradData(form, packing.inputs(), some.taps(), pixelBytes, data),
-            some.count(),
-            addresses);
+        WinogradGuard guard =
+            new WinogradGuard(form, inside(1, line(run)), inside(2, some.start() * form.tile()));
+        patches.add(
+            new Patch(
+                run.start() + some.start() - column, some.count(), some.taps(), guard, lines));
       }
     }
-    return task;
+    return patches;
   }
 
   private Task multiply(int pair, long tiles) {
@@ -179,13 +241,13 @@ public final class WinogradConvolution implements ChainedWork {
   }
 
   private Task transformProducts(Range tiles, long first) {
-    Task task = new Task();
+    Task task = redo(tiles, first);
     int side = form.tile();
     Epilogue epilogue = output.epilogue(result());
     for (Range run : tiles.cutAt(tilesAlong(2))) {
       long start = run.start() % tilesAlong(2) * side;
       Range pixels = new Range(start, Math.min(result().size(2), start + run.size() * side));
-      int lines = (int) Math.min(side, result().size(1) - line(run));
+      int lines = inside(1, line(run));
       for (Slide.Tiles some : Slide.POINT.tilesOf(pixels, side)) {
         long[] index = {image(run), line(run), some.start(), 0};
         List<Location> addresses = output.addresses(result().at(index), index);
@@ -211,7 +273,8 @@ public final class WinogradConvolution implements ChainedWork {
   }
 
   private long workspaceBytes() {
-    return packing.pairs() * (data.line() + products.line());
+    // The verdicts take one more matrix of products.
+    return packing.pairs() * (data.line() + products.line()) + products.line();
   }
 
   private Location dataStart() {
@@ -220,6 +283,15 @@ public final class WinogradConvolution implements ChainedWork {
 
   private Location productsStart() {
     return dataStart().plus(packing.pairs() * data.line());
+  }
+
+  private long pixelBytes() {
+    return Output.strides(source).row();
+  }
+
+  /** Returns how much of a tile that begins at {@code start} lies inside the result. */
+  private int inside(int axis, long start) {
+    return (int) Math.min(form.tile(), result().size(axis) - start);
   }
 
   private long tilesAlong(int axis) {

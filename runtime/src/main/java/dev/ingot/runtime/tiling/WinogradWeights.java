@@ -4,6 +4,7 @@ import dev.ingot.runtime.routines.Multiply;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Transposition;
 import dev.ingot.runtime.routines.Winograd;
+import dev.ingot.runtime.routines.WinogradRedo;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
@@ -12,6 +13,7 @@ import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -20,7 +22,8 @@ import java.util.List;
 
 /**
  * The weights of a 3 × 3 convolution at each of Winograd's pairs of points, as a matrix in {@link
- * Panels} for each. The source is dense, with the axes {@code [out, in, line, tap]}.
+ * Panels} for each. The plain weights follow, for {@link WinogradRedo}. The source is dense, with
+ * the axes {@code [out, in, line, tap]}.
  */
 public record WinogradWeights(Processor processor, Winograd form, long outputs, long inputs)
     implements Recipe {
@@ -31,7 +34,7 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
 
   @Override
   public long floats() {
-    return pairs() * panels().floats();
+    return transformedFloats() + plainPanels().floats();
   }
 
   @Override
@@ -59,6 +62,24 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
     return (pair * Range.roundUp(outputs, processor.isa().lanes()) + panel.start())
         * inputs
         * Float.BYTES;
+  }
+
+  /** Returns the offset of the plain weights in bytes. */
+  long plainOffset() {
+    return transformedFloats() * Float.BYTES;
+  }
+
+  /** Returns the number of floats before the plain weights. */
+  long transformedFloats() {
+    return pairs() * panels().floats();
+  }
+
+  private Panels plainPanels() {
+    return new Panels(
+        processor,
+        Dims.of(outputs, Winograd.WINDOW, Winograd.WINDOW, inputs),
+        WinogradRedo.PANEL_VECTORS * processor.isa().lanes(),
+        inputs);
   }
 
   private List<Task> tasks(Operand source, Operand result) {
@@ -91,6 +112,11 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
         tasks.add(task);
       }
     }
+    Panels plain = plainPanels();
+    tasks.addAll(
+        plain.tasks(
+            source.transposed(Permutation.channelsLast(source.rank())),
+            result.sliced(0, transformedFloats(), plain.floats())));
     return tasks;
   }
 
