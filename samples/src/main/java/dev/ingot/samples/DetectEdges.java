@@ -2,6 +2,7 @@ package dev.ingot.samples;
 
 import dev.ingot.compiler.Ingot;
 import dev.ingot.runtime.Model;
+import dev.ingot.tensor.ImageInput;
 import dev.ingot.tensor.Tensor;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
@@ -19,7 +20,7 @@ public final class DetectEdges {
 
   /** Takes the graph, a picture to read, and a PNG file to write. */
   public static void main(String[] args) throws IOException {
-    BufferedImage picture = UserFiles.picture(Path.of(args[1]));
+    BufferedImage picture = ImageInput.decode(Path.of(args[1]));
     int width = picture.getWidth();
     int height = picture.getHeight();
     float[] pixels = new float[width * height];

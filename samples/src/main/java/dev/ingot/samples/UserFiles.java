@@ -1,23 +1,16 @@
 package dev.ingot.samples;
 
 import dev.ingot.tensor.IngotException;
-import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Iterator;
-import javax.imageio.ImageIO;
-import javax.imageio.ImageReader;
-import javax.imageio.stream.FileImageInputStream;
-import javax.imageio.stream.ImageInputStream;
 
-/** Reads the texts and the pictures that a user names, and names the file in any failure. */
+/** Reads the texts that a user names, and names the file in any failure. */
 public final class UserFiles {
   private static final long MAX_TEXT_BYTES = 64 << 20;
-  private static final long MAX_PIXELS = 64 << 20;
 
   private UserFiles() {}
 
@@ -36,24 +29,6 @@ public final class UserFiles {
             bytes, marked ? StandardCharsets.UTF_16 : Charset.forName("windows-1252"));
       }
     } catch (IOException e) {
-      throw unreadable(file, e);
-    }
-  }
-
-  /** Reads a picture, after a look at its size. Decoders throw all kinds at a damaged one. */
-  public static BufferedImage picture(Path file) {
-    try (ImageInputStream in = new FileImageInputStream(file.toFile())) {
-      Iterator<ImageReader> readers = ImageIO.getImageReaders(in);
-      if (!readers.hasNext()) {
-        throw new IOException("this is no picture in a format that Java reads");
-      }
-      ImageReader reader = readers.next();
-      reader.setInput(in);
-      if ((long) reader.getWidth(0) * reader.getHeight(0) > MAX_PIXELS) {
-        throw new IOException("a picture may have at most " + MAX_PIXELS + " pixels");
-      }
-      return reader.read(0);
-    } catch (IOException | RuntimeException e) {
       throw unreadable(file, e);
     }
   }

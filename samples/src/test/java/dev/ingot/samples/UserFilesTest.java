@@ -1,12 +1,10 @@
 package dev.ingot.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -19,15 +17,5 @@ class UserFilesTest {
   void readsTextAsEditorsSaveIt(String encoding) throws IOException {
     assertThat(UserFiles.text(Files.write(folder.resolve("a.txt"), "Café".getBytes(encoding))))
         .isEqualTo("Café");
-  }
-
-  @Test
-  void namesAFileThatIsNoPicture() throws IOException {
-    Path file = folder.resolve("a.png");
-    assertThatThrownBy(() -> UserFiles.picture(file))
-        .hasMessageEndingWith("no such file or folder");
-    Files.writeString(file, "text");
-    assertThatThrownBy(() -> UserFiles.picture(file))
-        .hasMessageContainingAll("a.png", "no picture");
   }
 }

@@ -1,9 +1,11 @@
 package dev.ingot.tensor;
 
-import dev.ingot.tensor.file.Pictures;
+import dev.ingot.tensor.picture.Pictures;
+import dev.ingot.tensor.picture.Pixels;
 import java.awt.image.BufferedImage;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -21,7 +23,7 @@ import java.util.function.Consumer;
  * }</pre>
  */
 public final class ImageInput {
-  private static final int CHANNELS = 3;
+  private static final int CHANNELS = Pixels.CHANNELS;
 
   private final int width;
   private final int height;
@@ -83,9 +85,39 @@ public final class ImageInput {
     return changed(copy -> copy.channelsLast = true);
   }
 
-  /** Converts a file in a format that {@link javax.imageio.ImageIO} reads, such as PNG or JPEG. */
+  /** Converts a file, as {@link #decode(Path)} reads it. */
   public Tensor read(Path file) {
-    return convert(Pictures.read(file));
+    return convert(decode(file));
+  }
+
+  /** Converts the bytes of a file, such as an upload. */
+  public Tensor read(byte[] file) {
+    return convert(decode(file));
+  }
+
+  /** Converts a file that comes as a stream, which stays open. */
+  public Tensor read(InputStream file) {
+    return convert(decode(file));
+  }
+
+  /**
+   * Reads a file in a format of {@link javax.imageio.ImageIO}, such as PNG or JPEG. Unlike ImageIO,
+   * it turns a photo by its EXIF orientation, and gives a CMYK JPEG its right colours.
+   *
+   * @throws IngotException if the file is no picture, or is cut off
+   */
+  public static BufferedImage decode(Path file) {
+    return Pictures.read(file);
+  }
+
+  /** As {@link #decode(Path)}, for the bytes of a file. */
+  public static BufferedImage decode(byte[] file) {
+    return Pictures.read(new ByteArrayInputStream(file), "<bytes>");
+  }
+
+  /** As {@link #decode(Path)}, for a stream, which stays open. */
+  public static BufferedImage decode(InputStream file) {
+    return Pictures.read(file, "<stream>");
   }
 
   /** Converts a batch. What is transparent counts as lying on white. */
@@ -109,7 +141,7 @@ public final class ImageInput {
     Resampler down = resampler(picture.getHeight(), height, fit == Fit.STRETCH ? high : even);
     float[][] narrowed = new float[picture.getHeight()][];
     for (int y = 0; y < narrowed.length; y++) {
-      narrowed[y] = across.resample(line(picture, y), CHANNELS);
+      narrowed[y] = across.resample(Pixels.row(picture, y), CHANNELS);
     }
     for (int y = 0; y < down.size(); y++) {
       float[] line = down.blend(narrowed, y);
@@ -127,38 +159,6 @@ public final class ImageInput {
     int size = (int) Math.max(1, Math.min(room, Math.round(source / step)));
     double used = size < room ? source : Math.min(source, room * step);
     return new Resampler(source, (source - used) / 2, used / size, size);
-  }
-
-  /** Returns the red, green and blue of each pixel in a line. */
-  private static float[] line(BufferedImage picture, int y) {
-    int count = picture.getWidth();
-    float[] line = new float[count * CHANNELS];
-    if (picture.getColorModel().getNumColorComponents() == 1) {
-      // Java takes grey for linear light, and would brighten it on the way to RGB.
-      float[] samples = new float[2];
-      for (int x = 0; x < count; x++) {
-        picture
-            .getColorModel()
-            .getNormalizedComponents(picture.getRaster().getDataElements(x, y, null), samples, 0);
-        Arrays.fill(
-            line,
-            x * CHANNELS,
-            (x + 1) * CHANNELS,
-            onWhite(samples[0], picture.getColorModel().hasAlpha() ? samples[1] : 1));
-      }
-      return line;
-    }
-    int[] pixels = picture.getRGB(0, y, count, 1, null, 0, count);
-    for (int i = 0; i < line.length; i++) {
-      int pixel = pixels[i / CHANNELS];
-      int shift = Byte.SIZE * (CHANNELS - 1 - i % CHANNELS);
-      line[i] = onWhite((pixel >> shift & 0xFF) / 255f, (pixel >>> 24) / 255f);
-    }
-    return line;
-  }
-
-  private static float onWhite(float value, float opacity) {
-    return value * opacity + (1 - opacity);
   }
 
   private ImageInput changed(Consumer<ImageInput> change) {

@@ -2,7 +2,7 @@ package dev.ingot.samples.ocr;
 
 import dev.ingot.compiler.Ingot;
 import dev.ingot.runtime.Model;
-import dev.ingot.samples.UserFiles;
+import dev.ingot.tensor.ImageInput;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class ReadCommand implements Runnable {
       TextReader reader = new TextReader(detector, classifier, recogniser, alphabet);
       PrintWriter out = command.commandLine().getOut();
       for (Path picture : pictures) {
-        List<String> lines = reader.read(UserFiles.picture(picture));
+        List<String> lines = reader.read(ImageInput.decode(picture));
         lines.forEach(line -> out.println(pictures.size() > 1 ? picture + ": " + line : line));
         if (lines.isEmpty()) {
           command.commandLine().getErr().println(picture + ": no text was found");

@@ -81,7 +81,7 @@ class LimitsTest {
   void namesAPictureThatIsCutShort() throws IOException {
     Path file = folder.resolve("p.png");
     Files.write(file, Arrays.copyOf(png(file), 44));
-    assertThatThrownBy(() -> Pictures.read(file)).hasMessageContaining("p.png: cannot be read");
+    assertThatThrownBy(() -> ImageInput.decode(file)).hasMessageContaining("p.png: cannot be read");
   }
 
   @Test
