@@ -13,7 +13,7 @@ public sealed interface Computation {
   String kind();
 
   /** A convolution, whose weights are output-major whether or not it is transposed. */
-  record Convolve(Window window, boolean transposed) implements Computation {
+  record Convolve(Window window, Dims kernel, boolean transposed) implements Computation {
     @Override
     public String kind() {
       return transposed ? "conv_transpose" : "conv";

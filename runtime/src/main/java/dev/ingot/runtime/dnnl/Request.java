@@ -24,8 +24,11 @@ public record Request(
     return new Request(computation, changed, postOps);
   }
 
-  /** Asks oneDNN how it would compute this, if at all. */
+  /** Asks oneDNN how it would compute this, if at all, and if it is {@link Coverage trusted} to. */
   public Optional<Offer> offer() {
+    if (!Coverage.includes(this)) {
+      return Optional.empty();
+    }
     try (PrimitiveDescription description = new PrimitiveDescription(this)) {
       return description.offer();
     }

@@ -21,8 +21,10 @@ import java.util.Map;
 final class Backwards {
   private final Emitter emitter;
   private final Convolutions convolutions;
+  private final CoveredWindows windows;
 
-  Backwards(Emitter emitter, Convolutions convolutions) {
+  Backwards(Emitter emitter, Convolutions convolutions, CoveredWindows windows) {
+    this.windows = windows;
     this.emitter = emitter;
     this.convolutions = convolutions;
   }
@@ -39,8 +41,8 @@ final class Backwards {
 
   /** The primitive writes a layout of its own choice, from which a reorder takes the result. */
   private Operand ofWeights(Backward.OfWeights conv, Operand x, Operand gradient, Dims shape) {
-    Convolutions.Source source =
-        convolutions.source(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.kernel());
+    CoveredWindows.Source source =
+        windows.restate(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.kernel());
     Operand result = emitter.allocate(Layout.rowMajor(ElementType.F32, shape));
     Operand grouped = convolutions.grouped(result, conv.groups());
     Operand data = channelsLast(source.data());

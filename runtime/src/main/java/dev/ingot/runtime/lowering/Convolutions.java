@@ -42,20 +42,20 @@ final class Convolutions {
   private final Emitter emitter;
   private final Chains chains;
   private final Products products;
-  private final Assemblies assemblies;
+  private final CoveredWindows windows;
   private final boolean prefersBlocks;
 
   Convolutions(
       Emitter emitter,
       Chains chains,
       Products products,
-      Assemblies assemblies,
+      CoveredWindows windows,
       boolean prefersBlocks) {
 
     this.emitter = emitter;
     this.chains = chains;
     this.products = products;
-    this.assemblies = assemblies;
+    this.windows = windows;
     this.prefersBlocks = prefersBlocks;
   }
 
@@ -63,15 +63,16 @@ final class Convolutions {
     Dims shape = operation.resultType().shape();
     List<Operand> all = operation.operands().stream().map(operands).toList();
     Operand x = all.get(0);
+    Dims kernel = all.get(1).shape().from(2);
     Operand bias = all.size() > 2 ? all.get(2) : null;
     List<Link> withBias = Chains.joined(chains.adding(bias, shape.rank(), 1), chain.links());
     if (x.count() == 0) {
       return chains.apply(Operand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }
     if (operation instanceof Convolution.Forward conv) {
-      Source source =
-          source(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.w().shape().from(2));
-      Computation computation = new Computation.Convolve(source.window(), false);
+      CoveredWindows.Source source =
+          windows.restate(x, Operand.scalar(ElementType.F32, 0), conv.window(), kernel);
+      Computation computation = new Computation.Convolve(source.window(), kernel, false);
       return chains.run(
           head(
               computation,
@@ -95,52 +96,14 @@ final class Convolutions {
       return chains.apply(enlarged(x, weights, conv.window(), shape), withBias);
     }
     return chains.run(
-        head(new Computation.Convolve(conv.window(), true), x, weights, Role.BIAS, bias, shape),
+        head(
+            new Computation.Convolve(conv.window(), kernel, true),
+            x,
+            weights,
+            Role.BIAS,
+            bias,
+            shape),
         chain.links());
-  }
-
-  /** What a convolution slides over, and how. */
-  record Source(Operand data, Window window) {}
-
-  /** Restates a convolution in a form that oneDNN 3.11 computes correctly. */
-  Source source(Operand x, Operand fill, Window window, Dims kernel) {
-    return withoutIdleStride(withPaddingIfEmpty(x, fill, window, kernel), kernel);
-  }
-
-  /**
-   * Drops the stride of a last axis that has room for one window, and the columns that this leaves
-   * unread. With one input channel, oneDNN's code for AVX-512 gets such a convolution wrong.
-   */
-  private Source withoutIdleStride(Source source, Dims kernel) {
-    Window window = source.window();
-    Operand x = source.data();
-    int last = window.rank() - 1;
-    if (window.strides().get(last) == 1
-        || window.positions(x.shape().from(2), kernel).get(last) != 1) {
-      return source;
-    }
-    long reach = window.extent(kernel, last) - window.pads().get(last);
-    long read = Math.min(reach, x.size(2 + last));
-    return new Source(
-        read == x.size(2 + last) ? x : emitter.strided(x).sliced(2 + last, 0, read),
-        new Window(
-            window.strides().with(last, 1),
-            window.dilations(),
-            window.pads().with(window.rank() + last, reach - read)));
-  }
-
-  /**
-   * Writes the padding out if some window would see nothing else. For such a window oneDNN may call
-   * a kernel that it never generated, depending on how it divides the work among threads.
-   */
-  private Source withPaddingIfEmpty(Operand x, Operand fill, Window window, Dims kernel) {
-    if (window.alwaysCoversData(x.shape().from(2), kernel)) {
-      return new Source(x, window);
-    }
-    Dims pads = Dims.of(0, 0).append(window.padsBefore()).append(0, 0).append(window.padsAfter());
-    return new Source(
-        assemblies.padWith(emitter.reshaped(fill, Dims.of()), emitter.strided(x), pads),
-        window.withoutPads());
   }
 
   /**
@@ -151,7 +114,7 @@ final class Convolutions {
         Dims.of(x.size(0), w.size(0))
             .append(window.positions(x.shape().from(2), w.shape().from(2)));
     return head(
-        new Computation.Convolve(window, false),
+        new Computation.Convolve(window, w.shape().from(2), false),
         x,
         grouped(w, groups),
         Role.ZERO_POINT,
@@ -201,7 +164,13 @@ final class Convolutions {
     Operand from =
         emitter.strided(
             chains.run(
-                head(new Computation.Convolve(unpadded, true), x, weights, Role.BIAS, null, whole),
+                head(
+                    new Computation.Convolve(unpadded, kernel, true),
+                    x,
+                    weights,
+                    Role.BIAS,
+                    null,
+                    whole),
                 List.of()));
     Operand result = emitter.allocate(from.layout().format().of(ElementType.F32, shape));
     emitter.fill(Operand.scalar(ElementType.F32, 0), result);

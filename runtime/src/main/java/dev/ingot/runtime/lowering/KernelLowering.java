@@ -54,6 +54,7 @@ final class KernelLowering {
   private final Chains chains;
   private final Concatenations concatenations;
   private final Optional<OwnKernels> ownKernels;
+  private final CoveredWindows windows;
   private final Convolutions convolutions;
   private final Products products;
   private final IntegerProducts integerProducts;
@@ -89,11 +90,12 @@ final class KernelLowering {
     products = new Products(emitter, chains);
     assemblies = new Assemblies(emitter, chains);
     resizes = new Resizes(emitter, chains, processor);
-    convolutions = new Convolutions(emitter, chains, products, assemblies, blocked);
+    windows = new CoveredWindows(emitter, assemblies);
+    convolutions = new Convolutions(emitter, chains, products, windows, blocked);
     integerProducts = new IntegerProducts(emitter, chains, products, convolutions);
     poolings = new Poolings(emitter, chains);
     indexings = new Indexings(emitter, constants.disk());
-    backwards = new Backwards(emitter, convolutions);
+    backwards = new Backwards(emitter, convolutions, windows);
     reductions = new Reductions(emitter, chains);
   }
 
@@ -189,8 +191,8 @@ final class KernelLowering {
     Dims shape = operation.resultType().shape();
     List<Operand> all = operation.operands().stream().map(this::operand).toList();
     if (operation instanceof Convolution.Quantized conv) {
-      Convolutions.Source x =
-          convolutions.source(all.get(0), all.get(2), conv.window(), conv.w().shape().from(2));
+      CoveredWindows.Source x =
+          windows.restate(all.get(0), all.get(2), conv.window(), conv.w().shape().from(2));
       return integerProducts.convolve(
           x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
     }

@@ -1,0 +1,86 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.dnnl.Coverage;
+import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.stream.LongStream;
+
+/** Restates a convolution, with the same weights and result, within oneDNN's {@link Coverage}. */
+final class CoveredWindows {
+  private final Emitter emitter;
+  private final Assemblies assemblies;
+
+  /** What a convolution slides over, and how. */
+  record Source(Operand data, Window window) {
+    private Dims sizes() {
+      return data.shape().from(2);
+    }
+  }
+
+  CoveredWindows(Emitter emitter, Assemblies assemblies) {
+    this.emitter = emitter;
+    this.assemblies = assemblies;
+  }
+
+  /** Restates the convolution of {@code x}, whose padding is the one element of {@code fill}. */
+  Source restate(Operand x, Operand fill, Window window, Dims kernel) {
+    Source source = new Source(x, window);
+    if (!Coverage.includesPadding(window, kernel, source.sizes(), x.type() == ElementType.F32)) {
+      source = padded(source, fill);
+    }
+    for (int axis = 0; axis < window.rank(); axis++) {
+      if (!Coverage.includesStride(source.window(), kernel, source.sizes(), axis)) {
+        source = withTapsOnly(padded(source, fill), kernel, axis);
+      }
+    }
+    return Coverage.hasIdleStride(source.window(), kernel, source.sizes())
+        ? withoutIdleStride(source, kernel)
+        : source;
+  }
+
+  /** Writes the padding out. */
+  private Source padded(Source source, Operand fill) {
+    Window window = source.window();
+    if (window.equals(window.withoutPads())) {
+      return source;
+    }
+    Dims pads = Dims.of(0, 0).append(window.padsBefore()).append(0, 0).append(window.padsAfter());
+    return new Source(
+        assemblies.padWith(emitter.reshaped(fill, Dims.of()), emitter.strided(source.data()), pads),
+        window.withoutPads());
+  }
+
+  /** Keeps only what the taps read along an axis without padding, so that the windows touch. */
+  private Source withTapsOnly(Source source, Dims kernel, int axis) {
+    Window window = source.window();
+    long taps = kernel.get(axis);
+    long[] read =
+        LongStream.range(0, window.positions(source.sizes(), kernel).get(axis) * taps)
+            .map(
+                i ->
+                    i / taps * window.strides().get(axis) + i % taps * window.dilations().get(axis))
+            .toArray();
+    return new Source(
+        emitter.gathered(emitter.strided(source.data()), 2 + axis, read),
+        new Window(
+            window.strides().with(axis, taps), window.dilations().with(axis, 1), window.pads()));
+  }
+
+  /** Drops the stride of the last axis, and the columns that its one window leaves unread. */
+  private Source withoutIdleStride(Source source, Dims kernel) {
+    Window window = source.window();
+    Operand x = source.data();
+    int last = window.rank() - 1;
+    long reach = window.extent(kernel, last) - window.pads().get(last);
+    long read = Math.min(reach, x.size(2 + last));
+    return new Source(
+        read == x.size(2 + last) ? x : emitter.strided(x).sliced(2 + last, 0, read),
+        new Window(
+            window.strides().with(last, 1),
+            window.dilations(),
+            window.pads().with(window.rank() + last, reach - read)));
+  }
+}
