@@ -322,6 +322,8 @@ class KernelValuesTest {
             false),
         Arguments.of(Resampling.of(LINEAR, Coordinates.PYTORCH_HALF_PIXEL), "1", false),
         Arguments.of(Resampling.of(LINEAR, ALIGN_CORNERS), "1 3 8", false),
+        Arguments.of(Resampling.of(LINEAR, ALIGN_CORNERS).scales(1, 1, 0.9f), "1 3 8", false),
+        Arguments.of(Resampling.of(LINEAR, HALF_PIXEL).scales(1, 1, 1.2f), "1 2 4 8", true),
         Arguments.of(Resampling.of(LINEAR, HALF_PIXEL).antialias(), "1.75 5.75", false),
         Arguments.of(Resampling.of(CUBIC, HALF_PIXEL), "1.3125 6.1875", false),
         Arguments.of(

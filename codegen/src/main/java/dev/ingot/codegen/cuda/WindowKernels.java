@@ -105,6 +105,11 @@ final class WindowKernels {
     k.line("Lanes<f32, $> total = {};", k.lanes());
     List<Coordinate> from = new ArrayList<>(at);
     String weight = "1.f";
+    // Unless it is cubic, a resize that keeps the whole shape ignores its scales.
+    String keepsShape = Boolean.toString(call.get(Resize.MODE) != Resize.Interpolation.CUBIC);
+    for (int axis = 0; axis < scales.size(); axis++) {
+      keepsShape += k.text(" && $ == $", x.shape().get(axis), kernel.shape().get(axis));
+    }
     for (int axis = 0; axis < x.rank(); axis++) {
       if (!kept.test(axis)) {
         Dim size = x.shape().get(axis);
@@ -112,7 +117,7 @@ final class WindowKernels {
         String length =
             scales.isEmpty()
                 ? k.text("double($)", target)
-                : k.text("double($) * $", scales.get(axis), size);
+                : k.text("($ ? 1. : double($)) * $", keepsShape, scales.get(axis), size);
         String resized = k.let("Resized{$, $, $}", size, target, length);
         String place =
             k.text("$.$($)", resized, lowerCase(call.get(Resize.COORDINATES)), at.get(axis));

@@ -26,7 +26,7 @@ struct Resized {
   INLINE double half_pixel(int i) const { return centre(i) - .5; }
   INLINE double half_pixel_symmetric(int i) const { return from / 2. * (1 - to / length) + half_pixel(i); }
   INLINE double pytorch_half_pixel(int i) const { return to > 1 ? half_pixel(i) : 0; }
-  INLINE double align_corners(int i) const { return to > 1 ? i * (from - 1.) / (length - 1) : 0; }
+  INLINE double align_corners(int i) const { return to > 1 ? i * (from - 1.) / (to - 1) : 0; }
   INLINE double tf_half_pixel_for_nn(int i) const { return from == to && length == to ? i : centre(i); }
 
   INLINE Taps<1> only(double at) const { return {{pad_edge(int(at), from)}, {1}}; }

@@ -197,11 +197,6 @@ final class ResizeOperators {
             "by a scale that varies with a size", Lists.concat(shape, x.type().shape()));
       }
       call = call.with(Resize.SCALES, scales);
-      if (call.get(Resize.COORDINATES) == Resize.Coordinates.ALIGN_CORNERS) {
-        ir.notice(
-            "a Resize with align_corners follows ONNX's reference, which differs from PyTorch and"
-                + " ONNX Runtime where a size times its scale is not whole; export it with sizes");
-      }
     } else if (shape.equals(x.type().shape()) && call.get(Resize.REGION).isEmpty()) {
       return x;
     }
@@ -225,12 +220,13 @@ final class ResizeOperators {
     List<Float> scales = call.get(Resize.SCALES);
     Node y = x;
     for (int axis = 0; axis < shape.size(); axis++) {
-      List<Float> scale = scales.isEmpty() ? scales : List.of(scales.get(axis));
       Dim size = x.type().size(axis);
-      if (!shape.get(axis).equals(size) || scale.stream().anyMatch(factor -> factor != 1)) {
-        Call line =
-            call.with(Attributes.SHAPE, List.of(shape.get(axis))).with(Resize.SCALES, scale);
-        Node sources = ir.call(line, ir.cast(ir.iota(size), ElementType.F32));
+      if (!shape.get(axis).equals(size) || (!scales.isEmpty() && scales.get(axis) != 1)) {
+        Node indices =
+            ir.reshape(ir.cast(ir.iota(size), ElementType.F32), List.of(size, Dim.ONE, Dim.ONE));
+        Node resized = ir.call(Resize.alongAxis(call, x.type().shape(), axis, Dim.ONE), indices);
+        Node sources =
+            ir.reshape(ir.slice(resized, 2, Dim.ZERO, Dim.ONE), List.of(shape.get(axis)));
         y = ir.gather(y, ir.cast(sources, ElementType.I64), axis);
       }
     }

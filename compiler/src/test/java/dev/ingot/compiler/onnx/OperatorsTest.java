@@ -2,7 +2,6 @@ package dev.ingot.compiler.onnx;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.ir.graph.Bindings;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
@@ -14,7 +13,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class OperatorsTest {
@@ -95,20 +93,6 @@ class OperatorsTest {
 
     assertThat(Agreement.work(Agreement.load(gemm.save(folder.resolve("model.onnx"), true))))
         .containsExactly("linear");
-  }
-
-  @ParameterizedTest
-  @CsvSource({"2, 0", "0.5, 1"})
-  void tellsWhereEnginesAlignCornersDifferently(float scale, int notices) {
-    Path file =
-        OperatorCase.of(13, "Resize", "coordinate_transformation_mode", "align_corners")
-            .in(5)
-            .skip()
-            .floats(scale)
-            .save(folder.resolve("model.onnx"), true);
-    assertThat(OnnxModel.read(file).toGraph(Bindings.NONE).notices())
-        .hasSize(notices)
-        .allMatch(notice -> notice.endsWith("export it with sizes"));
   }
 
   @Test

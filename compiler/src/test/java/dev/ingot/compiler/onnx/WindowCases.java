@@ -24,8 +24,14 @@ final class WindowCases {
       }
     }
     for (String coordinates :
-        List.of("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")) {
+        List.of(
+            "half_pixel",
+            "half_pixel_symmetric",
+            "pytorch_half_pixel",
+            "asymmetric",
+            "align_corners")) {
       addResizes(cases, coordinates);
+      addSlightResizes(cases, coordinates);
     }
     return Stream.concat(cases.stream(), others());
   }
@@ -69,6 +75,20 @@ final class WindowCases {
     for (String rounding : List.of("floor", "ceil", "round_prefer_ceil")) {
       Object[] attributes = with(base, "nearest_mode", rounding);
       cases.add(of(19, "Resize", attributes).in(1, 2, 4, 6).skip().floats(1, 1, 2, 0.5f));
+    }
+  }
+
+  /** Scales so near 1 that all axes keep their sizes, or only one does. */
+  private static void addSlightResizes(List<OperatorCase> cases, String coordinates) {
+    List<Object> base = List.of("coordinate_transformation_mode", coordinates);
+    Object[] floor = with(base, "nearest_mode", "floor");
+    for (int width : List.of(8, 24)) {
+      for (Object[] attributes :
+          List.of(
+              floor, with(base, "mode", "linear"), with(base, "mode", "linear", "antialias", 1))) {
+        cases.add(of(19, "Resize", attributes).in(1, 2, 6, width).skip().floats(1, 1, 1.1f, 1.1f));
+      }
+      cases.add(of(19, "Resize", floor).in(ElementType.I32, 6, width).skip().floats(1.1f, 1.1f));
     }
   }
 

@@ -2,6 +2,7 @@ package dev.ingot.ir.op;
 
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** The reference arithmetic of {@code resize} along one axis. */
@@ -17,12 +18,17 @@ final class AxisSampler {
   /** The length of the result before it is rounded down to {@link #to}. */
   private final double exactLength;
 
-  AxisSampler(Call call, int axis, int from, int to) {
+  AxisSampler(Call call, int axis, long[] source, long[] result) {
     this.call = call;
     this.axis = axis;
-    this.from = from;
-    this.to = to;
-    List<Float> scales = call.get(Resize.SCALES);
+    this.from = (int) source[axis];
+    this.to = (int) result[axis];
+    boolean untouched =
+        call.get(Resize.ANTIALIAS)
+            ? from == to
+            : Arrays.equals(source, result) && call.get(Resize.MODE) != Resize.Interpolation.CUBIC;
+    List<Float> scales =
+        untouched && call.get(Resize.REGION).isEmpty() ? List.of() : call.get(Resize.SCALES);
     this.scale = scales.isEmpty() ? (double) to / from : scales.get(axis);
     this.exactLength = scales.isEmpty() ? to : scale * from;
   }
@@ -62,7 +68,7 @@ final class AxisSampler {
       case HALF_PIXEL -> centre - 0.5;
       case HALF_PIXEL_SYMMETRIC -> from / 2.0 * (1 - to / exactLength) + centre - 0.5;
       case PYTORCH_HALF_PIXEL -> to > 1 ? centre - 0.5 : 0;
-      case ALIGN_CORNERS -> to > 1 ? position * (from - 1.0) / (exactLength - 1) : 0;
+      case ALIGN_CORNERS -> to > 1 ? position * (from - 1.0) / (to - 1) : 0;
       case ASYMMETRIC -> (double) position * from / exactLength;
       case TF_HALF_PIXEL_FOR_NN -> centre;
       case TF_CROP_AND_RESIZE -> cropped(position);

@@ -45,7 +45,13 @@ public enum Resize implements Op {
   public static final Attribute<Rounding> ROUNDING =
       Attribute.optional("rounding", Codec.choice(Rounding.class), Rounding.ROUND_PREFER_FLOOR);
 
-  /** The factor of each axis in the coordinate formula. By default it is the ratio of the sizes. */
+  /**
+   * The factor of each axis in the coordinate formula. By default it is the ratio of the sizes.
+   *
+   * <p>Where PyTorch and ONNX Runtime both ignore it, so does this op: with {@code align_corners},
+   * in a nearest or linear resize that keeps the whole shape, and along an antialiased axis that
+   * keeps its size.
+   */
   public static final Attribute<List<Float>> SCALES =
       Attribute.optional("scales", Codec.REAL.list(), List.of());
 
@@ -128,7 +134,7 @@ public enum Resize implements Op {
     long[] shape = in.shape();
     AxisSampler[] samplers = new AxisSampler[shape.length];
     for (int axis = 0; axis < shape.length; axis++) {
-      samplers[axis] = new AxisSampler(in.call(), axis, (int) x.size(axis), (int) shape[axis]);
+      samplers[axis] = new AxisSampler(in.call(), axis, x.shape(), shape);
     }
     Tensor resampled = x;
     for (AxisSampler sampler : samplers) {
@@ -139,6 +145,30 @@ public enum Resize implements Op {
         Offsets.offsets(shape, (axis, i) -> samplers[axis].isOutside(i) ? Offsets.OUTSIDE : 0);
     float extrapolation = in.get(EXTRAPOLATION);
     return in.fromDoubles(i -> inside[i] == Offsets.OUTSIDE ? extrapolation : y.getDouble(i));
+  }
+
+  /**
+   * Returns a resize that treats each column of a tensor {@code [size, columns, 1]} as {@code call}
+   * treats {@code axis} of the shape {@code source}. The answer is at index 0 of the last axis,
+   * which grows if any axis does under {@code call}, so that the {@link #SCALES} count alike.
+   */
+  public static Call alongAxis(Call call, List<Dim> source, int axis, Dim columns) {
+    List<Dim> shape = call.get(Attributes.SHAPE);
+    List<Float> scales = call.get(SCALES);
+    List<Float> region = call.get(REGION);
+    Dim change = Dim.ZERO;
+    for (int i = 0; i < scales.size(); i++) {
+      Dim growth = shape.get(i).minus(source.get(i));
+      change = change.max(growth).max(growth.times(-1));
+    }
+    return call.with(
+            Attributes.SHAPE, List.of(shape.get(axis), columns, change.min(Dim.ONE).plus(1)))
+        .with(SCALES, scales.isEmpty() ? scales : List.of(scales.get(axis), 1f, 1f))
+        .with(
+            REGION,
+            region.isEmpty()
+                ? region
+                : List.of(region.get(axis), 0f, 0f, region.get(source.size() + axis), 1f, 1f));
   }
 
   /** Along each axis a resize is a product by a matrix, which is the resized identity. */
@@ -155,18 +185,15 @@ public enum Resize implements Op {
           && region.isEmpty()) {
         continue;
       }
-      Call alone =
-          in.call()
-              .with(Attributes.SHAPE, List.of(g.size(axis), from))
-              .with(EXTRAPOLATION, 0f)
-              .with(SCALES, scales.isEmpty() ? scales : List.of(scales.get(axis), 1f))
-              .with(
-                  REGION,
-                  region.isEmpty()
-                      ? region
-                      : List.of(region.get(axis), 0f, region.get(x.rank() + axis), 1f));
       Formula positions = Formula.iota(from);
-      Formula matrix = positions.reshaped(List.of(from, Dim.ONE)).matches(positions).then(alone);
+      Formula matrix =
+          positions
+              .reshaped(List.of(from, Dim.ONE))
+              .matches(positions)
+              .reshaped(List.of(from, from, Dim.ONE))
+              .then(alongAxis(in.call(), x.shape(), axis, from).with(EXTRAPOLATION, 0f))
+              .sliced(2, Dim.ZERO, Dim.ONE, 1)
+              .reshaped(List.of(g.size(axis), from));
       List<Integer> last = new ArrayList<>(Permutations.identity(x.rank()));
       last.add(last.remove(axis));
       g =

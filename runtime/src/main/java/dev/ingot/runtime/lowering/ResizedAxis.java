@@ -21,6 +21,10 @@ final class ResizedAxis {
   private final int rank;
   private final long from;
   private final long to;
+
+  /** The scales that count, or none if the ratio of the sizes does. */
+  private final List<Float> scales;
+
   private final List<List<Tap>> taps = new ArrayList<>();
   private final List<Long> outside = new ArrayList<>();
 
@@ -30,6 +34,13 @@ final class ResizedAxis {
     this.rank = source.rank();
     this.from = source.get(axis);
     this.to = result.get(axis);
+    // PyTorch and ONNX Runtime both leave such an axis alone, whatever its scale.
+    boolean untouched =
+        resampling.filter().antialiases()
+            ? from == to
+            : source.equals(result) && resampling.interpolation() != Interpolation.CUBIC;
+    this.scales =
+        untouched && resampling.crop().region().isEmpty() ? List.of() : resampling.scales();
     for (long position = 0; position < to; position++) {
       double x = coordinate(position);
       if (resampling.coordinates() == Coordinates.TF_CROP_AND_RESIZE
@@ -96,16 +107,12 @@ final class ResizedAxis {
 
   /** The length of the result before it was rounded down to a whole number. */
   private double length() {
-    return resampling.scales().isEmpty()
-        ? (double) to
-        : resampling.scales().get(axis).doubleValue() * (double) from;
+    return scales.isEmpty() ? (double) to : scales.get(axis).doubleValue() * (double) from;
   }
 
   /** Divides by the scale. A given scale is a float, and so is the quotient that it stands for. */
   private double unscaled(double x) {
-    return resampling.scales().isEmpty()
-        ? x * (double) from / (double) to
-        : (float) x / resampling.scales().get(axis);
+    return scales.isEmpty() ? x * (double) from / (double) to : (float) x / scales.get(axis);
   }
 
   private double coordinate(long position) {
@@ -120,7 +127,7 @@ final class ResizedAxis {
       case HALF_PIXEL_SYMMETRIC ->
           (double) from / 2 * (1 - (double) to / length()) + unscaled(x + 0.5) - 0.5;
       case PYTORCH_HALF_PIXEL -> to > 1 ? unscaled(x + 0.5) - 0.5 : 0;
-      case ALIGN_CORNERS -> to > 1 ? x * last / (length() - 1) : 0;
+      case ALIGN_CORNERS -> to > 1 ? x * last / (double) (to - 1) : 0;
       case ASYMMETRIC -> unscaled(x);
       case TF_HALF_PIXEL_FOR_NN -> unscaled(x + 0.5);
       case TF_CROP_AND_RESIZE -> {
