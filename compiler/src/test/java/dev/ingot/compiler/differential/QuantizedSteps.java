@@ -1,0 +1,81 @@
+package dev.ingot.compiler.differential;
+
+import static dev.ingot.tensor.ElementType.F32;
+import static dev.ingot.tensor.ElementType.I32;
+import static dev.ingot.tensor.ElementType.I8;
+import static dev.ingot.tensor.ElementType.U8;
+
+import dev.ingot.compiler.differential.Draft.Value;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Steps on 8-bit tensors. Scales are powers of two, so that no result depends on rounding. */
+final class QuantizedSteps {
+  private static final double SCALE = 0x1p-5;
+
+  /** With at most so many products of two bytes, a sum in floats is exact. */
+  private static final long EXACT_TERMS = (1 << 24) / (255 * 255);
+
+  private QuantizedSteps() {}
+
+  /** Quantises exact floats, and dequantises bytes. */
+  static Value convert(Draft d, Value x) {
+    if (x.type().bytes() == 1) {
+      return dequantize(d, x, SCALE);
+    }
+    if (x.type() != F32 || !x.exact()) {
+      return x;
+    }
+    ElementType type = d.oneOf(U8, U8, I8);
+    Value zero = d.scalar(type, (type == U8 ? 128 : 0) + d.oneOf(0, 0, -9));
+    return d.node(type, x.shape(), true, "QuantizeLinear", List.of(x, d.scalar(F32, SCALE), zero));
+  }
+
+  /** Convolves bytes, as {@code ConvInteger} or as a {@code Conv} of dequantised operands. */
+  static Value convolve(Draft d, Value x, ImageSteps.Convolution conv) {
+    if (d.oneIn(3)) {
+      Value w = weights(d, x, conv.weights());
+      List<Value> operands = List.of(x, w, zeroPoint(d, x), zeroPoint(d, w));
+      return scaledSums(
+          d, d.node(I32, conv.result(), true, "ConvInteger", operands, conv.attributes()));
+    }
+    Value w = d.constant(d.oneOf(I8, I8, I8, U8), conv.weights());
+    double scale = 0x1p-7 / Long.highestOneBit((long) Math.sqrt((double) conv.terms()));
+    List<Value> operands = List.of(dequantize(d, x, SCALE), dequantize(d, w, scale));
+    return d.node(
+        F32, conv.result(), conv.terms() <= EXACT_TERMS, "Conv", operands, conv.attributes());
+  }
+
+  /** Returns weights for an integer op on {@code x}. */
+  static Value weights(Draft d, Value x, long... shape) {
+    if (d.oneIn(2)) {
+      return d.constant(x.type(), shape);
+    }
+    // Without VNNI, ONNX Runtime saturates a pair of u8 by i8 products unless these are small.
+    Tensor small = Tensor.zeros(I8, shape);
+    IntStream.range(0, small.elementCount()).forEach(i -> small.setLong(i, d.between(-64, 64)));
+    return d.constant(small);
+  }
+
+  /** Returns a zero point for {@code bytes}: zero, the middle of their range, or any. */
+  static Value zeroPoint(Draft d, Value bytes) {
+    int middle = bytes.type() == U8 ? 128 : 0;
+    return d.scalar(bytes.type(), d.oneOf(0, middle, middle, middle + d.between(-128, 127)));
+  }
+
+  /** Leaves the sums of an integer op as they are, or scales them to floats. */
+  static Value scaledSums(Draft d, Value sums) {
+    if (d.oneIn(3)) {
+      return sums;
+    }
+    Value floats = d.rounded(sums.shape(), "Cast", List.of(sums), "to", 1);
+    return d.rounded(sums.shape(), "Mul", List.of(floats, d.scalar(F32, 0x1p-18)));
+  }
+
+  private static Value dequantize(Draft d, Value bytes, double scale) {
+    List<Value> operands = List.of(bytes, d.scalar(F32, scale), zeroPoint(d, bytes));
+    return d.node(F32, bytes.shape(), true, "DequantizeLinear", operands);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.ingot.compiler.differential;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Platform;
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.Models;
+import dev.ingot.compiler.onnx.OrtOracle;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.tensor.Tensor;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Holds compiled models to ONNX Runtime on random graphs of lopsided shapes, with generated kernels
+ * and with oneDNN's alone. For a long run, give {@code -Dingot.wideGraphs=3000}, and {@code
+ * -Dingot.firstSeed=N} to start elsewhere or to repeat a failure.
+ */
+class WideGraphTest {
+  private static final long FIRST_SEED = Long.getLong("ingot.firstSeed", 0);
+  private static final long GRAPHS = Long.getLong("ingot.wideGraphs", 100);
+
+  /** glibc's option to fill each new block with the inverse of a value's lowest byte. */
+  private static final int M_PERTURB = -6;
+
+  /** Not 0, which turns the option off, and yet all bits are set: NaN in every float type. */
+  private static final int WITH_NANS = 0x100;
+
+  /**
+   * Arenas, packed weights and scratchpads all come from malloc, so whatever is unwritten shows.
+   */
+  @BeforeAll
+  static void poisonNewMemory() {
+    perturb(WITH_NANS);
+  }
+
+  @AfterAll
+  static void stopPoisoning() {
+    perturb(0);
+  }
+
+  static LongStream seeds() {
+    return LongStream.range(FIRST_SEED, FIRST_SEED + GRAPHS);
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void compiledModelAgreesWithOnnxRuntime(long seed, @TempDir Path folder) {
+    Draft draft = WideGraphs.grow(seed);
+    Path file = draft.save(folder.resolve("model.onnx"));
+    Map<String, Tensor> expected = OrtOracle.run(file, draft.inputs());
+    Compilation compilation = Ingot.compile(file);
+    for (boolean routines : new boolean[] {true, false}) {
+      // How oneDNN divides its work, and so which code runs, depends on the number of threads.
+      int threads = draft.oneOf(1, 2, 3, 4, 7);
+      Models.assertClose(
+          expected,
+          run(compilation, draft.inputs(), routines, threads),
+          "seed %d with routines=%b on %d threads:%n%s".formatted(seed, routines, threads, draft));
+    }
+  }
+
+  @Test
+  void newMemoryHoldsNans() {
+    assumeTrue(Platform.isLinux(), "only glibc poisons memory");
+    try (NativeMemory memory = new NativeMemory(1 << 16)) {
+      assertThat(memory.span().buffer(1 << 15, Float.BYTES).getFloat()).isNaN();
+    }
+  }
+
+  private static Map<String, Tensor> run(
+      Compilation compilation, Map<String, Tensor> inputs, boolean routines, int threads) {
+    String before = System.getProperty(Processor.ROUTINES, "true");
+    System.setProperty(Processor.ROUTINES, Boolean.toString(routines));
+    try (Model model = compilation.load(LoadOptions.defaults().withThreads(threads))) {
+      return model.run(inputs);
+    } finally {
+      System.setProperty(Processor.ROUTINES, before);
+    }
+  }
+
+  private static void perturb(int value) {
+    if (Platform.isLinux()) {
+      NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
+          .getFunction("mallopt")
+          .invokeInt(new Object[] {M_PERTURB, value});
+    }
+  }
+}
