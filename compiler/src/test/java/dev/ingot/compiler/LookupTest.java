@@ -21,6 +21,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -102,6 +103,17 @@ class LookupTest {
         model.tables().orElseThrow().sparse("t").push(new Push(2, 1).add(8, 0, -1, -1));
         assertThat(model.run(Map.of("a", keys, "b", keys)).get("sum").getDouble(0)).isEqualTo(13);
       }
+    }
+  }
+
+  @Test
+  void meanOfEqualRowsIsThatRow() {
+    table.push(new Push(2, 1).add(7, 1, -1, -3));
+    long[] sevens = new long[41];
+    Arrays.fill(sevens, 7);
+    Tensor keys = Tensor.keys(sevens, 1, sevens.length);
+    try (Model model = Models.compile(SERVING).load(options)) {
+      assertThat(model.run(Map.of("a", keys, "b", keys)).get("y").toFloatArray()).endsWith(2, 6);
     }
   }
 

@@ -58,7 +58,7 @@ final class Formulas {
       case MAX -> Math.max(a, b);
       case MIN -> Math.min(a, b);
       case PRELU -> a < 0 ? a * b : a;
-      case GATE -> b > 0 ? a : 0;
+      case GATE -> b <= 0 ? 0 : a;
       case LESS -> a < b ? 1 : 0;
       case LESS_OR_EQUAL -> a <= b ? 1 : 0;
       case GREATER -> a > b ? 1 : 0;

@@ -97,15 +97,18 @@ final class ReductionOperators {
         .attributes("axis keepdims select_last_index");
   }
 
+  /** A NaN wins either way, as in PyTorch. It sorts as the largest float, so ArgMin negates. */
   private static Node extremeIndex(Use node, Emitter ir, boolean largest) {
-    Node x = node.input(0);
+    boolean negates = !largest && node.input(0).type().element() == ElementType.F32;
+    Node x = negates ? ir.call(Unary.NEG, node.input(0)) : node.input(0);
     int axis = node.axis(0);
+    Call first = argSort(axis, Dim.ONE, largest || negates);
     Node index =
         node.flag("select_last_index", false)
             ? ir.sub(
                 ir.scalar(ElementType.I64, x.type().size(axis).plus(-1)),
-                ir.call(argSort(axis, Dim.ONE, largest), ir.reverse(x, axis)))
-            : ir.call(argSort(axis, Dim.ONE, largest), x);
+                ir.call(first, ir.reverse(x, axis)))
+            : ir.call(first, x);
     return node.flag("keepdims", true) ? index : ir.squeeze(index, List.of(axis));
   }
 

@@ -55,6 +55,24 @@ class OperatorsTest {
   }
 
   @Test
+  void findsNanAsEitherExtremeAsPyTorchDoes() {
+    Path file =
+        new OnnxBuilder(13)
+            .input("x", ElementType.F32, 5)
+            .node("ArgMax", "x", "max")
+            .node("ArgMin", "x", "min")
+            .node("ArgMin", "x", "last", "select_last_index", 1)
+            .output("max", "min", "last")
+            .save(folder.resolve("model.onnx"));
+    Tensor first = Tensor.of(new long[] {1}, 1);
+
+    Agreement.check(
+        Agreement.load(file),
+        Map.of("x", Tensor.of(new float[] {1, Float.NaN, -9, Float.NaN, 9}, 5)),
+        Map.of("max", first, "min", first, "last", Tensor.of(new long[] {3}, 1)));
+  }
+
+  @Test
   void scalesByGroupBeforeOpset21() {
     Path file =
         new OnnxBuilder(18)

@@ -20,7 +20,10 @@ import java.util.List;
 public enum Backward implements Op {
   /** The gradient of a convolution's weights. */
   CONV_WEIGHTS_GRADIENT,
-  /** The gradient of {@code x}. Of equal elements under a window, the first gets all. */
+  /**
+   * The gradient of {@code x}. Of equal elements under a window, the first gets all, unless there
+   * is a NaN: then the last NaN does.
+   */
   MAX_POOL_GRADIENT,
   /** The gradient of {@code x}, whose elements are not read. No padding counts in a divisor. */
   AVG_POOL_GRADIENT;
@@ -118,7 +121,9 @@ public enum Backward implements Op {
           this == AVG_POOL_GRADIENT
               ? covered
               : Arrays.stream(covered)
-                  .reduce((a, b) -> x.getDouble(b) > x.getDouble(a) ? b : a)
+                  .reduce(
+                      (a, b) ->
+                          x.getDouble(b) > x.getDouble(a) || Double.isNaN(x.getDouble(b)) ? b : a)
                   .stream()
                   .toArray();
       for (int taker : takers) {

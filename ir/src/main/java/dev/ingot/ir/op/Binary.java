@@ -29,8 +29,8 @@ public enum Binary implements Op {
   /** The remainder with the sign of the dividend. */
   REM((a, b) -> a % b, (a, b) -> a % divisor(b), BINARY, POST_OP),
   PRELU((x, slope) -> x < 0 ? x * slope : x, (x, slope) -> x < 0 ? x * slope : x, BINARY, POST_OP),
-  /** The first operand where the second is above zero, and zero elsewhere. */
-  GATE((x, control) -> control > 0 ? x : 0, (x, control) -> control > 0 ? x : 0, BINARY, POST_OP),
+  /** Zero where the second operand is at most zero, and elsewhere the first, even beside a NaN. */
+  GATE((x, control) -> control <= 0 ? 0 : x, (x, control) -> control <= 0 ? 0 : x, BINARY, POST_OP),
   EQUAL((a, b) -> bit(a == b), (a, b) -> bit(a == b), COMMUTATIVE),
   LESS((a, b) -> bit(a < b), (a, b) -> bit(a < b)),
   LESS_OR_EQUAL((a, b) -> bit(a <= b), (a, b) -> bit(a <= b)),

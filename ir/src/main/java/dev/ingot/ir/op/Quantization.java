@@ -8,7 +8,8 @@ import dev.ingot.tensor.Tensor;
 public enum Quantization implements Op {
   /**
    * The scale and the zero point, as {@code f32[2]}, that spread 256 unsigned levels over all
-   * elements and zero. If that range is empty or NaN, the scale is 1.
+   * elements and zero. If that range is empty the scale is 1, and if an element is NaN so is the
+   * scale.
    */
   DYNAMIC_LEVELS;
 
@@ -33,7 +34,7 @@ public enum Quantization implements Op {
       high = Math.max(high, element);
     }
     float step = (high - low) / 255;
-    float scale = step > 0 ? step : 1;
+    float scale = step == 0 ? 1 : step;
     return Tensor.of(new float[] {scale, Math.min((int) Math.rint(-low / scale), 255)}, 2);
   }
 }

@@ -6,6 +6,7 @@ import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -14,6 +15,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.DoublePredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
@@ -88,6 +90,21 @@ enum Guard {
           IntStream.range(0, values.elementCount())
               .allMatch(i -> Double.isFinite(values.getDouble(i))),
           "the factor is infinite or NaN");
+    }
+  },
+
+  /**
+   * {@code no_mean(f, w)}: {@code f} is no division that rounds, or else a weight of {@code w} is
+   * other than 0, 1 and -1.
+   */
+  NO_MEAN(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      Node f = in.value(0);
+      boolean rounds = f.is(Binary.DIV) && !holdsForAll(f.operand(1), in, Guard::isPowerOfTwo);
+      return unless(
+          !rounds || !holdsForAll(in.value(1), in, weight -> weight == 0 || Math.abs(weight) == 1),
+          "it is a mean, which is exact only if it divides last");
     }
   },
 
@@ -321,6 +338,17 @@ enum Guard {
             && !in.graph().isOutput(node)
             && in.graph().users(node).stream().allMatch(readsAPart),
         quote(node) + " is needed whole too");
+  }
+
+  /** Tells whether a node's elements are known, and all pass a test. */
+  private static boolean holdsForAll(Node node, Arguments in, DoublePredicate test) {
+    return KnownOperands.valueOf(node, in)
+        .filter(c -> IntStream.range(0, c.elementCount()).mapToDouble(c::getDouble).allMatch(test))
+        .isPresent();
+  }
+
+  private static boolean isPowerOfTwo(double value) {
+    return Math.abs(value) == Math.scalb(1.0, Math.getExponent(value));
   }
 
   private static String typed(Node node) {

@@ -4,12 +4,12 @@
 rule matmul-as-linear: matmul(x, w:Constant) if matrix(w) => linear(x, transpose(w, perm=[1, 0]))
 
 # Each output channel is linear in its weights and its bias. A factor that is not finite would turn
-# the sum of terms with both signs into NaN.
+# the sum of terms with both signs into NaN, and 41 weights of 1 / 41 do not sum to 1.
 rule fold-scale:
-  f:mul|div(k:Weighted(x, w:Constant, b:Constant), c:Constant) if per_channel(c, k), finite(f(1, c))
+  f:mul|div(k:Weighted(x, w:Constant, b:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w)
   => k(x, f(w, per_weight(c, k)), f(b, per_output(c, k)))
 rule fold-scale-without-bias:
-  f:mul|div(k:Weighted(x, w:Constant), c:Constant) if per_channel(c, k), finite(f(1, c))
+  f:mul|div(k:Weighted(x, w:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w)
   => k(x, f(w, per_weight(c, k)))
 
 rule fold-shift:

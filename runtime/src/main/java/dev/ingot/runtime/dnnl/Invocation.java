@@ -54,7 +54,7 @@ public final class Invocation implements Runnable, AutoCloseable {
                     Objects.requireNonNull(arguments.get(role)));
               });
       Iterator<Long> addresses = postOpOperands.iterator();
-      List<Fused> postOps = offer.request().postOps();
+      List<Fused> postOps = Fused.flattened(offer.request().postOps());
       for (int i = 0; i < postOps.size(); i++) {
         if (postOps.get(i) instanceof Fused.Arithmetic postOp) {
           int code = (dnnl.DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE * (i + 1)) | dnnl.DNNL_ARG_SRC_1;

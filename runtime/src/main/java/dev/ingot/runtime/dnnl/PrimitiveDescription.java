@@ -281,7 +281,8 @@ final class PrimitiveDescription implements AutoCloseable {
           "set scales");
     }
     OneDnn.check(dnnl.dnnl_post_ops_create(postOps), "create post-ops");
-    request.postOps().forEach(postOp -> OneDnn.check(append(postOp), "append a post-op"));
+    Fused.flattened(request.postOps())
+        .forEach(postOp -> OneDnn.check(append(postOp), "append a post-op"));
     OneDnn.check(dnnl.dnnl_primitive_attr_set_post_ops(attributes, postOps), "set post-ops");
   }
 

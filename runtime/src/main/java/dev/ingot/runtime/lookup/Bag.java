@@ -21,8 +21,8 @@ public record Bag(String node, String table, int width, int keys, boolean mean, 
     return cvm ? RowRule.CVM_FEATURES + width : width;
   }
 
-  /** Returns the weight of each key of an example in its bag. Padding counts for nothing. */
-  float share(SparseTable rows, Tensor ids, int example) {
+  /** Returns what the sum of an example's rows is divided by. Padding counts for nothing. */
+  int divisor(SparseTable rows, Tensor ids, int example) {
     if (!mean) {
       return 1;
     }
@@ -30,6 +30,6 @@ public record Bag(String node, String table, int width, int keys, boolean mean, 
     for (int i = ids.rowStart(example), end = ids.rowStart(example + 1); i < end; i++) {
       count += rows.isPadding(ids.getLong(i)) ? 0 : 1;
     }
-    return 1f / Math.max(count, 1);
+    return Math.max(count, 1);
   }
 }

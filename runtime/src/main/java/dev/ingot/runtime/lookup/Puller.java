@@ -76,16 +76,19 @@ final class Puller {
     int skipped = stride - features;
     Arrays.fill(sums, 0);
     for (int example = 0; example < ids.size(0); example++) {
-      float share = bag.share(table, ids, example);
       for (int i = ids.rowStart(example), end = ids.rowStart(example + 1); i < end; i++) {
-        add(numbers[start + i] * stride + skipped, share, sums, example * features, features);
+        add(numbers[start + i] * stride + skipped, sums, example * features, features);
+      }
+      float divisor = bag.divisor(table, ids, example);
+      for (int i = example * features; divisor > 1 && i < (example + 1) * features; i++) {
+        sums[i] /= divisor;
       }
     }
   }
 
-  private void add(int from, float share, float[] sums, int to, int count) {
+  private void add(int from, float[] sums, int to, int count) {
     for (int i = 0; i < count; i++) {
-      sums[to + i] += share * rows[from + i];
+      sums[to + i] += rows[from + i];
     }
   }
 }

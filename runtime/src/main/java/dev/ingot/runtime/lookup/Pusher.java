@@ -50,11 +50,11 @@ final class Pusher {
     Bag bag = push.bag();
     float[] gradients = (float[]) planOutputs[push.output()].memory();
     for (int example = 0; example < ids.size(0); example++) {
-      float share = bag.share(table, ids, example);
+      float divisor = bag.divisor(table, ids, example);
       // The features of CVM come first, and are not trained.
       int weights = (example + 1) * bag.features() - gradient.length;
       for (int i = 0; i < gradient.length; i++) {
-        gradient[i] = share * gradients[weights + i];
+        gradient[i] = gradients[weights + i] / divisor;
       }
       // Labels may be -1 and 1.
       float click =

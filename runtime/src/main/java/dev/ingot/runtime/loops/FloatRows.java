@@ -95,7 +95,7 @@ final class FloatRows {
       case MOD -> a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b;
       case REM -> a % b;
       case PRELU -> a < 0 ? a * b : a;
-      case GATE -> b > 0 ? a : 0;
+      case GATE -> b <= 0 ? 0 : a;
       default -> throw new IllegalArgumentException(f + " gives no floats");
     };
   }

@@ -51,27 +51,11 @@ public final class PoolLoop implements Runnable {
   }
 
   /**
-   * Follows oneDNN's max pooling of floats, which starts from the lowest finite value. If the
-   * result has that value anywhere, it may stand for minus infinity, and all is computed again.
+   * Follows oneDNN's max pooling of floats, which passes over NaN and minus infinity. If the source
+   * has either, all is computed again.
    */
-  public static Loop restoringInfinity(Window window, Dims kernel) {
-    return (result, operands) -> {
-      PoolLoop exact = new PoolLoop(result, operands.get(0), window, kernel, null);
-      Cursor cursor = Cursor.byRows(List.of(result.layout()));
-      Row row = new Row(result);
-      return () -> {
-        boolean doubtful = false;
-        while (cursor.next()) {
-          cursor.read(0, result, row);
-          for (int i = 0; i < cursor.length(); i++) {
-            doubtful |= row.floats[i] == -Float.MAX_VALUE;
-          }
-        }
-        if (doubtful) {
-          exact.run();
-        }
-      };
-    };
+  public static Loop restoringNan(Window window, Dims kernel) {
+    return new NanFallback(max(window, kernel));
   }
 
   @Override
@@ -123,8 +107,8 @@ public final class PoolLoop implements Runnable {
         combine.apply(folded, row, count);
       }
     }
-    if (divisor > 0) {
-      FloatRows.affine(1f / (float) divisor, 0, folded.floats, count);
+    for (int i = 0; i < count && divisor > 0; i++) {
+      folded.floats[i] /= (float) divisor;
     }
   }
 

@@ -25,7 +25,7 @@ public record SpreadLevels() implements Loop {
         }
       }
       float step = (high - low) / STEPS;
-      float scale = step > 0 ? step : 1;
+      float scale = step == 0 ? 1 : step;
       result.setFloat(start, scale);
       result.setFloat(start + 1, Math.min((int) Math.rint(-low / scale), STEPS));
     };

@@ -8,6 +8,7 @@ import dev.ingot.runtime.dnnl.Request;
 import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.MaxPoolGradient;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.Backward;
 import dev.ingot.runtime.schedule.Operand;
@@ -88,6 +89,13 @@ final class Backwards {
       arguments.put(Role.WINNERS, winners);
     }
     call(new Computation.PoolGradient(forward), arguments);
+    if (pool.max()) {
+      emitter.loop(
+          "restore_nan",
+          MaxPoolGradient.restoringNan(pool.window(), pool.kernel()),
+          result,
+          List.of(channelsLast(x), gradient));
+    }
     return result;
   }
 

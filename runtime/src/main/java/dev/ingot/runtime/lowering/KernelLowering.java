@@ -36,11 +36,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Lowers the kernels of a program in order, in time that is linear in their number. Each is offered
@@ -65,9 +63,6 @@ final class KernelLowering {
   private final Resizes resizes;
   private final Indexings indexings;
   private final Map<Value, Operand> operands = new HashMap<>();
-
-  /** The results that cannot hold minus infinity, as they end in a function like relu. */
-  private final Set<Value> boundedBelow = new HashSet<>();
 
   KernelLowering(
       Program program,
@@ -138,9 +133,6 @@ final class KernelLowering {
             : Optional.empty();
     node.postOps().forEach(postOp -> chain.add(postOp, this::operand));
     List<Link> links = chain.links();
-    if (isBoundedBelow(operation, links)) {
-      boundedBelow.add(result);
-    }
     Operand computed =
         start.isPresent()
             ? chains.apply(start.get(), links)
@@ -206,8 +198,7 @@ final class KernelLowering {
       return products.lower(product, this::operand, chain, reductions);
     }
     if (operation instanceof Pooling pooling) {
-      return poolings.lower(
-          pooling, all.get(0), shape, boundedBelow.contains(pooling.x().root()), links);
+      return poolings.lower(pooling, all.get(0), shape, links);
     }
     if (operation instanceof Backward backward) {
       return chains.apply(backwards.lower(backward, all.get(0), all.get(1)), links);
@@ -225,15 +216,6 @@ final class KernelLowering {
       return assemblies.lower(assembly, all, shape, links);
     }
     return chains.apply(indexings.lower((Indexing) operation, all, shape), links);
-  }
-
-  private boolean isBoundedBelow(Operation operation, List<Link> links) {
-    if (links.isEmpty()) {
-      return operation instanceof Pooling.Max pool
-          && boundedBelow.contains(pool.x().root())
-          && Poolings.alwaysCoversData(pool);
-    }
-    return links.get(links.size() - 1) instanceof Link.Apply last && last.isBoundedBelow();
   }
 
   /** Returns where a value lies, applying the views that lead to it from the innermost out. */

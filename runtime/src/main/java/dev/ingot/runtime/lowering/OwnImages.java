@@ -189,13 +189,12 @@ final class OwnImages {
 
   Operand pool(Pooling pool, Operand x, List<Link> links) {
     boolean sums = pool instanceof Pooling.Average;
+    Link division = Link.dividing(ElementType.F32, pool.kernel().product(), x.rank());
     Operand source = adjacentImage(x);
     return run(
         "pool",
         pool.resultType().shape(),
-        sums
-            ? Chains.joined(List.of(Link.Affine.times(1f / (float) pool.kernel().product())), links)
-            : links,
+        sums ? Chains.joined(List.of(division), links) : links,
         false,
         output ->
             new Sliding(

@@ -50,8 +50,11 @@ final class OwnReductions {
     if (x.type() != ElementType.F32 || !Addressing.reaches(x)) {
       return Optional.empty();
     }
-    if (operation instanceof AlongAxes.Softmax softmax && !softmax.logarithmic()) {
-      return Optional.of(byRows("softmax", new AlongRows.Softmax(), x, softmax.axis(), links));
+    if (operation instanceof AlongAxes.Softmax softmax) {
+      AlongRows.Job job =
+          softmax.logarithmic() ? new AlongRows.LogSoftmax() : new AlongRows.Softmax();
+      return Optional.of(
+          byRows(softmax.logarithmic() ? "log_softmax" : "softmax", job, x, softmax.axis(), links));
     }
     if (operation instanceof AlongAxes.Levels) {
       return Optional.of(chains.apply(Reductions.levels(emitter, ranges(x)), links));
@@ -136,25 +139,30 @@ final class OwnReductions {
         Dims from = running.shape();
         Dims folded =
             from.range(0, start).append(Dims.filled(end - start, 1)).append(from.from(end));
-        float share =
-            reduction == Reduction.MEAN ? 1f / (float) from.range(start, end).product() : 1;
+        boolean divides = reduction == Reduction.MEAN && folded.equals(to);
+        long divisor = divides ? x.count() / to.product() : 1;
         Dims merged =
             Dims.of(
                 from.range(0, start).product(),
                 from.range(start, end).product(),
                 from.from(end).product());
         running =
-            emitter.reshaped(foldMiddle(fold, emitter.reshaped(running, merged), share), folded);
+            emitter.reshaped(foldMiddle(fold, emitter.reshaped(running, merged), divisor), folded);
       }
     }
     return chains.apply(running.transposed(order.inverse()), links);
   }
 
-  private Operand foldMiddle(Fold fold, Operand x, float share) {
+  private Operand foldMiddle(Fold fold, Operand x, long divisor) {
     Operand result = emitter.allocate(Layout.rowMajor(ElementType.F32, x.shape().with(1, 1)));
     Output output =
-        new Output(
-            result, share == 1 ? List.of() : List.of(new Term.Affine(share, -0f)), List.of());
+        divisor == 1
+            ? Output.storing(result)
+            : new Output(
+                result,
+                List.of(new Term.Combine(Binary.DIV, false)),
+                List.of(
+                    Operand.scalar(ElementType.F32, (double) divisor).expanded(result.shape())));
     int inner = x.size(2) == 1 ? 1 : 2;
     Operand source = x.layout().strides().get(inner) == 1 ? x : emitter.rowMajor(x);
     UnaryOperator<Operand> asRows = view -> view.transposed(Permutation.of(0, 2, 1));

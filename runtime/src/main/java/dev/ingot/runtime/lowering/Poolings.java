@@ -35,13 +35,8 @@ final class Poolings {
     return pool.window().alwaysCoversData(pool.x().shape().from(2), pool.kernel());
   }
 
-  /**
-   * Lowers {@code pool} of {@code x}.
-   *
-   * @param boundedBelow whether {@code x} is known to stay above the lowest float
-   */
-  Operand lower(Pooling pool, Operand x, Dims shape, boolean boundedBelow, List<Link> links) {
-    boolean repairs = pool instanceof Pooling.Max && x.type() == ElementType.F32 && !boundedBelow;
+  Operand lower(Pooling pool, Operand x, Dims shape, List<Link> links) {
+    boolean repairs = pool instanceof Pooling.Max && x.type() == ElementType.F32;
     Operand source = repairs ? emitter.strided(x) : x;
     Optional<Head> head =
         alwaysCoversData(pool)
@@ -69,8 +64,8 @@ final class Poolings {
     }
     Operand result = chains.run(head.get(), List.of());
     emitter.loop(
-        "restore_infinity",
-        PoolLoop.restoringInfinity(pool.window(), pool.kernel()),
+        "restore_nan",
+        PoolLoop.restoringNan(pool.window(), pool.kernel()),
         result,
         List.of(source));
     return chains.apply(result, links);

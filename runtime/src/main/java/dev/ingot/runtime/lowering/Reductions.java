@@ -7,6 +7,7 @@ import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Accumulate;
 import dev.ingot.runtime.loops.RunningSum;
+import dev.ingot.runtime.loops.SoftmaxLoop;
 import dev.ingot.runtime.loops.SortedPositions;
 import dev.ingot.runtime.loops.SpreadLevels;
 import dev.ingot.runtime.lowering.chain.Argument;
@@ -53,10 +54,13 @@ final class Reductions {
       return chains.apply(levels(emitter, x), links);
     }
     if (operation instanceof AlongAxes.Softmax softmax) {
-      return softmax(
-          x,
-          softmax.axis(),
-          softmax.logarithmic() ? Algorithm.LOG_SOFTMAX : Algorithm.SOFTMAX,
+      Operand source = emitter.strided(x);
+      return chains.apply(
+          emitter.compute(
+              softmax.logarithmic() ? "log_softmax" : "softmax",
+              new SoftmaxLoop(softmax.axis(), softmax.logarithmic()),
+              source.layout().format().of(x.type(), x.shape()),
+              List.of(source)),
           links);
     }
     if (operation instanceof AlongAxes.Normalize norm) {
@@ -96,6 +100,10 @@ final class Reductions {
     return emitter.compute("levels", new SpreadLevels(), pair, List.of(x));
   }
 
+  /**
+   * Runs oneDNN's softmax, which suits attention alone. It has no subnormal results, and a NaN need
+   * not spread over its row, which the product with the values makes up for.
+   */
   Operand softmax(Operand x, int axis, Algorithm algorithm, List<Link> links) {
     return x.count() == 0
         ? x
@@ -136,11 +144,10 @@ final class Reductions {
         x.type().bytes() < Long.BYTES && !floats
             ? chains.apply(x, List.of(new Link.Cast(ElementType.I64)))
             : x;
-    Operand divisor =
-        Operand.scalar(wide.type(), (double) (floats ? count : Math.max(1, count)))
-            .expanded(Dims.filled(x.rank(), 1));
     List<Link> division =
-        List.of(new Link.Combine(Binary.DIV, divisor, false), new Link.Cast(x.type()));
+        List.of(
+            Link.dividing(wide.type(), floats ? count : Math.max(1, count), x.rank()),
+            new Link.Cast(x.type()));
     return chains.apply(accumulate(Reduction.SUM, wide, shape), Chains.joined(division, links));
   }
 

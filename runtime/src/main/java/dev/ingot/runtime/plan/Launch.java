@@ -152,7 +152,7 @@ final class Launch implements Runnable, AutoCloseable {
       words.putLong(Dispatcher.QUEUES, queues);
       words.putLong(Dispatcher.SCRATCH_STRIDE, scratch.bytes() / threads);
       words.putLong(Dispatcher.THREAD_NUMBER, Team.threadNumberFunction());
-      words.putLong(Dispatcher.FLOAT_MODE, work.operations() > 0 ? WITHOUT_SUBNORMALS : EXACT);
+      words.putLong(Dispatcher.FLOAT_MODE, work.flushesSubnormals() ? WITHOUT_SUBNORMALS : EXACT);
       LongBuffer out = words.position(bodies).slice().order(words.order()).asLongBuffer();
       for (int i = 0; i < tasks.size(); i++) {
         words.putLong(index + i * Long.BYTES, base + bodies + (long) out.position() * Long.BYTES);

@@ -22,7 +22,7 @@ public enum Binary {
   REM,
   /** The left operand, times the right one where it is negative. */
   PRELU,
-  /** The left operand where the right one is above zero, and zero elsewhere. */
+  /** Zero where the right operand is at most zero, and elsewhere the left one. */
   GATE,
   EQUAL,
   LESS,

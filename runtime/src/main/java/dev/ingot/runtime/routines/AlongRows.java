@@ -20,7 +20,7 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
   private static final List<Vector> TOTALS =
       List.of(new Vector(4), new Vector(5), new Vector(6), new Vector(7));
   private static final Vector CENTRE = new Vector(8);
-  private static final Vector FACTOR = new Vector(9);
+  private static final Vector OPERAND = new Vector(9);
   private static final Vector CARRIED = new Vector(10);
 
   /** A longer row is folded in chunks, or its sums would outgrow the digits of their terms. */
@@ -40,6 +40,9 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
 
   /** Keeps its exponentials in the result, which must hold floats. */
   public record Softmax() implements Job {}
+
+  /** Subtracts the logarithm of the sum of the exponentials. */
+  public record LogSoftmax() implements Job {}
 
   @Override
   public void emit(Code code) {
@@ -66,6 +69,8 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
       extremes(code);
     } else if (job instanceof Normalize normalize) {
       normalize(code, normalize);
+    } else if (job instanceof LogSoftmax) {
+      logSoftmax(code);
     } else {
       softmax(code);
     }
@@ -123,24 +128,43 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
   private void softmax(Code code) {
     Register result = Register.RDI;
     code.load(result, code.address(0));
-    code.load(CENTRE, fold(code, Fold.MAX, SOURCE, cell -> {}));
     Vector sum =
-        fold(
+        sumExponentials(
             code,
-            Fold.SUM,
-            SOURCE,
-            cell -> {
-              code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
-              new Functions(code).expOfNegative(cell.register());
-              code.store(result.at(cell.column() * Float.BYTES), cell.register(), cell.lanes());
-            });
+            cell ->
+                code.store(result.at(cell.column() * Float.BYTES), cell.register(), cell.lanes()));
     code.fill(CENTRE, 0);
     scale(code, result, sum);
   }
 
+  private void logSoftmax(Code code) {
+    code.load(OPERAND, sumExponentials(code, cell -> {}));
+    new Transcendentals(code).log(OPERAND);
+    finishRow(code, SOURCE, VectorOp.SUB);
+  }
+
+  /** Centres the row on its maximum, and sums the exponentials, showing each to {@code reader}. */
+  private Vector sumExponentials(Code code, Consumer<Cell> reader) {
+    code.load(CENTRE, fold(code, Fold.MAX, SOURCE, cell -> {}));
+    return fold(
+        code,
+        Fold.SUM,
+        SOURCE,
+        cell -> {
+          code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
+          new Transcendentals(code).expOfNegative(cell.register());
+          reader.accept(cell);
+        });
+  }
+
   /** Finishes the row at {@code from}, less the centre and over {@code divisor}. */
   private void scale(Code code, Register from, Vector divisor) {
-    code.emit(VectorOp.DIV, FACTOR, code.fill(FACTOR, 1), divisor);
+    code.emit(VectorOp.DIV, OPERAND, code.fill(OPERAND, 1), divisor);
+    finishRow(code, from, VectorOp.MUL);
+  }
+
+  /** Finishes the row at {@code from}, less the centre and then combined with the operand. */
+  private void finishRow(Code code, Register from, VectorOp op) {
     sweep(
         code,
         from,
@@ -148,7 +172,7 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
         cells -> {
           for (Cell cell : cells) {
             code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
-            code.emit(VectorOp.MUL, cell.register(), cell.register(), FACTOR);
+            code.emit(op, cell.register(), cell.register(), OPERAND);
           }
           epilogue.finish(code, cells);
         },

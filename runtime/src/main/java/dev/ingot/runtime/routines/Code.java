@@ -13,6 +13,7 @@ import dev.ingot.runtime.x86.ScalarOp;
 import dev.ingot.runtime.x86.VectorOp;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A routine that is being written, in operations that mean the same on each instruction set. */
@@ -172,21 +173,47 @@ public final class Code {
   }
 
   /**
-   * Sets each lane of {@code x} to one of two values, by how it compares with {@code right}. It may
-   * change the first temporary.
-   *
-   * @param predicate as Intel's manual numbers them
+   * Sets the mask to the lanes for which a comparison holds. For AVX2 the mask is the first
+   * temporary, and a partial store changes it on either instruction set.
    */
-  void select(Vector x, int predicate, Place right, Place ifSo, Place otherwise) {
+  void compare(Vector left, Comparison comparison, Place right) {
+    Vector mask = isa == Isa.AVX512 ? MASK_REGISTER : temporary(0);
+    emit(VectorOp.COMPARE, mask, left, right, comparison.code);
+  }
+
+  /** Copies the lanes of {@code source} that the mask has into {@code result}. */
+  void blend(Vector result, Place source) {
     if (isa == Isa.AVX512) {
-      emit(VectorOp.COMPARE, MASK_REGISTER, x, right, predicate);
-      load(x, otherwise);
-      assembler.emit(VectorOp.LOAD, Width.MASKED_ZMM, x, NONE, ifSo, Assembler.NO_IMMEDIATE);
+      assembler.emit(VectorOp.LOAD, Width.MASKED_ZMM, result, NONE, source, Assembler.NO_IMMEDIATE);
     } else {
-      emit(VectorOp.COMPARE, temporary(0), x, right, predicate);
-      load(x, otherwise);
-      emit(VectorOp.BLEND, x, x, ifSo, temporary(0).number() << 4);
+      emit(VectorOp.BLEND, result, result, source, temporary(0).number() << 4);
     }
+  }
+
+  /** Sets each lane of {@code x} to one of two values, by a comparison. It changes the mask. */
+  void select(Vector x, Comparison comparison, Place right, Place ifSo, Place otherwise) {
+    compare(x, comparison, right);
+    load(x, otherwise);
+    blend(x, ifSo);
+  }
+
+  /** Makes {@code result} NaN wherever {@code source} is. The mask must be those lanes. */
+  void spreadNan(Vector result, Vector source) {
+    if (isa == Isa.AVX512) {
+      blend(result, source);
+    } else {
+      // A lane of all ones is a NaN, and a union is cheaper than a blend.
+      emit(VectorOp.OR, result, result, temporary(0));
+    }
+  }
+
+  /**
+   * Takes the maximum or the minimum of each value and {@code limit}, keeping NaN. It changes the
+   * first temporary.
+   */
+  void bound(VectorOp op, float limit, List<Vector> values) {
+    Vector filled = fill(temporary(0), limit);
+    values.forEach(x -> emit(op, x, filled, x));
   }
 
   /** Emits an instruction on the first four lanes of registers below 16. */

@@ -19,7 +19,7 @@ public record ColumnSoftmax(int vectors) implements Routine {
 
   @Override
   public void emit(Code code) {
-    Functions functions = new Functions(code);
+    Transcendentals functions = new Transcendentals(code);
     Vector value = new Vector(2 * vectors);
     for (int v = 0; v < vectors; v++) {
       Fold.MAX.begin(code, maximum(v));

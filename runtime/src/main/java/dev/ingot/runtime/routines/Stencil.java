@@ -37,7 +37,6 @@ public record Stencil(
   public enum Kind {
     WEIGHTED_SUM,
     SUM,
-    /** Passes over NaN. */
     MAX
   }
 
@@ -97,7 +96,8 @@ public record Stencil(
         code.load(weight(code, reader, tap), WEIGHTS.at(index * code.isa().vectorBytes()));
       }
     }
-    Vector value = code.temporary(0);
+    // A maximum has no weights, and needs the mask.
+    Vector value = code.temporary(kind == Kind.MAX ? 1 : 0);
     for (int pixel = taps.first(); pixel < taps.end(); pixel++) {
       boolean loaded = false;
       for (Cell cell : cells) {
@@ -111,6 +111,9 @@ public record Stencil(
         }
         if (!loaded) {
           code.load(value, SOURCE.at(pixel * pixelBytes));
+          if (kind == Kind.MAX) {
+            code.compare(value, Comparison.UNORDERED, value);
+          }
           loaded = true;
         }
         Vector total = cell.register();
@@ -118,7 +121,10 @@ public record Stencil(
           case WEIGHTED_SUM ->
               code.emit(VectorOp.ADD_PRODUCT, total, value, weight(code, cell.line(), tap));
           case SUM -> code.emit(VectorOp.ADD, total, value, total);
-          case MAX -> code.emit(VectorOp.MAX, total, value, total);
+          case MAX -> {
+            code.emit(VectorOp.MAX, total, value, total);
+            code.spreadNan(total, value);
+          }
         }
       }
     }

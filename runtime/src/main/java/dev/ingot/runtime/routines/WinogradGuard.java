@@ -74,7 +74,8 @@ public record WinogradGuard(Winograd form, int lines, int rows) {
     }
     // The margin is NaN or negative if the total is not finite.
     code.emit(VectorOp.SUB_PRODUCT, least, total, code.constant(1 / MAX_RATIO));
-    code.select(least, Functions.IS_AT_LEAST, code.constant(0), code.constant(0), code.constant(1));
+    code.select(
+        least, Comparison.GREATER_OR_EQUAL, code.constant(0), code.constant(0), code.constant(1));
     code.store(verdict, least, 1);
   }
 

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.schedule;
 
+import java.util.Collections;
 import java.util.List;
 
 /** A way to compute a step with generated routines. Its tasks are made when they are needed. */
@@ -33,11 +34,16 @@ public interface RoutineWork {
     return 0;
   }
 
-  /**
-   * Returns twice the number of products that the plain algorithm sums. Work that has any treats
-   * subnormal floats as zero, since each would stall the processor.
-   */
+  /** Returns twice the number of products that the plain algorithm sums. */
   default long operations() {
     return 0;
+  }
+
+  /**
+   * Tells whether it treats subnormal floats as zero. Sums of products do, since each would stall
+   * the processor, unless a post-op links such floats with ordinary numbers.
+   */
+  default boolean flushesSubnormals() {
+    return operations() > 0 && Collections.disjoint(postOps(), List.of("exp", "log", "softplus"));
   }
 }

@@ -232,6 +232,22 @@ class AssemblerTest {
               new Vector(31),
               23),
           vector(
+              "vpaddd zmm29, zmm29, [rsi+64]",
+              "62611540fe6e01",
+              VectorOp.ADD_INTS,
+              ZMM,
+              29,
+              29,
+              RSI.at(64)),
+          vector(
+              "vpaddd ymm13, ymm13, ymm2",
+              "c46115feea",
+              VectorOp.ADD_INTS,
+              YMM,
+              13,
+              13,
+              new Vector(2)),
+          vector(
               "vcvtdq2ps ymm1, ymm9", "c4c17c5bc9", VectorOp.FROM_INTS, YMM, 1, 0, new Vector(9)),
           vector(
               "vcvtps2dq zmm24, zmm2", "62617d485bc2", VectorOp.TO_INTS, ZMM, 24, 0, new Vector(2)),

@@ -147,7 +147,7 @@ final class Spelling {
             body.operator("Cast", body.scalar(0))
                 .with("to", Fields.code(node.type().element()))
                 .result();
-        yield body.operator("Where", body.apply("Greater", in(1), zero), in(0), zero);
+        yield body.operator("Where", body.apply("LessOrEqual", in(1), zero), zero, in(0));
       }
       case REM -> of("Mod").with("fmod", true);
       case MOD -> node.type().element() == ElementType.F32 ? modulusOfFloats() : of("Mod");

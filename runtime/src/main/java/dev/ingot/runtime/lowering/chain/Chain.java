@@ -108,10 +108,6 @@ public final class Chain {
             apply.function(),
             clips ? Math.min(apply.alpha(), apply.beta()) : apply.alpha(),
             apply.beta()));
-    if (apply.function() == Unary.SOFTPLUS) {
-      // oneDNN's falls a little below zero for large negative values, where a root would fail.
-      links.add(new Link.Apply(Unary.ABS, 0, 0));
-    }
   }
 
   public void dequantize(Operand scale, Operand zeroPoint) {
@@ -146,11 +142,12 @@ public final class Chain {
         this::affine, () -> links.add(new Link.Combine(function, other, swapped)));
   }
 
-  private Optional<Link.Affine> asAffine(Binary function, float constant) {
+  private static Optional<Link.Affine> asAffine(Binary function, float constant) {
     float inverse = 1 / constant;
+    // Only for a power of two does a product with the inverse round as the division does.
     boolean inverts =
         Link.Affine.isNormal(inverse)
-            && (inexact || Math.abs(constant) == Math.scalb(1f, Math.getExponent(constant)));
+            && Math.abs(constant) == Math.scalb(1f, Math.getExponent(constant));
     return switch (function) {
       case ADD -> Optional.of(new Link.Affine(1, constant));
       case SUB -> Optional.of(new Link.Affine(1, -constant));

@@ -150,16 +150,23 @@ public final class Chains {
           Target.opaque(layout.with(first.resultType(running.type())), flat.described());
       return alone(new Head(new Computation.Reorder(), source, converted), links);
     }
-    Optional<Fused.Eltwise> eltwise = Spellings.eltwise(first, emitter);
+    Optional<Fused> eltwise = Spellings.eltwise(first, emitter);
     if (eltwise.isPresent()) {
       // oneDNN's eltwise primitive takes no post-ops, so a product with 1 carries a longer chain.
       Operand one = Operand.scalar(ElementType.F32, 1).expanded(Dims.filled(layout.rank(), 1));
+      Optional<Head> single =
+          eltwise.get() instanceof Fused.Eltwise function
+              ? Optional.of(new Head(new Computation.Eltwise(function), source, flat))
+              : Optional.empty();
+      int fewest = single.isPresent() ? 2 : 1;
       Optional<PrimitiveFusion.Choice> carried =
-          links.size() > 1 ? arithmetic(Algorithm.MUL, running, one, reach) : Optional.empty();
+          links.size() >= fewest
+              ? arithmetic(Algorithm.MUL, running, one, reach)
+              : Optional.empty();
       return carried
-          .filter(choice -> choice.prefix().length() > 1)
+          .filter(choice -> choice.prefix().length() >= fewest)
           .map(choice -> emit(choice, links))
-          .or(() -> alone(new Head(new Computation.Eltwise(eltwise.get()), source, flat), links));
+          .or(() -> single.flatMap(head -> alone(head, links)));
     }
     Link.Combine combine = (Link.Combine) first;
     Operand left =

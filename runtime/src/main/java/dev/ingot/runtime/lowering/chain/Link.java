@@ -5,6 +5,7 @@ import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Formula;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 
 /**
@@ -12,6 +13,12 @@ import dev.ingot.tensor.ElementType;
  * link speaks of the axes of the kernel's own result.
  */
 public sealed interface Link {
+  /** Returns the division of a sum by its count. A product with the inverse would round twice. */
+  static Link dividing(ElementType type, long count, int rank) {
+    return new Combine(
+        Binary.DIV, Operand.scalar(type, (double) count).expanded(Dims.filled(rank, 1)), false);
+  }
+
   default ElementType resultType(ElementType running) {
     return running;
   }
@@ -24,15 +31,6 @@ public sealed interface Link {
     @Override
     public RowFunction inJava(ElementType running) {
       return RowFunction.unary(function, alpha, beta, running);
-    }
-
-    /** Tells whether every result is above the lowest float. */
-    public boolean isBoundedBelow() {
-      return switch (function) {
-        case RELU, SIGMOID, TANH, HARDSIGMOID, HARDSWISH, SILU, GELU, GELU_TANH, MISH, ABS -> true;
-        case CLIP -> alpha > -Float.MAX_VALUE;
-        default -> false;
-      };
     }
   }
 

@@ -43,6 +43,10 @@ public final class PrimitiveFusion {
       List<Fused> postOps,
       List<Argument> operands,
       Optional<Operand> residual) {
+    private boolean isWithinLimit() {
+      return Fused.flattened(postOps).size() <= Fused.LIMIT;
+    }
+
     private Prefix converting(ElementType newType) {
       return new Prefix(length + 1, newType, postOps, operands, residual);
     }
@@ -120,11 +124,11 @@ public final class PrimitiveFusion {
       whole =
           link.equals(residual)
               ? whole.map(prefix -> prefix.with(List.of(new Fused.Sum(scale)), List.of()))
-              : whole.flatMap(prefix -> extend(head, prefix, link, false));
+              : whole.flatMap(prefix -> extend(head, prefix, links, false));
     }
     Operand bytes = residual.other();
     return whole
-        .filter(prefix -> prefix.postOps().size() <= Fused.LIMIT)
+        .filter(Prefix::isWithinLimit)
         .filter(prefix -> lifetimes.canHold(bytes, head.target().layout().with(prefix.type())))
         .map(p -> new Prefix(p.length(), p.type(), p.postOps(), p.operands(), Optional.of(bytes)))
         .flatMap(
@@ -174,7 +178,8 @@ public final class PrimitiveFusion {
     }
     boolean simple =
         head.target().described().rank() == 2
-            || offer.request().postOps().stream().allMatch(Fused.Eltwise.class::isInstance);
+            || offer.request().postOps().stream()
+                .allMatch(f -> f instanceof Fused.Eltwise || f instanceof Fused.Composed);
     return simple
         && offer.grade() == Offer.Grade.GENERAL
         && head.computation() instanceof Computation.Multiply
@@ -206,18 +211,18 @@ public final class PrimitiveFusion {
     Optional<Prefix> next =
         Optional.of(
             new Prefix(0, head.target().layout().type(), List.of(), List.of(), Optional.empty()));
-    while (next.isPresent() && next.get().postOps().size() <= Fused.LIMIT) {
+    while (next.isPresent() && next.get().isWithinLimit()) {
       Prefix prefix = next.get();
       prefixes.add(prefix);
       next =
-          prefix.length() < links.size()
-              ? extend(head, prefix, links.get(prefix.length()), maySum)
-              : Optional.empty();
+          prefix.length() < links.size() ? extend(head, prefix, links, maySum) : Optional.empty();
     }
     return prefixes;
   }
 
-  private Optional<Prefix> extend(Head head, Prefix prefix, Link link, boolean maySum) {
+  /** Adds the next of {@code links} to a prefix of them. */
+  private Optional<Prefix> extend(Head head, Prefix prefix, List<Link> links, boolean maySum) {
+    Link link = links.get(prefix.length());
     if (prefix.type() != ElementType.F32) {
       boolean dequantizes =
           prefix.type() == ElementType.I32 && link.equals(new Link.Cast(ElementType.F32));
@@ -232,7 +237,10 @@ public final class PrimitiveFusion {
           ? Optional.of(prefix.saturating(saturate.type()))
           : Optional.empty();
     }
-    Optional<Fused.Eltwise> eltwise = Spellings.eltwise(link, emitter);
+    Optional<Fused> eltwise =
+        quantizes(links.subList(prefix.length(), links.size()))
+            ? Spellings.beforeBytes(link, emitter)
+            : Spellings.eltwise(link, emitter);
     if (eltwise.isPresent() || !(link instanceof Link.Combine combine)) {
       return eltwise.map(postOp -> prefix.with(List.of(postOp), List.of()));
     }
@@ -245,17 +253,19 @@ public final class PrimitiveFusion {
     }
     Optional<Algorithm> algorithm = Spellings.arithmetic(combine.function());
     Optional<Argument> operand = head.target().postOpOperand(emitter, combine.other());
-    if (algorithm.isEmpty() || operand.isEmpty() || (combine.reversed() && !head.accumulates())) {
+    // The running value is always a post-op's left operand.
+    if (algorithm.isEmpty() || operand.isEmpty() || combine.reversed()) {
       return Optional.empty();
     }
-    // The running value is always on the left, so it divides by way of its reciprocal.
-    Descriptor descriptor = operand.get().descriptor();
-    List<Fused> postOps =
-        combine.reversed()
-            ? List.of(
-                new Fused.Eltwise(Algorithm.POW, 1, -1),
-                new Fused.Arithmetic(Algorithm.MUL, descriptor))
-            : List.of(new Fused.Arithmetic(algorithm.get(), descriptor));
-    return Optional.of(prefix.with(postOps, List.of(operand.get())));
+    Fused postOp = new Fused.Arithmetic(algorithm.get(), operand.get().descriptor());
+    return Optional.of(prefix.with(List.of(postOp), List.of(operand.get())));
+  }
+
+  /** Tells whether the floats that go through {@code links} become quantised bytes. */
+  private static boolean quantizes(List<Link> links) {
+    return links.stream()
+        .filter(link -> link.resultType(ElementType.F32) != ElementType.F32)
+        .limit(1)
+        .anyMatch(Link.Saturate.class::isInstance);
   }
 }

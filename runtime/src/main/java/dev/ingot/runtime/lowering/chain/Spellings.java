@@ -5,18 +5,26 @@ import dev.ingot.runtime.dnnl.Fused;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Unary;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** How oneDNN spells the links that it has, on floats. */
+/**
+ * The links on floats that oneDNN may compute, as its post-ops. Each keeps NaN and the error that
+ * the manual states, as {@code AccuracyTest} shows.
+ */
 final class Spellings {
-  /** The exponents that oneDNN computes without a call to {@code powf} for each element. */
-  private static final Set<Float> CHEAP_EXPONENTS = Set.of(-1f, 0.5f, 1f, 2f);
+  /**
+   * The exponents that oneDNN computes without a call to {@code powf} for each element. It takes a
+   * root for 0.5, which differs at minus infinity.
+   */
+  private static final Set<Float> CHEAP_EXPONENTS = Set.of(-1f, 1f, 2f);
 
   private Spellings() {}
 
   /** Spells a link that needs no operand at run time. */
-  static Optional<Fused.Eltwise> eltwise(Link link, Emitter emitter) {
+  static Optional<Fused> eltwise(Link link, Emitter emitter) {
     if (link instanceof Link.Affine affine) {
       return of(Algorithm.LINEAR, affine.scale(), affine.shift());
     }
@@ -35,33 +43,50 @@ final class Spellings {
               .scalar(combine.other())
               .filter(CHEAP_EXPONENTS::contains)
               .flatMap(exponent -> of(Algorithm.POW, 1, exponent));
-      case PRELU -> emitter.scalar(combine.other()).flatMap(slope -> of(Algorithm.RELU, slope, 0));
+      case PRELU -> emitter.scalar(combine.other()).flatMap(Spellings::leaky);
       default -> Optional.empty();
     };
   }
 
-  private static Optional<Fused.Eltwise> eltwise(Unary function, float alpha, float beta) {
+  private static Optional<Fused> eltwise(Unary function, float alpha, float beta) {
     return switch (function) {
-      case RELU, LEAKY_RELU -> of(Algorithm.RELU, alpha, 0);
+      case RELU -> rectifier("relu", List.of(), Float.POSITIVE_INFINITY);
+      case CLIP -> alpha == 0 ? rectifier("clip", List.of(), beta) : Optional.empty();
+      case HARDSIGMOID ->
+          rectifier("hardsigmoid", List.of(new Fused.Eltwise(Algorithm.LINEAR, alpha, beta)), 1);
+      case LEAKY_RELU -> leaky(alpha);
       case SIGMOID -> of(Algorithm.LOGISTIC, 0, 0);
       case TANH -> of(Algorithm.TANH, 0, 0);
       case HARDSWISH -> of(Algorithm.HARDSWISH, 1f / 6, 0.5f);
-      case HARDSIGMOID -> of(Algorithm.HARDSIGMOID, alpha, beta);
       case SILU -> of(Algorithm.SWISH, 1, 0);
-      case CLIP -> alpha <= beta ? of(Algorithm.CLIP, alpha, beta) : Optional.empty();
       case GELU -> of(Algorithm.GELU_ERF, 0, 0);
       case GELU_TANH -> of(Algorithm.GELU_TANH, 0, 0);
-      case ELU -> of(Algorithm.ELU, alpha, 0);
-      case SOFTPLUS -> of(Algorithm.SOFT_RELU, 1, 0);
-      case MISH -> of(Algorithm.MISH, 0, 0);
       case ABS -> of(Algorithm.ABS, 0, 0);
       case NEG -> of(Algorithm.LINEAR, -1, -0f);
-      case EXP -> of(Algorithm.EXP, 0, 0);
-      case LOG -> of(Algorithm.LOG, 0, 0);
       case SQRT -> of(Algorithm.SQRT, 0, 0);
       case RECIPROCAL -> of(Algorithm.POW, 1, -1);
       case ROUND -> of(Algorithm.ROUND, 0, 0);
+      // oneDNN 3.11 has these, but its small results have few right digits, or none.
+      case EXP, LOG, SOFTPLUS, ELU, MISH -> Optional.empty();
       case SIGN, ERF, FLOOR, CEIL, SIN, COS, NOT -> Optional.empty();
+    };
+  }
+
+  /**
+   * Spells a link whose result is about to be quantised. Bytes have no NaN, so oneDNN's own
+   * rectifiers will do, which are faster.
+   */
+  static Optional<Fused> beforeBytes(Link link, Emitter emitter) {
+    if (!(link instanceof Link.Apply apply)) {
+      return eltwise(link, emitter);
+    }
+    return switch (apply.function()) {
+      case RELU -> of(Algorithm.RELU, 0, 0);
+      case HARDSIGMOID -> of(Algorithm.HARDSIGMOID, apply.alpha(), apply.beta());
+      case CLIP ->
+          of(Algorithm.CLIP, apply.alpha(), apply.beta())
+              .filter(clip -> apply.alpha() <= apply.beta());
+      default -> eltwise(link, emitter);
     };
   }
 
@@ -76,7 +101,30 @@ final class Spellings {
     };
   }
 
-  private static Optional<Fused.Eltwise> of(Algorithm algorithm, float alpha, float beta) {
+  /** With a slope of zero oneDNN loses NaN, and with an infinite one it makes NaN of zero. */
+  private static Optional<Fused> leaky(float slope) {
+    return slope != 0 && Float.isFinite(slope) ? of(Algorithm.RELU, slope, 0) : Optional.empty();
+  }
+
+  /**
+   * Clips to the range from zero to {@code max}, exactly and keeping NaN, which oneDNN's relu, clip
+   * and hardsigmoid turn into a number.
+   */
+  private static Optional<Fused> rectifier(String name, List<Fused.Eltwise> before, float max) {
+    List<Fused.Eltwise> parts = new ArrayList<>(before);
+    // An elu whose alpha is zero selects, and its zeros are negative.
+    parts.add(new Fused.Eltwise(Algorithm.ELU, 0, 0));
+    parts.add(new Fused.Eltwise(Algorithm.ABS, 0, 0));
+    if (max != Float.POSITIVE_INFINITY) {
+      // The clip turns NaN into its lower bound. The hardswish multiplies that infinity by zero,
+      // and all that is not negative by one.
+      parts.add(new Fused.Eltwise(Algorithm.CLIP, Float.NEGATIVE_INFINITY, max));
+      parts.add(new Fused.Eltwise(Algorithm.HARDSWISH, 1, 1));
+    }
+    return Optional.of(new Fused.Composed(name, List.copyOf(parts)));
+  }
+
+  private static Optional<Fused> of(Algorithm algorithm, float alpha, float beta) {
     return Optional.of(new Fused.Eltwise(algorithm, alpha, beta));
   }
 }
