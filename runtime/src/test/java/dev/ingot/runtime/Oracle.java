@@ -264,8 +264,14 @@ final class Oracle {
         row,
         key -> {
           double score = dot(op.q(), at.dropLast(1), op.k(), at.dropLast(2).append(key));
-          return Math.exp(score * op.scale() + get(op.mask(), at.with(at.rank() - 1, key)));
+          double mask = get(op.mask(), at.with(at.rank() - 1, key));
+          if (op.selects()) {
+            return mask != 0 ? score * op.scale() : op.fill();
+          }
+          return score * op.scale() + mask;
         });
+    double peak = Arrays.stream(row).max().orElse(0);
+    Arrays.setAll(row, key -> Math.exp(row[key] - peak));
     double total = Arrays.stream(row).sum();
     return Arrays.stream(row).map(share -> share / total).toArray();
   }

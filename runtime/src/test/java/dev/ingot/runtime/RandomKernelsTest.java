@@ -148,15 +148,12 @@ class RandomKernelsTest {
         s -> {
           Dims batch = Dims.of(s.sizes(s.between(0, 3), 1, 3));
           long[] sizes = {s.oneOf(1, 5), s.oneOf(0, 1, 6, 17), s.oneOf(1, 8), s.oneOf(1, 4)};
-          Value mask =
-              s.chance(0.7) ? s.floats(s.broadcastInto(batch.append(sizes[0], sizes[1]))) : null;
           Kernel attention =
-              s.k.attention(
+              s.attention(
                   s.floats(batch.append(sizes[0], sizes[2])),
                   s.floats(batch.append(sizes[1], sizes[2])),
                   s.floats(batch.append(sizes[1], sizes[3])),
-                  mask,
-                  0.9f);
+                  s.broadcastInto(batch.append(sizes[0], sizes[1])));
           s.k.output(s.finish(attention, batch.append(sizes[0], sizes[3])));
         });
   }

@@ -168,12 +168,11 @@ class RandomRoutinesTest {
               Dims.generate(scores.rank(), axis -> s.chance(0.6) ? scores.get(axis) : 1)
                   .from(s.oneOf(0, 0, s.between(0, scores.rank())));
           Kernel attention =
-              s.k.attention(
+              s.attention(
                   s.floats(heads.append(queries, depth)),
                   s.floats(heads.append(keys, depth)),
                   s.floats(heads.append(keys, width)),
-                  s.chance(0.8) ? s.floats(mask) : null,
-                  0.7f);
+                  mask);
           s.k.output(finish(s, attention, heads.append(queries, width)));
         });
   }

@@ -256,6 +256,14 @@ final class Script {
         .as(name());
   }
 
+  /** Attends without a mask, or with one of {@code mask}'s shape that is added or selects. */
+  Kernel attention(Value query, Value key, Value value, Dims mask) {
+    return chance(0.4)
+        ? k.attention(
+            query, key, value, any(ElementType.BOOL, mask), 0.7f, oneOf(-Float.MAX_VALUE, -2f))
+        : k.attention(query, key, value, chance(0.7) ? floats(mask) : null, 0.7f);
+  }
+
   private Value computed(Value x) {
     return k.unary(x.elementType() == ElementType.BOOL ? Unary.NOT : Unary.NEG, x).as(name());
   }

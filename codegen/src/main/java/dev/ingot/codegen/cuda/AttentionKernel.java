@@ -3,6 +3,7 @@ package dev.ingot.codegen.cuda;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
 import java.util.List;
 
 /** The kernel of {@code attention.cuh}. Its constants here are those of that skeleton. */
@@ -34,9 +35,8 @@ final class AttentionKernel {
           k.element(kernel.operand(i), at));
     }
     k.line(
-        "INLINE f32 score(int batch, int i, int j, f32 product) const { return product * $$; }",
-        kernel.call().get(Product.SCALE),
-        kernel.operands().size() > 3 ? " + " + k.element(kernel.operand(3), at) : "");
+        "INLINE f32 score(int batch, int i, int j, f32 product) const { return $; }",
+        score(kernel, at));
     k.line("INLINE void finish(int batch, int i, int j, f32 value) const {");
     kernel.finish(at, "value");
 
@@ -48,5 +48,18 @@ final class AttentionKernel {
     return kernel.launch(
         List.of(new KernelLibrary.Form("", "Attention<$, " + depth + ", " + width + ">")),
         new GpuStep.Blocks(blocks, THREADS, floats * Float.BYTES));
+  }
+
+  /** Returns the expression that scales and masks a product. */
+  private static String score(NodeKernel kernel, List<Coordinate> at) {
+    KernelStruct k = kernel.struct();
+    String scaled = k.text("product * $", kernel.call().get(Product.SCALE));
+    if (kernel.operands().size() < 4) {
+      return scaled;
+    }
+    View mask = kernel.operand(3);
+    return mask.element() == ElementType.BOOL
+        ? k.text("$ ? $ : $", k.element(mask, at), scaled, kernel.call().get(Product.FILL))
+        : scaled + " + " + k.element(mask, at);
   }
 }

@@ -170,9 +170,13 @@ final class RecorderCalls {
       case "linear" -> named(in.get(0), in.get(1), optional(2));
       case "matmul", "matmul_integer", "where", "quantize", "dequantize", "dynamic_levels" ->
           named(all());
-      case "attention" ->
-          named(
-              in.get(0), in.get(1), in.get(2), optional(3), JavaText.real(call.get(Product.SCALE)));
+      case "attention" -> {
+        CodeBlock scale = JavaText.real(call.get(Product.SCALE));
+        float fill = call.get(Product.FILL);
+        yield fill == Float.NEGATIVE_INFINITY
+            ? named(in.get(0), in.get(1), in.get(2), optional(3), scale)
+            : named(all(), scale, JavaText.real(fill));
+      }
       case "max_pool", "max_pool_gradient", "avg_pool_gradient" ->
           named(all(), window(), sizes(call.get(Pool.KERNEL)));
       case "avg_pool" -> named(all(), window(), countedPads(), sizes(call.get(Pool.KERNEL)));

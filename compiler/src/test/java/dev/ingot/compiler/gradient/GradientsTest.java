@@ -49,6 +49,7 @@ class GradientsTest {
       a: f32[2, n, 4], b: f32[4, 2] ; matmul(a, b)
       a: f32[2, 1, n, 4], b: f32[3, 4, 2] ; matmul(a, b)
       q: f32[2, n, 4], k: f32[2, 5, 4], v: f32[2, 5, 2], m: f32[5] ; attention(q, k, v, m, scale=0.7)
+      q: f32[2, n, 4], k: f32[2, 5, 4], v: f32[2, 5, 2], m: bool[n, 5] ; attention(q, k, v, m, fill=-1)
       x: f32[n, 2, h, 5], w: f32[3, 2, 3, 3], b: f32[3] ; conv(x, w, b, pads=[1, 1, 1, 1])
       x: f32[2, 4, h, 5], w: f32[6, 2, 3, 2] ; conv(x, w, strides=[2, 2], groups=2, pads=[0, 1, 0, 0])
       x: f32[1, 3, h], w: f32[3, 1, 2] ; conv(x, w, dilations=[2], strides=[3], groups=3, pads=[4, 3])

@@ -55,6 +55,7 @@ class ExportTest {
         "avg_pool(x, kernel=[3], pads=[2, 2], counted_pads=[1, 0])",
         "resize(x, shape=[n, 2, 2 * m], mode=\"linear\")",
         "attention(x, x, x, scale=0.5)",
+        "attention(x, x, x, greater(slice(x, axis=2, size=2, start=0), 0), fill=-2)",
         "layer_norm(reshape(x, shape=[n * m, 2]))",
         "rms_norm(gelu_tanh(silu(x)))",
         "mod(x, -0.3)",

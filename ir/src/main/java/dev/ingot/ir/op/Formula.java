@@ -108,6 +108,10 @@ public final class Formula {
     return type.shape();
   }
 
+  ElementType element() {
+    return type.element();
+  }
+
   int rank() {
     return type.rank();
   }

@@ -58,11 +58,21 @@ public enum Product implements Op {
   /** {@code matmul_integer(x, y, x_zero, y_zero)} multiplies {@code x - x_zero} exactly, in i32. */
   MATMUL_INTEGER,
 
-  /** {@code attention(q, k, v, mask?)} is {@code softmax(q · kᵀ * scale + mask) · v}. */
+  /**
+   * {@code attention(q, k, v, mask?)} is {@code softmax(q · kᵀ * scale + mask) · v}. A {@code bool}
+   * mask selects instead: where it is false, {@link #FILL} replaces the score, even a NaN.
+   */
   ATTENTION {
     @Override
     public TensorType infer(Inference in) {
-      TensorType q = in.expectFloats();
+      boolean selects = in.count() == 4 && in.type(3).element() == ElementType.BOOL;
+      for (int i = 0; i < (selects ? 3 : in.count()); i++) {
+        in.expectElement(i, ElementTypes.FLOAT);
+      }
+      in.expect(
+          selects || in.get(FILL) == Float.NEGATIVE_INFINITY,
+          () -> "a bool mask, as it has a fill, but " + in.all());
+      TensorType q = in.type(0);
       in.expectRank(0, 2, Tensor.MAX_RANK);
       in.expectRank(1, q.rank(), q.rank());
       in.expectRank(2, q.rank(), q.rank());
@@ -92,7 +102,12 @@ public enum Product implements Op {
           Call.of(MATMUL).with(Y_PERM, swap).evaluate(List.of(in.operand(0), in.operand(1)));
       scores = Call.of(Binary.MUL).evaluate(List.of(scores, Tensor.scalar(in.get(SCALE))));
       if (in.count() == 4) {
-        scores = Call.of(Binary.ADD).evaluate(List.of(scores, in.operand(3)));
+        Tensor mask = in.operand(3);
+        scores =
+            mask.elementType() == ElementType.BOOL
+                ? Call.of(Conversion.WHERE)
+                    .evaluate(List.of(mask, scores, Tensor.scalar(in.get(FILL))))
+                : Call.of(Binary.ADD).evaluate(List.of(scores, mask));
       }
       Tensor weights =
           Call.of(Normalization.SOFTMAX).with(Attributes.AXIS, rank - 1).evaluate(List.of(scores));
@@ -101,6 +116,10 @@ public enum Product implements Op {
   };
 
   public static final Attribute<Float> SCALE = Attribute.optional("scale", Codec.REAL, 1f);
+
+  /** The score of a key that an attention's {@code bool} mask hides. */
+  public static final Attribute<Float> FILL =
+      Attribute.optional("fill", Codec.REAL, Float.NEGATIVE_INFINITY);
 
   @Override
   public Signature signature() {
@@ -113,7 +132,7 @@ public enum Product implements Op {
       case MATMUL -> Signature.of(2).reading(List.of(X_PERM, Y_PERM)).with(Trait.KERNEL);
       case MATMUL_INTEGER -> Signature.of(4).with(Trait.KERNEL);
       case ATTENTION ->
-          Signature.of(3, SCALE)
+          Signature.of(3, SCALE, FILL)
               .upTo(4)
               .reading(List.of(X_PERM, Y_PERM, Z_PERM))
               .with(Trait.KERNEL);
@@ -190,11 +209,19 @@ public enum Product implements Op {
     Formula k = in.operand(1);
     int last = q.rank() - 1;
     Formula scores = q.then(MATMUL, turned(k)).times(in.get(SCALE));
-    Formula shares =
-        (in.count() == 4 ? scores.plus(in.operand(3)) : scores).along(Normalization.SOFTMAX, last);
+    boolean selects = in.count() == 4 && in.operand(3).element() == ElementType.BOOL;
+    if (selects) {
+      scores = in.operand(3).then(Conversion.WHERE, scores, Formula.of(in.get(FILL)));
+    } else if (in.count() == 4) {
+      scores = scores.plus(in.operand(3));
+    }
+    Formula shares = scores.along(Normalization.SOFTMAX, last);
     Formula ofScores =
         Normalization.throughSoftmax(
             in.gradient().then(MATMUL, turned(in.operand(2))), shares, last);
+    if (selects) {
+      ofScores = in.operand(3).then(Conversion.WHERE, ofScores, Formula.ZERO);
+    }
     return switch (in.target()) {
       case 0 -> ofScores.then(MATMUL, k).times(in.get(SCALE));
       case 1 -> turned(ofScores).then(MATMUL, q).times(in.get(SCALE));

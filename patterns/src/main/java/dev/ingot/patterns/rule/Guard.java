@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -214,6 +215,24 @@ enum Guard {
     Optional<String> objection(Arguments in) {
       return unless(
           in.value(0).type().element().bytes() == 1, typed(in.value(0)) + " is wider than 8 bits");
+    }
+  },
+  /**
+   * {@code short_sums(k)}: the sums of the product or convolution {@code k} are not known to be so
+   * long that products of bytes, less their zero points, could overflow an {@code i32}.
+   */
+  SHORT_SUMS(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      Node kernel = in.value(0);
+      if (kernel.operands().size() < 2 || kernel.operand(1).type().rank() < 2) {
+        return Optional.of(quote(kernel) + " is no product");
+      }
+      TensorType w = kernel.operand(1).type();
+      Dim terms = kernel.is(Product.MATMUL) ? w.size(-2) : w.withSize(0, Dim.ONE).elementCount();
+      return unless(
+          !terms.isConstant() || terms.value() <= Integer.MAX_VALUE / (255 * 255),
+          "a sum of " + terms + " products of bytes could overflow 32 bits");
     }
   },
   /** {@code signed(z)}: the elements of {@code z} are {@code i8}. */

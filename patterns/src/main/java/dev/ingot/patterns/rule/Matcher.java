@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * Finds every way in which a pattern fits at a node. It recurses on the pattern, never the graph.
  */
 final class Matcher {
-  /** How far, relative to a number in a pattern, a constant may be from it. */
+  /** How far, relative to a fraction in a pattern, a constant may be from it. */
   private static final double CLOSENESS = 1e-5;
 
   /** A pattern of this many calls that fits but for one number was probably meant to fit. */
@@ -196,8 +196,13 @@ final class Matcher {
         : found.equals(wanted);
   }
 
+  /**
+   * People round a fraction in many ways, but never a whole number. One that is slightly off is
+   * meant, and matters: as an exponent, or as the 1 that cancels in {@code 1 + erf(x)}.
+   */
   private static boolean isClose(double found, double wanted) {
     return found == wanted
-        || (Double.isFinite(wanted) && Math.abs(found - wanted) <= CLOSENESS * Math.abs(wanted));
+        || (wanted != Math.rint(wanted)
+            && Math.abs(found - wanted) <= CLOSENESS * Math.abs(wanted));
   }
 }

@@ -12,18 +12,24 @@ rule attention-scaled-masked:
   matmul(softmax(f:mul|div(matmul(q, k), c:Constant) + mask, axis=-1), v) if scalar(c)
   => attention(q, k, v, mask, scale=number(f(1, c)), y_perm=swap_last(k))
 
-# A mask that selects is one that adds, if its fill swamps any score. The scores must come straight from
-# the product, since an earlier mask could be as large as the fill. Queries and keys must be finite.
-rule mask-by-adding:
-  p:softmax(where(hidden, c:Constant, s:matmul(q, k))) if overwhelming(c) => p(s + where(hidden, c, 0))
-rule keep-by-adding:
-  p:softmax(where(shown, s:matmul(q, k), c:Constant)) if overwhelming(c) => p(s + where(shown, 0, c))
-rule mask-scaled-by-adding:
-  p:softmax(where(hidden, c:Constant, s:mul|div(m:matmul(q, k), f:Constant))) if overwhelming(c), finite(s(1, f))
-  => p(s + where(hidden, c, 0))
-rule keep-scaled-by-adding:
-  p:softmax(where(shown, s:mul|div(m:matmul(q, k), f:Constant), c:Constant)) if overwhelming(c), finite(s(1, f))
-  => p(s + where(shown, 0, c))
+# A mask that selects stays a selection. As an addition, it would not hide a NaN or an infinity.
+rule attention-shown:
+  matmul(softmax(where(shown, matmul(q, k), fill:Constant), axis=-1), v) if scalar(fill)
+  => attention(q, k, v, shown, fill=number(fill), y_perm=swap_last(k))
+rule attention-hidden:
+  matmul(softmax(where(hidden, fill:Constant, matmul(q, k)), axis=-1), v) if scalar(fill)
+  => attention(q, k, v, not(hidden), fill=number(fill), y_perm=swap_last(k))
+rule attention-scaled-shown:
+  matmul(softmax(where(shown, f:mul|div(matmul(q, k), c:Constant), fill:Constant), axis=-1), v)
+  if scalar(c), scalar(fill)
+  => attention(q, k, v, shown, scale=number(f(1, c)), fill=number(fill), y_perm=swap_last(k))
+rule attention-scaled-hidden:
+  matmul(softmax(where(hidden, fill:Constant, f:mul|div(matmul(q, k), c:Constant)), axis=-1), v)
+  if scalar(c), scalar(fill)
+  => attention(q, k, v, not(hidden), scale=number(f(1, c)), fill=number(fill), y_perm=swap_last(k))
+
+# A mask is often broadcast over all heads and queries, and inverting it should not write that out.
+rule not-before-expand: not(e:expand(x)) => e(not(x))
 
 # The scores are linear in the queries and in the keys.
 rule attention-scaled-queries:

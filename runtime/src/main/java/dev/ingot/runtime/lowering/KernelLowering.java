@@ -157,17 +157,18 @@ final class KernelLowering {
       return emitter.expanded(operand(dequantize.x()), shape);
     }
     List<Operand> all = operation.operands().stream().map(this::operand).toList();
-    if (operation instanceof Pointwise.Where) {
-      Format format =
-          Format.ordered(
-              emitter.expanded(emitter.strided(all.get(1)), shape).layout().format().order());
-      return ownKernels
-          .flatMap(own -> own.select(format, shape, all))
-          .orElseGet(
-              () ->
-                  emitter.compute("where", new Select(), format.of(all.get(1).type(), shape), all));
-    }
-    return all.get(0);
+    return operation instanceof Pointwise.Where ? where(shape, all) : all.get(0);
+  }
+
+  /** Lowers a selection, given its condition and its two values. */
+  private Operand where(Dims shape, List<Operand> all) {
+    Format format =
+        Format.ordered(
+            emitter.expanded(emitter.strided(all.get(1)), shape).layout().format().order());
+    return ownKernels
+        .flatMap(own -> own.select(format, shape, all))
+        .orElseGet(
+            () -> emitter.compute("where", new Select(), format.of(all.get(1).type(), shape), all));
   }
 
   /** The running value sets the result's layout, so a large computed operand is the best start. */
@@ -195,7 +196,7 @@ final class KernelLowering {
       return convolutions.lower(convolution, this::operand, chain);
     }
     if (operation instanceof Product product) {
-      return products.lower(product, this::operand, chain, reductions);
+      return products.lower(product, this::operand, chain, reductions, this::where);
     }
     if (operation instanceof Pooling pooling) {
       return poolings.lower(pooling, all.get(0), shape, links);

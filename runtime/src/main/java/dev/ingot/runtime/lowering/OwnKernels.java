@@ -141,8 +141,7 @@ final class OwnKernels {
     if (operation instanceof Product.Attention attention
         && products.attends(all)
         && generates(node, "attention")) {
-      return Optional.of(
-          products.attend(all, attention.scale(), shape, chain.links(), chain.order()));
+      return Optional.of(products.attend(attention, all, chain.links(), chain.order()));
     }
     boolean linear = operation instanceof Product.Linear;
     if ((linear || operation instanceof Product.Batched)

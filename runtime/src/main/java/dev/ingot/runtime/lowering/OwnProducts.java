@@ -5,6 +5,8 @@ import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.program.Product;
+import dev.ingot.runtime.routines.Term;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -14,6 +16,7 @@ import dev.ingot.runtime.tiling.Contraction;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Panels;
 import dev.ingot.runtime.tiling.Slide;
+import dev.ingot.tensor.ElementType;
 import java.util.EnumSet;
 import java.util.List;
 
@@ -69,7 +72,11 @@ final class OwnProducts {
   boolean attends(List<Operand> operands) {
     // A mask is often a large broadcast, and no operand is written out in full.
     return operands.stream()
-            .allMatch(operand -> Addressing.reaches(operand.with(operand.layout().compacted())))
+            .map(operand -> operand.with(operand.layout().compacted()))
+            .allMatch(
+                operand ->
+                    Addressing.reaches(operand)
+                        && operand.count() * Float.BYTES < Addressing.MAX_BYTES)
         && Attention.suits(routineFusion.processor(), operands.get(0), operands.get(2));
   }
 
@@ -79,7 +86,8 @@ final class OwnProducts {
    * @param order the order of axes that the result should have in memory
    */
   Operand attend(
-      List<Operand> operands, float scale, Dims shape, List<Link> links, Permutation order) {
+      Product.Attention attention, List<Operand> operands, List<Link> links, Permutation order) {
+    Dims shape = attention.resultType().shape();
     int rank = shape.rank();
     Operand k = operands.get(1);
     Operand mask = null;
@@ -89,7 +97,10 @@ final class OwnProducts {
           given.with(given.layout().expanded(given.shape().raisedTo(rank)).compacted());
       Operand turned = raised.transposed(Permutation.moving(rank, rank - 1, rank - 2));
       mask =
-          (Addressing.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned))
+          chains
+              .cast(
+                  Addressing.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned),
+                  ElementType.F32)
               .expanded(k.shape().with(rank - 1, shape.fromEnd(2)));
     }
     Format format = order.get(rank - 1) == rank - 1 ? Format.ordered(order) : Format.rowMajor(rank);
@@ -104,7 +115,8 @@ final class OwnProducts {
             k,
             operands.get(2),
             mask,
-            scale,
+            attention.selects() ? new Term.Keep(attention.fill()) : Term.Combine.ADDITION,
+            attention.scale(),
             fit.output()));
     return chains.apply(fit.output().result(), fit.rest());
   }

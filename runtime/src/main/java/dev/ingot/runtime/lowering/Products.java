@@ -23,6 +23,7 @@ import dev.ingot.tensor.ElementType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +37,17 @@ final class Products {
     this.chains = chains;
   }
 
+  /**
+   * Lowers any product of floats.
+   *
+   * @param where lowers a selection of some shape, given its condition and its two values
+   */
   Operand lower(
-      Product operation, Function<Value, Operand> operands, Chain chain, Reductions reductions) {
+      Product operation,
+      Function<Value, Operand> operands,
+      Chain chain,
+      Reductions reductions,
+      BiFunction<Dims, List<Operand>, Operand> where) {
     if (operation instanceof Product.Linear linear) {
       Operand w = emitter.transposed(operands.apply(linear.w()), Permutation.of(1, 0));
       Operand bias = linear.bias() == null ? null : operands.apply(linear.bias());
@@ -61,8 +71,9 @@ final class Products {
     int rank = attention.q().rank();
     Chain scoring = new Chain(emitter, chains, rank, true);
     scoring.combine(Binary.MUL, Operand.scalar(ElementType.F32, attention.scale()), false);
-    if (attention.mask() != null) {
-      scoring.combine(Binary.ADD, operands.apply(attention.mask()), false);
+    Operand mask = attention.mask() == null ? null : operands.apply(attention.mask());
+    if (mask != null && !attention.selects()) {
+      scoring.combine(Binary.ADD, mask, false);
     }
     Operand keys =
         emitter.transposed(
@@ -70,6 +81,10 @@ final class Products {
     Operand scores =
         multiply(
             operands.apply(attention.q()), keys, null, scoring.links(), Permutation.identity(rank));
+    if (mask != null && attention.selects()) {
+      Operand fill = Operand.scalar(ElementType.F32, attention.fill());
+      scores = where.apply(scores.shape(), List.of(mask, scores, fill));
+    }
     Operand shares = reductions.softmax(scores, rank - 1, Algorithm.SOFTMAX, List.of());
     return multiply(shares, operands.apply(attention.v()), null, chain.links(), chain.order());
   }

@@ -59,16 +59,21 @@ public sealed interface Product extends Operation {
   }
 
   /** See {@link Recorder#attention}. */
-  record Attention(Value q, Value k, Value v, @Nullable Value mask, float scale)
+  record Attention(Value q, Value k, Value v, @Nullable Value mask, float scale, float fill)
       implements Product {
     @Override
     public List<Value> operands() {
       return Operands.present(q, k, v, mask);
     }
 
+    /** Tells whether its mask selects between the scores and the fill, and is not added. */
+    public boolean selects() {
+      return mask != null && mask.elementType() == ElementType.BOOL;
+    }
+
     @Override
     public ValueType resultType() {
-      Operands.requireFloats(operands());
+      Operands.requireFloats(selects() ? List.of(q, k, v) : operands());
       List.of(q, k, v).forEach(operand -> Operands.requireRankAtLeast(operand, 2));
       Dims keys = q.shape().with(q.rank() - 2, k.shape().fromEnd(2));
       Operands.require(

@@ -160,10 +160,17 @@ public final class Recorder {
 
   /**
    * Computes {@code softmax(query * transpose(key) * scale + mask) * value} over the last two axes.
-   * The axes before them are equal, and the mask broadcasts into the scores.
+   * The axes before them are equal, and the mask broadcasts into the scores. A {@code bool} mask is
+   * not added, but makes the score minus infinity where it is false.
    */
   public Kernel attention(Value query, Value key, Value value, @Nullable Value mask, float scale) {
-    return kernel(new Product.Attention(query, key, value, mask, scale));
+    return kernel(new Product.Attention(query, key, value, mask, scale, Float.NEGATIVE_INFINITY));
+  }
+
+  /** As the other form, with the score {@code fill} where a {@code bool} mask is false. */
+  public Kernel attention(
+      Value query, Value key, Value value, Value mask, float scale, float fill) {
+    return kernel(new Product.Attention(query, key, value, mask, scale, fill));
   }
 
   /** The largest element under each whole window. Padding never wins. */

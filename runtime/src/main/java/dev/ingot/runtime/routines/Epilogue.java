@@ -36,9 +36,14 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
    * Returns this epilogue after one more function, whose operand's address follows the result's.
    */
   public Epilogue after(Binary function, Strides operand) {
+    return after(new Term.Combine(function, false), operand);
+  }
+
+  /** Returns this epilogue after one more term, whose operand's address follows the result's. */
+  public Epilogue after(Term first, Strides operand) {
     return new Epilogue(
             type, result, terms, Stream.concat(Stream.of(operand), operands.stream()).toList())
-        .after(new Term.Combine(function, false));
+        .after(first);
   }
 
   /** See {@link Strides#withinLine}. */
@@ -110,6 +115,8 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
         combine(code, functions, combine, operand, cells);
       } else if (term instanceof Term.Choose) {
         choose(code, functions, operand, cells);
+      } else if (term instanceof Term.Keep keep) {
+        keep(code, functions, keep.fill(), operand, cells);
       } else if (term instanceof Term.Apply apply) {
         functions.apply(apply.function(), apply.alpha(), apply.beta(), values);
       } else if (term instanceof Term.Evaluate evaluate) {
@@ -153,6 +160,17 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
         code.emit(loading(strides), code.temporary(1 + i), POINTER.at(cell.offset(strides)));
       }
       functions.choose(cell.register(), code.temporary(1), code.temporary(2));
+    }
+  }
+
+  private void keep(Code code, Functions functions, float fill, int operand, List<Cell> cells) {
+    Strides strides = operands.get(operand);
+    Vector chosen = code.temporary(1);
+    code.load(POINTER, code.address(1 + operand));
+    for (Cell cell : cells) {
+      code.emit(loading(strides), chosen, POINTER.at(cell.offset(strides)));
+      functions.choose(chosen, cell.register(), code.constant(fill));
+      code.load(cell.register(), chosen);
     }
   }
 

@@ -10,7 +10,7 @@ public sealed interface Term {
 
   /** Returns how many of the chain's operands it takes. */
   default int operandCount() {
-    return this instanceof Combine ? 1 : this instanceof Choose ? 2 : 0;
+    return this instanceof Combine || this instanceof Keep ? 1 : this instanceof Choose ? 2 : 0;
   }
 
   /** Takes the chain's next operand where the value is not zero, and else the one after it. */
@@ -20,6 +20,9 @@ public sealed interface Term {
       return "where";
     }
   }
+
+  /** Keeps the value where the chain's next operand is not zero, and else takes {@code fill}. */
+  record Keep(float fill) implements Term {}
 
   /** A function that {@link Functions#has}. */
   record Apply(Unary function, float alpha, float beta) implements Term {

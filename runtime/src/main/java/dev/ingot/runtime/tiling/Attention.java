@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>All operands have the same leading axes and any strides, but for the mask.
  *
  * @param mask as {@code [..., key, query]}, adjacent or repeated along the queries
+ * @param masking how a score is combined with the float of the mask
  */
 public record Attention(
     Processor processor,
@@ -33,6 +34,7 @@ public record Attention(
     Operand k,
     Operand v,
     @Nullable Operand mask,
+    Term masking,
     float scale,
     Output output)
     implements ChainedWork {
@@ -130,7 +132,7 @@ public record Attention(
     Epilogue epilogue = Epilogue.storing(dense);
     List<Location> addresses = new ArrayList<>(List.of(scores()));
     if (mask != null) {
-      epilogue = epilogue.after(Binary.ADD, Output.strides(mask));
+      epilogue = epilogue.after(masking, Output.strides(mask));
       addresses.add(mask.at(index(head, 0, block.start())));
     }
     new PanelProduct(

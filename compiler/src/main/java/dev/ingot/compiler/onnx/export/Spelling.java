@@ -211,7 +211,13 @@ final class Spelling {
             .result();
     String scores =
         body.apply("Mul", body.apply("MatMul", in(0), keys), body.scalar(call.get(Product.SCALE)));
-    String masked = has(3) ? body.apply("Add", scores, in(3)) : scores;
+    String masked = scores;
+    if (has(3)) {
+      masked =
+          node.operand(3).type().element() == ElementType.BOOL
+              ? body.apply("Where", in(3), scores, body.scalar(call.get(Product.FILL)))
+              : body.apply("Add", scores, in(3));
+    }
     return body.operator("MatMul", body.apply("Softmax", masked), in(2));
   }
 
