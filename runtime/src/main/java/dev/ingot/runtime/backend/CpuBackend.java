@@ -79,6 +79,7 @@ public final class CpuBackend implements Backend {
   private record CpuPlans(PlanCache cache, Supplier<Schedule> scheduler) implements Plans {
     @Override
     public void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
+      OpenMp.requireRoomForTeam();
       cache.run(inputs, outputs, scheduler, nanos);
     }
 

@@ -9,19 +9,13 @@ import org.jspecify.annotations.Nullable;
 /** The oneDNN library, which is loaded once and keeps one engine for the life of the process. */
 public final class OneDnn {
 
-  private static @Nullable dnnl_engine engine;
+  private static volatile @Nullable dnnl_engine engine;
 
   private OneDnn() {}
 
   /** Starts to load oneDNN, for a caller that will need it and has other work first. */
   public static void loadAhead() {
-    Runnable both =
-        () -> {
-          // OpenMP goes first, so that no model has to wait for it while oneDNN is unpacked.
-          OpenMp.load();
-          engine();
-        };
-    Thread loader = new Thread(both, "ingot-load");
+    Thread loader = new Thread(OneDnn::engine, "ingot-load");
     loader.setDaemon(true);
     // A failure comes again where oneDNN is needed, and is reported there.
     loader.setUncaughtExceptionHandler((thread, failure) -> {});
@@ -55,8 +49,14 @@ public final class OneDnn {
     return (dnnl.dnnl_get_effective_cpu_isa() & instructions) == instructions;
   }
 
+  static boolean isLoaded() {
+    return engine != null;
+  }
+
   static synchronized dnnl_engine engine() {
     if (engine == null) {
+      // Otherwise oneDNN would bring OpenMP in, with all of the environment in sight.
+      OpenMp.load();
       try {
         Loader.load(dnnl.class);
         dnnl_engine created = new dnnl_engine();

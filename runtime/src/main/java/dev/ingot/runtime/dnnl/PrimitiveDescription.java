@@ -269,6 +269,10 @@ final class PrimitiveDescription implements AutoCloseable {
     OneDnn.check(
         dnnl.dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl.dnnl_scratchpad_mode_user),
         "set the scratchpad mode");
+    // Otherwise ONEDNN_DEFAULT_FPMATH_MODE in the environment would round f32 operands.
+    OneDnn.check(
+        dnnl.dnnl_primitive_attr_set_fpmath_mode(attributes, dnnl.dnnl_fpmath_mode_strict),
+        "set the precision");
     if (request.arguments().containsKey(Role.ZERO_POINT)) {
       OneDnn.check(
           dnnl.dnnl_primitive_attr_set_zero_points_mask(attributes, dnnl.DNNL_ARG_SRC, 0),

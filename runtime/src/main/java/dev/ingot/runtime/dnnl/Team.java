@@ -7,21 +7,21 @@ import com.sun.jna.Pointer;
 import java.util.Map;
 
 /**
- * The calling thread's OpenMP team. Ingot's routines run on the threads that oneDNN's primitives
- * do, so that no second pool competes for the cores.
+ * The calling thread's OpenMP team, on Linux. Ingot's routines run on the threads that oneDNN's
+ * primitives do, so that no second pool competes for the cores.
  */
 public final class Team {
   private static final Map<String, String> SYMBOLS =
       Map.of("parallel", "GOMP_parallel", "size", "omp_get_max_threads");
 
   private static final NativeLibrary OPEN_MP =
-      NativeLibrary.getInstance(
-          OpenMp.library().orElseThrow().getFile().getPath(),
+      NativeLibrary.getProcess(
           Map.of(
               com.sun.jna.Library.OPTION_FUNCTION_MAPPER,
               (FunctionMapper) (library, method) -> SYMBOLS.get(method.getName())));
 
   static {
+    OpenMp.load();
     Native.register(Team.class, OPEN_MP);
   }
 

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.thread;
 
+import dev.ingot.tensor.IngotException;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -33,7 +34,14 @@ public final class Worker implements AutoCloseable {
   public Worker(String name) {
     thread = new Thread(this::serve, name);
     thread.setDaemon(true);
-    thread.start();
+    try {
+      thread.start();
+    } catch (OutOfMemoryError refused) {
+      throw new IngotException(
+          "cannot start the thread %s: raise the limit on processes (ulimit -u, or a container's pids.max)"
+              .formatted(name),
+          refused);
+    }
   }
 
   /**
