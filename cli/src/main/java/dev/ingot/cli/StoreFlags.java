@@ -1,5 +1,7 @@
 package dev.ingot.cli;
 
+import static java.util.function.Predicate.not;
+
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.Servers;
@@ -85,14 +87,6 @@ final class StoreFlags {
     change(/* mayBeNew= */ true, work);
   }
 
-  /** Does some work while no other command changes a file. It waits for one that does. */
-  static void holding(Path file, Runnable work) {
-    LockFile lock = LockFile.take(LockFile.beside(file));
-    try (lock) {
-      work.run();
-    }
-  }
-
   void onServers(String command, Consumer<TableStore> work) {
     if (servers().isEmpty()) {
       throw new IngotException(command + " needs --servers");
@@ -111,15 +105,18 @@ final class StoreFlags {
     Runnable change =
         () -> {
           try (TableStore store = open(mayBeNew)) {
+            List<Table> former = file == null ? List.of() : store.tables();
             work.accept(store);
             if (file != null) {
               store.save(file, Selection.all());
+              new ConfirmedFile(file)
+                  .noteMade(store.tables().stream().filter(not(former::contains)).toList());
             }
           }
         };
-    // A misspelt name is refused without leaving a lock.
+    // A misspelt name is refused without making its folder.
     if (file != null && (mayBeNew || Files.exists(file))) {
-      holding(file, change);
+      LockFile.holding(file, change);
     } else {
       change.run();
     }

@@ -1,9 +1,8 @@
 package dev.ingot.cli;
 
 import dev.ingot.runtime.table.Selection;
-import dev.ingot.runtime.table.Table;
 import dev.ingot.runtime.table.TableStore;
-import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.LockFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -26,10 +25,9 @@ final class TableSaves {
           store -> out().println("wrote " + store.save(flags.path(), selection));
       if (selection.mode() == Selection.Mode.DELTA) {
         where.change(save);
-      } else if (flags.path().toString().endsWith(Selection.EXTENSION)) {
-        StoreFlags.holding(flags.path(), () -> where.read(save));
       } else {
-        where.read(save);
+        // The tables may be read from the very file that is replaced.
+        LockFile.holding(selection.fileAt(flags.path()), () -> where.read(save));
       }
     }
   }
@@ -51,10 +49,9 @@ final class TableSaves {
   static final class Confirm extends TableOperation {
     @Override
     void run() {
-      Optional<Path> kept = where.file().filter(Files::exists).map(TableSaves::confirmed);
-      if (kept.isPresent()) {
-        StoreFlags.holding(
-            kept.get(), () -> where.read(store -> store.save(kept.get(), Selection.all())));
+      Optional<Path> file = where.file().filter(Files::exists);
+      if (file.isPresent()) {
+        LockFile.holding(file.get(), () -> where.read(new ConfirmedFile(file.get())::confirm));
       } else {
         where.read(TableStore::confirm);
       }
@@ -66,20 +63,10 @@ final class TableSaves {
     @Override
     void run() {
       where.change(
-          store -> where.file().ifPresentOrElse(file -> revert(store, file), store::revert));
+          store ->
+              where
+                  .file()
+                  .ifPresentOrElse(file -> new ConfirmedFile(file).revert(store), store::revert));
     }
-
-    private static void revert(TableStore store, Path file) {
-      if (!Files.exists(confirmed(file))) {
-        throw new IngotException(file + ": has never been confirmed");
-      }
-      store.tables().forEach(Table::clear);
-      store.load(confirmed(file), Selection.all());
-    }
-  }
-
-  /** A file's confirmed state is a second file beside it. */
-  private static Path confirmed(Path file) {
-    return Path.of(file + ".confirmed" + Selection.EXTENSION);
   }
 }

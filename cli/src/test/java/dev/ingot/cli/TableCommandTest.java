@@ -12,10 +12,13 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code @} is the test's folder. */
@@ -88,6 +91,39 @@ class TableCommandTest {
     assertThat(table("pull d")).isEqualTo("w 1.0\nb -100.0");
     assertThat(ingot(2, "table configure d learning_rate=1 --tables @/live.tables"))
         .isEqualTo("table d: is dense, so learning_rate would have no effect");
+  }
+
+  @Test
+  void revertsTablesThatWereMadeAfterTheConfirmToHowTheyWereMade() {
+    Npy.write(folder.resolve("w.npy"), Tensor.of(new float[] {50}, 1));
+    table("confirm");
+    table("create-dense d w=@/w.npy --learning-rate 0.5");
+    table("push d @/w.npy");
+    table("copy d e");
+    table("copy t u");
+    table("push e @/w.npy");
+    table("revert");
+    assertThat(table("pull d")).isEqualTo("w 50.0");
+    assertThat(table("pull e")).isEqualTo("w 25.0");
+    assertThat(table("statistics u")).contains("0 rows");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void changesAPrivateFileThroughALinkAndLeavesNothingElse() throws IOException {
+    Path live = folder.resolve("live.tables");
+    Path real = Files.move(live, Files.createDirectory(folder.resolve("d")).resolve("a.tables"));
+    Files.createSymbolicLink(live, real);
+    var owner = PosixFilePermissions.fromString("rw-------");
+    Files.setPosixFilePermissions(real, owner);
+    table("confirm");
+    table("clear");
+    assertThat(ingot(0, "table statistics --tables @/d/a.tables")).contains("0 rows");
+    assertThat(live).isSymbolicLink();
+    assertThat(Files.getPosixFilePermissions(real)).isEqualTo(owner);
+    assertThat(Files.getPosixFilePermissions(folder.resolve("live.tables.confirmed.tables")))
+        .isEqualTo(owner);
+    assertThat(folder.resolve("d").toFile().list()).containsExactly("a.tables");
   }
 
   @Test

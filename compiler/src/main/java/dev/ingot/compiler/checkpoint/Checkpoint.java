@@ -65,6 +65,9 @@ public final class Checkpoint {
   private final Manifest manifest;
   private final Graph graph;
 
+  /** Of the entries that are read later, by which a file that has been replaced shows. */
+  private final Map<String, Long> checksums = new HashMap<>();
+
   /** Takes what it needs from an entry. */
   @FunctionalInterface
   public interface Reader {
@@ -98,8 +101,9 @@ public final class Checkpoint {
     }
     this.graph =
         bare.withInitializers(node -> Initializer.of(Objects.requireNonNull(values.get(node))));
-    open(zip, OPTIMIZER).close();
-    open(zip, TABLES).close();
+    for (String name : List.of(OPTIMIZER, TABLES)) {
+      checksums.put(name, entry(zip, name).getCrc());
+    }
   }
 
   /** Tells whether a file is named as a checkpoint is. */
@@ -133,9 +137,9 @@ public final class Checkpoint {
     JsonObject json = new JsonObject();
     json.addProperty("format", FORMAT);
     json.asMap().putAll(new Gson().toJsonTree(manifest).getAsJsonObject().asMap());
-    String bare = Printer.print(graph.withInitializers(node -> new Initializer.Filled(false)));
+    String bare = bare(graph);
     List<String> names = tableNames(graph);
-    AtomicFile.writeDurably(
+    AtomicFile.write(
         file,
         out -> {
           ZipOutputStream zip = new ZipOutputStream(out);
@@ -178,6 +182,15 @@ public final class Checkpoint {
     return served.isEmpty() ? frozen : Pruning.to(frozen, served);
   }
 
+  /**
+   * Tells whether {@code other} is the graph that was trained, whatever the values of its
+   * parameters and the order of its statements.
+   */
+  public boolean hasStructureOf(Graph other) {
+    // Both have then been through text.
+    return statements(graph).equals(statements(GraphParser.parse(bare(other))));
+  }
+
   /** Replaces the rows of those of its tables that {@code user} has too. */
   public void loadTables(TableStore store, Graph user) {
     List<String> names = tableNames(graph).stream().filter(tableNames(user)::contains).toList();
@@ -205,6 +218,9 @@ public final class Checkpoint {
   private void readEntry(String name, Reader reader) {
     try (ZipFile zip = new ZipFile(file.toFile());
         InputStream in = new BufferedInputStream(open(zip, name))) {
+      if (!Objects.equals(checksums.get(name), entry(zip, name).getCrc())) {
+        throw new IngotException(file + ": has been replaced since its parameters were read");
+      }
       reader.readFrom(in);
     } catch (IOException e) {
       throw IngotException.reading(file, e);
@@ -239,11 +255,15 @@ public final class Checkpoint {
   }
 
   private static InputStream open(ZipFile zip, String name) throws IOException {
+    return zip.getInputStream(entry(zip, name));
+  }
+
+  private static ZipEntry entry(ZipFile zip, String name) throws ZipException {
     ZipEntry entry = zip.getEntry(name);
     if (entry == null) {
       throw new ZipException("it has no entry " + name);
     }
-    return zip.getInputStream(entry);
+    return entry;
   }
 
   private static String text(ZipFile zip, String name) throws IOException {
@@ -257,6 +277,14 @@ public final class Checkpoint {
     entry.setTimeLocal(LocalDateTime.of(2026, 1, 1, 0, 0));
     zip.putNextEntry(entry);
     return zip;
+  }
+
+  private static String bare(Graph graph) {
+    return Printer.print(graph.withInitializers(node -> new Initializer.Filled(false)));
+  }
+
+  private static List<String> statements(Graph graph) {
+    return bare(graph).lines().sorted().toList();
   }
 
   private static List<Node> parameters(Graph graph) {

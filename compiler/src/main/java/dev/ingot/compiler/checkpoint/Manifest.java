@@ -12,7 +12,7 @@ import java.util.Objects;
  * @param loss the value that was minimised
  * @param trained the parameters that were trained, in the order of the optimiser's state
  * @param learnt those, and the ones that an earlier checkpoint had learnt
- * @param job a digest of all that the result depends on, but for the number of epochs
+ * @param job a digest of what the result depends on, but for the number of epochs
  */
 public record Manifest(
     int epoch,

@@ -4,9 +4,14 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.file.Links;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -54,15 +59,27 @@ public enum Format {
         "%s-%08x.weights".formatted(stem, WeightLayout.of(graph, stem, stored).checksum());
     WeightLayout weights = WeightLayout.of(graph, name, stored);
     if (!weights.isEmpty()) {
-      AtomicFile.write(
-          file.resolveSibling(weights.fileName()),
-          out -> {
-            try (InputStream in = weights.open()) {
-              in.transferTo(out);
-            }
-          });
+      // A text finds its weights beside the name that it is read by, which may be a link's.
+      for (Path text : new LinkedHashSet<>(List.of(file, target(file)))) {
+        AtomicFile.writeLike(
+            file,
+            text.resolveSibling(weights.fileName()),
+            out -> {
+              try (InputStream in = weights.open()) {
+                in.transferTo(out);
+              }
+            });
+      }
     }
     AtomicFile.write(file, Printer.print(graph, weights));
+  }
+
+  private static Path target(Path file) {
+    try {
+      return Links.follow(file);
+    } catch (IOException e) {
+      throw IngotException.writing(file, e);
+    }
   }
 
   @Override

@@ -170,6 +170,14 @@ final class IgniteRows implements SparseRows {
   }
 
   @Override
+  public void remove(long[] keys) {
+    for (int from = 0; from < keys.length; from += KEYS_PER_REQUEST) {
+      LongStream some = Arrays.stream(keys, from, Math.min(from + KEYS_PER_REQUEST, keys.length));
+      connection.applyAll(cache, setOf(some), Operation.REMOVE);
+    }
+  }
+
+  @Override
   public void clear() {
     applyToAll(Operation.REMOVE);
   }

@@ -146,12 +146,8 @@ public final class DenseTable extends Table {
 
   @Override
   public DenseTable copyTo(TableStore target, String name) {
-    DenseTable copy =
-        (DenseTable)
-            target.fitting(
-                new TableSpec.Dense(name, spec.parts(), spec.optimizer(), spec.settings()));
-    copy.restore(state());
-    return copy;
+    return target.restore(
+        new TableSpec.Dense(name, spec.parts(), spec.optimizer(), spec.settings()), state());
   }
 
   @Override

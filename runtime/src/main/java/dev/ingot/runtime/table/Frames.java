@@ -27,6 +27,15 @@ final class Frames {
     return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** Tells that a stream starts as saved tables do, but is not what any Ingot has written. */
+  static final class DamagedException extends IngotException {
+    private static final long serialVersionUID = 1L;
+
+    private DamagedException(String message) {
+      super(message);
+    }
+  }
+
   /** Writes frames, and leaves its stream open. */
   static final class Writer {
     private final OutputStream out;
@@ -94,7 +103,7 @@ final class Frames {
     }
 
     IngotException damaged(String how) {
-      return new IngotException(place + ": is damaged: " + how);
+      return new DamagedException(place + ": is damaged: " + how);
     }
 
     private int readInt() throws IOException {

@@ -104,8 +104,13 @@ public final class Selection {
     return path.toString().endsWith(EXTENSION);
   }
 
-  /** Returns {@code path} if it is a file, and else this selection's file in that folder. */
-  Path fileAt(Path path) {
+  /**
+   * Returns {@code path} if it is a file, and else this selection's file in that folder.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Path fileAt(Path path) {
     if (!isFile(path) && !Files.isRegularFile(path)) {
       return path.resolve((prefix == null ? mode.toString() : prefix) + EXTENSION);
     }

@@ -262,8 +262,7 @@ public final class SparseTable extends Table {
 
   /** Copies the rows of {@code keys}, with their counts and their optimiser's state. */
   public SparseTable copyTo(TableStore target, String name, long[] keys) {
-    SparseTable copy =
-        (SparseTable) target.fitting(new TableSpec.Sparse(name, width(), spec().settings()));
+    SparseTable copy = target.fitting(new TableSpec.Sparse(name, width(), spec().settings()));
     read(keys, copy.rows::write);
     return copy;
   }

@@ -9,6 +9,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 
 /** Reads what a {@link TableWriter} wrote. */
@@ -77,7 +78,7 @@ final class TableReader {
       if (selection.covers(spec.name())) {
         checkFits(store, spec);
         if (loads) {
-          loaded.add(load(store.fitting(spec)));
+          loaded.add(load(store, spec));
           continue;
         }
       }
@@ -106,19 +107,18 @@ final class TableReader {
     }
   }
 
-  private Table load(Table table) throws IOException {
-    if (table instanceof SparseTable sparse) {
-      loadRows(sparse);
-    } else {
-      loadValues((DenseTable) table);
-    }
-    return table;
+  private Table load(TableStore store, TableSpec spec) throws IOException {
+    return spec instanceof TableSpec.Dense dense
+        ? store.restore(dense, readState(dense))
+        : loadRows(store.fitting((TableSpec.Sparse) spec));
   }
 
-  private void loadRows(SparseTable table) throws IOException {
-    if (replaces) {
-      table.clear();
-    }
+  /** Rows that the save lacks go last, so a model that serves meanwhile finds old rows or new. */
+  private SparseTable loadRows(SparseTable table) throws IOException {
+    long[] former = replaces ? table.keys() : new long[0];
+    Arrays.sort(former);
+    BitSet lacking = new BitSet();
+    lacking.set(0, former.length);
     for (byte[] frame = frames.next(); frame.length > 0; frame = frames.next()) {
       if (frame.length % RowView.bytes(table.width()) != 0) {
         throw frames.damaged("a row of table " + table.name() + " is cut off");
@@ -126,21 +126,29 @@ final class TableReader {
       RowBlock block = new RowBlock(table.width(), frame);
       block.retain(row -> selection.covers(row.key()));
       table.rows().write(block);
+      Arrays.stream(block.keys())
+          .mapToInt(key -> Arrays.binarySearch(former, key))
+          .filter(index -> index >= 0)
+          .forEach(lacking::clear);
     }
+    if (!lacking.isEmpty()) {
+      table.rows().remove(lacking.stream().mapToLong(index -> former[index]).toArray());
+    }
+    return table;
   }
 
-  private void loadValues(DenseTable table) throws IOException {
+  private DenseState readState(TableSpec.Dense spec) throws IOException {
     ByteBuffer steps = frames.nextNumbers();
-    float[] values = new float[table.spec().size()];
-    float[][] state = new float[table.spec().optimizer().stateArrays()][values.length];
+    float[] values = new float[spec.size()];
+    float[][] state = new float[spec.optimizer().stateArrays()][values.length];
     fill(values);
     for (float[] array : state) {
       fill(array);
     }
     if (steps.remaining() != Long.BYTES || frames.next().length > 0) {
-      throw frames.damaged("table " + table.name() + " has another size than it states");
+      throw frames.damaged("table " + spec.name() + " has another size than it states");
     }
-    table.restore(new DenseState(values, state, steps.getLong()));
+    return new DenseState(values, state, steps.getLong());
   }
 
   private void fill(float[] array) throws IOException {

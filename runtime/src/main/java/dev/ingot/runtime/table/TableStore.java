@@ -1,11 +1,13 @@
 package dev.ingot.runtime.table;
 
 import dev.ingot.runtime.table.embedded.EmbeddedStorage;
+import dev.ingot.runtime.table.storage.DenseStates;
 import dev.ingot.runtime.table.storage.ServerProvider;
 import dev.ingot.runtime.table.storage.Specs;
 import dev.ingot.runtime.table.storage.Storage;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.file.LockFile;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -55,7 +58,7 @@ public final class TableStore implements AutoCloseable {
 
   /** Returns the sparse table of this name, which is made with default settings if it is absent. */
   public SparseTable sparse(String name, int width) {
-    return (SparseTable) fitting(new TableSpec.Sparse(name, width, TableSettings.defaults()));
+    return fitting(new TableSpec.Sparse(name, width, TableSettings.defaults()));
   }
 
   /** Returns a sparse table, which is made if it is absent, and must otherwise be as stated. */
@@ -84,6 +87,22 @@ public final class TableStore implements AutoCloseable {
     }
     return (DenseTable)
         exactly(spec, find(spec.name()).orElseGet(() -> open(storage.create(spec, initial))));
+  }
+
+  /**
+   * Makes a dense table anew, in the place of any dense one of its name, whatever its definition.
+   * Nobody may be using that one.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public DenseTable replace(TableSpec.Dense spec, float[] initial) {
+    if (find(spec.name()).orElse(null) instanceof DenseTable) {
+      storage.values(spec).write(DenseStates.initial(initial, spec.optimizer()));
+      storage.redefine(spec);
+      opened.remove(spec.name());
+    }
+    return dense(spec, initial);
   }
 
   /** Returns the dense table of this name, which must exist. */
@@ -119,10 +138,10 @@ public final class TableStore implements AutoCloseable {
   }
 
   /**
-   * Flushes, then saves to one file, which appears whole or not at all, and which nobody else may
-   * be writing. A delta is never overwritten, since its rows would be missing from all later ones.
-   * Nor is a full save by one of some rows, or any save by one that selects only some of its
-   * tables.
+   * Flushes, then saves to one file, which appears whole or not at all. Saves to one file wait for
+   * each other, across processes too. A delta is never overwritten, since its rows would be missing
+   * from all later ones. Nor is a full save by one of some rows, or any save by one that lacks some
+   * of its tables.
    *
    * @param path a {@code .tables} file, or the folder for the selection's file
    * @return the file
@@ -133,10 +152,14 @@ public final class TableStore implements AutoCloseable {
       throw new IngotException(
           file + ": is neither a folder nor a " + Selection.EXTENSION + " file");
     }
-    FormerSave.checkReplaceable(file, selection);
-    TableWriter writer = writer(selection);
-    AtomicFile.writeDurably(file, writer::write);
-    writer.settle();
+    LockFile.holding(
+        file,
+        () -> {
+          TableWriter writer = writer(selection);
+          FormerSave.checkReplaceable(file, selection, writer.names());
+          AtomicFile.write(file, writer::write);
+          writer.settle();
+        });
     return file;
   }
 
@@ -266,11 +289,21 @@ public final class TableStore implements AutoCloseable {
     }
   }
 
-  /** Returns a table that the contents of {@code spec} fit into, which is made if it is absent. */
-  Table fitting(TableSpec spec) {
-    Table table = find(spec.name()).orElseGet(() -> open(create(spec)));
-    if (!Specs.fit(table.spec(), spec)) {
-      throw differs(spec.name(), Specs.layout(table.spec()), Specs.layout(spec));
+  /** Returns a table that the rows of {@code spec} fit into, which is made if it is absent. */
+  SparseTable fitting(TableSpec.Sparse spec) {
+    return (SparseTable) fitting(spec, () -> storage.create(spec));
+  }
+
+  /**
+   * Puts {@code state} into a table that it fits. If that is absent, it is made in this state, so
+   * this is what a revert goes back to.
+   */
+  DenseTable restore(TableSpec.Dense spec, DenseState state) {
+    boolean isNew = find(spec.name()).isEmpty();
+    DenseTable table = (DenseTable) fitting(spec, () -> storage.create(spec, state.values()));
+    table.restore(state);
+    if (isNew) {
+      storage.values(table.spec()).confirm();
     }
     return table;
   }
@@ -294,10 +327,12 @@ public final class TableStore implements AutoCloseable {
     return background;
   }
 
-  private TableSpec create(TableSpec spec) {
-    return spec instanceof TableSpec.Dense dense
-        ? storage.create(dense, new float[dense.size()])
-        : storage.create((TableSpec.Sparse) spec);
+  private Table fitting(TableSpec spec, Supplier<TableSpec> create) {
+    Table table = find(spec.name()).orElseGet(() -> open(create.get()));
+    if (!Specs.fit(table.spec(), spec)) {
+      throw differs(spec.name(), Specs.layout(table.spec()), Specs.layout(spec));
+    }
+    return table;
   }
 
   private Table open(TableSpec spec) {

@@ -28,6 +28,10 @@ final class TableWriter {
     this.selection = selection;
   }
 
+  List<String> names() {
+    return tables.stream().map(Table::name).toList();
+  }
+
   void write(OutputStream out) throws IOException {
     Frames.Writer frames = new Frames.Writer(out);
     byte[] head = {selection.mode().number(), (byte) (selection.hasWhitelist() ? 1 : 0)};

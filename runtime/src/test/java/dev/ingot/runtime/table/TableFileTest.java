@@ -124,6 +124,68 @@ class TableFileTest {
   }
 
   @Test
+  void replacesNoSaveThatHasATableWhichTheStoreLacks() throws IOException {
+    Path full = store.save(folder, Selection.all());
+    try (TableStore other = TableStore.embedded()) {
+      other.sparse("s", 2);
+      assertThatThrownBy(() -> other.save(folder, Selection.all()))
+          .hasMessageContaining("full.tables: has the tables [d], which this save would leave out");
+    }
+    assertThat(full).hasBinaryContent(bytes(store));
+    assertThat(folder.toFile().list()).containsExactly("full.tables");
+  }
+
+  @Test
+  void replacesNeitherANewerIngotsSaveNorAnotherKindOfFile() throws IOException {
+    byte[] newer = bytes(store);
+    newer["INGOTTBL".length()] = 2;
+    Path file = Files.write(folder.resolve("full.tables"), newer);
+    assertThatThrownBy(() -> store.save(folder, Selection.all()))
+        .hasMessageContainingAll("has table format 2", "a prefix of its own");
+    assertThat(file).hasBinaryContent(newer);
+    Files.writeString(file, "my notes");
+    assertThatThrownBy(() -> store.save(folder, Selection.all()))
+        .hasMessageContaining("holds no saved tables");
+    Files.writeString(file, "");
+    assertThat(store.save(folder, Selection.all())).hasBinaryContent(bytes(store));
+  }
+
+  @Test
+  void servesOldRowsOrNewDuringAFullLoad() throws IOException {
+    byte[] saved = bytes(store);
+    SparseTable table = store.sparse("s");
+    table.push(new Push(2, 1).add(3, 0, 1, 1).add(9, 0, 1, 1));
+    store.confirm();
+    byte[] confirmed = bytes(store);
+    InputStream watched =
+        new ByteArrayInputStream(saved) {
+          @Override
+          public synchronized int read(byte[] target, int offset, int length) {
+            assertThat(table.keys()).contains(3, -1);
+            return super.read(target, offset, length);
+          }
+        };
+    store.read(watched, "stream", Selection.all());
+    assertThat(bytes(store)).isEqualTo(saved);
+    store.revert();
+    assertThat(bytes(store)).isEqualTo(confirmed);
+  }
+
+  @Test
+  void revertsADenseTableToTheStateThatALoadOrACopyMadeItIn() throws IOException {
+    Path saved = store.save(folder, Selection.all());
+    try (TableStore other = TableStore.embedded()) {
+      other.confirm();
+      other.load(saved, Selection.all());
+      store.dense("d").copyTo(other, "copy").pushGradients(new float[] {5}, 1);
+      other.revert();
+      assertThat(List.of(other.dense("d").state(), other.dense("copy").state()))
+          .usingRecursiveFieldByFieldElementComparator()
+          .containsOnly(store.dense("d").state());
+    }
+  }
+
+  @Test
   void resetsADeltaOnlyOnceItIsWritten() {
     OutputStream full =
         new ByteArrayOutputStream() {
@@ -139,31 +201,64 @@ class TableFileTest {
 
   @Test
   void leavesTheLastSaveWholeIfItIsKilled() throws Exception {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    Process saver =
-        new ProcessBuilder(
-                java,
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                getClass().getName(),
-                folder.toString())
-            .inheritIO()
-            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-            .redirectInput(ProcessBuilder.Redirect.PIPE)
-            .start();
+    Process saver = startSaver();
     try {
-      while (saver.isAlive() && !isInASecondSave()) {
-        Thread.sleep(1);
-      }
-      assertThat(saver.isAlive()).isTrue();
+      awaitASecondSave(saver);
     } finally {
       saver.destroyForcibly().waitFor();
     }
+    assertLoadsWhole();
+    store.save(folder, Selection.all());
+    assertThat(folder.toFile().list()).containsExactly("full.tables");
+  }
+
+  @Test
+  void losesNothingToAnotherProcessThatSavesIntoItsFolderAndIsKilled() throws Exception {
+    Process saver = startSaver();
+    try (TableStore own = TableStore.embedded()) {
+      own.sparse("many", 1).push(manyKeys());
+      awaitASecondSave(saver);
+      for (int save = 0; save < 3; save++) {
+        own.save(folder, Selection.all());
+        assertLoadsWhole();
+      }
+    } finally {
+      saver.destroyForcibly().waitFor();
+    }
+    assertLoadsWhole();
+  }
+
+  private Process startSaver() throws IOException {
+    return new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            System.getProperty("java.class.path"),
+            getClass().getName(),
+            folder.toString())
+        .redirectError(ProcessBuilder.Redirect.INHERIT)
+        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+        .start();
+  }
+
+  private void awaitASecondSave(Process saver) throws IOException, InterruptedException {
+    while (saver.isAlive() && !isInASecondSave()) {
+      Thread.sleep(1);
+    }
+    assertThat(saver.isAlive()).isTrue();
+  }
+
+  private void assertLoadsWhole() {
     store.load(folder, Selection.all());
     SparseTable.Statistics loaded = store.sparse("many").statistics();
     assertThat(loaded.rows()).isEqualTo(MANY_KEYS);
     assertThat(loaded.shows() % MANY_KEYS).isZero();
+  }
+
+  private static Push manyKeys() {
+    Push push = new Push(1, 1);
+    LongStream.range(0, MANY_KEYS).forEach(key -> push.add(key, 0, 1));
+    return push;
   }
 
   private boolean isInASecondSave() throws IOException {
@@ -177,8 +272,7 @@ class TableFileTest {
   /** Pushes and saves to a folder, many times over. */
   public static void main(String[] args) {
     TableStore store = TableStore.embedded();
-    Push push = new Push(1, 1);
-    LongStream.range(0, MANY_KEYS).forEach(key -> push.add(key, 0, 1));
+    Push push = manyKeys();
     for (int save = 0; save < 1000; save++) {
       store.sparse("many", 1).push(push);
       store.save(Path.of(args[0]), Selection.all());

@@ -9,11 +9,12 @@ import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.util.Objects;
 
-/** Writes a file so that it appears whole or not at all, and an earlier one survives a failure. */
+/**
+ * Writes a file in one call, as a {@link StagedFile}: it appears whole or not at all, and an
+ * earlier one survives any failure.
+ */
 public final class AtomicFile {
   /** What goes into a file. */
   @FunctionalInterface
@@ -21,7 +22,7 @@ public final class AtomicFile {
     void writeTo(OutputStream out) throws IOException;
   }
 
-  /** What goes into a file that is not written strictly in order. */
+  /** What goes into a file that is not written strictly in order. It leaves the channel open. */
   @FunctionalInterface
   public interface PositionedContents {
     void writeTo(FileChannel channel) throws IOException;
@@ -36,32 +37,27 @@ public final class AtomicFile {
 
   /** Writes {@code contents}, creating the file's folder if need be. */
   public static void write(Path file, Contents contents) {
-    write(file, PartialFiles.beside(file), false, inOrder(contents));
+    write(file, file, inOrder(contents));
   }
 
-  /**
-   * As {@link #write(Path, Contents)}, for a large file whose writer goes back to fill something
-   * in. What it has written is deleted even if the process is interrupted.
-   */
+  /** Writes a file that, if it is new, is as private as {@code template}. */
+  public static void writeLike(Path template, Path file, Contents contents) {
+    write(file, template, inOrder(contents));
+  }
+
+  /** As {@link #write(Path, Contents)}, for a writer that goes back to fill something in. */
   public static void writePositioned(Path file, PositionedContents contents) {
-    Path partial = PartialFiles.beside(file);
-    PartialFiles.deleteOnExit(partial);
-    write(file, partial, false, contents);
+    write(file, file, contents);
   }
 
-  /**
-   * As {@link #write}, for a large file that must survive the machine's failure too. The next
-   * attempt reuses what a killed process has left, so only one process may write the file at a
-   * time.
-   */
-  public static void writeDurably(Path file, Contents contents) {
-    write(
-        file, file.resolveSibling("." + file.getFileName() + ".partial"), true, inOrder(contents));
-  }
-
-  /** Returns a stream that writes at the position of {@code channel}, and closes it. */
+  /** Returns a stream that writes at the position of {@code channel}. Closing it only flushes. */
   public static OutputStream buffered(FileChannel channel) {
-    return new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16);
+    return new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16) {
+      @Override
+      public void close() throws IOException {
+        flush();
+      }
+    };
   }
 
   private static PositionedContents inOrder(Contents contents) {
@@ -72,30 +68,21 @@ public final class AtomicFile {
     };
   }
 
-  private static void write(Path file, Path partial, boolean durable, PositionedContents contents) {
+  private static void write(Path file, Path template, PositionedContents contents) {
     if (Files.isDirectory(file)) {
       throw new IngotException(file + ": cannot be written: it is a folder");
     }
-    Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
     try {
-      if (!Files.isDirectory(folder)) {
-        Files.createDirectories(folder);
-      }
-      PartialFiles.sweep(folder);
-      try {
-        Files.deleteIfExists(partial);
-        try (FileChannel channel =
-            FileChannel.open(partial, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+      if (Files.exists(file) && !Files.isRegularFile(file)) {
+        // A pipe or a device holds nothing to lose, and must stay what it is.
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
           contents.writeTo(channel);
         }
-        if (durable) {
-          try (FileChannel written = FileChannel.open(partial, StandardOpenOption.WRITE)) {
-            written.force(true);
-          }
-        }
-        Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
-      } finally {
-        Files.deleteIfExists(partial);
+        return;
+      }
+      try (StagedFile staged = StagedFile.beside(file, template)) {
+        contents.writeTo(staged.channel());
+        staged.commit();
       }
     } catch (IOException e) {
       throw IngotException.writing(file, e);

@@ -3,27 +3,30 @@ package dev.ingot.tensor.file;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 
 /**
- * An empty file that one thread of one process holds at a time. The system drops the lock of a
- * process that is killed. The file stays, since removing it would let two hold one name.
+ * An empty file that one thread of one process holds at a time, and deletes when it is done. The
+ * system drops the lock of a process that is killed, and the next holder takes over its file.
  */
 public final class LockFile implements AutoCloseable {
   private static final long POLL_MILLIS = 20;
 
-  /** Closing any channel to a file drops the process's lock on it, so no second one is opened. */
-  private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
+  /** Closing any channel to a file drops the process's lock on it, so only its holder opens one. */
+  private static final Map<Path, Thread> HOLDERS = new ConcurrentHashMap<>();
 
   private final Path file;
-  private @Nullable FileChannel channel;
+  private final List<FileChannel> channels = new ArrayList<>();
 
   private LockFile(Path file) {
     this.file = file;
@@ -39,53 +42,122 @@ public final class LockFile implements AutoCloseable {
   /** Takes the lock unless another has it. It makes the file and its folder if need be. */
   public static Optional<LockFile> tryTake(Path file) {
     try {
-      Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
-      // A link to a folder would be refused.
-      Path made = Files.isDirectory(folder) ? folder : Files.createDirectories(folder);
-      LockFile lock = new LockFile(made.toRealPath().resolve(file.getFileName()));
-      return HELD.add(lock.file) && lock.acquire() ? Optional.of(lock) : Optional.empty();
+      return tryTakeAt(canonical(file));
     } catch (IOException e) {
       throw IngotException.writing(Objects.requireNonNullElse(file.getParent(), file), e);
     }
   }
 
-  /** Waits for the lock, and takes it. */
-  public static LockFile take(Path file) {
+  /**
+   * Does some work while nobody else does this for the same file, by whatever link. It waits for
+   * one who does. The work may nest another such call.
+   */
+  public static void holding(Path guarded, Runnable work) {
     try {
-      Optional<LockFile> lock = tryTake(file);
-      for (; lock.isEmpty(); lock = tryTake(file)) {
+      Path file = canonical(beside(Links.follow(guarded)));
+      if (!PartialFiles.isNative(file) || Thread.currentThread().equals(HOLDERS.get(file))) {
+        work.run();
+        return;
+      }
+      Optional<LockFile> taken = tryTakeAt(file);
+      for (; taken.isEmpty(); taken = tryTakeAt(file)) {
         Thread.sleep(POLL_MILLIS);
       }
-      return lock.get();
+      LockFile lock = taken.get();
+      try (lock) {
+        work.run();
+      }
+    } catch (IOException e) {
+      throw IngotException.writing(guarded, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new IngotException(file + ": the wait for this lock was interrupted", e);
+      throw new IngotException(guarded + ": the wait for another writer was interrupted", e);
     }
   }
 
   @Override
   public void close() {
+    if (channels.isEmpty()) {
+      return;
+    }
     try {
-      if (channel != null) {
-        channel.close();
-      }
+      Files.deleteIfExists(file);
     } catch (IOException e) {
-      // Nothing was written, and the descriptor is gone with its lock.
+      // The next holder takes it over.
     } finally {
-      HELD.remove(file);
+      closeChannels();
+      HOLDERS.remove(file);
+    }
+  }
+
+  private static Path canonical(Path file) throws IOException {
+    return Links.createFolderOf(file).toRealPath().resolve(file.getFileName());
+  }
+
+  private static Optional<LockFile> tryTakeAt(Path file) throws IOException {
+    if (HOLDERS.putIfAbsent(file, Thread.currentThread()) != null) {
+      return Optional.empty();
+    }
+    LockFile lock = new LockFile(file);
+    boolean held = false;
+    try {
+      held = lock.acquire();
+      return held ? Optional.of(lock) : Optional.empty();
+    } finally {
+      if (!held) {
+        lock.closeChannels();
+        HOLDERS.remove(file);
+      }
     }
   }
 
   private boolean acquire() throws IOException {
-    boolean locked = false;
+    while (tryLock(open(StandardOpenOption.CREATE))) {
+      if (isStillNamed()) {
+        return true;
+      }
+      closeChannels();
+    }
+    return false;
+  }
+
+  private static boolean tryLock(FileChannel channel) throws IOException {
     try {
-      channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-      locked = channel.tryLock() != null;
-      return locked;
-    } finally {
-      if (!locked) {
-        close();
+      return channel.tryLock() != null;
+    } catch (OverlappingFileLockException heldUnderAnotherClassLoader) {
+      return false;
+    }
+  }
+
+  /**
+   * Tells whether the name still leads to the file that was locked, which its last holder may have
+   * deleted meanwhile. Java shows no channel's inode, but it refuses to lock one file twice.
+   */
+  private boolean isStillNamed() throws IOException {
+    try {
+      open(StandardOpenOption.WRITE).tryLock();
+      return false;
+    } catch (NoSuchFileException deleted) {
+      return false;
+    } catch (OverlappingFileLockException sameFile) {
+      return true;
+    }
+  }
+
+  private FileChannel open(StandardOpenOption option) throws IOException {
+    FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE, option);
+    channels.add(channel);
+    return channel;
+  }
+
+  private void closeChannels() {
+    for (FileChannel channel : channels) {
+      try {
+        channel.close();
+      } catch (IOException e) {
+        // Nothing was written, and the descriptor is gone with its lock.
       }
     }
+    channels.clear();
   }
 }

@@ -11,6 +11,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 import java.util.function.ObjIntConsumer;
 import java.util.function.Predicate;
 
@@ -161,12 +162,13 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
   }
 
   @Override
+  public void remove(long[] keys) {
+    removeIf(key -> Arrays.binarySearch(keys, key) >= 0);
+  }
+
+  @Override
   public void clear() {
-    retain(
-        row -> {
-          remembered(row);
-          return false;
-        });
+    removeIf(key -> true);
   }
 
   @Override
@@ -260,6 +262,17 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
       remembered(map.row(number, view)).copyFrom(row);
     }
     return view;
+  }
+
+  private void removeIf(LongPredicate goes) {
+    retain(
+        row -> {
+          if (!goes.test(row.key())) {
+            return true;
+          }
+          remembered(row);
+          return false;
+        });
   }
 
   private long retain(Predicate<RowView> test) {

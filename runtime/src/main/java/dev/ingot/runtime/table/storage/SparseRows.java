@@ -26,6 +26,9 @@ public interface SparseRows {
   /** Has {@code rule} age each row, and returns how many it has dropped. */
   long shrink(RowRule rule);
 
+  /** Removes the rows of {@code keys}, which ascend as signed numbers. */
+  void remove(long[] keys);
+
   void clear();
 
   void confirm();
