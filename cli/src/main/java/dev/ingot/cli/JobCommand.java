@@ -38,6 +38,11 @@ final class JobCommand extends Subcommand {
       description = "The number of this process, from 0, among those that train together.")
   private @Nullable Integer worker;
 
+  @Option(
+      names = "--overwrite",
+      description = "Replaces another job's checkpoints, and files in the way of results.")
+  private boolean overwrite;
+
   @Mixin private CompileFlags compile;
   @Mixin private LoadFlags load;
 
@@ -51,6 +56,7 @@ final class JobCommand extends Subcommand {
           JobOptions.defaults()
               .withCompile(compile.options())
               .withLoad(load.options())
+              .withOverwrite(overwrite)
               .withListener(console);
       options = spark == null ? options : options.withSpark(spark);
       Job job = Job.parse(file, worker == null ? options : options.withWorker(worker));

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -61,11 +62,7 @@ class TrainCommandTest {
 
     Process process = JobCommandTest.start(Path.of(job("killed")));
     try {
-      while (process.isAlive()
-          && IntStream.range(1, EPOCHS)
-              .noneMatch(
-                  epoch ->
-                      Files.exists(folder.resolve("killed/.m_epoch" + epoch + ".model.partial")))) {
+      while (process.isAlive() && !isInALaterSave(folder.resolve("killed"))) {
         Thread.sleep(1);
       }
     } finally {
@@ -81,9 +78,13 @@ class TrainCommandTest {
 
     assertThat(run("job", job("killed"))).isZero();
     assertThat(folder.resolve("killed").toFile().list())
-        .filteredOn(name -> !name.equals(".m_epoch.lock"))
         .containsExactlyInAnyOrderElementsOf(names)
         .allSatisfy(name -> assertAsUndisturbed(name));
+  }
+
+  private static boolean isInALaterSave(Path out) {
+    return Files.exists(out.resolve("m_epoch0.model"))
+        && Stream.of(out.toFile().list()).anyMatch(name -> name.endsWith(".partial"));
   }
 
   private void assertAsUndisturbed(String name) throws IOException {
@@ -92,6 +93,18 @@ class TrainCommandTest {
                 folder.resolve("killed").resolve(name), folder.resolve("whole").resolve(name)))
         .as(name)
         .isEqualTo(-1);
+  }
+
+  @Test
+  void overwritesTheCheckpointsOfOtherDataOnlyIfAsked() {
+    assertThat(run("job", job("out"))).isZero();
+    AtomicFile.write(folder.resolve("other.csv"), "x0,x1\n5,6\n");
+    String job = job("out");
+    AtomicFile.write(folder.resolve("list"), "other.csv");
+    assertThat(run("job", job)).isEqualTo(Main.BAD_INPUT);
+    assertThat(out.toString()).contains("other data", "--overwrite").doesNotContain("1 example ");
+    assertThat(run("job", job, "--overwrite")).isZero();
+    assertThat(out.toString()).contains("epoch 0: 1 example ");
   }
 
   @Test

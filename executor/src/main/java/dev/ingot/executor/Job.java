@@ -70,7 +70,8 @@ public final class Job {
    */
   public List<Summary> run(JobProgram program) {
     Reports reports = new Reports(options.listener());
-    JobContext context = new JobContext(options.compile(), options.load(), reports);
+    JobContext context =
+        new JobContext(options.compile(), options.load(), reports, options.overwrite());
     if (file.purpose() instanceof TrainSettings train) {
       if (options.spark().isPresent()) {
         throw train.loss().error("Spark only scores; several processes train against servers");

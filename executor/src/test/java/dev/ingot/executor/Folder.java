@@ -103,6 +103,12 @@ public final class Folder implements JobListener {
     return Job.parse(path("job.conf"), JobOptions.defaults().withListener(this));
   }
 
+  /** Runs the job as {@code --overwrite} does. */
+  public List<Summary> overwrite() {
+    JobOptions options = JobOptions.defaults().withListener(this).withOverwrite(true);
+    return Job.parse(path("job.conf"), options).run();
+  }
+
   /** Reads the job file, and keeps its notices. */
   public JobFile file() {
     JobFile file = JobFile.read(path("job.conf"));

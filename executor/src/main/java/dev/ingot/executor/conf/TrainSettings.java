@@ -13,6 +13,7 @@ import java.util.Optional;
  * @param function what makes the value {@code loss}, if the graph lacks it
  * @param parameters what to train, or nothing for every weight and table
  * @param modelPath the folder of the checkpoints
+ * @param modelPathText that folder as the job file spells it
  * @param workers how many processes train together
  * @param patience how long one of them waits for another
  */
@@ -24,6 +25,7 @@ public record TrainSettings(
     int epochs,
     List<Setting<String>> parameters,
     Setting<Path> modelPath,
+    String modelPathText,
     Setting<String> modelPrefix,
     Setting<Integer> workers,
     Duration patience)
@@ -57,6 +59,7 @@ public record TrainSettings(
             base.positive("max_epoch", Integer.MAX_VALUE),
             base.all("model_param_names", String.class),
             base.path("model_path"),
+            base.text("model_path").value(),
             prefix,
             train.get("workers", Integer.class),
             Duration.ofSeconds(

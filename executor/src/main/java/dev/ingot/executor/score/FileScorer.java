@@ -37,7 +37,7 @@ public final class FileScorer implements Serializable {
     this.fingerprint = fingerprint;
   }
 
-  /** Writes a part's results, whole or not at all, and then its receipt. */
+  /** Writes a part's receipt and then its results, so a kill leaves no result without one. */
   public Tally score(Model model, Part part, Observer observer) {
     try (Batches batches =
             Batches.open(feed, part.input(), recipe.batchSize(), recipe.onBadLine());
@@ -48,7 +48,8 @@ public final class FileScorer implements Serializable {
         observer.done(batch.size(), batch.bytes());
       }
       Tally tally = scorer.tally();
-      new Receipt(fingerprint, batches.digest(), writer.commit(), tally).write(part.receipt());
+      new Receipt(fingerprint, batches.digest(), writer.finish(), tally).write(part.receipt());
+      writer.commit();
       return tally;
     } catch (IOException e) {
       throw IngotException.writing(part.output(), e);

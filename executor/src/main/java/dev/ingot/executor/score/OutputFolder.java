@@ -1,11 +1,15 @@
 package dev.ingot.executor.score;
 
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.Links;
 import dev.ingot.tensor.file.LockFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -17,6 +21,7 @@ final class OutputFolder implements AutoCloseable {
   static final String STATE = ".ingot";
   static final String RECEIPTS = "finished";
   static final String SCRATCH = "partial";
+  static final String FORMER = "former";
 
   private final Path folder;
   private final LockFile lock;
@@ -35,7 +40,8 @@ final class OutputFolder implements AutoCloseable {
     OutputFolder locked = new OutputFolder(folder, lock);
     try {
       Files.createDirectories(locked.scratch());
-      locked.emptyScratch();
+      Files.createDirectories(locked.former());
+      empty(locked.scratch());
       return locked;
     } catch (IOException e) {
       lock.close();
@@ -51,21 +57,51 @@ final class OutputFolder implements AutoCloseable {
     return folder.resolve(SET_ASIDE);
   }
 
-  /** Removes the old results of these parts, so that a job that stops leaves none among the new. */
-  void clear(List<Part> parts, Consumer<String> notices) {
+  /** Words the refusal to replace a file. */
+  static IngotException foreign(Path file) {
+    return new IngotException(
+        file
+            + ": is in the way of the results, and no job has written it as it is: move it, choose another score.path, or pass --overwrite");
+  }
+
+  /**
+   * Removes the old results of these parts, so that a job that stops leaves none among the new.
+   *
+   * @param overwrite whether files that no job has written go too. Otherwise one of those is an
+   *     error, and nothing is removed.
+   */
+  void clear(List<Part> parts, boolean overwrite, Consumer<String> notices) {
+    Map<Path, Part> going = new LinkedHashMap<>();
     int outdated = 0;
     for (Part part : parts) {
-      if (Files.isDirectory(part.output())) {
-        throw new IngotException(part.output() + ": cannot be written: it is a folder");
+      for (Path file : Stream.of(part.output(), part.setAside()).filter(Files::exists).toList()) {
+        if (!Files.isRegularFile(file)) {
+          throw new IngotException(
+              "%s: cannot be written: it is %s"
+                  .formatted(file, Files.isDirectory(file) ? "a folder" : "no plain file"));
+        }
+        if (overwrite || part.hasWritten(file)) {
+          going.put(file, part);
+        } else if (!(file.equals(part.output()) && mayBeCutShort(part))) {
+          throw foreign(file);
+        }
       }
-      boolean hadResult = delete(part.output());
-      outdated += delete(part.receipt()) && hadResult ? 1 : 0;
-      delete(part.setAside());
+      outdated += Files.exists(part.output()) && Files.exists(part.receipt()) ? 1 : 0;
     }
+    going.forEach((file, part) -> retire(file, part.former(file)));
     if (outdated > 0) {
       notices.accept(
           "%s: results are out of date or damaged, and are made again: %d"
               .formatted(folder, outdated));
+    }
+  }
+
+  /** Deletes the old files that no new one has replaced, once all parts are finished. */
+  void dropFormer() {
+    try {
+      empty(former());
+    } catch (IOException e) {
+      throw IngotException.writing(former(), e);
     }
   }
 
@@ -95,7 +131,7 @@ final class OutputFolder implements AutoCloseable {
   @Override
   public void close() {
     try {
-      emptyScratch();
+      empty(scratch());
     } catch (IOException e) {
       // The next job in this folder removes what is left, and another failure may be under way.
     } finally {
@@ -103,17 +139,29 @@ final class OutputFolder implements AutoCloseable {
     }
   }
 
-  private void emptyScratch() throws IOException {
-    try (Stream<Path> files = Files.list(scratch())) {
+  private Path former() {
+    return folder.resolve(STATE).resolve(FORMER);
+  }
+
+  /** Such a file stays until the new results show whether they start with it. */
+  private static boolean mayBeCutShort(Part part) {
+    return Receipt.read(part.receipt())
+        .filter(receipt -> part.output().toFile().length() < receipt.resultBytes())
+        .isPresent();
+  }
+
+  private static void empty(Path own) throws IOException {
+    try (Stream<Path> files = Files.list(own)) {
       for (Path file : files.toList()) {
         Files.deleteIfExists(file);
       }
     }
   }
 
-  private static boolean delete(Path file) {
+  /** A link stays, and leads to the new results. */
+  private static void retire(Path file, Path former) {
     try {
-      return Files.deleteIfExists(file);
+      Files.move(Links.follow(file), former, StandardCopyOption.REPLACE_EXISTING);
     } catch (IOException e) {
       throw IngotException.writing(file, e);
     }

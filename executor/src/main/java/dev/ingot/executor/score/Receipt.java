@@ -1,17 +1,19 @@
 package dev.ingot.executor.score;
 
+import dev.ingot.executor.feed.DataFile;
 import dev.ingot.executor.work.Tally;
+import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The proof that a part is finished, written after its results. It holds no time and no path, so
- * equal jobs leave equal folders, and a folder may be moved.
+ * The proof that a job has written the files of a part, and from what. It holds no time and no
+ * path, so equal jobs leave equal folders, and a folder may be moved.
  *
  * @param job the fingerprint of the model and the settings
  * @param inputs the digests of the data
@@ -20,7 +22,8 @@ import java.util.regex.Pattern;
 record Receipt(String job, String inputs, String outputs, Tally tally) {
   private static final String FORMAT =
       "ingot receipt 1\njob %s\ninputs %s\noutputs %s\nexamples %s\nset_aside %s\nsum %s\n";
-  private static final Pattern FIELDS = Pattern.compile(FORMAT.replace("%s", "(.+)"));
+  private static final Pattern FIELDS =
+      Pattern.compile(FORMAT.replace("outputs %s", "outputs (\\d{1,18}:.+)").replace("%s", "(.+)"));
 
   /** Reads a receipt. One that is missing, damaged or of another version proves nothing. */
   static Optional<Receipt> read(Path file) {
@@ -40,10 +43,19 @@ record Receipt(String job, String inputs, String outputs, Tally tally) {
     }
   }
 
-  /** A receipt that a kill cuts short does not parse, so it needs no staging. */
-  void write(Path file) throws IOException {
-    Files.createDirectories(Objects.requireNonNull(file.getParent()));
-    Files.writeString(
+  /** Tells whether a file has, to the byte, the results or the lines that were set aside. */
+  boolean covers(Path file) {
+    return Files.isRegularFile(file)
+        && List.of(outputs.split(" ")).contains(DataFile.digest(List.of(file)));
+  }
+
+  /** Returns the length that the results had. */
+  long resultBytes() {
+    return Long.parseLong(outputs.substring(0, outputs.indexOf(':')));
+  }
+
+  void write(Path file) {
+    AtomicFile.write(
         file,
         FORMAT.formatted(job, inputs, outputs, tally.examples(), tally.setAside(), tally.sum()));
   }

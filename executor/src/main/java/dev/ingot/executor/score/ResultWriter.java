@@ -14,14 +14,14 @@ final class ResultWriter implements Closeable {
   private static final int FIELD_BYTES = 32;
 
   private final Part part;
-  private final StagedFile results;
+  private final ResultFile results;
   private final byte[] buffer = new byte[1 << 16];
   private int length;
-  private @Nullable StagedFile setAside;
+  private @Nullable ResultFile setAside;
 
   ResultWriter(Part part) throws IOException {
     this.part = part;
-    this.results = new StagedFile(part.output(), part.scratch());
+    this.results = new ResultFile(part, part.output());
   }
 
   /** Writes one example of each value, whose first axis counts the examples. */
@@ -47,17 +47,24 @@ final class ResultWriter implements Closeable {
   void write(BadLine bad) throws IOException {
     endLine();
     if (setAside == null) {
-      setAside = new StagedFile(part.setAside(), part.scratch());
+      setAside = new ResultFile(part, part.setAside());
     }
     String line = bad.line() + "\t" + oneLine(bad.cause()) + "\t" + oneLine(bad.text()) + "\n";
     setAside.out().write(line.getBytes(StandardCharsets.UTF_8));
   }
 
-  /** Gives the files their names, the results last, and returns their digests. */
-  String commit() throws IOException {
+  /** Ends the files, and returns their digests. */
+  String finish() throws IOException {
     flush();
-    String apart = setAside == null ? "" : " " + setAside.commit();
-    return results.commit() + apart;
+    return results.finish() + (setAside == null ? "" : " " + setAside.finish());
+  }
+
+  /** Gives the finished files their names, the results last. */
+  void commit() throws IOException {
+    if (setAside != null) {
+      setAside.commit();
+    }
+    results.commit();
   }
 
   @Override

@@ -54,10 +54,8 @@ public final class Scoring {
       // Spark's executors get the rows in the jar.
       JobContext withRows =
           spark.isPresent()
-              ? new JobContext(
-                  context.compile().withTables(rows), context.load(), context.reporter())
-              : new JobContext(
-                  context.compile(), context.load().withTables(rows), context.reporter());
+              ? context.with(context.compile().withTables(rows), context.load())
+              : context.with(context.compile(), context.load().withTables(rows));
       new Scoring(job, settings, withRows, spark).run(program);
     }
   }
@@ -71,7 +69,7 @@ public final class Scoring {
       Map<Part, Tally> tallies = finishedEarlier(parts, scorer);
       int resumed = tallies.size();
       List<Part> open = parts.stream().filter(part -> !tallies.containsKey(part)).toList();
-      folder.clear(open, reporter::notice);
+      folder.clear(open, context.overwrite(), reporter::notice);
       folder.noticeOthers(parts, reporter::notice);
       Duration elapsed = Duration.ZERO;
       if (!open.isEmpty()) {
@@ -83,6 +81,7 @@ public final class Scoring {
             .forEach(i -> tallies.put(open.get(i), pass.tallies().get(i)));
         elapsed = pass.elapsed();
       }
+      folder.dropFormer();
       parts.stream()
           .filter(part -> Tally.NONE.equals(tallies.get(part)))
           .forEach(part -> reporter.notice(part.file() + ": has no examples"));

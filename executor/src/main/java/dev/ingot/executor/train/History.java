@@ -29,19 +29,18 @@ final class History {
   private final JobGraph program;
   private final FlatParameters layout;
   private final Consumer<String> notices;
-  private final String digest;
+  private final JobDigest digest;
 
   /**
    * The next epoch to run, the checkpoint that it starts from, and a graph with its first values.
    */
   record Start(int epoch, Optional<Checkpoint> checkpoint, Graph values) {}
 
-  /** Takes the {@link JobDigest} that marks this job's checkpoints. */
   History(
       TrainSettings settings,
       JobGraph program,
       FlatParameters layout,
-      String digest,
+      JobDigest digest,
       Consumer<String> notices) {
     this.settings = settings;
     this.program = program;
@@ -53,21 +52,71 @@ final class History {
   /**
    * Finds the latest checkpoint of this very job. Without one the job starts from its initial
    * model, and goes on counting if that is one of the files that it would write.
+   *
+   * @param overwrite whether the job may replace checkpoints of another
    */
-  Start start() {
+  Start start(boolean overwrite) {
     int first = firstEpoch();
     List<Integer> all = existing();
     List<Integer> inTheWay =
         all.stream().filter(epoch -> epoch >= first && epoch < settings.epochs()).toList();
     inTheWay.forEach(this::checkIsNotInitial);
+    boolean replaces = false;
     for (int epoch : inTheWay) {
-      Optional<Start> resumed = after(epoch);
-      if (resumed.isPresent()) {
-        return resumed.get();
+      Optional<Checkpoint> found = readable(checkpoint(epoch), notices);
+      if (found.isEmpty()) {
+        continue;
+      }
+      Optional<String> difference = digest.difference(found.get());
+      if (difference.isEmpty() && found.get().manifest().epoch() == epoch) {
+        return after(epoch, found.get());
+      }
+      String fact =
+          checkpoint(epoch)
+              + difference.map(" was trained with "::concat).orElse(" is of another epoch");
+      if (!overwrite) {
+        throw refusal(fact, all);
+      }
+      if (!replaces) {
+        notices.accept(fact + ", and will be replaced, like any such one before it");
+        replaces = true;
       }
     }
-    noticeOthers(all, inTheWay);
+    if (!all.isEmpty() && all.get(0) >= settings.epochs()) {
+      notices.accept(
+          "%s and any other after epoch %d are not of this job, and stay as they are"
+              .formatted(checkpoint(all.get(0)), settings.epochs() - 1));
+    }
     return new Start(first, program.checkpoint(), program.graph());
+  }
+
+  /** Tells how to go on from the last sound checkpoint among {@code all}. */
+  private IngotException refusal(String fact, List<Integer> all) {
+    Checkpoint last =
+        all.stream()
+            .flatMap(epoch -> readable(checkpoint(epoch), quiet -> {}).stream())
+            .findFirst()
+            .orElseThrow();
+    int epoch = last.manifest().epoch();
+    String goOn =
+        isAt(last, epoch)
+            ? "a max_epoch of %d or more".formatted(epoch + 2)
+            : "another model_prefix";
+    return settings
+        .modelPrefix()
+        .error(
+            """
+            %s, and this job would overwrite it
+              to go on from the last checkpoint, set init_model_file: "%s" and %s
+              to train anew, choose another model_prefix, or pass --overwrite to replace the checkpoints\
+            """
+                .formatted(fact, quoted(last.file()), goOn));
+  }
+
+  /** Spells a checkpoint's path as a string of the job file, whose paths start at its folder. */
+  private String quoted(Path checkpoint) {
+    Path path = Path.of(settings.modelPathText()).resolve(checkpoint.getFileName());
+    return path.toString().replace("\\", "\\\\").replace("\"", "\\\"");
   }
 
   private int firstEpoch() {
@@ -98,34 +147,13 @@ final class History {
     }
   }
 
-  /** Returns the start after an epoch, if its checkpoint is sound and of this very job. */
-  private Optional<Start> after(int epoch) {
-    Optional<Checkpoint> own =
-        readable(checkpoint(epoch))
-            .filter(
-                found ->
-                    found.manifest().job().equals(digest) && found.manifest().epoch() == epoch);
-    if (own.isPresent()) {
-      notices.accept(
-          epoch + 1 < settings.epochs()
-              ? "training goes on from " + checkpoint(epoch)
-              : checkpoint(epoch)
-                  + " is the result of this job already; remove the checkpoints to train again");
-    }
-    return own.map(found -> new Start(epoch + 1, own, found.graph()));
-  }
-
-  private void noticeOthers(List<Integer> all, List<Integer> inTheWay) {
-    if (!inTheWay.isEmpty()) {
-      notices.accept(
-          checkpoint(inTheWay.get(0))
-              + " and those before it are of another model, job or data, and will be replaced");
-    }
-    if (!all.isEmpty() && all.get(0) >= settings.epochs()) {
-      notices.accept(
-          "%s and any other after epoch %d are not of this job, and stay as they are"
-              .formatted(checkpoint(all.get(0)), settings.epochs() - 1));
-    }
+  private Start after(int epoch, Checkpoint own) {
+    notices.accept(
+        epoch + 1 < settings.epochs()
+            ? "training goes on from " + own.file()
+            : own.file()
+                + " is the result of this job already; remove the checkpoints to train again");
+    return new Start(epoch + 1, Optional.of(own), own.graph());
   }
 
   /** Tells whether a checkpoint's optimiser state suits this job, and gives a notice if not. */
@@ -184,7 +212,13 @@ final class History {
             .toList();
     Manifest manifest =
         new Manifest(
-            epoch, now.steps(), kind(), settings.loss().value(), layout.names(), learnt, digest);
+            epoch,
+            now.steps(),
+            kind(),
+            settings.loss().value(),
+            layout.names(),
+            learnt,
+            digest.text());
     Checkpoint.write(checkpoint(epoch), manifest, graph, now.state()::write, tables);
   }
 
@@ -228,7 +262,7 @@ final class History {
     }
   }
 
-  private Optional<Checkpoint> readable(Path file) {
+  private static Optional<Checkpoint> readable(Path file, Consumer<String> notices) {
     try {
       return Optional.of(Checkpoint.read(file));
     } catch (Checkpoint.DamagedException damaged) {

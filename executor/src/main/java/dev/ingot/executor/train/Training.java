@@ -91,10 +91,10 @@ public final class Training {
       if (crew.leads()) {
         LockFile lock = lockPrefix();
         try (lock) {
-          asPartOf(crew, store, () -> lead(compiled, store, crew));
+          asPartOf(crew, () -> lead(compiled, store, crew));
         }
       } else {
-        asPartOf(crew, store, () -> follow(compiled, store, crew));
+        asPartOf(crew, () -> follow(compiled, store, crew));
       }
     }
   }
@@ -110,8 +110,7 @@ public final class Training {
                             + settings.modelPath().value()));
   }
 
-  private void asPartOf(Crew crew, TableStore store, Runnable work) {
-    defineTables(store);
+  private static void asPartOf(Crew crew, Runnable work) {
     crew.assemble();
     try {
       work.run();
@@ -124,12 +123,14 @@ public final class Training {
   /** Gives the parameters and tables their first values, and writes the checkpoints. */
   private void lead(Compilation compiled, TableStore store, Crew crew) {
     List<Path> data = job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList();
-    String digest = JobDigest.of(job, program, context.compile().bindings(), data);
+    JobDigest digest = new JobDigest(job, program, context.compile().bindings(), data);
     History history = new History(settings, program, step.layout(), digest, reporter::notice);
-    History.Start start = history.start();
+    History.Start start = history.start(context.overwrite());
+    boolean restores = start.checkpoint().isPresent();
+    defineTables(store, restores);
     float[] values = step.layout().valuesIn(start.values());
-    try (Learner learner = learner(compiled, store, values)) {
-      if (start.checkpoint().isPresent()) {
+    try (Learner learner = learner(compiled, store, values, restores)) {
+      if (restores) {
         learner.restore(values, start.checkpoint().filter(history::suits));
         start.checkpoint().get().loadTables(store, program.graph());
       } else if (job.servers().isPresent() && learner.snapshot().steps() > 0) {
@@ -148,8 +149,10 @@ public final class Training {
 
   private void follow(Compilation compiled, TableStore store, Crew crew) {
     int first = Integer.parseInt(crew.awaitDecision());
-    // The servers have the leader's values by now.
-    try (Learner learner = learner(compiled, store, new float[step.layout().size()])) {
+    // The servers have the leader's tables and values by now.
+    defineTables(store, /* restores= */ false);
+    float[] unused = new float[step.layout().size()];
+    try (Learner learner = learner(compiled, store, unused, /* restores= */ false)) {
       train(compiled, store, crew, learner, first, epoch -> {});
     }
   }
@@ -207,7 +210,8 @@ public final class Training {
     return graph.tables().isEmpty() ? load : load.withTables(store);
   }
 
-  private Learner learner(Compilation compiled, TableStore store, float[] values) {
+  private Learner learner(
+      Compilation compiled, TableStore store, float[] values, boolean restores) {
     OptimizerOffload offload =
         context.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer();
     Optimizer optimizer = settings.optimizer();
@@ -228,23 +232,24 @@ public final class Training {
           step.layout().parameters().stream()
               .map(node -> new TableSpec.Part(node.name(), FlatParameters.count(node)))
               .toList();
-      return new Learner.Served(
-          store.dense(
-              new TableSpec.Dense(
-                  settings.modelPrefix().value() + ".dense",
-                  parts,
-                  optimizer,
-                  TableSettings.defaults()),
-              values));
+      String name = settings.modelPrefix().value() + ".dense";
+      var spec = new TableSpec.Dense(name, parts, optimizer, TableSettings.defaults());
+      return new Learner.Served(restores ? store.replace(spec, values) : store.dense(spec, values));
     }
     return new Learner.Local(
         values,
         new OptimizerState.OnHeap(optimizer, new float[optimizer.stateArrays()][values.length]));
   }
 
-  private void defineTables(TableStore store) {
+  /** A job that restores a checkpoint replaces what the servers hold, and so its settings too. */
+  private void defineTables(TableStore store, boolean restores) {
     for (Node table : program.graph().tables()) {
-      store.sparse(table.name(), (int) table.type().size(1).value(), settingsOf(table.name()));
+      int width = (int) table.type().size(1).value();
+      if (restores) {
+        store.sparse(table.name(), width).configure(settingsOf(table.name()));
+      } else {
+        store.sparse(table.name(), width, settingsOf(table.name()));
+      }
     }
   }
 

@@ -189,7 +189,7 @@ class ScoringTest {
 
     var time = Files.getLastModifiedTime(folder.path("a"));
     Files.setLastModifiedTime(folder.write("a", line(7)), time);
-    folder.write("out/b", "9.5\n");
+    folder.write("out/b", "2.");
     assertThat(folder.run().resumed()).isEqualTo(1);
     assertThat(folder.read("out/a") + folder.read("out/b")).isEqualTo("7.5\n2.5\n");
 

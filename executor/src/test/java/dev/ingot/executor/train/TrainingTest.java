@@ -144,6 +144,7 @@ class TrainingTest {
         .anyMatch(notice -> notice.startsWith("out/m_epoch1.model: is damaged"))
         .contains("training goes on from out/m_epoch0.model");
 
+    Files.delete(folder.path("out/m_epoch2.model"));
     assertThat(train("max_epoch: 3 init_model_file: 'out/m_epoch1.model'", ADAM))
         .map(Summary::pass)
         .containsExactly("epoch 2");
@@ -151,7 +152,8 @@ class TrainingTest {
     train("model_prefix: 'next' init_model_file: 'out/m_epoch1.model'", ADAM);
     assertThat(contents("next_epoch0")).isEqualTo(learnt);
 
-    assertThat(train("max_epoch: 3", ADAM + " seed: 1")).hasSize(3);
+    Jobs.train(folder, "max_epoch: 3", ADAM + " seed: 1", TABLE);
+    assertThat(folder.overwrite()).hasSize(3);
     assertThat(contents("m_epoch2")).isNotEqualTo(learnt);
   }
 
@@ -305,7 +307,8 @@ class TrainingTest {
                 () -> train("model_prefix: 'day' init_model_file: 'out/day_epoch0.model'", ADAM)))
         .contains("would overwrite out/day_epoch0.model, which it starts from");
 
-    train("", "");
+    Jobs.train(folder, "", "", TABLE);
+    folder.overwrite();
     assertThat(folder.notices)
         .contains(
             "out/m_epoch1.model and any other after epoch 0 are not of this job, and stay as they are");
@@ -374,7 +377,7 @@ class TrainingTest {
     assertThat(contents("m_epoch0")).isEqualTo(contents("clean_epoch0"));
     assertThat(folder.read("out/m_set_aside.txt")).containsSubsequence("a:2: ", "a:3: ", "\toops");
     folder.data("a", "1 0 1 5 2 1 2\n1 7 1 9 2 0 0\n");
-    assertThat(folder.failure(() -> train("", ADAM))).startsWith("a:2: ");
+    assertThat(folder.failure(() -> train("model_prefix: 'stop'", ADAM))).startsWith("a:2: ");
   }
 
   @Test
@@ -407,13 +410,5 @@ class TrainingTest {
     assertThat(loaded.parameter("b")).isEqualTo(value("m_epoch0", "b"));
     assertThat(loaded.checkpoint()).contains(folder.path("out/m_epoch0.model"));
     assertThat(folder.failure(() -> loaded.parameter("rows"))).endsWith("has no parameter rows");
-  }
-
-  @Test
-  void resumesWhateverTheLayoutOfItsFile() {
-    train("", ADAM);
-    assertThat(train("thread_num: 2", "learning_rate: 5e-2 # the same\n optimizer: ADAM"))
-        .isEmpty();
-    assertThat(train("", "optimizer: ADAM learning_rate: 0.06")).hasSize(1);
   }
 }

@@ -8,6 +8,7 @@ import dev.ingot.executor.JobListener;
 import dev.ingot.executor.JobOptions;
 import dev.ingot.executor.Summary;
 import dev.ingot.executor.work.JobThreads;
+import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.TableStore;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,18 +49,23 @@ class TrainingTest {
     Files.writeString(folder.resolve("list"), "a b");
   }
 
-  private List<Summary> train(int epochs) throws IOException {
+  private List<Summary> train(String base, double rate) throws IOException {
     Path job =
         Files.writeString(
             folder.resolve("job.conf"),
             """
-        base_param { max_epoch: %d filelist: "list" init_prog_file: "model.ir" model_path: "out" model_prefix: "m" }
+        base_param { %s filelist: "list" init_prog_file: "model.ir" model_path: "out" model_prefix: "m" }
         data_feed_file: "feed.conf"
-        train { loss: "loss" optimizer: ADAM learning_rate: 0.1 workers: 2 }
+        train { loss: "loss" optimizer: ADAM learning_rate: %s workers: 2 }
+        table { name: "trained" initial_g2sum: %s }
         servers { address: "%s" address: "%s" }
         """
                 .formatted(
-                    epochs, Cluster.shared().addresses.get(0), Cluster.shared().addresses.get(1)));
+                    base,
+                    rate,
+                    30 * rate,
+                    Cluster.shared().addresses.get(0),
+                    Cluster.shared().addresses.get(1)));
     JobOptions options = JobOptions.defaults().withListener(new JobListener() {});
     List<List<Summary>> both =
         JobThreads.map(
@@ -71,14 +77,15 @@ class TrainingTest {
   }
 
   @Test
-  void learnsFromTheFilesOfBothAndResumesOnEmptiedServers() throws IOException {
-    assertThat(train(1)).map(Summary::examples).containsExactly(80L);
+  void learnsFromTheFilesOfBothAndGoesOnFromItsCheckpointsWhateverTheServersHold()
+      throws IOException {
+    assertThat(train("max_epoch: 1", 0.1)).map(Summary::examples).containsExactly(80L);
     try (TableStore store = TableStore.connect(Cluster.shared().all())) {
       store.table("trained").clear();
       store.table("m.dense").clear();
     }
 
-    List<Summary> resumed = train(3);
+    List<Summary> resumed = train("max_epoch: 3", 0.1);
 
     assertThat(resumed).map(Summary::pass).containsExactly("epoch 1", "epoch 2");
     assertThat(resumed.get(1).inspected().orElseThrow().value()).isLessThan(0.1);
@@ -88,6 +95,14 @@ class TrainingTest {
       last.loadTables(store, last.graph());
       assertThat(store.sparse("trained").keys()).containsExactlyInAnyOrder(10, 11, 20, 21);
       assertThat(store.sparse("trained").statistics().shows()).isEqualTo(3 * 80);
+    }
+
+    assertThat(train("max_epoch: 4 init_model_file: 'out/m_epoch2.model'", 0.5))
+        .map(Summary::pass)
+        .containsExactly("epoch 3");
+    try (TableStore store = TableStore.connect(Cluster.shared().all())) {
+      assertThat(store.dense("m.dense").spec().optimizer()).isEqualTo(Optimizer.adam(0.5f));
+      assertThat(store.dense("m.dense").state().steps()).isEqualTo(4 * 20);
     }
   }
 }
