@@ -86,6 +86,7 @@ public final class Call implements AutoCloseable {
       worker.close();
       throw failure;
     }
+    worker.betweenCalls(plans::releaseIdleMemory);
   }
 
   private Plans openPlans(Backend backend, @Nullable ModelTables tables) {

@@ -8,6 +8,7 @@ import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -24,6 +25,7 @@ public final class LoadOptions {
   private final OptionalInt threads;
   private final int streams;
   private final OptionalInt queueLimit;
+  private final OptionalLong memoryLimit;
   private final boolean cpuFallback;
   private final Optional<Offload> offload;
   private final Optional<TableStore> tables;
@@ -32,6 +34,7 @@ public final class LoadOptions {
       OptionalInt threads,
       int streams,
       OptionalInt queueLimit,
+      OptionalLong memoryLimit,
       boolean cpuFallback,
       Optional<Offload> offload,
       Optional<TableStore> tables) {
@@ -40,13 +43,20 @@ public final class LoadOptions {
     this.cpuFallback = cpuFallback;
     this.threads = threads;
     this.queueLimit = queueLimit;
+    this.memoryLimit = memoryLimit;
     this.streams = checked("streams", streams);
   }
 
   /** Returns the options for one call at a time, on all cores. */
   public static LoadOptions defaults() {
     return new LoadOptions(
-        OptionalInt.empty(), 1, OptionalInt.empty(), false, Optional.empty(), Optional.empty());
+        OptionalInt.empty(),
+        1,
+        OptionalInt.empty(),
+        OptionalLong.empty(),
+        false,
+        Optional.empty(),
+        Optional.empty());
   }
 
   /**
@@ -58,6 +68,7 @@ public final class LoadOptions {
         OptionalInt.of(checked("threads", count)),
         streams,
         queueLimit,
+        memoryLimit,
         cpuFallback,
         offload,
         tables);
@@ -65,7 +76,7 @@ public final class LoadOptions {
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
-    return new LoadOptions(threads, count, queueLimit, cpuFallback, offload, tables);
+    return new LoadOptions(threads, count, queueLimit, memoryLimit, cpuFallback, offload, tables);
   }
 
   /**
@@ -77,7 +88,8 @@ public final class LoadOptions {
     if (calls < 1) {
       throw new IngotException("the queue limit must be at least 1, but is " + calls);
     }
-    return new LoadOptions(threads, streams, OptionalInt.of(calls), cpuFallback, offload, tables);
+    return new LoadOptions(
+        threads, streams, OptionalInt.of(calls), memoryLimit, cpuFallback, offload, tables);
   }
 
   /** Returns the limit of {@link #withQueueLimit}, if there is one. */
@@ -86,11 +98,29 @@ public final class LoadOptions {
   }
 
   /**
+   * Sets how many bytes of native memory one call may take for its inputs, results and intermediate
+   * tensors. Weights and a GPU's own memory do not count. A call that needs more throws an {@link
+   * IngotException} before it allocates, as does any that needs more than the process can have.
+   */
+  public LoadOptions withMemoryLimit(long bytes) {
+    if (bytes < 1) {
+      throw new IngotException("the memory limit must be at least 1 byte, but is " + bytes);
+    }
+    return new LoadOptions(
+        threads, streams, queueLimit, OptionalLong.of(bytes), cpuFallback, offload, tables);
+  }
+
+  /** Returns the limit of {@link #withMemoryLimit}, if there is one. */
+  public OptionalLong memoryLimit() {
+    return memoryLimit;
+  }
+
+  /**
    * Lets a model that is compiled for a GPU run on the CPU, with a logged warning, if it cannot be
    * loaded onto that GPU. By default that is an error. {@link Model#device} tells which it was.
    */
   public LoadOptions withCpuFallback(boolean allowed) {
-    return new LoadOptions(threads, streams, queueLimit, allowed, offload, tables);
+    return new LoadOptions(threads, streams, queueLimit, memoryLimit, allowed, offload, tables);
   }
 
   /**
@@ -99,7 +129,7 @@ public final class LoadOptions {
    */
   public LoadOptions withOffload(Offload settings) {
     return new LoadOptions(
-        threads, streams, queueLimit, cpuFallback, Optional.of(settings), tables);
+        threads, streams, queueLimit, memoryLimit, cpuFallback, Optional.of(settings), tables);
   }
 
   /**
@@ -134,7 +164,8 @@ public final class LoadOptions {
    * the model. By default a model has an embedded one, with any rows that were compiled into it.
    */
   public LoadOptions withTables(TableStore store) {
-    return new LoadOptions(threads, streams, queueLimit, cpuFallback, offload, Optional.of(store));
+    return new LoadOptions(
+        threads, streams, queueLimit, memoryLimit, cpuFallback, offload, Optional.of(store));
   }
 
   /** Returns the store of {@link #withTables}, if there is one. */

@@ -71,6 +71,16 @@ final class CudaPlans implements Plans {
     return plan(inputs).outputTypes();
   }
 
+  /** Asks the phases that run on the host. */
+  @Override
+  public long releaseIdleMemory() {
+    long soonest = Long.MAX_VALUE;
+    for (int i = 0; i < runners.size(); i++) {
+      soonest = Math.min(soonest, runners.get(i).releaseIdleMemory());
+    }
+    return soonest;
+  }
+
   @Override
   public void close() {
     queue.drain();

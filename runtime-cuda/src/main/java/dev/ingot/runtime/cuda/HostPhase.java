@@ -78,6 +78,10 @@ final class HostPhase implements Phase {
       plans = cpu.open(() -> Objects.requireNonNull(current));
     }
 
+    long releaseIdleMemory() {
+      return plans.releaseIdleMemory();
+    }
+
     @Override
     public void close() {
       plans.close();

@@ -68,7 +68,8 @@ public final class CpuBackend implements Backend {
     OpenMp.useThreads(options.threads());
     Chooser chooser = choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
     return new CpuPlans(
-        new PlanCache(constants), () -> Lowering.lower(recorder.get(), constants, chooser));
+        new PlanCache(constants, options.memoryLimit().orElse(Long.MAX_VALUE)),
+        () -> Lowering.lower(recorder.get(), constants, chooser));
   }
 
   @Override
@@ -91,6 +92,11 @@ public final class CpuBackend implements Backend {
     @Override
     public List<ValueType> outputTypes(Tensor[] inputs) {
       return cache.outputTypes(inputs, scheduler);
+    }
+
+    @Override
+    public long releaseIdleMemory() {
+      return cache.releaseIdleMemory();
     }
 
     @Override

@@ -22,6 +22,14 @@ public interface Plans extends AutoCloseable {
   /** Returns the types of the results that {@link #run} would give. */
   List<ValueType> outputTypes(Tensor[] inputs);
 
+  /**
+   * Gives back memory that recent calls have not needed. It is cheap, and is called after each
+   * call.
+   *
+   * @return the nanoseconds after which to call it again, or {@link Long#MAX_VALUE} for no need
+   */
+  long releaseIdleMemory();
+
   @Override
   void close();
 }

@@ -157,6 +157,11 @@ public final class LookupPlans implements Plans {
     return modelTypes;
   }
 
+  @Override
+  public long releaseIdleMemory() {
+    return plans.releaseIdleMemory();
+  }
+
   /** Lets go of the caller's tensors. */
   public void forget() {
     for (int i = 0; i < isRagged.length; i++) {

@@ -137,10 +137,20 @@ public final class Constants implements AutoCloseable {
     }
   }
 
-  @Override
-  public synchronized void close() {
+  /** Tells whether using {@code constant} would take memory that it does not have yet. */
+  synchronized boolean lacks(Constant constant) {
+    return !resident.containsKey(constant) && !(disk.isPresent() && disk.get().holds(constant));
+  }
+
+  /** Frees the constants, which are made again when they are next used. */
+  synchronized void clear() {
     resident.values().forEach(NativeMemory::close);
     resident.clear();
+  }
+
+  @Override
+  public synchronized void close() {
+    clear();
     if (disk.isPresent()) {
       disk.get().close();
     }

@@ -89,6 +89,21 @@ final class Plan implements AutoCloseable {
     return arenaMap.bytes() + scratchBytes + assemblyBytes;
   }
 
+  /** Returns the size of the constants that its next run has to make. */
+  long missingConstantBytes() {
+    if (binding != null) {
+      return 0;
+    }
+    return schedule.steps().stream()
+        .flatMap(step -> step.storages().stream())
+        .filter(Constant.class::isInstance)
+        .map(Constant.class::cast)
+        .distinct()
+        .filter(constant -> home(constant).lacks(constant))
+        .mapToLong(Constant::bytes)
+        .sum();
+  }
+
   /** Estimates the native memory of its code and its tables. */
   long codeBytes() {
     long tables = binding == null ? 0 : binding.tableBytes;
@@ -109,12 +124,22 @@ final class Plan implements AutoCloseable {
     binding.run(inputs, outputs, nanos);
   }
 
+  /** Frees what grows with its sizes, which the next run makes again. It keeps its code. */
+  void release() {
+    unbind();
+    own.clear();
+  }
+
   @Override
   public void close() {
     unbind();
     primitives.values().forEach(Primitive::close);
     routines.close();
     own.close();
+  }
+
+  private Constants home(Constant constant) {
+    return constant.isShared() ? shared : own;
   }
 
   private void unbind() {
@@ -248,7 +273,7 @@ final class Plan implements AutoCloseable {
       if (storage instanceof Constant constant) {
         return route != null && route.carries(constant)
             ? route.place(constant)
-            : (constant.isShared() ? shared : own).resident(constant);
+            : home(constant).resident(constant);
       }
       return arena.slice(arenaMap.offset((Temporary) storage), storage.bytes());
     }

@@ -2,16 +2,21 @@ package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.memory.MemoryClaims;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.thread.Interruptible;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +32,11 @@ public final class PlanCache implements AutoCloseable {
   /** Evicted plans leave holes between the blocks of the others, which would stay resident. */
   private static final int EVICTIONS_PER_TRIM = 128;
 
+  /** Growth below this is not worth asking the system, which takes about a millisecond. */
+  private static final long UNCHECKED_BYTES = 16 << 20;
+
   private final Constants constants;
+  private final long memoryLimit;
 
   /** The plan that was used longest ago comes first. */
   private final Map<Sizes, Plan> plans = new LinkedHashMap<>(16, 0.75f, true);
@@ -35,10 +44,16 @@ public final class PlanCache implements AutoCloseable {
   private final Sizes wanted = new Sizes();
   private final Queue queue = new Queue();
   private final @Nullable StreamBuffers buffers;
-  private NativeMemory arena = new NativeMemory(0);
+  private final Arena arena = new Arena();
+
+  /** How much of the arena calls have claimed and then used, so that the system counts it. */
+  private long claimedBytes;
+
   private long evictions;
 
-  public PlanCache(Constants constants) {
+  /** Refuses calls whose arena would have over {@code memoryLimit} bytes. */
+  public PlanCache(Constants constants, long memoryLimit) {
+    this.memoryLimit = memoryLimit;
     this.constants = constants;
     this.buffers = constants.disk().isPresent() ? new StreamBuffers(constants.disk().get()) : null;
   }
@@ -48,22 +63,51 @@ public final class PlanCache implements AutoCloseable {
    *
    * @param outputs where the results go. A null becomes a new tensor.
    * @param nanos takes the time of each step, if it is given
+   * @throws IngotException if it needs more memory than it may have, before any is allocated
    */
   public void run(
       Tensor[] inputs, Tensor[] outputs, Supplier<Schedule> scheduler, long @Nullable [] nanos) {
     Plan plan = plan(inputs, scheduler);
-    long bytes = arena.span().bytes();
-    if (plan.arenaBytes() > bytes) {
-      // Growing by half keeps a rising series of shapes from rebinding every plan each time.
-      NativeMemory larger = new NativeMemory(Math.max(plan.arenaBytes(), bytes + bytes / 2));
-      arena.close();
-      arena = larger;
+    if (plan.arenaBytes() > memoryLimit) {
+      throw new IngotException(
+          "%s needs %s of memory, but the memory limit is %s"
+              .formatted(
+                  describe(inputs),
+                  MemoryClaims.describe(plan.arenaBytes()),
+                  MemoryClaims.describe(memoryLimit)));
     }
-    if (nanos != null) {
-      // Otherwise the first step that uses the team would be charged for waking it.
-      plan.run(inputs, outputs, arena.span(), queue, null);
+    long growth = Math.max(0, plan.arenaBytes() - claimedBytes) + plan.missingConstantBytes();
+    if (growth < UNCHECKED_BYTES) {
+      run(plan, inputs, outputs, nanos);
+      return;
     }
-    plan.run(inputs, outputs, arena.span(), queue, nanos);
+    // A sixteenth is for what binding takes besides, such as the tables of tasks.
+    MemoryClaims.PROCESS.run(
+        growth + growth / 16 + newResultBytes(plan, outputs),
+        describe(inputs),
+        () -> run(plan, inputs, outputs, nanos));
+    claimedBytes = Math.max(claimedBytes, plan.arenaBytes());
+  }
+
+  /**
+   * Gives the arena back to the system if recent calls have not needed it, together with what the
+   * plans hold for their addresses in it. The next call allocates as much as it needs.
+   *
+   * @return the nanoseconds after which to ask again, or {@link Long#MAX_VALUE} for the next call
+   */
+  public long releaseIdleMemory() {
+    if (!arena.isLarge()) {
+      return Long.MAX_VALUE;
+    }
+    long now = System.nanoTime();
+    if (!arena.wasIdle(now)) {
+      return arena.nanosLeftInPeriod(now);
+    }
+    plans.values().forEach(Plan::release);
+    arena.clear();
+    claimedBytes = 0;
+    NativeMemory.trim();
+    return Long.MAX_VALUE;
   }
 
   /** Returns the steps that {@link #run} would take. */
@@ -85,6 +129,28 @@ public final class PlanCache implements AutoCloseable {
     plans.clear();
     arena.close();
     queue.close();
+  }
+
+  private void run(Plan plan, Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
+    Span span = arena.take(plan.arenaBytes());
+    if (nanos != null) {
+      // Otherwise the first step that uses the team would be charged for waking it.
+      plan.run(inputs, outputs, span, queue, null);
+    }
+    plan.run(inputs, outputs, span, queue, nanos);
+  }
+
+  /** The heap grows for the results, out of the same memory. */
+  private static long newResultBytes(Plan plan, Tensor[] outputs) {
+    return IntStream.range(0, outputs.length)
+        .filter(i -> outputs[i] == null)
+        .mapToObj(plan.outputTypes()::get)
+        .mapToLong(type -> type.shape().product() * type.element().bytes())
+        .sum();
+  }
+
+  private static String describe(Tensor[] inputs) {
+    return "a call with the inputs " + Arrays.toString(inputs);
   }
 
   private Plan plan(Tensor[] inputs, Supplier<Schedule> scheduler) {

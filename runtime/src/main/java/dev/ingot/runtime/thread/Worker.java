@@ -4,6 +4,7 @@ import dev.ingot.tensor.IngotException;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,8 @@ public final class Worker implements AutoCloseable {
 
   /** Completes when the last work that a caller has left is over. */
   private volatile CompletableFuture<Void> abandoned = CompletableFuture.completedFuture(null);
+
+  private volatile LongSupplier chore = () -> Long.MAX_VALUE;
 
   public Worker(String name) {
     thread = new Thread(this::serve, name);
@@ -60,7 +63,7 @@ public final class Worker implements AutoCloseable {
     boolean interrupted = false;
     long since = System.nanoTime();
     while (task != null) {
-      if (pause(since)) {
+      if (pause(since, Long.MAX_VALUE)) {
         interrupted = true;
         if (abandon()) {
           Thread.currentThread().interrupt();
@@ -72,6 +75,14 @@ public final class Worker implements AutoCloseable {
       Thread.currentThread().interrupt();
     }
     rethrowFailure();
+  }
+
+  /**
+   * Has the thread run {@code chore} after each piece of work, and again while it waits for more.
+   * The chore returns the nanoseconds until it is next due, and must not throw.
+   */
+  public void betweenCalls(LongSupplier chore) {
+    this.chore = chore;
   }
 
   /** Runs {@code action} now, or on the thread when work that its caller has left is over. */
@@ -106,9 +117,10 @@ public final class Worker implements AutoCloseable {
     sections.install();
     long since = System.nanoTime();
     while (!closed) {
+      long untilChore = chore.getAsLong();
       Runnable work = task;
       if (work == null) {
-        pause(since);
+        pause(since, untilChore);
       } else {
         perform(work);
         since = System.nanoTime();
@@ -133,13 +145,18 @@ public final class Worker implements AutoCloseable {
     }
   }
 
-  /** Takes one step of a wait that began at {@code since}. It clears and returns an interrupt. */
+  /**
+   * Takes one step, of up to {@code maxNanos}, of a wait that began at {@code since}. It clears and
+   * returns an interrupt.
+   */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
-  private boolean pause(long since) {
+  private boolean pause(long since, long maxNanos) {
     if (System.nanoTime() - since < YIELD_NANOS) {
       Thread.yield();
-    } else {
+    } else if (maxNanos == Long.MAX_VALUE) {
       LockSupport.park(this);
+    } else {
+      LockSupport.parkNanos(this, maxNanos);
     }
     return Thread.interrupted();
   }

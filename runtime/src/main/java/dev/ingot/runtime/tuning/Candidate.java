@@ -28,7 +28,7 @@ final class Candidate implements AutoCloseable {
     this.schedule =
         Lowering.lower(
             program, constants, question -> answers.computeIfAbsent(question, chooser::choose));
-    this.plans = new PlanCache(constants);
+    this.plans = new PlanCache(constants, Long.MAX_VALUE);
     this.inputs = inputs;
     this.outputs = new Tensor[schedule.outputs().size()];
   }
