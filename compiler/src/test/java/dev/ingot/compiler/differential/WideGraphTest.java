@@ -16,6 +16,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Holds compiled models to ONNX Runtime on random graphs of lopsided shapes, with generated kernels
@@ -31,7 +33,8 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class WideGraphTest {
   private static final long FIRST_SEED = Long.getLong("ingot.firstSeed", 0);
-  private static final long GRAPHS = Long.getLong("ingot.wideGraphs", 100);
+  private static final long QUICK_GRAPHS = 150;
+  private static final long GRAPHS = Long.getLong("ingot.wideGraphs", QUICK_GRAPHS);
 
   /** glibc's option to fill each new block with the inverse of a value's lowest byte. */
   private static final int M_PERTURB = -6;
@@ -71,6 +74,20 @@ class WideGraphTest {
           run(compilation, draft.inputs(), routines, threads),
           "seed %d with routines=%b on %d threads:%n%s".formatted(seed, routines, threads, draft));
     }
+  }
+
+  /** A generator that stopped reaching the shapes of oneDNN's faults would pass for ever. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        // A long column in rows of four floats, and a 3 x 3 x 3 window on one frame of bytes.
+        "Concat.*f32\\[(1, )?\\d{5}, 4]",
+        "v0 = input u8\\[\\d, 1, 1, \\d+, \\d+][^C]*Conv.*kernel_shape, \\[3, 3, 3]"
+      })
+  void quickRunReaches(String shapes) {
+    Pattern pattern = Pattern.compile(shapes);
+    assertThat(LongStream.range(0, QUICK_GRAPHS).mapToObj(WideGraphs::grow))
+        .anyMatch(draft -> pattern.matcher(draft.toString()).find());
   }
 
   @Test

@@ -47,7 +47,7 @@ final class WideGraphs {
       case 0 -> extend(d, columns(d), ON_MATRICES);
       case 1 -> extend(d, ArithmeticSteps.matmul(d, matrices(d)), ON_MATRICES);
       case 2 -> extend(d, step(d, image(d, F32, d.between(1, 3)), ON_IMAGES), ON_IMAGES);
-      case 3 -> extend(d, ImageSteps.convolve(d, image(d, d.oneOf(U8, U8, I8), 3)), ON_IMAGES);
+      case 3 -> extend(d, ImageSteps.convolve(d, clip(d)), ON_IMAGES);
       default -> {
         Value x = image(d, d.oneOf(F32, F32, U8, I8), d.between(1, 3));
         extend(d, ImageSteps.convolve(d, x), ON_IMAGES);
@@ -89,6 +89,14 @@ final class WideGraphs {
     }
     Value x = d.input(d.oneOf(F32, F32, U8, I8), shape);
     return d.oneIn(3) ? MoveSteps.any(d, x) : x;
+  }
+
+  /** Returns 8-bit video, of which half is a single grey frame. */
+  private static Value clip(Draft d) {
+    ElementType type = d.oneOf(U8, U8, I8);
+    return d.oneIn(2)
+        ? image(d, type, 3)
+        : d.input(type, d.between(1, 2), 1, 1, d.between(1, 12), d.between(1, 12));
   }
 
   /** Returns images that often have one channel, one frame, one row or one very long axis. */
