@@ -17,7 +17,8 @@
 
   <modules>
     <module>tensor</module>
-    <module>ir</module>
+    <module>ir/ops</module>
+    <module>ir/graph</module>
     <module>patterns</module>
     <module>runtime</module>
     <module>runtime-cuda</module>
@@ -60,6 +61,11 @@
       <dependency>
         <groupId>dev.ingot</groupId>
         <artifactId>ingot-tensor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-ops</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -20,6 +20,11 @@
       </dependency>
       <dependency>
         <groupId>dev.ingot</groupId>
+        <artifactId>ingot-ops</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
         <artifactId>ingot-ir</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -17,7 +17,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>
-      <artifactId>ingot-tensor</artifactId>
+      <artifactId>ingot-ops</artifactId>
     </dependency>
     <dependency>
       <groupId>org.bytedeco</groupId>

@@ -18,7 +18,7 @@ module_of() {
 is_current() {
   local -r stamp=$root/$1/$out/built
   [[ -f $stamp && $(<"$stamp") == "$root" ]] &&
-    [[ -z $(cd "$root" && find pom.xml {.,integrations}/*/{pom.xml,src/main} -newer "$stamp" -print -quit) ]]
+    [[ -z $(cd "$root" && find pom.xml {.,*}/*/{pom.xml,src/main} -newer "$stamp" -print -quit) ]]
 }
 
 # Builds the module $1, and lists its dependencies of the scope $2 in its file $3.

@@ -19,9 +19,10 @@ class ModulesTest {
   private static final Map<String, List<String>> USES =
       Map.ofEntries(
           Map.entry("tensor", List.of()),
-          Map.entry("ir", List.of("tensor")),
+          Map.entry("ops", List.of("tensor")),
+          Map.entry("ir", List.of("ops")),
           Map.entry("patterns", List.of("ir")),
-          Map.entry("runtime", List.of("tensor")),
+          Map.entry("runtime", List.of("ops")),
           Map.entry("runtime.cuda", List.of("runtime")),
           Map.entry("codegen", List.of("ir", "runtime")),
           Map.entry("compiler", List.of("patterns", "codegen")),
@@ -84,9 +85,13 @@ class ModulesTest {
 
   private static DescribedPredicate<JavaClass> classesOf(String module) {
     DescribedPredicate<JavaClass> inside = JavaClass.Predicates.resideInAPackage(tree(module));
-    return module.equals("runtime")
-        ? inside.and(DescribedPredicate.not(classesOf("runtime.cuda")))
-        : inside;
+    return switch (module) {
+      case "ops" ->
+          JavaClass.Predicates.resideInAnyPackage(tree("ir.op"), tree("ir.type"), tree("ir.list"));
+      case "ir" -> inside.and(DescribedPredicate.not(classesOf("ops")));
+      case "runtime" -> inside.and(DescribedPredicate.not(classesOf("runtime.cuda")));
+      default -> inside;
+    };
   }
 
   private static String tree(String name) {

@@ -68,8 +68,8 @@ class BlocksTest {
           sh        | not run: slow     | ./ingot run m.onnx --thread 2         | --thread
           sh        | not run: slow     | benchmarks/compare lateness m.onnx    | lateness
           sh        | not run: slow     | samples/absent                        | samples/absent
-          sh        | not run: slow     | mvn test -pl ir -Dtest=AbsentTest     | AbsentTest
-          sh        | not run: slow     | mvn test -pl ir -Dingot.absent=1      | ingot.absent
+          sh        | not run: slow     | mvn test -pl tensor -Dtest=AbsentTest     | AbsentTest
+          sh        | not run: slow     | mvn test -pl tensor -Dingot.absent=1      | ingot.absent
           console   |                   | $ ./ingot inspect samples/edges.ir    | prints:
           java      |                   | net.walk(x);                          | walk
           ir        |                   | graph g(x: f32[1]) -> (y) { y = f(x) }| block.ir:1

@@ -5,15 +5,16 @@
     <groupId>dev.ingot</groupId>
     <artifactId>ingot-parent</artifactId>
     <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>ingot-ir</artifactId>
-  <description>Ops, types, the graph, its text form and the reference evaluator.</description>
+  <description>The graph, its text form and the reference evaluator.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>
-      <artifactId>ingot-tensor</artifactId>
+      <artifactId>ingot-ops</artifactId>
     </dependency>
     <dependency>
       <groupId>org.antlr</groupId>
