@@ -3,7 +3,6 @@ package dev.ingot.compiler.numerics;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.text.GraphParser;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,7 +10,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -77,6 +75,10 @@ public final class AccuracySweep {
       this.kernel = kernel;
       this.weights = weights;
     }
+
+    private String applying(String postOp) {
+      return this == NONE ? postOp.replaceAll("\\b_\\b", "x") : kernel + " |> " + postOp;
+    }
   }
 
   public AccuracySweep(Host host) {
@@ -85,20 +87,10 @@ public final class AccuracySweep {
 
   /** Returns a graph with an output for each function. */
   public Graph graph() {
-    StringBuilder body = new StringBuilder();
-    for (int i = 0; i < bounds.size(); i++) {
-      String call = bounds.get(i).call();
-      body.append("y")
-          .append(i)
-          .append(" = ")
-          .append(host == Host.NONE ? call.replace("(_", "(x").replace(" _", " x") : host.kernel)
-          .append(host == Host.NONE ? "\n" : " |> " + call + "\n");
-    }
-    String outputs =
-        IntStream.range(0, bounds.size()).mapToObj(i -> "y" + i).collect(Collectors.joining(", "));
-    return GraphParser.parse(
-        "graph sweep(x: f32[%s], three: f32[%1$s]) -> (%s) {\nparam w: f32[%s] = ones\n%s}"
-            .formatted(host.shape, outputs, host.weights, body));
+    return CaseGraph.of(
+        "x: f32[%s], three: f32[%1$s]".formatted(host.shape),
+        "param w: f32[%s] = ones".formatted(host.weights),
+        bounds.stream().map(bound -> host.applying(bound.call())).toList());
   }
 
   /**
@@ -156,7 +148,7 @@ public final class AccuracySweep {
     Map<String, Tensor> results =
         model.apply(Map.of("x", Tensor.of(x, shape), "three", Tensor.of(three, shape)));
     for (int f = 0; f < bounds.size(); f++) {
-      float[] y = results.get("y" + f).toFloatArray();
+      float[] y = results.get(CaseGraph.output(f)).toFloatArray();
       for (int i = 0; i < x.length; i++) {
         double error = bounds.get(f).error(x[i], y[i], flushes);
         if (error > worstErrors[f]) {

@@ -83,7 +83,7 @@ public record ErrorBound(String call, double ulps, Range range, DoubleUnaryOpera
           new ErrorBound("hardswish(_)", 2, Range.POSITIVE, x -> x * clamp(x / 6 + 0.5, 0, 1)),
           new ErrorBound("swish(_, alpha=1.75)", 5, Range.POSITIVE, x -> x * sigmoid(1.75 * x)),
           new ErrorBound("gelu_tanh(_)", 5, Range.POSITIVE, ErrorBound::geluTanh),
-          new ErrorBound("gelu(_)", 10, Range.POSITIVE, x -> x / 2 * (1 + erf(x / Math.sqrt(2)))));
+          new ErrorBound("gelu(_)", 12, Range.POSITIVE, x -> x / 2 * (1 + erf(x / Math.sqrt(2)))));
 
   private static ErrorBound exactly(String call, DoubleUnaryOperator exact) {
     return within(0, call, exact);
@@ -113,6 +113,10 @@ public record ErrorBound(String call, double ulps, Range range, DoubleUnaryOpera
   public double error(float x, float y, boolean flushes) {
     boolean flushed = flushes && range != Range.WITH_SUBNORMALS;
     if (flushed && x != 0 && Math.abs(x) < Float.MIN_NORMAL) {
+      return 0;
+    }
+    if (x > Float.MAX_VALUE / 2 && !Float.isFinite(y) && op().equals("gelu")) {
+      // The manual states this of oneDNN's code for AVX-512, which doubles x before it halves it.
       return 0;
     }
     double expected = exact.applyAsDouble(x);

@@ -3,13 +3,11 @@ package dev.ingot.compiler.numerics;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.text.GraphParser;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -47,35 +45,28 @@ public final class MeanCases {
 
   /** Returns a graph with an output for each case. */
   public static Graph graph() {
-    return GraphParser.parse(
+    String weights =
         """
-        graph means(x: f32[2, 55, 47, 41]) -> (%s) {
-          param identity: f32[55, 1, 1, 1] = ones
-          param row: f32[3, 41] = ones
-          param box: f32[3, 55, 1, 1] = ones
-          param window: f32[55, 1, 5, 11] = ones
-          %s
-        }
-        """
-            .formatted(
-                indices().mapToObj(i -> "y" + i).collect(Collectors.joining(", ")),
-                indices()
-                    .mapToObj(i -> "y" + i + " = " + CASES.get(i))
-                    .collect(Collectors.joining("\n"))));
+        param identity: f32[55, 1, 1, 1] = ones
+        param row: f32[3, 41] = ones
+        param box: f32[3, 55, 1, 1] = ones
+        param window: f32[55, 1, 5, 11] = ones
+        """;
+    return CaseGraph.of("x: f32[2, 55, 47, 41]", weights, CASES);
   }
 
   public static void check(UnaryOperator<Map<String, Tensor>> model) {
     float[] ones = new float[2 * 55 * 47 * 41];
     Arrays.fill(ones, 1);
     Map<String, Tensor> results = model.apply(Map.of("x", Tensor.of(ones, 2, 55, 47, 41)));
-    assertThat(indices().filter(i -> !isOne(results.get("y" + i))).mapToObj(CASES::get)).isEmpty();
+    assertThat(
+            IntStream.range(0, CASES.size())
+                .filter(i -> !isOne(results.get(CaseGraph.output(i))))
+                .mapToObj(CASES::get))
+        .isEmpty();
   }
 
   private static boolean isOne(Tensor y) {
     return IntStream.range(0, y.elementCount()).allMatch(i -> y.getDouble(i) == 1);
-  }
-
-  private static IntStream indices() {
-    return IntStream.range(0, CASES.size());
   }
 }

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.text.GraphParser;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -148,14 +146,7 @@ public final class NanCases {
 
   /** Returns a graph with an output for each case. */
   public static Graph graph() {
-    return GraphParser.parse(
-        "graph poisoned(x: f32[2, 20, 6, 7], other: f32[2, 20, 6, 7]) -> (%s) {\n%s%s}"
-            .formatted(
-                indices().mapToObj(i -> "y" + i).collect(Collectors.joining(", ")),
-                OPERANDS,
-                indices()
-                    .mapToObj(i -> "y" + i + " = " + CASES.get(i) + "\n")
-                    .collect(Collectors.joining())));
+    return CaseGraph.of("x: f32[2, 20, 6, 7], other: f32[2, 20, 6, 7]", OPERANDS, CASES);
   }
 
   /**
@@ -176,8 +167,10 @@ public final class NanCases {
         Map<String, Tensor> actual = model.apply(inputs);
         for (int i = 0; i < CASES.size(); i++) {
           String place = "%s with %s at %s: ".formatted(CASES.get(i), poison, at);
-          Tensor y = actual.get("y" + i);
-          tolerance.mismatch(expected.get("y" + i), y).ifPresent(why -> faults.add(place + why));
+          Tensor y = actual.get(CaseGraph.output(i));
+          tolerance
+              .mismatch(expected.get(CaseGraph.output(i)), y)
+              .ifPresent(why -> faults.add(place + why));
           if (Float.isNaN(poison) && hasNan(y)) {
             withNan.add(CASES.get(i));
           }
@@ -190,9 +183,5 @@ public final class NanCases {
 
   private static boolean hasNan(Tensor y) {
     return IntStream.range(0, y.elementCount()).anyMatch(i -> Double.isNaN(y.getDouble(i)));
-  }
-
-  private static IntStream indices() {
-    return IntStream.range(0, CASES.size());
   }
 }

@@ -1,11 +1,17 @@
 package dev.ingot.compiler.numerics;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.ElementwiseOps;
+import dev.ingot.compiler.Ingot;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Ops;
 import dev.ingot.ir.text.GraphParser;
+import dev.ingot.runtime.Model;
+import dev.ingot.runtime.lowering.passes.Narrowing;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.List;
@@ -25,6 +31,20 @@ class NanTest {
   @EnumSource
   void eachOpTreatsNanAndInfinitiesAsTheEvaluatorDoes(CpuPath path) {
     path.use(NanCases.graph(), model -> NanCases.check(model::run, Tolerance.standard()));
+  }
+
+  @Test
+  void bf16KeepsNanToo() {
+    System.setProperty(Narrowing.EMULATE, "true");
+    try {
+      assumeTrue(Narrowing.isAvailable(), "this processor cannot multiply in bf16");
+      CompileOptions options = CompileOptions.defaults().withPrecision(Precision.BF16);
+      try (Model model = Ingot.compile(NanCases.graph(), options).load()) {
+        NanCases.check(model::run, new Tolerance.Elementwise(0.05, 0.5));
+      }
+    } finally {
+      System.clearProperty(Narrowing.EMULATE);
+    }
   }
 
   @Test

@@ -9,9 +9,21 @@ final class FloatRows {
   /** From here on the error function is 1 to a float's precision. */
   private static final double ERF_SATURATES = 4;
 
+  /** Below this, two terms of a series give {@code expm1} and {@code log1p} to 1e-10. */
+  private static final double SMALL = 1e-5;
+
+  /** From here on the factor of x in a mish is 1 to a double's precision. */
+  private static final double MISH_SATURATES = 20;
+
   private FloatRows() {}
 
   static void apply(Unary f, float alpha, float beta, float[] x, int count) {
+    if (f == Unary.CLIP) {
+      for (int i = 0; i < count; i++) {
+        x[i] = Math.min(Math.max(x[i], alpha), beta);
+      }
+      return;
+    }
     for (int i = 0; i < count; i++) {
       x[i] = (float) apply(f, alpha, beta, x[i]);
     }
@@ -30,9 +42,9 @@ final class FloatRows {
       case GELU -> x / 2 * (1 + erf(x / Math.sqrt(2)));
       case GELU_TANH ->
           x / 2 * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x)));
-      case ELU -> x < 0 ? alpha * Math.expm1(x) : x;
+      case ELU -> x < 0 ? alpha * expm1(x) : x;
       case SOFTPLUS -> softplus(x);
-      case MISH -> x * Math.tanh(softplus(x));
+      case MISH -> mish(x);
       case ABS -> Math.abs(x);
       case NEG -> -x;
       case SIGN -> Math.signum(x);
@@ -130,7 +142,24 @@ final class FloatRows {
   }
 
   private static double softplus(double x) {
-    return Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x)));
+    return Math.max(x, 0) + log1p(Math.exp(-Math.abs(x)));
+  }
+
+  /** With {@code n = eˣ (eˣ + 2)}, the tanh of the softplus is {@code n / (n + 2)}. */
+  private static double mish(double x) {
+    double exponential = Math.exp(Math.min(x, MISH_SATURATES));
+    double n = exponential * (exponential + 2);
+    return x * (n / (n + 2));
+  }
+
+  // The JDK's expm1 and log1p are native calls, while its exp and log are intrinsics.
+
+  private static double expm1(double x) {
+    return Math.abs(x) < SMALL ? x + x * x / 2 : Math.exp(x) - 1;
+  }
+
+  private static double log1p(double x) {
+    return Math.abs(x) < SMALL ? x - x * x / 2 : Math.log(1 + x);
   }
 
   /** Sums the series whose terms all have one sign, so that nothing cancels. */
