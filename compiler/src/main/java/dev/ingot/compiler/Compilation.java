@@ -75,7 +75,7 @@ public final class Compilation {
     return name.qualified();
   }
 
-  /** Returns the Java source of the generated class. */
+  /** Returns the Java source of the generated class, to which a jar adds its files' checksums. */
   public String source() {
     return code().source();
   }

@@ -1,15 +1,20 @@
 package dev.ingot.contracts;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.ingot.cli.Main;
+import dev.ingot.runtime.Model;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -92,6 +97,37 @@ class StoredFormatsTest {
   @Test
   void runsAJarForAGpuWithOrWithoutOne() throws IOException {
     assertResults("small", "small-cuda.jar", List.of("dense"), "--cpu-fallback");
+  }
+
+  @Test
+  void runsNoClassOnTheWeightsOfAJarThatHasReplacedItsOwn() throws Exception {
+    Path jar = folder.resolve("clicks.jar");
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()})) {
+      Method load = loader.loadClass("models.Clicks").getMethod("load");
+      ((Model) load.invoke(null)).close();
+      ((Model) load.invoke(null)).close();
+      ingot("job", at("train.conf"));
+      ingot("compile", at("clicks_epoch1.model"), "-o", at("clicks.jar"));
+      assertThatThrownBy(() -> load.invoke(null))
+          .cause()
+          .hasMessageContaining("of models.Clicks: does not belong to this class");
+    }
+  }
+
+  @Test
+  void overwritesNoCheckpointAfterAChangeAndGoesOnFromIt() throws IOException {
+    Path job = folder.resolve("train.conf");
+    String changed = Files.readString(job).replace("learning_rate: 0.1", "learning_rate: 0.2");
+    Files.writeString(job, changed);
+    StringWriter text = new StringWriter();
+    assertThat(Main.run(new PrintWriter(text), new PrintWriter(text), "job", job.toString()))
+        .isEqualTo(2);
+    String start = "init_model_file: \"./clicks_epoch0.model\"";
+    assertThat(text.toString()).contains(start);
+    Files.writeString(job, changed.replace("max_epoch", start + " max_epoch"));
+    assertThat(ingot("job", job.toString())).contains("epoch 1").doesNotContain("epoch 0");
+    assertThat(folder.resolve("clicks_epoch0.model"))
+        .hasSameBinaryContentAs(release.resolve("clicks_epoch0.model"));
   }
 
   @Test

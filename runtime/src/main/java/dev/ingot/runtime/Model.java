@@ -7,6 +7,7 @@ import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Tuning;
+import dev.ingot.runtime.weights.Resources;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.lang.ref.Cleaner;
@@ -88,7 +89,7 @@ public abstract class Model implements AutoCloseable {
    * @hidden
    */
   @UsedByGeneratedCode
-  @SuppressWarnings("this-escape") // The cleaner only watches this object, and never calls it.
+  @SuppressWarnings("this-escape") // The checksums are constants, and the cleaner never calls it.
   protected Model(
       int version,
       String weightsResource,
@@ -98,6 +99,7 @@ public abstract class Model implements AutoCloseable {
       @Nullable Lookups lookups,
       LoadOptions options) {
     requireVersion(getClass(), version);
+    Resources.tie(getClass(), checksums());
     this.signature = new Signature(inputs, outputs);
     ModelTables tables = lookups == null ? null : ModelTables.open(getClass(), lookups, options);
     try {
@@ -123,6 +125,17 @@ public abstract class Model implements AutoCloseable {
           "%s was compiled by a newer Ingot: it needs version %d of the runtime's interface, but this is version %d. Upgrade dev.ingot:ingot-runtime"
               .formatted(model.getName(), version, VERSION));
     }
+  }
+
+  /**
+   * Returns the checksum of each resource that the class was compiled with, by its name. The
+   * constructor calls this.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
+  protected Map<String, Long> checksums() {
+    return Map.of();
   }
 
   /**

@@ -4,6 +4,7 @@ import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.tensor.file.AtomicFile;
 import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
@@ -43,21 +44,26 @@ final class JarWriter {
     zip.closeEntry();
   }
 
-  void add(String path, byte[] contents) throws IOException {
-    add(path, out -> out.write(contents));
+  long add(String path, byte[] contents) throws IOException {
+    return add(path, out -> out.write(contents));
   }
 
-  void add(String path, AtomicFile.Contents contents) throws IOException {
-    zip.putNextEntry(entry(path));
+  /** Adds an entry, and returns its CRC-32. */
+  long add(String path, AtomicFile.Contents contents) throws IOException {
+    ZipEntry entry = entry(path);
+    zip.putNextEntry(entry);
     contents.writeTo(zip);
     zip.closeEntry();
+    return entry.getCrc();
   }
 
   /**
    * Adds an entry uncompressed and aligned, so that it can be read in place. Its CRC stands before
    * it, and is filled in afterwards, since making the weights twice would take twice as long.
+   *
+   * @return the CRC-32 of the checksums that end the weights
    */
-  void addWeights(String path, WeightLayout weights) throws IOException {
+  long addWeights(String path, WeightLayout weights) throws IOException {
     ZipEntry entry = entry(path);
     entry.setMethod(ZipEntry.STORED);
     entry.setSize(weights.byteCount());
@@ -75,18 +81,28 @@ final class JarWriter {
         ByteBuffer.allocate(EXTRA_HEADER_BYTES + padding).order(ByteOrder.LITTLE_ENDIAN);
     entry.setExtra(extra.putShort(PADDING_FIELD).putShort((short) padding).array());
     zip.putNextEntry(entry);
+    CRC32 identity = new CRC32();
     try (CheckedInputStream in = new CheckedInputStream(weights.open(), new CRC32())) {
-      in.transferTo(zip);
+      copy(in, weights.checksumsOffset());
+      new CheckedInputStream(in, identity).transferTo(zip);
       entry.setCrc(in.getChecksum().getValue());
     }
     zip.closeEntry();
     zip.flush();
     ByteBuffer crc = ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     channel.write(crc.putInt(0, (int) entry.getCrc()), header + LOCAL_CRC_FIELD);
+    return identity.getValue();
   }
 
   void finish() throws IOException {
     zip.close();
+  }
+
+  private void copy(InputStream in, long bytes) throws IOException {
+    byte[] block = new byte[WeightFormat.CHECKED_BYTES];
+    for (long left = bytes; left > 0; left -= block.length) {
+      zip.write(block, 0, in.readNBytes(block, 0, (int) Math.min(left, block.length)));
+    }
   }
 
   private static ZipEntry entry(String path) {

@@ -61,23 +61,23 @@ final class MemoryClassLoader extends ClassLoader implements WeightSupplier {
   @Override
   @SuppressWarnings("deprecation") // URL.of, which replaces this constructor, needs Java 20.
   public @Nullable URL getResource(String name) {
-    if (!name.equals(weightsPath)) {
+    if (!name.equals(weightsPath) && !resources.containsKey(name)) {
       return super.getResource(name);
     }
     try {
-      return new URL("memory", null, -1, name, new Handler());
+      return new URL("memory", null, -1, name, new Handler(name));
     } catch (MalformedURLException e) {
       throw new IllegalStateException(e);
     }
   }
 
-  @Override
-  public @Nullable InputStream getResourceAsStream(String name) {
-    byte[] bytes = resources.get(name);
-    return bytes == null ? super.getResourceAsStream(name) : new ByteArrayInputStream(bytes);
-  }
-
   private final class Handler extends URLStreamHandler {
+    private final String name;
+
+    Handler(String name) {
+      this.name = name;
+    }
+
     @Override
     protected URLConnection openConnection(URL url) {
       return new URLConnection(url) {
@@ -88,7 +88,8 @@ final class MemoryClassLoader extends ClassLoader implements WeightSupplier {
 
         @Override
         public InputStream getInputStream() {
-          return weights.open();
+          byte[] bytes = resources.get(name);
+          return bytes == null ? weights.open() : new ByteArrayInputStream(bytes);
         }
       };
     }

@@ -15,27 +15,33 @@ import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.tensor.file.AtomicFile;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The compiled class of a placed graph. Loading it and shipping it run the very same bytes. */
+/**
+ * The class of a placed graph. Loading it and shipping it run the same code. In a jar it also
+ * states the checksums of its resources, which in memory nobody can replace.
+ */
 public final class ModelCode {
   /** The graph that the jar shows. */
   private final Graph graph;
 
   private final ModelName name;
   private final WeightLayout weights;
+  private final Function<SortedMap<String, Long>, String> sourceForChecksums;
   private final String source;
-  private final SortedMap<String, byte[]> classes;
   private final Optional<GpuSchedule> gpu;
   private final Optional<CompiledRows> rows;
   private final Optional<Choices> choices;
   private @Nullable Map<String, byte[]> resources;
+  private @Nullable Map<String, byte[]> classes;
 
   /**
    * The settings that a class loads with by default, and its graph with the syncs that they give.
@@ -64,16 +70,18 @@ public final class ModelCode {
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
     this.gpu = GpuSchedule.of(plan.graph());
-    this.source =
-        ModelClass.write(
-            plan,
-            original,
-            name,
-            weights,
-            gpu,
-            rows.map(any -> name.simpleName() + Selection.EXTENSION),
-            offload.map(Offloaded::settings));
-    this.classes = Javac.compile(name, source);
+    this.sourceForChecksums =
+        checksums ->
+            ModelClass.write(
+                plan,
+                original,
+                name,
+                weights,
+                gpu,
+                rows.map(any -> name.simpleName() + Selection.EXTENSION),
+                offload.map(Offloaded::settings),
+                checksums);
+    this.source = sourceForChecksums.apply(new TreeMap<>());
     this.choices = Optional.empty();
   }
 
@@ -83,6 +91,7 @@ public final class ModelCode {
     this.weights = code.weights;
     this.gpu = code.gpu;
     this.rows = code.rows;
+    this.sourceForChecksums = code.sourceForChecksums;
     this.source = code.source;
     this.classes = code.classes;
     this.choices = Optional.of(choices);
@@ -93,7 +102,9 @@ public final class ModelCode {
     return new ModelCode(this, tuned);
   }
 
+  /** Returns the source, once javac has accepted it. */
   public String source() {
+    classes();
     return source;
   }
 
@@ -108,7 +119,7 @@ public final class ModelCode {
       rows.ifPresent(saved -> all.put(rowsPath(), saved.toBytes()));
     }
     return ModelJar.instantiate(
-        new MemoryClassLoader(classes, all, weightsPath(), weights), name, options);
+        new MemoryClassLoader(classes(), all, weightsPath(), weights), name, options);
   }
 
   /** Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK. */
@@ -118,22 +129,43 @@ public final class ModelCode {
         file,
         channel -> {
           JarWriter jar = new JarWriter(channel, ModelJar.manifest(name));
-          for (var entry : classes.entrySet()) {
+          // The resources go first, since their checksums are known only once they are written.
+          String tied = sourceForChecksums.apply(addResources(jar, compiled));
+          for (var entry : Javac.compile(name, tied).entrySet()) {
             jar.add(entry.getKey().replace('.', '/') + ".class", entry.getValue());
           }
-          jar.add(ModelJar.notePath(name, ".java"), source.getBytes(StandardCharsets.UTF_8));
+          jar.add(ModelJar.notePath(name, ".java"), tied.getBytes(StandardCharsets.UTF_8));
           jar.add(
               ModelJar.notePath(name, ".ir"),
               Printer.print(graph, weights).getBytes(StandardCharsets.UTF_8));
-          for (var entry : compiled.entrySet()) {
-            jar.add(entry.getKey(), entry.getValue());
-          }
-          if (rows.isPresent()) {
-            jar.add(rowsPath(), rows.get());
-          }
-          jar.addWeights(weightsPath(), weights);
           jar.finish();
         });
+  }
+
+  /** Returns the checksums of those that results depend on, by their names beside the class. */
+  private SortedMap<String, Long> addResources(JarWriter jar, Map<String, byte[]> compiled)
+      throws IOException {
+    SortedMap<String, Long> checksums = new TreeMap<>();
+    for (var entry : compiled.entrySet()) {
+      checksums.put(besideClass(entry.getKey()), jar.add(entry.getKey(), entry.getValue()));
+    }
+    checksums.remove(name.simpleName() + Choices.EXTENSION);
+    if (rows.isPresent()) {
+      checksums.put(besideClass(rowsPath()), jar.add(rowsPath(), rows.get()));
+    }
+    checksums.put(besideClass(weightsPath()), jar.addWeights(weightsPath(), weights));
+    return checksums;
+  }
+
+  private static String besideClass(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  private synchronized Map<String, byte[]> classes() {
+    if (classes == null) {
+      classes = Javac.compile(name, source);
+    }
+    return classes;
   }
 
   /**

@@ -9,8 +9,6 @@ import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.jar.Attributes;
@@ -20,6 +18,9 @@ import java.util.zip.ZipEntry;
 
 /** A compiled jar on disk, for tools that learn the model's class from the jar's manifest. */
 public final class ModelJar {
+  /** Where a jar keeps files for people to read, out of javac's sight. */
+  public static final String NOTES = "META-INF/ingot/";
+
   private static final Attributes.Name CLASS = new Attributes.Name("Ingot-Model");
   private static final Attributes.Name FORMAT = new Attributes.Name("Ingot-Format");
 
@@ -67,8 +68,7 @@ public final class ModelJar {
   /** Loads the model, in a class loader of its own. This runs the jar's code. */
   public Model load(LoadOptions options) {
     try {
-      URL[] urls = {file.toUri().toURL()};
-      return instantiate(new URLClassLoader(urls, Model.class.getClassLoader()), name, options);
+      return instantiate(new JarClassLoader(file.toUri().toURL(), name), name, options);
     } catch (IOException e) {
       throw IngotException.reading(file, e);
     }
@@ -108,8 +108,7 @@ public final class ModelJar {
     return manifest;
   }
 
-  /** Returns where a jar keeps a file for people to read, out of javac's sight. */
   static String notePath(ModelName name, String extension) {
-    return "META-INF/ingot/" + name.path() + extension;
+    return NOTES + name.path() + extension;
   }
 }

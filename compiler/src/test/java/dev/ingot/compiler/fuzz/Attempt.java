@@ -34,6 +34,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /** Takes one mutant as far as it goes. Anything but a result or a clear refusal is thrown. */
@@ -137,7 +138,8 @@ final class Attempt {
         weights,
         GpuSchedule.of(plan.graph()),
         Optional.empty(),
-        Optional.empty());
+        Optional.empty(),
+        new TreeMap<>());
     outcome = Outcome.ACCEPTED;
     if (runs) {
       compilation.source();

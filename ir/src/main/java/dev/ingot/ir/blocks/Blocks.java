@@ -4,6 +4,7 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.file.SourceFile;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -62,7 +63,7 @@ public final class Blocks {
   }
 
   /** Reads row-major, little-endian elements from {@code offset} in a file. */
-  public static Blocks inFile(TensorType type, Path file, long offset) {
+  public static Blocks inFile(TensorType type, SourceFile file, long offset) {
     return inFile(
         type,
         file,
@@ -77,11 +78,12 @@ public final class Blocks {
    */
   public static Blocks inFile(
       TensorType type,
-      Path file,
+      SourceFile source,
       long offset,
       int width,
       BiFunction<ByteBuffer, long[], Tensor> decoder) {
     long[] shape = type.sizes();
+    Path file = source.path();
     return new Blocks(
         type,
         box -> {
@@ -94,6 +96,7 @@ public final class Blocks {
           } catch (IOException failure) {
             throw IngotException.reading(file, failure);
           }
+          source.verify();
           return decoder.apply(bytes.flip().order(ByteOrder.LITTLE_ENDIAN), box.shape());
         });
   }

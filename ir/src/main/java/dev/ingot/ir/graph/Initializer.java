@@ -9,9 +9,9 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.file.NpyFormat;
+import dev.ingot.tensor.file.SourceFile;
 import dev.ingot.tensor.file.WeightFormat;
 import dev.ingot.tensor.random.RandomTensors;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -158,22 +158,21 @@ public sealed interface Initializer {
     }
   }
 
-  /** A {@code .npy} file at {@code path}, as the text gives it, from the graph's {@code folder}. */
-  record NpyFile(Path folder, String path) implements Initializer {
+  /** A {@code .npy} file, with its {@code path} as the text gives it. */
+  record NpyFile(SourceFile file, String path) implements Initializer {
     @Override
     public Tensor load(TensorType type) {
-      Path file = folder.resolve(path);
-      Tensor tensor = Npy.read(file);
+      Tensor tensor = Npy.read(file.path());
+      file.verify();
       if (!TensorType.of(tensor).equals(type)) {
-        throw new IngotException(file + ": expected " + type + ", but it holds " + tensor);
+        throw new IngotException(file.path() + ": expected " + type + ", but it holds " + tensor);
       }
       return tensor;
     }
 
     @Override
     public Blocks blocks(TensorType type) {
-      Path file = folder.resolve(path);
-      OptionalLong offset = NpyFormat.plainOffset(file, type.element(), type.sizes());
+      OptionalLong offset = NpyFormat.plainOffset(file.path(), type.element(), type.sizes());
       return offset.isPresent()
           ? Blocks.inFile(type, file, offset.getAsLong())
           : Blocks.of(load(type));
@@ -181,16 +180,17 @@ public sealed interface Initializer {
   }
 
   /** The bytes at {@code offset} in a weights file, named as for {@link NpyFile}. */
-  record Stored(Path folder, String path, long offset) implements Initializer {
+  record Stored(SourceFile file, String path, long offset) implements Initializer {
     @Override
     public Tensor load(TensorType type) {
-      return WeightFormat.map(folder.resolve(path), offset, type.element(), type.sizes());
+      Tensor tensor = WeightFormat.map(file.path(), offset, type.element(), type.sizes());
+      file.verify();
+      return tensor;
     }
 
     @Override
     public Blocks blocks(TensorType type) {
-      Path file = folder.resolve(path);
-      WeightFormat.check(file, offset, type.byteCount());
+      WeightFormat.check(file.path(), offset, type.byteCount());
       return Blocks.inFile(type, file, offset);
     }
   }

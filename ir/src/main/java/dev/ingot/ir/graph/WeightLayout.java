@@ -61,6 +61,11 @@ public final class WeightLayout {
     return WeightFormat.checkedLength(end);
   }
 
+  /** Returns where the checksums start, which end the file. */
+  public long checksumsOffset() {
+    return end;
+  }
+
   private static int padding(Node parameter) {
     return Math.floorMod(-parameter.type().byteCount(), WeightFormat.ALIGNMENT);
   }

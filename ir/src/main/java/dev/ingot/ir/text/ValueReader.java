@@ -8,6 +8,7 @@ import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.file.SourceFile;
 import java.math.BigInteger;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -176,9 +177,9 @@ final class ValueReader {
       case "zeros" -> new Initializer.Filled(false);
       case "ones" -> new Initializer.Filled(true);
       case "glorot seed" -> new Initializer.Glorot(integer(generator));
-      case "file path" -> new Initializer.NpyFile(folder, path(generator));
+      case "file path" -> new Initializer.NpyFile(file(generator), path(generator));
       case "weights path offset" ->
-          new Initializer.Stored(folder, path(generator), integer(generator));
+          new Initializer.Stored(file(generator), path(generator), integer(generator));
       default ->
           throw source.error(
               generator.start,
@@ -189,6 +190,10 @@ final class ValueReader {
   private long integer(IrParser.GeneratorContext generator) {
     IrParser.ValueContext value = generator.attribute().value();
     return syntax.integer(value.start, value.getText());
+  }
+
+  private SourceFile file(IrParser.GeneratorContext generator) {
+    return SourceFile.of(folder.resolve(path(generator)));
   }
 
   private String path(IrParser.GeneratorContext generator) {

@@ -12,6 +12,7 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.file.SourceFile;
 import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -77,7 +78,7 @@ class BlocksTest {
   @Test
   void tellsOfAFileThatHasShrunk() throws IOException {
     Path file = Files.write(folder.resolve("data"), new byte[12]);
-    Blocks blocks = Blocks.inFile(TensorType.of(ElementType.F32, 4), file, 0);
+    Blocks blocks = Blocks.inFile(TensorType.of(ElementType.F32, 4), SourceFile.of(file), 0);
 
     assertThatThrownBy(blocks::whole)
         .hasMessage(file + ": cannot be read: it has become shorter since it was opened");

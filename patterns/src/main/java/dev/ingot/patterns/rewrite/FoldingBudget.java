@@ -76,10 +76,10 @@ public final class FoldingBudget {
     for (Node node : graph.nodes()) {
       if (node.definition() instanceof Definition.Parameter parameter) {
         Initializer source = parameter.initializer();
-        if (source instanceof Initializer.NpyFile file) {
-          files.add(file.folder().resolve(file.path()).normalize());
-        } else if (source instanceof Initializer.Stored file) {
-          files.add(file.folder().resolve(file.path()).normalize());
+        if (source instanceof Initializer.NpyFile npy) {
+          files.add(npy.file().path().normalize());
+        } else if (source instanceof Initializer.Stored stored) {
+          files.add(stored.file().path().normalize());
         } else if (!(source instanceof Initializer.Filled
             || source instanceof Initializer.Glorot)) {
           held += byteCount(node);

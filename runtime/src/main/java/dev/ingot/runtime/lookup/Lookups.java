@@ -3,10 +3,8 @@ package dev.ingot.runtime.lookup;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.TableStore;
-import dev.ingot.tensor.IngotException;
+import dev.ingot.runtime.weights.Resources;
 import java.io.BufferedInputStream;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 import org.jetbrains.annotations.ApiStatus;
 
@@ -30,16 +28,13 @@ public record Lookups(String rowsResource, List<Bag> bags, List<BagPush> pushes)
     if (rowsResource.isEmpty()) {
       return store;
     }
-    String place = model.getName() + ": " + rowsResource;
-    try (InputStream in = model.getResourceAsStream(rowsResource)) {
-      if (in == null) {
-        throw new IngotException(place + " is missing from the class path");
-      }
-      store.read(new BufferedInputStream(in), place, Selection.all());
+    String place = Resources.place(model, rowsResource);
+    try {
+      Resources.read(
+          model,
+          rowsResource,
+          in -> store.read(new BufferedInputStream(in), place, Selection.all()));
       return store;
-    } catch (IOException e) {
-      store.close();
-      throw new IngotException(place + " cannot be read: " + e.getMessage(), e);
     } catch (RuntimeException | Error failure) {
       store.close();
       throw failure;

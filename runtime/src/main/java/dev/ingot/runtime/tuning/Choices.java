@@ -2,18 +2,16 @@ package dev.ingot.runtime.tuning;
 
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.weights.Resources;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URL;
-import java.net.URLConnection;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The methods that were faster than the estimated ones on one machine. As text:
@@ -45,11 +43,11 @@ public record Choices(Machine machine, Map<String, Method> methods) {
 
   /**
    * Reads the choices beside a model's class, if there are any. They only affect speed, so what
-   * cannot be read is left out, with a logged warning.
+   * cannot be read is left out, with a logged warning, and those of another build do no harm.
    */
   public static Optional<Choices> of(Class<?> model) {
     String resource = model.getSimpleName() + EXTENSION;
-    try (InputStream in = open(model, resource)) {
+    try (InputStream in = Resources.openIfPresent(model, resource)) {
       return in == null
           ? Optional.empty()
           : Optional.of(parse(new String(in.readNBytes(MAX_BYTES), StandardCharsets.UTF_8)));
@@ -116,17 +114,6 @@ public record Choices(Machine machine, Map<String, Method> methods) {
           ? wanted
           : Chooser.BY_ESTIMATE.choose(question);
     };
-  }
-
-  /** Goes around the JDK's cache of jars, which would keep the file open after the model closes. */
-  private static @Nullable InputStream open(Class<?> model, String resource) throws IOException {
-    URL url = model.getResource(resource);
-    if (url == null) {
-      return model.getResourceAsStream(resource);
-    }
-    URLConnection connection = url.openConnection();
-    connection.setUseCaches(false);
-    return connection.getInputStream();
   }
 
   private static Method method(List<String> lines, int index) {

@@ -9,6 +9,7 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.WeightFormat;
 import java.nio.ByteBuffer;
 import java.util.OptionalLong;
+import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 
 /** Weights that compare each block that is read with the checksum that the file has for it. */
@@ -23,6 +24,7 @@ final class CheckedWeights implements Weights {
   private final long end;
 
   private final int[] checksums;
+  private final long identity;
   private final CRC32C sum = new CRC32C();
 
   /** The last block of which only a part was wanted. The next read often starts in it. */
@@ -39,6 +41,9 @@ final class CheckedWeights implements Weights {
     try (NativeMemory table = new NativeMemory(bytes)) {
       file.read(end, table.span());
       table.span().buffer(0, bytes).asIntBuffer().get(checksums);
+      CRC32 all = new CRC32();
+      all.update(table.span().buffer(0, bytes));
+      this.identity = all.getValue();
     }
     this.spare = new NativeMemory(CHECKED_BYTES);
   }
@@ -55,6 +60,11 @@ final class CheckedWeights implements Weights {
       file.close();
       throw failure;
     }
+  }
+
+  /** Returns the CRC-32 of the checksums, which stands for all weights without reading them. */
+  long identity() {
+    return identity;
   }
 
   @Override

@@ -13,11 +13,19 @@ public sealed interface Weights extends AutoCloseable
   /**
    * Opens a resource of {@code owner}. What is read from it is checked against its checksums.
    *
-   * @throws IngotException if it is missing or damaged
+   * @throws IngotException if it is missing or damaged, or belongs to another build of the class
    */
   static Weights open(Class<?> owner, String resource) {
-    String place = resource + " of " + owner.getName();
-    return CheckedWeights.of(find(owner, resource, place), place);
+    String place = Resources.place(owner, resource);
+    Weights weights = CheckedWeights.of(find(owner, resource, place), place);
+    try {
+      Resources.verify(
+          owner, resource, weights instanceof CheckedWeights checked ? checked.identity() : 0);
+      return weights;
+    } catch (IngotException foreign) {
+      weights.close();
+      throw foreign;
+    }
   }
 
   /** As {@link #open}, but it makes no copy of weights that have not been written yet. */
@@ -34,11 +42,7 @@ public sealed interface Weights extends AutoCloseable
       if (inFile.isPresent()) {
         return inFile.get();
       }
-      // A class loader may serve a stream without having a URL for it.
-      try (InputStream stream = owner.getResourceAsStream(resource)) {
-        if (stream == null) {
-          throw new IngotException(place + ": is not on the class path");
-        }
+      try (InputStream stream = Resources.open(owner, resource)) {
         Optional<Weights> unpacked =
             url == null ? Optional.empty() : FileWeights.unpack(stream, place);
         return unpacked.isPresent() ? unpacked.get() : LoadedWeights.read(stream, place);

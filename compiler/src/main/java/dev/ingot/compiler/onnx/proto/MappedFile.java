@@ -1,6 +1,7 @@
 package dev.ingot.compiler.onnx.proto;
 
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.SourceFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -15,12 +16,12 @@ final class MappedFile {
   /** A window starts this often and is twice as long, so any shorter range lies within one. */
   private static final int STRIDE = 1 << 30;
 
-  private final Path path;
+  private final SourceFile source;
   private final long size;
   private final List<ByteBuffer> windows = new ArrayList<>();
 
-  private MappedFile(Path path, FileChannel channel) throws IOException {
-    this.path = path;
+  private MappedFile(SourceFile source, FileChannel channel) throws IOException {
+    this.source = source;
     this.size = channel.size();
     for (long start = 0; start <= size; start += STRIDE) {
       long length = Math.min(size - start, Integer.MAX_VALUE);
@@ -32,13 +33,18 @@ final class MappedFile {
     if (Files.exists(path) && !Files.isRegularFile(path)) {
       throw new IOException("it is not a plain file");
     }
+    SourceFile source = SourceFile.of(path);
     try (FileChannel channel = FileChannel.open(path)) {
-      return new MappedFile(path, channel);
+      return new MappedFile(source, channel);
     }
   }
 
   Path path() {
-    return path;
+    return source.path();
+  }
+
+  SourceFile source() {
+    return source;
   }
 
   long size() {
@@ -55,10 +61,11 @@ final class MappedFile {
   }
 
   private ByteBuffer map(long offset, int length) {
-    try (FileChannel channel = FileChannel.open(path)) {
+    try (FileChannel channel = FileChannel.open(path())) {
+      source.verify();
       return channel.map(FileChannel.MapMode.READ_ONLY, offset, length);
     } catch (IOException e) {
-      throw IngotException.reading(path, e);
+      throw IngotException.reading(path(), e);
     }
   }
 }

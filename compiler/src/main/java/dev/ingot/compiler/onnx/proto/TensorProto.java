@@ -72,7 +72,7 @@ public final class TensorProto {
     Blocks blocks =
         Blocks.inFile(
             tensorType,
-            parts.get(0).file().path(),
+            parts.get(0).file().source(),
             parts.get(0).offset(),
             type.bytes(),
             (bytes, sizes) ->
