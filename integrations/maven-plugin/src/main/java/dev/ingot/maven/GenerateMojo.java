@@ -2,6 +2,7 @@ package dev.ingot.maven;
 
 import dev.ingot.tensor.IngotException;
 import java.io.File;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -85,6 +86,7 @@ public final class GenerateMojo extends AbstractMojo {
       new Generated(
               outputDirectory.toPath(),
               resourceDirectory.toPath(),
+              Path.of(project.getBuild().getOutputDirectory()),
               stateDirectory.toPath(),
               version)
           .update(builds, getLog()::info, getLog()::warn);

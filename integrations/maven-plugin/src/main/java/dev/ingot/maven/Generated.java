@@ -1,17 +1,23 @@
 package dev.ingot.maven;
 
+import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.codegen.source.ModelClass;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
@@ -21,10 +27,12 @@ import java.util.zip.ZipFile;
  * Keeps the generated sources and resources up to date. For each class, a file under {@code state}
  * has a line for what it was made from, followed by a line for each file that was written.
  *
+ * @param classes where Maven compiles the sources to, and copies the resources
  * @param version Ingot's, with which all is generated anew
  */
-record Generated(Path sources, Path resources, Path state, String version) {
+record Generated(Path sources, Path resources, Path classes, Path state, String version) {
   private static final String STAMP = ".made";
+  private static final String SOURCE = ".java";
 
   /** Compiles the models that have changed, and deletes what came of any that are gone. */
   void update(List<ModelBuild> builds, Consumer<String> log, Consumer<String> notices) {
@@ -58,34 +66,46 @@ record Generated(Path sources, Path resources, Path state, String version) {
     }
     Compilation compiled = build.compile();
     compiled.inspection().notices().forEach(notices);
-    delete(stamp(build));
-    Path source = sources.resolve(build.className().replace('.', '/') + ".java");
-    AtomicFile.write(source, compiled.source());
-    List<String> lines = new ArrayList<>(List.of(origin, source.toString()));
-    unpackResources(compiled).forEach(file -> lines.add(file.toString()));
-    AtomicFile.write(stamp(build), String.join("\n", lines));
-    return "Compiled " + build.file() + " to " + build.className();
-  }
-
-  /** Takes from the model's jar all that its class reads at run time. */
-  private List<Path> unpackResources(Compilation compiled) throws IOException {
     Path jar = state.resolve(compiled.className() + ".jar");
     compiled.writeJar(jar);
-    List<Path> written = new ArrayList<>();
     try (ZipFile zip = new ZipFile(jar.toFile())) {
-      for (ZipEntry entry : Collections.list(zip.entries())) {
-        if (!entry.getName().startsWith("META-INF/") && !entry.getName().endsWith(".class")) {
-          Path file = resources.resolve(entry.getName());
-          try (InputStream in = zip.getInputStream(entry)) {
-            AtomicFile.write(file, in::transferTo);
-          }
-          written.add(file);
-        }
-      }
+      delete(stamp(build));
+      unpack(zip, stamp(build), origin);
     } finally {
       Files.delete(jar);
     }
-    return written;
+    return "Compiled " + build.file() + " to " + build.className();
+  }
+
+  /** Takes from a model's jar the source of its class, and all that the class reads at run time. */
+  private void unpack(ZipFile jar, Path stamp, String origin) throws IOException {
+    Map<Path, ZipEntry> files = new TreeMap<>();
+    for (ZipEntry entry : Collections.list(jar.entries())) {
+      String name = entry.getName();
+      if (name.startsWith(ModelJar.NOTES) && name.endsWith(SOURCE)) {
+        files.put(notHandWritten(sources.resolve(name.substring(ModelJar.NOTES.length()))), entry);
+      } else if (!name.startsWith("META-INF/") && !name.endsWith(".class")) {
+        files.put(resources.resolve(name), entry);
+      }
+    }
+    String paths = files.keySet().stream().map(file -> "\n" + file).collect(Collectors.joining());
+    // Without its origin, the stamp only tells the next build what a killed one has left.
+    AtomicFile.write(stamp, paths);
+    for (var file : files.entrySet()) {
+      try (InputStream in = jar.getInputStream(file.getValue())) {
+        AtomicFile.write(file.getKey(), in::transferTo);
+      }
+    }
+    AtomicFile.write(stamp, origin + paths);
+  }
+
+  private static Path notHandWritten(Path source) throws IOException {
+    if (Files.exists(source)
+        && !Files.readString(source, StandardCharsets.ISO_8859_1).contains(ModelClass.MARK)) {
+      throw new IngotException(
+          source + ": was not generated, so it stays; give the model another className");
+    }
+    return source;
   }
 
   private Path stamp(ModelBuild build) {
@@ -94,12 +114,36 @@ record Generated(Path sources, Path resources, Path state, String version) {
 
   /** The stamps of a project that was copied name files of the original, which must stay. */
   private void delete(Path stamp) throws IOException {
+    String name = String.valueOf(stamp.getFileName());
+    Path model =
+        classes.resolve(name.substring(0, name.length() - STAMP.length()).replace('.', '/'));
     for (Path file : read(stamp).stream().skip(1).map(Path::of).toList()) {
       if (file.startsWith(sources) || file.startsWith(resources)) {
         Files.deleteIfExists(file);
       }
+      if (file.toString().endsWith(SOURCE)) {
+        deleteClasses(model);
+      } else {
+        Files.deleteIfExists(model.resolveSibling(file.getFileName()));
+      }
     }
     Files.deleteIfExists(stamp);
+  }
+
+  /** Deletes a class, whose path is given without an extension, and its nested classes. */
+  private static void deleteClasses(Path model) throws IOException {
+    Path folder = Objects.requireNonNull(model.getParent());
+    if (!Files.isDirectory(folder)) {
+      return;
+    }
+    String own = Pattern.quote(String.valueOf(model.getFileName())) + "(\\$.+)?\\.class";
+    try (Stream<Path> files = Files.list(folder)) {
+      for (Path file : files.toList()) {
+        if (String.valueOf(file.getFileName()).matches(own)) {
+          Files.delete(file);
+        }
+      }
+    }
   }
 
   private static List<String> read(Path stamp) throws IOException {

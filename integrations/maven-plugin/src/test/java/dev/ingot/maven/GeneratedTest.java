@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -116,6 +117,39 @@ class GeneratedTest {
   }
 
   @Test
+  void deletesWhatMavenMadeOfAModelThatIsGoneAndNothingElse() throws IOException {
+    write("a.ir", GRAPH);
+    write("ab.ir", GRAPH);
+    update();
+    List<String> others = List.of("Ab.class", "Ab.weights", "A.properties");
+    List<String> own = List.of("A.class", "A$Outputs.class", "A.weights");
+    Stream.concat(others.stream(), own.stream())
+        .forEach(name -> AtomicFile.write(project.resolve("classes/models").resolve(name), ""));
+    Files.delete(project.resolve("models/a.ir"));
+    update();
+    assertThat(project.resolve("classes/models").toFile().list())
+        .containsExactlyInAnyOrderElementsOf(others);
+  }
+
+  @Test
+  void tiesEachClassToItsWeights() {
+    write("a.ir", GRAPH);
+    update();
+    assertThat(project.resolve("sources/models/A.java"))
+        .content()
+        .contains("Map.entry(\"A.weights\", 0x");
+  }
+
+  @Test
+  void replacesNoSourceThatWasWrittenByHand() {
+    Path source = project.resolve("sources/models/A.java");
+    AtomicFile.write(source, "class A {}");
+    write("a.ir", GRAPH);
+    assertThatThrownBy(this::update).hasMessageStartingWith(source + ": was not generated");
+    assertThat(source).hasContent("class A {}");
+  }
+
+  @Test
   void reportsAFaultByFileAndLineUntilItIsMended() {
     write("a.ir", GRAPH);
     update();
@@ -160,6 +194,7 @@ class GeneratedTest {
     new Generated(
             project.resolve("copy/sources"),
             project.resolve("copy/resources"),
+            project.resolve("copy/classes"),
             project.resolve("state"),
             "1")
         .update(List.of(), line -> {}, notices::add);
@@ -199,7 +234,11 @@ class GeneratedTest {
   private List<String> update() {
     List<String> log = new ArrayList<>();
     new Generated(
-            project.resolve("sources"), project.resolve("resources"), project.resolve("state"), "1")
+            project.resolve("sources"),
+            project.resolve("resources"),
+            project.resolve("classes"),
+            project.resolve("state"),
+            "1")
         .update(
             new SourceFolder(project.resolve("models"), "models").builds(shared, singles),
             log::add,
