@@ -9,4 +9,13 @@
 
   <artifactId>ingot-tensor</artifactId>
   <description>Tensors, element types and .npy files.</description>
+
+  <dependencies>
+    <!-- For TextFile, which no compiled model uses. A module that does declares this too. -->
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <optional>true</optional>
+    </dependency>
+  </dependencies>
 </project>

@@ -26,6 +26,10 @@
       <artifactId>gson</artifactId>
     </dependency>
     <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-compiler</artifactId>
       <scope>test</scope>

@@ -108,8 +108,11 @@ final class TableText {
   private static void forEachLine(Path file, Consumer<String[]> reader) {
     List<String> lines = TextFile.read(file).lines().toList();
     for (int i = 0; i < lines.size(); i++) {
-      String line = lines.get(i).replaceFirst("#.*", "").strip();
+      String line = lines.get(i).replaceFirst("(?s)#.*", "").strip();
       try {
+        if (TextFile.hasBadByte(line)) {
+          throw new IngotException(TextFile.BAD_BYTE);
+        }
         if (!line.isEmpty()) {
           reader.accept(line.split("\\s+"));
         }

@@ -77,13 +77,7 @@ class MainTest extends CommandLines {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "UTF-8, true",
-    "UTF-16LE, true",
-    "UTF-16BE, true",
-    "UTF-16LE, false",
-    "windows-1252, false"
-  })
+  @CsvSource({"UTF-8, true", "UTF-16LE, true", "UTF-16BE, true", "UTF-8, false"})
   void readsFilesAsPeopleSaveThem(String encoding, boolean marked) throws IOException {
     Path mine = Files.createDirectory(folder.resolve("my files"));
     Map.of(

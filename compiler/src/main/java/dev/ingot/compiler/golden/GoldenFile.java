@@ -15,6 +15,7 @@ import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.file.TextFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -101,12 +102,26 @@ public final class GoldenFile {
             section.line(),
             "unknown section `" + section.title() + "`; there are: " + String.join(", ", TITLES));
       }
+      checkBytes(section);
       if (!seen.add(section.title())) {
         throw error(section.line(), "this is a second `" + section.title() + "` section");
       }
     }
     if (seen.contains("graph") == seen.contains("model")) {
       throw error(1, "a golden file has either a `--- graph` or a `--- model` section");
+    }
+  }
+
+  /** A graph and rules may have comments after code, which their own parsers tell apart. */
+  private void checkBytes(Section section) {
+    if (section.title().equals("graph") || section.title().equals("rules")) {
+      return;
+    }
+    for (int i = 0; i < section.body().size(); i++) {
+      String line = section.body().get(i);
+      if (!Section.isComment(line) && TextFile.hasBadByte(line)) {
+        throw error(section.line() + i + 1, TextFile.BAD_BYTE);
+      }
     }
   }
 
@@ -222,7 +237,8 @@ public final class GoldenFile {
     /** Rewrites the expectations that do not hold, and keeps all else, comments too. */
     public void update() {
       if (!actual.equals(sections)) {
-        AtomicFile.write(path, actualText());
+        byte[] bytes = CommentBytes.encode(actualText(), path);
+        AtomicFile.write(path, out -> out.write(bytes));
       }
     }
 

@@ -3,6 +3,7 @@ package dev.ingot.compiler.offload;
 import com.google.gson.stream.JsonToken;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.TextFile;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -46,6 +47,9 @@ final class JsonSection {
   }
 
   void put(String key, Entry entry) {
+    if (TextFile.hasBadByte(key) || TextFile.hasBadByte(entry.text())) {
+      throw new IngotException(entry.place() + ": " + TextFile.BAD_BYTE);
+    }
     if (!keys.contains(key)) {
       throw new IngotException(
           "%s: %s has no key \"%s\"; it has %s"

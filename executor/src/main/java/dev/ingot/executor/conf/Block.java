@@ -10,6 +10,7 @@ import com.google.protobuf.TextFormatParseInfoTree;
 import com.google.protobuf.TextFormatParseLocation;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.TextFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,6 +32,8 @@ import java.util.stream.Stream;
 final class Block {
   private static final Pattern STRING_OR_NO_BREAK_SPACE =
       Pattern.compile("(\"[^\"\n]*+\"|'[^'\n]*+')|\u00A0");
+  private static final Pattern COMMENT_OR_OTHER =
+      Pattern.compile("(?d)(#.*)|\"(?:[^\"\\\\\n]|\\\\.)*+\"?|'(?:[^'\\\\\n]|\\\\.)*+'?|[^#\"']++");
 
   private final Path file;
   private final String name;
@@ -52,6 +55,7 @@ final class Block {
   /** Reads a file that holds the schema's message {@code type}. */
   static Block read(Path file, String type) {
     SourceText source = SourceText.read(file);
+    refuseBadBytesOutsideComments(source);
     TextFormatParseInfoTree.Builder places = TextFormatParseInfoTree.builder();
     DynamicMessage.Builder message = DynamicMessage.newBuilder(Schema.message(type));
     try {
@@ -64,6 +68,16 @@ final class Block {
       throw source.error(Math.max(e.getLine(), 1), Math.max(e.getColumn(), 1), Schema.cause(e));
     }
     return new Block(file, "the file", file.toString(), message.build(), places.build());
+  }
+
+  private static void refuseBadBytesOutsideComments(SourceText source) {
+    if (TextFile.hasBadByte(source.text())) {
+      COMMENT_OR_OTHER
+          .matcher(source.text())
+          .results()
+          .filter(part -> part.group(1) == null)
+          .forEach(part -> source.refuseBadBytes(part.start(), part.end()));
+    }
   }
 
   /** Text that is copied from a web page has no-break spaces. In a string they stay. */

@@ -1,7 +1,7 @@
 package dev.ingot.executor.conf;
 
-import dev.ingot.ir.text.SourceText;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.TextFile;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -23,7 +23,7 @@ public final class FileList {
    */
   public static List<Setting<Path>> read(Path list) {
     List<Setting<Path>> files = new ArrayList<>();
-    List<String> lines = SourceText.read(list).text().lines().toList();
+    List<String> lines = TextFile.readStrictly(list).lines().toList();
     for (int line = 0; line < lines.size(); line++) {
       Matcher entry = ENTRY.matcher(lines.get(line));
       while (entry.find()) {

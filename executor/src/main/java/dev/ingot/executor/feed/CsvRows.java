@@ -1,11 +1,10 @@
 package dev.ingot.executor.feed;
 
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -43,7 +42,7 @@ final class CsvRows {
     this.format =
         CSVFormat.RFC4180.builder().setDelimiter(delimiter).setIgnoreSurroundingSpaces(true).get();
     InputStream bounded =
-        new ProxyInputStream(file.text()) {
+        new ProxyInputStream(file.bytes()) {
           @Override
           protected void afterRead(int count) throws IOException {
             rowBytes += count;
@@ -54,7 +53,7 @@ final class CsvRows {
             }
           }
         };
-    this.parser = format.parse(new InputStreamReader(bounded, StandardCharsets.UTF_8));
+    this.parser = format.parse(TextFile.reader(bounded));
     this.records = parser.iterator();
   }
 

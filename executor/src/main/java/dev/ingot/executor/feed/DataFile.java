@@ -5,10 +5,7 @@ import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.PushbackInputStream;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -16,9 +13,6 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.zip.CRC32C;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
-import org.apache.commons.io.ByteOrderMark;
-import org.apache.commons.io.input.BOMInputStream;
-import org.apache.commons.io.input.ReaderInputStream;
 
 /** A file that is being read once. It counts and sums the bytes that come from the disk. */
 public final class DataFile implements Closeable {
@@ -83,22 +77,6 @@ public final class DataFile implements Closeable {
     in.unread(start);
     contents = Arrays.equals(start, GZIP) ? unpacked(in) : in;
     return contents;
-  }
-
-  /** Returns the contents as UTF-8, which they are unless a byte order mark says UTF-16. */
-  InputStream text() throws IOException {
-    BOMInputStream in =
-        BOMInputStream.builder()
-            .setInputStream(bytes())
-            .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
-            .get();
-    if (!in.hasBOM() || in.hasBOM(ByteOrderMark.UTF_8)) {
-      return in;
-    }
-    return ReaderInputStream.builder()
-        .setReader(new InputStreamReader(in, Charset.forName(in.getBOMCharsetName())))
-        .setCharset(StandardCharsets.UTF_8)
-        .get();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.ingot.executor.feed;
 
+import dev.ingot.tensor.file.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -21,7 +22,7 @@ final class Lines {
   private int filled;
 
   Lines(DataFile file) throws IOException {
-    this.in = file.text();
+    this.in = TextFile.utf8(file.bytes());
   }
 
   /** Returns the array whose start holds the block. It may be another for the next. */

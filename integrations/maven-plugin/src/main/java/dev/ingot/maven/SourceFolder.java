@@ -4,6 +4,7 @@ import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.TextFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
@@ -90,6 +91,7 @@ record SourceFolder(Path root, String packageName) {
       return NAMED_FILE
           .matcher(SourceText.read(model).text())
           .results()
+          .filter(name -> !TextFile.hasBadByte(name.group(1)))
           .map(name -> model.resolveSibling(name.group(1)))
           .toList();
     }

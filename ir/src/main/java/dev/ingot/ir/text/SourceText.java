@@ -9,7 +9,7 @@ import org.antlr.v4.runtime.Token;
  * A text that a user wrote, with the means to point into it.
  *
  * @param name what messages call it, usually a file's path
- * @param text its characters, with no byte order mark, and lines that end in {@code \n}
+ * @param text its characters, with lines that end in {@code \n}
  */
 public record SourceText(String name, String text) {
 
@@ -17,10 +17,10 @@ public record SourceText(String name, String text) {
   private static final int CONTEXT = 100;
 
   public SourceText {
-    text = text.replaceFirst("^\uFEFF", "").replace("\r\n", "\n").replace('\r', '\n');
+    text = text.replace("\r\n", "\n").replace('\r', '\n');
   }
 
-  /** Reads a file, in any encoding that {@link TextFile} knows. */
+  /** Reads a file, as {@link TextFile} decodes it. */
   public static SourceText read(Path file) {
     return new SourceText(file.toString(), TextFile.read(file));
   }
@@ -28,6 +28,17 @@ public record SourceText(String name, String text) {
   /** Returns {@code name:line:column}, both counted from 1. */
   public String place(Token token) {
     return name + ":" + token.getLine() + ":" + (token.getCharPositionInLine() + 1);
+  }
+
+  /** Throws if a bad byte stands between these two indices of the text. */
+  public void refuseBadBytes(int start, int end) {
+    int found = TextFile.indexOfBadByte(text.substring(start, end));
+    if (found >= 0) {
+      int at = start + found;
+      int line = (int) text.substring(0, at + 1).lines().count();
+      int column = text.codePointCount(text.lastIndexOf('\n', at) + 1, at) + 1;
+      throw error(line, column, TextFile.BAD_BYTE);
+    }
   }
 
   /** Returns an error that quotes the line of {@code token} and points at it. */
@@ -52,7 +63,9 @@ public record SourceText(String name, String text) {
     StringBuilder pointer = new StringBuilder();
     for (int i = 0; i < Math.min(column + CONTEXT, line.length); i++) {
       boolean tab = line[i] == '\t';
-      quote.appendCodePoint(Character.isISOControl(line[i]) && !tab ? '?' : line[i]);
+      boolean unprintable =
+          Character.isISOControl(line[i]) || Character.getType(line[i]) == Character.SURROGATE;
+      quote.appendCodePoint(unprintable && !tab ? '?' : line[i]);
       pointer.append(i >= column ? "" : tab ? "\t" : " ");
     }
     String place = name + ":" + lineNumber + ":" + columnNumber;

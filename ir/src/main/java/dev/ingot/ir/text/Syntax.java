@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Ops;
 import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.file.TextFile;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -42,7 +43,7 @@ public final class Syntax {
   public <P extends Parser> P parser(
       Function<CharStream, Lexer> lexer, Function<TokenStream, P> parser) {
     Lexer tokens = lexer.apply(CharStreams.fromString(source.text()));
-    checkLimits(tokens);
+    checkTokens(tokens);
     tokens.reset();
     P strict = parser.apply(new CommonTokenStream(tokens));
     strict.removeErrorListeners();
@@ -63,11 +64,17 @@ public final class Syntax {
   }
 
   /** Keeps no token, so that a text past the limits takes no more memory than its characters. */
-  private void checkLimits(Lexer lexer) {
+  private void checkTokens(Lexer lexer) {
     int depth = 0;
     int count = 0;
     for (Token token = lexer.nextToken(); token.getType() != Token.EOF; token = lexer.nextToken()) {
-      switch (token.getText()) {
+      String text = token.getText();
+      int bad = TextFile.indexOfBadByte(text);
+      if (bad >= 0) {
+        int column = token.getCharPositionInLine() + text.codePointCount(0, bad) + 1;
+        throw source.error(token.getLine(), column, TextFile.BAD_BYTE);
+      }
+      switch (text) {
         case "(", "[" -> depth++;
         case ")", "]" -> depth--;
         default -> {}

@@ -139,8 +139,8 @@ class TextIrTest {
     "UTF-8, true",
     "UTF-16LE, true",
     "UTF-16BE, true",
-    "UTF-16LE, false",
-    "windows-1252, false"
+    "UTF-32LE, true",
+    "UTF-32BE, true"
   })
   void readsFilesAsEditorsSaveThem(String charset, boolean marked) throws IOException {
     String text =
