@@ -21,6 +21,19 @@
       <artifactId>langchain4j-core</artifactId>
       <version>1.19.0</version>
     </dependency>
+    <!-- Only its native library is used. The rest of DJL, left out here, has the telemetry and the downloads.
+         The version is that of LangChain4j's own embedding models, which an application may have too. -->
+    <dependency>
+      <groupId>ai.djl.huggingface</groupId>
+      <artifactId>tokenizers</artifactId>
+      <version>0.36.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>ai.djl</groupId>
+          <artifactId>api</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>

@@ -60,7 +60,9 @@ final class EmbeddingsCommand implements Callable<Integer> {
     if (texts.isEmpty()) {
       throw new IngotException("there is no text in " + files);
     }
-    WordPieceTokenizer tokenizer = fromPeer("-tokenizer.json", WordPieceTokenizer::read);
+    // The peer cuts texts at the length that its tokenizer.json was last saved with.
+    WordPieceTokenizer tokenizer =
+        fromPeer("-tokenizer.json", WordPieceTokenizer::read).withMaxTokens(128);
     try (Model encoder = fromPeer(".onnx", file -> Ingot.compile(file).load())) {
       return compare(
           new IngotEmbeddingModel(encoder, tokenizer), new AllMiniLmL6V2EmbeddingModel(), texts);

@@ -5,6 +5,7 @@ import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.properties.HasName;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +30,8 @@ class ModulesTest {
           Map.entry("cli", List.of("executor")),
           Map.entry("ignite", List.of("runtime")),
           Map.entry("junit", List.of("compiler")),
-          Map.entry("langchain4j", List.of("runtime")),
+          Map.entry("tokenizer", List.of("tensor")),
+          Map.entry("langchain4j", List.of("runtime", "tokenizer")),
           Map.entry("maven", List.of("compiler")),
           Map.entry("spark", List.of("executor")));
 
@@ -63,6 +65,7 @@ class ModulesTest {
     "org.apache.ignite, ignite",
     "org.apache.spark, spark",
     "org.apache.maven, maven",
+    "ai.djl, tokenizer",
     "dev.langchain4j, langchain4j"
   })
   void aLibraryStaysInItsPackages(String library, String packages) {
@@ -73,6 +76,23 @@ class ModulesTest {
         .should()
         .dependOnClassesThat()
         .resideInAPackage(library + "..")
+        .check(Product.CLASSES);
+  }
+
+  /**
+   * DJL's other classes download libraries and send telemetry, and createTokenizer fetches from a
+   * hub.
+   */
+  @Test
+  void usesOnlyTheOfflinePartOfDjl() {
+    String binding = "ai.djl.huggingface.tokenizers.jni.TokenizersLibrary";
+    noClasses()
+        .should()
+        .dependOnClassesThat(
+            JavaClass.Predicates.resideInAPackage("ai.djl..")
+                .and(DescribedPredicate.not(HasName.Predicates.name(binding))))
+        .orShould()
+        .callMethod(binding, "createTokenizer", "java.lang.String", "java.lang.String")
         .check(Product.CLASSES);
   }
 

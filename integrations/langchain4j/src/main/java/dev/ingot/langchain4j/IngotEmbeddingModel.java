@@ -10,6 +10,7 @@ import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.embedding.EmbeddingModel;
 import dev.langchain4j.model.output.Response;
 import dev.langchain4j.model.output.TokenUsage;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,17 +43,28 @@ public final class IngotEmbeddingModel implements EmbeddingModel {
   private final WordPieceTokenizer tokenizer;
   private final Pooling pooling;
   private final TensorSpec ids;
+  private final LengthLimit limit;
 
   /** How the vectors of a text's tokens become one. The encoder's documentation says which. */
   public enum Pooling {
     MEAN,
     /** The vector of the first token. */
-    CLS
+    CLS,
+    /** The vector of the last token. */
+    LAST,
+    /** The largest value in each dimension. */
+    MAX,
+    /** The mean in which the token at position i, from 1, counts i times. */
+    WEIGHTED_MEAN
   }
 
-  /** Embeds by the mean of the tokens' vectors. */
+  /**
+   * Pools as the files of sentence-transformers beside the tokenizer say, or else by the mean.
+   *
+   * @throws IngotException if those files ask for a step that Ingot lacks
+   */
   public IngotEmbeddingModel(Model encoder, WordPieceTokenizer tokenizer) {
-    this(encoder, tokenizer, Pooling.MEAN);
+    this(encoder, tokenizer, tokenizer.settings().pooling().get());
   }
 
   /**
@@ -76,11 +88,12 @@ public final class IngotEmbeddingModel implements EmbeddingModel {
     this.ids = encoder.inputs().get(names.indexOf(IDS));
     this.tokenizer =
         tokenizer.withMaxTokens(Math.min(tokenizer.maxTokens(), fixedSize(1, Integer.MAX_VALUE)));
+    this.limit = new LengthLimit(fixedSize(1, 0), this.tokenizer.maxTokens(), this::tryLength);
   }
 
   @Override
   public Response<List<Embedding>> embedAll(List<TextSegment> segments) {
-    List<int[]> texts = segments.stream().map(segment -> tokenizer.encode(segment.text())).toList();
+    List<int[]> texts = segments.stream().map(segment -> encode(segment.text())).toList();
     Embedding[] embeddings = new Embedding[texts.size()];
     IntStream.range(0, texts.size())
         .boxed()
@@ -106,14 +119,27 @@ public final class IngotEmbeddingModel implements EmbeddingModel {
             });
     return Response.from(
         List.of(embeddings),
-        new TokenUsage(texts.stream().mapToInt(text -> text.length - 2).sum()));
+        new TokenUsage(
+            texts.stream().mapToInt(text -> text.length - tokenizer.specialTokens()).sum()));
+  }
+
+  private int[] encode(String text) {
+    String prepared = tokenizer.settings().preparation().apply(text);
+    int[] all = tokenizer.encode(prepared);
+    int taken = limit.clamp(all.length);
+    return taken == all.length ? all : tokenizer.withMaxTokens(taken).encode(prepared);
+  }
+
+  /** The trial repeats the first token of a text, since RoBERTa gives padding no position. */
+  private void tryLength(int length) {
+    int[] text = new int[length];
+    Arrays.fill(text, Arrays.stream(tokenizer.encode("a")).findFirst().orElse(0));
+    run(List.of(text), fixedSize(0, 1), length);
   }
 
   private int paddedLength(int[] text) {
-    return fixedSize(
-        1,
-        Math.min(
-            tokenizer.maxTokens(), (text.length + LENGTH_UNIT - 1) / LENGTH_UNIT * LENGTH_UNIT));
+    int units = Math.max(1, (text.length + LENGTH_UNIT - 1) / LENGTH_UNIT);
+    return fixedSize(1, limit.clamp(units * LENGTH_UNIT));
   }
 
   private int fixedSize(int axis, int otherwise) {
@@ -137,21 +163,28 @@ public final class IngotEmbeddingModel implements EmbeddingModel {
     return encoder.run(inputs).values().iterator().next();
   }
 
-  /** A sum serves for the mean, since the length is set afterwards. */
+  /** A sum serves for a mean, since the length is set afterwards. No tokens give zeros. */
   private Embedding pooled(Tensor vectors, int row, int tokens) {
     int size = (int) vectors.size(2);
-    float[] used =
-        vectors
-            .range(row * (int) vectors.size(1) * size, (pooling == Pooling.CLS ? 1 : tokens) * size)
-            .toFloatArray();
-    float[] sum = new float[size];
-    for (int start = 0; start < used.length; start += size) {
+    float[] all = vectors.range(row * (int) vectors.size(1) * size, tokens * size).toFloatArray();
+    float[] pooled = Arrays.copyOf(all, size);
+    for (int token = 1; token < tokens; token++) {
       for (int i = 0; i < size; i++) {
-        sum[i] += used[start + i];
+        float value = all[token * size + i];
+        pooled[i] =
+            switch (pooling) {
+              case MEAN -> pooled[i] + value;
+              case WEIGHTED_MEAN -> pooled[i] + (token + 1) * value;
+              case MAX -> Math.max(pooled[i], value);
+              case LAST -> value;
+              case CLS -> pooled[i];
+            };
       }
     }
-    Embedding embedding = Embedding.from(sum);
-    embedding.normalize();
+    Embedding embedding = Embedding.from(pooled);
+    if (tokens > 0) {
+      embedding.normalize();
+    }
     return embedding;
   }
 }

@@ -8,30 +8,22 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.Model;
+import dev.ingot.tensor.RefusedValueException;
 import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.output.Response;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class IngotEmbeddingModelTest {
-  private static final String JSON =
-      """
-      {"truncation": {"max_length": 8},
-       "normalizer": {"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true,
-                      "strip_accents": null, "lowercase": true},
-       "model": {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##",
-                 "max_input_chars_per_word": 6,
-                 "vocab": {"[UNK]": 9, "[CLS]": 1, "[SEP]": 2, "cafe": 3, "ca": 4, "##s": 5, "$": 6, "猫": 7}}}
-      """;
-
   /** A token's vector is its id and 1 more than its mask, so padding that counted would show. */
   private static final String ENCODER =
       """
@@ -41,22 +33,9 @@ class IngotEmbeddingModelTest {
         y = concat(ids, add(mask, 1), axis=2)
       }""";
 
-  private final WordPieceTokenizer tokenizer = tokenizer(JSON);
+  private final WordPieceTokenizer tokenizer = TokenizerFiles.read(TokenizerFiles.BERT);
 
-  @ParameterizedTest
-  @CsvSource({
-    "CAFÉS, 1 3 5 2",
-    "ca$ca\u00a0猫猫, 1 4 6 4 7 7 2",
-    "ca\u200bfe, 1 3 2",
-    "cafex cafesss, 1 9 9 2",
-    "[SEP], 1 9 9 9 2",
-    "ca ca ca ca ca ca ca, 1 4 4 4 4 4 4 2",
-    "' ', 1 2"
-  })
-  void tokenizesAsBertDoes(String text, String ids) {
-    assertThat(tokenizer.encode(text))
-        .containsExactly(Stream.of(ids.split(" ")).mapToInt(Integer::parseInt).toArray());
-  }
+  @TempDir Path folder;
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
@@ -79,35 +58,100 @@ class IngotEmbeddingModelTest {
     }
   }
 
+  /** The ids of the text are 1, 7, 4 and 2. */
   @ParameterizedTest
-  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
-  void readsATokenizerAsEditorsSaveIt(String encoding) throws IOException {
-    byte[] saved = ("\uFEFF" + JSON.replace("\n", "\r\n\t")).getBytes(encoding);
-    assertThat(WordPieceTokenizer.read(new ByteArrayInputStream(saved)).encode("猫"))
-        .containsExactly(1, 7, 2);
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          "pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false | 1  | 2
+          "pooling_mode_mean_tokens": true, "include_prompt": true          | 14 | 8
+          "pooling_mode_max_tokens": true                                   | 7  | 2
+          "pooling_mode_weightedmean_tokens": true                          | 35 | 20
+          "pooling_mode": "lasttoken"                                       | 2  | 2
+          """)
+  void poolsAsSentenceTransformersDoes(String config, float first, float second)
+      throws IOException {
+    save("tokenizer.json", TokenizerFiles.BERT);
+    save("1_Pooling/config.json", "{" + config + "}");
+    try (Model encoder = load(ENCODER, CompileOptions.defaults())) {
+      WordPieceTokenizer saved = WordPieceTokenizer.read(folder.resolve("tokenizer.json"));
+      assertPointsAlong(
+          new IngotEmbeddingModel(encoder, saved).embed("猫 ca").content(), first, second);
+    }
   }
 
   @Test
-  void survivesDeepNestingInATokenizer() {
-    String deep = "[".repeat(100_000);
-    assertThatThrownBy(() -> tokenizer("{\"decoder\": " + deep))
-        .hasMessageContaining("no tokenizer.json")
-        .message()
-        .hasSizeLessThan(2000);
+  void preparesATextAsSentenceTransformersDoes() throws IOException {
+    save("tokenizer.json", TokenizerFiles.BPE);
+    save("sentence_bert_config.json", "{\"do_lower_case\": true}");
+    try (Model encoder = load(ENCODER, CompileOptions.defaults())) {
+      IngotEmbeddingModel model = new IngotEmbeddingModel(encoder, WordPieceTokenizer.read(folder));
+      assertPointsAlong(model.embed(" AB ").content(), 3, 2);
+      assertThat(model.embed("unknown").content().vector()).containsExactly(0, 0);
+    }
   }
 
   @Test
-  void refusesOtherEncodersAndTokenizers() {
+  void refusesToLeaveOutAModuleUnlessItIsToldHowToPool() throws IOException {
+    save("tokenizer.json", TokenizerFiles.BERT);
+    save(
+        "modules.json",
+        "[{\"path\": \"2_Dense\", \"type\": \"sentence_transformers.models.Dense\"}]");
+    WordPieceTokenizer saved = WordPieceTokenizer.read(folder.resolve("tokenizer.json"));
+    try (Model encoder = load(ENCODER, CompileOptions.defaults())) {
+      assertThatThrownBy(() -> new IngotEmbeddingModel(encoder, saved))
+          .hasMessageContainingAll("modules.json", "Dense");
+      assertPointsAlong(
+          new IngotEmbeddingModel(encoder, saved, IngotEmbeddingModel.Pooling.CLS)
+              .embed("ca")
+              .content(),
+          1,
+          2);
+    }
+  }
+
+  /** BERT slices its table of positions, RoBERTa indexes it, and others have none. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          add(ids, slice(positions, axis=0, size=min(m, 530)))        | 530
+          add(ids, gather(positions, cum_sum(attention_mask, axis=1), axis=0)) | 529
+          abs(ids)                                                    | 602
+          """)
+  void cutsATextOnlyAtWhatTheEncoderTakes(String placed, int tokens) {
+    String graph =
+        ENCODER.replace(
+            "y = concat(ids", "param positions: f32[530, 1] = zeros\ny = concat(" + placed);
+    try (Model encoder = load(graph, CompileOptions.defaults())) {
+      Response<Embedding> response =
+          new IngotEmbeddingModel(encoder, tokenizer).embed("ca ".repeat(600));
+      assertThat(response.tokenUsage().inputTokenCount()).isEqualTo(tokens - 2);
+      assertPointsAlong(response.content(), 1 + 4 * (tokens - 2) + 2, 2 * tokens);
+    }
+  }
+
+  @Test
+  void doesNotTakeAnUnknownIdForTheEndOfItsPositions() {
+    String graph =
+        ENCODER.replace(
+            "y = concat(ids",
+            "param words: f32[5, 1] = zeros\ny = concat(gather(words, input_ids, axis=0)");
+    try (Model encoder = load(graph, CompileOptions.defaults())) {
+      assertThatThrownBy(() -> new IngotEmbeddingModel(encoder, tokenizer).embed("ca ca ca 猫"))
+          .isInstanceOf(RefusedValueException.class);
+    }
+  }
+
+  @Test
+  void refusesOtherEncoders() {
     try (Model other =
         load("graph g(x: f32[n]) -> (y) { y = relu(x) }", CompileOptions.defaults())) {
       assertThatThrownBy(() -> new IngotEmbeddingModel(other, tokenizer))
           .hasMessageContaining("but got [x: f32[n]]");
     }
-    assertThatThrownBy(() -> tokenizer("{\"model\": {\"type\": \"BPE\"}}"))
-        .hasMessageContaining("no WordPiece");
-    assertThatThrownBy(() -> tokenizer("[PAD]\n[UNK]")).hasMessageContaining("no tokenizer.json");
-    assertThatThrownBy(() -> tokenizer(JSON.replace("[CLS]", "<s>")))
-        .hasMessageContaining("lacks the token [CLS]");
   }
 
   private static void assertPointsAlong(Embedding embedding, float... direction) {
@@ -120,7 +164,8 @@ class IngotEmbeddingModelTest {
     return Ingot.compile(GraphParser.parse(graph), options).load();
   }
 
-  private static WordPieceTokenizer tokenizer(String json) {
-    return WordPieceTokenizer.read(new ByteArrayInputStream(json.getBytes(StandardCharsets.UTF_8)));
+  private void save(String name, String text) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
+    Files.writeString(folder.resolve(name), text);
   }
 }
