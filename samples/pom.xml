@@ -28,6 +28,10 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+    </dependency>
     <!-- LangChain4j logs through SLF4J, which warns if nothing receives that. -->
     <dependency>
       <groupId>org.slf4j</groupId>

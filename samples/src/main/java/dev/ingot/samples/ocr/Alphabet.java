@@ -1,8 +1,8 @@
 package dev.ingot.samples.ocr;
 
+import dev.ingot.samples.UserFiles;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.TextFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -20,9 +20,14 @@ final class Alphabet {
   Alphabet(Path file) {
     this.file = file;
     this.classes =
-        Stream.of(Stream.of(""), TextFile.readStrictly(file).lines(), Stream.of(" "))
+        Stream.of(Stream.of(""), UserFiles.text(file).lines(), Stream.of(" "))
             .flatMap(part -> part)
             .toList();
+    for (int line = 1; line < classes.size(); line++) {
+      if (classes.get(line).contains("\uFFFD")) {
+        throw new IngotException(file + ":" + line + ": this is not UTF-8; save the file as UTF-8");
+      }
+    }
   }
 
   /** Decodes CTC's {@code f32[1, steps, classes]}: a run of one class is one character. */

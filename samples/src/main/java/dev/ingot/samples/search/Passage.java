@@ -1,7 +1,6 @@
 package dev.ingot.samples.search;
 
-import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.TextFile;
+import dev.ingot.samples.UserFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -24,9 +23,9 @@ record Passage(Path file, int line, String text) {
   static List<Passage> readAll(Path path) {
     try (Stream<Path> files =
         Files.isDirectory(path) ? Files.walk(path).filter(Passage::isText) : Stream.of(path)) {
-      return files.sorted().flatMap(file -> split(file, TextFile.read(file)).stream()).toList();
+      return files.sorted().flatMap(file -> split(file, UserFiles.text(file)).stream()).toList();
     } catch (IOException | UncheckedIOException e) {
-      throw new IngotException(path + ": cannot be read: " + e.getMessage(), e);
+      throw UserFiles.unreadable(path, e);
     }
   }
 
