@@ -20,6 +20,12 @@ import java.util.stream.Stream;
 record TokenizerFile(boolean cutsStart) {
   private static final int LONGEST_CAUSE = 300;
 
+  /**
+   * Gson's messages name a class, advise a programmer, and end in a path as long as the nesting.
+   */
+  private static final String GSON_CLUTTER =
+      "(?s)^[\\w.]+Exception: |Use JsonReader.* to accept | path \\$.*";
+
   static TokenizerFile parse(String json, String name) {
     TextFile.withoutBadBytes(json, name);
     try {
@@ -29,11 +35,7 @@ record TokenizerFile(boolean cutsStart) {
       checkMerges(member(root, "model"));
       return new TokenizerFile(text(member(root, "truncation"), "direction").equals("Left"));
     } catch (JsonParseException e) {
-      // Gson's message wraps its cause's, and ends in a path that is as long as the nesting is
-      // deep.
-      throw invalid(
-          name,
-          String.valueOf(e.getMessage()).replaceAll("(?s)^[\\w.]+Exception: | path \\$.*", ""));
+      throw invalid(name, String.valueOf(e.getMessage()).replaceAll(GSON_CLUTTER, ""));
     }
   }
 
