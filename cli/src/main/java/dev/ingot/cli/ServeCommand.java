@@ -74,6 +74,9 @@ final class ServeCommand extends Subcommand {
   }
 
   private static String describe(TableServer.Status status) {
+    if (status.refusal().isPresent()) {
+      return "this server refuses requests, as " + status.refusal().get();
+    }
     return switch (status.servers()) {
       case 0 -> "stopping";
       case 1 -> "1 server: rows have no backup";

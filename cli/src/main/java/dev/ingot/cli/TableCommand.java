@@ -30,6 +30,7 @@ final class TableCommand {
             new TableSaves.Revert(),
             new TableSignals.Send(),
             new TableSignals.Receive(),
+            new TableSignals.Promote(),
             new TableSignals.Stop())
         .forEach(table::addSubcommand);
   }

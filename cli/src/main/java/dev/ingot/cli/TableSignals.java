@@ -51,6 +51,17 @@ final class TableSignals {
     }
   }
 
+  @Command(
+      name = "promote",
+      description =
+          "Makes servers that are cut off go on without the others, which must have ended for good.")
+  static final class Promote extends TableOperation {
+    @Override
+    void run() {
+      where.onServers("promote", TableStore::promoteServers);
+    }
+  }
+
   @Command(name = "stop", description = "Stops all servers. What has not been saved is lost.")
   static final class Stop extends TableOperation {
     @Override

@@ -57,6 +57,7 @@ class ServeCommandTest {
             "pull 0 7\t2.0",
             "send 0",
             "receive 0 3\thello",
+            "promote 0",
             "stop 0",
             "serve 0");
   }
@@ -78,6 +79,7 @@ class ServeCommandTest {
       {"pull", "t", "7"},
       {"send", "1", "greeting", "hello", "--sender=3"},
       {"receive", "1", "greeting"},
+      {"promote"},
       {"stop"}
     };
     for (String[] command : commands) {

@@ -13,7 +13,7 @@ import org.apache.ignite.configuration.CacheConfiguration;
  * The caches of a store. Their names carry the version of all that workers and servers exchange.
  */
 final class Caches {
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   /** Few, since a scan asks for each in turn. */
   static final int PARTITIONS = 64;
@@ -29,7 +29,7 @@ final class Caches {
   /** The key that tells the servers to stop. */
   static final String STOP = "stop";
 
-  /** Starts the key that tells that a name has been confirmed. */
+  /** Starts the key that tells how far the last confirm of a name has got. */
   static final String CONFIRMED = "confirmed/";
 
   /** The {@link Cell}s of dense blocks, mailboxes and barriers. */
@@ -59,12 +59,15 @@ final class Caches {
     return safe(name).setGroupName(PREFIX + "partitioned").setBackups(1).setReadFromBackup(false);
   }
 
-  /** A change is acknowledged when every copy has it, and lost rows are an error, never zeros. */
+  /**
+   * A change is acknowledged when every copy has it, and lost rows are an error, never zeros. A
+   * backup is on another machine than its row, unless there is only one.
+   */
   private static CacheConfiguration<?, ?> safe(String name) {
     return new CacheConfiguration<>(name)
         .setAtomicityMode(CacheAtomicityMode.ATOMIC)
         .setWriteSynchronizationMode(CacheWriteSynchronizationMode.FULL_SYNC)
         .setPartitionLossPolicy(PartitionLossPolicy.READ_WRITE_SAFE)
-        .setAffinity(new RendezvousAffinityFunction(false, PARTITIONS));
+        .setAffinity(new RendezvousAffinityFunction(/* exclNeighbors= */ true, PARTITIONS));
   }
 }

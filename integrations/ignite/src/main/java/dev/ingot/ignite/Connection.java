@@ -1,200 +1,244 @@
 package dev.ingot.ignite;
 
+import dev.ingot.ignite.quorum.Standing.State;
 import dev.ingot.runtime.table.Servers;
-import dev.ingot.runtime.table.Tls;
 import dev.ingot.tensor.IngotException;
-import java.util.Collections;
+import java.util.Collection;
 import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.UUID;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
-import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import javax.cache.CacheException;
-import javax.net.ssl.SSLContext;
+import java.util.concurrent.TimeoutException;
 import org.apache.ignite.IgniteException;
-import org.apache.ignite.Ignition;
-import org.apache.ignite.client.ClientCache;
 import org.apache.ignite.client.ClientException;
-import org.apache.ignite.client.IgniteClient;
-import org.apache.ignite.client.SslMode;
-import org.apache.ignite.cluster.ClusterNode;
-import org.apache.ignite.configuration.ClientConfiguration;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's link to the servers. It sends a failed request again, under the same id. */
+/** A worker's connection to a store. It sends a failed request again, under the same id. */
 final class Connection implements AutoCloseable {
+  static final String REFUSES = "it refuses requests, as ";
+  static final String OTHER_STORE =
+      "it has been restarted, and has lost the tables that this worker used. Connect anew and load"
+          + " a save";
+
   private static final System.Logger LOG = System.getLogger(Connection.class.getName());
-
-  /** A thin client gets only the text of a server's failure. */
-  private static final Pattern LOST = Pattern.compile("partition\\w* (\\w+ )?ha(s|ve) been lost");
-
   private static final long PAUSE_MILLIS = 500;
+
+  /** How long a reply may take before the worker asks how the servers are. */
+  private static final long WATCH_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** How far the clocks of workers and servers may differ. */
   private static final long SKEW_MILLIS = TimeUnit.HOURS.toMillis(1);
 
+  private sealed interface Outcome {
+    record Done(@Nullable Object answer) implements Outcome {}
+
+    /** It has failed, and {@code replied} tells whether a server has said so itself. */
+    record Failed(String reason, boolean replied) implements Outcome {}
+  }
+
+  @FunctionalInterface
+  private interface Attempt {
+    Outcome make() throws InterruptedException;
+  }
+
   private final Servers servers;
-  private final IgniteClient client;
+  private final Routes routes;
   private final Deque<Lane> idle = new ConcurrentLinkedDeque<>();
   private final long requestLifeMillis;
   private volatile boolean closed;
 
+  /** Connects to any server, even one that refuses requests, since that can still be promoted. */
   Connection(Servers servers) {
     this.servers = servers;
-    // Within one attempt, the client may itself try each address.
-    long attempt = servers.requestTimeout().plus(servers.connectTimeout()).toMillis();
-    this.requestLifeMillis =
-        SKEW_MILLIS + (servers.retries() + 1L) * servers.addresses().size() * attempt;
-    ClientConfiguration configuration = configure(servers);
-    long deadline = System.nanoTime() + servers.connectTimeout().toNanos();
-    this.client = retrying("cannot connect", deadline, () -> Ignition.startClient(configuration));
+    this.routes = new Routes(servers);
+    // For each server, an attempt may wait to choose it, to connect and for the reply.
+    long attempt =
+        2L
+            * servers.addresses().size()
+            * servers.requestTimeout().plus(servers.connectTimeout()).toMillis();
+    this.requestLifeMillis = SKEW_MILLIS + (servers.retries() + 1L) * attempt;
     try {
-      if (!ask(IgniteClient::cacheNames).contains(Caches.SPECS)) {
-        throw new IngotException(
-            this + ": these are no Ingot servers of protocol version " + Caches.VERSION);
-      }
-      checkJoined();
+      retrying(
+          "cannot connect", System.nanoTime() + servers.connectTimeout().toNanos(), this::connect);
+      routes.checkJoined();
     } catch (RuntimeException failure) {
-      client.close();
+      routes.close();
       throw failure;
     }
   }
 
-  /** Servers that do not know of each other would each keep tables of their own, with no backup. */
-  private void checkJoined() {
-    if (servers.addresses().size() == 1) {
-      return;
-    }
-    Set<UUID> joined = new HashSet<>();
-    for (String address : servers.addresses()) {
-      List<UUID> seen = serversSeenBy(address);
-      if (!joined.isEmpty() && !seen.isEmpty() && Collections.disjoint(joined, seen)) {
-        throw new IngotException(
-            "%s: %s has not joined the others; start each with --servers and the addresses of all"
-                .formatted(this, address));
-      }
-      joined.addAll(seen);
-    }
+  private Outcome connect() throws InterruptedException {
+    return routes.survey().isEmpty() ? noServer() : new Outcome.Done(null);
   }
 
-  /** A server that is down sees none. */
-  private List<UUID> serversSeenBy(String address) {
-    try (IgniteClient one = Ignition.startClient(configure(servers).setAddresses(address))) {
-      return one.cluster().forServers().nodes().stream().map(ClusterNode::id).toList();
-    } catch (ClientException down) {
-      return List.of();
-    }
+  /** Sends a request that is safe to repeat, and returns its answer. */
+  @Nullable Object ask(Request request, @Nullable Object... arguments) {
+    return retrying("a request failed", System.nanoTime(), () -> attempt(request, arguments));
   }
 
-  private static ClientConfiguration configure(Servers servers) {
-    ClientConfiguration configuration =
-        new ClientConfiguration()
-            .setAddresses(servers.addresses().toArray(String[]::new))
-            .setClusterDiscoveryEnabled(false)
-            .setHandshakeTimeout((int) servers.connectTimeout().toMillis())
-            .setRequestTimeout((int) servers.requestTimeout().toMillis())
-            .setReconnectThrottlingPeriod(0);
-    SSLContext context = servers.tls().map(Tls::context).orElse(null);
-    return context == null
-        ? configuration
-        : configuration.setSslMode(SslMode.REQUIRED).setSslContextFactory(() -> context);
+  /** Returns those of the entries that there are. */
+  @SuppressWarnings("unchecked")
+  Map<Object, byte[]> get(String cache, Collection<?> keys) {
+    return (Map<Object, byte[]>) Objects.requireNonNull(ask(Request.GET, cache, keys.toArray()));
   }
 
-  /** Sends a request that is safe to repeat. */
-  <T extends @Nullable Object> T ask(Function<IgniteClient, T> request) {
-    if (closed) {
-      throw new IngotException("the table store is closed");
-    }
-    return retrying("a request failed", System.nanoTime(), () -> request.apply(client));
+  /** Returns the keys of a cache, or of one of its partitions. */
+  List<Object> keys(String cache, @Nullable Integer partition) {
+    return List.of((Object[]) Objects.requireNonNull(ask(Request.KEYS, cache, partition)));
   }
 
   /** Returns the value of a cell in the shared cache. */
   byte @Nullable [] valueOf(String key) {
-    return Cell.valueOf(ask(ignite -> cells(ignite, Caches.SHARED).get(key)));
+    return Cell.valueOf(get(Caches.SHARED, List.of(key)).get(key));
   }
 
   /** Applies an operation to a cell in the shared cache, and returns its answer. */
   @Nullable Object apply(String key, Operation operation, Object... arguments) {
-    return applyAll(Caches.SHARED, Set.of(key), operation, arguments).get(key);
+    return applyAll(Caches.SHARED, List.of(key), operation, arguments).get(key);
   }
 
   /** Applies an operation to each cell once, and returns the answers that there are. */
-  Map<Object, Object> applyAll(
-      String cache, Set<?> keys, Operation operation, Object... arguments) {
+  Map<?, ?> applyAll(String cache, Collection<?> keys, Operation operation, Object... arguments) {
     if (keys.isEmpty()) {
       return Map.of();
     }
     Lane lane = Objects.requireNonNullElseGet(idle.poll(), Lane::new);
     try {
       Object[] request = Once.request(lane.next(requestLifeMillis), operation, arguments);
-      return ask(
-          ignite -> {
-            Map<Object, Object> answers = new HashMap<>();
-            cells(ignite, cache)
-                .invokeAll(keys, new Once(), request)
-                .forEach((key, answer) -> answers.put(key, answer.get()));
-            return answers;
-          });
+      return (Map<?, ?>) Objects.requireNonNull(ask(Request.APPLY, cache, keys.toArray(), request));
     } finally {
       idle.push(lane);
     }
   }
 
-  static ClientCache<Object, byte[]> cells(IgniteClient ignite, String cache) {
-    return ignite.cache(cache);
+  /** Stops the servers of the store, and those named that are cut off from it. */
+  void stopServers() {
+    retrying("cannot stop them", System.nanoTime(), this::stop);
   }
 
-  /** Tries until both the retries and the time up to {@code deadline} are used up. */
-  private <T extends @Nullable Object> T retrying(String what, long deadline, Supplier<T> attempt) {
-    for (int failures = 1; ; failures++) {
-      try {
-        return attempt.get();
-      } catch (ClientException | CacheException | IgniteException failure) {
-        if (failures > servers.retries() && System.nanoTime() - deadline >= 0) {
-          throw new IngotException(this + ": " + what + ": " + reason(failure), failure);
-        }
-        LOG.log(System.Logger.Level.DEBUG, () -> this + ": " + what + ", and is retried", failure);
-        pause(PAUSE_MILLIS * Math.min(failures, 4));
+  private Outcome stop() throws InterruptedException {
+    List<Route> answering = routes.surveyAll();
+    List<Route> serving = routes.in(State.SERVING);
+    Outcome outcome = noServer();
+    for (Route route : answering) {
+      // The first that serves tells all that serve with it.
+      if (serving.indexOf(route) <= 0) {
+        Outcome own = send(route, Request.STOP);
+        outcome = outcome instanceof Outcome.Done ? outcome : own;
+      }
+    }
+    return outcome;
+  }
+
+  /** Makes servers that refuse requests go on without those that they miss, if none serves. */
+  void promote() {
+    retrying("cannot promote them", System.nanoTime(), this::promoteOnce);
+  }
+
+  private Outcome promoteOnce() throws InterruptedException {
+    List<Route> answering = routes.survey();
+    if (!routes.in(State.SERVING).isEmpty()) {
+      return new Outcome.Done(null);
+    }
+    return answering.isEmpty() ? noServer() : send(answering.get(0), Request.PROMOTE);
+  }
+
+  private Outcome noServer() {
+    return new Outcome.Failed(routes.troubles(), /* replied= */ false);
+  }
+
+  /** Passing over a server that is dead or hung, for another that serves, uses up no retry. */
+  private Outcome attempt(Request request, @Nullable Object[] arguments)
+      throws InterruptedException {
+    for (int others = servers.addresses().size() - 1; ; others--) {
+      Optional<Route> route = routes.choose();
+      Outcome outcome = route.isEmpty() ? noServer() : send(route.get(), request, arguments);
+      boolean passOver =
+          outcome instanceof Outcome.Failed failed
+              && !failed.replied()
+              && others > 0
+              && !routes.in(State.SERVING).isEmpty();
+      if (!passOver) {
+        return outcome;
       }
     }
   }
 
-  private static String reason(Throwable failure) {
-    String message = Causes.root(failure);
-    if (message.startsWith("Channel is closed")) {
-      return "a server hung up, as it does when it stops or wants another TLS certificate";
+  private Outcome send(Route route, Request request, @Nullable Object... arguments)
+      throws InterruptedException {
+    try {
+      Reply reply =
+          await(route, route.link().send(Dispatcher.encode(request, routes.store(), arguments)));
+      if (reply.failure() != null) {
+        return failed(route, reply.failure(), /* replied= */ true);
+      }
+      if (request.isFenced()) {
+        routes.keepTo(reply.store());
+      }
+      return new Outcome.Done(reply.answer());
+    } catch (TimeoutException silent) {
+      return failed(route, "it has not replied in time", /* replied= */ false);
+    } catch (ClientException | IgniteException | ExecutionException broken) {
+      return failed(route, Causes.root(broken), /* replied= */ false);
     }
-    if (LOST.matcher(message).find()) {
-      return "rows were lost together with their backup; restart the servers and load a save";
-    }
-    return message;
   }
 
-  private void pause(long millis) {
+  private Outcome failed(Route route, String reason, boolean replied) {
+    route.forget();
+    return new Outcome.Failed(routes.at(route, reason), replied);
+  }
+
+  /** Waits until the time is up, or until there is no use in waiting any longer. */
+  private Reply await(Route route, Future<Reply> reply)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    long sent = System.nanoTime();
+    long deadline = sent + servers.requestTimeout().toNanos();
+    while (true) {
+      try {
+        return reply.get(Math.min(WATCH_NANOS, deadline - System.nanoTime()), TimeUnit.NANOSECONDS);
+      } catch (TimeoutException late) {
+        if (System.nanoTime() - deadline >= 0 || routes.isLeftBehind(route, sent)) {
+          throw late;
+        }
+      }
+    }
+  }
+
+  /** Tries until both the retries and the time up to {@code deadline} are used up. */
+  private @Nullable Object retrying(String what, long deadline, Attempt attempt) {
     try {
-      Thread.sleep(millis);
+      for (int failures = 1; !closed; failures++) {
+        Outcome outcome = attempt.make();
+        if (outcome instanceof Outcome.Done done) {
+          return done.answer();
+        }
+        String message = this + ": " + what + ": " + ((Outcome.Failed) outcome).reason();
+        if (failures > servers.retries() && System.nanoTime() - deadline >= 0) {
+          throw new IngotException(message);
+        }
+        LOG.log(System.Logger.Level.DEBUG, () -> message + ", and is retried");
+        Thread.sleep(PAUSE_MILLIS * Math.min(failures, 4));
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IngotException(this + ": a request was interrupted", e);
     }
+    throw new IngotException("the table store is closed");
   }
 
   @Override
   public void close() {
     closed = true;
-    client.close();
+    routes.close();
   }
 
   @Override
   public String toString() {
-    return "the servers at " + String.join(", ", servers.addresses());
+    return routes.toString();
   }
 }

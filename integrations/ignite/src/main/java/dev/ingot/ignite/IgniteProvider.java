@@ -19,7 +19,7 @@ public final class IgniteProvider implements ServerProvider {
   @Override
   public ServerNode serve(NodeSettings options) {
     checkJvm();
-    return new IgniteServer(options);
+    return new IgniteServer(options, Network.tcp());
   }
 
   /** Ignite itself would fail in a static initialiser, and stay broken. */

@@ -16,13 +16,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
-import javax.cache.Cache;
-import org.apache.ignite.cache.query.ScanQuery;
 
 /** A sparse table, with a cell for each row. Each {@code on} method is what a server does. */
 final class IgniteRows implements SparseRows {
@@ -95,14 +93,15 @@ final class IgniteRows implements SparseRows {
 
   @Override
   public void scan(Consumer<RowView> visitor) {
-    entries()
-        .forEach(
-            entry -> {
-              byte[] row = Cell.valueOf(entry.getValue());
-              if (row != null) {
-                visitor.accept(RowView.of(row));
-              }
-            });
+    forEachBatch(
+        keys -> {
+          for (byte[] entry : connection.get(cache, keys).values()) {
+            byte[] row = Cell.valueOf(entry);
+            if (row != null) {
+              visitor.accept(RowView.of(row));
+            }
+          }
+        });
   }
 
   @Override
@@ -151,17 +150,17 @@ final class IgniteRows implements SparseRows {
 
   @Override
   public long shrink(RowRule rule) {
-    long dropped = 0;
-    for (int partition = 0; partition < Caches.PARTITIONS; partition++) {
-      List<Cache.Entry<Object, byte[]>> entries = entries(partition);
-      // Counted on these copies, since the answer to a request that was sent twice tells nothing.
-      for (Cache.Entry<Object, byte[]> entry : entries) {
-        byte[] row = Cell.valueOf(entry.getValue());
-        dropped += row == null || rule.age(RowView.of(row)) ? 0 : 1;
-      }
-      applyTo(entries, Operation.AGE_ROWS, Specs.encode(rule.spec()));
-    }
-    return dropped;
+    LongAdder dropped = new LongAdder();
+    forEachBatch(
+        keys -> {
+          // Counted on copies, since the answer to a request that was sent twice tells nothing.
+          for (byte[] entry : connection.get(cache, keys).values()) {
+            byte[] row = Cell.valueOf(entry);
+            dropped.add(row == null || rule.age(RowView.of(row)) ? 0 : 1);
+          }
+          connection.applyAll(cache, keys, Operation.AGE_ROWS, Specs.encode(rule.spec()));
+        });
+    return dropped.sum();
   }
 
   static Edit onAge(Object[] arguments) {
@@ -194,7 +193,14 @@ final class IgniteRows implements SparseRows {
 
   @Override
   public long bytes() {
-    return entries().mapToLong(entry -> Long.BYTES + entry.getValue().length).sum();
+    LongAdder bytes = new LongAdder();
+    forEachBatch(
+        keys ->
+            connection
+                .get(cache, keys)
+                .values()
+                .forEach(entry -> bytes.add(Long.BYTES + entry.length)));
+    return bytes.sum();
   }
 
   /** Changes a copy of the row if there is one, and keeps it if {@code change} says so. */
@@ -210,38 +216,21 @@ final class IgniteRows implements SparseRows {
   }
 
   private void applyToAll(Operation operation) {
-    for (int partition = 0; partition < Caches.PARTITIONS; partition++) {
-      applyTo(entries(partition), operation);
-    }
-  }
-
-  private void applyTo(
-      List<Cache.Entry<Object, byte[]>> entries, Operation operation, Object... arguments) {
-    for (int from = 0; from < entries.size(); from += KEYS_PER_REQUEST) {
-      Set<Object> keys =
-          entries.subList(from, Math.min(from + KEYS_PER_REQUEST, entries.size())).stream()
-              .map(Cache.Entry::getKey)
-              .collect(toSet());
-      connection.applyAll(cache, keys, operation, arguments);
-    }
-  }
-
-  private Stream<Cache.Entry<Object, byte[]>> entries() {
-    return IntStream.range(0, Caches.PARTITIONS).mapToObj(this::entries).flatMap(List::stream);
+    forEachBatch(keys -> connection.applyAll(cache, keys, operation));
   }
 
   /** Only the scan of one partition is sure to be whole while servers come and go. */
-  private List<Cache.Entry<Object, byte[]>> entries(int partition) {
-    return connection.ask(
-        ignite ->
-            Connection.cells(ignite, cache)
-                .query(new ScanQuery<Object, byte[]>(partition))
-                .getAll());
+  private void forEachBatch(Consumer<List<Object>> work) {
+    for (int partition = 0; partition < Caches.PARTITIONS; partition++) {
+      List<Object> keys = connection.keys(cache, partition);
+      for (int from = 0; from < keys.size(); from += KEYS_PER_REQUEST) {
+        work.accept(keys.subList(from, Math.min(from + KEYS_PER_REQUEST, keys.size())));
+      }
+    }
   }
 
   private Map<Object, byte[]> fetch(LongStream keys) {
-    Set<Long> distinct = setOf(keys);
-    return connection.ask(ignite -> Connection.cells(ignite, cache).getAll(distinct));
+    return connection.get(cache, setOf(keys));
   }
 
   private static Set<Long> setOf(LongStream keys) {

@@ -1,5 +1,6 @@
 package dev.ingot.ignite;
 
+import dev.ingot.ignite.quorum.Standing;
 import dev.ingot.runtime.table.TableServer;
 import dev.ingot.runtime.table.storage.Endpoint;
 import dev.ingot.runtime.table.storage.NodeSettings;
@@ -11,7 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
-import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.ignite.Ignite;
 import org.apache.ignite.IgniteException;
@@ -21,35 +23,29 @@ import org.apache.ignite.failure.FailureContext;
 import org.apache.ignite.internal.IgniteEx;
 import org.apache.ignite.lifecycle.LifecycleEventType;
 import org.apache.ignite.spi.metric.BooleanMetric;
+import org.apache.ignite.spi.metric.LongMetric;
+import org.apache.ignite.spi.metric.Metric;
 import org.jspecify.annotations.Nullable;
 
 /** One Ignite node, which keeps nothing on disk after it has stopped. */
 final class IgniteServer implements ServerNode {
-  /** What Ignite takes only from system properties. Above all, it must not call home. */
-  private static final Map<String, String> PROPERTIES =
-      Map.of(
-          "IGNITE_UPDATE_NOTIFIER", "false",
-          "IGNITE_NO_ASCII", "true",
-          "IGNITE_QUIET", "false",
-          "IGNITE_PERFORMANCE_SUGGESTIONS_DISABLED", "true",
-          "IGNITE_MBEANS_DISABLED", "true");
-
   /** How long the worker that asks for a stop has to get its answer. */
   private static final long GRACE_MILLIS = 500;
 
   private final Endpoint address;
   private final Path workFolder;
   private final Ignite node;
+  private final Membership membership;
+  private final Dispatcher dispatcher;
   private volatile @Nullable Throwable failure;
 
-  IgniteServer(NodeSettings options) {
-    PROPERTIES.forEach(System::setProperty);
+  IgniteServer(NodeSettings options, Network network) {
     address = options.address();
     workFolder = temporaryFolder();
     try {
       node =
-          Ignition.start(
-              NodeConfiguration.of(options, workFolder)
+          Launcher.start(
+              NodeConfiguration.of(options, network, workFolder)
                   .setFailureHandler(new StopOnFailure())
                   .setLifecycleBeans(this::onEvent));
     } catch (IgniteException e) {
@@ -60,18 +56,58 @@ final class IgniteServer implements ServerNode {
       deleteWorkFolder();
       throw e;
     }
+    Capacity capacity = capacity();
+    membership = new Membership(node, options, network.lease(), capacity);
+    dispatcher = new Dispatcher(node, membership, capacity);
+    takePart();
+  }
+
+  private Capacity capacity() {
+    long maxBytes =
+        node.configuration()
+            .getDataStorageConfiguration()
+            .getDefaultDataRegionConfiguration()
+            .getMaxSize();
+    LongMetric used =
+        (LongMetric) metric("io.dataregion." + NodeConfiguration.REGION, "TotalUsedSize");
+    return new Capacity(address.toString(), used, maxBytes);
+  }
+
+  private void takePart() {
+    if (!node.cluster().nodes().stream().allMatch(Nodes::speaksThisProtocol)) {
+      close();
+      throw new IngotException(
+          address + ": cannot join servers of another release. Save the tables and restart all");
+    }
+    dispatcher.install();
+    try {
+      membership.start();
+    } catch (InterruptedException e) {
+      close();
+      Thread.currentThread().interrupt();
+      throw new IngotException(address + ": the server's start was interrupted", e);
+    }
   }
 
   @Override
   public TableServer.Status status() {
     try {
-      BooleanMetric balanced =
-          ((IgniteEx) node).context().metric().registry("cluster").findMetric("Rebalanced");
+      BooleanMetric balanced = (BooleanMetric) metric("cluster", "Rebalanced");
+      int servers = node.cluster().forServers().nodes().size();
+      Report report = membership.report();
+      Standing standing = report.standing();
       return new TableServer.Status(
-          node.cluster().forServers().nodes().size(), balanced != null && balanced.value());
+          report.view().size(),
+          servers == report.view().size() && balanced.value() && membership.isProtected(),
+          standing.is(Standing.State.REFUSING) ? Optional.of(standing.reason()) : Optional.empty());
     } catch (IllegalStateException stopping) {
       return new TableServer.Status(0, false);
     }
+  }
+
+  private Metric metric(String registry, String name) {
+    Metric metric = ((IgniteEx) node).context().metric().registry(registry).findMetric(name);
+    return Objects.requireNonNull(metric, name);
   }
 
   @Override
@@ -93,7 +129,7 @@ final class IgniteServer implements ServerNode {
 
   private boolean isToStop() {
     try {
-      return failure != null || node.cache(Caches.CONTROL).localPeek(Caches.STOP) != null;
+      return failure != null || dispatcher.isToStop();
     } catch (IllegalStateException stopping) {
       return true;
     }
@@ -105,6 +141,10 @@ final class IgniteServer implements ServerNode {
   }
 
   private void onEvent(LifecycleEventType event) {
+    // The field is unset if the node fails while it starts.
+    if (event == LifecycleEventType.BEFORE_NODE_STOP && membership != null) {
+      membership.close();
+    }
     if (event == LifecycleEventType.AFTER_NODE_STOP) {
       deleteWorkFolder();
     }

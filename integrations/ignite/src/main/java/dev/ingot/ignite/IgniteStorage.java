@@ -2,16 +2,15 @@ package dev.ingot.ignite;
 
 import dev.ingot.runtime.table.Message;
 import dev.ingot.runtime.table.TableSpec;
+import dev.ingot.runtime.table.storage.Confirmation;
 import dev.ingot.runtime.table.storage.DenseValues;
 import dev.ingot.runtime.table.storage.SparseRows;
 import dev.ingot.runtime.table.storage.Specs;
 import dev.ingot.runtime.table.storage.Storage;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.apache.ignite.cache.query.ScanQuery;
-import org.apache.ignite.client.ClientCache;
-import org.apache.ignite.client.IgniteClient;
 
 /** The tables of a cluster. A table's spec is listed only once its contents can be used. */
 final class IgniteStorage implements Storage {
@@ -23,16 +22,14 @@ final class IgniteStorage implements Storage {
 
   @Override
   public List<TableSpec> specs() {
-    return connection
-        .ask(ignite -> specsOf(ignite).query(new ScanQuery<String, byte[]>()).getAll())
-        .stream()
-        .map(entry -> Specs.decode(entry.getValue(), connection.toString()))
+    return connection.get(Caches.SPECS, connection.keys(Caches.SPECS, null)).values().stream()
+        .map(spec -> Specs.decode(spec, connection.toString()))
         .toList();
   }
 
   @Override
   public TableSpec create(TableSpec.Sparse spec) {
-    connection.ask(ignite -> ignite.getOrCreateCache(Caches.rowsOf(spec.name())));
+    connection.ask(Request.CREATE_CACHE, Caches.rowsOf(spec.name()));
     return list(spec);
   }
 
@@ -44,14 +41,14 @@ final class IgniteStorage implements Storage {
 
   private TableSpec list(TableSpec spec) {
     byte[] earlier =
-        connection.ask(
-            ignite -> specsOf(ignite).getAndPutIfAbsent(spec.name(), Specs.encode(spec)));
+        (byte[])
+            connection.ask(Request.PUT_IF_ABSENT, Caches.SPECS, spec.name(), Specs.encode(spec));
     return earlier == null ? spec : Specs.decode(earlier, connection.toString());
   }
 
   @Override
   public void redefine(TableSpec spec) {
-    connection.ask(ignite -> specsOf(ignite).replace(spec.name(), Specs.encode(spec)));
+    connection.ask(Request.PUT, Caches.SPECS, spec.name(), Specs.encode(spec));
   }
 
   @Override
@@ -65,15 +62,18 @@ final class IgniteStorage implements Storage {
   }
 
   @Override
-  public void noteConfirm(String name) {
-    connection.ask(
-        ignite -> ignite.cache(Caches.CONTROL).putIfAbsent(Caches.CONFIRMED + name, true));
+  public void noteConfirm(String name, Confirmation progress) {
+    byte[] value = progress.name().getBytes(StandardCharsets.UTF_8);
+    connection.ask(Request.PUT, Caches.CONTROL, Caches.CONFIRMED + name, value);
   }
 
   @Override
-  public boolean wasConfirmed(String name) {
-    return connection.ask(
-        ignite -> ignite.cache(Caches.CONTROL).containsKey(Caches.CONFIRMED + name));
+  public Confirmation confirmation(String name) {
+    String key = Caches.CONFIRMED + name;
+    byte[] value = connection.get(Caches.CONTROL, List.of(key)).get(key);
+    return value == null
+        ? Confirmation.NONE
+        : Confirmation.valueOf(new String(value, StandardCharsets.UTF_8));
   }
 
   @Override
@@ -94,15 +94,16 @@ final class IgniteStorage implements Storage {
 
   @Override
   public void stopServers() {
-    connection.ask(ignite -> ignite.cache(Caches.CONTROL).putIfAbsent(Caches.STOP, true));
+    connection.stopServers();
+  }
+
+  @Override
+  public void promoteServers() {
+    connection.promote();
   }
 
   @Override
   public void close() {
     connection.close();
-  }
-
-  private static ClientCache<String, byte[]> specsOf(IgniteClient ignite) {
-    return ignite.cache(Caches.SPECS);
   }
 }

@@ -10,8 +10,10 @@ import javax.net.ssl.SSLContext;
 import org.apache.ignite.configuration.ClientConnectorConfiguration;
 import org.apache.ignite.configuration.DataRegionConfiguration;
 import org.apache.ignite.configuration.DataStorageConfiguration;
+import org.apache.ignite.configuration.ExecutorConfiguration;
 import org.apache.ignite.configuration.IgniteConfiguration;
-import org.apache.ignite.spi.communication.tcp.TcpCommunicationSpi;
+import org.apache.ignite.configuration.ThinClientConfiguration;
+import org.apache.ignite.plugin.segmentation.SegmentationPolicy;
 import org.apache.ignite.spi.discovery.tcp.TcpDiscoverySpi;
 import org.apache.ignite.spi.discovery.tcp.ipfinder.vm.TcpDiscoveryVmIpFinder;
 
@@ -20,26 +22,40 @@ import org.apache.ignite.spi.discovery.tcp.ipfinder.vm.TcpDiscoveryVmIpFinder;
  * finds its peers from a list, never by multicast.
  */
 final class NodeConfiguration {
+  static final String REGION = "tables";
+  static final String HEARTBEAT_POOL = "heartbeats";
+
+  /** A request holds a thread while it waits for other servers. */
+  private static final int MIN_REQUEST_THREADS = 32;
+
   private static final int DISCOVERY_OFFSET = 1;
   private static final int COMMUNICATION_OFFSET = 2;
   private static final long INITIAL_MEMORY_BYTES = 32 << 20;
 
   private NodeConfiguration() {}
 
-  static IgniteConfiguration of(NodeSettings options, Path workFolder) {
+  static IgniteConfiguration of(NodeSettings options, Network network, Path workFolder) {
     Endpoint address = options.address();
     IgniteConfiguration node =
         new IgniteConfiguration()
             .setIgniteInstanceName("ingot-" + UUID.randomUUID())
-            .setLocalHost(address.host())
+            .setUserAttributes(Nodes.attributes(address))
             .setWorkDirectory(workFolder.toString())
             .setGridLogger(new IgniteLog())
             .setMetricsLogFrequency(0)
             .setConnectorConfiguration(null)
             .setClientConnectorConfiguration(forWorkers(options))
-            .setDiscoverySpi(discovery(options))
+            .setPublicThreadPoolSize(
+                Math.max(MIN_REQUEST_THREADS, Runtime.getRuntime().availableProcessors()))
+            .setExecutorConfiguration(new ExecutorConfiguration(HEARTBEAT_POOL).setSize(2))
+            .setIncludeEventTypes(Membership.events())
+            // A server that the others have given up stays, to tell why it refuses requests.
+            .setSegmentationPolicy(SegmentationPolicy.NOOP)
+            .setDiscoverySpi(discovery(options, network.discovery()))
             .setCommunicationSpi(
-                new TcpCommunicationSpi()
+                network
+                    .communication()
+                    .setLocalAddress(address.host())
                     .setLocalPort(address.port() + COMMUNICATION_OFFSET)
                     .setLocalPortRange(0))
             .setDataStorageConfiguration(memory(options))
@@ -54,20 +70,24 @@ final class NodeConfiguration {
         .setHost(options.address().host())
         .setPort(options.address().port())
         .setPortRange(0)
+        .setThinClientConfiguration(
+            new ThinClientConfiguration().setMaxActiveComputeTasksPerConnection(Integer.MAX_VALUE))
         .setJdbcEnabled(false)
         .setOdbcEnabled(false)
         .setSslEnabled(options.tls().isPresent())
         .setSslClientAuth(options.tls().isPresent());
   }
 
-  private static TcpDiscoverySpi discovery(NodeSettings options) {
+  private static TcpDiscoverySpi discovery(NodeSettings options, TcpDiscoverySpi spi) {
     TcpDiscoveryVmIpFinder finder = new TcpDiscoveryVmIpFinder();
     finder.setAddresses(
         Stream.concat(Stream.of(options.address()), options.peers().stream())
             .map(peer -> peer.toString(DISCOVERY_OFFSET))
             .distinct()
             .toList());
-    return new TcpDiscoverySpi()
+    // Otherwise a server that reaches no other leaves the ring, though the quorum may be its own.
+    spi.setConnectionRecoveryTimeout(0);
+    return spi.setLocalAddress(options.address().host())
         .setLocalPort(options.address().port() + DISCOVERY_OFFSET)
         .setLocalPortRange(0)
         .setIpFinder(finder);
@@ -75,7 +95,7 @@ final class NodeConfiguration {
 
   private static DataStorageConfiguration memory(NodeSettings options) {
     DataRegionConfiguration region =
-        new DataRegionConfiguration().setName("tables").setInitialSize(INITIAL_MEMORY_BYTES);
+        new DataRegionConfiguration().setName(REGION).setInitialSize(INITIAL_MEMORY_BYTES);
     options.memoryBytes().ifPresent(region::setMaxSize);
     return new DataStorageConfiguration().setDefaultDataRegionConfiguration(region);
   }

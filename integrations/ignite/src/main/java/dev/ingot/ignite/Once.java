@@ -1,5 +1,6 @@
 package dev.ingot.ignite;
 
+import dev.ingot.tensor.IngotException;
 import java.lang.ref.SoftReference;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -27,9 +28,19 @@ final class Once implements CacheEntryProcessor<Object, byte[], Object> {
     return Stream.concat(Stream.of(id, operation.name()), Arrays.stream(arguments)).toArray();
   }
 
+  static Operation operationOf(Object[] request) {
+    return Operation.valueOf((String) request[1]);
+  }
+
   @Override
   public @Nullable Object process(MutableEntry<Object, byte[]> entry, Object... request) {
     Prepared prepared = prepare(request);
+    long now = System.currentTimeMillis();
+    if (prepared.stamp() < now) {
+      // The cell may have forgotten the request, and would apply it twice.
+      throw new IngotException(
+          "the request has expired: the worker's clock is more than an hour behind the server's");
+    }
     Cell cell = new Cell(entry.getValue());
     if (cell.hasHad(prepared.lane(), prepared.stamp())) {
       // The first attempt may not have reached the backup, and this one is about to be
@@ -41,7 +52,7 @@ final class Once implements CacheEntryProcessor<Object, byte[], Object> {
     if (cell.isWritten() && cell.isEmpty()) {
       entry.remove();
     } else if (cell.isWritten()) {
-      cell.note(prepared.lane(), prepared.stamp(), System.currentTimeMillis());
+      cell.note(prepared.lane(), prepared.stamp(), now);
       entry.setValue(cell.toEntry());
     }
     return answer;
@@ -52,7 +63,7 @@ final class Once implements CacheEntryProcessor<Object, byte[], Object> {
     Prepared last = LAST.get().get();
     if (last == null || last.lane() != id[0] || last.stamp() != id[1]) {
       Object[] arguments = Arrays.copyOfRange(request, HEADER, request.length);
-      last = new Prepared(id[0], id[1], Operation.valueOf((String) request[1]).prepare(arguments));
+      last = new Prepared(id[0], id[1], operationOf(request).prepare(arguments));
       LAST.set(new SoftReference<>(last));
     }
     return last;

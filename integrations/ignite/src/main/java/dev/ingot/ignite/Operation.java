@@ -43,6 +43,11 @@ enum Operation {
     this.prepare = prepare;
   }
 
+  /** Tells whether repeating the operation could fill any memory. */
+  boolean addsData() {
+    return this == PUSH_ROWS || this == WRITE_ROWS || this == CREATE_BLOCK || this == POST;
+  }
+
   /** Reads a request's arguments, which are strings, numbers and arrays of primitives. */
   Edit prepare(Object[] arguments) {
     return prepare.apply(arguments);

@@ -12,11 +12,11 @@ import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 
 /** Real servers on loopback, in this process or in their own. */
 final class Cluster {
@@ -30,7 +30,12 @@ final class Cluster {
 
   /** Picks the addresses of {@code count} servers, and starts none. */
   Cluster(int count) {
-    addresses = Stream.generate(Cluster::freeAddress).limit(count).toList();
+    this(Collections.nCopies(count, "127.0.0.1"));
+  }
+
+  /** As the other constructor, with one server on each of these loopback addresses. */
+  Cluster(List<String> hosts) {
+    addresses = hosts.stream().map(host -> new Endpoint(host, freePorts())).toList();
   }
 
   /** Returns two running servers, with an address for a third. They end with the process. */
@@ -43,8 +48,8 @@ final class Cluster {
     return shared;
   }
 
-  private void start(int index) {
-    TableServer.start(options(addresses.get(index), addresses));
+  TableServer start(int index) {
+    return TableServer.start(options(addresses.get(index), addresses));
   }
 
   static ServerOptions options(Endpoint address, List<Endpoint> peers) {
@@ -66,20 +71,33 @@ final class Cluster {
     return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
   }
 
-  /** Serves on the first address, and says so each time that all peers are there and balanced. */
+  /** Pauses or resumes a spawned server, by the signal {@code STOP} or {@code CONT}. */
+  static void signal(Process server, String signal) throws IOException, InterruptedException {
+    String command = "kill -" + signal + " " + server.pid();
+    if (new ProcessBuilder("sh", "-c", command).start().waitFor() != 0) {
+      throw new IllegalStateException(command + " failed");
+    }
+  }
+
+  /**
+   * Serves on the first address. For each count that it reads, it says when so many are balanced.
+   */
   public static void main(String[] args) throws Exception {
     List<Endpoint> addresses = Arrays.stream(args).map(Endpoint::parse).toList();
     TableServer server = TableServer.start(options(addresses.get(0), addresses));
-    while (System.in.read() >= 0) {
-      await(() -> server.status().equals(new TableServer.Status(addresses.size() - 1, true)));
+    for (int count = System.in.read(); count >= 0; count = System.in.read()) {
+      TableServer.Status balanced = new TableServer.Status(count, true);
+      await(() -> server.status().equals(balanced));
       System.out.println("balanced");
     }
     Runtime.getRuntime().halt(0);
   }
 
-  /** Waits until a {@linkplain #spawn spawned} server sees all others, and all rows have moved. */
-  static void awaitBalance(Process server) throws IOException {
-    server.getOutputStream().write(0);
+  /**
+   * Waits until a {@linkplain #spawn spawned} server sees {@code count}, and all rows have moved.
+   */
+  static void awaitBalance(Process server, int count) throws IOException {
+    server.getOutputStream().write(count);
     server.getOutputStream().flush();
     String line = server.inputReader().readLine();
     if (!"balanced".equals(line)) {
@@ -89,6 +107,11 @@ final class Cluster {
 
   Servers all() {
     return Servers.at(addresses.stream().map(Endpoint::toString).toList());
+  }
+
+  /** Returns the settings of a worker that knows of one server. */
+  Servers only(int index) {
+    return Servers.at(List.of(addresses.get(index).toString()));
   }
 
   static void await(BooleanSupplier condition) throws InterruptedException {
@@ -101,11 +124,11 @@ final class Cluster {
     }
   }
 
-  private static Endpoint freeAddress() {
+  private static int freePorts() {
     while (true) {
       int port = NEXT_PORT.getAndAdd(3);
       if (isFree(port) && isFree(port + 1) && isFree(port + 2)) {
-        return new Endpoint("127.0.0.1", port);
+        return port;
       }
     }
   }

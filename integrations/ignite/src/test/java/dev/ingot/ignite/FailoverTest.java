@@ -2,89 +2,29 @@ package dev.ingot.ignite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.ingot.runtime.table.DenseTable;
-import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.SparseTable;
-import dev.ingot.runtime.table.TableSettings;
-import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.apache.ignite.IgniteCache;
+import org.apache.ignite.Ignition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 class FailoverTest {
-  private static final int KEYS = 100;
-  private static final int FLOATS = 100_000;
-
-  /** Threads that push to the same rows and values until they are told to stop. */
-  private static final class Load {
-    final SparseTable rows;
-    final DenseTable values;
-    final AtomicInteger acknowledged = new AtomicInteger();
-    final AtomicBoolean done = new AtomicBoolean();
-    final List<CompletableFuture<Void>> threads;
-
-    Load(TableStore store) {
-      rows = store.sparse("failover", 2);
-      List<TableSpec.Part> parts = List.of(new TableSpec.Part("w", FLOATS));
-      values =
-          store.dense(
-              new TableSpec.Dense("counts", parts, Optimizer.sgd(1, 0), TableSettings.defaults()),
-              new float[FLOATS]);
-      threads =
-          IntStream.range(0, 4)
-              .mapToObj(i -> CompletableFuture.runAsync(this::push, r -> new Thread(r).start()))
-              .toList();
-    }
-
-    private void push() {
-      Push push = new Push(2, 1);
-      LongStream.range(0, KEYS).forEach(key -> push.add(key, 1, 0, 0));
-      float[] gradients = new float[FLOATS];
-      Arrays.fill(gradients, -1);
-      while (!done.get()) {
-        rows.push(push);
-        values.pushGradients(gradients, 1);
-        acknowledged.incrementAndGet();
-      }
-    }
-
-    void goOnFor(int pushes) throws InterruptedException {
-      int goal = acknowledged.get() + pushes;
-      Cluster.await(
-          () -> acknowledged.get() >= goal || threads.stream().anyMatch(CompletableFuture::isDone));
-    }
-
-    void stopAndCheck() {
-      done.set(true);
-      threads.forEach(CompletableFuture::join);
-      List<Float> shows = new ArrayList<>();
-      rows.forEach(row -> shows.add(row.show()));
-      assertThat(shows).hasSize(KEYS).containsOnly((float) acknowledged.get());
-      float[] counts = values.pull();
-      assertThat(IntStream.range(0, FLOATS).mapToObj(i -> counts[i]).distinct())
-          .containsExactly((float) acknowledged.get());
-    }
-  }
-
   @Test
   void appliesEachPushOnceWhileOneOfThreeServersIsKilled() throws Exception {
     Cluster cluster = Cluster.shared();
     Process victim = cluster.spawn(2);
     try {
-      Cluster.awaitBalance(victim);
+      Cluster.awaitBalance(victim, 3);
       try (TableStore store = TableStore.connect(cluster.all())) {
         Load load = new Load(store);
         load.goOnFor(15);
@@ -106,10 +46,7 @@ class FailoverTest {
       long[] second = lane.next(60_000);
       for (long[] id : List.of(first, first, new Lane().next(60_000), second, first, second)) {
         Object[] request = Once.request(id, Operation.POST, 0, new byte[1]);
-        connection.ask(
-            ignite ->
-                Connection.cells(ignite, Caches.SHARED)
-                    .invokeAll(Set.of("mail/0/again"), new Once(), request));
+        connection.ask(Request.APPLY, Caches.SHARED, new Object[] {"mail/0/again"}, request);
       }
     }
     try (TableStore store = TableStore.connect(servers)) {
@@ -120,6 +57,52 @@ class FailoverTest {
     }
   }
 
+  @Test
+  void refusesARequestSoOldThatARowMayHaveForgottenIt() {
+    try (Connection connection = new Connection(Cluster.shared().all().withRetries(0))) {
+      Object[] request = Once.request(new Lane().next(-1000), Operation.POST, 0, new byte[1]);
+      assertThatThrownBy(
+              () ->
+                  connection.ask(
+                      Request.APPLY, Caches.SHARED, new Object[] {"mail/0/old"}, request))
+          .hasMessageContaining("the worker's clock is more than an hour behind");
+    }
+  }
+
+  /**
+   * The rows of the first partition are confirmed first, and the worker is stopped at that point.
+   */
+  @Test
+  void refusesToRevertToAConfirmThatItsWorkerDidNotFinish() throws InterruptedException {
+    Servers servers = Cluster.shared().all();
+    try (TableStore store = TableStore.connect(servers)) {
+      SparseTable table = store.sparse("half-confirmed", 2);
+      Push push = Load.showOf(LongStream.range(0, Caches.PARTITIONS));
+      table.confirm();
+      table.push(push);
+      IgniteCache<Long, byte[]> cells =
+          Ignition.allGrids().get(0).cache(Caches.rowsOf(table.name()));
+      byte[] unconfirmed = cells.get(0L);
+      Thread worker = new Thread(() -> catchThrowable(table::confirm));
+      worker.start();
+      while (Arrays.equals(cells.get(0L), unconfirmed)) {
+        Thread.onSpinWait();
+      }
+      worker.interrupt();
+      worker.join();
+      Throwable refusal = catchThrowable(table::revert);
+      assertThat(table.keys()).hasSize(Caches.PARTITIONS);
+      // On a busy machine the confirm may have finished, and the revert has changed nothing.
+      if (refusal != null) {
+        assertThat(refusal).hasMessageContaining("its last confirm has not finished");
+      }
+      table.confirm();
+      table.push(push);
+      table.revert();
+      assertThat(Load.shows(table)).containsOnly(1f);
+    }
+  }
+
   /** Three processes are killed and restarted in turn. In the end, two are killed at once. */
   @Test
   @EnabledIfSystemProperty(named = "ingot.kills", matches = "\\d+")
@@ -127,7 +110,7 @@ class FailoverTest {
     Cluster cluster = new Cluster(3);
     Process[] servers = {cluster.spawn(0), cluster.spawn(1), cluster.spawn(2)};
     try {
-      Cluster.awaitBalance(servers[0]);
+      Cluster.awaitBalance(servers[0], 3);
       try (TableStore store = TableStore.connect(cluster.all())) {
         Load load = new Load(store);
         for (int kill = 0; kill < Integer.getInteger("ingot.kills"); kill++) {
@@ -135,13 +118,13 @@ class FailoverTest {
           servers[kill % 3].destroyForcibly().waitFor();
           load.goOnFor(20);
           servers[kill % 3] = cluster.spawn(kill % 3);
-          Cluster.awaitBalance(servers[kill % 3]);
+          Cluster.awaitBalance(servers[kill % 3], 3);
         }
         load.stopAndCheck();
         System.out.println(load.acknowledged + " pushes, each applied once");
         servers[0].destroyForcibly();
         servers[1].destroyForcibly().waitFor();
-        assertThatThrownBy(() -> load.rows.pull(LongStream.range(0, KEYS).toArray()))
+        assertThatThrownBy(() -> load.rows.pull(LongStream.range(0, Load.KEYS).toArray()))
             .hasMessageContaining("rows were lost together with their backup");
         assertThatThrownBy(load.rows::keys).hasMessageContaining("rows were lost");
       }

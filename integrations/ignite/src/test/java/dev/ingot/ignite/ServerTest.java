@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.TableServer;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.table.Tls;
@@ -17,9 +18,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import javax.net.ssl.SSLSocket;
 import org.apache.ignite.Ignition;
 import org.apache.ignite.configuration.IgniteConfiguration;
@@ -61,6 +68,8 @@ class ServerTest {
         .isExactlyInstanceOf(TcpDiscoveryVmIpFinder.class);
     assertThat(node.getConnectorConfiguration()).isNull();
     assertThat(node.getLocalHost()).isEqualTo("127.0.0.1");
+    assertThat(node.getDiscoverySpi().getLocalNode().hostNames()).isEmpty();
+    assertThat(System.getProperty("IGNITE_LOCAL_HOST")).isNull();
     assertThat(System.getProperty("IGNITE_UPDATE_NOTIFIER")).isEqualTo("false");
   }
 
@@ -102,6 +111,52 @@ class ServerTest {
       assertThatThrownBy(
               () -> TableStore.connect(Servers.at(List.of(member.toString(), alone.toString()))))
           .hasMessageContaining(alone + " has not joined the others");
+    }
+  }
+
+  @Test
+  void refusesMoreRowsWhenItIsFullAndKeepsThoseThatItHas() {
+    Cluster cluster = new Cluster(1);
+    ServerOptions small = Cluster.options(cluster.addresses.get(0), List.of()).withMemory(64 << 20);
+    try (TableServer server = TableServer.start(small);
+        TableStore store = TableStore.connect(cluster.all().withRetries(0))) {
+      SparseTable table = store.sparse("wide", 4000);
+      AtomicLong rows = new AtomicLong();
+      Runnable pushRows =
+          () -> {
+            Push push = new Push(4000, 1);
+            LongStream.range(0, 100).forEach(i -> push.add(rows.get() + i, 1, new float[4000]));
+            table.push(push);
+            rows.addAndGet(100);
+          };
+      assertThatThrownBy(() -> IntStream.range(0, 1000).forEach(i -> pushRows.run()))
+          .hasMessageContaining("the store is full");
+      assertThat(table.keys()).hasSize(rows.intValue()).hasSizeGreaterThan(1000);
+      assertThat(server.status().servers()).isOne();
+      table.clear();
+      pushRows.run();
+    }
+  }
+
+  /** In a hash set, two keys may change places with the size of the set. */
+  @Test
+  void takesBatchesWhoseKeysComeInAnyOrderWithoutADeadlock() {
+    Servers servers =
+        Cluster.shared().all().withRetries(0).withRequestTimeout(Duration.ofMinutes(1));
+    try (TableStore store = TableStore.connect(servers)) {
+      SparseTable table = store.sparse("contended", 2);
+      long[] hot = new Random(1).longs(40).toArray();
+      IntStream.range(0, 6)
+          .mapToObj(
+              thread -> {
+                LongStream own = new Random(2 + thread).longs(10L << thread);
+                Push push = Load.showOf(LongStream.concat(Arrays.stream(hot), own));
+                return Load.onNewThread(
+                    () -> IntStream.range(0, 50).forEach(i -> table.push(push)));
+              })
+          .toList()
+          .forEach(CompletableFuture::join);
+      assertThat(table.row(hot[0]).orElseThrow().show()).isEqualTo(300);
     }
   }
 

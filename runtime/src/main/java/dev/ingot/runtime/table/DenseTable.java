@@ -157,8 +157,7 @@ public final class DenseTable extends Table {
 
   @Override
   public void confirm() {
-    values.confirm();
-    store.noteConfirm(this);
+    store.confirm(this, values::confirm);
   }
 
   @Override

@@ -284,8 +284,7 @@ public final class SparseTable extends Table {
 
   @Override
   public void confirm() {
-    rows.confirm();
-    store.noteConfirm(this);
+    store.confirm(this, rows::confirm);
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.ingot.runtime.table.storage.ServerNode;
 import dev.ingot.runtime.table.storage.ServerProvider;
 import dev.ingot.tensor.IngotException;
 import java.time.Duration;
+import java.util.Optional;
 
 /**
  * A running server, which holds a share of a store's tables and a backup of other shares.
@@ -22,9 +23,16 @@ public final class TableServer implements AutoCloseable {
    * What a server knows of its store.
    *
    * @param servers how many there are, this one included, or 0 once this one is stopping
-   * @param balanced whether all rows have been moved since a server last joined or left
+   * @param balanced whether all rows have been moved since a server last joined or left, and this
+   *     one serves
+   * @param refusal why this server refuses requests, if it does
    */
-  public record Status(int servers, boolean balanced) {}
+  public record Status(int servers, boolean balanced, Optional<String> refusal) {
+    /** Makes the status of a server that does not refuse requests. */
+    public Status(int servers, boolean balanced) {
+      this(servers, balanced, Optional.empty());
+    }
+  }
 
   private TableServer(ServerNode node) {
     this.node = node;

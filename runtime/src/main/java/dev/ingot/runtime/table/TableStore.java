@@ -1,6 +1,7 @@
 package dev.ingot.runtime.table;
 
 import dev.ingot.runtime.table.embedded.EmbeddedStorage;
+import dev.ingot.runtime.table.storage.Confirmation;
 import dev.ingot.runtime.table.storage.DenseStates;
 import dev.ingot.runtime.table.storage.ServerProvider;
 import dev.ingot.runtime.table.storage.Specs;
@@ -222,8 +223,10 @@ public final class TableStore implements AutoCloseable {
   /** Flushes, then {@linkplain Table#confirm confirms} every table. */
   public void confirm() {
     flush();
-    tables().forEach(Table::confirm);
-    storage.noteConfirm(WHOLE_STORE);
+    List<Table> all = tables();
+    all.forEach(table -> storage.noteConfirm(table.name(), Confirmation.BEGUN));
+    all.forEach(Table::confirm);
+    storage.noteConfirm(WHOLE_STORE, Confirmation.DONE);
   }
 
   /**
@@ -281,6 +284,17 @@ public final class TableStore implements AutoCloseable {
     storage.stopServers();
   }
 
+  /**
+   * Makes servers that refuse requests go on without those that they are cut off from, which must
+   * have ended for good. Changes that only those had are lost. Where any server serves, this does
+   * nothing.
+   *
+   * @throws IngotException if one of the missing servers is seen to be running
+   */
+  public void promoteServers() {
+    storage.promoteServers();
+  }
+
   /** Flushes, then frees an embedded store's memory, or disconnects from the servers. */
   @Override
   public void close() {
@@ -308,12 +322,20 @@ public final class TableStore implements AutoCloseable {
     return table;
   }
 
-  void noteConfirm(Table table) {
-    storage.noteConfirm(table.name());
+  void confirm(Table table, Runnable contents) {
+    storage.noteConfirm(table.name(), Confirmation.BEGUN);
+    contents.run();
+    storage.noteConfirm(table.name(), Confirmation.DONE);
   }
 
   void checkConfirmed(Table table) {
-    if (!storage.wasConfirmed(table.name()) && !storage.wasConfirmed(WHOLE_STORE)) {
+    Confirmation own = storage.confirmation(table.name());
+    if (own == Confirmation.BEGUN) {
+      throw new IngotException(
+          "table %s: its last confirm has not finished, so a revert would undo only some updates"
+              .formatted(table.name()));
+    }
+    if (own == Confirmation.NONE && storage.confirmation(WHOLE_STORE) == Confirmation.NONE) {
       throw new IngotException(
           "table " + table.name() + ": has never been confirmed, so there is nothing to revert to");
     }

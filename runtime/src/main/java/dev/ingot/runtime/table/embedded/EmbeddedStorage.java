@@ -3,6 +3,7 @@ package dev.ingot.runtime.table.embedded;
 import dev.ingot.runtime.table.DenseState;
 import dev.ingot.runtime.table.Message;
 import dev.ingot.runtime.table.TableSpec;
+import dev.ingot.runtime.table.storage.Confirmation;
 import dev.ingot.runtime.table.storage.DenseStates;
 import dev.ingot.runtime.table.storage.DenseValues;
 import dev.ingot.runtime.table.storage.SparseRows;
@@ -15,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -34,7 +34,7 @@ public final class EmbeddedStorage implements Storage {
   private final Map<String, EmbeddedValues> values = new ConcurrentHashMap<>();
   private final Map<Mailbox, BlockingQueue<Message>> mail = new ConcurrentHashMap<>();
   private final Map<Meeting, Barrier> barriers = new ConcurrentHashMap<>();
-  private final Set<String> confirmed = ConcurrentHashMap.newKeySet();
+  private final Map<String, Confirmation> confirmations = new ConcurrentHashMap<>();
   private final Cleaner.Cleanable cleanable = CLEANER.register(this, closing(rows));
   private boolean closed;
 
@@ -85,13 +85,13 @@ public final class EmbeddedStorage implements Storage {
   }
 
   @Override
-  public void noteConfirm(String name) {
-    confirmed.add(name);
+  public void noteConfirm(String name, Confirmation progress) {
+    confirmations.put(name, progress);
   }
 
   @Override
-  public boolean wasConfirmed(String name) {
-    return confirmed.contains(name);
+  public Confirmation confirmation(String name) {
+    return confirmations.getOrDefault(name, Confirmation.NONE);
   }
 
   @Override
@@ -120,6 +120,11 @@ public final class EmbeddedStorage implements Storage {
   @Override
   public void stopServers() {
     throw new IngotException("an embedded store has no servers to stop");
+  }
+
+  @Override
+  public void promoteServers() {
+    throw new IngotException("an embedded store has no servers to promote");
   }
 
   @Override

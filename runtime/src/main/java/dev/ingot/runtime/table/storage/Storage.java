@@ -23,10 +23,10 @@ public interface Storage extends AutoCloseable {
 
   DenseValues values(TableSpec.Dense spec);
 
-  /** Remembers, for all who share the storage, that what has this name has been confirmed. */
-  void noteConfirm(String name);
+  /** Remembers, for all who share the storage, how far the confirm of this name has got. */
+  void noteConfirm(String name, Confirmation progress);
 
-  boolean wasConfirmed(String name);
+  Confirmation confirmation(String name);
 
   void send(int worker, Message message);
 
@@ -36,6 +36,8 @@ public interface Storage extends AutoCloseable {
   boolean barrier(String name, int workers, Duration timeout) throws InterruptedException;
 
   void stopServers();
+
+  void promoteServers();
 
   @Override
   void close();

@@ -1,0 +1,271 @@
+package dev.ingot.ignite;
+
+import dev.ingot.ignite.quorum.Member;
+import dev.ingot.ignite.quorum.Moment;
+import dev.ingot.ignite.quorum.Quorum;
+import dev.ingot.ignite.quorum.Standing;
+import dev.ingot.ignite.quorum.Standing.State;
+import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.storage.Endpoint;
+import dev.ingot.runtime.table.storage.NodeSettings;
+import dev.ingot.tensor.IngotException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.ignite.Ignite;
+import org.apache.ignite.cluster.ClusterNode;
+import org.apache.ignite.events.DiscoveryEvent;
+import org.apache.ignite.events.Event;
+import org.apache.ignite.events.EventType;
+import org.apache.ignite.spi.discovery.DiscoverySpi;
+
+/** Feeds a server's {@link Quorum} with the servers that Ignite sees, and with their answers. */
+final class Membership implements AutoCloseable {
+  private static final long REFRESH_MILLIS = 100;
+
+  /** A request waits for so many leases: for Ignite to give a server up, and for its lease. */
+  private static final int SETTLING_LEASES = 3;
+
+  private static final Standing EXPELLED =
+      Standing.refusing("it was cut off, and the other servers went on without it. Restart it");
+
+  private final Ignite node;
+  private final DiscoverySpi discovery;
+  private final List<Endpoint> listed;
+  private final Servers settings;
+  private final Duration lease;
+  private final Member self;
+  private final Quorum quorum;
+  private final Capacity capacity;
+  private final Map<Member, Peer> peers = new HashMap<>();
+  private final Map<Member, List<Endpoint>> everSeen = new HashMap<>();
+
+  /** Whether this server has joined none, and does not know yet that there is none to join. */
+  private boolean founding;
+
+  /** Whether it has left for good: it is closed, or Ignite has taken it out of its cluster. */
+  private boolean ended;
+
+  Membership(Ignite node, NodeSettings options, Duration lease, Capacity capacity) {
+    this.node = node;
+    this.discovery = node.configuration().getDiscoverySpi();
+    this.listed = options.peers().stream().filter(peer -> !peer.equals(options.address())).toList();
+    Servers plain = Servers.at(List.of(options.address().toString())).withConnectTimeout(lease);
+    this.settings = options.tls().map(plain::withTls).orElse(plain);
+    this.lease = lease;
+    this.self = Nodes.memberOf(node.cluster().localNode());
+    this.quorum = new Quorum(self, lease);
+    this.capacity = capacity;
+    this.founding = self.order() == 1;
+    if (founding) {
+      quorum.obstruct(Standing.settling("it is looking for the other servers"));
+    }
+  }
+
+  /** Returns the kinds of events that this needs of Ignite. */
+  static int[] events() {
+    return new int[] {EventType.EVT_NODE_LEFT, EventType.EVT_NODE_SEGMENTED};
+  }
+
+  /** Starts the threads, and waits for a lease's time at most until the server has its standing. */
+  void start() throws InterruptedException {
+    node.events().localListen(this::onEvent, events());
+    Daemon.start("ingot-membership", this::follow);
+    Daemon.start("ingot-founding", this::found);
+    Patience patience = new Patience(lease);
+    while (!isProtected() && !standing().is(State.REFUSING) && patience.pause()) {
+      // The threads do the work.
+    }
+  }
+
+  /** Tells whether the server may answer requests now. */
+  synchronized Standing standing() {
+    refresh();
+    return quorum.standing(Moment.now());
+  }
+
+  /** Tells whether the server is serving, and would notice the death of any other. */
+  synchronized boolean isProtected() {
+    return standing().is(State.SERVING)
+        && peers.entrySet().stream()
+            .allMatch(peer -> peer.getValue().isWatched() || !sees(peer.getKey().id()));
+  }
+
+  /** Waits while the servers settle, and throws unless this one may then answer requests. */
+  void checkServing() {
+    Patience patience = new Patience(lease.multipliedBy(SETTLING_LEASES));
+    Standing standing = standing();
+    try {
+      while (standing.is(State.SETTLING) && patience.pause()) {
+        standing = standing();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    if (!standing.is(State.SERVING)) {
+      throw new IngotException(Connection.REFUSES + standing.reason());
+    }
+  }
+
+  synchronized Report report() {
+    Standing standing = standing();
+    List<UUID> view = quorum.view().stream().map(Member::id).toList();
+    List<String> known = everSeen.keySet().stream().map(Member::address).distinct().toList();
+    return new Report(self.id(), node.cluster().id(), standing, view, known);
+  }
+
+  /** Answers a heartbeat. */
+  synchronized Object[] vote(UUID sender, List<UUID> senderView) {
+    refresh();
+    if (ended) {
+      throw new IngotException("the server has left its store");
+    }
+    return Peer.encode(
+        quorum.vote(sender, Set.copyOf(senderView), Moment.now()), capacity.usedShare());
+  }
+
+  /** Goes on without the missing servers, unless one of them is seen to be running. */
+  void promote() {
+    List<Endpoint> suspects = new ArrayList<>();
+    List<Peer> present;
+    synchronized (this) {
+      if (ended) {
+        throw new IngotException(Connection.REFUSES + standing().reason());
+      }
+      refresh();
+      quorum.missing().forEach(member -> suspects.addAll(everSeen.get(member)));
+      suspects.addAll(founding ? listed : List.of());
+      present = quorum.view().stream().filter(peers::containsKey).map(peers::get).toList();
+    }
+    for (Endpoint suspect : suspects) {
+      if (Port.probe(suspect) == Port.OPEN && !isMember(suspect)) {
+        throw new IngotException(
+            "it cannot go on without %s, which is still running and may have later changes"
+                .formatted(suspect));
+      }
+    }
+    present.forEach(peer -> peer.ask(Request.FOLLOW_PROMOTION));
+    followPromotion();
+  }
+
+  synchronized void followPromotion() {
+    if (!ended) {
+      refresh();
+      founding = false;
+      quorum.promote();
+    }
+  }
+
+  @Override
+  public void close() {
+    end(Standing.refusing("it is stopping"));
+  }
+
+  private synchronized void end(Standing reason) {
+    ended = true;
+    quorum.obstruct(reason);
+    peers.values().forEach(Peer::close);
+    peers.clear();
+  }
+
+  private boolean onEvent(Event event) {
+    if (event.type() == EventType.EVT_NODE_SEGMENTED) {
+      end(EXPELLED);
+    } else {
+      quorum.sawEnd(Nodes.memberOf(((DiscoveryEvent) event).eventNode()), Moment.now());
+    }
+    return true;
+  }
+
+  private void follow() throws InterruptedException {
+    while (refresh()) {
+      Thread.sleep(REFRESH_MILLIS);
+    }
+  }
+
+  /**
+   * Takes the view from the ring itself, which drops a server before any cache hears of it. Returns
+   * false once there is nothing more to follow.
+   */
+  private synchronized boolean refresh() {
+    if (ended) {
+      return false;
+    }
+    Map<Member, ClusterNode> others = new HashMap<>();
+    discovery.getRemoteNodes().forEach(other -> others.put(Nodes.memberOf(other), other));
+    Set<Member> view = new HashSet<>(others.keySet());
+    view.add(self);
+    quorum.see(view);
+    capacity.retain(view);
+    others.forEach((member, other) -> peers.computeIfAbsent(member, any -> meet(member, other)));
+    Moment now = Moment.now();
+    for (var peer : Map.copyOf(peers).entrySet()) {
+      if (!quorum.concerns(peer.getKey(), now)) {
+        peers.remove(peer.getKey());
+        peer.getValue().close();
+      }
+    }
+    return true;
+  }
+
+  private Peer meet(Member member, ClusterNode other) {
+    List<Endpoint> addresses = Nodes.endpointsOf(other);
+    everSeen.put(member, addresses);
+    return new Peer(node, member, addresses, settings, quorum, capacity);
+  }
+
+  /**
+   * A server that has been restarted is empty. If it cannot join the others, it must not take
+   * itself for a new store, unless each of them is down.
+   */
+  private void found() throws InterruptedException {
+    Patience settling = new Patience(lease);
+    while (isFounding()) {
+      Optional<Endpoint> rival =
+          listed.stream()
+              .filter(peer -> Port.probe(peer) != Port.CLOSED && !isMember(peer))
+              .findFirst();
+      State state = settling.pause() ? State.SETTLING : State.REFUSING;
+      synchronized (this) {
+        if (isFounding() && rival.isEmpty()) {
+          founding = false;
+          quorum.establish();
+        } else if (isFounding()) {
+          quorum.obstruct(new Standing(state, cannotJoin(rival.get())));
+        }
+      }
+      Thread.sleep(rival.isEmpty() ? 0 : 10 * REFRESH_MILLIS);
+    }
+  }
+
+  private synchronized boolean isFounding() {
+    return founding && !ended;
+  }
+
+  private static String cannotJoin(Endpoint rival) {
+    return ("it has no tables, and could not join %s, which may have them. Restart it once that"
+            + " server answers. To begin a new store without it, run `ingot table promote`")
+        .formatted(rival);
+  }
+
+  /** A list may spell an address in its own way, so the server there is asked who it is. */
+  private boolean isMember(Endpoint address) {
+    try (Link link = new Link(address.toString(), settings)) {
+      return link.probe() instanceof Link.Health.Up up && sees(up.report().server());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  private synchronized boolean sees(UUID server) {
+    refresh();
+    return quorum.view().stream().map(Member::id).anyMatch(server::equals);
+  }
+}
