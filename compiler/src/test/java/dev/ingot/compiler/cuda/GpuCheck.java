@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  * cases                      prints the index of each kernel case
  * kernels INDEX              checks one of them
  * random FIRST COUNT         checks random graphs
- * serve JAR FOLDER           runs a jar on FOLDER/INPUT.npy, writes FOLDER/OUTPUT.npy, and then
+ * serve JAR FOLDER THREADS   runs a jar on FOLDER/INPUT.npy, writes FOLDER/OUTPUT.npy, and then
  *                            times calls for as many seconds as each line of standard input says
  * </pre>
  */
@@ -46,7 +46,7 @@ public final class GpuCheck {
           passed &= report("seed " + seed, () -> RandomGraphs.check(seed, "cuda"));
         }
       }
-      case "serve" -> serve(Path.of(args[1]), Path.of(args[2]));
+      case "serve" -> serve(Path.of(args[1]), Path.of(args[2]), Integer.parseInt(args[3]));
       default -> throw new IllegalArgumentException("unknown command " + args[0]);
     }
     System.exit(passed ? 0 : 1);
@@ -77,8 +77,8 @@ public final class GpuCheck {
   }
 
   /** Answers each line with the median milliseconds of a whole call. */
-  private static void serve(Path jar, Path folder) throws IOException {
-    try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
+  private static void serve(Path jar, Path folder, int threads) throws IOException {
+    try (Model model = Ingot.load(jar, LoadOptions.defaults().withThreads(threads))) {
       Map<String, Tensor> inputs = new HashMap<>();
       model
           .inputs()
