@@ -6,7 +6,7 @@
 
 #define __device__
 #define __forceinline__ inline
-#define __fmaf_rn(a, b, c) ((a) * (b) + (c))
+#define __fmaf_rn(a, b, c) float(double(a) * (b) + (c))
 #define KERNEL(name, Op, ...)                                             \
   extern "C" const Kernel name = {                                        \
       [](const void* op) { __VA_ARGS__::run(*static_cast<const Op*>(op)); }, sizeof(Op), __VA_ARGS__::THREADS};
@@ -25,6 +25,11 @@ struct alignas(8) float2 {
   void operator=(const float2& from) { __builtin_memcpy(aligned(this), &from, sizeof from); }
 };
 
+struct alignas(8) uint2 {
+  unsigned x, y;
+  void operator=(const uint2& from) { __builtin_memcpy(aligned(this), &from, sizeof from); }
+};
+
 struct alignas(16) float4 {
   float x, y, z, w;
   float4(float x, float y, float z, float w) : x(x), y(y), z(z), w(w) {}
@@ -33,16 +38,19 @@ struct alignas(16) float4 {
 };
 
 extern "C" {
-float expf(float), expm1f(float), logf(float), log1pf(float), tanhf(float), erff(float), sinf(float);
-float cosf(float), sqrtf(float), fabsf(float), floorf(float), ceilf(float), rintf(float);
-float powf(float, float), fmodf(float, float), fmaxf(float, float);
-double floor(double), ceil(double);
+float expf(float), expm1f(float), logf(float), log1pf(float), tanhf(float), erff(float);
+float sqrtf(float), fabsf(float), floorf(float), ceilf(float), rintf(float);
+float fmodf(float, float), fmaxf(float, float);
+double floor(double), ceil(double), log(double), sin(double), cos(double), pow(double, double);
 }
 
 inline int min(int a, int b) { return a < b ? a : b; }
 inline int max(int a, int b) { return a > b ? a : b; }
+inline float __expf(float x) { return expf(x); }
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+
+inline float2 from_halves(unsigned bits) { return {from_half(bits), from_half(bits >> 16)}; }
 
 template <class T>
 inline T __ldg(const T* from) { return *aligned(from); }

@@ -31,8 +31,8 @@ constexpr size_t STACK_BYTES = 64 * 1024 + 64;
 enum class State { READY, AT_WARP, AT_BLOCK, DONE };
 
 struct Copy {
-  float* to;
-  const float* from;
+  void* to;
+  const void* from;
   unsigned batch;
 };
 
@@ -135,7 +135,7 @@ const void* warp_exchange(const void* own, unsigned bytes) {
   return all;
 }
 
-void start_copy(float* to, const float* from, bool present) {
+void start_copy(void* to, const void* from, bool present) {
   if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) % 16 != 0) abort_kernel("a copy is misaligned");
   memset(to, 0xff, 16);
   Fiber& self = fibers[threadIdx.x];

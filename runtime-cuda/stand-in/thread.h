@@ -23,7 +23,7 @@ bool block_barrier(bool vote);
 const void* warp_exchange(const void* own, unsigned bytes);
 
 // An asynchronous copy spoils its target at once, and fills it only when it is waited for.
-void start_copy(float* to, const float* from, bool present);
+void start_copy(void* to, const void* from, bool present);
 void commit_copies();
 void finish_copies(unsigned pending);
 

@@ -4,55 +4,108 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Precision;
 import java.util.List;
 
-/** The kernel of {@code attention.cuh}. Its constants here are those of that skeleton. */
+/**
+ * The kernels of {@code attention.cuh} and, under the precision {@code f16}, of {@code
+ * tensor_attention.cuh}. The sizes of blocks and shared memory here are those of the skeletons.
+ */
 final class AttentionKernel {
   /** The rows of a longer head do not fit the shared memory of every GPU. */
   static final int MAX_HEAD = 192;
 
-  private static final int TILE = 32;
-  private static final int THREADS = 256;
+  private static final List<String> OPERANDS = List.of("query", "key", "value");
 
-  private AttentionKernel() {}
+  private final NodeKernel kernel;
+  private final KernelStruct k;
 
-  static View write(NodeKernel kernel) {
-    KernelStruct k = kernel.struct();
+  /** The position {@code [batch..., i, j]}, in any of the matrices. */
+  private final List<Coordinate> at;
+
+  private final Dim batch;
+  private final Dim queries;
+  private final int depth;
+  private final int width;
+
+  private AttentionKernel(NodeKernel kernel) {
+    this.kernel = kernel;
+    k = kernel.struct();
     List<Dim> shape = kernel.shape();
     int rank = shape.size();
     List<Dim> leading = shape.subList(0, rank - 2);
-    List<Coordinate> at =
+    at =
         Lists.concat(
             Coordinate.split("batch", leading), List.of(Coordinate.of("i"), Coordinate.of("j")));
-    kernel.layOut(View.axes(0, rank));
-    k.sizeMethod("queries", shape.get(rank - 2));
+    batch = Dim.product(leading);
+    queries = shape.get(rank - 2);
+    depth = (int) kernel.operand(0).shape().get(kernel.operand(0).rank() - 1).value();
+    width = (int) shape.get(rank - 1).value();
+  }
+
+  static View write(NodeKernel kernel) {
+    AttentionKernel attention = new AttentionKernel(kernel);
+    attention.begin();
+    return kernel.precision() == Precision.F16 ? attention.onTensorCores() : attention.inFloats();
+  }
+
+  private void begin() {
+    kernel.layOut(View.axes(0, at.size()));
+    k.sizeMethod("queries", queries);
     k.sizeMethod("keys", kernel.operand(1).shape().get(kernel.operand(1).rank() - 2));
-    List<String> names = List.of("query", "key", "value");
-    for (int i = 0; i < names.size(); i++) {
+    k.line("INLINE f32 score(int batch, int i, int j, f32 product) const { return $; }", score());
+  }
+
+  private View inFloats() {
+    for (int i = 0; i < OPERANDS.size(); i++) {
       k.line(
           "INLINE f32 $(int batch, int i, int j) const { return $; }",
-          names.get(i),
+          OPERANDS.get(i),
           k.element(kernel.operand(i), at));
     }
-    k.line(
-        "INLINE f32 score(int batch, int i, int j, f32 product) const { return $; }",
-        score(kernel, at));
     k.line("INLINE void finish(int batch, int i, int j, f32 value) const {");
     kernel.finish(at, "value");
-
-    int depth = (int) kernel.operand(0).shape().get(kernel.operand(0).rank() - 1).value();
-    int width = (int) shape.get(rank - 1).value();
+    int tile = 32;
     int pitch = (((depth + 3) / 4) | 1) * 4;
-    int floats = TILE * (2 * pitch + (width + TILE - 1) / TILE * TILE + TILE);
-    Dim blocks = Dim.product(leading).times(shape.get(rank - 2).plus(TILE - 1).floorDiv(TILE));
+    int floats = tile * (2 * pitch + (width + tile - 1) / tile * tile + tile);
+    return launch("Attention", tile, 256, floats * Float.BYTES);
+  }
+
+  private View onTensorCores() {
+    int last = at.size() - 1;
+    for (int i = 0; i < OPERANDS.size(); i++) {
+      int axis = kernel.operand(i).rank() - 1;
+      View heads = kernel.asFactor(kernel.operand(i), axis).picked(View.axes(0, axis));
+      k.line(
+          "INLINE const f16* $(int batch, int i) const { return $ + ($); }",
+          OPERANDS.get(i),
+          k.pointer(heads),
+          k.offset(heads, at.subList(0, last)));
+    }
+    if (width % View.VECTOR == 0) {
+      k.useVectors();
+    }
+    k.line("static constexpr int LANES = $;", k.lanes());
+    k.line("INLINE void finish(int batch, int i, int j, Lanes<f32, LANES> values) const {");
+    kernel.finish(Coordinate.replacing(at, last, at.get(last).withLanes()), "values[lane]");
+    int tile = 64;
+    int halves = tile * (2 * swizzledLength(depth) + swizzledLength(width));
+    return launch("TensorAttention", tile, 128, halves * Short.BYTES);
+  }
+
+  private static int swizzledLength(int head) {
+    return head <= 32 ? 32 : (head + 63) / 64 * 64;
+  }
+
+  private View launch(String skeleton, int queriesPerBlock, int threads, int sharedBytes) {
+    Dim blocks = batch.times(queries.plus(queriesPerBlock - 1L).floorDiv(queriesPerBlock));
     return kernel.launch(
-        List.of(new KernelLibrary.Form("", "Attention<$, " + depth + ", " + width + ">")),
-        new GpuStep.Blocks(blocks, THREADS, floats * Float.BYTES));
+        List.of(new KernelLibrary.Form("", skeleton + "<$, " + depth + ", " + width + ">")),
+        new GpuStep.Blocks(blocks, threads, sharedBytes));
   }
 
   /** Returns the expression that scales and masks a product. */
-  private static String score(NodeKernel kernel, List<Coordinate> at) {
-    KernelStruct k = kernel.struct();
+  private String score() {
     String scaled = k.text("product * $", kernel.call().get(Product.SCALE));
     if (kernel.operands().size() < 4) {
       return scaled;

@@ -5,8 +5,13 @@ import java.util.List;
 
 /** What holds the elements of a value on the GPU. */
 sealed interface Backing {
-  /** Memory of the GPU. One that {@code init} fills is constant. */
-  record Buffer(String name, boolean constant) implements Backing {}
+  /**
+   * Memory of the GPU.
+   *
+   * @param constant whether {@code init} fills it
+   * @param halves whether it holds its floats in 16 bits
+   */
+  record Buffer(String name, boolean constant, boolean halves) implements Backing {}
 
   /** A number, which kernels have in their code. */
   record Literal(float value) implements Backing {}

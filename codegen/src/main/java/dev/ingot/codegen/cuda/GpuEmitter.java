@@ -5,6 +5,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,6 +18,7 @@ final class GpuEmitter {
   private static final int MAP_THREADS = 256;
 
   private final Graph graph;
+  private final Set<Node> inHalves;
   private final KernelLibrary library = new KernelLibrary();
   private final List<GpuStep> init = new ArrayList<>();
   private final List<GpuStep> call = new ArrayList<>();
@@ -25,6 +27,7 @@ final class GpuEmitter {
 
   GpuEmitter(Graph graph) {
     this.graph = graph;
+    this.inHalves = HalfStorage.select(graph);
   }
 
   Graph graph() {
@@ -47,23 +50,32 @@ final class GpuEmitter {
   View rowMajor(View view, Node reader) {
     boolean ready =
         view.backing() instanceof Backing.Buffer && view.offset().is(0) && view.isDenseFrom(0);
-    return ready ? view : copy(view, view.shape(), reader);
+    return ready ? view : copy(view, view.shape(), view.inHalves(), reader);
   }
 
   /**
-   * Returns {@code view} with whole vectors along its last axis, which zeros may lengthen, and with
-   * no gaps from the axis {@code denseFrom} on.
+   * Returns {@code view} as a matmul reads it: in the precision's type, with whole chunks along its
+   * last axis, which zeros may lengthen, and with no gaps from the axis {@code denseFrom} on.
    */
-  View inVectors(View view, int denseFrom, Node reader) {
+  View asFactor(View view, int denseFrom, Node reader) {
+    boolean halves = graph.precision() == Precision.F16;
+    int chunk = Tiling.stepsPerChunk(graph.precision());
     int last = view.rank() - 1;
     Dim length = view.shape().get(last);
-    boolean whole = View.isWholeVectors(length);
-    if (whole && view.hasVectorsAlong(last) && view.isDenseFrom(denseFrom)) {
+    boolean whole = View.isMultiple(length, chunk);
+    if (whole
+        && view.inHalves() == halves
+        && view.isAlignedAlong(last, chunk)
+        && view.isDenseFrom(denseFrom)) {
       return view;
     }
-    Dim padded =
-        whole ? length : length.plus(View.VECTOR - 1).floorDiv(View.VECTOR).times(View.VECTOR);
-    return copy(view, Lists.concat(view.shape().subList(0, last), List.of(padded)), reader);
+    Dim padded = whole ? length : length.plus(chunk - 1L).floorDiv(chunk).times(chunk);
+    return copy(view, Lists.concat(view.shape().subList(0, last), List.of(padded)), halves, reader);
+  }
+
+  /** Tells whether the buffer that {@code node} writes holds its floats in 16 bits. */
+  boolean storesInHalves(Node node) {
+    return inHalves.contains(node);
   }
 
   /**
@@ -93,7 +105,7 @@ final class GpuEmitter {
     Backing.Buffer buffer = (Backing.Buffer) result.backing();
     GpuStep step =
         new GpuStep.Launch(
-            library.add(kind, struct.body(result.element()), forms),
+            library.add(kind, struct.body(result), forms),
             node,
             struct.covered(),
             postOps,
@@ -101,31 +113,54 @@ final class GpuEmitter {
             struct.sizes(),
             buffer.name(),
             new TensorType(result.element(), List.of(result.count())),
+            buffer.halves(),
             spread);
     (buffer.constant() ? init : call).add(step);
   }
 
   /** Copies to a row-major buffer of {@code shape}, once for all readers, and in init if it can. */
-  private View copy(View view, List<Dim> shape, Node reader) {
-    List<Object> key = List.of(view, shape);
+  private View copy(View view, List<Dim> shape, boolean halves, Node reader) {
+    List<Object> key = List.of(view, shape, halves);
     View made = copies.get(key);
     if (made == null) {
       boolean constant = view.isConstant() && !view.count().is(0);
-      made = View.rowMajor(new Backing.Buffer(copyName(view), constant), view.element(), shape);
+      made =
+          View.rowMajor(
+              new Backing.Buffer(copyName(view), constant, halves), view.element(), shape);
       copies.put(key, made);
-      KernelStruct k = new KernelStruct();
-      k.line("INLINE void compute(int item) const {");
-      List<Coordinate> at = Coordinate.split("item", shape);
-      String element = k.element(view, at);
-      if (!shape.equals(view.shape())) {
-        int last = view.rank() - 1;
-        element = k.text("$ < $ ? $ : 0", at.get(last), view.shape().get(last), element);
-      }
-      k.line("out[item] = $;", element);
-      k.line("}");
-      launchMap("copy", reader, List.of(), k, made);
+      launchMap("copy", reader, List.of(), copyKernel(view, made), made);
     }
     return made;
+  }
+
+  /** Writes a copy whose target may be longer along its last axis, where it gets zeros. */
+  private static KernelStruct copyKernel(View source, View target) {
+    KernelStruct k = new KernelStruct();
+    int last = source.rank() - 1;
+    List<Coordinate> from = Coordinate.split("first", target.shape());
+    List<Coordinate> to = from;
+    if (last >= 0 && View.isWholeVectors(target.shape().get(last))) {
+      k.useVectors();
+      to = Coordinate.replacing(from, last, from.get(last).withLanes());
+    }
+    k.line("INLINE void compute(int item) const {");
+    k.line("int first = item * $;", k.lanes());
+    if (target.shape().equals(source.shape())) {
+      k.line("auto values = $;", k.vector(source, to));
+    } else {
+      k.line("Lanes<f32, $> values;", k.lanes());
+      k.forEachLane();
+      Coordinate position = Coordinate.of(k.let("$ + lane", from.get(last)));
+      k.line(
+          "values[lane] = $ < $ ? $ : 0;",
+          position,
+          source.shape().get(last),
+          k.element(source, Coordinate.replacing(from, last, position)));
+      k.closeBlocks();
+    }
+    k.store(target, to, "values");
+    k.line("}");
+    return k;
   }
 
   private String copyName(View view) {

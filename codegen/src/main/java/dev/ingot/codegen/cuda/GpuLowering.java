@@ -72,7 +72,9 @@ final class GpuLowering {
     views.put(
         sync,
         View.rowMajor(
-            new Backing.Buffer(sync.name(), once), value.type().element(), value.type().shape()));
+            new Backing.Buffer(sync.name(), once, false),
+            value.type().element(),
+            value.type().shape()));
   }
 
   private void download(Node sync) {

@@ -31,6 +31,7 @@ public sealed interface GpuStep {
    * Runs a kernel that computes {@code node}, or that prepares an operand for it.
    *
    * @param inlined the pointwise nodes that it computes on the way, and that are never stored
+   * @param halves whether the result holds its floats in 16 bits
    */
   record Launch(
       String kernel,
@@ -41,6 +42,7 @@ public sealed interface GpuStep {
       List<Dim> sizes,
       String result,
       TensorType type,
+      boolean halves,
       Spread spread)
       implements GpuStep {}
 

@@ -85,7 +85,7 @@ record ImageRows(
         String.join(", ", starts));
     k.line(
         "INLINE Place tap(int k) const { return {$, {$}}; }", tapOffset, String.join(", ", shifts));
-    k.line("INLINE const f32* left(Place row, Place tap, bool& present) const {");
+    k.line("INLINE const $* left(Place row, Place tap, bool& present) const {", x.storedType());
   }
 
   private void left(List<String> checks, String further) {

@@ -12,7 +12,16 @@ import java.util.Objects;
 /** The kernels of one model. Nodes whose code is equal share a kernel. */
 final class KernelLibrary {
   private static final List<String> SKELETONS =
-      List.of("hardware", "lanes", "pointwise", "sampling", "lines", "product", "attention");
+      List.of(
+          "hardware",
+          "lanes",
+          "pointwise",
+          "sampling",
+          "lines",
+          "warp_tiles",
+          "product",
+          "attention",
+          "tensor_attention");
 
   /**
    * An entry point of a kernel.

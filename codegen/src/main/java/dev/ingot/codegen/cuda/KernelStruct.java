@@ -4,7 +4,6 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.type.Dim;
-import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +16,7 @@ import java.util.stream.IntStream;
  * that its methods mention, numbered in that order, so that like kernels have equal text.
  */
 final class KernelStruct {
-  private final Map<Backing.Buffer, ElementType> reads = new LinkedHashMap<>();
+  private final Map<Backing.Buffer, String> reads = new LinkedHashMap<>();
   private final List<Dim> sizes = new ArrayList<>();
   private final List<Node> covered = new ArrayList<>();
   private final StringBuilder members = new StringBuilder();
@@ -83,7 +82,7 @@ final class KernelStruct {
 
   String pointer(View view) {
     Backing.Buffer buffer = (Backing.Buffer) view.backing();
-    reads.putIfAbsent(buffer, view.element());
+    reads.putIfAbsent(buffer, view.storedType());
     return "in" + List.copyOf(reads.keySet()).indexOf(buffer);
   }
 
@@ -184,13 +183,13 @@ final class KernelStruct {
   }
 
   /** Returns all between the struct's braces, with its fields in the order of the launch's. */
-  String body(ElementType result) {
+  String body(View result) {
     StringBuilder body = new StringBuilder();
     int index = 0;
-    for (ElementType element : reads.values()) {
-      body.append("  const " + element + "* in" + index++ + ";\n");
+    for (String type : reads.values()) {
+      body.append("  const " + type + "* in" + index++ + ";\n");
     }
-    body.append("  " + result + "* out;\n");
+    body.append("  " + result.storedType() + "* out;\n");
     IntStream.range(0, sizes.size()).forEach(i -> body.append("  int size" + i + ";\n"));
     return body.append('\n').append(members).toString();
   }

@@ -73,9 +73,9 @@ final class NodeKernel {
     return emitter.graph().precision();
   }
 
-  /** See {@link GpuEmitter#inVectors}. */
-  View inVectors(View view, int denseFrom) {
-    return emitter.inVectors(view, denseFrom, node);
+  /** See {@link GpuEmitter#asFactor}. */
+  View asFactor(View view, int denseFrom) {
+    return emitter.asFactor(view, denseFrom, node);
   }
 
   /** See {@link GpuEmitter#rowMajor}. */
@@ -101,7 +101,7 @@ final class NodeKernel {
         leaves || innermost(headAxes) == innermost(preferred) ? headAxes : preferred;
     result =
         View.dense(
-            new Backing.Buffer(node.name(), false),
+            new Backing.Buffer(node.name(), false, emitter.storesInHalves(node)),
             node.type().element(),
             node.type().shape(),
             order.stream().map(headAxes::indexOf).toList());

@@ -30,8 +30,8 @@ final class ProductKernels {
   static View linear(NodeKernel kernel) {
     KernelStruct k = kernel.struct();
     int last = kernel.shape().size() - 1;
-    View x = kernel.inVectors(kernel.operand(0), last);
-    View w = kernel.inVectors(kernel.operand(1), 1);
+    View x = kernel.asFactor(kernel.operand(0), last);
+    View w = kernel.asFactor(kernel.operand(1), 1);
     List<Dim> leading = kernel.shape().subList(0, last);
     List<Coordinate> row = Coordinate.split("m", leading);
     plainRows(k, x, row);
@@ -47,10 +47,10 @@ final class ProductKernels {
     KernelStruct k = kernel.struct();
     List<Dim> shape = kernel.shape();
     int rank = shape.size();
-    View a = kernel.inVectors(kernel.operand(0), kernel.operand(0).rank() - 1);
+    View a = kernel.asFactor(kernel.operand(0), kernel.operand(0).rank() - 1);
     int last = kernel.operand(1).rank() - 1;
     View b =
-        kernel.inVectors(
+        kernel.asFactor(
             kernel.operand(1).picked(Lists.concat(View.axes(0, last - 1), List.of(last, last - 1))),
             last);
     List<Dim> leading = shape.subList(0, rank - 2);
@@ -82,13 +82,13 @@ final class ProductKernels {
     // The weights become [group, output, taps..., input], and the image [n, spatial..., group,
     // input].
     View w =
-        kernel.inVectors(
+        kernel.asFactor(
             grouped.picked(
                 Lists.concat(Lists.concat(List.of(0, 3 - inputs), spatial), List.of(inputs))),
             2);
     View image = kernel.operand(0).split(1, groups, grouped.shape().get(inputs));
     View x =
-        kernel.inVectors(
+        kernel.asFactor(
             image.picked(Lists.concat(Lists.concat(List.of(0), spatial), List.of(1, 2))), rank);
 
     List<Dim> positions = Lists.concat(List.of(shape.get(0)), Lists.from(shape, 2));
@@ -123,14 +123,15 @@ final class ProductKernels {
         "INLINE Place row(int batch, int m) const { return {$}; }",
         k.offset(x.picked(View.axes(0, x.rank() - 1)), row));
     k.line("INLINE Place tap(int k) const { return {k}; }");
-    k.line("INLINE const f32* left(Place row, Place tap, bool&) const {");
+    k.line("INLINE const $* left(Place row, Place tap, bool&) const {", x.storedType());
     k.line("return $ + (row.offset + tap.offset);", k.pointer(x));
     k.line("}");
   }
 
   private static void right(KernelStruct k, View columns, List<Coordinate> at) {
     k.line(
-        "INLINE const f32* right(int batch, int n) const { return $ + ($); }",
+        "INLINE const $* right(int batch, int n) const { return $ + ($); }",
+        columns.storedType(),
         k.pointer(columns),
         k.offset(columns, at));
   }

@@ -23,16 +23,17 @@ record Tiling(
     int stages,
     int blocks,
     int rate) {
-  private static final int PANEL = 16;
+  /** What a thread copies at once: a {@code Chunk} of {@code warp_tiles.cuh}. */
+  private static final int CHUNK_BYTES = 16;
 
-  private static final List<Tiling> ON_CUDA_CORES =
+  private static final List<Tiling> IN_F32 =
       List.of(
           new Tiling(128, 64, 32, 64, 16, 3, 3, 160),
           new Tiling(64, 64, 32, 32, 16, 3, 4, 140),
           new Tiling(128, 32, 32, 32, 16, 3, 4, 130),
           new Tiling(32, 32, 16, 16, 32, 4, 4, 80));
 
-  private static final List<Tiling> ON_TENSOR_CORES =
+  private static final List<Tiling> IN_TF32 =
       List.of(
           new Tiling(128, 128, 64, 64, 32, 3, 2, 650),
           new Tiling(128, 64, 64, 32, 32, 3, 3, 520),
@@ -40,16 +41,32 @@ record Tiling(
           new Tiling(128, 32, 32, 32, 16, 3, 4, 330),
           new Tiling(32, 32, 16, 16, 32, 4, 4, 200));
 
+  private static final List<Tiling> IN_F16 =
+      List.of(
+          new Tiling(128, 128, 64, 64, 64, 3, 2, 1300),
+          new Tiling(128, 64, 64, 32, 64, 3, 3, 1040),
+          new Tiling(64, 64, 32, 32, 64, 3, 4, 800),
+          new Tiling(128, 32, 32, 32, 32, 3, 4, 660),
+          new Tiling(32, 32, 16, 16, 64, 4, 4, 400));
+
   static List<Tiling> of(Precision precision) {
-    return precision == Precision.F32 ? ON_CUDA_CORES : ON_TENSOR_CORES;
+    return precision == Precision.F16 ? IN_F16 : precision == Precision.TF32 ? IN_TF32 : IN_F32;
+  }
+
+  /** Returns how many steps of a sum one chunk holds. */
+  static int stepsPerChunk(Precision precision) {
+    return CHUNK_BYTES / factorBytes(precision);
+  }
+
+  private static int factorBytes(Precision precision) {
+    return precision == Precision.F16 ? Short.BYTES : Float.BYTES;
   }
 
   Tile tile(Precision precision) {
-    int pitch = precision == Precision.F32 ? PANEL + 4 : PANEL;
-    int slices = stages * depth / PANEL * ((rows + columns) * pitch + PANEL);
-    int floats = Math.max(slices, rows * (columns + 8));
+    int slices = stages * (rows + columns) * depth * factorBytes(precision);
+    int sums = rows * (columns + 8) * Float.BYTES;
     int threads = 32 * (rows / warpRows) * (columns / warpColumns);
-    return new Tile(rows, columns, depth, threads, floats * Float.BYTES, rate);
+    return new Tile(rows, columns, depth, threads, Math.max(slices, sums), rate);
   }
 
   KernelLibrary.Form form(Precision precision) {

@@ -45,7 +45,20 @@ record View(Backing backing, ElementType element, Dim offset, List<Dim> shape, L
   }
 
   static boolean isWholeVectors(Dim size) {
-    return size.is(0) || size.dividedExactly(Dim.of(VECTOR)).isPresent();
+    return isMultiple(size, VECTOR);
+  }
+
+  static boolean isMultiple(Dim size, int factor) {
+    return size.is(0) || size.dividedExactly(Dim.of(factor)).isPresent();
+  }
+
+  boolean inHalves() {
+    return backing instanceof Backing.Buffer buffer && buffer.halves();
+  }
+
+  /** Returns the C++ type of the elements as memory holds them. */
+  String storedType() {
+    return inHalves() ? "f16" : element.toString();
   }
 
   int rank() {
@@ -75,16 +88,24 @@ record View(Backing backing, ElementType element, Dim offset, List<Dim> shape, L
     return true;
   }
 
-  /** Tells whether each four floats along {@code axis} are neighbours that start on 16 bytes. */
+  /** Tells whether each four floats along {@code axis} can be moved by one aligned access. */
   boolean hasVectorsAlong(int axis) {
+    return isAlignedAlong(axis, VECTOR);
+  }
+
+  /**
+   * Tells whether floats are neighbours along {@code axis}, and all such rows start at multiples of
+   * {@code run}.
+   */
+  boolean isAlignedAlong(int axis, int run) {
     return backing instanceof Backing.Buffer
         && element == ElementType.F32
         && strides.get(axis).is(1)
-        && isWholeVectors(offset)
+        && isMultiple(offset, run)
         && axes(0, rank()).stream()
             .allMatch(
                 other ->
-                    other == axis || shape.get(other).is(1) || isWholeVectors(strides.get(other)));
+                    other == axis || shape.get(other).is(1) || isMultiple(strides.get(other), run));
   }
 
   /** Tells whether {@code init} knows the elements. */

@@ -111,11 +111,12 @@ final class GpuPart {
     setting(call, "postOps", join(launch.postOps(), this::name));
     setting(call, "reads", join(launch.reads(), this::name));
     setting(call, "sizes", join(launch.sizes(), this::size));
-    call.add(
-        "\n.writes($L, $L, $L)",
-        name(launch.result()),
-        element(launch.type()),
-        size(launch.type().elementCount()));
+    CodeBlock count = size(launch.type().elementCount());
+    if (launch.halves()) {
+      call.add("\n.writesHalves($L, $L)", name(launch.result()), count);
+    } else {
+      call.add("\n.writes($L, $L, $L)", name(launch.result()), element(launch.type()), count);
+    }
     if (launch.spread() instanceof GpuStep.Blocks blocks) {
       call.add("\n.over($L, $L, $L)", size(blocks.count()), blocks.threads(), blocks.sharedBytes());
     } else {

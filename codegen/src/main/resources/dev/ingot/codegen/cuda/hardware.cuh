@@ -14,8 +14,8 @@ __device__ __forceinline__ float* shared_floats() {
   return reinterpret_cast<float*>(shared_memory);
 }
 
-// Starts to copy four floats to shared memory, or to write four zeros there.
-__device__ __forceinline__ void start_copy(float* to, const float* from, bool present) {
+// Starts to copy 16 bytes to shared memory, or to write zeros there.
+__device__ __forceinline__ void start_copy(void* to, const void* from, bool present) {
   unsigned address = static_cast<unsigned>(__cvta_generic_to_shared(to));
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
                "r"(present ? 16 : 0));
@@ -40,6 +40,29 @@ __device__ __forceinline__ unsigned to_halves(float low, float high) {
   unsigned bits;
   asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
   return bits;
+}
+
+__device__ __forceinline__ float2 from_halves(unsigned bits) {
+  float2 pair;
+  asm("{ .reg .b16 low, high; mov.b32 {low, high}, %2; cvt.f32.f16 %0, low; cvt.f32.f16 %1, high; }"
+      : "=f"(pair.x), "=f"(pair.y)
+      : "r"(bits));
+  return pair;
+}
+
+// PTX's ldmatrix. Each lane names a row of 16 bytes in shared memory, and eight lanes a matrix. Of
+// each of the four matrices, lane i gets word i % 4 of row i / 4.
+__device__ __forceinline__ void load_matrices(unsigned (&to)[4], const void* row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row))));
+}
+
+// The same for matrices of 8 x 8 halves, which are transposed on the way.
+__device__ __forceinline__ void load_transposed_matrices(unsigned (&to)[4], const void* row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row))));
 }
 
 // A warp adds a 16 x 8 by 8 x 8 product to c, in the fragments of PTX's mma.m16n8k8.

@@ -7,6 +7,11 @@ typedef int i32;
 typedef signed char i8;
 typedef unsigned char u8;
 
+// A float as memory holds it under the precision f16. It is loaded and stored as an f32.
+struct f16 {
+  unsigned short bits;
+};
+
 template <class T, int N>
 struct alignas(sizeof(T) * N > 16 ? 16 : sizeof(T) * N) Lanes {
   T at[N];
@@ -22,9 +27,11 @@ INLINE T load(const T* from) {
 
 INLINE bool load(const bool* from) { return __ldg(reinterpret_cast<const u8*>(from)) != 0; }
 
+INLINE f32 load(const f16* from) { return from_halves(__ldg(&from->bits)).x; }
+
 template <int N, class T>
-INLINE Lanes<T, N> load_strided(const T* from, int stride) {
-  Lanes<T, N> x;
+INLINE auto load_strided(const T* from, int stride) {
+  Lanes<decltype(load(from)), N> x;
 #pragma unroll
   for (int lane = 0; lane < N; lane++) x[lane] = load(from + lane * stride);
   return x;
@@ -35,19 +42,36 @@ INLINE Lanes<f32, 4> load_aligned(const f32* from) {
   return {{x.x, x.y, x.z, x.w}};
 }
 
-INLINE Lanes<f32, 4> shared_lanes(const f32* from) {
+INLINE Lanes<f32, 4> load_aligned(const f16* from) {
+  uint2 x = __ldg(reinterpret_cast<const uint2*>(from));
+  float2 low = from_halves(x.x), high = from_halves(x.y);
+  return {{low.x, low.y, high.x, high.y}};
+}
+
+INLINE Lanes<f32, 4> shared_lanes(const void* from) {
   float4 x = *reinterpret_cast<const float4*>(from);
   return {{x.x, x.y, x.z, x.w}};
 }
 
-template <int N, class T>
-INLINE void store_strided(T* to, int stride, const Lanes<T, N>& x) {
+template <class T>
+INLINE void store(T* to, T x) {
+  *to = x;
+}
+
+INLINE void store(f16* to, f32 x) { to->bits = to_halves(x, 0); }
+
+template <int N, class Stored, class T>
+INLINE void store_strided(Stored* to, int stride, const Lanes<T, N>& x) {
 #pragma unroll
-  for (int lane = 0; lane < N; lane++) to[lane * stride] = x[lane];
+  for (int lane = 0; lane < N; lane++) store(to + lane * stride, x[lane]);
 }
 
 INLINE void store_aligned(f32* to, const Lanes<f32, 4>& x) {
   *reinterpret_cast<float4*>(to) = float4{x[0], x[1], x[2], x[3]};
+}
+
+INLINE void store_aligned(f16* to, const Lanes<f32, 4>& x) {
+  *reinterpret_cast<uint2*>(to) = uint2{to_halves(x[0], x[1]), to_halves(x[2], x[3])};
 }
 
 template <int N, class T>

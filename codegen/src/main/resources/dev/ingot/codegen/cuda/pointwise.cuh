@@ -10,7 +10,7 @@ INLINE f32 clip(f32 x, f32 low, f32 high) {
 
 INLINE f32 sigmoid(f32 x) { return __fdividef(1, 1 + expf(-x)); }
 INLINE f32 tanh(f32 x) { return tanhf(x); }
-INLINE f32 hardsigmoid(f32 x, f32 alpha, f32 beta) { return clip(alpha * x + beta, 0, 1); }
+INLINE f32 hardsigmoid(f32 x, f32 alpha, f32 beta) { return clip(__fmaf_rn(alpha, x, beta), 0, 1); }
 INLINE f32 hardswish(f32 x) { return x * hardsigmoid(x, 1.f / 6, .5f); }
 INLINE f32 silu(f32 x) { return x * sigmoid(x); }
 INLINE f32 leaky_relu(f32 x, f32 alpha) { return x < 0 ? alpha * x : x; }
@@ -20,15 +20,18 @@ INLINE f32 elu(f32 x, f32 alpha) { return x < 0 ? alpha * expm1f(x) : x; }
 INLINE f32 softplus(f32 x) { return (x < 0 ? 0 : x) + log1pf(expf(-fabsf(x))); }
 INLINE f32 mish(f32 x) { return x * tanhf(softplus(x)); }
 INLINE f32 exp(f32 x) { return expf(x); }
-INLINE f32 log(f32 x) { return logf(x); }
 INLINE f32 sqrt(f32 x) { return sqrtf(x); }
 INLINE f32 reciprocal(f32 x) { return 1 / x; }
 INLINE f32 erf(f32 x) { return erff(x); }
 INLINE f32 floor(f32 x) { return floorf(x); }
 INLINE f32 ceil(f32 x) { return ceilf(x); }
 INLINE f32 round(f32 x) { return rintf(x); }
-INLINE f32 sin(f32 x) { return sinf(x); }
-INLINE f32 cos(f32 x) { return cosf(x); }
+
+// CUDA's versions of these for floats miss the manual's bounds, and they are rare enough for doubles.
+INLINE f32 log(f32 x) { return ::log(double(x)); }
+INLINE f32 sin(f32 x) { return ::sin(double(x)); }
+INLINE f32 cos(f32 x) { return ::cos(double(x)); }
+INLINE f32 pow(f32 a, f32 b) { return b == 2 ? a * a : b == 3 ? a * a * a : f32(::pow(double(a), double(b))); }
 
 INLINE f32 neg(f32 x) { return -x; }
 INLINE f32 abs(f32 x) { return fabsf(x); }
@@ -36,7 +39,6 @@ INLINE f32 add(f32 a, f32 b) { return a + b; }
 INLINE f32 sub(f32 a, f32 b) { return a - b; }
 INLINE f32 mul(f32 a, f32 b) { return a * b; }
 INLINE f32 div(f32 a, f32 b) { return a / b; }
-INLINE f32 pow(f32 a, f32 b) { return powf(a, b); }
 INLINE f32 rem(f32 a, f32 b) { return fmodf(a, b); }
 
 template <class T> INLINE T neg(T x) { return T(0 - bits(x)); }
@@ -65,7 +67,7 @@ INLINE T mod(T a, T b) {
 
 template <class T> INLINE T relu(T x) { return x < 0 ? T(0) : x; }
 template <class T> INLINE T sign(T x) { return x > 0 ? T(1) : x < 0 ? T(-1) : x; }
-template <class T> INLINE T gate(T x, T control) { return control > 0 ? x : T(0); }
+template <class T> INLINE T gate(T x, T control) { return control <= 0 ? T(0) : x; }
 INLINE float squared(float x) { return mul(x, x); }
 template <class T> INLINE T prelu(T x, T slope) { return x < 0 ? mul(x, slope) : x; }
 template <class T> INLINE T max(T a, T b) { return a > b || a != a ? a : b; }

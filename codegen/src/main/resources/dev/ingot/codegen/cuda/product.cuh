@@ -1,7 +1,7 @@
 // Batches of matrix products whose left operand may be a window over an image: an implicit GEMM.
 //
-// Both operands are read along the summed axis, four floats at a time, so its length is a multiple
-// of four. An Op has:
+// Both operands are read along the summed axis, a chunk at a time, so its length is a whole number
+// of chunks. An Op has:
 //   rows(), columns(), depth()    the sizes of one product
 //   row(batch, m), tap(k)         the two halves of an address in the left operand
 //   left(row, tap, present)       that address, and whether it is data or padding
@@ -14,122 +14,32 @@ struct Place {
   int along[3];
 };
 
-// Shared memory holds an operand in panels of this many steps of the sum.
-constexpr int PANEL = 16;
-
-// The M x N sums of a warp in f32. Its threads stand in 4 rows of 8, and take turns along both.
-template <int M, int N>
-struct F32 {
-  // Eight rows at this distance lie in different banks.
-  static constexpr int ROWS = M, COLUMNS = N, PITCH = PANEL + 4;
-  f32 sums[M / 4][N / 8] = {};
-
-  INLINE void add(const f32* left, const f32* right, int lane) {
-#pragma unroll
-    for (int k = 0; k < PANEL; k += 4) {
-      Lanes<f32, 4> a[M / 4];
-#pragma unroll
-      for (int i = 0; i < M / 4; i++) a[i] = shared_lanes(left + (4 * i + lane / 8) * PITCH + k);
-#pragma unroll
-      for (int j = 0; j < N / 8; j++) {
-        Lanes<f32, 4> b = shared_lanes(right + (8 * j + lane % 8) * PITCH + k);
-#pragma unroll
-        for (int step = 0; step < 4; step++) {
-#pragma unroll
-          for (int i = 0; i < M / 4; i++) sums[i][j] = __fmaf_rn(a[i][step], b[step], sums[i][j]);
-        }
-      }
-    }
-  }
-
-  INLINE void write(f32* to, int pitch, int lane) const {
-#pragma unroll
-    for (int i = 0; i < M / 4; i++) {
-#pragma unroll
-      for (int j = 0; j < N / 8; j++) to[(4 * i + lane / 8) * pitch + 8 * j + lane % 8] = sums[i][j];
-    }
-  }
-};
-
-// The M x N sums of a warp on tensor cores. A thread takes four neighbouring steps of the sum where
-// the fragments of mma have others. Both operands are permuted alike, so the sum is the same.
-template <int M, int N, bool HALVES>
-struct TensorCores {
-  static constexpr int ROWS = M, COLUMNS = N, PITCH = PANEL;
-  f32 sums[M / 16][N / 8][4] = {};
-
-  // Converts a row's four steps to every STRIDEth register of a fragment.
-  template <int STRIDE>
-  static INLINE void fragment(unsigned* to, const f32* from) {
-    Lanes<f32, 4> x = shared_lanes(from);
-#pragma unroll
-    for (int i = 0; i < (HALVES ? 2 : 4); i++) {
-      to[i * STRIDE] = HALVES ? to_halves(x[2 * i % 4], x[(2 * i + 1) % 4]) : to_tf32(x[i]);
-    }
-  }
-
-  INLINE void add(const f32* left, const f32* right, int lane) {
-    unsigned a[M / 16][8];
-#pragma unroll
-    for (int i = 0; i < M / 16; i++) {
-      fragment<2>(a[i], left + 16 * i * PITCH + 4 * lane);
-      fragment<2>(a[i] + 1, left + (16 * i + 8) * PITCH + 4 * lane);
-    }
-#pragma unroll
-    for (int j = 0; j < N / 8; j++) {
-      unsigned b[4];
-      fragment<1>(b, right + 8 * j * PITCH + 4 * lane);
-#pragma unroll
-      for (int i = 0; i < M / 16; i++) {
-        if (HALVES) {
-          mma_f16(sums[i][j], a[i], b);
-        } else {
-          mma_tf32(sums[i][j], a[i], b);
-          mma_tf32(sums[i][j], a[i] + 4, b + 2);
-        }
-      }
-    }
-  }
-
-  INLINE void write(f32* to, int pitch, int lane) const {
-#pragma unroll
-    for (int i = 0; i < M / 8; i++) {
-#pragma unroll
-      for (int j = 0; j < N / 8; j++) {
-        const f32* pair = sums[i / 2][j] + i % 2 * 2;
-        *reinterpret_cast<float2*>(to + (8 * i + lane / 4) * pitch + 8 * j + lane % 4 * 2) =
-            float2{pair[0], pair[1]};
-      }
-    }
-  }
-};
-
-template <int M, int N>
-using TF32 = TensorCores<M, N, false>;
-
-template <int M, int N>
-using F16 = TensorCores<M, N, true>;
-
 // A block computes a tile of M x N sums, K steps at a time, with STAGES such slices in flight.
 // The grid's x counts tiles. Its y cuts the sum into parts, which the last block to finish adds up.
 template <class Op, class Warp, int M, int N, int K, int STAGES, int MIN_BLOCKS>
 struct Product {
   static constexpr int THREADS = 32 * (M / Warp::ROWS) * (N / Warp::COLUMNS), BLOCKS = MIN_BLOCKS;
-  static constexpr int ROWS_AT_ONCE = THREADS / (K / 4);
-  // The gap puts the same row of two panels in different banks.
-  static constexpr int PANEL_FLOATS = (M + N) * Warp::PITCH + PANEL;
-  static constexpr int STAGE_FLOATS = K / PANEL * PANEL_FLOATS;
+  typedef typename Warp::Factor Factor;
+  static constexpr int CHUNK_STEPS = sizeof(Chunk) / sizeof(Factor), CHUNKS = K / CHUNK_STEPS;
+  static constexpr int ROWS_AT_ONCE = THREADS / CHUNKS;
   static constexpr int TILE_PITCH = N + 8;
   static_assert(M % ROWS_AT_ONCE == 0 && N % ROWS_AT_ONCE == 0, "threads copy whole rows");
+
+  // A stage holds a slice of the left operand's M rows, and below them the right one's N.
+  typedef SharedRows<CHUNKS> Stage;
+
+  static INLINE Stage stage_at(f32* shared, int index) {
+    return Stage{reinterpret_cast<Chunk*>(shared)}.below(index * (M + N));
+  }
 
   // The rows of both operands that one thread copies.
   struct Copier {
     Place rows[M / ROWS_AT_ONCE];
-    const f32* columns[N / ROWS_AT_ONCE];
+    const Factor* columns[N / ROWS_AT_ONCE];
 
     // Rows past the edge repeat the last one, and their sums are dropped.
     INLINE Copier(const Op& op, int batch, int top, int first_column) {
-      int row = threadIdx.x / (K / 4);
+      int row = threadIdx.x / CHUNKS;
 #pragma unroll
       for (int i = 0; i < M / ROWS_AT_ONCE; i++) {
         rows[i] = op.row(batch, min(top + row + i * ROWS_AT_ONCE, op.rows() - 1));
@@ -140,21 +50,21 @@ struct Product {
       }
     }
 
-    INLINE void start(const Op& op, int slice, f32* stage) const {
-      int step = threadIdx.x % (K / 4) * 4;
-      f32* to = stage + step / PANEL * PANEL_FLOATS + threadIdx.x / (K / 4) * Warp::PITCH + step % PANEL;
+    INLINE void start(const Op& op, int slice, Stage stage) const {
+      unsigned row = threadIdx.x / CHUNKS, chunk = threadIdx.x % CHUNKS;
+      int step = chunk * CHUNK_STEPS;
       bool summed = slice * K + step < op.depth();
       int k = summed ? slice * K + step : 0;
       Place tap = op.tap(k);
 #pragma unroll
       for (int i = 0; i < M / ROWS_AT_ONCE; i++) {
         bool present = summed;
-        const f32* from = op.left(rows[i], tap, present);
-        start_copy(to + i * ROWS_AT_ONCE * Warp::PITCH, from, present);
+        const Factor* from = op.left(rows[i], tap, present);
+        start_copy(stage.below(i * ROWS_AT_ONCE).at(row, chunk), from, present);
       }
 #pragma unroll
       for (int i = 0; i < N / ROWS_AT_ONCE; i++) {
-        start_copy(to + (M + i * ROWS_AT_ONCE) * Warp::PITCH, columns[i] + k, summed);
+        start_copy(stage.below(M + i * ROWS_AT_ONCE).at(row, chunk), columns[i] + k, summed);
       }
     }
   };
@@ -164,14 +74,14 @@ struct Product {
     int slices = (op.depth() + K - 1) / K;
     int begin = slices * blockIdx.y / gridDim.y;
     int count = slices * (blockIdx.y + 1) / gridDim.y - begin;
-    int lane = threadIdx.x % 32;
+    unsigned lane = threadIdx.x % 32;
     int warp_row = threadIdx.x / 32 / (N / Warp::COLUMNS) * Warp::ROWS;
     int warp_column = threadIdx.x / 32 % (N / Warp::COLUMNS) * Warp::COLUMNS;
     Copier copier(op, batch, top, first_column);
     Warp warp;
 #pragma unroll
     for (int i = 0; i < STAGES - 1; i++) {
-      if (i < count) copier.start(op, begin + i, shared + i * STAGE_FLOATS);
+      if (i < count) copier.start(op, begin + i, stage_at(shared, i));
       commit_copies();
     }
 #pragma unroll 1
@@ -179,13 +89,9 @@ struct Product {
       await_copies<STAGES - 2>();
       __syncthreads();
       int ahead = i + STAGES - 1;
-      if (ahead < count) copier.start(op, begin + ahead, shared + spare * STAGE_FLOATS);
+      if (ahead < count) copier.start(op, begin + ahead, stage_at(shared, spare));
       commit_copies();
-#pragma unroll
-      for (int p = 0; p < K / PANEL; p++) {
-        const f32* panel = shared + stage * STAGE_FLOATS + p * PANEL_FLOATS;
-        warp.add(panel + warp_row * Warp::PITCH, panel + (M + warp_column) * Warp::PITCH, lane);
-      }
+      warp.add(stage_at(shared, stage).below(warp_row), stage_at(shared, stage).below(M + warp_column), lane);
       spare = stage;
       stage = stage + 1 == STAGES ? 0 : stage + 1;
     }

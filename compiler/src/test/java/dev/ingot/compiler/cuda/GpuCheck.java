@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -53,11 +54,15 @@ public final class GpuCheck {
   }
 
   private static List<BooleanSupplier> cases() {
-    return Stream.<BooleanSupplier>concat(
-            KernelCase.all()
-                .map(each -> () -> report(each.name() + " in " + each.precision(), each::check)),
-            TileCase.all().map(each -> () -> report("tiles in " + each.precision(), each::check)))
-        .toList();
+    List<BooleanSupplier> cases = new ArrayList<>();
+    KernelCase.all()
+        .forEach(
+            each -> cases.add(() -> report(each.name() + " in " + each.precision(), each::check)));
+    TileCase.all()
+        .forEach(each -> cases.add(() -> report("tiles in " + each.precision(), each::check)));
+    Stream.of(NumericsCase.values())
+        .forEach(each -> cases.add(() -> report(each.name(), each::check)));
+    return cases;
   }
 
   private static boolean report(String name, Runnable check) {

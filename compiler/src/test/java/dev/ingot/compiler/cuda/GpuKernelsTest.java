@@ -11,6 +11,7 @@ import dev.ingot.compiler.random.RandomGraphs;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +22,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Holds the generated kernels to the evaluator. {@code -Dingot.gpuGraphs=500} makes a long run. */
@@ -45,30 +47,41 @@ class GpuKernelsTest {
     tiles.check();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void keepsTheAccuracyOfTheCpu(NumericsCase numerics) {
+    numerics.check();
+  }
+
   /** A stand-in that let a kernel pass without one of these would prove little. */
   @Test
   void eachBarrierIsMissedIfItIsLeftOut() {
     Graph graph =
         GraphParser.parse(
             """
-            graph waits(x: f32[n, 1100], q: f32[1, 40, 4]) -> (deep, soft, attended) {
+            graph waits(x: f32[n, 1100], q: f32[1, 70, 4]) -> (deep, soft, attended) {
               param w: f32[35, 1100] = glorot(seed=1)
               deep = linear(x, w)
               soft = softmax(x, axis=1)
               attended = attention(q, q, q)
             }
             """);
-    Compilation compiled = Ingot.compile(graph, KernelCase.ON_GPU);
+    Compilation floats = Ingot.compile(graph, KernelCase.ON_GPU);
+    Compilation halves = Ingot.compile(graph, KernelCase.ON_GPU.withPrecision(Precision.F16));
     Map<String, Tensor> inputs = KernelCase.inputs(graph, 3);
     Map<String, Tensor> expected = Evaluator.run(graph, inputs);
-    List<String> lines = compiled.cudaSource().orElseThrow().lines().toList();
+    Map<String, Tensor> rounded = Models.run(halves, inputs);
+    List<String> lines = floats.cudaSource().orElseThrow().lines().toList();
     int[] waits =
         IntStream.range(0, lines.size())
             .filter(i -> lines.get(i).matches(".*(__sync\\w+|await_copies<.*>)\\(.*"))
             .toArray();
     assertThat(waits).hasSizeGreaterThan(10);
     ThrowingCallable check =
-        () -> Models.assertClose(expected, Models.run(compiled, inputs), "waits");
+        () -> {
+          Models.assertClose(expected, Models.run(floats, inputs), "waits");
+          Models.assertClose(rounded, Models.run(halves, inputs), "waits in f16");
+        };
     assertThatCode(check).doesNotThrowAnyException();
     List<String> unmissed = new ArrayList<>();
     for (int wait : waits) {

@@ -19,6 +19,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -32,10 +34,13 @@ record KernelCase(String name, Precision precision) {
   private static final long[] SIZES = {3, 137, 3};
 
   static Stream<KernelCase> all() {
-    return Stream.concat(
-        Stream.of("products", "windows", "lines", "elements", "mixed")
-            .map(name -> new KernelCase(name, Precision.F32)),
-        Stream.of(Precision.TF32, Precision.F16).map(lower -> new KernelCase("products", lower)));
+    List<KernelCase> cases = new ArrayList<>();
+    Stream.of("products", "windows", "lines", "elements", "mixed")
+        .forEach(name -> cases.add(new KernelCase(name, Precision.F32)));
+    cases.add(new KernelCase("products", Precision.TF32));
+    cases.add(new KernelCase("products", Precision.F16));
+    cases.add(new KernelCase("halves", Precision.F16));
+    return cases.stream();
   }
 
   Graph graph() {

@@ -163,6 +163,13 @@ public final class GpuRecorder {
       return this;
     }
 
+    /** Writes {@code count} floats of 16 bits each, which only other kernels read. */
+    public Launching writesHalves(String buffer, long count) {
+      types.put(buffer, new ValueType(ElementType.U8, Dims.of(narrow(count, buffer), Short.BYTES)));
+      result = buffer;
+      return this;
+    }
+
     /** Runs so many blocks. None need run if the result is empty. */
     public void over(long blocks, int threads, int sharedBytes) {
       add(new Work.Grid(kernel, blocks, 1, threads, sharedBytes, 0));

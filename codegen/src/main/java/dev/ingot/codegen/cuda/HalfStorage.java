@@ -1,0 +1,65 @@
+package dev.ingot.codegen.cuda;
+
+import dev.ingot.ir.graph.Computation;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Placement;
+import dev.ingot.ir.op.Pool;
+import dev.ingot.ir.op.Product;
+import dev.ingot.tensor.Precision;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Picks the values that are stored in 16 bits under the precision {@code f16}: the factors of
+ * convolutions, matmuls and attention, which tensor cores would round anyway. The rest stays in
+ * {@code f32}, since masks, positions and a transformer's residual stream often need its range.
+ */
+final class HalfStorage {
+  private HalfStorage() {}
+
+  static Set<Node> select(Graph graph) {
+    Set<Node> factors = new HashSet<>();
+    Set<Node> downloaded = new HashSet<>();
+    List<Node> nodes = graph.precision() == Precision.F16 ? graph.nodes() : List.of();
+    for (int i = nodes.size() - 1; i >= 0; i--) {
+      Node node = nodes.get(i);
+      if (node.is(Placement.SYNC) || (onlyMovesValues(node) && downloaded.contains(node))) {
+        downloaded.addAll(node.operands());
+      } else if (onlyMovesValues(node) && factors.contains(node)) {
+        factors.addAll(node.operands());
+      } else {
+        node.computation()
+            .map(Computation::head)
+            .ifPresent(head -> factors.addAll(node.operands().subList(0, factorCount(head.op()))));
+      }
+    }
+    factors.removeAll(downloaded);
+    return factors;
+  }
+
+  /** Tells whether rounding a node's operands comes to the same as rounding its result. */
+  private static boolean onlyMovesValues(Node node) {
+    return node.plainCall()
+        .map(call -> call.op())
+        .filter(op -> op instanceof Movement || op == Assembly.CONCAT || op == Pool.MAX_POOL)
+        .isPresent();
+  }
+
+  private static int factorCount(Op op) {
+    if (op == Product.ATTENTION) {
+      return 3;
+    }
+    boolean multiplies =
+        op == Product.LINEAR
+            || op == Product.MATMUL
+            || op == Convolution.CONV
+            || op == Convolution.CONV_TRANSPOSE;
+    return multiplies ? 2 : 0;
+  }
+}
