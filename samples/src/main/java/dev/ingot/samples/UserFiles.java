@@ -2,11 +2,10 @@ package dev.ingot.samples;
 
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads the texts that a user names, and names the file in any failure. */
 public final class UserFiles {
@@ -14,19 +13,20 @@ public final class UserFiles {
 
   private UserFiles() {}
 
-  /** Reads UTF-8, UTF-16 that has a byte order mark, or else Windows-1252. */
+  /** Reads UTF-8, or what a byte order mark says. A bad byte becomes U+FFFD. */
   public static String text(Path file) {
     try {
       if (Files.size(file) > MAX_TEXT_BYTES) {
         throw new IOException("a text may have at most " + (MAX_TEXT_BYTES >> 20) + " MB");
       }
-      try {
-        return Files.readString(file).replaceFirst("^\uFEFF", "");
-      } catch (CharacterCodingException notUtf8) {
-        byte[] bytes = Files.readAllBytes(file);
-        boolean marked = Byte.toUnsignedInt(bytes[0]) >= 0xFE;
-        return new String(
-            bytes, marked ? StandardCharsets.UTF_16 : Charset.forName("windows-1252"));
+      try (BOMInputStream in =
+          BOMInputStream.builder()
+              .setPath(file)
+              .setByteOrderMarks(
+                  ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+              .get()) {
+        String charset = in.hasBOM() ? in.getBOMCharsetName() : "UTF-8";
+        return new String(in.readAllBytes(), charset);
       }
     } catch (IOException e) {
       throw unreadable(file, e);

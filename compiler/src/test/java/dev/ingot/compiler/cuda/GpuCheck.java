@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -28,7 +29,7 @@ import java.util.stream.Stream;
  * cases                      prints the index of each kernel case
  * kernels INDEX              checks one of them
  * random FIRST COUNT         checks random graphs
- * serve JAR FOLDER           runs a jar on FOLDER/INPUT.npy, writes FOLDER/OUTPUT.npy, and then
+ * serve JAR FOLDER THREADS   runs a jar on FOLDER/INPUT.npy, writes FOLDER/OUTPUT.npy, and then
  *                            times calls for as many seconds as each line of standard input says
  * </pre>
  */
@@ -46,18 +47,22 @@ public final class GpuCheck {
           passed &= report("seed " + seed, () -> RandomGraphs.check(seed, "cuda"));
         }
       }
-      case "serve" -> serve(Path.of(args[1]), Path.of(args[2]));
+      case "serve" -> serve(Path.of(args[1]), Path.of(args[2]), Integer.parseInt(args[3]));
       default -> throw new IllegalArgumentException("unknown command " + args[0]);
     }
     System.exit(passed ? 0 : 1);
   }
 
   private static List<BooleanSupplier> cases() {
-    return Stream.<BooleanSupplier>concat(
-            KernelCase.all()
-                .map(each -> () -> report(each.name() + " in " + each.precision(), each::check)),
-            TileCase.all().map(each -> () -> report("tiles in " + each.precision(), each::check)))
-        .toList();
+    List<BooleanSupplier> cases = new ArrayList<>();
+    KernelCase.all()
+        .forEach(
+            each -> cases.add(() -> report(each.name() + " in " + each.precision(), each::check)));
+    TileCase.all()
+        .forEach(each -> cases.add(() -> report("tiles in " + each.precision(), each::check)));
+    Stream.of(NumericsCase.values())
+        .forEach(each -> cases.add(() -> report(each.name(), each::check)));
+    return cases;
   }
 
   private static boolean report(String name, Runnable check) {
@@ -77,8 +82,8 @@ public final class GpuCheck {
   }
 
   /** Answers each line with the median milliseconds of a whole call. */
-  private static void serve(Path jar, Path folder) throws IOException {
-    try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
+  private static void serve(Path jar, Path folder, int threads) throws IOException {
+    try (Model model = Ingot.load(jar, LoadOptions.defaults().withThreads(threads))) {
       Map<String, Tensor> inputs = new HashMap<>();
       model
           .inputs()

@@ -23,6 +23,11 @@ final class Alphabet {
         Stream.of(Stream.of(""), UserFiles.text(file).lines(), Stream.of(" "))
             .flatMap(part -> part)
             .toList();
+    for (int line = 1; line < classes.size(); line++) {
+      if (classes.get(line).contains("\uFFFD")) {
+        throw new IngotException(file + ":" + line + ": this is not UTF-8; save the file as UTF-8");
+      }
+    }
   }
 
   /** Decodes CTC's {@code f32[1, steps, classes]}: a run of one class is one character. */
