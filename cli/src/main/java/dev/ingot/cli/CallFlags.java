@@ -14,7 +14,8 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
-import dev.ingot.runtime.lowering.passes.Narrowing;
+import dev.ingot.runtime.dnnl.HostLibrary;
+import dev.ingot.runtime.primitive.PrimitiveLibrary.Bf16;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
@@ -154,7 +155,7 @@ final class CallFlags {
   }
 
   private static void notePrecision(Inspection inspection, PrintWriter err) {
-    if (inspection.graph().precision() == Precision.BF16 && !Narrowing.isAvailable()) {
+    if (inspection.graph().precision() == Precision.BF16 && new HostLibrary().bf16() == Bf16.NONE) {
       err.println(
           "note: this processor has neither AMX nor AVX-512 bf16, so the model runs in f32");
     }

@@ -3,7 +3,7 @@ package dev.ingot.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.dnnl.HostMachine;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -36,7 +36,7 @@ class TuneTest extends CommandLines {
 
   @Test
   void storedChoicesHoldForTheirThreadsAndSignature() throws IOException {
-    assumeTrue(Processor.current().isPresent(), "only generated routines give a choice");
+    assumeTrue(HostMachine.current().jit().isPresent(), "only generated routines give a choice");
     Result compiled = ingot("compile @/net.ir -o @/net.jar --class a.Net --tune --threads 1");
     assertThat(compiled.out()).contains("tuned for ", ", 1 thread\n", "assuming n=1;");
     assertThat(compiled.err())

@@ -14,7 +14,8 @@ import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.lowering.passes.Narrowing;
+import dev.ingot.runtime.dnnl.HostLibrary;
+import dev.ingot.runtime.primitive.PrimitiveLibrary.Bf16;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
@@ -41,7 +42,7 @@ class PrecisionTest {
 
   @AfterEach
   void stopEmulating() {
-    System.clearProperty(Narrowing.EMULATE);
+    System.clearProperty(HostLibrary.EMULATE_BF16);
   }
 
   @ParameterizedTest
@@ -101,7 +102,7 @@ class PrecisionTest {
 
   @Test
   void changesNothingOnAProcessorWithoutIt() {
-    assumeFalse(Narrowing.isAvailable());
+    assumeFalse(new HostLibrary().bf16() != Bf16.NONE);
     assertThat(plan(BF16)).isEqualTo(plan(Models.CHECKED));
   }
 
@@ -125,8 +126,8 @@ class PrecisionTest {
   }
 
   private static void emulate() {
-    System.setProperty(Narrowing.EMULATE, "true");
-    assumeTrue(Narrowing.isAvailable(), "oneDNN has bf16 only with AVX-512");
+    System.setProperty(HostLibrary.EMULATE_BF16, "true");
+    assumeTrue(new HostLibrary().bf16() != Bf16.NONE, "oneDNN has bf16 only with AVX-512");
   }
 
   private static List<PlanStep> plan(CompileOptions options) {

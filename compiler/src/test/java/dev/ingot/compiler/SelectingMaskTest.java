@@ -8,7 +8,7 @@ import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.text.GraphParser;
-import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
@@ -26,7 +26,7 @@ class SelectingMaskTest {
 
   @AfterEach
   void allowRoutines() {
-    System.clearProperty(Processor.ROUTINES);
+    System.clearProperty(HostMachine.ROUTINES);
   }
 
   @ParameterizedTest
@@ -59,7 +59,7 @@ class SelectingMaskTest {
           .allMatch(i -> Double.isFinite(y.getDouble(i)));
       Models.assertClose(expected, Evaluator.run(fused, inputs), "the evaluator");
       for (boolean routines : new boolean[] {true, false}) {
-        System.setProperty(Processor.ROUTINES, String.valueOf(routines));
+        System.setProperty(HostMachine.ROUTINES, String.valueOf(routines));
         Models.assertClose(expected, Models.run(compiled, inputs), "routines: " + routines);
       }
     }

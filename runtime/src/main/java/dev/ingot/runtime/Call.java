@@ -1,8 +1,10 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.backend.Backend;
+import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.lookup.LookupPlans;
+import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UnmetSizeException;
@@ -182,6 +184,11 @@ public final class Call implements AutoCloseable {
 
   List<PlanStep> steps() {
     return ask(() -> plans.steps(inputs));
+  }
+
+  List<PlanStep> steps(CpuBackend cpu, TargetMachine machine) {
+    List<PlanStep> planned = ask(() -> cpu.steps(record(), machine));
+    return lookups == null ? planned : lookups.around(planned);
   }
 
   /** Runs the model, and returns the time of each of its {@link #steps}. */

@@ -2,6 +2,7 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.lookup.Lookups;
+import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
@@ -276,6 +277,21 @@ public abstract class Model implements AutoCloseable {
     try (Call call = begin()) {
       call.inputs(inputs);
       return call.steps();
+    }
+  }
+
+  /**
+   * Tells which steps would run for inputs of these shapes on a fixed processor, with so many
+   * threads for each call. The answer is the same on every machine, and ignores tuning. For a GPU
+   * model it is the plan of its CPU fallback.
+   *
+   * @throws IngotException if an input does not fit, or the number of threads is out of range
+   */
+  public final List<PlanStep> plan(Map<String, Tensor> inputs, Cpu cpu, int threads) {
+    TargetMachine machine = cpu.with(LoadOptions.defaults().withThreads(threads).threads());
+    try (Call call = begin()) {
+      call.inputs(inputs);
+      return session.plan(call, machine);
     }
   }
 

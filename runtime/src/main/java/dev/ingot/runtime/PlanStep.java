@@ -14,6 +14,11 @@ import java.util.List;
  * @param operations twice the products of a convolution or a matrix product, and 0 for any other
  *     step
  * @param bytes the size of all that it reads and writes
+ * @param nodes the names of the placed stage's nodes that it covers. A node may have several steps,
+ *     and one that needs no work, such as a reshape, is listed by a neighbour's.
+ * @param reasons what the planner decided or refused here and why, each as {@code topic: text}
+ * @param slowFallback whether it runs scalar code, for want of a kernel. One of its reasons then
+ *     has the topic {@code fallback}.
  */
 public record PlanStep(
     String node,
@@ -22,9 +27,36 @@ public record PlanStep(
     List<String> postOps,
     String result,
     long operations,
-    long bytes) {
+    long bytes,
+    List<String> nodes,
+    List<String> reasons,
+    boolean slowFallback) {
   public PlanStep {
     postOps = List.copyOf(postOps);
+    nodes = List.copyOf(nodes);
+    reasons = List.copyOf(reasons);
+  }
+
+  /** Describes a step that covers {@code node} alone, and gives no reasons. */
+  public PlanStep(
+      String node,
+      String kind,
+      String implementation,
+      List<String> postOps,
+      String result,
+      long operations,
+      long bytes) {
+    this(
+        node,
+        kind,
+        implementation,
+        postOps,
+        result,
+        operations,
+        bytes,
+        List.of(node),
+        List.of(),
+        false);
   }
 
   /** Tells whether the step adds its result to a residual, in that residual's memory. */

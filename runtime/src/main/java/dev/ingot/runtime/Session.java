@@ -5,6 +5,7 @@ import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.GpuProvider;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.gpu.GpuCode;
+import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.runtime.thread.Worker;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class Session implements AutoCloseable {
 
   private final String name;
+  private final LoadOptions options;
   private final Weights weights;
   private final Backend backend;
   private final @Nullable ModelTables tables;
@@ -47,6 +49,7 @@ final class Session implements AutoCloseable {
       LoadOptions options) {
     NativeMemory.prepare();
     this.tables = tables;
+    this.options = options;
     Log.prepare();
     name = model.getName();
     backlog = new Backlog(name, options);
@@ -123,6 +126,16 @@ final class Session implements AutoCloseable {
       throw new IngotException(name + " runs on " + device() + ", but only a CPU can be tuned for");
     }
     return call.tune(weights, progress);
+  }
+
+  /** Plans the inputs of {@code call} for a machine that need not be this one. */
+  List<PlanStep> plan(Call call, TargetMachine machine) {
+    if (backend instanceof CpuBackend cpu) {
+      return call.steps(cpu, machine);
+    }
+    try (CpuBackend fallback = new CpuBackend(weights, options)) {
+      return call.steps(fallback, machine);
+    }
   }
 
   /** Waits for a free stream. */

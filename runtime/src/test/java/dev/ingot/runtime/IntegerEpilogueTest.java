@@ -7,7 +7,7 @@ import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.runtime.dnnl.OneDnn;
+import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Unary;
@@ -121,7 +121,7 @@ class IntegerEpilogueTest {
                       .as("y"));
             });
     assertThat(run.result().toLongArray()).containsOnly(255L * 64 * weight);
-    long parts = Math.abs(weight) <= 64 || OneDnn.hasVnni() ? 1 : 2;
+    long parts = Math.abs(weight) <= 64 || new HostLibrary().hasVnni() ? 1 : 2;
     assertThat(run.step("y", "matmul").operations()).isEqualTo(parts * 2 * 4 * 64 * 16);
   }
 

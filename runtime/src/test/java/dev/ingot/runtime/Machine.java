@@ -2,11 +2,14 @@ package dev.ingot.runtime;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.dnnl.Host;
+import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.lowering.Chooser;
-import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.Planner;
+import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.GuardedArena;
 import dev.ingot.runtime.program.Program;
@@ -15,7 +18,6 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
-import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.weights.Weights;
@@ -74,7 +76,7 @@ record Machine(Processor processor, Method favourite) {
             new Run(
                 program,
                 GuardedArena.run(schedule, constants, inputs),
-                schedule.steps().stream().map(Machine::describe).toList()));
+                CpuBackend.describe(schedule.steps())));
   }
 
   /** Lowers {@code program}, and lets {@code user} have it on a thread with the right team. */
@@ -87,21 +89,15 @@ record Machine(Processor processor, Method favourite) {
       worker.run(
           () -> {
             OpenMp.useThreads(processor.threads());
-            Schedule schedule = Lowering.lower(program, constants, Optional.of(processor), chooser);
+            Schedule schedule =
+                Planner.plan(
+                    program,
+                    constants,
+                    new TargetMachine(Optional.of(processor), new HostLibrary()),
+                    chooser);
             answer.set(user.apply(schedule, constants));
           });
     }
     return answer.get();
-  }
-
-  private static PlanStep describe(Step step) {
-    return new PlanStep(
-        step.node(),
-        step.kind(),
-        step.implementation(),
-        step.postOps(),
-        step.result().layout().toString(),
-        step.operations(),
-        step.bytes());
   }
 }

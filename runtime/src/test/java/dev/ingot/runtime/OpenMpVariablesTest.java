@@ -4,7 +4,7 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.jna.NativeLibrary;
-import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
@@ -76,7 +76,7 @@ class OpenMpVariablesTest {
       RandomTensors random = new RandomTensors(1);
       List<Tensor> inputs = List.of(random.next(F32, 128, 256), random.next(F32, 256, 128));
       for (String routines : List.of("true", "false")) {
-        System.setProperty(Processor.ROUTINES, routines);
+        System.setProperty(HostMachine.ROUTINES, routines);
         Run run =
             Run.of(
                 inputs,

@@ -8,13 +8,13 @@ import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Reduction;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
-import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.Tensor;
 import java.util.LinkedHashMap;
@@ -43,12 +43,12 @@ class PlanTest {
 
   @BeforeAll
   static void leaveKernelsToOneDnn() {
-    System.setProperty(Processor.ROUTINES, "false");
+    System.setProperty(HostMachine.ROUTINES, "false");
   }
 
   @AfterAll
   static void allowRoutines() {
-    System.clearProperty(Processor.ROUTINES);
+    System.clearProperty(HostMachine.ROUTINES);
   }
 
   private static Kernel conv(Script s, Value x) {

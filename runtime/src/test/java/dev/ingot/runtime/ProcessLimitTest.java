@@ -4,8 +4,8 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.jna.NativeLibrary;
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.program.Window;
-import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
@@ -78,7 +78,7 @@ class ProcessLimitTest {
     private Calls() {}
 
     public static void main(String[] args) throws InterruptedException {
-      System.setProperty(Processor.ROUTINES, "false");
+      System.setProperty(HostMachine.ROUTINES, "false");
       try (Model model = load(8)) {
         model.run(INPUTS);
         leaveRoom();

@@ -2,6 +2,7 @@ package dev.ingot.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.program.Binary;
@@ -11,7 +12,6 @@ import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
-import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
@@ -79,7 +79,7 @@ final class Script {
       List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
       compare("seed " + seed, expected, run);
       compareOffloaded(seed, 0, expected, body);
-      System.setProperty(Processor.ROUTINES, "false");
+      System.setProperty(HostMachine.ROUTINES, "false");
       try {
         compareOffloaded(seed, 1, expected, body);
         compare(
@@ -87,7 +87,7 @@ final class Script {
             expected,
             runAsModel(seed, seed % 3 == 0 ? body.andThen(Script::favourBlocks) : body));
       } finally {
-        System.clearProperty(Processor.ROUTINES);
+        System.clearProperty(HostMachine.ROUTINES);
       }
     }
   }

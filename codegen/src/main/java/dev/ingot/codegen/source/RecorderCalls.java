@@ -83,12 +83,17 @@ final class RecorderCalls {
             (call, arguments) -> new RecorderCalls(node, call, arguments, sizes).head(),
             RecorderCalls::postOp);
     if (isView(computation.head().op()) && computation.postOps().isEmpty()) {
-      return chain;
+      return CodeBlock.of("k.view($L, $L)", JavaText.string(node.name()), chain);
     }
     return CodeBlock.of(
-        computation.postOps().isEmpty() ? "$L.as($L)" : "$L\n.as($L)",
-        chain,
-        JavaText.string(node.label()));
+        computation.postOps().isEmpty() ? "$L.as($L)" : "$L\n.as($L)", chain, names(node));
+  }
+
+  private static CodeBlock names(Node node) {
+    CodeBlock name = JavaText.string(node.name());
+    return node.label().equals(node.name())
+        ? name
+        : CodeBlock.of("$L, $L", name, JavaText.string(node.label()));
   }
 
   /** Returns how many of a node's first operands are queued beforehand, instead of spelled out. */
@@ -307,7 +312,7 @@ final class RecorderCalls {
   }
 
   private CodeBlock recorded(CodeBlock kernel) {
-    return CodeBlock.of("$L.as($L)", kernel, JavaText.string(node.label()));
+    return CodeBlock.of("$L.as($L)", kernel, names(node));
   }
 
   private CodeBlock padMode() {

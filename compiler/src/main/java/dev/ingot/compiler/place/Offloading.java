@@ -11,10 +11,10 @@ import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.patterns.Remark;
-import dev.ingot.runtime.disk.Prefetcher;
 import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.schedule.Transfers;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -163,7 +163,7 @@ public final class Offloading {
       if (missing.isEmpty()) {
         continue;
       }
-      if (last != null && Prefetcher.joins(held, bytes(missing), settings.bufferBytes())) {
+      if (last != null && Transfers.joins(held, bytes(missing), settings.bufferBytes())) {
         held += bytes(missing);
       } else {
         last = new Transfer(node);

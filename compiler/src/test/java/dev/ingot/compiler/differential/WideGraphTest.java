@@ -11,8 +11,8 @@ import dev.ingot.compiler.Models;
 import dev.ingot.compiler.onnx.OrtOracle;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.Map;
@@ -100,12 +100,12 @@ class WideGraphTest {
 
   private static Map<String, Tensor> run(
       Compilation compilation, Map<String, Tensor> inputs, boolean routines, int threads) {
-    String before = System.getProperty(Processor.ROUTINES, "true");
-    System.setProperty(Processor.ROUTINES, Boolean.toString(routines));
+    String before = System.getProperty(HostMachine.ROUTINES, "true");
+    System.setProperty(HostMachine.ROUTINES, Boolean.toString(routines));
     try (Model model = compilation.load(LoadOptions.defaults().withThreads(threads))) {
       return model.run(inputs);
     } finally {
-      System.setProperty(Processor.ROUTINES, before);
+      System.setProperty(HostMachine.ROUTINES, before);
     }
   }
 

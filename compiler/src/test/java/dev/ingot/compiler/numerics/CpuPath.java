@@ -4,7 +4,7 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.runtime.Model;
-import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.dnnl.HostMachine;
 import java.util.function.Consumer;
 
 /** The two ways in which the CPU runs a model. */
@@ -16,12 +16,12 @@ enum CpuPath {
 
   /** Compiles a graph, and lets {@code user} call the model on this path. */
   void use(Graph graph, Consumer<Model> user) {
-    String before = System.getProperty(Processor.ROUTINES, "true");
-    System.setProperty(Processor.ROUTINES, Boolean.toString(this == DEFAULT));
+    String before = System.getProperty(HostMachine.ROUTINES, "true");
+    System.setProperty(HostMachine.ROUTINES, Boolean.toString(this == DEFAULT));
     try (Model model = Ingot.compile(graph, CompileOptions.defaults()).load()) {
       user.accept(model);
     } finally {
-      System.setProperty(Processor.ROUTINES, before);
+      System.setProperty(HostMachine.ROUTINES, before);
     }
   }
 }

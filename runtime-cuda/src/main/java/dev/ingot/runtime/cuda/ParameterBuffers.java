@@ -5,6 +5,7 @@ import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.disk.Prefetcher;
 import dev.ingot.runtime.gpu.Command;
+import dev.ingot.runtime.schedule.Transfers;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -103,7 +104,7 @@ final class ParameterBuffers implements AutoCloseable {
       return;
     }
     long added = missing.stream().mapToLong(this::alignedBytes).sum();
-    if (last == null || !Prefetcher.joins(last.bytes, added, parameters.settings().bufferBytes())) {
+    if (last == null || !Transfers.joins(last.bytes, added, parameters.settings().bufferBytes())) {
       last = new Delivery();
       deliveries.add(last);
       byFirstReader.put(position, last);

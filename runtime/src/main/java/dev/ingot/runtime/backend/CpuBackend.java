@@ -3,9 +3,11 @@ package dev.ingot.runtime.backend;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.disk.Residency;
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.lowering.Chooser;
-import dev.ingot.runtime.lowering.Lowering;
+import dev.ingot.runtime.lowering.Planner;
+import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.plan.Constants;
@@ -13,6 +15,7 @@ import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.tuning.Choices;
@@ -69,12 +72,43 @@ public final class CpuBackend implements Backend {
     Chooser chooser = choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
     return new CpuPlans(
         new PlanCache(constants, options.memoryLimit().orElse(Long.MAX_VALUE)),
-        () -> Lowering.lower(recorder.get(), constants, chooser));
+        () -> plan(recorder.get(), HostMachine.current(), chooser));
+  }
+
+  /** Plans {@code program} by estimates alone, for a machine that need not be this one. */
+  public List<PlanStep> steps(Program program, TargetMachine machine) {
+    return describe(plan(program, machine, Chooser.BY_ESTIMATE).steps());
   }
 
   @Override
   public void close() {
     constants.close();
+  }
+
+  private Schedule plan(Program program, TargetMachine machine, Chooser chooser) {
+    if (constants.disk().isPresent()) {
+      constants.disk().get().place(program);
+    }
+    return Planner.plan(program, constants, machine, chooser);
+  }
+
+  /** Returns steps as users see them, which is when their reasons become text. */
+  public static List<PlanStep> describe(List<Step> steps) {
+    return steps.stream().map(CpuBackend::describe).toList();
+  }
+
+  private static PlanStep describe(Step step) {
+    return new PlanStep(
+        step.node(),
+        step.kind(),
+        step.implementation(),
+        step.postOps(),
+        step.result().layout().toString(),
+        step.operations(),
+        step.bytes(),
+        step.provenance().nodes(),
+        step.provenance().remarks().stream().map(Remark::toString).distinct().toList(),
+        step.isSlowFallback());
   }
 
   private record CpuPlans(PlanCache cache, Supplier<Schedule> scheduler) implements Plans {
@@ -86,7 +120,7 @@ public final class CpuBackend implements Backend {
 
     @Override
     public List<PlanStep> steps(Tensor[] inputs) {
-      return cache.steps(inputs, scheduler).stream().map(CpuPlans::describe).toList();
+      return describe(cache.steps(inputs, scheduler));
     }
 
     @Override
@@ -102,17 +136,6 @@ public final class CpuBackend implements Backend {
     @Override
     public void close() {
       cache.close();
-    }
-
-    private static PlanStep describe(Step step) {
-      return new PlanStep(
-          step.node(),
-          step.kind(),
-          step.implementation(),
-          step.postOps(),
-          step.result().layout().toString(),
-          step.operations(),
-          step.bytes());
     }
   }
 }

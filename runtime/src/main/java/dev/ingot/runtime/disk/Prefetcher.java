@@ -19,9 +19,6 @@ public final class Prefetcher implements AutoCloseable {
    */
   private static final int READERS = 2;
 
-  /** A transfer of less than this is mostly latency, so it shares the buffer of a neighbour. */
-  private static final long SMALL_BYTES = 256 << 10;
-
   private final int count;
   private final List<Buffer> buffers = new ArrayList<>();
   private Runnable[] fills = {};
@@ -53,11 +50,6 @@ public final class Prefetcher implements AutoCloseable {
   /** Serves {@code count} buffers. The readers start when there is something to read. */
   public Prefetcher(int count) {
     this.count = count;
-  }
-
-  /** Tells whether a step's {@code added} bytes should join the {@code held} ones of a transfer. */
-  public static boolean joins(long held, long added, long bufferBytes) {
-    return held + added <= bufferBytes && Math.min(held, added) < SMALL_BYTES;
   }
 
   /** Starts a call. What the buffers hold or are getting for it already is kept. */

@@ -1,6 +1,10 @@
 package dev.ingot.runtime.dnnl;
 
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -48,7 +52,7 @@ public final class Invocation implements Runnable, AutoCloseable {
                 Descriptor settled =
                     asked instanceof Descriptor.Any ? offer.packing().orElseThrow() : asked;
                 bind(
-                    role.code(offer.request().computation()),
+                    Codes.of(role, offer.request().computation()),
                     descriptors,
                     settled,
                     Objects.requireNonNull(arguments.get(role)));

@@ -22,31 +22,11 @@ public final class OneDnn {
     loader.start();
   }
 
-  /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
-  public static boolean hasVnni() {
-    return has(dnnl.dnnl_cpu_isa_avx2_vnni) || has(dnnl.dnnl_cpu_isa_avx512_core_vnni);
-  }
-
-  /** Tells whether the processor multiplies bf16, as any does that has AMX. */
-  public static boolean hasBf16() {
-    return has(dnnl.dnnl_cpu_isa_avx512_core_bf16);
-  }
-
-  /** Tells whether oneDNN has code for bf16, even if that is slower than its code for f32. */
-  public static boolean canEmulateBf16() {
-    return has(dnnl.dnnl_cpu_isa_avx512_core);
-  }
-
   static IngotException cannotLoad(Throwable failure) {
     return new IngotException(
         "oneDNN cannot be loaded on %s (Linux needs glibc 2.34 or later): %s"
             .formatted(Loader.getPlatform(), failure.getMessage()),
         failure);
-  }
-
-  private static boolean has(int instructions) {
-    engine();
-    return (dnnl.dnnl_get_effective_cpu_isa() & instructions) == instructions;
   }
 
   static boolean isLoaded() {

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.dnnl;
 
 import com.sun.jna.Platform;
+import dev.ingot.runtime.schedule.Transfers;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Linux it goes back to the system when it is closed, whatever its size.
  */
 public final class PageMemory implements AutoCloseable {
-  public static final int PAGE_BYTES = 4096;
+  public static final int PAGE_BYTES = Transfers.PAGE_BYTES;
 
   /** A transfer costs the kernel work for each page, which huge ones spare it. */
   private static final int HUGE_PAGE_BYTES = 2 << 20;
@@ -49,7 +50,7 @@ public final class PageMemory implements AutoCloseable {
 
   /** Rounds up to a multiple of {@link #PAGE_BYTES}. */
   public static long wholePages(long bytes) {
-    return (bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
+    return Transfers.wholePages(bytes);
   }
 
   public Span span() {

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.dnnl;
 
+import dev.ingot.runtime.primitive.Offer;
 import org.bytedeco.dnnl.dnnl_primitive;
 import org.bytedeco.dnnl.global.dnnl;
 

@@ -1,5 +1,11 @@
 package dev.ingot.runtime.dnnl;
 
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Window;
 import java.util.Optional;
 import org.bytedeco.dnnl.dnnl_engine;
@@ -92,7 +98,7 @@ final class PrimitiveDescription implements AutoCloseable {
       return dnnl.dnnl_binary_primitive_desc_create(
           handle,
           engine,
-          arithmetic.algorithm().code,
+          Codes.of(arithmetic.algorithm()),
           source,
           argument(Role.OTHER),
           result,
@@ -100,7 +106,7 @@ final class PrimitiveDescription implements AutoCloseable {
     }
     if (computation instanceof Computation.Softmax softmax) {
       return dnnl.dnnl_softmax_forward_primitive_desc_create(
-          handle, engine, INFERENCE, softmax.algorithm().code, source, result, 1, attributes);
+          handle, engine, INFERENCE, Codes.of(softmax.algorithm()), source, result, 1, attributes);
     }
     if (computation instanceof Computation.Normalize normalize) {
       return describe(normalize, source, result);
@@ -110,7 +116,7 @@ final class PrimitiveDescription implements AutoCloseable {
           handle,
           engine,
           INFERENCE,
-          resample.algorithm().code,
+          Codes.of(resample.algorithm()),
           (float[]) null,
           source,
           result,
@@ -118,7 +124,7 @@ final class PrimitiveDescription implements AutoCloseable {
     }
     if (computation instanceof Computation.Reduce reduce) {
       return dnnl.dnnl_reduction_primitive_desc_create(
-          handle, engine, reduce.algorithm().code, source, result, 0, 0, attributes);
+          handle, engine, Codes.of(reduce.algorithm()), source, result, 0, 0, attributes);
     }
     return dnnl.dnnl_reorder_primitive_desc_create(
         handle, source, engine, result, engine, attributes);
@@ -192,7 +198,7 @@ final class PrimitiveDescription implements AutoCloseable {
         : dnnl.dnnl_pooling_backward_primitive_desc_create(
             handle,
             engine,
-            pool.algorithm().code,
+            Codes.of(pool.algorithm()),
             result,
             argument(Role.GRADIENT),
             window.strides().toArray(),
@@ -215,7 +221,7 @@ final class PrimitiveDescription implements AutoCloseable {
         into,
         engine,
         purpose,
-        pool.algorithm().code,
+        Codes.of(pool.algorithm()),
         source,
         result,
         window.strides().toArray(),
@@ -231,7 +237,7 @@ final class PrimitiveDescription implements AutoCloseable {
         handle,
         engine,
         INFERENCE,
-        f.algorithm().code,
+        Codes.of(f.algorithm()),
         source,
         result,
         f.alpha(),
@@ -302,11 +308,12 @@ final class PrimitiveDescription implements AutoCloseable {
 
   private int append(Fused postOp) {
     if (postOp instanceof Fused.Eltwise f) {
-      return dnnl.dnnl_post_ops_append_eltwise(postOps, f.algorithm().code, f.alpha(), f.beta());
+      return dnnl.dnnl_post_ops_append_eltwise(
+          postOps, Codes.of(f.algorithm()), f.alpha(), f.beta());
     }
     if (postOp instanceof Fused.Arithmetic f) {
       return dnnl.dnnl_post_ops_append_binary(
-          postOps, f.algorithm().code, descriptors.of(f.operand()));
+          postOps, Codes.of(f.algorithm()), descriptors.of(f.operand()));
     }
     return dnnl.dnnl_post_ops_append_sum(
         postOps, ((Fused.Sum) postOp).scale(), 0, dnnl.dnnl_data_type_undef);

@@ -1,7 +1,4 @@
-/**
- * The only package that touches native code: oneDNN's primitives, OpenMP and raw memory. Requests
- * and offers are plain values, so asking what oneDNN would do leaves nothing to free.
- */
+/** The only package that touches native code: oneDNN's primitives, OpenMP and raw memory. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.dnnl;

@@ -8,6 +8,7 @@ import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.TableStore;
@@ -135,10 +136,15 @@ public final class LookupPlans implements Plans {
   @Override
   public List<PlanStep> steps(Tensor[] inputs) {
     prepare(inputs);
+    return around(plans.steps(planInputs));
+  }
+
+  /** Returns the steps of a plan between the model's pulls and pushes. */
+  public List<PlanStep> around(List<PlanStep> planned) {
     List<PlanStep> steps = new ArrayList<>();
-    pullers.forEach(puller -> steps.add(step(puller.table(), "pull")));
-    steps.addAll(plans.steps(planInputs));
-    pushers.forEach(pusher -> steps.add(step(pusher.table(), "push")));
+    pullers.forEach(puller -> steps.add(step(puller.table(), "pull", puller.bags())));
+    steps.addAll(planned);
+    pushers.forEach(pusher -> steps.add(step(pusher.table(), "push", pusher.bags())));
     return steps;
   }
 
@@ -215,7 +221,24 @@ public final class LookupPlans implements Plans {
     }
   }
 
-  private static PlanStep step(String table, String kind) {
-    return new PlanStep(table, kind, "java", List.of(), "rows by key", 0, 0);
+  private static PlanStep step(String table, String kind, List<Bag> bags) {
+    List<String> nodes = bags.stream().map(Bag::node).toList();
+    Remark remark =
+        Remark.of(
+            Remark.Topic.ALGORITHM,
+            "one %s of the distinct keys serves all bags of %s",
+            kind,
+            table);
+    return new PlanStep(
+        table,
+        kind,
+        "java",
+        List.of(),
+        "rows by key",
+        0,
+        0,
+        nodes,
+        List.of(remark.toString()),
+        false);
   }
 }

@@ -37,6 +37,10 @@ final class Puller {
     return table.name();
   }
 
+  List<Bag> bags() {
+    return bags;
+  }
+
   void pull(Tensor[] inputs, Tensor[] planInputs) {
     distinct.clear();
     int next = 0;

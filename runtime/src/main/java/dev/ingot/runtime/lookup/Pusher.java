@@ -26,6 +26,10 @@ final class Pusher {
     return table.name();
   }
 
+  List<Bag> bags() {
+    return pushes.stream().map(BagPush::bag).toList();
+  }
+
   /** Pushes, and sets the output of each push to the number of distinct keys. */
   void push(Tensor[] inputs, Tensor[] planOutputs, Tensor[] outputs) {
     long examples = 1;

@@ -1,9 +1,19 @@
 package dev.ingot.runtime.loops;
 
+import dev.ingot.runtime.layout.Layout;
 import java.util.List;
 
 /** Copies its operand into the result's layout. */
 public record Copy() implements Loop {
+  @Override
+  public boolean movesRuns(Layout source, Layout result) {
+    if (result.rank() == 0) {
+      return false;
+    }
+    int axis = result.format().innermost(result.shape());
+    return source.strides().get(axis) == 1 && result.strides().get(axis) == 1;
+  }
+
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {
     Elements source = operands.get(0);

@@ -4,6 +4,7 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.RefusedValueException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The loops that follow a tensor of indices. They check each index before they use it. */
@@ -12,23 +13,25 @@ public final class IndexLoops {
 
   /** Picks slices along {@code axis}. The result, the data and the indices are row-major. */
   public static Loop gather(int axis) {
-    return (result, operands) -> {
-      Elements x = operands.get(0);
-      Elements indices = operands.get(1);
-      long outer = x.layout().shape().range(0, axis).product();
-      long inner = x.layout().shape().from(axis + 1).product();
-      long count = indices.layout().count();
-      return () -> {
-        long to = result.layout().offset();
-        for (long slab = 0; slab < outer; slab++) {
-          for (long i = 0; i < count; i++, to += inner) {
-            long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
-            result.copyRun(
-                to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
-          }
-        }
-      };
-    };
+    return new SliceMover(
+        axis + 1,
+        (result, operands) -> {
+          Elements x = operands.get(0);
+          Elements indices = operands.get(1);
+          long outer = x.layout().shape().range(0, axis).product();
+          long inner = x.layout().shape().from(axis + 1).product();
+          long count = indices.layout().count();
+          return () -> {
+            long to = result.layout().offset();
+            for (long slab = 0; slab < outer; slab++) {
+              for (long i = 0; i < count; i++, to += inner) {
+                long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
+                result.copyRun(
+                    to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
+              }
+            }
+          };
+        });
   }
 
   /** Picks single elements along {@code axis}, in any layouts. */
@@ -56,16 +59,18 @@ public final class IndexLoops {
 
   /** Picks the slices that the rows of the indices name. All tensors are row-major. */
   public static Loop gatherSlices(int batchDims) {
-    return (result, operands) -> {
-      Elements x = operands.get(0);
-      Slices slices = new Slices(x, operands.get(1), batchDims);
-      return () -> {
-        for (long i = 0; i < slices.count; i++) {
-          result.copyRun(
-              result.layout().offset() + i * slices.length, x, slices.start(i), slices.length);
-        }
-      };
-    };
+    return new SliceMover(
+        0,
+        (result, operands) -> {
+          Elements x = operands.get(0);
+          Slices slices = new Slices(x, operands.get(1), batchDims);
+          return () -> {
+            for (long i = 0; i < slices.count; i++) {
+              result.copyRun(
+                  result.layout().offset() + i * slices.length, x, slices.start(i), slices.length);
+            }
+          };
+        });
   }
 
   /**
@@ -73,28 +78,31 @@ public final class IndexLoops {
    * tensors are row-major.
    */
   public static Loop scatterSlices(@Nullable Binary combine) {
-    return (result, operands) -> {
-      Slices slices = new Slices(result, operands.get(0), 0);
-      Elements updates = operands.get(1);
-      RowFunction function =
-          combine == null ? null : RowFunction.binary(combine, true, result.type());
-      Row update = new Row(updates);
-      Row old = new Row(updates);
-      return () -> {
-        for (long i = 0; i < slices.count; i++) {
-          long start = slices.start(i);
-          for (long done = 0; done < slices.length; done += Row.CAPACITY) {
-            int count = (int) Math.min(Row.CAPACITY, slices.length - done);
-            updates.read(updates.layout().offset() + i * slices.length + done, 1, update, count);
-            if (function != null) {
-              result.read(start + done, 1, old, count);
-              function.body.apply(update, old, count);
+    return new SliceMover(
+        0,
+        (result, operands) -> {
+          Slices slices = new Slices(result, operands.get(0), 0);
+          Elements updates = operands.get(1);
+          RowFunction function =
+              combine == null ? null : RowFunction.binary(combine, true, result.type());
+          Row update = new Row(updates);
+          Row old = new Row(updates);
+          return () -> {
+            for (long i = 0; i < slices.count; i++) {
+              long start = slices.start(i);
+              for (long done = 0; done < slices.length; done += Row.CAPACITY) {
+                int count = (int) Math.min(Row.CAPACITY, slices.length - done);
+                updates.read(
+                    updates.layout().offset() + i * slices.length + done, 1, update, count);
+                if (function != null) {
+                  result.read(start + done, 1, old, count);
+                  function.body.apply(update, old, count);
+                }
+                result.write(start + done, 1, update, count);
+              }
             }
-            result.write(start + done, 1, update, count);
-          }
-        }
-      };
-    };
+          };
+        });
   }
 
   /** Writes the numbers from zero into a dense vector. */
@@ -149,6 +157,21 @@ public final class IndexLoops {
                 + checked(indices, indices.layout().offset() + row * depth + i, x.layout(), axis);
       }
       return x.layout().offset() + slice * length;
+    }
+  }
+
+  /**
+   * A loop that moves slices of its first operand, which span its axes from {@code firstAxis} on.
+   */
+  private record SliceMover(int firstAxis, Loop loop) implements Loop {
+    @Override
+    public Runnable bind(Elements result, List<Elements> operands) {
+      return loop.bind(result, operands);
+    }
+
+    @Override
+    public boolean movesRuns(Layout source, Layout result) {
+      return source.shape().from(firstAxis).product() > 1;
     }
   }
 }

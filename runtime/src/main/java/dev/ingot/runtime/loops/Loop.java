@@ -1,5 +1,6 @@
 package dev.ingot.runtime.loops;
 
+import dev.ingot.runtime.layout.Layout;
 import java.util.List;
 
 /** A Java kernel that is not yet bound to memory. */
@@ -7,4 +8,12 @@ import java.util.List;
 public interface Loop {
   /** Returns what computes {@code result} from {@code operands}, each time that it is run. */
   Runnable bind(Elements result, List<Elements> operands);
+
+  /**
+   * Tells whether it only moves runs of neighbouring elements from its first operand, which no JIT
+   * kernel would do faster.
+   */
+  default boolean movesRuns(Layout source, Layout result) {
+    return false;
+  }
 }

@@ -23,6 +23,11 @@ public record PagedGather(
   private static final long GAP_BYTES = 32 << 10;
 
   @Override
+  public boolean movesRuns(Layout source, Layout result) {
+    return true;
+  }
+
+  @Override
   public Runnable bind(Elements result, List<Elements> operands) {
     return new Bound(this, result, operands.get(0));
   }

@@ -8,6 +8,7 @@ import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.PadMode;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -57,7 +58,10 @@ final class Assemblies {
       emitter.fill(fill, inside.sliced(axis, before + x.size(axis), pads.get(x.rank() + axis)));
       inside = inside.sliced(axis, before, x.size(axis));
     }
-    emitter.copy(x, inside);
+    emitter.copy(
+        x,
+        inside,
+        Remark.of(Remark.Topic.LAYOUT, "%s is copied inside its padding", emitter.nameOf(x)));
     return result;
   }
 

@@ -1,15 +1,15 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.Algorithm;
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Descriptor;
-import dev.ingot.runtime.dnnl.Offer;
-import dev.ingot.runtime.dnnl.Request;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.MaxPoolGradient;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Backward;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;

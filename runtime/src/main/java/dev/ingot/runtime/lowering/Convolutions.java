@@ -1,7 +1,5 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.lowering.chain.Argument;
 import dev.ingot.runtime.lowering.chain.Chain;
@@ -10,10 +8,13 @@ import dev.ingot.runtime.lowering.chain.Head;
 import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Convolution;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
@@ -182,7 +183,12 @@ final class Convolutions {
       from = from.sliced(axis, start, count);
       to = to.sliced(axis, start - cropped, count);
     }
-    emitter.copy(from, to);
+    emitter.copy(
+        from,
+        to,
+        Remark.of(
+            Remark.Topic.LAYOUT,
+            "the result is copied into a larger one, as oneDNN has no negative padding"));
     return result;
   }
 

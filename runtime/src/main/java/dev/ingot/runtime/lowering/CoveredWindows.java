@@ -1,7 +1,7 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.Coverage;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Coverage;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;

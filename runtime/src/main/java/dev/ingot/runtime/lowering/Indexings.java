@@ -5,9 +5,10 @@ import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PickClass;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.program.Indexing;
+import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import java.util.List;
 import java.util.Optional;
@@ -15,9 +16,9 @@ import java.util.Optional;
 /** Lowers gathers and scatters, which are all loops in Java. */
 final class Indexings {
   private final Emitter emitter;
-  private final Optional<DiskConstants> disk;
+  private final Optional<? extends OffloadedWeights> disk;
 
-  Indexings(Emitter emitter, Optional<DiskConstants> disk) {
+  Indexings(Emitter emitter, Optional<? extends OffloadedWeights> disk) {
     this.emitter = emitter;
     this.disk = disk;
   }
@@ -30,7 +31,13 @@ final class Indexings {
     }
     if (operation instanceof Indexing.ScatterNd scatter) {
       Operand result = emitter.allocate(layout);
-      emitter.copy(all.get(0), result);
+      emitter.copy(
+          all.get(0),
+          result,
+          Remark.of(
+              Remark.Topic.LAYOUT,
+              "%s is copied, as a scatter does not update in place",
+              emitter.nameOf(all.get(0))));
       emitter.loop(
           "scatter_nd",
           IndexLoops.scatterSlices(scatter.combine()),

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.OneDnn;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Bounds;
 import dev.ingot.runtime.loops.SplitWeights;
@@ -70,7 +69,7 @@ final class IntegerProducts {
 
   Operand multiply(Operand a, Operand b, Operand aZero, Operand bZero, List<Link> links) {
     int rank = Math.max(a.rank(), b.rank());
-    Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, OneDnn.hasVnni());
+    Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, emitter.oneDnn().hasVnni());
     if (aZero.count() == 1) {
       return contract(unsigned(a), factor, matmul(zeroPoint(aZero), rank), links);
     }
@@ -116,7 +115,7 @@ final class IntegerProducts {
         };
     // The generated code for a depthwise convolution has no channels to pair.
     boolean sumsWide =
-        OneDnn.hasVnni()
+        emitter.oneDnn().hasVnni()
             || (groups > 1
                 && w.size(0) == groups
                 && w.size(1) == 1
@@ -213,7 +212,7 @@ final class IntegerProducts {
       parts++;
     }
     // A depthwise convolution sums wide only while it is one, which splitting ends.
-    boolean wide = factor.sumsWide() && (parts == 1 || OneDnn.hasVnni());
+    boolean wide = factor.sumsWide() && (parts == 1 || emitter.oneDnn().hasVnni());
     return wide ? parts : (int) ((Math.max(below, above) + SAFE_IN_PAIRS - 1) / SAFE_IN_PAIRS);
   }
 

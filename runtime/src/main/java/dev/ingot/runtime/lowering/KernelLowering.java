@@ -10,9 +10,11 @@ import dev.ingot.runtime.lowering.chain.PrimitiveFusion;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
-import dev.ingot.runtime.lowering.passes.Narrowing;
-import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.lowering.emit.ViewCoverage;
+import dev.ingot.runtime.lowering.passes.Bf16Lowering;
+import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.Backward;
@@ -26,8 +28,10 @@ import dev.ingot.runtime.program.Pooling;
 import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
@@ -46,8 +50,10 @@ import java.util.Optional;
  */
 final class KernelLowering {
   private final Program program;
-  private final Constants constants;
+  private final ConstantStore constants;
   private final Lifetimes lifetimes;
+  private final Journal journal;
+  private final ViewCoverage views;
   private final Emitter emitter;
   private final Chains chains;
   private final Concatenations concatenations;
@@ -66,14 +72,17 @@ final class KernelLowering {
 
   KernelLowering(
       Program program,
-      Constants constants,
-      Optional<Processor> processor,
+      ConstantStore constants,
+      TargetMachine machine,
       Chooser chooser,
       boolean blocked) {
     this.program = program;
     this.constants = constants;
     lifetimes = new Lifetimes(program);
-    emitter = new Emitter(constants, lifetimes, processor);
+    Optional<Processor> processor = machine.jit();
+    journal = new Journal(processor.isPresent());
+    views = new ViewCoverage(program, journal);
+    emitter = new Emitter(constants, lifetimes, machine, journal);
     concatenations = new Concatenations(program, emitter, lifetimes);
     Optional<RoutineFusion> routineFusion =
         processor.map(found -> new RoutineFusion(found, emitter, lifetimes, concatenations));
@@ -81,7 +90,8 @@ final class KernelLowering {
     ownKernels =
         routineFusion.map(
             found ->
-                new OwnKernels(found, emitter, chains, chooser, !Narrowing.appliesTo(program)));
+                new OwnKernels(
+                    found, emitter, chains, chooser, !Bf16Lowering.appliesTo(program, machine)));
     products = new Products(emitter, chains);
     assemblies = new Assemblies(emitter, chains);
     resizes = new Resizes(emitter, chains, processor);
@@ -97,19 +107,33 @@ final class KernelLowering {
   Schedule schedule() {
     List<Operand> inputs = program.inputs().stream().map(this::input).toList();
     for (Node node : program.nodes()) {
-      emitter.workFor(node.name());
-      lifetimes.enter(node.operands().stream().map(this::operand).toList());
+      journal.begin(node.name(), node.label());
+      enter(node.operands());
       concatenations.enter(node);
       Operand result = lower(node);
       lifetimes.define(node.result(), result);
       operands.put(node.result(), result);
+      journal.end(result);
     }
     List<Operand> outputs = new ArrayList<>();
     for (Value output : program.outputs()) {
-      emitter.workFor(output.name());
-      outputs.add(emitter.rowMajor(operand(output)));
+      journal.beginOutput(output.name());
+      enter(List.of(output));
+      outputs.add(
+          emitter.arranged(
+              operand(output), Format.rowMajor(output.rank()), Reason.of("outputs are row-major")));
     }
-    return new Schedule(inputs, emitter.steps(), outputs);
+    views.finish();
+    return new Schedule(inputs, journal.finish(outputs), outputs);
+  }
+
+  /** Moves to the next reader of values. */
+  private void enter(List<Value> values) {
+    lifetimes.enter();
+    for (Value value : values) {
+      views.read(value);
+      lifetimes.read(value, operand(value));
+    }
   }
 
   private Operand input(Value value) {
@@ -221,14 +245,15 @@ final class KernelLowering {
 
   /** Returns where a value lies, applying the views that lead to it from the innermost out. */
   private Operand operand(Value value) {
-    Deque<Value> views = new ArrayDeque<>();
+    Deque<Value> path = new ArrayDeque<>();
     Value base = value;
     while (!operands.containsKey(base) && base.origin() instanceof Origin.View view) {
-      views.push(base);
+      path.push(base);
       base = view.base();
     }
     Operand operand = operands.computeIfAbsent(base, this::constant);
-    for (Value view : views) {
+    for (Value view : path) {
+      lifetimes.name(operand, view);
       operand = view(operand, view);
       operands.put(view, operand);
     }

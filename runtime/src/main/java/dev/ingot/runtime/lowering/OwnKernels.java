@@ -180,6 +180,6 @@ final class OwnKernels {
     }
     return chooser.choose(
         new Chooser.Question(
-            node.name(), signature.toString(), Chains.joined(own, List.of(Method.ONEDNN))));
+            node.label(), signature.toString(), Chains.joined(own, List.of(Method.ONEDNN))));
   }
 }

@@ -1,8 +1,5 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.Algorithm;
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PoolLoop;
@@ -12,6 +9,9 @@ import dev.ingot.runtime.lowering.chain.Head;
 import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Pooling;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;

@@ -1,9 +1,5 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.Algorithm;
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Offer;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.chain.Argument;
@@ -13,6 +9,10 @@ import dev.ingot.runtime.lowering.chain.Head;
 import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Value;

@@ -1,8 +1,5 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.dnnl.Algorithm;
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Accumulate;
@@ -16,6 +13,9 @@ import dev.ingot.runtime.lowering.chain.Head;
 import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.AlongAxes;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Reduction;

@@ -1,19 +1,21 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.Descriptor;
+import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.Invocation;
 import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.dnnl.Offer;
 import dev.ingot.runtime.dnnl.Primitive;
 import dev.ingot.runtime.dnnl.Queue;
-import dev.ingot.runtime.dnnl.Request;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Storage;
@@ -32,7 +34,7 @@ import java.util.function.Function;
  * Owns the memory of constants, each made on first use. A constant that only serves to make another
  * is freed again, so a packed weight leaves no plain copy. All streams share a model's instance.
  */
-public final class Constants implements AutoCloseable {
+public final class Constants implements ConstantStore, AutoCloseable {
   /**
    * Smaller constants are packed by one thread. A team that is woken spins on for milliseconds, on
    * the cores that the JVM's compiler needs while a first plan is made.
@@ -57,22 +59,18 @@ public final class Constants implements AutoCloseable {
     this.disk = disk;
   }
 
-  /** Returns the home of the offloaded constants, if the model may have any. */
+  @Override
   public Optional<DiskConstants> disk() {
     return disk;
   }
 
-  /**
-   * Returns a weight.
-   *
-   * @throws IngotException if the weights end before it does
-   */
+  @Override
   public Operand stored(String name, long offset, Layout layout) {
     checkInside(name, offset, layout.bytes());
     return new Operand(new Constant.Stored(offset, layout.bytes()), layout);
   }
 
-  /** Returns some nested {@code elements} of a weight, dense and in the order that they have. */
+  @Override
   public Operand excerpt(String name, long offset, Layout elements) {
     Format format = elements.format();
     Layout inOrder = elements.transposed(format.order());
@@ -90,10 +88,7 @@ public final class Constants implements AutoCloseable {
     }
   }
 
-  /**
-   * Returns the elements of a small constant, for a decision that depends on them. What comes from
-   * the weights is worked out once for all plans, so callers must not change it.
-   */
+  @Override
   public synchronized Tensor read(Operand constant) {
     return ((Constant) constant.storage()).isShared()
         ? known.computeIfAbsent(constant, this::evaluate)
@@ -107,7 +102,7 @@ public final class Constants implements AutoCloseable {
     }
   }
 
-  /** Lists the layouts in which earlier plans have had {@code source} packed. */
+  @Override
   public synchronized List<Descriptor.Packed> packings(Operand source) {
     return disk.isPresent() && disk.get().holds(source.storage())
         ? disk.get().packings(source)
@@ -250,10 +245,15 @@ public final class Constants implements AutoCloseable {
     } else if (constant instanceof Constant.Reordered reordered) {
       Operand source = reordered.source();
       Offer offer =
-          Request.reorder(Descriptor.of(source.layout()), reordered.target()).offer().orElseThrow();
+          new HostLibrary()
+              .offer(Request.reorder(Descriptor.of(source.layout()), reordered.target()))
+              .orElseThrow();
       Map<Role, Long> addresses =
           Map.of(
-              Role.SOURCE, source.addressIn(sources.apply(source)), Role.RESULT, target.address());
+              Role.SOURCE,
+              sources.apply(source).address() + source.byteOffset(),
+              Role.RESULT,
+              target.address());
       try (Primitive primitive = new Primitive(offer);
           Queue queue = new Queue();
           NativeMemory scratchpad = new NativeMemory(offer.scratchpadBytes());

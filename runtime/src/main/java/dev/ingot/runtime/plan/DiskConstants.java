@@ -2,15 +2,16 @@ package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.disk.ScratchFile;
-import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PagedGather;
 import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.weights.Weights;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The constants that come from offloaded weights. Each is packed and written to a scratch file on
  * first use, one at a time. All streams and plans share a model's instance.
  */
-public final class DiskConstants implements AutoCloseable {
+public final class DiskConstants implements OffloadedWeights, AutoCloseable {
   /** The most that a gather reads at once. */
   private static final long WINDOW_BYTES = 1 << 20;
 
@@ -60,6 +61,11 @@ public final class DiskConstants implements AutoCloseable {
     return settings;
   }
 
+  @Override
+  public long bufferBytes() {
+    return settings.bufferBytes();
+  }
+
   /** Gives each weight of {@code program} its home, unless an earlier program has. */
   public void place(Program program) {
     Map<Long, Long> elements = new HashMap<>();
@@ -76,7 +82,7 @@ public final class DiskConstants implements AutoCloseable {
     residency.decide(elements);
   }
 
-  /** Tells whether {@code value} is a weight on disk, or a view or an excerpt of one. */
+  @Override
   public boolean holds(Value value) {
     Origin origin = value.root().origin();
     return origin instanceof Origin.Weight weight
@@ -84,13 +90,13 @@ public final class DiskConstants implements AutoCloseable {
         : origin instanceof Origin.Excerpt excerpt && residency.isOnDisk(excerpt.offset());
   }
 
-  /** Tells whether {@code storage} is made from a weight on disk, and so lives there too. */
+  @Override
   public boolean holds(Storage storage) {
     return storage instanceof Constant constant
         && constant.weight().stream().anyMatch(residency::isOnDisk);
   }
 
-  /** Returns a gather from a row-major {@code table} that this holds. It takes only the indices. */
+  @Override
   public synchronized Loop gather(Operand table, int axis) {
     if (window == null) {
       window = new PageMemory(Math.min(WINDOW_BYTES, settings.bufferBytes()));

@@ -1,12 +1,12 @@
 package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.Invocation;
-import dev.ingot.runtime.dnnl.Offer;
 import dev.ingot.runtime.dnnl.Primitive;
 import dev.ingot.runtime.dnnl.Queue;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Operand;
@@ -247,6 +247,9 @@ final class Plan implements AutoCloseable {
       if (route != null && step instanceof Step.Sync sync) {
         return route.bind(sync);
       }
+      if (step instanceof Step.Nothing) {
+        return () -> {};
+      }
       Step.Native call = (Step.Native) step;
       Map<Role, Long> arguments = new HashMap<>();
       call.arguments().forEach((role, operand) -> arguments.put(role, address(operand)));
@@ -266,7 +269,7 @@ final class Plan implements AutoCloseable {
     }
 
     private long address(Operand operand) {
-      return operand.addressIn(span(operand.storage()));
+      return span(operand.storage()).address() + operand.byteOffset();
     }
 
     private Span span(Storage storage) {

@@ -73,18 +73,23 @@ public final class Kernel {
    *
    * @throws IngotException naming the node, if its operands do not fit together
    */
-  public Value as(String nodeName) {
+  public Value as(String name) {
+    return as(name, name);
+  }
+
+  /** As the other method, for a node whose label in messages is not the name of its value. */
+  public Value as(String name, String label) {
     try {
       List<PostOp> postOps = chain.stream().map(Supplier::get).toList();
       ValueType type = operation.resultType();
       for (PostOp postOp : postOps) {
         type = postOp.resultType(type);
       }
-      Value result = new Value(nodeName, type, new Origin.Computed());
-      recording.accept(new Node(operation, postOps, result));
+      Value result = new Value(name, type, new Origin.Computed());
+      recording.accept(new Node(operation, postOps, result, label));
       return result;
     } catch (IngotException fault) {
-      throw new IngotException("node " + nodeName + ": " + fault.getMessage(), fault);
+      throw new IngotException("node " + label + ": " + fault.getMessage(), fault);
     }
   }
 

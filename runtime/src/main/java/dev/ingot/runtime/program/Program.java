@@ -3,6 +3,21 @@ package dev.ingot.runtime.program;
 import dev.ingot.tensor.Precision;
 import java.util.List;
 
-/** A model's kernels for one set of input shapes, in an order in which they can run. */
+/**
+ * A model's kernels for one set of input shapes, in an order in which they can run.
+ *
+ * @param views the nodes of the graph that are no kernels, for the plan to account for
+ */
 public record Program(
-    List<Value> inputs, List<Node> nodes, List<Value> outputs, Precision precision) {}
+    List<Value> inputs,
+    List<Node> nodes,
+    List<Value> outputs,
+    Precision precision,
+    List<View> views) {
+  /** A node that only gives {@code value} a name: a reshape, a slice or the like. */
+  public record View(String name, Value value) {}
+
+  public Program withNodes(List<Node> others) {
+    return new Program(inputs, List.copyOf(others), outputs, precision, views);
+  }
+}

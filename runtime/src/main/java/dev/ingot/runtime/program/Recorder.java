@@ -28,6 +28,7 @@ public final class Recorder {
   private final List<Value> inputs = new ArrayList<>();
   private final List<Node> nodes = new ArrayList<>();
   private final List<Value> outputs = new ArrayList<>();
+  private final List<Program.View> views = new ArrayList<>();
   private final Map<String, Value> kept = new HashMap<>();
   private final List<Value> queue = new ArrayList<>();
 
@@ -42,7 +43,11 @@ public final class Recorder {
         (name, type) -> k.inputs.add(new Value(name, type, new Origin.Input(k.inputs.size()))));
     body.accept(k);
     return new Program(
-        List.copyOf(k.inputs), List.copyOf(k.nodes), List.copyOf(k.outputs), k.precision);
+        List.copyOf(k.inputs),
+        List.copyOf(k.nodes),
+        List.copyOf(k.outputs),
+        k.precision,
+        List.copyOf(k.views));
   }
 
   /** Lets all convolutions and products of floats multiply in a lower precision. */
@@ -71,6 +76,14 @@ public final class Recorder {
       elements.setLong(i, values[i]);
     }
     return literal("a constant", elements);
+  }
+
+  /**
+   * Notes that the node {@code name} is {@code value} and needs no kernel, and returns the value.
+   */
+  public Value view(String name, Value value) {
+    views.add(new Program.View(name, value));
+    return value;
   }
 
   /** Holds a value for {@link #kept}, which passes it between the methods of a large class. */

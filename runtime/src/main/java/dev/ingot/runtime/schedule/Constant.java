@@ -1,8 +1,8 @@
 package dev.ingot.runtime.schedule;
 
-import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.schedule;
 
-import dev.ingot.runtime.dnnl.PageMemory;
 import java.util.List;
 
 /** What one buffer gets from disk. Its parts follow each other, each from the start of a page. */
@@ -8,7 +7,7 @@ public record Delivery(List<Delivery.Part> parts) {
   /** Some bytes of a constant, from an offset that is a multiple of a page. */
   public record Part(Constant constant, long offset, long bytes) {
     public long pagedBytes() {
-      return PageMemory.wholePages(bytes);
+      return Transfers.wholePages(bytes);
     }
   }
 

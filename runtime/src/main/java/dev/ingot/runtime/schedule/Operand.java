@@ -1,6 +1,5 @@
 package dev.ingot.runtime.schedule;
 
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -77,8 +76,8 @@ public record Operand(Storage storage, Layout layout) {
     return new Location(storage, element * type().bytes());
   }
 
-  /** Returns the address of the first element, for storage that lies at {@code span}. */
-  public long addressIn(Span span) {
-    return span.address() + layout.offset() * type().bytes();
+  /** Returns how far into its storage the first element lies. */
+  public long byteOffset() {
+    return layout.offset() * type().bytes();
   }
 }

@@ -1,11 +1,11 @@
 package dev.ingot.runtime.schedule;
 
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Descriptor;
-import dev.ingot.runtime.dnnl.Offer;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -20,8 +20,24 @@ import java.util.stream.Stream;
  * disk.
  */
 public sealed interface Step {
-  /** Returns the name of the kernel that the step works for. */
-  String node();
+  Provenance provenance();
+
+  /** Returns the same step with another provenance. */
+  Step with(Provenance other);
+
+  default Step with(Remark remark) {
+    return with(provenance().with(remark));
+  }
+
+  /** Returns the label of the kernel that the step works for. */
+  default String node() {
+    return provenance().label();
+  }
+
+  /** Tells whether it computes one element at a time, for want of a kernel. */
+  default boolean isSlowFallback() {
+    return false;
+  }
 
   String kind();
 
@@ -55,12 +71,22 @@ public sealed interface Step {
    * @param postOpOperands one for each post-op that has an operand
    */
   record Native(
-      String node,
+      Provenance provenance,
       Offer offer,
       Map<Role, Operand> arguments,
       List<Operand> postOpOperands,
       Temporary scratchpad)
       implements Step {
+    @Override
+    public Step with(Provenance other) {
+      return new Native(other, offer, arguments, postOpOperands, scratchpad);
+    }
+
+    @Override
+    public boolean isSlowFallback() {
+      return offer.grade() == Offer.Grade.REFERENCE;
+    }
+
     @Override
     public String kind() {
       return offer.request().computation().kind();
@@ -118,7 +144,12 @@ public sealed interface Step {
   }
 
   /** Ingot's own routines. */
-  record Generated(String node, String kind, RoutineWork work) implements Step {
+  record Generated(Provenance provenance, String kind, RoutineWork work) implements Step {
+    @Override
+    public Step with(Provenance other) {
+      return new Generated(other, kind, work);
+    }
+
     @Override
     public String implementation() {
       return work.algorithm() + ":ingot_" + work.processor().isa();
@@ -157,7 +188,12 @@ public sealed interface Step {
    *
    * @param assembledAt where the constant is put together of which this brings a part, if it is
    */
-  record Sync(String node, Delivery delivery, OptionalLong assembledAt) implements Step {
+  record Sync(Provenance provenance, Delivery delivery, OptionalLong assembledAt) implements Step {
+    @Override
+    public Step with(Provenance other) {
+      return new Sync(other, delivery, assembledAt);
+    }
+
     @Override
     public String kind() {
       return "sync";
@@ -198,9 +234,52 @@ public sealed interface Step {
     }
   }
 
+  /** Stands for the nodes of a program that has no work at all. */
+  record Nothing(Provenance provenance, Operand result) implements Step {
+    @Override
+    public Step with(Provenance other) {
+      return new Nothing(other, result);
+    }
+
+    @Override
+    public String kind() {
+      return "view";
+    }
+
+    @Override
+    public String implementation() {
+      return "none";
+    }
+
+    @Override
+    public List<String> postOps() {
+      return List.of();
+    }
+
+    @Override
+    public List<Operand> touched() {
+      return List.of();
+    }
+
+    @Override
+    public List<Storage> storages() {
+      return List.of();
+    }
+  }
+
   /** A loop in Java. */
-  record Java(String node, String kind, Loop loop, Operand result, List<Operand> operands)
+  record Java(Provenance provenance, String kind, Loop loop, Operand result, List<Operand> operands)
       implements Step {
+    @Override
+    public Step with(Provenance other) {
+      return new Java(other, kind, loop, result, operands);
+    }
+
+    @Override
+    public boolean isSlowFallback() {
+      return operands.isEmpty() || !loop.movesRuns(operands.get(0).layout(), result.layout());
+    }
+
     @Override
     public String implementation() {
       return "java";

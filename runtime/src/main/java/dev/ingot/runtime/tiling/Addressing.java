@@ -9,6 +9,10 @@ public final class Addressing {
   /** Routines hold offsets of 32 bits, which may reach as far again beyond a tensor. */
   public static final long MAX_BYTES = 1L << 30;
 
+  /** Says in a remark why {@link #reaches} is false. */
+  public static final String OUT_OF_REACH =
+      "an operand is empty, blocked, or beyond the 1 GiB that 32-bit offsets reach";
+
   private Addressing() {}
 
   /**

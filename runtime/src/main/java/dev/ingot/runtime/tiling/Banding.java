@@ -2,6 +2,7 @@ package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Provenance;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Storage;
@@ -70,8 +71,11 @@ public final class Banding {
   private Step band(int start, int end) {
     List<Step> parts = steps.subList(start, end);
     String kind = parts.stream().map(Step::kind).collect(Collectors.joining("+"));
-    return new Step.Generated(
-        parts.get(parts.size() - 1).node(), kind, new Band(layers(start, end)));
+    Provenance all = parts.get(0).provenance();
+    for (Step part : parts.subList(1, parts.size())) {
+      all = all.followedBy(part.provenance());
+    }
+    return new Step.Generated(all, kind, new Band(layers(start, end)));
   }
 
   private List<Layer> layers(int start, int end) {

@@ -1,9 +1,10 @@
 package dev.ingot.runtime.tuning;
 
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Chooser.Question;
-import dev.ingot.runtime.lowering.Lowering;
 import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.Planner;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;
@@ -26,8 +27,11 @@ final class Candidate implements AutoCloseable {
 
   Candidate(Program program, Constants constants, Tensor[] inputs, Chooser chooser) {
     this.schedule =
-        Lowering.lower(
-            program, constants, question -> answers.computeIfAbsent(question, chooser::choose));
+        Planner.plan(
+            program,
+            constants,
+            HostMachine.current(),
+            question -> answers.computeIfAbsent(question, chooser::choose));
     this.plans = new PlanCache(constants, Long.MAX_VALUE);
     this.inputs = inputs;
     this.outputs = new Tensor[schedule.outputs().size()];

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.tuning;
 
-import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.dnnl.HostMachine;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -18,7 +18,8 @@ import java.util.stream.Stream;
 public record Machine(String processor, String instructions, int threads) {
   /** Describes this processor and the calling thread's OpenMP team. */
   static Machine current() {
-    return Processor.current()
+    return HostMachine.current()
+        .jit()
         .map(found -> new Machine(processorName(), found.isa().toString(), found.threads()))
         .orElseGet(() -> new Machine(processorName(), "none", 0));
   }

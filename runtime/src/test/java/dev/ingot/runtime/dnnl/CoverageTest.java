@@ -8,11 +8,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -25,8 +32,8 @@ class CoverageTest {
 
   @Test
   void reordersIntoRowsButNotIntoColumn() {
-    assertThat(intoColumns(1).offer()).isEmpty();
-    assertThat(intoColumns(2).offer()).isPresent();
+    assertThat(offer(intoColumns(1))).isEmpty();
+    assertThat(offer(intoColumns(2))).isPresent();
   }
 
   @Test
@@ -35,10 +42,14 @@ class CoverageTest {
     Request floats = convolution(F32, frame, CUBE, CENTRED);
     Layout source = ((Descriptor.Exact) floats.arguments().get(Role.SOURCE)).layout();
 
-    assertThat(convolution(U8, frame, CUBE, CENTRED).offer()).isEmpty();
-    assertThat(Coverage.includes(floats.with(Role.SOURCE, new Descriptor.Bf16(source)))).isFalse();
-    assertThat(floats.offer()).isPresent();
-    assertThat(convolution(U8, Dims.of(2, 8, 8), CUBE, CENTRED).offer()).isPresent();
+    assertThat(offer(convolution(U8, frame, CUBE, CENTRED))).isEmpty();
+    assertThat(
+            TargetMachine.avx512(1)
+                .oneDnn()
+                .offer(floats.with(Role.SOURCE, new Descriptor.Bf16(source))))
+        .isEmpty();
+    assertThat(offer(floats)).isPresent();
+    assertThat(offer(convolution(U8, Dims.of(2, 8, 8), CUBE, CENTRED))).isPresent();
   }
 
   @Test
@@ -46,33 +57,33 @@ class CoverageTest {
     Dims sizes = Dims.of(67, 9);
     Window window = Window.of(2).strides(3, 1);
 
-    assertThat(convolution(F32, sizes, Dims.of(1, 3), window).offer()).isEmpty();
-    assertThat(convolution(F32, sizes, Dims.of(2, 3), window.dilations(2, 1)).offer()).isEmpty();
-    assertThat(convolution(F32, sizes, Dims.of(3, 3), window).offer()).isPresent();
-    assertThat(convolution(F32, sizes, Dims.of(1, 1), window).offer()).isPresent();
+    assertThat(offer(convolution(F32, sizes, Dims.of(1, 3), window))).isEmpty();
+    assertThat(offer(convolution(F32, sizes, Dims.of(2, 3), window.dilations(2, 1)))).isEmpty();
+    assertThat(offer(convolution(F32, sizes, Dims.of(3, 3), window))).isPresent();
+    assertThat(offer(convolution(F32, sizes, Dims.of(1, 1), window))).isPresent();
   }
 
   @Test
   void takesNoWindowOnPaddingAlone() {
     Dims sizes = Dims.of(9);
 
-    assertThat(convolution(F32, sizes, Dims.of(3), Window.of(1).pads(3, 0)).offer()).isEmpty();
-    assertThat(convolution(F32, sizes, Dims.of(3), Window.of(1).pads(2, 0)).offer()).isPresent();
+    assertThat(offer(convolution(F32, sizes, Dims.of(3), Window.of(1).pads(3, 0)))).isEmpty();
+    assertThat(offer(convolution(F32, sizes, Dims.of(3), Window.of(1).pads(2, 0)))).isPresent();
   }
 
   @Test
   void takesNoStrideForOneWindow() {
     Window window = Window.of(1).strides(2);
 
-    assertThat(convolution(F32, Dims.of(4), Dims.of(3), window).offer()).isEmpty();
-    assertThat(convolution(F32, Dims.of(5), Dims.of(3), window).offer()).isPresent();
+    assertThat(offer(convolution(F32, Dims.of(4), Dims.of(3), window))).isEmpty();
+    assertThat(offer(convolution(F32, Dims.of(5), Dims.of(3), window))).isPresent();
   }
 
   @Test
   void multipliesRowsWithGapsOnlyInFloats() {
-    assertThat(matmul(Layout.rowMajor(U8, Dims.of(40, 90)).sliced(1, 0, 70, 1)).offer()).isEmpty();
-    assertThat(matmul(Layout.rowMajor(U8, Dims.of(40, 70))).offer()).isPresent();
-    assertThat(matmul(Layout.rowMajor(F32, Dims.of(40, 90)).sliced(1, 0, 70, 1)).offer())
+    assertThat(offer(matmul(Layout.rowMajor(U8, Dims.of(40, 90)).sliced(1, 0, 70, 1)))).isEmpty();
+    assertThat(offer(matmul(Layout.rowMajor(U8, Dims.of(40, 70))))).isPresent();
+    assertThat(offer(matmul(Layout.rowMajor(F32, Dims.of(40, 90)).sliced(1, 0, 70, 1))))
         .isPresent();
   }
 
@@ -80,8 +91,8 @@ class CoverageTest {
   void multipliesTwoBatchAxesOnlyInRowMajorOrder() {
     Dims shape = Dims.of(2, 3, 4, 5);
 
-    assertThat(matmul(Format.channelsLast(4).of(F32, shape)).offer()).isEmpty();
-    assertThat(matmul(Layout.rowMajor(F32, shape)).offer()).isPresent();
+    assertThat(offer(matmul(Format.channelsLast(4).of(F32, shape)))).isEmpty();
+    assertThat(offer(matmul(Layout.rowMajor(F32, shape)))).isPresent();
   }
 
   private static Request intoColumns(int width) {
@@ -118,5 +129,9 @@ class CoverageTest {
             Role.WEIGHTS, new Descriptor.Any(floats ? F32 : I8, weights),
             Role.RESULT, Descriptor.of(result.with(floats ? F32 : I32))),
         List.of());
+  }
+
+  private static Optional<Offer> offer(Request request) {
+    return new HostLibrary().offer(request);
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.lowering.Chooser.Question;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Program;
@@ -11,7 +12,6 @@ import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.program.Window;
-import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.weights.Weights;
@@ -53,7 +53,7 @@ class TunerTest {
 
   @BeforeEach
   void openWeights() throws IOException, ClassNotFoundException {
-    assumeTrue(Processor.current().isPresent(), "only generated routines give a choice");
+    assumeTrue(HostMachine.current().jit().isPresent(), "only generated routines give a choice");
     byte[] file = ByteBuffer.allocate(WEIGHT_BYTES).put(WeightFormat.header(WEIGHT_BYTES)).array();
     Files.write(folder.resolve("zeros"), file);
     URL[] urls = {

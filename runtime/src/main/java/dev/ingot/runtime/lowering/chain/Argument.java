@@ -1,9 +1,9 @@
 package dev.ingot.runtime.lowering.chain;
 
-import dev.ingot.runtime.dnnl.Descriptor;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.schedule.Operand;
 import java.util.function.Supplier;
 

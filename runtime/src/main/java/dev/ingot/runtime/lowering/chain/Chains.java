@@ -1,16 +1,16 @@
 package dev.ingot.runtime.lowering.chain;
 
-import dev.ingot.runtime.dnnl.Algorithm;
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Descriptor;
-import dev.ingot.runtime.dnnl.Fused;
-import dev.ingot.runtime.dnnl.Offer;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.PointwiseLoop;
 import dev.ingot.runtime.loops.RowFunction;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;

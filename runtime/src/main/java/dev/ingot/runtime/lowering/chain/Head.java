@@ -1,10 +1,10 @@
 package dev.ingot.runtime.lowering.chain;
 
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Descriptor;
-import dev.ingot.runtime.dnnl.Fused;
-import dev.ingot.runtime.dnnl.Request;
-import dev.ingot.runtime.dnnl.Role;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.tensor.ElementType;
 import java.util.HashMap;
 import java.util.List;

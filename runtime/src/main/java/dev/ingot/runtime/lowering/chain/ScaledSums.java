@@ -1,9 +1,9 @@
 package dev.ingot.runtime.lowering.chain;
 
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;

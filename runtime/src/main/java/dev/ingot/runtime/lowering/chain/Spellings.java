@@ -1,8 +1,8 @@
 package dev.ingot.runtime.lowering.chain;
 
-import dev.ingot.runtime.dnnl.Algorithm;
-import dev.ingot.runtime.dnnl.Fused;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Unary;
 import java.util.ArrayList;

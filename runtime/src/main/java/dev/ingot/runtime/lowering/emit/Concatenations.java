@@ -9,6 +9,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
 import java.util.ArrayList;
@@ -132,7 +133,11 @@ public final class Concatenations {
     for (Operand part : parts) {
       Operand slice = memory.sliced(axis, start, part.size(axis));
       if (filled.add(slice) && !part.equals(slice)) {
-        emitter.copy(part, slice);
+        emitter.copy(
+            part,
+            slice,
+            Remark.of(
+                Remark.Topic.CONCAT, "%s is copied into %s", emitter.nameOf(part), result.name()));
       }
       start += part.size(axis);
     }

@@ -1,19 +1,23 @@
 package dev.ingot.runtime.lowering.emit;
 
-import dev.ingot.runtime.dnnl.Descriptor;
-import dev.ingot.runtime.dnnl.Offer;
-import dev.ingot.runtime.dnnl.Request;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Loop;
-import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.PrimitiveLibrary;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Operand;
-import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Recipe;
+import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Temporary;
@@ -32,10 +36,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Collects the steps of a schedule, and brings operands into the layouts that steps need. Such a
- * copy is made once for all its readers, and before the first call if it is of a constant.
+ * Makes the steps of a schedule, and brings operands into the layouts that steps need. Such a copy
+ * is made once for all its readers, and before the first call if it is of a constant.
  */
 public final class Emitter {
   /** Below this many elements a copy in Java costs less than generating code for it. */
@@ -44,27 +49,32 @@ public final class Emitter {
   private static final Set<ElementType> REORDERED =
       EnumSet.of(ElementType.F32, ElementType.I8, ElementType.U8, ElementType.BOOL);
 
-  private final Constants constants;
+  private final ConstantStore constants;
   private final Lifetimes lifetimes;
-  private final Optional<Processor> processor;
-  private final List<Step> steps = new ArrayList<>();
+  private final TargetMachine machine;
+  private final Journal journal;
   private final Map<Request, Optional<Offer>> offers = new HashMap<>();
   private final Map<Arrangement, Operand> copies = new HashMap<>();
-  private String node = "";
 
-  public Emitter(Constants constants, Lifetimes lifetimes, Optional<Processor> processor) {
-    this.processor = processor;
+  public Emitter(
+      ConstantStore constants, Lifetimes lifetimes, TargetMachine machine, Journal journal) {
+    this.machine = machine;
+    this.journal = journal;
     this.constants = constants;
     this.lifetimes = lifetimes;
   }
 
-  /** Names the node that the following steps belong to. */
-  public void workFor(String nodeName) {
-    node = nodeName;
+  public Journal journal() {
+    return journal;
   }
 
-  public List<Step> steps() {
-    return List.copyOf(steps);
+  public PrimitiveLibrary oneDnn() {
+    return machine.oneDnn();
+  }
+
+  /** Returns what remarks call {@code operand}. */
+  public String nameOf(Operand operand) {
+    return lifetimes.nameOf(operand);
   }
 
   public Operand allocate(Layout layout) {
@@ -72,28 +82,25 @@ public final class Emitter {
   }
 
   public Optional<Offer> ask(Request request) {
-    return offers.computeIfAbsent(request, Request::offer);
+    return offers.computeIfAbsent(request, machine.oneDnn()::offer);
   }
 
   public IngotException unsupported(Request request) {
-    return new IngotException("node " + node + ": oneDNN cannot compute " + request);
+    return new IngotException("node " + journal.label() + ": oneDNN cannot compute " + request);
   }
 
   public void call(Offer offer, Map<Role, Operand> arguments, List<Operand> postOpOperands) {
-    steps.add(
-        new Step.Native(
-            node, offer, arguments, postOpOperands, new Temporary(offer.scratchpadBytes())));
+    journal.add(primitive(offer, arguments, postOpOperands));
   }
 
   public void run(String kind, RoutineWork work) {
-    steps.add(new Step.Generated(node, kind, work));
+    journal.add(new Step.Generated(journal.provenance(), kind, work));
   }
 
   /** Runs {@code loop} into {@code result}, which is not blocked. */
   public void loop(String kind, Loop loop, Operand result, List<Operand> operands) {
     if (result.count() > 0) {
-      steps.add(
-          new Step.Java(node, kind, loop, result, operands.stream().map(this::strided).toList()));
+      journal.add(java(kind, loop, result, operands));
     }
   }
 
@@ -116,7 +123,7 @@ public final class Emitter {
   /** Returns the elements of a small operand, if they are known before the call. */
   public Optional<Tensor> known(Operand operand) {
     return operand.storage() instanceof Constant
-        ? Optional.of(constants.read(operand))
+        ? Optional.of(constants.read(withoutPrimitives(operand)))
         : Optional.empty();
   }
 
@@ -132,22 +139,36 @@ public final class Emitter {
         : Optional.empty();
   }
 
-  /** Copies between two operands of one type and shape. */
-  public void copy(Operand from, Operand to) {
-    if (to.count() == 0 || copiesByRoutine(from, to)) {
+  /** Copies between two operands of one type and shape, for the reason {@code why}. */
+  public void copy(Operand from, Operand to, Remark why) {
+    if (to.count() == 0) {
+      return;
+    }
+    Reason obstacle = machine.jit().isPresent() ? obstacleToJitCopy(from, to) : null;
+    if (machine.jit().isPresent() && obstacle == null) {
+      Permutation order = to.layout().format().order();
+      RoutineWork work =
+          new Elementwise(
+              machine.jit().get(), from.transposed(order), Output.storing(to.transposed(order)));
+      journal.addCopy(new Step.Generated(journal.provenance(), "copy", work), why, null);
       return;
     }
     Operand source = to.layout().isBlocked() && !from.layout().isNested() ? rowMajor(from) : from;
     Optional<Offer> reorder = reorder(source.layout(), to.layout());
-    if (reorder.isPresent()) {
-      call(reorder.get(), Map.of(Role.SOURCE, source, Role.RESULT, to), List.of());
-    } else {
-      loop("copy", new Copy(), to, List.of(source));
-    }
+    Step step =
+        reorder.isPresent()
+            ? primitive(reorder.get(), Map.of(Role.SOURCE, source, Role.RESULT, to), List.of())
+            : java("copy", new Copy(), to, List.of(source));
+    journal.addCopy(step, why, obstacle);
   }
 
   /** Returns {@code operand} in {@code format}, as it is or as a copy. */
   public Operand arranged(Operand operand, Format format) {
+    return arranged(operand, format, Reason.of("%s reads it %s", journal.name(), describe(format)));
+  }
+
+  /** As the other method, where {@code need} says what a copy would be for. */
+  public Operand arranged(Operand operand, Format format, Reason need) {
     Layout dense = format.of(operand.type(), operand.shape());
     if (operand.count() == 0) {
       return allocate(dense);
@@ -166,9 +187,24 @@ public final class Emitter {
     Operand copy = copies.get(arrangement);
     if (copy == null) {
       copy = allocate(dense);
-      copy(operand, copy);
+      copy(
+          operand,
+          copy,
+          Remark.of(
+              Topic.LAYOUT,
+              "%s is copied from %s to %s, as %s",
+              nameOf(operand),
+              operand.layout(),
+              dense,
+              need));
       lifetimes.shareWithCopy(operand, copy);
       copies.put(arrangement, copy);
+    } else if (journal.madeEarlier(copy)) {
+      journal.remark(
+          Topic.LAYOUT,
+          "reads the copy of %s in %s that an earlier node made",
+          nameOf(operand),
+          dense);
     }
     return copy;
   }
@@ -179,13 +215,19 @@ public final class Emitter {
 
   /** Returns {@code operand} without gaps or repeats, in its own order of axes. */
   public Operand dense(Operand operand) {
-    return arranged(operand, operand.layout().format());
+    return arranged(
+        operand,
+        operand.layout().format(),
+        Reason.of("%s reads it without gaps or repeats", journal.name()));
   }
 
   /** Returns {@code operand} in a layout that has views. */
   public Operand strided(Operand operand) {
     return operand.layout().isBlocked()
-        ? arranged(operand, Format.channelsLast(operand.rank()))
+        ? arranged(
+            operand,
+            Format.channelsLast(operand.rank()),
+            Reason.of("%s needs strides, which blocked channels lack", journal.name()))
         : operand;
   }
 
@@ -203,7 +245,8 @@ public final class Emitter {
     Operand source =
         operand.layout().reshaped(shape).isPresent()
             ? operand
-            : arranged(operand, reshapable(operand, shape));
+            : arranged(
+                operand, reshapable(operand, shape), Reason.of("no strides show it as %s", shape));
     return source.with(source.layout().reshaped(shape).orElseThrow());
   }
 
@@ -239,7 +282,11 @@ public final class Emitter {
     }
     Operand result = allocate(bytes);
     Offer reorder = ask(Request.reorder(Descriptor.of(source.layout()), packing)).orElseThrow();
-    call(reorder, Map.of(Role.SOURCE, source, Role.RESULT, result), List.of());
+    journal.addCopy(
+        primitive(reorder, Map.of(Role.SOURCE, source, Role.RESULT, result), List.of()),
+        Remark.of(
+            Topic.LAYOUT, "%s is packed in each call, as it is no whole constant", nameOf(weights)),
+        Reason.of("only oneDNN knows that packing"));
     return result;
   }
 
@@ -261,29 +308,72 @@ public final class Emitter {
 
   /** Sets all of {@code target} to the one element of {@code element}. */
   public void fill(Operand element, Operand target) {
-    copy(element.expanded(target.shape()), target);
+    copy(
+        element.expanded(target.shape()),
+        target,
+        Remark.of(Topic.ALGORITHM, "fills %s with one value", target.shape()));
   }
 
-  /** Emits a copy of whole vectors, if the two have a run of floats in common. */
-  private boolean copiesByRoutine(Operand from, Operand to) {
-    if (processor.isEmpty()
-        || to.type() != ElementType.F32
-        || to.rank() == 0
-        || !Addressing.reaches(from, to)) {
-      return false;
+  private Step primitive(Offer offer, Map<Role, Operand> arguments, List<Operand> postOpOperands) {
+    return new Step.Native(
+        journal.provenance(),
+        offer,
+        arguments,
+        postOpOperands,
+        new Temporary(offer.scratchpadBytes()));
+  }
+
+  private Step java(String kind, Loop loop, Operand result, List<Operand> operands) {
+    return new Step.Java(
+        journal.provenance(), kind, loop, result, operands.stream().map(this::strided).toList());
+  }
+
+  /** A JIT kernel copies whole vectors, so the two need a run of floats in common. */
+  private static @Nullable Reason obstacleToJitCopy(Operand from, Operand to) {
+    if (to.type() != ElementType.F32 || to.rank() == 0) {
+      return Reason.of("there is none to copy %s%s", to.type(), to.shape());
     }
-    Format format = to.layout().format();
-    int axis = format.innermost(to.shape());
-    if (to.layout().strides().get(axis) != 1 || !Addressing.runsAlong(from, axis)) {
-      return false;
+    if (!Addressing.reaches(from, to)) {
+      return Reason.of(Addressing.OUT_OF_REACH);
     }
-    run(
-        "copy",
-        new Elementwise(
-            processor.get(),
-            from.transposed(format.order()),
-            Output.storing(to.transposed(format.order()))));
-    return true;
+    int axis = to.layout().format().innermost(to.shape());
+    return to.layout().strides().get(axis) == 1 && Addressing.runsAlong(from, axis)
+        ? null
+        : Reason.of("the copy changes the innermost axis");
+  }
+
+  private static String describe(Format format) {
+    int rank = format.order().rank();
+    if (format.isBlocked()) {
+      return "with its channels in blocks";
+    }
+    if (format.equals(Format.rowMajor(rank))) {
+      return "row-major";
+    }
+    return rank > 2 && format.equals(Format.channelsLast(rank))
+        ? "channels-last"
+        : "in that order of axes";
+  }
+
+  /** Restates a constant with loops for oneDNN's reorders, so that reading it loads no library. */
+  private static Operand withoutPrimitives(Operand constant) {
+    if (constant.storage() instanceof Constant.Reordered reordered
+        && reordered.target() instanceof Descriptor.Exact exact
+        && !exact.layout().isBlocked()) {
+      return new Operand(
+          new Constant.Derived(
+              new Copy(), exact.layout(), List.of(withoutPrimitives(reordered.source()))),
+          constant.layout());
+    }
+    if (constant.storage() instanceof Constant.Derived derived) {
+      List<Operand> operands = new ArrayList<>();
+      for (Operand operand : derived.operands()) {
+        operands.add(withoutPrimitives(operand));
+      }
+      return new Operand(
+          new Constant.Derived(derived.loop(), derived.layout(), operands), constant.layout());
+    }
+    return constant;
   }
 
   private static Operand normalized(Operand operand) {

@@ -8,7 +8,6 @@ import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Storage;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -23,6 +22,13 @@ public final class Lifetimes {
   private final Map<Value, Integer> lastReaders = new HashMap<>();
 
   private final Map<Storage, Lifetime> lifetimes = new HashMap<>();
+
+  /** What the current node reads. */
+  private final Set<Lifetime> read = new HashSet<>();
+
+  /** The names of what the current node reads. */
+  private final Map<Lifetime, String> names = new HashMap<>();
+
   private int position = -1;
 
   public Lifetimes(Program program) {
@@ -35,15 +41,27 @@ public final class Lifetimes {
     program.outputs().forEach(output -> lastReaders.put(output.root(), FOREVER));
   }
 
-  /** Moves to the next node. What it reads twice it must not overwrite, as one read may be late. */
-  public void enter(List<Operand> operands) {
+  /** Moves to the next node. */
+  public void enter() {
     position++;
-    Set<Lifetime> seen = new HashSet<>();
-    for (Operand operand : operands) {
-      if (!seen.add(of(operand))) {
-        readAgain(operand);
-      }
+    read.clear();
+    names.clear();
+  }
+
+  /**
+   * Notes an operand of the current node. What it reads twice it must not overwrite, as one read
+   * may be late.
+   */
+  public void read(Value value, Operand operand) {
+    name(operand, value);
+    if (!read.add(of(operand))) {
+      readAgain(operand);
     }
+  }
+
+  /** Has the current node's remarks call {@code operand} by the name of {@code value}. */
+  public void name(Operand operand, Value value) {
+    names.put(of(operand), value.name());
   }
 
   /** Notes that {@code value} lies in {@code operand}, maybe as one of several aliases. */
@@ -58,6 +76,11 @@ public final class Lifetimes {
 
   public void pin(Operand operand) {
     of(operand).extendTo(FOREVER);
+  }
+
+  /** Returns what remarks call {@code operand}, or a copy of it. */
+  public String nameOf(Operand operand) {
+    return names.getOrDefault(of(operand), "an intermediate");
   }
 
   void shareWithCopy(Operand original, Operand copy) {

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.lowering.passes;
 
-import dev.ingot.runtime.dnnl.Computation;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.program.Convolution;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Program;

@@ -53,10 +53,22 @@ public final class ByteResiduals {
     }
     nodes.forEach(node -> node.operands().forEach(operand -> read.add(operand.root())));
     program.outputs().forEach(output -> read.add(output.root()));
-    nodes.removeIf(
-        node -> residuals.dequantized.containsKey(node.result()) && !read.contains(node.result()));
+    List<Node> kept = new ArrayList<>();
+    List<Program.View> views = new ArrayList<>(program.views());
+    for (Node node : nodes) {
+      Pointwise.Dequantize bytes = residuals.dequantized.get(node.result());
+      if (bytes != null && !read.contains(node.result())) {
+        views.add(new Program.View(node.name(), bytes.scale()));
+      } else {
+        kept.add(node);
+      }
+    }
     return new Program(
-        program.inputs(), List.copyOf(nodes), program.outputs(), program.precision());
+        program.inputs(),
+        List.copyOf(kept),
+        program.outputs(),
+        program.precision(),
+        List.copyOf(views));
   }
 
   private static boolean isPerTensor(Pointwise.Dequantize bytes) {
@@ -93,7 +105,7 @@ public final class ByteResiduals {
                   new PostOp.Combine(Binary.DIV, bytes.scale(), false),
                   new PostOp.Combine(Binary.ADD, bytes.x(), false),
                   new PostOp.Combine(Binary.SUB, bytes.zeroPoint(), false)));
-          return new Node(node.operation(), List.copyOf(postOps), node.result());
+          return new Node(node.operation(), List.copyOf(postOps), node.result(), node.label());
         }
       }
     }

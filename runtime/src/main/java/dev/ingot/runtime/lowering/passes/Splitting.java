@@ -1,6 +1,5 @@
 package dev.ingot.runtime.lowering.passes;
 
-import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Excerpts;
@@ -10,6 +9,7 @@ import dev.ingot.runtime.program.PostOp;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,20 +27,19 @@ public final class Splitting {
   /** Parts that are large enough come in so many units, which fill the registers of a product. */
   private static final long UNITS_PER_PANEL = 4;
 
-  private final DiskConstants disk;
+  private final OffloadedWeights disk;
   private final long capacity;
   private final List<Node> nodes = new ArrayList<>();
 
-  private Splitting(DiskConstants disk) {
+  private Splitting(OffloadedWeights disk) {
     this.disk = disk;
-    this.capacity = disk.settings().bufferBytes() / Float.BYTES;
+    this.capacity = disk.bufferBytes() / Float.BYTES;
   }
 
-  public static Program of(Program program, DiskConstants disk) {
+  public static Program of(Program program, OffloadedWeights disk) {
     Splitting splitting = new Splitting(disk);
     program.nodes().forEach(node -> splitting.add(node, MAX_PARTS));
-    return new Program(
-        program.inputs(), List.copyOf(splitting.nodes), program.outputs(), program.precision());
+    return program.withNodes(splitting.nodes);
   }
 
   /** Recurs to a depth of a few, as each part fits or has a single unit along its cut. */
@@ -102,12 +101,16 @@ public final class Splitting {
     for (Part part : parts.subList(0, parts.size() - 1)) {
       Operation operation = cut.part().apply(part);
       Value partial = Value.computed(node.name(), operation.resultType());
-      nodes.add(new Node(operation, List.copyOf(chain), partial));
+      nodes.add(new Node(operation, List.copyOf(chain), partial, node.label()));
       chain = new ArrayList<>(List.of(new PostOp.Combine(Binary.ADD, partial, false)));
     }
     chain.addAll(node.postOps());
     nodes.add(
-        new Node(cut.part().apply(parts.get(parts.size() - 1)), List.copyOf(chain), node.result()));
+        new Node(
+            cut.part().apply(parts.get(parts.size() - 1)),
+            List.copyOf(chain),
+            node.result(),
+            node.label()));
   }
 
   private void join(Node node, Cut cut, List<Part> parts, long mostPartsEach) {
@@ -129,11 +132,12 @@ public final class Splitting {
       ValueType type =
           new ValueType(node.result().elementType(), shape.with(joined, ofResult.count()));
       Value result = Value.computed(node.name(), type);
-      add(new Node(operation, List.copyOf(chain), result), mostPartsEach);
+      add(new Node(operation, List.copyOf(chain), result, node.label()), mostPartsEach);
       results.add(result);
       start += ofResult.count();
     }
-    nodes.add(new Node(new Assembly.Concat(joined, results), List.of(), node.result()));
+    nodes.add(
+        new Node(new Assembly.Concat(joined, results), List.of(), node.result(), node.label()));
   }
 
   private static PostOp sliced(PostOp postOp, Part part, int fromEnd) {
@@ -162,7 +166,7 @@ public final class Splitting {
   }
 
   /** A part of a weight on disk is a weight of its own, and a part of anything else is a view. */
-  private record Part(DiskConstants disk, long start, long count) implements Cut.Portion {
+  private record Part(OffloadedWeights disk, long start, long count) implements Cut.Portion {
     @Override
     public Value of(Value value, int axis, long width) {
       Value view = value.sliced(axis, start * width, count * width, 1);

@@ -1,15 +1,16 @@
 package dev.ingot.runtime.lowering.passes;
 
-import dev.ingot.runtime.disk.Prefetcher;
-import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.loops.Copy;
-import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Delivery;
+import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Provenance;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Temporary;
+import dev.ingot.runtime.schedule.Transfers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -23,7 +24,7 @@ import java.util.Set;
  * through several, and is put together beside the arena's temporaries.
  */
 public final class Streaming {
-  private final DiskConstants disk;
+  private final OffloadedWeights disk;
   private final long bufferBytes;
   private final List<Step> steps = new ArrayList<>();
 
@@ -33,12 +34,12 @@ public final class Streaming {
   /** The position of the latest sync, if more constants may join it. */
   private int open = -1;
 
-  private Streaming(DiskConstants disk) {
+  private Streaming(OffloadedWeights disk) {
     this.disk = disk;
-    this.bufferBytes = PageMemory.wholePages(disk.settings().bufferBytes());
+    this.bufferBytes = Transfers.wholePages(disk.bufferBytes());
   }
 
-  public static Schedule of(Schedule schedule, DiskConstants disk) {
+  public static Schedule of(Schedule schedule, OffloadedWeights disk) {
     Streaming streaming = new Streaming(disk);
     schedule.steps().forEach(streaming::add);
     List<Operand> outputs = schedule.outputs().stream().map(streaming::output).toList();
@@ -51,7 +52,15 @@ public final class Streaming {
       return result;
     }
     Operand copy = new Operand(new Temporary(result.layout().bytes()), result.layout().at(0));
-    add(new Step.Java("output", "copy", new Copy(), copy, List.of(result)));
+    Remark why =
+        Remark.of(Remark.Topic.OFFLOAD, "an output that lies on disk is copied out of its buffer");
+    add(
+        new Step.Java(
+            new Provenance("output", List.of(), List.of(why)),
+            "copy",
+            new Copy(),
+            copy,
+            List.of(result)));
     return copy;
   }
 
@@ -66,7 +75,7 @@ public final class Streaming {
     List<Constant> missing = needed.stream().filter(one -> !atHand.contains(one)).toList();
     if (!missing.isEmpty() && !join(missing)) {
       atHand.clear();
-      bring(step.node(), needed);
+      bring(step.provenance(), needed);
     }
     atHand.addAll(needed);
     steps.add(step);
@@ -78,16 +87,16 @@ public final class Streaming {
     }
     Step.Sync sync = (Step.Sync) steps.get(open);
     Delivery added = new Delivery(constants.stream().map(Streaming::whole).toList());
-    if (!Prefetcher.joins(sync.delivery().pagedBytes(), added.pagedBytes(), bufferBytes)) {
+    if (!Transfers.joins(sync.delivery().pagedBytes(), added.pagedBytes(), bufferBytes)) {
       return false;
     }
     List<Delivery.Part> parts = new ArrayList<>(sync.delivery().parts());
     parts.addAll(added.parts());
-    steps.set(open, inPlace(sync.node(), parts));
+    steps.set(open, inPlace(sync.provenance(), parts));
     return true;
   }
 
-  private void bring(String node, List<Constant> largestFirst) {
+  private void bring(Provenance reader, List<Constant> largestFirst) {
     List<Delivery.Part> parts = new ArrayList<>();
     long room = bufferBytes;
     long assembled = 0;
@@ -100,18 +109,31 @@ public final class Streaming {
       }
       for (long done = 0; done < bytes; done += bufferBytes) {
         Delivery.Part part = new Delivery.Part(constant, done, Math.min(bufferBytes, bytes - done));
-        steps.add(new Step.Sync(node, new Delivery(List.of(part)), OptionalLong.of(assembled)));
+        Remark why =
+            Remark.of(
+                Remark.Topic.OFFLOAD,
+                "reads part of a weight of %,d bytes, which is put together as no buffer has room for it",
+                bytes);
+        steps.add(
+            new Step.Sync(
+                reader.serving(why), new Delivery(List.of(part)), OptionalLong.of(assembled)));
       }
-      assembled += PageMemory.wholePages(bytes);
+      assembled += Transfers.wholePages(bytes);
     }
     open = parts.isEmpty() ? -1 : steps.size();
     if (!parts.isEmpty()) {
-      steps.add(inPlace(node, parts));
+      steps.add(
+          inPlace(
+              reader.serving(
+                  Remark.of(
+                      Remark.Topic.OFFLOAD,
+                      "waits for weights that are read from disk ahead of it")),
+              parts));
     }
   }
 
-  private static Step inPlace(String node, List<Delivery.Part> parts) {
-    return new Step.Sync(node, new Delivery(List.copyOf(parts)), OptionalLong.empty());
+  private static Step inPlace(Provenance provenance, List<Delivery.Part> parts) {
+    return new Step.Sync(provenance, new Delivery(List.copyOf(parts)), OptionalLong.empty());
   }
 
   private static Delivery.Part whole(Constant constant) {

@@ -1,4 +1,4 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.primitive;
 
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.shape.Dims;

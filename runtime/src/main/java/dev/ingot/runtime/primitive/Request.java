@@ -1,9 +1,8 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.primitive;
 
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** A primitive that is wanted. Equal requests get equal offers, for one number of threads. */
 public record Request(
@@ -22,15 +21,5 @@ public record Request(
     Map<Role, Descriptor> changed = new HashMap<>(arguments);
     changed.put(role, descriptor);
     return new Request(computation, changed, postOps);
-  }
-
-  /** Asks oneDNN how it would compute this, if at all, and if it is {@link Coverage trusted} to. */
-  public Optional<Offer> offer() {
-    if (!Coverage.includes(this)) {
-      return Optional.empty();
-    }
-    try (PrimitiveDescription description = new PrimitiveDescription(this)) {
-      return description.offer();
-    }
   }
 }

@@ -1,15 +1,20 @@
 package dev.ingot.runtime.lowering.passes;
 
-import dev.ingot.runtime.dnnl.Computation;
-import dev.ingot.runtime.dnnl.Descriptor;
-import dev.ingot.runtime.dnnl.Offer;
-import dev.ingot.runtime.dnnl.OneDnn;
-import dev.ingot.runtime.dnnl.Request;
-import dev.ingot.runtime.dnnl.Role;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.PrimitiveLibrary;
+import dev.ingot.runtime.primitive.PrimitiveLibrary.Bf16;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Provenance;
+import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Storage;
@@ -32,9 +37,7 @@ import java.util.TreeMap;
  * Turns the convolutions and products of a finished schedule to bf16. A value that passes only
  * between them is stored in bf16, and any other factor is converted before its first use.
  */
-public final class Narrowing {
-  /** The system property that asks for bf16 even where oneDNN has to emulate it. */
-  public static final String EMULATE = "ingot.emulateBf16";
+public final class Bf16Lowering {
 
   private static final List<Role> FACTORS = List.of(Role.SOURCE, Role.WEIGHTS);
 
@@ -50,25 +53,40 @@ public final class Narrowing {
   private final Map<Conversion, Operand> conversions = new HashMap<>();
   private final List<Step> steps = new ArrayList<>();
 
-  private Narrowing() {}
+  private final PrimitiveLibrary oneDnn;
+
+  private Bf16Lowering(PrimitiveLibrary oneDnn) {
+    this.oneDnn = oneDnn;
+  }
 
   private record Conversion(Operand operand, Layout described) {}
 
-  /** Tells whether a model that allows bf16 will use it on this machine. */
-  public static boolean isAvailable() {
-    return OneDnn.hasBf16() || (Boolean.getBoolean(EMULATE) && OneDnn.canEmulateBf16());
+  /** Tells whether {@code program} allows bf16, and the machine has it. */
+  public static boolean appliesTo(Program program, TargetMachine machine) {
+    return program.precision() == Precision.BF16 && machine.oneDnn().bf16() != Bf16.NONE;
   }
 
-  public static boolean appliesTo(Program program) {
-    return program.precision() == Precision.BF16 && isAvailable();
+  public static Schedule of(Schedule schedule, Program program, TargetMachine machine) {
+    if (program.precision() != Precision.BF16) {
+      return schedule;
+    }
+    if (!appliesTo(program, machine)) {
+      Remark refusal =
+          Remark.of(Topic.BF16, "stays in f32, as the processor has neither AMX nor AVX-512 bf16");
+      return schedule.withSteps(
+          schedule.steps().stream()
+              .map(step -> multipliesFloats(step) ? step.with(refusal) : step)
+              .toList());
+    }
+    Bf16Lowering pass = new Bf16Lowering(machine.oneDnn());
+    schedule.outputs().forEach(output -> pass.keepWide(output.storage()));
+    schedule.steps().forEach(pass::survey);
+    schedule.steps().forEach(pass::rewrite);
+    return schedule.withSteps(pass.steps);
   }
 
-  public static Schedule of(Schedule schedule) {
-    Narrowing narrowing = new Narrowing();
-    schedule.outputs().forEach(output -> narrowing.keepWide(output.storage()));
-    schedule.steps().forEach(narrowing::survey);
-    schedule.steps().forEach(narrowing::rewrite);
-    return new Schedule(schedule.inputs(), List.copyOf(narrowing.steps), schedule.outputs());
+  private static boolean multipliesFloats(Step step) {
+    return step.operations() > 0 && step.touched().get(0).type() == ElementType.F32;
   }
 
   private void survey(Step step) {
@@ -104,7 +122,7 @@ public final class Narrowing {
   }
 
   /** Returns the step's primitive with factors in bf16, if oneDNN's code for it is no worse. */
-  private static Optional<Offer> inBf16(Step.Native call) {
+  private Optional<Offer> inBf16(Step.Native call) {
     Request request = call.offer().request();
     boolean multiplies =
         request.computation() instanceof Computation.Convolve
@@ -122,14 +140,19 @@ public final class Narrowing {
         return Optional.empty();
       }
     }
-    Offer.Grade needed = OneDnn.hasBf16() ? call.offer().grade() : Offer.Grade.GENERAL;
-    return request.offer().filter(offer -> offer.grade().compareTo(needed) <= 0);
+    Offer.Grade needed = oneDnn.bf16() == Bf16.NATIVE ? call.offer().grade() : Offer.Grade.GENERAL;
+    return oneDnn.offer(request).filter(offer -> offer.grade().compareTo(needed) <= 0);
   }
 
   private void rewrite(Step step) {
     Offer toFloats = offers.get(step);
     if (toFloats == null) {
-      steps.add(step);
+      steps.add(
+          multipliesFloats(step)
+              ? step.with(
+                  Remark.of(
+                      Topic.BF16, "stays in f32, as oneDNN has no code as good for it in bf16"))
+              : step);
       return;
     }
     Step.Native call = (Step.Native) step;
@@ -142,16 +165,26 @@ public final class Narrowing {
       narrowed.put(call.result().storage(), memory);
       arguments.put(Role.RESULT, new Operand(memory, call.result().layout()));
     }
-    emit(call.node(), offer, arguments, call.postOpOperands());
+    String stored =
+        toBf16.isPresent()
+            ? "bf16, as only products in bf16 read it"
+            : wide.contains(owner(call.result().storage()))
+                ? "f32, as it is an output or a reader needs that"
+                : "f32, as oneDNN is slower with a result in bf16";
+    emit(
+        call.provenance()
+            .with(Remark.of(Topic.BF16, "multiplies in bf16, and stores its result in %s", stored)),
+        offer,
+        arguments,
+        call.postOpOperands());
   }
 
   private Optional<Offer> withNarrowResult(Step.Native call, Offer toFloats) {
     Request request = toFloats.request();
     return !wide.contains(owner(call.result().storage()))
             && request.arguments().get(Role.RESULT) instanceof Descriptor.Exact exact
-        ? request
-            .with(Role.RESULT, new Descriptor.Bf16(exact.layout()))
-            .offer()
+        ? oneDnn
+            .offer(request.with(Role.RESULT, new Descriptor.Bf16(exact.layout())))
             .filter(offer -> offer.grade().compareTo(toFloats.grade()) <= 0)
         : Optional.empty();
   }
@@ -170,25 +203,27 @@ public final class Narrowing {
     return stored != null
         ? new Operand(stored, operand.layout())
         : conversions.computeIfAbsent(
-            new Conversion(operand, exact.layout()), wanted -> convert(call.node(), wanted));
+            new Conversion(operand, exact.layout()), wanted -> convert(call.provenance(), wanted));
   }
 
-  private Operand convert(String node, Conversion conversion) {
+  private Operand convert(Provenance reader, Conversion conversion) {
     Layout dense = dense(conversion.described());
     Operand result = new Operand(halfOf(dense), dense);
     Request reorder =
         Request.reorder(Descriptor.of(conversion.described()), new Descriptor.Bf16(dense));
     emit(
-        node,
-        reorder.offer().orElseThrow(),
+        reader.serving(Remark.of(Topic.BF16, "converts a factor that is stored in f32")),
+        oneDnn.offer(reorder).orElseThrow(),
         Map.of(Role.SOURCE, conversion.operand(), Role.RESULT, result),
         List.of());
     return result;
   }
 
-  private void emit(String node, Offer offer, Map<Role, Operand> arguments, List<Operand> others) {
+  private void emit(
+      Provenance provenance, Offer offer, Map<Role, Operand> arguments, List<Operand> others) {
     steps.add(
-        new Step.Native(node, offer, arguments, others, new Temporary(offer.scratchpadBytes())));
+        new Step.Native(
+            provenance, offer, arguments, others, new Temporary(offer.scratchpadBytes())));
   }
 
   private static Layout dense(Layout layout) {

@@ -1,0 +1,87 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.runtime.lowering.passes.Bf16Lowering;
+import dev.ingot.runtime.lowering.passes.Blocking;
+import dev.ingot.runtime.lowering.passes.ByteResiduals;
+import dev.ingot.runtime.lowering.passes.Splitting;
+import dev.ingot.runtime.lowering.passes.Streaming;
+import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.schedule.ConstantStore;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.tiling.Banding;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * The planner: a pure function from a program and a description of a machine to a schedule. Each
+ * pass leaves remarks on the steps that it makes or declines to change.
+ */
+public final class Planner {
+  private final ConstantStore constants;
+  private final TargetMachine machine;
+  private final Chooser chooser;
+
+  private Planner(ConstantStore constants, TargetMachine machine, Chooser chooser) {
+    this.constants = constants;
+    this.machine = machine;
+    this.chooser = chooser;
+  }
+
+  public static Schedule plan(
+      Program program, ConstantStore constants, TargetMachine machine, Chooser chooser) {
+    return new Planner(constants, machine, chooser).plan(program);
+  }
+
+  private Schedule plan(Program recorded) {
+    Program program = ByteResiduals.inlined(recorded);
+    program = splitOffloadedWeights(program);
+    Schedule schedule = lowerKernels(program);
+    schedule = Bf16Lowering.of(schedule, program, machine);
+    schedule = groupDepthFirst(schedule, program);
+    return streamOffloadedWeights(schedule);
+  }
+
+  private Program splitOffloadedWeights(Program program) {
+    return constants.disk().isPresent() ? Splitting.of(program, constants.disk().get()) : program;
+  }
+
+  /**
+   * Lowers with channels in blocks if that is worth a try and pays off, and else with channels
+   * last.
+   */
+  private Schedule lowerKernels(Program program) {
+    if (machine.jit().isEmpty()
+        && !Bf16Lowering.appliesTo(program, machine)
+        && Blocking.suits(program)) {
+      Schedule blocked = new KernelLowering(program, constants, machine, chooser, true).schedule();
+      if (Blocking.paysOff(blocked)) {
+        return blocked;
+      }
+    }
+    return new KernelLowering(program, constants, machine, chooser, false).schedule();
+  }
+
+  private Schedule groupDepthFirst(Schedule layers, Program program) {
+    if (Bf16Lowering.appliesTo(program, machine)) {
+      return layers;
+    }
+    Schedule bands = Banding.of(layers);
+    boolean differ = bands.steps().size() < layers.steps().size();
+    String signature =
+        "plan "
+            + program.inputs().stream()
+                .map(input -> input.shape().toString())
+                .collect(Collectors.joining(" "));
+    return differ
+            && chooser.choose(
+                    new Chooser.Question("", signature, List.of(Method.BANDS, Method.LAYERS)))
+                == Method.BANDS
+        ? bands
+        : layers;
+  }
+
+  private Schedule streamOffloadedWeights(Schedule schedule) {
+    return constants.disk().isPresent() ? Streaming.of(schedule, constants.disk().get()) : schedule;
+  }
+}

@@ -1,0 +1,200 @@
+package dev.ingot.runtime.lowering.emit;
+
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Provenance;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.Storage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Collects the steps of a schedule, and gives each its {@link Provenance}: the nodes that it
+ * covers, and the remarks that were made on the way to it. It sees to it that every node has a
+ * step.
+ */
+public final class Journal {
+  private final List<Step> steps = new ArrayList<>();
+
+  /** The position of the step that last wrote each piece of memory. */
+  private final Map<Storage, Integer> writers = new HashMap<>();
+
+  /** Nodes without a step of their own, which the next step covers, and why they have none. */
+  private final List<String> carriedNodes = new ArrayList<>();
+
+  private final List<Remark> carriedRemarks = new ArrayList<>();
+
+  /** The remarks for the next step that is no copy. */
+  private final List<Remark> pending = new ArrayList<>();
+
+  /** The label of each node that has begun. */
+  private final Map<String, String> labels = new HashMap<>();
+
+  private final boolean hasJit;
+  private String name = "";
+  private String label = "";
+  private int firstStep;
+
+  /** Why no JIT kernel takes the current node's operation. */
+  private @Nullable Reason kernelObstacle;
+
+  /** Why no JIT kernel takes the next step, which is not the operation itself. */
+  private @Nullable Reason stepObstacle;
+
+  public Journal(boolean hasJit) {
+    this.hasJit = hasJit;
+  }
+
+  /** Starts the steps of a node. */
+  public void begin(String nodeName, String nodeLabel) {
+    labels.put(nodeName, nodeLabel);
+    beginOutput(nodeName);
+  }
+
+  /** Starts the steps that deliver an output, which lies in the value {@code root}. */
+  public void beginOutput(String root) {
+    name = root;
+    label = labels.getOrDefault(root, root);
+    firstStep = steps.size();
+    kernelObstacle = null;
+    stepObstacle = null;
+  }
+
+  /** Ends the current node. If it needed no step, the one that wrote {@code result} covers it. */
+  public void end(Operand result) {
+    if (steps.size() > firstStep) {
+      amend(steps.size() - 1, List.of(), pending);
+    } else {
+      if (pending.isEmpty()) {
+        remark(Topic.VIEW, "%s has nothing to compute", name);
+      }
+      Integer writer = writers.get(result.storage());
+      if (writer != null) {
+        amend(writer, List.of(name), pending);
+      } else {
+        carriedNodes.add(name);
+        carriedRemarks.addAll(pending);
+      }
+    }
+    pending.clear();
+  }
+
+  /** Has the next step cover a node that has none of its own. */
+  public void cover(String node, Remark why) {
+    carriedNodes.add(node);
+    carriedRemarks.add(why);
+  }
+
+  /** Notes a decision about the next step that is no copy. */
+  public void remark(Topic topic, String template, Object... arguments) {
+    pending.add(Remark.of(topic, template, arguments));
+  }
+
+  /**
+   * Checks a condition for a JIT kernel of the current node, and returns whether it holds.
+   *
+   * @param obstacle says what is the matter if it does not
+   */
+  public boolean require(boolean holds, String obstacle, Object... arguments) {
+    if (!holds) {
+      kernelObstacle = Reason.of(obstacle, arguments);
+    }
+    return holds;
+  }
+
+  /** Says why the next step, which follows or serves the node's operation, is no JIT kernel. */
+  public void decline(Reason obstacle) {
+    stepObstacle = obstacle;
+  }
+
+  /** Returns all steps, after the last has taken the nodes that are left. */
+  public List<Step> finish(List<Operand> outputs) {
+    if (steps.isEmpty() && !carriedNodes.isEmpty() && !outputs.isEmpty()) {
+      steps.add(new Step.Nothing(provenance(), outputs.get(0)));
+    }
+    if (!steps.isEmpty()) {
+      amend(steps.size() - 1, carriedNodes, carriedRemarks);
+    }
+    return List.copyOf(steps);
+  }
+
+  String name() {
+    return name;
+  }
+
+  String label() {
+    return label;
+  }
+
+  /** Tells whether a step of an earlier node wrote {@code operand}. */
+  boolean madeEarlier(Operand operand) {
+    return writers.getOrDefault(operand.storage(), firstStep) < firstStep;
+  }
+
+  /** Returns the provenance of a step that is about to be added, before any remarks. */
+  Provenance provenance() {
+    return new Provenance(label, List.of(), List.of());
+  }
+
+  /** Adds a step that computes. */
+  void add(Step step) {
+    append(step, pending, stepObstacle != null ? stepObstacle : kernelObstacle);
+    pending.clear();
+    stepObstacle = null;
+  }
+
+  /** Adds a copy, which leaves the pending remarks to the step that it serves. */
+  void addCopy(Step step, Remark why, @Nullable Reason obstacle) {
+    append(step, List.of(why), obstacle);
+  }
+
+  private void append(Step step, List<Remark> own, @Nullable Reason obstacle) {
+    // An output may be a view of an input or a weight, which are not computed.
+    if (labels.containsKey(name)) {
+      carriedNodes.add(name);
+    }
+    carriedRemarks.addAll(own);
+    if (!(step instanceof Step.Generated)) {
+      carriedRemarks.add(withoutJit(step, obstacle));
+    }
+    writers.put(step.result().storage(), steps.size());
+    steps.add(step.with(step.provenance().with(carriedNodes, carriedRemarks)));
+    carriedNodes.clear();
+    carriedRemarks.clear();
+  }
+
+  /** Explains a step that is no JIT kernel. */
+  private Remark withoutJit(Step step, @Nullable Reason obstacle) {
+    boolean java = step instanceof Step.Java;
+    if (java && !step.isSlowFallback()) {
+      return Remark.of(Topic.ALGORITHM, "a loop in Java, as it only moves runs of elements");
+    }
+    Reason why = obstacle;
+    if (why == null) {
+      why =
+          hasJit
+              ? Reason.of("there is none for %s of %s", step.kind(), step.result().type())
+              : Reason.of("there are none for this machine");
+    }
+    if (!step.isSlowFallback()) {
+      return Remark.of(Topic.ALGORITHM, "oneDNN; no JIT kernel, as %s", why);
+    }
+    return Remark.of(
+        Topic.FALLBACK,
+        "%s; no JIT kernel, as %s",
+        java ? "a scalar loop in Java" : "oneDNN's reference code",
+        why);
+  }
+
+  private void amend(int position, List<String> nodes, List<Remark> remarks) {
+    if (!nodes.isEmpty() || !remarks.isEmpty()) {
+      Step step = steps.get(position);
+      steps.set(position, step.with(step.provenance().with(nodes, remarks)));
+    }
+  }
+}

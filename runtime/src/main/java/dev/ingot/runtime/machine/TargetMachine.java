@@ -1,0 +1,38 @@
+package dev.ingot.runtime.machine;
+
+import dev.ingot.runtime.primitive.PrimitiveLibrary;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.x86.Isa;
+import java.util.Optional;
+
+/**
+ * All that the planner knows of a machine. Equal programs get equal schedules for equal machines.
+ *
+ * @param jit the instruction set, the cache and the threads that JIT kernels are generated for. It
+ *     is empty where Ingot generates none.
+ */
+public record TargetMachine(Optional<Processor> jit, PrimitiveLibrary oneDnn) {
+  /**
+   * Describes an x86 processor like AMD's Zen 4: AVX-512 with VNNI and bf16, and 1 MiB of L2 cache.
+   */
+  public static TargetMachine avx512(int threads) {
+    return new TargetMachine(
+        Optional.of(new Processor(Isa.AVX512, threads, 1 << 20)), StatedLibrary.AVX512);
+  }
+
+  /** Describes an x86 processor like AMD's Zen 3: AVX2 without VNNI, and 512 KiB of L2 cache. */
+  public static TargetMachine avx2(int threads) {
+    return new TargetMachine(
+        Optional.of(new Processor(Isa.AVX2, threads, 512 << 10)), StatedLibrary.AVX2);
+  }
+
+  /** Describes an ARM64 processor like the Neoverse N1, for which there are no JIT kernels. */
+  public static TargetMachine neon() {
+    return new TargetMachine(Optional.empty(), StatedLibrary.NEON);
+  }
+
+  /** Describes the processor of {@link #avx2} on a system without JIT kernels, such as Windows. */
+  public static TargetMachine oneDnnOnly() {
+    return new TargetMachine(Optional.empty(), StatedLibrary.AVX2);
+  }
+}
