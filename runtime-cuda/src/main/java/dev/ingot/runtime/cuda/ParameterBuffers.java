@@ -5,7 +5,7 @@ import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.disk.Prefetcher;
 import dev.ingot.runtime.gpu.Command;
-import dev.ingot.runtime.schedule.Transfers;
+import dev.ingot.runtime.layout.Transfers;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

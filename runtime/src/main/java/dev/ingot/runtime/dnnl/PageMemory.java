@@ -1,7 +1,7 @@
 package dev.ingot.runtime.dnnl;
 
 import com.sun.jna.Platform;
-import dev.ingot.runtime.schedule.Transfers;
+import dev.ingot.runtime.layout.Transfers;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;

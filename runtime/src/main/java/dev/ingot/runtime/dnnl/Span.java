@@ -1,6 +1,7 @@
 package dev.ingot.runtime.dnnl;
 
 import com.sun.jna.Pointer;
+import dev.ingot.runtime.loops.Memory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -8,16 +9,14 @@ import java.util.Objects;
 import java.util.stream.LongStream;
 
 /** A range of native memory, which is valid while its {@link NativeMemory} is open. */
-public record Span(long address, long bytes) {
-  /** The length of the pieces in which a long span is handled, as a buffer holds under 2 GiB. */
-  public static final int PIECE_BYTES = 1 << 30;
+public record Span(long address, long bytes) implements Memory {
 
   public Span slice(long offset, long length) {
     Objects.checkFromIndexSize(offset, length, bytes);
     return new Span(address + offset, length);
   }
 
-  /** Returns a little-endian buffer over at most {@code limit} bytes from {@code offset} on. */
+  @Override
   public ByteBuffer buffer(long offset, int limit) {
     Span piece = slice(offset, Math.min(limit, bytes - offset));
     return new Pointer(piece.address).getByteBuffer(0, piece.bytes).order(ByteOrder.LITTLE_ENDIAN);

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.loops;
 
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * the layout's offset. Every access is checked against the storage's bounds.
  */
 public final class Elements {
-  private static final int PIECE_SHIFT = Integer.numberOfTrailingZeros(Span.PIECE_BYTES);
+  private static final int PIECE_SHIFT = Integer.numberOfTrailingZeros(Memory.PIECE_BYTES);
 
   /** Windows overlap by this much, so that a row or a run that starts in one also ends in it. */
   private static final int OVERLAP_BYTES = 1 << 20;
@@ -32,14 +31,14 @@ public final class Elements {
   /** Vectors that together cover a dense layout. They are made for the first copy, and kept. */
   private Tensor @Nullable [] pieces;
 
-  public Elements(Span storage, Layout layout) {
+  public Elements(Memory storage, Layout layout) {
     this.layout = layout;
     this.type = layout.type();
     this.width = type.bytes();
     this.shape = layout.shape().toArray();
     this.windows = new ByteBuffer[(int) (storage.bytes() >> PIECE_SHIFT) + 1];
     Arrays.setAll(
-        windows, i -> storage.buffer((long) i << PIECE_SHIFT, Span.PIECE_BYTES + OVERLAP_BYTES));
+        windows, i -> storage.buffer((long) i << PIECE_SHIFT, Memory.PIECE_BYTES + OVERLAP_BYTES));
     this.floatWindows =
         Arrays.stream(windows).map(ByteBuffer::asFloatBuffer).toArray(FloatBuffer[]::new);
   }
@@ -175,7 +174,7 @@ public final class Elements {
       long index = layout.offset();
       long end = index + layout.count();
       while (index < end) {
-        int count = (int) Math.min(end - index, (Span.PIECE_BYTES - position(index)) / width);
+        int count = (int) Math.min(end - index, (Memory.PIECE_BYTES - position(index)) / width);
         ByteBuffer bytes = window(index).slice(position(index), count * width);
         vectors.add(Tensor.wrap(type, bytes.order(ByteOrder.LITTLE_ENDIAN), count));
         index += count;
@@ -194,6 +193,6 @@ public final class Elements {
   }
 
   private int position(long index) {
-    return (int) ((index * width) & (Span.PIECE_BYTES - 1));
+    return (int) ((index * width) & (Memory.PIECE_BYTES - 1));
   }
 }

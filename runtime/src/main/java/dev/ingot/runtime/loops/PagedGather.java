@@ -1,10 +1,9 @@
 package dev.ingot.runtime.loops;
 
-import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
+import static dev.ingot.runtime.layout.Transfers.PAGE_BYTES;
 
-import dev.ingot.runtime.disk.ScratchFile;
-import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.Transfers;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -16,11 +15,16 @@ import java.util.function.Supplier;
  * @param table the row-major layout of the table in its region
  * @param window the memory that pages pass through, which it locks while it runs
  */
-public record PagedGather(
-    Layout table, int axis, Supplier<ScratchFile.Region> region, PageMemory window)
+public record PagedGather(Layout table, int axis, Supplier<Region> region, Memory window)
     implements Loop {
   /** Reading over a gap of this size takes no longer than a second request would. */
   private static final long GAP_BYTES = 32 << 10;
+
+  /** Where the table lies on disk. */
+  public interface Region {
+    /** Reads whole pages to the start of the window. */
+    void read(long start, long bytes);
+  }
 
   @Override
   public boolean movesRuns(Layout source, Layout result) {
@@ -34,7 +38,7 @@ public record PagedGather(
 
   private static final class Bound implements Runnable {
     private final PagedGather gather;
-    private final ScratchFile.Region region;
+    private final Region region;
     private final Elements result;
     private final Elements indices;
     private final Elements window;
@@ -54,7 +58,7 @@ public record PagedGather(
       this.region = gather.region.get();
       this.result = result;
       this.indices = indices;
-      this.window = new Elements(gather.window.span(), gather.table);
+      this.window = new Elements(gather.window, gather.table);
       this.width = gather.table.type().bytes();
       this.sliceBytes = gather.table.shape().from(gather.axis + 1).product() * width;
       this.picks = new long[Math.toIntExact(indices.layout().count())];
@@ -98,15 +102,15 @@ public record PagedGather(
     /** Reads from {@code first} to the end of a pick, and on over the picks that follow closely. */
     private void fetch(long first, long slab, int pick) {
       start = first & -PAGE_BYTES;
-      long limit = start + gather.window.span().bytes();
+      long limit = start + gather.window.bytes();
       long wanted = position(slab, pick) + sliceBytes;
       for (int next = pick + 1;
           next < picks.length && wanted < limit && position(slab, next) <= wanted + GAP_BYTES;
           next++) {
         wanted = position(slab, next) + sliceBytes;
       }
-      end = Math.min(limit, PageMemory.wholePages(wanted));
-      region.read(start, gather.window, 0, end - start);
+      end = Math.min(limit, Transfers.wholePages(wanted));
+      region.read(start, end - start);
     }
 
     private long position(long slab, int pick) {

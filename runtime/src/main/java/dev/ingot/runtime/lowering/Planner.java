@@ -51,34 +51,35 @@ public final class Planner {
    * last.
    */
   private Schedule lowerKernels(Program program) {
-    if (machine.jit().isEmpty()
-        && !Bf16Lowering.appliesTo(program, machine)
-        && Blocking.suits(program)) {
-      Schedule blocked = new KernelLowering(program, constants, machine, chooser, true).schedule();
-      if (Blocking.paysOff(blocked)) {
-        return blocked;
-      }
+    if (machine.jit().isPresent() || Bf16Lowering.appliesTo(program, machine)) {
+      return lower(program, false);
     }
-    return new KernelLowering(program, constants, machine, chooser, false).schedule();
+    if (!Blocking.suits(program)) {
+      return Blocking.explained(lower(program, false), Blocking.UNSUITED);
+    }
+    Schedule blocked = lower(program, true);
+    Blocking.Verdict verdict = Blocking.judge(blocked);
+    return Blocking.explained(
+        verdict.paysOff() ? blocked : lower(program, false), verdict.reason());
+  }
+
+  private Schedule lower(Program program, boolean blocked) {
+    return new KernelLowering(program, constants, machine, chooser, blocked).schedule();
   }
 
   private Schedule groupDepthFirst(Schedule layers, Program program) {
     if (Bf16Lowering.appliesTo(program, machine)) {
       return layers;
     }
-    Schedule bands = Banding.of(layers);
-    boolean differ = bands.steps().size() < layers.steps().size();
+    Banding banding = new Banding(layers);
     String signature =
         "plan "
             + program.inputs().stream()
                 .map(input -> input.shape().toString())
                 .collect(Collectors.joining(" "));
-    return differ
-            && chooser.choose(
-                    new Chooser.Question("", signature, List.of(Method.BANDS, Method.LAYERS)))
-                == Method.BANDS
-        ? bands
-        : layers;
+    Chooser.Question question =
+        new Chooser.Question("", signature, List.of(Method.BANDS, Method.LAYERS));
+    return banding.schedule(!banding.findsGroups() || chooser.choose(question) == Method.BANDS);
   }
 
   private Schedule streamOffloadedWeights(Schedule schedule) {

@@ -1,42 +1,68 @@
 package dev.ingot.runtime.machine;
 
-import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
 import dev.ingot.runtime.primitive.Request;
 import dev.ingot.runtime.primitive.Role;
+import dev.ingot.tensor.ElementType;
 import java.util.Optional;
 
-/** What oneDNN offers on a fixed machine. */
-enum StatedLibrary implements PrimitiveLibrary {
-  AVX512,
-  AVX2,
-  NEON;
+/**
+ * What oneDNN offers on a fixed machine, stated by rule so that no library is loaded. Each rule
+ * names the implementation, whose grade is all that decisions depend on. Packed weights have no
+ * padding here, and no primitive needs a scratchpad.
+ */
+abstract sealed class StatedLibrary implements PrimitiveLibrary permits X86Library, ArmLibrary {
+  static final String REFERENCE = "ref:any";
+
+  /** Returns oneDNN's name for the code that would meet {@code request}. */
+  abstract String implementation(Request request);
 
   @Override
-  public Optional<Offer> implement(Request request) {
-    Descriptor weights =
-        request.arguments().getOrDefault(Role.WEIGHTS, request.arguments().get(Role.RESULT));
+  public final Optional<Offer> implement(Request request) {
+    Descriptor weights = request.arguments().get(Role.WEIGHTS);
+    if (weights instanceof Descriptor.Packed) {
+      // An earlier plan of this process has that packing from the real library.
+      return Optional.empty();
+    }
+    Descriptor open = weights != null ? weights : request.arguments().get(Role.RESULT);
     Optional<Descriptor.Packed> packing =
-        weights instanceof Descriptor.Any any
-            ? Optional.of(
-                new Descriptor.Packed(
-                    "", any.shape().product() * any.type().bytes(), any.shape().product()))
-            : Optional.empty();
-    return weights instanceof Descriptor.Packed
-            && !(request.computation() instanceof Computation.Reorder)
-        ? Optional.empty()
-        : Optional.of(new Offer(request, this == NEON ? "ref:any" : "jit:uni", packing, 0));
+        open instanceof Descriptor.Any any ? Optional.of(packed(any)) : Optional.empty();
+    return Optional.of(new Offer(request, implementation(request), packing, 0));
   }
 
-  @Override
-  public boolean hasVnni() {
-    return this == AVX512;
+  static boolean multipliesBytes(Request request) {
+    return source(request).type() != ElementType.F32;
   }
 
-  @Override
-  public Bf16 bf16() {
-    return this == AVX512 ? Bf16.NATIVE : Bf16.NONE;
+  /** Tells whether a post-op has an operand as large as the result. */
+  static boolean hasFullOperand(Request request) {
+    Descriptor result = request.arguments().get(Role.RESULT);
+    return request.postOps().stream()
+        .anyMatch(
+            postOp ->
+                postOp instanceof Fused.Arithmetic arithmetic
+                    && arithmetic.operand().equals(result));
+  }
+
+  static boolean isChannelsLast(Layout layout) {
+    return layout.is(Format.channelsLast(layout.rank()));
+  }
+
+  static Layout source(Request request) {
+    return request.layout(Role.SOURCE).orElseThrow();
+  }
+
+  static Layout result(Request request) {
+    return request.layout(Role.RESULT).orElseThrow();
+  }
+
+  private static Descriptor.Packed packed(Descriptor.Any weights) {
+    long count = weights.shape().product();
+    return new Descriptor.Packed("", count * (weights.bf16() ? 2 : weights.type().bytes()), count);
   }
 }

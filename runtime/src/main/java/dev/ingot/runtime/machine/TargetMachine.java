@@ -17,22 +17,22 @@ public record TargetMachine(Optional<Processor> jit, PrimitiveLibrary oneDnn) {
    */
   public static TargetMachine avx512(int threads) {
     return new TargetMachine(
-        Optional.of(new Processor(Isa.AVX512, threads, 1 << 20)), StatedLibrary.AVX512);
+        Optional.of(new Processor(Isa.AVX512, threads, 1 << 20)), new X86Library(Isa.AVX512));
   }
 
   /** Describes an x86 processor like AMD's Zen 3: AVX2 without VNNI, and 512 KiB of L2 cache. */
   public static TargetMachine avx2(int threads) {
     return new TargetMachine(
-        Optional.of(new Processor(Isa.AVX2, threads, 512 << 10)), StatedLibrary.AVX2);
+        Optional.of(new Processor(Isa.AVX2, threads, 512 << 10)), new X86Library(Isa.AVX2));
   }
 
   /** Describes an ARM64 processor like the Neoverse N1, for which there are no JIT kernels. */
   public static TargetMachine neon() {
-    return new TargetMachine(Optional.empty(), StatedLibrary.NEON);
+    return new TargetMachine(Optional.empty(), new ArmLibrary());
   }
 
   /** Describes the processor of {@link #avx2} on a system without JIT kernels, such as Windows. */
   public static TargetMachine oneDnnOnly() {
-    return new TargetMachine(Optional.empty(), StatedLibrary.AVX2);
+    return new TargetMachine(Optional.empty(), new X86Library(Isa.AVX2));
   }
 }

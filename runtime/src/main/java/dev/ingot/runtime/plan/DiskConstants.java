@@ -18,6 +18,7 @@ import dev.ingot.runtime.weights.Weights;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -101,7 +102,13 @@ public final class DiskConstants implements OffloadedWeights, AutoCloseable {
     if (window == null) {
       window = new PageMemory(Math.min(WINDOW_BYTES, settings.bufferBytes()));
     }
-    return new PagedGather(table.layout(), axis, () -> region((Constant) table.storage()), window);
+    PageMemory pages = window;
+    Supplier<PagedGather.Region> reader =
+        () -> {
+          ScratchFile.Region region = region((Constant) table.storage());
+          return (start, bytes) -> region.read(start, pages, 0, bytes);
+        };
+    return new PagedGather(table.layout(), axis, reader, pages.span());
   }
 
   List<Descriptor.Packed> packings(Operand source) {

@@ -5,7 +5,6 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -24,13 +23,13 @@ public final class Coverage {
   static boolean includes(Request request) {
     Computation computation = request.computation();
     if (computation instanceof Computation.Reorder) {
-      return layout(request, Role.RESULT).stream().allMatch(Coverage::hasContiguousRows);
+      return request.layout(Role.RESULT).stream().allMatch(Coverage::hasContiguousRows);
     }
     if (computation instanceof Computation.Multiply) {
       return layouts(request).allMatch(Coverage::isTestedMatrix);
     }
     if (computation instanceof Computation.Convolve conv && !conv.transposed()) {
-      Dims sizes = layout(request, Role.SOURCE).orElseThrow().shape().from(2);
+      Dims sizes = request.layout(Role.SOURCE).orElseThrow().shape().from(2);
       if (!includesWindow(conv.window(), conv.kernel(), sizes, hasFloatSource(request))) {
         return false;
       }
@@ -114,17 +113,6 @@ public final class Coverage {
   }
 
   private static Stream<Layout> layouts(Request request) {
-    return request.arguments().keySet().stream().flatMap(role -> layout(request, role).stream());
-  }
-
-  /** Returns the layout of an argument, unless oneDNN chooses it. */
-  private static Optional<Layout> layout(Request request, Role role) {
-    Descriptor descriptor = request.arguments().get(role);
-    if (descriptor instanceof Descriptor.Bf16 narrow) {
-      return Optional.of(narrow.floats());
-    }
-    return descriptor instanceof Descriptor.Exact exact
-        ? Optional.of(exact.layout())
-        : Optional.empty();
+    return request.arguments().keySet().stream().flatMap(role -> request.layout(role).stream());
   }
 }

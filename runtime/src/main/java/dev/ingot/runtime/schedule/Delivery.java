@@ -1,5 +1,6 @@
 package dev.ingot.runtime.schedule;
 
+import dev.ingot.runtime.layout.Transfers;
 import java.util.List;
 
 /** What one buffer gets from disk. Its parts follow each other, each from the start of a page. */

@@ -8,13 +8,18 @@ import java.util.Set;
 /**
  * Why a step exists.
  *
- * @param label the label of the kernel that it works for, which messages quote
+ * @param name the name of the value that it works for, which remarks quote
+ * @param label the label of that value's node, which messages quote
  * @param nodes the names of the nodes that it covers, each once
  */
-public record Provenance(String label, List<String> nodes, List<Remark> remarks) {
+public record Provenance(String name, String label, List<String> nodes, List<Remark> remarks) {
+  public static Provenance of(String name, String label) {
+    return new Provenance(name, label, List.of(), List.of());
+  }
+
   /** Returns the provenance of a step that stands for this one and then {@code next}. */
   public Provenance followedBy(Provenance next) {
-    return new Provenance(next.label, nodes, remarks).with(next.nodes, next.remarks);
+    return new Provenance(next.name, next.label, nodes, remarks).with(next.nodes, next.remarks);
   }
 
   public Provenance with(Remark remark) {
@@ -26,11 +31,11 @@ public record Provenance(String label, List<String> nodes, List<Remark> remarks)
     allNodes.addAll(moreNodes);
     List<Remark> allRemarks = new ArrayList<>(remarks);
     allRemarks.addAll(moreRemarks);
-    return new Provenance(label, List.copyOf(allNodes), List.copyOf(allRemarks));
+    return new Provenance(name, label, List.copyOf(allNodes), List.copyOf(allRemarks));
   }
 
   /** Returns the provenance of a step that a later pass adds to serve this one. */
   public Provenance serving(Remark remark) {
-    return new Provenance(label, nodes, List.of(remark));
+    return new Provenance(name, label, nodes, List.of(remark));
   }
 }

@@ -138,7 +138,7 @@ public final class Journal {
 
   /** Returns the provenance of a step that is about to be added, before any remarks. */
   Provenance provenance() {
-    return new Provenance(label, List.of(), List.of());
+    return Provenance.of(name, label);
   }
 
   /** Adds a step that computes. */

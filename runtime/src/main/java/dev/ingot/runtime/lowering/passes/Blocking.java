@@ -5,9 +5,14 @@ import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.program.Convolution;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Decides whether a plan keeps its channels in blocks, rather than last. As measured, blocks win a
@@ -24,7 +29,15 @@ public final class Blocking {
   /** The most that copies and padding may add to the bytes that convolutions write. */
   private static final double MAX_WASTE = 0.05;
 
+  /** Says why {@link #suits} is false. */
+  public static final Reason UNSUITED =
+      Reason.of(
+          "blocks of channels are not tried, as they win only where depthwise and pointwise convolutions do the work");
+
   private Blocking() {}
+
+  /** Whether a schedule keeps its blocks, and why. */
+  public record Verdict(boolean paysOff, Reason reason) {}
 
   /** Tells whether blocks are worth a try. */
   public static boolean suits(Program program) {
@@ -49,7 +62,8 @@ public final class Blocking {
   }
 
   /** Tells whether a schedule that was lowered with blocks is lean enough to keep. */
-  public static boolean paysOff(Schedule schedule) {
+  public static Verdict judge(Schedule schedule) {
+    boolean blocked = false;
     double useful = 0;
     double wasted = 0;
     for (Step step : schedule.steps()) {
@@ -58,12 +72,37 @@ public final class Blocking {
       Computation computation =
           step instanceof Step.Native call ? call.offer().request().computation() : null;
       if (computation instanceof Computation.Convolve) {
+        blocked |= result.isBlocked();
         useful += bytes;
         wasted += (double) result.bytes() - bytes;
       } else if (computation instanceof Computation.Reorder) {
         wasted += bytes;
       }
     }
-    return wasted < MAX_WASTE * useful;
+    boolean paysOff = wasted < MAX_WASTE * useful;
+    if (!blocked) {
+      return new Verdict(
+          paysOff,
+          Reason.of("channels are not in blocks, as oneDNN has no faster code for that here"));
+    }
+    return new Verdict(
+        paysOff,
+        Reason.of(
+            "channels are %s, as copies and padding for blocks add %.1f%% to what the convolutions write, and the limit is %.0f%%",
+            paysOff ? "in blocks" : "last", 100 * wasted / useful, 100 * MAX_WASTE));
+  }
+
+  /** Gives the first convolution of a schedule the reason for the layout of them all. */
+  public static Schedule explained(Schedule schedule, Reason reason) {
+    List<Step> steps = new ArrayList<>(schedule.steps());
+    for (int i = 0; i < steps.size(); i++) {
+      if (steps.get(i) instanceof Step.Native call
+          && call.offer().request().computation() instanceof Computation.Convolve
+          && call.touched().get(0).type() == ElementType.F32) {
+        steps.set(i, call.with(new Remark(Remark.Topic.LAYOUT, reason)));
+        break;
+      }
+    }
+    return schedule.withSteps(steps);
   }
 }

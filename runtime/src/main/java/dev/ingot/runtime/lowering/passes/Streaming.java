@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.passes;
 
+import dev.ingot.runtime.layout.Transfers;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Delivery;
@@ -10,7 +11,6 @@ import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Temporary;
-import dev.ingot.runtime.schedule.Transfers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -56,7 +56,7 @@ public final class Streaming {
         Remark.of(Remark.Topic.OFFLOAD, "an output that lies on disk is copied out of its buffer");
     add(
         new Step.Java(
-            new Provenance("output", List.of(), List.of(why)),
+            Provenance.of("output", "output").with(why),
             "copy",
             new Copy(),
             copy,

@@ -1,4 +1,4 @@
-package dev.ingot.runtime.schedule;
+package dev.ingot.runtime.layout;
 
 /** The arithmetic of transfers from disk, which the planner and the readers share. */
 public final class Transfers {

@@ -1,0 +1,164 @@
+package dev.ingot.runtime.machine;
+
+import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.Role;
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.tensor.ElementType;
+
+/**
+ * Names the code that oneDNN 3.11 picks on x86. The rules are those that it shows on AVX2 without
+ * VNNI, and AVX-512 has the same families of kernels with wider vectors.
+ */
+final class X86Library extends StatedLibrary {
+
+  private final boolean avx512;
+
+  X86Library(Isa isa) {
+    this.avx512 = isa == Isa.AVX512;
+  }
+
+  @Override
+  public boolean hasVnni() {
+    return avx512;
+  }
+
+  @Override
+  public Bf16 bf16() {
+    return avx512 ? Bf16.NATIVE : Bf16.NONE;
+  }
+
+  @Override
+  String implementation(Request request) {
+    Computation computation = request.computation();
+    if (computation instanceof Computation.Convolve conv) {
+      return conv.transposed() ? transposedConvolution(conv, request) : convolution(conv, request);
+    }
+    if (computation instanceof Computation.Multiply) {
+      return multipliesBytes(request) && !avx512 ? "gemm:jit" : "brg_matmul:" + isa(request);
+    }
+    if (computation instanceof Computation.Reorder) {
+      return reorder(request);
+    }
+    if (computation instanceof Computation.Pool pool) {
+      return pooling(pool, request);
+    }
+    if (computation instanceof Computation.PoolGradient gradient) {
+      return pooling(gradient.pool(), request);
+    }
+    if (computation instanceof Computation.Arithmetic) {
+      return result(request).block() > lanes() ? REFERENCE : "jit:uni";
+    }
+    if (computation instanceof Computation.Normalize) {
+      return hasFullOperand(request) ? "simple:any" : "jit:uni";
+    }
+    return computation instanceof Computation.Resample && hasFullOperand(request)
+        ? REFERENCE
+        : "jit:" + isa();
+  }
+
+  private String convolution(Computation.Convolve conv, Request request) {
+    boolean pointwise =
+        conv.kernel().product() == 1 && conv.window().equals(conv.window().withoutPads());
+    Groups groups = Groups.of(request);
+    if (multipliesBytes(request) && !avx512) {
+      return pointwise ? "jit_uni_int8_1x1:avx2" : "jit_uni_int8:avx2";
+    }
+    if (isChannelsLast(result(request))) {
+      return (groups.isDepthwise()
+              ? "brdgmm_dw:"
+              : pointwise && groups.count() == 1 ? "brgconv_1x1:" : "brg_conv_fwd:")
+          + isa(request);
+    }
+    if (!result(request).isBlocked()) {
+      return "x64:gemm:jit";
+    }
+    boolean plainSource = !source(request).isBlocked();
+    boolean fillsBlocks =
+        groups.count() == 1
+            ? plainSource == (groups.inputs() <= 3)
+            : groups.isDepthwise()
+                || (groups.inputs() % lanes() == 0 && groups.outputs() % lanes() == 0);
+    if (result(request).block() != lanes() || !fillsBlocks) {
+      return REFERENCE;
+    }
+    return (groups.isDepthwise() ? "jit_dw:" : pointwise && !plainSource ? "jit_1x1:" : "jit:")
+        + isa();
+  }
+
+  /** With a stride, or groups of one channel, oneDNN runs the gradient of a convolution. */
+  private String transposedConvolution(Computation.Convolve conv, Request request) {
+    if (!isChannelsLast(result(request))) {
+      return "conv:any+" + convolution(conv, request);
+    }
+    if (Groups.of(request).isDepthwise()) {
+      return "conv:any+jit_dw:" + isa();
+    }
+    return conv.window().strides().product() > 1
+        ? "conv:any+brgconv_strided:" + isa(request)
+        : "brg_deconv:" + isa(request) + "+" + convolution(conv, request);
+  }
+
+  private String pooling(Computation.Pool pool, Request request) {
+    Layout result = result(request);
+    if (pool.window().dilations().product() > 1
+        || (result.isBlocked() && result.block() != lanes())) {
+      return REFERENCE;
+    }
+    return (result.type() == ElementType.F32 ? "jit:" : "jit_int:") + isa();
+  }
+
+  private static String reorder(Request request) {
+    if (!(request.arguments().get(Role.SOURCE) instanceof Descriptor.Exact from
+        && request.arguments().get(Role.RESULT) instanceof Descriptor.Exact to)) {
+      return "jit:uni";
+    }
+    Layout source = from.layout();
+    Layout result = to.layout();
+    if (source.is(result.format()) && result.is(result.format())) {
+      return "jit_direct_copy:uni";
+    }
+    Format rowMajor = Format.rowMajor(source.rank());
+    return (source.isBlocked() && result.is(rowMajor))
+            || (result.isBlocked() && source.is(rowMajor))
+        ? "jit:blk"
+        : "jit:uni";
+  }
+
+  private int lanes() {
+    return (avx512 ? Isa.AVX512 : Isa.AVX2).lanes();
+  }
+
+  private String isa() {
+    return avx512 ? "avx512_core" : "avx2";
+  }
+
+  /** Returns the extension that multiplies the request's factors. */
+  private String isa(Request request) {
+    if (request.arguments().get(Role.SOURCE) instanceof Descriptor.Bf16) {
+      return "avx512_core_bf16";
+    }
+    return multipliesBytes(request) ? "avx512_core_vnni" : isa();
+  }
+
+  /** The groups of a convolution, and the channels of each. */
+  private record Groups(long count, long outputs, long inputs) {
+    static Groups of(Request request) {
+      Layout source = source(request);
+      Descriptor weights = request.arguments().get(Role.WEIGHTS);
+      long count =
+          weights instanceof Descriptor.Any any && any.shape().rank() > source.rank()
+              ? any.shape().get(0)
+              : 1;
+      return new Groups(
+          count, result(request).shape().get(1) / count, source.shape().get(1) / count);
+    }
+
+    boolean isDepthwise() {
+      return count > 1 && outputs == 1 && inputs == 1;
+    }
+  }
+}
