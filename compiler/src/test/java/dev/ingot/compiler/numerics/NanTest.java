@@ -10,7 +10,8 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Ops;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.Model;
-import dev.ingot.runtime.lowering.passes.Narrowing;
+import dev.ingot.runtime.dnnl.HostLibrary;
+import dev.ingot.runtime.primitive.PrimitiveLibrary.Bf16;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
@@ -35,15 +36,15 @@ class NanTest {
 
   @Test
   void bf16KeepsNanToo() {
-    System.setProperty(Narrowing.EMULATE, "true");
+    System.setProperty(HostLibrary.EMULATE_BF16, "true");
     try {
-      assumeTrue(Narrowing.isAvailable(), "this processor cannot multiply in bf16");
+      assumeTrue(new HostLibrary().bf16() != Bf16.NONE, "this processor cannot multiply in bf16");
       CompileOptions options = CompileOptions.defaults().withPrecision(Precision.BF16);
       try (Model model = Ingot.compile(NanCases.graph(), options).load()) {
         NanCases.check(model::run, new Tolerance.Elementwise(0.05, 0.5));
       }
     } finally {
-      System.clearProperty(Narrowing.EMULATE);
+      System.clearProperty(HostLibrary.EMULATE_BF16);
     }
   }
 

@@ -226,7 +226,7 @@ public final class LookupPlans implements Plans {
     Remark remark =
         Remark.of(
             Remark.Topic.ALGORITHM,
-            "one %s of the distinct keys serves all bags of %s",
+            "one %s of the distinct keys serves all bags of `%s`",
             kind,
             table);
     return new PlanStep(

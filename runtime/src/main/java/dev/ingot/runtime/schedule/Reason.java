@@ -7,7 +7,7 @@ import java.util.Locale;
  * A phrase that explains a decision of the planner. It becomes text only when it is read, so a
  * model that merely runs formats nothing.
  *
- * @param template a format string
+ * @param template a format string, which puts the name of a value between backquotes
  * @param arguments immutable values, which may be further reasons
  */
 public record Reason(String template, List<Object> arguments) {

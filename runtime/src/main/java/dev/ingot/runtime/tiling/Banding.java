@@ -153,8 +153,8 @@ public final class Banding {
     Remark remark =
         Remark.of(
             Topic.DEPTH_FIRST,
-            "%s run a few rows at a time, in %,d KiB of cache: %s",
-            List.copyOf(names),
+            "`%s` run a few rows at a time, in %,d KiB of cache: %s",
+            String.join("`, `", names),
             estimate.workingBytes() >> 10,
             estimate.comparison());
     return new Step.Generated(all.with(remark), String.join("+", kinds), new Band(layers));
@@ -178,7 +178,7 @@ public final class Banding {
   private Remark refusal(int position, Reason why) {
     return Remark.of(
         Topic.DEPTH_FIRST,
-        "%s is not grouped with %s: %s",
+        "`%s` is not grouped with `%s`: %s",
         steps.get(position).provenance().name(),
         steps.get(position + 1).provenance().name(),
         why);
@@ -209,7 +209,7 @@ public final class Banding {
     if (first == null || second == null || !streamsRows(first) || !streamsRows(second)) {
       Step culprit = first == null || !streamsRows(first) ? step : next;
       return Reason.of(
-          "the kernel of %s cannot run a few rows at a time", culprit.provenance().name());
+          "the kernel of `%s` cannot run a few rows at a time", culprit.provenance().name());
     }
     Operand passed = first.result();
     Operand read = second.source();

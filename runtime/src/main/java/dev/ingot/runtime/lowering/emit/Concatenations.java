@@ -137,7 +137,10 @@ public final class Concatenations {
             part,
             slice,
             Remark.of(
-                Remark.Topic.CONCAT, "%s is copied into %s", emitter.nameOf(part), result.name()));
+                Remark.Topic.CONCAT,
+                "%s is copied into `%s`",
+                emitter.nameOf(part),
+                result.name()));
       }
       start += part.size(axis);
     }

@@ -73,7 +73,7 @@ public final class Emitter {
   }
 
   /** Returns what remarks call {@code operand}. */
-  public String nameOf(Operand operand) {
+  public Reason nameOf(Operand operand) {
     return lifetimes.nameOf(operand);
   }
 
@@ -164,7 +164,8 @@ public final class Emitter {
 
   /** Returns {@code operand} in {@code format}, as it is or as a copy. */
   public Operand arranged(Operand operand, Format format) {
-    return arranged(operand, format, Reason.of("%s reads it %s", journal.name(), describe(format)));
+    return arranged(
+        operand, format, Reason.of("`%s` reads it %s", journal.name(), describe(format)));
   }
 
   /** As the other method, where {@code need} says what a copy would be for. */
@@ -218,7 +219,7 @@ public final class Emitter {
     return arranged(
         operand,
         operand.layout().format(),
-        Reason.of("%s reads it without gaps or repeats", journal.name()));
+        Reason.of("`%s` reads it without gaps or repeats", journal.name()));
   }
 
   /** Returns {@code operand} in a layout that has views. */
@@ -227,7 +228,7 @@ public final class Emitter {
         ? arranged(
             operand,
             Format.channelsLast(operand.rank()),
-            Reason.of("%s needs strides, which blocked channels lack", journal.name()))
+            Reason.of("`%s` needs strides, which blocked channels lack", journal.name()))
         : operand;
   }
 

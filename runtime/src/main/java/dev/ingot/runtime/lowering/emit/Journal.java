@@ -71,7 +71,7 @@ public final class Journal {
       amend(steps.size() - 1, List.of(), pending);
     } else {
       if (pending.isEmpty()) {
-        remark(Topic.VIEW, "%s has nothing to compute", name);
+        remark(Topic.VIEW, "`%s` has nothing to compute", name);
       }
       Integer writer = writers.get(result.storage());
       if (writer != null) {

@@ -5,6 +5,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Storage;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -79,8 +80,9 @@ public final class Lifetimes {
   }
 
   /** Returns what remarks call {@code operand}, or a copy of it. */
-  public String nameOf(Operand operand) {
-    return names.getOrDefault(of(operand), "an intermediate");
+  public Reason nameOf(Operand operand) {
+    String name = names.get(of(operand));
+    return name == null ? Reason.of("an intermediate") : Reason.of("`%s`", name);
   }
 
   void shareWithCopy(Operand original, Operand copy) {

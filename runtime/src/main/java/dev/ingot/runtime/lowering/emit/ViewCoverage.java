@@ -52,7 +52,7 @@ public final class ViewCoverage {
 
   private void cover(Value value) {
     for (String name : Objects.requireNonNullElse(uncovered.remove(value), List.<String>of())) {
-      journal.cover(name, Remark.of(Remark.Topic.VIEW, "%s has no step of its own", name));
+      journal.cover(name, Remark.of(Remark.Topic.VIEW, "`%s` has no step of its own", name));
     }
   }
 }
