@@ -4,8 +4,8 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Reduction;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Reduce;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -102,7 +102,7 @@ class CallMemoryTest {
                 pairs.add(k.binary(Binary.MUL, x.reshaped(x.size(0), 1), x).as("pairs" + i));
               }
               for (Value products : pairs) {
-                k.output(k.reduce(Reduction.SUM, products, 1).as(products.name() + ".sums"));
+                k.output(k.reduce(Reduce.REDUCE_SUM, products, 1).as(products.name() + ".sums"));
               }
             });
   }

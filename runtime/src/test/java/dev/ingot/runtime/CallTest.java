@@ -6,8 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Recorder;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -41,7 +40,7 @@ class CallTest {
               LoadOptions.defaults(),
               this::record);
 
-  private void record(Recorder k) {
+  private void record(ProgramBuilder k) {
     worker.complete(Thread.currentThread());
     Value x = k.input(0);
     Value w = k.weight("w", F32, WeightFormat.HEADER_BYTES, 3, 2);

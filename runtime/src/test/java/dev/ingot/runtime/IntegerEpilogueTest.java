@@ -1,20 +1,19 @@
 package dev.ingot.runtime;
 
-import static dev.ingot.runtime.program.Binary.ADD;
-import static dev.ingot.runtime.program.Binary.MUL;
+import static dev.ingot.ir.op.Binary.ADD;
+import static dev.ingot.ir.op.Binary.MUL;
 import static dev.ingot.tensor.ElementType.F32;
 import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.dnnl.HostLibrary;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Kernel;
-import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
@@ -42,7 +41,7 @@ class IntegerEpilogueTest {
           long outputs = groups == 24 ? 24 : s.oneOf(2, 18, 64);
           long size = s.oneOf(1, 3);
           Dims shape = Dims.of(s.between(1, 2), outputs, s.between(1, 6), s.between(1, 6));
-          Kernel sums =
+          KernelBuilder sums =
               s.k.convInteger(
                   s.any(U8, shape.with(1, groups * inputs)),
                   s.weight(I8, outputs, inputs, size, size),
@@ -63,7 +62,7 @@ class IntegerEpilogueTest {
           Dims shape = Dims.of(s.between(1, 2), s.oneOf(1, 7), s.oneOf(1, 18, 64));
           Value b =
               s.chance(0.8) ? s.weight(I8, depth, shape.get(2)) : s.any(I8, shape.with(1, depth));
-          Kernel sums =
+          KernelBuilder sums =
               s.k.matmulInteger(
                   s.any(U8, shape.with(2, depth)), b, zero(s, U8, s.oneOf(0, 117)), zero(s, I8, 0));
           s.k.output(finish(s, sums, shape, 2));
@@ -137,7 +136,7 @@ class IntegerEpilogueTest {
         .containsExactly(count == 1 ? new float[] {459f / 255, 0} : new float[] {2, 26});
   }
 
-  private static Kernel layer(Script s, Value x) {
+  private static KernelBuilder layer(Script s, Value x) {
     return s.k
         .convInteger(x, s.weight(I8, 32, 32, 1, 1), zero(s, U8, 0), zero(s, I8, 0), Window.of(2), 1)
         .thenCast(F32)
@@ -145,7 +144,7 @@ class IntegerEpilogueTest {
         .then(ADD, s.k.scalar(3));
   }
 
-  private static Value finish(Script s, Kernel sums, Dims shape, int channelAxis) {
+  private static Value finish(Script s, KernelBuilder sums, Dims shape, int channelAxis) {
     Dims channels = Dims.filled(shape.rank(), 1).with(channelAxis, shape.get(channelAxis));
     sums.thenCast(F32);
     if (s.chance(0.5)) {

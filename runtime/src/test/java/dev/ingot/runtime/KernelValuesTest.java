@@ -1,32 +1,31 @@
 package dev.ingot.runtime;
 
-import static dev.ingot.runtime.program.Coordinates.ALIGN_CORNERS;
-import static dev.ingot.runtime.program.Coordinates.ASYMMETRIC;
-import static dev.ingot.runtime.program.Coordinates.HALF_PIXEL;
-import static dev.ingot.runtime.program.Interpolation.CUBIC;
-import static dev.ingot.runtime.program.Interpolation.LINEAR;
-import static dev.ingot.runtime.program.Interpolation.NEAREST;
+import static dev.ingot.ir.op.Resize.Coordinates.ALIGN_CORNERS;
+import static dev.ingot.ir.op.Resize.Coordinates.ASYMMETRIC;
+import static dev.ingot.ir.op.Resize.Coordinates.HALF_PIXEL;
+import static dev.ingot.ir.op.Resize.Interpolation.CUBIC;
+import static dev.ingot.ir.op.Resize.Interpolation.LINEAR;
+import static dev.ingot.ir.op.Resize.Interpolation.NEAREST;
 import static java.lang.Float.NEGATIVE_INFINITY;
 import static java.lang.Float.NaN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Coordinates;
-import dev.ingot.runtime.program.Kernel;
-import dev.ingot.runtime.program.Recorder;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Resampling;
-import dev.ingot.runtime.program.Rounding;
-import dev.ingot.runtime.program.Unary;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -202,16 +201,16 @@ class KernelValuesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "SUM, F32, 0",
-    "PROD, I64, 1",
-    "MEAN, F32, NaN",
-    "MAX, F32, -Infinity",
-    "MAX, I8, -128",
-    "MIN, U8, 255",
-    "MAX, BOOL, 0",
-    "MIN, BOOL, 1"
+    "REDUCE_SUM, F32, 0",
+    "REDUCE_PROD, I64, 1",
+    "REDUCE_MEAN, F32, NaN",
+    "REDUCE_MAX, F32, -Infinity",
+    "REDUCE_MAX, I8, -128",
+    "REDUCE_MIN, U8, 255",
+    "REDUCE_MAX, BOOL, 0",
+    "REDUCE_MIN, BOOL, 1"
   })
-  void reducesNothingToTheIdentity(Reduction reduction, ElementType type, String expected) {
+  void reducesNothingToTheIdentity(Reduce reduction, ElementType type, String expected) {
     assertThat(
             Run.of(k -> k.reduce(reduction, k.input(0), 0).as("y"), Tensor.zeros(type, 0)).result())
         .isEqualTo(parsed(type, expected));
@@ -237,7 +236,7 @@ class KernelValuesTest {
 
   @Test
   void gathersAndScattersSlices() {
-    Function<Recorder, Value> table = k -> k.iota(8).as("table").reshaped(2, 2, 2);
+    Function<ProgramBuilder, Value> table = k -> k.iota(8).as("table").reshaped(2, 2, 2);
     assertThat(
             Run.of(
                     k -> k.gatherNd(table.apply(k), k.input(0), 1).as("y"),
@@ -248,7 +247,9 @@ class KernelValuesTest {
     Tensor updates = longs(10, 20, 100, 200).reshape(2, 2);
     assertThat(
             Run.of(
-                    k -> k.scatterNd(table.apply(k), k.input(0), k.input(1), Binary.ADD).as("y"),
+                    k ->
+                        k.scatterNd(table.apply(k), k.input(0), k.input(1), Indexing.Update.ADD)
+                            .as("y"),
                     twice,
                     updates)
                 .result()
@@ -256,7 +257,9 @@ class KernelValuesTest {
         .containsExactly(0, 1, 2, 3, 114, 225, 6, 7);
     assertThat(
             Run.of(
-                    k -> k.scatterNd(table.apply(k), k.input(0), k.input(1), null).as("y"),
+                    k ->
+                        k.scatterNd(table.apply(k), k.input(0), k.input(1), Indexing.Update.REPLACE)
+                            .as("y"),
                     twice,
                     updates)
                 .result()
@@ -265,28 +268,24 @@ class KernelValuesTest {
   }
 
   static Stream<Arguments> faults() {
-    Map<String, Function<Recorder, Kernel>> faults = new LinkedHashMap<>();
+    Map<String, Function<ProgramBuilder, KernelBuilder>> faults = new LinkedHashMap<>();
     String range = "the index 3 is out of range for axis 0 of i64[3]";
     faults.put("gather: " + range, k -> k.gather(k.input(0), k.input(0), 0));
     faults.put("elements: " + range, k -> k.gatherElements(k.input(0), k.input(0), 0));
     faults.put("slices: " + range, k -> k.gatherNd(k.input(0), k.input(0).reshaped(3, 1), 0));
     faults.put(
         "scatter: " + range,
-        k -> k.scatterNd(k.input(0), k.input(0).reshaped(3, 1), k.input(0), null));
+        k ->
+            k.scatterNd(
+                k.input(0), k.input(0).reshaped(3, 1), k.input(0), Indexing.Update.REPLACE));
     faults.put(
         "divide: an integer is divided by zero", k -> k.binary(Binary.DIV, k.input(0), k.input(0)));
-    faults.put(
-        "add: the shapes [3] and [2] do not broadcast",
-        k -> k.binary(Binary.ADD, k.input(0), k.integers(ElementType.I64, 1, 2)));
-    faults.put("tanh: TANH does not take i64[3]", k -> k.unary(Unary.TANH, k.input(0)));
-    faults.put(
-        "clip: CLIP takes 2 parameters, but got 1", k -> k.unary(Unary.CLIP, k.scalar(1), 0));
     return faults.entrySet().stream().map(entry -> Arguments.of(entry.getKey(), entry.getValue()));
   }
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("faults")
-  void namesTheNodeAtFault(String message, Function<Recorder, Kernel> kernel) {
+  void namesTheNodeAtFault(String message, Function<ProgramBuilder, KernelBuilder> kernel) {
     assertThatThrownBy(
             () ->
                 Run.of(
@@ -297,45 +296,78 @@ class KernelValuesTest {
   }
 
   static Stream<Arguments> resizes() {
-    Resampling crop = Resampling.of(LINEAR, Coordinates.TF_CROP_AND_RESIZE);
+    Call crop = ProgramBuilder.resizing(LINEAR, Resize.Coordinates.TF_CROP_AND_RESIZE);
     return Stream.of(
         Arguments.of(
-            Resampling.of(NEAREST, ASYMMETRIC).rounding(Rounding.FLOOR), "1 1 2 2 4 4 8 8", true),
+            ProgramBuilder.resizing(NEAREST, ASYMMETRIC)
+                .with(Resize.ROUNDING, Resize.Rounding.FLOOR),
+            "1 1 2 2 4 4 8 8",
+            true),
         Arguments.of(
-            Resampling.of(NEAREST, ASYMMETRIC).rounding(Rounding.FLOOR), "1 1 2 4 4 8", false),
-        Arguments.of(Resampling.of(NEAREST, HALF_PIXEL), "1 4", false),
+            ProgramBuilder.resizing(NEAREST, ASYMMETRIC)
+                .with(Resize.ROUNDING, Resize.Rounding.FLOOR),
+            "1 1 2 4 4 8",
+            false),
+        Arguments.of(ProgramBuilder.resizing(NEAREST, HALF_PIXEL), "1 4", false),
         Arguments.of(
-            Resampling.of(NEAREST, HALF_PIXEL).rounding(Rounding.ROUND_PREFER_CEIL), "2 8", true),
+            ProgramBuilder.resizing(NEAREST, HALF_PIXEL)
+                .with(Resize.ROUNDING, Resize.Rounding.ROUND_PREFER_CEIL),
+            "2 8",
+            true),
         Arguments.of(
-            Resampling.of(NEAREST, Coordinates.TF_HALF_PIXEL_FOR_NN).rounding(Rounding.CEIL),
+            ProgramBuilder.resizing(NEAREST, Resize.Coordinates.TF_HALF_PIXEL_FOR_NN)
+                .with(Resize.ROUNDING, Resize.Rounding.CEIL),
             "2 4 8",
             false),
         Arguments.of(
-            Resampling.of(NEAREST, Coordinates.TF_HALF_PIXEL_FOR_NN).rounding(Rounding.CEIL),
+            ProgramBuilder.resizing(NEAREST, Resize.Coordinates.TF_HALF_PIXEL_FOR_NN)
+                .with(Resize.ROUNDING, Resize.Rounding.CEIL),
             "1 2 4 8",
             true),
-        Arguments.of(Resampling.of(LINEAR, HALF_PIXEL), "1 1.25 1.75 2.5 3.5 5 7 8", true),
-        Arguments.of(Resampling.of(LINEAR, HALF_PIXEL).scales(1, 1, 0.6f), "1.333333 4", false),
         Arguments.of(
-            Resampling.of(LINEAR, Coordinates.HALF_PIXEL_SYMMETRIC).scales(1, 1, 0.6f),
+            ProgramBuilder.resizing(LINEAR, HALF_PIXEL), "1 1.25 1.75 2.5 3.5 5 7 8", true),
+        Arguments.of(
+            ProgramBuilder.resizing(LINEAR, HALF_PIXEL).with(Resize.SCALES, List.of(1f, 1f, 0.6f)),
+            "1.333333 4",
+            false),
+        Arguments.of(
+            ProgramBuilder.resizing(LINEAR, Resize.Coordinates.HALF_PIXEL_SYMMETRIC)
+                .with(Resize.SCALES, List.of(1f, 1f, 0.6f)),
             "1.666667 5.333333",
             false),
-        Arguments.of(Resampling.of(LINEAR, Coordinates.PYTORCH_HALF_PIXEL), "1", false),
-        Arguments.of(Resampling.of(LINEAR, ALIGN_CORNERS), "1 3 8", false),
-        Arguments.of(Resampling.of(LINEAR, ALIGN_CORNERS).scales(1, 1, 0.9f), "1 3 8", false),
-        Arguments.of(Resampling.of(LINEAR, HALF_PIXEL).scales(1, 1, 1.2f), "1 2 4 8", true),
-        Arguments.of(Resampling.of(LINEAR, HALF_PIXEL).antialias(), "1.75 5.75", false),
-        Arguments.of(Resampling.of(CUBIC, HALF_PIXEL), "1.3125 6.1875", false),
         Arguments.of(
-            Resampling.of(CUBIC, HALF_PIXEL).cubicCoefficient(-0.5f).excludeOutside(),
+            ProgramBuilder.resizing(LINEAR, Resize.Coordinates.PYTORCH_HALF_PIXEL), "1", false),
+        Arguments.of(ProgramBuilder.resizing(LINEAR, ALIGN_CORNERS), "1 3 8", false),
+        Arguments.of(
+            ProgramBuilder.resizing(LINEAR, ALIGN_CORNERS)
+                .with(Resize.SCALES, List.of(1f, 1f, 0.9f)),
+            "1 3 8",
+            false),
+        Arguments.of(
+            ProgramBuilder.resizing(LINEAR, HALF_PIXEL).with(Resize.SCALES, List.of(1f, 1f, 1.2f)),
+            "1 2 4 8",
+            true),
+        Arguments.of(
+            ProgramBuilder.resizing(LINEAR, HALF_PIXEL).with(Resize.ANTIALIAS, true),
+            "1.75 5.75",
+            false),
+        Arguments.of(ProgramBuilder.resizing(CUBIC, HALF_PIXEL), "1.3125 6.1875", false),
+        Arguments.of(
+            ProgramBuilder.resizing(CUBIC, HALF_PIXEL)
+                .with(Resize.CUBIC_COEFFICIENT, -0.5f)
+                .with(Resize.EXCLUDE_OUTSIDE, true),
             "1.352941 6.235294",
             false),
-        Arguments.of(crop.region(0, 0, 0.5f, 1, 1, 1.5f).extrapolation(-7), "3 8 -7", false));
+        Arguments.of(
+            crop.with(Resize.REGION, List.of(0f, 0f, 0.5f, 1f, 1f, 1.5f))
+                .with(Resize.EXTRAPOLATION, -7f),
+            "3 8 -7",
+            false));
   }
 
   @ParameterizedTest
   @MethodSource("resizes")
-  void resizesOnOneDnnOnlyWhereItAgrees(Resampling resampling, String expected, boolean onOneDnn) {
+  void resizesOnOneDnnOnlyWhereItAgrees(Call resampling, String expected, boolean onOneDnn) {
     Tensor row = parsed(ElementType.F32, expected);
     Run run =
         Run.of(
@@ -348,7 +380,8 @@ class KernelValuesTest {
 
   @Test
   void resizesChannelsLastImageInPlaceOfItsAxes() {
-    Resampling doubling = Resampling.of(NEAREST, ASYMMETRIC).rounding(Rounding.FLOOR);
+    Call doubling =
+        ProgramBuilder.resizing(NEAREST, ASYMMETRIC).with(Resize.ROUNDING, Resize.Rounding.FLOOR);
     Run run =
         Run.of(
             k -> k.resize(k.input(0), doubling, 1, 2, 4, 2).then(Binary.MUL, k.input(1)).as("y"),

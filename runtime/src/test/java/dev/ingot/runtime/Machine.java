@@ -13,7 +13,6 @@ import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.GuardedArena;
 import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Processor;
@@ -54,16 +53,16 @@ record Machine(Processor processor, Method favourite) {
     return each(2, 1 << 20, Method.GENERATED);
   }
 
-  static Program record(List<Tensor> inputs, Consumer<Recorder> body) {
+  static Program record(List<Tensor> inputs, Consumer<ProgramBuilder> body) {
     Map<String, ValueType> types = new LinkedHashMap<>();
     for (Tensor input : inputs) {
       types.put("x" + types.size(), new ValueType(input.elementType(), Dims.of(input.shape())));
     }
-    return Recorder.record(types, body);
+    return ProgramBuilder.record(types, body);
   }
 
   /** Returns the one output of a body that has no weights. */
-  Tensor run(Function<Recorder, Value> body, Tensor... inputs) {
+  Tensor run(Function<ProgramBuilder, Value> body, Tensor... inputs) {
     Program program = record(List.of(inputs), k -> k.output(body.apply(k)));
     return run(program, List.of(inputs), ModelLoader.weights(List.of())).result();
   }

@@ -53,14 +53,17 @@ final class ModelLoader extends ClassLoader {
       List<TensorSpec> inputs,
       int outputCount,
       LoadOptions options,
-      Consumer<Recorder> body) {
+      Consumer<ProgramBuilder> body) {
     List<TensorSpec> outputs =
         IntStream.range(0, outputCount)
             .mapToObj(i -> TensorSpec.of("y" + i, ElementType.F32))
             .toList();
+    Consumer<Recorder> recording = k -> body.accept(new ProgramBuilder(k));
     try {
       return (Model)
-          modelClass().getConstructors()[0].newInstance(version, inputs, outputs, options, body);
+          modelClass()
+              .getConstructors()[0]
+              .newInstance(version, inputs, outputs, options, recording);
     } catch (InvocationTargetException wrapper) {
       throw (RuntimeException) wrapper.getCause();
     } catch (ReflectiveOperationException failure) {

@@ -4,8 +4,7 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Recorder;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
@@ -49,9 +48,9 @@ class ModelTest {
 
   @TempDir Path folder;
 
-  static void record(Recorder k) {
+  static void record(ProgramBuilder k) {
     Value x = k.input(0);
-    k.requireAtLeast(x.size(0), 1, "node y needs a row");
+    k.recorder().requireAtLeast(x.size(0), 1, "node y needs a row");
     k.output(
         k.linear(x, k.weight("w", F32, WeightFormat.HEADER_BYTES, 3, 2), null)
             .then(Binary.ADD, k.input(1).reshaped(x.size(0), 1))
@@ -220,7 +219,7 @@ class ModelTest {
     assertThat(worker.join().isAlive()).isFalse();
   }
 
-  private static WeakReference<Model> runOnce(Consumer<Recorder> body) {
+  private static WeakReference<Model> runOnce(Consumer<ProgramBuilder> body) {
     Model model =
         new ModelLoader(null, WEIGHTS).load(Model.VERSION, INPUTS, 1, LoadOptions.defaults(), body);
     assertComputes(model, 1);

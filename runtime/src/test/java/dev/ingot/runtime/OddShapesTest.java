@@ -1,25 +1,22 @@
 package dev.ingot.runtime;
 
-import static dev.ingot.runtime.program.Binary.ADD;
-import static dev.ingot.runtime.program.Binary.MUL;
+import static dev.ingot.ir.op.Binary.ADD;
+import static dev.ingot.ir.op.Binary.MUL;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.plan.GuardedArena;
-import dev.ingot.runtime.program.Coordinates;
-import dev.ingot.runtime.program.Interpolation;
-import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.program.Recorder;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Resampling;
-import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.file.WeightFormat;
@@ -41,20 +38,21 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Generated routines at shapes that are far from those of the usual models. */
 class OddShapesTest {
   private static final long MILLION = 1_000_000;
-  private static final Resampling CUBIC =
-      Resampling.of(Interpolation.CUBIC, Coordinates.HALF_PIXEL);
+  private static final Call CUBIC =
+      ProgramBuilder.resizing(Resize.Interpolation.CUBIC, Resize.Coordinates.HALF_PIXEL);
   private static final byte[] WEIGHTS = ModelLoader.weights(List.of(Tensor.zeros(F32, 1024)));
 
-  private static Program program(Dims x, BiFunction<Recorder, Value, Kernel> body) {
-    return Recorder.record(
+  private static Program program(Dims x, BiFunction<ProgramBuilder, Value, KernelBuilder> body) {
+    return ProgramBuilder.record(
         Map.of("x", new ValueType(F32, x)), k -> k.output(body.apply(k, k.input(0)).as("y")));
   }
 
-  private static Value weight(Recorder k, long... shape) {
+  private static Value weight(ProgramBuilder k, long... shape) {
     return k.weight("w", F32, WeightFormat.HEADER_BYTES, shape);
   }
 
-  private static Arguments shape(String name, Dims x, BiFunction<Recorder, Value, Kernel> body) {
+  private static Arguments shape(
+      String name, Dims x, BiFunction<ProgramBuilder, Value, KernelBuilder> body) {
     return Arguments.of(name, x, body);
   }
 
@@ -95,7 +93,7 @@ class OddShapesTest {
             (k, x) -> k.resize(x, CUBIC, 400, 5_000, 2)),
         shape("one column", Dims.of(MILLION, 1), (k, x) -> k.linear(x, weight(k, 1, 1), null)),
         shape("short rows", Dims.of(MILLION, 2), (k, x) -> k.softmax(x, 1)),
-        shape("short columns", Dims.of(MILLION, 2, 2), (k, x) -> k.reduce(Reduction.SUM, x, 1)),
+        shape("short columns", Dims.of(MILLION, 2, 2), (k, x) -> k.reduce(Reduce.REDUCE_SUM, x, 1)),
         shape(
             "alternating broadcasts",
             Dims.of(20_000, 2, 2, 2, 2, 2, 3),
@@ -104,7 +102,8 @@ class OddShapesTest {
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("lopsidedPrograms")
-  void needsFewCallsAndRoutinesFor(String what, Dims x, BiFunction<Recorder, Value, Kernel> body) {
+  void needsFewCallsAndRoutinesFor(
+      String what, Dims x, BiFunction<ProgramBuilder, Value, KernelBuilder> body) {
     for (Machine machine : Machine.each()) {
       machine.lower(
           program(x, body),
@@ -122,7 +121,7 @@ class OddShapesTest {
     return Stream.of(
         shape("a pass", large, (k, x) -> k.unary(Unary.NEG, x)),
         shape("an operand", large, (k, x) -> k.softmax(x, 3).then(MUL, x)),
-        shape("a sum", large, (k, x) -> k.reduce(Reduction.SUM, x, 2)),
+        shape("a sum", large, (k, x) -> k.reduce(Reduce.REDUCE_SUM, x, 2)),
         shape("a product", large, (k, x) -> k.linear(x, weight(k, 3, x.size(3)), null)),
         shape(
             "a convolution",
@@ -136,15 +135,15 @@ class OddShapesTest {
   @ParameterizedTest(name = "{0}")
   @MethodSource("readersOfViews")
   void reachesElementsThatLieFarApartIn(
-      String what, Dims x, BiFunction<Recorder, Value, Kernel> body) {
+      String what, Dims x, BiFunction<ProgramBuilder, Value, KernelBuilder> body) {
     for (long seed : Script.seeds(2)) {
       assertGenerates(program(x, (k, whole) -> body.apply(k, scattered(whole, seed))));
     }
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"SUM", "MAX"})
-  void reducesBroadcastThatIsTooLargeToReachOnceWrittenOut(Reduction reduction) {
+  @EnumSource(names = {"REDUCE_SUM", "REDUCE_MAX"})
+  void reducesBroadcastThatIsTooLargeToReachOnceWrittenOut(Reduce reduction) {
     assertGenerates(
         program(Dims.of(2, 1), (k, x) -> k.reduce(reduction, x.expanded(2, 600 * MILLION), 1)));
   }
@@ -198,7 +197,7 @@ class OddShapesTest {
     Arrays.fill(terms, 0.1f);
     Tensor x = Tensor.of(terms, 1, terms.length);
     for (Machine machine : Machine.each()) {
-      Tensor mean = machine.run(k -> k.reduce(Reduction.MEAN, k.input(0), 1).as("y"), x);
+      Tensor mean = machine.run(k -> k.reduce(Reduce.REDUCE_MEAN, k.input(0), 1).as("y"), x);
       assertThat(
               new Tolerance.Elementwise(2e-5, 0)
                   .mismatch(Tensor.of(new float[] {0.1f}, 1, 1), mean))
@@ -214,8 +213,8 @@ class OddShapesTest {
         s -> {
           Value x = s.input(F32, 2, 33_001);
           Value shares = s.k.softmax(x, 1).then(MUL, s.k.scalar(33_001)).as("shares");
-          s.k.output(s.k.reduce(Reduction.MAX, x, 1).as("largest"));
-          s.k.output(s.k.reduce(Reduction.MEAN, x, 1).as("mean"));
+          s.k.output(s.k.reduce(Reduce.REDUCE_MAX, x, 1).as("largest"));
+          s.k.output(s.k.reduce(Reduce.REDUCE_MEAN, x, 1).as("mean"));
           s.k.output(shares);
           s.k.output(s.k.layerNorm(x, null, null, 1e-5f).as("normal"));
         });
@@ -227,7 +226,8 @@ class OddShapesTest {
         0,
         Machine.each(),
         s -> {
-          Kernel pool = s.k.maxPool(s.input(F32, 1, 3, 31, 2), Window.of(2).strides(15, 1), 16, 1);
+          KernelBuilder pool =
+              s.k.maxPool(s.input(F32, 1, 3, 31, 2), Window.of(2).strides(15, 1), 16, 1);
           for (int i = 0; i < 70; i++) {
             pool.then(ADD, s.input(F32, 3, 1, 1));
           }

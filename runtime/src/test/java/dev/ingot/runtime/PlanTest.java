@@ -1,21 +1,20 @@
 package dev.ingot.runtime;
 
-import static dev.ingot.runtime.program.Binary.ADD;
-import static dev.ingot.runtime.program.Binary.MUL;
-import static dev.ingot.runtime.program.Unary.RELU;
+import static dev.ingot.ir.op.Binary.ADD;
+import static dev.ingot.ir.op.Binary.MUL;
+import static dev.ingot.ir.op.Unary.RELU;
 import static dev.ingot.tensor.ElementType.F32;
 import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Kernel;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.Tensor;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,7 +50,7 @@ class PlanTest {
     System.clearProperty(HostMachine.ROUTINES);
   }
 
-  private static Kernel conv(Script s, Value x) {
+  private static KernelBuilder conv(Script s, Value x) {
     return s.k.conv(
         x, s.weight(F32, 16, 16, 3, 3), s.weight(F32, 16), Window.of(2).pads(1, 1, 1, 1), 1);
   }
@@ -240,7 +239,7 @@ class PlanTest {
         Script.check(
             0,
             s -> {
-              Kernel kernel = conv(s, layer(s));
+              KernelBuilder kernel = conv(s, layer(s));
               IntStream.range(0, 40)
                   .forEach(i -> kernel.then(Unary.TANH).then(ADD, s.k.scalar(i % 3 - 1)));
               s.k.output(kernel.as("y"));
@@ -302,7 +301,8 @@ class PlanTest {
 
   @Test
   void poolsGloballyWithoutLeavingTheFormat() {
-    Run run = Script.check(0, s -> s.k.output(s.k.reduce(Reduction.MEAN, layer(s), 2, 3).as("y")));
+    Run run =
+        Script.check(0, s -> s.k.output(s.k.reduce(Reduce.REDUCE_MEAN, layer(s), 2, 3).as("y")));
     assertThat(
             run.steps().stream()
                 .filter(step -> step.node().equals("y"))

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.jna.NativeLibrary;
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;

@@ -7,14 +7,13 @@ import static dev.ingot.tensor.ElementType.I64;
 import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Kernel;
-import dev.ingot.runtime.program.PadMode;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Unary;
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -52,6 +51,22 @@ class RandomKernelsTest {
                       + s.between(0, slack));
       return new Layer(
           Dims.of(s.between(1, 2), in * groups).append(pixels), kernel, window, groups, in, out);
+    }
+
+    Layer withPadsSmallerThanItsWindow() {
+      int rank = window.rank();
+      Dims pads =
+          Dims.generate(
+              2 * rank, i -> Math.min(window.pads().get(i), window.extent(kernel, i % rank) - 1));
+      Dims pixels =
+          Dims.generate(
+              rank,
+              axis ->
+                  Math.max(
+                      x.get(2 + axis),
+                      window.extent(kernel, axis) - pads.get(axis) - pads.get(rank + axis)));
+      return new Layer(
+          x.range(0, 2).append(pixels), kernel, window.pads(pads.toArray()), groups, in, out);
     }
 
     Dims weights() {
@@ -98,7 +113,7 @@ class RandomKernelsTest {
           }
           Dims x =
               layer.x.range(0, 2).append(s.sizes(window.rank(), 1, window.rank() == 3 ? 3 : 5));
-          if (window.spread(x.from(2), layer.kernel).stream().anyMatch(size -> size < 0)) {
+          if (window.spread(x.from(2), layer.kernel).stream().anyMatch(size -> size < 1)) {
             window = window.pads(new long[2 * window.rank()]);
           }
           Dims shape =
@@ -148,7 +163,7 @@ class RandomKernelsTest {
         s -> {
           Dims batch = Dims.of(s.sizes(s.between(0, 3), 1, 3));
           long[] sizes = {s.oneOf(1, 5), s.oneOf(0, 1, 6, 17), s.oneOf(1, 8), s.oneOf(1, 4)};
-          Kernel attention =
+          KernelBuilder attention =
               s.attention(
                   s.floats(batch.append(sizes[0], sizes[2])),
                   s.floats(batch.append(sizes[1], sizes[2])),
@@ -185,7 +200,7 @@ class RandomKernelsTest {
           Value x = s.any(s.oneOf(I8, U8), layer.x);
           Value w = s.any(s.oneOf(I8, U8), layer.weights());
           Value wZero = zeroPoint(s, w, Dims.filled(w.rank(), 1).with(0, w.size(0)));
-          Kernel conv =
+          KernelBuilder conv =
               s.k.convInteger(x, w, zeroPoint(s, x, Dims.of()), wZero, layer.window, layer.groups);
           s.k.output(finishIntegers(s, conv, layer.result(w.size(0))));
         });
@@ -204,7 +219,7 @@ class RandomKernelsTest {
                 () -> values.get(s.between(Math.max(0, values.size() - 3), values.size() - 1));
             Value x = earlier.get();
             Window same = Window.of(2).pads(1, 1, 1, 1);
-            Kernel kernel =
+            KernelBuilder kernel =
                 switch (s.between(0, 5)) {
                   case 0 ->
                       s.k.conv(
@@ -226,7 +241,7 @@ class RandomKernelsTest {
                           Binary.MUL,
                           x,
                           s.k
-                              .reduce(Reduction.MEAN, earlier.get(), 2, 3)
+                              .reduce(Reduce.REDUCE_MEAN, earlier.get(), 2, 3)
                               .then(Unary.SIGMOID)
                               .as(s.name()));
                   case 4 -> s.k.unary(Unary.SIGMOID, x);
@@ -250,7 +265,7 @@ class RandomKernelsTest {
         : s.any(of.elementType(), s.chance(0.5) ? Dims.of() : shape);
   }
 
-  private static Value finishIntegers(Script s, Kernel kernel, Dims shape) {
+  private static Value finishIntegers(Script s, KernelBuilder kernel, Dims shape) {
     if (s.chance(0.3)) {
       kernel.then(Binary.ADD, s.any(I32, s.broadcastInto(shape)));
     }
@@ -264,7 +279,7 @@ class RandomKernelsTest {
     Script.checkMany(
         60,
         s -> {
-          Layer layer = Layer.random(s);
+          Layer layer = Layer.random(s).withPadsSmallerThanItsWindow();
           long[] kernel = layer.kernel.toArray();
           Dims shape = layer.result(layer.x.get(1));
           if (s.chance(0.5)) {
@@ -300,17 +315,17 @@ class RandomKernelsTest {
               Dims.generate(
                   shape.rank(), axis -> Arrays.binarySearch(axes, axis) >= 0 ? 1 : shape.get(axis));
           s.k.output(
-              s.finish(s.k.reduce(s.oneOf(Reduction.values()), s.floats(shape), axes), reduced));
+              s.finish(s.k.reduce(s.oneOf(Reduce.values()), s.floats(shape), axes), reduced));
           s.k.output(
               s.k
                   .reduce(
-                      s.oneOf(Reduction.SUM, Reduction.MEAN, Reduction.MAX),
+                      s.oneOf(Reduce.REDUCE_SUM, Reduce.REDUCE_MEAN, Reduce.REDUCE_MAX),
                       s.any(s.oneOf(I64, I32, I8, U8), shape),
                       axes)
                   .as("integers"));
           s.k.output(
               s.k
-                  .reduce(s.oneOf(Reduction.MIN, Reduction.MAX), s.any(BOOL, shape), axes)
+                  .reduce(s.oneOf(Reduce.REDUCE_MIN, Reduce.REDUCE_MAX), s.any(BOOL, shape), axes)
                   .as("truths"));
         });
   }
@@ -440,7 +455,7 @@ class RandomKernelsTest {
               s.k
                   .pad(
                       s.any(type, shape),
-                      s.oneOf(PadMode.values()),
+                      s.oneOf(Assembly.Mode.values()),
                       fill,
                       s.sizes(2 * shape.rank(), 0, shape.rank() > 3 ? 1 : 3))
                   .as("padded"));

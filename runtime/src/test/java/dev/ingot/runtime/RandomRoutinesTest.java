@@ -6,14 +6,15 @@ import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.lowering.Method;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Kernel;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -30,6 +31,10 @@ import org.junit.jupiter.api.Test;
  * instruction set and for random teams and caches.
  */
 class RandomRoutinesTest {
+  private static final Call REPEATING =
+      ProgramBuilder.resizing(Resize.Interpolation.NEAREST, Resize.Coordinates.ASYMMETRIC)
+          .with(Resize.ROUNDING, Resize.Rounding.FLOOR);
+
   private static final int[] THREADS = {1, 1, 2, 2, 3, 3, 7, 64};
 
   /** Checks a family of programs, and that it reaches all of {@code algorithms}. */
@@ -100,7 +105,7 @@ class RandomRoutinesTest {
           Dims shape = x.shape().range(0, 2).append(window.positions(x.shape().from(2), kernel));
           long[] sizes = kernel.toArray();
           s.k.output(
-              switch (s.between(0, 3)) {
+              switch (s.between(suitsPooling(window, kernel) ? 0 : 2, 3)) {
                 case 0 -> finish(s, s.k.maxPool(x, window, sizes).then(Unary.CLIP, -2, 2), shape);
                 case 1 -> finish(s, s.k.avgPool(x, window, window.pads().toArray(), sizes), shape);
                 default ->
@@ -120,7 +125,7 @@ class RandomRoutinesTest {
           Dims x = Dims.of(s.between(1, 2), s.between(1, 36)).append(s.sizes(2, 1, 6));
           Dims factors = Dims.of(s.sizes(2, 1, 3));
           Dims shape = x.range(0, 2).append(x.get(2) * factors.get(0), x.get(3) * factors.get(1));
-          s.k.output(finish(s, s.k.resize(s.floats(x), Oracle.REPEATING, shape.toArray()), shape));
+          s.k.output(finish(s, s.k.resize(s.floats(x), REPEATING, shape.toArray()), shape));
           long out = s.between(1, 20);
           Value w = weights(s, Dims.of(x.get(1), out).append(factors));
           Window window = Window.of(2).strides(factors.toArray());
@@ -144,7 +149,7 @@ class RandomRoutinesTest {
           long in = s.between(1, tall ? 50 : 500);
           long out = s.between(1, tall ? 20 : 200);
           Value x = s.floats(rows.append(in));
-          Kernel product =
+          KernelBuilder product =
               rows.rank() > 0 && s.chance(0.3) && in * out < 2000
                   ? s.k.matmul(x, weights(s, Dims.of(in, out)))
                   : s.k.linear(x, weights(s, Dims.of(out, in)), bias(s, out));
@@ -167,7 +172,7 @@ class RandomRoutinesTest {
           Dims mask =
               Dims.generate(scores.rank(), axis -> s.chance(0.6) ? scores.get(axis) : 1)
                   .from(s.oneOf(0, 0, s.between(0, scores.rank())));
-          Kernel attention =
+          KernelBuilder attention =
               s.attention(
                   s.floats(heads.append(queries, depth)),
                   s.floats(heads.append(keys, depth)),
@@ -186,7 +191,7 @@ class RandomRoutinesTest {
         s -> {
           Dims shape = lopsided(s, s.between(1, 4), 40_000);
           int[] axes = IntStream.range(0, shape.rank()).filter(axis -> s.chance(0.5)).toArray();
-          Reduction reduction = s.oneOf(Reduction.MEAN, Reduction.MAX, Reduction.MIN);
+          Reduce reduction = s.oneOf(Reduce.REDUCE_MEAN, Reduce.REDUCE_MAX, Reduce.REDUCE_MIN);
           s.k.output(s.k.reduce(reduction, s.floats(shape), axes).as("y"));
         });
   }
@@ -199,7 +204,7 @@ class RandomRoutinesTest {
         s -> {
           long columns = s.between(1, s.oneOf(20, 150));
           Dims shape = lopsided(s, s.between(1, 3), 5000 / columns).append(columns);
-          Kernel kernel =
+          KernelBuilder kernel =
               switch (s.between(0, 2)) {
                 case 0 -> s.k.softmax(s.floats(shape), s.oneOf(shape.rank() - 1, shape.rank() - 2));
                 case 1 -> s.k.layerNorm(s.floats(shape), bias(s, columns), bias(s, columns), 0.01f);
@@ -217,7 +222,7 @@ class RandomRoutinesTest {
         s -> {
           Dims shape = lopsided(s, s.between(1, 8), s.oneOf(3000, 3000, 50_000));
           ElementType type = s.oneOf(F32, F32, I8, U8, I32);
-          Kernel kernel = s.k.cast(s.any(type, shape), F32);
+          KernelBuilder kernel = s.k.cast(s.any(type, shape), F32);
           if (type != F32) {
             kernel.then(Binary.MUL, s.k.scalar(1f / 64));
           }
@@ -307,13 +312,18 @@ class RandomRoutinesTest {
             parts.removeIf(
                 part -> !part.shape().with(axis, 1).equals(across) || part.size(axis) > 12);
             if (!parts.isEmpty()) {
-              Kernel concat = s.k.concat(axis, parts.toArray(Value[]::new));
+              KernelBuilder concat = s.k.concat(axis, parts.toArray(Value[]::new));
               values.add((s.chance(0.15) ? concat.then(Unary.NEG) : concat).as(s.name()));
             }
           }
           values.stream().filter(value -> s.chance(0.2)).forEach(s.k::output);
           s.k.output(values.get(values.size() - 1));
         });
+  }
+
+  private static boolean suitsPooling(Window window, Dims kernel) {
+    return IntStream.range(0, 2 * window.rank())
+        .allMatch(i -> window.pads().get(i) < window.extent(kernel, i % window.rank()));
   }
 
   /** Returns a layer of a network, which may read {@code earlier} values of its shape. */
@@ -331,8 +341,8 @@ class RandomRoutinesTest {
     }
     long in = x.size(1);
     long out = reshapes && s.chance(0.3) ? s.between(2, 18) : in;
-    int kind = s.between(0, 4);
-    Kernel layer =
+    int kind = suitsPooling(window, kernel) ? s.between(0, 4) : s.oneOf(0, 1, 2, 4);
+    KernelBuilder layer =
         switch (kind) {
           case 0, 1 ->
               s.k
@@ -362,17 +372,17 @@ class RandomRoutinesTest {
     Dims shape =
         Dims.of(x.size(0), w.size(0))
             .append(window.positions(x.shape().from(2), w.shape().from(2)));
-    Kernel conv = s.k.conv(x, w, bias(s, w.size(0)), window, groups);
+    KernelBuilder conv = s.k.conv(x, w, bias(s, w.size(0)), window, groups);
     return finish(s, scaled(s, conv, w.shape().from(1).product()), shape);
   }
 
   /** Keeps a long sum near 1, which is what the absolute tolerance is made for. */
-  private static Kernel scaled(Script s, Kernel sum, long terms) {
+  private static KernelBuilder scaled(Script s, KernelBuilder sum, long terms) {
     return terms < 40 ? sum : sum.then(Binary.MUL, s.k.scalar(2 / (float) Math.sqrt(terms)));
   }
 
   /** Ends a kernel with a chain, or in bytes, of which one may round the other way. */
-  private static Value finish(Script s, Kernel kernel, Dims shape) {
+  private static Value finish(Script s, KernelBuilder kernel, Dims shape) {
     if (s.chance(0.85)) {
       return s.finish(kernel, shape);
     }

@@ -3,11 +3,12 @@ package dev.ingot.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Unary;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.routines.Functions;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
@@ -63,7 +64,7 @@ class RoutineFunctionsTest {
   void givesTheSameBitsOnEachInstructionSet(Unary function) {
     List<Machine> machines = Machine.each();
     assumeTrue(machines.size() > 1, "this processor has one instruction set");
-    float[] parameters = Arrays.copyOf(new float[] {0.25f, 0.75f}, function.parameterCount());
+    float[] parameters = Arrays.copyOf(new float[] {0.25f, 0.75f}, function.parameters().size());
     List<float[]> results =
         machines.stream()
             .map(
@@ -99,15 +100,20 @@ class RoutineFunctionsTest {
           // Of two zeros, a maximum may take either. Adding zero makes them equal.
           assertThat((Object) ((float) y.getDouble(i) + 0f))
               .as("%s of %s and %s", function, a, b)
-              .isEqualTo((float) Formulas.binary(function, a, b) + 0f);
+              .isEqualTo(
+                  (float)
+                          Call.of(function)
+                              .evaluate(List.of(Tensor.scalar((float) a), Tensor.scalar((float) b)))
+                              .getDouble(0)
+                      + 0f);
         }
       }
     }
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"SUM", "MAX", "MIN"})
-  void foldsNanFromEachLaneIntoItsOwnRowOrColumn(Reduction reduction) {
+  @EnumSource(names = {"REDUCE_SUM", "REDUCE_MAX", "REDUCE_MIN"})
+  void foldsNanFromEachLaneIntoItsOwnRowOrColumn(Reduce reduction) {
     int size = 83;
     Tensor x = Tensor.zeros(ElementType.F32, size, size);
     IntStream.range(0, size)

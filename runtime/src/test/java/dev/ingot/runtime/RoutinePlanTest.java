@@ -1,18 +1,17 @@
 package dev.ingot.runtime;
 
-import static dev.ingot.runtime.program.Binary.ADD;
-import static dev.ingot.runtime.program.Binary.MUL;
-import static dev.ingot.runtime.program.Unary.RELU;
-import static dev.ingot.runtime.program.Unary.TANH;
+import static dev.ingot.ir.op.Binary.ADD;
+import static dev.ingot.ir.op.Binary.MUL;
+import static dev.ingot.ir.op.Unary.RELU;
+import static dev.ingot.ir.op.Unary.TANH;
 import static dev.ingot.tensor.ElementType.F32;
 import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.lowering.Method;
-import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Window;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -35,11 +34,11 @@ class RoutinePlanTest {
     return s.input(F32, images, height, width, channels).transposed(0, 3, 1, 2);
   }
 
-  private static Kernel conv(Script s, Value x, long channels) {
+  private static KernelBuilder conv(Script s, Value x, long channels) {
     return s.k.conv(x, s.weight(F32, channels, x.size(1), 3, 3), s.weight(F32, channels), SAME, 1);
   }
 
-  private static Kernel pointwise(Script s, Value x, long channels) {
+  private static KernelBuilder pointwise(Script s, Value x, long channels) {
     return s.k.conv(x, s.weight(F32, channels, x.size(1), 1, 1), null, Window.of(2), 1);
   }
 
@@ -47,7 +46,7 @@ class RoutinePlanTest {
     return conv(s, image(s, 1, 6, 6, 16), 16).then(TANH).as(s.name());
   }
 
-  private static void outputChannelsLast(Script s, Kernel kernel) {
+  private static void outputChannelsLast(Script s, KernelBuilder kernel) {
     s.k.output(kernel.as("y").transposed(0, 2, 3, 1));
   }
 

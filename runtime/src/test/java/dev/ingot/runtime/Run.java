@@ -3,7 +3,6 @@ package dev.ingot.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
@@ -19,15 +18,16 @@ import java.util.function.Function;
 /** One call of a model that is recorded on the spot, with its results and its plan. */
 record Run(Program program, List<Tensor> results, List<PlanStep> steps) {
   /** Runs a body that returns its one output, without weights. */
-  static Run of(Function<Recorder, Value> body, Tensor... inputs) {
+  static Run of(Function<ProgramBuilder, Value> body, Tensor... inputs) {
     return of(List.of(inputs), ModelLoader.weights(List.of()), 2, k -> k.output(body.apply(k)));
   }
 
-  static Run of(List<Tensor> inputs, byte[] weights, int threads, Consumer<Recorder> body) {
+  static Run of(List<Tensor> inputs, byte[] weights, int threads, Consumer<ProgramBuilder> body) {
     return of(inputs, weights, LoadOptions.defaults().withThreads(threads), body);
   }
 
-  static Run of(List<Tensor> inputs, byte[] weights, LoadOptions options, Consumer<Recorder> body) {
+  static Run of(
+      List<Tensor> inputs, byte[] weights, LoadOptions options, Consumer<ProgramBuilder> body) {
     Map<String, Tensor> named = new LinkedHashMap<>();
     Map<String, ValueType> types = new LinkedHashMap<>();
     List<TensorSpec> specs = new ArrayList<>();
@@ -41,7 +41,7 @@ record Run(Program program, List<Tensor> results, List<PlanStep> steps) {
               input.elementType(),
               Arrays.stream(input.shape()).mapToObj(Axis::fixed).toList()));
     }
-    Program program = Recorder.record(types, body);
+    Program program = ProgramBuilder.record(types, body);
     try (Model model =
         new ModelLoader(null, weights)
             .load(Model.VERSION, specs, program.outputs().size(), options, body)) {

@@ -2,18 +2,16 @@ package dev.ingot.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Kernel;
 import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.program.Recorder;
-import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
@@ -44,11 +42,11 @@ final class Script {
   private static final List<Tensor> POOLS = TYPES.stream().map(Script::pool).toList();
   private static final byte[] WEIGHTS = ModelLoader.weights(POOLS);
 
-  final Recorder k;
+  final ProgramBuilder k;
   private final Random random;
   private int names;
 
-  private Script(Recorder k, long seed) {
+  private Script(ProgramBuilder k, long seed) {
     this.k = k;
     this.random = new Random(seed * 0x9e3779b97f4a7c15L);
   }
@@ -238,7 +236,7 @@ final class Script {
       case 6:
         return any(type, shape.with(axis, 1)).expanded(shape.toArray());
       default:
-        return type == ElementType.F32 && rank >= 3 && rank <= 5 && shape.get(1) > 0
+        return type == ElementType.F32 && rank >= 3 && rank <= 5 && shape.product() > 0
             ? convolved(shape)
             : computed(any(type, shape));
     }
@@ -257,7 +255,7 @@ final class Script {
   }
 
   /** Attends without a mask, or with one of {@code mask}'s shape that is added or selects. */
-  Kernel attention(Value query, Value key, Value value, Dims mask) {
+  KernelBuilder attention(Value query, Value key, Value value, Dims mask) {
     return chance(0.4)
         ? k.attention(
             query, key, value, any(ElementType.BOOL, mask), 0.7f, oneOf(-Float.MAX_VALUE, -2f))
@@ -282,7 +280,7 @@ final class Script {
   }
 
   /** Adds a few smooth post-ops to a kernel on floats whose result has {@code shape}. */
-  Value finish(Kernel kernel, Dims shape) {
+  Value finish(KernelBuilder kernel, Dims shape) {
     Dims running = shape;
     for (int i = between(0, 4); i > 0; i--) {
       switch (random.nextInt(9)) {

@@ -4,13 +4,13 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.lowering.Method;
-import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.program.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.ArrayList;

@@ -2,13 +2,13 @@ package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.PostOp;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Placement;
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Precision;

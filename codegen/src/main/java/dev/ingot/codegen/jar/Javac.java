@@ -1,6 +1,7 @@
 package dev.ingot.codegen.jar;
 
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.ir.op.Op;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -86,7 +87,7 @@ final class Javac {
     try {
       opened.setLocationFromPaths(
           StandardLocation.CLASS_PATH,
-          Stream.of(Model.class, Tensor.class, Nullable.class).map(Javac::home).toList());
+          Stream.of(Model.class, Op.class, Tensor.class, Nullable.class).map(Javac::home).toList());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

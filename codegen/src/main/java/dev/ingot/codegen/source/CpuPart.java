@@ -10,7 +10,6 @@ import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -52,7 +51,7 @@ final class CpuPart {
   }
 
   void allow(Precision precision) {
-    statement("k.allow($L)", JavaText.constant(Precision.class, precision.name()));
+    statement("k.allow($L)", JavaText.constant(precision));
   }
 
   /** Checks that an input's axis has the size that its type computes from other axes. */
@@ -86,7 +85,7 @@ final class CpuPart {
     int queued = RecorderCalls.queued(node);
     List<CodeBlock> operands = new ArrayList<>(Collections.nCopies(queued, CodeBlock.of("")));
     node.operands().stream().skip(queued).map(this::value).forEach(operands::add);
-    CodeBlock call = RecorderCalls.spell(node, operands, sizes);
+    CodeBlock call = RecorderCalls.print(node, operands, sizes);
     code.add(sourcesOf(node));
     declare(node, call);
     computed.add(node);
@@ -134,7 +133,7 @@ final class CpuPart {
       weight.add(
           "k.weight($L, $L, $LL",
           JavaText.string(node.name()),
-          JavaText.constant(ElementType.class, node.type().element().name()),
+          JavaText.constant(node.type().element()),
           weights.offset(node).orElseThrow());
       node.type().shape().forEach(size -> weight.add(", $L", size.fold(sizes)));
       return weight.add(")").build();

@@ -9,7 +9,6 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.gpu.Tile;
-import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -186,7 +185,7 @@ final class GpuPart {
   }
 
   private static CodeBlock element(TensorType type) {
-    return JavaText.constant(ElementType.class, type.element().name());
+    return JavaText.constant(type.element());
   }
 
   private static <T> CodeBlock join(List<T> items, Function<T, CodeBlock> spell) {

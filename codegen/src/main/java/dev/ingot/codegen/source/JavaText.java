@@ -66,8 +66,7 @@ final class JavaText {
         Float.isNaN(value) ? "NaN" : value > 0 ? "POSITIVE_INFINITY" : "NEGATIVE_INFINITY");
   }
 
-  /** Spells the constant of a runtime enum that has the name of one in the IR. */
-  static <E extends Enum<E>> CodeBlock constant(Class<E> type, String name) {
-    return CodeBlock.of("$T.$L", type, Enum.valueOf(type, name).name());
+  static CodeBlock constant(Enum<?> constant) {
+    return CodeBlock.of("$T.$L", constant.getDeclaringClass(), constant.name());
   }
 }

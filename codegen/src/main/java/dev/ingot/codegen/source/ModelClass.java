@@ -28,7 +28,6 @@ import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.program.Recorder;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -211,7 +210,7 @@ public final class ModelClass {
         "$T.of($L, $L",
         TensorSpec.class,
         JavaText.string(node.name()),
-        JavaText.constant(ElementType.class, node.type().element().name()));
+        JavaText.constant(node.type().element()));
     for (Dim size : node.type().shape()) {
       if (size.isConstant()) {
         spec.add(", $T.fixed($L)", Axis.class, JavaText.integer(size.value()));

@@ -2,12 +2,15 @@ package dev.ingot.contracts.surface;
 
 import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaField;
 import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.properties.CanBeAnnotated;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.domain.properties.HasName;
 import dev.ingot.contracts.Product;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.Op;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import java.util.Comparator;
 
@@ -26,6 +29,9 @@ enum Audience {
     if (!isVisible(type)) {
       return INGOT;
     }
+    if (isOp(type)) {
+      return GENERATED_CODE;
+    }
     Audience around =
         type.getEnclosingClass()
             .map(Audience::of)
@@ -36,6 +42,11 @@ enum Audience {
   static Audience of(JavaMember member) {
     if (!isVisible(member) || member.getModifiers().contains(JavaModifier.SYNTHETIC)) {
       return INGOT;
+    }
+    if (isOp(member.getOwner())) {
+      return member instanceof JavaField field && field.getRawType().equals(member.getOwner())
+          ? GENERATED_CODE
+          : INGOT;
     }
     Audience owner = of(member.getOwner());
     boolean beyondGeneratedCode = owner == GENERATED_CODE && neededFor(member) == INGOT;
@@ -59,6 +70,11 @@ enum Audience {
         .map(Audience::of)
         .max(Comparator.naturalOrder())
         .orElse(USERS);
+  }
+
+  /** Generated code names an op by its enum constant, and uses nothing else of the op set. */
+  private static boolean isOp(JavaClass type) {
+    return type.isAssignableTo(Op.class) && !type.isEquivalentTo(Lowered.class);
   }
 
   private static Audience marked(CanBeAnnotated element, Audience otherwise) {

@@ -6,7 +6,7 @@ import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Request;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.shape.Window;
 import java.util.Optional;
 import org.bytedeco.dnnl.dnnl_engine;
 import org.bytedeco.dnnl.dnnl_memory_desc;

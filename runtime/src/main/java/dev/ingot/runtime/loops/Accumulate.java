@@ -1,6 +1,6 @@
 package dev.ingot.runtime.loops;
 
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.ir.op.Binary;
 import java.util.List;
 
 /** Combines its operand into what the result holds, along the axes where the result has size 1. */

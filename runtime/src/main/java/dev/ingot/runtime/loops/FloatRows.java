@@ -1,7 +1,7 @@
 package dev.ingot.runtime.loops;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Unary;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.tensor.ElementType;
 
 /** The pointwise functions on rows of floats. Each has a loop of its own, to be vectorised. */

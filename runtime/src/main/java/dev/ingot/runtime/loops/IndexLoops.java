@@ -1,11 +1,11 @@
 package dev.ingot.runtime.loops;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Indexing;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.program.Binary;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.RefusedValueException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The loops that follow a tensor of indices. They check each index before they use it. */
 public final class IndexLoops {
@@ -77,7 +77,15 @@ public final class IndexLoops {
    * Updates slices of what the result holds. The operands are the indices and the updates, and all
    * tensors are row-major.
    */
-  public static Loop scatterSlices(@Nullable Binary combine) {
+  public static Loop scatterSlices(Indexing.Update how) {
+    Binary combine =
+        switch (how) {
+          case REPLACE -> null;
+          case ADD -> Binary.ADD;
+          case MUL -> Binary.MUL;
+          case MAX -> Binary.MAX;
+          case MIN -> Binary.MIN;
+        };
     return new SliceMover(
         0,
         (result, operands) -> {

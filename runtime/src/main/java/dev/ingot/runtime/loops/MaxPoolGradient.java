@@ -1,8 +1,8 @@
 package dev.ingot.runtime.loops;
 
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import java.util.List;
 
 /**

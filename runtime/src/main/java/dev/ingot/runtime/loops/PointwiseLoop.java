@@ -1,14 +1,15 @@
 package dev.ingot.runtime.loops;
 
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.layout.Layout;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Passes its first operand through {@code functions}, in one pass over memory. Each further operand
- * belongs to the next function that takes one, and broadcasts.
+ * Passes its first operand through {@code postOps}, in one pass over memory. Each further operand
+ * belongs to the next post-op that takes one, and broadcasts.
  */
-public record PointwiseLoop(List<RowFunction> functions) implements Loop {
+public record PointwiseLoop(List<PostOp> postOps) implements Loop {
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {
     List<Layout> layouts = new ArrayList<>(List.of(result.layout()));
@@ -16,7 +17,11 @@ public record PointwiseLoop(List<RowFunction> functions) implements Loop {
     Cursor cursor = Cursor.byRows(layouts);
     Row running = new Row(result);
     Row other = new Row(result);
-    RowFunction[] chain = functions.toArray(RowFunction[]::new);
+    RowFunction[] chain = new RowFunction[postOps.size()];
+    for (int i = 0; i < chain.length; i++) {
+      chain[i] =
+          RowFunction.of(postOps.get(i), i == 0 ? operands.get(0).type() : chain[i - 1].resultType);
+    }
     return () -> {
       cursor.rewind();
       while (cursor.next()) {

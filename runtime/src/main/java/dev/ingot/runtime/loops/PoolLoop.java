@@ -1,9 +1,9 @@
 package dev.ingot.runtime.loops;
 
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import java.util.Arrays;
 import java.util.List;

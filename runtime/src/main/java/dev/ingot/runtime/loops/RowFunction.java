@@ -1,11 +1,18 @@
 package dev.ingot.runtime.loops;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Unary;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.tensor.ElementType;
 
-/** One function of a {@link PointwiseLoop}, for a running value of one element type. */
-public final class RowFunction {
+/**
+ * The Java code for one post-op of a {@link PointwiseLoop}, for a running value of one element
+ * type.
+ */
+final class RowFunction {
   /** Changes the first {@code count} elements of {@code running}. */
   interface Body {
     void apply(Row running, Row other, int count);
@@ -16,29 +23,53 @@ public final class RowFunction {
   /** Whether it reads the loop's next operand. */
   final boolean hasOperand;
 
-  private RowFunction(boolean hasOperand, Body body) {
+  final ElementType resultType;
+
+  private RowFunction(boolean hasOperand, ElementType resultType, Body body) {
     this.hasOperand = hasOperand;
+    this.resultType = resultType;
     this.body = body;
   }
 
-  public static RowFunction unary(Unary f, float alpha, float beta, ElementType type) {
+  /** Returns the code for a lowered post-op. A composite one has been expanded. */
+  static RowFunction of(PostOp postOp, ElementType running) {
+    Call call = postOp.call();
+    if (call.op() instanceof Unary f) {
+      return unary(f, f.parameter(call, 0), f.parameter(call, 1), running);
+    }
+    if (call.op() instanceof Binary f) {
+      return binary(f, postOp.reversed(), running);
+    }
+    if (call.op() == Lowered.AFFINE) {
+      return affine(call.get(Lowered.SCALE), call.get(Lowered.SHIFT));
+    }
+    return call.op() == Lowered.SATURATE
+        ? saturate(call.get(Attributes.TYPE))
+        : cast(running, call.get(Attributes.TYPE));
+  }
+
+  private static RowFunction unary(Unary f, float alpha, float beta, ElementType type) {
     return new RowFunction(
         false,
+        type,
         type == ElementType.F32
             ? (running, other, count) -> FloatRows.apply(f, alpha, beta, running.floats, count)
             : (running, other, count) -> IntegerRows.apply(f, type, running.longs, count));
   }
 
   /** Computes {@code scale * x + shift} on floats. */
-  public static RowFunction affine(float scale, float shift) {
+  private static RowFunction affine(float scale, float shift) {
     return new RowFunction(
-        false, (running, other, count) -> FloatRows.affine(scale, shift, running.floats, count));
+        false,
+        ElementType.F32,
+        (running, other, count) -> FloatRows.affine(scale, shift, running.floats, count));
   }
 
   /** Combines the running value with an operand, which is on the left if {@code reversed}. */
-  public static RowFunction binary(Binary f, boolean reversed, ElementType type) {
+  static RowFunction binary(Binary f, boolean reversed, ElementType type) {
     return new RowFunction(
         true,
+        f.resultType(type),
         (running, other, count) -> {
           Row left = reversed ? other : running;
           Row right = reversed ? running : other;
@@ -52,9 +83,10 @@ public final class RowFunction {
         });
   }
 
-  public static RowFunction cast(ElementType from, ElementType to) {
+  private static RowFunction cast(ElementType from, ElementType to) {
     return new RowFunction(
         false,
+        to,
         (running, other, count) -> {
           if (from == ElementType.F32 && to != ElementType.F32) {
             FloatRows.truncate(running.floats, to, running.longs, count);
@@ -66,10 +98,11 @@ public final class RowFunction {
   }
 
   /** Converts whole floats to an 8-bit type, with its bounds for those outside it. */
-  public static RowFunction saturate(ElementType to) {
+  private static RowFunction saturate(ElementType to) {
     int low = to == ElementType.U8 ? 0 : Byte.MIN_VALUE;
     return new RowFunction(
         false,
+        to,
         (running, other, count) -> {
           for (int i = 0; i < count; i++) {
             running.longs[i] = Math.max(low, Math.min(low + 255, (int) running.floats[i]));

@@ -1,12 +1,13 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.Assembly;
-import dev.ingot.runtime.program.PadMode;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
@@ -25,19 +26,22 @@ final class Assemblies {
     this.chains = chains;
   }
 
-  Operand lower(Assembly operation, List<Operand> operands, Dims shape, List<Link> links) {
+  Operand lower(
+      Operation operation, List<Operand> operands, Dims shape, List<BoundPostOp<Operand>> links) {
 
     Operand result;
-    if (operation instanceof Assembly.Pad pad) {
+    if (operation.op() == Assembly.PAD) {
+      Assembly.Mode mode = operation.get(Assembly.MODE);
+      Dims pads = operation.sizes(Attributes.PADS, 2 * shape.rank());
       Operand x = emitter.strided(operands.get(0));
       Operand fill =
-          pad.fill() == null
+          operands.size() == 1
               ? Operand.scalar(x.type(), 0)
               : emitter.reshaped(operands.get(1), Dims.of());
       result =
-          pad.mode() == PadMode.CONSTANT
-              ? padWith(fill, x, pad.pads())
-              : padFromData(pad.mode(), x, pad.pads(), shape);
+          mode == Assembly.Mode.CONSTANT
+              ? padWith(fill, x, pads)
+              : padFromData(mode, x, pads, shape);
     } else {
       result =
           emitter.compute(
@@ -65,7 +69,7 @@ final class Assemblies {
     return result;
   }
 
-  private Operand padFromData(PadMode mode, Operand x, Dims pads, Dims shape) {
+  private Operand padFromData(Assembly.Mode mode, Operand x, Dims pads, Dims shape) {
     Operand result = x;
     for (int axis = 0; axis < x.rank(); axis++) {
       long size = x.size(axis);

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Backward;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.MaxPoolGradient;
@@ -10,7 +11,7 @@ import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Request;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Backward;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
@@ -30,18 +31,18 @@ final class Backwards {
     this.convolutions = convolutions;
   }
 
-  Operand lower(Backward operation, Operand x, Operand gradient) {
-    Dims shape = operation.resultType().shape();
+  Operand lower(Operation operation, Operand x, Operand gradient) {
+    Dims shape = operation.shape();
     if (x.count() == 0 || gradient.count() == 0) {
       return Operand.scalar(ElementType.F32, 0).expanded(shape);
     }
-    return operation instanceof Backward.OfWeights conv
-        ? ofWeights(conv, x, channelsLast(gradient), shape)
-        : ofPool((Backward.OfPool) operation, x, channelsLast(gradient));
+    return operation.op() == Backward.CONV_WEIGHTS_GRADIENT
+        ? ofWeights(operation, x, channelsLast(gradient), shape)
+        : ofPool(operation, x, channelsLast(gradient));
   }
 
   /** The primitive writes a layout of its own choice, from which a reorder takes the result. */
-  private Operand ofWeights(Backward.OfWeights conv, Operand x, Operand gradient, Dims shape) {
+  private Operand ofWeights(Operation conv, Operand x, Operand gradient, Dims shape) {
     CoveredWindows.Source source =
         windows.restate(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.kernel());
     Operand result = emitter.allocate(Layout.rowMajor(ElementType.F32, shape));
@@ -69,16 +70,17 @@ final class Backwards {
   /**
    * A max pooling is run once more to note its winners, which frees the forward one to be fused.
    */
-  private Operand ofPool(Backward.OfPool pool, Operand x, Operand gradient) {
+  private Operand ofPool(Operation pool, Operand x, Operand gradient) {
+    boolean max = pool.op() == Backward.MAX_POOL_GRADIENT;
     Operand result = emitter.allocate(Format.channelsLast(x.rank()).of(ElementType.F32, x.shape()));
     Computation.Pool forward =
         new Computation.Pool(
-            pool.max() ? Algorithm.MAX_POOL : Algorithm.AVERAGE_WITHOUT_PADDING,
+            max ? Algorithm.MAX_POOL : Algorithm.AVERAGE_WITHOUT_PADDING,
             pool.window(),
             pool.kernel());
     Map<Role, Operand> arguments =
         new HashMap<>(Map.of(Role.GRADIENT, gradient, Role.RESULT, result));
-    if (pool.max()) {
+    if (max) {
       // oneDNN numbers the taps in bytes, unless there are too many.
       ElementType index = pool.kernel().product() <= 255 ? ElementType.U8 : ElementType.I32;
       Operand winners = emitter.allocate(gradient.layout().at(0).with(index));
@@ -89,7 +91,7 @@ final class Backwards {
       arguments.put(Role.WINNERS, winners);
     }
     call(new Computation.PoolGradient(forward), arguments);
-    if (pool.max()) {
+    if (max) {
       emitter.loop(
           "restore_nan",
           MaxPoolGradient.restoringNan(pool.window(), pool.kernel()),

@@ -1,22 +1,22 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Convolution;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.lowering.chain.Argument;
 import dev.ingot.runtime.lowering.chain.Chain;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Convolution;
-import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BinaryOperator;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,17 +59,17 @@ final class Convolutions {
     this.prefersBlocks = prefersBlocks;
   }
 
-  Operand lower(Convolution operation, Function<Value, Operand> operands, Chain chain) {
-    Dims shape = operation.resultType().shape();
-    List<Operand> all = operation.operands().stream().map(operands).toList();
+  Operand lower(Operation conv, List<Operand> all, Chain chain) {
+    Dims shape = conv.shape();
     Operand x = all.get(0);
     Dims kernel = all.get(1).shape().from(2);
     Operand bias = all.size() > 2 ? all.get(2) : null;
-    List<Link> withBias = Chains.joined(chains.adding(bias, shape.rank(), 1), chain.links());
+    List<BoundPostOp<Operand>> withBias =
+        Chains.joined(chains.adding(bias, shape.rank(), 1), chain.links());
     if (x.count() == 0) {
       return chains.apply(Operand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }
-    if (operation instanceof Convolution.Forward conv) {
+    if (conv.op() == Convolution.CONV) {
       CoveredWindows.Source source =
           windows.restate(x, Operand.scalar(ElementType.F32, 0), conv.window(), kernel);
       Computation computation = new Computation.Convolve(source.window(), kernel, false);
@@ -84,7 +83,7 @@ final class Convolutions {
               shape),
           chain.links());
     }
-    Convolution.Transposed conv = (Convolution.Transposed) operation;
+
     if (shape.get(1) < NARROW && tiles(conv)) {
       BinaryOperator<Operand> multiply =
           (a, b) -> products.multiply(a, b, null, List.of(), Permutation.identity(x.rank()));
@@ -131,8 +130,8 @@ final class Convolutions {
   }
 
   /** Tells whether each pixel becomes a tile of its own, as in an upsampling layer. */
-  static boolean tiles(Convolution.Transposed conv) {
-    Dims kernel = conv.w().shape().from(2);
+  static boolean tiles(Operation conv) {
+    Dims kernel = conv.kernel();
     return conv.groups() == 1
         && conv.window().equals(Window.of(kernel.rank()).strides(kernel.toArray()));
   }

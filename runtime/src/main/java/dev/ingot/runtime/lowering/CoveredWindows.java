@@ -2,9 +2,9 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Coverage;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import java.util.stream.LongStream;
 

@@ -1,11 +1,14 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Lowered;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PickClass;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.Indexing;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Remark;
@@ -23,13 +26,16 @@ final class Indexings {
     this.disk = disk;
   }
 
-  Operand lower(Indexing operation, List<Operand> all, Dims shape) {
+  Operand lower(Operation operation, List<Operand> all, Dims shape) {
     Layout layout = Layout.rowMajor(all.get(0).type(), shape);
-    if (operation instanceof Indexing.GatherElements gather) {
+    if (operation.op() == Indexing.GATHER_ELEMENTS) {
       return emitter.compute(
-          "gather_elements", IndexLoops.gatherElements(gather.axis()), layout, all);
+          "gather_elements",
+          IndexLoops.gatherElements(operation.get(Attributes.AXIS)),
+          layout,
+          all);
     }
-    if (operation instanceof Indexing.ScatterNd scatter) {
+    if (operation.op() == Indexing.SCATTER_ND) {
       Operand result = emitter.allocate(layout);
       emitter.copy(
           all.get(0),
@@ -40,24 +46,25 @@ final class Indexings {
               emitter.nameOf(all.get(0))));
       emitter.loop(
           "scatter_nd",
-          IndexLoops.scatterSlices(scatter.combine()),
+          IndexLoops.scatterSlices(operation.get(Indexing.UPDATE)),
           result,
           List.of(emitter.rowMajor(all.get(1)), emitter.rowMajor(all.get(2))));
       return result;
     }
     List<Operand> dense = all.stream().map(emitter::rowMajor).toList();
-    if (operation instanceof Indexing.Pick) {
+    if (operation.op() == Lowered.PICK_CLASS) {
       return emitter.compute("pick_class", new PickClass(), layout, dense);
     }
-    if (operation instanceof Indexing.Gather gather && emitter.isOnDisk(dense.get(0))) {
-      Loop lookup = disk.orElseThrow().gather(dense.get(0), gather.axis());
+    if (operation.op() == Indexing.GATHER && emitter.isOnDisk(dense.get(0))) {
+      Loop lookup = disk.orElseThrow().gather(dense.get(0), operation.get(Attributes.AXIS));
       return emitter.compute("lookup", lookup, layout, List.of(dense.get(1)));
     }
-    return operation instanceof Indexing.Gather gather
-        ? emitter.compute("gather", IndexLoops.gather(gather.axis()), layout, dense)
+    return operation.op() == Indexing.GATHER
+        ? emitter.compute(
+            "gather", IndexLoops.gather(operation.get(Attributes.AXIS)), layout, dense)
         : emitter.compute(
             "gather_nd",
-            IndexLoops.gatherSlices(((Indexing.GatherNd) operation).batchDims()),
+            IndexLoops.gatherSlices(operation.get(Indexing.BATCH_AXES)),
             layout,
             dense);
   }

@@ -1,17 +1,18 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Bounds;
 import dev.ingot.runtime.loops.SplitWeights;
 import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.PostOps;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -36,7 +37,7 @@ final class IntegerProducts {
   /** Some kernels pass a sum through a float, which holds whole numbers up to this one. */
   private static final long EXACT_IN_FLOAT = 1 << 24;
 
-  private static final Link TO_FLOATS = new Link.Cast(ElementType.F32);
+  private static final BoundPostOp<Operand> TO_FLOATS = PostOps.cast(ElementType.F32);
 
   private final Emitter emitter;
   private final Chains chains;
@@ -54,7 +55,7 @@ final class IntegerProducts {
    * The product of {@code u8} activations, summed along their last axis, and {@code i8} weights.
    */
   private interface Core {
-    Operand run(Operand activations, Operand weights, List<Link> links);
+    Operand run(Operand activations, Operand weights, List<BoundPostOp<Operand>> links);
   }
 
   /**
@@ -67,7 +68,8 @@ final class IntegerProducts {
   private record Factor(
       Operand values, Operand zeroPoints, int axis, long taps, boolean sumsWide) {}
 
-  Operand multiply(Operand a, Operand b, Operand aZero, Operand bZero, List<Link> links) {
+  Operand multiply(
+      Operand a, Operand b, Operand aZero, Operand bZero, List<BoundPostOp<Operand>> links) {
     int rank = Math.max(a.rank(), b.rank());
     Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, emitter.oneDnn().hasVnni());
     if (aZero.count() == 1) {
@@ -78,12 +80,12 @@ final class IntegerProducts {
     Operand sums = contract(ones, factor, matmul(null, b.rank()), List.of());
     Operand zeros = chains.cast(unsigned(aZero), ElementType.I32);
     Dims shape = sums.shape().broadcastWith(zeros.shape()).orElseThrow().raisedTo(rank);
-    Link timesZeros =
-        new Link.Combine(Binary.MUL, zeros.expanded(zeros.shape().raisedTo(rank)), false);
+    BoundPostOp<Operand> timesZeros =
+        BoundPostOp.binary(Binary.MUL, zeros.expanded(zeros.shape().raisedTo(rank)));
     Operand excess = chains.apply(sums.expanded(shape), List.of(timesZeros));
     Operand product = contract(unsigned(a), factor, matmul(null, rank), List.of());
     return chains.apply(
-        product, Chains.joined(List.of(new Link.Combine(Binary.SUB, excess, false)), links));
+        product, Chains.joined(List.of(BoundPostOp.binary(Binary.SUB, excess)), links));
   }
 
   Operand convolve(
@@ -93,7 +95,7 @@ final class IntegerProducts {
       Operand wZero,
       Window window,
       int groups,
-      List<Link> links) {
+      List<BoundPostOp<Operand>> links) {
     if (x.count() == 0) {
       Dims shape =
           Dims.of(x.size(0), w.size(0))
@@ -139,19 +141,20 @@ final class IntegerProducts {
     return (a, b, links) -> products.multiply(a, b, zeroPoint, links, Permutation.identity(rank));
   }
 
-  private Operand contract(Operand activations, Factor factor, Core core, List<Link> links) {
-    List<Link> early = castingEarly(links);
+  private Operand contract(
+      Operand activations, Factor factor, Core core, List<BoundPostOp<Operand>> links) {
+    List<BoundPostOp<Operand>> early = castingEarly(links);
     long depth = activations.shape().fromEnd(1);
     long chunk = Math.max(1, EXACT_IN_FLOAT / (255 * 255 * factor.taps()));
-    if (depth <= chunk || (!early.isEmpty() && early.get(0).equals(TO_FLOATS))) {
+    if (depth <= chunk || (!early.isEmpty() && early.get(0).casts(ElementType.F32))) {
       return split(activations, factor.values(), factor, core, early);
     }
     // The result stays an integer, so it is summed in pieces that no kernel can round.
     Operand total = null;
     for (long start = 0; start < depth; start += chunk) {
       long count = Math.min(chunk, depth - start);
-      List<Link> addition =
-          total == null ? List.of() : List.of(new Link.Combine(Binary.ADD, total, false));
+      List<BoundPostOp<Operand>> addition =
+          total == null ? List.of() : List.of(BoundPostOp.binary(Binary.ADD, total));
       total =
           split(
               activations.sliced(activations.rank() - 1, start, count),
@@ -164,20 +167,23 @@ final class IntegerProducts {
   }
 
   /** Moves a cast to floats ahead of an integer bias, so that both fuse. */
-  private List<Link> castingEarly(List<Link> links) {
+  private List<BoundPostOp<Operand>> castingEarly(List<BoundPostOp<Operand>> links) {
     if (links.size() > 1
-        && links.get(0) instanceof Link.Combine bias
-        && bias.function() == Binary.ADD
-        && links.get(1).equals(TO_FLOATS)) {
-      Link asFloats =
-          new Link.Combine(Binary.ADD, chains.cast(bias.other(), ElementType.F32), false);
+        && links.get(0).op() == Binary.ADD
+        && links.get(1).casts(ElementType.F32)) {
+      BoundPostOp<Operand> asFloats =
+          BoundPostOp.binary(Binary.ADD, chains.cast(links.get(0).other(), ElementType.F32));
       return Chains.joined(List.of(TO_FLOATS, asFloats), links.subList(2, links.size()));
     }
     return links;
   }
 
   private Operand split(
-      Operand activations, Operand weights, Factor factor, Core core, List<Link> links) {
+      Operand activations,
+      Operand weights,
+      Factor factor,
+      Core core,
+      List<BoundPostOp<Operand>> links) {
     int parts = parts(factor);
     int axis = factor.axis();
     Layout layout =
@@ -240,8 +246,7 @@ final class IntegerProducts {
     }
     Operand offset = Operand.scalar(ElementType.U8, 128).expanded(Dims.filled(operand.rank(), 1));
     return chains.apply(
-        operand,
-        List.of(new Link.Cast(ElementType.U8), new Link.Combine(Binary.ADD, offset, false)));
+        operand, List.of(PostOps.cast(ElementType.U8), BoundPostOp.binary(Binary.ADD, offset)));
   }
 
   /** Returns the zero point of unsigned activations as oneDNN takes it, unless it is zero. */

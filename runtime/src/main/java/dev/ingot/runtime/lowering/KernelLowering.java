@@ -1,11 +1,19 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Trait;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Evaluated;
 import dev.ingot.runtime.loops.Select;
 import dev.ingot.runtime.lowering.chain.Chain;
 import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.PrimitiveFusion;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Concatenations;
@@ -15,17 +23,10 @@ import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.lowering.emit.ViewCoverage;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.machine.TargetMachine;
-import dev.ingot.runtime.program.AlongAxes;
-import dev.ingot.runtime.program.Assembly;
-import dev.ingot.runtime.program.Backward;
-import dev.ingot.runtime.program.Convolution;
-import dev.ingot.runtime.program.Indexing;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Origin;
-import dev.ingot.runtime.program.Pointwise;
-import dev.ingot.runtime.program.Pooling;
-import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.ConstantStore;
@@ -149,14 +150,13 @@ final class KernelLowering {
       return emitter.allocate(Layout.rowMajor(result.elementType(), result.shape()));
     }
     Operation operation = node.operation();
-    boolean sums = operation instanceof Convolution || operation instanceof Product;
+    KernelFamily family = KernelFamily.of(operation.op());
+    boolean sums = family == KernelFamily.CONVOLUTION || family == KernelFamily.PRODUCT;
     Chain chain = new Chain(emitter, chains, result.rank(), sums);
     Optional<Operand> start =
-        operation instanceof Pointwise pointwise
-            ? Optional.of(start(pointwise, chain))
-            : Optional.empty();
-    node.postOps().forEach(postOp -> chain.add(postOp, this::operand));
-    List<Link> links = chain.links();
+        family == KernelFamily.POINTWISE ? Optional.of(start(operation, chain)) : Optional.empty();
+    node.postOps().forEach(postOp -> chain.add(postOp.map(this::operand)));
+    List<BoundPostOp<Operand>> links = chain.links();
     Operand computed =
         start.isPresent()
             ? chains.apply(start.get(), links)
@@ -167,21 +167,25 @@ final class KernelLowering {
   }
 
   /** Returns the value that a pointwise kernel starts from, and begins its chain. */
-  private Operand start(Pointwise operation, Chain chain) {
-    Dims shape = operation.resultType().shape();
-    if (operation instanceof Pointwise.Combine combine) {
-      Operand a = operand(combine.a());
-      Operand b = operand(combine.b());
-      boolean reversed = meritAsStart(b, shape) > meritAsStart(a, shape);
-      chain.combine(combine.function(), reversed ? a : b, reversed);
-      return emitter.expanded(reversed ? b : a, shape);
-    }
-    if (operation instanceof Pointwise.Dequantize dequantize) {
-      chain.dequantize(operand(dequantize.scale()), operand(dequantize.zeroPoint()));
-      return emitter.expanded(operand(dequantize.x()), shape);
-    }
+  private Operand start(Operation operation, Chain chain) {
+    Dims shape = operation.shape();
+    Op op = operation.op();
     List<Operand> all = operation.operands().stream().map(this::operand).toList();
-    return operation instanceof Pointwise.Where ? where(shape, all) : all.get(0);
+    Operand x = all.get(0);
+    if (op instanceof Binary function) {
+      Operand y = all.get(1);
+      boolean reversed = meritAsStart(y, shape) > meritAsStart(x, shape);
+      chain.combine(function, reversed ? x : y, reversed);
+      return emitter.expanded(reversed ? y : x, shape);
+    }
+    if (op.has(Trait.POST_OP)) {
+      chain.add(BoundPostOp.of(operation.call(), Lists.from(all, 1)));
+    } else if (op == Conversion.DEQUANTIZE) {
+      chain.dequantize(all.get(1), all.get(2));
+    } else if (op == Conversion.WHERE) {
+      return where(shape, all);
+    }
+    return x;
   }
 
   /** Lowers a selection, given its condition and its two values. */
@@ -204,43 +208,45 @@ final class KernelLowering {
 
   private Operand compute(Node node, Chain chain) {
     Operation operation = node.operation();
-    List<Link> links = chain.links();
-    Dims shape = operation.resultType().shape();
+    List<BoundPostOp<Operand>> links = chain.links();
+    Dims shape = operation.shape();
     List<Operand> all = operation.operands().stream().map(this::operand).toList();
-    if (operation instanceof Convolution.Quantized conv) {
-      CoveredWindows.Source x =
-          windows.restate(all.get(0), all.get(2), conv.window(), conv.w().shape().from(2));
-      return integerProducts.convolve(
-          x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
-    }
-    if (operation instanceof Product.Quantized) {
-      return integerProducts.multiply(all.get(0), all.get(1), all.get(2), all.get(3), links);
-    }
-    if (operation instanceof Convolution convolution) {
-      return convolutions.lower(convolution, this::operand, chain);
-    }
-    if (operation instanceof Product product) {
-      return products.lower(product, this::operand, chain, reductions, this::where);
-    }
-    if (operation instanceof Pooling pooling) {
-      return poolings.lower(pooling, all.get(0), shape, links);
-    }
-    if (operation instanceof Backward backward) {
-      return chains.apply(backwards.lower(backward, all.get(0), all.get(1)), links);
-    }
-    if (operation instanceof AlongAxes alongAxes) {
-      return reductions.lower(alongAxes, this::operand, links);
-    }
-    if (operation instanceof Assembly.Concat concat) {
-      return chains.apply(concatenations.lower(node, all, concat.axis()), links);
-    }
-    if (operation instanceof Assembly.Resize resize) {
-      return resizes.lower(all.get(0), resize.resampling(), shape, links);
-    }
-    if (operation instanceof Assembly assembly) {
-      return assemblies.lower(assembly, all, shape, links);
-    }
-    return chains.apply(indexings.lower((Indexing) operation, all, shape), links);
+    return switch (KernelFamily.of(operation.op())) {
+      case CONVOLUTION ->
+          operation.op() == Convolution.CONV_INTEGER
+              ? convolveIntegers(operation, all, links)
+              : convolutions.lower(operation, all, chain);
+      case PRODUCT ->
+          operation.op() == Product.MATMUL_INTEGER
+              ? integerProducts.multiply(all.get(0), all.get(1), all.get(2), all.get(3), links)
+              : products.lower(operation, all, chain, reductions, this::where);
+      case POOLING -> poolings.lower(operation, all.get(0), shape, links);
+      case BACKWARD -> chains.apply(backwards.lower(operation, all.get(0), all.get(1)), links);
+      case ALONG_AXES -> reductions.lower(operation, all, links);
+      case CONCATENATION ->
+          chains.apply(concatenations.lower(node, all, operation.get(Attributes.AXIS)), links);
+      case RESIZE -> resizes.lower(all.get(0), operation.call(), shape, links);
+      case ASSEMBLY -> assemblies.lower(operation, all, shape, links);
+      case INDEXING -> chains.apply(indexings.lower(operation, all, shape), links);
+      case EVALUATED -> chains.apply(evaluate(operation, all), links);
+      case POINTWISE -> throw new IllegalStateException(node.name() + " is all post-ops");
+    };
+  }
+
+  private Operand convolveIntegers(
+      Operation conv, List<Operand> all, List<BoundPostOp<Operand>> links) {
+    CoveredWindows.Source x = windows.restate(all.get(0), all.get(2), conv.window(), conv.kernel());
+    return integerProducts.convolve(
+        x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
+  }
+
+  /** Lowers an op that has no kernel to its own evaluation. */
+  private Operand evaluate(Operation operation, List<Operand> all) {
+    return emitter.compute(
+        operation.op().mnemonic(),
+        new Evaluated(operation.call()),
+        Layout.rowMajor(operation.inferElementType(), operation.shape()),
+        all.stream().map(emitter::rowMajor).toList());
   }
 
   /** Returns where a value lies, applying the views that lead to it from the innermost out. */

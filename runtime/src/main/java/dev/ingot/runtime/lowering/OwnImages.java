@@ -1,17 +1,17 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Pool;
+import dev.ingot.ir.op.Resize;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.FilterSurvey;
 import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.PostOps;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.Assembly;
-import dev.ingot.runtime.program.Convolution;
-import dev.ingot.runtime.program.Interpolation;
-import dev.ingot.runtime.program.Pooling;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.routines.Stencil;
 import dev.ingot.runtime.routines.Winograd;
 import dev.ingot.runtime.schedule.Operand;
@@ -19,6 +19,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Contraction;
 import dev.ingot.runtime.tiling.Elementwise;
@@ -62,7 +63,7 @@ final class OwnImages {
   }
 
   /** Lists the methods for a convolution, the most promising first. */
-  List<Method> methods(Convolution.Forward conv, Operand x, Operand w) {
+  List<Method> methods(Operation conv, Operand x, Operand w) {
     if (!w.isWholeConstant()
         || !Addressing.reaches(w)
         || !slides(x, conv.window(), w.shape().from(2))) {
@@ -82,15 +83,15 @@ final class OwnImages {
             && w.storage().bytes() < Addressing.MAX_BYTES / 16;
     // Winograd's weights are up to four times as large, which a disk would take longer to read.
     return plain3x3 && !emitter.isOnDisk(w)
-        ? ConvolutionCost.ranked(processor, conv.resultType().shape(), w.size(1))
+        ? ConvolutionCost.ranked(processor, conv.shape(), w.size(1))
         : List.of(Method.GENERATED);
   }
 
   Operand convolve(
-      Convolution.Forward conv, Method method, Operand x, Operand w, List<Link> links) {
+      Operation conv, Method method, Operand x, Operand w, List<BoundPostOp<Operand>> links) {
     Slide down = slide(x, conv.window(), w.shape().from(2), 0);
     Slide across = slide(x, conv.window(), w.shape().from(2), 1);
-    Dims shape = conv.resultType().shape();
+    Dims shape = conv.shape();
     Operand source = conv.groups() == 1 && x.size(1) <= FEW_CHANNELS ? image(x) : adjacentImage(x);
     Operand taps = image(w);
     // A residual is overwritten only where that saves much, as it keeps the layer out of bands.
@@ -139,7 +140,7 @@ final class OwnImages {
   }
 
   /** Tells whether each pixel becomes a tile of its own. */
-  boolean spreads(Convolution.Transposed conv, Operand x, Operand w) {
+  boolean spreads(Operation conv, Operand x, Operand w) {
     return Convolutions.tiles(conv)
         && w.isWholeConstant()
         && Addressing.reaches(x, w)
@@ -148,13 +149,13 @@ final class OwnImages {
   }
 
   /** Computes each position within the tiles by a product of its own. */
-  Operand spread(Convolution.Transposed conv, Operand x, Operand w, List<Link> links) {
+  Operand spread(Operation conv, Operand x, Operand w, List<BoundPostOp<Operand>> links) {
     Operand source = adjacentImage(x);
     Operand taps = image(w).transposed(Permutation.of(3, 1, 2, 0));
     Panels panels = Panels.of(processor, Dims.of(taps.size(0), 1, 1, taps.size(3)));
     return run(
         "conv_transpose",
-        conv.resultType().shape(),
+        conv.shape(),
         links,
         true,
         output -> {
@@ -177,23 +178,23 @@ final class OwnImages {
   }
 
   /** Tells whether all windows have one divisor, if they need any. */
-  boolean pools(Pooling pool, Operand x) {
+  boolean pools(Operation pool, Operand x) {
     boolean even =
-        !(pool instanceof Pooling.Average average)
-            || average.countedPads().equals(pool.window().pads());
+        pool.op() == Pool.MAX_POOL || Poolings.countedPads(pool).equals(pool.window().pads());
     return even
         && x.type() == ElementType.F32
         && slides(x, pool.window(), pool.kernel())
         && Poolings.alwaysCoversData(pool);
   }
 
-  Operand pool(Pooling pool, Operand x, List<Link> links) {
-    boolean sums = pool instanceof Pooling.Average;
-    Link division = Link.dividing(ElementType.F32, pool.kernel().product(), x.rank());
+  Operand pool(Operation pool, Operand x, List<BoundPostOp<Operand>> links) {
+    boolean sums = pool.op() == Pool.AVG_POOL;
+    BoundPostOp<Operand> division =
+        PostOps.dividing(ElementType.F32, pool.kernel().product(), x.rank());
     Operand source = adjacentImage(x);
     return run(
         "pool",
-        pool.resultType().shape(),
+        pool.shape(),
         sums ? Chains.joined(List.of(division), links) : links,
         false,
         output ->
@@ -208,21 +209,19 @@ final class OwnImages {
   }
 
   /** Tells whether a resize repeats each pixel a whole number of times, and does nothing else. */
-  boolean repeats(Assembly.Resize resize, Operand x, Dims shape) {
+  boolean repeats(Call resize, Operand x, Dims shape) {
     return x.rank() == 4
         && x.type() == ElementType.F32
         && Addressing.reaches(x)
         && x.size(1) > FEW_CHANNELS
         && x.shape().range(0, 2).equals(shape.range(0, 2))
-        && resize.resampling().interpolation() == Interpolation.NEAREST
+        && resize.get(Resize.MODE) == Resize.Interpolation.NEAREST
         && IntStream.range(0, 4)
-            .allMatch(
-                axis ->
-                    new ResizedAxis(resize.resampling(), axis, x.shape(), shape).repeatsEvenly());
+            .allMatch(axis -> new ResizedAxis(resize, axis, x.shape(), shape).repeatsEvenly());
   }
 
   /** Runs a pass over a view that broadcasts each pixel. */
-  Operand repeat(Operand x, Dims shape, List<Link> links) {
+  Operand repeat(Operand x, Dims shape, List<BoundPostOp<Operand>> links) {
     Operand source = adjacentImage(x);
     Dims split =
         Dims.of(
@@ -248,7 +247,7 @@ final class OwnImages {
   private Operand run(
       String kind,
       Dims shape,
-      List<Link> links,
+      List<BoundPostOp<Operand>> links,
       boolean inPlace,
       Function<Output, RoutineWork> kernel) {
     Set<RoutineFusion.Ability> abilities =

@@ -1,23 +1,20 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.lowering.chain.Chain;
 import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.AlongAxes;
-import dev.ingot.runtime.program.Assembly;
-import dev.ingot.runtime.program.Convolution;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.program.Pooling;
-import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.tensor.ElementType;
@@ -54,31 +51,32 @@ final class OwnKernels {
 
   Optional<Operand> lower(Node node, Function<Value, Operand> operands, Chain chain) {
     Operation operation = node.operation();
-    Dims shape = operation.resultType().shape();
+    Dims shape = operation.shape();
+    KernelFamily family = KernelFamily.of(operation.op());
     List<Operand> all = operation.operands().stream().map(operands).toList();
-    List<Link> links = chain.links();
+    List<BoundPostOp<Operand>> links = chain.links();
     if (shape.product() * Float.BYTES >= Addressing.MAX_BYTES) {
       return Optional.empty();
     }
-    if ((operation instanceof Convolution || operation instanceof Pooling)
+    if ((family == KernelFamily.CONVOLUTION || family == KernelFamily.POOLING)
         && Output.hasManyShortLines(shape.product(), shape.get(1) * shape.fromEnd(1))) {
       return Optional.empty();
     }
-    if (operation instanceof AlongAxes alongAxes) {
-      return reductions.lower(alongAxes, operands, links);
+    if (family == KernelFamily.ALONG_AXES) {
+      return reductions.lower(operation, all, links);
     }
-    if (operation instanceof Pooling pool
-        && images.pools(pool, all.get(0))
-        && generates(node, "pool", pool.kernel(), pool.window())) {
-      return Optional.of(images.pool(pool, all.get(0), links));
+    if (family == KernelFamily.POOLING
+        && images.pools(operation, all.get(0))
+        && generates(node, "pool", operation.kernel(), operation.window())) {
+      return Optional.of(images.pool(operation, all.get(0), links));
     }
-    if (operation instanceof Assembly.Resize resize && images.repeats(resize, all.get(0), shape)) {
+    if (family == KernelFamily.RESIZE && images.repeats(operation.call(), all.get(0), shape)) {
       return Optional.of(images.repeat(all.get(0), shape, links));
     }
     if (!multipliesInF32) {
       return Optional.empty();
     }
-    return operation instanceof Convolution
+    return family == KernelFamily.CONVOLUTION
         ? convolve(node, all, links)
         : multiply(node, all, chain);
   }
@@ -101,20 +99,22 @@ final class OwnKernels {
             all.get(2).expanded(shape)));
   }
 
-  private Optional<Operand> convolve(Node node, List<Operand> all, List<Link> links) {
+  private Optional<Operand> convolve(
+      Node node, List<Operand> all, List<BoundPostOp<Operand>> links) {
     Operand x = all.get(0);
     Operand w = all.get(1);
-    if (node.operation() instanceof Convolution.Forward conv) {
+    Operation conv = node.operation();
+    if (conv.op() == Convolution.CONV) {
       Method method = choose(node, images.methods(conv, x, w), "conv", conv.window());
       return method == Method.ONEDNN
           ? Optional.empty()
           : Optional.of(images.convolve(conv, method, x, w, withBias(all, x.rank(), 1, links)));
     }
-    if (node.operation() instanceof Convolution.Transposed conv
+    if (conv.op() == Convolution.CONV_TRANSPOSE
         && images.spreads(conv, x, w)
         && generates(node, "conv_transpose")) {
-      Dims shape = conv.resultType().shape();
-      List<Link> chain = withBias(all, x.rank(), 1, links);
+      Dims shape = conv.shape();
+      List<BoundPostOp<Operand>> chain = withBias(all, x.rank(), 1, links);
       return Optional.of(
           shape.get(1) < Convolutions.NARROW
               ? chains.apply(
@@ -137,14 +137,14 @@ final class OwnKernels {
 
   private Optional<Operand> multiply(Node node, List<Operand> all, Chain chain) {
     Operation operation = node.operation();
-    Dims shape = operation.resultType().shape();
-    if (operation instanceof Product.Attention attention
+    Dims shape = operation.shape();
+    if (operation.op() == Product.ATTENTION
         && products.attends(all)
         && generates(node, "attention")) {
-      return Optional.of(products.attend(attention, all, chain.links(), chain.order()));
+      return Optional.of(products.attend(operation, all, chain.links(), chain.order()));
     }
-    boolean linear = operation instanceof Product.Linear;
-    if ((linear || operation instanceof Product.Batched)
+    boolean linear = operation.op() == Product.LINEAR;
+    if ((linear || operation.op() == Product.MATMUL)
         && products.multiplies(all.get(0), all.get(1))
         && generates(node, linear ? "linear" : "matmul")) {
       Operand matrix = emitter.reshaped(all.get(1), all.get(1).shape().from(all.get(1).rank() - 2));
@@ -156,7 +156,8 @@ final class OwnKernels {
     return Optional.empty();
   }
 
-  private List<Link> withBias(List<Operand> all, int rank, int axis, List<Link> links) {
+  private List<BoundPostOp<Operand>> withBias(
+      List<Operand> all, int rank, int axis, List<BoundPostOp<Operand>> links) {
     return Chains.joined(chains.adding(all.size() > 2 ? all.get(2) : null, rank, axis), links);
   }
 

@@ -1,12 +1,17 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.PostOps;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.Product;
-import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -38,7 +43,7 @@ final class OwnProducts {
   }
 
   /** Multiplies the rows of {@code x} by {@code w}, which is {@code [out, in]}. */
-  Operand multiply(Operand x, Operand w, Dims shape, List<Link> links) {
+  Operand multiply(Operand x, Operand w, Dims shape, List<BoundPostOp<Operand>> links) {
     int last = shape.rank() - 1;
     Operand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
     Panels panels = Panels.of(routineFusion.processor(), taps.shape());
@@ -46,7 +51,7 @@ final class OwnProducts {
     // An operand that varies along only some leading axes keeps them apart, and there are three.
     Dims outer =
         flattens(links, shape, flat) ? flat : shape.dropLast(1).raisedTo(Math.max(3, last));
-    List<Link> fused = outer.rank() == 3 ? links : List.of();
+    List<BoundPostOp<Operand>> fused = outer.rank() == 3 ? links : List.of();
     Dims rows = outer.rank() == 3 ? outer : flat;
     Operand source =
         emitter.reshaped(
@@ -86,13 +91,22 @@ final class OwnProducts {
    * @param order the order of axes that the result should have in memory
    */
   Operand attend(
-      Product.Attention attention, List<Operand> operands, List<Link> links, Permutation order) {
-    Dims shape = attention.resultType().shape();
+      Operation attention,
+      List<Operand> operands,
+      List<BoundPostOp<Operand>> links,
+      Permutation order) {
+    Dims shape = attention.shape();
     int rank = shape.rank();
     Operand k = operands.get(1);
     Operand mask = null;
+    PostOp masking = PostOp.binary(Binary.ADD, false);
     if (operands.size() > 3) {
       Operand given = operands.get(3);
+      if (given.type() == ElementType.BOOL) {
+        masking =
+            new PostOp(
+                Call.of(Lowered.MASKED_FILL).with(Lowered.FILL, attention.get(Product.FILL)), 2, 0);
+      }
       Operand raised =
           given.with(given.layout().expanded(given.shape().raisedTo(rank)).compacted());
       Operand turned = raised.transposed(Permutation.moving(rank, rank - 1, rank - 2));
@@ -115,20 +129,19 @@ final class OwnProducts {
             k,
             operands.get(2),
             mask,
-            attention.selects() ? new Term.Keep(attention.fill()) : Term.Combine.ADDITION,
-            attention.scale(),
+            masking,
+            attention.get(Product.SCALE),
             fit.output()));
     return chains.apply(fit.output().result(), fit.rest());
   }
 
-  private static boolean flattens(List<Link> links, Dims shape, Dims flat) {
+  private static boolean flattens(List<BoundPostOp<Operand>> links, Dims shape, Dims flat) {
     return links.stream()
         .allMatch(
             link ->
-                !(link instanceof Link.Combine combine)
-                    || combine.other().layout().isBlocked()
-                    || combine
-                        .other()
+                !PostOps.isBinary(link)
+                    || link.other().layout().isBlocked()
+                    || link.other()
                         .layout()
                         .expanded(shape)
                         .reshaped(flat.append(shape.fromEnd(1)))

@@ -1,18 +1,21 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Quantization;
+import dev.ingot.ir.op.Reduce;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.AlongAxes;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.routines.AlongRows;
 import dev.ingot.runtime.routines.Fold;
-import dev.ingot.runtime.routines.Term;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -26,7 +29,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** Lowers reductions, normalisations and softmax of floats to Ingot's own routines. */
@@ -45,39 +47,40 @@ final class OwnReductions {
 
   /** Returns the result, unless routines cannot compute it. */
   Optional<Operand> lower(
-      AlongAxes operation, Function<Value, Operand> operands, List<Link> links) {
-    Operand x = operands.apply(operation.x());
+      Operation operation, List<Operand> operands, List<BoundPostOp<Operand>> links) {
+    Operand x = operands.get(0);
+    Op op = operation.op();
     if (x.type() != ElementType.F32 || !Addressing.reaches(x)) {
       return Optional.empty();
     }
-    if (operation instanceof AlongAxes.Softmax softmax) {
-      AlongRows.Job job =
-          softmax.logarithmic() ? new AlongRows.LogSoftmax() : new AlongRows.Softmax();
-      return Optional.of(
-          byRows(softmax.logarithmic() ? "log_softmax" : "softmax", job, x, softmax.axis(), links));
+    if (op instanceof Reduce reduction) {
+      return reduction != Reduce.REDUCE_PROD && !operation.shape().equals(x.shape())
+          ? Optional.of(reduce(reduction, x, operation.shape(), links))
+          : Optional.empty();
     }
-    if (operation instanceof AlongAxes.Levels) {
+    if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
+      AlongRows.Job job =
+          op == Normalization.LOG_SOFTMAX ? new AlongRows.LogSoftmax() : new AlongRows.Softmax();
+      return Optional.of(byRows(op.mnemonic(), job, x, operation.get(Attributes.AXIS), links));
+    }
+    if (op instanceof Quantization) {
       return Optional.of(chains.apply(Reductions.levels(emitter, ranges(x)), links));
     }
-    if (operation instanceof AlongAxes.Normalize norm) {
-      List<Link> all = new ArrayList<>();
-      if (norm.scale() != null) {
-        all.add(alongRows(Binary.MUL, operands.apply(norm.scale()), x.rank()));
+    if (op instanceof Normalization) {
+      List<BoundPostOp<Operand>> all = new ArrayList<>();
+      if (operands.size() > 1) {
+        all.add(alongRows(Binary.MUL, operands.get(1), x.rank()));
       }
-      if (norm.shift() != null) {
-        all.add(alongRows(Binary.ADD, operands.apply(norm.shift()), x.rank()));
+      if (operands.size() > 2) {
+        all.add(alongRows(Binary.ADD, operands.get(2), x.rank()));
       }
       all.addAll(links);
-      AlongRows.Job job = new AlongRows.Normalize(norm.epsilon(), norm.subtractsMean());
-      return Optional.of(
-          byRows(norm.subtractsMean() ? "layer_norm" : "rms_norm", job, x, x.rank() - 1, all));
+      AlongRows.Job job =
+          new AlongRows.Normalize(
+              operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM);
+      return Optional.of(byRows(op.mnemonic(), job, x, x.rank() - 1, all));
     }
-    Dims shape = operation.resultType().shape();
-    return operation instanceof AlongAxes.Reduce reduce
-            && reduce.reduction() != Reduction.PROD
-            && !shape.equals(x.shape())
-        ? Optional.of(reduce(reduce.reduction(), x, shape, links))
-        : Optional.empty();
+    return Optional.empty();
   }
 
   /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
@@ -99,12 +102,13 @@ final class OwnReductions {
     return ends;
   }
 
-  private Link alongRows(Binary function, Operand vector, int rank) {
-    return new Link.Combine(
-        function, emitter.reshaped(vector, Dims.of(vector.count()).raisedTo(rank)), false);
+  private BoundPostOp<Operand> alongRows(Binary function, Operand vector, int rank) {
+    return BoundPostOp.binary(
+        function, emitter.reshaped(vector, Dims.of(vector.count()).raisedTo(rank)));
   }
 
-  private Operand byRows(String kind, AlongRows.Job job, Operand x, int axis, List<Link> links) {
+  private Operand byRows(
+      String kind, AlongRows.Job job, Operand x, int axis, List<BoundPostOp<Operand>> links) {
     Permutation own = x.layout().format().order();
     Format format =
         Format.ordered(
@@ -124,9 +128,12 @@ final class OwnReductions {
   }
 
   /** Folds each run of axes that are neighbours in memory, from the outermost in. */
-  private Operand reduce(Reduction reduction, Operand x, Dims shape, List<Link> links) {
+  private Operand reduce(
+      Reduce reduction, Operand x, Dims shape, List<BoundPostOp<Operand>> links) {
     Fold fold =
-        reduction == Reduction.MAX ? Fold.MAX : reduction == Reduction.MIN ? Fold.MIN : Fold.SUM;
+        reduction == Reduce.REDUCE_MAX
+            ? Fold.MAX
+            : reduction == Reduce.REDUCE_MIN ? Fold.MIN : Fold.SUM;
     Permutation order = x.layout().format().order();
     Dims to = order.apply(shape);
     Operand running = x.transposed(order);
@@ -139,7 +146,7 @@ final class OwnReductions {
         Dims from = running.shape();
         Dims folded =
             from.range(0, start).append(Dims.filled(end - start, 1)).append(from.from(end));
-        boolean divides = reduction == Reduction.MEAN && folded.equals(to);
+        boolean divides = reduction == Reduce.REDUCE_MEAN && folded.equals(to);
         long divisor = divides ? x.count() / to.product() : 1;
         Dims merged =
             Dims.of(
@@ -160,7 +167,7 @@ final class OwnReductions {
             ? Output.storing(result)
             : new Output(
                 result,
-                List.of(new Term.Combine(Binary.DIV, false)),
+                List.of(PostOp.binary(Binary.DIV, false)),
                 List.of(
                     Operand.scalar(ElementType.F32, (double) divisor).expanded(result.shape())));
     int inner = x.size(2) == 1 ? 1 : 2;

@@ -1,18 +1,19 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Pool;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PoolLoop;
 import dev.ingot.runtime.lowering.chain.Argument;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Pooling;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
@@ -31,12 +32,17 @@ final class Poolings {
     this.chains = chains;
   }
 
-  static boolean alwaysCoversData(Pooling pool) {
-    return pool.window().alwaysCoversData(pool.x().shape().from(2), pool.kernel());
+  static boolean alwaysCoversData(Operation pool) {
+    return pool.window().alwaysCoversData(pool.operand(0).shape().from(2), pool.kernel());
   }
 
-  Operand lower(Pooling pool, Operand x, Dims shape, List<Link> links) {
-    boolean repairs = pool instanceof Pooling.Max && x.type() == ElementType.F32;
+  /** Returns the part of each pad that counts in the divisor of an average. */
+  static Dims countedPads(Operation pool) {
+    return pool.sizes(Pool.COUNTED_PADS, 2 * (pool.shape().rank() - 2));
+  }
+
+  Operand lower(Operation pool, Operand x, Dims shape, List<BoundPostOp<Operand>> links) {
+    boolean repairs = pool.op() == Pool.MAX_POOL && x.type() == ElementType.F32;
     Operand source = repairs ? emitter.strided(x) : x;
     Optional<Head> head =
         alwaysCoversData(pool)
@@ -51,8 +57,8 @@ final class Poolings {
     if (head.isEmpty()) {
       Format format = Format.channelsLast(x.rank());
       Loop loop =
-          pool instanceof Pooling.Average average
-              ? PoolLoop.average(pool.window(), pool.kernel(), average.countedPads())
+          pool.op() == Pool.AVG_POOL
+              ? PoolLoop.average(pool.window(), pool.kernel(), countedPads(pool))
               : PoolLoop.max(pool.window(), pool.kernel());
       return chains.apply(
           emitter.compute(
@@ -84,14 +90,14 @@ final class Poolings {
         .findFirst();
   }
 
-  private static Optional<Algorithm> algorithm(Pooling pool) {
-    if (!(pool instanceof Pooling.Average average)) {
+  private static Optional<Algorithm> algorithm(Operation pool) {
+    if (pool.op() == Pool.MAX_POOL) {
       return Optional.of(Algorithm.MAX_POOL);
     }
-    if (average.countedPads().equals(pool.window().pads())) {
+    if (countedPads(pool).equals(pool.window().pads())) {
       return Optional.of(Algorithm.AVERAGE_WITH_PADDING);
     }
-    return average.countedPads().stream().allMatch(pad -> pad == 0)
+    return countedPads(pool).stream().allMatch(pad -> pad == 0)
         ? Optional.of(Algorithm.AVERAGE_WITHOUT_PADDING)
         : Optional.empty();
   }

@@ -1,21 +1,22 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.chain.Argument;
 import dev.ingot.runtime.lowering.chain.Chain;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.PostOps;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Product;
-import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -24,7 +25,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Lowers products of matrices. Operands are read through their strides wherever oneDNN can. */
@@ -43,50 +43,35 @@ final class Products {
    * @param where lowers a selection of some shape, given its condition and its two values
    */
   Operand lower(
-      Product operation,
-      Function<Value, Operand> operands,
+      Operation operation,
+      List<Operand> all,
       Chain chain,
       Reductions reductions,
       BiFunction<Dims, List<Operand>, Operand> where) {
-    if (operation instanceof Product.Linear linear) {
-      Operand w = emitter.transposed(operands.apply(linear.w()), Permutation.of(1, 0));
-      Operand bias = linear.bias() == null ? null : operands.apply(linear.bias());
-      return byMatrix(
-          operands.apply(linear.x()),
-          w,
-          Role.BIAS,
-          bias,
-          operation.resultType().shape(),
-          chain.links());
+    if (operation.op() == Product.LINEAR) {
+      Operand w = emitter.transposed(all.get(1), Permutation.of(1, 0));
+      Operand bias = all.size() > 2 ? all.get(2) : null;
+      return byMatrix(all.get(0), w, Role.BIAS, bias, operation.shape(), chain.links());
     }
-    if (operation instanceof Product.Batched product) {
-      return multiply(
-          operands.apply(product.a()),
-          operands.apply(product.b()),
-          null,
-          chain.links(),
-          chain.order());
+    if (operation.op() == Product.MATMUL) {
+      return multiply(all.get(0), all.get(1), null, chain.links(), chain.order());
     }
-    Product.Attention attention = (Product.Attention) operation;
-    int rank = attention.q().rank();
+    int rank = operation.shape().rank();
     Chain scoring = new Chain(emitter, chains, rank, true);
-    scoring.combine(Binary.MUL, Operand.scalar(ElementType.F32, attention.scale()), false);
-    Operand mask = attention.mask() == null ? null : operands.apply(attention.mask());
-    if (mask != null && !attention.selects()) {
+    scoring.combine(
+        Binary.MUL, Operand.scalar(ElementType.F32, operation.get(Product.SCALE)), false);
+    Operand mask = all.size() > 3 ? all.get(3) : null;
+    if (mask != null && mask.type() != ElementType.BOOL) {
       scoring.combine(Binary.ADD, mask, false);
     }
-    Operand keys =
-        emitter.transposed(
-            operands.apply(attention.k()), Permutation.moving(rank, rank - 1, rank - 2));
-    Operand scores =
-        multiply(
-            operands.apply(attention.q()), keys, null, scoring.links(), Permutation.identity(rank));
-    if (mask != null && attention.selects()) {
-      Operand fill = Operand.scalar(ElementType.F32, attention.fill());
+    Operand keys = emitter.transposed(all.get(1), Permutation.moving(rank, rank - 1, rank - 2));
+    Operand scores = multiply(all.get(0), keys, null, scoring.links(), Permutation.identity(rank));
+    if (mask != null && mask.type() == ElementType.BOOL) {
+      Operand fill = Operand.scalar(ElementType.F32, operation.get(Product.FILL));
       scores = where.apply(scores.shape(), List.of(mask, scores, fill));
     }
     Operand shares = reductions.softmax(scores, rank - 1, Algorithm.SOFTMAX, List.of());
-    return multiply(shares, operands.apply(attention.v()), null, chain.links(), chain.order());
+    return multiply(shares, all.get(2), null, chain.links(), chain.order());
   }
 
   /**
@@ -95,7 +80,11 @@ final class Products {
    * @param order the order of axes that the result should have in memory, if that comes free
    */
   Operand multiply(
-      Operand a, Operand b, @Nullable Operand zeroPoint, List<Link> links, Permutation order) {
+      Operand a,
+      Operand b,
+      @Nullable Operand zeroPoint,
+      List<BoundPostOp<Operand>> links,
+      Permutation order) {
     Dims batch = a.shape().dropLast(2).broadcastWith(b.shape().dropLast(2)).orElseThrow();
     Dims shape = batch.append(a.shape().fromEnd(2), b.shape().fromEnd(1));
     if (b.shape().dropLast(2).product() == 1 || a.count() == 0 || b.count() == 0) {
@@ -118,7 +107,7 @@ final class Products {
     Layout ordered = Format.ordered(order).of(resultType(a), shape).normalized();
     boolean comesFree =
         order.get(shape.rank() - 1) == shape.rank() - 1
-            && links.stream().noneMatch(Link.Combine.class::isInstance)
+            && links.stream().noneMatch(PostOps::isBinary)
             && ordered.reshaped(stacked(shape)).isPresent();
     Head head =
         head(
@@ -156,7 +145,7 @@ final class Products {
       Role role,
       @Nullable Operand vector,
       Dims shape,
-      List<Link> links) {
+      List<BoundPostOp<Operand>> links) {
     int last = shape.rank() - 1;
     Layout layout = Layout.rowMajor(resultType(a), shape);
     if (shape.product() == 0) {

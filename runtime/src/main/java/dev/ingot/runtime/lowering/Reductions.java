@@ -1,5 +1,12 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Quantization;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Sequence;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Accumulate;
@@ -10,28 +17,24 @@ import dev.ingot.runtime.loops.SpreadLevels;
 import dev.ingot.runtime.lowering.chain.Argument;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Link;
+import dev.ingot.runtime.lowering.chain.PostOps;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.AlongAxes;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Reduction;
-import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.program.Window;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Lowers the operations along axes: reductions, softmax, normalisations, scans and sorts. */
@@ -44,54 +47,53 @@ final class Reductions {
     this.chains = chains;
   }
 
-  Operand lower(AlongAxes operation, Function<Value, Operand> operands, List<Link> links) {
-    Operand x = operands.apply(operation.x());
-    ValueType type = operation.resultType();
-    if (operation instanceof AlongAxes.Reduce reduce) {
-      return reduce(reduce.reduction(), x, type.shape(), links);
+  Operand lower(Operation operation, List<Operand> operands, List<BoundPostOp<Operand>> links) {
+    Operand x = operands.get(0);
+    Op op = operation.op();
+
+    if (op instanceof Reduce reduction) {
+      return reduce(reduction, x, operation.shape(), links);
     }
-    if (operation instanceof AlongAxes.Levels) {
+    if (op instanceof Quantization) {
       return chains.apply(levels(emitter, x), links);
     }
-    if (operation instanceof AlongAxes.Softmax softmax) {
+    if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
       Operand source = emitter.strided(x);
       return chains.apply(
           emitter.compute(
-              softmax.logarithmic() ? "log_softmax" : "softmax",
-              new SoftmaxLoop(softmax.axis(), softmax.logarithmic()),
+              op.mnemonic(),
+              new SoftmaxLoop(operation.get(Attributes.AXIS), op == Normalization.LOG_SOFTMAX),
               source.layout().format().of(x.type(), x.shape()),
               List.of(source)),
           links);
     }
-    if (operation instanceof AlongAxes.Normalize norm) {
+    if (op instanceof Normalization) {
       Map<Role, Argument> vectors = new HashMap<>();
-      if (norm.scale() != null) {
-        vectors.put(
-            Role.SCALE,
-            Argument.arranged(emitter, operands.apply(norm.scale()), Format.rowMajor(1)));
+      if (operands.size() > 1) {
+        vectors.put(Role.SCALE, Argument.arranged(emitter, operands.get(1), Format.rowMajor(1)));
       }
-      if (norm.shift() != null) {
-        vectors.put(
-            Role.SHIFT,
-            Argument.arranged(emitter, operands.apply(norm.shift()), Format.rowMajor(1)));
+      if (operands.size() > 2) {
+        vectors.put(Role.SHIFT, Argument.arranged(emitter, operands.get(2), Format.rowMajor(1)));
       }
       return byRows(
-          new Computation.Normalize(norm.epsilon(), norm.subtractsMean()),
+          new Computation.Normalize(
+              operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM),
           x,
           x.rank() - 1,
           vectors,
           links);
     }
-    Layout layout = Layout.rowMajor(type.element(), type.shape());
+    int axis = operation.get(Attributes.AXIS);
+    Layout layout =
+        Layout.rowMajor(op == Sequence.ARG_SORT ? ElementType.I64 : x.type(), operation.shape());
     Operand result =
-        operation instanceof AlongAxes.ArgSort sort
+        op == Sequence.ARG_SORT
             ? emitter.compute(
-                "arg_sort", new SortedPositions(sort.axis(), sort.descending()), layout, List.of(x))
-            : emitter.compute(
-                "cum_sum",
-                new RunningSum(((AlongAxes.CumSum) operation).axis()),
+                "arg_sort",
+                new SortedPositions(axis, operation.get(Sequence.DESCENDING)),
                 layout,
-                List.of(x));
+                List.of(x))
+            : emitter.compute("cum_sum", new RunningSum(axis), layout, List.of(x));
     return chains.apply(result, links);
   }
 
@@ -104,7 +106,7 @@ final class Reductions {
    * Runs oneDNN's softmax, which suits attention alone. It has no subnormal results, and a NaN need
    * not spread over its row, which the product with the values makes up for.
    */
-  Operand softmax(Operand x, int axis, Algorithm algorithm, List<Link> links) {
+  Operand softmax(Operand x, int axis, Algorithm algorithm, List<BoundPostOp<Operand>> links) {
     return x.count() == 0
         ? x
         : byRows(new Computation.Softmax(algorithm), x, axis, Map.of(), links);
@@ -112,7 +114,11 @@ final class Reductions {
 
   /** Runs a primitive over the rows of {@code x} along {@code axis}, once that is innermost. */
   private Operand byRows(
-      Computation computation, Operand x, int axis, Map<Role, Argument> vectors, List<Link> links) {
+      Computation computation,
+      Operand x,
+      int axis,
+      Map<Role, Argument> vectors,
+      List<BoundPostOp<Operand>> links) {
     Operand strided = emitter.strided(x);
     Permutation order = strided.layout().format().order();
     Format format =
@@ -124,40 +130,43 @@ final class Reductions {
     return chains.run(new Head(computation, arguments, target), links);
   }
 
-  private Operand reduce(Reduction reduction, Operand x, Dims shape, List<Link> links) {
+  private Operand reduce(
+      Reduce reduction, Operand x, Dims shape, List<BoundPostOp<Operand>> links) {
     if (x.shape().equals(shape)) {
       return chains.apply(x, links);
     }
     boolean floats = x.type() == ElementType.F32;
     long count = x.count() / shape.product();
-    if (floats && count > 0 && (reduction == Reduction.MEAN || reduction == Reduction.SUM)) {
+    if (floats
+        && count > 0
+        && (reduction == Reduce.REDUCE_MEAN || reduction == Reduce.REDUCE_SUM)) {
       Optional<Head> head = summingHead(reduction, emitter.dense(x), shape).filter(chains::isFast);
       if (head.isPresent()) {
         return chains.run(head.get(), links);
       }
     }
-    if (reduction != Reduction.MEAN) {
+    if (reduction != Reduce.REDUCE_MEAN) {
       return chains.apply(accumulate(reduction, x, shape), links);
     }
     // Integers are summed in 64 bits, since their mean fits their type even if their sum does not.
     Operand wide =
         x.type().bytes() < Long.BYTES && !floats
-            ? chains.apply(x, List.of(new Link.Cast(ElementType.I64)))
+            ? chains.apply(x, List.of(PostOps.cast(ElementType.I64)))
             : x;
-    List<Link> division =
+    List<BoundPostOp<Operand>> division =
         List.of(
-            Link.dividing(wide.type(), floats ? count : Math.max(1, count), x.rank()),
-            new Link.Cast(x.type()));
-    return chains.apply(accumulate(Reduction.SUM, wide, shape), Chains.joined(division, links));
+            PostOps.dividing(wide.type(), floats ? count : Math.max(1, count), x.rank()),
+            PostOps.cast(x.type()));
+    return chains.apply(accumulate(Reduce.REDUCE_SUM, wide, shape), Chains.joined(division, links));
   }
 
   /** Returns oneDNN's way to sum or average axes of a dense {@code x} that lie side by side. */
-  private Optional<Head> summingHead(Reduction reduction, Operand x, Dims shape) {
+  private Optional<Head> summingHead(Reduce reduction, Operand x, Dims shape) {
     Format format = x.layout().format();
     Layout layout = format.of(x.type(), shape);
     if (format.isBlocked()) {
       boolean global =
-          reduction == Reduction.MEAN
+          reduction == Reduce.REDUCE_MEAN
               && shape.equals(x.shape().range(0, 2).append(Dims.filled(x.rank() - 2, 1)));
       return global
           ? Optional.of(
@@ -180,7 +189,7 @@ final class Reductions {
     long inner = from.from(end).product();
     if (inner == 1) {
       Computation computation =
-          new Computation.Reduce(reduction == Reduction.MEAN ? Algorithm.MEAN : Algorithm.SUM);
+          new Computation.Reduce(reduction == Reduce.REDUCE_MEAN ? Algorithm.MEAN : Algorithm.SUM);
       Argument source = Argument.as(x, Layout.rowMajor(x.type(), Dims.of(1, outer, count)));
       return Optional.of(
           new Head(
@@ -192,7 +201,7 @@ final class Reductions {
     Format channelsLast = Format.channelsLast(4);
     Argument source = Argument.as(x, channelsLast.of(x.type(), Dims.of(outer, inner, count, 1)));
     Target target = Target.opaque(layout, channelsLast.of(x.type(), Dims.of(outer, inner, 1, 1)));
-    return reduction == Reduction.MEAN
+    return reduction == Reduce.REDUCE_MEAN
         ? Optional.of(new Head(averaging(Dims.of(count, 1)), Map.of(Role.SOURCE, source), target))
         : Optional.empty();
   }
@@ -201,14 +210,8 @@ final class Reductions {
     return new Computation.Pool(Algorithm.AVERAGE_WITH_PADDING, Window.of(kernel.rank()), kernel);
   }
 
-  private Operand accumulate(Reduction reduction, Operand x, Dims shape) {
-    Binary function =
-        switch (reduction) {
-          case SUM, MEAN -> Binary.ADD;
-          case PROD -> Binary.MUL;
-          case MAX -> Binary.MAX;
-          case MIN -> Binary.MIN;
-        };
+  private Operand accumulate(Reduce reduction, Operand x, Dims shape) {
+    Binary function = reduction.fold();
     Operand source = emitter.strided(x);
     Operand result = emitter.allocate(source.layout().format().of(x.type(), shape));
     emitter.fill(Operand.literal(identity(function, x.type())), result);

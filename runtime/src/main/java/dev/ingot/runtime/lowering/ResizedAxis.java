@@ -1,9 +1,10 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Resize.Coordinates;
+import dev.ingot.ir.op.Resize.Interpolation;
 import dev.ingot.runtime.loops.Tap;
-import dev.ingot.runtime.program.Coordinates;
-import dev.ingot.runtime.program.Interpolation;
-import dev.ingot.runtime.program.Resampling;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +17,11 @@ final class ResizedAxis {
   /** How far two weights may differ and still count as the same. */
   private static final float WEIGHT_TOLERANCE = 1e-5f;
 
-  private final Resampling resampling;
+  private final Call resize;
+  private final List<Float> region;
+  private final Resize.Rounding rounding;
+  private final Coordinates coordinates;
+  private final Interpolation mode;
   private final int axis;
   private final int rank;
   private final long from;
@@ -28,30 +33,30 @@ final class ResizedAxis {
   private final List<List<Tap>> taps = new ArrayList<>();
   private final List<Long> outside = new ArrayList<>();
 
-  ResizedAxis(Resampling resampling, int axis, Dims source, Dims result) {
-    this.resampling = resampling;
+  ResizedAxis(Call resize, int axis, Dims source, Dims result) {
+    this.resize = resize;
+    this.region = resize.get(Resize.REGION);
+    this.rounding = resize.get(Resize.ROUNDING);
+    this.coordinates = resize.get(Resize.COORDINATES);
+    this.mode = resize.get(Resize.MODE);
     this.axis = axis;
     this.rank = source.rank();
     this.from = source.get(axis);
     this.to = result.get(axis);
     // PyTorch and ONNX Runtime both leave such an axis alone, whatever its scale.
     boolean untouched =
-        resampling.filter().antialiases()
+        resize.get(Resize.ANTIALIAS)
             ? from == to
-            : source.equals(result) && resampling.interpolation() != Interpolation.CUBIC;
-    this.scales =
-        untouched && resampling.crop().region().isEmpty() ? List.of() : resampling.scales();
+            : source.equals(result) && mode != Interpolation.CUBIC;
+    this.scales = untouched && region.isEmpty() ? List.of() : resize.get(Resize.SCALES);
     for (long position = 0; position < to; position++) {
       double x = coordinate(position);
-      if (resampling.coordinates() == Coordinates.TF_CROP_AND_RESIZE
+      if (coordinates == Coordinates.TF_CROP_AND_RESIZE
           && !(x >= 0 && (float) x <= (float) (from - 1))) {
         outside.add(position);
         x = 0;
       }
-      taps.add(
-          resampling.interpolation() == Interpolation.NEAREST
-              ? List.of(new Tap(nearest(x), 1))
-              : filtered(x));
+      taps.add(mode == Interpolation.NEAREST ? List.of(new Tap(nearest(x), 1)) : filtered(x));
     }
   }
 
@@ -86,7 +91,7 @@ final class ResizedAxis {
       float x = ((float) position + 0.5f) * (float) from / (float) to - 0.5f;
       double exact = (position + 0.5) * (double) from / (double) to - 0.5;
       boolean same =
-          resampling.interpolation() == Interpolation.NEAREST
+          mode == Interpolation.NEAREST
               ? taps.get(position).get(0).index() == Math.round(x)
               : taps.get(position).stream()
                   .allMatch(
@@ -117,12 +122,12 @@ final class ResizedAxis {
 
   private double coordinate(long position) {
     double x = (double) position;
-    if (to == from && length() == (double) from && resampling.crop().region().isEmpty()) {
+    if (to == from && length() == (double) from && region.isEmpty()) {
       // An axis of scale 1 is left alone, even by a mode that would shift it by half a pixel.
       return x;
     }
     double last = (double) (from - 1);
-    return switch (resampling.coordinates()) {
+    return switch (coordinates) {
       case HALF_PIXEL -> unscaled(x + 0.5) - 0.5;
       case HALF_PIXEL_SYMMETRIC ->
           (double) from / 2 * (1 - (double) to / length()) + unscaled(x + 0.5) - 0.5;
@@ -131,10 +136,8 @@ final class ResizedAxis {
       case ASYMMETRIC -> unscaled(x);
       case TF_HALF_PIXEL_FOR_NN -> unscaled(x + 0.5);
       case TF_CROP_AND_RESIZE -> {
-        double start =
-            resampling.crop().region().isEmpty() ? 0 : resampling.crop().region().get(axis);
-        double end =
-            resampling.crop().region().isEmpty() ? 1 : resampling.crop().region().get(rank + axis);
+        double start = region.isEmpty() ? 0 : region.get(axis);
+        double end = region.isEmpty() ? 1 : region.get(rank + axis);
         yield start * last + (end - start) * last * (to > 1 ? x / (length() - 1) : 0.5);
       }
     };
@@ -144,7 +147,7 @@ final class ResizedAxis {
     // Rounding to a float first lets a coordinate that is meant to be whole, or a half, be so.
     double x = (float) coordinate;
     double rounded =
-        switch (resampling.rounding()) {
+        switch (rounding) {
           case ROUND_PREFER_FLOOR -> Math.ceil(x - 0.5);
           case ROUND_PREFER_CEIL -> Math.floor(x + 0.5);
           case FLOOR -> Math.floor(x);
@@ -154,14 +157,13 @@ final class ResizedAxis {
   }
 
   private List<Tap> filtered(double coordinate) {
-    double narrowing =
-        resampling.filter().antialiases() ? Math.min(1, length() / (double) from) : 1;
-    double radius = (resampling.interpolation() == Interpolation.CUBIC ? 2 : 1) / narrowing;
+    double narrowing = resize.get(Resize.ANTIALIAS) ? Math.min(1, length() / (double) from) : 1;
+    double radius = (mode == Interpolation.CUBIC ? 2 : 1) / narrowing;
     // Further out, all taps read the same edge.
     double x = Math.min(Math.max(coordinate, -radius - 1), (double) from + radius);
     Map<Long, Double> weights = new TreeMap<>();
     for (long i = (long) Math.floor(x - radius) + 1; (double) i < x + radius; i++) {
-      if (i == clamped(i) || !resampling.filter().excludesOutside()) {
+      if (i == clamped(i) || !resize.get(Resize.EXCLUDE_OUTSIDE)) {
         weights.merge(clamped(i), filter(Math.abs((double) i - x) * narrowing), Double::sum);
       }
     }
@@ -173,10 +175,10 @@ final class ResizedAxis {
   }
 
   private double filter(double distance) {
-    if (resampling.interpolation() == Interpolation.LINEAR) {
+    if (mode == Interpolation.LINEAR) {
       return 1 - distance;
     }
-    double a = resampling.filter().cubicCoefficient();
+    double a = resize.get(Resize.CUBIC_COEFFICIENT);
     return distance <= 1
         ? ((a + 2) * distance - (a + 3)) * distance * distance + 1
         : a * (((distance - 5) * distance + 8) * distance - 4);

@@ -1,5 +1,8 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Resize.Interpolation;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Interpolate;
@@ -7,15 +10,13 @@ import dev.ingot.runtime.loops.Tap;
 import dev.ingot.runtime.lowering.chain.Argument;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Link;
 import dev.ingot.runtime.lowering.chain.Target;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Interpolation;
-import dev.ingot.runtime.program.Resampling;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
@@ -41,12 +42,12 @@ final class Resizes {
     this.processor = processor;
   }
 
-  Operand lower(Operand x, Resampling resampling, Dims shape, List<Link> links) {
+  Operand lower(Operand x, Call resize, Dims shape, List<BoundPostOp<Operand>> links) {
     List<ResizedAxis> axes =
         IntStream.range(0, x.rank())
-            .mapToObj(axis -> new ResizedAxis(resampling, axis, x.shape(), shape))
+            .mapToObj(axis -> new ResizedAxis(resize, axis, x.shape(), shape))
             .toList();
-    Optional<Head> head = resamplingHead(x, axes, resampling.interpolation(), shape);
+    Optional<Head> head = resamplingHead(x, axes, resize.get(Resize.MODE), shape);
     if (head.isPresent()) {
       return chains.run(head.get(), links);
     }
@@ -58,7 +59,7 @@ final class Resizes {
         continue;
       }
       result =
-          resampling.interpolation() == Interpolation.NEAREST
+          resize.get(Resize.MODE) == Interpolation.NEAREST
               ? emitter.gathered(
                   result, axis, taps.stream().mapToLong(tap -> tap.get(0).index()).toArray())
               : interpolated(result, axis, taps);
@@ -67,7 +68,7 @@ final class Resizes {
     for (int axis = 0; axis < x.rank(); axis++) {
       for (long position : axes.get(axis).outside()) {
         emitter.fill(
-            Operand.scalar(x.type(), resampling.crop().extrapolation()),
+            Operand.scalar(x.type(), resize.get(Resize.EXTRAPOLATION)),
             result.sliced(axis, position, 1));
       }
     }

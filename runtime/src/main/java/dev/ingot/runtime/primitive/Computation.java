@@ -1,7 +1,7 @@
 package dev.ingot.runtime.primitive;
 
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 
 /**
  * What a primitive computes.

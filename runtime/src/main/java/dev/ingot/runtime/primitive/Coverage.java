@@ -2,8 +2,8 @@ package dev.ingot.runtime.primitive;
 
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;

@@ -1,100 +1,145 @@
 package dev.ingot.runtime.program;
 
+import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An operation and the chain of post-ops that follows it. Any operation takes any chain: what a
- * back end cannot fuse runs as further steps. Nothing is recorded until {@link #as} is called.
+ * Builds one fused kernel: a call, its attributes and its post-ops. Any op takes any post-ops: what
+ * a back end cannot fuse runs as further steps. Nothing is recorded until {@link #as} is called.
  *
  * <pre>{@code
- * Value y = k.conv(x, w, b, window, 1).then(ADD, x).then(RELU).as("y");
+ * Value y =
+ *     k.call(Convolution.CONV, x, w, b).withList("pads", 1, 1, 1, 1)
+ *         .then(Binary.ADD, x)
+ *         .then(Unary.CLIP).with("min", 0f)
+ *         .as("y", ElementType.F32, n, 64, 56, 56);
  * }</pre>
+ *
+ * <p>Attributes have the names and the values that they have in the text IR.
  */
 @UsedByGeneratedCode
 public final class Kernel {
-  private final Consumer<Node> recording;
-  private final Operation operation;
+  /** A call whose attributes are still being given. */
+  private record Draft(
+      Op op, List<Value> operands, int position, Map<String, AttributeValue> attributes) {}
 
-  /** Built late, so that a fault in one is reported under the kernel's name. */
-  private final List<Supplier<PostOp>> chain = new ArrayList<>();
+  private final Recorder recorder;
+  private final List<Draft> calls = new ArrayList<>();
+  private @Nullable String label;
 
-  Kernel(Consumer<Node> recording, Operation operation) {
-    this.recording = recording;
-    this.operation = operation;
+  Kernel(Recorder recorder, Op op, Value... operands) {
+    this.recorder = recorder;
+    append(op, 0, operands);
   }
 
-  /** Applies {@code f} to the running value. */
-  public Kernel then(Unary f, float... parameters) {
-    float[] given = parameters.clone();
-    return append(() -> PostOp.Apply.of(f, given));
+  /** Appends a post-op, whose {@code others} broadcast into the running value. */
+  public Kernel then(Op op, Value... others) {
+    return append(op, 0, others);
+  }
+
+  /** Appends {@code op(other, running)}. */
+  public Kernel thenReversed(Op op, Value other) {
+    return append(op, 1, other);
+  }
+
+  /** Sets an attribute of the latest call. */
+  public Kernel with(String attribute, long size) {
+    return with(attribute, new AttributeValue.Size(Dim.of(size)));
+  }
+
+  public Kernel with(String attribute, float number) {
+    return with(attribute, new AttributeValue.Real(number));
+  }
+
+  public Kernel with(String attribute, boolean flag) {
+    return with(attribute, new AttributeValue.Flag(flag));
+  }
+
+  public Kernel with(String attribute, String choice) {
+    return with(attribute, new AttributeValue.Text(choice));
+  }
+
+  public Kernel with(String attribute, AttributeValue value) {
+    calls.get(calls.size() - 1).attributes().put(attribute, value);
+    return this;
+  }
+
+  public Kernel withList(String attribute, long... sizes) {
+    List<AttributeValue> items = new ArrayList<>();
+    for (long size : sizes) {
+      items.add(new AttributeValue.Size(Dim.of(size)));
+    }
+    return with(attribute, new AttributeValue.Sequence(items));
+  }
+
+  public Kernel withList(String attribute, float... numbers) {
+    List<AttributeValue> items = new ArrayList<>();
+    for (float number : numbers) {
+      items.add(new AttributeValue.Real(number));
+    }
+    return with(attribute, new AttributeValue.Sequence(items));
+  }
+
+  /** Gives the node a label for messages and steps, which is otherwise its name. */
+  public Kernel labelled(String text) {
+    label = text;
+    return this;
   }
 
   /**
-   * Applies a formula to the running value, which is {@code f32}. Plans list it as {@code name}.
-   */
-  public Kernel then(String name, Formula formula) {
-    return append(() -> new PostOp.Evaluate(name, formula));
-  }
-
-  /** Computes {@code f(running, other)}, where {@code other} broadcasts into the running value. */
-  public Kernel then(Binary f, Value other) {
-    return append(() -> new PostOp.Combine(f, other, false));
-  }
-
-  /** Computes {@code f(other, running)}, where {@code other} broadcasts into the running value. */
-  public Kernel thenReversed(Binary f, Value other) {
-    return append(() -> new PostOp.Combine(f, other, true));
-  }
-
-  /** Transposes the running value, so that later operands and the result have the new axes. */
-  public Kernel thenTransposed(int... perm) {
-    int[] axes = perm.clone();
-    return append(() -> new PostOp.Transpose(Permutation.of(axes)));
-  }
-
-  /** Converts the running value as {@link Recorder#cast} does. */
-  public Kernel thenCast(ElementType type) {
-    return append(() -> new PostOp.Cast(type));
-  }
-
-  /** Quantizes the running value as {@link Recorder#quantize} does. */
-  public Kernel thenQuantize(Value scale, Value zeroPoint) {
-    return append(() -> new PostOp.Quantize(scale, zeroPoint));
-  }
-
-  /**
-   * Records the kernel and returns its result.
+   * Records the kernel, and returns its result.
    *
-   * @throws IngotException naming the node, if its operands do not fit together
+   * @param shape what the compiler has inferred, with this call's sizes in place of the symbols
+   * @throws IngotException naming the node, if no tensor can have that shape
    */
-  public Value as(String name) {
-    return as(name, name);
-  }
-
-  /** As the other method, for a node whose label in messages is not the name of its value. */
-  public Value as(String name, String label) {
+  public Value as(String name, ElementType element, long... shape) {
+    String shown = label == null ? name : label;
     try {
-      List<PostOp> postOps = chain.stream().map(Supplier::get).toList();
-      ValueType type = operation.resultType();
-      for (PostOp postOp : postOps) {
-        type = postOp.resultType(type);
+      Value result = Value.computed(name, new ValueType(element, Dims.of(shape)));
+      List<BoundPostOp<Value>> postOps = new ArrayList<>();
+      for (Draft draft : calls.subList(1, calls.size())) {
+        PostOp postOp = new PostOp(call(draft), 1 + draft.operands().size(), draft.position());
+        postOps.add(new BoundPostOp<>(postOp, draft.operands()));
       }
-      Value result = new Value(name, type, new Origin.Computed());
-      recording.accept(new Node(operation, postOps, result, label));
+      Draft head = calls.get(0);
+      Operation operation =
+          new Operation(call(head), head.operands(), before(postOps, result.shape()));
+      recorder.add(new Node(operation, List.copyOf(postOps), result, shown));
       return result;
     } catch (IngotException fault) {
-      throw new IngotException("node " + label + ": " + fault.getMessage(), fault);
+      throw new IngotException("node " + shown + ": " + fault.getMessage(), fault);
     }
   }
 
-  private Kernel append(Supplier<PostOp> postOp) {
-    chain.add(postOp);
+  /** Returns the shape that post-ops have made {@code shape} of. Only transpositions change it. */
+  private static Dims before(List<BoundPostOp<Value>> postOps, Dims shape) {
+    Dims earlier = shape;
+    for (int i = postOps.size() - 1; i >= 0; i--) {
+      Optional<Permutation> order = postOps.get(i).transposition();
+      earlier = order.isPresent() ? order.get().inverse().apply(earlier) : earlier;
+    }
+    return earlier;
+  }
+
+  private static Call call(Draft draft) {
+    return new Call(draft.op(), draft.attributes());
+  }
+
+  private Kernel append(Op op, int position, Value... operands) {
+    calls.add(new Draft(op, List.of(operands), position, new HashMap<>()));
     return this;
   }
 }

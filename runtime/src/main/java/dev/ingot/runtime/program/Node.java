@@ -4,19 +4,28 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A recorded kernel, whose operands have been checked.
+ * A recorded kernel: a call of the op set, and the post-ops that are fused after it.
  *
- * @param label what messages call it, which for an imported node is not the name of its value
+ * @param label what messages and steps call the node, which an imported one has apart from its name
  */
-public record Node(Operation operation, List<PostOp> postOps, Value result, String label) {
+public record Node(
+    Operation operation, List<BoundPostOp<Value>> postOps, Value result, String label) {
+  /** Returns the name that the node has in the placed stage. */
   public String name() {
     return result.name();
+  }
+
+  /** Returns a kernel that computes all or a part of this one, under the same label. */
+  public Node with(Operation part, List<BoundPostOp<Value>> after, Value computed) {
+    return new Node(part, List.copyOf(after), computed, label);
   }
 
   /** Lists all that the node reads, with a value as often as it is read. */
   public List<Value> operands() {
     List<Value> operands = new ArrayList<>(operation.operands());
-    postOps.forEach(postOp -> operands.addAll(postOp.operands()));
+    for (BoundPostOp<Value> postOp : postOps) {
+      operands.addAll(postOp.operands());
+    }
     return operands;
   }
 }

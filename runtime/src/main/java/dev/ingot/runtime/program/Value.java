@@ -4,6 +4,7 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -27,6 +28,15 @@ public final class Value {
   /** Returns the result of a node that a pass adds to a program. */
   public static Value computed(String name, ValueType type) {
     return new Value(name, type, new Origin.Computed());
+  }
+
+  static Value scalar(float value) {
+    return literal(Float.toString(value), Tensor.scalar(value));
+  }
+
+  static Value literal(String name, Tensor elements) {
+    ValueType type = new ValueType(elements.elementType(), Dims.of(elements.shape()));
+    return new Value(name, type, new Origin.Literal(elements));
   }
 
   public long size(int axis) {

@@ -21,10 +21,6 @@ public record ValueType(ElementType element, Dims shape) {
     return new ValueType(element, newShape);
   }
 
-  ValueType with(ElementType newElement) {
-    return new ValueType(newElement, shape);
-  }
-
   @Override
   public String toString() {
     return element.toString() + shape;

@@ -1,6 +1,13 @@
 package dev.ingot.runtime.routines;
 
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Composite;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Formula;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.x86.Place.Memory;
 import dev.ingot.runtime.x86.Place.Register;
 import dev.ingot.runtime.x86.Place.Vector;
@@ -15,41 +22,54 @@ import java.util.stream.Stream;
  * routine's first addresses are those of the result and the operands. It changes RAX.
  *
  * @param type {@code f32}, {@code bool}, or an 8-bit type at whose bounds the values stop
- * @param operands those of the terms, whose columns are adjacent or all one float
+ * @param operands those of the post-ops, whose columns are adjacent or all one float
  */
-public record Epilogue(ElementType type, Strides result, List<Term> terms, List<Strides> operands) {
+public record Epilogue(
+    ElementType type, Strides result, List<PostOp> postOps, List<Strides> operands) {
 
   private static final Register POINTER = Register.RAX;
+
+  /** Tells whether epilogues have code for a function of floats. */
+  public static boolean computes(Call call) {
+    if (call.op() instanceof Unary function) {
+      return Functions.has(function);
+    }
+    if (call.op() instanceof Binary function) {
+      return Functions.has(function);
+    }
+    return call.op() == Lowered.AFFINE
+        || (call.op() instanceof Composite composite && FormulaCode.has(composite.formula(call)));
+  }
 
   /** Returns the epilogue that only stores floats. */
   public static Epilogue storing(Strides result) {
     return new Epilogue(ElementType.F32, result, List.of(), List.of());
   }
 
-  /** Returns this epilogue after one more term, which has no operand. */
-  public Epilogue after(Term first) {
+  /** Returns this epilogue after one more post-op, which has no operand. */
+  public Epilogue after(PostOp first) {
     return new Epilogue(
-        type, result, Stream.concat(Stream.of(first), terms.stream()).toList(), operands);
+        type, result, Stream.concat(Stream.of(first), postOps.stream()).toList(), operands);
   }
 
   /**
    * Returns this epilogue after one more function, whose operand's address follows the result's.
    */
   public Epilogue after(Binary function, Strides operand) {
-    return after(new Term.Combine(function, false), operand);
+    return after(PostOp.binary(function, false), operand);
   }
 
-  /** Returns this epilogue after one more term, whose operand's address follows the result's. */
-  public Epilogue after(Term first, Strides operand) {
+  /** Returns this epilogue after one more post-op, whose operand's address follows the result's. */
+  public Epilogue after(PostOp first, Strides operand) {
     return new Epilogue(
-            type, result, terms, Stream.concat(Stream.of(operand), operands.stream()).toList())
+            type, result, postOps, Stream.concat(Stream.of(operand), operands.stream()).toList())
         .after(first);
   }
 
   /** See {@link Strides#withinLine}. */
   public Epilogue withinLine() {
     return new Epilogue(
-        type, result.withinLine(), terms, operands.stream().map(Strides::withinLine).toList());
+        type, result.withinLine(), postOps, operands.stream().map(Strides::withinLine).toList());
   }
 
   /** Returns the place of the routine's own address number {@code index}. */
@@ -103,37 +123,46 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
   }
 
   private boolean startsWithSum() {
-    return !terms.isEmpty() && terms.get(0).equals(Term.Combine.ADDITION);
+    return !postOps.isEmpty() && postOps.get(0).op() == Binary.ADD;
   }
 
   private void finish(Code code, List<Cell> cells, int done) {
     Functions functions = new Functions(code);
     int operand = done;
     List<Vector> values = cells.stream().map(Cell::register).toList();
-    for (Term term : terms.subList(done, terms.size())) {
-      if (term instanceof Term.Combine combine) {
-        combine(code, functions, combine, operand, cells);
-      } else if (term instanceof Term.Choose) {
+    for (PostOp postOp : postOps.subList(done, postOps.size())) {
+      Call call = postOp.call();
+      if (call.op() instanceof Binary function) {
+        combine(code, functions, function, postOp.reversed(), operand, cells);
+      } else if (call.op() instanceof Unary) {
+        functions.apply(call, values);
+      } else if (call.op() == Lowered.AFFINE) {
+        functions.affine(values, call.get(Lowered.SCALE), call.get(Lowered.SHIFT));
+      } else if (call.op() == Lowered.POWER) {
+        values.forEach(value -> functions.power(value, call.get(Lowered.EXPONENT)));
+      } else if (call.op() == Lowered.MASKED_FILL) {
+        keep(code, functions, call.get(Lowered.FILL), operand, cells);
+      } else if (call.op() instanceof Composite composite) {
+        Formula formula = composite.formula(call);
+        values.forEach(value -> FormulaCode.apply(code, formula, value));
+      } else if (call.op() == Conversion.WHERE) {
         choose(code, functions, operand, cells);
-      } else if (term instanceof Term.Keep keep) {
-        keep(code, functions, keep.fill(), operand, cells);
-      } else if (term instanceof Term.Apply apply) {
-        functions.apply(apply.function(), apply.alpha(), apply.beta(), values);
-      } else if (term instanceof Term.Evaluate evaluate) {
-        values.forEach(value -> FormulaCode.apply(code, evaluate.formula(), value));
-      } else if (term instanceof Term.Affine affine) {
-        functions.affine(values, affine.scale(), affine.shift());
       } else {
-        values.forEach(value -> functions.power(value, ((Term.Power) term).exponent()));
+        throw new IllegalArgumentException("no code is generated for " + call.op());
       }
-      operand += term.operandCount();
+      operand += postOp.arity() - 1;
     }
     code.load(POINTER, code.address(0));
     cells.forEach(cell -> store(code, cell));
   }
 
   private void combine(
-      Code code, Functions functions, Term.Combine term, int operand, List<Cell> cells) {
+      Code code,
+      Functions functions,
+      Binary function,
+      boolean reversed,
+      int operand,
+      List<Cell> cells) {
     Strides strides = operands.get(operand);
     Vector repeated = code.temporary(Code.TEMPORARIES - 1);
     code.load(POINTER, code.address(1 + operand));
@@ -145,10 +174,7 @@ public record Epilogue(ElementType type, Strides result, List<Term> terms, List<
         loaded = place;
       }
       functions.combine(
-          term.function(),
-          term.reversed(),
-          cell.register(),
-          strides.column() == 0 ? repeated : place);
+          function, reversed, cell.register(), strides.column() == 0 ? repeated : place);
     }
   }
 

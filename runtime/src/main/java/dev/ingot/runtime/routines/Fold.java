@@ -1,6 +1,6 @@
 package dev.ingot.runtime.routines;
 
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.x86.Isa;
 import dev.ingot.runtime.x86.Place;
 import dev.ingot.runtime.x86.Place.Vector;

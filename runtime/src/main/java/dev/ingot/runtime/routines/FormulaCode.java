@@ -1,17 +1,19 @@
 package dev.ingot.runtime.routines;
 
-import dev.ingot.runtime.program.Formula;
-import dev.ingot.runtime.program.PostOp;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Formula;
 import dev.ingot.runtime.x86.Place;
 import dev.ingot.runtime.x86.Place.Memory;
 import dev.ingot.runtime.x86.Place.Vector;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Computes a formula in one register. The argument, and each result that waits for another, lie on
  * the stack, since a routine has no registers to spare.
  */
-public final class FormulaCode {
+final class FormulaCode {
   /** How deep a formula may nest, which bounds the results that wait. */
   private static final int MAX_DEPTH = Code.EPILOGUE_SPILLS - 1;
 
@@ -31,19 +33,15 @@ public final class FormulaCode {
   }
 
   /** Tells whether routines have all of a formula's functions, and room for it. */
-  public static boolean has(Formula formula) {
+  static boolean has(Formula formula) {
     return has(formula, MAX_DEPTH);
   }
 
   private static boolean has(Formula formula, int depth) {
-    if (formula instanceof Formula.Apply apply) {
-      return Functions.has(apply.function().function()) && has(apply.operand(), depth);
-    }
-    return !(formula instanceof Formula.Combine combine)
+    return formula.outermost().isEmpty()
         || (depth > 0
-            && Functions.has(combine.function())
-            && has(combine.left(), depth - 1)
-            && has(combine.right(), depth - 1));
+            && Epilogue.computes(formula.outermost().get())
+            && formula.arguments().stream().allMatch(argument -> has(argument, depth - 1)));
   }
 
   /** Replaces {@code value} by the formula of it. */
@@ -54,39 +52,38 @@ public final class FormulaCode {
   }
 
   private void compute(Formula formula, int firstFreeSpill) {
-    if (formula instanceof Formula.Apply apply) {
-      PostOp.Apply f = apply.function();
-      compute(apply.operand(), firstFreeSpill);
-      functions.apply(f.function(), f.alpha(), f.beta(), List.of(value));
-    } else if (formula instanceof Formula.Combine combine) {
-      combine(combine, firstFreeSpill);
-    } else if (!(untouched && formula instanceof Formula.Argument)) {
-      code.load(value, place(formula));
+    Optional<Call> call = formula.outermost();
+    List<Formula> arguments = formula.arguments();
+    if (call.isEmpty()) {
+      if (!untouched || formula.literal().isPresent()) {
+        code.load(value, place(formula));
+      }
+    } else if (call.get().op() instanceof Binary function) {
+      combine(function, arguments.get(0), arguments.get(1), firstFreeSpill);
+    } else {
+      compute(arguments.get(0), firstFreeSpill);
+      functions.apply(call.get(), List.of(value));
     }
     untouched = false;
   }
 
-  private void combine(Formula.Combine combine, int firstFreeSpill) {
-    if (isLeaf(combine.right())) {
-      compute(combine.left(), firstFreeSpill);
-      functions.combine(combine.function(), false, value, place(combine.right()));
-    } else if (isLeaf(combine.left())) {
-      compute(combine.right(), firstFreeSpill);
-      functions.combine(combine.function(), true, value, place(combine.left()));
+  private void combine(Binary function, Formula left, Formula right, int firstFreeSpill) {
+    if (right.outermost().isEmpty()) {
+      compute(left, firstFreeSpill);
+      functions.combine(function, false, value, place(right));
+    } else if (left.outermost().isEmpty()) {
+      compute(right, firstFreeSpill);
+      functions.combine(function, true, value, place(left));
     } else {
-      Memory right = code.epilogueSpill(firstFreeSpill);
-      compute(combine.right(), firstFreeSpill);
-      code.store(right, value);
-      compute(combine.left(), firstFreeSpill + 1);
-      functions.combine(combine.function(), false, value, right);
+      Memory waiting = code.epilogueSpill(firstFreeSpill);
+      compute(right, firstFreeSpill);
+      code.store(waiting, value);
+      compute(left, firstFreeSpill + 1);
+      functions.combine(function, false, value, waiting);
     }
   }
 
-  private static boolean isLeaf(Formula formula) {
-    return formula instanceof Formula.Argument || formula instanceof Formula.Constant;
-  }
-
   private Place place(Formula leaf) {
-    return leaf instanceof Formula.Constant constant ? code.constant(constant.value()) : argument;
+    return leaf.literal().isPresent() ? code.constant(leaf.literal().get()) : argument;
   }
 }

@@ -11,8 +11,9 @@ import static dev.ingot.runtime.x86.VectorOp.MUL_THEN_ADD;
 import static dev.ingot.runtime.x86.VectorOp.SUB;
 import static dev.ingot.runtime.x86.VectorOp.XOR;
 
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Unary;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.x86.Place;
 import dev.ingot.runtime.x86.Place.Vector;
 import dev.ingot.runtime.x86.VectorOp;
@@ -58,7 +59,12 @@ public final class Functions {
   }
 
   /** Applies a function to several registers. The cheapest load their constants once for all. */
-  void apply(Unary function, float alpha, float beta, List<Vector> values) {
+  void apply(Call call, List<Vector> values) {
+    Unary function = (Unary) call.op();
+    apply(function, function.parameter(call, 0), function.parameter(call, 1), values);
+  }
+
+  private void apply(Unary function, float alpha, float beta, List<Vector> values) {
     switch (function) {
       case RELU -> code.bound(MAX, 0, values);
       case CLIP -> {

@@ -1,6 +1,9 @@
 package dev.ingot.runtime.schedule;
 
-import java.util.Collections;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Composite;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Unary;
 import java.util.List;
 
 /** A way to compute a step with generated routines. Its tasks are made when they are needed. */
@@ -21,8 +24,11 @@ public interface RoutineWork {
 
   Operand result();
 
-  /** Lists the names of the pointwise functions that it applies before it stores. */
-  List<String> postOps();
+  /** Lists the pointwise functions that it applies before it stores. */
+  List<PostOp> postOps();
+
+  /** Returns what a plan calls each of the {@link #postOps}. */
+  List<String> postOpNames();
 
   /** Lists the memory in which its phases pass data on. */
   default List<Temporary> workspaces() {
@@ -44,6 +50,19 @@ public interface RoutineWork {
    * the processor, unless a post-op links such floats with ordinary numbers.
    */
   default boolean flushesSubnormals() {
-    return operations() > 0 && Collections.disjoint(postOps(), List.of("exp", "log", "softplus"));
+    for (PostOp postOp : postOps()) {
+      if (needsSubnormals(postOp.call())) {
+        return false;
+      }
+    }
+    return operations() > 0;
+  }
+
+  private static boolean needsSubnormals(Call call) {
+    if (call.op() instanceof Composite composite) {
+      return composite.expand(
+          call, false, number -> false, (step, in) -> needsSubnormals(step) || in.contains(true));
+    }
+    return call.op() == Unary.EXP || call.op() == Unary.LOG || call.op() == Unary.SOFTPLUS;
   }
 }

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.schedule;
 
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Evaluated;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
@@ -157,7 +158,7 @@ public sealed interface Step {
 
     @Override
     public List<String> postOps() {
-      return work.postOps();
+      return work.postOpNames();
     }
 
     @Override
@@ -282,7 +283,7 @@ public sealed interface Step {
 
     @Override
     public String implementation() {
-      return "java";
+      return loop instanceof Evaluated ? Evaluated.IMPLEMENTATION : "java";
     }
 
     @Override

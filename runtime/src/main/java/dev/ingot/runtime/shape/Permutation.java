@@ -2,6 +2,7 @@ package dev.ingot.runtime.shape;
 
 import dev.ingot.tensor.IngotException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,10 @@ public final class Permutation {
       throw new IngotException(Arrays.toString(axes) + " is no order of axes");
     }
     return new Permutation(axes.clone());
+  }
+
+  public static Permutation of(List<Integer> axes) {
+    return of(axes.stream().mapToInt(Integer::intValue).toArray());
   }
 
   public static Permutation identity(int rank) {

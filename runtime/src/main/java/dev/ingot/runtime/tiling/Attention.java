@@ -1,12 +1,13 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.routines.ColumnSoftmax;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Multiply;
 import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.routines.Strides;
-import dev.ingot.runtime.routines.Term;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
@@ -34,7 +35,7 @@ public record Attention(
     Operand k,
     Operand v,
     @Nullable Operand mask,
-    Term masking,
+    PostOp masking,
     float scale,
     Output output)
     implements ChainedWork {
@@ -147,7 +148,7 @@ public record Attention(
             task,
             Range.upTo(keys()),
             List.of(k.at(index(head, 0, 0))),
-            epilogue.after(new Term.Affine(scale, -0f)),
+            epilogue.after(PostOp.unary(Lowered.affine(scale, -0f))),
             addresses);
     task.call(
         new ColumnSoftmax((int) isa.vectors(block.size())),

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
@@ -76,8 +77,13 @@ final class Band implements RoutineWork {
   }
 
   @Override
-  public List<String> postOps() {
+  public List<PostOp> postOps() {
     return layers.stream().flatMap(layer -> layer.postOps().stream()).toList();
+  }
+
+  @Override
+  public List<String> postOpNames() {
+    return layers.stream().flatMap(layer -> layer.postOpNames().stream()).toList();
   }
 
   @Override

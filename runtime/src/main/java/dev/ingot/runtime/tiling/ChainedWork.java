@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Task;
@@ -27,14 +28,19 @@ public interface ChainedWork extends RoutineWork {
   }
 
   @Override
-  default List<String> postOps() {
+  default List<PostOp> postOps() {
+    return output().postOps();
+  }
+
+  @Override
+  default List<String> postOpNames() {
     return output().names();
   }
 
   /** Estimates the time on one core, roughly, with all data in its cache. */
   default long cycles() {
     int lanes = processor().isa().lanes();
-    return operations() / (4L * lanes) + result().count() / lanes * (3 + output().terms().size());
+    return operations() / (4L * lanes) + result().count() / lanes * (3 + output().postOps().size());
   }
 
   /** Returns {@code tasks}, or one task of them all if they are too little work to share. */

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Multiply;
 import dev.ingot.runtime.routines.Strides;

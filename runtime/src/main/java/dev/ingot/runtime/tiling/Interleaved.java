@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.RoutineWork;
@@ -40,8 +41,13 @@ public record Interleaved(List<Contraction> parts, Operand result) implements Ro
   }
 
   @Override
-  public List<String> postOps() {
+  public List<PostOp> postOps() {
     return parts.get(0).postOps();
+  }
+
+  @Override
+  public List<String> postOpNames() {
+    return parts.get(0).postOpNames();
   }
 
   @Override

@@ -1,8 +1,10 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Strides;
-import dev.ingot.runtime.routines.Term;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Temporary;
@@ -15,9 +17,9 @@ import java.util.function.UnaryOperator;
  * Where a kernel's values go, and the chain that they pass on the way. All views have one shape.
  * Along its last axis the result is adjacent, and each operand is adjacent or repeats.
  *
- * @param operands those of the terms, in order
+ * @param operands those of the post-ops, in order
  */
-public record Output(Operand result, List<Term> terms, List<Operand> operands) {
+public record Output(Operand result, List<PostOp> postOps, List<Operand> operands) {
   /** Leaves a routine enough arguments for its own addresses. */
   public static final int MAX_OPERANDS = 30;
 
@@ -35,7 +37,7 @@ public record Output(Operand result, List<Term> terms, List<Operand> operands) {
 
   /** Applies one change to all its views. */
   public Output viewed(UnaryOperator<Operand> view) {
-    return new Output(view.apply(result), terms, operands.stream().map(view).toList());
+    return new Output(view.apply(result), postOps, operands.stream().map(view).toList());
   }
 
   /** Lists the result and the operands. */
@@ -54,14 +56,22 @@ public record Output(Operand result, List<Term> terms, List<Operand> operands) {
     return result.shape();
   }
 
-  /** Names the terms. An addition is a {@code sum} if the result replaces its operand. */
+  /**
+   * Names the post-ops as oneDNN does. An addition is a {@code sum} if the result replaces its
+   * operand.
+   */
   List<String> names() {
     List<String> names = new ArrayList<>();
     int operand = 0;
-    for (Term term : terms) {
-      boolean sums = term.equals(Term.Combine.ADDITION) && isUnderResult(operands.get(operand));
-      names.add(sums ? "sum" : term.toString());
-      operand += term.operandCount();
+    for (PostOp postOp : postOps) {
+      if (postOp.op() == Binary.ADD && isUnderResult(operands.get(operand))) {
+        names.add("sum");
+      } else if (postOp.op() == Lowered.AFFINE) {
+        names.add("linear");
+      } else {
+        names.add((postOp.op() == Lowered.POWER ? Binary.POW : postOp.op()).mnemonic());
+      }
+      operand += postOp.arity() - 1;
     }
     return names;
   }
@@ -78,7 +88,7 @@ public record Output(Operand result, List<Term> terms, List<Operand> operands) {
   Epilogue epilogue(Operand target) {
     List<Strides> strides = new ArrayList<>();
     operands.forEach(operand -> strides.add(strides(operand)));
-    return new Epilogue(result.type(), strides(target), terms, strides);
+    return new Epilogue(result.type(), strides(target), postOps, strides);
   }
 
   /** Returns the epilogue's addresses at a position, in a list that can take more. */

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Pass;
 import dev.ingot.runtime.routines.Routine;
@@ -47,7 +48,12 @@ record Packing(
   }
 
   @Override
-  public List<String> postOps() {
+  public List<PostOp> postOps() {
+    return List.of();
+  }
+
+  @Override
+  public List<String> postOpNames() {
     return List.of();
   }
 }

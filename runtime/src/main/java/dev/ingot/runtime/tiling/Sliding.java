@@ -60,7 +60,7 @@ public final class Sliding extends Layer {
   @Override
   public long cycles() {
     return processor().isa().vectors(result().count())
-        * (3L + output().terms().size() + (long) down().taps() * across.taps());
+        * (3L + output().postOps().size() + (long) down().taps() * across.taps());
   }
 
   @Override

@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ingot.runtime.ProgramBuilder;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.lowering.Chooser.Question;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.program.Window;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Window;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -183,11 +183,12 @@ class TunerTest {
 
   private Tuning tune(Function<Candidate, long[]> timer) {
     Program program =
-        Recorder.record(Map.of("x", new ValueType(ElementType.F32, IMAGE)), TunerTest::record);
+        ProgramBuilder.record(
+            Map.of("x", new ValueType(ElementType.F32, IMAGE)), TunerTest::record);
     return new Tuner(program, weights, new Tensor[0], timer, timer).run(progress::add);
   }
 
-  private static void record(Recorder k) {
+  private static void record(ProgramBuilder k) {
     Value wide = k.conv(k.input(0), weight(k, 64, 8, 1, 1), null, Window.of(2), 1).as("wide");
     Value narrow = k.conv(wide, weight(k, 8, 64, 1, 1), null, Window.of(2), 1).as("narrow");
     Value a = k.linear(weight(k, 4, 8), weight(k, 8, 8), null).as("a");
@@ -195,7 +196,7 @@ class TunerTest {
     k.output(k.linear(a, weight(k, 8, 8), null).as("b"));
   }
 
-  private static Value weight(Recorder k, long... shape) {
+  private static Value weight(ProgramBuilder k, long... shape) {
     return k.weight("w", ElementType.F32, WeightFormat.HEADER_BYTES, shape);
   }
 }

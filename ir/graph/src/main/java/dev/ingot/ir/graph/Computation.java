@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Operand;
 import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;

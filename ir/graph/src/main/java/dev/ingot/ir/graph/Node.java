@@ -6,6 +6,7 @@ import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Operand;
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Names;

@@ -2,9 +2,9 @@ package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The name, Java type and default of one attribute of an op. */
@@ -13,28 +13,32 @@ public final class Attribute<T> {
   private final Codec<T> codec;
   private final @Nullable T fallback;
 
-  /** Holds for the values that mean the same as leaving the attribute out. */
-  private final Predicate<T> implied;
+  /** For a list with an item for each axis, the item that need not be stated. */
+  private final @Nullable Object usual;
 
-  private Attribute(String name, Codec<T> codec, @Nullable T fallback, Predicate<T> implied) {
+  /** Whether this is an order of axes, which need not be stated if it changes nothing. */
+  private final boolean permutes;
+
+  private Attribute(
+      String name, Codec<T> codec, @Nullable T fallback, @Nullable Object usual, boolean permutes) {
     this.name = name;
     this.codec = codec;
     this.fallback = fallback;
-    this.implied = implied;
+    this.usual = usual;
+    this.permutes = permutes;
   }
 
   static <T> Attribute<T> required(String name, Codec<T> codec) {
-    return new Attribute<>(name, codec, null, value -> false);
+    return new Attribute<>(name, codec, null, null, false);
   }
 
   static <T> Attribute<T> optional(String name, Codec<T> codec, T fallback) {
-    return new Attribute<>(name, codec, fallback, fallback::equals);
+    return new Attribute<>(name, codec, fallback, null, false);
   }
 
   /** A list that reads as empty when it is left out, or when all its items are {@code usual}. */
   static <T> Attribute<List<T>> perAxis(String name, Codec<T> item, T usual) {
-    return new Attribute<>(
-        name, item.list(), List.of(), items -> items.stream().allMatch(usual::equals));
+    return new Attribute<>(name, item.list(), List.of(), usual, false);
   }
 
   static Attribute<List<Dim>> padding(String name) {
@@ -43,7 +47,7 @@ public final class Attribute<T> {
 
   /** A transposition through which an operand is read. It reads as empty when there is none. */
   static Attribute<List<Integer>> permutation(String name) {
-    return new Attribute<>(name, Codec.INTEGER.list(), List.of(), Permutations::isIdentity);
+    return new Attribute<>(name, Codec.INTEGER.list(), List.of(), null, true);
   }
 
   public String name() {
@@ -55,16 +59,16 @@ public final class Attribute<T> {
   }
 
   public AttributeValue encode(T value) {
-    return codec.encoder().apply(value);
+    return codec.encode(value);
   }
 
   /** Reads a value, or throws a {@link TypeException} if it has the wrong form. */
   public T decode(AttributeValue value) {
-    return codec
-        .decoder()
-        .apply(value)
-        .orElseThrow(
-            () -> new TypeException(name + " must be " + codec.expected() + ", but is " + value));
+    T decoded = codec.decode(value);
+    if (decoded == null) {
+      throw new TypeException(name + " must be " + codec.expected() + ", but is " + value);
+    }
+    return decoded;
   }
 
   Optional<T> fallback() {
@@ -77,6 +81,18 @@ public final class Attribute<T> {
 
   /** Returns the one spelling of {@code value}, or nothing if it need not be stated. */
   Optional<AttributeValue> canonical(AttributeValue value) {
-    return Optional.of(decode(value)).filter(implied.negate()).map(this::encode);
+    T decoded = decode(value);
+    return isImplied(decoded) ? Optional.empty() : Optional.of(encode(decoded));
+  }
+
+  /** Tells whether a value means the same as leaving the attribute out. */
+  private boolean isImplied(T value) {
+    if (value instanceof List<?> items && (permutes || usual != null)) {
+      return items.equals(
+          permutes
+              ? Permutations.identity(items.size())
+              : Collections.nCopies(items.size(), usual));
+    }
+    return value.equals(fallback);
   }
 }

@@ -11,43 +11,42 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.DoubleBinaryOperator;
-import java.util.function.LongBinaryOperator;
 
 /** Pointwise functions of two operands of one element type, which broadcast. Integers wrap. */
 public enum Binary implements Op {
-  ADD((a, b) -> a + b, (a, b) -> a + b, BINARY, POST_OP, COMMUTATIVE, ASSOCIATIVE),
-  SUB((a, b) -> a - b, (a, b) -> a - b, BINARY, POST_OP),
-  MUL((a, b) -> a * b, (a, b) -> a * b, BINARY, POST_OP, COMMUTATIVE, ASSOCIATIVE),
+  ADD(BINARY, POST_OP, COMMUTATIVE, ASSOCIATIVE),
+  SUB(BINARY, POST_OP),
+  MUL(BINARY, POST_OP, COMMUTATIVE, ASSOCIATIVE),
   /** Integers are rounded toward zero. */
-  DIV((a, b) -> a / b, (a, b) -> a / divisor(b), BINARY, POST_OP),
-  POW(Binary::power, Binary::integerPower, BINARY, POST_OP),
-  MAX(Math::max, Math::max, BINARY, POST_OP, COMMUTATIVE),
-  MIN(Math::min, Math::min, BINARY, POST_OP, COMMUTATIVE),
+  DIV(BINARY, POST_OP),
+  POW(BINARY, POST_OP),
+  MAX(BINARY, POST_OP, COMMUTATIVE),
+  MIN(BINARY, POST_OP, COMMUTATIVE),
   /** The remainder with the sign of the divisor. */
-  MOD(Binary::modulus, (a, b) -> Math.floorMod(a, divisor(b)), BINARY, POST_OP),
+  MOD(BINARY, POST_OP),
   /** The remainder with the sign of the dividend. */
-  REM((a, b) -> a % b, (a, b) -> a % divisor(b), BINARY, POST_OP),
-  PRELU((x, slope) -> x < 0 ? x * slope : x, (x, slope) -> x < 0 ? x * slope : x, BINARY, POST_OP),
+  REM(BINARY, POST_OP),
+  PRELU(BINARY, POST_OP),
   /** Zero where the second operand is at most zero, and elsewhere the first, even beside a NaN. */
-  GATE((x, control) -> control <= 0 ? 0 : x, (x, control) -> control <= 0 ? 0 : x, BINARY, POST_OP),
-  EQUAL((a, b) -> bit(a == b), (a, b) -> bit(a == b), COMMUTATIVE),
-  LESS((a, b) -> bit(a < b), (a, b) -> bit(a < b)),
-  LESS_OR_EQUAL((a, b) -> bit(a <= b), (a, b) -> bit(a <= b)),
-  GREATER((a, b) -> bit(a > b), (a, b) -> bit(a > b)),
-  GREATER_OR_EQUAL((a, b) -> bit(a >= b), (a, b) -> bit(a >= b)),
-  AND(Math::min, Math::min, COMMUTATIVE),
-  OR(Math::max, Math::max, COMMUTATIVE),
-  XOR((a, b) -> bit(a != b), (a, b) -> a ^ b, COMMUTATIVE);
+  GATE(BINARY, POST_OP),
+  EQUAL(COMMUTATIVE),
+  LESS,
+  LESS_OR_EQUAL,
+  GREATER,
+  GREATER_OR_EQUAL,
+  AND(COMMUTATIVE),
+  OR(COMMUTATIVE),
+  XOR(COMMUTATIVE);
 
-  private final DoubleBinaryOperator onFloats;
-  private final LongBinaryOperator onIntegers;
   private final Signature signature;
 
-  Binary(DoubleBinaryOperator onFloats, LongBinaryOperator onIntegers, Trait... traits) {
-    this.onFloats = onFloats;
-    this.onIntegers = onIntegers;
+  Binary(Trait... traits) {
     this.signature = Signature.of(2).with(traits);
+  }
+
+  /** Returns the element type of the result, for that of the operands. */
+  public ElementType resultType(ElementType operands) {
+    return has(BINARY) ? operands : ElementType.BOOL;
   }
 
   @Override
@@ -65,7 +64,7 @@ public enum Binary implements Op {
         };
     ElementType element = in.expectElement(0, allowed).element();
     in.expectSameElement(0, 1);
-    return new TensorType(has(BINARY) ? element : ElementType.BOOL, in.broadcastAll());
+    return new TensorType(resultType(element), in.broadcastAll());
   }
 
   @Override
@@ -110,10 +109,54 @@ public enum Binary implements Op {
   /** Sets {@code y[at]} to this function of {@code a[at]} and {@code b[from]}. */
   void combine(Tensor a, int at, Tensor b, int from, Tensor y) {
     if (a.elementType() == ElementType.F32) {
-      y.setDouble(at, onFloats.applyAsDouble(a.getDouble(at), b.getDouble(from)));
+      y.setDouble(at, onFloats(a.getDouble(at), b.getDouble(from)));
     } else {
-      y.setLong(at, onIntegers.applyAsLong(a.getLong(at), b.getLong(from)));
+      y.setLong(at, onIntegers(a.getLong(at), b.getLong(from)));
     }
+  }
+
+  double onFloats(double a, double b) {
+    return switch (this) {
+      case ADD -> a + b;
+      case SUB -> a - b;
+      case MUL -> a * b;
+      case DIV -> a / b;
+      case POW -> power(a, b);
+      case MAX, OR -> Math.max(a, b);
+      case MIN, AND -> Math.min(a, b);
+      case MOD -> modulus(a, b);
+      case REM -> a % b;
+      case PRELU -> a < 0 ? a * b : a;
+      case GATE -> b <= 0 ? 0 : a;
+      case EQUAL -> bit(a == b);
+      case LESS -> bit(a < b);
+      case LESS_OR_EQUAL -> bit(a <= b);
+      case GREATER -> bit(a > b);
+      case GREATER_OR_EQUAL -> bit(a >= b);
+      case XOR -> bit(a != b);
+    };
+  }
+
+  long onIntegers(long a, long b) {
+    return switch (this) {
+      case ADD -> a + b;
+      case SUB -> a - b;
+      case MUL -> a * b;
+      case DIV -> a / divisor(b);
+      case POW -> integerPower(a, b);
+      case MAX, OR -> Math.max(a, b);
+      case MIN, AND -> Math.min(a, b);
+      case MOD -> Math.floorMod(a, divisor(b));
+      case REM -> a % divisor(b);
+      case PRELU -> a < 0 ? a * b : a;
+      case GATE -> b <= 0 ? 0 : a;
+      case EQUAL -> bit(a == b);
+      case LESS -> bit(a < b);
+      case LESS_OR_EQUAL -> bit(a <= b);
+      case GREATER -> bit(a > b);
+      case GREATER_OR_EQUAL -> bit(a >= b);
+      case XOR -> a ^ b;
+    };
   }
 
   private static int bit(boolean truth) {

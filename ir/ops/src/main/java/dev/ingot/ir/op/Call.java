@@ -31,9 +31,12 @@ public record Call(Op op, Map<String, AttributeValue> attributes) {
     }
     Map<String, AttributeValue> canonical = new LinkedHashMap<>();
     for (Attribute<?> attribute : op.signature().attributes()) {
-      Optional.ofNullable(attributes.get(attribute.name()))
-          .flatMap(attribute::canonical)
-          .ifPresent(value -> canonical.put(attribute.name(), value));
+      AttributeValue given = attributes.get(attribute.name());
+      Optional<AttributeValue> stated =
+          given == null ? Optional.empty() : attribute.canonical(given);
+      if (stated.isPresent()) {
+        canonical.put(attribute.name(), stated.get());
+      }
     }
     attributes = Collections.unmodifiableMap(canonical);
   }
@@ -63,9 +66,10 @@ public record Call(Op op, Map<String, AttributeValue> attributes) {
   /** Returns an attribute's value, or its default. */
   public <T> T get(Attribute<T> attribute) {
     AttributeValue value = attributes.get(attribute.name());
-    return value != null
-        ? attribute.decode(value)
-        : attribute.fallback().orElseThrow(() -> missing(attribute));
+    if (value == null && attribute.isRequired()) {
+      throw missing(attribute);
+    }
+    return value != null ? attribute.decode(value) : attribute.fallback().orElseThrow();
   }
 
   /** Returns the value or the default of the attribute of this name, if the op has one. */
@@ -154,6 +158,17 @@ public record Call(Op op, Map<String, AttributeValue> attributes) {
     }
     List<Tensor> seen = permuted(operands, (transpose, x) -> transpose.evaluate(List.of(x)));
     return op.evaluate(new Evaluation(this, seen, result));
+  }
+
+  // Written out, since a record's own methods take milliseconds to link at a model's first call.
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Call that && op == that.op && attributes.equals(that.attributes);
+  }
+
+  @Override
+  public int hashCode() {
+    return op.name().hashCode() * 31 + attributes.hashCode();
   }
 
   private TypeException missing(Attribute<?> attribute) {

@@ -1,80 +1,172 @@
 package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.Dim;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Converts between an attribute's Java type and its text form.
- *
- * @param expected what a well-formed value looks like, for messages
+ * Converts between an attribute's Java type and its text form. Codecs are classes and not lambdas,
+ * since every model's first call waits for them to link.
  */
-record Codec<T>(
-    String expected,
-    Function<T, AttributeValue> encoder,
-    Function<AttributeValue, Optional<T>> decoder) {
+interface Codec<T> {
+  Codec<Dim> SIZE = new Size();
+  Codec<Integer> INTEGER = new Int();
+  Codec<Float> REAL = new Real();
+  Codec<Boolean> FLAG = new Flag();
 
-  static final Codec<Dim> SIZE =
-      new Codec<>(
-          "a size",
-          AttributeValue.Size::new,
-          value ->
-              value instanceof AttributeValue.Size size
-                  ? Optional.of(size.value())
-                  : Optional.empty());
+  /** Says what a well-formed value looks like, for messages. */
+  String expected();
 
-  static final Codec<Integer> INTEGER =
-      new Codec<>(
-          "a 32-bit integer",
-          integer -> new AttributeValue.Size(Dim.of(integer)),
-          value ->
-              SIZE.decoder
-                  .apply(value)
-                  .filter(size -> size.isConstant() && size.value() == (int) size.value())
-                  .map(size -> (int) size.value()));
+  AttributeValue encode(T value);
 
-  static final Codec<Float> REAL =
-      new Codec<>(
-          "a number",
-          AttributeValue.Real::new,
-          value ->
-              value instanceof AttributeValue.Real real
-                  ? Optional.of(real.value())
-                  : SIZE.decoder.apply(value).filter(Dim::isConstant).map(n -> (float) n.value()));
-
-  static final Codec<Boolean> FLAG =
-      new Codec<>(
-          "true or false",
-          AttributeValue.Flag::new,
-          value ->
-              value instanceof AttributeValue.Flag flag
-                  ? Optional.of(flag.value())
-                  : Optional.empty());
+  /** Returns null if the value has another form. */
+  @Nullable T decode(AttributeValue value);
 
   /** The constants of an enum, as strings in lower case. */
   static <E extends Enum<E>> Codec<E> choice(Class<E> choices) {
-    Function<E, AttributeValue> encoder =
-        choice -> new AttributeValue.Text(choice.name().toLowerCase(Locale.ROOT));
-    List<E> all = Arrays.asList(choices.getEnumConstants());
-    return new Codec<>(
-        "one of " + all.stream().map(encoder).toList(),
-        encoder,
-        value -> all.stream().filter(choice -> encoder.apply(choice).equals(value)).findFirst());
+    return new Choice<>(choices);
   }
 
-  Codec<List<T>> list() {
-    return new Codec<>(
-        "a list, each item " + expected,
-        items -> new AttributeValue.Sequence(items.stream().map(encoder).toList()),
-        value -> {
-          if (!(value instanceof AttributeValue.Sequence sequence)) {
-            return Optional.empty();
-          }
-          List<T> items = sequence.items().stream().map(decoder).flatMap(Optional::stream).toList();
-          return items.size() == sequence.items().size() ? Optional.of(items) : Optional.empty();
-        });
+  default Codec<List<T>> list() {
+    return new ListOf<>(this);
+  }
+
+  /** See {@link #SIZE}. */
+  record Size() implements Codec<Dim> {
+    @Override
+    public String expected() {
+      return "a size";
+    }
+
+    @Override
+    public AttributeValue encode(Dim size) {
+      return new AttributeValue.Size(size);
+    }
+
+    @Override
+    public @Nullable Dim decode(AttributeValue value) {
+      return value instanceof AttributeValue.Size size ? size.value() : null;
+    }
+  }
+
+  /** See {@link #INTEGER}. */
+  record Int() implements Codec<Integer> {
+    @Override
+    public String expected() {
+      return "a 32-bit integer";
+    }
+
+    @Override
+    public AttributeValue encode(Integer integer) {
+      return new AttributeValue.Size(Dim.of(integer));
+    }
+
+    @Override
+    public @Nullable Integer decode(AttributeValue value) {
+      Dim size = SIZE.decode(value);
+      return size != null && size.isConstant() && size.value() == (int) size.value()
+          ? (int) size.value()
+          : null;
+    }
+  }
+
+  /** See {@link #REAL}. */
+  record Real() implements Codec<Float> {
+    @Override
+    public String expected() {
+      return "a number";
+    }
+
+    @Override
+    public AttributeValue encode(Float number) {
+      return new AttributeValue.Real(number);
+    }
+
+    @Override
+    public @Nullable Float decode(AttributeValue value) {
+      if (value instanceof AttributeValue.Real real) {
+        return real.value();
+      }
+      Dim size = SIZE.decode(value);
+      return size != null && size.isConstant() ? (float) size.value() : null;
+    }
+  }
+
+  /** See {@link #FLAG}. */
+  record Flag() implements Codec<Boolean> {
+    @Override
+    public String expected() {
+      return "true or false";
+    }
+
+    @Override
+    public AttributeValue encode(Boolean flag) {
+      return new AttributeValue.Flag(flag);
+    }
+
+    @Override
+    public @Nullable Boolean decode(AttributeValue value) {
+      return value instanceof AttributeValue.Flag flag ? flag.value() : null;
+    }
+  }
+
+  /** See {@link #choice}. */
+  record Choice<E extends Enum<E>>(Class<E> choices) implements Codec<E> {
+    @Override
+    public String expected() {
+      return "one of " + Arrays.stream(choices.getEnumConstants()).map(this::encode).toList();
+    }
+
+    @Override
+    public AttributeValue.Text encode(E choice) {
+      return new AttributeValue.Text(choice.name().toLowerCase(Locale.ROOT));
+    }
+
+    @Override
+    public @Nullable E decode(AttributeValue value) {
+      for (E choice : choices.getEnumConstants()) {
+        if (value instanceof AttributeValue.Text text
+            && text.value().equals(encode(choice).value())) {
+          return choice;
+        }
+      }
+      return null;
+    }
+  }
+
+  /** See {@link #list}. */
+  record ListOf<T>(Codec<T> item) implements Codec<List<T>> {
+    @Override
+    public String expected() {
+      return "a list, each item " + item.expected();
+    }
+
+    @Override
+    public AttributeValue encode(List<T> items) {
+      List<AttributeValue> values = new ArrayList<>();
+      for (T next : items) {
+        values.add(item.encode(next));
+      }
+      return new AttributeValue.Sequence(values);
+    }
+
+    @Override
+    public @Nullable List<T> decode(AttributeValue value) {
+      if (!(value instanceof AttributeValue.Sequence sequence)) {
+        return null;
+      }
+      List<T> items = new ArrayList<>();
+      for (AttributeValue next : sequence.items()) {
+        T decoded = item.decode(next);
+        if (decoded == null) {
+          return null;
+        }
+        items.add(decoded);
+      }
+      return List.copyOf(items);
+    }
   }
 }

@@ -54,9 +54,12 @@ public enum Composite implements Elementwise {
   /** Spells a {@code call} of this op on {@code x} in other ops, for any kind of value. */
   public <T> T expand(
       Call call, T x, Function<Float, T> literal, BiFunction<Call, List<T>, T> apply) {
-    return formula
-        .apply(X, parameters.stream().map(call::get).toList())
-        .build(List.of(x), literal, apply);
+    return formula(call).build(List.of(x), literal, apply);
+  }
+
+  /** Returns what a {@code call} of this op computes from its one given value. */
+  public Formula formula(Call call) {
+    return formula.apply(X, parameters.stream().map(call::get).toList());
   }
 
   @Override

@@ -7,6 +7,11 @@ public sealed interface Elementwise extends Op permits Unary, Composite {
   /** Returns the attributes, in order. */
   List<Attribute<Float>> parameters();
 
+  /** Returns the attribute at {@code index} of a call of this op, or zero if it has fewer. */
+  default float parameter(Call call, int index) {
+    return index < parameters().size() ? call.get(parameters().get(index)) : 0;
+  }
+
   /** Returns a call with {@code values} for the first attributes. */
   default Call with(float... values) {
     Call call = Call.of(this);

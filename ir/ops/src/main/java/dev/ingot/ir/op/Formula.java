@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -102,6 +103,21 @@ public final class Formula {
       }
     }
     return Objects.requireNonNull(built.get(this));
+  }
+
+  /** Returns the outermost call, unless this is a number or a given value. */
+  public Optional<Call> outermost() {
+    return form instanceof Applied applied ? Optional.of(applied.call()) : Optional.empty();
+  }
+
+  /** Returns the operands of the {@linkplain #outermost outermost call}. */
+  public List<Formula> arguments() {
+    return arguments;
+  }
+
+  /** Returns the number that this is, if it is one. */
+  public Optional<Float> literal() {
+    return form instanceof Literal literal ? Optional.of(literal.value()) : Optional.empty();
   }
 
   List<Dim> shape() {

@@ -4,7 +4,6 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
@@ -45,14 +44,7 @@ public enum Loss implements Op {
               .with(Attributes.AXIS, last)
               .evaluate(List.of(in.operand(0)));
       return in.fromDoubles(
-          i -> {
-            double label = in.operand(1).getDouble(i);
-            if (label < 0 || label >= classes || label != Math.rint(label)) {
-              throw new IngotException(
-                  "the label " + label + " is no class from 0 to " + (classes - 1));
-            }
-            return -logs.getDouble(i * classes + (int) label);
-          });
+          i -> -logs.getDouble(i * classes + Lowered.classOf(in.operand(1).getDouble(i), classes)));
     }
 
     @Override

@@ -23,7 +23,8 @@ public sealed interface Op
         Sequence,
         Loss,
         Backward,
-        Placement {
+        Placement,
+        Lowered {
 
   /** Returns the name of the enum constant. */
   String name();

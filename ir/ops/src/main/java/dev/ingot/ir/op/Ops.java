@@ -7,9 +7,10 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The table of all ops. */
+/** The table of all ops that a graph may have. */
 public final class Ops {
-  private static final List<Op> ALL = members(Op.class).toList();
+  private static final List<Op> ALL =
+      members(Op.class).filter(op -> !(op instanceof Lowered)).toList();
 
   private static final Map<String, Op> BY_MNEMONIC =
       ALL.stream().collect(Collectors.toUnmodifiableMap(Op::mnemonic, op -> op));

@@ -19,7 +19,10 @@ import java.util.Optional;
 public enum Pool implements Op {
   /** Padding never wins. */
   MAX_POOL,
-  /** Divides by the taps that fall on the image or on its {@code counted_pads}. */
+  /**
+   * Divides by the taps that fall on the image or on its {@code counted_pads}, and is zero without
+   * any.
+   */
   AVG_POOL;
 
   public static final Attribute<List<Dim>> KERNEL = Attribute.required("kernel", Codec.SIZE.list());
@@ -88,7 +91,7 @@ public enum Pool implements Op {
               max = Math.max(max, value);
             }
           }
-          return this == MAX_POOL ? max : sum / divisors[position];
+          return this == MAX_POOL ? max : sum / Math.max(divisors[position], 1);
         });
   }
 

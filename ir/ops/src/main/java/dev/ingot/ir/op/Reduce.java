@@ -7,28 +7,29 @@ import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.DoubleBinaryOperator;
-import java.util.function.LongBinaryOperator;
 
 /** Reductions over {@code axes}, which stay in the result with size 1. */
 public enum Reduce implements Op {
-  REDUCE_SUM(0, Double::sum, Long::sum),
-  REDUCE_MEAN(0, Double::sum, Long::sum),
-  REDUCE_MAX(Double.NEGATIVE_INFINITY, Math::max, Math::max),
-  REDUCE_MIN(Double.POSITIVE_INFINITY, Math::min, Math::min),
-  REDUCE_PROD(1, (a, b) -> a * b, (a, b) -> a * b);
+  REDUCE_SUM(0, Binary.ADD),
+  REDUCE_MEAN(0, Binary.ADD),
+  REDUCE_MAX(Double.NEGATIVE_INFINITY, Binary.MAX),
+  REDUCE_MIN(Double.POSITIVE_INFINITY, Binary.MIN),
+  REDUCE_PROD(1, Binary.MUL);
 
   private static final Signature SIGNATURE =
       Signature.of(1, Attributes.AXES).reading(List.of(Attributes.X_PERM)).with(Trait.STRIDED);
 
   private final double identity;
-  private final DoubleBinaryOperator onFloats;
-  private final LongBinaryOperator onIntegers;
+  private final Binary fold;
 
-  Reduce(double identity, DoubleBinaryOperator onFloats, LongBinaryOperator onIntegers) {
+  Reduce(double identity, Binary fold) {
     this.identity = identity;
-    this.onFloats = onFloats;
-    this.onIntegers = onIntegers;
+    this.fold = fold;
+  }
+
+  /** Returns the function that joins two elements. A mean then divides by their number. */
+  public Binary fold() {
+    return fold;
   }
 
   @Override
@@ -57,14 +58,14 @@ public enum Reduce implements Op {
       double[] totals = new double[count];
       Arrays.fill(totals, identity);
       for (int i = 0; i < targets.length; i++) {
-        totals[targets[i]] = onFloats.applyAsDouble(totals[targets[i]], x.getDouble(i));
+        totals[targets[i]] = fold.onFloats(totals[targets[i]], x.getDouble(i));
       }
       return in.fromDoubles(i -> totals[i] / divisor);
     }
     long[] totals = new long[count];
     Arrays.fill(totals, saturate(identity, x.elementType()));
     for (int i = 0; i < targets.length; i++) {
-      totals[targets[i]] = onIntegers.applyAsLong(totals[targets[i]], x.getLong(i));
+      totals[targets[i]] = fold.onIntegers(totals[targets[i]], x.getLong(i));
     }
     return in.fromLongs(i -> totals[i] / Math.max(divisor, 1));
   }

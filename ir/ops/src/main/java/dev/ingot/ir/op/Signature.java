@@ -22,7 +22,7 @@ public record Signature(
   }
 
   static Signature elementwise(List<Attribute<Float>> parameters) {
-    return of(1, parameters.toArray(Attribute<?>[]::new)).with(Trait.UNARY, Trait.POST_OP);
+    return of(1, parameters.toArray(new Attribute<?>[0])).with(Trait.UNARY, Trait.POST_OP);
   }
 
   Signature upTo(int operands) {
@@ -39,7 +39,12 @@ public record Signature(
   }
 
   public Optional<Attribute<?>> attribute(String name) {
-    return attributes.stream().filter(attribute -> attribute.name().equals(name)).findFirst();
+    for (Attribute<?> attribute : attributes) {
+      if (attribute.name().equals(name)) {
+        return Optional.of(attribute);
+      }
+    }
+    return Optional.empty();
   }
 
   public boolean takes(int operands) {

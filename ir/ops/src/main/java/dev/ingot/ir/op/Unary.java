@@ -5,72 +5,45 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.DoubleUnaryOperator;
-import java.util.function.LongUnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** The functions of one element that each back end spells itself, with at most two attributes. */
 public enum Unary implements Elementwise {
-  RELU(x -> Math.max(x, 0), x -> Math.max(x, 0)),
-  SIGMOID(Unary::sigmoid),
-  TANH(Math::tanh),
-  HARDSWISH(x -> x * clamp(x / 6 + 0.5, 0, 1)),
-  HARDSIGMOID((x, a, b) -> clamp(a * x + b, 0, 1), real("alpha", 0.2f), real("beta", 0.5f)),
-  SILU(x -> x * sigmoid(x)),
-  LEAKY_RELU((x, a, b) -> x < 0 ? a * x : x, real("alpha", 0.01f)),
-  CLIP(Unary::clamp, real("min", Float.NEGATIVE_INFINITY), real("max", Float.POSITIVE_INFINITY)),
-  GELU(x -> x / 2 * (1 + erf(x / Math.sqrt(2)))),
-  GELU_TANH(x -> x / 2 * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x)))),
-  ELU((x, a, b) -> x < 0 ? a * Math.expm1(x) : x, real("alpha", 1)),
-  SOFTPLUS(Unary::softplus),
-  MISH(x -> x * Math.tanh(softplus(x))),
-  ABS(Math::abs, Math::abs),
-  NEG(x -> -x, x -> -x),
-  SIGN(Math::signum, Long::signum),
-  EXP(Math::exp),
-  LOG(Math::log),
-  SQRT(Math::sqrt),
-  RECIPROCAL(x -> 1 / x),
-  ERF(Unary::erf),
-  FLOOR(Math::floor),
-  CEIL(Math::ceil),
-  ROUND(Math::rint),
-  SIN(Math::sin),
-  COS(Math::cos),
-  NOT(x -> 1 - x, x -> 1 - x);
+  RELU,
+  SIGMOID,
+  TANH,
+  HARDSWISH,
+  HARDSIGMOID(List.of(real("alpha", 0.2f), real("beta", 0.5f))),
+  SILU,
+  LEAKY_RELU(List.of(real("alpha", 0.01f))),
+  CLIP(List.of(real("min", Float.NEGATIVE_INFINITY), real("max", Float.POSITIVE_INFINITY))),
+  GELU,
+  GELU_TANH,
+  ELU(List.of(real("alpha", 1))),
+  SOFTPLUS,
+  MISH,
+  ABS,
+  NEG,
+  SIGN,
+  EXP,
+  LOG,
+  SQRT,
+  RECIPROCAL,
+  ERF,
+  FLOOR,
+  CEIL,
+  ROUND,
+  SIN,
+  COS,
+  NOT;
 
-  /** A function of an element and the op's two attributes. */
-  private interface Parameterized {
-    double apply(double x, double a, double b);
-  }
-
-  private final Parameterized onFloats;
-  private final @Nullable LongUnaryOperator onIntegers;
   private final List<Attribute<Float>> parameters;
   private final Signature signature;
 
-  Unary(DoubleUnaryOperator onFloats) {
-    this((x, a, b) -> onFloats.applyAsDouble(x), null, List.of());
+  Unary() {
+    this(List.of());
   }
 
-  Unary(DoubleUnaryOperator onFloats, LongUnaryOperator onIntegers) {
-    this((x, a, b) -> onFloats.applyAsDouble(x), onIntegers, List.of());
-  }
-
-  Unary(Parameterized onFloats, Attribute<Float> a) {
-    this(onFloats, null, List.of(a));
-  }
-
-  Unary(Parameterized onFloats, Attribute<Float> a, Attribute<Float> b) {
-    this(onFloats, null, List.of(a, b));
-  }
-
-  Unary(
-      Parameterized onFloats,
-      @Nullable LongUnaryOperator onIntegers,
-      List<Attribute<Float>> parameters) {
-    this.onFloats = onFloats;
-    this.onIntegers = onIntegers;
+  Unary(List<Attribute<Float>> parameters) {
     this.parameters = parameters;
     this.signature = Signature.elementwise(parameters);
   }
@@ -89,21 +62,66 @@ public enum Unary implements Elementwise {
   public TensorType infer(Inference in) {
     return in.expectElement(
         0,
-        this == NOT
-            ? ElementTypes.TRUTH
-            : onIntegers == null ? ElementTypes.FLOAT : ElementTypes.NUMBERS);
+        switch (this) {
+          case NOT -> ElementTypes.TRUTH;
+          case RELU, ABS, NEG, SIGN -> ElementTypes.NUMBERS;
+          default -> ElementTypes.FLOAT;
+        });
   }
 
   @Override
   public Tensor evaluate(Evaluation in) {
     Tensor x = in.operand(0);
-    LongUnaryOperator exact = onIntegers;
-    if (exact != null && x.elementType() != ElementType.F32) {
-      return in.fromLongs(i -> exact.applyAsLong(x.getLong(i)));
+    if (x.elementType() != ElementType.F32) {
+      return in.fromLongs(i -> onInteger(x.getLong(i)));
     }
-    double a = parameters.isEmpty() ? 0 : in.get(parameters.get(0));
-    double b = parameters.size() < 2 ? 0 : in.get(parameters.get(1));
-    return in.fromDoubles(i -> onFloats.apply(x.getDouble(i), a, b));
+    double a = parameter(in.call(), 0);
+    double b = parameter(in.call(), 1);
+    return in.fromDoubles(i -> onFloat(x.getDouble(i), a, b));
+  }
+
+  private long onInteger(long x) {
+    return switch (this) {
+      case RELU -> Math.max(x, 0);
+      case ABS -> Math.abs(x);
+      case NEG -> -x;
+      case SIGN -> Long.signum(x);
+      case NOT -> 1 - x;
+      default -> throw new IllegalStateException(this + " takes no integers");
+    };
+  }
+
+  private double onFloat(double x, double a, double b) {
+    return switch (this) {
+      case RELU -> Math.max(x, 0);
+      case SIGMOID -> sigmoid(x);
+      case TANH -> Math.tanh(x);
+      case HARDSWISH -> x * clamp(x / 6 + 0.5, 0, 1);
+      case HARDSIGMOID -> clamp(a * x + b, 0, 1);
+      case SILU -> x * sigmoid(x);
+      case LEAKY_RELU -> x < 0 ? a * x : x;
+      case CLIP -> clamp(x, a, b);
+      case GELU -> x / 2 * (1 + erf(x / Math.sqrt(2)));
+      case GELU_TANH ->
+          x / 2 * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x)));
+      case ELU -> x < 0 ? a * Math.expm1(x) : x;
+      case SOFTPLUS -> softplus(x);
+      case MISH -> x * Math.tanh(softplus(x));
+      case ABS -> Math.abs(x);
+      case NEG -> -x;
+      case SIGN -> Math.signum(x);
+      case EXP -> Math.exp(x);
+      case LOG -> Math.log(x);
+      case SQRT -> Math.sqrt(x);
+      case RECIPROCAL -> 1 / x;
+      case ERF -> erf(x);
+      case FLOOR -> Math.floor(x);
+      case CEIL -> Math.ceil(x);
+      case ROUND -> Math.rint(x);
+      case SIN -> Math.sin(x);
+      case COS -> Math.cos(x);
+      case NOT -> 1 - x;
+    };
   }
 
   @Override
@@ -111,8 +129,8 @@ public enum Unary implements Elementwise {
     Formula x = in.operand(0);
     Formula y = in.result();
     Formula g = in.gradient();
-    float a = parameters.isEmpty() ? 0 : in.get(parameters.get(0));
-    float b = parameters.size() < 2 ? 0 : in.get(parameters.get(1));
+    float a = parameter(in.call(), 0);
+    float b = parameter(in.call(), 1);
     return Optional.of(
         switch (this) {
           case RELU -> g.gate(y);

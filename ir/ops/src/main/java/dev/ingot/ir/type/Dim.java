@@ -62,7 +62,7 @@ public final class Dim {
   private final String text;
 
   private Dim(SortedMap<Monomial, Long> terms) {
-    terms.values().removeIf(coefficient -> coefficient == 0);
+    terms.values().removeAll(Set.of(0L));
     this.terms = terms;
     this.text = spell(terms);
     if (text.length() > Limits.SIZE_CHARACTERS) {
@@ -104,7 +104,7 @@ public final class Dim {
   }
 
   public boolean isConstant() {
-    return terms.isEmpty() || terms.firstKey().equals(Monomial.ONE);
+    return terms.isEmpty() || terms.firstKey().atoms().isEmpty();
   }
 
   /** Tells whether this is the number {@code value}. */
@@ -401,15 +401,15 @@ public final class Dim {
 
   private static String spell(SortedMap<Monomial, Long> terms) {
     StringBuilder text = new StringBuilder();
-    terms.forEach(
-        (monomial, coefficient) -> {
-          if (text.isEmpty()) {
-            text.append(monomial.spell(coefficient));
-          } else {
-            text.append(coefficient < 0 ? " - " : " + ");
-            text.append(monomial.spell(Math.abs(coefficient)));
-          }
-        });
+    for (var term : terms.entrySet()) {
+      long coefficient = term.getValue();
+      if (text.isEmpty()) {
+        text.append(term.getKey().spell(coefficient));
+      } else {
+        text.append(coefficient < 0 ? " - " : " + ");
+        text.append(term.getKey().spell(Math.abs(coefficient)));
+      }
+    }
     return text.isEmpty() ? "0" : text.toString();
   }
 

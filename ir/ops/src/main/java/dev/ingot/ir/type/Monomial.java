@@ -14,11 +14,11 @@ import java.util.stream.Stream;
 record Monomial(List<Atom> atoms) implements Comparable<Monomial> {
   static final Monomial ONE = new Monomial(List.of());
 
-  private static final Comparator<Atom> BY_TEXT = Comparator.comparing(Atom::toString);
-
   Monomial times(Monomial other) {
     return new Monomial(
-        Stream.concat(atoms.stream(), other.atoms.stream()).sorted(BY_TEXT).toList());
+        Stream.concat(atoms.stream(), other.atoms.stream())
+            .sorted(Comparator.comparing(Atom::toString))
+            .toList());
   }
 
   Optional<Monomial> dividedBy(Monomial divisor) {
@@ -45,8 +45,9 @@ record Monomial(List<Atom> atoms) implements Comparable<Monomial> {
     if (Math.abs(coefficient) != 1 || atoms.isEmpty()) {
       factors.add(Long.toString(coefficient));
     }
-    atoms.forEach(
-        atom -> factors.add(atom instanceof Atom.Quotient ? "(" + atom + ")" : "" + atom));
+    for (Atom atom : atoms) {
+      factors.add(atom instanceof Atom.Quotient ? "(" + atom + ")" : atom.toString());
+    }
     return factors.toString();
   }
 
@@ -54,7 +55,7 @@ record Monomial(List<Atom> atoms) implements Comparable<Monomial> {
   public int compareTo(Monomial other) {
     int order = Integer.compare(other.atoms.size(), atoms.size());
     for (int i = 0; order == 0 && i < atoms.size(); i++) {
-      order = BY_TEXT.compare(atoms.get(i), other.atoms.get(i));
+      order = atoms.get(i).toString().compareTo(other.atoms.get(i).toString());
     }
     return order;
   }

@@ -1,8 +1,11 @@
 package dev.ingot.runtime.lowering.chain;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Composite;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.PointwiseLoop;
-import dev.ingot.runtime.loops.RowFunction;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.primitive.Algorithm;
@@ -11,7 +14,7 @@ import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
@@ -46,7 +49,7 @@ public final class Chains {
   }
 
   /** A value, and the links that it has yet to go through. */
-  private record Progress(Operand running, List<Link> rest) {}
+  private record Progress(Operand running, List<BoundPostOp<Operand>> rest) {}
 
   public static <T> List<T> joined(List<? extends T> first, List<? extends T> second) {
     return Stream.<T>concat(first.stream(), second.stream()).toList();
@@ -62,7 +65,7 @@ public final class Chains {
   }
 
   /** Runs a primitive, however slow, and then {@code links}. */
-  public Operand run(Head head, List<Link> links) {
+  public Operand run(Head head, List<BoundPostOp<Operand>> links) {
     if (ScaledSums.suit(head, links)) {
       return new ScaledSums(emitter, this, primitiveFusion).run(head, links);
     }
@@ -74,7 +77,7 @@ public final class Chains {
     return apply(progress.running(), progress.rest());
   }
 
-  public Operand apply(Operand start, List<Link> links) {
+  public Operand apply(Operand start, List<BoundPostOp<Operand>> links) {
     Progress progress = new Progress(start, links);
     while (!progress.rest().isEmpty()) {
       progress = advance(progress.running(), progress.rest());
@@ -87,67 +90,60 @@ public final class Chains {
     Optional<Tensor> known = operand.count() == 1 ? emitter.known(operand) : Optional.empty();
     return known
         .map(element -> Operand.scalar(type, element.getDouble(0)).expanded(operand.shape()))
-        .orElseGet(() -> apply(operand, List.of(new Link.Cast(type))));
+        .orElseGet(() -> apply(operand, List.of(PostOps.cast(type))));
   }
 
   /** Returns the link that adds a vector along {@code axis} of a tensor of {@code rank}, if any. */
-  public List<Link> adding(@Nullable Operand vector, int rank, int axis) {
+  public List<BoundPostOp<Operand>> adding(@Nullable Operand vector, int rank, int axis) {
     return vector == null
         ? List.of()
         : List.of(
-            new Link.Combine(
+            BoundPostOp.binary(
                 Binary.ADD,
-                emitter.reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count())),
-                false));
+                emitter.reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count()))));
   }
 
-  private Progress advance(Operand running, List<Link> links) {
-    Link first = links.get(0);
-    if (first.equals(new Link.Cast(running.type()))) {
+  private Progress advance(Operand running, List<BoundPostOp<Operand>> links) {
+    BoundPostOp<Operand> first = links.get(0);
+    if (first.casts(running.type())) {
       return new Progress(running, after(links, 1));
     }
     if (routineFusion.isPresent() && routineFusion.get().passes(running, first)) {
       RoutineFusion.Fit fit = routineFusion.get().pass(running, links);
       return new Progress(fit.output().result(), fit.rest());
     }
-    if (first instanceof Link.Evaluate evaluate) {
+    if (first.op() instanceof Composite composite) {
       lifetimes.readAgain(running);
       Chain chain = new Chain(emitter, this, running.rank(), false);
-      Operand start = chain.expand(evaluate.formula(), running);
+      Operand start = chain.expand(composite.formula(first.call()), running);
       return new Progress(start, joined(chain.links(), after(links, 1)));
     }
     return (isNative(first, running.type()) ? natively(running, links) : Optional.<Progress>empty())
         .orElseGet(() -> inJava(running, links));
   }
 
-  private boolean isNative(Link link, ElementType type) {
+  private boolean isNative(BoundPostOp<Operand> link, ElementType type) {
     if (type != ElementType.F32) {
-      return type.isInteger()
-          && type.bytes() <= Integer.BYTES
-          && link.equals(new Link.Cast(ElementType.F32));
+      return type.isInteger() && type.bytes() <= Integer.BYTES && link.casts(ElementType.F32);
     }
-    return link instanceof Link.Saturate
-        || link instanceof Link.Evaluate
-        || (link instanceof Link.Combine combine
-            && Spellings.arithmetic(combine.function()).isPresent())
+    return PostOps.saturates(link)
+        || link.op() instanceof Composite
+        || (link.op() instanceof Binary function && Spellings.arithmetic(function).isPresent())
         || Spellings.eltwise(link, emitter).isPresent();
   }
 
-  private Optional<Progress> natively(Operand start, List<Link> links) {
-    List<Link> reach = links.subList(0, Math.min(links.size(), Fused.LIMIT + 2));
+  private Optional<Progress> natively(Operand start, List<BoundPostOp<Operand>> links) {
+    List<BoundPostOp<Operand>> reach = links.subList(0, Math.min(links.size(), Fused.LIMIT + 2));
     // Only floats are ever blocked.
     Operand running =
-        emitter.dense(
-            reach.stream().anyMatch(Link.Saturate.class::isInstance)
-                ? emitter.strided(start)
-                : start);
-    Link first = links.get(0);
+        emitter.dense(reach.stream().anyMatch(PostOps::saturates) ? emitter.strided(start) : start);
+    BoundPostOp<Operand> first = links.get(0);
     Layout layout = running.layout().at(0);
     Target flat = Broadcast.of(layout, layout.shape()).orElseThrow().target();
     Map<Role, Argument> source = Map.of(Role.SOURCE, Argument.as(running, flat.described()));
-    if (first instanceof Link.Cast || first instanceof Link.Saturate) {
+    if (first.op() == Conversion.CAST || PostOps.saturates(first)) {
       Target converted =
-          Target.opaque(layout.with(first.resultType(running.type())), flat.described());
+          Target.opaque(layout.with(PostOps.resultType(first, running.type())), flat.described());
       return alone(new Head(new Computation.Reorder(), source, converted), links);
     }
     Optional<Fused> eltwise = Spellings.eltwise(first, emitter);
@@ -168,19 +164,19 @@ public final class Chains {
           .map(choice -> emit(choice, links))
           .or(() -> single.flatMap(head -> alone(head, links)));
     }
-    Link.Combine combine = (Link.Combine) first;
+
     Operand left =
-        combine.reversed()
-            ? emitter.arranged(emitter.expanded(combine.other(), layout.shape()), layout.format())
+        first.reversed()
+            ? emitter.arranged(emitter.expanded(first.other(), layout.shape()), layout.format())
             : running;
-    Operand right = combine.reversed() ? running : combine.other();
+    Operand right = first.reversed() ? running : first.other();
     return arithmetic(
-            Spellings.arithmetic(combine.function()).orElseThrow(), left, right, after(reach, 1))
+            Spellings.arithmetic((Binary) first.op()).orElseThrow(), left, right, after(reach, 1))
         .map(choice -> emit(choice, after(links, 1)));
   }
 
   /** Runs the first link as {@code head}. */
-  private Optional<Progress> alone(Head head, List<Link> links) {
+  private Optional<Progress> alone(Head head, List<BoundPostOp<Operand>> links) {
     return primitiveFusion
         .choose(head, List.of())
         .filter(choice -> choice.offer().isSpecialised())
@@ -188,15 +184,13 @@ public final class Chains {
   }
 
   private Optional<PrimitiveFusion.Choice> arithmetic(
-      Algorithm algorithm, Operand left, Operand right, List<Link> links) {
+      Algorithm algorithm, Operand left, Operand right, List<BoundPostOp<Operand>> links) {
     Layout layout = left.layout().at(0);
     // The first operand that broadcasts decides the axes, so that as many links as can be fuse.
     Dims deciding =
         Stream.concat(
                 Stream.of(right),
-                links.stream()
-                    .filter(Link.Combine.class::isInstance)
-                    .map(link -> ((Link.Combine) link).other()))
+                links.stream().filter(PostOps::isBinary).map(link -> link.other()))
             .filter(operand -> operand.count() > 1 && operand.count() < layout.count())
             .map(Operand::shape)
             .findFirst()
@@ -221,18 +215,16 @@ public final class Chains {
   }
 
   /** Runs the first link in Java, together with those after it that oneDNN lacks. */
-  private Progress inJava(Operand start, List<Link> links) {
+  private Progress inJava(Operand start, List<BoundPostOp<Operand>> links) {
     Operand running = emitter.strided(start);
     List<Operand> operands = new ArrayList<>(List.of(running));
-    List<RowFunction> functions = new ArrayList<>();
+    List<PostOp> functions = new ArrayList<>();
     ElementType type = running.type();
     do {
-      Link link = links.get(functions.size());
-      functions.add(link.inJava(type));
-      type = link.resultType(type);
-      if (link instanceof Link.Combine combine) {
-        operands.add(combine.other());
-      }
+      BoundPostOp<Operand> link = links.get(functions.size());
+      functions.add(link.postOp());
+      operands.addAll(link.operands());
+      type = PostOps.resultType(link, type);
     } while (functions.size() < links.size() && !isNative(links.get(functions.size()), type));
     Layout layout = running.layout().format().of(type, running.shape());
     return new Progress(
@@ -240,11 +232,11 @@ public final class Chains {
         after(links, functions.size()));
   }
 
-  private Progress emit(PrimitiveFusion.Choice choice, List<Link> links) {
+  private Progress emit(PrimitiveFusion.Choice choice, List<BoundPostOp<Operand>> links) {
     return new Progress(primitiveFusion.emit(choice), after(links, choice.prefix().length()));
   }
 
-  private static List<Link> after(List<Link> links, int count) {
+  private static List<BoundPostOp<Operand>> after(List<BoundPostOp<Operand>> links, int count) {
     return links.subList(count, links.size());
   }
 }

@@ -1,8 +1,11 @@
 package dev.ingot.runtime.lowering.chain;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Unary;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
@@ -24,10 +27,10 @@ public final class IntegerEpilogue {
   private final Dims channels;
   private @Nullable Operand scale;
   private @Nullable Operand bias;
-  private final List<Link> links = new ArrayList<>();
+  private final List<BoundPostOp<Operand>> links = new ArrayList<>();
 
   /** The link that adds a tensor of bytes, which count {@link #residualScale} times. */
-  private Link.@Nullable Combine residual;
+  private @Nullable BoundPostOp<Operand> residual;
 
   private float residualScale = 1;
 
@@ -36,25 +39,25 @@ public final class IntegerEpilogue {
    *
    * @param channels the shape of an operand with one element for each channel
    */
-  IntegerEpilogue(Emitter emitter, Chains chains, Dims channels, List<Link> given) {
+  IntegerEpilogue(Emitter emitter, Chains chains, Dims channels, List<BoundPostOp<Operand>> given) {
     this.emitter = emitter;
     this.channels = channels;
     ElementType running = ElementType.F32;
-    for (Link link : given) {
-      boolean widens = link.equals(new Link.Cast(ElementType.F32));
-      if (widens && last().orElse(null) instanceof Link.Saturate bytes) {
-        float lowest = bytes.type() == ElementType.U8 ? 0 : Byte.MIN_VALUE;
-        links.set(links.size() - 1, new Link.Apply(Unary.CLIP, lowest, lowest + 255));
+    for (BoundPostOp<Operand> link : given) {
+      boolean widens = link.casts(ElementType.F32);
+      if (widens && last().filter(PostOps::saturates).isPresent()) {
+        float lowest = running == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+        links.set(links.size() - 1, PostOps.clip(lowest, lowest + 255));
       } else if (running != ElementType.F32) {
         links.add(link);
-      } else if (link instanceof Link.Combine combine) {
-        combine(combine, chains);
-      } else if (link instanceof Link.Affine affine) {
-        affine(affine.scale(), affine.shift());
+      } else if (link.op() instanceof Binary function) {
+        combine(function, link, chains);
+      } else if (link.op() == Lowered.AFFINE) {
+        affine(link.get(Lowered.SCALE), link.get(Lowered.SHIFT));
       } else {
         links.add(link);
       }
-      running = link.resultType(running);
+      running = PostOps.resultType(link, running);
     }
   }
 
@@ -67,11 +70,11 @@ public final class IntegerEpilogue {
   }
 
   /** Returns the links after the bias. The one that is the residual counts its scale times. */
-  List<Link> links() {
+  List<BoundPostOp<Operand>> links() {
     return List.copyOf(links);
   }
 
-  Optional<Link.Combine> residual() {
+  Optional<BoundPostOp<Operand>> residual() {
     return Optional.ofNullable(residual);
   }
 
@@ -81,22 +84,21 @@ public final class IntegerEpilogue {
 
   /** Spells out the residual's scale, for when it cannot be summed in place. */
   void unscaleResidual() {
-    Link.Combine bytes = residual;
+    BoundPostOp<Operand> bytes = residual;
     if (bytes == null) {
       return;
     }
-    List<Link> tail = links.subList(links.indexOf(bytes), links.size());
-    List<Link> later = List.copyOf(tail.subList(1, tail.size()));
+    List<BoundPostOp<Operand>> tail = links.subList(links.indexOf(bytes), links.size());
+    List<BoundPostOp<Operand>> later = List.copyOf(tail.subList(1, tail.size()));
     tail.clear();
     residual = null;
     affine(1 / residualScale, 0);
     links.add(bytes);
-    links.add(Link.Affine.times(residualScale));
+    links.add(PostOps.times(residualScale));
     links.addAll(later);
   }
 
-  private void combine(Link.Combine link, Chains chains) {
-    Binary function = link.function();
+  private void combine(Binary function, BoundPostOp<Operand> link, Chains chains) {
     Operand other = link.other();
     Optional<Float> number = link.reversed() ? Optional.empty() : emitter.scalar(other);
     boolean perChannel = links.isEmpty() && other.shape().equals(channels);
@@ -108,7 +110,7 @@ public final class IntegerEpilogue {
       residual = link;
       links.add(link);
     } else if (other.type() != ElementType.F32) {
-      links.add(new Link.Combine(function, chains.cast(other, ElementType.F32), link.reversed()));
+      links.add(BoundPostOp.binary(function, chains.cast(other, ElementType.F32), link.reversed()));
     } else if (function == Binary.MUL
         && (perChannel || (links.isEmpty() && other.count() == 1))
         && scale == null
@@ -133,7 +135,7 @@ public final class IntegerEpilogue {
                     IntStream.range(0, known.elementCount())
                         .allMatch(i -> isPowerOfTwo(known.getDouble(i))))
             .isPresent();
-    return Link.Affine.isNormal(1 / divisor) && (!exact || isPowerOfTwo(divisor));
+    return PostOps.isNormal(1 / divisor) && (!exact || isPowerOfTwo(divisor));
   }
 
   private static boolean isPowerOfTwo(double value) {
@@ -145,31 +147,35 @@ public final class IntegerEpilogue {
     if (factor == 1 && shift == 0) {
       return;
     }
-    Link last = last().orElse(null);
+    BoundPostOp<Operand> last = last().orElse(null);
     if (last == null && foldIntoVectors(factor, shift)) {
       return;
     }
-    if (last instanceof Link.Affine earlier
-        && Link.Affine.isNormal(earlier.scale() * factor)
-        && Float.isFinite(earlier.shift() * factor + shift)) {
+    if (last != null
+        && last.op() == Lowered.AFFINE
+        && PostOps.isNormal(last.get(Lowered.SCALE) * factor)
+        && Float.isFinite(last.get(Lowered.SHIFT) * factor + shift)) {
       links.remove(links.size() - 1);
-      affine(earlier.scale() * factor, earlier.shift() * factor + shift);
-    } else if (last != null
-        && last.equals(residual)
-        && Link.Affine.isNormal(residualScale * factor)) {
+      affine(last.get(Lowered.SCALE) * factor, last.get(Lowered.SHIFT) * factor + shift);
+    } else if (last != null && last.equals(residual) && PostOps.isNormal(residualScale * factor)) {
       residualScale *= factor;
       goBefore(last, factor, shift);
-    } else if (last instanceof Link.Apply f && shift == 0 && factor > 0 && isHomogeneous(f)) {
-      boolean clips = f.function() == Unary.CLIP;
+    } else if (last != null && shift == 0 && factor > 0 && isHomogeneous(last.op())) {
       goBefore(
-          clips ? new Link.Apply(Unary.CLIP, f.alpha() * factor, f.beta() * factor) : f, factor, 0);
+          last.op() == Unary.CLIP
+              ? PostOps.clip(
+                  Unary.CLIP.parameter(last.call(), 0) * factor,
+                  Unary.CLIP.parameter(last.call(), 1) * factor)
+              : last,
+          factor,
+          0);
     } else {
-      links.add(new Link.Affine(factor, shift == 0 ? -0f : shift));
+      links.add(PostOps.affine(factor, shift == 0 ? -0f : shift));
     }
   }
 
   /** Puts an affine function in the place of the last link, and {@code moved} after it. */
-  private void goBefore(Link moved, float factor, float shift) {
+  private void goBefore(BoundPostOp<Operand> moved, float factor, float shift) {
     links.remove(links.size() - 1);
     affine(factor, shift);
     links.add(moved);
@@ -180,7 +186,7 @@ public final class IntegerEpilogue {
    * keeps the rounding that other engines give it.
    */
   private boolean foldIntoVectors(float factor, float shift) {
-    if (!Link.Affine.isNormal(factor) || (scale == null && bias != null)) {
+    if (!PostOps.isNormal(factor) || (scale == null && bias != null)) {
       return false;
     }
     Optional<Operand> scales = mapped(scale, 1, factor, 0);
@@ -208,14 +214,12 @@ public final class IntegerEpilogue {
             });
   }
 
-  private Optional<Link> last() {
+  private Optional<BoundPostOp<Operand>> last() {
     return links.isEmpty() ? Optional.empty() : Optional.of(links.get(links.size() - 1));
   }
 
   /** Tells whether a positive factor may go before the function, if it scales its bounds too. */
-  private static boolean isHomogeneous(Link.Apply f) {
-    return f.function() == Unary.RELU
-        || f.function() == Unary.LEAKY_RELU
-        || f.function() == Unary.CLIP;
+  private static boolean isHomogeneous(Op f) {
+    return f == Unary.RELU || f == Unary.LEAKY_RELU || f == Unary.CLIP;
   }
 }

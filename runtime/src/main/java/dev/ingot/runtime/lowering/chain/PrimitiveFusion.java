@@ -1,5 +1,7 @@
 package dev.ingot.runtime.lowering.chain;
 
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
@@ -9,7 +11,7 @@ import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -93,7 +95,7 @@ public final class PrimitiveFusion {
   }
 
   /** Finds the longest prefix that costs the primitive no speed, if oneDNN has the primitive. */
-  Optional<Choice> choose(Head head, List<Link> links) {
+  Optional<Choice> choose(Head head, List<BoundPostOp<Operand>> links) {
     List<Prefix> summing = prefixes(head, links, head.accumulates());
     List<Prefix> plain =
         summing.get(summing.size() - 1).residual().isPresent()
@@ -118,9 +120,10 @@ public final class PrimitiveFusion {
    *
    * @param scale how many times the bytes of {@code residual} count
    */
-  Optional<Choice> summingBytes(Head head, List<Link> links, Link.Combine residual, float scale) {
+  Optional<Choice> summingBytes(
+      Head head, List<BoundPostOp<Operand>> links, BoundPostOp<Operand> residual, float scale) {
     Optional<Prefix> whole = Optional.of(prefixes(head, List.of(), false).get(0));
-    for (Link link : links) {
+    for (BoundPostOp<Operand> link : links) {
       whole =
           link.equals(residual)
               ? whole.map(prefix -> prefix.with(List.of(new Fused.Sum(scale)), List.of()))
@@ -206,7 +209,7 @@ public final class PrimitiveFusion {
   }
 
   /** Returns the prefixes that oneDNN can spell, by their length from zero on. */
-  private List<Prefix> prefixes(Head head, List<Link> links, boolean maySum) {
+  private List<Prefix> prefixes(Head head, List<BoundPostOp<Operand>> links, boolean maySum) {
     List<Prefix> prefixes = new ArrayList<>();
     Optional<Prefix> next =
         Optional.of(
@@ -221,40 +224,40 @@ public final class PrimitiveFusion {
   }
 
   /** Adds the next of {@code links} to a prefix of them. */
-  private Optional<Prefix> extend(Head head, Prefix prefix, List<Link> links, boolean maySum) {
-    Link link = links.get(prefix.length());
+  private Optional<Prefix> extend(
+      Head head, Prefix prefix, List<BoundPostOp<Operand>> links, boolean maySum) {
+    BoundPostOp<Operand> link = links.get(prefix.length());
     if (prefix.type() != ElementType.F32) {
-      boolean dequantizes =
-          prefix.type() == ElementType.I32 && link.equals(new Link.Cast(ElementType.F32));
+      boolean dequantizes = prefix.type() == ElementType.I32 && link.casts(ElementType.F32);
       return dequantizes ? Optional.of(prefix.converting(ElementType.F32)) : Optional.empty();
     }
-    if (link instanceof Link.Saturate saturate) {
+    if (PostOps.saturates(link)) {
       // Of the primitives on floats, only the binary one is fast with a narrower result.
       boolean narrows =
           head.target().layout().type() == ElementType.I32
               || head.computation() instanceof Computation.Arithmetic;
       return narrows && prefix.residual().isEmpty()
-          ? Optional.of(prefix.saturating(saturate.type()))
+          ? Optional.of(prefix.saturating(link.get(Attributes.TYPE)))
           : Optional.empty();
     }
     Optional<Fused> eltwise =
         quantizes(links.subList(prefix.length(), links.size()))
             ? Spellings.beforeBytes(link, emitter)
             : Spellings.eltwise(link, emitter);
-    if (eltwise.isPresent() || !(link instanceof Link.Combine combine)) {
+    if (eltwise.isPresent() || !(link.op() instanceof Binary function)) {
       return eltwise.map(postOp -> prefix.with(List.of(postOp), List.of()));
     }
     Layout layout = head.target().layout().with(ElementType.F32);
     if (maySum
         && prefix.residual().isEmpty()
-        && combine.function() == Binary.ADD
-        && lifetimes.canHold(combine.other(), layout)) {
-      return Optional.of(prefix.summing(combine.other()));
+        && function == Binary.ADD
+        && lifetimes.canHold(link.other(), layout)) {
+      return Optional.of(prefix.summing(link.other()));
     }
-    Optional<Algorithm> algorithm = Spellings.arithmetic(combine.function());
-    Optional<Argument> operand = head.target().postOpOperand(emitter, combine.other());
+    Optional<Algorithm> algorithm = Spellings.arithmetic(function);
+    Optional<Argument> operand = head.target().postOpOperand(emitter, link.other());
     // The running value is always a post-op's left operand.
-    if (algorithm.isEmpty() || operand.isEmpty() || combine.reversed()) {
+    if (algorithm.isEmpty() || operand.isEmpty() || link.reversed()) {
       return Optional.empty();
     }
     Fused postOp = new Fused.Arithmetic(algorithm.get(), operand.get().descriptor());
@@ -262,10 +265,10 @@ public final class PrimitiveFusion {
   }
 
   /** Tells whether the floats that go through {@code links} become quantised bytes. */
-  private static boolean quantizes(List<Link> links) {
+  private static boolean quantizes(List<BoundPostOp<Operand>> links) {
     return links.stream()
-        .filter(link -> link.resultType(ElementType.F32) != ElementType.F32)
+        .filter(link -> PostOps.resultType(link, ElementType.F32) != ElementType.F32)
         .limit(1)
-        .anyMatch(Link.Saturate.class::isInstance);
+        .anyMatch(PostOps::saturates);
   }
 }

@@ -1,14 +1,18 @@
 package dev.ingot.runtime.lowering.chain;
 
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.routines.FormulaCode;
-import dev.ingot.runtime.routines.Functions;
-import dev.ingot.runtime.routines.Term;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
@@ -55,31 +59,31 @@ public final class RoutineFusion {
   }
 
   /** The start of a chain as an output, in the program's axes, and the links that are left. */
-  public record Fit(Output output, List<Link> rest) {}
+  public record Fit(Output output, List<BoundPostOp<Operand>> rest) {}
 
   public Processor processor() {
     return processor;
   }
 
   /** Tells whether one pass over {@code running} can at least begin with {@code link}. */
-  public boolean passes(Operand running, Link link) {
+  public boolean passes(Operand running, BoundPostOp<Operand> link) {
     if (!Addressing.reaches(running) || running.count() * Float.BYTES >= Addressing.MAX_BYTES) {
       return false;
     }
     return running.type() == ElementType.F32
-        ? link instanceof Link.Saturate || term(link).isPresent()
-        : CONVERTED.contains(running.type()) && link.equals(new Link.Cast(ElementType.F32));
+        ? PostOps.saturates(link) || term(link).isPresent()
+        : CONVERTED.contains(running.type()) && link.casts(ElementType.F32);
   }
 
   /** Runs as many links as can be in one pass, and returns the result with the others. */
-  Fit pass(Operand running, List<Link> links) {
+  Fit pass(Operand running, List<BoundPostOp<Operand>> links) {
     Format format = running.layout().compacted().format();
     int axis = running.rank() == 0 ? 0 : format.innermost(running.shape());
     Operand source =
         running.rank() == 0 || Addressing.runsAlong(running, axis)
             ? running
             : emitter.arranged(running, format);
-    List<Link> onFloats =
+    List<BoundPostOp<Operand>> onFloats =
         running.type() == ElementType.F32 ? links : links.subList(1, links.size());
     Fit fit = fit(format, running.shape(), axis, onFloats, EnumSet.allOf(Ability.class), source);
     UnaryOperator<Operand> inOrder = view -> view.transposed(format.order());
@@ -99,10 +103,10 @@ public final class RoutineFusion {
       Format format,
       Dims shape,
       int axis,
-      List<Link> links,
+      List<BoundPostOp<Operand>> links,
       Set<Ability> abilities,
       @Nullable Operand replaceable) {
-    List<Term> terms = new ArrayList<>();
+    List<PostOp> terms = new ArrayList<>();
     List<Operand> operands = new ArrayList<>();
     ElementType type = ElementType.F32;
     int taken = 0;
@@ -111,29 +115,29 @@ public final class RoutineFusion {
             && taken < Math.min(links.size(), MAX_TERMS)
             && operands.size() < Output.MAX_OPERANDS;
         taken++) {
-      Link link = links.get(taken);
-      if (link.equals(new Link.Cast(ElementType.F32))) {
+      BoundPostOp<Operand> link = links.get(taken);
+      if (link.casts(ElementType.F32)) {
         continue;
       }
-      Optional<Term> term = term(link);
-      boolean compares = link.resultType(type) == ElementType.BOOL;
+      Optional<PostOp> term = term(link);
+      boolean compares = PostOps.resultType(link, type) == ElementType.BOOL;
       if (term.isEmpty() || (compares && !abilities.contains(Ability.BYTES))) {
         break;
       }
       type = compares ? ElementType.BOOL : type;
       terms.add(term.get());
-      if (term.get() instanceof Term.Combine) {
-        operands.add(readable(((Link.Combine) link).other(), format, axis).expanded(shape));
+      if (term.get().op() instanceof Binary) {
+        operands.add(readable(link.other(), format, axis).expanded(shape));
       }
     }
     if (type == ElementType.F32
         && abilities.contains(Ability.BYTES)
         && taken < links.size()
-        && links.get(taken) instanceof Link.Saturate bytes) {
-      type = bytes.type();
+        && PostOps.saturates(links.get(taken))) {
+      type = links.get(taken).get(Attributes.TYPE);
       taken++;
     }
-    List<Link> rest = links.subList(taken, links.size());
+    List<BoundPostOp<Operand>> rest = links.subList(taken, links.size());
     Layout layout = format.of(type, shape);
     Stream<Operand> dying =
         Stream.concat(
@@ -164,7 +168,7 @@ public final class RoutineFusion {
     Output output =
         new Output(
             result,
-            List.of(new Term.Choose()),
+            List.of(new PostOp(Call.of(Conversion.WHERE), 3, 0)),
             List.of(vectors.apply(ifTrue), vectors.apply(ifFalse)));
     emitter.run(
         "pointwise",
@@ -179,27 +183,19 @@ public final class RoutineFusion {
         : emitter.arranged(operand, format);
   }
 
-  private Optional<Term> term(Link link) {
-    if (link instanceof Link.Affine affine) {
-      return Optional.of(new Term.Affine(affine.scale(), affine.shift()));
-    }
-    if (link instanceof Link.Apply apply && Functions.has(apply.function())) {
-      return Optional.of(new Term.Apply(apply.function(), apply.alpha(), apply.beta()));
-    }
-    if (link instanceof Link.Evaluate evaluate && FormulaCode.has(evaluate.formula())) {
-      return Optional.of(new Term.Evaluate(evaluate.name(), evaluate.formula()));
-    }
-    if (!(link instanceof Link.Combine combine) || !Addressing.reaches(combine.other())) {
+  /** Returns the post-op as an epilogue computes it, if one can. */
+  private Optional<PostOp> term(BoundPostOp<Operand> link) {
+    if (link.op() instanceof Binary && !Addressing.reaches(link.other())) {
       return Optional.empty();
     }
-    if (combine.function() == Binary.POW && !combine.reversed()) {
+    if (link.op() == Binary.POW && !link.reversed()) {
       return emitter
-          .scalar(combine.other())
+          .scalar(link.other())
           .filter(List.of(1f, 2f, 3f, 4f)::contains)
-          .map(exponent -> new Term.Power(exponent.intValue()));
+          .map(
+              exponent ->
+                  PostOp.unary(Call.of(Lowered.POWER).with(Lowered.EXPONENT, exponent.intValue())));
     }
-    return Functions.has(combine.function())
-        ? Optional.of(new Term.Combine(combine.function(), combine.reversed()))
-        : Optional.empty();
+    return Epilogue.computes(link.call()) ? Optional.of(link.postOp()) : Optional.empty();
   }
 }

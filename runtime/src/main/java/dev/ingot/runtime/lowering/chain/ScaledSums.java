@@ -1,10 +1,11 @@
 package dev.ingot.runtime.lowering.chain;
 
+import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
@@ -19,7 +20,8 @@ import java.util.Optional;
  * IntegerEpilogue}.
  */
 final class ScaledSums {
-  private static final List<Link> TO_FLOATS = List.of(new Link.Cast(ElementType.F32));
+  private static final List<BoundPostOp<Operand>> TO_FLOATS =
+      List.of(PostOps.cast(ElementType.F32));
 
   private final Emitter emitter;
   private final Chains chains;
@@ -31,14 +33,14 @@ final class ScaledSums {
     this.fusion = fusion;
   }
 
-  static boolean suit(Head head, List<Link> links) {
+  static boolean suit(Head head, List<BoundPostOp<Operand>> links) {
     return head.accumulates()
         && head.target().layout().type() == ElementType.I32
         && !links.isEmpty()
-        && links.subList(0, 1).equals(TO_FLOATS);
+        && links.get(0).casts(ElementType.F32);
   }
 
-  Operand run(Head head, List<Link> links) {
+  Operand run(Head head, List<BoundPostOp<Operand>> links) {
     IntegerEpilogue epilogue =
         new IntegerEpilogue(
             emitter, chains, head.target().channels(), links.subList(1, links.size()));
@@ -56,16 +58,16 @@ final class ScaledSums {
       return fusion.emit(inPlace.get());
     }
     epilogue.unscaleResidual();
-    List<Link> all = Chains.joined(TO_FLOATS, epilogue.links());
+    List<BoundPostOp<Operand>> all = Chains.joined(TO_FLOATS, epilogue.links());
     // Without the conversion, oneDNN would round the scaled sums back to integers.
     Optional<PrimitiveFusion.Choice> choice =
         fusion.choose(scaled(head, epilogue), all).filter(found -> found.prefix().length() > 0);
     if (choice.isPresent()) {
       return finish(choice.get(), all);
     }
-    List<Link> spelled = new ArrayList<>(TO_FLOATS);
-    epilogue.scale().ifPresent(scale -> spelled.add(new Link.Combine(Binary.MUL, scale, false)));
-    epilogue.bias().ifPresent(bias -> spelled.add(new Link.Combine(Binary.ADD, bias, false)));
+    List<BoundPostOp<Operand>> spelled = new ArrayList<>(TO_FLOATS);
+    epilogue.scale().ifPresent(scale -> spelled.add(BoundPostOp.binary(Binary.MUL, scale)));
+    epilogue.bias().ifPresent(bias -> spelled.add(BoundPostOp.binary(Binary.ADD, bias)));
     spelled.addAll(epilogue.links());
     return finish(
         fusion.choose(head, spelled).orElseThrow(() -> emitter.unsupported(head.bareRequest())),
@@ -88,16 +90,16 @@ final class ScaledSums {
   }
 
   /** Emits the primitive and the links that it left. Only a post-op can add bytes to floats. */
-  private Operand finish(PrimitiveFusion.Choice choice, List<Link> links) {
+  private Operand finish(PrimitiveFusion.Choice choice, List<BoundPostOp<Operand>> links) {
     Operand result = fusion.emit(choice);
-    List<Link> rest = new ArrayList<>();
+    List<BoundPostOp<Operand>> rest = new ArrayList<>();
     ElementType running = result.type();
-    for (Link link : links.subList(choice.prefix().length(), links.size())) {
+    for (BoundPostOp<Operand> link : links.subList(choice.prefix().length(), links.size())) {
       rest.add(
-          link instanceof Link.Combine sum && sum.other().type() != running
-              ? new Link.Combine(sum.function(), chains.cast(sum.other(), running), sum.reversed())
+          link.op() instanceof Binary function && link.other().type() != running
+              ? BoundPostOp.binary(function, chains.cast(link.other(), running), link.reversed())
               : link);
-      running = link.resultType(running);
+      running = PostOps.resultType(link, running);
     }
     return chains.apply(result, rest);
   }

@@ -1,10 +1,13 @@
 package dev.ingot.runtime.lowering.chain;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Fused;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Unary;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.Operand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,26 +27,25 @@ final class Spellings {
   private Spellings() {}
 
   /** Spells a link that needs no operand at run time. */
-  static Optional<Fused> eltwise(Link link, Emitter emitter) {
-    if (link instanceof Link.Affine affine) {
-      return of(Algorithm.LINEAR, affine.scale(), affine.shift());
+  static Optional<Fused> eltwise(BoundPostOp<Operand> link, Emitter emitter) {
+    if (link.op() == Lowered.AFFINE) {
+      return of(Algorithm.LINEAR, link.get(Lowered.SCALE), link.get(Lowered.SHIFT));
     }
-    if (link instanceof Link.Apply apply) {
-      return eltwise(apply.function(), apply.alpha(), apply.beta());
+    if (link.op() instanceof Unary function) {
+      return eltwise(
+          function, function.parameter(link.call(), 0), function.parameter(link.call(), 1));
     }
-    if (!(link instanceof Link.Combine combine)
-        || combine.reversed() != (combine.function() == Binary.DIV)) {
+    if (!(link.op() instanceof Binary function) || link.reversed() != (function == Binary.DIV)) {
       return Optional.empty();
     }
-    return switch (combine.function()) {
-      case DIV ->
-          emitter.scalar(combine.other()).flatMap(dividend -> of(Algorithm.POW, dividend, -1));
+    return switch (function) {
+      case DIV -> emitter.scalar(link.other()).flatMap(dividend -> of(Algorithm.POW, dividend, -1));
       case POW ->
           emitter
-              .scalar(combine.other())
+              .scalar(link.other())
               .filter(CHEAP_EXPONENTS::contains)
               .flatMap(exponent -> of(Algorithm.POW, 1, exponent));
-      case PRELU -> emitter.scalar(combine.other()).flatMap(Spellings::leaky);
+      case PRELU -> emitter.scalar(link.other()).flatMap(Spellings::leaky);
       default -> Optional.empty();
     };
   }
@@ -76,16 +78,21 @@ final class Spellings {
    * Spells a link whose result is about to be quantised. Bytes have no NaN, so oneDNN's own
    * rectifiers will do, which are faster.
    */
-  static Optional<Fused> beforeBytes(Link link, Emitter emitter) {
-    if (!(link instanceof Link.Apply apply)) {
+  static Optional<Fused> beforeBytes(BoundPostOp<Operand> link, Emitter emitter) {
+    if (!(link.op() instanceof Unary function)) {
       return eltwise(link, emitter);
     }
-    return switch (apply.function()) {
+    return switch (function) {
       case RELU -> of(Algorithm.RELU, 0, 0);
-      case HARDSIGMOID -> of(Algorithm.HARDSIGMOID, apply.alpha(), apply.beta());
+      case HARDSIGMOID ->
+          of(
+              Algorithm.HARDSIGMOID,
+              function.parameter(link.call(), 0),
+              function.parameter(link.call(), 1));
       case CLIP ->
-          of(Algorithm.CLIP, apply.alpha(), apply.beta())
-              .filter(clip -> apply.alpha() <= apply.beta());
+          of(Algorithm.CLIP, function.parameter(link.call(), 0), function.parameter(link.call(), 1))
+              .filter(
+                  clip -> function.parameter(link.call(), 0) <= function.parameter(link.call(), 1));
       default -> eltwise(link, emitter);
     };
   }

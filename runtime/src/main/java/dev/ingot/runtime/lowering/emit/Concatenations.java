@@ -1,10 +1,11 @@
 package dev.ingot.runtime.lowering.emit;
 
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
 import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.program.Assembly;
 import dev.ingot.runtime.program.Node;
-import dev.ingot.runtime.program.PostOp;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
@@ -53,20 +54,24 @@ public final class Concatenations {
     Map<Value, Node> latestByFirstPart = new HashMap<>();
     Map<Value, Integer> axes = new HashMap<>();
     for (Node node : program.nodes()) {
-      if (node.operation() instanceof Assembly.Concat concat && node.postOps().isEmpty()) {
-        axes.put(node.result(), concat.axis());
+      Operation concat = node.operation();
+      if (concat.op() instanceof Assembly
+          && concat.op() == Assembly.CONCAT
+          && node.postOps().isEmpty()) {
+        int axis = concat.get(Attributes.AXIS);
+        axes.put(node.result(), axis);
         List<Value> parts = concat.operands();
         Node shorter = latestByFirstPart.put(parts.get(0), node);
         Stream<Map.Entry<Value, Long>> prefix =
             shorter != null && beginsWith(parts, shorter.operands())
                 ? Stream.of(Map.entry(shorter.result(), 0L))
                 : Stream.empty();
-        Stream.concat(prefix, starts(parts, concat.axis()).stream())
-            .filter(part -> axes.getOrDefault(part.getKey(), concat.axis()) == concat.axis())
+        Stream.concat(prefix, starts(parts, axis).stream())
+            .filter(part -> axes.getOrDefault(part.getKey(), axis) == axis)
             .forEach(
                 part ->
                     slots.putIfAbsent(
-                        part.getKey(), new Slot(node.result(), concat.axis(), part.getValue())));
+                        part.getKey(), new Slot(node.result(), axis, part.getValue())));
       }
     }
     // A whole comes after its parts, so going backwards it is settled before them.
@@ -85,7 +90,9 @@ public final class Concatenations {
    */
   public void enter(Node node) {
     offered =
-        node.postOps().stream().anyMatch(PostOp.Transpose.class::isInstance) ? null : node.result();
+        node.postOps().stream().anyMatch(postOp -> postOp.transposition().isPresent())
+            ? null
+            : node.result();
   }
 
   /** Returns the current node's slice, once, if it holds {@code wanted} adjacent along an axis. */
@@ -112,7 +119,7 @@ public final class Concatenations {
   /** Returns a concatenation, after copying those of its parts that are not in their places. */
   public Operand lower(Node node, List<Operand> parts, int axis) {
     Value result = node.result();
-    Dims shape = node.operation().resultType().shape();
+    Dims shape = node.operation().shape();
     Operand largest = parts.stream().max(Comparator.comparingLong(Operand::count)).orElseThrow();
     Format format =
         largest.layout().isBlocked()

@@ -1,9 +1,10 @@
 package dev.ingot.runtime.lowering.passes;
 
+import dev.ingot.ir.op.Convolution;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.primitive.Computation;
-import dev.ingot.runtime.program.Convolution;
 import dev.ingot.runtime.program.Node;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Remark;
@@ -46,8 +47,9 @@ public final class Blocking {
     double elements = 0;
     double depthwiseElements = 0;
     for (Node node : program.nodes()) {
-      if (node.operation() instanceof Convolution.Forward conv) {
-        Dims weights = conv.w().shape();
+      Operation conv = node.operation();
+      if (conv.op() == Convolution.CONV) {
+        Dims weights = conv.operand(1).shape();
         double written = (double) node.result().shape().product();
         double own = written * (double) weights.from(1).product();
         boolean depthwise = conv.groups() > 1 && weights.get(1) == 1;

@@ -1,14 +1,14 @@
 package dev.ingot.runtime.lowering.passes;
 
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.lowering.chain.IntegerEpilogue;
-import dev.ingot.runtime.program.Binary;
-import dev.ingot.runtime.program.Convolution;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Origin;
-import dev.ingot.runtime.program.Pointwise;
-import dev.ingot.runtime.program.PostOp;
-import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.ElementType;
@@ -32,7 +32,7 @@ public final class ByteResiduals {
 
   private static final float MAX_SCALE = 1e12f;
 
-  private final Map<Value, Pointwise.Dequantize> dequantized = new HashMap<>();
+  private final Map<Value, Operation> dequantized = new HashMap<>();
 
   private ByteResiduals() {}
 
@@ -41,7 +41,9 @@ public final class ByteResiduals {
     List<Node> nodes = new ArrayList<>();
     Set<Value> read = new HashSet<>();
     for (Node node : program.nodes()) {
-      if (node.operation() instanceof Pointwise.Dequantize bytes
+      Operation bytes = node.operation();
+      if (bytes.op() instanceof Conversion
+          && bytes.op() == Conversion.DEQUANTIZE
           && node.postOps().isEmpty()
           && isPerTensor(bytes)) {
         residuals.dequantized.put(node.result(), bytes);
@@ -56,9 +58,9 @@ public final class ByteResiduals {
     List<Node> kept = new ArrayList<>();
     List<Program.View> views = new ArrayList<>(program.views());
     for (Node node : nodes) {
-      Pointwise.Dequantize bytes = residuals.dequantized.get(node.result());
+      Operation bytes = residuals.dequantized.get(node.result());
       if (bytes != null && !read.contains(node.result())) {
-        views.add(new Program.View(node.name(), bytes.scale()));
+        views.add(new Program.View(node.name(), bytes.operand(1)));
       } else {
         kept.add(node);
       }
@@ -71,11 +73,10 @@ public final class ByteResiduals {
         List.copyOf(views));
   }
 
-  private static boolean isPerTensor(Pointwise.Dequantize bytes) {
-    return bytes.x().elementType().bytes() == 1
-        && bytes.x().shape().equals(bytes.resultType().shape())
-        && bytes.zeroPoint().shape().product() == 1
-        && bytes.scale().origin() instanceof Origin.Literal literal
+  private static boolean isPerTensor(Operation bytes) {
+    return bytes.operand(0).elementType().bytes() == 1
+        && bytes.operand(2).shape().product() == 1
+        && bytes.operand(1).origin() instanceof Origin.Literal literal
         && literal.elements().elementCount() == 1
         && literal.elements().getDouble(0) >= MIN_SCALE
         && literal.elements().getDouble(0) <= MAX_SCALE;
@@ -84,28 +85,28 @@ public final class ByteResiduals {
   /** Tells whether the node is one primitive, all of whose post-ops go through an epilogue. */
   private static boolean scalesItsSums(Node node) {
     Operation operation = node.operation();
-    return (operation instanceof Convolution.Quantized || operation instanceof Product.Quantized)
+    return (operation.op() == Convolution.CONV_INTEGER || operation.op() == Product.MATMUL_INTEGER)
         && operation.operands().stream().allMatch(operand -> operand.shape().product() > 0)
         && operation.operands().get(2).shape().product() == 1
         && !node.postOps().isEmpty()
-        && node.postOps().get(0).equals(new PostOp.Cast(ElementType.F32));
+        && node.postOps().get(0).casts(ElementType.F32);
   }
 
   /** Rewrites the first such addition, since a primitive sums only one residual in place. */
   private Node inline(Node node) {
-    List<PostOp> postOps = new ArrayList<>(node.postOps());
+    List<BoundPostOp<Value>> postOps = new ArrayList<>(node.postOps());
     for (int i = 0; i < postOps.size(); i++) {
-      if (postOps.get(i) instanceof PostOp.Combine sum && sum.function() == Binary.ADD) {
-        Pointwise.Dequantize bytes = dequantized.get(sum.other());
+      if (postOps.get(i).op() == Binary.ADD) {
+        Operation bytes = dequantized.get(postOps.get(i).other());
         if (bytes != null) {
-          postOps.set(i, new PostOp.Combine(Binary.MUL, bytes.scale(), false));
+          postOps.set(i, BoundPostOp.binary(Binary.MUL, bytes.operand(1)));
           postOps.addAll(
               i,
               List.of(
-                  new PostOp.Combine(Binary.DIV, bytes.scale(), false),
-                  new PostOp.Combine(Binary.ADD, bytes.x(), false),
-                  new PostOp.Combine(Binary.SUB, bytes.zeroPoint(), false)));
-          return new Node(node.operation(), List.copyOf(postOps), node.result(), node.label());
+                  BoundPostOp.binary(Binary.DIV, bytes.operand(1)),
+                  BoundPostOp.binary(Binary.ADD, bytes.operand(0)),
+                  BoundPostOp.binary(Binary.SUB, bytes.operand(2))));
+          return node.with(node.operation(), postOps, node.result());
         }
       }
     }

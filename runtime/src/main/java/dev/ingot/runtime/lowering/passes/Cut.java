@@ -1,21 +1,28 @@
 package dev.ingot.runtime.lowering.passes;
 
-import dev.ingot.runtime.program.Convolution;
+import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.program.Product;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.IntStream;
 
 /**
  * A way to cut a product or a convolution into parts, each of which reads a part of its weight.
  *
  * @param axis the axis of the result along which the parts lie, or {@link #SUMMED}
  * @param unit parts are multiples of this, to which packing would pad them anyway
+ * @param groupWidth the output channels of each group, if the positions are groups, and else zero
+ * @param operands gives those of one part
  */
-record Cut(int axis, long size, long unit, Function<Cut.Portion, Operation> part) {
+record Cut(
+    int axis, long size, long unit, long groupWidth, Function<Cut.Portion, List<Value>> operands) {
   /** The parts have the result's shape, and add up to it. */
   static final int SUMMED = -1;
 
@@ -41,206 +48,145 @@ record Cut(int axis, long size, long unit, Function<Cut.Portion, Operation> part
           ? value
           : of(value, value.rank() - fromEnd);
     }
+  }
 
-    default @Nullable Value ofBias(@Nullable Value bias, long width) {
-      return bias == null ? null : of(bias, 0, width);
-    }
+  Cut(int axis, long size, long unit, Function<Portion, List<Value>> operands) {
+    this(axis, size, unit, 0, operands);
+  }
 
-    /** Returns {@code bias} for one part of a sum. */
-    default @Nullable Value once(@Nullable Value bias) {
-      return start() == 0 ? bias : null;
-    }
+  /** Returns the part of {@code whole} that covers {@code some} positions. */
+  Operation part(Operation whole, Portion some) {
+    Call call =
+        groupWidth > 0 ? whole.call().with(Convolution.GROUPS, (int) some.count()) : whole.call();
+    Dims shape =
+        axis == SUMMED
+            ? whole.shape()
+            : whole.shape().with(axis, some.count() * Math.max(groupWidth, 1));
+    return new Operation(call, operands.apply(some), shape);
   }
 
   /** Lists the cuts through {@code weight}, the best first. A sum is last, as it rounds anew. */
   static List<Cut> through(Value weight, Operation operation) {
-    if (operation instanceof Product.Linear linear && weight.equals(linear.w())) {
-      return of(linear);
+    Op op = operation.op();
+    if ((op == Product.MATMUL || op == Product.MATMUL_INTEGER)
+        && operation.operands().subList(0, 2).contains(weight)) {
+      return ofMatmul(operation, weight);
     }
-    if (operation instanceof Product.Batched product) {
-      return of(product, weight);
+    if (operation.operands().size() < 2 || !weight.equals(operation.operand(1))) {
+      return List.of();
     }
-    if (operation instanceof Product.Quantized product
-        && (weight.equals(product.a()) || weight.equals(product.b()))) {
-      return of(product, weight);
+    if (op == Product.LINEAR) {
+      return ofLayer(operation, operation.shape().rank() - 1, 0);
     }
-    if (operation instanceof Convolution.Forward conv && weight.equals(conv.w())) {
-      return of(conv);
+    if (op == Convolution.CONV || op == Convolution.CONV_TRANSPOSE) {
+      return operation.groups() > 1
+          ? List.of(ofGroups(operation))
+          : ofLayer(operation, 1, op == Convolution.CONV ? 0 : 1);
     }
-    if (operation instanceof Convolution.Transposed conv && weight.equals(conv.w())) {
-      return of(conv);
-    }
-    if (operation instanceof Convolution.Quantized conv && weight.equals(conv.w())) {
-      return List.of(of(conv));
-    }
-    return List.of();
+    return op == Convolution.CONV_INTEGER ? List.of(ofIntegers(operation)) : List.of();
   }
 
-  private static List<Cut> of(Product.Linear linear) {
-    Value x = linear.x();
-    Value w = linear.w();
-    int last = x.rank() - 1;
+  /**
+   * Cuts a layer of {@code (x, w, bias?)} along its outputs or along its inputs.
+   *
+   * @param channels the axis of {@code x} and of the result that has them
+   * @param outputs the axis of {@code w} that has the outputs, while the other of the first two has
+   *     the inputs
+   */
+  private static List<Cut> ofLayer(Operation layer, int channels, int outputs) {
+    Value x = layer.operand(0);
+    Value w = layer.operand(1);
+    List<Value> bias = Lists.from(layer.operands(), 2);
     return List.of(
         new Cut(
-            last,
-            w.size(0),
+            channels,
+            w.size(outputs),
             LANES,
-            some -> new Product.Linear(x, some.of(w, 0), some.ofBias(linear.bias(), 1))),
+            some -> Lists.concat(List.of(x, some.of(w, outputs)), ofBias(some, bias, 1))),
         new Cut(
             SUMMED,
-            w.size(1),
+            w.size(1 - outputs),
             LANES,
-            some -> new Product.Linear(some.of(x, last), some.of(w, 1), some.once(linear.bias()))));
+            some ->
+                Lists.concat(
+                    List.of(some.of(x, channels), some.of(w, 1 - outputs)),
+                    some.start() == 0 ? bias : List.of())));
   }
 
-  private static List<Cut> of(Product.Batched product, Value weight) {
-    Value a = product.a();
-    Value b = product.b();
+  private static Cut ofGroups(Operation conv) {
+    Value x = conv.operand(0);
+    Value w = conv.operand(1);
+    long outputs = conv.shape().get(1) / conv.groups();
+    return ofGroups(
+        conv,
+        some ->
+            Lists.concat(
+                List.of(
+                    some.of(x, 1, x.size(1) / conv.groups()),
+                    some.of(w, 0, w.size(0) / conv.groups())),
+                ofBias(some, Lists.from(conv.operands(), 2), outputs)));
+  }
+
+  private static Cut ofGroups(Operation conv, Function<Portion, List<Value>> operands) {
+    long outputs = conv.shape().get(1) / conv.groups();
+    return new Cut(1, conv.groups(), outputs == 1 ? LANES : 1, outputs, operands);
+  }
+
+  private static List<Value> ofBias(Portion some, List<Value> bias, long width) {
+    return bias.stream().map(vector -> some.of(vector, 0, width)).toList();
+  }
+
+  private static Cut ofIntegers(Operation conv) {
+    Value x = conv.operand(0);
+    Value w = conv.operand(1);
+    Value zero = conv.operand(3);
+    boolean grouped = conv.groups() > 1;
+    long outputs = grouped ? w.size(0) / conv.groups() : 1;
+    Function<Portion, List<Value>> operands =
+        some ->
+            List.of(
+                grouped ? some.of(x, 1, w.size(1)) : x,
+                some.of(w, 0, outputs),
+                conv.operand(2),
+                zero.shape().product() == 1 ? zero : some.of(zero, 0, outputs));
+    return grouped ? ofGroups(conv, operands) : new Cut(1, w.size(0), LANES, operands);
+  }
+
+  /** Cuts along a factor's batch axes, then its rows or its columns, and for floats the sum. */
+  private static List<Cut> ofMatmul(Operation product, Value weight) {
+    Value a = product.operand(0);
+    Value b = product.operand(1);
     List<Cut> cuts = new ArrayList<>();
-    for (int fromEnd : unsummedAxes(weight, b)) {
-      cuts.add(
-          ofProduct(
-              product,
-              weight,
-              fromEnd,
-              some -> new Product.Batched(left(some, a, fromEnd), right(some, b, fromEnd))));
+    for (int fromEnd = weight.rank(); fromEnd > 2; fromEnd--) {
+      cuts.add(ofMatmul(product, weight, fromEnd));
     }
-    cuts.add(
-        new Cut(
-            SUMMED,
-            a.shape().fromEnd(1),
-            LANES,
-            some -> new Product.Batched(some.of(a, a.rank() - 1), some.of(b, b.rank() - 2))));
+    cuts.add(ofMatmul(product, weight, weight.equals(b) ? 1 : 2));
+    if (product.op() == Product.MATMUL) {
+      cuts.add(
+          new Cut(
+              SUMMED,
+              a.shape().fromEnd(1),
+              LANES,
+              some -> List.of(some.of(a, a.rank() - 1), some.of(b, b.rank() - 2))));
+    }
     return cuts;
   }
 
-  private static List<Cut> of(Product.Quantized product, Value weight) {
-    return unsummedAxes(weight, product.b()).stream()
-        .map(
-            fromEnd ->
-                ofProduct(
-                    product,
-                    weight,
-                    fromEnd,
-                    some ->
-                        new Product.Quantized(
-                            left(some, product.a(), fromEnd),
-                            right(some, product.b(), fromEnd),
-                            left(some, product.aZero(), fromEnd),
-                            right(some, product.bZero(), fromEnd))))
-        .toList();
-  }
-
-  /** Lists a factor's batch axes and then its rows or its columns, counted from the end. */
-  private static List<Integer> unsummedAxes(Value factor, Value right) {
-    List<Integer> axes = new ArrayList<>();
-    for (int fromEnd = factor.rank(); fromEnd > 2; fromEnd--) {
-      axes.add(fromEnd);
-    }
-    axes.add(factor.equals(right) ? 1 : 2);
-    return axes;
-  }
-
-  private static Cut ofProduct(
-      Product product, Value weight, int fromEnd, Function<Portion, Operation> part) {
-    int axis = product.resultType().shape().rank() - fromEnd;
-    return new Cut(axis, weight.shape().fromEnd(fromEnd), fromEnd == 1 ? LANES : 1, part);
-  }
-
-  private static Value left(Portion some, Value value, int fromEnd) {
-    return fromEnd == 1 ? value : some.ofBroadcast(value, fromEnd);
-  }
-
-  private static Value right(Portion some, Value value, int fromEnd) {
-    return fromEnd == 2 ? value : some.ofBroadcast(value, fromEnd);
-  }
-
-  private static List<Cut> of(Convolution.Forward conv) {
-    Value x = conv.x();
-    Value w = conv.w();
-    long outputs = w.size(0) / conv.groups();
-    if (conv.groups() > 1) {
-      return List.of(
-          ofGroups(
-              conv.groups(),
-              outputs,
-              some ->
-                  new Convolution.Forward(
-                      some.of(x, 1, w.size(1)),
-                      some.of(w, 0, outputs),
-                      some.ofBias(conv.bias(), outputs),
-                      conv.window(),
-                      (int) some.count())));
-    }
-    return List.of(
-        new Cut(
-            1,
-            outputs,
-            LANES,
-            some ->
-                new Convolution.Forward(
-                    x, some.of(w, 0), some.ofBias(conv.bias(), 1), conv.window(), 1)),
-        new Cut(
-            SUMMED,
-            w.size(1),
-            LANES,
-            some ->
-                new Convolution.Forward(
-                    some.of(x, 1), some.of(w, 1), some.once(conv.bias()), conv.window(), 1)));
-  }
-
-  private static List<Cut> of(Convolution.Transposed conv) {
-    Value x = conv.x();
-    Value w = conv.w();
-    long inputs = w.size(0) / conv.groups();
-    if (conv.groups() > 1) {
-      return List.of(
-          ofGroups(
-              conv.groups(),
-              w.size(1),
-              some ->
-                  new Convolution.Transposed(
-                      some.of(x, 1, inputs),
-                      some.of(w, 0, inputs),
-                      some.ofBias(conv.bias(), w.size(1)),
-                      conv.window(),
-                      (int) some.count())));
-    }
-    return List.of(
-        new Cut(
-            1,
-            w.size(1),
-            LANES,
-            some ->
-                new Convolution.Transposed(
-                    x, some.of(w, 1), some.ofBias(conv.bias(), 1), conv.window(), 1)),
-        new Cut(
-            SUMMED,
-            inputs,
-            LANES,
-            some ->
-                new Convolution.Transposed(
-                    some.of(x, 1), some.of(w, 0), some.once(conv.bias()), conv.window(), 1)));
-  }
-
-  private static Cut of(Convolution.Quantized conv) {
-    Value w = conv.w();
-    Value zero = conv.wZero();
-    boolean grouped = conv.groups() > 1;
-    long outputs = grouped ? w.size(0) / conv.groups() : 1;
-    Function<Portion, Operation> part =
+  /**
+   * Left factors have no columns to cut, and right ones no rows. Zero points go with their factors.
+   */
+  private static Cut ofMatmul(Operation product, Value weight, int fromEnd) {
+    return new Cut(
+        product.shape().rank() - fromEnd,
+        weight.shape().fromEnd(fromEnd),
+        fromEnd == 1 ? LANES : 1,
         some ->
-            new Convolution.Quantized(
-                grouped ? some.of(conv.x(), 1, w.size(1)) : conv.x(),
-                some.of(w, 0, outputs),
-                conv.xZero(),
-                zero.shape().product() == 1 ? zero : some.of(zero, 0, outputs),
-                conv.window(),
-                grouped ? (int) some.count() : 1);
-    return grouped ? ofGroups(conv.groups(), outputs, part) : new Cut(1, w.size(0), LANES, part);
-  }
-
-  private static Cut ofGroups(int groups, long outputsEach, Function<Portion, Operation> part) {
-    return new Cut(1, groups, outputsEach == 1 ? LANES : 1, part);
+            IntStream.range(0, product.operands().size())
+                .mapToObj(
+                    i ->
+                        fromEnd == (i % 2 == 0 ? 1 : 2)
+                            ? product.operand(i)
+                            : some.ofBroadcast(product.operand(i), fromEnd))
+                .toList());
   }
 }

@@ -1,16 +1,19 @@
 package dev.ingot.runtime.lowering.passes;
 
-import dev.ingot.runtime.program.Assembly;
-import dev.ingot.runtime.program.Binary;
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Call;
+import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Excerpts;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.program.PostOp;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -97,20 +100,17 @@ public final class Splitting {
   }
 
   private void sum(Node node, Cut cut, List<Part> parts) {
-    List<PostOp> chain = new ArrayList<>();
+    List<BoundPostOp<Value>> chain = new ArrayList<>();
     for (Part part : parts.subList(0, parts.size() - 1)) {
-      Operation operation = cut.part().apply(part);
-      Value partial = Value.computed(node.name(), operation.resultType());
-      nodes.add(new Node(operation, List.copyOf(chain), partial, node.label()));
-      chain = new ArrayList<>(List.of(new PostOp.Combine(Binary.ADD, partial, false)));
+      Operation operation = cut.part(node.operation(), part);
+      Value partial =
+          Value.computed(node.name(), new ValueType(ElementType.F32, operation.shape()));
+      nodes.add(node.with(operation, chain, partial));
+      chain = new ArrayList<>(List.of(BoundPostOp.binary(Binary.ADD, partial)));
     }
     chain.addAll(node.postOps());
     nodes.add(
-        new Node(
-            cut.part().apply(parts.get(parts.size() - 1)),
-            List.copyOf(chain),
-            node.result(),
-            node.label()));
+        node.with(cut.part(node.operation(), parts.get(parts.size() - 1)), chain, node.result()));
   }
 
   private void join(Node node, Cut cut, List<Part> parts, long mostPartsEach) {
@@ -119,38 +119,29 @@ public final class Splitting {
     List<Value> results = new ArrayList<>();
     long start = 0;
     for (Part part : parts) {
-      Operation operation = cut.part().apply(part);
-      Part ofResult = new Part(disk, start, operation.resultType().shape().get(cut.axis()));
-      List<PostOp> chain = new ArrayList<>();
+      Operation operation = cut.part(node.operation(), part);
+      Part ofResult = new Part(disk, start, operation.shape().get(cut.axis()));
+      List<BoundPostOp<Value>> chain = new ArrayList<>();
       joined = cut.axis();
-      for (PostOp postOp : node.postOps()) {
-        chain.add(sliced(postOp, ofResult, shape.rank() - joined));
-        if (postOp instanceof PostOp.Transpose transpose) {
-          joined = transpose.order().inverse().get(joined);
+      for (BoundPostOp<Value> postOp : node.postOps()) {
+        int fromEnd = shape.rank() - joined;
+        chain.add(postOp.map(operand -> ofResult.ofBroadcast(operand, fromEnd)));
+        if (postOp.transposition().isPresent()) {
+          joined = postOp.transposition().get().inverse().get(joined);
         }
       }
       ValueType type =
           new ValueType(node.result().elementType(), shape.with(joined, ofResult.count()));
       Value result = Value.computed(node.name(), type);
-      add(new Node(operation, List.copyOf(chain), result, node.label()), mostPartsEach);
+      add(node.with(operation, chain, result), mostPartsEach);
       results.add(result);
       start += ofResult.count();
     }
     nodes.add(
-        new Node(new Assembly.Concat(joined, results), List.of(), node.result(), node.label()));
-  }
-
-  private static PostOp sliced(PostOp postOp, Part part, int fromEnd) {
-    if (postOp instanceof PostOp.Combine combine) {
-      return new PostOp.Combine(
-          combine.function(), part.ofBroadcast(combine.other(), fromEnd), combine.reversed());
-    }
-    if (postOp instanceof PostOp.Quantize quantize) {
-      return new PostOp.Quantize(
-          part.ofBroadcast(quantize.scale(), fromEnd),
-          part.ofBroadcast(quantize.zeroPoint(), fromEnd));
-    }
-    return postOp;
+        node.with(
+            new Operation(Call.of(Assembly.CONCAT).with(Attributes.AXIS, joined), results, shape),
+            List.of(),
+            node.result()));
   }
 
   private static long count(Value value) {

@@ -1,10 +1,7 @@
-package dev.ingot.runtime.program;
-
-import dev.ingot.runtime.shape.Dims;
-import org.jetbrains.annotations.ApiStatus;
+package dev.ingot.runtime.shape;
 
 /**
- * How a convolution or a pooling slides over its spatial axes.
+ * The geometry of a sliding window in numbers, which the planner may restate for a kernel.
  *
  * <pre>{@code
  * Window.of(2).strides(2, 2).pads(1, 1, 1, 1)
@@ -13,7 +10,6 @@ import org.jetbrains.annotations.ApiStatus;
  * @param dilations the distance between taps, which is 1 where they touch
  * @param pads all begins, then all ends
  */
-@UsedByGeneratedCode
 public record Window(Dims strides, Dims dilations, Dims pads) {
   /** Returns a window with strides and dilations of one, and no padding. */
   public static Window of(int spatialRank) {
@@ -33,7 +29,6 @@ public record Window(Dims strides, Dims dilations, Dims pads) {
     return new Window(strides, dilations, Dims.of(values));
   }
 
-  @ApiStatus.Internal
   public int rank() {
     return strides.rank();
   }
@@ -85,7 +80,6 @@ public record Window(Dims strides, Dims dilations, Dims pads) {
     return true;
   }
 
-  @ApiStatus.Internal
   public Window withoutPads() {
     return pads(new long[pads.rank()]);
   }

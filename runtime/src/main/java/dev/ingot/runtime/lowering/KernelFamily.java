@@ -1,0 +1,98 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Backward;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Elementwise;
+import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Pool;
+import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Quantization;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Sequence;
+import java.util.List;
+
+/**
+ * Which part of the lowering has the kernels for an op. Ops are named one by one, so a new one runs
+ * by its own evaluation until it is listed here.
+ */
+enum KernelFamily {
+  POINTWISE,
+  CONVOLUTION,
+  PRODUCT,
+  POOLING,
+  BACKWARD,
+  ALONG_AXES,
+  CONCATENATION,
+  RESIZE,
+  ASSEMBLY,
+  INDEXING,
+  /** The op has no kernel. */
+  EVALUATED;
+
+  /** Looks at an op's enum before its constants, so that a model initialises only those it uses. */
+  static KernelFamily of(Op op) {
+    if (op instanceof Elementwise || op instanceof Binary) {
+      return POINTWISE;
+    } else if (op instanceof Convolution) {
+      return CONVOLUTION.taking(
+          op, Convolution.CONV, Convolution.CONV_TRANSPOSE, Convolution.CONV_INTEGER);
+    } else if (op instanceof Product) {
+      return PRODUCT.taking(
+          op, Product.LINEAR, Product.MATMUL, Product.MATMUL_INTEGER, Product.ATTENTION);
+    } else if (op instanceof Pool) {
+      return POOLING.taking(op, Pool.MAX_POOL, Pool.AVG_POOL);
+    } else if (op instanceof Reduce) {
+      return ALONG_AXES.taking(
+          op,
+          Reduce.REDUCE_SUM,
+          Reduce.REDUCE_MEAN,
+          Reduce.REDUCE_MAX,
+          Reduce.REDUCE_MIN,
+          Reduce.REDUCE_PROD);
+    } else if (op instanceof Normalization) {
+      return ALONG_AXES.taking(
+          op,
+          Normalization.SOFTMAX,
+          Normalization.LOG_SOFTMAX,
+          Normalization.LAYER_NORM,
+          Normalization.RMS_NORM);
+    } else if (op instanceof Conversion) {
+      return POINTWISE.taking(
+          op, Conversion.CAST, Conversion.WHERE, Conversion.QUANTIZE, Conversion.DEQUANTIZE);
+    } else if (op instanceof Movement) {
+      return POINTWISE.taking(op, Movement.IDENTITY);
+    } else if (op instanceof Indexing) {
+      return INDEXING.taking(
+          op, Indexing.GATHER, Indexing.GATHER_ELEMENTS, Indexing.GATHER_ND, Indexing.SCATTER_ND);
+    } else if (op instanceof Assembly) {
+      return op == Assembly.CONCAT ? CONCATENATION : ASSEMBLY.taking(op, Assembly.PAD);
+    } else if (op instanceof Resize) {
+      return RESIZE.taking(op, Resize.RESIZE);
+    } else if (op instanceof Sequence) {
+      return op == Sequence.IOTA
+          ? ASSEMBLY
+          : ALONG_AXES.taking(op, Sequence.CUM_SUM, Sequence.ARG_SORT);
+    } else if (op instanceof Quantization) {
+      return ALONG_AXES.taking(op, Quantization.DYNAMIC_LEVELS);
+    } else if (op instanceof Backward) {
+      return BACKWARD.taking(
+          op,
+          Backward.CONV_WEIGHTS_GRADIENT,
+          Backward.MAX_POOL_GRADIENT,
+          Backward.AVG_POOL_GRADIENT);
+    }
+    return INDEXING.taking(op, Lowered.PICK_CLASS);
+  }
+
+  private KernelFamily taking(Op op, Op... members) {
+    return List.of(members).contains(op) ? this : EVALUATED;
+  }
+}
