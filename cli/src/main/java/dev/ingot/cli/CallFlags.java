@@ -72,7 +72,7 @@ final class CallFlags {
           model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE, Flag.OFFLOAD, Flag.MEMORY));
       ModelJar jar = ModelJar.open(model.path());
       Inspection inspection = Inspection.ofPlaced(jar.graph());
-      compileFlags.checkTarget(model.path(), inspection.graph());
+      compileFlags.checkTarget(model.path());
       Optional<OffloadPlan> offload = compileFlags.offloadOf(inspection, err);
       if (offload.isPresent()) {
         load = load.withOffload(offload.get().settings());

@@ -1,11 +1,11 @@
 package dev.ingot.cli;
 
+import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.offload.OffloadPlan;
 import dev.ingot.ir.graph.Device;
-import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.IngotException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -125,14 +125,9 @@ final class CompileFlags {
     return plan;
   }
 
-  /** Refuses a target other than the one that the jar, whose final graph is given, was made for. */
-  void checkTarget(Path jar, Graph placed) {
-    Device built =
-        placed.nodes().stream()
-            .map(node -> node.site().deviceOrHost())
-            .filter(Device.Cuda.class::isInstance)
-            .findFirst()
-            .orElseGet(Device.Host::new);
+  /** Refuses a target other than the one that the jar was made for. */
+  void checkTarget(Path jar) {
+    Device built = ModelJar.open(jar).target();
     if (given.containsKey(Flag.TARGET) && !options().target().equals(built)) {
       throw new IngotException(
           "%s: is compiled for %s; another --target needs its source model"

@@ -88,7 +88,7 @@ final class InspectCommand extends Subcommand {
     if (model.isJar()) {
       flags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
       Inspection placed = Inspection.ofPlaced(ModelJar.open(model.path()).graph());
-      flags.checkTarget(model.path(), placed.graph());
+      flags.checkTarget(model.path());
       return flags.offloadOf(placed, err()).map(OffloadPlan::inspection).orElse(placed);
     }
     // Rewrites cannot change the first stage, and a faulty rule should not hide it.

@@ -1,6 +1,5 @@
 package dev.ingot.cli;
 
-import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.flag.Flag;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.JobOptions;
@@ -63,7 +62,7 @@ final class JobCommand extends Subcommand {
       JobProgram program = job.runStartup();
       if (program.jar().isPresent()) {
         compile.checkSuitJar(program.jar().get(), Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
-        compile.checkTarget(program.jar().get(), ModelJar.open(program.jar().get()).graph());
+        compile.checkTarget(program.jar().get());
       }
       job.run(job.loadInitialModel(program));
     }

@@ -21,8 +21,7 @@ final class ModelArgument {
   @Parameters(
       index = "0",
       paramLabel = "MODEL",
-      description =
-          "An .onnx or .ir file, a .model checkpoint or a test folder. run, bench and inspect also take a compiled .jar.")
+      description = "An .onnx or .ir file, a .model checkpoint, a test folder or a compiled .jar.")
   private Path path;
 
   Path path() {

@@ -14,6 +14,7 @@ import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.table.TableStore;
+import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
@@ -32,6 +33,7 @@ public final class Compilation {
   private final ModelName name;
   private final Device target;
   private final Optional<TableStore> tables;
+  private Optional<Choices> earlierChoices = Optional.empty();
   private @Nullable ModelCode code;
   private Optional<TuningReport> tuning = Optional.empty();
 
@@ -112,6 +114,11 @@ public final class Compilation {
     tuning = Optional.of(report);
   }
 
+  /** Keeps what an earlier tuning of this model has chosen. */
+  synchronized void keep(Choices choices) {
+    earlierChoices = Optional.of(choices);
+  }
+
   private void checkOnTarget(Node node) {
     if (node.site().deviceOrHost() instanceof Device.Cuda gpu && !gpu.equals(target)) {
       throw new UnsupportedException(
@@ -128,6 +135,7 @@ public final class Compilation {
               .filter(settings -> settings.device() != OffloadDevice.NONE)
               .map(settings -> new ModelCode.Offloaded(settings, inspection.graph()));
       code = new ModelCode(resident, inspection.graph(Stage.IMPORTED), name, tables, offloaded);
+      code = earlierChoices.map(code::with).orElse(code);
     }
     return code;
   }

@@ -1,5 +1,6 @@
 package dev.ingot.compiler;
 
+import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.offload.MemoryBudget;
 import dev.ingot.compiler.offload.OffloadFile;
@@ -37,7 +38,7 @@ public final class CompileOptions {
   private RuleSet rules = RuleSet.EMPTY;
   private Optional<ModelName> className = Optional.empty();
   private Optional<Precision> precision = Optional.empty();
-  private Device target = new Device.Host();
+  private Optional<Device> target = Optional.empty();
   private Optional<TuningOptions> tuning = Optional.empty();
   private Optional<TableStore> tables = Optional.empty();
   private Optional<String> loss = Optional.empty();
@@ -66,7 +67,7 @@ public final class CompileOptions {
                 .filter(Device.Cuda.class::isInstance)
                 .orElseThrow(
                     () -> new IngotException("a target is cpu, cuda or cuda:N, but not " + name));
-    return changed(copy -> copy.target = device);
+    return changed(copy -> copy.target = Optional.of(device));
   }
 
   /**
@@ -204,7 +205,7 @@ public final class CompileOptions {
    */
   @ApiStatus.Internal
   public Device target() {
-    return target;
+    return target.orElseGet(Device.Host::new);
   }
 
   /**
@@ -235,6 +236,18 @@ public final class CompileOptions {
   @ApiStatus.Internal
   public boolean asksForOffload() {
     return offload.isPresent() || memoryBudget.isPresent();
+  }
+
+  /** Returns these options, with what a jar was compiled with wherever they say nothing. */
+  CompileOptions orThoseOf(ModelJar jar) {
+    return changed(
+        copy -> {
+          copy.className = className.or(() -> Optional.of(jar.name()));
+          copy.target = target.or(() -> Optional.of(jar.target()));
+          copy.offload = offload.or(() -> jar.offload().map(Offload::of));
+          // The store lives as long as the compilation, and is freed with it.
+          copy.tables = tables.or(jar::tables);
+        });
   }
 
   Optional<TuningOptions> tuning() {

@@ -28,12 +28,18 @@ import org.jetbrains.annotations.ApiStatus;
 public final class Ingot {
   private Ingot() {}
 
-  /** Compiles an {@code .onnx} or {@code .ir} file or a checkpoint with the default options. */
+  /**
+   * Compiles an {@code .onnx} or {@code .ir} file, a checkpoint or a jar with the default options.
+   */
   public static Compilation compile(Path model) {
     return compile(model, CompileOptions.defaults());
   }
 
-  /** Compiles an {@code .onnx} or {@code .ir} file or a checkpoint. */
+  /**
+   * Compiles an {@code .onnx} or {@code .ir} file, a checkpoint, or the jar of any release. A jar
+   * keeps its class, its tables, its target, its offload settings and its tuning, unless the
+   * options give others.
+   */
   public static Compilation compile(Path model, CompileOptions options) {
     return compile(ModelFile.read(model), options);
   }
@@ -52,7 +58,8 @@ public final class Ingot {
       both.removeUnused();
       imported = imported.with(both);
     }
-    CompileOptions all = options;
+    CompileOptions all =
+        model instanceof ModelFile.Compiled compiled ? options.orThoseOf(compiled.jar()) : options;
     if (model instanceof ModelFile.Trained trained
         && options.tables().isEmpty()
         && !imported.graph().tables().isEmpty()) {
@@ -62,7 +69,11 @@ public final class Ingot {
       all = options.withTables(rows);
     }
     Compilation compilation = new Compilation(Pipeline.run(imported, all), all);
-    options.tuning().ifPresent(compilation::tune);
+    if (options.tuning().isPresent()) {
+      compilation.tune(options.tuning().get());
+    } else if (model instanceof ModelFile.Compiled compiled) {
+      compiled.jar().choices().ifPresent(compilation::keep);
+    }
     return compilation;
   }
 

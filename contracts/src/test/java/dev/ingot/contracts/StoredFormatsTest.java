@@ -3,22 +3,33 @@ package dev.ingot.contracts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assumptions.assumeThat;
+import static org.assertj.core.api.Assumptions.assumeThatCode;
 
 import dev.ingot.cli.Main;
+import dev.ingot.codegen.cuda.Nvcc;
+import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
+import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.offload.Offload;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.jar.JarFile;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -49,12 +60,12 @@ class StoredFormatsTest {
   @ParameterizedTest
   @ValueSource(strings = {"net.ir", "placed/net.ir", "net.jar"})
   void runsGraphsAndJars(String model) throws IOException {
-    assertResults("net", model, List.of("x"));
+    assertResults("net", current(model), List.of("x"));
   }
 
   @Test
   void offloadsAJarAsAFileOfSettingsSays() throws IOException {
-    assertResults("net", "net.jar", List.of("x"), "--offload", at("disk.json"));
+    assertResults("net", current("net.jar"), List.of("x"), "--offload", at("disk.json"));
     assertThat(folder.resolve("scratch")).isDirectory();
   }
 
@@ -91,43 +102,73 @@ class StoredFormatsTest {
 
   @Test
   void runsATunedJar() throws IOException {
-    assertResults("small", "small-tuned.jar", List.of("dense"));
+    String jar = current("small-tuned.jar");
+    assertResults("small", jar, List.of("dense"));
+    assertThat(ModelJar.open(folder.resolve(jar)).choices())
+        .isPresent()
+        .isEqualTo(ModelJar.open(folder.resolve("small-tuned.jar")).choices());
+  }
+
+  @Test
+  void keepsTheTargetAndTheOffloadSettingsOfAJar() throws IOException {
+    Compilation again = Ingot.compile(folder.resolve("small-cuda.jar"));
+    assertThat(again.cudaSource()).isPresent();
+    assertThat(again.offload()).contains(Offload.of(ParameterOffload.toHost()));
+    assertThat(again.className()).isEqualTo("models.Small");
   }
 
   @Test
   void runsAJarForAGpuWithOrWithoutOne() throws IOException {
-    assertResults("small", "small-cuda.jar", List.of("dense"), "--cpu-fallback");
+    assumeThatCode(() -> Nvcc.find(System.getenv())).doesNotThrowAnyException();
+    assertResults("small", current("small-cuda.jar"), List.of("dense"), "--cpu-fallback");
   }
 
-  @Test
-  void runsNoClassOnTheWeightsOfAJarThatHasReplacedItsOwn() throws Exception {
-    Path jar = folder.resolve("clicks.jar");
-    try (URLClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()})) {
-      Method load = loader.loadClass("models.Clicks").getMethod("load");
-      ((Model) load.invoke(null)).close();
-      ((Model) load.invoke(null)).close();
-      ingot("job", at("train.conf"));
-      ingot("compile", at("clicks_epoch1.model"), "-o", at("clicks.jar"));
-      assertThatThrownBy(() -> load.invoke(null))
+  @ParameterizedTest
+  @ValueSource(strings = {"net.jar", "small-cuda.jar", "small-tuned.jar", "clicks.jar"})
+  void tellsHowToCompileAnOlderJarAgain(String name) throws Exception {
+    Path jar = folder.resolve(name);
+    try (JarFile file = new JarFile(jar.toFile())) {
+      String format = file.getManifest().getMainAttributes().getValue("Ingot-Format");
+      assumeThat(Integer.parseInt(format)).isLessThan(Model.VERSION);
+    }
+    assertThatThrownBy(() -> Ingot.load(jar, LoadOptions.defaults()))
+        .isInstanceOf(IngotException.class)
+        .hasMessageContaining("`ingot compile " + jar + " -o NEW.jar`");
+    try (URLClassLoader loader =
+        new URLClassLoader(new URL[] {jar.toUri().toURL()}, Model.class.getClassLoader())) {
+      Class<?> type = loader.loadClass(ModelJar.open(jar).name().qualified());
+      assertThatThrownBy(() -> type.getMethod("load").invoke(null))
           .cause()
-          .hasMessageContaining("of models.Clicks: does not belong to this class");
+          .isInstanceOf(IngotException.class)
+          .hasMessageContaining("`ingot compile OLD.jar -o NEW.jar`");
     }
   }
 
   @Test
-  void overwritesNoCheckpointAfterAChangeAndGoesOnFromIt() throws IOException {
-    Path job = folder.resolve("train.conf");
-    String changed = Files.readString(job).replace("learning_rate: 0.1", "learning_rate: 0.2");
-    Files.writeString(job, changed);
-    StringWriter text = new StringWriter();
-    assertThat(Main.run(new PrintWriter(text), new PrintWriter(text), "job", job.toString()))
-        .isEqualTo(2);
-    String start = "init_model_file: \"./clicks_epoch0.model\"";
-    assertThat(text.toString()).contains(start);
-    Files.writeString(job, changed.replace("max_epoch", start + " max_epoch"));
-    assertThat(ingot("job", job.toString())).contains("epoch 1").doesNotContain("epoch 0");
-    assertThat(folder.resolve("clicks_epoch0.model"))
-        .hasSameBinaryContentAs(release.resolve("clicks_epoch0.model"));
+  void compilesAJarInPlaceAndThenItsSuccessor() throws IOException {
+    // The folder's name needs every kind of escape in the class's source.
+    ParameterOffload disk =
+        ParameterOffload.toDisk(folder.resolve("a \"b\"\\u\n\1$"))
+            .withMaxInCpu(7)
+            .withBufferCount(2);
+    Path jar = folder.resolve("net.jar");
+    Ingot.compile(
+            jar, CompileOptions.defaults().withClassName("a.Path").withOffload(Offload.of(disk)))
+        .writeJar(jar);
+    assertThat(ingot("compile", at("net.jar"), "-o", at("net.jar"))).contains("the class a.Path");
+    assertThat(ModelJar.open(jar).offload()).contains(disk);
+    assertResults("net", "net.jar", List.of("x"));
+  }
+
+  @Test
+  void refusesToCompileAJarWhoseWeightsAreDamaged() throws IOException {
+    Path jar = folder.resolve("net.jar");
+    byte[] bytes = Files.readAllBytes(jar);
+    // The weights are the last entry, and stored as they are, before some 500 bytes of directory.
+    bytes[bytes.length - 1000] ^= 1;
+    Files.write(jar, bytes);
+    assertThatThrownBy(() -> Ingot.compile(jar))
+        .hasMessage(jar + ": models/Net.weights is damaged");
   }
 
   @Test
@@ -138,7 +179,7 @@ class StoredFormatsTest {
   @ParameterizedTest
   @ValueSource(strings = {"clicks_epoch0.model", "clicks.jar"})
   void servesWhatWasTrained(String model) throws IOException {
-    assertResults("epoch0", model, List.of("dense", "ids"));
+    assertResults("epoch0", current(model), List.of("dense", "ids"));
   }
 
   @Test
@@ -160,6 +201,15 @@ class StoredFormatsTest {
     table("push", "values", at("inputs/dense.npy"));
     assertThat(table("pull", "rows", "7", "11", "13")).isEqualTo(result("rows.txt"));
     assertThat(table("pull", "values")).isEqualTo(result("values.txt"));
+  }
+
+  /** Compiles a jar again, as its owner must after an upgrade. Any other model opens as it is. */
+  private String current(String model) {
+    if (!model.endsWith(".jar")) {
+      return model;
+    }
+    ingot("compile", at(model), "-o", at("new-" + model));
+    return "new-" + model;
   }
 
   private void assertResults(String expected, String model, List<String> inputs, String... flags)

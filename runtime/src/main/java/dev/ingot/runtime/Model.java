@@ -42,7 +42,7 @@ public abstract class Model implements AutoCloseable {
    *
    * @hidden
    */
-  @ApiStatus.Internal public static final int VERSION = 4;
+  @ApiStatus.Internal public static final int VERSION = 5;
 
   private static final Cleaner CLEANER = Cleaner.create();
 
@@ -114,13 +114,18 @@ public abstract class Model implements AutoCloseable {
   }
 
   /**
-   * Refuses a class that was generated for a later runtime. Generated code calls this before it
+   * Refuses a class that was generated for another runtime. Generated code calls this before it
    * uses anything that this runtime might lack.
    *
    * @hidden
    */
   @UsedByGeneratedCode
   protected static void requireVersion(Class<?> model, int version) {
+    if (version < VERSION) {
+      throw new IngotException(
+          "%s was compiled by an older Ingot: it needs version %d of the runtime's interface, but this is version %d. Compile its jar again with `ingot compile OLD.jar -o NEW.jar`"
+              .formatted(model.getName(), version, VERSION));
+    }
     if (version > VERSION) {
       throw new IngotException(
           "%s was compiled by a newer Ingot: it needs version %d of the runtime's interface, but this is version %d. Upgrade dev.ingot:ingot-runtime"
@@ -168,16 +173,6 @@ public abstract class Model implements AutoCloseable {
   @UsedByGeneratedCode
   protected final <T> CompletableFuture<T> later(Supplier<T> call, Tensor... inputs) {
     return session.later(call, Arrays.asList(inputs));
-  }
-
-  /**
-   * As the other method, for jars up to version 3, which do not name the inputs.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected final <T> CompletableFuture<T> later(Supplier<T> call) {
-    return session.later(call, List.of());
   }
 
   /** Tells where the model runs: {@code host} or {@code cuda:N}. */

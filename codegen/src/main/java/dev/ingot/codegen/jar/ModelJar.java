@@ -1,19 +1,33 @@
 package dev.ingot.codegen.jar;
 
+import dev.ingot.codegen.source.DefaultOffload;
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.table.Selection;
+import dev.ingot.runtime.table.TableStore;
+import dev.ingot.runtime.tuning.Choices;
+import dev.ingot.runtime.weights.Resources;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Precision;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
 
 /** A compiled jar on disk, for tools that learn the model's class from the jar's manifest. */
@@ -26,9 +40,11 @@ public final class ModelJar {
 
   private final Path file;
   private final ModelName name;
+  private final int format;
   private final SourceText ir;
 
-  private ModelJar(Path file, ModelName name, SourceText ir) {
+  private ModelJar(Path file, ModelName name, int format, SourceText ir) {
+    this.format = format;
     this.file = file;
     this.name = name;
     this.ir = ir;
@@ -54,7 +70,11 @@ public final class ModelJar {
         throw new IngotException(file + ": " + notePath(name, ".ir") + " is missing");
       }
       String text = new String(jar.getInputStream(entry).readAllBytes(), StandardCharsets.UTF_8);
-      return new ModelJar(file, name, new SourceText(file + "!" + name.simpleName() + ".ir", text));
+      return new ModelJar(
+          file,
+          name,
+          Integer.parseInt(format),
+          new SourceText(file + "!" + name.simpleName() + ".ir", text));
     } catch (IOException e) {
       throw IngotException.reading(file, e);
     }
@@ -65,8 +85,97 @@ public final class ModelJar {
     return GraphParser.parse(ir, file);
   }
 
+  /** Returns the device that the model was compiled for. */
+  public Device target() {
+    Graph graph = graph();
+    boolean needsGpu = graph.precision() == Precision.TF32 || graph.precision() == Precision.F16;
+    return graph.nodes().stream()
+        .map(node -> node.site().deviceOrHost())
+        .filter(Device.Cuda.class::isInstance)
+        .findFirst()
+        .orElseGet(() -> needsGpu ? new Device.Cuda(0) : new Device.Host());
+  }
+
+  public ModelName name() {
+    return name;
+  }
+
+  /**
+   * Returns the graph with all its parameters, whatever release made the jar. They are read from a
+   * temporary copy of the weights, which lasts until the JVM exits.
+   */
+  public Graph graphWithWeights() {
+    String weights = name.path() + ".weights";
+    try {
+      Path folder = Files.createTempDirectory("ingot-jar-");
+      folder.toFile().deleteOnExit();
+      Path copy = folder.resolve(name.simpleName() + ".weights");
+      copy.toFile().deleteOnExit();
+      read(weights, in -> Files.copy(in, copy)).orElseThrow(() -> missing(weights));
+      return GraphParser.parse(ir, folder);
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
+  }
+
+  /** Returns a new embedded store with the rows that the model starts from, if it has any. */
+  public Optional<TableStore> tables() {
+    return read(
+        name.path() + Selection.EXTENSION,
+        in -> {
+          TableStore store = TableStore.embedded();
+          store.read(in, file.toString(), Selection.all());
+          return store;
+        });
+  }
+
+  /**
+   * Returns the settings that the class loads with by default. This runs none of the jar's code.
+   */
+  public Optional<ParameterOffload> offload() {
+    String source = notePath(name, ".java");
+    return DefaultOffload.find(read(source, ModelJar::text).orElseThrow(() -> missing(source)));
+  }
+
+  /** Returns what tuning has chosen, if the model was tuned. */
+  public Optional<Choices> choices() {
+    return read(name.path() + Choices.EXTENSION, in -> Choices.parse(text(in)));
+  }
+
+  /** Reads an entry if the jar has it, and checks its CRC, which {@link JarFile} does not. */
+  private <T> Optional<T> read(String path, Resources.Reader<T> reader) {
+    try (JarFile jar = new JarFile(file.toFile())) {
+      ZipEntry entry = jar.getEntry(path);
+      if (entry == null) {
+        return Optional.empty();
+      }
+      CheckedInputStream in = new CheckedInputStream(jar.getInputStream(entry), new CRC32());
+      T contents = reader.readFrom(in);
+      in.transferTo(OutputStream.nullOutputStream());
+      if (in.getChecksum().getValue() != entry.getCrc()) {
+        throw new IngotException(file + ": " + path + " is damaged");
+      }
+      return Optional.of(contents);
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
+  }
+
+  private static String text(InputStream in) throws IOException {
+    return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+  }
+
+  private IngotException missing(String path) {
+    return new IngotException(file + ": " + path + " is missing");
+  }
+
   /** Loads the model, in a class loader of its own. This runs the jar's code. */
   public Model load(LoadOptions options) {
+    if (format < Model.VERSION) {
+      throw new IngotException(
+          "%s: an older Ingot made this jar: its format is %d, and this one runs %d. Compile it again with `ingot compile %s -o NEW.jar`"
+              .formatted(file, format, Model.VERSION, file));
+    }
     try {
       return instantiate(new JarClassLoader(file.toUri().toURL(), name), name, options);
     } catch (IOException e) {

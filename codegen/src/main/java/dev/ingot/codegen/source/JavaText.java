@@ -3,6 +3,8 @@ package dev.ingot.codegen.source;
 import com.palantir.javapoet.CodeBlock;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.tensor.IngotException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Spells users' text and numbers in Java source, so that text stays text wherever it goes. */
@@ -11,6 +13,9 @@ final class JavaText {
   private static final int MAX_STRING = 20_000;
 
   private static final int MAX_COMMENT = 400;
+
+  /** An escape in a literal, or the joint at which a literal is continued after a line break. */
+  private static final Pattern ESCAPE = Pattern.compile("\\\\u(\\p{XDigit}{4})|\\\\.|\"\\s*\\+ \"");
 
   private JavaText() {}
 
@@ -21,6 +26,20 @@ final class JavaText {
               .formatted(MAX_STRING, text.substring(0, 60)));
     }
     return CodeBlock.of("$S", text);
+  }
+
+  /** Returns the text that {@link #string} has printed as {@code literal}. */
+  static String parseString(String literal) {
+    return ESCAPE
+        .matcher(literal.substring(1, literal.length() - 1))
+        .replaceAll(
+            escape ->
+                Matcher.quoteReplacement(
+                    escape.group(1) != null
+                        ? Character.toString(Integer.parseInt(escape.group(1), 16))
+                        : escape.group().startsWith("\"")
+                            ? ""
+                            : escape.group().translateEscapes()));
   }
 
   /** Returns text for a line comment. Javac reads Unicode escapes even there, so none may form. */

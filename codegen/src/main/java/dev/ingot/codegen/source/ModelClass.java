@@ -25,11 +25,9 @@ import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuRecorder;
-import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.tensor.UnsupportedException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -156,26 +154,8 @@ public final class ModelClass {
                 specs("outputs", model.outputs()),
                 gpuCode,
                 lookups.map(code -> CodeBlock.of("$L,\n", code)).orElse(CodeBlock.of("")),
-                offload.map(ModelClass::defaultOffload).orElse(CodeBlock.of("")))
+                offload.map(DefaultOffload::print).orElse(CodeBlock.of("")))
             .build());
-  }
-
-  private static CodeBlock defaultOffload(ParameterOffload settings) {
-    CodeBlock home =
-        settings.device() == OffloadDevice.NVME
-            ? CodeBlock.of(
-                "toDisk($T.of($L))",
-                Path.class,
-                JavaText.string(settings.nvmePath().orElseThrow().toAbsolutePath().toString()))
-            : CodeBlock.of("toHost()");
-    return CodeBlock.of(
-        ".withDefaultOffload($T.$L\n.withBufferCount($L).withBufferSize($LL).withMaxInCpu($LL).withPinMemory($L))",
-        ParameterOffload.class,
-        home,
-        settings.bufferCount(),
-        settings.bufferSize(),
-        settings.maxInCpu(),
-        settings.pinMemory());
   }
 
   /** A long list is made by several methods, since one could not hold its code. */

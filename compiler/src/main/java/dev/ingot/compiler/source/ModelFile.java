@@ -1,5 +1,6 @@
 package dev.ingot.compiler.source;
 
+import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.checkpoint.Checkpoint;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.onnx.OnnxModel;
@@ -26,7 +27,7 @@ import java.util.function.Predicate;
 
 /** A model that has been read but not compiled, in any of the source formats. */
 public sealed interface ModelFile {
-  /** Reads an {@code .onnx} or {@code .ir} file, or a checkpoint. */
+  /** Reads an {@code .onnx} or {@code .ir} file, a checkpoint, or a compiled jar. */
   static ModelFile read(Path file) {
     String name = file.toString().toLowerCase(Locale.ROOT);
     if (name.endsWith(".onnx")) {
@@ -35,6 +36,10 @@ public sealed interface ModelFile {
     if (name.endsWith(".ir")) {
       return new Text(GraphParser.parse(file));
     }
+    if (name.endsWith(".jar")) {
+      ModelJar jar = ModelJar.open(file);
+      return new Compiled(jar, new Text(jar.graphWithWeights()));
+    }
     if (Checkpoint.isAt(file)) {
       Checkpoint checkpoint = Checkpoint.read(file);
       return new Trained(checkpoint, new Text(checkpoint.servingGraph()));
@@ -42,7 +47,7 @@ public sealed interface ModelFile {
     throw new IngotException(
         file
             + (Files.exists(file)
-                ? ": a model to compile is an .onnx or an .ir file, or a .model checkpoint"
+                ? ": a model to compile is an .onnx or an .ir file, a .model checkpoint or a compiled .jar"
                 : ": no such file or folder"));
   }
 
@@ -139,29 +144,37 @@ public sealed interface ModelFile {
     }
   }
 
+  /** A file that holds a graph in the IR, beside other things. */
+  sealed interface Archive extends ModelFile {
+    Text text();
+
+    @Override
+    default Map<String, TensorType> inputs() {
+      return text().inputs();
+    }
+
+    @Override
+    default Set<String> inputsNeededAsConstants() {
+      return text().inputsNeededAsConstants();
+    }
+
+    @Override
+    default Imported toGraph(Bindings bindings) {
+      return text().toGraph(bindings);
+    }
+
+    @Override
+    default List<String> weights(Graph graph) {
+      return text().weights(graph);
+    }
+  }
+
   /**
    * A checkpoint, which compiles to its {@linkplain Checkpoint#servingGraph serving graph} and its
    * rows.
    */
-  record Trained(Checkpoint checkpoint, Text serving) implements ModelFile {
-    @Override
-    public Map<String, TensorType> inputs() {
-      return serving.inputs();
-    }
+  record Trained(Checkpoint checkpoint, Text text) implements Archive {}
 
-    @Override
-    public Set<String> inputsNeededAsConstants() {
-      return serving.inputsNeededAsConstants();
-    }
-
-    @Override
-    public Imported toGraph(Bindings bindings) {
-      return serving.toGraph(bindings);
-    }
-
-    @Override
-    public List<String> weights(Graph graph) {
-      return serving.weights(graph);
-    }
-  }
+  /** The jar of any release, whose last stage is compiled again. */
+  record Compiled(ModelJar jar, Text text) implements Archive {}
 }

@@ -7,13 +7,11 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.contracts.Releases;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.Precision;
 import java.io.IOException;
 import java.lang.reflect.Member;
 import java.lang.reflect.Modifier;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,31 +19,12 @@ import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** Generated classes face two ways: users call them, and they call the runtime. */
 class GeneratedSurfaceTest {
   private static final Path FIRST = Path.of("stored", "0.1.0");
 
   @TempDir Path folder;
-
-  static List<Path> jars() throws IOException {
-    List<Path> jars = new ArrayList<>();
-    for (Path release : Releases.folders()) {
-      try (Stream<Path> files = Files.list(release)) {
-        files.filter(file -> file.toString().endsWith(".jar")).sorted().forEach(jars::add);
-      }
-    }
-    return jars;
-  }
-
-  /** This links without running, and so covers the code for a GPU too. */
-  @ParameterizedTest
-  @MethodSource("jars")
-  void aStoredJarUsesOnlyWhatIsKept(Path jar) throws IOException {
-    assertUsesOnlyWhatIsKept(jar);
-  }
 
   @Test
   void todaysClassesKeepTheirMethodsAndUseOnlyWhatIsKept() throws IOException {

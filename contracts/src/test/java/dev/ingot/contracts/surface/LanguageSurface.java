@@ -68,7 +68,7 @@ final class LanguageSurface {
   }
 
   private static Stream<String> facts(Attribute<?> attribute) {
-    String expected = (String) peek(peek(attribute, "codec"), "expected");
+    String expected = attribute.expected();
     return Stream.concat(
         Optional.ofNullable(peek(attribute, "fallback"))
             .map(value -> attribute.name() + " is by default " + value)

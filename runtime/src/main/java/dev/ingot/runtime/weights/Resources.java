@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * jar or its folder is replaced, and its loader then serves another model's under the same names.
  *
  * <p>A resource is known by its CRC-32, and weights by the CRC-32 of their own checksums. A class
- * that states none, as those of 0.1.0, is tied to the resources that it reads first.
+ * that states none is tied to the resources that it reads first.
  */
 public final class Resources {
   private static final ClassValue<Map<String, Long>> CHECKSUMS =

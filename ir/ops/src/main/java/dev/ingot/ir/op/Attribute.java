@@ -54,6 +54,11 @@ public final class Attribute<T> {
     return name;
   }
 
+  /** Says what a well-formed value looks like. */
+  public String expected() {
+    return codec.expected();
+  }
+
   public boolean isRequired() {
     return fallback == null;
   }
