@@ -92,6 +92,7 @@ final class Backwards {
     }
     call(new Computation.PoolGradient(forward), arguments);
     if (max) {
+      emitter.journal().decline(Poolings.RESTORES_NAN);
       emitter.loop(
           "restore_nan",
           MaxPoolGradient.restoringNan(pool.window(), pool.kernel()),

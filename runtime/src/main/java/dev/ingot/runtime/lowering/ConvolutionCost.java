@@ -2,6 +2,7 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.routines.Winograd;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.x86.Isa;
 import java.util.Comparator;
@@ -27,6 +28,22 @@ final class ConvolutionCost {
         .sorted(
             Comparator.comparingDouble(method -> cycles(method, processor.isa(), shape, inputs)))
         .toList();
+  }
+
+  /** Lists what {@link #ranked} goes by. */
+  static Remark estimates(Processor processor, Dims shape, long inputs) {
+    Isa isa = processor.isa();
+    return Remark.of(
+        Remark.Topic.ALGORITHM,
+        "estimated cycles: direct %,.0f, winograd2 %,.0f, winograd4 %,.0f",
+        cycles(Method.GENERATED, isa, shape, inputs),
+        cycles(Method.WINOGRAD2, isa, shape, inputs),
+        cycles(Method.WINOGRAD4, isa, shape, inputs));
+  }
+
+  /** Returns what remarks call a method. */
+  static String name(Method method) {
+    return method == Method.GENERATED ? "direct" : method.toString();
   }
 
   static Winograd form(Method method) {

@@ -14,6 +14,7 @@ import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.Window;
@@ -139,6 +140,11 @@ final class Convolutions {
   /** Computes all of a tile in one product, and then interleaves the rows of the tiles. */
   static Operand tiled(
       Emitter emitter, Operand x, Operand w, Dims shape, BinaryOperator<Operand> multiply) {
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "one GEMM for all taps, as its few output channels would leave vectors empty");
     int spatial = x.rank() - 2;
     Permutation channelsLast = Permutation.channelsLast(x.rank());
     Operand pixels = emitter.transposed(x, channelsLast);
@@ -186,7 +192,7 @@ final class Convolutions {
         from,
         to,
         Remark.of(
-            Remark.Topic.LAYOUT,
+            Topic.LAYOUT,
             "the result is copied into a larger one, as oneDNN has no negative padding"));
     return result;
   }

@@ -3,6 +3,7 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.primitive.Coverage;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Window;
 import dev.ingot.tensor.ElementType;
@@ -47,6 +48,11 @@ final class CoveredWindows {
     if (window.equals(window.withoutPads())) {
       return source;
     }
+    emitter
+        .journal()
+        .remark(
+            Topic.LAYOUT,
+            "its padding is written out, as oneDNN is not trusted with these windows");
     Dims pads = Dims.of(0, 0).append(window.padsBefore()).append(0, 0).append(window.padsAfter());
     return new Source(
         assemblies.padWith(emitter.reshaped(fill, Dims.of()), emitter.strided(source.data()), pads),
@@ -56,6 +62,11 @@ final class CoveredWindows {
   /** Keeps only what the taps read along an axis without padding, so that the windows touch. */
   private Source withTapsOnly(Source source, Dims kernel, int axis) {
     Window window = source.window();
+    emitter
+        .journal()
+        .remark(
+            Topic.LAYOUT,
+            "gathers what the taps read, as oneDNN is not trusted with a stride above the kernel's size");
     long taps = kernel.get(axis);
     long[] read =
         LongStream.range(0, window.positions(source.sizes(), kernel).get(axis) * taps)

@@ -10,6 +10,7 @@ import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.Window;
@@ -150,6 +151,12 @@ final class IntegerProducts {
       return split(activations, factor.values(), factor, core, early);
     }
     // The result stays an integer, so it is summed in pieces that no kernel can round.
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "sums %s products at a time, as oneDNN may round a larger integer",
+            chunk * factor.taps());
     Operand total = null;
     for (long start = 0; start < depth; start += chunk) {
       long count = Math.min(chunk, depth - start);
@@ -190,6 +197,17 @@ final class IntegerProducts {
         Layout.rowMajor(ElementType.I8, weights.shape().with(axis, weights.size(axis) * parts));
     if (parts == 1 && isCentred(factor)) {
       return core.run(activations, weights, links);
+    }
+    if (parts > 1) {
+      emitter
+          .journal()
+          .remark(
+              Topic.ALGORITHM,
+              "splits each weight into %s terms, as %s",
+              parts,
+              emitter.oneDnn().hasVnni()
+                  ? "less its zero point it may not fit an i8"
+                  : "pairs of products saturate without VNNI");
     }
     Operand terms =
         emitter.derive(

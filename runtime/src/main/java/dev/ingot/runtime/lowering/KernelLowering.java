@@ -20,6 +20,7 @@ import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.lowering.emit.ViewCoverage;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.machine.TargetMachine;
@@ -76,12 +77,13 @@ final class KernelLowering {
       ConstantStore constants,
       TargetMachine machine,
       Chooser chooser,
+      RewriteLog rewrites,
       boolean blocked) {
     this.program = program;
     this.constants = constants;
     lifetimes = new Lifetimes(program);
     Optional<Processor> processor = machine.jit();
-    journal = new Journal(processor.isPresent());
+    journal = new Journal(processor.isPresent(), rewrites);
     views = new ViewCoverage(program, journal);
     emitter = new Emitter(constants, lifetimes, machine, journal);
     concatenations = new Concatenations(program, emitter, lifetimes);
@@ -242,6 +244,8 @@ final class KernelLowering {
 
   /** Lowers an op that has no kernel to its own evaluation. */
   private Operand evaluate(Operation operation, List<Operand> all) {
+    journal.decline(
+        Reason.of("%s has none, and runs by its own evaluation", operation.op().mnemonic()));
     return emitter.compute(
         operation.op().mnemonic(),
         new Evaluated(operation.call()),

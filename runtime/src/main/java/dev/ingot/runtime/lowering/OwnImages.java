@@ -9,13 +9,17 @@ import dev.ingot.runtime.loops.FilterSurvey;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.PostOps;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
+import dev.ingot.runtime.lowering.chain.RoutineFusion.Ability;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.routines.Stencil;
 import dev.ingot.runtime.routines.Winograd;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -52,39 +56,68 @@ final class OwnImages {
 
   private final RoutineFusion routineFusion;
   private final Emitter emitter;
+  private final Journal journal;
   private final Chains chains;
   private final Processor processor;
 
   OwnImages(RoutineFusion routineFusion, Emitter emitter, Chains chains) {
     this.routineFusion = routineFusion;
     this.emitter = emitter;
+    this.journal = emitter.journal();
     this.chains = chains;
     this.processor = routineFusion.processor();
   }
 
   /** Lists the methods for a convolution, the most promising first. */
   List<Method> methods(Operation conv, Operand x, Operand w) {
-    if (!w.isWholeConstant()
-        || !Addressing.reaches(w)
-        || !slides(x, conv.window(), w.shape().from(2))) {
+    if (!hasPackedWeights(w) || !slides(x, conv.window(), w.shape().from(2))) {
       return List.of();
     }
     if (conv.groups() > 1) {
-      boolean depthwise = conv.groups() == w.size(0) && w.size(1) == 1;
       Slide across = slide(x, conv.window(), w.shape().from(2), 1);
-      return depthwise && Sliding.fits(processor, Stencil.Kind.WEIGHTED_SUM, across)
-          ? List.of(Method.GENERATED)
-          : List.of();
+      boolean takes =
+          journal.require(
+                  conv.groups() == w.size(0) && w.size(1) == 1,
+                  "it has %s groups and is not depthwise",
+                  conv.groups())
+              && journal.require(
+                  Sliding.fits(processor, Stencil.Kind.WEIGHTED_SUM, across),
+                  "a row of its %s taps does not fit the registers",
+                  across.taps());
+      return takes ? List.of(Method.GENERATED) : List.of();
     }
-    boolean plain3x3 =
-        conv.window().withoutPads().equals(Window.of(2))
-            && w.shape().from(2).equals(Dims.filled(2, Winograd.WINDOW))
-            && w.size(1) > FEW_CHANNELS
-            && w.storage().bytes() < Addressing.MAX_BYTES / 16;
-    // Winograd's weights are up to four times as large, which a disk would take longer to read.
-    return plain3x3 && !emitter.isOnDisk(w)
-        ? ConvolutionCost.ranked(processor, conv.shape(), w.size(1))
-        : List.of(Method.GENERATED);
+    Optional<Reason> obstacle = obstacleToWinograd(conv, w);
+    if (obstacle.isPresent()) {
+      journal.remark(Topic.ALGORITHM, "no Winograd, as %s", obstacle.get());
+      return List.of(Method.GENERATED);
+    }
+    journal.remark(ConvolutionCost.estimates(processor, conv.shape(), w.size(1)));
+    return ConvolutionCost.ranked(processor, conv.shape(), w.size(1));
+  }
+
+  private Optional<Reason> obstacleToWinograd(Operation conv, Operand w) {
+    if (!w.shape().from(2).equals(Dims.filled(2, Winograd.WINDOW))) {
+      return Optional.of(Reason.of("its kernel is %s, not [3, 3]", w.shape().from(2)));
+    }
+    if (!conv.window().withoutPads().equals(Window.of(2))) {
+      return Optional.of(Reason.of("it has a stride or a dilation"));
+    }
+    if (w.size(1) <= FEW_CHANNELS) {
+      return Optional.of(Reason.of("it has at most %s input channels", FEW_CHANNELS));
+    }
+    if (w.storage().bytes() >= Addressing.MAX_BYTES / 16) {
+      return Optional.of(Reason.of("its transformed weights would be too large to address"));
+    }
+    return emitter.isOnDisk(w)
+        ? Optional.of(
+            Reason.of("its weights come from disk, and would be up to four times as large"))
+        : Optional.empty();
+  }
+
+  private boolean hasPackedWeights(Operand w) {
+    return journal.require(
+            w.isWholeConstant(), "its weights are no whole constant, which could be packed once")
+        && journal.require(Addressing.reaches(w), Addressing.OUT_OF_REACH);
   }
 
   Operand convolve(
@@ -94,15 +127,18 @@ final class OwnImages {
     Dims shape = conv.shape();
     Operand source = conv.groups() == 1 && x.size(1) <= FEW_CHANNELS ? image(x) : adjacentImage(x);
     Operand taps = image(w);
-    // A residual is overwritten only where that saves much, as it keeps the layer out of bands.
-    boolean inPlace = shape.product() >= x.count();
+    // A residual is overwritten only where that saves much, as it keeps the layer out of groups.
+    Set<Ability> abilities =
+        EnumSet.of(shape.product() >= x.count() ? Ability.IN_PLACE : Ability.GROUPS);
     return run(
         "conv",
         shape,
         links,
-        inPlace,
+        abilities,
         output -> {
           if (conv.groups() > 1) {
+            journal.remark(
+                Topic.ALGORITHM, "a stencil over channels-last rows, as it is depthwise");
             Operand packed = emitter.packed(taps, Panels.depthwise(processor, taps.shape()));
             return new Sliding(
                 processor, Stencil.Kind.WEIGHTED_SUM, source, down, across, packed, output);
@@ -110,6 +146,11 @@ final class OwnImages {
           Optional<Operand> channelWeights =
               method == Method.GENERATED ? Optional.empty() : surveyForWinograd(w);
           if (channelWeights.isEmpty()) {
+            if (method != Method.GENERATED) {
+              journal.remark(
+                  Topic.ALGORITHM,
+                  "direct after all, as Winograd's rounding would show with these weights");
+            }
             Panels panels = Panels.of(processor, taps.shape());
             return new Contraction(
                 source, down, across, emitter.packed(taps, panels), panels, output);
@@ -141,23 +182,27 @@ final class OwnImages {
 
   /** Tells whether each pixel becomes a tile of its own. */
   boolean spreads(Operation conv, Operand x, Operand w) {
-    return Convolutions.tiles(conv)
-        && w.isWholeConstant()
-        && Addressing.reaches(x, w)
-        && x.rank() <= 4
-        && w.shape().from(2).product() <= MAX_TAPS;
+    return journal.require(
+            Convolutions.tiles(conv),
+            "it has groups, padding, or windows that do not tile its result")
+        && hasPackedWeights(w)
+        && journal.require(Addressing.reaches(x), Addressing.OUT_OF_REACH)
+        && journal.require(x.rank() <= 4, "it has over two spatial axes")
+        && journal.require(
+            w.shape().from(2).product() <= MAX_TAPS, "it has over %s taps", MAX_TAPS);
   }
 
   /** Computes each position within the tiles by a product of its own. */
   Operand spread(Operation conv, Operand x, Operand w, List<BoundPostOp<Operand>> links) {
     Operand source = adjacentImage(x);
+    journal.remark(Topic.ALGORITHM, "a GEMM for each tap, as its windows tile the result");
     Operand taps = image(w).transposed(Permutation.of(3, 1, 2, 0));
     Panels panels = Panels.of(processor, Dims.of(taps.size(0), 1, 1, taps.size(3)));
     return run(
         "conv_transpose",
         conv.shape(),
         links,
-        true,
+        EnumSet.of(Ability.IN_PLACE),
         output -> {
           List<Contraction> parts = new ArrayList<>();
           for (long i = 0; i < taps.size(1) * taps.size(2); i++) {
@@ -181,10 +226,11 @@ final class OwnImages {
   boolean pools(Operation pool, Operand x) {
     boolean even =
         pool.op() == Pool.MAX_POOL || Poolings.countedPads(pool).equals(pool.window().pads());
-    return even
-        && x.type() == ElementType.F32
+    return journal.require(even, "its divisor changes at the edges")
+        && journal.require(
+            x.type() == ElementType.F32, "there is none for a pooling of %s", x.type())
         && slides(x, pool.window(), pool.kernel())
-        && Poolings.alwaysCoversData(pool);
+        && journal.require(Poolings.alwaysCoversData(pool), "a window lies on padding alone");
   }
 
   Operand pool(Operation pool, Operand x, List<BoundPostOp<Operand>> links) {
@@ -196,7 +242,7 @@ final class OwnImages {
         "pool",
         pool.shape(),
         sums ? Chains.joined(List.of(division), links) : links,
-        false,
+        Set.of(),
         output ->
             new Sliding(
                 processor,
@@ -210,14 +256,17 @@ final class OwnImages {
 
   /** Tells whether a resize repeats each pixel a whole number of times, and does nothing else. */
   boolean repeats(Call resize, Operand x, Dims shape) {
-    return x.rank() == 4
-        && x.type() == ElementType.F32
-        && Addressing.reaches(x)
-        && x.size(1) > FEW_CHANNELS
-        && x.shape().range(0, 2).equals(shape.range(0, 2))
-        && resize.get(Resize.MODE) == Resize.Interpolation.NEAREST
-        && IntStream.range(0, 4)
-            .allMatch(axis -> new ResizedAxis(resize, axis, x.shape(), shape).repeatsEvenly());
+    boolean repeats =
+        x.rank() == 4
+            && x.type() == ElementType.F32
+            && Addressing.reaches(x)
+            && x.size(1) > FEW_CHANNELS
+            && x.shape().range(0, 2).equals(shape.range(0, 2))
+            && resize.get(Resize.MODE) == Resize.Interpolation.NEAREST
+            && IntStream.range(0, 4)
+                .allMatch(axis -> new ResizedAxis(resize, axis, x.shape(), shape).repeatsEvenly());
+    return journal.require(
+        repeats, "it does more than repeat pixels of over %s f32 channels", FEW_CHANNELS);
   }
 
   /** Runs a pass over a view that broadcasts each pixel. */
@@ -236,7 +285,7 @@ final class OwnImages {
         "resize",
         shape,
         links,
-        true,
+        EnumSet.of(Ability.IN_PLACE),
         output ->
             new Elementwise(
                 processor,
@@ -248,13 +297,10 @@ final class OwnImages {
       String kind,
       Dims shape,
       List<BoundPostOp<Operand>> links,
-      boolean inPlace,
+      Set<Ability> further,
       Function<Output, RoutineWork> kernel) {
-    Set<RoutineFusion.Ability> abilities =
-        EnumSet.of(RoutineFusion.Ability.STRIDES, RoutineFusion.Ability.BYTES);
-    if (inPlace) {
-      abilities.add(RoutineFusion.Ability.IN_PLACE);
-    }
+    Set<Ability> abilities = EnumSet.of(Ability.STRIDES, Ability.BYTES);
+    abilities.addAll(further);
     RoutineFusion.Fit fit =
         routineFusion.fit(Format.channelsLast(shape.rank()), shape, 1, links, abilities, null);
     emitter.run(kind, kernel.apply(fit.output().viewed(OwnImages::image)));
@@ -273,10 +319,13 @@ final class OwnImages {
   }
 
   /** Tells whether routines can slide such a window over {@code x}. */
-  private static boolean slides(Operand x, Window window, Dims kernel) {
-    if (window.rank() > 2
-        || !Addressing.reaches(x)
-        || kernel.stream().anyMatch(taps -> taps > MAX_TAPS)) {
+  private boolean slides(Operand x, Window window, Dims kernel) {
+    if (!journal.require(window.rank() <= 2, "it has over two spatial axes")
+        || !journal.require(Addressing.reaches(x), Addressing.OUT_OF_REACH)
+        || !journal.require(
+            kernel.stream().allMatch(taps -> taps <= MAX_TAPS),
+            "it has over %s taps along an axis",
+            MAX_TAPS)) {
       return false;
     }
     long widest =
@@ -285,8 +334,11 @@ final class OwnImages {
             .max()
             .orElse(1);
     long pixel = Math.max(x.size(1), Math.abs(x.layout().strides().fromEnd(1)));
-    return window.pads().stream().allMatch(pad -> pad >= 0)
-        && widest < Addressing.MAX_BYTES / (2L * MAX_TAPS * Float.BYTES) / pixel;
+    return journal.require(
+            window.pads().stream().allMatch(pad -> pad >= 0), "it has a negative pad")
+        && journal.require(
+            widest < Addressing.MAX_BYTES / (2L * MAX_TAPS * Float.BYTES) / pixel,
+            "its window is too wide for 32-bit offsets");
   }
 
   /** Returns how the window slides down, for axis 0, or across. */

@@ -7,11 +7,13 @@ import dev.ingot.runtime.lowering.chain.Chain;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.Window;
@@ -26,6 +28,7 @@ import java.util.function.Function;
 final class OwnKernels {
   private final RoutineFusion routineFusion;
   private final Emitter emitter;
+  private final Journal journal;
   private final Chains chains;
   private final Chooser chooser;
   private final boolean multipliesInF32;
@@ -41,6 +44,7 @@ final class OwnKernels {
       boolean multipliesInF32) {
     this.routineFusion = routineFusion;
     this.emitter = emitter;
+    this.journal = emitter.journal();
     this.chains = chains;
     this.chooser = chooser;
     this.multipliesInF32 = multipliesInF32;
@@ -55,11 +59,14 @@ final class OwnKernels {
     KernelFamily family = KernelFamily.of(operation.op());
     List<Operand> all = operation.operands().stream().map(operands).toList();
     List<BoundPostOp<Operand>> links = chain.links();
-    if (shape.product() * Float.BYTES >= Addressing.MAX_BYTES) {
+    if (!journal.require(
+        shape.product() * Float.BYTES < Addressing.MAX_BYTES, Addressing.OUT_OF_REACH)) {
       return Optional.empty();
     }
     if ((family == KernelFamily.CONVOLUTION || family == KernelFamily.POOLING)
-        && Output.hasManyShortLines(shape.product(), shape.get(1) * shape.fromEnd(1))) {
+        && !journal.require(
+            !Output.hasManyShortLines(shape.product(), shape.get(1) * shape.fromEnd(1)),
+            "its rows are too many and too short for a call each")) {
       return Optional.empty();
     }
     if (family == KernelFamily.ALONG_AXES) {
@@ -73,7 +80,11 @@ final class OwnKernels {
     if (family == KernelFamily.RESIZE && images.repeats(operation.call(), all.get(0), shape)) {
       return Optional.of(images.repeat(all.get(0), shape, links));
     }
-    if (!multipliesInF32) {
+    if (family != KernelFamily.CONVOLUTION && family != KernelFamily.PRODUCT) {
+      return Optional.empty();
+    }
+    if (!journal.require(all.get(0).type() == ElementType.F32, "there are none for 8-bit products")
+        || !journal.require(multipliesInF32, "there are none for bf16")) {
       return Optional.empty();
     }
     return family == KernelFamily.CONVOLUTION
@@ -179,8 +190,21 @@ final class OwnKernels {
                   ? window.strides().append(window.dilations()).append(window.pads())
                   : detail);
     }
-    return chooser.choose(
-        new Chooser.Question(
-            node.label(), signature.toString(), Chains.joined(own, List.of(Method.ONEDNN))));
+    Method chosen =
+        chooser.choose(
+            new Chooser.Question(
+                node.label(), signature.toString(), Chains.joined(own, List.of(Method.ONEDNN))));
+    if (journal.require(chosen != Method.ONEDNN, "tuning timed oneDNN faster") && own.size() > 1) {
+      String decision =
+          chosen == own.get(0)
+              ? "the estimate favours %s"
+              : "tuning timed %s faster than the estimate's %s";
+      journal.remark(
+          Topic.ALGORITHM,
+          decision,
+          ConvolutionCost.name(chosen),
+          ConvolutionCost.name(own.get(0)));
+    }
+    return chosen;
   }
 }

@@ -10,9 +10,11 @@ import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.PostOps;
 import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.tiling.Addressing;
@@ -39,7 +41,13 @@ final class OwnProducts {
 
   /** Tells whether {@code w} is one constant matrix, under any leading axes of size 1. */
   boolean multiplies(Operand x, Operand w) {
-    return w.isWholeConstant() && w.shape().dropLast(2).product() == 1 && Addressing.reaches(x, w);
+    Journal journal = emitter.journal();
+    return journal.require(
+            w.isWholeConstant(),
+            "its right factor is no whole constant, which could be packed once")
+        && journal.require(
+            w.shape().dropLast(2).product() == 1, "its right factor is a batch of matrices")
+        && journal.require(Addressing.reaches(x, w), Addressing.OUT_OF_REACH);
   }
 
   /** Multiplies the rows of {@code x} by {@code w}, which is {@code [out, in]}. */
@@ -52,6 +60,16 @@ final class OwnProducts {
     Dims outer =
         flattens(links, shape, flat) ? flat : shape.dropLast(1).raisedTo(Math.max(3, last));
     List<BoundPostOp<Operand>> fused = outer.rank() == 3 ? links : List.of();
+    emitter
+        .journal()
+        .remark(Topic.ALGORITHM, "a JIT GEMM, as its weights are constant and packed once");
+    if (fused.size() < links.size()) {
+      emitter
+          .journal()
+          .remark(
+              Topic.POST_OPS,
+              "leaves its post-ops to a further step, as an operand broadcasts among over three leading axes");
+    }
     Dims rows = outer.rank() == 3 ? outer : flat;
     Operand source =
         emitter.reshaped(
@@ -76,13 +94,21 @@ final class OwnProducts {
   /** Tells whether routines take {@code operands}: queries, keys, values and maybe a mask. */
   boolean attends(List<Operand> operands) {
     // A mask is often a large broadcast, and no operand is written out in full.
-    return operands.stream()
+    boolean reaches =
+        operands.stream()
             .map(operand -> operand.with(operand.layout().compacted()))
             .allMatch(
                 operand ->
                     Addressing.reaches(operand)
-                        && operand.count() * Float.BYTES < Addressing.MAX_BYTES)
-        && Attention.suits(routineFusion.processor(), operands.get(0), operands.get(2));
+                        && operand.count() * Float.BYTES < Addressing.MAX_BYTES);
+    return emitter.journal().require(reaches, Addressing.OUT_OF_REACH)
+        && emitter
+            .journal()
+            .require(
+                Attention.suits(routineFusion.processor(), operands.get(0), operands.get(2)),
+                "%s queries are too few for a fused attention over %s keys",
+                operands.get(0).shape().fromEnd(2),
+                operands.get(2).shape().fromEnd(2));
   }
 
   /**
@@ -117,6 +143,7 @@ final class OwnProducts {
                   ElementType.F32)
               .expanded(k.shape().with(rank - 1, shape.fromEnd(2)));
     }
+    emitter.journal().remark(Topic.ALGORITHM, "one fused kernel, whose scores stay in the cache");
     Format format = order.get(rank - 1) == rank - 1 ? Format.ordered(order) : Format.rowMajor(rank);
     RoutineFusion.Fit fit =
         routineFusion.fit(

@@ -50,7 +50,8 @@ final class OwnReductions {
       Operation operation, List<Operand> operands, List<BoundPostOp<Operand>> links) {
     Operand x = operands.get(0);
     Op op = operation.op();
-    if (x.type() != ElementType.F32 || !Addressing.reaches(x)) {
+    if (x.type() != ElementType.F32
+        || !emitter.journal().require(Addressing.reaches(x), Addressing.OUT_OF_REACH)) {
       return Optional.empty();
     }
     if (op instanceof Reduce reduction) {

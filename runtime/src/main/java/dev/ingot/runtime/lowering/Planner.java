@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.lowering.passes.Blocking;
 import dev.ingot.runtime.lowering.passes.ByteResiduals;
@@ -21,6 +22,7 @@ public final class Planner {
   private final ConstantStore constants;
   private final TargetMachine machine;
   private final Chooser chooser;
+  private final RewriteLog rewrites = new RewriteLog();
 
   private Planner(ConstantStore constants, TargetMachine machine, Chooser chooser) {
     this.constants = constants;
@@ -34,7 +36,7 @@ public final class Planner {
   }
 
   private Schedule plan(Program recorded) {
-    Program program = ByteResiduals.inlined(recorded);
+    Program program = ByteResiduals.inlined(recorded, rewrites);
     program = splitOffloadedWeights(program);
     Schedule schedule = lowerKernels(program);
     schedule = Bf16Lowering.of(schedule, program, machine);
@@ -43,7 +45,9 @@ public final class Planner {
   }
 
   private Program splitOffloadedWeights(Program program) {
-    return constants.disk().isPresent() ? Splitting.of(program, constants.disk().get()) : program;
+    return constants.disk().isPresent()
+        ? Splitting.of(program, constants.disk().get(), rewrites)
+        : program;
   }
 
   /**
@@ -64,7 +68,7 @@ public final class Planner {
   }
 
   private Schedule lower(Program program, boolean blocked) {
-    return new KernelLowering(program, constants, machine, chooser, blocked).schedule();
+    return new KernelLowering(program, constants, machine, chooser, rewrites, blocked).schedule();
   }
 
   private Schedule groupDepthFirst(Schedule layers, Program program) {

@@ -15,6 +15,8 @@ import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -24,6 +26,9 @@ import java.util.stream.Stream;
 
 /** Lowers poolings, in the format that their operand has. */
 final class Poolings {
+  static final Reason RESTORES_NAN =
+      Reason.of("it only searches for the NaN that oneDNN's max pooling passes over");
+
   private final Emitter emitter;
   private final Chains chains;
 
@@ -55,6 +60,7 @@ final class Poolings {
                             shape))
             : Optional.empty();
     if (head.isEmpty()) {
+      emitter.journal().remark(Topic.ALGORITHM, "oneDNN has no fast code for this pooling");
       Format format = Format.channelsLast(x.rank());
       Loop loop =
           pool.op() == Pool.AVG_POOL
@@ -69,6 +75,7 @@ final class Poolings {
       return chains.run(head.get(), links);
     }
     Operand result = chains.run(head.get(), List.of());
+    emitter.journal().decline(RESTORES_NAN);
     emitter.loop(
         "restore_nan",
         PoolLoop.restoringNan(pool.window(), pool.kernel()),

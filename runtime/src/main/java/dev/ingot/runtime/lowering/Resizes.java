@@ -19,6 +19,7 @@ import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.tiling.Addressing;
@@ -139,6 +140,12 @@ final class Resizes {
       Operand to = emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
       emitter.run("resize", new Blending(processor.get(), from, taps, to));
     } else {
+      if (processor.isPresent()) {
+        emitter
+            .journal()
+            .decline(
+                Reason.of("the one for interpolation needs a few taps over long rows of floats"));
+      }
       emitter.loop("resize", new Interpolate(axis, taps), result, List.of(x));
     }
     return result;

@@ -7,6 +7,7 @@ import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.PointwiseLoop;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Computation;
@@ -16,6 +17,7 @@ import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -108,15 +110,24 @@ public final class Chains {
     if (first.casts(running.type())) {
       return new Progress(running, after(links, 1));
     }
+    Journal journal = emitter.journal();
+    journal.continueChain(running, first.op().mnemonic());
     if (routineFusion.isPresent() && routineFusion.get().passes(running, first)) {
       RoutineFusion.Fit fit = routineFusion.get().pass(running, links);
       return new Progress(fit.output().result(), fit.rest());
     }
     if (first.op() instanceof Composite composite) {
+      journal.remark(
+          Topic.POST_OPS,
+          "%s runs as the ops of its formula, as no JIT kernel computes it here",
+          composite.mnemonic());
       lifetimes.readAgain(running);
       Chain chain = new Chain(emitter, this, running.rank(), false);
       Operand start = chain.expand(composite.formula(first.call()), running);
       return new Progress(start, joined(chain.links(), after(links, 1)));
+    }
+    if (routineFusion.isPresent()) {
+      journal.decline(RoutineFusion.obstacleToPass(running, first));
     }
     return (isNative(first, running.type()) ? natively(running, links) : Optional.<Progress>empty())
         .orElseGet(() -> inJava(running, links));
@@ -226,6 +237,21 @@ public final class Chains {
       operands.addAll(link.operands());
       type = PostOps.resultType(link, type);
     } while (functions.size() < links.size() && !isNative(links.get(functions.size()), type));
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "oneDNN has no fast and exact code for %s of %s",
+            links.get(0).op().mnemonic(),
+            running.type());
+    if (functions.size() < links.size()) {
+      emitter
+          .journal()
+          .remark(
+              Topic.POST_OPS,
+              "leaves %s to a further step, which has faster code for it",
+              links.get(functions.size()).op().mnemonic());
+    }
     Layout layout = running.layout().format().of(type, running.shape());
     return new Progress(
         emitter.compute("pointwise", new PointwiseLoop(functions), layout, operands),

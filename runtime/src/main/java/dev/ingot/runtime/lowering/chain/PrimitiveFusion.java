@@ -4,6 +4,7 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.InPlaceWrites;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Computation;
@@ -13,25 +14,35 @@ import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Gives a primitive as many of a chain's links as it runs at full speed, and emits it. */
 public final class PrimitiveFusion {
   private final Emitter emitter;
   private final Lifetimes lifetimes;
+  private final InPlaceWrites inPlace;
 
   public PrimitiveFusion(Emitter emitter, Lifetimes lifetimes) {
     this.emitter = emitter;
     this.lifetimes = lifetimes;
+    this.inPlace = new InPlaceWrites(emitter, lifetimes);
   }
 
-  /** A primitive with the first {@code prefix.length()} links of a chain. */
-  record Choice(Head head, Prefix prefix, Offer offer) {}
+  /**
+   * A primitive with the first {@code prefix.length()} of {@code links}.
+   *
+   * @param expressible how many of them oneDNN has post-ops for, at whatever speed
+   */
+  record Choice(
+      Head head, Prefix prefix, Offer offer, List<BoundPostOp<Operand>> links, int expressible) {}
 
   /**
    * The first {@code length} links of a chain as post-ops.
@@ -101,18 +112,21 @@ public final class PrimitiveFusion {
         summing.get(summing.size() - 1).residual().isPresent()
             ? prefixes(head, links, false)
             : summing;
-    for (int length = Math.max(summing.size(), plain.size()) - 1; length > 0; length--) {
+    int longest = Math.max(summing.size(), plain.size()) - 1;
+    for (int length = longest; length > 0; length--) {
       for (List<Prefix> prefixes : List.of(summing, plain)) {
         if (length < prefixes.size()) {
           Prefix prefix = prefixes.get(length);
           Optional<Offer> offer = emitter.ask(head.request(prefix.postOps(), prefix.type()));
           if (offer.isPresent() && fusesWell(head, offer.get())) {
-            return Optional.of(new Choice(head, prefix, offer.get()));
+            return Optional.of(new Choice(head, prefix, offer.get(), links, longest));
           }
         }
       }
     }
-    return emitter.ask(head.bareRequest()).map(offer -> new Choice(head, plain.get(0), offer));
+    return emitter
+        .ask(head.bareRequest())
+        .map(offer -> new Choice(head, plain.get(0), offer, links, longest));
   }
 
   /**
@@ -139,7 +153,7 @@ public final class PrimitiveFusion {
                 emitter
                     .ask(head.request(prefix.postOps(), prefix.type()))
                     .filter(Offer::isSpecialised)
-                    .map(offer -> new Choice(head, prefix, offer)));
+                    .map(offer -> new Choice(head, prefix, offer, links, links.size())));
   }
 
   /** Emits the primitive and returns its result. */
@@ -156,19 +170,42 @@ public final class PrimitiveFusion {
     List<Operand> operands =
         choice.prefix().operands().stream().map(operand -> operand.operand().get()).toList();
     Layout layout = choice.head().target().layout().with(choice.prefix().type());
-    Optional<Operand> source =
-        Optional.ofNullable(arguments.get(Role.SOURCE))
-            .filter(x -> choice.head().runsInPlace() && lifetimes.canHold(x, layout));
-    Operand result =
-        choice
-            .prefix()
-            .residual()
-            .or(() -> source)
-            .map(old -> old.overwritten(layout))
-            .orElseGet(() -> emitter.allocate(layout));
+    explainSplit(choice);
+    Operand result = place(choice, layout, arguments.get(Role.SOURCE));
     arguments.put(Role.RESULT, result);
     emitter.call(offer, arguments, operands);
     return result;
+  }
+
+  private void explainSplit(Choice choice) {
+    int fused = choice.prefix().length();
+    if (fused < choice.links().size()) {
+      String why =
+          fused < choice.expressible()
+              ? "oneDNN would take slower code with it"
+              : "oneDNN has no exact post-op for it and its operands here";
+      emitter
+          .journal()
+          .remark(
+              Topic.POST_OPS,
+              "leaves %s to a further step, as %s",
+              choice.links().get(fused).op().mnemonic(),
+              why);
+    }
+  }
+
+  private Operand place(Choice choice, Layout layout, @Nullable Operand source) {
+    if (choice.prefix().residual().isPresent()) {
+      return inPlace.overwrite(choice.prefix().residual().get(), layout);
+    }
+    for (BoundPostOp<Operand> link : choice.links().subList(0, choice.prefix().length())) {
+      if (choice.head().accumulates() && link.op() == Binary.ADD) {
+        inPlace.spare(
+            layout, link.operands(), Reason.of("oneDNN fuses more without a sum post-op"));
+      }
+    }
+    return inPlace.place(
+        layout, source != null && choice.head().runsInPlace() ? List.of(source) : List.of());
   }
 
   /**

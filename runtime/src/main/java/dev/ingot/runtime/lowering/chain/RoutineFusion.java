@@ -10,11 +10,14 @@ import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.InPlaceWrites;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Elementwise;
@@ -26,7 +29,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives Ingot's own kernels their chains and the memory for their results, and emits them. */
@@ -37,14 +39,14 @@ public final class RoutineFusion {
 
   private final Processor processor;
   private final Emitter emitter;
-  private final Lifetimes lifetimes;
+  private final InPlaceWrites inPlace;
   private final Concatenations concatenations;
 
   public RoutineFusion(
       Processor processor, Emitter emitter, Lifetimes lifetimes, Concatenations concatenations) {
     this.processor = processor;
     this.emitter = emitter;
-    this.lifetimes = lifetimes;
+    this.inPlace = new InPlaceWrites(emitter, lifetimes);
     this.concatenations = concatenations;
   }
 
@@ -55,7 +57,9 @@ public final class RoutineFusion {
     /** It stores bytes. */
     BYTES,
     /** It overwrites an operand of its chain. */
-    IN_PLACE
+    IN_PLACE,
+    /** It may join a depth-first group, which it could not if it overwrote an operand. */
+    GROUPS
   }
 
   /** The start of a chain as an output, in the program's axes, and the links that are left. */
@@ -73,6 +77,14 @@ public final class RoutineFusion {
     return running.type() == ElementType.F32
         ? PostOps.saturates(link) || term(link).isPresent()
         : CONVERTED.contains(running.type()) && link.casts(ElementType.F32);
+  }
+
+  /** Tells why {@link #passes} is false. */
+  static Reason obstacleToPass(Operand running, BoundPostOp<Operand> link) {
+    return Addressing.reaches(running)
+            && Addressing.reaches(link.operands().toArray(new Operand[0]))
+        ? Reason.of("there is none for %s of %s", link.op().mnemonic(), running.type())
+        : Reason.of(Addressing.OUT_OF_REACH);
   }
 
   /** Runs as many links as can be in one pass, and returns the result with the others. */
@@ -139,22 +151,59 @@ public final class RoutineFusion {
     }
     List<BoundPostOp<Operand>> rest = links.subList(taken, links.size());
     Layout layout = format.of(type, shape);
-    Stream<Operand> dying =
-        Stream.concat(
-            Stream.ofNullable(replaceable),
-            abilities.contains(Ability.IN_PLACE) ? operands.stream() : Stream.empty());
+    if (!rest.isEmpty()) {
+      Reason why =
+          obstacle(rest.get(0), type, taken == MAX_TERMS || operands.size() == Output.MAX_OPERANDS);
+      emitter
+          .journal()
+          .remark(
+              Topic.POST_OPS,
+              "leaves %s to a further step, as %s",
+              rest.get(0).op().mnemonic(),
+              why);
+    }
+    Optional<Operand> slice =
+        abilities.contains(Ability.STRIDES) && rest.isEmpty()
+            ? concatenations.claim(format, layout, axis)
+            : Optional.empty();
     Operand result =
-        (abilities.contains(Ability.STRIDES) && rest.isEmpty()
-                ? concatenations.claim(format, layout, axis)
-                : Optional.<Operand>empty())
-            .or(
-                () ->
-                    dying
-                        .filter(old -> lifetimes.canHold(old, layout))
-                        .findFirst()
-                        .map(old -> old.overwritten(layout)))
-            .orElseGet(() -> emitter.allocate(layout));
+        slice.isPresent() ? slice.get() : place(layout, replaceable, operands, abilities);
     return new Fit(new Output(result, terms, operands), rest);
+  }
+
+  /** Tells why an epilogue that has come to {@code type} ends before {@code link}. */
+  private Reason obstacle(BoundPostOp<Operand> link, ElementType type, boolean full) {
+    if (type != ElementType.F32) {
+      return Reason.of("an epilogue ends once its value is %s", type);
+    }
+    if (full) {
+      return Reason.of(
+          "an epilogue has at most %s post-ops and %s operands", MAX_TERMS, Output.MAX_OPERANDS);
+    }
+    return Reason.of(
+        PostOps.saturates(link) || term(link).isPresent()
+            ? "this kernel stores only floats"
+            : "no JIT epilogue computes it");
+  }
+
+  private Operand place(
+      Layout layout, @Nullable Operand source, List<Operand> operands, Set<Ability> abilities) {
+    List<Operand> candidates = new ArrayList<>();
+    if (source != null) {
+      candidates.add(source);
+    }
+    if (abilities.contains(Ability.IN_PLACE)) {
+      candidates.addAll(operands);
+    } else {
+      inPlace.spare(
+          layout,
+          operands,
+          Reason.of(
+              abilities.contains(Ability.GROUPS)
+                  ? "that would keep a shrinking layer out of depth-first groups"
+                  : "this kernel cannot"));
+    }
+    return inPlace.place(layout, candidates);
   }
 
   /** Takes each float from one of two operands, by a condition of floats. All have one shape. */

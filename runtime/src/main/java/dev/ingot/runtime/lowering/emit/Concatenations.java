@@ -6,11 +6,14 @@ import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
 import java.util.ArrayList;
@@ -39,6 +42,9 @@ public final class Concatenations {
 
   /** The slices that hold their values. */
   private final Set<Operand> filled = new HashSet<>();
+
+  /** Why values that have a slot were not written there, where their kernels could have. */
+  private final Map<Value, Reason> obstacles = new HashMap<>();
 
   private @Nullable Value offered;
 
@@ -93,6 +99,9 @@ public final class Concatenations {
         node.postOps().stream().anyMatch(postOp -> postOp.transposition().isPresent())
             ? null
             : node.result();
+    if (offered == null && slots.containsKey(node.result())) {
+      obstacles.put(node.result(), Reason.of("its kernel's result is transposed afterwards"));
+    }
   }
 
   /** Returns the current node's slice, once, if it holds {@code wanted} adjacent along an axis. */
@@ -108,8 +117,12 @@ public final class Concatenations {
         wholes.getOrDefault(
             slot.whole(), emitter.allocate(format.of(wanted.type(), slot.whole().shape())));
     if (whole.layout().strides().get(adjacent) != 1 || !Addressing.reaches(whole)) {
+      obstacles.put(part, Reason.of("its kernel cannot write a slice of %s", whole.layout()));
       return Optional.empty();
     }
+    emitter
+        .journal()
+        .remark(Topic.CONCAT, "writes straight into its slice of `%s`", slot.whole().name());
     offered = null;
     keep(slot.whole(), whole);
     lifetimes.define(part, whole);
@@ -137,21 +150,55 @@ public final class Concatenations {
       memory = emitter.allocate(format.of(largest.type(), shape));
     }
     long start = 0;
-    for (Operand part : parts) {
+    boolean copies = false;
+    for (int i = 0; i < parts.size(); i++) {
+      Operand part = parts.get(i);
       Operand slice = memory.sliced(axis, start, part.size(axis));
-      if (filled.add(slice) && !part.equals(slice)) {
+      if (filled.add(slice) && !part.equals(slice) && slice.count() > 0) {
+        Value value = node.operation().operand(i);
         emitter.copy(
             part,
             slice,
             Remark.of(
-                Remark.Topic.CONCAT,
-                "%s is copied into `%s`",
-                emitter.nameOf(part),
-                result.name()));
+                Topic.CONCAT,
+                "`%s` is copied into `%s`, as %s",
+                value.name(),
+                result.name(),
+                obstacle(value, node, part, memory)));
+        copies = true;
       }
       start += part.size(axis);
     }
+    if (!copies) {
+      emitter
+          .journal()
+          .remark(
+              Topic.CONCAT, "`%s` copies nothing, as its parts lie in their places", result.name());
+    }
     return memory;
+  }
+
+  /**
+   * Tells why {@code part}, which lies in {@code place}, was not written into {@code memory}, which
+   * is the concatenation's.
+   */
+  private Reason obstacle(Value part, Node concat, Operand place, Operand memory) {
+    if (!(part.origin() instanceof Origin.Computed)) {
+      return Reason.of(
+          part.origin() instanceof Origin.View ? "it is a view" : "no kernel computes it");
+    }
+    if (!concat.postOps().isEmpty()) {
+      return Reason.of("the concatenation has post-ops");
+    }
+    Slot slot = slots.get(part);
+    Operand home = slot == null ? null : wholes.get(slot.whole());
+    if (wholes.containsKey(part) || (home != null && home.storage().equals(place.storage()))) {
+      return Reason.of(
+          place.storage().equals(memory.storage())
+              ? "it is a part more than once"
+              : "it lies in another concatenation");
+    }
+    return obstacles.getOrDefault(part, Reason.of("its last step writes only dense results"));
   }
 
   private void keep(Value whole, Operand memory) {

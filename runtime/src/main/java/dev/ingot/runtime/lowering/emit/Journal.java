@@ -35,6 +35,7 @@ public final class Journal {
   /** The label of each node that has begun. */
   private final Map<String, String> labels = new HashMap<>();
 
+  private final RewriteLog rewrites;
   private final boolean hasJit;
   private String name = "";
   private String label = "";
@@ -46,13 +47,18 @@ public final class Journal {
   /** Why no JIT kernel takes the next step, which is not the operation itself. */
   private @Nullable Reason stepObstacle;
 
-  public Journal(boolean hasJit) {
+  public Journal(boolean hasJit, RewriteLog rewrites) {
+    this.rewrites = rewrites;
     this.hasJit = hasJit;
   }
 
   /** Starts the steps of a node. */
   public void begin(String nodeName, String nodeLabel) {
-    labels.put(nodeName, nodeLabel);
+    // The parts of a node that has been split begin under one name.
+    if (labels.put(nodeName, nodeLabel) == null) {
+      carriedNodes.addAll(rewrites.absorbedBy(nodeName));
+      pending.addAll(rewrites.remarksOn(nodeName));
+    }
     beginOutput(nodeName);
   }
 
@@ -92,7 +98,11 @@ public final class Journal {
 
   /** Notes a decision about the next step that is no copy. */
   public void remark(Topic topic, String template, Object... arguments) {
-    pending.add(Remark.of(topic, template, arguments));
+    remark(Remark.of(topic, template, arguments));
+  }
+
+  public void remark(Remark remark) {
+    pending.add(remark);
   }
 
   /**
@@ -110,6 +120,27 @@ public final class Journal {
   /** Says why the next step, which follows or serves the node's operation, is no JIT kernel. */
   public void decline(Reason obstacle) {
     stepObstacle = obstacle;
+  }
+
+  /**
+   * Notes that a post-op begins a step on {@code running}, and says why if the step that wrote that
+   * has not.
+   */
+  public void continueChain(Operand running, String postOp) {
+    int writer = writers.getOrDefault(running.storage(), -1);
+    if (writer < firstStep) {
+      return;
+    }
+    for (Remark remark : steps.get(writer).provenance().remarks()) {
+      if (remark.topic() == Topic.POST_OPS) {
+        return;
+      }
+    }
+    remark(
+        Topic.POST_OPS,
+        "%s is a step of its own, as the %s before it takes no post-ops",
+        postOp,
+        steps.get(writer).kind());
   }
 
   /** Returns all steps, after the last has taken the nodes that are left. */

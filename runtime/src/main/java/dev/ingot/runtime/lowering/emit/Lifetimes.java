@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Knows which memory the current node may overwrite. A temporary and its copies in other layouts
@@ -30,9 +31,11 @@ public final class Lifetimes {
   /** The names of what the current node reads. */
   private final Map<Lifetime, String> names = new HashMap<>();
 
+  private final Program program;
   private int position = -1;
 
   public Lifetimes(Program program) {
+    this.program = program;
     for (int i = 0; i < program.nodes().size(); i++) {
       lastReaders.put(program.nodes().get(i).result(), i);
       for (Value operand : program.nodes().get(i).operands()) {
@@ -72,10 +75,12 @@ public final class Lifetimes {
 
   /** Notes that the current node reads {@code operand} more than once. */
   public void readAgain(Operand operand) {
-    of(operand).extendTo(position + 1);
+    of(operand).readTwiceAt = position;
   }
 
+  /** Notes that {@code operand} is an input, which is never overwritten. */
   public void pin(Operand operand) {
+    of(operand).isInput = true;
     of(operand).extendTo(FOREVER);
   }
 
@@ -90,15 +95,37 @@ public final class Lifetimes {
   }
 
   public boolean mayOverwrite(Operand operand) {
-    return of(operand).lastReader <= position;
+    Lifetime lifetime = of(operand);
+    return lifetime.lastReader <= position && lifetime.readTwiceAt != position;
   }
 
   /** Tells whether a result in {@code layout} may be written over {@code operand}. */
   public boolean canHold(Operand operand, Layout layout) {
-    return operand.type() == layout.type()
-        && operand.shape().equals(layout.shape())
-        && operand.layout().is(layout.format())
-        && mayOverwrite(operand);
+    return obstacle(operand, layout) == null;
+  }
+
+  /**
+   * Tells why a result in {@code layout} may not be written over {@code operand}, if it may not.
+   */
+  @Nullable Reason obstacle(Operand operand, Layout layout) {
+    Lifetime lifetime = of(operand);
+    if (lifetime.lastReader == FOREVER) {
+      boolean constant = operand.storage() instanceof Constant;
+      return Reason.of(
+          "it is %s", lifetime.isInput ? "an input" : constant ? "a constant" : "an output");
+    }
+    if (lifetime.lastReader > position) {
+      return Reason.of(
+          "`%s` still needs its memory", program.nodes().get(lifetime.lastReader).name());
+    }
+    if (lifetime.readTwiceAt == position) {
+      return Reason.of("this node reads it twice");
+    }
+    boolean fits =
+        operand.type() == layout.type()
+            && operand.shape().equals(layout.shape())
+            && operand.layout().is(layout.format());
+    return fits ? null : Reason.of("it is %s, and the result is %s", operand.layout(), layout);
   }
 
   private Lifetime of(Operand operand) {
@@ -111,6 +138,8 @@ public final class Lifetimes {
 
   private static final class Lifetime {
     int lastReader = -1;
+    int readTwiceAt = Integer.MIN_VALUE;
+    boolean isInput;
 
     void extendTo(int reader) {
       lastReader = Math.max(lastReader, reader);

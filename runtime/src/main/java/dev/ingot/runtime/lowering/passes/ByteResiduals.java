@@ -5,12 +5,15 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.lowering.chain.IntegerEpilogue;
+import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,10 +37,17 @@ public final class ByteResiduals {
 
   private final Map<Value, Operation> dequantized = new HashMap<>();
 
-  private ByteResiduals() {}
+  /** For each dequantised value, a kernel that reads its bytes instead. */
+  private final Map<Value, Node> absorbers = new HashMap<>();
 
-  public static Program inlined(Program program) {
-    ByteResiduals residuals = new ByteResiduals();
+  private final RewriteLog log;
+
+  private ByteResiduals(RewriteLog log) {
+    this.log = log;
+  }
+
+  public static Program inlined(Program program, RewriteLog log) {
+    ByteResiduals residuals = new ByteResiduals(log);
     List<Node> nodes = new ArrayList<>();
     Set<Value> read = new HashSet<>();
     for (Node node : program.nodes()) {
@@ -56,21 +66,16 @@ public final class ByteResiduals {
     nodes.forEach(node -> node.operands().forEach(operand -> read.add(operand.root())));
     program.outputs().forEach(output -> read.add(output.root()));
     List<Node> kept = new ArrayList<>();
-    List<Program.View> views = new ArrayList<>(program.views());
+
     for (Node node : nodes) {
-      Operation bytes = residuals.dequantized.get(node.result());
-      if (bytes != null && !read.contains(node.result())) {
-        views.add(new Program.View(node.name(), bytes.operand(1)));
+      Node absorber = residuals.absorbers.get(node.result());
+      if (absorber != null && !read.contains(node.result())) {
+        log.absorb(absorber, node);
       } else {
         kept.add(node);
       }
     }
-    return new Program(
-        program.inputs(),
-        List.copyOf(kept),
-        program.outputs(),
-        program.precision(),
-        List.copyOf(views));
+    return program.withNodes(kept);
   }
 
   private static boolean isPerTensor(Operation bytes) {
@@ -99,6 +104,15 @@ public final class ByteResiduals {
       if (postOps.get(i).op() == Binary.ADD) {
         Operation bytes = dequantized.get(postOps.get(i).other());
         if (bytes != null) {
+          Value residual = postOps.get(i).other();
+          absorbers.put(residual, node);
+          log.remark(
+              node,
+              Remark.of(
+                  Topic.ALGORITHM,
+                  "adds the bytes of `%s`, and so need not read their dequantization `%s`",
+                  bytes.operand(0).name(),
+                  residual.name()));
           postOps.set(i, BoundPostOp.binary(Binary.MUL, bytes.operand(1)));
           postOps.addAll(
               i,

@@ -4,6 +4,7 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
+import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Excerpts;
 import dev.ingot.runtime.program.Node;
@@ -12,6 +13,8 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.OffloadedWeights;
+import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -39,9 +42,21 @@ public final class Splitting {
     this.capacity = disk.bufferBytes() / Float.BYTES;
   }
 
-  public static Program of(Program program, OffloadedWeights disk) {
+  public static Program of(Program program, OffloadedWeights disk, RewriteLog log) {
     Splitting splitting = new Splitting(disk);
-    program.nodes().forEach(node -> splitting.add(node, MAX_PARTS));
+    for (Node node : program.nodes()) {
+      int before = splitting.nodes.size();
+      splitting.add(node, MAX_PARTS);
+      if (splitting.nodes.size() > before + 1) {
+        log.remark(
+            node,
+            Remark.of(
+                Topic.OFFLOAD,
+                "`%s` runs in parts, as its weights exceed a buffer of %,d bytes",
+                node.name(),
+                disk.bufferBytes()));
+      }
+    }
     return program.withNodes(splitting.nodes);
   }
 

@@ -1,0 +1,65 @@
+package dev.ingot.runtime.lowering.emit;
+
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.Remark.Topic;
+import java.util.List;
+import java.util.Objects;
+
+/** Finds the memory for a step's result: an operand that dies there, or else new memory. */
+public final class InPlaceWrites {
+  private final Emitter emitter;
+  private final Lifetimes lifetimes;
+
+  public InPlaceWrites(Emitter emitter, Lifetimes lifetimes) {
+    this.emitter = emitter;
+    this.lifetimes = lifetimes;
+  }
+
+  /**
+   * Returns the first of {@code candidates} that a result in {@code layout} may overwrite, and else
+   * new memory.
+   */
+  public Operand place(Layout layout, List<Operand> candidates) {
+    for (Operand candidate : candidates) {
+      if (lifetimes.canHold(candidate, layout)) {
+        return overwrite(candidate, layout);
+      }
+    }
+    for (Operand candidate : candidates) {
+      refuse(candidate, layout, Objects.requireNonNull(lifetimes.obstacle(candidate, layout)));
+    }
+    return emitter.allocate(layout);
+  }
+
+  /** Returns the memory of {@code operand}, which {@link Lifetimes#canHold} the result. */
+  public Operand overwrite(Operand operand, Layout layout) {
+    emitter
+        .journal()
+        .remark(
+            Topic.IN_PLACE, "writes over %s, which nothing reads later", emitter.nameOf(operand));
+    return operand.overwritten(layout);
+  }
+
+  /**
+   * Notes that a kernel leaves {@code operands} alone, for the reason {@code why} unless they must
+   * stay anyway.
+   */
+  public void spare(Layout layout, List<Operand> operands, Reason why) {
+    for (Operand operand : operands) {
+      refuse(operand, layout, Objects.requireNonNullElse(lifetimes.obstacle(operand, layout), why));
+    }
+  }
+
+  /** No reader expects a write over a constant or a broadcast, so those get no remark. */
+  private void refuse(Operand operand, Layout layout, Reason why) {
+    if (!(operand.storage() instanceof Constant)
+        && operand.layout().compacted().count() == layout.count()) {
+      emitter
+          .journal()
+          .remark(Topic.IN_PLACE, "does not write over %s, as %s", emitter.nameOf(operand), why);
+    }
+  }
+}
