@@ -176,6 +176,12 @@ public final class Call implements AutoCloseable {
     signature.orderOutputs(named, outputs);
   }
 
+  void padding(int examples) {
+    if (lookups != null) {
+      lookups.padding(examples);
+    }
+  }
+
   List<ValueType> outputTypes() {
     return ask(() -> plans.outputTypes(inputs));
   }

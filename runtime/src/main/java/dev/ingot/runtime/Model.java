@@ -235,9 +235,22 @@ public abstract class Model implements AutoCloseable {
    * @throws CancellationException if the thread is interrupted before any output is written
    */
   public final void run(Map<String, Tensor> inputs, Map<String, Tensor> outputs) {
+    runPadded(inputs, outputs, 0);
+  }
+
+  /**
+   * As {@link #run(Map, Map)}, for a batch whose last examples only fill it up. Nothing is pushed
+   * to a table for those.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public final void runPadded(
+      Map<String, Tensor> inputs, Map<String, Tensor> outputs, int padding) {
     try (Call call = begin()) {
       call.inputs(inputs);
       call.outputs(outputs);
+      call.padding(padding);
       call.runInto();
     }
   }

@@ -19,6 +19,8 @@ import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -263,7 +265,7 @@ class GpuRuntimeTest {
   }
 
   @Test
-  void aJarRunsAndIsReproducible() throws IOException {
+  void aJarRunsOnlyItsOwnKernelsAndIsReproducible() throws IOException {
     Path jar = folder.resolve("net.jar");
     Path again = folder.resolve("again.jar");
     StandIn.requireNvcc();
@@ -274,6 +276,12 @@ class GpuRuntimeTest {
     try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
       assertRight(model, 3);
     }
+    try (FileSystem zip = FileSystems.newFileSystem(again)) {
+      Path ptx = zip.getPath("models/Net.ptx");
+      Files.writeString(ptx, Files.readString(ptx) + "// of another build\n");
+    }
+    assertThatThrownBy(() -> Ingot.load(again, LoadOptions.defaults()))
+        .hasMessageStartingWith("Net.ptx of models.Net: does not belong to this class");
   }
 
   private static void assertRight(Model model, int rows) {

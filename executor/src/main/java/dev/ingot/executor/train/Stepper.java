@@ -50,9 +50,10 @@ final class Stepper {
 
   /** Takes one step, and returns the mean that the inspected value had before it. */
   double learn(Batch batch) {
-    inputs.putAll(filled(batch).tensors());
+    Batch full = filled(batch);
+    inputs.putAll(full.tensors());
     learner.refresh(view);
-    model.run(inputs, outputs);
+    model.runPadded(inputs, outputs, full.size() - batch.size());
     double loss = scalar(step.loss());
     if (!Double.isFinite(loss)) {
       throw new IngotException("the loss is " + loss + ", which is not finite");

@@ -220,6 +220,25 @@ class TrainingTest {
   }
 
   @Test
+  void givesATableNoneOfTheExamplesThatFillUpAFixedBatch() {
+    folder.data("a", "1 1 1 5 2 1 2\n1 0 1 5 2 3 4\n1 1 1 6 2 5 6\n");
+    String table = "table { name: 'rows' embedx_threshold: 0 scale_by_batch_size: false }";
+    List<float[]> weights = new ArrayList<>();
+    for (String size : List.of("n", "8")) {
+      folder.write("model.ir", Jobs.MODEL.replace("[n,", "[" + size + ","));
+      Jobs.train(folder, "model_prefix: '" + size + "'", ADAM, table);
+      folder.run();
+      try (TableStore store = TableStore.embedded()) {
+        Checkpoint.read(folder.path("out/" + size + "_epoch0.model"))
+            .loadTables(store, Selection.all());
+        assertThat(store.sparse("rows").statistics()).asString().contains("3.0 shows, 2.0 clicks");
+        weights.add(store.sparse("rows").pull(5, 6));
+      }
+    }
+    assertThat(weights.get(1)).containsExactly(weights.get(0), within(1e-7f));
+  }
+
+  @Test
   void stopsAtALossThatIsNotFinite() {
     folder.write(
         "model.ir",

@@ -47,6 +47,7 @@ public final class LookupPlans implements Plans {
   private List<ValueType> planTypes = List.of();
 
   private List<ValueType> modelTypes = List.of();
+  private int padding;
 
   /** Opens the tables, which are made if they are absent, and then the plans. */
   public LookupPlans(
@@ -127,7 +128,7 @@ public final class LookupPlans implements Plans {
     }
     for (int i = 0; i < pushers.size(); i++) {
       long start = nanos == null ? 0 : System.nanoTime();
-      pushers.get(i).push(inputs, planOutputs, outputs);
+      pushers.get(i).push(inputs, planOutputs, outputs, padding);
       note(nanos, nanos == null ? 0 : nanos.length - pushers.size() + i, start);
     }
   }
@@ -162,8 +163,14 @@ public final class LookupPlans implements Plans {
     return plans.releaseIdleMemory();
   }
 
+  /** Says how many examples at the end of this call's batch only fill it up. */
+  public void padding(int examples) {
+    padding = examples;
+  }
+
   /** Lets go of the caller's tensors. */
   public void forget() {
+    padding = 0;
     for (int i = 0; i < isRagged.length; i++) {
       planInputs[i] = isRagged[i] ? planInputs[i] : null;
     }

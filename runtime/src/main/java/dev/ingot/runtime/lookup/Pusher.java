@@ -26,15 +26,19 @@ final class Pusher {
     return table.name();
   }
 
-  /** Pushes, and sets the output of each push to the number of distinct keys. */
-  void push(Tensor[] inputs, Tensor[] planOutputs, Tensor[] outputs) {
+  /**
+   * Pushes, and sets the output of each push to the number of distinct keys.
+   *
+   * @param padding the examples at the batch's end that count for nothing
+   */
+  void push(Tensor[] inputs, Tensor[] planOutputs, Tensor[] outputs, int padding) {
     long examples = 1;
     for (int i = 0; i < pushes.size(); i++) {
       examples = Math.max(examples, inputs[pushes.get(i).bag().keys()].size(0));
     }
-    merged.clear((int) examples);
+    merged.clear((int) examples - padding);
     for (int i = 0; i < pushes.size(); i++) {
-      merge(pushes.get(i), inputs[pushes.get(i).bag().keys()], planOutputs);
+      merge(pushes.get(i), inputs[pushes.get(i).bag().keys()], planOutputs, padding);
     }
     table.push(merged);
     for (int i = 0; i < pushes.size(); i++) {
@@ -46,11 +50,14 @@ final class Pusher {
     }
   }
 
-  private void merge(BagPush push, Tensor ids, Tensor[] planOutputs) {
+  private void merge(BagPush push, Tensor ids, Tensor[] planOutputs, int padding) {
     Bag bag = push.bag();
     float[] gradients = (float[]) planOutputs[push.output()].memory();
-    for (int example = 0; example < ids.size(0); example++) {
-      float divisor = bag.divisor(table, ids, example);
+    long examples = ids.size(0) - padding;
+    // The loss is a mean over the padding too, which makes each gradient smaller by this factor.
+    float share = (float) examples / (float) ids.size(0);
+    for (int example = 0; example < examples; example++) {
+      float divisor = bag.divisor(table, ids, example) * share;
       // The features of CVM come first, and are not trained.
       int weights = (example + 1) * bag.features() - gradient.length;
       for (int i = 0; i < gradient.length; i++) {
