@@ -12,8 +12,10 @@ import dev.ingot.executor.work.Reporter;
 import dev.ingot.executor.work.Tally;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.RefusedValueException;
+import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
@@ -55,10 +57,9 @@ final class Epochs {
   }
 
   Pass run(String name) {
-    try {
-      Files.deleteIfExists(setAside);
-    } catch (IOException e) {
-      throw IngotException.writing(setAside, e);
+    // Emptying the last list, unlike deleting it, keeps a link to it and its permissions.
+    if (Files.exists(setAside)) {
+      AtomicFile.write(setAside, "");
     }
     Meter meter = new Meter(name, files.stream().mapToLong(feed::bytes).sum(), reporter);
     List<Integer> indices = IntStream.range(0, files.size()).boxed().toList();
@@ -68,7 +69,18 @@ final class Epochs {
               steppers.size(),
               indices,
               (index, turn) -> learn(name, files.get(index), readers.take(index), turn, meter));
+      deleteListIfEmpty();
       return new Pass(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
+    }
+  }
+
+  private void deleteListIfEmpty() {
+    try {
+      if (Files.isRegularFile(setAside, LinkOption.NOFOLLOW_LINKS) && Files.size(setAside) == 0) {
+        Files.delete(setAside);
+      }
+    } catch (IOException e) {
+      throw IngotException.writing(setAside, e);
     }
   }
 

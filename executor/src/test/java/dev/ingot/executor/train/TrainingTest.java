@@ -339,11 +339,14 @@ class TrainingTest {
   }
 
   @Test
-  void countsAndListsTheLinesThatItSetsAside() {
+  void countsAndListsTheLinesThatItSetsAside() throws IOException {
+    Path list = folder.write("lists/bad.txt", "of an earlier run\n");
+    Files.createSymbolicLink(
+        Files.createDirectory(folder.path("out")).resolve("m_set_aside.txt"), list);
     folder.write("b", "1 0 oops\n" + folder.read("b"));
     assertThat(train("max_epoch: 2 on_bad_line: SET_ASIDE", ADAM))
         .allMatch(epoch -> epoch.examples() == 600 && epoch.setAside() == 1);
-    assertThat(folder.read("out/m_set_aside.txt"))
+    assertThat(folder.read("lists/bad.txt"))
         .hasLineCount(1)
         .contains("b:1:")
         .endsWith("\t1 0 oops\n");
