@@ -8,6 +8,7 @@ import static dev.ingot.tensor.ElementType.U8;
 import dev.ingot.compiler.differential.Draft.Value;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -15,8 +16,10 @@ import java.util.stream.IntStream;
 final class QuantizedSteps {
   private static final double SCALE = 0x1p-5;
 
+  private static final int MAX_BIAS = 5000;
+
   /** With at most so many products of two bytes, a sum in floats is exact. */
-  private static final long EXACT_TERMS = (1 << 24) / (255 * 255);
+  private static final long EXACT_TERMS = ((1 << 24) - MAX_BIAS) / (255 * 255);
 
   private QuantizedSteps() {}
 
@@ -43,9 +46,37 @@ final class QuantizedSteps {
     }
     Value w = d.constant(d.oneOf(I8, I8, I8, U8), conv.weights());
     double scale = 0x1p-7 / Long.highestOneBit((long) Math.sqrt((double) conv.terms()));
-    List<Value> operands = List.of(dequantize(d, x, SCALE), dequantize(d, w, scale));
+    List<Value> operands = new ArrayList<>(List.of(dequantize(d, x, SCALE)));
+    if (d.oneIn(2)) {
+      operands.add(dequantize(d, w, scale));
+    } else {
+      operands.addAll(weightsAndBiasByChannel(d, w, scale));
+    }
+    Value y =
+        d.node(
+            F32, conv.result(), conv.terms() <= EXACT_TERMS, "Conv", operands, conv.attributes());
+    return d.oneIn(2) ? y : convert(d, d.oneIn(2) ? y : d.moved(y.shape(), "Relu", List.of(y)));
+  }
+
+  /** Dequantises as quantisation tools do: symmetric, with a scale for each output channel. */
+  private static List<Value> weightsAndBiasByChannel(Draft d, Value w, double scale) {
+    int channels = (int) w.size(0);
+    Tensor scales = Tensor.zeros(F32, channels);
+    Tensor biasScales = Tensor.zeros(F32, channels);
+    Tensor bias = Tensor.zeros(I32, channels);
+    for (int i = 0; i < channels; i++) {
+      scales.setDouble(i, scale / d.oneOf(1, 2, 4));
+      biasScales.setDouble(i, scales.getDouble(i) * SCALE);
+      bias.setLong(i, d.between(-MAX_BIAS, MAX_BIAS));
+    }
+    return List.of(
+        byChannel(d, w, d.constant(scales)),
+        byChannel(d, d.constant(bias), d.constant(biasScales)));
+  }
+
+  private static Value byChannel(Draft d, Value integers, Value scales) {
     return d.node(
-        F32, conv.result(), conv.terms() <= EXACT_TERMS, "Conv", operands, conv.attributes());
+        F32, integers.shape(), true, "DequantizeLinear", List.of(integers, scales), "axis", 0);
   }
 
   /** Returns weights for an integer op on {@code x}. */
