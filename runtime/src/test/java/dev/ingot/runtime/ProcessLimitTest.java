@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
-import static dev.ingot.tensor.ElementType.F32;
+import static dev.ingot.tensor.ElementType.I8;
+import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.jna.NativeLibrary;
@@ -37,8 +38,14 @@ class ProcessLimitTest {
 
   private static final Map<String, Tensor> INPUTS =
       Map.of(
-          "x", new RandomTensors(1).next(F32, 1, 8, 6, 6),
-          "w", new RandomTensors(2).next(F32, 32, 8, 3, 3));
+          "x",
+          new RandomTensors(1).next(U8, 1, 17, 10),
+          "w",
+          new RandomTensors(2).next(I8, 3, 17, 3),
+          "xZero",
+          Tensor.zeros(U8),
+          "wZero",
+          Tensor.zeros(I8));
 
   @Test
   void loadingTooManyThreadsThrowsAndLeavesRoomForFewer() throws Exception {
@@ -101,15 +108,15 @@ class ProcessLimitTest {
     }
   }
 
-  /** Loads a convolution so small that oneDNN runs it on a part of a large team. */
+  /** Loads a convolution so small that oneDNN runs it on a part of the team that packs for it. */
   private static Model load(int threads) {
     List<TensorSpec> specs =
-        Stream.of("x", "w")
+        Stream.of("x", "w", "xZero", "wZero")
             .map(
                 name ->
                     new TensorSpec(
                         name,
-                        F32,
+                        INPUTS.get(name).elementType(),
                         Arrays.stream(INPUTS.get(name).shape()).mapToObj(Axis::fixed).toList()))
             .toList();
     return new ModelLoader(null, ModelLoader.weights(List.of()))
@@ -118,7 +125,16 @@ class ProcessLimitTest {
             specs,
             1,
             LoadOptions.defaults().withThreads(threads),
-            k -> k.output(k.conv(k.input(0), k.input(1), null, Window.of(2), 1).as("y")));
+            k ->
+                k.output(
+                    k.convInteger(
+                            k.input(0),
+                            k.input(1),
+                            k.input(2),
+                            k.input(3),
+                            Window.of(1).pads(1, 1),
+                            1)
+                        .as("y")));
   }
 
   private static void report(String name, Runnable action) {
