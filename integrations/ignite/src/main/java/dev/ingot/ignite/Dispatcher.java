@@ -79,6 +79,7 @@ final class Dispatcher {
       case STOP -> done(this::stop);
       case PROMOTE -> done(membership::promote);
       case HEARTBEAT -> membership.vote((UUID) arguments[0], List.of((UUID[]) arguments[1]));
+      case FAREWELL -> done(() -> membership.farewell((UUID) arguments[0]));
       case FOLLOW_PROMOTION -> done(membership::followPromotion);
       case CREATE_CACHE -> done(() -> createCache((String) arguments[0]));
       case KEYS -> keys(cache(arguments), (Integer) arguments[1]);
@@ -140,7 +141,7 @@ final class Dispatcher {
     return Objects.requireNonNull(node.cache((String) arguments[0]), "there is no such table");
   }
 
-  /** Ignite locks the keys of a batch in the order given, so two orders could deadlock. */
+  /** Ignite locks the keys of a batch in the order given, and two orders stall each other. */
   private static Set<Object> sorted(Object keys) {
     return new TreeSet<>(Arrays.asList((Object[]) keys));
   }

@@ -96,6 +96,9 @@ final class IgniteServer implements ServerNode {
       int servers = node.cluster().forServers().nodes().size();
       Report report = membership.report();
       Standing standing = report.standing();
+      if (standing.equals(Membership.STOPPING)) {
+        return new TableServer.Status(0, false);
+      }
       return new TableServer.Status(
           report.view().size(),
           servers == report.view().size() && balanced.value() && membership.isProtected(),

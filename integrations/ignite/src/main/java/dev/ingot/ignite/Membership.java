@@ -20,13 +20,14 @@ import java.util.Set;
 import java.util.UUID;
 import org.apache.ignite.Ignite;
 import org.apache.ignite.cluster.ClusterNode;
-import org.apache.ignite.events.DiscoveryEvent;
 import org.apache.ignite.events.Event;
 import org.apache.ignite.events.EventType;
 import org.apache.ignite.spi.discovery.DiscoverySpi;
 
 /** Feeds a server's {@link Quorum} with the servers that Ignite sees, and with their answers. */
 final class Membership implements AutoCloseable {
+  static final Standing STOPPING = Standing.refusing("it is stopping");
+
   private static final long REFRESH_MILLIS = 100;
 
   /** A request waits for so many leases: for Ignite to give a server up, and for its lease. */
@@ -43,6 +44,7 @@ final class Membership implements AutoCloseable {
   private final Member self;
   private final Quorum quorum;
   private final Capacity capacity;
+  private final Outsiders outsiders;
   private final Map<Member, Peer> peers = new HashMap<>();
   private final Map<Member, List<Endpoint>> everSeen = new HashMap<>();
 
@@ -62,20 +64,16 @@ final class Membership implements AutoCloseable {
     this.self = Nodes.memberOf(node.cluster().localNode());
     this.quorum = new Quorum(self, lease);
     this.capacity = capacity;
+    this.outsiders = new Outsiders(settings, this::sees);
     this.founding = self.order() == 1;
     if (founding) {
       quorum.obstruct(Standing.settling("it is looking for the other servers"));
     }
   }
 
-  /** Returns the kinds of events that this needs of Ignite. */
-  static int[] events() {
-    return new int[] {EventType.EVT_NODE_LEFT, EventType.EVT_NODE_SEGMENTED};
-  }
-
   /** Starts the threads, and waits for a lease's time at most until the server has its standing. */
   void start() throws InterruptedException {
-    node.events().localListen(this::onEvent, events());
+    node.events().localListen(this::onSegmentation, EventType.EVT_NODE_SEGMENTED);
     Daemon.start("ingot-membership", this::follow);
     Daemon.start("ingot-founding", this::found);
     Patience patience = new Patience(lease);
@@ -141,14 +139,13 @@ final class Membership implements AutoCloseable {
       refresh();
       quorum.missing().forEach(member -> suspects.addAll(everSeen.get(member)));
       suspects.addAll(founding ? listed : List.of());
-      present = quorum.view().stream().filter(peers::containsKey).map(peers::get).toList();
+      present = present();
     }
-    for (Endpoint suspect : suspects) {
-      if (Port.probe(suspect) == Port.OPEN && !isMember(suspect)) {
-        throw new IngotException(
-            "it cannot go on without %s, which is still running and may have later changes"
-                .formatted(suspect));
-      }
+    Optional<Endpoint> running = outsiders.running(suspects);
+    if (running.isPresent()) {
+      throw new IngotException(
+          "it cannot go on without %s, which is still running and may have later changes"
+              .formatted(running.get()));
     }
     present.forEach(peer -> peer.ask(Request.FOLLOW_PROMOTION));
     followPromotion();
@@ -162,9 +159,25 @@ final class Membership implements AutoCloseable {
     }
   }
 
+  /** Notes that a server which sees this one has stopped serving, and is about to end. */
+  void farewell(UUID sender) {
+    quorum.sawLeave(sender);
+  }
+
+  /** Stops serving, and only then tells the others, which need not wait for any lease. */
   @Override
   public void close() {
-    end(Standing.refusing("it is stopping"));
+    List<Peer> present;
+    synchronized (this) {
+      refresh();
+      present = present();
+      end(STOPPING);
+    }
+    present.forEach(peer -> peer.tell(Request.FAREWELL, self.id()));
+  }
+
+  private List<Peer> present() {
+    return quorum.view().stream().filter(peers::containsKey).map(peers::get).toList();
   }
 
   private synchronized void end(Standing reason) {
@@ -174,12 +187,8 @@ final class Membership implements AutoCloseable {
     peers.clear();
   }
 
-  private boolean onEvent(Event event) {
-    if (event.type() == EventType.EVT_NODE_SEGMENTED) {
-      end(EXPELLED);
-    } else {
-      quorum.sawEnd(Nodes.memberOf(((DiscoveryEvent) event).eventNode()), Moment.now());
-    }
+  private boolean onSegmentation(Event event) {
+    end(EXPELLED);
     return true;
   }
 
@@ -227,10 +236,7 @@ final class Membership implements AutoCloseable {
   private void found() throws InterruptedException {
     Patience settling = new Patience(lease);
     while (isFounding()) {
-      Optional<Endpoint> rival =
-          listed.stream()
-              .filter(peer -> Port.probe(peer) != Port.CLOSED && !isMember(peer))
-              .findFirst();
+      Optional<Endpoint> rival = outsiders.possible(listed);
       State state = settling.pause() ? State.SETTLING : State.REFUSING;
       synchronized (this) {
         if (isFounding() && rival.isEmpty()) {
@@ -252,16 +258,6 @@ final class Membership implements AutoCloseable {
     return ("it has no tables, and could not join %s, which may have them. Restart it once that"
             + " server answers. To begin a new store without it, run `ingot table promote`")
         .formatted(rival);
-  }
-
-  /** A list may spell an address in its own way, so the server there is asked who it is. */
-  private boolean isMember(Endpoint address) {
-    try (Link link = new Link(address.toString(), settings)) {
-      return link.probe() instanceof Link.Health.Up up && sees(up.report().server());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return false;
-    }
   }
 
   private synchronized boolean sees(UUID server) {

@@ -13,6 +13,7 @@ import org.apache.ignite.configuration.DataStorageConfiguration;
 import org.apache.ignite.configuration.ExecutorConfiguration;
 import org.apache.ignite.configuration.IgniteConfiguration;
 import org.apache.ignite.configuration.ThinClientConfiguration;
+import org.apache.ignite.events.EventType;
 import org.apache.ignite.plugin.segmentation.SegmentationPolicy;
 import org.apache.ignite.spi.discovery.tcp.TcpDiscoverySpi;
 import org.apache.ignite.spi.discovery.tcp.ipfinder.vm.TcpDiscoveryVmIpFinder;
@@ -48,7 +49,7 @@ final class NodeConfiguration {
             .setPublicThreadPoolSize(
                 Math.max(MIN_REQUEST_THREADS, Runtime.getRuntime().availableProcessors()))
             .setExecutorConfiguration(new ExecutorConfiguration(HEARTBEAT_POOL).setSize(2))
-            .setIncludeEventTypes(Membership.events())
+            .setIncludeEventTypes(EventType.EVT_NODE_SEGMENTED)
             // A server that the others have given up stays, to tell why it refuses requests.
             .setSegmentationPolicy(SegmentationPolicy.NOOP)
             .setDiscoverySpi(discovery(options, network.discovery()))

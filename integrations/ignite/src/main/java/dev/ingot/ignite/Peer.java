@@ -70,6 +70,15 @@ final class Peer implements AutoCloseable {
     return Reply.decode((Object[]) reply);
   }
 
+  /** As {@link #ask}, for a request that need not arrive. */
+  void tell(Request request, Object... arguments) {
+    try {
+      ask(request, arguments);
+    } catch (IgniteException | IngotException | IllegalStateException unanswered) {
+      LOG.log(System.Logger.Level.DEBUG, () -> member.address() + " was not told", unanswered);
+    }
+  }
+
   private void awaitDeath() throws InterruptedException {
     watch.awaitDeath();
     quorum.sawEnd(member, Moment.now());

@@ -14,6 +14,8 @@ enum Request {
 
   /** From a server: its id, and the ids in its view. Answers a vote. */
   HEARTBEAT,
+  /** From a server that is stopping: its id. */
+  FAREWELL,
   /** From the server that was asked to {@link #PROMOTE}. */
   FOLLOW_PROMOTION,
 
@@ -35,7 +37,7 @@ enum Request {
    */
   boolean isFenced() {
     return switch (this) {
-      case REPORT, STOP, PROMOTE, HEARTBEAT, FOLLOW_PROMOTION -> false;
+      case REPORT, STOP, PROMOTE, HEARTBEAT, FAREWELL, FOLLOW_PROMOTION -> false;
       case CREATE_CACHE, KEYS, GET, PUT_IF_ABSENT, PUT, APPLY -> true;
     };
   }

@@ -18,18 +18,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Random;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import javax.net.ssl.SSLSocket;
+import org.apache.ignite.Ignite;
 import org.apache.ignite.Ignition;
 import org.apache.ignite.configuration.IgniteConfiguration;
+import org.apache.ignite.events.CacheEvent;
+import org.apache.ignite.events.EventType;
+import org.apache.ignite.lang.IgnitePredicate;
 import org.apache.ignite.spi.discovery.tcp.TcpDiscoverySpi;
 import org.apache.ignite.spi.discovery.tcp.ipfinder.vm.TcpDiscoveryVmIpFinder;
 import org.junit.jupiter.api.Test;
@@ -138,25 +140,25 @@ class ServerTest {
     }
   }
 
-  /** In a hash set, two keys may change places with the size of the set. */
+  /** Batches that lock their keys in two orders stall until Ignite suspects a deadlock. */
   @Test
-  void takesBatchesWhoseKeysComeInAnyOrderWithoutADeadlock() {
-    Servers servers =
-        Cluster.shared().all().withRetries(0).withRequestTimeout(Duration.ofMinutes(1));
-    try (TableStore store = TableStore.connect(servers)) {
-      SparseTable table = store.sparse("contended", 2);
-      long[] hot = new Random(1).longs(40).toArray();
-      IntStream.range(0, 6)
-          .mapToObj(
-              thread -> {
-                LongStream own = new Random(2 + thread).longs(10L << thread);
-                Push push = Load.showOf(LongStream.concat(Arrays.stream(hot), own));
-                return Load.onNewThread(
-                    () -> IntStream.range(0, 50).forEach(i -> table.push(push)));
-              })
-          .toList()
-          .forEach(CompletableFuture::join);
-      assertThat(table.row(hot[0]).orElseThrow().show()).isEqualTo(300);
+  void changesTheRowsOfABatchInTheOrderOfTheirKeys() {
+    try (TableStore store = TableStore.connect(Cluster.shared().all())) {
+      SparseTable table = store.sparse("ordered", 2);
+      String cache = Caches.rowsOf(table.name());
+      Ignite primary =
+          Ignition.allGrids().stream()
+              .filter(node -> node.affinity(cache).isPrimary(node.cluster().localNode(), 0L))
+              .findFirst()
+              .orElseThrow();
+      List<Long> changed = new CopyOnWriteArrayList<>();
+      IgnitePredicate<CacheEvent> listener = put -> changed.add(put.<Long>key());
+      primary.events().enableLocal(EventType.EVT_CACHE_OBJECT_PUT);
+      primary.events().localListen(listener, EventType.EVT_CACHE_OBJECT_PUT);
+      // These keys share a partition.
+      table.push(Load.showOf(LongStream.range(0, 40).map(i -> (40 - i) * Caches.PARTITIONS)));
+      primary.events().stopLocalListen(listener);
+      assertThat(changed).hasSize(40).isSorted();
     }
   }
 

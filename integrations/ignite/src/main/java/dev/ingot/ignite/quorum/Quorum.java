@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,13 +29,13 @@ import org.jspecify.annotations.Nullable;
  *   <li>The answer to a heartbeat grants a <em>lease</em>: until it has run out, the server accepts
  *       no view without the sender. A server serves while its view is agreed and it holds the lease
  *       of every member. So a paused server has stopped before the others go on.
- *   <li>A member is gone if it is seen to end while its lease holds, as it cannot have served in a
- *       view without this server then. One that ends later may have, and still counts.
+ *   <li>A member is gone if it says so, or is seen to end while its lease holds, as it cannot have
+ *       served in a view without this server then. One that ends later may have, and still counts.
  * </ol>
  */
 public final class Quorum {
   /** A heartbeat that is under way. The lease that it earns counts from when it was sent. */
-  public record Heartbeat(Set<Member> view, long viewNumber, Moment sent) {}
+  public record Heartbeat(Set<Member> view, long round, Moment sent) {}
 
   private final Member self;
   private final Duration lease;
@@ -43,7 +44,7 @@ public final class Quorum {
   private final Duration promise;
 
   private Set<Member> view;
-  private long viewNumber;
+  private long round;
   private boolean agreed;
   private boolean established;
 
@@ -67,10 +68,15 @@ public final class Quorum {
   public synchronized void see(Set<Member> servers) {
     if (!servers.equals(view)) {
       view = Set.copyOf(servers);
-      viewNumber++;
       agreed = false;
-      votes.clear();
+      dropVotes();
     }
+  }
+
+  /** Answers that are still under way will not count either. */
+  private void dropVotes() {
+    round++;
+    votes.clear();
   }
 
   public synchronized Set<Member> view() {
@@ -91,6 +97,7 @@ public final class Quorum {
   /** Takes an operator's word that all missing members are gone, and establishes the server. */
   public synchronized void promote() {
     gone.addAll(missing());
+    dropVotes();
     establish();
   }
 
@@ -106,13 +113,20 @@ public final class Quorum {
     }
   }
 
+  /** Notes a member's own word that it has stopped for good, while it still saw this server. */
+  public synchronized void sawLeave(UUID member) {
+    Stream.concat(view.stream(), missing().stream())
+        .filter(known -> known.id().equals(member))
+        .forEach(gone::add);
+  }
+
   /** Tells whether a member's heartbeats or its end can still make a difference. */
   public synchronized boolean concerns(Member member, Moment now) {
     return view.contains(member) || holdsLeaseOf(member, now);
   }
 
   public synchronized Heartbeat heartbeat(Moment now) {
-    return new Heartbeat(view, viewNumber, now);
+    return new Heartbeat(view, round, now);
   }
 
   /** Answers the heartbeat of {@code sender}, which sees {@code senderView}. */
@@ -134,7 +148,7 @@ public final class Quorum {
     if (vote.grantsLease()) {
       leasesHeld.put(voter, heartbeat.sent());
     }
-    if (heartbeat.viewNumber() == viewNumber && view.contains(voter)) {
+    if (heartbeat.round() == round && view.contains(voter)) {
       votes.put(voter, vote);
     }
   }

@@ -213,6 +213,9 @@ class QuorumTest {
       Set<Member> otherView = quorums.get(other).view();
       if (dice < 1 && one != other) {
         dead.add(one);
+        if (view.contains(members.get(other))) {
+          quorums.get(other).sawLeave(members.get(one).id());
+        }
       } else if (dice < 2 && members.size() < 7) {
         int joiner = add();
         view.add(members.get(joiner));

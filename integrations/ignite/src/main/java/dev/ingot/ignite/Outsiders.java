@@ -1,0 +1,43 @@
+package dev.ingot.ignite;
+
+import dev.ingot.runtime.table.Servers;
+import dev.ingot.runtime.table.storage.Endpoint;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Predicate;
+
+/** Looks for servers that run outside this one's view, before it goes on without them. */
+final class Outsiders {
+  private final Servers settings;
+  private final Predicate<UUID> isInView;
+
+  Outsiders(Servers settings, Predicate<UUID> isInView) {
+    this.settings = settings;
+    this.isInView = isInView;
+  }
+
+  /** Returns an address at which an outsider runs for certain. */
+  Optional<Endpoint> running(List<Endpoint> addresses) {
+    return addresses.stream()
+        .filter(at -> Port.probe(at) == Port.OPEN && !isMember(at))
+        .findFirst();
+  }
+
+  /** Returns an address at which an outsider may run. */
+  Optional<Endpoint> possible(List<Endpoint> addresses) {
+    return addresses.stream()
+        .filter(at -> Port.probe(at) != Port.CLOSED && !isMember(at))
+        .findFirst();
+  }
+
+  /** An address can be spelt in many ways, so the server there is asked who it is. */
+  private boolean isMember(Endpoint address) {
+    try (Link link = new Link(address.toString(), settings)) {
+      return link.probe() instanceof Link.Health.Up up && isInView.test(up.report().server());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+}
