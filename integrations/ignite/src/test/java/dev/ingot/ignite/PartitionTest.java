@@ -11,6 +11,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
+import org.apache.ignite.Ignite;
+import org.apache.ignite.Ignition;
+import org.apache.ignite.cluster.ClusterNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -121,6 +124,7 @@ class PartitionTest {
       network.start(1);
       network.start(2);
       network.awaitBalance();
+      assertEachPartitionIsOnBothMachines();
       try (TableStore store = TableStore.connect(cluster.all());
           OneSided loser = new OneSided(cluster, 0)) {
         Load load = new Load(store);
@@ -128,12 +132,24 @@ class PartitionTest {
         network.isolate(0);
         network.awaitRefusal(0);
         load.goOnFor(10);
-        // Rows may still be moving, but none had both its copies on the first machine.
         network.stop(1);
         load.goOnFor(10);
         load.stopAndCheck();
         loser.assertIsRefusedAndLostNothingIn(store);
       }
+    }
+  }
+
+  private static void assertEachPartitionIsOnBothMachines() {
+    Ignite node =
+        Ignition.allGrids().stream()
+            .filter(grid -> grid.cluster().localNode().addresses().contains("127.0.0.2"))
+            .findFirst()
+            .orElseThrow();
+    for (int partition = 0; partition < Caches.PARTITIONS; partition++) {
+      assertThat(node.affinity(Caches.SHARED).mapPartitionToPrimaryAndBackups(partition))
+          .flatMap(ClusterNode::addresses)
+          .containsExactlyInAnyOrder("127.0.0.1", "127.0.0.2");
     }
   }
 
