@@ -2,18 +2,25 @@ package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -22,6 +29,37 @@ import java.util.stream.Stream;
 public final class GpuKernels {
   /** A kernel's parameter has room for 4 KB of addresses and sizes. */
   public static final int MAX_OPERANDS = 96;
+
+  /**
+   * The ops with a kernel of their own. Pointwise ones share one, and any other stays on the host.
+   */
+  private static final Map<Op, Function<NodeKernel, View>> WRITERS =
+      Map.ofEntries(
+          writes(Convolution.CONV, GpuKernels::convolution),
+          writes(Convolution.CONV_TRANSPOSE, ProductKernels::convolution),
+          writes(Product.LINEAR, ProductKernels::linear),
+          writes(Product.MATMUL, ProductKernels::matmul),
+          writes(Product.ATTENTION, AttentionKernel::write),
+          writes(Pool.MAX_POOL, WindowKernels::pool),
+          writes(Pool.AVG_POOL, WindowKernels::pool),
+          writes(Resize.RESIZE, WindowKernels::resize),
+          writes(Reduce.REDUCE_SUM, LineKernels::reduce),
+          writes(Reduce.REDUCE_MEAN, LineKernels::reduce),
+          writes(Reduce.REDUCE_MAX, LineKernels::reduce),
+          writes(Reduce.REDUCE_MIN, LineKernels::reduce),
+          writes(Reduce.REDUCE_PROD, LineKernels::reduce),
+          writes(Normalization.SOFTMAX, LineKernels::softmax),
+          writes(Normalization.LOG_SOFTMAX, LineKernels::softmax),
+          writes(Normalization.LAYER_NORM, LineKernels::normalize),
+          writes(Normalization.RMS_NORM, LineKernels::normalize),
+          writes(Movement.TRANSPOSE, ElementKernels::transpose),
+          writes(Assembly.CONCAT, ElementKernels::concat),
+          writes(Assembly.PAD, ElementKernels::pad),
+          writes(Indexing.GATHER, ElementKernels::gather),
+          writes(Indexing.GATHER_ELEMENTS, ElementKernels::gatherElements),
+          writes(Indexing.GATHER_ND, ElementKernels::gatherNd),
+          writes(Sequence.IOTA, ElementKernels::iota),
+          writes(Sequence.SIZES, ElementKernels::sizes));
 
   private GpuKernels() {}
 
@@ -65,34 +103,18 @@ public final class GpuKernels {
     if (PointwiseCode.covers(op)) {
       return Optional.of(ElementKernels::pointwise);
     }
-    if (op instanceof Reduce) {
-      return Optional.of(LineKernels::reduce);
-    }
-    return switch (op.mnemonic()) {
-      case "conv" ->
-          Optional.of(
-              kernel ->
-                  WindowKernels.isDepthwise(kernel)
-                      ? WindowKernels.depthwise(kernel)
-                      : ProductKernels.convolution(kernel));
-      case "conv_transpose" -> Optional.of(ProductKernels::convolution);
-      case "linear" -> Optional.of(ProductKernels::linear);
-      case "matmul" -> Optional.of(ProductKernels::matmul);
-      case "attention" -> Optional.of(AttentionKernel::write);
-      case "max_pool", "avg_pool" -> Optional.of(WindowKernels::pool);
-      case "resize" -> Optional.of(WindowKernels::resize);
-      case "softmax", "log_softmax" -> Optional.of(LineKernels::softmax);
-      case "layer_norm", "rms_norm" -> Optional.of(LineKernels::normalize);
-      case "transpose" -> Optional.of(ElementKernels::transpose);
-      case "concat" -> Optional.of(ElementKernels::concat);
-      case "pad" -> Optional.of(ElementKernels::pad);
-      case "gather" -> Optional.of(ElementKernels::gather);
-      case "gather_elements" -> Optional.of(ElementKernels::gatherElements);
-      case "gather_nd" -> Optional.of(ElementKernels::gatherNd);
-      case "iota" -> Optional.of(ElementKernels::iota);
-      case "sizes" -> Optional.of(ElementKernels::sizes);
-      default -> Optional.empty();
-    };
+    return Optional.ofNullable(WRITERS.get(op));
+  }
+
+  private static Map.Entry<Op, Function<NodeKernel, View>> writes(
+      Op op, Function<NodeKernel, View> writer) {
+    return Map.entry(op, writer);
+  }
+
+  private static View convolution(NodeKernel kernel) {
+    return WindowKernels.isDepthwise(kernel)
+        ? WindowKernels.depthwise(kernel)
+        : ProductKernels.convolution(kernel);
   }
 
   private static boolean hasShortHeads(Call attention, Node node) {

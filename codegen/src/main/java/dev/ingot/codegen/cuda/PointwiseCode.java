@@ -8,7 +8,6 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -69,18 +68,24 @@ final class PointwiseCode {
     if (element.isInteger() && divides(op)) {
       in.set(1, "divisor(" + in.get(1) + ")");
     }
-    String text =
-        switch (op.mnemonic()) {
-          case "not" -> k.text("!$", in.get(0));
-          case "and" -> k.text("$ && $", in.toArray());
-          case "or" -> k.text("$ || $", in.toArray());
-          case "xor" -> k.text("$ != $", in.toArray());
-          case "sigmoid_cross_entropy" ->
-              k.text("op::softplus($) - $ * $", in.get(0), in.get(0), in.get(1));
-          case "squared_error" -> k.text("op::squared($ - $)", in.toArray());
-          default -> k.text("op::$($)", op.mnemonic(), String.join(", ", in));
-        };
-    return new Expression(text, resultOf(op, operands));
+    return new Expression(applied(k, op, in), resultOf(op, operands));
+  }
+
+  private static String applied(KernelStruct k, Op op, List<String> in) {
+    if (op == Unary.NOT) {
+      return k.text("!$", in.get(0));
+    }
+    if (op == Binary.AND || op == Binary.OR || op == Binary.XOR) {
+      return k.text(
+          op == Binary.AND ? "$ && $" : op == Binary.OR ? "$ || $" : "$ != $", in.toArray());
+    }
+    if (op == Loss.SIGMOID_CROSS_ENTROPY) {
+      return k.text("op::softplus($) - $ * $", in.get(0), in.get(0), in.get(1));
+    }
+    if (op == Loss.SQUARED_ERROR) {
+      return k.text("op::squared($ - $)", in.toArray());
+    }
+    return k.text("op::$($)", op.mnemonic(), String.join(", ", in));
   }
 
   private static ElementType resultOf(Op op, List<Expression> operands) {
@@ -90,8 +95,7 @@ final class PointwiseCode {
     if (op == Conversion.DEQUANTIZE) {
       return ElementType.F32;
     }
-    return op instanceof Binary && !op.has(Trait.BINARY)
-        ? ElementType.BOOL
-        : operands.get(0).element();
+    ElementType element = operands.get(0).element();
+    return op instanceof Binary function ? function.resultType(element) : element;
   }
 }

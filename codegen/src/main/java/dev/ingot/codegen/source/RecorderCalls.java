@@ -154,7 +154,6 @@ final class RecorderCalls {
                   call.get(Attributes.AXIS),
                   sizes(List.of(call.get(Movement.START), call.get(Attributes.SIZE))),
                   call.get(Movement.STEP)));
-      default -> Optional.empty();
     };
   }
 

@@ -13,64 +13,70 @@ public final class IndexLoops {
 
   /** Picks slices along {@code axis}. The result, the data and the indices are row-major. */
   public static Loop gather(int axis) {
-    return new SliceMover(
-        axis + 1,
-        (result, operands) -> {
-          Elements x = operands.get(0);
-          Elements indices = operands.get(1);
-          long outer = x.layout().shape().range(0, axis).product();
-          long inner = x.layout().shape().from(axis + 1).product();
-          long count = indices.layout().count();
-          return () -> {
-            long to = result.layout().offset();
-            for (long slab = 0; slab < outer; slab++) {
-              for (long i = 0; i < count; i++, to += inner) {
-                long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
-                result.copyRun(
-                    to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
-              }
-            }
-          };
-        });
+    return new Gather(
+        new SliceMover(
+            axis + 1,
+            (result, operands) -> {
+              Elements x = operands.get(0);
+              Elements indices = operands.get(1);
+              long outer = x.layout().shape().range(0, axis).product();
+              long inner = x.layout().shape().from(axis + 1).product();
+              long count = indices.layout().count();
+              return () -> {
+                long to = result.layout().offset();
+                for (long slab = 0; slab < outer; slab++) {
+                  for (long i = 0; i < count; i++, to += inner) {
+                    long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
+                    result.copyRun(
+                        to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
+                  }
+                }
+              };
+            }));
   }
 
   /** Picks single elements along {@code axis}, in any layouts. */
   public static Loop gatherElements(int axis) {
-    return (result, operands) -> {
-      Elements x = operands.get(0);
-      Elements indices = operands.get(1);
-      Layout lineStarts =
-          new Layout(
-              x.type(),
-              result.layout().shape(),
-              x.layout().strides().with(axis, 0),
-              x.layout().offset(),
-              1);
-      Cursor cursor = Cursor.byElements(result.layout(), indices.layout(), lineStarts);
-      return () -> {
-        cursor.rewind();
-        while (cursor.next()) {
-          long picked = checked(indices, cursor.index(1), x.layout(), axis);
-          result.copyRun(cursor.index(0), x, cursor.index(2) + picked * x.stride(axis), 1);
-        }
-      };
-    };
+    return new Gather(
+        (result, operands) -> {
+          Elements x = operands.get(0);
+          Elements indices = operands.get(1);
+          Layout lineStarts =
+              new Layout(
+                  x.type(),
+                  result.layout().shape(),
+                  x.layout().strides().with(axis, 0),
+                  x.layout().offset(),
+                  1);
+          Cursor cursor = Cursor.byElements(result.layout(), indices.layout(), lineStarts);
+          return () -> {
+            cursor.rewind();
+            while (cursor.next()) {
+              long picked = checked(indices, cursor.index(1), x.layout(), axis);
+              result.copyRun(cursor.index(0), x, cursor.index(2) + picked * x.stride(axis), 1);
+            }
+          };
+        });
   }
 
   /** Picks the slices that the rows of the indices name. All tensors are row-major. */
   public static Loop gatherSlices(int batchDims) {
-    return new SliceMover(
-        0,
-        (result, operands) -> {
-          Elements x = operands.get(0);
-          Slices slices = new Slices(x, operands.get(1), batchDims);
-          return () -> {
-            for (long i = 0; i < slices.count; i++) {
-              result.copyRun(
-                  result.layout().offset() + i * slices.length, x, slices.start(i), slices.length);
-            }
-          };
-        });
+    return new Gather(
+        new SliceMover(
+            0,
+            (result, operands) -> {
+              Elements x = operands.get(0);
+              Slices slices = new Slices(x, operands.get(1), batchDims);
+              return () -> {
+                for (long i = 0; i < slices.count; i++) {
+                  result.copyRun(
+                      result.layout().offset() + i * slices.length,
+                      x,
+                      slices.start(i),
+                      slices.length);
+                }
+              };
+            }));
   }
 
   /**
@@ -180,6 +186,24 @@ public final class IndexLoops {
     @Override
     public boolean movesRuns(Layout source, Layout result) {
       return source.shape().from(firstAxis).product() > 1;
+    }
+  }
+
+  /** Marks a loop that picks from its first operand. */
+  private record Gather(Loop loop) implements Loop {
+    @Override
+    public Runnable bind(Elements result, List<Elements> operands) {
+      return loop.bind(result, operands);
+    }
+
+    @Override
+    public boolean movesRuns(Layout source, Layout result) {
+      return loop.movesRuns(source, result);
+    }
+
+    @Override
+    public boolean picksFromFirstOperand() {
+      return true;
     }
   }
 }

@@ -16,4 +16,9 @@ public interface Loop {
   default boolean movesRuns(Layout source, Layout result) {
     return false;
   }
+
+  /** Tells whether it reads only as many elements of its first operand as it writes. */
+  default boolean picksFromFirstOperand() {
+    return false;
+  }
 }

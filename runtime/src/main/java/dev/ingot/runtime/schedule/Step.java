@@ -299,7 +299,7 @@ public sealed interface Step {
     /** A gather reads no more of its table than it writes. */
     @Override
     public long bytes() {
-      long unread = kind.startsWith("gather") ? operands.get(0).count() - result.count() : 0;
+      long unread = loop.picksFromFirstOperand() ? operands.get(0).count() - result.count() : 0;
       return Step.super.bytes() - Math.max(0, unread) * result.type().bytes();
     }
 

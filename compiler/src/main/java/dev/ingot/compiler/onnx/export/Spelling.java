@@ -6,14 +6,18 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
@@ -56,51 +60,130 @@ final class Spelling {
     if (op instanceof Convolution || op instanceof Pool || op instanceof Resize) {
       return new WindowSpelling(body, node).operator();
     }
-    return switch (op.mnemonic()) {
-      case "identity", "sync" -> of("Identity");
-      case "where" -> of("Where");
-      case "cast" -> of("Cast").with("to", Fields.code(node.type().element()));
-      case "quantize" -> conversion("QuantizeLinear");
-      case "dequantize" -> conversion("DequantizeLinear");
-      case "dynamic_levels" -> levels();
-      case "matmul" -> of("MatMul");
-      case "matmul_integer" -> of("MatMulInteger");
-      case "linear" -> linear();
-      case "attention" -> attention();
-      case "softmax", "log_softmax", "gather", "gather_elements", "concat" ->
-          of(camelCase()).with("axis", call.get(Attributes.AXIS));
-      case "layer_norm" -> layerNorm();
-      case "rms_norm" -> rmsNorm();
-      case "transpose" -> of("Transpose").with("perm", call.get(Movement.PERM));
-      case "reshape" -> body.operator("Reshape", in(0), shape()).with("allowzero", true);
-      case "expand" -> body.operator("Expand", in(0), shape());
-      case "slice" -> slice();
-      case "pad" -> pad();
-      case "gather_nd" -> of("GatherND").with("batch_dims", call.get(Indexing.BATCH_AXES));
-      case "scatter_nd" ->
+    if (op instanceof Conversion conversion) {
+      return converting(conversion);
+    }
+    if (op instanceof Product product) {
+      return product(product);
+    }
+    if (op instanceof Normalization normalization) {
+      return normalization(normalization);
+    }
+    if (op instanceof Movement movement) {
+      return movement(movement);
+    }
+    if (op instanceof Indexing indexing) {
+      return indexing(indexing);
+    }
+    if (op instanceof Sequence sequence) {
+      return sequence(sequence);
+    }
+    if (op instanceof Loss loss) {
+      return loss(loss);
+    }
+    if (op == Assembly.CONCAT) {
+      return alongAxis();
+    }
+    if (op == Assembly.PAD) {
+      return pad();
+    }
+    if (op == Quantization.DYNAMIC_LEVELS) {
+      return levels();
+    }
+    if (op == Placement.SYNC) {
+      return of("Identity");
+    }
+    throw lacking();
+  }
+
+  private Operator converting(Conversion op) {
+    return switch (op) {
+      case WHERE -> of("Where");
+      case CAST -> of("Cast").with("to", Fields.code(node.type().element()));
+      case QUANTIZE -> conversion("QuantizeLinear");
+      case DEQUANTIZE -> conversion("DequantizeLinear");
+      default -> throw lacking();
+    };
+  }
+
+  private Operator product(Product op) {
+    return switch (op) {
+      case MATMUL -> of("MatMul");
+      case MATMUL_INTEGER -> of("MatMulInteger");
+      case LINEAR -> linear();
+      case ATTENTION -> attention();
+      default -> throw lacking();
+    };
+  }
+
+  private Operator normalization(Normalization op) {
+    return switch (op) {
+      case SOFTMAX, LOG_SOFTMAX -> alongAxis();
+      case LAYER_NORM -> layerNorm();
+      case RMS_NORM -> rmsNorm();
+      default -> throw lacking();
+    };
+  }
+
+  private Operator movement(Movement op) {
+    return switch (op) {
+      case IDENTITY -> of("Identity");
+      case TRANSPOSE -> of("Transpose").with("perm", call.get(Movement.PERM));
+      case RESHAPE -> body.operator("Reshape", in(0), shape()).with("allowzero", true);
+      case EXPAND -> body.operator("Expand", in(0), shape());
+      case SLICE -> slice();
+      default -> throw lacking();
+    };
+  }
+
+  private Operator indexing(Indexing op) {
+    return switch (op) {
+      case GATHER, GATHER_ELEMENTS -> alongAxis();
+      case GATHER_ND -> of("GatherND").with("batch_dims", call.get(Indexing.BATCH_AXES));
+      case SCATTER_ND ->
           call.get(Indexing.UPDATE) == Indexing.Update.REPLACE
               ? of("ScatterND")
               : of("ScatterND").with("reduction", call.get(Indexing.UPDATE));
-      case "cum_sum" -> body.operator("CumSum", in(0), index(call.get(Attributes.AXIS)));
-      case "arg_sort" ->
+      default -> throw lacking();
+    };
+  }
+
+  private Operator sequence(Sequence op) {
+    return switch (op) {
+      case CUM_SUM -> body.operator("CumSum", in(0), index(call.get(Attributes.AXIS)));
+      case ARG_SORT ->
           body.operator("TopK", in(0), body.size(call.get(Attributes.SIZE)))
               .with("axis", call.get(Attributes.AXIS))
               .with("largest", call.get(Sequence.DESCENDING))
               .secondResult();
-      case "iota" ->
+      case IOTA ->
           body.operator(
               "Range",
               index(0),
               body.apply("Squeeze", body.size(call.get(Attributes.SIZE))),
               index(1));
-      case "sizes" ->
+      case SIZES ->
           body.operator("Cast", body.sizes(call.get(Sequence.VALUES)))
               .with("to", Fields.code(node.type().element()));
-      case "sigmoid_cross_entropy" ->
-          body.operator("Sub", body.apply("Softplus", in(0)), of("Mul").result());
-      case "squared_error" -> body.operator("Pow", of("Sub").result(), body.scalar(2));
-      default -> throw lacking(node, op.mnemonic());
+      default -> throw lacking();
     };
+  }
+
+  private Operator loss(Loss op) {
+    return switch (op) {
+      case SIGMOID_CROSS_ENTROPY ->
+          body.operator("Sub", body.apply("Softplus", in(0)), of("Mul").result());
+      case SQUARED_ERROR -> body.operator("Pow", of("Sub").result(), body.scalar(2));
+      default -> throw lacking();
+    };
+  }
+
+  private Operator alongAxis() {
+    return of(camelCase()).with("axis", call.get(Attributes.AXIS));
+  }
+
+  private UnsupportedException lacking() {
+    return lacking(node, call.op().mnemonic());
   }
 
   static UnsupportedException lacking(Node node, String what) {

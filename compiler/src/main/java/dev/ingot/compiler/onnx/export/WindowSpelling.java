@@ -40,13 +40,21 @@ final class WindowSpelling {
     if (call.op() == Resize.RESIZE) {
       return node.type().rank() == 0 ? body.operator("Identity", x()) : resize();
     }
-    return switch (call.op().mnemonic()) {
-      case "conv" -> sliding(padded("Conv", operandsFrom(1), () -> ""));
-      case "conv_integer" -> sliding(integerConvolution());
-      case "conv_transpose" -> transposedConvolution();
-      case "max_pool" -> sliding(padded("MaxPool", List.of(), this::lowest));
-      default -> sliding(average());
-    };
+    if (call.op() instanceof Convolution convolution) {
+      return switch (convolution) {
+        case CONV -> sliding(padded("Conv", operandsFrom(1), () -> ""));
+        case CONV_INTEGER -> sliding(integerConvolution());
+        case CONV_TRANSPOSE -> transposedConvolution();
+        default -> throw Spelling.lacking(node, convolution.mnemonic());
+      };
+    }
+    if (call.op() == Pool.MAX_POOL) {
+      return sliding(padded("MaxPool", List.of(), this::lowest));
+    }
+    if (call.op() == Pool.AVG_POOL) {
+      return sliding(average());
+    }
+    throw Spelling.lacking(node, call.op().mnemonic());
   }
 
   private Operator sliding(Operator operator) {
