@@ -1,6 +1,7 @@
 package dev.ingot.compiler;
 
 import dev.ingot.codegen.jar.ModelCode;
+import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.offload.OffloadPlan;
@@ -9,6 +10,7 @@ import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.Offload;
@@ -18,6 +20,7 @@ import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +36,8 @@ public final class Compilation {
   private final ModelName name;
   private final Device target;
   private final Optional<TableStore> tables;
-  private Optional<Choices> earlierChoices = Optional.empty();
+  private Optional<Choices> inheritedChoices = Optional.empty();
+  private List<Requirement> inheritedChecks = List.of();
   private @Nullable ModelCode code;
   private Optional<TuningReport> tuning = Optional.empty();
 
@@ -114,9 +118,12 @@ public final class Compilation {
     tuning = Optional.of(report);
   }
 
-  /** Keeps what an earlier tuning of this model has chosen. */
-  synchronized void keep(Choices choices) {
-    earlierChoices = Optional.of(choices);
+  /**
+   * Keeps what the class in {@code jar} has beyond its graph. A new tuning replaces the choices.
+   */
+  synchronized void inherit(ModelJar jar, CompileOptions options) {
+    inheritedChecks = jar.sizeChecks(options.bindings());
+    inheritedChoices = options.tuning().isPresent() ? Optional.empty() : jar.choices();
   }
 
   private void checkOnTarget(Node node) {
@@ -134,8 +141,10 @@ public final class Compilation {
               .map(Offload::parameters)
               .filter(settings -> settings.device() != OffloadDevice.NONE)
               .map(settings -> new ModelCode.Offloaded(settings, inspection.graph()));
-      code = new ModelCode(resident, inspection.graph(Stage.IMPORTED), name, tables, offloaded);
-      code = earlierChoices.map(code::with).orElse(code);
+      code =
+          new ModelCode(
+              resident, inspection.graph(Stage.IMPORTED), inheritedChecks, name, tables, offloaded);
+      code = inheritedChoices.map(code::with).orElse(code);
     }
     return code;
   }

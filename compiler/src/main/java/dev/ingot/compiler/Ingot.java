@@ -69,11 +69,10 @@ public final class Ingot {
       all = options.withTables(rows);
     }
     Compilation compilation = new Compilation(Pipeline.run(imported, all), all);
-    if (options.tuning().isPresent()) {
-      compilation.tune(options.tuning().get());
-    } else if (model instanceof ModelFile.Compiled compiled) {
-      compiled.jar().choices().ifPresent(compilation::keep);
+    if (model instanceof ModelFile.Compiled compiled) {
+      compilation.inherit(compiled.jar(), options);
     }
+    options.tuning().ifPresent(compilation::tune);
     return compilation;
   }
 

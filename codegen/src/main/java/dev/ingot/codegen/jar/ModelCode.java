@@ -5,9 +5,13 @@ import dev.ingot.codegen.cuda.Nvcc;
 import dev.ingot.codegen.source.ModelClass;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.codegen.source.PlanGraph;
+import dev.ingot.codegen.source.SizeChecks;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -18,6 +22,7 @@ import dev.ingot.tensor.file.AtomicFile;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
@@ -50,17 +55,19 @@ public final class ModelCode {
 
   /** Compiles a graph that no pass has changed. */
   public ModelCode(Graph graph, ModelName name) {
-    this(graph, graph, name, Optional.empty(), Optional.empty());
+    this(graph, graph, List.of(), name, Optional.empty(), Optional.empty());
   }
 
   /**
    * Compiles {@code graph}, into a class that refuses all sizes that the {@code original} would.
    *
+   * @param inherited the checks of the jar that the original was read from, if it was
    * @param tables has the rows that the model starts from, if it is loaded without a store
    */
   public ModelCode(
       Graph graph,
       Graph original,
+      List<Requirement> inherited,
       ModelName name,
       Optional<TableStore> tables,
       Optional<Offloaded> offload) {
@@ -74,7 +81,8 @@ public final class ModelCode {
         checksums ->
             ModelClass.write(
                 plan,
-                original,
+                Lists.concat(
+                    inherited, SizeChecks.of(Walk.ancestry(original.outputs(), node -> false))),
                 name,
                 weights,
                 gpu,

@@ -2,10 +2,13 @@ package dev.ingot.codegen.jar;
 
 import dev.ingot.codegen.source.DefaultOffload;
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.codegen.source.SizeChecks;
+import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.SourceText;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -22,6 +25,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
@@ -111,7 +115,9 @@ public final class ModelJar {
       folder.toFile().deleteOnExit();
       Path copy = folder.resolve(name.simpleName() + ".weights");
       copy.toFile().deleteOnExit();
-      read(weights, in -> Files.copy(in, copy)).orElseThrow(() -> missing(weights));
+      if (read(weights, in -> Files.copy(in, copy)).isEmpty()) {
+        throw missing(weights);
+      }
       return GraphParser.parse(ir, folder);
     } catch (IOException e) {
       throw IngotException.reading(file, e);
@@ -133,8 +139,13 @@ public final class ModelJar {
    * Returns the settings that the class loads with by default. This runs none of the jar's code.
    */
   public Optional<ParameterOffload> offload() {
-    String source = notePath(name, ".java");
-    return DefaultOffload.find(read(source, ModelJar::text).orElseThrow(() -> missing(source)));
+    return DefaultOffload.find(source());
+  }
+
+  /** Returns what the class requires of the sizes that {@code bindings} leave open or fix. */
+  public List<Requirement> sizeChecks(Bindings bindings) {
+    Graph graph = graph();
+    return SizeChecks.bound(SizeChecks.parse(source(), graph), bindings.resolve(graph));
   }
 
   /** Returns what tuning has chosen, if the model was tuned. */
@@ -159,6 +170,11 @@ public final class ModelJar {
     } catch (IOException e) {
       throw IngotException.reading(file, e);
     }
+  }
+
+  private String source() {
+    String path = notePath(name, ".java");
+    return read(path, ModelJar::text).orElseThrow(() -> missing(path));
   }
 
   private static String text(InputStream in) throws IOException {

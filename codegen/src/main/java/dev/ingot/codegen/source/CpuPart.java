@@ -67,13 +67,13 @@ final class CpuPart {
         JavaText.string(message));
   }
 
-  void check(Node node, Requirement requirement) {
+  void check(Requirement requirement) {
     statement(
         "k.require$L($L, $L,\n$L)",
         requirement.relation() == Requirement.Relation.EQUAL ? "Equal" : "AtLeast",
         requirement.left().fold(sizes),
         requirement.right().fold(sizes),
-        JavaText.string("node " + node.label() + ": " + requirement.message()));
+        JavaText.string(requirement.message()));
   }
 
   void queue(Node operand) {

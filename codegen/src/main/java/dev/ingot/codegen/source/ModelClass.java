@@ -19,6 +19,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.Axis;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
@@ -66,13 +67,13 @@ public final class ModelClass {
 
   /**
    * Returns the source of the class, which reads every parameter from {@code weights}, and checks
-   * on entry the sizes that {@code plan} or the {@code original} that it was made from require.
+   * on entry the sizes that {@code plan} requires, after the {@code original} graph's checks.
    *
    * @param checksums of the resources that the class is to accept, by their names
    */
   public static String write(
       PlanGraph plan,
-      Graph original,
+      List<Requirement> original,
       ModelName name,
       WeightLayout weights,
       Optional<GpuSchedule> gpu,
@@ -103,7 +104,7 @@ public final class ModelClass {
   }
 
   private TypeSpec build(
-      Graph original,
+      List<Requirement> original,
       Optional<GpuSchedule> gpu,
       Optional<CodeBlock> lookups,
       Optional<ParameterOffload> offload,
@@ -247,7 +248,8 @@ public final class ModelClass {
     Function<Graph, CodeBlock> hostMethods =
         phase -> {
           String name = "onHost" + ++hostPhases;
-          addRecording(privateMethod(name), Recorder.class, Recording.of(phase, phase, weights));
+          addRecording(
+              privateMethod(name), Recorder.class, Recording.of(phase, List.of(), weights));
           return CodeBlock.of("$T::$L", self, name);
         };
     addRecording(

@@ -3,7 +3,6 @@ package dev.ingot.codegen.source;
 import com.palantir.javapoet.CodeBlock;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
@@ -33,7 +32,7 @@ final class Recording {
   }
 
   /** Returns one or more bodies, to be run in order. */
-  static List<CodeBlock> of(Graph graph, Graph original, WeightLayout weights) {
+  static List<CodeBlock> of(Graph graph, List<Requirement> original, WeightLayout weights) {
     Recording recording = new Recording(graph, weights);
     List<Node> computed =
         graph.nodes().stream().filter(node -> node.computation().isPresent()).toList();
@@ -41,8 +40,7 @@ final class Recording {
       recording.part().allow(graph.precision());
     }
     recording.checkInputs();
-    recording.checkRequirements(
-        Lists.concat(Walk.ancestry(original.outputs(), node -> false), computed));
+    recording.checkRequirements(Lists.concat(original, SizeChecks.of(computed)));
     computed.forEach(recording::compute);
     graph.outputs().forEach(output -> recording.part().output(output));
     return recording.parts.stream().map(CpuPart::build).toList();
@@ -64,13 +62,11 @@ final class Recording {
    * Each relation is checked once, in the name of the first node that needs it. The original
    * graph's come first: rewrites have relied on them, and may have removed their nodes.
    */
-  private void checkRequirements(List<Node> computed) {
+  private void checkRequirements(List<Requirement> checks) {
     Set<Requirement> checked = new HashSet<>();
-    for (Node node : computed) {
-      for (Requirement next : node.requirements()) {
-        if (checked.add(new Requirement(next.left(), next.relation(), next.right(), ""))) {
-          part().check(node, next);
-        }
+    for (Requirement next : checks) {
+      if (checked.add(new Requirement(next.left(), next.relation(), next.right(), ""))) {
+        part().check(next);
       }
     }
   }

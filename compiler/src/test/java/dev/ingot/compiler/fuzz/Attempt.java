@@ -4,6 +4,7 @@ import dev.ingot.codegen.cuda.GpuSchedule;
 import dev.ingot.codegen.source.ModelClass;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.codegen.source.PlanGraph;
+import dev.ingot.codegen.source.SizeChecks;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
@@ -133,7 +134,7 @@ final class Attempt {
     PlanGraph plan = new PlanGraph(graph);
     ModelClass.write(
         plan,
-        compilation.inspection().graph(Stage.IMPORTED),
+        SizeChecks.of(compilation.inspection().graph(Stage.IMPORTED).nodes()),
         name,
         weights,
         GpuSchedule.of(plan.graph()),

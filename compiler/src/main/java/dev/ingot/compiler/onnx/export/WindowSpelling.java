@@ -45,7 +45,7 @@ final class WindowSpelling {
         case CONV -> sliding(padded("Conv", operandsFrom(1), () -> ""));
         case CONV_INTEGER -> sliding(integerConvolution());
         case CONV_TRANSPOSE -> transposedConvolution();
-        default -> throw Spelling.lacking(node, convolution.mnemonic());
+        default -> throw Spelling.lacking(node, call.op().mnemonic());
       };
     }
     if (call.op() == Pool.MAX_POOL) {

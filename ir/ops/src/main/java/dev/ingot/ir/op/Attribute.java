@@ -38,7 +38,7 @@ public final class Attribute<T> {
 
   /** A list that reads as empty when it is left out, or when all its items are {@code usual}. */
   static <T> Attribute<List<T>> perAxis(String name, Codec<T> item, T usual) {
-    return new Attribute<>(name, item.list(), List.of(), usual, false);
+    return new Attribute<>(name, Codec.listOf(item), List.of(), usual, false);
   }
 
   static Attribute<List<Dim>> padding(String name) {
@@ -47,7 +47,7 @@ public final class Attribute<T> {
 
   /** A transposition through which an operand is read. It reads as empty when there is none. */
   static Attribute<List<Integer>> permutation(String name) {
-    return new Attribute<>(name, Codec.INTEGER.list(), List.of(), null, true);
+    return new Attribute<>(name, Codec.listOf(Codec.INTEGER), List.of(), null, true);
   }
 
   public String name() {

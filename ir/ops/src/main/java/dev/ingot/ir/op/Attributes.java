@@ -11,9 +11,10 @@ public final class Attributes {
 
   /** Distinct axes of the first operand, which a node keeps sorted. */
   public static final Attribute<List<Integer>> AXES =
-      Attribute.required("axes", Codec.INTEGER.list());
+      Attribute.required("axes", Codec.listOf(Codec.INTEGER));
 
-  public static final Attribute<List<Dim>> SHAPE = Attribute.required("shape", Codec.SIZE.list());
+  public static final Attribute<List<Dim>> SHAPE =
+      Attribute.required("shape", Codec.listOf(Codec.SIZE));
   public static final Attribute<Dim> SIZE = Attribute.required("size", Codec.SIZE);
   public static final Attribute<ElementType> TYPE =
       Attribute.required("type", Codec.choice(ElementType.class));

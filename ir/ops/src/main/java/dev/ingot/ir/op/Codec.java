@@ -30,8 +30,8 @@ interface Codec<T> {
     return new Choice<>(choices);
   }
 
-  default Codec<List<T>> list() {
-    return new ListOf<>(this);
+  static <T> Codec<List<T>> listOf(Codec<T> item) {
+    return new ListOf<>(item);
   }
 
   /** See {@link #SIZE}. */
@@ -137,7 +137,7 @@ interface Codec<T> {
     }
   }
 
-  /** See {@link #list}. */
+  /** See {@link #listOf}. */
   record ListOf<T>(Codec<T> item) implements Codec<List<T>> {
     @Override
     public String expected() {

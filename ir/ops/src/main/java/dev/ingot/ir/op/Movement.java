@@ -132,7 +132,7 @@ public enum Movement implements Op {
   };
 
   public static final Attribute<List<Integer>> PERM =
-      Attribute.required("perm", Codec.INTEGER.list());
+      Attribute.required("perm", Codec.listOf(Codec.INTEGER));
   public static final Attribute<Dim> START = Attribute.optional("start", Codec.SIZE, Dim.ZERO);
   public static final Attribute<Integer> STEP = Attribute.optional("step", Codec.INTEGER, 1);
 

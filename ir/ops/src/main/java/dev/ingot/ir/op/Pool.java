@@ -25,7 +25,8 @@ public enum Pool implements Op {
    */
   AVG_POOL;
 
-  public static final Attribute<List<Dim>> KERNEL = Attribute.required("kernel", Codec.SIZE.list());
+  public static final Attribute<List<Dim>> KERNEL =
+      Attribute.required("kernel", Codec.listOf(Codec.SIZE));
 
   /** The part of each pad, next to the image, that counts as zeros in an average. */
   public static final Attribute<List<Dim>> COUNTED_PADS = Attribute.padding("counted_pads");

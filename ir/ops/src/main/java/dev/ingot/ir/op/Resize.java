@@ -53,7 +53,7 @@ public enum Resize implements Op {
    * keeps its size.
    */
   public static final Attribute<List<Float>> SCALES =
-      Attribute.optional("scales", Codec.REAL.list(), List.of());
+      Attribute.optional("scales", Codec.listOf(Codec.REAL), List.of());
 
   public static final Attribute<Float> CUBIC_COEFFICIENT =
       Attribute.optional("cubic_coefficient", Codec.REAL, -0.75f);
@@ -64,7 +64,7 @@ public enum Resize implements Op {
 
   /** What {@code tf_crop_and_resize} crops: each axis's start, then each end, from 0 to 1. */
   public static final Attribute<List<Float>> REGION =
-      Attribute.optional("region", Codec.REAL.list(), List.of());
+      Attribute.optional("region", Codec.listOf(Codec.REAL), List.of());
 
   /** What {@code tf_crop_and_resize} finds outside the source. */
   public static final Attribute<Float> EXTRAPOLATION =

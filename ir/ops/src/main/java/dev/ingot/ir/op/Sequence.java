@@ -118,7 +118,8 @@ public enum Sequence implements Op {
     }
   };
 
-  public static final Attribute<List<Dim>> VALUES = Attribute.required("values", Codec.SIZE.list());
+  public static final Attribute<List<Dim>> VALUES =
+      Attribute.required("values", Codec.listOf(Codec.SIZE));
   public static final Attribute<Boolean> DESCENDING =
       Attribute.optional("descending", Codec.FLAG, false);
 
