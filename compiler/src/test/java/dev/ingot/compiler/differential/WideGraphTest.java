@@ -9,12 +9,16 @@ import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
 import dev.ingot.compiler.onnx.OrtOracle;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.runtime.Cpu;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -73,6 +77,30 @@ class WideGraphTest {
           expected,
           run(compilation, draft.inputs(), routines, threads),
           "seed %d with routines=%b on %d threads:%n%s".formatted(seed, routines, threads, draft));
+    }
+    assertPlansCoverEveryNode(compilation, draft);
+  }
+
+  /** Reading the reasons also shows that each of their templates fits its arguments. */
+  private static void assertPlansCoverEveryNode(Compilation compilation, Draft draft) {
+    List<String> computed =
+        compilation.inspection().graph().nodes().stream()
+            .filter(node -> node.computation().isPresent())
+            .map(Node::name)
+            .toList();
+    try (Model model = compilation.load()) {
+      for (Cpu cpu : Cpu.values()) {
+        List<PlanStep> steps = model.plan(draft.inputs(), cpu, 2);
+        assertThat(steps.stream().flatMap(step -> step.nodes().stream()).distinct())
+            .as("the nodes on %s of%n%s", cpu, draft)
+            .containsExactlyInAnyOrderElementsOf(computed);
+        assertThat(steps)
+            .allMatch(
+                step ->
+                    step.slowFallback()
+                        == step.reasons().stream()
+                            .anyMatch(reason -> reason.startsWith("fallback: ")));
+      }
     }
   }
 

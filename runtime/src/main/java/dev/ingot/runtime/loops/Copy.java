@@ -5,6 +5,13 @@ import java.util.List;
 
 /** Copies its operand into the result's layout. */
 public record Copy() implements Loop {
+  /**
+   * Tells whether a copy into {@code result} costs less in Java than generating code for it would.
+   */
+  public static boolean isSmall(Layout result) {
+    return result.count() < 256;
+  }
+
   @Override
   public boolean movesRuns(Layout source, Layout result) {
     if (result.rank() == 0) {

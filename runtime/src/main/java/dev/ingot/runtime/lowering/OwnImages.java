@@ -86,6 +86,10 @@ final class OwnImages {
                   across.taps());
       return takes ? List.of(Method.GENERATED) : List.of();
     }
+    if (conv.kernel().product() == 1) {
+      journal.remark(Topic.ALGORITHM, "a JIT GEMM over the pixels, as it is pointwise");
+      return List.of(Method.GENERATED);
+    }
     Optional<Reason> obstacle = obstacleToWinograd(conv, w);
     if (obstacle.isPresent()) {
       journal.remark(Topic.ALGORITHM, "no Winograd, as %s", obstacle.get());

@@ -106,7 +106,7 @@ final class OwnProducts {
             .journal()
             .require(
                 Attention.suits(routineFusion.processor(), operands.get(0), operands.get(2)),
-                "%s queries are too few for a fused attention over %s keys",
+                "a fused attention needs more queries than %s for %s keys",
                 operands.get(0).shape().fromEnd(2),
                 operands.get(2).shape().fromEnd(2));
   }

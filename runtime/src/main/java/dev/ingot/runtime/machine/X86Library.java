@@ -4,8 +4,10 @@ import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Request;
 import dev.ingot.runtime.primitive.Role;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.ElementType;
 
@@ -38,7 +40,7 @@ final class X86Library extends StatedLibrary {
       return conv.transposed() ? transposedConvolution(conv, request) : convolution(conv, request);
     }
     if (computation instanceof Computation.Multiply) {
-      return multipliesBytes(request) && !avx512 ? "gemm:jit" : "brg_matmul:" + isa(request);
+      return product(request);
     }
     if (computation instanceof Computation.Reorder) {
       return reorder(request);
@@ -58,6 +60,24 @@ final class X86Library extends StatedLibrary {
     return computation instanceof Computation.Resample && hasFullOperand(request)
         ? REFERENCE
         : "jit:" + isa();
+  }
+
+  /** A batch of products has no fast code for a post-op whose operand repeats along the rows. */
+  private String product(Request request) {
+    if (multipliesBytes(request) && !avx512) {
+      return "gemm:jit";
+    }
+    Layout result = result(request);
+    for (Fused postOp : request.postOps()) {
+      if (result.rank() > 2
+          && postOp instanceof Fused.Arithmetic arithmetic
+          && arithmetic.operand() instanceof Descriptor.Exact operand
+          && operand.layout().count() > 1
+          && operand.layout().count() < result.count()) {
+        return "gemm:jit:f32";
+      }
+    }
+    return "brg_matmul:" + isa(request);
   }
 
   private String convolution(Computation.Convolve conv, Request request) {
@@ -89,7 +109,10 @@ final class X86Library extends StatedLibrary {
         + isa();
   }
 
-  /** With a stride, or groups of one channel, oneDNN runs the gradient of a convolution. */
+  /**
+   * For rows that its stride does not divide, or groups of one channel, oneDNN runs the gradient of
+   * a convolution.
+   */
   private String transposedConvolution(Computation.Convolve conv, Request request) {
     if (!isChannelsLast(result(request))) {
       return "conv:any+" + convolution(conv, request);
@@ -97,9 +120,11 @@ final class X86Library extends StatedLibrary {
     if (Groups.of(request).isDepthwise()) {
       return "conv:any+jit_dw:" + isa();
     }
-    return conv.window().strides().product() > 1
-        ? "conv:any+brgconv_strided:" + isa(request)
-        : "brg_deconv:" + isa(request) + "+" + convolution(conv, request);
+    Dims strides = conv.window().strides();
+    String inner =
+        strides.product() > 1 ? "brgconv_strided:" + isa(request) : convolution(conv, request);
+    boolean even = result(request).shape().fromEnd(1) % strides.fromEnd(1) == 0;
+    return (even ? "brg_deconv:" + isa(request) : "conv:any") + "+" + inner;
   }
 
   private String pooling(Computation.Pool pool, Request request) {

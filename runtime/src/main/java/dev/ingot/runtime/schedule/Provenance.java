@@ -22,6 +22,18 @@ public record Provenance(String name, String label, List<String> nodes, List<Rem
     return new Provenance(next.name, next.label, nodes, remarks).with(next.nodes, next.remarks);
   }
 
+  /** Returns this with its name before each decision, for a step that stands for several. */
+  public Provenance naming() {
+    List<Remark> named = new ArrayList<>();
+    for (Remark remark : remarks) {
+      named.add(
+          remark.topic() == Remark.Topic.VIEW
+              ? remark
+              : Remark.of(remark.topic(), "`%s`: %s", name, remark.reason()));
+    }
+    return new Provenance(name, label, nodes, List.copyOf(named));
+  }
+
   public Provenance with(Remark remark) {
     return with(List.of(), List.of(remark));
   }

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.schedule;
 
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Evaluated;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.primitive.Computation;
@@ -278,7 +279,12 @@ public sealed interface Step {
 
     @Override
     public boolean isSlowFallback() {
-      return operands.isEmpty() || !loop.movesRuns(operands.get(0).layout(), result.layout());
+      return !isSmallCopy()
+          && (operands.isEmpty() || !loop.movesRuns(operands.get(0).layout(), result.layout()));
+    }
+
+    public boolean isSmallCopy() {
+      return loop instanceof Copy && Copy.isSmall(result.layout());
     }
 
     @Override

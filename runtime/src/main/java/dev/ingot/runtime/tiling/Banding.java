@@ -146,7 +146,7 @@ public final class Banding {
     for (Step part : parts) {
       names.add(part.provenance().name());
       kinds.add(part.kind());
-      all = all.followedBy(part.provenance());
+      all = all.followedBy(part.provenance().naming());
     }
     List<Layer> layers = layers(start, end);
     Estimate estimate = estimate(layers);
@@ -189,10 +189,11 @@ public final class Banding {
    * or multiplies.
    */
   private static boolean isCandidate(Step step, Step next) {
-    boolean layers =
-        (asLayer(step) != null && (asLayer(next) != null || next.operations() > 0))
-            || (step.operations() > 0 && asLayer(next) != null);
-    return layers && next.touched().get(0).storage().equals(step.result().storage());
+    return (streamsRows(step) || streamsRows(next))
+        && (streamsRows(step) || step.operations() > 0)
+        && (streamsRows(next) || next.operations() > 0)
+        && !step.provenance().name().equals(next.provenance().name())
+        && next.touched().get(0).storage().equals(step.result().storage());
   }
 
   private List<Layer> layers(int start, int end) {
@@ -206,8 +207,8 @@ public final class Banding {
   private @Nullable Reason obstacle(Step step, Step next) {
     Layer first = asLayer(step);
     Layer second = asLayer(next);
-    if (first == null || second == null || !streamsRows(first) || !streamsRows(second)) {
-      Step culprit = first == null || !streamsRows(first) ? step : next;
+    if (first == null || second == null || !streamsRows(step) || !streamsRows(next)) {
+      Step culprit = streamsRows(step) ? next : step;
       return Reason.of(
           "the kernel of `%s` cannot run a few rows at a time", culprit.provenance().name());
     }
@@ -232,8 +233,10 @@ public final class Banding {
         : null;
   }
 
-  private static boolean streamsRows(Layer layer) {
-    return layer.result().rank() == 4
+  private static boolean streamsRows(Step step) {
+    Layer layer = asLayer(step);
+    return layer != null
+        && layer.result().rank() == 4
         && layer.result().size(3) > 1
         && !Output.hasManyShortLines(
             layer.result().count(), layer.result().shape().from(2).product())

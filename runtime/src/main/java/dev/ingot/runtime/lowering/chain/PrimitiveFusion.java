@@ -201,7 +201,9 @@ public final class PrimitiveFusion {
     for (BoundPostOp<Operand> link : choice.links().subList(0, choice.prefix().length())) {
       if (choice.head().accumulates() && link.op() == Binary.ADD) {
         inPlace.spare(
-            layout, link.operands(), Reason.of("oneDNN fuses more without a sum post-op"));
+            layout,
+            link.operands(),
+            Reason.of("oneDNN has no fast code for these post-ops with a sum in place"));
       }
     }
     return inPlace.place(

@@ -185,7 +185,9 @@ public final class Concatenations {
   private Reason obstacle(Value part, Node concat, Operand place, Operand memory) {
     if (!(part.origin() instanceof Origin.Computed)) {
       return Reason.of(
-          part.origin() instanceof Origin.View ? "it is a view" : "no kernel computes it");
+          part.origin() instanceof Origin.View
+              ? "it is read through a view"
+              : "no kernel computes it");
     }
     if (!concat.postOps().isEmpty()) {
       return Reason.of("the concatenation has post-ops");

@@ -43,8 +43,6 @@ import org.jspecify.annotations.Nullable;
  * is made once for all its readers, and before the first call if it is of a constant.
  */
 public final class Emitter {
-  /** Below this many elements a copy in Java costs less than generating code for it. */
-  private static final int SMALL_COPY = 256;
 
   private static final Set<ElementType> REORDERED =
       EnumSet.of(ElementType.F32, ElementType.I8, ElementType.U8, ElementType.BOOL);
@@ -303,6 +301,9 @@ public final class Emitter {
     int position = order.inverse().get(axis);
     Layout layout = Layout.rowMajor(x.type(), source.shape().with(position, indices.length));
     List<Operand> operands = List.of(source, Operand.literal(Tensor.of(indices, indices.length)));
+    if (machine.jit().isPresent()) {
+      journal.decline(Reason.of("there is none for a gather"));
+    }
     return compute("gather", IndexLoops.gather(position), layout, operands)
         .transposed(order.inverse());
   }
@@ -385,7 +386,7 @@ public final class Emitter {
   private Optional<Offer> reorder(Layout from, Layout to) {
     boolean blocked = from.isBlocked() || to.isBlocked();
     if (!blocked
-        && (to.count() < SMALL_COPY
+        && (Copy.isSmall(to)
             || !REORDERED.contains(to.type())
             || !from.isNested()
             || !to.isNested())) {

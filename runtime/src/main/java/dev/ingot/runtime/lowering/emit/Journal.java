@@ -201,9 +201,14 @@ public final class Journal {
 
   /** Explains a step that is no JIT kernel. */
   private Remark withoutJit(Step step, @Nullable Reason obstacle) {
-    boolean java = step instanceof Step.Java;
-    if (java && !step.isSlowFallback()) {
-      return Remark.of(Topic.ALGORITHM, "a loop in Java, as it only moves runs of elements");
+
+    if (step instanceof Step.Java loop && !step.isSlowFallback()) {
+      return Remark.of(
+          Topic.ALGORITHM,
+          "a loop in Java, as %s",
+          loop.isSmallCopy()
+              ? "the copy is too small to generate code for"
+              : "it only moves runs of elements");
     }
     Reason why = obstacle;
     if (why == null) {
@@ -218,7 +223,7 @@ public final class Journal {
     return Remark.of(
         Topic.FALLBACK,
         "%s; no JIT kernel, as %s",
-        java ? "a scalar loop in Java" : "oneDNN's reference code",
+        step instanceof Step.Java ? "a scalar loop in Java" : "oneDNN's reference code",
         why);
   }
 
