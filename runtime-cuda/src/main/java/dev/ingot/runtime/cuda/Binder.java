@@ -8,6 +8,7 @@ import dev.ingot.runtime.cuda.driver.Transfer;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.Work;
+import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,7 @@ final class Binder implements AutoCloseable {
   private final CudaBackend backend;
   private final CudaPlans stream;
   private final GpuQueue queue;
-  private final ArenaLayout layout;
+  private final ArenaLayout<String> layout;
 
   /** The buffers, and after them the scratch memory that all kernels share. */
   private final DeviceMemory arena;
@@ -38,7 +39,7 @@ final class Binder implements AutoCloseable {
     this.backend = backend;
     this.stream = stream;
     this.queue = stream.queue();
-    this.layout = new ArenaLayout(program);
+    this.layout = BufferLifetimes.layOut(program);
     long scratch = 0;
     for (Command command : program.commands()) {
       if (command instanceof Command.Launch launch) {

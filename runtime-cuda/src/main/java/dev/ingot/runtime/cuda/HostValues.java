@@ -46,7 +46,7 @@ final class HostValues implements AutoCloseable {
     long end = 0;
     for (String name : copied) {
       pinnedOffsets.put(name, end);
-      end += ArenaLayout.aligned(program.bytes(name));
+      end += DeviceMemory.aligned(program.bytes(name));
     }
     if (end > Integer.MAX_VALUE) {
       throw new IngotException(

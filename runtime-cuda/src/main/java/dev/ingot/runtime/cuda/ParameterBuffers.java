@@ -117,7 +117,7 @@ final class ParameterBuffers implements AutoCloseable {
   }
 
   private long alignedBytes(String name) {
-    return ArenaLayout.aligned(parameters.bytes(name));
+    return DeviceMemory.aligned(parameters.bytes(name));
   }
 
   /** Allocates the buffer that takes every {@code count}th delivery from {@code first} on. */

@@ -1,4 +1,7 @@
-/** How much more memory the process can have, and what running calls have claimed of it. */
+/**
+ * How much more memory the process can have, what running calls have claimed of it, and where their
+ * buffers lie in an arena.
+ */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.memory;

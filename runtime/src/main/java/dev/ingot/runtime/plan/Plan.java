@@ -1,10 +1,12 @@
 package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.Invocation;
+import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Primitive;
 import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.ValueType;
@@ -31,7 +33,7 @@ final class Plan implements AutoCloseable {
 
   private final Schedule schedule;
   private final List<ValueType> outputTypes;
-  private final ArenaMap arenaMap;
+  private final ArenaLayout<Temporary> layout;
   private final Constants shared;
   private final Constants own;
   private final Map<Offer, Primitive> primitives = new HashMap<>();
@@ -63,7 +65,7 @@ final class Plan implements AutoCloseable {
     this.schedule = schedule;
     this.outputTypes =
         schedule.outputs().stream().map(y -> new ValueType(y.type(), y.shape())).toList();
-    this.arenaMap = new ArenaMap(schedule);
+    this.layout = layOut(schedule);
     this.shared = shared;
     this.own = shared.sibling();
     this.scratchBytes =
@@ -86,7 +88,7 @@ final class Plan implements AutoCloseable {
   }
 
   long arenaBytes() {
-    return arenaMap.bytes() + scratchBytes + assemblyBytes;
+    return layout.bytes() + scratchBytes + assemblyBytes;
   }
 
   /** Returns the size of the constants that its next run has to make. */
@@ -138,6 +140,31 @@ final class Plan implements AutoCloseable {
     own.close();
   }
 
+  /** Copying the inputs in and the outputs out count as a first and a last step. */
+  private static ArenaLayout<Temporary> layOut(Schedule schedule) {
+    List<ArenaLayout.Use<Temporary>> uses = new ArrayList<>();
+    int number = 0;
+    for (Operand input : schedule.inputs()) {
+      use(uses, number, input.storage());
+    }
+    for (Step step : schedule.steps()) {
+      number++;
+      for (Storage storage : step.storages()) {
+        use(uses, number, storage);
+      }
+    }
+    for (Operand output : schedule.outputs()) {
+      use(uses, number + 1, output.storage());
+    }
+    return new ArenaLayout<>(uses, NativeMemory.ALIGNMENT);
+  }
+
+  private static void use(List<ArenaLayout.Use<Temporary>> uses, int step, Storage storage) {
+    if (storage instanceof Temporary temporary) {
+      uses.add(new ArenaLayout.Use<>(step, temporary.owner(), temporary.bytes()));
+    }
+  }
+
   private Constants home(Constant constant) {
     return constant.isShared() ? shared : own;
   }
@@ -170,7 +197,7 @@ final class Plan implements AutoCloseable {
           buffers == null
               ? null
               : buffers.route(
-                  schedule.steps(), arena.slice(arenaMap.bytes() + scratchBytes, assemblyBytes));
+                  schedule.steps(), arena.slice(layout.bytes() + scratchBytes, assemblyBytes));
       try {
         inputs = schedule.inputs().stream().map(this::elements).toList();
         steps =
@@ -239,7 +266,7 @@ final class Plan implements AutoCloseable {
             .bind(elements(java.result()), java.operands().stream().map(this::elements).toList());
       }
       if (step instanceof Step.Generated generated) {
-        Span scratch = arena.slice(arenaMap.bytes(), scratchBytes);
+        Span scratch = arena.slice(layout.bytes(), scratchBytes);
         Launch launch = new Launch(generated.work(), routines, scratch, this::span);
         launches.add(launch);
         return launch;
@@ -278,7 +305,7 @@ final class Plan implements AutoCloseable {
             ? route.place(constant)
             : home(constant).resident(constant);
       }
-      return arena.slice(arenaMap.offset((Temporary) storage), storage.bytes());
+      return arena.slice(layout.offset(((Temporary) storage).owner()), storage.bytes());
     }
   }
 }

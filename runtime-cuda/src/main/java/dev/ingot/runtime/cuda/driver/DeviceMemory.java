@@ -28,6 +28,11 @@ public final class DeviceMemory implements AutoCloseable {
     Status.check(code, "allocate memory");
   }
 
+  /** Rounds up to a multiple of {@link #ALIGNMENT}. */
+  public static long aligned(long bytes) {
+    return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
+  }
+
   public long address() {
     return pointer.address();
   }

@@ -5,11 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
+import dev.ingot.runtime.memory.ArenaLayout;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class ArenaLayoutTest {
+class BufferLifetimesTest {
   @Test
   void reusesABufferAfterItsLastReaderAndNoSooner() {
     GpuProgram program =
@@ -22,7 +23,7 @@ class ArenaLayoutTest {
               k.launch("concat_4", "d").reads("c").writes("d", F32, 128).over(1, 32, 0);
               k.download("y", "d", F32, 128);
             });
-    ArenaLayout layout = new ArenaLayout(program);
+    ArenaLayout<String> layout = BufferLifetimes.layOut(program);
     assertThat(Stream.of("a", "b", "c", "d").map(layout::offset))
         .containsExactly(0L, 256L, 512L, 0L);
     assertThat(layout.bytes()).isEqualTo(768);
