@@ -20,8 +20,11 @@ public final class Team {
               com.sun.jna.Library.OPTION_FUNCTION_MAPPER,
               (FunctionMapper) (library, method) -> SYMBOLS.get(method.getName())));
 
+  private static final long THREAD_NUMBER;
+
   static {
     OpenMp.load();
+    THREAD_NUMBER = Pointer.nativeValue(OPEN_MP.getFunction("omp_get_thread_num"));
     Native.register(Team.class, OPEN_MP);
   }
 
@@ -29,7 +32,7 @@ public final class Team {
 
   /** Returns the address of a function that gives the number of the thread that calls it. */
   public static long threadNumberFunction() {
-    return Pointer.nativeValue(OPEN_MP.getFunction("omp_get_thread_num"));
+    return THREAD_NUMBER;
   }
 
   /**

@@ -40,7 +40,12 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
 
   /** Tells whether several positions share an element. */
   public boolean broadcasts() {
-    return longAxes().anyMatch(axis -> strides.get(axis) == 0);
+    for (int axis = 0; axis < rank(); axis++) {
+      if (shape.get(axis) > 1 && strides.get(axis) == 0) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Tells whether each axis steps forward over all of the axes inside it, as oneDNN demands. */
@@ -74,8 +79,12 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   /** Tells whether the elements lie exactly as {@code format} puts them, from the offset on. */
   public boolean is(Format format) {
     Dims dense = format.of(type, shape).strides;
-    return block == format.block()
-        && longAxes().allMatch(axis -> strides.get(axis) == dense.get(axis));
+    for (int axis = 0; axis < rank(); axis++) {
+      if (shape.get(axis) > 1 && strides.get(axis) != dense.get(axis)) {
+        return false;
+      }
+    }
+    return block == format.block();
   }
 
   /** Returns the format of a dense layout, and else the one that a copy reaches most cheaply. */
@@ -150,21 +159,23 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
       return Optional.of(rowMajor(type, target));
     }
     // Walking outward, new axes use up runs of evenly spaced elements, each made of old axes.
-    int[] old = longAxes().toArray();
-    int next = old.length - 1;
+    int next = rank() - 1;
     long run = 1;
     long stride = 1;
     long[] newStrides = new long[target.rank()];
     for (int axis = target.rank() - 1; axis >= 0; axis--) {
       long size = target.get(axis);
       while (run % size != 0) {
-        long oldStride = strides.get(old[next]);
+        while (shape.get(next) == 1) {
+          next--;
+        }
+        long oldStride = strides.get(next);
         if (run == 1) {
           stride = oldStride;
         } else if (oldStride != stride * run) {
           return Optional.empty();
         }
-        run *= shape.get(old[next--]);
+        run *= shape.get(next--);
       }
       newStrides[axis] = stride;
       stride *= size;

@@ -10,9 +10,7 @@ import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Task;
 import java.nio.ByteBuffer;
-import java.nio.LongBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Function;
@@ -47,7 +45,11 @@ final class Launch implements Runnable, AutoCloseable {
     this.spans = spans;
     dispatcher = routines.address(work.processor().isa(), new Dispatcher());
     try {
-      work.phases().forEach(tasks -> tables.add(new Table(tasks)));
+      for (List<Task> tasks : work.phases()) {
+        Table table = new Table(tasks);
+        tables.add(table);
+        table.write(tasks);
+      }
     } catch (RuntimeException failure) {
       close();
       throw failure;
@@ -102,23 +104,49 @@ final class Launch implements Runnable, AutoCloseable {
     tables.forEach(table -> table.memory.close());
   }
 
-  private long[] encode(Task task) {
-    int words = 1;
-    for (Task.RoutineCall call : task.calls()) {
-      words += 4 + call.addresses().size();
+  private static int words(Task task, Task.RoutineCall call) {
+    int arguments = 1 + call.addresses().size();
+    return Dispatcher.CALL_HEADER_WORDS
+        + (task.repeats() > 1 ? 2 : 1) * arguments
+        + call.sizes().rank();
+  }
+
+  private static long words(List<Task> tasks) {
+    long words = tasks.size();
+    for (Task task : tasks) {
+      for (Task.RoutineCall call : task.calls()) {
+        words += words(task, call);
+      }
     }
-    LongBuffer out = LongBuffer.allocate(words);
+    return words;
+  }
+
+  private void encode(Task task, ByteBuffer out) {
     for (Task.RoutineCall call : task.calls()) {
       List<Location> addresses = call.addresses();
       long inScratch = 0;
       for (int i = 0; i < addresses.size(); i++) {
         inScratch |= addresses.get(i).storage() instanceof Scratch ? 2L << i : 0;
       }
-      out.put(routines.address(work.processor().isa(), call.routine()));
-      out.put(1L + addresses.size()).put(inScratch).put(call.count());
-      addresses.forEach(location -> out.put(address(location)));
+      out.putLong(routines.address(work.processor().isa(), call.routine()));
+      out.putLong(1L + addresses.size()).putLong(inScratch);
+      out.putLong((long) words(task, call) * Long.BYTES);
+      out.putLong(call.count());
+      for (Location location : addresses) {
+        out.putLong(address(location));
+      }
+      for (int i = 0; i < call.sizes().rank(); i++) {
+        out.putLong(call.sizes().get(i));
+      }
+      if (task.repeats() > 1) {
+        // The count is the same in all tasks.
+        out.putLong(0);
+        for (Location location : addresses) {
+          out.putLong(location.stride());
+        }
+      }
     }
-    return out.array();
+    out.putLong(0);
   }
 
   private long address(Location location) {
@@ -134,35 +162,47 @@ final class Launch implements Runnable, AutoCloseable {
     private final NativeMemory memory;
     private final ByteBuffer words;
 
-    /** Where each queue's tasks begin, and at last where all end. */
+    /** The number of each queue's first task, and at last the number of all tasks. */
     private final long[] bounds;
 
     Table(List<Task> tasks) {
-      List<long[]> encoded = tasks.stream().map(Launch.this::encode).toList();
-      int threads = work.processor().threads();
-      int queues = tasks.size() > 1 ? threads : 1;
-      int index = queue(queues);
-      int bodies = index + tasks.size() * Long.BYTES;
-      int bytes =
-          Math.toIntExact(
-              bodies + encoded.stream().mapToLong(body -> body.length).sum() * Long.BYTES);
+      long count = 0;
+      for (Task task : tasks) {
+        count += task.repeats();
+      }
+      int queues = count > 1 ? work.processor().threads() : 1;
+      bounds = new long[queues + 1];
+      for (int q = 0; q <= queues; q++) {
+        bounds[q] = (q * count + queues - 1) / queues;
+      }
+      int bytes = Math.toIntExact(series(tasks.size()) + words(tasks) * Long.BYTES);
       memory = new NativeMemory(bytes);
-      long base = memory.span().address();
       words = memory.span().buffer(0, bytes);
-      words.putLong(Dispatcher.QUEUES, queues);
-      words.putLong(Dispatcher.SCRATCH_STRIDE, scratch.bytes() / threads);
+    }
+
+    void write(List<Task> tasks) {
+      words.putLong(Dispatcher.QUEUES, queues());
+      words.putLong(Dispatcher.SCRATCH_STRIDE, scratch.bytes() / work.processor().threads());
       words.putLong(Dispatcher.THREAD_NUMBER, Team.threadNumberFunction());
       words.putLong(Dispatcher.FLOAT_MODE, work.flushesSubnormals() ? WITHOUT_SUBNORMALS : EXACT);
-      LongBuffer out = words.position(bodies).slice().order(words.order()).asLongBuffer();
-      for (int i = 0; i < tasks.size(); i++) {
-        words.putLong(index + i * Long.BYTES, base + bodies + (long) out.position() * Long.BYTES);
-        out.put(encoded.get(i));
-      }
-      bounds = new long[queues + 1];
-      Arrays.setAll(
-          bounds, q -> base + index + ((long) q * tasks.size() + queues - 1) / queues * Long.BYTES);
-      for (int q = 0; q < queues; q++) {
+      for (int q = 0; q < queues(); q++) {
         words.putLong(queue(q) + Dispatcher.END, bounds[q + 1]);
+      }
+
+      long base = memory.span().address();
+      words.position(series(tasks.size()));
+      long start = 0;
+      int nextQueue = 0;
+      for (int i = 0; i < tasks.size(); i++) {
+        long end = start + tasks.get(i).repeats();
+        words.putLong(series(i) + Dispatcher.SERIES_START, start);
+        words.putLong(series(i) + Dispatcher.SERIES_END, end);
+        words.putLong(series(i) + Dispatcher.SERIES_CALLS, base + words.position());
+        encode(tasks.get(i), words);
+        while (nextQueue < queues() && bounds[nextQueue] < end) {
+          words.putLong(queue(nextQueue++) + Dispatcher.FIRST_SERIES, base + series(i));
+        }
+        start = end;
       }
     }
 
@@ -175,9 +215,13 @@ final class Launch implements Runnable, AutoCloseable {
       for (int q = 0; q < queues(); q++) {
         words.putLong(queue(q) + Dispatcher.NEXT, bounds[q]);
       }
-      words.putLong(Dispatcher.UNFINISHED, (bounds[queues()] - bounds[0]) / Long.BYTES);
+      words.putLong(Dispatcher.UNFINISHED, bounds[queues()]);
       words.putLong(Dispatcher.NEXT_PHASE, nextPhase);
       return memory.span().address();
+    }
+
+    private int series(int number) {
+      return queue(queues()) + number * Dispatcher.SERIES_BYTES;
     }
 
     private static int queue(int number) {

@@ -1,20 +1,31 @@
 package dev.ingot.runtime.routines;
 
-import dev.ingot.runtime.x86.Place;
+import dev.ingot.runtime.x86.Isa;
 import dev.ingot.runtime.x86.Place.Register;
 import dev.ingot.runtime.x86.Place.Vector;
 import dev.ingot.runtime.x86.VectorOp;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
 
 /**
  * Computes something of each row as a whole, in a few sweeps while the row is in the nearest cache.
  * The count is the number of lines, and its own address is the source's, whose columns are
  * adjacent. The result may replace the source.
+ *
+ * @param length the bits of a row's length as a float
+ * @param chunks the whole chunks of a row that come before its {@code lastChunk}
  */
-public record AlongRows(Job job, long rows, long columns, Strides source, Epilogue epilogue)
+public record AlongRows(
+    Job job,
+    Size rows,
+    Columns columns,
+    Size length,
+    Size chunks,
+    Columns lastChunk,
+    StrideSizes source,
+    EpilogueCode epilogue)
     implements Routine {
+
   private static final Register SOURCE = Register.RSI;
   private static final int VECTORS = 4;
   private static final List<Vector> TOTALS =
@@ -44,6 +55,23 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
   /** Subtracts the logarithm of the sum of the exponentials. */
   public record LogSoftmax() implements Job {}
 
+  public static SizedRoutine of(
+      Isa isa, Job job, long rows, long columns, Strides source, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    int group = VECTORS * isa.lanes();
+    long chunks = (columns - 1) / CHUNK;
+    return sizes.to(
+        new AlongRows(
+            job,
+            sizes.pass(rows),
+            Columns.of(sizes, columns, group),
+            sizes.pass(Float.floatToRawIntBits((float) columns)),
+            sizes.pass(chunks),
+            Columns.of(sizes, columns - chunks * CHUNK, group),
+            sizes.pass(source),
+            EpilogueCode.of(sizes, epilogue)));
+  }
+
   @Override
   public void emit(Code code) {
     code.load(SOURCE, epilogue.addressAfter(code, 0));
@@ -55,9 +83,9 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
               Register.RDX,
               () -> {
                 row(code);
-                advance(code, 0, 1, 0);
+                advance(code, Size.ZERO, Size.fixed(1), Size.ZERO);
               });
-          advance(code, 1, -rows, 0);
+          advance(code, Size.fixed(1), rows.times(-1), Size.ZERO);
         });
   }
 
@@ -104,9 +132,9 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
 
   /** The squares are taken after centring, or a large mean would cancel all their digits. */
   private void normalize(Code code, Normalize normalize) {
-    Place length = code.constant((float) columns);
+    code.emit(VectorOp.BROADCAST, OPERAND, code.argument(length));
     if (normalize.subtractsMean()) {
-      code.emit(VectorOp.DIV, CENTRE, fold(code, Fold.SUM, SOURCE, cell -> {}), length);
+      code.emit(VectorOp.DIV, CENTRE, fold(code, Fold.SUM, SOURCE, cell -> {}), OPERAND);
     } else {
       code.fill(CENTRE, 0);
     }
@@ -119,7 +147,7 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
               code.emit(VectorOp.SUB, cell.register(), cell.register(), CENTRE);
               code.emit(VectorOp.MUL, cell.register(), cell.register(), cell.register());
             });
-    code.emit(VectorOp.DIV, squares, squares, length);
+    code.emit(VectorOp.DIV, squares, squares, OPERAND);
     code.emit(VectorOp.ADD, squares, squares, code.constant(normalize.epsilon()));
     code.emit(VectorOp.SQRT, squares, squares);
     scale(code, SOURCE, squares);
@@ -176,12 +204,11 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
           }
           epilogue.finish(code, cells);
         },
-        moved -> epilogue.advance(code, 0, 0, moved));
+        moved -> epilogue.advance(code, Size.ZERO, Size.ZERO, moved));
   }
 
   private Vector fold(Code code, Fold fold, Register from, Consumer<Cell> prepare) {
-    long chunks = (columns - 1) / CHUNK;
-    if (chunks == 0) {
+    if (chunks.isZero()) {
       return fold(code, fold, from, columns, prepare);
     }
     fold.begin(code, CARRIED);
@@ -189,23 +216,26 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
         chunks,
         Register.R8,
         () -> {
-          fold.add(code, CARRIED, fold(code, fold, from, CHUNK, prepare));
-          move(code, CHUNK);
+          fold.add(
+              code,
+              CARRIED,
+              fold(code, fold, from, Columns.fixed(CHUNK, columns.group()), prepare));
+          move(code, Size.fixed(CHUNK));
         });
-    Vector total = fold(code, fold, from, columns - chunks * CHUNK, prepare);
+    Vector total = fold(code, fold, from, lastChunk, prepare);
     fold.add(code, total, CARRIED);
-    move(code, -chunks * CHUNK);
+    move(code, chunks.times(-CHUNK));
     return total;
   }
 
   private static Vector fold(
-      Code code, Fold fold, Register from, long length, Consumer<Cell> prepare) {
-    List<Vector> totals = TOTALS.subList(0, (int) Math.min(VECTORS, code.isa().vectors(length)));
+      Code code, Fold fold, Register from, Columns span, Consumer<Cell> prepare) {
+    List<Vector> totals = TOTALS.subList(0, (int) code.isa().vectors(span.widest()));
     totals.forEach(total -> fold.begin(code, total));
     sweep(
         code,
         from,
-        length,
+        span,
         cells -> {
           for (Cell cell : cells) {
             prepare.accept(cell);
@@ -218,11 +248,9 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
 
   /** Loads the row at {@code from} group by group. RSI and RDI keep step with it. */
   private static void sweep(
-      Code code, Register from, long length, Consumer<List<Cell>> body, LongConsumer advance) {
-    Columns.sweep(
+      Code code, Register from, Columns span, Consumer<List<Cell>> body, Consumer<Size> advance) {
+    span.sweep(
         code,
-        length,
-        VECTORS * code.isa().lanes(),
         width -> {
           List<Cell> cells = Cell.block(code.isa(), 1, 1, width);
           cells.forEach(cell -> code.load(cell.register(), from.at(cell.column() * Float.BYTES)));
@@ -234,13 +262,13 @@ public record AlongRows(Job job, long rows, long columns, Strides source, Epilog
         });
   }
 
-  private static void move(Code code, long columnCount) {
-    code.add(SOURCE, columnCount * Float.BYTES);
-    code.add(Register.RDI, columnCount * Float.BYTES);
+  private static void move(Code code, Size columnCount) {
+    code.add(SOURCE, columnCount.times(Float.BYTES));
+    code.add(Register.RDI, columnCount.times(Float.BYTES));
   }
 
-  private void advance(Code code, long lines, long rowCount, long columnCount) {
-    code.add(SOURCE, source.offset(lines, rowCount, columnCount));
+  private void advance(Code code, Size lines, Size rowCount, Size columnCount) {
+    source.advance(code, SOURCE, lines, rowCount, columnCount);
     epilogue.advance(code, lines, rowCount, columnCount);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.routines;
 
+import dev.ingot.runtime.x86.Isa;
 import dev.ingot.runtime.x86.Place.Register;
 import dev.ingot.runtime.x86.Place.Vector;
 import dev.ingot.runtime.x86.ScalarOp;
@@ -10,12 +11,23 @@ import java.util.List;
  * Sums a few matrices, each times a weight: one position of an interpolation. The count is the
  * number of rows. Its own addresses are the weights' and each matrix's, whose columns are adjacent.
  */
-public record Blend(int sources, long columns, long rowBytes, Epilogue epilogue)
+public record Blend(int sources, Columns columns, Size rowBytes, EpilogueCode epilogue)
     implements Routine {
   private static final Register SOURCE = Register.RSI;
   private static final Register WEIGHTS = Register.RDX;
   private static final Register OFFSET = Register.RBX;
   private static final int VECTORS = 6;
+
+  public static SizedRoutine of(
+      Isa isa, int sources, long columns, long rowBytes, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    return sizes.to(
+        new Blend(
+            sources,
+            Columns.of(sizes, columns, VECTORS * isa.lanes()),
+            sizes.pass(rowBytes),
+            EpilogueCode.of(sizes, epilogue)));
+  }
 
   @Override
   public void emit(Code code) {
@@ -24,17 +36,15 @@ public record Blend(int sources, long columns, long rowBytes, Epilogue epilogue)
     code.repeat(
         code.count(),
         () -> {
-          Columns.sweep(
+          columns.sweep(
               code,
-              columns,
-              VECTORS * code.isa().lanes(),
               width -> blend(code, Cell.block(code.isa(), 1, 1, width)),
               moved -> {
-                code.add(OFFSET, moved * Float.BYTES);
-                epilogue.advance(code, 0, 0, moved);
+                code.add(OFFSET, moved.times(Float.BYTES));
+                epilogue.advance(code, Size.ZERO, Size.ZERO, moved);
               });
           code.add(OFFSET, rowBytes);
-          epilogue.advance(code, 0, 1, 0);
+          epilogue.advance(code, Size.ZERO, Size.fixed(1), Size.ZERO);
         });
   }
 

@@ -24,6 +24,12 @@ public final class Code {
   /** The number of vectors on the stack that an {@link Epilogue} may change. */
   static final int EPILOGUE_SPILLS = 16;
 
+  /** Points at the size arguments. A routine that has none may change it. */
+  static final Register SIZES = Register.R15;
+
+  /** Where a {@link Size} is multiplied out. A routine without size arguments may change it. */
+  private static final Register SIZE_PRODUCT = Register.R14;
+
   private static final Vector NONE = new Vector(0);
   private static final Vector MASK_REGISTER = new Vector(1);
   private static final Vector SHIFT_LEFT = new Vector(6);
@@ -231,12 +237,56 @@ public final class Code {
     }
   }
 
+  void add(Place pointer, Size bytes) {
+    if (bytes.isFixed()) {
+      add(pointer, bytes.factor());
+    } else if (pointer instanceof Register register
+        && bytes.factor() == 1
+        && bytes.arguments().size() == 1) {
+      assembler.emit(ScalarOp.ADD, register, argument(bytes));
+    } else {
+      evaluate(SIZE_PRODUCT, bytes);
+      assembler.emit(ScalarOp.ADD_TO, SIZE_PRODUCT, pointer);
+    }
+  }
+
+  /** Returns the place of a size that is one argument as it was passed. */
+  Memory argument(Size size) {
+    return argument(size.arguments().get(0));
+  }
+
+  private static Memory argument(int index) {
+    return SIZES.at((long) index * Long.BYTES);
+  }
+
+  private void evaluate(Register result, Size size) {
+    List<Integer> factors = size.arguments();
+    if (size.factor() == 1 && !size.isFixed()) {
+      load(result, argument(size));
+      factors = factors.subList(1, factors.size());
+    } else {
+      assembler.emit(ScalarOp.Immediate.SET, result, size.factor());
+    }
+    for (int index : factors) {
+      assembler.emit(ScalarOp.MULTIPLY, result, argument(index));
+    }
+  }
+
   /** Runs {@code body} as often as {@code counter} says, which counts down to zero. */
   void repeat(Place counter, Runnable body) {
     Label top = assembler.place(new Label());
     body.run();
     assembler.emit(ScalarOp.Single.DECREMENT, counter);
     assembler.jump(Condition.NOT_ZERO, top);
+  }
+
+  void repeat(Size times, Register counter, Runnable body) {
+    if (times.isFixed()) {
+      repeat(times.factor(), counter, body);
+    } else {
+      evaluate(counter, times);
+      repeat(counter, body);
+    }
   }
 
   void repeat(long times, Register counter, Runnable body) {

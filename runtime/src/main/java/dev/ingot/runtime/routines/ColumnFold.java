@@ -1,5 +1,6 @@
 package dev.ingot.runtime.routines;
 
+import dev.ingot.runtime.x86.Isa;
 import dev.ingot.runtime.x86.Place.Register;
 import java.util.List;
 
@@ -7,10 +8,24 @@ import java.util.List;
  * Folds the rows of each line into one. The count is the number of rows, and its own address is the
  * source's, whose columns are adjacent.
  */
-public record ColumnFold(Fold fold, long lines, long columns, Strides source, Epilogue epilogue)
+public record ColumnFold(
+    Fold fold, Size lines, Columns columns, StrideSizes source, EpilogueCode epilogue)
     implements Routine {
   private static final Register SOURCE = Register.RSI;
   private static final Register TOP = Register.RDI;
+
+  public static SizedRoutine of(
+      Isa isa, Fold fold, long lines, long columns, Strides source, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    int group = (isa.registers() - Code.TEMPORARIES) * isa.lanes();
+    return sizes.to(
+        new ColumnFold(
+            fold,
+            sizes.pass(lines),
+            Columns.of(sizes, columns, group),
+            sizes.pass(source),
+            EpilogueCode.of(sizes, epilogue)));
+  }
 
   @Override
   public void emit(Code code) {
@@ -19,17 +34,15 @@ public record ColumnFold(Fold fold, long lines, long columns, Strides source, Ep
   }
 
   private void foldLine(Code code) {
-    Columns.sweep(
+    columns.sweep(
         code,
-        columns,
-        (code.isa().registers() - Code.TEMPORARIES) * code.isa().lanes(),
         width -> foldColumns(code, Cell.block(code.isa(), 1, 1, width)),
         moved -> {
-          code.add(TOP, moved * Float.BYTES);
-          epilogue.advance(code, 0, 0, moved);
+          code.add(TOP, moved.times(Float.BYTES));
+          epilogue.advance(code, Size.ZERO, Size.ZERO, moved);
         });
     code.add(TOP, source.line());
-    epilogue.advance(code, 1, 0, 0);
+    epilogue.advance(code, Size.fixed(1), Size.ZERO, Size.ZERO);
   }
 
   private void foldColumns(Code code, List<Cell> cells) {

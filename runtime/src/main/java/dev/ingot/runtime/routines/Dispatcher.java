@@ -4,6 +4,8 @@ import static dev.ingot.runtime.x86.Place.Register.R12;
 import static dev.ingot.runtime.x86.Place.Register.R13;
 import static dev.ingot.runtime.x86.Place.Register.R14;
 import static dev.ingot.runtime.x86.Place.Register.R15;
+import static dev.ingot.runtime.x86.Place.Register.R8;
+import static dev.ingot.runtime.x86.Place.Register.R9;
 import static dev.ingot.runtime.x86.Place.Register.RAX;
 import static dev.ingot.runtime.x86.Place.Register.RBP;
 import static dev.ingot.runtime.x86.Place.Register.RBX;
@@ -30,10 +32,14 @@ import java.util.function.Consumer;
  * goes on when all tasks are done, not when all threads have come, so a thread that the system has
  * put aside holds up no more than its task. A long wait gives the core away.
  *
- * <p>A phase is a table of 64-bit words. It starts with a header, followed by a cache line for each
- * queue. A queue is a range of addresses of tasks. A task is a series of calls that ends with a
- * zero, and a call is the routine's address, the number of arguments, a bit for each argument that
- * points into the first thread's scratch memory, and the arguments.
+ * <p>A phase is a table of 64-bit words: a header, a cache line for each queue, an index of series,
+ * and their calls. Tasks are numbered, and a queue is a range of those numbers. A series is a range
+ * of tasks that make the same calls at evenly spaced addresses, so the table does not grow with it.
+ *
+ * <p>The calls of a series end with a zero. A call is the routine's address, the number of
+ * arguments, a bit for each argument that points into the first thread's scratch memory, and the
+ * length of the call in bytes. Then come the arguments of the first task, the routine's sizes, and,
+ * if the series has more tasks, the stride of each argument.
  */
 public record Dispatcher() implements Routine {
   /** The most arguments of a call, its count included. */
@@ -60,11 +66,29 @@ public record Dispatcher() implements Routine {
   /** In the header: the address of the next phase, or zero. */
   public static final int NEXT_PHASE = 40;
 
-  /** In a queue: where the address of its next task lies. Threads move it on. */
+  /** In a queue: the number of its next task. Threads move it on. */
   public static final int NEXT = 0;
 
   /** In a queue: the value of {@link #NEXT} at which it is empty. */
   public static final int END = 8;
+
+  /** In a queue: the address of the entry in the index that has its first task. */
+  public static final int FIRST_SERIES = 16;
+
+  /** The size of an entry in the index. */
+  public static final int SERIES_BYTES = 24;
+
+  /** In an entry: the number of the series' first task. */
+  public static final int SERIES_START = 0;
+
+  /** In an entry: the number that follows that of the series' last task. */
+  public static final int SERIES_END = 8;
+
+  /** In an entry: the address of the series' calls. */
+  public static final int SERIES_CALLS = 16;
+
+  /** The words of a call before its arguments. */
+  public static final int CALL_HEADER_WORDS = 4;
 
   static final int ARGUMENT_BYTES = MAX_ARGUMENTS * Long.BYTES;
 
@@ -90,6 +114,8 @@ public record Dispatcher() implements Routine {
   private static final Memory CALLERS_FLOAT_MODE = state(6);
   private static final Memory THREAD = state(7);
   private static final Memory MINUS_TASKS_DONE = state(8);
+  private static final Memory SERIES = state(9);
+  private static final Memory INDEX_IN_SERIES = state(10);
 
   @Override
   public void emit(Code code) {
@@ -141,16 +167,18 @@ public record Dispatcher() implements Routine {
     out.emit(Immediate.SET, QUEUE, 0);
     out.place(inRange);
 
+    pointAtQueue(out);
+    code.load(RSI, RDI.at(LINE_BYTES + FIRST_SERIES));
+    out.emit(ScalarOp.STORE, RSI, SERIES);
+
     Label empty = new Label();
     Label nextTask = out.place(new Label());
-    out.emit(Immediate.SET, RDI, LINE_BYTES);
-    out.emit(ScalarOp.MULTIPLY, RDI, QUEUE);
-    out.emit(ScalarOp.ADD, RDI, TABLE);
-    out.emit(Immediate.SET, RAX, Long.BYTES);
+    pointAtQueue(out);
+    out.emit(Immediate.SET, RAX, 1);
     out.emit(ScalarOp.FETCH_AND_ADD, RAX, RDI.at(LINE_BYTES + NEXT));
     out.emit(ScalarOp.COMPARE, RAX, RDI.at(LINE_BYTES + END));
     out.jump(Condition.NOT_LESS, empty);
-    code.load(RSI, RAX.at(0));
+    findCalls(code, out);
     out.emit(Single.DECREMENT, MINUS_TASKS_DONE);
 
     Label nextCall = out.place(new Label());
@@ -158,13 +186,39 @@ public record Dispatcher() implements Routine {
     out.emit(ScalarOp.TEST, RAX, RAX);
     out.jump(Condition.ZERO, nextTask);
     copyArguments(code, out);
-    out.emit(ScalarOp.STORE, RSI, NEXT_CALL);
+    addStrides(code, out);
     out.emit(Single.CALL, RAX);
     code.load(RSI, NEXT_CALL);
     out.jump(Condition.ALWAYS, nextCall);
 
     out.place(empty);
     code.add(QUEUE, 1);
+  }
+
+  /** Leaves the current queue one line beyond RDI. */
+  private static void pointAtQueue(Assembler out) {
+    out.emit(Immediate.SET, RDI, LINE_BYTES);
+    out.emit(ScalarOp.MULTIPLY, RDI, QUEUE);
+    out.emit(ScalarOp.ADD, RDI, TABLE);
+  }
+
+  /**
+   * Points RSI at the calls of task number RAX. The numbers that a thread takes from a queue rise,
+   * so the search goes on from the series of its last task.
+   */
+  private static void findCalls(Code code, Assembler out) {
+    Label found = new Label();
+    code.load(RSI, SERIES);
+    Label search = out.place(new Label());
+    out.emit(ScalarOp.COMPARE, RAX, RSI.at(SERIES_END));
+    out.jump(Condition.LESS, found);
+    code.add(RSI, SERIES_BYTES);
+    out.jump(Condition.ALWAYS, search);
+    out.place(found);
+    out.emit(ScalarOp.STORE, RSI, SERIES);
+    out.emit(ScalarOp.SUBTRACT, RAX, RSI.at(SERIES_START));
+    out.emit(ScalarOp.STORE, RAX, INDEX_IN_SERIES);
+    code.load(RSI, RSI.at(SERIES_CALLS));
   }
 
   /** Reports this thread's tasks, and waits for all others. It leaves the phase in RBX. */
@@ -190,11 +244,19 @@ public record Dispatcher() implements Routine {
     out.place(done);
   }
 
-  /** Copies the arguments of the call at RSI to the stack, and leaves RSI at the next call. */
+  /**
+   * Copies the arguments of the call at RSI to the stack, and points the routine at its sizes. It
+   * leaves the end of the call in R8, the number of arguments in R9, and the end of the copy in
+   * RDI.
+   */
   private static void copyArguments(Code code, Assembler out) {
     code.load(RCX, RSI.at(Long.BYTES));
+    code.load(R9, RCX);
     code.load(RDX, RSI.at(2 * Long.BYTES));
-    code.add(RSI, 3 * Long.BYTES);
+    code.load(R8, RSI.at(3 * Long.BYTES));
+    out.emit(ScalarOp.ADD, R8, RSI);
+    out.emit(ScalarOp.STORE, R8, NEXT_CALL);
+    code.add(RSI, CALL_HEADER_WORDS * Long.BYTES);
     code.load(RDI, RSP);
     code.repeat(
         RCX,
@@ -209,6 +271,21 @@ public record Dispatcher() implements Routine {
           code.add(RSI, Long.BYTES);
           code.add(RDI, Long.BYTES);
         });
+    code.load(Code.SIZES, RSI);
+  }
+
+  /** Moves the copied arguments, from the last on, to those of this task of the series. */
+  private static void addStrides(Code code, Assembler out) {
+    Runnable addOne =
+        () -> {
+          code.add(R8, -Long.BYTES);
+          code.add(RDI, -Long.BYTES);
+          code.load(RBX, R8.at(0));
+          out.emit(ScalarOp.MULTIPLY, RBX, RCX);
+          out.emit(ScalarOp.ADD_TO, RBX, RDI.at(0));
+        };
+    code.load(RCX, INDEX_IN_SERIES);
+    code.branch(RCX, () -> code.repeat(R9, addOne), () -> {});
   }
 
   private static Memory state(int index) {

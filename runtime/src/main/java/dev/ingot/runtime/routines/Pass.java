@@ -1,5 +1,6 @@
 package dev.ingot.runtime.routines;
 
+import dev.ingot.runtime.x86.Isa;
 import dev.ingot.runtime.x86.Place.Memory;
 import dev.ingot.runtime.x86.Place.Register;
 import dev.ingot.runtime.x86.VectorOp;
@@ -12,48 +13,75 @@ import java.util.List;
  *
  * @param type of the source: {@code f32}, or a {@code bool} or an integer of up to 32 bits that
  *     becomes one
- * @param source whose columns are adjacent or, for floats, all one element
+ * @param tiles the number of tiles in a line
+ * @param tileRows the rows of a tile, of which there are several if they are short
+ * @param restRows the rows that follow the tiles
  */
-public record Pass(long rows, long columns, ElementType type, Strides source, Epilogue epilogue)
+public record Pass(
+    Size tiles,
+    int tileRows,
+    int restRows,
+    Columns columns,
+    ElementType type,
+    StrideSizes source,
+    EpilogueCode epilogue)
     implements Routine {
+
   private static final Register SOURCE = Register.RSI;
   private static final int VECTORS = 6;
+
+  /** Takes a source whose columns are adjacent or, for floats, all one element. */
+  public static SizedRoutine of(
+      Isa isa, long rows, long columns, ElementType type, Strides source, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    int tileRows = (int) Math.min(rows, Math.max(1, VECTORS / isa.vectors(columns)));
+    return sizes.to(
+        new Pass(
+            sizes.pass(rows / tileRows),
+            tileRows,
+            (int) (rows % tileRows),
+            Columns.of(sizes, columns, VECTORS * isa.lanes()),
+            type,
+            sizes.pass(source),
+            EpilogueCode.of(sizes, epilogue)));
+  }
 
   @Override
   public void emit(Code code) {
     code.load(SOURCE, epilogue.addressAfter(code, 0));
-    int group = VECTORS * code.isa().lanes();
-    int together = (int) Math.min(rows, Math.max(1, VECTORS / code.isa().vectors(columns)));
     code.repeat(
         code.count(),
         () -> {
-          code.repeat(rows / together, Register.RDX, () -> rows(code, together, group));
-          if (rows % together > 0) {
-            rows(code, (int) (rows % together), group);
+          code.repeat(
+              tiles,
+              Register.RDX,
+              () -> {
+                rows(code, tileRows);
+                advance(code, Size.ZERO, Size.fixed(tileRows), Size.ZERO);
+              });
+          if (restRows > 0) {
+            rows(code, restRows);
           }
-          advance(code, 1, -rows, 0);
+          advance(code, Size.fixed(1), tiles.times(-tileRows), Size.ZERO);
         });
   }
 
-  private void rows(Code code, int count, int group) {
-    Columns.sweep(
+  private void rows(Code code, int count) {
+    columns.sweep(
         code,
-        columns,
-        group,
         width -> {
           List<Cell> cells = Cell.block(code.isa(), 1, count, width);
-          cells.forEach(cell -> load(code, cell));
+          TilePointer tile = TilePointer.load(code, Register.RAX, SOURCE, source);
+          cells.forEach(cell -> load(code, cell, tile.at(cell)));
           epilogue.finish(code, cells);
         },
-        moved -> advance(code, 0, 0, moved));
-    advance(code, 0, count, 0);
+        moved -> advance(code, Size.ZERO, Size.ZERO, moved));
   }
 
-  private void load(Code code, Cell cell) {
-    Memory place = SOURCE.at(cell.offset(source));
+  private void load(Code code, Cell cell, Memory place) {
     VectorOp op =
         switch (type) {
-          case F32 -> source.column() == 0 ? VectorOp.BROADCAST : VectorOp.LOAD;
+          case F32 -> source.column().isZero() ? VectorOp.BROADCAST : VectorOp.LOAD;
           case I32 -> VectorOp.LOAD;
           case I8 -> VectorOp.LOAD_SIGNED_BYTES;
           case U8, BOOL -> VectorOp.LOAD_UNSIGNED_BYTES;
@@ -68,8 +96,8 @@ public record Pass(long rows, long columns, ElementType type, Strides source, Ep
     }
   }
 
-  private void advance(Code code, long lines, long rowCount, long columnCount) {
-    code.add(SOURCE, source.offset(lines, rowCount, columnCount));
+  private void advance(Code code, Size lines, Size rowCount, Size columnCount) {
+    source.advance(code, SOURCE, lines, rowCount, columnCount);
     epilogue.advance(code, lines, rowCount, columnCount);
   }
 }

@@ -5,8 +5,10 @@ import dev.ingot.runtime.x86.Isa;
 /**
  * Describes machine code. Equal descriptions give equal code, so each is a record.
  *
- * <p>A routine is called by the {@link Dispatcher} with a count and some addresses. It may read up
- * to a vector past the end of a row, but writes nothing outside its result.
+ * <p>A routine is called by the {@link Dispatcher} with a count, some addresses and some {@link
+ * Size}s. What grows with a batch, a length or an image is among those, and is no part of the
+ * record. A routine may read up to a vector past the end of a row, but writes nothing outside its
+ * result.
  */
 public interface Routine {
   /** Emits the body, which may change any register and its own arguments. */

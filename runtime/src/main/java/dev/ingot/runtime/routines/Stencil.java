@@ -27,7 +27,7 @@ public record Stencil(
     int descent,
     Taps taps,
     long pixelBytes,
-    Epilogue epilogue)
+    EpilogueCode epilogue)
     implements Routine {
   private static final Register SOURCE = Register.RSI;
   private static final Register WEIGHTS = Register.RDX;
@@ -38,6 +38,22 @@ public record Stencil(
     WEIGHTED_SUM,
     SUM,
     MAX
+  }
+
+  public static SizedRoutine of(
+      Kind kind,
+      int lines,
+      int rows,
+      long columns,
+      int height,
+      int descent,
+      Taps taps,
+      long pixelBytes,
+      Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    EpilogueCode code = EpilogueCode.ofImages(sizes, epilogue);
+    return sizes.to(
+        new Stencil(kind, lines, rows, columns, height, descent, taps, pixelBytes, code));
   }
 
   /** Returns the most pixels in each of a tile's {@code lines}, which may be none. */
@@ -55,18 +71,17 @@ public record Stencil(
     code.repeat(
         code.count(),
         () -> {
-          Columns.sweep(
-              code,
-              columns,
-              lanes,
-              count -> tile(code, Cell.block(code.isa(), lines, rows, count)),
-              moved -> {
-                code.add(OFFSET, moved * Float.BYTES);
-                code.add(WEIGHTS, moved * weightsPerColumn);
-                epilogue.advance(code, 0, 0, moved);
-              });
+          Columns.fixed(columns, lanes)
+              .sweep(
+                  code,
+                  count -> tile(code, Cell.block(code.isa(), lines, rows, count)),
+                  moved -> {
+                    code.add(OFFSET, moved.times(Float.BYTES));
+                    code.add(WEIGHTS, moved.times(weightsPerColumn));
+                    epilogue.advance(code, Size.ZERO, Size.ZERO, moved);
+                  });
           code.add(OFFSET, (long) rows * taps.stride() * pixelBytes);
-          epilogue.advance(code, 0, rows, 0);
+          epilogue.advance(code, Size.ZERO, Size.fixed(rows), Size.ZERO);
         });
   }
 

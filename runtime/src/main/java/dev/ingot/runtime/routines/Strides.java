@@ -9,7 +9,7 @@ public record Strides(long line, long row, long column) {
     return lines * line + rows * row + columns * column;
   }
 
-  /** Forgets the stride of lines, so that a routine for one line serves images of any width. */
+  /** Forgets the stride of lines, which a call for one line need not be given. */
   public Strides withinLine() {
     return new Strides(0, row, column);
   }

@@ -39,16 +39,15 @@ public record WinogradData(
         code.count(),
         () -> {
           guard.begin(code);
-          Columns.sweep(
-              code,
-              columns,
-              code.isa().lanes(),
-              lanes -> tile(code, lanes),
-              moved -> {
-                code.add(OFFSET, moved * Float.BYTES);
-                code.add(RESULT, moved * Float.BYTES);
-                code.add(CHANNEL_WEIGHTS, moved * Float.BYTES);
-              });
+          Columns.fixed(columns, code.isa().lanes())
+              .sweep(
+                  code,
+                  lanes -> tile(code, lanes),
+                  moved -> {
+                    code.add(OFFSET, moved.times(Float.BYTES));
+                    code.add(RESULT, moved.times(Float.BYTES));
+                    code.add(CHANNEL_WEIGHTS, moved.times(Float.BYTES));
+                  });
           guard.finish(code, VERDICT.at(0));
           code.add(VERDICT, verdictBytes);
           code.add(OFFSET, form.tile() * pixelBytes);

@@ -20,7 +20,7 @@ public record WinogradRedo(
   /** The vectors in a row of a panel of the weights, each of which is one slab. */
   public static final int PANEL_VECTORS = 2;
 
-  // Multiply's loops leave these alone.
+  // TileSums leaves these alone, as it is given no size arguments.
   private static final Register PRODUCTS = Register.R12;
   private static final Register PANEL = Register.R13;
   private static final Register FIRST_LINE = Register.R14;
@@ -29,7 +29,7 @@ public record WinogradRedo(
 
   @Override
   public void emit(Code code) {
-    code.clear(Multiply.TILE_OFFSET);
+    code.clear(TileSums.TILE_OFFSET);
     code.repeat(
         code.count(),
         () -> {
@@ -38,7 +38,7 @@ public record WinogradRedo(
               .emit(ScalarOp.LOAD_INT, Register.RAX, PRODUCTS.at(form.verdictIn(products)));
           code.branch(Register.RAX, () -> tile(code), () -> {});
           code.add(code.address(0), products.row());
-          code.add(Multiply.TILE_OFFSET, form.tile() * pixelBytes);
+          code.add(TileSums.TILE_OFFSET, form.tile() * pixelBytes);
         });
   }
 
@@ -54,17 +54,16 @@ public record WinogradRedo(
   private void panel(Code code, int width) {
     long rowBytes = (long) width * Float.BYTES;
     Strides sums = new Strides(form.points() * products.line(), products.line(), Float.BYTES);
-    Multiply multiply =
-        new Multiply(
+    TileSums window =
+        new TileSums(
             form.tile(),
             width,
             Winograd.WINDOW,
             new Taps(Winograd.WINDOW, 1, 1, taps.first(), taps.end()),
-            depth,
-            new Strides(0, pixelBytes, Float.BYTES),
+            TileSums.Depth.fixed(depth),
+            new StrideSizes(Size.ZERO, Size.fixed(pixelBytes), Size.fixed(Float.BYTES)),
             rowBytes,
-            0,
-            Epilogue.storing(sums));
+            TileSums.Prefetch.NONE);
     List<Cell> cells = Cell.block(code.isa(), 1, form.tile(), width);
     code.assembler().emit(ScalarOp.LOAD_ADDRESS, FIRST_LINE, code.address(2));
     code.repeat(
@@ -72,7 +71,7 @@ public record WinogradRedo(
         LINES_LEFT,
         () -> {
           cells.forEach(cell -> code.fill(cell.register(), 0));
-          multiply.sumWindow(code, PANEL, FIRST_LINE.at(0));
+          window.emit(code, PANEL, FIRST_LINE.at(0));
           cells.forEach(cell -> code.store(PRODUCTS.at(cell.offset(sums)), cell.register()));
           code.add(PRODUCTS, sums.line());
           code.add(FIRST_LINE, Long.BYTES);

@@ -16,10 +16,17 @@ import java.util.stream.IntStream;
  * @param products with a line for each pair of points and a row for each tile
  */
 public record WinogradResult(
-    Winograd form, int lines, int rows, long columns, Strides products, Epilogue epilogue)
+    Winograd form, int lines, int rows, long columns, Strides products, EpilogueCode epilogue)
     implements Routine {
   private static final Register PRODUCTS = Register.RSI;
   private static final Register REJECTED = Register.RBX;
+
+  public static SizedRoutine of(
+      Winograd form, int lines, int rows, long columns, Strides products, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    EpilogueCode code = EpilogueCode.ofImages(sizes, epilogue);
+    return sizes.to(new WinogradResult(form, lines, rows, columns, products, code));
+  }
 
   @Override
   public void emit(Code code) {
@@ -28,17 +35,16 @@ public record WinogradResult(
         code.count(),
         () -> {
           code.assembler().emit(ScalarOp.LOAD_INT, REJECTED, PRODUCTS.at(form.verdictIn(products)));
-          Columns.sweep(
-              code,
-              columns,
-              code.isa().lanes(),
-              lanes -> tile(code, lanes),
-              moved -> {
-                code.add(PRODUCTS, moved * Float.BYTES);
-                epilogue.advance(code, 0, 0, moved);
-              });
+          Columns.fixed(columns, code.isa().lanes())
+              .sweep(
+                  code,
+                  lanes -> tile(code, lanes),
+                  moved -> {
+                    code.add(PRODUCTS, moved.times(Float.BYTES));
+                    epilogue.advance(code, Size.ZERO, Size.ZERO, moved);
+                  });
           code.add(PRODUCTS, products.row());
-          epilogue.advance(code, 0, form.tile(), 0);
+          epilogue.advance(code, Size.ZERO, Size.fixed(form.tile()), Size.ZERO);
         });
   }
 

@@ -76,6 +76,11 @@ public record Operand(Storage storage, Layout layout) {
     return new Location(storage, element * type().bytes());
   }
 
+  /** Returns the bytes between neighbours along {@code axis}. */
+  public long strideBytes(int axis) {
+    return layout.strides().get(axis) * type().bytes();
+  }
+
   /** Returns how far into its storage the first element lies. */
   public long byteOffset() {
     return layout.offset() * type().bytes();

@@ -2,30 +2,83 @@ package dev.ingot.runtime.schedule;
 
 import dev.ingot.runtime.routines.Dispatcher;
 import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.SizedRoutine;
+import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Calls of routines that one thread makes, in order. */
+/**
+ * Calls of routines that one thread makes, in order. One instance can stand for a {@link #series}
+ * of tasks, such as one for each attention head, whose addresses the dispatcher computes.
+ */
 public final class Task {
   private final List<RoutineCall> calls = new ArrayList<>();
+  private final long repeats;
 
-  /** One call, with the arguments that follow its count. */
-  public record RoutineCall(Routine routine, long count, List<Location> addresses) {}
+  /** One call, with all its arguments. */
+  public record RoutineCall(Routine routine, Dims sizes, long count, List<Location> addresses) {}
 
-  public void call(Routine routine, long count, List<Location> addresses) {
-    if (count < 1 || addresses.size() >= Dispatcher.MAX_ARGUMENTS) {
-      throw new IllegalArgumentException(
-          count + " times " + routine + " at " + addresses.size() + " addresses");
-    }
-    calls.add(new RoutineCall(routine, count, addresses));
+  public Task() {
+    this(1);
   }
 
-  /** Adds the calls of {@code next}, and returns this task. */
+  private Task(long repeats) {
+    this.repeats = repeats;
+  }
+
+  /** Returns {@code count} tasks that differ only by the {@link Location#stride} of addresses. */
+  public static Task series(long count) {
+    if (count < 1) {
+      throw new IllegalArgumentException("a series of " + count + " tasks");
+    }
+    return new Task(count);
+  }
+
+  public void call(SizedRoutine sized, long count, List<Location> addresses) {
+    if (count < 1 || addresses.size() >= Dispatcher.MAX_ARGUMENTS) {
+      throw new IllegalArgumentException(
+          count + " times " + sized + " at " + addresses.size() + " addresses");
+    }
+    calls.add(new RoutineCall(sized.routine(), sized.sizes(), count, addresses));
+  }
+
+  /** Adds the calls of all tasks of {@code next} to this single task, and returns it. */
   public Task then(Task next) {
-    calls.addAll(next.calls);
+    if (repeats > 1) {
+      throw new IllegalStateException("a series of tasks cannot be continued");
+    }
+    for (Task task : next.unrolled()) {
+      calls.addAll(task.calls);
+    }
     return this;
   }
 
+  /** Lists each task of the series by itself. */
+  public List<Task> unrolled() {
+    if (repeats == 1) {
+      return List.of(this);
+    }
+    List<Task> tasks = new ArrayList<>();
+    for (long index = 0; index < repeats; index++) {
+      Task task = new Task();
+      for (RoutineCall call : calls) {
+        List<Location> addresses = new ArrayList<>();
+        for (Location address : call.addresses()) {
+          addresses.add(address.inTask(index));
+        }
+        task.calls.add(new RoutineCall(call.routine(), call.sizes(), call.count(), addresses));
+      }
+      tasks.add(task);
+    }
+    return tasks;
+  }
+
+  /** Returns how many tasks this stands for. */
+  public long repeats() {
+    return repeats;
+  }
+
+  /** Returns the calls of the first task of the series. */
   public List<RoutineCall> calls() {
     return calls;
   }

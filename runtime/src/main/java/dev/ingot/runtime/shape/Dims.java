@@ -3,7 +3,6 @@ package dev.ingot.runtime.shape;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.IntToLongFunction;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +26,9 @@ public final class Dims {
   }
 
   public static Dims filled(int rank, long value) {
-    return generate(rank, axis -> value);
+    long[] values = new long[rank];
+    Arrays.fill(values, value);
+    return new Dims(values);
   }
 
   public int rank() {
@@ -52,7 +53,9 @@ public final class Dims {
   }
 
   public Dims with(int axis, long value) {
-    return generate(rank(), i -> i == axis ? value : values[i]);
+    long[] changed = values.clone();
+    changed[axis] = value;
+    return new Dims(changed);
   }
 
   /** Returns the entries from {@code start} up to {@code end}. */
@@ -69,7 +72,9 @@ public final class Dims {
   }
 
   public Dims append(long... more) {
-    return generate(rank() + more.length, i -> i < rank() ? values[i] : more[i - rank()]);
+    long[] all = Arrays.copyOf(values, rank() + more.length);
+    System.arraycopy(more, 0, all, rank(), more.length);
+    return new Dims(all);
   }
 
   public Dims append(Dims more) {
@@ -78,14 +83,16 @@ public final class Dims {
 
   /** Puts ones in front until there are {@code rank} entries, as broadcasting does. */
   public Dims raisedTo(int rank) {
-    return filled(rank - rank(), 1).append(this);
+    return rank == rank() ? this : filled(rank - rank(), 1).append(this);
   }
 
   /** Tells whether a tensor of this shape broadcasts to {@code target} without enlarging it. */
   public boolean broadcastsInto(Dims target) {
-    return rank() <= target.rank()
-        && IntStream.rangeClosed(1, rank())
-            .allMatch(i -> fromEnd(i) == 1 || fromEnd(i) == target.fromEnd(i));
+    boolean fits = rank() <= target.rank();
+    for (int i = 1; fits && i <= rank(); i++) {
+      fits = fromEnd(i) == 1 || fromEnd(i) == target.fromEnd(i);
+    }
+    return fits;
   }
 
   /** Returns the shape that this one and {@code other} broadcast to, if there is one. */

@@ -3,7 +3,6 @@ package dev.ingot.runtime.shape;
 import dev.ingot.tensor.IngotException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An order of axes. As a transposition, axis {@code i} of the result is axis {@code get(i)}. */
@@ -40,9 +39,11 @@ public final class Permutation {
 
   /** Returns the order that takes axis {@code from} to {@code to} and keeps the rest in order. */
   public static Permutation moving(int rank, int from, int to) {
-    int[] rest = IntStream.range(0, rank).filter(axis -> axis != from).toArray();
     int[] axes = new int[rank];
-    Arrays.setAll(axes, i -> i == to ? from : rest[i < to ? i : i - 1]);
+    for (int position = 0; position < rank; position++) {
+      int among = position < to ? position : position - 1;
+      axes[position] = position == to ? from : among < from ? among : among + 1;
+    }
     return new Permutation(axes);
   }
 

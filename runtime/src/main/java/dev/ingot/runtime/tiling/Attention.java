@@ -6,7 +6,7 @@ import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.routines.ColumnSoftmax;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Multiply;
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
@@ -98,10 +98,13 @@ public record Attention(
             .map(some -> new Range(some.start() * lanes, Math.min(queries, some.end() * lanes)))
             .toList();
     long parts = Range.ceilDiv(4L * processor.threads(), heads.product());
-    for (long number = 0; number < heads.product(); number++) {
+    // The heads along the last leading axis make a series, unless each is cut into several tasks.
+    List<Range> shares = Range.upTo(blocks.size()).split(parts);
+    long repeats = heads.rank() > 0 && shares.size() == 1 ? heads.fromEnd(1) : 1;
+    for (long number = 0; number < heads.product(); number += repeats) {
       Dims head = Dims.of(Boxes.position(heads, number));
-      for (Range some : Range.upTo(blocks.size()).split(parts)) {
-        Task task = new Task();
+      for (Range some : shares) {
+        Task task = Task.series(repeats);
         packValues(task, head);
         for (Range block : blocks.subList((int) some.start(), (int) some.end())) {
           score(task, head, block);
@@ -116,8 +119,11 @@ public record Attention(
   /** Values lie far apart among those of other heads, often in the same few sets of the cache. */
   private void packValues(Task task, Dims head) {
     Strides packed = new Strides(0, valueBytes(), Float.BYTES);
-    Routine copy = Packing.copy(1, v.shape().fromEnd(1), byRow(Output.strides(v)), byRow(packed));
-    task.call(copy, keys(), List.of(Scratch.at(0), v.at(index(head, 0, 0))));
+    task.call(
+        Packing.copy(
+            processor.isa(), keys(), v.shape().fromEnd(1), Output.strides(v).withinLine(), packed),
+        1,
+        List.of(Scratch.at(0), at(v, head, 0, 0)));
   }
 
   private void score(Task task, Dims head, Range block) {
@@ -127,14 +133,14 @@ public record Attention(
         Output.strides(q.transposed(Permutation.moving(q.rank(), q.rank() - 1, q.rank() - 2)));
     Strides dense = new Strides(0, rowBytes(block), Float.BYTES);
     task.call(
-        Packing.copy(depth, block.size(), turned.withinLine(), dense),
+        Packing.copy(isa, depth, block.size(), turned.withinLine(), dense),
         1,
-        List.of(turnedQueries(), q.at(index(head, block.start(), 0))));
+        List.of(turnedQueries(), at(q, head, block.start(), 0)));
     Epilogue epilogue = Epilogue.storing(dense);
     List<Location> addresses = new ArrayList<>(List.of(scores()));
     if (mask != null) {
       epilogue = epilogue.after(masking, Output.strides(mask));
-      addresses.add(mask.at(index(head, 0, block.start())));
+      addresses.add(at(mask, head, 0, block.start()));
     }
     new PanelProduct(
             isa,
@@ -147,11 +153,11 @@ public record Attention(
         .add(
             task,
             Range.upTo(keys()),
-            List.of(k.at(index(head, 0, 0))),
+            List.of(at(k, head, 0, 0)),
             epilogue.after(PostOp.unary(Lowered.affine(scale, -0f))),
             addresses);
     task.call(
-        new ColumnSoftmax((int) isa.vectors(block.size())),
+        SizedRoutine.of(new ColumnSoftmax((int) isa.vectors(block.size()))),
         keys(),
         List.of(scores(), reciprocals()));
   }
@@ -162,8 +168,10 @@ public record Attention(
     Strides shares = new Strides(0, Float.BYTES, rowBytes(block));
     for (Range panel :
         Range.upTo(v.shape().fromEnd(1)).cutAt((long) Multiply.maxVectors(isa) * isa.lanes())) {
-      long[] index = index(head, block.start(), panel.start());
-      List<Location> addresses = output.addresses(result().at(index), index);
+      List<Location> addresses = new ArrayList<>();
+      for (Operand view : output.views()) {
+        addresses.add(at(view, head, block.start(), panel.start()));
+      }
       addresses.add(1, reciprocals());
       new PanelProduct(
               isa,
@@ -177,13 +185,10 @@ public record Attention(
     }
   }
 
-  /** Turns rows into lines, whose number is no part of a routine. */
-  private static Strides byRow(Strides strides) {
-    return new Strides(strides.row(), 0, strides.column());
-  }
-
-  private static long[] index(Dims head, long row, long column) {
-    return head.append(row, column).toArray();
+  /** Returns where an element of a head lies, for a series of tasks over the heads that follow. */
+  private static Location at(Operand view, Dims head, long row, long column) {
+    Location first = view.at(head.append(row, column).toArray());
+    return head.rank() == 0 ? first : first.striding(view.strideBytes(head.rank() - 1));
   }
 
   private long keys() {

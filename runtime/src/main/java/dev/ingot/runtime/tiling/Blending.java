@@ -96,7 +96,9 @@ public final class Blending implements ChainedWork {
                   List.of(result().at(rows.start(), position, 0), weights.at(position, 0)));
           own.forEach(tap -> addresses.add(source.at(rows.start(), tap.index(), 0)));
           task.call(
-              new Blend(own.size(), source.size(2), rowBytes, epilogue), rows.size(), addresses);
+              Blend.of(processor.isa(), own.size(), source.size(2), rowBytes, epilogue),
+              rows.size(),
+              addresses);
         }
         tasks.add(task);
       }

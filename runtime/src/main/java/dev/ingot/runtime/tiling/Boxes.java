@@ -1,7 +1,7 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.routines.Epilogue;
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
@@ -30,7 +30,7 @@ final class Boxes {
 
   /** Makes the routine for boxes of a size, whose count is the lines of a box. */
   interface Shaper {
-    Routine routine(long rows, long columns, Strides source, Epilogue epilogue);
+    SizedRoutine routine(long rows, long columns, Strides source, Epilogue epilogue);
   }
 
   private Boxes() {}

@@ -45,7 +45,7 @@ public interface ChainedWork extends RoutineWork {
 
   /** Returns {@code tasks}, or one task of them all if they are too little work to share. */
   default List<Task> shared(List<Task> tasks) {
-    return cycles() < PARALLEL_CYCLES || processor().threads() == 1
+    return cycles() < PARALLEL_CYCLES
         ? List.of(tasks.stream().reduce(new Task(), Task::then))
         : tasks;
   }

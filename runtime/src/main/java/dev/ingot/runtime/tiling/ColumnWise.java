@@ -3,7 +3,7 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.routines.ColumnFold;
 import dev.ingot.runtime.routines.Fold;
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
@@ -85,9 +85,14 @@ public final class ColumnWise implements ChainedWork {
     long together = Math.max(1, MIN_TASK_ELEMENTS / from.shape().from(1).product());
     List<Task> tasks = new ArrayList<>();
     for (Range lines : Range.upTo(from.size(0)).cutAt(together)) {
-      Routine routine =
-          new ColumnFold(
-              fold, lines.size(), from.size(2), Output.strides(from), to.epilogue(to.result()));
+      SizedRoutine routine =
+          ColumnFold.of(
+              processor.isa(),
+              fold,
+              lines.size(),
+              from.size(2),
+              Output.strides(from),
+              to.epilogue(to.result()));
       long outer = lines.start();
       for (int i = 0; i < pieces.size(); i++) {
         List<Location> addresses = to.addresses(to.result().at(outer, i, 0), outer, i, 0);

@@ -29,8 +29,12 @@ public final class Contraction extends Layer {
   private final Operand weights;
   private final Panels panels;
 
-  /** Some pixels of the result, counted through all images, by one panel. */
-  private record Block(Range pixels, Range panel) {}
+  /**
+   * Some pixels of the result, counted through all images, by one panel.
+   *
+   * @param repeats how many blocks this stands for, of the same pixels by the panels that follow
+   */
+  private record Block(Range pixels, Range panel, long repeats) {}
 
   /** Takes {@code weights} as {@code panels} packs them. */
   public Contraction(
@@ -70,14 +74,13 @@ public final class Contraction extends Layer {
     List<Block> blocks = blocks(run);
     List<Task> tasks = new ArrayList<>();
     for (int i = 0; i < blocks.size(); i++) {
-      Task task = new Task();
-      add(
-          task,
-          from,
-          to,
-          run,
-          blocks.get(i),
-          blocks.get(Math.min(i + 1, blocks.size() - 1)).panel());
+      Block block = blocks.get(i);
+      Range nextPanel =
+          block.repeats() > 1
+              ? new Range(block.panel().end(), block.panel().end() + panels.width())
+              : blocks.get(Math.min(i + 1, blocks.size() - 1)).panel();
+      Task task = Task.series(block.repeats());
+      add(task, from, to, run, block, nextPanel);
       tasks.add(task);
     }
     return List.of(shared(tasks));
@@ -94,7 +97,7 @@ public final class Contraction extends Layer {
     Range pixels = new Range((first + lines.start()) * width(), (first + lines.end()) * width());
     long run = runLength(from, to);
     for (Range some : split(pixels, run, Range.ceilDiv(pixels.size(), MIN_BLOCK_ROWS))) {
-      panels.panels().forEach(panel -> add(task, from, to, run, new Block(some, panel), panel));
+      panels.panels().forEach(panel -> add(task, from, to, run, new Block(some, panel, 1), panel));
     }
   }
 
@@ -124,10 +127,17 @@ public final class Contraction extends Layer {
     List<Range> pieces = split(Range.upTo(pixels()), run, parts);
     List<Block> blocks = new ArrayList<>();
     for (Range group : groups) {
+      // A task prefetches the next panel, so those of a series are each followed by a full one.
+      int start = (int) group.start();
+      int end = (int) group.end();
+      int alike = Math.max(0, end - start - (columns.get(end - 1).size() < panels.width() ? 2 : 1));
       for (Range piece : pieces) {
-        columns
-            .subList((int) group.start(), (int) group.end())
-            .forEach(panel -> blocks.add(new Block(piece, panel)));
+        if (alike > 0) {
+          blocks.add(new Block(piece, columns.get(start), alike));
+        }
+        for (int panel = start + alike; panel < end; panel++) {
+          blocks.add(new Block(piece, columns.get(panel), 1));
+        }
       }
     }
     return blocks;
@@ -216,6 +226,9 @@ public final class Contraction extends Layer {
                     .addresses(
                         to.at(image, line, pixel, panel.start()), image, line, pixel, panel.start())
                 : new ArrayList<>(List.of(sums));
+        if (last && block.repeats() > 1) {
+          output().spread(addresses, 3, panels.width());
+        }
         if (i > 0) {
           epilogue = epilogue.after(Binary.ADD, waiting);
           addresses.add(1, sums);
@@ -226,7 +239,7 @@ public final class Contraction extends Layer {
   }
 
   private Location weights(Range panel, Range slab) {
-    return weights.at(0).plus(panels.offset(panel, slab));
+    return weights.at(0).plus(panels.offset(panel, slab)).striding(panels.stride());
   }
 
   private long width() {

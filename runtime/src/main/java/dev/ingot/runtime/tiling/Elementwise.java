@@ -2,7 +2,7 @@ package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Pass;
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Operand;
@@ -54,7 +54,7 @@ public final class Elementwise extends Layer {
         addresses);
   }
 
-  private Routine pass(long rows, long columns, Strides from, Epilogue epilogue) {
-    return new Pass(rows, columns, source().type(), from, epilogue);
+  private SizedRoutine pass(long rows, long columns, Strides from, Epilogue epilogue) {
+    return Pass.of(processor().isa(), rows, columns, source().type(), from, epilogue);
   }
 }

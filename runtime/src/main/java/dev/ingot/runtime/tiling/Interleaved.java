@@ -24,7 +24,10 @@ public record Interleaved(List<Contraction> parts, Operand result) implements Ro
   public List<List<Task>> phases() {
     List<Task> merged = new ArrayList<>();
     for (Contraction part : parts) {
-      List<Task> tasks = part.phases().get(0);
+      List<Task> tasks = new ArrayList<>();
+      for (Task series : part.phases().get(0)) {
+        tasks.addAll(series.unrolled());
+      }
       for (int i = 0; i < tasks.size(); i++) {
         if (i == merged.size()) {
           merged.add(new Task());

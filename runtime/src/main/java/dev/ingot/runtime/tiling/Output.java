@@ -99,6 +99,17 @@ public record Output(Operand result, List<PostOp> postOps, List<Operand> operand
     return addresses;
   }
 
+  /**
+   * Makes the epilogue's {@code addresses} those of a series of tasks, which are {@code distance}
+   * apart along {@code axis}.
+   */
+  void spread(List<Location> addresses, int axis, long distance) {
+    for (int i = 0; i <= operands.size(); i++) {
+      Operand view = i == 0 ? result : operands.get(i - 1);
+      addresses.set(i, addresses.get(i).striding(distance * view.strideBytes(axis)));
+    }
+  }
+
   private static long stride(Operand view, int fromEnd) {
     return view.rank() < fromEnd || view.shape().fromEnd(fromEnd) == 1
         ? 0

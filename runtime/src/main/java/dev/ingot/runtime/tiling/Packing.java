@@ -3,7 +3,7 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.routines.Pass;
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Transposition;
 import dev.ingot.runtime.schedule.Operand;
@@ -11,6 +11,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Recipe;
 import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.function.Supplier;
@@ -26,10 +27,10 @@ record Packing(
   /**
    * Returns the fastest copy to adjacent columns, whose addresses are the result and the source.
    */
-  static Routine copy(long rows, long columns, Strides from, Strides to) {
+  static SizedRoutine copy(Isa isa, long rows, long columns, Strides from, Strides to) {
     return from.column() == Float.BYTES
-        ? new Pass(rows, columns, ElementType.F32, from, Epilogue.storing(to))
-        : new Transposition(rows, columns, from, to);
+        ? Pass.of(isa, rows, columns, ElementType.F32, from, Epilogue.storing(to))
+        : Transposition.of(rows, columns, from, to);
   }
 
   @Override

@@ -11,9 +11,6 @@ import java.util.List;
 
 /** Multiplies runs of rows by one panel of weights, while it prefetches the next. */
 final class PanelProduct {
-  /** Prefetching goes in multiples of this, so that few routines serve all numbers of rows. */
-  private static final int PREFETCH_UNIT = 16;
-
   private final int maxRows;
   private final int columns;
   private final long depth;
@@ -53,11 +50,7 @@ final class PanelProduct {
     // A single tile reads each weight once, in order, which the processor foresees by itself.
     if (tiles > 1 && turns > 0) {
       ahead = next;
-      prefetchStep =
-          (int)
-              Math.min(
-                  Multiply.UNROLL * weightStep,
-                  Range.roundUp(Range.ceilDiv(bytes, turns), PREFETCH_UNIT));
+      prefetchStep = (int) Math.min(Multiply.UNROLL * weightStep, Range.ceilDiv(bytes, turns));
     }
     return this;
   }
@@ -88,7 +81,7 @@ final class PanelProduct {
       all.add(ahead);
       lines.forEach(line -> all.add(line.plus(across.first(tiles.start()) * source.row())));
       task.call(
-          new Multiply(
+          Multiply.of(
               tiles.rows(),
               columns,
               lines.size(),

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.routines.Multiply;
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.routines.Stencil;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.schedule.Location;
@@ -82,6 +82,11 @@ public record Panels(Processor processor, Dims shape, int width, long slab) impl
         * (panel.start() * shape.get(3) * Float.BYTES + channels.start() * rowBytes(panel));
   }
 
+  /** Returns the bytes from the start of one panel to that of the next. */
+  long stride() {
+    return taps() * shape.get(3) * width * Float.BYTES;
+  }
+
   private long taps() {
     return shape.get(1) * shape.get(2);
   }
@@ -95,7 +100,7 @@ public record Panels(Processor processor, Dims shape, int width, long slab) impl
     Task task = new Task();
     for (Range channels : slabs()) {
       Strides to = new Strides(channels.size() * rowBytes(panel), rowBytes(panel), Float.BYTES);
-      Routine copy = Packing.copy(channels.size(), panel.size(), from, to);
+      SizedRoutine copy = Packing.copy(processor.isa(), channels.size(), panel.size(), from, to);
       for (long line = 0; line < shape.get(1); line++) {
         Location target =
             result.at(0).plus(offset(panel, channels) + line * shape.get(2) * to.line());

@@ -35,6 +35,6 @@ public record RowWise(Processor processor, AlongRows.Job job, Operand source, Ou
                 output,
                 true,
                 (rows, columns, from, epilogue) ->
-                    new AlongRows(job, rows, columns, from, epilogue))));
+                    AlongRows.of(processor.isa(), job, rows, columns, from, epilogue))));
   }
 }

@@ -126,7 +126,7 @@ public final class Sliding extends Layer {
           addresses.add(start.plus(across.first(tiles.start()) * pixelBytes));
         }
         task.call(
-            new Stencil(
+            Stencil.of(
                 kind,
                 height,
                 tiles.rows(),

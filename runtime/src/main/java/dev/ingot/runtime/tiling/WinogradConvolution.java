@@ -2,6 +2,7 @@ package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.routines.Dispatcher;
 import dev.ingot.runtime.routines.Epilogue;
+import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.routines.Strides;
 import dev.ingot.runtime.routines.Taps;
 import dev.ingot.runtime.routines.Winograd;
@@ -160,14 +161,15 @@ public final class WinogradConvolution implements ChainedWork {
       addresses.add(channelWeights.at(0));
       addresses.addAll(patch.lines());
       task.call(
-          new WinogradData(
-              form,
-              packing.inputs(),
-              patch.taps(),
-              pixelBytes(),
-              data,
-              patch.guard(),
-              products.row()),
+          SizedRoutine.of(
+              new WinogradData(
+                  form,
+                  packing.inputs(),
+                  patch.taps(),
+                  pixelBytes(),
+                  data,
+                  patch.guard(),
+                  products.row())),
           patch.count(),
           addresses);
     }
@@ -183,8 +185,9 @@ public final class WinogradConvolution implements ChainedWork {
       addresses.add(weights.at(0).plus(packing.plainOffset()));
       addresses.addAll(patch.lines());
       task.call(
-          new WinogradRedo(
-              form, packing.inputs(), packing.outputs(), patch.taps(), pixelBytes(), products),
+          SizedRoutine.of(
+              new WinogradRedo(
+                  form, packing.inputs(), packing.outputs(), patch.taps(), pixelBytes(), products)),
           patch.count(),
           addresses);
     }
@@ -255,7 +258,7 @@ public final class WinogradConvolution implements ChainedWork {
             productsStart()
                 .plus((run.start() - first + (some.start() - start) / side) * products.row()));
         task.call(
-            new WinogradResult(form, lines, some.rows(), packing.outputs(), products, epilogue),
+            WinogradResult.of(form, lines, some.rows(), packing.outputs(), products, epilogue),
             some.count(),
             addresses);
       }

@@ -106,7 +106,7 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
         Strides to = new Strides(panels().rowBytes(panel), offset(1, Range.upTo(0)), Float.BYTES);
         Location target = result.at(group.start() - panel.start()).plus(offset(0, panel));
         task.call(
-            new Transposition(pairs(), group.size(), from, to),
+            Transposition.of(pairs(), group.size(), from, to),
             inputs,
             List.of(target, Scratch.at(0)));
         tasks.add(task);

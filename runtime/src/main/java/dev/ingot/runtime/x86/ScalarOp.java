@@ -5,6 +5,9 @@ public enum ScalarOp {
   LOAD(true, 0x8B),
   STORE(true, 0x89),
   ADD(true, 0x03),
+  /** Adds the register to the other operand, where {@link #ADD} does the reverse. */
+  ADD_TO(true, 0x01),
+  SUBTRACT(true, 0x2B),
   COMPARE(true, 0x3B),
   TEST(true, 0x85),
   LOAD_ADDRESS(true, 0x8D),

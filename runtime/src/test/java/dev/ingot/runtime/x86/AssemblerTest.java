@@ -376,6 +376,12 @@ class AssemblerTest {
             "mov [r12+4608], rax",
             "4989842400120000",
             out -> out.emit(ScalarOp.STORE, RAX, R12.at(4608))),
+        new Case(
+            "add [rsp+16], r14",
+            "4c01742410",
+            out -> out.emit(ScalarOp.ADD_TO, Place.Register.R14, RSP.at(16))),
+        new Case(
+            "sub rax, [rsi+8]", "482b4608", out -> out.emit(ScalarOp.SUBTRACT, RAX, RSI.at(8))),
         new Case("add rsi, r8", "4903f0", out -> out.emit(ScalarOp.ADD, RSI, R8)),
         new Case(
             "cmp rax, [rdi+72]", "483b4748", out -> out.emit(ScalarOp.COMPARE, RAX, RDI.at(72))),
