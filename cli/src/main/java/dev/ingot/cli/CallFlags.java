@@ -7,32 +7,21 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.TuningReport;
 import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.offload.OffloadPlan;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
-import dev.ingot.ir.graph.Node;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.primitive.PrimitiveLibrary.Bf16;
 import dev.ingot.runtime.table.TableStore;
-import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** What {@code run} and {@code bench} share: the arguments that give a model and its inputs. */
 final class CallFlags {
@@ -48,14 +37,7 @@ final class CallFlags {
   }
 
   @Mixin private ModelArgument model;
-
-  @Option(
-      names = "--input",
-      paramLabel = "INPUT=F.npy",
-      description =
-          "An input, whose name a model of one input does not need. One left out comes from the test folder, or is seeded random.")
-  private List<String> inputs = new ArrayList<>();
-
+  @Mixin private InputFlags inputs;
   @Mixin private LoadFlags loadFlags;
   @Mixin private CompileFlags compileFlags;
   @Mixin private TuneFlag tune;
@@ -73,65 +55,24 @@ final class CallFlags {
       ModelJar jar = ModelJar.open(model.path());
       Inspection inspection = Inspection.ofPlaced(jar.graph());
       compileFlags.checkTarget(model.path());
-      Optional<OffloadPlan> offload = compileFlags.offloadOf(inspection, err);
-      if (offload.isPresent()) {
-        load = load.withOffload(offload.get().settings());
-        inspection = offload.get().inspection();
-      }
-      Map<String, Tensor> given =
-          givenInputs(inspection.graph().inputs().stream().map(Node::name).toList());
-      Map<String, Tensor> all =
-          SampleInputs.complete(inspection.graph(), given, options.bindings());
+      load = compileFlags.withOffload(load, inspection.graph(), err);
+      Map<String, Tensor> all = inputs.forJar(inspection.graph(), options.bindings());
       notePrecision(inspection, err);
       return loaded(jar::load, all, load, inspection);
     }
 
     ModelFile file = model.read();
-    Map<String, Tensor> given = givenInputs(List.copyOf(file.inputs().keySet()));
-    for (String name : options.bindings().constants().keySet()) {
-      if (given.containsKey(name)) {
-        throw new IngotException("input " + name + " is given by both --input and --const");
-      }
-    }
-    model.testInputs(file).forEach(given::putIfAbsent);
-    options = options.withConstants(file.constantsAmong(given));
-    given.keySet().removeAll(options.bindings().constants().keySet());
-
-    Compilation compilation = tune.compile(file, options, given, load.threads(), err);
+    InputFlags.Given given = inputs.forSource(model, file, options);
+    Compilation compilation =
+        tune.compile(file, given.options(), given.inputs(), load.threads(), err);
     compilation
         .tuning()
         .map(TuningReport::summary)
         .ifPresent(text -> text.lines().forEach(err::println));
     Map<String, Tensor> all =
-        SampleInputs.complete(compilation.inspection().graph(), given, Bindings.NONE);
+        SampleInputs.complete(compilation.inspection().graph(), given.inputs(), Bindings.NONE);
     notePrecision(compilation.inspection(), err);
     return loaded(compilation::load, all, load, compilation.inspection());
-  }
-
-  /** Reads the files of {@code --input}, for a model that has the {@code declared} inputs. */
-  private Map<String, Tensor> givenInputs(List<String> declared) {
-    Map<String, Tensor> given = new HashMap<>();
-    for (String input : inputs) {
-      int sign = input.indexOf('=');
-      if (sign < 0 && declared.size() != 1) {
-        throw new IngotException(
-            "--input %s: expected INPUT=F.npy, as the model has the inputs %s"
-                .formatted(input, declared));
-      }
-      String name = sign < 0 ? declared.get(0) : input.substring(0, sign);
-      if (given.put(name, read(input.substring(sign + 1))) != null) {
-        throw new IngotException("--input gives " + name + " twice");
-      }
-    }
-    return given;
-  }
-
-  private static Tensor read(String file) {
-    try {
-      return Npy.read(Path.of(file));
-    } catch (InvalidPathException e) {
-      throw new IngotException("--input: " + e.getMessage(), e);
-    }
   }
 
   /** Tables that are given must fit: a model would make an absent one, and read zeros. */

@@ -3,9 +3,10 @@ package dev.ingot.cli;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.flag.Flag;
-import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.offload.OffloadPlan;
+import dev.ingot.compiler.offload.ResolvedOffload;
 import dev.ingot.ir.graph.Device;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.runtime.LoadOptions;
 import dev.ingot.tensor.IngotException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -118,11 +119,11 @@ final class CompileFlags {
     return options;
   }
 
-  /** Works out the offload that the flags ask of a compiled model, and passes on its notices. */
-  Optional<OffloadPlan> offloadOf(Inspection jar, PrintWriter err) {
-    Optional<OffloadPlan> plan = OffloadPlan.of(jar, options());
-    plan.ifPresent(found -> ModelArgument.note(found.inspection().notices(), err));
-    return plan;
+  /** Adds the offload that the flags ask of a compiled model, and passes on its notices. */
+  LoadOptions withOffload(LoadOptions load, Graph placed, PrintWriter err) {
+    Optional<ResolvedOffload> offload = ResolvedOffload.of(placed, options());
+    offload.ifPresent(found -> ModelArgument.note(found.notices(), err));
+    return offload.map(found -> load.withOffload(found.settings())).orElse(load);
   }
 
   /** Refuses a target other than the one that the jar was made for. */

@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "golden",
-    description = "Compares compiled graphs with those that .golden files expect.")
+    description = "Compares compiled graphs and plans with those that .golden files expect.")
 final class GoldenCommand extends Subcommand {
   @Parameters(
       arity = "1..*",
@@ -26,6 +26,7 @@ final class GoldenCommand extends Subcommand {
   private boolean update;
 
   @Mixin private CompileFlags flags;
+  @Mixin private MachineFlags machine;
 
   @Override
   public Integer call() {
@@ -39,7 +40,7 @@ final class GoldenCommand extends Subcommand {
 
   private int run(Path file, CompileOptions options) {
     try {
-      GoldenFile.Result result = GoldenFile.read(file).run(options);
+      GoldenFile.Result result = GoldenFile.read(file).run(options, machine.options());
       Optional<String> diff = result.diff();
       if (diff.isPresent() && !update) {
         out().println("FAIL " + file + " (--update accepts the new text)");

@@ -5,13 +5,22 @@ import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.offload.OffloadPlan;
+import dev.ingot.compiler.inspect.PlanOptions;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.Stage;
+import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.offload.Offload;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,15 +28,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "inspect", description = "Shows a model's graph, or the story of one node.")
+@Command(name = "inspect", description = "Shows a model's graph or plan, or the story of one node.")
 final class InspectCommand extends Subcommand {
   @Mixin private ModelArgument model;
 
   @Option(
       names = "--stage",
       paramLabel = "STAGE",
-      description = "One of ${COMPLETION-CANDIDATES}. By default, the last.")
-  private Stage stage = Stage.PLACED;
+      description = "One of ${COMPLETION-CANDIDATES}. By default placed, and for --why planned.")
+  private @Nullable Stage stage;
 
   @Option(
       names = "--format",
@@ -49,20 +58,31 @@ final class InspectCommand extends Subcommand {
   private @Nullable Path output;
 
   @Mixin private CompileFlags flags;
+  @Mixin private MachineFlags machine;
+  @Mixin private InputFlags inputs;
 
   @Override
   public Integer call() throws IOException {
     if (why != null && (format != null || output != null)) {
       throw new IngotException("--why prints text, so it goes with neither --format nor -o");
     }
-    Inspection inspection = inspection().upTo(stage);
+    Stage last = stage != null ? stage : why == null ? Stage.PLACED : Stage.PLANNED;
+    if (last != Stage.PLANNED && (machine.areGiven() || inputs.areGiven())) {
+      throw new IngotException(
+          "--cpu, --threads and --input say what to plan for, so they need --stage planned");
+    }
+    Inspection inspection = model.isJar() ? inspectJar(last) : inspectSource(last);
     Format chosen = format == null ? formatOfOutput() : format;
     if (why != null) {
       out().print(inspection.why(why));
     } else if (output == null) {
       out().print(chosen.render(inspection));
     } else {
-      String extension = "." + chosen;
+      // A plan's text is no graph, so it must not take the place of one.
+      String extension = last == Stage.PLANNED && chosen == Format.IR ? ".plan" : "." + chosen;
+      if (extension.equals(".plan") && output.toString().endsWith(".ir")) {
+        throw new IngotException(output + ": the planned stage is no graph; name a .plan file");
+      }
       Path file =
           output.toString().endsWith(extension)
               ? output
@@ -83,17 +103,50 @@ final class InspectCommand extends Subcommand {
         .orElse(Format.IR);
   }
 
-  private Inspection inspection() {
+  private Inspection inspectJar(Stage last) {
+    Set<Flag> allowed = EnumSet.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY);
+    if (last == Stage.PLANNED) {
+      allowed.addAll(Set.of(Flag.DIM, Flag.SHAPE));
+    }
+    flags.checkSuitJar(model.path(), allowed);
+    ModelJar jar = ModelJar.open(model.path());
+    Graph graph = jar.graph();
+    flags.checkTarget(model.path());
+    Optional<Offload> offload = flags.withOffload(LoadOptions.defaults(), graph, err()).offload();
+    Inspection placed =
+        Inspection.ofPlaced(graph)
+            .withLoader(load -> jar.load(offload.map(load::withOffload).orElse(load)));
+    return last == Stage.PLANNED
+        ? plan(placed, inputs.forJar(graph, flags.options().bindings()))
+        : placed.upTo(last);
+  }
+
+  private Inspection inspectSource(Stage last) {
     CompileOptions options = flags.options();
-    if (model.isJar()) {
-      flags.checkSuitJar(model.path(), Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
-      Inspection placed = Inspection.ofPlaced(ModelJar.open(model.path()).graph());
-      flags.checkTarget(model.path());
-      return flags.offloadOf(placed, err()).map(OffloadPlan::inspection).orElse(placed);
+    ModelFile file = model.read();
+    if (last == Stage.PLANNED) {
+      InputFlags.Given given = inputs.forSource(model, file, options);
+      return plan(ModelArgument.compile(file, given.options(), err()).inspection(), given.inputs());
     }
     // Rewrites cannot change the first stage, and a faulty rule should not hide it.
     return ModelArgument.compile(
-            model.read(), stage == Stage.IMPORTED ? options.withStopAfter(0) : options, err())
-        .inspection();
+            file, last == Stage.IMPORTED ? options.withStopAfter(0) : options, err())
+        .inspection()
+        .upTo(last);
+  }
+
+  /** A story that nobody asked to be planned is still told if the model cannot be. */
+  private Inspection plan(Inspection placed, Map<String, Tensor> given) {
+    PlanOptions options = machine.options().withInputs(given);
+    try {
+      return placed.plan(options);
+    } catch (IngotException unplanned) {
+      if (stage != null || machine.areGiven() || inputs.areGiven()) {
+        throw unplanned;
+      }
+      ModelArgument.note(
+          List.of("the story ends before planning: " + unplanned.getMessage()), err());
+      return placed;
+    }
   }
 }

@@ -122,11 +122,11 @@ class MainTest extends CommandLines {
             .replace('\'', '"'));
     ingot("compile @/net.ir -o @/plain.jar");
     ingot("compile @/net.ir -o @/offloaded.jar --offload @/ds.json");
-    String shown = ingot("inspect @/net.ir --offload @/ds.json").out();
+    String shown = ingot("inspect @/net.ir --offload @/ds.json --stage planned").out();
 
-    assertThat(shown).contains("w.disk = sync(w) @disk", "w.host = sync(w.disk) @host");
+    assertThat(shown).contains("sync by disk", "offload: ");
     for (String model : new String[] {"plain.jar --offload @/ds.json", "offloaded.jar"}) {
-      assertThat(ingot("inspect @/" + model).out()).isEqualTo(shown);
+      assertThat(ingot("inspect @/" + model + " --stage planned").out()).isEqualTo(shown);
       assertThat(ingot("run @/" + model + " --input x=@/x.npy --plan").out())
           .startsWith("h: f32[1, 2]  [-3, 11]")
           .containsPattern("sync +disk");
@@ -305,6 +305,10 @@ class MainTest extends CommandLines {
           run @/net.ir --memory lots             ; expected a size, such as 512m
           run @/net.ir --memory 512              ; give a unit
           inspect @/net.ir --why q               ; no node or value is named q
+          inspect @/net.ir --cpu avx2            ; need --stage planned
+          inspect @/net.ir --stage planned --cpu z80 ; AVX512
+          inspect @/net.ir --stage planned --threads 0 ; number of threads
+          inspect @/net.ir --stage planned -o @/p.ir ; the planned stage is no graph
           inspect @/net.ir --stage last          ; --stage
           inspect @/net.ir -o @                  ; is the model itself
           check @/none                           ; no such folder

@@ -4,17 +4,16 @@ import dev.ingot.codegen.jar.ModelCode;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.offload.OffloadPlan;
-import dev.ingot.compiler.place.Offloading;
+import dev.ingot.compiler.offload.ResolvedOffload;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
-import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
+import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.tensor.IngotException;
@@ -28,11 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** A model that has been through every pass. Its class is generated when it is first needed. */
 public final class Compilation {
   private final Inspection inspection;
-
-  /** The placed graph before any offload, from which code is generated. */
-  private final Graph resident;
-
-  private final Optional<Offload> offload;
+  private final Optional<ResolvedOffload> offload;
   private final ModelName name;
   private final Device target;
   private final Optional<TableStore> tables;
@@ -42,10 +37,11 @@ public final class Compilation {
   private Optional<TuningReport> tuning = Optional.empty();
 
   Compilation(Inspection placed, CompileOptions options) {
-    Optional<OffloadPlan> plan = OffloadPlan.of(placed, options);
-    this.inspection = plan.map(OffloadPlan::inspection).orElse(placed);
-    this.offload = plan.map(OffloadPlan::settings);
-    this.resident = placed.graph();
+    this.offload = ResolvedOffload.of(placed.graph(), options);
+    this.inspection =
+        placed
+            .withNotices(offload.map(ResolvedOffload::notices).orElse(List.of()))
+            .withLoader(this::load);
     this.target = options.target();
     this.tables = options.tables();
     this.name = options.className().orElseGet(() -> ModelName.forGraph(inspection.graph().name()));
@@ -58,7 +54,7 @@ public final class Compilation {
 
   /** Returns the settings that the class loads with by default, if the options gave any. */
   public Optional<Offload> offload() {
-    return offload;
+    return offload.map(ResolvedOffload::settings);
   }
 
   /**
@@ -110,7 +106,7 @@ public final class Compilation {
     if (target instanceof Device.Cuda) {
       throw new IngotException("--tune times kernels on a CPU, but the target is " + target);
     }
-    if (Offloading.streams(inspection.graph())) {
+    if (offload.filter(ResolvedOffload::streams).isPresent()) {
       throw new IngotException("--tune needs all parameters in memory, but some are offloaded");
     }
     TuningReport report = TuningReport.measure(code(), inspection.graph(), options);
@@ -136,14 +132,18 @@ public final class Compilation {
   private synchronized ModelCode code() {
     if (code == null) {
       inspection.graph().nodes().forEach(this::checkOnTarget);
-      Optional<ModelCode.Offloaded> offloaded =
-          offload
+      Optional<ParameterOffload> offloaded =
+          offload()
               .map(Offload::parameters)
-              .filter(settings -> settings.device() != OffloadDevice.NONE)
-              .map(settings -> new ModelCode.Offloaded(settings, inspection.graph()));
+              .filter(settings -> settings.device() != OffloadDevice.NONE);
       code =
           new ModelCode(
-              resident, inspection.graph(Stage.IMPORTED), inheritedChecks, name, tables, offloaded);
+              inspection.graph(),
+              inspection.graph(Stage.IMPORTED),
+              inheritedChecks,
+              name,
+              tables,
+              offloaded);
       code = inheritedChoices.map(code::with).orElse(code);
     }
     return code;

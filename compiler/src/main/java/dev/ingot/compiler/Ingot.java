@@ -1,6 +1,7 @@
 package dev.ingot.compiler;
 
 import dev.ingot.codegen.jar.ModelJar;
+import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.graph.Gradients;
@@ -89,6 +90,15 @@ public final class Ingot {
   /** Compiles a graph in the text IR, which messages call {@code name}. */
   public static Compilation compile(String name, String text, CompileOptions options) {
     return compile(GraphParser.parse(new SourceText(name, text), Path.of("")), options);
+  }
+
+  /**
+   * Describes a compiled jar, which keeps its placed stage and no remarks. Planning it runs the
+   * jar's code.
+   */
+  public static Inspection inspect(Path jar) {
+    ModelJar opened = ModelJar.open(jar);
+    return Inspection.ofPlaced(opened.graph()).withLoader(opened::load);
   }
 
   /** Loads a compiled jar that is not on the class path. This runs the jar's code. */

@@ -4,7 +4,6 @@ import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.place.Assignment;
 import dev.ingot.compiler.place.ChainPointwise;
-import dev.ingot.compiler.place.Offloading;
 import dev.ingot.compiler.place.Syncs;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
@@ -12,7 +11,6 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.TableSyncs;
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Placement;
 import dev.ingot.patterns.Remark;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
@@ -89,13 +87,8 @@ final class Pipeline {
               .formatted(
                   precision, onGpu ? "cpu" : "cuda", onGpu ? "f32, tf32 and f16" : "f32 and bf16"));
     }
-    boolean fromDisk =
-        graph.nodes().stream()
-            .anyMatch(
-                node ->
-                    node.is(Placement.SYNC) && node.site().deviceOrHost() instanceof Device.Disk);
-    dropsOffload = (fromDisk || (onGpu && Offloading.streams(graph))) && !options.asksForOffload();
-    return onGpu ? Syncs.remove(graph) : fromDisk ? Offloading.remove(graph) : graph;
+    dropsOffload = Syncs.offloadsParameters(graph) && !options.asksForOffload();
+    return onGpu ? Syncs.remove(graph) : Syncs.removeOffload(graph);
   }
 
   private boolean defersFolding(Graph graph) {

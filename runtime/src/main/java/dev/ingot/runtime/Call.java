@@ -1,10 +1,8 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.backend.Backend;
-import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.lookup.LookupPlans;
-import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UnmetSizeException;
@@ -24,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.DoubleConsumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -192,8 +191,8 @@ public final class Call implements AutoCloseable {
     return ask(() -> plans.steps(inputs));
   }
 
-  List<PlanStep> steps(CpuBackend cpu, TargetMachine machine) {
-    List<PlanStep> planned = ask(() -> cpu.steps(record(), machine));
+  List<PlanStep> steps(Function<Program, List<PlanStep>> planner) {
+    List<PlanStep> planned = ask(() -> planner.apply(record()));
     return lookups == null ? planned : lookups.around(planned);
   }
 

@@ -6,6 +6,7 @@ import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -29,6 +30,7 @@ public final class LoadOptions {
   private final boolean cpuFallback;
   private final Optional<Offload> offload;
   private final Optional<TableStore> tables;
+  private final boolean forPlanning;
 
   private LoadOptions(
       OptionalInt threads,
@@ -37,7 +39,9 @@ public final class LoadOptions {
       OptionalLong memoryLimit,
       boolean cpuFallback,
       Optional<Offload> offload,
-      Optional<TableStore> tables) {
+      Optional<TableStore> tables,
+      boolean forPlanning) {
+    this.forPlanning = forPlanning;
     this.tables = tables;
     this.offload = offload;
     this.cpuFallback = cpuFallback;
@@ -56,7 +60,8 @@ public final class LoadOptions {
         OptionalLong.empty(),
         false,
         Optional.empty(),
-        Optional.empty());
+        Optional.empty(),
+        false);
   }
 
   /**
@@ -71,12 +76,14 @@ public final class LoadOptions {
         memoryLimit,
         cpuFallback,
         offload,
-        tables);
+        tables,
+        forPlanning);
   }
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
-    return new LoadOptions(threads, count, queueLimit, memoryLimit, cpuFallback, offload, tables);
+    return new LoadOptions(
+        threads, count, queueLimit, memoryLimit, cpuFallback, offload, tables, forPlanning);
   }
 
   /**
@@ -89,7 +96,14 @@ public final class LoadOptions {
       throw new IngotException("the queue limit must be at least 1, but is " + calls);
     }
     return new LoadOptions(
-        threads, streams, OptionalInt.of(calls), memoryLimit, cpuFallback, offload, tables);
+        threads,
+        streams,
+        OptionalInt.of(calls),
+        memoryLimit,
+        cpuFallback,
+        offload,
+        tables,
+        forPlanning);
   }
 
   /** Returns the limit of {@link #withQueueLimit}, if there is one. */
@@ -107,7 +121,14 @@ public final class LoadOptions {
       throw new IngotException("the memory limit must be at least 1 byte, but is " + bytes);
     }
     return new LoadOptions(
-        threads, streams, queueLimit, OptionalLong.of(bytes), cpuFallback, offload, tables);
+        threads,
+        streams,
+        queueLimit,
+        OptionalLong.of(bytes),
+        cpuFallback,
+        offload,
+        tables,
+        forPlanning);
   }
 
   /** Returns the limit of {@link #withMemoryLimit}, if there is one. */
@@ -120,7 +141,8 @@ public final class LoadOptions {
    * loaded onto that GPU. By default that is an error. {@link Model#device} tells which it was.
    */
   public LoadOptions withCpuFallback(boolean allowed) {
-    return new LoadOptions(threads, streams, queueLimit, memoryLimit, allowed, offload, tables);
+    return new LoadOptions(
+        threads, streams, queueLimit, memoryLimit, allowed, offload, tables, forPlanning);
   }
 
   /**
@@ -129,7 +151,14 @@ public final class LoadOptions {
    */
   public LoadOptions withOffload(Offload settings) {
     return new LoadOptions(
-        threads, streams, queueLimit, memoryLimit, cpuFallback, Optional.of(settings), tables);
+        threads,
+        streams,
+        queueLimit,
+        memoryLimit,
+        cpuFallback,
+        Optional.of(settings),
+        tables,
+        forPlanning);
   }
 
   /**
@@ -154,9 +183,20 @@ public final class LoadOptions {
    */
   @ApiStatus.Internal
   public Optional<ParameterOffload> parameterOffload() {
-    return offload.isEmpty() || offload.get().parameters().device() == OffloadDevice.NONE
-        ? Optional.empty()
-        : Optional.of(offload.get().parameters());
+    if (offload.isEmpty() || offload.get().parameters().device() == OffloadDevice.NONE) {
+      return Optional.empty();
+    }
+    ParameterOffload given = offload.get().parameters();
+    return Optional.of(
+        forPlanning
+            ? new ParameterOffload(
+                given.device(),
+                Optional.of(Path.of(System.getProperty("java.io.tmpdir"))),
+                given.bufferCount(),
+                given.bufferSize(),
+                given.maxInCpu(),
+                false)
+            : given);
   }
 
   /**
@@ -165,12 +205,41 @@ public final class LoadOptions {
    */
   public LoadOptions withTables(TableStore store) {
     return new LoadOptions(
-        threads, streams, queueLimit, memoryLimit, cpuFallback, offload, Optional.of(store));
+        threads,
+        streams,
+        queueLimit,
+        memoryLimit,
+        cpuFallback,
+        offload,
+        Optional.of(store),
+        forPlanning);
   }
 
   /** Returns the store of {@link #withTables}, if there is one. */
   public Optional<TableStore> tables() {
     return tables;
+  }
+
+  /**
+   * Loads a model only to ask for its plans, which may be on another machine than it is meant for.
+   * It then needs neither its GPU nor the folder of its offload, and copies no weights.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public LoadOptions forPlanning() {
+    return new LoadOptions(
+        threads, streams, queueLimit, memoryLimit, cpuFallback, offload, tables, true);
+  }
+
+  /**
+   * Tells whether these are options {@link #forPlanning}.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public boolean isForPlanning() {
+    return forPlanning;
   }
 
   /** Tells whether a GPU model may run on the CPU. */

@@ -284,14 +284,14 @@ public abstract class Model implements AutoCloseable {
   public final List<PlanStep> plan(Map<String, Tensor> inputs) {
     try (Call call = begin()) {
       call.inputs(inputs);
-      return call.steps();
+      return session.plan(call, getClass());
     }
   }
 
   /**
    * Tells which steps would run for inputs of these shapes on a fixed processor, with so many
-   * threads for each call. The answer is the same on every machine, and ignores tuning. For a GPU
-   * model it is the plan of its CPU fallback.
+   * threads for each call. The answer is the same on every machine, and ignores tuning. A GPU model
+   * is planned for a GPU of 128 multiprocessors beside that processor.
    *
    * @throws IngotException if an input does not fit, or the number of threads is out of range
    */

@@ -3,8 +3,13 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.backend.Backend;
 import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.GpuProvider;
+import dev.ingot.runtime.backend.GpuSteps;
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.gpu.GpuCode;
+import dev.ingot.runtime.gpu.GpuProgram;
+import dev.ingot.runtime.gpu.GpuRecorder;
+import dev.ingot.runtime.gpu.TiledProduct;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.thread.Interruptible;
@@ -34,6 +39,7 @@ final class Session implements AutoCloseable {
   private final LoadOptions options;
   private final Weights weights;
   private final Backend backend;
+  private final @Nullable GpuCode gpu;
   private final @Nullable ModelTables tables;
   private final List<Call> streams = new ArrayList<>();
   private final Turns<Call> turns = new Turns<>();
@@ -49,17 +55,18 @@ final class Session implements AutoCloseable {
       LoadOptions options) {
     NativeMemory.prepare();
     this.tables = tables;
+    this.gpu = gpu;
     this.options = options;
     Log.prepare();
     name = model.getName();
     backlog = new Backlog(name, options);
     weights =
-        options.parameterOffload().isPresent()
+        options.parameterOffload().isPresent() || options.isForPlanning()
             ? Weights.openToOffload(model, weightsResource)
             : Weights.open(model, weightsResource);
     try {
       backend =
-          gpu == null
+          gpu == null || options.isForPlanning()
               ? start(
                   new CpuBackend(weights, options, Choices.of(model)), model, signature, options)
               : startOnGpu(gpu, model, signature, options);
@@ -128,13 +135,31 @@ final class Session implements AutoCloseable {
     return call.tune(weights, progress);
   }
 
+  /** Plans the inputs of {@code call} for this machine. */
+  List<PlanStep> plan(Call call, Class<?> model) {
+    return gpu == null || !options.isForPlanning()
+        ? call.steps()
+        : planForGpu(call, gpu, GpuProvider.multiprocessors(model, gpu), HostMachine::current);
+  }
+
   /** Plans the inputs of {@code call} for a machine that need not be this one. */
   List<PlanStep> plan(Call call, TargetMachine machine) {
-    if (backend instanceof CpuBackend cpu) {
-      return call.steps(cpu, machine);
-    }
-    try (CpuBackend fallback = new CpuBackend(weights, options)) {
-      return call.steps(fallback, machine);
+    return gpu == null
+        ? call.steps(program -> ((CpuBackend) backend).steps(program, machine))
+        : planForGpu(call, gpu, TiledProduct.USUAL_MULTIPROCESSORS, () -> machine);
+  }
+
+  /** Opens no GPU. The {@code host} is asked on the stream's thread, which has its thread count. */
+  private List<PlanStep> planForGpu(
+      Call call, GpuCode code, int multiprocessors, Supplier<TargetMachine> host) {
+    GpuProgram init = GpuRecorder.record(List.of(), code.init());
+    GpuSteps steps = new GpuSteps(init, options.parameterOffload(), multiprocessors);
+    try (CpuBackend cpu = new CpuBackend(weights, options, steps.residency())) {
+      return call.steps(
+          checked ->
+              steps.of(
+                  GpuRecorder.record(checked.inputs(), code.call()),
+                  onHost -> cpu.steps(onHost.program(), host.get())));
     }
   }
 

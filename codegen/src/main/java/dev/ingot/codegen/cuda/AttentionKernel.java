@@ -68,6 +68,7 @@ final class AttentionKernel {
     int tile = 32;
     int pitch = (((depth + 3) / 4) | 1) * 4;
     int floats = tile * (2 * pitch + (width + tile - 1) / tile * tile + tile);
+    kernel.explain("flash attention on CUDA cores, as tensor cores take it only under f16");
     return launch("Attention", tile, 256, floats * Float.BYTES);
   }
 
@@ -90,6 +91,7 @@ final class AttentionKernel {
     kernel.finish(Coordinate.replacing(at, last, at.get(last).withLanes()), "values[lane]");
     int tile = 64;
     int halves = tile * (2 * swizzledLength(depth) + swizzledLength(width));
+    kernel.explain("flash attention on tensor cores, as the precision is f16");
     return launch("TensorAttention", tile, 128, halves * Short.BYTES);
   }
 

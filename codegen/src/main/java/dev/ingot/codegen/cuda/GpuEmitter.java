@@ -1,8 +1,10 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.codegen.cuda.GpuRemarks.Kind;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Precision;
@@ -18,7 +20,8 @@ final class GpuEmitter {
   private static final int MAP_THREADS = 256;
 
   private final Graph graph;
-  private final Set<Node> inHalves;
+  private final HalfStorage halfStorage;
+  private final GpuRemarks remarks = new GpuRemarks();
   private final KernelLibrary library = new KernelLibrary();
   private final List<GpuStep> init = new ArrayList<>();
   private final List<GpuStep> call = new ArrayList<>();
@@ -27,11 +30,15 @@ final class GpuEmitter {
 
   GpuEmitter(Graph graph) {
     this.graph = graph;
-    this.inHalves = HalfStorage.select(graph);
+    this.halfStorage = new HalfStorage(graph);
   }
 
   Graph graph() {
     return graph;
+  }
+
+  GpuRemarks remarks() {
+    return remarks;
   }
 
   List<GpuStep> init() {
@@ -46,11 +53,15 @@ final class GpuEmitter {
     return library.source();
   }
 
-  /** Returns {@code view} as a row-major buffer, which is a copy unless it is one already. */
-  View rowMajor(View view, Node reader) {
+  /**
+   * Returns {@code view} as a row-major buffer, which is a copy unless it is one already.
+   *
+   * @param need why the reader wants that, as a clause
+   */
+  View rowMajor(View view, Node reader, String need) {
     boolean ready =
         view.backing() instanceof Backing.Buffer && view.offset().is(0) && view.isDenseFrom(0);
-    return ready ? view : copy(view, view.shape(), view.inHalves(), reader);
+    return ready ? view : copy(view, view.shape(), view.inHalves(), reader, need);
   }
 
   /**
@@ -63,19 +74,30 @@ final class GpuEmitter {
     int last = view.rank() - 1;
     Dim length = view.shape().get(last);
     boolean whole = View.isMultiple(length, chunk);
-    if (whole
-        && view.inHalves() == halves
-        && view.isAlignedAlong(last, chunk)
-        && view.isDenseFrom(denseFrom)) {
+    List<String> needs = new ArrayList<>();
+    if (view.inHalves() != halves) {
+      needs.add(halves ? "in 16 bits" : "in f32");
+    }
+    if (!whole) {
+      needs.add("in rows padded from " + length + " to a multiple of " + chunk);
+    } else if (!view.isAlignedAlong(last, chunk) || !view.isDenseFrom(denseFrom)) {
+      needs.add("contiguous and aligned along its sum");
+    }
+    if (needs.isEmpty()) {
       return view;
     }
     Dim padded = whole ? length : length.plus(chunk - 1L).floorDiv(chunk).times(chunk);
-    return copy(view, Lists.concat(view.shape().subList(0, last), List.of(padded)), halves, reader);
+    return copy(
+        view,
+        Lists.concat(view.shape().subList(0, last), List.of(padded)),
+        halves,
+        reader,
+        "a matmul reads its factors " + String.join(" and ", needs));
   }
 
-  /** Tells whether the buffer that {@code node} writes holds its floats in 16 bits. */
+  /** Decides whether the buffer that {@code node} writes holds its floats in 16 bits. */
   boolean storesInHalves(Node node) {
-    return inHalves.contains(node);
+    return halfStorage.decide(node, remarks);
   }
 
   /**
@@ -119,7 +141,7 @@ final class GpuEmitter {
   }
 
   /** Copies to a row-major buffer of {@code shape}, once for all readers, and in init if it can. */
-  private View copy(View view, List<Dim> shape, boolean halves, Node reader) {
+  private View copy(View view, List<Dim> shape, boolean halves, Node reader, String need) {
     List<Object> key = List.of(view, shape, halves);
     View made = copies.get(key);
     if (made == null) {
@@ -129,8 +151,30 @@ final class GpuEmitter {
               new Backing.Buffer(copyName(view), constant, halves), view.element(), shape);
       copies.put(key, made);
       launchMap("copy", reader, List.of(), copyKernel(view, made), made);
+      explainCopy(view, constant, reader, need);
+    } else {
+      remarks.add(reader, Kind.LAYOUT, "shares an earlier copy of %s", quoted(view));
     }
     return made;
+  }
+
+  /**
+   * A copy in {@code init} is no step of a call, so its reader tells of it. A reshape is its copy.
+   */
+  private void explainCopy(View source, boolean atLoad, Node reader, String need) {
+    if (atLoad) {
+      remarks.add(reader, Kind.LAYOUT, "%s is packed once at load, as %s", quoted(source), need);
+    } else if (reader.is(Movement.RESHAPE)) {
+      remarks.add(reader, Kind.LAYOUT, "%s is a copy, as %s", reader, need);
+      call.add(remarks.cover(reader));
+    } else {
+      String reason = Kind.LAYOUT.reason("%s is copied, as %s", quoted(source), need);
+      call.add(new GpuStep.Explain(List.of(reader.name()), List.of(reason)));
+    }
+  }
+
+  private static String quoted(View view) {
+    return view.backing() instanceof Backing.Buffer buffer ? "`" + buffer.name() + "`" : "a number";
   }
 
   /** Writes a copy whose target may be longer along its last axis, where it gets zeros. */

@@ -1,5 +1,6 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.codegen.cuda.GpuRemarks.Kind;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -25,13 +26,15 @@ import java.util.Set;
 final class GpuLowering {
   private final Graph graph;
   private final GpuEmitter emitter;
+  private final GpuRemarks remarks;
   private final Inlining inlining;
   private final Map<Node, View> views = new HashMap<>();
 
   GpuLowering(Graph graph) {
     this.graph = graph;
     this.emitter = new GpuEmitter(graph);
-    this.inlining = new Inlining(graph);
+    this.remarks = emitter.remarks();
+    this.inlining = new Inlining(graph, remarks);
   }
 
   GpuSchedule lower(int ordinal) {
@@ -40,9 +43,7 @@ final class GpuLowering {
     Map<String, Dim> blanks = blanks();
     for (int phase = 0; phase < phases.count(); phase++) {
       if (phase % 2 == 0) {
-        phases
-            .onHost(phase, blanks)
-            .ifPresent(part -> emitter.call().add(new GpuStep.OnHost(part)));
+        phases.onHost(phase, blanks).ifPresent(this::runOnHost);
       } else {
         phases.nodes(phase).stream().filter(node -> node.is(Placement.SYNC)).forEach(this::upload);
         phases.nodes(phase).stream()
@@ -61,6 +62,19 @@ final class GpuLowering {
     return new GpuSchedule(ordinal, init(), List.copyOf(call), emitter.source());
   }
 
+  private void runOnHost(Graph part) {
+    emitter.call().add(new GpuStep.OnHost(part));
+    for (Node node : part.work()) {
+      String reason =
+          GpuKernels.objection(node)
+              .map(objection -> Kind.FALLBACK.reason("%s runs on the host, as %s", node, objection))
+              .orElse(
+                  Kind.PLACEMENT.reason(
+                      "%s is placed on the host, by a pin or so that fewer bytes move", node));
+      emitter.call().add(new GpuStep.Explain(List.of(node.name()), List.of(reason)));
+    }
+  }
+
   private void upload(Node sync) {
     Node value = sync.operand(0);
     boolean once = sync.site().once();
@@ -68,6 +82,8 @@ final class GpuLowering {
       emitter.init().add(new GpuStep.Load(sync.name(), value));
     } else {
       emitter.call().add(new GpuStep.Upload(sync.name(), value.name()));
+      remarks.add(sync, Kind.TRANSFER, "%s is on the host, and the GPU reads it", value);
+      emitter.call().add(remarks.cover(sync));
     }
     views.put(
         sync,
@@ -78,39 +94,52 @@ final class GpuLowering {
   }
 
   private void download(Node sync) {
-    View dense = emitter.rowMajor(view(sync.operand(0)), sync);
+    View dense =
+        emitter.rowMajor(view(sync.operand(0)), sync, "the host takes its values row-major");
     emitter
         .call()
         .add(
             new GpuStep.Download(
                 sync.name(), ((Backing.Buffer) dense.backing()).name(), sync.type()));
+    remarks.add(
+        sync, Kind.TRANSFER, graph.isOutput(sync) ? "%s is an output" : "the host reads %s", sync);
+    emitter.call().add(remarks.cover(sync));
   }
 
   private View compute(Node node) {
     List<View> operands = node.operands().stream().map(this::view).toList();
     Optional<Call> plain = node.plainCall();
     if (plain.isEmpty() || !(plain.get().op() instanceof Movement movement)) {
-      return inlining
-          .of(node, operands)
-          .orElseGet(() -> GpuKernels.write(new NodeKernel(emitter, node, operands)));
+      return inlining.of(node, operands).orElseGet(() -> launch(node, operands));
     }
     Call call = plain.get();
     View x = operands.get(0);
     List<Dim> shape = node.type().shape();
-    return switch (movement) {
-      case IDENTITY -> x;
-      case TRANSPOSE -> x.picked(call.get(Movement.PERM));
-      case EXPAND -> x.expanded(shape);
-      case SLICE ->
-          x.sliced(
-              call.get(Attributes.AXIS),
-              call.get(Movement.START),
-              call.get(Attributes.SIZE),
-              call.get(Movement.STEP));
-      case RESHAPE ->
-          x.reshaped(shape)
-              .orElseGet(() -> emitter.rowMajor(x, node).reshaped(shape).orElseThrow());
-    };
+    Optional<View> strided =
+        switch (movement) {
+          case IDENTITY -> Optional.of(x);
+          case TRANSPOSE -> Optional.of(x.picked(call.get(Movement.PERM)));
+          case EXPAND -> Optional.of(x.expanded(shape));
+          case SLICE ->
+              Optional.of(
+                  x.sliced(
+                      call.get(Attributes.AXIS),
+                      call.get(Movement.START),
+                      call.get(Attributes.SIZE),
+                      call.get(Movement.STEP)));
+          case RESHAPE -> x.reshaped(shape);
+        };
+    if (strided.isPresent()) {
+      remarks.add(node, Kind.VIEW, "%s moves nothing, as its readers address it by strides", node);
+      return strided.get();
+    }
+    return emitter.rowMajor(x, node, "no strides give its new shape").reshaped(shape).orElseThrow();
+  }
+
+  private View launch(Node node, List<View> operands) {
+    View result = GpuKernels.write(new NodeKernel(emitter, node, operands));
+    emitter.call().add(remarks.cover(node));
+    return result;
   }
 
   private View view(Node node) {

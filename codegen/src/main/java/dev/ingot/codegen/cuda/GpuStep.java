@@ -46,6 +46,12 @@ public sealed interface GpuStep {
       Spread spread)
       implements GpuStep {}
 
+  /**
+   * Names the nodes that the step before it covers, and gives its reasons. After {@link OnHost}
+   * there is one for each node that does work there.
+   */
+  record Explain(List<String> nodes, List<String> reasons) implements GpuStep {}
+
   /** How a launch covers its work. */
   sealed interface Spread {}
 

@@ -1,5 +1,6 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.codegen.cuda.GpuRemarks.Kind;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -10,6 +11,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
 import java.util.HashSet;
 import java.util.List;
@@ -21,12 +23,13 @@ import java.util.Set;
  * {@code f32}, since masks, positions and a transformer's residual stream often need its range.
  */
 final class HalfStorage {
-  private HalfStorage() {}
+  private final boolean enabled;
+  private final Set<Node> factors = new HashSet<>();
+  private final Set<Node> downloaded = new HashSet<>();
 
-  static Set<Node> select(Graph graph) {
-    Set<Node> factors = new HashSet<>();
-    Set<Node> downloaded = new HashSet<>();
-    List<Node> nodes = graph.precision() == Precision.F16 ? graph.nodes() : List.of();
+  HalfStorage(Graph graph) {
+    enabled = graph.precision() == Precision.F16;
+    List<Node> nodes = enabled ? graph.nodes() : List.of();
     for (int i = nodes.size() - 1; i >= 0; i--) {
       Node node = nodes.get(i);
       if (node.is(Placement.SYNC) || (onlyMovesValues(node) && downloaded.contains(node))) {
@@ -39,8 +42,23 @@ final class HalfStorage {
             .ifPresent(head -> factors.addAll(node.operands().subList(0, factorCount(head.op()))));
       }
     }
-    factors.removeAll(downloaded);
-    return factors;
+  }
+
+  /** Tells whether the result of {@code node} is stored in 16 bits, and remarks on why. */
+  boolean decide(Node node, GpuRemarks remarks) {
+    boolean halves = factors.contains(node) && !downloaded.contains(node);
+    if (enabled && node.type().element() == ElementType.F32) {
+      remarks.add(
+          node,
+          Kind.F16,
+          halves
+              ? "%s is stored in 16 bits, as tensor cores would round it anyway"
+              : downloaded.contains(node)
+                  ? "%s stays in f32, as it goes to the host"
+                  : "%s stays in f32, as it is no factor of a matmul and may need the range",
+          node);
+    }
+    return halves;
   }
 
   /** Tells whether rounding a node's operands comes to the same as rounding its result. */

@@ -1,9 +1,11 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.codegen.cuda.GpuRemarks.Kind;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Placement;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,11 +17,13 @@ import java.util.Optional;
  */
 final class Inlining {
   private final Graph graph;
+  private final GpuRemarks remarks;
 
   /** The calls and operands that each reader has taken over so far. */
   private final Map<Node, Integer> taken = new HashMap<>();
 
-  Inlining(Graph graph) {
+  Inlining(Graph graph, GpuRemarks remarks) {
+    this.remarks = remarks;
     this.graph = graph;
   }
 
@@ -27,20 +31,18 @@ final class Inlining {
    * Returns the value of {@code node} for its reader to compute, if it needs no kernel of its own.
    */
   Optional<View> of(Node node, List<View> operands) {
-    List<Node> users = graph.users(node);
-    if (users.size() != 1 || !isInlinable(node) || !readsEachElementOnce(users.get(0), node)) {
+    if (!computation(node).calls().allMatch(call -> PointwiseCode.covers(call.op()))) {
       return Optional.empty();
     }
-    Node reader = users.get(0);
-    int size =
-        taken.getOrDefault(reader, 0)
-            + taken.getOrDefault(node, 0)
-            + (int) computation(node).calls().count()
-            + operands.size();
-    if (size + reader.operands().size() > GpuKernels.MAX_OPERANDS) {
+    Optional<String> obstacle = obstacle(node);
+    if (obstacle.isPresent()) {
+      remarks.add(node, Kind.INLINE, "%s keeps its kernel, as %s", node, obstacle.get());
       return Optional.empty();
     }
-    taken.put(reader, size);
+    Node reader = graph.users(node).get(0);
+    taken.put(reader, sizeWith(reader, node));
+    remarks.add(
+        node, Kind.INLINE, "%s is never stored, as its one reader %s computes it", node, reader);
     List<Integer> order = ElementKernels.orderOfFirstFull(operands, node.type().shape());
     return Optional.of(
         View.dense(
@@ -50,11 +52,31 @@ final class Inlining {
             order));
   }
 
-  /** A node that can fail keeps its kernel, so that the failure has its name. */
-  private static boolean isInlinable(Node node) {
-    return computation(node)
-        .calls()
-        .allMatch(call -> PointwiseCode.covers(call.op()) && !canFail(call.op(), node));
+  private Optional<String> obstacle(Node node) {
+    List<Node> users = graph.users(node);
+    if (users.size() != 1) {
+      return Optional.of("it has " + users.size() + " readers");
+    }
+    Node reader = users.get(0);
+    if (reader.is(Placement.SYNC)) {
+      return Optional.of("it goes to the host");
+    }
+    if (computation(node).calls().anyMatch(call -> canFail(call.op(), node))) {
+      return Optional.of("a division by zero must be reported under its name");
+    }
+    if (!readsEachElementOnce(reader, node)) {
+      return Optional.of("`" + reader.name() + "` does not read it once, element by element");
+    }
+    return sizeWith(reader, node) + reader.operands().size() > GpuKernels.MAX_OPERANDS
+        ? Optional.of("`" + reader.name() + "` has no room for more operands")
+        : Optional.empty();
+  }
+
+  private int sizeWith(Node reader, Node node) {
+    return taken.getOrDefault(reader, 0)
+        + taken.getOrDefault(node, 0)
+        + (int) computation(node).calls().count()
+        + node.operands().size();
   }
 
   private static boolean canFail(Op op, Node node) {

@@ -123,6 +123,11 @@ final class LineKernels {
     }
     int threads = Math.max(MIN_THREADS, size * adjacent);
     String form = skeleton + "<$, " + k.text("Team<$, $>", size, adjacent) + settings + ">";
+    kernel.explain(
+        "%d threads share each line of %s elements%s",
+        size,
+        length,
+        contiguous ? "" : ", and " + ADJACENT + " lines go together as they are strided");
     return kernel.launch(
         List.of(new KernelLibrary.Form("", form)),
         GpuStep.Blocks.covering(

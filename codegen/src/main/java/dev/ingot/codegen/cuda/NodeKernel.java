@@ -1,5 +1,6 @@
 package dev.ingot.codegen.cuda;
 
+import dev.ingot.codegen.cuda.GpuRemarks.Kind;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
@@ -79,8 +80,13 @@ final class NodeKernel {
   }
 
   /** See {@link GpuEmitter#rowMajor}. */
-  View rowMajor(View view) {
-    return emitter.rowMajor(view, node);
+  View rowMajor(View view, String need) {
+    return emitter.rowMajor(view, node, need);
+  }
+
+  /** Says how the kernel computes its node, for the planned stage. */
+  void explain(String template, Object... arguments) {
+    emitter.remarks().add(node, Kind.ALGORITHM, template, arguments);
   }
 
   /**
@@ -99,12 +105,31 @@ final class NodeKernel {
     boolean leaves = emitter.graph().users(node).stream().anyMatch(user -> user.is(Placement.SYNC));
     List<Integer> order =
         leaves || innermost(headAxes) == innermost(preferred) ? headAxes : preferred;
+    List<Integer> stored = order.stream().map(headAxes::indexOf).toList();
     result =
         View.dense(
             new Backing.Buffer(node.name(), false, emitter.storesInHalves(node)),
             node.type().element(),
             node.type().shape(),
-            order.stream().map(headAxes::indexOf).toList());
+            stored);
+    if (!result.isDenseFrom(0)) {
+      emitter
+          .remarks()
+          .add(
+              node,
+              Kind.LAYOUT,
+              "%s has its axes in the order %s, so that neighbouring threads read and write neighbouring elements",
+              node,
+              stored);
+    } else if (innermost(order) != innermost(preferred)) {
+      emitter
+          .remarks()
+          .add(
+              node,
+              Kind.LAYOUT,
+              "%s is row-major against its kernel's order, as it goes to the host",
+              node);
+    }
     return order;
   }
 
@@ -135,6 +160,10 @@ final class NodeKernel {
   /** As the other {@code endMap}, for a head that writes statements into the loop over lanes. */
   View endMap(List<Coordinate> at, Supplier<String> head) {
     finish(at, head);
+    explain(
+        struct.lanes() == 1
+            ? "a thread for each element"
+            : "a thread for each vector of " + struct.lanes() + " elements");
     emitter.launchMap(call().op().mnemonic(), node, postOps(), struct, result());
     return result();
   }

@@ -19,9 +19,7 @@ import java.util.stream.Stream;
  * positions of its result and whose sum runs over taps and then channels.
  */
 final class ProductKernels {
-  /** Tiles are compiled for a GPU of this size, and for each of these values of the symbols. */
-  private static final int USUAL_MULTIPROCESSORS = 128;
-
+  /** Tiles are compiled for each of these values of the symbols. */
   private static final List<Estimate> USUAL_SYMBOLS =
       Stream.of(1, 16, 256).map(size -> new Estimate(size)).toList();
 
@@ -159,6 +157,11 @@ final class ProductKernels {
     k.sizeMethod("columns", columns);
     k.sizeMethod("depth", depth);
     Precision precision = kernel.precision();
+    kernel.explain(
+        "%s on %s cores, as the precision is %s",
+        kernel.call().op() instanceof Convolution ? "implicit GEMM" : "tiled GEMM",
+        precision == Precision.F32 ? "CUDA" : "tensor",
+        precision);
     List<Tile> all = Tiling.of(precision).stream().map(tiling -> tiling.tile(precision)).toList();
     Set<Tile> best = new HashSet<>();
     for (Estimate usual : USUAL_SYMBOLS) {
@@ -172,7 +175,7 @@ final class ProductKernels {
                   value.applyAsLong(columns),
                   value.applyAsLong(depth),
                   all)
-              .bestTile(USUAL_MULTIPROCESSORS));
+              .bestTile(TiledProduct.USUAL_MULTIPROCESSORS));
     }
     List<Tiling> chosen =
         Tiling.of(precision).stream()

@@ -31,7 +31,11 @@ final class WindowKernels {
     View w = kernel.operand(1);
     Dim multiplier = w.shape().get(0).floorDiv(kernel.call().get(Convolution.GROUPS));
     View byTap = w.picked(Lists.concat(View.axes(2, w.rank()), List.of(0)));
-    View weights = byTap.isConstant() ? kernel.rowMajor(byTap) : byTap;
+    View weights =
+        byTap.isConstant()
+            ? kernel.rowMajor(byTap, "a depthwise kernel reads its channels innermost")
+            : byTap;
+    kernel.explain("direct and no matmul, as each group has one input channel");
     List<Coordinate> at =
         kernel.beginMap(View.channelsLast(x.rank()), axis -> axis == 1 && multiplier.is(1));
     KernelStruct k = kernel.struct();

@@ -35,9 +35,7 @@ import org.jspecify.annotations.Nullable;
  * states the checksums of its resources, which in memory nobody can replace.
  */
 public final class ModelCode {
-  /** The graph that the jar shows. */
   private final Graph graph;
-
   private final ModelName name;
   private final WeightLayout weights;
   private final Function<SortedMap<String, Long>, String> sourceForChecksums;
@@ -47,11 +45,6 @@ public final class ModelCode {
   private final Optional<Choices> choices;
   private @Nullable Map<String, byte[]> resources;
   private @Nullable Map<String, byte[]> classes;
-
-  /**
-   * The settings that a class loads with by default, and its graph with the syncs that they give.
-   */
-  public record Offloaded(ParameterOffload settings, Graph graph) {}
 
   /** Compiles a graph that no pass has changed. */
   public ModelCode(Graph graph, ModelName name) {
@@ -63,6 +56,7 @@ public final class ModelCode {
    *
    * @param inherited the checks of the jar that the original was read from, if it was
    * @param tables has the rows that the model starts from, if it is loaded without a store
+   * @param offload the settings that the class loads with by default
    */
   public ModelCode(
       Graph graph,
@@ -70,10 +64,10 @@ public final class ModelCode {
       List<Requirement> inherited,
       ModelName name,
       Optional<TableStore> tables,
-      Optional<Offloaded> offload) {
+      Optional<ParameterOffload> offload) {
     PlanGraph plan = new PlanGraph(graph);
     this.rows = tables.map(store -> new CompiledRows(original, store));
-    this.graph = offload.map(Offloaded::graph).orElse(graph);
+    this.graph = graph;
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
     this.gpu = GpuSchedule.of(plan.graph());
@@ -87,7 +81,7 @@ public final class ModelCode {
                 weights,
                 gpu,
                 rows.map(any -> name.simpleName() + Selection.EXTENSION),
-                offload.map(Offloaded::settings),
+                offload,
                 checksums);
     this.source = sourceForChecksums.apply(new TreeMap<>());
     this.choices = Optional.empty();
@@ -122,7 +116,7 @@ public final class ModelCode {
   }
 
   public Model load(LoadOptions options) {
-    Map<String, byte[]> all = new TreeMap<>(resources());
+    Map<String, byte[]> all = new TreeMap<>(options.isForPlanning() ? tunedChoices() : resources());
     if (options.tables().isEmpty()) {
       rows.ifPresent(saved -> all.put(rowsPath(), saved.toBytes()));
     }
@@ -181,17 +175,22 @@ public final class ModelCode {
    */
   private synchronized Map<String, byte[]> resources() {
     if (resources == null) {
-      Map<String, byte[]> made = new TreeMap<>();
+      Map<String, byte[]> made = new TreeMap<>(tunedChoices());
       cudaSource()
           .ifPresent(
               cuda -> made.put(name.path() + ".ptx", Nvcc.find(System.getenv()).compile(cuda)));
-      choices.ifPresent(
-          tuned ->
-              made.put(
-                  name.path() + Choices.EXTENSION, tuned.text().getBytes(StandardCharsets.UTF_8)));
       resources = made;
     }
     return resources;
+  }
+
+  private Map<String, byte[]> tunedChoices() {
+    return choices
+        .map(
+            tuned ->
+                Map.of(
+                    name.path() + Choices.EXTENSION, tuned.text().getBytes(StandardCharsets.UTF_8)))
+        .orElse(Map.of());
   }
 
   private String rowsPath() {

@@ -91,6 +91,14 @@ final class GpuPart {
           CodeBlock.join(type, ", "));
     } else if (step instanceof GpuStep.Blank blank) {
       statement("k.blank($L, $L)", name(blank.value()), size(blank.size()));
+    } else if (step instanceof GpuStep.Explain explain) {
+      statement(
+          "k.explain($T.of($L)$L)",
+          List.class,
+          join(explain.nodes(), this::name),
+          explain.reasons().stream()
+              .map(reason -> CodeBlock.of(",\n$L", name(reason)))
+              .collect(CodeBlock.joining("")));
     } else {
       Graph graph = ((GpuStep.OnHost) step).graph();
       statement(

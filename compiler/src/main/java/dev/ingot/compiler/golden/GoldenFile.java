@@ -6,13 +6,15 @@ import com.github.difflib.DiffUtils;
 import com.github.difflib.UnifiedDiffUtils;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.inspect.PlanOptions;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.SourceText;
+import dev.ingot.runtime.Cpu;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.AtomicFile;
 import dev.ingot.tensor.file.TextFile;
@@ -41,10 +43,12 @@ public final class GoldenFile {
   private static final String EXTENSION = ".golden";
   private static final String EXPECT = "expect ";
   private static final String REMARKS = EXPECT + "remarks";
+  private static final String PLANNED = EXPECT + Stage.PLANNED;
   private static final List<String> TITLES =
       Stream.of(
               Stream.of("options", "rules", "graph", "model"),
               Stream.of(Stage.values()).map(stage -> EXPECT + stage),
+              Stream.of(Cpu.values()).map(cpu -> PLANNED + " " + cpu),
               Stream.of(REMARKS))
           .flatMap(titles -> titles)
           .toList();
@@ -127,8 +131,18 @@ public final class GoldenFile {
 
   /** Compiles the model, with the file's own options on top of {@code base}. */
   public Result run(CompileOptions base) {
-    CompileOptions options =
-        section("options").map(section -> withFlags(base, section)).orElse(base);
+    return run(base, PlanOptions.defaults());
+  }
+
+  /**
+   * As {@link #run(CompileOptions)}, with the file's own machine on top of {@code machine}. Where
+   * neither names a processor it is {@link Cpu#AVX2}, so that a file passes on every machine.
+   */
+  public Result run(CompileOptions base, PlanOptions machine) {
+    GoldenOptions given = new GoldenOptions(base, machine.withCpu(machine.cpu().orElse(Cpu.AVX2)));
+    GoldenOptions settings =
+        section("options").map(section -> withFlags(given, section)).orElse(given);
+    CompileOptions options = settings.compile();
     CompileOptions withRules =
         section("rules")
             .map(
@@ -141,12 +155,12 @@ public final class GoldenFile {
                 graph ->
                     new ModelFile.Text(GraphParser.parse(graph.source(path.toString()), folder)))
             .orElseGet(() -> namedModel(section("model").orElseThrow()));
-    return new Result(Ingot.compile(model, withRules).inspection());
+    return new Result(Ingot.compile(model, withRules).inspection(), settings.plan());
   }
 
   /** Each line holds one flag, and all that follows the flag's name is its value. */
-  private CompileOptions withFlags(CompileOptions base, Section section) {
-    CompileOptions options = base;
+  private GoldenOptions withFlags(GoldenOptions base, Section section) {
+    GoldenOptions settings = base;
     for (int i = 0; i < section.body().size(); i++) {
       String line = Section.plain(section.body().get(i));
       if (line.isEmpty() || Section.isComment(line)) {
@@ -154,18 +168,12 @@ public final class GoldenFile {
       }
       String[] words = line.split("\\s+|=", 2);
       try {
-        Flag flag =
-            Flag.spelled(words[0])
-                .orElseThrow(
-                    () ->
-                        new IngotException(
-                            "unknown flag " + words[0] + "; there are " + List.of(Flag.values())));
-        options = flag.apply(options, words.length > 1 ? words[1] : "", folder);
+        settings = settings.with(words[0], words.length > 1 ? words[1] : "", folder);
       } catch (IngotException e) {
         throw error(section.line() + i + 1, e.getMessage());
       }
     }
-    return options;
+    return settings;
   }
 
   private ModelFile namedModel(Section section) {
@@ -190,11 +198,13 @@ public final class GoldenFile {
   /** What compiling gave, to be compared with the file or written into it. */
   public final class Result {
     private final Inspection inspection;
+    private final PlanOptions machine;
 
     /** The file's sections, with each expectation that does not hold made true. */
     private final List<Section> actual = new ArrayList<>();
 
-    private Result(Inspection inspection) {
+    private Result(Inspection inspection, PlanOptions machine) {
+      this.machine = machine;
       this.inspection = inspection;
       sections.forEach(
           section -> actual.add(section.title().startsWith(EXPECT) ? corrected(section) : section));
@@ -243,7 +253,7 @@ public final class GoldenFile {
     }
 
     private Section corrected(Section expected) {
-      List<String> lines = render(expected.title()).lines().toList();
+      List<String> lines = render(expected).lines().toList();
       if (new Section("", 0, lines).content().equals(expected.content())) {
         return expected;
       }
@@ -260,7 +270,11 @@ public final class GoldenFile {
      * Remarks go without their rules' lines, and without the arithmetic on weights that rules
      * cause.
      */
-    private String render(String title) {
+    private String render(Section expected) {
+      String title = expected.title();
+      if (title.startsWith(PLANNED)) {
+        return plan(expected);
+      }
       if (!title.equals(REMARKS)) {
         Stage stage =
             Stream.of(Stage.values())
@@ -280,6 +294,16 @@ public final class GoldenFile {
                       + remark.reason().replaceAll("\\R", " ")
                       + "\n")
           .collect(joining());
+    }
+
+    private String plan(Section expected) {
+      String cpu = expected.title().substring(PLANNED.length()).strip();
+      try {
+        return Format.IR.render(
+            inspection.plan(cpu.isEmpty() ? machine : machine.withCpu(Cpu.of(cpu))));
+      } catch (IngotException e) {
+        throw error(expected.line(), String.valueOf(e.getMessage()));
+      }
     }
   }
 }

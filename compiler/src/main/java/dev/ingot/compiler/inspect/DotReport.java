@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +33,10 @@ final class DotReport {
       ids.put(node, id);
       String shape = node.definition() instanceof Definition.Input ? ", shape=ellipse" : "";
       String style = graph.isOutput(node) ? ", peripheries=2" : "";
-      dot.append("  %s [label=%s%s%s];\n".formatted(id, label(lines(node)), shape, style));
+      dot.append(
+          "  %s [label=%s%s%s];\n"
+              .formatted(
+                  id, label(Lists.concat(lines(node), steps(inspection, node))), shape, style));
       node.operands().stream()
           .filter(ids::containsKey)
           .forEach(operand -> dot.append("  %s -> %s;\n".formatted(ids.get(operand), id)));
@@ -47,6 +51,13 @@ final class DotReport {
     }
     lines.add(node.type() + node.site().device().map(device -> " @" + device).orElse(""));
     return lines;
+  }
+
+  private static List<String> steps(Inspection inspection, Node node) {
+    return inspection.plannedStage().stream()
+        .flatMap(plan -> plan.stepsOf(List.of(node)).stream())
+        .map(step -> step.kind() + " by " + step.implementation())
+        .toList();
   }
 
   /** Graphviz expands both backslash escapes and HTML entities in a label. */

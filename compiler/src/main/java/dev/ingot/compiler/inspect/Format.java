@@ -1,5 +1,6 @@
 package dev.ingot.compiler.inspect;
 
+import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.WeightLayout;
@@ -22,9 +23,9 @@ import java.util.function.Predicate;
  * The forms in which a compilation's last stage can be shown. Each prints as its file extension.
  */
 public enum Format {
-  /** The text IR, which parses back. */
-  IR(inspection -> Printer.print(inspection.graph())),
-  /** Nodes and remarks, for tools. */
+  /** The text IR, which parses back, or for the planned stage a list of steps. */
+  IR(Format::text),
+  /** Nodes, remarks and steps, for tools. */
   JSON(JsonReport::render),
   /** For Graphviz. */
   DOT(DotReport::render),
@@ -46,7 +47,7 @@ public enum Format {
    * Writes a file. The IR gets its weights file beside it, so that it can be compiled from there.
    */
   public void write(Inspection inspection, Path file) {
-    if (this != IR) {
+    if (this != IR || inspection.lastStage() == Stage.PLANNED) {
       AtomicFile.write(file, render(inspection));
       return;
     }
@@ -72,6 +73,14 @@ public enum Format {
       }
     }
     AtomicFile.write(file, Printer.print(graph, weights));
+  }
+
+  private static String text(Inspection inspection) {
+    Graph graph = inspection.graph();
+    return inspection
+        .plannedStage()
+        .map(plan -> PlanText.render(graph.name(), plan))
+        .orElseGet(() -> Printer.print(graph));
   }
 
   private static Path target(Path file) {

@@ -1,15 +1,22 @@
 package dev.ingot.compiler.inspect;
 
+import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.compiler.viewer.Viewer;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Source;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.patterns.Remark;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.runtime.PlanStep;
 import dev.ingot.tensor.IngotException;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -18,6 +25,8 @@ import org.jetbrains.annotations.ApiStatus;
  * <pre>{@code
  * System.out.print(Ingot.compile(Path.of("block.ir")).inspection().why("y"));
  * }</pre>
+ *
+ * <p>It ends at the placed stage until it is asked to {@link #plan}, which takes a Java compiler.
  */
 public final class Inspection {
   private final Map<Stage, Graph> graphs;
@@ -25,6 +34,11 @@ public final class Inspection {
   private final List<Source> folded;
   private final List<String> notices;
   private final int sourceNodes;
+
+  /** Loads the class that is generated from the placed stage. */
+  private final Optional<Function<LoadOptions, Model>> loader;
+
+  private final Optional<PlannedStage> planned;
 
   /**
    * Keeps the graphs themselves, which no one may change afterwards.
@@ -40,6 +54,19 @@ public final class Inspection {
       List<Source> folded,
       List<String> notices,
       int sourceNodes) {
+    this(graphs, remarks, folded, notices, sourceNodes, Optional.empty(), Optional.empty());
+  }
+
+  private Inspection(
+      Map<Stage, Graph> graphs,
+      List<Remark> remarks,
+      List<Source> folded,
+      List<String> notices,
+      int sourceNodes,
+      Optional<Function<LoadOptions, Model>> loader,
+      Optional<PlannedStage> planned) {
+    this.loader = loader;
+    this.planned = planned;
     this.graphs = Collections.unmodifiableMap(new EnumMap<>(graphs));
     this.remarks = List.copyOf(remarks);
     this.folded = List.copyOf(folded);
@@ -59,7 +86,73 @@ public final class Inspection {
   }
 
   /**
-   * Returns the graph at each known stage, in order.
+   * Returns this with a way to load the model, which lets it be planned.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Inspection withLoader(Function<LoadOptions, Model> model) {
+    return new Inspection(
+        graphs, remarks, folded, notices, sourceNodes, Optional.of(model), planned);
+  }
+
+  /**
+   * Returns this with further notices.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Inspection withNotices(List<String> more) {
+    return new Inspection(
+        graphs, remarks, folded, Lists.concat(notices, more), sourceNodes, loader, planned);
+  }
+
+  /**
+   * Returns this with a plan of its placed stage as the last stage.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Inspection withPlan(PlannedStage plan) {
+    return new Inspection(graphs, remarks, folded, notices, sourceNodes, loader, Optional.of(plan));
+  }
+
+  /**
+   * Returns this with the planned stage as its last. Nothing runs, and no GPU is needed.
+   *
+   * <pre>{@code
+   * inspection.plan(PlanOptions.defaults().withCpu(Cpu.AVX2)).stepsOf("y").get(0).reasons();
+   * }</pre>
+   *
+   * @throws IngotException if this ends before the placed stage, or the sizes do not fit the model
+   */
+  public Inspection plan(PlanOptions options) {
+    Graph placed = graph(Stage.PLACED);
+    return withPlan(options.plan(placed, loader.orElseThrow(() -> notKept(Stage.PLANNED))));
+  }
+
+  /**
+   * Returns the planned stage, if this has been planned.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Optional<PlannedStage> plannedStage() {
+    return planned;
+  }
+
+  /** Returns the steps of the planned stage. If need be, this plans with the default options. */
+  public List<PlanStep> steps() {
+    return upTo(Stage.PLANNED).planned.orElseThrow().steps();
+  }
+
+  /** Returns those {@link #steps} that cover a source node, named by itself or by its value. */
+  public List<PlanStep> stepsOf(String name) {
+    return new Story(upTo(Stage.PLANNED), name).steps();
+  }
+
+  /**
+   * Returns the graph at each known stage, in order. The planned stage has none of its own.
    *
    * @hidden
    */
@@ -100,17 +193,17 @@ public final class Inspection {
 
   /** Returns the stage that this describes, which {@link #upTo} sets back. */
   public Stage lastStage() {
-    return Collections.max(graphs.keySet());
+    return planned.isPresent() ? Stage.PLANNED : Collections.max(graphs.keySet());
   }
 
   /**
-   * Returns the graph of the last stage.
+   * Returns the graph of the last stage that has one.
    *
    * @hidden
    */
   @ApiStatus.Internal
   public Graph graph() {
-    return graph(lastStage());
+    return graph(Collections.max(graphs.keySet()));
   }
 
   /**
@@ -122,23 +215,34 @@ public final class Inspection {
   public Graph graph(Stage stage) {
     Graph graph = graphs.get(stage);
     if (graph == null) {
-      throw new IngotException(
-          "the stage " + stage + " is not kept here; there is only " + graphs.keySet());
+      throw notKept(stage);
     }
     return graph;
   }
 
-  /** Returns this as it stood when {@code stage} had just been made. */
+  private IngotException notKept(Stage stage) {
+    return new IngotException(
+        "the stage " + stage + " is not kept here; there is only " + graphs.keySet());
+  }
+
+  /**
+   * Returns this as it stood when {@code stage} had just been made, or {@link #plan}s by default.
+   */
   public Inspection upTo(Stage stage) {
+    if (stage == Stage.PLANNED) {
+      return planned.isPresent() ? this : plan(PlanOptions.defaults());
+    }
     Map<Stage, Graph> earlier = new EnumMap<>(graphs);
     earlier.keySet().removeIf(other -> other.compareTo(stage) >= 0);
     earlier.put(stage, graph(stage));
     List<Remark> made =
         remarks.stream().filter(remark -> remark.stage().compareTo(stage) <= 0).toList();
-    return new Inspection(earlier, made, folded, notices, sourceNodes);
+    return new Inspection(earlier, made, folded, notices, sourceNodes, loader, Optional.empty());
   }
 
-  /** Tells the story of a node, from import to kernel. Its own name or its value's will do. */
+  /**
+   * Tells the story of a node, from import to the last stage. Its own name or its value's will do.
+   */
   public String why(String name) {
     return new Story(this, name).tell();
   }
@@ -163,7 +267,10 @@ public final class Inspection {
     return Viewer.html(graphs, remarks, folded, notices, millisByNode);
   }
 
-  /** Returns a few lines: nodes before and after, kernels by kind, and near misses. */
+  /**
+   * Returns a few lines: nodes before and after, kernels by kind, near misses and, once planned,
+   * slow fallbacks.
+   */
   public String summary() {
     return Summary.of(this);
   }

@@ -3,11 +3,18 @@ package dev.ingot.compiler.inspect;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import dev.ingot.compiler.plan.PlannedStage;
+import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.patterns.Remark;
+import dev.ingot.runtime.PlanStep;
+import java.util.List;
 import java.util.stream.Stream;
 
-/** The nodes that do work and the remarks, as JSON. Tools rely on these keys, so they only grow. */
+/**
+ * The nodes that do work, the remarks and any steps, as JSON. Tools rely on these keys, so they
+ * only grow.
+ */
 final class JsonReport {
   private JsonReport() {}
 
@@ -21,6 +28,7 @@ final class JsonReport {
     report.addProperty("stage", inspection.lastStage().toString());
     report.add("nodes", nodes);
     report.add("remarks", remarks);
+    inspection.plannedStage().ifPresent(plan -> addPlan(report, plan, inspection.graph()));
     return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(report)
         + "\n";
   }
@@ -38,6 +46,33 @@ final class JsonReport {
     json.add("postOps", strings(kernel.postOps().stream()));
     json.addProperty("type", node.type().toString());
     json.add("sources", strings(kernel.sources().stream()));
+    return json;
+  }
+
+  private static void addPlan(JsonObject report, PlannedStage plan, Graph placed) {
+    JsonObject inputs = new JsonObject();
+    plan.inputs().forEach((name, type) -> inputs.addProperty(name, type.toString()));
+    JsonArray steps = new JsonArray();
+    plan.steps().forEach(step -> steps.add(step(step, placed)));
+    report.addProperty("machine", plan.machine());
+    report.add("inputs", inputs);
+    report.add("steps", steps);
+  }
+
+  /** A step's {@code nodes} are among those of the report, which leaves out the views. */
+  private static JsonObject step(PlanStep step, Graph placed) {
+    List<Node> covered = step.nodes().stream().flatMap(name -> placed.node(name).stream()).toList();
+    JsonObject json = new JsonObject();
+    json.addProperty("kind", step.kind());
+    json.addProperty("implementation", step.implementation());
+    json.add("postOps", strings(step.postOps().stream()));
+    json.addProperty("result", step.result());
+    json.add("nodes", strings(covered.stream().filter(Node::isWork).map(Node::label)));
+    json.add("views", strings(covered.stream().filter(node -> !node.isWork()).map(Node::label)));
+    json.add("reasons", strings(step.reasons().stream()));
+    json.addProperty("slowFallback", step.slowFallback());
+    json.addProperty("operations", step.operations());
+    json.addProperty("bytes", step.bytes());
     return json;
   }
 

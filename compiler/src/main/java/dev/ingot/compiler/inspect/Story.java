@@ -11,6 +11,7 @@ import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.Syntax;
 import dev.ingot.patterns.Remark;
+import dev.ingot.runtime.PlanStep;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -95,6 +96,15 @@ final class Story {
         lines.forEach(line -> story.append("  ").append(line).append('\n'));
       }
     }
+    List<PlanStep> steps = steps();
+    if (!steps.isEmpty()) {
+      story.append(
+          "%s for %s:\n"
+              .formatted(Stage.PLANNED, inspection.plannedStage().orElseThrow().machine()));
+      steps.stream()
+          .flatMap(step -> PlanText.lines(step).stream())
+          .forEach(line -> story.append("  ").append(line).append('\n'));
+    }
     return story.append(ending()).append('\n').toString();
   }
 
@@ -104,6 +114,14 @@ final class Story {
 
   List<Node> kernels() {
     return covering(inspection.graph()).stream().filter(Node::isWork).toList();
+  }
+
+  /** Returns no steps unless the inspection has been planned. */
+  List<PlanStep> steps() {
+    return inspection
+        .plannedStage()
+        .map(plan -> plan.stepsOf(covering(inspection.graph())))
+        .orElse(List.of());
   }
 
   private String ending() {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Puts a sync wherever a value changes its home, one for all the readers on the other side. */
 public final class Syncs {
@@ -53,10 +54,39 @@ public final class Syncs {
 
   /** Takes the syncs out of a graph that was placed before. Its devices remain, as pins. */
   public static Graph remove(Graph graph) {
+    return without(graph, node -> node.is(Placement.SYNC));
+  }
+
+  /**
+   * Tells whether {@code graph} spells out an offload, as those that release 0.1 stored may. The
+   * planner schedules such transfers from the options alone.
+   */
+  public static boolean offloadsParameters(Graph graph) {
+    return graph.nodes().stream().anyMatch(Syncs::isOffload);
+  }
+
+  /** Returns a graph for the CPU without the syncs of {@link #offloadsParameters}. */
+  public static Graph removeOffload(Graph graph) {
+    return offloadsParameters(graph) ? without(graph, Syncs::isOffload) : graph;
+  }
+
+  /** A parameter that passes the disk is offloaded, and so is one that each call sends to a GPU. */
+  private static boolean isOffload(Node node) {
+    boolean offloaded = false;
+    Node source = node;
+    for (; source.is(Placement.SYNC); source = source.operand(0)) {
+      Device home = source.site().deviceOrHost();
+      offloaded |=
+          home instanceof Device.Disk || (home instanceof Device.Cuda && !source.site().once());
+    }
+    return offloaded && source.definition() instanceof Definition.Parameter;
+  }
+
+  private static Graph without(Graph graph, Predicate<Node> unwanted) {
     Graph plain = graph.copy();
-    for (Node node : plain.nodes()) {
-      if (node.is(Placement.SYNC) && plain.contains(node)) {
-        plain.replace(Map.of(node, node.operand(0)));
+    for (Node sync : plain.nodes().stream().filter(unwanted).toList()) {
+      if (plain.contains(sync)) {
+        plain.replace(Map.of(sync, sync.operand(0)));
       }
     }
     return plain;

@@ -14,7 +14,6 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.GraphParser;
-import dev.ingot.ir.text.Printer;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
@@ -209,18 +208,6 @@ class OffloadTest {
     try (Model model = late.load(LoadOptions.defaults().withOffload(Offload.NONE))) {
       assertThat(model.plan(inputs(1, 0))).isEqualTo(inMemory.plan(inputs(1, 0)));
     }
-  }
-
-  @Test
-  void aGraphThatWasOffloadedIsPlacedAfresh() {
-    CompileOptions options = CompileOptions.defaults().withOffload(Offload.of(allOnDisk()));
-    Graph placed = Ingot.compile(GRAPH, options).inspection().graph();
-    Compilation plain = Ingot.compile(placed, CompileOptions.defaults());
-
-    assertThat(Printer.print(Ingot.compile(placed, options).inspection().graph()))
-        .isEqualTo(Printer.print(placed));
-    assertThat(Printer.print(plain.inspection().graph())).doesNotContain("sync");
-    assertThat(plain.inspection().notices()).singleElement().asString().contains("--offload");
   }
 
   @ParameterizedTest

@@ -12,6 +12,7 @@ import dev.ingot.cli.Main;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.contracts.Product;
+import dev.ingot.ir.Stage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -53,10 +54,12 @@ final class TextSurface {
   }
 
   static Stream<String> jsonReport() {
-    String text = Format.JSON.render(Ingot.compile(Path.of("stored/0.1.0/net.ir")).inspection());
+    String text =
+        Format.JSON.render(
+            Ingot.compile(Path.of("stored/0.1.0/net.ir")).inspection().upTo(Stage.PLANNED));
     JsonObject report = JsonParser.parseString(text).getAsJsonObject();
     Stream<String> inner =
-        Stream.of("nodes", "remarks")
+        Stream.of("nodes", "remarks", "steps")
             .flatMap(
                 list ->
                     report.getAsJsonArray(list).asList().stream()

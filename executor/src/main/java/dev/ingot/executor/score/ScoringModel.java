@@ -3,8 +3,7 @@ package dev.ingot.executor.score;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.checkpoint.Checkpoint;
-import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.offload.OffloadPlan;
+import dev.ingot.compiler.offload.ResolvedOffload;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
 import dev.ingot.executor.conf.Setting;
@@ -33,7 +32,7 @@ final class ScoringModel {
   private final Optional<Compilation> compilation;
   private final FileScorer scorer;
   private final JobContext context;
-  private final Optional<OffloadPlan> offloadOfJar;
+  private final Optional<ResolvedOffload> offloadOfJar;
 
   ScoringModel(JobFile job, ScoreSettings settings, JobGraph program, JobContext context) {
     Graph graph = program.graph();
@@ -54,9 +53,8 @@ final class ScoringModel {
     }
     this.context = context;
     this.givenJar = program.jar();
-    this.offloadOfJar =
-        givenJar.flatMap(jar -> OffloadPlan.of(Inspection.ofPlaced(graph), context.compile()));
-    offloadOfJar.ifPresent(plan -> plan.inspection().notices().forEach(context.reporter()::notice));
+    this.offloadOfJar = givenJar.flatMap(jar -> ResolvedOffload.of(graph, context.compile()));
+    offloadOfJar.ifPresent(offload -> offload.notices().forEach(context.reporter()::notice));
     List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Pruning.inputs(graph, values);
     Feed feed = Feed.of(job.feed(), inputs, graph, context.reporter()::notice);
     Dim batch = BatchAxis.of(inputs);
@@ -93,7 +91,7 @@ final class ScoringModel {
               "under a memory budget, job threads take turns on one stream; --threads gives it more cores");
     }
     LoadOptions load = context.load().withStreams(shared ? 1 : callers);
-    return offloadOfJar.map(plan -> load.withOffload(plan.settings())).orElse(load);
+    return offloadOfJar.map(offload -> load.withOffload(offload.settings())).orElse(load);
   }
 
   Model load(int callers) {

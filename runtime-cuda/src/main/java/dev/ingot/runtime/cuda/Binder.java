@@ -56,17 +56,17 @@ final class Binder implements AutoCloseable {
     int uploads = 0;
     for (Command command : commands) {
       if (command instanceof Command.Upload upload) {
-        steps.add(sync(upload.buffer(), "upload"));
+        steps.add(backend.steps().describe(program, upload));
         work.add(upload(upload));
         uploads = work.size();
       } else if (command instanceof Command.Download download) {
-        steps.add(sync(download.value(), "download"));
+        steps.add(backend.steps().describe(program, download));
         Transfer transfer =
             transfer(download.value(), download.buffer(), 0, program.bytes(download.value()));
         work.add(() -> queue.download(transfer));
       } else if (command instanceof Command.Launch launch && program.bytes(launch.result()) > 0) {
         Work.Grid grid = backend.grid(launch);
-        steps.add(describe(launch, grid));
+        steps.add(backend.steps().describe(program, launch));
         long[] words = {
           arena.address() + layout.bytes(),
           stream.arrivals().address(),
@@ -82,12 +82,10 @@ final class Binder implements AutoCloseable {
     return new GpuPhase(queue, stream.fault(), steps, work, uploads);
   }
 
-  /** Returns the wait for offloaded parameters, which the commands from {@code first} on read. */
-  Phase receive(ParameterBuffers.Delivery delivery, Command first) {
+  /** Returns the wait for offloaded parameters, which the commands that are bound next read. */
+  Phase receive(ParameterBuffers.Delivery delivery) {
     delivered = delivery;
-    String node =
-        first instanceof Command.Launch launch ? launch.node() : ((Command.Download) first).value();
-    return new SyncPhase(node, delivery);
+    return new SyncPhase(delivery);
   }
 
   @Override
@@ -143,25 +141,5 @@ final class Binder implements AutoCloseable {
       return layout.offset(buffer);
     }
     return delivered == null ? 0 : delivered.offset(buffer);
-  }
-
-  private long bytes(String buffer) {
-    return layout.holds(buffer) ? program.bytes(buffer) : backend.parameters().bytes(buffer);
-  }
-
-  private PlanStep sync(String name, String direction) {
-    return new PlanStep(
-        name, "sync", direction, List.of(), program.type(name).toString(), 0, program.bytes(name));
-  }
-
-  private PlanStep describe(Command.Launch launch, Work.Grid grid) {
-    return new PlanStep(
-        launch.node(),
-        launch.kind(),
-        grid.kernel() + (grid.parts() == 1 ? "" : " in " + grid.parts() + " parts"),
-        launch.postOps(),
-        program.type(launch.result()).toString(),
-        launch.work().operations(),
-        bytes(launch.result()) + launch.reads().stream().mapToLong(this::bytes).sum());
   }
 }

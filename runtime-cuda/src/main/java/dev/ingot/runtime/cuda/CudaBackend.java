@@ -3,6 +3,7 @@ package dev.ingot.runtime.cuda;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.backend.Backend;
 import dev.ingot.runtime.backend.CpuBackend;
+import dev.ingot.runtime.backend.GpuSteps;
 import dev.ingot.runtime.backend.Plans;
 import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.KernelModule;
@@ -27,6 +28,7 @@ final class CudaBackend implements Backend {
   private final Gpu gpu;
   private final Holdings holdings = new Holdings();
   private final Parameters parameters = new Parameters();
+  private final GpuProgram init;
   private @Nullable KernelModule module;
   private @Nullable HostParameters offloaded;
   private @Nullable CpuBackend cpu;
@@ -35,18 +37,20 @@ final class CudaBackend implements Backend {
     this.code = code;
     this.weights = weights;
     this.options = options;
+    this.init = GpuRecorder.record(List.of(), code.init());
     this.gpu = new Gpu(code.ordinal());
     try {
       gpu.borrowThread(
           () -> {
             module = holdings.add(new KernelModule(ptx, place), KernelModule::close);
-            GpuProgram init = GpuRecorder.record(List.of(), code.init());
             offloaded =
                 options
                     .parameterOffload()
                     .map(
                         settings ->
-                            holdings.add(new HostParameters(settings, init), HostParameters::close))
+                            holdings.add(
+                                new HostParameters(settings, steps().residency()),
+                                HostParameters::close))
                     .orElse(null);
             holdings.add(parameters, Parameters::close).initialize(init, weights, this, offloaded);
           });
@@ -85,7 +89,11 @@ final class CudaBackend implements Backend {
   /** Returns new buffers for a stream that runs {@code program}, if the model is offloaded. */
   Optional<ParameterBuffers> buffersFor(GpuProgram program) {
     return Optional.ofNullable(offloaded)
-        .map(homes -> new ParameterBuffers(program.commands(), homes, gpu));
+        .map(homes -> new ParameterBuffers(steps().deliveries(program), homes, gpu));
+  }
+
+  GpuSteps steps() {
+    return new GpuSteps(init, options.parameterOffload(), gpu.multiprocessors());
   }
 
   Work.Grid grid(Command.Launch launch) {

@@ -1,18 +1,22 @@
 package dev.ingot.runtime.cuda;
 
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.backend.GpuSteps;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A GPU model for one set of input shapes: an arena, pinned staging, and the phases to run. */
 final class CudaPlan implements AutoCloseable {
   private final Holdings holdings = new Holdings();
+  private final GpuProgram program;
+  private final GpuSteps steps;
   private final HostValues values;
   private final @Nullable ParameterBuffers buffers;
   private final List<Phase> phases = new ArrayList<>();
@@ -20,6 +24,8 @@ final class CudaPlan implements AutoCloseable {
   private final int[] outputSlots;
 
   CudaPlan(GpuProgram program, CudaBackend backend, CudaPlans stream) {
+    this.program = program;
+    steps = backend.steps();
     buffers = stream.buffers(program).orElse(null);
     try {
       values = holdings.add(new HostValues(program), HostValues::close);
@@ -32,7 +38,7 @@ final class CudaPlan implements AutoCloseable {
             buffers == null ? null : buffers.before(i).orElse(null);
         if (delivery != null) {
           addGpuPhase(onGpu, binder);
-          phases.add(binder.receive(delivery, command));
+          phases.add(binder.receive(delivery));
         }
         if (command instanceof Command.OnHost onHost) {
           addGpuPhase(onGpu, binder);
@@ -57,7 +63,9 @@ final class CudaPlan implements AutoCloseable {
   List<PlanStep> steps(Tensor[] inputs) {
     values.setInputs(inputs);
     try {
-      return phases.stream().flatMap(phase -> phase.steps().stream()).toList();
+      Iterator<HostPhase> onHost =
+          phases.stream().filter(HostPhase.class::isInstance).map(HostPhase.class::cast).iterator();
+      return steps.of(program, any -> onHost.next().steps());
     } finally {
       values.forgetInputs();
     }

@@ -45,11 +45,6 @@ final class GpuPhase implements Phase, AutoCloseable {
   }
 
   @Override
-  public List<PlanStep> steps() {
-    return steps;
-  }
-
-  @Override
   public long[] time() {
     long[] nanos = queue.time(work);
     fault.check(steps);

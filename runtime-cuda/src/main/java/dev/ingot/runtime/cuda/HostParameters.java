@@ -7,8 +7,6 @@ import dev.ingot.runtime.cuda.driver.Transfer;
 import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.disk.ScratchFile;
 import dev.ingot.runtime.dnnl.PageMemory;
-import dev.ingot.runtime.gpu.Command;
-import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.offload.ParameterOffload;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -64,17 +62,10 @@ final class HostParameters implements AutoCloseable {
     }
   }
 
-  /** Chooses the homes of the parameters that {@code init} loads, and holds none yet. */
-  HostParameters(ParameterOffload settings, GpuProgram init) {
+  /** Holds no parameter yet. */
+  HostParameters(ParameterOffload settings, Residency residency) {
     this.settings = settings;
-    this.residency = new Residency(settings);
-    Map<Long, Long> elements = new HashMap<>();
-    for (Command command : init.commands()) {
-      if (command instanceof Command.Load load) {
-        elements.put(load.offset(), init.type(load.buffer()).shape().product());
-      }
-    }
-    residency.decide(elements);
+    this.residency = residency;
   }
 
   ParameterOffload settings() {
@@ -83,10 +74,6 @@ final class HostParameters implements AutoCloseable {
 
   Residency residency() {
     return residency;
-  }
-
-  boolean holds(String name) {
-    return homes.containsKey(name);
   }
 
   long bytes(String name) {

@@ -35,8 +35,7 @@ final class HostPhase implements Phase {
     run(null);
   }
 
-  @Override
-  public List<PlanStep> steps() {
+  List<PlanStep> steps() {
     try {
       return prepare().steps(operands);
     } finally {

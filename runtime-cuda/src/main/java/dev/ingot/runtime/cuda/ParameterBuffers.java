@@ -4,11 +4,9 @@ import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.disk.Prefetcher;
-import dev.ingot.runtime.gpu.Command;
-import dev.ingot.runtime.layout.Transfers;
+import dev.ingot.runtime.gpu.ParameterDelivery;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,7 +15,7 @@ import java.util.Optional;
 /**
  * The buffers on the GPU through which one stream gets its offloaded parameters. Each has a queue
  * of its own, so it fills while kernels run. All plans share them, since a model has the same
- * commands for all shapes. A kernel reads its parameters whole, so a buffer grows to hold those.
+ * commands for all shapes.
  */
 final class ParameterBuffers implements AutoCloseable {
   private final HostParameters parameters;
@@ -28,11 +26,16 @@ final class ParameterBuffers implements AutoCloseable {
   private final Runnable[] fills;
   private final Prefetcher prefetcher;
 
-  /** The parameters that one buffer holds for some neighbouring commands. */
+  /** A delivery and its turn among this stream's buffers. */
   final class Delivery {
     private final int number = deliveries.size();
-    private final Map<String, Long> offsets = new LinkedHashMap<>();
-    private long bytes;
+    private final Map<String, Long> offsets;
+    private final long bytes;
+
+    private Delivery(ParameterDelivery planned) {
+      offsets = planned.offsets();
+      bytes = planned.bytes();
+    }
 
     DeviceMemory memory() {
       return buffers.get(number % parameters.settings().bufferCount());
@@ -42,20 +45,18 @@ final class ParameterBuffers implements AutoCloseable {
       return Objects.requireNonNull(offsets.get(name), name);
     }
 
-    long bytes() {
-      return bytes;
-    }
-
     /** Gives up the delivery before this one, and waits until this one is on the GPU. */
     void await() {
       prefetcher.advanceTo(number);
     }
   }
 
-  ParameterBuffers(List<Command> commands, HostParameters parameters, Gpu gpu) {
+  ParameterBuffers(List<ParameterDelivery> schedule, HostParameters parameters, Gpu gpu) {
     this.parameters = parameters;
-    for (int i = 0; i < commands.size(); i++) {
-      deliver(i, reads(commands.get(i)).stream().filter(parameters::holds).distinct().toList());
+    for (ParameterDelivery planned : schedule) {
+      Delivery delivery = new Delivery(planned);
+      deliveries.add(delivery);
+      byFirstReader.put(planned.firstReader(), delivery);
     }
     fills = new Runnable[deliveries.size()];
     int count = Math.min(parameters.settings().bufferCount(), fills.length);
@@ -87,37 +88,6 @@ final class ParameterBuffers implements AutoCloseable {
   @Override
   public void close() {
     holdings.close();
-  }
-
-  private static List<String> reads(Command command) {
-    if (command instanceof Command.Launch launch) {
-      return launch.reads();
-    }
-    return command instanceof Command.Download download ? List.of(download.buffer()) : List.of();
-  }
-
-  private void deliver(int position, List<String> names) {
-    Delivery last = deliveries.isEmpty() ? null : deliveries.get(deliveries.size() - 1);
-    List<String> missing = new ArrayList<>(names);
-    missing.removeAll(last == null ? List.of() : last.offsets.keySet());
-    if (missing.isEmpty()) {
-      return;
-    }
-    long added = missing.stream().mapToLong(this::alignedBytes).sum();
-    if (last == null || !Transfers.joins(last.bytes, added, parameters.settings().bufferBytes())) {
-      last = new Delivery();
-      deliveries.add(last);
-      byFirstReader.put(position, last);
-      missing = names;
-    }
-    for (String name : missing) {
-      last.offsets.put(name, last.bytes);
-      last.bytes += alignedBytes(name);
-    }
-  }
-
-  private long alignedBytes(String name) {
-    return DeviceMemory.aligned(parameters.bytes(name));
   }
 
   /** Allocates the buffer that takes every {@code count}th delivery from {@code first} on. */

@@ -62,7 +62,7 @@ final class Parameters implements AutoCloseable {
     return Objects.requireNonNull(buffers.get(name), name);
   }
 
-  long bytes(String name) {
+  private long bytes(String name) {
     return Objects.requireNonNull(sizes.get(name), name);
   }
 

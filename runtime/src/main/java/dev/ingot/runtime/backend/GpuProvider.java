@@ -2,6 +2,7 @@ package dev.ingot.runtime.backend;
 
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.gpu.GpuCode;
+import dev.ingot.runtime.gpu.TiledProduct;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import java.util.ServiceLoader;
@@ -15,6 +16,22 @@ public interface GpuProvider {
    * @throws IngotException that says what to do, if the GPU cannot be used. Nothing is held then.
    */
   Backend open(Class<?> model, GpuCode code, Weights weights, LoadOptions options);
+
+  /**
+   * Counts the multiprocessors of {@code cuda:ordinal}.
+   *
+   * @throws IngotException if that GPU cannot be used
+   */
+  int multiprocessors(int ordinal);
+
+  /** Returns the size of the GPU to plan a model for: its own here, or else a usual one. */
+  static int multiprocessors(Class<?> model, GpuCode code) {
+    try {
+      return of(model).multiprocessors(code.ordinal());
+    } catch (IngotException absent) {
+      return TiledProduct.USUAL_MULTIPROCESSORS;
+    }
+  }
 
   /** Finds the provider that the class loader of {@code model} sees. */
   static GpuProvider of(Class<?> model) {

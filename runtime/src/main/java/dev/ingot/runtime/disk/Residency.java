@@ -7,7 +7,7 @@ import java.util.Map;
 
 /**
  * Decides which weights stay in the host's memory: the smallest, as far as {@code max_in_cpu} goes,
- * since a transfer costs them the most. The compiler asks it too, to show what the runtime will do.
+ * since a transfer costs them the most.
  */
 public final class Residency {
   private final Map<Long, Boolean> onDisk = new HashMap<>();

@@ -5,6 +5,11 @@ import java.util.List;
 
 /** One thing that a GPU model does. Commands name their values, which are dense and row-major. */
 public sealed interface Command {
+  /** Returns the buffers that it reads. */
+  default List<String> reads() {
+    return List.of();
+  }
+
   /** Copies a parameter from {@code offset} in the weights to a new buffer. */
   record Load(String buffer, long offset, long bytes) implements Command {}
 
@@ -15,7 +20,12 @@ public sealed interface Command {
   record Upload(String buffer, String value) implements Command {}
 
   /** Copies the start of a buffer to a new value of the host. */
-  record Download(String value, String buffer) implements Command {}
+  record Download(String value, String buffer) implements Command {
+    @Override
+    public List<String> reads() {
+      return List.of(buffer);
+    }
+  }
 
   /** Runs a program on the processor. Its inputs are named after the values that they are. */
   record OnHost(Program program, List<String> results) implements Command {}

@@ -17,10 +17,19 @@ public record GpuProgram(
     Map<String, ValueType> types,
     List<String> inputs,
     List<String> blanks,
-    List<String> outputs) {
+    List<String> outputs,
+    List<Explanation> explanations) {
 
   public ValueType type(String name) {
     return Objects.requireNonNull(types.get(name), name);
+  }
+
+  /** Returns a buffer's type as text. One of 16-bit floats is recorded as {@code u8[count, 2]}. */
+  public String describe(String buffer) {
+    ValueType type = type(buffer);
+    return type.shape().toArray().length == 2
+        ? "f16[" + type.shape().get(0) + "]"
+        : type.toString();
   }
 
   public long bytes(String name) {

@@ -38,6 +38,7 @@ public final class GpuRecorder {
   private final Map<String, ValueType> types = new HashMap<>();
   private final List<String> blanks = new ArrayList<>();
   private final List<String> outputs = new ArrayList<>();
+  private final List<Explanation> explanations = new ArrayList<>();
 
   private GpuRecorder(List<Value> inputs) {
     this.inputs = inputs;
@@ -53,7 +54,8 @@ public final class GpuRecorder {
         Map.copyOf(k.types),
         inputs.stream().map(Value::name).toList(),
         List.copyOf(k.blanks),
-        List.copyOf(k.outputs));
+        List.copyOf(k.outputs),
+        List.copyOf(k.explanations));
   }
 
   public long size(int input, int axis) {
@@ -102,6 +104,11 @@ public final class GpuRecorder {
   /** Starts to describe a launch of {@code kernel}, whose name is its kind and a number. */
   public Launching launch(String kernel, String node) {
     return new Launching(kernel, node);
+  }
+
+  /** Says which nodes the last command covers, and why it is as it is, for {@code Model.plan}. */
+  public void explain(List<String> nodes, String... reasons) {
+    explanations.add(new Explanation(commands.size() - 1, nodes, List.of(reasons)));
   }
 
   /** Makes a value of the host the next output. */

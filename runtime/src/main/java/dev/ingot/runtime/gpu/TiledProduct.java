@@ -4,6 +4,8 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
 
 /**
  * A batch of matrix products, and the tiles for which its kernel is compiled. Large tiles load less
@@ -14,6 +16,9 @@ public record TiledProduct(
     implements Work {
   /** A product of more tiles than this fills any GPU, and is never cut into parts. */
   public static final int MAX_SHARED_TILES = 1024;
+
+  /** Tiles are compiled for a GPU of this size, and plans are made for one where there is none. */
+  public static final int USUAL_MULTIPROCESSORS = 128;
 
   private static final int[] PARTS = {1, 2, 3, 4, 6, 8, 12, 16};
 
@@ -33,6 +38,29 @@ public record TiledProduct(
         tiles,
         Comparator.comparingDouble(
             tile -> nanos(tile, bestParts(tile, multiprocessors), multiprocessors)));
+  }
+
+  /** Says which tile {@link #on} takes and why. */
+  public String explain(int multiprocessors) {
+    Tile best = bestTile(multiprocessors);
+    int parts = bestParts(best, multiprocessors);
+    return String.format(
+        Locale.ROOT,
+        "%dx%d gives %d block%s for %s%dx%d results; on %d multiprocessors it is estimated fastest%s%s",
+        best.rows(),
+        best.columns(),
+        count(best),
+        count(best) == 1 ? "" : "s",
+        batch == 1 ? "" : batch + " times ",
+        rows,
+        columns,
+        multiprocessors,
+        tiles.size() == 1
+            ? ""
+            : tiles.stream()
+                .map(tile -> tile.rows() + "x" + tile.columns())
+                .collect(Collectors.joining(", ", " of the compiled ", "")),
+        parts == 1 ? "" : "; split-K cuts each sum of " + depth + " in " + parts + " to fill them");
   }
 
   @Override

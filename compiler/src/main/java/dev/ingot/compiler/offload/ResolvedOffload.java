@@ -1,33 +1,31 @@
 package dev.ingot.compiler.offload;
 
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.place.Offloading;
-import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
- * The offload that some options ask for, worked out for one model, which may be a compiled one.
+ * The offload settings that some options come to for one model, which may be a compiled one. The
+ * runtime's planner schedules the transfers.
  *
- * @param inspection the model with the syncs that follow from the settings, and notices about them
+ * @param streams whether each call then moves a parameter
+ * @param notices what a user should know about the settings
  */
-public record OffloadPlan(Offload settings, Inspection inspection) {
-  /** Places the parameters of a {@code placed} model, if the options say anything of offload. */
-  public static Optional<OffloadPlan> of(Inspection placed, CompileOptions options) {
+public record ResolvedOffload(Offload settings, boolean streams, List<String> notices) {
+  /** Works out the settings for a placed graph, if the options say anything of offload. */
+  public static Optional<ResolvedOffload> of(Graph graph, CompileOptions options) {
     if (!options.asksForOffload()) {
       return Optional.empty();
     }
-    Graph graph = placed.graph();
     Offload given = options.offload().orElse(Offload.NONE);
     ParameterOffload parameters =
         options
@@ -35,26 +33,34 @@ public record OffloadPlan(Offload settings, Inspection inspection) {
             .map(budget -> budget.settings(graph, given.parameters()))
             .orElse(given.parameters());
     Offload settings = new Offload(parameters, given.optimizer());
-    Offloading.Result result = Offloading.place(graph, parameters);
-    Map<Stage, Graph> graphs = new EnumMap<>(placed.graphs());
-    graphs.put(Stage.PLACED, result.graph());
+    boolean streams = streams(graph, parameters);
     List<String> notices =
         Lists.concat(
             options.memoryBudget().isPresent()
                 ? List.of("the memory budget allows " + MemoryBudget.json(parameters))
                 : List.of(),
-            Offloading.streams(result.graph())
-                ? List.of()
-                : whyNothingMoves(graph, settings, options));
-    return Optional.of(
-        new OffloadPlan(
-            settings,
-            new Inspection(
-                graphs,
-                Lists.concat(placed.remarks(), result.remarks()),
-                placed.folded(),
-                Lists.concat(placed.notices(), notices),
-                placed.sourceNodes())));
+            streams ? List.of() : whyNothingMoves(graph, settings, options));
+    return Optional.of(new ResolvedOffload(settings, streams, notices));
+  }
+
+  private static boolean streams(Graph graph, ParameterOffload settings) {
+    boolean gpuReadsOne =
+        parameters(graph)
+            .flatMap(parameter -> graph.users(parameter).stream())
+            .anyMatch(user -> user.site().deviceOrHost() instanceof Device.Cuda);
+    return switch (settings.device()) {
+      case NONE -> false;
+      case CPU -> gpuReadsOne;
+      case NVME -> gpuReadsOne || elements(graph) > settings.maxInCpu();
+    };
+  }
+
+  private static Stream<Node> parameters(Graph graph) {
+    return graph.nodes().stream().filter(node -> node.definition() instanceof Definition.Parameter);
+  }
+
+  private static long elements(Graph graph) {
+    return parameters(graph).mapToLong(node -> node.type().elementCount().value()).sum();
   }
 
   private static List<String> whyNothingMoves(
@@ -64,18 +70,13 @@ public record OffloadPlan(Offload settings, Inspection inspection) {
         && settings.optimizer().device() != OffloadDevice.NONE) {
       return List.of();
     }
-    long elements =
-        graph.nodes().stream()
-            .filter(node -> node.definition() instanceof Definition.Parameter)
-            .mapToLong(node -> node.type().elementCount().value())
-            .sum();
     boolean onGpu =
         graph.nodes().stream().anyMatch(node -> node.site().deviceOrHost() instanceof Device.Cuda);
     String reason =
         switch (parameters.device()) {
           case NONE -> "offload_param is absent or has the device " + OffloadDevice.NONE;
           case CPU -> onGpu ? "the GPU reads none" : "the model runs on the CPU";
-          case NVME -> whyAllStay(elements, parameters, options);
+          case NVME -> whyAllStay(elements(graph), parameters, options);
         };
     return List.of("no parameter is offloaded, as " + reason);
   }

@@ -1,0 +1,86 @@
+package dev.ingot.cli;
+
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.source.ModelFile;
+import dev.ingot.compiler.source.SampleInputs;
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Option;
+
+/** The inputs of a call, for the subcommands that run one or show its plan. */
+final class InputFlags {
+  /**
+   * What a source model is called with.
+   *
+   * @param options have as constants the given inputs that must be so
+   * @param inputs the other given ones
+   */
+  record Given(CompileOptions options, Map<String, Tensor> inputs) {}
+
+  @Option(
+      names = "--input",
+      paramLabel = "INPUT=F.npy",
+      description =
+          "An input, whose name a model of one input does not need. One left out comes from the test folder, or is seeded random.")
+  private List<String> inputs = new ArrayList<>();
+
+  boolean areGiven() {
+    return !inputs.isEmpty();
+  }
+
+  /** Returns every input of a compiled model. Random ones have the {@code fixed} sizes. */
+  Map<String, Tensor> forJar(Graph placed, Bindings fixed) {
+    Map<String, Tensor> given = givenInputs(placed.inputs().stream().map(Node::name).toList());
+    return SampleInputs.complete(placed, given, fixed);
+  }
+
+  /** Returns the inputs of the flags, and else those of a test folder. */
+  Given forSource(ModelArgument model, ModelFile file, CompileOptions options) {
+    Map<String, Tensor> given = givenInputs(List.copyOf(file.inputs().keySet()));
+    for (String name : options.bindings().constants().keySet()) {
+      if (given.containsKey(name)) {
+        throw new IngotException("input " + name + " is given by both --input and --const");
+      }
+    }
+    model.testInputs(file).forEach(given::putIfAbsent);
+    CompileOptions bound = options.withConstants(file.constantsAmong(given));
+    given.keySet().removeAll(bound.bindings().constants().keySet());
+    return new Given(bound, given);
+  }
+
+  /** Reads the files of {@code --input}, for a model that has the {@code declared} inputs. */
+  private Map<String, Tensor> givenInputs(List<String> declared) {
+    Map<String, Tensor> given = new HashMap<>();
+    for (String input : inputs) {
+      int sign = input.indexOf('=');
+      if (sign < 0 && declared.size() != 1) {
+        throw new IngotException(
+            "--input %s: expected INPUT=F.npy, as the model has the inputs %s"
+                .formatted(input, declared));
+      }
+      String name = sign < 0 ? declared.get(0) : input.substring(0, sign);
+      if (given.put(name, read(input.substring(sign + 1))) != null) {
+        throw new IngotException("--input gives " + name + " twice");
+      }
+    }
+    return given;
+  }
+
+  private static Tensor read(String file) {
+    try {
+      return Npy.read(Path.of(file));
+    } catch (InvalidPathException e) {
+      throw new IngotException("--input: " + e.getMessage(), e);
+    }
+  }
+}
