@@ -51,8 +51,11 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
-        <version>3.6.2</version>
         <executions>
+          <execution>
+            <id>desugar</id>
+            <phase>none</phase>
+          </execution>
           <execution>
             <id>completion</id>
             <phase>prepare-package</phase>
