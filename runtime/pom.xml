@@ -64,6 +64,26 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <!-- A jar's stored plans serve only the runtime with this digest. -->
+          <execution>
+            <id>digest</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>java</goal>
+            </goals>
+            <configuration>
+              <mainClass>dev.ingot.desugar.SourceDigest</mainClass>
+              <arguments>
+                <argument>${project.build.outputDirectory}/dev/ingot/runtime/aot/build.digest</argument>
+                <argument>${maven.multiModuleProjectDirectory}/runtime</argument>
+                <argument>${maven.multiModuleProjectDirectory}/ir/ops</argument>
+              </arguments>
+              <includePluginDependencies>true</includePluginDependencies>
+              <includeProjectDependencies>false</includeProjectDependencies>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.backend.Backend;
 import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.backend.GpuProvider;
@@ -11,7 +12,9 @@ import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledProduct;
 import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.table.TableStore;
+import dev.ingot.runtime.thread.Fork;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.tuning.Choices;
@@ -24,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
@@ -53,11 +57,12 @@ final class Session implements AutoCloseable {
       @Nullable GpuCode gpu,
       @Nullable ModelTables tables,
       LoadOptions options) {
+    Preloading.start();
+    Fork<Optional<StoredPlan>> stored = Fork.start("ingot-plan", () -> storedPlan(model, options));
     NativeMemory.prepare();
     this.tables = tables;
     this.gpu = gpu;
     this.options = options;
-    Log.prepare();
     name = model.getName();
     backlog = new Backlog(name, options);
     weights =
@@ -68,7 +73,10 @@ final class Session implements AutoCloseable {
       backend =
           gpu == null || options.isForPlanning()
               ? start(
-                  new CpuBackend(weights, options, Choices.of(model)), model, signature, options)
+                  new CpuBackend(weights, options, Choices.of(model), stored::join),
+                  model,
+                  signature,
+                  options)
               : startOnGpu(gpu, model, signature, options);
     } catch (RuntimeException | Error failure) {
       weights.close();
@@ -85,6 +93,16 @@ final class Session implements AutoCloseable {
 
   static IngotException closed(String model) {
     return new IngotException("the model " + model + " is closed");
+  }
+
+  /** A stored plan only saves time, so one that cannot be read is left out, with a warning. */
+  private static Optional<StoredPlan> storedPlan(Class<?> model, LoadOptions options) {
+    try {
+      return HostMachine.processor(options.threads()).flatMap(cpu -> StoredPlan.find(model, cpu));
+    } catch (IngotException unreadable) {
+      Log.get().log(Level.WARNING, "planning anew, because of " + unreadable.getMessage());
+      return Optional.empty();
+    }
   }
 
   private Backend startOnGpu(
@@ -125,6 +143,11 @@ final class Session implements AutoCloseable {
 
   String device() {
     return backend.device();
+  }
+
+  /** Makes the stored plans of a model that runs on the CPU. */
+  SortedMap<String, byte[]> precompile(Class<?> model, Program program, long budget) {
+    return ((CpuBackend) backend).precompiler(program).resources(model, budget);
   }
 
   /** Tunes on the stream of {@code call}, for its inputs. */

@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -8,6 +9,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,25 @@ final class Signature {
 
   List<TensorSpec> inputs() {
     return inputs;
+  }
+
+  /** Returns the inputs' types at a batch of 1, unless an axis after the first is dynamic. */
+  Optional<Map<String, ValueType>> likeliestInputs() {
+    Map<String, ValueType> types = new LinkedHashMap<>();
+    for (TensorSpec input : inputs()) {
+      long[] sizes = new long[input.axes().size()];
+      for (int axis = 0; axis < sizes.length; axis++) {
+        if (input.axes().get(axis) instanceof Axis.Fixed fixed) {
+          sizes[axis] = fixed.size();
+        } else if (axis == 0) {
+          sizes[axis] = 1;
+        } else {
+          return Optional.empty();
+        }
+      }
+      types.put(input.name(), new ValueType(input.elementType(), Dims.of(sizes)));
+    }
+    return Optional.of(types);
   }
 
   List<TensorSpec> outputs() {

@@ -35,6 +35,13 @@ import org.jspecify.annotations.Nullable;
  * states the checksums of its resources, which in memory nobody can replace.
  */
 public final class ModelCode {
+
+  /** Stored plans add at most a quarter of the weights' size to a jar, and at most this much. */
+  private static final long MAX_PLAN_BYTES = 4 << 20;
+
+  /** Less room than this would not hold a plan that saves any time. */
+  private static final long MIN_PLAN_BYTES = 64 << 10;
+
   private final Graph graph;
   private final ModelName name;
   private final WeightLayout weights;
@@ -43,6 +50,10 @@ public final class ModelCode {
   private final Optional<GpuSchedule> gpu;
   private final Optional<CompiledRows> rows;
   private final Optional<Choices> choices;
+
+  /** Whether its plans depend only on the processor and the sizes, so that a jar can hold them. */
+  private final boolean plansAhead;
+
   private @Nullable Map<String, byte[]> resources;
   private @Nullable Map<String, byte[]> classes;
 
@@ -85,6 +96,7 @@ public final class ModelCode {
                 checksums);
     this.source = sourceForChecksums.apply(new TreeMap<>());
     this.choices = Optional.empty();
+    this.plansAhead = gpu.isEmpty() && offload.isEmpty() && !plan.hasLookups();
   }
 
   private ModelCode(ModelCode code, Choices choices) {
@@ -97,6 +109,7 @@ public final class ModelCode {
     this.source = code.source;
     this.classes = code.classes;
     this.choices = Optional.of(choices);
+    this.plansAhead = code.plansAhead;
   }
 
   /** Returns the same class, with tuned choices beside it. */
@@ -126,7 +139,8 @@ public final class ModelCode {
 
   /** Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK. */
   public void writeJar(Path file) {
-    Map<String, byte[]> compiled = resources();
+    Map<String, byte[]> compiled = new TreeMap<>(resources());
+    storedPlans().forEach((plan, bytes) -> compiled.put(inPackage(plan), bytes));
     AtomicFile.writePositioned(
         file,
         channel -> {
@@ -157,6 +171,21 @@ public final class ModelCode {
     }
     checksums.put(besideClass(weightsPath()), jar.addWeights(weightsPath(), weights));
     return checksums;
+  }
+
+  /** Returns plans for likely machines, by their names beside the class. */
+  private Map<String, byte[]> storedPlans() {
+    long budget = Math.min(weights.byteCount() / 4, MAX_PLAN_BYTES);
+    if (!plansAhead || budget < MIN_PLAN_BYTES) {
+      return Map.of();
+    }
+    try (Model model = load(LoadOptions.defaults().withThreads(1).forPlanning())) {
+      return model.precompile(budget);
+    }
+  }
+
+  private String inPackage(String resource) {
+    return name.path().substring(0, name.path().lastIndexOf('/') + 1) + resource;
   }
 
   private static String besideClass(String path) {

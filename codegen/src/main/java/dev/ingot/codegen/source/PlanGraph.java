@@ -55,9 +55,13 @@ public final class PlanGraph {
     return model;
   }
 
+  public boolean hasLookups() {
+    return !graph.equals(model);
+  }
+
   /** Returns the expression for the model's {@link Lookups}, if it needs any. */
   Optional<CodeBlock> lookups(Optional<String> rowsResource) {
-    return graph.equals(model)
+    return !hasLookups()
         ? Optional.empty()
         : Optional.of(
             CodeBlock.of(

@@ -2,6 +2,8 @@ package dev.ingot.runtime.backend;
 
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.aot.PlanPrecompiler;
+import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.dnnl.OpenMp;
@@ -31,30 +33,47 @@ public final class CpuBackend implements Backend {
   private final Constants constants;
   private final LoadOptions options;
   private final Optional<Choices> choices;
+  private final Optional<StoredPlan> stored;
 
   public CpuBackend(Weights weights, LoadOptions options) {
-    this(weights, options, Optional.empty());
+    this(weights, options, Optional.empty(), Optional::empty, null);
   }
 
-  /** Follows the tuned {@code choices} where they hold. */
-  public CpuBackend(Weights weights, LoadOptions options, Optional<Choices> choices) {
-    this(weights, options, choices, null);
+  /**
+   * Follows the tuned {@code choices} where they hold.
+   *
+   * @param stored gives the jar's plan for this machine, which is being read while OpenMP loads
+   */
+  public CpuBackend(
+      Weights weights,
+      LoadOptions options,
+      Optional<Choices> choices,
+      Supplier<Optional<StoredPlan>> stored) {
+    this(weights, options, choices, stored, null);
   }
 
   /** Runs a part of a model whose other weights {@code residency} has placed already. */
   public CpuBackend(Weights weights, LoadOptions options, Residency residency) {
-    this(weights, options, Optional.empty(), residency);
+    this(weights, options, Optional.empty(), Optional::empty, residency);
   }
 
   private CpuBackend(
-      Weights weights, LoadOptions options, Optional<Choices> choices, @Nullable Residency shared) {
+      Weights weights,
+      LoadOptions options,
+      Optional<Choices> choices,
+      Supplier<Optional<StoredPlan>> stored,
+      @Nullable Residency shared) {
     OpenMp.load();
     this.choices = choices;
     this.options = options;
     ParameterOffload offload = options.parameterOffload().orElse(null);
     if (offload == null || offload.device() != OffloadDevice.NVME) {
-      this.constants = new Constants(weights);
+      this.stored = stored.get();
+      this.constants =
+          new Constants(
+              weights, options.threads(), this.stored.map(StoredPlan::packings).orElse(List.of()));
     } else {
+      this.stored = Optional.empty();
       Residency residency = shared == null ? new Residency(offload) : shared;
       this.constants =
           new Constants(weights, Optional.of(new DiskConstants(weights, offload, residency)));
@@ -72,7 +91,17 @@ public final class CpuBackend implements Backend {
     Chooser chooser = choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
     return new CpuPlans(
         new PlanCache(constants, options.memoryLimit().orElse(Long.MAX_VALUE)),
-        () -> plan(recorder.get(), HostMachine.current(), chooser));
+        () -> plan(recorder.get(), HostMachine.current(), chooser),
+        stored
+            .filter(plan -> chooser.equals(Chooser.BY_ESTIMATE))
+            // OpenMP may allow fewer threads than the options ask for.
+            .filter(plan -> HostMachine.current().jit().equals(Optional.of(plan.processor())))
+            .orElse(null));
+  }
+
+  /** Returns what plans {@code program} ahead of time, over these weights. */
+  public PlanPrecompiler precompiler(Program program) {
+    return new PlanPrecompiler(program, constants);
   }
 
   /** Plans {@code program} by estimates alone, for a machine that need not be this one. */
@@ -111,21 +140,26 @@ public final class CpuBackend implements Backend {
         step.isSlowFallback());
   }
 
-  private record CpuPlans(PlanCache cache, Supplier<Schedule> scheduler) implements Plans {
+  private record CpuPlans(PlanCache cache, Supplier<Schedule> planner, @Nullable StoredPlan stored)
+      implements Plans {
     @Override
     public void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
       OpenMp.requireRoomForTeam();
-      cache.run(inputs, outputs, scheduler, nanos);
+      cache.run(inputs, outputs, scheduler(inputs), nanos);
     }
 
     @Override
     public List<PlanStep> steps(Tensor[] inputs) {
-      return describe(cache.steps(inputs, scheduler));
+      // A stored plan has no remarks, and the planner makes the same steps again with theirs.
+      return describe(
+          stored != null && stored.serves(inputs)
+              ? planner.get().steps()
+              : cache.steps(inputs, planner));
     }
 
     @Override
     public List<ValueType> outputTypes(Tensor[] inputs) {
-      return cache.outputTypes(inputs, scheduler);
+      return cache.outputTypes(inputs, scheduler(inputs));
     }
 
     @Override
@@ -136,6 +170,10 @@ public final class CpuBackend implements Backend {
     @Override
     public void close() {
       cache.close();
+    }
+
+    private Supplier<Schedule> scheduler(Tensor[] inputs) {
+      return stored != null && stored.serves(inputs) ? stored : planner;
     }
   }
 }

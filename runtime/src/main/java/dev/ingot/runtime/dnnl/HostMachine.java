@@ -17,13 +17,17 @@ public final class HostMachine {
    * the plan.
    */
   public static TargetMachine current() {
-    Optional<Isa> isa = Host.isa();
-    boolean generates =
-        isa.isPresent() && Boolean.parseBoolean(System.getProperty(ROUTINES, "true"));
-    return new TargetMachine(
-        generates
-            ? Optional.of(new Processor(isa.get(), Team.size(), Host.cacheBytes()))
-            : Optional.empty(),
-        new HostLibrary());
+    return new TargetMachine(jit().flatMap(isa -> processor(Team.size())), new HostLibrary());
+  }
+
+  /** Describes this processor with so many threads, if it gets JIT kernels. It loads no library. */
+  public static Optional<Processor> processor(int threads) {
+    return jit().map(isa -> new Processor(isa, threads, Host.cacheBytes()));
+  }
+
+  private static Optional<Isa> jit() {
+    return Boolean.parseBoolean(System.getProperty(ROUTINES, "true"))
+        ? Host.isa()
+        : Optional.empty();
   }
 }

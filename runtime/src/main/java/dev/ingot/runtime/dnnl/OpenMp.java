@@ -31,7 +31,16 @@ public final class OpenMp {
   /** JNA unloads a library that nothing refers to, and each thread's settings would go with it. */
   private static @Nullable NativeLibrary loaded;
 
+  private static @Nullable File gompFile;
+
   private OpenMp() {}
+
+  /** Does the part of {@link #load} that needs no JNA. */
+  public static void unpack() {
+    if (Platform.isLinux()) {
+      gompFile();
+    }
+  }
 
   /**
    * Loads the native code that every model needs, unless that has been done. On Linux that is only
@@ -88,7 +97,7 @@ public final class OpenMp {
       if (loaded == null) {
         loaded = Platform.isLinux() ? bundledGomp() : besideOneDnn().orElse(null);
       }
-    } catch (IOException | LinkageError failure) {
+    } catch (LinkageError failure) {
       throw OneDnn.cannotLoad(failure);
     }
     // Linux binds oneDNN to the first runtime in the process, which may not be the bundled one.
@@ -97,13 +106,24 @@ public final class OpenMp {
         : Optional.ofNullable(loaded);
   }
 
-  /** Unpacks libgomp alone, to where JavaCPP will find it too, and loads it. */
-  private static NativeLibrary bundledGomp() throws IOException {
-    String resource = "/org/bytedeco/dnnl/" + Loader.getPlatform() + "/libgomp.so.1";
-    File file = Loader.cacheResource(OpenMp.class, resource);
-    if (file == null) {
-      throw new IOException(resource + " is not on the class path");
+  /** Unpacks libgomp alone, to where JavaCPP will find it too. */
+  private static synchronized File gompFile() {
+    if (gompFile == null) {
+      String resource = "/org/bytedeco/dnnl/" + Loader.getPlatform() + "/libgomp.so.1";
+      try {
+        gompFile = Loader.cacheResource(OpenMp.class, resource);
+        if (gompFile == null) {
+          throw new IOException(resource + " is not on the class path");
+        }
+      } catch (IOException failure) {
+        throw OneDnn.cannotLoad(failure);
+      }
     }
+    return gompFile;
+  }
+
+  private static NativeLibrary bundledGomp() {
+    File file = gompFile();
     return NativeEnvironment.without(
         name -> (name.startsWith("OMP_") || name.startsWith("GOMP_")) && !HEEDED.contains(name),
         () -> NativeLibrary.getInstance(file.getPath()));

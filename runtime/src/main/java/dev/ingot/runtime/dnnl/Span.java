@@ -4,9 +4,9 @@ import com.sun.jna.Pointer;
 import dev.ingot.runtime.loops.Memory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.LongStream;
 
 /** A range of native memory, which is valid while its {@link NativeMemory} is open. */
 public record Span(long address, long bytes) implements Memory {
@@ -35,8 +35,10 @@ public record Span(long address, long bytes) implements Memory {
 
   /** Returns buffers that together cover the span. */
   public List<ByteBuffer> pieces() {
-    return LongStream.iterate(0, at -> at < bytes, at -> at + PIECE_BYTES)
-        .mapToObj(at -> buffer(at, PIECE_BYTES))
-        .toList();
+    List<ByteBuffer> pieces = new ArrayList<>();
+    for (long at = 0; at < bytes; at += PIECE_BYTES) {
+      pieces.add(buffer(at, PIECE_BYTES));
+    }
+    return pieces;
   }
 }

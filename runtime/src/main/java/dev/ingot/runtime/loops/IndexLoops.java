@@ -13,26 +13,7 @@ public final class IndexLoops {
 
   /** Picks slices along {@code axis}. The result, the data and the indices are row-major. */
   public static Loop gather(int axis) {
-    return new Gather(
-        new SliceMover(
-            axis + 1,
-            (result, operands) -> {
-              Elements x = operands.get(0);
-              Elements indices = operands.get(1);
-              long outer = x.layout().shape().range(0, axis).product();
-              long inner = x.layout().shape().from(axis + 1).product();
-              long count = indices.layout().count();
-              return () -> {
-                long to = result.layout().offset();
-                for (long slab = 0; slab < outer; slab++) {
-                  for (long i = 0; i < count; i++, to += inner) {
-                    long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
-                    result.copyRun(
-                        to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
-                  }
-                }
-              };
-            }));
+    return new Gather(new SliceMover(axis + 1, new AlongAxis(axis)));
   }
 
   /** Picks single elements along {@code axis}, in any layouts. */
@@ -139,6 +120,31 @@ public final class IndexLoops {
               .formatted(index, axis, x.type(), x.shape()));
     }
     return index < 0 ? index + size : index;
+  }
+
+  /**
+   * The loop of {@link #gather}, as a record, so that a stored plan can hold a transformer's
+   * embeddings.
+   */
+  private record AlongAxis(int axis) implements Loop {
+    @Override
+    public Runnable bind(Elements result, List<Elements> operands) {
+      Elements x = operands.get(0);
+      Elements indices = operands.get(1);
+      long outer = x.layout().shape().range(0, axis).product();
+      long inner = x.layout().shape().from(axis + 1).product();
+      long count = indices.layout().count();
+      return () -> {
+        long to = result.layout().offset();
+        for (long slab = 0; slab < outer; slab++) {
+          for (long i = 0; i < count; i++, to += inner) {
+            long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
+            result.copyRun(
+                to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
+          }
+        }
+      };
+    }
   }
 
   /** The slices of {@code x} whose leading coordinates are the rows of {@code indices}. */

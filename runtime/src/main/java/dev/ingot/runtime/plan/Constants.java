@@ -3,6 +3,7 @@ package dev.ingot.runtime.plan;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.Invocation;
 import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.dnnl.Primitive;
 import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.dnnl.Span;
@@ -18,6 +19,7 @@ import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
@@ -25,6 +27,7 @@ import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.file.WeightFormat;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,7 +46,12 @@ public final class Constants implements ConstantStore, AutoCloseable {
 
   private final Weights weights;
   private final Optional<DiskConstants> disk;
-  private final Map<Constant, NativeMemory> resident = new HashMap<>();
+  private final WeightLoader loader;
+  private final Map<Constant, Span> resident = new HashMap<>();
+
+  /** Each frees the memory of some resident constants. */
+  private final List<Runnable> releases = new ArrayList<>();
+
   private final Map<Operand, List<Descriptor.Packed>> packings = new HashMap<>();
 
   private final Map<Operand, Tensor> known = new HashMap<>();
@@ -55,8 +63,18 @@ public final class Constants implements ConstantStore, AutoCloseable {
 
   /** As the other constructor, but takes over {@code disk}, which holds some of the constants. */
   public Constants(Weights weights, Optional<DiskConstants> disk) {
+    this(weights, disk, new WeightLoader(weights, 1, List.of()));
+  }
+
+  /** Loads weights on so many threads, and packs them by {@code packings} where those apply. */
+  public Constants(Weights weights, int threads, List<RoutineWork> packings) {
+    this(weights, Optional.empty(), new WeightLoader(weights, threads, packings));
+  }
+
+  private Constants(Weights weights, Optional<DiskConstants> disk, WeightLoader loader) {
     this.weights = weights;
     this.disk = disk;
+    this.loader = loader;
   }
 
   @Override
@@ -114,14 +132,55 @@ public final class Constants implements ConstantStore, AutoCloseable {
     return new Constants(weights);
   }
 
+  /**
+   * Makes the weights of {@code steps} resident all at once, in one block that huge pages can back.
+   * What this leaves out is made when it is first used.
+   */
+  synchronized void loadWeights(List<Step> steps) {
+    if (disk.isPresent()) {
+      return;
+    }
+    Map<Constant, Long> offsets = new LinkedHashMap<>();
+    long bytes = 0;
+    for (Step step : steps) {
+      for (Storage storage : step.storages()) {
+        if (storage instanceof Constant constant
+            && WeightLoader.takes(constant)
+            && !resident.containsKey(constant)
+            && offsets.putIfAbsent(constant, bytes) == null) {
+          bytes += NativeMemory.aligned(constant.bytes());
+        }
+      }
+    }
+    if (!offsets.isEmpty()) {
+      loadInto(new PageMemory(bytes), offsets);
+    }
+  }
+
+  private void loadInto(PageMemory block, Map<Constant, Long> offsets) {
+    Map<Constant, Span> places = new LinkedHashMap<>();
+    offsets.forEach(
+        (constant, offset) -> places.put(constant, block.span().slice(offset, constant.bytes())));
+    try {
+      loader.load(places);
+    } catch (RuntimeException | Error failure) {
+      block.close();
+      throw failure;
+    }
+    releases.add(block::close);
+    resident.putAll(places);
+  }
+
   synchronized Span resident(Constant constant) {
-    NativeMemory memory = resident.get(constant);
-    if (memory == null) {
-      memory = make(constant);
-      resident.put(constant, memory);
+    Span span = resident.get(constant);
+    if (span == null) {
+      NativeMemory memory = make(constant);
+      releases.add(memory::close);
+      span = memory.span();
+      resident.put(constant, span);
       notePacking(constant);
     }
-    return memory.span();
+    return span;
   }
 
   /** Offers the layout of a constant that is kept to later plans, if oneDNN has chosen it. */
@@ -139,7 +198,8 @@ public final class Constants implements ConstantStore, AutoCloseable {
 
   /** Frees the constants, which are made again when they are next used. */
   synchronized void clear() {
-    resident.values().forEach(NativeMemory::close);
+    releases.forEach(Runnable::run);
+    releases.clear();
     resident.clear();
   }
 
@@ -171,12 +231,13 @@ public final class Constants implements ConstantStore, AutoCloseable {
           target,
           constant,
           operand -> {
-            NativeMemory source = resident.get((Constant) operand.storage());
-            if (source == null) {
-              source = make((Constant) operand.storage());
-              ingredients.add(source);
+            Span source = resident.get((Constant) operand.storage());
+            if (source != null) {
+              return source;
             }
-            return source.span();
+            NativeMemory ingredient = make((Constant) operand.storage());
+            ingredients.add(ingredient);
+            return ingredient.span();
           });
     } finally {
       ingredients.forEach(NativeMemory::close);
@@ -227,7 +288,7 @@ public final class Constants implements ConstantStore, AutoCloseable {
               .toList();
       derived.loop().bind(new Elements(target, derived.layout()), operands).run();
     } else if (constant instanceof Constant.Packed packed) {
-      RoutineWork work = packed.recipe().work(packed.source(), packed.floats());
+      RoutineWork work = packed.work();
       Function<Storage, Span> spans =
           storage ->
               storage.equals(packed)

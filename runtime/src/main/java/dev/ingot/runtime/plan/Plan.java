@@ -120,6 +120,7 @@ final class Plan implements AutoCloseable {
       Interruptible section = Interruptible.begin();
       try (section) {
         unbind();
+        shared.loadWeights(schedule.steps());
         binding = new Binding(arena, queue);
       }
     }

@@ -87,6 +87,11 @@ public sealed interface Constant extends Storage {
       return weightOf(source);
     }
 
+    /** Returns the work that makes it. */
+    public RoutineWork work() {
+      return recipe.work(source, floats());
+    }
+
     /** Returns it as a vector. */
     public Operand floats() {
       return new Operand(this, Layout.rowMajor(ElementType.F32, Dims.of(recipe.floats())));

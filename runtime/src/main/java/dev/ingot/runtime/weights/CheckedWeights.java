@@ -15,7 +15,7 @@ import java.util.zip.CRC32C;
 /** Weights that compare each block that is read with the checksum that the file has for it. */
 final class CheckedWeights implements Weights {
   /** Whole blocks are read in runs of so many, which are summed while they are in the cache. */
-  private static final int RUN_BLOCKS = 32;
+  private static final int RUN_BLOCKS = 8;
 
   private final Weights file;
   private final String place;
@@ -25,7 +25,6 @@ final class CheckedWeights implements Weights {
 
   private final int[] checksums;
   private final long identity;
-  private final CRC32C sum = new CRC32C();
 
   /** The last block of which only a part was wanted. The next read often starts in it. */
   private final NativeMemory spare;
@@ -73,7 +72,7 @@ final class CheckedWeights implements Weights {
   }
 
   @Override
-  public synchronized void read(long offset, Span target) {
+  public void read(long offset, Span target) {
     for (long done = 0; done < target.bytes(); ) {
       long position = offset + done;
       long left = target.bytes() - done;
@@ -84,7 +83,7 @@ final class CheckedWeights implements Weights {
         done += bytes;
       } else {
         int bytes = (int) Math.min(left, CHECKED_BYTES - within);
-        target.buffer(done, bytes).put(block(position - within).buffer(within, bytes));
+        readPart(position - within, within, target.buffer(done, bytes));
         done += bytes;
       }
     }
@@ -96,18 +95,20 @@ final class CheckedWeights implements Weights {
     file.close();
   }
 
-  private Span block(long start) {
+  /** Fills {@code target} from {@code within} the block at {@code start}. */
+  private synchronized void readPart(long start, int within, ByteBuffer target) {
     Span block = spare.span().slice(0, Math.min(CHECKED_BYTES, end - start));
     if (spareStart != start) {
       spareStart = -1;
       readBlocks(start, block);
       spareStart = start;
     }
-    return block;
+    target.put(block.buffer(within, target.remaining()));
   }
 
   private void readBlocks(long start, Span target) {
     file.read(start, target);
+    CRC32C sum = new CRC32C();
     ByteBuffer run = target.buffer(0, RUN_BLOCKS * CHECKED_BYTES);
     for (int at = 0; at < run.capacity(); at += CHECKED_BYTES) {
       sum.reset();

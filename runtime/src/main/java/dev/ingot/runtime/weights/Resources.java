@@ -44,6 +44,11 @@ public final class Resources {
     model.getDeclaredClasses();
   }
 
+  /** Tells whether the class was compiled with a resource of this name. */
+  public static boolean isStated(Class<?> model, String name) {
+    return CHECKSUMS.get(model).containsKey(name);
+  }
+
   /**
    * Reads all of a resource.
    *

@@ -6,7 +6,6 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** Finds where an entry's bytes lie in a zip file, which {@code java.util.zip} does not tell. */
 final class ZipDirectory {
@@ -74,10 +73,8 @@ final class ZipDirectory {
       return Optional.empty();
     }
     // The size, the compressed size and the local header's offset, in the order that Zip64 has.
-    long[] fields =
-        IntStream.of(24, 20, 42)
-            .mapToLong(at -> Integer.toUnsignedLong(entry.getInt(at)))
-            .toArray();
+    long[] fields = {entry.getInt(24), entry.getInt(20), entry.getInt(42)};
+    Arrays.setAll(fields, i -> Integer.toUnsignedLong((int) fields[i]));
     int extras = ENTRY_BYTES + entry.getChar(28);
     for (int at = extras; at + 4 <= extras + entry.getChar(30); at += 4 + entry.getChar(at + 2)) {
       if (entry.getChar(at) == ZIP64_EXTRA) {

@@ -1,0 +1,116 @@
+package dev.ingot.runtime.aot;
+
+import dev.ingot.runtime.lowering.Chooser;
+import dev.ingot.runtime.lowering.Planner;
+import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.PrimitiveLibrary;
+import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.schedule.ConstantStore;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.x86.Isa;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Makes the stored plans of a program, for as many of the likeliest machines as a budget holds. */
+public final class PlanPrecompiler {
+  /** The machines, the likeliest first. Small ones gain most, as planning there delays the JIT. */
+  private static final List<Processor> MACHINES =
+      Stream.of(2, 4, 8, 1)
+          .flatMap(
+              threads ->
+                  Stream.of(
+                      new Processor(Isa.AVX512, threads, 1024 << 10), // Zen 4 and 5, Cascade Lake
+                      new Processor(Isa.AVX2, threads, 512 << 10), // Zen 2 and 3
+                      new Processor(Isa.AVX512, threads, 2048 << 10), // Sapphire Rapids and later
+                      new Processor(Isa.AVX512, threads, 1280 << 10))) // Ice Lake
+          .toList();
+
+  /** A call that does or moves more than this takes so long that planning does not show. */
+  private static final double MAX_OPERATIONS = 2e11;
+
+  private static final double MAX_TRAFFIC_BYTES = 4e9;
+
+  private final Program program;
+  private final ConstantStore constants;
+  private final Map<Isa, Map<Routine, MachineCode>> assembled = new EnumMap<>(Isa.class);
+
+  public PlanPrecompiler(Program program, ConstantStore constants) {
+    this.program = program;
+    this.constants = constants;
+  }
+
+  /**
+   * Returns resources of {@code model} by their names, with at most {@code budget} bytes in all.
+   */
+  public SortedMap<String, byte[]> resources(Class<?> model, long budget) {
+    SortedMap<String, byte[]> resources = new TreeMap<>();
+    long left = budget;
+    for (Processor machine : MACHINES) {
+      Optional<String> name = StoredPlan.resourceName(model, machine);
+      Optional<byte[]> plan = name.isPresent() ? plan(machine) : Optional.empty();
+      if (plan.isEmpty() || plan.get().length > left) {
+        break;
+      }
+      resources.put(name.get(), plan.get());
+      left -= plan.get().length;
+    }
+    return resources;
+  }
+
+  /** Returns the bytes of the plan for {@code machine}, if it can be stored and is worth it. */
+  Optional<byte[]> plan(Processor machine) {
+    TargetMachine target = new TargetMachine(Optional.of(machine), new UnknownLibrary());
+    try {
+      Schedule schedule = Planner.plan(program, constants, target, Chooser.BY_ESTIMATE);
+      if (schedule.steps().stream().mapToDouble(Step::operations).sum() > MAX_OPERATIONS
+          || schedule.steps().stream().mapToDouble(Step::bytes).sum() > MAX_TRAFFIC_BYTES) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          StoredPlan.of(machine, schedule, kernel -> assemble(kernel, machine.isa())).toBytes());
+    } catch (UnstorablePlanException unstorable) {
+      System.getLogger(PlanPrecompiler.class.getName())
+          .log(System.Logger.Level.DEBUG, "no plan is stored", unstorable);
+      return Optional.empty();
+    }
+  }
+
+  private MachineCode assemble(Routine kernel, Isa isa) {
+    return assembled
+        .computeIfAbsent(isa, first -> new HashMap<>())
+        .computeIfAbsent(kernel, first -> new MachineCode(kernel.assemble(isa)));
+  }
+
+  /** What oneDNN offers is known only where it runs, so a plan that asks cannot be stored. */
+  private static final class UnknownLibrary implements PrimitiveLibrary {
+    @Override
+    public Optional<Offer> implement(Request request) {
+      throw unknown();
+    }
+
+    @Override
+    public boolean hasVnni() {
+      throw unknown();
+    }
+
+    @Override
+    public Bf16 bf16() {
+      throw unknown();
+    }
+
+    private static UnstorablePlanException unknown() {
+      return new UnstorablePlanException("the plan depends on oneDNN");
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package dev.ingot.runtime.aot;
+
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.schedule.Temporary;
+import java.util.List;
+import java.util.function.Function;
+
+/** The work of a step after tiling and assembling, as plain values. */
+record StoredWork(
+    Processor processor,
+    String algorithm,
+    List<Operand> operands,
+    Operand result,
+    List<String> postOpNames,
+    List<Temporary> workspaces,
+    long scratchBytes,
+    long operations,
+    boolean flushesSubnormals,
+    StoredTasks tasks)
+    implements RoutineWork {
+  static StoredWork of(RoutineWork work, Function<Routine, MachineCode> assembler) {
+    return new StoredWork(
+        work.processor(),
+        work.algorithm(),
+        work.operands(),
+        work.result(),
+        work.postOpNames(),
+        work.workspaces(),
+        work.scratchBytes(),
+        work.operations(),
+        work.flushesSubnormals(),
+        StoredTasks.of(work.phases(), assembler));
+  }
+
+  /** Returns none, as they are part of the machine code, and only the planner's passes ask. */
+  @Override
+  public List<PostOp> postOps() {
+    return List.of();
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    return tasks.phases();
+  }
+}

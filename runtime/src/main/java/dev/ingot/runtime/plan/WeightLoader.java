@@ -1,0 +1,139 @@
+package dev.ingot.runtime.plan;
+
+import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.Storage;
+import dev.ingot.runtime.thread.Fork;
+import dev.ingot.runtime.weights.Weights;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+
+/**
+ * Reads and packs many weights at once, on several threads. Most of the time would otherwise go to
+ * page faults, so each thread reads all that it packs through one staging buffer.
+ */
+final class WeightLoader {
+  /** A larger weight is packed by the whole thread pool, rather than staged by every thread. */
+  private static final long MAX_STAGED_BYTES = 32 << 20;
+
+  /** Plain weights are read in pieces of this size, and a thread is started for each such share. */
+  private static final long SHARE_BYTES = 2 << 20;
+
+  /** More threads than this would only wait for memory. */
+  private static final int MAX_THREADS = 4;
+
+  private final Weights weights;
+  private final int threads;
+  private final Map<Storage, RoutineWork> packings = new HashMap<>();
+
+  /** Takes the {@code packings} that are tiled already, and tiles any other when it is needed. */
+  WeightLoader(Weights weights, int threads, List<RoutineWork> packings) {
+    this.weights = weights;
+    this.threads = Math.min(threads, MAX_THREADS);
+    for (RoutineWork work : packings) {
+      this.packings.put(work.result().storage(), work);
+    }
+  }
+
+  /** Tells whether {@link #load} makes this constant. */
+  static boolean takes(Constant constant) {
+    return constant instanceof Constant.Stored
+        || (constant instanceof Constant.Packed packed
+            && packed.source().storage() instanceof Constant.Stored source
+            && source.bytes() <= MAX_STAGED_BYTES);
+  }
+
+  /** Makes each constant at its place. No thread touches any of them once this has ended. */
+  void load(Map<Constant, Span> places) {
+    Queue<Consumer<Packer>> jobs = new ConcurrentLinkedQueue<>();
+    long bytes = 0;
+    long staged = 0;
+    for (Map.Entry<Constant, Span> entry : places.entrySet()) {
+      Span place = entry.getValue();
+      bytes += place.bytes();
+      if (entry.getKey() instanceof Constant.Packed packed) {
+        staged = Math.max(staged, packed.source().storage().bytes());
+        jobs.add(packer -> packer.pack(packed, place));
+      } else if (entry.getKey() instanceof Constant.Stored stored) {
+        for (long done = 0; done < place.bytes(); done += SHARE_BYTES) {
+          long offset = stored.offset() + done;
+          Span piece = place.slice(done, Math.min(SHARE_BYTES, place.bytes() - done));
+          jobs.add(packer -> weights.read(offset, piece));
+        }
+      }
+    }
+    long stagingBytes = staged;
+    Fork.runOn(
+        (int) Math.min(threads, 1 + bytes / SHARE_BYTES),
+        "ingot-weights",
+        () -> drain(jobs, stagingBytes));
+  }
+
+  private void drain(Queue<Consumer<Packer>> jobs, long stagingBytes) {
+    try (Packer packer = new Packer(stagingBytes)) {
+      for (Consumer<Packer> job = jobs.poll(); job != null; job = jobs.poll()) {
+        job.accept(packer);
+      }
+    } finally {
+      // After a failure, the other threads need not go on.
+      jobs.clear();
+    }
+  }
+
+  /** What one thread keeps from weight to weight. */
+  private final class Packer implements AutoCloseable {
+    private final PageMemory staging;
+    private final Routines routines = new Routines();
+
+    Packer(long stagingBytes) {
+      staging = new PageMemory(stagingBytes);
+    }
+
+    void pack(Constant.Packed packed, Span place) {
+      Constant.Stored source = (Constant.Stored) packed.source().storage();
+      Span plain = staging.span().slice(0, source.bytes());
+      weights.read(source.offset(), plain);
+      RoutineWork tiled = packings.get(packed);
+      RoutineWork work = tiled == null ? packed.work() : tiled;
+      List<NativeMemory> literals = new ArrayList<>();
+      try (NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
+          Launch launch =
+              new Launch(
+                  work,
+                  routines,
+                  scratch.span(),
+                  storage ->
+                      storage instanceof Constant.Literal literal
+                          ? copy(literal, literals)
+                          : storage.equals(source) ? plain : place)) {
+        launch.runAlone();
+      } finally {
+        literals.forEach(NativeMemory::close);
+      }
+    }
+
+    private static Span copy(Constant.Literal literal, List<NativeMemory> owned) {
+      NativeMemory memory = new NativeMemory(literal.bytes());
+      owned.add(memory);
+      new Elements(memory.span(), Operand.literal(literal.elements()).layout())
+          .copyFrom(literal.elements());
+      return memory.span();
+    }
+
+    @Override
+    public void close() {
+      routines.close();
+      staging.close();
+    }
+  }
+}
