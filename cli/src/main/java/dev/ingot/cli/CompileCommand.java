@@ -2,15 +2,22 @@ package dev.ingot.cli;
 
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
+import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.TuningReport;
+import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.inspect.PlanOptions;
 import dev.ingot.compiler.source.ModelFile;
+import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
+import dev.ingot.runtime.Cpu;
 import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -73,8 +80,27 @@ final class CompileCommand extends Subcommand {
             err());
     compilation.writeJar(jar);
     out().println("wrote " + jar + " with the class " + compilation.className());
-    out().print(compilation.inspection().summary());
+    out().print(planned(compilation.inspection()).summary());
     compilation.tuning().map(TuningReport::summary).ifPresent(out()::print);
+  }
+
+  /**
+   * Plans the jar that has been written, which spares a second run of javac. The jar runs anywhere,
+   * so the plan is for AVX2, which nearly every x86 server has.
+   */
+  private Inspection planned(Inspection placed) {
+    try {
+      return placed
+          .withLoader(load -> Ingot.load(jar, load.withOffload(Offload.NONE)))
+          .plan(
+              PlanOptions.defaults()
+                  .withCpu(Cpu.AVX2)
+                  .withInputs(SampleInputs.large(placed.graph())));
+    } catch (IngotException unplanned) {
+      ModelArgument.note(
+          List.of("the model is not checked for slow fallbacks: " + unplanned.getMessage()), err());
+      return placed;
+    }
   }
 
   /** Returns a test folder's inputs, unless flags fix sizes, which those need not have. */

@@ -115,6 +115,16 @@ class MainTest extends CommandLines {
   }
 
   @Test
+  void warnsOfSlowFallbacksAndPlansAJarForGivenSizes() throws IOException {
+    write("slow.ir", "graph g(x: f32[n, rows, 256]) -> (y) { y = cum_sum(x, axis=2) }");
+    assertThat(ingot("compile @/slow.ir -o @/slow.jar").out())
+        .contains("warning: 1 slow fallback on large tensors", "`y` (cum_sum, 448 KiB)");
+    assertThat(ingot("inspect @/slow.jar --stage planned --cpu neon --dim rows=3").out())
+        .startsWith("plan g(x: f32[1, 3, 256]) for neon with 1 thread {");
+    assertThat(ingot("inspect @/slow.jar --why y").out()).contains("planned for", "fallback: ");
+  }
+
+  @Test
   void offloadsASourceAndAnyJar() throws IOException {
     write(
         "ds.json",

@@ -10,6 +10,8 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.TimedStep;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.tensor.ElementType;
@@ -18,6 +20,7 @@ import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -64,6 +67,21 @@ class GpuOffloadTest {
       IntStream.range(0, 6).parallel().forEach(call -> assertRight(model, call % 3, call));
     }
     assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void runsTheStepsOfItsPlannedStage() {
+    Offload offload =
+        Offload.of(ParameterOffload.toDisk(folder).withMaxInCpu(3000).withBufferSize(1000));
+    Compilation compiled = Ingot.compile(GRAPH, KernelCase.ON_GPU.withOffload(offload));
+    List<PlanStep> planned = compiled.inspection().steps();
+
+    assertThat(planned).extracting(PlanStep::implementation).contains("parameters", "disk");
+    try (Model model = compiled.load()) {
+      assertThat(model.profile(Map.of("x", Tensor.zeros(ElementType.F32, 1, 46))))
+          .map(TimedStep::step)
+          .isEqualTo(planned);
+    }
   }
 
   @Test

@@ -39,6 +39,20 @@ class GoldenFileTest {
   }
 
   @Test
+  void pinsThePlanOfEachProcessorThatItNames() throws IOException {
+    Path file =
+        write(HEAD + "--- options\n--threads 3\n--- expect planned\n--- expect planned avx512\n");
+    run(file).update();
+    assertThat(file)
+        .content()
+        .containsSubsequence("for avx2 with 3", "ingot_avx2", "for avx512 with 3", "ingot_avx512");
+    assertThat(run(file).diff()).isEmpty();
+
+    write(Files.readString(file).replace("--threads 3", "--threads 3\n--cpu onednn"));
+    assertThat(run(file).diff().orElseThrow()).contains("+plan g(x: f32[1]) for onednn");
+  }
+
+  @Test
   void failsUntilItHasAnExpectation() throws IOException {
     Path file = write(HEAD);
     assertThat(run(file).diff()).isPresent();
