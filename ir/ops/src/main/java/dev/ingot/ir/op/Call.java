@@ -160,17 +160,6 @@ public record Call(Op op, Map<String, AttributeValue> attributes) {
     return op.evaluate(new Evaluation(this, seen, result));
   }
 
-  // Written out, since a record's own methods take milliseconds to link at a model's first call.
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof Call that && op == that.op && attributes.equals(that.attributes);
-  }
-
-  @Override
-  public int hashCode() {
-    return op.name().hashCode() * 31 + attributes.hashCode();
-  }
-
   private TypeException missing(Attribute<?> attribute) {
     return new TypeException(op.mnemonic() + " needs the attribute " + attribute.name());
   }

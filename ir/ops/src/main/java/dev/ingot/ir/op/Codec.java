@@ -7,10 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Converts between an attribute's Java type and its text form. Codecs are classes and not lambdas,
- * since every model's first call waits for them to link.
- */
+/** Converts between an attribute's Java type and its text form. */
 interface Codec<T> {
   Codec<Dim> SIZE = new Size();
   Codec<Integer> INTEGER = new Int();

@@ -26,18 +26,4 @@ public record PostOp(Call call, int arity, int position) {
   public boolean reversed() {
     return position > 0;
   }
-
-  // Written out, since a record's own methods take milliseconds to link at a model's first call.
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof PostOp that
-        && call.equals(that.call)
-        && arity == that.arity
-        && position == that.position;
-  }
-
-  @Override
-  public int hashCode() {
-    return (call.hashCode() * 31 + arity) * 31 + position;
-  }
 }
