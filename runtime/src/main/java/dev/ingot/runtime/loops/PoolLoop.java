@@ -20,8 +20,9 @@ public final class PoolLoop implements Runnable {
   private final @Nullable Dims countedPads;
 
   private final Cursor channels;
-  private final RowFunction.Body combine;
+  private final RowFunction.Body maximum;
   private final Row folded;
+  private final double[] sums;
   private final Row row;
   private final long[] starts;
 
@@ -34,10 +35,9 @@ public final class PoolLoop implements Runnable {
     this.countedPads = countedPads;
     this.channels =
         Cursor.byRows(List.of(firstPixel(result.layout()), firstPixel(source.layout())));
-    this.combine =
-        RowFunction.binary(countedPads == null ? Binary.MAX : Binary.ADD, false, result.type())
-            .body;
+    this.maximum = RowFunction.binary(Binary.MAX, false, result.type()).body;
     this.folded = new Row(result);
+    this.sums = new double[folded.floats.length];
     this.row = new Row(result);
     this.starts = new long[window.rank()];
   }
@@ -82,7 +82,8 @@ public final class PoolLoop implements Runnable {
 
   private void foldWindow() {
     int count = channels.length();
-    Arrays.fill(folded.floats, 0, count, countedPads == null ? Float.NEGATIVE_INFINITY : 0);
+    Arrays.fill(folded.floats, 0, count, Float.NEGATIVE_INFINITY);
+    Arrays.fill(sums, 0, count, 0);
     Arrays.fill(folded.longs, 0, count, result.type() == ElementType.I8 ? Byte.MIN_VALUE : 0);
     long divisor = 0;
     for (long tap = 0; tap < kernel.product(); tap++) {
@@ -104,11 +105,21 @@ public final class PoolLoop implements Runnable {
       divisor += counted ? 1 : 0;
       if (inside) {
         source.read(from, channels.stride(1), row, count);
-        combine.apply(folded, row, count);
+        fold(count);
       }
     }
-    for (int i = 0; i < count && divisor > 0; i++) {
-      folded.floats[i] /= (float) divisor;
+    for (int i = 0; i < count && countedPads != null; i++) {
+      folded.floats[i] = (float) (sums[i] / Math.max(1, divisor));
+    }
+  }
+
+  private void fold(int count) {
+    if (countedPads == null) {
+      maximum.apply(folded, row, count);
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      sums[i] += row.floats[i];
     }
   }
 

@@ -29,6 +29,9 @@ final class Poolings {
   static final Reason RESTORES_NAN =
       Reason.of("it only searches for the NaN that oneDNN's max pooling passes over");
 
+  /** The largest window that oneDNN may average, as it adds one tap after another in floats. */
+  private static final long MAX_FLOAT_TAPS = 1 << 16;
+
   private final Emitter emitter;
   private final Chains chains;
 
@@ -100,6 +103,9 @@ final class Poolings {
   private static Optional<Algorithm> algorithm(Operation pool) {
     if (pool.op() == Pool.MAX_POOL) {
       return Optional.of(Algorithm.MAX_POOL);
+    }
+    if (pool.kernel().product() > MAX_FLOAT_TAPS) {
+      return Optional.empty();
     }
     if (countedPads(pool).equals(pool.window().pads())) {
       return Optional.of(Algorithm.AVERAGE_WITH_PADDING);

@@ -14,6 +14,7 @@ import dev.ingot.runtime.loops.RunningSum;
 import dev.ingot.runtime.loops.SoftmaxLoop;
 import dev.ingot.runtime.loops.SortedPositions;
 import dev.ingot.runtime.loops.SpreadLevels;
+import dev.ingot.runtime.loops.SumInDoubles;
 import dev.ingot.runtime.lowering.chain.Argument;
 import dev.ingot.runtime.lowering.chain.Chains;
 import dev.ingot.runtime.lowering.chain.Head;
@@ -39,6 +40,9 @@ import java.util.stream.IntStream;
 
 /** Lowers the operations along axes: reductions, softmax, normalisations, scans and sorts. */
 final class Reductions {
+  /** The most terms that oneDNN and {@link Accumulate} may add one after another in floats. */
+  private static final long MAX_FLOAT_TERMS = 1 << 14;
+
   private final Emitter emitter;
   private final Chains chains;
 
@@ -140,6 +144,10 @@ final class Reductions {
     if (floats
         && count > 0
         && (reduction == Reduce.REDUCE_MEAN || reduction == Reduce.REDUCE_SUM)) {
+      if (count > MAX_FLOAT_TERMS) {
+        return chains.apply(
+            sumInDoubles(x, shape, reduction == Reduce.REDUCE_MEAN ? count : 1), links);
+      }
       Optional<Head> head = summingHead(reduction, emitter.dense(x), shape).filter(chains::isFast);
       if (head.isPresent()) {
         return chains.run(head.get(), links);
@@ -208,6 +216,12 @@ final class Reductions {
 
   private static Computation averaging(Dims kernel) {
     return new Computation.Pool(Algorithm.AVERAGE_WITH_PADDING, Window.of(kernel.rank()), kernel);
+  }
+
+  private Operand sumInDoubles(Operand x, Dims shape, long divisor) {
+    Operand source = emitter.strided(x);
+    Layout layout = source.layout().format().of(x.type(), shape);
+    return emitter.compute("reduce", new SumInDoubles(divisor), layout, List.of(source));
   }
 
   private Operand accumulate(Reduce reduction, Operand x, Dims shape) {
