@@ -10,6 +10,8 @@ import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.text.GraphParser;
+import dev.ingot.runtime.Cpu;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -86,6 +88,28 @@ class AccuracyTest {
                 .isLessThanOrEqualTo(Float.MIN_VALUE);
           }
         });
+  }
+
+  /** The sweep can show the overflow of that code only on a processor that runs it. */
+  @ParameterizedTest
+  @CsvSource({"AVX2, true", "AVX512, false"})
+  void keepsGeluFromOneDnnWhereItOverflows(Cpu cpu, boolean fuses) {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph g(x: f32[1, 32, 4, 8, 8]) -> (y) {
+              param w: f32[32, 32, 3, 3, 3] = glorot(seed=1)
+              y = gelu(conv(x, w))
+            }
+            """);
+    Map<String, Tensor> inputs = Map.of("x", Tensor.zeros(ElementType.F32, 1, 32, 4, 8, 8));
+    CpuPath.DEFAULT.use(
+        graph,
+        model ->
+            assertThat(model.plan(inputs, cpu, 1))
+                .filteredOn(step -> step.kind().equals("conv"))
+                .extracting(step -> !step.postOps().isEmpty())
+                .containsExactly(fuses));
   }
 
   @Test

@@ -115,10 +115,6 @@ public record ErrorBound(String call, double ulps, Range range, DoubleUnaryOpera
     if (flushed && x != 0 && Math.abs(x) < Float.MIN_NORMAL) {
       return 0;
     }
-    if (x > Float.MAX_VALUE / 2 && !Float.isFinite(y) && op().equals("gelu")) {
-      // The manual states this of oneDNN's code for AVX-512, which doubles x before it halves it.
-      return 0;
-    }
     double expected = exact.applyAsDouble(x);
     if (Double.isNaN(expected) || Float.isNaN(y)) {
       boolean isLimit = range == Range.POSITIVE && x == Float.NEGATIVE_INFINITY && y == 0;

@@ -105,6 +105,11 @@ public final class PlanPrecompiler {
     }
 
     @Override
+    public boolean hasAvx512() {
+      throw unknown();
+    }
+
+    @Override
     public Bf16 bf16() {
       throw unknown();
     }

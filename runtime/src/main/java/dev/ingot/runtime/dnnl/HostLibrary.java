@@ -27,6 +27,11 @@ public final class HostLibrary implements PrimitiveLibrary {
   }
 
   @Override
+  public boolean hasAvx512() {
+    return has(dnnl.dnnl_cpu_isa_avx512_core);
+  }
+
+  @Override
   public Bf16 bf16() {
     if (has(dnnl.dnnl_cpu_isa_avx512_core_bf16)) {
       return Bf16.NATIVE;

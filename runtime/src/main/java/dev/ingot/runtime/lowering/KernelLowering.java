@@ -89,12 +89,11 @@ final class KernelLowering {
     concatenations = new Concatenations(program, emitter, lifetimes);
     Optional<RoutineFusion> routineFusion =
         processor.map(found -> new RoutineFusion(found, emitter, lifetimes, concatenations));
-    chains = new Chains(emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes), routineFusion);
-    ownKernels =
-        routineFusion.map(
-            found ->
-                new OwnKernels(
-                    found, emitter, chains, chooser, !Bf16Lowering.appliesTo(program, machine)));
+    boolean bf16 = Bf16Lowering.appliesTo(program, machine);
+    chains =
+        new Chains(
+            emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes, bf16), routineFusion);
+    ownKernels = routineFusion.map(found -> new OwnKernels(found, emitter, chains, chooser, !bf16));
     products = new Products(emitter, chains);
     assemblies = new Assemblies(emitter, chains);
     resizes = new Resizes(emitter, chains, processor);

@@ -28,6 +28,11 @@ final class ArmLibrary extends StatedLibrary {
   }
 
   @Override
+  public boolean hasAvx512() {
+    return false;
+  }
+
+  @Override
   public Bf16 bf16() {
     return Bf16.NONE;
   }

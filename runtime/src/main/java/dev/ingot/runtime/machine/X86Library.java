@@ -29,6 +29,11 @@ final class X86Library extends StatedLibrary {
   }
 
   @Override
+  public boolean hasAvx512() {
+    return avx512;
+  }
+
+  @Override
   public Bf16 bf16() {
     return avx512 ? Bf16.NATIVE : Bf16.NONE;
   }

@@ -29,5 +29,8 @@ public interface PrimitiveLibrary {
   /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
   boolean hasVnni();
 
+  /** Tells whether kernels are generated for AVX-512. */
+  boolean hasAvx512();
+
   Bf16 bf16();
 }

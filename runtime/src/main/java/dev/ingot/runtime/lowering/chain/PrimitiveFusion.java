@@ -29,8 +29,11 @@ public final class PrimitiveFusion {
   private final Emitter emitter;
   private final Lifetimes lifetimes;
   private final InPlaceWrites inPlace;
+  private final boolean bf16;
 
-  public PrimitiveFusion(Emitter emitter, Lifetimes lifetimes) {
+  /** Takes whether convolutions and products will multiply in bf16. */
+  public PrimitiveFusion(Emitter emitter, Lifetimes lifetimes, boolean bf16) {
+    this.bf16 = bf16;
     this.emitter = emitter;
     this.lifetimes = lifetimes;
     this.inPlace = new InPlaceWrites(emitter, lifetimes);
@@ -283,6 +286,9 @@ public final class PrimitiveFusion {
         quantizes(links.subList(prefix.length(), links.size()))
             ? Spellings.beforeBytes(link, emitter)
             : Spellings.eltwise(link, emitter);
+    if (head.accumulates() && (bf16 || head.target().layout().type() == ElementType.I32)) {
+      eltwise = eltwise.or(() -> Spellings.inReducedPrecision(link));
+    }
     if (eltwise.isPresent() || !(link.op() instanceof Binary function)) {
       return eltwise.map(postOp -> prefix.with(List.of(postOp), List.of()));
     }

@@ -31,6 +31,10 @@ final class Spellings {
     if (link.op() == Lowered.AFFINE) {
       return of(Algorithm.LINEAR, link.get(Lowered.SCALE), link.get(Lowered.SHIFT));
     }
+    if (link.op() == Unary.GELU && emitter.oneDnn().hasAvx512()) {
+      // That code doubles its argument before it halves it, and makes NaN of infinity.
+      return Optional.empty();
+    }
     if (link.op() instanceof Unary function) {
       return eltwise(
           function, function.parameter(link.call(), 0), function.parameter(link.call(), 1));
@@ -95,6 +99,11 @@ final class Spellings {
                   clip -> function.parameter(link.call(), 0) <= function.parameter(link.call(), 1));
       default -> eltwise(link, emitter);
     };
+  }
+
+  /** Spells a link after a sum of 8-bit or bf16 products, which gives up the top of the range. */
+  static Optional<Fused> inReducedPrecision(BoundPostOp<Operand> link) {
+    return link.op() == Unary.GELU ? of(Algorithm.GELU_ERF, 0, 0) : Optional.empty();
   }
 
   /** Spells a function of two operands. oneDNN's maximum and minimum lose NaN, so they are out. */
