@@ -35,6 +35,7 @@ public final class MeanCases {
       div(matmul(slice(x, axis=2, size=3), x, y_perm=[0, 1, 3, 2]), 41)
       div(conv(x, box), 55)
       div(conv(x, window, groups=55), 55)
+      div(conv(slice(x, axis=1, size=1), weighted), 41)
       rms_norm(x, epsilon=0)
       add(layer_norm(x, epsilon=1e-12), 1)
       """
@@ -50,6 +51,7 @@ public final class MeanCases {
         param identity: f32[55, 1, 1, 1] = ones
         param row: f32[3, 41] = ones
         param box: f32[3, 55, 1, 1] = ones
+        param weighted: f32[1, 1, 3, 3] = [[[[1, 2, 1], [2, 29, 2], [1, 2, 1]]]]
         param window: f32[55, 1, 5, 11] = ones
         """;
     return CaseGraph.of("x: f32[2, 55, 47, 41]", weights, CASES);

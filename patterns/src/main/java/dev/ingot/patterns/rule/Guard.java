@@ -95,8 +95,8 @@ enum Guard {
   },
 
   /**
-   * {@code no_mean(f, w)}: {@code f} is no division that rounds, or else a weight of {@code w} is
-   * other than 0, 1 and -1.
+   * {@code no_mean(f, w)}: {@code f} is no division that rounds, or else the weights {@code w} are
+   * not those of a mean: all 0, 1 or -1, or whole numbers that sum to the divisor.
    */
   NO_MEAN(VALUE, VALUE) {
     @Override
@@ -104,7 +104,7 @@ enum Guard {
       Node f = in.value(0);
       boolean rounds = f.is(Binary.DIV) && !holdsForAll(f.operand(1), in, Guard::isPowerOfTwo);
       return unless(
-          !rounds || !holdsForAll(in.value(1), in, weight -> weight == 0 || Math.abs(weight) == 1),
+          !rounds || !isMean(in.value(1), f.operand(1), in),
           "it is a mean, which is exact only if it divides last");
     }
   },
@@ -364,6 +364,18 @@ enum Guard {
     return KnownOperands.valueOf(node, in)
         .filter(c -> IntStream.range(0, c.elementCount()).mapToDouble(c::getDouble).allMatch(test))
         .isPresent();
+  }
+
+  private static boolean isMean(Node weights, Node divisor, Arguments in) {
+    if (holdsForAll(weights, in, weight -> weight == 0 || Math.abs(weight) == 1)) {
+      return true;
+    }
+    if (!holdsForAll(weights, in, weight -> weight == Math.rint(weight))) {
+      return false;
+    }
+    Tensor filters = KnownOperands.valueOf(weights, in).orElseThrow();
+    double sum = IntStream.range(0, filters.elementCount()).mapToDouble(filters::getDouble).sum();
+    return holdsForAll(divisor, in, value -> value * filters.size(0) == sum);
   }
 
   private static boolean isPowerOfTwo(double value) {

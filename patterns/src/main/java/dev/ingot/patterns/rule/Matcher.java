@@ -6,7 +6,6 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
@@ -24,8 +23,11 @@ import java.util.stream.Stream;
  * Finds every way in which a pattern fits at a node. It recurses on the pattern, never the graph.
  */
 final class Matcher {
-  /** How far, relative to a number in a pattern, a constant may be from it. */
+  /** How far, relative to a rounded number in a pattern, a constant may be from it. */
   private static final double CLOSENESS = 1e-5;
+
+  /** From here on every float is whole, however it was rounded. */
+  private static final double WHOLE_FLOATS = 1 << 23;
 
   /** A pattern of this many calls that fits but for one number was probably meant to fit. */
   private static final int TELLING_CALLS = 3;
@@ -61,7 +63,7 @@ final class Matcher {
       return node.isConstant() ? capture.bind(constant.name(), node) : Stream.empty();
     }
     if (pattern instanceof Pattern.Literal literal) {
-      return literal(literal.value(), false, node, capture);
+      return literal(literal.value(), node, capture);
     }
     if (pattern instanceof Pattern.Headed headed) {
       return node.computation().filter(c -> headed.ops().contains(c.head().op())).isPresent()
@@ -76,12 +78,12 @@ final class Matcher {
         .flatMap(cut -> inAnyOrder(nest.terms(), cut.terms(), capture.matching(cut.joints())));
   }
 
-  private Stream<Capture> literal(float wanted, boolean exactly, Node node, Capture capture) {
+  private Stream<Capture> literal(float wanted, Node node, Capture capture) {
     if (!node.isConstant() || !node.type().elementCount().is(1)) {
       return Stream.empty();
     }
     double found = node.load().getDouble(0);
-    boolean rounds = !exactly && node.type().element() == ElementType.F32;
+    boolean rounds = node.type().element() == ElementType.F32;
     if (rounds ? isClose(found, wanted) : found == wanted) {
       return Stream.of(capture);
     }
@@ -106,15 +108,6 @@ final class Matcher {
         apply.name().map(name -> entered.bind(name, node)).orElseGet(() -> Stream.of(entered));
     for (Attribute<?> attribute : call.op().signature().attributes()) {
       captures = captures.flatMap(next -> attribute(apply, attribute.name(), node, call, next));
-    }
-    if (call.op() == Binary.POW
-        && count == 2
-        && apply.operands().get(1) instanceof Pattern.Literal exponent
-        && exponent.value() == Math.rint(exponent.value())) {
-      // A power of a negative number is NaN, however close its exponent is to a whole number.
-      return captures
-          .flatMap(next -> match(apply.operands().get(0), operands.get(0), next))
-          .flatMap(next -> literal(exponent.value(), true, operands.get(1), next));
     }
     return captures.flatMap(
         next ->
@@ -207,8 +200,12 @@ final class Matcher {
         : found.equals(wanted);
   }
 
+  /** Nobody rounds a whole number or a half in writing it, so what is only near one is another. */
   private static boolean isClose(double found, double wanted) {
+    boolean exact = Math.abs(wanted) < WHOLE_FLOATS && 2 * wanted == Math.rint(2 * wanted);
     return found == wanted
-        || (Double.isFinite(wanted) && Math.abs(found - wanted) <= CLOSENESS * Math.abs(wanted));
+        || (!exact
+            && Double.isFinite(wanted)
+            && Math.abs(found - wanted) <= CLOSENESS * Math.abs(wanted));
   }
 }
