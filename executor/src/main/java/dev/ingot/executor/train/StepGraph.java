@@ -16,6 +16,7 @@ import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -33,11 +34,19 @@ final class StepGraph {
   private final Map<String, String> gradients;
   private final String loss;
   private final String inspected;
+  private final Optional<PaddingMask> mask;
 
   StepGraph(JobFile job, TrainSettings settings, JobGraph program, Consumer<String> notices) {
     Objective objective = Objective.of(job, settings, program);
+    Graph forward = program.graph().copy();
+    Node stated = forward.node(objective.loss()).orElseThrow();
+    mask = PaddingMask.addTo(forward, stated);
+    Node minimised =
+        mask.flatMap(padding -> padding.masked(forward, stated))
+            .map(masked -> forward.add(forward.freshName(stated.name() + ".masked"), masked))
+            .orElse(stated);
     Gradients backward =
-        Gradients.of(program.graph(), objective.loss(), objective.wanted(), objective.clicks());
+        Gradients.of(forward, minimised.name(), objective.wanted(), objective.clicks());
     gradients = backward.outputs();
     checkTrained(gradients.keySet(), objective.loss(), settings, program, notices);
     Graph whole = backward.graph();
@@ -56,7 +65,11 @@ final class StepGraph {
             .map(name -> addMean(whole, name))
             .orElse(loss);
     graph = lift(whole, Set.copyOf(layout.parameters()), program.graph());
-    fed = graph.inputs().stream().filter(input -> !gradients.containsKey(input.name())).toList();
+    fed =
+        graph.inputs().stream()
+            .filter(input -> program.graph().node(input.name()).isPresent())
+            .filter(input -> !gradients.containsKey(input.name()))
+            .toList();
   }
 
   Graph graph() {
@@ -77,6 +90,11 @@ final class StepGraph {
   /** Returns the inputs that the data fills. */
   List<Node> fed() {
     return fed;
+  }
+
+  /** Returns the mask, under which gradients are those of a mean that counts zeros for padding. */
+  Optional<PaddingMask> mask() {
+    return mask;
   }
 
   /** Names the output that is a parameter's gradient. */
@@ -132,13 +150,17 @@ final class StepGraph {
         lifted.outputs().stream().filter(output -> !dropped.contains(output.name())).toList());
   }
 
-  private static String addMean(Graph graph, String name) {
+  private String addMean(Graph graph, String name) {
     Node value = graph.node(name).orElseThrow();
     Node floats =
         value.type().element() == ElementType.F32
             ? value
             : Node.call(Call.of(Conversion.CAST).with(Attributes.TYPE, ElementType.F32), value);
-    Node mean = graph.add(graph.freshName(name + ".mean"), Gradients.mean(floats));
+    Node mean =
+        graph.add(
+            graph.freshName(name + ".mean"),
+            mask.flatMap(padding -> padding.mean(graph, floats))
+                .orElseGet(() -> Gradients.mean(floats)));
     graph.addOutput(mean);
     return mean.name();
   }

@@ -50,10 +50,15 @@ final class Stepper {
 
   /** Takes one step, and returns the mean that the inspected value had before it. */
   double learn(Batch batch) {
-    Batch full = filled(batch);
-    inputs.putAll(full.tensors());
+    int size = feed(batch);
     learner.refresh(view);
-    model.runPadded(inputs, outputs, full.size() - batch.size());
+    model.runPadded(inputs, outputs, size - batch.size());
+    if (step.mask().isPresent() && batch.size() < size) {
+      float undiluted = (float) size / batch.size();
+      for (int i = 0; i < gradients.length; i++) {
+        gradients[i] *= undiluted;
+      }
+    }
     double loss = scalar(step.loss());
     if (!Double.isFinite(loss)) {
       throw new IngotException("the loss is " + loss + ", which is not finite");
@@ -73,14 +78,17 @@ final class Stepper {
   Batch withoutRefused(Batch batch) {
     return batch.withoutRefused(
         single -> {
-          inputs.putAll(filled(single).tensors());
+          feed(single);
           trial.run(inputs);
         });
   }
 
-  /** A short batch repeats its examples if the graph allows no other size. */
-  private Batch filled(Batch batch) {
-    return batch.filledTo(fixedBatch.orElse(batch.size()));
+  /** Sets the inputs, and returns their size. Copies fill a batch up if the graph fixes that. */
+  private int feed(Batch batch) {
+    Batch full = batch.filledTo(fixedBatch.orElse(batch.size()));
+    inputs.putAll(full.tensors());
+    step.mask().ifPresent(mask -> inputs.put(mask.name(), mask.of(batch.size())));
+    return full.size();
   }
 
   private double scalar(String name) {

@@ -239,6 +239,29 @@ class TrainingTest {
   }
 
   @Test
+  void weighsTheExamplesOfAFilledUpBatchAlike() {
+    folder.data("a", "1 1 1 5 2 1 2\n1 0 1 5 2 3 4\n1 1 1 6 2 5 6\n");
+    String byExample = "sigmoid_cross_entropy(logit, label)";
+    String fixed = Jobs.MODEL.replace("[n,", "[4,");
+    List<String> models =
+        List.of(
+            Jobs.MODEL,
+            fixed,
+            fixed.replace(byExample, "reduce_mean(" + byExample + ", axes=[0])"));
+    List<float[]> weights = new ArrayList<>();
+    for (String model : models) {
+      String prefix = "m" + weights.size();
+      folder.write("model.ir", model);
+      Jobs.train(folder, "model_prefix: '" + prefix + "'", "learning_rate: 0.1", "");
+      folder.run();
+      Checkpoint trained = Checkpoint.read(folder.path("out/" + prefix + "_epoch0.model"));
+      weights.add(trained.servingGraph().node("w").orElseThrow().load().toFloatArray());
+    }
+    assertThat(weights)
+        .allSatisfy(w -> assertThat(w).containsExactly(weights.get(0), within(1e-6f)));
+  }
+
+  @Test
   void stopsAtALossThatIsNotFinite() {
     folder.write(
         "model.ir",
