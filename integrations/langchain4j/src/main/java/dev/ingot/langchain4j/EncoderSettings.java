@@ -57,6 +57,10 @@ record EncoderSettings(
 
   private record ModelConfig(@SerializedName("max_position_embeddings") @Nullable Double length) {}
 
+  private record PromptConfig(
+      @Nullable Map<String, String> prompts,
+      @SerializedName("default_prompt_name") @Nullable String chosen) {}
+
   private record Step(@Nullable String type, @Nullable String path) {
     boolean is(String kind) {
       return type != null && type.endsWith("." + kind);
@@ -75,10 +79,24 @@ record EncoderSettings(
     Optional<SentenceConfig> sentence =
         read(folder.resolve("sentence_bert_config.json"), SentenceConfig.class);
     double length = sentence.map(SentenceConfig::length).orElseGet(() -> modelLength(folder));
+    String prompt = defaultPrompt(folder.resolve("config_sentence_transformers.json"));
+    UnaryOperator<String> preparation =
+        sentence.map(EncoderSettings::preparation).orElse(NONE.preparation);
     return new EncoderSettings(
-        (int) length,
-        sentence.map(EncoderSettings::preparation).orElse(NONE.preparation),
-        pooling(folder));
+        (int) length, text -> preparation.apply(prompt + text), pooling(folder, prompt));
+  }
+
+  /** Returns what goes before every text, which is mostly nothing. */
+  private static String defaultPrompt(Path file) {
+    PromptConfig config = read(file, PromptConfig.class).orElse(null);
+    if (config == null || config.chosen == null) {
+      return "";
+    }
+    String prompt = config.prompts == null ? null : config.prompts.get(config.chosen);
+    if (prompt == null) {
+      throw new IngotException(file + ": its prompts lack the default one, " + config.chosen);
+    }
+    return prompt;
   }
 
   private static double modelLength(Path folder) {
@@ -95,7 +113,7 @@ record EncoderSettings(
     return config.lowercase ? text -> text.strip().toLowerCase(Locale.ROOT) : String::strip;
   }
 
-  private static Supplier<Pooling> pooling(Path folder) {
+  private static Supplier<Pooling> pooling(Path folder, String prompt) {
     Path modules = folder.resolve(MODULES);
     String path = "1_Pooling";
     for (Step step : read(modules, Step[].class).orElse(new Step[0])) {
@@ -109,7 +127,13 @@ record EncoderSettings(
       }
     }
     Path file = folder.resolve(path).resolve("config.json");
-    return read(file, Map.class).map(config -> pooling(file, modes(config))).orElse(NONE.pooling);
+    Map<?, ?> config = read(file, Map.class).orElse(null);
+    if (config == null) {
+      return NONE.pooling;
+    }
+    return !prompt.isEmpty() && Boolean.FALSE.equals(config.get("include_prompt"))
+        ? refusal(file, "Ingot does not leave the default prompt out of the pooling")
+        : pooling(file, modes(config));
   }
 
   private static Supplier<Pooling> pooling(Path file, List<String> modes) {

@@ -93,6 +93,22 @@ class IngotEmbeddingModelTest {
   }
 
   @Test
+  void putsTheDefaultPromptBeforeEachText() throws IOException {
+    save("tokenizer.json", TokenizerFiles.BERT);
+    save(
+        "config_sentence_transformers.json",
+        """
+        {"prompts": {"query": "猫 ", "document": "$ "}, "default_prompt_name": "query"}""");
+    try (Model encoder = load(ENCODER, CompileOptions.defaults())) {
+      IngotEmbeddingModel model = new IngotEmbeddingModel(encoder, WordPieceTokenizer.read(folder));
+      assertPointsAlong(model.embed("ca").content(), 14, 8);
+      save("1_Pooling/config.json", "{\"pooling_mode\": \"mean\", \"include_prompt\": false}");
+      assertThatThrownBy(() -> new IngotEmbeddingModel(encoder, WordPieceTokenizer.read(folder)))
+          .hasMessageContainingAll("config.json", "prompt");
+    }
+  }
+
+  @Test
   void refusesToLeaveOutAModuleUnlessItIsToldHowToPool() throws IOException {
     save("tokenizer.json", TokenizerFiles.BERT);
     save(
