@@ -1,6 +1,7 @@
 package dev.ingot.cli;
 
 import com.google.gson.JsonObject;
+import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.compiler.profile.MachineLimits;
 import dev.ingot.compiler.profile.Profile;
 import dev.ingot.compiler.profile.ProfileTable;
@@ -34,7 +35,7 @@ final class BenchCommand extends Subcommand {
   @Option(
       names = "--html",
       paramLabel = "F.html",
-      description = "Writes the viewer's page, with each node's time as heat.")
+      description = "Writes the viewer's page, with each step's time as heat.")
   private @Nullable Path page;
 
   @Override
@@ -55,7 +56,7 @@ final class BenchCommand extends Subcommand {
               ? Optional.of(Profile.measure(call.model(), call.inputs(), seconds))
               : Optional.empty();
       if (page != null) {
-        AtomicFile.write(page, call.inspection().page(steps.orElseThrow().millisByNode()));
+        AtomicFile.write(page, render(call, steps.orElseThrow()));
         err().println("wrote " + page);
       }
       report(
@@ -66,6 +67,23 @@ final class BenchCommand extends Subcommand {
               .map(rows -> new ProfileTable(rows, MachineLimits.measure(call.options()))));
     }
     return Main.SUCCESS;
+  }
+
+  /** Returns the viewer's page, which ends at the plan that was timed. */
+  private static String render(CallFlags.Prepared call, Profile timed) {
+    PlannedStage plan =
+        PlannedStage.of(
+            call.inspection().graph(),
+            "this machine with " + describe(call.options().threads()),
+            call.inputs(),
+            timed.rows().stream().map(Profile.Row::step).toList());
+    return call.inspection()
+        .withPlan(plan)
+        .page(timed.rows().stream().map(Profile.Row::millis).toList());
+  }
+
+  private static String describe(int threads) {
+    return threads == 1 ? "1 thread" : threads + " threads";
   }
 
   /** Returns the sorted times in milliseconds of at least one call. */
@@ -104,7 +122,7 @@ final class BenchCommand extends Subcommand {
               times[0],
               slow,
               times.length,
-              threads == 1 ? "1 thread" : threads + " threads");
+              describe(threads));
     }
   }
 }

@@ -247,7 +247,9 @@ class MainTest extends CommandLines {
         .map(step -> step.getAsJsonObject().get("node").getAsString())
         .contains("h", "../y:0");
     assertThat(json.getAsJsonObject("limits").get("gflops").getAsDouble()).isPositive();
-    assertThat(folder.resolve("heat.html")).content().contains("\"heat\":[{\"box\":");
+    assertThat(folder.resolve("heat.html"))
+        .content()
+        .contains("\"name\":\"planned\"", "\"time\":{\"millis\":");
   }
 
   @Test

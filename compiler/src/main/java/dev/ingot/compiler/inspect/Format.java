@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -30,7 +29,7 @@ public enum Format {
   /** For Graphviz. */
   DOT(DotReport::render),
   /** One page for a browser, which needs no network and steps through the earlier stages too. */
-  HTML(inspection -> inspection.page(Map.of()));
+  HTML(inspection -> inspection.page(List.of()));
 
   private final Function<Inspection, String> renderer;
 

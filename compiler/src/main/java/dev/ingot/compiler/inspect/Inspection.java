@@ -258,13 +258,13 @@ public final class Inspection {
   }
 
   /**
-   * Returns the viewer's page, with the time of any nodes of the last stage as heat.
+   * Returns the viewer's page, with the time of each planned step, if any are given, as heat.
    *
    * @hidden
    */
   @ApiStatus.Internal
-  public String page(Map<String, Double> millisByNode) {
-    return Viewer.html(graphs, remarks, folded, notices, millisByNode);
+  public String page(List<Double> stepMillis) {
+    return Viewer.html(graphs, remarks, folded, notices, planned, stepMillis);
   }
 
   /**

@@ -5,7 +5,6 @@ import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.TimedStep;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -65,12 +64,5 @@ public record Profile(List<Row> rows) {
   /** Returns the time of all steps. A whole call also copies its inputs and results. */
   public double millis() {
     return rows.stream().mapToDouble(Row::millis).sum();
-  }
-
-  /** Returns each node's time, with that of the copies made for it, in the order of the plan. */
-  public Map<String, Double> millisByNode() {
-    Map<String, Double> millis = new LinkedHashMap<>();
-    rows.forEach(row -> millis.merge(row.step().node(), row.millis(), Double::sum));
-    return millis;
   }
 }

@@ -1,12 +1,17 @@
 package dev.ingot.compiler.viewer;
 
+import dev.ingot.compiler.viewer.Page.Box;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Source;
+import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Trait;
+import dev.ingot.runtime.PlanStep;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntFunction;
 
 /**
@@ -15,11 +20,22 @@ import java.util.function.IntFunction;
  * @param kind the style sheet's class for it
  * @param ops the op and as many of its post-ops as fit
  * @param tags short facts for the corner, such as the device
- * @param rows the node's name, or the source nodes that it swallowed
+ * @param rows the node's name, the source nodes that it swallowed, or the nodes that a step covers
+ * @param implementation what runs a step; empty for a node
  */
-record Face(String kind, List<String> ops, List<String> tags, List<Row> rows, String type) {
+record Face(
+    String kind,
+    List<String> ops,
+    List<String> tags,
+    List<Row> rows,
+    String implementation,
+    String type) {
   private static final int MAX_OPS = 6;
   private static final int MAX_ROWS = 4;
+  private static final int MAX_STEP_ROWS = 8;
+
+  /** The kinds of step that only move what another step reads or wrote. */
+  private static final Set<String> COPIES = Set.of("copy", "reorder", "sync");
 
   // In pixels, as graph.css sets them. A monospaced letter is about 0.6 of its font's size wide.
   private static final double OP_LETTER = 7.9;
@@ -33,7 +49,11 @@ record Face(String kind, List<String> ops, List<String> tags, List<Row> rows, St
   private static final int MAX_WIDTH = 420;
   private static final int MAX_INLINE_TYPE = 170;
 
-  record Row(String op, String name) {}
+  record Row(String op, String name) {
+    static Row gap(int count) {
+      return new Row("…", count + " more");
+    }
+  }
 
   static Face of(Node node, boolean output, String type) {
     List<String> tags = new ArrayList<>();
@@ -46,21 +66,46 @@ record Face(String kind, List<String> ops, List<String> tags, List<Row> rows, St
     }
     boolean minor = node.computation().isPresent() && (!node.isWork() || node.site().once());
     List<String> ops = abridge(ops(node), MAX_OPS, count -> count + " more");
-    return new Face(kind(node), ops, tags, minor && !output ? List.of() : rows(node), type);
+    return new Face(kind(node), ops, tags, minor && !output ? List.of() : rows(node), "", type);
+  }
+
+  /** Takes the step's number, from 1, and the nodes whose work it does. */
+  static Face of(PlanStep step, int number, List<Box> nodes, boolean output) {
+    List<String> tags = new ArrayList<>();
+    if (step.slowFallback()) {
+      tags.add("slow");
+    }
+    if (output) {
+      tags.add("output");
+    }
+    tags.add("#" + number);
+    List<Row> rows = nodes.stream().map(node -> new Row(node.ops().get(0), node.name())).toList();
+    return new Face(
+        COPIES.contains(step.kind()) || nodes.isEmpty()
+            ? "copy"
+            : nodes.get(nodes.size() - 1).face().kind(),
+        abridge(
+            Lists.concat(List.of(step.kind()), step.postOps()), MAX_OPS, count -> count + " more"),
+        tags,
+        abridge(rows, MAX_STEP_ROWS, Row::gap),
+        step.implementation(),
+        step.result());
   }
 
   Layout.Size size() {
     double header = width(ops, OP_LETTER) + width(tags, LETTER);
     int opColumn = rows.stream().mapToInt(row -> row.op().length()).max().orElse(0);
     int nameColumn = rows.stream().mapToInt(row -> row.name().length()).max().orElse(0);
-    double body = LETTER * Math.max(type.length(), opColumn + 1 + nameColumn);
-    boolean oneLine = rows.isEmpty();
+    int footer = Math.max(implementation.length(), type.length());
+    double body = LETTER * Math.max(footer, opColumn + 1 + nameColumn);
+    boolean oneLine = rows.isEmpty() && implementation.isEmpty();
+    int lines = rows.size() + (implementation.isEmpty() ? 1 : 2);
     double width =
         PADDING + (oneLine ? header + Math.min(body, MAX_INLINE_TYPE) : Math.max(header, body));
     // An even width puts the middle, where edges meet the box, on a whole pixel.
     return new Layout.Size(
         2 * (int) Math.ceil(Math.max(MIN_WIDTH, Math.min(MAX_WIDTH, width)) / 2),
-        HEADER_HEIGHT + (oneLine ? 0 : BODY_PADDING + LINE_HEIGHT * (rows.size() + 1)));
+        HEADER_HEIGHT + (oneLine ? 0 : BODY_PADDING + LINE_HEIGHT * lines));
   }
 
   private static double width(List<String> chips, double letter) {
@@ -73,6 +118,9 @@ record Face(String kind, List<String> ops, List<String> tags, List<Row> rows, St
     }
     if (!node.isWork()) {
       return "view";
+    }
+    if (node.is(Placement.SYNC)) {
+      return "copy";
     }
     var op = computation.head().op();
     if (op.has(Trait.UNARY) || op.has(Trait.BINARY)) {
@@ -102,7 +150,7 @@ record Face(String kind, List<String> ops, List<String> tags, List<Row> rows, St
       return List.of(new Row("", node.label()));
     }
     List<Row> rows = sources.stream().map(source -> new Row(source.op(), source.node())).toList();
-    return abridge(rows, MAX_ROWS, count -> new Row("…", count + " more"));
+    return abridge(rows, MAX_ROWS, Row::gap);
   }
 
   /** Keeps the start and the last item, which is the one that a fused node is named after. */

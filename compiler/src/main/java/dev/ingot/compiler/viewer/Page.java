@@ -2,6 +2,7 @@ package dev.ingot.compiler.viewer;
 
 import dev.ingot.ir.graph.Source;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a page shows. It travels as JSON, whose types {@code model.js} repeats. Things refer to
@@ -9,36 +10,44 @@ import java.util.List;
  *
  * @param sources the nodes of the user's model
  * @param folded the sources that the importer left no node for
+ * @param target what the planned stage was made for, if the page has that stage
  */
 record Page(
     String title,
-    List<Step> stages,
+    List<Tab> stages,
     List<Drawing> drawings,
     List<Source> sources,
     List<Integer> folded,
     List<Note> remarks,
+    @Nullable Target target,
     List<Abbreviation> abbreviations,
     List<String> notices) {
 
   /** A stage. One that changed nothing has the drawing of the stage before. */
-  record Step(String name, int drawing) {}
+  record Tab(String name, int drawing) {}
 
   /** A graph, with operands before their readers, and where its parts go. */
-  record Drawing(List<Box> boxes, Layout layout, List<Heat> heat) {}
+  record Drawing(List<Box> boxes, Layout layout) {}
 
-  /** The measured time of a box, and its share of all time. */
-  record Heat(int box, double millis, double share) {}
+  /** The machine and the input types of a plan. */
+  record Target(String machine, List<Input> inputs) {
+    record Input(String name, String type) {}
+  }
 
   /**
-   * A node.
+   * A node, or a step of the plan.
    *
+   * @param value the name of a node's result; empty for a step
+   * @param values all values by which other stages know it, its own first
+   * @param device empty unless the node is given one
    * @param work whether it counts as a kernel
    * @param once whether it runs at load
-   * @param statement its line in the text IR, if it is computed
+   * @param statement its line in the text IR, if it is a computed node
    */
   record Box(
       String name,
       String value,
+      List<String> values,
       List<String> ops,
       String type,
       String device,
@@ -48,7 +57,40 @@ record Page(
       String statement,
       List<Operand> operands,
       List<Integer> sources,
-      Face face) {}
+      Face face,
+      @Nullable Step step) {
+
+    boolean isComputed() {
+      return !statement.isEmpty();
+    }
+
+    /** Returns each box that it reads once. */
+    List<Integer> reads() {
+      return operands.stream()
+          .map(Operand::box)
+          .filter(from -> from != Operand.CONSTANT)
+          .distinct()
+          .toList();
+    }
+  }
+
+  /**
+   * What only a step has.
+   *
+   * @param nodes the boxes of the placed stage that it covers
+   */
+  record Step(
+      String implementation,
+      List<Integer> nodes,
+      List<Reason> reasons,
+      boolean slowFallback,
+      @Nullable Time time) {}
+
+  /** Why the planner made or refused a decision. */
+  record Reason(String topic, String text) {}
+
+  /** The measured time of a step, and its share of all time. */
+  record Time(double millis, double share) {}
 
   /** What a node reads: another box, or else a constant. */
   record Operand(String value, String type, int box) {

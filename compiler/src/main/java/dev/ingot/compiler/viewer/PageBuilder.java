@@ -1,14 +1,17 @@
 package dev.ingot.compiler.viewer;
 
+import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.compiler.viewer.Page.Box;
 import dev.ingot.compiler.viewer.Page.Drawing;
 import dev.ingot.compiler.viewer.Page.Note;
 import dev.ingot.compiler.viewer.Page.Operand;
-import dev.ingot.compiler.viewer.Page.Step;
+import dev.ingot.compiler.viewer.Page.Tab;
+import dev.ingot.compiler.viewer.Page.Target;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Source;
+import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.patterns.Remark;
 import java.util.ArrayList;
@@ -17,10 +20,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** Turns graphs and remarks into a {@link Page}. */
+/** Turns graphs, remarks and a plan into a {@link Page}. */
 final class PageBuilder {
   private static final Pattern LINE_AND_COLUMN = Pattern.compile(":\\d+:\\d+$");
 
@@ -29,7 +32,7 @@ final class PageBuilder {
       Pattern.compile("(?is)^.*?[/\\\\](?=[^/\\\\]*\\.(?:onnx|ir|pat|golden|model):)");
 
   private final Map<Source, Integer> sources = new LinkedHashMap<>();
-  private final List<Step> steps = new ArrayList<>();
+  private final List<Tab> tabs = new ArrayList<>();
   private final List<Drawing> drawings = new ArrayList<>();
   private final Symbols symbols;
 
@@ -42,62 +45,62 @@ final class PageBuilder {
       List<Remark> remarks,
       List<Source> folded,
       List<String> notices,
-      Map<String, Double> millis) {
+      Optional<PlannedStage> plan,
+      List<Double> millis) {
     List<Stage> stages = graphs.keySet().stream().sorted().toList();
     List<Graph> inOrder = stages.stream().map(graphs::get).toList();
     PageBuilder builder = new PageBuilder(new Symbols(inOrder.get(0)));
+    List<NodeNames> names = new ArrayList<>();
     for (int i = 0; i < stages.size(); i++) {
-      builder.addStage(stages.get(i), inOrder.get(i));
+      builder.addStage(stages.get(i), builder.boxes(inOrder.get(i)));
+      // A stage's remarks speak of the graph that it started from, and of what it has made so far.
+      names.add(new NodeNames(inOrder.subList(Math.max(0, i - 1), i + 1)));
     }
-    builder.heatLastDrawing(millis);
-    List<Note> notes =
-        remarks.stream()
-            .map(remark -> builder.note(remark, stages.indexOf(remark.stage())))
-            .toList();
+    plan.ifPresent(planned -> builder.addPlan(planned, inOrder.get(inOrder.size() - 1), millis));
+    List<Note> notes = new ArrayList<>();
+    for (Remark remark : remarks) {
+      int stage = stages.indexOf(remark.stage());
+      notes.add(builder.note(remark, stage, names.get(stage)));
+    }
     List<Integer> foldedIndices = builder.indices(folded);
     return new Page(
         inOrder.get(0).name(),
-        builder.steps,
+        builder.tabs,
         builder.drawings,
         builder.sources.keySet().stream().map(PageBuilder::withBriefPlace).toList(),
         foldedIndices,
         notes,
+        plan.map(PageBuilder::target).orElse(null),
         builder.symbols.abbreviations(),
         notices.stream().map(PageBuilder::withoutFolder).toList());
   }
 
-  private void addStage(Stage stage, Graph graph) {
-    List<Box> boxes = boxes(graph);
-    if (drawings.isEmpty() || !drawings.get(drawings.size() - 1).boxes().equals(boxes)) {
+  private void addStage(Stage stage, List<Box> boxes) {
+    if (drawings.isEmpty() || !lastBoxes().equals(boxes)) {
       Layout layout =
           Elk.arrange(
               boxes.stream().map(box -> box.face().size()).toList(),
-              boxes.stream().map(PageBuilder::reads).toList());
-      drawings.add(new Drawing(boxes, layout, List.of()));
+              boxes.stream().map(Box::reads).toList());
+      drawings.add(new Drawing(boxes, layout));
     }
-    steps.add(new Step(stage.toString(), drawings.size() - 1));
+    tabs.add(new Tab(stage.toString(), drawings.size() - 1));
   }
 
-  /** A step goes by its kernel's name, or by its value's if it only copies an output. */
-  private void heatLastDrawing(Map<String, Double> millis) {
-    Drawing last = drawings.remove(drawings.size() - 1);
-    Map<String, Integer> boxes = new HashMap<>();
-    for (int i = 0; i < last.boxes().size(); i++) {
-      boxes.putIfAbsent(last.boxes().get(i).value(), i);
-      boxes.put(last.boxes().get(i).name(), i);
-    }
-    Map<Integer, Double> byBox = new TreeMap<>();
-    millis.forEach(
-        (name, time) ->
-            Optional.ofNullable(boxes.get(name))
-                .ifPresent(box -> byBox.merge(box, time, Double::sum)));
-    double total = millis.values().stream().mapToDouble(Double::doubleValue).sum();
-    List<Page.Heat> heat =
-        byBox.entrySet().stream()
-            .filter(box -> box.getValue() > 0)
-            .map(box -> new Page.Heat(box.getKey(), box.getValue(), box.getValue() / total))
-            .toList();
-    drawings.add(new Drawing(last.boxes(), last.layout(), heat));
+  private void addPlan(PlannedStage plan, Graph placed, List<Double> millis) {
+    NodeNames names = new NodeNames(List.of(placed));
+    addStage(Stage.PLANNED, StepBoxes.of(lastBoxes(), names, plan.steps(), millis));
+  }
+
+  private List<Box> lastBoxes() {
+    return drawings.get(drawings.size() - 1).boxes();
+  }
+
+  private static Target target(PlannedStage plan) {
+    return new Target(
+        plan.machine(),
+        plan.inputs().entrySet().stream()
+            .map(input -> new Target.Input(input.getKey(), input.getValue().toString()))
+            .toList());
   }
 
   private List<Box> boxes(Graph graph) {
@@ -107,13 +110,14 @@ final class PageBuilder {
       boolean output = graph.isOutput(node);
       if (output || !node.isConstant()) {
         indices.put(node, boxes.size());
-        boxes.add(box(node, output, indices));
+        boxes.add(box(graph, node, indices));
       }
     }
     return boxes;
   }
 
-  private Box box(Node node, boolean output, Map<Node, Integer> boxes) {
+  private Box box(Graph graph, Node node, Map<Node, Integer> boxes) {
+    boolean output = graph.isOutput(node);
     List<Operand> operands =
         node.operands().stream()
             .map(
@@ -126,27 +130,32 @@ final class PageBuilder {
     return new Box(
         node.label(),
         node.name(),
+        values(graph, node),
         Face.ops(node),
         node.type().toString(),
-        node.site().deviceOrHost().toString(),
+        node.site().device().map(Object::toString).orElse(""),
         node.isWork(),
         node.site().once(),
         output,
         node.computation().isPresent() ? Printer.statement(node) : "",
         operands,
         indices(node.origin().sources()),
-        Face.of(node, output, symbols.abbreviate(node.type())));
+        Face.of(node, output, symbols.abbreviate(node.type())),
+        null);
   }
 
-  private static List<Integer> reads(Box box) {
-    return box.operands().stream()
-        .map(Operand::box)
-        .filter(from -> from != Operand.CONSTANT)
-        .distinct()
-        .toList();
+  /**
+   * Before placement, a value and its copies on other devices were one, under any of their names.
+   */
+  private static List<String> values(Graph graph, Node node) {
+    Stream<Node> copies =
+        node.is(Placement.SYNC)
+            ? Stream.of(node.operand(0))
+            : graph.users(node).stream().filter(user -> user.is(Placement.SYNC));
+    return Stream.concat(Stream.of(node), copies).map(Node::name).toList();
   }
 
-  private Note note(Remark remark, int stage) {
+  private Note note(Remark remark, int stage, NodeNames names) {
     return new Note(
         stage,
         remark.outcome().toString(),
@@ -154,7 +163,7 @@ final class PageBuilder {
         remark.node(),
         remark.rule(),
         withoutFolder(remark.place()),
-        remark.reason(),
+        names.reword(remark.reason()),
         indices(remark.origin().sources()));
   }
 

@@ -7,6 +7,7 @@ import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializer;
+import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Source;
@@ -20,6 +21,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -34,7 +36,17 @@ public final class Viewer {
 
   /** They share one scope, and only the last does anything when it is loaded. */
   private static final List<String> SCRIPTS =
-      List.of("dom.js", "model.js", "camera.js", "scene.js", "minimap.js", "panel.js", "main.js");
+      List.of(
+          "dom.js",
+          "model.js",
+          "search.js",
+          "camera.js",
+          "scene.js",
+          "minimap.js",
+          "locator.js",
+          "widgets.js",
+          "panel.js",
+          "main.js");
 
   private static final Pattern SLOT = Pattern.compile("\\{\\{(\\w+)}}");
   private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}]");
@@ -56,14 +68,16 @@ public final class Viewer {
    * @param remarks those made on the way to these stages
    * @param folded the source nodes that the importer left no node for
    * @param notices what a user should know about how the model was read
-   * @param millis the measured time of nodes of the last stage, by name, to be shown as heat
+   * @param plan that of the last graph, to show as the planned stage
+   * @param millis the measured time of each of the plan's steps, or none at all
    */
   public static String html(
       Map<Stage, Graph> graphs,
       List<Remark> remarks,
       List<Source> folded,
       List<String> notices,
-      Map<String, Double> millis) {
+      Optional<PlannedStage> plan,
+      List<Double> millis) {
     String style = resources(STYLES);
     String script = resources(SCRIPTS);
     Map<String, String> slots =
@@ -72,7 +86,7 @@ public final class Viewer {
             "styleHash", hash(style),
             "script", script,
             "scriptHash", hash(script),
-            "data", JSON.toJson(PageBuilder.build(graphs, remarks, folded, notices, millis)));
+            "data", JSON.toJson(PageBuilder.build(graphs, remarks, folded, notices, plan, millis)));
     // One pass, so that a name which looks like a slot is never filled.
     return SLOT.matcher(resource("page.html"))
         .replaceAll(

@@ -9,6 +9,14 @@ class App {
   subject;
   /** The box that stands for the subject at this stage. */
   selected = NONE;
+  /** @type {number[]} All boxes that stand for the subject, if it was chosen in another drawing. */
+  related = [];
+  /** @type {Drawing | undefined} Where the subject was chosen. */
+  chosenIn;
+  /** @type {Remark | undefined} The near miss that the subject was chosen for. */
+  miss;
+  /** @type {{from: number, to: number} | undefined} The zoom that showed the related boxes, to be undone. */
+  zoomedOut;
   query = '';
   /** @type {Hit[]} */
   hits = [];
@@ -19,16 +27,20 @@ class App {
   searchField = /** @type {HTMLInputElement} */ (byId('search'));
   /** @type {Camera} */
   camera = new Camera(byId('viewport'), this.world, {
-    moved: () => this.minimap.follow(),
+    moved: () => [this.minimap, this.locator].forEach(follower => follower.follow()),
     clicked: target => this.select(this.stage.boxes[this.scene.boxAt(target)]),
   });
-  minimap = new Minimap(this.camera);
+  minimap = new Minimap(this.camera, box => this.choose(this.stage.boxes[box]));
+  locator = new Locator(this.camera);
   panel = new Panel(this);
 
   /** @param {Page} page */
   constructor(page) {
     this.page = page;
-    this.stages = page.stages.map((_, i) => new Stage(page, i));
+    /** @type {Stage[]} */
+    this.stages = [];
+    page.stages.forEach(() => this.stages.push(new Stage(page, this.stages)));
+    this.plan = this.stages.find(stage => stage.isPlan);
     this.stage = this.stages[this.stages.length - 1];
     this.tabs = this.stages.map(stage =>
       button('', () => this.step(stage.index), stage.name, small(String(stage.work.length))));
@@ -36,6 +48,7 @@ class App {
     byId('title').textContent = page.title;
     document.title = `${page.title} · Ingot`;
     this.mount();
+    this.resize();
     this.home();
   }
 
@@ -62,33 +75,41 @@ class App {
   refresh() {
     const {stage, scene, subject, query, panel} = this;
     this.selected = subject ? stage.locate(subject) : NONE;
-    this.hits = query ? stage.search(query) : [];
+    this.hits = query ? search(stage, query) : [];
     scene.select(this.selected);
-    scene.mark('kin', stage.covering(subject?.sources ?? []));
+    this.related = subject && stage.drawing !== this.chosenIn ? stage.covering(subject.sources) : [];
+    scene.mark('kin', this.related);
+    this.locator.track(this.frames[this.selected], this.related.map(box => this.frames[box]));
     scene.mark('match', this.hits.map(hit => hit.box));
     this.world.classList.toggle('searching', query !== '');
     this.paintMinimap();
     if (this.selected !== NONE) panel.details(this.selected);
     else if (subject) panel.absent(subject);
-    else if (query) panel.results(this.hits, stage.searchGone(query));
+    else if (query) panel.results(this.hits, searchGone(stage, query));
     else panel.overview();
   }
 
+  resize() {
+    this.camera.resize(this.frames[this.selected]);
+    this.paintMinimap();
+  }
+
   paintMinimap() {
-    const found = [...this.hits.map(hit => hit.box), this.selected].filter(box => box !== NONE);
+    const found = [...this.hits.map(hit => hit.box), ...this.related, this.selected];
     this.minimap.paint(this.stage, found);
     this.minimap.follow();
   }
 
   /**
-   * Goes to another stage. The selected box, or else the one in the middle, keeps its place.
+   * Goes to another stage. The selected box, or else the one in the middle, keeps its place, unless
+   * the view must move to show all boxes that stand for the subject.
    * @param {number} index
    */
   step(index) {
     const {camera, stage: before} = this;
     const next = this.stages[index];
     if (!next || next === before) return;
-    const showedAll = this.frames.every(frame => camera.shows(frame));
+    const showedAll = camera.showsAll;
     const anchor = this.selected !== NONE ? this.selected : this.nearestSurvivor(next);
     const from = this.frames[anchor];
     const screen = from && camera.shows(from) ? camera.toScreen(centre(from)) : camera.middle;
@@ -96,6 +117,7 @@ class App {
     this.mount();
     if (next.drawing === before.drawing) return;
     const to = this.frames[this.selected] ?? this.frames[from ? next.locate(before.boxes[anchor]) : NONE];
+    if (this.zoomedOut?.to === camera.scale) camera.scale = this.zoomedOut.from;
     if (showedAll && camera.fittingScale >= Math.min(LEGIBLE_SCALE, camera.scale / 4)) {
       camera.fit();
     } else if (to) {
@@ -103,7 +125,11 @@ class App {
       if (!camera.shows(to)) camera.pin(centre(to), camera.middle);
     } else {
       camera.pan(0, 0);
+      camera.settle();
     }
+    const scale = camera.scale;
+    camera.enclose(this.related.map(box => this.frames[box]), READABLE_SCALE);
+    this.zoomedOut = {from: scale, to: camera.scale};
   }
 
   /**
@@ -111,16 +137,18 @@ class App {
    * @param {Stage} other
    */
   nearestSurvivor(other) {
-    const middle = centre(this.camera.view);
-    const distances = this.frames.map(centre).map(({x, y}) => Math.hypot(x - middle.x, y - middle.y));
-    return [...distances.keys()]
-        .sort((a, b) => distances[a] - distances[b])
-        .find(box => other.locate(this.stage.boxes[box]) !== NONE) ?? NONE;
+    return this.camera.nearestFirst().find(box => other.locate(this.stage.boxes[box]) !== NONE) ?? NONE;
   }
 
-  /** @param {Subject | undefined} subject */
-  select(subject) {
+  /**
+   * @param {Subject | undefined} subject
+   * @param {Remark} [miss]
+   * @param {Stage} stage the one that the subject belongs to
+   */
+  select(subject, miss, stage = this.stage) {
     this.subject = subject;
+    this.chosenIn = stage.drawing;
+    this.miss = miss;
     this.refresh();
   }
 
@@ -130,20 +158,44 @@ class App {
    * @param {number} stage where to show it
    */
   choose(subject, stage = this.stage.index) {
-    this.select(subject);
+    this.select(subject, undefined, this.stages[stage]);
     this.step(stage);
+    this.reveal();
+  }
+
+  /** @param {Remark} remark */
+  chooseRemark(remark) {
+    this.select(subjectOf(remark), remark);
+    this.reveal();
+  }
+
+  reveal() {
     if (this.selected !== NONE) this.camera.reveal(this.frames[this.selected]);
   }
 
+  /** Which of this stage's near misses is shown: the chosen one, else the selected box's first, else NONE. */
+  get missIndex() {
+    const {stage, miss, selected} = this;
+    if (miss && stage.misses.includes(miss)) return stage.misses.indexOf(miss);
+    return selected === NONE ? NONE : stage.missed.indexOf(selected);
+  }
+
   /**
-   * Chooses the box after or before the selected one.
-   * @param {number[]} boxes
+   * Chooses the near miss after or before the one that is shown.
    * @param {boolean} backwards
    */
-  cycle(boxes, backwards) {
-    if (boxes.length === 0) return;
-    const order = backwards ? [...boxes].reverse() : boxes;
-    this.choose(this.stage.boxes[order[(order.indexOf(this.selected) + 1) % order.length]]);
+  cycleMisses(backwards) {
+    const miss = neighbour(this.stage.misses, this.stage.misses[this.missIndex], backwards);
+    if (miss) this.chooseRemark(miss);
+  }
+
+  /**
+   * Chooses the match after or before the selected one.
+   * @param {boolean} backwards
+   */
+  cycleHits(backwards) {
+    const box = neighbour(this.hits.map(hit => hit.box), this.selected, backwards);
+    if (box !== undefined) this.choose(this.stage.boxes[box]);
   }
 
   /** @param {string} text */
@@ -170,6 +222,18 @@ class App {
   }
 }
 
+/**
+ * Returns the item after or before another, round the ends, or the first or last if that is none of them.
+ * @template T
+ * @param {T[]} items
+ * @param {T} current
+ * @param {boolean} backwards
+ */
+function neighbour(items, current, backwards) {
+  const order = backwards ? items.toReversed() : items;
+  return order.at((order.indexOf(current) + 1) % order.length);
+}
+
 const SYSTEM_IS_DARK = matchMedia('(prefers-color-scheme: dark)');
 
 /**
@@ -178,7 +242,6 @@ const SYSTEM_IS_DARK = matchMedia('(prefers-color-scheme: dark)');
  */
 function shortcuts(app) {
   const {camera} = app;
-  const missed = () => [...app.stage.missed].filter(box => box !== NONE);
   const keys = new Map(Object.entries({
     'ArrowLeft': () => camera.pan(PAN_STEP, 0),
     'ArrowRight': () => camera.pan(-PAN_STEP, 0),
@@ -196,8 +259,8 @@ function shortcuts(app) {
     '[': () => app.step(app.stage.index - 1),
     ']': () => app.step(app.stage.index + 1),
     '/': () => app.searchField.focus(),
-    'm': () => app.cycle(missed(), false),
-    'M': () => app.cycle(missed(), true),
+    'm': () => app.cycleMisses(false),
+    'M': () => app.cycleMisses(true),
     't': () => app.toggleTheme(),
     'Escape': () => app.subject ? app.select(undefined) : app.search(''),
   }));
@@ -214,12 +277,12 @@ function listen(app) {
   byId('fit').addEventListener('click', () => camera.fit());
   byId('theme').addEventListener('click', () => app.toggleTheme());
   SYSTEM_IS_DARK.addEventListener('change', () => app.paintMinimap());
-  addEventListener('resize', () => app.paintMinimap());
+  addEventListener('resize', () => app.resize());
 
   searchField.addEventListener('input', () => app.search(searchField.value));
   searchField.addEventListener('keydown', event => {
     event.stopPropagation();
-    if (event.key === 'Enter') app.cycle(app.hits.map(hit => hit.box), event.shiftKey);
+    if (event.key === 'Enter') app.cycleHits(event.shiftKey);
     if (event.key === 'Escape') {
       app.query = searchField.value = '';
       app.refresh();

@@ -1,15 +1,26 @@
 // @ts-check
 // The whole drawing squeezed into a strip, which also serves as a scroll bar.
 
+const MARK = {width: 10, height: 3};
+/** How many pixels a click may miss a mark by. */
+const MARK_SLOP = 4;
+
 class Minimap {
   strip = byId('minimap');
   picture = /** @type {HTMLCanvasElement} */ (byId('minimap-picture'));
   window = byId('minimap-window');
+  /** @type {{box: number, frame: Frame}[]} */
+  marks = [];
 
-  /** @param {Camera} camera */
-  constructor(camera) {
+  /**
+   * @param {Camera} camera
+   * @param {(box: number) => void} picked told of a click on a box's mark
+   */
+  constructor(camera, picked) {
     this.camera = camera;
     this.strip.addEventListener('pointerdown', event => {
+      const marked = this.markAt(this.pointOf(event));
+      if (marked) return picked(marked.box);
       this.strip.setPointerCapture(event.pointerId);
       this.jump(event);
     });
@@ -39,10 +50,29 @@ class Minimap {
     pen.globalAlpha = 0.55;
     frames.forEach(({x, y, width, height}) => pen.fillRect(x, y, Math.max(1, width), Math.max(0.5, height)));
     pen.globalAlpha = 1;
-    pen.fillStyle = this.colour('--miss');
-    frames.forEach(({y}, i) => stage.missed.has(i) && pen.fillRect(strip.clientWidth - 10, y, 10, 3));
-    pen.fillStyle = this.colour('--accent');
-    found.forEach(i => pen.fillRect(0, frames[i].y, 10, 3));
+    const lanes = [
+      {boxes: stage.missed, x: strip.clientWidth - MARK.width, colour: '--miss'},
+      {boxes: found, x: 0, colour: '--accent'},
+    ];
+    this.marks = lanes.flatMap(({boxes, x, colour}) => {
+      const marks = boxes.filter(box => box !== NONE).map(box => ({box, frame: {...MARK, x, y: frames[box].y}}));
+      pen.fillStyle = this.colour(colour);
+      marks.forEach(({frame}) => pen.fillRect(frame.x, frame.y, frame.width, frame.height));
+      return marks;
+    });
+  }
+
+  /**
+   * Finds the nearest mark within reach of a point of the strip.
+   * @param {Point} point
+   */
+  markAt({x, y}) {
+    const offset = (/** @type {Frame} */ frame) => Math.abs(centre(frame).y - y);
+    return this.marks
+        .filter(({frame}) => Math.abs(centre(frame).x - x) <= MARK.width / 2 + MARK_SLOP)
+        .filter(({frame}) => offset(frame) <= MARK.height / 2 + MARK_SLOP)
+        .sort((a, b) => offset(a.frame) - offset(b.frame))
+        .at(0);
   }
 
   /** Frames what the camera sees. */
@@ -57,10 +87,20 @@ class Minimap {
   /** @param {PointerEvent} event */
   jump(event) {
     const {camera, scale} = this;
-    const {left, top} = this.strip.getBoundingClientRect();
+    const point = this.pointOf(event);
     const fitsAcross = camera.view.width >= camera.layout.width;
-    const x = fitsAcross ? camera.layout.width / 2 : (event.clientX - left) / scale.x;
-    camera.pin({x, y: (event.clientY - top) / scale.y}, camera.middle);
+    const x = fitsAcross ? camera.layout.width / 2 : point.x / scale.x;
+    camera.pin({x, y: point.y / scale.y}, camera.middle);
+    camera.settle();
+  }
+
+  /**
+   * @param {PointerEvent} event
+   * @returns {Point}
+   */
+  pointOf(event) {
+    const {left, top} = this.picture.getBoundingClientRect();
+    return {x: event.clientX - left, y: event.clientY - top};
   }
 
   /** @param {Frame} frame */

@@ -8,28 +8,26 @@
  * @typedef {{width: number, height: number, frames: Frame[], edges: Edge[]}} Layout
  * @typedef {{node: string, value: string, op: string, place: string}} Source
  * @typedef {{kind: string, ops: string[], tags: string[], rows: {op: string, name: string}[],
- *   type: string}} Face
+ *   implementation: string, type: string}} Face
  * @typedef {{value: string, type: string, box: number}} Operand
- * @typedef {{name: string, value: string, ops: string[], type: string, device: string,
- *   work: boolean, once: boolean, output: boolean, statement: string, operands: Operand[],
- *   sources: number[], face: Face}} Box
- * @typedef {{box: number, millis: number, share: number}} Heat
- * @typedef {{boxes: Box[], layout: Layout, heat: Heat[]}} Drawing
+ * @typedef {{millis: number, share: number}} Time
+ * @typedef {{implementation: string, nodes: number[], reasons: {topic: string, text: string}[],
+ *   slowFallback: boolean, time?: Time}} Step
+ * @typedef {{name: string, value: string, values: string[], ops: string[], type: string,
+ *   device: string, work: boolean, once: boolean, output: boolean, statement: string,
+ *   operands: Operand[], sources: number[], face: Face, step?: Step}} Box
+ * @typedef {{boxes: Box[], layout: Layout}} Drawing
  * @typedef {{stage: number, outcome: string, number: number, node: string, rule: string,
  *   place: string, reason: string, sources: number[]}} Remark
+ * @typedef {{machine: string, inputs: {name: string, type: string}[]}} Target
  * @typedef {{title: string, stages: {name: string, drawing: number}[], drawings: Drawing[],
- *   sources: Source[], folded: number[], remarks: Remark[],
+ *   sources: Source[], folded: number[], remarks: Remark[], target?: Target,
  *   abbreviations: {brief: string, symbol: string}[], notices: string[]}} Page
  */
 
 /**
- * What the user chose, in terms that mean something at every stage.
- * @typedef {{name: string, value?: string, sources: number[]}} Subject
- */
-
-/**
- * A search result. `via` is the source that matched, if the box itself did not.
- * @typedef {{box: number, via?: Source}} Hit
+ * What the user chose, in terms that mean something at every stage. A box is one.
+ * @typedef {{name: string, values: string[], sources: number[]}} Subject
  */
 
 /** In place of the index of a box. */
@@ -39,22 +37,28 @@ const NONE = -1;
 class Stage {
   /**
    * @param {Page} page
-   * @param {number} index
+   * @param {Stage[]} earlier
    */
-  constructor(page, index) {
+  constructor(page, earlier) {
     this.page = page;
-    this.index = index;
-    this.name = page.stages[index].name;
-    this.drawing = page.drawings[page.stages[index].drawing];
+    this.index = earlier.length;
+    this.name = page.stages[this.index].name;
+    /** @type {Stage | undefined} The placed stage, if this is it or comes after it. */
+    this.placed = this.name === 'placed' ? this : earlier.at(-1)?.placed;
+    this.isPlan = this.name === 'planned';
+    this.drawing = page.drawings[page.stages[this.index].drawing];
     this.boxes = this.drawing.boxes;
     this.work = this.boxes.filter(box => box.work);
-    this.remarks = page.remarks.filter(remark => remark.stage <= index);
+    this.remarks = page.remarks.filter(remark => remark.stage <= this.index);
     this.misses = this.remarks.filter(remark => remark.outcome === 'rejected');
 
     /** @type {number[][]} The boxes that stand for each source. */
     this.covers = page.sources.map(() => []);
     this.boxes.forEach((box, i) => box.sources.forEach(source => this.covers[source].push(i)));
-    this.missed = new Set(this.misses.map(miss => this.locate(subjectOf(miss))));
+    /** The boxes that stand for each value. */
+    this.holders = Map.groupBy(this.boxes.flatMap((box, i) => box.values.map(value => ({value, i}))), held => held.value);
+    /** The box of each near miss. */
+    this.missed = this.misses.map(miss => this.locate(subjectOf(miss)));
   }
 
   /**
@@ -69,12 +73,65 @@ class Stage {
    * Finds the box that best stands for a subject, or NONE if nothing is left of it.
    * @param {Subject} subject
    */
-  locate({name, value, sources}) {
-    const same = value === undefined ? NONE : this.boxes.findIndex(box => box.value === value);
-    if (same !== NONE) return same;
-    // Names may collide, so one counts only among the boxes that share a source, the last first.
-    const kin = this.covering(sources).reverse();
-    return kin.find(i => this.boxes[i].name === name) ?? kin.find(i => this.boxes[i].work) ?? kin[0] ?? NONE;
+  locate(subject) {
+    const {name, values, sources} = subject;
+    const kin = new Set(this.covering(sources));
+    const holders = new Set(values.flatMap(value => this.holders.get(value) ?? []).map(held => held.i));
+    // Each test narrows the choice, unless none would be left. Sources count before values, as
+    // placement hands a result's name to its copy on the host. Names may collide, so they come late.
+    /** @type {((box: Box, i: number) => boolean)[]} */
+    const preferences = [
+      box => box === subject,
+      (box, i) => sources.length > 0 ? kin.has(i) : box.sources.length === 0,
+      (_, i) => holders.has(i),
+      box => box.value === values[0],
+      box => box.name === name,
+      box => box.work && box.face.kind !== 'copy',
+    ];
+    const best = preferences.reduce((left, prefers) => {
+      const preferred = left.filter(i => prefers(this.boxes[i], i));
+      return preferred.length > 0 ? preferred : left;
+    }, [...kin, ...holders]);
+    return best.at(-1) ?? this.boxes.findIndex(box => box === subject);
+  }
+
+  /**
+   * Returns a node's device, or nothing while none is chosen. A step has none of its own.
+   * @param {Box} box
+   */
+  deviceOf(box) {
+    return box.device || (this.placed && !box.step ? 'host' : '');
+  }
+
+  /**
+   * Returns the nodes of the placed stage that a step covers.
+   * @param {Step} step
+   */
+  nodesOf(step) {
+    return step.nodes.flatMap(node => this.placed?.boxes[node] ?? []);
+  }
+
+  /**
+   * Returns this plan's steps that run a box of an earlier stage.
+   * @param {Stage} stage
+   * @param {number} box
+   */
+  stepsOf(stage, box) {
+    return stage.drawing === this.placed?.drawing
+        ? this.boxes.flatMap(({step}, i) => step?.nodes.includes(box) ? [i] : [])
+        : this.covering(stage.boxes[box].sources).filter(i => this.boxes[i].step);
+  }
+
+  /**
+   * Returns the boxes of an earlier stage whose work these steps of this plan do.
+   * @param {Stage} stage
+   * @param {number[]} steps
+   */
+  runBy(stage, steps) {
+    const boxes = stage.drawing === this.placed?.drawing
+        ? new Set(steps.flatMap(i => this.boxes[i].step?.nodes ?? []))
+        : stage.covering(steps.flatMap(i => this.boxes[i].sources));
+    return [...boxes].filter(box => worksInEachCall(stage.boxes[box]));
   }
 
   /** @param {number[]} sources */
@@ -87,37 +144,6 @@ class Stage {
   readers(box) {
     return this.drawing.layout.edges.filter(edge => edge.from === box).map(edge => edge.to);
   }
-
-  /**
-   * Finds boxes by name, value, op, constant or source. Whole matches come before partial ones.
-   * @param {string} query
-   */
-  search(query) {
-    /** @type {Map<number, Hit>} */
-    const hits = new Map();
-    for (const matches of matchers(query)) {
-      this.boxes.forEach((box, i) => {
-        if (hits.has(i)) return;
-        const constants = box.operands.filter(operand => operand.box === NONE).map(operand => operand.value);
-        if ([box.name, box.value, ...box.ops, ...constants].some(matches)) {
-          hits.set(i, {box: i});
-          return;
-        }
-        const via = box.sources.map(source => this.page.sources[source]).find(source => wordsOf(source).some(matches));
-        if (via) hits.set(i, {box: i, via});
-      });
-    }
-    return [...hits.values()];
-  }
-
-  /**
-   * Finds the sources that match but have no box at this stage.
-   * @param {string} query
-   */
-  searchGone(query) {
-    const [, partly] = matchers(query);
-    return this.page.sources.flatMap((source, i) => this.covers[i].length === 0 && wordsOf(source).some(partly) ? [i] : []);
-  }
 }
 
 /**
@@ -125,19 +151,15 @@ class Stage {
  * @returns {Subject}
  */
 function subjectOf(remark) {
-  return {name: remark.node, sources: remark.sources};
+  return {name: remark.node, values: [], sources: remark.sources};
 }
 
-/** @param {Source} source */
-function wordsOf(source) {
-  return [source.node, source.value, source.op];
+/** @param {Box} box */
+function worksInEachCall({work, once}) {
+  return work && !once;
 }
 
-/**
- * @param {string} query
- * @returns {((text: string) => boolean)[]} a test for a whole match, and one for a partial match
- */
-function matchers(query) {
-  const wanted = query.toLowerCase();
-  return [text => text.toLowerCase() === wanted, text => text.toLowerCase().includes(wanted)];
+/** @param {Time} time */
+function describeTime({millis, share}) {
+  return `${millis.toFixed(3)} ms, ${(100 * share).toFixed(1)}%`;
 }

@@ -7,16 +7,16 @@ const STUB_LENGTH = 16;
 /** The elements of one drawing. */
 class Scene {
   /** @param {Drawing} drawing */
-  constructor({boxes, layout, heat}) {
+  constructor({boxes, layout}) {
     this.edges = layout.edges;
     this.boxes = boxes.map((box, i) => drawBox(box, layout.frames[i]));
-    const hottest = heat.reduce((most, {share}) => Math.max(most, share), 0);
-    for (const spot of heat) {
-      const box = this.boxes[spot.box];
-      box.classList.add('timed');
-      box.style.setProperty('--heat', `${Math.round(100 * spot.share / hottest)}%`);
-      box.append(element('span', 'time', describeHeat(spot)));
-    }
+    const hottest = boxes.reduce((most, {step}) => Math.max(most, step?.time?.share ?? 0), Number.MIN_VALUE);
+    boxes.forEach(({step}, i) => {
+      if (!step?.time) return;
+      this.boxes[i].classList.add('timed');
+      this.boxes[i].style.setProperty('--heat', `${Math.round(100 * step.time.share / hottest)}%`);
+      this.boxes[i].append(element('span', 'time', describeTime(step.time)));
+    });
     this.lit = svgElement('g');
     const lines = svgElement('svg');
     for (const edge of this.edges) lines.append(drawEdge(edge, false));
@@ -55,7 +55,7 @@ class Scene {
  * @param {Frame} frame
  */
 function drawBox({name, face}, frame) {
-  const small = face.rows.length === 0;
+  const small = face.rows.length === 0 && !face.implementation;
   const type = element('span', 'type', element('bdi', '', face.type));
   const head = element('div', 'head',
       ...face.ops.map((op, i) => element('span', i === 0 ? 'op' : 'post-op', op)),
@@ -67,7 +67,8 @@ function drawBox({name, face}, frame) {
       element('span', 'source-op', row.op),
       element('span', 'name', element('bdi', '', row.name)),
     ]);
-    made.append(element('div', 'body', ...rows, type));
+    const implementation = face.implementation ? element('span', 'implementation', face.implementation) : '';
+    made.append(element('div', 'body', ...rows, implementation, type));
   }
   made.title = name;
   position(made, frame);
@@ -108,9 +109,4 @@ function towards(corner, neighbour) {
   const [dx, dy] = [neighbour.x - corner.x, neighbour.y - corner.y];
   const part = Math.min(0.5, CORNER_RADIUS / Math.hypot(dx, dy));
   return `${corner.x + dx * part} ${corner.y + dy * part}`;
-}
-
-/** @param {Heat} heat */
-function describeHeat({millis, share}) {
-  return `${millis.toFixed(3)} ms, ${(100 * share).toFixed(1)}%`;
 }

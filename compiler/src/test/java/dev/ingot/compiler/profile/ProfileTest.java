@@ -57,7 +57,7 @@ class ProfileTest {
                             new TimedStep(conv, millis * 1_000_000),
                             new TimedStep(copy, 1_000_000)))
                 .toList());
-    assertThat(profile.millisByNode()).isEqualTo(Map.of("y", 4.0));
+    assertThat(profile.rows()).extracting(Profile.Row::millis).containsExactly(3.0, 1.0);
     assertThat(
             new ProfileTable(profile, new MachineLimits(100, 10))
                 .toString()

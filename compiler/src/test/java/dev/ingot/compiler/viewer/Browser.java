@@ -119,6 +119,7 @@ final class Browser implements AutoCloseable {
 
   void open(Path page) {
     events.clear();
+    resize(1400, 800);
     send("Page.navigate", Map.of("url", page.toUri().toString()));
     if (events("Page.loadEventFired").findAny().isEmpty()) {
       await(message -> isEvent(message, "Page.loadEventFired"));
@@ -138,6 +139,14 @@ final class Browser implements AutoCloseable {
     send(
         "Emulation.setEmulatedMedia",
         Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
+  }
+
+  /** Returns once the page has drawn a frame, since that is when it hears of a new size. */
+  void resize(int width, int height) {
+    send(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+    awaitFrame();
   }
 
   void press(String key) {
@@ -175,6 +184,10 @@ final class Browser implements AutoCloseable {
             down,
             "modifiers",
             modifiers));
+    awaitFrame();
+  }
+
+  private void awaitFrame() {
     send(
         "Runtime.evaluate",
         Map.of("expression", "new Promise(requestAnimationFrame)", "awaitPromise", true));

@@ -2,89 +2,244 @@ package dev.ingot.compiler.viewer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import com.google.gson.Gson;
-import com.google.gson.JsonElement;
-import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
+import dev.ingot.compiler.inspect.PlanOptions;
 import dev.ingot.ir.text.GraphParser;
-import dev.ingot.tensor.file.AtomicFile;
-import java.io.IOException;
-import java.nio.file.Path;
+import dev.ingot.runtime.Cpu;
+import dev.ingot.runtime.PlanStep;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Uses the page as a person would, with a real mouse and keyboard in a real browser. */
-class ViewerBrowserTest {
-  private static final Gson JSON = new Gson();
+class ViewerBrowserTest extends BrowserFixture {
+  @Test
+  void showsEachStepWithItsTimeAndAllNodesThatItCovers() {
+    openTimed();
+    assertThat(text("#stages [aria-pressed=true]")).isEqualTo("planned4");
+    assertThat(texts(".timed .time"))
+        .containsExactly("1.000 ms, 12.5%", "6.000 ms, 75.0%", "0.000 ms, 0.0%", "1.000 ms, 12.5%");
+    assertThat(texts(".box[title='step 2'] .name")).containsExactly("first", "second", "third");
+    assertThat(texts("#panel h3")).contains("Slowest first (4)", "Slow fallbacks (1)");
+    assertThat(texts(".box[title='step 3'] .tag")).containsExactly("slow", "#3");
+    assertThat(texts("#panel .item:first-child > *"))
+        .startsWith("step 2: matmul", "6.000 ms, 75.0% · ingot_avx2", "first", "second", "third");
 
-  @TempDir private static Path profile;
-  private static Browser browser;
-
-  @TempDir private Path folder;
-  private Path page;
-
-  private record Rect(double x, double y, double width, double height) {
-    double middleX() {
-      return x + width / 2;
-    }
-
-    double middleY() {
-      return y + height / 2;
-    }
-
-    boolean contains(Rect other) {
-      return other.x >= x
-          && other.y >= y
-          && other.x + other.width <= x + width
-          && other.y + other.height <= y + height;
-    }
+    click("#panel .item");
+    assertThat(fact("Time")).isEqualTo("6.000 ms, 75.0%");
+    assertThat(fact("Runs")).isEqualTo("ingot_avx2");
+    assertThat(texts("#panel .reason")).containsExactly("depth-first: `second` stays in cache");
+    click("#panel .item");
+    assertThat(text("#stages [aria-pressed=true]")).startsWith("placed");
+    assertThat(texts(".selected .name")).containsExactly("first");
+    browser.press("]");
+    assertThat(text("#panel h2")).isEqualTo("step 2");
   }
 
-  @BeforeAll
-  static void start() throws IOException {
-    if (Browser.find().isPresent()) {
-      browser = new Browser(Browser.find().get(), profile);
-    }
+  @ParameterizedTest(name = "stage {0}")
+  @ValueSource(strings = {"1", "4"})
+  void showsATimeForWhateverIsClicked(String stage) {
+    openTimed();
+    browser.press(stage);
+    Map.of(
+            "x", "none, as no step runs it",
+            "first", "7.000 ms, 87.5%, in 2 steps, shared with 2 other nodes",
+            "second", "6.000 ms, 75.0%, shared with 2 other nodes",
+            "last", "1.000 ms, 12.5%, in 2 steps")
+        .forEach(
+            (node, time) -> {
+              click(".box[title=" + node + "]");
+              assertThat(fact("Time")).isEqualTo(time);
+            });
   }
 
-  @BeforeEach
-  void needsBrowser() {
-    assumeTrue(browser != null, "Chromium is not on the PATH, and INGOT_BROWSER is not set");
-  }
-
-  @AfterEach
-  void loadedNothingAndRaisedNoError() {
-    if (page != null) {
-      assertThat(browser.errors()).isEmpty();
-      assertThat(browser.requests()).containsExactly(page.toUri().toString());
-    }
-  }
-
-  @AfterAll
-  static void stop() {
-    if (browser != null) {
-      browser.close();
+  @ParameterizedTest(name = "on a GPU: {0}")
+  @ValueSource(booleans = {false, true})
+  void showsThePlannersStepsAndReasons(boolean gpu) {
+    Inspection planned =
+        gpu
+            ? Samples.compileForGpu(Samples.BLOCK).plan(PlanOptions.defaults())
+            : Samples.compile(Samples.BLOCK).plan(PlanOptions.defaults().withCpu(Cpu.AVX2));
+    List<PlanStep> steps = planned.steps();
+    open(planned);
+    assertThat(texts(".implementation"))
+        .isEqualTo(steps.stream().map(PlanStep::implementation).toList());
+    assertThat(texts(".timed")).isEmpty();
+    assertThat(texts(".box.kernel .op")).hasSize(2);
+    assertThat(texts(".box .name")).doesNotContain("w.cuda");
+    for (int i = 0; i < steps.size(); i++) {
+      search("step " + (i + 1));
+      browser.press("Enter");
+      assertThat(texts("#panel .reason")).isEqualTo(steps.get(i).reasons());
+      assertThat(texts("#panel .item code")).containsAll(steps.get(i).nodes());
     }
   }
 
   @Test
-  void showsTimesAsHeatOnTheLastStage() {
-    page = folder.resolve("page.html");
-    AtomicFile.write(page, Samples.compile(Samples.BLOCK).page(Map.of("act", 3.0, "y", 1.0)));
-    browser.open(page);
-    assertThat(texts(".timed .time")).containsExactly("3.000 ms, 75.0%", "1.000 ms, 25.0%");
+  void followsANodeToTheGpuAndNamesNoDeviceBeforeOneIsChosen() {
+    open(Samples.compileForGpu(Samples.BLOCK));
+    browser.press("3");
+    click(".box[title=y]");
+    assertThat(fact("Device")).isEqualTo("not chosen yet");
+    browser.press("4");
+    assertThat(texts(".selected .op")).containsExactly("abs");
+    assertThat(fact("Device")).isEqualTo("cuda:0");
+
+    browser.press("f");
+    click(".box[title=y]");
+    assertThat(List.of(fact("Op"), fact("Device"))).containsExactly("sync", "host");
+    browser.press("3");
+    assertThat(texts(".selected .op")).containsExactly("abs");
+    browser.press("4");
+    assertThat(texts(".selected .op")).containsExactly("sync");
+  }
+
+  @Test
+  void steppingBackShowsAllSourceNodesAndCountsThoseOffScreen() {
+    open(Samples.chainAfterTower("abs", "exp", "tanh", "neg", "sigmoid", "sqrt", "log"));
+    search("p6");
+    browser.press("Enter");
+    browser.press("Escape");
+    double width = rect(".selected").width();
     browser.press("1");
-    assertThat(texts(".timed")).isEmpty();
+    assertThat(texts(".kin")).hasSize(8);
+    assertThat(inView(".kin")).isEqualTo(8);
+    assertThat(texts("#panel h3")).contains("Related nodes (8)");
+    assertThat(texts("#off-screen:not([hidden])")).isEmpty();
+    browser.press("4");
+    assertThat(rect(".selected").width()).isCloseTo(width, within(0.5));
+
+    browser.press("1");
+    browser.press("ArrowUp");
+    browser.press("ArrowUp");
+    assertThat(text("#off-screen:not([hidden])"))
+        .startsWith("Off screen: %d of 8 related nodes".formatted(8 - inView(".kin")));
+    click("#off-screen");
+    assertThat(inView(".kin")).isEqualTo(8);
+  }
+
+  @Test
+  void clickInTheStripShowsTheMarkedBoxOrElseTheNearest() {
+    open(Samples.fan(12));
+    Rect strip = rect("#minimap");
+    for (double y : List.of(2.0, 30.0, 300.0)) {
+      clickAt(strip.x() + strip.width() - 16, strip.y() + y);
+      assertThat(inView(".box")).isPositive();
+    }
+    search("y0");
+    Rect mark = paintedMark(3);
+    clickAt(mark.x(), mark.y());
+    assertThat(texts(".selected .name")).containsExactly("y0");
+    assertThat(inView(".selected")).isOne();
+
+    browser.press("Escape");
+    mark = paintedMark(strip.width() - 4);
+    clickAt(mark.x(), mark.y());
+    assertThat(inView(".selected.missed")).isOne();
+  }
+
+  @Test
+  void narrowingTheWindowKeepsBoxesAndTheSelectionInView() {
+    open(Samples.tower(10));
+    browser.resize(400, 800);
+    assertThat(inView(".box[title=v0]")).isOne();
+    browser.resize(1400, 800);
+    click(".box[title=v2]");
+    browser.resize(400, 800);
+    assertThat(inView(".selected")).isOne();
+  }
+
+  @Test
+  void ringsTheSelectionAfterFit() {
+    open(Samples.tower(60));
+    search("v30");
+    browser.press("Enter");
+    assertThat(rect("#ring").width()).isZero();
+    click("#fit");
+    assertThat(rect(".selected").height()).isLessThan(8);
+    assertThat(rect("#ring").height()).isGreaterThan(24);
+    assertThat(rect("#ring").contains(rect(".selected"))).isTrue();
+  }
+
+  @Test
+  void chipsFindWhatTheyCount() {
+    open(
+        """
+        graph g(x: f32[2, 8]) -> (y) {
+          param w: f32[8, 8] = glorot(seed=1)
+          before_softmax = linear(x, w)
+          y = softmax(before_softmax, axis=1)
+        }
+        """);
+    assertThat(text(".counts :last-child")).isEqualTo("1 softmax");
+    click(".counts :last-child");
+    assertThat(texts(".match .name")).containsExactly("y");
+    search("softmax");
+    assertThat(texts(".match")).hasSize(2);
+  }
+
+  @Test
+  void searchesDevicesAndRules() {
+    open(Samples.compileForGpu(Samples.BLOCK));
+    search("cuda:0");
+    assertThat(texts(".match .op")).contains("linear", "abs");
+    assertThat(texts(".match .tag")).doesNotContain("@host");
+    search("fuse-unary");
+    assertThat(texts("#panel .item small"))
+        .containsExactly("rewritten by fuse-unary", "near miss of fuse-unary");
+    assertThat(texts(".match .op")).containsExactly("linear", "abs");
+  }
+
+  @Test
+  void searchesImplementationsAndReasons() {
+    openTimed();
+    assertThat(text("section .counts button")).isEqualTo("2 layout");
+    click("section .counts button");
+    assertThat(texts(".match .op")).containsExactly("reorder", "reorder");
+    for (String query : List.of("avx2", "in cache", "second")) {
+      search(query);
+      assertThat(texts(".match .op")).containsExactly("matmul");
+    }
+  }
+
+  @Test
+  void walksNearMissesAndTellsThePlaceAmongThem() {
+    open(Samples.fan(3));
+    assertThat(texts("#panel h3")).contains("Near misses (3)");
+    for (int place : List.of(1, 2, 3, 1)) {
+      browser.press("m");
+      assertThat(text(".walk h3")).isEqualTo("Near miss " + place + " of 3");
+      assertThat(text(".walk .rejected")).startsWith("`" + text(".selected .name") + "`");
+    }
+    click(".walk .previous");
+    assertThat(text(".walk h3")).isEqualTo("Near miss 3 of 3");
+  }
+
+  @Test
+  void reasonsNameNodesAsTheBoxesDo() {
+    open(Samples.LABELLED);
+    assertThat(text("#panel .rejected"))
+        .startsWith("`magnitude` stays apart from `second`: `second` is also a graph output");
+    click(".box[title=magnitude]");
+    assertThat(texts("#panel .item > code")).contains("second").doesNotContain("h");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"light", "dark"})
+  void allTextHasEnoughContrastEvenOnTheHottestBox(String scheme) {
+    openTimed();
+    browser.preferColours(scheme);
+    assertContrastOf("matmul");
+    click(".box[title='step 2']");
+    assertContrastOf("depth-first");
+    browser.press("1");
+    assertContrastOf("reshape");
+    open(Samples.compileForGpu(Samples.BLOCK));
+    assertContrastOf("relu");
   }
 
   @Test
@@ -274,48 +429,5 @@ class ViewerBrowserTest {
     browser.press("f");
     assertThat(List.of(rect(".box[title=v0]"), rect(".box[title=v500]")))
         .allMatch(viewport::contains);
-  }
-
-  private void open(String graph) {
-    open(Samples.compile(graph));
-  }
-
-  private void open(Inspection inspection) {
-    page = folder.resolve("page.html");
-    Format.HTML.write(inspection, page);
-    browser.open(page);
-  }
-
-  private static void search(String query) {
-    browser.press("Escape");
-    browser.press("/");
-    browser.type(query);
-  }
-
-  private static void click(String selector) {
-    Rect target = rect(selector);
-    browser.mouse("mousePressed", target.middleX(), target.middleY());
-    browser.mouse("mouseReleased", target.middleX(), target.middleY());
-  }
-
-  private static Rect rect(String selector) {
-    String script = "document.querySelector(%s).getBoundingClientRect().toJSON()";
-    return JSON.fromJson(browser.evaluate(script.formatted(JSON.toJson(selector))), Rect.class);
-  }
-
-  private static String text(String selector) {
-    return texts(selector).get(0);
-  }
-
-  private static List<String> texts(String selector) {
-    String script = "[...document.querySelectorAll(%s)].map(found => found.textContent)";
-    JsonElement texts = browser.evaluate(script.formatted(JSON.toJson(selector)));
-    return List.of(JSON.fromJson(texts, String[].class));
-  }
-
-  private static int backgroundRed() {
-    return browser
-        .evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
-        .getAsInt();
   }
 }

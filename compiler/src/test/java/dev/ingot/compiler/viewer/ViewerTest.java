@@ -8,13 +8,14 @@ import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.viewer.Page.Abbreviation;
 import dev.ingot.compiler.viewer.Page.Box;
-import dev.ingot.compiler.viewer.Page.Step;
+import dev.ingot.compiler.viewer.Page.Tab;
 import dev.ingot.ir.Stage;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.type.Names;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -28,13 +29,13 @@ class ViewerTest {
   @Test
   void stageThatChangesNothingSharesItsDrawing() {
     Page page = page(Samples.compile(Samples.tower(2)));
-    assertThat(page.stages()).extracting(Step::drawing).containsExactly(0, 0, 1, 1);
+    assertThat(page.stages()).extracting(Tab::drawing).containsExactly(0, 0, 1, 1);
   }
 
   @Test
   void endsAtTheStageAskedFor() {
     Page page = page(Samples.compile(Samples.BLOCK).upTo(Stage.SIMPLIFIED));
-    assertThat(page.stages()).extracting(Step::name).containsExactly("imported", "simplified");
+    assertThat(page.stages()).extracting(Tab::name).containsExactly("imported", "simplified");
     assertThat(page.remarks()).isNotEmpty().allMatch(remark -> remark.stage() == 1);
   }
 
@@ -76,6 +77,54 @@ class ViewerTest {
         .doesNotContain(folder.getFileName().toString());
   }
 
+  @Test
+  void stepsReadThroughViewsAndFollowTheEarlierStepsOfTheirNode() {
+    Inspection placed =
+        Samples.compile(
+            """
+            graph g(x: f32[4, 8]) -> (y, z) {
+              a = softmax(x, axis=1)
+              v = reshape(a, shape=[2, 16])
+              y = softmax(v, axis=1)
+              z = softmax(v, axis=0)
+            }
+            """);
+    Page page =
+        page(
+            Samples.withSteps(
+                placed,
+                Samples.step("softmax", "java", List.of("a"), "algorithm: first"),
+                Samples.step("softmax", "java", List.of("v", "y"), "view: lists the view"),
+                Samples.step("softmax", "java", List.of("z"), "algorithm: reads the view too"),
+                Samples.step("reorder", "java", List.of("z"), "layout: copies the output")));
+    List<Box> boxes = page.drawings().get(page.drawings().size() - 1).boxes();
+    assertThat(boxes)
+        .extracting(Box::reads)
+        .containsExactly(List.of(), List.of(0), List.of(1), List.of(1), List.of(3));
+    assertThat(boxes)
+        .filteredOn(Box::output)
+        .extracting(Box::name)
+        .containsExactly("step 2", "step 4");
+  }
+
+  @Test
+  void rewordsOnlyWholeValuesInBackquotesAndTellsNamesakesApart() {
+    NodeNames names =
+        new NodeNames(
+            List.of(
+                GraphParser.parse(
+                    """
+                    graph g(x: f32[2]) -> (c) {
+                      a = exp(x) as one
+                      %1$s = exp(a) as twin
+                      c = exp(%1$s) as twin
+                    }
+                    """
+                        .formatted(Names.spell("a`b")))));
+    assertThat(names.reword("a `a` reads `x`, `gone`, `a`b` and `c` `"))
+        .isEqualTo("a `one` reads `x`, `gone`, `twin` (`a`b`) and `twin` (`c`) `");
+  }
+
   private static List<Box> importedBoxes(String graph) {
     return page(Samples.compile(graph)).drawings().get(0).boxes();
   }
@@ -86,6 +135,7 @@ class ViewerTest {
         inspection.remarks(),
         inspection.folded(),
         inspection.notices(),
-        Map.of());
+        inspection.plannedStage(),
+        List.of());
   }
 }
