@@ -97,6 +97,10 @@ final class Session implements AutoCloseable {
 
   /** A stored plan only saves time, so one that cannot be read is left out, with a warning. */
   private static Optional<StoredPlan> storedPlan(Class<?> model, LoadOptions options) {
+    if (options.isForPlanning()) {
+      // It has no reasons, and would start the packing of its weights.
+      return Optional.empty();
+    }
     try {
       return HostMachine.processor(options.threads()).flatMap(cpu -> StoredPlan.find(model, cpu));
     } catch (IngotException unreadable) {
