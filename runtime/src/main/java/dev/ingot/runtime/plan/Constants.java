@@ -296,7 +296,7 @@ public final class Constants implements ConstantStore, AutoCloseable {
                   : sources.apply(new Operand(storage, packed.source().layout()));
       try (Routines routines = new Routines();
           NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
-          Launch launch = new Launch(work, routines, scratch.span(), spans)) {
+          Launch launch = new Launch(work, new TilingCache(routines), scratch.span(), spans)) {
         if (packed.bytes() < TEAM_BYTES) {
           launch.runAlone();
         } else {

@@ -23,13 +23,7 @@ final class Launch implements Runnable, AutoCloseable {
   private static final int WITHOUT_SUBNORMALS = EXACT | 0x8040;
 
   private final RoutineWork work;
-  private final Routines routines;
   private final Span scratch;
-  private final Function<Storage, Span> spans;
-
-  /** Constants are deep records, which would be slow to hash for each argument. */
-  private final IdentityHashMap<Storage, Span> known = new IdentityHashMap<>();
-
   private final long dispatcher;
   private final List<Table> tables = new ArrayList<>();
 
@@ -38,17 +32,16 @@ final class Launch implements Runnable, AutoCloseable {
    *
    * @param scratch at least {@link #scratchBytes}, of which each thread gets an equal part
    */
-  Launch(RoutineWork work, Routines routines, Span scratch, Function<Storage, Span> spans) {
+  Launch(RoutineWork work, TilingCache cache, Span scratch, Function<Storage, Span> spans) {
     this.work = work;
-    this.routines = routines;
     this.scratch = scratch;
-    this.spans = spans;
-    dispatcher = routines.address(work.processor().isa(), new Dispatcher());
+    Encoder encoder = new Encoder(cache, spans);
+    dispatcher = cache.address(work.processor().isa(), new Dispatcher());
     try {
-      for (List<Task> tasks : work.phases()) {
+      for (List<Task> tasks : encoder.tiling.phases()) {
         Table table = new Table(tasks);
         tables.add(table);
-        table.write(tasks);
+        table.write(tasks, encoder);
       }
     } catch (RuntimeException failure) {
       close();
@@ -121,41 +114,58 @@ final class Launch implements Runnable, AutoCloseable {
     return words;
   }
 
-  private void encode(Task task, ByteBuffer out) {
-    for (Task.RoutineCall call : task.calls()) {
-      List<Location> addresses = call.addresses();
-      long inScratch = 0;
-      for (int i = 0; i < addresses.size(); i++) {
-        inScratch |= addresses.get(i).storage() instanceof Scratch ? 2L << i : 0;
-      }
-      out.putLong(routines.address(work.processor().isa(), call.routine()));
-      out.putLong(1L + addresses.size()).putLong(inScratch);
-      out.putLong((long) words(task, call) * Long.BYTES);
-      out.putLong(call.count());
-      for (Location location : addresses) {
-        out.putLong(address(location));
-      }
-      for (int i = 0; i < call.sizes().rank(); i++) {
-        out.putLong(call.sizes().get(i));
-      }
-      if (task.repeats() > 1) {
-        // The count is the same in all tasks.
-        out.putLong(0);
+  /** Writes calls at their addresses. It is dropped with the tasks, once the tables are written. */
+  private final class Encoder {
+    private final TilingCache cache;
+    private final TilingCache.Tiling tiling;
+    private final Function<Storage, Span> spans;
+
+    /** Constants are deep records, which would be slow to hash for each argument. */
+    private final IdentityHashMap<Storage, Span> known = new IdentityHashMap<>();
+
+    Encoder(TilingCache cache, Function<Storage, Span> spans) {
+      this.cache = cache;
+      this.tiling = cache.tile(work);
+      this.spans = spans;
+    }
+
+    void encode(Task task, ByteBuffer out) {
+      for (Task.RoutineCall call : task.calls()) {
+        List<Location> addresses = call.addresses();
+        long inScratch = 0;
+        for (int i = 0; i < addresses.size(); i++) {
+          inScratch |= addresses.get(i).storage() instanceof Scratch ? 2L << i : 0;
+        }
+        out.putLong(cache.address(work.processor().isa(), call.routine()));
+        out.putLong(1L + addresses.size()).putLong(inScratch);
+        out.putLong((long) words(task, call) * Long.BYTES);
+        out.putLong(call.count());
         for (Location location : addresses) {
-          out.putLong(location.stride());
+          out.putLong(address(location));
+        }
+        for (int i = 0; i < call.sizes().rank(); i++) {
+          out.putLong(call.sizes().get(i));
+        }
+        if (task.repeats() > 1) {
+          // The count is the same in all tasks.
+          out.putLong(0);
+          for (Location location : addresses) {
+            out.putLong(location.stride());
+          }
         }
       }
+      out.putLong(0);
     }
-    out.putLong(0);
-  }
 
-  private long address(Location location) {
-    Storage storage = location.storage();
-    if (storage == null) {
-      return 0;
+    private long address(Location location) {
+      Storage storage = location.storage();
+      if (storage == null) {
+        return 0;
+      }
+      Span span =
+          storage instanceof Scratch ? scratch : known.computeIfAbsent(tiling.own(storage), spans);
+      return span.address() + location.offset();
     }
-    Span span = storage instanceof Scratch ? scratch : known.computeIfAbsent(storage, spans);
-    return span.address() + location.offset();
   }
 
   private final class Table {
@@ -180,7 +190,7 @@ final class Launch implements Runnable, AutoCloseable {
       words = memory.span().buffer(0, bytes);
     }
 
-    void write(List<Task> tasks) {
+    void write(List<Task> tasks, Encoder encoder) {
       words.putLong(Dispatcher.QUEUES, queues());
       words.putLong(Dispatcher.SCRATCH_STRIDE, scratch.bytes() / work.processor().threads());
       words.putLong(Dispatcher.THREAD_NUMBER, Team.threadNumberFunction());
@@ -198,7 +208,7 @@ final class Launch implements Runnable, AutoCloseable {
         words.putLong(series(i) + Dispatcher.SERIES_START, start);
         words.putLong(series(i) + Dispatcher.SERIES_END, end);
         words.putLong(series(i) + Dispatcher.SERIES_CALLS, base + words.position());
-        encode(tasks.get(i), words);
+        encoder.encode(tasks.get(i), words);
         while (nextQueue < queues() && bounds[nextQueue] < end) {
           words.putLong(queue(nextQueue++) + Dispatcher.FIRST_SERIES, base + series(i));
         }

@@ -100,8 +100,8 @@ final class Plan implements AutoCloseable {
         .flatMap(step -> step.storages().stream())
         .filter(Constant.class::isInstance)
         .map(Constant.class::cast)
-        .distinct()
         .filter(constant -> home(constant).lacks(constant))
+        .distinct()
         .mapToLong(Constant::bytes)
         .sum();
   }
@@ -201,9 +201,10 @@ final class Plan implements AutoCloseable {
                   schedule.steps(), arena.slice(layout.bytes() + scratchBytes, assemblyBytes));
       try {
         inputs = schedule.inputs().stream().map(this::elements).toList();
+        TilingCache tilings = new TilingCache(routines);
         steps =
             schedule.steps().stream()
-                .map(step -> new Action(step.node(), bind(step, queue)))
+                .map(step -> new Action(step.node(), bind(step, queue, tilings)))
                 .toArray(Action[]::new);
         outputs = schedule.outputs().stream().map(this::elements).toList();
         joinedSteps = Action.joined(steps);
@@ -261,14 +262,14 @@ final class Plan implements AutoCloseable {
       }
     }
 
-    private Runnable bind(Step step, Queue queue) {
+    private Runnable bind(Step step, Queue queue, TilingCache tilings) {
       if (step instanceof Step.Java java) {
         return java.loop()
             .bind(elements(java.result()), java.operands().stream().map(this::elements).toList());
       }
       if (step instanceof Step.Generated generated) {
         Span scratch = arena.slice(layout.bytes(), scratchBytes);
-        Launch launch = new Launch(generated.work(), routines, scratch, this::span);
+        Launch launch = new Launch(generated.work(), tilings, scratch, this::span);
         launches.add(launch);
         return launch;
       }

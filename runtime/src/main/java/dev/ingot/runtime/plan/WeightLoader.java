@@ -110,7 +110,7 @@ final class WeightLoader {
           Launch launch =
               new Launch(
                   work,
-                  routines,
+                  new TilingCache(routines),
                   scratch.span(),
                   storage ->
                       storage instanceof Constant.Literal literal

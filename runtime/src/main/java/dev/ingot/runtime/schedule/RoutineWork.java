@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Unary;
 import java.util.List;
+import java.util.Optional;
 
 /** A way to compute a step with generated routines. Its tasks are made when they are needed. */
 public interface RoutineWork {
@@ -18,6 +19,15 @@ public interface RoutineWork {
    * on one thread. All end before the next phase begins.
    */
   List<List<Task>> phases();
+
+  /**
+   * Returns all that its tasks depend on besides its class, its processor, its post-ops and the
+   * layouts of its operands and result. Steps that agree in all this are tiled once. It is empty if
+   * the tasks name any other memory but {@link Scratch}.
+   */
+  default Optional<List<Object>> tilingParameters() {
+    return Optional.empty();
+  }
 
   /** Lists the tensors that it reads. */
   List<Operand> operands();

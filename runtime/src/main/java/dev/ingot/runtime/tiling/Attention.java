@@ -18,6 +18,7 @@ import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.x86.Isa;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,6 +83,11 @@ public record Attention(
     long keys = v.shape().fromEnd(2);
     return keys * rowBytes(isa, v.shape().fromEnd(1))
         + (1 + q.shape().fromEnd(1) + keys) * blockBytes(isa);
+  }
+
+  @Override
+  public Optional<List<Object>> tilingParameters() {
+    return Optional.of(List.of(masking, scale, mask == null));
   }
 
   @Override

@@ -11,6 +11,7 @@ import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A convolution without groups, or with a window of one pixel a product of matrices. It reads its
@@ -64,6 +65,11 @@ public final class Contraction extends Layer {
   @Override
   public long scratchBytes() {
     return panels.slabs().size() > 1 ? (long) MAX_BLOCK_ROWS * panels.width() * Float.BYTES : 0;
+  }
+
+  @Override
+  public Optional<List<Object>> tilingParameters() {
+    return Optional.of(List.of(down(), across, panels));
   }
 
   @Override

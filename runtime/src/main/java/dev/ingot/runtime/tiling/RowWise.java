@@ -5,6 +5,7 @@ import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Task;
 import java.util.List;
+import java.util.Optional;
 
 /** A reduction, a normalisation or a softmax along the last axis, where the source is adjacent. */
 public record RowWise(Processor processor, AlongRows.Job job, Operand source, Output output)
@@ -23,6 +24,11 @@ public record RowWise(Processor processor, AlongRows.Job job, Operand source, Ou
   public long cycles() {
     long rows = source.count() / source.shape().fromEnd(1);
     return 6 * processor.isa().vectors(source.count()) + 100 * rows;
+  }
+
+  @Override
+  public Optional<List<Object>> tilingParameters() {
+    return Optional.of(List.of(job));
   }
 
   @Override
