@@ -17,6 +17,7 @@ import dev.ingot.ir.text.Printer;
 import dev.ingot.patterns.Remark;
 import dev.ingot.patterns.rule.Rule;
 import dev.ingot.patterns.rule.RuleSet;
+import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -70,7 +71,9 @@ class BuiltInRulesTest {
     Map<String, Tensor> inputs = SampleInputs.complete(imported, Map.of(), Bindings.NONE);
     Map<String, Tensor> expected = Evaluator.run(imported, inputs);
     Models.assertClose(expected, Evaluator.run(inspection.graph(), inputs), "the last stage");
-    if (inspection.graph().nodes().stream().allMatch(node -> node.site().device().isEmpty())) {
+    // On a processor that has bf16, its results are not those of the evaluator.
+    if (inspection.graph().precision() == Precision.F32
+        && inspection.graph().nodes().stream().allMatch(node -> node.site().device().isEmpty())) {
       Compilation compiled =
           Ingot.compile(inspection.graph(), CompileOptions.defaults().withOptimization(false));
       Models.assertClose(expected, Models.run(compiled, inputs), "its generated code");

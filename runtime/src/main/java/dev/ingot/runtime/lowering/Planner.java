@@ -72,10 +72,10 @@ public final class Planner {
   }
 
   private Schedule groupDepthFirst(Schedule layers, Program program) {
-    if (Bf16Lowering.appliesTo(program, machine)) {
-      return layers;
-    }
     Banding banding = new Banding(layers);
+    if (!banding.findsGroups()) {
+      return banding.schedule(false);
+    }
     String signature =
         "plan "
             + program.inputs().stream()
@@ -83,7 +83,7 @@ public final class Planner {
                 .collect(Collectors.joining(" "));
     Chooser.Question question =
         new Chooser.Question("", signature, List.of(Method.BANDS, Method.LAYERS));
-    return banding.schedule(!banding.findsGroups() || chooser.choose(question) == Method.BANDS);
+    return banding.schedule(chooser.choose(question) == Method.BANDS);
   }
 
   private Schedule streamOffloadedWeights(Schedule schedule) {

@@ -10,6 +10,7 @@ import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.ElementType;
+import java.util.Optional;
 
 /**
  * Names the code that oneDNN 3.11 picks on x86. The rules are those that it shows on AVX2 without
@@ -67,12 +68,22 @@ final class X86Library extends StatedLibrary {
         : "jit:" + isa();
   }
 
-  /** A batch of products has no fast code for a post-op whose operand repeats along the rows. */
+  /**
+   * The general GEMM takes one row by a plain matrix on AVX2, and a batch with a post-op whose
+   * operand repeats along the rows.
+   */
   private String product(Request request) {
     if (multipliesBytes(request) && !avx512) {
       return "gemm:jit";
     }
     Layout result = result(request);
+    Optional<Layout> right = request.layout(Role.WEIGHTS);
+    if (!avx512
+        && result.shape().fromEnd(2) == 1
+        && right.isPresent()
+        && right.get().strides().fromEnd(1) == 1) {
+      return "gemm:jit:f32";
+    }
     for (Fused postOp : request.postOps()) {
       if (result.rank() > 2
           && postOp instanceof Fused.Arithmetic arithmetic
@@ -93,9 +104,7 @@ final class X86Library extends StatedLibrary {
       return pointwise ? "jit_uni_int8_1x1:avx2" : "jit_uni_int8:avx2";
     }
     if (isChannelsLast(result(request))) {
-      return (groups.isDepthwise()
-              ? "brdgmm_dw:"
-              : pointwise && groups.count() == 1 ? "brgconv_1x1:" : "brg_conv_fwd:")
+      return (groups.isDepthwise() ? "brdgmm_dw:" : pointwise ? "brgconv_1x1:" : "brg_conv_fwd:")
           + isa(request);
     }
     if (!result(request).isBlocked()) {
@@ -151,11 +160,21 @@ final class X86Library extends StatedLibrary {
     if (source.is(result.format()) && result.is(result.format())) {
       return "jit_direct_copy:uni";
     }
-    Format rowMajor = Format.rowMajor(source.rank());
-    return (source.isBlocked() && result.is(rowMajor))
-            || (result.isBlocked() && source.is(rowMajor))
+    return isTransposedInBlocks(source, result) || isTransposedInBlocks(result, source)
         ? "jit:blk"
         : "jit:uni";
+  }
+
+  /** Tells whether planes of pixels become pixels of 8 or 16 channels. */
+  private static boolean isTransposedInBlocks(Layout planes, Layout pixels) {
+    if (planes.rank() < 3
+        || planes.shape().from(2).product() == 1
+        || !planes.is(Format.rowMajor(planes.rank()))) {
+      return false;
+    }
+    long channels =
+        pixels.isBlocked() ? pixels.block() : isChannelsLast(pixels) ? pixels.shape().get(1) : 0;
+    return channels == 8 || channels == 16;
   }
 
   private int lanes() {

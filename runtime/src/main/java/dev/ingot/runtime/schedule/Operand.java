@@ -1,10 +1,14 @@
 package dev.ingot.runtime.schedule;
 
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Copy;
+import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A tensor as a step sees it: some storage, and where the elements lie in it. */
 public record Operand(Storage storage, Layout layout) {
@@ -65,6 +69,26 @@ public record Operand(Storage storage, Layout layout) {
   /** Returns the same memory under a new identity, for a step that writes {@code view} there. */
   public Operand overwritten(Layout view) {
     return new Operand(((Temporary) storage).overwritten(), view.at(layout.offset()));
+  }
+
+  /** Restates a constant with loops for oneDNN's reorders, so that reading it loads no library. */
+  public Operand withoutPrimitives() {
+    if (storage instanceof Constant.Reordered reordered
+        && reordered.target() instanceof Descriptor.Exact exact
+        && !exact.layout().isBlocked()) {
+      return new Operand(
+          new Constant.Derived(
+              new Copy(), exact.layout(), List.of(reordered.source().withoutPrimitives())),
+          layout);
+    }
+    if (storage instanceof Constant.Derived derived) {
+      List<Operand> operands = new ArrayList<>();
+      for (Operand operand : derived.operands()) {
+        operands.add(operand.withoutPrimitives());
+      }
+      return new Operand(new Constant.Derived(derived.loop(), derived.layout(), operands), layout);
+    }
+    return this;
   }
 
   /** Returns where an element lies. The index has an entry for each axis. */

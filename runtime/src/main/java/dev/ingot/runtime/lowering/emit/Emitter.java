@@ -29,7 +29,6 @@ import dev.ingot.runtime.tiling.Output;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -121,7 +120,7 @@ public final class Emitter {
   /** Returns the elements of a small operand, if they are known before the call. */
   public Optional<Tensor> known(Operand operand) {
     return operand.storage() instanceof Constant
-        ? Optional.of(constants.read(withoutPrimitives(operand)))
+        ? Optional.of(constants.read(operand.withoutPrimitives()))
         : Optional.empty();
   }
 
@@ -355,27 +354,6 @@ public final class Emitter {
     return rank > 2 && format.equals(Format.channelsLast(rank))
         ? "channels-last"
         : "in that order of axes";
-  }
-
-  /** Restates a constant with loops for oneDNN's reorders, so that reading it loads no library. */
-  private static Operand withoutPrimitives(Operand constant) {
-    if (constant.storage() instanceof Constant.Reordered reordered
-        && reordered.target() instanceof Descriptor.Exact exact
-        && !exact.layout().isBlocked()) {
-      return new Operand(
-          new Constant.Derived(
-              new Copy(), exact.layout(), List.of(withoutPrimitives(reordered.source()))),
-          constant.layout());
-    }
-    if (constant.storage() instanceof Constant.Derived derived) {
-      List<Operand> operands = new ArrayList<>();
-      for (Operand operand : derived.operands()) {
-        operands.add(withoutPrimitives(operand));
-      }
-      return new Operand(
-          new Constant.Derived(derived.loop(), derived.layout(), operands), constant.layout());
-    }
-    return constant;
   }
 
   private static Operand normalized(Operand operand) {
