@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.memory.FreeMemory;
 import dev.ingot.runtime.thread.Fork;
@@ -11,6 +12,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 final class Preloading {
   private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+  private static final AtomicBoolean CONTINUED = new AtomicBoolean();
 
   private Preloading() {}
 
@@ -24,6 +27,13 @@ final class Preloading {
             Log.get();
             return FreeMemory.now();
           });
+    }
+  }
+
+  /** Starts what needs JNA, which is loaded by now. It returns at once. */
+  static void afterJna() {
+    if (!CONTINUED.getAndSet(true)) {
+      Fork.start("ingot-preload", NativeMemory::prepareDirectCalls);
     }
   }
 }

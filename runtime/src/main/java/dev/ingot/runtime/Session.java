@@ -60,6 +60,7 @@ final class Session implements AutoCloseable {
     Preloading.start();
     Fork<Optional<StoredPlan>> stored = Fork.start("ingot-plan", () -> storedPlan(model, options));
     NativeMemory.prepare();
+    Preloading.afterJna();
     this.tables = tables;
     this.gpu = gpu;
     this.options = options;
@@ -166,7 +167,11 @@ final class Session implements AutoCloseable {
   List<PlanStep> plan(Call call, Class<?> model) {
     return gpu == null || !options.isForPlanning()
         ? call.steps()
-        : planForGpu(call, gpu, GpuProvider.multiprocessors(model, gpu), HostMachine::current);
+        : planForGpu(
+            call,
+            gpu,
+            GpuProvider.multiprocessors(model, gpu),
+            ((CpuBackend) backend)::startThreads);
   }
 
   /** Plans the inputs of {@code call} for a machine that need not be this one. */

@@ -28,7 +28,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs programs on the processor. Making one loads OpenMP. */
+/** Runs programs on the processor. Making one loads OpenMP, unless it is only for planning. */
 public final class CpuBackend implements Backend {
   private final Constants constants;
   private final LoadOptions options;
@@ -63,7 +63,9 @@ public final class CpuBackend implements Backend {
       Optional<Choices> choices,
       Supplier<Optional<StoredPlan>> stored,
       @Nullable Residency shared) {
-    OpenMp.load();
+    if (!options.isForPlanning()) {
+      OpenMp.load();
+    }
     this.choices = choices;
     this.options = options;
     ParameterOffload offload = options.parameterOffload().orElse(null);
@@ -87,16 +89,34 @@ public final class CpuBackend implements Backend {
 
   @Override
   public Plans open(Supplier<Program> recorder) {
-    OpenMp.useThreads(options.threads());
-    Chooser chooser = choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
+    if (options.isForPlanning()) {
+      // Plans for other machines need no OpenMP, so a model compiles where it could not run.
+      return new CpuPlans(newCache(), () -> plan(recorder.get(), startThreads(), chooser()), null);
+    }
+    TargetMachine machine = startThreads();
+    Chooser chooser = chooser();
     return new CpuPlans(
-        new PlanCache(constants, options.memoryLimit().orElse(Long.MAX_VALUE)),
+        newCache(),
         () -> plan(recorder.get(), HostMachine.current(), chooser),
         stored
             .filter(plan -> chooser.equals(Chooser.BY_ESTIMATE))
             // OpenMP may allow fewer threads than the options ask for.
-            .filter(plan -> HostMachine.current().jit().equals(Optional.of(plan.processor())))
+            .filter(plan -> machine.jit().equals(Optional.of(plan.processor())))
             .orElse(null));
+  }
+
+  /** Gives the calling thread its thread pool, and describes this machine with that. */
+  public TargetMachine startThreads() {
+    OpenMp.useThreads(options.threads());
+    return HostMachine.current();
+  }
+
+  private Chooser chooser() {
+    return choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
+  }
+
+  private PlanCache newCache() {
+    return new PlanCache(constants, options.memoryLimit().orElse(Long.MAX_VALUE));
   }
 
   /** Returns what plans {@code program} ahead of time, over these weights. */

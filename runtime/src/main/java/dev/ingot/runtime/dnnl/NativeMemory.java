@@ -43,6 +43,21 @@ public final class NativeMemory implements AutoCloseable {
     }
   }
 
+  /**
+   * Has JNA describe C's types to libffi, as it must before it binds a first native method. That
+   * takes as long as its search for libraries, which another thread can do meanwhile.
+   *
+   * @return whether this version of JNA has that step
+   */
+  public static boolean prepareDirectCalls() {
+    try {
+      Class.forName("com.sun.jna.Structure$FFIType");
+      return true;
+    } catch (ClassNotFoundException renamed) {
+      return false;
+    }
+  }
+
   /** Hands the pages of freed blocks back to the system, which glibc does only when asked. */
   public static void trim() {
     try {

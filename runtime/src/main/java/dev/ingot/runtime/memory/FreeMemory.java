@@ -5,11 +5,11 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.stream.Stream;
+import java.util.Set;
 
 /**
  * How much more memory the process can use before Linux kills it. Allocating does not tell, as
@@ -32,15 +32,21 @@ public record FreeMemory(long bytes, String place) {
 
   /** As {@link #now}, for a system whose {@code /proc} and {@code /sys} lie in {@code root}. */
   static FreeMemory under(Path root) {
-    List<FreeMemory> bounds = new ArrayList<>(List.of(ofMachine(root)));
+    // A model's first call waits for this, so it uses no streams and no regular expressions.
+    List<List<String>> memberships = table(root.resolve("proc/self/cgroup"), ":");
+    List<List<String>> mounts = table(root.resolve("proc/self/mountinfo"), " ");
+    FreeMemory tightest = ofMachine(root);
     for (Cgroups version : VERSIONS) {
-      version.groups(root).forEach(group -> version.freeIn(group).ifPresent(bounds::add));
+      for (Path group : version.groups(root, memberships, mounts)) {
+        FreeMemory bound = version.freeIn(group).orElse(tightest);
+        tightest = bound.bytes < tightest.bytes ? bound : tightest;
+      }
     }
-    return bounds.stream().min(Comparator.comparingLong(FreeMemory::bytes)).orElseThrow();
+    return tightest;
   }
 
   private static FreeMemory ofMachine(Path root) {
-    List<List<String>> info = table(root.resolve("proc/meminfo"), " +");
+    List<List<String>> info = table(root.resolve("proc/meminfo"), " ");
     OptionalLong kibibytes = number(info, "MemAvailable:");
     return new FreeMemory(
         kibibytes.isPresent()
@@ -58,14 +64,10 @@ public record FreeMemory(long bytes, String place) {
   private record Cgroups(
       String fileSystem, String controller, String limit, String usage, String subtree) {
     /** Lists the folders of the process's group and of those around it, as far as they show. */
-    List<Path> groups(Path root) {
-      Optional<Path> own =
-          table(root.resolve("proc/self/cgroup"), ":").stream()
-              .filter(line -> line.size() >= 3 && listsController(line.get(1)))
-              .map(line -> Path.of(String.join(":", line.subList(2, line.size()))))
-              .findFirst();
-      List<Path> groups = new ArrayList<>();
-      for (List<String> mount : table(root.resolve("proc/self/mountinfo"), " ")) {
+    Set<Path> groups(Path root, List<List<String>> memberships, List<List<String>> mounts) {
+      Optional<Path> own = ownGroup(memberships);
+      Set<Path> groups = new LinkedHashSet<>();
+      for (List<String> mount : mounts) {
         if (own.isPresent() && isMountedBy(mount)) {
           // A container often sees only its own group, at the top of the mount.
           Path shown = Path.of(mount.get(3));
@@ -78,7 +80,16 @@ public record FreeMemory(long bytes, String place) {
           }
         }
       }
-      return groups.stream().distinct().toList();
+      return groups;
+    }
+
+    private Optional<Path> ownGroup(List<List<String>> memberships) {
+      for (List<String> line : memberships) {
+        if (line.size() >= 3 && listsController(line.get(1))) {
+          return Optional.of(Path.of(String.join(":", line.subList(2, line.size()))));
+        }
+      }
+      return Optional.empty();
     }
 
     /** The file cache counts as free, since Linux gives it up before it kills a process. */
@@ -117,9 +128,11 @@ public record FreeMemory(long bytes, String place) {
   private static List<List<String>> table(Path file, String separator) {
     try {
       // Names of mounts may hold any bytes, and this charset refuses none.
-      return Files.readAllLines(file, StandardCharsets.ISO_8859_1).stream()
-          .map(line -> List.of(line.split(separator, -1)))
-          .toList();
+      List<List<String>> table = new ArrayList<>();
+      for (String line : Files.readAllLines(file, StandardCharsets.ISO_8859_1)) {
+        table.add(List.of(line.split(separator, -1)));
+      }
+      return table;
     } catch (IOException absent) {
       return List.of();
     }
@@ -127,18 +140,30 @@ public record FreeMemory(long bytes, String place) {
 
   /** Returns the number that a file holds, which for no limit is the word {@code max}. */
   private static OptionalLong number(Path file) {
-    return firstNumber(table(file, " ").stream().map(line -> line.get(0)));
+    List<List<String>> table = table(file, " ");
+    return table.isEmpty() ? OptionalLong.empty() : firstNumber(table.get(0));
   }
 
   private static OptionalLong number(List<List<String>> table, String key) {
-    return firstNumber(
-        table.stream()
-            .filter(line -> line.size() > 1 && line.get(0).equals(key))
-            .map(line -> line.get(1)));
+    for (List<String> line : table) {
+      if (line.get(0).equals(key)) {
+        return firstNumber(line);
+      }
+    }
+    return OptionalLong.empty();
   }
 
   /** A number of more digits is version 1's way to say that there is no limit. */
-  private static OptionalLong firstNumber(Stream<String> words) {
-    return words.filter(word -> word.matches("\\d{1,18}")).mapToLong(Long::parseLong).findFirst();
+  private static OptionalLong firstNumber(List<String> words) {
+    for (String word : words) {
+      boolean isNumber = !word.isEmpty() && word.length() <= 18;
+      for (int i = 0; i < word.length(); i++) {
+        isNumber &= Character.isDigit(word.charAt(i));
+      }
+      if (isNumber) {
+        return OptionalLong.of(Long.parseLong(word));
+      }
+    }
+    return OptionalLong.empty();
   }
 }
