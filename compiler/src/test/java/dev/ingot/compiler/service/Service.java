@@ -42,7 +42,7 @@ final class Service {
   /** Returns the folders and jars that a compiled model needs. */
   static List<Path> runtime() {
     return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-        .filter(entry -> entry.matches(".*([/-](runtime|tensor)/|bytedeco|/jna/).*"))
+        .filter(entry -> entry.matches(".*([/-](runtime|ops|tensor)/|bytedeco|/jna/).*"))
         .map(Path::of)
         .toList();
   }
