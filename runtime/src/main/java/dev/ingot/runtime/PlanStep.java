@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import java.util.List;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * One step of the plan that a model runs for some input shapes.
@@ -57,6 +58,18 @@ public record PlanStep(
         List.of(node),
         List.of(),
         false);
+  }
+
+  /**
+   * Returns this step with other nodes and reasons, which tell whether it is a slow fallback.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public PlanStep explained(List<String> covered, List<String> why) {
+    boolean slow = why.stream().anyMatch(reason -> reason.startsWith("fallback: "));
+    return new PlanStep(
+        node, kind, implementation, postOps, result, operations, bytes, covered, why, slow);
   }
 
   /** Tells whether the step adds its result to a residual, in that residual's memory. */

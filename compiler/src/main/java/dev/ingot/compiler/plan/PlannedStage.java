@@ -82,22 +82,14 @@ public record PlannedStage(String machine, Map<String, TensorType> inputs, List<
 
   /** Generated code has no syncs for tables, and has values that the placed graph lacks. */
   private static PlanStep inTermsOf(Graph placed, PlanStep step) {
-    return new PlanStep(
-        step.node(),
-        step.kind(),
-        step.implementation(),
-        step.postOps(),
-        step.result(),
-        step.operations(),
-        step.bytes(),
+    return step.explained(
         step.nodes().stream()
             .flatMap(name -> placed.node(name).stream())
             .flatMap(node -> withTableSyncs(placed, node))
             .map(Node::name)
             .distinct()
             .toList(),
-        step.reasons(),
-        step.slowFallback());
+        step.reasons());
   }
 
   private static Stream<Node> withTableSyncs(Graph placed, Node node) {

@@ -58,7 +58,7 @@ public record GpuSteps(GpuProgram init, Optional<ParameterOffload> offload, int 
         empty.addAll(nodes);
       } else {
         List<String> reasons = reasons(said, command, empty);
-        steps.add(with(describe(call, command), Lists.concat(empty, nodes), reasons));
+        steps.add(describe(call, command).explained(Lists.concat(empty, nodes), reasons));
         empty.clear();
       }
     }
@@ -166,21 +166,7 @@ public record GpuSteps(GpuProgram init, Optional<ParameterOffload> offload, int 
             .filter(each -> !Collections.disjoint(each.nodes(), step.nodes()))
             .flatMap(each -> each.reasons().stream())
             .toList();
-    return with(step, step.nodes(), Lists.concat(placement, step.reasons()));
-  }
-
-  private static PlanStep with(PlanStep step, List<String> nodes, List<String> reasons) {
-    return new PlanStep(
-        step.node(),
-        step.kind(),
-        step.implementation(),
-        step.postOps(),
-        step.result(),
-        step.operations(),
-        step.bytes(),
-        nodes,
-        reasons,
-        reasons.stream().anyMatch(reason -> reason.startsWith("fallback: ")));
+    return step.explained(step.nodes(), Lists.concat(placement, step.reasons()));
   }
 
   private static PlanStep transfer(GpuProgram call, String name, String direction) {
