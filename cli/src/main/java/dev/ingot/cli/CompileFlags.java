@@ -121,7 +121,7 @@ final class CompileFlags {
 
   /** Adds the offload that the flags ask of a compiled model, and passes on its notices. */
   LoadOptions withOffload(LoadOptions load, Graph placed, PrintWriter err) {
-    Optional<ResolvedOffload> offload = ResolvedOffload.of(placed, options());
+    Optional<ResolvedOffload> offload = options().resolveOffload(placed);
     offload.ifPresent(found -> ModelArgument.note(found.notices(), err));
     return offload.map(found -> load.withOffload(found.settings())).orElse(load);
   }

@@ -3,9 +3,9 @@ package dev.ingot.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.AtomicFile;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;

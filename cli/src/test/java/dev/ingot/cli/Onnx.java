@@ -4,7 +4,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.UnknownFieldSet;
 import com.google.protobuf.UnknownFieldSet.Field;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.TensorStream;
+import dev.ingot.tensor.TensorStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -37,7 +37,7 @@ public final class Compilation {
   private Optional<TuningReport> tuning = Optional.empty();
 
   Compilation(Inspection placed, CompileOptions options) {
-    this.offload = ResolvedOffload.of(placed.graph(), options);
+    this.offload = options.resolveOffload(placed.graph());
     this.inspection =
         placed
             .withNotices(offload.map(ResolvedOffload::notices).orElse(List.of()))

@@ -4,8 +4,10 @@ import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.compiler.offload.MemoryBudget;
 import dev.ingot.compiler.offload.OffloadFile;
+import dev.ingot.compiler.offload.ResolvedOffload;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Device;
+import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.patterns.rule.RuleSet;
 import dev.ingot.runtime.offload.Offload;
@@ -226,6 +228,16 @@ public final class CompileOptions {
   @ApiStatus.Internal
   public Optional<MemoryBudget> memoryBudget() {
     return memoryBudget;
+  }
+
+  /**
+   * Works out the offload settings for a placed graph, if the options say anything of offload.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Optional<ResolvedOffload> resolveOffload(Graph placed) {
+    return ResolvedOffload.of(placed, offload, memoryBudget);
   }
 
   /**

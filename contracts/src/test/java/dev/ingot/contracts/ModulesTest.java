@@ -2,6 +2,7 @@ package dev.ingot.contracts;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -50,6 +51,11 @@ class ModulesTest {
               : modules.whereLayer(module).mayOnlyAccessLayers(below);
     }
     modules.ensureAllClassesAreContainedInArchitecture().check(Product.CLASSES);
+  }
+
+  @Test
+  void packagesHaveNoCycles() {
+    slices().matching("dev.ingot.(**)").should().beFreeOfCycles().check(Product.CLASSES);
   }
 
   @ParameterizedTest

@@ -1,8 +1,8 @@
 package dev.ingot.executor;
 
 import dev.ingot.executor.conf.JobFile;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.AtomicFile;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;

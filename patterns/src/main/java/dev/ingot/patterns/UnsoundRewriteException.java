@@ -1,6 +1,5 @@
 package dev.ingot.patterns;
 
-import dev.ingot.patterns.rewrite.Rewrite;
 import dev.ingot.tensor.IngotException;
 import org.jetbrains.annotations.ApiStatus;
 
@@ -14,9 +13,9 @@ public final class UnsoundRewriteException extends IngotException {
    * @hidden
    */
   @ApiStatus.Internal
-  public UnsoundRewriteException(Rewrite rewrite, String difference) {
-    super(rewrite.place() + ": rule " + rewrite.name() + " " + difference);
-    this.rule = rewrite.name();
+  public UnsoundRewriteException(String place, String rule, String difference) {
+    super(place + ": rule " + rule + " " + difference);
+    this.rule = rule;
   }
 
   /** Returns the name of the rule at fault. */

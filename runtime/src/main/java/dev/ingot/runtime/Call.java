@@ -1,8 +1,5 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.backend.Backend;
-import dev.ingot.runtime.backend.Plans;
-import dev.ingot.runtime.lookup.LookupPlans;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UnmetSizeException;

@@ -1,10 +1,6 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.aot.StoredPlan;
-import dev.ingot.runtime.backend.Backend;
-import dev.ingot.runtime.backend.CpuBackend;
-import dev.ingot.runtime.backend.GpuProvider;
-import dev.ingot.runtime.backend.GpuSteps;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.gpu.GpuCode;

@@ -2,7 +2,6 @@ package dev.ingot.runtime;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.dnnl.Host;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.OpenMp;

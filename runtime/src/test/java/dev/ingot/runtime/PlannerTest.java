@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.jna.Platform;
-import dev.ingot.runtime.backend.CpuBackend;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.lowering.Planner;

@@ -4,7 +4,9 @@ import dev.ingot.tensor.picture.Pictures;
 import dev.ingot.tensor.picture.Pixels;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -107,17 +109,29 @@ public final class ImageInput {
    * @throws IngotException if the file is no picture, or is cut off
    */
   public static BufferedImage decode(Path file) {
-    return Pictures.read(file);
+    try (InputStream in = Files.newInputStream(file)) {
+      return decode(in, file.toString());
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
   }
 
   /** As {@link #decode(Path)}, for the bytes of a file. */
   public static BufferedImage decode(byte[] file) {
-    return Pictures.read(new ByteArrayInputStream(file), "<bytes>");
+    return decode(new ByteArrayInputStream(file), "<bytes>");
   }
 
   /** As {@link #decode(Path)}, for a stream, which stays open. */
   public static BufferedImage decode(InputStream file) {
-    return Pictures.read(file, "<stream>");
+    return decode(file, "<stream>");
+  }
+
+  private static BufferedImage decode(InputStream in, String name) {
+    try {
+      return Pictures.read(in);
+    } catch (Pictures.BadPictureException e) {
+      throw new IngotException(name + ": " + e.getMessage(), e);
+    }
   }
 
   /** Converts a batch. What is transparent counts as lying on white. */

@@ -1,6 +1,5 @@
 package dev.ingot.tensor;
 
-import dev.ingot.tensor.file.NpyFormat;
 import java.nio.file.Path;
 
 /**

@@ -3,7 +3,6 @@ package dev.ingot.tensor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.tensor.file.AtomicFile;
 import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,6 +1,6 @@
 package dev.ingot.benchmarks.jobs;
 
-import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.AtomicFile;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.ingot.codegen.jar;
 
 import dev.ingot.ir.graph.WeightLayout;
-import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;
 import java.io.InputStream;

@@ -18,7 +18,7 @@ import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
-import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.AtomicFile;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

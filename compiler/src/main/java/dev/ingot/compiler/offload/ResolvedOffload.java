@@ -1,6 +1,5 @@
 package dev.ingot.compiler.offload;
 
-import dev.ingot.compiler.CompileOptions;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
@@ -21,25 +20,25 @@ import java.util.stream.Stream;
  * @param notices what a user should know about the settings
  */
 public record ResolvedOffload(Offload settings, boolean streams, List<String> notices) {
-  /** Works out the settings for a placed graph, if the options say anything of offload. */
-  public static Optional<ResolvedOffload> of(Graph graph, CompileOptions options) {
-    if (!options.asksForOffload()) {
+  /** Works out the settings for a placed graph, if offload or a memory budget is given. */
+  public static Optional<ResolvedOffload> of(
+      Graph graph, Optional<Offload> offload, Optional<MemoryBudget> memoryBudget) {
+    if (offload.isEmpty() && memoryBudget.isEmpty()) {
       return Optional.empty();
     }
-    Offload given = options.offload().orElse(Offload.NONE);
+    Offload given = offload.orElse(Offload.NONE);
     ParameterOffload parameters =
-        options
-            .memoryBudget()
+        memoryBudget
             .map(budget -> budget.settings(graph, given.parameters()))
             .orElse(given.parameters());
     Offload settings = new Offload(parameters, given.optimizer());
     boolean streams = streams(graph, parameters);
     List<String> notices =
         Lists.concat(
-            options.memoryBudget().isPresent()
+            memoryBudget.isPresent()
                 ? List.of("the memory budget allows " + MemoryBudget.json(parameters))
                 : List.of(),
-            streams ? List.of() : whyNothingMoves(graph, settings, options));
+            streams ? List.of() : whyNothingMoves(graph, settings, memoryBudget));
     return Optional.of(new ResolvedOffload(settings, streams, notices));
   }
 
@@ -64,7 +63,7 @@ public record ResolvedOffload(Offload settings, boolean streams, List<String> no
   }
 
   private static List<String> whyNothingMoves(
-      Graph graph, Offload settings, CompileOptions options) {
+      Graph graph, Offload settings, Optional<MemoryBudget> memoryBudget) {
     ParameterOffload parameters = settings.parameters();
     if (parameters.device() == OffloadDevice.NONE
         && settings.optimizer().device() != OffloadDevice.NONE) {
@@ -76,19 +75,19 @@ public record ResolvedOffload(Offload settings, boolean streams, List<String> no
         switch (parameters.device()) {
           case NONE -> "offload_param is absent or has the device " + OffloadDevice.NONE;
           case CPU -> onGpu ? "the GPU reads none" : "the model runs on the CPU";
-          case NVME -> whyAllStay(elements(graph), parameters, options);
+          case NVME -> whyAllStay(elements(graph), parameters, memoryBudget);
         };
     return List.of("no parameter is offloaded, as " + reason);
   }
 
   /** To a training step, the parameters that it trains are inputs. */
   private static String whyAllStay(
-      long elements, ParameterOffload parameters, CompileOptions options) {
+      long elements, ParameterOffload parameters, Optional<MemoryBudget> memoryBudget) {
     if (elements == 0) {
       return "the model has no frozen one, and those that are being trained stay in memory";
     }
     String room =
-        options.memoryBudget().isPresent()
+        memoryBudget.isPresent()
             ? "the memory budget"
             : "max_in_cpu, which is " + parameters.maxInCpu();
     return "the " + elements + " frozen elements fit in " + room;

@@ -23,7 +23,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

@@ -9,7 +9,7 @@ import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashMap;

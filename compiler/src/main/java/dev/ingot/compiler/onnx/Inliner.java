@@ -9,7 +9,7 @@ import dev.ingot.compiler.onnx.proto.TensorProto;
 import dev.ingot.compiler.onnx.proto.ValueInfoProto;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -7,7 +7,7 @@ import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -14,7 +14,7 @@ import dev.ingot.ir.text.GraphParser;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.function.IntFunction;

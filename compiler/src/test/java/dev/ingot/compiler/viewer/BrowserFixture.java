@@ -7,7 +7,7 @@ import com.google.gson.Gson;
 import com.google.gson.JsonElement;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

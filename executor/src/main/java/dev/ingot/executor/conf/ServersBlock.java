@@ -1,8 +1,8 @@
 package dev.ingot.executor.conf;
 
+import dev.ingot.runtime.table.Endpoint;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.Tls;
-import dev.ingot.runtime.table.storage.Endpoint;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.time.Duration;

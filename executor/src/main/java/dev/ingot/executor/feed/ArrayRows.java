@@ -2,8 +2,8 @@ package dev.ingot.executor.feed;
 
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.NpyHeader;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.NpyHeader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;

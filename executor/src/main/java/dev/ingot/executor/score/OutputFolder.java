@@ -1,8 +1,8 @@
 package dev.ingot.executor.score;
 
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.Links;
 import dev.ingot.tensor.file.LockFile;
+import dev.ingot.tensor.staging.Links;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

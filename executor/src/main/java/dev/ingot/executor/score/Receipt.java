@@ -2,7 +2,7 @@ package dev.ingot.executor.score;
 
 import dev.ingot.executor.feed.DataFile;
 import dev.ingot.executor.work.Tally;
-import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.ingot.executor.score;
 
 import dev.ingot.executor.feed.DataFile;
-import dev.ingot.tensor.file.StagedFile;
+import dev.ingot.tensor.staging.StagedFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;

@@ -53,7 +53,7 @@ final class ScoringModel {
     }
     this.context = context;
     this.givenJar = program.jar();
-    this.offloadOfJar = givenJar.flatMap(jar -> ResolvedOffload.of(graph, context.compile()));
+    this.offloadOfJar = givenJar.flatMap(jar -> context.compile().resolveOffload(graph));
     offloadOfJar.ifPresent(offload -> offload.notices().forEach(context.reporter()::notice));
     List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Pruning.inputs(graph, values);
     Feed feed = Feed.of(job.feed(), inputs, graph, context.reporter()::notice);

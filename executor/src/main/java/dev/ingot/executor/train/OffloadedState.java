@@ -4,7 +4,7 @@ import dev.ingot.runtime.offload.OptimizerOffload;
 import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.TensorStream;
+import dev.ingot.tensor.TensorStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

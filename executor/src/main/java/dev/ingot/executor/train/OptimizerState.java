@@ -2,7 +2,7 @@ package dev.ingot.executor.train;
 
 import dev.ingot.runtime.table.Optimizer;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.file.TensorStream;
+import dev.ingot.tensor.TensorStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

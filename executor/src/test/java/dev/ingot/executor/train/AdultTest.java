@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.JobListener;
 import dev.ingot.executor.JobOptions;
-import dev.ingot.tensor.file.AtomicFile;
+import dev.ingot.tensor.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.ingot.ignite;
 
+import dev.ingot.runtime.table.NodeSettings;
+import dev.ingot.runtime.table.ServerNode;
+import dev.ingot.runtime.table.ServerProvider;
 import dev.ingot.runtime.table.Servers;
-import dev.ingot.runtime.table.storage.NodeSettings;
-import dev.ingot.runtime.table.storage.ServerNode;
-import dev.ingot.runtime.table.storage.ServerProvider;
-import dev.ingot.runtime.table.storage.Storage;
+import dev.ingot.runtime.table.Storage;
 import dev.ingot.tensor.IngotException;
 import java.nio.Buffer;
 

@@ -1,10 +1,10 @@
 package dev.ingot.ignite;
 
 import dev.ingot.ignite.quorum.Standing;
+import dev.ingot.runtime.table.Endpoint;
+import dev.ingot.runtime.table.NodeSettings;
+import dev.ingot.runtime.table.ServerNode;
 import dev.ingot.runtime.table.TableServer;
-import dev.ingot.runtime.table.storage.Endpoint;
-import dev.ingot.runtime.table.storage.NodeSettings;
-import dev.ingot.runtime.table.storage.ServerNode;
 import dev.ingot.tensor.IngotException;
 import java.io.File;
 import java.io.IOException;

@@ -1,12 +1,12 @@
 package dev.ingot.ignite;
 
+import dev.ingot.runtime.table.Confirmation;
+import dev.ingot.runtime.table.DenseValues;
 import dev.ingot.runtime.table.Message;
+import dev.ingot.runtime.table.SparseRows;
+import dev.ingot.runtime.table.Specs;
+import dev.ingot.runtime.table.Storage;
 import dev.ingot.runtime.table.TableSpec;
-import dev.ingot.runtime.table.storage.Confirmation;
-import dev.ingot.runtime.table.storage.DenseValues;
-import dev.ingot.runtime.table.storage.SparseRows;
-import dev.ingot.runtime.table.storage.Specs;
-import dev.ingot.runtime.table.storage.Storage;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;

@@ -2,12 +2,12 @@ package dev.ingot.ignite;
 
 import dev.ingot.ignite.Operation.Edit;
 import dev.ingot.runtime.table.DenseState;
+import dev.ingot.runtime.table.DenseStates;
+import dev.ingot.runtime.table.DenseValues;
 import dev.ingot.runtime.table.Optimizer;
+import dev.ingot.runtime.table.Specs;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
-import dev.ingot.runtime.table.storage.DenseStates;
-import dev.ingot.runtime.table.storage.DenseValues;
-import dev.ingot.runtime.table.storage.Specs;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;

@@ -1,8 +1,8 @@
 package dev.ingot.ignite;
 
+import dev.ingot.runtime.table.Endpoint;
+import dev.ingot.runtime.table.NodeSettings;
 import dev.ingot.runtime.table.Tls;
-import dev.ingot.runtime.table.storage.Endpoint;
-import dev.ingot.runtime.table.storage.NodeSettings;
 import java.nio.file.Path;
 import java.util.UUID;
 import java.util.stream.Stream;

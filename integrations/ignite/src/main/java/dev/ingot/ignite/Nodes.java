@@ -1,7 +1,7 @@
 package dev.ingot.ignite;
 
 import dev.ingot.ignite.quorum.Member;
-import dev.ingot.runtime.table.storage.Endpoint;
+import dev.ingot.runtime.table.Endpoint;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

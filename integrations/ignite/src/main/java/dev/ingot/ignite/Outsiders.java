@@ -1,7 +1,7 @@
 package dev.ingot.ignite;
 
+import dev.ingot.runtime.table.Endpoint;
 import dev.ingot.runtime.table.Servers;
-import dev.ingot.runtime.table.storage.Endpoint;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;

@@ -1,6 +1,6 @@
 package dev.ingot.ignite;
 
-import dev.ingot.runtime.table.storage.Endpoint;
+import dev.ingot.runtime.table.Endpoint;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;

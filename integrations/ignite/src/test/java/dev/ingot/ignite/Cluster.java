@@ -1,9 +1,9 @@
 package dev.ingot.ignite;
 
+import dev.ingot.runtime.table.Endpoint;
 import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.TableServer;
-import dev.ingot.runtime.table.storage.Endpoint;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.BindException;

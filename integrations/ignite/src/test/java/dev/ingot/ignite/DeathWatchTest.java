@@ -2,8 +2,8 @@ package dev.ingot.ignite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.table.Endpoint;
 import dev.ingot.runtime.table.Servers;
-import dev.ingot.runtime.table.storage.Endpoint;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -3,6 +3,8 @@ package dev.ingot.ignite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.runtime.table.Endpoint;
+import dev.ingot.runtime.table.NodeSettings;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.ServerOptions;
 import dev.ingot.runtime.table.Servers;
@@ -10,8 +12,6 @@ import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.TableServer;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.table.Tls;
-import dev.ingot.runtime.table.storage.Endpoint;
-import dev.ingot.runtime.table.storage.NodeSettings;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package dev.ingot.ignite;
 
-import dev.ingot.runtime.table.storage.Endpoint;
-import dev.ingot.runtime.table.storage.NodeSettings;
+import dev.ingot.runtime.table.Endpoint;
+import dev.ingot.runtime.table.NodeSettings;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;

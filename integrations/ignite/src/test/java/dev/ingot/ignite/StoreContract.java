@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.ingot.runtime.table.DenseState;
+import dev.ingot.runtime.table.DenseStates;
 import dev.ingot.runtime.table.DenseTable;
 import dev.ingot.runtime.table.Message;
 import dev.ingot.runtime.table.Optimizer;
@@ -16,7 +17,6 @@ import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
-import dev.ingot.runtime.table.storage.DenseStates;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;

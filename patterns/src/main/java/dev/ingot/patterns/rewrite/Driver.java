@@ -14,7 +14,7 @@ import dev.ingot.patterns.Remark;
 import dev.ingot.patterns.Remark.Outcome;
 import dev.ingot.patterns.rewrite.Match.Rejected;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -6,7 +6,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;

@@ -139,7 +139,7 @@ final class Trial {
         after = evaluator.valueOf(entry.getValue());
       } catch (IngotException e) {
         throw new UnsoundRewriteException(
-            rewrite, "makes " + quote(root) + " fail: " + e.getMessage());
+            rewrite.place(), rewrite.name(), "makes " + quote(root) + " fail: " + e.getMessage());
       }
       elements += before.elementCount();
       // Most fusions change no bit, and finding the tolerance takes a sort.
@@ -151,7 +151,8 @@ final class Trial {
           .ifPresent(
               difference -> {
                 throw new UnsoundRewriteException(
-                    rewrite,
+                    rewrite.place(),
+                    rewrite.name(),
                     "changes the result of %s (%s): %s"
                         .formatted(quote(root), root.place(), difference));
               });

@@ -12,7 +12,7 @@ import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -7,7 +7,7 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.text.SourceText;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

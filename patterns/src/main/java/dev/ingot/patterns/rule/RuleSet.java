@@ -10,7 +10,7 @@ import dev.ingot.ir.text.Syntax;
 import dev.ingot.patterns.rule.grammar.RulesLexer;
 import dev.ingot.patterns.rule.grammar.RulesParser;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

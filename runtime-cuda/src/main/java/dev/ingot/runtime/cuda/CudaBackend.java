@@ -1,10 +1,10 @@
 package dev.ingot.runtime.cuda;
 
+import dev.ingot.runtime.Backend;
+import dev.ingot.runtime.CpuBackend;
+import dev.ingot.runtime.GpuSteps;
 import dev.ingot.runtime.LoadOptions;
-import dev.ingot.runtime.backend.Backend;
-import dev.ingot.runtime.backend.CpuBackend;
-import dev.ingot.runtime.backend.GpuSteps;
-import dev.ingot.runtime.backend.Plans;
+import dev.ingot.runtime.Plans;
 import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.KernelModule;
 import dev.ingot.runtime.gpu.Command;

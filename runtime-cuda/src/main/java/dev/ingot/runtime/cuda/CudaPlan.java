@@ -1,7 +1,7 @@
 package dev.ingot.runtime.cuda;
 
+import dev.ingot.runtime.GpuSteps;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.backend.GpuSteps;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.program.ValueType;

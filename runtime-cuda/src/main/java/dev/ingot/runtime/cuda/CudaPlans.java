@@ -1,7 +1,7 @@
 package dev.ingot.runtime.cuda;
 
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.backend.Plans;
+import dev.ingot.runtime.Plans;
 import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.cuda.driver.OutOfGpuMemoryException;

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.cuda;
 
+import dev.ingot.runtime.Backend;
+import dev.ingot.runtime.GpuProvider;
 import dev.ingot.runtime.LoadOptions;
-import dev.ingot.runtime.backend.Backend;
-import dev.ingot.runtime.backend.GpuProvider;
 import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.weights.Resources;

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.cuda;
 
+import dev.ingot.runtime.Backend;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.backend.Backend;
-import dev.ingot.runtime.backend.Plans;
+import dev.ingot.runtime.Plans;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.tensor.Tensor;

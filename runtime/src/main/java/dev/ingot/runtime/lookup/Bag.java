@@ -1,9 +1,10 @@
 package dev.ingot.runtime.lookup;
 
 import dev.ingot.runtime.program.UsedByGeneratedCode;
+import dev.ingot.runtime.table.RowRule;
 import dev.ingot.runtime.table.SparseTable;
-import dev.ingot.runtime.table.storage.RowRule;
 import dev.ingot.tensor.Tensor;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * One {@code embedding_bag} or its push, as generated code states it.
@@ -17,7 +18,8 @@ import dev.ingot.tensor.Tensor;
 @UsedByGeneratedCode
 public record Bag(String node, String table, int width, int keys, boolean mean, boolean cvm) {
   /** Returns the number of floats for each example. */
-  int features() {
+  @ApiStatus.Internal
+  public int features() {
     return cvm ? RowRule.CVM_FEATURES + width : width;
   }
 

@@ -1,15 +1,15 @@
 package dev.ingot.runtime.lookup;
 
+import dev.ingot.runtime.table.KeySet;
+import dev.ingot.runtime.table.RowRule;
 import dev.ingot.runtime.table.SparseTable;
-import dev.ingot.runtime.table.storage.KeySet;
-import dev.ingot.runtime.table.storage.RowRule;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
 
 /** Fills all bags of one table on one stream, from one pull of their distinct keys. */
-final class Puller {
+public final class Puller {
   private final SparseTable table;
   private final List<Bag> bags;
 
@@ -25,7 +25,7 @@ final class Puller {
 
   private float[] rows = {};
 
-  Puller(SparseTable table, List<Bag> bags, int[] targets) {
+  public Puller(SparseTable table, List<Bag> bags, int[] targets) {
     this.table = table;
     this.bags = bags;
     this.targets = targets;
@@ -33,15 +33,15 @@ final class Puller {
     this.stride = table.width() + (cvm ? RowRule.CVM_FEATURES : 0);
   }
 
-  String table() {
+  public String table() {
     return table.name();
   }
 
-  List<Bag> bags() {
+  public List<Bag> bags() {
     return bags;
   }
 
-  void pull(Tensor[] inputs, Tensor[] planInputs) {
+  public void pull(Tensor[] inputs, Tensor[] planInputs) {
     distinct.clear();
     int next = 0;
     for (int i = 0; i < bags.size(); i++) {

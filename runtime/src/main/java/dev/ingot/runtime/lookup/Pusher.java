@@ -7,7 +7,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.List;
 
 /** Sends the gradients of all bags of one table on one stream, as one push. */
-final class Pusher {
+public final class Pusher {
   private final SparseTable table;
   private final List<BagPush> pushes;
   private final Push merged;
@@ -15,18 +15,18 @@ final class Pusher {
   /** What one example gives each of its keys. */
   private final float[] gradient;
 
-  Pusher(SparseTable table, List<BagPush> pushes) {
+  public Pusher(SparseTable table, List<BagPush> pushes) {
     this.table = table;
     this.pushes = pushes;
     this.merged = new Push(table.width(), 1);
     this.gradient = new float[table.width()];
   }
 
-  String table() {
+  public String table() {
     return table.name();
   }
 
-  List<Bag> bags() {
+  public List<Bag> bags() {
     return pushes.stream().map(BagPush::bag).toList();
   }
 
@@ -35,7 +35,7 @@ final class Pusher {
    *
    * @param padding the examples at the batch's end that count for nothing
    */
-  void push(Tensor[] inputs, Tensor[] planOutputs, Tensor[] outputs, int padding) {
+  public void push(Tensor[] inputs, Tensor[] planOutputs, Tensor[] outputs, int padding) {
     long examples = 1;
     for (int i = 0; i < pushes.size(); i++) {
       examples = Math.max(examples, inputs[pushes.get(i).bag().keys()].size(0));

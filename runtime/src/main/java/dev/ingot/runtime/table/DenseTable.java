@@ -1,7 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.DenseStates;
-import dev.ingot.runtime.table.storage.DenseValues;
 import dev.ingot.tensor.IngotException;
 import java.util.Collection;
 import java.util.LinkedHashSet;

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.KeySet;
 import dev.ingot.tensor.IngotException;
 import java.util.Arrays;
 import org.jetbrains.annotations.ApiStatus;

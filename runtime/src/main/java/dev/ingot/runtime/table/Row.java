@@ -1,6 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.RowView;
 import java.util.List;
 import java.util.stream.IntStream;
 

@@ -1,7 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.Endpoint;
-import dev.ingot.runtime.table.storage.NodeSettings;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;

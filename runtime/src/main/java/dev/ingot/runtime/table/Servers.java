@@ -1,6 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.Endpoint;
 import dev.ingot.tensor.IngotException;
 import java.time.Duration;
 import java.util.List;

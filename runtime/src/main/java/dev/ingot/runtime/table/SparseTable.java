@@ -1,9 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.RowBlock;
-import dev.ingot.runtime.table.storage.RowRule;
-import dev.ingot.runtime.table.storage.RowView;
-import dev.ingot.runtime.table.storage.SparseRows;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;

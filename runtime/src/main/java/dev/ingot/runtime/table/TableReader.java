@@ -1,8 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.RowBlock;
-import dev.ingot.runtime.table.storage.RowView;
-import dev.ingot.runtime.table.storage.Specs;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,8 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.NodeSettings;
-import dev.ingot.runtime.table.storage.ServerNode;
-import dev.ingot.runtime.table.storage.ServerProvider;
 import dev.ingot.tensor.IngotException;
 import java.time.Duration;
 import java.util.Optional;

@@ -1,13 +1,7 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.embedded.EmbeddedStorage;
-import dev.ingot.runtime.table.storage.Confirmation;
-import dev.ingot.runtime.table.storage.DenseStates;
-import dev.ingot.runtime.table.storage.ServerProvider;
-import dev.ingot.runtime.table.storage.Specs;
-import dev.ingot.runtime.table.storage.Storage;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.AtomicFile;
 import dev.ingot.tensor.file.LockFile;
 import java.io.BufferedInputStream;
 import java.io.IOException;

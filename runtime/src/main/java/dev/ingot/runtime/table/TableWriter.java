@@ -1,8 +1,5 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.table.storage.RowBlock;
-import dev.ingot.runtime.table.storage.RowView;
-import dev.ingot.runtime.table.storage.Specs;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.ingot.runtime.table.storage.DenseStates;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;

@@ -3,7 +3,6 @@ package dev.ingot.runtime.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.runtime.table.storage.RowView;
 import dev.ingot.tensor.IngotException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

@@ -1,6 +1,6 @@
 package dev.ingot.samples.ocr;
 
-import dev.ingot.samples.UserFiles;
+import dev.ingot.samples.file.UserFiles;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;

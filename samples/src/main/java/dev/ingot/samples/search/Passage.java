@@ -1,6 +1,6 @@
 package dev.ingot.samples.search;
 
-import dev.ingot.samples.UserFiles;
+import dev.ingot.samples.file.UserFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -1,6 +1,8 @@
 package dev.ingot.tensor.file;
 
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.staging.Links;
+import dev.ingot.tensor.staging.PartialFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;

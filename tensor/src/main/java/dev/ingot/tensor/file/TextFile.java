@@ -1,6 +1,7 @@
 package dev.ingot.tensor.file;
 
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.limit.Limits;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

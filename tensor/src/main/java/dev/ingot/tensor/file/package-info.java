@@ -1,4 +1,4 @@
-/** Reading and writing files safely: weights, text and arrays, and their limits. */
+/** Reading and writing files safely: weights, text and locks. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.tensor.file;

@@ -1,13 +1,10 @@
 package dev.ingot.tensor.picture;
 
-import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.awt.image.BufferedImage;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -30,22 +27,26 @@ public final class Pictures {
 
   private Pictures() {}
 
-  /** Reads a file, such as a PNG or a JPEG. */
-  public static BufferedImage read(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
-      return read(in, file.toString());
-    } catch (IOException e) {
-      throw IngotException.reading(file, e);
+  /** Bytes hold no sound picture. The message is worded to follow the name of their source. */
+  public static final class BadPictureException extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    private BadPictureException(String message) {
+      super(message);
+    }
+
+    private BadPictureException(String message, IOException cause) {
+      super(message, cause);
     }
   }
 
-  /** Reads from a stream, which stays open. Messages call it {@code name}. */
-  public static BufferedImage read(InputStream in, String name) {
+  /** Reads a picture, such as a PNG or a JPEG, from a stream, which stays open. */
+  public static BufferedImage read(InputStream in) throws BadPictureException {
     try (ImageInputStream stream = new MeasuredStream(in)) {
       Metadata metadata = Metadata.read(stream);
       Iterator<ImageReader> readers = ImageIO.getImageReaders(stream);
       if (!readers.hasNext()) {
-        throw new IngotException(name + ": this is no picture in a format that Java reads");
+        throw new BadPictureException("this is no picture in a format that Java reads");
       }
       // The TIFF decoder goes on without the tags that are missing, such as a palette.
       if (metadata.tiff().end() > 0 && metadata.tiff().end() > stream.length()) {
@@ -54,7 +55,7 @@ public final class Pictures {
       return metadata.orientation().upright(decode(readers.next(), stream, metadata));
     } catch (IOException e) {
       boolean early = e instanceof EOFException || e.getCause() instanceof EOFException;
-      throw new IngotException(name + ": cannot be read: " + (early ? CUT_OFF : e.getMessage()), e);
+      throw new BadPictureException("cannot be read: " + (early ? CUT_OFF : e.getMessage()), e);
     }
   }
 

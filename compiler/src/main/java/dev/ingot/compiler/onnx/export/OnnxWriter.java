@@ -4,10 +4,10 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.PlainCalls;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
-import dev.ingot.tensor.file.AtomicFile;
 
 /**
  * Encodes graphs and tensors in ONNX's format, with standard operators alone.

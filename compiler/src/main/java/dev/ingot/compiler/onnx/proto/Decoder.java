@@ -2,7 +2,7 @@ package dev.ingot.compiler.onnx.proto;
 
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -11,7 +11,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.ir.type.TypeException;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

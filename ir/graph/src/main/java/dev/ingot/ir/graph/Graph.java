@@ -3,7 +3,7 @@ package dev.ingot.ir.graph;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.Precision;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;

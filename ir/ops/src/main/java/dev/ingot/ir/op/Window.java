@@ -2,7 +2,7 @@ package dev.ingot.ir.op;
 
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.List;
 

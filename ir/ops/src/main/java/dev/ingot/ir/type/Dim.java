@@ -1,7 +1,7 @@
 package dev.ingot.ir.type;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.tensor.file.Limits;
+import dev.ingot.tensor.limit.Limits;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Collections;

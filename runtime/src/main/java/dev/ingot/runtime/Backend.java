@@ -1,0 +1,27 @@
+package dev.ingot.runtime;
+
+import dev.ingot.runtime.program.Program;
+import java.util.function.Supplier;
+import org.jetbrains.annotations.ApiStatus;
+
+/**
+ * What runs one loaded model. It owns what the model's streams share, such as packed weights.
+ *
+ * @hidden
+ */
+@ApiStatus.Internal
+public interface Backend extends AutoCloseable {
+  /** Returns where the model runs, as the IR spells it: {@code host} or {@code cuda:N}. */
+  String device();
+
+  /**
+   * Starts a stream on the calling thread, which alone may use it.
+   *
+   * @param recorder records the model for the inputs of the stream's current call
+   */
+  Plans open(Supplier<Program> recorder);
+
+  /** Frees what the streams shared, after the last of them is closed. */
+  @Override
+  void close();
+}

@@ -1,0 +1,203 @@
+package dev.ingot.runtime;
+
+import dev.ingot.runtime.aot.PlanPrecompiler;
+import dev.ingot.runtime.aot.StoredPlan;
+import dev.ingot.runtime.disk.Residency;
+import dev.ingot.runtime.dnnl.HostMachine;
+import dev.ingot.runtime.dnnl.OpenMp;
+import dev.ingot.runtime.lowering.Chooser;
+import dev.ingot.runtime.lowering.Planner;
+import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.offload.OffloadDevice;
+import dev.ingot.runtime.offload.ParameterOffload;
+import dev.ingot.runtime.plan.Constants;
+import dev.ingot.runtime.plan.DiskConstants;
+import dev.ingot.runtime.plan.PlanCache;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.tuning.Choices;
+import dev.ingot.runtime.weights.Weights;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jetbrains.annotations.ApiStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs programs on the processor. Making one loads OpenMP, unless it is only for planning.
+ *
+ * @hidden
+ */
+@ApiStatus.Internal
+public final class CpuBackend implements Backend {
+  private final Constants constants;
+  private final LoadOptions options;
+  private final Optional<Choices> choices;
+  private final Optional<StoredPlan> stored;
+
+  public CpuBackend(Weights weights, LoadOptions options) {
+    this(weights, options, Optional.empty(), Optional::empty, null);
+  }
+
+  /**
+   * Follows the tuned {@code choices} where they hold.
+   *
+   * @param stored gives the jar's plan for this machine, which is being read while OpenMP loads
+   */
+  public CpuBackend(
+      Weights weights,
+      LoadOptions options,
+      Optional<Choices> choices,
+      Supplier<Optional<StoredPlan>> stored) {
+    this(weights, options, choices, stored, null);
+  }
+
+  /** Runs a part of a model whose other weights {@code residency} has placed already. */
+  public CpuBackend(Weights weights, LoadOptions options, Residency residency) {
+    this(weights, options, Optional.empty(), Optional::empty, residency);
+  }
+
+  private CpuBackend(
+      Weights weights,
+      LoadOptions options,
+      Optional<Choices> choices,
+      Supplier<Optional<StoredPlan>> stored,
+      @Nullable Residency shared) {
+    if (!options.isForPlanning()) {
+      OpenMp.load();
+    }
+    this.choices = choices;
+    this.options = options;
+    ParameterOffload offload = options.parameterOffload().orElse(null);
+    if (offload == null || offload.device() != OffloadDevice.NVME) {
+      this.stored = stored.get();
+      this.constants =
+          new Constants(
+              weights, options.threads(), this.stored.map(StoredPlan::packings).orElse(List.of()));
+    } else {
+      this.stored = Optional.empty();
+      Residency residency = shared == null ? new Residency(offload) : shared;
+      this.constants =
+          new Constants(weights, Optional.of(new DiskConstants(weights, offload, residency)));
+    }
+  }
+
+  @Override
+  public String device() {
+    return "host";
+  }
+
+  @Override
+  public Plans open(Supplier<Program> recorder) {
+    if (options.isForPlanning()) {
+      // Plans for other machines need no OpenMP, so a model compiles where it could not run.
+      return new CpuPlans(newCache(), () -> plan(recorder.get(), startThreads(), chooser()), null);
+    }
+    TargetMachine machine = startThreads();
+    Chooser chooser = chooser();
+    return new CpuPlans(
+        newCache(),
+        () -> plan(recorder.get(), HostMachine.current(), chooser),
+        stored
+            .filter(plan -> chooser.equals(Chooser.BY_ESTIMATE))
+            // OpenMP may allow fewer threads than the options ask for.
+            .filter(plan -> machine.jit().equals(Optional.of(plan.processor())))
+            .orElse(null));
+  }
+
+  /** Gives the calling thread its thread pool, and describes this machine with that. */
+  public TargetMachine startThreads() {
+    OpenMp.useThreads(options.threads());
+    return HostMachine.current();
+  }
+
+  private Chooser chooser() {
+    return choices.map(Choices::chooser).orElse(Chooser.BY_ESTIMATE);
+  }
+
+  private PlanCache newCache() {
+    return new PlanCache(constants, options.memoryLimit().orElse(Long.MAX_VALUE));
+  }
+
+  /** Returns what plans {@code program} ahead of time, over these weights. */
+  public PlanPrecompiler precompiler(Program program) {
+    return new PlanPrecompiler(program, constants);
+  }
+
+  /** Plans {@code program} by estimates alone, for a machine that need not be this one. */
+  public List<PlanStep> steps(Program program, TargetMachine machine) {
+    return describe(plan(program, machine, Chooser.BY_ESTIMATE).steps());
+  }
+
+  @Override
+  public void close() {
+    constants.close();
+  }
+
+  private Schedule plan(Program program, TargetMachine machine, Chooser chooser) {
+    if (constants.disk().isPresent()) {
+      constants.disk().get().place(program);
+    }
+    return Planner.plan(program, constants, machine, chooser);
+  }
+
+  /** Returns steps as users see them, which is when their reasons become text. */
+  public static List<PlanStep> describe(List<Step> steps) {
+    return steps.stream().map(CpuBackend::describe).toList();
+  }
+
+  private static PlanStep describe(Step step) {
+    return new PlanStep(
+        step.node(),
+        step.kind(),
+        step.implementation(),
+        step.postOps(),
+        step.result().layout().toString(),
+        step.operations(),
+        step.bytes(),
+        step.provenance().nodes(),
+        step.provenance().remarks().stream().map(Remark::toString).distinct().toList(),
+        step.isSlowFallback());
+  }
+
+  private record CpuPlans(PlanCache cache, Supplier<Schedule> planner, @Nullable StoredPlan stored)
+      implements Plans {
+    @Override
+    public void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
+      OpenMp.requireRoomForTeam();
+      cache.run(inputs, outputs, scheduler(inputs), nanos);
+    }
+
+    @Override
+    public List<PlanStep> steps(Tensor[] inputs) {
+      // A stored plan has no remarks, and the planner makes the same steps again with theirs.
+      return describe(
+          stored != null && stored.serves(inputs)
+              ? planner.get().steps()
+              : cache.steps(inputs, planner));
+    }
+
+    @Override
+    public List<ValueType> outputTypes(Tensor[] inputs) {
+      return cache.outputTypes(inputs, scheduler(inputs));
+    }
+
+    @Override
+    public long releaseIdleMemory() {
+      return cache.releaseIdleMemory();
+    }
+
+    @Override
+    public void close() {
+      cache.close();
+    }
+
+    private Supplier<Schedule> scheduler(Tensor[] inputs) {
+      return stored != null && stored.serves(inputs) ? stored : planner;
+    }
+  }
+}

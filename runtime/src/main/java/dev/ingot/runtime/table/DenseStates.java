@@ -1,0 +1,47 @@
+package dev.ingot.runtime.table;
+
+import java.util.Arrays;
+import org.jetbrains.annotations.ApiStatus;
+
+/**
+ * What a storage does to dense values. Every storage uses it, so all give the same bits.
+ *
+ * @hidden
+ */
+@ApiStatus.Internal
+public final class DenseStates {
+  private DenseStates() {}
+
+  /** Wraps values that {@code optimizer} has yet to update. */
+  public static DenseState initial(float[] values, Optimizer optimizer) {
+    return new DenseState(values, new float[optimizer.stateArrays()][values.length], 0);
+  }
+
+  /** Takes one step in the arrays of {@code state}, and returns them with the new count. */
+  public static DenseState descend(DenseState state, Optimizer optimizer, float[] gradients) {
+    long step = state.steps() + 1;
+    optimizer.update(
+        step, state.values(), gradients, state.optimizerState(), 0, state.values().length);
+    return new DenseState(state.values(), state.optimizerState(), step);
+  }
+
+  /** Multiplies the values from {@code from} up to {@code to} in place, and returns the state. */
+  public static DenseState scale(DenseState state, int from, int to, float factor) {
+    float[] values = state.values();
+    for (int i = from; i < to; i++) {
+      values[i] *= factor;
+    }
+    return state;
+  }
+
+  public static DenseState copy(DenseState state) {
+    return copy(state, 0, state.values().length);
+  }
+
+  /** Returns a copy of the elements from {@code from} up to {@code to}. */
+  public static DenseState copy(DenseState state, int from, int to) {
+    float[][] arrays = new float[state.optimizerState().length][];
+    Arrays.setAll(arrays, i -> Arrays.copyOfRange(state.optimizerState()[i], from, to));
+    return new DenseState(Arrays.copyOfRange(state.values(), from, to), arrays, state.steps());
+  }
+}

@@ -1,9 +1,0 @@
-package dev.ingot.runtime.table.storage;
-
-/** How far the last confirm of a table, or of a whole store, has got. */
-public enum Confirmation {
-  NONE,
-  /** It is under way, or its worker has died. A revert would give a mixture of two states. */
-  BEGUN,
-  DONE
-}
