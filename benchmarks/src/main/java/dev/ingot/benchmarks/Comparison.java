@@ -104,12 +104,12 @@ abstract class Comparison implements Callable<Integer> {
       for (Map.Entry<Map<String, Long>, Integer> set : sets.entrySet()) {
         exchange.writeInputs(set.getValue(), workload.inputs(set.getKey()));
       }
-      Launcher launcher = new Launcher(workload, exchange);
+      TrialLauncher launcher = new TrialLauncher(workload, exchange);
       launcher.compile(protocol.fixed(), compileFlags, err());
-      Report report = new Report(workload, protocol);
+      ComparisonReport report = new ComparisonReport(workload, protocol);
       if (mode() == Protocol.Mode.COLD_START) {
         // An unmeasured round leaves both engines' files in the system's caches.
-        play(0, launcher, protocols, new Report(workload, protocol));
+        play(0, launcher, protocols, new ComparisonReport(workload, protocol));
       }
       for (int round = 1; round <= rounds; round++) {
         err().printf("round %d of %d%n", round, rounds);
@@ -124,7 +124,8 @@ abstract class Comparison implements Callable<Integer> {
   }
 
   /** The engines take turns at going first, so that a drift of the machine favours neither. */
-  private static void play(int round, Launcher launcher, List<Protocol> protocols, Report report)
+  private static void play(
+      int round, TrialLauncher launcher, List<Protocol> protocols, ComparisonReport report)
       throws IOException, InterruptedException {
     Engine[] engines = Engine.values();
     for (int turn = 0; turn < engines.length; turn++) {

@@ -70,7 +70,8 @@ final class JobCommand extends Subcommand {
   }
 
   /**
-   * Job threads and their readers share the cores, where a team's spinning threads would be slow.
+   * Job threads and their readers share the cores, where a thread pool's spinning threads would be
+   * slow.
    */
   static final class Defaults implements IDefaultValueProvider {
     @Override

@@ -25,7 +25,7 @@ class SelectingMaskTest {
   private static final int DEPTH = 4;
 
   @AfterEach
-  void allowRoutines() {
+  void allowJitKernels() {
     System.clearProperty(HostMachine.ROUTINES);
   }
 
@@ -58,9 +58,9 @@ class SelectingMaskTest {
       assertThat(IntStream.range(0, y.elementCount()))
           .allMatch(i -> Double.isFinite(y.getDouble(i)));
       Models.assertClose(expected, Evaluator.run(fused, inputs), "the evaluator");
-      for (boolean routines : new boolean[] {true, false}) {
-        System.setProperty(HostMachine.ROUTINES, String.valueOf(routines));
-        Models.assertClose(expected, Models.run(compiled, inputs), "routines: " + routines);
+      for (boolean jitKernels : new boolean[] {true, false}) {
+        System.setProperty(HostMachine.ROUTINES, String.valueOf(jitKernels));
+        Models.assertClose(expected, Models.run(compiled, inputs), "routines: " + jitKernels);
       }
     }
   }

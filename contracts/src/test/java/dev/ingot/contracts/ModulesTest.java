@@ -3,6 +3,7 @@ package dev.ingot.contracts;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -56,6 +57,18 @@ class ModulesTest {
   @Test
   void packagesHaveNoCycles() {
     slices().matching("dev.ingot.(**)").should().beFreeOfCycles().check(Product.CLASSES);
+  }
+
+  @Test
+  void noTwoTopLevelClassesShareASimpleName() {
+    List<String> names =
+        Product.CLASSES.stream()
+            // The classes that the build makes of lambdas are nested by their names alone.
+            .filter(type -> !type.getName().contains("$"))
+            .map(JavaClass::getSimpleName)
+            .filter(name -> !name.equals("package-info"))
+            .toList();
+    assertThat(names).isNotEmpty().doesNotHaveDuplicates();
   }
 
   @ParameterizedTest

@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 @UsedByGeneratedCode
 public final class Call implements AutoCloseable {
   private final String name;
-  private final Signature signature;
+  private final ModelSignature signature;
   private final Turns<Call> turns;
   private final Worker worker;
   private final Plans plans;
@@ -66,7 +66,7 @@ public final class Call implements AutoCloseable {
   /** Starts a stream, which goes back to {@code turns} after each call. */
   Call(
       String name,
-      Signature signature,
+      ModelSignature signature,
       Backend backend,
       @Nullable ModelTables tables,
       Turns<Call> turns,

@@ -15,7 +15,7 @@ import dev.ingot.runtime.plan.DiskConstants;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.tuning.Choices;
@@ -160,7 +160,7 @@ public final class CpuBackend implements Backend {
         step.operations(),
         step.bytes(),
         step.provenance().nodes(),
-        step.provenance().remarks().stream().map(Remark::toString).distinct().toList(),
+        step.provenance().remarks().stream().map(PlanRemark::toString).distinct().toList(),
         step.isSlowFallback());
   }
 
@@ -168,7 +168,7 @@ public final class CpuBackend implements Backend {
       implements Plans {
     @Override
     public void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
-      OpenMp.requireRoomForTeam();
+      OpenMp.requireRoomForThreadPool();
       cache.run(inputs, outputs, scheduler(inputs), nanos);
     }
 

@@ -9,7 +9,7 @@ import dev.ingot.runtime.lookup.Lookups;
 import dev.ingot.runtime.lookup.Puller;
 import dev.ingot.runtime.lookup.Pusher;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.TableStore;
@@ -231,9 +231,9 @@ final class LookupPlans implements Plans {
 
   private static PlanStep step(String table, String kind, List<Bag> bags) {
     List<String> nodes = bags.stream().map(Bag::node).toList();
-    Remark remark =
-        Remark.of(
-            Remark.Topic.ALGORITHM,
+    PlanRemark remark =
+        PlanRemark.of(
+            PlanRemark.Topic.ALGORITHM,
             "one %s of the distinct keys serves all bags of `%s`",
             kind,
             table);

@@ -46,7 +46,7 @@ public abstract class Model implements AutoCloseable {
 
   private static final Cleaner CLEANER = Cleaner.create();
 
-  private final Signature signature;
+  private final ModelSignature signature;
   private final Session session;
   private final Cleaner.Cleanable cleanable;
 
@@ -101,7 +101,7 @@ public abstract class Model implements AutoCloseable {
       LoadOptions options) {
     requireVersion(getClass(), version);
     Resources.tie(getClass(), checksums());
-    this.signature = new Signature(inputs, outputs);
+    this.signature = new ModelSignature(inputs, outputs);
     ModelTables tables = lookups == null ? null : ModelTables.open(getClass(), lookups, options);
     try {
       this.session = new Session(getClass(), signature, weightsResource, gpu, tables, options);

@@ -11,14 +11,14 @@ final class Overlaps {
   /** All direct buffers lie in this one space, where their addresses tell them apart. */
   private static final Object NATIVE = new Object();
 
-  private final Signature signature;
+  private final ModelSignature signature;
 
   // The bytes of each input, then those of each output.
   private final Object[] spaces;
   private final long[] starts;
   private final long[] ends;
 
-  Overlaps(Signature signature) {
+  Overlaps(ModelSignature signature) {
     this.signature = signature;
     int count = signature.inputs().size() + signature.outputs().size();
     spaces = new Object[count];

@@ -8,7 +8,7 @@ import org.jetbrains.annotations.ApiStatus;
  *
  * @param node the kernel that the step is part of, or prepares an operand for
  * @param kind what it computes, such as {@code conv}, {@code matmul} or {@code reorder}
- * @param implementation the name of the routine, oneDNN code or GPU kernel that runs, or {@code
+ * @param implementation the name of the JIT kernel, oneDNN code or GPU kernel that runs, or {@code
  *     java}
  * @param postOps the post-ops that are fused into the step
  * @param result the type and the layout of what it writes

@@ -48,7 +48,7 @@ final class Session implements AutoCloseable {
 
   Session(
       Class<?> model,
-      Signature signature,
+      ModelSignature signature,
       String weightsResource,
       @Nullable GpuCode gpu,
       @Nullable ModelTables tables,
@@ -107,7 +107,7 @@ final class Session implements AutoCloseable {
   }
 
   private Backend startOnGpu(
-      GpuCode gpu, Class<?> model, Signature signature, LoadOptions options) {
+      GpuCode gpu, Class<?> model, ModelSignature signature, LoadOptions options) {
     try {
       return start(
           GpuProvider.of(model).open(model, gpu, weights, options), model, signature, options);
@@ -121,7 +121,8 @@ final class Session implements AutoCloseable {
   }
 
   /** Starts all streams on a back end and returns it, or else starts none and closes it. */
-  private Backend start(Backend opened, Class<?> model, Signature signature, LoadOptions options) {
+  private Backend start(
+      Backend opened, Class<?> model, ModelSignature signature, LoadOptions options) {
     try {
       for (int i = 0; i < options.streams(); i++) {
         Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);

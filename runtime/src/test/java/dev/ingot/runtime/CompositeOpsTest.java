@@ -9,7 +9,7 @@ import dev.ingot.ir.op.Composite;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class CompositeOpsTest {
   private static KernelBuilder conv(Script s) {
     Value x = s.input(F32, 1, 6, 6, 16).transposed(0, 3, 1, 2);
-    return s.k.conv(x, s.weight(F32, 16, 16, 3, 3), null, Window.of(2).pads(1, 1, 1, 1), 1);
+    return s.k.conv(x, s.weight(F32, 16, 16, 3, 3), null, WindowGeometry.of(2).pads(1, 1, 1, 1), 1);
   }
 
   @Test

@@ -5,15 +5,15 @@ import static dev.ingot.ir.op.Binary.MUL;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.plan.GuardedArena;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.file.WeightFormat;
@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** What a new batch, length or image size costs, counted in JIT kernels and in their calls. */
 class DynamicShapesTest {
   private static final byte[] WEIGHTS = ModelLoader.weights(List.of(Tensor.zeros(F32, 1 << 16)));
-  private static final Window SAME = Window.of(2).pads(1, 1, 1, 1);
+  private static final WindowGeometry SAME = WindowGeometry.of(2).pads(1, 1, 1, 1);
 
   private interface Body extends BiFunction<ProgramBuilder, Value, KernelBuilder> {}
 
@@ -90,12 +90,14 @@ class DynamicShapesTest {
   @MethodSource("programsOfOneSize")
   void generatesNoKernelForNewValuesOf(String what, LongFunction<Program> program) {
     for (Isa isa : Isa.values()) {
-      Set<Routine> family = new HashSet<>();
+      Set<JitKernel> family = new HashSet<>();
       LongStream.concat(LongStream.range(4, 32), LongStream.range(128, 240))
-          .forEach(size -> family.addAll(routines(isa, program.apply(size))));
+          .forEach(size -> family.addAll(jitKernels(isa, program.apply(size))));
       assertThat(family).isNotEmpty();
       for (long size : new long[] {251, 300, 333, 509, 640}) {
-        assertThat(routines(isa, program.apply(size))).as("%s at %d", isa, size).isSubsetOf(family);
+        assertThat(jitKernels(isa, program.apply(size)))
+            .as("%s at %d", isa, size)
+            .isSubsetOf(family);
       }
     }
   }
@@ -134,9 +136,9 @@ class DynamicShapesTest {
         });
   }
 
-  private static List<Routine> routines(Isa isa, Program program) {
+  private static List<JitKernel> jitKernels(Isa isa, Program program) {
     return machine(isa)
-        .lower(program, WEIGHTS, (schedule, constants) -> GuardedArena.routines(schedule));
+        .lower(program, WEIGHTS, (schedule, constants) -> GuardedArena.jitKernels(schedule));
   }
 
   private static long calls(Program program) {

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class EvaluatedOpTest {
   @Test
   void runsByItsOwnEvaluationOnAnyLayoutAndThenItsPostOps() {
-    Call fill = Call.of(Lowered.MASKED_FILL).with(Lowered.FILL, -7f);
+    OpCall fill = OpCall.of(Lowered.MASKED_FILL).with(Lowered.FILL, -7f);
     Run run =
         Run.of(
             k ->
@@ -35,12 +35,12 @@ class EvaluatedOpTest {
 
   @Test
   void hasTheElementTypeThatItsOpInfers() {
-    Call saturate = Call.of(Lowered.SATURATE).with(Attributes.TYPE, ElementType.I8);
+    OpCall saturate = OpCall.of(Lowered.SATURATE).with(Attributes.TYPE, ElementType.I8);
     Run run =
         Run.of(
             k -> {
               Value cube =
-                  k.call(Call.of(Lowered.POWER).with(Lowered.EXPONENT, 3), k.input(0)).as("cube");
+                  k.call(OpCall.of(Lowered.POWER).with(Lowered.EXPONENT, 3), k.input(0)).as("cube");
               Value moved = k.call(Lowered.affine(2, 1), cube).as("moved");
               return k.call(saturate, moved).thenCast(ElementType.F32).as("y");
             },

@@ -13,7 +13,7 @@ import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * each result has to be exact, ties included.
  */
 class IntegerEpilogueTest {
-  private static final Window SAME = Window.of(2).pads(1, 1, 1, 1);
+  private static final WindowGeometry SAME = WindowGeometry.of(2).pads(1, 1, 1, 1);
 
   @Test
   void convolvesFromBytesToBytes() {
@@ -47,7 +47,7 @@ class IntegerEpilogueTest {
                   s.weight(I8, outputs, inputs, size, size),
                   zero(s, U8, s.oneOf(0, 0, 117)),
                   zero(s, I8, 0),
-                  size == 1 ? Window.of(2) : SAME,
+                  size == 1 ? WindowGeometry.of(2) : SAME,
                   groups);
           s.k.output(finish(s, sums, shape, 1));
         });
@@ -138,7 +138,8 @@ class IntegerEpilogueTest {
 
   private static KernelBuilder layer(Script s, Value x) {
     return s.k
-        .convInteger(x, s.weight(I8, 32, 32, 1, 1), zero(s, U8, 0), zero(s, I8, 0), Window.of(2), 1)
+        .convInteger(
+            x, s.weight(I8, 32, 32, 1, 1), zero(s, U8, 0), zero(s, I8, 0), WindowGeometry.of(2), 1)
         .thenCast(F32)
         .then(MUL, s.k.scalar(0x1p-12f))
         .then(ADD, s.k.scalar(3));

@@ -3,12 +3,12 @@ package dev.ingot.runtime;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Elementwise;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
 import dev.ingot.ir.type.TensorType;
-import dev.ingot.runtime.program.Kernel;
+import dev.ingot.runtime.program.KernelRecorder;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.tensor.ElementType;
@@ -18,10 +18,10 @@ import java.util.stream.Stream;
 
 /** Records a kernel as generated code does, with the result type that its ops infer. */
 public final class KernelBuilder {
-  private final Kernel kernel;
+  private final KernelRecorder kernel;
   private TensorType type;
 
-  KernelBuilder(Recorder k, Call call, List<Value> operands) {
+  KernelBuilder(Recorder k, OpCall call, List<Value> operands) {
     kernel = k.call(call.op(), operands.toArray(Value[]::new));
     typed(call, operands.stream().map(KernelBuilder::operand).toList());
   }
@@ -31,10 +31,10 @@ public final class KernelBuilder {
   }
 
   public KernelBuilder then(Binary function, Value other) {
-    return then(Call.of(function), other);
+    return then(OpCall.of(function), other);
   }
 
-  public KernelBuilder then(Call call, Value... others) {
+  public KernelBuilder then(OpCall call, Value... others) {
     kernel.then(call.op(), others);
     return typed(
         call,
@@ -43,26 +43,26 @@ public final class KernelBuilder {
 
   public KernelBuilder thenReversed(Binary function, Value other) {
     kernel.thenReversed(function, other);
-    return typed(Call.of(function), List.of(operand(other), running()));
+    return typed(OpCall.of(function), List.of(operand(other), running()));
   }
 
   public KernelBuilder thenTransposed(int... perm) {
-    return then(Call.transpose(IntStream.of(perm).boxed().toList()));
+    return then(OpCall.transpose(IntStream.of(perm).boxed().toList()));
   }
 
   public KernelBuilder thenCast(ElementType element) {
-    return then(Call.of(Conversion.CAST).with(Attributes.TYPE, element));
+    return then(OpCall.of(Conversion.CAST).with(Attributes.TYPE, element));
   }
 
   public KernelBuilder thenQuantize(Value scale, Value zeroPoint) {
-    return then(Call.of(Conversion.QUANTIZE), scale, zeroPoint);
+    return then(OpCall.of(Conversion.QUANTIZE), scale, zeroPoint);
   }
 
   public Value as(String name) {
     return kernel.as(name, type.element(), type.sizes());
   }
 
-  private KernelBuilder typed(Call call, List<Operand> operands) {
+  private KernelBuilder typed(OpCall call, List<Operand> operands) {
     call.attributes().forEach(kernel::with);
     type = call.infer(operands, unproved -> {});
     return this;

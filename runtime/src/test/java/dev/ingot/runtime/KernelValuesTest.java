@@ -12,13 +12,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -182,7 +182,7 @@ class KernelValuesTest {
                         k.input(1).transposed(1, 0).reshaped(2, depth, 1),
                         k.integers(ElementType.U8, 0),
                         k.integers(ElementType.I8, 0),
-                        Window.of(1),
+                        WindowGeometry.of(1),
                         1)
                     .as("y"),
             a,
@@ -195,7 +195,9 @@ class KernelValuesTest {
     Tensor x =
         floats(NEGATIVE_INFINITY, NEGATIVE_INFINITY, -Float.MAX_VALUE, NEGATIVE_INFINITY, 1, 2)
             .reshape(1, 1, 6);
-    assertThat(Run.of(k -> k.maxPool(k.input(0), Window.of(1).strides(2), 2).as("y"), x).result())
+    assertThat(
+            Run.of(k -> k.maxPool(k.input(0), WindowGeometry.of(1).strides(2), 2).as("y"), x)
+                .result())
         .isEqualTo(floats(NEGATIVE_INFINITY, -Float.MAX_VALUE, 2).reshape(1, 1, 3));
   }
 
@@ -296,7 +298,7 @@ class KernelValuesTest {
   }
 
   static Stream<Arguments> resizes() {
-    Call crop = ProgramBuilder.resizing(LINEAR, Resize.Coordinates.TF_CROP_AND_RESIZE);
+    OpCall crop = ProgramBuilder.resizing(LINEAR, Resize.Coordinates.TF_CROP_AND_RESIZE);
     return Stream.of(
         Arguments.of(
             ProgramBuilder.resizing(NEAREST, ASYMMETRIC)
@@ -367,7 +369,7 @@ class KernelValuesTest {
 
   @ParameterizedTest
   @MethodSource("resizes")
-  void resizesOnOneDnnOnlyWhereItAgrees(Call resampling, String expected, boolean onOneDnn) {
+  void resizesOnOneDnnOnlyWhereItAgrees(OpCall resampling, String expected, boolean onOneDnn) {
     Tensor row = parsed(ElementType.F32, expected);
     Run run =
         Run.of(
@@ -380,7 +382,7 @@ class KernelValuesTest {
 
   @Test
   void resizesChannelsLastImageInPlaceOfItsAxes() {
-    Call doubling =
+    OpCall doubling =
         ProgramBuilder.resizing(NEAREST, ASYMMETRIC).with(Resize.ROUNDING, Resize.Rounding.FLOOR);
     Run run =
         Run.of(

@@ -32,8 +32,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * A processor to generate routines for, which need not be like this one. With a small cache, small
- * tensors take the paths of large ones.
+ * A processor to generate JIT kernels for, which need not be like this one. With a small cache,
+ * small tensors take the paths of large ones.
  *
  * @param favourite the method that is taken wherever it is offered
  */
@@ -77,7 +77,9 @@ record Machine(Processor processor, Method favourite) {
                 CpuBackend.describe(schedule.steps())));
   }
 
-  /** Lowers {@code program}, and lets {@code user} have it on a thread with the right team. */
+  /**
+   * Lowers {@code program}, and lets {@code user} have it on a thread with the right thread pool.
+   */
   <T> T lower(Program program, byte[] weights, BiFunction<Schedule, Constants, T> user) {
     Chooser chooser = Chooser.favouring(favourite);
     AtomicReference<T> answer = new AtomicReference<>();

@@ -6,17 +6,17 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.plan.GuardedArena;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.file.WeightFormat;
@@ -35,10 +35,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Generated routines at shapes that are far from those of the usual models. */
+/** JIT kernels at shapes that are far from those of the usual models. */
 class OddShapesTest {
   private static final long MILLION = 1_000_000;
-  private static final Call CUBIC =
+  private static final OpCall CUBIC =
       ProgramBuilder.resizing(Resize.Interpolation.CUBIC, Resize.Coordinates.HALF_PIXEL);
   private static final byte[] WEIGHTS = ModelLoader.weights(List.of(Tensor.zeros(F32, 1024)));
 
@@ -57,12 +57,12 @@ class OddShapesTest {
   }
 
   static Stream<Arguments> lopsidedPrograms() {
-    Window causal = Window.of(1).dilations(20_000).pads(40_000, 0);
+    WindowGeometry causal = WindowGeometry.of(1).dilations(20_000).pads(40_000, 0);
     return Stream.of(
         shape(
             "a long signal",
             Dims.of(1, 1, MILLION),
-            (k, x) -> k.conv(x, weight(k, 2, 1, 5), null, Window.of(1).pads(2, 2), 1)),
+            (k, x) -> k.conv(x, weight(k, 2, 1, 5), null, WindowGeometry.of(1).pads(2, 2), 1)),
         shape(
             "a wide dilation",
             Dims.of(1, 2, 100_000),
@@ -74,11 +74,11 @@ class OddShapesTest {
         shape(
             "an upright signal",
             Dims.of(1, 2, MILLION, 1),
-            (k, x) -> k.conv(x, weight(k, 2, 2, 3, 1), null, Window.of(2), 1)),
+            (k, x) -> k.conv(x, weight(k, 2, 2, 3, 1), null, WindowGeometry.of(2), 1)),
         shape(
             "many tiny images",
             Dims.of(MILLION, 2, 2, 2),
-            (k, x) -> k.maxPool(x, Window.of(2), 2, 2)),
+            (k, x) -> k.maxPool(x, WindowGeometry.of(2), 2, 2)),
         shape(
             "passes over many tiny images",
             Dims.of(MILLION, 1, 2, 2),
@@ -102,7 +102,7 @@ class OddShapesTest {
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("lopsidedPrograms")
-  void needsFewCallsAndRoutinesFor(
+  void needsFewCallsAndKernelsFor(
       String what, Dims x, BiFunction<ProgramBuilder, Value, KernelBuilder> body) {
     for (Machine machine : Machine.each()) {
       machine.lower(
@@ -110,14 +110,14 @@ class OddShapesTest {
           WEIGHTS,
           (schedule, constants) -> {
             assertThat(GuardedArena.calls(schedule)).isLessThan(x.product() / 32);
-            return assertThat(GuardedArena.routines(schedule)).hasSizeLessThan(50);
+            return assertThat(GuardedArena.jitKernels(schedule)).hasSizeLessThan(50);
           });
     }
   }
 
   static Stream<Arguments> readersOfViews() {
     Dims large = Dims.of(16, 255, 256, 256);
-    Window same = Window.of(2).pads(1, 1, 1, 1);
+    WindowGeometry same = WindowGeometry.of(2).pads(1, 1, 1, 1);
     return Stream.of(
         shape("a pass", large, (k, x) -> k.unary(Unary.NEG, x)),
         shape("an operand", large, (k, x) -> k.softmax(x, 3).then(MUL, x)),
@@ -150,11 +150,12 @@ class OddShapesTest {
 
   private static void assertGenerates(Program program) {
     for (Machine machine : Machine.each()) {
-      List<Routine> routines =
-          machine.lower(program, WEIGHTS, (schedule, constants) -> GuardedArena.routines(schedule));
+      List<JitKernel> jitKernels =
+          machine.lower(
+              program, WEIGHTS, (schedule, constants) -> GuardedArena.jitKernels(schedule));
       assertThatNoException()
           .isThrownBy(
-              () -> routines.forEach(routine -> routine.assemble(machine.processor().isa())));
+              () -> jitKernels.forEach(jitKernel -> jitKernel.assemble(machine.processor().isa())));
     }
   }
 
@@ -227,7 +228,7 @@ class OddShapesTest {
         Machine.each(),
         s -> {
           KernelBuilder pool =
-              s.k.maxPool(s.input(F32, 1, 3, 31, 2), Window.of(2).strides(15, 1), 16, 1);
+              s.k.maxPool(s.input(F32, 1, 3, 31, 2), WindowGeometry.of(2).strides(15, 1), 16, 1);
           for (int i = 0; i < 70; i++) {
             pool.then(ADD, s.input(F32, 3, 1, 1));
           }

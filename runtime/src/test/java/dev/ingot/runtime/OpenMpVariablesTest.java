@@ -68,15 +68,17 @@ class OpenMpVariablesTest {
     assertThat(ChildJvm.run(List.of(), environment, Multiplies.class)).isEqualTo(undisturbed);
   }
 
-  /** Prints a product's bits with routines and without, and the cores that its threads may use. */
+  /**
+   * Prints a product's bits with JIT kernels and without, and the cores that its threads may use.
+   */
   static final class Multiplies {
     private Multiplies() {}
 
     public static void main(String[] args) throws IOException {
       RandomTensors random = new RandomTensors(1);
       List<Tensor> inputs = List.of(random.next(F32, 128, 256), random.next(F32, 256, 128));
-      for (String routines : List.of("true", "false")) {
-        System.setProperty(HostMachine.ROUTINES, routines);
+      for (String jitKernels : List.of("true", "false")) {
+        System.setProperty(HostMachine.ROUTINES, jitKernels);
         Run run =
             Run.of(
                 inputs,

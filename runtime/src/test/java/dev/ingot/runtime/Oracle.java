@@ -1,11 +1,11 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.BoundPostOp;
-import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueSource;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.Tensor;
@@ -21,7 +21,7 @@ import java.util.function.ToDoubleFunction;
 final class Oracle {
   private final List<Tensor> inputs;
   private final byte[] weights;
-  private final Map<Value, Node> nodes = new HashMap<>();
+  private final Map<Value, ProgramNode> nodes = new HashMap<>();
   private final Map<Value, Tensor> values = new HashMap<>();
 
   Oracle(List<Tensor> inputs, byte[] weights) {
@@ -34,7 +34,7 @@ final class Oracle {
     return program.outputs().stream().map(this::value).toList();
   }
 
-  private Tensor evaluate(Node node) {
+  private Tensor evaluate(ProgramNode node) {
     Operation head = node.operation();
     Tensor running = head.call().evaluate(head.operands().stream().map(this::value).toList());
     for (BoundPostOp<Value> postOp : node.postOps()) {
@@ -53,12 +53,12 @@ final class Oracle {
   }
 
   private Tensor evaluate(Value value) {
-    Origin origin = value.origin();
-    if (origin instanceof Origin.Input input) {
+    ValueSource origin = value.origin();
+    if (origin instanceof ValueSource.Input input) {
       return inputs.get(input.index());
-    } else if (origin instanceof Origin.Literal literal) {
+    } else if (origin instanceof ValueSource.Literal literal) {
       return literal.elements();
-    } else if (origin instanceof Origin.Weight weight) {
+    } else if (origin instanceof ValueSource.Weight weight) {
       ByteBuffer bytes =
           ByteBuffer.wrap(
               weights,
@@ -66,11 +66,11 @@ final class Oracle {
               (int) value.shape().product() * value.elementType().bytes());
       return Tensor.wrap(
           value.elementType(), bytes.order(ByteOrder.LITTLE_ENDIAN), value.shape().toArray());
-    } else if (origin instanceof Origin.Reshaped view) {
+    } else if (origin instanceof ValueSource.Reshaped view) {
       return value(view.base()).reshape(value.shape().toArray());
-    } else if (origin instanceof Origin.Transposed view) {
+    } else if (origin instanceof ValueSource.Transposed view) {
       return tabulate(value.type(), at -> get(view.base(), view.order().inverse().apply(at)));
-    } else if (origin instanceof Origin.Sliced view) {
+    } else if (origin instanceof ValueSource.Sliced view) {
       return tabulate(
           value.type(),
           at ->
@@ -78,7 +78,7 @@ final class Oracle {
                   view.base(),
                   at.with(view.axis(), view.start() + at.get(view.axis()) * view.step())));
     }
-    return tabulate(value.type(), at -> get(((Origin.Expanded) origin).base(), at));
+    return tabulate(value.type(), at -> get(((ValueSource.Expanded) origin).base(), at));
   }
 
   /** Reads with broadcasting. */

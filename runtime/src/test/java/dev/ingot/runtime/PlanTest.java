@@ -14,7 +14,7 @@ import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.Tensor;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Which steps a program becomes where Ingot generates no routines. Every program is also checked
+ * Which steps a program becomes where Ingot generates no JIT kernels. Every program is also checked
  * for its results.
  */
 class PlanTest {
@@ -46,13 +46,17 @@ class PlanTest {
   }
 
   @AfterAll
-  static void allowRoutines() {
+  static void allowJitKernels() {
     System.clearProperty(HostMachine.ROUTINES);
   }
 
   private static KernelBuilder conv(Script s, Value x) {
     return s.k.conv(
-        x, s.weight(F32, 16, 16, 3, 3), s.weight(F32, 16), Window.of(2).pads(1, 1, 1, 1), 1);
+        x,
+        s.weight(F32, 16, 16, 3, 3),
+        s.weight(F32, 16),
+        WindowGeometry.of(2).pads(1, 1, 1, 1),
+        1);
   }
 
   private static Value layer(Script s) {
@@ -123,7 +127,8 @@ class PlanTest {
           Value x = s.input(F32, 1, channels, kernel + 1, kernel + 1);
           s.k.output(
               s.k
-                  .conv(x, s.weight(F32, 16, channels, kernel, kernel), null, Window.of(2), 1)
+                  .conv(
+                      x, s.weight(F32, 16, channels, kernel, kernel), null, WindowGeometry.of(2), 1)
                   .then(RELU)
                   .then(ADD, residual)
                   .as("y"));
@@ -192,7 +197,7 @@ class PlanTest {
                             s.input(F32, 2, 2, 2),
                             s.weight(F32, 16, 1, 1),
                             s.weight(F32, 16),
-                            Window.of(1).pads(0, 2),
+                            WindowGeometry.of(1).pads(0, 2),
                             2)
                         .then(RELU)
                         .as("y")));
@@ -211,7 +216,7 @@ class PlanTest {
                             layer(s),
                             s.weight(F32, 16, 1, 2, 2),
                             s.weight(F32, 1),
-                            Window.of(2).strides(2, 2),
+                            WindowGeometry.of(2).strides(2, 2),
                             1)
                         .as("y")));
     assertThat(run.kinds()).contains("matmul").doesNotContain("conv_transpose");

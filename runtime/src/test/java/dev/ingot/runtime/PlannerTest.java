@@ -13,7 +13,7 @@ import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -58,8 +58,8 @@ class PlannerTest {
         Machine.record(
             List.of(Tensor.zeros(F32, 1, 32, 128, 128)),
             k -> {
-              Value first = k.maxPool(k.input(0), Window.of(2), 2, 2).as("first");
-              k.output(k.maxPool(first, Window.of(2), 2, 2).as("second"));
+              Value first = k.maxPool(k.input(0), WindowGeometry.of(2), 2, 2).as("first");
+              k.output(k.maxPool(first, WindowGeometry.of(2), 2, 2).as("second"));
             });
     assertThat(plan(program, TargetMachine.avx2(1), Chooser.BY_ESTIMATE))
         .anyMatch(step -> step.nodes().equals(List.of("first", "second")));
@@ -93,7 +93,7 @@ class PlannerTest {
           Value w =
               k.weight("w", F32, ModelLoader.offset(WEIGHTS, 0), 3, 3, 32, 32)
                   .transposed(3, 2, 0, 1);
-          k.output(k.conv(k.input(0), w, null, Window.of(2).pads(1, 1, 1, 1), 1).as("y"));
+          k.output(k.conv(k.input(0), w, null, WindowGeometry.of(2).pads(1, 1, 1, 1), 1).as("y"));
         });
   }
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.jna.NativeLibrary;
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
@@ -108,7 +108,10 @@ class ProcessLimitTest {
     }
   }
 
-  /** Loads a convolution so small that oneDNN runs it on a part of the team that packs for it. */
+  /**
+   * Loads a convolution so small that oneDNN runs it on a part of the thread pool that packs for
+   * it.
+   */
   private static Model load(int threads) {
     List<TensorSpec> specs =
         Stream.of("x", "w", "xZero", "wZero")
@@ -132,7 +135,7 @@ class ProcessLimitTest {
                             k.input(1),
                             k.input(2),
                             k.input(3),
-                            Window.of(1).pads(1, 1),
+                            WindowGeometry.of(1).pads(1, 1),
                             1)
                         .as("y")));
   }

@@ -5,13 +5,13 @@ import static dev.ingot.ir.op.Attributes.AXIS;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Quantization;
@@ -23,7 +23,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.Map;
 import java.util.Objects;
@@ -72,25 +72,25 @@ public final class ProgramBuilder {
     k.output(value);
   }
 
-  public KernelBuilder call(Call call, Value... operands) {
+  public KernelBuilder call(OpCall call, Value... operands) {
     return new KernelBuilder(k, call, Stream.of(operands).filter(Objects::nonNull).toList());
   }
 
   public KernelBuilder call(Op op, Value... operands) {
-    return call(Call.of(op), operands);
+    return call(OpCall.of(op), operands);
   }
 
-  public KernelBuilder conv(Value x, Value w, Value b, Window window, int groups) {
+  public KernelBuilder conv(Value x, Value w, Value b, WindowGeometry window, int groups) {
     return call(sliding(Convolution.CONV, window).with(Convolution.GROUPS, groups), x, w, b);
   }
 
-  public KernelBuilder convTranspose(Value x, Value w, Value b, Window window, int groups) {
+  public KernelBuilder convTranspose(Value x, Value w, Value b, WindowGeometry window, int groups) {
     return call(
         sliding(Convolution.CONV_TRANSPOSE, window).with(Convolution.GROUPS, groups), x, w, b);
   }
 
   public KernelBuilder convInteger(
-      Value x, Value w, Value xZero, Value wZero, Window window, int groups) {
+      Value x, Value w, Value xZero, Value wZero, WindowGeometry window, int groups) {
     return call(
         sliding(Convolution.CONV_INTEGER, window).with(Convolution.GROUPS, groups),
         x,
@@ -118,18 +118,18 @@ public final class ProgramBuilder {
   public KernelBuilder attention(
       Value query, Value key, Value value, Value mask, float scale, float fill) {
     return call(
-        Call.of(Product.ATTENTION).with(Product.SCALE, scale).with(Product.FILL, fill),
+        OpCall.of(Product.ATTENTION).with(Product.SCALE, scale).with(Product.FILL, fill),
         query,
         key,
         value,
         mask);
   }
 
-  public KernelBuilder maxPool(Value x, Window window, long... kernel) {
+  public KernelBuilder maxPool(Value x, WindowGeometry window, long... kernel) {
     return call(sliding(Pool.MAX_POOL, window).with(Pool.KERNEL, Dim.listOf(kernel)), x);
   }
 
-  public KernelBuilder avgPool(Value x, Window window, long[] countedPads, long... kernel) {
+  public KernelBuilder avgPool(Value x, WindowGeometry window, long[] countedPads, long... kernel) {
     return call(
         sliding(Pool.AVG_POOL, window)
             .with(Pool.KERNEL, Dim.listOf(kernel))
@@ -138,36 +138,36 @@ public final class ProgramBuilder {
   }
 
   public KernelBuilder reduce(Reduce reduction, Value x, int... axes) {
-    return call(Call.of(reduction).with(Attributes.AXES, IntStream.of(axes).boxed().toList()), x);
+    return call(OpCall.of(reduction).with(Attributes.AXES, IntStream.of(axes).boxed().toList()), x);
   }
 
   public KernelBuilder softmax(Value x, int axis) {
-    return call(Call.of(Normalization.SOFTMAX).with(AXIS, axis), x);
+    return call(OpCall.of(Normalization.SOFTMAX).with(AXIS, axis), x);
   }
 
   public KernelBuilder logSoftmax(Value x, int axis) {
-    return call(Call.of(Normalization.LOG_SOFTMAX).with(AXIS, axis), x);
+    return call(OpCall.of(Normalization.LOG_SOFTMAX).with(AXIS, axis), x);
   }
 
   public KernelBuilder layerNorm(Value x, Value scale, Value shift, float epsilon) {
     return call(
-        Call.of(Normalization.LAYER_NORM).with(Normalization.EPSILON, epsilon),
+        OpCall.of(Normalization.LAYER_NORM).with(Normalization.EPSILON, epsilon),
         x,
         scale == null && shift != null ? scalar(1).expanded(shift.shape().toArray()) : scale,
         shift);
   }
 
   public KernelBuilder rmsNorm(Value x, Value scale, float epsilon) {
-    return call(Call.of(Normalization.RMS_NORM).with(Normalization.EPSILON, epsilon), x, scale);
+    return call(OpCall.of(Normalization.RMS_NORM).with(Normalization.EPSILON, epsilon), x, scale);
   }
 
   public KernelBuilder cumSum(Value x, int axis) {
-    return call(Call.of(Sequence.CUM_SUM).with(AXIS, axis), x);
+    return call(OpCall.of(Sequence.CUM_SUM).with(AXIS, axis), x);
   }
 
   public KernelBuilder argSort(Value x, int axis, long count, boolean descending) {
     return call(
-        Call.of(Sequence.ARG_SORT)
+        OpCall.of(Sequence.ARG_SORT)
             .with(AXIS, axis)
             .with(Attributes.SIZE, Dim.of(count))
             .with(Sequence.DESCENDING, descending),
@@ -187,7 +187,7 @@ public final class ProgramBuilder {
   }
 
   public KernelBuilder cast(Value x, ElementType type) {
-    return call(Call.of(Conversion.CAST).with(Attributes.TYPE, type), x);
+    return call(OpCall.of(Conversion.CAST).with(Attributes.TYPE, type), x);
   }
 
   public KernelBuilder quantize(Value x, Value scale, Value zeroPoint) {
@@ -203,47 +203,47 @@ public final class ProgramBuilder {
   }
 
   public KernelBuilder concat(int axis, Value... parts) {
-    return call(Call.of(Assembly.CONCAT).with(AXIS, axis), parts);
+    return call(OpCall.of(Assembly.CONCAT).with(AXIS, axis), parts);
   }
 
   public KernelBuilder pad(Value x, Assembly.Mode mode, Value fill, long... pads) {
     return call(
-        Call.of(Assembly.PAD).with(Assembly.MODE, mode).with(Attributes.PADS, Dim.listOf(pads)),
+        OpCall.of(Assembly.PAD).with(Assembly.MODE, mode).with(Attributes.PADS, Dim.listOf(pads)),
         x,
         fill);
   }
 
-  public KernelBuilder resize(Value x, Call resize, long... shape) {
+  public KernelBuilder resize(Value x, OpCall resize, long... shape) {
     return call(resize.with(Attributes.SHAPE, Dim.listOf(shape)), x);
   }
 
   public KernelBuilder iota(long count) {
-    return call(Call.of(Sequence.IOTA).with(Attributes.SIZE, Dim.of(count)));
+    return call(OpCall.of(Sequence.IOTA).with(Attributes.SIZE, Dim.of(count)));
   }
 
   public KernelBuilder gather(Value x, Value indices, int axis) {
-    return call(Call.of(Indexing.GATHER).with(AXIS, axis), x, indices);
+    return call(OpCall.of(Indexing.GATHER).with(AXIS, axis), x, indices);
   }
 
   public KernelBuilder gatherElements(Value x, Value indices, int axis) {
-    return call(Call.of(Indexing.GATHER_ELEMENTS).with(AXIS, axis), x, indices);
+    return call(OpCall.of(Indexing.GATHER_ELEMENTS).with(AXIS, axis), x, indices);
   }
 
   public KernelBuilder gatherNd(Value x, Value indices, int batchAxes) {
-    return call(Call.of(Indexing.GATHER_ND).with(Indexing.BATCH_AXES, batchAxes), x, indices);
+    return call(OpCall.of(Indexing.GATHER_ND).with(Indexing.BATCH_AXES, batchAxes), x, indices);
   }
 
   public KernelBuilder scatterNd(Value x, Value indices, Value updates, Indexing.Update update) {
-    return call(Call.of(Indexing.SCATTER_ND).with(Indexing.UPDATE, update), x, indices, updates);
+    return call(OpCall.of(Indexing.SCATTER_ND).with(Indexing.UPDATE, update), x, indices, updates);
   }
 
   /** Returns a resize that still lacks its shape. */
-  static Call resizing(Resize.Interpolation mode, Resize.Coordinates coordinates) {
-    return Call.of(Resize.RESIZE).with(Resize.MODE, mode).with(Resize.COORDINATES, coordinates);
+  static OpCall resizing(Resize.Interpolation mode, Resize.Coordinates coordinates) {
+    return OpCall.of(Resize.RESIZE).with(Resize.MODE, mode).with(Resize.COORDINATES, coordinates);
   }
 
-  private static Call sliding(Op op, Window window) {
-    return Call.of(op)
+  private static OpCall sliding(Op op, WindowGeometry window) {
+    return OpCall.of(op)
         .with(Attributes.STRIDES, window.strides().stream().mapToObj(Math::toIntExact).toList())
         .with(Attributes.DILATIONS, window.dilations().stream().mapToObj(Math::toIntExact).toList())
         .with(Attributes.PADS, Dim.listOf(window.pads().toArray()));

@@ -13,7 +13,7 @@ import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 /** Each kernel on random shapes, with operands in random layouts and a random chain. */
 class RandomKernelsTest {
   /** The sizes of a random convolution, whose result is never empty. */
-  private record Layer(Dims x, Dims kernel, Window window, int groups, long in, long out) {
+  private record Layer(Dims x, Dims kernel, WindowGeometry window, int groups, long in, long out) {
     static Layer random(Script s) {
       int rank = s.oneOf(1, 2, 2, 2, 3);
       int groups = s.oneOf(1, 1, 1, 2, 3, 8, 16, 20);
@@ -33,8 +33,8 @@ class RandomKernelsTest {
       long out = groups > 3 ? s.oneOf(1, 1, 2) : s.oneOf(1, 3, 8, 10, 16, 33);
       Dims kernel =
           s.chance(0.3) ? Dims.filled(rank, 1) : Dims.of(s.sizes(rank, 1, rank == 3 ? 2 : 3));
-      Window window =
-          Window.of(rank)
+      WindowGeometry window =
+          WindowGeometry.of(rank)
               .strides(s.sizes(rank, 1, s.oneOf(1, 3)))
               .dilations(s.sizes(rank, 1, s.oneOf(1, 1, 2, 4)))
               .pads(s.sizes(2 * rank, 0, s.oneOf(0, 1, 1, rank == 3 ? 2 : 4)));
@@ -104,12 +104,12 @@ class RandomKernelsTest {
         40,
         s -> {
           Layer layer = Layer.random(s);
-          Window window =
+          WindowGeometry window =
               s.chance(0.3)
                   ? layer.window.pads(s.sizes(2 * layer.window.rank(), -2, 2))
                   : layer.window;
           if (s.chance(0.2)) {
-            window = Window.of(window.rank()).strides(layer.kernel.toArray());
+            window = WindowGeometry.of(window.rank()).strides(layer.kernel.toArray());
           }
           Dims x =
               layer.x.range(0, 2).append(s.sizes(window.rank(), 1, window.rank() == 3 ? 3 : 5));
@@ -218,7 +218,7 @@ class RandomKernelsTest {
             Supplier<Value> earlier =
                 () -> values.get(s.between(Math.max(0, values.size() - 3), values.size() - 1));
             Value x = earlier.get();
-            Window same = Window.of(2).pads(1, 1, 1, 1);
+            WindowGeometry same = WindowGeometry.of(2).pads(1, 1, 1, 1);
             KernelBuilder kernel =
                 switch (s.between(0, 5)) {
                   case 0 ->
@@ -226,7 +226,7 @@ class RandomKernelsTest {
                           x,
                           s.weight(F32, shape.get(1), shape.get(1), 1, 1),
                           null,
-                          Window.of(2),
+                          WindowGeometry.of(2),
                           1);
                   case 1 ->
                       s.k.conv(

@@ -11,7 +11,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
@@ -70,7 +70,7 @@ final class Script {
     return runs;
   }
 
-  /** Checks a family of programs as models, with generated routines and without, and offloaded. */
+  /** Checks a family of programs as models, with JIT kernels and without, and offloaded. */
   static void checkMany(int count, Consumer<Script> body) {
     for (long seed : seeds(count)) {
       Run run = runAsModel(seed, body);
@@ -133,12 +133,17 @@ final class Script {
                 input(ElementType.F32, 1, 1, 64, 64),
                 weight(ElementType.F32, 32, 1, 1, 1),
                 null,
-                Window.of(2),
+                WindowGeometry.of(2),
                 1)
             .as(name());
     for (int i = 0; i < 16; i++) {
       x =
-          k.conv(x, weight(ElementType.F32, 32, 1, 3, 3), null, Window.of(2).pads(1, 1, 1, 1), 32)
+          k.conv(
+                  x,
+                  weight(ElementType.F32, 32, 1, 3, 3),
+                  null,
+                  WindowGeometry.of(2).pads(1, 1, 1, 1),
+                  32)
               .as(name());
     }
   }
@@ -249,7 +254,7 @@ final class Script {
             input(ElementType.F32, shape.toArray()),
             w,
             null,
-            Window.of(shape.rank() - 2),
+            WindowGeometry.of(shape.rank() - 2),
             (int) shape.get(1))
         .as(name());
   }

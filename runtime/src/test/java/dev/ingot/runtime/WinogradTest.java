@@ -10,7 +10,7 @@ import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.ArrayList;
@@ -38,9 +38,9 @@ class WinogradTest {
   }
 
   /** A convolution, to which a residual of zeros is added in place. */
-  private record Layer(Tensor x, Tensor w, Window window) {
+  private record Layer(Tensor x, Tensor w, WindowGeometry window) {
     Layer(Tensor x, Tensor w) {
-      this(x, w, Window.of(2).pads(1, 1, 1, 1));
+      this(x, w, WindowGeometry.of(2).pads(1, 1, 1, 1));
     }
 
     Run run(Machine machine) {
@@ -76,7 +76,8 @@ class WinogradTest {
       // The first pixel of an image has few readers, and so any size has results to keep.
       x.setDouble(0, outlier);
       x.setDouble(random.nextInt(x.elementCount()), outlier);
-      Window window = Window.of(2).pads(random.longs(4, 0, seed % 3 == 2 ? 5 : 2).toArray());
+      WindowGeometry window =
+          WindowGeometry.of(2).pads(random.longs(4, 0, seed % 3 == 2 ? 5 : 2).toArray());
       checkByWinograd(new Layer(x, learned(1 + random.nextInt(40), channels), window));
     }
   }

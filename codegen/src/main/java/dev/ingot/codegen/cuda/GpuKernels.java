@@ -4,13 +4,13 @@ import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
@@ -66,7 +66,7 @@ public final class GpuKernels {
   /** Says why a computed node cannot run on a GPU, as a clause in a user's words. */
   public static Optional<String> objection(Node node) {
     Computation computation = node.computation().orElseThrow();
-    Call call = computation.head();
+    OpCall call = computation.head();
     if (!(call.op() instanceof Movement) && writer(call.op()).isEmpty()) {
       return Optional.of(call.op().mnemonic() + " has no GPU kernel");
     }
@@ -117,7 +117,7 @@ public final class GpuKernels {
         : ProductKernels.convolution(kernel);
   }
 
-  private static boolean hasShortHeads(Call attention, Node node) {
+  private static boolean hasShortHeads(OpCall attention, Node node) {
     List<List<Dim>> shapes =
         attention.permuted(
             node.operands().stream().map(operand -> operand.type().shape()).toList(),

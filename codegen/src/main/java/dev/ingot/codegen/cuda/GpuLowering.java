@@ -7,8 +7,8 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -108,11 +108,11 @@ final class GpuLowering {
 
   private View compute(Node node) {
     List<View> operands = node.operands().stream().map(this::view).toList();
-    Optional<Call> plain = node.plainCall();
+    Optional<OpCall> plain = node.plainCall();
     if (plain.isEmpty() || !(plain.get().op() instanceof Movement movement)) {
       return inlining.of(node, operands).orElseGet(() -> launch(node, operands));
     }
-    Call call = plain.get();
+    OpCall call = plain.get();
     View x = operands.get(0);
     List<Dim> shape = node.type().shape();
     Optional<View> strided =

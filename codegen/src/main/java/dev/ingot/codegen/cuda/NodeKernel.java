@@ -4,9 +4,9 @@ import dev.ingot.codegen.cuda.GpuRemarks.Kind;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.PostOp;
@@ -48,7 +48,7 @@ final class NodeKernel {
     this.headType = Node.call(call(), node.operands().subList(0, computation.arity())).type();
   }
 
-  Call call() {
+  OpCall call() {
     return computation.head();
   }
 

@@ -2,12 +2,12 @@ package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -37,11 +37,11 @@ final class PointwiseCode {
   }
 
   /** Computes a call in the current lane, and returns the variable that holds the result. */
-  static Expression compute(KernelStruct k, Call call, List<Supplier<Expression>> operands) {
+  static Expression compute(KernelStruct k, OpCall call, List<Supplier<Expression>> operands) {
     return declare(k, call, operands.stream().map(Supplier::get).toList());
   }
 
-  private static Expression declare(KernelStruct k, Call call, List<Expression> operands) {
+  private static Expression declare(KernelStruct k, OpCall call, List<Expression> operands) {
     if (call.op() instanceof Composite composite) {
       return composite.expand(
           call,
@@ -53,7 +53,7 @@ final class PointwiseCode {
     return new Expression(k.let("$", value.text()), value.element());
   }
 
-  private static Expression spell(KernelStruct k, Call call, List<Expression> operands) {
+  private static Expression spell(KernelStruct k, OpCall call, List<Expression> operands) {
     Op op = call.op();
     List<String> in = new ArrayList<>(operands.stream().map(Expression::text).toList());
     ElementType element = operands.get(0).element();

@@ -1,8 +1,8 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Window;
@@ -98,7 +98,7 @@ final class WindowKernels {
 
   static View resize(NodeKernel kernel) {
     View x = kernel.operand(0);
-    Call call = kernel.call();
+    OpCall call = kernel.call();
     List<Float> scales = call.get(Resize.SCALES);
     IntPredicate kept =
         axis ->
@@ -142,7 +142,7 @@ final class WindowKernels {
     return kernel.endMap(at, "total[lane]");
   }
 
-  private static int tapCount(Call resize) {
+  private static int tapCount(OpCall resize) {
     return switch (resize.get(Resize.MODE)) {
       case NEAREST -> 1;
       case LINEAR -> 2;
@@ -150,7 +150,7 @@ final class WindowKernels {
     };
   }
 
-  private static String taps(KernelStruct k, Call resize, String place) {
+  private static String taps(KernelStruct k, OpCall resize, String place) {
     return switch (resize.get(Resize.MODE)) {
       case NEAREST -> k.text("$($)", lowerCase(resize.get(Resize.ROUNDING)), place);
       case LINEAR -> k.text("linear($)", place);

@@ -6,9 +6,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.TableSyncs;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.lookup.Bag;
@@ -120,7 +120,7 @@ public final class PlanGraph {
   }
 
   private CodeBlock bag(Node node) {
-    Call call = node.plainCall().orElseThrow(() -> unsupported(node, "takes no post-op"));
+    OpCall call = node.plainCall().orElseThrow(() -> unsupported(node, "takes no post-op"));
     Node table = node.operand(0);
     int keys = model.inputs().indexOf(node.operand(1));
     if (keys < 0) {

@@ -5,9 +5,9 @@ import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Sequence;
@@ -73,7 +73,7 @@ final class RecorderCalls {
     return CodeBlock.of("$L\n$L$L", calls, label, as);
   }
 
-  private CodeBlock head(Call call, List<CodeBlock> operands) {
+  private CodeBlock head(OpCall call, List<CodeBlock> operands) {
     Optional<CodeBlock> view = view(call, operands);
     if (view.isPresent()) {
       // Post-ops need a kernel to follow.
@@ -98,7 +98,7 @@ final class RecorderCalls {
   }
 
   /** Prints the attributes, but for the perms, which have become views of the operands. */
-  private CodeBlock attributes(Call call) {
+  private CodeBlock attributes(OpCall call) {
     Map<String, AttributeValue> stated = new LinkedHashMap<>(call.attributes());
     call.op().signature().operandPerms().forEach(perm -> stated.remove(perm.name()));
     CodeBlock.Builder code = CodeBlock.builder();
@@ -131,7 +131,7 @@ final class RecorderCalls {
   /**
    * Prints a call that the runtime has as a view of a value or as a constant, and not as a kernel.
    */
-  private Optional<CodeBlock> view(Call call, List<CodeBlock> in) {
+  private Optional<CodeBlock> view(OpCall call, List<CodeBlock> in) {
     if (call.op() == Sequence.SIZES) {
       CodeBlock type = JavaText.constant(call.get(Attributes.TYPE));
       return Optional.of(
@@ -157,7 +157,7 @@ final class RecorderCalls {
     };
   }
 
-  private static CodeBlock transposed(Call transpose, CodeBlock x) {
+  private static CodeBlock transposed(OpCall transpose, CodeBlock x) {
     return CodeBlock.of(
         "$L.transposed($L)",
         x,

@@ -272,6 +272,6 @@ public final class Inspection {
    * slow fallbacks.
    */
   public String summary() {
-    return Summary.of(this);
+    return CompileSummary.of(this);
   }
 }

@@ -4,8 +4,8 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
@@ -55,7 +55,7 @@ final class AttentionOperators {
             : scores;
     Optional<Node> bias = bias(node, ir, scores.type());
     Node masked = bias.map(term -> ir.add(capped, term)).orElse(capped);
-    Node weights = ir.call(Call.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
+    Node weights = ir.call(OpCall.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
     Node y = ir.call(Product.MATMUL, weights, ir.repeatEach(v, 1, group));
     Optional<Node> seeing = bias.flatMap(term -> queriesThatSeeAKey(node, ir, term));
     UnaryOperator<Node> guard =

@@ -20,9 +20,10 @@ import java.util.stream.Stream;
  * @param steps those that the outputs need, each after the ones that it reads
  * @param unused the others
  */
-record Block(List<String> inputs, List<Step> steps, List<Step> unused, List<String> outputs) {
+record Block(
+    List<String> inputs, List<OnnxNode> steps, List<OnnxNode> unused, List<String> outputs) {
   /** Keeps the order of {@code steps} where it can. Some converters append nodes out of order. */
-  static Block schedule(List<String> inputs, List<Step> steps, List<String> outputs) {
+  static Block schedule(List<String> inputs, List<OnnxNode> steps, List<String> outputs) {
     Map<String, Integer> producers = new HashMap<>();
     for (int i = 0; i < steps.size(); i++) {
       for (String output : steps.get(i).outputs()) {
@@ -42,7 +43,7 @@ record Block(List<String> inputs, List<Step> steps, List<Step> unused, List<Stri
         pending.addAll(sources);
       }
     }
-    List<Step> unused =
+    List<OnnxNode> unused =
         IntStream.range(0, steps.size())
             .filter(step -> !waiting.containsKey(step))
             .mapToObj(steps::get)
@@ -54,13 +55,13 @@ record Block(List<String> inputs, List<Step> steps, List<Step> unused, List<Stri
     return names.stream().map(producers::get).filter(Objects::nonNull).toList();
   }
 
-  private static List<Step> order(
-      List<Step> steps, Map<Integer, Integer> waiting, Map<Integer, List<Integer>> readers) {
+  private static List<OnnxNode> order(
+      List<OnnxNode> steps, Map<Integer, Integer> waiting, Map<Integer, List<Integer>> readers) {
     Queue<Integer> ready = new PriorityQueue<>();
     waiting.entrySet().stream()
         .filter(entry -> entry.getValue() == 0)
         .forEach(entry -> ready.add(entry.getKey()));
-    List<Step> order = new ArrayList<>();
+    List<OnnxNode> order = new ArrayList<>();
     while (!ready.isEmpty()) {
       int step = ready.remove();
       waiting.remove(step);
@@ -72,14 +73,14 @@ record Block(List<String> inputs, List<Step> steps, List<Step> unused, List<Stri
       }
     }
     if (!waiting.isEmpty()) {
-      Step stuck = steps.get(Collections.min(waiting.keySet()));
+      OnnxNode stuck = steps.get(Collections.min(waiting.keySet()));
       throw new IngotException(stuck.place() + ": it depends on a cycle of nodes");
     }
     return order;
   }
 
   /** Returns the steps in use, each followed by those of its branches. */
-  Stream<Step> allSteps() {
+  Stream<OnnxNode> allSteps() {
     return steps.stream()
         .flatMap(
             step ->

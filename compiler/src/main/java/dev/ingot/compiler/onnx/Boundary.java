@@ -37,9 +37,10 @@ final class Boundary {
             .collect(Collectors.toCollection(HashSet::new));
     Map<String, TensorType> inputs = new LinkedHashMap<>();
     for (ValueInfoProto input : graph.inputs()) {
-      String place = Place.of("input", input.name());
+      String place = ErrorLocation.of("input", input.name());
       if (!initialized.contains(input.name())
-          && inputs.put(input.name(), Place.within(place, () -> type(input, symbols))) != null) {
+          && inputs.put(input.name(), ErrorLocation.within(place, () -> type(input, symbols)))
+              != null) {
         throw new IngotException(place + " is declared twice");
       }
     }
@@ -53,7 +54,7 @@ final class Boundary {
     }
     for (ValueInfoProto output : graph.outputs()) {
       if (!output.isTensor() || output.dataType() != 0) {
-        Place.within(Place.of("output", output.name()), () -> element(output));
+        ErrorLocation.within(ErrorLocation.of("output", output.name()), () -> element(output));
       }
     }
   }

@@ -23,7 +23,7 @@ final class ControlOperators {
 
   private ControlOperators() {}
 
-  private static List<Value> choose(Use node, Emitter ir) {
+  private static List<OnnxValue> choose(Use node, Emitter ir) {
     return node.run(node.number(0) != 0 ? "then_branch" : "else_branch", List.of());
   }
 
@@ -31,19 +31,19 @@ final class ControlOperators {
    * Unrolls a loop over constants and sizes, such as the one in which PyTorch computes the indices
    * of {@code as_strided}. {@link Survey} has refused any loop that reads an input's elements.
    */
-  private static List<Value> unroll(Use node, Emitter ir) {
+  private static List<OnnxValue> unroll(Use node, Emitter ir) {
     double rounds = node.optionalInput(0).isPresent() ? node.number(0) : Double.POSITIVE_INFINITY;
     boolean conditional = node.optionalInput(1).isPresent();
     boolean goesOn = !conditional || node.number(1) != 0;
-    List<Value> carried = IntStream.range(2, node.inputCount()).mapToObj(node::value).toList();
+    List<OnnxValue> carried = IntStream.range(2, node.inputCount()).mapToObj(node::value).toList();
     int count = carried.size();
-    List<List<Value>> scanned = new ArrayList<>();
+    List<List<OnnxValue>> scanned = new ArrayList<>();
     while (goesOn && scanned.size() < rounds) {
-      List<Value> counters =
+      List<OnnxValue> counters =
           List.of(
-              new Value.Single(ir.scalar(ElementType.I64, scanned.size())),
-              new Value.Single(ir.scalar(ElementType.BOOL, 1)));
-      List<Value> results = node.run("body", Lists.concat(counters, carried));
+              new OnnxValue.Single(ir.scalar(ElementType.I64, scanned.size())),
+              new OnnxValue.Single(ir.scalar(ElementType.BOOL, 1)));
+      List<OnnxValue> results = node.run("body", Lists.concat(counters, carried));
       node.check(
           results.size() > Math.max(count, node.outputCount()),
           "expects its body to give a condition and a value for each output");
@@ -51,7 +51,7 @@ final class ControlOperators {
       carried = results.subList(1, 1 + count);
       scanned.add(Lists.from(results, 1 + count));
     }
-    List<Value> outputs = new ArrayList<>(carried);
+    List<OnnxValue> outputs = new ArrayList<>(carried);
     for (int i = 0; count + i < node.outputCount(); i++) {
       if (scanned.isEmpty()) {
         throw node.unsupported("of no rounds that has scan outputs");
@@ -59,7 +59,7 @@ final class ControlOperators {
       int at = i;
       List<Node> rows =
           scanned.stream().map(round -> ir.unsqueeze(node.tensor(round.get(at)), 0)).toList();
-      outputs.add(new Value.Single(ir.concat(rows, 0)));
+      outputs.add(new OnnxValue.Single(ir.concat(rows, 0)));
     }
     return outputs;
   }

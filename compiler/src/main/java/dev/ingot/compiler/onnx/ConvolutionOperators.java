@@ -2,8 +2,8 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +23,7 @@ final class ConvolutionOperators {
   private ConvolutionOperators() {}
 
   /** Returns the call that a node's attributes describe, for the weights {@code w}. */
-  static Call call(Use node, Convolution op, Node w) {
+  static OpCall call(Use node, Convolution op, Node w) {
     SlidingWindow window = SlidingWindow.ofWeights(node, w);
     List<Dim> pads = op == Convolution.CONV_TRANSPOSE ? crops(node, window) : window.pads();
     return window.call(op, pads).with(Convolution.GROUPS, node.integer("group", 1));

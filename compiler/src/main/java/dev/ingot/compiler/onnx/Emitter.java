@@ -7,12 +7,12 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
@@ -97,14 +97,14 @@ final class Emitter {
   }
 
   Node call(Op op, Node... operands) {
-    return call(Call.of(op), operands);
+    return call(OpCall.of(op), operands);
   }
 
-  Node call(Call call, Node... operands) {
+  Node call(OpCall call, Node... operands) {
     return call(call, List.of(operands));
   }
 
-  Node call(Call call, List<Node> operands) {
+  Node call(OpCall call, List<Node> operands) {
     if (++calls > Limits.GRAPH_NODES) {
       throw new IngotException("the model becomes more than " + Limits.GRAPH_NODES + " IR nodes");
     }
@@ -157,11 +157,11 @@ final class Emitter {
   Node cast(Node x, ElementType element) {
     return x.type().element() == element
         ? x
-        : call(Call.of(Conversion.CAST).with(Attributes.TYPE, element), x);
+        : call(OpCall.of(Conversion.CAST).with(Attributes.TYPE, element), x);
   }
 
   Node iota(Dim size) {
-    return call(Call.of(Sequence.IOTA).with(Attributes.SIZE, size));
+    return call(OpCall.of(Sequence.IOTA).with(Attributes.SIZE, size));
   }
 
   Node reshape(Node x, List<Dim> shape) {
@@ -169,7 +169,7 @@ final class Emitter {
     if (x.type().shape().equals(shape)) {
       return x;
     }
-    Node reshaped = call(Call.reshape(shape), x);
+    Node reshaped = call(OpCall.reshape(shape), x);
     return reshaped.type().equals(x.type()) ? x : reshaped;
   }
 
@@ -209,7 +209,9 @@ final class Emitter {
   }
 
   Node transpose(Node x, List<Integer> perm) {
-    return perm.equals(Permutations.identity(x.type().rank())) ? x : call(Call.transpose(perm), x);
+    return perm.equals(Permutations.identity(x.type().rank()))
+        ? x
+        : call(OpCall.transpose(perm), x);
   }
 
   Node swapAxes(Node x, int first, int second) {
@@ -220,7 +222,7 @@ final class Emitter {
 
   Node expand(Node x, List<Dim> shape) {
     checkRank(shape.size());
-    Node expanded = call(Call.of(Movement.EXPAND).with(Attributes.SHAPE, shape), x);
+    Node expanded = call(OpCall.of(Movement.EXPAND).with(Attributes.SHAPE, shape), x);
     return expanded.type().equals(x.type()) ? x : expanded;
   }
 
@@ -252,7 +254,7 @@ final class Emitter {
       return x;
     }
     return call(
-        Call.of(Movement.SLICE)
+        OpCall.of(Movement.SLICE)
             .with(Attributes.AXIS, axis)
             .with(Movement.START, start)
             .with(Attributes.SIZE, size)
@@ -268,7 +270,7 @@ final class Emitter {
   Node concat(List<Node> parts, int axis) {
     return parts.size() == 1
         ? parts.get(0)
-        : call(Call.of(Assembly.CONCAT).with(Attributes.AXIS, axis), parts);
+        : call(OpCall.of(Assembly.CONCAT).with(Attributes.AXIS, axis), parts);
   }
 
   /** Adds elements that hold {@code fill} around one axis. */
@@ -279,20 +281,20 @@ final class Emitter {
     List<Dim> pads = new ArrayList<>(Collections.nCopies(2 * x.type().rank(), Dim.ZERO));
     pads.set(axis, before);
     pads.set(axis + x.type().rank(), after);
-    Call pad = Call.of(Assembly.PAD).with(Attributes.PADS, pads);
+    OpCall pad = OpCall.of(Assembly.PAD).with(Attributes.PADS, pads);
     return fill == 0 ? call(pad, x) : call(pad, x, scalar(x.type().element(), fill));
   }
 
   Node gather(Node x, Node indices, int axis) {
     checkRank(x.type().rank() + indices.type().rank() - 1);
-    return call(Call.of(Indexing.GATHER).with(Attributes.AXIS, axis), x, indices);
+    return call(OpCall.of(Indexing.GATHER).with(Attributes.AXIS, axis), x, indices);
   }
 
   /** Reduces over {@code axes}, which stay with size 1. */
   Node reduce(Reduce op, Node x, List<Integer> axes) {
     return axes.stream().allMatch(axis -> x.type().size(axis).is(1))
         ? x
-        : call(Call.of(op).with(Attributes.AXES, axes), x);
+        : call(OpCall.of(op).with(Attributes.AXES, axes), x);
   }
 
   /** Returns the axes of {@code x} from {@code start} on. */

@@ -34,7 +34,7 @@ final class Importer {
   private final Set<String> outputs;
 
   /** Several names share a node where an operator changes nothing. */
-  private final Map<String, Value> values = new HashMap<>();
+  private final Map<String, OnnxValue> values = new HashMap<>();
 
   /** Every step met so far, imported or not, with the sources that its results were given. */
   private final Set<List<Source>> sources = new LinkedHashSet<>();
@@ -57,9 +57,9 @@ final class Importer {
     inputs.forEach((name, node) -> define(name, name, node, Origin.NONE));
     importBlock(body);
     for (String output : body.outputs()) {
-      if (!(value(output) instanceof Value.Single single)) {
+      if (!(value(output) instanceof OnnxValue.Single single)) {
         throw new UnsupportedException(
-            Place.of("output", output) + ": a sequence is not supported");
+            ErrorLocation.of("output", output) + ": a sequence is not supported");
       }
       graph.addOutput(single.node());
     }
@@ -81,29 +81,29 @@ final class Importer {
   }
 
   private void importBlock(Block block) {
-    for (Step step : block.steps()) {
+    for (OnnxNode step : block.steps()) {
       sources.add(sourcesOf(step));
-      List<Optional<Value>> inputs =
+      List<Optional<OnnxValue>> inputs =
           step.inputs().stream()
               .map(name -> Optional.of(name).filter(given -> !given.isEmpty()).map(this::value))
               .toList();
-      defineResults(step, Place.within(step.place(), () -> lower(step, inputs)));
+      defineResults(step, ErrorLocation.within(step.place(), () -> lower(step, inputs)));
     }
     block.unused().forEach(step -> sources.add(sourcesOf(step)));
   }
 
-  private List<Value> lower(Step step, List<Optional<Value>> inputs) {
+  private List<OnnxValue> lower(OnnxNode step, List<Optional<OnnxValue>> inputs) {
     Operator operator = Operators.find(step).orElseThrow();
     Use use = new Use(step, inputs, ir.known(), this::importNested);
     use.checkAgainst(operator);
-    List<Value> results = operator.lowering().lower(use, ir);
+    List<OnnxValue> results = operator.lowering().lower(use, ir);
     use.check(
         IntStream.range(results.size(), use.outputCount()).noneMatch(use::hasOutput),
         "has " + use.outputCount() + " outputs, but gives only " + results.size());
     return results;
   }
 
-  private List<Value> importNested(Block block, List<Value> arguments) {
+  private List<OnnxValue> importNested(Block block, List<OnnxValue> arguments) {
     unrolled += 1 + block.steps().size() + block.unused().size();
     if (unrolled > Limits.ONNX_UNROLLED) {
       throw new UnsupportedException(
@@ -119,14 +119,14 @@ final class Importer {
     return block.outputs().stream().map(this::value).toList();
   }
 
-  private void defineResults(Step step, List<Value> results) {
+  private void defineResults(OnnxNode step, List<OnnxValue> results) {
     Map<String, Node> tensors = new LinkedHashMap<>();
     for (int i = 0; i < step.outputs().size(); i++) {
       String name = step.outputs().get(i);
       if (name.isEmpty()) {
         continue;
       }
-      if (results.get(i) instanceof Value.Single single) {
+      if (results.get(i) instanceof OnnxValue.Single single) {
         tensors.put(name, single.node());
       } else {
         values.put(name, results.get(i));
@@ -154,26 +154,29 @@ final class Importer {
       named = graph.add(unique, label, node, Site.DEFAULT, origin);
       ir.known().alias(named, node);
     }
-    values.put(name, new Value.Single(named));
+    values.put(name, new OnnxValue.Single(named));
   }
 
   /** Finds a value. An initializer is loaded on first use, so an unused one may be of any type. */
-  private Value value(String name) {
+  private OnnxValue value(String name) {
     TensorProto initializer = initializers.get(name);
     if (initializer != null && !values.containsKey(name)) {
-      Node node = Place.within(Place.of("initializer", name), () -> ir.constant(initializer));
+      Node node =
+          ErrorLocation.within(
+              ErrorLocation.of("initializer", name), () -> ir.constant(initializer));
       define(name, name, node, Origin.NONE);
     }
     return Optional.ofNullable(values.get(name))
-        .orElseThrow(() -> new IngotException("nothing defines " + Place.of("the value", name)));
+        .orElseThrow(
+            () -> new IngotException("nothing defines " + ErrorLocation.of("the value", name)));
   }
 
-  private List<Source> sourcesOf(Step step) {
+  private List<Source> sourcesOf(OnnxNode step) {
     List<String> names = step.outputs().isEmpty() ? List.of(step.name()) : step.outputs();
     return names.stream().map(name -> source(step, name)).toList();
   }
 
-  private Source source(Step step, String value) {
+  private Source source(OnnxNode step, String value) {
     return new Source(step.name(), value, step.op(), file + ": " + step.place());
   }
 }

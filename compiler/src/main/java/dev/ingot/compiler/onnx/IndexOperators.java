@@ -3,9 +3,9 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -56,12 +56,12 @@ final class IndexOperators {
 
   private static Node gatherElements(Use node, Emitter ir) {
     return ir.call(
-        Call.of(Indexing.GATHER_ELEMENTS).with(Attributes.AXIS, node.axis(0)), node.inputs());
+        OpCall.of(Indexing.GATHER_ELEMENTS).with(Attributes.AXIS, node.axis(0)), node.inputs());
   }
 
   private static Node gatherNd(Use node, Emitter ir) {
     return ir.call(
-        Call.of(Indexing.GATHER_ND).with(Indexing.BATCH_AXES, node.integer("batch_dims", 0)),
+        OpCall.of(Indexing.GATHER_ND).with(Indexing.BATCH_AXES, node.integer("batch_dims", 0)),
         node.inputs());
   }
 
@@ -89,9 +89,9 @@ final class IndexOperators {
     return ir.call(scatter(node), x, ir.concat(coordinates, rank), node.input(2));
   }
 
-  private static Call scatter(Use node) {
+  private static OpCall scatter(Use node) {
     Reduction reduction = node.choice("reduction", Reduction.NONE);
-    return Call.of(Indexing.SCATTER_ND)
+    return OpCall.of(Indexing.SCATTER_ND)
         .with(
             Indexing.UPDATE,
             reduction == Reduction.NONE

@@ -99,7 +99,7 @@ final class Inliner {
             graph.inputs().stream().map(ValueInfoProto::name),
             graph.initializers().stream().filter(any -> constants.isEmpty()).map(TensorProto::name))
         .forEach(name -> scope.names.computeIfAbsent(name, this::fresh));
-    List<Step> steps = new ArrayList<>();
+    List<OnnxNode> steps = new ArrayList<>();
     flatten(Lists.concat(constants, graph.nodes()), scope, Map.of(), steps);
     return Block.schedule(
         graph.inputs().stream().map(input -> resolve(input.name(), scope, "an input")).toList(),
@@ -111,20 +111,20 @@ final class Inliner {
 
   /** Appends steps for {@code nodes}, whose results take the names in {@code wishes} if any. */
   private void flatten(
-      List<NodeProto> nodes, Scope scope, Map<String, String> wishes, List<Step> steps) {
+      List<NodeProto> nodes, Scope scope, Map<String, String> wishes, List<OnnxNode> steps) {
     for (NodeProto node : nodes) {
       for (String output : node.outputs()) {
         if (!output.isEmpty()) {
           String name =
               wishes.containsKey(output) ? wishes.get(output) : fresh(scope.prefix + output);
           if (scope.names.put(output, name) != null) {
-            throw new IngotException(Place.of("the value", output) + " is defined twice");
+            throw new IngotException(ErrorLocation.of("the value", output) + " is defined twice");
           }
         }
       }
     }
     for (NodeProto node : nodes) {
-      Step step = step(node, scope);
+      OnnxNode step = step(node, scope);
       FunctionProto function = functions.get(node.op());
       if (function == null) {
         steps.add(withBranches(step, scope));
@@ -134,7 +134,7 @@ final class Inliner {
     }
   }
 
-  private Step step(NodeProto node, Scope scope) {
+  private OnnxNode step(NodeProto node, Scope scope) {
     List<String> outputs =
         node.outputs().stream().map(output -> scope.names.getOrDefault(output, "")).toList();
     String name =
@@ -145,7 +145,7 @@ final class Inliner {
       throw tooManyNodes();
     }
     count(name.length() + node.inputs().size() + outputs.size() + node.attributes().size());
-    String place = Place.of("node", name);
+    String place = ErrorLocation.of("node", name);
     List<String> inputs =
         node.inputs().stream()
             .map(input -> input.isEmpty() ? input : resolve(input, scope, place))
@@ -162,7 +162,7 @@ final class Inliner {
                             : value));
     attributes.values().forEach(value -> count(listBytes(value)));
     int opset = (int) Math.min(Math.max(scope.opset.orElse(0), 0), Integer.MAX_VALUE);
-    return new Step(name, node.op(), opset, inputs, outputs, attributes, Map.of());
+    return new OnnxNode(name, node.op(), opset, inputs, outputs, attributes, Map.of());
   }
 
   /** Each call of a function makes a tensor of such a list again. */
@@ -172,7 +172,7 @@ final class Inliner {
         : value instanceof AttributeProto.Reals list ? Float.BYTES * list.values().size() : 0;
   }
 
-  private Step withBranches(Step step, Scope scope) {
+  private OnnxNode withBranches(OnnxNode step, Scope scope) {
     Map<String, AttributeProto> attributes = new LinkedHashMap<>();
     Map<String, Block> branches = new LinkedHashMap<>();
     step.attributes()
@@ -184,7 +184,7 @@ final class Inliner {
                 attributes.put(key, value);
               }
             });
-    return new Step(
+    return new OnnxNode(
         step.name(), step.op(), step.opset(), step.inputs(), step.outputs(), attributes, branches);
   }
 
@@ -205,7 +205,7 @@ final class Inliner {
     return new NodeProto("", "Constant", List.of(), List.of(tensor.name()), value);
   }
 
-  private void call(FunctionProto function, Step call, Scope caller, List<Step> steps) {
+  private void call(FunctionProto function, OnnxNode call, Scope caller, List<OnnxNode> steps) {
     if (call.inputs().size() > function.inputs().size()
         || call.outputs().size() > function.outputs().size()) {
       throw new IngotException(
@@ -242,7 +242,7 @@ final class Inliner {
           String result = resolve(formal, scope, call.place());
           if (!result.equals(actual)) {
             steps.add(
-                new Step(
+                new OnnxNode(
                     call.name(),
                     "Identity",
                     1,
@@ -258,7 +258,9 @@ final class Inliner {
     return scope
         .find(name)
         .orElseThrow(
-            () -> new IngotException(reader + ": nothing defines " + Place.of("the value", name)));
+            () ->
+                new IngotException(
+                    reader + ": nothing defines " + ErrorLocation.of("the value", name)));
   }
 
   private String fresh(String wish) {

@@ -4,9 +4,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
@@ -53,7 +53,7 @@ final class NormalizationOperators {
               Node x = node.input(0);
               boolean merges = node.opset() < 13;
               int axis = node.axis(merges ? 1 : -1);
-              Call call = Call.of(op).with(Attributes.AXIS, axis);
+              OpCall call = OpCall.of(op).with(Attributes.AXIS, axis);
               return ir.reshape(ir.call(call, merges ? ir.flatten(x, axis) : x), x.type().shape());
             })
         .attributes("axis");
@@ -177,8 +177,8 @@ final class NormalizationOperators {
     Node x = node.input(0, 2);
     int size = node.positive("size");
     List<Dim> pads = Dim.listOf((size - 1) / 2, 0, size / 2, 0);
-    Call pool =
-        Call.of(Pool.AVG_POOL)
+    OpCall pool =
+        OpCall.of(Pool.AVG_POOL)
             .with(Pool.KERNEL, Dim.listOf(size, 1))
             .with(Attributes.PADS, pads)
             .with(Pool.COUNTED_PADS, pads);
@@ -189,8 +189,8 @@ final class NormalizationOperators {
     return ir.div(x, ir.reshape(divisor, x.type().shape()));
   }
 
-  private static Call normalization(Use node, Normalization op) {
-    return Call.of(op).with(Normalization.EPSILON, node.real("epsilon", EPSILON));
+  private static OpCall normalization(Use node, Normalization op) {
+    return OpCall.of(op).with(Normalization.EPSILON, node.real("epsilon", EPSILON));
   }
 
   private static Node variance(Emitter ir, Node x, Node mean, List<Integer> axes) {

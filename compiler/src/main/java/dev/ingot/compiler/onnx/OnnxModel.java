@@ -48,7 +48,7 @@ public final class OnnxModel {
    * @throws IngotException if the file cannot be read or is no valid model
    */
   public static OnnxModel read(Path file) {
-    return Place.reading(file, () -> new OnnxModel(file, ModelProto.read(file)));
+    return ErrorLocation.reading(file, () -> new OnnxModel(file, ModelProto.read(file)));
   }
 
   /** Returns the inputs in order, without those that an initializer gives a value. */
@@ -74,7 +74,7 @@ public final class OnnxModel {
    */
   public Imported toGraph(Bindings bindings) {
     Map<String, Dim> symbols = bindings.resolve(inputs);
-    return Place.within(
+    return ErrorLocation.within(
         file.toString(),
         () -> {
           Map<String, Node> given = new LinkedHashMap<>();

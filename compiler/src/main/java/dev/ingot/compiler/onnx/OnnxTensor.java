@@ -16,7 +16,7 @@ import java.nio.file.Path;
 public record OnnxTensor(String name, Tensor tensor) {
   /** Reads a tensor. Floats of any width become {@code f32}. */
   public static OnnxTensor read(Path file) {
-    return Place.reading(
+    return ErrorLocation.reading(
         file,
         () -> {
           TensorProto proto = TensorProto.read(file);

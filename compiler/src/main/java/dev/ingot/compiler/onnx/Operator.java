@@ -27,7 +27,7 @@ record Operator(
   /** States a node in the IR's ops, and returns its outputs in order. */
   @FunctionalInterface
   interface Lowering {
-    List<Value> lower(Use node, Emitter ir);
+    List<OnnxValue> lower(Use node, Emitter ir);
   }
 
   /** Starts an operator of one input and one output, which every opset has. */
@@ -39,7 +39,8 @@ record Operator(
   static Operator ofMany(String name, BiFunction<Use, Emitter, List<Node>> lowering) {
     return ofValues(
         name,
-        (node, ir) -> lowering.apply(node, ir).stream().<Value>map(Value.Single::new).toList());
+        (node, ir) ->
+            lowering.apply(node, ir).stream().<OnnxValue>map(OnnxValue.Single::new).toList());
   }
 
   /** As {@link #ofMany}, for outputs that may be sequences. */

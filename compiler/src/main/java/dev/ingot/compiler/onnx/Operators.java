@@ -42,7 +42,7 @@ final class Operators {
   }
 
   /** Returns the operator of a step, whether or not it has the step's opset. */
-  static Optional<Operator> find(Step step) {
+  static Optional<Operator> find(OnnxNode step) {
     return Optional.ofNullable(ALL.get(step.op()));
   }
 }

@@ -5,10 +5,10 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Elementwise;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -69,7 +69,7 @@ final class PointwiseOperators {
           Operator.of("Mod", PointwiseOperators::mod).inputs(2).attributes("fmod"),
           Operator.of("Pow", PointwiseOperators::pow).inputs(2).attributes("axis broadcast"),
           Operator.of("PRelu", PointwiseOperators::prelu).inputs(2),
-          Operator.of("Where", (node, ir) -> ir.call(Call.of(Conversion.WHERE), node.inputs()))
+          Operator.of("Where", (node, ir) -> ir.call(OpCall.of(Conversion.WHERE), node.inputs()))
               .inputs(3),
           Operator.of("Clip", PointwiseOperators::clip).inputs(3).attributes("min max"),
           Operator.of("Erf", PointwiseOperators::erf),
@@ -103,7 +103,7 @@ final class PointwiseOperators {
         Operator.of(
             name,
             (node, ir) -> {
-              Call call = Call.of(op);
+              OpCall call = OpCall.of(op);
               for (Attribute<Float> parameter : op.parameters()) {
                 call = call.with(parameter, node.real(parameter.name(), call.get(parameter)));
               }
@@ -182,7 +182,7 @@ final class PointwiseOperators {
     Optional<Float> high = bound(node, ir, "max", 2, Float.POSITIVE_INFINITY);
     if (x.type().element() == ElementType.F32 && low.isPresent() && high.isPresent()) {
       // Where the bounds cross, the upper one wins.
-      Call clip = Unary.CLIP.with(Math.min(low.get(), high.get()), high.get());
+      OpCall clip = Unary.CLIP.with(Math.min(low.get(), high.get()), high.get());
       return clip.attributes().isEmpty() ? x : ir.call(clip, x);
     }
     node.check(!node.has("min") && !node.has("max"), "takes only numbers as bounds of floats");
@@ -229,7 +229,7 @@ final class PointwiseOperators {
 
   private static Node swish(Use node, Emitter ir) {
     float alpha = node.real("alpha", 1);
-    return ir.call(alpha == 1 ? Call.of(Unary.SILU) : Composite.SWISH.with(alpha), node.input(0));
+    return ir.call(alpha == 1 ? OpCall.of(Unary.SILU) : Composite.SWISH.with(alpha), node.input(0));
   }
 
   private static Node isNaN(Use node, Emitter ir) {

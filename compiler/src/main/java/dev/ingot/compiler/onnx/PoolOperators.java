@@ -3,7 +3,7 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
@@ -46,7 +46,7 @@ final class PoolOperators {
     return node.hasOutput(1) ? List.of(y, indices(node, ir, window, y)) : List.of(y);
   }
 
-  private static Call call(Use node, Pool op, SlidingWindow window) {
+  private static OpCall call(Use node, Pool op, SlidingWindow window) {
     List<Dim> pads = new ArrayList<>(window.pads());
     if (node.flag("ceil_mode", false) && !window.autoPad().isSame()) {
       for (int axis = 0; axis < window.rank(); axis++) {

@@ -2,8 +2,8 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.Unary;
@@ -102,7 +102,7 @@ final class ReductionOperators {
     boolean negates = !largest && node.input(0).type().element() == ElementType.F32;
     Node x = negates ? ir.call(Unary.NEG, node.input(0)) : node.input(0);
     int axis = node.axis(0);
-    Call first = argSort(axis, Dim.ONE, largest || negates);
+    OpCall first = argSort(axis, Dim.ONE, largest || negates);
     Node index =
         node.flag("select_last_index", false)
             ? ir.sub(
@@ -117,12 +117,12 @@ final class ReductionOperators {
     int axis = node.axis(-1);
     Dim count = node.opset() < 10 ? Dim.of(node.integer("k")) : node.size(1);
     Node indices = ir.call(argSort(axis, count, node.flag("largest", true)), x);
-    Call gather = Call.of(Indexing.GATHER_ELEMENTS).with(Attributes.AXIS, axis);
+    OpCall gather = OpCall.of(Indexing.GATHER_ELEMENTS).with(Attributes.AXIS, axis);
     return List.of(ir.call(gather, x, indices), indices);
   }
 
-  private static Call argSort(int axis, Dim count, boolean descending) {
-    return Call.of(Sequence.ARG_SORT)
+  private static OpCall argSort(int axis, Dim count, boolean descending) {
+    return OpCall.of(Sequence.ARG_SORT)
         .with(Attributes.AXIS, axis)
         .with(Attributes.SIZE, count)
         .with(Sequence.DESCENDING, descending);
@@ -137,7 +137,7 @@ final class ReductionOperators {
       terms =
           ir.slice(ir.pad(terms, axis, Dim.ONE, Dim.ZERO, 0), axis, Dim.ZERO, x.type().size(axis));
     }
-    Node sums = ir.call(Call.of(Sequence.CUM_SUM).with(Attributes.AXIS, axis), terms);
+    Node sums = ir.call(OpCall.of(Sequence.CUM_SUM).with(Attributes.AXIS, axis), terms);
     return reverse ? ir.reverse(sums, axis) : sums;
   }
 }

@@ -3,8 +3,8 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.type.Dim;
@@ -63,8 +63,8 @@ final class ResizeOperators {
             .map(given -> given.stream().flatMap(scale -> Fraction.of(scale).stream()).toList())
             .orElseGet(() -> node.fractions(1));
     List<Target> targets = byScales(node, x.type().shape(), scales);
-    Call call =
-        Call.of(Resize.RESIZE)
+    OpCall call =
+        OpCall.of(Resize.RESIZE)
             .with(Resize.MODE, node.choice("mode", Resize.Interpolation.NEAREST))
             .with(Resize.COORDINATES, Resize.Coordinates.ASYMMETRIC);
     if (call.get(Resize.MODE) != Resize.Interpolation.NEAREST) {
@@ -111,12 +111,12 @@ final class ResizeOperators {
   }
 
   /** Reads the attributes that have an effect in the node's mode. */
-  private static Call modes(Use node, List<Integer> axes) {
+  private static OpCall modes(Use node, List<Integer> axes) {
     Resize.Interpolation mode = node.choice("mode", Resize.Interpolation.NEAREST);
     Resize.Coordinates coordinates =
         node.choice("coordinate_transformation_mode", Resize.Coordinates.HALF_PIXEL);
-    Call call =
-        Call.of(Resize.RESIZE).with(Resize.MODE, mode).with(Resize.COORDINATES, coordinates);
+    OpCall call =
+        OpCall.of(Resize.RESIZE).with(Resize.MODE, mode).with(Resize.COORDINATES, coordinates);
     call =
         mode == Resize.Interpolation.NEAREST
             ? call.with(
@@ -187,9 +187,9 @@ final class ResizeOperators {
         .toList();
   }
 
-  private static Node resample(Use node, Emitter ir, Call modes, Node x, List<Target> targets) {
+  private static Node resample(Use node, Emitter ir, OpCall modes, Node x, List<Target> targets) {
     List<Dim> shape = targets.stream().map(Target::size).toList();
-    Call call = modes.with(Attributes.SHAPE, shape);
+    OpCall call = modes.with(Attributes.SHAPE, shape);
     if (!targets.stream().allMatch(Target::isRatio)) {
       List<Float> scales = targets.stream().flatMap(target -> target.scale.stream()).toList();
       if (scales.size() < targets.size()) {
@@ -215,7 +215,7 @@ final class ResizeOperators {
   }
 
   /** Floats cannot hold every integer, so this resizes each axis's indices and gathers by them. */
-  private static Node pick(Emitter ir, Call call, Node x) {
+  private static Node pick(Emitter ir, OpCall call, Node x) {
     List<Dim> shape = call.get(Attributes.SHAPE);
     List<Float> scales = call.get(Resize.SCALES);
     Node y = x;

@@ -37,7 +37,7 @@ final class SequenceOperators {
         (node, ir) -> {
           List<Node> sequence = items.apply(node, ir);
           checkLength(node, sequence.size());
-          return List.of(new Value.Several(sequence));
+          return List.of(new OnnxValue.Several(sequence));
         });
   }
 

@@ -4,11 +4,11 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.Trait;
@@ -73,12 +73,12 @@ final class ShapeFolder {
     ElementType integer = type.element() == ElementType.I32 ? ElementType.I32 : ElementType.I64;
     Node node =
         Node.call(
-            Call.of(Sequence.SIZES).with(Sequence.VALUES, sizes).with(Attributes.TYPE, integer));
+            OpCall.of(Sequence.SIZES).with(Sequence.VALUES, sizes).with(Attributes.TYPE, integer));
     if (type.rank() != 1) {
-      node = Node.call(Call.reshape(type.shape()), node);
+      node = Node.call(OpCall.reshape(type.shape()), node);
     }
     if (type.element() != integer) {
-      node = Node.call(Call.of(Conversion.CAST).with(Attributes.TYPE, type.element()), node);
+      node = Node.call(OpCall.of(Conversion.CAST).with(Attributes.TYPE, type.element()), node);
     }
     known.record(node, elements);
     return node;
@@ -198,7 +198,7 @@ final class ShapeFolder {
 
   /** Runs an op that only moves elements on their positions, and reads off where each went. */
   private Optional<List<Fraction>> rearrangement(Node node, List<List<Fraction>> operands) {
-    Call call = node.plainCall().orElseThrow();
+    OpCall call = node.plainCall().orElseThrow();
     boolean scatters =
         call.op() == Indexing.SCATTER_ND && call.get(Indexing.UPDATE) == Indexing.Update.REPLACE;
     if (!call.op().has(Trait.MOVEMENT) && !(call.op() instanceof Assembly) && !scatters) {
@@ -227,7 +227,7 @@ final class ShapeFolder {
 
   /** For each element of {@code to}, gives the position in {@code from} that broadcasts to it. */
   private static Tensor broadcastPositions(TensorType from, TensorType to) {
-    return Call.of(Movement.EXPAND)
+    return OpCall.of(Movement.EXPAND)
         .with(Attributes.SHAPE, to.shape())
         .evaluate(List.of(positions(from, 0)));
   }

@@ -4,8 +4,8 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -187,7 +187,7 @@ final class SliceOperators {
     // Modes that repeat elements see only what a negative pad leaves.
     Node padded = mode == Assembly.Mode.CONSTANT ? x : crop(x, pads, added, ir);
     if (!added.stream().allMatch(size -> size.is(0))) {
-      Call pad = Call.of(Assembly.PAD).with(Attributes.PADS, added).with(Assembly.MODE, mode);
+      OpCall pad = OpCall.of(Assembly.PAD).with(Attributes.PADS, added).with(Assembly.MODE, mode);
       List<Node> fill =
           mode == Assembly.Mode.CONSTANT ? fill(node, ir).stream().toList() : List.of();
       padded = ir.call(pad, Lists.concat(List.of(padded), fill));

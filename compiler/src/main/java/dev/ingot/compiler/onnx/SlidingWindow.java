@@ -3,8 +3,8 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -107,8 +107,8 @@ record SlidingWindow(
     return pads;
   }
 
-  Call call(Op op, List<Dim> pads) {
-    return Call.of(op)
+  OpCall call(Op op, List<Dim> pads) {
+    return OpCall.of(op)
         .with(Attributes.STRIDES, strides)
         .with(Attributes.DILATIONS, dilations)
         .with(Attributes.PADS, pads);

@@ -30,12 +30,12 @@ final class Survey {
             step -> step.outputs().stream().filter(name -> !name.isEmpty()).forEach(data::add));
   }
 
-  private boolean readsData(Step step) {
+  private boolean readsData(OnnxNode step) {
     return (step.branches().isEmpty() ? inputsReadByValue(step) : step.reads().stream())
         .anyMatch(data::contains);
   }
 
-  private static Stream<String> inputsReadByValue(Step step) {
+  private static Stream<String> inputsReadByValue(OnnxNode step) {
     Set<Integer> byType = Operators.find(step).map(Operator::typeInputs).orElse(Set.of());
     return IntStream.range(0, step.inputs().size())
         .filter(i -> !byType.contains(i))
@@ -50,7 +50,7 @@ final class Survey {
     if (block.steps().stream().allMatch(step -> missing(step).isEmpty())) {
       return;
     }
-    Map<String, List<Step>> users = new LinkedHashMap<>();
+    Map<String, List<OnnxNode>> users = new LinkedHashMap<>();
     block
         .allSteps()
         .forEachOrdered(
@@ -68,7 +68,7 @@ final class Survey {
     throw new UnsupportedException(count + " not supported: " + list);
   }
 
-  private Optional<String> missing(Step step) {
+  private Optional<String> missing(OnnxNode step) {
     Optional<Operator> operator = Operators.find(step);
     if (operator.isEmpty() || (step.op().equals(ControlOperators.LOOP) && readsData(step))) {
       return Optional.of(step.op());
@@ -90,7 +90,7 @@ final class Survey {
 
   private static void traceBack(Block block, Set<String> needed) {
     for (int at = block.steps().size() - 1; at >= 0; at--) {
-      Step step = block.steps().get(at);
+      OnnxNode step = block.steps().get(at);
       // A loop reads no input's elements, so only the branches of an If matter here.
       for (Block branch : step.branches().values()) {
         IntStream.range(0, Math.min(step.outputs().size(), branch.outputs().size()))

@@ -23,17 +23,17 @@ import java.util.stream.IntStream;
 
 /** One use of an operator, as its lowering sees it: inputs as nodes, and typed attributes. */
 final class Use {
-  private final Step step;
-  private final List<Optional<Value>> inputs;
+  private final OnnxNode step;
+  private final List<Optional<OnnxValue>> inputs;
   private final KnownValues known;
-  private final BiFunction<Block, List<Value>, List<Value>> importer;
+  private final BiFunction<Block, List<OnnxValue>, List<OnnxValue>> importer;
 
   /** Takes the function that imports a graph among the attributes, from inputs to outputs. */
   Use(
-      Step step,
-      List<Optional<Value>> inputs,
+      OnnxNode step,
+      List<Optional<OnnxValue>> inputs,
       KnownValues known,
-      BiFunction<Block, List<Value>, List<Value>> importer) {
+      BiFunction<Block, List<OnnxValue>, List<OnnxValue>> importer) {
     this.step = step;
     this.inputs = inputs;
     this.known = known;
@@ -76,11 +76,11 @@ final class Use {
     return inputs.size();
   }
 
-  Value value(int index) {
+  OnnxValue value(int index) {
     return optionalValue(index).orElseThrow(() -> invalid("needs input " + (index + 1)));
   }
 
-  private Optional<Value> optionalValue(int index) {
+  private Optional<OnnxValue> optionalValue(int index) {
     return index < inputs.size() ? inputs.get(index) : Optional.empty();
   }
 
@@ -88,22 +88,22 @@ final class Use {
     return tensor(value(index));
   }
 
-  Node tensor(Value value) {
-    if (value instanceof Value.Single single) {
+  Node tensor(OnnxValue value) {
+    if (value instanceof OnnxValue.Single single) {
       return single.node();
     }
     throw invalid("expects a tensor, but is given a sequence");
   }
 
   List<Node> sequence(int index) {
-    if (value(index) instanceof Value.Several several) {
+    if (value(index) instanceof OnnxValue.Several several) {
       return several.nodes();
     }
     throw invalid("expects a sequence, but is given a tensor");
   }
 
   /** Imports the graph in an attribute, and returns its outputs. */
-  List<Value> run(String attribute, List<Value> arguments) {
+  List<OnnxValue> run(String attribute, List<OnnxValue> arguments) {
     Block block =
         Optional.ofNullable(step.branches().get(attribute))
             .orElseThrow(() -> invalid("needs a graph as " + attribute));
@@ -248,7 +248,7 @@ final class Use {
         : Arrays.stream(fallback.getDeclaringClass().getEnumConstants())
             .filter(choice -> choice.name().equalsIgnoreCase(text))
             .findFirst()
-            .orElseThrow(() -> invalid("has no " + Place.of(name, text)));
+            .orElseThrow(() -> invalid("has no " + ErrorLocation.of(name, text)));
   }
 
   Optional<List<Long>> integers(String name) {

@@ -47,19 +47,20 @@ final class Histogram {
     }
   }
 
-  Levels levels(Outliers outliers) {
-    return outliers == Outliers.KEPT ? Levels.spanning(low, high) : withLeastError();
+  ScaleAndZeroPoint levels(Outliers outliers) {
+    return outliers == Outliers.KEPT ? ScaleAndZeroPoint.spanning(low, high) : withLeastError();
   }
 
-  private Levels withLeastError() {
+  private ScaleAndZeroPoint withLeastError() {
     double[] below = clippingErrors(negative, -low);
     double[] above = clippingErrors(positive, high);
     double count = (double) (Arrays.stream(negative).sum() + Arrays.stream(positive).sum());
-    Levels best = Levels.spanning(low, high);
+    ScaleAndZeroPoint best = ScaleAndZeroPoint.spanning(low, high);
     double leastError = Double.POSITIVE_INFINITY;
     for (int i = CANDIDATES; i > 0; i--) {
       for (int j = CANDIDATES; j > 0; j--) {
-        Levels levels = Levels.spanning(low * i / CANDIDATES, high * j / CANDIDATES);
+        ScaleAndZeroPoint levels =
+            ScaleAndZeroPoint.spanning(low * i / CANDIDATES, high * j / CANDIDATES);
         // Rounding to steps of s adds an error that is uniform, with a variance of s² / 12.
         double error = below[i] + above[j] + count * levels.scale() * levels.scale() / 12;
         if (error < leastError) {

@@ -79,7 +79,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
     CompileOptions trial = withRows.apply(CompileOptions.defaults());
     Graph graph = PlainCalls.of(source.inspection().graph(Stage.SIMPLIFIED));
     graph.removeUnused();
-    Selection selection = new Selection(graph);
+    ValueSelection selection = new ValueSelection(graph);
     if (selection.layers().isEmpty()) {
       throw new IngotException(
           graph.name()
@@ -142,7 +142,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
 
   private Graph rewrite(
       Graph graph,
-      Selection selection,
+      ValueSelection selection,
       Function<Node, Statistics> seen,
       Histogram.Outliers outliers) {
     Map<Node, Node> rounded = new HashMap<>();

@@ -55,7 +55,7 @@ final class Statistics {
         });
   }
 
-  Levels levels(Histogram.Outliers outliers) {
+  ScaleAndZeroPoint levels(Histogram.Outliers outliers) {
     if (count == 0) {
       throw new IngotException(
           value + " is empty for every sample, so it has no range to quantise");

@@ -1,9 +1,9 @@
 package dev.ingot.compiler.viewer;
 
-import dev.ingot.compiler.viewer.Layout.Edge;
-import dev.ingot.compiler.viewer.Layout.Frame;
-import dev.ingot.compiler.viewer.Layout.Point;
-import dev.ingot.compiler.viewer.Layout.Size;
+import dev.ingot.compiler.viewer.GraphLayout.Edge;
+import dev.ingot.compiler.viewer.GraphLayout.Frame;
+import dev.ingot.compiler.viewer.GraphLayout.Point;
+import dev.ingot.compiler.viewer.GraphLayout.Size;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -56,7 +56,7 @@ final class Elk {
   }
 
   /** Takes the size of each box and the distinct boxes that it reads, which all come before it. */
-  static Layout arrange(List<Size> sizes, List<List<Integer>> reads) {
+  static GraphLayout arrange(List<Size> sizes, List<List<Integer>> reads) {
     Elk elk = new Elk(new Layers(reads));
     for (int box = 0; box < sizes.size(); box++) {
       elk.addBox(box, sizes.get(box));
@@ -130,9 +130,9 @@ final class Elk {
     return port;
   }
 
-  private Layout run() {
+  private GraphLayout run() {
     new LayeredLayoutProvider().layout(root, new BasicProgressMonitor());
-    return new Layout(
+    return new GraphLayout(
         pixel(root.getWidth()),
         pixel(root.getHeight()),
         boxes.stream().map(Elk::frame).toList(),

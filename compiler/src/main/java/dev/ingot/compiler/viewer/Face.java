@@ -92,7 +92,7 @@ record Face(
         step.result());
   }
 
-  Layout.Size size() {
+  GraphLayout.Size size() {
     double header = width(ops, OP_LETTER) + width(tags, LETTER);
     int opColumn = rows.stream().mapToInt(row -> row.op().length()).max().orElse(0);
     int nameColumn = rows.stream().mapToInt(row -> row.name().length()).max().orElse(0);
@@ -103,7 +103,7 @@ record Face(
     double width =
         PADDING + (oneLine ? header + Math.min(body, MAX_INLINE_TYPE) : Math.max(header, body));
     // An even width puts the middle, where edges meet the box, on a whole pixel.
-    return new Layout.Size(
+    return new GraphLayout.Size(
         2 * (int) Math.ceil(Math.max(MIN_WIDTH, Math.min(MAX_WIDTH, width)) / 2),
         HEADER_HEIGHT + (oneLine ? 0 : BODY_PADDING + LINE_HEIGHT * lines));
   }

@@ -27,7 +27,7 @@ record Page(
   record Tab(String name, int drawing) {}
 
   /** A graph, with operands before their readers, and where its parts go. */
-  record Drawing(List<Box> boxes, Layout layout) {}
+  record Drawing(List<Box> boxes, GraphLayout layout) {}
 
   /** The machine and the input types of a plan. */
   record Target(String machine, List<Input> inputs) {

@@ -77,7 +77,7 @@ final class PageBuilder {
 
   private void addStage(Stage stage, List<Box> boxes) {
     if (drawings.isEmpty() || !lastBoxes().equals(boxes)) {
-      Layout layout =
+      GraphLayout layout =
           Elk.arrange(
               boxes.stream().map(box -> box.face().size()).toList(),
               boxes.stream().map(Box::reads).toList());

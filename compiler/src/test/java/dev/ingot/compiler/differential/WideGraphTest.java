@@ -70,13 +70,14 @@ class WideGraphTest {
     Path file = draft.save(folder.resolve("model.onnx"));
     Map<String, Tensor> expected = OrtOracle.run(file, draft.inputs());
     Compilation compilation = Ingot.compile(file);
-    for (boolean routines : new boolean[] {true, false}) {
+    for (boolean jitKernels : new boolean[] {true, false}) {
       // How oneDNN divides its work, and so which code runs, depends on the number of threads.
       int threads = draft.oneOf(1, 2, 3, 4, 7);
       Models.assertClose(
           expected,
-          run(compilation, draft.inputs(), routines, threads),
-          "seed %d with routines=%b on %d threads:%n%s".formatted(seed, routines, threads, draft));
+          run(compilation, draft.inputs(), jitKernels, threads),
+          "seed %d with routines=%b on %d threads:%n%s"
+              .formatted(seed, jitKernels, threads, draft));
     }
     assertPlansCoverEveryNode(compilation, draft);
   }
@@ -127,9 +128,9 @@ class WideGraphTest {
   }
 
   private static Map<String, Tensor> run(
-      Compilation compilation, Map<String, Tensor> inputs, boolean routines, int threads) {
+      Compilation compilation, Map<String, Tensor> inputs, boolean jitKernels, int threads) {
     String before = System.getProperty(HostMachine.ROUTINES, "true");
-    System.setProperty(HostMachine.ROUTINES, Boolean.toString(routines));
+    System.setProperty(HostMachine.ROUTINES, Boolean.toString(jitKernels));
     try (Model model = compilation.load(LoadOptions.defaults().withThreads(threads))) {
       return model.run(inputs);
     } finally {

@@ -33,9 +33,9 @@ class AccuracyTest {
     "DEFAULT, LINEAR, true",
     "DEFAULT, DEPTHWISE, true",
     "DEFAULT, CONV_3D, false",
-    "NO_ROUTINES, NONE, false",
-    "NO_ROUTINES, LINEAR, false",
-    "NO_ROUTINES, DEPTHWISE, false"
+    "NO_JIT_KERNELS, NONE, false",
+    "NO_JIT_KERNELS, LINEAR, false",
+    "NO_JIT_KERNELS, DEPTHWISE, false"
   })
   void keepsItsBoundInKernels(CpuPath path, Host host, boolean flushes) {
     AccuracySweep sweep = new AccuracySweep(host);

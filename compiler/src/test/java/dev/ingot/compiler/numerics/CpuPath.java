@@ -12,7 +12,7 @@ enum CpuPath {
   /** Generated kernels, and oneDNN and Java for what they decline. */
   DEFAULT,
   /** oneDNN and Java alone, as on a system for which no kernels are generated. */
-  NO_ROUTINES;
+  NO_JIT_KERNELS;
 
   /** Compiles a graph, and lets {@code user} call the model on this path. */
   void use(Graph graph, Consumer<Model> user) {

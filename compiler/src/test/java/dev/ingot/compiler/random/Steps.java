@@ -18,13 +18,13 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
@@ -94,7 +94,7 @@ final class Steps {
                 ? Dim.listOf(channels, outputs / Math.max(groups, 1))
                 : Dim.listOf(outputs, perGroup),
             kernel);
-    Call call =
+    OpCall call =
         window(
                 transposed ? Convolution.CONV_TRANSPOSE : Convolution.CONV,
                 kernel.size(),
@@ -106,18 +106,18 @@ final class Steps {
   private Node linear(Node x) {
     int outputs = s.channels();
     return weighted(
-        Call.of(Product.LINEAR), x, Dim.listOf(outputs, size(x, -1)), outputs, size(x, -1));
+        OpCall.of(Product.LINEAR), x, Dim.listOf(outputs, size(x, -1)), outputs, size(x, -1));
   }
 
-  private Node weighted(Call call, Node x, List<Dim> shape, int outputs, long depth) {
+  private Node weighted(OpCall call, Node x, List<Dim> shape, int outputs, long depth) {
     Node w = s.operand(shape, 0.9, 1.5 / Math.sqrt(depth + 1));
     return s.chance(0.5)
         ? call(call, x, w)
         : call(call, x, w, s.operand(Dim.listOf(outputs), 0.9, 1));
   }
 
-  private Call window(Op op, int rank, int leastPad) {
-    Call call = Call.of(op).with(STRIDES, s.listOf(rank, () -> s.pick(1, 1, 1, 2, 3)));
+  private OpCall window(Op op, int rank, int leastPad) {
+    OpCall call = OpCall.of(op).with(STRIDES, s.listOf(rank, () -> s.pick(1, 1, 1, 2, 3)));
     call = s.chance(0.2) ? call.with(DILATIONS, s.listOf(rank, () -> s.pick(1, 2))) : call;
     return s.chance(0.6)
         ? call.with(PADS, s.listOf(2 * rank, () -> Dim.of(s.pick(leastPad, 0, 1, 1, 1, 2))))
@@ -172,7 +172,7 @@ final class Steps {
       List<Integer> perm = s.permutation(other.type().rank());
       Node stored =
           s.operand(Permutations.apply(Permutations.inverse(perm), other.type().shape()), 0.1, 1);
-      other = call(Call.transpose(perm), stored);
+      other = call(OpCall.transpose(perm), stored);
     }
     Binary op = s.pick(ADD, ADD, ADD, SUB, MUL, MUL, DIV, Binary.MAX, Binary.MIN, Binary.PRELU);
     boolean reversed = s.chance(0.35);
@@ -195,7 +195,7 @@ final class Steps {
               call(MUL, x, literal(0.5f * nearly)),
               call(ADD, literal(1), call(Unary.ERF, call(DIV, x, literal(1.4142135f)))));
       default -> {
-        Call mean = Call.of(Reduce.REDUCE_MEAN).with(AXES, List.of(s.pick(-1, -1, 0)));
+        OpCall mean = OpCall.of(Reduce.REDUCE_MEAN).with(AXES, List.of(s.pick(-1, -1, 0)));
         Node centred = s.chance(0.7) ? call(SUB, x, call(mean, x)) : x;
         yield call(
             DIV,
@@ -208,7 +208,7 @@ final class Steps {
   }
 
   private Node transpose(Node x) {
-    return call(Call.transpose(s.permutation(x.type().rank())), x);
+    return call(OpCall.transpose(s.permutation(x.type().rank())), x);
   }
 
   private Node matmul(Node x) {
@@ -238,11 +238,11 @@ final class Steps {
             3,
             () ->
                 call(
-                    Call.transpose(split),
+                    OpCall.transpose(split),
                     call(
-                        Call.reshape(heads),
+                        OpCall.reshape(heads),
                         weighted(
-                            Call.of(Product.LINEAR),
+                            OpCall.of(Product.LINEAR),
                             x,
                             shape,
                             2 * (int) width.value(),
@@ -259,7 +259,7 @@ final class Steps {
             : scores;
     scores = s.chance(0.5) ? call(ADD, scores, s.partner(scores)) : scores;
     return call(
-        Product.MATMUL, call(Call.of(Normalization.SOFTMAX).with(AXIS, -1), scores), qkv.get(2));
+        Product.MATMUL, call(OpCall.of(Normalization.SOFTMAX).with(AXIS, -1), scores), qkv.get(2));
   }
 
   private Node quantized(Node x) {
@@ -278,7 +278,9 @@ final class Steps {
             shape.stream().mapToLong(Dim::value).toArray());
     Node w = dequantized(stored, s.chance(0.5) ? perOutput : List.of(), 0.002);
     return call(
-        convolves ? window(Convolution.CONV, kernel.size(), 0) : Call.of(Product.LINEAR), bytes, w);
+        convolves ? window(Convolution.CONV, kernel.size(), 0) : OpCall.of(Product.LINEAR),
+        bytes,
+        w);
   }
 
   private Node dequantized(Node x, List<Dim> shape, double limit) {
@@ -289,7 +291,7 @@ final class Steps {
 
   private Node pool(Node x) {
     int rank = x.type().rank() - 2;
-    Call call =
+    OpCall call =
         window(s.pick(Pool.values()), rank, 0)
             .with(Pool.KERNEL, s.listOf(rank, () -> Dim.of(s.between(2, 3))));
     List<Dim> counted = call.get(PADS).stream().map(pad -> s.chance(0.7) ? pad : Dim.ZERO).toList();
@@ -305,8 +307,8 @@ final class Steps {
           axis,
           s.pick(shape.get(axis).times(2), shape.get(axis).times(2), Dim.of(s.between(1, 8))));
     }
-    Call call =
-        Call.of(Resize.RESIZE)
+    OpCall call =
+        OpCall.of(Resize.RESIZE)
             .with(SHAPE, shape)
             .with(Resize.MODE, s.pick(Resize.Interpolation.values()));
     return call(
@@ -321,7 +323,7 @@ final class Steps {
             ? Lists.from(Permutations.identity(x.type().rank()), Math.min(2, x.type().rank()))
             : s.listOf(s.between(1, 2), () -> axis(x));
     return call(
-        Call.of(
+        OpCall.of(
                 s.pick(
                     Reduce.REDUCE_MEAN,
                     Reduce.REDUCE_MEAN,
@@ -335,10 +337,10 @@ final class Steps {
   private Node normalize(Node x) {
     return s.chance(0.5)
         ? call(
-            Call.of(s.pick(Normalization.SOFTMAX, Normalization.LOG_SOFTMAX)).with(AXIS, axis(x)),
+            OpCall.of(s.pick(Normalization.SOFTMAX, Normalization.LOG_SOFTMAX)).with(AXIS, axis(x)),
             x)
         : call(
-            Call.of(s.pick(Normalization.LAYER_NORM, Normalization.RMS_NORM))
+            OpCall.of(s.pick(Normalization.LAYER_NORM, Normalization.RMS_NORM))
                 .with(Normalization.EPSILON, 0.25f),
             x);
   }
@@ -354,13 +356,13 @@ final class Steps {
     } else if (!shape.remove(Dim.ONE)) {
       shape.add(axis, Dim.ONE);
     }
-    Node reshaped = call(Call.reshape(shape), x);
+    Node reshaped = call(OpCall.reshape(shape), x);
     if (s.chance(0.3)) {
       return reshape(s.chance(0.5) ? transpose(reshaped) : reshaped);
     }
     return s.chance(0.2)
         ? call(
-            Call.of(Movement.EXPAND)
+            OpCall.of(Movement.EXPAND)
                 .with(SHAPE, shape.stream().map(size -> size.is(1) ? Dim.of(2) : size).toList()),
             reshaped)
         : reshaped;
@@ -373,7 +375,7 @@ final class Steps {
     int size = s.between(s.chance(0.05) ? 0 : 1, length / Math.abs(step));
     int start = step > 0 ? s.between(0, length - size * step) : length - 1;
     return call(
-        Call.of(Movement.SLICE)
+        OpCall.of(Movement.SLICE)
             .with(AXIS, axis)
             .with(Movement.START, Dim.of(start))
             .with(SIZE, Dim.of(size))
@@ -384,7 +386,7 @@ final class Steps {
   private Node concat(Node x) {
     int axis = s.pick(1, axis(x));
     return call(
-        Call.of(Assembly.CONCAT).with(AXIS, axis),
+        OpCall.of(Assembly.CONCAT).with(AXIS, axis),
         s.listOf(s.between(1, 3), () -> s.pick(x, s.value(), unary(x), slice(x))));
   }
 
@@ -395,8 +397,8 @@ final class Steps {
     for (int i = 0; i < 2 * rank; i++) {
       pads.add(Dim.of(spatial && i % rank < 2 ? 0 : s.between(0, 2)));
     }
-    Call call =
-        Call.of(Assembly.PAD)
+    OpCall call =
+        OpCall.of(Assembly.PAD)
             .with(PADS, pads)
             .with(
                 Assembly.MODE,
@@ -409,10 +411,10 @@ final class Steps {
     return switch (s.between(0, 2)) {
       case 0 ->
           call(
-              Call.of(Indexing.GATHER).with(AXIS, axis(x)),
+              OpCall.of(Indexing.GATHER).with(AXIS, axis(x)),
               x,
               s.integers(ElementType.I64, s.pick(new long[0], new long[] {3}, new long[] {2, 2})));
-      case 1 -> call(Call.of(Sequence.CUM_SUM).with(AXIS, axis(x)), x);
+      case 1 -> call(OpCall.of(Sequence.CUM_SUM).with(AXIS, axis(x)), x);
       default ->
           call(
               Conversion.WHERE,
@@ -424,7 +426,7 @@ final class Steps {
 
   private static Node swapped(Node x) {
     size(x, -2);
-    return call(Call.transpose(Permutations.swapLast(x.type().rank())), x);
+    return call(OpCall.transpose(Permutations.swapLast(x.type().rank())), x);
   }
 
   private int axis(Node x) {

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 final class Service {
   static final String CLASS = "a.b.Net";
 
-  /** The transposed convolution runs on oneDNN, and the rest on Ingot's routines. */
+  /** The transposed convolution runs on oneDNN, and the rest on Ingot's JIT kernels. */
   static final String GRAPH =
       """
       graph net(x: f32[n, 3, h, w]) -> (y) {

@@ -3,10 +3,10 @@ package dev.ingot.compiler.viewer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
-import dev.ingot.compiler.viewer.Layout.Edge;
-import dev.ingot.compiler.viewer.Layout.Frame;
-import dev.ingot.compiler.viewer.Layout.Point;
-import dev.ingot.compiler.viewer.Layout.Size;
+import dev.ingot.compiler.viewer.GraphLayout.Edge;
+import dev.ingot.compiler.viewer.GraphLayout.Frame;
+import dev.ingot.compiler.viewer.GraphLayout.Point;
+import dev.ingot.compiler.viewer.GraphLayout.Size;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntFunction;
@@ -32,7 +32,7 @@ class ElkTest {
   @ParameterizedTest
   @MethodSource("graphs")
   void edgesRunDownBetweenBoxesThatDoNotOverlap(List<List<Integer>> reads) {
-    Layout layout = arrange(reads);
+    GraphLayout layout = arrange(reads);
     List<Frame> frames = layout.frames();
     assertThat(layout.edges()).hasSize(reads.stream().mapToInt(List::size).sum());
     for (Edge edge : layout.edges()) {
@@ -58,7 +58,7 @@ class ElkTest {
 
   @Test
   void keepsTheTrunkOfAResidualNetworkStraight() {
-    Layout layout =
+    GraphLayout layout =
         arrange(graph(61, box -> box % 3 == 0 ? List.of(box - 3, box - 1) : List.of(box - 1)));
     assertThat(layout.frames().stream().map(frame -> frame.x() + frame.width() / 2).distinct())
         .hasSize(1);
@@ -83,7 +83,7 @@ class ElkTest {
     return IntStream.range(0, end).boxed().toList();
   }
 
-  private static Layout arrange(List<List<Integer>> reads) {
+  private static GraphLayout arrange(List<List<Integer>> reads) {
     List<Size> sizes =
         upTo(reads.size()).stream().map(i -> new Size(150 + i % 5 * 40, 28 + i % 4 * 30)).toList();
     return Elk.arrange(sizes, reads);

@@ -17,7 +17,7 @@ final class FeedFile {
 
   private FeedFile() {}
 
-  static FeedSettings read(Block feed, Block base, List<String> notices) {
+  static FeedSettings read(ConfigBlock feed, ConfigBlock base, List<String> notices) {
     Setting<String> kind = kind(feed, base);
     FeedSettings settings =
         switch (kind.value()) {
@@ -33,7 +33,7 @@ final class FeedFile {
     return settings;
   }
 
-  private static Setting<String> kind(Block feed, Block base) {
+  private static Setting<String> kind(ConfigBlock feed, ConfigBlock base) {
     if (!feed.has("name")) {
       return base.text(
           "datafeed_class", "which is one of " + String.join(", ", MULTI_SLOT, CSV, NPY));
@@ -48,7 +48,7 @@ final class FeedFile {
     return own;
   }
 
-  private static FeedSettings multiSlot(Block desc, List<String> notices) {
+  private static FeedSettings multiSlot(ConfigBlock desc, List<String> notices) {
     List<Slot> slots = desc.namedBlocks("slots").stream().map(s -> slot(s, notices)).toList();
     if (slots.isEmpty()) {
       throw new IngotException(
@@ -58,7 +58,7 @@ final class FeedFile {
     return new FeedSettings.MultiSlot(desc.place(), slots);
   }
 
-  private static Slot slot(Block slot, List<String> notices) {
+  private static Slot slot(ConfigBlock slot, List<String> notices) {
     Setting<String> type = slot.text("type");
     if (!Set.of("uint64", "float").contains(type.value())) {
       throw type.error("a slot's type is \"uint64\" or \"float\", but not \"" + type.value() + '"');
@@ -91,7 +91,7 @@ final class FeedFile {
     return sizes.stream().skip(first).map(Setting::value).toList();
   }
 
-  private static FeedSettings csv(Block desc) {
+  private static FeedSettings csv(ConfigBlock desc) {
     return new FeedSettings.Csv(
         desc.place(),
         desc.namedBlocks("inputs").stream().map(FeedFile::csvInput).toList(),
@@ -99,7 +99,7 @@ final class FeedFile {
         character(desc, "decimal_mark", "[.,]", "\".\" or \",\""));
   }
 
-  private static CsvInput csvInput(Block input) {
+  private static CsvInput csvInput(ConfigBlock input) {
     Setting<String> name = input.text("name");
     if (input.has("columns") && input.has("prefix")) {
       throw input.text("prefix").error("an input has columns or a prefix, but not both");
@@ -111,7 +111,7 @@ final class FeedFile {
   }
 
   private static Optional<Character> character(
-      Block desc, String field, String pattern, String words) {
+      ConfigBlock desc, String field, String pattern, String words) {
     return desc.optionalText(field)
         .map(
             text -> {
@@ -122,7 +122,7 @@ final class FeedFile {
             });
   }
 
-  private static FeedSettings arrays(Block desc) {
+  private static FeedSettings arrays(ConfigBlock desc) {
     return new FeedSettings.Arrays(
         desc.place(),
         desc.namedBlocks("inputs").stream()

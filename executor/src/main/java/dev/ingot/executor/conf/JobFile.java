@@ -65,13 +65,13 @@ public record JobFile(
 
   /** Reads a job file. An error names the file, the line and the column. */
   public static JobFile read(Path file) {
-    Block job = Block.read(file, "Job");
+    ConfigBlock job = ConfigBlock.read(file, "Job");
     if (job.has("score") == job.has("train")) {
       throw new IngotException(file + ": a job has either a score block or a train block");
     }
     boolean trains = job.has("train");
     List<String> notices = new ArrayList<>();
-    Block base = job.block("base_param");
+    ConfigBlock base = job.block("base_param");
     if (trains) {
       base.require("filelist", "init_prog_file", "model_path", "model_prefix");
     } else {
@@ -79,11 +79,11 @@ public record JobFile(
     }
     Path list = base.existingFile("filelist");
     List<Path> sources = new ArrayList<>(List.of(file, list));
-    Block feed = job.empty("Feed");
+    ConfigBlock feed = job.empty("Feed");
     if (job.has("data_feed_file")) {
       Path feedFile = job.existingFile("data_feed_file");
       sources.add(feedFile);
-      feed = Block.read(feedFile, "Feed");
+      feed = ConfigBlock.read(feedFile, "Feed");
     }
     return new JobFile(
         base.positive("thread_num", MAX_THREADS),
@@ -112,7 +112,7 @@ public record JobFile(
     return data.stream().map(Setting::value).toList();
   }
 
-  private static int batchSize(Block base, Block feed, List<String> notices) {
+  private static int batchSize(ConfigBlock base, ConfigBlock feed, List<String> notices) {
     int feeds = feed.positive("batch_size", Integer.MAX_VALUE);
     int size = base.has("batch_size") ? base.positive("batch_size", Integer.MAX_VALUE) : feeds;
     if (feed.has("batch_size") && feeds != size) {
@@ -123,7 +123,7 @@ public record JobFile(
     return size;
   }
 
-  private static List<String> withUnused(List<String> notices, Block job, String where) {
+  private static List<String> withUnused(List<String> notices, ConfigBlock job, String where) {
     return Stream.concat(notices.stream(), job.unused(where).stream()).toList();
   }
 }

@@ -10,7 +10,7 @@ import java.util.Optional;
  * @param label the name of the new input
  */
 public record LossFunction(Loss op, Setting<String> prediction, Setting<String> label) {
-  static Optional<LossFunction> read(Block train) {
+  static Optional<LossFunction> read(ConfigBlock train) {
     return train
         .optional("loss_function", Loss.class)
         .map(op -> new LossFunction(op.value(), train.text("prediction"), train.text("label")));

@@ -15,7 +15,7 @@ public record ScoreSettings(List<Setting<String>> outputs, Setting<Path> folder)
     outputs = List.copyOf(outputs);
   }
 
-  static ScoreSettings read(Block score) {
+  static ScoreSettings read(ConfigBlock score) {
     return new ScoreSettings(score.all("outputs", String.class), score.path("path"));
   }
 }

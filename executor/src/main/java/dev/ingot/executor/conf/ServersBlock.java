@@ -14,7 +14,7 @@ final class ServersBlock {
 
   private ServersBlock() {}
 
-  static Servers read(Block block) {
+  static Servers read(ConfigBlock block) {
     List<String> addresses =
         block.all("address", String.class).stream()
             .map(address -> address.to(Endpoint::parse).toString())

@@ -15,7 +15,7 @@ public record TableBlock(
     Optional<Setting<String>> click,
     TableSettings settings,
     boolean hasSeed) {
-  static TableBlock read(Block table) {
+  static TableBlock read(ConfigBlock table) {
     TableSettings settings = TableSettings.defaults();
     for (var field : TableSetting.values()) {
       if (field.isForSparse() && table.has(field.toString())) {

@@ -42,7 +42,7 @@ public record TrainSettings(
     parameters = List.copyOf(parameters);
   }
 
-  static TrainSettings read(Block train, Block base, List<String> notices) {
+  static TrainSettings read(ConfigBlock train, ConfigBlock base, List<String> notices) {
     Kind kind = train.get("optimizer", Kind.class).value();
     Setting<String> prefix =
         base.text("model_prefix", "with which the names of the checkpoints start");
@@ -75,7 +75,7 @@ public record TrainSettings(
     return modelPath.value().resolve(modelPrefix.value() + suffix);
   }
 
-  private static Optimizer optimizer(Kind kind, Block train) {
+  private static Optimizer optimizer(Kind kind, ConfigBlock train) {
     float rate = positive(train, "learning_rate");
     return switch (kind) {
       case SGD -> new Optimizer.Sgd(rate, fraction(train, "momentum"));
@@ -86,12 +86,12 @@ public record TrainSettings(
     };
   }
 
-  private static float positive(Block train, String field) {
+  private static float positive(ConfigBlock train, String field) {
     return (float)
         train.number(field, value -> (float) value > 0 && Float.isFinite((float) value), "above 0");
   }
 
-  private static float fraction(Block train, String field) {
+  private static float fraction(ConfigBlock train, String field) {
     return (float)
         train.number(field, value -> value >= 0 && (float) value < 1, "at least 0 and below 1");
   }

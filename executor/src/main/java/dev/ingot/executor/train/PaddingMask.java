@@ -5,8 +5,8 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -48,7 +48,7 @@ record PaddingMask(String name, int size) {
             terms -> {
               List<Dim> shape = new ArrayList<>(Collections.nCopies(terms.type().rank(), Dim.ONE));
               shape.set(0, Dim.of(size));
-              return Node.call(Binary.MUL, terms, Node.call(Call.reshape(shape), input(graph)));
+              return Node.call(Binary.MUL, terms, Node.call(OpCall.reshape(shape), input(graph)));
             });
   }
 

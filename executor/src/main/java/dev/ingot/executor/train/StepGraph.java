@@ -10,8 +10,8 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Map;
@@ -155,7 +155,7 @@ final class StepGraph {
     Node floats =
         value.type().element() == ElementType.F32
             ? value
-            : Node.call(Call.of(Conversion.CAST).with(Attributes.TYPE, ElementType.F32), value);
+            : Node.call(OpCall.of(Conversion.CAST).with(Attributes.TYPE, ElementType.F32), value);
     Node mean =
         graph.add(
             graph.freshName(name + ".mean"),

@@ -17,7 +17,7 @@ final class Stepper {
   private final StepGraph step;
   private final Model model;
   private final Learner learner;
-  private final Trial trial;
+  private final ForwardProbe trial;
   private final OptionalInt fixedBatch;
   private final float[] view;
   private final float[] gradients;
@@ -25,7 +25,8 @@ final class Stepper {
   private final Map<String, Tensor> outputs = new HashMap<>();
 
   /** Takes the size that the graph fixes for its batches, if it does. */
-  Stepper(StepGraph step, Model model, Trial trial, Learner learner, OptionalInt fixedBatch) {
+  Stepper(
+      StepGraph step, Model model, ForwardProbe trial, Learner learner, OptionalInt fixedBatch) {
     this.trial = trial;
     this.step = step;
     this.model = model;

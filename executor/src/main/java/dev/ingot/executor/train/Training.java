@@ -87,14 +87,14 @@ public final class Training {
     Compilation compiled = context.compile(step.graph());
     try (TableStore store =
         job.servers().map(TableStore::connect).orElseGet(TableStore::embedded)) {
-      Crew crew = new Crew(store, settings, worker);
-      if (crew.leads()) {
+      WorkerGroup group = new WorkerGroup(store, settings, worker);
+      if (group.leads()) {
         LockFile lock = lockPrefix();
         try (lock) {
-          asPartOf(crew, () -> lead(compiled, store, crew));
+          asPartOf(group, () -> lead(compiled, store, group));
         }
       } else {
-        asPartOf(crew, () -> follow(compiled, store, crew));
+        asPartOf(group, () -> follow(compiled, store, group));
       }
     }
   }
@@ -110,18 +110,18 @@ public final class Training {
                             + settings.modelPath().value()));
   }
 
-  private static void asPartOf(Crew crew, Runnable work) {
-    crew.assemble();
+  private static void asPartOf(WorkerGroup group, Runnable work) {
+    group.assemble();
     try {
       work.run();
     } catch (RuntimeException failure) {
-      crew.abandon(failure);
+      group.abandon(failure);
       throw failure;
     }
   }
 
   /** Gives the parameters and tables their first values, and writes the checkpoints. */
-  private void lead(Compilation compiled, TableStore store, Crew crew) {
+  private void lead(Compilation compiled, TableStore store, WorkerGroup group) {
     List<Path> data = job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList();
     JobDigest digest = new JobDigest(job, program, context.compile().bindings(), data);
     History history = new History(settings, program, step.layout(), digest, reporter::notice);
@@ -136,40 +136,40 @@ public final class Training {
       } else if (job.servers().isPresent() && learner.snapshot().steps() > 0) {
         reporter.notice("training goes on from what the servers hold of an earlier job");
       }
-      crew.announce(Integer.toString(start.epoch()));
+      group.announce(Integer.toString(start.epoch()));
       train(
           compiled,
           store,
-          crew,
+          group,
           learner,
           start.epoch(),
           epoch -> history.write(epoch, learner.snapshot(), store));
     }
   }
 
-  private void follow(Compilation compiled, TableStore store, Crew crew) {
-    int first = Integer.parseInt(crew.awaitDecision());
+  private void follow(Compilation compiled, TableStore store, WorkerGroup group) {
+    int first = Integer.parseInt(group.awaitDecision());
     // The servers have the leader's tables and values by now.
     defineTables(store, /* restores= */ false);
     float[] unused = new float[step.layout().size()];
     try (Learner learner = learner(compiled, store, unused, /* restores= */ false)) {
-      train(compiled, store, crew, learner, first, epoch -> {});
+      train(compiled, store, group, learner, first, epoch -> {});
     }
   }
 
   private void train(
       Compilation compiled,
       TableStore store,
-      Crew crew,
+      WorkerGroup group,
       Learner learner,
       int first,
       IntConsumer checkpoint) {
-    List<Path> files = crew.share(job.dataFiles());
+    List<Path> files = group.share(job.dataFiles());
     int threads = Math.max(1, Math.min(job.threads(), files.size()));
     OptionalInt fixed = batch.isConstant() ? OptionalInt.of(batchSize) : OptionalInt.empty();
-    Path setAside = settings.file("_set_aside" + (crew.leads() ? "" : worker) + ".txt");
+    Path setAside = settings.file("_set_aside" + (group.leads() ? "" : worker) + ".txt");
     try (Model model = compiled.load(loadOptions(step.graph(), store, threads));
-        Trial trial = new Trial(() -> loadForward(store))) {
+        ForwardProbe trial = new ForwardProbe(() -> loadForward(store))) {
       List<Stepper> steppers =
           Stream.generate(() -> new Stepper(step, model, trial, learner, fixed))
               .limit(threads)
@@ -180,14 +180,14 @@ public final class Training {
         if (epoch == first && pass.tally().setAside() > 0) {
           reporter.notice("the lines that were set aside are in " + setAside);
         }
-        finish(epoch, pass, crew, checkpoint);
+        finish(epoch, pass, group, checkpoint);
       }
     }
   }
 
-  private void finish(int epoch, Epochs.Pass pass, Crew crew, IntConsumer checkpoint) {
+  private void finish(int epoch, Epochs.Pass pass, WorkerGroup group, IntConsumer checkpoint) {
     Tally total =
-        crew.meet(
+        group.meet(
             pass.tally(),
             all -> {
               if (all.examples() == 0) {

@@ -1,6 +1,6 @@
 package dev.ingot.ignite;
 
-import dev.ingot.ignite.Operation.Edit;
+import dev.ingot.ignite.CellOperation.Edit;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.util.LinkedHashMap;
@@ -35,13 +35,13 @@ final class Barrier {
     do {
       if (System.nanoTime() - renewed >= RENEWAL_NANOS) {
         renewed = System.nanoTime();
-        connection.apply(key, Operation.ARRIVE, joined, id, workers, LEASE_MILLIS);
+        connection.apply(key, CellOperation.ARRIVE, joined, id, workers, LEASE_MILLIS);
       }
       if (round() > joined) {
         return true;
       }
     } while (patience.pause());
-    connection.apply(key, Operation.ARRIVE, joined, id, workers, LEAVE);
+    connection.apply(key, CellOperation.ARRIVE, joined, id, workers, LEAVE);
     return round() > joined;
   }
 

@@ -98,12 +98,13 @@ final class Connection implements AutoCloseable {
   }
 
   /** Applies an operation to a cell in the shared cache, and returns its answer. */
-  @Nullable Object apply(String key, Operation operation, Object... arguments) {
+  @Nullable Object apply(String key, CellOperation operation, Object... arguments) {
     return applyAll(Caches.SHARED, List.of(key), operation, arguments).get(key);
   }
 
   /** Applies an operation to each cell once, and returns the answers that there are. */
-  Map<?, ?> applyAll(String cache, Collection<?> keys, Operation operation, Object... arguments) {
+  Map<?, ?> applyAll(
+      String cache, Collection<?> keys, CellOperation operation, Object... arguments) {
     if (keys.isEmpty()) {
       return Map.of();
     }

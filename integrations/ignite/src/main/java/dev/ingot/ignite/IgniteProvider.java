@@ -4,14 +4,14 @@ import dev.ingot.runtime.table.NodeSettings;
 import dev.ingot.runtime.table.ServerNode;
 import dev.ingot.runtime.table.ServerProvider;
 import dev.ingot.runtime.table.Servers;
-import dev.ingot.runtime.table.Storage;
+import dev.ingot.runtime.table.TableStorage;
 import dev.ingot.tensor.IngotException;
 import java.nio.Buffer;
 
 /** The service that {@code TableStore.connect} and {@code TableServer.start} find. */
 public final class IgniteProvider implements ServerProvider {
   @Override
-  public Storage connect(Servers servers) {
+  public TableStorage connect(Servers servers) {
     checkJvm();
     return new IgniteStorage(new Connection(servers));
   }

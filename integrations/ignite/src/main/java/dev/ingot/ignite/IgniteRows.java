@@ -2,7 +2,7 @@ package dev.ingot.ignite;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.ingot.ignite.Operation.Edit;
+import dev.ingot.ignite.CellOperation.Edit;
 import dev.ingot.runtime.table.KeySet;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.RowBlock;
@@ -61,7 +61,7 @@ final class IgniteRows implements SparseRows {
     connection.applyAll(
         cache,
         setOf(Arrays.stream(keys).filter(key -> !rule.isPadding(key))),
-        Operation.PUSH_ROWS,
+        CellOperation.PUSH_ROWS,
         Specs.encode(rule.spec()),
         push.batchSize(),
         keys,
@@ -119,7 +119,7 @@ final class IgniteRows implements SparseRows {
   public void write(RowBlock block) {
     long[] keys = block.keys();
     byte[] rows = Arrays.copyOf(block.array(), block.byteCount());
-    connection.applyAll(cache, setOf(Arrays.stream(keys)), Operation.WRITE_ROWS, keys, rows);
+    connection.applyAll(cache, setOf(Arrays.stream(keys)), CellOperation.WRITE_ROWS, keys, rows);
   }
 
   static Edit onWrite(Object[] arguments) {
@@ -135,7 +135,8 @@ final class IgniteRows implements SparseRows {
 
   @Override
   public void settle(long[] keys, float[] amounts) {
-    connection.applyAll(cache, setOf(Arrays.stream(keys)), Operation.SETTLE_ROWS, keys, amounts);
+    connection.applyAll(
+        cache, setOf(Arrays.stream(keys)), CellOperation.SETTLE_ROWS, keys, amounts);
   }
 
   static Edit onSettle(Object[] arguments) {
@@ -158,7 +159,7 @@ final class IgniteRows implements SparseRows {
             byte[] row = Cell.valueOf(entry);
             dropped.add(row == null || rule.age(RowView.of(row)) ? 0 : 1);
           }
-          connection.applyAll(cache, keys, Operation.AGE_ROWS, Specs.encode(rule.spec()));
+          connection.applyAll(cache, keys, CellOperation.AGE_ROWS, Specs.encode(rule.spec()));
         });
     return dropped.sum();
   }
@@ -172,23 +173,23 @@ final class IgniteRows implements SparseRows {
   public void remove(long[] keys) {
     for (int from = 0; from < keys.length; from += KEYS_PER_REQUEST) {
       LongStream some = Arrays.stream(keys, from, Math.min(from + KEYS_PER_REQUEST, keys.length));
-      connection.applyAll(cache, setOf(some), Operation.REMOVE);
+      connection.applyAll(cache, setOf(some), CellOperation.REMOVE);
     }
   }
 
   @Override
   public void clear() {
-    applyToAll(Operation.REMOVE);
+    applyToAll(CellOperation.REMOVE);
   }
 
   @Override
   public void confirm() {
-    applyToAll(Operation.CONFIRM);
+    applyToAll(CellOperation.CONFIRM);
   }
 
   @Override
   public void revert() {
-    applyToAll(Operation.REVERT);
+    applyToAll(CellOperation.REVERT);
   }
 
   @Override
@@ -215,7 +216,7 @@ final class IgniteRows implements SparseRows {
         });
   }
 
-  private void applyToAll(Operation operation) {
+  private void applyToAll(CellOperation operation) {
     forEachBatch(keys -> connection.applyAll(cache, keys, operation));
   }
 

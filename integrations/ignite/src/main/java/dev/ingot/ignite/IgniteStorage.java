@@ -5,15 +5,15 @@ import dev.ingot.runtime.table.DenseValues;
 import dev.ingot.runtime.table.Message;
 import dev.ingot.runtime.table.SparseRows;
 import dev.ingot.runtime.table.Specs;
-import dev.ingot.runtime.table.Storage;
 import dev.ingot.runtime.table.TableSpec;
+import dev.ingot.runtime.table.TableStorage;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
 /** The tables of a cluster. A table's spec is listed only once its contents can be used. */
-final class IgniteStorage implements Storage {
+final class IgniteStorage implements TableStorage {
   private final Connection connection;
 
   IgniteStorage(Connection connection) {

@@ -1,6 +1,6 @@
 package dev.ingot.ignite;
 
-import dev.ingot.ignite.Operation.Edit;
+import dev.ingot.ignite.CellOperation.Edit;
 import dev.ingot.runtime.table.DenseState;
 import dev.ingot.runtime.table.DenseStates;
 import dev.ingot.runtime.table.DenseValues;
@@ -60,7 +60,7 @@ final class IgniteValues implements DenseValues {
 
   void create(float[] initial) {
     send(
-        Operation.CREATE_BLOCK,
+        CellOperation.CREATE_BLOCK,
         block -> encode(DenseStates.initial(block.of(initial), spec.optimizer())));
   }
 
@@ -76,7 +76,7 @@ final class IgniteValues implements DenseValues {
   @Override
   public void pull(float[] target) {
     for (Block block : blocks) {
-      Object values = connection.apply(block.key(), Operation.PULL_BLOCK);
+      Object values = connection.apply(block.key(), CellOperation.PULL_BLOCK);
       block.into(target, (float[]) Objects.requireNonNull(values));
     }
   }
@@ -87,7 +87,7 @@ final class IgniteValues implements DenseValues {
 
   @Override
   public void set(float[] values) {
-    send(Operation.SET_BLOCK, block -> block.of(values));
+    send(CellOperation.SET_BLOCK, block -> block.of(values));
   }
 
   static Edit onSet(Object[] arguments) {
@@ -101,7 +101,7 @@ final class IgniteValues implements DenseValues {
         Specs.encode(
             new TableSpec.Dense(spec.name(), List.of(), optimizer, TableSettings.defaults()));
     for (Block block : blocks) {
-      connection.apply(block.key(), Operation.DESCEND_BLOCK, rule, block.of(gradients));
+      connection.apply(block.key(), CellOperation.DESCEND_BLOCK, rule, block.of(gradients));
     }
   }
 
@@ -116,7 +116,7 @@ final class IgniteValues implements DenseValues {
       int start = Math.max(from, block.from()) - block.from();
       int end = Math.min(to, block.to()) - block.from();
       if (start < end) {
-        connection.apply(block.key(), Operation.SCALE_BLOCK, start, end, factor);
+        connection.apply(block.key(), CellOperation.SCALE_BLOCK, start, end, factor);
       }
     }
   }
@@ -145,7 +145,9 @@ final class IgniteValues implements DenseValues {
 
   @Override
   public void write(DenseState state) {
-    send(Operation.WRITE_BLOCK, block -> encode(DenseStates.copy(state, block.from(), block.to())));
+    send(
+        CellOperation.WRITE_BLOCK,
+        block -> encode(DenseStates.copy(state, block.from(), block.to())));
   }
 
   static Edit onWrite(Object[] arguments) {
@@ -154,15 +156,15 @@ final class IgniteValues implements DenseValues {
 
   @Override
   public void confirm() {
-    blocks.forEach(block -> connection.apply(block.key(), Operation.CONFIRM));
+    blocks.forEach(block -> connection.apply(block.key(), CellOperation.CONFIRM));
   }
 
   @Override
   public void revert() {
-    blocks.forEach(block -> connection.apply(block.key(), Operation.REVERT));
+    blocks.forEach(block -> connection.apply(block.key(), CellOperation.REVERT));
   }
 
-  private void send(Operation operation, Function<Block, Object> argument) {
+  private void send(CellOperation operation, Function<Block, Object> argument) {
     blocks.forEach(block -> connection.apply(block.key(), operation, argument.apply(block)));
   }
 

@@ -1,6 +1,6 @@
 package dev.ingot.ignite;
 
-import dev.ingot.ignite.Operation.Edit;
+import dev.ingot.ignite.CellOperation.Edit;
 import dev.ingot.runtime.table.Message;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -26,7 +26,7 @@ final class Mailbox {
   }
 
   void post(Message message) {
-    connection.apply(key, Operation.POST, message.sender(), message.body());
+    connection.apply(key, CellOperation.POST, message.sender(), message.body());
   }
 
   static Edit onPost(Object[] arguments) {
@@ -46,7 +46,7 @@ final class Mailbox {
       byte[] queue = connection.valueOf(key);
       if (queue != null && queue.length > FIRST) {
         ByteBuffer in = ByteBuffer.wrap(queue);
-        if (Objects.equals(connection.apply(key, Operation.TAKE, in.getLong()), true)) {
+        if (Objects.equals(connection.apply(key, CellOperation.TAKE, in.getLong()), true)) {
           int sender = in.getInt();
           byte[] body = new byte[in.getInt()];
           in.get(body);

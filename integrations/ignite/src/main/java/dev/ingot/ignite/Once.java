@@ -9,27 +9,27 @@ import org.apache.ignite.cache.CacheEntryProcessor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The entry processor, which applies an {@link Operation} to a cell unless the cell has had that
- * request. It then answers true. Ignite sends a processor with each key but its arguments once, so
- * the request is in those.
+ * The entry processor, which applies an {@link CellOperation} to a cell unless the cell has had
+ * that request. It then answers true. Ignite sends a processor with each key but its arguments
+ * once, so the request is in those.
  */
 final class Once implements CacheEntryProcessor<Object, byte[], Object> {
   private static final long serialVersionUID = 1L;
   private static final int HEADER = 2;
 
-  private record Prepared(long lane, long stamp, Operation.Edit edit) {}
+  private record Prepared(long lane, long stamp, CellOperation.Edit edit) {}
 
   /** A thread takes all its keys of a request in a row, and prepares the request once for them. */
   private static final ThreadLocal<SoftReference<Prepared>> LAST =
       ThreadLocal.withInitial(() -> new SoftReference<>(null));
 
   /** Returns the arguments of the processor for a request with an id from a {@link Lane}. */
-  static Object[] request(long[] id, Operation operation, Object... arguments) {
+  static Object[] request(long[] id, CellOperation operation, Object... arguments) {
     return Stream.concat(Stream.of(id, operation.name()), Arrays.stream(arguments)).toArray();
   }
 
-  static Operation operationOf(Object[] request) {
-    return Operation.valueOf((String) request[1]);
+  static CellOperation operationOf(Object[] request) {
+    return CellOperation.valueOf((String) request[1]);
   }
 
   @Override

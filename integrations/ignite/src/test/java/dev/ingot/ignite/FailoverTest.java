@@ -45,7 +45,7 @@ class FailoverTest {
       long[] first = lane.next(60_000);
       long[] second = lane.next(60_000);
       for (long[] id : List.of(first, first, new Lane().next(60_000), second, first, second)) {
-        Object[] request = Once.request(id, Operation.POST, 0, new byte[1]);
+        Object[] request = Once.request(id, CellOperation.POST, 0, new byte[1]);
         connection.ask(Request.APPLY, Caches.SHARED, new Object[] {"mail/0/again"}, request);
       }
     }
@@ -60,7 +60,7 @@ class FailoverTest {
   @Test
   void refusesARequestSoOldThatARowMayHaveForgottenIt() {
     try (Connection connection = new Connection(Cluster.shared().all().withRetries(0))) {
-      Object[] request = Once.request(new Lane().next(-1000), Operation.POST, 0, new byte[1]);
+      Object[] request = Once.request(new Lane().next(-1000), CellOperation.POST, 0, new byte[1]);
       assertThatThrownBy(
               () ->
                   connection.ask(

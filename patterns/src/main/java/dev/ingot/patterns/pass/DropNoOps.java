@@ -4,10 +4,10 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Trait;
@@ -64,7 +64,7 @@ public final class DropNoOps implements Rewrite {
         && node.load().getDouble(0) == value;
   }
 
-  private static boolean keepsOrder(Call call) {
+  private static boolean keepsOrder(OpCall call) {
     if (call.op() == Movement.TRANSPOSE) {
       return Permutations.isIdentity(call.get(Movement.PERM));
     }

@@ -6,11 +6,11 @@ import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
@@ -56,7 +56,7 @@ public final class FoldConstants implements Rewrite {
 
   @Override
   public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
-    Call call = root.plainCall().orElseThrow();
+    OpCall call = root.plainCall().orElseThrow();
     if (!root.operands().stream().allMatch(Node::isConstant)
         || !call.attributes().values().stream()
             .flatMap(AttributeValue::sizes)

@@ -5,10 +5,10 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.patterns.rewrite.FoldingBudget;
@@ -90,7 +90,7 @@ public final class MergeIntegerProjections implements Rewrite {
     Node merged =
         Node.call(
             Binary.MUL,
-            Node.call(Call.of(Conversion.CAST).with(Attributes.TYPE, ElementType.F32), sums),
+            Node.call(OpCall.of(Conversion.CAST).with(Attributes.TYPE, ElementType.F32), sums),
             first.shared.map(shared -> Node.call(Binary.MUL, shared, scales)).orElse(scales));
     if (layers.stream().anyMatch(layer -> layer.bias.isPresent())) {
       merged =
@@ -169,11 +169,11 @@ public final class MergeIntegerProjections implements Rewrite {
             .map(
                 layer ->
                     Node.call(
-                        Call.of(Movement.EXPAND).with(Attributes.SHAPE, List.of(layer.width())),
-                        Node.call(Call.reshape(Dim.listOf(-1)), row.apply(layer)))));
+                        OpCall.of(Movement.EXPAND).with(Attributes.SHAPE, List.of(layer.width())),
+                        Node.call(OpCall.reshape(Dim.listOf(-1)), row.apply(layer)))));
   }
 
   private static Node concat(Stream<Node> parts) {
-    return Node.call(Call.of(Assembly.CONCAT).with(Attributes.AXIS, -1), parts.toList());
+    return Node.call(OpCall.of(Assembly.CONCAT).with(Attributes.AXIS, -1), parts.toList());
   }
 }

@@ -4,9 +4,9 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.patterns.rewrite.FoldingBudget;
@@ -69,8 +69,8 @@ public final class MergeProjections implements Rewrite {
     Dim start = Dim.ZERO;
     for (Node layer : layers) {
       Dim size = layer.type().size(-1);
-      Call slice =
-          Call.of(Movement.SLICE)
+      OpCall slice =
+          OpCall.of(Movement.SLICE)
               .with(Attributes.AXIS, -1)
               .with(Movement.START, start)
               .with(Attributes.SIZE, size);
@@ -94,6 +94,6 @@ public final class MergeProjections implements Rewrite {
   }
 
   private static Node join(Stream<Node> parts) {
-    return Node.call(Call.of(Assembly.CONCAT).with(Attributes.AXIS, 0), parts.toList());
+    return Node.call(OpCall.of(Assembly.CONCAT).with(Attributes.AXIS, 0), parts.toList());
   }
 }

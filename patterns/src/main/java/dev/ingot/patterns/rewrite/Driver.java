@@ -219,7 +219,7 @@ public final class Driver {
         throw refusal(
             root, "the graph has been rewritten more than " + maxRewrites + " times, last by");
       }
-      boolean unchecked = checked && !Trial.run(rewrite, graph, patch);
+      boolean unchecked = checked && !PatchCheck.run(rewrite, graph, patch);
       if (unchecked) {
         uncheckedRules.add(rewrite.name());
       }

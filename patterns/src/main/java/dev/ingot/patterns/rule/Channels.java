@@ -3,9 +3,9 @@ package dev.ingot.patterns.rule;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 /** Where the output channels of a kernel with weights lie, in its result and in its weights. */
 final class Channels {
   private final Node kernel;
-  private final Call call;
+  private final OpCall call;
 
   Channels(Node kernel) {
     this.kernel = kernel;
@@ -86,10 +86,10 @@ final class Channels {
   }
 
   private static Node reshape(Node x, List<Dim> shape) {
-    return Node.call(Call.reshape(shape), x);
+    return Node.call(OpCall.reshape(shape), x);
   }
 
   private static Node expand(Node x, List<Dim> shape) {
-    return Node.call(Call.of(Movement.EXPAND).with(Attributes.SHAPE, shape), x);
+    return Node.call(OpCall.of(Movement.EXPAND).with(Attributes.SHAPE, shape), x);
   }
 }

@@ -261,7 +261,8 @@ enum Guard {
     @Override
     Optional<String> objection(Arguments in) {
       return unless(
-          Pixels.areSeparate(in.value(0)), quote(in.value(0)) + " has a wider window, or padding");
+          PixelAccess.areSeparate(in.value(0)),
+          quote(in.value(0)) + " has a wider window, or padding");
     }
   },
 
@@ -270,7 +271,7 @@ enum Guard {
     @Override
     Optional<String> objection(Arguments in) {
       return unless(
-          Pixels.areSubsampled(in.value(0)),
+          PixelAccess.areSubsampled(in.value(0)),
           quote(in.value(0)) + " does not step over a whole spatial axis");
     }
   },
@@ -279,7 +280,7 @@ enum Guard {
   ONLY_SUBSAMPLED(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
-      return unlessOnlyReadBy(Pixels::areSkipped, in);
+      return unlessOnlyReadBy(PixelAccess::areSkipped, in);
     }
   },
 
@@ -288,7 +289,8 @@ enum Guard {
     @Override
     Optional<String> objection(Arguments in) {
       return unless(
-          Pixels.areRepeated(in.value(0)), quote(in.value(0)) + " does more than repeat pixels");
+          PixelAccess.areRepeated(in.value(0)),
+          quote(in.value(0)) + " does more than repeat pixels");
     }
   },
 
@@ -296,7 +298,8 @@ enum Guard {
   KEEPS_AXES(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
-      return unless(Pixels.keepsAxes(in.value(0)), quote(in.value(0)) + " transposes its result");
+      return unless(
+          PixelAccess.keepsAxes(in.value(0)), quote(in.value(0)) + " transposes its result");
     }
   },
 

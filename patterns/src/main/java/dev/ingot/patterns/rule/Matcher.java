@@ -6,8 +6,8 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
@@ -94,7 +94,7 @@ final class Matcher {
         : Stream.empty();
   }
 
-  private Stream<Capture> apply(Pattern.Apply apply, Node node, Call call, Capture capture) {
+  private Stream<Capture> apply(Pattern.Apply apply, Node node, OpCall call, Capture capture) {
     List<Node> operands = node.operands();
     int count = apply.operands().size();
     if (!apply.ops().contains(call.op())
@@ -117,7 +117,7 @@ final class Matcher {
   }
 
   private Stream<Capture> attribute(
-      Pattern.Apply apply, String name, Node node, Call call, Capture capture) {
+      Pattern.Apply apply, String name, Node node, OpCall call, Capture capture) {
     AttributeValue found = call.find(name).orElseThrow();
     Pattern.Setting setting = apply.attributes().get(name);
     if (setting instanceof Pattern.Setting.Bound bound) {
@@ -141,9 +141,9 @@ final class Matcher {
 
   /** Returns what {@code value} would read as on this node, as axes may count from the end. */
   private static Optional<AttributeValue> means(
-      Call call, Node node, String name, AttributeValue value) {
+      OpCall call, Node node, String name, AttributeValue value) {
     try {
-      Call changed = call.with(name, value);
+      OpCall changed = call.with(name, value);
       return (node.operands().isEmpty() ? changed : changed.forRank(node.operand(0).type().rank()))
           .find(name);
     } catch (TypeException outOfRange) {

@@ -1,7 +1,7 @@
 package dev.ingot.patterns.rule;
 
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -31,7 +31,7 @@ final class Mixing {
     }
     Node product = Node.call(Product.MATMUL, matrix(mixer), matrix(rows));
     Node mixed =
-        Node.call(Call.reshape(rows.type().withSize(0, mixer.type().size(0)).shape()), product);
+        Node.call(OpCall.reshape(rows.type().withSize(0, mixer.type().size(0)).shape()), product);
     return KnownOperands.isKnown(mixed, in.graph())
         ? Node.constant(KnownOperands.toKeep(mixed, in.budget()))
         : mixed;
@@ -40,6 +40,6 @@ final class Mixing {
   private static Node matrix(Node value) {
     TensorType type = value.type();
     return Node.call(
-        Call.reshape(List.of(type.size(0), type.withSize(0, Dim.ONE).elementCount())), value);
+        OpCall.reshape(List.of(type.size(0), type.withSize(0, Dim.ONE).elementCount())), value);
   }
 }

@@ -5,8 +5,8 @@ import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Ops;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.text.SourceText;
@@ -73,10 +73,10 @@ final class ReplacementReader {
     if (find(RuleFunction.values(), term).isPresent() && vocabulary.find(term.name()).isEmpty()) {
       return function(term, VALUE).andThen(Node.class::cast);
     }
-    Function<Scope, Call> call = call(term, term.operands().size());
+    Function<Scope, OpCall> call = call(term, term.operands().size());
     Function<Scope, List<Node>> operands = operands(term.operands());
     return scope -> {
-      Call head = call.apply(scope);
+      OpCall head = call.apply(scope);
       return Node.call(
           head,
           head.op().has(Trait.MOVEMENT) ? operands.apply(scope) : coerce(operands.apply(scope)));
@@ -106,7 +106,7 @@ final class ReplacementReader {
       throw source.error(
           step.start(), "mark the place of the value so far with one _, as in add(_, x)");
     }
-    Function<Scope, Call> call = call(step, others.size() + 1);
+    Function<Scope, OpCall> call = call(step, others.size() + 1);
     if (ops(step).stream().noneMatch(op -> op.has(Trait.POST_OP))) {
       throw source.error(step.start(), step.name() + " cannot be a post-op");
     }
@@ -123,27 +123,27 @@ final class ReplacementReader {
   /**
    * Reads the op and attributes of a call. A name from the pattern brings those that it matched.
    */
-  private Function<Scope, Call> call(Tree.Term term, int operandCount) {
+  private Function<Scope, OpCall> call(Tree.Term term, int operandCount) {
     Set<Op> ops = ops(term);
     boolean open = term.operands().stream().anyMatch(Tree.Rest.class::isInstance);
     vocabulary.expectOperands(term, ops, open ? operandCount - 1 : operandCount, open);
-    Function<Scope, Call> call;
+    Function<Scope, OpCall> call;
     if (isMatchedCall(term)) {
       call = scope -> matchedCall(scope, term.name());
     } else {
       vocabulary.expectRequired(term, ops);
-      call = scope -> Call.of(ops.iterator().next());
+      call = scope -> OpCall.of(ops.iterator().next());
     }
     for (Tree.Keyword keyword : term.attributes().values()) {
       vocabulary.expectAttribute(ops, keyword);
-      Function<Scope, Call> before = call;
+      Function<Scope, OpCall> before = call;
       Function<Scope, AttributeValue> value = attribute(keyword.value());
       call = scope -> before.apply(scope).with(keyword.key().getText(), value.apply(scope));
     }
     return call;
   }
 
-  private static Call matchedCall(Scope scope, String name) {
+  private static OpCall matchedCall(Scope scope, String name) {
     Node node = scope.capture().value(name);
     scope.redone().add(node);
     return node.plainCall()

@@ -7,8 +7,8 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
@@ -44,10 +44,10 @@ enum RuleFunction {
   MIX(in -> Mixing.of(in.value(0), in.value(1), in), VALUE, VALUE, VALUE),
 
   /** {@code subsample(x, s)}: the pixels of {@code x} that {@code s} reads, as slices. */
-  SUBSAMPLE(in -> Pixels.subsample(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
+  SUBSAMPLE(in -> PixelAccess.subsample(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
 
   /** {@code strided(k, s)}: the convolution {@code k}, computing only those pixels. */
-  STRIDED(in -> Pixels.strided(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
+  STRIDED(in -> PixelAccess.strided(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
 
   /** {@code shape(x)}: the sizes of {@code x}. */
   SHAPE(in -> Attributes.SHAPE.encode(in.value(0).type().shape()), ATTRIBUTE, VALUE),
@@ -129,8 +129,8 @@ enum RuleFunction {
     if (value.type().rank() == 0) {
       return value;
     }
-    Node aligned = Node.call(Call.reshape(Dim.toRank(value.type().shape(), perm.size())), value);
-    return Node.call(Call.transpose(Permutations.inverse(perm)), aligned);
+    Node aligned = Node.call(OpCall.reshape(Dim.toRank(value.type().shape(), perm.size())), value);
+    return Node.call(OpCall.transpose(Permutations.inverse(perm)), aligned);
   }
 
   private static AttributeValue number(Arguments in) {

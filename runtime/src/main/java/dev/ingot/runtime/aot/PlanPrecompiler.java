@@ -1,13 +1,13 @@
 package dev.ingot.runtime.aot;
 
+import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Planner;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.program.Program;
-import dev.ingot.runtime.routines.Routine;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
@@ -43,7 +43,7 @@ public final class PlanPrecompiler {
 
   private final Program program;
   private final ConstantStore constants;
-  private final Map<Isa, Map<Routine, MachineCode>> assembled = new EnumMap<>(Isa.class);
+  private final Map<Isa, Map<JitKernel, MachineCode>> assembled = new EnumMap<>(Isa.class);
 
   public PlanPrecompiler(Program program, ConstantStore constants) {
     this.program = program;
@@ -86,7 +86,7 @@ public final class PlanPrecompiler {
     }
   }
 
-  private MachineCode assemble(Routine kernel, Isa isa) {
+  private MachineCode assemble(JitKernel kernel, Isa isa) {
     return assembled
         .computeIfAbsent(isa, first -> new HashMap<>())
         .computeIfAbsent(kernel, first -> new MachineCode(kernel.assemble(isa)));
@@ -95,7 +95,7 @@ public final class PlanPrecompiler {
   /** What oneDNN offers is known only where it runs, so a plan that asks cannot be stored. */
   private static final class UnknownLibrary implements PrimitiveLibrary {
     @Override
-    public Optional<Offer> implement(Request request) {
+    public Optional<Offer> implement(PrimitiveRequest request) {
       throw unknown();
     }
 

@@ -1,10 +1,10 @@
 package dev.ingot.runtime.aot;
 
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Provenance;
-import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
@@ -32,7 +32,7 @@ import java.util.zip.InflaterInputStream;
  *
  * @param packings the work that packs each of its weights
  */
-public record StoredPlan(Processor processor, Schedule schedule, List<RoutineWork> packings)
+public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> packings)
     implements Supplier<Schedule> {
   /**
    * A digest of the runtime's sources, which Ingot's build writes. Another runtime may plan better,
@@ -81,7 +81,7 @@ public record StoredPlan(Processor processor, Schedule schedule, List<RoutineWor
 
   /** Tiles the steps of {@code schedule}, which has only JIT kernels and loops in Java. */
   static StoredPlan of(
-      Processor processor, Schedule schedule, Function<Routine, MachineCode> assembler) {
+      Processor processor, Schedule schedule, Function<JitKernel, MachineCode> assembler) {
     List<Step> steps = new ArrayList<>();
     for (Step step : schedule.steps()) {
       Provenance label = Provenance.of(step.provenance().name(), step.node());
@@ -90,13 +90,13 @@ public record StoredPlan(Processor processor, Schedule schedule, List<RoutineWor
               ? new Step.Generated(label, step.kind(), StoredWork.of(generated.work(), assembler))
               : step.with(label));
     }
-    List<RoutineWork> packings =
+    List<JitWork> packings =
         schedule.steps().stream()
             .flatMap(step -> step.storages().stream())
             .filter(Constant.Packed.class::isInstance)
             .map(Constant.Packed.class::cast)
             .distinct()
-            .<RoutineWork>map(packed -> StoredWork.of(packed.work(), assembler))
+            .<JitWork>map(packed -> StoredWork.of(packed.work(), assembler))
             .toList();
     return new StoredPlan(
         processor, new Schedule(schedule.inputs(), steps, schedule.outputs()), packings);

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.aot;
 
-import dev.ingot.runtime.routines.Dispatcher;
-import dev.ingot.runtime.routines.Routine;
-import dev.ingot.runtime.routines.SizedRoutine;
+import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.jit.SizedJitKernel;
+import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Task;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // Nothing compares these.
 record StoredTasks(
     List<MachineCode> kernels, List<Dims> sizes, List<@Nullable Storage> storages, byte[] calls) {
-  static StoredTasks of(List<List<Task>> phases, Function<Routine, MachineCode> assembler) {
+  static StoredTasks of(List<List<Task>> phases, Function<JitKernel, MachineCode> assembler) {
     Map<MachineCode, Integer> kernels = new LinkedHashMap<>();
     Map<@Nullable Storage, Integer> storages = new LinkedHashMap<>();
     Map<Dims, Integer> sizes = new LinkedHashMap<>();
@@ -36,11 +36,11 @@ record StoredTasks(
       for (Task task : phase) {
         out.write(task.repeats());
         out.write(task.calls().size());
-        for (Task.RoutineCall call : task.calls()) {
+        for (Task.JitCall call : task.calls()) {
           int kernel =
-              kernels.computeIfAbsent(assembler.apply(call.routine()), first -> kernels.size());
+              kernels.computeIfAbsent(assembler.apply(call.jitKernel()), first -> kernels.size());
           if (kernel == lastOffsets.size()) {
-            lastOffsets.add(new long[Dispatcher.MAX_ARGUMENTS]);
+            lastOffsets.add(new long[TaskDispatcher.MAX_ARGUMENTS]);
           }
           long[] last = lastOffsets.get(kernel);
           out.write(kernel);
@@ -66,7 +66,7 @@ record StoredTasks(
 
   List<List<Task>> phases() {
     VarintReader in = new VarintReader(calls);
-    long[][] lastOffsets = new long[kernels.size()][Dispatcher.MAX_ARGUMENTS];
+    long[][] lastOffsets = new long[kernels.size()][TaskDispatcher.MAX_ARGUMENTS];
     List<List<Task>> phases = new ArrayList<>();
     for (int phasesLeft = in.readInt(); phasesLeft > 0; phasesLeft--) {
       List<Task> phase = new ArrayList<>();
@@ -74,7 +74,7 @@ record StoredTasks(
         Task task = Task.series(in.readLong());
         for (int callsLeft = in.readInt(); callsLeft > 0; callsLeft--) {
           int kernel = in.readInt();
-          SizedRoutine sized = new SizedRoutine(kernels.get(kernel), sizes.get(in.readInt()));
+          SizedJitKernel sized = new SizedJitKernel(kernels.get(kernel), sizes.get(in.readInt()));
           task.call(sized, in.readLong(), readAddresses(in, lastOffsets[kernel]));
         }
         phase.add(task);

@@ -1,10 +1,10 @@
 package dev.ingot.runtime.aot;
 
 import dev.ingot.ir.op.PostOp;
-import dev.ingot.runtime.routines.Routine;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.schedule.Temporary;
 import java.util.List;
@@ -14,16 +14,16 @@ import java.util.function.Function;
 record StoredWork(
     Processor processor,
     String algorithm,
-    List<Operand> operands,
-    Operand result,
+    List<StepOperand> operands,
+    StepOperand result,
     List<String> postOpNames,
     List<Temporary> workspaces,
     long scratchBytes,
     long operations,
     boolean flushesSubnormals,
     StoredTasks tasks)
-    implements RoutineWork {
-  static StoredWork of(RoutineWork work, Function<Routine, MachineCode> assembler) {
+    implements JitWork {
+  static StoredWork of(JitWork work, Function<JitKernel, MachineCode> assembler) {
     return new StoredWork(
         work.processor(),
         work.algorithm(),

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.dnnl;
 
 import dev.ingot.runtime.primitive.Algorithm;
-import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import org.bytedeco.dnnl.global.dnnl;
 
@@ -41,7 +41,7 @@ final class Codes {
     };
   }
 
-  static int of(Role role, Computation computation) {
+  static int of(Role role, PrimitiveOp computation) {
     return switch (role) {
       case SOURCE -> dnnl.DNNL_ARG_SRC;
       case OTHER -> dnnl.DNNL_ARG_SRC_1;
@@ -58,11 +58,11 @@ final class Codes {
   }
 
   /** A backward primitive has a number of its own for its result. */
-  private static int result(Computation computation) {
-    if (computation instanceof Computation.WeightsGradient) {
+  private static int result(PrimitiveOp computation) {
+    if (computation instanceof PrimitiveOp.WeightsGradient) {
       return dnnl.DNNL_ARG_DIFF_WEIGHTS;
     }
-    return computation instanceof Computation.PoolGradient
+    return computation instanceof PrimitiveOp.PoolGradient
         ? dnnl.DNNL_ARG_DIFF_SRC
         : dnnl.DNNL_ARG_DST;
   }

@@ -14,7 +14,7 @@ import java.util.Set;
 
 /**
  * What Linux tells of the processor. Asking oneDNN instead would load 90 MB of code, which a plan
- * of Ingot's own routines never needs.
+ * of JIT kernels never needs.
  */
 public final class Host {
   private static final Set<String> AVX2_FLAGS = Set.of("avx2", "fma");
@@ -26,8 +26,8 @@ public final class Host {
   private Host() {}
 
   /**
-   * Returns the instructions for routines, which call Linux and follow its convention for x86-64.
-   * They keep to any limit that the environment sets for oneDNN.
+   * Returns the instructions for JIT kernels, which call Linux and follow its convention for
+   * x86-64. They keep to any limit that the environment sets for oneDNN.
    */
   public static Optional<Isa> isa() {
     return ISA;

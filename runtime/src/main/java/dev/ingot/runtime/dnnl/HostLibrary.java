@@ -2,20 +2,20 @@ package dev.ingot.runtime.dnnl;
 
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import java.util.Optional;
 import org.bytedeco.dnnl.global.dnnl;
 
 /**
- * What oneDNN offers on this machine, to the calling thread's OpenMP team. The first question loads
- * it.
+ * What oneDNN offers on this machine, to the calling thread's OpenMP thread pool. The first
+ * question loads it.
  */
 public final class HostLibrary implements PrimitiveLibrary {
   /** The system property that asks for bf16 even where oneDNN has to emulate it. */
   public static final String EMULATE_BF16 = "ingot.emulateBf16";
 
   @Override
-  public Optional<Offer> implement(Request request) {
+  public Optional<Offer> implement(PrimitiveRequest request) {
     try (PrimitiveDescription description = new PrimitiveDescription(request)) {
       return description.offer();
     }

@@ -13,11 +13,11 @@ public final class HostMachine {
   private HostMachine() {}
 
   /**
-   * Describes this machine with the calling thread's OpenMP team, which must be the one that runs
-   * the plan.
+   * Describes this machine with the calling thread's OpenMP thread pool, which must be the one that
+   * runs the plan.
    */
   public static TargetMachine current() {
-    return new TargetMachine(jit().flatMap(isa -> processor(Team.size())), new HostLibrary());
+    return new TargetMachine(jit().flatMap(isa -> processor(ThreadPool.size())), new HostLibrary());
   }
 
   /** Describes this processor with so many threads, if it gets JIT kernels. It loads no library. */

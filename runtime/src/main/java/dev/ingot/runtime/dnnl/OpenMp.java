@@ -15,7 +15,7 @@ import org.bytedeco.javacpp.Loader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The OpenMP runtime that comes with oneDNN, on whose threads Ingot's own routines run too.
+ * The OpenMP runtime that comes with oneDNN, on whose threads JIT kernels run too.
  *
  * <p>Its environment variables are meant for other programs. With them oneDNN may get fewer threads
  * than it has divided its work for, or too small a stack, and the thread that loads the runtime may
@@ -53,7 +53,7 @@ public final class OpenMp {
   }
 
   /**
-   * Starts the calling thread's team, with {@code count} threads. A primitive must run with the
+   * Starts the calling thread's pool, with {@code count} threads. A primitive must run with the
    * count that it was created with.
    *
    * @throws IngotException if the system allows too few threads
@@ -74,20 +74,21 @@ public final class OpenMp {
     set(runtime, "omp_set_max_active_levels", 1);
     set(runtime, "omp_set_num_threads", size);
     if (Platform.isLinux() && size > 1) {
-      ThreadLimit.start(size - 1, () -> Team.run(Team.threadNumberFunction(), 0, false));
+      ThreadLimit.start(
+          size - 1, () -> ThreadPool.run(ThreadPool.threadNumberFunction(), 0, false));
     }
   }
 
   /**
-   * Checks, before a call, that the calling thread's team can replace its threads. oneDNN runs
-   * small problems on a part of the team, for which OpenMP ends the other threads and later starts
-   * new ones, maybe before the old have gone. A team of two has no such part.
+   * Checks, before a call, that the calling thread's pool can replace its threads. oneDNN runs
+   * small problems on a part of the thread pool, for which OpenMP ends the other threads and later
+   * starts new ones, maybe before the old have gone. A thread pool of two has no such part.
    *
    * @throws IngotException if the system allows too few threads
    */
-  public static void requireRoomForTeam() {
-    if (Platform.isLinux() && OneDnn.isLoaded() && Team.size() > 2) {
-      ThreadLimit.requireRoom(2 * (Team.size() - 2));
+  public static void requireRoomForThreadPool() {
+    if (Platform.isLinux() && OneDnn.isLoaded() && ThreadPool.size() > 2) {
+      ThreadLimit.requireRoom(2 * (ThreadPool.size() - 2));
     }
   }
 

@@ -1,12 +1,12 @@
 package dev.ingot.runtime.dnnl;
 
-import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Offer;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import java.util.Optional;
 import org.bytedeco.dnnl.dnnl_engine;
 import org.bytedeco.dnnl.dnnl_memory_desc;
@@ -21,7 +21,7 @@ final class PrimitiveDescription implements AutoCloseable {
   private static final int INFERENCE = dnnl.dnnl_forward_inference;
   private static final int TRAINING = dnnl.dnnl_forward_training;
 
-  private final Request request;
+  private final PrimitiveRequest request;
   private final dnnl_engine engine = OneDnn.engine();
   private final NativeDescriptors descriptors = new NativeDescriptors();
   private final dnnl_post_ops postOps = new dnnl_post_ops();
@@ -31,7 +31,7 @@ final class PrimitiveDescription implements AutoCloseable {
   /** The forward primitive that a backward one belongs to. */
   private final dnnl_primitive_desc hint = new dnnl_primitive_desc();
 
-  PrimitiveDescription(Request request) {
+  PrimitiveDescription(PrimitiveRequest request) {
     this.request = request;
   }
 
@@ -67,17 +67,17 @@ final class PrimitiveDescription implements AutoCloseable {
 
   private int describe() {
     setAttributes();
-    Computation computation = request.computation();
+    PrimitiveOp computation = request.computation();
     dnnl_memory_desc source = argument(Role.SOURCE);
     dnnl_memory_desc result = argument(Role.RESULT);
-    if (computation instanceof Computation.Convolve convolve) {
+    if (computation instanceof PrimitiveOp.Convolve convolve) {
       return describe(convolve, source, result);
     }
-    if (computation instanceof Computation.Multiply) {
+    if (computation instanceof PrimitiveOp.Multiply) {
       return dnnl.dnnl_matmul_primitive_desc_create(
           handle, engine, source, argument(Role.WEIGHTS), argument(Role.BIAS), result, attributes);
     }
-    if (computation instanceof Computation.Pool pool) {
+    if (computation instanceof PrimitiveOp.Pool pool) {
       return describe(
           handle,
           pool,
@@ -85,16 +85,16 @@ final class PrimitiveDescription implements AutoCloseable {
           source,
           result);
     }
-    if (computation instanceof Computation.WeightsGradient gradient) {
+    if (computation instanceof PrimitiveOp.WeightsGradient gradient) {
       return describe(gradient, source, result);
     }
-    if (computation instanceof Computation.PoolGradient gradient) {
+    if (computation instanceof PrimitiveOp.PoolGradient gradient) {
       return describe(gradient, result);
     }
-    if (computation instanceof Computation.Eltwise eltwise) {
+    if (computation instanceof PrimitiveOp.Eltwise eltwise) {
       return describe(eltwise.function(), source, result);
     }
-    if (computation instanceof Computation.Arithmetic arithmetic) {
+    if (computation instanceof PrimitiveOp.Arithmetic arithmetic) {
       return dnnl.dnnl_binary_primitive_desc_create(
           handle,
           engine,
@@ -104,14 +104,14 @@ final class PrimitiveDescription implements AutoCloseable {
           result,
           attributes);
     }
-    if (computation instanceof Computation.Softmax softmax) {
+    if (computation instanceof PrimitiveOp.Softmax softmax) {
       return dnnl.dnnl_softmax_forward_primitive_desc_create(
           handle, engine, INFERENCE, Codes.of(softmax.algorithm()), source, result, 1, attributes);
     }
-    if (computation instanceof Computation.Normalize normalize) {
+    if (computation instanceof PrimitiveOp.Normalize normalize) {
       return describe(normalize, source, result);
     }
-    if (computation instanceof Computation.Resample resample) {
+    if (computation instanceof PrimitiveOp.Resample resample) {
       return dnnl.dnnl_resampling_forward_primitive_desc_create(
           handle,
           engine,
@@ -122,7 +122,7 @@ final class PrimitiveDescription implements AutoCloseable {
           result,
           attributes);
     }
-    if (computation instanceof Computation.Reduce reduce) {
+    if (computation instanceof PrimitiveOp.Reduce reduce) {
       return dnnl.dnnl_reduction_primitive_desc_create(
           handle, engine, Codes.of(reduce.algorithm()), source, result, 0, 0, attributes);
     }
@@ -131,8 +131,8 @@ final class PrimitiveDescription implements AutoCloseable {
   }
 
   private int describe(
-      Computation.Convolve convolve, dnnl_memory_desc source, dnnl_memory_desc result) {
-    Window window = convolve.window();
+      PrimitiveOp.Convolve convolve, dnnl_memory_desc source, dnnl_memory_desc result) {
+    WindowGeometry window = convolve.window();
     dnnl_memory_desc weights = argument(Role.WEIGHTS);
     dnnl_memory_desc bias = argument(Role.BIAS);
     long[] strides = window.strides().toArray();
@@ -170,8 +170,8 @@ final class PrimitiveDescription implements AutoCloseable {
   }
 
   private int describe(
-      Computation.WeightsGradient conv, dnnl_memory_desc source, dnnl_memory_desc result) {
-    Window window = conv.window();
+      PrimitiveOp.WeightsGradient conv, dnnl_memory_desc source, dnnl_memory_desc result) {
+    WindowGeometry window = conv.window();
     // On a CPU, the gradient of weights needs no hint.
     return dnnl.dnnl_convolution_backward_weights_primitive_desc_create(
         handle,
@@ -189,9 +189,9 @@ final class PrimitiveDescription implements AutoCloseable {
         attributes);
   }
 
-  private int describe(Computation.PoolGradient gradient, dnnl_memory_desc result) {
-    Computation.Pool pool = gradient.pool();
-    Window window = pool.window();
+  private int describe(PrimitiveOp.PoolGradient gradient, dnnl_memory_desc result) {
+    PrimitiveOp.Pool pool = gradient.pool();
+    WindowGeometry window = pool.window();
     int status = describe(hint, pool, TRAINING, result, argument(Role.GRADIENT));
     return status != dnnl.dnnl_success
         ? status
@@ -212,11 +212,11 @@ final class PrimitiveDescription implements AutoCloseable {
 
   private int describe(
       dnnl_primitive_desc into,
-      Computation.Pool pool,
+      PrimitiveOp.Pool pool,
       int purpose,
       dnnl_memory_desc source,
       dnnl_memory_desc result) {
-    Window window = pool.window();
+    WindowGeometry window = pool.window();
     return dnnl.dnnl_pooling_forward_primitive_desc_create(
         into,
         engine,
@@ -246,7 +246,7 @@ final class PrimitiveDescription implements AutoCloseable {
   }
 
   private int describe(
-      Computation.Normalize normalize, dnnl_memory_desc source, dnnl_memory_desc result) {
+      PrimitiveOp.Normalize normalize, dnnl_memory_desc source, dnnl_memory_desc result) {
     return dnnl.dnnl_layer_normalization_forward_primitive_desc_create(
         handle,
         engine,
@@ -260,11 +260,11 @@ final class PrimitiveDescription implements AutoCloseable {
   }
 
   /** oneDNN counts the elements between taps, where ONNX gives their distance. */
-  private static long[] gaps(Window window) {
+  private static long[] gaps(WindowGeometry window) {
     return window.dilations().stream().map(dilation -> dilation - 1).toArray();
   }
 
-  private int flags(Computation.Normalize normalize) {
+  private int flags(PrimitiveOp.Normalize normalize) {
     return (normalize.subtractsMean() ? 0 : dnnl.dnnl_rms_norm)
         | (request.arguments().containsKey(Role.SCALE) ? dnnl.dnnl_use_scale : 0)
         | (request.arguments().containsKey(Role.SHIFT) ? dnnl.dnnl_use_shift : 0);
@@ -299,7 +299,7 @@ final class PrimitiveDescription implements AutoCloseable {
   /** Returns a bit for each axis of the weights along which the output channels run. */
   private int outputAxesOfWeights() {
     int rank = NativeDescriptors.rank(argument(Role.WEIGHTS));
-    if (request.computation() instanceof Computation.Multiply) {
+    if (request.computation() instanceof PrimitiveOp.Multiply) {
       return 1 << (rank - 1);
     }
     boolean grouped = rank > NativeDescriptors.rank(argument(Role.SOURCE));

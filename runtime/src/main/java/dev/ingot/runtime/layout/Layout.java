@@ -13,11 +13,11 @@ import java.util.stream.IntStream;
  *
  * @param strides in elements
  * @param offset of the first element, in elements
- * @param block as in {@link Format}
+ * @param block as in {@link MemoryFormat}
  */
 public record Layout(ElementType type, Dims shape, Dims strides, long offset, int block) {
   public static Layout rowMajor(ElementType type, Dims shape) {
-    return Format.rowMajor(shape.rank()).of(type, shape);
+    return MemoryFormat.rowMajor(shape.rank()).of(type, shape);
   }
 
   public int rank() {
@@ -77,7 +77,7 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   }
 
   /** Tells whether the elements lie exactly as {@code format} puts them, from the offset on. */
-  public boolean is(Format format) {
+  public boolean is(MemoryFormat format) {
     Dims dense = format.of(type, shape).strides;
     for (int axis = 0; axis < rank(); axis++) {
       if (shape.get(axis) > 1 && strides.get(axis) != dense.get(axis)) {
@@ -88,19 +88,19 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   }
 
   /** Returns the format of a dense layout, and else the one that a copy reaches most cheaply. */
-  public Format format() {
+  public MemoryFormat format() {
     if (isBlocked()) {
-      return Format.blocked(rank(), block);
+      return MemoryFormat.blocked(rank(), block);
     }
     // Axes of size 1 fit anywhere, so the usual formats get the first chance.
     if (rank() < 2 || broadcasts() || descendsIn(Permutation.identity(rank()))) {
-      return Format.rowMajor(rank());
+      return MemoryFormat.rowMajor(rank());
     }
     if (descendsIn(Permutation.channelsLast(rank()))) {
-      return Format.channelsLast(rank());
+      return MemoryFormat.channelsLast(rank());
     }
     Comparator<Integer> outerFirst = Comparator.comparingLong(axis -> -Math.abs(strides.get(axis)));
-    return Format.ordered(
+    return MemoryFormat.ordered(
         Permutation.of(
             IntStream.range(0, rank())
                 .boxed()
@@ -188,7 +188,7 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   @Override
   public String toString() {
     StringBuilder text = new StringBuilder(type.toString()).append(shape).append(' ');
-    Format format = format();
+    MemoryFormat format = format();
     for (int position = 0; position < rank(); position++) {
       int axis = format.order().get(position);
       text.append((char) ((isBlocked() && axis == 1 ? 'A' : 'a') + axis));

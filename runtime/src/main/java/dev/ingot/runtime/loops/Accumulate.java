@@ -11,8 +11,8 @@ public record Accumulate(Binary function) implements Loop {
     Cursor cursor =
         Cursor.byRows(List.of(source.layout(), result.layout().expanded(source.layout().shape())));
     RowFunction.Body combine = RowFunction.binary(function, false, result.type()).body;
-    Row row = new Row(source);
-    Row other = new Row(source);
+    RowBuffer row = new RowBuffer(source);
+    RowBuffer other = new RowBuffer(source);
     return () -> {
       while (cursor.next()) {
         cursor.read(0, source, row);

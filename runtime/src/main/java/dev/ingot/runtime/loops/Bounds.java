@@ -8,8 +8,8 @@ public record Bounds() implements Loop {
   public Runnable bind(Elements result, List<Elements> operands) {
     Elements values = operands.get(0);
     Cursor cursor = Cursor.byRows(List.of(values.layout()));
-    Row row = new Row(values);
-    Row pair = new Row(result);
+    RowBuffer row = new RowBuffer(values);
+    RowBuffer pair = new RowBuffer(result);
     return () -> {
       long least = Long.MAX_VALUE;
       long greatest = Long.MIN_VALUE;

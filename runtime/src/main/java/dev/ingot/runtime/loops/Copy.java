@@ -25,7 +25,7 @@ public record Copy() implements Loop {
   public Runnable bind(Elements result, List<Elements> operands) {
     Elements source = operands.get(0);
     Cursor cursor = Cursor.byRows(List.of(result.layout(), source.layout()));
-    Row row = new Row(result);
+    RowBuffer row = new RowBuffer(result);
     return () -> {
       while (cursor.next()) {
         if (cursor.stride(0) == 1 && cursor.stride(1) == 1) {

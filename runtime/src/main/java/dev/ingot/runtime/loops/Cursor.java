@@ -55,9 +55,9 @@ final class Cursor {
     empty = leader.count() == 0;
   }
 
-  /** Walks in pieces that fit a {@link Row}. */
+  /** Walks in pieces that fit a {@link RowBuffer}. */
   static Cursor byRows(List<Layout> layouts) {
-    return new Cursor(Row.CAPACITY, layouts);
+    return new Cursor(RowBuffer.CAPACITY, layouts);
   }
 
   static Cursor byElements(Layout... layouts) {
@@ -102,11 +102,11 @@ final class Cursor {
     return strides[k][0];
   }
 
-  void read(int k, Elements source, Row row) {
+  void read(int k, Elements source, RowBuffer row) {
     source.read(indices[k], stride(k), row, length);
   }
 
-  void write(int k, Elements target, Row row) {
+  void write(int k, Elements target, RowBuffer row) {
     target.write(indices[k], stride(k), row, length);
   }
 

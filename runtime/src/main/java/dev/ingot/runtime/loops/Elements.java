@@ -119,7 +119,7 @@ public final class Elements {
     floatWindows[piece(index)].get(position(index) / Float.BYTES, floats);
   }
 
-  void read(long index, long stride, Row row, int count) {
+  void read(long index, long stride, RowBuffer row, int count) {
     if (type != ElementType.F32) {
       if (stride == 0) {
         Arrays.fill(row.longs, 0, count, getLong(index));
@@ -139,7 +139,7 @@ public final class Elements {
     }
   }
 
-  void write(long index, long stride, Row row, int count) {
+  void write(long index, long stride, RowBuffer row, int count) {
     if (type != ElementType.F32) {
       for (int i = 0; i < count; i++) {
         setLong(index + i * stride, row.longs[i]);

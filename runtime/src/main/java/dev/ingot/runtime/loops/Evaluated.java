@@ -1,6 +1,6 @@
 package dev.ingot.runtime.loops;
 
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
@@ -10,7 +10,7 @@ import java.util.List;
  * Computes an op that has no kernel by the op's own reference evaluation: on one thread, and
  * through copies on the heap. All tensors are row-major.
  */
-public record Evaluated(Call call) implements Loop {
+public record Evaluated(OpCall call) implements Loop {
   /** What a plan lists as the implementation of such a step. */
   public static final String IMPLEMENTATION = "java:reference";
 

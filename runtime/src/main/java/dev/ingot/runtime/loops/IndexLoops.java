@@ -80,13 +80,13 @@ public final class IndexLoops {
           Elements updates = operands.get(1);
           RowFunction function =
               combine == null ? null : RowFunction.binary(combine, true, result.type());
-          Row update = new Row(updates);
-          Row old = new Row(updates);
+          RowBuffer update = new RowBuffer(updates);
+          RowBuffer old = new RowBuffer(updates);
           return () -> {
             for (long i = 0; i < slices.count; i++) {
               long start = slices.start(i);
-              for (long done = 0; done < slices.length; done += Row.CAPACITY) {
-                int count = (int) Math.min(Row.CAPACITY, slices.length - done);
+              for (long done = 0; done < slices.length; done += RowBuffer.CAPACITY) {
+                int count = (int) Math.min(RowBuffer.CAPACITY, slices.length - done);
                 updates.read(
                     updates.layout().offset() + i * slices.length + done, 1, update, count);
                 if (function != null) {

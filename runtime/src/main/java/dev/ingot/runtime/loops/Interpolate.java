@@ -12,8 +12,8 @@ public record Interpolate(int axis, List<List<Tap>> taps) implements Loop {
         Cursor.byRows(
             List.of(result.layout().sliced(axis, 0, 1, 1), source.layout().sliced(axis, 0, 1, 1)));
     Tap[][] table = taps.stream().map(list -> list.toArray(Tap[]::new)).toArray(Tap[][]::new);
-    Row sum = new Row(result);
-    Row term = new Row(result);
+    RowBuffer sum = new RowBuffer(result);
+    RowBuffer term = new RowBuffer(result);
     return () -> {
       while (cursor.next()) {
         int count = cursor.length();

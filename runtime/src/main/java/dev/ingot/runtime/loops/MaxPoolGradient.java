@@ -2,18 +2,18 @@ package dev.ingot.runtime.loops;
 
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import java.util.List;
 
 /**
  * Gives each window's gradient to its first greatest element or, as PyTorch does, to its last NaN.
  * The operands are the pooling's source, which has the result's strides, and the gradient.
  */
-public record MaxPoolGradient(Window window, Dims kernel) implements Loop {
+public record MaxPoolGradient(WindowGeometry window, Dims kernel) implements Loop {
   private static final long NONE = -1;
 
   /** Follows oneDNN's gradient, in which neither a NaN nor minus infinity can win. */
-  public static Loop restoringNan(Window window, Dims kernel) {
+  public static Loop restoringNan(WindowGeometry window, Dims kernel) {
     return new NanFallback(new MaxPoolGradient(window, kernel));
   }
 

@@ -9,7 +9,7 @@ record NanFallback(Loop loop) implements Loop {
     Runnable fallback = loop.bind(result, operands);
     Elements source = operands.get(0);
     Cursor cursor = Cursor.byRows(List.of(source.layout()));
-    Row row = new Row(source);
+    RowBuffer row = new RowBuffer(source);
     return () -> {
       boolean found = false;
       while (cursor.next()) {

@@ -15,8 +15,8 @@ public record PointwiseLoop(List<PostOp> postOps) implements Loop {
     List<Layout> layouts = new ArrayList<>(List.of(result.layout()));
     operands.forEach(operand -> layouts.add(operand.layout().expanded(result.layout().shape())));
     Cursor cursor = Cursor.byRows(layouts);
-    Row running = new Row(result);
-    Row other = new Row(result);
+    RowBuffer running = new RowBuffer(result);
+    RowBuffer other = new RowBuffer(result);
     RowFunction[] chain = new RowFunction[postOps.size()];
     for (int i = 0; i < chain.length; i++) {
       chain[i] =

@@ -3,7 +3,7 @@ package dev.ingot.runtime.loops;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.Arrays;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class PoolLoop implements Runnable {
   private final Elements result;
   private final Elements source;
-  private final Window window;
+  private final WindowGeometry window;
   private final Dims kernel;
 
   /** The padding that counts in a mean's divisor, or null to take the maximum. */
@@ -21,13 +21,17 @@ public final class PoolLoop implements Runnable {
 
   private final Cursor channels;
   private final RowFunction.Body maximum;
-  private final Row folded;
+  private final RowBuffer folded;
   private final double[] sums;
-  private final Row row;
+  private final RowBuffer row;
   private final long[] starts;
 
   private PoolLoop(
-      Elements result, Elements source, Window window, Dims kernel, @Nullable Dims countedPads) {
+      Elements result,
+      Elements source,
+      WindowGeometry window,
+      Dims kernel,
+      @Nullable Dims countedPads) {
     this.result = result;
     this.source = source;
     this.window = window;
@@ -36,17 +40,17 @@ public final class PoolLoop implements Runnable {
     this.channels =
         Cursor.byRows(List.of(firstPixel(result.layout()), firstPixel(source.layout())));
     this.maximum = RowFunction.binary(Binary.MAX, false, result.type()).body;
-    this.folded = new Row(result);
+    this.folded = new RowBuffer(result);
     this.sums = new double[folded.floats.length];
-    this.row = new Row(result);
+    this.row = new RowBuffer(result);
     this.starts = new long[window.rank()];
   }
 
-  public static Loop max(Window window, Dims kernel) {
+  public static Loop max(WindowGeometry window, Dims kernel) {
     return (result, operands) -> new PoolLoop(result, operands.get(0), window, kernel, null);
   }
 
-  public static Loop average(Window window, Dims kernel, Dims countedPads) {
+  public static Loop average(WindowGeometry window, Dims kernel, Dims countedPads) {
     return (result, operands) -> new PoolLoop(result, operands.get(0), window, kernel, countedPads);
   }
 
@@ -54,7 +58,7 @@ public final class PoolLoop implements Runnable {
    * Follows oneDNN's max pooling of floats, which passes over NaN and minus infinity. If the source
    * has either, all is computed again.
    */
-  public static Loop restoringNan(Window window, Dims kernel) {
+  public static Loop restoringNan(WindowGeometry window, Dims kernel) {
     return new NanFallback(max(window, kernel));
   }
 

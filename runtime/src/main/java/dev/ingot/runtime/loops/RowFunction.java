@@ -2,8 +2,8 @@ package dev.ingot.runtime.loops;
 
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.tensor.ElementType;
@@ -15,7 +15,7 @@ import dev.ingot.tensor.ElementType;
 final class RowFunction {
   /** Changes the first {@code count} elements of {@code running}. */
   interface Body {
-    void apply(Row running, Row other, int count);
+    void apply(RowBuffer running, RowBuffer other, int count);
   }
 
   final Body body;
@@ -33,7 +33,7 @@ final class RowFunction {
 
   /** Returns the code for a lowered post-op. A composite one has been expanded. */
   static RowFunction of(PostOp postOp, ElementType running) {
-    Call call = postOp.call();
+    OpCall call = postOp.call();
     if (call.op() instanceof Unary f) {
       return unary(f, f.parameter(call, 0), f.parameter(call, 1), running);
     }
@@ -71,8 +71,8 @@ final class RowFunction {
         true,
         f.resultType(type),
         (running, other, count) -> {
-          Row left = reversed ? other : running;
-          Row right = reversed ? running : other;
+          RowBuffer left = reversed ? other : running;
+          RowBuffer right = reversed ? running : other;
           if (type != ElementType.F32) {
             IntegerRows.combine(f, type, left.longs, right.longs, running.longs, count);
           } else if (f.resultType(type) == ElementType.BOOL) {

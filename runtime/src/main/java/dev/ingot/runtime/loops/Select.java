@@ -11,9 +11,9 @@ public record Select() implements Loop {
     List<Layout> layouts = new ArrayList<>(List.of(result.layout()));
     operands.forEach(operand -> layouts.add(operand.layout().expanded(result.layout().shape())));
     Cursor cursor = Cursor.byRows(layouts);
-    Row conditions = new Row(result);
-    Row chosen = new Row(result);
-    Row otherwise = new Row(result);
+    RowBuffer conditions = new RowBuffer(result);
+    RowBuffer chosen = new RowBuffer(result);
+    RowBuffer otherwise = new RowBuffer(result);
     return () -> {
       while (cursor.next()) {
         cursor.read(1, operands.get(0), conditions);

@@ -19,9 +19,9 @@ public record SplitWeights(int axis, int parts) implements Loop {
                 result.layout().sliced(axis, 0, size, 1),
                 weights.layout(),
                 zeroPoints.layout().expanded(weights.layout().shape())));
-    Row values = new Row(weights);
-    Row zeros = new Row(weights);
-    Row terms = new Row(weights);
+    RowBuffer values = new RowBuffer(weights);
+    RowBuffer zeros = new RowBuffer(weights);
+    RowBuffer terms = new RowBuffer(weights);
     return () -> {
       while (cursor.next()) {
         cursor.read(1, weights, values);

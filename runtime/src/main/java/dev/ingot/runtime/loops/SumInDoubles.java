@@ -14,7 +14,7 @@ public record SumInDoubles(long divisor) implements Loop {
     Cursor cursor =
         Cursor.byRows(
             List.of(source.layout(), result.layout().at(0).expanded(source.layout().shape())));
-    Row row = new Row(source);
+    RowBuffer row = new RowBuffer(source);
     double[] sums = new double[Math.toIntExact(result.layout().count())];
     return () -> {
       Arrays.fill(sums, 0);

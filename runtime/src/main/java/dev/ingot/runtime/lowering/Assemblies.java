@@ -4,12 +4,12 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
-import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.schedule.Operand;
-import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -18,25 +18,28 @@ import java.util.stream.LongStream;
 
 /** Lowers padding, which keeps the order of axes that it is given, and counting. */
 final class Assemblies {
-  private final Emitter emitter;
-  private final Chains chains;
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
 
-  Assemblies(Emitter emitter, Chains chains) {
+  Assemblies(StepEmitter emitter, PostOpLowering chains) {
     this.emitter = emitter;
     this.chains = chains;
   }
 
-  Operand lower(
-      Operation operation, List<Operand> operands, Dims shape, List<BoundPostOp<Operand>> links) {
+  StepOperand lower(
+      Operation operation,
+      List<StepOperand> operands,
+      Dims shape,
+      List<BoundPostOp<StepOperand>> links) {
 
-    Operand result;
+    StepOperand result;
     if (operation.op() == Assembly.PAD) {
       Assembly.Mode mode = operation.get(Assembly.MODE);
       Dims pads = operation.sizes(Attributes.PADS, 2 * shape.rank());
-      Operand x = emitter.strided(operands.get(0));
-      Operand fill =
+      StepOperand x = emitter.strided(operands.get(0));
+      StepOperand fill =
           operands.size() == 1
-              ? Operand.scalar(x.type(), 0)
+              ? StepOperand.scalar(x.type(), 0)
               : emitter.reshaped(operands.get(1), Dims.of());
       result =
           mode == Assembly.Mode.CONSTANT
@@ -51,11 +54,11 @@ final class Assemblies {
   }
 
   /** Surrounds {@code x}, which is not blocked, with the one element of {@code fill}. */
-  Operand padWith(Operand fill, Operand x, Dims pads) {
+  StepOperand padWith(StepOperand fill, StepOperand x, Dims pads) {
     Dims shape =
         Dims.generate(x.rank(), axis -> pads.get(axis) + x.size(axis) + pads.get(x.rank() + axis));
-    Operand result = emitter.allocate(x.layout().format().of(x.type(), shape));
-    Operand inside = result;
+    StepOperand result = emitter.allocate(x.layout().format().of(x.type(), shape));
+    StepOperand inside = result;
     for (int axis = 0; axis < x.rank(); axis++) {
       long before = pads.get(axis);
       emitter.fill(fill, inside.sliced(axis, 0, before));
@@ -65,12 +68,13 @@ final class Assemblies {
     emitter.copy(
         x,
         inside,
-        Remark.of(Remark.Topic.LAYOUT, "%s is copied inside its padding", emitter.nameOf(x)));
+        PlanRemark.of(
+            PlanRemark.Topic.LAYOUT, "%s is copied inside its padding", emitter.nameOf(x)));
     return result;
   }
 
-  private Operand padFromData(Assembly.Mode mode, Operand x, Dims pads, Dims shape) {
-    Operand result = x;
+  private StepOperand padFromData(Assembly.Mode mode, StepOperand x, Dims pads, Dims shape) {
+    StepOperand result = x;
     for (int axis = 0; axis < x.rank(); axis++) {
       long size = x.size(axis);
       long period = Math.max(1, 2 * size - 2);

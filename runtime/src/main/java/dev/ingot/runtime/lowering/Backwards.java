@@ -1,18 +1,18 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Backward;
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.MaxPoolGradient;
-import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.primitive.Algorithm;
-import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.HashMap;
@@ -21,20 +21,20 @@ import java.util.Map;
 
 /** Lowers the gradients of convolutions and poolings to oneDNN's backward primitives. */
 final class Backwards {
-  private final Emitter emitter;
+  private final StepEmitter emitter;
   private final Convolutions convolutions;
   private final CoveredWindows windows;
 
-  Backwards(Emitter emitter, Convolutions convolutions, CoveredWindows windows) {
+  Backwards(StepEmitter emitter, Convolutions convolutions, CoveredWindows windows) {
     this.windows = windows;
     this.emitter = emitter;
     this.convolutions = convolutions;
   }
 
-  Operand lower(Operation operation, Operand x, Operand gradient) {
+  StepOperand lower(Operation operation, StepOperand x, StepOperand gradient) {
     Dims shape = operation.shape();
     if (x.count() == 0 || gradient.count() == 0) {
-      return Operand.scalar(ElementType.F32, 0).expanded(shape);
+      return StepOperand.scalar(ElementType.F32, 0).expanded(shape);
     }
     return operation.op() == Backward.CONV_WEIGHTS_GRADIENT
         ? ofWeights(operation, x, channelsLast(gradient), shape)
@@ -42,24 +42,24 @@ final class Backwards {
   }
 
   /** The primitive writes a layout of its own choice, from which a reorder takes the result. */
-  private Operand ofWeights(Operation conv, Operand x, Operand gradient, Dims shape) {
+  private StepOperand ofWeights(Operation conv, StepOperand x, StepOperand gradient, Dims shape) {
     CoveredWindows.Source source =
-        windows.restate(x, Operand.scalar(ElementType.F32, 0), conv.window(), conv.kernel());
-    Operand result = emitter.allocate(Layout.rowMajor(ElementType.F32, shape));
-    Operand grouped = convolutions.grouped(result, conv.groups());
-    Operand data = channelsLast(source.data());
+        windows.restate(x, StepOperand.scalar(ElementType.F32, 0), conv.window(), conv.kernel());
+    StepOperand result = emitter.allocate(Layout.rowMajor(ElementType.F32, shape));
+    StepOperand grouped = convolutions.grouped(result, conv.groups());
+    StepOperand data = channelsLast(source.data());
     Offer offer =
         offer(
-            new Computation.WeightsGradient(source.window()),
+            new PrimitiveOp.WeightsGradient(source.window()),
             Map.of(
                 Role.SOURCE, Descriptor.of(data.layout()),
                 Role.GRADIENT, Descriptor.of(gradient.layout()),
                 Role.RESULT, new Descriptor.Any(ElementType.F32, grouped.shape())));
     Descriptor.Packed packing = offer.packing().orElseThrow();
-    Operand packed = bytes(packing.bytes());
+    StepOperand packed = bytes(packing.bytes());
     emitter.call(
         offer, Map.of(Role.SOURCE, data, Role.GRADIENT, gradient, Role.RESULT, packed), List.of());
-    Request unpacking = Request.reorder(packing, Descriptor.of(grouped.layout()));
+    PrimitiveRequest unpacking = PrimitiveRequest.reorder(packing, Descriptor.of(grouped.layout()));
     emitter.call(
         emitter.ask(unpacking).orElseThrow(() -> emitter.unsupported(unpacking)),
         Map.of(Role.SOURCE, packed, Role.RESULT, grouped),
@@ -70,27 +70,28 @@ final class Backwards {
   /**
    * A max pooling is run once more to note its winners, which frees the forward one to be fused.
    */
-  private Operand ofPool(Operation pool, Operand x, Operand gradient) {
+  private StepOperand ofPool(Operation pool, StepOperand x, StepOperand gradient) {
     boolean max = pool.op() == Backward.MAX_POOL_GRADIENT;
-    Operand result = emitter.allocate(Format.channelsLast(x.rank()).of(ElementType.F32, x.shape()));
-    Computation.Pool forward =
-        new Computation.Pool(
+    StepOperand result =
+        emitter.allocate(MemoryFormat.channelsLast(x.rank()).of(ElementType.F32, x.shape()));
+    PrimitiveOp.Pool forward =
+        new PrimitiveOp.Pool(
             max ? Algorithm.MAX_POOL : Algorithm.AVERAGE_WITHOUT_PADDING,
             pool.window(),
             pool.kernel());
-    Map<Role, Operand> arguments =
+    Map<Role, StepOperand> arguments =
         new HashMap<>(Map.of(Role.GRADIENT, gradient, Role.RESULT, result));
     if (max) {
       // oneDNN numbers the taps in bytes, unless there are too many.
       ElementType index = pool.kernel().product() <= 255 ? ElementType.U8 : ElementType.I32;
-      Operand winners = emitter.allocate(gradient.layout().at(0).with(index));
-      Operand unused = emitter.allocate(gradient.layout().at(0));
+      StepOperand winners = emitter.allocate(gradient.layout().at(0).with(index));
+      StepOperand unused = emitter.allocate(gradient.layout().at(0));
       call(
           forward,
           Map.of(Role.SOURCE, channelsLast(x), Role.WINNERS, winners, Role.RESULT, unused));
       arguments.put(Role.WINNERS, winners);
     }
-    call(new Computation.PoolGradient(forward), arguments);
+    call(new PrimitiveOp.PoolGradient(forward), arguments);
     if (max) {
       emitter.journal().decline(Poolings.RESTORES_NAN);
       emitter.loop(
@@ -102,22 +103,22 @@ final class Backwards {
     return result;
   }
 
-  private void call(Computation computation, Map<Role, Operand> arguments) {
+  private void call(PrimitiveOp computation, Map<Role, StepOperand> arguments) {
     Map<Role, Descriptor> descriptors = new HashMap<>();
     arguments.forEach((role, operand) -> descriptors.put(role, Descriptor.of(operand.layout())));
     emitter.call(offer(computation, descriptors), arguments, List.of());
   }
 
-  private Offer offer(Computation computation, Map<Role, Descriptor> descriptors) {
-    Request request = new Request(computation, descriptors, List.of());
+  private Offer offer(PrimitiveOp computation, Map<Role, Descriptor> descriptors) {
+    PrimitiveRequest request = new PrimitiveRequest(computation, descriptors, List.of());
     return emitter.ask(request).orElseThrow(() -> emitter.unsupported(request));
   }
 
-  private Operand channelsLast(Operand operand) {
-    return emitter.arranged(operand, Format.channelsLast(operand.rank()));
+  private StepOperand channelsLast(StepOperand operand) {
+    return emitter.arranged(operand, MemoryFormat.channelsLast(operand.rank()));
   }
 
-  private Operand bytes(long count) {
+  private StepOperand bytes(long count) {
     return emitter.allocate(Layout.rowMajor(ElementType.U8, Dims.of(count)));
   }
 }

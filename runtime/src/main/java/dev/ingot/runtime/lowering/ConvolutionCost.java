@@ -1,8 +1,8 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.routines.Winograd;
+import dev.ingot.runtime.jit.Winograd;
+import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.x86.Isa;
 import java.util.Comparator;
@@ -31,10 +31,10 @@ final class ConvolutionCost {
   }
 
   /** Lists what {@link #ranked} goes by. */
-  static Remark estimates(Processor processor, Dims shape, long inputs) {
+  static PlanRemark estimates(Processor processor, Dims shape, long inputs) {
     Isa isa = processor.isa();
-    return Remark.of(
-        Remark.Topic.ALGORITHM,
+    return PlanRemark.of(
+        PlanRemark.Topic.ALGORITHM,
         "estimated cycles: direct %,.0f, winograd2 %,.0f, winograd4 %,.0f",
         cycles(Method.GENERATED, isa, shape, inputs),
         cycles(Method.WINOGRAD2, isa, shape, inputs),

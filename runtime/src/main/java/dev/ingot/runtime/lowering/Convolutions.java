@@ -1,23 +1,23 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.runtime.layout.Format;
-import dev.ingot.runtime.lowering.chain.Argument;
-import dev.ingot.runtime.lowering.chain.Chain;
-import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Target;
-import dev.ingot.runtime.lowering.emit.Emitter;
-import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.Argument;
+import dev.ingot.runtime.lowering.epilogue.Head;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.PostOpSequence;
+import dev.ingot.runtime.lowering.epilogue.Target;
+import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.schedule.Operand;
-import dev.ingot.runtime.schedule.Remark;
-import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,16 +40,16 @@ final class Convolutions {
   /** With fewer output channels than this, a transposed convolution leaves its vectors empty. */
   static final int NARROW = 8;
 
-  private final Emitter emitter;
-  private final Chains chains;
-  private final Products products;
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
+  private final Matmuls products;
   private final CoveredWindows windows;
   private final boolean prefersBlocks;
 
   Convolutions(
-      Emitter emitter,
-      Chains chains,
-      Products products,
+      StepEmitter emitter,
+      PostOpLowering chains,
+      Matmuls products,
       CoveredWindows windows,
       boolean prefersBlocks) {
 
@@ -60,20 +60,20 @@ final class Convolutions {
     this.prefersBlocks = prefersBlocks;
   }
 
-  Operand lower(Operation conv, List<Operand> all, Chain chain) {
+  StepOperand lower(Operation conv, List<StepOperand> all, PostOpSequence chain) {
     Dims shape = conv.shape();
-    Operand x = all.get(0);
+    StepOperand x = all.get(0);
     Dims kernel = all.get(1).shape().from(2);
-    Operand bias = all.size() > 2 ? all.get(2) : null;
-    List<BoundPostOp<Operand>> withBias =
-        Chains.joined(chains.adding(bias, shape.rank(), 1), chain.links());
+    StepOperand bias = all.size() > 2 ? all.get(2) : null;
+    List<BoundPostOp<StepOperand>> withBias =
+        PostOpLowering.joined(chains.adding(bias, shape.rank(), 1), chain.links());
     if (x.count() == 0) {
-      return chains.apply(Operand.scalar(ElementType.F32, 0).expanded(shape), withBias);
+      return chains.apply(StepOperand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }
     if (conv.op() == Convolution.CONV) {
       CoveredWindows.Source source =
-          windows.restate(x, Operand.scalar(ElementType.F32, 0), conv.window(), kernel);
-      Computation computation = new Computation.Convolve(source.window(), kernel, false);
+          windows.restate(x, StepOperand.scalar(ElementType.F32, 0), conv.window(), kernel);
+      PrimitiveOp computation = new PrimitiveOp.Convolve(source.window(), kernel, false);
       return chains.run(
           head(
               computation,
@@ -86,19 +86,19 @@ final class Convolutions {
     }
 
     if (shape.get(1) < NARROW && tiles(conv)) {
-      BinaryOperator<Operand> multiply =
+      BinaryOperator<StepOperand> multiply =
           (a, b) -> products.multiply(a, b, null, List.of(), Permutation.identity(x.rank()));
       return chains.apply(tiled(emitter, x, all.get(1), shape, multiply), withBias);
     }
-    Operand inputMajor = grouped(all.get(1), conv.groups());
+    StepOperand inputMajor = grouped(all.get(1), conv.groups());
     int in = inputMajor.rank() - x.rank();
-    Operand weights = inputMajor.transposed(Permutation.moving(inputMajor.rank(), in, in + 1));
+    StepOperand weights = inputMajor.transposed(Permutation.moving(inputMajor.rank(), in, in + 1));
     if (conv.window().pads().stream().anyMatch(pad -> pad < 0)) {
       return chains.apply(enlarged(x, weights, conv.window(), shape), withBias);
     }
     return chains.run(
         head(
-            new Computation.Convolve(conv.window(), kernel, true),
+            new PrimitiveOp.Convolve(conv.window(), kernel, true),
             x,
             weights,
             Role.BIAS,
@@ -110,12 +110,17 @@ final class Convolutions {
   /**
    * Returns the convolution of {@code u8} by {@code i8}, with an {@code i32} zero point or none.
    */
-  Head integerHead(Operand x, Operand w, @Nullable Operand zeroPoint, Window window, int groups) {
+  Head integerHead(
+      StepOperand x,
+      StepOperand w,
+      @Nullable StepOperand zeroPoint,
+      WindowGeometry window,
+      int groups) {
     Dims shape =
         Dims.of(x.size(0), w.size(0))
             .append(window.positions(x.shape().from(2), w.shape().from(2)));
     return head(
-        new Computation.Convolve(window, w.shape().from(2), false),
+        new PrimitiveOp.Convolve(window, w.shape().from(2), false),
         x,
         grouped(w, groups),
         Role.ZERO_POINT,
@@ -124,7 +129,7 @@ final class Convolutions {
   }
 
   /** oneDNN wants the groups as an axis of their own, if there are several. */
-  Operand grouped(Operand w, int groups) {
+  StepOperand grouped(StepOperand w, int groups) {
     return groups == 1
         ? emitter.strided(w)
         : emitter.reshaped(w, Dims.of(groups, w.size(0) / groups).append(w.shape().from(1)));
@@ -134,12 +139,16 @@ final class Convolutions {
   static boolean tiles(Operation conv) {
     Dims kernel = conv.kernel();
     return conv.groups() == 1
-        && conv.window().equals(Window.of(kernel.rank()).strides(kernel.toArray()));
+        && conv.window().equals(WindowGeometry.of(kernel.rank()).strides(kernel.toArray()));
   }
 
   /** Computes all of a tile in one product, and then interleaves the rows of the tiles. */
-  static Operand tiled(
-      Emitter emitter, Operand x, Operand w, Dims shape, BinaryOperator<Operand> multiply) {
+  static StepOperand tiled(
+      StepEmitter emitter,
+      StepOperand x,
+      StepOperand w,
+      Dims shape,
+      BinaryOperator<StepOperand> multiply) {
     emitter
         .journal()
         .remark(
@@ -147,12 +156,12 @@ final class Convolutions {
             "one GEMM for all taps, as its few output channels would leave vectors empty");
     int spatial = x.rank() - 2;
     Permutation channelsLast = Permutation.channelsLast(x.rank());
-    Operand pixels = emitter.transposed(x, channelsLast);
-    Operand tile = emitter.transposed(w, channelsLast);
-    Operand matrix = emitter.reshaped(tile, Dims.of(w.size(0), w.count() / w.size(0)));
-    Operand product = multiply.apply(pixels, matrix);
+    StepOperand pixels = emitter.transposed(x, channelsLast);
+    StepOperand tile = emitter.transposed(w, channelsLast);
+    StepOperand matrix = emitter.reshaped(tile, Dims.of(w.size(0), w.count() / w.size(0)));
+    StepOperand product = multiply.apply(pixels, matrix);
     // From [n, pixel..., tap..., c] to [n, (pixel, tap)..., c].
-    Operand tiles =
+    StepOperand tiles =
         emitter.reshaped(product, pixels.shape().dropLast(1).append(tile.shape().from(1)));
     int[] order = new int[tiles.rank()];
     Arrays.setAll(
@@ -163,24 +172,25 @@ final class Convolutions {
   }
 
   /** Computes a transposed convolution without pads, and places it in a result of zeros. */
-  private Operand enlarged(Operand x, Operand weights, Window window, Dims shape) {
-    Window unpadded = window.withoutPads();
+  private StepOperand enlarged(
+      StepOperand x, StepOperand weights, WindowGeometry window, Dims shape) {
+    WindowGeometry unpadded = window.withoutPads();
     Dims kernel = weights.shape().from(weights.rank() - window.rank());
     Dims whole = shape.range(0, 2).append(unpadded.spread(x.shape().from(2), kernel));
-    Operand from =
+    StepOperand from =
         emitter.strided(
             chains.run(
                 head(
-                    new Computation.Convolve(unpadded, kernel, true),
+                    new PrimitiveOp.Convolve(unpadded, kernel, true),
                     x,
                     weights,
                     Role.BIAS,
                     null,
                     whole),
                 List.of()));
-    Operand result = emitter.allocate(from.layout().format().of(ElementType.F32, shape));
-    emitter.fill(Operand.scalar(ElementType.F32, 0), result);
-    Operand to = result;
+    StepOperand result = emitter.allocate(from.layout().format().of(ElementType.F32, shape));
+    emitter.fill(StepOperand.scalar(ElementType.F32, 0), result);
+    StepOperand to = result;
     for (int axis = 2; axis < shape.rank(); axis++) {
       long cropped = window.pads().get(axis - 2);
       long start = Math.max(0, cropped);
@@ -191,7 +201,7 @@ final class Convolutions {
     emitter.copy(
         from,
         to,
-        Remark.of(
+        PlanRemark.of(
             Topic.LAYOUT,
             "the result is copied into a larger one, as oneDNN has no negative padding"));
     return result;
@@ -199,15 +209,15 @@ final class Convolutions {
 
   /** Returns the primitive in the first pair of formats for which oneDNN has its best code. */
   private Head head(
-      Computation computation,
-      Operand x,
-      Operand weights,
+      PrimitiveOp computation,
+      StepOperand x,
+      StepOperand weights,
       Role role,
-      @Nullable Operand vector,
+      @Nullable StepOperand vector,
       Dims shape) {
     Map<Role, Argument> arguments = new HashMap<>(Map.of(Role.WEIGHTS, Argument.packed(weights)));
     if (vector != null) {
-      arguments.put(role, Argument.arranged(emitter, vector, Format.rowMajor(1)));
+      arguments.put(role, Argument.arranged(emitter, vector, MemoryFormat.rowMajor(1)));
     }
     ElementType type = x.type() == ElementType.F32 ? ElementType.F32 : ElementType.I32;
     Head best = null;
@@ -228,30 +238,30 @@ final class Convolutions {
     return Objects.requireNonNull(best);
   }
 
-  private List<Formats> candidates(Operand x) {
+  private List<Formats> candidates(StepOperand x) {
     int rank = x.rank();
-    List<Formats> channelsLast = List.of(Formats.both(Format.channelsLast(rank)));
+    List<Formats> channelsLast = List.of(Formats.both(MemoryFormat.channelsLast(rank)));
     if (x.type() != ElementType.F32) {
       return channelsLast;
     }
     List<Formats> blocked = new ArrayList<>();
     for (int block : BLOCKS) {
       // A first layer's few channels are read as they are, rather than padded to a block.
-      if (x.layout().is(Format.rowMajor(rank)) && x.size(1) <= IMAGE_CHANNELS) {
-        blocked.add(new Formats(Format.rowMajor(rank), Format.blocked(rank, block)));
+      if (x.layout().is(MemoryFormat.rowMajor(rank)) && x.size(1) <= IMAGE_CHANNELS) {
+        blocked.add(new Formats(MemoryFormat.rowMajor(rank), MemoryFormat.blocked(rank, block)));
       }
-      blocked.add(Formats.both(Format.blocked(rank, block)));
+      blocked.add(Formats.both(MemoryFormat.blocked(rank, block)));
     }
     return Stream.of(
             prefersBlocks ? blocked : channelsLast,
             prefersBlocks ? channelsLast : blocked,
-            List.of(Formats.both(Format.rowMajor(rank))))
+            List.of(Formats.both(MemoryFormat.rowMajor(rank))))
         .flatMap(List::stream)
         .toList();
   }
 
-  private record Formats(Format source, Format result) {
-    static Formats both(Format format) {
+  private record Formats(MemoryFormat source, MemoryFormat result) {
+    static Formats both(MemoryFormat format) {
       return new Formats(format, format);
     }
   }

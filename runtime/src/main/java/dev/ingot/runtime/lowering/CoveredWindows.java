@@ -1,33 +1,33 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.primitive.Coverage;
-import dev.ingot.runtime.schedule.Operand;
-import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.stream.LongStream;
 
 /** Restates a convolution, with the same weights and result, within oneDNN's {@link Coverage}. */
 final class CoveredWindows {
-  private final Emitter emitter;
+  private final StepEmitter emitter;
   private final Assemblies assemblies;
 
   /** What a convolution slides over, and how. */
-  record Source(Operand data, Window window) {
+  record Source(StepOperand data, WindowGeometry window) {
     private Dims sizes() {
       return data.shape().from(2);
     }
   }
 
-  CoveredWindows(Emitter emitter, Assemblies assemblies) {
+  CoveredWindows(StepEmitter emitter, Assemblies assemblies) {
     this.emitter = emitter;
     this.assemblies = assemblies;
   }
 
   /** Restates the convolution of {@code x}, whose padding is the one element of {@code fill}. */
-  Source restate(Operand x, Operand fill, Window window, Dims kernel) {
+  Source restate(StepOperand x, StepOperand fill, WindowGeometry window, Dims kernel) {
     Source source = new Source(x, window);
     if (!Coverage.includesPadding(window, kernel, source.sizes(), x.type() == ElementType.F32)) {
       source = padded(source, fill);
@@ -43,8 +43,8 @@ final class CoveredWindows {
   }
 
   /** Writes the padding out. */
-  private Source padded(Source source, Operand fill) {
-    Window window = source.window();
+  private Source padded(Source source, StepOperand fill) {
+    WindowGeometry window = source.window();
     if (window.equals(window.withoutPads())) {
       return source;
     }
@@ -61,7 +61,7 @@ final class CoveredWindows {
 
   /** Keeps only what the taps read along an axis without padding, so that the windows touch. */
   private Source withTapsOnly(Source source, Dims kernel, int axis) {
-    Window window = source.window();
+    WindowGeometry window = source.window();
     emitter
         .journal()
         .remark(
@@ -76,20 +76,20 @@ final class CoveredWindows {
             .toArray();
     return new Source(
         emitter.gathered(emitter.strided(source.data()), 2 + axis, read),
-        new Window(
+        new WindowGeometry(
             window.strides().with(axis, taps), window.dilations().with(axis, 1), window.pads()));
   }
 
   /** Drops the stride of the last axis, and the columns that its one window leaves unread. */
   private Source withoutIdleStride(Source source, Dims kernel) {
-    Window window = source.window();
-    Operand x = source.data();
+    WindowGeometry window = source.window();
+    StepOperand x = source.data();
     int last = window.rank() - 1;
     long reach = window.extent(kernel, last) - window.pads().get(last);
     long read = Math.min(reach, x.size(2 + last));
     return new Source(
         read == x.size(2 + last) ? x : emitter.strided(x).sliced(2 + last, 0, read),
-        new Window(
+        new WindowGeometry(
             window.strides().with(last, 1),
             window.dilations(),
             window.pads().with(window.rank() + last, reach - read)));

@@ -7,26 +7,26 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PickClass;
-import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.OffloadedWeights;
-import dev.ingot.runtime.schedule.Operand;
-import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import java.util.List;
 import java.util.Optional;
 
 /** Lowers gathers and scatters, which are all loops in Java. */
 final class Indexings {
-  private final Emitter emitter;
+  private final StepEmitter emitter;
   private final Optional<? extends OffloadedWeights> disk;
 
-  Indexings(Emitter emitter, Optional<? extends OffloadedWeights> disk) {
+  Indexings(StepEmitter emitter, Optional<? extends OffloadedWeights> disk) {
     this.emitter = emitter;
     this.disk = disk;
   }
 
-  Operand lower(Operation operation, List<Operand> all, Dims shape) {
+  StepOperand lower(Operation operation, List<StepOperand> all, Dims shape) {
     Layout layout = Layout.rowMajor(all.get(0).type(), shape);
     if (operation.op() == Indexing.GATHER_ELEMENTS) {
       return emitter.compute(
@@ -36,12 +36,12 @@ final class Indexings {
           all);
     }
     if (operation.op() == Indexing.SCATTER_ND) {
-      Operand result = emitter.allocate(layout);
+      StepOperand result = emitter.allocate(layout);
       emitter.copy(
           all.get(0),
           result,
-          Remark.of(
-              Remark.Topic.LAYOUT,
+          PlanRemark.of(
+              PlanRemark.Topic.LAYOUT,
               "%s is copied, as a scatter does not update in place",
               emitter.nameOf(all.get(0))));
       emitter.loop(
@@ -51,7 +51,7 @@ final class Indexings {
           List.of(emitter.rowMajor(all.get(1)), emitter.rowMajor(all.get(2))));
       return result;
     }
-    List<Operand> dense = all.stream().map(emitter::rowMajor).toList();
+    List<StepOperand> dense = all.stream().map(emitter::rowMajor).toList();
     if (operation.op() == Lowered.PICK_CLASS) {
       return emitter.compute("pick_class", new PickClass(), layout, dense);
     }

@@ -8,33 +8,33 @@ import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Trait;
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Evaluated;
 import dev.ingot.runtime.loops.Select;
-import dev.ingot.runtime.lowering.chain.Chain;
-import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.PrimitiveFusion;
-import dev.ingot.runtime.lowering.chain.RoutineFusion;
 import dev.ingot.runtime.lowering.emit.Concatenations;
-import dev.ingot.runtime.lowering.emit.Emitter;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.lowering.emit.RewriteLog;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.emit.ViewCoverage;
+import dev.ingot.runtime.lowering.epilogue.JitFusion;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.PostOpSequence;
+import dev.ingot.runtime.lowering.epilogue.PrimitiveFusion;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.BoundPostOp;
-import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueSource;
 import dev.ingot.runtime.schedule.ConstantStore;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.IngotException;
@@ -48,7 +48,7 @@ import java.util.Optional;
 
 /**
  * Lowers the kernels of a program in order, in time that is linear in their number. Each is offered
- * to {@link OwnKernels}, and else goes to the class of its family.
+ * to {@link JitLowering}, and else goes to the class of its family.
  */
 final class KernelLowering {
   private final Program program;
@@ -56,21 +56,21 @@ final class KernelLowering {
   private final Lifetimes lifetimes;
   private final Journal journal;
   private final ViewCoverage views;
-  private final Emitter emitter;
-  private final Chains chains;
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
   private final Concatenations concatenations;
-  private final Optional<OwnKernels> ownKernels;
+  private final Optional<JitLowering> ownKernels;
   private final CoveredWindows windows;
   private final Convolutions convolutions;
-  private final Products products;
-  private final IntegerProducts integerProducts;
+  private final Matmuls products;
+  private final IntegerMatmuls integerProducts;
   private final Poolings poolings;
   private final Backwards backwards;
   private final Reductions reductions;
   private final Assemblies assemblies;
   private final Resizes resizes;
   private final Indexings indexings;
-  private final Map<Value, Operand> operands = new HashMap<>();
+  private final Map<Value, StepOperand> operands = new HashMap<>();
 
   KernelLowering(
       Program program,
@@ -85,21 +85,21 @@ final class KernelLowering {
     Optional<Processor> processor = machine.jit();
     journal = new Journal(processor.isPresent(), rewrites);
     views = new ViewCoverage(program, journal);
-    emitter = new Emitter(constants, lifetimes, machine, journal);
+    emitter = new StepEmitter(constants, lifetimes, machine, journal);
     concatenations = new Concatenations(program, emitter, lifetimes);
-    Optional<RoutineFusion> routineFusion =
-        processor.map(found -> new RoutineFusion(found, emitter, lifetimes, concatenations));
+    Optional<JitFusion> jitFusion =
+        processor.map(found -> new JitFusion(found, emitter, lifetimes, concatenations));
     boolean bf16 = Bf16Lowering.appliesTo(program, machine);
     chains =
-        new Chains(
-            emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes, bf16), routineFusion);
-    ownKernels = routineFusion.map(found -> new OwnKernels(found, emitter, chains, chooser, !bf16));
-    products = new Products(emitter, chains);
+        new PostOpLowering(
+            emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes, bf16), jitFusion);
+    ownKernels = jitFusion.map(found -> new JitLowering(found, emitter, chains, chooser, !bf16));
+    products = new Matmuls(emitter, chains);
     assemblies = new Assemblies(emitter, chains);
     resizes = new Resizes(emitter, chains, processor);
     windows = new CoveredWindows(emitter, assemblies);
     convolutions = new Convolutions(emitter, chains, products, windows, blocked);
-    integerProducts = new IntegerProducts(emitter, chains, products, convolutions);
+    integerProducts = new IntegerMatmuls(emitter, chains, products, convolutions);
     poolings = new Poolings(emitter, chains);
     indexings = new Indexings(emitter, constants.disk());
     backwards = new Backwards(emitter, convolutions, windows);
@@ -107,23 +107,25 @@ final class KernelLowering {
   }
 
   Schedule schedule() {
-    List<Operand> inputs = program.inputs().stream().map(this::input).toList();
-    for (Node node : program.nodes()) {
+    List<StepOperand> inputs = program.inputs().stream().map(this::input).toList();
+    for (ProgramNode node : program.nodes()) {
       journal.begin(node.name(), node.label());
       enter(node.operands());
       concatenations.enter(node);
-      Operand result = lower(node);
+      StepOperand result = lower(node);
       lifetimes.define(node.result(), result);
       operands.put(node.result(), result);
       journal.end(result);
     }
-    List<Operand> outputs = new ArrayList<>();
+    List<StepOperand> outputs = new ArrayList<>();
     for (Value output : program.outputs()) {
       journal.beginOutput(output.name());
       enter(List.of(output));
       outputs.add(
           emitter.arranged(
-              operand(output), Format.rowMajor(output.rank()), Reason.of("outputs are row-major")));
+              operand(output),
+              MemoryFormat.rowMajor(output.rank()),
+              Reason.of("outputs are row-major")));
     }
     views.finish();
     return new Schedule(inputs, journal.finish(outputs), outputs);
@@ -138,14 +140,14 @@ final class KernelLowering {
     }
   }
 
-  private Operand input(Value value) {
-    Operand input = emitter.allocate(Layout.rowMajor(value.elementType(), value.shape()));
+  private StepOperand input(Value value) {
+    StepOperand input = emitter.allocate(Layout.rowMajor(value.elementType(), value.shape()));
     lifetimes.pin(input);
     operands.put(value, input);
     return input;
   }
 
-  private Operand lower(Node node) {
+  private StepOperand lower(ProgramNode node) {
     Value result = node.result();
     if (result.shape().product() == 0) {
       return emitter.allocate(Layout.rowMajor(result.elementType(), result.shape()));
@@ -153,12 +155,12 @@ final class KernelLowering {
     Operation operation = node.operation();
     KernelFamily family = KernelFamily.of(operation.op());
     boolean sums = family == KernelFamily.CONVOLUTION || family == KernelFamily.PRODUCT;
-    Chain chain = new Chain(emitter, chains, result.rank(), sums);
-    Optional<Operand> start =
+    PostOpSequence chain = new PostOpSequence(emitter, chains, result.rank(), sums);
+    Optional<StepOperand> start =
         family == KernelFamily.POINTWISE ? Optional.of(start(operation, chain)) : Optional.empty();
     node.postOps().forEach(postOp -> chain.add(postOp.map(this::operand)));
-    List<BoundPostOp<Operand>> links = chain.links();
-    Operand computed =
+    List<BoundPostOp<StepOperand>> links = chain.links();
+    StepOperand computed =
         start.isPresent()
             ? chains.apply(start.get(), links)
             : ownKernels
@@ -168,13 +170,13 @@ final class KernelLowering {
   }
 
   /** Returns the value that a pointwise kernel starts from, and begins its chain. */
-  private Operand start(Operation operation, Chain chain) {
+  private StepOperand start(Operation operation, PostOpSequence chain) {
     Dims shape = operation.shape();
     Op op = operation.op();
-    List<Operand> all = operation.operands().stream().map(this::operand).toList();
-    Operand x = all.get(0);
+    List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
+    StepOperand x = all.get(0);
     if (op instanceof Binary function) {
-      Operand y = all.get(1);
+      StepOperand y = all.get(1);
       boolean reversed = meritAsStart(y, shape) > meritAsStart(x, shape);
       chain.combine(function, reversed ? x : y, reversed);
       return emitter.expanded(reversed ? y : x, shape);
@@ -190,9 +192,9 @@ final class KernelLowering {
   }
 
   /** Lowers a selection, given its condition and its two values. */
-  private Operand where(Dims shape, List<Operand> all) {
-    Format format =
-        Format.ordered(
+  private StepOperand where(Dims shape, List<StepOperand> all) {
+    MemoryFormat format =
+        MemoryFormat.ordered(
             emitter.expanded(emitter.strided(all.get(1)), shape).layout().format().order());
     return ownKernels
         .flatMap(own -> own.select(format, shape, all))
@@ -201,17 +203,17 @@ final class KernelLowering {
   }
 
   /** The running value sets the result's layout, so a large computed operand is the best start. */
-  private int meritAsStart(Operand operand, Dims shape) {
+  private int meritAsStart(StepOperand operand, Dims shape) {
     return (operand.layout().compacted().count() == shape.product() ? 4 : 0)
         + (operand.storage() instanceof Temporary ? 2 : 0)
         + (lifetimes.mayOverwrite(operand) ? 1 : 0);
   }
 
-  private Operand compute(Node node, Chain chain) {
+  private StepOperand compute(ProgramNode node, PostOpSequence chain) {
     Operation operation = node.operation();
-    List<BoundPostOp<Operand>> links = chain.links();
+    List<BoundPostOp<StepOperand>> links = chain.links();
     Dims shape = operation.shape();
-    List<Operand> all = operation.operands().stream().map(this::operand).toList();
+    List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
     return switch (KernelFamily.of(operation.op())) {
       case CONVOLUTION ->
           operation.op() == Convolution.CONV_INTEGER
@@ -234,15 +236,15 @@ final class KernelLowering {
     };
   }
 
-  private Operand convolveIntegers(
-      Operation conv, List<Operand> all, List<BoundPostOp<Operand>> links) {
+  private StepOperand convolveIntegers(
+      Operation conv, List<StepOperand> all, List<BoundPostOp<StepOperand>> links) {
     CoveredWindows.Source x = windows.restate(all.get(0), all.get(2), conv.window(), conv.kernel());
     return integerProducts.convolve(
         x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
   }
 
   /** Lowers an op that has no kernel to its own evaluation. */
-  private Operand evaluate(Operation operation, List<Operand> all) {
+  private StepOperand evaluate(Operation operation, List<StepOperand> all) {
     journal.decline(
         Reason.of("%s has none, and runs by its own evaluation", operation.op().mnemonic()));
     return emitter.compute(
@@ -253,14 +255,14 @@ final class KernelLowering {
   }
 
   /** Returns where a value lies, applying the views that lead to it from the innermost out. */
-  private Operand operand(Value value) {
+  private StepOperand operand(Value value) {
     Deque<Value> path = new ArrayDeque<>();
     Value base = value;
-    while (!operands.containsKey(base) && base.origin() instanceof Origin.View view) {
+    while (!operands.containsKey(base) && base.origin() instanceof ValueSource.View view) {
       path.push(base);
       base = view.base();
     }
-    Operand operand = operands.computeIfAbsent(base, this::constant);
+    StepOperand operand = operands.computeIfAbsent(base, this::constant);
     for (Value view : path) {
       lifetimes.name(operand, view);
       operand = view(operand, view);
@@ -269,32 +271,32 @@ final class KernelLowering {
     return operand;
   }
 
-  private Operand constant(Value value) {
-    if (value.origin() instanceof Origin.Weight weight) {
+  private StepOperand constant(Value value) {
+    if (value.origin() instanceof ValueSource.Weight weight) {
       return constants.stored(
           value.name(), weight.offset(), Layout.rowMajor(value.elementType(), value.shape()));
     }
-    if (value.origin() instanceof Origin.Excerpt excerpt) {
+    if (value.origin() instanceof ValueSource.Excerpt excerpt) {
       return constants.excerpt(value.name(), excerpt.offset(), excerpt.elements());
     }
-    if (value.origin() instanceof Origin.Literal literal) {
-      return Operand.literal(literal.elements());
+    if (value.origin() instanceof ValueSource.Literal literal) {
+      return StepOperand.literal(literal.elements());
     }
     throw new IngotException(value + " belongs to another recording");
   }
 
-  private Operand view(Operand base, Value view) {
-    if (view.origin() instanceof Origin.Transposed transposed) {
+  private StepOperand view(StepOperand base, Value view) {
+    if (view.origin() instanceof ValueSource.Transposed transposed) {
       return emitter.transposed(base, transposed.order());
     }
-    if (view.origin() instanceof Origin.Sliced slice) {
-      Operand strided = emitter.strided(base);
+    if (view.origin() instanceof ValueSource.Sliced slice) {
+      StepOperand strided = emitter.strided(base);
       return strided.with(
           strided
               .layout()
               .sliced(slice.axis(), slice.start(), view.size(slice.axis()), slice.step()));
     }
-    return view.origin() instanceof Origin.Expanded
+    return view.origin() instanceof ValueSource.Expanded
         ? emitter.expanded(base, view.shape())
         : emitter.reshaped(base, view.shape());
   }

@@ -6,11 +6,14 @@ import java.util.Locale;
 public enum Method {
   /** oneDNN's primitives. */
   ONEDNN,
-  /** Ingot's own routines for the plain algorithm. */
+  /** JIT kernels for the plain algorithm. */
   GENERATED,
   WINOGRAD2,
   WINOGRAD4,
-  /** Neighbouring layers are joined over bands of lines, where that is estimated to be cheaper. */
+  /**
+   * Neighbouring layers are joined over a few lines at a time, where that is estimated to be
+   * cheaper.
+   */
   BANDS,
   /** Each layer ends before the next begins. */
   LAYERS;

@@ -2,7 +2,7 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
-import dev.ingot.runtime.lowering.passes.Blocking;
+import dev.ingot.runtime.lowering.passes.BlockedLayout;
 import dev.ingot.runtime.lowering.passes.ByteResiduals;
 import dev.ingot.runtime.lowering.passes.Splitting;
 import dev.ingot.runtime.lowering.passes.Streaming;
@@ -10,7 +10,7 @@ import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Schedule;
-import dev.ingot.runtime.tiling.Banding;
+import dev.ingot.runtime.tiling.DepthFirstTiling;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -58,12 +58,12 @@ public final class Planner {
     if (machine.jit().isPresent() || Bf16Lowering.appliesTo(program, machine)) {
       return lower(program, false);
     }
-    if (!Blocking.suits(program)) {
-      return Blocking.explained(lower(program, false), Blocking.UNSUITED);
+    if (!BlockedLayout.suits(program)) {
+      return BlockedLayout.explained(lower(program, false), BlockedLayout.UNSUITED);
     }
     Schedule blocked = lower(program, true);
-    Blocking.Verdict verdict = Blocking.judge(blocked);
-    return Blocking.explained(
+    BlockedLayout.Verdict verdict = BlockedLayout.judge(blocked);
+    return BlockedLayout.explained(
         verdict.paysOff() ? blocked : lower(program, false), verdict.reason());
   }
 
@@ -72,9 +72,9 @@ public final class Planner {
   }
 
   private Schedule groupDepthFirst(Schedule layers, Program program) {
-    Banding banding = new Banding(layers);
-    if (!banding.findsGroups()) {
-      return banding.schedule(false);
+    DepthFirstTiling depthFirst = new DepthFirstTiling(layers);
+    if (!depthFirst.findsGroups()) {
+      return depthFirst.schedule(false);
     }
     String signature =
         "plan "
@@ -83,7 +83,7 @@ public final class Planner {
                 .collect(Collectors.joining(" "));
     Chooser.Question question =
         new Chooser.Question("", signature, List.of(Method.BANDS, Method.LAYERS));
-    return banding.schedule(chooser.choose(question) == Method.BANDS);
+    return depthFirst.schedule(chooser.choose(question) == Method.BANDS);
   }
 
   private Schedule streamOffloadedWeights(Schedule schedule) {

@@ -1,22 +1,22 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Pool;
-import dev.ingot.runtime.layout.Format;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PoolLoop;
-import dev.ingot.runtime.lowering.chain.Argument;
-import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Target;
-import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.Argument;
+import dev.ingot.runtime.lowering.epilogue.Head;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.Target;
 import dev.ingot.runtime.primitive.Algorithm;
-import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Reason;
-import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -32,10 +32,10 @@ final class Poolings {
   /** The largest window that oneDNN may average, as it adds one tap after another in floats. */
   private static final long MAX_FLOAT_TAPS = 1 << 16;
 
-  private final Emitter emitter;
-  private final Chains chains;
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
 
-  Poolings(Emitter emitter, Chains chains) {
+  Poolings(StepEmitter emitter, PostOpLowering chains) {
     this.emitter = emitter;
     this.chains = chains;
   }
@@ -49,22 +49,23 @@ final class Poolings {
     return pool.sizes(Pool.COUNTED_PADS, 2 * (pool.shape().rank() - 2));
   }
 
-  Operand lower(Operation pool, Operand x, Dims shape, List<BoundPostOp<Operand>> links) {
+  StepOperand lower(
+      Operation pool, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> links) {
     boolean repairs = pool.op() == Pool.MAX_POOL && x.type() == ElementType.F32;
-    Operand source = repairs ? emitter.strided(x) : x;
+    StepOperand source = repairs ? emitter.strided(x) : x;
     Optional<Head> head =
         alwaysCoversData(pool)
             ? algorithm(pool)
                 .flatMap(
                     algorithm ->
                         head(
-                            new Computation.Pool(algorithm, pool.window(), pool.kernel()),
+                            new PrimitiveOp.Pool(algorithm, pool.window(), pool.kernel()),
                             source,
                             shape))
             : Optional.empty();
     if (head.isEmpty()) {
       emitter.journal().remark(Topic.ALGORITHM, "oneDNN has no fast code for this pooling");
-      Format format = Format.channelsLast(x.rank());
+      MemoryFormat format = MemoryFormat.channelsLast(x.rank());
       Loop loop =
           pool.op() == Pool.AVG_POOL
               ? PoolLoop.average(pool.window(), pool.kernel(), countedPads(pool))
@@ -77,7 +78,7 @@ final class Poolings {
     if (!repairs) {
       return chains.run(head.get(), links);
     }
-    Operand result = chains.run(head.get(), List.of());
+    StepOperand result = chains.run(head.get(), List.of());
     emitter.journal().decline(RESTORES_NAN);
     emitter.loop(
         "restore_nan",
@@ -87,8 +88,8 @@ final class Poolings {
     return chains.apply(result, links);
   }
 
-  private Optional<Head> head(Computation computation, Operand x, Dims shape) {
-    Format channelsLast = Format.channelsLast(x.rank());
+  private Optional<Head> head(PrimitiveOp computation, StepOperand x, Dims shape) {
+    MemoryFormat channelsLast = MemoryFormat.channelsLast(x.rank());
     return Stream.of(x.layout().isBlocked() ? x.layout().format() : channelsLast, channelsLast)
         .map(
             format ->

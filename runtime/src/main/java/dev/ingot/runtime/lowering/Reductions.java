@@ -7,29 +7,29 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Accumulate;
+import dev.ingot.runtime.loops.DynamicQuantization;
 import dev.ingot.runtime.loops.RunningSum;
 import dev.ingot.runtime.loops.SoftmaxLoop;
 import dev.ingot.runtime.loops.SortedPositions;
-import dev.ingot.runtime.loops.SpreadLevels;
 import dev.ingot.runtime.loops.SumInDoubles;
-import dev.ingot.runtime.lowering.chain.Argument;
-import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.PostOps;
-import dev.ingot.runtime.lowering.chain.Target;
-import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.Argument;
+import dev.ingot.runtime.lowering.epilogue.Head;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.PostOps;
+import dev.ingot.runtime.lowering.epilogue.Target;
 import dev.ingot.runtime.primitive.Algorithm;
-import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
@@ -43,16 +43,17 @@ final class Reductions {
   /** The most terms that oneDNN and {@link Accumulate} may add one after another in floats. */
   private static final long MAX_FLOAT_TERMS = 1 << 14;
 
-  private final Emitter emitter;
-  private final Chains chains;
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
 
-  Reductions(Emitter emitter, Chains chains) {
+  Reductions(StepEmitter emitter, PostOpLowering chains) {
     this.emitter = emitter;
     this.chains = chains;
   }
 
-  Operand lower(Operation operation, List<Operand> operands, List<BoundPostOp<Operand>> links) {
-    Operand x = operands.get(0);
+  StepOperand lower(
+      Operation operation, List<StepOperand> operands, List<BoundPostOp<StepOperand>> links) {
+    StepOperand x = operands.get(0);
     Op op = operation.op();
 
     if (op instanceof Reduce reduction) {
@@ -62,7 +63,7 @@ final class Reductions {
       return chains.apply(levels(emitter, x), links);
     }
     if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
-      Operand source = emitter.strided(x);
+      StepOperand source = emitter.strided(x);
       return chains.apply(
           emitter.compute(
               op.mnemonic(),
@@ -74,13 +75,15 @@ final class Reductions {
     if (op instanceof Normalization) {
       Map<Role, Argument> vectors = new HashMap<>();
       if (operands.size() > 1) {
-        vectors.put(Role.SCALE, Argument.arranged(emitter, operands.get(1), Format.rowMajor(1)));
+        vectors.put(
+            Role.SCALE, Argument.arranged(emitter, operands.get(1), MemoryFormat.rowMajor(1)));
       }
       if (operands.size() > 2) {
-        vectors.put(Role.SHIFT, Argument.arranged(emitter, operands.get(2), Format.rowMajor(1)));
+        vectors.put(
+            Role.SHIFT, Argument.arranged(emitter, operands.get(2), MemoryFormat.rowMajor(1)));
       }
       return byRows(
-          new Computation.Normalize(
+          new PrimitiveOp.Normalize(
               operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM),
           x,
           x.rank() - 1,
@@ -90,7 +93,7 @@ final class Reductions {
     int axis = operation.get(Attributes.AXIS);
     Layout layout =
         Layout.rowMajor(op == Sequence.ARG_SORT ? ElementType.I64 : x.type(), operation.shape());
-    Operand result =
+    StepOperand result =
         op == Sequence.ARG_SORT
             ? emitter.compute(
                 "arg_sort",
@@ -101,32 +104,33 @@ final class Reductions {
     return chains.apply(result, links);
   }
 
-  static Operand levels(Emitter emitter, Operand x) {
+  static StepOperand levels(StepEmitter emitter, StepOperand x) {
     Layout pair = Layout.rowMajor(ElementType.F32, Dims.of(2));
-    return emitter.compute("levels", new SpreadLevels(), pair, List.of(x));
+    return emitter.compute("levels", new DynamicQuantization(), pair, List.of(x));
   }
 
   /**
    * Runs oneDNN's softmax, which suits attention alone. It has no subnormal results, and a NaN need
    * not spread over its row, which the product with the values makes up for.
    */
-  Operand softmax(Operand x, int axis, Algorithm algorithm, List<BoundPostOp<Operand>> links) {
+  StepOperand softmax(
+      StepOperand x, int axis, Algorithm algorithm, List<BoundPostOp<StepOperand>> links) {
     return x.count() == 0
         ? x
-        : byRows(new Computation.Softmax(algorithm), x, axis, Map.of(), links);
+        : byRows(new PrimitiveOp.Softmax(algorithm), x, axis, Map.of(), links);
   }
 
   /** Runs a primitive over the rows of {@code x} along {@code axis}, once that is innermost. */
-  private Operand byRows(
-      Computation computation,
-      Operand x,
+  private StepOperand byRows(
+      PrimitiveOp computation,
+      StepOperand x,
       int axis,
       Map<Role, Argument> vectors,
-      List<BoundPostOp<Operand>> links) {
-    Operand strided = emitter.strided(x);
+      List<BoundPostOp<StepOperand>> links) {
+    StepOperand strided = emitter.strided(x);
     Permutation order = strided.layout().format().order();
-    Format format =
-        Format.ordered(
+    MemoryFormat format =
+        MemoryFormat.ordered(
             order.then(Permutation.moving(x.rank(), order.inverse().get(axis), x.rank() - 1)));
     Target target = Target.rows(format.of(x.type(), x.shape()), axis);
     Map<Role, Argument> arguments = new HashMap<>(vectors);
@@ -134,8 +138,8 @@ final class Reductions {
     return chains.run(new Head(computation, arguments, target), links);
   }
 
-  private Operand reduce(
-      Reduce reduction, Operand x, Dims shape, List<BoundPostOp<Operand>> links) {
+  private StepOperand reduce(
+      Reduce reduction, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> links) {
     if (x.shape().equals(shape)) {
       return chains.apply(x, links);
     }
@@ -157,20 +161,21 @@ final class Reductions {
       return chains.apply(accumulate(reduction, x, shape), links);
     }
     // Integers are summed in 64 bits, since their mean fits their type even if their sum does not.
-    Operand wide =
+    StepOperand wide =
         x.type().bytes() < Long.BYTES && !floats
             ? chains.apply(x, List.of(PostOps.cast(ElementType.I64)))
             : x;
-    List<BoundPostOp<Operand>> division =
+    List<BoundPostOp<StepOperand>> division =
         List.of(
             PostOps.dividing(wide.type(), floats ? count : Math.max(1, count), x.rank()),
             PostOps.cast(x.type()));
-    return chains.apply(accumulate(Reduce.REDUCE_SUM, wide, shape), Chains.joined(division, links));
+    return chains.apply(
+        accumulate(Reduce.REDUCE_SUM, wide, shape), PostOpLowering.joined(division, links));
   }
 
   /** Returns oneDNN's way to sum or average axes of a dense {@code x} that lie side by side. */
-  private Optional<Head> summingHead(Reduce reduction, Operand x, Dims shape) {
-    Format format = x.layout().format();
+  private Optional<Head> summingHead(Reduce reduction, StepOperand x, Dims shape) {
+    MemoryFormat format = x.layout().format();
     Layout layout = format.of(x.type(), shape);
     if (format.isBlocked()) {
       boolean global =
@@ -196,8 +201,8 @@ final class Reductions {
     long count = from.range(reduced[0], end).product();
     long inner = from.from(end).product();
     if (inner == 1) {
-      Computation computation =
-          new Computation.Reduce(reduction == Reduce.REDUCE_MEAN ? Algorithm.MEAN : Algorithm.SUM);
+      PrimitiveOp computation =
+          new PrimitiveOp.Reduce(reduction == Reduce.REDUCE_MEAN ? Algorithm.MEAN : Algorithm.SUM);
       Argument source = Argument.as(x, Layout.rowMajor(x.type(), Dims.of(1, outer, count)));
       return Optional.of(
           new Head(
@@ -206,7 +211,7 @@ final class Reductions {
               Target.opaque(layout, Layout.rowMajor(x.type(), Dims.of(1, outer, 1)))));
     }
     // oneDNN reduces outer axes quickly only as a pooling, whose code loops over the height.
-    Format channelsLast = Format.channelsLast(4);
+    MemoryFormat channelsLast = MemoryFormat.channelsLast(4);
     Argument source = Argument.as(x, channelsLast.of(x.type(), Dims.of(outer, inner, count, 1)));
     Target target = Target.opaque(layout, channelsLast.of(x.type(), Dims.of(outer, inner, 1, 1)));
     return reduction == Reduce.REDUCE_MEAN
@@ -214,21 +219,22 @@ final class Reductions {
         : Optional.empty();
   }
 
-  private static Computation averaging(Dims kernel) {
-    return new Computation.Pool(Algorithm.AVERAGE_WITH_PADDING, Window.of(kernel.rank()), kernel);
+  private static PrimitiveOp averaging(Dims kernel) {
+    return new PrimitiveOp.Pool(
+        Algorithm.AVERAGE_WITH_PADDING, WindowGeometry.of(kernel.rank()), kernel);
   }
 
-  private Operand sumInDoubles(Operand x, Dims shape, long divisor) {
-    Operand source = emitter.strided(x);
+  private StepOperand sumInDoubles(StepOperand x, Dims shape, long divisor) {
+    StepOperand source = emitter.strided(x);
     Layout layout = source.layout().format().of(x.type(), shape);
     return emitter.compute("reduce", new SumInDoubles(divisor), layout, List.of(source));
   }
 
-  private Operand accumulate(Reduce reduction, Operand x, Dims shape) {
+  private StepOperand accumulate(Reduce reduction, StepOperand x, Dims shape) {
     Binary function = reduction.fold();
-    Operand source = emitter.strided(x);
-    Operand result = emitter.allocate(source.layout().format().of(x.type(), shape));
-    emitter.fill(Operand.literal(identity(function, x.type())), result);
+    StepOperand source = emitter.strided(x);
+    StepOperand result = emitter.allocate(source.layout().format().of(x.type(), shape));
+    emitter.fill(StepOperand.literal(identity(function, x.type())), result);
     emitter.loop("reduce", new Accumulate(function), result, List.of(source));
     return result;
   }

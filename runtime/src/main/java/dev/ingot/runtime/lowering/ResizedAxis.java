@@ -1,6 +1,6 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Resize.Coordinates;
 import dev.ingot.ir.op.Resize.Interpolation;
@@ -17,7 +17,7 @@ final class ResizedAxis {
   /** How far two weights may differ and still count as the same. */
   private static final float WEIGHT_TOLERANCE = 1e-5f;
 
-  private final Call resize;
+  private final OpCall resize;
   private final List<Float> region;
   private final Resize.Rounding rounding;
   private final Coordinates coordinates;
@@ -33,7 +33,7 @@ final class ResizedAxis {
   private final List<List<Tap>> taps = new ArrayList<>();
   private final List<Long> outside = new ArrayList<>();
 
-  ResizedAxis(Call resize, int axis, Dims source, Dims result) {
+  ResizedAxis(OpCall resize, int axis, Dims source, Dims result) {
     this.resize = resize;
     this.region = resize.get(Resize.REGION);
     this.rounding = resize.get(Resize.ROUNDING);

@@ -1,25 +1,25 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Resize.Interpolation;
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Interpolate;
 import dev.ingot.runtime.loops.Tap;
-import dev.ingot.runtime.lowering.chain.Argument;
-import dev.ingot.runtime.lowering.chain.Chains;
-import dev.ingot.runtime.lowering.chain.Head;
-import dev.ingot.runtime.lowering.chain.Target;
-import dev.ingot.runtime.lowering.emit.Emitter;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.Argument;
+import dev.ingot.runtime.lowering.epilogue.Head;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.Target;
 import dev.ingot.runtime.primitive.Algorithm;
-import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.tiling.Addressing;
@@ -33,17 +33,18 @@ import java.util.stream.Stream;
 
 /** Lowers resizes: to oneDNN where it would compute the same, and else one axis at a time. */
 final class Resizes {
-  private final Emitter emitter;
-  private final Chains chains;
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
   private final Optional<Processor> processor;
 
-  Resizes(Emitter emitter, Chains chains, Optional<Processor> processor) {
+  Resizes(StepEmitter emitter, PostOpLowering chains, Optional<Processor> processor) {
     this.emitter = emitter;
     this.chains = chains;
     this.processor = processor;
   }
 
-  Operand lower(Operand x, Call resize, Dims shape, List<BoundPostOp<Operand>> links) {
+  StepOperand lower(
+      StepOperand x, OpCall resize, Dims shape, List<BoundPostOp<StepOperand>> links) {
     List<ResizedAxis> axes =
         IntStream.range(0, x.rank())
             .mapToObj(axis -> new ResizedAxis(resize, axis, x.shape(), shape))
@@ -52,7 +53,7 @@ final class Resizes {
     if (head.isPresent()) {
       return chains.run(head.get(), links);
     }
-    Operand result = emitter.strided(x);
+    StepOperand result = emitter.strided(x);
     // Inner axes go first, while an enlarged tensor is still small, as their runs are the shortest.
     for (int axis = x.rank() - 1; axis >= 0; axis--) {
       List<List<Tap>> taps = axes.get(axis).taps();
@@ -69,7 +70,7 @@ final class Resizes {
     for (int axis = 0; axis < x.rank(); axis++) {
       for (long position : axes.get(axis).outside()) {
         emitter.fill(
-            Operand.scalar(x.type(), resize.get(Resize.EXTRAPOLATION)),
+            StepOperand.scalar(x.type(), resize.get(Resize.EXTRAPOLATION)),
             result.sliced(axis, position, 1));
       }
     }
@@ -80,7 +81,7 @@ final class Resizes {
    * Returns oneDNN's resampling, if it would use the same source elements with the same weights.
    */
   private Optional<Head> resamplingHead(
-      Operand x, List<ResizedAxis> axes, Interpolation interpolation, Dims shape) {
+      StepOperand x, List<ResizedAxis> axes, Interpolation interpolation, Dims shape) {
     int rank = x.rank();
     if (rank < 3
         || rank > 5
@@ -94,16 +95,19 @@ final class Resizes {
         || !axes.stream().allMatch(axis -> axis.isIdentity() || axis.matchesOneDnn())) {
       return Optional.empty();
     }
-    Computation computation =
-        new Computation.Resample(
+    PrimitiveOp computation =
+        new PrimitiveOp.Resample(
             interpolation == Interpolation.NEAREST ? Algorithm.NEAREST : Algorithm.INTERPOLATE);
-    Format channelsInside = Format.ordered(Permutation.moving(rank, channels, rank - 1));
-    Format own = channels == 1 && x.layout().isBlocked() ? x.layout().format() : channelsInside;
+    MemoryFormat channelsInside =
+        MemoryFormat.ordered(Permutation.moving(rank, channels, rank - 1));
+    MemoryFormat own =
+        channels == 1 && x.layout().isBlocked() ? x.layout().format() : channelsInside;
     Permutation channelsFirst = Permutation.moving(rank, channels, 1);
     return Stream.of(own, channelsInside)
         .map(
             format -> {
-              Format described = format.isBlocked() ? format : Format.channelsLast(rank);
+              MemoryFormat described =
+                  format.isBlocked() ? format : MemoryFormat.channelsLast(rank);
               Layout layout = format.of(x.type(), shape);
               Argument source =
                   new Argument(
@@ -122,9 +126,9 @@ final class Resizes {
   }
 
   /** Returns {@code x} with each position along {@code axis} a weighted sum of some of its own. */
-  private Operand interpolated(Operand x, int axis, List<List<Tap>> taps) {
-    Format format = x.layout().format();
-    Operand result = emitter.allocate(format.of(x.type(), x.shape().with(axis, taps.size())));
+  private StepOperand interpolated(StepOperand x, int axis, List<List<Tap>> taps) {
+    MemoryFormat format = x.layout().format();
+    StepOperand result = emitter.allocate(format.of(x.type(), x.shape().with(axis, taps.size())));
     Dims inOrder = format.order().apply(x.shape());
     int position = format.order().inverse().get(axis);
     Dims merged =
@@ -136,8 +140,9 @@ final class Resizes {
         && x.type() == ElementType.F32
         && Addressing.reaches(x, result)
         && Blending.suits(merged, taps)) {
-      Operand from = emitter.reshaped(emitter.dense(x).transposed(format.order()), merged);
-      Operand to = emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
+      StepOperand from = emitter.reshaped(emitter.dense(x).transposed(format.order()), merged);
+      StepOperand to =
+          emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
       emitter.run("resize", new Blending(processor.get(), from, taps, to));
     } else {
       if (processor.isPresent()) {

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.machine;
 
 import dev.ingot.runtime.primitive.Algorithm;
-import dev.ingot.runtime.primitive.Computation;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.tensor.ElementType;
 import java.util.Set;
 
@@ -38,33 +38,33 @@ final class ArmLibrary extends StatedLibrary {
   }
 
   @Override
-  String implementation(Request request) {
-    Computation computation = request.computation();
-    if (computation instanceof Computation.Convolve conv) {
+  String implementation(PrimitiveRequest request) {
+    PrimitiveOp computation = request.computation();
+    if (computation instanceof PrimitiveOp.Convolve conv) {
       String gemm = multipliesBytes(request) ? "gemm_s8u8s32:ref" : "gemm:ref";
       return (conv.transposed() ? "conv:any+" : "")
           + (result(request).isBlocked() ? REFERENCE : gemm);
     }
-    if (computation instanceof Computation.WeightsGradient) {
+    if (computation instanceof PrimitiveOp.WeightsGradient) {
       return "gemm:ref";
     }
-    if (computation instanceof Computation.Multiply) {
+    if (computation instanceof PrimitiveOp.Multiply) {
       return multipliesBytes(request) ? "gemm:jit" : "gemm:jit:f32";
     }
-    if (computation instanceof Computation.Reorder) {
+    if (computation instanceof PrimitiveOp.Reorder) {
       return "jit:uni";
     }
-    if (computation instanceof Computation.Eltwise eltwise) {
+    if (computation instanceof PrimitiveOp.Eltwise eltwise) {
       return VECTORIZED.contains(eltwise.function().algorithm()) ? "jit:asimd" : REFERENCE;
     }
-    if (computation instanceof Computation.Pool
-        || computation instanceof Computation.PoolGradient) {
+    if (computation instanceof PrimitiveOp.Pool
+        || computation instanceof PrimitiveOp.PoolGradient) {
       return result(request).type() == ElementType.F32 && isChannelsLast(result(request))
           ? "simple_nhwc:any"
           : REFERENCE;
     }
-    return computation instanceof Computation.Normalize
-            || computation instanceof Computation.Resample
+    return computation instanceof PrimitiveOp.Normalize
+            || computation instanceof PrimitiveOp.Resample
         ? "simple:any"
         : REFERENCE;
   }

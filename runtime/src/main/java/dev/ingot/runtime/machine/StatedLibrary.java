@@ -1,12 +1,12 @@
 package dev.ingot.runtime.machine;
 
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.tensor.ElementType;
 import java.util.Optional;
@@ -20,10 +20,10 @@ abstract sealed class StatedLibrary implements PrimitiveLibrary permits X86Libra
   static final String REFERENCE = "ref:any";
 
   /** Returns oneDNN's name for the code that would meet {@code request}. */
-  abstract String implementation(Request request);
+  abstract String implementation(PrimitiveRequest request);
 
   @Override
-  public final Optional<Offer> implement(Request request) {
+  public final Optional<Offer> implement(PrimitiveRequest request) {
     Descriptor weights = request.arguments().get(Role.WEIGHTS);
     if (weights instanceof Descriptor.Packed) {
       // An earlier plan of this process has that packing from the real library.
@@ -35,12 +35,12 @@ abstract sealed class StatedLibrary implements PrimitiveLibrary permits X86Libra
     return Optional.of(new Offer(request, implementation(request), packing, 0));
   }
 
-  static boolean multipliesBytes(Request request) {
+  static boolean multipliesBytes(PrimitiveRequest request) {
     return source(request).type() != ElementType.F32;
   }
 
   /** Tells whether a post-op has an operand as large as the result. */
-  static boolean hasFullOperand(Request request) {
+  static boolean hasFullOperand(PrimitiveRequest request) {
     Descriptor result = request.arguments().get(Role.RESULT);
     return request.postOps().stream()
         .anyMatch(
@@ -50,14 +50,14 @@ abstract sealed class StatedLibrary implements PrimitiveLibrary permits X86Libra
   }
 
   static boolean isChannelsLast(Layout layout) {
-    return layout.is(Format.channelsLast(layout.rank()));
+    return layout.is(MemoryFormat.channelsLast(layout.rank()));
   }
 
-  static Layout source(Request request) {
+  static Layout source(PrimitiveRequest request) {
     return request.layout(Role.SOURCE).orElseThrow();
   }
 
-  static Layout result(Request request) {
+  static Layout result(PrimitiveRequest request) {
     return request.layout(Role.RESULT).orElseThrow();
   }
 

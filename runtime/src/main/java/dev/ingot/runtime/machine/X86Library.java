@@ -1,11 +1,11 @@
 package dev.ingot.runtime.machine;
 
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.primitive.Computation;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Fused;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.x86.Isa;
@@ -40,30 +40,30 @@ final class X86Library extends StatedLibrary {
   }
 
   @Override
-  String implementation(Request request) {
-    Computation computation = request.computation();
-    if (computation instanceof Computation.Convolve conv) {
+  String implementation(PrimitiveRequest request) {
+    PrimitiveOp computation = request.computation();
+    if (computation instanceof PrimitiveOp.Convolve conv) {
       return conv.transposed() ? transposedConvolution(conv, request) : convolution(conv, request);
     }
-    if (computation instanceof Computation.Multiply) {
+    if (computation instanceof PrimitiveOp.Multiply) {
       return product(request);
     }
-    if (computation instanceof Computation.Reorder) {
+    if (computation instanceof PrimitiveOp.Reorder) {
       return reorder(request);
     }
-    if (computation instanceof Computation.Pool pool) {
+    if (computation instanceof PrimitiveOp.Pool pool) {
       return pooling(pool, request);
     }
-    if (computation instanceof Computation.PoolGradient gradient) {
+    if (computation instanceof PrimitiveOp.PoolGradient gradient) {
       return pooling(gradient.pool(), request);
     }
-    if (computation instanceof Computation.Arithmetic) {
+    if (computation instanceof PrimitiveOp.Arithmetic) {
       return result(request).block() > lanes() ? REFERENCE : "jit:uni";
     }
-    if (computation instanceof Computation.Normalize) {
+    if (computation instanceof PrimitiveOp.Normalize) {
       return hasFullOperand(request) ? "simple:any" : "jit:uni";
     }
-    return computation instanceof Computation.Resample && hasFullOperand(request)
+    return computation instanceof PrimitiveOp.Resample && hasFullOperand(request)
         ? REFERENCE
         : "jit:" + isa();
   }
@@ -72,7 +72,7 @@ final class X86Library extends StatedLibrary {
    * The general GEMM takes one row by a plain matrix on AVX2, and a batch with a post-op whose
    * operand repeats along the rows.
    */
-  private String product(Request request) {
+  private String product(PrimitiveRequest request) {
     if (multipliesBytes(request) && !avx512) {
       return "gemm:jit";
     }
@@ -96,7 +96,7 @@ final class X86Library extends StatedLibrary {
     return "brg_matmul:" + isa(request);
   }
 
-  private String convolution(Computation.Convolve conv, Request request) {
+  private String convolution(PrimitiveOp.Convolve conv, PrimitiveRequest request) {
     boolean pointwise =
         conv.kernel().product() == 1 && conv.window().equals(conv.window().withoutPads());
     Groups groups = Groups.of(request);
@@ -127,7 +127,7 @@ final class X86Library extends StatedLibrary {
    * For rows that its stride does not divide, or groups of one channel, oneDNN runs the gradient of
    * a convolution.
    */
-  private String transposedConvolution(Computation.Convolve conv, Request request) {
+  private String transposedConvolution(PrimitiveOp.Convolve conv, PrimitiveRequest request) {
     if (!isChannelsLast(result(request))) {
       return "conv:any+" + convolution(conv, request);
     }
@@ -141,7 +141,7 @@ final class X86Library extends StatedLibrary {
     return (even ? "brg_deconv:" + isa(request) : "conv:any") + "+" + inner;
   }
 
-  private String pooling(Computation.Pool pool, Request request) {
+  private String pooling(PrimitiveOp.Pool pool, PrimitiveRequest request) {
     Layout result = result(request);
     if (pool.window().dilations().product() > 1
         || (result.isBlocked() && result.block() != lanes())) {
@@ -150,7 +150,7 @@ final class X86Library extends StatedLibrary {
     return (result.type() == ElementType.F32 ? "jit:" : "jit_int:") + isa();
   }
 
-  private static String reorder(Request request) {
+  private static String reorder(PrimitiveRequest request) {
     if (!(request.arguments().get(Role.SOURCE) instanceof Descriptor.Exact from
         && request.arguments().get(Role.RESULT) instanceof Descriptor.Exact to)) {
       return "jit:uni";
@@ -169,7 +169,7 @@ final class X86Library extends StatedLibrary {
   private static boolean isTransposedInBlocks(Layout planes, Layout pixels) {
     if (planes.rank() < 3
         || planes.shape().from(2).product() == 1
-        || !planes.is(Format.rowMajor(planes.rank()))) {
+        || !planes.is(MemoryFormat.rowMajor(planes.rank()))) {
       return false;
     }
     long channels =
@@ -186,7 +186,7 @@ final class X86Library extends StatedLibrary {
   }
 
   /** Returns the extension that multiplies the request's factors. */
-  private String isa(Request request) {
+  private String isa(PrimitiveRequest request) {
     if (request.arguments().get(Role.SOURCE) instanceof Descriptor.Bf16) {
       return "avx512_core_bf16";
     }
@@ -195,7 +195,7 @@ final class X86Library extends StatedLibrary {
 
   /** The groups of a convolution, and the channels of each. */
   private record Groups(long count, long outputs, long inputs) {
-    static Groups of(Request request) {
+    static Groups of(PrimitiveRequest request) {
       Layout source = source(request);
       Descriptor weights = request.arguments().get(Role.WEIGHTS);
       long count =

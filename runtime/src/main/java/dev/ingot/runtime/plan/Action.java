@@ -7,7 +7,9 @@ import java.util.List;
 
 /** A step that is bound to its memory, and the node that its faults are reported under. */
 record Action(String node, Runnable body) {
-  /** Makes one action of each run of neighbouring launches, which then calls the team once. */
+  /**
+   * Makes one action of each run of neighbouring launches, which then calls the thread pool once.
+   */
   static Action[] joined(Action[] actions) {
     List<Action> joined = new ArrayList<>();
     int next = 0;

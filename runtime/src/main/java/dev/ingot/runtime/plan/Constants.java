@@ -7,19 +7,19 @@ import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.dnnl.Primitive;
 import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.dnnl.Span;
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.ConstantStore;
-import dev.ingot.runtime.schedule.Operand;
-import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
@@ -39,10 +39,10 @@ import java.util.function.Function;
  */
 public final class Constants implements ConstantStore, AutoCloseable {
   /**
-   * Smaller constants are packed by one thread. A team that is woken spins on for milliseconds, on
-   * the cores that the JVM's compiler needs while a first plan is made.
+   * Smaller constants are packed by one thread. A thread pool that is woken spins on for
+   * milliseconds, on the cores that the JVM's compiler needs while a first plan is made.
    */
-  private static final long TEAM_BYTES = 32 << 20;
+  private static final long THREAD_POOL_BYTES = 32 << 20;
 
   private final Weights weights;
   private final Optional<DiskConstants> disk;
@@ -52,9 +52,9 @@ public final class Constants implements ConstantStore, AutoCloseable {
   /** Each frees the memory of some resident constants. */
   private final List<Runnable> releases = new ArrayList<>();
 
-  private final Map<Operand, List<Descriptor.Packed>> packings = new HashMap<>();
+  private final Map<StepOperand, List<Descriptor.Packed>> packings = new HashMap<>();
 
-  private final Map<Operand, Tensor> known = new HashMap<>();
+  private final Map<StepOperand, Tensor> known = new HashMap<>();
 
   /** Reads from {@code weights}, without owning them. */
   public Constants(Weights weights) {
@@ -67,7 +67,7 @@ public final class Constants implements ConstantStore, AutoCloseable {
   }
 
   /** Loads weights on so many threads, and packs them by {@code packings} where those apply. */
-  public Constants(Weights weights, int threads, List<RoutineWork> packings) {
+  public Constants(Weights weights, int threads, List<JitWork> packings) {
     this(weights, Optional.empty(), new WeightLoader(weights, threads, packings));
   }
 
@@ -83,18 +83,18 @@ public final class Constants implements ConstantStore, AutoCloseable {
   }
 
   @Override
-  public Operand stored(String name, long offset, Layout layout) {
+  public StepOperand stored(String name, long offset, Layout layout) {
     checkInside(name, offset, layout.bytes());
-    return new Operand(new Constant.Stored(offset, layout.bytes()), layout);
+    return new StepOperand(new Constant.Stored(offset, layout.bytes()), layout);
   }
 
   @Override
-  public Operand excerpt(String name, long offset, Layout elements) {
-    Format format = elements.format();
+  public StepOperand excerpt(String name, long offset, Layout elements) {
+    MemoryFormat format = elements.format();
     Layout inOrder = elements.transposed(format.order());
     checkInside(
         name, offset, (elementAt(inOrder, inOrder.count() - 1) + 1) * elements.type().bytes());
-    return new Operand(
+    return new StepOperand(
         new Constant.Excerpt(offset, inOrder), format.of(elements.type(), elements.shape()));
   }
 
@@ -107,13 +107,13 @@ public final class Constants implements ConstantStore, AutoCloseable {
   }
 
   @Override
-  public synchronized Tensor read(Operand constant) {
+  public synchronized Tensor read(StepOperand constant) {
     return ((Constant) constant.storage()).isShared()
         ? known.computeIfAbsent(constant, this::evaluate)
         : evaluate(constant);
   }
 
-  private Tensor evaluate(Operand constant) {
+  private Tensor evaluate(StepOperand constant) {
     Layout dense = Layout.rowMajor(constant.type(), constant.shape());
     try (NativeMemory memory = make(new Constant.Derived(new Copy(), dense, List.of(constant)))) {
       return new Elements(memory.span(), dense).toTensor();
@@ -121,7 +121,7 @@ public final class Constants implements ConstantStore, AutoCloseable {
   }
 
   @Override
-  public synchronized List<Descriptor.Packed> packings(Operand source) {
+  public synchronized List<Descriptor.Packed> packings(StepOperand source) {
     return disk.isPresent() && disk.get().holds(source.storage())
         ? disk.get().packings(source)
         : List.copyOf(packings.getOrDefault(source, List.of()));
@@ -273,13 +273,13 @@ public final class Constants implements ConstantStore, AutoCloseable {
     return element;
   }
 
-  private void fill(Span target, Constant constant, Function<Operand, Span> sources) {
+  private void fill(Span target, Constant constant, Function<StepOperand, Span> sources) {
     if (constant instanceof Constant.Stored stored) {
       weights.read(stored.offset(), target);
     } else if (constant instanceof Constant.Excerpt excerpt) {
       read(excerpt, target);
     } else if (constant instanceof Constant.Literal literal) {
-      new Elements(target, Operand.literal(literal.elements()).layout())
+      new Elements(target, StepOperand.literal(literal.elements()).layout())
           .copyFrom(literal.elements());
     } else if (constant instanceof Constant.Derived derived) {
       List<Elements> operands =
@@ -288,26 +288,26 @@ public final class Constants implements ConstantStore, AutoCloseable {
               .toList();
       derived.loop().bind(new Elements(target, derived.layout()), operands).run();
     } else if (constant instanceof Constant.Packed packed) {
-      RoutineWork work = packed.work();
+      JitWork work = packed.work();
       Function<Storage, Span> spans =
           storage ->
               storage.equals(packed)
                   ? target
-                  : sources.apply(new Operand(storage, packed.source().layout()));
-      try (Routines routines = new Routines();
+                  : sources.apply(new StepOperand(storage, packed.source().layout()));
+      try (JitCodeCache jitKernels = new JitCodeCache();
           NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
-          Launch launch = new Launch(work, new TilingCache(routines), scratch.span(), spans)) {
-        if (packed.bytes() < TEAM_BYTES) {
+          Launch launch = new Launch(work, new TilingCache(jitKernels), scratch.span(), spans)) {
+        if (packed.bytes() < THREAD_POOL_BYTES) {
           launch.runAlone();
         } else {
           launch.run();
         }
       }
     } else if (constant instanceof Constant.Reordered reordered) {
-      Operand source = reordered.source();
+      StepOperand source = reordered.source();
       Offer offer =
           new HostLibrary()
-              .offer(Request.reorder(Descriptor.of(source.layout()), reordered.target()))
+              .offer(PrimitiveRequest.reorder(Descriptor.of(source.layout()), reordered.target()))
               .orElseThrow();
       Map<Role, Long> addresses =
           Map.of(

@@ -7,12 +7,12 @@ import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PagedGather;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.primitive.Descriptor;
-import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueSource;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.OffloadedWeights;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.weights.Weights;
 import java.util.HashMap;
@@ -76,7 +76,7 @@ public final class DiskConstants implements OffloadedWeights, AutoCloseable {
         .map(Value::root)
         .forEach(
             value -> {
-              if (value.origin() instanceof Origin.Weight weight) {
+              if (value.origin() instanceof ValueSource.Weight weight) {
                 elements.merge(weight.offset(), value.shape().product(), Math::max);
               }
             });
@@ -85,10 +85,10 @@ public final class DiskConstants implements OffloadedWeights, AutoCloseable {
 
   @Override
   public boolean holds(Value value) {
-    Origin origin = value.root().origin();
-    return origin instanceof Origin.Weight weight
+    ValueSource origin = value.root().origin();
+    return origin instanceof ValueSource.Weight weight
         ? residency.isOnDisk(weight.offset())
-        : origin instanceof Origin.Excerpt excerpt && residency.isOnDisk(excerpt.offset());
+        : origin instanceof ValueSource.Excerpt excerpt && residency.isOnDisk(excerpt.offset());
   }
 
   @Override
@@ -98,7 +98,7 @@ public final class DiskConstants implements OffloadedWeights, AutoCloseable {
   }
 
   @Override
-  public synchronized Loop gather(Operand table, int axis) {
+  public synchronized Loop gather(StepOperand table, int axis) {
     if (window == null) {
       window = new PageMemory(Math.min(WINDOW_BYTES, settings.bufferBytes()));
     }
@@ -111,7 +111,7 @@ public final class DiskConstants implements OffloadedWeights, AutoCloseable {
     return new PagedGather(table.layout(), axis, reader, pages.span());
   }
 
-  List<Descriptor.Packed> packings(Operand source) {
+  List<Descriptor.Packed> packings(StepOperand source) {
     return maker.packings(source);
   }
 

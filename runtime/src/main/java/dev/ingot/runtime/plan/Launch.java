@@ -2,10 +2,10 @@ package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Span;
-import dev.ingot.runtime.dnnl.Team;
-import dev.ingot.runtime.routines.Dispatcher;
+import dev.ingot.runtime.dnnl.ThreadPool;
+import dev.ingot.runtime.jit.TaskDispatcher;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Task;
@@ -15,14 +15,14 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Function;
 
-/** Some work at its addresses: a table for each phase, as the {@link Dispatcher} reads it. */
+/** Some work at its addresses: a table for each phase, as the {@link TaskDispatcher} reads it. */
 final class Launch implements Runnable, AutoCloseable {
   /** No exception traps, and results round to the nearest float. */
   private static final int EXACT = 0x1F80;
 
   private static final int WITHOUT_SUBNORMALS = EXACT | 0x8040;
 
-  private final RoutineWork work;
+  private final JitWork work;
   private final Span scratch;
   private final long dispatcher;
   private final List<Table> tables = new ArrayList<>();
@@ -32,11 +32,11 @@ final class Launch implements Runnable, AutoCloseable {
    *
    * @param scratch at least {@link #scratchBytes}, of which each thread gets an equal part
    */
-  Launch(RoutineWork work, TilingCache cache, Span scratch, Function<Storage, Span> spans) {
+  Launch(JitWork work, TilingCache cache, Span scratch, Function<Storage, Span> spans) {
     this.work = work;
     this.scratch = scratch;
     Encoder encoder = new Encoder(cache, spans);
-    dispatcher = cache.address(work.processor().isa(), new Dispatcher());
+    dispatcher = cache.address(work.processor().isa(), new TaskDispatcher());
     try {
       for (List<Task> tasks : encoder.tiling.phases()) {
         Table table = new Table(tasks);
@@ -50,7 +50,7 @@ final class Launch implements Runnable, AutoCloseable {
   }
 
   /** Returns the scratch memory of all threads together. */
-  static long scratchBytes(RoutineWork work) {
+  static long scratchBytes(JitWork work) {
     return NativeMemory.aligned(work.scratchBytes()) * work.processor().threads();
   }
 
@@ -59,7 +59,7 @@ final class Launch implements Runnable, AutoCloseable {
     return tables.stream().mapToLong(table -> table.memory.span().bytes()).sum();
   }
 
-  /** Returns what runs {@code launches} in order, calling the team once for all of them. */
+  /** Returns what runs {@code launches} in order, calling the thread pool once for all of them. */
   static Runnable together(List<Launch> launches) {
     List<Table> all = launches.stream().flatMap(launch -> launch.tables.stream()).toList();
     return () -> launches.get(0).run(all);
@@ -75,12 +75,12 @@ final class Launch implements Runnable, AutoCloseable {
     for (int i = 0; i < phases.size(); i++) {
       alone &= phases.get(i).queues() == 1;
     }
-    Team.run(dispatcher, reset(phases), alone);
+    ThreadPool.run(dispatcher, reset(phases), alone);
   }
 
-  /** Runs all tasks on the calling thread, and lets the team sleep. */
+  /** Runs all tasks on the calling thread, and lets the thread pool sleep. */
   void runAlone() {
-    Team.run(dispatcher, reset(tables), true);
+    ThreadPool.run(dispatcher, reset(tables), true);
   }
 
   /** Refills and links the tables of {@code phases}, and returns the address of the first. */
@@ -97,9 +97,9 @@ final class Launch implements Runnable, AutoCloseable {
     tables.forEach(table -> table.memory.close());
   }
 
-  private static int words(Task task, Task.RoutineCall call) {
+  private static int words(Task task, Task.JitCall call) {
     int arguments = 1 + call.addresses().size();
-    return Dispatcher.CALL_HEADER_WORDS
+    return TaskDispatcher.CALL_HEADER_WORDS
         + (task.repeats() > 1 ? 2 : 1) * arguments
         + call.sizes().rank();
   }
@@ -107,7 +107,7 @@ final class Launch implements Runnable, AutoCloseable {
   private static long words(List<Task> tasks) {
     long words = tasks.size();
     for (Task task : tasks) {
-      for (Task.RoutineCall call : task.calls()) {
+      for (Task.JitCall call : task.calls()) {
         words += words(task, call);
       }
     }
@@ -130,13 +130,13 @@ final class Launch implements Runnable, AutoCloseable {
     }
 
     void encode(Task task, ByteBuffer out) {
-      for (Task.RoutineCall call : task.calls()) {
+      for (Task.JitCall call : task.calls()) {
         List<Location> addresses = call.addresses();
         long inScratch = 0;
         for (int i = 0; i < addresses.size(); i++) {
           inScratch |= addresses.get(i).storage() instanceof Scratch ? 2L << i : 0;
         }
-        out.putLong(cache.address(work.processor().isa(), call.routine()));
+        out.putLong(cache.address(work.processor().isa(), call.jitKernel()));
         out.putLong(1L + addresses.size()).putLong(inScratch);
         out.putLong((long) words(task, call) * Long.BYTES);
         out.putLong(call.count());
@@ -191,12 +191,13 @@ final class Launch implements Runnable, AutoCloseable {
     }
 
     void write(List<Task> tasks, Encoder encoder) {
-      words.putLong(Dispatcher.QUEUES, queues());
-      words.putLong(Dispatcher.SCRATCH_STRIDE, scratch.bytes() / work.processor().threads());
-      words.putLong(Dispatcher.THREAD_NUMBER, Team.threadNumberFunction());
-      words.putLong(Dispatcher.FLOAT_MODE, work.flushesSubnormals() ? WITHOUT_SUBNORMALS : EXACT);
+      words.putLong(TaskDispatcher.QUEUES, queues());
+      words.putLong(TaskDispatcher.SCRATCH_STRIDE, scratch.bytes() / work.processor().threads());
+      words.putLong(TaskDispatcher.THREAD_NUMBER, ThreadPool.threadNumberFunction());
+      words.putLong(
+          TaskDispatcher.FLOAT_MODE, work.flushesSubnormals() ? WITHOUT_SUBNORMALS : EXACT);
       for (int q = 0; q < queues(); q++) {
-        words.putLong(queue(q) + Dispatcher.END, bounds[q + 1]);
+        words.putLong(queue(q) + TaskDispatcher.END, bounds[q + 1]);
       }
 
       long base = memory.span().address();
@@ -205,12 +206,12 @@ final class Launch implements Runnable, AutoCloseable {
       int nextQueue = 0;
       for (int i = 0; i < tasks.size(); i++) {
         long end = start + tasks.get(i).repeats();
-        words.putLong(series(i) + Dispatcher.SERIES_START, start);
-        words.putLong(series(i) + Dispatcher.SERIES_END, end);
-        words.putLong(series(i) + Dispatcher.SERIES_CALLS, base + words.position());
+        words.putLong(series(i) + TaskDispatcher.SERIES_START, start);
+        words.putLong(series(i) + TaskDispatcher.SERIES_END, end);
+        words.putLong(series(i) + TaskDispatcher.SERIES_CALLS, base + words.position());
         encoder.encode(tasks.get(i), words);
         while (nextQueue < queues() && bounds[nextQueue] < end) {
-          words.putLong(queue(nextQueue++) + Dispatcher.FIRST_SERIES, base + series(i));
+          words.putLong(queue(nextQueue++) + TaskDispatcher.FIRST_SERIES, base + series(i));
         }
         start = end;
       }
@@ -223,19 +224,19 @@ final class Launch implements Runnable, AutoCloseable {
     /** Fills the queues again, puts this phase before another or none, and returns its address. */
     long reset(long nextPhase) {
       for (int q = 0; q < queues(); q++) {
-        words.putLong(queue(q) + Dispatcher.NEXT, bounds[q]);
+        words.putLong(queue(q) + TaskDispatcher.NEXT, bounds[q]);
       }
-      words.putLong(Dispatcher.UNFINISHED, bounds[queues()]);
-      words.putLong(Dispatcher.NEXT_PHASE, nextPhase);
+      words.putLong(TaskDispatcher.UNFINISHED, bounds[queues()]);
+      words.putLong(TaskDispatcher.NEXT_PHASE, nextPhase);
       return memory.span().address();
     }
 
     private int series(int number) {
-      return queue(queues()) + number * Dispatcher.SERIES_BYTES;
+      return queue(queues()) + number * TaskDispatcher.SERIES_BYTES;
     }
 
     private static int queue(int number) {
-      return (1 + number) * Dispatcher.LINE_BYTES;
+      return (1 + number) * TaskDispatcher.LINE_BYTES;
     }
   }
 }

@@ -11,9 +11,9 @@ import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Constant;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.thread.Interruptible;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Plan implements AutoCloseable {
   private static final long PRIMITIVE_BYTES = 64 << 10;
-  private static final long ROUTINE_BYTES = 6 << 10;
+  private static final long JIT_KERNEL_BYTES = 6 << 10;
 
   private final Schedule schedule;
   private final List<ValueType> outputTypes;
@@ -37,7 +37,7 @@ final class Plan implements AutoCloseable {
   private final Constants shared;
   private final Constants own;
   private final Map<Offer, Primitive> primitives = new HashMap<>();
-  private final Routines routines = new Routines();
+  private final JitCodeCache jitKernels = new JitCodeCache();
 
   /** It follows the temporaries, at one place for all steps, so that it stays in each cache. */
   private final long scratchBytes;
@@ -109,7 +109,7 @@ final class Plan implements AutoCloseable {
   /** Estimates the native memory of its code and its tables. */
   long codeBytes() {
     long tables = binding == null ? 0 : binding.tableBytes;
-    return primitives.size() * PRIMITIVE_BYTES + routines.count() * ROUTINE_BYTES + tables;
+    return primitives.size() * PRIMITIVE_BYTES + jitKernels.count() * JIT_KERNEL_BYTES + tables;
   }
 
   /**
@@ -137,7 +137,7 @@ final class Plan implements AutoCloseable {
   public void close() {
     unbind();
     primitives.values().forEach(Primitive::close);
-    routines.close();
+    jitKernels.close();
     own.close();
   }
 
@@ -145,7 +145,7 @@ final class Plan implements AutoCloseable {
   private static ArenaLayout<Temporary> layOut(Schedule schedule) {
     List<ArenaLayout.Use<Temporary>> uses = new ArrayList<>();
     int number = 0;
-    for (Operand input : schedule.inputs()) {
+    for (StepOperand input : schedule.inputs()) {
       use(uses, number, input.storage());
     }
     for (Step step : schedule.steps()) {
@@ -154,7 +154,7 @@ final class Plan implements AutoCloseable {
         use(uses, number, storage);
       }
     }
-    for (Operand output : schedule.outputs()) {
+    for (StepOperand output : schedule.outputs()) {
       use(uses, number + 1, output.storage());
     }
     return new ArenaLayout<>(uses, NativeMemory.ALIGNMENT);
@@ -201,7 +201,7 @@ final class Plan implements AutoCloseable {
                   schedule.steps(), arena.slice(layout.bytes() + scratchBytes, assemblyBytes));
       try {
         inputs = schedule.inputs().stream().map(this::elements).toList();
-        TilingCache tilings = new TilingCache(routines);
+        TilingCache tilings = new TilingCache(jitKernels);
         steps =
             schedule.steps().stream()
                 .map(step -> new Action(step.node(), bind(step, queue, tilings)))
@@ -293,11 +293,11 @@ final class Plan implements AutoCloseable {
       return invocation;
     }
 
-    private Elements elements(Operand operand) {
+    private Elements elements(StepOperand operand) {
       return new Elements(span(operand.storage()), operand.layout());
     }
 
-    private long address(Operand operand) {
+    private long address(StepOperand operand) {
       return span(operand.storage()).address() + operand.byteOffset();
     }
 

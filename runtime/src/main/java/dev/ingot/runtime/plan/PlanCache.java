@@ -134,7 +134,7 @@ public final class PlanCache implements AutoCloseable {
   private void run(Plan plan, Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
     Span span = arena.take(plan.arenaBytes());
     if (nanos != null) {
-      // Otherwise the first step that uses the team would be charged for waking it.
+      // Otherwise the first step that uses the thread pool would be charged for waking it.
       plan.run(inputs, outputs, span, queue, null);
     }
     plan.run(inputs, outputs, span, queue, nanos);

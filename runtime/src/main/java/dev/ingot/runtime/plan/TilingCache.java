@@ -1,11 +1,11 @@
 package dev.ingot.runtime.plan;
 
 import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.routines.Routine;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.x86.Isa;
@@ -21,11 +21,11 @@ import java.util.Optional;
  * layers of a transformer do, are cut once.
  */
 final class TilingCache {
-  private final Routines routines;
+  private final JitCodeCache jitKernels;
   private final Map<Key, Tiled> tiled = new HashMap<>();
 
-  /** Routines are deep records, which would be slow to hash again for each step. */
-  private final IdentityHashMap<Routine, Long> addresses = new IdentityHashMap<>();
+  /** JIT kernels are deep records, which would be slow to hash again for each step. */
+  private final IdentityHashMap<JitKernel, Long> addresses = new IdentityHashMap<>();
 
   /**
    * The tasks of a step, which may have been made for another.
@@ -47,20 +47,20 @@ final class TilingCache {
       List<Layout> layouts,
       List<Integer> aliases) {}
 
-  private record Tiled(List<Operand> tensors, List<List<Task>> phases) {}
+  private record Tiled(List<StepOperand> tensors, List<List<Task>> phases) {}
 
-  /** Keeps the code of the tasks in {@code routines}. */
-  TilingCache(Routines routines) {
-    this.routines = routines;
+  /** Keeps the code of the tasks in {@code jitKernels}. */
+  TilingCache(JitCodeCache jitKernels) {
+    this.jitKernels = jitKernels;
   }
 
-  Tiling tile(RoutineWork work) {
+  Tiling tile(JitWork work) {
     IdentityHashMap<Storage, Storage> moves = new IdentityHashMap<>();
     Optional<List<Object>> parameters = work.tilingParameters();
     if (parameters.isEmpty()) {
       return new Tiling(work.phases(), moves);
     }
-    List<Operand> tensors = new ArrayList<>(work.operands());
+    List<StepOperand> tensors = new ArrayList<>(work.operands());
     tensors.add(work.result());
     Key key = key(work, parameters.get(), tensors);
     Tiled first = tiled.get(key);
@@ -74,21 +74,21 @@ final class TilingCache {
     return new Tiling(first.phases(), moves);
   }
 
-  /** Returns where a routine begins. All steps of a plan have one instruction set. */
-  long address(Isa isa, Routine routine) {
-    Long address = addresses.get(routine);
+  /** Returns where a JIT kernel begins. All steps of a plan have one instruction set. */
+  long address(Isa isa, JitKernel jitKernel) {
+    Long address = addresses.get(jitKernel);
     if (address == null) {
-      address = routines.address(isa, routine);
-      addresses.put(routine, address);
+      address = jitKernels.address(isa, jitKernel);
+      addresses.put(jitKernel, address);
     }
     return address;
   }
 
-  private static Key key(RoutineWork work, List<Object> parameters, List<Operand> tensors) {
+  private static Key key(JitWork work, List<Object> parameters, List<StepOperand> tensors) {
     List<Layout> layouts = new ArrayList<>();
     List<Integer> aliases = new ArrayList<>();
     IdentityHashMap<Storage, Integer> firsts = new IdentityHashMap<>(tensors.size());
-    for (Operand tensor : tensors) {
+    for (StepOperand tensor : tensors) {
       firsts.putIfAbsent(tensor.storage(), layouts.size());
       aliases.add(firsts.get(tensor.storage()));
       layouts.add(tensor.layout());

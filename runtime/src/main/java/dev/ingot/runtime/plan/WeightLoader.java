@@ -5,8 +5,8 @@ import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.schedule.Constant;
-import dev.ingot.runtime.schedule.Operand;
-import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.JitWork;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.thread.Fork;
 import dev.ingot.runtime.weights.Weights;
@@ -34,13 +34,13 @@ final class WeightLoader {
 
   private final Weights weights;
   private final int threads;
-  private final Map<Storage, RoutineWork> packings = new HashMap<>();
+  private final Map<Storage, JitWork> packings = new HashMap<>();
 
   /** Takes the {@code packings} that are tiled already, and tiles any other when it is needed. */
-  WeightLoader(Weights weights, int threads, List<RoutineWork> packings) {
+  WeightLoader(Weights weights, int threads, List<JitWork> packings) {
     this.weights = weights;
     this.threads = Math.min(threads, MAX_THREADS);
-    for (RoutineWork work : packings) {
+    for (JitWork work : packings) {
       this.packings.put(work.result().storage(), work);
     }
   }
@@ -93,7 +93,7 @@ final class WeightLoader {
   /** What one thread keeps from weight to weight. */
   private final class Packer implements AutoCloseable {
     private final PageMemory staging;
-    private final Routines routines = new Routines();
+    private final JitCodeCache jitKernels = new JitCodeCache();
 
     Packer(long stagingBytes) {
       staging = new PageMemory(stagingBytes);
@@ -103,14 +103,14 @@ final class WeightLoader {
       Constant.Stored source = (Constant.Stored) packed.source().storage();
       Span plain = staging.span().slice(0, source.bytes());
       weights.read(source.offset(), plain);
-      RoutineWork tiled = packings.get(packed);
-      RoutineWork work = tiled == null ? packed.work() : tiled;
+      JitWork tiled = packings.get(packed);
+      JitWork work = tiled == null ? packed.work() : tiled;
       List<NativeMemory> literals = new ArrayList<>();
       try (NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
           Launch launch =
               new Launch(
                   work,
-                  new TilingCache(routines),
+                  new TilingCache(jitKernels),
                   scratch.span(),
                   storage ->
                       storage instanceof Constant.Literal literal
@@ -125,14 +125,14 @@ final class WeightLoader {
     private static Span copy(Constant.Literal literal, List<NativeMemory> owned) {
       NativeMemory memory = new NativeMemory(literal.bytes());
       owned.add(memory);
-      new Elements(memory.span(), Operand.literal(literal.elements()).layout())
+      new Elements(memory.span(), StepOperand.literal(literal.elements()).layout())
           .copyFrom(literal.elements());
       return memory.span();
     }
 
     @Override
     public void close() {
-      routines.close();
+      jitKernels.close();
       staging.close();
     }
   }

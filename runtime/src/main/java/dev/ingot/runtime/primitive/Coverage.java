@@ -1,9 +1,9 @@
 package dev.ingot.runtime.primitive;
 
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -20,15 +20,15 @@ public final class Coverage {
   private Coverage() {}
 
   /** Tells whether oneDNN may be asked for {@code request}. */
-  static boolean includes(Request request) {
-    Computation computation = request.computation();
-    if (computation instanceof Computation.Reorder) {
+  static boolean includes(PrimitiveRequest request) {
+    PrimitiveOp computation = request.computation();
+    if (computation instanceof PrimitiveOp.Reorder) {
       return request.layout(Role.RESULT).stream().allMatch(Coverage::hasContiguousRows);
     }
-    if (computation instanceof Computation.Multiply) {
+    if (computation instanceof PrimitiveOp.Multiply) {
       return layouts(request).allMatch(Coverage::isTestedMatrix);
     }
-    if (computation instanceof Computation.Convolve conv && !conv.transposed()) {
+    if (computation instanceof PrimitiveOp.Convolve conv && !conv.transposed()) {
       Dims sizes = request.layout(Role.SOURCE).orElseThrow().shape().from(2);
       if (!includesWindow(conv.window(), conv.kernel(), sizes, hasFloatSource(request))) {
         return false;
@@ -50,7 +50,8 @@ public final class Coverage {
    *
    * @param f32 whether the source is in 32-bit floats
    */
-  public static boolean includesPadding(Window window, Dims kernel, Dims sizes, boolean f32) {
+  public static boolean includesPadding(
+      WindowGeometry window, Dims kernel, Dims sizes, boolean f32) {
     boolean overhangsOneFrame = window.rank() == 3 && sizes.get(0) == 1 && kernel.get(0) > 1;
     return window.alwaysCoversData(sizes, kernel) && (f32 || !overhangsOneFrame);
   }
@@ -60,7 +61,7 @@ public final class Coverage {
    * its copy of the source as if no stride were above the kernel's size, and overruns it otherwise.
    * A pointwise convolution has other code.
    */
-  public static boolean includesStride(Window window, Dims kernel, Dims sizes, int axis) {
+  public static boolean includesStride(WindowGeometry window, Dims kernel, Dims sizes, int axis) {
     boolean pointwise = kernel.product() == 1 && window.equals(window.withoutPads());
     return pointwise
         || window.strides().get(axis) <= kernel.get(axis)
@@ -71,12 +72,13 @@ public final class Coverage {
    * Tells whether the last axis has a stride and yet only room for one window. With one input
    * channel, oneDNN's code for AVX-512 gets such a convolution wrong.
    */
-  public static boolean hasIdleStride(Window window, Dims kernel, Dims sizes) {
+  public static boolean hasIdleStride(WindowGeometry window, Dims kernel, Dims sizes) {
     int last = window.rank() - 1;
     return window.strides().get(last) > 1 && window.positions(sizes, kernel).get(last) == 1;
   }
 
-  private static boolean includesWindow(Window window, Dims kernel, Dims sizes, boolean f32) {
+  private static boolean includesWindow(
+      WindowGeometry window, Dims kernel, Dims sizes, boolean f32) {
     return includesPadding(window, kernel, sizes, f32)
         && IntStream.range(0, window.rank())
             .allMatch(axis -> includesStride(window, kernel, sizes, axis))
@@ -98,7 +100,7 @@ public final class Coverage {
    */
   private static boolean isTestedMatrix(Layout layout) {
     if (layout.rank() > 3) {
-      return layout.is(Format.rowMajor(layout.rank()));
+      return layout.is(MemoryFormat.rowMajor(layout.rank()));
     }
     return layout.type().bytes() > 1 || isDense(layout);
   }
@@ -107,12 +109,12 @@ public final class Coverage {
     return layout.is(layout.format());
   }
 
-  private static boolean hasFloatSource(Request request) {
+  private static boolean hasFloatSource(PrimitiveRequest request) {
     return request.arguments().get(Role.SOURCE) instanceof Descriptor.Exact exact
         && exact.layout().type() == ElementType.F32;
   }
 
-  private static Stream<Layout> layouts(Request request) {
+  private static Stream<Layout> layouts(PrimitiveRequest request) {
     return request.arguments().keySet().stream().flatMap(role -> request.layout(role).stream());
   }
 }

@@ -9,7 +9,7 @@ import java.util.Optional;
  * @param packing the layout that it wants for the weights, if the request left that open
  */
 public record Offer(
-    Request request,
+    PrimitiveRequest request,
     String implementation,
     Optional<Descriptor.Packed> packing,
     long scratchpadBytes) {

@@ -19,12 +19,12 @@ public interface PrimitiveLibrary {
   /**
    * Tells how oneDNN would compute {@code request}, if it can and is {@link Coverage trusted} to.
    */
-  default Optional<Offer> offer(Request request) {
+  default Optional<Offer> offer(PrimitiveRequest request) {
     return Coverage.includes(request) ? implement(request) : Optional.empty();
   }
 
   /** As {@link #offer}, for a request that is known to be trusted. */
-  Optional<Offer> implement(Request request);
+  Optional<Offer> implement(PrimitiveRequest request);
 
   /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
   boolean hasVnni();

@@ -3,10 +3,10 @@ package dev.ingot.runtime.program;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
@@ -22,7 +22,7 @@ import java.util.function.Function;
  */
 public record BoundPostOp<T>(PostOp postOp, List<T> operands) {
   /** Returns a call whose first operand is the running value. */
-  public static <T> BoundPostOp<T> of(Call call, List<T> others) {
+  public static <T> BoundPostOp<T> of(OpCall call, List<T> others) {
     return new BoundPostOp<>(new PostOp(call, 1 + others.size(), 0), others);
   }
 
@@ -36,7 +36,7 @@ public record BoundPostOp<T>(PostOp postOp, List<T> operands) {
     return new BoundPostOp<>(PostOp.binary(function, reversed), List.of(other));
   }
 
-  public Call call() {
+  public OpCall call() {
     return postOp.call();
   }
 

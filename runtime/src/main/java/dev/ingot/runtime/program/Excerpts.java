@@ -12,17 +12,18 @@ public final class Excerpts {
   /** Returns the excerpt, unless the value is no weight, or repeats or reverses its elements. */
   public static Optional<Value> of(Value value) {
     Value root = value.root();
-    Origin.Excerpt whole;
-    if (root.origin() instanceof Origin.Weight weight) {
+    ValueSource.Excerpt whole;
+    if (root.origin() instanceof ValueSource.Weight weight) {
       whole =
-          new Origin.Excerpt(weight.offset(), Layout.rowMajor(root.elementType(), root.shape()));
-    } else if (root.origin() instanceof Origin.Excerpt excerpt) {
+          new ValueSource.Excerpt(
+              weight.offset(), Layout.rowMajor(root.elementType(), root.shape()));
+    } else if (root.origin() instanceof ValueSource.Excerpt excerpt) {
       whole = excerpt;
     } else {
       return Optional.empty();
     }
     Deque<Value> views = new ArrayDeque<>();
-    for (Value next = value; next.origin() instanceof Origin.View view; next = view.base()) {
+    for (Value next = value; next.origin() instanceof ValueSource.View view; next = view.base()) {
       views.push(next);
     }
     Optional<Layout> layout = Optional.of(whole.elements());
@@ -34,18 +35,18 @@ public final class Excerpts {
         .map(
             elements ->
                 new Value(
-                    value.name(), value.type(), new Origin.Excerpt(whole.offset(), elements)));
+                    value.name(), value.type(), new ValueSource.Excerpt(whole.offset(), elements)));
   }
 
   private static Optional<Layout> apply(Value view, Layout base) {
-    if (view.origin() instanceof Origin.Transposed transposed) {
+    if (view.origin() instanceof ValueSource.Transposed transposed) {
       return Optional.of(base.transposed(transposed.order()));
     }
-    if (view.origin() instanceof Origin.Sliced slice) {
+    if (view.origin() instanceof ValueSource.Sliced slice) {
       return Optional.of(
           base.sliced(slice.axis(), slice.start(), view.size(slice.axis()), slice.step()));
     }
-    return view.origin() instanceof Origin.Expanded
+    return view.origin() instanceof ValueSource.Expanded
         ? Optional.of(base.expanded(view.shape()))
         : base.reshaped(view.shape());
   }

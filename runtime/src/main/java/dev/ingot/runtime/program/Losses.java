@@ -3,11 +3,11 @@ package dev.ingot.runtime.program;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
 import java.util.List;
 
@@ -16,7 +16,7 @@ final class Losses {
   private Losses() {}
 
   /** Returns the kernels for {@code node}, which is itself if its loss has no decomposition. */
-  static List<Node> decomposed(Node node) {
+  static List<ProgramNode> decomposed(ProgramNode node) {
     Operation loss = node.operation();
     Value x = loss.operand(0);
     if (loss.op() == Loss.SQUARED_ERROR) {
@@ -24,35 +24,36 @@ final class Losses {
           last(node, Binary.SUB, loss.operands(), BoundPostOp.binary(Binary.POW, Value.scalar(2))));
     }
     if (loss.op() == Loss.SIGMOID_CROSS_ENTROPY) {
-      Node product = first(node, Call.of(Binary.MUL), loss.operands());
+      ProgramNode product = first(node, OpCall.of(Binary.MUL), loss.operands());
       return List.of(
           product,
           last(node, Unary.SOFTPLUS, List.of(x), BoundPostOp.binary(Binary.SUB, product.result())));
     }
     if (loss.op() == Loss.SOFTMAX_CROSS_ENTROPY) {
-      Call logSoftmax = Call.of(Normalization.LOG_SOFTMAX).with(Attributes.AXIS, x.rank() - 1);
-      Node logs = first(node, logSoftmax, List.of(x));
+      OpCall logSoftmax = OpCall.of(Normalization.LOG_SOFTMAX).with(Attributes.AXIS, x.rank() - 1);
+      ProgramNode logs = first(node, logSoftmax, List.of(x));
       return List.of(
           logs,
           last(
               node,
               Lowered.PICK_CLASS,
               List.of(logs.result(), loss.operand(1)),
-              BoundPostOp.of(Call.of(Unary.NEG), List.of())));
+              BoundPostOp.of(OpCall.of(Unary.NEG), List.of())));
     }
     return List.of(node);
   }
 
   /** Returns a kernel whose result has the type of its first operand. */
-  private static Node first(Node loss, Call call, List<Value> operands) {
+  private static ProgramNode first(ProgramNode loss, OpCall call, List<Value> operands) {
     ValueType type = operands.get(0).type();
     return loss.with(
         new Operation(call, operands, type.shape()), List.of(), Value.computed(loss.name(), type));
   }
 
-  private static Node last(Node loss, Op op, List<Value> operands, BoundPostOp<Value> postOp) {
+  private static ProgramNode last(
+      ProgramNode loss, Op op, List<Value> operands, BoundPostOp<Value> postOp) {
     return loss.with(
-        new Operation(Call.of(op), operands, loss.operation().shape()),
+        new Operation(OpCall.of(op), operands, loss.operation().shape()),
         Lists.concat(List.of(postOp), loss.postOps()),
         loss.result());
   }

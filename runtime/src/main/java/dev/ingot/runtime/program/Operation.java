@@ -2,15 +2,15 @@ package dev.ingot.runtime.program;
 
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +21,7 @@ import java.util.List;
  *
  * @param shape that of the call's own result
  */
-public record Operation(Call call, List<Value> operands, Dims shape) {
+public record Operation(OpCall call, List<Value> operands, Dims shape) {
   public Op op() {
     return call.op();
   }
@@ -45,9 +45,9 @@ public record Operation(Call call, List<Value> operands, Dims shape) {
   }
 
   /** Returns the window of a convolution, a pooling or a gradient of one. */
-  public Window window() {
+  public WindowGeometry window() {
     int rank = shape.rank() - 2;
-    return new Window(
+    return new WindowGeometry(
         steps(Attributes.STRIDES, rank),
         steps(Attributes.DILATIONS, rank),
         sizes(Attributes.PADS, 2 * rank));

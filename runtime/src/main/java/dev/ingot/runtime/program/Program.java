@@ -10,14 +10,14 @@ import java.util.List;
  */
 public record Program(
     List<Value> inputs,
-    List<Node> nodes,
+    List<ProgramNode> nodes,
     List<Value> outputs,
     Precision precision,
     List<View> views) {
   /** A node that only gives {@code value} a name: a reshape, a slice or the like. */
   public record View(String name, Value value) {}
 
-  public Program withNodes(List<Node> others) {
+  public Program withNodes(List<ProgramNode> others) {
     return new Program(inputs, List.copyOf(others), outputs, precision, views);
   }
 }

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
 @UsedByGeneratedCode
 public final class Recorder {
   private final List<Value> inputs = new ArrayList<>();
-  private final List<Node> nodes = new ArrayList<>();
+  private final List<ProgramNode> nodes = new ArrayList<>();
   private final List<Value> outputs = new ArrayList<>();
   private final List<Program.View> views = new ArrayList<>();
   private final Map<String, Value> kept = new HashMap<>();
@@ -40,7 +40,8 @@ public final class Recorder {
   public static Program record(Map<String, ValueType> inputs, Consumer<Recorder> body) {
     Recorder k = new Recorder();
     inputs.forEach(
-        (name, type) -> k.inputs.add(new Value(name, type, new Origin.Input(k.inputs.size()))));
+        (name, type) ->
+            k.inputs.add(new Value(name, type, new ValueSource.Input(k.inputs.size()))));
     body.accept(k);
     return new Program(
         List.copyOf(k.inputs),
@@ -61,7 +62,7 @@ public final class Recorder {
 
   /** Returns the weight that lies {@code offset} bytes from the start of the weights. */
   public Value weight(String name, ElementType type, long offset, long... shape) {
-    return new Value(name, new ValueType(type, Dims.of(shape)), new Origin.Weight(offset));
+    return new Value(name, new ValueType(type, Dims.of(shape)), new ValueSource.Weight(offset));
   }
 
   /** Returns an {@code f32} constant of rank 0. */
@@ -133,11 +134,11 @@ public final class Recorder {
   }
 
   /** Begins a kernel with a call of {@code op}, whose operands are already transposed. */
-  public Kernel call(Op op, Value... operands) {
-    return new Kernel(this, op, operands);
+  public KernelRecorder call(Op op, Value... operands) {
+    return new KernelRecorder(this, op, operands);
   }
 
-  void add(Node node) {
+  void add(ProgramNode node) {
     if (node.operation().op() instanceof Loss) {
       nodes.addAll(Losses.decomposed(node));
     } else {

@@ -15,19 +15,19 @@ import org.jetbrains.annotations.ApiStatus;
 public final class Value {
   private final String name;
   private final ValueType type;
-  private final Origin origin;
+  private final ValueSource origin;
   private final Value root;
 
-  Value(String name, ValueType type, Origin origin) {
+  Value(String name, ValueType type, ValueSource origin) {
     this.name = name;
     this.type = type;
     this.origin = origin;
-    this.root = origin instanceof Origin.View view ? view.base().root : this;
+    this.root = origin instanceof ValueSource.View view ? view.base().root : this;
   }
 
   /** Returns the result of a node that a pass adds to a program. */
   public static Value computed(String name, ValueType type) {
-    return new Value(name, type, new Origin.Computed());
+    return new Value(name, type, new ValueSource.Computed());
   }
 
   static Value scalar(float value) {
@@ -36,7 +36,7 @@ public final class Value {
 
   static Value literal(String name, Tensor elements) {
     ValueType type = new ValueType(elements.elementType(), Dims.of(elements.shape()));
-    return new Value(name, type, new Origin.Literal(elements));
+    return new Value(name, type, new ValueSource.Literal(elements));
   }
 
   public long size(int axis) {
@@ -48,7 +48,7 @@ public final class Value {
   public Value transposed(int... perm) {
     Permutation order = Permutation.of(perm);
     require(order.rank() == rank(), "cannot be transposed by %s", order);
-    return view(order.apply(shape()), new Origin.Transposed(this, order));
+    return view(order.apply(shape()), new ValueSource.Transposed(this, order));
   }
 
   /** Returns a view of the same elements, in row-major order, under another shape. */
@@ -58,7 +58,7 @@ public final class Value {
         target.product() == shape().product() && target.stream().allMatch(size -> size >= 0),
         "cannot be reshaped to %s",
         target);
-    return view(target, new Origin.Reshaped(this));
+    return view(target, new ValueSource.Reshaped(this));
   }
 
   /** Returns a view of {@code count} elements along an axis. The step may be negative. */
@@ -75,14 +75,14 @@ public final class Value {
         axis);
     return view(
         shape().with(axis, count),
-        new Origin.Sliced(this, axis, count == 0 ? 0 : start, count <= 1 ? 1 : step));
+        new ValueSource.Sliced(this, axis, count == 0 ? 0 : start, count <= 1 ? 1 : step));
   }
 
   /** Returns a view that is broadcast to {@code shape}. */
   public Value expanded(long... shape) {
     Dims target = Dims.of(shape);
     require(shape().broadcastsInto(target), "cannot be broadcast to %s", target);
-    return view(target, new Origin.Expanded(this));
+    return view(target, new ValueSource.Expanded(this));
   }
 
   @ApiStatus.Internal
@@ -108,7 +108,7 @@ public final class Value {
     return shape().rank();
   }
 
-  public Origin origin() {
+  public ValueSource origin() {
     return origin;
   }
 
@@ -123,7 +123,7 @@ public final class Value {
     return name + " (" + type + ")";
   }
 
-  private Value view(Dims shape, Origin.View view) {
+  private Value view(Dims shape, ValueSource.View view) {
     return new Value(name, type.with(shape), view);
   }
 

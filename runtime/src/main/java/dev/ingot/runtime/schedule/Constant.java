@@ -19,7 +19,7 @@ public sealed interface Constant extends Storage {
   /** Returns the offset of the weight that it is made from, if it is made from one. */
   OptionalLong weight();
 
-  private static OptionalLong weightOf(Operand source) {
+  private static OptionalLong weightOf(StepOperand source) {
     return source.storage() instanceof Constant constant ? constant.weight() : OptionalLong.empty();
   }
 
@@ -63,7 +63,7 @@ public sealed interface Constant extends Storage {
    *
    * @param loop a record, so that equal derivations are one constant
    */
-  record Derived(Loop loop, Layout layout, List<Operand> operands) implements Constant {
+  record Derived(Loop loop, Layout layout, List<StepOperand> operands) implements Constant {
     @Override
     public long bytes() {
       return layout.bytes();
@@ -75,8 +75,8 @@ public sealed interface Constant extends Storage {
     }
   }
 
-  /** Weights as generated routines rearrange them. */
-  record Packed(Operand source, Recipe recipe) implements Constant {
+  /** Weights as JIT kernels rearrange them. */
+  record Packed(StepOperand source, PackingRecipe recipe) implements Constant {
     @Override
     public long bytes() {
       return recipe.floats() * Float.BYTES;
@@ -88,18 +88,18 @@ public sealed interface Constant extends Storage {
     }
 
     /** Returns the work that makes it. */
-    public RoutineWork work() {
+    public JitWork work() {
       return recipe.work(source, floats());
     }
 
     /** Returns it as a vector. */
-    public Operand floats() {
-      return new Operand(this, Layout.rowMajor(ElementType.F32, Dims.of(recipe.floats())));
+    public StepOperand floats() {
+      return new StepOperand(this, Layout.rowMajor(ElementType.F32, Dims.of(recipe.floats())));
     }
   }
 
   /** A constant in a layout that oneDNN writes. */
-  record Reordered(Operand source, Descriptor target, long bytes) implements Constant {
+  record Reordered(StepOperand source, Descriptor target, long bytes) implements Constant {
 
     @Override
     public OptionalLong weight() {

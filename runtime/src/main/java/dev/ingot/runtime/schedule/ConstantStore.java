@@ -13,19 +13,19 @@ public interface ConstantStore {
    *
    * @throws IngotException if the weights end before it does
    */
-  Operand stored(String name, long offset, Layout layout);
+  StepOperand stored(String name, long offset, Layout layout);
 
   /** Returns some nested {@code elements} of a weight, dense and in the order that they have. */
-  Operand excerpt(String name, long offset, Layout elements);
+  StepOperand excerpt(String name, long offset, Layout elements);
 
   /**
    * Returns the elements of a small constant, for a decision that depends on them. Callers must not
    * change them.
    */
-  Tensor read(Operand constant);
+  Tensor read(StepOperand constant);
 
   /** Lists the layouts in which earlier plans have had {@code source} packed. */
-  List<Descriptor.Packed> packings(Operand source);
+  List<Descriptor.Packed> packings(StepOperand source);
 
   /** Returns the weights that are offloaded, if the model may have any. */
   Optional<? extends OffloadedWeights> disk();

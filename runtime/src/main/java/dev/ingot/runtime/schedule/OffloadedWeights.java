@@ -15,5 +15,5 @@ public interface OffloadedWeights {
   boolean holds(Storage storage);
 
   /** Returns a gather from a row-major {@code table} that this holds. It takes only the indices. */
-  Loop gather(Operand table, int axis);
+  Loop gather(StepOperand table, int axis);
 }

@@ -12,7 +12,7 @@ import java.util.Set;
  * @param label the label of that value's node, which messages quote
  * @param nodes the names of the nodes that it covers, each once
  */
-public record Provenance(String name, String label, List<String> nodes, List<Remark> remarks) {
+public record Provenance(String name, String label, List<String> nodes, List<PlanRemark> remarks) {
   public static Provenance of(String name, String label) {
     return new Provenance(name, label, List.of(), List.of());
   }
@@ -24,30 +24,30 @@ public record Provenance(String name, String label, List<String> nodes, List<Rem
 
   /** Returns this with its name before each decision, for a step that stands for several. */
   public Provenance naming() {
-    List<Remark> named = new ArrayList<>();
-    for (Remark remark : remarks) {
+    List<PlanRemark> named = new ArrayList<>();
+    for (PlanRemark remark : remarks) {
       named.add(
-          remark.topic() == Remark.Topic.VIEW
+          remark.topic() == PlanRemark.Topic.VIEW
               ? remark
-              : Remark.of(remark.topic(), "`%s`: %s", name, remark.reason()));
+              : PlanRemark.of(remark.topic(), "`%s`: %s", name, remark.reason()));
     }
     return new Provenance(name, label, nodes, List.copyOf(named));
   }
 
-  public Provenance with(Remark remark) {
+  public Provenance with(PlanRemark remark) {
     return with(List.of(), List.of(remark));
   }
 
-  public Provenance with(List<String> moreNodes, List<Remark> moreRemarks) {
+  public Provenance with(List<String> moreNodes, List<PlanRemark> moreRemarks) {
     Set<String> allNodes = new LinkedHashSet<>(nodes);
     allNodes.addAll(moreNodes);
-    List<Remark> allRemarks = new ArrayList<>(remarks);
+    List<PlanRemark> allRemarks = new ArrayList<>(remarks);
     allRemarks.addAll(moreRemarks);
     return new Provenance(name, label, List.copyOf(allNodes), List.copyOf(allRemarks));
   }
 
   /** Returns the provenance of a step that a later pass adds to serve this one. */
-  public Provenance serving(Remark remark) {
+  public Provenance serving(PlanRemark remark) {
     return new Provenance(name, label, nodes, List.of(remark));
   }
 }

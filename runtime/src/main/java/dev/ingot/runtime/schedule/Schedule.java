@@ -3,7 +3,7 @@ package dev.ingot.runtime.schedule;
 import java.util.List;
 
 /** The steps that compute a program. Its inputs and outputs are dense and row-major. */
-public record Schedule(List<Operand> inputs, List<Step> steps, List<Operand> outputs) {
+public record Schedule(List<StepOperand> inputs, List<Step> steps, List<StepOperand> outputs) {
   public Schedule withSteps(List<Step> others) {
     return new Schedule(inputs, List.copyOf(others), outputs);
   }

@@ -8,7 +8,7 @@ public enum Scratch implements Storage {
     return new Location(OF_THREAD, offset);
   }
 
-  /** Returns nothing, as each {@link RoutineWork} says how much of it it needs. */
+  /** Returns nothing, as each {@link JitWork} says how much of it it needs. */
   @Override
   public long bytes() {
     return 0;

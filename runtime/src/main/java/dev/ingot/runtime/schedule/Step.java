@@ -4,9 +4,9 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Evaluated;
 import dev.ingot.runtime.loops.Loop;
-import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * A part of a plan: a primitive of oneDNN, work for routines, a loop in Java, or a wait for the
+ * A part of a plan: a primitive of oneDNN, work for JIT kernels, a loop in Java, or a wait for the
  * disk.
  */
 public sealed interface Step {
@@ -27,7 +27,7 @@ public sealed interface Step {
   /** Returns the same step with another provenance. */
   Step with(Provenance other);
 
-  default Step with(Remark remark) {
+  default Step with(PlanRemark remark) {
     return with(provenance().with(remark));
   }
 
@@ -47,10 +47,10 @@ public sealed interface Step {
 
   List<String> postOps();
 
-  Operand result();
+  StepOperand result();
 
   /** Lists what the step reads and writes, the result included. */
-  List<Operand> touched();
+  List<StepOperand> touched();
 
   /** Returns twice the number of products, if the step is a convolution or a matrix product. */
   default long operations() {
@@ -75,8 +75,8 @@ public sealed interface Step {
   record Native(
       Provenance provenance,
       Offer offer,
-      Map<Role, Operand> arguments,
-      List<Operand> postOpOperands,
+      Map<Role, StepOperand> arguments,
+      List<StepOperand> postOpOperands,
       Temporary scratchpad)
       implements Step {
     @Override
@@ -109,30 +109,30 @@ public sealed interface Step {
     }
 
     @Override
-    public Operand result() {
+    public StepOperand result() {
       return Objects.requireNonNull(arguments.get(Role.RESULT));
     }
 
     @Override
-    public List<Operand> touched() {
+    public List<StepOperand> touched() {
       return Stream.concat(new TreeMap<>(arguments).values().stream(), postOpOperands.stream())
           .toList();
     }
 
     @Override
     public long operations() {
-      Computation computation = offer.request().computation();
-      Operand source = arguments.get(Role.SOURCE);
-      if (computation instanceof Computation.Multiply && source != null) {
+      PrimitiveOp computation = offer.request().computation();
+      StepOperand source = arguments.get(Role.SOURCE);
+      if (computation instanceof PrimitiveOp.Multiply && source != null) {
         return 2 * result().count() * source.shape().fromEnd(1);
       }
-      Operand gradient = arguments.get(Role.GRADIENT);
-      if (computation instanceof Computation.WeightsGradient && gradient != null) {
+      StepOperand gradient = arguments.get(Role.GRADIENT);
+      if (computation instanceof PrimitiveOp.WeightsGradient && gradient != null) {
         return 2 * (gradient.count() / gradient.size(1)) * offer.packing().orElseThrow().count();
       }
-      if (computation instanceof Computation.Convolve convolve && source != null) {
+      if (computation instanceof PrimitiveOp.Convolve convolve && source != null) {
         // Each weight is used once for each pixel of the side that the window does not slide over.
-        Operand pixels = convolve.transposed() ? source : result();
+        StepOperand pixels = convolve.transposed() ? source : result();
         return 2 * (pixels.count() / pixels.size(1)) * offer.weightCount();
       }
       return 0;
@@ -140,13 +140,13 @@ public sealed interface Step {
 
     @Override
     public List<Storage> storages() {
-      return Stream.concat(touched().stream().map(Operand::storage), Stream.of(scratchpad))
+      return Stream.concat(touched().stream().map(StepOperand::storage), Stream.of(scratchpad))
           .toList();
     }
   }
 
-  /** Ingot's own routines. */
-  record Generated(Provenance provenance, String kind, RoutineWork work) implements Step {
+  /** JIT kernels. */
+  record Generated(Provenance provenance, String kind, JitWork work) implements Step {
     @Override
     public Step with(Provenance other) {
       return new Generated(other, kind, work);
@@ -163,12 +163,12 @@ public sealed interface Step {
     }
 
     @Override
-    public Operand result() {
+    public StepOperand result() {
       return work.result();
     }
 
     @Override
-    public List<Operand> touched() {
+    public List<StepOperand> touched() {
       return Stream.concat(work.operands().stream(), Stream.of(result())).toList();
     }
 
@@ -179,7 +179,7 @@ public sealed interface Step {
 
     @Override
     public List<Storage> storages() {
-      return Stream.concat(touched().stream().map(Operand::storage), work.workspaces().stream())
+      return Stream.concat(touched().stream().map(StepOperand::storage), work.workspaces().stream())
           .toList();
     }
   }
@@ -212,14 +212,14 @@ public sealed interface Step {
     }
 
     @Override
-    public Operand result() {
+    public StepOperand result() {
       long bytes = delivery.parts().stream().mapToLong(Delivery.Part::bytes).sum();
-      return new Operand(
+      return new StepOperand(
           delivery.parts().get(0).constant(), Layout.rowMajor(ElementType.U8, Dims.of(bytes)));
     }
 
     @Override
-    public List<Operand> touched() {
+    public List<StepOperand> touched() {
       return List.of(result());
     }
 
@@ -237,7 +237,7 @@ public sealed interface Step {
   }
 
   /** Stands for the nodes of a program that has no work at all. */
-  record Nothing(Provenance provenance, Operand result) implements Step {
+  record Nothing(Provenance provenance, StepOperand result) implements Step {
     @Override
     public Step with(Provenance other) {
       return new Nothing(other, result);
@@ -259,7 +259,7 @@ public sealed interface Step {
     }
 
     @Override
-    public List<Operand> touched() {
+    public List<StepOperand> touched() {
       return List.of();
     }
 
@@ -270,7 +270,8 @@ public sealed interface Step {
   }
 
   /** A loop in Java. */
-  record Java(Provenance provenance, String kind, Loop loop, Operand result, List<Operand> operands)
+  record Java(
+      Provenance provenance, String kind, Loop loop, StepOperand result, List<StepOperand> operands)
       implements Step {
     @Override
     public Step with(Provenance other) {
@@ -298,7 +299,7 @@ public sealed interface Step {
     }
 
     @Override
-    public List<Operand> touched() {
+    public List<StepOperand> touched() {
       return Stream.concat(operands.stream(), Stream.of(result)).toList();
     }
 
@@ -311,7 +312,7 @@ public sealed interface Step {
 
     @Override
     public List<Storage> storages() {
-      return touched().stream().map(Operand::storage).toList();
+      return touched().stream().map(StepOperand::storage).toList();
     }
   }
 }

@@ -1,22 +1,22 @@
 package dev.ingot.runtime.schedule;
 
-import dev.ingot.runtime.routines.Dispatcher;
-import dev.ingot.runtime.routines.Routine;
-import dev.ingot.runtime.routines.SizedRoutine;
+import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.jit.SizedJitKernel;
+import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Calls of routines that one thread makes, in order. One instance can stand for a {@link #series}
- * of tasks, such as one for each attention head, whose addresses the dispatcher computes.
+ * Calls of JIT kernels that one thread makes, in order. One instance can stand for a {@link
+ * #series} of tasks, such as one for each attention head, whose addresses the dispatcher computes.
  */
 public final class Task {
-  private final List<RoutineCall> calls = new ArrayList<>();
+  private final List<JitCall> calls = new ArrayList<>();
   private final long repeats;
 
   /** One call, with all its arguments. */
-  public record RoutineCall(Routine routine, Dims sizes, long count, List<Location> addresses) {}
+  public record JitCall(JitKernel jitKernel, Dims sizes, long count, List<Location> addresses) {}
 
   public Task() {
     this(1);
@@ -34,12 +34,12 @@ public final class Task {
     return new Task(count);
   }
 
-  public void call(SizedRoutine sized, long count, List<Location> addresses) {
-    if (count < 1 || addresses.size() >= Dispatcher.MAX_ARGUMENTS) {
+  public void call(SizedJitKernel sized, long count, List<Location> addresses) {
+    if (count < 1 || addresses.size() >= TaskDispatcher.MAX_ARGUMENTS) {
       throw new IllegalArgumentException(
           count + " times " + sized + " at " + addresses.size() + " addresses");
     }
-    calls.add(new RoutineCall(sized.routine(), sized.sizes(), count, addresses));
+    calls.add(new JitCall(sized.jitKernel(), sized.sizes(), count, addresses));
   }
 
   /** Adds the calls of all tasks of {@code next} to this single task, and returns it. */
@@ -61,12 +61,12 @@ public final class Task {
     List<Task> tasks = new ArrayList<>();
     for (long index = 0; index < repeats; index++) {
       Task task = new Task();
-      for (RoutineCall call : calls) {
+      for (JitCall call : calls) {
         List<Location> addresses = new ArrayList<>();
         for (Location address : call.addresses()) {
           addresses.add(address.inTask(index));
         }
-        task.calls.add(new RoutineCall(call.routine(), call.sizes(), call.count(), addresses));
+        task.calls.add(new JitCall(call.jitKernel(), call.sizes(), call.count(), addresses));
       }
       tasks.add(task);
     }
@@ -79,7 +79,7 @@ public final class Task {
   }
 
   /** Returns the calls of the first task of the series. */
-  public List<RoutineCall> calls() {
+  public List<JitCall> calls() {
     return calls;
   }
 }

@@ -14,7 +14,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 
 /** Tables in this process, whose workers are threads. One that is collected frees its memory. */
-final class EmbeddedStorage implements Storage {
+final class EmbeddedStorage implements TableStorage {
   private static final Cleaner CLEANER = Cleaner.create();
 
   private record Mailbox(int worker, String type) {}

@@ -12,7 +12,7 @@ import org.jetbrains.annotations.ApiStatus;
 @ApiStatus.Internal
 public interface ServerProvider {
   /** Connects, or throws an {@link IngotException} that names the addresses. */
-  Storage connect(Servers servers);
+  TableStorage connect(Servers servers);
 
   /** Starts a server, or throws an {@link IngotException} that says why it cannot. */
   ServerNode serve(NodeSettings options);

@@ -33,11 +33,11 @@ public final class TableStore implements AutoCloseable {
   /** No table has this name. */
   private static final String WHOLE_STORE = "";
 
-  private final Storage storage;
+  private final TableStorage storage;
   private final Background background = new Background();
   private final Map<String, Table> opened = new ConcurrentHashMap<>();
 
-  private TableStore(Storage storage) {
+  private TableStore(TableStorage storage) {
     this.storage = storage;
   }
 

@@ -1,12 +1,12 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.tensor.ElementType;
 import java.util.stream.Stream;
 
-/** Which operands routines can address, and load vectors from. */
+/** Which operands JIT kernels can address, and load vectors from. */
 public final class Addressing {
-  /** Routines hold offsets of 32 bits, which may reach as far again beyond a tensor. */
+  /** JIT kernels hold offsets of 32 bits, which may reach as far again beyond a tensor. */
   public static final long MAX_BYTES = 1L << 30;
 
   /** Says in a remark why {@link #reaches} is false. */
@@ -16,10 +16,10 @@ public final class Addressing {
   private Addressing() {}
 
   /**
-   * Tells whether routines can address all of {@code operands}, which are not empty: as they lie,
-   * and as a dense copy, which for a broadcast is the larger of the two.
+   * Tells whether JIT kernels can address all of {@code operands}, which are not empty: as they
+   * lie, and as a dense copy, which for a broadcast is the larger of the two.
    */
-  public static boolean reaches(Operand... operands) {
+  public static boolean reaches(StepOperand... operands) {
     return Stream.of(operands)
         .allMatch(
             operand ->
@@ -29,7 +29,7 @@ public final class Addressing {
   }
 
   /** Tells whether vectors can be loaded along {@code axis}, or one element broadcast. */
-  public static boolean runsAlong(Operand operand, int axis) {
+  public static boolean runsAlong(StepOperand operand, int axis) {
     long stride = operand.layout().strides().get(axis);
     return operand.size(axis) == 1
         || stride == 1

@@ -3,15 +3,15 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.PostOp;
-import dev.ingot.runtime.routines.ColumnSoftmax;
-import dev.ingot.runtime.routines.Epilogue;
-import dev.ingot.runtime.routines.Multiply;
-import dev.ingot.runtime.routines.SizedRoutine;
-import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.jit.ColumnSoftmax;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.Multiply;
+import dev.ingot.runtime.jit.SizedJitKernel;
+import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -32,14 +32,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record Attention(
     Processor processor,
-    Operand q,
-    Operand k,
-    Operand v,
-    @Nullable Operand mask,
+    StepOperand q,
+    StepOperand k,
+    StepOperand v,
+    @Nullable StepOperand mask,
     PostOp masking,
     float scale,
     Output output)
-    implements ChainedWork {
+    implements EpilogueWork {
   /** With fewer queries than this, most lanes of the scores would be empty. */
   private static final int MIN_QUERIES = 4;
 
@@ -50,7 +50,7 @@ public record Attention(
    * Tells whether this is the way to attend. Each thread holds the values of a head and the scores
    * of a block, which for few queries and very many keys is more than all scores would take.
    */
-  public static boolean suits(Processor processor, Operand q, Operand v) {
+  public static boolean suits(Processor processor, StepOperand q, StepOperand v) {
     long keys = v.shape().fromEnd(2);
     long scratch = scratchBytes(processor.isa(), q, v);
     double allScores = (double) q.shape().dropLast(1).product() * (double) keys * Float.BYTES;
@@ -64,7 +64,7 @@ public record Attention(
   }
 
   @Override
-  public List<Operand> inputs() {
+  public List<StepOperand> inputs() {
     return mask == null ? List.of(q, k, v) : List.of(q, k, v, mask);
   }
 
@@ -79,7 +79,7 @@ public record Attention(
   }
 
   /** It holds the values, a row of reciprocals, the turned queries and the scores, in order. */
-  private static long scratchBytes(Isa isa, Operand q, Operand v) {
+  private static long scratchBytes(Isa isa, StepOperand q, StepOperand v) {
     long keys = v.shape().fromEnd(2);
     return keys * rowBytes(isa, v.shape().fromEnd(1))
         + (1 + q.shape().fromEnd(1) + keys) * blockBytes(isa);
@@ -148,7 +148,7 @@ public record Attention(
       epilogue = epilogue.after(masking, Output.strides(mask));
       addresses.add(at(mask, head, 0, block.start()));
     }
-    new PanelProduct(
+    new PanelGemm(
             isa,
             dense.row() / Float.BYTES,
             depth,
@@ -163,7 +163,7 @@ public record Attention(
             epilogue.after(PostOp.unary(Lowered.affine(scale, -0f))),
             addresses);
     task.call(
-        SizedRoutine.of(new ColumnSoftmax((int) isa.vectors(block.size()))),
+        SizedJitKernel.of(new ColumnSoftmax((int) isa.vectors(block.size()))),
         keys(),
         List.of(scores(), reciprocals()));
   }
@@ -175,11 +175,11 @@ public record Attention(
     for (Range panel :
         Range.upTo(v.shape().fromEnd(1)).cutAt((long) Multiply.maxVectors(isa) * isa.lanes())) {
       List<Location> addresses = new ArrayList<>();
-      for (Operand view : output.views()) {
+      for (StepOperand view : output.views()) {
         addresses.add(at(view, head, block.start(), panel.start()));
       }
       addresses.add(1, reciprocals());
-      new PanelProduct(
+      new PanelGemm(
               isa,
               panel.size(),
               keys(),
@@ -192,7 +192,7 @@ public record Attention(
   }
 
   /** Returns where an element of a head lies, for a series of tasks over the heads that follow. */
-  private static Location at(Operand view, Dims head, long row, long column) {
+  private static Location at(StepOperand view, Dims head, long row, long column) {
     Location first = view.at(head.append(row, column).toArray());
     return head.rank() == 0 ? first : first.striding(view.strideBytes(head.rank() - 1));
   }

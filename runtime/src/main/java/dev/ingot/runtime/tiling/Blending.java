@@ -1,11 +1,11 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.runtime.jit.Blend;
+import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.loops.Tap;
-import dev.ingot.runtime.routines.Blend;
-import dev.ingot.runtime.routines.Epilogue;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Resamples the middle axis of {@code [outer, positions, columns]}, whose columns are adjacent. */
-public final class Blending implements ChainedWork {
+public final class Blending implements EpilogueWork {
   /** The most taps of one position. */
   private static final int MAX_TAPS = 32;
 
@@ -25,13 +25,14 @@ public final class Blending implements ChainedWork {
   private static final long MIN_CALL_ELEMENTS = 64;
 
   private final Processor processor;
-  private final Operand source;
+  private final StepOperand source;
   private final List<List<Tap>> taps;
-  private final Operand weights;
+  private final StepOperand weights;
   private final Output output;
 
   /** Takes a source and taps that it {@link #suits}. */
-  public Blending(Processor processor, Operand source, List<List<Tap>> taps, Operand result) {
+  public Blending(
+      Processor processor, StepOperand source, List<List<Tap>> taps, StepOperand result) {
     this.processor = processor;
     this.source = source;
     this.taps = taps;
@@ -43,7 +44,7 @@ public final class Blending implements ChainedWork {
         table[position * most + i] = taps.get(position).get(i).weight();
       }
     }
-    weights = Operand.literal(Tensor.of(table, taps.size(), most));
+    weights = StepOperand.literal(Tensor.of(table, taps.size(), most));
   }
 
   /** Tells whether this is the way to resample a source of {@code shape}. */
@@ -70,7 +71,7 @@ public final class Blending implements ChainedWork {
   }
 
   @Override
-  public List<Operand> inputs() {
+  public List<StepOperand> inputs() {
     return List.of(source, weights);
   }
 

@@ -1,11 +1,11 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.routines.Epilogue;
-import dev.ingot.runtime.routines.SizedRoutine;
-import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.SizedJitKernel;
+import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -15,7 +15,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Cuts views of one shape into boxes of three axes, which are each a call of a routine. */
+/** Cuts views of one shape into boxes of three axes, which are each a call of a JIT kernel. */
 final class Boxes {
   /** The most elements of a task, so that threads can even out their shares. */
   private static final long MAX_ELEMENTS = 1 << 15;
@@ -28,9 +28,9 @@ final class Boxes {
   /** Vectors stay aligned where a row is cut at multiples of this. */
   private static final int COLUMN_UNIT = 64;
 
-  /** Makes the routine for boxes of a size, whose count is the lines of a box. */
+  /** Makes the JIT kernel for boxes of a size, whose count is the lines of a box. */
   interface Shaper {
-    SizedRoutine routine(long rows, long columns, Strides source, Epilogue epilogue);
+    SizedJitKernel jitKernel(long rows, long columns, Strides source, Epilogue epilogue);
   }
 
   private Boxes() {}
@@ -41,12 +41,12 @@ final class Boxes {
    * @param wholeRows whether a call must get whole rows, whose length the output need not have
    */
   static List<Task> cover(
-      Processor processor, Operand source, Output output, boolean wholeRows, Shaper shaper) {
-    List<Operand> views = new ArrayList<>(output.views());
+      Processor processor, StepOperand source, Output output, boolean wholeRows, Shaper shaper) {
+    List<StepOperand> views = new ArrayList<>(output.views());
     views.add(source);
     boolean[] joins = joins(source.shape(), views, wholeRows);
     Permutation order = walkingOrder(merged(source, joins).shape());
-    Operand from = merged(source, joins).transposed(order);
+    StepOperand from = merged(source, joins).transposed(order);
     Output to = output.viewed(view -> merged(view, joins).transposed(order));
     Dims shape = from.shape();
     int last = shape.rank() - 1;
@@ -80,7 +80,7 @@ final class Boxes {
         tasks
             .get(tasks.size() - 1)
             .call(
-                shaper.routine(box.get(1), box.get(2), Output.strides(from), epilogue),
+                shaper.jitKernel(box.get(1), box.get(2), Output.strides(from), epilogue),
                 box.get(0),
                 addresses);
       }
@@ -114,7 +114,7 @@ final class Boxes {
   }
 
   /** Tells for each axis whether all views let it join the one inside it. */
-  private static boolean[] joins(Dims shape, List<Operand> views, boolean wholeRows) {
+  private static boolean[] joins(Dims shape, List<StepOperand> views, boolean wholeRows) {
     boolean[] joins = new boolean[shape.rank()];
     int inner = -1;
     long run = 1;
@@ -134,7 +134,7 @@ final class Boxes {
     return joins;
   }
 
-  private static Operand merged(Operand view, boolean[] joins) {
+  private static StepOperand merged(StepOperand view, boolean[] joins) {
     Dims shape = Dims.of();
     long size = 1;
     for (int axis = 0; axis < joins.length; axis++) {

@@ -1,12 +1,12 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.runtime.jit.ColumnFold;
+import dev.ingot.runtime.jit.Fold;
+import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.routines.ColumnFold;
-import dev.ingot.runtime.routines.Fold;
-import dev.ingot.runtime.routines.SizedRoutine;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.tensor.ElementType;
@@ -17,20 +17,20 @@ import java.util.List;
  * Folds the middle axis of {@code [outer, rows, columns]}, whose columns are adjacent. Many rows
  * are folded in chunks first, which threads share and which keep long sums accurate.
  */
-public final class ColumnWise implements ChainedWork {
+public final class ColumnWise implements EpilogueWork {
   private static final long CHUNK_ELEMENTS = 1 << 15;
   private static final long MIN_CHUNK_ROWS = 16;
   private static final long MIN_TASK_ELEMENTS = 1 << 11;
 
   private final Processor processor;
   private final Fold fold;
-  private final Operand source;
+  private final StepOperand source;
   private final Output output;
   private final List<Range> chunks;
-  private final Operand partial;
+  private final StepOperand partial;
 
   /** Takes an output of the shape {@code [outer, 1, columns]}. */
-  public ColumnWise(Processor processor, Fold fold, Operand source, Output output) {
+  public ColumnWise(Processor processor, Fold fold, StepOperand source, Output output) {
     this.processor = processor;
     this.fold = fold;
     this.source = source;
@@ -38,7 +38,7 @@ public final class ColumnWise implements ChainedWork {
     long rows = Math.max(MIN_CHUNK_ROWS, Math.min(1024, CHUNK_ELEMENTS / source.size(2)));
     chunks = Range.upTo(source.size(1)).split(Range.ceilDiv(source.size(1), rows));
     Layout layout = Layout.rowMajor(ElementType.F32, source.shape().with(1, chunks.size()));
-    partial = new Operand(new Temporary(layout.bytes()), layout);
+    partial = new StepOperand(new Temporary(layout.bytes()), layout);
   }
 
   @Override
@@ -57,7 +57,7 @@ public final class ColumnWise implements ChainedWork {
   }
 
   @Override
-  public List<Operand> inputs() {
+  public List<StepOperand> inputs() {
     return List.of(source);
   }
 
@@ -81,11 +81,11 @@ public final class ColumnWise implements ChainedWork {
         shared(tasks(partial, List.of(Range.upTo(chunks.size())), output)));
   }
 
-  private List<Task> tasks(Operand from, List<Range> pieces, Output to) {
+  private List<Task> tasks(StepOperand from, List<Range> pieces, Output to) {
     long together = Math.max(1, MIN_TASK_ELEMENTS / from.shape().from(1).product());
     List<Task> tasks = new ArrayList<>();
     for (Range lines : Range.upTo(from.size(0)).cutAt(together)) {
-      SizedRoutine routine =
+      SizedJitKernel jitKernel =
           ColumnFold.of(
               processor.isa(),
               fold,
@@ -98,7 +98,7 @@ public final class ColumnWise implements ChainedWork {
         List<Location> addresses = to.addresses(to.result().at(outer, i, 0), outer, i, 0);
         addresses.add(from.at(outer, pieces.get(i).start(), 0));
         Task task = new Task();
-        task.call(routine, pieces.get(i).size(), addresses);
+        task.call(jitKernel, pieces.get(i).size(), addresses);
         tasks.add(task);
       }
     }

@@ -1,15 +1,15 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.ir.op.PostOp;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Kernels of one phase that read one source and write parts of {@code result}, task by task. */
-public record Interleaved(List<Contraction> parts, Operand result) implements RoutineWork {
+public record Interleaved(List<GemmConvolution> parts, StepOperand result) implements JitWork {
   @Override
   public Processor processor() {
     return parts.get(0).processor();
@@ -23,7 +23,7 @@ public record Interleaved(List<Contraction> parts, Operand result) implements Ro
   @Override
   public List<List<Task>> phases() {
     List<Task> merged = new ArrayList<>();
-    for (Contraction part : parts) {
+    for (GemmConvolution part : parts) {
       List<Task> tasks = new ArrayList<>();
       for (Task series : part.phases().get(0)) {
         tasks.addAll(series.unrolled());
@@ -39,7 +39,7 @@ public record Interleaved(List<Contraction> parts, Operand result) implements Ro
   }
 
   @Override
-  public List<Operand> operands() {
+  public List<StepOperand> operands() {
     return parts.stream().flatMap(part -> part.operands().stream()).distinct().toList();
   }
 
@@ -60,6 +60,6 @@ public record Interleaved(List<Contraction> parts, Operand result) implements Ro
 
   @Override
   public long operations() {
-    return parts.stream().mapToLong(RoutineWork::operations).sum();
+    return parts.stream().mapToLong(JitWork::operations).sum();
   }
 }

@@ -1,17 +1,18 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 
 /** A kernel that can compute any lines of an image from a few lines of its source. */
-abstract sealed class Layer implements ChainedWork permits Contraction, Sliding, Elementwise {
+abstract sealed class Layer implements EpilogueWork
+    permits GemmConvolution, Sliding, ElementwiseWork {
   private final Processor processor;
-  private final Operand source;
+  private final StepOperand source;
   private final Slide down;
   private final Output output;
 
-  Layer(Processor processor, Operand source, Slide down, Output output) {
+  Layer(Processor processor, StepOperand source, Slide down, Output output) {
     this.processor = processor;
     this.source = source;
     this.down = down;
@@ -28,7 +29,7 @@ abstract sealed class Layer implements ChainedWork permits Contraction, Sliding,
     return output;
   }
 
-  final Operand source() {
+  final StepOperand source() {
     return source;
   }
 
@@ -43,5 +44,5 @@ abstract sealed class Layer implements ChainedWork permits Contraction, Sliding,
    * Adds the calls that compute {@code lines} of an image. They lie in order in {@code to}, and if
    * the window is one line high, in {@code from} too.
    */
-  abstract void compute(Task task, Lines from, Lines to, long image, Range lines);
+  abstract void compute(Task task, ImageLines from, ImageLines to, long image, Range lines);
 }

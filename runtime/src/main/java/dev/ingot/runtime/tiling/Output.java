@@ -3,10 +3,10 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.PostOp;
-import dev.ingot.runtime.routines.Epilogue;
-import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
@@ -19,14 +19,14 @@ import java.util.function.UnaryOperator;
  *
  * @param operands those of the post-ops, in order
  */
-public record Output(Operand result, List<PostOp> postOps, List<Operand> operands) {
-  /** Leaves a routine enough arguments for its own addresses. */
+public record Output(StepOperand result, List<PostOp> postOps, List<StepOperand> operands) {
+  /** Leaves a JIT kernel enough arguments for its own addresses. */
   public static final int MAX_OPERANDS = 30;
 
   private static final long MANY_LINES = 1 << 15;
   private static final long SHORT_LINE = 64;
 
-  public static Output storing(Operand result) {
+  public static Output storing(StepOperand result) {
     return new Output(result, List.of(), List.of());
   }
 
@@ -36,19 +36,19 @@ public record Output(Operand result, List<PostOp> postOps, List<Operand> operand
   }
 
   /** Applies one change to all its views. */
-  public Output viewed(UnaryOperator<Operand> view) {
+  public Output viewed(UnaryOperator<StepOperand> view) {
     return new Output(view.apply(result), postOps, operands.stream().map(view).toList());
   }
 
   /** Lists the result and the operands. */
-  public List<Operand> views() {
-    List<Operand> views = new ArrayList<>(List.of(result));
+  public List<StepOperand> views() {
+    List<StepOperand> views = new ArrayList<>(List.of(result));
     views.addAll(operands);
     return views;
   }
 
   /** Returns the strides of the last three axes, of which those of size 1 count as zero. */
-  static Strides strides(Operand view) {
+  static Strides strides(StepOperand view) {
     return new Strides(stride(view, 3), stride(view, 2), stride(view, 1));
   }
 
@@ -77,7 +77,7 @@ public record Output(Operand result, List<PostOp> postOps, List<Operand> operand
   }
 
   /** Tells whether the result lies in the memory of {@code operand}. */
-  boolean isUnderResult(Operand operand) {
+  boolean isUnderResult(StepOperand operand) {
     return operand.storage() instanceof Temporary read
         && result.storage() instanceof Temporary written
         && !read.equals(written)
@@ -85,7 +85,7 @@ public record Output(Operand result, List<PostOp> postOps, List<Operand> operand
   }
 
   /** Returns the epilogue for a result that lies as {@code target} does. */
-  Epilogue epilogue(Operand target) {
+  Epilogue epilogue(StepOperand target) {
     List<Strides> strides = new ArrayList<>();
     operands.forEach(operand -> strides.add(strides(operand)));
     return new Epilogue(result.type(), strides(target), postOps, strides);
@@ -105,12 +105,12 @@ public record Output(Operand result, List<PostOp> postOps, List<Operand> operand
    */
   void spread(List<Location> addresses, int axis, long distance) {
     for (int i = 0; i <= operands.size(); i++) {
-      Operand view = i == 0 ? result : operands.get(i - 1);
+      StepOperand view = i == 0 ? result : operands.get(i - 1);
       addresses.set(i, addresses.get(i).striding(distance * view.strideBytes(axis)));
     }
   }
 
-  private static long stride(Operand view, int fromEnd) {
+  private static long stride(StepOperand view, int fromEnd) {
     return view.rank() < fromEnd || view.shape().fromEnd(fromEnd) == 1
         ? 0
         : view.layout().strides().fromEnd(fromEnd) * view.type().bytes();

@@ -1,33 +1,33 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.ir.op.PostOp;
-import dev.ingot.runtime.routines.Epilogue;
-import dev.ingot.runtime.routines.Pass;
-import dev.ingot.runtime.routines.SizedRoutine;
-import dev.ingot.runtime.routines.Strides;
-import dev.ingot.runtime.routines.Transposition;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.Pass;
+import dev.ingot.runtime.jit.SizedJitKernel;
+import dev.ingot.runtime.jit.Strides;
+import dev.ingot.runtime.jit.Transposition;
+import dev.ingot.runtime.schedule.JitWork;
+import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.schedule.Recipe;
-import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** The work of a {@link Recipe}. */
+/** The work of a {@link PackingRecipe}. */
 record Packing(
     Processor processor,
-    Operand source,
-    Operand result,
+    StepOperand source,
+    StepOperand result,
     long scratchBytes,
     Supplier<List<Task>> tasks)
-    implements RoutineWork {
+    implements JitWork {
   /**
    * Returns the fastest copy to adjacent columns, whose addresses are the result and the source.
    */
-  static SizedRoutine copy(Isa isa, long rows, long columns, Strides from, Strides to) {
+  static SizedJitKernel copy(Isa isa, long rows, long columns, Strides from, Strides to) {
     return from.column() == Float.BYTES
         ? Pass.of(isa, rows, columns, ElementType.F32, from, Epilogue.storing(to))
         : Transposition.of(rows, columns, from, to);
@@ -44,7 +44,7 @@ record Packing(
   }
 
   @Override
-  public List<Operand> operands() {
+  public List<StepOperand> operands() {
     return List.of(source);
   }
 

@@ -1,14 +1,14 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.routines.Multiply;
-import dev.ingot.runtime.routines.SizedRoutine;
-import dev.ingot.runtime.routines.Stencil;
-import dev.ingot.runtime.routines.Strides;
+import dev.ingot.runtime.jit.Multiply;
+import dev.ingot.runtime.jit.SizedJitKernel;
+import dev.ingot.runtime.jit.Stencil;
+import dev.ingot.runtime.jit.Strides;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.schedule.Recipe;
-import dev.ingot.runtime.schedule.RoutineWork;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -25,7 +25,8 @@ import java.util.List;
  * @param width the columns of each panel but the last
  * @param slab the channels of each slab but the last
  */
-public record Panels(Processor processor, Dims shape, int width, long slab) implements Recipe {
+public record Panels(Processor processor, Dims shape, int width, long slab)
+    implements PackingRecipe {
   /** Returns the panels for a product or a convolution. */
   public static Panels of(Processor processor, Dims shape) {
     Isa isa = processor.isa();
@@ -50,12 +51,12 @@ public record Panels(Processor processor, Dims shape, int width, long slab) impl
   }
 
   @Override
-  public RoutineWork work(Operand source, Operand result) {
+  public JitWork work(StepOperand source, StepOperand result) {
     return new Packing(processor, source, result, 0, () -> tasks(source, result));
   }
 
   /** Returns the tasks of {@link #work}. */
-  List<Task> tasks(Operand source, Operand result) {
+  List<Task> tasks(StepOperand source, StepOperand result) {
     return panels().stream().map(panel -> pack(source, result, panel)).toList();
   }
 
@@ -95,12 +96,12 @@ public record Panels(Processor processor, Dims shape, int width, long slab) impl
     return Range.roundUp(columns, processor.isa().lanes());
   }
 
-  private Task pack(Operand source, Operand result, Range panel) {
+  private Task pack(StepOperand source, StepOperand result, Range panel) {
     Strides from = Output.strides(source.transposed(Permutation.of(1, 2, 3, 0)));
     Task task = new Task();
     for (Range channels : slabs()) {
       Strides to = new Strides(channels.size() * rowBytes(panel), rowBytes(panel), Float.BYTES);
-      SizedRoutine copy = Packing.copy(processor.isa(), channels.size(), panel.size(), from, to);
+      SizedJitKernel copy = Packing.copy(processor.isa(), channels.size(), panel.size(), from, to);
       for (long line = 0; line < shape.get(1); line++) {
         Location target =
             result.at(0).plus(offset(panel, channels) + line * shape.get(2) * to.line());

@@ -1,22 +1,22 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.routines.AlongRows;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.jit.AlongRows;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import java.util.List;
 import java.util.Optional;
 
 /** A reduction, a normalisation or a softmax along the last axis, where the source is adjacent. */
-public record RowWise(Processor processor, AlongRows.Job job, Operand source, Output output)
-    implements ChainedWork {
+public record RowWise(Processor processor, AlongRows.Job job, StepOperand source, Output output)
+    implements EpilogueWork {
   @Override
   public String algorithm() {
     return "rows";
   }
 
   @Override
-  public List<Operand> inputs() {
+  public List<StepOperand> inputs() {
     return List.of(source);
   }
 

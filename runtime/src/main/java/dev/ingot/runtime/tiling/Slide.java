@@ -1,6 +1,6 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.routines.Taps;
+import dev.ingot.runtime.jit.Taps;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,10 +1,10 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.routines.Epilogue;
-import dev.ingot.runtime.routines.Stencil;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.Stencil;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,16 +20,16 @@ public final class Sliding extends Layer {
 
   private final Stencil.Kind kind;
   private final Slide across;
-  private final @Nullable Operand weights;
+  private final @Nullable StepOperand weights;
 
   /** Takes any {@code weights} as {@link Panels#depthwise} packs them. */
   public Sliding(
       Processor processor,
       Stencil.Kind kind,
-      Operand source,
+      StepOperand source,
       Slide down,
       Slide across,
-      @Nullable Operand weights,
+      @Nullable StepOperand weights,
       Output output) {
     super(processor, source, down, output);
     this.kind = kind;
@@ -48,7 +48,7 @@ public final class Sliding extends Layer {
   }
 
   @Override
-  public List<Operand> inputs() {
+  public List<StepOperand> inputs() {
     return weights == null ? List.of(source()) : List.of(source(), weights);
   }
 
@@ -82,7 +82,7 @@ public final class Sliding extends Layer {
         for (Range pairs : Range.upTo(Range.ceilDiv(height, 2)).split(byChannels ? 2 : parts)) {
           Task task = new Task();
           Range lines = new Range(2 * pairs.start(), Math.min(height, 2 * pairs.end()));
-          compute(task, Lines.of(source()), Lines.of(result()), image, lines, columns);
+          compute(task, ImageLines.of(source()), ImageLines.of(result()), image, lines, columns);
           tasks.add(task);
         }
       }
@@ -96,11 +96,12 @@ public final class Sliding extends Layer {
   }
 
   @Override
-  void compute(Task task, Lines from, Lines to, long image, Range lines) {
+  void compute(Task task, ImageLines from, ImageLines to, long image, Range lines) {
     compute(task, from, to, image, lines, Range.upTo(result().size(3)));
   }
 
-  private void compute(Task task, Lines from, Lines to, long image, Range lines, Range columns) {
+  private void compute(
+      Task task, ImageLines from, ImageLines to, long image, Range lines, Range columns) {
     Slide down = down();
     boolean pairs =
         down.dilation() == 1 && down.stride() < down.taps() && maxRows(2) >= MIN_PAIRED_ROWS;

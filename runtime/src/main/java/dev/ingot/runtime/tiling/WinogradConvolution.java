@@ -1,19 +1,19 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.routines.Dispatcher;
-import dev.ingot.runtime.routines.Epilogue;
-import dev.ingot.runtime.routines.SizedRoutine;
-import dev.ingot.runtime.routines.Strides;
-import dev.ingot.runtime.routines.Taps;
-import dev.ingot.runtime.routines.Winograd;
-import dev.ingot.runtime.routines.WinogradData;
-import dev.ingot.runtime.routines.WinogradGuard;
-import dev.ingot.runtime.routines.WinogradRedo;
-import dev.ingot.runtime.routines.WinogradResult;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.SizedJitKernel;
+import dev.ingot.runtime.jit.Strides;
+import dev.ingot.runtime.jit.Taps;
+import dev.ingot.runtime.jit.TaskDispatcher;
+import dev.ingot.runtime.jit.Winograd;
+import dev.ingot.runtime.jit.WinogradData;
+import dev.ingot.runtime.jit.WinogradGuard;
+import dev.ingot.runtime.jit.WinogradRedo;
+import dev.ingot.runtime.jit.WinogradResult;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.schedule.Temporary;
 import java.util.ArrayList;
@@ -31,17 +31,17 @@ import org.jspecify.annotations.Nullable;
  * those that it rejects by the direct method. The verdict depends on nothing but the tile's own
  * data.
  */
-public final class WinogradConvolution implements ChainedWork {
+public final class WinogradConvolution implements EpilogueWork {
   /** The tiles of a block whose weights come from beyond the cache, which hide that wait. */
   private static final int STREAMING_BLOCK = 56;
 
   private static final int MIN_BLOCK = 14;
 
-  private final Operand source;
+  private final StepOperand source;
   private final Slide down;
   private final Slide across;
-  private final Operand weights;
-  private final Operand channelWeights;
+  private final StepOperand weights;
+  private final StepOperand channelWeights;
   private final WinogradWeights packing;
   private final Winograd form;
   private final Output output;
@@ -64,11 +64,11 @@ public final class WinogradConvolution implements ChainedWork {
    * @param channelWeights how much each channel of the source counts for the guard
    */
   public WinogradConvolution(
-      Operand source,
+      StepOperand source,
       Slide down,
       Slide across,
-      Operand weights,
-      Operand channelWeights,
+      StepOperand weights,
+      StepOperand channelWeights,
       WinogradWeights packing,
       Output output) {
     this.source = source;
@@ -109,7 +109,7 @@ public final class WinogradConvolution implements ChainedWork {
   }
 
   @Override
-  public List<Operand> inputs() {
+  public List<StepOperand> inputs() {
     return List.of(source, weights, channelWeights);
   }
 
@@ -161,7 +161,7 @@ public final class WinogradConvolution implements ChainedWork {
       addresses.add(channelWeights.at(0));
       addresses.addAll(patch.lines());
       task.call(
-          SizedRoutine.of(
+          SizedJitKernel.of(
               new WinogradData(
                   form,
                   packing.inputs(),
@@ -185,7 +185,7 @@ public final class WinogradConvolution implements ChainedWork {
       addresses.add(weights.at(0).plus(packing.plainOffset()));
       addresses.addAll(patch.lines());
       task.call(
-          SizedRoutine.of(
+          SizedJitKernel.of(
               new WinogradRedo(
                   form, packing.inputs(), packing.outputs(), patch.taps(), pixelBytes(), products)),
           patch.count(),
@@ -202,7 +202,8 @@ public final class WinogradConvolution implements ChainedWork {
       for (Slide.Tiles some : whole.tilesOf(new Range(column, column + run.size()), 1)) {
         List<Location> lines = new ArrayList<>();
         for (int i = 0; i < form.points(); i++) {
-          Location line = Lines.of(source).under(down, image(run), down.first(line(run)) + i, 0);
+          Location line =
+              ImageLines.of(source).under(down, image(run), down.first(line(run)) + i, 0);
           lines.add(line.plus(whole.first(some.start()) * pixelBytes()));
         }
         WinogradGuard guard =
@@ -222,8 +223,8 @@ public final class WinogradConvolution implements ChainedWork {
       long rowBytes = panels.rowBytes(panel);
       Location own = weights.at(0).plus(packing.offset(pair, panel));
       long bytes = rowBytes * packing.inputs();
-      PanelProduct product =
-          new PanelProduct(
+      PanelGemm product =
+          new PanelGemm(
               processor().isa(),
               rowBytes / Float.BYTES,
               packing.inputs(),
@@ -270,7 +271,7 @@ public final class WinogradConvolution implements ChainedWork {
   private Strides matrices(long rows, long columns) {
     long rowBytes = Range.roundUp(columns * Float.BYTES, packing.processor().isa().vectorBytes());
     return new Strides(
-        Range.roundUp(rows * rowBytes, 2 * Dispatcher.LINE_BYTES) + Dispatcher.LINE_BYTES,
+        Range.roundUp(rows * rowBytes, 2 * TaskDispatcher.LINE_BYTES) + TaskDispatcher.LINE_BYTES,
         rowBytes,
         Float.BYTES);
   }

@@ -1,16 +1,16 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.runtime.routines.Multiply;
-import dev.ingot.runtime.routines.Strides;
-import dev.ingot.runtime.routines.Transposition;
-import dev.ingot.runtime.routines.Winograd;
-import dev.ingot.runtime.routines.WinogradRedo;
+import dev.ingot.runtime.jit.Multiply;
+import dev.ingot.runtime.jit.Strides;
+import dev.ingot.runtime.jit.Transposition;
+import dev.ingot.runtime.jit.Winograd;
+import dev.ingot.runtime.jit.WinogradRedo;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Location;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.schedule.Recipe;
-import dev.ingot.runtime.schedule.RoutineWork;
 import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Permutation;
@@ -26,7 +26,7 @@ import java.util.List;
  * the axes {@code [out, in, line, tap]}.
  */
 public record WinogradWeights(Processor processor, Winograd form, long outputs, long inputs)
-    implements Recipe {
+    implements PackingRecipe {
   private static final int TAPS = Winograd.WINDOW * Winograd.WINDOW;
 
   /** The outputs that are transformed at once, which fill a cache line of a panel. */
@@ -38,7 +38,7 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
   }
 
   @Override
-  public RoutineWork work(Operand source, Operand result) {
+  public JitWork work(StepOperand source, StepOperand result) {
     return new Packing(
         processor,
         source,
@@ -82,9 +82,9 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
         inputs);
   }
 
-  private List<Task> tasks(Operand source, Operand result) {
+  private List<Task> tasks(StepOperand source, StepOperand result) {
     Isa isa = processor.isa();
-    Operand factors = factors();
+    StepOperand factors = factors();
     long rowBytes = rowFloats() * Float.BYTES;
     Strides taps = new Strides(0, TAPS * Float.BYTES, Float.BYTES);
     List<Task> tasks = new ArrayList<>();
@@ -93,7 +93,7 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
         Task task = new Task();
         for (Range some :
             Range.upTo(pairs()).cutAt((long) Multiply.maxVectors(isa) * isa.lanes())) {
-          new PanelProduct(
+          new PanelGemm(
                   isa, some.size(), TAPS, taps, Slide.POINT, factors.at(0, some.start()), rowBytes)
               .add(
                   task,
@@ -121,7 +121,7 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
   }
 
   /** Returns the matrix that takes nine taps to the pairs of points. */
-  private Operand factors() {
+  private StepOperand factors() {
     Tensor matrix = Tensor.zeros(ElementType.F32, TAPS, rowFloats());
     for (int tap = 0; tap < TAPS; tap++) {
       for (int pair = 0; pair < pairs(); pair++) {
@@ -131,7 +131,7 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
                 * form.weightFactor(pair % form.points(), tap % Winograd.WINDOW));
       }
     }
-    return Operand.literal(matrix);
+    return StepOperand.literal(matrix);
   }
 
   private long rowFloats() {

@@ -1,6 +1,6 @@
 /**
- * Cuts kernels into tasks of generated routines, sized for the caches and the threads. Images have
- * the axes {@code [image, line, pixel, channel]} here, whatever their strides.
+ * Cuts kernels into tasks of JIT kernels, sized for the caches and the threads. Images have the
+ * axes {@code [image, line, pixel, channel]} here, whatever their strides.
  */
 @ApiStatus.Internal
 @NullMarked

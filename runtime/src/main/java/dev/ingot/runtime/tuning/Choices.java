@@ -101,7 +101,7 @@ public record Choices(Machine machine, Map<String, Method> methods) {
     return text.toString();
   }
 
-  /** Returns these choices if they are for the calling thread's team, and else the estimates. */
+  /** Returns these choices if they are for the calling thread's pool, and else the estimates. */
   public Chooser chooser() {
     return machine.equals(Machine.current()) ? preferring(methods) : Chooser.BY_ESTIMATE;
   }

@@ -12,11 +12,12 @@ import java.util.stream.Stream;
 /**
  * What timings were taken on, and alone hold for.
  *
- * @param instructions the instruction set of the generated routines, or {@code none}
- * @param threads the size of their team, or 0 if there are no routines and so nothing to choose
+ * @param instructions the instruction set of the JIT kernels, or {@code none}
+ * @param threads the size of their thread pool, or 0 if there are no JIT kernels and so nothing to
+ *     choose
  */
 public record Machine(String processor, String instructions, int threads) {
-  /** Describes this processor and the calling thread's OpenMP team. */
+  /** Describes this processor and the calling thread's OpenMP thread pool. */
   static Machine current() {
     return HostMachine.current()
         .jit()

@@ -14,7 +14,7 @@ import java.util.function.DoubleConsumer;
 import java.util.function.Function;
 
 /**
- * Times plans of one program in alternating rounds, all on the calling thread's team: OpenMP stops
+ * Times plans of one program in alternating rounds, all on the calling thread's pool: OpenMP stops
  * spinning once a process has more of its threads than cores. It owns their packed weights.
  */
 final class Race implements AutoCloseable {

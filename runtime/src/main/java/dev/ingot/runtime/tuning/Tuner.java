@@ -54,7 +54,7 @@ public final class Tuner {
     this.callTimer = callTimer;
   }
 
-  /** Tunes for the calling thread's OpenMP team, and tells {@code progress} from 0 to 1. */
+  /** Tunes for the calling thread's OpenMP thread pool, and tells {@code progress} from 0 to 1. */
   public Tuning run(DoubleConsumer progress) {
     progress.accept(0);
     Map<String, Method> winners = heats(done -> progress.accept(done / 2));
@@ -138,7 +138,7 @@ public final class Tuner {
     return laps;
   }
 
-  /** A method that wins for a layer alone may break up a band that gained more. */
+  /** A method that wins for a layer alone may break up a depth-first group that gained more. */
   private static Map<String, Method> outsideBands(
       Map<String, Method> winners, Candidate bands, Candidate layers) {
     Map<String, List<String>> joined = stepKinds(bands);
@@ -182,7 +182,7 @@ public final class Tuner {
             Collectors.groupingBy(Question::signature, LinkedHashMap::new, Collectors.toList()));
   }
 
-  /** Without bands, each step belongs to one kernel. */
+  /** Without depth-first groups, each step belongs to one kernel. */
   private static Chooser inLayers(Chooser kernels) {
     return question -> isAboutPlan(question) ? Method.LAYERS : kernels.choose(question);
   }

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.x86;
 
-/** The vector instruction sets that routines are generated for. */
+/** The vector instruction sets that JIT kernels are generated for. */
 public enum Isa {
   /** With FMA. */
   AVX2(8, 16, "avx2"),

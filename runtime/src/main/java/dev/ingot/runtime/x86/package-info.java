@@ -1,4 +1,4 @@
-/** An assembler for the few dozen x86-64 instructions that Ingot's own routines are made of. */
+/** An assembler for the few dozen x86-64 instructions that JIT kernels are made of. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.x86;

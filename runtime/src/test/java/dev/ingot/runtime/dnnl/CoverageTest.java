@@ -6,16 +6,16 @@ import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.machine.TargetMachine;
-import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
  */
 class CoverageTest {
   private static final Dims CUBE = Dims.of(3, 3, 3);
-  private static final Window CENTRED = Window.of(3).pads(1, 1, 1, 1, 1, 1);
+  private static final WindowGeometry CENTRED = WindowGeometry.of(3).pads(1, 1, 1, 1, 1, 1);
 
   @Test
   void reordersIntoRowsButNotIntoColumn() {
@@ -39,7 +39,7 @@ class CoverageTest {
   @Test
   void padsOneFrameOnlyIn32BitFloats() {
     Dims frame = Dims.of(1, 8, 8);
-    Request floats = convolution(F32, frame, CUBE, CENTRED);
+    PrimitiveRequest floats = convolution(F32, frame, CUBE, CENTRED);
     Layout source = ((Descriptor.Exact) floats.arguments().get(Role.SOURCE)).layout();
 
     assertThat(offer(convolution(U8, frame, CUBE, CENTRED))).isEmpty();
@@ -55,7 +55,7 @@ class CoverageTest {
   @Test
   void stepsOverElementsOnlyIfPointwise() {
     Dims sizes = Dims.of(67, 9);
-    Window window = Window.of(2).strides(3, 1);
+    WindowGeometry window = WindowGeometry.of(2).strides(3, 1);
 
     assertThat(offer(convolution(F32, sizes, Dims.of(1, 3), window))).isEmpty();
     assertThat(offer(convolution(F32, sizes, Dims.of(2, 3), window.dilations(2, 1)))).isEmpty();
@@ -67,13 +67,15 @@ class CoverageTest {
   void takesNoWindowOnPaddingAlone() {
     Dims sizes = Dims.of(9);
 
-    assertThat(offer(convolution(F32, sizes, Dims.of(3), Window.of(1).pads(3, 0)))).isEmpty();
-    assertThat(offer(convolution(F32, sizes, Dims.of(3), Window.of(1).pads(2, 0)))).isPresent();
+    assertThat(offer(convolution(F32, sizes, Dims.of(3), WindowGeometry.of(1).pads(3, 0))))
+        .isEmpty();
+    assertThat(offer(convolution(F32, sizes, Dims.of(3), WindowGeometry.of(1).pads(2, 0))))
+        .isPresent();
   }
 
   @Test
   void takesNoStrideForOneWindow() {
-    Window window = Window.of(1).strides(2);
+    WindowGeometry window = WindowGeometry.of(1).strides(2);
 
     assertThat(offer(convolution(F32, Dims.of(4), Dims.of(3), window))).isEmpty();
     assertThat(offer(convolution(F32, Dims.of(5), Dims.of(3), window))).isPresent();
@@ -91,38 +93,39 @@ class CoverageTest {
   void multipliesTwoBatchAxesOnlyInRowMajorOrder() {
     Dims shape = Dims.of(2, 3, 4, 5);
 
-    assertThat(offer(matmul(Format.channelsLast(4).of(F32, shape)))).isEmpty();
+    assertThat(offer(matmul(MemoryFormat.channelsLast(4).of(F32, shape)))).isEmpty();
     assertThat(offer(matmul(Layout.rowMajor(F32, shape)))).isPresent();
   }
 
-  private static Request intoColumns(int width) {
+  private static PrimitiveRequest intoColumns(int width) {
     Layout columns = Layout.rowMajor(F32, Dims.of(8191, 4)).sliced(1, 0, width, 1).normalized();
-    return Request.reorder(
+    return PrimitiveRequest.reorder(
         Descriptor.of(Layout.rowMajor(F32, columns.shape())), Descriptor.of(columns));
   }
 
-  private static Request convolution(ElementType type, Dims sizes, Dims kernel, Window window) {
-    Format format = Format.channelsLast(2 + sizes.rank());
+  private static PrimitiveRequest convolution(
+      ElementType type, Dims sizes, Dims kernel, WindowGeometry window) {
+    MemoryFormat format = MemoryFormat.channelsLast(2 + sizes.rank());
     Dims result = Dims.of(1, 64).append(window.positions(sizes, kernel));
     return request(
-        new Computation.Convolve(window, kernel, false),
+        new PrimitiveOp.Convolve(window, kernel, false),
         format.of(type, Dims.of(1, 1).append(sizes)),
         Dims.of(64, 1).append(kernel),
         format.of(type, result));
   }
 
-  private static Request matmul(Layout a) {
+  private static PrimitiveRequest matmul(Layout a) {
     return request(
-        new Computation.Multiply(),
+        new PrimitiveOp.Multiply(),
         a,
         a.shape().dropLast(2).append(a.shape().fromEnd(1), 16),
         Layout.rowMajor(a.type(), a.shape().dropLast(1).append(16)));
   }
 
-  private static Request request(
-      Computation computation, Layout source, Dims weights, Layout result) {
+  private static PrimitiveRequest request(
+      PrimitiveOp computation, Layout source, Dims weights, Layout result) {
     boolean floats = source.type() == F32;
-    return new Request(
+    return new PrimitiveRequest(
         computation,
         Map.of(
             Role.SOURCE, Descriptor.of(source),
@@ -131,7 +134,7 @@ class CoverageTest {
         List.of());
   }
 
-  private static Optional<Offer> offer(Request request) {
+  private static Optional<Offer> offer(PrimitiveRequest request) {
     return new HostLibrary().offer(request);
   }
 }

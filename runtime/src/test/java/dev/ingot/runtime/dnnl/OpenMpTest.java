@@ -25,7 +25,7 @@ class OpenMpTest {
       System.gc();
       // JNA cleans up on a thread of its own.
       Thread.sleep(100);
-      System.out.println("a team of " + Team.size() + ".");
+      System.out.println("a team of " + ThreadPool.size() + ".");
     }
   }
 }

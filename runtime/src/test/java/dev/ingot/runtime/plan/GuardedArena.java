@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.dnnl.Span;
-import dev.ingot.runtime.routines.Routine;
+import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Task;
@@ -51,14 +51,14 @@ public final class GuardedArena {
     return List.of(outputs);
   }
 
-  /** Counts the calls of routines, each of which takes time to bind and room in a table. */
+  /** Counts the calls of JIT kernels, each of which takes time to bind and room in a table. */
   public static long calls(Schedule schedule) {
-    return routineCalls(schedule).count();
+    return jitCalls(schedule).count();
   }
 
-  /** Lists the different routines, each of which is generated. */
-  public static List<Routine> routines(Schedule schedule) {
-    return routineCalls(schedule).map(Task.RoutineCall::routine).distinct().toList();
+  /** Lists the different JIT kernels, each of which is generated. */
+  public static List<JitKernel> jitKernels(Schedule schedule) {
+    return jitCalls(schedule).map(Task.JitCall::jitKernel).distinct().toList();
   }
 
   /** Returns the size of the arena, with the scratch memory of all threads. */
@@ -68,7 +68,7 @@ public final class GuardedArena {
     }
   }
 
-  private static Stream<Task.RoutineCall> routineCalls(Schedule schedule) {
+  private static Stream<Task.JitCall> jitCalls(Schedule schedule) {
     return schedule.steps().stream()
         .filter(Step.Generated.class::isInstance)
         .flatMap(step -> ((Step.Generated) step).work().phases().stream())

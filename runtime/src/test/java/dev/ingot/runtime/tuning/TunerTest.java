@@ -13,7 +13,7 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Window;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -36,8 +36,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Tunes real plans by made-up times. The convolutions {@code wide} and {@code narrow} make a band,
- * and {@code a} and {@code b} are linear layers of one signature.
+ * Tunes real plans by made-up times. The convolutions {@code wide} and {@code narrow} make a
+ * depth-first group, and {@code a} and {@code b} are linear layers of one signature.
  */
 class TunerTest {
   private static final Dims IMAGE = Dims.of(1, 8, 256, 256);
@@ -189,8 +189,9 @@ class TunerTest {
   }
 
   private static void record(ProgramBuilder k) {
-    Value wide = k.conv(k.input(0), weight(k, 64, 8, 1, 1), null, Window.of(2), 1).as("wide");
-    Value narrow = k.conv(wide, weight(k, 8, 64, 1, 1), null, Window.of(2), 1).as("narrow");
+    Value wide =
+        k.conv(k.input(0), weight(k, 64, 8, 1, 1), null, WindowGeometry.of(2), 1).as("wide");
+    Value narrow = k.conv(wide, weight(k, 8, 64, 1, 1), null, WindowGeometry.of(2), 1).as("narrow");
     Value a = k.linear(weight(k, 4, 8), weight(k, 8, 8), null).as("a");
     k.output(narrow);
     k.output(k.linear(a, weight(k, 8, 8), null).as("b"));

@@ -7,7 +7,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
 /** The text in one box. */
-record Phrase(Box box, String text) {
+record Phrase(BoundingBox box, String text) {
   /** Joins phrases into lines, from the top of the page down, however the page is turned. */
   static List<String> lines(List<Phrase> phrases) {
     double angle =

@@ -30,19 +30,20 @@ final class TextMap {
   }
 
   /** Returns a box around each line of text, in a picture of the given size. */
-  List<Box> boxes(int pictureWidth, int pictureHeight) {
+  List<BoundingBox> boxes(int pictureWidth, int pictureHeight) {
     double wide = (double) pictureWidth / width;
     double high = (double) pictureHeight / height;
     BitSet unseen = new BitSet();
     for (int pixel = 0; pixel < likelihoods.length; pixel++) {
       unseen.set(pixel, likelihoods[pixel] > MIN_PIXEL);
     }
-    List<Box> boxes = new ArrayList<>();
+    List<BoundingBox> boxes = new ArrayList<>();
     for (int start = unseen.nextSetBit(0); start >= 0; start = unseen.nextSetBit(start)) {
       List<Integer> patch = takePatch(start, unseen);
       if (patch.stream().mapToDouble(pixel -> likelihoods[pixel]).average().orElseThrow()
           >= MIN_MEAN) {
-        Box core = Box.around(patch.stream().map(pixel -> middle(pixel, wide, high)).toList());
+        BoundingBox core =
+            BoundingBox.around(patch.stream().map(pixel -> middle(pixel, wide, high)).toList());
         if (Math.min(core.width(), core.height()) >= MIN_SIDE * Math.min(wide, high)) {
           // The detector was trained on boxes that were shrunk by their area over their perimeter.
           boxes.add(

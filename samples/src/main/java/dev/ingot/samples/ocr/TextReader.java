@@ -25,8 +25,8 @@ record TextReader(Model detector, Model classifier, Model recogniser, Alphabet a
   /** Returns the lines of a picture's text, in the order in which they are read. */
   List<String> read(BufferedImage picture) {
     List<Phrase> phrases = new ArrayList<>();
-    for (Box found : detect(picture)) {
-      Box box = isUpsideDown(found.cutFrom(picture)) ? found.upsideDown() : found;
+    for (BoundingBox found : detect(picture)) {
+      BoundingBox box = isUpsideDown(found.cutFrom(picture)) ? found.upsideDown() : found;
       Alphabet.Reading reading = recognise(box.cutFrom(picture));
       if (reading.confidence() >= MIN_CONFIDENCE && !reading.text().isEmpty()) {
         phrases.add(new Phrase(box, reading.text()));
@@ -35,7 +35,7 @@ record TextReader(Model detector, Model classifier, Model recogniser, Alphabet a
     return Phrase.lines(phrases);
   }
 
-  private List<Box> detect(BufferedImage picture) {
+  private List<BoundingBox> detect(BufferedImage picture) {
     double scale =
         Math.min(1, (double) MAX_SIDE / Math.max(picture.getWidth(), picture.getHeight()));
     ImageInput input =

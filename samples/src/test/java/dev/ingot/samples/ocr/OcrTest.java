@@ -31,7 +31,7 @@ class OcrTest {
     paint(new Rectangle(20, 90, 41, 2), 0.9);
     // The core is 80 by 20 in the picture, and grows by 2 * 1600 / 200 on each side.
     assertThat(new TextMap(map).boxes(2 * SIDE, 2 * SIDE))
-        .containsExactly(new Box(81, 31, 112, 52, 0));
+        .containsExactly(new BoundingBox(81, 31, 112, 52, 0));
   }
 
   @Test
@@ -48,7 +48,7 @@ class OcrTest {
         AffineTransform.getRotateInstance(Math.toRadians(degrees), 100, 100)
             .createTransformedShape(new Rectangle(20, 94, 160, 12)),
         1);
-    Box box = new TextMap(map).boxes(SIDE, SIDE).get(0);
+    BoundingBox box = new TextMap(map).boxes(SIDE, SIDE).get(0);
     assertThat(Math.toDegrees(box.angle())).isCloseTo(degrees, within(0.6));
     assertThat(box.width() - box.height()).isCloseTo(148, within(2.0));
   }
@@ -57,7 +57,7 @@ class OcrTest {
   void cutsALineOutUpright() {
     BufferedImage picture = new BufferedImage(20, 20, BufferedImage.TYPE_INT_RGB);
     picture.setRGB(11, 6, 0xFF0000);
-    Box downward = new Box(10, 10, 8, 4, Math.PI / 2);
+    BoundingBox downward = new BoundingBox(10, 10, 8, 4, Math.PI / 2);
     assertThat(downward.cutFrom(picture).getRGB(0, 0)).isEqualTo(0xFFFF0000);
     assertThat(downward.upsideDown().cutFrom(picture).getRGB(7, 3)).isEqualTo(0xFFFF0000);
   }
@@ -90,7 +90,7 @@ class OcrTest {
   private static Phrase phrase(String text, double x, double y, double angle) {
     double[] at = {x, y};
     AffineTransform.getRotateInstance(angle).transform(at, 0, at, 0, 1);
-    return new Phrase(new Box(at[0], at[1], 80, 20, angle), text);
+    return new Phrase(new BoundingBox(at[0], at[1], 80, 20, angle), text);
   }
 
   private void paint(Shape shape, double likelihood) {

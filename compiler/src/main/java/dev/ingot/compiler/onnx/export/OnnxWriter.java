@@ -41,7 +41,7 @@ public final class OnnxWriter {
     for (Node node : graph.nodes()) {
       if (node.computation().isPresent()) {
         body.workFor(node);
-        new Spelling(body, node).operator().write(node.name(), node.label());
+        new CallEmitter(body, node).operator().write(node.name(), node.label());
       }
     }
     for (Node output : graph.outputs()) {

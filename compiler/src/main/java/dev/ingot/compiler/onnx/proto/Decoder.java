@@ -18,8 +18,8 @@ final class Decoder {
     this.folder = folder;
   }
 
-  ModelProto model(Message model) {
-    Message graph =
+  ModelProto model(ProtoMessage model) {
+    ProtoMessage graph =
         model
             .message(7)
             .orElseThrow(() -> new IngotException("truncated or not ONNX: it holds no graph"));
@@ -29,14 +29,14 @@ final class Decoder {
     return new ModelProto(opset(model, 8), graph(graph), model.messages(25, this::function));
   }
 
-  private static OptionalLong opset(Message owner, int field) {
+  private static OptionalLong opset(ProtoMessage owner, int field) {
     return owner.messages(field, entry -> Map.entry(entry.string(1), entry.integer(2))).stream()
         .filter(entry -> isStandard(entry.getKey()))
         .mapToLong(Map.Entry::getValue)
         .max();
   }
 
-  private FunctionProto function(Message function) {
+  private FunctionProto function(ProtoMessage function) {
     return new FunctionProto(
         operator(function.string(10), function.string(1), function.string(13)),
         opset(function, 9),
@@ -46,7 +46,7 @@ final class Decoder {
         function.messages(7, this::node));
   }
 
-  private GraphProto graph(Message graph) {
+  private GraphProto graph(ProtoMessage graph) {
     if (graph.has(15)) {
       throw new UnsupportedException("sparse initializers are not supported");
     }
@@ -57,7 +57,7 @@ final class Decoder {
         graph.messages(12, Decoder::valueInfo));
   }
 
-  private NodeProto node(Message node) {
+  private NodeProto node(ProtoMessage node) {
     if (++nodes > Limits.ONNX_NODES) {
       throw new IngotException("the file has more than " + Limits.ONNX_NODES + " nodes");
     }
@@ -82,7 +82,7 @@ final class Decoder {
     return domain.isEmpty() || domain.equals("ai.onnx");
   }
 
-  private Map<String, AttributeProto> attributes(Message owner, int field) {
+  private Map<String, AttributeProto> attributes(ProtoMessage owner, int field) {
     Map<String, AttributeProto> attributes = new LinkedHashMap<>();
     owner
         .messages(field, attribute -> Map.entry(attribute.string(1), attribute(attribute)))
@@ -90,7 +90,7 @@ final class Decoder {
     return attributes;
   }
 
-  private AttributeProto attribute(Message attribute) {
+  private AttributeProto attribute(ProtoMessage attribute) {
     if (!attribute.string(21).isEmpty()) {
       return new AttributeProto.Reference(attribute.string(21));
     }
@@ -111,16 +111,16 @@ final class Decoder {
     };
   }
 
-  private static Message value(Message attribute, int field) {
+  private static ProtoMessage value(ProtoMessage attribute, int field) {
     return attribute
         .message(field)
         .orElseThrow(
             () -> new IngotException("the attribute " + attribute.string(1) + " has no value"));
   }
 
-  private static ValueInfoProto valueInfo(Message info) {
-    Optional<Message> type = info.message(2);
-    Optional<Message> tensor = type.flatMap(kinds -> kinds.message(1));
+  private static ValueInfoProto valueInfo(ProtoMessage info) {
+    Optional<ProtoMessage> type = info.message(2);
+    Optional<ProtoMessage> tensor = type.flatMap(kinds -> kinds.message(1));
     return new ValueInfoProto(
         info.string(1),
         type.filter(kinds -> IntStream.of(4, 5, 8, 9).anyMatch(kinds::has)).isEmpty(),
@@ -128,7 +128,7 @@ final class Decoder {
         tensor.flatMap(fields -> fields.message(2)).map(shape -> shape.messages(1, Decoder::size)));
   }
 
-  private static ValueInfoProto.Size size(Message size) {
+  private static ValueInfoProto.Size size(ProtoMessage size) {
     return new ValueInfoProto.Size(size.has(1) ? size.integer(1) : -1, size.string(2));
   }
 }

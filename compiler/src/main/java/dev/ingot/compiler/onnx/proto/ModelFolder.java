@@ -19,7 +19,7 @@ final class ModelFolder {
   }
 
   /** Finds the {@code length} bytes that the entries of a tensor's {@code external_data} name. */
-  Span locate(Map<String, String> entries, long length) {
+  FileSpan locate(Map<String, String> entries, long length) {
     String location = entries.getOrDefault("location", "");
     MappedFile file = open(location);
     long offset = number(entries, "offset", 0);
@@ -33,7 +33,7 @@ final class ModelFolder {
           "%s has %d bytes, so it lacks %d at offset %d"
               .formatted(location, file.size(), length, offset));
     }
-    return new Span(file, offset, length);
+    return new FileSpan(file, offset, length);
   }
 
   private synchronized MappedFile open(String location) {

@@ -14,6 +14,6 @@ public record ModelProto(OptionalLong opset, GraphProto graph, List<FunctionProt
 
   /** Reads a model. Messages leave it to the caller to name the file. */
   public static ModelProto read(Path file) throws IOException {
-    return new Decoder(new ModelFolder(file)).model(Message.of(MappedFile.open(file)));
+    return new Decoder(new ModelFolder(file)).model(ProtoMessage.of(MappedFile.open(file)));
   }
 }

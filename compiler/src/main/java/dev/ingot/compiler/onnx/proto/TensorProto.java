@@ -36,17 +36,17 @@ public final class TensorProto {
   /** A tensor of more elements than this is never read as a shape, and is left in its file. */
   private static final int LARGE = 1 << 16;
 
-  private final Message message;
+  private final ProtoMessage message;
   private final ModelFolder folder;
 
-  TensorProto(Message message, ModelFolder folder) {
+  TensorProto(ProtoMessage message, ModelFolder folder) {
     this.message = message;
     this.folder = folder;
   }
 
   /** Reads a file that holds one tensor. Messages leave it to the caller to name the file. */
   public static TensorProto read(Path file) throws IOException {
-    return new TensorProto(Message.of(MappedFile.open(file)), new ModelFolder(file));
+    return new TensorProto(ProtoMessage.of(MappedFile.open(file)), new ModelFolder(file));
   }
 
   public String name() {
@@ -64,7 +64,7 @@ public final class TensorProto {
     long[] shape = shape();
     long count = Tensor.elementCount(shape);
     long byteCount = count * type.bytes();
-    List<Span> parts = count > LARGE ? bytes(type, byteCount).orElse(List.of()) : List.of();
+    List<FileSpan> parts = count > LARGE ? bytes(type, byteCount).orElse(List.of()) : List.of();
     if (parts.size() != 1 || parts.get(0).length() != byteCount) {
       return Node.constant(load());
     }
@@ -96,19 +96,19 @@ public final class TensorProto {
     ElementType element = type.element();
     long[] shape = shape();
     long byteCount = (long) Tensor.elementCount(shape) * type.bytes();
-    Optional<List<Span>> stored = bytes(type, byteCount);
+    Optional<List<FileSpan>> stored = bytes(type, byteCount);
     if (stored.isEmpty()) {
       return fromIntegers(type, shape);
     }
-    List<Span> parts = stored.get();
-    expect(byteCount, parts.stream().mapToLong(Span::length).sum(), "bytes", shape);
-    return parts.size() == 1 && !type.isConverted() && byteCount <= Span.MAX_VIEW
+    List<FileSpan> parts = stored.get();
+    expect(byteCount, parts.stream().mapToLong(FileSpan::length).sum(), "bytes", shape);
+    return parts.size() == 1 && !type.isConverted() && byteCount <= FileSpan.MAX_VIEW
         ? Tensor.wrap(element, parts.get(0).view(), shape)
         : copy(parts, type, shape);
   }
 
   /** Finds the elements' little-endian bytes, unless they are written as varints. */
-  private Optional<List<Span>> bytes(DataType type, long byteCount) {
+  private Optional<List<FileSpan>> bytes(DataType type, long byteCount) {
     if (message.integer(DATA_LOCATION) == 1) {
       Map<String, String> entries = new HashMap<>();
       message
@@ -145,10 +145,10 @@ public final class TensorProto {
     return tensor;
   }
 
-  private static Tensor copy(List<Span> parts, DataType type, long[] shape) {
+  private static Tensor copy(List<FileSpan> parts, DataType type, long[] shape) {
     Tensor tensor = allocate(type, shape);
     int filled = 0;
-    for (Span part : parts) {
+    for (FileSpan part : parts) {
       for (long at = 0; at < part.length(); at += CHUNK_BYTES) {
         ByteBuffer bytes = part.part(at, CHUNK_BYTES).view();
         int count = bytes.remaining() / type.bytes();

@@ -3,11 +3,11 @@ package dev.ingot.ir.blocks;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -25,21 +25,21 @@ public final class BlockCalls {
 
   @FunctionalInterface
   private interface Method {
-    Blocks apply(Call call, TensorType result, List<Blocks> operands);
+    Blocks apply(OpCall call, TensorType result, List<Blocks> operands);
   }
 
   private BlockCalls() {}
 
-  public static boolean supports(Call call) {
+  public static boolean supports(OpCall call) {
     return method(call).isPresent();
   }
 
   /** Returns the {@code result} of a call that this supports, computing nothing yet. */
-  public static Blocks apply(Call call, TensorType result, List<Blocks> operands) {
+  public static Blocks apply(OpCall call, TensorType result, List<Blocks> operands) {
     return method(call).orElseThrow().apply(call, result, operands);
   }
 
-  private static Optional<Method> method(Call call) {
+  private static Optional<Method> method(OpCall call) {
     Op op = call.op();
     if (op instanceof Elementwise || op instanceof Binary || op instanceof Conversion) {
       return Optional.of(BlockCalls::pointwise);
@@ -58,7 +58,7 @@ public final class BlockCalls {
         : Optional.empty();
   }
 
-  private static Blocks pointwise(Call call, TensorType result, List<Blocks> operands) {
+  private static Blocks pointwise(OpCall call, TensorType result, List<Blocks> operands) {
     return new Blocks(
         result,
         box ->
@@ -66,7 +66,7 @@ public final class BlockCalls {
                 operands.stream().map(x -> x.read(box.broadcastFrom(x.shape()))).toList()));
   }
 
-  private static Blocks transpose(Call call, TensorType result, List<Blocks> operands) {
+  private static Blocks transpose(OpCall call, TensorType result, List<Blocks> operands) {
     List<Integer> perm = call.get(Movement.PERM);
     boolean ofMatrix = perm.equals(List.of(1, 0)) && result.element() == ElementType.F32;
     return new Blocks(
@@ -96,7 +96,7 @@ public final class BlockCalls {
     return Tensor.of(to, columns, rows);
   }
 
-  private static Blocks slice(Call call, TensorType result, List<Blocks> operands) {
+  private static Blocks slice(OpCall call, TensorType result, List<Blocks> operands) {
     int axis = call.get(Attributes.AXIS);
     long skipped = call.get(Movement.START).value();
     return new Blocks(
@@ -104,7 +104,7 @@ public final class BlockCalls {
         box -> operands.get(0).read(box.with(axis, skipped + box.start(axis), box.size(axis))));
   }
 
-  private static Blocks concat(Call call, TensorType result, List<Blocks> operands) {
+  private static Blocks concat(OpCall call, TensorType result, List<Blocks> operands) {
     int axis = call.get(Attributes.AXIS);
     return new Blocks(
         result,

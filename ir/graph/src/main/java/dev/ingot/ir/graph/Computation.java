@@ -1,8 +1,8 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.PostOp;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * A call and the post-ops that are fused after it. A node's operands are the head's {@code arity}
  * operands, and then the other operands of each post-op in turn.
  */
-public record Computation(Call head, int arity, List<PostOp> postOps) implements Definition {
+public record Computation(OpCall head, int arity, List<PostOp> postOps) implements Definition {
   public Computation {
     postOps = List.copyOf(postOps);
     if (postOps.size() > Limits.POST_OPS) {
@@ -45,32 +45,32 @@ public record Computation(Call head, int arity, List<PostOp> postOps) implements
   /** Appends a post-op. Transpositions in a row become one, or none. */
   Computation then(PostOp postOp) {
     if (postOp.call().op() == Movement.TRANSPOSE && !postOps.isEmpty()) {
-      Call last = postOps.get(postOps.size() - 1).call();
+      OpCall last = postOps.get(postOps.size() - 1).call();
       if (last.op() == Movement.TRANSPOSE) {
         List<Integer> perm =
             Permutations.apply(postOp.call().get(Movement.PERM), last.get(Movement.PERM));
         Computation shorter = new Computation(head, arity, Lists.dropLast(postOps, 1));
         return Permutations.isIdentity(perm)
             ? shorter
-            : shorter.then(new PostOp(Call.transpose(perm), 1, 0));
+            : shorter.then(new PostOp(OpCall.transpose(perm), 1, 0));
       }
     }
     return new Computation(head, arity, Lists.concat(postOps, List.of(postOp)));
   }
 
   /** Returns the head and then each post-op's call. */
-  public Stream<Call> calls() {
+  public Stream<OpCall> calls() {
     return Stream.concat(Stream.of(head), postOps.stream().map(PostOp::call));
   }
 
   /** Threads a node's operands, or whatever stands for them, through each call in turn. */
-  public <T> T apply(List<T> operands, BiFunction<Call, List<T>, T> step) {
+  public <T> T apply(List<T> operands, BiFunction<OpCall, List<T>, T> step) {
     return apply(operands, step, (postOp, arguments) -> step.apply(postOp.call(), arguments));
   }
 
   /** As the other {@code apply}, with a function of its own for the post-ops. */
   public <T> T apply(
-      List<T> operands, BiFunction<Call, List<T>, T> first, BiFunction<PostOp, List<T>, T> next) {
+      List<T> operands, BiFunction<OpCall, List<T>, T> first, BiFunction<PostOp, List<T>, T> next) {
     T running = first.apply(head, operands.subList(0, arity));
     int used = arity;
     for (PostOp postOp : postOps) {
@@ -101,7 +101,8 @@ public record Computation(Call head, int arity, List<PostOp> postOps) implements
         .type();
   }
 
-  private static Operand result(Call call, List<Operand> operands, Consumer<Requirement> unproved) {
+  private static Operand result(
+      OpCall call, List<Operand> operands, Consumer<Requirement> unproved) {
     return new Operand("the result of " + call.op().mnemonic(), call.infer(operands, unproved));
   }
 

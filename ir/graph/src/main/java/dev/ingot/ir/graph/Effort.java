@@ -2,9 +2,9 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Backward;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
@@ -50,7 +50,7 @@ public record Effort(double steps, double scratchBytes) {
   }
 
   /** Returns what an op needs beyond reading its operands and writing its result. */
-  private static Effort inner(Call call, List<List<Dim>> operands, List<Dim> result) {
+  private static Effort inner(OpCall call, List<List<Dim>> operands, List<Dim> result) {
     if (call.op() == Product.ATTENTION) {
       List<Dim> values = operands.get(2);
       double scores = volume(Lists.dropLast(result, 1)) * size(values, -2);

@@ -1,6 +1,6 @@
 package dev.ingot.ir.graph;
 
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.tensor.IngotException;
@@ -21,7 +21,7 @@ import java.util.Objects;
  */
 public final class Evaluator {
   /** A call on certain nodes. A kernel has the same one before and after it takes a post-op. */
-  private record Head(Call call, List<Node> operands) {}
+  private record Head(OpCall call, List<Node> operands) {}
 
   private final Map<Head, Tensor> heads = new HashMap<>();
   private final Map<String, Dim> symbols;

@@ -1,7 +1,7 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.type.TensorType;
@@ -84,10 +84,10 @@ public record Gradients(Graph graph, Map<String, String> outputs) {
 
   /** Returns a detached node for the mean of all elements of {@code value}, as a scalar. */
   public static Node mean(Node value) {
-    Call mean =
-        Call.of(Reduce.REDUCE_MEAN)
+    OpCall mean =
+        OpCall.of(Reduce.REDUCE_MEAN)
             .with(Attributes.AXES, Permutations.identity(value.type().rank()));
-    return Node.call(Call.reshape(List.of()), Node.call(mean, value));
+    return Node.call(OpCall.reshape(List.of()), Node.call(mean, value));
   }
 
   /** Tells whether a value has one float for each example. */

@@ -2,7 +2,7 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.blocks.BlockCalls;
 import dev.ingot.ir.blocks.Blocks;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
@@ -81,12 +81,12 @@ public sealed interface Initializer {
    *
    * @param calls how many calls that takes, with those of its operands
    */
-  record Folded(Call call, List<Node> operands, int calls) implements Initializer {
+  record Folded(OpCall call, List<Node> operands, int calls) implements Initializer {
     /** This bounds both the work for each element, and how deep reading a block recurs. */
     private static final int MAX_CALLS = 32;
 
     /** Returns the result of {@code call}, if it can be computed a block at a time. */
-    public static Optional<Folded> of(Call call, List<Node> constants) {
+    public static Optional<Folded> of(OpCall call, List<Node> constants) {
       long calls = 1;
       for (Node operand : constants) {
         if (operand.definition() instanceof Definition.Parameter parameter

@@ -3,8 +3,8 @@ package dev.ingot.ir.graph;
 import dev.ingot.ir.blocks.Blocks;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Trait;
@@ -76,16 +76,16 @@ public final class Node {
   }
 
   public static Node call(Op op, Node... operands) {
-    return call(Call.of(op), operands);
+    return call(OpCall.of(op), operands);
   }
 
-  public static Node call(Call call, Node... operands) {
+  public static Node call(OpCall call, Node... operands) {
     return call(call, List.of(operands));
   }
 
   /** Applies a call, or throws a {@link TypeException}. */
-  public static Node call(Call call, List<Node> operands) {
-    Call head = operands.isEmpty() ? call : call.forRank(operands.get(0).type.rank());
+  public static Node call(OpCall call, List<Node> operands) {
+    OpCall head = operands.isEmpty() ? call : call.forRank(operands.get(0).type.rank());
     return compute(new Computation(head, operands.size(), List.of()), operands);
   }
 
@@ -94,7 +94,7 @@ public final class Node {
   }
 
   /** Returns a new node that computes this one and then a post-op with these other operands. */
-  public Node then(Call call, int position, List<Node> others) {
+  public Node then(OpCall call, int position, List<Node> others) {
     Computation computation =
         computation()
             .orElseThrow(
@@ -170,7 +170,7 @@ public final class Node {
   }
 
   /** Returns the call that this node is, if it is one and has no post-ops. */
-  public Optional<Call> plainCall() {
+  public Optional<OpCall> plainCall() {
     return computation()
         .filter(computation -> computation.postOps().isEmpty())
         .map(Computation::head);

@@ -1,9 +1,9 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Attribute;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -27,7 +27,7 @@ public final class PlainCalls {
                 : call(call, operands));
   }
 
-  private static Graph rebuild(Graph graph, BiFunction<Call, List<Node>, Node> step) {
+  private static Graph rebuild(Graph graph, BiFunction<OpCall, List<Node>, Node> step) {
     return graph.rebuild(
         (node, operands) ->
             node.computation()
@@ -35,20 +35,20 @@ public final class PlainCalls {
                 .orElseGet(() -> node.withOperands(operands)));
   }
 
-  private static Node call(Call call, List<Node> operands) {
-    Call plain = call;
+  private static Node call(OpCall call, List<Node> operands) {
+    OpCall plain = call;
     for (Attribute<List<Integer>> perm : call.op().signature().operandPerms()) {
       plain = plain.with(perm, List.of());
     }
     return Node.call(plain, call.permuted(operands, PlainCalls::transposed));
   }
 
-  private static Node transposed(Call transpose, Node x) {
+  private static Node transposed(OpCall transpose, Node x) {
     if (!x.is(Movement.TRANSPOSE)) {
       return Node.call(transpose, x);
     }
     List<Integer> first = x.plainCall().orElseThrow().get(Movement.PERM);
     return Node.call(
-        Call.transpose(Permutations.apply(transpose.get(Movement.PERM), first)), x.operand(0));
+        OpCall.transpose(Permutations.apply(transpose.get(Movement.PERM), first)), x.operand(0));
   }
 }

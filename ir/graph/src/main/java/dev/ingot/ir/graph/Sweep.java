@@ -2,11 +2,11 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Derivation;
 import dev.ingot.ir.op.Formula;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
@@ -58,7 +58,7 @@ final class Sweep {
     List<Node> backward = graph.nodes();
     Collections.reverse(backward);
     Node mean = Gradients.mean(loss).operand(0);
-    pass(mean, Node.call(Call.reshape(mean.type().shape()), Node.literal(1)));
+    pass(mean, Node.call(OpCall.reshape(mean.type().shape()), Node.literal(1)));
     for (Node node : backward) {
       Node sum = sums.remove(node);
       if (sum != null) {
@@ -91,7 +91,7 @@ final class Sweep {
       if (varying.contains(operand) && node.is(Indexing.EMBEDDING_BAG)) {
         push(node, gradient);
       } else if (varying.contains(operand)) {
-        Call call = node.plainCall().orElseThrow();
+        OpCall call = node.plainCall().orElseThrow();
         boolean quantised = operand.type().element() != ElementType.F32;
         Optional<Formula> formula =
             quantised ? Optional.empty() : Derivation.of(call, types, node.type(), i);
@@ -123,7 +123,8 @@ final class Sweep {
         Stream.of(table, bag.operand(1), gradient, clicks.get(table))
             .filter(Objects::nonNull)
             .toList();
-    Call call = new Call(Indexing.EMBEDDING_BAG_PUSH, bag.plainCall().orElseThrow().attributes());
+    OpCall call =
+        new OpCall(Indexing.EMBEDDING_BAG_PUSH, bag.plainCall().orElseThrow().attributes());
     Node push = add(table.name() + ".push", Node.call(call, operands), bag);
     graph.addOutput(push);
     gradients.putIfAbsent(table, push);

@@ -1,8 +1,8 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.HashMap;
@@ -90,7 +90,7 @@ public final class TableSyncs {
 
   private static Node sync(Graph placed, String name, List<Node> operands) {
     return placed.add(
-        name, name, Node.call(Call.of(Placement.SYNC), operands), ON_HOST, Origin.NONE);
+        name, name, Node.call(OpCall.of(Placement.SYNC), operands), ON_HOST, Origin.NONE);
   }
 
   /** Keys that are computed cannot be pulled ahead of the plan, and no code is made for them. */

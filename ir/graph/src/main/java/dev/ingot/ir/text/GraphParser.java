@@ -1,6 +1,6 @@
 package dev.ingot.ir.text;
 
-import static dev.ingot.ir.text.ValueReader.name;
+import static dev.ingot.ir.text.LiteralReader.name;
 
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
@@ -9,7 +9,7 @@ import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.graph.Verifier;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.text.grammar.IrLexer;
 import dev.ingot.ir.text.grammar.IrParser;
 import dev.ingot.ir.type.Dim;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 public final class GraphParser {
   private final SourceText source;
   private final Syntax syntax;
-  private final ValueReader values;
+  private final LiteralReader values;
   private final Graph graph;
 
   /** Every name that the text defines, wherever it does so. */
@@ -45,7 +45,7 @@ public final class GraphParser {
   private GraphParser(SourceText source, Path folder, String name) {
     this.source = source;
     this.syntax = new Syntax(source);
-    this.values = new ValueReader(source, folder);
+    this.values = new LiteralReader(source, folder);
     this.graph = new Graph(name);
   }
 
@@ -203,11 +203,11 @@ public final class GraphParser {
   }
 
   /** A call as written. {@code running} is the place of {@code _} among the operands, or -1. */
-  private record Arguments(Call call, List<Node> operands, int running) {}
+  private record Arguments(OpCall call, List<Node> operands, int running) {}
 
   private Arguments arguments(
       Token mnemonic, IrParser.@Nullable ArgumentsContext arguments, Statement statement) {
-    Call call = Call.of(syntax.op(mnemonic));
+    OpCall call = OpCall.of(syntax.op(mnemonic));
     Set<String> attributes = new HashSet<>();
     List<Node> operands = new ArrayList<>();
     int running = -1;
@@ -218,7 +218,7 @@ public final class GraphParser {
         if (!attributes.add(key)) {
           throw source.error(argument.start, key + " is given twice");
         }
-        Call before = call;
+        OpCall before = call;
         call =
             syntax.at(
                 argument.start, () -> before.with(key, values.value(argument.attribute().value())));

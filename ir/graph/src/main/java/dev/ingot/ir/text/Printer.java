@@ -9,7 +9,7 @@ import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.op.AttributeValue;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Names;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
@@ -88,7 +88,7 @@ public final class Printer {
         });
   }
 
-  private static String call(Call call, List<String> operands) {
+  private static String call(OpCall call, List<String> operands) {
     Stream<String> attributes =
         call.attributes().entrySet().stream().map(entry -> entry.getKey() + "=" + entry.getValue());
     return Stream.concat(operands.stream(), attributes)

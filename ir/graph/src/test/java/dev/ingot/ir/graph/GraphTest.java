@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
@@ -61,7 +61,7 @@ class GraphTest {
   @Test
   void replacementTakesTheNameAndSourcesOfWhatItSwallows() {
     Graph.Change change =
-        graph.replace(Map.of(node("b"), node("a").then(Call.of(Unary.NEG), 0, List.of())));
+        graph.replace(Map.of(node("b"), node("a").then(OpCall.of(Unary.NEG), 0, List.of())));
     Verifier.verify(graph);
     assertThat(Printer.statement(node("b"))).isEqualTo("b = abs(x) |> neg");
     assertThat(node("y").operands()).containsExactly(node("b"), node("b"));

@@ -153,7 +153,7 @@ public enum Assembly implements Op {
     // Padding the positions of an axis tells where each element was copied from.
     for (int axis = 0; axis < x.rank(); axis++) {
       if (!g.size(axis).equals(x.size(axis))) {
-        Call pad = in.call().with(PADS, List.of(pads.get(axis), pads.get(x.rank() + axis)));
+        OpCall pad = in.call().with(PADS, List.of(pads.get(axis), pads.get(x.rank() + axis)));
         g = g.scattered(Formula.iota(x.size(axis)).then(pad), axis, x.size(axis));
       }
     }

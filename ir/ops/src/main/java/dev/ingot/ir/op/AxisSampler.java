@@ -9,7 +9,7 @@ import java.util.List;
 final class AxisSampler {
   private record Tap(int source, double weight) {}
 
-  private final Call call;
+  private final OpCall call;
   private final int axis;
   private final int from;
   private final int to;
@@ -18,7 +18,7 @@ final class AxisSampler {
   /** The length of the result before it is rounded down to {@link #to}. */
   private final double exactLength;
 
-  AxisSampler(Call call, int axis, long[] source, long[] result) {
+  AxisSampler(OpCall call, int axis, long[] source, long[] result) {
     this.call = call;
     this.axis = axis;
     this.from = (int) source[axis];

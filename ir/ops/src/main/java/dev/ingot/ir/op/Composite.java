@@ -53,12 +53,12 @@ public enum Composite implements Elementwise {
 
   /** Spells a {@code call} of this op on {@code x} in other ops, for any kind of value. */
   public <T> T expand(
-      Call call, T x, Function<Float, T> literal, BiFunction<Call, List<T>, T> apply) {
+      OpCall call, T x, Function<Float, T> literal, BiFunction<OpCall, List<T>, T> apply) {
     return formula(call).build(List.of(x), literal, apply);
   }
 
   /** Returns what a {@code call} of this op computes from its one given value. */
-  public Formula formula(Call call) {
+  public Formula formula(OpCall call) {
     return formula.apply(X, parameters.stream().map(call::get).toList());
   }
 
@@ -79,7 +79,7 @@ public enum Composite implements Elementwise {
 
   @Override
   public Tensor evaluate(Evaluation in) {
-    return expand(in.call(), in.operand(0), Tensor::scalar, Call::evaluate);
+    return expand(in.call(), in.operand(0), Tensor::scalar, OpCall::evaluate);
   }
 
   /** A pointwise gradient is only a factor, so the chain rule may as well run forward. */
@@ -91,7 +91,7 @@ public enum Composite implements Elementwise {
             .slope());
   }
 
-  private static Sloped chain(Call call, List<Sloped> operands) {
+  private static Sloped chain(OpCall call, List<Sloped> operands) {
     List<Formula> values = operands.stream().map(Sloped::value).toList();
     Formula result = Formula.call(call, values);
     return new Sloped(

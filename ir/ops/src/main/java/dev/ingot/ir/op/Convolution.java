@@ -152,7 +152,8 @@ public enum Convolution implements Op {
       return Optional.of(g.fitted(channels).reshaped(List.of(g.size(1))));
     }
     Window window = Window.of(in.call(), Lists.from(w.shape(), 2));
-    Call ofWeights = in.sibling(Backward.CONV_WEIGHTS_GRADIENT).with(Pool.KERNEL, window.kernel());
+    OpCall ofWeights =
+        in.sibling(Backward.CONV_WEIGHTS_GRADIENT).with(Pool.KERNEL, window.kernel());
     if (this == CONV) {
       return Optional.of(
           in.target() == 0

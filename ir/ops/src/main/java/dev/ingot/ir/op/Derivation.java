@@ -12,13 +12,13 @@ import java.util.stream.IntStream;
  * broadcasts against its operand's, and is then summed or stretched to fit.
  */
 public final class Derivation {
-  private final Call call;
+  private final OpCall call;
   private final List<Formula> operands;
   private final Formula result;
   private final Formula gradient;
   private final int target;
 
-  Derivation(Call call, List<Formula> operands, Formula result, Formula gradient, int target) {
+  Derivation(OpCall call, List<Formula> operands, Formula result, Formula gradient, int target) {
     this.call = call;
     this.operands = operands;
     this.result = result;
@@ -28,7 +28,7 @@ public final class Derivation {
 
   /** Returns the gradient of one {@code f32} operand of a call without perms, if its op has any. */
   public static Optional<Formula> of(
-      Call call, List<TensorType> operands, TensorType result, int target) {
+      OpCall call, List<TensorType> operands, TensorType result, int target) {
     int count = operands.size();
     Derivation derivation =
         new Derivation(
@@ -42,15 +42,15 @@ public final class Derivation {
         .map(formula -> formula.isZero() ? formula : formula.fitted(operands.get(target).shape()));
   }
 
-  Call call() {
+  OpCall call() {
     return call;
   }
 
   /** Returns a call of {@code op} with those of this call's attributes that it has. */
-  Call sibling(Op op) {
+  OpCall sibling(Op op) {
     Map<String, AttributeValue> shared = new HashMap<>(call.attributes());
     shared.keySet().removeIf(name -> op.signature().attribute(name).isEmpty());
-    return new Call(op, shared);
+    return new OpCall(op, shared);
   }
 
   <T> T get(Attribute<T> attribute) {

@@ -8,13 +8,13 @@ public sealed interface Elementwise extends Op permits Unary, Composite {
   List<Attribute<Float>> parameters();
 
   /** Returns the attribute at {@code index} of a call of this op, or zero if it has fewer. */
-  default float parameter(Call call, int index) {
+  default float parameter(OpCall call, int index) {
     return index < parameters().size() ? call.get(parameters().get(index)) : 0;
   }
 
   /** Returns a call with {@code values} for the first attributes. */
-  default Call with(float... values) {
-    Call call = Call.of(this);
+  default OpCall with(float... values) {
+    OpCall call = OpCall.of(this);
     for (int i = 0; i < values.length; i++) {
       call = call.with(parameters().get(i), values[i]);
     }

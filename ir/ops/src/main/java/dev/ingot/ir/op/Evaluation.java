@@ -8,17 +8,17 @@ import java.util.function.IntToLongFunction;
 
 /** A well-typed call with a result that is not empty, and the tensors to compute it from. */
 public final class Evaluation {
-  private final Call call;
+  private final OpCall call;
   private final List<Tensor> operands;
   private final TensorType result;
 
-  Evaluation(Call call, List<Tensor> operands, TensorType result) {
+  Evaluation(OpCall call, List<Tensor> operands, TensorType result) {
     this.call = call;
     this.operands = operands;
     this.result = result;
   }
 
-  Call call() {
+  OpCall call() {
     return call;
   }
 

@@ -34,7 +34,7 @@ public final class Formula {
 
   private record Literal(float value) implements Form {}
 
-  private record Applied(Call call) implements Form {}
+  private record Applied(OpCall call) implements Form {}
 
   private Formula(Form form, List<Formula> arguments, TensorType type) {
     this.form = form;
@@ -56,18 +56,18 @@ public final class Formula {
     if (size.isConstant() && element == ElementType.F32) {
       return of((double) size.value());
     }
-    Call sizes =
-        Call.of(Sequence.SIZES)
+    OpCall sizes =
+        OpCall.of(Sequence.SIZES)
             .with(Sequence.VALUES, List.of(size))
             .with(Attributes.TYPE, ElementType.I64);
     return call(sizes, List.of()).reshaped(List.of()).as(element);
   }
 
   static Formula iota(Dim size) {
-    return call(Call.of(Sequence.IOTA).with(Attributes.SIZE, size), List.of());
+    return call(OpCall.of(Sequence.IOTA).with(Attributes.SIZE, size), List.of());
   }
 
-  static Formula call(Call call, List<Formula> arguments) {
+  static Formula call(OpCall call, List<Formula> arguments) {
     List<Operand> operands =
         arguments.stream().map(formula -> new Operand("a formula", formula.type)).toList();
     return new Formula(new Applied(call), arguments, call.infer(operands, unproved -> {}));
@@ -84,7 +84,7 @@ public final class Formula {
    * @param given for a gradient: the call's operands, its result, and that result's gradient
    */
   public <T> T build(
-      List<T> given, Function<Float, T> literal, BiFunction<Call, List<T>, T> apply) {
+      List<T> given, Function<Float, T> literal, BiFunction<OpCall, List<T>, T> apply) {
     Map<Formula, T> built = new HashMap<>();
     Deque<Formula> pending = new ArrayDeque<>(List.of(this));
     while (!pending.isEmpty()) {
@@ -106,7 +106,7 @@ public final class Formula {
   }
 
   /** Returns the outermost call, unless this is a number or a given value. */
-  public Optional<Call> outermost() {
+  public Optional<OpCall> outermost() {
     return form instanceof Applied applied ? Optional.of(applied.call()) : Optional.empty();
   }
 
@@ -137,12 +137,12 @@ public final class Formula {
   }
 
   /** Applies {@code call} to this and the {@code others}. */
-  Formula then(Call call, Formula... others) {
+  Formula then(OpCall call, Formula... others) {
     return call(call, Lists.concat(List.of(this), List.of(others)));
   }
 
   Formula then(Op op, Formula... others) {
-    return then(Call.of(op), others);
+    return then(OpCall.of(op), others);
   }
 
   Formula plus(Formula other) {
@@ -191,38 +191,38 @@ public final class Formula {
   Formula as(ElementType element) {
     return element == type.element()
         ? this
-        : then(Call.of(Conversion.CAST).with(Attributes.TYPE, element));
+        : then(OpCall.of(Conversion.CAST).with(Attributes.TYPE, element));
   }
 
   Formula reduced(Reduce reduce, List<Integer> axes) {
-    return axes.isEmpty() ? this : then(Call.of(reduce).with(Attributes.AXES, axes));
+    return axes.isEmpty() ? this : then(OpCall.of(reduce).with(Attributes.AXES, axes));
   }
 
   Formula along(Op op, int axis) {
     return op instanceof Reduce reduce
         ? reduced(reduce, List.of(axis))
-        : then(Call.of(op).with(Attributes.AXIS, axis));
+        : then(OpCall.of(op).with(Attributes.AXIS, axis));
   }
 
   Formula reshaped(List<Dim> shape) {
-    return shape.equals(shape()) ? this : then(Call.reshape(shape));
+    return shape.equals(shape()) ? this : then(OpCall.reshape(shape));
   }
 
   Formula expanded(List<Dim> shape) {
     return shape.equals(shape())
         ? this
-        : then(Call.of(Movement.EXPAND).with(Attributes.SHAPE, shape));
+        : then(OpCall.of(Movement.EXPAND).with(Attributes.SHAPE, shape));
   }
 
   Formula transposed(List<Integer> perm) {
-    return Permutations.isIdentity(perm) ? this : then(Call.transpose(perm));
+    return Permutations.isIdentity(perm) ? this : then(OpCall.transpose(perm));
   }
 
   Formula sliced(int axis, Dim start, Dim size, int step) {
     return start.is(0) && size.equals(size(axis)) && step == 1
         ? this
         : then(
-            Call.of(Movement.SLICE)
+            OpCall.of(Movement.SLICE)
                 .with(Attributes.AXIS, axis)
                 .with(Movement.START, start)
                 .with(Attributes.SIZE, size)
@@ -266,7 +266,7 @@ public final class Formula {
         of(0)
             .expanded(Lists.concat(List.of(size), slice))
             .then(
-                Call.of(Indexing.SCATTER_ND).with(Indexing.UPDATE, Indexing.Update.ADD),
+                OpCall.of(Indexing.SCATTER_ND).with(Indexing.UPDATE, Indexing.Update.ADD),
                 indices.reshaped(Lists.concat(indices.shape(), List.of(Dim.ONE))),
                 transposed(Lists.concat(axes.subList(axis, end), others)));
     List<Integer> back = new ArrayList<>(Lists.from(Permutations.identity(sums.rank()), 1));

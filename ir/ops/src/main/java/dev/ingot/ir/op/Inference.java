@@ -21,17 +21,17 @@ public final class Inference {
           .thenComparing(size -> size.toString().length())
           .thenComparing(Dim::toString);
 
-  private final Call call;
+  private final OpCall call;
   private final List<Operand> operands;
   private final Consumer<Requirement> unproved;
 
-  Inference(Call call, List<Operand> operands, Consumer<Requirement> unproved) {
+  Inference(OpCall call, List<Operand> operands, Consumer<Requirement> unproved) {
     this.call = call;
     this.operands = operands;
     this.unproved = unproved;
   }
 
-  Call call() {
+  OpCall call() {
     return call;
   }
 

@@ -40,7 +40,7 @@ public enum Loss implements Op {
       int last = in.operand(0).rank() - 1;
       int classes = (int) in.operand(0).size(last);
       Tensor logs =
-          Call.of(Normalization.LOG_SOFTMAX)
+          OpCall.of(Normalization.LOG_SOFTMAX)
               .with(Attributes.AXIS, last)
               .evaluate(List.of(in.operand(0)));
       return in.fromDoubles(

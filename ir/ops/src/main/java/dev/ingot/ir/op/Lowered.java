@@ -26,8 +26,8 @@ public enum Lowered implements Op {
   public static final Attribute<Float> FILL = Attribute.required("fill", Codec.REAL);
   public static final Attribute<Integer> EXPONENT = Attribute.required("exponent", Codec.INTEGER);
 
-  public static Call affine(float scale, float shift) {
-    return Call.of(AFFINE).with(SCALE, scale).with(SHIFT, shift);
+  public static OpCall affine(float scale, float shift) {
+    return OpCall.of(AFFINE).with(SCALE, scale).with(SHIFT, shift);
   }
 
   @Override

@@ -170,6 +170,6 @@ public enum Movement implements Op {
     List<Dim> pads = new ArrayList<>(Collections.nCopies(2 * g.rank(), Dim.ZERO));
     pads.set(axis, in.get(START));
     pads.set(g.rank() + axis, whole.minus(in.get(START)).minus(in.get(SIZE)));
-    return g.then(Call.of(Assembly.PAD).with(Attributes.PADS, pads));
+    return g.then(OpCall.of(Assembly.PAD).with(Attributes.PADS, pads));
   }
 }

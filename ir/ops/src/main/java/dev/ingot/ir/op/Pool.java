@@ -132,7 +132,7 @@ public enum Pool implements Op {
       grown.set(axis, grown.get(axis).plus(counted.get(i)));
       uncounted.add(window.pads().get(i).minus(counted.get(i)));
     }
-    Call spread = in.sibling(Backward.AVG_POOL_GRADIENT).with(PADS, uncounted);
+    OpCall spread = in.sibling(Backward.AVG_POOL_GRADIENT).with(PADS, uncounted);
     return Optional.of(Formula.of(0).expanded(grown).then(spread, in.gradient()).cropped(counted));
   }
 }

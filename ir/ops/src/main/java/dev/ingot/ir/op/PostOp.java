@@ -7,15 +7,15 @@ package dev.ingot.ir.op;
  * @param arity how many operands the step has, the value so far included
  * @param position which of them is the value so far
  */
-public record PostOp(Call call, int arity, int position) {
+public record PostOp(OpCall call, int arity, int position) {
   /** Returns a function of the value so far alone. */
-  public static PostOp unary(Call call) {
+  public static PostOp unary(OpCall call) {
     return new PostOp(call, 1, 0);
   }
 
   /** Returns a function with one more operand, which is on the left if {@code reversed}. */
   public static PostOp binary(Binary function, boolean reversed) {
-    return new PostOp(Call.of(function), 2, reversed ? 1 : 0);
+    return new PostOp(OpCall.of(function), 2, reversed ? 1 : 0);
   }
 
   public Op op() {

@@ -99,19 +99,21 @@ public enum Product implements Op {
       int rank = in.operand(0).rank();
       List<Integer> swap = Permutations.swapLast(rank);
       Tensor scores =
-          Call.of(MATMUL).with(Y_PERM, swap).evaluate(List.of(in.operand(0), in.operand(1)));
-      scores = Call.of(Binary.MUL).evaluate(List.of(scores, Tensor.scalar(in.get(SCALE))));
+          OpCall.of(MATMUL).with(Y_PERM, swap).evaluate(List.of(in.operand(0), in.operand(1)));
+      scores = OpCall.of(Binary.MUL).evaluate(List.of(scores, Tensor.scalar(in.get(SCALE))));
       if (in.count() == 4) {
         Tensor mask = in.operand(3);
         scores =
             mask.elementType() == ElementType.BOOL
-                ? Call.of(Conversion.WHERE)
+                ? OpCall.of(Conversion.WHERE)
                     .evaluate(List.of(mask, scores, Tensor.scalar(in.get(FILL))))
-                : Call.of(Binary.ADD).evaluate(List.of(scores, mask));
+                : OpCall.of(Binary.ADD).evaluate(List.of(scores, mask));
       }
       Tensor weights =
-          Call.of(Normalization.SOFTMAX).with(Attributes.AXIS, rank - 1).evaluate(List.of(scores));
-      return Call.of(MATMUL).evaluate(List.of(weights, in.operand(2)));
+          OpCall.of(Normalization.SOFTMAX)
+              .with(Attributes.AXIS, rank - 1)
+              .evaluate(List.of(scores));
+      return OpCall.of(MATMUL).evaluate(List.of(weights, in.operand(2)));
     }
   };
 

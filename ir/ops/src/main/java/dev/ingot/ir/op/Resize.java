@@ -152,7 +152,7 @@ public enum Resize implements Op {
    * treats {@code axis} of the shape {@code source}. The answer is at index 0 of the last axis,
    * which grows if any axis does under {@code call}, so that the {@link #SCALES} count alike.
    */
-  public static Call alongAxis(Call call, List<Dim> source, int axis, Dim columns) {
+  public static OpCall alongAxis(OpCall call, List<Dim> source, int axis, Dim columns) {
     List<Dim> shape = call.get(Attributes.SHAPE);
     List<Float> scales = call.get(SCALES);
     List<Float> region = call.get(REGION);

@@ -32,7 +32,7 @@ public record Window(
   }
 
   /** Reads the window of a well-typed call, with all defaults filled in. */
-  public static Window of(Call call, List<Dim> kernel) {
+  public static Window of(OpCall call, List<Dim> kernel) {
     int rank = kernel.size();
     return new Window(
         kernel,

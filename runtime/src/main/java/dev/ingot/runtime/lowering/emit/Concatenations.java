@@ -2,18 +2,18 @@ package dev.ingot.runtime.lowering.emit;
 
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
-import dev.ingot.runtime.layout.Format;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.program.Node;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.program.ValueSource;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Reason;
-import dev.ingot.runtime.schedule.Remark;
-import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
 import java.util.ArrayList;
@@ -32,16 +32,16 @@ import org.jspecify.annotations.Nullable;
  * concatenation that is a part or the start of a later one is a slice of that one in turn.
  */
 public final class Concatenations {
-  private final Emitter emitter;
+  private final StepEmitter emitter;
   private final Lifetimes lifetimes;
 
   /** For each value, its place in the outermost concatenation around the first that takes it. */
   private final Map<Value, Slot> slots = new HashMap<>();
 
-  private final Map<Value, Operand> wholes = new HashMap<>();
+  private final Map<Value, StepOperand> wholes = new HashMap<>();
 
   /** The slices that hold their values. */
-  private final Set<Operand> filled = new HashSet<>();
+  private final Set<StepOperand> filled = new HashSet<>();
 
   /** Why values that have a slot were not written there, where their kernels could have. */
   private final Map<Value, Reason> obstacles = new HashMap<>();
@@ -49,17 +49,17 @@ public final class Concatenations {
   private @Nullable Value offered;
 
   private record Slot(Value whole, int axis, long start) {
-    Operand in(Operand memory, Value part) {
+    StepOperand in(StepOperand memory, Value part) {
       return memory.sliced(axis, start, part.size(axis));
     }
   }
 
-  public Concatenations(Program program, Emitter emitter, Lifetimes lifetimes) {
+  public Concatenations(Program program, StepEmitter emitter, Lifetimes lifetimes) {
     this.emitter = emitter;
     this.lifetimes = lifetimes;
-    Map<Value, Node> latestByFirstPart = new HashMap<>();
+    Map<Value, ProgramNode> latestByFirstPart = new HashMap<>();
     Map<Value, Integer> axes = new HashMap<>();
-    for (Node node : program.nodes()) {
+    for (ProgramNode node : program.nodes()) {
       Operation concat = node.operation();
       if (concat.op() instanceof Assembly
           && concat.op() == Assembly.CONCAT
@@ -67,7 +67,7 @@ public final class Concatenations {
         int axis = concat.get(Attributes.AXIS);
         axes.put(node.result(), axis);
         List<Value> parts = concat.operands();
-        Node shorter = latestByFirstPart.put(parts.get(0), node);
+        ProgramNode shorter = latestByFirstPart.put(parts.get(0), node);
         Stream<Map.Entry<Value, Long>> prefix =
             shorter != null && beginsWith(parts, shorter.operands())
                 ? Stream.of(Map.entry(shorter.result(), 0L))
@@ -94,7 +94,7 @@ public final class Concatenations {
   /**
    * Moves to a node, whose kernel may claim its slice unless its result is yet to be transposed.
    */
-  public void enter(Node node) {
+  public void enter(ProgramNode node) {
     offered =
         node.postOps().stream().anyMatch(postOp -> postOp.transposition().isPresent())
             ? null
@@ -105,7 +105,7 @@ public final class Concatenations {
   }
 
   /** Returns the current node's slice, once, if it holds {@code wanted} adjacent along an axis. */
-  public Optional<Operand> claim(Format format, Layout wanted, int adjacent) {
+  public Optional<StepOperand> claim(MemoryFormat format, Layout wanted, int adjacent) {
     Value part = offered;
     Slot slot = part == null ? null : slots.get(part);
     if (part == null
@@ -113,7 +113,7 @@ public final class Concatenations {
         || !part.type().equals(new ValueType(wanted.type(), wanted.shape()))) {
       return Optional.empty();
     }
-    Operand whole =
+    StepOperand whole =
         wholes.getOrDefault(
             slot.whole(), emitter.allocate(format.of(wanted.type(), slot.whole().shape())));
     if (whole.layout().strides().get(adjacent) != 1 || !Addressing.reaches(whole)) {
@@ -130,18 +130,19 @@ public final class Concatenations {
   }
 
   /** Returns a concatenation, after copying those of its parts that are not in their places. */
-  public Operand lower(Node node, List<Operand> parts, int axis) {
+  public StepOperand lower(ProgramNode node, List<StepOperand> parts, int axis) {
     Value result = node.result();
     Dims shape = node.operation().shape();
-    Operand largest = parts.stream().max(Comparator.comparingLong(Operand::count)).orElseThrow();
-    Format format =
+    StepOperand largest =
+        parts.stream().max(Comparator.comparingLong(StepOperand::count)).orElseThrow();
+    MemoryFormat format =
         largest.layout().isBlocked()
-            ? Format.channelsLast(shape.rank())
+            ? MemoryFormat.channelsLast(shape.rank())
             : largest.layout().format();
-    Operand memory;
+    StepOperand memory;
     if (node.postOps().isEmpty()) {
       Slot slot = slots.getOrDefault(result, new Slot(result, axis, 0));
-      Operand whole =
+      StepOperand whole =
           wholes.getOrDefault(
               slot.whole(), emitter.allocate(format.of(largest.type(), slot.whole().shape())));
       keep(slot.whole(), whole);
@@ -152,14 +153,14 @@ public final class Concatenations {
     long start = 0;
     boolean copies = false;
     for (int i = 0; i < parts.size(); i++) {
-      Operand part = parts.get(i);
-      Operand slice = memory.sliced(axis, start, part.size(axis));
+      StepOperand part = parts.get(i);
+      StepOperand slice = memory.sliced(axis, start, part.size(axis));
       if (filled.add(slice) && !part.equals(slice) && slice.count() > 0) {
         Value value = node.operation().operand(i);
         emitter.copy(
             part,
             slice,
-            Remark.of(
+            PlanRemark.of(
                 Topic.CONCAT,
                 "`%s` is copied into `%s`, as %s",
                 value.name(),
@@ -182,10 +183,10 @@ public final class Concatenations {
    * Tells why {@code part}, which lies in {@code place}, was not written into {@code memory}, which
    * is the concatenation's.
    */
-  private Reason obstacle(Value part, Node concat, Operand place, Operand memory) {
-    if (!(part.origin() instanceof Origin.Computed)) {
+  private Reason obstacle(Value part, ProgramNode concat, StepOperand place, StepOperand memory) {
+    if (!(part.origin() instanceof ValueSource.Computed)) {
       return Reason.of(
-          part.origin() instanceof Origin.View
+          part.origin() instanceof ValueSource.View
               ? "it is read through a view"
               : "no kernel computes it");
     }
@@ -193,7 +194,7 @@ public final class Concatenations {
       return Reason.of("the concatenation has post-ops");
     }
     Slot slot = slots.get(part);
-    Operand home = slot == null ? null : wholes.get(slot.whole());
+    StepOperand home = slot == null ? null : wholes.get(slot.whole());
     if (wholes.containsKey(part) || (home != null && home.storage().equals(place.storage()))) {
       return Reason.of(
           place.storage().equals(memory.storage())
@@ -203,7 +204,7 @@ public final class Concatenations {
     return obstacles.getOrDefault(part, Reason.of("its last step writes only dense results"));
   }
 
-  private void keep(Value whole, Operand memory) {
+  private void keep(Value whole, StepOperand memory) {
     wholes.put(whole, memory);
     lifetimes.define(whole, memory);
   }

@@ -2,18 +2,18 @@ package dev.ingot.runtime.lowering.emit;
 
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.schedule.Constant;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Reason;
-import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
 import java.util.List;
 import java.util.Objects;
 
 /** Finds the memory for a step's result: an operand that dies there, or else new memory. */
 public final class InPlaceWrites {
-  private final Emitter emitter;
+  private final StepEmitter emitter;
   private final Lifetimes lifetimes;
 
-  public InPlaceWrites(Emitter emitter, Lifetimes lifetimes) {
+  public InPlaceWrites(StepEmitter emitter, Lifetimes lifetimes) {
     this.emitter = emitter;
     this.lifetimes = lifetimes;
   }
@@ -22,20 +22,20 @@ public final class InPlaceWrites {
    * Returns the first of {@code candidates} that a result in {@code layout} may overwrite, and else
    * new memory.
    */
-  public Operand place(Layout layout, List<Operand> candidates) {
-    for (Operand candidate : candidates) {
+  public StepOperand place(Layout layout, List<StepOperand> candidates) {
+    for (StepOperand candidate : candidates) {
       if (lifetimes.canHold(candidate, layout)) {
         return overwrite(candidate, layout);
       }
     }
-    for (Operand candidate : candidates) {
+    for (StepOperand candidate : candidates) {
       refuse(candidate, layout, Objects.requireNonNull(lifetimes.obstacle(candidate, layout)));
     }
     return emitter.allocate(layout);
   }
 
   /** Returns the memory of {@code operand}, which {@link Lifetimes#canHold} the result. */
-  public Operand overwrite(Operand operand, Layout layout) {
+  public StepOperand overwrite(StepOperand operand, Layout layout) {
     emitter
         .journal()
         .remark(
@@ -47,14 +47,14 @@ public final class InPlaceWrites {
    * Notes that a kernel leaves {@code operands} alone, for the reason {@code why} unless they must
    * stay anyway.
    */
-  public void spare(Layout layout, List<Operand> operands, Reason why) {
-    for (Operand operand : operands) {
+  public void spare(Layout layout, List<StepOperand> operands, Reason why) {
+    for (StepOperand operand : operands) {
       refuse(operand, layout, Objects.requireNonNullElse(lifetimes.obstacle(operand, layout), why));
     }
   }
 
   /** No reader expects a write over a constant or a broadcast, so those get no remark. */
-  private void refuse(Operand operand, Layout layout, Reason why) {
+  private void refuse(StepOperand operand, Layout layout, Reason why) {
     if (!(operand.storage() instanceof Constant)
         && operand.layout().compacted().count() == layout.count()) {
       emitter

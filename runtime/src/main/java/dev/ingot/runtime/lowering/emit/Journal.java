@@ -1,11 +1,11 @@
 package dev.ingot.runtime.lowering.emit;
 
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Provenance;
 import dev.ingot.runtime.schedule.Reason;
-import dev.ingot.runtime.schedule.Remark;
-import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,10 +27,10 @@ public final class Journal {
   /** Nodes without a step of their own, which the next step covers, and why they have none. */
   private final List<String> carriedNodes = new ArrayList<>();
 
-  private final List<Remark> carriedRemarks = new ArrayList<>();
+  private final List<PlanRemark> carriedRemarks = new ArrayList<>();
 
   /** The remarks for the next step that is no copy. */
-  private final List<Remark> pending = new ArrayList<>();
+  private final List<PlanRemark> pending = new ArrayList<>();
 
   /** The label of each node that has begun. */
   private final Map<String, String> labels = new HashMap<>();
@@ -72,7 +72,7 @@ public final class Journal {
   }
 
   /** Ends the current node. If it needed no step, the one that wrote {@code result} covers it. */
-  public void end(Operand result) {
+  public void end(StepOperand result) {
     if (steps.size() > firstStep) {
       amend(steps.size() - 1, List.of(), pending);
     } else {
@@ -91,17 +91,17 @@ public final class Journal {
   }
 
   /** Has the next step cover a node that has none of its own. */
-  public void cover(String node, Remark why) {
+  public void cover(String node, PlanRemark why) {
     carriedNodes.add(node);
     carriedRemarks.add(why);
   }
 
   /** Notes a decision about the next step that is no copy. */
   public void remark(Topic topic, String template, Object... arguments) {
-    remark(Remark.of(topic, template, arguments));
+    remark(PlanRemark.of(topic, template, arguments));
   }
 
-  public void remark(Remark remark) {
+  public void remark(PlanRemark remark) {
     pending.add(remark);
   }
 
@@ -126,12 +126,12 @@ public final class Journal {
    * Notes that a post-op begins a step on {@code running}, and says why if the step that wrote that
    * has not.
    */
-  public void continueChain(Operand running, String postOp) {
+  public void continueChain(StepOperand running, String postOp) {
     int writer = writers.getOrDefault(running.storage(), -1);
     if (writer < firstStep) {
       return;
     }
-    for (Remark remark : steps.get(writer).provenance().remarks()) {
+    for (PlanRemark remark : steps.get(writer).provenance().remarks()) {
       if (remark.topic() == Topic.POST_OPS) {
         return;
       }
@@ -144,7 +144,7 @@ public final class Journal {
   }
 
   /** Returns all steps, after the last has taken the nodes that are left. */
-  public List<Step> finish(List<Operand> outputs) {
+  public List<Step> finish(List<StepOperand> outputs) {
     if (steps.isEmpty() && !carriedNodes.isEmpty() && !outputs.isEmpty()) {
       steps.add(new Step.Nothing(provenance(), outputs.get(0)));
     }
@@ -163,7 +163,7 @@ public final class Journal {
   }
 
   /** Tells whether a step of an earlier node wrote {@code operand}. */
-  boolean madeEarlier(Operand operand) {
+  boolean madeEarlier(StepOperand operand) {
     return writers.getOrDefault(operand.storage(), firstStep) < firstStep;
   }
 
@@ -180,11 +180,11 @@ public final class Journal {
   }
 
   /** Adds a copy, which leaves the pending remarks to the step that it serves. */
-  void addCopy(Step step, Remark why, @Nullable Reason obstacle) {
+  void addCopy(Step step, PlanRemark why, @Nullable Reason obstacle) {
     append(step, List.of(why), obstacle);
   }
 
-  private void append(Step step, List<Remark> own, @Nullable Reason obstacle) {
+  private void append(Step step, List<PlanRemark> own, @Nullable Reason obstacle) {
     // An output may be a view of an input or a weight, which are not computed.
     if (labels.containsKey(name)) {
       carriedNodes.add(name);
@@ -200,10 +200,10 @@ public final class Journal {
   }
 
   /** Explains a step that is no JIT kernel. */
-  private Remark withoutJit(Step step, @Nullable Reason obstacle) {
+  private PlanRemark withoutJit(Step step, @Nullable Reason obstacle) {
 
     if (step instanceof Step.Java loop && !step.isSlowFallback()) {
-      return Remark.of(
+      return PlanRemark.of(
           Topic.ALGORITHM,
           "a loop in Java, as %s",
           loop.isSmallCopy()
@@ -218,16 +218,16 @@ public final class Journal {
               : Reason.of("there are none for this machine");
     }
     if (!step.isSlowFallback()) {
-      return Remark.of(Topic.ALGORITHM, "oneDNN; no JIT kernel, as %s", why);
+      return PlanRemark.of(Topic.ALGORITHM, "oneDNN; no JIT kernel, as %s", why);
     }
-    return Remark.of(
+    return PlanRemark.of(
         Topic.FALLBACK,
         "%s; no JIT kernel, as %s",
         step instanceof Step.Java ? "a scalar loop in Java" : "oneDNN's reference code",
         why);
   }
 
-  private void amend(int position, List<String> nodes, List<Remark> remarks) {
+  private void amend(int position, List<String> nodes, List<PlanRemark> remarks) {
     if (!nodes.isEmpty() || !remarks.isEmpty()) {
       Step step = steps.get(position);
       steps.set(position, step.with(step.provenance().with(nodes, remarks)));

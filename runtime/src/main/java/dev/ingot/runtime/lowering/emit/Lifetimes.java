@@ -4,8 +4,8 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.Constant;
-import dev.ingot.runtime.schedule.Operand;
 import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -56,7 +56,7 @@ public final class Lifetimes {
    * Notes an operand of the current node. What it reads twice it must not overwrite, as one read
    * may be late.
    */
-  public void read(Value value, Operand operand) {
+  public void read(Value value, StepOperand operand) {
     name(operand, value);
     if (!read.add(of(operand))) {
       readAgain(operand);
@@ -64,50 +64,50 @@ public final class Lifetimes {
   }
 
   /** Has the current node's remarks call {@code operand} by the name of {@code value}. */
-  public void name(Operand operand, Value value) {
+  public void name(StepOperand operand, Value value) {
     names.put(of(operand), value.name());
   }
 
   /** Notes that {@code value} lies in {@code operand}, maybe as one of several aliases. */
-  public void define(Value value, Operand operand) {
+  public void define(Value value, StepOperand operand) {
     of(operand).extendTo(lastReaders.getOrDefault(value, position));
   }
 
   /** Notes that the current node reads {@code operand} more than once. */
-  public void readAgain(Operand operand) {
+  public void readAgain(StepOperand operand) {
     of(operand).readTwiceAt = position;
   }
 
   /** Notes that {@code operand} is an input, which is never overwritten. */
-  public void pin(Operand operand) {
+  public void pin(StepOperand operand) {
     of(operand).isInput = true;
     of(operand).extendTo(FOREVER);
   }
 
   /** Returns what remarks call {@code operand}, or a copy of it. */
-  public Reason nameOf(Operand operand) {
+  public Reason nameOf(StepOperand operand) {
     String name = names.get(of(operand));
     return name == null ? Reason.of("an intermediate") : Reason.of("`%s`", name);
   }
 
-  void shareWithCopy(Operand original, Operand copy) {
+  void shareWithCopy(StepOperand original, StepOperand copy) {
     lifetimes.put(copy.storage(), of(original));
   }
 
-  public boolean mayOverwrite(Operand operand) {
+  public boolean mayOverwrite(StepOperand operand) {
     Lifetime lifetime = of(operand);
     return lifetime.lastReader <= position && lifetime.readTwiceAt != position;
   }
 
   /** Tells whether a result in {@code layout} may be written over {@code operand}. */
-  public boolean canHold(Operand operand, Layout layout) {
+  public boolean canHold(StepOperand operand, Layout layout) {
     return obstacle(operand, layout) == null;
   }
 
   /**
    * Tells why a result in {@code layout} may not be written over {@code operand}, if it may not.
    */
-  @Nullable Reason obstacle(Operand operand, Layout layout) {
+  @Nullable Reason obstacle(StepOperand operand, Layout layout) {
     Lifetime lifetime = of(operand);
     if (lifetime.lastReader == FOREVER) {
       boolean constant = operand.storage() instanceof Constant;
@@ -128,7 +128,7 @@ public final class Lifetimes {
     return fits ? null : Reason.of("it is %s, and the result is %s", operand.layout(), layout);
   }
 
-  private Lifetime of(Operand operand) {
+  private Lifetime of(StepOperand operand) {
     Lifetime lifetime = lifetimes.computeIfAbsent(operand.storage(), storage -> new Lifetime());
     if (operand.storage() instanceof Constant) {
       lifetime.extendTo(FOREVER);

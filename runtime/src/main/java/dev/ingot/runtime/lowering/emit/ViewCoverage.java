@@ -1,9 +1,9 @@
 package dev.ingot.runtime.lowering.emit;
 
-import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.schedule.Remark;
+import dev.ingot.runtime.program.ValueSource;
+import dev.ingot.runtime.schedule.PlanRemark;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,7 +36,7 @@ public final class ViewCoverage {
     List<Value> path = new ArrayList<>();
     for (Value next = operand; visited.add(next); ) {
       path.add(next);
-      next = next.origin() instanceof Origin.View view ? view.base() : next;
+      next = next.origin() instanceof ValueSource.View view ? view.base() : next;
     }
     for (int i = path.size() - 1; i >= 0; i--) {
       cover(path.get(i));
@@ -52,7 +52,8 @@ public final class ViewCoverage {
 
   private void cover(Value value) {
     for (String name : Objects.requireNonNullElse(uncovered.remove(value), List.<String>of())) {
-      journal.cover(name, Remark.of(Remark.Topic.VIEW, "`%s` has no step of its own", name));
+      journal.cover(
+          name, PlanRemark.of(PlanRemark.Topic.VIEW, "`%s` has no step of its own", name));
     }
   }
 }

@@ -2,21 +2,21 @@ package dev.ingot.runtime.lowering.passes;
 
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.machine.TargetMachine;
-import dev.ingot.runtime.primitive.Computation;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
 import dev.ingot.runtime.primitive.PrimitiveLibrary.Bf16;
-import dev.ingot.runtime.primitive.Request;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.schedule.Constant;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Provenance;
-import dev.ingot.runtime.schedule.Remark;
-import dev.ingot.runtime.schedule.Remark.Topic;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
@@ -50,7 +50,7 @@ public final class Bf16Lowering {
   /** The results that are stored in bf16, by the memory that they had as f32. */
   private final Map<Storage, Temporary> narrowed = new HashMap<>();
 
-  private final Map<Conversion, Operand> conversions = new HashMap<>();
+  private final Map<Conversion, StepOperand> conversions = new HashMap<>();
   private final List<Step> steps = new ArrayList<>();
 
   private final PrimitiveLibrary oneDnn;
@@ -59,7 +59,7 @@ public final class Bf16Lowering {
     this.oneDnn = oneDnn;
   }
 
-  private record Conversion(Operand operand, Layout described) {}
+  private record Conversion(StepOperand operand, Layout described) {}
 
   /** Tells whether {@code program} allows bf16, and the machine has it. */
   public static boolean appliesTo(Program program, TargetMachine machine) {
@@ -71,8 +71,9 @@ public final class Bf16Lowering {
       return schedule;
     }
     if (!appliesTo(program, machine)) {
-      Remark refusal =
-          Remark.of(Topic.BF16, "stays in f32, as the processor has neither AMX nor AVX-512 bf16");
+      PlanRemark refusal =
+          PlanRemark.of(
+              Topic.BF16, "stays in f32, as the processor has neither AMX nor AVX-512 bf16");
       return schedule.withSteps(
           schedule.steps().stream()
               .map(step -> multipliesFloats(step) ? step.with(refusal) : step)
@@ -123,10 +124,10 @@ public final class Bf16Lowering {
 
   /** Returns the step's primitive with factors in bf16, if oneDNN's code for it is no worse. */
   private Optional<Offer> inBf16(Step.Native call) {
-    Request request = call.offer().request();
+    PrimitiveRequest request = call.offer().request();
     boolean multiplies =
-        request.computation() instanceof Computation.Convolve
-            || request.computation() instanceof Computation.Multiply;
+        request.computation() instanceof PrimitiveOp.Convolve
+            || request.computation() instanceof PrimitiveOp.Multiply;
     if (!multiplies || argument(call, Role.SOURCE).type() != ElementType.F32) {
       return Optional.empty();
     }
@@ -150,7 +151,7 @@ public final class Bf16Lowering {
       steps.add(
           multipliesFloats(step)
               ? step.with(
-                  Remark.of(
+                  PlanRemark.of(
                       Topic.BF16, "stays in f32, as oneDNN has no code as good for it in bf16"))
               : step);
       return;
@@ -158,12 +159,12 @@ public final class Bf16Lowering {
     Step.Native call = (Step.Native) step;
     Optional<Offer> toBf16 = withNarrowResult(call, toFloats);
     Offer offer = toBf16.orElse(toFloats);
-    Map<Role, Operand> arguments = new TreeMap<>(call.arguments());
+    Map<Role, StepOperand> arguments = new TreeMap<>(call.arguments());
     FACTORS.forEach(role -> arguments.put(role, factor(call, role, offer)));
     if (toBf16.isPresent()) {
       Temporary memory = halfOf(call.result().layout());
       narrowed.put(call.result().storage(), memory);
-      arguments.put(Role.RESULT, new Operand(memory, call.result().layout()));
+      arguments.put(Role.RESULT, new StepOperand(memory, call.result().layout()));
     }
     String stored =
         toBf16.isPresent()
@@ -173,14 +174,16 @@ public final class Bf16Lowering {
                 : "f32, as oneDNN is slower with a result in bf16";
     emit(
         call.provenance()
-            .with(Remark.of(Topic.BF16, "multiplies in bf16, and stores its result in %s", stored)),
+            .with(
+                PlanRemark.of(
+                    Topic.BF16, "multiplies in bf16, and stores its result in %s", stored)),
         offer,
         arguments,
         call.postOpOperands());
   }
 
   private Optional<Offer> withNarrowResult(Step.Native call, Offer toFloats) {
-    Request request = toFloats.request();
+    PrimitiveRequest request = toFloats.request();
     return !wide.contains(owner(call.result().storage()))
             && request.arguments().get(Role.RESULT) instanceof Descriptor.Exact exact
         ? oneDnn
@@ -190,29 +193,29 @@ public final class Bf16Lowering {
   }
 
   /** Returns a factor in bf16. Its layout counts elements, and still calls them floats. */
-  private Operand factor(Step.Native call, Role role, Offer offer) {
-    Operand operand = argument(call, role);
+  private StepOperand factor(Step.Native call, Role role, Offer offer) {
+    StepOperand operand = argument(call, role);
     if (!(call.offer().request().arguments().get(role) instanceof Descriptor.Exact exact)) {
       Descriptor.Packed packing = offer.packing().orElseThrow();
-      Operand weights = ((Constant.Reordered) operand.storage()).source();
-      return new Operand(
+      StepOperand weights = ((Constant.Reordered) operand.storage()).source();
+      return new StepOperand(
           new Constant.Reordered(weights, packing, packing.bytes()),
           Layout.rowMajor(ElementType.U8, Dims.of(packing.bytes())));
     }
     Temporary stored = narrowed.get(operand.storage());
     return stored != null
-        ? new Operand(stored, operand.layout())
+        ? new StepOperand(stored, operand.layout())
         : conversions.computeIfAbsent(
             new Conversion(operand, exact.layout()), wanted -> convert(call.provenance(), wanted));
   }
 
-  private Operand convert(Provenance reader, Conversion conversion) {
+  private StepOperand convert(Provenance reader, Conversion conversion) {
     Layout dense = dense(conversion.described());
-    Operand result = new Operand(halfOf(dense), dense);
-    Request reorder =
-        Request.reorder(Descriptor.of(conversion.described()), new Descriptor.Bf16(dense));
+    StepOperand result = new StepOperand(halfOf(dense), dense);
+    PrimitiveRequest reorder =
+        PrimitiveRequest.reorder(Descriptor.of(conversion.described()), new Descriptor.Bf16(dense));
     emit(
-        reader.serving(Remark.of(Topic.BF16, "converts a factor that is stored in f32")),
+        reader.serving(PlanRemark.of(Topic.BF16, "converts a factor that is stored in f32")),
         oneDnn.offer(reorder).orElseThrow(),
         Map.of(Role.SOURCE, conversion.operand(), Role.RESULT, result),
         List.of());
@@ -220,7 +223,10 @@ public final class Bf16Lowering {
   }
 
   private void emit(
-      Provenance provenance, Offer offer, Map<Role, Operand> arguments, List<Operand> others) {
+      Provenance provenance,
+      Offer offer,
+      Map<Role, StepOperand> arguments,
+      List<StepOperand> others) {
     steps.add(
         new Step.Native(
             provenance, offer, arguments, others, new Temporary(offer.scratchpadBytes())));
@@ -234,7 +240,7 @@ public final class Bf16Lowering {
     return new Temporary(floats.bytes() / 2);
   }
 
-  private static Operand argument(Step.Native call, Role role) {
+  private static StepOperand argument(Step.Native call, Role role) {
     return Objects.requireNonNull(call.arguments().get(role));
   }
 }

@@ -4,16 +4,16 @@ import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Product;
-import dev.ingot.runtime.lowering.chain.IntegerEpilogue;
 import dev.ingot.runtime.lowering.emit.RewriteLog;
+import dev.ingot.runtime.lowering.epilogue.IntegerEpilogue;
 import dev.ingot.runtime.program.BoundPostOp;
-import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.program.Origin;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.schedule.Remark;
-import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.program.ValueSource;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,7 +38,7 @@ public final class ByteResiduals {
   private final Map<Value, Operation> dequantized = new HashMap<>();
 
   /** For each dequantised value, a kernel that reads its bytes instead. */
-  private final Map<Value, Node> absorbers = new HashMap<>();
+  private final Map<Value, ProgramNode> absorbers = new HashMap<>();
 
   private final RewriteLog log;
 
@@ -48,9 +48,9 @@ public final class ByteResiduals {
 
   public static Program inlined(Program program, RewriteLog log) {
     ByteResiduals residuals = new ByteResiduals(log);
-    List<Node> nodes = new ArrayList<>();
+    List<ProgramNode> nodes = new ArrayList<>();
     Set<Value> read = new HashSet<>();
-    for (Node node : program.nodes()) {
+    for (ProgramNode node : program.nodes()) {
       Operation bytes = node.operation();
       if (bytes.op() instanceof Conversion
           && bytes.op() == Conversion.DEQUANTIZE
@@ -65,10 +65,10 @@ public final class ByteResiduals {
     }
     nodes.forEach(node -> node.operands().forEach(operand -> read.add(operand.root())));
     program.outputs().forEach(output -> read.add(output.root()));
-    List<Node> kept = new ArrayList<>();
+    List<ProgramNode> kept = new ArrayList<>();
 
-    for (Node node : nodes) {
-      Node absorber = residuals.absorbers.get(node.result());
+    for (ProgramNode node : nodes) {
+      ProgramNode absorber = residuals.absorbers.get(node.result());
       if (absorber != null && !read.contains(node.result())) {
         log.absorb(absorber, node);
       } else {
@@ -81,14 +81,14 @@ public final class ByteResiduals {
   private static boolean isPerTensor(Operation bytes) {
     return bytes.operand(0).elementType().bytes() == 1
         && bytes.operand(2).shape().product() == 1
-        && bytes.operand(1).origin() instanceof Origin.Literal literal
+        && bytes.operand(1).origin() instanceof ValueSource.Literal literal
         && literal.elements().elementCount() == 1
         && literal.elements().getDouble(0) >= MIN_SCALE
         && literal.elements().getDouble(0) <= MAX_SCALE;
   }
 
   /** Tells whether the node is one primitive, all of whose post-ops go through an epilogue. */
-  private static boolean scalesItsSums(Node node) {
+  private static boolean scalesItsSums(ProgramNode node) {
     Operation operation = node.operation();
     return (operation.op() == Convolution.CONV_INTEGER || operation.op() == Product.MATMUL_INTEGER)
         && operation.operands().stream().allMatch(operand -> operand.shape().product() > 0)
@@ -98,7 +98,7 @@ public final class ByteResiduals {
   }
 
   /** Rewrites the first such addition, since a primitive sums only one residual in place. */
-  private Node inline(Node node) {
+  private ProgramNode inline(ProgramNode node) {
     List<BoundPostOp<Value>> postOps = new ArrayList<>(node.postOps());
     for (int i = 0; i < postOps.size(); i++) {
       if (postOps.get(i).op() == Binary.ADD) {
@@ -108,7 +108,7 @@ public final class ByteResiduals {
           absorbers.put(residual, node);
           log.remark(
               node,
-              Remark.of(
+              PlanRemark.of(
                   Topic.ALGORITHM,
                   "adds the bytes of `%s`, and so need not read their dequantization `%s`",
                   bytes.operand(0).name(),

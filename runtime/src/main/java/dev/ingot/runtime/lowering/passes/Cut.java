@@ -1,9 +1,9 @@
 package dev.ingot.runtime.lowering.passes;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Call;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Value;
@@ -56,7 +56,7 @@ record Cut(
 
   /** Returns the part of {@code whole} that covers {@code some} positions. */
   Operation part(Operation whole, Portion some) {
-    Call call =
+    OpCall call =
         groupWidth > 0 ? whole.call().with(Convolution.GROUPS, (int) some.count()) : whole.call();
     Dims shape =
         axis == SUMMED

@@ -3,18 +3,18 @@ package dev.ingot.runtime.lowering.passes;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Call;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Excerpts;
-import dev.ingot.runtime.program.Node;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.OffloadedWeights;
-import dev.ingot.runtime.schedule.Remark;
-import dev.ingot.runtime.schedule.Remark.Topic;
+import dev.ingot.runtime.schedule.PlanRemark;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ public final class Splitting {
 
   private final OffloadedWeights disk;
   private final long capacity;
-  private final List<Node> nodes = new ArrayList<>();
+  private final List<ProgramNode> nodes = new ArrayList<>();
 
   private Splitting(OffloadedWeights disk) {
     this.disk = disk;
@@ -44,13 +44,13 @@ public final class Splitting {
 
   public static Program of(Program program, OffloadedWeights disk, RewriteLog log) {
     Splitting splitting = new Splitting(disk);
-    for (Node node : program.nodes()) {
+    for (ProgramNode node : program.nodes()) {
       int before = splitting.nodes.size();
       splitting.add(node, MAX_PARTS);
       if (splitting.nodes.size() > before + 1) {
         log.remark(
             node,
-            Remark.of(
+            PlanRemark.of(
                 Topic.OFFLOAD,
                 "`%s` runs in parts, as its weights exceed a buffer of %,d bytes",
                 node.name(),
@@ -61,7 +61,7 @@ public final class Splitting {
   }
 
   /** Recurs to a depth of a few, as each part fits or has a single unit along its cut. */
-  private void add(Node node, long mostParts) {
+  private void add(ProgramNode node, long mostParts) {
     Optional<Value> weight =
         node.operation().operands().stream()
             .filter(disk::holds)
@@ -84,7 +84,7 @@ public final class Splitting {
   }
 
   /** Estimates how many elements the node needs in its buffer, once they are packed. */
-  private double load(Node node, Value weight, List<Cut> cuts) {
+  private double load(ProgramNode node, Value weight, List<Cut> cuts) {
     double packed = (double) count(weight);
     for (Cut cut : cuts) {
       if (cut.axis() != Cut.SUMMED && cut.size() > 0) {
@@ -114,7 +114,7 @@ public final class Splitting {
     return parts;
   }
 
-  private void sum(Node node, Cut cut, List<Part> parts) {
+  private void sum(ProgramNode node, Cut cut, List<Part> parts) {
     List<BoundPostOp<Value>> chain = new ArrayList<>();
     for (Part part : parts.subList(0, parts.size() - 1)) {
       Operation operation = cut.part(node.operation(), part);
@@ -128,7 +128,7 @@ public final class Splitting {
         node.with(cut.part(node.operation(), parts.get(parts.size() - 1)), chain, node.result()));
   }
 
-  private void join(Node node, Cut cut, List<Part> parts, long mostPartsEach) {
+  private void join(ProgramNode node, Cut cut, List<Part> parts, long mostPartsEach) {
     Dims shape = node.result().shape();
     int joined = cut.axis();
     List<Value> results = new ArrayList<>();
@@ -154,7 +154,7 @@ public final class Splitting {
     }
     nodes.add(
         node.with(
-            new Operation(Call.of(Assembly.CONCAT).with(Attributes.AXIS, joined), results, shape),
+            new Operation(OpCall.of(Assembly.CONCAT).with(Attributes.AXIS, joined), results, shape),
             List.of(),
             node.result()));
   }

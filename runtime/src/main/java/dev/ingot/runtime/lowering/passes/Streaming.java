@@ -5,11 +5,11 @@ import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Delivery;
 import dev.ingot.runtime.schedule.OffloadedWeights;
-import dev.ingot.runtime.schedule.Operand;
+import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.Provenance;
-import dev.ingot.runtime.schedule.Remark;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -42,18 +42,20 @@ public final class Streaming {
   public static Schedule of(Schedule schedule, OffloadedWeights disk) {
     Streaming streaming = new Streaming(disk);
     schedule.steps().forEach(streaming::add);
-    List<Operand> outputs = schedule.outputs().stream().map(streaming::output).toList();
+    List<StepOperand> outputs = schedule.outputs().stream().map(streaming::output).toList();
     return new Schedule(schedule.inputs(), List.copyOf(streaming.steps), outputs);
   }
 
   /** Results are copied out after the last buffer is given up, so none may lie in one. */
-  private Operand output(Operand result) {
+  private StepOperand output(StepOperand result) {
     if (!disk.holds(result.storage())) {
       return result;
     }
-    Operand copy = new Operand(new Temporary(result.layout().bytes()), result.layout().at(0));
-    Remark why =
-        Remark.of(Remark.Topic.OFFLOAD, "an output that lies on disk is copied out of its buffer");
+    StepOperand copy =
+        new StepOperand(new Temporary(result.layout().bytes()), result.layout().at(0));
+    PlanRemark why =
+        PlanRemark.of(
+            PlanRemark.Topic.OFFLOAD, "an output that lies on disk is copied out of its buffer");
     add(
         new Step.Java(
             Provenance.of("output", "output").with(why),
@@ -109,9 +111,9 @@ public final class Streaming {
       }
       for (long done = 0; done < bytes; done += bufferBytes) {
         Delivery.Part part = new Delivery.Part(constant, done, Math.min(bufferBytes, bytes - done));
-        Remark why =
-            Remark.of(
-                Remark.Topic.OFFLOAD,
+        PlanRemark why =
+            PlanRemark.of(
+                PlanRemark.Topic.OFFLOAD,
                 "reads part of a weight of %,d bytes, which is put together as no buffer has room for it",
                 bytes);
         steps.add(
@@ -125,8 +127,8 @@ public final class Streaming {
       steps.add(
           inPlace(
               reader.serving(
-                  Remark.of(
-                      Remark.Topic.OFFLOAD,
+                  PlanRemark.of(
+                      PlanRemark.Topic.OFFLOAD,
                       "waits for weights that are read from disk ahead of it")),
               parts));
     }

@@ -1,0 +1,192 @@
+package dev.ingot.runtime;
+
+import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A model's inputs and outputs, and the checks that keep wrong tensors from native code. A check
+ * that passes allocates nothing, so loops count instead of iterating.
+ */
+final class ModelSignature {
+  private final List<TensorSpec> inputs;
+  private final List<TensorSpec> outputs;
+  private final List<Repeat> repeats = new ArrayList<>();
+
+  ModelSignature(List<TensorSpec> inputs, List<TensorSpec> outputs) {
+    this.inputs = List.copyOf(inputs);
+    this.outputs = List.copyOf(outputs);
+    Map<String, Place> firsts = new HashMap<>();
+    for (int input = 0; input < inputs.size(); input++) {
+      List<Axis> axes = inputs.get(input).axes();
+      for (int axis = 0; axis < axes.size(); axis++) {
+        if (axes.get(axis) instanceof Axis.Named named) {
+          Place place = new Place(input, axis);
+          Place first = firsts.putIfAbsent(named.name(), place);
+          if (first != null) {
+            repeats.add(new Repeat(named, first, place));
+          }
+        }
+      }
+    }
+  }
+
+  List<TensorSpec> inputs() {
+    return inputs;
+  }
+
+  /** Returns the inputs' types at a batch of 1, unless an axis after the first is dynamic. */
+  Optional<Map<String, ValueType>> likeliestInputs() {
+    Map<String, ValueType> types = new LinkedHashMap<>();
+    for (TensorSpec input : inputs()) {
+      long[] sizes = new long[input.axes().size()];
+      for (int axis = 0; axis < sizes.length; axis++) {
+        if (input.axes().get(axis) instanceof Axis.Fixed fixed) {
+          sizes[axis] = fixed.size();
+        } else if (axis == 0) {
+          sizes[axis] = 1;
+        } else {
+          return Optional.empty();
+        }
+      }
+      types.put(input.name(), new ValueType(input.elementType(), Dims.of(sizes)));
+    }
+    return Optional.of(types);
+  }
+
+  List<TensorSpec> outputs() {
+    return outputs;
+  }
+
+  /** Puts tensors that are given by name into the order of the inputs. */
+  void orderInputs(Map<String, Tensor> named, Tensor[] ordered) {
+    order("input", inputs, named, ordered);
+  }
+
+  void orderOutputs(Map<String, Tensor> named, Tensor[] ordered) {
+    order("output", outputs, named, ordered);
+  }
+
+  void checkInputs(Tensor[] tensors) {
+    for (int i = 0; i < tensors.length; i++) {
+      if (!fits(tensors[i], inputs.get(i))) {
+        throw mismatch("input", inputs.get(i), "got " + tensors[i]);
+      }
+    }
+    for (int i = 0; i < repeats.size(); i++) {
+      Repeat repeat = repeats.get(i);
+      long size = repeat.first().size(tensors);
+      if (repeat.again().size(tensors) != size) {
+        int input = repeat.again().input();
+        String firstInput = inputs.get(repeat.first().input()).name();
+        throw mismatch(
+            "input",
+            inputs.get(input),
+            "got %s, while %s is %d in input %s"
+                .formatted(tensors[input], repeat.axis(), size, firstInput));
+      }
+    }
+  }
+
+  /** Checks that results of the given types can be written into {@code tensors}. */
+  void checkOutputs(Tensor[] tensors, List<ValueType> types) {
+    for (int i = 0; i < tensors.length; i++) {
+      String name = outputs.get(i).name();
+      if (!fits(tensors[i], types.get(i))) {
+        throw new IngotException(
+            "output %s: expected %s for these inputs, but got %s"
+                .formatted(name, types.get(i), tensors[i]));
+      }
+      if (tensors[i].isReadOnly()) {
+        throw new IngotException("output " + name + ": the tensor is read-only");
+      }
+    }
+  }
+
+  /** Returns each tensor by its input's name, in order. */
+  Map<String, Tensor> named(Tensor[] tensors) {
+    Map<String, Tensor> named = new LinkedHashMap<>();
+    for (int i = 0; i < tensors.length; i++) {
+      named.put(inputs.get(i).name(), tensors[i]);
+    }
+    return named;
+  }
+
+  private static void order(
+      String role, List<TensorSpec> specs, Map<String, Tensor> named, Tensor[] ordered) {
+    for (int i = 0; i < ordered.length; i++) {
+      Tensor tensor = named.get(specs.get(i).name());
+      if (tensor == null) {
+        refuseUnknown(role, specs, named);
+        throw mismatch(role, specs.get(i), "it is missing");
+      }
+      ordered[i] = tensor;
+    }
+    if (named.size() > ordered.length) {
+      refuseUnknown(role, specs, named);
+    }
+  }
+
+  private static void refuseUnknown(
+      String role, List<TensorSpec> specs, Map<String, Tensor> named) {
+    List<String> names = specs.stream().map(TensorSpec::name).toList();
+    for (String name : named.keySet()) {
+      if (!names.contains(name)) {
+        throw new IngotException(
+            "there is no %s %s: the %ss are %s".formatted(role, name, role, names));
+      }
+    }
+  }
+
+  private static boolean fits(@Nullable Tensor tensor, TensorSpec spec) {
+    if (tensor == null
+        || tensor.elementType() != spec.elementType()
+        || tensor.rank() != spec.axes().size()
+        || (tensor.isRagged() && !(spec.axes().get(1) instanceof Axis.Ragged))) {
+      return false;
+    }
+    for (int axis = 0; axis < tensor.rank(); axis++) {
+      if (spec.axes().get(axis) instanceof Axis.Fixed fixed && fixed.size() != tensor.size(axis)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean fits(@Nullable Tensor tensor, ValueType type) {
+    if (tensor == null
+        || tensor.elementType() != type.element()
+        || tensor.rank() != type.shape().rank()) {
+      return false;
+    }
+    for (int axis = 0; axis < tensor.rank(); axis++) {
+      if (type.shape().get(axis) != tensor.size(axis)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static IngotException mismatch(String role, TensorSpec spec, String fault) {
+    return new IngotException(
+        "%s %s: expected %s, but %s".formatted(role, spec.name(), spec.type(), fault));
+  }
+
+  /** An axis of an input. */
+  private record Place(int input, int axis) {
+    long size(Tensor[] tensors) {
+      return tensors[input].size(axis);
+    }
+  }
+
+  /** A named axis that gets its size at {@code first}, and must have it {@code again}. */
+  private record Repeat(Axis axis, Place first, Place again) {}
+}

@@ -1,0 +1,67 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.x86.VectorOp;
+import java.util.List;
+
+/**
+ * Sums a few matrices, each times a weight: one position of an interpolation. The count is the
+ * number of rows. Its own addresses are the weights' and each matrix's, whose columns are adjacent.
+ */
+public record Blend(int sources, Columns columns, Size rowBytes, EpilogueCode epilogue)
+    implements JitKernel {
+  private static final Register SOURCE = Register.RSI;
+  private static final Register WEIGHTS = Register.RDX;
+  private static final Register OFFSET = Register.RBX;
+  private static final int VECTORS = 6;
+
+  public static SizedJitKernel of(
+      Isa isa, int sources, long columns, long rowBytes, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    return sizes.to(
+        new Blend(
+            sources,
+            Columns.of(sizes, columns, VECTORS * isa.lanes()),
+            sizes.pass(rowBytes),
+            EpilogueCode.of(sizes, epilogue)));
+  }
+
+  @Override
+  public void emit(Code code) {
+    code.load(WEIGHTS, epilogue.addressAfter(code, 0));
+    code.clear(OFFSET);
+    code.repeat(
+        code.count(),
+        () -> {
+          columns.sweep(
+              code,
+              width -> blend(code, TileRegister.block(code.isa(), 1, 1, width)),
+              moved -> {
+                code.add(OFFSET, moved.times(Float.BYTES));
+                epilogue.advance(code, Size.ZERO, Size.ZERO, moved);
+              });
+          code.add(OFFSET, rowBytes);
+          epilogue.advance(code, Size.ZERO, Size.fixed(1), Size.ZERO);
+        });
+  }
+
+  private void blend(Code code, List<TileRegister> cells) {
+    Vector weight = code.temporary(0);
+    for (int i = 0; i < sources; i++) {
+      code.emit(VectorOp.BROADCAST, weight, WEIGHTS.at((long) i * Float.BYTES));
+      code.load(SOURCE, epilogue.addressAfter(code, 1 + i));
+      code.assembler().emit(ScalarOp.ADD, SOURCE, OFFSET);
+      for (TileRegister cell : cells) {
+        code.emit(
+            i == 0 ? VectorOp.MUL : VectorOp.ADD_PRODUCT,
+            cell.register(),
+            weight,
+            SOURCE.at(cell.column() * Float.BYTES));
+      }
+    }
+    epilogue.finish(code, cells);
+  }
+}

@@ -1,0 +1,61 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.x86.Place.Register;
+import java.util.List;
+
+/**
+ * Folds the rows of each line into one. The count is the number of rows, and its own address is the
+ * source's, whose columns are adjacent.
+ */
+public record ColumnFold(
+    Fold fold, Size lines, Columns columns, StrideSizes source, EpilogueCode epilogue)
+    implements JitKernel {
+  private static final Register SOURCE = Register.RSI;
+  private static final Register TOP = Register.RDI;
+
+  public static SizedJitKernel of(
+      Isa isa, Fold fold, long lines, long columns, Strides source, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    int group = (isa.registers() - Code.TEMPORARIES) * isa.lanes();
+    return sizes.to(
+        new ColumnFold(
+            fold,
+            sizes.pass(lines),
+            Columns.of(sizes, columns, group),
+            sizes.pass(source),
+            EpilogueCode.of(sizes, epilogue)));
+  }
+
+  @Override
+  public void emit(Code code) {
+    code.load(TOP, epilogue.addressAfter(code, 0));
+    code.repeat(lines, Register.R8, () -> foldLine(code));
+  }
+
+  private void foldLine(Code code) {
+    columns.sweep(
+        code,
+        width -> foldColumns(code, TileRegister.block(code.isa(), 1, 1, width)),
+        moved -> {
+          code.add(TOP, moved.times(Float.BYTES));
+          epilogue.advance(code, Size.ZERO, Size.ZERO, moved);
+        });
+    code.add(TOP, source.line());
+    epilogue.advance(code, Size.fixed(1), Size.ZERO, Size.ZERO);
+  }
+
+  private void foldColumns(Code code, List<TileRegister> cells) {
+    cells.forEach(cell -> fold.begin(code, cell.register()));
+    code.load(SOURCE, TOP);
+    code.load(Register.RDX, code.count());
+    code.repeat(
+        Register.RDX,
+        () -> {
+          cells.forEach(
+              cell -> fold.add(code, cell.register(), SOURCE.at(cell.column() * Float.BYTES)));
+          code.add(SOURCE, source.row());
+        });
+    epilogue.finish(code, cells);
+  }
+}

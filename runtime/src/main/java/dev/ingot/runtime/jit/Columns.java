@@ -1,0 +1,55 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.x86.Place.Register;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+
+/**
+ * The loop over the columns of a row: some {@code groups} of a few vectors, and a remainder. Only
+ * the remainder has to be part of the code, so a family of JIT kernels serves rows of all lengths.
+ *
+ * @param group the columns of a group
+ * @param rest the columns that follow the groups, at most a group
+ */
+record Columns(Size groups, int group, int rest) {
+  /** Returns the loop for a row whose length is part of the code, as a number of channels is. */
+  static Columns fixed(long columns, int group) {
+    long groups = groups(columns, group);
+    return new Columns(Size.fixed(groups), group, (int) (columns - groups * group));
+  }
+
+  /** Returns the loop whose number of groups is one of {@code sizes}. */
+  static Columns of(SizeArguments sizes, long columns, int group) {
+    long groups = groups(columns, group);
+    return new Columns(sizes.pass(groups), group, (int) (columns - groups * group));
+  }
+
+  /** Returns the most columns that the body of the loop gets at once. */
+  int widest() {
+    return groups.isZero() ? rest : group;
+  }
+
+  /**
+   * Emits {@code body} for the groups and once more for the rest, given the number of columns. It
+   * changes RCX.
+   *
+   * @param advance emits what moves the pointers by so many columns; they end where they began
+   */
+  void sweep(Code code, IntConsumer body, Consumer<Size> advance) {
+    code.repeat(
+        groups,
+        Register.RCX,
+        () -> {
+          body.accept(group);
+          advance.accept(Size.fixed(group));
+        });
+    if (rest > 0) {
+      body.accept(rest);
+    }
+    advance.accept(groups.times(-group));
+  }
+
+  private static long groups(long columns, int group) {
+    return columns == group ? 0 : columns / group;
+  }
+}

@@ -1,0 +1,69 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.x86.Place;
+import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.VectorOp;
+import java.util.List;
+
+/** A way to fold many floats into one. */
+public enum Fold {
+  SUM(0, Binary.ADD),
+  MAX(Float.NEGATIVE_INFINITY, Binary.MAX),
+  MIN(Float.POSITIVE_INFINITY, Binary.MIN);
+
+  private static final int SWAP_PAIRS = 0b01_00_11_10;
+  private static final int SWAP_NEIGHBOURS = 0b10_11_00_01;
+
+  private final float identity;
+  private final Binary function;
+
+  Fold(float identity, Binary function) {
+    this.identity = identity;
+    this.function = function;
+  }
+
+  void begin(Code code, Vector total) {
+    code.fill(total, identity);
+  }
+
+  /** Folds {@code value} into {@code total}. It may change the first two temporaries. */
+  void add(Code code, Vector total, Place value) {
+    new Functions(code).combine(function, false, total, value);
+  }
+
+  /** Folds the lanes of {@code cell} that lie inside the row into {@code total}, and spoils it. */
+  void add(Code code, Vector total, TileRegister cell) {
+    Vector value = cell.register();
+    if (cell.lanes() < code.isa().lanes()) {
+      code.emit(VectorOp.AND, value, value, code.lanes(cell.lanes(), -1, 0));
+      code.emit(
+          VectorOp.OR,
+          value,
+          value,
+          code.lanes(cell.lanes(), 0, Float.floatToRawIntBits(identity)));
+    }
+    add(code, total, value);
+  }
+
+  /** Leaves the fold of all lanes of {@code totals} in each lane of the first, and returns it. */
+  Vector across(Code code, List<Vector> totals) {
+    Vector total = totals.get(0);
+    Vector other = code.temporary(2);
+    totals.subList(1, totals.size()).forEach(next -> add(code, total, next));
+    if (code.isa() == Isa.AVX2) {
+      code.emit(VectorOp.SHUFFLE_HALVES, other, total, total, 1);
+      add(code, total, other);
+    }
+    for (int order : new int[] {SWAP_PAIRS, SWAP_NEIGHBOURS}) {
+      if (code.isa() == Isa.AVX512) {
+        code.emit(VectorOp.SHUFFLE_QUARTERS, other, total, total, order);
+        add(code, total, other);
+      }
+      code.emit(VectorOp.SHUFFLE, other, total, total, order);
+      add(code, total, other);
+    }
+    return total;
+  }
+}

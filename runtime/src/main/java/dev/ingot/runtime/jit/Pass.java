@@ -1,0 +1,103 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.x86.Place.Memory;
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+
+/**
+ * Runs a pointwise chain over a block in one pass. With an empty chain it copies floats bit for
+ * bit. The count is the number of lines, and its own address is the source's.
+ *
+ * @param type of the source: {@code f32}, or a {@code bool} or an integer of up to 32 bits that
+ *     becomes one
+ * @param tiles the number of tiles in a line
+ * @param tileRows the rows of a tile, of which there are several if they are short
+ * @param restRows the rows that follow the tiles
+ */
+public record Pass(
+    Size tiles,
+    int tileRows,
+    int restRows,
+    Columns columns,
+    ElementType type,
+    StrideSizes source,
+    EpilogueCode epilogue)
+    implements JitKernel {
+
+  private static final Register SOURCE = Register.RSI;
+  private static final int VECTORS = 6;
+
+  /** Takes a source whose columns are adjacent or, for floats, all one element. */
+  public static SizedJitKernel of(
+      Isa isa, long rows, long columns, ElementType type, Strides source, Epilogue epilogue) {
+    SizeArguments sizes = new SizeArguments();
+    int tileRows = (int) Math.min(rows, Math.max(1, VECTORS / isa.vectors(columns)));
+    return sizes.to(
+        new Pass(
+            sizes.pass(rows / tileRows),
+            tileRows,
+            (int) (rows % tileRows),
+            Columns.of(sizes, columns, VECTORS * isa.lanes()),
+            type,
+            sizes.pass(source),
+            EpilogueCode.of(sizes, epilogue)));
+  }
+
+  @Override
+  public void emit(Code code) {
+    code.load(SOURCE, epilogue.addressAfter(code, 0));
+    code.repeat(
+        code.count(),
+        () -> {
+          code.repeat(
+              tiles,
+              Register.RDX,
+              () -> {
+                rows(code, tileRows);
+                advance(code, Size.ZERO, Size.fixed(tileRows), Size.ZERO);
+              });
+          if (restRows > 0) {
+            rows(code, restRows);
+          }
+          advance(code, Size.fixed(1), tiles.times(-tileRows), Size.ZERO);
+        });
+  }
+
+  private void rows(Code code, int count) {
+    columns.sweep(
+        code,
+        width -> {
+          List<TileRegister> cells = TileRegister.block(code.isa(), 1, count, width);
+          TilePointer tile = TilePointer.load(code, Register.RAX, SOURCE, source);
+          cells.forEach(cell -> load(code, cell, tile.at(cell)));
+          epilogue.finish(code, cells);
+        },
+        moved -> advance(code, Size.ZERO, Size.ZERO, moved));
+  }
+
+  private void load(Code code, TileRegister cell, Memory place) {
+    VectorOp op =
+        switch (type) {
+          case F32 -> source.column().isZero() ? VectorOp.BROADCAST : VectorOp.LOAD;
+          case I32 -> VectorOp.LOAD;
+          case I8 -> VectorOp.LOAD_SIGNED_BYTES;
+          case U8, BOOL -> VectorOp.LOAD_UNSIGNED_BYTES;
+          default -> throw new IllegalArgumentException("no code is generated for " + type);
+        };
+    code.emit(op, cell.register(), place);
+    if (type != ElementType.F32) {
+      code.emit(VectorOp.FROM_INTS, cell.register(), cell.register());
+    }
+    if (type == ElementType.BOOL) {
+      code.emit(VectorOp.MIN, cell.register(), cell.register(), code.constant(1));
+    }
+  }
+
+  private void advance(Code code, Size lines, Size rowCount, Size columnCount) {
+    source.advance(code, SOURCE, lines, rowCount, columnCount);
+    epilogue.advance(code, lines, rowCount, columnCount);
+  }
+}

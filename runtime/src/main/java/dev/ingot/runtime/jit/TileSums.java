@@ -1,0 +1,174 @@
+package dev.ingot.runtime.jit;
+
+import static dev.ingot.runtime.jit.Multiply.UNROLL;
+import static dev.ingot.runtime.x86.Place.Register.R10;
+import static dev.ingot.runtime.x86.Place.Register.R8;
+import static dev.ingot.runtime.x86.Place.Register.R9;
+import static dev.ingot.runtime.x86.Place.Register.RBX;
+import static dev.ingot.runtime.x86.Place.Register.RCX;
+import static dev.ingot.runtime.x86.Place.Register.RDI;
+import static dev.ingot.runtime.x86.Place.Register.RDX;
+import static dev.ingot.runtime.x86.Place.Register.RSI;
+
+import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.x86.Place;
+import dev.ingot.runtime.x86.Place.Memory;
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.x86.VectorOp;
+
+/**
+ * The inner loops of a GEMM or a convolution, which sum products into a tile of registers. Each
+ * float of the source is broadcast and multiplied by a row of weights.
+ *
+ * @param source between pixels and between channels
+ * @param weightStep the bytes between rows of weights, which are ordered by line, tap and channel
+ */
+record TileSums(
+    int rows,
+    int columns,
+    int lines,
+    Taps taps,
+    Depth depth,
+    StrideSizes source,
+    long weightStep,
+    Prefetch prefetch) {
+
+  /** Holds the bytes from the start of each line to the current tile. */
+  static final Register TILE_OFFSET = RBX;
+
+  /** Holds the address of the memory to {@link Prefetch}. */
+  static final Register AHEAD = RDI;
+
+  private static final int ROWS_AHEAD = 8;
+
+  private static final Register SOURCE = RSI;
+  private static final Register WEIGHTS = RDX;
+  private static final Register LINE = R8;
+  private static final Register LINE_WEIGHTS = R9;
+  private static final Register LINES_LEFT = R10;
+  private static final Register TURNS_LEFT = RCX;
+
+  /**
+   * The channels that are summed for each tap: {@code turns} of the unrolled loop, and a rest.
+   *
+   * @param isLong whether a panel outgrows the nearest cache, and is fetched into it rows ahead
+   */
+  record Depth(Size turns, int rest, boolean isLong) {
+    private static final int LONG_SUM = 128;
+
+    static Depth fixed(long channels) {
+      return of(Size.fixed(channels / UNROLL), channels);
+    }
+
+    static Depth passed(SizeArguments sizes, long channels) {
+      return of(sizes.pass(channels / UNROLL), channels);
+    }
+
+    private static Depth of(Size turns, long channels) {
+      return new Depth(turns, (int) (channels % UNROLL), channels >= LONG_SUM);
+    }
+  }
+
+  /** What each turn of the unrolled loop prefetches: so many bytes, in so many cache lines. */
+  record Prefetch(Size bytes, int lines) {
+    static final Prefetch NONE = new Prefetch(Size.ZERO, 0);
+
+    static Prefetch passed(SizeArguments sizes, int bytes) {
+      return new Prefetch(
+          sizes.pass(bytes), (bytes + TaskDispatcher.LINE_BYTES - 1) / TaskDispatcher.LINE_BYTES);
+    }
+  }
+
+  /**
+   * Adds the products of one tile to its registers. It changes RCX, RDX, RSI, RDI and R8 to R10.
+   *
+   * @param weights holds their address
+   * @param firstLine the first of the places that hold the start of each line
+   */
+  void emit(Code code, Place weights, Memory firstLine) {
+    code.load(LINE_WEIGHTS, weights);
+    code.assembler().emit(ScalarOp.LOAD_ADDRESS, LINE, firstLine);
+    code.repeat(lines, LINES_LEFT, () -> sumLine(code));
+  }
+
+  private void sumLine(Code code) {
+    code.withLine(
+        SOURCE,
+        LINE.at(0),
+        TILE_OFFSET,
+        () -> {
+          code.load(WEIGHTS, LINE_WEIGHTS);
+          for (int tap = 0; tap < taps.count(); tap++) {
+            sumTap(code, tap);
+          }
+        });
+    if (lines > 1) {
+      code.add(LINE, Long.BYTES);
+      code.add(LINE_WEIGHTS, depth.turns().times(weightStep * taps.count() * UNROLL));
+      code.add(LINE_WEIGHTS, weightStep * taps.count() * depth.rest());
+    }
+  }
+
+  private void sumTap(Code code, int tap) {
+    TilePointer pixels = new TilePointer(code, SOURCE, source);
+    code.repeat(
+        depth.turns(),
+        TURNS_LEFT,
+        () -> {
+          for (long line = 0; line < prefetch.lines(); line++) {
+            code.assembler()
+                .emit(ScalarOp.Single.PREFETCH_TO_L2, AHEAD.at(line * TaskDispatcher.LINE_BYTES));
+          }
+          code.add(AHEAD, prefetch.bytes());
+          sumChannels(code, pixels, tap, UNROLL);
+          pixels.restartAt(0, 0, UNROLL);
+        });
+    sumChannels(code, pixels, tap, depth.rest());
+    if (tap + 1 < taps.count()) {
+      pixels.restartAt(0, 0, 0);
+      code.add(SOURCE, source.column().times(depth.turns()).times(-UNROLL));
+    }
+  }
+
+  private void sumChannels(Code code, TilePointer pixels, int tap, int channels) {
+    Isa isa = code.isa();
+    int vectors = (int) isa.vectors(columns);
+    // One register is for the broadcast. Weights that find none are read again for each row.
+    int held = Math.min(vectors, isa.registers() - rows * vectors - 1);
+    Vector factor = code.temporary(0);
+    for (int channel = 0; channel < channels; channel++) {
+      Place[] weights = new Place[vectors];
+      for (int v = 0; v < vectors; v++) {
+        Memory place = WEIGHTS.at(channel * weightStep + (long) v * isa.vectorBytes());
+        if (depth.isLong() && v * isa.vectorBytes() % TaskDispatcher.LINE_BYTES == 0) {
+          code.assembler()
+              .emit(
+                  ScalarOp.Single.PREFETCH_TO_L1,
+                  WEIGHTS.at(place.offset() + ROWS_AHEAD * weightStep));
+        }
+        weights[v] = v < held ? code.temporary(1 + v) : place;
+        if (v < held) {
+          code.load(code.temporary(1 + v), place);
+        }
+      }
+      for (int row = 0; row < rows; row++) {
+        int pixel = taps.pixel(row, tap);
+        if (!taps.covers(pixel)) {
+          continue;
+        }
+        Memory element = pixels.at(0, pixel, channel);
+        if (vectors == 1 && isa == Isa.AVX512) {
+          code.emit(VectorOp.ADD_PRODUCT, new Vector(row), code.temporary(1), element.repeating());
+          continue;
+        }
+        code.emit(VectorOp.BROADCAST, factor, element);
+        for (int v = 0; v < vectors; v++) {
+          code.emit(VectorOp.ADD_PRODUCT, new Vector(row * vectors + v), factor, weights[v]);
+        }
+      }
+    }
+    code.add(WEIGHTS, channels * weightStep);
+  }
+}

@@ -1,0 +1,91 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.x86.ScalarOp;
+import java.util.stream.IntStream;
+
+/**
+ * Transforms the data under a run of tiles along a line. The count is the number of tiles. The
+ * addresses are the result's, the first verdict's, that of the guard's weight for each channel, and
+ * the start of each line under the tiles.
+ *
+ * @param taps which pixels under a tile are not padding
+ * @param result with a line for each pair of points and a row, of whole vectors, for each tile
+ * @param verdictBytes between the verdicts on two tiles
+ */
+public record WinogradData(
+    Winograd form,
+    long columns,
+    Taps taps,
+    long pixelBytes,
+    Strides result,
+    WinogradGuard guard,
+    long verdictBytes)
+    implements JitKernel {
+  private static final Register SOURCE = Register.RSI;
+  private static final Register RESULT = Register.RDI;
+  private static final Register OFFSET = Register.RBX;
+  private static final Register VERDICT = Register.R8;
+  private static final Register CHANNEL_WEIGHTS = Register.R9;
+
+  @Override
+  public void emit(Code code) {
+    code.load(RESULT, code.address(0));
+    code.load(VERDICT, code.address(1));
+    code.load(CHANNEL_WEIGHTS, code.address(2));
+    code.clear(OFFSET);
+    code.repeat(
+        code.count(),
+        () -> {
+          guard.begin(code);
+          Columns.fixed(columns, code.isa().lanes())
+              .sweep(
+                  code,
+                  lanes -> tile(code, lanes),
+                  moved -> {
+                    code.add(OFFSET, moved.times(Float.BYTES));
+                    code.add(RESULT, moved.times(Float.BYTES));
+                    code.add(CHANNEL_WEIGHTS, moved.times(Float.BYTES));
+                  });
+          guard.finish(code, VERDICT.at(0));
+          code.add(VERDICT, verdictBytes);
+          code.add(OFFSET, form.tile() * pixelBytes);
+          code.add(RESULT, result.row());
+        });
+  }
+
+  private void tile(Code code, int lanes) {
+    int points = form.points();
+    for (int i = 0; i < points; i++) {
+      int line = i;
+      IntStream.range(0, points).forEach(pixel -> code.fill(new Vector(pixel), 0));
+      code.withLine(SOURCE, code.address(3 + line), OFFSET, () -> loadLine(code));
+      guard.add(code, line, CHANNEL_WEIGHTS.at(0), lanes);
+      form.transformData(
+          code, (value, across) -> code.store(code.spill(line * points + across), value));
+    }
+    for (int i = 0; i < points; i++) {
+      int across = i;
+      for (int line = 0; line < points; line++) {
+        code.load(new Vector(line), code.spill(line * points + across));
+      }
+      form.transformData(
+          code,
+          (value, down) -> code.store(RESULT.at((down * points + across) * result.line()), value));
+    }
+  }
+
+  /** Loads a line of a tile, and asks for what the next tile adds to it. */
+  private void loadLine(Code code) {
+    for (int pixel = 0; pixel < form.points(); pixel++) {
+      if (taps.covers(pixel)) {
+        code.load(new Vector(pixel), SOURCE.at(pixel * pixelBytes));
+      }
+      if (pixel < form.tile()) {
+        code.assembler()
+            .emit(ScalarOp.Single.PREFETCH_TO_L2, SOURCE.at((pixel + form.points()) * pixelBytes));
+      }
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.x86.ScalarOp;
+import java.util.List;
+
+/**
+ * Computes by the direct method those tiles of a run that the {@link WinogradGuard} has rejected.
+ * Each pixel's sums replace the products at the pair of points with the same position. The count is
+ * the number of tiles. The addresses are the products', the weights' and the start of each line
+ * under the tiles.
+ *
+ * @param depth the channels of the source
+ * @param taps which pixels under a tile are not padding
+ * @param products as for {@link WinogradResult}
+ */
+public record WinogradRedo(
+    Winograd form, long depth, long columns, Taps taps, long pixelBytes, Strides products)
+    implements JitKernel {
+  /** The vectors in a row of a panel of the weights, each of which is one slab. */
+  public static final int PANEL_VECTORS = 2;
+
+  // TileSums leaves these alone, as it is given no size arguments.
+  private static final Register PRODUCTS = Register.R12;
+  private static final Register PANEL = Register.R13;
+  private static final Register FIRST_LINE = Register.R14;
+  private static final Register LINES_LEFT = Register.R15;
+  private static final Register PANELS_LEFT = Register.RBP;
+
+  @Override
+  public void emit(Code code) {
+    code.clear(TileSums.TILE_OFFSET);
+    code.repeat(
+        code.count(),
+        () -> {
+          code.load(PRODUCTS, code.address(0));
+          code.assembler()
+              .emit(ScalarOp.LOAD_INT, Register.RAX, PRODUCTS.at(form.verdictIn(products)));
+          code.branch(Register.RAX, () -> tile(code), () -> {});
+          code.add(code.address(0), products.row());
+          code.add(TileSums.TILE_OFFSET, form.tile() * pixelBytes);
+        });
+  }
+
+  private void tile(Code code) {
+    int width = PANEL_VECTORS * code.isa().lanes();
+    code.load(PANEL, code.address(1));
+    code.repeat(columns / width, PANELS_LEFT, () -> panel(code, width));
+    if (columns % width > 0) {
+      panel(code, (int) code.isa().vectors(columns % width) * code.isa().lanes());
+    }
+  }
+
+  private void panel(Code code, int width) {
+    long rowBytes = (long) width * Float.BYTES;
+    Strides sums = new Strides(form.points() * products.line(), products.line(), Float.BYTES);
+    TileSums window =
+        new TileSums(
+            form.tile(),
+            width,
+            Winograd.WINDOW,
+            new Taps(Winograd.WINDOW, 1, 1, taps.first(), taps.end()),
+            TileSums.Depth.fixed(depth),
+            new StrideSizes(Size.ZERO, Size.fixed(pixelBytes), Size.fixed(Float.BYTES)),
+            rowBytes,
+            TileSums.Prefetch.NONE);
+    List<TileRegister> cells = TileRegister.block(code.isa(), 1, form.tile(), width);
+    code.assembler().emit(ScalarOp.LOAD_ADDRESS, FIRST_LINE, code.address(2));
+    code.repeat(
+        form.tile(),
+        LINES_LEFT,
+        () -> {
+          cells.forEach(cell -> code.fill(cell.register(), 0));
+          window.emit(code, PANEL, FIRST_LINE.at(0));
+          cells.forEach(cell -> code.store(PRODUCTS.at(cell.offset(sums)), cell.register()));
+          code.add(PRODUCTS, sums.line());
+          code.add(FIRST_LINE, Long.BYTES);
+        });
+    code.add(PRODUCTS, sums.offset(-form.tile(), 0, width));
+    code.add(PANEL, Winograd.WINDOW * Winograd.WINDOW * depth * rowBytes);
+  }
+}

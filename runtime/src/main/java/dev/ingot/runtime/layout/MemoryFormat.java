@@ -1,0 +1,58 @@
+package dev.ingot.runtime.layout;
+
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+
+/**
+ * A way to lay out a tensor of any size without gaps.
+ *
+ * @param order the axes from the outermost to the innermost
+ * @param block if above 1, the channels are cut into blocks of this many, the last one padded with
+ *     zeros, and a block's channels are innermost
+ */
+public record MemoryFormat(Permutation order, int block) {
+  public static MemoryFormat ordered(Permutation order) {
+    return new MemoryFormat(order, 1);
+  }
+
+  public static MemoryFormat rowMajor(int rank) {
+    return ordered(Permutation.identity(rank));
+  }
+
+  public static MemoryFormat channelsLast(int rank) {
+    return ordered(Permutation.channelsLast(rank));
+  }
+
+  public static MemoryFormat blocked(int rank, int block) {
+    return new MemoryFormat(Permutation.identity(rank), block);
+  }
+
+  public boolean isBlocked() {
+    return block > 1;
+  }
+
+  /** Returns the innermost axis that has more than one element in {@code shape}, if any has. */
+  public int innermost(Dims shape) {
+    int position = shape.rank() - 1;
+    while (position > 0 && shape.get(order.get(position)) == 1) {
+      position--;
+    }
+    return order.get(position);
+  }
+
+  public Layout of(ElementType type, Dims shape) {
+    long[] strides = new long[shape.rank()];
+    long stride = block;
+    for (int position = shape.rank() - 1; position >= 0; position--) {
+      int axis = order.get(position);
+      strides[axis] = stride;
+      stride *= Math.max(1, axis == 1 ? blocks(shape.get(axis)) : shape.get(axis));
+    }
+    return new Layout(type, shape, Dims.of(strides), 0, block);
+  }
+
+  long blocks(long channels) {
+    return (channels + block - 1) / block;
+  }
+}

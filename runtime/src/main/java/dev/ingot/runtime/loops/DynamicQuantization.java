@@ -1,0 +1,33 @@
+package dev.ingot.runtime.loops;
+
+import java.util.List;
+
+/**
+ * Writes the scale and the zero point that spread 256 levels over its operand's floats and zero.
+ */
+public record DynamicQuantization() implements Loop {
+  private static final int STEPS = 255;
+
+  @Override
+  public Runnable bind(Elements result, List<Elements> operands) {
+    Elements values = operands.get(0);
+    Cursor cursor = Cursor.byRows(List.of(values.layout()));
+    RowBuffer row = new RowBuffer(values);
+    long start = result.layout().offset();
+    return () -> {
+      float low = 0;
+      float high = 0;
+      while (cursor.next()) {
+        cursor.read(0, values, row);
+        for (int i = 0; i < cursor.length(); i++) {
+          low = Math.min(low, row.floats[i]);
+          high = Math.max(high, row.floats[i]);
+        }
+      }
+      float step = (high - low) / STEPS;
+      float scale = step == 0 ? 1 : step;
+      result.setFloat(start, scale);
+      result.setFloat(start + 1, Math.min((int) Math.rint(-low / scale), STEPS));
+    };
+  }
+}

@@ -1,0 +1,295 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Bounds;
+import dev.ingot.runtime.loops.SplitWeights;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.PostOps;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.Constant;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.WindowGeometry;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lowers products of 8-bit tensors, exactly, to the one that oneDNN is fast at: {@code u8} less one
+ * zero point, by {@code i8}.
+ *
+ * <p>The weights less their zero points may not fit an {@code i8}, and without VNNI they must stay
+ * within 64, or a pair of products saturates. So each weight is split into terms that are small
+ * enough, and the other operand is repeated as often along the summed axis. Constant weights are
+ * split only as far as their own values need.
+ */
+final class IntegerMatmuls {
+  /** Twice 255 times this is the most that fits 16 bits. */
+  private static final int SAFE_IN_PAIRS = 64;
+
+  /** Some kernels pass a sum through a float, which holds whole numbers up to this one. */
+  private static final long EXACT_IN_FLOAT = 1 << 24;
+
+  private static final BoundPostOp<StepOperand> TO_FLOATS = PostOps.cast(ElementType.F32);
+
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
+  private final Matmuls products;
+  private final Convolutions convolutions;
+
+  IntegerMatmuls(
+      StepEmitter emitter, PostOpLowering chains, Matmuls products, Convolutions convolutions) {
+    this.emitter = emitter;
+    this.chains = chains;
+    this.products = products;
+    this.convolutions = convolutions;
+  }
+
+  /**
+   * The product of {@code u8} activations, summed along their last axis, and {@code i8} weights.
+   */
+  private interface Core {
+    StepOperand run(
+        StepOperand activations, StepOperand weights, List<BoundPostOp<StepOperand>> links);
+  }
+
+  /**
+   * Weights and their zero points.
+   *
+   * @param axis the axis that is summed together with the last of the activations
+   * @param taps how many products each position along that axis adds to a sum
+   * @param sumsWide whether the kernel sums in 32 bits from the start
+   */
+  private record Factor(
+      StepOperand values, StepOperand zeroPoints, int axis, long taps, boolean sumsWide) {}
+
+  StepOperand multiply(
+      StepOperand a,
+      StepOperand b,
+      StepOperand aZero,
+      StepOperand bZero,
+      List<BoundPostOp<StepOperand>> links) {
+    int rank = Math.max(a.rank(), b.rank());
+    Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, emitter.oneDnn().hasVnni());
+    if (aZero.count() == 1) {
+      return contract(unsigned(a), factor, matmul(zeroPoint(aZero), rank), links);
+    }
+    // With a zero point for each row, (a - z) b is a b less z times the sums of b's columns.
+    StepOperand ones =
+        StepOperand.scalar(ElementType.U8, 1).expanded(Dims.of(1, a.shape().fromEnd(1)));
+    StepOperand sums = contract(ones, factor, matmul(null, b.rank()), List.of());
+    StepOperand zeros = chains.cast(unsigned(aZero), ElementType.I32);
+    Dims shape = sums.shape().broadcastWith(zeros.shape()).orElseThrow().raisedTo(rank);
+    BoundPostOp<StepOperand> timesZeros =
+        BoundPostOp.binary(Binary.MUL, zeros.expanded(zeros.shape().raisedTo(rank)));
+    StepOperand excess = chains.apply(sums.expanded(shape), List.of(timesZeros));
+    StepOperand product = contract(unsigned(a), factor, matmul(null, rank), List.of());
+    return chains.apply(
+        product, PostOpLowering.joined(List.of(BoundPostOp.binary(Binary.SUB, excess)), links));
+  }
+
+  StepOperand convolve(
+      StepOperand x,
+      StepOperand w,
+      StepOperand xZero,
+      StepOperand wZero,
+      WindowGeometry window,
+      int groups,
+      List<BoundPostOp<StepOperand>> links) {
+    if (x.count() == 0) {
+      Dims shape =
+          Dims.of(x.size(0), w.size(0))
+              .append(window.positions(x.shape().from(2), w.shape().from(2)));
+      return chains.apply(StepOperand.scalar(ElementType.I32, 0).expanded(shape), links);
+    }
+    StepOperand zeroPoint = zeroPoint(xZero);
+    StepOperand source = unsigned(x);
+    Permutation channelsLast = Permutation.channelsLast(x.rank());
+    Dims pixels = channelsLast.apply(x.shape()).dropLast(1);
+    Core core =
+        (activations, weights, rest) -> {
+          StepOperand merged =
+              emitter.reshaped(activations, pixels.append(activations.count() / pixels.product()));
+          return chains.run(
+              convolutions.integerHead(
+                  merged.transposed(channelsLast.inverse()), weights, zeroPoint, window, groups),
+              rest);
+        };
+    // The generated code for a depthwise convolution has no channels to pair.
+    boolean sumsWide =
+        emitter.oneDnn().hasVnni()
+            || (groups > 1
+                && w.size(0) == groups
+                && w.size(1) == 1
+                && chains.isFast(
+                    convolutions.integerHead(
+                        source,
+                        w.with(w.layout().with(ElementType.I8)),
+                        zeroPoint,
+                        window,
+                        groups)));
+    StepOperand grouped =
+        emitter.reshaped(source.transposed(channelsLast), pixels.append(groups, w.size(1)));
+    return contract(
+        grouped,
+        new Factor(w, single(wZero), 1, w.shape().from(2).product(), sumsWide),
+        core,
+        links);
+  }
+
+  private Core matmul(@Nullable StepOperand zeroPoint, int rank) {
+    return (a, b, links) -> products.multiply(a, b, zeroPoint, links, Permutation.identity(rank));
+  }
+
+  private StepOperand contract(
+      StepOperand activations, Factor factor, Core core, List<BoundPostOp<StepOperand>> links) {
+    List<BoundPostOp<StepOperand>> early = castingEarly(links);
+    long depth = activations.shape().fromEnd(1);
+    long chunk = Math.max(1, EXACT_IN_FLOAT / (255 * 255 * factor.taps()));
+    if (depth <= chunk || (!early.isEmpty() && early.get(0).casts(ElementType.F32))) {
+      return split(activations, factor.values(), factor, core, early);
+    }
+    // The result stays an integer, so it is summed in pieces that no kernel can round.
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "sums %s products at a time, as oneDNN may round a larger integer",
+            chunk * factor.taps());
+    StepOperand total = null;
+    for (long start = 0; start < depth; start += chunk) {
+      long count = Math.min(chunk, depth - start);
+      List<BoundPostOp<StepOperand>> addition =
+          total == null ? List.of() : List.of(BoundPostOp.binary(Binary.ADD, total));
+      total =
+          split(
+              activations.sliced(activations.rank() - 1, start, count),
+              factor.values().sliced(factor.axis(), start, count),
+              factor,
+              core,
+              addition);
+    }
+    return chains.apply(Objects.requireNonNull(total), links);
+  }
+
+  /** Moves a cast to floats ahead of an integer bias, so that both fuse. */
+  private List<BoundPostOp<StepOperand>> castingEarly(List<BoundPostOp<StepOperand>> links) {
+    if (links.size() > 1
+        && links.get(0).op() == Binary.ADD
+        && links.get(1).casts(ElementType.F32)) {
+      BoundPostOp<StepOperand> asFloats =
+          BoundPostOp.binary(Binary.ADD, chains.cast(links.get(0).other(), ElementType.F32));
+      return PostOpLowering.joined(List.of(TO_FLOATS, asFloats), links.subList(2, links.size()));
+    }
+    return links;
+  }
+
+  private StepOperand split(
+      StepOperand activations,
+      StepOperand weights,
+      Factor factor,
+      Core core,
+      List<BoundPostOp<StepOperand>> links) {
+    int parts = parts(factor);
+    int axis = factor.axis();
+    Layout layout =
+        Layout.rowMajor(ElementType.I8, weights.shape().with(axis, weights.size(axis) * parts));
+    if (parts == 1 && isCentred(factor)) {
+      return core.run(activations, weights, links);
+    }
+    if (parts > 1) {
+      emitter
+          .journal()
+          .remark(
+              Topic.ALGORITHM,
+              "splits each weight into %s terms, as %s",
+              parts,
+              emitter.oneDnn().hasVnni()
+                  ? "less its zero point it may not fit an i8"
+                  : "pairs of products saturate without VNNI");
+    }
+    StepOperand terms =
+        emitter.derive(
+            "split_weights",
+            new SplitWeights(axis, parts),
+            layout,
+            List.of(weights, factor.zeroPoints()));
+    Dims outer = activations.shape().dropLast(1);
+    long depth = activations.shape().fromEnd(1);
+    StepOperand repeated =
+        emitter.reshaped(activations, outer.append(1, depth)).expanded(outer.append(parts, depth));
+    return core.run(emitter.reshaped(repeated, outer.append(parts * depth)), terms, links);
+  }
+
+  /** Returns the number of terms into which any weight, less its zero point, splits. */
+  private int parts(Factor factor) {
+    if (factor.sumsWide() && isCentred(factor)) {
+      return 1;
+    }
+    LongSummaryStatistics values = bounds(factor.values());
+    LongSummaryStatistics zeros = bounds(factor.zeroPoints());
+    long below = Math.max(1, zeros.getMax() - values.getMin());
+    long above = Math.max(1, values.getMax() - zeros.getMin());
+    int parts = 1;
+    while (below > (long) parts * -Byte.MIN_VALUE || above > (long) parts * Byte.MAX_VALUE) {
+      parts++;
+    }
+    // A depthwise convolution sums wide only while it is one, which splitting ends.
+    boolean wide = factor.sumsWide() && (parts == 1 || emitter.oneDnn().hasVnni());
+    return wide ? parts : (int) ((Math.max(below, above) + SAFE_IN_PAIRS - 1) / SAFE_IN_PAIRS);
+  }
+
+  /** Tells whether oneDNN takes the weights as they are, saturation aside. */
+  private boolean isCentred(Factor factor) {
+    LongSummaryStatistics zeros = bounds(factor.zeroPoints());
+    return factor.values().type() == ElementType.I8 && zeros.getMin() == 0 && zeros.getMax() == 0;
+  }
+
+  /** Returns the least and the greatest element of a constant, and else those of its type. */
+  private LongSummaryStatistics bounds(StepOperand bytes) {
+    if (bytes.storage() instanceof Constant && bytes.count() > 0) {
+      Layout pair = Layout.rowMajor(bytes.type(), Dims.of(2));
+      StepOperand found =
+          new StepOperand(new Constant.Derived(new Bounds(), pair, List.of(bytes)), pair);
+      return LongStream.of(emitter.known(found).orElseThrow().toLongArray()).summaryStatistics();
+    }
+    long lowest = bytes.type() == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+    return LongStream.of(lowest, lowest + 255).summaryStatistics();
+  }
+
+  /** Adds 128 to an {@code i8}. Doing so to an operand and its zero point changes no difference. */
+  private StepOperand unsigned(StepOperand operand) {
+    if (operand.type() == ElementType.U8) {
+      return operand;
+    }
+    StepOperand offset =
+        StepOperand.scalar(ElementType.U8, 128).expanded(Dims.filled(operand.rank(), 1));
+    return chains.apply(
+        operand, List.of(PostOps.cast(ElementType.U8), BoundPostOp.binary(Binary.ADD, offset)));
+  }
+
+  /** Returns the zero point of unsigned activations as oneDNN takes it, unless it is zero. */
+  private @Nullable StepOperand zeroPoint(StepOperand zero) {
+    Optional<Float> known =
+        emitter.scalar(zero).map(value -> zero.type() == ElementType.U8 ? value : value + 128);
+    if (known.isPresent()) {
+      return known.get() == 0
+          ? null
+          : StepOperand.scalar(ElementType.I32, known.get()).expanded(Dims.of(1));
+    }
+    return emitter.reshaped(chains.cast(unsigned(zero), ElementType.I32), Dims.of(1));
+  }
+
+  /** Drops the axes of a lone zero point, which may have more of them than its operand. */
+  private StepOperand single(StepOperand zero) {
+    return zero.count() == 1 ? emitter.reshaped(zero, Dims.of()) : zero;
+  }
+}

@@ -1,0 +1,216 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Product;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.lowering.emit.Journal;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.JitFusion;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.PostOpSequence;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.program.ProgramNode;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.shape.WindowGeometry;
+import dev.ingot.runtime.tiling.Addressing;
+import dev.ingot.runtime.tiling.Output;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Offers each node to the JIT kernels. What they decline is left to oneDNN and to Java. */
+final class JitLowering {
+  private final JitFusion jitFusion;
+  private final StepEmitter emitter;
+  private final Journal journal;
+  private final PostOpLowering chains;
+  private final Chooser chooser;
+  private final boolean multipliesInF32;
+  private final JitWindows images;
+  private final JitMatmuls products;
+  private final JitReductions reductions;
+
+  JitLowering(
+      JitFusion jitFusion,
+      StepEmitter emitter,
+      PostOpLowering chains,
+      Chooser chooser,
+      boolean multipliesInF32) {
+    this.jitFusion = jitFusion;
+    this.emitter = emitter;
+    this.journal = emitter.journal();
+    this.chains = chains;
+    this.chooser = chooser;
+    this.multipliesInF32 = multipliesInF32;
+    images = new JitWindows(jitFusion, emitter, chains);
+    products = new JitMatmuls(jitFusion, emitter, chains);
+    reductions = new JitReductions(jitFusion, emitter, chains);
+  }
+
+  Optional<StepOperand> lower(
+      ProgramNode node, Function<Value, StepOperand> operands, PostOpSequence chain) {
+    Operation operation = node.operation();
+    Dims shape = operation.shape();
+    KernelFamily family = KernelFamily.of(operation.op());
+    List<StepOperand> all = operation.operands().stream().map(operands).toList();
+    List<BoundPostOp<StepOperand>> links = chain.links();
+    if (!journal.require(
+        shape.product() * Float.BYTES < Addressing.MAX_BYTES, Addressing.OUT_OF_REACH)) {
+      return Optional.empty();
+    }
+    if ((family == KernelFamily.CONVOLUTION || family == KernelFamily.POOLING)
+        && !journal.require(
+            !Output.hasManyShortLines(shape.product(), shape.get(1) * shape.fromEnd(1)),
+            "its rows are too many and too short for a call each")) {
+      return Optional.empty();
+    }
+    if (family == KernelFamily.ALONG_AXES) {
+      return reductions.lower(operation, all, links);
+    }
+    if (family == KernelFamily.POOLING
+        && images.pools(operation, all.get(0))
+        && generates(node, "pool", operation.kernel(), operation.window())) {
+      return Optional.of(images.pool(operation, all.get(0), links));
+    }
+    if (family == KernelFamily.RESIZE && images.repeats(operation.call(), all.get(0), shape)) {
+      return Optional.of(images.repeat(all.get(0), shape, links));
+    }
+    if (family != KernelFamily.CONVOLUTION && family != KernelFamily.PRODUCT) {
+      return Optional.empty();
+    }
+    if (!journal.require(all.get(0).type() == ElementType.F32, "there are none for 8-bit products")
+        || !journal.require(multipliesInF32, "there are none for bf16")) {
+      return Optional.empty();
+    }
+    return family == KernelFamily.CONVOLUTION
+        ? convolve(node, all, links)
+        : multiply(node, all, chain);
+  }
+
+  /** Lowers a {@code where} of floats, given its condition and its two values. */
+  Optional<StepOperand> select(MemoryFormat format, Dims shape, List<StepOperand> all) {
+    if (all.get(1).type() != ElementType.F32
+        || shape.rank() == 0
+        || shape.product() * Float.BYTES >= Addressing.MAX_BYTES
+        || !Addressing.reaches(all.toArray(StepOperand[]::new))) {
+      return Optional.empty();
+    }
+    StepOperand condition =
+        chains.cast(all.get(0).with(all.get(0).layout().compacted()), ElementType.F32);
+    return Optional.of(
+        jitFusion.select(
+            format,
+            condition.expanded(shape),
+            all.get(1).expanded(shape),
+            all.get(2).expanded(shape)));
+  }
+
+  private Optional<StepOperand> convolve(
+      ProgramNode node, List<StepOperand> all, List<BoundPostOp<StepOperand>> links) {
+    StepOperand x = all.get(0);
+    StepOperand w = all.get(1);
+    Operation conv = node.operation();
+    if (conv.op() == Convolution.CONV) {
+      Method method = choose(node, images.methods(conv, x, w), "conv", conv.window());
+      return method == Method.ONEDNN
+          ? Optional.empty()
+          : Optional.of(images.convolve(conv, method, x, w, withBias(all, x.rank(), 1, links)));
+    }
+    if (conv.op() == Convolution.CONV_TRANSPOSE
+        && images.spreads(conv, x, w)
+        && generates(node, "conv_transpose")) {
+      Dims shape = conv.shape();
+      List<BoundPostOp<StepOperand>> chain = withBias(all, x.rank(), 1, links);
+      return Optional.of(
+          shape.get(1) < Convolutions.NARROW
+              ? chains.apply(
+                  Convolutions.tiled(
+                      emitter,
+                      x,
+                      w,
+                      shape,
+                      (a, b) ->
+                          products.multiply(
+                              a,
+                              b.transposed(Permutation.of(1, 0)),
+                              a.shape().dropLast(1).append(b.size(1)),
+                              List.of())),
+                  chain)
+              : images.spread(conv, x, w, chain));
+    }
+    return Optional.empty();
+  }
+
+  private Optional<StepOperand> multiply(
+      ProgramNode node, List<StepOperand> all, PostOpSequence chain) {
+    Operation operation = node.operation();
+    Dims shape = operation.shape();
+    if (operation.op() == Product.ATTENTION
+        && products.attends(all)
+        && generates(node, "attention")) {
+      return Optional.of(products.attend(operation, all, chain.links(), chain.order()));
+    }
+    boolean linear = operation.op() == Product.LINEAR;
+    if ((linear || operation.op() == Product.MATMUL)
+        && products.multiplies(all.get(0), all.get(1))
+        && generates(node, linear ? "linear" : "matmul")) {
+      StepOperand matrix =
+          emitter.reshaped(all.get(1), all.get(1).shape().from(all.get(1).rank() - 2));
+      StepOperand w = linear ? matrix : matrix.transposed(Permutation.of(1, 0));
+      return Optional.of(
+          products.multiply(
+              all.get(0), w, shape, withBias(all, shape.rank(), shape.rank() - 1, chain.links())));
+    }
+    return Optional.empty();
+  }
+
+  private List<BoundPostOp<StepOperand>> withBias(
+      List<StepOperand> all, int rank, int axis, List<BoundPostOp<StepOperand>> links) {
+    return PostOpLowering.joined(
+        chains.adding(all.size() > 2 ? all.get(2) : null, rank, axis), links);
+  }
+
+  private boolean generates(ProgramNode node, String kind, Object... details) {
+    return choose(node, List.of(Method.GENERATED), kind, details) == Method.GENERATED;
+  }
+
+  private Method choose(ProgramNode node, List<Method> own, String kind, Object... details) {
+    if (own.isEmpty()) {
+      return Method.ONEDNN;
+    }
+    StringBuilder signature = new StringBuilder(kind);
+    node.operation().operands().forEach(operand -> signature.append(' ').append(operand.shape()));
+    for (Object detail : details) {
+      signature
+          .append(' ')
+          .append(
+              detail instanceof WindowGeometry window
+                  ? window.strides().append(window.dilations()).append(window.pads())
+                  : detail);
+    }
+    Method chosen =
+        chooser.choose(
+            new Chooser.Question(
+                node.label(),
+                signature.toString(),
+                PostOpLowering.joined(own, List.of(Method.ONEDNN))));
+    if (journal.require(chosen != Method.ONEDNN, "tuning timed oneDNN faster") && own.size() > 1) {
+      String decision =
+          chosen == own.get(0)
+              ? "the estimate favours %s"
+              : "tuning timed %s faster than the estimate's %s";
+      journal.remark(
+          Topic.ALGORITHM,
+          decision,
+          ConvolutionCost.name(chosen),
+          ConvolutionCost.name(own.get(0)));
+    }
+    return chosen;
+  }
+}

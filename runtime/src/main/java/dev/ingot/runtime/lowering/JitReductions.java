@@ -1,0 +1,193 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Quantization;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.runtime.jit.AlongRows;
+import dev.ingot.runtime.jit.Fold;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.JitFusion;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.runtime.tiling.Addressing;
+import dev.ingot.runtime.tiling.ColumnWise;
+import dev.ingot.runtime.tiling.Output;
+import dev.ingot.runtime.tiling.RowWise;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/** Lowers reductions, normalisations and softmax of floats to JIT kernels. */
+final class JitReductions {
+  private static final int MAX_PARTS = 32;
+
+  private final JitFusion jitFusion;
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
+
+  JitReductions(JitFusion jitFusion, StepEmitter emitter, PostOpLowering chains) {
+    this.jitFusion = jitFusion;
+    this.emitter = emitter;
+    this.chains = chains;
+  }
+
+  /** Returns the result, unless JIT kernels cannot compute it. */
+  Optional<StepOperand> lower(
+      Operation operation, List<StepOperand> operands, List<BoundPostOp<StepOperand>> links) {
+    StepOperand x = operands.get(0);
+    Op op = operation.op();
+    if (x.type() != ElementType.F32
+        || !emitter.journal().require(Addressing.reaches(x), Addressing.OUT_OF_REACH)) {
+      return Optional.empty();
+    }
+    if (op instanceof Reduce reduction) {
+      return reduction != Reduce.REDUCE_PROD && !operation.shape().equals(x.shape())
+          ? Optional.of(reduce(reduction, x, operation.shape(), links))
+          : Optional.empty();
+    }
+    if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
+      AlongRows.Job job =
+          op == Normalization.LOG_SOFTMAX ? new AlongRows.LogSoftmax() : new AlongRows.Softmax();
+      return Optional.of(byRows(op.mnemonic(), job, x, operation.get(Attributes.AXIS), links));
+    }
+    if (op instanceof Quantization) {
+      return Optional.of(chains.apply(Reductions.levels(emitter, ranges(x)), links));
+    }
+    if (op instanceof Normalization) {
+      List<BoundPostOp<StepOperand>> all = new ArrayList<>();
+      if (operands.size() > 1) {
+        all.add(alongRows(Binary.MUL, operands.get(1), x.rank()));
+      }
+      if (operands.size() > 2) {
+        all.add(alongRows(Binary.ADD, operands.get(2), x.rank()));
+      }
+      all.addAll(links);
+      AlongRows.Job job =
+          new AlongRows.Normalize(
+              operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM);
+      return Optional.of(byRows(op.mnemonic(), job, x, x.rank() - 1, all));
+    }
+    return Optional.empty();
+  }
+
+  /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
+  private StepOperand ranges(StepOperand x) {
+    long parts = MAX_PARTS;
+    while (parts > 1 && x.count() % parts != 0) {
+      parts--;
+    }
+    StepOperand dense = emitter.dense(x);
+    Layout rows = Layout.rowMajor(ElementType.F32, Dims.of(parts, x.count() / parts));
+    StepOperand ends = emitter.allocate(Layout.rowMajor(ElementType.F32, Dims.of(parts, 2)));
+    emitter.run(
+        "range",
+        new RowWise(
+            jitFusion.processor(),
+            new AlongRows.Extremes(),
+            dense.with(rows.at(dense.layout().offset())),
+            Output.storing(ends)));
+    return ends;
+  }
+
+  private BoundPostOp<StepOperand> alongRows(Binary function, StepOperand vector, int rank) {
+    return BoundPostOp.binary(
+        function, emitter.reshaped(vector, Dims.of(vector.count()).raisedTo(rank)));
+  }
+
+  private StepOperand byRows(
+      String kind,
+      AlongRows.Job job,
+      StepOperand x,
+      int axis,
+      List<BoundPostOp<StepOperand>> links) {
+    Permutation own = x.layout().format().order();
+    MemoryFormat format =
+        MemoryFormat.ordered(
+            own.then(Permutation.moving(x.rank(), own.inverse().get(axis), x.rank() - 1)));
+    StepOperand source = x.layout().strides().get(axis) == 1 ? x : emitter.arranged(x, format);
+    Set<JitFusion.Ability> abilities =
+        job instanceof AlongRows.Softmax
+            ? EnumSet.noneOf(JitFusion.Ability.class)
+            : EnumSet.of(JitFusion.Ability.BYTES);
+    JitFusion.Fit fit = jitFusion.fit(format, x.shape(), axis, links, abilities, source);
+    UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
+    emitter.run(
+        kind,
+        new RowWise(
+            jitFusion.processor(), job, inOrder.apply(source), fit.output().viewed(inOrder)));
+    return chains.apply(fit.output().result(), fit.rest());
+  }
+
+  /** Folds each run of axes that are neighbours in memory, from the outermost in. */
+  private StepOperand reduce(
+      Reduce reduction, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> links) {
+    Fold fold =
+        reduction == Reduce.REDUCE_MAX
+            ? Fold.MAX
+            : reduction == Reduce.REDUCE_MIN ? Fold.MIN : Fold.SUM;
+    Permutation order = x.layout().format().order();
+    Dims to = order.apply(shape);
+    StepOperand running = x.transposed(order);
+    for (int start = 0; start < to.rank(); start++) {
+      if (running.size(start) != to.get(start)) {
+        int end = start;
+        while (end < to.rank() && to.get(end) == 1) {
+          end++;
+        }
+        Dims from = running.shape();
+        Dims folded =
+            from.range(0, start).append(Dims.filled(end - start, 1)).append(from.from(end));
+        boolean divides = reduction == Reduce.REDUCE_MEAN && folded.equals(to);
+        long divisor = divides ? x.count() / to.product() : 1;
+        Dims merged =
+            Dims.of(
+                from.range(0, start).product(),
+                from.range(start, end).product(),
+                from.from(end).product());
+        running =
+            emitter.reshaped(foldMiddle(fold, emitter.reshaped(running, merged), divisor), folded);
+      }
+    }
+    return chains.apply(running.transposed(order.inverse()), links);
+  }
+
+  private StepOperand foldMiddle(Fold fold, StepOperand x, long divisor) {
+    StepOperand result = emitter.allocate(Layout.rowMajor(ElementType.F32, x.shape().with(1, 1)));
+    Output output =
+        divisor == 1
+            ? Output.storing(result)
+            : new Output(
+                result,
+                List.of(PostOp.binary(Binary.DIV, false)),
+                List.of(
+                    StepOperand.scalar(ElementType.F32, (double) divisor)
+                        .expanded(result.shape())));
+    int inner = x.size(2) == 1 ? 1 : 2;
+    StepOperand source = x.layout().strides().get(inner) == 1 ? x : emitter.rowMajor(x);
+    UnaryOperator<StepOperand> asRows = view -> view.transposed(Permutation.of(0, 2, 1));
+    emitter.run(
+        "reduce",
+        inner == 1
+            ? new RowWise(
+                jitFusion.processor(),
+                new AlongRows.Reduce(fold),
+                asRows.apply(source),
+                output.viewed(asRows))
+            : new ColumnWise(jitFusion.processor(), fold, source, output));
+    return result;
+  }
+}

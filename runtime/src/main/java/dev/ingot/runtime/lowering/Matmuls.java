@@ -1,0 +1,214 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Product;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.Argument;
+import dev.ingot.runtime.lowering.epilogue.Head;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.PostOpSequence;
+import dev.ingot.runtime.lowering.epilogue.PostOps;
+import dev.ingot.runtime.lowering.epilogue.Target;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.Role;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.ElementType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Lowers products of matrices. Operands are read through their strides wherever oneDNN can. */
+final class Matmuls {
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
+
+  Matmuls(StepEmitter emitter, PostOpLowering chains) {
+    this.emitter = emitter;
+    this.chains = chains;
+  }
+
+  /**
+   * Lowers any product of floats.
+   *
+   * @param where lowers a selection of some shape, given its condition and its two values
+   */
+  StepOperand lower(
+      Operation operation,
+      List<StepOperand> all,
+      PostOpSequence chain,
+      Reductions reductions,
+      BiFunction<Dims, List<StepOperand>, StepOperand> where) {
+    if (operation.op() == Product.LINEAR) {
+      StepOperand w = emitter.transposed(all.get(1), Permutation.of(1, 0));
+      StepOperand bias = all.size() > 2 ? all.get(2) : null;
+      return byMatrix(all.get(0), w, Role.BIAS, bias, operation.shape(), chain.links());
+    }
+    if (operation.op() == Product.MATMUL) {
+      return multiply(all.get(0), all.get(1), null, chain.links(), chain.order());
+    }
+    int rank = operation.shape().rank();
+    PostOpSequence scoring = new PostOpSequence(emitter, chains, rank, true);
+    scoring.combine(
+        Binary.MUL, StepOperand.scalar(ElementType.F32, operation.get(Product.SCALE)), false);
+    StepOperand mask = all.size() > 3 ? all.get(3) : null;
+    if (mask != null && mask.type() != ElementType.BOOL) {
+      scoring.combine(Binary.ADD, mask, false);
+    }
+    StepOperand keys = emitter.transposed(all.get(1), Permutation.moving(rank, rank - 1, rank - 2));
+    StepOperand scores =
+        multiply(all.get(0), keys, null, scoring.links(), Permutation.identity(rank));
+    if (mask != null && mask.type() == ElementType.BOOL) {
+      StepOperand fill = StepOperand.scalar(ElementType.F32, operation.get(Product.FILL));
+      scores = where.apply(scores.shape(), List.of(mask, scores, fill));
+    }
+    StepOperand shares = reductions.softmax(scores, rank - 1, Algorithm.SOFTMAX, List.of());
+    return multiply(shares, all.get(2), null, chain.links(), chain.order());
+  }
+
+  /**
+   * Multiplies floats, or {@code u8} less an optional zero point by {@code i8}.
+   *
+   * @param order the order of axes that the result should have in memory, if that comes free
+   */
+  StepOperand multiply(
+      StepOperand a,
+      StepOperand b,
+      @Nullable StepOperand zeroPoint,
+      List<BoundPostOp<StepOperand>> links,
+      Permutation order) {
+    Dims batch = a.shape().dropLast(2).broadcastWith(b.shape().dropLast(2)).orElseThrow();
+    Dims shape = batch.append(a.shape().fromEnd(2), b.shape().fromEnd(1));
+    if (b.shape().dropLast(2).product() == 1 || a.count() == 0 || b.count() == 0) {
+      StepOperand matrix =
+          b.count() == 0 || a.count() == 0 ? b : emitter.reshaped(b, b.shape().from(b.rank() - 2));
+      return byMatrix(a, matrix, Role.ZERO_POINT, zeroPoint, shape, links);
+    }
+    StepOperand left = emitter.expanded(a, a.shape().raisedTo(shape.rank()));
+    StepOperand right = emitter.expanded(b, b.shape().raisedTo(shape.rank()));
+    Layout plain = Layout.rowMajor(resultType(a), shape);
+    Target target = Target.direct(plain, shape.rank() - 1);
+    if (!left.shape().dropLast(2).equals(right.shape().dropLast(2))) {
+      return chains.run(
+          head(argument(left, false), argument(right, false), Role.ZERO_POINT, zeroPoint, target),
+          links);
+    }
+    // oneDNN 3.11 accepts any strides for two batch axes, and misreads many. With one it is right.
+    StepOperand lefts = emitter.reshaped(left, stacked(left.shape()));
+    StepOperand rights = emitter.reshaped(right, stacked(right.shape()));
+    Layout ordered = MemoryFormat.ordered(order).of(resultType(a), shape).normalized();
+    boolean comesFree =
+        order.get(shape.rank() - 1) == shape.rank() - 1
+            && links.stream().noneMatch(PostOps::isBinary)
+            && ordered.reshaped(stacked(shape)).isPresent();
+    Head head =
+        head(
+            argument(lefts, true),
+            argument(rights, true),
+            Role.ZERO_POINT,
+            zeroPoint,
+            stack(comesFree ? ordered : plain));
+    if (chains.grade(head) == Offer.Grade.REFERENCE) {
+      head =
+          head(
+              argument(lefts, false),
+              argument(rights, false),
+              Role.ZERO_POINT,
+              zeroPoint,
+              stack(plain));
+    }
+    return chains.run(head, links);
+  }
+
+  /** Returns the shape of a batch of matrices with all its batch axes as one. */
+  private static Dims stacked(Dims shape) {
+    return Dims.of(shape.dropLast(2).product(), shape.fromEnd(2), shape.fromEnd(1));
+  }
+
+  private static Target stack(Layout result) {
+    Layout described = result.reshaped(stacked(result.shape())).orElseThrow().normalized();
+    return new Target(result, described, Target.direct(result, result.rank() - 1).channels(), 2);
+  }
+
+  /** Multiplies all rows of {@code a} by one matrix, which is packed if it is a constant. */
+  private StepOperand byMatrix(
+      StepOperand a,
+      StepOperand matrix,
+      Role role,
+      @Nullable StepOperand vector,
+      Dims shape,
+      List<BoundPostOp<StepOperand>> links) {
+    int last = shape.rank() - 1;
+    Layout layout = Layout.rowMajor(resultType(a), shape);
+    if (shape.product() == 0) {
+      return emitter.allocate(layout);
+    }
+    if (a.count() == 0) {
+      // oneDNN would leave the sum of no products unwritten.
+      return chains.apply(
+          StepOperand.scalar(layout.type(), 0).expanded(shape),
+          PostOpLowering.joined(
+              chains.adding(role == Role.BIAS ? vector : null, shape.rank(), last), links));
+    }
+    StepOperand rows = emitter.reshaped(a, Dims.of(a.count() / matrix.size(0), matrix.size(0)));
+    StepOperand row =
+        vector != null && role == Role.BIAS
+            ? emitter.reshaped(vector, Dims.of(1, vector.count()))
+            : vector;
+    Target target = Target.rows(layout, last);
+    boolean packs = matrix.isWholeConstant();
+    Head head =
+        head(
+            argument(rows, true),
+            packs ? Argument.packed(matrix) : argument(matrix, true),
+            role,
+            row,
+            target);
+    if (chains.grade(head) == Offer.Grade.REFERENCE) {
+      head =
+          head(
+              argument(rows, false),
+              packs ? Argument.packed(matrix) : argument(matrix, false),
+              role,
+              row,
+              target);
+    }
+    return chains.run(head, links);
+  }
+
+  private Head head(Argument a, Argument b, Role role, @Nullable StepOperand extra, Target target) {
+    Map<Role, Argument> arguments = new HashMap<>(Map.of(Role.SOURCE, a, Role.WEIGHTS, b));
+    if (extra != null) {
+      arguments.put(role, Argument.arranged(emitter, extra, MemoryFormat.rowMajor(extra.rank())));
+    }
+    return new Head(new PrimitiveOp.Multiply(), arguments, target);
+  }
+
+  /** Passes an operand as it lies if its rows or its columns are contiguous, and else a copy. */
+  private Argument argument(StepOperand operand, boolean strided) {
+    Layout layout = operand.layout();
+    // With a single row or column, oneDNN cannot tell from strides which of the two it is given.
+    boolean readable =
+        !layout.isBlocked()
+            && layout.isNested()
+            && layout.shape().fromEnd(1) > 1
+            && layout.shape().fromEnd(2) > 1
+            && (layout.strides().fromEnd(1) == 1 || layout.strides().fromEnd(2) == 1);
+    return strided && readable
+        ? Argument.of(operand)
+        : Argument.arranged(emitter, operand, MemoryFormat.rowMajor(operand.rank()));
+  }
+
+  private static ElementType resultType(StepOperand a) {
+    return a.type() == ElementType.F32 ? ElementType.F32 : ElementType.I32;
+  }
+}

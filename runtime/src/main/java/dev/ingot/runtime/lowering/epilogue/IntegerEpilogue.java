@@ -1,0 +1,229 @@
+package dev.ingot.runtime.lowering.epilogue;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.Unary;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What follows the sums of an integer product, in the form in which oneDNN runs it fastest: a scale
+ * and a bias for each channel, and then as few post-ops as can be. Constant factors move toward the
+ * front, so the usual layer, which scales, adds a residual, rectifies and quantises, is left with
+ * the residual alone.
+ */
+public final class IntegerEpilogue {
+  private final StepEmitter emitter;
+  private final Dims channels;
+  private @Nullable StepOperand scale;
+  private @Nullable StepOperand bias;
+  private final List<BoundPostOp<StepOperand>> links = new ArrayList<>();
+
+  /** The post-op that adds a tensor of bytes, which count {@link #residualScale} times. */
+  private @Nullable BoundPostOp<StepOperand> residual;
+
+  private float residualScale = 1;
+
+  /**
+   * Arranges the post-ops that follow the conversion of the sums to floats.
+   *
+   * @param channels the shape of an operand with one element for each channel
+   */
+  IntegerEpilogue(
+      StepEmitter emitter,
+      PostOpLowering chains,
+      Dims channels,
+      List<BoundPostOp<StepOperand>> given) {
+    this.emitter = emitter;
+    this.channels = channels;
+    ElementType running = ElementType.F32;
+    for (BoundPostOp<StepOperand> link : given) {
+      boolean widens = link.casts(ElementType.F32);
+      if (widens && last().filter(PostOps::saturates).isPresent()) {
+        float lowest = running == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+        links.set(links.size() - 1, PostOps.clip(lowest, lowest + 255));
+      } else if (running != ElementType.F32) {
+        links.add(link);
+      } else if (link.op() instanceof Binary function) {
+        combine(function, link, chains);
+      } else if (link.op() == Lowered.AFFINE) {
+        affine(link.get(Lowered.SCALE), link.get(Lowered.SHIFT));
+      } else {
+        links.add(link);
+      }
+      running = PostOps.resultType(link, running);
+    }
+  }
+
+  public Optional<StepOperand> scale() {
+    return Optional.ofNullable(scale);
+  }
+
+  Optional<StepOperand> bias() {
+    return Optional.ofNullable(bias);
+  }
+
+  /** Returns the post-ops after the bias. The one that is the residual counts its scale times. */
+  List<BoundPostOp<StepOperand>> links() {
+    return List.copyOf(links);
+  }
+
+  Optional<BoundPostOp<StepOperand>> residual() {
+    return Optional.ofNullable(residual);
+  }
+
+  float residualScale() {
+    return residualScale;
+  }
+
+  /** Spells out the residual's scale, for when it cannot be summed in place. */
+  void unscaleResidual() {
+    BoundPostOp<StepOperand> bytes = residual;
+    if (bytes == null) {
+      return;
+    }
+    List<BoundPostOp<StepOperand>> tail = links.subList(links.indexOf(bytes), links.size());
+    List<BoundPostOp<StepOperand>> later = List.copyOf(tail.subList(1, tail.size()));
+    tail.clear();
+    residual = null;
+    affine(1 / residualScale, 0);
+    links.add(bytes);
+    links.add(PostOps.times(residualScale));
+    links.addAll(later);
+  }
+
+  private void combine(Binary function, BoundPostOp<StepOperand> link, PostOpLowering chains) {
+    StepOperand other = link.other();
+    Optional<Float> number = link.reversed() ? Optional.empty() : emitter.scalar(other);
+    boolean perChannel = links.isEmpty() && other.shape().equals(channels);
+    if (number.isPresent() && function == Binary.SUB) {
+      affine(1, -number.get());
+    } else if (number.isPresent() && function == Binary.DIV && mayInvert(number.get())) {
+      affine(1 / number.get(), 0);
+    } else if (other.type() != ElementType.F32 && function == Binary.ADD) {
+      residual = link;
+      links.add(link);
+    } else if (other.type() != ElementType.F32) {
+      links.add(BoundPostOp.binary(function, chains.cast(other, ElementType.F32), link.reversed()));
+    } else if (function == Binary.MUL
+        && (perChannel || (links.isEmpty() && other.count() == 1))
+        && scale == null
+        && bias == null) {
+      scale = other;
+    } else if (function == Binary.ADD && perChannel && bias == null) {
+      bias = other;
+    } else {
+      links.add(link);
+    }
+  }
+
+  /**
+   * Sums that only powers of two have scaled are exact, and so are the ties that a division finds.
+   */
+  private boolean mayInvert(float divisor) {
+    Optional<Tensor> scales = scale == null ? Optional.of(Tensor.scalar(1)) : emitter.known(scale);
+    boolean exact =
+        scales
+            .filter(
+                known ->
+                    IntStream.range(0, known.elementCount())
+                        .allMatch(i -> isPowerOfTwo(known.getDouble(i))))
+            .isPresent();
+    return PostOps.isNormal(1 / divisor) && (!exact || isPowerOfTwo(divisor));
+  }
+
+  private static boolean isPowerOfTwo(double value) {
+    return Math.abs(value) == Math.scalb(1.0, Math.getExponent(value));
+  }
+
+  /** Appends {@code factor * x + shift}, as early in the chain as it can go. */
+  private void affine(float factor, float shift) {
+    if (factor == 1 && shift == 0) {
+      return;
+    }
+    BoundPostOp<StepOperand> last = last().orElse(null);
+    if (last == null && foldIntoVectors(factor, shift)) {
+      return;
+    }
+    if (last != null
+        && last.op() == Lowered.AFFINE
+        && PostOps.isNormal(last.get(Lowered.SCALE) * factor)
+        && Float.isFinite(last.get(Lowered.SHIFT) * factor + shift)) {
+      links.remove(links.size() - 1);
+      affine(last.get(Lowered.SCALE) * factor, last.get(Lowered.SHIFT) * factor + shift);
+    } else if (last != null && last.equals(residual) && PostOps.isNormal(residualScale * factor)) {
+      residualScale *= factor;
+      goBefore(last, factor, shift);
+    } else if (last != null && shift == 0 && factor > 0 && isHomogeneous(last.op())) {
+      goBefore(
+          last.op() == Unary.CLIP
+              ? PostOps.clip(
+                  Unary.CLIP.parameter(last.call(), 0) * factor,
+                  Unary.CLIP.parameter(last.call(), 1) * factor)
+              : last,
+          factor,
+          0);
+    } else {
+      links.add(PostOps.affine(factor, shift == 0 ? -0f : shift));
+    }
+  }
+
+  /** Puts an affine function in the place of the last post-op, and {@code moved} after it. */
+  private void goBefore(BoundPostOp<StepOperand> moved, float factor, float shift) {
+    links.remove(links.size() - 1);
+    affine(factor, shift);
+    links.add(moved);
+  }
+
+  /**
+   * A bias that comes before any scale is left alone. That is how QLinearConv is defined, and it
+   * keeps the rounding that other engines give it.
+   */
+  private boolean foldIntoVectors(float factor, float shift) {
+    if (!PostOps.isNormal(factor) || (scale == null && bias != null)) {
+      return false;
+    }
+    Optional<StepOperand> scales = mapped(scale, 1, factor, 0);
+    Optional<StepOperand> biases = mapped(bias, 0, factor, shift);
+    if (scales.isEmpty() || biases.isEmpty()) {
+      return false;
+    }
+    scale = scales.get();
+    bias = bias == null && shift == 0 ? null : biases.get();
+    return true;
+  }
+
+  /** Returns {@code factor * vector + shift} for each channel, if that is known before the call. */
+  private Optional<StepOperand> mapped(
+      @Nullable StepOperand vector, float absent, float factor, float shift) {
+    return (vector == null ? Optional.of(Tensor.scalar(absent)) : emitter.known(vector))
+        .map(Tensor::toFloatArray)
+        .map(
+            old -> {
+              float[] values = new float[(int) channels.product()];
+              for (int i = 0; i < values.length; i++) {
+                values[i] = old[i % old.length] * factor + shift;
+              }
+              return StepOperand.literal(Tensor.of(values, channels.toArray()));
+            });
+  }
+
+  private Optional<BoundPostOp<StepOperand>> last() {
+    return links.isEmpty() ? Optional.empty() : Optional.of(links.get(links.size() - 1));
+  }
+
+  /** Tells whether a positive factor may go before the function, if it scales its bounds too. */
+  private static boolean isHomogeneous(Op f) {
+    return f == Unary.RELU || f == Unary.LEAKY_RELU || f == Unary.CLIP;
+  }
+}

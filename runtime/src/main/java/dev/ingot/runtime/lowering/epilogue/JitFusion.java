@@ -1,0 +1,258 @@
+package dev.ingot.runtime.lowering.epilogue;
+
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.lowering.emit.Concatenations;
+import dev.ingot.runtime.lowering.emit.InPlaceWrites;
+import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.tiling.Addressing;
+import dev.ingot.runtime.tiling.ElementwiseWork;
+import dev.ingot.runtime.tiling.Output;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Gives JIT kernels their chains and the memory for their results, and emits them. */
+public final class JitFusion {
+  private static final Set<ElementType> CONVERTED =
+      EnumSet.of(ElementType.I32, ElementType.I8, ElementType.U8, ElementType.BOOL);
+  private static final int MAX_TERMS = 64;
+
+  private final Processor processor;
+  private final StepEmitter emitter;
+  private final InPlaceWrites inPlace;
+  private final Concatenations concatenations;
+
+  public JitFusion(
+      Processor processor,
+      StepEmitter emitter,
+      Lifetimes lifetimes,
+      Concatenations concatenations) {
+    this.processor = processor;
+    this.emitter = emitter;
+    this.inPlace = new InPlaceWrites(emitter, lifetimes);
+    this.concatenations = concatenations;
+  }
+
+  /** What a kernel can do with its result, besides writing dense floats to new memory. */
+  public enum Ability {
+    /** It writes through any strides, but along the innermost axis. */
+    STRIDES,
+    /** It stores bytes. */
+    BYTES,
+    /** It overwrites an operand of its chain. */
+    IN_PLACE,
+    /** It may join a depth-first group, which it could not if it overwrote an operand. */
+    GROUPS
+  }
+
+  /** The start of a chain as an output, in the program's axes, and the post-ops that are left. */
+  public record Fit(Output output, List<BoundPostOp<StepOperand>> rest) {}
+
+  public Processor processor() {
+    return processor;
+  }
+
+  /** Tells whether one pass over {@code running} can at least begin with {@code link}. */
+  public boolean passes(StepOperand running, BoundPostOp<StepOperand> link) {
+    if (!Addressing.reaches(running) || running.count() * Float.BYTES >= Addressing.MAX_BYTES) {
+      return false;
+    }
+    return running.type() == ElementType.F32
+        ? PostOps.saturates(link) || term(link).isPresent()
+        : CONVERTED.contains(running.type()) && link.casts(ElementType.F32);
+  }
+
+  /** Tells why {@link #passes} is false. */
+  static Reason obstacleToPass(StepOperand running, BoundPostOp<StepOperand> link) {
+    return Addressing.reaches(running)
+            && Addressing.reaches(link.operands().toArray(new StepOperand[0]))
+        ? Reason.of("there is none for %s of %s", link.op().mnemonic(), running.type())
+        : Reason.of(Addressing.OUT_OF_REACH);
+  }
+
+  /** Runs as many post-ops as can be in one pass, and returns the result with the others. */
+  Fit pass(StepOperand running, List<BoundPostOp<StepOperand>> links) {
+    MemoryFormat format = running.layout().compacted().format();
+    int axis = running.rank() == 0 ? 0 : format.innermost(running.shape());
+    StepOperand source =
+        running.rank() == 0 || Addressing.runsAlong(running, axis)
+            ? running
+            : emitter.arranged(running, format);
+    List<BoundPostOp<StepOperand>> onFloats =
+        running.type() == ElementType.F32 ? links : links.subList(1, links.size());
+    Fit fit = fit(format, running.shape(), axis, onFloats, EnumSet.allOf(Ability.class), source);
+    UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
+    emitter.run(
+        "pointwise",
+        new ElementwiseWork(processor, inOrder.apply(source), fit.output().viewed(inOrder)));
+    return fit;
+  }
+
+  /**
+   * Gives a kernel the longest start of {@code links} that JIT kernels compute.
+   *
+   * @param axis along which the kernel holds vectors, the innermost of {@code format}
+   * @param replaceable a source that the result may overwrite, if nothing else needs it
+   */
+  public Fit fit(
+      MemoryFormat format,
+      Dims shape,
+      int axis,
+      List<BoundPostOp<StepOperand>> links,
+      Set<Ability> abilities,
+      @Nullable StepOperand replaceable) {
+    List<PostOp> terms = new ArrayList<>();
+    List<StepOperand> operands = new ArrayList<>();
+    ElementType type = ElementType.F32;
+    int taken = 0;
+    for (;
+        type == ElementType.F32
+            && taken < Math.min(links.size(), MAX_TERMS)
+            && operands.size() < Output.MAX_OPERANDS;
+        taken++) {
+      BoundPostOp<StepOperand> link = links.get(taken);
+      if (link.casts(ElementType.F32)) {
+        continue;
+      }
+      Optional<PostOp> term = term(link);
+      boolean compares = PostOps.resultType(link, type) == ElementType.BOOL;
+      if (term.isEmpty() || (compares && !abilities.contains(Ability.BYTES))) {
+        break;
+      }
+      type = compares ? ElementType.BOOL : type;
+      terms.add(term.get());
+      if (term.get().op() instanceof Binary) {
+        operands.add(readable(link.other(), format, axis).expanded(shape));
+      }
+    }
+    if (type == ElementType.F32
+        && abilities.contains(Ability.BYTES)
+        && taken < links.size()
+        && PostOps.saturates(links.get(taken))) {
+      type = links.get(taken).get(Attributes.TYPE);
+      taken++;
+    }
+    List<BoundPostOp<StepOperand>> rest = links.subList(taken, links.size());
+    Layout layout = format.of(type, shape);
+    if (!rest.isEmpty()) {
+      Reason why =
+          obstacle(rest.get(0), type, taken == MAX_TERMS || operands.size() == Output.MAX_OPERANDS);
+      emitter
+          .journal()
+          .remark(
+              Topic.POST_OPS,
+              "leaves %s to a further step, as %s",
+              rest.get(0).op().mnemonic(),
+              why);
+    }
+    Optional<StepOperand> slice =
+        abilities.contains(Ability.STRIDES) && rest.isEmpty()
+            ? concatenations.claim(format, layout, axis)
+            : Optional.empty();
+    StepOperand result =
+        slice.isPresent() ? slice.get() : place(layout, replaceable, operands, abilities);
+    return new Fit(new Output(result, terms, operands), rest);
+  }
+
+  /** Tells why an epilogue that has come to {@code type} ends before {@code link}. */
+  private Reason obstacle(BoundPostOp<StepOperand> link, ElementType type, boolean full) {
+    if (type != ElementType.F32) {
+      return Reason.of("an epilogue ends once its value is %s", type);
+    }
+    if (full) {
+      return Reason.of(
+          "an epilogue has at most %s post-ops and %s operands", MAX_TERMS, Output.MAX_OPERANDS);
+    }
+    return Reason.of(
+        PostOps.saturates(link) || term(link).isPresent()
+            ? "this kernel stores only floats"
+            : "no JIT epilogue computes it");
+  }
+
+  private StepOperand place(
+      Layout layout,
+      @Nullable StepOperand source,
+      List<StepOperand> operands,
+      Set<Ability> abilities) {
+    List<StepOperand> candidates = new ArrayList<>();
+    if (source != null) {
+      candidates.add(source);
+    }
+    if (abilities.contains(Ability.IN_PLACE)) {
+      candidates.addAll(operands);
+    } else {
+      inPlace.spare(
+          layout,
+          operands,
+          Reason.of(
+              abilities.contains(Ability.GROUPS)
+                  ? "that would keep a shrinking layer out of depth-first groups"
+                  : "this kernel cannot"));
+    }
+    return inPlace.place(layout, candidates);
+  }
+
+  /** Takes each float from one of two operands, by a condition of floats. All have one shape. */
+  public StepOperand select(
+      MemoryFormat format, StepOperand condition, StepOperand ifTrue, StepOperand ifFalse) {
+    Dims shape = condition.shape();
+    int axis = format.innermost(shape);
+    StepOperand result = emitter.allocate(format.of(ElementType.F32, shape));
+    UnaryOperator<StepOperand> vectors =
+        view -> readable(view.with(view.layout().compacted()), format, axis).expanded(shape);
+    UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
+    Output output =
+        new Output(
+            result,
+            List.of(new PostOp(OpCall.of(Conversion.WHERE), 3, 0)),
+            List.of(vectors.apply(ifTrue), vectors.apply(ifFalse)));
+    emitter.run(
+        "pointwise",
+        new ElementwiseWork(
+            processor, inOrder.apply(vectors.apply(condition)), output.viewed(inOrder)));
+    return result;
+  }
+
+  private StepOperand readable(StepOperand operand, MemoryFormat format, int axis) {
+    return operand.rank() == 0 || Addressing.runsAlong(operand, axis)
+        ? operand
+        : emitter.arranged(operand, format);
+  }
+
+  /** Returns the post-op as an epilogue computes it, if one can. */
+  private Optional<PostOp> term(BoundPostOp<StepOperand> link) {
+    if (link.op() instanceof Binary && !Addressing.reaches(link.other())) {
+      return Optional.empty();
+    }
+    if (link.op() == Binary.POW && !link.reversed()) {
+      return emitter
+          .scalar(link.other())
+          .filter(List.of(1f, 2f, 3f, 4f)::contains)
+          .map(
+              exponent ->
+                  PostOp.unary(
+                      OpCall.of(Lowered.POWER).with(Lowered.EXPONENT, exponent.intValue())));
+    }
+    return Epilogue.computes(link.call()) ? Optional.of(link.postOp()) : Optional.empty();
+  }
+}

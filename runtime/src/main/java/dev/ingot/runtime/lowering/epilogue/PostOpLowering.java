@@ -1,0 +1,279 @@
+package dev.ingot.runtime.lowering.epilogue;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Composite;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.PointwiseLoop;
+import dev.ingot.runtime.lowering.emit.Journal;
+import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.Role;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs post-ops: fused into a primitive as far as that goes, and from there in as few passes as can
+ * be: by JIT kernels, or else by oneDNN's pointwise primitives and Java.
+ */
+public final class PostOpLowering {
+
+  private final StepEmitter emitter;
+  private final Lifetimes lifetimes;
+  private final PrimitiveFusion primitiveFusion;
+  private final Optional<JitFusion> jitFusion;
+
+  public PostOpLowering(
+      StepEmitter emitter,
+      Lifetimes lifetimes,
+      PrimitiveFusion primitiveFusion,
+      Optional<JitFusion> jitFusion) {
+    this.jitFusion = jitFusion;
+    this.emitter = emitter;
+    this.lifetimes = lifetimes;
+    this.primitiveFusion = primitiveFusion;
+  }
+
+  /** A value, and the post-ops that it has yet to go through. */
+  private record Progress(StepOperand running, List<BoundPostOp<StepOperand>> rest) {}
+
+  public static <T> List<T> joined(List<? extends T> first, List<? extends T> second) {
+    return Stream.<T>concat(first.stream(), second.stream()).toList();
+  }
+
+  /** Tells whether oneDNN has generated code for {@code head}. */
+  public boolean isFast(Head head) {
+    return grade(head) == Offer.Grade.SPECIALISED;
+  }
+
+  public Offer.Grade grade(Head head) {
+    return emitter.ask(head.bareRequest()).map(Offer::grade).orElse(Offer.Grade.REFERENCE);
+  }
+
+  /** Runs a primitive, however slow, and then {@code links}. */
+  public StepOperand run(Head head, List<BoundPostOp<StepOperand>> links) {
+    if (ScaledSums.suit(head, links)) {
+      return new ScaledSums(emitter, this, primitiveFusion).run(head, links);
+    }
+    PrimitiveFusion.Choice choice =
+        primitiveFusion
+            .choose(head, links)
+            .orElseThrow(() -> emitter.unsupported(head.bareRequest()));
+    Progress progress = emit(choice, links);
+    return apply(progress.running(), progress.rest());
+  }
+
+  public StepOperand apply(StepOperand start, List<BoundPostOp<StepOperand>> links) {
+    Progress progress = new Progress(start, links);
+    while (!progress.rest().isEmpty()) {
+      progress = advance(progress.running(), progress.rest());
+    }
+    return progress.running();
+  }
+
+  /** Converts an operand, before the call if it is a constant of one element. */
+  public StepOperand cast(StepOperand operand, ElementType type) {
+    Optional<Tensor> known = operand.count() == 1 ? emitter.known(operand) : Optional.empty();
+    return known
+        .map(element -> StepOperand.scalar(type, element.getDouble(0)).expanded(operand.shape()))
+        .orElseGet(() -> apply(operand, List.of(PostOps.cast(type))));
+  }
+
+  /**
+   * Returns the post-op that adds a vector along {@code axis} of a tensor of {@code rank}, if any.
+   */
+  public List<BoundPostOp<StepOperand>> adding(@Nullable StepOperand vector, int rank, int axis) {
+    return vector == null
+        ? List.of()
+        : List.of(
+            BoundPostOp.binary(
+                Binary.ADD,
+                emitter.reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count()))));
+  }
+
+  private Progress advance(StepOperand running, List<BoundPostOp<StepOperand>> links) {
+    BoundPostOp<StepOperand> first = links.get(0);
+    if (first.casts(running.type())) {
+      return new Progress(running, after(links, 1));
+    }
+    Journal journal = emitter.journal();
+    journal.continueChain(running, first.op().mnemonic());
+    if (jitFusion.isPresent() && jitFusion.get().passes(running, first)) {
+      JitFusion.Fit fit = jitFusion.get().pass(running, links);
+      return new Progress(fit.output().result(), fit.rest());
+    }
+    if (first.op() instanceof Composite composite) {
+      journal.remark(
+          Topic.POST_OPS,
+          "%s runs as the ops of its formula, as no JIT kernel computes it here",
+          composite.mnemonic());
+      lifetimes.readAgain(running);
+      PostOpSequence chain = new PostOpSequence(emitter, this, running.rank(), false);
+      StepOperand start = chain.expand(composite.formula(first.call()), running);
+      return new Progress(start, joined(chain.links(), after(links, 1)));
+    }
+    if (jitFusion.isPresent()) {
+      journal.decline(JitFusion.obstacleToPass(running, first));
+    }
+    return (isNative(first, running.type()) ? natively(running, links) : Optional.<Progress>empty())
+        .orElseGet(() -> inJava(running, links));
+  }
+
+  private boolean isNative(BoundPostOp<StepOperand> link, ElementType type) {
+    if (type != ElementType.F32) {
+      return type.isInteger() && type.bytes() <= Integer.BYTES && link.casts(ElementType.F32);
+    }
+    return PostOps.saturates(link)
+        || link.op() instanceof Composite
+        || (link.op() instanceof Binary function && OneDnnPostOps.arithmetic(function).isPresent())
+        || OneDnnPostOps.eltwise(link, emitter).isPresent();
+  }
+
+  private Optional<Progress> natively(StepOperand start, List<BoundPostOp<StepOperand>> links) {
+    List<BoundPostOp<StepOperand>> reach =
+        links.subList(0, Math.min(links.size(), Fused.LIMIT + 2));
+    // Only floats are ever blocked.
+    StepOperand running =
+        emitter.dense(reach.stream().anyMatch(PostOps::saturates) ? emitter.strided(start) : start);
+    BoundPostOp<StepOperand> first = links.get(0);
+    Layout layout = running.layout().at(0);
+    Target flat = Broadcast.of(layout, layout.shape()).orElseThrow().target();
+    Map<Role, Argument> source = Map.of(Role.SOURCE, Argument.as(running, flat.described()));
+    if (first.op() == Conversion.CAST || PostOps.saturates(first)) {
+      Target converted =
+          Target.opaque(layout.with(PostOps.resultType(first, running.type())), flat.described());
+      return alone(new Head(new PrimitiveOp.Reorder(), source, converted), links);
+    }
+    Optional<Fused> eltwise = OneDnnPostOps.eltwise(first, emitter);
+    if (eltwise.isPresent()) {
+      // oneDNN's eltwise primitive takes no post-ops, so a product with 1 carries a longer chain.
+      StepOperand one =
+          StepOperand.scalar(ElementType.F32, 1).expanded(Dims.filled(layout.rank(), 1));
+      Optional<Head> single =
+          eltwise.get() instanceof Fused.Eltwise function
+              ? Optional.of(new Head(new PrimitiveOp.Eltwise(function), source, flat))
+              : Optional.empty();
+      int fewest = single.isPresent() ? 2 : 1;
+      Optional<PrimitiveFusion.Choice> carried =
+          links.size() >= fewest
+              ? arithmetic(Algorithm.MUL, running, one, reach)
+              : Optional.empty();
+      return carried
+          .filter(choice -> choice.prefix().length() >= fewest)
+          .map(choice -> emit(choice, links))
+          .or(() -> single.flatMap(head -> alone(head, links)));
+    }
+
+    StepOperand left =
+        first.reversed()
+            ? emitter.arranged(emitter.expanded(first.other(), layout.shape()), layout.format())
+            : running;
+    StepOperand right = first.reversed() ? running : first.other();
+    return arithmetic(
+            OneDnnPostOps.arithmetic((Binary) first.op()).orElseThrow(),
+            left,
+            right,
+            after(reach, 1))
+        .map(choice -> emit(choice, after(links, 1)));
+  }
+
+  /** Runs the first post-op as {@code head}. */
+  private Optional<Progress> alone(Head head, List<BoundPostOp<StepOperand>> links) {
+    return primitiveFusion
+        .choose(head, List.of())
+        .filter(choice -> choice.offer().isSpecialised())
+        .map(choice -> emit(choice, after(links, 1)));
+  }
+
+  private Optional<PrimitiveFusion.Choice> arithmetic(
+      Algorithm algorithm,
+      StepOperand left,
+      StepOperand right,
+      List<BoundPostOp<StepOperand>> links) {
+    Layout layout = left.layout().at(0);
+    // The first operand that broadcasts decides the axes, so that as many post-ops as can be fuse.
+    Dims deciding =
+        Stream.concat(
+                Stream.of(right),
+                links.stream().filter(PostOps::isBinary).map(link -> link.other()))
+            .filter(operand -> operand.count() > 1 && operand.count() < layout.count())
+            .map(StepOperand::shape)
+            .findFirst()
+            .orElse(right.shape());
+    return Broadcast.of(layout, right.shape())
+        .flatMap(
+            own -> {
+              Argument other =
+                  new Argument(
+                      Descriptor.of(own.other()), () -> emitter.arranged(right, own.otherFormat()));
+              Target target = own.target();
+              if (!layout.isBlocked() && !deciding.equals(right.shape())) {
+                target = Broadcast.of(layout, deciding).orElse(own).target();
+                other = target.postOpOperand(emitter, right).orElseThrow();
+              }
+              Map<Role, Argument> arguments =
+                  Map.of(Role.SOURCE, Argument.as(left, target.described()), Role.OTHER, other);
+              return primitiveFusion.choose(
+                  new Head(new PrimitiveOp.Arithmetic(algorithm), arguments, target), links);
+            })
+        .filter(choice -> choice.offer().isSpecialised());
+  }
+
+  /** Runs the first post-op in Java, together with those after it that oneDNN lacks. */
+  private Progress inJava(StepOperand start, List<BoundPostOp<StepOperand>> links) {
+    StepOperand running = emitter.strided(start);
+    List<StepOperand> operands = new ArrayList<>(List.of(running));
+    List<PostOp> functions = new ArrayList<>();
+    ElementType type = running.type();
+    do {
+      BoundPostOp<StepOperand> link = links.get(functions.size());
+      functions.add(link.postOp());
+      operands.addAll(link.operands());
+      type = PostOps.resultType(link, type);
+    } while (functions.size() < links.size() && !isNative(links.get(functions.size()), type));
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "oneDNN has no fast and exact code for %s of %s",
+            links.get(0).op().mnemonic(),
+            running.type());
+    if (functions.size() < links.size()) {
+      emitter
+          .journal()
+          .remark(
+              Topic.POST_OPS,
+              "leaves %s to a further step, which has faster code for it",
+              links.get(functions.size()).op().mnemonic());
+    }
+    Layout layout = running.layout().format().of(type, running.shape());
+    return new Progress(
+        emitter.compute("pointwise", new PointwiseLoop(functions), layout, operands),
+        after(links, functions.size()));
+  }
+
+  private Progress emit(PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> links) {
+    return new Progress(primitiveFusion.emit(choice), after(links, choice.prefix().length()));
+  }
+
+  private static List<BoundPostOp<StepOperand>> after(
+      List<BoundPostOp<StepOperand>> links, int count) {
+    return links.subList(count, links.size());
+  }
+}

@@ -1,0 +1,327 @@
+package dev.ingot.runtime.lowering.epilogue;
+
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.lowering.emit.InPlaceWrites;
+import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.primitive.Algorithm;
+import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.runtime.primitive.Fused;
+import dev.ingot.runtime.primitive.Offer;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.Role;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a primitive as many of a chain's post-ops as it runs at full speed, and emits it. */
+public final class PrimitiveFusion {
+  private final StepEmitter emitter;
+  private final Lifetimes lifetimes;
+  private final InPlaceWrites inPlace;
+  private final boolean bf16;
+
+  /** Takes whether convolutions and products will multiply in bf16. */
+  public PrimitiveFusion(StepEmitter emitter, Lifetimes lifetimes, boolean bf16) {
+    this.bf16 = bf16;
+    this.emitter = emitter;
+    this.lifetimes = lifetimes;
+    this.inPlace = new InPlaceWrites(emitter, lifetimes);
+  }
+
+  /**
+   * A primitive with the first {@code prefix.length()} of {@code links}.
+   *
+   * @param expressible how many of them oneDNN has post-ops for, at whatever speed
+   */
+  record Choice(
+      Head head,
+      Prefix prefix,
+      Offer offer,
+      List<BoundPostOp<StepOperand>> links,
+      int expressible) {}
+
+  /**
+   * The first {@code length} post-ops of a chain, as oneDNN takes them.
+   *
+   * @param operands one for each arithmetic post-op
+   * @param residual what a sum post-op adds, and the result then replaces
+   */
+  record Prefix(
+      int length,
+      ElementType type,
+      List<Fused> postOps,
+      List<Argument> operands,
+      Optional<StepOperand> residual) {
+    private boolean isWithinLimit() {
+      return Fused.flattened(postOps).size() <= Fused.LIMIT;
+    }
+
+    private Prefix converting(ElementType newType) {
+      return new Prefix(length + 1, newType, postOps, operands, residual);
+    }
+
+    /**
+     * Storing bytes rounds and stops at their bounds, so post-ops that do only that are dropped.
+     */
+    private Prefix saturating(ElementType bytes) {
+      int count = postOps.size();
+      while (count > 0 && isImplied(postOps.get(count - 1), bytes)) {
+        count--;
+      }
+      return new Prefix(length + 1, bytes, postOps.subList(0, count), operands, residual);
+    }
+
+    private static boolean isImplied(Fused postOp, ElementType bytes) {
+      float lowest = bytes == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+      return postOp instanceof Fused.Eltwise f
+          && switch (f.algorithm()) {
+            case ROUND -> true;
+            case RELU -> f.alpha() == 0 && lowest == 0;
+            case CLIP -> Math.rint(f.alpha()) <= lowest && Math.rint(f.beta()) >= lowest + 255;
+            default -> false;
+          };
+    }
+
+    private Prefix with(List<Fused> more, List<Argument> moreOperands) {
+      return new Prefix(
+          length + 1,
+          type,
+          PostOpLowering.joined(postOps, more),
+          PostOpLowering.joined(operands, moreOperands),
+          residual);
+    }
+
+    private Prefix summing(StepOperand addend) {
+      return new Prefix(
+          length + 1,
+          type,
+          PostOpLowering.joined(postOps, List.of(new Fused.Sum(1))),
+          operands,
+          Optional.of(addend));
+    }
+  }
+
+  /** Finds the longest prefix that costs the primitive no speed, if oneDNN has the primitive. */
+  Optional<Choice> choose(Head head, List<BoundPostOp<StepOperand>> links) {
+    List<Prefix> summing = prefixes(head, links, head.accumulates());
+    List<Prefix> plain =
+        summing.get(summing.size() - 1).residual().isPresent()
+            ? prefixes(head, links, false)
+            : summing;
+    int longest = Math.max(summing.size(), plain.size()) - 1;
+    for (int length = longest; length > 0; length--) {
+      for (List<Prefix> prefixes : List.of(summing, plain)) {
+        if (length < prefixes.size()) {
+          Prefix prefix = prefixes.get(length);
+          Optional<Offer> offer = emitter.ask(head.request(prefix.postOps(), prefix.type()));
+          if (offer.isPresent() && fusesWell(head, offer.get())) {
+            return Optional.of(new Choice(head, prefix, offer.get(), links, longest));
+          }
+        }
+      }
+    }
+    return emitter
+        .ask(head.bareRequest())
+        .map(offer -> new Choice(head, plain.get(0), offer, links, longest));
+  }
+
+  /**
+   * Fuses all of a chain that ends in bytes, and writes them over those that one of its post-ops
+   * adds.
+   *
+   * @param scale how many times the bytes of {@code residual} count
+   */
+  Optional<Choice> summingBytes(
+      Head head,
+      List<BoundPostOp<StepOperand>> links,
+      BoundPostOp<StepOperand> residual,
+      float scale) {
+    Optional<Prefix> whole = Optional.of(prefixes(head, List.of(), false).get(0));
+    for (BoundPostOp<StepOperand> link : links) {
+      whole =
+          link.equals(residual)
+              ? whole.map(prefix -> prefix.with(List.of(new Fused.Sum(scale)), List.of()))
+              : whole.flatMap(prefix -> extend(head, prefix, links, false));
+    }
+    StepOperand bytes = residual.other();
+    return whole
+        .filter(Prefix::isWithinLimit)
+        .filter(prefix -> lifetimes.canHold(bytes, head.target().layout().with(prefix.type())))
+        .map(p -> new Prefix(p.length(), p.type(), p.postOps(), p.operands(), Optional.of(bytes)))
+        .flatMap(
+            prefix ->
+                emitter
+                    .ask(head.request(prefix.postOps(), prefix.type()))
+                    .filter(Offer::isSpecialised)
+                    .map(offer -> new Choice(head, prefix, offer, links, links.size())));
+  }
+
+  /** Emits the primitive and returns its result. */
+  public StepOperand emit(Choice choice) {
+    Map<Role, StepOperand> arguments = new TreeMap<>();
+    new TreeMap<>(choice.head().arguments())
+        .forEach((role, argument) -> arguments.put(role, argument.operand().get()));
+    Offer offer = choice.offer();
+    StepOperand weights = arguments.get(Role.WEIGHTS);
+    if (weights != null && offer.packing().isPresent()) {
+      offer = sharingWeights(offer, weights);
+      arguments.put(Role.WEIGHTS, emitter.packed(weights, offer.packing().orElseThrow()));
+    }
+    List<StepOperand> operands =
+        choice.prefix().operands().stream().map(operand -> operand.operand().get()).toList();
+    Layout layout = choice.head().target().layout().with(choice.prefix().type());
+    explainSplit(choice);
+    StepOperand result = place(choice, layout, arguments.get(Role.SOURCE));
+    arguments.put(Role.RESULT, result);
+    emitter.call(offer, arguments, operands);
+    return result;
+  }
+
+  private void explainSplit(Choice choice) {
+    int fused = choice.prefix().length();
+    if (fused < choice.links().size()) {
+      String why =
+          fused < choice.expressible()
+              ? "oneDNN would take slower code with it"
+              : "oneDNN has no exact post-op for it and its operands here";
+      emitter
+          .journal()
+          .remark(
+              Topic.POST_OPS,
+              "leaves %s to a further step, as %s",
+              choice.links().get(fused).op().mnemonic(),
+              why);
+    }
+  }
+
+  private StepOperand place(Choice choice, Layout layout, @Nullable StepOperand source) {
+    if (choice.prefix().residual().isPresent()) {
+      return inPlace.overwrite(choice.prefix().residual().get(), layout);
+    }
+    for (BoundPostOp<StepOperand> link : choice.links().subList(0, choice.prefix().length())) {
+      if (choice.head().accumulates() && link.op() == Binary.ADD) {
+        inPlace.spare(
+            layout,
+            link.operands(),
+            Reason.of("oneDNN has no fast code for these post-ops with a sum in place"));
+      }
+    }
+    return inPlace.place(
+        layout, source != null && choice.head().runsInPlace() ? List.of(source) : List.of());
+  }
+
+  /**
+   * A general matrix product runs generated code for its post-ops, as long as it is one matrix. The
+   * other slow implementations would interpret them for each element.
+   */
+  private boolean fusesWell(Head head, Offer offer) {
+    if (offer.isSpecialised()) {
+      return true;
+    }
+    boolean simple =
+        head.target().described().rank() == 2
+            || offer.request().postOps().stream()
+                .allMatch(f -> f instanceof Fused.Eltwise || f instanceof Fused.Composed);
+    return simple
+        && offer.grade() == Offer.Grade.GENERAL
+        && head.computation() instanceof PrimitiveOp.Multiply
+        && !emitter.ask(head.bareRequest()).map(Offer::isSpecialised).orElse(false);
+  }
+
+  /** Prefers a layout that another plan has packed the weights into, if the same code takes it. */
+  private Offer sharingWeights(Offer offer, StepOperand weights) {
+    List<Descriptor.Packed> packings = emitter.packings(weights);
+    if (packings.contains(offer.packing().orElseThrow())) {
+      return offer;
+    }
+    for (Descriptor.Packed packing : packings) {
+      Optional<Offer> other = emitter.ask(offer.request().with(Role.WEIGHTS, packing));
+      if (other.isPresent() && other.get().implementation().equals(offer.implementation())) {
+        return new Offer(
+            other.get().request(),
+            offer.implementation(),
+            Optional.of(packing),
+            other.get().scratchpadBytes());
+      }
+    }
+    return offer;
+  }
+
+  /** Returns the prefixes that oneDNN can spell, by their length from zero on. */
+  private List<Prefix> prefixes(Head head, List<BoundPostOp<StepOperand>> links, boolean maySum) {
+    List<Prefix> prefixes = new ArrayList<>();
+    Optional<Prefix> next =
+        Optional.of(
+            new Prefix(0, head.target().layout().type(), List.of(), List.of(), Optional.empty()));
+    while (next.isPresent() && next.get().isWithinLimit()) {
+      Prefix prefix = next.get();
+      prefixes.add(prefix);
+      next =
+          prefix.length() < links.size() ? extend(head, prefix, links, maySum) : Optional.empty();
+    }
+    return prefixes;
+  }
+
+  /** Adds the next of {@code links} to a prefix of them. */
+  private Optional<Prefix> extend(
+      Head head, Prefix prefix, List<BoundPostOp<StepOperand>> links, boolean maySum) {
+    BoundPostOp<StepOperand> link = links.get(prefix.length());
+    if (prefix.type() != ElementType.F32) {
+      boolean dequantizes = prefix.type() == ElementType.I32 && link.casts(ElementType.F32);
+      return dequantizes ? Optional.of(prefix.converting(ElementType.F32)) : Optional.empty();
+    }
+    if (PostOps.saturates(link)) {
+      // Of the primitives on floats, only the binary one is fast with a narrower result.
+      boolean narrows =
+          head.target().layout().type() == ElementType.I32
+              || head.computation() instanceof PrimitiveOp.Arithmetic;
+      return narrows && prefix.residual().isEmpty()
+          ? Optional.of(prefix.saturating(link.get(Attributes.TYPE)))
+          : Optional.empty();
+    }
+    Optional<Fused> eltwise =
+        quantizes(links.subList(prefix.length(), links.size()))
+            ? OneDnnPostOps.beforeBytes(link, emitter)
+            : OneDnnPostOps.eltwise(link, emitter);
+    if (head.accumulates() && (bf16 || head.target().layout().type() == ElementType.I32)) {
+      eltwise = eltwise.or(() -> OneDnnPostOps.inReducedPrecision(link));
+    }
+    if (eltwise.isPresent() || !(link.op() instanceof Binary function)) {
+      return eltwise.map(postOp -> prefix.with(List.of(postOp), List.of()));
+    }
+    Layout layout = head.target().layout().with(ElementType.F32);
+    if (maySum
+        && prefix.residual().isEmpty()
+        && function == Binary.ADD
+        && lifetimes.canHold(link.other(), layout)) {
+      return Optional.of(prefix.summing(link.other()));
+    }
+    Optional<Algorithm> algorithm = OneDnnPostOps.arithmetic(function);
+    Optional<Argument> operand = head.target().postOpOperand(emitter, link.other());
+    // The running value is always a post-op's left operand.
+    if (algorithm.isEmpty() || operand.isEmpty() || link.reversed()) {
+      return Optional.empty();
+    }
+    Fused postOp = new Fused.Arithmetic(algorithm.get(), operand.get().descriptor());
+    return Optional.of(prefix.with(List.of(postOp), List.of(operand.get())));
+  }
+
+  /** Tells whether the floats that go through {@code links} become quantised bytes. */
+  private static boolean quantizes(List<BoundPostOp<StepOperand>> links) {
+    return links.stream()
+        .filter(link -> PostOps.resultType(link, ElementType.F32) != ElementType.F32)
+        .limit(1)
+        .anyMatch(PostOps::saturates);
+  }
+}

@@ -1,0 +1,108 @@
+package dev.ingot.runtime.lowering.epilogue;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.primitive.PrimitiveOp;
+import dev.ingot.runtime.primitive.Role;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Runs an integer convolution or product whose sums become floats, with its {@link
+ * IntegerEpilogue}.
+ */
+final class ScaledSums {
+  private static final List<BoundPostOp<StepOperand>> TO_FLOATS =
+      List.of(PostOps.cast(ElementType.F32));
+
+  private final StepEmitter emitter;
+  private final PostOpLowering chains;
+  private final PrimitiveFusion fusion;
+
+  ScaledSums(StepEmitter emitter, PostOpLowering chains, PrimitiveFusion fusion) {
+    this.emitter = emitter;
+    this.chains = chains;
+    this.fusion = fusion;
+  }
+
+  static boolean suit(Head head, List<BoundPostOp<StepOperand>> links) {
+    return head.accumulates()
+        && head.target().layout().type() == ElementType.I32
+        && !links.isEmpty()
+        && links.get(0).casts(ElementType.F32);
+  }
+
+  StepOperand run(Head head, List<BoundPostOp<StepOperand>> links) {
+    IntegerEpilogue epilogue =
+        new IntegerEpilogue(
+            emitter, chains, head.target().channels(), links.subList(1, links.size()));
+    Optional<PrimitiveFusion.Choice> inPlace =
+        epilogue
+            .residual()
+            .flatMap(
+                residual ->
+                    fusion.summingBytes(
+                        scaled(head, epilogue),
+                        PostOpLowering.joined(TO_FLOATS, epilogue.links()),
+                        residual,
+                        epilogue.residualScale()));
+    if (inPlace.isPresent()) {
+      return fusion.emit(inPlace.get());
+    }
+    epilogue.unscaleResidual();
+    List<BoundPostOp<StepOperand>> all = PostOpLowering.joined(TO_FLOATS, epilogue.links());
+    // Without the conversion, oneDNN would round the scaled sums back to integers.
+    Optional<PrimitiveFusion.Choice> choice =
+        fusion.choose(scaled(head, epilogue), all).filter(found -> found.prefix().length() > 0);
+    if (choice.isPresent()) {
+      return finish(choice.get(), all);
+    }
+    List<BoundPostOp<StepOperand>> spelled = new ArrayList<>(TO_FLOATS);
+    epilogue.scale().ifPresent(scale -> spelled.add(BoundPostOp.binary(Binary.MUL, scale)));
+    epilogue.bias().ifPresent(bias -> spelled.add(BoundPostOp.binary(Binary.ADD, bias)));
+    spelled.addAll(epilogue.links());
+    return finish(
+        fusion.choose(head, spelled).orElseThrow(() -> emitter.unsupported(head.bareRequest())),
+        spelled);
+  }
+
+  /** Returns the primitive with the scale and the bias as its own arguments. */
+  private Head scaled(Head head, IntegerEpilogue epilogue) {
+    Map<Role, Argument> arguments = new HashMap<>(head.arguments());
+    int biasRank =
+        head.computation() instanceof PrimitiveOp.Multiply ? head.target().described().rank() : 1;
+    epilogue.scale().ifPresent(scale -> arguments.put(Role.WEIGHT_SCALES, vector(scale, 1)));
+    epilogue.bias().ifPresent(bias -> arguments.put(Role.BIAS, vector(bias, biasRank)));
+    return new Head(head.computation(), arguments, head.target());
+  }
+
+  private Argument vector(StepOperand values, int rank) {
+    Dims shape = Dims.of(values.count()).raisedTo(rank);
+    return Argument.arranged(emitter, emitter.reshaped(values, shape), MemoryFormat.rowMajor(rank));
+  }
+
+  /**
+   * Emits the primitive and the post-ops that it left. Only a fused one can add bytes to floats.
+   */
+  private StepOperand finish(PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> links) {
+    StepOperand result = fusion.emit(choice);
+    List<BoundPostOp<StepOperand>> rest = new ArrayList<>();
+    ElementType running = result.type();
+    for (BoundPostOp<StepOperand> link : links.subList(choice.prefix().length(), links.size())) {
+      rest.add(
+          link.op() instanceof Binary function && link.other().type() != running
+              ? BoundPostOp.binary(function, chains.cast(link.other(), running), link.reversed())
+              : link);
+      running = PostOps.resultType(link, running);
+    }
+    return chains.apply(result, rest);
+  }
+}

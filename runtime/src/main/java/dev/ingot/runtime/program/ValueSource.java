@@ -1,0 +1,40 @@
+package dev.ingot.runtime.program;
+
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.tensor.Tensor;
+
+/** Where the elements of a value come from. */
+public sealed interface ValueSource {
+  /** An input of the model. */
+  record Input(int index) implements ValueSource {}
+
+  /** The bytes at {@code offset} in the model's weights. */
+  record Weight(long offset) implements ValueSource {}
+
+  /** Some {@code elements} of the weight at {@code offset}. See {@link Excerpts}. */
+  record Excerpt(long offset, Layout elements) implements ValueSource {}
+
+  /** Elements that the generated code spelled out, which may depend on the input shapes. */
+  record Literal(Tensor elements) implements ValueSource {}
+
+  /** The result of a {@link ProgramNode}. */
+  record Computed() implements ValueSource {}
+
+  /** The elements of another value, which are copied only if a reader needs that. */
+  sealed interface View extends ValueSource {
+    Value base();
+  }
+
+  /** The axes of {@code base} in another order. */
+  record Transposed(Value base, Permutation order) implements View {}
+
+  /** The elements of {@code base} in row-major order, under the view's own shape. */
+  record Reshaped(Value base) implements View {}
+
+  /** Every {@code step}th element along {@code axis}, as many as the view's own shape says. */
+  record Sliced(Value base, int axis, long start, long step) implements View {}
+
+  /** {@code base} broadcast to the view's own shape. */
+  record Expanded(Value base) implements View {}
+}

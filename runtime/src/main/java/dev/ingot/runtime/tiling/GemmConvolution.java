@@ -1,0 +1,264 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.ir.op.Binary;
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.Multiply;
+import dev.ingot.runtime.jit.Strides;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Scratch;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.shape.Dims;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A convolution without groups, or with a window of one pixel a product of matrices. It reads its
+ * source in place, through any strides, and skips the padding.
+ */
+public final class GemmConvolution extends Layer {
+  /** The rows of a block whose weights stay in the cache, so that more rows would save nothing. */
+  private static final int MIN_BLOCK_ROWS = 112;
+
+  private static final int MAX_BLOCK_ROWS = 4 * MIN_BLOCK_ROWS;
+
+  /** The fewest rows that a block is cut to for the sake of balance among threads. */
+  private static final int MIN_SHARED_ROWS = 14;
+
+  private final Slide across;
+  private final StepOperand weights;
+  private final Panels panels;
+
+  /**
+   * Some pixels of the result, counted through all images, by one panel.
+   *
+   * @param repeats how many blocks this stands for, of the same pixels by the panels that follow
+   */
+  private record Block(Range pixels, Range panel, long repeats) {}
+
+  /** Takes {@code weights} as {@code panels} packs them. */
+  public GemmConvolution(
+      StepOperand source,
+      Slide down,
+      Slide across,
+      StepOperand weights,
+      Panels panels,
+      Output output) {
+    super(panels.processor(), source, down, output);
+    this.across = across;
+    this.weights = weights;
+    this.panels = panels;
+  }
+
+  @Override
+  public String algorithm() {
+    return panels.shape().get(1) * panels.shape().get(2) > 1 ? "direct" : "panels";
+  }
+
+  @Override
+  public List<StepOperand> inputs() {
+    return List.of(source(), weights);
+  }
+
+  @Override
+  public long operations() {
+    return 2 * pixels() * panels.shape().product();
+  }
+
+  /** The sums of all slabs but the last wait there. */
+  @Override
+  public long scratchBytes() {
+    return panels.slabs().size() > 1 ? (long) MAX_BLOCK_ROWS * panels.width() * Float.BYTES : 0;
+  }
+
+  @Override
+  public Optional<List<Object>> tilingParameters() {
+    return Optional.of(List.of(down(), across, panels));
+  }
+
+  @Override
+  public List<List<Task>> phases() {
+    ImageLines from = ImageLines.of(source());
+    ImageLines to = ImageLines.of(result());
+    long run = runLength(from, to);
+    List<Block> blocks = blocks(run);
+    List<Task> tasks = new ArrayList<>();
+    for (int i = 0; i < blocks.size(); i++) {
+      Block block = blocks.get(i);
+      Range nextPanel =
+          block.repeats() > 1
+              ? new Range(block.panel().end(), block.panel().end() + panels.width())
+              : blocks.get(Math.min(i + 1, blocks.size() - 1)).panel();
+      Task task = Task.series(block.repeats());
+      add(task, from, to, run, block, nextPanel);
+      tasks.add(task);
+    }
+    return List.of(shared(tasks));
+  }
+
+  @Override
+  long weightBytes() {
+    return panels.floats() * Float.BYTES;
+  }
+
+  @Override
+  void compute(Task task, ImageLines from, ImageLines to, long image, Range lines) {
+    long first = image * result().size(1);
+    Range pixels = new Range((first + lines.start()) * width(), (first + lines.end()) * width());
+    long run = runLength(from, to);
+    for (Range some : split(pixels, run, Range.ceilDiv(pixels.size(), MIN_BLOCK_ROWS))) {
+      panels.panels().forEach(panel -> add(task, from, to, run, new Block(some, panel, 1), panel));
+    }
+  }
+
+  /** Threads divide whichever is larger between them, the source or the weights. */
+  private List<Block> blocks(long run) {
+    int threads = processor().threads();
+    long cache = processor().cacheBytes();
+    long rowBytes = Math.min(panels.slab(), source().size(3)) * Float.BYTES;
+    long rows =
+        weightBytes() <= cache / 2
+            ? MIN_BLOCK_ROWS
+            : Math.max(MIN_BLOCK_ROWS, Math.min(MAX_BLOCK_ROWS, cache / 3 / rowBytes));
+    long parts = Range.ceilDiv(pixels(), rows);
+    long mostParts = Math.max(parts, pixels() / MIN_SHARED_ROWS);
+    List<Range> columns = panels.panels();
+    List<Range> groups = List.of(Range.upTo(columns.size()));
+    if (columns.size() >= threads && weightBytes() > source().count() * Float.BYTES) {
+      groups = groups.get(0).split(threads);
+      boolean balanced = columns.size() % threads == 0 || columns.size() >= 8 * threads;
+      parts = Math.max(parts, balanced ? 1 : Math.min(2, mostParts));
+    } else {
+      parts =
+          Math.min(
+              mostParts,
+              Range.roundUp(Math.max(parts, Range.ceilDiv(2L * threads, columns.size())), threads));
+    }
+    List<Range> pieces = split(Range.upTo(pixels()), run, parts);
+    List<Block> blocks = new ArrayList<>();
+    for (Range group : groups) {
+      // A task prefetches the next panel, so those of a series are each followed by a full one.
+      int start = (int) group.start();
+      int end = (int) group.end();
+      int alike = Math.max(0, end - start - (columns.get(end - 1).size() < panels.width() ? 2 : 1));
+      for (Range piece : pieces) {
+        if (alike > 0) {
+          blocks.add(new Block(piece, columns.get(start), alike));
+        }
+        for (int panel = start + alike; panel < end; panel++) {
+          blocks.add(new Block(piece, columns.get(panel), 1));
+        }
+      }
+    }
+    return blocks;
+  }
+
+  /**
+   * Cuts pixels into about so many parts: of whole runs if those are short, else of whole tiles.
+   */
+  private List<Range> split(Range pixels, long run, long parts) {
+    long most = Range.ceilDiv(pixels.size(), parts);
+    long unit = run <= most ? run : Multiply.maxRows(processor().isa(), panels.width());
+    long units = Range.ceilDiv(pixels.size(), unit);
+    long atLeast = Range.ceilDiv(units, Math.max(1, MAX_BLOCK_ROWS / unit));
+    return Range.upTo(units).split(Math.max(parts, atLeast)).stream()
+        .map(
+            some ->
+                new Range(
+                    pixels.start() + some.start() * unit,
+                    Math.min(pixels.end(), pixels.start() + some.end() * unit)))
+        .toList();
+  }
+
+  /** Returns how many pixels in a row are evenly spaced in the source and in all of the output. */
+  private long runLength(ImageLines from, ImageLines to) {
+    if (!down().equals(Slide.POINT) || !across.equals(Slide.POINT)) {
+      return width();
+    }
+    List<StepOperand> views = new ArrayList<>(output().operands());
+    views.add(from.view());
+    views.add(to.view());
+    long run = width();
+    for (int axis = 1; axis >= 0 && width() > 1; axis--) {
+      for (StepOperand view : views) {
+        Dims strides = view.layout().strides();
+        if (result().size(axis) > 1 && strides.get(axis) != run * strides.get(2)) {
+          return run;
+        }
+      }
+      run *= result().size(axis);
+    }
+    return run;
+  }
+
+  private void add(
+      Task task, ImageLines from, ImageLines to, long run, Block block, Range nextPanel) {
+    List<Range> runs = block.pixels().cutAt(run);
+    List<Range> slabs = panels.slabs();
+    Range panel = block.panel();
+    for (int i = 0; i < slabs.size(); i++) {
+      Range slab = slabs.get(i);
+      boolean last = i == slabs.size() - 1;
+      PanelGemm product =
+          new PanelGemm(
+              processor().isa(),
+              panel.size(),
+              slab.size(),
+              Output.strides(from.view()),
+              across,
+              weights(panel, slab),
+              panels.rowBytes(panel));
+      Range comingPanel = last ? nextPanel : panel;
+      Range comingSlab = slabs.get(last ? 0 : i + 1);
+      if (!comingPanel.equals(panel) || slabs.size() > 1) {
+        long tiles = runs.stream().mapToLong(some -> product.tiles(some.size())).sum();
+        product.prefetching(
+            weights(comingPanel, comingSlab),
+            panels.bytes(comingPanel, comingSlab),
+            tiles,
+            down().taps());
+      }
+      for (Range some : runs) {
+        long pixel = some.start() % width();
+        long line = some.start() / width() % result().size(1);
+        long image = some.start() / width() / result().size(1);
+        List<Location> lines = new ArrayList<>();
+        for (long tap = 0; tap < down().taps(); tap++) {
+          lines.add(
+              from.under(
+                  down(), image, down().first(line) + tap * down().dilation(), slab.start()));
+        }
+        Strides waiting = new Strides(0, panels.rowBytes(panel), Float.BYTES);
+        Location sums = Scratch.at((some.start() - block.pixels().start()) * waiting.row());
+        Epilogue epilogue = last ? output().epilogue(to.view()) : Epilogue.storing(waiting);
+        List<Location> addresses =
+            last
+                ? output()
+                    .addresses(
+                        to.at(image, line, pixel, panel.start()), image, line, pixel, panel.start())
+                : new ArrayList<>(List.of(sums));
+        if (last && block.repeats() > 1) {
+          output().spread(addresses, 3, panels.width());
+        }
+        if (i > 0) {
+          epilogue = epilogue.after(Binary.ADD, waiting);
+          addresses.add(1, sums);
+        }
+        product.add(task, new Range(pixel, pixel + some.size()), lines, epilogue, addresses);
+      }
+    }
+  }
+
+  private Location weights(Range panel, Range slab) {
+    return weights.at(0).plus(panels.offset(panel, slab)).striding(panels.stride());
+  }
+
+  private long width() {
+    return result().size(2);
+  }
+
+  private long pixels() {
+    return output().shape().dropLast(1).product();
+  }
+}

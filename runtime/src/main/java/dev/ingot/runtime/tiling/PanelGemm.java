@@ -1,0 +1,113 @@
+package dev.ingot.runtime.tiling;
+
+import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.Multiply;
+import dev.ingot.runtime.jit.Strides;
+import dev.ingot.runtime.schedule.Location;
+import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.x86.Isa;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Multiplies runs of rows by one panel of weights, while it prefetches the next. */
+final class PanelGemm {
+  private final int maxRows;
+  private final int columns;
+  private final long depth;
+  private final Strides source;
+  private final Slide across;
+  private final Location weights;
+  private final long weightStep;
+  private Location ahead = Location.NOWHERE;
+  private int prefetchStep;
+
+  /** See {@link Multiply}. */
+  PanelGemm(
+      Isa isa,
+      long columns,
+      long depth,
+      Strides source,
+      Slide across,
+      Location weights,
+      long weightStep) {
+    this.maxRows = Multiply.maxRows(isa, columns);
+    this.columns = Math.toIntExact(columns);
+    this.depth = depth;
+    this.source = source.withinLine();
+    this.across = across;
+    this.weights = weights;
+    this.weightStep = weightStep;
+  }
+
+  /** Returns the number of tiles that cover a run of {@code rows}. */
+  long tiles(long rows) {
+    return Range.ceilDiv(rows, maxRows);
+  }
+
+  /** Spreads the prefetching of {@code bytes} over {@code tiles} with so many lines each. */
+  PanelGemm prefetching(Location next, long bytes, long tiles, int lines) {
+    long turns = tiles * lines * turnsPerLine();
+    // A single tile reads each weight once, in order, which the processor foresees by itself.
+    if (tiles > 1 && turns > 0) {
+      ahead = next;
+      prefetchStep = (int) Math.min(Multiply.UNROLL * weightStep, Range.ceilDiv(bytes, turns));
+    }
+    return this;
+  }
+
+  /**
+   * Adds the calls for a run of positions of the window.
+   *
+   * @param lines where each line under the window has its first pixel
+   * @param addresses the epilogue's, at the start of the run
+   */
+  void add(
+      Task task,
+      Range positions,
+      List<Location> lines,
+      Epilogue epilogue,
+      List<Location> addresses) {
+    Epilogue inLine = epilogue.withinLine();
+    for (Slide.Tiles tiles : across.tiles(positions, maxRows)) {
+      long done = tiles.start() - positions.start();
+      List<Location> all = new ArrayList<>();
+      for (int i = 0; i < addresses.size(); i++) {
+        all.add(
+            addresses
+                .get(i)
+                .plus(done * (i == 0 ? inLine.result() : inLine.operands().get(i - 1)).row()));
+      }
+      all.add(weights);
+      all.add(ahead);
+      lines.forEach(line -> all.add(line.plus(across.first(tiles.start()) * source.row())));
+      task.call(
+          Multiply.of(
+              tiles.rows(),
+              columns,
+              lines.size(),
+              tiles.taps(),
+              depth,
+              source,
+              weightStep,
+              prefetchStep,
+              inLine),
+          tiles.count(),
+          all);
+      ahead = ahead.plus(tiles.count() * lines.size() * turnsPerLine() * prefetchStep);
+    }
+  }
+
+  /** Adds the calls for a plain product that only stores its result. */
+  void add(Task task, long rows, Location from, Location to, long resultRowBytes) {
+    add(
+        task,
+        Range.upTo(rows),
+        List.of(from),
+        Epilogue.storing(new Strides(0, resultRowBytes, Float.BYTES)),
+        List.of(to));
+  }
+
+  private long turnsPerLine() {
+    return across.taps() * (depth / Multiply.UNROLL);
+  }
+}
