@@ -34,9 +34,9 @@
     <module>integrations/spark</module>
     <module>samples</module>
     <module>benchmarks</module>
-    <module>contracts</module>
-    <module>bom</module>
-    <module>distribution</module>
+    <module>build/contracts</module>
+    <module>build/bom</module>
+    <module>build/distribution</module>
   </modules>
 
   <properties>
@@ -379,7 +379,7 @@
               </dependency>
             </dependencies>
             <configuration>
-              <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
+              <configLocation>${maven.multiModuleProjectDirectory}/build/config/checkstyle.xml</configLocation>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>
@@ -482,7 +482,7 @@
                   <outputDirectory>${project.build.directory}/reports/apidocs</outputDirectory>
                   <resources>
                     <resource>
-                      <directory>${maven.multiModuleProjectDirectory}/config/javadoc</directory>
+                      <directory>${maven.multiModuleProjectDirectory}/build/config/javadoc</directory>
                     </resource>
                   </resources>
                 </configuration>

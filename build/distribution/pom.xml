@@ -5,6 +5,7 @@
     <groupId>dev.ingot</groupId>
     <artifactId>ingot-parent</artifactId>
     <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>ingot-distribution</artifactId>

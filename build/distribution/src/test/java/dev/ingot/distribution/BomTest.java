@@ -21,7 +21,7 @@ class BomTest {
       published.addAll(select(module, "/project[not(properties/ingot.unpublished)]/artifactId"));
     }
     published.remove("ingot-bom");
-    assertThat(select("bom", "//dependencyManagement//artifactId"))
+    assertThat(select("build/bom", "//dependencyManagement//artifactId"))
         .isNotEmpty()
         .containsExactlyInAnyOrderElementsOf(published);
   }
@@ -30,7 +30,7 @@ class BomTest {
     Document pom =
         DocumentBuilderFactory.newInstance()
             .newDocumentBuilder()
-            .parse(new File("../" + module + "/pom.xml"));
+            .parse(new File("../../" + module + "/pom.xml"));
     NodeList found =
         (NodeList)
             XPathFactory.newInstance().newXPath().evaluate(query, pom, XPathConstants.NODESET);

@@ -22,7 +22,7 @@ import org.commonmark.parser.Parser;
 
 /** A page of the manual. Its name is its path from the project's root. */
 record Page(String name, Node document) {
-  static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+  static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
 
   /** Returns the README, and then the pages under {@code docs}. */
   static List<Page> all() {

@@ -4,7 +4,7 @@
   <baseDirectory>ingot-${project.version}</baseDirectory>
   <files>
     <file>
-      <source>../ingot</source>
+      <source>../../ingot</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>755</fileMode>
     </file>
@@ -30,14 +30,14 @@
       <fileMode>644</fileMode>
     </file>
     <file>
-      <source>../samples/fashion/prepare</source>
+      <source>../../samples/fashion/prepare</source>
       <outputDirectory>samples/fashion</outputDirectory>
       <fileMode>755</fileMode>
     </file>
   </files>
   <fileSets>
     <fileSet>
-      <directory>..</directory>
+      <directory>../..</directory>
       <outputDirectory>.</outputDirectory>
       <fileMode>644</fileMode>
       <directoryMode>755</directoryMode>

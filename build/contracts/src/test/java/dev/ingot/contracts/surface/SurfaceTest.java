@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Holds the product to the ledgers in {@code contracts/surface}. */
+/** Holds the product to the ledgers in {@code build/contracts/surface}. */
 class SurfaceTest {
   private static final boolean ADDS = Ledger.ADDS;
 
@@ -104,9 +104,9 @@ class SurfaceTest {
             .map(JavaClass::getPackageName)
             .distinct()
             .toList();
-    assertThat(packagesIn("../docs/compatibility.md", "(?m)^\\| `(dev\\.ingot\\.[\\w.]+)` \\|"))
+    assertThat(packagesIn("../../docs/compatibility.md", "(?m)^\\| `(dev\\.ingot\\.[\\w.]+)` \\|"))
         .containsExactlyInAnyOrderElementsOf(packages);
-    assertThat(packagesIn("../pom.xml", "<include>(dev/ingot/[\\w/]+)/\\*\\.java<"))
+    assertThat(packagesIn("../../pom.xml", "<include>(dev/ingot/[\\w/]+)/\\*\\.java<"))
         .containsExactlyInAnyOrderElementsOf(packages);
   }
 

@@ -28,7 +28,7 @@ class ServeCommandTest {
     Process process =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "@../integrations/ignite/conf/jvm.options",
+                "@../../integrations/ignite/conf/jvm.options",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-Djava.io.tmpdir=" + folder,
