@@ -103,7 +103,17 @@ class PrecisionTest {
   @Test
   void changesNothingOnAProcessorWithoutIt() {
     assumeFalse(new HostLibrary().bf16() != Bf16.NONE);
-    assertThat(plan(BF16)).isEqualTo(plan(Models.CHECKED));
+    List<PlanStep> steps = plan(BF16);
+    assertThat(steps)
+        .usingRecursiveFieldByFieldElementComparatorIgnoringFields("reasons")
+        .isEqualTo(plan(Models.CHECKED));
+    assertThat(steps)
+        .filteredOn(step -> step.kind().equals("conv"))
+        .isNotEmpty()
+        .allSatisfy(
+            step ->
+                assertThat(step.reasons())
+                    .anyMatch(reason -> reason.startsWith("bf16: stays in f32")));
   }
 
   @Test

@@ -23,6 +23,9 @@ class NvccTest {
     Graph product = GraphParser.parse("graph g(x: f32[8, 8]) -> (y) { y = linear(x, x) }");
     add("tf32", product, Precision.TF32);
     add("f16", product, Precision.F16);
+    Graph attention =
+        GraphParser.parse("graph g(x: f32[1, 8, 8]) -> (y) { y = attention(x, x, x) }");
+    add("tensor", attention, Precision.F16);
     add(
         "squares",
         GraphParser.parse("graph g(a: f32[1], b: f32[1]) -> (y) { y = sub(mul(a, a), mul(b, b)) }"),
@@ -31,7 +34,10 @@ class NvccTest {
     String ptx = new String(nvcc.compile(unit.toString()), StandardCharsets.UTF_8);
     assertThat(code(ptx, "products_conv")).contains("cp.async", "fma.rn.f32");
     assertThat(code(ptx, "tf32_")).contains("mma.sync.aligned.m16n8k8.");
-    assertThat(code(ptx, "f16_")).contains("mma.sync.aligned.m16n8k16.");
+    assertThat(code(ptx, "f16_linear"))
+        .contains("ldmatrix", "mma.sync.aligned.m16n8k16.")
+        .doesNotContain("cvt.rn.f16");
+    assertThat(code(ptx, "tensor_attention")).contains("x4.trans", "mma.sync.aligned.m16n8k16.");
     // The driver, too, may fuse any product whose rounding is not spelled out.
     assertThat(code(ptx, "squares_")).contains("mul.rn.f32").doesNotContain("fma", "mul.f32");
   }
