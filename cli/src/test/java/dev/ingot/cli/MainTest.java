@@ -176,7 +176,7 @@ class MainTest extends CommandLines {
         }""");
     String runtime =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-            .filter(entry -> entry.matches(".*[/\\\\](runtime|tensor|bytedeco|jna)[/\\\\].*"))
+            .filter(entry -> entry.matches(".*[/\\\\](runtime|ops|tensor|bytedeco|jna)[/\\\\].*"))
             .collect(Collectors.joining(File.pathSeparator));
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     Process process =

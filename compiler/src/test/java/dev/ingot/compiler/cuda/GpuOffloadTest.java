@@ -128,6 +128,7 @@ class GpuOffloadTest {
         assertRight(model, 1, 0);
         failed = false;
       } catch (IngotException refused) {
+        assertThat(refused).hasMessageContaining("use smaller inputs or fewer streams");
         failures++;
       }
       assertThat(StandIn.get("handles")).as("after %d failures", failures).isZero();

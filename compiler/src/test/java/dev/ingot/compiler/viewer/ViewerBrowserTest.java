@@ -60,10 +60,10 @@ class ViewerBrowserTest extends BrowserFixture {
   @ParameterizedTest(name = "on a GPU: {0}")
   @ValueSource(booleans = {false, true})
   void showsThePlannersStepsAndReasons(boolean gpu) {
-    Inspection planned =
-        gpu
-            ? Samples.compileForGpu(Samples.BLOCK).plan(PlanOptions.defaults())
-            : Samples.compile(Samples.BLOCK).plan(PlanOptions.defaults().withCpu(Cpu.AVX2));
+    // Planning for this machine would ask JCuda for a GPU. Without a driver that fails for good,
+    // and later tests in this JVM could not use the stand-in.
+    Inspection placed = gpu ? Samples.compileForGpu(Samples.BLOCK) : Samples.compile(Samples.BLOCK);
+    Inspection planned = placed.plan(PlanOptions.defaults().withCpu(Cpu.AVX2));
     List<PlanStep> steps = planned.steps();
     open(planned);
     assertThat(texts(".implementation"))
