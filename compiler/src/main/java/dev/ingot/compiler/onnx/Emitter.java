@@ -9,6 +9,7 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
@@ -27,6 +28,7 @@ import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -43,6 +45,9 @@ final class Emitter {
   private final ShapeFolder folder = new ShapeFolder(known, algebra);
   private final Set<String> notices = new LinkedHashSet<>();
 
+  private final Set<String> symbols = new HashSet<>();
+  private final List<Node> definers = new ArrayList<>();
+
   private int calls;
 
   static void checkRank(int rank) {
@@ -58,6 +63,37 @@ final class Emitter {
 
   SizeAlgebra algebra() {
     return algebra;
+  }
+
+  /** Keeps made-up symbols clear of those in {@code type}. */
+  void reserveSymbols(TensorType type) {
+    type.shape().forEach(size -> symbols.addAll(size.symbols()));
+  }
+
+  /** Makes up a symbol that the model does not have: {@code stem} and a number. */
+  String freshSymbol(String stem) {
+    int number = 1;
+    while (!symbols.add(stem + number)) {
+      number++;
+    }
+    return stem + number;
+  }
+
+  /**
+   * Returns a new symbol for an integer that the model computes. A negative one refuses the call.
+   */
+  Dim computedSize(Node value) {
+    Dim symbol = Dim.symbol(freshSymbol("k"));
+    Node count = cast(reshape(value, List.of()), ElementType.I64);
+    definers.add(call(OpCall.of(DataDependent.DEFINE_SIZE).with(Attributes.SIZE, symbol), count));
+    return symbol;
+  }
+
+  /** Returns the {@code define_size} nodes made since the last time. No result leads to them. */
+  List<Node> takeDefiners() {
+    List<Node> taken = List.copyOf(definers);
+    definers.clear();
+    return taken;
   }
 
   List<String> notices() {

@@ -54,6 +54,7 @@ final class Importer {
     graph.reserveNames(initializers.keySet());
     graph.reserveNames(inputs.keySet());
     body.allSteps().forEach(step -> graph.reserveNames(step.outputs()));
+    inputs.values().forEach(input -> ir.reserveSymbols(input.type()));
     inputs.forEach((name, node) -> define(name, name, node, Origin.NONE));
     importBlock(body);
     for (String output : body.outputs()) {
@@ -120,6 +121,10 @@ final class Importer {
   }
 
   private void defineResults(OnnxNode step, List<OnnxValue> results) {
+    for (Node definer : ir.takeDefiners()) {
+      String name = graph.freshName(step.outputs().get(0) + ".size");
+      graph.add(name, step.name(), definer, Site.DEFAULT, Origin.of(sourcesOf(step).get(0)));
+    }
     Map<String, Node> tensors = new LinkedHashMap<>();
     for (int i = 0; i < step.outputs().size(); i++) {
       String name = step.outputs().get(i);

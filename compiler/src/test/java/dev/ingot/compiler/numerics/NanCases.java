@@ -136,6 +136,9 @@ public final class NanCases {
       gate(other, x)
       cast(x, type="bool")
       arg_sort(x, axis=3, size=1, descending=true)
+      nonzero(cast(x, type="bool"), size=400)
+      dense_rank(rows)
+      non_max_suppression(reshape(other, shape=[21, 20, 4]), reshape(x, shape=[21, 4, 20]), 0.5, size=3)
       max_pool_gradient(x, other, kernel=[3, 3], pads=[1, 1, 1, 1])
       max_pool_gradient(x, other, kernel=[1, 1])
       """;

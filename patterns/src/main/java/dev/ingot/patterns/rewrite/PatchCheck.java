@@ -77,7 +77,7 @@ final class PatchCheck {
   }
 
   private Map<String, Dim> symbols(int size) {
-    TreeSet<String> names = new TreeSet<>();
+    TreeSet<String> names = new TreeSet<>(graph.definedSymbols());
     graph
         .inputs()
         .forEach(input -> input.type().shape().forEach(dim -> names.addAll(dim.symbols())));

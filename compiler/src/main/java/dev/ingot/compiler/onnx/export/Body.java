@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -174,6 +175,10 @@ final class Body {
     @Override
     public Size symbol(String name) {
       Dim symbol = Dim.symbol(name);
+      Optional<Node> definer = graph.definer(name);
+      if (definer.isPresent()) {
+        return once(symbol, () -> apply("Unsqueeze", definer.get().name(), integers(List.of(0))));
+      }
       Node input =
           graph.inputs().stream()
               .filter(node -> node.type().shape().contains(symbol))

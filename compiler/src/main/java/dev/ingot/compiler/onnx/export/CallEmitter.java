@@ -7,6 +7,7 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Movement;
@@ -77,6 +78,9 @@ final class CallEmitter {
     }
     if (op instanceof Sequence sequence) {
       return sequence(sequence);
+    }
+    if (op instanceof DataDependent dependent) {
+      return new DataDependentEmitter(body, node).operator(dependent);
     }
     if (op instanceof Loss loss) {
       return loss(loss);

@@ -1,6 +1,7 @@
 package dev.ingot.ir.graph;
 
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
@@ -31,6 +32,9 @@ public record Computation(OpCall head, int arity, List<PostOp> postOps) implemen
     }
     if (!postOps.isEmpty() && head.op().has(Trait.VIEW)) {
       throw new TypeException(head.op().mnemonic() + " computes nothing, so it takes no post-op");
+    }
+    if (!postOps.isEmpty() && head.op() == DataDependent.DEFINE_SIZE) {
+      throw new TypeException("define_size ends a plan, so it takes no post-op");
     }
     for (PostOp postOp : postOps) {
       if (!postOp.call().op().has(Trait.POST_OP)) {
@@ -108,6 +112,8 @@ public record Computation(OpCall head, int arity, List<PostOp> postOps) implemen
 
   /** Puts sizes in place of symbols. Only a head has attributes that may hold one. */
   public Computation substitute(Map<String, Dim> bindings) {
-    return new Computation(head.substitute(bindings), arity, postOps);
+    return head.op() == DataDependent.DEFINE_SIZE
+        ? this
+        : new Computation(head.substitute(bindings), arity, postOps);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
@@ -29,7 +30,7 @@ public final class Evaluator {
 
   /** Starts from sizes for the symbols, and from the values of any nodes that are {@code given}. */
   public Evaluator(Map<String, Dim> symbols, Map<Node, Tensor> given) {
-    this.symbols = Map.copyOf(symbols);
+    this.symbols = new HashMap<>(symbols);
     this.values = new HashMap<>(given);
   }
 
@@ -39,6 +40,7 @@ public final class Evaluator {
     Map<Node, Tensor> given = new HashMap<>();
     inputs.forEach((name, tensor) -> given.put(graph.node(name).orElseThrow(), tensor));
     Evaluator evaluator = new Evaluator(symbols, given);
+    graph.ancestry(graph.outputs()).forEach(evaluator::valueOf);
     Map<String, Tensor> outputs = new LinkedHashMap<>();
     graph.outputs().forEach(output -> outputs.put(output.name(), evaluator.valueOf(output)));
     return outputs;
@@ -49,11 +51,20 @@ public final class Evaluator {
     return new Evaluator(Map.of(), Map.of()).valueOf(node);
   }
 
-  /** Computes a node, which may be detached, and remembers every value on the way. */
+  /**
+   * Computes a node, which may be detached, and remembers every value on the way. The definers of
+   * its symbols must have been computed.
+   */
   public Tensor valueOf(Node node) {
-    Walk.ancestry(List.of(node), values::containsKey)
-        .forEach(next -> values.put(next, compute(next)));
+    Walk.ancestry(List.of(node), values::containsKey).forEach(next -> learn(next, compute(next)));
     return Objects.requireNonNull(values.get(node));
+  }
+
+  private void learn(Node node, Tensor value) {
+    values.put(node, value);
+    for (String symbol : node.definedSymbols()) {
+      symbols.put(symbol, Dim.of(DataDependent.checkedSize(value.getLong(0), node.place())));
+    }
   }
 
   private Tensor compute(Node node) {

@@ -1,6 +1,8 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.limit.Limits;
@@ -12,6 +14,7 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -63,6 +66,7 @@ public final class Graph {
   private final DirectedMultigraph<Node, Use> uses = new DirectedMultigraph<>(null, null, false);
   private final Map<Node, Position> positions = new HashMap<>();
   private final Map<String, Node> byName = new HashMap<>();
+  private final Map<String, Node> definers = new LinkedHashMap<>();
   private final NameTable names = new NameTable();
   private final List<Node> inputs = new ArrayList<>();
   private final Set<String> outputs = new LinkedHashSet<>();
@@ -112,11 +116,38 @@ public final class Graph {
     return Optional.ofNullable(byName.get(valueName));
   }
 
-  /** Returns all nodes, operands first, in an order that stays close to the source's. */
+  /** Finds the node that gives a symbol its value during a call. An input's symbol has none. */
+  public Optional<Node> definer(String symbol) {
+    return Optional.ofNullable(definers.get(symbol));
+  }
+
+  /** Returns the symbols whose values depend on data. */
+  public Set<String> definedSymbols() {
+    return Collections.unmodifiableSet(definers.keySet());
+  }
+
+  /**
+   * Returns what must run before {@code node}: its operands, and the definers of its symbols, to
+   * which it has no edge.
+   */
+  public List<Node> prerequisites(Node node) {
+    return definers.isEmpty()
+        ? node.operands()
+        : Lists.concat(
+            node.operands(),
+            node.symbols().stream().flatMap(symbol -> definer(symbol).stream()).toList());
+  }
+
+  /** Returns {@code roots} and all their {@link #prerequisites}, those first. */
+  public List<Node> ancestry(List<Node> roots) {
+    return Walk.postOrder(roots, this::prerequisites);
+  }
+
+  /** Returns all nodes, prerequisites first, in an order that stays close to the source's. */
   public List<Node> nodes() {
     List<Node> order = sorted;
     if (order == null) {
-      order = sort();
+      order = definers.isEmpty() ? sort() : ancestry(sort());
       sorted = order;
     }
     return new ArrayList<>(order);
@@ -279,6 +310,9 @@ public final class Graph {
 
   /** Removes every node that no output needs, except inputs, and returns them. */
   public List<Node> removeUnused() {
+    if (!definers.isEmpty()) {
+      definers.values().retainAll(new HashSet<>(ancestry(outputs())));
+    }
     return sweep(uses.vertexSet().stream().filter(node -> uses.outDegreeOf(node) == 0).toList());
   }
 
@@ -359,6 +393,7 @@ public final class Graph {
     Set<Node> onConstants = Credit.onConstants(detached);
     for (Node node : detached) {
       sorted = null;
+      node.definedSymbols().forEach(symbol -> define(symbol, node));
       uses.addVertex(node);
       positions.put(node, new Position(step, serial++));
       for (int i = 0; i < node.operands().size(); i++) {
@@ -386,6 +421,12 @@ public final class Graph {
                 stem + "." + node.computation().map(c -> c.head().op().mnemonic()).orElse("const"));
   }
 
+  private void define(String symbol, Node node) {
+    if (definers.putIfAbsent(symbol, node) != null) {
+      throw new TypeException("the symbol " + Names.spell(symbol) + " is defined twice");
+    }
+  }
+
   private void rename(Node node, String valueName, String label) {
     byName.remove(node.name(), node);
     node.identify(valueName, label);
@@ -407,6 +448,7 @@ public final class Graph {
       if (uses.containsVertex(node)
           && uses(node).isEmpty()
           && !isOutput(node)
+          && node.definedSymbols().stream().noneMatch(definers::containsKey)
           && !(node.definition() instanceof Definition.Input)) {
         sorted = null;
         uses.removeVertex(node);

@@ -3,6 +3,8 @@ package dev.ingot.ir.graph;
 import dev.ingot.ir.blocks.Blocks;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
@@ -227,8 +229,8 @@ public final class Node {
         : Blocks.of(load());
   }
 
-  /** Returns the symbols in this node's type and attributes, which a call must know. */
-  Set<String> symbols() {
+  /** Returns the symbols in this node's type and attributes that must be known before it runs. */
+  public Set<String> symbols() {
     Set<String> symbols = new LinkedHashSet<>();
     Stream.concat(
             type.shape().stream(),
@@ -238,7 +240,16 @@ public final class Node {
                 .flatMap(AttributeValue::sizes))
         .filter(size -> !size.equals(Dim.RAGGED))
         .forEach(size -> symbols.addAll(size.symbols()));
+    symbols.removeAll(definedSymbols());
     return symbols;
+  }
+
+  /** Returns the symbols that get their values when this node runs. */
+  public Set<String> definedSymbols() {
+    return definition instanceof Computation computation
+            && computation.head().op() == DataDependent.DEFINE_SIZE
+        ? computation.head().get(Attributes.SIZE).symbols()
+        : Set.of();
   }
 
   /** Returns what inference could not prove about the sizes of this node's operands. */

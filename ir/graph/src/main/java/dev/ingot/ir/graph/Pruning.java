@@ -21,13 +21,13 @@ public final class Pruning {
 
   /** Returns the inputs that {@code values} are computed from, or take a size from, in order. */
   public static List<Node> inputs(Graph graph, List<Node> values) {
-    Set<Node> needed = new HashSet<>(Walk.ancestry(values, node -> false));
+    Set<Node> needed = new HashSet<>(graph.ancestry(values));
     Deque<String> wanted = new ArrayDeque<>();
     graph.nodes().stream().filter(needed::contains).forEach(node -> wanted.addAll(node.symbols()));
     Set<String> settled = new HashSet<>();
     while (!wanted.isEmpty()) {
       String symbol = wanted.remove();
-      if (settled.add(symbol)) {
+      if (settled.add(symbol) && graph.definer(symbol).isEmpty()) {
         // Only an axis that is the symbol alone tells its value.
         List<Node> givers =
             graph.inputs().stream()
@@ -44,7 +44,7 @@ public final class Pruning {
 
   /** Returns a graph with these inputs and outputs. */
   public static Graph to(Graph graph, List<Node> inputs, List<Node> outputs) {
-    Set<Node> kept = new HashSet<>(Walk.ancestry(outputs, node -> false));
+    Set<Node> kept = new HashSet<>(graph.ancestry(outputs));
     kept.addAll(inputs);
     Graph cut = graph.emptyCopy();
     Map<Node, Node> copies = new HashMap<>();

@@ -4,6 +4,7 @@ import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.IngotException;
+import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -12,7 +13,7 @@ import java.util.stream.Collectors;
 public final class Verifier {
   private final Graph graph;
 
-  /** The symbols that a call can read off the shape of an input. */
+  /** The symbols that a call reads off the shape of an input, or has defined so far. */
   private final Set<String> symbols;
 
   private Verifier(Graph graph) {
@@ -21,7 +22,7 @@ public final class Verifier {
         graph.inputs().stream()
             .flatMap(input -> input.type().shape().stream())
             .flatMap(size -> size.symbolName().stream())
-            .collect(Collectors.toUnmodifiableSet());
+            .collect(Collectors.toCollection(HashSet::new));
   }
 
   /** Throws an {@link IngotException} that names the first faulty node, if there is one. */
@@ -85,7 +86,15 @@ public final class Verifier {
     for (String symbol : node.symbols()) {
       check(
           symbols.contains(symbol),
-          () -> "the symbol " + Names.spell(symbol) + " is not the size of any input's axis");
+          () ->
+              "the symbol "
+                  + Names.spell(symbol)
+                  + " is not the size of any input's axis, and no define_size before gives it a value");
+    }
+    for (String symbol : node.definedSymbols()) {
+      check(
+          symbols.add(symbol),
+          () -> "the symbol " + Names.spell(symbol) + " is already the size of an input's axis");
     }
   }
 

@@ -21,6 +21,7 @@ public sealed interface Op
         Assembly,
         Indexing,
         Sequence,
+        DataDependent,
         Loss,
         Backward,
         Placement,

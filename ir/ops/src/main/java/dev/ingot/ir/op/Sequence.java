@@ -95,11 +95,7 @@ public enum Sequence implements Op {
       Tensor y = in.allocate();
       int length = (int) x.size(in.get(AXIS));
       int kept = (int) y.size(in.get(AXIS));
-      // Adding zero turns -0 into 0, which are equal here.
-      Comparator<Integer> ascending =
-          x.elementType() == ElementType.F32
-              ? Comparator.comparingDouble(offset -> x.getDouble(offset) + 0.0)
-              : Comparator.comparingLong(x::getLong);
+      Comparator<Integer> ascending = elementOrder(x);
       Comparator<Integer> order = in.get(DESCENDING) ? ascending.reversed() : ascending;
       Offsets.forEachLine(
           x.shape(),
@@ -131,5 +127,13 @@ public enum Sequence implements Op {
       case CUM_SUM -> Signature.of(1, AXIS);
       case ARG_SORT -> Signature.of(1, AXIS, SIZE, DESCENDING);
     };
+  }
+
+  /** Orders the offsets in {@code x} by their elements. NaN is the largest float. */
+  static Comparator<Integer> elementOrder(Tensor x) {
+    // Adding zero turns -0 into 0, which are equal here.
+    return x.elementType() == ElementType.F32
+        ? Comparator.comparingDouble(offset -> x.getDouble(offset) + 0.0)
+        : Comparator.comparingLong(x::getLong);
   }
 }
