@@ -20,9 +20,15 @@
     <module>tensor</module>
     <module>ir/ops</module>
     <module>ir/graph</module>
+    <module>onnx</module>
     <module>patterns</module>
-    <module>runtime</module>
-    <module>runtime-cuda</module>
+    <module>runtime/kernels</module>
+    <module>runtime/planner</module>
+    <module>runtime/host</module>
+    <module>runtime/onednn</module>
+    <module>runtime/tables</module>
+    <module>runtime/model</module>
+    <module>runtime/cuda</module>
     <module>codegen</module>
     <module>compiler</module>
     <module>executor</module>
@@ -76,7 +82,37 @@
       </dependency>
       <dependency>
         <groupId>dev.ingot</groupId>
+        <artifactId>ingot-onnx</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
         <artifactId>ingot-patterns</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-kernels</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-planner</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-host</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-onednn</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-tables</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -8,9 +8,13 @@
   </parent>
 
   <artifactId>ingot-compiler</artifactId>
-  <description>ONNX import, the pass pipeline, inspection and the public API.</description>
+  <description>The pass pipeline, inspection and the public API.</description>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-onnx</artifactId>
+    </dependency>
     <dependency>
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-patterns</artifactId>
@@ -18,10 +22,6 @@
     <dependency>
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-codegen</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.google.protobuf</groupId>
-      <artifactId>protobuf-java</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
@@ -56,6 +56,13 @@
     <dependency>
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-runtime-cuda</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-onnx</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -31,7 +31,37 @@
       </dependency>
       <dependency>
         <groupId>dev.ingot</groupId>
+        <artifactId>ingot-onnx</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
         <artifactId>ingot-patterns</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-kernels</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-planner</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-host</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-onednn</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-runtime-tables</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -8,7 +8,8 @@ declare -r version
 # Prints the folder of the module that is the part $1.
 module_of() {
   case $1 in
-    cuda) echo runtime-cuda ;;
+    runtime) echo runtime/model ;;
+    cuda) echo runtime/cuda ;;
     ignite | spark) echo "integrations/$1" ;;
     *) echo "$1" ;;
   esac
@@ -56,7 +57,7 @@ provide() {
 
 classpath() {
   local -r folder=$(module_of "$1")
-  printf %s "$root/$folder/$out/ingot-${folder##*/}-$version.jar"
+  printf %s "$root/$folder/$out/ingot-${1/#cuda/runtime-cuda}-$version.jar"
   # All else that Spark's part needs is the command's, or Spark's own.
   if [[ $1 != spark ]]; then printf :%s "$(<"$root/$folder/$out/classpath")"; fi
 }

@@ -23,7 +23,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * The Java side of {@code runtime-cuda/gpu-check}. It uses whichever driver the system has.
+ * The Java side of {@code runtime/cuda/gpu-check}. It uses whichever driver the system has.
  *
  * <pre>
  * cases                      prints the index of each kernel case

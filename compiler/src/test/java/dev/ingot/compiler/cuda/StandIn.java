@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Runs a test under the stand-in driver of {@code runtime-cuda/stand-in}, or skips it if that
+ * Runs a test under the stand-in driver of {@code runtime/cuda/stand-in}, or skips it if that
  * cannot be built. The stand-in runs a model's source, so no nvcc runs unless the test asks for it.
  * After each test it checks that no handle has leaked, and undoes the test's settings.
  */
@@ -39,7 +39,7 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
         "the stand-in driver needs g++");
     if (library == null) {
       Process build =
-          new ProcessBuilder("../runtime-cuda/stand-in/build").redirectErrorStream(true).start();
+          new ProcessBuilder("../runtime/cuda/stand-in/build").redirectErrorStream(true).start();
       String printed =
           new String(build.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip();
       assertThat(build.waitFor()).as(printed).isZero();
@@ -48,7 +48,7 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
       library = NativeLibrary.getInstance(printed + "/libcuda.so.1");
     }
     set("optimization", 0);
-    chosenNvcc = System.setProperty(NVCC, "../runtime-cuda/stand-in/skip-nvcc");
+    chosenNvcc = System.setProperty(NVCC, "../runtime/cuda/stand-in/skip-nvcc");
   }
 
   @Override

@@ -38,7 +38,7 @@ final class Script {
       } else if (program.equals("mvn")) {
         checkMaven(arguments);
       } else if (!FOREIGN.contains(program)) {
-        String script = program.startsWith(GPU_CHECK) ? "runtime-cuda/" + program : program;
+        String script = program.startsWith(GPU_CHECK) ? "runtime/cuda/" + program : program;
         assertThat(Page.ROOT.resolve(script)).as("a script of the project").isExecutable();
       }
     }
