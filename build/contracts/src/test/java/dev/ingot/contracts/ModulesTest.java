@@ -9,8 +9,15 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.properties.HasName;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,25 +25,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Holds the code to the table of modules in {@code docs/architecture.md}. */
 class ModulesTest {
+  private static final Path ROOT = Path.of("../..");
+  private static final Pattern ROW =
+      Pattern.compile("(?m)^\\| `([\\w/-]+)` \\|[^|]*\\|([^|]*)\\|$");
+
   /** What each module may use, and through that, all that those may. */
-  private static final Map<String, List<String>> USES =
-      Map.ofEntries(
-          Map.entry("tensor", List.of()),
-          Map.entry("ops", List.of("tensor")),
-          Map.entry("ir", List.of("ops")),
-          Map.entry("patterns", List.of("ir")),
-          Map.entry("runtime", List.of("ops")),
-          Map.entry("runtime.cuda", List.of("runtime")),
-          Map.entry("codegen", List.of("ir", "runtime")),
-          Map.entry("compiler", List.of("patterns", "codegen")),
-          Map.entry("executor", List.of("compiler")),
-          Map.entry("cli", List.of("executor")),
-          Map.entry("ignite", List.of("runtime")),
-          Map.entry("junit", List.of("compiler")),
-          Map.entry("tokenizer", List.of("tensor")),
-          Map.entry("langchain4j", List.of("runtime", "tokenizer")),
-          Map.entry("maven", List.of("compiler")),
-          Map.entry("spark", List.of("executor")));
+  private static final Map<String, List<String>> USES = readTable();
 
   @Test
   void eachModuleUsesOnlyThoseBelowIt() {
@@ -52,6 +46,24 @@ class ModulesTest {
               : modules.whereLayer(module).mayOnlyAccessLayers(below);
     }
     modules.ensureAllClassesAreContainedInArchitecture().check(Product.CLASSES);
+  }
+
+  @Test
+  void theTokenizerNeedsOnlyTensors() {
+    noClasses()
+        .that()
+        .resideInAPackage(tree("tokenizer"))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(tree("ir"), tree("runtime"), tree("langchain4j"))
+        .check(Product.CLASSES);
+  }
+
+  @Test
+  void noPackageIsSplitAcrossModules() {
+    assertThat(USES.keySet().stream().flatMap(module -> packagesOf(module).stream()))
+        .isNotEmpty()
+        .doesNotHaveDuplicates();
   }
 
   @Test
@@ -74,7 +86,7 @@ class ModulesTest {
   @ParameterizedTest
   @CsvSource({
     "org.bytedeco, runtime.dnnl",
-    "com.sun.jna, runtime.dnnl",
+    "com.sun.jna, runtime.dnnl runtime.offheap",
     "jcuda, runtime.cuda.driver",
     "org.antlr, ir.text patterns.rule",
     "org.jgrapht, ir.graph compiler.place",
@@ -123,14 +135,47 @@ class ModulesTest {
   }
 
   private static DescribedPredicate<JavaClass> classesOf(String module) {
-    DescribedPredicate<JavaClass> inside = JavaClass.Predicates.resideInAPackage(tree(module));
-    return switch (module) {
-      case "ops" ->
-          JavaClass.Predicates.resideInAnyPackage(tree("ir.op"), tree("ir.type"), tree("ir.list"));
-      case "ir" -> inside.and(DescribedPredicate.not(classesOf("ops")));
-      case "runtime" -> inside.and(DescribedPredicate.not(classesOf("runtime.cuda")));
-      default -> inside;
-    };
+    return JavaClass.Predicates.resideInAnyPackage(packagesOf(module).toArray(String[]::new));
+  }
+
+  private static List<String> packagesOf(String module) {
+    Path sources = ROOT.resolve(module).resolve("src/main/java");
+    try (Stream<Path> files = Files.walk(sources)) {
+      return files
+          .filter(file -> file.toString().endsWith(".java"))
+          .map(file -> sources.relativize(file.getParent()).toString())
+          .filter(folder -> !folder.isEmpty())
+          .map(folder -> folder.replace(File.separatorChar, '.'))
+          .distinct()
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Reads the rows of the product's modules. The last cell names others by their own folders. */
+  private static Map<String, List<String>> readTable() {
+    Map<String, String> cells = new LinkedHashMap<>();
+    try {
+      ROW.matcher(Files.readString(ROOT.resolve("docs/architecture.md")))
+          .results()
+          .filter(row -> !row.group(1).matches("build/.*|samples|benchmarks"))
+          .filter(row -> Files.exists(ROOT.resolve(row.group(1)).resolve("pom.xml")))
+          .forEach(row -> cells.put(row.group(1), row.group(2)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    Map<String, List<String>> uses = new LinkedHashMap<>();
+    cells.forEach(
+        (module, cell) -> {
+          List<String> names = List.of(cell.strip().split(", "));
+          uses.put(
+              module,
+              cells.keySet().stream()
+                  .filter(other -> names.contains(Path.of(other).getFileName().toString()))
+                  .toList());
+        });
+    return uses;
   }
 
   private static String tree(String name) {

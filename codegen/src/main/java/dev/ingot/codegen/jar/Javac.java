@@ -3,6 +3,10 @@ package dev.ingot.codegen.jar;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.ir.op.Op;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.offheap.Span;
+import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.io.ByteArrayOutputStream;
@@ -17,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import javax.tools.FileObject;
 import javax.tools.ForwardingJavaFileManager;
 import javax.tools.JavaCompiler;
@@ -43,6 +46,18 @@ final class Javac {
           "-g",
           "-parameters",
           "-implicit:none");
+
+  /** One class of each jar whose types generated code, or what it calls, may name. */
+  private static final List<Class<?>> CLASS_PATH =
+      List.of(
+          Model.class,
+          TableStore.class,
+          Span.class,
+          Recorder.class,
+          Dims.class,
+          Op.class,
+          Tensor.class,
+          Nullable.class);
 
   /**
    * Kept open, since indexing the JDK and the runtime's jars takes longer than most compilations.
@@ -86,8 +101,7 @@ final class Javac {
     StandardJavaFileManager opened = compiler.getStandardFileManager(null, null, null);
     try {
       opened.setLocationFromPaths(
-          StandardLocation.CLASS_PATH,
-          Stream.of(Model.class, Op.class, Tensor.class, Nullable.class).map(Javac::home).toList());
+          StandardLocation.CLASS_PATH, CLASS_PATH.stream().map(Javac::home).distinct().toList());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -15,7 +15,7 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.dnnl.NativeMemory;
+import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.List;

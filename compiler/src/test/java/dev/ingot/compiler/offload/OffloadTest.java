@@ -17,7 +17,7 @@ import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.tensor.ElementType;

@@ -1,7 +1,7 @@
 package dev.ingot.executor.train;
 
 import dev.ingot.runtime.disk.ScratchFile;
-import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
 import dev.ingot.tensor.IngotException;

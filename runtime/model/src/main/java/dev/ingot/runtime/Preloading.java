@@ -1,8 +1,8 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.memory.FreeMemory;
+import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.thread.Fork;
 import java.util.concurrent.atomic.AtomicBoolean;
 

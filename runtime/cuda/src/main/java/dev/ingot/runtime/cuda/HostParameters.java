@@ -6,7 +6,7 @@ import dev.ingot.runtime.cuda.driver.PinnedMemory;
 import dev.ingot.runtime.cuda.driver.Transfer;
 import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.disk.ScratchFile;
-import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offload.ParameterOffload;
 import java.util.ArrayList;
 import java.util.HashMap;

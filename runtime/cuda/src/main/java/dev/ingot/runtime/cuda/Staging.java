@@ -3,8 +3,8 @@ package dev.ingot.runtime.cuda;
 import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.PinnedMemory;
 import dev.ingot.runtime.cuda.driver.Transfer;
-import dev.ingot.runtime.dnnl.PageMemory;
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.PageMemory;
+import dev.ingot.runtime.offheap.Span;
 
 /** Owns pinned memory of whole pages, which both a disk and the GPU can copy to and from. */
 final class Staging implements AutoCloseable {

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.disk;
 
-import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
+import static dev.ingot.runtime.offheap.PageMemory.PAGE_BYTES;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.disk;
 
-import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
+import static dev.ingot.runtime.offheap.PageMemory.PAGE_BYTES;
 
-import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.UncheckedIOException;

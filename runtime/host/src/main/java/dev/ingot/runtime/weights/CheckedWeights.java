@@ -3,8 +3,8 @@ package dev.ingot.runtime.weights;
 import static dev.ingot.tensor.file.WeightFormat.CHECKED_BYTES;
 import static dev.ingot.tensor.file.WeightFormat.HEADER_BYTES;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.WeightFormat;
 import java.nio.ByteBuffer;

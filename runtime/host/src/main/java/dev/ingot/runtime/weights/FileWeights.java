@@ -4,7 +4,7 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;

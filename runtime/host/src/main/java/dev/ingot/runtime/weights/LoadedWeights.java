@@ -1,7 +1,7 @@
 package dev.ingot.runtime.weights;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.tensor.file.WeightFormat;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.weights;
 
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.Span;
 import java.nio.ByteBuffer;
 
 /** Weights that are made as they are read. */

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.weights;
 
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;

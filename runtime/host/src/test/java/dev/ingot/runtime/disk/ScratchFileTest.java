@@ -1,13 +1,13 @@
 package dev.ingot.runtime.disk;
 
-import static dev.ingot.runtime.dnnl.PageMemory.PAGE_BYTES;
+import static dev.ingot.runtime.offheap.PageMemory.PAGE_BYTES;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

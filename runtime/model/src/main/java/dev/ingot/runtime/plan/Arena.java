@@ -1,7 +1,7 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import java.time.Duration;
 
 /**

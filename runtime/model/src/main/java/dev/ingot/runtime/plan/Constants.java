@@ -2,15 +2,15 @@ package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.Invocation;
-import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.dnnl.PageMemory;
 import dev.ingot.runtime.dnnl.Primitive;
 import dev.ingot.runtime.dnnl.Queue;
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.PageMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveRequest;

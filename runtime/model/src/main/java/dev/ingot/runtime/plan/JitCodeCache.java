@@ -1,7 +1,7 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.ExecutableMemory;
 import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.offheap.ExecutableMemory;
 import dev.ingot.runtime.x86.Isa;
 import java.util.HashMap;
 import java.util.Map;

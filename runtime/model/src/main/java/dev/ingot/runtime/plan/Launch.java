@@ -1,9 +1,9 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.dnnl.ThreadPool;
 import dev.ingot.runtime.jit.TaskDispatcher;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Scratch;

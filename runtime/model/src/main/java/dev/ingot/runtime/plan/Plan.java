@@ -1,12 +1,12 @@
 package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.dnnl.Invocation;
-import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Primitive;
 import dev.ingot.runtime.dnnl.Queue;
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.memory.ArenaLayout;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.ValueType;

@@ -1,9 +1,9 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Queue;
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.memory.MemoryClaims;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;

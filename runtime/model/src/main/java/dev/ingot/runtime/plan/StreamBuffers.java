@@ -2,8 +2,8 @@ package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.disk.Prefetcher;
 import dev.ingot.runtime.disk.ScratchFile;
-import dev.ingot.runtime.dnnl.PageMemory;
-import dev.ingot.runtime.dnnl.Span;
+import dev.ingot.runtime.offheap.PageMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Delivery;

@@ -1,9 +1,9 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
-import dev.ingot.runtime.dnnl.PageMemory;
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.PageMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.StepOperand;

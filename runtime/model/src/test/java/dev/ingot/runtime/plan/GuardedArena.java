@@ -2,10 +2,10 @@ package dev.ingot.runtime.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.runtime.dnnl.NativeMemory;
 import dev.ingot.runtime.dnnl.Queue;
-import dev.ingot.runtime.dnnl.Span;
 import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Task;

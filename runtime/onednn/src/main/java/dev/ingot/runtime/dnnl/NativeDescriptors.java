@@ -1,6 +1,7 @@
 package dev.ingot.runtime.dnnl;
 
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;

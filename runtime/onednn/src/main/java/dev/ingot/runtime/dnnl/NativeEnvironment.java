@@ -3,6 +3,7 @@ package dev.ingot.runtime.dnnl;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
+import dev.ingot.runtime.offheap.NativeMemory;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.Supplier;

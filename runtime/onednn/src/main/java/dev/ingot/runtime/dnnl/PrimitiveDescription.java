@@ -1,5 +1,6 @@
 package dev.ingot.runtime.dnnl;
 
+import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Fused;
 import dev.ingot.runtime.primitive.Offer;

@@ -5,6 +5,8 @@ import com.sun.jna.Library;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
+import dev.ingot.runtime.offheap.NativeMemory;
+import dev.ingot.runtime.offheap.Span;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;

@@ -1,4 +1,4 @@
-/** The only package that touches native code: oneDNN's primitives, OpenMP and raw memory. */
+/** Calls oneDNN and OpenMP, and asks the host what processor it has. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.dnnl;

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.table;
 
-import dev.ingot.runtime.dnnl.PageMemory;
+import dev.ingot.runtime.offheap.PageMemory;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 

@@ -1,4 +1,4 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.offheap;
 
 import dev.ingot.tensor.IngotException;
 

@@ -1,4 +1,4 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.offheap;
 
 import com.sun.jna.Native;
 import com.sun.jna.Platform;

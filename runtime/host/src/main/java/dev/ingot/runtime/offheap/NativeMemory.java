@@ -1,10 +1,9 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.offheap;
 
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import dev.ingot.tensor.IngotException;
-import java.nio.ByteBuffer;
 
 /** Owns a block of uninitialised native memory that starts on a cache line. */
 public final class NativeMemory implements AutoCloseable {
@@ -72,11 +71,6 @@ public final class NativeMemory implements AutoCloseable {
   /** Rounds up to a multiple of {@link #ALIGNMENT}. */
   public static long aligned(long bytes) {
     return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
-  }
-
-  /** Returns where a direct buffer starts, whatever its position. */
-  public static long addressOf(ByteBuffer direct) {
-    return Address.startOf(direct);
   }
 
   public Span span() {

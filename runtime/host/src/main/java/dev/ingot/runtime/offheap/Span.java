@@ -1,4 +1,4 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.offheap;
 
 import com.sun.jna.Pointer;
 import dev.ingot.runtime.loops.Memory;
