@@ -35,6 +35,9 @@ public final class NanCases {
       param tiles: f32[20, 6, 2, 2] = glorot(seed=6)
       param cube: f32[3, 1, 2, 2, 2] = glorot(seed=7)
       param matrix: f32[5, 7] = glorot(seed=8)
+      param cells: f32[1, 48, 12] = glorot(seed=9)
+      param state: f32[1, 10, 12] = glorot(seed=10)
+      param cell_bias: f32[1, 12] = glorot(seed=11)
       param bytes: i8[7, 2] = [[1, 2], [3, 4], [5, 6], [7, 8], [9, 8], [7, 6], [5, 4]]
       param none: i8[] = 0
       param row: f32[7] = [1, 2, 3, 4, 5, 6, 7]
@@ -81,6 +84,9 @@ public final class NanCases {
       reduce_min(x, axes=[1, 2, 3])
       reduce_min(x, axes=[1])
       cum_sum(x, axis=2)
+      rnn(reshape(x, shape=[14, 10, 1, 12]), slice(cells, axis=1, size=12), state)
+      gru(reshape(slice(x, axis=3, size=6), shape=[4, 10, 1, 36]), slice(cells, axis=1, size=36), state, cell_bias, reset_after=true)
+      lstm(reshape(x, shape=[7, 5, 1, 48]), cells, slice(state, axis=1, size=5), slice(state, axis=1, size=5))
       softmax(x, axis=3)
       softmax(x, axis=1)
       log_softmax(x, axis=3)

@@ -37,6 +37,16 @@ final class IndexOperators {
 
   private IndexOperators() {}
 
+  /**
+   * Returns {@code indices} in a way that makes a call refuse any outside 0 to {@code size - 1}.
+   */
+  static Node checked(Emitter ir, Node indices, Dim size) {
+    // A gather counts a negative index from the end, so such an index is moved out of its reach.
+    Node negative = ir.call(Binary.LESS, indices, 0);
+    Node moved = ir.call(Conversion.WHERE, negative, ir.call(Binary.SUB, indices, size), indices);
+    return ir.gather(ir.iota(size), moved, 0);
+  }
+
   /** One known index is a view, as in {@code q, k, v = qkv[0], qkv[1], qkv[2]}. */
   private static Node gather(Use node, Emitter ir) {
     Node x = node.input(0);

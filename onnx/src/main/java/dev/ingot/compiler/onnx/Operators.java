@@ -24,6 +24,7 @@ final class Operators {
             NormalizationOperators.ALL,
             ProductOperators.ALL,
             AttentionOperators.ALL,
+            RecurrentOperators.ALL,
             ConvolutionOperators.ALL,
             PoolOperators.ALL,
             ResizeOperators.ALL,

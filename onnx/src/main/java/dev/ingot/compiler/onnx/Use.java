@@ -122,6 +122,12 @@ final class Use {
     return input;
   }
 
+  Node inputOfRank(int index, int rank) {
+    Node input = input(index);
+    check(input.type().rank() == rank, "expects rank " + rank + ", but " + describe(input));
+    return input;
+  }
+
   Optional<Node> optionalInput(int index) {
     return optionalValue(index).map(this::tensor);
   }
@@ -269,6 +275,11 @@ final class Use {
   Optional<List<Float>> reals(String name) {
     return attribute(name, AttributeProto.Reals.class, "a list of floats")
         .map(AttributeProto.Reals::values);
+  }
+
+  Optional<List<String>> texts(String name) {
+    return attribute(name, AttributeProto.Texts.class, "a list of strings")
+        .map(AttributeProto.Texts::values);
   }
 
   Optional<TensorProto> data(String name) {

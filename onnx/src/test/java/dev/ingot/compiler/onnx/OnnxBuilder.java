@@ -186,6 +186,10 @@ public final class OnnxBuilder {
       return attribute.string(21, reference.name()).integer(20, 1);
     }
     List<?> items = (List<?>) value;
+    if (items.stream().anyMatch(String.class::isInstance)) {
+      items.forEach(item -> attribute.string(9, (String) item));
+      return attribute.integer(20, 8);
+    }
     if (items.stream().anyMatch(item -> item instanceof Float || item instanceof Double)) {
       items.forEach(item -> attribute.real(7, ((Number) item).floatValue()));
       return attribute.integer(20, 6);

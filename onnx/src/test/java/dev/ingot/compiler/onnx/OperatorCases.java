@@ -33,6 +33,7 @@ final class OperatorCases {
             products(),
             attention(),
             quantized(),
+            RecurrentCases.all(),
             WindowCases.all())
         .flatMap(cases -> cases);
   }

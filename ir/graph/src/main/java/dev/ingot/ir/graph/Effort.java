@@ -8,6 +8,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.type.Dim;
@@ -58,6 +59,9 @@ public record Effort(double steps, double scratchBytes) {
     }
     if (call.op() instanceof Product) {
       return of(volume(result) * size(operands.get(0), -1), 0);
+    }
+    if (call.op() instanceof Recurrence) {
+      return of(volume(operands.get(0)) * (size(result, -1) + OBJECT * STEPS_PER_ELEMENT), 0);
     }
     if (call.op() instanceof Convolution) {
       List<Dim> positions = call.op() == Convolution.CONV_TRANSPOSE ? operands.get(0) : result;

@@ -85,6 +85,16 @@ public final class Inference {
     return type(0);
   }
 
+  /** Expects an operand of {@code f32} to have the given shape, now or at run time. */
+  void expectFloats(int index, List<Dim> shape) {
+    TensorType type = expectElement(index, ElementTypes.FLOAT);
+    Supplier<String> expectation = () -> "the shape " + shape + ", but " + operand(index);
+    expect(type.rank() == shape.size(), expectation);
+    for (int axis = 0; axis < shape.size(); axis++) {
+      expectEqual(type.size(axis), shape.get(axis), expectation);
+    }
+  }
+
   void expectSameElement(int first, int second) {
     expect(
         type(first).element() == type(second).element(),

@@ -22,6 +22,7 @@ public sealed interface Op
         Indexing,
         Sequence,
         DataDependent,
+        Recurrence,
         Loss,
         Backward,
         Placement,

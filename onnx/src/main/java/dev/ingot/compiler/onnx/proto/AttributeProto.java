@@ -19,6 +19,9 @@ public sealed interface AttributeProto {
   /** A list of floats. */
   record Reals(List<Float> values) implements AttributeProto {}
 
+  /** A list of strings. */
+  record Texts(List<String> values) implements AttributeProto {}
+
   /** A tensor. */
   record Data(TensorProto tensor) implements AttributeProto {}
 

@@ -107,6 +107,7 @@ final class Decoder {
       case 6 -> new AttributeProto.Subgraph(graph(value(attribute, 6)));
       case 7 -> new AttributeProto.Reals(attribute.floats(7));
       case 8 -> new AttributeProto.Ints(attribute.integers(8));
+      case 9 -> new AttributeProto.Texts(attribute.strings(9));
       default -> new AttributeProto.Other();
     };
   }
