@@ -15,7 +15,7 @@ import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.dnnl.Host;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.List;

@@ -5,6 +5,7 @@ import static dev.ingot.ir.op.Binary.MUL;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.plan.GuardedArena;
@@ -14,7 +15,6 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;
-import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.file.WeightFormat;
 import java.util.HashSet;

@@ -1,9 +1,10 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.UnaryVectorOp;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -26,7 +27,7 @@ public record AlongRows(
     EpilogueCode epilogue)
     implements JitKernel {
 
-  private static final Register SOURCE = Register.RSI;
+  private static final Register SOURCE = Register.R5;
   private static final int VECTORS = 4;
   private static final List<Vector> TOTALS =
       List.of(new Vector(4), new Vector(5), new Vector(6), new Vector(7));
@@ -80,7 +81,7 @@ public record AlongRows(
         () -> {
           code.repeat(
               rows,
-              Register.RDX,
+              Register.R2,
               () -> {
                 row(code);
                 advance(code, Size.ZERO, Size.fixed(1), Size.ZERO);
@@ -132,7 +133,7 @@ public record AlongRows(
 
   /** The squares are taken after centring, or a large mean would cancel all their digits. */
   private void normalize(Code code, Normalize normalize) {
-    code.emit(VectorOp.BROADCAST, OPERAND, code.argument(length));
+    code.broadcast(OPERAND, code.argument(length));
     if (normalize.subtractsMean()) {
       code.emit(VectorOp.DIV, CENTRE, fold(code, Fold.SUM, SOURCE, cell -> {}), OPERAND);
     } else {
@@ -149,12 +150,12 @@ public record AlongRows(
             });
     code.emit(VectorOp.DIV, squares, squares, OPERAND);
     code.emit(VectorOp.ADD, squares, squares, code.constant(normalize.epsilon()));
-    code.emit(VectorOp.SQRT, squares, squares);
+    code.emit(UnaryVectorOp.SQRT, squares, squares);
     scale(code, SOURCE, squares);
   }
 
   private void softmax(Code code) {
-    Register result = Register.RDI;
+    Register result = Register.R6;
     code.load(result, code.address(0));
     Vector sum =
         sumExponentials(
@@ -214,7 +215,7 @@ public record AlongRows(
     fold.begin(code, CARRIED);
     code.repeat(
         chunks,
-        Register.R8,
+        Register.R7,
         () -> {
           fold.add(
               code,
@@ -246,7 +247,7 @@ public record AlongRows(
     return fold.across(code, totals);
   }
 
-  /** Loads the row at {@code from} group by group. RSI and RDI keep step with it. */
+  /** Loads the row at {@code from} group by group. R5 and R6 keep step with it. */
   private static void sweep(
       Code code,
       Register from,
@@ -268,7 +269,7 @@ public record AlongRows(
 
   private static void move(Code code, Size columnCount) {
     code.add(SOURCE, columnCount.times(Float.BYTES));
-    code.add(Register.RDI, columnCount.times(Float.BYTES));
+    code.add(Register.R6, columnCount.times(Float.BYTES));
   }
 
   private void advance(Code code, Size lines, Size rowCount, Size columnCount) {

@@ -1,10 +1,9 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.ScalarOp;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.List;
 
 /**
@@ -13,9 +12,9 @@ import java.util.List;
  */
 public record Blend(int sources, Columns columns, Size rowBytes, EpilogueCode epilogue)
     implements JitKernel {
-  private static final Register SOURCE = Register.RSI;
-  private static final Register WEIGHTS = Register.RDX;
-  private static final Register OFFSET = Register.RBX;
+  private static final Register SOURCE = Register.R5;
+  private static final Register WEIGHTS = Register.R2;
+  private static final Register OFFSET = Register.R3;
   private static final int VECTORS = 6;
 
   public static SizedJitKernel of(
@@ -51,9 +50,9 @@ public record Blend(int sources, Columns columns, Size rowBytes, EpilogueCode ep
   private void blend(Code code, List<TileRegister> cells) {
     Vector weight = code.temporary(0);
     for (int i = 0; i < sources; i++) {
-      code.emit(VectorOp.BROADCAST, weight, WEIGHTS.at((long) i * Float.BYTES));
+      code.broadcast(weight, WEIGHTS.at((long) i * Float.BYTES));
       code.load(SOURCE, epilogue.addressAfter(code, 1 + i));
-      code.assembler().emit(ScalarOp.ADD, SOURCE, OFFSET);
+      code.scalar().add(SOURCE, OFFSET);
       for (TileRegister cell : cells) {
         code.emit(
             i == 0 ? VectorOp.MUL : VectorOp.ADD_PRODUCT,

@@ -1,22 +1,30 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Assembler;
-import dev.ingot.runtime.x86.Assembler.Condition;
-import dev.ingot.runtime.x86.Assembler.Label;
-import dev.ingot.runtime.x86.Assembler.Width;
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.ScalarOp;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.CodeBuffer;
+import dev.ingot.runtime.isa.FloatPredicate;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Label;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.ScalarEmitter;
+import dev.ingot.runtime.isa.UnaryVectorOp;
+import dev.ingot.runtime.isa.VectorEmitter;
+import dev.ingot.runtime.isa.VectorLoad;
+import dev.ingot.runtime.isa.VectorOp;
+import dev.ingot.runtime.x86.Avx2Vectors;
+import dev.ingot.runtime.x86.Avx512Vectors;
+import dev.ingot.runtime.x86.X86Scalars;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A JIT kernel that is being written, in operations that mean the same on each instruction set. */
+/**
+ * A JIT kernel that is being written: its arguments, constants and loops, over the two emitters of
+ * an instruction set. The commonest instructions have a shorthand here.
+ */
 public final class Code {
   /** The number of vector registers, counted from the last, that an {@link Epilogue} may change. */
   static final int TEMPORARIES = 4;
@@ -25,46 +33,49 @@ public final class Code {
   static final int EPILOGUE_SPILLS = 16;
 
   /** Points at the size arguments. A JIT kernel that has none may change it. */
-  static final Register SIZES = Register.R15;
+  static final Register SIZES = Register.R14;
 
   /** Where a {@link Size} is multiplied out. A JIT kernel without size arguments may change it. */
-  private static final Register SIZE_PRODUCT = Register.R14;
-
-  private static final Vector NONE = new Vector(0);
-  private static final Vector MASK_REGISTER = new Vector(1);
-  private static final Vector SHIFT_LEFT = new Vector(6);
+  private static final Register SIZE_PRODUCT = Register.R13;
 
   private final Isa isa;
-  private final Width width;
-  private final Assembler assembler = new Assembler();
+  private final CodeBuffer buffer;
+  private final ScalarEmitter scalar;
+  private final VectorEmitter vector;
   private final Map<Integer, Place> floats = new HashMap<>();
 
   Code(Isa isa) {
     this.isa = isa;
-    this.width = isa == Isa.AVX512 ? Width.ZMM : Width.YMM;
+    buffer = new CodeBuffer(isa == Isa.AVX2 ? 64 : isa.vectorBytes());
+    scalar = new X86Scalars(buffer);
+    vector = isa == Isa.AVX512 ? new Avx512Vectors(buffer) : new Avx2Vectors(buffer);
   }
 
   Isa isa() {
     return isa;
   }
 
-  Assembler assembler() {
-    return assembler;
+  ScalarEmitter scalar() {
+    return scalar;
+  }
+
+  VectorEmitter vector() {
+    return vector;
   }
 
   byte[] finish() {
-    assembler.ret();
-    return assembler.finish();
+    scalar.ret();
+    return buffer.finish();
   }
 
   /** Returns the first argument of every JIT kernel, which is at least 1. */
   Memory count() {
-    return Register.RSP.at(Long.BYTES);
+    return scalar.callersStack(0);
   }
 
   /** Returns one of the arguments that follow the count. */
   Memory address(int index) {
-    return Register.RSP.at((index + 2L) * Long.BYTES);
+    return scalar.callersStack((index + 1L) * Long.BYTES);
   }
 
   /** Returns room for a vector on the stack, which an {@link Epilogue} leaves alone. */
@@ -73,12 +84,11 @@ public final class Code {
   }
 
   Memory epilogueSpill(int index) {
-    return Register.RSP.at(
-        Long.BYTES + TaskDispatcher.ARGUMENT_BYTES + (long) index * isa.vectorBytes());
+    return scalar.callersStack(TaskDispatcher.ARGUMENT_BYTES + (long) index * isa.vectorBytes());
   }
 
   Vector temporary(int index) {
-    return new Vector(isa.registers() - 1 - index);
+    return isa.temporary(index);
   }
 
   /** Returns a vector with {@code value} in each lane. */
@@ -100,100 +110,56 @@ public final class Code {
     int[] values = new int[isa.lanes()];
     Arrays.fill(values, outside);
     Arrays.fill(values, 0, count, inside);
-    return assembler.constant(values);
+    return buffer.constant(values);
   }
 
   void emit(VectorOp op, Vector result, Vector left, Place right) {
-    emit(op, result, left, right, Assembler.NO_IMMEDIATE);
+    vector.emit(op, result, left, right);
   }
 
-  void emit(VectorOp op, Vector result, Vector left, Place right, int immediate) {
-    assembler.emit(op, width, result, left, right, immediate);
-  }
-
-  void emit(VectorOp op, Vector result, Place operand) {
-    emit(op, result, NONE, operand);
-  }
-
-  void emit(VectorOp op, Vector result, Place operand, int immediate) {
-    emit(op, result, NONE, operand, immediate);
+  void emit(UnaryVectorOp op, Vector result, Vector operand) {
+    vector.emit(op, result, operand);
   }
 
   void load(Vector result, Place source) {
-    emit(VectorOp.LOAD, result, source);
+    vector.load(result, source);
+  }
+
+  void load(VectorLoad how, Vector result, Memory source) {
+    vector.load(how, result, source);
+  }
+
+  void broadcast(Vector result, Memory source) {
+    vector.load(VectorLoad.BROADCAST, result, source);
   }
 
   /** Returns {@code register} after loading it with a constant. */
   Vector fill(Vector register, float value) {
     if (Float.floatToRawIntBits(value) == 0) {
-      emit(VectorOp.XOR, register, register, register);
+      vector.clear(register);
     } else {
       load(register, constant(value));
     }
     return register;
   }
 
-  void shiftLeft(Vector value, int bits) {
-    emit(VectorOp.SHIFT, SHIFT_LEFT, value, value, bits);
-  }
-
   void store(Memory target, Vector value) {
-    emit(VectorOp.STORE, value, target);
+    vector.store(target, value, isa.lanes());
   }
 
-  /** Stores the first {@code lanes} floats. It may change the first temporary. */
+  /** See {@link VectorEmitter#store}. */
   void store(Memory target, Vector value, int lanes) {
-    if (lanes == isa.lanes()) {
-      store(target, value);
-    } else if (isa == Isa.AVX512) {
-      storeMasked(VectorOp.STORE, target, value, lanes);
-    } else if (lanes == 1 || lanes == 4) {
-      narrow(lanes == 1 ? VectorOp.STORE_FLOAT : VectorOp.STORE, value, NONE, target);
-    } else {
-      load(temporary(0), lanes(lanes, -1, 0));
-      emit(VectorOp.STORE_SELECTED, value, temporary(0), target);
-    }
+    vector.store(target, value, lanes);
   }
 
-  /**
-   * Stores the first {@code lanes} integers, which fit a byte, as bytes. It may change them and the
-   * first temporary.
-   */
-  void storeBytes(Memory target, Vector value, int lanes, boolean signed) {
-    if (isa == Isa.AVX512) {
-      storeMasked(VectorOp.STORE_BYTES, target, value, lanes);
-      return;
-    }
-    emit(VectorOp.EXTRACT_HALF, value, temporary(0), 1);
-    narrow(VectorOp.PACK_INTS, value, value, temporary(0));
-    narrow(
-        signed ? VectorOp.PACK_SIGNED_SHORTS : VectorOp.PACK_UNSIGNED_SHORTS, value, value, value);
-    if (lanes == isa.lanes()) {
-      narrow(VectorOp.STORE_LONG, value, NONE, target);
-      return;
-    }
-    for (int lane = 0; lane < lanes; lane++) {
-      Memory place = target.base().at((long) target.offset() + lane);
-      assembler.emit(VectorOp.STORE_BYTE, Width.XMM, value, NONE, place, lane);
-    }
-  }
-
-  /**
-   * Sets the mask to the lanes for which a comparison holds. For AVX2 the mask is the first
-   * temporary, and a partial store changes it on either instruction set.
-   */
+  /** See {@link VectorEmitter#compare}. */
   void compare(Vector left, FloatPredicate comparison, Place right) {
-    Vector mask = isa == Isa.AVX512 ? MASK_REGISTER : temporary(0);
-    emit(VectorOp.COMPARE, mask, left, right, comparison.code);
+    vector.compare(left, comparison, right);
   }
 
-  /** Copies the lanes of {@code source} that the mask has into {@code result}. */
+  /** See {@link VectorEmitter#blend}. */
   void blend(Vector result, Place source) {
-    if (isa == Isa.AVX512) {
-      assembler.emit(VectorOp.LOAD, Width.MASKED_ZMM, result, NONE, source, Assembler.NO_IMMEDIATE);
-    } else {
-      emit(VectorOp.BLEND, result, result, source, temporary(0).number() << 4);
-    }
+    vector.blend(result, source);
   }
 
   /** Sets each lane of {@code x} to one of two values, by a comparison. It changes the mask. */
@@ -201,16 +167,6 @@ public final class Code {
     compare(x, comparison, right);
     load(x, otherwise);
     blend(x, ifSo);
-  }
-
-  /** Makes {@code result} NaN wherever {@code source} is. The mask must be those lanes. */
-  void spreadNan(Vector result, Vector source) {
-    if (isa == Isa.AVX512) {
-      blend(result, source);
-    } else {
-      // A lane of all ones is a NaN, and a union is cheaper than a blend.
-      emit(VectorOp.OR, result, result, temporary(0));
-    }
   }
 
   /**
@@ -222,18 +178,13 @@ public final class Code {
     values.forEach(x -> emit(op, x, filled, x));
   }
 
-  /** Emits an instruction on the first four lanes of registers below 16. */
-  void narrow(VectorOp op, Vector first, Vector middle, Place last) {
-    assembler.emit(op, Width.XMM, first, middle, last, Assembler.NO_IMMEDIATE);
-  }
-
   void load(Register register, Place source) {
-    assembler.emit(ScalarOp.LOAD, register, source);
+    scalar.load(register, source);
   }
 
   void add(Place pointer, long bytes) {
     if (bytes != 0) {
-      assembler.emit(ScalarOp.Immediate.ADD, pointer, bytes);
+      scalar.add(pointer, bytes);
     }
   }
 
@@ -243,10 +194,10 @@ public final class Code {
     } else if (pointer instanceof Register register
         && bytes.factor() == 1
         && bytes.arguments().size() == 1) {
-      assembler.emit(ScalarOp.ADD, register, argument(bytes));
+      scalar.add(register, argument(bytes));
     } else {
       evaluate(SIZE_PRODUCT, bytes);
-      assembler.emit(ScalarOp.ADD_TO, SIZE_PRODUCT, pointer);
+      scalar.addTo(pointer, SIZE_PRODUCT);
     }
   }
 
@@ -265,19 +216,18 @@ public final class Code {
       load(result, argument(size));
       factors = factors.subList(1, factors.size());
     } else {
-      assembler.emit(ScalarOp.Immediate.SET, result, size.factor());
+      scalar.set(result, size.factor());
     }
     for (int index : factors) {
-      assembler.emit(ScalarOp.MULTIPLY, result, argument(index));
+      scalar.multiply(result, argument(index));
     }
   }
 
   /** Runs {@code body} as often as {@code counter} says, which counts down to zero. */
   void repeat(Place counter, Runnable body) {
-    Label top = assembler.place(new Label());
+    Label top = scalar.place(new Label());
     body.run();
-    assembler.emit(ScalarOp.Single.DECREMENT, counter);
-    assembler.jump(Condition.NOT_ZERO, top);
+    scalar.countDown(counter, top);
   }
 
   void repeat(Size times, Register counter, Runnable body) {
@@ -293,7 +243,7 @@ public final class Code {
     if (times == 1) {
       body.run();
     } else if (times > 1) {
-      assembler.emit(ScalarOp.Immediate.SET, counter, times);
+      scalar.set(counter, times);
       repeat(counter, body);
     }
   }
@@ -305,36 +255,25 @@ public final class Code {
   void withLine(Register pointer, Memory line, Register offset, Runnable body) {
     Label end = new Label();
     load(pointer, line);
-    assembler.emit(ScalarOp.TEST, pointer, pointer);
-    assembler.jump(Condition.ZERO, end);
-    assembler.emit(ScalarOp.ADD, pointer, offset);
+    scalar.jumpIfZero(pointer, end);
+    scalar.add(pointer, offset);
     body.run();
-    assembler.place(end);
+    scalar.place(end);
   }
 
   /** Runs one of two bodies, by whether {@code condition} holds zero. */
   void branch(Register condition, Runnable ifNotZero, Runnable ifZero) {
     Label zero = new Label();
     Label end = new Label();
-    assembler.emit(ScalarOp.TEST, condition, condition);
-    assembler.jump(Condition.ZERO, zero);
+    scalar.jumpIfZero(condition, zero);
     ifNotZero.run();
-    assembler.jump(Condition.ALWAYS, end);
-    assembler.place(zero);
+    scalar.jump(end);
+    scalar.place(zero);
     ifZero.run();
-    assembler.place(end);
+    scalar.place(end);
   }
 
   void clear(Register register) {
-    assembler.emit(ScalarOp.Immediate.SET, register, 0);
-  }
-
-  private void storeMasked(VectorOp op, Memory target, Vector value, int lanes) {
-    boolean whole = lanes == isa.lanes();
-    if (!whole) {
-      narrow(VectorOp.LOAD_MASK, MASK_REGISTER, NONE, assembler.constant((1 << lanes) - 1));
-    }
-    assembler.emit(
-        op, whole ? Width.ZMM : Width.MASKED_ZMM, value, NONE, target, Assembler.NO_IMMEDIATE);
+    scalar.set(register, 0);
   }
 }

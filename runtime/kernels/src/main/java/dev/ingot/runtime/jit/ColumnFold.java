@@ -1,7 +1,7 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place.Register;
 import java.util.List;
 
 /**
@@ -11,8 +11,8 @@ import java.util.List;
 public record ColumnFold(
     Fold fold, Size lines, Columns columns, StrideSizes source, EpilogueCode epilogue)
     implements JitKernel {
-  private static final Register SOURCE = Register.RSI;
-  private static final Register TOP = Register.RDI;
+  private static final Register SOURCE = Register.R5;
+  private static final Register TOP = Register.R6;
 
   public static SizedJitKernel of(
       Isa isa, Fold fold, long lines, long columns, Strides source, Epilogue epilogue) {
@@ -30,7 +30,7 @@ public record ColumnFold(
   @Override
   public void emit(Code code) {
     code.load(TOP, epilogue.addressAfter(code, 0));
-    code.repeat(lines, Register.R8, () -> foldLine(code));
+    code.repeat(lines, Register.R7, () -> foldLine(code));
   }
 
   private void foldLine(Code code) {
@@ -48,9 +48,9 @@ public record ColumnFold(
   private void foldColumns(Code code, List<TileRegister> cells) {
     cells.forEach(cell -> fold.begin(code, cell.register()));
     code.load(SOURCE, TOP);
-    code.load(Register.RDX, code.count());
+    code.load(Register.R2, code.count());
     code.repeat(
-        Register.RDX,
+        Register.R2,
         () -> {
           cells.forEach(
               cell -> fold.add(code, cell.register(), SOURCE.at(cell.column() * Float.BYTES)));

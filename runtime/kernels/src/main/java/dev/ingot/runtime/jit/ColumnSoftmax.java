@@ -1,9 +1,9 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
  * @param vectors the width of a row, at most {@link Multiply#maxVectors}
  */
 public record ColumnSoftmax(int vectors) implements JitKernel {
-  private static final Register ROW = Register.RSI;
+  private static final Register ROW = Register.R5;
 
   @Override
   public void emit(Code code) {
@@ -45,9 +45,9 @@ public record ColumnSoftmax(int vectors) implements JitKernel {
 
   private void eachRow(Code code, IntConsumer body) {
     code.load(ROW, code.address(0));
-    code.load(Register.RCX, code.count());
+    code.load(Register.R1, code.count());
     code.repeat(
-        Register.RCX,
+        Register.R1,
         () -> {
           IntStream.range(0, vectors).forEach(body);
           code.add(ROW, (long) vectors * code.isa().vectorBytes());

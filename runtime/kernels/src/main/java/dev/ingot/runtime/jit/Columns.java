@@ -1,6 +1,6 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.isa.Place.Register;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
@@ -31,14 +31,14 @@ record Columns(Size groups, int group, int rest) {
 
   /**
    * Emits {@code body} for the groups and once more for the rest, given the number of columns. It
-   * changes RCX.
+   * changes R1.
    *
    * @param advance emits what moves the pointers by so many columns; they end where they began
    */
   void sweep(Code code, IntConsumer body, Consumer<Size> advance) {
     code.repeat(
         groups,
-        Register.RCX,
+        Register.R1,
         () -> {
           body.accept(group);
           advance.accept(Size.fixed(group));

@@ -8,19 +8,20 @@ import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Unary;
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.ScalarOp;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.UnaryVectorOp;
+import dev.ingot.runtime.isa.VectorLoad;
+import dev.ingot.runtime.isa.VectorOp;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 
-/** Emits an {@link Epilogue}, whose strides may be size arguments. Its code changes RAX. */
+/** Emits an {@link Epilogue}, whose strides may be size arguments. Its code changes R0. */
 record EpilogueCode(
     ElementType type, StrideSizes result, List<PostOp> postOps, List<StrideSizes> operands) {
 
-  private static final Register POINTER = Register.RAX;
+  private static final Register POINTER = Register.R0;
 
   /** Passes the strides of lines and of rows. */
   static EpilogueCode of(SizeArguments sizes, Epilogue epilogue) {
@@ -56,7 +57,7 @@ record EpilogueCode(
     }
     TilePointer addend = operand(code, 0);
     for (TileRegister cell : cells) {
-      code.emit(loading(0), cell.register(), addend.at(cell));
+      code.load(loading(0), cell.register(), addend.at(cell));
     }
   }
 
@@ -77,7 +78,7 @@ record EpilogueCode(
         TilePointer tile = TilePointer.load(code, POINTER, code.address(i), strides);
         for (TileRegister cell : cells) {
           if (cell.column() * strides.column().factor() % TaskDispatcher.LINE_BYTES == 0) {
-            code.assembler().emit(ScalarOp.Single.PREFETCH_TO_L1, tile.at(cell));
+            code.scalar().prefetchToL1(tile.at(cell));
           }
         }
       }
@@ -141,7 +142,7 @@ record EpilogueCode(
     for (TileRegister cell : cells) {
       Memory place = tile.at(cell);
       if (repeats && (before == null || !strides.sameRow(before, cell))) {
-        code.emit(VectorOp.BROADCAST, repeated, place);
+        code.broadcast(repeated, place);
       }
       functions.combine(function, reversed, cell.register(), repeats ? repeated : place);
       before = cell;
@@ -151,7 +152,7 @@ record EpilogueCode(
   private void choose(Code code, Functions functions, int first, List<TileRegister> cells) {
     for (TileRegister cell : cells) {
       for (int i = 0; i < 2; i++) {
-        code.emit(loading(first + i), code.temporary(1 + i), operand(code, first + i).at(cell));
+        code.load(loading(first + i), code.temporary(1 + i), operand(code, first + i).at(cell));
       }
       functions.choose(cell.register(), code.temporary(1), code.temporary(2));
     }
@@ -162,7 +163,7 @@ record EpilogueCode(
     Vector chosen = code.temporary(1);
     TilePointer tile = operand(code, operand);
     for (TileRegister cell : cells) {
-      code.emit(loading(operand), chosen, tile.at(cell));
+      code.load(loading(operand), chosen, tile.at(cell));
       functions.choose(chosen, cell.register(), code.constant(fill));
       code.load(cell.register(), chosen);
     }
@@ -172,8 +173,8 @@ record EpilogueCode(
     return TilePointer.load(code, POINTER, code.address(1 + operand), operands.get(operand));
   }
 
-  private VectorOp loading(int operand) {
-    return operands.get(operand).column().isZero() ? VectorOp.BROADCAST : VectorOp.LOAD;
+  private VectorLoad loading(int operand) {
+    return operands.get(operand).column().isZero() ? VectorLoad.BROADCAST : VectorLoad.WHOLE;
   }
 
   private void store(Code code, TileRegister cell, Memory target) {
@@ -183,9 +184,9 @@ record EpilogueCode(
       return;
     }
     boolean signed = type == ElementType.I8;
-    code.emit(VectorOp.MAX, value, value, code.constant(signed ? Byte.MIN_VALUE : 0));
+    code.emit(VectorOp.MAX_NUMBER, value, value, code.constant(signed ? Byte.MIN_VALUE : 0));
     code.emit(VectorOp.MIN, value, value, code.constant(signed ? Byte.MAX_VALUE : 255));
-    code.emit(VectorOp.TO_INTS, value, value);
-    code.storeBytes(target, value, cell.lanes(), signed);
+    code.emit(UnaryVectorOp.TO_INTS, value, value);
+    code.vector().storeBytes(target, value, cell.lanes(), signed);
   }
 }

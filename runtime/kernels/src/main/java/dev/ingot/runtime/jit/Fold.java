@@ -1,10 +1,9 @@
 package dev.ingot.runtime.jit;
 
 import dev.ingot.ir.op.Binary;
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.List;
 
 /** A way to fold many floats into one. */
@@ -12,9 +11,6 @@ public enum Fold {
   SUM(0, Binary.ADD),
   MAX(Float.NEGATIVE_INFINITY, Binary.MAX),
   MIN(Float.POSITIVE_INFINITY, Binary.MIN);
-
-  private static final int SWAP_PAIRS = 0b01_00_11_10;
-  private static final int SWAP_NEIGHBOURS = 0b10_11_00_01;
 
   private final float identity;
   private final Binary function;
@@ -52,18 +48,7 @@ public enum Fold {
     Vector total = totals.get(0);
     Vector other = code.temporary(2);
     totals.subList(1, totals.size()).forEach(next -> add(code, total, next));
-    if (code.isa() == Isa.AVX2) {
-      code.emit(VectorOp.SHUFFLE_HALVES, other, total, total, 1);
-      add(code, total, other);
-    }
-    for (int order : new int[] {SWAP_PAIRS, SWAP_NEIGHBOURS}) {
-      if (code.isa() == Isa.AVX512) {
-        code.emit(VectorOp.SHUFFLE_QUARTERS, other, total, total, order);
-        add(code, total, other);
-      }
-      code.emit(VectorOp.SHUFFLE, other, total, total, order);
-      add(code, total, other);
-    }
+    code.vector().foldLanes(total, other, () -> add(code, total, other));
     return total;
   }
 }

@@ -3,9 +3,9 @@ package dev.ingot.runtime.jit;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Formula;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Vector;
 import java.util.List;
 import java.util.Optional;
 

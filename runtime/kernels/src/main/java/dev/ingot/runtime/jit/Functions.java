@@ -1,22 +1,23 @@
 package dev.ingot.runtime.jit;
 
-import static dev.ingot.runtime.x86.VectorOp.ADD;
-import static dev.ingot.runtime.x86.VectorOp.ADD_PRODUCT;
-import static dev.ingot.runtime.x86.VectorOp.AND;
-import static dev.ingot.runtime.x86.VectorOp.DIV;
-import static dev.ingot.runtime.x86.VectorOp.MAX;
-import static dev.ingot.runtime.x86.VectorOp.MIN;
-import static dev.ingot.runtime.x86.VectorOp.MUL;
-import static dev.ingot.runtime.x86.VectorOp.MUL_THEN_ADD;
-import static dev.ingot.runtime.x86.VectorOp.SUB;
-import static dev.ingot.runtime.x86.VectorOp.XOR;
+import static dev.ingot.runtime.isa.VectorOp.ADD;
+import static dev.ingot.runtime.isa.VectorOp.ADD_PRODUCT;
+import static dev.ingot.runtime.isa.VectorOp.AND;
+import static dev.ingot.runtime.isa.VectorOp.DIV;
+import static dev.ingot.runtime.isa.VectorOp.MAX;
+import static dev.ingot.runtime.isa.VectorOp.MIN;
+import static dev.ingot.runtime.isa.VectorOp.MUL;
+import static dev.ingot.runtime.isa.VectorOp.MUL_THEN_ADD;
+import static dev.ingot.runtime.isa.VectorOp.SUB;
+import static dev.ingot.runtime.isa.VectorOp.XOR;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.FloatPredicate;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.UnaryVectorOp;
 import java.util.List;
 
 /**
@@ -24,10 +25,6 @@ import java.util.List;
  * pass NaN on.
  */
 public final class Functions {
-  private static final int TO_NEAREST = 8;
-  private static final int DOWN = 9;
-  private static final int UP = 10;
-
   private final Code code;
   private final Transcendentals transcendentals;
   private final Vector a;
@@ -102,11 +99,11 @@ public final class Functions {
       case SOFTPLUS -> transcendentals.softplus(x);
       case ABS -> code.emit(AND, x, x, code.bits(Integer.MAX_VALUE));
       case NEG -> code.emit(XOR, x, x, code.constant(-0f));
-      case SQRT -> code.emit(VectorOp.SQRT, x, x);
+      case SQRT -> code.emit(UnaryVectorOp.SQRT, x, x);
       case RECIPROCAL -> code.emit(DIV, x, code.fill(a, 1), x);
-      case FLOOR -> code.emit(VectorOp.ROUND, x, x, DOWN);
-      case CEIL -> code.emit(VectorOp.ROUND, x, x, UP);
-      case ROUND -> code.emit(VectorOp.ROUND, x, x, TO_NEAREST);
+      case FLOOR -> code.emit(UnaryVectorOp.FLOOR, x, x);
+      case CEIL -> code.emit(UnaryVectorOp.CEIL, x, x);
+      case ROUND -> code.emit(UnaryVectorOp.ROUND, x, x);
       default -> throw new IllegalArgumentException("no code is generated for " + function);
     }
   }
@@ -137,9 +134,9 @@ public final class Functions {
       case GREATER_OR_EQUAL -> compare(x, FloatPredicate.GREATER_OR_EQUAL, other);
       case MAX, MIN -> {
         code.load(b, other);
-        code.compare(b, FloatPredicate.UNORDERED, b);
+        code.vector().findNan(b);
         code.emit(function == Binary.MAX ? MAX : MIN, x, b, x);
-        code.spreadNan(x, b);
+        code.vector().spreadNan(x, b);
       }
       default -> throw new IllegalArgumentException("no code is generated for " + function);
     }

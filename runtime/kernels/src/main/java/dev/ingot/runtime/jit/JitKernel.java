@@ -1,6 +1,6 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.isa.Isa;
 
 /**
  * Describes machine code. Equal descriptions give equal code, so each is a record.

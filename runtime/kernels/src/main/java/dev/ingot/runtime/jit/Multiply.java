@@ -1,7 +1,7 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place.Register;
 import java.util.List;
 
 /**
@@ -19,7 +19,7 @@ public record Multiply(TileSums sums, EpilogueCode epilogue) implements JitKerne
   /** A larger stride between channels is that of whole planes or rows, which grow with the data. */
   private static final int MAX_FIXED_CHANNEL_BYTES = 256;
 
-  private static final Register TILES_LEFT = Register.R11;
+  private static final Register TILES_LEFT = Register.R10;
 
   /**
    * Describes a call for tiles of {@code rows} by {@code columns}.

@@ -1,9 +1,11 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.UnaryVectorOp;
+import dev.ingot.runtime.isa.VectorLoad;
+import dev.ingot.runtime.isa.VectorOp;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 
@@ -27,7 +29,7 @@ public record Pass(
     EpilogueCode epilogue)
     implements JitKernel {
 
-  private static final Register SOURCE = Register.RSI;
+  private static final Register SOURCE = Register.R5;
   private static final int VECTORS = 6;
 
   /** Takes a source whose columns are adjacent or, for floats, all one element. */
@@ -54,7 +56,7 @@ public record Pass(
         () -> {
           code.repeat(
               tiles,
-              Register.RDX,
+              Register.R2,
               () -> {
                 rows(code, tileRows);
                 advance(code, Size.ZERO, Size.fixed(tileRows), Size.ZERO);
@@ -71,7 +73,7 @@ public record Pass(
         code,
         width -> {
           List<TileRegister> cells = TileRegister.block(code.isa(), 1, count, width);
-          TilePointer tile = TilePointer.load(code, Register.RAX, SOURCE, source);
+          TilePointer tile = TilePointer.load(code, Register.R0, SOURCE, source);
           cells.forEach(cell -> load(code, cell, tile.at(cell)));
           epilogue.finish(code, cells);
         },
@@ -79,17 +81,17 @@ public record Pass(
   }
 
   private void load(Code code, TileRegister cell, Memory place) {
-    VectorOp op =
+    VectorLoad how =
         switch (type) {
-          case F32 -> source.column().isZero() ? VectorOp.BROADCAST : VectorOp.LOAD;
-          case I32 -> VectorOp.LOAD;
-          case I8 -> VectorOp.LOAD_SIGNED_BYTES;
-          case U8, BOOL -> VectorOp.LOAD_UNSIGNED_BYTES;
+          case F32 -> source.column().isZero() ? VectorLoad.BROADCAST : VectorLoad.WHOLE;
+          case I32 -> VectorLoad.WHOLE;
+          case I8 -> VectorLoad.SIGNED_BYTES;
+          case U8, BOOL -> VectorLoad.UNSIGNED_BYTES;
           default -> throw new IllegalArgumentException("no code is generated for " + type);
         };
-    code.emit(op, cell.register(), place);
+    code.load(how, cell.register(), place);
     if (type != ElementType.F32) {
-      code.emit(VectorOp.FROM_INTS, cell.register(), cell.register());
+      code.emit(UnaryVectorOp.FROM_INTS, cell.register(), cell.register());
     }
     if (type == ElementType.BOOL) {
       code.emit(VectorOp.MIN, cell.register(), cell.register(), code.constant(1));

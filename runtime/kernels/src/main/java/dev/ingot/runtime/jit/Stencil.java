@@ -1,9 +1,9 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.List;
 
 /**
@@ -29,9 +29,9 @@ public record Stencil(
     long pixelBytes,
     EpilogueCode epilogue)
     implements JitKernel {
-  private static final Register SOURCE = Register.RSI;
-  private static final Register WEIGHTS = Register.RDX;
-  private static final Register OFFSET = Register.RBX;
+  private static final Register SOURCE = Register.R5;
+  private static final Register WEIGHTS = Register.R2;
+  private static final Register OFFSET = Register.R3;
 
   /** What becomes of the elements under a window. */
   public enum Kind {
@@ -127,7 +127,7 @@ public record Stencil(
         if (!loaded) {
           code.load(value, SOURCE.at(pixel * pixelBytes));
           if (kind == Kind.MAX) {
-            code.compare(value, FloatPredicate.UNORDERED, value);
+            code.vector().findNan(value);
           }
           loaded = true;
         }
@@ -138,7 +138,7 @@ public record Stencil(
           case SUM -> code.emit(VectorOp.ADD, total, value, total);
           case MAX -> {
             code.emit(VectorOp.MAX, total, value, total);
-            code.spreadNan(total, value);
+            code.vector().spreadNan(total, value);
           }
         }
       }

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place;
+import dev.ingot.runtime.isa.Place;
 
 /** {@link Strides} as a JIT kernel knows them: each is part of its code, or an argument. */
 record StrideSizes(Size line, Size row, Size column) {

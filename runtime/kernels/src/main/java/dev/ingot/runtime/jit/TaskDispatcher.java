@@ -1,29 +1,20 @@
 package dev.ingot.runtime.jit;
 
-import static dev.ingot.runtime.x86.Place.Register.R12;
-import static dev.ingot.runtime.x86.Place.Register.R13;
-import static dev.ingot.runtime.x86.Place.Register.R14;
-import static dev.ingot.runtime.x86.Place.Register.R15;
-import static dev.ingot.runtime.x86.Place.Register.R8;
-import static dev.ingot.runtime.x86.Place.Register.R9;
-import static dev.ingot.runtime.x86.Place.Register.RAX;
-import static dev.ingot.runtime.x86.Place.Register.RBP;
-import static dev.ingot.runtime.x86.Place.Register.RBX;
-import static dev.ingot.runtime.x86.Place.Register.RCX;
-import static dev.ingot.runtime.x86.Place.Register.RDI;
-import static dev.ingot.runtime.x86.Place.Register.RDX;
-import static dev.ingot.runtime.x86.Place.Register.RSI;
-import static dev.ingot.runtime.x86.Place.Register.RSP;
+import static dev.ingot.runtime.isa.Place.Register.R0;
+import static dev.ingot.runtime.isa.Place.Register.R1;
+import static dev.ingot.runtime.isa.Place.Register.R2;
+import static dev.ingot.runtime.isa.Place.Register.R3;
+import static dev.ingot.runtime.isa.Place.Register.R4;
+import static dev.ingot.runtime.isa.Place.Register.R5;
+import static dev.ingot.runtime.isa.Place.Register.R6;
+import static dev.ingot.runtime.isa.Place.Register.R7;
+import static dev.ingot.runtime.isa.Place.Register.R8;
+import static dev.ingot.runtime.isa.Place.Register.SP;
 
-import dev.ingot.runtime.x86.Assembler;
-import dev.ingot.runtime.x86.Assembler.Condition;
-import dev.ingot.runtime.x86.Assembler.Label;
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.ScalarOp;
-import dev.ingot.runtime.x86.ScalarOp.Immediate;
-import dev.ingot.runtime.x86.ScalarOp.Single;
-import java.util.List;
+import dev.ingot.runtime.isa.CallingConvention;
+import dev.ingot.runtime.isa.Label;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.ScalarEmitter;
 import java.util.function.Consumer;
 
 /**
@@ -41,7 +32,7 @@ import java.util.function.Consumer;
  * length of the call in bytes. Then come the arguments of the first task, the JIT kernel's sizes,
  * and, if the series has more tasks, the stride of each argument.
  */
-public record TaskDispatcher() implements JitKernel {
+public record TaskDispatcher(CallingConvention convention) implements JitKernel {
   /** The most arguments of a call, its count included. */
   public static final int MAX_ARGUMENTS = Long.SIZE;
 
@@ -54,7 +45,10 @@ public record TaskDispatcher() implements JitKernel {
   /** In the header: the distance between the scratch memories of two threads. */
   public static final int SCRATCH_STRIDE = 8;
 
-  /** In the header: the address of a function that returns the thread's number. */
+  /**
+   * In the header: the address of a function that returns the thread's number. If it is zero, that
+   * number is the dispatcher's second argument. The first is always the first phase.
+   */
   public static final int THREAD_NUMBER = 16;
 
   /** In the header: the floating-point control word under which the tasks run. */
@@ -65,6 +59,12 @@ public record TaskDispatcher() implements JitKernel {
 
   /** In the header: the address of the next phase, or zero. */
   public static final int NEXT_PHASE = 40;
+
+  /** In the header: the address of {@code sched_yield}, or of Windows' {@code SwitchToThread}. */
+  public static final int YIELD = 48;
+
+  /** In the header: the address of {@code usleep}, or of Windows' {@code Sleep}. */
+  public static final int SLEEP = 56;
 
   /** In a queue: the number of its next task. Threads move it on. */
   public static final int NEXT = 0;
@@ -93,16 +93,14 @@ public record TaskDispatcher() implements JitKernel {
   static final int ARGUMENT_BYTES = MAX_ARGUMENTS * Long.BYTES;
 
   private static final int SPILL_BYTES = 4096;
+  private static final int FRAME_BYTES = ARGUMENT_BYTES + SPILL_BYTES + 2 * LINE_BYTES;
 
   /** A waiting thread spins so many times, yields so many times, and then takes naps. */
   private static final int SPINS = 128;
 
   private static final int YIELDS = 256;
-  private static final int NAP_NANOS = 20_000;
-  private static final int SYSTEM_YIELD = 24;
-  private static final int SYSTEM_SLEEP = 35;
-
-  private static final List<Register> PRESERVED = List.of(RBX, RBP, R12, R13, R14, R15);
+  private static final int NAP_MICROS = 20;
+  private static final int NAP_MILLIS = 1;
 
   // JIT kernels change every register, so the state lies on the stack, beyond what they may use.
   private static final Memory TABLE = state(0);
@@ -110,185 +108,171 @@ public record TaskDispatcher() implements JitKernel {
   private static final Memory QUEUE = state(2);
   private static final Memory QUEUES_LEFT = state(3);
   private static final Memory NEXT_CALL = state(4);
-  private static final Memory CALLERS_STACK = state(5);
   private static final Memory CALLERS_FLOAT_MODE = state(6);
   private static final Memory THREAD = state(7);
   private static final Memory MINUS_TASKS_DONE = state(8);
   private static final Memory SERIES = state(9);
-  private static final Memory INDEX_IN_SERIES = state(10);
+  private static final Memory INDEX_IN_SERIES = state(5);
 
   @Override
   public void emit(Code code) {
-    Assembler out = code.assembler();
-    PRESERVED.forEach(register -> out.emit(Single.PUSH, register));
-    code.load(RAX, RSP);
-    code.add(RSP, -(ARGUMENT_BYTES + SPILL_BYTES + 2 * LINE_BYTES));
-    out.emit(Immediate.AND, RSP, -LINE_BYTES);
-    out.emit(ScalarOp.STORE, RAX, CALLERS_STACK);
-    out.emit(ScalarOp.STORE, RDI, TABLE);
-    out.emit(Single.STORE_FLOAT_MODE, CALLERS_FLOAT_MODE);
+    ScalarEmitter out = code.scalar();
+    out.enter(convention, FRAME_BYTES);
+    out.store(TABLE, R3);
+    out.storeFloatMode(CALLERS_FLOAT_MODE);
 
-    out.emit(Single.CALL, RDI.at(THREAD_NUMBER));
-    out.emit(ScalarOp.LOAD_INT, RAX, RAX);
-    out.emit(ScalarOp.STORE, RAX, THREAD);
-    code.load(RDI, TABLE);
-    out.emit(ScalarOp.MULTIPLY, RAX, RDI.at(SCRATCH_STRIDE));
-    out.emit(ScalarOp.STORE, RAX, SCRATCH_OFFSET);
+    code.load(R0, R3.at(THREAD_NUMBER));
+    code.branch(R0, () -> out.callC(convention, R3.at(THREAD_NUMBER), R3), () -> code.load(R0, R4));
+    out.loadInt(R0, R0);
+    out.store(THREAD, R0);
+    code.load(R6, TABLE);
+    out.multiply(R0, R6.at(SCRATCH_STRIDE));
+    out.store(SCRATCH_OFFSET, R0);
 
     Label nextPhase = out.place(new Label());
-    out.emit(ScalarOp.STORE, RDI, TABLE);
-    out.emit(Single.LOAD_FLOAT_MODE, RDI.at(FLOAT_MODE));
-    out.emit(Immediate.SET, MINUS_TASKS_DONE, 0);
-    code.load(RAX, THREAD);
-    out.emit(ScalarOp.STORE, RAX, QUEUE);
-    code.load(RAX, RDI.at(QUEUES));
-    out.emit(ScalarOp.STORE, RAX, QUEUES_LEFT);
+    out.store(TABLE, R6);
+    out.loadFloatMode(R6.at(FLOAT_MODE));
+    out.set(MINUS_TASKS_DONE, 0);
+    code.load(R0, THREAD);
+    out.store(QUEUE, R0);
+    code.load(R0, R6.at(QUEUES));
+    out.store(QUEUES_LEFT, R0);
     code.repeat(QUEUES_LEFT, () -> emptyQueue(code, out));
     awaitOthers(code, out);
-    code.load(RDI, RBX.at(NEXT_PHASE));
-    out.emit(ScalarOp.TEST, RDI, RDI);
-    out.jump(Condition.NOT_ZERO, nextPhase);
+    code.load(R6, R3.at(NEXT_PHASE));
+    code.branch(R6, () -> out.jump(nextPhase), () -> {});
 
-    out.emit(Single.LOAD_FLOAT_MODE, CALLERS_FLOAT_MODE);
-    code.load(RSP, CALLERS_STACK);
-    for (int i = PRESERVED.size() - 1; i >= 0; i--) {
-      out.emit(Single.POP, PRESERVED.get(i));
-    }
-    out.clearUpperLanes();
+    out.loadFloatMode(CALLERS_FLOAT_MODE);
+    out.leave(convention, FRAME_BYTES);
   }
 
   /** Runs the tasks of the current queue, and makes the next one current. */
-  private static void emptyQueue(Code code, Assembler out) {
+  private static void emptyQueue(Code code, ScalarEmitter out) {
     Label inRange = new Label();
-    code.load(RDI, TABLE);
-    code.load(RAX, QUEUE);
-    out.emit(ScalarOp.COMPARE, RAX, RDI.at(QUEUES));
-    out.jump(Condition.LESS, inRange);
-    out.emit(Immediate.SET, QUEUE, 0);
+    code.load(R6, TABLE);
+    code.load(R0, QUEUE);
+    out.jumpIfLess(R0, R6.at(QUEUES), inRange);
+    out.set(QUEUE, 0);
     out.place(inRange);
 
     pointAtQueue(out);
-    code.load(RSI, RDI.at(LINE_BYTES + FIRST_SERIES));
-    out.emit(ScalarOp.STORE, RSI, SERIES);
+    code.load(R5, R6.at(LINE_BYTES + FIRST_SERIES));
+    out.store(SERIES, R5);
 
     Label empty = new Label();
+    Label taken = new Label();
     Label nextTask = out.place(new Label());
     pointAtQueue(out);
-    out.emit(Immediate.SET, RAX, 1);
-    out.emit(ScalarOp.FETCH_AND_ADD, RAX, RDI.at(LINE_BYTES + NEXT));
-    out.emit(ScalarOp.COMPARE, RAX, RDI.at(LINE_BYTES + END));
-    out.jump(Condition.NOT_LESS, empty);
+    out.set(R0, 1);
+    out.fetchAndAdd(R0, R6.at(LINE_BYTES + NEXT));
+    out.jumpIfLess(R0, R6.at(LINE_BYTES + END), taken);
+    out.jump(empty);
+    out.place(taken);
     findCalls(code, out);
-    out.emit(Single.DECREMENT, MINUS_TASKS_DONE);
+    out.add(MINUS_TASKS_DONE, -1);
 
     Label nextCall = out.place(new Label());
-    code.load(RAX, RSI.at(0));
-    out.emit(ScalarOp.TEST, RAX, RAX);
-    out.jump(Condition.ZERO, nextTask);
+    code.load(R0, R5.at(0));
+    out.jumpIfZero(R0, nextTask);
     copyArguments(code, out);
     addStrides(code, out);
-    out.emit(Single.CALL, RAX);
-    code.load(RSI, NEXT_CALL);
-    out.jump(Condition.ALWAYS, nextCall);
+    out.call(R0);
+    code.load(R5, NEXT_CALL);
+    out.jump(nextCall);
 
     out.place(empty);
     code.add(QUEUE, 1);
   }
 
-  /** Leaves the current queue one line beyond RDI. */
-  private static void pointAtQueue(Assembler out) {
-    out.emit(Immediate.SET, RDI, LINE_BYTES);
-    out.emit(ScalarOp.MULTIPLY, RDI, QUEUE);
-    out.emit(ScalarOp.ADD, RDI, TABLE);
+  /** Leaves the current queue one line beyond R6. */
+  private static void pointAtQueue(ScalarEmitter out) {
+    out.set(R6, LINE_BYTES);
+    out.multiply(R6, QUEUE);
+    out.add(R6, TABLE);
   }
 
   /**
-   * Points RSI at the calls of task number RAX. The numbers that a thread takes from a queue rise,
-   * so the search goes on from the series of its last task.
+   * Points R5 at the calls of task number R0. The numbers that a thread takes from a queue rise, so
+   * the search goes on from the series of its last task.
    */
-  private static void findCalls(Code code, Assembler out) {
+  private static void findCalls(Code code, ScalarEmitter out) {
     Label found = new Label();
-    code.load(RSI, SERIES);
+    code.load(R5, SERIES);
     Label search = out.place(new Label());
-    out.emit(ScalarOp.COMPARE, RAX, RSI.at(SERIES_END));
-    out.jump(Condition.LESS, found);
-    code.add(RSI, SERIES_BYTES);
-    out.jump(Condition.ALWAYS, search);
+    out.jumpIfLess(R0, R5.at(SERIES_END), found);
+    code.add(R5, SERIES_BYTES);
+    out.jump(search);
     out.place(found);
-    out.emit(ScalarOp.STORE, RSI, SERIES);
-    out.emit(ScalarOp.SUBTRACT, RAX, RSI.at(SERIES_START));
-    out.emit(ScalarOp.STORE, RAX, INDEX_IN_SERIES);
-    code.load(RSI, RSI.at(SERIES_CALLS));
+    out.store(SERIES, R5);
+    out.subtract(R0, R5.at(SERIES_START));
+    out.store(INDEX_IN_SERIES, R0);
+    code.load(R5, R5.at(SERIES_CALLS));
   }
 
-  /** Reports this thread's tasks, and waits for all others. It leaves the phase in RBX. */
-  private static void awaitOthers(Code code, Assembler out) {
+  /** Reports this thread's tasks, and waits for all others. It leaves the phase in R3. */
+  private void awaitOthers(Code code, ScalarEmitter out) {
     Label done = new Label();
     Consumer<Runnable> unlessDone =
         wait -> {
-          code.load(RAX, RBX.at(UNFINISHED));
-          out.emit(ScalarOp.TEST, RAX, RAX);
-          out.jump(Condition.ZERO, done);
+          out.loadAcquire(R0, R3.at(UNFINISHED));
+          out.jumpIfZero(R0, done);
           wait.run();
         };
-    code.load(RBX, TABLE);
-    code.load(RAX, MINUS_TASKS_DONE);
-    out.emit(ScalarOp.FETCH_AND_ADD, RAX, RBX.at(UNFINISHED));
-    code.repeat(SPINS, RBP, () -> unlessDone.accept(out::pause));
-    code.repeat(YIELDS, RBP, () -> unlessDone.accept(() -> out.callSystem(SYSTEM_YIELD)));
+    code.load(R3, TABLE);
+    code.load(R0, MINUS_TASKS_DONE);
+    out.fetchAndAdd(R0, R3.at(UNFINISHED));
+    code.repeat(SPINS, R4, () -> unlessDone.accept(out::pause));
+    code.repeat(YIELDS, R4, () -> unlessDone.accept(() -> out.callC(convention, R3.at(YIELD), R3)));
     Label nap = out.place(new Label());
-    out.emit(ScalarOp.LOAD_ADDRESS, RDI, out.constant(0, 0, NAP_NANOS, 0));
-    code.clear(RSI);
-    unlessDone.accept(() -> out.callSystem(SYSTEM_SLEEP));
-    out.jump(Condition.ALWAYS, nap);
+    out.set(R4, convention == CallingConvention.WINDOWS ? NAP_MILLIS : NAP_MICROS);
+    unlessDone.accept(() -> out.callC(convention, R3.at(SLEEP), R4));
+    out.jump(nap);
     out.place(done);
   }
 
   /**
-   * Copies the arguments of the call at RSI to the stack, and points the JIT kernel at its sizes.
-   * It leaves the end of the call in R8, the number of arguments in R9, and the end of the copy in
-   * RDI.
+   * Copies the arguments of the call at R5 to the stack, and points the JIT kernel at its sizes. It
+   * leaves the end of the call in R7, the number of arguments in R8, and the end of the copy in R6.
    */
-  private static void copyArguments(Code code, Assembler out) {
-    code.load(RCX, RSI.at(Long.BYTES));
-    code.load(R9, RCX);
-    code.load(RDX, RSI.at(2 * Long.BYTES));
-    code.load(R8, RSI.at(3 * Long.BYTES));
-    out.emit(ScalarOp.ADD, R8, RSI);
-    out.emit(ScalarOp.STORE, R8, NEXT_CALL);
-    code.add(RSI, CALL_HEADER_WORDS * Long.BYTES);
-    code.load(RDI, RSP);
+  private static void copyArguments(Code code, ScalarEmitter out) {
+    code.load(R1, R5.at(Long.BYTES));
+    code.load(R8, R1);
+    code.load(R2, R5.at(2 * Long.BYTES));
+    code.load(R7, R5.at(3 * Long.BYTES));
+    out.add(R7, R5);
+    out.store(NEXT_CALL, R7);
+    code.add(R5, CALL_HEADER_WORDS * Long.BYTES);
+    code.load(R6, SP);
     code.repeat(
-        RCX,
+        R1,
         () -> {
           Label shared = new Label();
-          code.load(RBX, RSI.at(0));
-          out.emit(Single.HALVE, RDX);
-          out.jump(Condition.NO_CARRY, shared);
-          out.emit(ScalarOp.ADD, RBX, SCRATCH_OFFSET);
+          code.load(R3, R5.at(0));
+          out.shiftOutAndJumpIfClear(R2, shared);
+          out.add(R3, SCRATCH_OFFSET);
           out.place(shared);
-          out.emit(ScalarOp.STORE, RBX, RDI.at(0));
-          code.add(RSI, Long.BYTES);
-          code.add(RDI, Long.BYTES);
+          out.store(R6.at(0), R3);
+          code.add(R5, Long.BYTES);
+          code.add(R6, Long.BYTES);
         });
-    code.load(Code.SIZES, RSI);
+    code.load(Code.SIZES, R5);
   }
 
   /** Moves the copied arguments, from the last on, to those of this task of the series. */
-  private static void addStrides(Code code, Assembler out) {
+  private static void addStrides(Code code, ScalarEmitter out) {
     Runnable addOne =
         () -> {
-          code.add(R8, -Long.BYTES);
-          code.add(RDI, -Long.BYTES);
-          code.load(RBX, R8.at(0));
-          out.emit(ScalarOp.MULTIPLY, RBX, RCX);
-          out.emit(ScalarOp.ADD_TO, RBX, RDI.at(0));
+          code.add(R7, -Long.BYTES);
+          code.add(R6, -Long.BYTES);
+          code.load(R3, R7.at(0));
+          out.multiply(R3, R1);
+          out.addTo(R6.at(0), R3);
         };
-    code.load(RCX, INDEX_IN_SERIES);
-    code.branch(RCX, () -> code.repeat(R9, addOne), () -> {});
+    code.load(R1, INDEX_IN_SERIES);
+    code.branch(R1, () -> code.repeat(R8, addOne), () -> {});
   }
 
   private static Memory state(int index) {
-    return RSP.at(ARGUMENT_BYTES + SPILL_BYTES + (long) index * Long.BYTES);
+    return SP.at(ARGUMENT_BYTES + SPILL_BYTES + (long) index * Long.BYTES);
   }
 }

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Register;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
 import java.util.Arrays;
 
 /**

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place.Vector;
 import java.util.ArrayList;
 import java.util.List;
 

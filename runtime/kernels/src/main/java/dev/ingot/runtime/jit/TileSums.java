@@ -1,22 +1,22 @@
 package dev.ingot.runtime.jit;
 
+import static dev.ingot.runtime.isa.Place.Register.R1;
+import static dev.ingot.runtime.isa.Place.Register.R2;
+import static dev.ingot.runtime.isa.Place.Register.R3;
+import static dev.ingot.runtime.isa.Place.Register.R5;
+import static dev.ingot.runtime.isa.Place.Register.R6;
+import static dev.ingot.runtime.isa.Place.Register.R7;
+import static dev.ingot.runtime.isa.Place.Register.R8;
+import static dev.ingot.runtime.isa.Place.Register.R9;
 import static dev.ingot.runtime.jit.Multiply.UNROLL;
-import static dev.ingot.runtime.x86.Place.Register.R10;
-import static dev.ingot.runtime.x86.Place.Register.R8;
-import static dev.ingot.runtime.x86.Place.Register.R9;
-import static dev.ingot.runtime.x86.Place.Register.RBX;
-import static dev.ingot.runtime.x86.Place.Register.RCX;
-import static dev.ingot.runtime.x86.Place.Register.RDI;
-import static dev.ingot.runtime.x86.Place.Register.RDX;
-import static dev.ingot.runtime.x86.Place.Register.RSI;
 
-import dev.ingot.runtime.x86.Isa;
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.ScalarOp;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * The inner loops of a GEMM or a convolution, which sum products into a tile of registers. Each
@@ -36,19 +36,19 @@ record TileSums(
     Prefetch prefetch) {
 
   /** Holds the bytes from the start of each line to the current tile. */
-  static final Register TILE_OFFSET = RBX;
+  static final Register TILE_OFFSET = R3;
 
   /** Holds the address of the memory to {@link Prefetch}. */
-  static final Register AHEAD = RDI;
+  static final Register AHEAD = R6;
 
   private static final int ROWS_AHEAD = 8;
 
-  private static final Register SOURCE = RSI;
-  private static final Register WEIGHTS = RDX;
-  private static final Register LINE = R8;
-  private static final Register LINE_WEIGHTS = R9;
-  private static final Register LINES_LEFT = R10;
-  private static final Register TURNS_LEFT = RCX;
+  private static final Register SOURCE = R5;
+  private static final Register WEIGHTS = R2;
+  private static final Register LINE = R7;
+  private static final Register LINE_WEIGHTS = R8;
+  private static final Register LINES_LEFT = R9;
+  private static final Register TURNS_LEFT = R1;
 
   /**
    * The channels that are summed for each tap: {@code turns} of the unrolled loop, and a rest.
@@ -82,14 +82,14 @@ record TileSums(
   }
 
   /**
-   * Adds the products of one tile to its registers. It changes RCX, RDX, RSI, RDI and R8 to R10.
+   * Adds the products of one tile to its registers. It changes R1, R2 and R5 to R9.
    *
    * @param weights holds their address
    * @param firstLine the first of the places that hold the start of each line
    */
   void emit(Code code, Place weights, Memory firstLine) {
     code.load(LINE_WEIGHTS, weights);
-    code.assembler().emit(ScalarOp.LOAD_ADDRESS, LINE, firstLine);
+    code.scalar().loadAddress(LINE, firstLine);
     code.repeat(lines, LINES_LEFT, () -> sumLine(code));
   }
 
@@ -118,8 +118,7 @@ record TileSums(
         TURNS_LEFT,
         () -> {
           for (long line = 0; line < prefetch.lines(); line++) {
-            code.assembler()
-                .emit(ScalarOp.Single.PREFETCH_TO_L2, AHEAD.at(line * TaskDispatcher.LINE_BYTES));
+            code.scalar().prefetchToL2(AHEAD.at(line * TaskDispatcher.LINE_BYTES));
           }
           code.add(AHEAD, prefetch.bytes());
           sumChannels(code, pixels, tap, UNROLL);
@@ -137,16 +136,12 @@ record TileSums(
     int vectors = (int) isa.vectors(columns);
     // One register is for the broadcast. Weights that find none are read again for each row.
     int held = Math.min(vectors, isa.registers() - rows * vectors - 1);
-    Vector factor = code.temporary(0);
     for (int channel = 0; channel < channels; channel++) {
       Place[] weights = new Place[vectors];
       for (int v = 0; v < vectors; v++) {
         Memory place = WEIGHTS.at(channel * weightStep + (long) v * isa.vectorBytes());
         if (depth.isLong() && v * isa.vectorBytes() % TaskDispatcher.LINE_BYTES == 0) {
-          code.assembler()
-              .emit(
-                  ScalarOp.Single.PREFETCH_TO_L1,
-                  WEIGHTS.at(place.offset() + ROWS_AHEAD * weightStep));
+          code.scalar().prefetchToL1(WEIGHTS.at(place.offset() + ROWS_AHEAD * weightStep));
         }
         weights[v] = v < held ? code.temporary(1 + v) : place;
         if (v < held) {
@@ -158,15 +153,9 @@ record TileSums(
         if (!taps.covers(pixel)) {
           continue;
         }
-        Memory element = pixels.at(0, pixel, channel);
-        if (vectors == 1 && isa == Isa.AVX512) {
-          code.emit(VectorOp.ADD_PRODUCT, new Vector(row), code.temporary(1), element.repeating());
-          continue;
-        }
-        code.emit(VectorOp.BROADCAST, factor, element);
-        for (int v = 0; v < vectors; v++) {
-          code.emit(VectorOp.ADD_PRODUCT, new Vector(row * vectors + v), factor, weights[v]);
-        }
+        List<Vector> sums =
+            IntStream.range(row * vectors, (row + 1) * vectors).mapToObj(Vector::new).toList();
+        code.vector().addProducts(sums, pixels.at(0, pixel, channel), List.of(weights));
       }
     }
     code.add(WEIGHTS, channels * weightStep);

@@ -1,22 +1,23 @@
 package dev.ingot.runtime.jit;
 
-import static dev.ingot.runtime.x86.VectorOp.ADD;
-import static dev.ingot.runtime.x86.VectorOp.ADD_INTS;
-import static dev.ingot.runtime.x86.VectorOp.ADD_PRODUCT;
-import static dev.ingot.runtime.x86.VectorOp.AND;
-import static dev.ingot.runtime.x86.VectorOp.DIV;
-import static dev.ingot.runtime.x86.VectorOp.FROM_INTS;
-import static dev.ingot.runtime.x86.VectorOp.MAX;
-import static dev.ingot.runtime.x86.VectorOp.MIN;
-import static dev.ingot.runtime.x86.VectorOp.MUL;
-import static dev.ingot.runtime.x86.VectorOp.MUL_THEN_ADD;
-import static dev.ingot.runtime.x86.VectorOp.OR;
-import static dev.ingot.runtime.x86.VectorOp.SUB;
-import static dev.ingot.runtime.x86.VectorOp.SUB_PRODUCT;
-import static dev.ingot.runtime.x86.VectorOp.XOR;
+import static dev.ingot.runtime.isa.VectorOp.ADD;
+import static dev.ingot.runtime.isa.VectorOp.ADD_INTS;
+import static dev.ingot.runtime.isa.VectorOp.ADD_PRODUCT;
+import static dev.ingot.runtime.isa.VectorOp.AND;
+import static dev.ingot.runtime.isa.VectorOp.DIV;
+import static dev.ingot.runtime.isa.VectorOp.MAX;
+import static dev.ingot.runtime.isa.VectorOp.MIN;
+import static dev.ingot.runtime.isa.VectorOp.MUL;
+import static dev.ingot.runtime.isa.VectorOp.MUL_THEN_ADD;
+import static dev.ingot.runtime.isa.VectorOp.OR;
+import static dev.ingot.runtime.isa.VectorOp.SUB;
+import static dev.ingot.runtime.isa.VectorOp.SUB_PRODUCT;
+import static dev.ingot.runtime.isa.VectorOp.XOR;
 
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Vector;
+import dev.ingot.runtime.isa.FloatPredicate;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.UnaryVectorOp;
 import java.util.List;
 
 /**
@@ -153,7 +154,7 @@ final class Transcendentals {
     int lowest = Float.floatToIntBits((float) Math.sqrt(0.5));
     code.emit(ADD_INTS, c, c, code.bits(Float.floatToIntBits(1) - lowest));
     code.emit(AND, b, c, code.bits(~FRACTION_MASK));
-    code.emit(FROM_INTS, b, b);
+    code.emit(UnaryVectorOp.FROM_INTS, b, b);
     code.emit(ADD_PRODUCT, kept, b, code.constant(Math.scalb(1f, -FRACTION_BITS)));
     code.emit(AND, c, c, code.bits(FRACTION_MASK));
     code.emit(ADD_INTS, c, c, code.bits(lowest));
@@ -276,7 +277,7 @@ final class Transcendentals {
     code.emit(SUB, b, a, rounder);
     code.emit(SUB_PRODUCT, x, b, code.constant(LN2_HIGH));
     code.emit(SUB_PRODUCT, x, b, code.constant(LN2_LOW));
-    code.shiftLeft(a, FRACTION_BITS);
+    code.vector().shiftLeft(a, FRACTION_BITS);
   }
 
   /** Computes {@code x + x² p(x)}, keeping the digits of a small x and the first temporary. */
@@ -304,9 +305,8 @@ final class Transcendentals {
   }
 
   private void polynomial(Vector result, Vector x, List<Float> coefficients) {
-    code.fill(result, coefficients.get(coefficients.size() - 1));
-    for (int power = coefficients.size() - 2; power >= 0; power--) {
-      code.emit(MUL_THEN_ADD, result, x, code.constant(coefficients.get(power)));
-    }
+    code.vector()
+        .polynomial(
+            result, x, power -> code.constant(coefficients.get(power)), coefficients.size() - 1);
   }
 }

@@ -1,10 +1,8 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Assembler;
-import dev.ingot.runtime.x86.Assembler.Width;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.VectorEmitter;
 
 /**
  * Copies a block of floats between any strides. Where the source's rows and the result's columns
@@ -18,11 +16,10 @@ public record Transposition(
     Size strips, int restRows, Columns columns, StrideSizes source, StrideSizes result)
     implements JitKernel {
 
-  private static final int ROWS = 4;
-  private static final int COLUMNS = 8;
-  private static final Register SOURCE = Register.RSI;
-  private static final Register RESULT = Register.RDI;
-  private static final Vector NONE = new Vector(0);
+  private static final int ROWS = VectorEmitter.TRANSPOSED_ROWS;
+  private static final int COLUMNS = VectorEmitter.TRANSPOSED_COLUMNS;
+  private static final Register SOURCE = Register.R5;
+  private static final Register RESULT = Register.R6;
 
   private static final Size ADJACENT = Size.fixed(Float.BYTES);
 
@@ -54,7 +51,7 @@ public record Transposition(
         () -> {
           code.repeat(
               strips,
-              Register.RDX,
+              Register.R2,
               () -> {
                 strip(code, ROWS);
                 advance(code, Size.ZERO, Size.fixed(ROWS), Size.ZERO);
@@ -71,10 +68,11 @@ public record Transposition(
     columns.sweep(
         code,
         width -> {
-          TilePointer from = TilePointer.load(code, Register.RAX, SOURCE, source);
-          TilePointer to = TilePointer.load(code, Register.RBX, RESULT, result);
+          TilePointer from = TilePointer.load(code, Register.R0, SOURCE, source);
+          TilePointer to = TilePointer.load(code, Register.R3, RESULT, result);
           if (adjacent && width == COLUMNS) {
-            turn(code.assembler(), from, to, height);
+            code.vector()
+                .transpose(column -> from.at(0, 0, column), row -> to.at(0, row, 0), height);
           } else {
             copySingly(code, from, to, height, width);
           }
@@ -82,37 +80,12 @@ public record Transposition(
         moved -> advance(code, Size.ZERO, Size.ZERO, moved));
   }
 
-  /** Columns {@code c} and {@code c + 4} share a register, and each half turns by itself. */
-  private static void turn(Assembler out, TilePointer from, TilePointer to, int height) {
-    int none = Assembler.NO_IMMEDIATE;
-    for (int column = 0; column < COLUMNS; column++) {
-      Vector pair = new Vector(column % ROWS);
-      if (column < ROWS) {
-        out.emit(VectorOp.LOAD, Width.XMM, pair, NONE, from.at(0, 0, column), none);
-      } else {
-        out.emit(VectorOp.INSERT_HALF, Width.YMM, pair, pair, from.at(0, 0, column), 1);
-      }
-    }
-    for (int i = 0; i < ROWS; i++) {
-      VectorOp op = i < 2 ? VectorOp.INTERLEAVE_LOW : VectorOp.INTERLEAVE_HIGH;
-      int left = i % 2 * 2;
-      out.emit(op, Width.YMM, new Vector(ROWS + i), new Vector(left), new Vector(left + 1), none);
-    }
-    for (int row = 0; row < height; row++) {
-      int left = ROWS + row / 2 * 2;
-      int order = row % 2 == 0 ? 0b01_00_01_00 : 0b11_10_11_10;
-      Vector turned = new Vector(row);
-      out.emit(VectorOp.SHUFFLE, Width.YMM, turned, new Vector(left), new Vector(left + 1), order);
-      out.emit(VectorOp.STORE, Width.YMM, turned, NONE, to.at(0, row, 0), none);
-    }
-  }
-
   private static void copySingly(
       Code code, TilePointer from, TilePointer to, int height, int width) {
     for (int row = 0; row < height; row++) {
       for (int column = 0; column < width; column++) {
-        code.narrow(VectorOp.LOAD_FLOAT, NONE, NONE, from.at(0, row, column));
-        code.narrow(VectorOp.STORE_FLOAT, NONE, NONE, to.at(0, row, column));
+        Memory element = from.at(0, row, column);
+        code.vector().copyFloat(to.at(0, row, column), element);
       }
     }
   }

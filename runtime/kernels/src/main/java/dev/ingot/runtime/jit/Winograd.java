@@ -1,8 +1,8 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.ObjIntConsumer;

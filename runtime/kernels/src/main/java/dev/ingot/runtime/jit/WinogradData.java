@@ -1,8 +1,7 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
 import java.util.stream.IntStream;
 
 /**
@@ -23,11 +22,11 @@ public record WinogradData(
     WinogradGuard guard,
     long verdictBytes)
     implements JitKernel {
-  private static final Register SOURCE = Register.RSI;
-  private static final Register RESULT = Register.RDI;
-  private static final Register OFFSET = Register.RBX;
-  private static final Register VERDICT = Register.R8;
-  private static final Register CHANNEL_WEIGHTS = Register.R9;
+  private static final Register SOURCE = Register.R5;
+  private static final Register RESULT = Register.R6;
+  private static final Register OFFSET = Register.R3;
+  private static final Register VERDICT = Register.R7;
+  private static final Register CHANNEL_WEIGHTS = Register.R8;
 
   @Override
   public void emit(Code code) {
@@ -83,8 +82,7 @@ public record WinogradData(
         code.load(new Vector(pixel), SOURCE.at(pixel * pixelBytes));
       }
       if (pixel < form.tile()) {
-        code.assembler()
-            .emit(ScalarOp.Single.PREFETCH_TO_L2, SOURCE.at((pixel + form.points()) * pixelBytes));
+        code.scalar().prefetchToL2(SOURCE.at((pixel + form.points()) * pixelBytes));
       }
     }
   }

@@ -1,8 +1,9 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.VectorOp;
+import dev.ingot.runtime.isa.FloatPredicate;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.List;
 
 /**

@@ -1,7 +1,6 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.isa.Place.Register;
 import java.util.List;
 
 /**
@@ -21,11 +20,11 @@ public record WinogradRedo(
   public static final int PANEL_VECTORS = 2;
 
   // TileSums leaves these alone, as it is given no size arguments.
-  private static final Register PRODUCTS = Register.R12;
-  private static final Register PANEL = Register.R13;
-  private static final Register FIRST_LINE = Register.R14;
-  private static final Register LINES_LEFT = Register.R15;
-  private static final Register PANELS_LEFT = Register.RBP;
+  private static final Register PRODUCTS = Register.R11;
+  private static final Register PANEL = Register.R12;
+  private static final Register FIRST_LINE = Register.R13;
+  private static final Register LINES_LEFT = Register.R14;
+  private static final Register PANELS_LEFT = Register.R4;
 
   @Override
   public void emit(Code code) {
@@ -34,9 +33,8 @@ public record WinogradRedo(
         code.count(),
         () -> {
           code.load(PRODUCTS, code.address(0));
-          code.assembler()
-              .emit(ScalarOp.LOAD_INT, Register.RAX, PRODUCTS.at(form.verdictIn(products)));
-          code.branch(Register.RAX, () -> tile(code), () -> {});
+          code.scalar().loadInt(Register.R0, PRODUCTS.at(form.verdictIn(products)));
+          code.branch(Register.R0, () -> tile(code), () -> {});
           code.add(code.address(0), products.row());
           code.add(TileSums.TILE_OFFSET, form.tile() * pixelBytes);
         });
@@ -65,7 +63,7 @@ public record WinogradRedo(
             rowBytes,
             TileSums.Prefetch.NONE);
     List<TileRegister> cells = TileRegister.block(code.isa(), 1, form.tile(), width);
-    code.assembler().emit(ScalarOp.LOAD_ADDRESS, FIRST_LINE, code.address(2));
+    code.scalar().loadAddress(FIRST_LINE, code.address(2));
     code.repeat(
         form.tile(),
         LINES_LEFT,

@@ -1,9 +1,8 @@
 package dev.ingot.runtime.jit;
 
-import dev.ingot.runtime.x86.Place.Memory;
-import dev.ingot.runtime.x86.Place.Register;
-import dev.ingot.runtime.x86.Place.Vector;
-import dev.ingot.runtime.x86.ScalarOp;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
+import dev.ingot.runtime.isa.Place.Vector;
 import java.util.stream.IntStream;
 
 /**
@@ -18,8 +17,8 @@ import java.util.stream.IntStream;
 public record WinogradResult(
     Winograd form, int lines, int rows, long columns, Strides products, EpilogueCode epilogue)
     implements JitKernel {
-  private static final Register PRODUCTS = Register.RSI;
-  private static final Register REJECTED = Register.RBX;
+  private static final Register PRODUCTS = Register.R5;
+  private static final Register REJECTED = Register.R3;
 
   public static SizedJitKernel of(
       Winograd form, int lines, int rows, long columns, Strides products, Epilogue epilogue) {
@@ -34,7 +33,7 @@ public record WinogradResult(
     code.repeat(
         code.count(),
         () -> {
-          code.assembler().emit(ScalarOp.LOAD_INT, REJECTED, PRODUCTS.at(form.verdictIn(products)));
+          code.scalar().loadInt(REJECTED, PRODUCTS.at(form.verdictIn(products)));
           Columns.fixed(columns, code.isa().lanes())
               .sweep(
                   code,

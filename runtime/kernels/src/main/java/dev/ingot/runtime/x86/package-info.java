@@ -1,4 +1,4 @@
-/** An assembler for the few dozen x86-64 instructions that JIT kernels are made of. */
+/** The instructions of JIT kernels on x86-64, with AVX2 or AVX-512, and their assembler. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.x86;

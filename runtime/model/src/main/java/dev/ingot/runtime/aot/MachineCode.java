@@ -1,8 +1,8 @@
 package dev.ingot.runtime.aot;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Code;
 import dev.ingot.runtime.jit.JitKernel;
-import dev.ingot.runtime.x86.Isa;
 
 /** A JIT kernel that was assembled ahead of time, for the instruction set of its plan. */
 @SuppressWarnings("ArrayRecordComponent") // A plan has each kernel once, so identity is equality.

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.aot;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Planner;
@@ -12,7 +13,6 @@ import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
-import dev.ingot.runtime.x86.Isa;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.offheap.ExecutableMemory;
-import dev.ingot.runtime.x86.Isa;
 import java.util.HashMap;
 import java.util.Map;
 

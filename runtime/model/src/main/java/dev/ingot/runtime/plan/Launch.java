@@ -1,5 +1,6 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.dnnl.Host;
 import dev.ingot.runtime.dnnl.ThreadPool;
 import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.offheap.NativeMemory;
@@ -17,11 +18,6 @@ import java.util.function.Function;
 
 /** Some work at its addresses: a table for each phase, as the {@link TaskDispatcher} reads it. */
 final class Launch implements Runnable, AutoCloseable {
-  /** No exception traps, and results round to the nearest float. */
-  private static final int EXACT = 0x1F80;
-
-  private static final int WITHOUT_SUBNORMALS = EXACT | 0x8040;
-
   private final JitWork work;
   private final Span scratch;
   private final long dispatcher;
@@ -36,7 +32,8 @@ final class Launch implements Runnable, AutoCloseable {
     this.work = work;
     this.scratch = scratch;
     Encoder encoder = new Encoder(cache, spans);
-    dispatcher = cache.address(work.processor().isa(), new TaskDispatcher());
+    dispatcher =
+        cache.address(work.processor().isa(), new TaskDispatcher(Host.callingConvention()));
     try {
       for (List<Task> tasks : encoder.tiling.phases()) {
         Table table = new Table(tasks);
@@ -195,7 +192,9 @@ final class Launch implements Runnable, AutoCloseable {
       words.putLong(TaskDispatcher.SCRATCH_STRIDE, scratch.bytes() / work.processor().threads());
       words.putLong(TaskDispatcher.THREAD_NUMBER, ThreadPool.threadNumberFunction());
       words.putLong(
-          TaskDispatcher.FLOAT_MODE, work.flushesSubnormals() ? WITHOUT_SUBNORMALS : EXACT);
+          TaskDispatcher.FLOAT_MODE, work.processor().isa().floatMode(work.flushesSubnormals()));
+      words.putLong(TaskDispatcher.YIELD, ThreadPool.yieldFunction());
+      words.putLong(TaskDispatcher.SLEEP, ThreadPool.sleepFunction());
       for (int q = 0; q < queues(); q++) {
         words.putLong(queue(q) + TaskDispatcher.END, bounds[q + 1]);
       }

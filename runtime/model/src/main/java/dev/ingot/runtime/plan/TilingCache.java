@@ -1,6 +1,7 @@
 package dev.ingot.runtime.plan;
 
 import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.schedule.JitWork;
@@ -8,7 +9,6 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Task;
-import dev.ingot.runtime.x86.Isa;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

@@ -1,7 +1,8 @@
 package dev.ingot.runtime.dnnl;
 
 import com.sun.jna.Platform;
-import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.isa.CallingConvention;
+import dev.ingot.runtime.isa.Isa;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,6 +32,11 @@ public final class Host {
    */
   public static Optional<Isa> isa() {
     return ISA;
+  }
+
+  /** Returns how this system calls generated code. */
+  public static CallingConvention callingConvention() {
+    return Platform.isWindows() ? CallingConvention.WINDOWS : CallingConvention.UNIX;
   }
 
   /** Returns the size of a core's second-level cache. */

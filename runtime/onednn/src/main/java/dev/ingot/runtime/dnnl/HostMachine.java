@@ -1,8 +1,8 @@
 package dev.ingot.runtime.dnnl;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.x86.Isa;
 import java.util.Optional;
 
 /** Describes the machine at hand to the planner. */

@@ -21,6 +21,8 @@ public final class ThreadPool {
               (FunctionMapper) (library, method) -> SYMBOLS.get(method.getName())));
 
   private static final long THREAD_NUMBER;
+  private static final long YIELD = Pointer.nativeValue(OPEN_MP.getFunction("sched_yield"));
+  private static final long SLEEP = Pointer.nativeValue(OPEN_MP.getFunction("usleep"));
 
   static {
     OpenMp.load();
@@ -33,6 +35,16 @@ public final class ThreadPool {
   /** Returns the address of a function that gives the number of the thread that calls it. */
   public static long threadNumberFunction() {
     return THREAD_NUMBER;
+  }
+
+  /** Returns the address of a function that lets another thread have the core. */
+  public static long yieldFunction() {
+    return YIELD;
+  }
+
+  /** Returns the address of a function that sleeps for some microseconds. */
+  public static long sleepFunction() {
+    return SLEEP;
   }
 
   /**

@@ -1,10 +1,10 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Winograd;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.x86.Isa;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.machine;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
 import dev.ingot.runtime.schedule.Processor;
-import dev.ingot.runtime.x86.Isa;
 import java.util.Optional;
 
 /**

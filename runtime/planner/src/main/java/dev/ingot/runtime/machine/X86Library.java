@@ -1,5 +1,6 @@
 package dev.ingot.runtime.machine;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.primitive.Descriptor;
@@ -8,7 +9,6 @@ import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.ElementType;
 import java.util.Optional;
 

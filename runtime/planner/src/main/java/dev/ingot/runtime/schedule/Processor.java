@@ -1,6 +1,6 @@
 package dev.ingot.runtime.schedule;
 
-import dev.ingot.runtime.x86.Isa;
+import dev.ingot.runtime.isa.Isa;
 
 /**
  * What schedules of JIT kernels need to know of the machine.

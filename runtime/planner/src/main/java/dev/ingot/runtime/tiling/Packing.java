@@ -1,6 +1,7 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Pass;
 import dev.ingot.runtime.jit.SizedJitKernel;
@@ -11,7 +12,6 @@ import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
-import dev.ingot.runtime.x86.Isa;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.function.Supplier;

@@ -1,11 +1,11 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Multiply;
 import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Task;
-import dev.ingot.runtime.x86.Isa;
 import java.util.ArrayList;
 import java.util.List;
 

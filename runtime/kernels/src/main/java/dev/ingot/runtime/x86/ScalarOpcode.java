@@ -1,7 +1,7 @@
 package dev.ingot.runtime.x86;
 
 /** The instructions on general registers and memory, as Intel's manual encodes them. */
-public enum ScalarOp {
+enum ScalarOpcode {
   LOAD(true, 0x8B),
   STORE(true, 0x89),
   ADD(true, 0x03),
@@ -20,13 +20,13 @@ public enum ScalarOp {
   final boolean wide;
   final int opcode;
 
-  ScalarOp(boolean wide, int opcode) {
+  ScalarOpcode(boolean wide, int opcode) {
     this.wide = wide;
     this.opcode = opcode;
   }
 
   /** The instructions with one operand, whose opcode goes on in the place of a second. */
-  public enum Single {
+  enum Single {
     DECREMENT(true, 0xFF, 1),
     HALVE(true, 0xD1, 5),
     CALL(false, 0xFF, 2),
@@ -49,7 +49,7 @@ public enum ScalarOp {
   }
 
   /** The instructions whose second operand is a number of 32 bits. */
-  public enum Immediate {
+  enum Immediate {
     ADD(0x81, 0),
     AND(0x81, 4),
     SET(0xC7, 0);

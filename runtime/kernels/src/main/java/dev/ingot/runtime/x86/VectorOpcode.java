@@ -4,7 +4,7 @@ package dev.ingot.runtime.x86;
  * The vector instructions, each with the prefix, escape and opcode bytes under which Intel's manual
  * lists it. {@code a} is the first operand and the result.
  */
-public enum VectorOp {
+enum VectorOpcode {
   LOAD(0x00, 0x0F, 0x10),
   STORE(0x00, 0x0F, 0x11),
   LOAD_FLOAT(0xF3, 0x0F, 0x10, Reach.FLOAT),
@@ -33,7 +33,7 @@ public enum VectorOp {
   COMPARE(0x00, 0x0F, 0xC2),
   /** AVX2 alone. The upper half of the immediate names the register that selects. */
   BLEND(0x66, 0x3A, 0x4A),
-  /** Shifts integers left by an immediate. Its result is the middle operand. */
+  /** Shifts integers by an immediate, into the middle operand. The first says which way. */
   SHIFT(0x66, 0x0F, 0x72),
   ADD_INTS(0x66, 0x0F, 0xFE),
   FROM_INTS(0x00, 0x0F, 0x5B),
@@ -66,11 +66,11 @@ public enum VectorOp {
   final int opcode;
   final Reach reach;
 
-  VectorOp(int prefix, int escape, int opcode) {
+  VectorOpcode(int prefix, int escape, int opcode) {
     this(prefix, escape, opcode, Reach.VECTOR);
   }
 
-  VectorOp(int prefix, int escape, int opcode, Reach reach) {
+  VectorOpcode(int prefix, int escape, int opcode, Reach reach) {
     this.prefix = prefix == 0x66 ? 1 : prefix == 0xF3 ? 2 : 0;
     this.map = escape == 0x0F ? 1 : escape == 0x38 ? 2 : 3;
     this.opcode = opcode;

@@ -1,4 +1,6 @@
-package dev.ingot.runtime.x86;
+package dev.ingot.runtime.isa;
+
+import dev.ingot.runtime.isa.Place.Vector;
 
 /** The vector instruction sets that JIT kernels are generated for. */
 public enum Isa {
@@ -26,8 +28,19 @@ public enum Isa {
     return lanes * Float.BYTES;
   }
 
+  /** Returns the number of vector registers that a kernel may use. */
   public int registers() {
     return registers;
+  }
+
+  /** Returns a vector register, counted from the last. Tiles take theirs from the first on. */
+  public Vector temporary(int index) {
+    return new Vector(registers - 1 - index);
+  }
+
+  /** Returns the floating-point control word that traps nothing and rounds to the nearest. */
+  public long floatMode(boolean flushesSubnormals) {
+    return flushesSubnormals ? 0x9FC0 : 0x1F80;
   }
 
   /** Returns the number of vectors that {@code floats} fill, the last one maybe in part. */

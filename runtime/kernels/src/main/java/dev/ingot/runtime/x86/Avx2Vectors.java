@@ -1,0 +1,74 @@
+package dev.ingot.runtime.x86;
+
+import dev.ingot.runtime.isa.CodeBuffer;
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Place;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Vector;
+import dev.ingot.runtime.x86.X86Assembler.Width;
+import java.util.Arrays;
+
+/** The vector instructions on AVX2, whose mask is the first temporary. */
+public final class Avx2Vectors extends X86Vectors {
+  private static final int LANES = Isa.AVX2.lanes();
+
+  private final CodeBuffer buffer;
+
+  public Avx2Vectors(CodeBuffer buffer) {
+    super(buffer, Isa.AVX2, Width.YMM, Isa.AVX2.temporary(0));
+    this.buffer = buffer;
+  }
+
+  @Override
+  public void store(Memory target, Vector value, int lanes) {
+    if (lanes == LANES) {
+      wide(VectorOpcode.STORE, value, NONE, target);
+    } else if (lanes == 1 || lanes == 4) {
+      narrow(lanes == 1 ? VectorOpcode.STORE_FLOAT : VectorOpcode.STORE, value, NONE, target);
+    } else {
+      int[] selected = new int[lanes];
+      Arrays.fill(selected, -1);
+      load(temporary, buffer.constant(selected));
+      wide(VectorOpcode.STORE_SELECTED, value, temporary, target);
+    }
+  }
+
+  @Override
+  public void storeBytes(Memory target, Vector value, int lanes, boolean signed) {
+    wide(VectorOpcode.EXTRACT_HALF, value, NONE, temporary, 1);
+    narrow(VectorOpcode.PACK_INTS, value, value, temporary);
+    narrow(
+        signed ? VectorOpcode.PACK_SIGNED_SHORTS : VectorOpcode.PACK_UNSIGNED_SHORTS,
+        value,
+        value,
+        value);
+    if (lanes == LANES) {
+      narrow(VectorOpcode.STORE_LONG, value, NONE, target);
+      return;
+    }
+    for (int lane = 0; lane < lanes; lane++) {
+      out.emit(VectorOpcode.STORE_BYTE, Width.XMM, value, NONE, target.plus(lane), lane);
+    }
+  }
+
+  @Override
+  public void blend(Vector result, Place source) {
+    wide(VectorOpcode.BLEND, result, result, source, temporary.number() << 4);
+  }
+
+  @Override
+  public void spreadNan(Vector result, Vector source) {
+    // A lane of all ones is a NaN, and a union is cheaper than a blend.
+    wide(VectorOpcode.OR, result, result, temporary);
+  }
+
+  @Override
+  public void foldLanes(Vector total, Vector partners, Runnable fold) {
+    wide(VectorOpcode.SHUFFLE_HALVES, partners, total, total, 1);
+    fold.run();
+    for (int order : new int[] {SWAP_PAIRS, SWAP_NEIGHBOURS}) {
+      wide(VectorOpcode.SHUFFLE, partners, total, total, order);
+      fold.run();
+    }
+  }
+}
