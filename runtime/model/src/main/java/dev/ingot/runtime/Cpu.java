@@ -16,7 +16,7 @@ public enum Cpu {
   AVX512,
   /** x86 with AVX2 and without VNNI, and 512 KiB of L2 cache for each core. */
   AVX2,
-  /** ARM64, where all kernels are oneDNN's or loops in Java. */
+  /** ARM64 with NEON, and 1 MiB of L2 cache for each core. */
   NEON,
   /** As {@link #AVX2}, on a system for which Ingot generates no kernels. */
   ONEDNN;
@@ -40,7 +40,7 @@ public enum Cpu {
     return switch (this) {
       case AVX512 -> TargetMachine.avx512(threads);
       case AVX2 -> TargetMachine.avx2(threads);
-      case NEON -> TargetMachine.neon();
+      case NEON -> TargetMachine.neon(threads);
       case ONEDNN -> TargetMachine.oneDnnOnly();
     };
   }

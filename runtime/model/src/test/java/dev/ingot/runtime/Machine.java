@@ -43,7 +43,7 @@ record Machine(Processor processor, Method favourite) {
     Optional<Isa> best = Host.isa();
     assumeTrue(best.isPresent(), "no routines are generated for this system");
     return Stream.of(Isa.values())
-        .filter(isa -> isa.compareTo(best.get()) <= 0)
+        .filter(best.get()::includes)
         .map(isa -> new Machine(new Processor(isa, threads, cacheBytes), favourite))
         .toList();
   }

@@ -7,7 +7,13 @@ public enum Isa {
   /** With FMA. */
   AVX2(8, 16, "avx2"),
   /** The F, DQ, BW and VL parts. */
-  AVX512(16, 32, "avx512");
+  AVX512(16, 32, "avx512"),
+  /** Of ARMv8.0. It has 32 registers, of which its emitter keeps two. */
+  NEON(4, 30, "neon");
+
+  private static final int FPCR_FLUSH_TO_ZERO = 1 << 24;
+  private static final int MXCSR_NO_TRAPS = 0x1F80;
+  private static final int MXCSR_WITHOUT_SUBNORMALS = 0x8040;
 
   private final int lanes;
   private final int registers;
@@ -17,6 +23,11 @@ public enum Isa {
     this.lanes = lanes;
     this.registers = registers;
     this.spelling = spelling;
+  }
+
+  /** Tells whether a processor with this instruction set also runs code for {@code other}. */
+  public boolean includes(Isa other) {
+    return this == other || (this == AVX512 && other == AVX2);
   }
 
   /** Returns the number of floats in a vector. */
@@ -40,7 +51,10 @@ public enum Isa {
 
   /** Returns the floating-point control word that traps nothing and rounds to the nearest. */
   public long floatMode(boolean flushesSubnormals) {
-    return flushesSubnormals ? 0x9FC0 : 0x1F80;
+    if (this == NEON) {
+      return flushesSubnormals ? FPCR_FLUSH_TO_ZERO : 0;
+    }
+    return flushesSubnormals ? MXCSR_NO_TRAPS | MXCSR_WITHOUT_SUBNORMALS : MXCSR_NO_TRAPS;
   }
 
   /** Returns the number of vectors that {@code floats} fill, the last one maybe in part. */

@@ -1,5 +1,7 @@
 package dev.ingot.runtime.jit;
 
+import dev.ingot.runtime.aarch64.ArmScalars;
+import dev.ingot.runtime.aarch64.NeonVectors;
 import dev.ingot.runtime.isa.CodeBuffer;
 import dev.ingot.runtime.isa.FloatPredicate;
 import dev.ingot.runtime.isa.Isa;
@@ -46,9 +48,15 @@ public final class Code {
 
   Code(Isa isa) {
     this.isa = isa;
-    buffer = new CodeBuffer(isa == Isa.AVX2 ? 64 : isa.vectorBytes());
-    scalar = new X86Scalars(buffer);
-    vector = isa == Isa.AVX512 ? new Avx512Vectors(buffer) : new Avx2Vectors(buffer);
+    buffer = new CodeBuffer(isa.vectorBytes());
+    if (isa == Isa.NEON) {
+      ArmScalars arm = new ArmScalars(buffer);
+      scalar = arm;
+      vector = new NeonVectors(arm);
+    } else {
+      scalar = new X86Scalars(buffer);
+      vector = isa == Isa.AVX512 ? new Avx512Vectors(buffer) : new Avx2Vectors(buffer);
+    }
   }
 
   Isa isa() {

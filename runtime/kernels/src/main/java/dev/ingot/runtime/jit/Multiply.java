@@ -64,7 +64,7 @@ public record Multiply(TileSums sums, EpilogueCode epilogue) implements JitKerne
 
   /** Returns the most vectors in a row of a tile. */
   public static int maxVectors(Isa isa) {
-    return isa == Isa.AVX512 ? 4 : 2;
+    return isa == Isa.AVX2 ? 2 : 4;
   }
 
   /** Returns the most rows of a tile that has {@code columns}. */

@@ -45,6 +45,9 @@ public final class Host {
   }
 
   private static Optional<Isa> findIsa() {
+    if (Platform.isLinux() && Platform.ARCH.equals("aarch64")) {
+      return Optional.of(Isa.NEON);
+    }
     if (!Platform.isLinux() || !Platform.ARCH.equals("x86-64")) {
       return Optional.empty();
     }

@@ -26,9 +26,10 @@ public record TargetMachine(Optional<Processor> jit, PrimitiveLibrary oneDnn) {
         Optional.of(new Processor(Isa.AVX2, threads, 512 << 10)), new X86Library(Isa.AVX2));
   }
 
-  /** Describes an ARM64 processor like the Neoverse N1, for which there are no JIT kernels. */
-  public static TargetMachine neon() {
-    return new TargetMachine(Optional.empty(), new ArmLibrary());
+  /** Describes an ARM64 processor like the Neoverse N1: NEON, and 1 MiB of L2 cache. */
+  public static TargetMachine neon(int threads) {
+    return new TargetMachine(
+        Optional.of(new Processor(Isa.NEON, threads, 1 << 20)), new ArmLibrary());
   }
 
   /** Describes the processor of {@link #avx2} on a system without JIT kernels, such as Windows. */
