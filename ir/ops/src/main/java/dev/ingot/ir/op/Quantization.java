@@ -8,8 +8,8 @@ import dev.ingot.tensor.Tensor;
 public enum Quantization implements Op {
   /**
    * The scale and the zero point, as {@code f32[2]}, that spread 256 unsigned levels over all
-   * elements and zero. If that range is empty the scale is 1, and if an element is NaN so is the
-   * scale.
+   * elements and zero. If that range is empty the scale is 1. If it is not finite the scale is NaN,
+   * so that no result depends on the unspecified integer that a NaN is quantised to.
    */
   DYNAMIC_LEVELS;
 
@@ -34,7 +34,7 @@ public enum Quantization implements Op {
       high = Math.max(high, element);
     }
     float step = (high - low) / 255;
-    float scale = step == 0 ? 1 : step;
+    float scale = step == 0 ? 1 : Float.isFinite(step) ? step : Float.NaN;
     return Tensor.of(new float[] {scale, Math.min((int) Math.rint(-low / scale), 255)}, 2);
   }
 }

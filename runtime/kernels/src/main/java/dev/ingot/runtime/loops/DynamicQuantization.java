@@ -25,7 +25,7 @@ public record DynamicQuantization() implements Loop {
         }
       }
       float step = (high - low) / STEPS;
-      float scale = step == 0 ? 1 : step;
+      float scale = step == 0 ? 1 : Float.isFinite(step) ? step : Float.NaN;
       result.setFloat(start, scale);
       result.setFloat(start + 1, Math.min((int) Math.rint(-low / scale), STEPS));
     };
