@@ -12,7 +12,7 @@ import dev.ingot.runtime.Cpu;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.dnnl.Host;
+import dev.ingot.runtime.cpu.Host;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.isa.Isa;

@@ -8,6 +8,7 @@ import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Planner;
 import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.offheap.ExecutableMemory;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.plan.Constants;
@@ -18,6 +19,7 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.thread.ThreadPool;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.Tensor;
@@ -28,7 +30,7 @@ import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs programs on the processor. Making one loads OpenMP, unless it is only for planning.
+ * Runs programs on the processor.
  *
  * @hidden
  */
@@ -46,7 +48,7 @@ public final class CpuBackend implements Backend {
   /**
    * Follows the tuned {@code choices} where they hold.
    *
-   * @param stored gives the jar's plan for this machine, which is being read while OpenMP loads
+   * @param stored gives the jar's plan for this machine, which is being read on another thread
    */
   public CpuBackend(
       Weights weights,
@@ -67,9 +69,6 @@ public final class CpuBackend implements Backend {
       Optional<Choices> choices,
       Supplier<Optional<StoredPlan>> stored,
       @Nullable Residency shared) {
-    if (!options.isForPlanning()) {
-      OpenMp.load();
-    }
     this.choices = choices;
     this.options = options;
     ParameterOffload offload = options.parameterOffload().orElse(null);
@@ -94,24 +93,24 @@ public final class CpuBackend implements Backend {
   @Override
   public Plans open(Supplier<Program> recorder) {
     if (options.isForPlanning()) {
-      // Plans for other machines need no OpenMP, so a model compiles where it could not run.
+      // Plans for other machines need no threads, so a model compiles where it could not run.
       return new CpuPlans(newCache(), () -> plan(recorder.get(), startThreads(), chooser()), null);
     }
     TargetMachine machine = startThreads();
+    machine.jit().ifPresent(processor -> ExecutableMemory.requireAllowed());
     Chooser chooser = chooser();
     return new CpuPlans(
         newCache(),
         () -> plan(recorder.get(), HostMachine.current(), chooser),
         stored
             .filter(plan -> chooser.equals(Chooser.BY_ESTIMATE))
-            // OpenMP may allow fewer threads than the options ask for.
             .filter(plan -> machine.jit().equals(Optional.of(plan.processor())))
             .orElse(null));
   }
 
   /** Gives the calling thread its thread pool, and describes this machine with that. */
   public TargetMachine startThreads() {
-    OpenMp.useThreads(options.threads());
+    ThreadPool.start(options.threads());
     return HostMachine.current();
   }
 

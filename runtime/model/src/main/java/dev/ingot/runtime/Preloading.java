@@ -1,8 +1,6 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.memory.FreeMemory;
-import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.thread.Fork;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -13,8 +11,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class Preloading {
   private static final AtomicBoolean STARTED = new AtomicBoolean();
 
-  private static final AtomicBoolean CONTINUED = new AtomicBoolean();
-
   private Preloading() {}
 
   /** Returns at once. */
@@ -23,17 +19,9 @@ final class Preloading {
       Fork.start(
           "ingot-preload",
           () -> {
-            OpenMp.unpack();
             Log.get();
             return FreeMemory.now();
           });
-    }
-  }
-
-  /** Starts what needs JNA, which is loaded by now. It returns at once. */
-  static void afterJna() {
-    if (!CONTINUED.getAndSet(true)) {
-      Fork.start("ingot-preload", NativeMemory::prepareDirectCalls);
     }
   }
 }

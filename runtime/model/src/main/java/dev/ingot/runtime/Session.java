@@ -2,12 +2,12 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.dnnl.HostMachine;
+import dev.ingot.runtime.ffi.JnaLoader;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledProduct;
 import dev.ingot.runtime.machine.TargetMachine;
-import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.thread.Fork;
@@ -55,8 +55,7 @@ final class Session implements AutoCloseable {
       LoadOptions options) {
     Preloading.start();
     Fork<Optional<StoredPlan>> stored = Fork.start("ingot-plan", () -> storedPlan(model, options));
-    NativeMemory.prepare();
-    Preloading.afterJna();
+    JnaLoader.load();
     this.tables = tables;
     this.gpu = gpu;
     this.options = options;

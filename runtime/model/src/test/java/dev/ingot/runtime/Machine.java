@@ -2,9 +2,8 @@ package dev.ingot.runtime;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.runtime.dnnl.Host;
+import dev.ingot.runtime.cpu.Host;
 import dev.ingot.runtime.dnnl.HostLibrary;
-import dev.ingot.runtime.dnnl.OpenMp;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Method;
@@ -18,6 +17,7 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.thread.ThreadPool;
 import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.Tensor;
@@ -88,7 +88,7 @@ record Machine(Processor processor, Method favourite) {
         Worker worker = new Worker("machine")) {
       worker.run(
           () -> {
-            OpenMp.useThreads(processor.threads());
+            ThreadPool.start(processor.threads());
             Schedule schedule =
                 Planner.plan(
                     program,

@@ -1,14 +1,13 @@
 package dev.ingot.runtime.offheap;
 
-import com.sun.jna.Platform;
 import dev.ingot.runtime.layout.Transfers;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Owns uninitialised native memory of whole pages, which a disk or a GPU can fill directly. On
- * Linux it goes back to the system when it is closed, whatever its size.
+ * Owns uninitialised native memory of whole pages, which a disk or a GPU can fill directly. It goes
+ * back to the system when it is closed, whatever its size.
  */
 public final class PageMemory implements AutoCloseable {
   public static final int PAGE_BYTES = Transfers.PAGE_BYTES;
@@ -30,10 +29,10 @@ public final class PageMemory implements AutoCloseable {
     int alignment = length >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : PAGE_BYTES;
     // The last page is for kernels that load a whole vector at the end.
     long reserved = alignment + length + PAGE_BYTES;
-    long start = Platform.isLinux() ? map(reserved) : allocate(reserved);
+    long start = map(reserved);
     span = new Span((start + alignment - 1) & -alignment, length);
-    if (Platform.isLinux() && alignment == HUGE_PAGE_BYTES) {
-      Pages.madvise(span.address(), length, Pages.HUGE);
+    if (alignment == HUGE_PAGE_BYTES) {
+      Pages.current().preferHuge(span);
     }
     pieces = span.pieces().toArray(ByteBuffer[]::new);
   }
@@ -59,7 +58,7 @@ public final class PageMemory implements AutoCloseable {
 
   /** Locks the pages against swapping until they are freed, and tells if the system allowed it. */
   public boolean pin() {
-    return Platform.isLinux() && Pages.mlock(span.address(), span.bytes()) == 0;
+    return Pages.current().pin(span);
   }
 
   /**
@@ -81,17 +80,11 @@ public final class PageMemory implements AutoCloseable {
   }
 
   private long map(long bytes) {
-    long address = Pages.mmap(0, bytes, Pages.READ_WRITE, Pages.PRIVATE_ANONYMOUS, -1, 0);
-    if (address == Pages.FAILED) {
+    long address = Pages.current().map(bytes);
+    if (address == 0) {
       throw new IngotException("cannot allocate " + bytes + " bytes of native memory");
     }
-    release = () -> Pages.munmap(address, bytes);
+    release = () -> Pages.current().unmap(new Span(address, bytes));
     return address;
-  }
-
-  private long allocate(long bytes) {
-    NativeMemory memory = new NativeMemory(bytes);
-    release = memory::close;
-    return memory.span().address();
   }
 }

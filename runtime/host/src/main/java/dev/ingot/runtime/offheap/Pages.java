@@ -1,29 +1,29 @@
 package dev.ingot.runtime.offheap;
 
-import com.sun.jna.Native;
-import com.sun.jna.Platform;
+import dev.ingot.runtime.ffi.JnaLoader;
+import dev.ingot.runtime.ffi.OperatingSystem;
 
-/** Linux's calls for pages of memory. */
-final class Pages {
-  static final int READ_WRITE = 3;
-  static final int READ_EXECUTE = 5;
-  static final int PRIVATE_ANONYMOUS = 0x22;
-  static final int HUGE = 14;
-  static final long FAILED = -1;
-
-  static {
-    Native.register(Pages.class, Platform.C_LIBRARY_NAME);
+/** The operating system's calls for whole pages of memory. */
+sealed interface Pages permits PosixPages, WindowsPages {
+  static Pages current() {
+    JnaLoader.load();
+    return OperatingSystem.WINDOWS.isCurrent() ? WindowsPages.INSTANCE : PosixPages.INSTANCE;
   }
 
-  private Pages() {}
+  /** Returns the address of new pages that can be read and written, or 0 if the system refuses. */
+  long map(long bytes);
 
-  static native long mmap(long address, long bytes, int access, int flags, int file, long offset);
+  void unmap(Span pages);
 
-  static native int mprotect(long address, long bytes, int access);
+  /**
+   * Makes pages executable and no longer writable, with their contents visible to every core's
+   * instruction cache, and tells whether the system allowed it.
+   */
+  boolean makeExecutable(Span pages);
 
-  static native int madvise(long address, long bytes, int advice);
+  /** Locks pages against swapping, and tells whether the system allowed it. */
+  boolean pin(Span pages);
 
-  static native int mlock(long address, long bytes);
-
-  static native int munmap(long address, long bytes);
+  /** Asks for huge pages, where the system gives them unasked by an administrator. */
+  void preferHuge(Span pages);
 }

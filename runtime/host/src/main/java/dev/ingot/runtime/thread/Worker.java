@@ -8,9 +8,9 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread of one stream. OpenMP starts a thread pool for every thread that calls it, so callers
- * hand their work to a worker, and the number of native threads stays fixed. It serves one caller
- * at a time, and allocates nothing.
+ * The thread of one stream. A thread pool belongs to the thread that leads it, so callers hand
+ * their work to a worker, and the number of native threads stays fixed. It serves one caller at a
+ * time, and allocates nothing.
  */
 public final class Worker implements AutoCloseable {
   /**
@@ -95,7 +95,7 @@ public final class Worker implements AutoCloseable {
     }
   }
 
-  /** Ends the thread, while no work is running. The OpenMP thread pool ends with it. */
+  /** Ends the thread, while no work is running. Its thread pool ends with it. */
   @Override
   public void close() {
     closed = true;
@@ -126,6 +126,7 @@ public final class Worker implements AutoCloseable {
         since = System.nanoTime();
       }
     }
+    ThreadPool.stop();
   }
 
   private void perform(Runnable work) {

@@ -1,7 +1,6 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.Host;
-import dev.ingot.runtime.dnnl.ThreadPool;
+import dev.ingot.runtime.cpu.Host;
 import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
@@ -10,6 +9,8 @@ import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.thread.ThreadPool;
+import dev.ingot.runtime.thread.ThreadTeam;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -72,19 +73,24 @@ final class Launch implements Runnable, AutoCloseable {
     for (int i = 0; i < phases.size(); i++) {
       alone &= phases.get(i).queues() == 1;
     }
-    ThreadPool.run(dispatcher, reset(phases), alone);
+    if (alone) {
+      ThreadPool.runAlone(dispatcher, reset(phases, 0));
+    } else {
+      ThreadTeam team = ThreadPool.team();
+      team.run(dispatcher, reset(phases, team.threadNumberFunction()));
+    }
   }
 
   /** Runs all tasks on the calling thread, and lets the thread pool sleep. */
   void runAlone() {
-    ThreadPool.run(dispatcher, reset(tables), true);
+    ThreadPool.runAlone(dispatcher, reset(tables, 0));
   }
 
   /** Refills and links the tables of {@code phases}, and returns the address of the first. */
-  private static long reset(List<Table> phases) {
+  private static long reset(List<Table> phases, long threadNumberFunction) {
     long next = 0;
     for (int i = phases.size() - 1; i >= 0; i--) {
-      next = phases.get(i).reset(next);
+      next = phases.get(i).reset(next, threadNumberFunction);
     }
     return next;
   }
@@ -190,7 +196,6 @@ final class Launch implements Runnable, AutoCloseable {
     void write(List<Task> tasks, Encoder encoder) {
       words.putLong(TaskDispatcher.QUEUES, queues());
       words.putLong(TaskDispatcher.SCRATCH_STRIDE, scratch.bytes() / work.processor().threads());
-      words.putLong(TaskDispatcher.THREAD_NUMBER, ThreadPool.threadNumberFunction());
       words.putLong(
           TaskDispatcher.FLOAT_MODE, work.processor().isa().floatMode(work.flushesSubnormals()));
       words.putLong(TaskDispatcher.YIELD, ThreadPool.yieldFunction());
@@ -221,11 +226,12 @@ final class Launch implements Runnable, AutoCloseable {
     }
 
     /** Fills the queues again, puts this phase before another or none, and returns its address. */
-    long reset(long nextPhase) {
+    long reset(long nextPhase, long threadNumberFunction) {
       for (int q = 0; q < queues(); q++) {
         words.putLong(queue(q) + TaskDispatcher.NEXT, bounds[q]);
       }
       words.putLong(TaskDispatcher.UNFINISHED, bounds[queues()]);
+      words.putLong(TaskDispatcher.THREAD_NUMBER, threadNumberFunction);
       words.putLong(TaskDispatcher.NEXT_PHASE, nextPhase);
       return memory.span().address();
     }

@@ -7,8 +7,8 @@ import java.util.Optional;
 import org.bytedeco.dnnl.global.dnnl;
 
 /**
- * What oneDNN offers on this machine, to the calling thread's OpenMP thread pool. The first
- * question loads it.
+ * What oneDNN offers on this machine, to the calling thread's thread pool. The first question loads
+ * it.
  */
 public final class HostLibrary implements PrimitiveLibrary {
   /** The system property that asks for bf16 even where oneDNN has to emulate it. */

@@ -1,8 +1,10 @@
 package dev.ingot.runtime.dnnl;
 
+import dev.ingot.runtime.cpu.Host;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.thread.ThreadPool;
 import java.util.Optional;
 
 /** Describes the machine at hand to the planner. */
@@ -13,8 +15,8 @@ public final class HostMachine {
   private HostMachine() {}
 
   /**
-   * Describes this machine with the calling thread's OpenMP thread pool, which must be the one that
-   * runs the plan.
+   * Describes this machine with the calling thread's thread pool, which must be the one that runs
+   * the plan.
    */
   public static TargetMachine current() {
     return new TargetMachine(jit().flatMap(isa -> processor(ThreadPool.size())), new HostLibrary());

@@ -1,6 +1,12 @@
 package dev.ingot.runtime.dnnl;
 
+import dev.ingot.runtime.ffi.LoadFailures;
+import dev.ingot.runtime.ffi.OperatingSystem;
+import dev.ingot.runtime.thread.Fork;
 import dev.ingot.tensor.IngotException;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.util.Optional;
 import org.bytedeco.dnnl.dnnl_engine;
 import org.bytedeco.dnnl.global.dnnl;
 import org.bytedeco.javacpp.Loader;
@@ -8,45 +14,33 @@ import org.jspecify.annotations.Nullable;
 
 /** The oneDNN library, which is loaded once and keeps one engine for the life of the process. */
 public final class OneDnn {
+  private static @Nullable Outcome outcome;
 
-  private static volatile @Nullable dnnl_engine engine;
+  private sealed interface Outcome {}
+
+  private record Loaded(dnnl_engine engine, Optional<OpenMp> openMp) implements Outcome {}
+
+  private record Absent(String reason) implements Outcome {}
 
   private OneDnn() {}
 
   /** Starts to load oneDNN, for a caller that will need it and has other work first. */
   public static void loadAhead() {
-    Thread loader = new Thread(OneDnn::engine, "ingot-load");
-    loader.setDaemon(true);
-    // A failure comes again where oneDNN is needed, and is reported there.
-    loader.setUncaughtExceptionHandler((thread, failure) -> {});
-    loader.start();
+    Fork.start("ingot-load", OneDnn::outcome);
   }
 
-  static IngotException cannotLoad(Throwable failure) {
-    return new IngotException(
-        "oneDNN cannot be loaded on %s (Linux needs glibc 2.34 or later): %s"
-            .formatted(Loader.getPlatform(), failure.getMessage()),
-        failure);
+  /** Loads oneDNN, and tells why if this process cannot. */
+  public static Optional<String> absence() {
+    return outcome() instanceof Absent absent ? Optional.of(absent.reason()) : Optional.empty();
   }
 
-  static boolean isLoaded() {
-    return engine != null;
-  }
-
-  static synchronized dnnl_engine engine() {
-    if (engine == null) {
-      // Otherwise oneDNN would bring OpenMP in, with all of the environment in sight.
-      OpenMp.load();
-      try {
-        Loader.load(dnnl.class);
-        dnnl_engine created = new dnnl_engine();
-        check(dnnl.dnnl_engine_create(created, dnnl.dnnl_cpu, 0), "create an engine");
-        engine = created;
-      } catch (LinkageError failure) {
-        throw cannotLoad(failure);
-      }
+  /** Returns the engine, which from then on works with the calling thread's pool. */
+  static dnnl_engine engine() {
+    if (!(outcome() instanceof Loaded loaded)) {
+      throw new IngotException("oneDNN cannot be loaded: " + absence().orElseThrow());
     }
-    return engine;
+    loaded.openMp().ifPresent(OpenMp::takeOverThreadPool);
+    return loaded.engine();
   }
 
   static void check(int status, String action) {
@@ -56,5 +50,38 @@ public final class OneDnn {
     if (status != dnnl.dnnl_success) {
       throw new IllegalStateException("oneDNN failed to " + action + ", with status " + status);
     }
+  }
+
+  private static synchronized Outcome outcome() {
+    if (outcome == null) {
+      try {
+        outcome = load();
+      } catch (IngotException missing) {
+        outcome = absent(String.valueOf(missing.getMessage()));
+      } catch (LinkageError | IOException failure) {
+        outcome = absent(LoadFailures.explain(failure, "org.bytedeco.javacpp.cachedir"));
+      }
+    }
+    return outcome;
+  }
+
+  private static Loaded load() throws IOException {
+    OneDnnFiles.locate();
+    if (OperatingSystem.LINUX.isCurrent()) {
+      OpenMp.preload(OneDnnFiles.gomp());
+    }
+    Loader.load(dnnl.class);
+    dnnl_engine engine = new dnnl_engine();
+    check(dnnl.dnnl_engine_create(engine, dnnl.dnnl_cpu, 0), "create an engine");
+    return new Loaded(engine, OpenMp.ofOneDnn());
+  }
+
+  private static Absent absent(String reason) {
+    System.getLogger("dev.ingot.runtime.Model")
+        .log(
+            Level.WARNING,
+            "oneDNN cannot be loaded, so the steps that a plan would give it run slowly in Java: "
+                + reason);
+    return new Absent(reason);
   }
 }

@@ -1,146 +1,129 @@
 package dev.ingot.runtime.dnnl;
 
-import com.sun.jna.NativeLibrary;
-import com.sun.jna.Platform;
+import dev.ingot.runtime.ffi.NativeEnvironment;
+import dev.ingot.runtime.ffi.NativeFunction;
+import dev.ingot.runtime.ffi.OperatingSystem;
+import dev.ingot.runtime.ffi.SharedLibrary;
+import dev.ingot.runtime.thread.ThreadLimit;
+import dev.ingot.runtime.thread.ThreadPool;
+import dev.ingot.runtime.thread.ThreadTeam;
 import dev.ingot.tensor.IngotException;
-import java.io.File;
-import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import org.bytedeco.dnnl.global.dnnl;
 import org.bytedeco.javacpp.Loader;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The OpenMP runtime that comes with oneDNN, on whose threads JIT kernels run too.
+ * The OpenMP runtime that comes with oneDNN.
  *
  * <p>Its environment variables are meant for other programs. With them oneDNN may get fewer threads
  * than it has divided its work for, or too small a stack, and the thread that loads the runtime may
- * be pinned to one core, as are then all threads that it starts. So the runtime does not see them.
+ * be pinned to one core, as are then all threads that it starts. So on Linux it does not see them.
  */
 public final class OpenMp {
-  /** The runtimes that oneDNN is built with, by JavaCPP's names. */
-  private static final List<String> NAMES = List.of("gomp@.1", "iomp5", "omp");
+  /** The runtimes that oneDNN is built with outside Linux, by JavaCPP's names. */
+  private static final List<String> NAMES = List.of("vcomp140", "gomp@.1", "iomp5", "omp");
 
   /** The variables that count. They only say how long an idle thread spins. */
   private static final Set<String> HEEDED = Set.of("OMP_WAIT_POLICY", "GOMP_SPINCOUNT");
 
-  /** JNA unloads a library that nothing refers to, and each thread's settings would go with it. */
-  private static @Nullable NativeLibrary loaded;
+  private final SharedLibrary library;
 
-  private static @Nullable File gompFile;
-
-  private OpenMp() {}
-
-  /** Does the part of {@link #load} that needs no JNA. */
-  public static void unpack() {
-    if (Platform.isLinux()) {
-      gompFile();
-    }
+  private OpenMp(SharedLibrary library) {
+    this.library = library;
   }
 
-  /**
-   * Loads the native code that every model needs, unless that has been done. On Linux that is only
-   * OpenMP, and oneDNN follows when a plan first asks for it.
-   *
-   * @throws IngotException if there is none for this system
-   */
-  public static void load() {
-    library();
-  }
-
-  /**
-   * Starts the calling thread's pool, with {@code count} threads. A primitive must run with the
-   * count that it was created with.
-   *
-   * @throws IngotException if the system allows too few threads
-   */
-  public static void useThreads(int count) {
-    Optional<NativeLibrary> library = library();
-    if (library.isEmpty()) {
-      if (count != Runtime.getRuntime().availableProcessors()) {
-        throw new IngotException(
-            "cannot run on " + count + " threads: oneDNN has no OpenMP on this system");
-      }
-      return;
-    }
-    // A runtime that was there before Ingot, as under LD_PRELOAD, has read all of the variables.
-    NativeLibrary runtime = library.get();
-    int size = Math.min(count, runtime.getFunction("omp_get_thread_limit").invokeInt(null));
-    set(runtime, "omp_set_dynamic", 0);
-    set(runtime, "omp_set_max_active_levels", 1);
-    set(runtime, "omp_set_num_threads", size);
-    if (Platform.isLinux() && size > 1) {
-      ThreadLimit.start(
-          size - 1, () -> ThreadPool.run(ThreadPool.threadNumberFunction(), 0, false));
-    }
-  }
-
-  /**
-   * Checks, before a call, that the calling thread's pool can replace its threads. oneDNN runs
-   * small problems on a part of the thread pool, for which OpenMP ends the other threads and later
-   * starts new ones, maybe before the old have gone. A thread pool of two has no such part.
-   *
-   * @throws IngotException if the system allows too few threads
-   */
-  public static void requireRoomForThreadPool() {
-    if (Platform.isLinux() && OneDnn.isLoaded() && ThreadPool.size() > 2) {
-      ThreadLimit.requireRoom(2 * (ThreadPool.size() - 2));
-    }
-  }
-
-  /** Returns where to find the functions that oneDNN calls. */
-  private static synchronized Optional<NativeLibrary> library() {
-    try {
-      if (loaded == null) {
-        loaded = Platform.isLinux() ? bundledGomp() : besideOneDnn().orElse(null);
-      }
-    } catch (LinkageError failure) {
-      throw OneDnn.cannotLoad(failure);
-    }
-    // Linux binds oneDNN to the first runtime in the process, which may not be the bundled one.
-    return Platform.isLinux()
-        ? Optional.of(NativeLibrary.getProcess())
-        : Optional.ofNullable(loaded);
-  }
-
-  /** Unpacks libgomp alone, to where JavaCPP will find it too. */
-  private static synchronized File gompFile() {
-    if (gompFile == null) {
-      String resource = "/org/bytedeco/dnnl/" + Loader.getPlatform() + "/libgomp.so.1";
-      try {
-        gompFile = Loader.cacheResource(OpenMp.class, resource);
-        if (gompFile == null) {
-          throw new IOException(resource + " is not on the class path");
-        }
-      } catch (IOException failure) {
-        throw OneDnn.cannotLoad(failure);
-      }
-    }
-    return gompFile;
-  }
-
-  private static NativeLibrary bundledGomp() {
-    File file = gompFile();
-    return NativeEnvironment.without(
+  /** Loads libgomp on Linux, before oneDNN would bring it in with all the environment in sight. */
+  static void preload(Path gomp) {
+    NativeEnvironment.without(
         name -> (name.startsWith("OMP_") || name.startsWith("GOMP_")) && !HEEDED.contains(name),
-        () -> NativeLibrary.getInstance(file.getPath()));
+        () -> SharedLibrary.open(gomp.toString()));
   }
 
-  private static Optional<NativeLibrary> besideOneDnn() {
-    Loader.load(dnnl.class);
+  /** Returns the runtime that oneDNN, which is loaded, calls. A build of it may have none. */
+  static Optional<OpenMp> ofOneDnn() {
+    if (OperatingSystem.LINUX.isCurrent()) {
+      // Linux binds oneDNN to the first runtime in the process, which may not be the bundled one.
+      return Optional.of(new OpenMp(SharedLibrary.system()));
+    }
     Map<String, String> paths = Loader.getLoadedLibraries();
     return NAMES.stream()
         .map(paths::get)
         .filter(Objects::nonNull)
         .findFirst()
-        .map(NativeLibrary::getInstance);
+        .map(path -> new OpenMp(SharedLibrary.open(path)));
   }
 
-  private static void set(NativeLibrary runtime, String function, int value) {
-    runtime.getFunction(function).invokeVoid(new Object[] {value});
+  /**
+   * Checks, before a call, that OpenMP can replace the threads of the calling thread's pool. oneDNN
+   * runs small problems on a part of the team, for which libgomp ends the other threads and later
+   * starts new ones, maybe before the old have gone. A team of two has no such part.
+   *
+   * @throws IngotException if the system allows too few threads
+   */
+  public static void requireRoomForThreadPool() {
+    if (ThreadPool.team() instanceof Team team && team.size > 2) {
+      ThreadLimit.requireRoom(2 * (team.size - 2));
+    }
+  }
+
+  /**
+   * Moves the calling thread's pool to this runtime, unless it is there. A primitive must run with
+   * the thread count that it was created with, so this precedes all that a thread asks of oneDNN.
+   *
+   * @throws IngotException if the system allows too few threads
+   */
+  void takeOverThreadPool() {
+    if (!(ThreadPool.team() instanceof Team)) {
+      ThreadPool.moveTo(() -> startTeam(ThreadPool.size()));
+    }
+  }
+
+  private Team startTeam(int wanted) {
+    // A runtime that was there before Ingot, as under LD_PRELOAD, has read all of the variables.
+    int limit = library.find("omp_get_thread_limit").map(get -> (int) get.call()).orElse(wanted);
+    Team team = new Team(Math.min(wanted, limit));
+    library.function("omp_set_dynamic").call(0);
+    library.find("omp_set_max_active_levels").ifPresent(set -> set.call(1));
+    library.function("omp_set_num_threads").call(team.size);
+    if (team.size > 1) {
+      ThreadLimit.start(team.size - 1, () -> team.run(team.threadNumberFunction(), 0));
+    }
+    return team;
+  }
+
+  /** The threads that OpenMP keeps for the calling thread, and ends with it. */
+  private final class Team implements ThreadTeam {
+    private final int size;
+    private final boolean isMicrosofts = OperatingSystem.WINDOWS.isCurrent();
+    private final NativeFunction fork =
+        library.function(isMicrosofts ? "_vcomp_fork" : "GOMP_parallel");
+    private final long threadNumber = library.function("omp_get_thread_num").address();
+
+    Team(int size) {
+      this.size = size;
+    }
+
+    @Override
+    public void run(long function, long argument) {
+      if (isMicrosofts) {
+        // In parallel, with one argument.
+        fork.call(1, 1, function, argument);
+      } else {
+        // On the whole team, without flags.
+        fork.call(function, argument, 0, 0);
+      }
+    }
+
+    @Override
+    public long threadNumberFunction() {
+      return threadNumber;
+    }
+
+    @Override
+    public void close() {}
   }
 }

@@ -1,4 +1,4 @@
-/** Calls oneDNN and OpenMP, and asks the host what processor it has. */
+/** oneDNN, through JavaCPP, and the OpenMP runtime that it runs on. Both load on first use. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.dnnl;

@@ -1,16 +1,14 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.ffi;
 
 import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
-import dev.ingot.runtime.offheap.NativeMemory;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The environment variables of a Linux process, as native code reads them. */
-final class NativeEnvironment {
+public final class NativeEnvironment {
   private NativeEnvironment() {}
 
   /**
@@ -19,12 +17,12 @@ final class NativeEnvironment {
    * <p>{@code unsetenv} and {@code setenv} move and free an array that another thread may be
    * reading. So this points {@code environ} at a filtered copy instead, which is never freed.
    */
-  static <T> T without(Predicate<String> hidden, Supplier<T> action) {
+  public static <T> T without(Predicate<String> hidden, Supplier<T> action) {
     // Java copies the environment on first use, and must get all of it.
     if (System.getenv().keySet().stream().noneMatch(hidden)) {
       return action.get();
     }
-    Pointer environ = NativeLibrary.getProcess().getGlobalVariableAddress("environ");
+    Pointer environ = new Pointer(SharedLibrary.system().address("environ"));
     Pointer whole = environ.getPointer(0);
     Pointer filtered =
         nullTerminated(
@@ -44,8 +42,7 @@ final class NativeEnvironment {
 
   private static Pointer nullTerminated(List<Pointer> entries) {
     int length = entries.size() + 1;
-    Pointer array =
-        new Pointer(new NativeMemory((long) length * Native.POINTER_SIZE).span().address());
+    Pointer array = new Pointer(Native.malloc((long) length * Native.POINTER_SIZE));
     array.write(0, entries.toArray(new Pointer[length]), 0, length);
     return array;
   }

@@ -1,17 +1,14 @@
-package dev.ingot.runtime.dnnl;
+package dev.ingot.runtime.thread;
 
-import com.sun.jna.FunctionMapper;
-import com.sun.jna.Library;
-import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
-import com.sun.jna.Pointer;
+import dev.ingot.runtime.ffi.NativeFunction;
+import dev.ingot.runtime.ffi.OperatingSystem;
+import dev.ingot.runtime.ffi.SharedLibrary;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.Locale;
-import java.util.Map;
+import java.util.Optional;
 
 /**
  * Finds out whether Linux lets this process start more threads. libgomp ends the process if it
@@ -20,7 +17,7 @@ import java.util.Map;
  * <p>Threads are started on trial. That is the only way to meet all limits at once: the user's
  * processes, those of each enclosing cgroup, the system's, and the address space for stacks.
  */
-final class ThreadLimit {
+public final class ThreadLimit {
   /** Threads for the JVM, which starts compilers and collectors whenever it likes. */
   private static final int SPARE = 2;
 
@@ -32,6 +29,8 @@ final class ThreadLimit {
   private static final int STATX_NLINK = 4;
   private static final int NLINK_OFFSET = 16;
 
+  private static final Optional<NativeFunction> STATX = SharedLibrary.system().find("statx");
+
   /** It has a link for each thread, and two more. */
   private static final Span TASKS = cString("/proc/self/task");
 
@@ -41,14 +40,6 @@ final class ThreadLimit {
   /** The number of threads that the process reached in the last trial. */
   private static int reached;
 
-  static {
-    FunctionMapper snakeCase =
-        (library, method) -> method.getName().replaceAll("[A-Z]", "_$0").toLowerCase(Locale.ROOT);
-    Native.register(
-        ThreadLimit.class,
-        NativeLibrary.getProcess(Map.of(Library.OPTION_FUNCTION_MAPPER, snakeCase)));
-  }
-
   private ThreadLimit() {}
 
   /**
@@ -56,8 +47,10 @@ final class ThreadLimit {
    *
    * @throws IngotException if there is not
    */
-  static synchronized void start(int count, Runnable starter) {
-    tryStarting(count);
+  public static synchronized void start(int count, Runnable starter) {
+    if (OperatingSystem.LINUX.isCurrent()) {
+      tryStarting(count);
+    }
     starter.run();
   }
 
@@ -67,8 +60,8 @@ final class ThreadLimit {
    *
    * @throws IngotException if there is not
    */
-  static synchronized void requireRoom(int count) {
-    if (threads() + count + SPARE > reached) {
+  public static synchronized void requireRoom(int count) {
+    if (OperatingSystem.LINUX.isCurrent() && threads() + count + SPARE > reached) {
       tryStarting(count);
     }
   }
@@ -83,31 +76,41 @@ final class ThreadLimit {
       Thread.yield();
     }
     if (started < count + SPARE) {
-      throw new IngotException(
-          ("the thread pool needs room for %d more threads, but the system allows %d: run on fewer"
-                  + " threads, or raise the limit on processes (ulimit -u, or a container's"
-                  + " pids.max)")
-              .formatted(count + SPARE, started));
+      throw exceeded(count + SPARE, started);
     }
+  }
+
+  static IngotException exceeded(int needed, int allowed) {
+    return new IngotException(
+        ("the thread pool needs room for %d more threads, but the system allows %d: run on fewer"
+                + " threads, or raise the limit on processes (ulimit -u, or a container's"
+                + " pids.max)")
+            .formatted(needed, allowed));
   }
 
   /** Returns how many of {@code count} threads could be alive together. */
   private static int startAndJoin(int count) {
-    long wait = Pointer.nativeValue(NativeLibrary.getProcess().getFunction("sem_wait"));
-    long[] handles = new long[count];
-    long[] handle = new long[1];
+    SharedLibrary libc = SharedLibrary.system();
+    NativeFunction create = libc.function("pthread_create");
+    NativeFunction join = libc.function("pthread_join");
+    NativeFunction post = libc.function("sem_post");
+    long wait = libc.function("sem_wait").address();
     int started = 0;
-    try (NativeMemory memory = new NativeMemory(SEMAPHORE_BYTES)) {
+    try (NativeMemory memory = new NativeMemory(SEMAPHORE_BYTES);
+        NativeMemory handles = new NativeMemory((long) count * Long.BYTES)) {
       long semaphore = memory.span().address();
-      semInit(semaphore, 0, 0);
-      while (started < count && pthreadCreate(handle, 0, wait, semaphore) == 0) {
-        handles[started++] = handle[0];
+      libc.function("sem_init").call(semaphore, 0, 0);
+      long next = handles.span().address();
+      while (started < count && (int) create.call(next, 0, wait, semaphore) == 0) {
+        started++;
+        next += Long.BYTES;
       }
       for (int i = 0; i < started; i++) {
-        semPost(semaphore);
+        post.call(semaphore);
       }
-      for (int i = 0; i < started; i++) {
-        pthreadJoin(handles[i], 0);
+      ByteBuffer threads = handles.span().buffer(0, started * Long.BYTES);
+      while (threads.hasRemaining()) {
+        join.call(threads.getLong(), 0);
       }
     }
     return started;
@@ -115,7 +118,8 @@ final class ThreadLimit {
 
   /** Counts the threads of the process, native ones too. Without /proc it finds none. */
   private static int threads() {
-    return statx(0, TASKS.address(), 0, STATX_NLINK, STATUS.address()) == 0
+    return STATX.isPresent()
+            && (int) STATX.get().call(0, TASKS.address(), 0, STATX_NLINK, STATUS.address(), 0) == 0
         ? STATUS_FIELDS.getInt(NLINK_OFFSET) - 2
         : 0;
   }
@@ -126,14 +130,4 @@ final class ThreadLimit {
     span.buffer(0, bytes.length).put(bytes);
     return span;
   }
-
-  private static native int pthreadCreate(long[] thread, long attributes, long body, long argument);
-
-  private static native int pthreadJoin(long thread, long result);
-
-  private static native int semInit(long semaphore, int shared, int value);
-
-  private static native int semPost(long semaphore);
-
-  private static native int statx(int folder, long path, int flags, int fields, long status);
 }
