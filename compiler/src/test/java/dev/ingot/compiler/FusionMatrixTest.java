@@ -7,7 +7,7 @@ import dev.ingot.compiler.onnx.OnnxBuilder;
 import dev.ingot.compiler.onnx.OrtOracle;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.op.Permutations;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.tensor.ElementType;
@@ -238,7 +238,8 @@ class FusionMatrixTest {
     for (int i = 0; i < tails.size(); i++) {
       String value = kernel(model, layer, "k" + i);
       if (layer.channelsLast) {
-        model.node("Transpose", value, value + "t", "perm", Permutations.inverse(inward));
+        model.node(
+            "Transpose", value, value + "t", "perm", Permutation.of(inward).inverse().toList());
         value += "t";
       }
       for (String op : tails.get(i)) {

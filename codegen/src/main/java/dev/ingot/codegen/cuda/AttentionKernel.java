@@ -50,7 +50,7 @@ final class AttentionKernel {
   }
 
   private void begin() {
-    kernel.layOut(View.axes(0, at.size()));
+    kernel.layOut(Lists.range(0, at.size()));
     k.sizeMethod("queries", queries);
     k.sizeMethod("keys", kernel.operand(1).shape().get(kernel.operand(1).rank() - 2));
     k.line("INLINE f32 score(int batch, int i, int j, f32 product) const { return $; }", score());
@@ -76,7 +76,7 @@ final class AttentionKernel {
     int last = at.size() - 1;
     for (int i = 0; i < OPERANDS.size(); i++) {
       int axis = kernel.operand(i).rank() - 1;
-      View heads = kernel.asFactor(kernel.operand(i), axis).picked(View.axes(0, axis));
+      View heads = kernel.asFactor(kernel.operand(i), axis).picked(Lists.range(0, axis));
       k.line(
           "INLINE const f16* $(int batch, int i) const { return $ + ($); }",
           OPERANDS.get(i),

@@ -1,7 +1,6 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,8 +33,8 @@ record Coordinate(String source, Dim divisor, Dim size, boolean wraps, boolean l
 
   /** Takes apart an index that runs through the axes in {@code order}, and returns them by axis. */
   static List<Coordinate> split(String index, List<Dim> shape, List<Integer> order) {
-    List<Coordinate> ordered = split(index, Permutations.apply(order, shape));
-    return View.axes(0, shape.size()).stream()
+    List<Coordinate> ordered = split(index, Lists.pick(shape, order));
+    return Lists.range(0, shape.size()).stream()
         .map(axis -> ordered.get(order.indexOf(axis)))
         .toList();
   }

@@ -32,7 +32,7 @@ final class ElementKernels {
         .filter(operand -> operand.shape().equals(shape))
         .findFirst()
         .map(View::order)
-        .orElse(View.axes(0, shape.size()));
+        .orElse(Lists.range(0, shape.size()));
   }
 
   /** Only a transposition with post-ops comes here. A plain one just changes strides. */
@@ -176,6 +176,6 @@ final class ElementKernels {
   }
 
   private static List<Integer> rowMajor(NodeKernel kernel) {
-    return View.axes(0, kernel.shape().size());
+    return Lists.range(0, kernel.shape().size());
   }
 }

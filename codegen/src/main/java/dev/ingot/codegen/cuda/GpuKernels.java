@@ -2,6 +2,7 @@ package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Conversion;
@@ -11,7 +12,6 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
@@ -121,7 +121,7 @@ public final class GpuKernels {
     List<List<Dim>> shapes =
         attention.permuted(
             node.operands().stream().map(operand -> operand.type().shape()).toList(),
-            (transpose, shape) -> Permutations.apply(transpose.get(Movement.PERM), shape));
+            (transpose, shape) -> Lists.pick(shape, transpose.get(Movement.PERM)));
     return Stream.of(shapes.get(0), shapes.get(2))
         .map(shape -> shape.get(shape.size() - 1))
         .allMatch(

@@ -19,9 +19,9 @@ record ImageRows(
   /** An address is the sum of one part for the row and one for the tap. */
   void writeForward() {
     int rank = window.rank();
-    View rows = x.picked(View.axes(0, rank + 2));
-    View taps = x.picked(Lists.concat(View.axes(1, rank + 1), List.of(rank + 2)));
-    taps = taps.with(Dim.ZERO, taps.shape(), taps.strides());
+    View rows = x.picked(Lists.range(0, rank + 2));
+    View taps = x.picked(Lists.concat(Lists.range(1, rank + 1), List.of(rank + 2)));
+    taps = taps.at(Dim.ZERO);
     List<String> starts = new ArrayList<>();
     List<String> shifts = new ArrayList<>();
     List<String> checks = new ArrayList<>(List.of("present"));

@@ -39,7 +39,7 @@ final class LineKernels {
             Coordinate.split("line", x.picked(across).shape()),
             Coordinate.split("i", x.picked(along).shape()));
     List<Integer> axes = Lists.concat(across, along);
-    at = View.axes(0, x.rank()).stream().map(axis -> both.get(axes.indexOf(axis))).toList();
+    at = Lists.range(0, x.rank()).stream().map(axis -> both.get(axes.indexOf(axis))).toList();
     lines = x.picked(across).count();
     length = x.picked(along).count();
     contiguous =

@@ -7,7 +7,6 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.type.Dim;
@@ -96,10 +95,10 @@ final class NodeKernel {
    * @return the order that the head's axes have in memory
    */
   List<Integer> layOut(List<Integer> preferred) {
-    List<Integer> headAxes = View.axes(0, shape().size());
+    List<Integer> headAxes = Lists.range(0, shape().size());
     for (PostOp postOp : computation.postOps()) {
       if (postOp.call().op() == Movement.TRANSPOSE) {
-        headAxes = Permutations.apply(postOp.call().get(Movement.PERM), headAxes);
+        headAxes = Lists.pick(headAxes, postOp.call().get(Movement.PERM));
       }
     }
     boolean leaves = emitter.graph().users(node).stream().anyMatch(user -> user.is(Placement.SYNC));
@@ -179,7 +178,7 @@ final class NodeKernel {
     Iterator<View> rest = Lists.from(operands, computation.arity()).iterator();
     for (PostOp postOp : computation.postOps()) {
       if (postOp.call().op() == Movement.TRANSPOSE) {
-        at = Permutations.apply(postOp.call().get(Movement.PERM), at);
+        at = Lists.pick(at, postOp.call().get(Movement.PERM));
       }
       List<Supplier<PointwiseCode.Expression>> loaded = new ArrayList<>();
       for (int i = 1; i < postOp.arity(); i++) {

@@ -4,6 +4,7 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.gpu.Tile;
 import dev.ingot.runtime.gpu.TiledProduct;
 import dev.ingot.tensor.Precision;
@@ -34,7 +35,7 @@ final class ProductKernels {
     List<Coordinate> row = Coordinate.split("m", leading);
     plainRows(k, x, row);
     right(k, w.picked(List.of(0)), List.of(Coordinate.of("n")));
-    kernel.layOut(View.axes(0, last + 1));
+    kernel.layOut(Lists.range(0, last + 1));
     Dim columns = kernel.shape().get(last);
     Coordinate column = beginFinish(k, columns, "n");
     kernel.finish(Lists.concat(row, List.of(column)), biased(kernel, column));
@@ -49,14 +50,16 @@ final class ProductKernels {
     int last = kernel.operand(1).rank() - 1;
     View b =
         kernel.asFactor(
-            kernel.operand(1).picked(Lists.concat(View.axes(0, last - 1), List.of(last, last - 1))),
+            kernel
+                .operand(1)
+                .picked(Lists.concat(Lists.range(0, last - 1), List.of(last, last - 1))),
             last);
     List<Dim> leading = shape.subList(0, rank - 2);
     List<Coordinate> batch = Coordinate.split("batch", leading);
     List<Coordinate> row = Lists.concat(batch, List.of(Coordinate.of("m")));
     plainRows(k, a, row);
-    right(k, b.picked(View.axes(0, last)), Lists.concat(batch, List.of(Coordinate.of("n"))));
-    kernel.layOut(View.axes(0, rank));
+    right(k, b.picked(Lists.range(0, last)), Lists.concat(batch, List.of(Coordinate.of("n"))));
+    kernel.layOut(Lists.range(0, rank));
     Coordinate column = beginFinish(k, shape.get(rank - 1), "n");
     kernel.finish(Lists.concat(row, List.of(column)), "sums[lane]");
     return launch(
@@ -76,7 +79,7 @@ final class ProductKernels {
     View given = kernel.operand(1);
     View grouped = given.split(0, groups, given.shape().get(0).floorDiv(groups));
     int inputs = transposed ? 1 : 2;
-    List<Integer> spatial = View.axes(3, rank + 1);
+    List<Integer> spatial = Lists.range(3, rank + 1);
     // The weights become [group, output, taps..., input], and the image [n, spatial..., group,
     // input].
     View w =
@@ -106,7 +109,7 @@ final class ProductKernels {
     }
     right(k, w.picked(List.of(0, 1)), List.of(Coordinate.of("batch"), Coordinate.of("n")));
 
-    kernel.layOut(View.channelsLast(rank));
+    kernel.layOut(Permutation.channelsLast(rank).toList());
     Dim columns = w.shape().get(1);
     Coordinate channel =
         beginFinish(k, columns, groups.is(1) ? "n" : k.text("(batch * $ + n)", columns));
@@ -119,7 +122,7 @@ final class ProductKernels {
   private static void plainRows(KernelStruct k, View x, List<Coordinate> row) {
     k.line(
         "INLINE Place row(int batch, int m) const { return {$}; }",
-        k.offset(x.picked(View.axes(0, x.rank() - 1)), row));
+        k.offset(x.picked(Lists.range(0, x.rank() - 1)), row));
     k.line("INLINE Place tap(int k) const { return {k}; }");
     k.line("INLINE const $* left(Place row, Place tap, bool&) const {", x.storedType());
     k.line("return $ + (row.offset + tap.offset);", k.pointer(x));

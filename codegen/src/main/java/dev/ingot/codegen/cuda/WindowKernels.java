@@ -7,6 +7,7 @@ import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.view.Permutation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -30,14 +31,15 @@ final class WindowKernels {
     View x = kernel.operand(0);
     View w = kernel.operand(1);
     Dim multiplier = w.shape().get(0).floorDiv(kernel.call().get(Convolution.GROUPS));
-    View byTap = w.picked(Lists.concat(View.axes(2, w.rank()), List.of(0)));
+    View byTap = w.picked(Lists.concat(Lists.range(2, w.rank()), List.of(0)));
     View weights =
         byTap.isConstant()
             ? kernel.rowMajor(byTap, "a depthwise kernel reads its channels innermost")
             : byTap;
     kernel.explain("direct and no matmul, as each group has one input channel");
     List<Coordinate> at =
-        kernel.beginMap(View.channelsLast(x.rank()), axis -> axis == 1 && multiplier.is(1));
+        kernel.beginMap(
+            Permutation.channelsLast(x.rank()).toList(), axis -> axis == 1 && multiplier.is(1));
     KernelStruct k = kernel.struct();
     k.line("Lanes<f32, $> total = {};", k.lanes());
     Window window = Window.of(kernel.call(), Lists.from(w.shape(), 2));
@@ -46,7 +48,7 @@ final class WindowKernels {
       from.set(1, Coordinate.of(k.let("$ / $", at.get(1), multiplier)));
     }
     List<Coordinate> tap = new ArrayList<>();
-    View.axes(0, window.rank()).forEach(axis -> tap.add(Coordinate.of("tap" + axis)));
+    Lists.range(0, window.rank()).forEach(axis -> tap.add(Coordinate.of("tap" + axis)));
     tap.add(at.get(1));
     String pixel =
         k.let("$ ? $ : repeated<$>(0.f)", inside(k, window, from, x), k.vector(x, from), k.lanes());
@@ -188,7 +190,7 @@ final class WindowKernels {
   }
 
   private static String inside(KernelStruct k, Window window, List<Coordinate> from, View x) {
-    return View.axes(0, window.rank()).stream()
+    return Lists.range(0, window.rank()).stream()
         .filter(window::isPadded)
         .map(axis -> k.text("within($, $)", from.get(axis + 2), x.shape().get(axis + 2)))
         .reduce((a, b) -> a + " && " + b)

@@ -25,7 +25,6 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
@@ -34,6 +33,7 @@ import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -171,7 +171,8 @@ final class Steps {
     if (other.type().rank() > 1 && s.chance(0.15)) {
       List<Integer> perm = s.permutation(other.type().rank());
       Node stored =
-          s.operand(Permutations.apply(Permutations.inverse(perm), other.type().shape()), 0.1, 1);
+          s.operand(
+              Lists.pick(other.type().shape(), Permutation.of(perm).inverse().toList()), 0.1, 1);
       other = call(OpCall.transpose(perm), stored);
     }
     Binary op = s.pick(ADD, ADD, ADD, SUB, MUL, MUL, DIV, Binary.MAX, Binary.MIN, Binary.PRELU);
@@ -231,7 +232,7 @@ final class Steps {
             x.type().shape().subList(0, Math.max(x.type().rank() - 1, 0)),
             List.of(Dim.of(2), width));
     List<Dim> shape = List.of(width.times(2), Dim.of(size(x, -1)));
-    List<Integer> split = new ArrayList<>(Permutations.identity(heads.size()));
+    List<Integer> split = new ArrayList<>(Lists.range(0, heads.size()));
     split.add(Math.max(heads.size() - 3, 0), split.remove(heads.size() - 2));
     List<Node> qkv =
         s.listOf(
@@ -320,7 +321,7 @@ final class Steps {
   private Node reduce(Node x) {
     List<Integer> axes =
         s.chance(0.4)
-            ? Lists.from(Permutations.identity(x.type().rank()), Math.min(2, x.type().rank()))
+            ? Lists.from(Lists.range(0, x.type().rank()), Math.min(2, x.type().rank()))
             : s.listOf(s.between(1, 2), () -> axis(x));
     return call(
         OpCall.of(
@@ -426,7 +427,7 @@ final class Steps {
 
   private static Node swapped(Node x) {
     size(x, -2);
-    return call(OpCall.transpose(Permutations.swapLast(x.type().rank())), x);
+    return call(OpCall.transpose(Permutation.swapLast(x.type().rank()).toList()), x);
   }
 
   private int axis(Node x) {

@@ -8,8 +8,8 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.ArrayList;
@@ -61,8 +61,7 @@ class StridedProductTest {
       for (int gap = 0; gap < rank; gap++) {
         for (String side : List.of("x", "y")) {
           String name = side + " " + order + " gap " + gap;
-          List<Integer> stored =
-              new ArrayList<>(Permutations.apply(order, side.equals("x") ? x : y));
+          List<Integer> stored = new ArrayList<>(Lists.pick(side.equals("x") ? x : y, order));
           String view =
               "slice(`in %s`, axis=%d, start=1, size=%d)".formatted(name, gap, stored.get(gap));
           stored.set(gap, stored.get(gap) + 2);
@@ -71,7 +70,7 @@ class StridedProductTest {
           String operands = side.equals("x") ? view + ", y" : "x, " + view;
           body.append(
               "`%s` = matmul(%s, %s_perm=%s)\n"
-                  .formatted(name, operands, side, Permutations.inverse(order)));
+                  .formatted(name, operands, side, Permutation.of(order).inverse().toList()));
         }
       }
     }

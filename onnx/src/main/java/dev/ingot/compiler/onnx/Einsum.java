@@ -3,7 +3,6 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.Tensor;
@@ -126,7 +125,7 @@ final class Einsum {
         term =
             new Term(
                 ir.gather(line, ir.call(Binary.MUL, ir.iota(size), size.plus(1)), others.size()),
-                Lists.concat(Permutations.apply(others, term.labels), List.of(label)));
+                Lists.concat(Lists.pick(term.labels, others), List.of(label)));
       }
     }
     return term;

@@ -14,7 +14,6 @@ import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
@@ -245,13 +244,11 @@ final class Emitter {
   }
 
   Node transpose(Node x, List<Integer> perm) {
-    return perm.equals(Permutations.identity(x.type().rank()))
-        ? x
-        : call(OpCall.transpose(perm), x);
+    return perm.equals(Lists.range(0, x.type().rank())) ? x : call(OpCall.transpose(perm), x);
   }
 
   Node swapAxes(Node x, int first, int second) {
-    List<Integer> perm = new ArrayList<>(Permutations.identity(x.type().rank()));
+    List<Integer> perm = new ArrayList<>(Lists.range(0, x.type().rank()));
     Collections.swap(perm, first, second);
     return transpose(x, perm);
   }

@@ -5,7 +5,6 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -91,7 +90,7 @@ final class ResizeOperators {
     int rank = x.type().rank();
     List<Integer> axes =
         node.integers("axes").map(given -> node.axes(given, rank)).orElse(Emitter.axesFrom(x, 0));
-    List<Dim> from = Permutations.apply(axes, x.type().shape());
+    List<Dim> from = Lists.pick(x.type().shape(), axes);
     node.check(isGiven(node, 2) != isGiven(node, 3), "expects either scales or sizes");
     List<Target> chosen =
         isGiven(node, 2) ? byScales(node, from, node.fractions(2)) : bySizes(node, from);

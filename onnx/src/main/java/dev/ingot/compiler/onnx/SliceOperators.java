@@ -6,7 +6,6 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
@@ -197,7 +196,7 @@ final class SliceOperators {
 
   private static List<Dim> padsOfAllAxes(Use node, int rank) {
     List<Dim> given = node.sizes("pads", 1).orElseThrow(() -> node.invalid("needs pads"));
-    List<Integer> axes = node.axes(3, rank).orElse(Permutations.identity(rank));
+    List<Integer> axes = node.axes(3, rank).orElse(Lists.range(0, rank));
     node.check(
         given.size() == 2 * axes.size(), "expects " + 2 * axes.size() + " pads, but has " + given);
     List<Dim> pads = new ArrayList<>(Collections.nCopies(2 * rank, Dim.ZERO));

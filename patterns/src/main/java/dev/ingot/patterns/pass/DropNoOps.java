@@ -8,9 +8,9 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
@@ -66,7 +66,7 @@ public final class DropNoOps implements Rewrite {
 
   private static boolean keepsOrder(OpCall call) {
     if (call.op() == Movement.TRANSPOSE) {
-      return Permutations.isIdentity(call.get(Movement.PERM));
+      return Permutation.isIdentity(call.get(Movement.PERM));
     }
     if (call.op() == Movement.SLICE) {
       return call.get(Movement.STEP) == 1;

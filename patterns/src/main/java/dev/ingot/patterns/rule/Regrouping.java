@@ -1,9 +1,10 @@
 package dev.ingot.patterns.rule;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Movement;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.view.Permutation;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -33,10 +34,11 @@ record Regrouping(List<Dim> shape, List<Integer> perm) {
         .map(
             origins -> {
               List<Integer> order =
-                  Permutations.identity(target.size()).stream()
+                  Lists.range(0, target.size()).stream()
                       .sorted(Comparator.comparing(origins::get))
                       .toList();
-              return new Regrouping(Permutations.apply(order, target), Permutations.inverse(order));
+              return new Regrouping(
+                  Lists.pick(target, order), Permutation.of(order).inverse().toList());
             });
   }
 

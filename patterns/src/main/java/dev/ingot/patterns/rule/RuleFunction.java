@@ -9,10 +9,10 @@ import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.ir.view.Permutation;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -66,7 +66,9 @@ enum RuleFunction {
 
   /** {@code inverse(p)}: the permutation that undoes {@code p}. */
   INVERSE(
-      in -> Movement.PERM.encode(Permutations.inverse(permutation(in, 0))), ATTRIBUTE, ATTRIBUTE),
+      in -> Movement.PERM.encode(Permutation.of(permutation(in, 0)).inverse().toList()),
+      ATTRIBUTE,
+      ATTRIBUTE),
 
   /**
    * {@code source_axis(a, p)}: the axis that the permutation {@code p} turns into axis {@code a}.
@@ -130,7 +132,7 @@ enum RuleFunction {
       return value;
     }
     Node aligned = Node.call(OpCall.reshape(Dim.toRank(value.type().shape(), perm.size())), value);
-    return Node.call(OpCall.transpose(Permutations.inverse(perm)), aligned);
+    return Node.call(OpCall.transpose(Permutation.of(perm).inverse().toList()), aligned);
   }
 
   private static AttributeValue number(Arguments in) {
@@ -144,7 +146,7 @@ enum RuleFunction {
   private static AttributeValue swapLast(Arguments in) {
     int rank = in.value(0).type().rank();
     expect(rank >= 2, in.value(0) + " has no two axes to swap");
-    return Movement.PERM.encode(Permutations.swapLast(rank));
+    return Movement.PERM.encode(Permutation.swapLast(rank).toList());
   }
 
   /** An empty permutation is the default of {@code x_perm}, and moves nothing. */
@@ -155,7 +157,7 @@ enum RuleFunction {
       return Movement.PERM.encode(Lists.concat(first, second));
     }
     expect(first.size() == second.size(), first + " and " + second + " differ in rank");
-    return Movement.PERM.encode(Permutations.apply(second, first));
+    return Movement.PERM.encode(Lists.pick(first, second));
   }
 
   private static AttributeValue sourceAxis(Arguments in) {
@@ -175,9 +177,7 @@ enum RuleFunction {
     List<Integer> perm = permutation(in, 1);
     expect(pads.size() == 2 * perm.size(), pads + " and " + perm + " differ in rank");
     return Attributes.PADS.encode(
-        Lists.concat(
-            Permutations.apply(perm, pads),
-            Permutations.apply(perm, Lists.from(pads, perm.size()))));
+        Lists.concat(Lists.pick(pads, perm), Lists.pick(Lists.from(pads, perm.size()), perm)));
   }
 
   private static AttributeValue addPads(Arguments in) {
@@ -198,7 +198,7 @@ enum RuleFunction {
 
   private static List<Integer> permutation(Arguments in, int index) {
     List<Integer> perm = in.attribute(index, Movement.PERM);
-    expect(Permutations.isPermutation(perm), perm + " is no permutation");
+    expect(Permutation.isValid(perm), perm + " is no permutation");
     return perm;
   }
 

@@ -9,10 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -163,7 +163,7 @@ class IntegerEpilogueTest {
       Permutation order = Permutation.moving(shape.rank(), channelAxis, shape.rank() - 1);
       Value dead =
           s.k
-              .unary(Unary.NEG, s.input(type, order.apply(shape).toArray()))
+              .unary(Unary.NEG, s.input(type, shape.permuted(order).toArray()))
               .as(s.name())
               .transposed(IntStream.range(0, shape.rank()).map(order.inverse()::get).toArray());
       Value bytes = s.chance(0.6) ? dead : s.any(s.oneOf(U8, I8), s.broadcastInto(shape));

@@ -69,7 +69,7 @@ final class Oracle {
     } else if (origin instanceof ValueSource.Reshaped view) {
       return value(view.base()).reshape(value.shape().toArray());
     } else if (origin instanceof ValueSource.Transposed view) {
-      return tabulate(value.type(), at -> get(view.base(), view.order().inverse().apply(at)));
+      return tabulate(value.type(), at -> get(view.base(), at.permuted(view.order().inverse())));
     } else if (origin instanceof ValueSource.Sliced view) {
       return tabulate(
           value.type(),

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -231,7 +231,7 @@ final class Script {
             rank > 2 && chance(0.5)
                 ? Permutation.channelsLast(rank)
                 : Permutation.of(permutation(rank));
-        return any(type, order.apply(shape))
+        return any(type, shape.permuted(order))
             .transposed(IntStream.range(0, rank).map(order.inverse()::get).toArray());
       case 5:
         int step = oneOf(1, 1, 2, -1);
@@ -314,7 +314,7 @@ final class Script {
         case 6 -> {
           int[] order = permutation(running.rank());
           kernel.thenTransposed(order);
-          running = Permutation.of(order).apply(running);
+          running = running.permuted(Permutation.of(order));
         }
         default ->
             kernel.then(

@@ -5,13 +5,13 @@ import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.ir.type.TypeException;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,10 +51,9 @@ public record Computation(OpCall head, int arity, List<PostOp> postOps) implemen
     if (postOp.call().op() == Movement.TRANSPOSE && !postOps.isEmpty()) {
       OpCall last = postOps.get(postOps.size() - 1).call();
       if (last.op() == Movement.TRANSPOSE) {
-        List<Integer> perm =
-            Permutations.apply(postOp.call().get(Movement.PERM), last.get(Movement.PERM));
+        List<Integer> perm = Lists.pick(last.get(Movement.PERM), postOp.call().get(Movement.PERM));
         Computation shorter = new Computation(head, arity, Lists.dropLast(postOps, 1));
-        return Permutations.isIdentity(perm)
+        return Permutation.isIdentity(perm)
             ? shorter
             : shorter.then(new PostOp(OpCall.transpose(perm), 1, 0));
       }

@@ -5,7 +5,6 @@ import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Recurrence;
@@ -42,7 +41,7 @@ public record Effort(double steps, double scratchBytes) {
             .head()
             .permuted(
                 shapes.subList(0, computation.arity()),
-                (transpose, shape) -> Permutations.apply(transpose.get(Movement.PERM), shape));
+                (transpose, shape) -> Lists.pick(shape, transpose.get(Movement.PERM)));
     Effort inner = inner(computation.head(), seen, result);
     // Moving or broadcasting makes a table of offsets and a copy.
     return new Effort(

@@ -1,8 +1,8 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -85,8 +85,7 @@ public record Gradients(Graph graph, Map<String, String> outputs) {
   /** Returns a detached node for the mean of all elements of {@code value}, as a scalar. */
   public static Node mean(Node value) {
     OpCall mean =
-        OpCall.of(Reduce.REDUCE_MEAN)
-            .with(Attributes.AXES, Permutations.identity(value.type().rank()));
+        OpCall.of(Reduce.REDUCE_MEAN).with(Attributes.AXES, Lists.range(0, value.type().rank()));
     return Node.call(OpCall.reshape(List.of()), Node.call(mean, value));
   }
 

@@ -1,10 +1,10 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import java.util.List;
 import java.util.function.BiFunction;
 
@@ -49,6 +49,6 @@ public final class PlainCalls {
     }
     List<Integer> first = x.plainCall().orElseThrow().get(Movement.PERM);
     return Node.call(
-        OpCall.transpose(Permutations.apply(transpose.get(Movement.PERM), first)), x.operand(0));
+        OpCall.transpose(Lists.pick(first, transpose.get(Movement.PERM))), x.operand(0));
   }
 }

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Cuts and joins lists, and changes none. */
+/** Cuts, joins and reorders lists, and changes none. */
 public final class Lists {
   private Lists() {}
 
@@ -21,6 +21,24 @@ public final class Lists {
 
   public static <T> List<T> dropLast(List<T> items, int count) {
     return items.subList(0, items.size() - count);
+  }
+
+  /** Returns the numbers from {@code start} up to {@code end}. */
+  public static List<Integer> range(int start, int end) {
+    List<Integer> numbers = new ArrayList<>();
+    for (int i = start; i < end; i++) {
+      numbers.add(i);
+    }
+    return List.copyOf(numbers);
+  }
+
+  /** Returns the items at {@code indices}, in that order. */
+  public static <T> List<T> pick(List<T> items, List<Integer> indices) {
+    List<T> picked = new ArrayList<>(indices.size());
+    for (int index : indices) {
+      picked.add(items.get(index));
+    }
+    return List.copyOf(picked);
   }
 
   /** Returns {@code items}, or if there are none, {@code length} times the {@code usual} one. */

@@ -1,5 +1,6 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
 import java.util.Collections;
@@ -94,9 +95,7 @@ public final class Attribute<T> {
   private boolean isImplied(T value) {
     if (value instanceof List<?> items && (permutes || usual != null)) {
       return items.equals(
-          permutes
-              ? Permutations.identity(items.size())
-              : Collections.nCopies(items.size(), usual));
+          permutes ? Lists.range(0, items.size()) : Collections.nCopies(items.size(), usual));
     }
     return value.equals(fallback);
   }

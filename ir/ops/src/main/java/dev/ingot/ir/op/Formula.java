@@ -3,6 +3,7 @@ package dev.ingot.ir.op;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -215,7 +216,7 @@ public final class Formula {
   }
 
   Formula transposed(List<Integer> perm) {
-    return Permutations.isIdentity(perm) ? this : then(OpCall.transpose(perm));
+    return Permutation.isIdentity(perm) ? this : then(OpCall.transpose(perm));
   }
 
   Formula sliced(int axis, Dim start, Dim size, int step) {
@@ -258,10 +259,10 @@ public final class Formula {
 
   /** Undoes a gather: adds each slice to the place on an axis of {@code size} that it came from. */
   Formula scattered(Formula indices, int axis, Dim size) {
-    List<Integer> axes = Permutations.identity(rank());
+    List<Integer> axes = Lists.range(0, rank());
     int end = axis + indices.rank();
     List<Integer> others = Lists.concat(axes.subList(0, axis), Lists.from(axes, end));
-    List<Dim> slice = Permutations.apply(others, shape());
+    List<Dim> slice = Lists.pick(shape(), others);
     Formula sums =
         of(0)
             .expanded(Lists.concat(List.of(size), slice))
@@ -269,7 +270,7 @@ public final class Formula {
                 OpCall.of(Indexing.SCATTER_ND).with(Indexing.UPDATE, Indexing.Update.ADD),
                 indices.reshaped(Lists.concat(indices.shape(), List.of(Dim.ONE))),
                 transposed(Lists.concat(axes.subList(axis, end), others)));
-    List<Integer> back = new ArrayList<>(Lists.from(Permutations.identity(sums.rank()), 1));
+    List<Integer> back = new ArrayList<>(Lists.from(Lists.range(0, sums.rank()), 1));
     back.add(axis, 0);
     return sums.transposed(back);
   }

@@ -4,8 +4,10 @@ import static dev.ingot.ir.op.Attributes.AXIS;
 import static dev.ingot.ir.op.Attributes.SHAPE;
 import static dev.ingot.ir.op.Attributes.SIZE;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -68,9 +70,9 @@ public enum Movement implements Op {
     public TensorType infer(Inference in) {
       List<Integer> perm = in.get(PERM);
       in.expect(
-          perm.size() == in.type(0).rank() && Permutations.isPermutation(perm),
+          perm.size() == in.type(0).rank() && Permutation.isValid(perm),
           () -> "each axis once, but has " + perm + " and " + in.operand(0));
-      return in.type(0).withShape(Permutations.apply(perm, in.type(0).shape()));
+      return in.type(0).withShape(Lists.pick(in.type(0).shape(), perm));
     }
 
     @Override
@@ -153,7 +155,7 @@ public enum Movement implements Op {
         switch (this) {
           case IDENTITY, EXPAND -> g;
           case RESHAPE -> g.reshaped(in.operand(0).shape());
-          case TRANSPOSE -> g.transposed(Permutations.inverse(in.get(PERM)));
+          case TRANSPOSE -> g.transposed(Permutation.of(in.get(PERM)).inverse().toList());
           case SLICE -> unsliced(in);
         });
   }

@@ -7,6 +7,7 @@ import static dev.ingot.ir.op.Attributes.Z_PERM;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
@@ -97,7 +98,7 @@ public enum Product implements Op {
     @Override
     public Tensor evaluate(Evaluation in) {
       int rank = in.operand(0).rank();
-      List<Integer> swap = Permutations.swapLast(rank);
+      List<Integer> swap = Permutation.swapLast(rank).toList();
       Tensor scores =
           OpCall.of(MATMUL).with(Y_PERM, swap).evaluate(List.of(in.operand(0), in.operand(1)));
       scores = OpCall.of(Binary.MUL).evaluate(List.of(scores, Tensor.scalar(in.get(SCALE))));
@@ -237,7 +238,7 @@ public enum Product implements Op {
   }
 
   private static Formula turned(Formula x) {
-    return x.transposed(Permutations.swapLast(x.rank()));
+    return x.transposed(Permutation.swapLast(x.rank()).toList());
   }
 
   private static long[] batch(long[] shape) {

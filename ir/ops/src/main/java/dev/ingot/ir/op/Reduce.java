@@ -1,5 +1,6 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -79,7 +80,7 @@ public enum Reduce implements Op {
         switch (this) {
           case REDUCE_SUM -> g;
           case REDUCE_MEAN ->
-              g.over(Formula.of(Dim.product(Permutations.apply(axes, x.shape())), ElementType.F32));
+              g.over(Formula.of(Dim.product(Lists.pick(x.shape(), axes)), ElementType.F32));
           case REDUCE_MAX, REDUCE_MIN -> {
             Formula wins = x.matches(in.result());
             yield wins.times(g.over(wins.reduced(REDUCE_SUM, axes)));

@@ -1,7 +1,9 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -194,12 +196,12 @@ public enum Resize implements Op {
               .then(alongAxis(in.call(), x.shape(), axis, from).with(EXTRAPOLATION, 0f))
               .sliced(2, Dim.ZERO, Dim.ONE, 1)
               .reshaped(List.of(g.size(axis), from));
-      List<Integer> last = new ArrayList<>(Permutations.identity(x.rank()));
+      List<Integer> last = new ArrayList<>(Lists.range(0, x.rank()));
       last.add(last.remove(axis));
       g =
           g.transposed(last)
               .then(Product.LINEAR, matrix.transposed(List.of(1, 0)))
-              .transposed(Permutations.inverse(last));
+              .transposed(Permutation.of(last).inverse().toList());
     }
     return Optional.of(g);
   }

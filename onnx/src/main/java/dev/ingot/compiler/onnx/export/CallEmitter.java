@@ -14,7 +14,6 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Permutations;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
@@ -24,6 +23,7 @@ import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
@@ -294,7 +294,7 @@ final class CallEmitter {
   private Operator attention() {
     String keys =
         body.operator("Transpose", in(1))
-            .with("perm", Permutations.swapLast(node.type().rank()))
+            .with("perm", Permutation.swapLast(node.type().rank()).toList())
             .result();
     String scores =
         body.apply("Mul", body.apply("MatMul", in(0), keys), body.scalar(call.get(Product.SCALE)));

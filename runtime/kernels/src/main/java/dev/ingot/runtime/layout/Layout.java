@@ -1,15 +1,17 @@
 package dev.ingot.runtime.layout;
 
+import dev.ingot.ir.view.Permutation;
+import dev.ingot.ir.view.SizeArithmetic;
+import dev.ingot.ir.view.StridedView;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Maps each position of a tensor to an element of some storage. A stride may be negative, or zero
- * to broadcast. A blocked layout is always dense, and has no views.
+ * Where a tensor's elements lie on the CPU: a {@link StridedView} of known sizes, or channels in
+ * blocks. A blocked layout is always dense, and has no views.
  *
  * @param strides in elements
  * @param offset of the first element, in elements
@@ -70,10 +72,8 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
       return format().of(type, shape).at(offset);
     }
     long span = longAxes().mapToLong(axis -> strides.get(axis) * shape.get(axis)).max().orElse(1);
-    return view(
-        shape,
-        Dims.generate(rank(), axis -> shape.get(axis) > 1 ? strides.get(axis) : span),
-        offset);
+    Dims settled = Dims.generate(rank(), axis -> shape.get(axis) > 1 ? strides.get(axis) : span);
+    return new Layout(type, shape, settled, offset, block);
   }
 
   /** Tells whether the elements lie exactly as {@code format} puts them, from the offset on. */
@@ -118,24 +118,16 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   }
 
   public Layout transposed(Permutation order) {
-    return view(order.apply(shape), order.apply(strides), offset);
+    return with(view().picked(order.toList()));
   }
 
   public Layout sliced(int axis, long start, long count, long step) {
-    long stride = strides.get(axis);
-    return view(
-        shape.with(axis, count), strides.with(axis, stride * step), offset + start * stride);
+    return with(view().sliced(axis, start, count, step));
   }
 
   /** Broadcasts to {@code target}, which may have more axes. */
   public Layout expanded(Dims target) {
-    int added = target.rank() - rank();
-    return view(
-        target,
-        Dims.generate(
-            target.rank(),
-            axis -> axis < added || shape.get(axis - added) == 1 ? 0 : strides.get(axis - added)),
-        offset);
+    return with(view().expanded(target.toList()));
   }
 
   /** Undoes broadcasting: an axis that repeats one element gets size 1. */
@@ -158,30 +150,7 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
     if (count() == 0) {
       return Optional.of(rowMajor(type, target));
     }
-    // Walking outward, new axes use up runs of evenly spaced elements, each made of old axes.
-    int next = rank() - 1;
-    long run = 1;
-    long stride = 1;
-    long[] newStrides = new long[target.rank()];
-    for (int axis = target.rank() - 1; axis >= 0; axis--) {
-      long size = target.get(axis);
-      while (run % size != 0) {
-        while (shape.get(next) == 1) {
-          next--;
-        }
-        long oldStride = strides.get(next);
-        if (run == 1) {
-          stride = oldStride;
-        } else if (oldStride != stride * run) {
-          return Optional.empty();
-        }
-        run *= shape.get(next--);
-      }
-      newStrides[axis] = stride;
-      stride *= size;
-      run /= size;
-    }
-    return Optional.of(view(target, Dims.of(newStrides), offset));
+    return view().reshaped(target.toList()).map(this::with);
   }
 
   /** Prints the type and the axes from the outermost in, such as {@code f32[1, 8, 4, 4] acdb}. */
@@ -199,11 +168,15 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
         .strip();
   }
 
-  private Layout view(Dims newShape, Dims newStrides, long newOffset) {
+  private StridedView<Long> view() {
     if (isBlocked()) {
       throw new IllegalStateException(this + " has no views");
     }
-    return new Layout(type, newShape, newStrides, newOffset, 1);
+    return new StridedView<>(SizeArithmetic.NUMBERS, offset, shape.toList(), strides.toList());
+  }
+
+  private Layout with(StridedView<Long> view) {
+    return new Layout(type, Dims.of(view.shape()), Dims.of(view.strides()), view.offset(), 1);
   }
 
   /** The axes whose strides matter. */

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.layout;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 
 /**

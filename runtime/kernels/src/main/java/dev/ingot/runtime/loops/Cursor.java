@@ -1,7 +1,7 @@
 package dev.ingot.runtime.loops;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.shape.Permutation;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -1,6 +1,8 @@
 package dev.ingot.runtime.shape;
 
+import dev.ingot.ir.view.Permutation;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.IntToLongFunction;
 import java.util.stream.LongStream;
@@ -16,6 +18,10 @@ public final class Dims {
 
   public static Dims of(long... values) {
     return new Dims(values.clone());
+  }
+
+  public static Dims of(List<Long> values) {
+    return generate(values.size(), values::get);
   }
 
   /** Returns the list whose entry for each axis is computed by {@code entry}. */
@@ -102,6 +108,19 @@ public final class Dims {
     Dims right = other.raisedTo(rank);
     Dims both = generate(rank, axis -> left.get(axis) == 1 ? right.get(axis) : left.get(axis));
     return other.broadcastsInto(both) ? Optional.of(both) : Optional.empty();
+  }
+
+  /** Returns the entries as a transposition by {@code order} leaves them. */
+  public Dims permuted(Permutation order) {
+    return generate(order.rank(), position -> values[order.get(position)]);
+  }
+
+  public List<Long> toList() {
+    Long[] boxed = new Long[values.length];
+    for (int axis = 0; axis < values.length; axis++) {
+      boxed[axis] = values[axis];
+    }
+    return List.of(boxed);
   }
 
   public LongStream stream() {

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.epilogue.Argument;
@@ -16,7 +17,6 @@ import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -167,7 +167,7 @@ final class Convolutions {
     Arrays.setAll(
         order, i -> i == 0 || i > 2 * spatial ? i : (i + 1) / 2 + (i % 2 == 0 ? spatial : 0));
     return emitter
-        .reshaped(tiles.transposed(Permutation.of(order)), channelsLast.apply(shape))
+        .reshaped(tiles.transposed(Permutation.of(order)), shape.permuted(channelsLast))
         .transposed(channelsLast.inverse());
   }
 

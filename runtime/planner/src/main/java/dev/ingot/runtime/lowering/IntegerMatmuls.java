@@ -1,6 +1,7 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Bounds;
 import dev.ingot.runtime.loops.SplitWeights;
@@ -12,7 +13,6 @@ import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -113,7 +113,7 @@ final class IntegerMatmuls {
     StepOperand zeroPoint = zeroPoint(xZero);
     StepOperand source = unsigned(x);
     Permutation channelsLast = Permutation.channelsLast(x.rank());
-    Dims pixels = channelsLast.apply(x.shape()).dropLast(1);
+    Dims pixels = x.shape().permuted(channelsLast).dropLast(1);
     Core core =
         (activations, weights, rest) -> {
           StepOperand merged =

@@ -2,6 +2,7 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Product;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
@@ -15,7 +16,6 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Output;

@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Product;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
@@ -16,7 +17,6 @@ import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Attention;
 import dev.ingot.runtime.tiling.GemmConvolution;
@@ -138,7 +138,7 @@ final class JitMatmuls {
       }
       StepOperand raised =
           given.with(given.layout().expanded(given.shape().raisedTo(rank)).compacted());
-      StepOperand turned = raised.transposed(Permutation.moving(rank, rank - 1, rank - 2));
+      StepOperand turned = raised.transposed(Permutation.swapLast(rank));
       mask =
           chains
               .cast(

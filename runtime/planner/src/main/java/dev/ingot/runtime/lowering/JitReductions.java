@@ -7,6 +7,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.jit.AlongRows;
 import dev.ingot.runtime.jit.Fold;
 import dev.ingot.runtime.layout.Layout;
@@ -18,7 +19,6 @@ import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ColumnWise;
 import dev.ingot.runtime.tiling.Output;
@@ -140,7 +140,7 @@ final class JitReductions {
             ? Fold.MAX
             : reduction == Reduce.REDUCE_MIN ? Fold.MIN : Fold.SUM;
     Permutation order = x.layout().format().order();
-    Dims to = order.apply(shape);
+    Dims to = shape.permuted(order);
     StepOperand running = x.transposed(order);
     for (int start = 0; start < to.rank(); start++) {
       if (running.size(start) != to.get(start)) {

@@ -2,6 +2,7 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Product;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
@@ -19,7 +20,6 @@ import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import java.util.HashMap;
 import java.util.List;
@@ -64,7 +64,7 @@ final class Matmuls {
     if (mask != null && mask.type() != ElementType.BOOL) {
       scoring.combine(Binary.ADD, mask, false);
     }
-    StepOperand keys = emitter.transposed(all.get(1), Permutation.moving(rank, rank - 1, rank - 2));
+    StepOperand keys = emitter.transposed(all.get(1), Permutation.swapLast(rank));
     StepOperand scores =
         multiply(all.get(0), keys, null, scoring.links(), Permutation.identity(rank));
     if (mask != null && mask.type() == ElementType.BOOL) {

@@ -7,6 +7,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Accumulate;
@@ -28,7 +29,6 @@ import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -189,8 +189,8 @@ final class Reductions {
                   Target.direct(layout, 1)))
           : Optional.empty();
     }
-    Dims from = format.order().apply(x.shape());
-    Dims to = format.order().apply(shape);
+    Dims from = x.shape().permuted(format.order());
+    Dims to = shape.permuted(format.order());
     int[] reduced =
         IntStream.range(0, x.rank()).filter(axis -> from.get(axis) != to.get(axis)).toArray();
     int end = reduced[reduced.length - 1] + 1;

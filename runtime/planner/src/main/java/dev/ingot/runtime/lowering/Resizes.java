@@ -3,6 +3,7 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Resize.Interpolation;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Interpolate;
@@ -21,7 +22,6 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Blending;
 import dev.ingot.tensor.ElementType;
@@ -111,12 +111,12 @@ final class Resizes {
               Layout layout = format.of(x.type(), shape);
               Argument source =
                   new Argument(
-                      Descriptor.of(described.of(x.type(), channelsFirst.apply(x.shape()))),
+                      Descriptor.of(described.of(x.type(), x.shape().permuted(channelsFirst))),
                       () -> emitter.arranged(x, format));
               Target target =
                   new Target(
                       layout,
-                      described.of(x.type(), channelsFirst.apply(shape)),
+                      described.of(x.type(), shape.permuted(channelsFirst)),
                       Target.direct(layout, channels).channels(),
                       1);
               return new Head(computation, Map.of(Role.SOURCE, source), target);
@@ -129,7 +129,7 @@ final class Resizes {
   private StepOperand interpolated(StepOperand x, int axis, List<List<Tap>> taps) {
     MemoryFormat format = x.layout().format();
     StepOperand result = emitter.allocate(format.of(x.type(), x.shape().with(axis, taps.size())));
-    Dims inOrder = format.order().apply(x.shape());
+    Dims inOrder = x.shape().permuted(format.order());
     int position = format.order().inverse().get(axis);
     Dims merged =
         Dims.of(

@@ -8,7 +8,7 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
-import dev.ingot.runtime.shape.Permutation;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Optional;

@@ -5,8 +5,8 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
@@ -129,7 +129,7 @@ public final class KernelRecorder {
     Dims earlier = shape;
     for (int i = postOps.size() - 1; i >= 0; i--) {
       Optional<Permutation> order = postOps.get(i).transposition();
-      earlier = order.isPresent() ? order.get().inverse().apply(earlier) : earlier;
+      earlier = order.isPresent() ? earlier.permuted(order.get().inverse()) : earlier;
     }
     return earlier;
   }

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.program;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -48,7 +48,7 @@ public final class Value {
   public Value transposed(int... perm) {
     Permutation order = Permutation.of(perm);
     require(order.rank() == rank(), "cannot be transposed by %s", order);
-    return view(order.apply(shape()), new ValueSource.Transposed(this, order));
+    return view(shape().permuted(order), new ValueSource.Transposed(this, order));
   }
 
   /** Returns a view of the same elements, in row-major order, under another shape. */

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.program;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.Tensor;
 
 /** Where the elements of a value come from. */

@@ -1,10 +1,10 @@
 package dev.ingot.runtime.schedule;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;

@@ -3,6 +3,7 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.ColumnSoftmax;
 import dev.ingot.runtime.jit.Epilogue;
@@ -15,7 +16,6 @@ import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -135,8 +135,7 @@ public record Attention(
   private void score(Task task, Dims head, Range block) {
     Isa isa = processor.isa();
     long depth = q.shape().fromEnd(1);
-    Strides turned =
-        Output.strides(q.transposed(Permutation.moving(q.rank(), q.rank() - 1, q.rank() - 2)));
+    Strides turned = Output.strides(q.transposed(Permutation.swapLast(q.rank())));
     Strides dense = new Strides(0, rowBytes(block), Float.BYTES);
     task.call(
         Packing.copy(isa, depth, block.size(), turned.withinLine(), dense),

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.jit.Blend;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.loops.Tap;
@@ -8,7 +9,6 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Multiply;
 import dev.ingot.runtime.jit.SizedJitKernel;
@@ -12,7 +13,6 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import java.util.List;
 
 /**

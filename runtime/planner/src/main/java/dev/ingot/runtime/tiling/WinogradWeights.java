@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tiling;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Multiply;
 import dev.ingot.runtime.jit.Strides;
@@ -14,7 +15,6 @@ import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.emit;
 
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Copy;
@@ -22,7 +23,6 @@ import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.runtime.shape.Permutation;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ElementwiseWork;
 import dev.ingot.runtime.tiling.Output;

@@ -1,5 +1,6 @@
-package dev.ingot.runtime.shape;
+package dev.ingot.ir.view;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.IngotException;
 import java.util.Arrays;
 import java.util.List;
@@ -52,6 +53,21 @@ public final class Permutation {
     return moving(rank, 1, rank - 1);
   }
 
+  /** Returns the order that transposes each matrix of a batch. */
+  public static Permutation swapLast(int rank) {
+    return moving(rank, rank - 1, rank - 2);
+  }
+
+  /** Tells whether {@code axes} has each axis once. */
+  public static boolean isValid(List<Integer> axes) {
+    return isIdentity(axes.stream().sorted().toList());
+  }
+
+  /** Tells whether {@code axes} has each axis in its own place. */
+  public static boolean isIdentity(List<Integer> axes) {
+    return axes.equals(Lists.range(0, axes.size()));
+  }
+
   public int rank() {
     return axes.length;
   }
@@ -73,8 +89,13 @@ public final class Permutation {
     return new Permutation(Arrays.stream(next.axes).map(this::get).toArray());
   }
 
-  public Dims apply(Dims dims) {
-    return Dims.generate(rank(), position -> dims.get(axes[position]));
+  /** Returns the axes as the attribute of a {@code transpose} holds them. */
+  public List<Integer> toList() {
+    Integer[] boxed = new Integer[axes.length];
+    for (int position = 0; position < axes.length; position++) {
+      boxed[position] = axes[position];
+    }
+    return List.of(boxed);
   }
 
   @Override
