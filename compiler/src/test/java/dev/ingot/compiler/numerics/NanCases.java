@@ -44,6 +44,8 @@ public final class NanCases {
       param picks: i64[7] = [6, 5, 4, 3, 2, 1, 0]
       param first: i64[1, 1] = [[0]]
       param both: i64[2, 1] = [[1], [0]]
+      param regions: f32[2, 5] = [[0, 0, 0, 6, 5], [1, 0, 0, 6, 5]]
+      lines = reshape(other, shape=[40, 6, 7])
       volume = reshape(x, shape=[2, 1, 20, 6, 7])
       rows = reshape(x, shape=[240, 7])
       labels = cast(floor(abs(slice(reshape(other, shape=[240, 7]), axis=1, size=1))), type="i64")
@@ -84,6 +86,20 @@ public final class NanCases {
       reduce_min(x, axes=[1, 2, 3])
       reduce_min(x, axes=[1])
       cum_sum(x, axis=2)
+      cum_prod(x, axis=3)
+      asin(div(x, 2))
+      acos(div(x, 2))
+      atan(x)
+      sinh(x)
+      cosh(x)
+      asinh(x)
+      acosh(add(abs(x), 1))
+      atanh(div(x, 4))
+      dft(reshape(x, shape=[120, 7, 2]))
+      det(reshape(x, shape=[420, 2, 2]))
+      inverse(reshape(x, shape=[420, 2, 2]))
+      max_roi_pool(x, regions, shape=[2, 2])
+      linear_attention(reshape(x, shape=[40, 6, 1, 7]), lines, lines, expand(row, shape=[40, 7, 7]), lines)
       rnn(reshape(x, shape=[14, 10, 1, 12]), slice(cells, axis=1, size=12), state)
       gru(reshape(slice(x, axis=3, size=6), shape=[4, 10, 1, 36]), slice(cells, axis=1, size=36), state, cell_bias, reset_after=true)
       lstm(reshape(x, shape=[7, 5, 1, 48]), cells, slice(state, axis=1, size=5), slice(state, axis=1, size=5))

@@ -92,7 +92,13 @@ final class AttentionOperators {
     if (x.type().rank() == 4) {
       return x;
     }
-    Dim heads = Dim.of(node.positive(headCount));
+    return splitHeads(ir, x, Dim.of(node.positive(headCount)));
+  }
+
+  /**
+   * Turns {@code [batch, positions, heads * width]} into {@code [batch, heads, positions, width]}.
+   */
+  static Node splitHeads(Emitter ir, Node x, Dim heads) {
     return ir.swapAxes(ir.reshape(x, 2, 3, List.of(heads, x.type().size(2).floorDiv(heads))), 1, 2);
   }
 
@@ -108,9 +114,13 @@ final class AttentionOperators {
   }
 
   private static Node scaled(Use node, Emitter ir, Node products, Dim width) {
-    if (node.has("scale")) {
-      return ir.call(Binary.MUL, products, node.real("scale", 1));
-    }
+    return node.has("scale")
+        ? ir.call(Binary.MUL, products, node.real("scale", 1))
+        : overRootOf(ir, products, width);
+  }
+
+  /** Divides by the square root of a head's width. */
+  static Node overRootOf(Emitter ir, Node products, Dim width) {
     return width.isConstant()
         ? ir.call(Binary.MUL, products, 1 / Math.sqrt((double) width.value()))
         : ir.div(products, ir.call(Unary.SQRT, ir.scalar(ElementType.F32, width)));

@@ -29,7 +29,7 @@ final class ConvolutionOperators {
     return window.call(op, pads).with(Convolution.GROUPS, node.integer("group", 1));
   }
 
-  private static Node conv(Use node, Emitter ir) {
+  static Node conv(Use node, Emitter ir) {
     return ir.call(call(node, Convolution.CONV, node.input(1, 3)), operands(node));
   }
 

@@ -24,7 +24,10 @@ final class GeneratorOperators {
               .attributes("value"),
           Operator.of("Shape", GeneratorOperators::shape).typeOnly(0).attributes("start end"),
           Operator.of("Size", GeneratorOperators::size).typeOnly(0),
-          Operator.of("Range", GeneratorOperators::range).inputs(3).constants(0, 1, 2),
+          Operator.of("Range", GeneratorOperators::range)
+              .inputs(3)
+              .constants(0, 1, 2)
+              .attributes("stash_type"),
           Operator.of("EyeLike", GeneratorOperators::eyeLike).typeOnly(0).attributes("dtype k"));
 
   private GeneratorOperators() {}
@@ -51,7 +54,7 @@ final class GeneratorOperators {
     return Node.constant(Tensor.of(values.stream().mapToLong(v -> v).toArray(), values.size()));
   }
 
-  private static Node floats(List<Float> values) {
+  static Node floats(List<Float> values) {
     Tensor tensor = Tensor.zeros(ElementType.F32, values.size());
     for (int i = 0; i < values.size(); i++) {
       tensor.setDouble(i, values.get(i));

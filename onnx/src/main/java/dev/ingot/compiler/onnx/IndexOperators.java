@@ -32,6 +32,9 @@ final class IndexOperators {
           Operator.of("ScatterElements", IndexOperators::scatterElements)
               .inputs(3)
               .attributes("axis reduction"),
+          Operator.of("ReverseSequence", IndexOperators::reverseSequence)
+              .inputs(2)
+              .attributes("batch_axis time_axis"),
           Operator.of("OneHot", IndexOperators::oneHot).inputs(3).constants(1).attributes("axis"),
           Operator.of("Trilu", IndexOperators::trilu).inputs(2).attributes("upper"));
 
@@ -131,6 +134,26 @@ final class IndexOperators {
         hot,
         ir.slice(values, 0, Dim.ONE, Dim.ONE),
         ir.slice(values, 0, Dim.ZERO, Dim.ONE));
+  }
+
+  private static Node reverseSequence(Use node, Emitter ir) {
+    Node x = node.input(0, 2);
+    int time = node.integer("time_axis", 0);
+    int batch = node.integer("batch_axis", 1);
+    node.check(
+        Math.min(time, batch) == 0 && Math.max(time, batch) == 1,
+        "expects time_axis and batch_axis to be 0 and 1");
+    Dim steps = x.type().size(time);
+    Node lengths = ir.along(checked(ir, node.inputOfRank(1, 1), steps.plus(1)), batch, 2);
+    Node step = ir.along(ir.iota(steps), time, 2);
+    Node mirrored = ir.sub(ir.call(Binary.SUB, lengths, 1), step);
+    Node source = ir.call(Conversion.WHERE, ir.call(Binary.LESS, step, lengths), mirrored, step);
+    Node row = ir.along(ir.iota(x.type().size(batch)), batch, 2);
+    Dim inner = x.type().size(1);
+    Node flat =
+        ir.add(ir.call(Binary.MUL, time == 0 ? source : row, inner), time == 0 ? row : source);
+    Node lines = ir.reshape(x, 0, 2, List.of(x.type().size(0).times(inner)));
+    return ir.gather(lines, ir.expand(flat, x.type().shape().subList(0, 2)), 0);
   }
 
   private static Node trilu(Use node, Emitter ir) {

@@ -25,6 +25,9 @@ final class NormalizationOperators {
       List.of(
           softmax("Softmax", Normalization.SOFTMAX),
           softmax("LogSoftmax", Normalization.LOG_SOFTMAX),
+          Operator.of("Hardmax", NormalizationOperators::hardmax).attributes("axis"),
+          Operator.of("MeanVarianceNormalization", NormalizationOperators::meanVariance)
+              .attributes("axes across_channels normalize_variance"),
           Operator.ofMany("BatchNormalization", NormalizationOperators::batch)
               .inputs(5)
               .attributes("epsilon momentum spatial training_mode is_test"),
@@ -45,18 +48,46 @@ final class NormalizationOperators {
 
   private NormalizationOperators() {}
 
-  /** Before opset 13, all axes from {@code axis} on count as one. */
   private static Operator softmax(String name, Normalization op) {
     return Operator.of(
-            name,
-            (node, ir) -> {
-              Node x = node.input(0);
-              boolean merges = node.opset() < 13;
-              int axis = node.axis(merges ? 1 : -1);
-              OpCall call = OpCall.of(op).with(Attributes.AXIS, axis);
-              return ir.reshape(ir.call(call, merges ? ir.flatten(x, axis) : x), x.type().shape());
-            })
+            name, (node, ir) -> softmax(ir, op, node.input(0), softmaxAxis(node), node.opset()))
         .attributes("axis");
+  }
+
+  private static int softmaxAxis(Use node) {
+    return node.axis(node.opset() < 13 ? 1 : -1);
+  }
+
+  static Node softmax(Emitter ir, Normalization op, Node x, int axis, int opset) {
+    OpCall call = OpCall.of(op).with(Attributes.AXIS, axis);
+    return ir.reshape(ir.call(call, lines(ir, x, axis, opset)), x.type().shape());
+  }
+
+  /** Before opset 13, all axes from {@code axis} on count as one. */
+  private static Node lines(Emitter ir, Node x, int axis, int opset) {
+    return opset < 13 ? ir.flatten(x, axis) : x;
+  }
+
+  private static Node hardmax(Use node, Emitter ir) {
+    int axis = softmaxAxis(node);
+    Node x = lines(ir, node.input(0), axis, node.opset());
+    Node first = ir.call(ReductionOperators.argSort(axis, Dim.ONE, true), x);
+    Node positions = ir.along(ir.iota(x.type().size(axis)), axis, x.type().rank());
+    Node hot = ir.cast(ir.call(Binary.EQUAL, first, positions), x.type().element());
+    return ir.reshape(hot, node.input(0).type().shape());
+  }
+
+  /** Before opset 9, two flags say what the axes say since. */
+  private static Node meanVariance(Use node, Emitter ir) {
+    Node x = node.input(0);
+    List<Long> usual =
+        node.flag("across_channels", false) ? List.of(0L, 1L, 2L, 3L) : List.of(0L, 2L, 3L);
+    List<Integer> axes = node.axes(node.integers("axes").orElse(usual), x.type().rank());
+    Node mean = ir.reduce(Reduce.REDUCE_MEAN, x, axes);
+    Node deviation = ir.call(Unary.SQRT, variance(ir, x, mean, axes));
+    return node.flag("normalize_variance", true)
+        ? ir.div(ir.sub(x, mean), ir.call(Binary.ADD, deviation, 1e-9))
+        : ir.sub(x, mean);
   }
 
   private static List<Node> batch(Use node, Emitter ir) {
@@ -193,7 +224,7 @@ final class NormalizationOperators {
     return OpCall.of(op).with(Normalization.EPSILON, node.real("epsilon", EPSILON));
   }
 
-  private static Node variance(Emitter ir, Node x, Node mean, List<Integer> axes) {
+  static Node variance(Emitter ir, Node x, Node mean, List<Integer> axes) {
     Node centred = ir.sub(x, mean);
     return ir.reduce(Reduce.REDUCE_MEAN, ir.mul(centred, centred), axes);
   }

@@ -48,6 +48,10 @@ record Operator(
     return new Operator(name, 1, 1, Set.of(), Set.of(), Set.of(), lowering);
   }
 
+  Operator named(String alias) {
+    return new Operator(alias, since, maxInputs, attributes, constantInputs, typeInputs, lowering);
+  }
+
   Operator since(int opset) {
     return new Operator(name, opset, maxInputs, attributes, constantInputs, typeInputs, lowering);
   }

@@ -1,6 +1,7 @@
 package dev.ingot.compiler.onnx;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -9,7 +10,7 @@ import java.util.stream.Stream;
 /** The table of all operators. */
 final class Operators {
   /** The newest opset whose meanings are known. */
-  static final int MAX_OPSET = 26;
+  static final int MAX_OPSET = 27;
 
   private static final SortedMap<String, Operator> ALL = new TreeMap<>();
 
@@ -25,6 +26,13 @@ final class Operators {
             ProductOperators.ALL,
             AttentionOperators.ALL,
             RecurrentOperators.ALL,
+            StatefulOperators.ALL,
+            SignalOperators.ALL,
+            PatchOperators.ALL,
+            LegacyOperators.ALL,
+            ContribOperators.ALL,
+            EncoderOperators.ALL,
+            QLinearOperators.ALL,
             ConvolutionOperators.ALL,
             PoolOperators.ALL,
             ResizeOperators.ALL,
@@ -33,6 +41,16 @@ final class Operators {
             ControlOperators.ALL)
         .flatMap(List::stream)
         .forEach(operator -> ALL.put(operator.name(), operator));
+    // ONNX Runtime had these in its own domain before they were standard.
+    for (String name : List.of("DequantizeLinear", "GatherND", "QuantizeLinear", "Trilu")) {
+      alias(ContribOperators.DOMAIN + name, name);
+    }
+    alias("DynamicSlice", "Slice");
+    alias("Scatter", "ScatterElements");
+  }
+
+  private static void alias(String name, String standard) {
+    ALL.put(name, Objects.requireNonNull(ALL.get(standard)).named(name));
   }
 
   private Operators() {}

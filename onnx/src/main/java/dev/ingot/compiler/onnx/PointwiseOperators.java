@@ -9,6 +9,7 @@ import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.Trigonometry;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -50,6 +51,15 @@ final class PointwiseOperators {
           unary("Tan", Composite.TAN),
           unary("Tanh", Unary.TANH),
           unary("ThresholdedRelu", Composite.THRESHOLDED_RELU),
+          function("Acos", Trigonometry.ACOS),
+          function("Acosh", Trigonometry.ACOSH),
+          function("Asin", Trigonometry.ASIN),
+          function("Asinh", Trigonometry.ASINH),
+          function("Atan", Trigonometry.ATAN),
+          function("Atanh", Trigonometry.ATANH),
+          function("Cosh", Trigonometry.COSH),
+          function("Sinh", Trigonometry.SINH),
+          Operator.of("Shrink", PointwiseOperators::shrink).attributes("bias lambd"),
           binary("Add", Binary.ADD),
           binary("Sub", Binary.SUB),
           binary("Mul", Binary.MUL),
@@ -74,9 +84,9 @@ final class PointwiseOperators {
           Operator.of("Clip", PointwiseOperators::clip).inputs(3).attributes("min max"),
           Operator.of("Erf", PointwiseOperators::erf),
           Operator.of("Celu", PointwiseOperators::celu).attributes("alpha"),
-          Operator.of("Selu", PointwiseOperators::selu).attributes("alpha gamma"),
+          Operator.of("Selu", (node, ir) -> selu(node, ir, "")).attributes("alpha gamma"),
           Operator.of("Gelu", PointwiseOperators::gelu).attributes("approximate"),
-          Operator.of("Swish", PointwiseOperators::swish).attributes("alpha"),
+          Operator.of("Swish", (node, ir) -> swish(node, ir, 1)).attributes("alpha"),
           Operator.of("IsNaN", PointwiseOperators::isNaN),
           Operator.of("IsInf", PointwiseOperators::isInf)
               .attributes("detect_negative detect_positive"),
@@ -113,6 +123,20 @@ final class PointwiseOperators {
       operator = operator.attributes(parameter.name());
     }
     return operator;
+  }
+
+  private static Operator function(String name, Trigonometry op) {
+    return Operator.of(name, (node, ir) -> ir.call(op, node.input(0)));
+  }
+
+  private static Node shrink(Use node, Emitter ir) {
+    ElementType element = node.input(0).type().element();
+    Node x = element.isInteger() ? ir.cast(node.input(0), ElementType.F32) : node.input(0);
+    float bound = node.real("lambd", 0.5f);
+    float bias = node.real("bias", 0);
+    Node above = ir.keepWhere(ir.call(Binary.GREATER, x, bound), ir.call(Binary.SUB, x, bias), 0);
+    Node below = ir.call(Binary.LESS, x, -bound);
+    return ir.cast(ir.call(Conversion.WHERE, below, ir.call(Binary.ADD, x, bias), above), element);
   }
 
   private static Operator binary(String name, Binary op) {
@@ -215,10 +239,11 @@ final class PointwiseOperators {
         Binary.MUL, ir.call(Unary.ELU, ir.call(Binary.DIV, node.input(0), alpha)), alpha);
   }
 
-  private static Node selu(Use node, Emitter ir) {
+  /** The names of the attributes start with {@code prefix}. */
+  static Node selu(Use node, Emitter ir, String prefix) {
     boolean rounded = node.opset() < 6;
-    float alpha = node.real("alpha", rounded ? 1.6732f : 1.6732632f);
-    float gamma = node.real("gamma", rounded ? 1.0507f : 1.050701f);
+    float alpha = node.real(prefix + "alpha", rounded ? 1.6732f : 1.6732632f);
+    float gamma = node.real(prefix + "gamma", rounded ? 1.0507f : 1.050701f);
     return ir.call(Binary.MUL, ir.call(Unary.ELU.with(alpha), node.input(0)), gamma);
   }
 
@@ -227,8 +252,8 @@ final class PointwiseOperators {
     return ir.call(exact ? Unary.GELU : Unary.GELU_TANH, node.input(0));
   }
 
-  private static Node swish(Use node, Emitter ir) {
-    float alpha = node.real("alpha", 1);
+  static Node swish(Use node, Emitter ir, float usualAlpha) {
+    float alpha = node.real("alpha", usualAlpha);
     return ir.call(alpha == 1 ? OpCall.of(Unary.SILU) : Composite.SWISH.with(alpha), node.input(0));
   }
 

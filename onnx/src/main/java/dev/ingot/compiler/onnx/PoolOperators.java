@@ -2,6 +2,7 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
@@ -11,6 +12,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** Pools over a window, or over a whole image. */
@@ -23,6 +25,11 @@ final class PoolOperators {
           Operator.of("AveragePool", PoolOperators::averagePool)
               .attributes(SlidingWindow.ATTRIBUTES)
               .attributes("ceil_mode count_include_pad"),
+          Operator.of("LpPool", PoolOperators::lpPool)
+              .since(2)
+              .attributes(SlidingWindow.ATTRIBUTES)
+              .attributes("ceil_mode p"),
+          Operator.of("GlobalLpPool", PoolOperators::globalLpPool).since(2).attributes("p"),
           global("GlobalMaxPool", Reduce.REDUCE_MAX),
           global("GlobalAveragePool", Reduce.REDUCE_MEAN));
 
@@ -33,14 +40,33 @@ final class PoolOperators {
         name, (node, ir) -> ir.reduce(op, node.input(0, 2), Emitter.axesFrom(node.input(0), 2)));
   }
 
-  private static Node averagePool(Use node, Emitter ir) {
+  static Node averagePool(Use node, Emitter ir) {
     SlidingWindow window = SlidingWindow.ofPool(node);
     List<Dim> counted = node.flag("count_include_pad", false) ? window.pads() : List.of();
     return ir.call(
         call(node, Pool.AVG_POOL, window).with(Pool.COUNTED_PADS, counted), node.input(0));
   }
 
-  private static List<Node> maxPool(Use node, Emitter ir) {
+  private static Node lpPool(Use node, Emitter ir) {
+    SlidingWindow window = SlidingWindow.ofPool(node);
+    OpCall pool = call(node, Pool.AVG_POOL, window);
+    OpCall mean = pool.with(Pool.COUNTED_PADS, pool.get(Attributes.PADS));
+    Dim taps = Dim.product(window.kernel());
+    return norm(node, ir, powers -> ir.call(Binary.MUL, ir.call(mean, powers), taps));
+  }
+
+  private static Node globalLpPool(Use node, Emitter ir) {
+    List<Integer> image = Emitter.axesFrom(node.input(0, 2), 2);
+    return norm(node, ir, powers -> ir.reduce(Reduce.REDUCE_SUM, powers, image));
+  }
+
+  private static Node norm(Use node, Emitter ir, UnaryOperator<Node> sum) {
+    int p = node.has("p") ? node.positive("p") : 2;
+    Node sums = sum.apply(ir.call(Binary.POW, ir.call(Unary.ABS, node.input(0)), p));
+    return p == 2 ? ir.call(Unary.SQRT, sums) : ir.call(Binary.POW, sums, 1.0 / p);
+  }
+
+  static List<Node> maxPool(Use node, Emitter ir) {
     SlidingWindow window = SlidingWindow.ofPool(node);
     Node y = ir.call(call(node, Pool.MAX_POOL, window), node.input(0));
     return node.hasOutput(1) ? List.of(y, indices(node, ir, window, y)) : List.of(y);

@@ -5,6 +5,7 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.SquareMatrix;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -20,6 +21,7 @@ final class ProductOperators {
           Operator.of("Gemm", ProductOperators::gemm)
               .inputs(3)
               .attributes("alpha beta transA transB broadcast"),
+          Operator.of("Det", (node, ir) -> ir.call(SquareMatrix.DET, node.input(0))),
           Operator.of("Einsum", Einsum::lower).inputs(Operator.ANY_NUMBER).attributes("equation"));
 
   private ProductOperators() {}
@@ -52,7 +54,7 @@ final class ProductOperators {
     return ir.squeeze(ir.reduce(Reduce.REDUCE_SUM, terms, inner), inner);
   }
 
-  private static Node gemm(Use node, Emitter ir) {
+  static Node gemm(Use node, Emitter ir) {
     for (Node matrix : List.of(node.input(0), node.input(1))) {
       node.check(matrix.type().rank() == 2, "expects matrices, but " + Use.describe(matrix));
     }

@@ -79,7 +79,7 @@ final class QuantizedOperators {
     return ir.slice(repeated, axis, Dim.ZERO, x.size(axis));
   }
 
-  private static List<Node> dynamicQuantize(Use node, Emitter ir) {
+  static List<Node> dynamicQuantize(Use node, Emitter ir) {
     Node x = node.input(0);
     Node levels = ir.call(Quantization.DYNAMIC_LEVELS, x);
     Node scale = ir.reshape(ir.slice(levels, 0, Dim.ZERO, Dim.ONE), List.of());
@@ -107,13 +107,19 @@ final class QuantizedOperators {
                 perRow(ir, node.input(7))));
   }
 
-  private static Node multiply(Use node, Emitter ir, Node a, int aZero, Node b, int bZero) {
+  static Node multiply(Use node, Emitter ir, Node a, int aZero, Node b, int bZero) {
     return ir.call(
         Product.MATMUL_INTEGER,
         a,
         b,
         perRow(ir, zeroPoint(node, ir, aZero, a)),
         perColumn(ir, zeroPoint(node, ir, bZero, b)));
+  }
+
+  /** Turns integer sums into floats, given the scale of each factor. */
+  static Node scaleSums(Emitter ir, Node sums, Node aScale, Node bScale) {
+    return ir.mul(
+        ir.cast(sums, ElementType.F32), ir.mul(perRow(ir, aScale), perColumn(ir, bScale)));
   }
 
   private static Node perRow(Emitter ir, Node parameter) {
@@ -124,7 +130,7 @@ final class QuantizedOperators {
     return parameter.type().rank() == 1 ? ir.along(parameter, 1, 2) : parameter;
   }
 
-  private static Node linearConv(Use node, Emitter ir) {
+  static Node linearConv(Use node, Emitter ir) {
     Node sums = ir.cast(convolve(node, ir, 3, 2, 5), ElementType.F32);
     int rank = sums.type().rank();
     // The bias is in the units of the sums, so adding it before they are scaled is exact.
@@ -153,12 +159,12 @@ final class QuantizedOperators {
   }
 
   /** Scales by one combined factor, as other engines do, so that ties round the same way. */
-  private static Node requantize(Emitter ir, Node sums, Node sumScale, Node scale, Node zero) {
+  static Node requantize(Emitter ir, Node sums, Node sumScale, Node scale, Node zero) {
     return ir.call(
         Conversion.QUANTIZE, ir.mul(sums, ir.div(sumScale, scale)), Node.literal(1), zero);
   }
 
-  private static Node zeroPoint(Use node, Emitter ir, int input, Node quantized) {
+  static Node zeroPoint(Use node, Emitter ir, int input, Node quantized) {
     return node.optionalInput(input).orElseGet(() -> ir.scalar(quantized.type().element(), 0));
   }
 }

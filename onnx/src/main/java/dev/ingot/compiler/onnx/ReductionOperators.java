@@ -39,10 +39,8 @@ final class ReductionOperators {
               .inputs(2)
               .constants(1)
               .attributes("axis k largest sorted"),
-          Operator.of("CumSum", ReductionOperators::cumSum)
-              .inputs(2)
-              .constants(1)
-              .attributes("exclusive reverse"));
+          cumulative("CumSum", Sequence.CUM_SUM, 0),
+          cumulative("CumProd", Sequence.CUM_PROD, 1));
 
   private ReductionOperators() {}
 
@@ -121,23 +119,31 @@ final class ReductionOperators {
     return List.of(ir.call(gather, x, indices), indices);
   }
 
-  private static OpCall argSort(int axis, Dim count, boolean descending) {
+  static OpCall argSort(int axis, Dim count, boolean descending) {
     return OpCall.of(Sequence.ARG_SORT)
         .with(Attributes.AXIS, axis)
         .with(Attributes.SIZE, count)
         .with(Sequence.DESCENDING, descending);
   }
 
-  private static Node cumSum(Use node, Emitter ir) {
+  private static Operator cumulative(String name, Sequence op, double neutral) {
+    return Operator.of(name, (node, ir) -> accumulate(node, ir, op, neutral))
+        .inputs(2)
+        .constants(1)
+        .attributes("exclusive reverse");
+  }
+
+  private static Node accumulate(Use node, Emitter ir, Sequence op, double neutral) {
     Node x = node.input(0);
     int axis = node.axis((long) node.number(1), x.type().rank());
     boolean reverse = node.flag("reverse", false);
     Node terms = reverse ? ir.reverse(x, axis) : x;
     if (node.flag("exclusive", false)) {
       terms =
-          ir.slice(ir.pad(terms, axis, Dim.ONE, Dim.ZERO, 0), axis, Dim.ZERO, x.type().size(axis));
+          ir.slice(
+              ir.pad(terms, axis, Dim.ONE, Dim.ZERO, neutral), axis, Dim.ZERO, x.type().size(axis));
     }
-    Node sums = ir.call(OpCall.of(Sequence.CUM_SUM).with(Attributes.AXIS, axis), terms);
+    Node sums = ir.call(OpCall.of(op).with(Attributes.AXIS, axis), terms);
     return reverse ? ir.reverse(sums, axis) : sums;
   }
 }

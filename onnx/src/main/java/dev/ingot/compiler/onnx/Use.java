@@ -60,6 +60,23 @@ final class Use {
     }
   }
 
+  /** Returns this use with other inputs, for the lowering of an operator that is a part of it. */
+  Use withInputs(List<Optional<Node>> others) {
+    return new Use(
+        step,
+        others.stream().map(input -> input.<OnnxValue>map(OnnxValue.Single::new)).toList(),
+        known,
+        importer);
+  }
+
+  /** As {@link #withInputs}, for one of them. */
+  Use withInput(int index, Node other) {
+    return withInputs(
+        IntStream.range(0, inputCount())
+            .mapToObj(i -> i == index ? Optional.of(other) : optionalInput(i))
+            .toList());
+  }
+
   int opset() {
     return step.opset();
   }

@@ -40,13 +40,18 @@ final class Agreement {
    * Checks the values, and also the symbolic types and the requirements that compiled code uses.
    */
   static void check(Graph graph, Map<String, Tensor> feed, Map<String, Tensor> expected) {
+    check(graph, feed, expected, Tolerance.standard());
+  }
+
+  static void check(
+      Graph graph, Map<String, Tensor> feed, Map<String, Tensor> expected, Tolerance tolerance) {
     assertThat(brokenRequirements(graph, feed)).isEmpty();
     Map<String, Dim> symbols = Bindings.shapesOf(feed).resolve(graph);
     Map<String, Tensor> actual = Evaluator.run(graph, feed);
     assertThat(actual.keySet()).containsExactlyInAnyOrderElementsOf(expected.keySet());
     expected.forEach(
         (name, value) -> {
-          assertThat(Tolerance.standard().mismatch(value, actual.get(name))).as(name).isEmpty();
+          assertThat(tolerance.mismatch(value, actual.get(name))).as(name).isEmpty();
           assertThat(graph.node(name).orElseThrow().type().substitute(symbols))
               .isEqualTo(TensorType.of(value));
         });

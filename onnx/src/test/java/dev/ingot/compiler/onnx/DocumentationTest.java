@@ -27,15 +27,20 @@ class DocumentationTest {
   @Test
   void listsEachOperatorWithItsFirstOpsetAndKnownInputs() throws IOException {
     Stream<List<String>> documented =
-        table("Operators").stream()
-            .flatMap(
-                row ->
-                    Arrays.stream(row.get(0).split(", "))
-                        .map(name -> List.of(name, row.get(1), row.get(2))));
+        Stream.concat(
+            rows("Operators", ""), rows("ONNX Runtime's operators", ContribOperators.DOMAIN));
 
     assertThat(documented)
         .containsExactlyInAnyOrderElementsOf(
             Operators.all().stream().map(DocumentationTest::row).toList());
+  }
+
+  private static Stream<List<String>> rows(String heading, String domain) throws IOException {
+    return table(heading).stream()
+        .flatMap(
+            row ->
+                Arrays.stream(row.get(0).split(", "))
+                    .map(name -> List.of(domain + name, row.get(1), row.get(2))));
   }
 
   private static List<String> row(Operator operator) {

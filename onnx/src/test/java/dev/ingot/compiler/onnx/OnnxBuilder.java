@@ -163,6 +163,7 @@ public final class OnnxBuilder {
   private Wire opsets(int field) {
     return new Wire()
         .message(field, new Wire().string(1, "").integer(2, opset))
+        .message(field, new Wire().string(1, "com.microsoft").integer(2, 1))
         .message(field, new Wire().string(1, LOCAL).integer(2, 1));
   }
 

@@ -1,7 +1,9 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -9,6 +11,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A model of one node, which is tried with fixed sizes and with a symbol for each size. */
@@ -22,6 +25,7 @@ final class OperatorCase {
   private final Map<String, Tensor> initializers = new LinkedHashMap<>();
   private int outputs = 1;
   private boolean symbolic = true;
+  private Tolerance tolerance = Tolerance.standard();
 
   private OperatorCase(int opset, String op, Object... attributes) {
     this.opset = opset;
@@ -79,6 +83,11 @@ final class OperatorCase {
     return constant(scalar);
   }
 
+  /** Adds a scale and a zero point. */
+  OperatorCase levels(double scale, ElementType element, double zero) {
+    return scalar(ElementType.F32, scale).scalar(element, zero);
+  }
+
   OperatorCase constant(Tensor value) {
     initializers.put(nextName(), value);
     return this;
@@ -101,12 +110,25 @@ final class OperatorCase {
     return this;
   }
 
-  void check(Path folder) {
+  /** Marks a use in which ONNX Runtime rounds values to 8 bits that Ingot keeps in floats. */
+  OperatorCase roundedByOracle() {
+    tolerance = new Tolerance.Cosine(0.999);
+    return this;
+  }
+
+  /** Compares the outputs with the {@code known} ones or, without any, with ONNX Runtime's. */
+  void check(Path folder, Tensor... known) {
     Path fixed = save(folder.resolve("fixed.onnx"), false);
-    Map<String, Tensor> expected = OrtOracle.run(fixed, feed);
-    Agreement.check(Agreement.load(fixed), feed, expected);
+    Map<String, Tensor> expected =
+        known.length == 0
+            ? OrtOracle.run(fixed, feed)
+            : IntStream.range(0, known.length)
+                .boxed()
+                .collect(Collectors.toMap(i -> "y" + i, i -> known[i]));
+    Agreement.check(Agreement.load(fixed), feed, expected, tolerance);
     if (symbolic) {
-      Agreement.check(Agreement.load(save(folder.resolve("symbolic.onnx"), true)), feed, expected);
+      Graph graph = Agreement.load(save(folder.resolve("symbolic.onnx"), true));
+      Agreement.check(graph, feed, expected, tolerance);
     }
   }
 

@@ -33,7 +33,10 @@ final class OperatorCases {
             products(),
             attention(),
             quantized(),
+            rare(),
             RecurrentCases.all(),
+            SignalCases.all(),
+            ContribCases.all(),
             WindowCases.all())
         .flatMap(cases -> cases);
   }
@@ -83,6 +86,29 @@ final class OperatorCases {
             each("Softmax LogSoftmax", op -> of(11, op).in(2, 3, 4)),
             each("Softmax LogSoftmax", op -> of(13, op).in(2, 3, 4)),
             each("Softmax LogSoftmax", op -> of(13, op, "axis", 1).in(2, 3, 4)))
+        .flatMap(cases -> cases);
+  }
+
+  private static Stream<OperatorCase> rare() {
+    Tensor lengths = Tensor.of(new long[] {4, 1, 3}, 3);
+    return Stream.of(
+            each("Acos Acosh Asin Asinh Atan Atanh Cosh Sinh", op -> of(9, op).in(4, 9)),
+            each("Acosh Asinh Atan Atanh", op -> of(9, op).in(special())),
+            each(
+                "Affine ScaledTanh ParametricSoftplus",
+                op -> of(9, op, "alpha", 0.3, "beta", 1.5).in(9)),
+            Stream.of(
+                of(9, "Scale", "scale", 3.0).in(5),
+                of(9, "Shrink", "bias", 0.2, "lambd", 0.4).in(19),
+                of(11, "Det").in(2, 4, 4),
+                of(11, "Hardmax").in(2, 3, 4),
+                of(13, "Hardmax", "axis", 1).in(2, 3, 4),
+                of(13, "MeanVarianceNormalization").in(2, 3, 4, 2),
+                of(13, "MeanVarianceNormalization", "axes", List.of(1)).in(2, 5),
+                of(10, "ReverseSequence").in(4, 3, 2).in(lengths),
+                of(10, "ReverseSequence", "batch_axis", 0, "time_axis", 1).in(3, 4).in(lengths),
+                of(9, "Scatter").in(5).in(lengths).in(3),
+                of(9, "DynamicSlice").in(4, 5).ints(1).ints(-1).ints(1)))
         .flatMap(cases -> cases);
   }
 

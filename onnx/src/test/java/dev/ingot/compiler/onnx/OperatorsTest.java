@@ -31,7 +31,9 @@ class OperatorsTest {
         Stream.of(SequenceOperators.ALL, ControlOperators.ALL)
             .flatMap(List::stream)
             .map(Operator::name);
-    assertThat(Stream.concat(OperatorCases.all().map(OperatorCase::op).distinct(), others))
+    Stream<OperatorCase> cases =
+        Stream.concat(OperatorCases.all(), NewOperatorsTest.all().map(NewOperatorsTest.Known::use));
+    assertThat(Stream.concat(cases.map(OperatorCase::op).distinct(), others))
         .containsExactlyInAnyOrderElementsOf(Operators.all().stream().map(Operator::name).toList());
   }
 

@@ -3,13 +3,17 @@ package dev.ingot.ir.graph;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Fourier;
+import dev.ingot.ir.op.LinearAttention;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.RoiPool;
 import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.op.SquareMatrix;
 import dev.ingot.ir.type.Dim;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -58,6 +62,15 @@ public record Effort(double steps, double scratchBytes) {
     }
     if (call.op() instanceof Product) {
       return of(volume(result) * size(operands.get(0), -1), 0);
+    }
+    if (call.op() == Fourier.DFT || call.op() instanceof SquareMatrix) {
+      return of(STEPS_PER_ELEMENT * volume(operands.get(0)) * size(operands.get(0), -2), 0);
+    }
+    if (call.op() == LinearAttention.LINEAR_ATTENTION) {
+      return of(STEPS_PER_ELEMENT * volume(operands.get(0)) * size(result, -1), 0);
+    }
+    if (call.op() == RoiPool.MAX_ROI_POOL) {
+      return sliding(result, Lists.from(operands.get(0), 2), 1);
     }
     if (call.op() instanceof Recurrence) {
       return of(volume(operands.get(0)) * (size(result, -1) + OBJECT * STEPS_PER_ELEMENT), 0);

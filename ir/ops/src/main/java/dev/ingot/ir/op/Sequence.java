@@ -55,16 +55,7 @@ public enum Sequence implements Op {
 
     @Override
     public Tensor evaluate(Evaluation in) {
-      Tensor y = in.allocate();
-      in.operand(0).copyTo(y);
-      int stride = Offsets.stride(y.shape(), in.get(AXIS));
-      long size = y.size(in.get(AXIS));
-      for (int i = 0; i < y.elementCount(); i++) {
-        if (i / stride % size > 0) {
-          Binary.ADD.combine(y, i, y, i - stride, y);
-        }
-      }
-      return y;
+      return accumulate(in, Binary.ADD);
     }
 
     @Override
@@ -73,6 +64,19 @@ public enum Sequence implements Op {
       Dim size = in.result().size(axis);
       UnaryOperator<Formula> reverse = term -> term.sliced(axis, size.plus(-1), size, -1);
       return Optional.of(reverse.apply(reverse.apply(in.gradient()).then(in.call())));
+    }
+  },
+
+  /** Each element times all before it along {@code axis}. */
+  CUM_PROD {
+    @Override
+    public TensorType infer(Inference in) {
+      return CUM_SUM.infer(in);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      return accumulate(in, Binary.MUL);
     }
   },
 
@@ -124,7 +128,7 @@ public enum Sequence implements Op {
     return switch (this) {
       case SIZES -> Signature.of(0, VALUES, TYPE).with(Trait.VIEW);
       case IOTA -> Signature.of(0, SIZE);
-      case CUM_SUM -> Signature.of(1, AXIS);
+      case CUM_SUM, CUM_PROD -> Signature.of(1, AXIS);
       case ARG_SORT -> Signature.of(1, AXIS, SIZE, DESCENDING);
     };
   }
@@ -135,5 +139,18 @@ public enum Sequence implements Op {
     return x.elementType() == ElementType.F32
         ? Comparator.comparingDouble(offset -> x.getDouble(offset) + 0.0)
         : Comparator.comparingLong(x::getLong);
+  }
+
+  private static Tensor accumulate(Evaluation in, Binary op) {
+    Tensor y = in.allocate();
+    in.operand(0).copyTo(y);
+    int stride = Offsets.stride(y.shape(), in.get(AXIS));
+    long size = y.size(in.get(AXIS));
+    for (int i = 0; i < y.elementCount(); i++) {
+      if (i / stride % size > 0) {
+        op.combine(y, i, y, i - stride, y);
+      }
+    }
+    return y;
   }
 }
