@@ -131,7 +131,7 @@ public final class Compilation {
 
   private synchronized ModelCode code() {
     if (code == null) {
-      inspection.graph().nodes().forEach(this::checkOnTarget);
+      inspection.graph().allNodes().forEach(this::checkOnTarget);
       Optional<ParameterOffload> offloaded =
           offload()
               .map(Offload::parameters)

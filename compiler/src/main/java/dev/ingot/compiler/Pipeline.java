@@ -93,7 +93,7 @@ final class Pipeline {
 
   private boolean defersFolding(Graph graph) {
     return options.asksForOffload()
-        || graph.nodes().stream()
+        || graph.allNodes().stream()
                 .filter(Node::isConstant)
                 .mapToDouble(node -> (double) node.type().elementCount().value())
                 .sum()

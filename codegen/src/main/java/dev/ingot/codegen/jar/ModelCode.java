@@ -7,7 +7,6 @@ import dev.ingot.codegen.source.ModelName;
 import dev.ingot.codegen.source.PlanGraph;
 import dev.ingot.codegen.source.SizeChecks;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.text.Printer;
@@ -82,12 +81,17 @@ public final class ModelCode {
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
     this.gpu = GpuSchedule.of(plan.graph());
+    // A graph of several segments has kept the original's checks through its rewrites.
+    List<Requirement> checks =
+        Lists.concat(
+            Lists.concat(
+                inherited, graph.isStraightLine() ? SizeChecks.onEntry(original) : List.of()),
+            graph.checks());
     this.sourceForChecksums =
         checksums ->
             ModelClass.write(
                 plan,
-                Lists.concat(
-                    inherited, SizeChecks.of(Walk.ancestry(original.outputs(), node -> false))),
+                checks,
                 name,
                 weights,
                 gpu,
@@ -96,7 +100,8 @@ public final class ModelCode {
                 checksums);
     this.source = sourceForChecksums.apply(new TreeMap<>());
     this.choices = Optional.empty();
-    this.plansAhead = gpu.isEmpty() && offload.isEmpty() && !plan.hasLookups();
+    this.plansAhead =
+        gpu.isEmpty() && offload.isEmpty() && !plan.hasLookups() && graph.isStraightLine();
   }
 
   private ModelCode(ModelCode code, Choices choices) {

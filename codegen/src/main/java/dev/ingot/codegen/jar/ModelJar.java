@@ -93,7 +93,7 @@ public final class ModelJar {
   public Device target() {
     Graph graph = graph();
     boolean needsGpu = graph.precision() == Precision.TF32 || graph.precision() == Precision.F16;
-    return graph.nodes().stream()
+    return graph.allNodes().stream()
         .map(node -> node.site().deviceOrHost())
         .filter(Device.Cuda.class::isInstance)
         .findFirst()

@@ -57,14 +57,18 @@ final class CpuPart {
   /** Checks that an input's axis has the size that its type computes from other axes. */
   void checkAxis(Node input, int axis) {
     Dim size = input.type().size(axis);
-    String message =
-        "input %s: axis %d of %s is not %s".formatted(input.name(), axis, input.type(), size);
+
     statement(
         "k.requireEqual($L.size($L), $L, $L)",
         value(input),
         axis,
         size.fold(sizes),
-        JavaText.string(message));
+        JavaText.string(axisFault(input, axis)));
+  }
+
+  static String axisFault(Node input, int axis) {
+    return "input %s: axis %d of %s is not %s"
+        .formatted(input.name(), axis, input.type(), input.type().size(axis));
   }
 
   void check(Requirement requirement) {

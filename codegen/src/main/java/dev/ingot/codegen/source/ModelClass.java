@@ -9,6 +9,7 @@ import static javax.lang.model.element.Modifier.STATIC;
 
 import com.palantir.javapoet.ClassName;
 import com.palantir.javapoet.CodeBlock;
+import com.palantir.javapoet.FieldSpec;
 import com.palantir.javapoet.JavaFile;
 import com.palantir.javapoet.MethodSpec;
 import com.palantir.javapoet.ParameterizedTypeName;
@@ -24,6 +25,8 @@ import dev.ingot.runtime.Axis;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
+import dev.ingot.runtime.flow.Flow;
+import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -34,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -56,6 +60,7 @@ public final class ModelClass {
   private final TypeSpec.Builder type;
   private int parts;
   private int hostPhases;
+  private int segments;
 
   private ModelClass(PlanGraph plan, ModelName name, WeightLayout weights) {
     this.model = plan.model();
@@ -80,7 +85,7 @@ public final class ModelClass {
       Optional<String> rowsResource,
       Optional<ParameterOffload> offload,
       SortedMap<String, Long> checksums) {
-    plan.graph().nodes().forEach(ModelClass::checkSupported);
+    plan.graph().allNodes().forEach(ModelClass::checkSupported);
     return JavaFile.builder(
             name.packageName(),
             new ModelClass(plan, name, weights)
@@ -119,6 +124,10 @@ public final class ModelClass {
     }
     if (model.inputs().size() <= MAX_TYPED && model.outputs().size() <= MAX_TYPED) {
       new RunMethods(model, self.nestedClass(nestedName("Outputs"))).addTo(type);
+    }
+    if (!graph.isStraightLine()) {
+      addFlow(original);
+      return type.build();
     }
     gpu.ifPresent(this::addGpuMethods);
     MethodSpec.Builder record =
@@ -241,6 +250,53 @@ public final class ModelClass {
             .addModifiers(PROTECTED)
             .returns(ParameterizedTypeName.get(Map.class, String.class, Long.class))
             .addStatement("return $T.ofEntries($L)", Map.class, entries)
+            .build());
+  }
+
+  private void addFlow(List<Requirement> checks) {
+    type.addMethod(
+        MethodSpec.methodBuilder("flow")
+            .addAnnotation(Override.class)
+            .addModifiers(PROTECTED)
+            .returns(ParameterizedTypeName.get(Consumer.class, Flow.class))
+            .addStatement("return $T::execute", self)
+            .build());
+    List<Graph> pieces = new ArrayList<>();
+    CodeBlock body =
+        FlowMethod.of(
+            graph,
+            checks,
+            piece -> {
+              pieces.add(piece);
+              return CodeBlock.of("SEGMENT_$L", pieces.size());
+            });
+    type.addMethod(
+        privateMethod("execute")
+            .addJavadoc("One call. Each segment is planned once for each set of shapes.\n")
+            .addParameter(Flow.class, FlowMethod.FLOW)
+            .addCode(body)
+            .build());
+    pieces.forEach(this::addSegment);
+  }
+
+  private void addSegment(Graph piece) {
+    piece.setPrecision(graph.precision());
+    int index = segments++;
+    String method = "segment" + segments;
+    addRecording(privateMethod(method), Recorder.class, Recording.of(piece, List.of(), weights));
+    type.addField(
+        FieldSpec.builder(Segment.class, "SEGMENT_" + segments, PRIVATE, STATIC, FINAL)
+            .initializer(
+                "new $T($L, $T::$L, $L, $T.of($L))",
+                Segment.class,
+                index,
+                self,
+                method,
+                piece.outputs().size(),
+                List.class,
+                piece.inputs().stream()
+                    .map(input -> JavaText.string(input.name()))
+                    .collect(CodeBlock.joining(", ")))
             .build());
   }
 

@@ -65,7 +65,7 @@ final class Recording {
   private void checkRequirements(List<Requirement> checks) {
     Set<Requirement> checked = new HashSet<>();
     for (Requirement next : checks) {
-      if (checked.add(new Requirement(next.left(), next.relation(), next.right(), ""))) {
+      if (checked.add(next.bare())) {
         part().check(next);
       }
     }

@@ -6,6 +6,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,22 +33,22 @@ public final class SizeChecks {
 
   /** Lists what inference could not prove of {@code nodes}. */
   public static List<Requirement> of(List<Node> nodes) {
-    List<Requirement> checks = new ArrayList<>();
-    for (Node node : nodes) {
-      for (Requirement next : node.requirements()) {
-        checks.add(
-            new Requirement(
-                next.left(),
-                next.relation(),
-                next.right(),
-                "node " + node.label() + ": " + next.message()));
-      }
-    }
-    return checks;
+    return nodes.stream().flatMap(node -> node.namedRequirements().stream()).toList();
+  }
+
+  /** Lists what a model's first stage requires of the sizes that are known on entry. */
+  public static List<Requirement> onEntry(Graph original) {
+    return of(original.ancestry(original.outputs())).stream()
+        .filter(check -> Collections.disjoint(check.symbols(), original.definedSymbols()))
+        .toList();
   }
 
   /** Reads the checks in the {@code source} that was generated for {@code graph}. */
   public static List<Requirement> parse(String source, Graph graph) {
+    if (!graph.isStraightLine()) {
+      // Such a graph states its checks itself.
+      return List.of();
+    }
     Map<String, Node> inputs = new HashMap<>();
     Map<String, Dim> symbols = new HashMap<>();
     List<Requirement> checks = new ArrayList<>();
@@ -81,15 +82,7 @@ public final class SizeChecks {
 
   /** Puts sizes in place of symbols. A check that they fail stays, and refuses every call. */
   public static List<Requirement> bound(List<Requirement> checks, Map<String, Dim> symbols) {
-    return checks.stream()
-        .map(
-            check ->
-                new Requirement(
-                    check.left().substitute(symbols),
-                    check.relation(),
-                    check.right().substitute(symbols),
-                    check.message()))
-        .toList();
+    return checks.stream().map(check -> check.substitute(symbols)).toList();
   }
 
   /** Returns the statements that record the whole model, and not those of a GPU's host phases. */

@@ -75,7 +75,7 @@ final class CompileSummary {
         .forEach(remark -> misses.putIfAbsent(remark.node(), remark.reason()));
     if (!misses.isEmpty()) {
       Set<String> copied = copiedForLayout(inspection);
-      inspection.graph(Stage.FUSED).nodes().stream()
+      inspection.graph(Stage.FUSED).allNodes().stream()
           .filter(node -> onlyChangesStrides(node) && !copied.contains(node.name()))
           .forEach(node -> misses.remove(node.label()));
     }

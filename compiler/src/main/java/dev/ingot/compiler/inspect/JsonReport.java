@@ -46,6 +46,12 @@ final class JsonReport {
     json.add("postOps", strings(kernel.postOps().stream()));
     json.addProperty("type", node.type().toString());
     json.add("sources", strings(kernel.sources().stream()));
+    if (!node.subgraphs().isEmpty()) {
+      JsonArray subgraphs = new JsonArray();
+      node.subgraphs()
+          .forEach(subgraph -> subgraphs.add(strings(subgraph.work().stream().map(Node::label))));
+      json.add("subgraphs", subgraphs);
+    }
     return json;
   }
 
@@ -61,7 +67,8 @@ final class JsonReport {
 
   /** A step's {@code nodes} are among those of the report, which leaves out the views. */
   private static JsonObject step(PlanStep step, Graph placed) {
-    List<Node> covered = step.nodes().stream().flatMap(name -> placed.node(name).stream()).toList();
+    List<Node> covered =
+        step.nodes().stream().flatMap(name -> placed.nodeAnywhere(name).stream()).toList();
     JsonObject json = new JsonObject();
     json.addProperty("kind", step.kind());
     json.addProperty("implementation", step.implementation());

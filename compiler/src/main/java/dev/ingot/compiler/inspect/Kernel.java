@@ -1,6 +1,6 @@
 package dev.ingot.compiler.inspect;
 
-import dev.ingot.ir.graph.Computation;
+import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Movement;
 import java.util.List;
@@ -17,7 +17,6 @@ import org.jetbrains.annotations.ApiStatus;
  */
 public final class Kernel {
   private final Node node;
-  private final Computation computation;
 
   /**
    * @hidden
@@ -25,7 +24,6 @@ public final class Kernel {
   @ApiStatus.Internal
   public Kernel(Node node) {
     this.node = node;
-    this.computation = node.computation().orElseThrow();
   }
 
   /** Returns the name of the last source node that it covers. */
@@ -33,14 +31,17 @@ public final class Kernel {
     return node.label();
   }
 
-  /** Returns the op that it starts with, such as {@code conv}. */
+  /** Returns the op that it starts with, such as {@code conv}, or {@code if} or {@code loop}. */
   public String op() {
-    return computation.head().op().mnemonic();
+    return node.control()
+        .map(Control::mnemonic)
+        .orElseGet(() -> node.computation().orElseThrow().head().op().mnemonic());
   }
 
   /** Returns the ops that are fused into it. A transposition is a layout, and is left out. */
   public List<String> postOps() {
-    return computation.postOps().stream()
+    return node.computation().stream()
+        .flatMap(computation -> computation.postOps().stream())
         .map(postOp -> postOp.call().op())
         .filter(op -> op != Movement.TRANSPOSE)
         .map(op -> op.mnemonic())

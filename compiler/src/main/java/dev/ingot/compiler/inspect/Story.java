@@ -160,7 +160,7 @@ final class Story {
   }
 
   private static String describe(Node node) {
-    if (node.computation().isPresent()) {
+    if (node.computation().isPresent() || !node.operands().isEmpty()) {
       return Printer.statement(node);
     }
     String kind =
@@ -178,7 +178,7 @@ final class Story {
 
   private List<Node> madeByRewrite() {
     return inspection.graphs().values().stream()
-        .flatMap(graph -> graph.node(name).stream())
+        .flatMap(graph -> graph.nodeAnywhere(name).stream())
         .limit(1)
         .toList();
   }
@@ -188,6 +188,6 @@ final class Story {
   }
 
   private static Stream<Node> nodes(Graph graph) {
-    return graph.nodes().stream().filter(node -> !node.isLiteral());
+    return graph.allNodes().stream().filter(node -> !node.isLiteral());
   }
 }

@@ -79,7 +79,7 @@ public record MemoryBudget(long bytes) {
     long bufferBytes = Math.min(bytes / 32, MAX_BUFFER_BYTES);
     long room = share - (BUFFERS + PACKING_BUFFERS) * bufferBytes;
     List<TensorType> smallestFirst =
-        graph.nodes().stream()
+        graph.allNodes().stream()
             .filter(node -> node.definition() instanceof Definition.Parameter)
             .map(Node::type)
             .sorted(Comparator.comparingLong(type -> type.elementCount().value()))

@@ -55,7 +55,8 @@ public record ResolvedOffload(Offload settings, boolean streams, List<String> no
   }
 
   private static Stream<Node> parameters(Graph graph) {
-    return graph.nodes().stream().filter(node -> node.definition() instanceof Definition.Parameter);
+    return graph.allNodes().stream()
+        .filter(node -> node.definition() instanceof Definition.Parameter);
   }
 
   private static long elements(Graph graph) {
@@ -70,7 +71,8 @@ public record ResolvedOffload(Offload settings, boolean streams, List<String> no
       return List.of();
     }
     boolean onGpu =
-        graph.nodes().stream().anyMatch(node -> node.site().deviceOrHost() instanceof Device.Cuda);
+        graph.allNodes().stream()
+            .anyMatch(node -> node.site().deviceOrHost() instanceof Device.Cuda);
     String reason =
         switch (parameters.device()) {
           case NONE -> "offload_param is absent or has the device " + OffloadDevice.NONE;

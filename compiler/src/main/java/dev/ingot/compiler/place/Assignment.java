@@ -77,7 +77,10 @@ public final class Assignment {
   }
 
   private Optional<String> reasonToStay(Node node) {
-    Optional<String> objection = GpuKernels.objection(node);
+    Optional<String> objection =
+        graph.isStraightLine()
+            ? GpuKernels.objection(node)
+            : Optional.of("the model branches, loops or has sizes that depend on data");
     Optional<Device> pin = node.site().device();
     if (pin.isEmpty()) {
       return objection;

@@ -42,7 +42,8 @@ public final class Syncs {
     Syncs syncs = new Syncs(graph, assignment);
     Graph placed = syncs.placed;
     placed.setPrecision(graph.precision());
-    placed.reserveNames(graph.nodes().stream().map(Node::name).toList());
+    placed.reserveNames(graph.allNodes().stream().map(Node::name).toList());
+    graph.checks().forEach(placed::addCheck);
     graph.inputs().forEach(syncs::place);
     graph.nodes().stream()
         .filter(node -> !node.isLiteral() && !(node.definition() instanceof Definition.Input))

@@ -84,7 +84,7 @@ public record PlannedStage(String machine, Map<String, TensorType> inputs, List<
   private static PlanStep inTermsOf(Graph placed, PlanStep step) {
     return step.explained(
         step.nodes().stream()
-            .flatMap(name -> placed.node(name).stream())
+            .flatMap(name -> placed.nodeAnywhere(name).stream())
             .flatMap(node -> withTableSyncs(placed, node))
             .map(Node::name)
             .distinct()

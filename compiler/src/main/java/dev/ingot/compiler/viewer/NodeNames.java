@@ -19,7 +19,7 @@ final class NodeNames {
   /** Takes the graphs whose values the reasons name. Of two that have a value, the first counts. */
   NodeNames(List<Graph> graphs) {
     for (Graph graph : graphs) {
-      graph.nodes().stream().collect(groupingBy(Node::label)).values().forEach(this::add);
+      graph.allNodes().stream().collect(groupingBy(Node::label)).values().forEach(this::add);
     }
   }
 

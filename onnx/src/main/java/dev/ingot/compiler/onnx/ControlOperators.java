@@ -1,37 +1,152 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.SubgraphBuilder;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Control flow that is decided while a model is imported. The graph itself has none. */
+/**
+ * Control flow. What constants and fixed sizes decide is followed while the model is imported, so
+ * that it can take part in shape arithmetic. The rest becomes branches and loops of the graph.
+ */
 final class ControlOperators {
-  static final String LOOP = "Loop";
+  /** A loop over constants that is longer than this runs during the call. */
+  private static final int MAX_UNROLLED_ROUNDS = 1024;
 
   static final List<Operator> ALL =
       List.of(
-          Operator.ofValues("If", ControlOperators::choose)
-              .constants(0)
-              .attributes("then_branch else_branch"),
-          Operator.ofValues(LOOP, ControlOperators::unroll)
+          Operator.ofValues("If", ControlOperators::choose).attributes("then_branch else_branch"),
+          Operator.ofValues("Loop", ControlOperators::loop)
               .inputs(Operator.ANY_NUMBER)
-              .constants(0, 1)
-              .attributes("body"));
+              .attributes("body"),
+          Operator.ofMany("Scan", LoopOperators::scan)
+              .since(9)
+              .inputs(Operator.ANY_NUMBER)
+              .attributes("body num_scan_inputs scan_input_axes scan_input_directions")
+              .attributes("scan_output_axes scan_output_directions"));
 
   private ControlOperators() {}
 
   private static List<OnnxValue> choose(Use node, Emitter ir) {
-    return node.run(node.number(0) != 0 ? "then_branch" : "else_branch", List.of());
+    Node condition = condition(node, ir, node.input(0));
+    Optional<Boolean> decided = decided(ir, condition);
+    if (decided.isPresent()) {
+      return node.run(decided.get() ? "then_branch" : "else_branch", List.of());
+    }
+    return branch(node, ir, condition);
+  }
+
+  private static List<OnnxValue> branch(Use node, Emitter ir, Node condition) {
+    List<OnnxValue> first = new ArrayList<>();
+    List<OnnxValue> second = new ArrayList<>();
+    SubgraphBuilder.Closure whenTrue = enclose(node, "then_branch", first);
+    SubgraphBuilder.Closure whenFalse = enclose(node, "else_branch", second);
+    node.check(first.size() == second.size(), "expects its branches to have equally many outputs");
+    if (!ranks(node, first).equals(ranks(node, second))) {
+      throw node.notKnown(0, "whose branches differ in a rank or in a sequence's length");
+    }
+    List<Node> operands = new ArrayList<>(List.of(condition));
+    operands.addAll(Lists.concat(whenTrue.captured(), whenFalse.captured()));
+    IfElse choice = IfElse.of(whenTrue.graph(), whenFalse.graph(), () -> ir.freshSymbol("m"));
+    Iterator<Node> results = node.nesting().add(choice, operands).iterator();
+    List<OnnxValue> outputs = new ArrayList<>();
+    for (OnnxValue like : first) {
+      List<Node> chosen = new ArrayList<>();
+      tensors(node, like).forEach(any -> chosen.add(results.next()));
+      outputs.add(
+          like instanceof OnnxValue.Single
+              ? new OnnxValue.Single(chosen.get(0))
+              : new OnnxValue.Several(chosen.stream().map(node.nesting()::outside).toList()));
+    }
+    return outputs;
+  }
+
+  /** Makes a subgraph that yields each tensor of a branch's outputs, and adds those to a list. */
+  private static SubgraphBuilder.Closure enclose(Use node, String branch, List<OnnxValue> outputs) {
+    return node.nesting()
+        .enclose(
+            branch,
+            () -> {
+              outputs.addAll(node.run(branch, List.of()));
+              return Optional.of(
+                  outputs.stream().flatMap(value -> tensors(node, value).stream()).toList());
+            })
+        .orElseThrow();
+  }
+
+  private static List<Node> tensors(Use node, OnnxValue value) {
+    if (value instanceof OnnxValue.Single single) {
+      return List.of(single.node());
+    }
+    if (value instanceof OnnxValue.Several several) {
+      return several.nodes();
+    }
+    throw node.unsupported("that gives a sequence whose length a loop decides");
+  }
+
+  private static List<List<Integer>> ranks(Use node, List<OnnxValue> values) {
+    return values.stream()
+        .map(value -> tensors(node, value).stream().map(item -> item.type().rank()).toList())
+        .toList();
+  }
+
+  /** Returns a condition as a scalar. */
+  static Node condition(Use node, Emitter ir, Node given) {
+    node.check(
+        given.type().element() == ElementType.BOOL,
+        "expects a bool as its condition, but " + Use.describe(given));
+    return ir.reshape(given, List.of());
+  }
+
+  /** Returns the value of a condition, if it is the same in every call. */
+  static Optional<Boolean> decided(Emitter ir, Node condition) {
+    return ir.known().constant(condition).map(value -> value.getLong(0) != 0);
+  }
+
+  private static List<OnnxValue> loop(Use node, Emitter ir) {
+    boolean fixed =
+        IntStream.range(0, 2)
+            .mapToObj(node::optionalInput)
+            .flatMap(Optional::stream)
+            .allMatch(given -> ir.known().constant(given).isPresent());
+    boolean brief =
+        fixed && node.optionalInput(0).isPresent() && node.number(0) <= MAX_UNROLLED_ROUNDS;
+    if (fixed && !node.nesting().readsData() && (brief || node.optionalInput(1).isPresent())) {
+      Optional<List<OnnxValue>> unrolled = unroll(node, ir);
+      if (unrolled.isPresent()) {
+        return unrolled.get();
+      }
+    }
+    try {
+      return LoopOperators.loop(node, ir);
+    } catch (UnsupportedException refusal) {
+      // Unrolled, each round has its own ranks, and sequences have known lengths.
+      return (brief ? unroll(node, ir) : Optional.<List<OnnxValue>>empty())
+          .orElseThrow(() -> refusal);
+    }
+  }
+
+  /** Imports the body of a {@code Loop} once, and returns its outputs. */
+  static List<OnnxValue> iterate(Use node, List<OnnxValue> arguments) {
+    List<OnnxValue> results = node.run("body", arguments);
+    node.check(
+        results.size() > Math.max(arguments.size() - 2, node.outputCount()),
+        "expects its body to give a condition and a value for each output");
+    return results;
   }
 
   /**
-   * Unrolls a loop over constants and sizes, such as the one in which PyTorch computes the indices
-   * of {@code as_strided}. {@link Survey} has refused any loop that reads an input's elements.
+   * Unrolls a loop, such as the one in which PyTorch computes the indices of {@code as_strided}. It
+   * gives nothing if a round's condition is not a constant, or the rounds are none or too many.
    */
-  private static List<OnnxValue> unroll(Use node, Emitter ir) {
+  private static Optional<List<OnnxValue>> unroll(Use node, Emitter ir) {
     double rounds = node.optionalInput(0).isPresent() ? node.number(0) : Double.POSITIVE_INFINITY;
     boolean conditional = node.optionalInput(1).isPresent();
     boolean goesOn = !conditional || node.number(1) != 0;
@@ -43,31 +158,28 @@ final class ControlOperators {
           List.of(
               new OnnxValue.Single(ir.scalar(ElementType.I64, scanned.size())),
               new OnnxValue.Single(ir.scalar(ElementType.BOOL, 1)));
-      List<OnnxValue> results = node.run("body", Lists.concat(counters, carried));
-      node.check(
-          results.size() > Math.max(count, node.outputCount()),
-          "expects its body to give a condition and a value for each output");
-      goesOn = !conditional || isTrue(node, ir, node.tensor(results.get(0)));
+      List<OnnxValue> results = iterate(node, Lists.concat(counters, carried));
+      Optional<Boolean> next =
+          conditional
+              ? decided(ir, condition(node, ir, node.tensor(results.get(0))))
+              : Optional.of(true);
+      if (next.isEmpty() || scanned.size() == MAX_UNROLLED_ROUNDS) {
+        return Optional.empty();
+      }
+      goesOn = next.get();
       carried = results.subList(1, 1 + count);
       scanned.add(Lists.from(results, 1 + count));
     }
     List<OnnxValue> outputs = new ArrayList<>(carried);
     for (int i = 0; count + i < node.outputCount(); i++) {
       if (scanned.isEmpty()) {
-        throw node.unsupported("of no rounds that has scan outputs");
+        return Optional.empty();
       }
       int at = i;
       List<Node> rows =
           scanned.stream().map(round -> ir.unsqueeze(node.tensor(round.get(at)), 0)).toList();
       outputs.add(new OnnxValue.Single(ir.concat(rows, 0)));
     }
-    return outputs;
-  }
-
-  private static boolean isTrue(Use node, Emitter ir, Node condition) {
-    return ir.known()
-        .constant(ir.reshape(condition, List.of()))
-        .map(value -> value.getLong(0) != 0)
-        .orElseThrow(() -> node.unsupported("whose condition varies with a symbolic size"));
+    return Optional.of(outputs);
   }
 }

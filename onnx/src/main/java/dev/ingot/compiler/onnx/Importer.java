@@ -13,6 +13,7 @@ import dev.ingot.tensor.limit.Limits;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,6 +39,9 @@ final class Importer {
 
   /** Every step met so far, imported or not, with the sources that its results were given. */
   private final Set<List<Source>> sources = new LinkedHashSet<>();
+
+  /** The names that subgraphs have taken. */
+  private final Set<String> enclosed = new HashSet<>();
 
   private int unrolled;
 
@@ -67,7 +71,7 @@ final class Importer {
     graph.removeUnused();
 
     Set<Source> kept =
-        graph.nodes().stream()
+        graph.allNodes().stream()
             .flatMap(node -> node.origin().sources().stream())
             .collect(Collectors.toSet());
     List<Source> folded =
@@ -95,7 +99,7 @@ final class Importer {
 
   private List<OnnxValue> lower(OnnxNode step, List<Optional<OnnxValue>> inputs) {
     Operator operator = Operators.find(step).orElseThrow();
-    Use use = new Use(step, inputs, ir.known(), this::importNested);
+    Use use = new Use(step, inputs, ir.known(), new Nesting(this, graph, step));
     use.checkAgainst(operator);
     List<OnnxValue> results = operator.lowering().lower(use, ir);
     use.check(
@@ -104,7 +108,7 @@ final class Importer {
     return results;
   }
 
-  private List<OnnxValue> importNested(Block block, List<OnnxValue> arguments) {
+  List<OnnxValue> importNested(Block block, List<OnnxValue> arguments) {
     unrolled += 1 + block.steps().size() + block.unused().size();
     if (unrolled > Limits.ONNX_UNROLLED) {
       throw new UnsupportedException(
@@ -120,11 +124,33 @@ final class Importer {
     return block.outputs().stream().map(this::value).toList();
   }
 
+  Survey survey() {
+    return survey;
+  }
+
+  void enclosed(Graph subgraph) {
+    subgraph.nodes().forEach(node -> enclosed.add(node.name()));
+  }
+
+  /** Each round of an unrolled loop defines its names again. */
+  String unique(String name) {
+    graph.reserveNames(List.of(name));
+    return graph.node(name).isPresent() || enclosed.contains(name) ? graph.freshName(name) : name;
+  }
+
+  void addDefiners(OnnxNode step) {
+    ir.takeDefiners().forEach(definer -> addFor(step, "size", definer));
+  }
+
+  /** Adds a node that a step needs besides its results. */
+  Node addFor(OnnxNode step, String role, Node node) {
+    Source source = sourcesOf(step).get(0);
+    String name = graph.freshName(source.value() + "." + role);
+    return graph.add(name, step.name(), node, Site.DEFAULT, Origin.of(source));
+  }
+
   private void defineResults(OnnxNode step, List<OnnxValue> results) {
-    for (Node definer : ir.takeDefiners()) {
-      String name = graph.freshName(step.outputs().get(0) + ".size");
-      graph.add(name, step.name(), definer, Site.DEFAULT, Origin.of(sourcesOf(step).get(0)));
-    }
+    addDefiners(step);
     Map<String, Node> tensors = new LinkedHashMap<>();
     for (int i = 0; i < step.outputs().size(); i++) {
       String name = step.outputs().get(i);
@@ -154,9 +180,7 @@ final class Importer {
   private void define(String name, String label, Node node, Origin origin) {
     Node named = node;
     if (outputs.contains(name) || !(graph.contains(node) || node.isLiteral())) {
-      // Each round of a loop defines its names again.
-      String unique = graph.node(name).isPresent() ? graph.freshName(name) : name;
-      named = graph.add(unique, label, node, Site.DEFAULT, origin);
+      named = graph.add(unique(name), label, node, Site.DEFAULT, origin);
       ir.known().alias(named, node);
     }
     values.put(name, new OnnxValue.Single(named));

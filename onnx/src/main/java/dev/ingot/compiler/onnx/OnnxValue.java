@@ -10,4 +10,15 @@ sealed interface OnnxValue {
 
   /** A sequence of tensors. Its length is known, so it exists only while the model is imported. */
   record Several(List<Node> nodes) implements OnnxValue {}
+
+  /** A sequence that a loop has made. Its tensors lie along the first axis of {@code rows}. */
+  record Stacked(Node rows) implements OnnxValue {}
+
+  /**
+   * Within a loop's body, a carried sequence, whose earlier tensors cannot be read.
+   *
+   * @param carried its place among the carried values
+   * @param appended what this iteration has added so far
+   */
+  record Growing(int carried, List<Node> appended) implements OnnxValue {}
 }

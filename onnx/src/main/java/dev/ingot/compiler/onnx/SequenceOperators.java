@@ -1,6 +1,7 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.limit.Limits;
@@ -17,16 +18,15 @@ final class SequenceOperators {
       List.of(
           maker("SequenceEmpty", (node, ir) -> List.of()).inputs(0).attributes("dtype"),
           maker("SequenceConstruct", (node, ir) -> node.inputs()).inputs(Operator.ANY_NUMBER),
-          maker("SequenceInsert", SequenceOperators::insert).inputs(3).constants(2),
+          Operator.ofValues("SequenceInsert", (node, ir) -> List.of(insert(node, ir)))
+              .inputs(3)
+              .constants(2),
           maker("SplitToSequence", SequenceOperators::split)
               .inputs(2)
               .constants(1)
               .attributes("axis keepdims"),
-          Operator.of("SequenceAt", SequenceOperators::at).inputs(2).constants(1),
-          Operator.of(
-                  "SequenceLength",
-                  (node, ir) -> ir.scalar(ElementType.I64, node.sequence(0).size()))
-              .typeOnly(0),
+          Operator.of("SequenceAt", SequenceOperators::at).inputs(2),
+          Operator.of("SequenceLength", SequenceOperators::length).typeOnly(0),
           Operator.of("ConcatFromSequence", SequenceOperators::concat).attributes("axis new_axis"));
 
   private SequenceOperators() {}
@@ -47,14 +47,39 @@ final class SequenceOperators {
     }
   }
 
-  private static List<Node> insert(Use node, Emitter ir) {
+  private static OnnxValue insert(Use node, Emitter ir) {
+    boolean appends = node.optionalInput(2).isEmpty();
+    if (appends && node.value(0) instanceof OnnxValue.Growing growing) {
+      return new OnnxValue.Growing(
+          growing.carried(), Lists.concat(growing.appended(), List.of(node.input(1))));
+    }
+    if (appends && node.value(0) instanceof OnnxValue.Stacked stacked) {
+      Node row = ir.unsqueeze(node.input(1), 0);
+      return new OnnxValue.Stacked(ir.concat(List.of(stacked.rows(), row), 0));
+    }
     List<Node> items = new ArrayList<>(node.sequence(0));
     int end = items.size();
     items.add(node.optionalInput(2).isPresent() ? position(node, 2, end) : end, node.input(1));
-    return items;
+    checkLength(node, items.size());
+    return new OnnxValue.Several(items);
   }
 
+  private static Node length(Use node, Emitter ir) {
+    return node.value(0) instanceof OnnxValue.Stacked stacked
+        ? ir.scalar(ElementType.I64, stacked.rows().type().size(0))
+        : ir.scalar(ElementType.I64, node.sequence(0).size());
+  }
+
+  /** A position that is computed picks from the stacked tensors, which then need one shape. */
   private static Node at(Use node, Emitter ir) {
+    if (node.value(0) instanceof OnnxValue.Stacked stacked) {
+      return ir.gather(stacked.rows(), ir.reshape(node.input(1), List.of()), 0);
+    }
+    if (!ir.known().isFixed(node.input(1))
+        && node.sequence(0).stream().map(Node::type).distinct().count() == 1) {
+      List<Node> rows = node.sequence(0).stream().map(item -> ir.unsqueeze(item, 0)).toList();
+      return ir.gather(ir.concat(rows, 0), ir.reshape(node.input(1), List.of()), 0);
+    }
     return node.sequence(0).get(position(node, 1, node.sequence(0).size() - 1));
   }
 
@@ -92,7 +117,20 @@ final class SequenceOperators {
         : parts.stream().map(item -> ir.squeeze(item, List.of(axis))).toList();
   }
 
+  private static Node concatStacked(Use node, Emitter ir, Node rows) {
+    boolean stacks = node.flag("new_axis", false);
+    int axis = node.axis(node.integer("axis"), rows.type().rank() - (stacks ? 0 : 1));
+    Node moved = LoopOperators.moveAxis(ir, rows, 0, axis);
+    List<Dim> shape = moved.type().shape();
+    return stacks
+        ? moved
+        : ir.reshape(moved, axis, axis + 2, List.of(shape.get(axis).times(shape.get(axis + 1))));
+  }
+
   private static Node concat(Use node, Emitter ir) {
+    if (node.value(0) instanceof OnnxValue.Stacked stacked) {
+      return concatStacked(node, ir, stacked.rows());
+    }
     List<Node> items = node.sequence(0);
     node.check(!items.isEmpty(), "expects a sequence that is not empty");
     int rank = items.get(0).type().rank();

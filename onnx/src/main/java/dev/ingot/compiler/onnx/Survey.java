@@ -27,10 +27,13 @@ final class Survey {
     body.allSteps()
         .filter(this::readsData)
         .forEachOrdered(
-            step -> step.outputs().stream().filter(name -> !name.isEmpty()).forEach(data::add));
+            step -> {
+              step.outputs().stream().filter(name -> !name.isEmpty()).forEach(data::add);
+              step.branches().values().forEach(branch -> data.addAll(branch.inputs()));
+            });
   }
 
-  private boolean readsData(OnnxNode step) {
+  boolean readsData(OnnxNode step) {
     return (step.branches().isEmpty() ? inputsReadByValue(step) : step.reads().stream())
         .anyMatch(data::contains);
   }
@@ -70,7 +73,7 @@ final class Survey {
 
   private Optional<String> missing(OnnxNode step) {
     Optional<Operator> operator = Operators.find(step);
-    if (operator.isEmpty() || (step.op().equals(ControlOperators.LOOP) && readsData(step))) {
+    if (operator.isEmpty()) {
       return Optional.of(step.op());
     }
     if (step.opset() == 0) {
@@ -91,10 +94,9 @@ final class Survey {
   private static void traceBack(Block block, Set<String> needed) {
     for (int at = block.steps().size() - 1; at >= 0; at--) {
       OnnxNode step = block.steps().get(at);
-      // A loop reads no input's elements, so only the branches of an If matter here.
       for (Block branch : step.branches().values()) {
         IntStream.range(0, Math.min(step.outputs().size(), branch.outputs().size()))
-            .filter(i -> needed.contains(step.outputs().get(i)))
+            .filter(i -> branch.inputs().isEmpty() && needed.contains(step.outputs().get(i)))
             .forEach(i -> needed.add(branch.outputs().get(i)));
         traceBack(branch, needed);
       }

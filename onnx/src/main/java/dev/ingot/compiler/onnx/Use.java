@@ -17,7 +17,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -26,18 +25,13 @@ final class Use {
   private final OnnxNode step;
   private final List<Optional<OnnxValue>> inputs;
   private final KnownValues known;
-  private final BiFunction<Block, List<OnnxValue>, List<OnnxValue>> importer;
+  private final Nesting nesting;
 
-  /** Takes the function that imports a graph among the attributes, from inputs to outputs. */
-  Use(
-      OnnxNode step,
-      List<Optional<OnnxValue>> inputs,
-      KnownValues known,
-      BiFunction<Block, List<OnnxValue>, List<OnnxValue>> importer) {
+  Use(OnnxNode step, List<Optional<OnnxValue>> inputs, KnownValues known, Nesting nesting) {
     this.step = step;
     this.inputs = inputs;
     this.known = known;
-    this.importer = importer;
+    this.nesting = nesting;
   }
 
   void checkAgainst(Operator operator) {
@@ -116,18 +110,33 @@ final class Use {
     if (value(index) instanceof OnnxValue.Several several) {
       return several.nodes();
     }
-    throw invalid("expects a sequence, but is given a tensor");
+    throw value(index) instanceof OnnxValue.Single
+        ? invalid("expects a sequence, but is given a tensor")
+        : unsupported("of a sequence whose length a loop decides");
   }
 
   /** Imports the graph in an attribute, and returns its outputs. */
   List<OnnxValue> run(String attribute, List<OnnxValue> arguments) {
+    return nesting.run(block(attribute, arguments.size()), arguments);
+  }
+
+  /** Returns the graph in an attribute, which must have so many inputs. */
+  Block block(String attribute, int inputs) {
     Block block =
         Optional.ofNullable(step.branches().get(attribute))
             .orElseThrow(() -> invalid("needs a graph as " + attribute));
     check(
-        block.inputs().size() == arguments.size(),
-        "expects its " + attribute + " to have " + arguments.size() + " inputs");
-    return importer.apply(block, arguments);
+        block.inputs().size() == inputs,
+        "expects its " + attribute + " to have " + inputs + " inputs");
+    return block;
+  }
+
+  Nesting nesting() {
+    return nesting;
+  }
+
+  String name() {
+    return step.name();
   }
 
   /** Returns an input that must have at least {@code leastRank} axes. */
@@ -352,6 +361,12 @@ final class Use {
   private void checkSingle(int index) {
     Node input = input(index);
     check(input.type().elementCount().is(1), "expects one element, but " + describe(input));
+  }
+
+  /** Refuses a {@code use} that would be supported if an input were a constant. */
+  UnsupportedException notKnown(int index, String use) {
+    return new UnsupportedException(
+        unsupported(use).getMessage() + ": " + notKnown(index).getMessage());
   }
 
   private UnsupportedException notKnown(int index) {

@@ -52,7 +52,9 @@ final class Agreement {
     expected.forEach(
         (name, value) -> {
           assertThat(tolerance.mismatch(value, actual.get(name))).as(name).isEmpty();
-          assertThat(graph.node(name).orElseThrow().type().substitute(symbols))
+          TensorType type = graph.node(name).orElseThrow().type().substitute(symbols);
+          // Sizes that the data decides stay symbols.
+          assertThat(type.isStatic() ? type : TensorType.of(actual.get(name)))
               .isEqualTo(TensorType.of(value));
         });
   }

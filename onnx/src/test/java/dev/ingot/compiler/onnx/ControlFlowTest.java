@@ -9,6 +9,7 @@ import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
 import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -85,32 +86,119 @@ class ControlFlowTest {
   }
 
   @Test
-  void listsALoopOverDataAsMissing() {
-    OnnxBuilder body = body(ElementType.F32).node("Add", "total x", "next").output("c", "next");
-    Path file =
-        save(
+  void branchesOnDataToDifferentSizes() {
+    Graph graph =
+        check(
             model()
-                .initializer("zero", Tensor.zeros(ElementType.F32, 5))
-                .node("Loop", "two yes zero", "sum", "body", body)
-                .node("NonZero", "sum", "y")
-                .output("y"));
+                .initializer("limit", Tensor.scalar(4))
+                .node("Abs", "x", "magnitude")
+                .node("ReduceSum", "magnitude", "sum", "keepdims", 0)
+                .node("Greater", "sum limit", "large")
+                .node(
+                    "If",
+                    "large",
+                    "chosen",
+                    "then_branch",
+                    new OnnxBuilder(17).node("Concat", "x x", "a", "axis", 0).output("a"),
+                    "else_branch",
+                    new OnnxBuilder(17).node("Identity", "x", "b").output("b"))
+                .node("Shape", "chosen", "shape")
+                .node("Relu", "chosen", "y")
+                .output("y", "shape"));
 
-    assertThatThrownBy(() -> OnnxModel.read(file))
-        .isInstanceOf(UnsupportedException.class)
-        .hasMessageEndingWith("Loop (node \"/sum\"), NonZero (node \"/y\")");
+    assertThat(graph.outputs().get(0).type()).hasToString("f32[m1, 5]");
   }
 
   @Test
-  void givesUpOnALoopThatNeverEnds() {
-    Path file =
-        save(
-            model()
-                .node("Loop", "_ _ two", "y", "body", body(ElementType.I64).output("c", "total"))
-                .output("y"));
+  void loopsOverDataWithAValueThatGrows() {
+    OnnxBuilder body =
+        body(ElementType.F32)
+            .node("Gather", "x i", "row")
+            .node("Concat", "total row", "next", "axis", 0)
+            .node("Less", "i two", "more")
+            .output("more", "next", "row");
+    check(
+        model()
+            .initializer("none", Tensor.zeros(ElementType.F32, 0))
+            .node("Shape", "x", "rows", "end", 1)
+            .node("Loop", "rows yes none", "y stacked", "body", body)
+            .output("y", "stacked"));
+  }
 
-    assertThatThrownBy(() -> Agreement.load(file))
-        .isInstanceOf(UnsupportedException.class)
-        .hasMessageContainingAll("node \"/y\"", "unroll to more than");
+  @Test
+  void takesACountFromData() {
+    OnnxBuilder body = body(ElementType.F32).node("Add", "total total", "next").output("c", "next");
+    check(
+        model()
+            .initializer("one", Tensor.of(new float[] {1}, 1))
+            .node("Reshape", "x last", "flat")
+            .node("ArgMax", "flat", "count", "keepdims", 0)
+            .node("Loop", "count yes one", "y", "body", body)
+            .output("y"));
+  }
+
+  @Test
+  void stacksASequenceThatALoopAppendsTo() {
+    OnnxBuilder body =
+        new OnnxBuilder(17)
+            .input("i", ElementType.I64)
+            .input("c", ElementType.BOOL)
+            .untypedInput("list")
+            .node("Gather", "x i", "row")
+            .node("SequenceInsert", "list row", "longer")
+            .output("c", "longer");
+    check(
+        model()
+            .node("Shape", "x", "rows", "end", 1)
+            .node("SequenceEmpty", "", "none")
+            .node("Loop", "rows yes none", "all", "body", body)
+            .node("ConcatFromSequence", "all", "stacked", "axis", 1, "new_axis", 1)
+            .node("ConcatFromSequence", "all", "joined", "axis", 0)
+            .node("SequenceAt", "all last", "final")
+            .node("SequenceLength", "all", "length")
+            .output("stacked", "joined", "final", "length"));
+  }
+
+  @Test
+  void scansAlongAnyAxisInEitherDirection() {
+    OnnxBuilder body =
+        new OnnxBuilder(17)
+            .input("total", ElementType.F32, "n")
+            .input("forward", ElementType.F32, "n")
+            .input("backward", ElementType.F32, "n")
+            .node("Mul", "total forward", "scaled")
+            .node("Add", "scaled backward", "next")
+            .output("next", "scaled");
+    check(
+        model()
+            .node("ReduceSum", "x last", "start", "keepdims", 0)
+            .node(
+                "Scan",
+                "start x x",
+                "y rows",
+                "body",
+                body,
+                "num_scan_inputs",
+                2,
+                "scan_input_axes",
+                List.of(1, -1),
+                "scan_input_directions",
+                List.of(0, 1),
+                "scan_output_axes",
+                List.of(1),
+                "scan_output_directions",
+                List.of(1))
+            .output("y", "rows"));
+  }
+
+  @Test
+  void leavesALoopThatNeverEndsToTheCall() {
+    OnnxBuilder body = body(ElementType.I64).output("c", "total");
+
+    Graph graph =
+        Agreement.load(save(model().node("Loop", "_ yes two", "y", "body", body).output("y")));
+
+    assertThat(graph.hasSubgraphs()).isTrue();
   }
 
   @Test

@@ -62,6 +62,13 @@ public final class OnnxBuilder {
     return this;
   }
 
+  /** Declares an input of a subgraph, whose type follows from what it is given. */
+  OnnxBuilder untypedInput(String name) {
+    declarations.message(11, new Wire().string(1, name));
+    inputs.add(name);
+    return this;
+  }
+
   /** Declares an input of the type and shape that {@code example} has. */
   public OnnxBuilder input(String name, Tensor example) {
     return input(name, example.elementType(), Arrays.stream(example.shape()).boxed().toArray());

@@ -6,10 +6,12 @@ import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
+import dev.ingot.ir.graph.Subgraphs;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.patterns.Remark;
 import dev.ingot.patterns.Remark.Outcome;
 import dev.ingot.patterns.rewrite.Match.Rejected;
@@ -63,7 +65,25 @@ public final class Driver {
     if (budget == null) {
       budget = new FoldingBudget(graph);
     }
-    Run run = new Run(graph.copy(), stage, List.copyOf(rewrites), budget);
+    List<Remark> nearMisses = new ArrayList<>();
+    Graph result =
+        run(graph, Optional.empty(), new Pass(stage, List.copyOf(rewrites), budget, nearMisses));
+    misses.put(stage, nearMisses);
+    return result;
+  }
+
+  /** What the runs over a graph and over its subgraphs share. */
+  private record Pass(
+      Stage stage, List<Rewrite> rewrites, FoldingBudget budget, List<Remark> nearMisses) {}
+
+  /**
+   * Rewrites a graph and then its subgraphs, which thus see the constants that it has folded.
+   *
+   * @param outerSymbols those that it sees, if it is a subgraph
+   */
+  private Graph run(Graph graph, Optional<Set<String>> outerSymbols, Pass pass) {
+    Stage stage = pass.stage();
+    Run run = new Run(graph.copy(), stage, pass.rewrites(), pass.budget());
     for (Node dead : run.graph.removeUnused()) {
       if (dead.computation().isPresent()) {
         String reason = "no output needs " + quote(dead);
@@ -80,6 +100,8 @@ public final class Driver {
                 dead.origin()));
       }
     }
+    List<Requirement> required =
+        outerSymbols.isPresent() || !graph.isStraightLine() ? run.graph.requirements() : List.of();
     // The worklist finds nearly everything. The last sweep changes nothing, so it proves the fixed
     // point, and its near misses describe the graph as it ends.
     int before;
@@ -87,9 +109,24 @@ public final class Driver {
       before = applied.size();
       run.sweep();
     } while (applied.size() > before);
-    misses.put(stage, run.nearMisses);
-    Verifier.verify(run.graph);
-    return run.graph;
+    pass.nearMisses().addAll(run.nearMisses);
+    keep(required, run.graph);
+    Graph result =
+        Subgraphs.rewrite(run.graph, (inner, symbols) -> run(inner, Optional.of(symbols), pass));
+    Verifier.verify(result, outerSymbols.orElse(Set.of()));
+    return result;
+  }
+
+  /**
+   * Makes a check of each requirement that has gone with its node. Those of a straight-line model
+   * are all checked on entry, so code generation takes them from its first stage instead.
+   */
+  private static void keep(List<Requirement> required, Graph rewritten) {
+    if (!required.isEmpty()) {
+      Set<Requirement> present = new HashSet<>();
+      rewritten.requirements().forEach(check -> present.add(check.bare()));
+      required.stream().filter(check -> present.add(check.bare())).forEach(rewritten::addCheck);
+    }
   }
 
   /** As {@link #run}, but the near misses of the stage's last run stay, ahead of the new ones. */

@@ -73,7 +73,7 @@ public final class FoldingBudget {
   private static double heldBytes(Graph graph) {
     double held = 0;
     Set<Path> files = new HashSet<>();
-    for (Node node : graph.nodes()) {
+    for (Node node : graph.allNodes()) {
       if (node.definition() instanceof Definition.Parameter parameter) {
         Initializer source = parameter.initializer();
         if (source instanceof Initializer.NpyFile npy) {

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Tries a patch: evaluates what it replaces and what it puts there, on seeded values for all that
@@ -81,6 +82,8 @@ final class PatchCheck {
     graph
         .inputs()
         .forEach(input -> input.type().shape().forEach(dim -> names.addAll(dim.symbols())));
+    // A subgraph may have sizes that none of its inputs shows.
+    Stream.concat(inner.stream(), free.stream()).forEach(node -> names.addAll(node.symbols()));
     Map<String, Dim> symbols = new HashMap<>();
     names.forEach(name -> symbols.put(name, Dim.of(size > 0 ? size : 3 + symbols.size() % 5)));
     for (Node node : inner) {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -45,6 +46,10 @@ public final class Call implements AutoCloseable {
   private final Turns<Call> turns;
   private final Worker worker;
   private final Plans plans;
+
+  /** What {@link #plans} are or enclose, if the model has several segments. */
+  private final @Nullable FlowPlans flow;
+
   private final Overlaps overlaps;
   private final Tensor[] inputs;
   private final Tensor[] outputs;
@@ -68,12 +73,14 @@ public final class Call implements AutoCloseable {
       String name,
       ModelSignature signature,
       Backend backend,
+      @Nullable FlowPlans flow,
       @Nullable ModelTables tables,
       Turns<Call> turns,
       Worker worker) {
     this.name = name;
     this.signature = signature;
     this.turns = turns;
+    this.flow = flow;
     this.worker = worker;
     this.overlaps = new Overlaps(signature);
     this.inputs = new Tensor[signature.inputs().size()];
@@ -88,16 +95,13 @@ public final class Call implements AutoCloseable {
   }
 
   private Plans openPlans(Backend backend, @Nullable ModelTables tables) {
+    Supplier<Plans> open =
+        () -> flow == null ? backend.open(this::record) : flow.open(this::record);
     if (tables == null) {
-      return backend.open(this::record);
+      return open.get();
     }
     lookups =
-        new LookupPlans(
-            tables.lookups(),
-            tables.store(),
-            signature.inputs(),
-            outputs.length,
-            () -> backend.open(this::record));
+        new LookupPlans(tables.lookups(), tables.store(), signature.inputs(), outputs.length, open);
     return lookups;
   }
 
@@ -189,7 +193,12 @@ public final class Call implements AutoCloseable {
   }
 
   List<PlanStep> steps(Function<Program, List<PlanStep>> planner) {
-    List<PlanStep> planned = ask(() -> planner.apply(record()));
+    List<PlanStep> planned =
+        ask(
+            () ->
+                flow == null
+                    ? planner.apply(record())
+                    : flow.outline(planInputs().values().toArray(Tensor[]::new), planner));
     return lookups == null ? planned : lookups.around(planned);
   }
 
@@ -233,7 +242,9 @@ public final class Call implements AutoCloseable {
   }
 
   private void computeInto() {
-    signature.checkOutputs(outputs, plans.outputTypes(inputs));
+    if (flow == null) {
+      signature.checkOutputs(outputs, plans.outputTypes(inputs));
+    }
     overlaps.check(inputs, outputs);
     plans.run(inputs, outputs, null);
   }
@@ -243,8 +254,12 @@ public final class Call implements AutoCloseable {
   }
 
   private Program record() {
+    return record(planInputs(), Objects.requireNonNull(model)::record);
+  }
+
+  private Program record(Map<String, Tensor> operands, Consumer<Recorder> kernels) {
     Map<String, ValueType> types = new LinkedHashMap<>();
-    for (var input : planInputs().entrySet()) {
+    for (var input : operands.entrySet()) {
       Tensor tensor = input.getValue();
       types.put(input.getKey(), new ValueType(tensor.elementType(), Dims.of(tensor.shape())));
     }
@@ -253,7 +268,7 @@ public final class Call implements AutoCloseable {
     }
     Log.get().log(System.Logger.Level.DEBUG, () -> name + " makes a plan for " + types);
     try {
-      return Recorder.record(types, Objects.requireNonNull(model)::record);
+      return Recorder.record(types, kernels);
     } catch (UnmetSizeException e) {
       throw new IngotException(e.getMessage() + " for the inputs " + givenInputs(), e);
     } catch (ArithmeticException e) {

@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.lookup.Lookups;
 import dev.ingot.runtime.machine.TargetMachine;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -104,7 +106,8 @@ public abstract class Model implements AutoCloseable {
     this.signature = new ModelSignature(inputs, outputs);
     ModelTables tables = lookups == null ? null : ModelTables.open(getClass(), lookups, options);
     try {
-      this.session = new Session(getClass(), signature, weightsResource, gpu, tables, options);
+      this.session =
+          new Session(getClass(), signature, weightsResource, gpu, flow(), tables, options);
     } catch (RuntimeException | Error failure) {
       try (tables) {
         throw failure;
@@ -150,7 +153,20 @@ public abstract class Model implements AutoCloseable {
    * @hidden
    */
   @UsedByGeneratedCode
-  protected abstract void record(Recorder k);
+  protected void record(Recorder k) {
+    throw new IllegalStateException(getClass().getName() + " has a flow instead of one plan");
+  }
+
+  /**
+   * Returns the code of a call, if the model branches, loops or has sizes that depend on data. It
+   * takes the place of {@link #record}. The constructor calls this.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
+  protected @Nullable Consumer<Flow> flow() {
+    return null;
+  }
 
   /**
    * Waits for a free stream, which is the caller's until it closes the call.
@@ -267,7 +283,10 @@ public abstract class Model implements AutoCloseable {
     return session.later(() -> run(given), given.values());
   }
 
-  /** Tells the shape of each output for inputs of these shapes, without running the model. */
+  /**
+   * Tells the shape of each output for inputs of these shapes. Only a model that branches, loops or
+   * has sizes that depend on data is run for that, and its answer holds for these very inputs.
+   */
   public final Map<String, long[]> outputShapes(Map<String, Tensor> inputs) {
     Map<String, long[]> shapes = new LinkedHashMap<>();
     try (Call call = begin()) {

@@ -3,6 +3,7 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.ffi.JnaLoader;
+import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,7 @@ final class Session implements AutoCloseable {
   private final Weights weights;
   private final Backend backend;
   private final @Nullable GpuCode gpu;
+  private final @Nullable Consumer<Flow> flow;
   private final @Nullable ModelTables tables;
   private final List<Call> streams = new ArrayList<>();
   private final Turns<Call> turns = new Turns<>();
@@ -51,6 +54,7 @@ final class Session implements AutoCloseable {
       ModelSignature signature,
       String weightsResource,
       @Nullable GpuCode gpu,
+      @Nullable Consumer<Flow> flow,
       @Nullable ModelTables tables,
       LoadOptions options) {
     Preloading.start();
@@ -58,6 +62,7 @@ final class Session implements AutoCloseable {
     JnaLoader.load();
     this.tables = tables;
     this.gpu = gpu;
+    this.flow = flow;
     this.options = options;
     name = model.getName();
     backlog = new Backlog(name, options);
@@ -125,7 +130,8 @@ final class Session implements AutoCloseable {
     try {
       for (int i = 0; i < options.streams(); i++) {
         Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
-        streams.add(new Call(name, signature, opened, tables, turns, worker));
+        streams.add(
+            new Call(name, signature, opened, flowPlans(opened, signature), tables, turns, worker));
       }
     } catch (RuntimeException | Error failure) {
       try (opened) {
@@ -136,6 +142,12 @@ final class Session implements AutoCloseable {
     }
     streams.forEach(turns::give);
     return opened;
+  }
+
+  private @Nullable FlowPlans flowPlans(Backend opened, ModelSignature signature) {
+    return flow == null
+        ? null
+        : new FlowPlans(flow, opened, signature, options.memoryLimit().orElse(Long.MAX_VALUE));
   }
 
   Optional<TableStore> tables() {
@@ -156,11 +168,19 @@ final class Session implements AutoCloseable {
     if (!(backend instanceof CpuBackend)) {
       throw new IngotException(name + " runs on " + device() + ", but only a CPU can be tuned for");
     }
+    if (flow != null) {
+      throw new IngotException(
+          name + " branches, loops or has sizes that depend on data, so it cannot be tuned");
+    }
     return call.tune(weights, progress);
   }
 
   /** Plans the inputs of {@code call} for this machine. */
   List<PlanStep> plan(Call call, Class<?> model) {
+    if (flow != null && options.isForPlanning()) {
+      CpuBackend cpu = (CpuBackend) backend;
+      return call.steps(program -> cpu.steps(program, cpu.startThreads()));
+    }
     return gpu == null || !options.isForPlanning()
         ? call.steps()
         : planForGpu(

@@ -79,20 +79,31 @@ public record Bindings(
 
   /** Returns a copy of {@code graph} with these bindings in it. */
   public Graph applyTo(Graph graph) {
-    Map<String, Dim> symbols = resolve(graph);
-    return graph.rebuild(
-        (node, operands) -> {
-          try {
-            if (node.definition() instanceof Definition.Input) {
-              return input(node.name(), node.type().substitute(symbols));
-            }
-            return node.definition() instanceof Computation computation
-                ? Node.compute(computation.substitute(symbols), operands)
-                : node.withOperands(operands);
-          } catch (TypeException e) {
-            throw new IngotException(node.place() + ": " + e.getMessage(), e);
-          }
-        });
+    return bind(graph, resolve(graph));
+  }
+
+  private Graph bind(Graph graph, Map<String, Dim> symbols) {
+    Graph bound =
+        graph.rebuild(
+            (node, operands) -> {
+              try {
+                if (node.definition() instanceof Definition.Input) {
+                  return input(node.name(), node.type().substitute(symbols));
+                }
+                if (node.definition() instanceof Control control) {
+                  List<Graph> subgraphs =
+                      control.subgraphs().stream().map(inner -> NONE.bind(inner, symbols)).toList();
+                  return Node.control(control.substitute(symbols, subgraphs), operands);
+                }
+                return node.definition() instanceof Computation computation
+                    ? Node.compute(computation.substitute(symbols), operands)
+                    : node.withOperands(operands);
+              } catch (TypeException e) {
+                throw new IngotException(node.place() + ": " + e.getMessage(), e);
+              }
+            });
+    bound.substituteInChecks(symbols);
+    return bound;
   }
 
   /** Returns the node for a declared input: the input itself, or the constant bound to it. */

@@ -8,7 +8,9 @@ public sealed interface Definition
         Definition.Parameter,
         Definition.Literal,
         Definition.Table,
-        Computation {
+        Definition.Result,
+        Computation,
+        Control {
 
   /** The caller passes it. */
   record Input() implements Definition {}
@@ -26,4 +28,7 @@ public sealed interface Definition
 
   /** Rows of floats by key, which live outside the graph. */
   record Table() implements Definition {}
+
+  /** One of the results of its operand, which is a {@link Control}. */
+  record Result(int index) implements Definition {}
 }

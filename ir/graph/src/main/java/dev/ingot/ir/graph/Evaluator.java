@@ -27,6 +27,7 @@ public final class Evaluator {
   private final Map<Head, Tensor> heads = new HashMap<>();
   private final Map<String, Dim> symbols;
   private final Map<Node, Tensor> values;
+  private final Map<Node, List<Tensor>> results = new HashMap<>();
 
   /** Starts from sizes for the symbols, and from the values of any nodes that are {@code given}. */
   public Evaluator(Map<String, Dim> symbols, Map<Node, Tensor> given) {
@@ -39,11 +40,18 @@ public final class Evaluator {
     Map<String, Dim> symbols = new Bindings(Map.of(), Map.of(), inputs).resolve(graph);
     Map<Node, Tensor> given = new HashMap<>();
     inputs.forEach((name, tensor) -> given.put(graph.node(name).orElseThrow(), tensor));
-    Evaluator evaluator = new Evaluator(symbols, given);
-    graph.ancestry(graph.outputs()).forEach(evaluator::valueOf);
+    List<Tensor> results = new Evaluator(symbols, given).outputsOf(graph);
     Map<String, Tensor> outputs = new LinkedHashMap<>();
-    graph.outputs().forEach(output -> outputs.put(output.name(), evaluator.valueOf(output)));
+    graph.outputs().forEach(output -> outputs.put(output.name(), results.get(outputs.size())));
     return outputs;
+  }
+
+  List<Tensor> outputsOf(Graph graph) {
+    graph.ancestry(graph.outputs()).forEach(this::valueOf);
+    graph.checks().stream()
+        .filter(check -> symbols.keySet().containsAll(check.symbols()))
+        .forEach(this::check);
+    return graph.outputs().stream().map(this::valueOf).toList();
   }
 
   /** Returns the value of a node that depends on no input and no symbol. */
@@ -62,14 +70,31 @@ public final class Evaluator {
 
   private void learn(Node node, Tensor value) {
     values.put(node, value);
+    if (node.definition() instanceof Control control) {
+      symbols.putAll(
+          ControlEvaluation.sizesIn(control.results(), resultsOf(node), node.definedSymbols()));
+      return;
+    }
     for (String symbol : node.definedSymbols()) {
       symbols.put(symbol, Dim.of(DataDependent.checkedSize(value.getLong(0), node.place())));
     }
   }
 
+  private List<Tensor> resultsOf(Node control) {
+    return Objects.requireNonNull(results.get(control));
+  }
+
   private Tensor compute(Node node) {
     if (node.definition() instanceof Definition.Input || node.isTable()) {
       throw new IngotException("no value is given for " + node);
+    }
+    if (node.definition() instanceof Control control) {
+      List<Tensor> operands = node.operands().stream().map(values::get).toList();
+      results.put(node, new ControlEvaluation(symbols).results(control, operands));
+      return Tensor.zeros(node.type().element(), node.type().sizes());
+    }
+    if (node.definition() instanceof Definition.Result result) {
+      return resultsOf(node.operand(0)).get(result.index());
     }
     if (!(node.definition() instanceof Computation computation)) {
       return node.load();

@@ -2,7 +2,9 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Names;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.limit.Limits;
@@ -67,9 +69,11 @@ public final class Graph {
   private final Map<Node, Position> positions = new HashMap<>();
   private final Map<String, Node> byName = new HashMap<>();
   private final Map<String, Node> definers = new LinkedHashMap<>();
+  private final Set<Node> controls = new LinkedHashSet<>();
   private final NameTable names = new NameTable();
   private final List<Node> inputs = new ArrayList<>();
   private final Set<String> outputs = new LinkedHashSet<>();
+  private final List<Requirement> checks = new ArrayList<>();
   private Precision precision = Precision.F32;
   private int serial;
 
@@ -114,6 +118,17 @@ public final class Graph {
   /** Finds a node by the name of its value. */
   public Optional<Node> node(String valueName) {
     return Optional.ofNullable(byName.get(valueName));
+  }
+
+  /** As {@link #node}, in subgraphs too. */
+  public Optional<Node> nodeAnywhere(String valueName) {
+    return node(valueName)
+        .or(
+            () ->
+                controls.stream()
+                    .flatMap(owner -> owner.subgraphs().stream())
+                    .flatMap(subgraph -> subgraph.nodeAnywhere(valueName).stream())
+                    .findFirst());
   }
 
   /** Finds the node that gives a symbol its value during a call. An input's symbol has none. */
@@ -169,9 +184,52 @@ public final class Graph {
     return order;
   }
 
-  /** Returns the nodes that do work, which are those that a user counts. */
+  /** As {@link #nodes}, where each branch and loop is followed by all nodes of its subgraphs. */
+  public List<Node> allNodes() {
+    List<Node> all = new ArrayList<>();
+    for (Node node : nodes()) {
+      all.add(node);
+      for (Graph subgraph : node.subgraphs()) {
+        List<Node> inner = subgraph.allNodes();
+        // These only stand for values that are listed already.
+        inner.removeAll(new HashSet<>(node.control().orElseThrow().standIns(subgraph)));
+        all.addAll(inner);
+      }
+    }
+    return all;
+  }
+
+  public boolean hasSubgraphs() {
+    return !controls.isEmpty();
+  }
+
+  /** Tells whether the inputs' shapes settle which nodes run, and all their sizes. */
+  public boolean isStraightLine() {
+    return definers.isEmpty() && !hasSubgraphs();
+  }
+
+  /**
+   * Returns what the graph requires of sizes beyond what its nodes do. A rewrite may rely on a
+   * node's requirement and remove the node.
+   */
+  public List<Requirement> checks() {
+    return Collections.unmodifiableList(checks);
+  }
+
+  /** Returns its {@link #checks}, and what inference could not prove of its own nodes. */
+  public List<Requirement> requirements() {
+    List<Requirement> all = new ArrayList<>(checks);
+    nodes().forEach(node -> all.addAll(node.namedRequirements()));
+    return all;
+  }
+
+  public void addCheck(Requirement check) {
+    checks.add(check);
+  }
+
+  /** Returns the nodes that do work, which are those that a user counts, in subgraphs too. */
   public List<Node> work() {
-    return nodes().stream().filter(Node::isWork).toList();
+    return allNodes().stream().filter(Node::isWork).toList();
   }
 
   public List<Node> tables() {
@@ -200,6 +258,11 @@ public final class Graph {
   /** Keeps made-up names clear of names that are still to be added. */
   public void reserveNames(Collection<String> reserved) {
     names.reserve(reserved);
+  }
+
+  /** Keeps made-up names clear of all that {@code other} has had or is promised. */
+  void reserveNames(Graph other) {
+    names.reserve(other.names);
   }
 
   /** Makes up a name close to {@code wish} that this graph has never had. */
@@ -311,7 +374,10 @@ public final class Graph {
   /** Removes every node that no output needs, except inputs, and returns them. */
   public List<Node> removeUnused() {
     if (!definers.isEmpty()) {
+      Set<String> undefined = new HashSet<>(definers.keySet());
       definers.values().retainAll(new HashSet<>(ancestry(outputs())));
+      undefined.removeAll(definers.keySet());
+      checks.removeIf(check -> !Collections.disjoint(check.symbols(), undefined));
     }
     return sweep(uses.vertexSet().stream().filter(node -> uses.outDegreeOf(node) == 0).toList());
   }
@@ -320,7 +386,7 @@ public final class Graph {
   public Graph emptyCopy() {
     Graph empty = new Graph(name);
     empty.precision = precision;
-    empty.reserveNames(nodes().stream().map(Node::name).toList());
+    empty.reserveNames(allNodes().stream().map(Node::name).toList());
     return empty;
   }
 
@@ -339,11 +405,25 @@ public final class Graph {
 
   /** Returns a copy in which each parameter has the initializer that is given for it. */
   public Graph withInitializers(Function<Node, Initializer> initializer) {
-    return rebuild(
+    return rebuildAll(
         (node, operands) ->
             node.definition() instanceof Definition.Parameter parameter
                 ? Node.parameter(node.type(), initializer.apply(node), parameter.trainable())
                 : node.withOperands(operands));
+  }
+
+  /** As {@link #rebuild}, in subgraphs too. Branches and loops themselves stay as they are. */
+  public Graph rebuildAll(BiFunction<Node, List<Node>, Node> remake) {
+    return rebuild(
+        (node, operands) ->
+            node.definition() instanceof Control control
+                ? Node.control(
+                    control.withSubgraphs(
+                        control.subgraphs().stream()
+                            .map(inner -> inner.rebuildAll(remake))
+                            .toList()),
+                    operands)
+                : remake.apply(node, operands));
   }
 
   /** Returns a graph of the same names, with each node made anew from its new operands. */
@@ -361,7 +441,34 @@ public final class Graph {
               : copy.add(node.name(), node.label(), made, node.site(), node.origin()));
     }
     copy.outputs.addAll(outputs);
+    copy.checks.addAll(checks);
     return copy;
+  }
+
+  void substituteInChecks(Map<String, Dim> sizes) {
+    checks.replaceAll(check -> check.substitute(sizes));
+  }
+
+  /** Returns a number that is larger for each node that is added. */
+  int serial() {
+    return serial;
+  }
+
+  List<Node> addedSince(int firstSerial) {
+    return nodes().stream().filter(node -> position(node).serial() >= firstSerial).toList();
+  }
+
+  /** Removes nodes that no other reads. */
+  void remove(List<Node> unread) {
+    sorted = null;
+    for (Node node : unread) {
+      uses.removeVertex(node);
+      positions.remove(node);
+      byName.remove(node.name(), node);
+      inputs.remove(node);
+      controls.remove(node);
+      node.definedSymbols().forEach(definers::remove);
+    }
   }
 
   /**
@@ -394,6 +501,10 @@ public final class Graph {
     for (Node node : detached) {
       sorted = null;
       node.definedSymbols().forEach(symbol -> define(symbol, node));
+      if (node.definition() instanceof Control) {
+        controls.add(node);
+        node.subgraphs().forEach(this::reserveNames);
+      }
       uses.addVertex(node);
       positions.put(node, new Position(step, serial++));
       for (int i = 0; i < node.operands().size(); i++) {
@@ -453,6 +564,7 @@ public final class Graph {
         sorted = null;
         uses.removeVertex(node);
         byName.remove(node.name(), node);
+        controls.remove(node);
         removed.add(node);
         pending.addAll(node.operands());
       }

@@ -91,6 +91,18 @@ public final class Node {
     return compute(new Computation(head, operands.size(), List.of()), operands);
   }
 
+  /** Makes a branch or a loop, or throws a {@link TypeException}. */
+  public static Node control(Control control, List<Node> operands) {
+    Subgraphs.check(control, operands);
+    return new Node(control, operands, Control.NO_VALUE);
+  }
+
+  /** Returns a new node that reads one result of this branch or loop. */
+  public Node result(int index) {
+    TensorType result = control().orElseThrow().results().get(index);
+    return new Node(new Definition.Result(index), List.of(this), result);
+  }
+
   static Node compute(Computation computation, List<Node> operands) {
     return new Node(computation, operands, computation.infer(describe(operands), unproved -> {}));
   }
@@ -112,6 +124,12 @@ public final class Node {
 
   /** Returns a detached node of the same definition over other operands. */
   public Node withOperands(List<Node> newOperands) {
+    if (definition instanceof Control control) {
+      return control(control, newOperands);
+    }
+    if (definition instanceof Definition.Result result) {
+      return newOperands.get(0).result(result.index());
+    }
     return definition instanceof Computation computation
         ? compute(computation, newOperands)
         : new Node(definition, List.of(), type);
@@ -171,6 +189,15 @@ public final class Node {
         : Optional.empty();
   }
 
+  public Optional<Control> control() {
+    return definition instanceof Control control ? Optional.of(control) : Optional.empty();
+  }
+
+  /** Returns the graphs that this node owns, if it is a branch or a loop. */
+  public List<Graph> subgraphs() {
+    return definition instanceof Control control ? control.subgraphs() : List.of();
+  }
+
   /** Returns the call that this node is, if it is one and has no post-ops. */
   public Optional<OpCall> plainCall() {
     return computation()
@@ -185,8 +212,9 @@ public final class Node {
 
   /** Tells whether this node does work, unlike an input, a parameter, a constant or a view. */
   public boolean isWork() {
-    return definition instanceof Computation computation
-        && !computation.head().op().has(Trait.VIEW);
+    return definition instanceof Control
+        || (definition instanceof Computation computation
+            && !computation.head().op().has(Trait.VIEW));
   }
 
   public boolean isTable() {
@@ -231,6 +259,9 @@ public final class Node {
 
   /** Returns the symbols in this node's type and attributes that must be known before it runs. */
   public Set<String> symbols() {
+    if (definition instanceof Control control) {
+      return control.outerSymbols();
+    }
     Set<String> symbols = new LinkedHashSet<>();
     Stream.concat(
             type.shape().stream(),
@@ -246,6 +277,9 @@ public final class Node {
 
   /** Returns the symbols that get their values when this node runs. */
   public Set<String> definedSymbols() {
+    if (definition instanceof Control control) {
+      return control.definedSymbols();
+    }
     return definition instanceof Computation computation
             && computation.head().op() == DataDependent.DEFINE_SIZE
         ? computation.head().get(Attributes.SIZE).symbols()
@@ -259,6 +293,19 @@ public final class Node {
       computation.infer(describe(operands), unproved::add);
     }
     return unproved;
+  }
+
+  /** As {@link #requirements}, with messages that name this node. */
+  public List<Requirement> namedRequirements() {
+    return requirements().stream()
+        .map(
+            next ->
+                new Requirement(
+                    next.left(),
+                    next.relation(),
+                    next.right(),
+                    "node " + label() + ": " + next.message()))
+        .toList();
   }
 
   /** Returns how a message points to this node: where its last source stands, or else its name. */

@@ -28,7 +28,7 @@ public final class PlainCalls {
   }
 
   private static Graph rebuild(Graph graph, BiFunction<OpCall, List<Node>, Node> step) {
-    return graph.rebuild(
+    return graph.rebuildAll(
         (node, operands) ->
             node.computation()
                 .map(computation -> computation.apply(operands, step))

@@ -2,6 +2,7 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Names;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.IngotException;
 import java.util.HashSet;
@@ -16,25 +17,37 @@ public final class Verifier {
   /** The symbols that a call reads off the shape of an input, or has defined so far. */
   private final Set<String> symbols;
 
-  private Verifier(Graph graph) {
+  private Verifier(Graph graph, Set<String> outer) {
     this.graph = graph;
     this.symbols =
         graph.inputs().stream()
             .flatMap(input -> input.type().shape().stream())
             .flatMap(size -> size.symbolName().stream())
             .collect(Collectors.toCollection(HashSet::new));
+    symbols.addAll(outer);
   }
 
   /** Throws an {@link IngotException} that names the first faulty node, if there is one. */
   public static void verify(Graph graph) {
-    Verifier verifier = new Verifier(graph);
+    verify(graph, Set.of());
+  }
+
+  /** As the other {@code verify}, for a subgraph that sees the {@code outer} symbols. */
+  public static void verify(Graph graph, Set<String> outer) {
+    Verifier verifier = new Verifier(graph, outer);
     for (Node node : graph.nodes()) {
       try {
         verifier.checkEdges(node);
+        node.control().ifPresent(verifier::checkSubgraphs);
         verifier.checkType(node);
         checkSite(node);
       } catch (TypeException e) {
         throw new IngotException(node.place() + ": " + e.getMessage(), e);
+      }
+    }
+    for (Requirement check : graph.checks()) {
+      if (!verifier.symbols.containsAll(check.symbols())) {
+        throw new IngotException("a symbol has no value in the check of " + check.message());
       }
     }
     // Before a graph has its syncs, a device is only a wish.
@@ -61,6 +74,20 @@ public final class Verifier {
                 .formatted(node.place(), node, device));
       }
     }
+  }
+
+  private void checkSubgraphs(Control control) {
+    if (control instanceof WhileLoop loop) {
+      for (String symbol : loop.carriedSymbols()) {
+        check(
+            !symbols.contains(symbol),
+            () ->
+                "a carried size that changes needs a new symbol, but "
+                    + Names.spell(symbol)
+                    + " has a value already");
+      }
+    }
+    control.subgraphs().forEach(subgraph -> verify(subgraph, symbols));
   }
 
   private void checkEdges(Node node) {

@@ -6,6 +6,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
@@ -26,12 +27,19 @@ public final class WeightLayout {
   private WeightLayout(Graph graph, String fileName, Predicate<Initializer> stored) {
     this.fileName = fileName;
     long next = WeightFormat.HEADER_BYTES;
-    for (Node node : graph.nodes()) {
+    // Branches often have equal weights, which are then stored and packed once.
+    Map<Object, Long> places = new HashMap<>();
+    boolean shares = graph.hasSubgraphs();
+    for (Node node : graph.allNodes()) {
       if (node.definition() instanceof Definition.Parameter parameter
           && stored.test(parameter.initializer())) {
-        parameters.put(next, node);
-        offsets.put(node.name(), next);
-        next += node.type().byteCount() + padding(node);
+        Object key = shares && node.isConstant() ? List.of(parameter, node.type()) : node;
+        Long earlier = places.putIfAbsent(key, next);
+        offsets.put(node.name(), earlier == null ? next : earlier);
+        if (earlier == null) {
+          parameters.put(next, node);
+          next += node.type().byteCount() + padding(node);
+        }
       }
     }
     this.end = next;

@@ -4,15 +4,20 @@ import static dev.ingot.ir.text.LiteralReader.name;
 
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Source;
+import dev.ingot.ir.graph.SubgraphBuilder;
 import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.graph.WhileLoop;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.text.grammar.IrLexer;
 import dev.ingot.ir.text.grammar.IrParser;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Names;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
@@ -42,6 +47,9 @@ public final class GraphParser {
   /** Every name that the text defines, wherever it does so. */
   private final Set<String> defined = new HashSet<>();
 
+  /** The names in the blocks that have ended. */
+  private final Set<String> enclosed = new HashSet<>();
+
   private GraphParser(SourceText source, Path folder, String name) {
     this.source = source;
     this.syntax = new Syntax(source);
@@ -65,9 +73,7 @@ public final class GraphParser {
 
   private Graph read(IrParser.GraphContext tree) {
     List<IrParser.StatementContext> statements = tree.statement();
-    statements.stream()
-        .flatMap(statement -> targets(statement).stream())
-        .forEach(target -> defined.add(name(target)));
+    collectNames(statements);
     tree.input().forEach(input -> defined.add(name(input.name())));
     graph.reserveNames(defined);
 
@@ -75,17 +81,8 @@ public final class GraphParser {
       graph.setPrecision(precision(tree.setting, tree.precision));
     }
     tree.input().forEach(this::input);
-    for (IrParser.StatementContext statement : statements) {
-      if (statement.parameter() != null) {
-        parameter(statement.parameter());
-      } else if (statement.table() != null) {
-        table(statement.table());
-      } else if (statement.init() != null) {
-        statement.init().assignment().forEach(assignment -> assignment(assignment, true));
-      } else {
-        assignment(statement.assignment(), false);
-      }
-    }
+    statements.forEach(this::statement);
+    checks(statements).forEach(graph::addCheck);
     for (IrParser.NameContext output : tree.outputs) {
       Node node = lookUp(output);
       if (graph.isOutput(node)) {
@@ -95,6 +92,133 @@ public final class GraphParser {
     }
     Verifier.verify(graph);
     return graph;
+  }
+
+  private void statement(IrParser.StatementContext statement) {
+    if (statement.parameter() != null) {
+      parameter(statement.parameter());
+    } else if (statement.table() != null) {
+      table(statement.table());
+    } else if (statement.init() != null) {
+      statement.init().assignment().forEach(assignment -> assignment(assignment, true));
+    } else if (statement.control() != null) {
+      control(statement.control());
+    } else if (statement.assignment() != null) {
+      assignment(statement.assignment(), false);
+    }
+  }
+
+  private List<Requirement> checks(List<IrParser.StatementContext> statements) {
+    return statements.stream()
+        .map(IrParser.StatementContext::check)
+        .filter(Objects::nonNull)
+        .map(
+            check ->
+                new Requirement(
+                    values.size(check.size(0)),
+                    check.relation.getText().equals("==")
+                        ? Requirement.Relation.EQUAL
+                        : Requirement.Relation.AT_LEAST,
+                    values.size(check.size(1)),
+                    Names.unquote(check.STRING().getText())))
+        .toList();
+  }
+
+  /** A value is defined once in the whole text, even if two blocks could not see each other's. */
+  private void collectNames(List<IrParser.StatementContext> statements) {
+    for (IrParser.StatementContext statement : statements) {
+      for (IrParser.NameContext target : targets(statement)) {
+        if (!defined.add(name(target))) {
+          throw source.error(target.start, Names.spell(name(target)) + " is defined twice");
+        }
+      }
+      IrParser.ControlContext control = statement.control();
+      if (control != null) {
+        (control.loop() != null ? List.of(control.loop().block()) : control.branch().block())
+            .forEach(block -> collectNames(block.statement()));
+      }
+    }
+  }
+
+  private void control(IrParser.ControlContext control) {
+    List<TensorType> types =
+        control.result().stream().map(result -> values.type(result.type())).toList();
+    String stem =
+        control.result().stream()
+            .map(IrParser.ResultContext::name)
+            .filter(Objects::nonNull)
+            .map(LiteralReader::name)
+            .findFirst()
+            .orElse("unused");
+    Token keyword = control.loop() != null ? control.loop().start : control.branch().start;
+    String name = graph.freshName(stem + "." + keyword.getText());
+    String label = control.label == null ? name : name(control.label);
+    Node node =
+        syntax.at(
+            keyword,
+            () ->
+                control.loop() != null
+                    ? loop(control.loop(), name, types)
+                    : branch(control.branch(), name, types));
+    Origin origin = Origin.of(new Source(label, name, keyword.getText(), source.place(keyword)));
+    syntax.at(keyword, () -> graph.add(name, label, node, Site.DEFAULT, origin));
+    for (int i = 0; i < types.size(); i++) {
+      if (control.result(i).name() != null) {
+        define(control.result(i).name(), node.result(i), keyword.getText(), Site.DEFAULT);
+      }
+    }
+  }
+
+  private Node branch(IrParser.BranchContext branch, String name, List<TensorType> types) {
+    List<Node> operands = new ArrayList<>(List.of(operand(branch.expression(), name)));
+    Graph whenTrue = block(branch.block(0), new SubgraphBuilder(graph), name + ".then", operands);
+    Graph whenFalse = block(branch.block(1), new SubgraphBuilder(graph), name + ".else", operands);
+    return Node.control(new IfElse(whenTrue, whenFalse, types), operands);
+  }
+
+  private Node loop(IrParser.LoopContext loop, String name, List<TensorType> types) {
+    List<Node> operands = new ArrayList<>();
+    if (loop.expression() != null) {
+      operands.add(operand(loop.expression(), name));
+    }
+    List<Node> initial =
+        loop.carried().stream().map(carried -> operand(carried.expression(), name)).toList();
+    operands.addAll(initial);
+    WhileLoop.Header header =
+        new WhileLoop.Header(
+            Optional.ofNullable(loop.size()).map(values::size),
+            loop.expression() != null,
+            initial.stream().map(Node::type).toList());
+    SubgraphBuilder body = new SubgraphBuilder(graph);
+    define(loop.name(), Node.input(TensorType.of(ElementType.I64)), "input", Site.DEFAULT);
+    for (IrParser.CarriedContext carried : loop.carried()) {
+      define(carried.name(), Node.input(values.type(carried.type())), "input", Site.DEFAULT);
+    }
+    return Node.control(
+        new WhileLoop(header, block(loop.block(), body, name + ".body", operands), types),
+        operands);
+  }
+
+  /** Reads a subgraph, and appends what it captures to its owner's {@code operands}. */
+  private Graph block(
+      IrParser.BlockContext block, SubgraphBuilder builder, String name, List<Node> operands) {
+    for (IrParser.StatementContext statement : block.statement()) {
+      if (statement.table() != null) {
+        throw source.error(statement.start, "a table cannot be declared in a block");
+      }
+      statement(statement);
+    }
+    SubgraphBuilder.Closure closure =
+        builder.finish(
+            name, block.expression().stream().map(value -> operand(value, name)).toList());
+    closure.graph().nodes().forEach(node -> enclosed.add(node.name()));
+    checks(block.statement()).forEach(closure.graph()::addCheck);
+    operands.addAll(closure.captured());
+    return closure.graph();
+  }
+
+  private Node operand(IrParser.ExpressionContext expression, String stem) {
+    return nested(expression, new Statement(stem, Site.DEFAULT));
   }
 
   private Precision precision(Token setting, Token value) {
@@ -107,6 +231,22 @@ public final class GraphParser {
   }
 
   private static List<IrParser.NameContext> targets(IrParser.StatementContext statement) {
+    if (statement.check() != null) {
+      return List.of();
+    }
+    if (statement.control() != null) {
+      List<IrParser.NameContext> names = new ArrayList<>();
+      statement.control().result().stream()
+          .map(IrParser.ResultContext::name)
+          .filter(Objects::nonNull)
+          .forEach(names::add);
+      IrParser.LoopContext loop = statement.control().loop();
+      if (loop != null) {
+        names.add(loop.name());
+        loop.carried().forEach(carried -> names.add(carried.name()));
+      }
+      return names;
+    }
     if (statement.init() != null) {
       return statement.init().assignment().stream().map(assignment -> assignment.target).toList();
     }
@@ -257,7 +397,11 @@ public final class GraphParser {
         .orElseThrow(
             () ->
                 source.error(
-                    reference.start, reference.getText() + " is used before it is defined"));
+                    reference.start,
+                    reference.getText()
+                        + (enclosed.contains(name)
+                            ? " is used outside its block, which must yield it"
+                            : " is used before it is defined")));
   }
 
   private Optional<Device> device(IrParser.@Nullable DeviceContext device) {

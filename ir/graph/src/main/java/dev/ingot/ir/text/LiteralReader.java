@@ -68,7 +68,7 @@ final class LiteralReader {
         : new AttributeValue.Size(size(value.size()));
   }
 
-  private Dim size(IrParser.SizeContext size) {
+  Dim size(IrParser.SizeContext size) {
     return syntax.at(
         size.start,
         () -> {

@@ -3,19 +3,26 @@ package dev.ingot.ir.text;
 import static java.util.stream.Collectors.joining;
 
 import dev.ingot.ir.graph.Computation;
+import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.graph.WhileLoop;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Names;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Writes a graph as text that {@link GraphParser} reads back into an equal graph. */
@@ -34,25 +41,89 @@ public final class Printer {
    * Prints the parameters that {@code weights} holds as references, unless they are spelled out.
    */
   public static String print(Graph graph, WeightLayout weights) {
-    List<String> declarations = new ArrayList<>();
+    return header(graph) + " {\n" + indent(lines(graph, weights, Node::toString), INDENT) + "}\n";
+  }
+
+  /** Returns the statements of a graph or a subgraph, whose values have the given names. */
+  private static List<String> lines(
+      Graph graph, WeightLayout weights, Function<Node, String> names) {
+    List<String> lines = new ArrayList<>();
     List<String> once = new ArrayList<>();
     List<String> body = new ArrayList<>();
     for (Node node : graph.nodes()) {
       if (node.definition() instanceof Computation) {
-        (node.site().once() ? once : body).add(statement(node));
+        (node.site().once() ? once : body).add(statement(node, names));
+      } else if (node.definition() instanceof Control control) {
+        body.addAll(control(graph, node, control, weights, names));
       } else if (node.definition() instanceof Definition.Parameter parameter) {
-        declarations.add(parameter(node, parameter, weights));
+        lines.add(parameter(node, parameter, weights));
       } else if (node.isTable()) {
-        declarations.add("table " + node + ": f32[" + node.type().size(1) + "]");
+        lines.add("table " + node + ": f32[" + node.type().size(1) + "]");
       }
     }
-    StringBuilder text = new StringBuilder(header(graph)).append(" {\n");
-    text.append(indent(declarations, INDENT));
-    text.append(declarations.isEmpty() || (once.isEmpty() && body.isEmpty()) ? "" : "\n");
-    if (!once.isEmpty()) {
-      text.append(INDENT + "init {\n").append(indent(once, INDENT + INDENT)).append(INDENT + "}\n");
+    if (!lines.isEmpty() && !(once.isEmpty() && body.isEmpty())) {
+      lines.add("");
     }
-    return text.append(indent(body, INDENT)).append("}\n").toString();
+    if (!once.isEmpty()) {
+      lines.add("init {");
+      once.forEach(line -> lines.add(INDENT + line));
+      lines.add("}");
+    }
+    lines.addAll(body);
+    graph.checks().forEach(check -> lines.add(check(check)));
+    return lines;
+  }
+
+  private static List<String> control(
+      Graph graph, Node node, Control control, WeightLayout weights, Function<Node, String> names) {
+    String[] targets = new String[control.results().size()];
+    Arrays.fill(targets, "_");
+    graph
+        .users(node)
+        .forEach(
+            result ->
+                targets[((Definition.Result) result.definition()).index()] = result.toString());
+    Arrays.setAll(targets, i -> targets[i] + ": " + control.results().get(i));
+    List<String> lines = new ArrayList<>();
+    for (Graph subgraph : control.subgraphs()) {
+      lines.add(
+          lines.isEmpty()
+              ? String.join(", ", targets) + " = " + expression(node, names) + " {"
+              : "} else {");
+      Map<Node, String> captured = new HashMap<>();
+      for (Node value : control.captured(subgraph, node.operands())) {
+        captured.put(control.standIns(subgraph).get(captured.size()), names.apply(value));
+      }
+      Function<Node, String> inner = value -> captured.getOrDefault(value, value.toString());
+      lines(subgraph, weights, inner)
+          .forEach(line -> lines.add(line.isEmpty() ? "" : INDENT + line));
+      lines.add(
+          subgraph.outputs().stream().map(inner).collect(joining(", ", INDENT + "yield ", "")));
+    }
+    lines.add("}" + label(node));
+    return lines;
+  }
+
+  /** Returns what stands before a loop's block. */
+  private static String loop(WhileLoop loop, List<String> operands) {
+    StringJoiner carried = new StringJoiner(", ", " carry ", "").setEmptyValue("");
+    for (int i = 0; i < loop.carried().size(); i++) {
+      Node value = loop.carried().get(i);
+      carried.add(value + ": " + value.type() + " = " + loop.initial(operands).get(i));
+    }
+    return ("loop " + loop.counter())
+        + loop.header().limit().map(limit -> " < " + limit).orElse("")
+        + (loop.header().conditional() ? " while " + operands.get(0) : "")
+        + carried;
+  }
+
+  private static String check(Requirement check) {
+    return "require %s %s %s %s"
+        .formatted(
+            check.left(),
+            check.relation() == Requirement.Relation.EQUAL ? "==" : ">=",
+            check.right(),
+            Names.quote(check.message(), '"'));
   }
 
   /** Returns a name for a graph's weights file that is safe in any folder. */
@@ -68,15 +139,36 @@ public final class Printer {
 
   /** Returns the line that computes a node, such as {@code y = conv(x, w) |> relu}. */
   public static String statement(Node node) {
-    String label = node.label().equals(node.name()) ? "" : " as " + Names.spell(node.label());
-    return node + " = " + expression(node) + label + device(node);
+    return statement(node, Node::toString);
   }
 
-  /** Returns what stands to the right of the {@code =} of a computed node. */
+  private static String statement(Node node, Function<Node, String> names) {
+    return node + " = " + expression(node, names) + label(node) + device(node);
+  }
+
+  private static String label(Node node) {
+    return node.label().equals(node.name()) ? "" : " as " + Names.spell(node.label());
+  }
+
+  /**
+   * Returns what stands to the right of the {@code =} of a node that has operands, without any
+   * block.
+   */
   public static String expression(Node node) {
+    return expression(node, Node::toString);
+  }
+
+  private static String expression(Node node, Function<Node, String> names) {
+    List<String> given = node.operands().stream().map(names).toList();
+    if (node.definition() instanceof Control control) {
+      return control instanceof WhileLoop loop ? loop(loop, given) : "if " + given.get(0);
+    }
+    if (node.definition() instanceof Definition.Result result) {
+      return "result " + (result.index() + 1) + " of " + given.get(0);
+    }
     Computation computation = node.computation().orElseThrow();
     return computation.apply(
-        node.operands().stream().map(Node::toString).toList(),
+        given,
         Printer::call,
         (postOp, operands) -> {
           List<String> arguments = new ArrayList<>(operands);
@@ -165,6 +257,8 @@ public final class Printer {
   }
 
   private static String indent(List<String> lines, String indent) {
-    return lines.stream().map(line -> indent + line + "\n").collect(joining());
+    return lines.stream()
+        .map(line -> (line.isEmpty() ? "" : indent) + line + "\n")
+        .collect(joining());
   }
 }

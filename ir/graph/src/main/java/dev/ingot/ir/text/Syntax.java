@@ -75,8 +75,8 @@ public final class Syntax {
         throw source.error(token.getLine(), column, TextFile.BAD_BYTE);
       }
       switch (text) {
-        case "(", "[" -> depth++;
-        case ")", "]" -> depth--;
+        case "(", "[", "{" -> depth++;
+        case ")", "]", "}" -> depth--;
         default -> {}
       }
       if (depth > Limits.NESTING) {

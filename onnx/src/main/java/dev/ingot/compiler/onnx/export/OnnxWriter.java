@@ -33,6 +33,9 @@ public final class OnnxWriter {
     if (source.precision() != Precision.F32) {
       throw new UnsupportedException("ONNX cannot state the precision " + source.precision());
     }
+    if (source.hasSubgraphs()) {
+      throw new UnsupportedException("branches and loops cannot be exported");
+    }
     Graph graph = PlainCalls.withoutComposites(source);
     graph.removeUnused();
     Fields fields = new Fields().text(2, graph.name());

@@ -9,7 +9,7 @@ import dev.ingot.tensor.IngotException;
 public final class UnmetSizeException extends IngotException {
   private static final long serialVersionUID = 1L;
 
-  UnmetSizeException(String need, String numbers) {
+  public UnmetSizeException(String need, String numbers) {
     super(need + ": " + numbers);
   }
 }

@@ -13,7 +13,7 @@ type : element=ID '[' (axis (',' axis)*)? ']' ;
 
 axis : ragged='*' | size ;
 
-statement : parameter | table | init | assignment ;
+statement : parameter | table | init | assignment | control | check ;
 
 parameter : trainable='trainable'? 'param' name ':' type '=' (elements | generator) device? ;
 
@@ -28,6 +28,20 @@ table : 'table' name ':' type ;
 init : 'init' '{' assignment* '}' ;
 
 assignment : target=name '=' expression ('as' label=name)? device? ;
+
+control : result (',' result)* '=' (branch | loop) ('as' label=name)? ;
+
+result : (name | '_') ':' type ;
+
+branch : 'if' expression block 'else' block ;
+
+loop : 'loop' name ('<' size)? ('while' expression)? ('carry' carried (',' carried)*)? block ;
+
+carried : name ':' type '=' expression ;
+
+block : '{' statement* 'yield' expression (',' expression)* '}' ;
+
+check : 'require' size relation=('==' | '>=') size STRING ;
 
 device : '@' ID (':' INTEGER)? ;
 
@@ -57,7 +71,10 @@ real : '-'? (REAL | 'inf' | 'nan') ;
 
 flag : 'true' | 'false' ;
 
-name : ID | QUOTED | 'graph' | 'param' | 'trainable' | 'table' | 'init' | 'as' ;
+name
+  : ID | QUOTED | 'graph' | 'param' | 'trainable' | 'table' | 'init' | 'as'
+  | 'if' | 'else' | 'loop' | 'while' | 'carry' | 'yield' | 'require'
+  ;
 
 ID : [\p{L}_] [\p{L}\p{M}\p{Nd}_.]* ;
 QUOTED : '`' (ESCAPE | ~[`\\\n])* '`' ;
