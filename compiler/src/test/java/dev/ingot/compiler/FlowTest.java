@@ -129,7 +129,7 @@ class FlowTest {
     Inspection planned = COMPILED_CELL.inspection().plan(PlanOptions.defaults().withCpu(Cpu.AVX2));
 
     assertThat(planned.kernelsOf("next")).hasSize(1);
-    assertThat(planned.why("next.add.linear")).contains("|> tanh");
+    assertThat(planned.why("next.linear")).contains("|> tanh");
     assertThat(planned.steps())
         .extracting(PlanStep::kind)
         .containsSubsequence("if", "loop", "gather", "if", "concat");

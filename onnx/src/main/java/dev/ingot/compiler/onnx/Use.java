@@ -60,7 +60,7 @@ final class Use {
         step,
         others.stream().map(input -> input.<OnnxValue>map(OnnxValue.Single::new)).toList(),
         known,
-        importer);
+        nesting);
   }
 
   /** As {@link #withInputs}, for one of them. */

@@ -131,7 +131,8 @@ class ControlFlowTest {
     check(
         model()
             .initializer("one", Tensor.of(new float[] {1}, 1))
-            .node("Reshape", "x last", "flat")
+            .integers("all", -1)
+            .node("Reshape", "x all", "flat")
             .node("ArgMax", "flat", "count", "keepdims", 0)
             .node("Loop", "count yes one", "y", "body", body)
             .output("y"));
@@ -171,7 +172,8 @@ class ControlFlowTest {
             .output("next", "scaled");
     check(
         model()
-            .node("ReduceSum", "x last", "start", "keepdims", 0)
+            .integers("columns", 1)
+            .node("ReduceSum", "x columns", "start", "keepdims", 0)
             .node(
                 "Scan",
                 "start x x",

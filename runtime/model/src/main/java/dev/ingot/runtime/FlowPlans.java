@@ -178,6 +178,7 @@ final class FlowPlans implements Plans {
   }
 
   /** The steps of one plan, or of one node outside plans, and their times over all iterations. */
+  @SuppressWarnings("ArrayRecordComponent") // None is compared.
   private record Timed(List<PlanStep> steps, long[] nanos) {
     Timed(List<PlanStep> steps) {
       this(steps, new long[steps.size()]);

@@ -12,7 +12,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,14 +19,12 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jgrapht.graph.AsUnmodifiableGraph;
 import org.jgrapht.graph.DirectedMultigraph;
-import org.jgrapht.traverse.TopologicalOrderIterator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,20 +50,9 @@ public final class Graph {
    */
   public record Change(List<Node> added, List<Node> removed, List<Node> touched, Origin origin) {}
 
-  /**
-   * A place in the order of nodes. No operand has a later {@code step} than its user, and a
-   * replacement inherits the step of what it replaces.
-   */
-  private record Position(int step, int serial) {
-    static final Comparator<Position> ORDER =
-        Comparator.comparingInt(Position::step).thenComparingInt(Position::serial);
-  }
-
-  private static final int NEAR = 32;
-
   private final String name;
   private final DirectedMultigraph<Node, Use> uses = new DirectedMultigraph<>(null, null, false);
-  private final Map<Node, Position> positions = new HashMap<>();
+  private final NodeOrder order = new NodeOrder();
   private final Map<String, Node> byName = new HashMap<>();
   private final Map<String, Node> definers = new LinkedHashMap<>();
   private final Set<Node> controls = new LinkedHashSet<>();
@@ -75,7 +61,6 @@ public final class Graph {
   private final Set<String> outputs = new LinkedHashSet<>();
   private final List<Requirement> checks = new ArrayList<>();
   private Precision precision = Precision.F32;
-  private int serial;
 
   /**
    * What {@link #nodes} found, until a node or an edge changes. Sorting is a pass's largest cost.
@@ -112,7 +97,7 @@ public final class Graph {
   }
 
   public boolean contains(Node node) {
-    return positions.containsKey(node);
+    return order.contains(node);
   }
 
   /** Finds a node by the name of its value. */
@@ -160,43 +145,17 @@ public final class Graph {
 
   /** Returns all nodes, prerequisites first, in an order that stays close to the source's. */
   public List<Node> nodes() {
-    List<Node> order = sorted;
-    if (order == null) {
-      order = definers.isEmpty() ? sort() : ancestry(sort());
-      sorted = order;
+    List<Node> nodes = sorted;
+    if (nodes == null) {
+      nodes = definers.isEmpty() ? order.sort(uses) : ancestry(order.sort(uses));
+      sorted = nodes;
     }
-    return new ArrayList<>(order);
-  }
-
-  /** The order of positions is the answer, unless a replacement came after its readers. */
-  private List<Node> sort() {
-    List<Node> order = new ArrayList<>(uses.vertexSet());
-    order.sort(order());
-    for (Node node : order) {
-      for (Node operand : node.operands()) {
-        if (Position.ORDER.compare(position(operand), position(node)) > 0) {
-          order.clear();
-          new TopologicalOrderIterator<>(uses, order()).forEachRemaining(order::add);
-          return order;
-        }
-      }
-    }
-    return order;
+    return new ArrayList<>(nodes);
   }
 
   /** As {@link #nodes}, where each branch and loop is followed by all nodes of its subgraphs. */
   public List<Node> allNodes() {
-    List<Node> all = new ArrayList<>();
-    for (Node node : nodes()) {
-      all.add(node);
-      for (Graph subgraph : node.subgraphs()) {
-        List<Node> inner = subgraph.allNodes();
-        // These only stand for values that are listed already.
-        inner.removeAll(new HashSet<>(node.control().orElseThrow().standIns(subgraph)));
-        all.addAll(inner);
-      }
-    }
-    return all;
+    return hasSubgraphs() ? Subgraphs.allNodes(this) : nodes();
   }
 
   public boolean hasSubgraphs() {
@@ -237,7 +196,7 @@ public final class Graph {
   }
 
   public int size() {
-    return positions.size();
+    return uses.vertexSet().size();
   }
 
   /** Returns each place where {@code node} is read. {@code x * x} reads {@code x} twice. */
@@ -290,7 +249,7 @@ public final class Graph {
     }
     Node named = contains(node) || node.isLiteral() ? Node.call(Movement.IDENTITY, node) : node;
     names.reserve(List.of(valueName));
-    adopt(named, valueName, serial, site, origin);
+    adopt(named, valueName, order.serial(), site, origin);
     rename(named, valueName, label);
     if (named.definition() instanceof Definition.Input) {
       inputs.add(named);
@@ -320,18 +279,7 @@ public final class Graph {
    * that they replace runs. If there is none, replacing them cannot make a cycle.
    */
   public Optional<Node> lateOperand(Map<Node, Node> replacements) {
-    int step = firstStep(replacements.keySet());
-    Set<Node> ready =
-        replacements.size() == 1
-            ? nearAncestors(replacements.keySet().iterator().next())
-            : Set.of();
-    return Walk.ancestry(
-            replacements.values(),
-            node -> ready.contains(node) || (contains(node) && position(node).step() < step))
-        .stream()
-        .filter(node -> contains(node) && !node.operands().isEmpty())
-        .filter(node -> replacements.containsKey(node) || position(node).step() > step)
-        .findFirst();
+    return order.lateOperand(replacements);
   }
 
   /**
@@ -339,7 +287,7 @@ public final class Graph {
    * removes what is then unused. The caller has checked types and {@link #lateOperand}.
    */
   public Change replace(Map<Node, Node> replacements) {
-    int step = firstStep(replacements.keySet());
+    int step = order.firstStep(replacements.keySet());
     List<Node> added = new ArrayList<>();
     Set<Node> touched = new LinkedHashSet<>();
     Set<Node> unnamed = new LinkedHashSet<>(Walk.ancestry(replacements.values(), this::contains));
@@ -405,25 +353,12 @@ public final class Graph {
 
   /** Returns a copy in which each parameter has the initializer that is given for it. */
   public Graph withInitializers(Function<Node, Initializer> initializer) {
-    return rebuildAll(
+    return Subgraphs.rebuild(
+        this,
         (node, operands) ->
             node.definition() instanceof Definition.Parameter parameter
                 ? Node.parameter(node.type(), initializer.apply(node), parameter.trainable())
                 : node.withOperands(operands));
-  }
-
-  /** As {@link #rebuild}, in subgraphs too. Branches and loops themselves stay as they are. */
-  public Graph rebuildAll(BiFunction<Node, List<Node>, Node> remake) {
-    return rebuild(
-        (node, operands) ->
-            node.definition() instanceof Control control
-                ? Node.control(
-                    control.withSubgraphs(
-                        control.subgraphs().stream()
-                            .map(inner -> inner.rebuildAll(remake))
-                            .toList()),
-                    operands)
-                : remake.apply(node, operands));
   }
 
   /** Returns a graph of the same names, with each node made anew from its new operands. */
@@ -451,11 +386,11 @@ public final class Graph {
 
   /** Returns a number that is larger for each node that is added. */
   int serial() {
-    return serial;
+    return order.serial();
   }
 
   List<Node> addedSince(int firstSerial) {
-    return nodes().stream().filter(node -> position(node).serial() >= firstSerial).toList();
+    return nodes().stream().filter(node -> order.serial(node) >= firstSerial).toList();
   }
 
   /** Removes nodes that no other reads. */
@@ -463,28 +398,12 @@ public final class Graph {
     sorted = null;
     for (Node node : unread) {
       uses.removeVertex(node);
-      positions.remove(node);
+      order.remove(node);
       byName.remove(node.name(), node);
       inputs.remove(node);
       controls.remove(node);
       node.definedSymbols().forEach(definers::remove);
     }
-  }
-
-  /**
-   * Returns the nearest nodes of its own step that {@code root} is computed from. Rules can give
-   * one step thousands, and a patch mostly reads these.
-   */
-  private Set<Node> nearAncestors(Node root) {
-    Set<Node> found = new HashSet<>();
-    Deque<Node> pending = new ArrayDeque<>(root.operands());
-    while (!pending.isEmpty() && found.size() < NEAR) {
-      Node node = pending.remove();
-      if (position(node).step() == position(root).step() && found.add(node)) {
-        pending.addAll(node.operands());
-      }
-    }
-    return found;
   }
 
   private boolean canRename(Node node) {
@@ -506,7 +425,7 @@ public final class Graph {
         node.subgraphs().forEach(this::reserveNames);
       }
       uses.addVertex(node);
-      positions.put(node, new Position(step, serial++));
+      order.add(node, step);
       for (int i = 0; i < node.operands().size(); i++) {
         uses.addEdge(node.operand(i), node, new Use(node, i));
       }
@@ -569,20 +488,8 @@ public final class Graph {
         pending.addAll(node.operands());
       }
     }
-    removed.sort(order());
-    removed.forEach(positions::remove);
+    removed.sort(order);
+    removed.forEach(order::remove);
     return removed;
-  }
-
-  private int firstStep(Collection<Node> nodes) {
-    return nodes.stream().mapToInt(node -> position(node).step()).min().orElseThrow();
-  }
-
-  private Comparator<Node> order() {
-    return Comparator.comparing(this::position, Position.ORDER);
-  }
-
-  private Position position(Node node) {
-    return Objects.requireNonNull(positions.get(node));
   }
 }

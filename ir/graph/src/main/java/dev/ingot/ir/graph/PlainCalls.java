@@ -28,7 +28,8 @@ public final class PlainCalls {
   }
 
   private static Graph rebuild(Graph graph, BiFunction<OpCall, List<Node>, Node> step) {
-    return graph.rebuildAll(
+    return Subgraphs.rebuild(
+        graph,
         (node, operands) ->
             node.computation()
                 .map(computation -> computation.apply(operands, step))

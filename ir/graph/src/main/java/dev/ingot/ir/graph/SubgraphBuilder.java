@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -81,7 +82,7 @@ public final class SubgraphBuilder {
         copies.put(node, graph.addLike(node, node.operands().stream().map(copies::get).toList()));
       }
     }
-    outputs.forEach(output -> graph.addOutput(copies.get(output)));
+    outputs.forEach(output -> graph.addOutput(Objects.requireNonNull(copies.get(output))));
     return new Closure(graph, captured);
   }
 }

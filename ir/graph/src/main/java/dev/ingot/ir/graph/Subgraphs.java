@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -95,7 +96,9 @@ public final class Subgraphs {
       copies.put(
           node, needsName ? copy.add(name, name, made, Site.DEFAULT, constant.origin()) : made);
     }
-    subgraph.outputs().forEach(output -> copy.addOutput(copies.get(output)));
+    subgraph
+        .outputs()
+        .forEach(output -> copy.addOutput(Objects.requireNonNull(copies.get(output))));
     subgraph.checks().forEach(copy::addCheck);
     copy.reserveNames(names);
     return copy;
@@ -107,6 +110,32 @@ public final class Subgraphs {
             graph, graph.inputs().stream().filter(unwanted.negate()).toList(), graph.outputs());
     graph.checks().forEach(trimmed::addCheck);
     return trimmed;
+  }
+
+  /** As {@link Graph#rebuild}, in subgraphs too. Branches and loops themselves stay as they are. */
+  static Graph rebuild(Graph graph, BiFunction<Node, List<Node>, Node> remake) {
+    return graph.rebuild(
+        (node, operands) ->
+            node.definition() instanceof Control control
+                ? Node.control(
+                    control.withSubgraphs(
+                        control.subgraphs().stream().map(inner -> rebuild(inner, remake)).toList()),
+                    operands)
+                : remake.apply(node, operands));
+  }
+
+  static List<Node> allNodes(Graph graph) {
+    List<Node> all = new ArrayList<>();
+    for (Node node : graph.nodes()) {
+      all.add(node);
+      for (Graph subgraph : node.subgraphs()) {
+        List<Node> inner = subgraph.allNodes();
+        // These only stand for values that are listed already.
+        inner.removeAll(Set.copyOf(node.control().orElseThrow().standIns(subgraph)));
+        all.addAll(inner);
+      }
+    }
+    return all;
   }
 
   /** Returns the symbols that a subgraph mentions, but whose values none of its nodes defines. */

@@ -24,7 +24,7 @@ class ControlTextTest {
           row = gather(x, i, axis=0)
           total = reduce_sum(row, axes=[0])
           sum = reshape(total, shape=[])
-          positive = greater(sum, 0.0)
+          positive = greater(sum, 0)
           next: f32[m], _: f32[2] = if positive {
             longer = concat(found, row, axis=0)
             yield longer, row
