@@ -61,7 +61,7 @@ final class CallFlags {
       return loaded(jar::load, all, load, inspection);
     }
 
-    ModelFile file = model.read();
+    ModelFile file = model.read(options);
     InputFlags.Given given = inputs.forSource(model, file, options);
     Compilation compilation =
         tune.compile(file, given.options(), given.inputs(), load.threads(), err);

@@ -70,7 +70,7 @@ final class CompileCommand extends Subcommand {
   }
 
   private void compile(CompileOptions options) {
-    ModelFile file = model.read();
+    ModelFile file = model.read(options);
     Compilation compilation =
         tune.compile(
             file,

@@ -57,6 +57,14 @@ final class CompileFlags {
   }
 
   @Option(
+      names = "--outputs",
+      paramLabel = "NAME,...",
+      description = "Cuts the model at these values, which become its outputs.")
+  void outputs(List<String> names) {
+    given.put(Flag.OUTPUTS, names.isEmpty() ? List.of() : List.of(String.join(",", names)));
+  }
+
+  @Option(
       names = "--gradient",
       paramLabel = "LOSS",
       description = "Adds an output NAME.grad for each weight: the gradient of the mean of LOSS.")

@@ -47,6 +47,9 @@ final class InputFlags {
   /** Returns the inputs of the flags, and else those of a test folder. */
   Given forSource(ModelArgument model, ModelFile file, CompileOptions options) {
     Map<String, Tensor> given = givenInputs(List.copyOf(file.inputs().keySet()));
+    given
+        .keySet()
+        .removeIf(name -> file.declaredInputs().contains(name) && !file.inputs().containsKey(name));
     for (String name : options.bindings().constants().keySet()) {
       if (given.containsKey(name)) {
         throw new IngotException("input " + name + " is given by both --input and --const");

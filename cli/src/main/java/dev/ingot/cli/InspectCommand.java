@@ -123,7 +123,7 @@ final class InspectCommand extends Subcommand {
 
   private Inspection inspectSource(Stage last) {
     CompileOptions options = flags.options();
-    ModelFile file = model.read();
+    ModelFile file = model.read(options);
     if (last == Stage.PLANNED) {
       InputFlags.Given given = inputs.forSource(model, file, options);
       return plan(ModelArgument.compile(file, given.options(), err()).inspection(), given.inputs());

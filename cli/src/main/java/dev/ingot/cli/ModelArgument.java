@@ -43,15 +43,15 @@ final class ModelArgument {
     return testFolder().map(TestFolder::model).orElse(path);
   }
 
-  ModelFile read() {
-    return ModelFile.read(file());
+  ModelFile read(CompileOptions options) {
+    return ModelFile.read(file(), options.outputs());
   }
 
   /** Returns the inputs of a test folder's first data set, or none for any other model. */
   Map<String, Tensor> testInputs(ModelFile file) {
     return testFolder()
         .flatMap(folder -> folder.dataSets().stream().findFirst())
-        .map(data -> data.inputs(file.inputs().keySet()))
+        .map(data -> data.inputs(file))
         .orElse(Map.of());
   }
 

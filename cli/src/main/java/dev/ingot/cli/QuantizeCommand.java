@@ -67,7 +67,7 @@ final class QuantizeCommand extends Subcommand {
             className == null ? options : options.withClassName(className),
             loadFlags.options(),
             weightBits);
-    ModelFile file = model.read();
+    ModelFile file = model.read(options);
     Path written = Files.isDirectory(output) ? new TestFolder(output).model() : output;
     if (Files.exists(written) && Files.isSameFile(written, model.file())) {
       throw new IngotException(output + ": is the model itself; give -o another name");

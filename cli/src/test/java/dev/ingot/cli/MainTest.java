@@ -63,6 +63,25 @@ class MainTest extends CommandLines {
   }
 
   @Test
+  void cutsAModelAtNamedValues() throws IOException {
+    write(
+        "both.ir",
+        """
+        graph g(x: f32[n, 2], rows: f32[m], other: f32[]) -> (y) {
+          h = neg(x)
+          positions = iota(size=m)
+          y = add(h, other)
+        }""");
+
+    assertThat(ingot("run @/both.ir --outputs h --input @/x.npy").out().lines())
+        .containsExactly("h: f32[1, 2]  [-1, -2]");
+    assertThat(ingot("inspect @/both.ir --outputs positions,h").out())
+        .contains("graph g(x: f32[n, 2], rows: f32[m]) -> (positions, h)");
+    assertThat(ingot("inspect @/both.ir --outputs z").err()).contains("there is no value \"z\"");
+    assertThat(ingot("inspect @/both.ir --outputs h,").err()).contains("expected names of values");
+  }
+
+  @Test
   void runsASourceAndItsJarAlike() {
     assertThat(ingot("compile @/net.ir -o @/net.jar --class a.b.Net").out())
         .contains("a.b.Net", "2 before, 2 after", "is also a graph output");

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -37,6 +38,7 @@ public final class CompileOptions {
   private final Map<String, Long> dims = new HashMap<>();
   private final Map<String, List<Long>> shapes = new HashMap<>();
   private final Map<String, Tensor> constants = new HashMap<>();
+  private List<String> outputs = List.of();
   private RuleSet rules = RuleSet.EMPTY;
   private Optional<ModelName> className = Optional.empty();
   private Optional<Precision> precision = Optional.empty();
@@ -121,6 +123,18 @@ public final class CompileOptions {
     return changed(copy -> copy.tables = Optional.of(store));
   }
 
+  /**
+   * Cuts the model at the named values, which become its outputs in this order. Whatever they do
+   * not need is dropped, inputs too, and need not be supported.
+   */
+  public CompileOptions withOutputs(String... names) {
+    if (names.length == 0 || Arrays.asList(names).contains("")) {
+      throw new IngotException("the outputs are the names of one or more values");
+    }
+    List<String> distinct = Stream.of(names).distinct().toList();
+    return changed(copy -> copy.outputs = distinct);
+  }
+
   /** Turns an input into a constant. */
   public CompileOptions withConstant(String input, Tensor value) {
     return changed(copy -> copy.constants.put(input, value));
@@ -181,13 +195,27 @@ public final class CompileOptions {
   }
 
   /**
-   * Returns these options for a graph that has their sizes and constants in it already.
+   * Returns these options for a graph that has their sizes, constants and outputs in it already.
    *
    * @hidden
    */
   @ApiStatus.Internal
   public CompileOptions withoutBindings() {
-    return changed(copy -> List.of(copy.dims, copy.shapes, copy.constants).forEach(Map::clear));
+    return changed(
+        copy -> {
+          List.of(copy.dims, copy.shapes, copy.constants).forEach(Map::clear);
+          copy.outputs = List.of();
+        });
+  }
+
+  /**
+   * Returns the values at which the model is cut, or none.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public List<String> outputs() {
+    return outputs;
   }
 
   /**
@@ -309,6 +337,7 @@ public final class CompileOptions {
     copy.dims.putAll(dims);
     copy.shapes.putAll(shapes);
     copy.constants.putAll(constants);
+    copy.outputs = outputs;
     copy.rules = rules;
     copy.offload = offload;
     copy.memoryBudget = memoryBudget;

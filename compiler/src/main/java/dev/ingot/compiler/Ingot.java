@@ -42,7 +42,7 @@ public final class Ingot {
    * options give others.
    */
   public static Compilation compile(Path model, CompileOptions options) {
-    return compile(ModelFile.read(model), options);
+    return compile(ModelFile.read(model, options.outputs()), options);
   }
 
   /**
@@ -51,7 +51,8 @@ public final class Ingot {
    * @hidden
    */
   @ApiStatus.Internal
-  public static Compilation compile(ModelFile model, CompileOptions options) {
+  public static Compilation compile(ModelFile file, CompileOptions options) {
+    ModelFile model = file.cutAt(options.outputs());
     Imported imported = model.toGraph(options.bindings());
     if (options.loss().isPresent()) {
       Graph forward = imported.graph();

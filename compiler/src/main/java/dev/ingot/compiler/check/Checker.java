@@ -45,7 +45,7 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
   /** As the other {@code check}, and shows each compilation to {@code observer} before it runs. */
   public Verdict check(TestFolder folder, Consumer<Compilation> observer) {
     try {
-      ModelFile file = ModelFile.read(folder.model());
+      ModelFile file = ModelFile.read(folder.model(), compileOptions.outputs());
       Set<String> bound = inputsToBind(file);
       return firstFault(folder, file, bound, observer)
           .map(fault -> new Verdict(Outcome.FAIL, folder.name(), fault))
@@ -100,7 +100,7 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
     // Data sets that agree on the inputs which must be constants share one compilation.
     Map<Map<String, Tensor>, List<TestFolder.DataSet>> groups = new LinkedHashMap<>();
     for (TestFolder.DataSet data : folder.dataSets()) {
-      Map<String, Tensor> constants = new HashMap<>(data.inputs(file.inputs().keySet()));
+      Map<String, Tensor> constants = new HashMap<>(data.inputs(file));
       constants.keySet().retainAll(bound);
       groups.computeIfAbsent(constants, any -> new ArrayList<>()).add(data);
     }
@@ -109,7 +109,7 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
       observer.accept(compilation);
       try (Model model = compilation.load(loadOptions)) {
         for (TestFolder.DataSet data : group.getValue()) {
-          Optional<String> fault = fault(model, data.inputs(file.inputs().keySet()), data);
+          Optional<String> fault = fault(model, data.inputs(file), data);
           if (fault.isPresent()) {
             return Optional.of(data.name() + ": " + fault.get());
           }
@@ -120,8 +120,9 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
   }
 
   private Optional<String> fault(Model model, Map<String, Tensor> given, TestFolder.DataSet data) {
+    List<String> names = model.outputs().stream().map(TensorSpec::name).toList();
     Map<String, Tensor> expected =
-        data.outputs(model.outputs().stream().map(TensorSpec::name).toList());
+        compileOptions.outputs().isEmpty() ? data.outputs(names) : data.someOutputs(names);
     Map<String, Tensor> inputs = new HashMap<>(given);
     inputs.keySet().retainAll(model.inputs().stream().map(TensorSpec::name).toList());
     Map<String, Tensor> actual;

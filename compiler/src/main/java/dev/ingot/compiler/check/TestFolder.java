@@ -1,6 +1,7 @@
 package dev.ingot.compiler.check;
 
 import dev.ingot.compiler.onnx.OnnxTensor;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
@@ -67,15 +68,31 @@ public record TestFolder(Path path) {
       return read("input", names);
     }
 
+    /** Reads the tensors for those inputs that a model has kept. */
+    public Map<String, Tensor> inputs(ModelFile model) {
+      Map<String, Tensor> inputs = inputs(model.declaredInputs());
+      inputs.keySet().retainAll(model.inputs().keySet());
+      return inputs;
+    }
+
+    /** As {@link #outputs}, for a model that is cut: further files may have other names. */
+    Map<String, Tensor> someOutputs(Collection<String> names) {
+      List<String> own = tensors("output").stream().map(OnnxTensor::name).toList();
+      return outputs(own.containsAll(names) ? own : names);
+    }
+
     /** Reads the tensors for the outputs of these names. */
     public Map<String, Tensor> outputs(Collection<String> names) {
       return read("output", names);
     }
 
+    private List<OnnxTensor> tensors(String kind) {
+      return numbered(path, kind + "_\\d+\\.pb").stream().map(OnnxTensor::read).toList();
+    }
+
     /** Tensors go by their own names if they have exactly the wanted ones, and else by position. */
     private Map<String, Tensor> read(String kind, Collection<String> names) {
-      List<OnnxTensor> tensors =
-          numbered(path, kind + "_\\d+\\.pb").stream().map(OnnxTensor::read).toList();
+      List<OnnxTensor> tensors = tensors(kind);
       if (tensors.size() != names.size()) {
         throw new IngotException(
             "%s: has %d %s files, but the model has %d: %s"

@@ -23,6 +23,7 @@ public enum Flag {
       "INPUT=SIZES, such as x=1,3,224,224",
       "(.+)=((?:\\d{1,18}(?:[,x] ?\\d{1,18}){0,63})?)"),
   CONST("--const", "INPUT=F.npy", "(.+?)=(.+)"),
+  OUTPUTS("--outputs", "names of values, such as logits,boxes", "((?!,|.*,\\s*,).*[^,\\s])\\s*"),
   GRADIENT("--gradient", "the name of a loss", "(.+)"),
   PATTERNS("--patterns", "a .pat file", "(.+)"),
   OFFLOAD("--offload", "a .json file", "(.+)"),
@@ -62,6 +63,7 @@ public enum Flag {
         case SHAPE -> options.withShape(parts.group(1), sizes(parts.group(2)));
         case CONST ->
             options.withConstant(parts.group(1), Npy.read(folder.resolve(parts.group(2))));
+        case OUTPUTS -> options.withOutputs(value.strip().split("\\s*,\\s*", -1));
         case GRADIENT -> options.withGradient(value);
         case PATTERNS -> options.withPatterns(folder.resolve(value));
         case OFFLOAD -> options.withOffload(folder.resolve(value));

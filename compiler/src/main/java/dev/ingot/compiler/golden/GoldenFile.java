@@ -154,7 +154,7 @@ public final class GoldenFile {
             .<ModelFile>map(
                 graph ->
                     new ModelFile.Text(GraphParser.parse(graph.source(path.toString()), folder)))
-            .orElseGet(() -> namedModel(section("model").orElseThrow()));
+            .orElseGet(() -> namedModel(section("model").orElseThrow(), withRules));
     return new Result(Ingot.compile(model, withRules).inspection(), settings.plan());
   }
 
@@ -176,12 +176,12 @@ public final class GoldenFile {
     return settings;
   }
 
-  private ModelFile namedModel(Section section) {
+  private ModelFile namedModel(Section section, CompileOptions options) {
     if (section.content().size() != 1) {
       throw error(section.line(), "this section holds one line, the path of an .onnx or .ir file");
     }
     try {
-      return ModelFile.read(folder.resolve(section.content().get(0)));
+      return ModelFile.read(folder.resolve(section.content().get(0)), options.outputs());
     } catch (IngotException | InvalidPathException e) {
       throw error(section.line(), String.valueOf(e.getMessage()));
     }

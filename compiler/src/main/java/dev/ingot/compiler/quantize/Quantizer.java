@@ -19,6 +19,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -63,7 +64,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
    * and keeps the model whose results are closer to those of f32.
    */
   public QuantizedModel quantize(Path file, Calibration calibration) {
-    return quantize(ModelFile.read(file), calibration);
+    return quantize(ModelFile.read(file, compileOptions.outputs()), calibration);
   }
 
   /**
@@ -94,7 +95,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
             layer -> seen.apply(layer.input()).watch(layer.channelAxis(), layer.inputChannels()));
 
     Consumer<Consumer<Map<String, Tensor>>> samples =
-        action -> calibration.forEach(model.inputs().keySet(), graph, action);
+        action -> calibration.forEach(new LinkedHashSet<>(model.declaredInputs()), graph, action);
     try (Model original =
         load(exposing(graph, statistics.keySet()), trial.withPrecision(Precision.F32))) {
       samples.accept(

@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.OutputCut;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.text.GraphParser;
@@ -29,10 +30,18 @@ import java.util.function.Predicate;
 public sealed interface ModelFile {
   /** Reads an {@code .onnx} or {@code .ir} file, a checkpoint, or a compiled jar. */
   static ModelFile read(Path file) {
+    return read(file, List.of());
+  }
+
+  /** Reads a file and {@linkplain #cutAt cuts} it. What is cut off need not be supported. */
+  static ModelFile read(Path file, List<String> outputs) {
+    return file.toString().toLowerCase(Locale.ROOT).endsWith(".onnx")
+        ? new Onnx(OnnxModel.read(file, outputs))
+        : readGraph(file).cutAt(outputs);
+  }
+
+  private static ModelFile readGraph(Path file) {
     String name = file.toString().toLowerCase(Locale.ROOT);
-    if (name.endsWith(".onnx")) {
-      return new Onnx(OnnxModel.read(file));
-    }
     if (name.endsWith(".ir")) {
       return new Text(GraphParser.parse(file));
     }
@@ -53,6 +62,17 @@ public sealed interface ModelFile {
 
   /** Returns the inputs as the model declares them, in order. */
   Map<String, TensorType> inputs();
+
+  /** Returns the names that a test folder has inputs for, with those that a cut has dropped. */
+  default List<String> declaredInputs() {
+    return List.copyOf(inputs().keySet());
+  }
+
+  /**
+   * Returns the model whose outputs are the named values, without the inputs that those do not
+   * need. With no names it is this model.
+   */
+  ModelFile cutAt(List<String> outputs);
 
   /**
    * Returns the inputs whose values decide a shape or an attribute, so that they must be constants.
@@ -91,6 +111,16 @@ public sealed interface ModelFile {
     }
 
     @Override
+    public List<String> declaredInputs() {
+      return model.declaredInputs();
+    }
+
+    @Override
+    public Onnx cutAt(List<String> outputs) {
+      return outputs.isEmpty() ? this : new Onnx(model.cutAt(outputs));
+    }
+
+    @Override
     public Set<String> inputsNeededAsConstants() {
       return model.inputsNeededAsConstants();
     }
@@ -109,6 +139,11 @@ public sealed interface ModelFile {
 
   /** A graph in the IR. */
   record Text(Graph graph) implements ModelFile {
+    @Override
+    public Text cutAt(List<String> outputs) {
+      return outputs.isEmpty() ? this : new Text(OutputCut.of(graph, outputs));
+    }
+
     @Override
     public Map<String, TensorType> inputs() {
       Map<String, TensorType> inputs = new LinkedHashMap<>();
@@ -173,8 +208,18 @@ public sealed interface ModelFile {
    * A checkpoint, which compiles to its {@linkplain Checkpoint#servingGraph serving graph} and its
    * rows.
    */
-  record Trained(Checkpoint checkpoint, Text text) implements Archive {}
+  record Trained(Checkpoint checkpoint, Text text) implements Archive {
+    @Override
+    public Trained cutAt(List<String> outputs) {
+      return new Trained(checkpoint, text.cutAt(outputs));
+    }
+  }
 
   /** The jar of any release, whose last stage is compiled again. */
-  record Compiled(ModelJar jar, Text text) implements Archive {}
+  record Compiled(ModelJar jar, Text text) implements Archive {
+    @Override
+    public Compiled cutAt(List<String> outputs) {
+      return new Compiled(jar, text.cutAt(outputs));
+    }
+  }
 }

@@ -6,6 +6,7 @@ import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -35,7 +36,7 @@ record ModelBuild(
   Compilation compile() {
     try {
       CompileOptions options = CompileOptions.defaults().withClassName(className);
-      ModelFile model = ModelFile.read(file);
+      ModelFile model = read();
       for (Setting setting : settings) {
         if (setting.sharedSize().filter(size -> isForOthers(size, model)).isEmpty()) {
           options = setting.flag().apply(options, setting.value(), file);
@@ -47,6 +48,17 @@ record ModelBuild(
           ? fault
           : new IngotException(file + ": " + fault.getMessage(), fault);
     }
+  }
+
+  /** Reads the model as far as its outputs need it. */
+  private ModelFile read() {
+    CompileOptions cut = CompileOptions.defaults();
+    for (Setting setting : settings) {
+      if (setting.flag() == Flag.OUTPUTS) {
+        cut = setting.flag().apply(cut, setting.value(), file);
+      }
+    }
+    return ModelFile.read(file, cut.outputs());
   }
 
   /** Returns a line that changes when anything does that the result depends on. */
@@ -64,7 +76,16 @@ record ModelBuild(
 
   /** A size that no model has is for this one too, which then refuses it. */
   private boolean isForOthers(String size, ModelFile own) {
-    return !has(own, size) && models.stream().anyMatch(other -> has(ModelFile.read(other), size));
+    return !has(own, size) && models.stream().anyMatch(other -> mayHave(other, size));
+  }
+
+  /** A model that cannot be read whole may be cut by its own settings, and then have the size. */
+  private static boolean mayHave(Path other, String size) {
+    try {
+      return has(ModelFile.read(other), size);
+    } catch (UnsupportedException uncut) {
+      return true;
+    }
   }
 
   private static boolean has(ModelFile model, String size) {

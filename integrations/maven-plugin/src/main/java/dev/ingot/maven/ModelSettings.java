@@ -22,6 +22,9 @@ public final class ModelSettings {
   /** The sizes of inputs by name, such as {@code 1,3,224,224}. */
   Map<String, String> shapes = new HashMap<>();
 
+  /** The values at which the model is cut, separated by commas. */
+  @Nullable String outputs;
+
   @Nullable String target;
   @Nullable String precision;
   List<File> patterns = new ArrayList<>();
@@ -41,6 +44,8 @@ public final class ModelSettings {
     new TreeMap<>(shapes)
         .forEach(
             (name, sizes) -> settings.add(new ModelBuild.Setting(Flag.SHAPE, name + "=" + sizes)));
+    Stream.ofNullable(outputs)
+        .forEach(names -> settings.add(new ModelBuild.Setting(Flag.OUTPUTS, names)));
     Stream.ofNullable(target == null ? shared.target : target)
         .forEach(value -> settings.add(new ModelBuild.Setting(Flag.TARGET, value)));
     Stream.ofNullable(precision == null ? shared.precision : precision)

@@ -42,6 +42,17 @@ class GeneratedTest {
   }
 
   @Test
+  void cutsAModelAtItsOutputs() {
+    write("a.ir", "graph g(x: f32[4]) -> (y) {\n h = abs(x)\n y = tanh(h)\n}");
+    single("a.ir").outputs = "h";
+    update();
+    assertThat(project.resolve("sources/models/A.java"))
+        .content()
+        .contains("ABS")
+        .doesNotContain("TANH");
+  }
+
+  @Test
   void namesNoClassAsTheRuntimeNamesItsOwn() {
     write("model.ir", GRAPH);
     write("com/example/model.ir", GRAPH);

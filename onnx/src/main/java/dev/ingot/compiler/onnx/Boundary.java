@@ -27,9 +27,37 @@ final class Boundary {
 
   private Boundary() {}
 
+  /** Notes each input and output that is not supported. */
+  static void checkSupported(GraphProto graph, Refusal refusal) {
+    Set<String> initialized = initialized(graph);
+    for (ValueInfoProto input : graph.inputs()) {
+      if (!initialized.contains(input.name())) {
+        String place = ErrorLocation.of("input", input.name());
+        refusal.attempt(
+            () -> ErrorLocation.within(place, () -> type(input, new HashSet<>())), List.of());
+      }
+    }
+    for (ValueInfoProto output : graph.outputs()) {
+      GraphProto alone = new GraphProto(List.of(), List.of(), List.of(), List.of(output));
+      refusal.attempt(() -> checkOutputs(alone), List.of());
+    }
+  }
+
+  /** Returns the names of the inputs in order, without those that an initializer gives a value. */
+  static List<String> inputNames(GraphProto graph) {
+    Set<String> initialized = initialized(graph);
+    return graph.inputs().stream()
+        .map(ValueInfoProto::name)
+        .filter(name -> !initialized.contains(name))
+        .toList();
+  }
+
+  private static Set<String> initialized(GraphProto graph) {
+    return graph.initializers().stream().map(TensorProto::name).collect(Collectors.toSet());
+  }
+
   static Map<String, TensorType> inputs(GraphProto graph) {
-    Set<String> initialized =
-        graph.initializers().stream().map(TensorProto::name).collect(Collectors.toSet());
+    Set<String> initialized = initialized(graph);
     Set<String> symbols =
         graph.inputs().stream()
             .flatMap(input -> input.shape().orElse(List.of()).stream())

@@ -60,7 +60,7 @@ final class Importer {
     body.allSteps().forEach(step -> graph.reserveNames(step.outputs()));
     inputs.values().forEach(input -> ir.reserveSymbols(input.type()));
     inputs.forEach((name, node) -> define(name, name, node, Origin.NONE));
-    importBlock(body);
+    importMain();
     for (String output : body.outputs()) {
       if (!(value(output) instanceof OnnxValue.Single single)) {
         throw new UnsupportedException(
@@ -85,16 +85,32 @@ final class Importer {
     return new Imported(graph, notices, folded, (int) count);
   }
 
-  private void importBlock(Block block) {
-    for (OnnxNode step : block.steps()) {
-      sources.add(sourcesOf(step));
-      List<Optional<OnnxValue>> inputs =
-          step.inputs().stream()
-              .map(name -> Optional.of(name).filter(given -> !given.isEmpty()).map(this::value))
-              .toList();
-      defineResults(step, ErrorLocation.within(step.place(), () -> lower(step, inputs)));
+  /** Goes on after a step that is not supported, with all that do not depend on it. */
+  private void importMain() {
+    Refusal refusal = survey.refusal();
+    Set<String> lost = new HashSet<>();
+    for (OnnxNode step : body.steps()) {
+      if (step.reads().stream().anyMatch(lost::contains)
+          || !refusal.attempt(() -> importStep(step), List.of(step))) {
+        lost.addAll(step.outputs());
+      }
     }
+    refusal.throwIfAny();
+    body.unused().forEach(step -> sources.add(sourcesOf(step)));
+  }
+
+  private void importBlock(Block block) {
+    block.steps().forEach(this::importStep);
     block.unused().forEach(step -> sources.add(sourcesOf(step)));
+  }
+
+  private void importStep(OnnxNode step) {
+    sources.add(sourcesOf(step));
+    List<Optional<OnnxValue>> inputs =
+        step.inputs().stream()
+            .map(name -> Optional.of(name).filter(given -> !given.isEmpty()).map(this::value))
+            .toList();
+    defineResults(step, ErrorLocation.within(step.place(), () -> lower(step, inputs)));
   }
 
   private List<OnnxValue> lower(OnnxNode step, List<Optional<OnnxValue>> inputs) {

@@ -27,16 +27,22 @@ import java.util.Set;
 public final class OnnxModel {
   private final Path file;
   private final List<TensorProto> initializers;
+  private final ModelPart whole;
   private final Block body;
   private final Survey survey;
   private final Map<String, TensorType> inputs;
 
-  private OnnxModel(Path file, ModelProto model) {
+  private OnnxModel(Path file, ModelPart whole, List<String> cut) {
+    ModelPart model = cut.isEmpty() ? whole : whole.cutAt(cut);
     this.file = file;
+    this.whole = whole;
     this.initializers = model.graph().initializers();
-    this.body = Inliner.inline(model);
+    this.body = model.body();
     this.survey = new Survey(body, initializers.stream().map(TensorProto::name).toList());
-    survey.checkSupported(body);
+    Refusal refusal = survey.refusal();
+    survey.checkOperators(refusal);
+    Boundary.checkSupported(model.graph(), refusal);
+    refusal.throwIfAny();
     this.inputs = Collections.unmodifiableMap(Boundary.inputs(model.graph()));
     Boundary.checkOutputs(model.graph());
   }
@@ -48,7 +54,23 @@ public final class OnnxModel {
    * @throws IngotException if the file cannot be read or is no valid model
    */
   public static OnnxModel read(Path file) {
-    return ErrorLocation.reading(file, () -> new OnnxModel(file, ModelProto.read(file)));
+    return read(file, List.of());
+  }
+
+  /** Reads only what {@code outputs} need, which become the outputs, or all if there are none. */
+  public static OnnxModel read(Path file, List<String> outputs) {
+    return ErrorLocation.reading(
+        file, () -> new OnnxModel(file, ModelPart.whole(ModelProto.read(file)), outputs));
+  }
+
+  /** Returns the model that {@link #read(Path, List)} gives for {@code values}. */
+  public OnnxModel cutAt(List<String> values) {
+    return ErrorLocation.within(file.toString(), () -> new OnnxModel(file, whole, values));
+  }
+
+  /** Returns the names of the file's inputs in order, with those that a cut has dropped. */
+  public List<String> declaredInputs() {
+    return Boundary.inputNames(whole.graph());
   }
 
   /** Returns the inputs in order, without those that an initializer gives a value. */

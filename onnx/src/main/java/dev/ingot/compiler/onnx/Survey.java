@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -45,30 +44,44 @@ final class Survey {
         .mapToObj(step.inputs()::get);
   }
 
-  /**
-   * Refuses a block that is sure to need a missing operator, and then lists those of its branches
-   * too. One that is missing in a branch alone does no harm until that branch is taken.
-   */
-  void checkSupported(Block block) {
-    if (block.steps().stream().allMatch(step -> missing(step).isEmpty())) {
-      return;
+  /** Returns an empty refusal of this model. */
+  Refusal refusal() {
+    return new Refusal(body, data::contains);
+  }
+
+  /** Refuses a branch that needs a missing operator, and then lists those of the whole model. */
+  void checkSupported(Block branch) {
+    if (lacksOperator(branch)) {
+      throw new UnsupportedException(missingOperators());
     }
+  }
+
+  /**
+   * Lists the missing operators, with those of all branches, if the main graph has one. One that is
+   * missing in a branch alone does no harm until that branch is imported.
+   */
+  void checkOperators(Refusal refusal) {
+    if (lacksOperator(body)) {
+      refusal.add(missingOperators(), body.steps().stream().filter(this::holdsMissing).toList());
+    }
+  }
+
+  private boolean lacksOperator(Block block) {
+    return block.steps().stream().anyMatch(step -> missing(step).isPresent());
+  }
+
+  private boolean holdsMissing(OnnxNode step) {
+    return Stream.concat(
+            Stream.of(step), step.branches().values().stream().flatMap(Block::allSteps))
+        .anyMatch(inner -> missing(inner).isPresent());
+  }
+
+  private String missingOperators() {
     Map<String, List<OnnxNode>> users = new LinkedHashMap<>();
-    block
-        .allSteps()
-        .forEachOrdered(
-            step ->
-                missing(step)
-                    .ifPresent(
-                        op -> users.computeIfAbsent(op, key -> new ArrayList<>()).add(step)));
-    StringJoiner list = new StringJoiner(", ");
-    users.forEach(
-        (op, steps) -> {
-          String more = steps.size() == 1 ? "" : " and " + (steps.size() - 1) + " more";
-          list.add(op + " (" + steps.get(0).place() + more + ")");
-        });
-    String count = users.size() == 1 ? "1 operator is" : users.size() + " operators are";
-    throw new UnsupportedException(count + " not supported: " + list);
+    for (OnnxNode step : body.allSteps().toList()) {
+      missing(step).ifPresent(op -> users.computeIfAbsent(op, key -> new ArrayList<>()).add(step));
+    }
+    return MissingOperators.describe(users);
   }
 
   private Optional<String> missing(OnnxNode step) {

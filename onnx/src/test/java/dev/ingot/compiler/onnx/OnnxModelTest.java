@@ -144,7 +144,7 @@ class OnnxModelTest {
   void takesTheBranchThatAConstantChoosesAndIgnoresTheOther() {
     OnnxBuilder scale =
         new OnnxBuilder(17).initializer("k", Tensor.scalar(2)).node("Mul", "x k", "r").output("r");
-    OnnxBuilder missing = new OnnxBuilder(17).node("Det", "x", "r").output("r");
+    OnnxBuilder missing = new OnnxBuilder(17).node("com.example.Fancy", "x", "r").output("r");
     OnnxModel model =
         OnnxModel.read(
             save(
@@ -161,7 +161,7 @@ class OnnxModelTest {
         .containsExactly(2, -4, 6);
     assertThatThrownBy(() -> model.toGraph(choose.apply(false)))
         .isInstanceOf(UnsupportedException.class)
-        .hasMessageContaining("Det (node \"/r\")");
+        .hasMessageContaining("com.example.Fancy (node \"/r\")");
     assertThatThrownBy(() -> model.toGraph(Bindings.NONE))
         .isInstanceOf(UnsupportedException.class)
         .hasMessageContainingAll("node \"/y\": If", "--const c=F.npy");
