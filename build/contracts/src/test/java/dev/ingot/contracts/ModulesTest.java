@@ -86,7 +86,7 @@ class ModulesTest {
   @ParameterizedTest
   @CsvSource({
     "org.bytedeco, runtime.dnnl",
-    "com.sun.jna, runtime.ffi runtime.offheap",
+    "com.sun.jna, runtime.ffi",
     "jcuda, runtime.cuda.driver",
     "org.antlr, ir.text patterns.rule",
     "org.jgrapht, ir.graph compiler.place",

@@ -1,6 +1,6 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.ffi.JnaAccess;
+import dev.ingot.runtime.ffi.JnaLoader;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;
@@ -50,7 +50,7 @@ final class Overlaps {
     starts[index] = tensor.byteOffset();
     if (tensor.memory() instanceof ByteBuffer buffer && buffer.isDirect()) {
       spaces[index] = NATIVE;
-      starts[index] += JnaAccess.addressOf(buffer);
+      starts[index] += JnaLoader.load().addressOf(buffer);
     }
     ends[index] = starts[index] + tensor.byteCount();
   }

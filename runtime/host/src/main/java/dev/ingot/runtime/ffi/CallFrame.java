@@ -1,18 +1,16 @@
 package dev.ingot.runtime.ffi;
 
-import com.sun.jna.Native;
-import com.sun.jna.Pointer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 
 /**
  * The memory through which one thread passes arguments to libffi, which is a part of JNA's native
- * library. JNA's bindings do the same, but take tens of milliseconds of reflection to start.
+ * library.
  */
 final class CallFrame {
+  private static final Jna JNA = JnaLoader.load();
   private static final int ARGUMENTS = 6;
-  private static final int DEFAULT_ABI = 0;
   private static final short FFI_TYPE_SINT64 = 12;
 
   // The words of a frame: the values, a pointer to each, and the result.
@@ -33,7 +31,7 @@ final class CallFrame {
   private CallFrame() {
     ByteBuffer memory = ByteBuffer.allocateDirect(BYTES).order(ByteOrder.nativeOrder());
     words = memory.asLongBuffer();
-    address = JnaAccess.addressOf(memory);
+    address = JNA.addressOf(memory);
     for (int i = 0; i < ARGUMENTS; i++) {
       words.put(POINTERS + i, address + (long) i * Long.BYTES);
     }
@@ -45,23 +43,21 @@ final class CallFrame {
 
   long call(long function, long a, long b, long c, long d, long e, long f) {
     words.put(0, a).put(1, b).put(2, c).put(3, d).put(4, e).put(5, f);
-    Native.ffi_call(
-        SIGNATURE, function, address + RESULT * Long.BYTES, address + POINTERS * Long.BYTES);
+    JNA.call(SIGNATURE, function, address + RESULT * Long.BYTES, address + POINTERS * Long.BYTES);
     return words.get(RESULT);
   }
 
   private static long describeSignature() {
-    JnaLoader.load();
     // An ffi_type is a size, an alignment, a code and a pointer to members, in three words.
     int typeBytes = 3 * Long.BYTES;
     int bytes = typeBytes + ARGUMENTS * Long.BYTES;
-    long type = Native.malloc(bytes);
-    ByteBuffer out = new Pointer(type).getByteBuffer(0, bytes);
+    long type = JNA.allocate(bytes);
+    ByteBuffer out = JNA.bufferAt(type, bytes).order(ByteOrder.nativeOrder());
     out.putLong(Long.BYTES).putShort((short) Long.BYTES).putShort(FFI_TYPE_SINT64);
     out.putInt(0).putLong(0);
     while (out.hasRemaining()) {
       out.putLong(type);
     }
-    return Native.ffi_prep_cif(DEFAULT_ABI, ARGUMENTS, type, type + typeBytes);
+    return JNA.signature(type, ARGUMENTS, type + typeBytes);
   }
 }

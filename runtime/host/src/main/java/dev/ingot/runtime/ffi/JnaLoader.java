@@ -1,6 +1,5 @@
 package dev.ingot.runtime.ffi;
 
-import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import dev.ingot.tensor.IngotException;
 import java.io.ByteArrayInputStream;
@@ -10,8 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
@@ -19,9 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Loads JNA's own native library, which is the only one that every model needs.
  *
- * <p>Left to itself, JNA unpacks it to a new temporary file in each process, and seeds a {@code
- * SecureRandom} for that file's name. So JNA is pointed at a copy that lasts: the one in the {@link
- * NativesFolder}, or else one in the user's cache.
+ * <p>It takes a copy that lasts, from the {@link NativesFolder} or the user's cache, through {@link
+ * BareJna}. Where there is none, or another class loader has it, JNA's own classes unpack one.
  */
 public final class JnaLoader {
   private static final String FILE_NAME =
@@ -30,7 +26,7 @@ public final class JnaLoader {
   private static final String BOOT_PATH = "jna.boot.library.path";
   private static final String TEMPORARY_FOLDER = "jna.tmpdir";
 
-  private static volatile boolean loaded;
+  private static volatile @Nullable Jna loaded;
 
   /** A class whose initialiser has failed does not say why a second time. */
   private static @Nullable String failure;
@@ -42,10 +38,9 @@ public final class JnaLoader {
    *
    * @throws IngotException if it cannot be unpacked or loaded
    */
-  public static void load() {
-    if (!loaded) {
-      loadOnce();
-    }
+  public static Jna load() {
+    Jna jna = loaded;
+    return jna != null ? jna : loadOnce();
   }
 
   /** Writes the library into {@code folder}, and returns the file. */
@@ -54,45 +49,51 @@ public final class JnaLoader {
         folder.resolve(FILE_NAME), new ByteArrayInputStream(bundledLibrary()));
   }
 
-  private static synchronized void loadOnce() {
-    if (failure == null && !loaded) {
-      Map<String, String> settings = settings();
-      settings.keySet().removeIf(key -> System.getProperty(key) != null);
-      settings.forEach(System::setProperty);
+  private static synchronized Jna loadOnce() {
+    if (failure != null) {
+      throw new IngotException(failure);
+    }
+    if (loaded == null) {
       try {
-        Native.getLastError();
-        loaded = true;
+        loaded = bareOrPublic();
       } catch (LinkageError thrown) {
         failure =
             "JNA's native library cannot be loaded: "
                 + LoadFailures.explain(thrown, TEMPORARY_FOLDER);
         throw new IngotException(failure, thrown);
-      } finally {
-        settings.keySet().forEach(System::clearProperty);
       }
     }
-    if (failure != null) {
-      throw new IngotException(failure);
-    }
+    return loaded;
   }
 
-  /** Returns the system properties that JNA should see while it starts. */
-  private static Map<String, String> settings() {
-    Map<String, String> settings = new HashMap<>();
+  private static Jna bareOrPublic() {
     Optional<Path> unpacked = NativesFolder.find();
+    Optional<Path> file;
     if (unpacked.isPresent()) {
-      settings.put(BOOT_PATH, NativesFolder.require(unpacked.get(), FILE_NAME).toString());
-      if (!Files.isWritable(Path.of(System.getProperty("java.io.tmpdir")))) {
-        // JNA would look for old temporary files of its own, and log that it cannot.
-        settings.put("jna.nounpack", "true");
-      }
-    } else if (System.getProperty(TEMPORARY_FOLDER) == null) {
-      cachedCopy().ifPresent(folder -> settings.put(BOOT_PATH, folder.toString()));
+      file = Optional.of(NativesFolder.require(unpacked.get(), FILE_NAME));
+    } else {
+      boolean isTold = System.getProperty(TEMPORARY_FOLDER, System.getProperty(BOOT_PATH)) != null;
+      file = isTold ? Optional.empty() : cachedCopy();
     }
-    return settings;
+    if (file.isEmpty()) {
+      return new PublicJna();
+    }
+    try {
+      return (Jna)
+          RenamingLoader.copy(BareJna.class, "com.sun.jna.Native")
+              .getConstructor(String.class)
+              .newInstance(file.get().toString());
+    } catch (IOException | ReflectiveOperationException | LinkageError bareFailure) {
+      try {
+        return new PublicJna();
+      } catch (LinkageError publicFailure) {
+        // The folder that the user has named is the one to speak of.
+        throw unpacked.isPresent() ? new LinkageError(null, bareFailure) : publicFailure;
+      }
+    }
   }
 
-  /** Returns a folder of the user's cache that has the library. Without one, JNA finds a place. */
+  /** Returns the library in the user's cache, if that can be written. */
   private static Optional<Path> cachedCopy() {
     try {
       Path cache = userCache();
@@ -107,7 +108,7 @@ public final class JnaLoader {
       if (!Files.exists(file) || !Arrays.equals(Files.readAllBytes(file), library)) {
         NativesFolder.write(file, new ByteArrayInputStream(library));
       }
-      return Optional.of(folder);
+      return Optional.of(file);
     } catch (IOException | InvalidPathException unusable) {
       return Optional.empty();
     }

@@ -1,11 +1,12 @@
 package dev.ingot.runtime.ffi;
 
-import com.sun.jna.Native;
-import com.sun.jna.Pointer;
-import java.util.List;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
+import java.util.stream.LongStream;
 
 /** The environment variables of a Linux process, as native code reads them. */
 public final class NativeEnvironment {
@@ -22,28 +23,40 @@ public final class NativeEnvironment {
     if (System.getenv().keySet().stream().noneMatch(hidden)) {
       return action.get();
     }
-    Pointer environ = new Pointer(SharedLibrary.system().address("environ"));
-    Pointer whole = environ.getPointer(0);
-    Pointer filtered =
-        nullTerminated(
-            Stream.of(whole.getPointerArray(0))
-                .filter(entry -> !hidden.test(entry.getString(0).split("=", 2)[0]))
-                .toList());
-    environ.setPointer(0, filtered);
+    LongBuffer environ = words(SharedLibrary.system().address("environ"), 1);
+    long whole = environ.get(0);
+    long filtered = filtered(whole, hidden);
+    environ.put(0, filtered);
     try {
       return action.get();
     } finally {
       // If another thread has called setenv meanwhile, the old array may be gone.
-      if (filtered.equals(environ.getPointer(0))) {
-        environ.setPointer(0, whole);
+      if (environ.get(0) == filtered) {
+        environ.put(0, whole);
       }
     }
   }
 
-  private static Pointer nullTerminated(List<Pointer> entries) {
-    int length = entries.size() + 1;
-    Pointer array = new Pointer(Native.malloc((long) length * Native.POINTER_SIZE));
-    array.write(0, entries.toArray(new Pointer[length]), 0, length);
-    return array;
+  /** Copies an array of pointers to {@code NAME=value}, which ends with a null. */
+  private static long filtered(long array, Predicate<String> hidden) {
+    long[] kept =
+        LongStream.iterate(array, place -> place + Long.BYTES)
+            .map(place -> words(place, 1).get())
+            .takeWhile(entry -> entry != 0)
+            .filter(entry -> !hidden.test(text(entry).split("=", 2)[0]))
+            .toArray();
+    long copy = JnaLoader.load().allocate((kept.length + 1L) * Long.BYTES);
+    words(copy, kept.length + 1L).put(kept).put(0);
+    return copy;
+  }
+
+  private static LongBuffer words(long address, long count) {
+    ByteBuffer bytes = JnaLoader.load().bufferAt(address, count * Long.BYTES);
+    return bytes.order(ByteOrder.nativeOrder()).asLongBuffer();
+  }
+
+  private static String text(long address) {
+    long length = NativeFunction.ofC("strlen").call(address);
+    return StandardCharsets.UTF_8.decode(JnaLoader.load().bufferAt(address, length)).toString();
   }
 }

@@ -42,7 +42,7 @@ public final class NativesFolder {
   }
 
   /**
-   * Returns {@code folder}.
+   * Returns the file of a library in {@code folder}.
    *
    * @throws IngotException if it lacks the library
    */
@@ -52,6 +52,6 @@ public final class NativesFolder {
           "%s, which -D%s or %s names, has no readable %s: fill it with %s"
               .formatted(folder, PROPERTY, VARIABLE, library, COMMAND));
     }
-    return folder;
+    return folder.resolve(library);
   }
 }

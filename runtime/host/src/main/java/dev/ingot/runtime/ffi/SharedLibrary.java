@@ -16,15 +16,13 @@ public final class SharedLibrary {
    * @throws UnsatisfiedLinkError if the system cannot
    */
   public static SharedLibrary open(String name) {
-    JnaLoader.load();
-    return new SharedLibrary(JnaAccess.open(name));
+    return new SharedLibrary(JnaLoader.load().openLibrary(name));
   }
 
   /** Returns the system's own functions: on Unix all that the process has, on Windows kernel32. */
   public static SharedLibrary system() {
-    JnaLoader.load();
     return new SharedLibrary(
-        JnaAccess.open(OperatingSystem.WINDOWS.isCurrent() ? "kernel32" : null));
+        JnaLoader.load().openLibrary(OperatingSystem.WINDOWS.isCurrent() ? "kernel32" : null));
   }
 
   /**
@@ -46,6 +44,6 @@ public final class SharedLibrary {
   }
 
   long address(String symbol) {
-    return JnaAccess.symbol(handle, symbol);
+    return JnaLoader.load().symbol(handle, symbol);
   }
 }

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.offheap;
 
-import com.sun.jna.Native;
 import dev.ingot.runtime.ffi.JnaLoader;
 import dev.ingot.runtime.ffi.SharedLibrary;
 import dev.ingot.tensor.IngotException;
@@ -18,9 +17,8 @@ public final class NativeMemory implements AutoCloseable {
    * @throws IngotException if the system refuses
    */
   public NativeMemory(long bytes) {
-    JnaLoader.load();
     // One line is for the alignment, and one for kernels that load a whole vector at the end.
-    allocation = Native.malloc(bytes + 2 * ALIGNMENT);
+    allocation = JnaLoader.load().allocate(bytes + 2 * ALIGNMENT);
     if (allocation == 0) {
       throw new IngotException("cannot allocate " + bytes + " bytes of native memory");
     }
@@ -44,7 +42,7 @@ public final class NativeMemory implements AutoCloseable {
   @Override
   public void close() {
     if (allocation != 0) {
-      Native.free(allocation);
+      JnaLoader.load().release(allocation);
       allocation = 0;
     }
   }

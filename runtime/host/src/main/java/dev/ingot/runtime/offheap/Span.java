@@ -1,6 +1,6 @@
 package dev.ingot.runtime.offheap;
 
-import com.sun.jna.Pointer;
+import dev.ingot.runtime.ffi.JnaLoader;
 import dev.ingot.runtime.loops.Memory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -19,7 +19,7 @@ public record Span(long address, long bytes) implements Memory {
   @Override
   public ByteBuffer buffer(long offset, int limit) {
     Span piece = slice(offset, Math.min(limit, bytes - offset));
-    return new Pointer(piece.address).getByteBuffer(0, piece.bytes).order(ByteOrder.LITTLE_ENDIAN);
+    return JnaLoader.load().bufferAt(piece.address, piece.bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
   /** Returns what fills {@code target} from the start of this span, and allocates nothing then. */

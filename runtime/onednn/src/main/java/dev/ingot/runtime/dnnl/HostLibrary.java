@@ -16,9 +16,17 @@ public final class HostLibrary implements PrimitiveLibrary {
 
   @Override
   public Optional<Offer> implement(PrimitiveRequest request) {
+    if (absence().isPresent()) {
+      return Optional.empty();
+    }
     try (PrimitiveDescription description = new PrimitiveDescription(request)) {
       return description.offer();
     }
+  }
+
+  @Override
+  public Optional<String> absence() {
+    return OneDnn.absence();
   }
 
   @Override
@@ -42,7 +50,7 @@ public final class HostLibrary implements PrimitiveLibrary {
   }
 
   private static boolean has(int instructions) {
-    OneDnn.engine();
-    return (dnnl.dnnl_get_effective_cpu_isa() & instructions) == instructions;
+    return OneDnn.absence().isEmpty()
+        && (dnnl.dnnl_get_effective_cpu_isa() & instructions) == instructions;
   }
 }

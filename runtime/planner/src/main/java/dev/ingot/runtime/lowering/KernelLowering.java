@@ -15,6 +15,7 @@ import dev.ingot.runtime.loops.Select;
 import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
+import dev.ingot.runtime.lowering.emit.MissingPrimitiveException;
 import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.emit.ViewCoverage;
@@ -45,6 +46,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Lowers the kernels of a program in order, in time that is linear in their number. Each is offered
@@ -71,6 +73,7 @@ final class KernelLowering {
   private final Resizes resizes;
   private final Indexings indexings;
   private final Map<Value, StepOperand> operands = new HashMap<>();
+  private Set<Value> lackingPrimitives = Set.of();
 
   KernelLowering(
       Program program,
@@ -106,7 +109,15 @@ final class KernelLowering {
     reductions = new Reductions(emitter, chains);
   }
 
-  Schedule schedule() {
+  /**
+   * Lowers all nodes.
+   *
+   * @param lacking the results of the nodes that need oneDNN where it cannot be loaded, and so run
+   *     by their own evaluation. If this adds any, the schedule has the first steps of an abandoned
+   *     lowering for each, and is of no use.
+   */
+  Schedule schedule(Set<Value> lacking) {
+    lackingPrimitives = lacking;
     List<StepOperand> inputs = program.inputs().stream().map(this::input).toList();
     for (ProgramNode node : program.nodes()) {
       journal.begin(node.name(), node.label());
@@ -165,7 +176,7 @@ final class KernelLowering {
             ? chains.apply(start.get(), links)
             : ownKernels
                 .flatMap(own -> own.lower(node, this::operand, chain))
-                .orElseGet(() -> compute(node, chain));
+                .orElseGet(() -> computeOrEvaluate(node, chain));
     return emitter.transposed(computed, chain.order());
   }
 
@@ -209,6 +220,20 @@ final class KernelLowering {
         + (lifetimes.mayOverwrite(operand) ? 1 : 0);
   }
 
+  private StepOperand computeOrEvaluate(ProgramNode node, PostOpSequence chain) {
+    if (!lackingPrimitives.contains(node.result())) {
+      try {
+        return compute(node, chain);
+      } catch (MissingPrimitiveException missing) {
+        lackingPrimitives.add(node.result());
+      }
+    }
+    emitter.oneDnn().absence().ifPresent(journal::missOneDnn);
+    Operation operation = node.operation();
+    List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
+    return chains.apply(evaluate(operation, all), chain.links());
+  }
+
   private StepOperand compute(ProgramNode node, PostOpSequence chain) {
     Operation operation = node.operation();
     List<BoundPostOp<StepOperand>> links = chain.links();
@@ -245,8 +270,10 @@ final class KernelLowering {
 
   /** Lowers an op that has no kernel to its own evaluation. */
   private StepOperand evaluate(Operation operation, List<StepOperand> all) {
-    journal.decline(
-        Reason.of("%s has none, and runs by its own evaluation", operation.op().mnemonic()));
+    if (KernelFamily.of(operation.op()) == KernelFamily.EVALUATED) {
+      journal.decline(
+          Reason.of("%s has none, and runs by its own evaluation", operation.op().mnemonic()));
+    }
     return emitter.compute(
         operation.op().mnemonic(),
         new Evaluated(operation.call()),

@@ -8,10 +8,13 @@ import dev.ingot.runtime.lowering.passes.Splitting;
 import dev.ingot.runtime.lowering.passes.Streaming;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.tiling.DepthFirstTiling;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -55,7 +58,9 @@ public final class Planner {
    * last.
    */
   private Schedule lowerKernels(Program program) {
-    if (machine.jit().isPresent() || Bf16Lowering.appliesTo(program, machine)) {
+    if (machine.jit().isPresent()
+        || machine.oneDnn().absence().isPresent()
+        || Bf16Lowering.appliesTo(program, machine)) {
       return lower(program, false);
     }
     if (!BlockedLayout.suits(program)) {
@@ -67,8 +72,18 @@ public final class Planner {
         verdict.paysOff() ? blocked : lower(program, false), verdict.reason());
   }
 
+  /** Lowers once, or without oneDNN until all nodes that would need it are known beforehand. */
   private Schedule lower(Program program, boolean blocked) {
-    return new KernelLowering(program, constants, machine, chooser, rewrites, blocked).schedule();
+    Set<Value> lackingPrimitives = new HashSet<>();
+    while (true) {
+      int known = lackingPrimitives.size();
+      Schedule schedule =
+          new KernelLowering(program, constants, machine, chooser, rewrites, blocked)
+              .schedule(lackingPrimitives);
+      if (lackingPrimitives.size() == known) {
+        return schedule;
+      }
+    }
   }
 
   private Schedule groupDepthFirst(Schedule layers, Program program) {

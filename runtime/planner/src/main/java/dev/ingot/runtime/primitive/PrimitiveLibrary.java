@@ -26,6 +26,11 @@ public interface PrimitiveLibrary {
   /** As {@link #offer}, for a request that is known to be trusted. */
   Optional<Offer> implement(PrimitiveRequest request);
 
+  /** Tells why oneDNN cannot be loaded on this machine, which then offers nothing. */
+  default Optional<String> absence() {
+    return Optional.empty();
+  }
+
   /** Tells whether int8 kernels sum in 32 bits. Otherwise pairs of products saturate at 16. */
   boolean hasVnni();
 

@@ -47,6 +47,9 @@ public final class Journal {
   /** Why no JIT kernel takes the next step, which is not the operation itself. */
   private @Nullable Reason stepObstacle;
 
+  /** Why oneDNN cannot be loaded, if the current node would have used it. */
+  private @Nullable String oneDnnAbsence;
+
   public Journal(boolean hasJit, RewriteLog rewrites) {
     this.rewrites = rewrites;
     this.hasJit = hasJit;
@@ -68,6 +71,7 @@ public final class Journal {
     label = labels.getOrDefault(root, root);
     firstStep = steps.size();
     kernelObstacle = null;
+    oneDnnAbsence = null;
     stepObstacle = null;
   }
 
@@ -120,6 +124,11 @@ public final class Journal {
   /** Says why the next step, which follows or serves the node's operation, is no JIT kernel. */
   public void decline(Reason obstacle) {
     stepObstacle = obstacle;
+  }
+
+  /** Notes that the current node would use oneDNN, and why that cannot be loaded. */
+  public void missOneDnn(String absence) {
+    oneDnnAbsence = absence;
   }
 
   /**
@@ -192,6 +201,13 @@ public final class Journal {
     carriedRemarks.addAll(own);
     if (!(step instanceof Step.Generated)) {
       carriedRemarks.add(withoutJit(step, obstacle));
+    }
+    if (oneDnnAbsence != null && step.isSlowFallback()) {
+      carriedRemarks.add(
+          PlanRemark.of(
+              Topic.FALLBACK,
+              "slower than with oneDNN, which cannot be loaded: %s",
+              oneDnnAbsence));
     }
     writers.put(step.result().storage(), steps.size());
     steps.add(step.with(step.provenance().with(carriedNodes, carriedRemarks)));

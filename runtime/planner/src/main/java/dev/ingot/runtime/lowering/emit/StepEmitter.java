@@ -79,10 +79,17 @@ public final class StepEmitter {
   }
 
   public Optional<Offer> ask(PrimitiveRequest request) {
-    return offers.computeIfAbsent(request, machine.oneDnn()::offer);
+    Optional<Offer> offer = offers.computeIfAbsent(request, machine.oneDnn()::offer);
+    if (offer.isEmpty()) {
+      oneDnn().absence().ifPresent(journal::missOneDnn);
+    }
+    return offer;
   }
 
-  public IngotException unsupported(PrimitiveRequest request) {
+  public RuntimeException unsupported(PrimitiveRequest request) {
+    if (oneDnn().absence().isPresent()) {
+      return new MissingPrimitiveException();
+    }
     return new IngotException("node " + journal.label() + ": oneDNN cannot compute " + request);
   }
 
