@@ -11,6 +11,11 @@
     <property name="files" value="[\\/]src[\\/]test[\\/]"/>
     <property name="checks" value="JavadocPackage|MissingJavadocType"/>
   </module>
+  <!-- Its native methods have JNA's names. -->
+  <module name="SuppressionSingleFilter">
+    <property name="files" value="BareJna\.java"/>
+    <property name="checks" value="MethodName"/>
+  </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="UnusedImports"/>

@@ -6,6 +6,7 @@ import dev.ingot.runtime.program.UnmetSizeException;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.thread.ThreadPool;
 import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.tuning.Tuner;
 import dev.ingot.runtime.tuning.Tuning;
@@ -220,7 +221,11 @@ public final class Call implements AutoCloseable {
   /** Frees the plans and ends the worker, between two turns. */
   void retire() {
     try (worker) {
-      worker.run(plans::close);
+      worker.run(
+          () -> {
+            plans.close();
+            ThreadPool.stop();
+          });
     }
   }
 

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * {@link JnaLoader} defines as {@code com.sun.jna.Native} in a class loader of its own. It can
  * therefore have no nested class and no lambda, and use only public types.
  */
-@SuppressWarnings("checkstyle:MethodName") // The native methods have JNA's names.
 public final class BareJna implements Jna {
   /** The version of the library's interface whose methods are declared here. */
   private static final String MAJOR_VERSION = "7.";

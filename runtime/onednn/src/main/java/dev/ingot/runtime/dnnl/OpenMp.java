@@ -31,6 +31,7 @@ public final class OpenMp {
   private static final Set<String> HEEDED = Set.of("OMP_WAIT_POLICY", "GOMP_SPINCOUNT");
 
   private final SharedLibrary library;
+  private int openMicrosoftTeams;
 
   private OpenMp(SharedLibrary library) {
     this.library = library;
@@ -65,7 +66,7 @@ public final class OpenMp {
    * @throws IngotException if the system allows too few threads
    */
   public static void requireRoomForThreadPool() {
-    if (ThreadPool.team() instanceof Team team && team.size > 2) {
+    if (ThreadPool.team() instanceof GnuTeam team && team.size > 2) {
       ThreadLimit.requireRoom(2 * (team.size - 2));
     }
   }
@@ -78,52 +79,88 @@ public final class OpenMp {
    */
   void takeOverThreadPool() {
     if (!(ThreadPool.team() instanceof Team)) {
-      ThreadPool.moveTo(() -> startTeam(ThreadPool.size()));
+      int size = ThreadPool.size();
+      ThreadPool.moveTo(
+          () -> OperatingSystem.WINDOWS.isCurrent() ? new MicrosoftTeam(size) : startGnuTeam(size));
     }
   }
 
-  private Team startTeam(int wanted) {
+  private GnuTeam startGnuTeam(int wanted) {
     // A runtime that was there before Ingot, as under LD_PRELOAD, has read all of the variables.
-    int limit = library.find("omp_get_thread_limit").map(get -> (int) get.call()).orElse(wanted);
-    Team team = new Team(Math.min(wanted, limit));
-    library.function("omp_set_dynamic").call(0);
-    library.find("omp_set_max_active_levels").ifPresent(set -> set.call(1));
-    library.function("omp_set_num_threads").call(team.size);
+    GnuTeam team =
+        new GnuTeam(Math.min(wanted, (int) library.function("omp_get_thread_limit").call()));
+    library.function("omp_set_max_active_levels").call(1);
+    setThreadCount(team.size);
     if (team.size > 1) {
       ThreadLimit.start(team.size - 1, () -> team.run(team.threadNumberFunction(), 0));
     }
     return team;
   }
 
+  private void setThreadCount(int count) {
+    library.function("omp_set_dynamic").call(0);
+    library.function("omp_set_num_threads").call(count);
+  }
+
   /** The threads that OpenMP keeps for the calling thread, and ends with it. */
-  private final class Team implements ThreadTeam {
-    private final int size;
-    private final boolean isMicrosofts = OperatingSystem.WINDOWS.isCurrent();
-    private final NativeFunction fork =
-        library.function(isMicrosofts ? "_vcomp_fork" : "GOMP_parallel");
+  private abstract class Team implements ThreadTeam {
     private final long threadNumber = library.function("omp_get_thread_num").address();
-
-    Team(int size) {
-      this.size = size;
-    }
-
-    @Override
-    public void run(long function, long argument) {
-      if (isMicrosofts) {
-        // In parallel, with one argument.
-        fork.call(1, 1, function, argument);
-      } else {
-        // On the whole team, without flags.
-        fork.call(function, argument, 0, 0);
-      }
-    }
 
     @Override
     public long threadNumberFunction() {
       return threadNumber;
     }
+  }
+
+  /** A team of libgomp, or of LLVM's runtime, which has the same entry point. */
+  private final class GnuTeam extends Team {
+    private final int size;
+    private final NativeFunction parallel = library.function("GOMP_parallel");
+
+    GnuTeam(int size) {
+      this.size = size;
+    }
+
+    @Override
+    public void run(long function, long argument) {
+      parallel.call(function, argument, size, 0);
+    }
 
     @Override
     public void close() {}
+  }
+
+  /**
+   * A team of Visual C++'s runtime, which has one default thread count for the whole process. That
+   * must not change under a primitive, so oneDNN keeps it while any team is open. JIT kernels name
+   * their count in each call.
+   */
+  private final class MicrosoftTeam extends Team {
+    private final int size;
+    private final NativeFunction sizeNextFork = library.function("_vcomp_set_num_threads");
+    private final NativeFunction fork = library.function("_vcomp_fork");
+
+    MicrosoftTeam(int size) {
+      this.size = size;
+      synchronized (OpenMp.this) {
+        if (openMicrosoftTeams++ == 0) {
+          setThreadCount(size);
+        }
+      }
+    }
+
+    @Override
+    public void run(long function, long argument) {
+      sizeNextFork.call(size);
+      // In parallel, with one argument.
+      fork.call(1, 1, function, argument);
+    }
+
+    @Override
+    public void close() {
+      synchronized (OpenMp.this) {
+        openMicrosoftTeams--;
+      }
+    }
   }
 }

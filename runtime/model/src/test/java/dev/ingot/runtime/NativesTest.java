@@ -1,0 +1,92 @@
+package dev.ingot.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ingot.runtime.dnnl.HostMachine;
+import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Tensor;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Where native libraries come from, and what runs without them. Each case has its own JVM. */
+@EnabledOnOs(OS.LINUX)
+class NativesTest {
+  private static final String PRODUCT = "product [7.0, 10.0, 15.0, 22.0]";
+
+  /** Nobody can make a folder there, not even root. */
+  private static final String NOWHERE = "-Duser.home=/proc/none -Djava.io.tmpdir=/proc/none";
+
+  @Test
+  void unpackedLibrariesNeedNoWritableFolder(@TempDir Path folder) throws Exception {
+    Natives.unpack(folder);
+
+    assertThat(run(NOWHERE + " -Dingot.natives=" + folder))
+        .contains("at first: []", PRODUCT, folder + "/libdnnl", folder + "/libgomp")
+        .doesNotContain("cannot be loaded");
+  }
+
+  @Test
+  void loadSaysThatNoFolderIsWritable() throws Exception {
+    assertThat(run(NOWHERE))
+        .contains("refused: JNA's native library cannot be loaded: there is no writable folder")
+        .contains("dev.ingot.runtime.Natives FOLDER");
+  }
+
+  @Test
+  void modelRunsWithoutOneDnnAndPlanSaysWhy() throws Exception {
+    String classPath =
+        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+            .filter(jar -> !jar.matches(".*/dnnl-[^/]*linux[^/]*"))
+            .collect(Collectors.joining(File.pathSeparator));
+
+    assertThat(run("-Djava.class.path=" + classPath))
+        .contains(PRODUCT)
+        .contains(
+            "fallback: slower than with oneDNN, which cannot be loaded: the class path lacks the native jar of org.bytedeco:dnnl");
+  }
+
+  private static String run(String options) throws Exception {
+    Map<String, String> environment = Map.of("_JAVA_OPTIONS", options, "XDG_CACHE_HOME", "");
+    return ChildJvm.run(List.of(), environment, Multiplies.class);
+  }
+
+  /** Runs a JIT kernel and then a primitive, and lists oneDNN's libraries after each. */
+  static final class Multiplies {
+    private Multiplies() {}
+
+    public static void main(String[] args) throws IOException {
+      Tensor x = Tensor.of(new float[] {1, 2, 3, 4}, 2, 2);
+      try {
+        Run.of(k -> k.add(k.input(0), k.input(0)).as("y"), x);
+      } catch (IngotException refusal) {
+        System.out.println("refused: " + refusal.getMessage());
+        return;
+      }
+      System.out.println("at first: " + mappedLibraries());
+      System.setProperty(HostMachine.ROUTINES, "false");
+      Run run = Run.of(k -> k.matmul(k.input(0), k.input(0)).as("y"), x);
+      System.out.println("product " + Arrays.toString(run.result().toFloatArray()));
+      run.steps().forEach(step -> System.out.println(step.reasons()));
+      System.out.println("at last: " + mappedLibraries());
+    }
+
+    private static List<String> mappedLibraries() throws IOException {
+      return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+          .filter(line -> line.contains("/libdnnl") || line.contains("/libgomp"))
+          .map(line -> line.substring(line.indexOf('/')))
+          .distinct()
+          .toList();
+    }
+  }
+}
