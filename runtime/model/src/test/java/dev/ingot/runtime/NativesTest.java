@@ -68,7 +68,7 @@ class NativesTest {
     public static void main(String[] args) throws IOException {
       Tensor x = Tensor.of(new float[] {1, 2, 3, 4}, 2, 2);
       try {
-        Run.of(k -> k.add(k.input(0), k.input(0)).as("y"), x);
+        Run.of(k -> k.softmax(k.input(0), 1).as("y"), x);
       } catch (IngotException refusal) {
         System.out.println("refused: " + refusal.getMessage());
         return;

@@ -3,7 +3,6 @@ package dev.ingot.runtime.ffi;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -43,7 +42,7 @@ public final class NativeEnvironment {
         LongStream.iterate(array, place -> place + Long.BYTES)
             .map(place -> words(place, 1).get())
             .takeWhile(entry -> entry != 0)
-            .filter(entry -> !hidden.test(text(entry).split("=", 2)[0]))
+            .filter(entry -> !hidden.test(NativeStrings.at(entry).split("=", 2)[0]))
             .toArray();
     long copy = JnaLoader.load().allocate((kept.length + 1L) * Long.BYTES);
     words(copy, kept.length + 1L).put(kept).put(0);
@@ -53,10 +52,5 @@ public final class NativeEnvironment {
   private static LongBuffer words(long address, long count) {
     ByteBuffer bytes = JnaLoader.load().bufferAt(address, count * Long.BYTES);
     return bytes.order(ByteOrder.nativeOrder()).asLongBuffer();
-  }
-
-  private static String text(long address) {
-    long length = NativeFunction.ofC("strlen").call(address);
-    return StandardCharsets.UTF_8.decode(JnaLoader.load().bufferAt(address, length)).toString();
   }
 }

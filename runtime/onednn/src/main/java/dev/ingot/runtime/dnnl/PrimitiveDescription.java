@@ -1,5 +1,6 @@
 package dev.ingot.runtime.dnnl;
 
+import dev.ingot.runtime.ffi.NativeStrings;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Fused;
@@ -343,7 +344,7 @@ final class PrimitiveDescription implements AutoCloseable {
           dnnl.dnnl_primitive_desc_query(
               handle, dnnl.dnnl_query_impl_info_str, 0, new Address(address)),
           "name an implementation");
-      return new com.sun.jna.Pointer(address).getPointer(0).getString(0);
+      return NativeStrings.at(cell.span().buffer(0, Long.BYTES).getLong());
     }
   }
 }

@@ -231,7 +231,8 @@ final class KernelLowering {
     emitter.oneDnn().absence().ifPresent(journal::missOneDnn);
     Operation operation = node.operation();
     List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
-    return chains.apply(evaluate(operation, all), chain.links());
+    StepOperand result = evaluate(operation, all);
+    return chains.apply(result, chains.withByteResidualsWidened(result.type(), chain.links()));
   }
 
   private StepOperand compute(ProgramNode node, PostOpSequence chain) {

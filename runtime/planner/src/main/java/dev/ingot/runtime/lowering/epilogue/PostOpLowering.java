@@ -87,6 +87,24 @@ public final class PostOpLowering {
     return progress.running();
   }
 
+  /**
+   * Converts the bytes that post-ops combine with floats, which only an integer kernel can read.
+   */
+  public List<BoundPostOp<StepOperand>> withByteResidualsWidened(
+      ElementType start, List<BoundPostOp<StepOperand>> links) {
+    List<BoundPostOp<StepOperand>> widened = new ArrayList<>();
+    ElementType running = start;
+    for (BoundPostOp<StepOperand> link : links) {
+      boolean mixed =
+          running == ElementType.F32
+              && link.op() instanceof Binary
+              && link.other().type() != running;
+      widened.add(mixed ? link.map(bytes -> cast(bytes, ElementType.F32)) : link);
+      running = PostOps.resultType(link, running);
+    }
+    return widened;
+  }
+
   /** Converts an operand, before the call if it is a constant of one element. */
   public StepOperand cast(StepOperand operand, ElementType type) {
     Optional<Tensor> known = operand.count() == 1 ? emitter.known(operand) : Optional.empty();
