@@ -119,7 +119,7 @@ final class GpuLowering {
         switch (movement) {
           case IDENTITY -> Optional.of(x);
           case TRANSPOSE -> Optional.of(x.picked(call.get(Movement.PERM)));
-          case EXPAND -> Optional.of(x.expanded(shape));
+          case EXPAND -> Optional.of(x.stretched(shape));
           case SLICE ->
               Optional.of(
                   x.sliced(

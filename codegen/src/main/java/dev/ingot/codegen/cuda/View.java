@@ -5,6 +5,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.view.SizeArithmetic;
 import dev.ingot.ir.view.StridedView;
 import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -122,6 +123,19 @@ record View(Backing backing, ElementType element, StridedView<Dim> layout) {
 
   View expanded(List<Dim> target) {
     return with(layout.expanded(target));
+  }
+
+  /** As {@link #expanded}, where a symbolic size may be 1 in a call, and then has a stride of 0. */
+  View stretched(List<Dim> target) {
+    List<Dim> sizes = Dim.toRank(layout.shape(), target.size());
+    List<Dim> strides = new ArrayList<>(layout.expanded(target).strides());
+    for (int axis = 0; axis < sizes.size(); axis++) {
+      if (!sizes.get(axis).equals(target.get(axis))) {
+        Dim moves = sizes.get(axis).plus(-1).max(Dim.ZERO).min(Dim.ONE);
+        strides.set(axis, strides.get(axis).times(moves));
+      }
+    }
+    return with(new StridedView<>(layout.arithmetic(), layout.offset(), target, strides));
   }
 
   Optional<View> reshaped(List<Dim> target) {

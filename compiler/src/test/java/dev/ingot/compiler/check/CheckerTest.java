@@ -18,23 +18,23 @@ class CheckerTest {
 
   @Test
   void saysThatItBoundAnInputWhichCompileWouldRefuse() {
-    Tensor shape = Tensor.of(new long[] {2, 1}, 2);
+    Tensor axes = Tensor.of(new long[] {1}, 1);
     new OnnxBuilder(17)
         .input("x", X)
-        .input("shape", shape)
-        .node("Reshape", "x shape", "y")
+        .input("axes", axes)
+        .node("Unsqueeze", "x axes", "y")
         .output("y")
         .save(folder.resolve("model.onnx"));
     save("input_0", X);
-    save("input_1", shape);
+    save("input_1", axes);
     save("output_0", X.reshape(2, 1));
 
     assertThat(check(CompileOptions.defaults()))
         .startsWith("PASS ")
         .endsWith(
-            ": only with shape bound as a constant;"
-                + " compile refuses the model without --const shape=F.npy");
-    assertThat(check(CompileOptions.defaults().withConstant("shape", shape)))
+            ": only with axes bound as a constant;"
+                + " compile refuses the model without --const axes=F.npy");
+    assertThat(check(CompileOptions.defaults().withConstant("axes", axes)))
         .isEqualTo("PASS " + folder.getFileName());
   }
 

@@ -46,6 +46,7 @@ public final class NanCases {
       param both: i64[2, 1] = [[1], [0]]
       param regions: f32[2, 5] = [[0, 0, 0, 6, 5], [1, 0, 0, 6, 5]]
       lines = reshape(other, shape=[40, 6, 7])
+      param boxes: f32[2, 4] = [[0, 0, 7, 6], [0, 0, 7, 6]]
       volume = reshape(x, shape=[2, 1, 20, 6, 7])
       rows = reshape(x, shape=[240, 7])
       labels = cast(floor(abs(slice(reshape(other, shape=[240, 7]), axis=1, size=1))), type="i64")
@@ -78,6 +79,9 @@ public final class NanCases {
       avg_pool(x, kernel=[2, 2]) |> relu
       avg_pool(x, kernel=[3, 3], pads=[1, 1, 1, 1])
       resize(x, shape=[2, 20, 12, 14], mode="nearest") |> relu
+      resize_by(x, expand(1, shape=[4]), shape=[2, 20, 6, 7], mode="cubic")
+      grid_sample(x, reshape(other, shape=[2, 20, 21, 2]), outside="border")
+      roi_align(x, boxes, reshape(both, shape=[2]), shape=[3, 3])
       reduce_sum(x, axes=[1])
       reduce_mean(x, axes=[2, 3]) |> relu
       reduce_prod(x, axes=[3])
@@ -159,6 +163,7 @@ public final class NanCases {
       cast(x, type="bool")
       arg_sort(x, axis=3, size=1, descending=true)
       nonzero(cast(x, type="bool"), size=400)
+      count_nonzero(cast(x, type="bool"))
       dense_rank(rows)
       non_max_suppression(reshape(other, shape=[21, 20, 4]), reshape(x, shape=[21, 4, 20]), 0.5, size=3)
       max_pool_gradient(x, other, kernel=[3, 3], pads=[1, 1, 1, 1])

@@ -30,6 +30,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -47,7 +48,17 @@ final class Emitter {
   private final Set<String> symbols = new HashSet<>();
   private final List<Node> definers = new ArrayList<>();
 
+  private final ComputedSizes computed = new ComputedSizes(this);
+  private final Broadcasting broadcasting;
+  private final RankCases rankCases;
+
   private int calls;
+
+  /** Takes what outlasts one attempt to import a model. */
+  Emitter(Broadcasting broadcasting, RankCases rankCases) {
+    this.broadcasting = broadcasting;
+    this.rankCases = rankCases;
+  }
 
   static void checkRank(int rank) {
     if (rank > Tensor.MAX_RANK) {
@@ -64,6 +75,27 @@ final class Emitter {
     return algebra;
   }
 
+  ShapeFolder folder() {
+    return folder;
+  }
+
+  ComputedSizes computed() {
+    return computed;
+  }
+
+  Broadcasting broadcasting() {
+    return broadcasting;
+  }
+
+  RankCases rankCases() {
+    return rankCases;
+  }
+
+  /** Returns how many nodes have been made. */
+  int calls() {
+    return calls;
+  }
+
   /** Keeps made-up symbols clear of those in {@code type}. */
   void reserveSymbols(TensorType type) {
     type.shape().forEach(size -> symbols.addAll(size.symbols()));
@@ -75,15 +107,20 @@ final class Emitter {
     while (!symbols.add(stem + number)) {
       number++;
     }
+    known.recordComputed(stem + number);
     return stem + number;
   }
 
   /**
-   * Returns a new symbol for an integer that the model computes. A negative one refuses the call.
+   * Returns a number that the model computes as a size, which is a new symbol if data decides it.
    */
   Dim computedSize(Node value) {
-    Dim symbol = Dim.symbol(freshSymbol("k"));
     Node count = cast(reshape(value, List.of()), ElementType.I64);
+    Optional<Dim> folded = computed.known(count);
+    if (folded.isPresent()) {
+      return folded.get();
+    }
+    Dim symbol = Dim.symbol(freshSymbol("k"));
     definers.add(call(OpCall.of(DataDependent.DEFINE_SIZE).with(Attributes.SIZE, symbol), count));
     return symbol;
   }
@@ -143,7 +180,8 @@ final class Emitter {
     if (++calls > Limits.GRAPH_NODES) {
       throw new IngotException("the model becomes more than " + Limits.GRAPH_NODES + " IR nodes");
     }
-    Node node = Node.call(call, operands);
+    Node node = Node.call(call, broadcasting.stretch(call.op(), operands, this));
+    broadcasting.observe(node);
     if (call.op() instanceof Convolution || call.op() instanceof Pool) {
       node.requirements().forEach(algebra::assume);
     }

@@ -4,6 +4,7 @@ import dev.ingot.compiler.onnx.proto.AttributeProto;
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -19,15 +20,10 @@ final class GeneratorOperators {
               .inputs(0)
               .attributes("value value_float value_floats value_int value_ints")
               .attributes("value_string value_strings sparse_value"),
-          Operator.of("ConstantOfShape", GeneratorOperators::constantOfShape)
-              .constants(0)
-              .attributes("value"),
+          Operator.of("ConstantOfShape", GeneratorOperators::constantOfShape).attributes("value"),
           Operator.of("Shape", GeneratorOperators::shape).typeOnly(0).attributes("start end"),
           Operator.of("Size", GeneratorOperators::size).typeOnly(0),
-          Operator.of("Range", GeneratorOperators::range)
-              .inputs(3)
-              .constants(0, 1, 2)
-              .attributes("stash_type"),
+          Operator.of("Range", GeneratorOperators::range).inputs(3).attributes("stash_type"),
           Operator.of("EyeLike", GeneratorOperators::eyeLike).typeOnly(0).attributes("dtype k"));
 
   private GeneratorOperators() {}
@@ -65,7 +61,7 @@ final class GeneratorOperators {
   private static Node constantOfShape(Use node, Emitter ir) {
     Node value = node.data("value").map(ir::constant).orElseGet(() -> Node.literal(0));
     node.check(value.type().elementCount().is(1), "expects one value, but has " + value.type());
-    return ir.expand(Node.constant(value.load().reshape()), node.sizes(0));
+    return ir.expand(Node.constant(value.load().reshape()), ir.computed().sizes(node, 0));
   }
 
   private static Node shape(Use node, Emitter ir) {
@@ -93,25 +89,42 @@ final class GeneratorOperators {
     Node start = ir.reshape(node.input(0), List.of());
     Node limit = ir.reshape(node.input(1), List.of());
     Node delta = ir.reshape(node.input(2), List.of());
-    Dim count = ir.algebra().positivePart(rangeLength(node, ir, ir.sub(limit, start)));
+    Dim count = ir.algebra().positivePart(rangeLength(node, ir, ir.sub(limit, start), delta));
     Node steps = ir.cast(ir.iota(count), start.type().element());
     Node offsets = isNumber(delta, 1, ir) ? steps : ir.mul(steps, delta);
     return isNumber(start, 0, ir) ? offsets : ir.add(offsets, start);
   }
 
-  private static Dim rangeLength(Use node, Emitter ir, Node span) {
+  private static Dim rangeLength(Use node, Emitter ir, Node span, Node delta) {
     node.check(!isNumber(node.input(2), 0, ir), "expects a delta other than 0");
     Optional<Tensor> known = ir.known().constant(span);
-    if (span.type().element() == ElementType.F32 && known.isPresent()) {
+    if (span.type().element() == ElementType.F32
+        && known.isPresent()
+        && ir.known().isFixed(delta)) {
       return Dim.of((long) Math.ceil(known.get().getDouble(0) / node.number(2)));
     }
-    Fraction distance = node.fractions(1).get(0).minus(node.fractions(0).get(0));
-    Fraction delta = node.fractions(2).get(0);
-    return ir.algebra()
-        .divide(distance, delta)
-        .orElseThrow(
-            () -> node.needsFixed("with a delta of either sign", List.of(delta.numerator())))
-        .ceil();
+    List<Fraction> given =
+        node.inputs().stream()
+            .flatMap(x -> ir.known().elements(x).stream())
+            .flatMap(List::stream)
+            .toList();
+    return Optional.of(given)
+        .filter(all -> all.size() == 3)
+        .flatMap(all -> ir.algebra().divide(all.get(1).minus(all.get(0)), all.get(2)))
+        .map(Fraction::ceil)
+        .orElseGet(() -> ir.computedSize(stepCount(ir, span, delta)));
+  }
+
+  /**
+   * Computes how many steps of {@code delta} start within {@code span}, where both have either
+   * sign.
+   */
+  static Node stepCount(Emitter ir, Node span, Node delta) {
+    Node steps =
+        span.type().element().isInteger()
+            ? ir.div(ir.add(span, ir.sub(delta, ir.call(Unary.SIGN, delta))), delta)
+            : ir.call(Unary.CEIL, ir.div(span, delta));
+    return ir.call(Binary.MAX, steps, 0);
   }
 
   private static boolean isNumber(Node scalar, double number, Emitter ir) {

@@ -30,7 +30,7 @@ final class Importer {
   private final Block body;
   private final Survey survey;
   private final Graph graph;
-  private final Emitter ir = new Emitter();
+  private final Emitter ir;
   private final Map<String, TensorProto> initializers = new HashMap<>();
   private final Set<String> outputs;
 
@@ -45,7 +45,14 @@ final class Importer {
 
   private int unrolled;
 
-  Importer(Path file, String graphName, List<TensorProto> initializers, Block body, Survey survey) {
+  Importer(
+      Path file,
+      String graphName,
+      List<TensorProto> initializers,
+      Block body,
+      Survey survey,
+      Emitter ir) {
+    this.ir = ir;
     this.survey = survey;
     this.file = file;
     this.body = body;

@@ -35,7 +35,7 @@ final class IndexOperators {
           Operator.of("ReverseSequence", IndexOperators::reverseSequence)
               .inputs(2)
               .attributes("batch_axis time_axis"),
-          Operator.of("OneHot", IndexOperators::oneHot).inputs(3).constants(1).attributes("axis"),
+          Operator.of("OneHot", IndexOperators::oneHot).inputs(3).attributes("axis"),
           Operator.of("Trilu", IndexOperators::trilu).inputs(2).attributes("upper"));
 
   private IndexOperators() {}
@@ -116,10 +116,8 @@ final class IndexOperators {
   private static Node oneHot(Use node, Emitter ir) {
     int rank = node.input(0).type().rank() + 1;
     int axis = node.axis(node.integer("axis", -1), rank);
-    Dim depth =
-        node.input(1).type().element() == ElementType.F32
-            ? Dim.of((long) node.number(1))
-            : node.size(1);
+    node.checkSingle(1);
+    Dim depth = ir.computedSize(node.input(1));
     Node indices = ir.unsqueeze(ir.cast(node.input(0), ElementType.I64), axis);
     Node classes = ir.along(ir.iota(depth), axis, rank);
     Node hot = ir.call(Binary.EQUAL, indices, classes);

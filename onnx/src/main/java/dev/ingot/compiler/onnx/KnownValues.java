@@ -8,6 +8,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.limit.Limits;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -27,6 +28,8 @@ final class KnownValues {
 
   /** The computations that depend on no input and no symbol. */
   private final Set<Node> fixed = new HashSet<>();
+
+  private final Set<String> computedSymbols = new HashSet<>();
 
   private double spent;
 
@@ -49,6 +52,15 @@ final class KnownValues {
       fixed.add(name);
     }
     Optional.ofNullable(symbolic.get(node)).ifPresent(elements -> record(name, elements));
+  }
+
+  /** Records that a symbol gets its value during a call, so that no option can fix it. */
+  void recordComputed(String symbol) {
+    computedSymbols.add(symbol);
+  }
+
+  boolean dependsOnData(Dim size) {
+    return !Collections.disjoint(size.symbols(), computedSymbols);
   }
 
   boolean isFixed(Node node) {

@@ -2,10 +2,14 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
-import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Operators that give the elements of a tensor another shape or order. */
@@ -18,10 +22,7 @@ final class LayoutOperators {
 
   static final List<Operator> ALL =
       List.of(
-          Operator.of("Reshape", LayoutOperators::reshape)
-              .inputs(2)
-              .constants(1)
-              .attributes("allowzero shape"),
+          Operator.of("Reshape", LayoutOperators::reshape).inputs(2).attributes("allowzero shape"),
           Operator.of("Flatten", LayoutOperators::flatten).attributes("axis"),
           Operator.of("Squeeze", LayoutOperators::squeeze)
               .inputs(2)
@@ -32,8 +33,8 @@ final class LayoutOperators {
               .constants(1)
               .attributes("axes"),
           Operator.of("Transpose", LayoutOperators::transpose).attributes("perm"),
-          Operator.of("Expand", LayoutOperators::expand).inputs(2).constants(1),
-          Operator.of("Tile", LayoutOperators::tile).since(6).inputs(2).constants(1),
+          Operator.of("Expand", LayoutOperators::expand).inputs(2),
+          Operator.of("Tile", LayoutOperators::tile).since(6).inputs(2),
           Operator.of("DepthToSpace", LayoutOperators::depthToSpace).attributes("blocksize mode"),
           Operator.of("SpaceToDepth", LayoutOperators::spaceToDepth).attributes("blocksize"));
 
@@ -41,15 +42,47 @@ final class LayoutOperators {
 
   private static Node reshape(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Dim> shape =
-        new ArrayList<>(node.sizes("shape", 1).orElseThrow(() -> node.invalid("needs a shape")));
-    for (int axis = 0; axis < shape.size(); axis++) {
-      if (shape.get(axis).is(0) && !node.flag("allowzero", false)) {
-        node.check(axis < x.type().rank(), "copies axis " + axis + ", but " + Use.describe(x));
-        shape.set(axis, x.type().size(axis));
+    List<Node> entries =
+        new ArrayList<>(
+            ir.computed()
+                .scalars(node, "shape", 1)
+                .orElseThrow(() -> node.invalid("needs a shape")));
+    Emitter.checkRank(entries.size());
+    if (!node.flag("allowzero", false)) {
+      for (int axis = 0; axis < entries.size(); axis++) {
+        entries.set(axis, withZeroCopied(node, ir, axis, entries.get(axis)));
       }
     }
+    List<Dim> shape = new ArrayList<>();
+    for (Node entry : entries) {
+      shape.add(
+          ir.computed()
+              .known(entry)
+              .orElseGet(() -> ir.computedSize(withRest(ir, x, entries, entry))));
+    }
     return ir.reshape(x, shape);
+  }
+
+  /** An entry of 0 stands for the operand's size on that axis. */
+  private static Node withZeroCopied(Use node, Emitter ir, int axis, Node entry) {
+    Node x = node.input(0);
+    Optional<Dim> known = ir.computed().known(entry);
+    if (known.isPresent() ? !known.get().is(0) : axis >= x.type().rank()) {
+      return entry;
+    }
+    node.check(axis < x.type().rank(), "copies axis " + axis + ", but " + Use.describe(x));
+    Node size = ir.scalar(ElementType.I64, x.type().size(axis));
+    return known.isPresent()
+        ? size
+        : ir.call(Conversion.WHERE, ir.call(Binary.EQUAL, entry, 0), size, entry);
+  }
+
+  /** A computed entry of -1 stands for what the others leave of the operand's elements. */
+  private static Node withRest(Emitter ir, Node x, List<Node> entries, Node entry) {
+    Node product = ir.call(Unary.ABS, entries.stream().reduce(ir::mul).orElseThrow());
+    Node count = ir.scalar(ElementType.I64, x.type().elementCount());
+    Node rest = ir.div(count, ir.call(Binary.MAX, product, 1));
+    return ir.call(Conversion.WHERE, ir.call(Binary.EQUAL, entry, -1), rest, entry);
   }
 
   private static Node flatten(Use node, Emitter ir) {
@@ -62,10 +95,10 @@ final class LayoutOperators {
 
   private static Node squeeze(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Integer> axes =
-        node.axes(1, x.type().rank())
-            .filter(given -> !given.isEmpty())
-            .orElseGet(() -> axesOfSizeOne(node, ir, x.type()));
+    List<Integer> axes = node.axes(1, x.type().rank()).orElse(List.of());
+    if (axes.isEmpty()) {
+      return squeezeAll(ir, x);
+    }
     for (int axis : axes) {
       Dim size = x.type().size(axis);
       node.check(
@@ -75,16 +108,21 @@ final class LayoutOperators {
     return ir.squeeze(x, axes);
   }
 
-  /** The rank of the result must not hang on whether a symbol happens to be 1. */
-  private static List<Integer> axesOfSizeOne(Use node, Emitter ir, TensorType type) {
-    List<Dim> open =
-        type.shape().stream()
-            .filter(size -> !size.isConstant() && !ir.algebra().isAtLeast(size, Dim.of(2)))
-            .toList();
-    if (!open.isEmpty()) {
-      throw node.needsFixed("without axes, of a size that may or may not be 1,", open);
+  /** The rank of the result hangs on each size that may be 1, so one case is compiled. */
+  private static Node squeezeAll(Emitter ir, Node x) {
+    Node guarded = x;
+    List<Integer> axes = new ArrayList<>();
+    for (int axis = 0; axis < x.type().rank(); axis++) {
+      Dim size = x.type().size(axis);
+      boolean isOpen = !size.isConstant() && ir.algebra().mayBeOne(size);
+      if (isOpen) {
+        guarded = ir.rankCases().guarded(guarded, size, ir);
+      }
+      if (isOpen ? ir.rankCases().isOne(size) : size.is(1)) {
+        axes.add(axis);
+      }
     }
-    return IntStream.range(0, type.rank()).filter(axis -> type.size(axis).is(1)).boxed().toList();
+    return ir.squeeze(guarded, axes);
   }
 
   private static Node unsqueeze(Use node, Emitter ir) {
@@ -105,29 +143,20 @@ final class LayoutOperators {
     return ir.transpose(node.input(0), perm);
   }
 
-  /**
-   * The IR stretches only the number 1, but here the size of an input's axis may turn out to be 1
-   * too. Such an axis is repeated as often as that takes: all the way if it is 1, and else once.
-   */
+  /** The operand and the shape broadcast against each other, so a size of either may be 1. */
   private static Node expand(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Dim> shape = new ArrayList<>(node.sizes(1));
+    List<Dim> shape = new ArrayList<>(ir.computed().sizes(node, 1));
     for (int back = 1; back <= Math.min(shape.size(), x.type().rank()); back++) {
-      Dim size = x.type().size(-back);
-      Dim target = shape.get(shape.size() - back);
-      if (size.symbolName().isPresent() && !target.is(1) && !target.equals(size)) {
-        Dim isOne = size.min(Dim.of(2).minus(size).max(Dim.ZERO));
-        x = ir.repeatAll(x, x.type().rank() - back, target.plus(-1).times(isOne).plus(1), target);
-      } else if (size.isConstant() && !size.is(1) && !target.isConstant()) {
-        shape.set(shape.size() - back, size);
-      }
+      int axis = shape.size() - back;
+      shape.set(axis, ir.broadcasting().join(shape.get(axis), x.type().size(-back), ir));
     }
     return ir.expand(x, shape);
   }
 
   private static Node tile(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Dim> repeats = node.sizes(1);
+    List<Dim> repeats = ir.computed().sizes(node, 1);
     node.check(
         repeats.size() == x.type().rank(),
         "expects a count for each axis, but has " + repeats + " and " + Use.describe(x));

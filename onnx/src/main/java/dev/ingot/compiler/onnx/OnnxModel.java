@@ -98,12 +98,15 @@ public final class OnnxModel {
     Map<String, Dim> symbols = bindings.resolve(inputs);
     return ErrorLocation.within(
         file.toString(),
-        () -> {
-          Map<String, Node> given = new LinkedHashMap<>();
-          inputs.forEach(
-              (name, type) -> given.put(name, bindings.input(name, type.substitute(symbols))));
-          return new Importer(file, graphName(), initializers, body, survey).run(given);
-        });
+        () ->
+            ImportAttempts.run(
+                ir -> {
+                  Map<String, Node> given = new LinkedHashMap<>();
+                  inputs.forEach(
+                      (name, type) ->
+                          given.put(name, bindings.input(name, type.substitute(symbols))));
+                  return new Importer(file, graphName(), initializers, body, survey, ir).run(given);
+                }));
   }
 
   /**

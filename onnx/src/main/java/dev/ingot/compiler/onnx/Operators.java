@@ -21,6 +21,7 @@ final class Operators {
             LayoutOperators.ALL,
             SliceOperators.ALL,
             IndexOperators.ALL,
+            SelectionOperators.ALL,
             ReductionOperators.ALL,
             NormalizationOperators.ALL,
             ProductOperators.ALL,
@@ -36,6 +37,7 @@ final class Operators {
             ConvolutionOperators.ALL,
             PoolOperators.ALL,
             ResizeOperators.ALL,
+            SamplingOperators.ALL,
             QuantizedOperators.ALL,
             SequenceOperators.ALL,
             ControlOperators.ALL)

@@ -21,19 +21,13 @@ final class PatchOperators {
       List.of(
           Operator.of("AffineGrid", PatchOperators::affineGrid)
               .inputs(2)
-              .constants(1)
               .attributes("align_corners"),
-          Operator.of("CenterCropPad", PatchOperators::centerCropPad)
-              .inputs(2)
-              .constants(1)
-              .attributes("axes"),
+          Operator.of("CenterCropPad", PatchOperators::centerCropPad).inputs(2).attributes("axes"),
           Operator.of("Col2Im", PatchOperators::col2Im)
               .inputs(3)
-              .constants(1, 2)
               .attributes("dilations pads strides"),
           Operator.of("MaxUnpool", PatchOperators::maxUnpool)
               .inputs(3)
-              .constants(2)
               .attributes("kernel_shape pads strides"),
           Operator.of("MaxRoiPool", PatchOperators::maxRoiPool)
               .inputs(2)
@@ -47,7 +41,7 @@ final class PatchOperators {
   /** Each row of theta weighs the coordinates, of which the first is along the last axis. */
   private static Node affineGrid(Use node, Emitter ir) {
     Node theta = node.inputOfRank(0, 3);
-    List<Dim> size = node.sizes(1);
+    List<Dim> size = ir.computed().sizes(node, 1);
     node.check(size.size() == 4 || size.size() == 5, "expects 4 or 5 sizes, but has " + size);
     List<Dim> image = Lists.from(size, 2);
     int rank = image.size();
@@ -78,7 +72,7 @@ final class PatchOperators {
 
   private static Node centerCropPad(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Dim> sizes = node.sizes(1);
+    List<Dim> sizes = ir.computed().sizes(node, 1);
     List<Integer> axes =
         node.integers("axes")
             .map(given -> node.axes(given, node.input(0).type().rank()))
@@ -98,8 +92,8 @@ final class PatchOperators {
   /** Adds each tap of each block to its pixel of a padded image, for all planes at once. */
   private static Node col2Im(Use node, Emitter ir) {
     Node x = node.inputOfRank(0, 3);
-    List<Dim> image = node.sizes(1);
-    List<Dim> block = node.sizes(2);
+    List<Dim> image = ir.computed().sizes(node, 1);
+    List<Dim> block = ir.computed().sizes(node, 2);
     int rank = image.size();
     node.check(block.size() == rank, "has the block " + block + ", but the image " + image);
     List<Integer> pads = node.perAxis("pads", 2 * rank, 0);
@@ -149,7 +143,8 @@ final class PatchOperators {
       Dim pads = window.pads().get(axis).plus(window.pads().get(axis + window.rank()));
       inferred.add(lastStart.plus(window.extent(axis)).minus(pads));
     }
-    List<Dim> shape = node.optionalInput(2).map(given -> node.sizes(2)).orElse(inferred);
+    List<Dim> shape =
+        node.optionalInput(2).map(given -> ir.computed().sizes(node, 2)).orElse(inferred);
     Node y =
         ir.call(
             Indexing.SCATTER_ND,

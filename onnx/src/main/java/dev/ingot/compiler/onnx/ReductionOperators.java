@@ -37,7 +37,6 @@ final class ReductionOperators {
           // Sorted results serve also where any order would do.
           Operator.ofMany("TopK", ReductionOperators::topK)
               .inputs(2)
-              .constants(1)
               .attributes("axis k largest sorted"),
           cumulative("CumSum", Sequence.CUM_SUM, 0),
           cumulative("CumProd", Sequence.CUM_PROD, 1));
@@ -113,7 +112,7 @@ final class ReductionOperators {
   private static List<Node> topK(Use node, Emitter ir) {
     Node x = node.input(0);
     int axis = node.axis(-1);
-    Dim count = node.opset() < 10 ? Dim.of(node.integer("k")) : node.size(1);
+    Dim count = node.opset() < 10 ? Dim.of(node.integer("k")) : ir.computed().size(node, 1);
     Node indices = ir.call(argSort(axis, count, node.flag("largest", true)), x);
     OpCall gather = OpCall.of(Indexing.GATHER_ELEMENTS).with(Attributes.AXIS, axis);
     return List.of(ir.call(gather, x, indices), indices);

@@ -2,10 +2,13 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Sampling;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
@@ -13,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Resampling. */
 final class ResizeOperators {
@@ -26,12 +30,12 @@ final class ResizeOperators {
   /**
    * What becomes of one axis.
    *
-   * @param scale the factor in the coordinate formula, if it is a number
-   * @param isRatio whether that factor is just the ratio of the new size to the old
+   * @param scale the factor in the coordinate formula, as a scalar
+   * @param isRatio whether that factor is known to be just the ratio of the new size to the old
    */
-  private record Target(Dim size, Optional<Float> scale, boolean isRatio) {
+  private record Target(Dim size, Node scale, boolean isRatio) {
     static Target unchanged(Dim size) {
-      return new Target(size, Optional.of(1f), true);
+      return new Target(size, Node.literal(1), true);
     }
   }
 
@@ -39,14 +43,12 @@ final class ResizeOperators {
       List.of(
           Operator.of("Resize", ResizeOperators::resize)
               .inputs(4)
-              .constants(1, 2, 3)
               .attributes("mode coordinate_transformation_mode nearest_mode cubic_coeff_a")
               .attributes("exclude_outside extrapolation_value antialias")
               .attributes("axes keep_aspect_ratio_policy"),
           Operator.of("Upsample", ResizeOperators::upsample)
               .since(7)
               .inputs(2)
-              .constants(1)
               .attributes("mode scales"));
 
   private ResizeOperators() {}
@@ -57,29 +59,38 @@ final class ResizeOperators {
    */
   private static Node upsample(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Fraction> scales =
+    List<Node> scales =
         node.reals("scales")
-            .map(given -> given.stream().flatMap(scale -> Fraction.of(scale).stream()).toList())
-            .orElseGet(() -> node.fractions(1));
-    List<Target> targets = byScales(node, x.type().shape(), scales);
+            .map(given -> given.stream().map(Node::literal).toList())
+            .orElseGet(() -> scalars(node, ir, 1));
+    List<Target> targets = byScales(node, ir, x.type().shape(), scales);
     OpCall call =
         OpCall.of(Resize.RESIZE)
             .with(Resize.MODE, node.choice("mode", Resize.Interpolation.NEAREST))
             .with(Resize.COORDINATES, Resize.Coordinates.ASYMMETRIC);
     if (call.get(Resize.MODE) != Resize.Interpolation.NEAREST) {
-      return resample(node, ir, call, x, targets);
+      return resample(node, ir, call, x, targets, List.of());
     }
     List<Target> growing = new ArrayList<>();
     List<Target> shrinking = new ArrayList<>();
     for (int axis = 0; axis < targets.size(); axis++) {
       Target target = targets.get(axis);
-      boolean shrinks = target.scale.filter(scale -> scale < 1).isPresent();
-      shrinking.add(shrinks ? target : Target.unchanged(x.type().size(axis)));
-      growing.add(shrinks ? Target.unchanged(target.size) : target);
+      Dim from = x.type().size(axis);
+      Optional<Float> scale = number(ir, target.scale);
+      if (scale.isPresent() || target.isRatio) {
+        boolean shrinks = scale.filter(factor -> factor < 1).isPresent();
+        shrinking.add(shrinks ? target : Target.unchanged(from));
+        growing.add(shrinks ? Target.unchanged(target.size) : target);
+      } else {
+        shrinking.add(
+            new Target(from.min(target.size), ir.call(Binary.MIN, target.scale, 1), false));
+        growing.add(new Target(target.size, ir.call(Binary.MAX, target.scale, 1), false));
+      }
     }
-    Node shrunk =
-        resample(node, ir, call.with(Resize.ROUNDING, Resize.Rounding.CEIL), x, shrinking);
-    return resample(node, ir, call.with(Resize.ROUNDING, Resize.Rounding.FLOOR), shrunk, growing);
+    OpCall after = call.with(Resize.ROUNDING, Resize.Rounding.CEIL);
+    OpCall before = call.with(Resize.ROUNDING, Resize.Rounding.FLOOR);
+    Node shrunk = resample(node, ir, after, x, shrinking, List.of());
+    return resample(node, ir, before, shrunk, growing, List.of());
   }
 
   private static Node resize(Use node, Emitter ir) {
@@ -93,13 +104,15 @@ final class ResizeOperators {
     List<Dim> from = Lists.pick(x.type().shape(), axes);
     node.check(isGiven(node, 2) != isGiven(node, 3), "expects either scales or sizes");
     List<Target> chosen =
-        isGiven(node, 2) ? byScales(node, from, node.fractions(2)) : bySizes(node, from);
+        isGiven(node, 2) ? byScales(node, ir, from, scalars(node, ir, 2)) : bySizes(node, ir, from);
     List<Target> targets =
         new ArrayList<>(x.type().shape().stream().map(Target::unchanged).toList());
     for (int i = 0; i < axes.size(); i++) {
       targets.set(axes.get(i), chosen.get(i));
     }
-    return resample(node, ir, modes(node, axes), x, targets);
+    OpCall modes = modes(node);
+    boolean crops = modes.get(Resize.COORDINATES) == Resize.Coordinates.TF_CROP_AND_RESIZE;
+    return resample(node, ir, modes, x, targets, crops ? region(node, ir, axes) : List.of());
   }
 
   /** Opset 11 cannot leave these inputs out, so gives an empty tensor instead. */
@@ -110,7 +123,7 @@ final class ResizeOperators {
   }
 
   /** Reads the attributes that have an effect in the node's mode. */
-  private static OpCall modes(Use node, List<Integer> axes) {
+  private static OpCall modes(Use node) {
     Resize.Interpolation mode = node.choice("mode", Resize.Interpolation.NEAREST);
     Resize.Coordinates coordinates =
         node.choice("coordinate_transformation_mode", Resize.Coordinates.HALF_PIXEL);
@@ -126,88 +139,133 @@ final class ResizeOperators {
       call = call.with(Resize.CUBIC_COEFFICIENT, node.real("cubic_coeff_a", -0.75f));
     }
     return coordinates == Resize.Coordinates.TF_CROP_AND_RESIZE
-        ? call.with(Resize.REGION, region(node, axes))
-            .with(Resize.EXTRAPOLATION, node.real("extrapolation_value", 0))
+        ? call.with(Resize.EXTRAPOLATION, node.real("extrapolation_value", 0))
         : call;
   }
 
-  private static List<Float> region(Use node, List<Integer> axes) {
+  private static List<Node> region(Use node, Emitter ir, List<Integer> axes) {
     int rank = node.input(0).type().rank();
-    float[] given = node.constant(1).toFloatArray();
-    node.check(given.length == 2 * axes.size(), "expects a roi of " + 2 * axes.size() + " numbers");
-    List<Float> region = new ArrayList<>(Collections.nCopies(rank, 0f));
-    region.addAll(Collections.nCopies(rank, 1f));
+    List<Node> given = scalars(node, ir, 1);
+    node.check(given.size() == 2 * axes.size(), "expects a roi of " + 2 * axes.size() + " numbers");
+    List<Node> region = new ArrayList<>(Collections.nCopies(rank, Node.literal(0)));
+    region.addAll(Collections.nCopies(rank, Node.literal(1)));
     for (int i = 0; i < axes.size(); i++) {
-      region.set(axes.get(i), given[i]);
-      region.set(axes.get(i) + rank, given[i + axes.size()]);
+      region.set(axes.get(i), given.get(i));
+      region.set(axes.get(i) + rank, given.get(i + axes.size()));
     }
     return region;
   }
 
-  private static List<Target> byScales(Use node, List<Dim> from, List<Fraction> scales) {
+  /**
+   * Returns the elements of a vector of floats. Those of a known part of a concatenation are known.
+   */
+  private static List<Node> scalars(Use node, Emitter ir, int input) {
+    Node vector = node.input(input);
+    node.check(ShapeFolder.isSmall(vector), "expects a few numbers, but " + Use.describe(vector));
+    List<Node> scalars = new ArrayList<>();
+    for (Node part : vector.is(Assembly.CONCAT) ? vector.operands() : List.of(vector)) {
+      Node line = ir.flatten(ir.cast(part, ElementType.F32), 0);
+      for (long i = 0; i < line.type().size(0).value(); i++) {
+        scalars.add(ir.reshape(ir.slice(line, 0, Dim.of(i), Dim.ONE), List.of()));
+      }
+    }
+    return scalars;
+  }
+
+  private static Optional<Float> number(Emitter ir, Node scalar) {
+    return ir.known().constant(scalar).map(value -> (float) value.getDouble(0));
+  }
+
+  /** Returns the values of scalars, if they are all numbers. */
+  private static Optional<List<Float>> numbers(Emitter ir, List<Node> scalars) {
+    return Optional.of(scalars.stream().flatMap(scalar -> number(ir, scalar).stream()).toList())
+        .filter(numbers -> numbers.size() == scalars.size());
+  }
+
+  private static List<Target> byScales(Use node, Emitter ir, List<Dim> from, List<Node> scales) {
     node.check(
         scales.size() == from.size(),
         "expects " + from.size() + " scales, but has " + scales.size());
     return IntStream.range(0, from.size())
-        .mapToObj(i -> scaled(node, from.get(i), scales.get(i)))
+        .mapToObj(i -> scaled(node, ir, from.get(i), scales.get(i)))
         .toList();
   }
 
-  private static Target scaled(Use node, Dim from, Fraction scale) {
-    Fraction exact = Fraction.of(from).times(scale);
-    if (!scale.isConstant()) {
-      return new Target(exact.floor(), Optional.empty(), exact.isWhole());
+  private static Target scaled(Use node, Emitter ir, Dim from, Node scale) {
+    Optional<Float> factor = number(ir, scale);
+    node.check(factor.orElse(1f) > 0, "expects scales above zero, but has " + factor.orElse(1f));
+    Optional<Fraction> exact =
+        ir.known().elements(scale).map(known -> Fraction.of(from).times(known.get(0)));
+    if (exact.isEmpty() || (factor.isEmpty() && !exact.get().isWhole())) {
+      return new Target(ir.computedSize(ir.call(Binary.MUL, scale, from)), scale, false);
     }
-    float factor = (float) scale.value();
-    node.check(factor > 0, "expects scales above zero, but has " + factor);
-    Dim size = from.isConstant() ? Dim.of((long) ((float) from.value() * factor)) : exact.floor();
-    return new Target(size, Optional.of(factor), exact.equals(Fraction.of(size)));
+    Dim size =
+        from.isConstant() && factor.isPresent()
+            ? Dim.of((long) ((float) from.value() * factor.get()))
+            : exact.get().floor();
+    return new Target(size, scale, exact.get().equals(Fraction.of(size)));
   }
 
-  private static List<Target> bySizes(Use node, List<Dim> from) {
-    List<Dim> sizes = node.sizes(3);
+  private static List<Target> bySizes(Use node, Emitter ir, List<Dim> from) {
+    List<Dim> sizes = ir.computed().sizes(node, 3);
     node.check(sizes.size() == from.size(), "expects " + from.size() + " sizes, but has " + sizes);
+    List<Target> stretched = new ArrayList<>();
+    for (int i = 0; i < sizes.size(); i++) {
+      Node ratio = ir.call(Binary.DIV, ir.scalar(ElementType.F32, sizes.get(i)), from.get(i));
+      stretched.add(new Target(sizes.get(i), ratio, true));
+    }
     AspectPolicy policy = node.choice("keep_aspect_ratio_policy", AspectPolicy.STRETCH);
-    if (policy == AspectPolicy.STRETCH) {
-      return sizes.stream().map(size -> new Target(size, Optional.empty(), true)).toList();
+    if (policy == AspectPolicy.STRETCH || stretched.isEmpty()) {
+      return stretched;
     }
-    List<Dim> all = Lists.concat(from, sizes);
-    if (!all.stream().allMatch(Dim::isConstant)) {
-      throw node.needsFixed("that keeps the aspect ratio of a symbolic size", all);
-    }
-    double scale =
-        IntStream.range(0, from.size())
-            .mapToDouble(i -> new Fraction(sizes.get(i), from.get(i)).value())
-            .reduce(policy == AspectPolicy.NOT_LARGER ? Math::min : Math::max)
-            .orElseThrow();
+    Binary choice = policy == AspectPolicy.NOT_LARGER ? Binary.MIN : Binary.MAX;
+    Node scale =
+        stretched.stream().map(Target::scale).reduce((a, b) -> ir.call(choice, a, b)).orElseThrow();
     return from.stream()
-        .map(size -> Dim.of(Math.round(scale * (double) size.value())))
-        .map(size -> new Target(size, Optional.of((float) scale), false))
+        .map(size -> ir.computedSize(ir.call(Binary.ADD, ir.call(Binary.MUL, scale, size), 0.5)))
+        .map(size -> new Target(size, scale, false))
         .toList();
   }
 
-  private static Node resample(Use node, Emitter ir, OpCall modes, Node x, List<Target> targets) {
+  private static Node resample(
+      Use node, Emitter ir, OpCall modes, Node x, List<Target> targets, List<Node> region) {
     List<Dim> shape = targets.stream().map(Target::size).toList();
-    OpCall call = modes.with(Attributes.SHAPE, shape);
-    if (!targets.stream().allMatch(Target::isRatio)) {
-      List<Float> scales = targets.stream().flatMap(target -> target.scale.stream()).toList();
-      if (scales.size() < targets.size()) {
-        throw node.needsFixed(
-            "by a scale that varies with a size", Lists.concat(shape, x.type().shape()));
-      }
-      call = call.with(Resize.SCALES, scales);
-    } else if (shape.equals(x.type().shape()) && call.get(Resize.REGION).isEmpty()) {
+    boolean byRatios = targets.stream().allMatch(Target::isRatio);
+    if (byRatios && shape.equals(x.type().shape()) && region.isEmpty()) {
       return x;
     }
+    OpCall call = modes.with(Attributes.SHAPE, shape);
+    List<Node> scales = targets.stream().map(Target::scale).toList();
+    Optional<List<Float>> fixedScales = numbers(ir, byRatios ? List.of() : scales);
+    Optional<List<Float>> fixedRegion = numbers(ir, region);
+    if (fixedScales.isPresent() && fixedRegion.isPresent()) {
+      return apply(
+          node,
+          ir,
+          call.with(Resize.SCALES, fixedScales.get()).with(Resize.REGION, fixedRegion.get()),
+          x,
+          List.of());
+    }
+    List<Node> vectors =
+        Stream.of(scales, region)
+            .filter(scalars -> !scalars.isEmpty())
+            .map(
+                scalars -> ir.concat(scalars.stream().map(one -> ir.unsqueeze(one, 0)).toList(), 0))
+            .toList();
+    return apply(node, ir, new OpCall(Sampling.RESIZE_BY, call.attributes()), x, vectors);
+  }
+
+  /** Resizes {@code x} of any element type. */
+  private static Node apply(Use node, Emitter ir, OpCall call, Node x, List<Node> vectors) {
     ElementType element = x.type().element();
     boolean nearest = call.get(Resize.MODE) == Resize.Interpolation.NEAREST;
     if (element == ElementType.I64 || element == ElementType.I32) {
-      if (!nearest || !call.get(Resize.REGION).isEmpty()) {
-        throw node.unsupported("that interpolates or crops " + element);
+      if (!nearest || !call.get(Resize.REGION).isEmpty() || !vectors.isEmpty()) {
+        throw node.unsupported("that interpolates, crops or takes computed scales for " + element);
       }
       return pick(ir, call, x);
     }
-    Node y = ir.call(call, ir.cast(x, ElementType.F32));
+    Node y = ir.call(call, Lists.concat(List.of(ir.cast(x, ElementType.F32)), vectors));
     return nearest || !element.isInteger()
         ? ir.cast(y, element)
         : ir.call(Conversion.QUANTIZE, y, Node.literal(1), ir.scalar(element, 0));

@@ -96,8 +96,9 @@ final class SequenceOperators {
     int axis = node.axis(0);
     Optional<Node> given = node.optionalInput(1);
     if (given.filter(split -> split.type().rank() > 0).isPresent()) {
-      checkLength(node, node.sizes(1).size());
-      return SliceOperators.split(node, ir, axis, node.sizes(1));
+      List<Dim> sizes = ir.computed().sizes(node, 1);
+      checkLength(node, sizes.size());
+      return SliceOperators.split(node, ir, axis, sizes);
     }
     Dim length = node.input(0).type().size(axis);
     Dim part = given.isPresent() ? node.size(1) : Dim.ONE;

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
@@ -36,7 +37,7 @@ final class ShapeFolder {
   /** The most elements of a tensor that is taken for shape arithmetic. */
   static final int MAX_ELEMENTS = 64;
 
-  private static final Set<ElementType> SIZE_TYPES =
+  static final Set<ElementType> SIZE_TYPES =
       Set.of(ElementType.I64, ElementType.I32, ElementType.BOOL);
 
   private final KnownValues known;
@@ -99,7 +100,7 @@ final class ShapeFolder {
         || known.isSymbolic(node);
   }
 
-  private static boolean isSmall(Node node) {
+  static boolean isSmall(Node node) {
     TensorType type = node.type();
     return type.isStatic()
         && Arrays.stream(type.sizes()).allMatch(size -> size <= MAX_ELEMENTS)
@@ -140,30 +141,59 @@ final class ShapeFolder {
     }
     Op op = node.plainCall().orElseThrow().op();
     try {
-      if (op instanceof Unary
-          || op instanceof Binary
-          || op == Conversion.CAST
-          || op == Conversion.WHERE) {
+      if (isPointwise(op)) {
         return pointwise(node, op, operands);
       }
       if (op instanceof Reduce reduce) {
         return reduction(node, reduce, operands.get(0));
       }
-      return rearrangement(node, operands);
+      return rearrangement(node, operands, Fraction.of(Dim.ZERO));
     } catch (TypeException tooLargeToState) {
       // The node stays and computes the value when the model runs.
       return Optional.empty();
     }
   }
 
-  private Optional<List<Fraction>> pointwise(Node node, Op op, List<List<Fraction>> operands) {
+  static boolean isPointwise(Op op) {
+    return op instanceof Unary
+        || op instanceof Binary
+        || op == Conversion.CAST
+        || op == Conversion.WHERE;
+  }
+
+  /** For each element of a pointwise node, picks those of its operands that broadcast to it. */
+  static <T> List<List<T>> argumentsOfEach(Node node, List<List<T>> operands) {
     List<Tensor> sources =
         node.operands().stream().map(x -> broadcastPositions(x.type(), node.type())).toList();
+    return IntStream.range(0, sources.get(0).elementCount())
+        .mapToObj(
+            at ->
+                IntStream.range(0, operands.size())
+                    .mapToObj(i -> operands.get(i).get((int) sources.get(i).getLong(at)))
+                    .toList())
+        .toList();
+  }
+
+  /**
+   * A quotient of two sizes rounds to the same whole number in floats as it does exactly. What is
+   * computed from it need not: {@code h * (96 / h)} is below 96 for some {@code h}. That is left to
+   * the floats of each call.
+   */
+  private static boolean roundsAgain(Op op, List<Fraction> arguments) {
+    boolean isArithmetic =
+        op == Unary.RECIPROCAL
+            || (op instanceof Binary
+                && op.has(Trait.BINARY)
+                && op != Binary.MIN
+                && op != Binary.MAX);
+    return isArithmetic && arguments.stream().anyMatch(x -> !x.denominator().isConstant());
+  }
+
+  private Optional<List<Fraction>> pointwise(Node node, Op op, List<List<Fraction>> operands) {
     List<Fraction> results = new ArrayList<>();
-    for (int at = 0; at < sources.get(0).elementCount(); at++) {
-      List<Fraction> arguments = new ArrayList<>();
-      for (int i = 0; i < operands.size(); i++) {
-        arguments.add(operands.get(i).get((int) sources.get(i).getLong(at)));
+    for (List<Fraction> arguments : argumentsOfEach(node, operands)) {
+      if (roundsAgain(op, arguments)) {
+        return Optional.empty();
       }
       Optional<Fraction> result = algebra.apply(op, node.type().element(), arguments);
       if (result.isEmpty()) {
@@ -197,7 +227,7 @@ final class ShapeFolder {
   }
 
   /** Runs an op that only moves elements on their positions, and reads off where each went. */
-  private Optional<List<Fraction>> rearrangement(Node node, List<List<Fraction>> operands) {
+  <T> Optional<List<T>> rearrangement(Node node, List<List<T>> operands, T zero) {
     OpCall call = node.plainCall().orElseThrow();
     boolean scatters =
         call.op() == Indexing.SCATTER_ND && call.get(Indexing.UPDATE) == Indexing.Update.REPLACE;
@@ -205,7 +235,7 @@ final class ShapeFolder {
       return Optional.empty();
     }
     // Position 0 holds the zero that a pad fills in.
-    List<Fraction> pool = new ArrayList<>(List.of(Fraction.of(Dim.ZERO)));
+    List<T> pool = new ArrayList<>(List.of(zero));
     List<Tensor> arguments = new ArrayList<>();
     for (int i = 0; i < operands.size(); i++) {
       Node operand = node.operand(i);

@@ -188,7 +188,7 @@ final class SignalOperators {
     return Operator.of(
             name,
             (node, ir) -> {
-              Dim size = node.size(0);
+              Dim size = ir.computed().size(node, 0);
               Dim period = node.flag("periodic", true) ? size : size.plus(-1);
               Node positions = ir.cast(ir.iota(size), ElementType.F32);
               Node turns = ir.div(positions, ir.scalar(ElementType.F32, period));
@@ -199,7 +199,6 @@ final class SignalOperators {
               }
               return asOutputType(node, ir, sum);
             })
-        .constants(0)
         .attributes("output_datatype periodic");
   }
 

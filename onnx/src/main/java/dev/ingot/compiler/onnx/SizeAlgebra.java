@@ -69,6 +69,10 @@ final class SizeAlgebra {
     }
   }
 
+  boolean mayBeOne(Dim size) {
+    return size.mayBeOne() && !isAtLeast(size, Dim.of(2));
+  }
+
   Dim min(Dim a, Dim b) {
     return isAtLeast(a, b) ? b : isAtLeast(b, a) ? a : a.min(b);
   }

@@ -4,10 +4,13 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,11 +24,10 @@ final class SliceOperators {
       List.of(
           Operator.of("Slice", SliceOperators::slice)
               .inputs(5)
-              .constants(1, 2, 3, 4)
+              .constants(3)
               .attributes("starts ends axes"),
           Operator.ofMany("Split", SliceOperators::split)
               .inputs(2)
-              .constants(1)
               .attributes("axis split num_outputs"),
           Operator.of("Concat", SliceOperators::concat)
               .inputs(Operator.ANY_NUMBER)
@@ -33,15 +35,18 @@ final class SliceOperators {
           Operator.of("Pad", SliceOperators::pad)
               .since(2)
               .inputs(4)
-              .constants(1, 3)
+              .constants(3)
               .attributes("mode pads value"));
 
   private SliceOperators() {}
 
   private static Node slice(Use node, Emitter ir) {
     Node x = node.input(0);
-    List<Dim> starts = node.sizes("starts", 1).orElseThrow(() -> node.invalid("needs starts"));
-    List<Dim> ends = node.sizes("ends", 2).orElseThrow(() -> node.invalid("needs ends"));
+    ComputedSizes computed = ir.computed();
+    List<Node> starts =
+        computed.scalars(node, "starts", 1).orElseThrow(() -> node.invalid("needs starts"));
+    List<Node> ends =
+        computed.scalars(node, "ends", 2).orElseThrow(() -> node.invalid("needs ends"));
     int count = starts.size();
     List<Integer> axes =
         node.axes(3, x.type().rank())
@@ -49,20 +54,64 @@ final class SliceOperators {
                 () ->
                     node.axes(
                         LongStream.range(0, count).boxed().toList(), node.input(0).type().rank()));
-    List<Long> steps = node.integers("steps", 4).orElse(Collections.nCopies(count, 1L));
+    List<Node> steps =
+        computed
+            .scalars(node, "steps", 4)
+            .orElse(Collections.nCopies(count, ir.scalar(ElementType.I64, 1)));
     node.check(
         ends.size() == count && axes.size() == count && steps.size() == count,
         "expects as many ends, axes and steps as its " + count + " starts");
-    node.check(!steps.contains(0L), "expects no step of 0");
     for (int i = 0; i < count; i++) {
-      int step = (int) Math.min(Math.max(steps.get(i), -Tensor.MAX_ELEMENTS), Tensor.MAX_ELEMENTS);
-      // PyTorch's roll writes "to the end" as the number of elements. That falls short only in an
-      // empty tensor, and to allow for it would make every later size an ever longer expression.
-      boolean toTheEnd = !ends.get(i).isConstant() && ends.get(i).equals(x.type().elementCount());
-      Dim end = toTheEnd ? x.type().size(axes.get(i)) : ends.get(i);
-      x = sliceAxis(ir, x, axes.get(i), starts.get(i), end, step);
+      Node step =
+          ir.call(
+              Binary.MIN,
+              ir.call(Binary.MAX, steps.get(i), -Tensor.MAX_ELEMENTS),
+              Tensor.MAX_ELEMENTS);
+      Optional<Integer> stride =
+          computed.known(step).filter(Dim::isConstant).map(size -> (int) size.value());
+      node.check(!stride.equals(Optional.of(0)), "expects no step of 0");
+      Optional<Dim> start = computed.known(starts.get(i));
+      Optional<Dim> end = computed.known(ends.get(i));
+      x =
+          stride.isPresent() && start.isPresent() && end.isPresent()
+              ? sliceAxis(
+                  ir, x, axes.get(i), start.get(), endOf(x, axes.get(i), end.get()), stride.get())
+              : sliceByData(ir, x, axes.get(i), starts.get(i), ends.get(i), step);
     }
     return x;
+  }
+
+  /**
+   * PyTorch's roll writes "to the end" as the number of elements. That falls short only in an empty
+   * tensor, and to allow for it would make every later size an ever longer expression.
+   */
+  private static Dim endOf(Node x, int axis, Dim end) {
+    return !end.isConstant() && end.equals(x.type().elementCount()) ? x.type().size(axis) : end;
+  }
+
+  /**
+   * Only the result's size becomes a symbol. A computed start stays data, or each would need a
+   * plan.
+   */
+  private static Node sliceByData(Emitter ir, Node x, int axis, Node start, Node end, Node step) {
+    Node length = ir.scalar(ElementType.I64, ir.algebra().assumeNatural(x.type().size(axis)));
+    Node backward = ir.cast(ir.call(Binary.LESS, step, 0), ElementType.I64);
+    Node highest = ir.sub(length, backward);
+    Node first = ir.call(Binary.MIN, ir.call(Binary.MAX, fromStart(ir, start, length), 0), highest);
+    Node lowest = ir.call(Unary.NEG, backward);
+    Node last =
+        ir.call(Binary.MIN, ir.call(Binary.MAX, fromStart(ir, end, length), lowest), highest);
+    Dim size = ir.computedSize(GeneratorOperators.stepCount(ir, ir.sub(last, first), step));
+    Optional<Dim> offset = ir.computed().known(first);
+    Optional<Dim> stride = ir.computed().known(step).filter(Dim::isConstant);
+    return offset.isPresent() && stride.isPresent()
+        ? ir.slice(x, axis, offset.get(), size, (int) stride.get().value())
+        : ir.gather(x, ir.add(ir.mul(ir.iota(size), step), first), axis);
+  }
+
+  private static Node fromStart(Emitter ir, Node index, Node length) {
+    Node isNegative = ir.cast(ir.call(Binary.LESS, index, 0), ElementType.I64);
+    return ir.add(index, ir.mul(length, isNegative));
   }
 
   private static Node sliceAxis(Emitter ir, Node x, int axis, Dim start, Dim end, int step) {
@@ -114,7 +163,8 @@ final class SliceOperators {
     int axis = node.axis(0);
     Dim length = x.type().size(axis);
     List<Dim> sizes =
-        node.sizes("split", 1)
+        ir.computed()
+            .sizes(node, "split", 1)
             .filter(given -> !given.isEmpty())
             .orElseGet(() -> equalParts(node, length));
     node.check(
@@ -180,7 +230,7 @@ final class SliceOperators {
   private static Node pad(Use node, Emitter ir) {
     Node x = node.input(0);
     int rank = x.type().rank();
-    List<Dim> pads = padsOfAllAxes(node, rank);
+    List<Dim> pads = padsOfAllAxes(node, ir, rank);
     Assembly.Mode mode = node.choice("mode", Assembly.Mode.CONSTANT);
     List<Dim> added = pads.stream().map(ir.algebra()::positivePart).toList();
     // Modes that repeat elements see only what a negative pad leaves.
@@ -194,8 +244,15 @@ final class SliceOperators {
     return mode == Assembly.Mode.CONSTANT ? crop(padded, pads, added, ir) : padded;
   }
 
-  private static List<Dim> padsOfAllAxes(Use node, int rank) {
-    List<Dim> given = node.sizes("pads", 1).orElseThrow(() -> node.invalid("needs pads"));
+  private static List<Dim> padsOfAllAxes(Use node, Emitter ir, int rank) {
+    List<Dim> given =
+        ir
+            .computed()
+            .scalars(node, "pads", 1)
+            .orElseThrow(() -> node.invalid("needs pads"))
+            .stream()
+            .map(ir.computed()::signed)
+            .toList();
     List<Integer> axes = node.axes(3, rank).orElse(Lists.range(0, rank));
     node.check(
         given.size() == 2 * axes.size(), "expects " + 2 * axes.size() + " pads, but has " + given);

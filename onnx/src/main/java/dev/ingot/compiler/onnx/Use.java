@@ -339,6 +339,10 @@ final class Use {
 
   /** Refuses a use that is fine once the given sizes are numbers. */
   UnsupportedException needsFixed(String use, Collection<Dim> sizes) {
+    if (sizes.stream().anyMatch(known::dependsOnData)) {
+      return new UnsupportedException(
+          unsupported(use).getMessage() + ", and that size depends on data");
+    }
     String options =
         sizes.stream()
             .flatMap(size -> size.symbols().stream())
@@ -358,7 +362,7 @@ final class Use {
     return (int) value;
   }
 
-  private void checkSingle(int index) {
+  void checkSingle(int index) {
     Node input = input(index);
     check(input.type().elementCount().is(1), "expects one element, but " + describe(input));
   }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
@@ -12,6 +14,7 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -46,7 +49,7 @@ final class Agreement {
   static void check(
       Graph graph, Map<String, Tensor> feed, Map<String, Tensor> expected, Tolerance tolerance) {
     assertThat(brokenRequirements(graph, feed)).isEmpty();
-    Map<String, Dim> symbols = Bindings.shapesOf(feed).resolve(graph);
+    Map<String, Dim> symbols = symbols(graph, feed);
     Map<String, Tensor> actual = Evaluator.run(graph, feed);
     assertThat(actual.keySet()).containsExactlyInAnyOrderElementsOf(expected.keySet());
     expected.forEach(
@@ -60,7 +63,7 @@ final class Agreement {
   }
 
   static List<Requirement> brokenRequirements(Graph graph, Map<String, Tensor> feed) {
-    Map<String, Dim> symbols = Bindings.shapesOf(feed).resolve(graph);
+    Map<String, Dim> symbols = symbols(graph, feed);
     return graph.nodes().stream()
         .flatMap(node -> node.requirements().stream())
         .filter(
@@ -72,6 +75,16 @@ final class Agreement {
                   : excess < 0;
             })
         .toList();
+  }
+
+  private static Map<String, Dim> symbols(Graph graph, Map<String, Tensor> feed) {
+    Map<String, Dim> symbols = new HashMap<>(Bindings.shapesOf(feed).resolve(graph));
+    for (String symbol : graph.definedSymbols()) {
+      Node definer = graph.definer(symbol).orElseThrow();
+      Graph counting = Pruning.to(graph, graph.inputs(), List.of(definer));
+      symbols.put(symbol, Dim.of(Evaluator.run(counting, feed).get(definer.name()).getLong(0)));
+    }
+    return symbols;
   }
 
   /** Returns the op of each node that does work. */

@@ -99,19 +99,17 @@ class OnnxModelTest {
                     .input("count", ElementType.I64, 1)
                     .function("Twice", twice)
                     .node("local.Twice", "count", "doubled")
-                    .node("Shape", "x", "shape")
-                    .node("Concat", "doubled shape", "target", "axis", 0)
-                    .node("Expand", "x target", "y")
+                    .node("Unsqueeze", "x doubled", "y")
                     .output("y")));
 
     assertThat(model.inputsNeededAsConstants()).containsExactly("count");
     assertThatThrownBy(() -> model.toGraph(Bindings.NONE))
         .isInstanceOf(UnsupportedException.class)
-        .hasMessageContainingAll("net.onnx: node \"/y\": Expand", "--const count=F.npy")
+        .hasMessageContainingAll("net.onnx: node \"/y\": Unsqueeze", "--const count=F.npy")
         .hasMessageNotContaining("--const x");
     Bindings bound =
-        new Bindings(Map.of(), Map.of(), Map.of("count", Tensor.of(new long[] {2}, 1)));
-    assertThat(model.toGraph(bound).graph().outputs().get(0).type()).hasToString("f32[4, n]");
+        new Bindings(Map.of(), Map.of(), Map.of("count", Tensor.of(new long[] {0}, 1)));
+    assertThat(model.toGraph(bound).graph().outputs().get(0).type()).hasToString("f32[1, n]");
   }
 
   @Test
@@ -187,16 +185,16 @@ class OnnxModelTest {
     Path file =
         save(
             model()
-                .node("NonZero", "x", "a")
+                .node("RandomUniformLike", "x", "a")
                 .node("com.example.Fancy", "a", "b")
-                .node("NonZero", "b", "c")
+                .node("RandomUniformLike", "b", "c")
                 .output("c"));
 
     assertThatThrownBy(() -> OnnxModel.read(file))
         .isInstanceOf(UnsupportedException.class)
         .hasMessage(
             file
-                + ": 2 operators are not supported: NonZero (node \"/a\" and 1 more),"
+                + ": 2 operators are not supported: RandomUniformLike (node \"/a\" and 1 more),"
                 + " com.example.Fancy (node \"/b\")");
   }
 
@@ -213,7 +211,6 @@ class OnnxModelTest {
         new Object[] {
           model().node("Cast", "x", "y", "to", 8), "node \"/y\": the element type string"
         },
-        new Object[] {model().node("Squeeze", "x", "y"), "--dim n=N"},
         new Object[] {
           model().integers("s", 1, 1, 1, 1, 1, 1, 1, 1, -1).node("Reshape", "x s", "y"),
           "a rank of 9"

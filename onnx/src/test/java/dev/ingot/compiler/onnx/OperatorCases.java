@@ -34,6 +34,7 @@ final class OperatorCases {
             attention(),
             quantized(),
             rare(),
+            DataDependentCases.all(),
             RecurrentCases.all(),
             SignalCases.all(),
             ContribCases.all(),

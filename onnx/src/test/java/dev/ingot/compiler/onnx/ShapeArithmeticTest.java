@@ -1,15 +1,13 @@
 package dev.ingot.compiler.onnx;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tensor.UnsupportedException;
 import dev.ingot.tensor.random.RandomTensors;
 import java.nio.file.Path;
 import java.util.List;
@@ -246,22 +244,38 @@ class ShapeArithmeticTest {
   }
 
   @Test
-  void asksForFixedSizesWhereItCannotFollow() {
-    OnnxModel model =
-        OnnxModel.read(
-            model()
-                .node("Cast", "h", "real", "to", 1)
-                .node("Sqrt", "real", "root")
-                .node("Cast", "root", "side", "to", 7)
-                .node("Concat", "side side -1", "target", "axis", 0)
-                .node("Reshape", "x target", "y")
-                .output("y")
-                .save(folder.resolve("model.onnx")));
+  void computesInEachCallWhatItCannotFollow() {
+    Path file =
+        model()
+            .node("Cast", "h", "real", "to", 1)
+            .node("Sqrt", "real", "root")
+            .node("Cast", "root", "side", "to", 7)
+            .node("Concat", "side side w", "target", "axis", 0)
+            .node("Expand", "side target", "y")
+            .output("y")
+            .save(folder.resolve("model.onnx"));
 
-    assertThatThrownBy(() -> model.toGraph(Bindings.NONE))
-        .isInstanceOf(UnsupportedException.class)
-        .hasMessageContainingAll("node \"/y\"", "--dim h=N");
-    Graph fixed = model.toGraph(new Bindings(Map.of("h", 9L), Map.of(), Map.of())).graph();
-    assertThat(fixed.outputs().get(0).type()).hasToString("f32[3, 3, w]");
+    Graph graph = Agreement.check(file, image(9, 2), image(5, 3));
+
+    assertThat(graph.outputs().get(0).type()).hasToString("i64[k1, k1, w]");
+  }
+
+  @Test
+  void roundsAProductWithAQuotientOfSizesAsFloatsDo() {
+    Path file =
+        model()
+            .initializer("side", Tensor.scalar(96))
+            .node("Cast", "h", "real", "to", 1)
+            .node("Reciprocal", "real", "inverse")
+            .node("Mul", "inverse side", "scale")
+            .node("Mul", "real scale", "scaled")
+            .node("Cast", "scaled", "target", "to", 7)
+            .node("ConstantOfShape", "target", "y")
+            .output("y")
+            .save(folder.resolve("model.onnx"));
+
+    Graph graph = Agreement.check(file, image(40, 1), image(61, 1));
+
+    assertThat(Evaluator.run(graph, image(61, 1)).get("y").shape()).containsExactly(95);
   }
 }

@@ -9,6 +9,7 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.SizeGuard;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.patterns.rewrite.FoldingBudget;
@@ -37,6 +38,7 @@ public final class DropNoOps implements Rewrite {
         || op instanceof Assembly
         || op instanceof Reduce
         || op == Conversion.CAST
+        || op == SizeGuard.GUARD
         || NEUTRAL.containsKey(op);
   }
 

@@ -106,8 +106,10 @@ final class LiteralReader {
           switch (factor.function.getText()) {
             case "min" -> size(factor.size(0)).min(size(factor.size(1)));
             case "max" -> size(factor.size(0)).max(size(factor.size(1)));
+            case "broadcast" -> Dim.broadcast(List.of(size(factor.size(0)), size(factor.size(1))));
             default ->
-                throw source.error(factor.function, "the functions of sizes are min and max");
+                throw source.error(
+                    factor.function, "the functions of sizes are min, max and broadcast");
           };
     } else {
       size = factor.name() != null ? Dim.symbol(name(factor.name())) : size(factor.size(0));

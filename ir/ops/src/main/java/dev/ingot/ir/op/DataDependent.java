@@ -37,8 +37,24 @@ public enum DataDependent implements Op {
     }
   },
 
+  /** How many elements of a mask are true, as an i64 scalar. */
+  COUNT_NONZERO {
+    @Override
+    public TensorType infer(Inference in) {
+      in.expectElement(0, ElementTypes.TRUTH);
+      return TensorType.of(ElementType.I64);
+    }
+
+    @Override
+    public Tensor evaluate(Evaluation in) {
+      Tensor x = in.operand(0);
+      return in.fromLongs(
+          any -> IntStream.range(0, x.elementCount()).filter(i -> x.getLong(i) != 0).count());
+    }
+  },
+
   /**
-   * The coordinates of the first {@code size} elements other than zero, as {@code i64[rank, size]}.
+   * The coordinates of the first {@code size} true elements of a mask, as {@code i64[rank, size]}.
    * Zeros fill the columns that are left over.
    */
   NONZERO {
@@ -136,7 +152,7 @@ public enum DataDependent implements Op {
   public Signature signature() {
     return switch (this) {
       case DEFINE_SIZE, NONZERO -> Signature.of(1, SIZE);
-      case DENSE_RANK -> Signature.of(1);
+      case COUNT_NONZERO, DENSE_RANK -> Signature.of(1);
       case NON_MAX_SUPPRESSION -> Signature.of(3, SIZE, CENTERED).upTo(4);
     };
   }

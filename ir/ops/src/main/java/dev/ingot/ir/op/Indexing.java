@@ -230,7 +230,11 @@ public enum Indexing implements Op {
   }
 
   private static int index(Evaluation in, int position, long size) {
-    long index = in.operand(1).getLong(position);
+    return checkedIndex(in.operand(1).getLong(position), size);
+  }
+
+  /** Counts an index from the start. */
+  static int checkedIndex(long index, long size) {
     if (index < -size || index >= size) {
       throw new IngotException("index " + index + " is out of range for a size of " + size);
     }

@@ -164,6 +164,11 @@ public final class Inference {
     broadcast(type(index).shape(), target.shape());
   }
 
+  /** Types another call of the first {@code count} operands. */
+  TensorType inferAs(OpCall other, int count) {
+    return other.infer(operands.subList(0, count), unproved);
+  }
+
   /** Describes all operands. */
   String all() {
     return operands.stream().map(Operand::toString).collect(Collectors.joining(" and "));

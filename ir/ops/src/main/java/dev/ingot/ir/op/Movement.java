@@ -118,13 +118,26 @@ public enum Movement implements Op {
     }
   },
 
-  /** Broadcasts against {@code shape}. */
+  /** Broadcasts against {@code shape}. It also stretches a symbolic size that is 1 in a call. */
   EXPAND {
     @Override
     public TensorType infer(Inference in) {
       List<Dim> shape = in.get(SHAPE);
       shape.forEach(size -> in.expectAtLeast(size, Dim.ZERO, () -> "no negative size in " + shape));
-      return in.type(0).withShape(in.broadcast(in.type(0).shape(), shape));
+      List<Dim> stretched = new ArrayList<>(in.type(0).shape());
+      for (int back = 1; back <= Math.min(shape.size(), stretched.size()); back++) {
+        Dim size = in.type(0).size(-back);
+        Dim target = shape.get(shape.size() - back);
+        if (!size.isConstant() && size.mayBeOne() && !target.is(1) && !target.equals(size)) {
+          Dim isOne = size.min(Dim.of(2).minus(size).max(Dim.ZERO));
+          in.expectEqual(
+              size,
+              target.plus(Dim.ONE.minus(target).times(isOne)),
+              () -> "%s to be 1 or %s, so that %s broadcasts".formatted(size, target, in.type(0)));
+          stretched.set(stretched.size() - back, target);
+        }
+      }
+      return in.type(0).withShape(in.broadcast(stretched, shape));
     }
 
     @Override
@@ -153,11 +166,28 @@ public enum Movement implements Op {
     Formula g = in.gradient();
     return Optional.of(
         switch (this) {
-          case IDENTITY, EXPAND -> g;
+          case IDENTITY -> g;
+          case EXPAND -> unstretched(g, Dim.toRank(in.operand(0).shape(), g.rank()));
           case RESHAPE -> g.reshaped(in.operand(0).shape());
           case TRANSPOSE -> g.transposed(Permutation.of(in.get(PERM)).inverse().toList());
           case SLICE -> unsliced(in);
         });
+  }
+
+  /** Sums over the repeats of each symbolic axis: all of them if it is 1 in a call, or else one. */
+  private static Formula unstretched(Formula gradient, List<Dim> source) {
+    Formula g = gradient;
+    for (int axis = 0; axis < source.size(); axis++) {
+      Dim size = source.get(axis);
+      if (!size.isConstant() && !size.equals(g.size(axis))) {
+        List<Dim> shape = new ArrayList<>(g.shape());
+        shape.set(axis, size);
+        List<Dim> split = new ArrayList<>(shape);
+        split.add(axis, g.size(axis).floorDiv(size.max(Dim.ONE)));
+        g = g.reshaped(split).reduced(Reduce.REDUCE_SUM, List.of(axis)).reshaped(shape);
+      }
+    }
+    return g;
   }
 
   private static Formula unsliced(Derivation in) {

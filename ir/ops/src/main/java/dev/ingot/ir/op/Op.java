@@ -22,6 +22,8 @@ public sealed interface Op
         Indexing,
         Sequence,
         DataDependent,
+        Sampling,
+        SizeGuard,
         Recurrence,
         LinearAttention,
         Trigonometry,

@@ -1,5 +1,7 @@
 package dev.ingot.ir.type;
 
+import java.util.List;
+
 /** A factor of a {@link Dim} that sums and products cannot take apart. Text is its identity. */
 sealed interface Atom {
   Interval range();
@@ -43,6 +45,28 @@ sealed interface Atom {
 
     private static String operand(Dim dim) {
       return dim.isConstant() || dim.symbolName().isPresent() ? dim.toString() : "(" + dim + ")";
+    }
+  }
+
+  /** What sizes broadcast to, of which any may be 1. They are distinct, sorted and no numbers. */
+  record Broadcast(List<Dim> members) implements Atom {
+    @Override
+    public Interval range() {
+      return new Interval(
+          0, members.stream().mapToDouble(size -> size.range().high()).max().orElseThrow());
+    }
+
+    @Override
+    public <T> T fold(Dim.Algebra<T> algebra) {
+      return algebra.broadcast(members.stream().map(size -> size.fold(algebra)).toList());
+    }
+
+    @Override
+    public String toString() {
+      return members.stream()
+          .map(Dim::toString)
+          .reduce((a, b) -> "broadcast(" + a + ", " + b + ")")
+          .orElseThrow();
     }
   }
 

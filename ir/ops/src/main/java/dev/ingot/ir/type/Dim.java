@@ -5,6 +5,7 @@ import dev.ingot.tensor.limit.Limits;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongBinaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A size: a number, or an integer expression over symbols, each of which is zero or more.
@@ -44,6 +46,12 @@ public final class Dim {
     T min(T left, T right);
 
     T max(T left, T right);
+
+    /** Returns the largest of sizes that are equal or 1, or else 0 if one of them is. */
+    default T broadcast(List<T> sizes) {
+      T largest = sizes.stream().reduce(this::max).orElseThrow();
+      return times(largest, sizes.stream().reduce(constant(1), this::min));
+    }
   }
 
   /** Ends a proof whose cases multiply. What is not proved is checked when the model is called. */
@@ -92,6 +100,22 @@ public final class Dim {
     return factors.stream().reduce(ONE, Dim::times);
   }
 
+  /** Returns the size to which {@code sizes} broadcast in a call where they do. */
+  public static Dim broadcast(List<Dim> sizes) {
+    List<Dim> members =
+        sizes.stream()
+            .flatMap(size -> size.broadcastMembers().stream())
+            .filter(size -> !size.is(1))
+            .distinct()
+            .sorted(Comparator.comparing(Dim::toString))
+            .toList();
+    List<Long> numbers = members.stream().filter(Dim::isConstant).map(Dim::value).toList();
+    if (!numbers.isEmpty()) {
+      return numbers.contains(0L) ? ZERO : of(Collections.max(numbers));
+    }
+    return members.size() < 2 ? product(members) : atom(new Atom.Broadcast(members));
+  }
+
   private static Dim atom(Atom atom) {
     Interval range = atom.range();
     return range.low() == range.high() && Math.abs(range.low()) < Integer.MAX_VALUE
@@ -122,12 +146,31 @@ public final class Dim {
 
   /** Returns the name of the symbol, if this is one symbol and nothing more. */
   public Optional<String> symbolName() {
-    return terms.size() == 1
-            && terms.containsValue(1L)
-            && terms.firstKey().atoms().size() == 1
-            && terms.firstKey().atoms().get(0) instanceof Atom.Symbol symbol
-        ? Optional.of(symbol.name())
-        : Optional.empty();
+    return soleAtom() instanceof Atom.Symbol symbol ? Optional.of(symbol.name()) : Optional.empty();
+  }
+
+  /** Returns the sizes of which this is the {@link #broadcast}, or else just this. */
+  public List<Dim> broadcastMembers() {
+    return soleAtom() instanceof Atom.Broadcast broadcast ? broadcast.members() : List.of(this);
+  }
+
+  private @Nullable Atom soleAtom() {
+    return terms.size() == 1 && terms.containsValue(1L) && terms.firstKey().atoms().size() == 1
+        ? terms.firstKey().atoms().get(0)
+        : null;
+  }
+
+  /**
+   * Tells whether this could be 1, as {@code n} could, but neither {@code n + 2} nor {@code 4 * n}.
+   */
+  public boolean mayBeOne() {
+    Dim excess = plus(-1);
+    long step =
+        excess.terms.headMap(Monomial.ONE).values().stream()
+            .map(BigInteger::valueOf)
+            .reduce(BigInteger.ZERO, BigInteger::gcd)
+            .longValue();
+    return step == 0 ? is(1) : excess.constantTerm() % step == 0 && !isAtLeast(of(2));
   }
 
   /** Returns the names of all symbols in this expression. */
@@ -143,6 +186,8 @@ public final class Dim {
         } else if (atom instanceof Atom.Extreme extreme) {
           names.addAll(extreme.left().symbols());
           names.addAll(extreme.right().symbols());
+        } else if (atom instanceof Atom.Broadcast broadcast) {
+          broadcast.members().forEach(member -> names.addAll(member.symbols()));
         }
       }
     }

@@ -1,5 +1,6 @@
 package dev.ingot.ir.type;
 
+import java.util.List;
 import java.util.Map;
 
 /** Rebuilds a size with some of its symbols replaced. */
@@ -37,5 +38,10 @@ record Substitution(Map<String, Dim> bindings) implements Dim.Algebra<Dim> {
   @Override
   public Dim max(Dim left, Dim right) {
     return left.max(right);
+  }
+
+  @Override
+  public Dim broadcast(List<Dim> sizes) {
+    return Dim.broadcast(sizes);
   }
 }

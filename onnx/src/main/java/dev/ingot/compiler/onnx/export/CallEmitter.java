@@ -20,7 +20,9 @@ import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Sampling;
 import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.op.SizeGuard;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.view.Permutation;
@@ -82,6 +84,9 @@ final class CallEmitter {
     if (op instanceof DataDependent dependent) {
       return new DataDependentEmitter(body, node).operator(dependent);
     }
+    if (op instanceof Sampling sampling) {
+      return new DataDependentEmitter(body, node).operator(sampling);
+    }
     if (op instanceof Loss loss) {
       return loss(loss);
     }
@@ -94,7 +99,7 @@ final class CallEmitter {
     if (op == Quantization.DYNAMIC_LEVELS) {
       return levels();
     }
-    if (op == Placement.SYNC) {
+    if (op == Placement.SYNC || op == SizeGuard.GUARD) {
       return of("Identity");
     }
     throw lacking();

@@ -128,12 +128,19 @@ final class WindowEmitter {
     if (region.isEmpty() && call.get(Resize.COORDINATES) == Resize.Coordinates.TF_CROP_AND_RESIZE) {
       region = Lists.concat(Collections.nCopies(rank + 2, 0f), Collections.nCopies(rank + 2, 1f));
     }
-    return body.operator(
+    return withModes(
+        body.operator(
             "Resize",
             x(),
             region.isEmpty() ? "" : floats(region),
             scales.isEmpty() ? "" : floats(scales),
-            scales.isEmpty() ? body.sizes(node.type().shape()) : "")
+            scales.isEmpty() ? body.sizes(node.type().shape()) : ""),
+        call);
+  }
+
+  /** Gives a Resize the modes of {@code call}. */
+  static Operator withModes(Operator resize, OpCall call) {
+    return resize
         .with("mode", call.get(Resize.MODE))
         .with("coordinate_transformation_mode", call.get(Resize.COORDINATES))
         .with("nearest_mode", call.get(Resize.ROUNDING))

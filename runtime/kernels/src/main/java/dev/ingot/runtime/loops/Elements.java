@@ -119,6 +119,16 @@ public final class Elements {
     floatWindows[piece(index)].get(position(index) / Float.BYTES, floats);
   }
 
+  /** Writes {@code floats} to neighbouring elements, which lie within one piece. */
+  void write(long index, float[] floats) {
+    floatWindows[piece(index)].put(position(index) / Float.BYTES, floats);
+  }
+
+  /** Reads eight neighbouring elements of one byte at once. */
+  long getEightBytes(long index) {
+    return window(index).getLong(position(index));
+  }
+
   void read(long index, long stride, RowBuffer row, int count) {
     if (type != ElementType.F32) {
       if (stride == 0) {

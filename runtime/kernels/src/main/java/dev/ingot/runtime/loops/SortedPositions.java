@@ -27,7 +27,7 @@ public record SortedPositions(int axis, boolean descending) implements Loop {
   }
 
   /** Maps an element to a signed number that sorts as it does, with NaN last and zeros equal. */
-  private static long key(Elements source, long index) {
+  static long key(Elements source, long index) {
     if (source.type() == ElementType.F32) {
       int bits = Float.floatToIntBits(source.getFloat(index));
       return bits < 0 ? -(bits & Integer.MAX_VALUE) : bits;

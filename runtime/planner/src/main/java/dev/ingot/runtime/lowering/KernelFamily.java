@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Lowered;
@@ -16,6 +17,7 @@ import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Sampling;
 import dev.ingot.ir.op.Sequence;
 import java.util.List;
 
@@ -34,6 +36,7 @@ enum KernelFamily {
   RESIZE,
   ASSEMBLY,
   INDEXING,
+  DETECTION,
   /** The op has no kernel. */
   EVALUATED;
 
@@ -80,6 +83,14 @@ enum KernelFamily {
       return op == Sequence.IOTA
           ? ASSEMBLY
           : ALONG_AXES.taking(op, Sequence.CUM_SUM, Sequence.ARG_SORT);
+    } else if (op instanceof DataDependent) {
+      return DETECTION.taking(
+          op,
+          DataDependent.COUNT_NONZERO,
+          DataDependent.NONZERO,
+          DataDependent.NON_MAX_SUPPRESSION);
+    } else if (op instanceof Sampling) {
+      return DETECTION.taking(op, Sampling.GRID_SAMPLE, Sampling.ROI_ALIGN);
     } else if (op instanceof Quantization) {
       return ALONG_AXES.taking(op, Quantization.DYNAMIC_LEVELS);
     } else if (op instanceof Backward) {

@@ -257,6 +257,12 @@ final class KernelLowering {
       case RESIZE -> resizes.lower(all.get(0), operation.call(), shape, links);
       case ASSEMBLY -> assemblies.lower(operation, all, shape, links);
       case INDEXING -> chains.apply(indexings.lower(operation, all, shape), links);
+      case DETECTION ->
+          chains.apply(
+              new Detections(emitter)
+                  .lower(operation, all)
+                  .orElseGet(() -> evaluate(operation, all)),
+              links);
       case EVALUATED -> chains.apply(evaluate(operation, all), links);
       case POINTWISE -> throw new IllegalStateException(node.name() + " is all post-ops");
     };

@@ -1,0 +1,43 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.tensor.IngotException;
+import java.util.function.Function;
+
+/**
+ * Imports a model until what is assumed of its sizes has settled. Most models take one attempt. One
+ * takes more if it fails in one of its {@link RankCases}, or if {@link Broadcasting} has learnt
+ * from it.
+ */
+final class ImportAttempts {
+  private static final int MAX_REFINEMENTS = 3;
+
+  private ImportAttempts() {}
+
+  /**
+   * Returns the last import. If every case fails, throws the fault of the one that got furthest.
+   */
+  static Imported run(Function<Emitter, Imported> attempt) {
+    Broadcasting broadcasting = new Broadcasting();
+    RankCases rankCases = new RankCases();
+    IngotException fault = null;
+    int furthest = -1;
+    int refinements = 0;
+    while (true) {
+      Emitter ir = new Emitter(broadcasting, rankCases);
+      try {
+        Imported imported = attempt.apply(ir);
+        if (!broadcasting.takeLearnt() || ++refinements > MAX_REFINEMENTS) {
+          return imported;
+        }
+      } catch (IngotException e) {
+        if (fault == null || ir.calls() > furthest) {
+          fault = e;
+          furthest = ir.calls();
+        }
+        if (!rankCases.advance()) {
+          throw fault;
+        }
+      }
+    }
+  }
+}

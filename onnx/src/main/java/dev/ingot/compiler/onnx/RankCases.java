@@ -1,0 +1,54 @@
+package dev.ingot.compiler.onnx;
+
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.SizeGuard;
+import dev.ingot.ir.type.Dim;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Decides the sizes on which a rank depends, as it does in a {@code Squeeze} without axes. Ranks
+ * are static, so one case is compiled and a guard refuses the other. That is the general case, in
+ * which the size is not 1, unless the rest of the model fits only the other. To find that out, a
+ * failed import is tried again with its latest decision reversed.
+ */
+final class RankCases {
+  private static final int MAX_ATTEMPTS = 16;
+
+  private final Map<Dim, Boolean> isOne = new HashMap<>();
+
+  /** The sizes that are decided, the latest first. */
+  private final Deque<Dim> decided = new ArrayDeque<>();
+
+  private int attempts = 1;
+
+  /** Tells whether {@code size} is 1 in the case that is being imported. */
+  boolean isOne(Dim size) {
+    if (isOne.putIfAbsent(size, false) == null) {
+      decided.push(size);
+    }
+    return isOne.getOrDefault(size, false);
+  }
+
+  /** Returns {@code x} behind the check that {@code size} is as it has been decided. */
+  Node guarded(Node x, Dim size, Emitter ir) {
+    return ir.call(
+        OpCall.of(SizeGuard.GUARD).with(Attributes.SIZE, size).with(SizeGuard.ONE, isOne(size)), x);
+  }
+
+  /** Moves on to the next case, if there is one. */
+  boolean advance() {
+    while (!decided.isEmpty() && isOne(decided.element())) {
+      isOne.remove(decided.pop());
+    }
+    if (decided.isEmpty() || ++attempts > MAX_ATTEMPTS) {
+      return false;
+    }
+    isOne.put(decided.element(), true);
+    return true;
+  }
+}
