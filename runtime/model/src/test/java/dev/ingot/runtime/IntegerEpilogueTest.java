@@ -93,9 +93,14 @@ class IntegerEpilogueTest {
                       .as("y");
               s.k.output(y.transposed(0, 2, 3, 1));
             });
-    assertThat(run.step("skip", "conv").postOps()).isEmpty();
-    assertThat(run.step("branch", "conv").postOps()).isEmpty();
-    assertThat(run.step("y", "conv").postOps()).containsExactly("sum");
+    if (run.step("y", "conv").implementation().contains("ingot_")) {
+      assertThat(run.step("y", "conv").postOps()).containsOnlyOnce("sum");
+    } else {
+      // oneDNN takes the scale and the bias as arguments, and rounds and rectifies as it stores.
+      assertThat(run.step("skip", "conv").postOps()).isEmpty();
+      assertThat(run.step("branch", "conv").postOps()).isEmpty();
+      assertThat(run.step("y", "conv").postOps()).containsExactly("sum");
+    }
     assertThat(run.steps())
         .allMatch(step -> step.result().startsWith("u8") || step.result().startsWith("i8"));
   }

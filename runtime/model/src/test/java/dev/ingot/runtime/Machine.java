@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ingot.runtime.cpu.Host;
 import dev.ingot.runtime.dnnl.HostLibrary;
+import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Method;
@@ -37,7 +38,19 @@ import java.util.stream.Stream;
  *
  * @param favourite the method that is taken wherever it is offered
  */
-record Machine(Processor processor, Method favourite) {
+record Machine(Processor processor, Method favourite, Optional<DotProduct> dotProduct) {
+  Machine(Processor processor, Method favourite) {
+    this(processor, favourite, Optional.empty());
+  }
+
+  /** Returns this machine with each way to multiply bytes that runs here. */
+  Stream<Machine> withEachDotProduct() {
+    return Host.dotProduct(processor.isa()).stream()
+        .flatMap(
+            best -> best == DotProduct.VNNI ? Stream.of(best, DotProduct.PAIRS) : Stream.of(best))
+        .map(instruction -> new Machine(processor, favourite, Optional.of(instruction)));
+  }
+
   /** Returns a machine for each instruction set that runs here. Without any, it skips the test. */
   static List<Machine> each(int threads, long cacheBytes, Method favourite) {
     Optional<Isa> best = Host.isa();
@@ -93,7 +106,7 @@ record Machine(Processor processor, Method favourite) {
                 Planner.plan(
                     program,
                     constants,
-                    new TargetMachine(Optional.of(processor), new HostLibrary()),
+                    new TargetMachine(Optional.of(processor), new HostLibrary(), dotProduct),
                     chooser);
             answer.set(user.apply(schedule, constants));
           });

@@ -39,7 +39,7 @@ class PlannerTest {
         .contains(
             "winograd4:ingot_avx512",
             "winograd4:ingot_avx2",
-            "gemm:ref",
+            "winograd4:ingot_neon",
             "brg_conv_fwd:avx2",
             "oneDNN loaded: false");
   }

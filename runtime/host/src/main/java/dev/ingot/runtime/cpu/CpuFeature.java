@@ -10,6 +10,7 @@ public enum CpuFeature {
   AVX512_BW("avx512bw"),
   AVX512_VL("avx512vl"),
   AVX512_VNNI("avx512_vnni"),
+  AMX_INT8("amx_int8"),
   /** ARM's {@code sdot} and {@code udot}. */
   DOT_PRODUCT("asimddp");
 

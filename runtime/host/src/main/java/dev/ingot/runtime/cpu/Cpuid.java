@@ -16,6 +16,7 @@ final class Cpuid {
   private static final int EAX = 0;
   private static final int EBX = 1;
   private static final int ECX = 2;
+  private static final int EDX = 3;
 
   /** The bits of XCR0 that say which registers the operating system saves. */
   private static final int YMM_STATE = 0x06;
@@ -50,6 +51,7 @@ final class Cpuid {
             case AVX512_BW -> zmm && isSet(extended[EBX], 30);
             case AVX512_VL -> zmm && isSet(extended[EBX], 31);
             case AVX512_VNNI -> zmm && isSet(extended[ECX], 11);
+            case AMX_INT8 -> zmm && isSet(extended[EDX], 25);
             case DOT_PRODUCT -> false;
           };
       if (present) {

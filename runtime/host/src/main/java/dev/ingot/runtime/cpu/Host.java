@@ -2,8 +2,10 @@ package dev.ingot.runtime.cpu;
 
 import dev.ingot.runtime.ffi.OperatingSystem;
 import dev.ingot.runtime.isa.CallingConvention;
+import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.tensor.IngotException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -25,6 +27,19 @@ public final class Host {
    */
   public static Optional<Isa> isa() {
     return ISA;
+  }
+
+  /**
+   * Returns the fastest way in which code for {@code isa} multiplies bytes here, within the limit
+   * that the environment sets for oneDNN. The first ARMv8 cores have none.
+   */
+  public static Optional<DotProduct> dotProduct(Isa isa) {
+    if (isa == Isa.NEON) {
+      return has(CpuFeature.DOT_PRODUCT) ? Optional.of(DotProduct.SDOT) : Optional.empty();
+    }
+    boolean allowed = !List.of("avx2", "avx512_core").contains(isaLimit());
+    boolean vnni = has(isa == Isa.AVX512 ? CpuFeature.AVX512_VNNI : CpuFeature.AVX_VNNI);
+    return Optional.of(allowed && vnni ? DotProduct.VNNI : DotProduct.PAIRS);
   }
 
   /** Returns how this system calls generated code. */

@@ -2,7 +2,8 @@ package dev.ingot.runtime.aarch64;
 
 /**
  * The instructions whose only variable fields are up to three registers, each with its bits for
- * registers 0. All are in ARMv8.0. Vectors have four lanes of 32 bits unless a name says otherwise.
+ * registers 0. All but one are in ARMv8.0. Vectors have four lanes of 32 bits unless a name says
+ * otherwise.
  */
 enum ArmOpcode {
   /**
@@ -20,6 +21,10 @@ enum ArmOpcode {
   SUBS_1(0xF1000400),
   /** Rounds down to a multiple of 64. The result may be the stack pointer. */
   AND_MINUS_64(0x927AE400),
+  /** Flips the top bit of each of four bytes. */
+  EOR_SIGN_BITS(0x5201C000),
+  /** Copies 32 bits from a general register to a first lane. */
+  FMOV_TO_LANE(0x1E270000),
   LDAR(0xC8DFFC00),
   LDAXR(0xC85FFC00),
   /** Stores {@code d} at {@code n}, and sets {@code m} to zero if no other core came in between. */
@@ -51,6 +56,11 @@ enum ArmOpcode {
   SCVTF(0x4E21D800),
   FCVTNS(0x4E21A800),
   ADD_INTS(0x4EA08400),
+  MUL_INTS(0x4EA09C00),
+  /**
+   * Of the dot-product extension. It multiplies by the four bytes in the first lane of {@code m}.
+   */
+  SDOT_BY_LANE(0x4F80E000),
   AND(0x4E201C00),
   ORR(0x4EA01C00),
   EOR(0x6E201C00),

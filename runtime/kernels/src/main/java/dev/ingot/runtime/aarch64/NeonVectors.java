@@ -1,6 +1,7 @@
 package dev.ingot.runtime.aarch64;
 
 import dev.ingot.runtime.aarch64.ArmOpcode.Access;
+import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.isa.FloatPredicate;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.isa.Place;
@@ -50,6 +51,7 @@ public final class NeonVectors implements VectorEmitter {
           case ADD_PRODUCT, MUL_THEN_ADD -> ArmOpcode.FMLA;
           case SUB_PRODUCT -> ArmOpcode.FMLS;
           case ADD_INTS -> ArmOpcode.ADD_INTS;
+          case MUL_INTS -> ArmOpcode.MUL_INTS;
         };
     if (op == VectorOp.MUL_THEN_ADD) {
       // The sum always replaces the addend.
@@ -172,6 +174,18 @@ public final class NeonVectors implements VectorEmitter {
     addressing.access(Access.LDR_S, SECOND_SCRATCH, factor);
     for (int i = 0; i < sums.size(); i++) {
       out.emit(ArmOpcode.FMLA_BY_LANE, sums.get(i).number(), read(weights.get(i)), SECOND_SCRATCH);
+    }
+  }
+
+  /** The factor is made signed in a general register, which leaves the vector pipelines free. */
+  @Override
+  public void addDotProducts(
+      DotProduct instruction, List<Vector> sums, Memory factor, List<Place> weights) {
+    addressing.access(Access.LDR_W, ArmAddressing.SCRATCH, factor);
+    out.emit(ArmOpcode.EOR_SIGN_BITS, ArmAddressing.SCRATCH, ArmAddressing.SCRATCH);
+    out.emit(ArmOpcode.FMOV_TO_LANE, SECOND_SCRATCH, ArmAddressing.SCRATCH);
+    for (int i = 0; i < sums.size(); i++) {
+      out.emit(ArmOpcode.SDOT_BY_LANE, sums.get(i).number(), read(weights.get(i)), SECOND_SCRATCH);
     }
   }
 

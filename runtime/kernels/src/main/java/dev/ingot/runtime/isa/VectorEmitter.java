@@ -62,6 +62,13 @@ public interface VectorEmitter {
    */
   void addProducts(List<Vector> sums, Memory factor, List<Place> weights);
 
+  /**
+   * As {@link #addProducts} on integers, where the factor is four unsigned bytes, and each lane of
+   * the weights is four signed ones. The instruction must be one of this processor family.
+   */
+  void addDotProducts(
+      DotProduct instruction, List<Vector> sums, Memory factor, List<Place> weights);
+
   /** Evaluates a polynomial by Horner's rule. Coefficients go from the lowest power up. */
   default void polynomial(Vector result, Vector x, IntFunction<Place> coefficients, int degree) {
     load(result, coefficients.apply(degree));

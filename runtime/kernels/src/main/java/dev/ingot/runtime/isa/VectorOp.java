@@ -24,5 +24,7 @@ public enum VectorOp {
   SUB_PRODUCT,
   /** Computes {@code result * left + right}. */
   MUL_THEN_ADD,
-  ADD_INTS
+  ADD_INTS,
+  /** Keeps the low 32 bits. */
+  MUL_INTS
 }

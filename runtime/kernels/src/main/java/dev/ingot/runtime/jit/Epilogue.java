@@ -15,10 +15,22 @@ import java.util.stream.Stream;
  * JIT kernel's first addresses are those of the result and the operands.
  *
  * @param type {@code f32}, {@code bool}, or an 8-bit type at whose bounds the values stop
- * @param operands those of the post-ops, whose columns are adjacent or all one float
+ * @param operands those of the post-ops
  */
 public record Epilogue(
-    ElementType type, Strides result, List<PostOp> postOps, List<Strides> operands) {
+    ElementType type, Strides result, List<PostOp> postOps, List<Input> operands) {
+
+  /**
+   * An operand of a post-op.
+   *
+   * @param type {@code f32}, or for a binary function an 8-bit type that becomes one
+   * @param strides by which its columns are adjacent or all one float
+   */
+  public record Input(ElementType type, Strides strides) {
+    Input withinLine() {
+      return new Input(type, strides.withinLine());
+    }
+  }
 
   /** Tells whether epilogues have code for a function of floats. */
   public static boolean computes(OpCall call) {
@@ -53,13 +65,17 @@ public record Epilogue(
   /** Returns this epilogue after one more post-op, whose operand's address follows the result's. */
   public Epilogue after(PostOp first, Strides operand) {
     return new Epilogue(
-            type, result, postOps, Stream.concat(Stream.of(operand), operands.stream()).toList())
+            type,
+            result,
+            postOps,
+            Stream.concat(Stream.of(new Input(ElementType.F32, operand)), operands.stream())
+                .toList())
         .after(first);
   }
 
   /** See {@link Strides#withinLine}. */
   public Epilogue withinLine() {
     return new Epilogue(
-        type, result.withinLine(), postOps, operands.stream().map(Strides::withinLine).toList());
+        type, result.withinLine(), postOps, operands.stream().map(Input::withinLine).toList());
   }
 }

@@ -19,7 +19,11 @@ import java.util.List;
 
 /** Emits an {@link Epilogue}, whose strides may be size arguments. Its code changes R0. */
 record EpilogueCode(
-    ElementType type, StrideSizes result, List<PostOp> postOps, List<StrideSizes> operands) {
+    ElementType type,
+    StrideSizes result,
+    List<PostOp> postOps,
+    List<StrideSizes> operands,
+    List<ElementType> operandTypes) {
 
   private static final Register POINTER = Register.R0;
 
@@ -36,12 +40,17 @@ record EpilogueCode(
   private static EpilogueCode of(SizeArguments sizes, Epilogue epilogue, boolean passesRows) {
     StrideSizes[] operands = new StrideSizes[epilogue.operands().size()];
     for (int i = 0; i < operands.length; i++) {
-      Strides strides = epilogue.operands().get(i);
+      Strides strides = epilogue.operands().get(i).strides();
       operands[i] = passesRows ? sizes.pass(strides) : sizes.passLines(strides);
     }
     StrideSizes result =
         passesRows ? sizes.pass(epilogue.result()) : sizes.passLines(epilogue.result());
-    return new EpilogueCode(epilogue.type(), result, epilogue.postOps(), List.of(operands));
+    return new EpilogueCode(
+        epilogue.type(),
+        result,
+        epilogue.postOps(),
+        List.of(operands),
+        epilogue.operands().stream().map(Epilogue.Input::type).toList());
   }
 
   /** Returns the place of the JIT kernel's own address number {@code index}. */
@@ -94,7 +103,9 @@ record EpilogueCode(
   }
 
   private boolean startsWithSum() {
-    return !postOps.isEmpty() && postOps.get(0).op() == Binary.ADD;
+    return !postOps.isEmpty()
+        && postOps.get(0).op() == Binary.ADD
+        && operandTypes.get(0) == ElementType.F32;
   }
 
   private void finish(Code code, List<TileRegister> cells, int done) {
@@ -135,16 +146,24 @@ record EpilogueCode(
       int operand,
       List<TileRegister> cells) {
     StrideSizes strides = operands.get(operand);
+    ElementType operandType = operandTypes.get(operand);
+    boolean widens = operandType != ElementType.F32;
     boolean repeats = strides.column().isZero();
-    Vector repeated = code.temporary(Code.TEMPORARIES - 1);
+    Vector loaded = code.temporary(Code.TEMPORARIES - 1);
     TilePointer tile = operand(code, operand);
     TileRegister before = null;
     for (TileRegister cell : cells) {
       Memory place = tile.at(cell);
-      if (repeats && (before == null || !strides.sameRow(before, cell))) {
-        code.broadcast(repeated, place);
+      if (widens) {
+        code.load(
+            operandType == ElementType.I8 ? VectorLoad.SIGNED_BYTES : VectorLoad.UNSIGNED_BYTES,
+            loaded,
+            place);
+        code.emit(UnaryVectorOp.FROM_INTS, loaded, loaded);
+      } else if (repeats && (before == null || !strides.sameRow(before, cell))) {
+        code.broadcast(loaded, place);
       }
-      functions.combine(function, reversed, cell.register(), repeats ? repeated : place);
+      functions.combine(function, reversed, cell.register(), widens || repeats ? loaded : place);
       before = cell;
     }
   }

@@ -58,7 +58,8 @@ public record Multiply(TileSums sums, EpilogueCode epilogue) implements JitKerne
                     ? Size.fixed(channelBytes)
                     : sizes.pass(channelBytes)),
             weightStep,
-            TileSums.Prefetch.passed(sizes, prefetchStep));
+            TileSums.Prefetch.passed(sizes, prefetchStep),
+            null);
     return sizes.to(new Multiply(sums, EpilogueCode.of(sizes, epilogue)));
   }
 
@@ -86,8 +87,7 @@ public record Multiply(TileSums sums, EpilogueCode epilogue) implements JitKerne
           sums.emit(code, epilogue.addressAfter(code, 0), epilogue.addressAfter(code, 2));
           epilogue.finishSums(code, cells);
           epilogue.advance(code, Size.ZERO, Size.fixed(sums.rows()), Size.ZERO);
-          long pixels = (long) sums.rows() * sums.taps().stride();
-          code.add(TileSums.TILE_OFFSET, sums.source().row().times(pixels));
+          sums.advance(code);
         });
   }
 }

@@ -10,6 +10,7 @@ import static dev.ingot.runtime.isa.Place.Register.R8;
 import static dev.ingot.runtime.isa.Place.Register.R9;
 import static dev.ingot.runtime.jit.Multiply.UNROLL;
 
+import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.isa.Place;
 import dev.ingot.runtime.isa.Place.Memory;
@@ -17,6 +18,7 @@ import dev.ingot.runtime.isa.Place.Register;
 import dev.ingot.runtime.isa.Place.Vector;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The inner loops of a GEMM or a convolution, which sum products into a tile of registers. Each
@@ -24,6 +26,7 @@ import java.util.stream.IntStream;
  *
  * @param source between pixels and between channels
  * @param weightStep the bytes between rows of weights, which are ordered by line, tap and channel
+ * @param bytes given if each float of the source and the weights is four bytes instead
  */
 record TileSums(
     int rows,
@@ -33,7 +36,8 @@ record TileSums(
     Depth depth,
     StrideSizes source,
     long weightStep,
-    Prefetch prefetch) {
+    Prefetch prefetch,
+    @Nullable Bytes bytes) {
 
   /** Holds the bytes from the start of each line to the current tile. */
   static final Register TILE_OFFSET = R3;
@@ -81,6 +85,23 @@ record TileSums(
     }
   }
 
+  /** How bytes are multiplied, and whether the {@link #padding} is, which floats skip. */
+  record Bytes(DotProduct instruction, boolean sumsPadding) {}
+
+  TileSums of(Bytes products) {
+    return new TileSums(rows, columns, lines, taps, depth, source, weightStep, prefetch, products);
+  }
+
+  /** Returns the place of the four bytes that stand for the padding. */
+  static Memory padding(Code code) {
+    return code.spill(0);
+  }
+
+  /** Moves on to the next tile. */
+  void advance(Code code) {
+    code.add(TILE_OFFSET, source.row().times((long) rows * taps.stride()));
+  }
+
   /**
    * Adds the products of one tile to its registers. It changes R1, R2 and R5 to R9.
    *
@@ -94,20 +115,29 @@ record TileSums(
   }
 
   private void sumLine(Code code) {
-    code.withLine(
-        SOURCE,
-        LINE.at(0),
-        TILE_OFFSET,
-        () -> {
-          code.load(WEIGHTS, LINE_WEIGHTS);
-          for (int tap = 0; tap < taps.count(); tap++) {
-            sumTap(code, tap);
-          }
-        });
+    code.withLine(SOURCE, LINE.at(0), TILE_OFFSET, () -> sumTaps(code));
+    if (sumsPadding()) {
+      Taps none = new Taps(taps.count(), taps.stride(), taps.dilation(), 0, 0);
+      TileSums blank =
+          new TileSums(rows, columns, lines, none, depth, source, weightStep, Prefetch.NONE, bytes);
+      code.load(SOURCE, LINE.at(0));
+      code.branch(SOURCE, () -> {}, () -> blank.sumTaps(code));
+    }
     if (lines > 1) {
       code.add(LINE, Long.BYTES);
       code.add(LINE_WEIGHTS, depth.turns().times(weightStep * taps.count() * UNROLL));
       code.add(LINE_WEIGHTS, weightStep * taps.count() * depth.rest());
+    }
+  }
+
+  private boolean sumsPadding() {
+    return bytes != null && bytes.sumsPadding();
+  }
+
+  private void sumTaps(Code code) {
+    code.load(WEIGHTS, LINE_WEIGHTS);
+    for (int tap = 0; tap < taps.count(); tap++) {
+      sumTap(code, tap);
     }
   }
 
@@ -134,8 +164,9 @@ record TileSums(
   private void sumChannels(Code code, TilePointer pixels, int tap, int channels) {
     Isa isa = code.isa();
     int vectors = (int) isa.vectors(columns);
-    // One register is for the broadcast. Weights that find none are read again for each row.
-    int held = Math.min(vectors, isa.registers() - rows * vectors - 1);
+    // The products need a register or two. Weights that find none are read again for each row.
+    int reserved = bytes == null ? 1 : bytes.instruction().temporaries();
+    int held = Math.min(vectors, isa.registers() - rows * vectors - reserved);
     for (int channel = 0; channel < channels; channel++) {
       Place[] weights = new Place[vectors];
       for (int v = 0; v < vectors; v++) {
@@ -143,19 +174,24 @@ record TileSums(
         if (depth.isLong() && v * isa.vectorBytes() % TaskDispatcher.LINE_BYTES == 0) {
           code.scalar().prefetchToL1(WEIGHTS.at(place.offset() + ROWS_AHEAD * weightStep));
         }
-        weights[v] = v < held ? code.temporary(1 + v) : place;
+        weights[v] = v < held ? code.temporary(reserved + v) : place;
         if (v < held) {
-          code.load(code.temporary(1 + v), place);
+          code.load(code.temporary(reserved + v), place);
         }
       }
       for (int row = 0; row < rows; row++) {
         int pixel = taps.pixel(row, tap);
-        if (!taps.covers(pixel)) {
+        if (!taps.covers(pixel) && !sumsPadding()) {
           continue;
         }
         List<Vector> sums =
             IntStream.range(row * vectors, (row + 1) * vectors).mapToObj(Vector::new).toList();
-        code.vector().addProducts(sums, pixels.at(0, pixel, channel), List.of(weights));
+        Memory factor = taps.covers(pixel) ? pixels.at(0, pixel, channel) : padding(code);
+        if (bytes == null) {
+          code.vector().addProducts(sums, factor, List.of(weights));
+        } else {
+          code.vector().addDotProducts(bytes.instruction(), sums, factor, List.of(weights));
+        }
       }
     }
     code.add(WEIGHTS, channels * weightStep);

@@ -61,7 +61,8 @@ public record WinogradRedo(
             TileSums.Depth.fixed(depth),
             new StrideSizes(Size.ZERO, Size.fixed(pixelBytes), Size.fixed(Float.BYTES)),
             rowBytes,
-            TileSums.Prefetch.NONE);
+            TileSums.Prefetch.NONE,
+            null);
     List<TileRegister> cells = TileRegister.block(code.isa(), 1, form.tile(), width);
     code.scalar().loadAddress(FIRST_LINE, code.address(2));
     code.repeat(

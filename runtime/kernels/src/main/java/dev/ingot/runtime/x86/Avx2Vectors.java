@@ -6,17 +6,13 @@ import dev.ingot.runtime.isa.Place;
 import dev.ingot.runtime.isa.Place.Memory;
 import dev.ingot.runtime.isa.Place.Vector;
 import dev.ingot.runtime.x86.X86Assembler.Width;
-import java.util.Arrays;
 
 /** The vector instructions on AVX2, whose mask is the first temporary. */
 public final class Avx2Vectors extends X86Vectors {
   private static final int LANES = Isa.AVX2.lanes();
 
-  private final CodeBuffer buffer;
-
   public Avx2Vectors(CodeBuffer buffer) {
     super(buffer, Isa.AVX2, Width.YMM, Isa.AVX2.temporary(0));
-    this.buffer = buffer;
   }
 
   @Override
@@ -26,9 +22,7 @@ public final class Avx2Vectors extends X86Vectors {
     } else if (lanes == 1 || lanes == 4) {
       narrow(lanes == 1 ? VectorOpcode.STORE_FLOAT : VectorOpcode.STORE, value, NONE, target);
     } else {
-      int[] selected = new int[lanes];
-      Arrays.fill(selected, -1);
-      load(temporary, buffer.constant(selected));
+      load(temporary, repeated(-1, lanes));
       wide(VectorOpcode.STORE_SELECTED, value, temporary, target);
     }
   }

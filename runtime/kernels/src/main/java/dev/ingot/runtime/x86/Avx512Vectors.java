@@ -12,11 +12,8 @@ import java.util.List;
 public final class Avx512Vectors extends X86Vectors {
   private static final Vector MASK = new Vector(1);
 
-  private final CodeBuffer buffer;
-
   public Avx512Vectors(CodeBuffer buffer) {
     super(buffer, Isa.AVX512, Width.ZMM, MASK);
-    this.buffer = buffer;
   }
 
   @Override

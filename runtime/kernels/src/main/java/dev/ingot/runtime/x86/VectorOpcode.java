@@ -36,6 +36,13 @@ enum VectorOpcode {
   /** Shifts integers by an immediate, into the middle operand. The first says which way. */
   SHIFT(0x66, 0x0F, 0x72),
   ADD_INTS(0x66, 0x0F, 0xFE),
+  MUL_INTS(0x66, 0x38, 0x40),
+  /** Sums pairs of products of unsigned and signed bytes into shorts, which saturate. */
+  MUL_BYTE_PAIRS(0x66, 0x38, 0x04),
+  /** Sums pairs of products of shorts into integers. */
+  MUL_SHORT_PAIRS(0x66, 0x0F, 0xF5),
+  /** VNNI alone. It adds four products of unsigned and signed bytes to each integer. */
+  ADD_DOT_PRODUCT(0x66, 0x38, 0x50),
   FROM_INTS(0x00, 0x0F, 0x5B),
   TO_INTS(0x66, 0x0F, 0x5B),
   LOAD_UNSIGNED_BYTES(0x66, 0x38, 0x31, Reach.QUARTER),

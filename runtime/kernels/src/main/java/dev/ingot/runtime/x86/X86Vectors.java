@@ -1,6 +1,7 @@
 package dev.ingot.runtime.x86;
 
 import dev.ingot.runtime.isa.CodeBuffer;
+import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.isa.FloatPredicate;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.isa.Place;
@@ -11,6 +12,7 @@ import dev.ingot.runtime.isa.VectorEmitter;
 import dev.ingot.runtime.isa.VectorLoad;
 import dev.ingot.runtime.isa.VectorOp;
 import dev.ingot.runtime.x86.X86Assembler.Width;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
 
@@ -33,14 +35,20 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
   private static final Vector LEFT = new Vector(6);
   private static final Vector RIGHT = new Vector(2);
 
+  private static final int SHORT_ONES = 0x00010001;
+
   final X86Assembler out;
+  final CodeBuffer buffer;
   final Vector temporary;
+  private final Isa isa;
   private final Width width;
   private final Vector mask;
 
   X86Vectors(CodeBuffer buffer, Isa isa, Width width, Vector mask) {
     this.out = new X86Assembler(buffer);
     this.temporary = isa.temporary(0);
+    this.buffer = buffer;
+    this.isa = isa;
     this.width = width;
     this.mask = mask;
   }
@@ -62,6 +70,7 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
           case SUB_PRODUCT -> VectorOpcode.SUB_PRODUCT;
           case MUL_THEN_ADD -> VectorOpcode.MUL_THEN_ADD;
           case ADD_INTS -> VectorOpcode.ADD_INTS;
+          case MUL_INTS -> VectorOpcode.MUL_INTS;
         };
     wide(opcode, result, left, right);
   }
@@ -150,6 +159,22 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
     }
   }
 
+  @Override
+  public void addDotProducts(
+      DotProduct instruction, List<Vector> sums, Memory factor, List<Place> weights) {
+    load(VectorLoad.BROADCAST, temporary, factor);
+    for (int i = 0; i < sums.size(); i++) {
+      if (instruction == DotProduct.VNNI) {
+        wide(VectorOpcode.ADD_DOT_PRODUCT, sums.get(i), temporary, weights.get(i));
+      } else {
+        Vector pairs = isa.temporary(1);
+        wide(VectorOpcode.MUL_BYTE_PAIRS, pairs, temporary, weights.get(i));
+        wide(VectorOpcode.MUL_SHORT_PAIRS, pairs, pairs, repeated(SHORT_ONES, isa.lanes()));
+        wide(VectorOpcode.ADD_INTS, sums.get(i), sums.get(i), pairs);
+      }
+    }
+  }
+
   /** Columns {@code c} and {@code c + 4} share a register, and each half turns by itself. */
   @Override
   public void transpose(IntFunction<Memory> columns, IntFunction<Memory> rows, int height) {
@@ -176,6 +201,13 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
           VectorOpcode.SHUFFLE, Width.YMM, turned, new Vector(left), new Vector(left + 1), order);
       out.emit(VectorOpcode.STORE, Width.YMM, turned, NONE, rows.apply(row), none);
     }
+  }
+
+  /** Returns a constant with the same bits in its first {@code lanes}, and zeros in the rest. */
+  final Place repeated(int bits, int lanes) {
+    int[] values = new int[lanes];
+    Arrays.fill(values, bits);
+    return buffer.constant(values);
   }
 
   /** Emits an instruction on whole registers. */

@@ -33,6 +33,10 @@ class ArmAssemblerTest {
       case TST_1 -> "tst xN, #1";
       case SUBS_1 -> "subs xD, xN, #1";
       case AND_MINUS_64 -> "and xD, xN, #-64";
+      case EOR_SIGN_BITS -> "eor wD, wN, #0x80808080";
+      case FMOV_TO_LANE -> "fmov sD, wN";
+      case MUL_INTS -> "mul vD.4s, vN.4s, vM.4s";
+      case SDOT_BY_LANE -> "sdot vD.4s, vN.16b, vM.4b[0]";
       case LDAR, LDAXR -> name + " xD, [xN]";
       case STLXR -> "stlxr wM, xD, [xN]";
       case MRS_FPCR -> "mrs xD, fpcr";

@@ -34,6 +34,7 @@ final class Llvm {
             find("llvm-mc", 0),
             String.join("\n", instructions),
             "-triple=aarch64",
+            "-mcpu=neoverse-n1",
             "-show-encoding");
     return Pattern.compile("encoding: \\[(.*)]")
         .matcher(listing)
@@ -51,6 +52,7 @@ final class Llvm {
             find("llvm-mc", 0),
             hex.substring(0, hex.indexOf(ret) + ret.length()),
             "-triple=aarch64",
+            "-mcpu=neoverse-n1",
             "-disassemble");
     assertThat(listing).doesNotContain("warning");
     return listing.lines().map(String::strip).filter(line -> !line.startsWith(".")).toList();

@@ -80,18 +80,18 @@ final class IntegerMatmuls {
     int rank = Math.max(a.rank(), b.rank());
     Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, emitter.oneDnn().hasVnni());
     if (aZero.count() == 1) {
-      return contract(unsigned(a), factor, matmul(zeroPoint(aZero), rank), links);
+      return contract(unsigned(chains, a), factor, matmul(zeroPoint(aZero), rank), links);
     }
     // With a zero point for each row, (a - z) b is a b less z times the sums of b's columns.
     StepOperand ones =
         StepOperand.scalar(ElementType.U8, 1).expanded(Dims.of(1, a.shape().fromEnd(1)));
     StepOperand sums = contract(ones, factor, matmul(null, b.rank()), List.of());
-    StepOperand zeros = chains.cast(unsigned(aZero), ElementType.I32);
+    StepOperand zeros = chains.cast(unsigned(chains, aZero), ElementType.I32);
     Dims shape = sums.shape().broadcastWith(zeros.shape()).orElseThrow().raisedTo(rank);
     BoundPostOp<StepOperand> timesZeros =
         BoundPostOp.binary(Binary.MUL, zeros.expanded(zeros.shape().raisedTo(rank)));
     StepOperand excess = chains.apply(sums.expanded(shape), List.of(timesZeros));
-    StepOperand product = contract(unsigned(a), factor, matmul(null, rank), List.of());
+    StepOperand product = contract(unsigned(chains, a), factor, matmul(null, rank), List.of());
     return chains.apply(
         product, PostOpLowering.joined(List.of(BoundPostOp.binary(Binary.SUB, excess)), links));
   }
@@ -111,7 +111,7 @@ final class IntegerMatmuls {
       return chains.apply(StepOperand.scalar(ElementType.I32, 0).expanded(shape), links);
     }
     StepOperand zeroPoint = zeroPoint(xZero);
-    StepOperand source = unsigned(x);
+    StepOperand source = unsigned(chains, x);
     Permutation channelsLast = Permutation.channelsLast(x.rank());
     Dims pixels = x.shape().permuted(channelsLast).dropLast(1);
     Core core =
@@ -151,7 +151,7 @@ final class IntegerMatmuls {
 
   private StepOperand contract(
       StepOperand activations, Factor factor, Core core, List<BoundPostOp<StepOperand>> links) {
-    List<BoundPostOp<StepOperand>> early = castingEarly(links);
+    List<BoundPostOp<StepOperand>> early = castingEarly(chains, links);
     long depth = activations.shape().fromEnd(1);
     long chunk = Math.max(1, EXACT_IN_FLOAT / (255 * 255 * factor.taps()));
     if (depth <= chunk || (!early.isEmpty() && early.get(0).casts(ElementType.F32))) {
@@ -180,11 +180,21 @@ final class IntegerMatmuls {
     return chains.apply(Objects.requireNonNull(total), links);
   }
 
-  /** Moves a cast to floats ahead of an integer bias, so that both fuse. */
-  private List<BoundPostOp<StepOperand>> castingEarly(List<BoundPostOp<StepOperand>> links) {
-    if (links.size() > 1
+  /** Tells whether the sums become floats at once, or after an integer bias. */
+  static boolean becomesFloats(List<BoundPostOp<StepOperand>> links) {
+    return addsBiasAndCasts(links) || (!links.isEmpty() && links.get(0).casts(ElementType.F32));
+  }
+
+  private static boolean addsBiasAndCasts(List<BoundPostOp<StepOperand>> links) {
+    return links.size() > 1
         && links.get(0).op() == Binary.ADD
-        && links.get(1).casts(ElementType.F32)) {
+        && links.get(1).casts(ElementType.F32);
+  }
+
+  /** Moves a cast to floats ahead of an integer bias, so that both fuse. */
+  static List<BoundPostOp<StepOperand>> castingEarly(
+      PostOpLowering chains, List<BoundPostOp<StepOperand>> links) {
+    if (addsBiasAndCasts(links)) {
       BoundPostOp<StepOperand> asFloats =
           BoundPostOp.binary(Binary.ADD, chains.cast(links.get(0).other(), ElementType.F32));
       return PostOpLowering.joined(List.of(TO_FLOATS, asFloats), links.subList(2, links.size()));
@@ -234,8 +244,8 @@ final class IntegerMatmuls {
     if (factor.sumsWide() && isCentred(factor)) {
       return 1;
     }
-    LongSummaryStatistics values = bounds(factor.values());
-    LongSummaryStatistics zeros = bounds(factor.zeroPoints());
+    LongSummaryStatistics values = bounds(emitter, factor.values());
+    LongSummaryStatistics zeros = bounds(emitter, factor.zeroPoints());
     long below = Math.max(1, zeros.getMax() - values.getMin());
     long above = Math.max(1, values.getMax() - zeros.getMin());
     int parts = 1;
@@ -249,12 +259,12 @@ final class IntegerMatmuls {
 
   /** Tells whether oneDNN takes the weights as they are, saturation aside. */
   private boolean isCentred(Factor factor) {
-    LongSummaryStatistics zeros = bounds(factor.zeroPoints());
+    LongSummaryStatistics zeros = bounds(emitter, factor.zeroPoints());
     return factor.values().type() == ElementType.I8 && zeros.getMin() == 0 && zeros.getMax() == 0;
   }
 
   /** Returns the least and the greatest element of a constant, and else those of its type. */
-  private LongSummaryStatistics bounds(StepOperand bytes) {
+  static LongSummaryStatistics bounds(StepEmitter emitter, StepOperand bytes) {
     if (bytes.storage() instanceof Constant && bytes.count() > 0) {
       Layout pair = Layout.rowMajor(bytes.type(), Dims.of(2));
       StepOperand found =
@@ -266,7 +276,7 @@ final class IntegerMatmuls {
   }
 
   /** Adds 128 to an {@code i8}. Doing so to an operand and its zero point changes no difference. */
-  private StepOperand unsigned(StepOperand operand) {
+  static StepOperand unsigned(PostOpLowering chains, StepOperand operand) {
     if (operand.type() == ElementType.U8) {
       return operand;
     }
@@ -285,7 +295,7 @@ final class IntegerMatmuls {
           ? null
           : StepOperand.scalar(ElementType.I32, known.get()).expanded(Dims.of(1));
     }
-    return emitter.reshaped(chains.cast(unsigned(zero), ElementType.I32), Dims.of(1));
+    return emitter.reshaped(chains.cast(unsigned(chains, zero), ElementType.I32), Dims.of(1));
   }
 
   /** Drops the axes of a lone zero point, which may have more of them than its operand. */

@@ -34,6 +34,7 @@ final class JitLowering {
   private final boolean multipliesInF32;
   private final JitWindows images;
   private final JitMatmuls products;
+  private final JitIntegerMatmuls integers;
   private final JitReductions reductions;
 
   JitLowering(
@@ -50,6 +51,7 @@ final class JitLowering {
     this.multipliesInF32 = multipliesInF32;
     images = new JitWindows(jitFusion, emitter, chains);
     products = new JitMatmuls(jitFusion, emitter, chains);
+    integers = new JitIntegerMatmuls(jitFusion.processor(), emitter, chains, products, images);
     reductions = new JitReductions(jitFusion, emitter, chains);
   }
 
@@ -84,8 +86,12 @@ final class JitLowering {
     if (family != KernelFamily.CONVOLUTION && family != KernelFamily.PRODUCT) {
       return Optional.empty();
     }
-    if (!journal.require(all.get(0).type() == ElementType.F32, "there are none for 8-bit products")
-        || !journal.require(multipliesInF32, "there are none for bf16")) {
+    if (all.get(0).type() != ElementType.F32) {
+      return integers.takes(operation, all, links) && generates(node, operation.op().mnemonic())
+          ? Optional.of(integers.lower(operation, all, links))
+          : Optional.empty();
+    }
+    if (!journal.require(multipliesInF32, "there are none for bf16")) {
       return Optional.empty();
     }
     return family == KernelFamily.CONVOLUTION

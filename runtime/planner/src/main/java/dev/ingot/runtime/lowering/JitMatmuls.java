@@ -19,9 +19,7 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Attention;
-import dev.ingot.runtime.tiling.GemmConvolution;
 import dev.ingot.runtime.tiling.Output;
-import dev.ingot.runtime.tiling.Panels;
 import dev.ingot.runtime.tiling.Slide;
 import dev.ingot.tensor.ElementType;
 import java.util.EnumSet;
@@ -53,9 +51,17 @@ final class JitMatmuls {
   /** Multiplies the rows of {@code x} by {@code w}, which is {@code [out, in]}. */
   StepOperand multiply(
       StepOperand x, StepOperand w, Dims shape, List<BoundPostOp<StepOperand>> links) {
+    return multiply(x, w, shape, links, GemmFactory.ofFloats(jitFusion.processor(), emitter));
+  }
+
+  StepOperand multiply(
+      StepOperand x,
+      StepOperand w,
+      Dims shape,
+      List<BoundPostOp<StepOperand>> links,
+      GemmFactory gemms) {
     int last = shape.rank() - 1;
     StepOperand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
-    Panels panels = Panels.of(jitFusion.processor(), taps.shape());
     Dims flat = Dims.of(1, 1, shape.dropLast(1).product());
     // An operand that varies along only some leading axes keeps them apart, and there are three.
     Dims outer =
@@ -85,10 +91,7 @@ final class JitMatmuls {
             EnumSet.of(JitFusion.Ability.BYTES, JitFusion.Ability.IN_PLACE),
             null);
     Output output = fit.output().viewed(view -> emitter.reshaped(view, rows.append(w.size(0))));
-    emitter.run(
-        "matmul",
-        new GemmConvolution(
-            source, Slide.POINT, Slide.POINT, emitter.packed(taps, panels), panels, output));
+    emitter.run("matmul", gemms.make(source, Slide.POINT, Slide.POINT, taps, output));
     return chains.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : links);
   }
 

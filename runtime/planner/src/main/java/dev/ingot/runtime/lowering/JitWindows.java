@@ -70,21 +70,11 @@ final class JitWindows {
 
   /** Lists the methods for a convolution, the most promising first. */
   List<Method> methods(Operation conv, StepOperand x, StepOperand w) {
-    if (!hasPackedWeights(w) || !slides(x, conv.window(), w.shape().from(2))) {
+    if (!convolvesDirectly(conv, x, w)) {
       return List.of();
     }
     if (conv.groups() > 1) {
-      Slide across = slide(x, conv.window(), w.shape().from(2), 1);
-      boolean takes =
-          journal.require(
-                  conv.groups() == w.size(0) && w.size(1) == 1,
-                  "it has %s groups and is not depthwise",
-                  conv.groups())
-              && journal.require(
-                  Sliding.fits(processor, Stencil.Kind.WEIGHTED_SUM, across),
-                  "a row of its %s taps does not fit the registers",
-                  across.taps());
-      return takes ? List.of(Method.GENERATED) : List.of();
+      return List.of(Method.GENERATED);
     }
     if (conv.kernel().product() == 1) {
       journal.remark(Topic.ALGORITHM, "a JIT GEMM over the pixels, as it is pointwise");
@@ -97,6 +87,43 @@ final class JitWindows {
     }
     journal.remark(ConvolutionCost.estimates(processor, conv.shape(), w.size(1)));
     return ConvolutionCost.ranked(processor, conv.shape(), w.size(1));
+  }
+
+  /** Tells whether a direct or a depthwise kernel takes a convolution. */
+  boolean convolvesDirectly(Operation conv, StepOperand x, StepOperand w) {
+    if (!hasPackedWeights(w) || !slides(x, conv.window(), w.shape().from(2))) {
+      return false;
+    }
+    Slide across = slide(x, conv.window(), w.shape().from(2), 1);
+    return conv.groups() == 1
+        || (journal.require(
+                conv.groups() == w.size(0) && w.size(1) == 1,
+                "it has %s groups and is not depthwise",
+                conv.groups())
+            && journal.require(
+                Sliding.fits(processor, Stencil.Kind.WEIGHTED_SUM, across),
+                "a row of its %s taps does not fit the registers",
+                across.taps()));
+  }
+
+  /** Runs a convolution without groups as a GEMM over adjacent channels. */
+  StepOperand convolveDirectly(
+      Operation conv,
+      StepOperand x,
+      StepOperand w,
+      List<BoundPostOp<StepOperand>> links,
+      GemmFactory gemms) {
+    Slide down = slide(x, conv.window(), w.shape().from(2), 0);
+    Slide across = slide(x, conv.window(), w.shape().from(2), 1);
+    StepOperand source = adjacentImage(x);
+    journal.remark(
+        Topic.ALGORITHM, "a direct JIT kernel, as its weights are constant and packed once");
+    return run(
+        "conv",
+        conv.shape(),
+        links,
+        EnumSet.of(Ability.IN_PLACE),
+        output -> gemms.make(source, down, across, image(w), output));
   }
 
   private Optional<Reason> obstacleToWinograd(Operation conv, StepOperand w) {
@@ -160,9 +187,8 @@ final class JitWindows {
                   Topic.ALGORITHM,
                   "direct after all, as Winograd's rounding would show with these weights");
             }
-            Panels panels = Panels.of(processor, taps.shape());
-            return new GemmConvolution(
-                source, down, across, emitter.packed(taps, panels), panels, output);
+            return GemmFactory.ofFloats(processor, emitter)
+                .make(source, down, across, taps, output);
           }
           WinogradWeights packing =
               new WinogradWeights(processor, ConvolutionCost.form(method), w.size(0), w.size(1));

@@ -232,7 +232,7 @@ final class KernelLowering {
     Operation operation = node.operation();
     List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
     StepOperand result = evaluate(operation, all);
-    return chains.apply(result, chains.withByteResidualsWidened(result.type(), chain.links()));
+    return chains.apply(result, chain.links());
   }
 
   private StepOperand compute(ProgramNode node, PostOpSequence chain) {

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.ir.op.Binary;
+import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Multiply;
 import dev.ingot.runtime.jit.Strides;
@@ -12,6 +13,7 @@ import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A convolution without groups, or with a window of one pixel a product of matrices. It reads its
@@ -29,6 +31,7 @@ public final class GemmConvolution extends Layer {
   private final Slide across;
   private final StepOperand weights;
   private final Panels panels;
+  private final @Nullable ByteFactors bytes;
 
   /**
    * Some pixels of the result, counted through all images, by one panel.
@@ -45,25 +48,44 @@ public final class GemmConvolution extends Layer {
       StepOperand weights,
       Panels panels,
       Output output) {
+    this(source, down, across, weights, panels, output, null);
+  }
+
+  /**
+   * With {@code bytes}, the source is {@code u8} with adjacent channels, and each float of the
+   * panels is four weights. Their lines may cover those of the window several times.
+   */
+  public GemmConvolution(
+      StepOperand source,
+      Slide down,
+      Slide across,
+      StepOperand weights,
+      Panels panels,
+      Output output,
+      @Nullable ByteFactors bytes) {
     super(panels.processor(), source, down, output);
     this.across = across;
     this.weights = weights;
     this.panels = panels;
+    this.bytes = bytes;
   }
 
   @Override
   public String algorithm() {
-    return panels.shape().get(1) * panels.shape().get(2) > 1 ? "direct" : "panels";
+    return (down().taps() * across.taps() > 1 ? "direct" : "panels")
+        + (bytes == null ? "" : "_int8");
   }
 
   @Override
   public List<StepOperand> inputs() {
-    return List.of(source(), weights);
+    return bytes == null
+        ? List.of(source(), weights)
+        : List.of(source(), weights, bytes.columnSums(), bytes.zeroPoint());
   }
 
   @Override
   public long operations() {
-    return 2 * pixels() * panels.shape().product();
+    return 2 * pixels() * panels.shape().get(0) * down().taps() * across.taps() * source().size(3);
   }
 
   /** The sums of all slabs but the last wait there. */
@@ -74,7 +96,10 @@ public final class GemmConvolution extends Layer {
 
   @Override
   public Optional<List<Object>> tilingParameters() {
-    return Optional.of(List.of(down(), across, panels));
+    return Optional.of(
+        bytes == null
+            ? List.of(down(), across, panels)
+            : List.of(down(), across, panels, bytes.instruction(), bytes.sumsPadding()));
   }
 
   @Override
@@ -125,7 +150,7 @@ public final class GemmConvolution extends Layer {
     long mostParts = Math.max(parts, pixels() / MIN_SHARED_ROWS);
     List<Range> columns = panels.panels();
     List<Range> groups = List.of(Range.upTo(columns.size()));
-    if (columns.size() >= threads && weightBytes() > source().count() * Float.BYTES) {
+    if (columns.size() >= threads && weightBytes() > source().count() * source().type().bytes()) {
       groups = groups.get(0).split(threads);
       boolean balanced = columns.size() % threads == 0 || columns.size() >= 8 * threads;
       parts = Math.max(parts, balanced ? 1 : Math.min(2, mostParts));
@@ -200,15 +225,7 @@ public final class GemmConvolution extends Layer {
     for (int i = 0; i < slabs.size(); i++) {
       Range slab = slabs.get(i);
       boolean last = i == slabs.size() - 1;
-      PanelGemm product =
-          new PanelGemm(
-              processor().isa(),
-              panel.size(),
-              slab.size(),
-              Output.strides(from.view()),
-              across,
-              weights(panel, slab),
-              panels.rowBytes(panel));
+      PanelGemm product = product(from.view(), panel, slab);
       Range comingPanel = last ? nextPanel : panel;
       Range comingSlab = slabs.get(last ? 0 : i + 1);
       if (!comingPanel.equals(panel) || slabs.size() > 1) {
@@ -217,17 +234,20 @@ public final class GemmConvolution extends Layer {
             weights(comingPanel, comingSlab),
             panels.bytes(comingPanel, comingSlab),
             tiles,
-            down().taps());
+            lines());
       }
       for (Range some : runs) {
         long pixel = some.start() % width();
         long line = some.start() / width() % result().size(1);
         long image = some.start() / width() / result().size(1);
         List<Location> lines = new ArrayList<>();
-        for (long tap = 0; tap < down().taps(); tap++) {
+        for (long tap = 0; tap < lines(); tap++) {
           lines.add(
               from.under(
-                  down(), image, down().first(line) + tap * down().dilation(), slab.start()));
+                  down(),
+                  image,
+                  down().first(line) + tap % down().taps() * down().dilation(),
+                  slab.start()));
         }
         Strides waiting = new Strides(0, panels.rowBytes(panel), Float.BYTES);
         Location sums = Scratch.at((some.start() - block.pixels().start()) * waiting.row());
@@ -248,6 +268,29 @@ public final class GemmConvolution extends Layer {
         product.add(task, new Range(pixel, pixel + some.size()), lines, epilogue, addresses);
       }
     }
+  }
+
+  private PanelGemm product(StepOperand source, Range panel, Range slab) {
+    Strides pixels = Output.strides(source);
+    PanelGemm product =
+        new PanelGemm(
+            processor().isa(),
+            panel.size(),
+            slab.size(),
+            bytes == null ? pixels : new Strides(pixels.line(), pixels.row(), DotProduct.BYTES),
+            across,
+            weights(panel, slab),
+            panels.rowBytes(panel));
+    if (bytes != null) {
+      product.useBytes(
+          bytes,
+          bytes.columnSums().at(panel.start()).striding((long) panels.width() * Integer.BYTES));
+    }
+    return product;
+  }
+
+  private int lines() {
+    return (int) panels.shape().get(1);
   }
 
   private Location weights(Range panel, Range slab) {

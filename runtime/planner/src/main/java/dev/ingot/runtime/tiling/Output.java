@@ -86,9 +86,9 @@ public record Output(StepOperand result, List<PostOp> postOps, List<StepOperand>
 
   /** Returns the epilogue for a result that lies as {@code target} does. */
   Epilogue epilogue(StepOperand target) {
-    List<Strides> strides = new ArrayList<>();
-    operands.forEach(operand -> strides.add(strides(operand)));
-    return new Epilogue(result.type(), strides(target), postOps, strides);
+    List<Epilogue.Input> inputs = new ArrayList<>();
+    operands.forEach(operand -> inputs.add(new Epilogue.Input(operand.type(), strides(operand))));
+    return new Epilogue(result.type(), strides(target), postOps, inputs);
   }
 
   /** Returns the epilogue's addresses at a position, in a list that can take more. */

@@ -1,13 +1,16 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.jit.ByteMultiply;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Multiply;
+import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Task;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Multiplies runs of rows by one panel of weights, while it prefetches the next. */
 final class PanelGemm {
@@ -20,6 +23,8 @@ final class PanelGemm {
   private final long weightStep;
   private Location ahead = Location.NOWHERE;
   private int prefetchStep;
+  private @Nullable ByteFactors bytes;
+  private Location columnSums = Location.NOWHERE;
 
   /** See {@link Multiply}. */
   PanelGemm(
@@ -55,6 +60,12 @@ final class PanelGemm {
     return this;
   }
 
+  /** Multiplies bytes, four for each float, by the panel whose column sums are at {@code sums}. */
+  void useBytes(ByteFactors factors, Location sums) {
+    bytes = factors;
+    columnSums = sums;
+  }
+
   /**
    * Adds the calls for a run of positions of the window.
    *
@@ -75,12 +86,15 @@ final class PanelGemm {
         all.add(
             addresses
                 .get(i)
-                .plus(done * (i == 0 ? inLine.result() : inLine.operands().get(i - 1)).row()));
+                .plus(
+                    done
+                        * (i == 0 ? inLine.result() : inLine.operands().get(i - 1).strides())
+                            .row()));
       }
       all.add(weights);
       all.add(ahead);
       lines.forEach(line -> all.add(line.plus(across.first(tiles.start()) * source.row())));
-      task.call(
+      SizedJitKernel kernel =
           Multiply.of(
               tiles.rows(),
               columns,
@@ -90,9 +104,13 @@ final class PanelGemm {
               source,
               weightStep,
               prefetchStep,
-              inLine),
-          tiles.count(),
-          all);
+              inLine);
+      if (bytes != null) {
+        kernel = ByteMultiply.of(kernel, bytes.instruction(), bytes.sumsPadding());
+        all.add(columnSums);
+        all.add(bytes.zeroPoint().at());
+      }
+      task.call(kernel, tiles.count(), all);
       ahead = ahead.plus(tiles.count() * lines.size() * turnsPerLine() * prefetchStep);
     }
   }

@@ -40,6 +40,11 @@ public record Panels(Processor processor, Dims shape, int width, long slab)
         processor, shape, width, Range.roundUp(Range.ceilDiv(shape.get(3), slabs), 16));
   }
 
+  /** Returns the panels for sums that cannot wait in floats, as those of integers. */
+  public static Panels ofOneSlab(Processor processor, Dims shape) {
+    return new Panels(processor, shape, of(processor, shape).width, shape.get(3));
+  }
+
   /** Returns panels of one vector, as a {@link Stencil} reads them. */
   public static Panels depthwise(Processor processor, Dims shape) {
     return new Panels(processor, shape, processor.isa().lanes(), 1);

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.lowering.emit;
 
 import dev.ingot.ir.view.Permutation;
+import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Copy;
@@ -67,6 +68,11 @@ public final class StepEmitter {
 
   public PrimitiveLibrary oneDnn() {
     return machine.oneDnn();
+  }
+
+  /** See {@link TargetMachine#dotProduct}. */
+  public Optional<DotProduct> dotProduct() {
+    return machine.dotProduct();
   }
 
   /** Returns what remarks call {@code operand}. */

@@ -65,6 +65,42 @@ public final class IntegerEpilogue {
     }
   }
 
+  /**
+   * Returns the same as plain post-ops, for a JIT kernel that converts its sums itself.
+   *
+   * @param axis that of the channels in {@code shape}, the result's
+   * @param links which begin with the conversion
+   */
+  public static List<BoundPostOp<StepOperand>> onFloats(
+      StepEmitter emitter,
+      PostOpLowering chains,
+      Dims shape,
+      int axis,
+      List<BoundPostOp<StepOperand>> links) {
+    Dims channels = Dims.filled(shape.rank(), 1).with(axis, shape.get(axis));
+    IntegerEpilogue epilogue =
+        new IntegerEpilogue(emitter, chains, channels, links.subList(1, links.size()));
+    BoundPostOp<StepOperand> residual = epilogue.residual;
+    epilogue.unscaleResidual();
+    List<BoundPostOp<StepOperand>> spelled = epilogue.spelled();
+    // A kernel broadcasts only floats.
+    spelled.replaceAll(
+        link ->
+            link.equals(residual) && link.other().size(axis) < shape.get(axis)
+                ? chains.widened(link)
+                : link);
+    return spelled;
+  }
+
+  /** Returns the scale and the bias as post-ops, and then the {@link #links}. */
+  List<BoundPostOp<StepOperand>> spelled() {
+    List<BoundPostOp<StepOperand>> spelled = new ArrayList<>();
+    scale().ifPresent(factor -> spelled.add(BoundPostOp.binary(Binary.MUL, factor)));
+    bias().ifPresent(addend -> spelled.add(BoundPostOp.binary(Binary.ADD, addend)));
+    spelled.addAll(links);
+    return spelled;
+  }
+
   public Optional<StepOperand> scale() {
     return Optional.ofNullable(scale);
   }

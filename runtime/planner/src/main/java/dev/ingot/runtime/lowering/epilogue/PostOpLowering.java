@@ -80,29 +80,24 @@ public final class PostOpLowering {
   }
 
   public StepOperand apply(StepOperand start, List<BoundPostOp<StepOperand>> links) {
-    Progress progress = new Progress(start, links);
+    List<BoundPostOp<StepOperand>> typed = new ArrayList<>();
+    ElementType running = start.type();
+    for (BoundPostOp<StepOperand> link : links) {
+      typed.add(running == ElementType.F32 ? widened(link) : link);
+      running = PostOps.resultType(link, running);
+    }
+    Progress progress = new Progress(start, typed);
     while (!progress.rest().isEmpty()) {
       progress = advance(progress.running(), progress.rest());
     }
     return progress.running();
   }
 
-  /**
-   * Converts the bytes that post-ops combine with floats, which only an integer kernel can read.
-   */
-  public List<BoundPostOp<StepOperand>> withByteResidualsWidened(
-      ElementType start, List<BoundPostOp<StepOperand>> links) {
-    List<BoundPostOp<StepOperand>> widened = new ArrayList<>();
-    ElementType running = start;
-    for (BoundPostOp<StepOperand> link : links) {
-      boolean mixed =
-          running == ElementType.F32
-              && link.op() instanceof Binary
-              && link.other().type() != running;
-      widened.add(mixed ? link.map(bytes -> cast(bytes, ElementType.F32)) : link);
-      running = PostOps.resultType(link, running);
-    }
-    return widened;
+  /** Converts the bytes of a residual to floats. Only an int8 kernel adds them as they are. */
+  BoundPostOp<StepOperand> widened(BoundPostOp<StepOperand> link) {
+    return link.op() instanceof Binary && link.other().type().bytes() == 1
+        ? link.map(bytes -> cast(bytes, ElementType.F32))
+        : link;
   }
 
   /** Converts an operand, before the call if it is a constant of one element. */

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.lowering.epilogue;
 
-import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.primitive.PrimitiveOp;
@@ -9,7 +8,6 @@ import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,10 +63,7 @@ final class ScaledSums {
     if (choice.isPresent()) {
       return finish(choice.get(), all);
     }
-    List<BoundPostOp<StepOperand>> spelled = new ArrayList<>(TO_FLOATS);
-    epilogue.scale().ifPresent(scale -> spelled.add(BoundPostOp.binary(Binary.MUL, scale)));
-    epilogue.bias().ifPresent(bias -> spelled.add(BoundPostOp.binary(Binary.ADD, bias)));
-    spelled.addAll(epilogue.links());
+    List<BoundPostOp<StepOperand>> spelled = PostOpLowering.joined(TO_FLOATS, epilogue.spelled());
     return finish(
         fusion.choose(head, spelled).orElseThrow(() -> emitter.unsupported(head.bareRequest())),
         spelled);
@@ -89,20 +84,8 @@ final class ScaledSums {
     return Argument.arranged(emitter, emitter.reshaped(values, shape), MemoryFormat.rowMajor(rank));
   }
 
-  /**
-   * Emits the primitive and the post-ops that it left. Only a fused one can add bytes to floats.
-   */
+  /** Emits the primitive and the post-ops that it left. */
   private StepOperand finish(PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> links) {
-    StepOperand result = fusion.emit(choice);
-    List<BoundPostOp<StepOperand>> rest = new ArrayList<>();
-    ElementType running = result.type();
-    for (BoundPostOp<StepOperand> link : links.subList(choice.prefix().length(), links.size())) {
-      rest.add(
-          link.op() instanceof Binary function && link.other().type() != running
-              ? BoundPostOp.binary(function, chains.cast(link.other(), running), link.reversed())
-              : link);
-      running = PostOps.resultType(link, running);
-    }
-    return chains.apply(result, rest);
+    return chains.apply(fusion.emit(choice), links.subList(choice.prefix().length(), links.size()));
   }
 }
