@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -71,6 +72,12 @@ final class ComputedSizes {
   Dim count(Node mask) {
     return counts.computeIfAbsent(
         mask, any -> ir.computedSize(ir.call(DataDependent.COUNT_NONZERO, mask)));
+  }
+
+  /** Forgets the symbols that are no longer {@code defined}, as those of a finished branch. */
+  void retain(Set<String> defined) {
+    symbols.values().removeIf(size -> !defined.containsAll(size.symbols()));
+    counts.values().removeIf(size -> !defined.containsAll(size.symbols()));
   }
 
   /** Returns the value of a scalar of integers, if no data decides it. */

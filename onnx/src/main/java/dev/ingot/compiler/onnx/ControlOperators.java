@@ -4,12 +4,14 @@ import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.SubgraphBuilder;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -50,7 +52,18 @@ final class ControlOperators {
     SubgraphBuilder.Closure whenFalse = enclose(node, "else_branch", second);
     node.check(first.size() == second.size(), "expects its branches to have equally many outputs");
     if (!ranks(node, first).equals(ranks(node, second))) {
-      throw node.notKnown(0, "whose branches differ in a rank or in a sequence's length");
+      Dim truth =
+          ir.computed()
+              .known(condition)
+              .orElseThrow(
+                  () ->
+                      node.notKnown(
+                          0, "whose branches differ in a rank or in a sequence's length"));
+      List<Node> results =
+          Lists.concat(first, second).stream()
+              .flatMap(value -> tensors(node, value).stream())
+              .toList();
+      return oneCase(node, ir, RankCases.Condition.of(truth, results, ir.algebra()));
     }
     List<Node> operands = new ArrayList<>(List.of(condition));
     operands.addAll(Lists.concat(whenTrue.captured(), whenFalse.captured()));
@@ -66,6 +79,19 @@ final class ControlOperators {
               : new OnnxValue.Several(chosen.stream().map(node.nesting()::outside).toList()));
     }
     return outputs;
+  }
+
+  /** Imports one of two branches that differ in a rank, behind the check that a call takes it. */
+  private static List<OnnxValue> oneCase(Use node, Emitter ir, RankCases.Condition condition) {
+    boolean holds = ir.rankCases().isOne(condition.size()) == condition.holdsIfOne();
+    UnaryOperator<Node> guard = x -> ir.rankCases().guarded(x, condition.size(), ir);
+    return node.run(holds ? "then_branch" : "else_branch", List.of()).stream()
+        .<OnnxValue>map(
+            value ->
+                value instanceof OnnxValue.Single single
+                    ? new OnnxValue.Single(guard.apply(single.node()))
+                    : new OnnxValue.Several(tensors(node, value).stream().map(guard).toList()))
+        .toList();
   }
 
   /** Makes a subgraph that yields each tensor of a branch's outputs, and adds those to a list. */

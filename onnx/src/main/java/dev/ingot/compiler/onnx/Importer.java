@@ -155,6 +155,11 @@ final class Importer {
     subgraph.nodes().forEach(node -> enclosed.add(node.name()));
   }
 
+  /** Keeps later steps from using the symbols that left the graph with a subgraph's nodes. */
+  void forgetEnclosedSymbols() {
+    ir.computed().retain(graph.definedSymbols());
+  }
+
   /** Each round of an unrolled loop defines its names again. */
   String unique(String name) {
     graph.reserveNames(List.of(name));

@@ -49,11 +49,13 @@ final class Nesting {
       importer.addDefiners(step);
       if (outputs.isEmpty()) {
         builder.discard(Nesting::isWeight);
+        importer.forgetEnclosedSymbols();
       }
     }
     Optional<SubgraphBuilder.Closure> closure =
         outputs.map(nodes -> builder.finish(step.name() + "." + role, nodes, Nesting::isWeight));
     closure.ifPresent(made -> importer.enclosed(made.graph()));
+    importer.forgetEnclosedSymbols();
     return closure;
   }
 

@@ -8,6 +8,7 @@ import dev.ingot.ir.type.Dim;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -17,6 +18,32 @@ import java.util.Map;
  * failed import is tried again with its latest decision reversed.
  */
 final class RankCases {
+  /** A condition on sizes, as the question whether one size is 1. In general it is not. */
+  record Condition(Dim size, boolean holdsIfOne) {
+    /**
+     * Restates {@code truth}, which is 0 or 1, by a size of the branches' results if it is about
+     * one.
+     */
+    static Condition of(Dim truth, List<Node> results, SizeAlgebra algebra) {
+      for (Node result : results) {
+        for (Dim size : result.type().shape()) {
+          Dim isOne = algebra.equal(size, Dim.ONE);
+          if (truth.equals(isOne) || truth.equals(Dim.ONE.minus(isOne))) {
+            return new Condition(size, truth.equals(isOne));
+          }
+        }
+      }
+      Map<String, Dim> general = new HashMap<>();
+      truth.symbols().forEach(symbol -> general.put(symbol, Dim.of(LARGE + general.size())));
+      return truth.substitute(general).is(0)
+          ? new Condition(truth, true)
+          : new Condition(Dim.ONE.minus(truth), false);
+    }
+  }
+
+  /** Symbols of about this size are in no special case. */
+  private static final long LARGE = 1000;
+
   private static final int MAX_ATTEMPTS = 16;
 
   private final Map<Dim, Boolean> isOne = new HashMap<>();

@@ -103,6 +103,11 @@ final class SizeAlgebra {
     return min(positivePart(right.minus(left)), Dim.ONE);
   }
 
+  /** Returns an expression that is 1 if two sizes are equal, and else 0. */
+  Dim equal(Dim left, Dim right) {
+    return not(differs(Fraction.of(left), Fraction.of(right)));
+  }
+
   /** Applies a pointwise op, where its result can be stated as a fraction of sizes. */
   Optional<Fraction> apply(Op op, ElementType result, List<Fraction> operands) {
     Fraction a = operands.get(0);

@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
@@ -56,7 +57,7 @@ final class Agreement {
         (name, value) -> {
           assertThat(tolerance.mismatch(value, actual.get(name))).as(name).isEmpty();
           TensorType type = graph.node(name).orElseThrow().type().substitute(symbols);
-          // Sizes that the data decides stay symbols.
+          // Sizes that a branch or a loop decides stay symbols.
           assertThat(type.isStatic() ? type : TensorType.of(actual.get(name)))
               .isEqualTo(TensorType.of(value));
         });
@@ -66,6 +67,7 @@ final class Agreement {
     Map<String, Dim> symbols = symbols(graph, feed);
     return graph.nodes().stream()
         .flatMap(node -> node.requirements().stream())
+        .filter(requirement -> symbols.keySet().containsAll(requirement.symbols()))
         .filter(
             requirement -> {
               long excess =
@@ -81,8 +83,10 @@ final class Agreement {
     Map<String, Dim> symbols = new HashMap<>(Bindings.shapesOf(feed).resolve(graph));
     for (String symbol : graph.definedSymbols()) {
       Node definer = graph.definer(symbol).orElseThrow();
-      Graph counting = Pruning.to(graph, graph.inputs(), List.of(definer));
-      symbols.put(symbol, Dim.of(Evaluator.run(counting, feed).get(definer.name()).getLong(0)));
+      if (definer.is(DataDependent.DEFINE_SIZE)) {
+        Graph counting = Pruning.to(graph, graph.inputs(), List.of(definer));
+        symbols.put(symbol, Dim.of(Evaluator.run(counting, feed).get(definer.name()).getLong(0)));
+      }
     }
     return symbols;
   }

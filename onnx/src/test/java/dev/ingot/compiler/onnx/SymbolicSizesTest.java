@@ -100,6 +100,65 @@ class SymbolicSizesTest {
         .hasMessageContaining("n to be 1");
   }
 
+  /** As PyTorch exports {@code x.squeeze(1)}. */
+  private static OnnxBuilder squeezeIfOne() {
+    return new OnnxBuilder(17)
+        .input("x", F32, 2, "n")
+        .integers("one", 1)
+        .node("Shape", "x", "size", "start", 1)
+        .node("Equal", "size one", "isOne")
+        .node(
+            "If",
+            "isOne",
+            "s",
+            "then_branch",
+            new OnnxBuilder(17).node("Squeeze", "x one", "less").output("less"),
+            "else_branch",
+            new OnnxBuilder(17).node("Identity", "x", "same").output("same"));
+  }
+
+  @Test
+  void takesTheGeneralOfTwoBranchesThatDifferInRank() {
+    Path file = save(squeezeIfOne().node("Relu", "s", "y"));
+
+    Graph graph = Agreement.check(file, Map.of("x", random.next(F32, 2, 3)));
+
+    assertThatThrownBy(() -> Evaluator.run(graph, Map.of("x", random.next(F32, 2, 1))))
+        .hasMessageContainingAll("node \"/s\"", "n not to be 1");
+  }
+
+  @Test
+  void takesTheSqueezingBranchWhereTheModelFitsNoOther() {
+    Path file = save(squeezeIfOne().node("Transpose", "s", "y", "perm", List.of(0)));
+
+    Agreement.check(file, Map.of("x", random.next(F32, 2, 1)));
+  }
+
+  @Test
+  void countsAMaskAgainOutsideTheBranchThatCountedIt() {
+    OnnxBuilder model =
+        new OnnxBuilder(17)
+            .input("mask", BOOL, 9)
+            .input("c", BOOL)
+            .node(
+                "If",
+                "c",
+                "chosen",
+                "then_branch",
+                new OnnxBuilder(17).node("NonZero", "mask", "a").output("a"),
+                "else_branch",
+                new OnnxBuilder(17)
+                    .node("NonZero", "mask", "b")
+                    .node("Neg", "b", "minus")
+                    .output("minus"))
+            .node("NonZero", "mask", "again")
+            .node("Mul", "chosen again", "y");
+    Path file = save(model);
+    Map<String, Tensor> feed = Map.of("mask", random.next(BOOL, 9), "c", Tensor.zeros(BOOL));
+
+    assertThat(Evaluator.run(Agreement.load(file), feed)).isEqualTo(OrtOracle.run(file, feed));
+  }
+
   @Test
   void slicesByInputsAsOnnxRuntimeDoes() {
     OnnxBuilder model = new OnnxBuilder(17).input("x", F32, "n").integers("axis", 0);
@@ -173,6 +232,7 @@ class SymbolicSizesTest {
             .node("SequenceLength", "parts", "y");
 
     assertThatThrownBy(() -> Agreement.load(save(model)))
-        .hasMessageEndingWith("that size depends on data");
+        .hasMessageContaining("that size depends on data")
+        .hasMessageNotContaining("--dim");
   }
 }

@@ -30,7 +30,9 @@ public enum SizeGuard implements Op {
           size, Dim.ONE, () -> size + " to be 1, as the model's ranks fit no other case");
     } else {
       String advice =
-          size.symbolName().map(name -> "; compile that case with --dim " + name + "=1").orElse("");
+          size.symbolName()
+              .map(name -> "; for an input's size, --dim " + name + "=1 compiles that case")
+              .orElse("");
       in.expectAtLeast(
           size.plus(-1).max(Dim.ONE.minus(size)),
           Dim.ONE,
