@@ -33,7 +33,9 @@ public final class PlanPrecompiler {
                       new Processor(Isa.AVX512, threads, 1024 << 10), // Zen 4 and 5, Cascade Lake
                       new Processor(Isa.AVX2, threads, 512 << 10), // Zen 2 and 3
                       new Processor(Isa.AVX512, threads, 2048 << 10), // Sapphire Rapids and later
-                      new Processor(Isa.AVX512, threads, 1280 << 10))) // Ice Lake
+                      new Processor(Isa.AVX512, threads, 1280 << 10), // Ice Lake
+                      new Processor(
+                          Isa.NEON, threads, 1024 << 10))) // Graviton 2 and 3, Altra, Macs
           .toList();
 
   /** A call that does or moves more than this takes so long that planning does not show. */

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.dnnl;
 
-import dev.ingot.runtime.cpu.CpuFeature;
 import dev.ingot.runtime.cpu.Host;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.machine.TargetMachine;
@@ -23,17 +22,12 @@ public final class HostMachine {
     return new TargetMachine(
         jit().flatMap(isa -> processor(ThreadPool.size())),
         new HostLibrary(),
-        jit().filter(isa -> !prefersAmx(isa)).flatMap(Host::dotProduct));
+        jit().flatMap(Host::dotProduct));
   }
 
   /** Describes this processor with so many threads, if it gets JIT kernels. It loads no library. */
   public static Optional<Processor> processor(int threads) {
     return jit().map(isa -> new Processor(isa, threads, Host.cacheBytes()));
-  }
-
-  /** oneDNN multiplies bytes in AMX's tiles, which no JIT kernel has. */
-  private static boolean prefersAmx(Isa isa) {
-    return isa == Isa.AVX512 && Host.has(CpuFeature.AMX_INT8);
   }
 
   private static Optional<Isa> jit() {

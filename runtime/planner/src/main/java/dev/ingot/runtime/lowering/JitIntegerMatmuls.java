@@ -66,6 +66,7 @@ final class JitIntegerMatmuls {
     boolean matmul = operation.op() == Product.MATMUL_INTEGER;
     if (!journal.require(
             emitter.dotProduct().isPresent(), "there are none for 8-bit products on this processor")
+        || !journal.require(!emitter.oneDnn().hasAmx(), "oneDNN multiplies bytes in AMX's tiles")
         || !journal.require(IntegerMatmuls.becomesFloats(links), "its sums stay integers")
         || !journal.require(all.get(2).count() == 1, "its rows have zero points of their own")
         || !journal.require(

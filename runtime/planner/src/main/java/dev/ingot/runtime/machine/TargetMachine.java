@@ -11,7 +11,7 @@ import java.util.Optional;
  *
  * @param jit the instruction set, the cache and the threads that JIT kernels are generated for. It
  *     is empty where Ingot generates none.
- * @param dotProduct how JIT kernels multiply bytes. It is empty where they leave that to oneDNN.
+ * @param dotProduct how JIT kernels multiply bytes. It is empty where they cannot.
  */
 public record TargetMachine(
     Optional<Processor> jit, PrimitiveLibrary oneDnn, Optional<DotProduct> dotProduct) {
@@ -49,7 +49,7 @@ public record TargetMachine(
         Optional.of(DotProduct.SDOT));
   }
 
-  /** Describes the processor of {@link #avx2} on a system without JIT kernels, such as Windows. */
+  /** Describes the processor of {@link #avx2} on a system without JIT kernels. */
   public static TargetMachine oneDnnOnly() {
     return new TargetMachine(Optional.empty(), new X86Library(Isa.AVX2));
   }

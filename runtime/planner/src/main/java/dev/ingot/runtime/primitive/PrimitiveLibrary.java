@@ -37,5 +37,10 @@ public interface PrimitiveLibrary {
   /** Tells whether kernels are generated for AVX-512. */
   boolean hasAvx512();
 
+  /** Tells whether int8 kernels multiply in AMX's tiles, which no JIT kernel does. */
+  default boolean hasAmx() {
+    return false;
+  }
+
   Bf16 bf16();
 }
