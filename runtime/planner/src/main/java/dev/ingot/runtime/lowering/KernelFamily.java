@@ -7,6 +7,7 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Elementwise;
+import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.Movement;
@@ -15,6 +16,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Quantization;
+import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sampling;
@@ -37,6 +39,8 @@ enum KernelFamily {
   ASSEMBLY,
   INDEXING,
   DETECTION,
+  RECURRENCE,
+  FOURIER,
   /** The op has no kernel. */
   EVALUATED;
 
@@ -91,6 +95,10 @@ enum KernelFamily {
           DataDependent.NON_MAX_SUPPRESSION);
     } else if (op instanceof Sampling) {
       return DETECTION.taking(op, Sampling.GRID_SAMPLE, Sampling.ROI_ALIGN);
+    } else if (op instanceof Recurrence) {
+      return RECURRENCE;
+    } else if (op instanceof Fourier) {
+      return FOURIER;
     } else if (op instanceof Quantization) {
       return ALONG_AXES.taking(op, Quantization.DYNAMIC_LEVELS);
     } else if (op instanceof Backward) {

@@ -5,12 +5,14 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Evaluated;
+import dev.ingot.runtime.loops.FftLoop;
 import dev.ingot.runtime.loops.Select;
 import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Journal;
@@ -38,6 +40,7 @@ import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -72,6 +75,7 @@ final class KernelLowering {
   private final Assemblies assemblies;
   private final Resizes resizes;
   private final Indexings indexings;
+  private final Recurrences recurrences;
   private final Map<Value, StepOperand> operands = new HashMap<>();
   private Set<Value> lackingPrimitives = Set.of();
 
@@ -105,6 +109,7 @@ final class KernelLowering {
     integerProducts = new IntegerMatmuls(emitter, chains, products, convolutions);
     poolings = new Poolings(emitter, chains);
     indexings = new Indexings(emitter, constants.disk());
+    recurrences = new Recurrences(emitter, chains, processor);
     backwards = new Backwards(emitter, convolutions, windows);
     reductions = new Reductions(emitter, chains);
   }
@@ -263,6 +268,8 @@ final class KernelLowering {
                   .lower(operation, all)
                   .orElseGet(() -> evaluate(operation, all)),
               links);
+      case RECURRENCE -> chains.apply(recurrences.lower(operation, all), links);
+      case FOURIER -> chains.apply(transform(operation, all.get(0)), links);
       case EVALUATED -> chains.apply(evaluate(operation, all), links);
       case POINTWISE -> throw new IllegalStateException(node.name() + " is all post-ops");
     };
@@ -273,6 +280,14 @@ final class KernelLowering {
     CoveredWindows.Source x = windows.restate(all.get(0), all.get(2), conv.window(), conv.kernel());
     return integerProducts.convolve(
         x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
+  }
+
+  private StepOperand transform(Operation dft, StepOperand x) {
+    return emitter.compute(
+        "dft",
+        new FftLoop(dft.get(Fourier.INVERSE)),
+        Layout.rowMajor(ElementType.F32, dft.shape()),
+        List.of(emitter.rowMajor(x)));
   }
 
   /** Lowers an op that has no kernel to its own evaluation. */

@@ -1,0 +1,177 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Label;
+import dev.ingot.runtime.isa.Place.Memory;
+import dev.ingot.runtime.isa.Place.Register;
+import java.util.Optional;
+
+/**
+ * The steps of a recurrent layer in one direction: the product of the hidden state with the
+ * recurrent weights, and the gates in its epilogue. The count is the number of steps, and the
+ * addresses are those of {@link Argument}.
+ *
+ * <p>A panel of the weights has one vector of units for each gate, so a tile holds all that its
+ * units' next state depends on. Steps go through the panels forward and backward in turn. Weights
+ * that outgrow a cache are then still in it where a step begins.
+ *
+ * @param tiledRows the rows of the batch that whole tiles cover, which {@code restRows} follow
+ * @param firstColumn the bytes from a row's first unit to that of the first panel
+ * @param gateStep the bytes between two steps in {@link Argument#GATES}, which may be negative
+ * @param stateStep the same in {@link Argument#NEXT}
+ * @param maskStep the same in {@link Argument#MASK}
+ */
+public record RecurrentSteps(
+    GateFormula formula,
+    Geometry geometry,
+    int tileRows,
+    Size tiledRows,
+    int restRows,
+    Size firstColumn,
+    Size panels,
+    Size gateStep,
+    Size stateStep,
+    Size maskStep)
+    implements JitKernel {
+
+  /** Holds the bytes from a row's first unit to that of the current panel. */
+  static final Register COLUMN = Register.R4;
+
+  /** Holds the number of the current tile's first row. */
+  static final Register ROW = Register.R11;
+
+  private static final Register COLUMN_STEP = Register.R10;
+  private static final Register PANELS_LEFT = Register.R12;
+  private static final Register SCRATCH = Register.R0;
+
+  /** The kernel's addresses, in order. Each is that of the first row's first unit. */
+  public enum Argument {
+    /** The inputs' share of the first gate that the formula needs. */
+    GATES(0),
+    /** What the weights multiply. */
+    FACTOR(1),
+    /** The hidden state before the first step. */
+    PREVIOUS(2),
+    /** Where the first step's result goes. */
+    NEXT(3),
+    /** An LSTM's cell, or the update gate between the passes of a GRU. It changes in place. */
+    CARRIED(4),
+    /** A GRU's bias or an LSTM's peepholes, which all rows share. */
+    SHARED(5),
+    /** A float for each row, which is zero where the step keeps the state. */
+    MASK(6),
+    WEIGHTS(7);
+
+    private final int position;
+
+    Argument(int position) {
+      this.position = position;
+    }
+  }
+
+  /**
+   * The sizes that follow from a layer's weights. Rows are so many bytes apart in the gates, in all
+   * states, and in the mask, which is empty if there is none.
+   */
+  public record Geometry(long hidden, long gateRow, long stateRow, Optional<Long> maskRow) {}
+
+  /** The bytes between two steps in the gates, the states and the mask. */
+  public record StepBytes(long gates, long states, long mask) {}
+
+  /** Describes a call for some rows, and for {@code panels} from number {@code firstPanel} on. */
+  public static SizedJitKernel of(
+      Isa isa,
+      GateFormula formula,
+      Geometry geometry,
+      long rows,
+      long firstPanel,
+      long panels,
+      StepBytes steps) {
+    int most = Multiply.maxRows(isa, (long) formula.kind().gates() * isa.lanes());
+    long tiles = (rows + most - 1) / most;
+    int tileRows = (int) ((rows + tiles - 1) / tiles);
+    SizeArguments sizes = new SizeArguments();
+    return sizes.to(
+        new RecurrentSteps(
+            formula,
+            geometry,
+            tileRows,
+            sizes.pass(rows - rows % tileRows),
+            (int) (rows % tileRows),
+            sizes.pass(firstPanel * isa.vectorBytes()),
+            sizes.pass(panels),
+            sizes.pass(steps.gates),
+            sizes.pass(steps.states),
+            sizes.pass(steps.mask)));
+  }
+
+  @Override
+  public void emit(Code code) {
+    code.clear(COLUMN);
+    code.add(COLUMN, firstColumn);
+    code.scalar().set(COLUMN_STEP, code.isa().vectorBytes());
+    code.repeat(
+        code.count(),
+        () -> {
+          code.repeat(panels, PANELS_LEFT, () -> panel(code));
+          turnAround(code);
+          advance(code);
+        });
+  }
+
+  private void panel(Code code) {
+    code.clear(ROW);
+    Label nextTile = code.scalar().place(new Label());
+    tile(code, tileRows);
+    code.add(ROW, tileRows);
+    code.scalar().jumpIfLess(ROW, code.argument(tiledRows), nextTile);
+    if (restRows > 0) {
+      tile(code, restRows);
+    }
+    code.scalar().add(COLUMN, COLUMN_STEP);
+  }
+
+  private void tile(Code code, int rows) {
+    int gates = formula.kind().gates();
+    GateCode epilogue = new GateCode(code, formula, geometry, rows);
+    epilogue.beginSums();
+    code.scalar().set(TileSums.TILE_OFFSET, geometry.stateRow);
+    code.scalar().multiply(TileSums.TILE_OFFSET, ROW);
+    code.scalar().set(SCRATCH, geometry.hidden * gates);
+    code.scalar().multiply(SCRATCH, COLUMN);
+    code.scalar().add(SCRATCH, address(code, Argument.WEIGHTS));
+    new TileSums(
+            rows,
+            gates * code.isa().lanes(),
+            1,
+            Taps.ONE,
+            TileSums.Depth.fixed(geometry.hidden),
+            new StrideSizes(Size.ZERO, Size.fixed(geometry.stateRow), Size.fixed(Float.BYTES)),
+            (long) gates * code.isa().vectorBytes(),
+            TileSums.Prefetch.NONE,
+            null)
+        .emit(code, SCRATCH, address(code, Argument.FACTOR));
+    epilogue.finish();
+  }
+
+  /** Goes back to the last panel, from which the next step runs the other way. */
+  private static void turnAround(Code code) {
+    code.clear(SCRATCH);
+    code.scalar().subtract(SCRATCH, COLUMN_STEP);
+    code.load(COLUMN_STEP, SCRATCH);
+    code.scalar().add(COLUMN, COLUMN_STEP);
+  }
+
+  private void advance(Code code) {
+    code.load(SCRATCH, address(code, Argument.NEXT));
+    code.scalar().store(address(code, Argument.FACTOR), SCRATCH);
+    code.scalar().store(address(code, Argument.PREVIOUS), SCRATCH);
+    code.add(address(code, Argument.NEXT), stateStep);
+    code.add(address(code, Argument.GATES), gateStep);
+    code.add(address(code, Argument.MASK), maskStep);
+  }
+
+  static Memory address(Code code, Argument tensor) {
+    return code.address(tensor.position);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.ingot.runtime.loops;
+
+import java.util.List;
+
+/** The Fourier transform of each line of a row-major {@code [..., length, 2]}, in doubles. */
+public record FftLoop(boolean inverse) implements Loop {
+  @Override
+  public Runnable bind(Elements result, List<Elements> operands) {
+    return () -> transformLines(operands.get(0), result);
+  }
+
+  /** The inverse transform is the forward one with the two parts swapped, on both sides. */
+  private void transformLines(Elements source, Elements result) {
+    int length = (int) source.layout().shape().fromEnd(2);
+    Fft fft = new Fft(length);
+    double[] real = new double[length];
+    double[] imaginary = new double[length];
+    double scale = inverse ? 1.0 / length : 1;
+    for (long start = 0; start < source.layout().count(); start += 2L * length) {
+      long from = source.layout().offset() + start;
+      for (int i = 0; i < length; i++) {
+        real[i] = source.getFloat(from + 2L * i);
+        imaginary[i] = source.getFloat(from + 2L * i + 1);
+      }
+      fft.transform(inverse ? imaginary : real, inverse ? real : imaginary);
+      long to = result.layout().offset() + start;
+      for (int i = 0; i < length; i++) {
+        result.setFloat(to + 2L * i, (float) (real[i] * scale));
+        result.setFloat(to + 2L * i + 1, (float) (imaginary[i] * scale));
+      }
+    }
+  }
+}
