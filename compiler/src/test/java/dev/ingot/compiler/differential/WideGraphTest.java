@@ -95,6 +95,7 @@ class WideGraphTest {
         assertThat(steps.stream().flatMap(step -> step.nodes().stream()).distinct())
             .as("the nodes on %s of%n%s", cpu, draft)
             .containsExactlyInAnyOrderElementsOf(computed);
+        assertThat(steps).allSatisfy(step -> assertThat(step.reasons()).as("%s", step).isNotEmpty());
         assertThat(steps)
             .allMatch(
                 step ->

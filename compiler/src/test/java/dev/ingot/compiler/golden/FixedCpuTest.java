@@ -67,7 +67,7 @@ class FixedCpuTest {
             step ->
                 "%s %s %s %s"
                     .formatted(
-                        step.result().matches("u8\\[\\d+] a") ? step.kind() : step.implementation(),
+                        step.result().matches("u8\\[\\d+] row-major") ? step.kind() : step.implementation(),
                         step.postOps(),
                         step.nodes(),
                         step.reasons()))

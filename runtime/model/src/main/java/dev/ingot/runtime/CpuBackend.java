@@ -155,7 +155,7 @@ public final class CpuBackend implements Backend {
         step.kind(),
         step.implementation(),
         step.postOps(),
-        step.result().layout().toString(),
+        step.shownResult().toString(),
         step.operations(),
         step.bytes(),
         step.provenance().nodes(),

@@ -199,7 +199,7 @@ class JitPlanTest {
 
   @Test
   void joinsInvertedBottleneckIntoOneBand() {
-    for (Run run : bottleneck(Method.BANDS, false)) {
+    for (Run run : bottleneck(Method.DEPTH_FIRST, false)) {
       assertThat(run.kinds()).containsExactly("conv+conv+conv");
     }
   }
@@ -213,7 +213,7 @@ class JitPlanTest {
 
   @Test
   void endsBandAtValueThatIsReadElsewhere() {
-    for (Run run : bottleneck(Method.BANDS, true)) {
+    for (Run run : bottleneck(Method.DEPTH_FIRST, true)) {
       assertThat(run.kinds()).containsExactly("conv", "conv+conv");
     }
   }

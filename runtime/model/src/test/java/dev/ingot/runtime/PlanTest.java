@@ -180,7 +180,7 @@ class PlanTest {
   @Test
   void blocksChannelsOnlyInDepthwiseNetworks() {
     Consumer<Script> dense = s -> s.k.output(conv(s, layer(s)).as("y"));
-    assertThat(Script.check(0, dense).step("y", "conv").result()).endsWith(" acdb");
+    assertThat(Script.check(0, dense).step("y", "conv").result()).endsWith(" channels-last");
     assertThat(Script.check(0, dense.andThen(Script::favourBlocks)).step("y", "conv").result())
         .contains(" aBcd");
   }

@@ -239,7 +239,7 @@ class RandomJitKernelsTest {
     check(
         24,
         List.of(Method.GENERATED, Method.GENERATED),
-        List.of("band"),
+        List.of("depth_first"),
         s -> {
           Dims shape =
               Dims.of(s.between(1, 3), s.between(2, 9), s.between(8, 80), s.oneOf(1, 3, 5, 9, 16));

@@ -153,19 +153,12 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
     return view().reshaped(target.toList()).map(this::with);
   }
 
-  /** Prints the type and the axes from the outermost in, such as {@code f32[1, 8, 4, 4] acdb}. */
+  /** Prints the type and how its elements lie, such as {@code f32[1, 8, 4, 4] channels-last}. */
   @Override
   public String toString() {
-    StringBuilder text = new StringBuilder(type.toString()).append(shape).append(' ');
     MemoryFormat format = format();
-    for (int position = 0; position < rank(); position++) {
-      int axis = format.order().get(position);
-      text.append((char) ((isBlocked() && axis == 1 ? 'A' : 'a') + axis));
-    }
-    return text.append(isBlocked() ? block + "b" : "")
-        .append(is(format) ? "" : " strided")
-        .toString()
-        .strip();
+    String gaps = broadcasts() ? ", broadcast" : is(format) ? "" : ", strided";
+    return type.toString() + shape + (rank() == 0 ? "" : " " + format + gaps);
   }
 
   private StridedView<Long> view() {

@@ -52,6 +52,22 @@ public record MemoryFormat(Permutation order, int block) {
     return new Layout(type, shape, Dims.of(strides), 0, block);
   }
 
+  /** Names the format, or else lists its axes from the outermost in. */
+  @Override
+  public String toString() {
+    int rank = order.rank();
+    if (isBlocked()) {
+      return "with channels in blocks of " + block;
+    }
+    if (order.equals(Permutation.identity(rank))) {
+      return "row-major";
+    }
+    if (order.equals(Permutation.channelsLast(rank)) && rank > 2) {
+      return "channels-last";
+    }
+    return rank == 2 ? "column-major" : "in axis order " + order;
+  }
+
   long blocks(long channels) {
     return (channels + block - 1) / block;
   }

@@ -66,7 +66,7 @@ public record Choices(Machine machine, Map<String, Method> methods) {
    * @throws IngotException if the text is damaged, or of a newer format
    */
   public static Choices parse(String text) {
-    List<String> lines = text.lines().toList();
+    List<String> lines = text.lines().map(Choices::modernized).toList();
     int version = number(lines, 0, FORMAT);
     if (version > VERSION) {
       throw new IngotException(
@@ -114,6 +114,11 @@ public record Choices(Machine machine, Map<String, Method> methods) {
           ? wanted
           : Chooser.BY_ESTIMATE.choose(question);
     };
+  }
+
+  /** Release 0.1.0 stored depth-first tiling as {@code bands}. */
+  private static String modernized(String line) {
+    return line.startsWith("bands ") ? Method.DEPTH_FIRST + line.substring("bands".length()) : line;
   }
 
   private static Method method(List<String> lines, int index) {

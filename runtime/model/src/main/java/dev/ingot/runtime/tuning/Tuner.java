@@ -97,7 +97,7 @@ public final class Tuner {
       Candidate layers = race.enter(inLayers(Chooser.BY_ESTIMATE));
       race.enter(Choices.preferring(winners));
       race.enter(inLayers(Choices.preferring(winners)));
-      race.enter(Choices.preferring(outsideBands(winners, untuned, layers)));
+      race.enter(Choices.preferring(outsideGroups(winners, untuned, layers)));
       Map<Candidate, List<long[]>> times = race.run(callTimer, progress);
       Function<Candidate, Laps> laps = plan -> Laps.of(at(times, plan));
       Candidate best = clearWinner(race.candidates(), laps, PLAN_MARGIN).orElse(untuned);
@@ -139,9 +139,9 @@ public final class Tuner {
   }
 
   /** A method that wins for a layer alone may break up a depth-first group that gained more. */
-  private static Map<String, Method> outsideBands(
-      Map<String, Method> winners, Candidate bands, Candidate layers) {
-    Map<String, List<String>> joined = stepKinds(bands);
+  private static Map<String, Method> outsideGroups(
+      Map<String, Method> winners, Candidate grouped, Candidate layers) {
+    Map<String, List<String>> joined = stepKinds(grouped);
     Map<String, List<String>> apart = stepKinds(layers);
     Map<String, Method> outside = new HashMap<>(winners);
     for (Question kernel : layers.answers().keySet()) {

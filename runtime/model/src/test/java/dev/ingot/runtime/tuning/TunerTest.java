@@ -163,7 +163,7 @@ class TunerTest {
   }
 
   private static boolean hasBand(Candidate plan) {
-    return plan.answers().containsValue(Method.BANDS);
+    return plan.answers().containsValue(Method.DEPTH_FIRST);
   }
 
   /** Returns a timer that charges each kernel to its first step, or else to the plan's. */

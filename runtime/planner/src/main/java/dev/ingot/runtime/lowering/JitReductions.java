@@ -1,4 +1,5 @@
 package dev.ingot.runtime.lowering;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
@@ -93,6 +94,7 @@ final class JitReductions {
     StepOperand dense = emitter.dense(x);
     Layout rows = Layout.rowMajor(ElementType.F32, Dims.of(parts, x.count() / parts));
     StepOperand ends = emitter.allocate(Layout.rowMajor(ElementType.F32, Dims.of(parts, 2)));
+emitter.journal().remark(Topic.ALGORITHM, "a pass for the range, as the scale depends on all elements");
     emitter.run(
         "range",
         new RowWise(
@@ -125,6 +127,7 @@ final class JitReductions {
             : EnumSet.of(JitFusion.Ability.BYTES);
     JitFusion.Fit fit = jitFusion.fit(format, x.shape(), axis, links, abilities, source);
     UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
+emitter.journal().remark(Topic.ALGORITHM, "one kernel for each row, as a row stays in the cache between its passes");
     emitter.run(
         kind,
         new RowWise(
@@ -179,6 +182,7 @@ final class JitReductions {
     int inner = x.size(2) == 1 ? 1 : 2;
     StepOperand source = x.layout().strides().get(inner) == 1 ? x : emitter.rowMajor(x);
     UnaryOperator<StepOperand> asRows = view -> view.transposed(Permutation.of(0, 2, 1));
+emitter.journal().remark(Topic.ALGORITHM, inner == 1 ? "vectors along the reduced axes, as they are innermost" : "vectors across the reduced axes, as a kept axis is innermost");
     emitter.run(
         "reduce",
         inner == 1

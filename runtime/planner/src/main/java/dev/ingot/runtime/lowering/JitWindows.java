@@ -274,6 +274,7 @@ final class JitWindows {
     BoundPostOp<StepOperand> division =
         PostOps.dividing(ElementType.F32, pool.kernel().product(), x.rank());
     StepOperand source = adjacentImage(x);
+    journal.remark(Topic.ALGORITHM, "a stencil over channels-last rows, as it pools each channel alone");
     return run(
         "pool",
         pool.shape(),
@@ -316,6 +317,7 @@ final class JitWindows {
             x.size(3),
             shape.get(3) / x.size(3),
             x.size(1));
+    journal.remark(Topic.ALGORITHM, "a copy of a broadcast view, as it only repeats pixels");
     StepOperand repeated = emitter.reshaped(source, split.with(2, 1).with(4, 1)).expanded(split);
     return run(
         "resize",

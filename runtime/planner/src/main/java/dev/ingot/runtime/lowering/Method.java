@@ -14,12 +14,12 @@ public enum Method {
    * Neighbouring layers are joined over a few lines at a time, where that is estimated to be
    * cheaper.
    */
-  BANDS,
+  DEPTH_FIRST,
   /** Each layer ends before the next begins. */
   LAYERS;
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT);
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

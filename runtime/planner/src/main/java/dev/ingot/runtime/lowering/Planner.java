@@ -97,8 +97,8 @@ public final class Planner {
                 .map(input -> input.shape().toString())
                 .collect(Collectors.joining(" "));
     Chooser.Question question =
-        new Chooser.Question("", signature, List.of(Method.BANDS, Method.LAYERS));
-    return depthFirst.schedule(chooser.choose(question) == Method.BANDS);
+        new Chooser.Question("", signature, List.of(Method.DEPTH_FIRST, Method.LAYERS));
+    return depthFirst.schedule(chooser.choose(question) == Method.DEPTH_FIRST);
   }
 
   private Schedule streamOffloadedWeights(Schedule schedule) {

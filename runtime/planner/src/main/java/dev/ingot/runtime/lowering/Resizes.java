@@ -1,4 +1,5 @@
 package dev.ingot.runtime.lowering;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Resize;
@@ -143,6 +144,7 @@ final class Resizes {
       StepOperand from = emitter.reshaped(emitter.dense(x).transposed(format.order()), merged);
       StepOperand to =
           emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
+emitter.journal().remark(Topic.ALGORITHM, "blends along axis %s alone, as a resize is separable", axis);
       emitter.run("resize", new Blending(processor.get(), from, taps, to));
     } else {
       if (processor.isPresent()) {

@@ -49,6 +49,11 @@ public sealed interface Step {
 
   StepOperand result();
 
+  /** Returns the layout of the result as a plan shows it. */
+  default Layout shownResult() {
+    return Objects.requireNonNullElse(provenance().written(), result().layout());
+  }
+
   /** Lists what the step reads and writes, the result included. */
   List<StepOperand> touched();
 

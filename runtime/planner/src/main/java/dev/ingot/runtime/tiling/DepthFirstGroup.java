@@ -61,7 +61,7 @@ final class DepthFirstGroup implements JitWork {
 
   @Override
   public String algorithm() {
-    return "band";
+    return "depth_first";
   }
 
   @Override

@@ -79,6 +79,7 @@ public final class Journal {
   public void end(StepOperand result) {
     if (steps.size() > firstStep) {
       amend(steps.size() - 1, List.of(), pending);
+      showAs(result);
     } else {
       if (pending.isEmpty()) {
         remark(Topic.VIEW, "`%s` has nothing to compute", name);
@@ -92,6 +93,20 @@ public final class Journal {
       }
     }
     pending.clear();
+  }
+
+  /**
+   * Has the last step show {@code value} as its result, if it is a JIT kernel that wrote just that.
+   * Such a kernel sees the value with its axes merged or reordered.
+   */
+  public void showAs(StepOperand value) {
+    int last = steps.size() - 1;
+    if (last >= firstStep
+        && steps.get(last) instanceof Step.Generated step
+        && step.result().storage().equals(value.storage())
+        && step.result().count() == value.count()) {
+      steps.set(last, step.with(step.provenance().writing(value.layout())));
+    }
   }
 
   /** Has the next step cover a node that has none of its own. */
@@ -217,7 +232,6 @@ public final class Journal {
 
   /** Explains a step that is no JIT kernel. */
   private PlanRemark withoutJit(Step step, @Nullable Reason obstacle) {
-
     if (step instanceof Step.Java loop && !step.isSlowFallback()) {
       return PlanRemark.of(
           Topic.ALGORITHM,

@@ -161,7 +161,7 @@ public final class StepEmitter {
       JitWork work =
           new ElementwiseWork(
               machine.jit().get(), from.transposed(order), Output.storing(to.transposed(order)));
-      journal.addCopy(new Step.Generated(journal.provenance(), "copy", work), why, null);
+      journal.addCopy(new Step.Generated(journal.provenance().writing(to.layout()), "copy", work), why, null);
       return;
     }
     StepOperand source =
@@ -177,7 +177,7 @@ public final class StepEmitter {
   /** Returns {@code operand} in {@code format}, as it is or as a copy. */
   public StepOperand arranged(StepOperand operand, MemoryFormat format) {
     return arranged(
-        operand, format, Reason.of("`%s` reads it %s", journal.name(), describe(format)));
+        operand, format, Reason.of("`%s` reads it %s", journal.name(), format));
   }
 
   /** As the other method, where {@code need} says what a copy would be for. */
@@ -208,16 +208,16 @@ public final class StepEmitter {
               "%s is copied from %s to %s, as %s",
               nameOf(operand),
               operand.layout(),
-              dense,
+              format,
               need));
       lifetimes.shareWithCopy(operand, copy);
       copies.put(arrangement, copy);
     } else if (journal.madeEarlier(copy)) {
       journal.remark(
           Topic.LAYOUT,
-          "reads the copy of %s in %s that an earlier node made",
+          "reads the copy of %s, %s, that an earlier node made",
           nameOf(operand),
-          dense);
+          format);
     }
     return copy;
   }
@@ -359,19 +359,6 @@ public final class StepEmitter {
     return to.layout().strides().get(axis) == 1 && Addressing.runsAlong(from, axis)
         ? null
         : Reason.of("the copy changes the innermost axis");
-  }
-
-  private static String describe(MemoryFormat format) {
-    int rank = format.order().rank();
-    if (format.isBlocked()) {
-      return "with its channels in blocks";
-    }
-    if (format.equals(MemoryFormat.rowMajor(rank))) {
-      return "row-major";
-    }
-    return rank > 2 && format.equals(MemoryFormat.channelsLast(rank))
-        ? "channels-last"
-        : "in that order of axes";
   }
 
   private static StepOperand normalized(StepOperand operand) {

@@ -102,6 +102,7 @@ public final class JitFusion {
         running.type() == ElementType.F32 ? links : links.subList(1, links.size());
     Fit fit = fit(format, running.shape(), axis, onFloats, EnumSet.allOf(Ability.class), source);
     UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
+emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as no kernel before it takes these ops");
     emitter.run(
         "pointwise",
         new ElementwiseWork(processor, inOrder.apply(source), fit.output().viewed(inOrder)));
@@ -226,6 +227,7 @@ public final class JitFusion {
             result,
             List.of(new PostOp(OpCall.of(Conversion.WHERE), 3, 0)),
             List.of(vectors.apply(ifTrue), vectors.apply(ifFalse)));
+emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as a selection is no post-op");
     emitter.run(
         "pointwise",
         new ElementwiseWork(

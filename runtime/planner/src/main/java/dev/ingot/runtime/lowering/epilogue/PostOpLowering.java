@@ -88,6 +88,7 @@ public final class PostOpLowering {
     }
     Progress progress = new Progress(start, typed);
     while (!progress.rest().isEmpty()) {
+      emitter.journal().showAs(progress.running());
       progress = advance(progress.running(), progress.rest());
     }
     return progress.running();
