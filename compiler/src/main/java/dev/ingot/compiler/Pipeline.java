@@ -9,6 +9,7 @@ import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Subgraphs;
 import dev.ingot.ir.graph.TableSyncs;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.patterns.Remark;
@@ -109,9 +110,14 @@ final class Pipeline {
         options.optimizes()
             ? driver.run(fused, Stage.PLACED, List.of(new ChainPointwise()))
             : fused;
-    Assignment assignment = new Assignment(chained, gpu);
+    return insertSyncs(chained, gpu, false);
+  }
+
+  private Graph insertSyncs(Graph graph, Device.Cuda gpu, boolean nested) {
+    Assignment assignment = new Assignment(graph, gpu, nested);
     placements.addAll(assignment.remarks());
-    return Syncs.insert(chained, assignment);
+    return Subgraphs.rewrite(
+        Syncs.insert(graph, assignment), (inner, symbols) -> insertSyncs(inner, gpu, true));
   }
 
   /** A user's rules get the whole graph first, or a built-in one could take their nodes away. */

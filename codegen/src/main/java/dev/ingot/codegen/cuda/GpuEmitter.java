@@ -10,7 +10,6 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,13 +21,16 @@ final class GpuEmitter {
   private final Graph graph;
   private final HalfStorage halfStorage;
   private final GpuRemarks remarks = new GpuRemarks();
-  private final KernelLibrary library = new KernelLibrary();
+  private final KernelLibrary library;
   private final List<GpuStep> init = new ArrayList<>();
   private final List<GpuStep> call = new ArrayList<>();
   private final Map<List<Object>, View> copies = new HashMap<>();
-  private final Set<String> copyNames = new HashSet<>();
+  private final Set<String> copyNames;
 
-  GpuEmitter(Graph graph) {
+  /** Takes the kernels and the names of copies, which all segments of a model share. */
+  GpuEmitter(Graph graph, KernelLibrary library, Set<String> copyNames) {
+    this.library = library;
+    this.copyNames = copyNames;
     this.graph = graph;
     this.halfStorage = new HalfStorage(graph);
   }
@@ -47,10 +49,6 @@ final class GpuEmitter {
 
   List<GpuStep> call() {
     return call;
-  }
-
-  String source() {
-    return library.source();
   }
 
   /**

@@ -30,14 +30,15 @@ final class GpuLowering {
   private final Inlining inlining;
   private final Map<Node, View> views = new HashMap<>();
 
-  GpuLowering(Graph graph) {
-    this.graph = graph;
-    this.emitter = new GpuEmitter(graph);
+  GpuLowering(GpuEmitter emitter) {
+    this.graph = emitter.graph();
+    this.emitter = emitter;
     this.remarks = emitter.remarks();
     this.inlining = new Inlining(graph, remarks);
   }
 
-  GpuSchedule lower(int ordinal) {
+  /** Returns the steps of a call. */
+  List<GpuStep> lower() {
     Verifier.verifyPlacement(graph);
     Phases phases = new Phases(graph);
     Map<String, Dim> blanks = blanks();
@@ -59,7 +60,7 @@ final class GpuLowering {
       blanks.forEach((name, size) -> call.add(new GpuStep.Blank(name, size)));
     }
     call.addAll(emitter.call());
-    return new GpuSchedule(ordinal, init(), List.copyOf(call), emitter.source());
+    return List.copyOf(call);
   }
 
   private void runOnHost(Graph part) {
@@ -149,7 +150,7 @@ final class GpuLowering {
   }
 
   /** Puts each parameter's packing right after its load, and frees what no call reads. */
-  private List<GpuStep> init() {
+  List<GpuStep> init() {
     Set<String> needed = new HashSet<>();
     for (GpuStep step : emitter.call()) {
       if (step instanceof GpuStep.Launch launch) {

@@ -80,7 +80,7 @@ public final class ModelCode {
     this.graph = graph;
     this.name = name;
     this.weights = WeightLayout.of(graph, name.simpleName() + ".weights", initializer -> true);
-    this.gpu = GpuSchedule.of(plan.graph());
+    this.gpu = plan.gpuSchedule();
     // A graph of several segments has kept the original's checks through its rewrites.
     List<Requirement> checks =
         Lists.concat(

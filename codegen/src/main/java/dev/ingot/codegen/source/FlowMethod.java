@@ -87,6 +87,20 @@ final class FlowMethod {
     return method.code.build();
   }
 
+  /** Returns the segments of a model, in the order in which {@link #of} declares them. */
+  static List<Graph> segments(Graph graph) {
+    List<Graph> segments = new ArrayList<>();
+    of(
+        graph,
+        List.of(),
+        segment -> {
+          segment.setPrecision(graph.precision());
+          segments.add(segment);
+          return CodeBlock.of("");
+        });
+    return segments;
+  }
+
   /** Prints a graph, given an expression for each input, and returns one for each output. */
   private List<CodeBlock> print(Graph graph, List<CodeBlock> inputs, List<Requirement> checks) {
     for (int i = 0; i < inputs.size(); i++) {

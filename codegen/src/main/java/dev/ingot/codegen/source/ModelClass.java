@@ -15,6 +15,7 @@ import com.palantir.javapoet.MethodSpec;
 import com.palantir.javapoet.ParameterizedTypeName;
 import com.palantir.javapoet.TypeSpec;
 import dev.ingot.codegen.cuda.GpuSchedule;
+import dev.ingot.codegen.cuda.GpuStep;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -125,11 +126,14 @@ public final class ModelClass {
     if (model.inputs().size() <= MAX_TYPED && model.outputs().size() <= MAX_TYPED) {
       new RunMethods(model, self.nestedClass(nestedName("Outputs"))).addTo(type);
     }
+    gpu.ifPresent(schedule -> addOnGpu("init", schedule.init(), List.of(), List.of()));
     if (!graph.isStraightLine()) {
-      addFlow(original);
+      addFlow(original, gpu);
       return type.build();
     }
-    gpu.ifPresent(this::addGpuMethods);
+    gpu.ifPresent(
+        schedule ->
+            addOnGpu("recordOnGpu", schedule.calls().get(0), graph.inputs(), graph.outputs()));
     MethodSpec.Builder record =
         MethodSpec.methodBuilder("record").addAnnotation(Override.class).addModifiers(PROTECTED);
     if (gpu.isPresent()) {
@@ -145,12 +149,14 @@ public final class ModelClass {
         gpu.map(
                 schedule ->
                     CodeBlock.of(
-                        "new $T($L, $S, $T::init, $T::recordOnGpu),\n",
+                        "new $T($L, $S, $T::init, $L),\n",
                         GpuCode.class,
                         schedule.ordinal(),
                         self.simpleName() + ".ptx",
                         self,
-                        self))
+                        graph.isStraightLine()
+                            ? CodeBlock.of("$T::recordOnGpu", self)
+                            : CodeBlock.of("/* call= */ k -> {}")))
             .orElse(CodeBlock.of(lookups.isPresent() ? "/* gpu= */ null,\n" : ""));
     type.addMethod(
         MethodSpec.constructorBuilder()
@@ -253,7 +259,7 @@ public final class ModelClass {
             .build());
   }
 
-  private void addFlow(List<Requirement> checks) {
+  private void addFlow(List<Requirement> checks, Optional<GpuSchedule> gpu) {
     type.addMethod(
         MethodSpec.methodBuilder("flow")
             .addAnnotation(Override.class)
@@ -276,22 +282,29 @@ public final class ModelClass {
             .addParameter(Flow.class, FlowMethod.FLOW)
             .addCode(body)
             .build());
-    pieces.forEach(this::addSegment);
+    pieces.forEach(piece -> addSegment(piece, gpu));
   }
 
-  private void addSegment(Graph piece) {
+  private void addSegment(Graph piece, Optional<GpuSchedule> gpu) {
     piece.setPrecision(graph.precision());
     int index = segments++;
     String method = "segment" + segments;
     addRecording(privateMethod(method), Recorder.class, Recording.of(piece, List.of(), weights));
+    List<GpuStep> onGpu = gpu.map(schedule -> schedule.calls().get(index)).orElse(List.of());
+    if (!onGpu.isEmpty()) {
+      addOnGpu(method + "OnGpu", onGpu, piece.inputs(), piece.outputs());
+    }
     type.addField(
         FieldSpec.builder(Segment.class, "SEGMENT_" + segments, PRIVATE, STATIC, FINAL)
             .initializer(
-                "new $T($L, $T::$L, $L, $T.of($L))",
+                "new $T($L, $T::$L, $L, $L, $T.of($L))",
                 Segment.class,
                 index,
                 self,
                 method,
+                onGpu.isEmpty()
+                    ? CodeBlock.of("/* onGpu= */ null")
+                    : CodeBlock.of("$T::$LOnGpu", self, method),
                 piece.outputs().size(),
                 List.class,
                 piece.inputs().stream()
@@ -300,7 +313,7 @@ public final class ModelClass {
             .build());
   }
 
-  private void addGpuMethods(GpuSchedule gpu) {
+  private void addOnGpu(String method, List<GpuStep> steps, List<Node> inputs, List<Node> outputs) {
     Function<Graph, CodeBlock> hostMethods =
         phase -> {
           String name = "onHost" + ++hostPhases;
@@ -308,14 +321,11 @@ public final class ModelClass {
               privateMethod(name), Recorder.class, Recording.of(phase, List.of(), weights));
           return CodeBlock.of("$T::$L", self, name);
         };
+
     addRecording(
-        privateMethod("init"),
+        privateMethod(method),
         GpuRecorder.class,
-        GpuPart.bodies(gpu.init(), List.of(), List.of(), weights, hostMethods));
-    addRecording(
-        privateMethod("recordOnGpu"),
-        GpuRecorder.class,
-        GpuPart.bodies(gpu.call(), graph.inputs(), graph.outputs(), weights, hostMethods));
+        GpuPart.bodies(steps, inputs, outputs, weights, hostMethods));
   }
 
   /** Each body of a large graph gets a class, since a class's constants are limited too. */

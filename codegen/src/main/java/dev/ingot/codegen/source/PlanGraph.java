@@ -1,6 +1,7 @@
 package dev.ingot.codegen.source;
 
 import com.palantir.javapoet.CodeBlock;
+import dev.ingot.codegen.cuda.GpuSchedule;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
@@ -49,6 +50,11 @@ public final class PlanGraph {
 
   public Graph graph() {
     return graph;
+  }
+
+  /** Lowers what is on a GPU, if anything is. */
+  public Optional<GpuSchedule> gpuSchedule() {
+    return GpuSchedule.of(graph.isStraightLine() ? List.of(graph) : FlowMethod.segments(graph));
   }
 
   Graph model() {

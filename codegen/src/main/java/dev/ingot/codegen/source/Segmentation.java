@@ -2,11 +2,15 @@ package dev.ingot.codegen.source;
 
 import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Origin;
+import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -20,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Cuts a graph or a subgraph into phases. Even phases are statements of the generated class, such
@@ -44,8 +49,14 @@ final class Segmentation {
   private final Map<Node, Integer> phases = new HashMap<>();
   private final List<List<Node>> members = new ArrayList<>();
 
-  /** The nodes that read only constants and sizes. Each segment that needs one makes its own. */
-  private final Set<Node> sourceless = new HashSet<>();
+  private final Map<Integer, Piece> pieces = new HashMap<>();
+  private final Set<Node> uploaded = new HashSet<>();
+
+  /**
+   * What each segment that needs it makes for itself: uploads to a GPU, and the nodes that read
+   * only constants and sizes.
+   */
+  private final Set<Node> repeatable = new HashSet<>();
 
   /**
    * Gives each node its phase.
@@ -55,6 +66,7 @@ final class Segmentation {
   Segmentation(Graph graph, Optional<Set<String>> changing) {
     this.graph = graph;
     this.changing = changing;
+    Set<Node> sourceless = new HashSet<>();
     for (Node node : graph.nodes()) {
       int earliest = graph.prerequisites(node).stream().mapToInt(this::phase).max().orElse(0);
       boolean planned = !isStatement(node);
@@ -67,7 +79,11 @@ final class Segmentation {
       if (planned && sourceless.containsAll(node.operands())) {
         sourceless.add(node);
       }
+      if (sourceless.contains(node) || (node.is(Placement.SYNC) && isOnGpu(node))) {
+        repeatable.add(node);
+      }
     }
+    cut();
   }
 
   int phaseCount() {
@@ -80,58 +96,87 @@ final class Segmentation {
 
   /** Returns the segment of an odd phase, unless nothing reads what it would compute. */
   Optional<Piece> segment(int phase) {
-    List<Node> results = nodes(phase).stream().filter(this::leavesSegment).toList();
-    if (results.isEmpty()) {
-      return Optional.empty();
-    }
-    Set<Node> needed = new HashSet<>(results);
-    List<Node> order = graph.nodes();
-    for (int i = order.size() - 1; i >= 0; i--) {
-      if (needed.contains(order.get(i)) && isMadeIn(phase, order.get(i))) {
-        needed.addAll(order.get(i).operands());
-      }
-    }
-    order.retainAll(needed);
-    List<Node> operands = order.stream().filter(node -> !isMadeIn(phase, node)).toList();
-    return Optional.of(piece(order, operands, results));
+    return Optional.ofNullable(pieces.get(phase));
   }
 
-  private Piece piece(List<Node> nodes, List<Node> operands, List<Node> results) {
+  /** Goes backward, since later phases tell what an earlier one must hand on. */
+  private void cut() {
+    Set<Node> handedOn = new HashSet<>(graph.outputs());
+    for (int phase = phaseCount() - 1; phase >= 0; phase--) {
+      List<Node> results = nodes(phase).stream().filter(handedOn::contains).toList();
+      if (phase % 2 == 0) {
+        nodes(phase).forEach(statement -> handedOn.addAll(statement.operands()));
+      } else if (!results.isEmpty()) {
+        Piece piece = piece(phase, results);
+        pieces.put(phase, piece);
+        handedOn.addAll(piece.operands());
+      }
+    }
+  }
+
+  private Piece piece(int phase, List<Node> results) {
+    Predicate<Node> isGiven = node -> phase(node) != phase && !repeatable.contains(node);
+    Set<Node> made = new HashSet<>(Walk.ancestry(results, isGiven));
+    List<Node> nodes = graph.nodes().stream().filter(made::contains).toList();
+    List<Node> operands =
+        nodes.stream()
+            .flatMap(node -> node.operands().stream())
+            .filter(isGiven)
+            .distinct()
+            .toList();
     Graph part = graph.emptyCopy();
     Map<Node, Node> copies = new HashMap<>();
-    Set<String> sizes = new LinkedHashSet<>();
-    nodes.forEach(node -> node.type().shape().forEach(size -> sizes.addAll(size.symbols())));
-    operands.forEach(value -> copies.put(value, part.add(value.name(), Node.input(value.type()))));
-    nodes.stream()
-        .filter(node -> !copies.containsKey(node))
-        .forEach(node -> sizes.addAll(node.symbols()));
-    sizes.removeIf(
-        symbol ->
-            operands.stream().anyMatch(value -> value.type().shape().contains(Dim.symbol(symbol))));
+    operands.forEach(value -> copies.put(value, receive(part, value)));
+    List<String> sizes = unseenSizes(operands, nodes);
     for (String symbol : sizes) {
       TensorType empty = new TensorType(ElementType.BOOL, List.of(Dim.ZERO, Dim.symbol(symbol)));
       part.add(part.freshName(symbol + ".size"), Node.input(empty));
     }
     for (Node node : nodes) {
-      if (!copies.containsKey(node)) {
-        copies.put(node, part.addLike(node, node.operands().stream().map(copies::get).toList()));
-      }
+      List<Node> read = node.operands().stream().map(copies::get).toList();
+      // All segments keep their parameters on the GPU side by side, each in its own packing.
+      boolean again = node.site().once() && !uploaded.add(node);
+      String name = node.name() + "." + phase;
+      copies.put(
+          node,
+          again
+              ? part.add(name, name, node.withOperands(read), node.site(), node.origin())
+              : part.addLike(node, read));
     }
-    for (Node result : results) {
-      Node copy = Objects.requireNonNull(copies.get(result));
-      part.addOutput(copy.isLiteral() ? part.add(part.freshName("constant"), copy) : copy);
-    }
-    return new Piece(part, operands, List.copyOf(sizes), results);
+    results.forEach(value -> part.addOutput(send(part, Objects.requireNonNull(copies.get(value)))));
+    return new Piece(part, operands, sizes, results);
   }
 
-  private boolean isMadeIn(int phase, Node node) {
-    return phase(node) == phase || sourceless.contains(node);
+  private static List<String> unseenSizes(List<Node> operands, List<Node> nodes) {
+    Set<String> sizes = new LinkedHashSet<>();
+    operands.forEach(value -> value.type().shape().forEach(size -> sizes.addAll(size.symbols())));
+    nodes.forEach(node -> sizes.addAll(node.symbols()));
+    for (Node value : operands) {
+      value.type().shape().forEach(size -> size.symbolName().ifPresent(sizes::remove));
+    }
+    return List.copyOf(sizes);
   }
 
-  private boolean leavesSegment(Node node) {
-    return graph.isOutput(node)
-        || graph.users(node).stream()
-            .anyMatch(user -> phase(user) % 2 == 0 || !isMadeIn(phase(user), node));
+  /** Values pass between segments on the host, even if both sides have them on a GPU. */
+  private static Node receive(Graph part, Node value) {
+    Node input = Node.input(value.type());
+    if (!isOnGpu(value)) {
+      return part.add(value.name(), input);
+    }
+    Node upload =
+        Node.call(Placement.SYNC, part.add(part.freshName(value.name() + ".host"), input));
+    return part.add(value.name(), value.label(), upload, value.site(), Origin.NONE);
+  }
+
+  private static Node send(Graph part, Node value) {
+    if (isOnGpu(value)) {
+      return part.add(part.freshName(value.name() + ".host"), Node.call(Placement.SYNC, value));
+    }
+    return value.isLiteral() ? part.add(part.freshName("constant"), value) : value;
+  }
+
+  private static boolean isOnGpu(Node node) {
+    return node.site().deviceOrHost() instanceof Device.Cuda;
   }
 
   private boolean isStatement(Node node) {

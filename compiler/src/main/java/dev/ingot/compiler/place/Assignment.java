@@ -2,6 +2,7 @@ package dev.ingot.compiler.place;
 
 import dev.ingot.codegen.cuda.GpuKernels;
 import dev.ingot.ir.Stage;
+import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -27,20 +28,24 @@ public final class Assignment {
   private final Graph graph;
   private final Device.Cuda gpu;
 
-  /** The reason for each computed node that stays on the host. */
+  /** The reason for each node that stays on the host, but for the model's inputs and constants. */
   private final Map<Node, String> onHost = new HashMap<>();
 
   /**
    * Assigns the nodes of a graph without syncs.
    *
+   * @param nested whether it is a subgraph, which may run so often that each transfer counts
    * @throws IngotException if a node is pinned where it cannot run
    */
-  public Assignment(Graph graph, Device.Cuda gpu) {
+  public Assignment(Graph graph, Device.Cuda gpu, boolean nested) {
     this.graph = graph;
     this.gpu = gpu;
     for (Node node : graph.nodes()) {
       if (node.computation().isPresent()) {
         reasonToStay(node).ifPresent(reason -> onHost.put(node, reason));
+      } else if (!node.operands().isEmpty()
+          || (nested && node.definition() instanceof Definition.Input)) {
+        onHost.put(node, "branches and loops run in the generated class");
       }
     }
     for (Node node : new ByteCut(graph, undecided(), this::isOnHost).hostSide()) {
@@ -77,10 +82,7 @@ public final class Assignment {
   }
 
   private Optional<String> reasonToStay(Node node) {
-    Optional<String> objection =
-        graph.isStraightLine()
-            ? GpuKernels.objection(node)
-            : Optional.of("the model branches, loops or has sizes that depend on data");
+    Optional<String> objection = GpuKernels.objection(node);
     Optional<Device> pin = node.site().device();
     if (pin.isEmpty()) {
       return objection;

@@ -46,7 +46,9 @@ final class ByteCut {
         graph.nodes().stream()
             .filter(
                 node ->
-                    node.computation().isPresent() || node.definition() instanceof Definition.Input)
+                    node.computation().isPresent()
+                        || node.definition() instanceof Definition.Input
+                        || node.definition() instanceof Definition.Result)
             .filter(
                 node ->
                     undecided.contains(node)

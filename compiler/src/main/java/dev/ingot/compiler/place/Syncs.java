@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Site;
+import dev.ingot.ir.graph.Subgraphs;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.op.Placement;
 import java.util.HashMap;
@@ -42,7 +43,7 @@ public final class Syncs {
     Syncs syncs = new Syncs(graph, assignment);
     Graph placed = syncs.placed;
     placed.setPrecision(graph.precision());
-    placed.reserveNames(graph.allNodes().stream().map(Node::name).toList());
+    placed.reserveNames(graph);
     graph.checks().forEach(placed::addCheck);
     graph.inputs().forEach(syncs::place);
     graph.nodes().stream()
@@ -90,7 +91,7 @@ public final class Syncs {
         plain.replace(Map.of(sync, sync.operand(0)));
       }
     }
-    return plain;
+    return Subgraphs.rewrite(plain, (inner, symbols) -> without(inner, unwanted));
   }
 
   private void place(Node node) {

@@ -1,6 +1,5 @@
 package dev.ingot.compiler.fuzz;
 
-import dev.ingot.codegen.cuda.GpuSchedule;
 import dev.ingot.codegen.source.ModelClass;
 import dev.ingot.codegen.source.ModelName;
 import dev.ingot.codegen.source.PlanGraph;
@@ -134,10 +133,10 @@ final class Attempt {
     PlanGraph plan = new PlanGraph(graph);
     ModelClass.write(
         plan,
-        SizeChecks.of(compilation.inspection().graph(Stage.IMPORTED).nodes()),
+        SizeChecks.onEntry(compilation.inspection().graph(Stage.IMPORTED)),
         name,
         weights,
-        GpuSchedule.of(plan.graph()),
+        plan.gpuSchedule(),
         Optional.empty(),
         Optional.empty(),
         new TreeMap<>());

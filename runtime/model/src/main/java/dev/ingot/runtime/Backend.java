@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.program.Program;
 import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
@@ -20,6 +21,11 @@ public interface Backend extends AutoCloseable {
    * @param recorder records the model for the inputs of the stream's current call
    */
   Plans open(Supplier<Program> recorder);
+
+  /** As the other {@code open}, for one segment of a model that has several. */
+  default Plans open(Segment segment, Supplier<Program> recorder) {
+    return open(recorder);
+  }
 
   /** Frees what the streams shared, after the last of them is closed. */
   @Override

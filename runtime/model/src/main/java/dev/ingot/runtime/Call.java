@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UnmetSizeException;
@@ -18,10 +19,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -193,13 +195,16 @@ public final class Call implements AutoCloseable {
     return ask(() -> plans.steps(inputs));
   }
 
-  List<PlanStep> steps(Function<Program, List<PlanStep>> planner) {
+  /** Takes what plans a program, which is a segment's or else the whole model's. */
+  List<PlanStep> steps(BiFunction<Optional<Segment>, Program, List<PlanStep>> planner) {
     List<PlanStep> planned =
         ask(
             () ->
                 flow == null
-                    ? planner.apply(record())
-                    : flow.outline(planInputs().values().toArray(Tensor[]::new), planner));
+                    ? planner.apply(Optional.empty(), record())
+                    : flow.outline(
+                        planInputs().values().toArray(Tensor[]::new),
+                        (segment, program) -> planner.apply(Optional.of(segment), program)));
     return lookups == null ? planned : lookups.around(planned);
   }
 

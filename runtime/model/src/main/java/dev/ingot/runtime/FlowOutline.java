@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +23,7 @@ final class FlowOutline extends Flow {
   private static final int WALKS = 64;
 
   private final BiFunction<Segment, Tensor[], Program> recorder;
-  private final Function<Program, List<PlanStep>> planner;
+  private final BiFunction<Segment, Program, List<PlanStep>> planner;
   private final Map<String, Integer> visits = new HashMap<>();
 
   /** The steps of each segment and each node between them, in the order of the model's text. */
@@ -39,7 +38,7 @@ final class FlowOutline extends Flow {
       Tensor[] inputs,
       int outputs,
       BiFunction<Segment, Tensor[], Program> recorder,
-      Function<Program, List<PlanStep>> planner) {
+      BiFunction<Segment, Program, List<PlanStep>> planner) {
     super(inputs, new Tensor[outputs], Long.MAX_VALUE);
     this.recorder = recorder;
     this.planner = planner;
@@ -51,7 +50,7 @@ final class FlowOutline extends Flow {
       Tensor[] inputs,
       int outputs,
       BiFunction<Segment, Tensor[], Program> recorder,
-      Function<Program, List<PlanStep>> planner) {
+      BiFunction<Segment, Program, List<PlanStep>> planner) {
     FlowOutline outline = new FlowOutline(inputs, outputs, recorder, planner);
     RuntimeException refusal;
     int walks = 0;
@@ -74,7 +73,7 @@ final class FlowOutline extends Flow {
   public Tensor[] run(Segment segment, Tensor... operands) {
     Program program = recorder.apply(segment, operands);
     if (isNew(segment.index())) {
-      steps.set(position - 1, planner.apply(program));
+      steps.set(position - 1, planner.apply(segment, program));
     }
     return program.outputs().stream()
         .map(value -> Tensor.zeros(value.elementType(), value.shape().toArray()))

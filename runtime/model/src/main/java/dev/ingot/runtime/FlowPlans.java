@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +52,7 @@ final class FlowPlans implements Plans {
   }
 
   /** Returns the steps of all segments, without running any. */
-  List<PlanStep> outline(Tensor[] inputs, Function<Program, List<PlanStep>> planner) {
+  List<PlanStep> outline(Tensor[] inputs, BiFunction<Segment, Program, List<PlanStep>> planner) {
     return FlowOutline.of(code, inputs, signature.outputs().size(), this::record, planner);
   }
 
@@ -129,7 +128,7 @@ final class FlowPlans implements Plans {
     }
     Plans plans = bySegment.get(segment.index());
     if (plans == null) {
-      plans = backend.open(() -> record(segment, Objects.requireNonNull(operands)));
+      plans = backend.open(segment, () -> record(segment, Objects.requireNonNull(operands)));
       bySegment.set(segment.index(), plans);
     }
     return plans;

@@ -177,9 +177,9 @@ final class Session implements AutoCloseable {
 
   /** Plans the inputs of {@code call} for this machine. */
   List<PlanStep> plan(Call call, Class<?> model) {
-    if (flow != null && options.isForPlanning()) {
+    if (flow != null && gpu == null && options.isForPlanning()) {
       CpuBackend cpu = (CpuBackend) backend;
-      return call.steps(program -> cpu.steps(program, cpu.startThreads()));
+      return call.steps((segment, program) -> cpu.steps(program, cpu.startThreads()));
     }
     return gpu == null || !options.isForPlanning()
         ? call.steps()
@@ -193,7 +193,7 @@ final class Session implements AutoCloseable {
   /** Plans the inputs of {@code call} for a machine that need not be this one. */
   List<PlanStep> plan(Call call, TargetMachine machine) {
     return gpu == null
-        ? call.steps(program -> ((CpuBackend) backend).steps(program, machine))
+        ? call.steps((segment, program) -> ((CpuBackend) backend).steps(program, machine))
         : planForGpu(call, gpu, TiledProduct.USUAL_MULTIPROCESSORS, () -> machine);
   }
 
@@ -204,10 +204,14 @@ final class Session implements AutoCloseable {
     GpuSteps steps = new GpuSteps(init, options.parameterOffload(), multiprocessors);
     try (CpuBackend cpu = new CpuBackend(weights, options, steps.residency())) {
       return call.steps(
-          checked ->
-              steps.of(
-                  GpuRecorder.record(checked.inputs(), code.call()),
-                  onHost -> cpu.steps(onHost.program(), host.get())));
+          (segment, checked) -> {
+            Consumer<GpuRecorder> onGpu = segment.isPresent() ? segment.get().onGpu() : code.call();
+            return onGpu == null
+                ? cpu.steps(checked, host.get())
+                : steps.of(
+                    GpuRecorder.record(checked.inputs(), onGpu),
+                    onHost -> cpu.steps(onHost.program(), host.get()));
+          });
     }
   }
 

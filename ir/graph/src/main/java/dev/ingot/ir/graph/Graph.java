@@ -220,7 +220,7 @@ public final class Graph {
   }
 
   /** Keeps made-up names clear of all that {@code other} has had or is promised. */
-  void reserveNames(Graph other) {
+  public void reserveNames(Graph other) {
     names.reserve(other.names);
   }
 

@@ -4,35 +4,70 @@ import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The nodes and initializers of the ONNX graph that is being written. A value is its name. */
 final class Body {
   private static final int FLOAT = 1;
   private static final int INT = 2;
   private static final int STRING = 3;
+  private static final int GRAPH = 5;
   private static final int INTS = 7;
 
   private final Graph graph;
   private final Fields fields;
+  private final @Nullable Body outer;
   private final Set<String> labels = new HashSet<>();
-  private final Map<Node, String> constants = new HashMap<>();
+
+  /** For each symbol, a value and an axis of that size. */
+  private final Map<String, Map.Entry<String, Integer>> axes = new HashMap<>();
+
+  /** The names of constants, and of the values that a subgraph captures. */
+  private final Map<Node, String> names = new HashMap<>();
+
   private final Map<Dim, String> sizes = new HashMap<>();
   private String stem = "";
 
   /** Writes into {@code fields}, and takes made-up names from {@code graph}. */
   Body(Graph graph, Fields fields) {
+    this(graph, fields, null);
+  }
+
+  private Body(Graph graph, Fields fields, @Nullable Body outer) {
     this.graph = graph;
     this.fields = fields;
+    this.outer = outer;
+  }
+
+  /** Starts a subgraph of the node that is being written. */
+  Body nested(Graph subgraph, Fields into) {
+    Body inner = new Body(subgraph, into, this);
+    inner.stem = stem;
+    return inner;
+  }
+
+  void alias(Node node, String name) {
+    names.put(node, name);
+  }
+
+  /** Notes a value from whose shape symbols can be read. */
+  void showsSizes(String value, TensorType type) {
+    for (int axis = 0; axis < type.rank(); axis++) {
+      Map.Entry<String, Integer> place = Map.entry(value, axis);
+      type.size(axis).symbolName().ifPresent(symbol -> axes.putIfAbsent(symbol, place));
+    }
   }
 
   /** One ONNX node, which is written when its result is asked for. */
@@ -73,6 +108,10 @@ final class Body {
       return values.isEmpty() ? this : attribute(name, INTS, list);
     }
 
+    Operator withGraph(String name, Fields subgraph) {
+      return attribute(name, GRAPH, new Fields().message(6, subgraph));
+    }
+
     /** Passes over the first result, which nothing reads. */
     Operator secondResult() {
       node.text(2, fresh("unused"));
@@ -86,9 +125,13 @@ final class Body {
 
     List<String> results(int count) {
       List<String> names = Stream.generate(() -> fresh(type)).limit(count).toList();
-      names.subList(0, count - 1).forEach(name -> node.text(2, name));
-      write(names.get(count - 1), names.get(0));
+      write(names, names.get(0));
       return names;
+    }
+
+    void write(List<String> values, String label) {
+      values.subList(0, values.size() - 1).forEach(name -> node.text(2, name));
+      write(values.get(values.size() - 1), label);
     }
 
     void write(String value, String label) {
@@ -122,11 +165,11 @@ final class Body {
   /** Returns the name of a value. A parameter is written when it is first read. */
   String name(Node node) {
     if (node.definition() instanceof Definition.Parameter) {
-      return constants.computeIfAbsent(node, any -> initializer(node.name(), node.load()));
+      return names.computeIfAbsent(node, any -> initializer(node.name(), node.load()));
     }
     return node.isLiteral()
-        ? constants.computeIfAbsent(node, any -> constant(node.load()))
-        : node.name();
+        ? names.computeIfAbsent(node, any -> constant(node.load()))
+        : names.getOrDefault(node, node.name());
   }
 
   String constant(Tensor value) {
@@ -159,8 +202,12 @@ final class Body {
     return name;
   }
 
-  private String fresh(String suffix) {
-    return graph.freshName(stem + "." + suffix.toLowerCase(Locale.ROOT));
+  String fresh(String suffix) {
+    return unique(stem + "." + suffix.toLowerCase(Locale.ROOT));
+  }
+
+  private String unique(String wish) {
+    return outer == null ? graph.freshName(wish) : outer.unique(wish);
   }
 
   private record Size(Dim dim, String name) {}
@@ -175,19 +222,20 @@ final class Body {
     @Override
     public Size symbol(String name) {
       Dim symbol = Dim.symbol(name);
-      Optional<Node> definer = graph.definer(name);
+      Optional<Node> definer = graph.definer(name).filter(node -> node.control().isEmpty());
       if (definer.isPresent()) {
         return once(symbol, () -> apply("Unsqueeze", definer.get().name(), integers(List.of(0))));
       }
-      Node input =
-          graph.inputs().stream()
-              .filter(node -> node.type().shape().contains(symbol))
-              .findFirst()
-              .orElseThrow();
-      int axis = input.type().shape().indexOf(symbol);
+      Map.Entry<String, Integer> axis = axes.get(name);
       return once(
           symbol,
-          () -> operator("Shape", input.name()).with("start", axis).with("end", axis + 1).result());
+          () ->
+              axis == null
+                  ? Objects.requireNonNull(outer).size(symbol)
+                  : operator("Shape", axis.getKey())
+                      .with("start", axis.getValue())
+                      .with("end", axis.getValue() + 1)
+                      .result());
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Plans;
 import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.KernelModule;
+import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
@@ -17,6 +18,7 @@ import dev.ingot.runtime.weights.Weights;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -68,14 +70,17 @@ final class CudaBackend implements Backend {
   @Override
   public Plans open(Supplier<Program> recorder) {
     gpu.adoptThread();
-    return new CudaPlans(this, recorder);
+    return new CudaPlans(this, recorder, code.call());
   }
 
-  /**
-   * Records a call for the inputs of {@code checked}, whose own recording has checked their sizes.
-   */
-  GpuProgram record(Program checked) {
-    return GpuRecorder.record(checked.inputs(), code.call());
+  @Override
+  public Plans open(Segment segment, Supplier<Program> recorder) {
+    Consumer<GpuRecorder> onGpu = segment.onGpu();
+    if (onGpu == null) {
+      return cpu().open(recorder);
+    }
+    gpu.adoptThread();
+    return new CudaPlans(this, recorder, onGpu);
   }
 
   KernelModule module() {

@@ -6,6 +6,7 @@ import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.cuda.driver.OutOfGpuMemoryException;
 import dev.ingot.runtime.gpu.GpuProgram;
+import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledProduct;
 import dev.ingot.runtime.plan.Sizes;
 import dev.ingot.runtime.program.Program;
@@ -18,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,7 @@ final class CudaPlans implements Plans {
 
   private final CudaBackend backend;
   private final Supplier<Program> recorder;
+  private final Consumer<GpuRecorder> call;
   private final Holdings holdings = new Holdings();
   private final GpuQueue queue;
   private final FaultWord fault;
@@ -40,7 +43,9 @@ final class CudaPlans implements Plans {
   private final Sizes wanted = new Sizes();
   private Optional<ParameterBuffers> buffers = Optional.empty();
 
-  CudaPlans(CudaBackend backend, Supplier<Program> recorder) {
+  /** The {@code recorder} checks the sizes for which {@code call} is then recorded. */
+  CudaPlans(CudaBackend backend, Supplier<Program> recorder, Consumer<GpuRecorder> call) {
+    this.call = call;
     this.backend = backend;
     this.recorder = recorder;
     try {
@@ -130,7 +135,7 @@ final class CudaPlans implements Plans {
     Interruptible section = Interruptible.begin();
     try (section) {
       CudaPlan plan;
-      GpuProgram program = backend.record(recorder.get());
+      GpuProgram program = GpuRecorder.record(recorder.get().inputs(), call);
       keepAtMost(MAX_PLANS - 1);
       try {
         plan = new CudaPlan(program, backend, this);
