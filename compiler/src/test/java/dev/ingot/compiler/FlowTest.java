@@ -137,6 +137,22 @@ class FlowTest {
   }
 
   @Test
+  void refusesAGradientThroughABranch() {
+    String text =
+        """
+        graph g(x: f32[2], on: bool[]) -> (loss) {
+          param w: f32[2] = ones
+          y: f32[2] = if on { yield mul(x, w) } else { yield x }
+          loss = add(y, w)
+        }
+        """;
+
+    assertThatThrownBy(
+            () -> Ingot.compile("g.ir", text, CompileOptions.defaults().withGradient("loss")))
+        .hasMessageContainingAll("g.ir:3:", "if", "gradient");
+  }
+
+  @Test
   void swapsCarriedValuesAtOnce() {
     String fibonacci =
         """

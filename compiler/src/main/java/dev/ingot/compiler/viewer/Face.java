@@ -2,6 +2,7 @@ package dev.ingot.compiler.viewer;
 
 import dev.ingot.compiler.viewer.Page.Box;
 import dev.ingot.ir.graph.Computation;
+import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Source;
@@ -32,6 +33,7 @@ record Face(
     String type) {
   private static final int MAX_OPS = 6;
   private static final int MAX_ROWS = 4;
+  private static final int MAX_ROLES = 3;
   private static final int MAX_STEP_ROWS = 8;
 
   /** The kinds of step that only move what another step reads or wrote. */
@@ -55,8 +57,9 @@ record Face(
     }
   }
 
-  static Face of(Node node, boolean output, String type) {
-    List<String> tags = new ArrayList<>();
+  /** Takes the roles of the subgraphs that the node lies in, such as {@code then}. */
+  static Face of(Node node, List<String> allOps, List<String> roles, boolean output, String type) {
+    List<String> tags = new ArrayList<>(abridge(roles, MAX_ROLES, count -> "…"));
     node.site().device().ifPresent(device -> tags.add("@" + device));
     if (node.site().once()) {
       tags.add("init");
@@ -65,8 +68,14 @@ record Face(
       tags.add("output");
     }
     boolean minor = node.computation().isPresent() && (!node.isWork() || node.site().once());
-    List<String> ops = abridge(ops(node), MAX_OPS, count -> count + " more");
-    return new Face(kind(node), ops, tags, minor && !output ? List.of() : rows(node), "", type);
+    List<String> ops = abridge(allOps, MAX_OPS, count -> count + " more");
+    return new Face(
+        kind(node, !roles.isEmpty()),
+        ops,
+        tags,
+        minor && !output ? List.of() : rows(node),
+        "",
+        type);
   }
 
   /** Takes the step's number, from 1, and the nodes whose work it does. */
@@ -112,9 +121,11 @@ record Face(
     return chips.stream().mapToDouble(chip -> letter * chip.length() + CHIP_MARGIN).sum();
   }
 
-  private static String kind(Node node) {
+  private static String kind(Node node, boolean nested) {
     if (!(node.definition() instanceof Computation computation)) {
-      return "given";
+      return node.operands().isEmpty() && !(nested && node.definition() instanceof Definition.Input)
+          ? "given"
+          : "flow";
     }
     if (!node.isWork()) {
       return "view";
@@ -137,6 +148,12 @@ record Face(
     }
     if (definition instanceof Definition.Input) {
       return List.of("input");
+    }
+    if (definition instanceof Control control) {
+      return List.of(control.mnemonic());
+    }
+    if (definition instanceof Definition.Result) {
+      return List.of("result");
     }
     if (definition instanceof Definition.Table) {
       return List.of("table");

@@ -4,24 +4,18 @@ import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.compiler.viewer.Page.Box;
 import dev.ingot.compiler.viewer.Page.Drawing;
 import dev.ingot.compiler.viewer.Page.Note;
-import dev.ingot.compiler.viewer.Page.Operand;
 import dev.ingot.compiler.viewer.Page.Tab;
 import dev.ingot.compiler.viewer.Page.Target;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Source;
-import dev.ingot.ir.op.Placement;
-import dev.ingot.ir.text.Printer;
 import dev.ingot.patterns.Remark;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Turns graphs, remarks and a plan into a {@link Page}. */
 final class PageBuilder {
@@ -52,7 +46,8 @@ final class PageBuilder {
     PageBuilder builder = new PageBuilder(new Symbols(inOrder.get(0)));
     List<NodeNames> names = new ArrayList<>();
     for (int i = 0; i < stages.size(); i++) {
-      builder.addStage(stages.get(i), builder.boxes(inOrder.get(i)));
+      builder.addStage(
+          stages.get(i), NodeBoxes.of(inOrder.get(i), builder.symbols, builder::indices));
       // A stage's remarks speak of the graph that it started from, and of what it has made so far.
       names.add(new NodeNames(inOrder.subList(Math.max(0, i - 1), i + 1)));
     }
@@ -101,58 +96,6 @@ final class PageBuilder {
         plan.inputs().entrySet().stream()
             .map(input -> new Target.Input(input.getKey(), input.getValue().toString()))
             .toList());
-  }
-
-  private List<Box> boxes(Graph graph) {
-    Map<Node, Integer> indices = new HashMap<>();
-    List<Box> boxes = new ArrayList<>();
-    for (Node node : graph.nodes()) {
-      boolean output = graph.isOutput(node);
-      if (output || !node.isConstant()) {
-        indices.put(node, boxes.size());
-        boxes.add(box(graph, node, indices));
-      }
-    }
-    return boxes;
-  }
-
-  private Box box(Graph graph, Node node, Map<Node, Integer> boxes) {
-    boolean output = graph.isOutput(node);
-    List<Operand> operands =
-        node.operands().stream()
-            .map(
-                operand ->
-                    new Operand(
-                        operand.name(),
-                        symbols.abbreviate(operand.type()),
-                        boxes.getOrDefault(operand, Operand.CONSTANT)))
-            .toList();
-    return new Box(
-        node.label(),
-        node.name(),
-        values(graph, node),
-        Face.ops(node),
-        node.type().toString(),
-        node.site().device().map(Object::toString).orElse(""),
-        node.isWork(),
-        node.site().once(),
-        output,
-        node.computation().isPresent() ? Printer.statement(node) : "",
-        operands,
-        indices(node.origin().sources()),
-        Face.of(node, output, symbols.abbreviate(node.type())),
-        null);
-  }
-
-  /**
-   * Before placement, a value and its copies on other devices were one, under any of their names.
-   */
-  private static List<String> values(Graph graph, Node node) {
-    Stream<Node> copies =
-        node.is(Placement.SYNC)
-            ? Stream.of(node.operand(0))
-            : graph.users(node).stream().filter(user -> user.is(Placement.SYNC));
-    return Stream.concat(Stream.of(node), copies).map(Node::name).toList();
   }
 
   private Note note(Remark remark, int stage, NodeNames names) {

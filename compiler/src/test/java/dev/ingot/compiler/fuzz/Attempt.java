@@ -16,6 +16,7 @@ import dev.ingot.ir.graph.Effort;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.graph.WhileLoop;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.text.SourceText;
@@ -153,15 +154,36 @@ final class Attempt {
     }
   }
 
+  /** Takes 64 for each size that the data decides. A loop without a limit may never end. */
+  private static double steps(Graph graph) {
+    double steps = 0;
+    for (Node node : graph.nodes()) {
+      double rounds =
+          node.definition() instanceof WhileLoop loop
+              ? loop.header()
+                  .limit()
+                  .map(limit -> limit.isConstant() ? (double) Math.max(limit.value(), 0) : 64)
+                  .orElse(MAX_RUN_STEPS)
+              : 1;
+      steps += node.subgraphs().stream().mapToDouble(inner -> rounds * (1000 + steps(inner))).sum();
+      steps += node.symbols().isEmpty() ? Effort.of(node).steps() : elements(node);
+    }
+    return steps;
+  }
+
+  private static double elements(Node node) {
+    return node.type().shape().stream()
+        .mapToDouble(size -> size.isConstant() ? (double) size.value() : 64)
+        .reduce(1, (a, b) -> a * b);
+  }
+
   private void run(Compilation compilation, Graph graph) {
     Map<String, Long> sizes = new HashMap<>();
     for (Node input : graph.inputs()) {
       input.type().shape().forEach(size -> size.symbols().forEach(symbol -> sizes.put(symbol, 6L)));
     }
     Bindings bindings = new Bindings(sizes, Map.of(), Map.of());
-    double steps =
-        bindings.applyTo(graph).nodes().stream().map(Effort::of).mapToDouble(Effort::steps).sum();
-    if (steps <= MAX_RUN_STEPS) {
+    if (steps(bindings.applyTo(graph)) <= MAX_RUN_STEPS) {
       try (Model model = compilation.load(LoadOptions.defaults().withThreads(1))) {
         model.run(SampleInputs.complete(graph, Map.of(), bindings));
         outcome = Outcome.RAN;

@@ -56,6 +56,10 @@ final class Corpus {
         Collections.nCopies(
             operators.size() / 10,
             Files.readAllBytes(SampleModels.generating().save(scratch.resolve("g.onnx")))));
+    operators.addAll(
+        Collections.nCopies(
+            operators.size() / 10,
+            Files.readAllBytes(SampleModels.looping().save(scratch.resolve("l.onnx")))));
     models.add(operators);
     for (Path folder : more) {
       models.add(read(find(folder, ".onnx")));

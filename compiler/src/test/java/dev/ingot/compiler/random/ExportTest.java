@@ -75,6 +75,17 @@ class ExportTest {
     assertThat(read(file).inputs().get(0).type()).hasToString("f32[n, 2, m]");
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {3, 7, 11, 15})
+  void branchesAndLoopsMeanTheSameToOnnxRuntime(long seed) {
+    Sketch sketch = Steps.grow(seed);
+
+    Models.assertClose(
+        Evaluator.run(sketch.graph, sketch.inputs),
+        OrtOracle.run(write(sketch.graph), sketch.inputs),
+        Printer.print(sketch.graph));
+  }
+
   @Test
   void refusesWhatOnnxCannotSay() {
     assertThatThrownBy(() -> write(graph("max_pool(x, kernel=[m])")))

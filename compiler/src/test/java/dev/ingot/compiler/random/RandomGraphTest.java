@@ -58,6 +58,8 @@ class RandomGraphTest {
             "empty",
             "symbolic",
             "shared",
+            "if",
+            "loop",
             "rejected fuse-binary",
             "applied fuse-binary",
             "applied fuse-reversed-binary",
@@ -73,7 +75,8 @@ class RandomGraphTest {
     for (long seed = 0; seed < 300 && !seen.containsAll(wanted); seed++) {
       Graph graph = Steps.grow(seed).graph;
       seen.add(graph.outputs().size() > 1 ? "several outputs" : "one output");
-      for (Node node : graph.work()) {
+      for (Node node : graph.nodes().stream().filter(Node::isWork).toList()) {
+        node.control().ifPresent(control -> seen.add(control.mnemonic()));
         seen.add(
             node.type().elementCount().is(0)
                 ? "empty"
@@ -93,12 +96,16 @@ class RandomGraphTest {
     Graph parsed = GraphParser.parse(text);
     assertThat(Printer.print(parsed)).isEqualTo(text);
     assertThat(
-            parsed.nodes().stream().filter(node -> !node.isLiteral()).map(RandomGraphTest::essence))
+            parsed.nodes().stream().filter(RandomGraphTest::hasName).map(RandomGraphTest::essence))
         .containsExactlyInAnyOrderElementsOf(
             graph.nodes().stream()
-                .filter(node -> !node.isLiteral())
+                .filter(RandomGraphTest::hasName)
                 .map(RandomGraphTest::essence)
                 .toList());
+  }
+
+  private static boolean hasName(Node node) {
+    return !node.isLiteral() && node.control().isEmpty();
   }
 
   /** All of a node but where a parameter's elements are kept. */
@@ -113,6 +120,9 @@ class RandomGraphTest {
         node.type(),
         definition,
         node.site(),
-        node.operands().stream().map(Node::name).toList());
+        node.operands().stream()
+            .filter(operand -> operand.control().isEmpty())
+            .map(Node::name)
+            .toList());
   }
 }

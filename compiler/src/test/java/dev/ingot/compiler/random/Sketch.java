@@ -14,10 +14,12 @@ import dev.ingot.tensor.random.RandomTensors;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -38,6 +40,11 @@ final class Sketch {
   private final Map<String, Dim> symbols = new HashMap<>();
   private final Map<Node, Tensor> known = new HashMap<>();
   private final List<Node> values = new ArrayList<>();
+
+  /** The symbols that no input may have, as they get their values during a call. */
+  private final Set<String> defined = new HashSet<>();
+
+  private int named;
 
   Sketch(long seed) {
     this.tensors = new RandomTensors(seed);
@@ -75,19 +82,87 @@ final class Sketch {
       }
       Evaluator evaluator = new Evaluator(symbols, known);
       Tensor value = evaluator.valueOf(node);
-      if (IntStream.range(0, value.elementCount())
-          .allMatch(i -> Math.abs(value.getDouble(i)) <= LARGEST_VALUE)) {
+      if (isTame(value)
+          && fresh.stream()
+              .noneMatch(
+                  part ->
+                      known.containsKey(part) && !Collections.disjoint(part.symbols(), defined))) {
         for (Node part : fresh) {
           if (known.containsKey(part)) {
             inputs.put(graph.add("x" + inputs.size(), part).name(), known.get(part));
           }
         }
         fresh.forEach(part -> known.put(part, evaluator.valueOf(part)));
-        values.add(graph.add("v" + values.size(), node));
+        values.add(graph.add("v" + ++named, node));
       }
     } catch (IngotException refused) {
       // Steps choose freely, and type inference sorts out what does not fit.
     }
+  }
+
+  private static boolean isTame(Tensor value) {
+    return IntStream.range(0, value.elementCount())
+        .allMatch(i -> Math.abs(value.getDouble(i)) <= LARGEST_VALUE);
+  }
+
+  /** Adds a branch or a loop, and keeps its results if all are tame. */
+  void addControl(String name, Node control) {
+    Evaluator evaluator = new Evaluator(symbols, known);
+    List<Node> results =
+        IntStream.range(0, control.control().orElseThrow().results().size())
+            .mapToObj(control::result)
+            .toList();
+    try {
+      if (!results.stream().map(evaluator::valueOf).allMatch(Sketch::isTame)) {
+        return;
+      }
+    } catch (IngotException refused) {
+      return;
+    }
+    graph.add(name, control);
+    known.put(control, evaluator.valueOf(control));
+    for (Node result : results) {
+      remember(graph.add("v" + ++named, result), evaluator.valueOf(result));
+      values.add(values.size() - (chance(0.5) ? 0 : 1), result);
+    }
+  }
+
+  /** Runs steps that start from {@code first}, and takes back their values, after that one. */
+  List<Node> inBlock(Node first, Runnable steps) {
+    int start = values.size();
+    values.add(first);
+    steps.run();
+    List<Node> made = List.copyOf(values.subList(start, values.size()));
+    values.subList(start, values.size()).clear();
+    return made;
+  }
+
+  /** Adds an input of a loop's body, with its value in the first iteration. */
+  Node formal(String name, TensorType type, Tensor first) {
+    return remember(graph.add(name, Node.input(type)), first);
+  }
+
+  /** Adds an input of the model. */
+  Node input(String name, Tensor value) {
+    inputs.put(name, value);
+    return formal(name, TensorType.of(value), value);
+  }
+
+  Tensor valueOf(Node node) {
+    return known.get(node);
+  }
+
+  private Node remember(Node node, Tensor value) {
+    known.put(node, value);
+    for (int axis = 0; axis < value.rank(); axis++) {
+      Dim size = Dim.of(value.size(axis));
+      node.type()
+          .size(axis)
+          .symbolName()
+          .filter(symbol -> symbols.putIfAbsent(symbol, size) == null)
+          .ifPresent(defined::add);
+    }
+    return node;
   }
 
   /** Makes outputs of the last value, of most that nothing reads, and of a few that are read. */

@@ -47,7 +47,7 @@ final class Steps {
     this.s = sketch;
   }
 
-  /** Returns the graph of a seed, with inputs for it. */
+  /** Returns the graph of a seed, with inputs for it. Every fourth may branch and loop. */
   static Sketch grow(long seed) {
     Sketch sketch = new Sketch(seed);
     Steps steps = new Steps(sketch);
@@ -74,8 +74,13 @@ final class Steps {
             steps::index,
             steps::attention,
             steps::quantized);
+    Runnable plain =
+        () ->
+            sketch.attempt(
+                () -> sketch.pick(sketch.chance(0.65) ? common : rare).apply(sketch.value()));
+    Runnable step = seed % 4 == 3 ? new ControlSteps(sketch, plain)::step : plain;
     for (int left = sketch.between(2, 24); left > 0; left--) {
-      sketch.attempt(() -> sketch.pick(sketch.chance(0.65) ? common : rare).apply(sketch.value()));
+      step.run();
     }
     sketch.finish();
     return sketch;

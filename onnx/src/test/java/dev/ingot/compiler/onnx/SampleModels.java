@@ -37,6 +37,41 @@ public final class SampleModels {
         .output("y");
   }
 
+  /** Returns a model whose data decides a branch within a loop, and which has a scan. */
+  public static OnnxBuilder looping() {
+    OnnxBuilder longer = new OnnxBuilder(17).node("Concat", "kept row", "a", "axis", 0).output("a");
+    OnnxBuilder body =
+        new OnnxBuilder(17)
+            .input("i", ElementType.I64)
+            .input("more", ElementType.BOOL)
+            .input("kept", ElementType.F32, "length")
+            .node("Gather", "x i", "row")
+            .node(
+                "If",
+                "on",
+                "next",
+                "then_branch",
+                longer,
+                "else_branch",
+                new OnnxBuilder(17).output("kept"))
+            .node("Less", "i three", "still")
+            .output("still", "next", "row");
+    OnnxBuilder step =
+        new OnnxBuilder(17)
+            .input("sum", ElementType.F32, 6)
+            .input("item", ElementType.F32, 6)
+            .node("Add", "sum item", "total")
+            .output("total", "item");
+    return new OnnxBuilder(17)
+        .input("x", ElementType.F32, "n", 6)
+        .input("on", ElementType.BOOL)
+        .initializer("three", Tensor.of(new long[] {3}))
+        .initializer("zeros", Tensor.zeros(ElementType.F32, 6))
+        .node("Loop", "three on zeros", "y rows", "body", body)
+        .node("Scan", "zeros rows", "z items", "body", step, "num_scan_inputs", 1)
+        .output("y", "z", "items");
+  }
+
   /** Returns a model with a loop, a sequence and each operator that makes much of little. */
   public static OnnxBuilder generating() {
     OnnxBuilder body =

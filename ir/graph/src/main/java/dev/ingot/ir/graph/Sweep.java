@@ -78,12 +78,20 @@ final class Sweep {
   private static boolean carries(Node operand, Node user) {
     ElementType result = user.type().element();
     return result == ElementType.F32
+        || user.control().isPresent()
         || user.is(Conversion.QUANTIZE)
         || (operand.type().element() != ElementType.F32 && result != ElementType.BOOL);
   }
 
   /** Hands the gradient of a node on to those of its operands that vary. */
   private void pass(Node node, Node gradient) {
+    if (node.definition() instanceof Definition.Result && varying.contains(node)) {
+      Node owner = node.operand(0);
+      lacking
+          .computeIfAbsent(owner.control().orElseThrow().mnemonic(), any -> new ArrayList<>())
+          .add(owner);
+      return;
+    }
     List<TensorType> types = node.operands().stream().map(Node::type).toList();
     List<Node> given = Lists.concat(node.operands(), List.of(node, gradient));
     for (int i = 0; i < types.size(); i++) {

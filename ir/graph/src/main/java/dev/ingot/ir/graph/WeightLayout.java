@@ -30,7 +30,7 @@ public final class WeightLayout {
     // Branches often have equal weights, which are then stored and packed once.
     Map<Object, Long> places = new HashMap<>();
     boolean shares = graph.hasSubgraphs();
-    for (Node node : graph.allNodes()) {
+    for (Node node : inOrderOfText(graph)) {
       if (node.definition() instanceof Definition.Parameter parameter
           && stored.test(parameter.initializer())) {
         Object key = shares && node.isConstant() ? List.of(parameter, node.type()) : node;
@@ -43,6 +43,15 @@ public final class WeightLayout {
       }
     }
     this.end = next;
+  }
+
+  /** Text declares all of a graph's parameters before any of its subgraphs'. */
+  private static List<Node> inOrderOfText(Graph graph) {
+    List<Node> nodes = graph.nodes();
+    graph
+        .nodes()
+        .forEach(node -> node.subgraphs().forEach(inner -> nodes.addAll(inOrderOfText(inner))));
+    return nodes;
   }
 
   /** Lays out the parameters whose initializer is {@code stored}, in the graph's order. */
