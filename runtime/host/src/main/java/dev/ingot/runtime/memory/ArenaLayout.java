@@ -1,7 +1,6 @@
 package dev.ingot.runtime.memory;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,12 +17,9 @@ import java.util.TreeSet;
  * @param <B> what names a buffer
  */
 public final class ArenaLayout<B> {
-  private static final Comparator<Gap> BY_SIZE =
-      Comparator.comparingLong(Gap::bytes).thenComparingLong(Gap::offset);
-
   private final Map<B, Allocation> allocations = new HashMap<>();
   private final NavigableMap<Long, Gap> gapsByOffset = new TreeMap<>();
-  private final NavigableSet<Gap> gapsBySize = new TreeSet<>(BY_SIZE);
+  private final NavigableSet<Gap> gapsBySize = new TreeSet<>();
   private long bytes;
 
   /** That step number {@code step} reads or writes a buffer of so many bytes. */
@@ -128,7 +124,15 @@ public final class ArenaLayout<B> {
     gapsBySize.remove(gap);
   }
 
-  private record Gap(long offset, long bytes) {
+  /** Gaps are ordered by size, and then by offset. */
+  private record Gap(long offset, long bytes) implements Comparable<Gap> {
+    @Override
+    public int compareTo(Gap other) {
+      return bytes == other.bytes
+          ? Long.compare(offset, other.offset)
+          : Long.compare(bytes, other.bytes);
+    }
+
     long end() {
       return offset + bytes;
     }

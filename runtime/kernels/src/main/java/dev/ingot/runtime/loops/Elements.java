@@ -39,8 +39,8 @@ public final class Elements {
     this.windows = new ByteBuffer[(int) (storage.bytes() >> PIECE_SHIFT) + 1];
     Arrays.setAll(
         windows, i -> storage.buffer((long) i << PIECE_SHIFT, Memory.PIECE_BYTES + OVERLAP_BYTES));
-    this.floatWindows =
-        Arrays.stream(windows).map(ByteBuffer::asFloatBuffer).toArray(FloatBuffer[]::new);
+    this.floatWindows = new FloatBuffer[windows.length];
+    Arrays.setAll(floatWindows, i -> windows[i].asFloatBuffer());
   }
 
   /** Fills a dense row-major layout from {@code tensor}. */

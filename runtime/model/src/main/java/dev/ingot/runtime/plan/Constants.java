@@ -108,6 +108,12 @@ public final class Constants implements ConstantStore, AutoCloseable {
 
   @Override
   public synchronized Tensor read(StepOperand constant) {
+    if (constant.rank() == 0
+        && constant.storage() instanceof Constant.Literal literal
+        && literal.elements().rank() == 0
+        && literal.elements().elementType() == constant.type()) {
+      return literal.elements();
+    }
     return ((Constant) constant.storage()).isShared()
         ? known.computeIfAbsent(constant, this::evaluate)
         : evaluate(constant);
