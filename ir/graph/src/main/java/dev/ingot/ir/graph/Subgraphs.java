@@ -28,7 +28,8 @@ public final class Subgraphs {
     if (!graph.hasSubgraphs()) {
       return graph;
     }
-    Graph names = graph.emptyCopy();
+    Graph names = new Graph(graph.name());
+    names.reserveNames(graph);
     Graph rewritten =
         graph.rebuild(
             (node, operands) ->
