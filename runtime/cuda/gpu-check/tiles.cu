@@ -1,5 +1,5 @@
-// Times each candidate tiling of product.cuh on matmuls of common sizes, which is how the tables of
-// Tiling.java and the estimate of TiledProduct.java are set. Build it once for each precision:
+// Times each candidate tiling of matmul.cuh on matmuls of common sizes, which is how the tables of
+// Tiling.java and the estimate of TiledMatmul.java are set. Build it once for each precision:
 //
 //   nvcc -std=c++17 -arch=native -fmad=false -DWARP=F16 -I codegen/src/main/resources/dev/ingot/codegen/cuda tiles.cu
 //
@@ -12,7 +12,7 @@
 #include "hardware.cuh"
 #include "lanes.cuh"
 #include "warp_tiles.cuh"
-#include "product.cuh"
+#include "matmul.cuh"
 
 typedef WARP<16, 16>::Factor Factor;
 
@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(Skeleton::THREADS, Skeleton::BLOCKS) kernel(co
 template <int M, int N, int WARP_ROWS, int WARP_COLUMNS, int CHUNKS, int STAGES, int BLOCKS>
 void sweep(Linear op) {
   constexpr int K = CHUNKS * sizeof(Chunk) / sizeof(Factor);
-  typedef Product<Linear, WARP<WARP_ROWS, WARP_COLUMNS>, M, N, K, STAGES, BLOCKS> Skeleton;
+  typedef Matmul<Linear, WARP<WARP_ROWS, WARP_COLUMNS>, M, N, K, STAGES, BLOCKS> Skeleton;
   int shared = std::max(STAGES * (M + N) * CHUNKS * sizeof(Chunk), M * (N + 8) * sizeof(f32));
   check(cudaFuncSetAttribute(kernel<Skeleton>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared));
   for (Size size : SIZES) {

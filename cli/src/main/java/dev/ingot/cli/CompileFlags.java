@@ -33,7 +33,7 @@ final class CompileFlags {
       names = "--precision",
       paramLabel = "P",
       description =
-          "What convolutions and products may multiply in: f32, the default; bf16 on a CPU; tf32 or f16 on a GPU.")
+          "What convolutions and matmuls may multiply in: f32, the default; bf16 on a CPU; tf32 or f16 on a GPU.")
   void precision(String precision) {
     given.put(Flag.PRECISION, List.of(precision));
   }

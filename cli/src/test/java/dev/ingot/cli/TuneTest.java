@@ -36,7 +36,7 @@ class TuneTest extends CommandLines {
 
   @Test
   void storedChoicesHoldForTheirThreadsAndSignature() throws IOException {
-    assumeTrue(HostMachine.current().jit().isPresent(), "only generated routines give a choice");
+    assumeTrue(HostMachine.current().jit().isPresent(), "only JIT kernels give a choice");
     Result compiled = ingot("compile @/net.ir -o @/net.jar --class a.Net --tune --threads 1");
     assertThat(compiled.out()).contains("tuned for ", ", 1 thread\n", "assuming n=1;");
     assertThat(compiled.err())

@@ -3,7 +3,7 @@ package dev.ingot.compiler;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.place.Assignment;
-import dev.ingot.compiler.place.ChainPointwise;
+import dev.ingot.compiler.place.FusePointwise;
 import dev.ingot.compiler.place.Syncs;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
@@ -107,9 +107,7 @@ final class Pipeline {
       return fused;
     }
     Graph chained =
-        options.optimizes()
-            ? driver.run(fused, Stage.PLACED, List.of(new ChainPointwise()))
-            : fused;
+        options.optimizes() ? driver.run(fused, Stage.PLACED, List.of(new FusePointwise())) : fused;
     return insertSyncs(chained, gpu, false);
   }
 

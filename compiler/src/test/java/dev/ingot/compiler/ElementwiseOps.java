@@ -4,9 +4,9 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Elementwise;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Ops;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -36,7 +36,7 @@ public final class ElementwiseOps {
     Node x = graph.add("x", Node.input(TensorType.of(ElementType.F32, 5, 4)));
     RandomTensors random = new RandomTensors(2);
     for (Op op : all().toList()) {
-      Node y = Node.call(Product.LINEAR, x, Node.constant(random.uniform(-1, 1, 19, 4)));
+      Node y = Node.call(Matmul.LINEAR, x, Node.constant(random.uniform(-1, 1, 19, 4)));
       Node operand = needsFractions(op) ? Node.call(Unary.SIGMOID, y) : y;
       graph.addOutput(graph.add("y." + op.mnemonic(), Node.call(op, operand)));
     }

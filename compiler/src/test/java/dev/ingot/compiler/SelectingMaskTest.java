@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.tensor.IngotException;
@@ -26,7 +26,7 @@ class SelectingMaskTest {
 
   @AfterEach
   void allowJitKernels() {
-    System.clearProperty(HostMachine.ROUTINES);
+    System.clearProperty(HostMachine.JIT_PROPERTY);
   }
 
   @ParameterizedTest
@@ -48,7 +48,7 @@ class SelectingMaskTest {
             }"""
                 .formatted(scores));
     Graph fused = compiled.inspection().graph();
-    assertThat(fused.outputs().get(0).is(Product.ATTENTION)).isTrue();
+    assertThat(fused.outputs().get(0).is(Matmul.ATTENTION)).isTrue();
     // One query is too few for the generated kernel.
     for (int queries : new int[] {1, 11}) {
       Map<String, Tensor> inputs = inputs(queries);
@@ -59,8 +59,8 @@ class SelectingMaskTest {
           .allMatch(i -> Double.isFinite(y.getDouble(i)));
       Models.assertClose(expected, Evaluator.run(fused, inputs), "the evaluator");
       for (boolean jitKernels : new boolean[] {true, false}) {
-        System.setProperty(HostMachine.ROUTINES, String.valueOf(jitKernels));
-        Models.assertClose(expected, Models.run(compiled, inputs), "routines: " + jitKernels);
+        System.setProperty(HostMachine.JIT_PROPERTY, String.valueOf(jitKernels));
+        Models.assertClose(expected, Models.run(compiled, inputs), "JIT kernels: " + jitKernels);
       }
     }
   }

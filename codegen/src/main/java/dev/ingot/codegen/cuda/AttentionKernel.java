@@ -1,7 +1,7 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
@@ -108,13 +108,13 @@ final class AttentionKernel {
 
   /** Returns the expression that scales and masks a product. */
   private String score() {
-    String scaled = k.text("product * $", kernel.call().get(Product.SCALE));
+    String scaled = k.text("product * $", kernel.call().get(Matmul.SCALE));
     if (kernel.operands().size() < 4) {
       return scaled;
     }
     View mask = kernel.operand(3);
     return mask.element() == ElementType.BOOL
-        ? k.text("$ ? $ : $", k.element(mask, at), scaled, kernel.call().get(Product.FILL))
+        ? k.text("$ ? $ : $", k.element(mask, at), scaled, kernel.call().get(Matmul.FILL))
         : scaled + " + " + k.element(mask, at);
   }
 }

@@ -8,12 +8,12 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
@@ -36,10 +36,10 @@ public final class GpuKernels {
   private static final Map<Op, Function<NodeKernel, View>> WRITERS =
       Map.ofEntries(
           writes(Convolution.CONV, GpuKernels::convolution),
-          writes(Convolution.CONV_TRANSPOSE, ProductKernels::convolution),
-          writes(Product.LINEAR, ProductKernels::linear),
-          writes(Product.MATMUL, ProductKernels::matmul),
-          writes(Product.ATTENTION, AttentionKernel::write),
+          writes(Convolution.CONV_TRANSPOSE, MatmulKernels::convolution),
+          writes(Matmul.LINEAR, MatmulKernels::linear),
+          writes(Matmul.MATMUL, MatmulKernels::matmul),
+          writes(Matmul.ATTENTION, AttentionKernel::write),
           writes(Pool.MAX_POOL, WindowKernels::pool),
           writes(Pool.AVG_POOL, WindowKernels::pool),
           writes(Resize.RESIZE, WindowKernels::resize),
@@ -87,7 +87,7 @@ public final class GpuKernels {
             || call.get(Resize.COORDINATES) == Resize.Coordinates.TF_CROP_AND_RESIZE)) {
       return Optional.of("the GPU's resize neither antialiases nor crops");
     }
-    if (call.op() == Product.ATTENTION && !hasShortHeads(call, node)) {
+    if (call.op() == Matmul.ATTENTION && !hasShortHeads(call, node)) {
       return Optional.of(
           "the GPU's attention takes heads of a fixed size from 1 to " + AttentionKernel.MAX_HEAD);
     }
@@ -114,7 +114,7 @@ public final class GpuKernels {
   private static View convolution(NodeKernel kernel) {
     return WindowKernels.isDepthwise(kernel)
         ? WindowKernels.depthwise(kernel)
-        : ProductKernels.convolution(kernel);
+        : MatmulKernels.convolution(kernel);
   }
 
   private static boolean hasShortHeads(OpCall attention, Node node) {

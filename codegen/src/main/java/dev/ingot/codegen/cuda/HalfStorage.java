@@ -6,11 +6,11 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Product;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
 import java.util.HashSet;
@@ -70,12 +70,12 @@ final class HalfStorage {
   }
 
   private static int factorCount(Op op) {
-    if (op == Product.ATTENTION) {
+    if (op == Matmul.ATTENTION) {
       return 3;
     }
     boolean multiplies =
-        op == Product.LINEAR
-            || op == Product.MATMUL
+        op == Matmul.LINEAR
+            || op == Matmul.MATMUL
             || op == Convolution.CONV
             || op == Convolution.CONV_TRANSPOSE;
     return multiplies ? 2 : 0;

@@ -19,7 +19,7 @@ final class KernelLibrary {
           "sampling",
           "lines",
           "warp_tiles",
-          "product",
+          "matmul",
           "attention",
           "tensor_attention");
 

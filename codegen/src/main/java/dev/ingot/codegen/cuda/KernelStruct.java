@@ -42,7 +42,7 @@ final class KernelStruct {
     depth += text.endsWith("{") ? 1 : 0;
   }
 
-  /** Fills in a template. It spells a size, a coordinate or a float as C++. */
+  /** Fills in a template. It emits a size, a coordinate or a float as C++. */
   String text(String template, Object... arguments) {
     String[] pieces = template.split("\\$", -1);
     if (pieces.length != arguments.length + 1) {
@@ -50,7 +50,7 @@ final class KernelStruct {
     }
     StringBuilder text = new StringBuilder(pieces[0]);
     for (int i = 0; i < arguments.length; i++) {
-      text.append(spell(arguments[i])).append(pieces[i + 1]);
+      text.append(emit(arguments[i])).append(pieces[i + 1]);
     }
     return text.toString();
   }
@@ -113,11 +113,11 @@ final class KernelStruct {
     for (int i = 0; i < coordinates.size(); i++) {
       terms.add(
           strides.get(i).is(1)
-              ? spell(coordinates.get(i))
+              ? emit(coordinates.get(i))
               : text("$ * $", coordinates.get(i), strides.get(i)));
     }
     if (terms.isEmpty() || !view.offset().is(0)) {
-      terms.add(spell(view.offset()));
+      terms.add(emit(view.offset()));
     }
     return String.join(" + ", terms);
   }
@@ -125,7 +125,7 @@ final class KernelStruct {
   /** Returns an expression for one element. */
   String element(View view, List<Coordinate> position) {
     return view.backing() instanceof Backing.Literal literal
-        ? spell(literal.value())
+        ? emit(literal.value())
         : text("load($ + ($))", pointer(view), offset(view, position));
   }
 
@@ -206,7 +206,7 @@ final class KernelStruct {
     return -1;
   }
 
-  private String spell(Object value) {
+  private String emit(Object value) {
     if (value instanceof Dim size) {
       if (!size.isConstant() && !sizes.contains(size)) {
         sizes.add(size);
@@ -229,8 +229,8 @@ final class KernelStruct {
     if (at.size().is(1) || at.divisor().is(0) || (at.wraps() && at.size().is(0))) {
       return "0";
     }
-    String divided = at.divisor().is(1) ? "" : " / " + spell(at.divisor());
-    String wrapped = at.wraps() ? " % " + spell(at.size()) : "";
+    String divided = at.divisor().is(1) ? "" : " / " + emit(at.divisor());
+    String wrapped = at.wraps() ? " % " + emit(at.size()) : "";
     return (divided + wrapped).isEmpty()
         ? at.source()
         : "int(unsigned(" + at.source() + ")" + divided + wrapped + ")";

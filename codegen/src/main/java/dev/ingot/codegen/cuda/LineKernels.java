@@ -8,7 +8,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 
-/** The kernels of {@code lines.cuh}, in which a team of threads folds a line of elements. */
+/** The kernels of {@code lines.cuh}, in which a group of threads folds a line of elements. */
 final class LineKernels {
   private static final int WARP = 32;
   private static final int MIN_THREADS = 256;
@@ -16,7 +16,7 @@ final class LineKernels {
   /** Eight floats side by side fill a sector of memory. */
   private static final int ADJACENT = 8;
 
-  /** A team grows until each of its threads has about this many elements. */
+  /** A group grows until each of its threads has about this many elements. */
   private static final int ELEMENTS_EACH = 8;
 
   private final NodeKernel kernel;
@@ -102,7 +102,7 @@ final class LineKernels {
     return lines.launch("Normalize", ", " + (kernel.call().op() == Normalization.LAYER_NORM));
   }
 
-  /** Spells the largest or the lowest value of a type. */
+  /** Emits the largest or the lowest value of a type. */
   static String extreme(ElementType element, boolean largest) {
     return switch (element) {
       case F32 -> largest ? "infinity()" : "-infinity()";
@@ -122,7 +122,7 @@ final class LineKernels {
       size *= 2;
     }
     int threads = Math.max(MIN_THREADS, size * adjacent);
-    String form = skeleton + "<$, " + k.text("Team<$, $>", size, adjacent) + settings + ">";
+    String form = skeleton + "<$, " + k.text("ThreadGroup<$, $>", size, adjacent) + settings + ">";
     kernel.explain(
         "%d threads share each line of %s elements%s",
         size,

@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Spells pointwise calls as C++, mostly by their namesakes in {@code pointwise.cuh}. */
+/** Emits pointwise calls as C++, mostly by their namesakes in {@code pointwise.cuh}. */
 final class PointwiseCode {
   private PointwiseCode() {}
 
@@ -49,11 +49,11 @@ final class PointwiseCode {
           value -> new Expression(k.text("$", value), ElementType.F32),
           (step, arguments) -> declare(k, step, arguments));
     }
-    Expression value = spell(k, call, operands);
+    Expression value = emit(k, call, operands);
     return new Expression(k.let("$", value.text()), value.element());
   }
 
-  private static Expression spell(KernelStruct k, OpCall call, List<Expression> operands) {
+  private static Expression emit(KernelStruct k, OpCall call, List<Expression> operands) {
     Op op = call.op();
     List<String> in = new ArrayList<>(operands.stream().map(Expression::text).toList());
     ElementType element = operands.get(0).element();

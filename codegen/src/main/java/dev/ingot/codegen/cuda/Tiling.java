@@ -7,8 +7,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * One way to cut a product into blocks and warps, which is a set of arguments for the skeleton of
- * {@code product.cuh}.
+ * One way to cut a matmul into blocks and warps, which is a set of arguments for the skeleton of
+ * {@code matmul.cuh}.
  *
  * @param stages how many slices of the sum shared memory holds
  * @param blocks how many blocks must fit a multiprocessor, which bounds their registers
@@ -76,6 +76,6 @@ record Tiling(
             .map(String::valueOf)
             .collect(Collectors.joining(", "));
     return new KernelLibrary.Form(
-        tile(precision).formOf(""), "Product<$, " + warp + ", " + block + ">");
+        tile(precision).formOf(""), "Matmul<$, " + warp + ", " + block + ">");
   }
 }

@@ -4,13 +4,13 @@
 // The SIZE threads that share a line. ADJACENT lines take turns among neighbouring threads, which
 // suits lines that lie side by side in memory.
 template <int SIZE, int ADJACENT>
-struct Team {
+struct ThreadGroup {
   static constexpr int SPAN = SIZE * ADJACENT, THREADS = SPAN < 256 ? 256 : SPAN, STEP = SIZE;
   int line, member;
-  // A team past the last line repeats it, to meet the barriers, and writes nothing.
+  // A group past the last line repeats it, to meet the barriers, and writes nothing.
   bool writes;
 
-  INLINE explicit Team(int lines) {
+  INLINE explicit ThreadGroup(int lines) {
     int own = (blockIdx.x * (THREADS / SPAN) + threadIdx.x / SPAN) * ADJACENT + threadIdx.x % ADJACENT;
     line = min(own, lines - 1);
     member = threadIdx.x % SPAN / ADJACENT;
@@ -52,46 +52,46 @@ struct Team {
 };
 
 // The Op also has its type Total, start() and join(a, b). It finishes once for each line.
-template <class Op, class Team>
+template <class Op, class ThreadGroup>
 struct Reduce {
-  static constexpr int THREADS = Team::THREADS, BLOCKS = 1;
+  static constexpr int THREADS = ThreadGroup::THREADS, BLOCKS = 1;
 
   static INLINE void run(const Op& op) {
     typedef typename Op::Total Total;
-    Team team(op.lines());
-    Total total = team.fold(op.length(), op.start(), [&](int i) { return Total(op.at(team.line, i)); },
+    ThreadGroup group(op.lines());
+    Total total = group.fold(op.length(), op.start(), [&](int i) { return Total(op.at(group.line, i)); },
                             [&](Total a, Total b) { return op.join(a, b); });
-    if (team.writes && team.member == 0) op.finish(team.line, 0, total);
+    if (group.writes && group.member == 0) op.finish(group.line, 0, total);
   }
 };
 
-template <class Op, class Team, bool LOGARITHM>
+template <class Op, class ThreadGroup, bool LOGARITHM>
 struct Softmax {
-  static constexpr int THREADS = Team::THREADS, BLOCKS = 1;
+  static constexpr int THREADS = ThreadGroup::THREADS, BLOCKS = 1;
 
   static INLINE void run(const Op& op) {
-    Team team(op.lines());
-    auto x = [&](int i) { return op.at(team.line, i); };
-    f32 top = team.fold(op.length(), -infinity(), x, [](f32 a, f32 b) { return fmaxf(a, b); });
-    f32 sum = team.sum(op.length(), [&](int i) { return expf(x(i) - top); });
+    ThreadGroup group(op.lines());
+    auto x = [&](int i) { return op.at(group.line, i); };
+    f32 top = group.fold(op.length(), -infinity(), x, [](f32 a, f32 b) { return fmaxf(a, b); });
+    f32 sum = group.sum(op.length(), [&](int i) { return expf(x(i) - top); });
     f32 norm = LOGARITHM ? logf(sum) : 1 / sum;
-    team.write(op, [&](int i) { return LOGARITHM ? x(i) - top - norm : expf(x(i) - top) * norm; });
+    group.write(op, [&](int i) { return LOGARITHM ? x(i) - top - norm : expf(x(i) - top) * norm; });
   }
 };
 
 // The Op also has epsilon(). Sums are of distances from the line's first element and then from its
 // mean, so a large mean costs no precision.
-template <class Op, class Team, bool CENTRED>
+template <class Op, class ThreadGroup, bool CENTRED>
 struct Normalize {
-  static constexpr int THREADS = Team::THREADS, BLOCKS = 1;
+  static constexpr int THREADS = ThreadGroup::THREADS, BLOCKS = 1;
 
   static INLINE void run(const Op& op) {
-    Team team(op.lines());
-    f32 first = CENTRED ? op.at(team.line, 0) : 0;
-    auto x = [&](int i) { return op.at(team.line, i) - first; };
-    f32 mean = CENTRED ? team.sum(op.length(), x) / op.length() : 0;
-    f32 squares = team.sum(op.length(), [&](int i) { return (x(i) - mean) * (x(i) - mean); });
+    ThreadGroup group(op.lines());
+    f32 first = CENTRED ? op.at(group.line, 0) : 0;
+    auto x = [&](int i) { return op.at(group.line, i) - first; };
+    f32 mean = CENTRED ? group.sum(op.length(), x) / op.length() : 0;
+    f32 squares = group.sum(op.length(), [&](int i) { return (x(i) - mean) * (x(i) - mean); });
     f32 scale = 1 / sqrtf(squares / op.length() + op.epsilon());
-    team.write(op, [&](int i) { return (x(i) - mean) * scale; });
+    group.write(op, [&](int i) { return (x(i) - mean) * scale; });
   }
 };

@@ -1,4 +1,4 @@
-// The sums that one warp holds of a matrix product, and how it reads their factors from shared memory.
+// The sums that one warp holds of a matmul, and how it reads their factors from shared memory.
 //
 // Both operands lie there as rows along the summed axis. A warp tile has the type Factor, its size
 // in ROWS and COLUMNS, add(left, right, lane), which takes in one slice of the sum, and write.

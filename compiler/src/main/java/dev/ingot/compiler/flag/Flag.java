@@ -42,7 +42,7 @@ public enum Flag {
     this.form = Pattern.compile(form, Pattern.DOTALL);
   }
 
-  public static Optional<Flag> spelled(String spelling) {
+  public static Optional<Flag> named(String spelling) {
     return Arrays.stream(values()).filter(flag -> flag.spelling.equals(spelling)).findFirst();
   }
 

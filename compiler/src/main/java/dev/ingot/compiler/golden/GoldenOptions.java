@@ -21,7 +21,7 @@ record GoldenOptions(CompileOptions compile, PlanOptions plan) {
       case THREADS -> new GoldenOptions(compile, plan.withThreads(count(value)));
       default ->
           new GoldenOptions(
-              Flag.spelled(flag).orElseThrow(() -> unknown(flag)).apply(compile, value, folder),
+              Flag.named(flag).orElseThrow(() -> unknown(flag)).apply(compile, value, folder),
               plan);
     };
   }

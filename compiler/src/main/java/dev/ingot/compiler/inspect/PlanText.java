@@ -18,7 +18,7 @@ final class PlanText {
   static String render(String graphName, PlannedStage plan) {
     String inputs =
         plan.inputs().entrySet().stream()
-            .map(input -> Names.spell(input.getKey()) + ": " + input.getValue())
+            .map(input -> Names.print(input.getKey()) + ": " + input.getValue())
             .collect(joining(", "));
     return plan.steps().stream()
         .flatMap(step -> lines(step).stream())
@@ -26,7 +26,7 @@ final class PlanText {
         .collect(
             joining(
                 "",
-                "plan %s(%s) for %s {\n".formatted(Names.spell(graphName), inputs, plan.machine()),
+                "plan %s(%s) for %s {\n".formatted(Names.print(graphName), inputs, plan.machine()),
                 "}\n"));
   }
 
@@ -35,7 +35,7 @@ final class PlanText {
     List<String> lines = new ArrayList<>();
     lines.add("%s by %s -> %s".formatted(work(step), step.implementation(), step.result()));
     if (!step.nodes().isEmpty()) {
-      lines.add(step.nodes().stream().map(Names::spell).collect(joining(", ", "  nodes: ", "")));
+      lines.add(step.nodes().stream().map(Names::print).collect(joining(", ", "  nodes: ", "")));
     }
     step.reasons().forEach(reason -> lines.add("  " + reason.replaceAll("\\R", " ")));
     return lines;

@@ -4,7 +4,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -15,7 +15,7 @@ import java.util.Optional;
 record QuantizableLayer(Node node) {
   static Optional<QuantizableLayer> at(Node node) {
     boolean suits =
-        (node.is(Convolution.CONV) || (node.is(Product.LINEAR) && node.type().rank() > 1))
+        (node.is(Convolution.CONV) || (node.is(Matmul.LINEAR) && node.type().rank() > 1))
             && node.operands().stream().skip(1).allMatch(Node::isConstant)
             && !node.operand(0).isConstant()
             && !node.operand(1).type().elementCount().is(0);
@@ -126,7 +126,7 @@ record QuantizableLayer(Node node) {
     return ScaleAndZeroPoint.step(largest / (double) limit);
   }
 
-  /** A linear layer becomes the product that other engines look for, with {@code [in, out]}. */
+  /** A linear layer becomes the matmul that other engines look for, with {@code [in, out]}. */
   private Node call(Node x, Tensor bytes, float[] scales, Node bias) {
     boolean convolves = node.is(Convolution.CONV);
     long[] shape = new long[convolves ? bytes.rank() : 1];
@@ -140,6 +140,6 @@ record QuantizableLayer(Node node) {
             Node.constant(Tensor.zeros(ElementType.I8)));
     return convolves
         ? Node.call(node.plainCall().orElseThrow(), x, weights, bias)
-        : Node.call(Binary.ADD, Node.call(Product.MATMUL, x, weights), bias);
+        : Node.call(Binary.ADD, Node.call(Matmul.MATMUL, x, weights), bias);
   }
 }

@@ -35,7 +35,7 @@ class SpillTest {
 
   @ParameterizedTest
   @MethodSource("models")
-  void noKernelSpillsAndNoProductStaysOnTheHost(Path model)
+  void noKernelSpillsAndNoMatmulStaysOnTheHost(Path model)
       throws IOException, InterruptedException {
     Nvcc nvcc = StandIn.requireNvcc();
     for (Precision precision : List.of(Precision.F32, Precision.TF32, Precision.F16)) {

@@ -76,7 +76,7 @@ class WideGraphTest {
       Models.assertClose(
           expected,
           run(compilation, draft.inputs(), jitKernels, threads),
-          "seed %d with routines=%b on %d threads:%n%s"
+          "seed %d with JIT kernels=%b on %d threads:%n%s"
               .formatted(seed, jitKernels, threads, draft));
     }
     assertPlansCoverEveryNode(compilation, draft);
@@ -95,7 +95,8 @@ class WideGraphTest {
         assertThat(steps.stream().flatMap(step -> step.nodes().stream()).distinct())
             .as("the nodes on %s of%n%s", cpu, draft)
             .containsExactlyInAnyOrderElementsOf(computed);
-        assertThat(steps).allSatisfy(step -> assertThat(step.reasons()).as("%s", step).isNotEmpty());
+        assertThat(steps)
+            .allSatisfy(step -> assertThat(step.reasons()).as("%s", step).isNotEmpty());
         assertThat(steps)
             .allMatch(
                 step ->
@@ -130,12 +131,12 @@ class WideGraphTest {
 
   private static Map<String, Tensor> run(
       Compilation compilation, Map<String, Tensor> inputs, boolean jitKernels, int threads) {
-    String before = System.getProperty(HostMachine.ROUTINES, "true");
-    System.setProperty(HostMachine.ROUTINES, Boolean.toString(jitKernels));
+    String before = System.getProperty(HostMachine.JIT_PROPERTY, "true");
+    System.setProperty(HostMachine.JIT_PROPERTY, Boolean.toString(jitKernels));
     try (Model model = compilation.load(LoadOptions.defaults().withThreads(threads))) {
       return model.run(inputs);
     } finally {
-      System.setProperty(HostMachine.ROUTINES, before);
+      System.setProperty(HostMachine.JIT_PROPERTY, before);
     }
   }
 

@@ -30,7 +30,7 @@ class FixedCpuTest {
 
   @AfterEach
   void restoreJitKernels() {
-    System.clearProperty(HostMachine.ROUTINES);
+    System.clearProperty(HostMachine.JIT_PROPERTY);
   }
 
   @ParameterizedTest
@@ -50,7 +50,7 @@ class FixedCpuTest {
         "the rules are those of AVX2 without VNNI");
     Graph placed = GoldenFile.read(file).run(CompileOptions.defaults()).inspection().graph();
     Map<String, Tensor> inputs = SampleInputs.complete(placed, Map.of(), Bindings.NONE);
-    System.setProperty(HostMachine.ROUTINES, "false");
+    System.setProperty(HostMachine.JIT_PROPERTY, "false");
     try (Model model =
         Ingot.compile(placed, CompileOptions.defaults().withOptimization(false))
             .load(LoadOptions.defaults().withThreads(1))) {
@@ -67,7 +67,9 @@ class FixedCpuTest {
             step ->
                 "%s %s %s %s"
                     .formatted(
-                        step.result().matches("u8\\[\\d+] row-major") ? step.kind() : step.implementation(),
+                        step.result().matches("u8\\[\\d+] row-major")
+                            ? step.kind()
+                            : step.implementation(),
                         step.postOps(),
                         step.nodes(),
                         step.reasons()))

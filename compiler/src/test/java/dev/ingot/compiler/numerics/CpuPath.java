@@ -16,12 +16,12 @@ enum CpuPath {
 
   /** Compiles a graph, and lets {@code user} call the model on this path. */
   void use(Graph graph, Consumer<Model> user) {
-    String before = System.getProperty(HostMachine.ROUTINES, "true");
-    System.setProperty(HostMachine.ROUTINES, Boolean.toString(this == DEFAULT));
+    String before = System.getProperty(HostMachine.JIT_PROPERTY, "true");
+    System.setProperty(HostMachine.JIT_PROPERTY, Boolean.toString(this == DEFAULT));
     try (Model model = Ingot.compile(graph, CompileOptions.defaults()).load()) {
       user.accept(model);
     } finally {
-      System.setProperty(HostMachine.ROUTINES, before);
+      System.setProperty(HostMachine.JIT_PROPERTY, before);
     }
   }
 }

@@ -97,7 +97,7 @@ class OffloadTest {
   }
 
   @Test
-  void splitsProductsAndConvolutionsAndLooksUpRows() {
+  void splitsMatmulsAndConvolutionsAndLooksUpRows() {
     try (Model model = Ingot.load(jar, offloading(allOnDisk().withBufferSize(5000)))) {
       List<PlanStep> steps = model.plan(inputs(1, 0));
 

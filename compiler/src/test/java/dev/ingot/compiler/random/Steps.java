@@ -21,12 +21,12 @@ import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
@@ -111,7 +111,7 @@ final class Steps {
   private Node linear(Node x) {
     int outputs = s.channels();
     return weighted(
-        OpCall.of(Product.LINEAR), x, Dim.listOf(outputs, size(x, -1)), outputs, size(x, -1));
+        OpCall.of(Matmul.LINEAR), x, Dim.listOf(outputs, size(x, -1)), outputs, size(x, -1));
   }
 
   private Node weighted(OpCall call, Node x, List<Dim> shape, int outputs, long depth) {
@@ -227,7 +227,7 @@ final class Steps {
     List<Dim> matrix =
         transposed ? Dim.listOf(s.channels(), size(x, -1)) : Dim.listOf(size(x, -1), s.channels());
     Node y = s.operand(Lists.concat(leading, matrix), 0.5, 1.5 / Math.sqrt(size(x, -1) + 1));
-    return call(Product.MATMUL, x, transposed ? swapped(y) : y);
+    return call(Matmul.MATMUL, x, transposed ? swapped(y) : y);
   }
 
   private Node attention(Node x) {
@@ -248,12 +248,12 @@ final class Steps {
                     call(
                         OpCall.reshape(heads),
                         weighted(
-                            OpCall.of(Product.LINEAR),
+                            OpCall.of(Matmul.LINEAR),
                             x,
                             shape,
                             2 * (int) width.value(),
                             4L * size(x, -1)))));
-    Node scores = call(Product.MATMUL, qkv.get(0), swapped(qkv.get(1)));
+    Node scores = call(Matmul.MATMUL, qkv.get(0), swapped(qkv.get(1)));
     scores = s.chance(0.7) ? call(s.pick(MUL, DIV), scores, literal(0.9f)) : scores;
     scores =
         s.chance(0.2)
@@ -265,7 +265,7 @@ final class Steps {
             : scores;
     scores = s.chance(0.5) ? call(ADD, scores, s.partner(scores)) : scores;
     return call(
-        Product.MATMUL, call(OpCall.of(Normalization.SOFTMAX).with(AXIS, -1), scores), qkv.get(2));
+        Matmul.MATMUL, call(OpCall.of(Normalization.SOFTMAX).with(AXIS, -1), scores), qkv.get(2));
   }
 
   private Node quantized(Node x) {
@@ -284,7 +284,7 @@ final class Steps {
             shape.stream().mapToLong(Dim::value).toArray());
     Node w = dequantized(stored, s.chance(0.5) ? perOutput : List.of(), 0.002);
     return call(
-        convolves ? window(Convolution.CONV, kernel.size(), 0) : OpCall.of(Product.LINEAR),
+        convolves ? window(Convolution.CONV, kernel.size(), 0) : OpCall.of(Matmul.LINEAR),
         bytes,
         w);
   }

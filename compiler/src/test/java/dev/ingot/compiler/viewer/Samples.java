@@ -153,6 +153,6 @@ final class Samples {
           y = relu(%1$s)
         }
         """
-        .formatted(Names.spell(name), Names.spell("n" + name), Names.spell("w" + name));
+        .formatted(Names.print(name), Names.print("n" + name), Names.print("w" + name));
   }
 }

@@ -120,7 +120,7 @@ class ViewerTest {
                       c = exp(%1$s) as twin
                     }
                     """
-                        .formatted(Names.spell("a`b")))));
+                        .formatted(Names.print("a`b")))));
     assertThat(names.reword("a `a` reads `x`, `gone`, `a`b` and `c` `"))
         .isEqualTo("a `one` reads `x`, `gone`, `twin` (`a`b`) and `twin` (`c`) `");
   }

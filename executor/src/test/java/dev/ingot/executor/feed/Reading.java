@@ -35,7 +35,7 @@ final class Reading {
       for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
         int first = lines.size();
         for (int i = 0; i < batch.size(); i++) {
-          lines.add(spell(batch.only(i).tensors()));
+          lines.add(print(batch.only(i).tensors()));
         }
         for (BadLine bad : batch.setAside()) {
           lines.add(first++ + bad.position(), bad.line() + ": " + bad.cause());
@@ -46,19 +46,19 @@ final class Reading {
     return lines;
   }
 
-  private static String spell(Map<String, Tensor> example) {
+  private static String print(Map<String, Tensor> example) {
     StringJoiner text = new StringJoiner(" ");
     new TreeMap<>(example)
         .forEach(
             (name, tensor) ->
                 text.add(
                     IntStream.range(0, tensor.elementCount())
-                        .mapToObj(i -> spell(tensor, i))
+                        .mapToObj(i -> print(tensor, i))
                         .collect(Collectors.joining(",", name + "=", ""))));
     return text.toString();
   }
 
-  private static String spell(Tensor tensor, int index) {
+  private static String print(Tensor tensor, int index) {
     return switch (tensor.elementType()) {
       case F32 -> Float.toString((float) tensor.getDouble(index));
       case U64 -> Long.toUnsignedString(tensor.getLong(index));

@@ -4,9 +4,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
@@ -46,7 +46,7 @@ final class AttentionOperators {
     Node k = afterPast(node, ir, 4, byHead(node, ir, 1, "kv_num_heads"));
     Node v = afterPast(node, ir, 5, byHead(node, ir, 2, "kv_num_heads"));
     Dim group = q.type().size(1).floorDiv(k.type().size(1));
-    Node products = ir.call(Product.MATMUL, q, ir.swapAxes(ir.repeatEach(k, 1, group), 2, 3));
+    Node products = ir.call(Matmul.MATMUL, q, ir.swapAxes(ir.repeatEach(k, 1, group), 2, 3));
     Node scores = scaled(node, ir, products, q.type().size(3));
     float cap = node.real("softcap", 0);
     Node capped =
@@ -56,7 +56,7 @@ final class AttentionOperators {
     Optional<Node> bias = bias(node, ir, scores.type());
     Node masked = bias.map(term -> ir.add(capped, term)).orElse(capped);
     Node weights = ir.call(OpCall.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
-    Node y = ir.call(Product.MATMUL, weights, ir.repeatEach(v, 1, group));
+    Node y = ir.call(Matmul.MATMUL, weights, ir.repeatEach(v, 1, group));
     Optional<Node> seeing = bias.flatMap(term -> queriesThatSeeAKey(node, ir, term));
     UnaryOperator<Node> guard =
         rows -> seeing.map(sees -> ir.keepWhere(sees, rows, 0)).orElse(rows);

@@ -4,9 +4,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
@@ -47,7 +47,7 @@ final class Broadcasting {
     if (op instanceof Binary || op == Conversion.WHERE) {
       return stretch(operands, 0, ir);
     }
-    return (op == Product.MATMUL || op == Product.MATMUL_INTEGER) && operands.size() >= 2
+    return (op == Matmul.MATMUL || op == Matmul.MATMUL_INTEGER) && operands.size() >= 2
         ? Lists.concat(stretch(operands.subList(0, 2), 2, ir), Lists.from(operands, 2))
         : operands;
   }

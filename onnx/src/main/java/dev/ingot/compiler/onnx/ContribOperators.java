@@ -102,7 +102,7 @@ final class ContribOperators {
     for (Attribute<Float> parameter : activation.op.parameters()) {
       call = call.with(parameter, node.real("activation_" + parameter.name(), call.get(parameter)));
     }
-    return activate(node, ir, call, ProductOperators.gemm(node, ir));
+    return activate(node, ir, call, MatmulOperators.gemm(node, ir));
   }
 
   private static Node activate(Use node, Emitter ir, OpCall call, Node x) {
@@ -118,11 +118,11 @@ final class ContribOperators {
             DOMAIN + name,
             (node, ir) -> {
               Node product =
-                  ProductOperators.asMatrices(
+                  MatmulOperators.asMatrices(
                       ir,
                       factor(node, ir, 0, "A"),
                       factor(node, ir, 1, "B"),
-                      (a, b) -> ProductOperators.multiply(ir, a, b));
+                      (a, b) -> MatmulOperators.multiply(ir, a, b));
               return ir.call(Binary.MUL, product, node.real("alpha", 1));
             })
         .inputs(2)
@@ -150,7 +150,7 @@ final class ContribOperators {
   private static Node distances(Use node, Emitter ir) {
     Node a = node.inputOfRank(0, 2);
     Node b = ir.swapAxes(node.inputOfRank(1, 2), 0, 1);
-    Node mixed = ir.call(Binary.MUL, ProductOperators.multiply(ir, a, b), -2);
+    Node mixed = ir.call(Binary.MUL, MatmulOperators.multiply(ir, a, b), -2);
     Node sum =
         ir.add(
             ir.add(mixed, ir.reduce(Reduce.REDUCE_SUM, ir.mul(b, b), List.of(0))),

@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** States an Einstein sum as transposes, sums and matrix products, from left to right. */
+/** States an Einstein sum as transposes, sums and matmuls, from left to right. */
 final class Einsum {
   private static final Pattern SUBSCRIPTS = Pattern.compile("[A-Za-z]*(\\.\\.\\.)?[A-Za-z]*");
   private static final String ELLIPSIS = "...";
@@ -157,7 +157,7 @@ final class Einsum {
     List<Integer> columns = b.labels(label -> !a.labels.contains(label));
     Node x = matrices(a, batch, rows, inner);
     Node y = matrices(b, batch, inner, columns);
-    Node product = inner.isEmpty() ? ir.mul(x, y) : ProductOperators.multiply(ir, x, y);
+    Node product = inner.isEmpty() ? ir.mul(x, y) : MatmulOperators.multiply(ir, x, y);
     List<Dim> sizes = Lists.concat(a.sizes(rows), b.sizes(columns));
     return new Term(
         ir.reshape(product, batch.size(), batch.size() + 2, sizes),

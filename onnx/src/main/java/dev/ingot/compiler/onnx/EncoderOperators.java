@@ -6,9 +6,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
@@ -52,7 +52,7 @@ final class EncoderOperators {
   private EncoderOperators() {}
 
   private static List<Node> attention(Use node, Emitter ir) {
-    Node product = ProductOperators.multiply(ir, node.inputOfRank(0, 3), node.inputOfRank(1, 2));
+    Node product = MatmulOperators.multiply(ir, node.inputOfRank(0, 3), node.inputOfRank(1, 2));
     Extras extras = new Extras(node.optionalInput(3), node.optionalInput(4), node.optionalInput(5));
     return attend(node, ir, ContribOperators.plusInput(node, ir, product, 2), extras);
   }
@@ -76,7 +76,7 @@ final class EncoderOperators {
     Node q = parts.get(0);
     Node k = afterPast(node, ir, extras.past, 0, parts.get(1));
     Node v = afterPast(node, ir, extras.past, 1, parts.get(2));
-    Node products = ir.call(Product.MATMUL, q, ir.swapAxes(k, 2, 3));
+    Node products = ir.call(Matmul.MATMUL, q, ir.swapAxes(k, 2, 3));
     float scale = node.real("scale", 0);
     Node scores =
         scale == 0
@@ -84,7 +84,7 @@ final class EncoderOperators {
             : ir.call(Binary.MUL, products, scale);
     Node masked = bias(node, ir, extras, scores.type()).map(b -> ir.add(scores, b)).orElse(scores);
     Node weights = ir.call(OpCall.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
-    Node y = ir.flatten(ir.swapAxes(ir.call(Product.MATMUL, weights, v), 1, 2), 2);
+    Node y = ir.flatten(ir.swapAxes(ir.call(Matmul.MATMUL, weights, v), 1, 2), 2);
     return node.hasOutput(1)
         ? List.of(y, ir.concat(List.of(ir.unsqueeze(k, 0), ir.unsqueeze(v, 0)), 0))
         : List.of(y);

@@ -24,7 +24,7 @@ final class Operators {
             SelectionOperators.ALL,
             ReductionOperators.ALL,
             NormalizationOperators.ALL,
-            ProductOperators.ALL,
+            MatmulOperators.ALL,
             AttentionOperators.ALL,
             RecurrentOperators.ALL,
             StatefulOperators.ALL,

@@ -181,7 +181,7 @@ final class QLinearOperators {
 
   private static Node matMulToFloat(Use node, Emitter ir) {
     Node product =
-        ProductOperators.asMatrices(
+        MatmulOperators.asMatrices(
             ir,
             node.input(0, 1),
             node.input(1, 1),

@@ -4,7 +4,7 @@ import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -89,12 +89,12 @@ final class QuantizedOperators {
   }
 
   private static Node matMulInteger(Use node, Emitter ir) {
-    return ProductOperators.asMatrices(
+    return MatmulOperators.asMatrices(
         ir, node.input(0, 1), node.input(1, 1), (a, b) -> multiply(node, ir, a, 2, b, 3));
   }
 
   private static Node linearMatMul(Use node, Emitter ir) {
-    return ProductOperators.asMatrices(
+    return MatmulOperators.asMatrices(
         ir,
         node.input(0, 1),
         node.input(3, 1),
@@ -109,7 +109,7 @@ final class QuantizedOperators {
 
   static Node multiply(Use node, Emitter ir, Node a, int aZero, Node b, int bZero) {
     return ir.call(
-        Product.MATMUL_INTEGER,
+        Matmul.MATMUL_INTEGER,
         a,
         b,
         perRow(ir, zeroPoint(node, ir, aZero, a)),

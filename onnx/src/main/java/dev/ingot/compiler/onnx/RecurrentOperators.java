@@ -2,8 +2,8 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Recurrence.Direction;
 import dev.ingot.ir.type.Dim;
@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Recurrent layers. Each is one product for the inputs of all steps, and a {@link Recurrence}. */
+/** Recurrent layers. Each is one matmul for the inputs of all steps, and a {@link Recurrence}. */
 final class RecurrentOperators {
   static final String ATTRIBUTES =
       "activations activation_alpha activation_beta clip direction hidden_size";
@@ -70,7 +70,7 @@ final class RecurrentOperators {
     factors.add(ir.reshape(w, 0, 2, List.of(directions.times(gates))));
     biases.ifPresent(both -> factors.add(ir.flatten(inputBias(both, hidden), 0)));
     Node projected =
-        ir.reshape(ir.call(OpCall.of(Product.LINEAR), factors), 2, 3, List.of(directions, gates));
+        ir.reshape(ir.call(OpCall.of(Matmul.LINEAR), factors), 2, 3, List.of(directions, gates));
 
     List<Node> operands = new ArrayList<>(List.of(projected, r));
     for (int state = 0; state < op.states(); state++) {

@@ -4,8 +4,8 @@ import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Fourier;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -156,7 +156,7 @@ final class SignalOperators {
         && (double) points.times(parts).value() * wanted.bins.value() * wanted.parts.value()
             <= MAX_BASIS) {
       Node basis = Node.constant(basis(points.value(), parts.value(), wanted));
-      Node y = ir.call(Product.LINEAR, ir.flatten(x, axis), basis);
+      Node y = ir.call(Matmul.LINEAR, ir.flatten(x, axis), basis);
       return ir.reshape(y, axis, axis + 1, List.of(wanted.bins, wanted.parts));
     }
     Node filled = ir.pad(x, axis, Dim.ZERO, wanted.length.minus(points), 0);

@@ -8,11 +8,11 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
@@ -73,7 +73,7 @@ public final class FoldConstants implements Rewrite {
           Match.Rejected.alone("as a constant it would be far larger than its operands"));
     }
     Optional<Initializer.Folded> deferred =
-        defers && given > SMALL && elements > Initializer.MAX_SPELLED_ELEMENTS
+        defers && given > SMALL && elements > Initializer.MAX_INLINE_ELEMENTS
             ? Initializer.Folded.of(call, root.operands())
             : Optional.empty();
     // What takes no memory and takes the place of its operands leaves the model as large as it was.
@@ -107,7 +107,7 @@ public final class FoldConstants implements Rewrite {
     return graph.users(weights).stream()
         .flatMap(user -> user.is(Movement.TRANSPOSE) ? graph.users(user).stream() : Stream.of(user))
         .filter(
-            user -> user.is(Convolution.CONV) || user.is(Product.LINEAR) || user.is(Product.MATMUL))
+            user -> user.is(Convolution.CONV) || user.is(Matmul.LINEAR) || user.is(Matmul.MATMUL))
         .map(kernel -> kernel.operand(0))
         .map(input -> input.is(Assembly.PAD) ? input.operand(0) : input)
         .anyMatch(input -> input != weights && input.is(Conversion.DEQUANTIZE));

@@ -63,7 +63,7 @@ public final class MergeCommonCode implements Rewrite {
   private static Object identity(Node operand) {
     boolean small =
         operand.isConstant()
-            && operand.type().elementCount().value() <= Initializer.MAX_SPELLED_ELEMENTS;
+            && operand.type().elementCount().value() <= Initializer.MAX_INLINE_ELEMENTS;
     return small ? operand.load() : operand;
   }
 }

@@ -6,10 +6,10 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
@@ -61,7 +61,7 @@ public final class MergeIntegerProjections implements Rewrite {
 
   @Override
   public boolean startsAt(Op op) {
-    return op == Product.MATMUL_INTEGER;
+    return op == Matmul.MATMUL_INTEGER;
   }
 
   @Override
@@ -81,7 +81,7 @@ public final class MergeIntegerProjections implements Rewrite {
     Layer first = layers.get(0);
     Node sums =
         Node.call(
-            Product.MATMUL_INTEGER,
+            Matmul.MATMUL_INTEGER,
             first.product.operand(0),
             concat(layers.stream().map(layer -> layer.product.operand(1))),
             first.product.operand(2),
@@ -108,7 +108,7 @@ public final class MergeIntegerProjections implements Rewrite {
   }
 
   private static Optional<Layer> layer(Graph graph, Node product) {
-    if (!product.is(Product.MATMUL_INTEGER)
+    if (!product.is(Matmul.MATMUL_INTEGER)
         || !product.operand(1).isConstant()
         || product.operand(1).type().rank() != 2
         || !isRow(product.operand(3), product)) {

@@ -4,10 +4,10 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 
 /**
  * Merges the linear layers that split one value into heads, such as an attention's queries, keys
- * and values, into one product and a slice for each. A layer that anything but a reshape reads is
+ * and values, into one matmul and a slice for each. A layer that anything but a reshape reads is
  * left alone, since it would lose its post-ops.
  */
 public final class MergeProjections implements Rewrite {
@@ -34,7 +34,7 @@ public final class MergeProjections implements Rewrite {
 
   @Override
   public boolean startsAt(Op op) {
-    return op == Product.LINEAR;
+    return op == Matmul.LINEAR;
   }
 
   @Override
@@ -81,7 +81,7 @@ public final class MergeProjections implements Rewrite {
   }
 
   private static boolean isProjection(Graph graph, Node node) {
-    return node.is(Product.LINEAR)
+    return node.is(Matmul.LINEAR)
         && node.operands().stream().skip(1).allMatch(Node::isConstant)
         && !graph.isOutput(node)
         && graph.users(node).stream().allMatch(user -> user.is(Movement.RESHAPE));

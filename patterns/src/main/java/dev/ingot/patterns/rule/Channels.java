@@ -4,9 +4,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -31,7 +31,7 @@ final class Channels {
 
   /** Returns the channel axis of the result, counted from the end. */
   int axis() {
-    return call.op() == Product.LINEAR ? -1 : 1 - kernel.type().rank();
+    return call.op() == Matmul.LINEAR ? -1 : 1 - kernel.type().rank();
   }
 
   /** Tells whether {@code operand} broadcasts into {@code target} and varies on no axis but one. */

@@ -7,8 +7,8 @@ import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -218,7 +218,7 @@ enum Guard {
     }
   },
   /**
-   * {@code short_sums(k)}: the sums of the product or convolution {@code k} are not known to be so
+   * {@code short_sums(k)}: the sums of the matmul or convolution {@code k} are not known to be so
    * long that products of bytes, less their zero points, could overflow an {@code i32}.
    */
   SHORT_SUMS(VALUE) {
@@ -226,10 +226,10 @@ enum Guard {
     Optional<String> objection(Arguments in) {
       Node kernel = in.value(0);
       if (kernel.operands().size() < 2 || kernel.operand(1).type().rank() < 2) {
-        return Optional.of(quote(kernel) + " is no product");
+        return Optional.of(quote(kernel) + " is no matmul");
       }
       TensorType w = kernel.operand(1).type();
-      Dim terms = kernel.is(Product.MATMUL) ? w.size(-2) : w.withSize(0, Dim.ONE).elementCount();
+      Dim terms = kernel.is(Matmul.MATMUL) ? w.size(-2) : w.withSize(0, Dim.ONE).elementCount();
       return unless(
           !terms.isConstant() || terms.value() <= Integer.MAX_VALUE / (255 * 255),
           "a sum of " + terms + " products of bytes could overflow 32 bits");

@@ -1,8 +1,8 @@
 package dev.ingot.patterns.rule;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.ir.type.TypeException;
@@ -29,7 +29,7 @@ final class Mixing {
     if (mixer.type().rank() < 2 || rows.type().rank() == 0) {
       throw new TypeException(mixer + " has no columns for the rows of " + rows);
     }
-    Node product = Node.call(Product.MATMUL, matrix(mixer), matrix(rows));
+    Node product = Node.call(Matmul.MATMUL, matrix(mixer), matrix(rows));
     Node mixed =
         Node.call(OpCall.reshape(rows.type().withSize(0, mixer.type().size(0)).shape()), product);
     return KnownOperands.isKnown(mixed, in.graph())

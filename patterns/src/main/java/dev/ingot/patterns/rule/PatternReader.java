@@ -62,7 +62,7 @@ final class PatternReader {
   private static boolean isKind(Tree.Term term) {
     return term.name().equals(Vocabulary.CONSTANT)
         || Set.of(Trait.values()).stream()
-            .anyMatch(trait -> Vocabulary.spell(trait).equals(term.name()));
+            .anyMatch(trait -> Vocabulary.print(trait).equals(term.name()));
   }
 
   private Pattern named(Token label, Tree.Term term) {

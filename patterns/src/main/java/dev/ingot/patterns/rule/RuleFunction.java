@@ -7,9 +7,9 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.ir.view.Permutation;
@@ -56,7 +56,7 @@ enum RuleFunction {
   NUMBER(RuleFunction::number, ATTRIBUTE, VALUE),
 
   /** {@code constant(a)}: a number that an attribute holds, as a value. */
-  CONSTANT(in -> Node.literal(in.attribute(0, Product.SCALE)), VALUE, ATTRIBUTE),
+  CONSTANT(in -> Node.literal(in.attribute(0, Matmul.SCALE)), VALUE, ATTRIBUTE),
 
   /** {@code swap_last(x)}: the permutation that exchanges the last two axes of {@code x}. */
   SWAP_LAST(RuleFunction::swapLast, ATTRIBUTE, VALUE),

@@ -88,12 +88,12 @@ final class Vocabulary {
                   op ->
                       op.mnemonic().equals(name)
                           || op.signature().traits().stream()
-                              .anyMatch(trait -> spell(trait).equals(name)))
+                              .anyMatch(trait -> print(trait).equals(name)))
               .toList();
       if (named.isEmpty()) {
         List<String> known = new ArrayList<>(List.of(CONSTANT));
         Ops.all().forEach(op -> known.add(op.mnemonic()));
-        Arrays.stream(Trait.values()).forEach(trait -> known.add(spell(trait)));
+        Arrays.stream(Trait.values()).forEach(trait -> known.add(print(trait)));
         throw source.error(
             term.start(), "unknown op or trait " + name + Syntax.suggest(name, known));
       }
@@ -145,8 +145,8 @@ final class Vocabulary {
     }
   }
 
-  /** Spells a trait as rules do, such as {@code PostOp}. */
-  static String spell(Trait trait) {
+  /** Prints a trait as rules do, such as {@code PostOp}. */
+  static String print(Trait trait) {
     return Arrays.stream(trait.name().split("_", -1))
         .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))
         .collect(Collectors.joining());

@@ -1,4 +1,4 @@
-# A product of dequantised values is the integer product, scaled. That holds if neither scale varies
+# A product of dequantised values is the integer matmul, scaled. That holds if neither scale varies
 # along an axis that the product sums over, and if the sums fit 32 bits.
 
 rule integer-conv:

@@ -1,7 +1,7 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.gpu.GpuCode;
-import dev.ingot.runtime.gpu.TiledProduct;
+import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import java.util.ServiceLoader;
@@ -34,7 +34,7 @@ public interface GpuProvider {
     try {
       return of(model).multiprocessors(code.ordinal());
     } catch (IngotException absent) {
-      return TiledProduct.USUAL_MULTIPROCESSORS;
+      return TiledMatmul.USUAL_MULTIPROCESSORS;
     }
   }
 

@@ -10,7 +10,7 @@ import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.Explanation;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.ParameterDelivery;
-import dev.ingot.runtime.gpu.TiledProduct;
+import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.gpu.Work;
 import dev.ingot.runtime.offload.ParameterOffload;
 import java.util.ArrayList;
@@ -153,7 +153,7 @@ public record GpuSteps(GpuProgram init, Optional<ParameterOffload> offload, int 
   private List<String> reasons(List<Explanation> said, Command command, List<String> empty) {
     List<String> reasons = new ArrayList<>();
     said.forEach(each -> reasons.addAll(each.reasons()));
-    if (command instanceof Command.Launch launch && launch.work() instanceof TiledProduct matmul) {
+    if (command instanceof Command.Launch launch && launch.work() instanceof TiledMatmul matmul) {
       reasons.add("tile: " + matmul.explain(multiprocessors));
     }
     if (!empty.isEmpty()) {

@@ -7,7 +7,7 @@ import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
-import dev.ingot.runtime.gpu.TiledProduct;
+import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.table.TableStore;
@@ -194,7 +194,7 @@ final class Session implements AutoCloseable {
   List<PlanStep> plan(Call call, TargetMachine machine) {
     return gpu == null
         ? call.steps((segment, program) -> ((CpuBackend) backend).steps(program, machine))
-        : planForGpu(call, gpu, TiledProduct.USUAL_MULTIPROCESSORS, () -> machine);
+        : planForGpu(call, gpu, TiledMatmul.USUAL_MULTIPROCESSORS, () -> machine);
   }
 
   /** Opens no GPU. The {@code host} is asked on the stream's thread, which has its thread count. */

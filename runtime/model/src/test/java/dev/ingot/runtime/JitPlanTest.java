@@ -198,7 +198,7 @@ class JitPlanTest {
   }
 
   @Test
-  void joinsInvertedBottleneckIntoOneBand() {
+  void joinsInvertedBottleneckIntoOneGroup() {
     for (Run run : bottleneck(Method.DEPTH_FIRST, false)) {
       assertThat(run.kinds()).containsExactly("conv+conv+conv");
     }
@@ -212,7 +212,7 @@ class JitPlanTest {
   }
 
   @Test
-  void endsBandAtValueThatIsReadElsewhere() {
+  void endsGroupAtValueThatIsReadElsewhere() {
     for (Run run : bottleneck(Method.DEPTH_FIRST, true)) {
       assertThat(run.kinds()).containsExactly("conv", "conv+conv");
     }

@@ -54,7 +54,7 @@ record Machine(Processor processor, Method favourite, Optional<DotProduct> dotPr
   /** Returns a machine for each instruction set that runs here. Without any, it skips the test. */
   static List<Machine> each(int threads, long cacheBytes, Method favourite) {
     Optional<Isa> best = Host.isa();
-    assumeTrue(best.isPresent(), "no routines are generated for this system");
+    assumeTrue(best.isPresent(), "no JIT kernels are generated for this system");
     return Stream.of(Isa.values())
         .filter(best.get()::includes)
         .map(isa -> new Machine(new Processor(isa, threads, cacheBytes), favourite))

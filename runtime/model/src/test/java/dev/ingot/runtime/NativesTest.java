@@ -74,7 +74,7 @@ class NativesTest {
         return;
       }
       System.out.println("at first: " + mappedLibraries());
-      System.setProperty(HostMachine.ROUTINES, "false");
+      System.setProperty(HostMachine.JIT_PROPERTY, "false");
       Run run = Run.of(k -> k.matmul(k.input(0), k.input(0)).as("y"), x);
       System.out.println("product " + Arrays.toString(run.result().toFloatArray()));
       run.steps().forEach(step -> System.out.println(step.reasons()));

@@ -78,7 +78,7 @@ class OpenMpVariablesTest {
       RandomTensors random = new RandomTensors(1);
       List<Tensor> inputs = List.of(random.next(F32, 128, 256), random.next(F32, 256, 128));
       for (String jitKernels : List.of("true", "false")) {
-        System.setProperty(HostMachine.ROUTINES, jitKernels);
+        System.setProperty(HostMachine.JIT_PROPERTY, jitKernels);
         Run run =
             Run.of(
                 inputs,

@@ -42,12 +42,12 @@ class PlanTest {
 
   @BeforeAll
   static void leaveKernelsToOneDnn() {
-    System.setProperty(HostMachine.ROUTINES, "false");
+    System.setProperty(HostMachine.JIT_PROPERTY, "false");
   }
 
   @AfterAll
   static void allowJitKernels() {
-    System.clearProperty(HostMachine.ROUTINES);
+    System.clearProperty(HostMachine.JIT_PROPERTY);
   }
 
   private static KernelBuilder conv(Script s, Value x) {
@@ -182,7 +182,7 @@ class PlanTest {
     Consumer<Script> dense = s -> s.k.output(conv(s, layer(s)).as("y"));
     assertThat(Script.check(0, dense).step("y", "conv").result()).endsWith(" channels-last");
     assertThat(Script.check(0, dense.andThen(Script::favourBlocks)).step("y", "conv").result())
-        .contains(" aBcd");
+        .contains(" with channels in blocks of ");
   }
 
   @Test
@@ -201,11 +201,11 @@ class PlanTest {
                             2)
                         .then(RELU)
                         .as("y")));
-    assertThat(run.steps().get(0).result()).startsWith("f32[2, 2, 2]").endsWith("strided");
+    assertThat(run.steps().get(0).result()).startsWith("f32[2, 2, 2]").endsWith("(strided)");
   }
 
   @Test
-  void runsNarrowUpsamplingAsProduct() {
+  void runsNarrowUpsamplingAsMatmul() {
     Run run =
         Script.check(
             0,
@@ -239,7 +239,7 @@ class PlanTest {
   }
 
   @Test
-  void continuesChainThatIsTooLongForOnePrimitive() {
+  void continuesPostOpsThatAreTooManyForOnePrimitive() {
     Run run =
         Script.check(
             0,
@@ -283,7 +283,7 @@ class PlanTest {
   }
 
   @Test
-  void fusesDequantizationIntoIntegerProduct() {
+  void fusesDequantizationIntoIntegerMatmul() {
     Run run =
         Script.check(
             0,

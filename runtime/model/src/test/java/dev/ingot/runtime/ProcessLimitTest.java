@@ -50,8 +50,8 @@ class ProcessLimitTest {
   @Test
   void loadingTooManyThreadsThrowsAndLeavesRoomForFewer() throws Exception {
     assertThat(ChildJvm.run(AS_USER, Map.of(), Loads.class))
-        .containsPattern("large team: the thread pool needs room .*ulimit -u")
-        .contains("small team: done")
+        .containsPattern("large pool: the thread pool needs room .*ulimit -u")
+        .contains("small pool: done")
         .containsPattern("no room: cannot start the thread .*ulimit -u");
   }
 
@@ -68,8 +68,8 @@ class ProcessLimitTest {
     public static void main(String[] args) {
       loadAndRun(1);
       leaveRoom();
-      report("large team", () -> loadAndRun(1000));
-      report("small team", () -> loadAndRun(4));
+      report("large pool", () -> loadAndRun(1000));
+      report("small pool", () -> loadAndRun(4));
       limit(1);
       report("no room", () -> loadAndRun(1));
     }
@@ -85,7 +85,7 @@ class ProcessLimitTest {
     private Calls() {}
 
     public static void main(String[] args) throws InterruptedException {
-      System.setProperty(HostMachine.ROUTINES, "false");
+      System.setProperty(HostMachine.JIT_PROPERTY, "false");
       try (Model model = load(8)) {
         model.run(INPUTS);
         leaveRoom();

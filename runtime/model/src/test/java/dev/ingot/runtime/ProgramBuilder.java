@@ -9,11 +9,11 @@ import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Indexing;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
@@ -100,15 +100,15 @@ public final class ProgramBuilder {
   }
 
   public KernelBuilder linear(Value x, Value w, Value b) {
-    return call(Product.LINEAR, x, w, b);
+    return call(Matmul.LINEAR, x, w, b);
   }
 
   public KernelBuilder matmul(Value a, Value b) {
-    return call(Product.MATMUL, a, b);
+    return call(Matmul.MATMUL, a, b);
   }
 
   public KernelBuilder matmulInteger(Value a, Value b, Value aZero, Value bZero) {
-    return call(Product.MATMUL_INTEGER, a, b, aZero, bZero);
+    return call(Matmul.MATMUL_INTEGER, a, b, aZero, bZero);
   }
 
   public KernelBuilder attention(Value query, Value key, Value value, Value mask, float scale) {
@@ -118,7 +118,7 @@ public final class ProgramBuilder {
   public KernelBuilder attention(
       Value query, Value key, Value value, Value mask, float scale, float fill) {
     return call(
-        OpCall.of(Product.ATTENTION).with(Product.SCALE, scale).with(Product.FILL, fill),
+        OpCall.of(Matmul.ATTENTION).with(Matmul.SCALE, scale).with(Matmul.FILL, fill),
         query,
         key,
         value,

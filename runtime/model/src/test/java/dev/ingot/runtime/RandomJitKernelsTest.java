@@ -235,7 +235,7 @@ class RandomJitKernelsTest {
   }
 
   @Test
-  void joinsLayersOverBands() {
+  void joinsLayersDepthFirst() {
     check(
         24,
         List.of(Method.GENERATED, Method.GENERATED),

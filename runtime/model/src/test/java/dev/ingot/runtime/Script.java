@@ -77,15 +77,15 @@ final class Script {
       List<Tensor> expected = new Oracle(POOLS, WEIGHTS).outputs(run.program());
       compare("seed " + seed, expected, run);
       compareOffloaded(seed, 0, expected, body);
-      System.setProperty(HostMachine.ROUTINES, "false");
+      System.setProperty(HostMachine.JIT_PROPERTY, "false");
       try {
         compareOffloaded(seed, 1, expected, body);
         compare(
-            "seed " + seed + " without routines",
+            "seed " + seed + " without JIT kernels",
             expected,
             runAsModel(seed, seed % 3 == 0 ? body.andThen(Script::favourBlocks) : body));
       } finally {
-        System.clearProperty(HostMachine.ROUTINES);
+        System.clearProperty(HostMachine.JIT_PROPERTY);
       }
     }
   }

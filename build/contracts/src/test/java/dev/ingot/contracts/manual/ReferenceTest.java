@@ -96,7 +96,7 @@ class ReferenceTest {
         listed.add(name);
         List<String> attributes =
             Ops.named(name).orElseThrow().signature().attributes().stream()
-                .map(ReferenceTest::spell)
+                .map(ReferenceTest::print)
                 .toList();
         assertThat(find("(\\S+)", cells[2])).as(name).isEqualTo(attributes);
       }
@@ -118,7 +118,7 @@ class ReferenceTest {
         command.getSubcommands().values().stream().flatMap(ReferenceTest::flags));
   }
 
-  private static String spell(Attribute<?> attribute) {
+  private static String print(Attribute<?> attribute) {
     String name = "`" + attribute.name() + "`";
     return attribute.isRequired() ? "**" + name + "**" : name;
   }

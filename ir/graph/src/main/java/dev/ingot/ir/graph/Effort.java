@@ -5,10 +5,10 @@ import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.LinearAttention;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.RoiPool;
@@ -55,12 +55,12 @@ public record Effort(double steps, double scratchBytes) {
 
   /** Returns what an op needs beyond reading its operands and writing its result. */
   private static Effort inner(OpCall call, List<List<Dim>> operands, List<Dim> result) {
-    if (call.op() == Product.ATTENTION) {
+    if (call.op() == Matmul.ATTENTION) {
       List<Dim> values = operands.get(2);
       double scores = volume(Lists.dropLast(result, 1)) * size(values, -2);
       return of(scores * (size(operands.get(0), -1) + size(values, -1)), 8 * scores);
     }
-    if (call.op() instanceof Product) {
+    if (call.op() instanceof Matmul) {
       return of(volume(result) * size(operands.get(0), -1), 0);
     }
     if (call.op() == Fourier.DFT || call.op() instanceof SquareMatrix) {

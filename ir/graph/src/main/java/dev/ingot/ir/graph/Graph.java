@@ -75,7 +75,7 @@ public final class Graph {
     return name;
   }
 
-  /** Returns how precisely convolutions and products must multiply. No pass depends on it. */
+  /** Returns how precisely convolutions and matmuls must multiply. No pass depends on it. */
   public Precision precision() {
     return precision;
   }
@@ -453,7 +453,7 @@ public final class Graph {
 
   private void define(String symbol, Node node) {
     if (definers.putIfAbsent(symbol, node) != null) {
-      throw new TypeException("the symbol " + Names.spell(symbol) + " is defined twice");
+      throw new TypeException("the symbol " + Names.print(symbol) + " is defined twice");
     }
   }
 

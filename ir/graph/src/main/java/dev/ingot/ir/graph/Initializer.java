@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 /** Where a parameter's elements come from. Nothing is read or drawn until {@link #load}. */
 public sealed interface Initializer {
   /** The most elements of an imported or computed parameter that text spells out. */
-  int MAX_SPELLED_ELEMENTS = 64;
+  int MAX_INLINE_ELEMENTS = 64;
 
   /** Returns the elements of a parameter of the given type. Callers must not change them. */
   Tensor load(TensorType type);
@@ -40,11 +40,11 @@ public sealed interface Initializer {
 
   /** Holds an imported or computed tensor. */
   static Initializer of(Tensor tensor) {
-    return tensor.elementCount() <= MAX_SPELLED_ELEMENTS ? new Spelled(tensor) : new Held(tensor);
+    return tensor.elementCount() <= MAX_INLINE_ELEMENTS ? new Inline(tensor) : new Held(tensor);
   }
 
   /** Elements that the text spells out. */
-  record Spelled(Tensor tensor) implements Initializer {
+  record Inline(Tensor tensor) implements Initializer {
     @Override
     public Tensor load(TensorType type) {
       return tensor;

@@ -38,7 +38,7 @@ public final class Node {
   private @Nullable String name;
   private @Nullable String label;
 
-  /** The name as text spells it, which the typing of each reader asks for. */
+  /** The name as text writes it, which the typing of each reader asks for. */
   private @Nullable String spelling;
 
   private Site site = Site.DEFAULT;
@@ -329,14 +329,14 @@ public final class Node {
     operands.set(index, operand);
   }
 
-  /** Returns the name as the text IR spells it. */
+  /** Returns the name as the text IR writes it. */
   @Override
   public String toString() {
     if (name == null) {
       return name();
     }
     if (spelling == null) {
-      spelling = Names.spell(name);
+      spelling = Names.print(name);
     }
     return spelling;
   }

@@ -70,7 +70,7 @@ record ResultShape(ElementType element, List<Extent> axes) {
           String symbol = symbolFor(extent, type.size(axis), subject + ", but axis " + axis);
           if (!sources.computeIfAbsent(symbol, any -> extent.source).equals(extent.source)) {
             throw new TypeException(
-                subject + ", but " + Names.spell(symbol) + " is a size that may differ from it");
+                subject + ", but " + Names.print(symbol) + " is a size that may differ from it");
           }
           symbols.add(symbol);
         }

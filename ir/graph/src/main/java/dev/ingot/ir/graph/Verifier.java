@@ -83,7 +83,7 @@ public final class Verifier {
             !symbols.contains(symbol),
             () ->
                 "a carried size that changes needs a new symbol, but "
-                    + Names.spell(symbol)
+                    + Names.print(symbol)
                     + " has a value already");
       }
     }
@@ -115,13 +115,13 @@ public final class Verifier {
           symbols.contains(symbol),
           () ->
               "the symbol "
-                  + Names.spell(symbol)
+                  + Names.print(symbol)
                   + " is not the size of any input's axis, and no define_size before gives it a value");
     }
     for (String symbol : node.definedSymbols()) {
       check(
           symbols.add(symbol),
-          () -> "the symbol " + Names.spell(symbol) + " is already the size of an input's axis");
+          () -> "the symbol " + Names.print(symbol) + " is already the size of an input's axis");
     }
   }
 

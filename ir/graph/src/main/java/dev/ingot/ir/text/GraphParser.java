@@ -129,7 +129,7 @@ public final class GraphParser {
     for (IrParser.StatementContext statement : statements) {
       for (IrParser.NameContext target : targets(statement)) {
         if (!defined.add(name(target))) {
-          throw source.error(target.start, Names.spell(name(target)) + " is defined twice");
+          throw source.error(target.start, Names.print(name(target)) + " is defined twice");
         }
       }
       IrParser.ControlContext control = statement.control();

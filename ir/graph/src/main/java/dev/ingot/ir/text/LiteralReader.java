@@ -127,7 +127,7 @@ final class LiteralReader {
     for (int i = 0; i < scalars.size(); i++) {
       store(scalars.get(i), tensor, i);
     }
-    return new Initializer.Spelled(tensor);
+    return new Initializer.Inline(tensor);
   }
 
   private void flatten(

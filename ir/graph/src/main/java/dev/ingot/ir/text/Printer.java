@@ -147,7 +147,7 @@ public final class Printer {
   }
 
   private static String label(Node node) {
-    return node.label().equals(node.name()) ? "" : " as " + Names.spell(node.label());
+    return node.label().equals(node.name()) ? "" : " as " + Names.print(node.label());
   }
 
   /**
@@ -190,7 +190,7 @@ public final class Printer {
   private static String header(Graph graph) {
     return "graph %s(%s) -> (%s)%s"
         .formatted(
-            Names.spell(graph.name()),
+            Names.print(graph.name()),
             graph.inputs().stream()
                 .map(input -> input + ": " + input.type())
                 .collect(joining(", ")),
@@ -206,7 +206,7 @@ public final class Printer {
   }
 
   private static String initializer(Node node, Initializer initializer, WeightLayout weights) {
-    if (initializer instanceof Initializer.Spelled spelled) {
+    if (initializer instanceof Initializer.Inline spelled) {
       return node.type().elementCount().is(0) ? "zeros" : elements(spelled.tensor(), 0, 0);
     }
     if (weights.offset(node).isEmpty()) {

@@ -53,7 +53,7 @@ public enum Convolution implements Op {
     TensorType single = x.withShape(Dim.toRank(List.of(), x.rank()));
     ElementType element =
         this == CONV_INTEGER
-            ? Product.expectBytes(in, single, single.withSize(0, w.size(0)))
+            ? Matmul.expectBytes(in, single, single.withSize(0, w.size(0)))
             : in.expectFloats().element();
     int groups = in.get(GROUPS);
     in.expect(groups > 0, () -> "at least one group, but has " + groups);
@@ -97,8 +97,8 @@ public enum Convolution implements Op {
     Window window = Window.of(in, Lists.from(Dim.listOf(in.operand(1).shape()), 2));
     int[][] taps =
         this == CONV_TRANSPOSE ? window.taps(xImage, yImage) : window.taps(yImage, xImage);
-    float[] x = Product.centred(in, 0);
-    float[] w = Product.centred(in, 1);
+    float[] x = Matmul.centred(in, 0);
+    float[] w = Matmul.centred(in, 1);
     int inputs = (int) xShape[1] / in.get(GROUPS);
     int outputs = (int) yShape[1] / in.get(GROUPS);
     int xPixels = Offsets.stride(xShape, 1);

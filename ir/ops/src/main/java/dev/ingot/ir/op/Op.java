@@ -12,7 +12,7 @@ public sealed interface Op
         Conversion,
         Quantization,
         Convolution,
-        Product,
+        Matmul,
         Pool,
         Resize,
         Reduce,

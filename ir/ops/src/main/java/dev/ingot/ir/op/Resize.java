@@ -200,7 +200,7 @@ public enum Resize implements Op {
       last.add(last.remove(axis));
       g =
           g.transposed(last)
-              .then(Product.LINEAR, matrix.transposed(List.of(1, 0)))
+              .then(Matmul.LINEAR, matrix.transposed(List.of(1, 0)))
               .transposed(Permutation.of(last).inverse().toList());
     }
     return Optional.of(g);

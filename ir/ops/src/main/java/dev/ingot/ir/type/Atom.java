@@ -22,7 +22,7 @@ sealed interface Atom {
 
     @Override
     public String toString() {
-      return name.equals(Dim.RAGGED_NAME) ? name : Names.spell(name);
+      return name.equals(Dim.RAGGED_NAME) ? name : Names.print(name);
     }
   }
 

@@ -72,7 +72,7 @@ public final class Dim {
   private Dim(SortedMap<Monomial, Long> terms) {
     terms.values().removeAll(Set.of(0L));
     this.terms = terms;
-    this.text = spell(terms);
+    this.text = print(terms);
     if (text.length() > Limits.SIZE_CHARACTERS) {
       throw new TypeException(
           "a size needs more than " + Limits.SIZE_CHARACTERS + " characters to state");
@@ -444,15 +444,15 @@ public final class Dim {
     }
   }
 
-  private static String spell(SortedMap<Monomial, Long> terms) {
+  private static String print(SortedMap<Monomial, Long> terms) {
     StringBuilder text = new StringBuilder();
     for (var term : terms.entrySet()) {
       long coefficient = term.getValue();
       if (text.isEmpty()) {
-        text.append(term.getKey().spell(coefficient));
+        text.append(term.getKey().print(coefficient));
       } else {
         text.append(coefficient < 0 ? " - " : " + ");
-        text.append(term.getKey().spell(Math.abs(coefficient)));
+        text.append(term.getKey().print(Math.abs(coefficient)));
       }
     }
     return text.isEmpty() ? "0" : text.toString();
@@ -468,7 +468,7 @@ public final class Dim {
     return text.hashCode();
   }
 
-  /** Returns the expression as the text IR spells it. */
+  /** Returns the expression as the text IR writes it. */
   @Override
   public String toString() {
     return text;

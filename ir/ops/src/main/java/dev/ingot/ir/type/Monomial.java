@@ -35,8 +35,8 @@ record Monomial(List<Atom> atoms) implements Comparable<Monomial> {
     return atoms.stream().map(Atom::range).reduce(Interval.of(1), Interval::times);
   }
 
-  /** Spells this times {@code coefficient}, whose sign is left to the caller unless it leads. */
-  String spell(long coefficient) {
+  /** Prints this times {@code coefficient}, whose sign is left to the caller unless it leads. */
+  String print(long coefficient) {
     if (coefficient == 1 && atoms.size() == 1) {
       return atoms.get(0).toString();
     }

@@ -4,7 +4,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** How the text IR spells names and strings, which may hold any character. */
+/** How the text IR writes names and strings, which may hold any character. */
 public final class Names {
   private static final Pattern IDENTIFIER = Pattern.compile("[A-Za-z_][A-Za-z0-9_.]*");
   private static final Pattern ESCAPE = Pattern.compile("\\\\(u\\p{XDigit}{4}|.)");
@@ -13,7 +13,7 @@ public final class Names {
   private Names() {}
 
   /** Returns {@code name} as it is if it is an identifier, and else in backquotes. */
-  public static String spell(String name) {
+  public static String print(String name) {
     return IDENTIFIER.matcher(name).matches() && !RESERVED.contains(name) ? name : quote(name, '`');
   }
 
@@ -39,7 +39,7 @@ public final class Names {
     return quoted.append(mark).toString();
   }
 
-  /** Undoes {@link #spell} and {@link #quote}. */
+  /** Undoes {@link #print} and {@link #quote}. */
   public static String unquote(String token) {
     if (!token.startsWith("`") && !token.startsWith("\"")) {
       return token;

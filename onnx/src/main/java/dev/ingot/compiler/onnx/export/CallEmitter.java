@@ -10,13 +10,13 @@ import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Loss;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
@@ -66,7 +66,7 @@ final class CallEmitter {
     if (op instanceof Conversion conversion) {
       return converting(conversion);
     }
-    if (op instanceof Product product) {
+    if (op instanceof Matmul product) {
       return product(product);
     }
     if (op instanceof Normalization normalization) {
@@ -115,7 +115,7 @@ final class CallEmitter {
     };
   }
 
-  private Operator product(Product op) {
+  private Operator product(Matmul op) {
     return switch (op) {
       case MATMUL -> of("MatMul");
       case MATMUL_INTEGER -> of("MatMulInteger");
@@ -302,12 +302,12 @@ final class CallEmitter {
             .with("perm", Permutation.swapLast(node.type().rank()).toList())
             .result();
     String scores =
-        body.apply("Mul", body.apply("MatMul", in(0), keys), body.scalar(call.get(Product.SCALE)));
+        body.apply("Mul", body.apply("MatMul", in(0), keys), body.scalar(call.get(Matmul.SCALE)));
     String masked = scores;
     if (has(3)) {
       masked =
           node.operand(3).type().element() == ElementType.BOOL
-              ? body.apply("Where", in(3), scores, body.scalar(call.get(Product.FILL)))
+              ? body.apply("Where", in(3), scores, body.scalar(call.get(Matmul.FILL)))
               : body.apply("Add", scores, in(3));
     }
     return body.operator("MatMul", body.apply("Softmax", masked), in(2));

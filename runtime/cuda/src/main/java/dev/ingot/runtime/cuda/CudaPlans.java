@@ -7,7 +7,7 @@ import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.cuda.driver.OutOfGpuMemoryException;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
-import dev.ingot.runtime.gpu.TiledProduct;
+import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.plan.Sizes;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
@@ -49,7 +49,7 @@ final class CudaPlans implements Plans {
     this.backend = backend;
     this.recorder = recorder;
     try {
-      int bytes = TiledProduct.MAX_SHARED_TILES * Integer.BYTES;
+      int bytes = TiledMatmul.MAX_SHARED_TILES * Integer.BYTES;
       fault = holdings.add(new FaultWord(), FaultWord::close);
       arrivals = holdings.add(new DeviceMemory(bytes, "a stream's counters"), DeviceMemory::close);
       queue = holdings.add(new GpuQueue(), GpuQueue::close);

@@ -157,7 +157,7 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   @Override
   public String toString() {
     MemoryFormat format = format();
-    String gaps = broadcasts() ? ", broadcast" : is(format) ? "" : ", strided";
+    String gaps = broadcasts() ? " (broadcast)" : is(format) ? "" : " (strided)";
     return type.toString() + shape + (rank() == 0 ? "" : " " + format + gaps);
   }
 

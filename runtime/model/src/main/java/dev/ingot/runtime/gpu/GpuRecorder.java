@@ -182,9 +182,9 @@ public final class GpuRecorder {
       add(new Work.Grid(kernel, blocks, 1, threads, sharedBytes, 0));
     }
 
-    /** Runs a batch of products in whichever of the tiles suits these sizes and the GPU. */
+    /** Runs a batch of matmuls in whichever of the tiles suits these sizes and the GPU. */
     public void overTiles(long batch, long rows, long columns, long depth, Tile... tiles) {
-      add(new TiledProduct(kernel, batch, rows, columns, depth, List.of(tiles)));
+      add(new TiledMatmul(kernel, batch, rows, columns, depth, List.of(tiles)));
     }
 
     private void add(Work work) {

@@ -1,11 +1,11 @@
 package dev.ingot.runtime.gpu;
 
 /** How the work of a launch is spread over a GPU. */
-public sealed interface Work permits Work.Grid, TiledProduct {
+public sealed interface Work permits Work.Grid, TiledMatmul {
   /** Settles the kernel and its grid for a GPU of so many multiprocessors. */
   Grid on(int multiprocessors);
 
-  /** Returns twice the multiplications of a product, and 0 for anything else. */
+  /** Returns twice the multiplications of a matmul, and 0 for anything else. */
   default long operations() {
     return 0;
   }

@@ -33,6 +33,12 @@ class ChoicesTest {
     assertThat(Choices.parse(TEXT)).isEqualTo(choices);
   }
 
+  @Test
+  void readsTheFirstReleasesWordForDepthFirstTiling() {
+    assertThat(Choices.parse(TEXT + "bands plan 7").methods())
+        .containsEntry("plan 7", Method.DEPTH_FIRST);
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -53,7 +53,7 @@ class TunerTest {
 
   @BeforeEach
   void openWeights() throws IOException, ClassNotFoundException {
-    assumeTrue(HostMachine.current().jit().isPresent(), "only generated routines give a choice");
+    assumeTrue(HostMachine.current().jit().isPresent(), "only JIT kernels give a choice");
     byte[] file = ByteBuffer.allocate(WEIGHT_BYTES).put(WeightFormat.header(WEIGHT_BYTES)).array();
     Files.write(folder.resolve("zeros"), file);
     URL[] urls = {
@@ -130,9 +130,9 @@ class TunerTest {
   }
 
   @Test
-  void dropsBandsThatAreSlower() {
+  void dropsGroupsThatAreSlower() {
     Tuning tuning =
-        tune(plan -> kernels((node, method) -> hasBand(plan) ? 2000 : 1000).apply(plan));
+        tune(plan -> kernels((node, method) -> hasGroup(plan) ? 2000 : 1000).apply(plan));
 
     assertThat(tuning.changes())
         .extracting(Tuning.Change::nodes, Tuning.Change::chosen)
@@ -140,7 +140,7 @@ class TunerTest {
   }
 
   @Test
-  void keepsABandThatGainsMoreThanItsLayersAlone() {
+  void keepsAGroupThatGainsMoreThanItsLayersAlone() {
     Tuning tuning =
         tune(
             plan ->
@@ -148,7 +148,7 @@ class TunerTest {
                         (node, method) ->
                             method == Method.ONEDNN
                                 ? 500
-                                : hasBand(plan) && !isLinear(node) ? 100 : 1000)
+                                : hasGroup(plan) && !isLinear(node) ? 100 : 1000)
                     .apply(plan));
 
     assertThat(tuning.changes()).flatExtracting(Tuning.Change::nodes).containsExactly("a", "b");
@@ -162,7 +162,7 @@ class TunerTest {
     return isLinear(node) && method == Method.ONEDNN;
   }
 
-  private static boolean hasBand(Candidate plan) {
+  private static boolean hasGroup(Candidate plan) {
     return plan.answers().containsValue(Method.DEPTH_FIRST);
   }
 

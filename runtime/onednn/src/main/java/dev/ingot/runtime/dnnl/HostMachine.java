@@ -10,7 +10,7 @@ import java.util.Optional;
 /** Describes the machine at hand to the planner. */
 public final class HostMachine {
   /** The system property that, if it is {@code false}, leaves all kernels to oneDNN and Java. */
-  public static final String ROUTINES = "ingot.routines";
+  public static final String JIT_PROPERTY = "ingot.routines";
 
   private HostMachine() {}
 
@@ -31,7 +31,7 @@ public final class HostMachine {
   }
 
   private static Optional<Isa> jit() {
-    return Boolean.parseBoolean(System.getProperty(ROUTINES, "true"))
+    return Boolean.parseBoolean(System.getProperty(JIT_PROPERTY, "true"))
         ? Host.isa()
         : Optional.empty();
   }

@@ -19,18 +19,18 @@ import java.util.stream.LongStream;
 /** Lowers padding, which keeps the order of axes that it is given, and counting. */
 final class Assemblies {
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
 
-  Assemblies(StepEmitter emitter, PostOpLowering chains) {
+  Assemblies(StepEmitter emitter, PostOpLowering postOpLowering) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
   }
 
   StepOperand lower(
       Operation operation,
       List<StepOperand> operands,
       Dims shape,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
 
     StepOperand result;
     if (operation.op() == Assembly.PAD) {
@@ -50,7 +50,7 @@ final class Assemblies {
           emitter.compute(
               "iota", IndexLoops.iota(), Layout.rowMajor(ElementType.I64, shape), List.of());
     }
-    return chains.apply(result, links);
+    return postOpLowering.apply(result, postOps);
   }
 
   /** Surrounds {@code x}, which is not blocked, with the one element of {@code fill}. */

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 /** Estimates what the methods for a 3 × 3 convolution of stride 1 cost, in cycles of one core. */
 final class ConvolutionCost {
   /** Two multiply-adds of vectors begin in each cycle, less a share for loads and loops. */
-  private static final double PRODUCT = 0.6;
+  private static final double MATMUL = 0.6;
 
   /** Storing or loading one vector at one point, with its share of the transform. */
   private static final double TRANSFORM = 9;
@@ -63,7 +63,7 @@ final class ConvolutionCost {
         direct ? 0 : tiles * points * (double) (isa.vectors(inputs) + isa.vectors(shape.get(1)));
     // Prefetching hides most of the smaller of the two behind the larger.
     return Math.hypot(
-            PRODUCT * tiles * weightVectors, WEIGHT_BYTE * isa.vectorBytes() * weightVectors)
+            MATMUL * tiles * weightVectors, WEIGHT_BYTE * isa.vectorBytes() * weightVectors)
         + TRANSFORM * transforms;
   }
 }

@@ -41,40 +41,40 @@ final class Convolutions {
   static final int NARROW = 8;
 
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
-  private final Matmuls products;
+  private final PostOpLowering postOpLowering;
+  private final Matmuls matmuls;
   private final CoveredWindows windows;
   private final boolean prefersBlocks;
 
   Convolutions(
       StepEmitter emitter,
-      PostOpLowering chains,
-      Matmuls products,
+      PostOpLowering postOpLowering,
+      Matmuls matmuls,
       CoveredWindows windows,
       boolean prefersBlocks) {
 
     this.emitter = emitter;
-    this.chains = chains;
-    this.products = products;
+    this.postOpLowering = postOpLowering;
+    this.matmuls = matmuls;
     this.windows = windows;
     this.prefersBlocks = prefersBlocks;
   }
 
-  StepOperand lower(Operation conv, List<StepOperand> all, PostOpSequence chain) {
+  StepOperand lower(Operation conv, List<StepOperand> all, PostOpSequence sequence) {
     Dims shape = conv.shape();
     StepOperand x = all.get(0);
     Dims kernel = all.get(1).shape().from(2);
     StepOperand bias = all.size() > 2 ? all.get(2) : null;
     List<BoundPostOp<StepOperand>> withBias =
-        PostOpLowering.joined(chains.adding(bias, shape.rank(), 1), chain.links());
+        PostOpLowering.joined(postOpLowering.adding(bias, shape.rank(), 1), sequence.postOps());
     if (x.count() == 0) {
-      return chains.apply(StepOperand.scalar(ElementType.F32, 0).expanded(shape), withBias);
+      return postOpLowering.apply(StepOperand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }
     if (conv.op() == Convolution.CONV) {
       CoveredWindows.Source source =
           windows.restate(x, StepOperand.scalar(ElementType.F32, 0), conv.window(), kernel);
       PrimitiveOp computation = new PrimitiveOp.Convolve(source.window(), kernel, false);
-      return chains.run(
+      return postOpLowering.run(
           head(
               computation,
               source.data(),
@@ -82,21 +82,21 @@ final class Convolutions {
               Role.BIAS,
               bias,
               shape),
-          chain.links());
+          sequence.postOps());
     }
 
     if (shape.get(1) < NARROW && tiles(conv)) {
       BinaryOperator<StepOperand> multiply =
-          (a, b) -> products.multiply(a, b, null, List.of(), Permutation.identity(x.rank()));
-      return chains.apply(tiled(emitter, x, all.get(1), shape, multiply), withBias);
+          (a, b) -> matmuls.multiply(a, b, null, List.of(), Permutation.identity(x.rank()));
+      return postOpLowering.apply(tiled(emitter, x, all.get(1), shape, multiply), withBias);
     }
     StepOperand inputMajor = grouped(all.get(1), conv.groups());
     int in = inputMajor.rank() - x.rank();
     StepOperand weights = inputMajor.transposed(Permutation.moving(inputMajor.rank(), in, in + 1));
     if (conv.window().pads().stream().anyMatch(pad -> pad < 0)) {
-      return chains.apply(enlarged(x, weights, conv.window(), shape), withBias);
+      return postOpLowering.apply(enlarged(x, weights, conv.window(), shape), withBias);
     }
-    return chains.run(
+    return postOpLowering.run(
         head(
             new PrimitiveOp.Convolve(conv.window(), kernel, true),
             x,
@@ -104,7 +104,7 @@ final class Convolutions {
             Role.BIAS,
             bias,
             shape),
-        chain.links());
+        sequence.postOps());
   }
 
   /**
@@ -142,7 +142,7 @@ final class Convolutions {
         && conv.window().equals(WindowGeometry.of(kernel.rank()).strides(kernel.toArray()));
   }
 
-  /** Computes all of a tile in one product, and then interleaves the rows of the tiles. */
+  /** Computes all of a tile in one matmul, and then interleaves the rows of the tiles. */
   static StepOperand tiled(
       StepEmitter emitter,
       StepOperand x,
@@ -179,7 +179,7 @@ final class Convolutions {
     Dims whole = shape.range(0, 2).append(unpadded.spread(x.shape().from(2), kernel));
     StepOperand from =
         emitter.strided(
-            chains.run(
+            postOpLowering.run(
                 head(
                     new PrimitiveOp.Convolve(unpadded, kernel, true),
                     x,
@@ -228,10 +228,10 @@ final class Convolutions {
               computation,
               Map.copyOf(arguments),
               Target.direct(formats.result().of(type, shape), 1));
-      if (chains.isFast(head)) {
+      if (postOpLowering.isFast(head)) {
         return head;
       }
-      if (best == null || chains.grade(head).compareTo(chains.grade(best)) < 0) {
+      if (best == null || postOpLowering.grade(head).compareTo(postOpLowering.grade(best)) < 0) {
         best = head;
       }
     }

@@ -41,15 +41,18 @@ final class IntegerMatmuls {
   private static final BoundPostOp<StepOperand> TO_FLOATS = PostOps.cast(ElementType.F32);
 
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
-  private final Matmuls products;
+  private final PostOpLowering postOpLowering;
+  private final Matmuls matmuls;
   private final Convolutions convolutions;
 
   IntegerMatmuls(
-      StepEmitter emitter, PostOpLowering chains, Matmuls products, Convolutions convolutions) {
+      StepEmitter emitter,
+      PostOpLowering postOpLowering,
+      Matmuls matmuls,
+      Convolutions convolutions) {
     this.emitter = emitter;
-    this.chains = chains;
-    this.products = products;
+    this.postOpLowering = postOpLowering;
+    this.matmuls = matmuls;
     this.convolutions = convolutions;
   }
 
@@ -58,7 +61,7 @@ final class IntegerMatmuls {
    */
   private interface Core {
     StepOperand run(
-        StepOperand activations, StepOperand weights, List<BoundPostOp<StepOperand>> links);
+        StepOperand activations, StepOperand weights, List<BoundPostOp<StepOperand>> postOps);
   }
 
   /**
@@ -76,24 +79,25 @@ final class IntegerMatmuls {
       StepOperand b,
       StepOperand aZero,
       StepOperand bZero,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     int rank = Math.max(a.rank(), b.rank());
     Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, emitter.oneDnn().hasVnni());
     if (aZero.count() == 1) {
-      return contract(unsigned(chains, a), factor, matmul(zeroPoint(aZero), rank), links);
+      return contract(unsigned(postOpLowering, a), factor, matmul(zeroPoint(aZero), rank), postOps);
     }
     // With a zero point for each row, (a - z) b is a b less z times the sums of b's columns.
     StepOperand ones =
         StepOperand.scalar(ElementType.U8, 1).expanded(Dims.of(1, a.shape().fromEnd(1)));
     StepOperand sums = contract(ones, factor, matmul(null, b.rank()), List.of());
-    StepOperand zeros = chains.cast(unsigned(chains, aZero), ElementType.I32);
+    StepOperand zeros = postOpLowering.cast(unsigned(postOpLowering, aZero), ElementType.I32);
     Dims shape = sums.shape().broadcastWith(zeros.shape()).orElseThrow().raisedTo(rank);
     BoundPostOp<StepOperand> timesZeros =
         BoundPostOp.binary(Binary.MUL, zeros.expanded(zeros.shape().raisedTo(rank)));
-    StepOperand excess = chains.apply(sums.expanded(shape), List.of(timesZeros));
-    StepOperand product = contract(unsigned(chains, a), factor, matmul(null, rank), List.of());
-    return chains.apply(
-        product, PostOpLowering.joined(List.of(BoundPostOp.binary(Binary.SUB, excess)), links));
+    StepOperand excess = postOpLowering.apply(sums.expanded(shape), List.of(timesZeros));
+    StepOperand product =
+        contract(unsigned(postOpLowering, a), factor, matmul(null, rank), List.of());
+    return postOpLowering.apply(
+        product, PostOpLowering.joined(List.of(BoundPostOp.binary(Binary.SUB, excess)), postOps));
   }
 
   StepOperand convolve(
@@ -103,22 +107,22 @@ final class IntegerMatmuls {
       StepOperand wZero,
       WindowGeometry window,
       int groups,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     if (x.count() == 0) {
       Dims shape =
           Dims.of(x.size(0), w.size(0))
               .append(window.positions(x.shape().from(2), w.shape().from(2)));
-      return chains.apply(StepOperand.scalar(ElementType.I32, 0).expanded(shape), links);
+      return postOpLowering.apply(StepOperand.scalar(ElementType.I32, 0).expanded(shape), postOps);
     }
     StepOperand zeroPoint = zeroPoint(xZero);
-    StepOperand source = unsigned(chains, x);
+    StepOperand source = unsigned(postOpLowering, x);
     Permutation channelsLast = Permutation.channelsLast(x.rank());
     Dims pixels = x.shape().permuted(channelsLast).dropLast(1);
     Core core =
         (activations, weights, rest) -> {
           StepOperand merged =
               emitter.reshaped(activations, pixels.append(activations.count() / pixels.product()));
-          return chains.run(
+          return postOpLowering.run(
               convolutions.integerHead(
                   merged.transposed(channelsLast.inverse()), weights, zeroPoint, window, groups),
               rest);
@@ -129,7 +133,7 @@ final class IntegerMatmuls {
             || (groups > 1
                 && w.size(0) == groups
                 && w.size(1) == 1
-                && chains.isFast(
+                && postOpLowering.isFast(
                     convolutions.integerHead(
                         source,
                         w.with(w.layout().with(ElementType.I8)),
@@ -142,16 +146,17 @@ final class IntegerMatmuls {
         grouped,
         new Factor(w, single(wZero), 1, w.shape().from(2).product(), sumsWide),
         core,
-        links);
+        postOps);
   }
 
   private Core matmul(@Nullable StepOperand zeroPoint, int rank) {
-    return (a, b, links) -> products.multiply(a, b, zeroPoint, links, Permutation.identity(rank));
+    return (a, b, postOps) ->
+        matmuls.multiply(a, b, zeroPoint, postOps, Permutation.identity(rank));
   }
 
   private StepOperand contract(
-      StepOperand activations, Factor factor, Core core, List<BoundPostOp<StepOperand>> links) {
-    List<BoundPostOp<StepOperand>> early = castingEarly(chains, links);
+      StepOperand activations, Factor factor, Core core, List<BoundPostOp<StepOperand>> postOps) {
+    List<BoundPostOp<StepOperand>> early = castingEarly(postOpLowering, postOps);
     long depth = activations.shape().fromEnd(1);
     long chunk = Math.max(1, EXACT_IN_FLOAT / (255 * 255 * factor.taps()));
     if (depth <= chunk || (!early.isEmpty() && early.get(0).casts(ElementType.F32))) {
@@ -177,29 +182,32 @@ final class IntegerMatmuls {
               core,
               addition);
     }
-    return chains.apply(Objects.requireNonNull(total), links);
+    return postOpLowering.apply(Objects.requireNonNull(total), postOps);
   }
 
   /** Tells whether the sums become floats at once, or after an integer bias. */
-  static boolean becomesFloats(List<BoundPostOp<StepOperand>> links) {
-    return addsBiasAndCasts(links) || (!links.isEmpty() && links.get(0).casts(ElementType.F32));
+  static boolean becomesFloats(List<BoundPostOp<StepOperand>> postOps) {
+    return addsBiasAndCasts(postOps)
+        || (!postOps.isEmpty() && postOps.get(0).casts(ElementType.F32));
   }
 
-  private static boolean addsBiasAndCasts(List<BoundPostOp<StepOperand>> links) {
-    return links.size() > 1
-        && links.get(0).op() == Binary.ADD
-        && links.get(1).casts(ElementType.F32);
+  private static boolean addsBiasAndCasts(List<BoundPostOp<StepOperand>> postOps) {
+    return postOps.size() > 1
+        && postOps.get(0).op() == Binary.ADD
+        && postOps.get(1).casts(ElementType.F32);
   }
 
   /** Moves a cast to floats ahead of an integer bias, so that both fuse. */
   static List<BoundPostOp<StepOperand>> castingEarly(
-      PostOpLowering chains, List<BoundPostOp<StepOperand>> links) {
-    if (addsBiasAndCasts(links)) {
+      PostOpLowering postOpLowering, List<BoundPostOp<StepOperand>> postOps) {
+    if (addsBiasAndCasts(postOps)) {
       BoundPostOp<StepOperand> asFloats =
-          BoundPostOp.binary(Binary.ADD, chains.cast(links.get(0).other(), ElementType.F32));
-      return PostOpLowering.joined(List.of(TO_FLOATS, asFloats), links.subList(2, links.size()));
+          BoundPostOp.binary(
+              Binary.ADD, postOpLowering.cast(postOps.get(0).other(), ElementType.F32));
+      return PostOpLowering.joined(
+          List.of(TO_FLOATS, asFloats), postOps.subList(2, postOps.size()));
     }
-    return links;
+    return postOps;
   }
 
   private StepOperand split(
@@ -207,13 +215,13 @@ final class IntegerMatmuls {
       StepOperand weights,
       Factor factor,
       Core core,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     int parts = parts(factor);
     int axis = factor.axis();
     Layout layout =
         Layout.rowMajor(ElementType.I8, weights.shape().with(axis, weights.size(axis) * parts));
     if (parts == 1 && isCentred(factor)) {
-      return core.run(activations, weights, links);
+      return core.run(activations, weights, postOps);
     }
     if (parts > 1) {
       emitter
@@ -236,7 +244,7 @@ final class IntegerMatmuls {
     long depth = activations.shape().fromEnd(1);
     StepOperand repeated =
         emitter.reshaped(activations, outer.append(1, depth)).expanded(outer.append(parts, depth));
-    return core.run(emitter.reshaped(repeated, outer.append(parts * depth)), terms, links);
+    return core.run(emitter.reshaped(repeated, outer.append(parts * depth)), terms, postOps);
   }
 
   /** Returns the number of terms into which any weight, less its zero point, splits. */
@@ -276,13 +284,13 @@ final class IntegerMatmuls {
   }
 
   /** Adds 128 to an {@code i8}. Doing so to an operand and its zero point changes no difference. */
-  static StepOperand unsigned(PostOpLowering chains, StepOperand operand) {
+  static StepOperand unsigned(PostOpLowering postOpLowering, StepOperand operand) {
     if (operand.type() == ElementType.U8) {
       return operand;
     }
     StepOperand offset =
         StepOperand.scalar(ElementType.U8, 128).expanded(Dims.filled(operand.rank(), 1));
-    return chains.apply(
+    return postOpLowering.apply(
         operand, List.of(PostOps.cast(ElementType.U8), BoundPostOp.binary(Binary.ADD, offset)));
   }
 
@@ -295,7 +303,8 @@ final class IntegerMatmuls {
           ? null
           : StepOperand.scalar(ElementType.I32, known.get()).expanded(Dims.of(1));
     }
-    return emitter.reshaped(chains.cast(unsigned(chains, zero), ElementType.I32), Dims.of(1));
+    return emitter.reshaped(
+        postOpLowering.cast(unsigned(postOpLowering, zero), ElementType.I32), Dims.of(1));
   }
 
   /** Drops the axes of a lone zero point, which may have more of them than its operand. */

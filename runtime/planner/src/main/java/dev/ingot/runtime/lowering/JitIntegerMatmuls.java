@@ -1,7 +1,7 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.layout.Layout;
@@ -41,33 +41,34 @@ final class JitIntegerMatmuls {
   private final Processor processor;
   private final StepEmitter emitter;
   private final Journal journal;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final JitMatmuls matmuls;
   private final JitWindows windows;
 
   JitIntegerMatmuls(
       Processor processor,
       StepEmitter emitter,
-      PostOpLowering chains,
+      PostOpLowering postOpLowering,
       JitMatmuls matmuls,
       JitWindows windows) {
     this.processor = processor;
     this.emitter = emitter;
     this.journal = emitter.journal();
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
     this.matmuls = matmuls;
     this.windows = windows;
   }
 
   /** Tells whether JIT kernels take the operation, and notes the reason if not. */
-  boolean takes(Operation operation, List<StepOperand> all, List<BoundPostOp<StepOperand>> links) {
+  boolean takes(
+      Operation operation, List<StepOperand> all, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand w = all.get(1);
     StepOperand zeroPoints = all.get(3);
-    boolean matmul = operation.op() == Product.MATMUL_INTEGER;
+    boolean matmul = operation.op() == Matmul.MATMUL_INTEGER;
     if (!journal.require(
             emitter.dotProduct().isPresent(), "there are none for 8-bit products on this processor")
         || !journal.require(!emitter.oneDnn().hasAmx(), "oneDNN multiplies bytes in AMX's tiles")
-        || !journal.require(IntegerMatmuls.becomesFloats(links), "its sums stay integers")
+        || !journal.require(IntegerMatmuls.becomesFloats(postOps), "its sums stay integers")
         || !journal.require(all.get(2).count() == 1, "its rows have zero points of their own")
         || !journal.require(
             zeroPoints.storage() instanceof Constant,
@@ -87,37 +88,39 @@ final class JitIntegerMatmuls {
   StepOperand lower(
       Operation operation, List<StepOperand> all, List<BoundPostOp<StepOperand>> given) {
     Dims shape = operation.shape();
-    boolean matmul = operation.op() == Product.MATMUL_INTEGER;
-    List<BoundPostOp<StepOperand>> links =
+    boolean matmul = operation.op() == Matmul.MATMUL_INTEGER;
+    List<BoundPostOp<StepOperand>> postOps =
         IntegerEpilogue.onFloats(
             emitter,
-            chains,
+            postOpLowering,
             shape,
             matmul ? shape.rank() - 1 : 1,
-            IntegerMatmuls.castingEarly(chains, given));
+            IntegerMatmuls.castingEarly(postOpLowering, given));
     StepOperand w = all.get(1);
     if (!matmul && operation.groups() > 1) {
-      return depthwise(operation, all, links);
+      return depthwise(operation, all, postOps);
     }
-    StepOperand x = IntegerMatmuls.unsigned(chains, all.get(0));
+    StepOperand x = IntegerMatmuls.unsigned(postOpLowering, all.get(0));
     GemmFactory gemms = new ByteGemms(all.get(2), all.get(3), terms(w, all.get(3)));
     if (!matmul) {
-      return windows.convolveDirectly(operation, x, w, links, gemms);
+      return windows.convolveDirectly(operation, x, w, postOps, gemms);
     }
     StepOperand matrix = emitter.reshaped(w, w.shape().from(w.rank() - 2));
-    return matmuls.multiply(x, matrix.transposed(Permutation.of(1, 0)), shape, links, gemms);
+    return matmuls.multiply(x, matrix.transposed(Permutation.of(1, 0)), shape, postOps, gemms);
   }
 
   /** A depthwise sum has at most 256 products of two differences of bytes, which a float holds. */
   private StepOperand depthwise(
-      Operation conv, List<StepOperand> all, List<BoundPostOp<StepOperand>> links) {
+      Operation conv, List<StepOperand> all, List<BoundPostOp<StepOperand>> postOps) {
     journal.remark(Topic.ALGORITHM, "sums in floats, which hold a depthwise sum exactly");
     StepOperand x = all.get(0);
     StepOperand w = all.get(1);
     BoundPostOp<StepOperand> toFloats = PostOps.cast(ElementType.F32);
     StepOperand zero =
-        emitter.reshaped(chains.cast(all.get(2), ElementType.F32), Dims.filled(x.rank(), 1));
-    StepOperand source = chains.apply(x, List.of(toFloats, BoundPostOp.binary(Binary.SUB, zero)));
+        emitter.reshaped(
+            postOpLowering.cast(all.get(2), ElementType.F32), Dims.filled(x.rank(), 1));
+    StepOperand source =
+        postOpLowering.apply(x, List.of(toFloats, BoundPostOp.binary(Binary.SUB, zero)));
     StepOperand zeroPoints =
         emitter.reshaped(all.get(3), Dims.filled(w.rank(), 1).with(0, all.get(3).count()));
     PointwiseLoop widening = new PointwiseLoop(List.of(toFloats.postOp()));
@@ -133,7 +136,7 @@ final class JitIntegerMatmuls {
     StepOperand weights =
         emitter.derive(
             "pointwise", centring, Layout.rowMajor(ElementType.F32, w.shape()), List.of(w, shifts));
-    return windows.convolve(conv, Method.GENERATED, source, weights, links);
+    return windows.convolve(conv, Method.GENERATED, source, weights, postOps);
   }
 
   /** Returns the number of terms into which any weight, less its zero point, splits. */
@@ -200,7 +203,7 @@ final class JitIntegerMatmuls {
       StepOperand zero =
           known
               .map(value -> StepOperand.scalar(ElementType.U8, value))
-              .orElseGet(() -> IntegerMatmuls.unsigned(chains, zeroPoint));
+              .orElseGet(() -> IntegerMatmuls.unsigned(postOpLowering, zeroPoint));
       Panels panels = Panels.ofOneSlab(processor, words.shape());
       return new GemmConvolution(
           source,

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.Journal;
@@ -29,39 +29,40 @@ final class JitLowering {
   private final JitFusion jitFusion;
   private final StepEmitter emitter;
   private final Journal journal;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final Chooser chooser;
   private final boolean multipliesInF32;
   private final JitWindows images;
-  private final JitMatmuls products;
+  private final JitMatmuls matmuls;
   private final JitIntegerMatmuls integers;
   private final JitReductions reductions;
 
   JitLowering(
       JitFusion jitFusion,
       StepEmitter emitter,
-      PostOpLowering chains,
+      PostOpLowering postOpLowering,
       Chooser chooser,
       boolean multipliesInF32) {
     this.jitFusion = jitFusion;
     this.emitter = emitter;
     this.journal = emitter.journal();
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
     this.chooser = chooser;
     this.multipliesInF32 = multipliesInF32;
-    images = new JitWindows(jitFusion, emitter, chains);
-    products = new JitMatmuls(jitFusion, emitter, chains);
-    integers = new JitIntegerMatmuls(jitFusion.processor(), emitter, chains, products, images);
-    reductions = new JitReductions(jitFusion, emitter, chains);
+    images = new JitWindows(jitFusion, emitter, postOpLowering);
+    matmuls = new JitMatmuls(jitFusion, emitter, postOpLowering);
+    integers =
+        new JitIntegerMatmuls(jitFusion.processor(), emitter, postOpLowering, matmuls, images);
+    reductions = new JitReductions(jitFusion, emitter, postOpLowering);
   }
 
   Optional<StepOperand> lower(
-      ProgramNode node, Function<Value, StepOperand> operands, PostOpSequence chain) {
+      ProgramNode node, Function<Value, StepOperand> operands, PostOpSequence sequence) {
     Operation operation = node.operation();
     Dims shape = operation.shape();
     KernelFamily family = KernelFamily.of(operation.op());
     List<StepOperand> all = operation.operands().stream().map(operands).toList();
-    List<BoundPostOp<StepOperand>> links = chain.links();
+    List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
     if (!journal.require(
         shape.product() * Float.BYTES < Addressing.MAX_BYTES, Addressing.OUT_OF_REACH)) {
       return Optional.empty();
@@ -73,30 +74,30 @@ final class JitLowering {
       return Optional.empty();
     }
     if (family == KernelFamily.ALONG_AXES) {
-      return reductions.lower(operation, all, links);
+      return reductions.lower(operation, all, postOps);
     }
     if (family == KernelFamily.POOLING
         && images.pools(operation, all.get(0))
         && generates(node, "pool", operation.kernel(), operation.window())) {
-      return Optional.of(images.pool(operation, all.get(0), links));
+      return Optional.of(images.pool(operation, all.get(0), postOps));
     }
     if (family == KernelFamily.RESIZE && images.repeats(operation.call(), all.get(0), shape)) {
-      return Optional.of(images.repeat(all.get(0), shape, links));
+      return Optional.of(images.repeat(all.get(0), shape, postOps));
     }
-    if (family != KernelFamily.CONVOLUTION && family != KernelFamily.PRODUCT) {
+    if (family != KernelFamily.CONVOLUTION && family != KernelFamily.MATMUL) {
       return Optional.empty();
     }
     if (all.get(0).type() != ElementType.F32) {
-      return integers.takes(operation, all, links) && generates(node, operation.op().mnemonic())
-          ? Optional.of(integers.lower(operation, all, links))
+      return integers.takes(operation, all, postOps) && generates(node, operation.op().mnemonic())
+          ? Optional.of(integers.lower(operation, all, postOps))
           : Optional.empty();
     }
     if (!journal.require(multipliesInF32, "there are none for bf16")) {
       return Optional.empty();
     }
     return family == KernelFamily.CONVOLUTION
-        ? convolve(node, all, links)
-        : multiply(node, all, chain);
+        ? convolve(node, all, postOps)
+        : multiply(node, all, sequence);
   }
 
   /** Lowers a {@code where} of floats, given its condition and its two values. */
@@ -108,7 +109,7 @@ final class JitLowering {
       return Optional.empty();
     }
     StepOperand condition =
-        chains.cast(all.get(0).with(all.get(0).layout().compacted()), ElementType.F32);
+        postOpLowering.cast(all.get(0).with(all.get(0).layout().compacted()), ElementType.F32);
     return Optional.of(
         jitFusion.select(
             format,
@@ -118,7 +119,7 @@ final class JitLowering {
   }
 
   private Optional<StepOperand> convolve(
-      ProgramNode node, List<StepOperand> all, List<BoundPostOp<StepOperand>> links) {
+      ProgramNode node, List<StepOperand> all, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand x = all.get(0);
     StepOperand w = all.get(1);
     Operation conv = node.operation();
@@ -126,60 +127,63 @@ final class JitLowering {
       Method method = choose(node, images.methods(conv, x, w), "conv", conv.window());
       return method == Method.ONEDNN
           ? Optional.empty()
-          : Optional.of(images.convolve(conv, method, x, w, withBias(all, x.rank(), 1, links)));
+          : Optional.of(images.convolve(conv, method, x, w, withBias(all, x.rank(), 1, postOps)));
     }
     if (conv.op() == Convolution.CONV_TRANSPOSE
         && images.spreads(conv, x, w)
         && generates(node, "conv_transpose")) {
       Dims shape = conv.shape();
-      List<BoundPostOp<StepOperand>> chain = withBias(all, x.rank(), 1, links);
+      List<BoundPostOp<StepOperand>> sequence = withBias(all, x.rank(), 1, postOps);
       return Optional.of(
           shape.get(1) < Convolutions.NARROW
-              ? chains.apply(
+              ? postOpLowering.apply(
                   Convolutions.tiled(
                       emitter,
                       x,
                       w,
                       shape,
                       (a, b) ->
-                          products.multiply(
+                          matmuls.multiply(
                               a,
                               b.transposed(Permutation.of(1, 0)),
                               a.shape().dropLast(1).append(b.size(1)),
                               List.of())),
-                  chain)
-              : images.spread(conv, x, w, chain));
+                  sequence)
+              : images.spread(conv, x, w, sequence));
     }
     return Optional.empty();
   }
 
   private Optional<StepOperand> multiply(
-      ProgramNode node, List<StepOperand> all, PostOpSequence chain) {
+      ProgramNode node, List<StepOperand> all, PostOpSequence sequence) {
     Operation operation = node.operation();
     Dims shape = operation.shape();
-    if (operation.op() == Product.ATTENTION
-        && products.attends(all)
+    if (operation.op() == Matmul.ATTENTION
+        && matmuls.attends(all)
         && generates(node, "attention")) {
-      return Optional.of(products.attend(operation, all, chain.links(), chain.order()));
+      return Optional.of(matmuls.attend(operation, all, sequence.postOps(), sequence.order()));
     }
-    boolean linear = operation.op() == Product.LINEAR;
-    if ((linear || operation.op() == Product.MATMUL)
-        && products.multiplies(all.get(0), all.get(1))
+    boolean linear = operation.op() == Matmul.LINEAR;
+    if ((linear || operation.op() == Matmul.MATMUL)
+        && matmuls.multiplies(all.get(0), all.get(1))
         && generates(node, linear ? "linear" : "matmul")) {
       StepOperand matrix =
           emitter.reshaped(all.get(1), all.get(1).shape().from(all.get(1).rank() - 2));
       StepOperand w = linear ? matrix : matrix.transposed(Permutation.of(1, 0));
       return Optional.of(
-          products.multiply(
-              all.get(0), w, shape, withBias(all, shape.rank(), shape.rank() - 1, chain.links())));
+          matmuls.multiply(
+              all.get(0),
+              w,
+              shape,
+              withBias(all, shape.rank(), shape.rank() - 1, sequence.postOps())));
     }
     return Optional.empty();
   }
 
   private List<BoundPostOp<StepOperand>> withBias(
-      List<StepOperand> all, int rank, int axis, List<BoundPostOp<StepOperand>> links) {
+      List<StepOperand> all, int rank, int axis, List<BoundPostOp<StepOperand>> postOps) {
     return PostOpLowering.joined(
-        chains.adding(all.size() > 2 ? all.get(2) : null, rank, axis), links);
+        postOpLowering.adding(all.size() > 2 ? all.get(2) : null, rank, axis), postOps);
   }
 
   private boolean generates(ProgramNode node, String kind, Object... details) {

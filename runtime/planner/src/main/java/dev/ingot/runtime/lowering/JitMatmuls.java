@@ -2,9 +2,9 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.Journal;
@@ -29,12 +29,12 @@ import java.util.List;
 final class JitMatmuls {
   private final JitFusion jitFusion;
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
 
-  JitMatmuls(JitFusion jitFusion, StepEmitter emitter, PostOpLowering chains) {
+  JitMatmuls(JitFusion jitFusion, StepEmitter emitter, PostOpLowering postOpLowering) {
     this.jitFusion = jitFusion;
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
   }
 
   /** Tells whether {@code w} is one constant matrix, under any leading axes of size 1. */
@@ -50,27 +50,27 @@ final class JitMatmuls {
 
   /** Multiplies the rows of {@code x} by {@code w}, which is {@code [out, in]}. */
   StepOperand multiply(
-      StepOperand x, StepOperand w, Dims shape, List<BoundPostOp<StepOperand>> links) {
-    return multiply(x, w, shape, links, GemmFactory.ofFloats(jitFusion.processor(), emitter));
+      StepOperand x, StepOperand w, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
+    return multiply(x, w, shape, postOps, GemmFactory.ofFloats(jitFusion.processor(), emitter));
   }
 
   StepOperand multiply(
       StepOperand x,
       StepOperand w,
       Dims shape,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       GemmFactory gemms) {
     int last = shape.rank() - 1;
     StepOperand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
     Dims flat = Dims.of(1, 1, shape.dropLast(1).product());
     // An operand that varies along only some leading axes keeps them apart, and there are three.
     Dims outer =
-        flattens(links, shape, flat) ? flat : shape.dropLast(1).raisedTo(Math.max(3, last));
-    List<BoundPostOp<StepOperand>> fused = outer.rank() == 3 ? links : List.of();
+        flattens(postOps, shape, flat) ? flat : shape.dropLast(1).raisedTo(Math.max(3, last));
+    List<BoundPostOp<StepOperand>> fused = outer.rank() == 3 ? postOps : List.of();
     emitter
         .journal()
         .remark(Topic.ALGORITHM, "a JIT GEMM, as its weights are constant and packed once");
-    if (fused.size() < links.size()) {
+    if (fused.size() < postOps.size()) {
       emitter
           .journal()
           .remark(
@@ -92,7 +92,7 @@ final class JitMatmuls {
             null);
     Output output = fit.output().viewed(view -> emitter.reshaped(view, rows.append(w.size(0))));
     emitter.run("matmul", gemms.make(source, Slide.POINT, Slide.POINT, taps, output));
-    return chains.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : links);
+    return postOpLowering.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : postOps);
   }
 
   /** Tells whether JIT kernels take {@code operands}: queries, keys, values and maybe a mask. */
@@ -123,7 +123,7 @@ final class JitMatmuls {
   StepOperand attend(
       Operation attention,
       List<StepOperand> operands,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       Permutation order) {
     Dims shape = attention.shape();
     int rank = shape.rank();
@@ -135,7 +135,7 @@ final class JitMatmuls {
       if (given.type() == ElementType.BOOL) {
         masking =
             new PostOp(
-                OpCall.of(Lowered.MASKED_FILL).with(Lowered.FILL, attention.get(Product.FILL)),
+                OpCall.of(Lowered.MASKED_FILL).with(Lowered.FILL, attention.get(Matmul.FILL)),
                 2,
                 0);
       }
@@ -143,7 +143,7 @@ final class JitMatmuls {
           given.with(given.layout().expanded(given.shape().raisedTo(rank)).compacted());
       StepOperand turned = raised.transposed(Permutation.swapLast(rank));
       mask =
-          chains
+          postOpLowering
               .cast(
                   Addressing.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned),
                   ElementType.F32)
@@ -153,7 +153,7 @@ final class JitMatmuls {
     MemoryFormat format =
         order.get(rank - 1) == rank - 1 ? MemoryFormat.ordered(order) : MemoryFormat.rowMajor(rank);
     JitFusion.Fit fit =
-        jitFusion.fit(format, shape, rank - 1, links, EnumSet.of(JitFusion.Ability.BYTES), null);
+        jitFusion.fit(format, shape, rank - 1, postOps, EnumSet.of(JitFusion.Ability.BYTES), null);
     emitter.run(
         "attention",
         new Attention(
@@ -163,18 +163,19 @@ final class JitMatmuls {
             operands.get(2),
             mask,
             masking,
-            attention.get(Product.SCALE),
+            attention.get(Matmul.SCALE),
             fit.output()));
-    return chains.apply(fit.output().result(), fit.rest());
+    return postOpLowering.apply(fit.output().result(), fit.rest());
   }
 
-  private static boolean flattens(List<BoundPostOp<StepOperand>> links, Dims shape, Dims flat) {
-    return links.stream()
+  private static boolean flattens(List<BoundPostOp<StepOperand>> postOps, Dims shape, Dims flat) {
+    return postOps.stream()
         .allMatch(
-            link ->
-                !PostOps.isBinary(link)
-                    || link.other().layout().isBlocked()
-                    || link.other()
+            postOp ->
+                !PostOps.isBinary(postOp)
+                    || postOp.other().layout().isBlocked()
+                    || postOp
+                        .other()
                         .layout()
                         .expanded(shape)
                         .reshaped(flat.append(shape.fromEnd(1)))

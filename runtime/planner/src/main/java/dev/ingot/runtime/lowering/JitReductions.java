@@ -1,5 +1,4 @@
 package dev.ingot.runtime.lowering;
-import dev.ingot.runtime.schedule.PlanRemark.Topic;
 
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
@@ -18,6 +17,7 @@ import dev.ingot.runtime.lowering.epilogue.JitFusion;
 import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
@@ -38,17 +38,17 @@ final class JitReductions {
 
   private final JitFusion jitFusion;
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
 
-  JitReductions(JitFusion jitFusion, StepEmitter emitter, PostOpLowering chains) {
+  JitReductions(JitFusion jitFusion, StepEmitter emitter, PostOpLowering postOpLowering) {
     this.jitFusion = jitFusion;
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
   }
 
   /** Returns the result, unless JIT kernels cannot compute it. */
   Optional<StepOperand> lower(
-      Operation operation, List<StepOperand> operands, List<BoundPostOp<StepOperand>> links) {
+      Operation operation, List<StepOperand> operands, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand x = operands.get(0);
     Op op = operation.op();
     if (x.type() != ElementType.F32
@@ -57,16 +57,16 @@ final class JitReductions {
     }
     if (op instanceof Reduce reduction) {
       return reduction != Reduce.REDUCE_PROD && !operation.shape().equals(x.shape())
-          ? Optional.of(reduce(reduction, x, operation.shape(), links))
+          ? Optional.of(reduce(reduction, x, operation.shape(), postOps))
           : Optional.empty();
     }
     if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
       AlongRows.Job job =
           op == Normalization.LOG_SOFTMAX ? new AlongRows.LogSoftmax() : new AlongRows.Softmax();
-      return Optional.of(byRows(op.mnemonic(), job, x, operation.get(Attributes.AXIS), links));
+      return Optional.of(byRows(op.mnemonic(), job, x, operation.get(Attributes.AXIS), postOps));
     }
     if (op instanceof Quantization) {
-      return Optional.of(chains.apply(Reductions.levels(emitter, ranges(x)), links));
+      return Optional.of(postOpLowering.apply(Reductions.levels(emitter, ranges(x)), postOps));
     }
     if (op instanceof Normalization) {
       List<BoundPostOp<StepOperand>> all = new ArrayList<>();
@@ -76,7 +76,7 @@ final class JitReductions {
       if (operands.size() > 2) {
         all.add(alongRows(Binary.ADD, operands.get(2), x.rank()));
       }
-      all.addAll(links);
+      all.addAll(postOps);
       AlongRows.Job job =
           new AlongRows.Normalize(
               operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM);
@@ -94,7 +94,9 @@ final class JitReductions {
     StepOperand dense = emitter.dense(x);
     Layout rows = Layout.rowMajor(ElementType.F32, Dims.of(parts, x.count() / parts));
     StepOperand ends = emitter.allocate(Layout.rowMajor(ElementType.F32, Dims.of(parts, 2)));
-emitter.journal().remark(Topic.ALGORITHM, "a pass for the range, as the scale depends on all elements");
+    emitter
+        .journal()
+        .remark(Topic.ALGORITHM, "a pass for the range, as the scale depends on all elements");
     emitter.run(
         "range",
         new RowWise(
@@ -115,7 +117,7 @@ emitter.journal().remark(Topic.ALGORITHM, "a pass for the range, as the scale de
       AlongRows.Job job,
       StepOperand x,
       int axis,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     Permutation own = x.layout().format().order();
     MemoryFormat format =
         MemoryFormat.ordered(
@@ -125,19 +127,23 @@ emitter.journal().remark(Topic.ALGORITHM, "a pass for the range, as the scale de
         job instanceof AlongRows.Softmax
             ? EnumSet.noneOf(JitFusion.Ability.class)
             : EnumSet.of(JitFusion.Ability.BYTES);
-    JitFusion.Fit fit = jitFusion.fit(format, x.shape(), axis, links, abilities, source);
+    JitFusion.Fit fit = jitFusion.fit(format, x.shape(), axis, postOps, abilities, source);
     UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
-emitter.journal().remark(Topic.ALGORITHM, "one kernel for each row, as a row stays in the cache between its passes");
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "one kernel for each row, as a row stays in the cache between its passes");
     emitter.run(
         kind,
         new RowWise(
             jitFusion.processor(), job, inOrder.apply(source), fit.output().viewed(inOrder)));
-    return chains.apply(fit.output().result(), fit.rest());
+    return postOpLowering.apply(fit.output().result(), fit.rest());
   }
 
   /** Folds each run of axes that are neighbours in memory, from the outermost in. */
   private StepOperand reduce(
-      Reduce reduction, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> links) {
+      Reduce reduction, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
     Fold fold =
         reduction == Reduce.REDUCE_MAX
             ? Fold.MAX
@@ -165,7 +171,7 @@ emitter.journal().remark(Topic.ALGORITHM, "one kernel for each row, as a row sta
             emitter.reshaped(foldMiddle(fold, emitter.reshaped(running, merged), divisor), folded);
       }
     }
-    return chains.apply(running.transposed(order.inverse()), links);
+    return postOpLowering.apply(running.transposed(order.inverse()), postOps);
   }
 
   private StepOperand foldMiddle(Fold fold, StepOperand x, long divisor) {
@@ -182,7 +188,13 @@ emitter.journal().remark(Topic.ALGORITHM, "one kernel for each row, as a row sta
     int inner = x.size(2) == 1 ? 1 : 2;
     StepOperand source = x.layout().strides().get(inner) == 1 ? x : emitter.rowMajor(x);
     UnaryOperator<StepOperand> asRows = view -> view.transposed(Permutation.of(0, 2, 1));
-emitter.journal().remark(Topic.ALGORITHM, inner == 1 ? "vectors along the reduced axes, as they are innermost" : "vectors across the reduced axes, as a kept axis is innermost");
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            inner == 1
+                ? "vectors along the reduced axes, as they are innermost"
+                : "vectors across the reduced axes, as a kept axis is innermost");
     emitter.run(
         "reduce",
         inner == 1

@@ -57,14 +57,14 @@ final class JitWindows {
   private final JitFusion jitFusion;
   private final StepEmitter emitter;
   private final Journal journal;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final Processor processor;
 
-  JitWindows(JitFusion jitFusion, StepEmitter emitter, PostOpLowering chains) {
+  JitWindows(JitFusion jitFusion, StepEmitter emitter, PostOpLowering postOpLowering) {
     this.jitFusion = jitFusion;
     this.emitter = emitter;
     this.journal = emitter.journal();
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
     this.processor = jitFusion.processor();
   }
 
@@ -111,7 +111,7 @@ final class JitWindows {
       Operation conv,
       StepOperand x,
       StepOperand w,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       GemmFactory gemms) {
     Slide down = slide(x, conv.window(), w.shape().from(2), 0);
     Slide across = slide(x, conv.window(), w.shape().from(2), 1);
@@ -121,7 +121,7 @@ final class JitWindows {
     return run(
         "conv",
         conv.shape(),
-        links,
+        postOps,
         EnumSet.of(Ability.IN_PLACE),
         output -> gemms.make(source, down, across, image(w), output));
   }
@@ -156,7 +156,7 @@ final class JitWindows {
       Method method,
       StepOperand x,
       StepOperand w,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     Slide down = slide(x, conv.window(), w.shape().from(2), 0);
     Slide across = slide(x, conv.window(), w.shape().from(2), 1);
     Dims shape = conv.shape();
@@ -169,7 +169,7 @@ final class JitWindows {
     return run(
         "conv",
         shape,
-        links,
+        postOps,
         abilities,
         output -> {
           if (conv.groups() > 1) {
@@ -227,9 +227,9 @@ final class JitWindows {
             w.shape().from(2).product() <= MAX_TAPS, "it has over %s taps", MAX_TAPS);
   }
 
-  /** Computes each position within the tiles by a product of its own. */
+  /** Computes each position within the tiles by a matmul of its own. */
   StepOperand spread(
-      Operation conv, StepOperand x, StepOperand w, List<BoundPostOp<StepOperand>> links) {
+      Operation conv, StepOperand x, StepOperand w, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand source = adjacentImage(x);
     journal.remark(Topic.ALGORITHM, "a GEMM for each tap, as its windows tile the result");
     StepOperand taps = image(w).transposed(Permutation.of(3, 1, 2, 0));
@@ -237,7 +237,7 @@ final class JitWindows {
     return run(
         "conv_transpose",
         conv.shape(),
-        links,
+        postOps,
         EnumSet.of(Ability.IN_PLACE),
         output -> {
           List<GemmConvolution> parts = new ArrayList<>();
@@ -269,16 +269,17 @@ final class JitWindows {
         && journal.require(Poolings.alwaysCoversData(pool), "a window lies on padding alone");
   }
 
-  StepOperand pool(Operation pool, StepOperand x, List<BoundPostOp<StepOperand>> links) {
+  StepOperand pool(Operation pool, StepOperand x, List<BoundPostOp<StepOperand>> postOps) {
     boolean sums = pool.op() == Pool.AVG_POOL;
     BoundPostOp<StepOperand> division =
         PostOps.dividing(ElementType.F32, pool.kernel().product(), x.rank());
     StepOperand source = adjacentImage(x);
-    journal.remark(Topic.ALGORITHM, "a stencil over channels-last rows, as it pools each channel alone");
+    journal.remark(
+        Topic.ALGORITHM, "a stencil over channels-last rows, as it pools each channel alone");
     return run(
         "pool",
         pool.shape(),
-        sums ? PostOpLowering.joined(List.of(division), links) : links,
+        sums ? PostOpLowering.joined(List.of(division), postOps) : postOps,
         Set.of(),
         output ->
             new Sliding(
@@ -307,7 +308,7 @@ final class JitWindows {
   }
 
   /** Runs a pass over a view that broadcasts each pixel. */
-  StepOperand repeat(StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> links) {
+  StepOperand repeat(StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand source = adjacentImage(x);
     Dims split =
         Dims.of(
@@ -322,7 +323,7 @@ final class JitWindows {
     return run(
         "resize",
         shape,
-        links,
+        postOps,
         EnumSet.of(Ability.IN_PLACE),
         output ->
             new ElementwiseWork(
@@ -334,15 +335,15 @@ final class JitWindows {
   private StepOperand run(
       String kind,
       Dims shape,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       Set<Ability> further,
       Function<Output, JitWork> kernel) {
     Set<Ability> abilities = EnumSet.of(Ability.STRIDES, Ability.BYTES);
     abilities.addAll(further);
     JitFusion.Fit fit =
-        jitFusion.fit(MemoryFormat.channelsLast(shape.rank()), shape, 1, links, abilities, null);
+        jitFusion.fit(MemoryFormat.channelsLast(shape.rank()), shape, 1, postOps, abilities, null);
     emitter.run(kind, kernel.apply(fit.output().viewed(JitWindows::image)));
-    return chains.apply(fit.output().result(), fit.rest());
+    return postOpLowering.apply(fit.output().result(), fit.rest());
   }
 
   private StepOperand adjacentImage(StepOperand x) {

@@ -10,11 +10,11 @@ import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Lowered;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Pool;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Reduce;
@@ -30,7 +30,7 @@ import java.util.List;
 enum KernelFamily {
   POINTWISE,
   CONVOLUTION,
-  PRODUCT,
+  MATMUL,
   POOLING,
   BACKWARD,
   ALONG_AXES,
@@ -51,9 +51,9 @@ enum KernelFamily {
     } else if (op instanceof Convolution) {
       return CONVOLUTION.taking(
           op, Convolution.CONV, Convolution.CONV_TRANSPOSE, Convolution.CONV_INTEGER);
-    } else if (op instanceof Product) {
-      return PRODUCT.taking(
-          op, Product.LINEAR, Product.MATMUL, Product.MATMUL_INTEGER, Product.ATTENTION);
+    } else if (op instanceof Matmul) {
+      return MATMUL.taking(
+          op, Matmul.LINEAR, Matmul.MATMUL, Matmul.MATMUL_INTEGER, Matmul.ATTENTION);
     } else if (op instanceof Pool) {
       return POOLING.taking(op, Pool.MAX_POOL, Pool.AVG_POOL);
     } else if (op instanceof Reduce) {

@@ -6,8 +6,8 @@ import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Fourier;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.Product;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
@@ -62,13 +62,13 @@ final class KernelLowering {
   private final Journal journal;
   private final ViewCoverage views;
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final Concatenations concatenations;
-  private final Optional<JitLowering> ownKernels;
+  private final Optional<JitLowering> jitKernels;
   private final CoveredWindows windows;
   private final Convolutions convolutions;
-  private final Matmuls products;
-  private final IntegerMatmuls integerProducts;
+  private final Matmuls matmuls;
+  private final IntegerMatmuls integerMatmuls;
   private final Poolings poolings;
   private final Backwards backwards;
   private final Reductions reductions;
@@ -97,21 +97,22 @@ final class KernelLowering {
     Optional<JitFusion> jitFusion =
         processor.map(found -> new JitFusion(found, emitter, lifetimes, concatenations));
     boolean bf16 = Bf16Lowering.appliesTo(program, machine);
-    chains =
+    postOpLowering =
         new PostOpLowering(
             emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes, bf16), jitFusion);
-    ownKernels = jitFusion.map(found -> new JitLowering(found, emitter, chains, chooser, !bf16));
-    products = new Matmuls(emitter, chains);
-    assemblies = new Assemblies(emitter, chains);
-    resizes = new Resizes(emitter, chains, processor);
+    jitKernels =
+        jitFusion.map(found -> new JitLowering(found, emitter, postOpLowering, chooser, !bf16));
+    matmuls = new Matmuls(emitter, postOpLowering);
+    assemblies = new Assemblies(emitter, postOpLowering);
+    resizes = new Resizes(emitter, postOpLowering, processor);
     windows = new CoveredWindows(emitter, assemblies);
-    convolutions = new Convolutions(emitter, chains, products, windows, blocked);
-    integerProducts = new IntegerMatmuls(emitter, chains, products, convolutions);
-    poolings = new Poolings(emitter, chains);
+    convolutions = new Convolutions(emitter, postOpLowering, matmuls, windows, blocked);
+    integerMatmuls = new IntegerMatmuls(emitter, postOpLowering, matmuls, convolutions);
+    poolings = new Poolings(emitter, postOpLowering);
     indexings = new Indexings(emitter, constants.disk());
-    recurrences = new Recurrences(emitter, chains, processor);
+    recurrences = new Recurrences(emitter, postOpLowering, processor);
     backwards = new Backwards(emitter, convolutions, windows);
-    reductions = new Reductions(emitter, chains);
+    reductions = new Reductions(emitter, postOpLowering);
   }
 
   /**
@@ -170,23 +171,25 @@ final class KernelLowering {
     }
     Operation operation = node.operation();
     KernelFamily family = KernelFamily.of(operation.op());
-    boolean sums = family == KernelFamily.CONVOLUTION || family == KernelFamily.PRODUCT;
-    PostOpSequence chain = new PostOpSequence(emitter, chains, result.rank(), sums);
+    boolean sums = family == KernelFamily.CONVOLUTION || family == KernelFamily.MATMUL;
+    PostOpSequence sequence = new PostOpSequence(emitter, postOpLowering, result.rank(), sums);
     Optional<StepOperand> start =
-        family == KernelFamily.POINTWISE ? Optional.of(start(operation, chain)) : Optional.empty();
-    node.postOps().forEach(postOp -> chain.add(postOp.map(this::operand)));
-    List<BoundPostOp<StepOperand>> links = chain.links();
+        family == KernelFamily.POINTWISE
+            ? Optional.of(start(operation, sequence))
+            : Optional.empty();
+    node.postOps().forEach(postOp -> sequence.add(postOp.map(this::operand)));
+    List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
     StepOperand computed =
         start.isPresent()
-            ? chains.apply(start.get(), links)
-            : ownKernels
-                .flatMap(own -> own.lower(node, this::operand, chain))
-                .orElseGet(() -> computeOrEvaluate(node, chain));
-    return emitter.transposed(computed, chain.order());
+            ? postOpLowering.apply(start.get(), postOps)
+            : jitKernels
+                .flatMap(own -> own.lower(node, this::operand, sequence))
+                .orElseGet(() -> computeOrEvaluate(node, sequence));
+    return emitter.transposed(computed, sequence.order());
   }
 
-  /** Returns the value that a pointwise kernel starts from, and begins its chain. */
-  private StepOperand start(Operation operation, PostOpSequence chain) {
+  /** Returns the value that a pointwise kernel starts from, and begins its post-ops. */
+  private StepOperand start(Operation operation, PostOpSequence sequence) {
     Dims shape = operation.shape();
     Op op = operation.op();
     List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
@@ -194,13 +197,13 @@ final class KernelLowering {
     if (op instanceof Binary function) {
       StepOperand y = all.get(1);
       boolean reversed = meritAsStart(y, shape) > meritAsStart(x, shape);
-      chain.combine(function, reversed ? x : y, reversed);
+      sequence.combine(function, reversed ? x : y, reversed);
       return emitter.expanded(reversed ? y : x, shape);
     }
     if (op.has(Trait.POST_OP)) {
-      chain.add(BoundPostOp.of(operation.call(), Lists.from(all, 1)));
+      sequence.add(BoundPostOp.of(operation.call(), Lists.from(all, 1)));
     } else if (op == Conversion.DEQUANTIZE) {
-      chain.dequantize(all.get(1), all.get(2));
+      sequence.dequantize(all.get(1), all.get(2));
     } else if (op == Conversion.WHERE) {
       return where(shape, all);
     }
@@ -212,7 +215,7 @@ final class KernelLowering {
     MemoryFormat format =
         MemoryFormat.ordered(
             emitter.expanded(emitter.strided(all.get(1)), shape).layout().format().order());
-    return ownKernels
+    return jitKernels
         .flatMap(own -> own.select(format, shape, all))
         .orElseGet(
             () -> emitter.compute("where", new Select(), format.of(all.get(1).type(), shape), all));
@@ -225,10 +228,10 @@ final class KernelLowering {
         + (lifetimes.mayOverwrite(operand) ? 1 : 0);
   }
 
-  private StepOperand computeOrEvaluate(ProgramNode node, PostOpSequence chain) {
+  private StepOperand computeOrEvaluate(ProgramNode node, PostOpSequence sequence) {
     if (!lackingPrimitives.contains(node.result())) {
       try {
-        return compute(node, chain);
+        return compute(node, sequence);
       } catch (MissingPrimitiveException missing) {
         lackingPrimitives.add(node.result());
       }
@@ -237,49 +240,51 @@ final class KernelLowering {
     Operation operation = node.operation();
     List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
     StepOperand result = evaluate(operation, all);
-    return chains.apply(result, chain.links());
+    return postOpLowering.apply(result, sequence.postOps());
   }
 
-  private StepOperand compute(ProgramNode node, PostOpSequence chain) {
+  private StepOperand compute(ProgramNode node, PostOpSequence sequence) {
     Operation operation = node.operation();
-    List<BoundPostOp<StepOperand>> links = chain.links();
+    List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
     Dims shape = operation.shape();
     List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
     return switch (KernelFamily.of(operation.op())) {
       case CONVOLUTION ->
           operation.op() == Convolution.CONV_INTEGER
-              ? convolveIntegers(operation, all, links)
-              : convolutions.lower(operation, all, chain);
-      case PRODUCT ->
-          operation.op() == Product.MATMUL_INTEGER
-              ? integerProducts.multiply(all.get(0), all.get(1), all.get(2), all.get(3), links)
-              : products.lower(operation, all, chain, reductions, this::where);
-      case POOLING -> poolings.lower(operation, all.get(0), shape, links);
-      case BACKWARD -> chains.apply(backwards.lower(operation, all.get(0), all.get(1)), links);
-      case ALONG_AXES -> reductions.lower(operation, all, links);
+              ? convolveIntegers(operation, all, postOps)
+              : convolutions.lower(operation, all, sequence);
+      case MATMUL ->
+          operation.op() == Matmul.MATMUL_INTEGER
+              ? integerMatmuls.multiply(all.get(0), all.get(1), all.get(2), all.get(3), postOps)
+              : matmuls.lower(operation, all, sequence, reductions, this::where);
+      case POOLING -> poolings.lower(operation, all.get(0), shape, postOps);
+      case BACKWARD ->
+          postOpLowering.apply(backwards.lower(operation, all.get(0), all.get(1)), postOps);
+      case ALONG_AXES -> reductions.lower(operation, all, postOps);
       case CONCATENATION ->
-          chains.apply(concatenations.lower(node, all, operation.get(Attributes.AXIS)), links);
-      case RESIZE -> resizes.lower(all.get(0), operation.call(), shape, links);
-      case ASSEMBLY -> assemblies.lower(operation, all, shape, links);
-      case INDEXING -> chains.apply(indexings.lower(operation, all, shape), links);
+          postOpLowering.apply(
+              concatenations.lower(node, all, operation.get(Attributes.AXIS)), postOps);
+      case RESIZE -> resizes.lower(all.get(0), operation.call(), shape, postOps);
+      case ASSEMBLY -> assemblies.lower(operation, all, shape, postOps);
+      case INDEXING -> postOpLowering.apply(indexings.lower(operation, all, shape), postOps);
       case DETECTION ->
-          chains.apply(
+          postOpLowering.apply(
               new Detections(emitter)
                   .lower(operation, all)
                   .orElseGet(() -> evaluate(operation, all)),
-              links);
-      case RECURRENCE -> chains.apply(recurrences.lower(operation, all), links);
-      case FOURIER -> chains.apply(transform(operation, all.get(0)), links);
-      case EVALUATED -> chains.apply(evaluate(operation, all), links);
+              postOps);
+      case RECURRENCE -> postOpLowering.apply(recurrences.lower(operation, all), postOps);
+      case FOURIER -> postOpLowering.apply(transform(operation, all.get(0)), postOps);
+      case EVALUATED -> postOpLowering.apply(evaluate(operation, all), postOps);
       case POINTWISE -> throw new IllegalStateException(node.name() + " is all post-ops");
     };
   }
 
   private StepOperand convolveIntegers(
-      Operation conv, List<StepOperand> all, List<BoundPostOp<StepOperand>> links) {
+      Operation conv, List<StepOperand> all, List<BoundPostOp<StepOperand>> postOps) {
     CoveredWindows.Source x = windows.restate(all.get(0), all.get(2), conv.window(), conv.kernel());
-    return integerProducts.convolve(
-        x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), links);
+    return integerMatmuls.convolve(
+        x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), postOps);
   }
 
   private StepOperand transform(Operation dft, StepOperand x) {

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
@@ -27,52 +27,52 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Lowers products of matrices. Operands are read through their strides wherever oneDNN can. */
+/** Lowers matmuls. Operands are read through their strides wherever oneDNN can. */
 final class Matmuls {
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
 
-  Matmuls(StepEmitter emitter, PostOpLowering chains) {
+  Matmuls(StepEmitter emitter, PostOpLowering postOpLowering) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
   }
 
   /**
-   * Lowers any product of floats.
+   * Lowers any matmul of floats.
    *
    * @param where lowers a selection of some shape, given its condition and its two values
    */
   StepOperand lower(
       Operation operation,
       List<StepOperand> all,
-      PostOpSequence chain,
+      PostOpSequence sequence,
       Reductions reductions,
       BiFunction<Dims, List<StepOperand>, StepOperand> where) {
-    if (operation.op() == Product.LINEAR) {
+    if (operation.op() == Matmul.LINEAR) {
       StepOperand w = emitter.transposed(all.get(1), Permutation.of(1, 0));
       StepOperand bias = all.size() > 2 ? all.get(2) : null;
-      return byMatrix(all.get(0), w, Role.BIAS, bias, operation.shape(), chain.links());
+      return byMatrix(all.get(0), w, Role.BIAS, bias, operation.shape(), sequence.postOps());
     }
-    if (operation.op() == Product.MATMUL) {
-      return multiply(all.get(0), all.get(1), null, chain.links(), chain.order());
+    if (operation.op() == Matmul.MATMUL) {
+      return multiply(all.get(0), all.get(1), null, sequence.postOps(), sequence.order());
     }
     int rank = operation.shape().rank();
-    PostOpSequence scoring = new PostOpSequence(emitter, chains, rank, true);
+    PostOpSequence scoring = new PostOpSequence(emitter, postOpLowering, rank, true);
     scoring.combine(
-        Binary.MUL, StepOperand.scalar(ElementType.F32, operation.get(Product.SCALE)), false);
+        Binary.MUL, StepOperand.scalar(ElementType.F32, operation.get(Matmul.SCALE)), false);
     StepOperand mask = all.size() > 3 ? all.get(3) : null;
     if (mask != null && mask.type() != ElementType.BOOL) {
       scoring.combine(Binary.ADD, mask, false);
     }
     StepOperand keys = emitter.transposed(all.get(1), Permutation.swapLast(rank));
     StepOperand scores =
-        multiply(all.get(0), keys, null, scoring.links(), Permutation.identity(rank));
+        multiply(all.get(0), keys, null, scoring.postOps(), Permutation.identity(rank));
     if (mask != null && mask.type() == ElementType.BOOL) {
-      StepOperand fill = StepOperand.scalar(ElementType.F32, operation.get(Product.FILL));
+      StepOperand fill = StepOperand.scalar(ElementType.F32, operation.get(Matmul.FILL));
       scores = where.apply(scores.shape(), List.of(mask, scores, fill));
     }
     StepOperand shares = reductions.softmax(scores, rank - 1, Algorithm.SOFTMAX, List.of());
-    return multiply(shares, all.get(2), null, chain.links(), chain.order());
+    return multiply(shares, all.get(2), null, sequence.postOps(), sequence.order());
   }
 
   /**
@@ -84,23 +84,23 @@ final class Matmuls {
       StepOperand a,
       StepOperand b,
       @Nullable StepOperand zeroPoint,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       Permutation order) {
     Dims batch = a.shape().dropLast(2).broadcastWith(b.shape().dropLast(2)).orElseThrow();
     Dims shape = batch.append(a.shape().fromEnd(2), b.shape().fromEnd(1));
     if (b.shape().dropLast(2).product() == 1 || a.count() == 0 || b.count() == 0) {
       StepOperand matrix =
           b.count() == 0 || a.count() == 0 ? b : emitter.reshaped(b, b.shape().from(b.rank() - 2));
-      return byMatrix(a, matrix, Role.ZERO_POINT, zeroPoint, shape, links);
+      return byMatrix(a, matrix, Role.ZERO_POINT, zeroPoint, shape, postOps);
     }
     StepOperand left = emitter.expanded(a, a.shape().raisedTo(shape.rank()));
     StepOperand right = emitter.expanded(b, b.shape().raisedTo(shape.rank()));
     Layout plain = Layout.rowMajor(resultType(a), shape);
     Target target = Target.direct(plain, shape.rank() - 1);
     if (!left.shape().dropLast(2).equals(right.shape().dropLast(2))) {
-      return chains.run(
+      return postOpLowering.run(
           head(argument(left, false), argument(right, false), Role.ZERO_POINT, zeroPoint, target),
-          links);
+          postOps);
     }
     // oneDNN 3.11 accepts any strides for two batch axes, and misreads many. With one it is right.
     StepOperand lefts = emitter.reshaped(left, stacked(left.shape()));
@@ -108,7 +108,7 @@ final class Matmuls {
     Layout ordered = MemoryFormat.ordered(order).of(resultType(a), shape).normalized();
     boolean comesFree =
         order.get(shape.rank() - 1) == shape.rank() - 1
-            && links.stream().noneMatch(PostOps::isBinary)
+            && postOps.stream().noneMatch(PostOps::isBinary)
             && ordered.reshaped(stacked(shape)).isPresent();
     Head head =
         head(
@@ -117,7 +117,7 @@ final class Matmuls {
             Role.ZERO_POINT,
             zeroPoint,
             stack(comesFree ? ordered : plain));
-    if (chains.grade(head) == Offer.Grade.REFERENCE) {
+    if (postOpLowering.grade(head) == Offer.Grade.REFERENCE) {
       head =
           head(
               argument(lefts, false),
@@ -126,7 +126,7 @@ final class Matmuls {
               zeroPoint,
               stack(plain));
     }
-    return chains.run(head, links);
+    return postOpLowering.run(head, postOps);
   }
 
   /** Returns the shape of a batch of matrices with all its batch axes as one. */
@@ -146,7 +146,7 @@ final class Matmuls {
       Role role,
       @Nullable StepOperand vector,
       Dims shape,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     int last = shape.rank() - 1;
     Layout layout = Layout.rowMajor(resultType(a), shape);
     if (shape.product() == 0) {
@@ -154,10 +154,11 @@ final class Matmuls {
     }
     if (a.count() == 0) {
       // oneDNN would leave the sum of no products unwritten.
-      return chains.apply(
+      return postOpLowering.apply(
           StepOperand.scalar(layout.type(), 0).expanded(shape),
           PostOpLowering.joined(
-              chains.adding(role == Role.BIAS ? vector : null, shape.rank(), last), links));
+              postOpLowering.adding(role == Role.BIAS ? vector : null, shape.rank(), last),
+              postOps));
     }
     StepOperand rows = emitter.reshaped(a, Dims.of(a.count() / matrix.size(0), matrix.size(0)));
     StepOperand row =
@@ -173,7 +174,7 @@ final class Matmuls {
             role,
             row,
             target);
-    if (chains.grade(head) == Offer.Grade.REFERENCE) {
+    if (postOpLowering.grade(head) == Offer.Grade.REFERENCE) {
       head =
           head(
               argument(rows, false),
@@ -182,7 +183,7 @@ final class Matmuls {
               row,
               target);
     }
-    return chains.run(head, links);
+    return postOpLowering.run(head, postOps);
   }
 
   private Head head(Argument a, Argument b, Role role, @Nullable StepOperand extra, Target target) {

@@ -33,11 +33,11 @@ final class Poolings {
   private static final long MAX_FLOAT_TAPS = 1 << 16;
 
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
 
-  Poolings(StepEmitter emitter, PostOpLowering chains) {
+  Poolings(StepEmitter emitter, PostOpLowering postOpLowering) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
   }
 
   static boolean alwaysCoversData(Operation pool) {
@@ -50,7 +50,7 @@ final class Poolings {
   }
 
   StepOperand lower(
-      Operation pool, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> links) {
+      Operation pool, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
     boolean repairs = pool.op() == Pool.MAX_POOL && x.type() == ElementType.F32;
     StepOperand source = repairs ? emitter.strided(x) : x;
     Optional<Head> head =
@@ -70,22 +70,22 @@ final class Poolings {
           pool.op() == Pool.AVG_POOL
               ? PoolLoop.average(pool.window(), pool.kernel(), countedPads(pool))
               : PoolLoop.max(pool.window(), pool.kernel());
-      return chains.apply(
+      return postOpLowering.apply(
           emitter.compute(
               "pool", loop, format.of(x.type(), shape), List.of(emitter.arranged(x, format))),
-          links);
+          postOps);
     }
     if (!repairs) {
-      return chains.run(head.get(), links);
+      return postOpLowering.run(head.get(), postOps);
     }
-    StepOperand result = chains.run(head.get(), List.of());
+    StepOperand result = postOpLowering.run(head.get(), List.of());
     emitter.journal().decline(RESTORES_NAN);
     emitter.loop(
         "restore_nan",
         PoolLoop.restoringNan(pool.window(), pool.kernel()),
         result,
         List.of(source));
-    return chains.apply(result, links);
+    return postOpLowering.apply(result, postOps);
   }
 
   private Optional<Head> head(PrimitiveOp computation, StepOperand x, Dims shape) {
@@ -97,7 +97,7 @@ final class Poolings {
                     computation,
                     Map.of(Role.SOURCE, Argument.arranged(emitter, x, format)),
                     Target.direct(format.of(x.type(), shape), 1)))
-        .filter(chains::isFast)
+        .filter(postOpLowering::isFast)
         .findFirst();
   }
 

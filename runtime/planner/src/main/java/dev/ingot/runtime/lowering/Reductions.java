@@ -44,33 +44,33 @@ final class Reductions {
   private static final long MAX_FLOAT_TERMS = 1 << 14;
 
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
 
-  Reductions(StepEmitter emitter, PostOpLowering chains) {
+  Reductions(StepEmitter emitter, PostOpLowering postOpLowering) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
   }
 
   StepOperand lower(
-      Operation operation, List<StepOperand> operands, List<BoundPostOp<StepOperand>> links) {
+      Operation operation, List<StepOperand> operands, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand x = operands.get(0);
     Op op = operation.op();
 
     if (op instanceof Reduce reduction) {
-      return reduce(reduction, x, operation.shape(), links);
+      return reduce(reduction, x, operation.shape(), postOps);
     }
     if (op instanceof Quantization) {
-      return chains.apply(levels(emitter, x), links);
+      return postOpLowering.apply(levels(emitter, x), postOps);
     }
     if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
       StepOperand source = emitter.strided(x);
-      return chains.apply(
+      return postOpLowering.apply(
           emitter.compute(
               op.mnemonic(),
               new SoftmaxLoop(operation.get(Attributes.AXIS), op == Normalization.LOG_SOFTMAX),
               source.layout().format().of(x.type(), x.shape()),
               List.of(source)),
-          links);
+          postOps);
     }
     if (op instanceof Normalization) {
       Map<Role, Argument> vectors = new HashMap<>();
@@ -88,7 +88,7 @@ final class Reductions {
           x,
           x.rank() - 1,
           vectors,
-          links);
+          postOps);
     }
     int axis = operation.get(Attributes.AXIS);
     Layout layout =
@@ -101,7 +101,7 @@ final class Reductions {
                 layout,
                 List.of(x))
             : emitter.compute("cum_sum", new RunningSum(axis), layout, List.of(x));
-    return chains.apply(result, links);
+    return postOpLowering.apply(result, postOps);
   }
 
   static StepOperand levels(StepEmitter emitter, StepOperand x) {
@@ -111,13 +111,13 @@ final class Reductions {
 
   /**
    * Runs oneDNN's softmax, which suits attention alone. It has no subnormal results, and a NaN need
-   * not spread over its row, which the product with the values makes up for.
+   * not spread over its row, which the matmul with the values makes up for.
    */
   StepOperand softmax(
-      StepOperand x, int axis, Algorithm algorithm, List<BoundPostOp<StepOperand>> links) {
+      StepOperand x, int axis, Algorithm algorithm, List<BoundPostOp<StepOperand>> postOps) {
     return x.count() == 0
         ? x
-        : byRows(new PrimitiveOp.Softmax(algorithm), x, axis, Map.of(), links);
+        : byRows(new PrimitiveOp.Softmax(algorithm), x, axis, Map.of(), postOps);
   }
 
   /** Runs a primitive over the rows of {@code x} along {@code axis}, once that is innermost. */
@@ -126,7 +126,7 @@ final class Reductions {
       StepOperand x,
       int axis,
       Map<Role, Argument> vectors,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     StepOperand strided = emitter.strided(x);
     Permutation order = strided.layout().format().order();
     MemoryFormat format =
@@ -135,13 +135,13 @@ final class Reductions {
     Target target = Target.rows(format.of(x.type(), x.shape()), axis);
     Map<Role, Argument> arguments = new HashMap<>(vectors);
     arguments.put(Role.SOURCE, Argument.as(emitter.arranged(strided, format), target.described()));
-    return chains.run(new Head(computation, arguments, target), links);
+    return postOpLowering.run(new Head(computation, arguments, target), postOps);
   }
 
   private StepOperand reduce(
-      Reduce reduction, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> links) {
+      Reduce reduction, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
     if (x.shape().equals(shape)) {
-      return chains.apply(x, links);
+      return postOpLowering.apply(x, postOps);
     }
     boolean floats = x.type() == ElementType.F32;
     long count = x.count() / shape.product();
@@ -149,28 +149,29 @@ final class Reductions {
         && count > 0
         && (reduction == Reduce.REDUCE_MEAN || reduction == Reduce.REDUCE_SUM)) {
       if (count > MAX_FLOAT_TERMS) {
-        return chains.apply(
-            sumInDoubles(x, shape, reduction == Reduce.REDUCE_MEAN ? count : 1), links);
+        return postOpLowering.apply(
+            sumInDoubles(x, shape, reduction == Reduce.REDUCE_MEAN ? count : 1), postOps);
       }
-      Optional<Head> head = summingHead(reduction, emitter.dense(x), shape).filter(chains::isFast);
+      Optional<Head> head =
+          summingHead(reduction, emitter.dense(x), shape).filter(postOpLowering::isFast);
       if (head.isPresent()) {
-        return chains.run(head.get(), links);
+        return postOpLowering.run(head.get(), postOps);
       }
     }
     if (reduction != Reduce.REDUCE_MEAN) {
-      return chains.apply(accumulate(reduction, x, shape), links);
+      return postOpLowering.apply(accumulate(reduction, x, shape), postOps);
     }
     // Integers are summed in 64 bits, since their mean fits their type even if their sum does not.
     StepOperand wide =
         x.type().bytes() < Long.BYTES && !floats
-            ? chains.apply(x, List.of(PostOps.cast(ElementType.I64)))
+            ? postOpLowering.apply(x, List.of(PostOps.cast(ElementType.I64)))
             : x;
     List<BoundPostOp<StepOperand>> division =
         List.of(
             PostOps.dividing(wide.type(), floats ? count : Math.max(1, count), x.rank()),
             PostOps.cast(x.type()));
-    return chains.apply(
-        accumulate(Reduce.REDUCE_SUM, wide, shape), PostOpLowering.joined(division, links));
+    return postOpLowering.apply(
+        accumulate(Reduce.REDUCE_SUM, wide, shape), PostOpLowering.joined(division, postOps));
   }
 
   /** Returns oneDNN's way to sum or average axes of a dense {@code x} that lie side by side. */

@@ -1,5 +1,4 @@
 package dev.ingot.runtime.lowering;
-import dev.ingot.runtime.schedule.PlanRemark.Topic;
 
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Resize;
@@ -19,6 +18,7 @@ import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.StepOperand;
@@ -35,24 +35,24 @@ import java.util.stream.Stream;
 /** Lowers resizes: to oneDNN where it would compute the same, and else one axis at a time. */
 final class Resizes {
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final Optional<Processor> processor;
 
-  Resizes(StepEmitter emitter, PostOpLowering chains, Optional<Processor> processor) {
+  Resizes(StepEmitter emitter, PostOpLowering postOpLowering, Optional<Processor> processor) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
     this.processor = processor;
   }
 
   StepOperand lower(
-      StepOperand x, OpCall resize, Dims shape, List<BoundPostOp<StepOperand>> links) {
+      StepOperand x, OpCall resize, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
     List<ResizedAxis> axes =
         IntStream.range(0, x.rank())
             .mapToObj(axis -> new ResizedAxis(resize, axis, x.shape(), shape))
             .toList();
     Optional<Head> head = resamplingHead(x, axes, resize.get(Resize.MODE), shape);
     if (head.isPresent()) {
-      return chains.run(head.get(), links);
+      return postOpLowering.run(head.get(), postOps);
     }
     StepOperand result = emitter.strided(x);
     // Inner axes go first, while an enlarged tensor is still small, as their runs are the shortest.
@@ -75,7 +75,7 @@ final class Resizes {
             result.sliced(axis, position, 1));
       }
     }
-    return chains.apply(result, links);
+    return postOpLowering.apply(result, postOps);
   }
 
   /**
@@ -122,7 +122,7 @@ final class Resizes {
                       1);
               return new Head(computation, Map.of(Role.SOURCE, source), target);
             })
-        .filter(chains::isFast)
+        .filter(postOpLowering::isFast)
         .findFirst();
   }
 
@@ -144,7 +144,9 @@ final class Resizes {
       StepOperand from = emitter.reshaped(emitter.dense(x).transposed(format.order()), merged);
       StepOperand to =
           emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
-emitter.journal().remark(Topic.ALGORITHM, "blends along axis %s alone, as a resize is separable", axis);
+      emitter
+          .journal()
+          .remark(Topic.ALGORITHM, "blends along axis %s alone, as a resize is separable", axis);
       emitter.run("resize", new Blending(processor.get(), from, taps, to));
     } else {
       if (processor.isPresent()) {

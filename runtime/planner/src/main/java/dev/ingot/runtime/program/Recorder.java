@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  * <pre>{@code
  * Value x = k.input(0);
  * Value w = k.weight("w", F32, 64, 10, 64);
- * k.output(k.call(Product.LINEAR, x, w).then(Unary.RELU).as("y", F32, x.size(0), 10));
+ * k.output(k.call(Matmul.LINEAR, x, w).then(Unary.RELU).as("y", F32, x.size(0), 10));
  * }</pre>
  */
 @UsedByGeneratedCode

@@ -1,11 +1,11 @@
 package dev.ingot.runtime.schedule;
-import org.jspecify.annotations.Nullable;
-import dev.ingot.runtime.layout.Layout;
 
+import dev.ingot.runtime.layout.Layout;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Why a step exists.
@@ -16,14 +16,19 @@ import java.util.Set;
  * @param written the result in the program's axes, if the step has it merged or reordered
  */
 public record Provenance(
-    String name, String label, List<String> nodes, List<PlanRemark> remarks, @Nullable Layout written) {
+    String name,
+    String label,
+    List<String> nodes,
+    List<PlanRemark> remarks,
+    @Nullable Layout written) {
   public static Provenance of(String name, String label) {
     return new Provenance(name, label, List.of(), List.of(), null);
   }
 
   /** Returns the provenance of a step that stands for this one and then {@code next}. */
   public Provenance followedBy(Provenance next) {
-    return new Provenance(next.name, next.label, nodes, remarks, next.written).with(next.nodes, next.remarks);
+    return new Provenance(next.name, next.label, nodes, remarks, next.written)
+        .with(next.nodes, next.remarks);
   }
 
   /** Returns this with its name before each decision, for a step that stands for several. */

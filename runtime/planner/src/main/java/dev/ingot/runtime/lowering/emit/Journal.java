@@ -150,7 +150,7 @@ public final class Journal {
    * Notes that a post-op begins a step on {@code running}, and says why if the step that wrote that
    * has not.
    */
-  public void continueChain(StepOperand running, String postOp) {
+  public void continuePostOps(StepOperand running, String postOp) {
     int writer = writers.getOrDefault(running.storage(), -1);
     if (writer < firstStep) {
       return;

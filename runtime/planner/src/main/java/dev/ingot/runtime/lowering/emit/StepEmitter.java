@@ -161,7 +161,8 @@ public final class StepEmitter {
       JitWork work =
           new ElementwiseWork(
               machine.jit().get(), from.transposed(order), Output.storing(to.transposed(order)));
-      journal.addCopy(new Step.Generated(journal.provenance().writing(to.layout()), "copy", work), why, null);
+      journal.addCopy(
+          new Step.Generated(journal.provenance().writing(to.layout()), "copy", work), why, null);
       return;
     }
     StepOperand source =
@@ -176,8 +177,7 @@ public final class StepEmitter {
 
   /** Returns {@code operand} in {@code format}, as it is or as a copy. */
   public StepOperand arranged(StepOperand operand, MemoryFormat format) {
-    return arranged(
-        operand, format, Reason.of("`%s` reads it %s", journal.name(), format));
+    return arranged(operand, format, Reason.of("`%s` reads it %s", journal.name(), format));
   }
 
   /** As the other method, where {@code need} says what a copy would be for. */

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What follows the sums of an integer product, in the form in which oneDNN runs it fastest: a scale
+ * What follows the sums of an integer matmul, in the form in which oneDNN runs it fastest: a scale
  * and a bias for each channel, and then as few post-ops as can be. Constant factors move toward the
  * front, so the usual layer, which scales, adds a residual, rectifies and quantises, is left with
  * the residual alone.
@@ -27,7 +27,7 @@ public final class IntegerEpilogue {
   private final Dims channels;
   private @Nullable StepOperand scale;
   private @Nullable StepOperand bias;
-  private final List<BoundPostOp<StepOperand>> links = new ArrayList<>();
+  private final List<BoundPostOp<StepOperand>> postOps = new ArrayList<>();
 
   /** The post-op that adds a tensor of bytes, which count {@link #residualScale} times. */
   private @Nullable BoundPostOp<StepOperand> residual;
@@ -41,27 +41,27 @@ public final class IntegerEpilogue {
    */
   IntegerEpilogue(
       StepEmitter emitter,
-      PostOpLowering chains,
+      PostOpLowering postOpLowering,
       Dims channels,
       List<BoundPostOp<StepOperand>> given) {
     this.emitter = emitter;
     this.channels = channels;
     ElementType running = ElementType.F32;
-    for (BoundPostOp<StepOperand> link : given) {
-      boolean widens = link.casts(ElementType.F32);
+    for (BoundPostOp<StepOperand> postOp : given) {
+      boolean widens = postOp.casts(ElementType.F32);
       if (widens && last().filter(PostOps::saturates).isPresent()) {
         float lowest = running == ElementType.U8 ? 0 : Byte.MIN_VALUE;
-        links.set(links.size() - 1, PostOps.clip(lowest, lowest + 255));
+        postOps.set(postOps.size() - 1, PostOps.clip(lowest, lowest + 255));
       } else if (running != ElementType.F32) {
-        links.add(link);
-      } else if (link.op() instanceof Binary function) {
-        combine(function, link, chains);
-      } else if (link.op() == Lowered.AFFINE) {
-        affine(link.get(Lowered.SCALE), link.get(Lowered.SHIFT));
+        postOps.add(postOp);
+      } else if (postOp.op() instanceof Binary function) {
+        combine(function, postOp, postOpLowering);
+      } else if (postOp.op() == Lowered.AFFINE) {
+        affine(postOp.get(Lowered.SCALE), postOp.get(Lowered.SHIFT));
       } else {
-        links.add(link);
+        postOps.add(postOp);
       }
-      running = PostOps.resultType(link, running);
+      running = PostOps.resultType(postOp, running);
     }
   }
 
@@ -69,36 +69,36 @@ public final class IntegerEpilogue {
    * Returns the same as plain post-ops, for a JIT kernel that converts its sums itself.
    *
    * @param axis that of the channels in {@code shape}, the result's
-   * @param links which begin with the conversion
+   * @param postOps which begin with the conversion
    */
   public static List<BoundPostOp<StepOperand>> onFloats(
       StepEmitter emitter,
-      PostOpLowering chains,
+      PostOpLowering postOpLowering,
       Dims shape,
       int axis,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     Dims channels = Dims.filled(shape.rank(), 1).with(axis, shape.get(axis));
     IntegerEpilogue epilogue =
-        new IntegerEpilogue(emitter, chains, channels, links.subList(1, links.size()));
+        new IntegerEpilogue(emitter, postOpLowering, channels, postOps.subList(1, postOps.size()));
     BoundPostOp<StepOperand> residual = epilogue.residual;
     epilogue.unscaleResidual();
-    List<BoundPostOp<StepOperand>> spelled = epilogue.spelled();
+    List<BoundPostOp<StepOperand>> explicit = epilogue.explicit();
     // A kernel broadcasts only floats.
-    spelled.replaceAll(
-        link ->
-            link.equals(residual) && link.other().size(axis) < shape.get(axis)
-                ? chains.widened(link)
-                : link);
-    return spelled;
+    explicit.replaceAll(
+        postOp ->
+            postOp.equals(residual) && postOp.other().size(axis) < shape.get(axis)
+                ? postOpLowering.widened(postOp)
+                : postOp);
+    return explicit;
   }
 
-  /** Returns the scale and the bias as post-ops, and then the {@link #links}. */
-  List<BoundPostOp<StepOperand>> spelled() {
-    List<BoundPostOp<StepOperand>> spelled = new ArrayList<>();
-    scale().ifPresent(factor -> spelled.add(BoundPostOp.binary(Binary.MUL, factor)));
-    bias().ifPresent(addend -> spelled.add(BoundPostOp.binary(Binary.ADD, addend)));
-    spelled.addAll(links);
-    return spelled;
+  /** Returns the scale and the bias as post-ops, and then the {@link #postOps}. */
+  List<BoundPostOp<StepOperand>> explicit() {
+    List<BoundPostOp<StepOperand>> explicit = new ArrayList<>();
+    scale().ifPresent(factor -> explicit.add(BoundPostOp.binary(Binary.MUL, factor)));
+    bias().ifPresent(addend -> explicit.add(BoundPostOp.binary(Binary.ADD, addend)));
+    explicit.addAll(postOps);
+    return explicit;
   }
 
   public Optional<StepOperand> scale() {
@@ -110,8 +110,8 @@ public final class IntegerEpilogue {
   }
 
   /** Returns the post-ops after the bias. The one that is the residual counts its scale times. */
-  List<BoundPostOp<StepOperand>> links() {
-    return List.copyOf(links);
+  List<BoundPostOp<StepOperand>> postOps() {
+    return List.copyOf(postOps);
   }
 
   Optional<BoundPostOp<StepOperand>> residual() {
@@ -128,38 +128,41 @@ public final class IntegerEpilogue {
     if (bytes == null) {
       return;
     }
-    List<BoundPostOp<StepOperand>> tail = links.subList(links.indexOf(bytes), links.size());
+    List<BoundPostOp<StepOperand>> tail = postOps.subList(postOps.indexOf(bytes), postOps.size());
     List<BoundPostOp<StepOperand>> later = List.copyOf(tail.subList(1, tail.size()));
     tail.clear();
     residual = null;
     affine(1 / residualScale, 0);
-    links.add(bytes);
-    links.add(PostOps.times(residualScale));
-    links.addAll(later);
+    postOps.add(bytes);
+    postOps.add(PostOps.times(residualScale));
+    postOps.addAll(later);
   }
 
-  private void combine(Binary function, BoundPostOp<StepOperand> link, PostOpLowering chains) {
-    StepOperand other = link.other();
-    Optional<Float> number = link.reversed() ? Optional.empty() : emitter.scalar(other);
-    boolean perChannel = links.isEmpty() && other.shape().equals(channels);
+  private void combine(
+      Binary function, BoundPostOp<StepOperand> postOp, PostOpLowering postOpLowering) {
+    StepOperand other = postOp.other();
+    Optional<Float> number = postOp.reversed() ? Optional.empty() : emitter.scalar(other);
+    boolean perChannel = postOps.isEmpty() && other.shape().equals(channels);
     if (number.isPresent() && function == Binary.SUB) {
       affine(1, -number.get());
     } else if (number.isPresent() && function == Binary.DIV && mayInvert(number.get())) {
       affine(1 / number.get(), 0);
     } else if (other.type() != ElementType.F32 && function == Binary.ADD) {
-      residual = link;
-      links.add(link);
+      residual = postOp;
+      postOps.add(postOp);
     } else if (other.type() != ElementType.F32) {
-      links.add(BoundPostOp.binary(function, chains.cast(other, ElementType.F32), link.reversed()));
+      postOps.add(
+          BoundPostOp.binary(
+              function, postOpLowering.cast(other, ElementType.F32), postOp.reversed()));
     } else if (function == Binary.MUL
-        && (perChannel || (links.isEmpty() && other.count() == 1))
+        && (perChannel || (postOps.isEmpty() && other.count() == 1))
         && scale == null
         && bias == null) {
       scale = other;
     } else if (function == Binary.ADD && perChannel && bias == null) {
       bias = other;
     } else {
-      links.add(link);
+      postOps.add(postOp);
     }
   }
 
@@ -182,7 +185,7 @@ public final class IntegerEpilogue {
     return Math.abs(value) == Math.scalb(1.0, Math.getExponent(value));
   }
 
-  /** Appends {@code factor * x + shift}, as early in the chain as it can go. */
+  /** Appends {@code factor * x + shift}, as early among the post-ops as it can go. */
   private void affine(float factor, float shift) {
     if (factor == 1 && shift == 0) {
       return;
@@ -195,7 +198,7 @@ public final class IntegerEpilogue {
         && last.op() == Lowered.AFFINE
         && PostOps.isNormal(last.get(Lowered.SCALE) * factor)
         && Float.isFinite(last.get(Lowered.SHIFT) * factor + shift)) {
-      links.remove(links.size() - 1);
+      postOps.remove(postOps.size() - 1);
       affine(last.get(Lowered.SCALE) * factor, last.get(Lowered.SHIFT) * factor + shift);
     } else if (last != null && last.equals(residual) && PostOps.isNormal(residualScale * factor)) {
       residualScale *= factor;
@@ -210,15 +213,15 @@ public final class IntegerEpilogue {
           factor,
           0);
     } else {
-      links.add(PostOps.affine(factor, shift == 0 ? -0f : shift));
+      postOps.add(PostOps.affine(factor, shift == 0 ? -0f : shift));
     }
   }
 
   /** Puts an affine function in the place of the last post-op, and {@code moved} after it. */
   private void goBefore(BoundPostOp<StepOperand> moved, float factor, float shift) {
-    links.remove(links.size() - 1);
+    postOps.remove(postOps.size() - 1);
     affine(factor, shift);
-    links.add(moved);
+    postOps.add(moved);
   }
 
   /**
@@ -255,7 +258,7 @@ public final class IntegerEpilogue {
   }
 
   private Optional<BoundPostOp<StepOperand>> last() {
-    return links.isEmpty() ? Optional.empty() : Optional.of(links.get(links.size() - 1));
+    return postOps.isEmpty() ? Optional.empty() : Optional.of(postOps.get(postOps.size() - 1));
   }
 
   /** Tells whether a positive factor may go before the function, if it scales its bounds too. */

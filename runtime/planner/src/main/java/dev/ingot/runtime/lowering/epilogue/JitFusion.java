@@ -31,11 +31,11 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Gives JIT kernels their chains and the memory for their results, and emits them. */
+/** Gives JIT kernels their epilogues and the memory for their results, and emits them. */
 public final class JitFusion {
   private static final Set<ElementType> CONVERTED =
       EnumSet.of(ElementType.I32, ElementType.I8, ElementType.U8, ElementType.BOOL);
-  private static final int MAX_TERMS = 64;
+  private static final int MAX_POST_OPS = 64;
 
   private final Processor processor;
   private final StepEmitter emitter;
@@ -59,39 +59,39 @@ public final class JitFusion {
     STRIDES,
     /** It stores bytes. */
     BYTES,
-    /** It overwrites an operand of its chain. */
+    /** It overwrites an operand of its post-ops. */
     IN_PLACE,
     /** It may join a depth-first group, which it could not if it overwrote an operand. */
     GROUPS
   }
 
-  /** The start of a chain as an output, in the program's axes, and the post-ops that are left. */
+  /** The first post-ops as an output, in the program's axes, and the post-ops that are left. */
   public record Fit(Output output, List<BoundPostOp<StepOperand>> rest) {}
 
   public Processor processor() {
     return processor;
   }
 
-  /** Tells whether one pass over {@code running} can at least begin with {@code link}. */
-  public boolean passes(StepOperand running, BoundPostOp<StepOperand> link) {
+  /** Tells whether one pass over {@code running} can at least begin with {@code postOp}. */
+  public boolean passes(StepOperand running, BoundPostOp<StepOperand> postOp) {
     if (!Addressing.reaches(running) || running.count() * Float.BYTES >= Addressing.MAX_BYTES) {
       return false;
     }
     return running.type() == ElementType.F32
-        ? PostOps.saturates(link) || term(link).isPresent()
-        : CONVERTED.contains(running.type()) && link.casts(ElementType.F32);
+        ? PostOps.saturates(postOp) || inEpilogue(postOp).isPresent()
+        : CONVERTED.contains(running.type()) && postOp.casts(ElementType.F32);
   }
 
   /** Tells why {@link #passes} is false. */
-  static Reason obstacleToPass(StepOperand running, BoundPostOp<StepOperand> link) {
+  static Reason obstacleToPass(StepOperand running, BoundPostOp<StepOperand> postOp) {
     return Addressing.reaches(running)
-            && Addressing.reaches(link.operands().toArray(new StepOperand[0]))
-        ? Reason.of("there is none for %s of %s", link.op().mnemonic(), running.type())
+            && Addressing.reaches(postOp.operands().toArray(new StepOperand[0]))
+        ? Reason.of("there is none for %s of %s", postOp.op().mnemonic(), running.type())
         : Reason.of(Addressing.OUT_OF_REACH);
   }
 
   /** Runs as many post-ops as can be in one pass, and returns the result with the others. */
-  Fit pass(StepOperand running, List<BoundPostOp<StepOperand>> links) {
+  Fit pass(StepOperand running, List<BoundPostOp<StepOperand>> postOps) {
     MemoryFormat format = running.layout().compacted().format();
     int axis = running.rank() == 0 ? 0 : format.innermost(running.shape());
     StepOperand source =
@@ -99,10 +99,12 @@ public final class JitFusion {
             ? running
             : emitter.arranged(running, format);
     List<BoundPostOp<StepOperand>> onFloats =
-        running.type() == ElementType.F32 ? links : links.subList(1, links.size());
+        running.type() == ElementType.F32 ? postOps : postOps.subList(1, postOps.size());
     Fit fit = fit(format, running.shape(), axis, onFloats, EnumSet.allOf(Ability.class), source);
     UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
-emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as no kernel before it takes these ops");
+    emitter
+        .journal()
+        .remark(Topic.ALGORITHM, "a pass of its own, as no kernel before it takes these ops");
     emitter.run(
         "pointwise",
         new ElementwiseWork(processor, inOrder.apply(source), fit.output().viewed(inOrder)));
@@ -110,7 +112,7 @@ emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as no kernel befor
   }
 
   /**
-   * Gives a kernel the longest start of {@code links} that JIT kernels compute.
+   * Gives a kernel the longest start of {@code postOps} that JIT kernels compute.
    *
    * @param axis along which the kernel holds vectors, the innermost of {@code format}
    * @param replaceable a source that the result may overwrite, if nothing else needs it
@@ -119,45 +121,46 @@ emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as no kernel befor
       MemoryFormat format,
       Dims shape,
       int axis,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       Set<Ability> abilities,
       @Nullable StepOperand replaceable) {
-    List<PostOp> terms = new ArrayList<>();
+    List<PostOp> fused = new ArrayList<>();
     List<StepOperand> operands = new ArrayList<>();
     ElementType type = ElementType.F32;
     int taken = 0;
     for (;
         type == ElementType.F32
-            && taken < Math.min(links.size(), MAX_TERMS)
+            && taken < Math.min(postOps.size(), MAX_POST_OPS)
             && operands.size() < Output.MAX_OPERANDS;
         taken++) {
-      BoundPostOp<StepOperand> link = links.get(taken);
-      if (link.casts(ElementType.F32)) {
+      BoundPostOp<StepOperand> postOp = postOps.get(taken);
+      if (postOp.casts(ElementType.F32)) {
         continue;
       }
-      Optional<PostOp> term = term(link);
-      boolean compares = PostOps.resultType(link, type) == ElementType.BOOL;
-      if (term.isEmpty() || (compares && !abilities.contains(Ability.BYTES))) {
+      Optional<PostOp> inEpilogue = inEpilogue(postOp);
+      boolean compares = PostOps.resultType(postOp, type) == ElementType.BOOL;
+      if (inEpilogue.isEmpty() || (compares && !abilities.contains(Ability.BYTES))) {
         break;
       }
       type = compares ? ElementType.BOOL : type;
-      terms.add(term.get());
-      if (term.get().op() instanceof Binary) {
-        operands.add(readable(link.other(), format, axis).expanded(shape));
+      fused.add(inEpilogue.get());
+      if (inEpilogue.get().op() instanceof Binary) {
+        operands.add(readable(postOp.other(), format, axis).expanded(shape));
       }
     }
     if (type == ElementType.F32
         && abilities.contains(Ability.BYTES)
-        && taken < links.size()
-        && PostOps.saturates(links.get(taken))) {
-      type = links.get(taken).get(Attributes.TYPE);
+        && taken < postOps.size()
+        && PostOps.saturates(postOps.get(taken))) {
+      type = postOps.get(taken).get(Attributes.TYPE);
       taken++;
     }
-    List<BoundPostOp<StepOperand>> rest = links.subList(taken, links.size());
+    List<BoundPostOp<StepOperand>> rest = postOps.subList(taken, postOps.size());
     Layout layout = format.of(type, shape);
     if (!rest.isEmpty()) {
       Reason why =
-          obstacle(rest.get(0), type, taken == MAX_TERMS || operands.size() == Output.MAX_OPERANDS);
+          obstacle(
+              rest.get(0), type, taken == MAX_POST_OPS || operands.size() == Output.MAX_OPERANDS);
       emitter
           .journal()
           .remark(
@@ -172,20 +175,20 @@ emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as no kernel befor
             : Optional.empty();
     StepOperand result =
         slice.isPresent() ? slice.get() : place(layout, replaceable, operands, abilities);
-    return new Fit(new Output(result, terms, operands), rest);
+    return new Fit(new Output(result, fused, operands), rest);
   }
 
-  /** Tells why an epilogue that has come to {@code type} ends before {@code link}. */
-  private Reason obstacle(BoundPostOp<StepOperand> link, ElementType type, boolean full) {
+  /** Tells why an epilogue that has come to {@code type} ends before {@code postOp}. */
+  private Reason obstacle(BoundPostOp<StepOperand> postOp, ElementType type, boolean full) {
     if (type != ElementType.F32) {
       return Reason.of("an epilogue ends once its value is %s", type);
     }
     if (full) {
       return Reason.of(
-          "an epilogue has at most %s post-ops and %s operands", MAX_TERMS, Output.MAX_OPERANDS);
+          "an epilogue has at most %s post-ops and %s operands", MAX_POST_OPS, Output.MAX_OPERANDS);
     }
     return Reason.of(
-        PostOps.saturates(link) || term(link).isPresent()
+        PostOps.saturates(postOp) || inEpilogue(postOp).isPresent()
             ? "this kernel stores only floats"
             : "no JIT epilogue computes it");
   }
@@ -227,7 +230,7 @@ emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as no kernel befor
             result,
             List.of(new PostOp(OpCall.of(Conversion.WHERE), 3, 0)),
             List.of(vectors.apply(ifTrue), vectors.apply(ifFalse)));
-emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as a selection is no post-op");
+    emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as a selection is no post-op");
     emitter.run(
         "pointwise",
         new ElementwiseWork(
@@ -242,19 +245,19 @@ emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as a selection is 
   }
 
   /** Returns the post-op as an epilogue computes it, if one can. */
-  private Optional<PostOp> term(BoundPostOp<StepOperand> link) {
-    if (link.op() instanceof Binary && !Addressing.reaches(link.other())) {
+  private Optional<PostOp> inEpilogue(BoundPostOp<StepOperand> postOp) {
+    if (postOp.op() instanceof Binary && !Addressing.reaches(postOp.other())) {
       return Optional.empty();
     }
-    if (link.op() == Binary.POW && !link.reversed()) {
+    if (postOp.op() == Binary.POW && !postOp.reversed()) {
       return emitter
-          .scalar(link.other())
+          .scalar(postOp.other())
           .filter(List.of(1f, 2f, 3f, 4f)::contains)
           .map(
               exponent ->
                   PostOp.unary(
                       OpCall.of(Lowered.POWER).with(Lowered.EXPONENT, exponent.intValue())));
     }
-    return Epilogue.computes(link.call()) ? Optional.of(link.postOp()) : Optional.empty();
+    return Epilogue.computes(postOp.call()) ? Optional.of(postOp.postOp()) : Optional.empty();
   }
 }

@@ -27,29 +27,31 @@ final class OneDnnPostOps {
   private OneDnnPostOps() {}
 
   /** Emits a post-op that needs no operand at run time. */
-  static Optional<Fused> eltwise(BoundPostOp<StepOperand> link, StepEmitter emitter) {
-    if (link.op() == Lowered.AFFINE) {
-      return of(Algorithm.LINEAR, link.get(Lowered.SCALE), link.get(Lowered.SHIFT));
+  static Optional<Fused> eltwise(BoundPostOp<StepOperand> postOp, StepEmitter emitter) {
+    if (postOp.op() == Lowered.AFFINE) {
+      return of(Algorithm.LINEAR, postOp.get(Lowered.SCALE), postOp.get(Lowered.SHIFT));
     }
-    if (link.op() == Unary.GELU && emitter.oneDnn().hasAvx512()) {
+    if (postOp.op() == Unary.GELU && emitter.oneDnn().hasAvx512()) {
       // That code doubles its argument before it halves it, and makes NaN of infinity.
       return Optional.empty();
     }
-    if (link.op() instanceof Unary function) {
+    if (postOp.op() instanceof Unary function) {
       return eltwise(
-          function, function.parameter(link.call(), 0), function.parameter(link.call(), 1));
+          function, function.parameter(postOp.call(), 0), function.parameter(postOp.call(), 1));
     }
-    if (!(link.op() instanceof Binary function) || link.reversed() != (function == Binary.DIV)) {
+    if (!(postOp.op() instanceof Binary function)
+        || postOp.reversed() != (function == Binary.DIV)) {
       return Optional.empty();
     }
     return switch (function) {
-      case DIV -> emitter.scalar(link.other()).flatMap(dividend -> of(Algorithm.POW, dividend, -1));
+      case DIV ->
+          emitter.scalar(postOp.other()).flatMap(dividend -> of(Algorithm.POW, dividend, -1));
       case POW ->
           emitter
-              .scalar(link.other())
+              .scalar(postOp.other())
               .filter(CHEAP_EXPONENTS::contains)
               .flatMap(exponent -> of(Algorithm.POW, 1, exponent));
-      case PRELU -> emitter.scalar(link.other()).flatMap(OneDnnPostOps::leaky);
+      case PRELU -> emitter.scalar(postOp.other()).flatMap(OneDnnPostOps::leaky);
       default -> Optional.empty();
     };
   }
@@ -82,28 +84,32 @@ final class OneDnnPostOps {
    * Emits a post-op whose result is about to be quantised. Bytes have no NaN, so oneDNN's own
    * rectifiers will do, which are faster.
    */
-  static Optional<Fused> beforeBytes(BoundPostOp<StepOperand> link, StepEmitter emitter) {
-    if (!(link.op() instanceof Unary function)) {
-      return eltwise(link, emitter);
+  static Optional<Fused> beforeBytes(BoundPostOp<StepOperand> postOp, StepEmitter emitter) {
+    if (!(postOp.op() instanceof Unary function)) {
+      return eltwise(postOp, emitter);
     }
     return switch (function) {
       case RELU -> of(Algorithm.RELU, 0, 0);
       case HARDSIGMOID ->
           of(
               Algorithm.HARDSIGMOID,
-              function.parameter(link.call(), 0),
-              function.parameter(link.call(), 1));
+              function.parameter(postOp.call(), 0),
+              function.parameter(postOp.call(), 1));
       case CLIP ->
-          of(Algorithm.CLIP, function.parameter(link.call(), 0), function.parameter(link.call(), 1))
+          of(
+                  Algorithm.CLIP,
+                  function.parameter(postOp.call(), 0),
+                  function.parameter(postOp.call(), 1))
               .filter(
-                  clip -> function.parameter(link.call(), 0) <= function.parameter(link.call(), 1));
-      default -> eltwise(link, emitter);
+                  clip ->
+                      function.parameter(postOp.call(), 0) <= function.parameter(postOp.call(), 1));
+      default -> eltwise(postOp, emitter);
     };
   }
 
   /** Emits a post-op after a sum of 8-bit or bf16 products, which gives up the top of the range. */
-  static Optional<Fused> inReducedPrecision(BoundPostOp<StepOperand> link) {
-    return link.op() == Unary.GELU ? of(Algorithm.GELU_ERF, 0, 0) : Optional.empty();
+  static Optional<Fused> inReducedPrecision(BoundPostOp<StepOperand> postOp) {
+    return postOp.op() == Unary.GELU ? of(Algorithm.GELU_ERF, 0, 0) : Optional.empty();
   }
 
   /** Emits a function of two operands. oneDNN's maximum and minimum lose NaN, so they are out. */

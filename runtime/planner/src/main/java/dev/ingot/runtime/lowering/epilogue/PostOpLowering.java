@@ -66,25 +66,25 @@ public final class PostOpLowering {
     return emitter.ask(head.bareRequest()).map(Offer::grade).orElse(Offer.Grade.REFERENCE);
   }
 
-  /** Runs a primitive, however slow, and then {@code links}. */
-  public StepOperand run(Head head, List<BoundPostOp<StepOperand>> links) {
-    if (ScaledSums.suit(head, links)) {
-      return new ScaledSums(emitter, this, primitiveFusion).run(head, links);
+  /** Runs a primitive, however slow, and then {@code postOps}. */
+  public StepOperand run(Head head, List<BoundPostOp<StepOperand>> postOps) {
+    if (ScaledSums.suit(head, postOps)) {
+      return new ScaledSums(emitter, this, primitiveFusion).run(head, postOps);
     }
     PrimitiveFusion.Choice choice =
         primitiveFusion
-            .choose(head, links)
+            .choose(head, postOps)
             .orElseThrow(() -> emitter.unsupported(head.bareRequest()));
-    Progress progress = emit(choice, links);
+    Progress progress = emit(choice, postOps);
     return apply(progress.running(), progress.rest());
   }
 
-  public StepOperand apply(StepOperand start, List<BoundPostOp<StepOperand>> links) {
+  public StepOperand apply(StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
     List<BoundPostOp<StepOperand>> typed = new ArrayList<>();
     ElementType running = start.type();
-    for (BoundPostOp<StepOperand> link : links) {
-      typed.add(running == ElementType.F32 ? widened(link) : link);
-      running = PostOps.resultType(link, running);
+    for (BoundPostOp<StepOperand> postOp : postOps) {
+      typed.add(running == ElementType.F32 ? widened(postOp) : postOp);
+      running = PostOps.resultType(postOp, running);
     }
     Progress progress = new Progress(start, typed);
     while (!progress.rest().isEmpty()) {
@@ -95,10 +95,10 @@ public final class PostOpLowering {
   }
 
   /** Converts the bytes of a residual to floats. Only an int8 kernel adds them as they are. */
-  BoundPostOp<StepOperand> widened(BoundPostOp<StepOperand> link) {
-    return link.op() instanceof Binary && link.other().type().bytes() == 1
-        ? link.map(bytes -> cast(bytes, ElementType.F32))
-        : link;
+  BoundPostOp<StepOperand> widened(BoundPostOp<StepOperand> postOp) {
+    return postOp.op() instanceof Binary && postOp.other().type().bytes() == 1
+        ? postOp.map(bytes -> cast(bytes, ElementType.F32))
+        : postOp;
   }
 
   /** Converts an operand, before the call if it is a constant of one element. */
@@ -121,15 +121,15 @@ public final class PostOpLowering {
                 emitter.reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count()))));
   }
 
-  private Progress advance(StepOperand running, List<BoundPostOp<StepOperand>> links) {
-    BoundPostOp<StepOperand> first = links.get(0);
+  private Progress advance(StepOperand running, List<BoundPostOp<StepOperand>> postOps) {
+    BoundPostOp<StepOperand> first = postOps.get(0);
     if (first.casts(running.type())) {
-      return new Progress(running, after(links, 1));
+      return new Progress(running, after(postOps, 1));
     }
     Journal journal = emitter.journal();
-    journal.continueChain(running, first.op().mnemonic());
+    journal.continuePostOps(running, first.op().mnemonic());
     if (jitFusion.isPresent() && jitFusion.get().passes(running, first)) {
-      JitFusion.Fit fit = jitFusion.get().pass(running, links);
+      JitFusion.Fit fit = jitFusion.get().pass(running, postOps);
       return new Progress(fit.output().result(), fit.rest());
     }
     if (first.op() instanceof Composite composite) {
@@ -138,45 +138,49 @@ public final class PostOpLowering {
           "%s runs as the ops of its formula, as no JIT kernel computes it here",
           composite.mnemonic());
       lifetimes.readAgain(running);
-      PostOpSequence chain = new PostOpSequence(emitter, this, running.rank(), false);
-      StepOperand start = chain.expand(composite.formula(first.call()), running);
-      return new Progress(start, joined(chain.links(), after(links, 1)));
+      PostOpSequence sequence = new PostOpSequence(emitter, this, running.rank(), false);
+      StepOperand start = sequence.expand(composite.formula(first.call()), running);
+      return new Progress(start, joined(sequence.postOps(), after(postOps, 1)));
     }
     if (jitFusion.isPresent()) {
       journal.decline(JitFusion.obstacleToPass(running, first));
     }
-    return (isNative(first, running.type()) ? natively(running, links) : Optional.<Progress>empty())
-        .orElseGet(() -> inJava(running, links));
+    return (isNative(first, running.type())
+            ? natively(running, postOps)
+            : Optional.<Progress>empty())
+        .orElseGet(() -> inJava(running, postOps));
   }
 
-  private boolean isNative(BoundPostOp<StepOperand> link, ElementType type) {
+  private boolean isNative(BoundPostOp<StepOperand> postOp, ElementType type) {
     if (type != ElementType.F32) {
-      return type.isInteger() && type.bytes() <= Integer.BYTES && link.casts(ElementType.F32);
+      return type.isInteger() && type.bytes() <= Integer.BYTES && postOp.casts(ElementType.F32);
     }
-    return PostOps.saturates(link)
-        || link.op() instanceof Composite
-        || (link.op() instanceof Binary function && OneDnnPostOps.arithmetic(function).isPresent())
-        || OneDnnPostOps.eltwise(link, emitter).isPresent();
+    return PostOps.saturates(postOp)
+        || postOp.op() instanceof Composite
+        || (postOp.op() instanceof Binary function
+            && OneDnnPostOps.arithmetic(function).isPresent())
+        || OneDnnPostOps.eltwise(postOp, emitter).isPresent();
   }
 
-  private Optional<Progress> natively(StepOperand start, List<BoundPostOp<StepOperand>> links) {
+  private Optional<Progress> natively(StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
     List<BoundPostOp<StepOperand>> reach =
-        links.subList(0, Math.min(links.size(), Fused.LIMIT + 2));
+        postOps.subList(0, Math.min(postOps.size(), Fused.LIMIT + 2));
     // Only floats are ever blocked.
     StepOperand running =
         emitter.dense(reach.stream().anyMatch(PostOps::saturates) ? emitter.strided(start) : start);
-    BoundPostOp<StepOperand> first = links.get(0);
+    BoundPostOp<StepOperand> first = postOps.get(0);
     Layout layout = running.layout().at(0);
     Target flat = Broadcast.of(layout, layout.shape()).orElseThrow().target();
     Map<Role, Argument> source = Map.of(Role.SOURCE, Argument.as(running, flat.described()));
     if (first.op() == Conversion.CAST || PostOps.saturates(first)) {
       Target converted =
           Target.opaque(layout.with(PostOps.resultType(first, running.type())), flat.described());
-      return alone(new Head(new PrimitiveOp.Reorder(), source, converted), links);
+      return alone(new Head(new PrimitiveOp.Reorder(), source, converted), postOps);
     }
     Optional<Fused> eltwise = OneDnnPostOps.eltwise(first, emitter);
     if (eltwise.isPresent()) {
-      // oneDNN's eltwise primitive takes no post-ops, so a product with 1 carries a longer chain.
+      // oneDNN's eltwise primitive takes no post-ops, so a product with 1 carries longer runs of
+      // them.
       StepOperand one =
           StepOperand.scalar(ElementType.F32, 1).expanded(Dims.filled(layout.rank(), 1));
       Optional<Head> single =
@@ -185,13 +189,13 @@ public final class PostOpLowering {
               : Optional.empty();
       int fewest = single.isPresent() ? 2 : 1;
       Optional<PrimitiveFusion.Choice> carried =
-          links.size() >= fewest
+          postOps.size() >= fewest
               ? arithmetic(Algorithm.MUL, running, one, reach)
               : Optional.empty();
       return carried
           .filter(choice -> choice.prefix().length() >= fewest)
-          .map(choice -> emit(choice, links))
-          .or(() -> single.flatMap(head -> alone(head, links)));
+          .map(choice -> emit(choice, postOps))
+          .or(() -> single.flatMap(head -> alone(head, postOps)));
     }
 
     StepOperand left =
@@ -204,28 +208,28 @@ public final class PostOpLowering {
             left,
             right,
             after(reach, 1))
-        .map(choice -> emit(choice, after(links, 1)));
+        .map(choice -> emit(choice, after(postOps, 1)));
   }
 
   /** Runs the first post-op as {@code head}. */
-  private Optional<Progress> alone(Head head, List<BoundPostOp<StepOperand>> links) {
+  private Optional<Progress> alone(Head head, List<BoundPostOp<StepOperand>> postOps) {
     return primitiveFusion
         .choose(head, List.of())
         .filter(choice -> choice.offer().isSpecialised())
-        .map(choice -> emit(choice, after(links, 1)));
+        .map(choice -> emit(choice, after(postOps, 1)));
   }
 
   private Optional<PrimitiveFusion.Choice> arithmetic(
       Algorithm algorithm,
       StepOperand left,
       StepOperand right,
-      List<BoundPostOp<StepOperand>> links) {
+      List<BoundPostOp<StepOperand>> postOps) {
     Layout layout = left.layout().at(0);
     // The first operand that broadcasts decides the axes, so that as many post-ops as can be fuse.
     Dims deciding =
         Stream.concat(
                 Stream.of(right),
-                links.stream().filter(PostOps::isBinary).map(link -> link.other()))
+                postOps.stream().filter(PostOps::isBinary).map(postOp -> postOp.other()))
             .filter(operand -> operand.count() > 1 && operand.count() < layout.count())
             .map(StepOperand::shape)
             .findFirst()
@@ -244,50 +248,50 @@ public final class PostOpLowering {
               Map<Role, Argument> arguments =
                   Map.of(Role.SOURCE, Argument.as(left, target.described()), Role.OTHER, other);
               return primitiveFusion.choose(
-                  new Head(new PrimitiveOp.Arithmetic(algorithm), arguments, target), links);
+                  new Head(new PrimitiveOp.Arithmetic(algorithm), arguments, target), postOps);
             })
         .filter(choice -> choice.offer().isSpecialised());
   }
 
   /** Runs the first post-op in Java, together with those after it that oneDNN lacks. */
-  private Progress inJava(StepOperand start, List<BoundPostOp<StepOperand>> links) {
+  private Progress inJava(StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand running = emitter.strided(start);
     List<StepOperand> operands = new ArrayList<>(List.of(running));
     List<PostOp> functions = new ArrayList<>();
     ElementType type = running.type();
     do {
-      BoundPostOp<StepOperand> link = links.get(functions.size());
-      functions.add(link.postOp());
-      operands.addAll(link.operands());
-      type = PostOps.resultType(link, type);
-    } while (functions.size() < links.size() && !isNative(links.get(functions.size()), type));
+      BoundPostOp<StepOperand> postOp = postOps.get(functions.size());
+      functions.add(postOp.postOp());
+      operands.addAll(postOp.operands());
+      type = PostOps.resultType(postOp, type);
+    } while (functions.size() < postOps.size() && !isNative(postOps.get(functions.size()), type));
     emitter
         .journal()
         .remark(
             Topic.ALGORITHM,
             "oneDNN has no fast and exact code for %s of %s",
-            links.get(0).op().mnemonic(),
+            postOps.get(0).op().mnemonic(),
             running.type());
-    if (functions.size() < links.size()) {
+    if (functions.size() < postOps.size()) {
       emitter
           .journal()
           .remark(
               Topic.POST_OPS,
               "leaves %s to a further step, which has faster code for it",
-              links.get(functions.size()).op().mnemonic());
+              postOps.get(functions.size()).op().mnemonic());
     }
     Layout layout = running.layout().format().of(type, running.shape());
     return new Progress(
         emitter.compute("pointwise", new PointwiseLoop(functions), layout, operands),
-        after(links, functions.size()));
+        after(postOps, functions.size()));
   }
 
-  private Progress emit(PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> links) {
-    return new Progress(primitiveFusion.emit(choice), after(links, choice.prefix().length()));
+  private Progress emit(PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> postOps) {
+    return new Progress(primitiveFusion.emit(choice), after(postOps, choice.prefix().length()));
   }
 
   private static List<BoundPostOp<StepOperand>> after(
-      List<BoundPostOp<StepOperand>> links, int count) {
-    return links.subList(count, links.size());
+      List<BoundPostOp<StepOperand>> postOps, int count) {
+    return postOps.subList(count, postOps.size());
   }
 }

@@ -20,7 +20,7 @@ import java.util.Optional;
 /** Rewrites a kernel's post-ops into lowered pointwise ones, followed by one transposition. */
 public final class PostOpSequence {
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final int rank;
 
   /**
@@ -29,19 +29,20 @@ public final class PostOpSequence {
    */
   private final boolean inexact;
 
-  private final List<BoundPostOp<StepOperand>> links = new ArrayList<>();
+  private final List<BoundPostOp<StepOperand>> postOps = new ArrayList<>();
   private Permutation order;
 
-  public PostOpSequence(StepEmitter emitter, PostOpLowering chains, int rank, boolean inexact) {
+  public PostOpSequence(
+      StepEmitter emitter, PostOpLowering postOpLowering, int rank, boolean inexact) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
     this.rank = rank;
     this.inexact = inexact;
     this.order = Permutation.identity(rank);
   }
 
-  public List<BoundPostOp<StepOperand>> links() {
-    return List.copyOf(links);
+  public List<BoundPostOp<StepOperand>> postOps() {
+    return List.copyOf(postOps);
   }
 
   /** Returns the transposition that follows the post-ops. */
@@ -56,9 +57,9 @@ public final class PostOpSequence {
     } else if (op == Unary.CLIP) {
       // If the bounds cross, the upper one wins.
       float max = Unary.CLIP.parameter(postOp.call(), 1);
-      links.add(PostOps.clip(Math.min(Unary.CLIP.parameter(postOp.call(), 0), max), max));
+      postOps.add(PostOps.clip(Math.min(Unary.CLIP.parameter(postOp.call(), 0), max), max));
     } else if (op instanceof Elementwise || op == Conversion.CAST) {
-      links.add(postOp);
+      postOps.add(postOp);
     } else if (op == Conversion.QUANTIZE) {
       quantize(postOp.operands().get(0), postOp.operands().get(1));
     } else {
@@ -93,30 +94,30 @@ public final class PostOpSequence {
     if (formula.outermost().isEmpty()) {
       return formula.literal().map(number -> StepOperand.scalar(ElementType.F32, number)).orElse(x);
     }
-    PostOpSequence side = new PostOpSequence(emitter, chains, rank, false);
+    PostOpSequence side = new PostOpSequence(emitter, postOpLowering, rank, false);
     StepOperand start = side.expand(formula, x);
-    return chains.apply(start, side.links());
+    return postOpLowering.apply(start, side.postOps());
   }
 
   private void quantize(StepOperand scale, StepOperand zeroPoint) {
     // A product with the inverse would round some ties the other way.
-    links.add(BoundPostOp.binary(Binary.DIV, aligned(scale)));
-    links.add(PostOps.unary(OpCall.of(Unary.ROUND)));
-    combine(Binary.ADD, chains.cast(zeroPoint, ElementType.F32), false);
-    links.add(PostOps.saturate(zeroPoint.type()));
+    postOps.add(BoundPostOp.binary(Binary.DIV, aligned(scale)));
+    postOps.add(PostOps.unary(OpCall.of(Unary.ROUND)));
+    combine(Binary.ADD, postOpLowering.cast(zeroPoint, ElementType.F32), false);
+    postOps.add(PostOps.saturate(zeroPoint.type()));
   }
 
   public void dequantize(StepOperand scale, StepOperand zeroPoint) {
     if (zeroPoint.type() != ElementType.I32) {
-      links.add(PostOps.cast(ElementType.F32));
-      combine(Binary.SUB, chains.cast(zeroPoint, ElementType.F32), false);
+      postOps.add(PostOps.cast(ElementType.F32));
+      combine(Binary.SUB, postOpLowering.cast(zeroPoint, ElementType.F32), false);
     } else {
       // Neither a float nor an i32 holds every difference of two i32.
       if (!emitter.scalar(zeroPoint).equals(Optional.of(0f))) {
-        links.add(PostOps.cast(ElementType.I64));
-        combine(Binary.SUB, chains.cast(zeroPoint, ElementType.I64), false);
+        postOps.add(PostOps.cast(ElementType.I64));
+        combine(Binary.SUB, postOpLowering.cast(zeroPoint, ElementType.I64), false);
       }
-      links.add(PostOps.cast(ElementType.F32));
+      postOps.add(PostOps.cast(ElementType.F32));
     }
     combine(Binary.MUL, scale, false);
   }
@@ -135,7 +136,7 @@ public final class PostOpSequence {
             ? emitter.scalar(other).flatMap(constant -> asAffine(function, constant))
             : Optional.empty();
     affine.ifPresentOrElse(
-        this::affine, () -> links.add(BoundPostOp.binary(function, other, swapped)));
+        this::affine, () -> postOps.add(BoundPostOp.binary(function, other, swapped)));
   }
 
   private static Optional<BoundPostOp<StepOperand>> asAffine(Binary function, float constant) {
@@ -156,18 +157,18 @@ public final class PostOpSequence {
   private void affine(BoundPostOp<StepOperand> next) {
     float scale = next.get(Lowered.SCALE);
     float shift = next.get(Lowered.SHIFT);
-    if (inexact && !links.isEmpty() && links.get(links.size() - 1).op() == Lowered.AFFINE) {
-      BoundPostOp<StepOperand> last = links.get(links.size() - 1);
+    if (inexact && !postOps.isEmpty() && postOps.get(postOps.size() - 1).op() == Lowered.AFFINE) {
+      BoundPostOp<StepOperand> last = postOps.get(postOps.size() - 1);
       float mergedScale = last.get(Lowered.SCALE) * scale;
       float mergedShift = last.get(Lowered.SHIFT) * scale + shift;
       if (PostOps.isNormal(mergedScale) && Float.isFinite(mergedShift)) {
-        links.remove(links.size() - 1);
+        postOps.remove(postOps.size() - 1);
         scale = mergedScale;
         shift = mergedShift;
       }
     }
     if (scale != 1 || shift != 0) {
-      links.add(PostOps.affine(scale, shift));
+      postOps.add(PostOps.affine(scale, shift));
     }
   }
 

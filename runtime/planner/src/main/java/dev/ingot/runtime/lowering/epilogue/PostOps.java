@@ -13,8 +13,8 @@ import dev.ingot.tensor.ElementType;
 import java.util.List;
 
 /**
- * Makes lowered post-ops. Transpositions have been moved to the end of their chain, so an operand
- * has the axes of the kernel's own result, with size 1 where it broadcasts.
+ * Makes lowered post-ops. Transpositions have been moved to the end of their sequence, so an
+ * operand has the axes of the kernel's own result, with size 1 where it broadcasts.
  */
 public final class PostOps {
   private PostOps() {}

@@ -24,14 +24,14 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a primitive as many of a chain's post-ops as it runs at full speed, and emits it. */
+/** Gives a primitive as many of the post-ops as it runs at full speed, and emits it. */
 public final class PrimitiveFusion {
   private final StepEmitter emitter;
   private final Lifetimes lifetimes;
   private final InPlaceWrites inPlace;
   private final boolean bf16;
 
-  /** Takes whether convolutions and products will multiply in bf16. */
+  /** Takes whether convolutions and matmuls will multiply in bf16. */
   public PrimitiveFusion(StepEmitter emitter, Lifetimes lifetimes, boolean bf16) {
     this.bf16 = bf16;
     this.emitter = emitter;
@@ -40,7 +40,7 @@ public final class PrimitiveFusion {
   }
 
   /**
-   * A primitive with the first {@code prefix.length()} of {@code links}.
+   * A primitive with the first {@code prefix.length()} of {@code postOps}.
    *
    * @param expressible how many of them oneDNN has post-ops for, at whatever speed
    */
@@ -48,11 +48,11 @@ public final class PrimitiveFusion {
       Head head,
       Prefix prefix,
       Offer offer,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       int expressible) {}
 
   /**
-   * The first {@code length} post-ops of a chain, as oneDNN takes them.
+   * The first {@code length} post-ops, as oneDNN takes them.
    *
    * @param operands one for each arithmetic post-op
    * @param residual what a sum post-op adds, and the result then replaces
@@ -113,11 +113,11 @@ public final class PrimitiveFusion {
   }
 
   /** Finds the longest prefix that costs the primitive no speed, if oneDNN has the primitive. */
-  Optional<Choice> choose(Head head, List<BoundPostOp<StepOperand>> links) {
-    List<Prefix> summing = prefixes(head, links, head.accumulates());
+  Optional<Choice> choose(Head head, List<BoundPostOp<StepOperand>> postOps) {
+    List<Prefix> summing = prefixes(head, postOps, head.accumulates());
     List<Prefix> plain =
         summing.get(summing.size() - 1).residual().isPresent()
-            ? prefixes(head, links, false)
+            ? prefixes(head, postOps, false)
             : summing;
     int longest = Math.max(summing.size(), plain.size()) - 1;
     for (int length = longest; length > 0; length--) {
@@ -126,33 +126,33 @@ public final class PrimitiveFusion {
           Prefix prefix = prefixes.get(length);
           Optional<Offer> offer = emitter.ask(head.request(prefix.postOps(), prefix.type()));
           if (offer.isPresent() && fusesWell(head, offer.get())) {
-            return Optional.of(new Choice(head, prefix, offer.get(), links, longest));
+            return Optional.of(new Choice(head, prefix, offer.get(), postOps, longest));
           }
         }
       }
     }
     return emitter
         .ask(head.bareRequest())
-        .map(offer -> new Choice(head, plain.get(0), offer, links, longest));
+        .map(offer -> new Choice(head, plain.get(0), offer, postOps, longest));
   }
 
   /**
-   * Fuses all of a chain that ends in bytes, and writes them over those that one of its post-ops
+   * Fuses all post-ops if they end in bytes, and writes them over those that one of its post-ops
    * adds.
    *
    * @param scale how many times the bytes of {@code residual} count
    */
   Optional<Choice> summingBytes(
       Head head,
-      List<BoundPostOp<StepOperand>> links,
+      List<BoundPostOp<StepOperand>> postOps,
       BoundPostOp<StepOperand> residual,
       float scale) {
     Optional<Prefix> whole = Optional.of(prefixes(head, List.of(), false).get(0));
-    for (BoundPostOp<StepOperand> link : links) {
+    for (BoundPostOp<StepOperand> postOp : postOps) {
       whole =
-          link.equals(residual)
+          postOp.equals(residual)
               ? whole.map(prefix -> prefix.with(List.of(new Fused.Sum(scale)), List.of()))
-              : whole.flatMap(prefix -> extend(head, prefix, links, false));
+              : whole.flatMap(prefix -> extend(head, prefix, postOps, false));
     }
     StepOperand bytes = residual.other();
     return whole
@@ -164,7 +164,7 @@ public final class PrimitiveFusion {
                 emitter
                     .ask(head.request(prefix.postOps(), prefix.type()))
                     .filter(Offer::isSpecialised)
-                    .map(offer -> new Choice(head, prefix, offer, links, links.size())));
+                    .map(offer -> new Choice(head, prefix, offer, postOps, postOps.size())));
   }
 
   /** Emits the primitive and returns its result. */
@@ -190,7 +190,7 @@ public final class PrimitiveFusion {
 
   private void explainSplit(Choice choice) {
     int fused = choice.prefix().length();
-    if (fused < choice.links().size()) {
+    if (fused < choice.postOps().size()) {
       String why =
           fused < choice.expressible()
               ? "oneDNN would take slower code with it"
@@ -200,7 +200,7 @@ public final class PrimitiveFusion {
           .remark(
               Topic.POST_OPS,
               "leaves %s to a further step, as %s",
-              choice.links().get(fused).op().mnemonic(),
+              choice.postOps().get(fused).op().mnemonic(),
               why);
     }
   }
@@ -209,11 +209,11 @@ public final class PrimitiveFusion {
     if (choice.prefix().residual().isPresent()) {
       return inPlace.overwrite(choice.prefix().residual().get(), layout);
     }
-    for (BoundPostOp<StepOperand> link : choice.links().subList(0, choice.prefix().length())) {
-      if (choice.head().accumulates() && link.op() == Binary.ADD) {
+    for (BoundPostOp<StepOperand> postOp : choice.postOps().subList(0, choice.prefix().length())) {
+      if (choice.head().accumulates() && postOp.op() == Binary.ADD) {
         inPlace.spare(
             layout,
-            link.operands(),
+            postOp.operands(),
             Reason.of("oneDNN has no fast code for these post-ops with a sum in place"));
       }
     }
@@ -222,8 +222,8 @@ public final class PrimitiveFusion {
   }
 
   /**
-   * A general matrix product runs generated code for its post-ops, as long as it is one matrix. The
-   * other slow implementations would interpret them for each element.
+   * A GEMM runs generated code for its post-ops, as long as it is one matrix. The other slow
+   * implementations would interpret them for each element.
    */
   private boolean fusesWell(Head head, Offer offer) {
     if (offer.isSpecialised()) {
@@ -259,7 +259,7 @@ public final class PrimitiveFusion {
   }
 
   /** Returns the prefixes that oneDNN can spell, by their length from zero on. */
-  private List<Prefix> prefixes(Head head, List<BoundPostOp<StepOperand>> links, boolean maySum) {
+  private List<Prefix> prefixes(Head head, List<BoundPostOp<StepOperand>> postOps, boolean maySum) {
     List<Prefix> prefixes = new ArrayList<>();
     Optional<Prefix> next =
         Optional.of(
@@ -268,59 +268,61 @@ public final class PrimitiveFusion {
       Prefix prefix = next.get();
       prefixes.add(prefix);
       next =
-          prefix.length() < links.size() ? extend(head, prefix, links, maySum) : Optional.empty();
+          prefix.length() < postOps.size()
+              ? extend(head, prefix, postOps, maySum)
+              : Optional.empty();
     }
     return prefixes;
   }
 
-  /** Adds the next of {@code links} to a prefix of them. */
+  /** Adds the next of {@code postOps} to a prefix of them. */
   private Optional<Prefix> extend(
-      Head head, Prefix prefix, List<BoundPostOp<StepOperand>> links, boolean maySum) {
-    BoundPostOp<StepOperand> link = links.get(prefix.length());
+      Head head, Prefix prefix, List<BoundPostOp<StepOperand>> postOps, boolean maySum) {
+    BoundPostOp<StepOperand> postOp = postOps.get(prefix.length());
     if (prefix.type() != ElementType.F32) {
-      boolean dequantizes = prefix.type() == ElementType.I32 && link.casts(ElementType.F32);
+      boolean dequantizes = prefix.type() == ElementType.I32 && postOp.casts(ElementType.F32);
       return dequantizes ? Optional.of(prefix.converting(ElementType.F32)) : Optional.empty();
     }
-    if (PostOps.saturates(link)) {
+    if (PostOps.saturates(postOp)) {
       // Of the primitives on floats, only the binary one is fast with a narrower result.
       boolean narrows =
           head.target().layout().type() == ElementType.I32
               || head.computation() instanceof PrimitiveOp.Arithmetic;
       return narrows && prefix.residual().isEmpty()
-          ? Optional.of(prefix.saturating(link.get(Attributes.TYPE)))
+          ? Optional.of(prefix.saturating(postOp.get(Attributes.TYPE)))
           : Optional.empty();
     }
     Optional<Fused> eltwise =
-        quantizes(links.subList(prefix.length(), links.size()))
-            ? OneDnnPostOps.beforeBytes(link, emitter)
-            : OneDnnPostOps.eltwise(link, emitter);
+        quantizes(postOps.subList(prefix.length(), postOps.size()))
+            ? OneDnnPostOps.beforeBytes(postOp, emitter)
+            : OneDnnPostOps.eltwise(postOp, emitter);
     if (head.accumulates() && (bf16 || head.target().layout().type() == ElementType.I32)) {
-      eltwise = eltwise.or(() -> OneDnnPostOps.inReducedPrecision(link));
+      eltwise = eltwise.or(() -> OneDnnPostOps.inReducedPrecision(postOp));
     }
-    if (eltwise.isPresent() || !(link.op() instanceof Binary function)) {
-      return eltwise.map(postOp -> prefix.with(List.of(postOp), List.of()));
+    if (eltwise.isPresent() || !(postOp.op() instanceof Binary function)) {
+      return eltwise.map(fused -> prefix.with(List.of(fused), List.of()));
     }
     Layout layout = head.target().layout().with(ElementType.F32);
     if (maySum
         && prefix.residual().isEmpty()
         && function == Binary.ADD
-        && lifetimes.canHold(link.other(), layout)) {
-      return Optional.of(prefix.summing(link.other()));
+        && lifetimes.canHold(postOp.other(), layout)) {
+      return Optional.of(prefix.summing(postOp.other()));
     }
     Optional<Algorithm> algorithm = OneDnnPostOps.arithmetic(function);
-    Optional<Argument> operand = head.target().postOpOperand(emitter, link.other());
+    Optional<Argument> operand = head.target().postOpOperand(emitter, postOp.other());
     // The running value is always a post-op's left operand.
-    if (algorithm.isEmpty() || operand.isEmpty() || link.reversed()) {
+    if (algorithm.isEmpty() || operand.isEmpty() || postOp.reversed()) {
       return Optional.empty();
     }
-    Fused postOp = new Fused.Arithmetic(algorithm.get(), operand.get().descriptor());
-    return Optional.of(prefix.with(List.of(postOp), List.of(operand.get())));
+    Fused fused = new Fused.Arithmetic(algorithm.get(), operand.get().descriptor());
+    return Optional.of(prefix.with(List.of(fused), List.of(operand.get())));
   }
 
-  /** Tells whether the floats that go through {@code links} become quantised bytes. */
-  private static boolean quantizes(List<BoundPostOp<StepOperand>> links) {
-    return links.stream()
-        .filter(link -> PostOps.resultType(link, ElementType.F32) != ElementType.F32)
+  /** Tells whether the floats that go through {@code postOps} become quantised bytes. */
+  private static boolean quantizes(List<BoundPostOp<StepOperand>> postOps) {
+    return postOps.stream()
+        .filter(postOp -> PostOps.resultType(postOp, ElementType.F32) != ElementType.F32)
         .limit(1)
         .anyMatch(PostOps::saturates);
   }

@@ -22,26 +22,26 @@ final class ScaledSums {
       List.of(PostOps.cast(ElementType.F32));
 
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final PrimitiveFusion fusion;
 
-  ScaledSums(StepEmitter emitter, PostOpLowering chains, PrimitiveFusion fusion) {
+  ScaledSums(StepEmitter emitter, PostOpLowering postOpLowering, PrimitiveFusion fusion) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
     this.fusion = fusion;
   }
 
-  static boolean suit(Head head, List<BoundPostOp<StepOperand>> links) {
+  static boolean suit(Head head, List<BoundPostOp<StepOperand>> postOps) {
     return head.accumulates()
         && head.target().layout().type() == ElementType.I32
-        && !links.isEmpty()
-        && links.get(0).casts(ElementType.F32);
+        && !postOps.isEmpty()
+        && postOps.get(0).casts(ElementType.F32);
   }
 
-  StepOperand run(Head head, List<BoundPostOp<StepOperand>> links) {
+  StepOperand run(Head head, List<BoundPostOp<StepOperand>> postOps) {
     IntegerEpilogue epilogue =
         new IntegerEpilogue(
-            emitter, chains, head.target().channels(), links.subList(1, links.size()));
+            emitter, postOpLowering, head.target().channels(), postOps.subList(1, postOps.size()));
     Optional<PrimitiveFusion.Choice> inPlace =
         epilogue
             .residual()
@@ -49,24 +49,24 @@ final class ScaledSums {
                 residual ->
                     fusion.summingBytes(
                         scaled(head, epilogue),
-                        PostOpLowering.joined(TO_FLOATS, epilogue.links()),
+                        PostOpLowering.joined(TO_FLOATS, epilogue.postOps()),
                         residual,
                         epilogue.residualScale()));
     if (inPlace.isPresent()) {
       return fusion.emit(inPlace.get());
     }
     epilogue.unscaleResidual();
-    List<BoundPostOp<StepOperand>> all = PostOpLowering.joined(TO_FLOATS, epilogue.links());
+    List<BoundPostOp<StepOperand>> all = PostOpLowering.joined(TO_FLOATS, epilogue.postOps());
     // Without the conversion, oneDNN would round the scaled sums back to integers.
     Optional<PrimitiveFusion.Choice> choice =
         fusion.choose(scaled(head, epilogue), all).filter(found -> found.prefix().length() > 0);
     if (choice.isPresent()) {
       return finish(choice.get(), all);
     }
-    List<BoundPostOp<StepOperand>> spelled = PostOpLowering.joined(TO_FLOATS, epilogue.spelled());
+    List<BoundPostOp<StepOperand>> explicit = PostOpLowering.joined(TO_FLOATS, epilogue.explicit());
     return finish(
-        fusion.choose(head, spelled).orElseThrow(() -> emitter.unsupported(head.bareRequest())),
-        spelled);
+        fusion.choose(head, explicit).orElseThrow(() -> emitter.unsupported(head.bareRequest())),
+        explicit);
   }
 
   /** Returns the primitive with the scale and the bias as its own arguments. */
@@ -85,7 +85,9 @@ final class ScaledSums {
   }
 
   /** Emits the primitive and the post-ops that it left. */
-  private StepOperand finish(PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> links) {
-    return chains.apply(fusion.emit(choice), links.subList(choice.prefix().length(), links.size()));
+  private StepOperand finish(
+      PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> postOps) {
+    return postOpLowering.apply(
+        fusion.emit(choice), postOps.subList(choice.prefix().length(), postOps.size()));
   }
 }

@@ -34,7 +34,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Turns the convolutions and products of a finished schedule to bf16. A value that passes only
+ * Turns the convolutions and matmuls of a finished schedule to bf16. A value that passes only
  * between them is stored in bf16, and any other factor is converted before its first use.
  */
 public final class Bf16Lowering {
@@ -168,7 +168,7 @@ public final class Bf16Lowering {
     }
     String stored =
         toBf16.isPresent()
-            ? "bf16, as only products in bf16 read it"
+            ? "bf16, as only matmuls in bf16 read it"
             : wide.contains(owner(call.result().storage()))
                 ? "f32, as it is an output or a reader needs that"
                 : "f32, as oneDNN is slower with a result in bf16";

@@ -3,7 +3,7 @@ package dev.ingot.runtime.lowering.passes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.lowering.epilogue.IntegerEpilogue;
 import dev.ingot.runtime.program.BoundPostOp;
@@ -90,7 +90,7 @@ public final class ByteResiduals {
   /** Tells whether the node is one primitive, all of whose post-ops go through an epilogue. */
   private static boolean scalesItsSums(ProgramNode node) {
     Operation operation = node.operation();
-    return (operation.op() == Convolution.CONV_INTEGER || operation.op() == Product.MATMUL_INTEGER)
+    return (operation.op() == Convolution.CONV_INTEGER || operation.op() == Matmul.MATMUL_INTEGER)
         && operation.operands().stream().allMatch(operand -> operand.shape().product() > 0)
         && operation.operands().get(2).shape().product() == 1
         && !node.postOps().isEmpty()

@@ -2,9 +2,9 @@ package dev.ingot.runtime.lowering.passes;
 
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.Product;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
@@ -14,7 +14,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * A way to cut a product or a convolution into parts, each of which reads a part of its weight.
+ * A way to cut a matmul or a convolution into parts, each of which reads a part of its weight.
  *
  * @param axis the axis of the result along which the parts lie, or {@link #SUMMED}
  * @param unit parts are multiples of this, to which packing would pad them anyway
@@ -68,14 +68,14 @@ record Cut(
   /** Lists the cuts through {@code weight}, the best first. A sum is last, as it rounds anew. */
   static List<Cut> through(Value weight, Operation operation) {
     Op op = operation.op();
-    if ((op == Product.MATMUL || op == Product.MATMUL_INTEGER)
+    if ((op == Matmul.MATMUL || op == Matmul.MATMUL_INTEGER)
         && operation.operands().subList(0, 2).contains(weight)) {
       return ofMatmul(operation, weight);
     }
     if (operation.operands().size() < 2 || !weight.equals(operation.operand(1))) {
       return List.of();
     }
-    if (op == Product.LINEAR) {
+    if (op == Matmul.LINEAR) {
       return ofLayer(operation, operation.shape().rank() - 1, 0);
     }
     if (op == Convolution.CONV || op == Convolution.CONV_TRANSPOSE) {
@@ -161,7 +161,7 @@ record Cut(
       cuts.add(ofMatmul(product, weight, fromEnd));
     }
     cuts.add(ofMatmul(product, weight, weight.equals(b) ? 1 : 2));
-    if (product.op() == Product.MATMUL) {
+    if (product.op() == Matmul.MATMUL) {
       cuts.add(
           new Cut(
               SUMMED,

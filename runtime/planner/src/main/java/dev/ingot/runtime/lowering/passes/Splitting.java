@@ -23,14 +23,14 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Replaces each product or convolution whose weights on disk exceed a buffer by several that fit.
+ * Replaces each matmul or convolution whose weights on disk exceed a buffer by several that fit.
  * The parts keep the node's name and its post-ops.
  */
 public final class Splitting {
   /** Keeps a plan's size within reason if the buffers are tiny. Larger parts are put together. */
   private static final long MAX_PARTS = 4096;
 
-  /** Parts that are large enough come in so many units, which fill the registers of a product. */
+  /** Parts that are large enough come in so many units, which fill the registers of a matmul. */
   private static final long UNITS_PER_PANEL = 4;
 
   private final OffloadedWeights disk;
@@ -115,17 +115,17 @@ public final class Splitting {
   }
 
   private void sum(ProgramNode node, Cut cut, List<Part> parts) {
-    List<BoundPostOp<Value>> chain = new ArrayList<>();
+    List<BoundPostOp<Value>> postOps = new ArrayList<>();
     for (Part part : parts.subList(0, parts.size() - 1)) {
       Operation operation = cut.part(node.operation(), part);
       Value partial =
           Value.computed(node.name(), new ValueType(ElementType.F32, operation.shape()));
-      nodes.add(node.with(operation, chain, partial));
-      chain = new ArrayList<>(List.of(BoundPostOp.binary(Binary.ADD, partial)));
+      nodes.add(node.with(operation, postOps, partial));
+      postOps = new ArrayList<>(List.of(BoundPostOp.binary(Binary.ADD, partial)));
     }
-    chain.addAll(node.postOps());
+    postOps.addAll(node.postOps());
     nodes.add(
-        node.with(cut.part(node.operation(), parts.get(parts.size() - 1)), chain, node.result()));
+        node.with(cut.part(node.operation(), parts.get(parts.size() - 1)), postOps, node.result()));
   }
 
   private void join(ProgramNode node, Cut cut, List<Part> parts, long mostPartsEach) {
@@ -136,11 +136,11 @@ public final class Splitting {
     for (Part part : parts) {
       Operation operation = cut.part(node.operation(), part);
       Part ofResult = new Part(disk, start, operation.shape().get(cut.axis()));
-      List<BoundPostOp<Value>> chain = new ArrayList<>();
+      List<BoundPostOp<Value>> postOps = new ArrayList<>();
       joined = cut.axis();
       for (BoundPostOp<Value> postOp : node.postOps()) {
         int fromEnd = shape.rank() - joined;
-        chain.add(postOp.map(operand -> ofResult.ofBroadcast(operand, fromEnd)));
+        postOps.add(postOp.map(operand -> ofResult.ofBroadcast(operand, fromEnd)));
         if (postOp.transposition().isPresent()) {
           joined = postOp.transposition().get().inverse().get(joined);
         }
@@ -148,7 +148,7 @@ public final class Splitting {
       ValueType type =
           new ValueType(node.result().elementType(), shape.with(joined, ofResult.count()));
       Value result = Value.computed(node.name(), type);
-      add(node.with(operation, chain, result), mostPartsEach);
+      add(node.with(operation, postOps, result), mostPartsEach);
       results.add(result);
       start += ofResult.count();
     }

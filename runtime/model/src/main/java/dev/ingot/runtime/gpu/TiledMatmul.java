@@ -8,13 +8,13 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 
 /**
- * A batch of matrix products, and the tiles for which its kernel is compiled. Large tiles load less
- * for each sum, but a small product needs small tiles, or sums cut into parts, to fill a GPU.
+ * A batch of matmuls, and the tiles for which its kernel is compiled. Large tiles load less for
+ * each sum, but a small matmul needs small tiles, or sums cut into parts, to fill a GPU.
  */
-public record TiledProduct(
+public record TiledMatmul(
     String kernel, long batch, long rows, long columns, long depth, List<Tile> tiles)
     implements Work {
-  /** A product of more tiles than this fills any GPU, and is never cut into parts. */
+  /** A matmul of more tiles than this fills any GPU, and is never cut into parts. */
   public static final int MAX_SHARED_TILES = 1024;
 
   /** Tiles are compiled for a GPU of this size, and plans are made for one where there is none. */

@@ -1,8 +1,8 @@
-// Batches of matrix products whose left operand may be a window over an image: an implicit GEMM.
+// Batches of matmuls whose left operand may be a window over an image: an implicit GEMM.
 //
 // Both operands are read along the summed axis, a chunk at a time, so its length is a whole number
 // of chunks. An Op has:
-//   rows(), columns(), depth()    the sizes of one product
+//   rows(), columns(), depth()    the sizes of one matmul
 //   row(batch, m), tap(k)         the two halves of an address in the left operand
 //   left(row, tap, present)       that address, and whether it is data or padding
 //   right(batch, n)               the address of a column of the right operand
@@ -17,7 +17,7 @@ struct Place {
 // A block computes a tile of M x N sums, K steps at a time, with STAGES such slices in flight.
 // The grid's x counts tiles. Its y cuts the sum into parts, which the last block to finish adds up.
 template <class Op, class Warp, int M, int N, int K, int STAGES, int MIN_BLOCKS>
-struct Product {
+struct Matmul {
   static constexpr int THREADS = 32 * (M / Warp::ROWS) * (N / Warp::COLUMNS), BLOCKS = MIN_BLOCKS;
   typedef typename Warp::Factor Factor;
   static constexpr int CHUNK_STEPS = sizeof(Chunk) / sizeof(Factor), CHUNKS = K / CHUNK_STEPS;

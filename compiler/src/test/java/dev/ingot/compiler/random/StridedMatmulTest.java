@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * oneDNN accepts any strides for a product, and reads some of them wrongly. So this tries every
  * order of axes for each operand and for the result, dense and with a gap after each axis.
  */
-class StridedProductTest {
+class StridedMatmulTest {
   /** The batch axes, and then the rows, the depth and the columns. */
   static Stream<List<Integer>> sizes() {
     return Stream.of(

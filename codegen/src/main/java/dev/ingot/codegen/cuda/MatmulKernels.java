@@ -6,7 +6,7 @@ import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.gpu.Tile;
-import dev.ingot.runtime.gpu.TiledProduct;
+import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -16,15 +16,15 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * The kernels of {@code product.cuh}. A convolution is a product for each group, whose rows are the
+ * The kernels of {@code matmul.cuh}. A convolution is a matmul for each group, whose rows are the
  * positions of its result and whose sum runs over taps and then channels.
  */
-final class ProductKernels {
+final class MatmulKernels {
   /** Tiles are compiled for each of these values of the symbols. */
   private static final List<Estimate> USUAL_SYMBOLS =
       Stream.of(1, 16, 256).map(size -> new Estimate(size)).toList();
 
-  private ProductKernels() {}
+  private MatmulKernels() {}
 
   static View linear(NodeKernel kernel) {
     KernelStruct k = kernel.struct();
@@ -171,14 +171,14 @@ final class ProductKernels {
       ToLongFunction<Dim> value =
           size -> Math.max(1, Math.min(size.fold(usual).longValue(), Integer.MAX_VALUE));
       best.add(
-          new TiledProduct(
+          new TiledMatmul(
                   "",
                   value.applyAsLong(batch),
                   value.applyAsLong(rows),
                   value.applyAsLong(columns),
                   value.applyAsLong(depth),
                   all)
-              .bestTile(TiledProduct.USUAL_MULTIPROCESSORS));
+              .bestTile(TiledMatmul.USUAL_MULTIPROCESSORS));
     }
     List<Tiling> chosen =
         Tiling.of(precision).stream()

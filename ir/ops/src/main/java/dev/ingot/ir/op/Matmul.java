@@ -14,8 +14,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
-/** Matrix products. */
-public enum Product implements Op {
+/** Matmuls. */
+public enum Matmul implements Op {
   /**
    * {@code linear(x, w, b?)} maps the last axis of {@code x}, with {@code w} as {@code [out, in]}.
    */
@@ -246,7 +246,7 @@ public enum Product implements Op {
   }
 
   /**
-   * Checks an integer product, and returns its type. A zero point may not vary within one sum, so
+   * Checks an integer matmul, and returns its type. A zero point may not vary within one sum, so
    * each must broadcast into the type given for it.
    */
   static ElementType expectBytes(Inference in, TensorType xZero, TensorType yZero) {
@@ -258,7 +258,7 @@ public enum Product implements Op {
     return ElementType.I32;
   }
 
-  /** Returns a factor of a product, less its zero point if it is quantised. */
+  /** Returns a factor of a matmul, less its zero point if it is quantised. */
   static float[] centred(Evaluation in, int index) {
     Tensor factor = in.operand(index);
     float[] values = factor.toFloatArray();

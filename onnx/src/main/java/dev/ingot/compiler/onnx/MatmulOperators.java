@@ -3,7 +3,7 @@ package dev.ingot.compiler.onnx;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Product;
+import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.SquareMatrix;
 import dev.ingot.ir.type.Dim;
@@ -13,18 +13,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
 
-/** Matrix products. */
-final class ProductOperators {
+/** Matmuls. */
+final class MatmulOperators {
   static final List<Operator> ALL =
       List.of(
-          Operator.of("MatMul", ProductOperators::matMul).inputs(2),
-          Operator.of("Gemm", ProductOperators::gemm)
+          Operator.of("MatMul", MatmulOperators::matMul).inputs(2),
+          Operator.of("Gemm", MatmulOperators::gemm)
               .inputs(3)
               .attributes("alpha beta transA transB broadcast"),
           Operator.of("Det", (node, ir) -> ir.call(SquareMatrix.DET, node.input(0))),
           Operator.of("Einsum", Einsum::lower).inputs(Operator.ANY_NUMBER).attributes("equation"));
 
-  private ProductOperators() {}
+  private MatmulOperators() {}
 
   private static Node matMul(Use node, Emitter ir) {
     return asMatrices(ir, node.input(0, 1), node.input(1, 1), (a, b) -> multiply(ir, a, b));
@@ -44,7 +44,7 @@ final class ProductOperators {
   /** Multiplies matrices. Those of integers, for which there is no kernel, go term by term. */
   static Node multiply(Emitter ir, Node a, Node b) {
     if (a.type().element() == ElementType.F32) {
-      return ir.call(Product.MATMUL, a, b);
+      return ir.call(Matmul.MATMUL, a, b);
     }
     int rank = b.type().rank();
     Node rows = ir.unsqueeze(a, a.type().rank());
@@ -73,9 +73,9 @@ final class ProductOperators {
     if (onFloats && ir.known().isFixed(b)) {
       Node w = ir.call(Binary.MUL, transposed ? b : ir.swapAxes(b, 0, 1), alpha);
       if (addend.filter(c -> isRow(c.type(), w.type().size(0))).isPresent()) {
-        return ir.call(Product.LINEAR, a, w, ir.flatten(addend.orElseThrow(), 0));
+        return ir.call(Matmul.LINEAR, a, w, ir.flatten(addend.orElseThrow(), 0));
       }
-      product = ir.call(Product.LINEAR, a, w);
+      product = ir.call(Matmul.LINEAR, a, w);
     } else {
       product = ir.call(Binary.MUL, multiply(ir, a, transposed ? ir.swapAxes(b, 0, 1) : b), alpha);
     }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * Makes a pointwise op a post-op of whatever computes its operand. The fuse stage does so only
  * where a CPU gains, but on a GPU every launch has a price, and every kernel has an epilogue.
  */
-public final class ChainPointwise implements Rewrite {
+public final class FusePointwise implements Rewrite {
   /** It bounds the code of one kernel. */
   private static final int MAX_POST_OPS = 64;
 
