@@ -45,7 +45,7 @@ final class ComparisonReport {
       String kind = protocol.fixed().isEmpty() ? "left symbolic" : "fixed";
       text.append(format("sizes:     %s, %s%n", workload.sizes(), kind));
     }
-    if (protocol.mode() == Protocol.Mode.STREAM) {
+    if (protocol.mode() == Protocol.Mode.STREAM || protocol.mode() == Protocol.Mode.STREAM_TWICE) {
       text.append(
           format("calls:     %d, of %d shapes%n", protocol.calls().size(), protocol.inputSets()));
     }

@@ -25,9 +25,12 @@ final class StreamCommand extends Comparison {
   @Option(names = "--calls", paramLabel = "N", description = "How many calls. By default, 1000.")
   private int count = 1000;
 
+  @Option(names = "--again", description = "Then times the same calls again, when no size is new.")
+  private boolean again;
+
   @Override
   Protocol.Mode mode() {
-    return Protocol.Mode.STREAM;
+    return again ? Protocol.Mode.STREAM_TWICE : Protocol.Mode.STREAM;
   }
 
   @Override

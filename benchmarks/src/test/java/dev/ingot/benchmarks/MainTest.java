@@ -55,9 +55,15 @@ class MainTest {
 
   @Test
   void timesAStreamOnBothEngines() {
-    assertThat(compare("stream --vary k=4..12:4 --calls 20 --rounds 1")).as("%s", err).isZero();
+    assertThat(compare("stream --vary k=4..12:4 --calls 20 --rounds 1 --again"))
+        .as("%s", err)
+        .isZero();
     assertThat(out.toString())
-        .contains("sizes:     {n=1}, fixed", "calls:     20, of 3 shapes", "The outputs agree.")
+        .contains(
+            "sizes:     {n=1}, fixed",
+            "calls:     20, of 3 shapes",
+            "the same calls again",
+            "The outputs agree.")
         .containsPattern("all calls +[\\d.]+ ms +[\\d.]+ ms +[\\d.]+ \\(");
   }
 

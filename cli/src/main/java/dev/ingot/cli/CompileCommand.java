@@ -48,6 +48,12 @@ final class CompileCommand extends Subcommand {
       description = "The threads for each call that --tune tunes for. By default, all cores.")
   private @Nullable Integer threads;
 
+  @Option(
+      names = "--typical-dim",
+      paramLabel = "NAME=SIZE",
+      description = "Stores plans for this value of a size, which stays symbolic.")
+  private Map<String, Long> typicalDims = new HashMap<>();
+
   @Mixin private CompileFlags flags;
   @Mixin private TuneFlag tune;
   @Mixin private StoreFlags tables;
@@ -63,6 +69,9 @@ final class CompileCommand extends Subcommand {
     }
     CompileOptions options =
         className == null ? flags.options() : flags.options().withClassName(className);
+    for (Map.Entry<String, Long> typical : typicalDims.entrySet()) {
+      options = options.withTypicalDim(typical.getKey(), typical.getValue());
+    }
     try (TableStore rows = tables.openIfGiven()) {
       compile(rows == null ? options : options.withTables(rows));
     }

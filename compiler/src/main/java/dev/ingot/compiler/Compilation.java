@@ -8,6 +8,7 @@ import dev.ingot.compiler.offload.ResolvedOffload;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
@@ -20,6 +21,7 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,7 @@ public final class Compilation {
   private final Inspection inspection;
   private final Optional<ResolvedOffload> offload;
   private final ModelName name;
+  private final Map<String, Dim> typicalSizes;
   private final Device target;
   private final Optional<TableStore> tables;
   private Optional<Choices> inheritedChoices = Optional.empty();
@@ -42,6 +45,7 @@ public final class Compilation {
         placed
             .withNotices(offload.map(ResolvedOffload::notices).orElse(List.of()))
             .withLoader(this::load);
+    this.typicalSizes = options.typicalSizes().resolve(placed.graph());
     this.target = options.target();
     this.tables = options.tables();
     this.name = options.className().orElseGet(() -> ModelName.forGraph(inspection.graph().name()));
@@ -89,7 +93,7 @@ public final class Compilation {
 
   /** Writes the jar. If that fails, an earlier file of this name stays as it was. */
   public void writeJar(Path file) {
-    code().writeJar(file);
+    code().writeJar(file, typicalSizes);
   }
 
   /** Loads the generated class from memory, to run on all cores. */

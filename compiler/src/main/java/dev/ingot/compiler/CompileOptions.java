@@ -36,6 +36,7 @@ public final class CompileOptions {
   private static final CompileOptions DEFAULTS = new CompileOptions();
 
   private final Map<String, Long> dims = new HashMap<>();
+  private final Map<String, Long> typicalDims = new HashMap<>();
   private final Map<String, List<Long>> shapes = new HashMap<>();
   private final Map<String, Tensor> constants = new HashMap<>();
   private List<String> outputs = List.of();
@@ -104,6 +105,14 @@ public final class CompileOptions {
   /** Fixes the shape of an input, and with it the symbols in that input's type. */
   public CompileOptions withShape(String input, long... shape) {
     return changed(copy -> copy.shapes.put(input, Arrays.stream(shape).boxed().toList()));
+  }
+
+  /**
+   * Names the usual value of a symbolic size, which stays symbolic. The jar holds finished plans
+   * for those values, so a first call with them returns sooner.
+   */
+  public CompileOptions withTypicalDim(String symbol, long size) {
+    return changed(copy -> copy.typicalDims.put(symbol, size));
   }
 
   /**
@@ -290,6 +299,10 @@ public final class CompileOptions {
         });
   }
 
+  Bindings typicalSizes() {
+    return new Bindings(typicalDims, Map.of(), Map.of());
+  }
+
   Optional<TuningOptions> tuning() {
     return tuning;
   }
@@ -335,6 +348,7 @@ public final class CompileOptions {
   private CompileOptions changed(Consumer<CompileOptions> change) {
     CompileOptions copy = new CompileOptions();
     copy.dims.putAll(dims);
+    copy.typicalDims.putAll(typicalDims);
     copy.shapes.putAll(shapes);
     copy.constants.putAll(constants);
     copy.outputs = outputs;

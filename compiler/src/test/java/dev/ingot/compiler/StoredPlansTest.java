@@ -3,11 +3,13 @@ package dev.ingot.compiler;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -81,7 +83,7 @@ class StoredPlansTest {
     Path again = folder.resolve("again.jar");
     Models.compile(GRAPH).writeJar(again);
     assertThat(Files.mismatch(jar, again)).isEqualTo(-1);
-    assertThat(plans(jar)).hasSize(16);
+    assertThat(plans(jar)).hasSize(20);
     try (ZipFile zip = new ZipFile(jar.toFile())) {
       long weights = zip.getEntry("models/Net.weights").getSize();
       assertThat(Files.size(jar)).isLessThan(weights * 13 / 10);
@@ -99,6 +101,34 @@ class StoredPlansTest {
       assertThat(logged).anyMatch(record -> record.getMessage().contains("makes a plan"));
       assertThat(stored.profile(inputs(1)).stream().map(timed -> timed.step()))
           .isEqualTo(planned.plan(inputs(1)));
+    }
+  }
+
+  @Test
+  void serveTypicalSizesOfModelThatStaysDynamic() throws IOException {
+    String graph =
+        """
+        graph net(x: f32[n, length, 64]) -> (y) {
+          param w: f32[64, 1100] = glorot(seed=1)
+          y = matmul(x, w)
+        }
+        """;
+    Compilation dynamic =
+        Ingot.compile(GraphParser.parse(graph), Models.CHECKED.withTypicalDim("length", 5));
+    Path file = folder.resolve("dynamic.jar");
+    dynamic.writeJar(file);
+    assumeTrue(plans(jar).stream().anyMatch(StoredPlansTest::isForThisMachine));
+    try (Model stored = Ingot.load(file, OPTIONS);
+        Model planned = dynamic.load(OPTIONS)) {
+      for (int length : new int[] {5, 7}) {
+        Map<String, Tensor> inputs =
+            Map.of("x", new RandomTensors(1).next(ElementType.F32, 1, length, 64));
+        logged.clear();
+        Map<String, Tensor> outputs = stored.run(inputs);
+        assertThat(logged.stream().anyMatch(record -> record.getMessage().contains("makes a plan")))
+            .isEqualTo(length != 5);
+        assertThat(outputs).isEqualTo(planned.run(inputs));
+      }
     }
   }
 

@@ -6,6 +6,7 @@ public enum Figure {
   P90("90th percentile", "ms", "p90Ms"),
   PER_CALL("time for each call", "ms", "perCallMs"),
   STREAM("all calls", "ms", "callsMs"),
+  STREAM_AGAIN("the same calls again", "ms", "callsAgainMs"),
   STREAM_AND_LOAD("loading and all calls", "ms", "loadAndCallsMs"),
   FIRST_RESULT("first result", "ms", "firstResultMs"),
   PEAK_MEMORY("peak memory", "MiB", "peakMiB");

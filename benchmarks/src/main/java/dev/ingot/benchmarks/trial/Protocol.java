@@ -30,6 +30,7 @@ public record Protocol(
     LATENCY,
     THROUGHPUT,
     STREAM,
+    STREAM_TWICE,
     COLD_START
   }
 

@@ -62,6 +62,10 @@ public final class Trial {
       case LATENCY -> measureLatency();
       case THROUGHPUT -> measureThroughput();
       case STREAM -> measureStream();
+      case STREAM_TWICE -> {
+        measureStream();
+        figures.put(Figure.STREAM_AGAIN, timeStream());
+      }
       case COLD_START -> {
         sets.get(0).run();
         figures.put(Figure.FIRST_RESULT, (double) (System.currentTimeMillis() - launched));
@@ -114,12 +118,16 @@ public final class Trial {
     return nanos.build().sorted().toArray();
   }
 
-  private void measureStream() throws Exception {
+  private double timeStream() throws Exception {
     long start = System.nanoTime();
     for (int set : protocol.calls()) {
       sets.get(set).run();
     }
-    double millis = millisSince(start);
+    return millisSince(start);
+  }
+
+  private void measureStream() throws Exception {
+    double millis = timeStream();
     figures.put(Figure.STREAM, millis);
     figures.put(Figure.STREAM_AND_LOAD, loadMillis + millis);
     notePeakMemory();

@@ -10,7 +10,9 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
+import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -142,10 +144,19 @@ public final class ModelCode {
         new MemoryClassLoader(classes(), all, weightsPath(), weights), name, options);
   }
 
-  /** Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK. */
+  /** As the other method, for a model that has no typical sizes. */
   public void writeJar(Path file) {
+    writeJar(file, Map.of());
+  }
+
+  /**
+   * Writes the jar whole or not at all. Equal graphs give equal bytes on one JDK.
+   *
+   * @param typicalSizes the values of symbols that its stored plans are made for
+   */
+  public void writeJar(Path file, Map<String, Dim> typicalSizes) {
     Map<String, byte[]> compiled = new TreeMap<>(resources());
-    storedPlans().forEach((plan, bytes) -> compiled.put(inPackage(plan), bytes));
+    storedPlans(typicalSizes).forEach((plan, bytes) -> compiled.put(inPackage(plan), bytes));
     AtomicFile.writePositioned(
         file,
         channel -> {
@@ -179,14 +190,25 @@ public final class ModelCode {
   }
 
   /** Returns plans for likely machines, by their names beside the class. */
-  private Map<String, byte[]> storedPlans() {
+  private Map<String, byte[]> storedPlans(Map<String, Dim> typicalSizes) {
     long budget = Math.min(weights.byteCount() / 4, MAX_PLAN_BYTES);
-    if (!plansAhead || budget < MIN_PLAN_BYTES) {
+    List<TensorType> types = likeliestInputs(typicalSizes);
+    if (!plansAhead || budget < MIN_PLAN_BYTES || !types.stream().allMatch(TensorType::isStatic)) {
       return Map.of();
     }
     try (Model model = load(LoadOptions.defaults().withThreads(1).forPlanning())) {
-      return model.precompile(budget);
+      return model.precompile(types.stream().map(TensorType::sizes).toList(), budget);
     }
+  }
+
+  /** Returns the inputs' types at their typical sizes. A batch that has none is taken as 1. */
+  private List<TensorType> likeliestInputs(Map<String, Dim> typicalSizes) {
+    return graph.inputs().stream()
+        .map(input -> input.type().substitute(typicalSizes))
+        .map(
+            type ->
+                type.rank() == 0 || type.size(0).isConstant() ? type : type.withSize(0, Dim.ONE))
+        .toList();
   }
 
   private String inPackage(String resource) {

@@ -37,7 +37,7 @@ final class CpuPart {
   private final Map<Node, CodeBlock> variables = new HashMap<>();
   private final Map<String, CodeBlock> symbols = new HashMap<>();
   private final Set<Node> computed = new LinkedHashSet<>();
-  private final JavaSizes sizes = new JavaSizes(this::symbol);
+  private final JavaSizes sizes = new JavaSizes(this::symbol, true);
   private int load;
 
   CpuPart(Map<Node, Integer> inputs, WeightLayout weights, Set<Node> handedOn) {
@@ -59,7 +59,7 @@ final class CpuPart {
     Dim size = input.type().size(axis);
 
     statement(
-        "k.requireEqual($L.size($L), $L, $L)",
+        "k.requireEqual($L.symbol($L), $L, $L)",
         value(input),
         axis,
         size.fold(sizes),
@@ -165,7 +165,11 @@ final class CpuPart {
               .orElseThrow();
       variable = CodeBlock.of("$L", identifiers.fresh(name));
       statement(
-          "long $L = $L.size($L)", variable, value(input), input.type().shape().indexOf(symbol));
+          "$T $L = $L.symbol($L)",
+          Number.class,
+          variable,
+          value(input),
+          input.type().shape().indexOf(symbol));
       symbols.put(name, variable);
     }
     return variable;

@@ -57,7 +57,7 @@ final class FlowMethod {
     this.identifiers = identifiers;
     this.segments = segments;
     this.symbols = new HashMap<>(outerSymbols);
-    this.sizes = new JavaSizes(symbol -> requireNonNull(symbols.get(symbol)));
+    this.sizes = new JavaSizes(symbol -> requireNonNull(symbols.get(symbol)), false);
     this.changing = changing;
   }
 

@@ -27,7 +27,7 @@ final class GpuPart {
   private final CodeBlock.Builder code = CodeBlock.builder();
   private final Identifiers identifiers = new Identifiers();
   private final Map<String, CodeBlock> symbols = new HashMap<>();
-  private final JavaSizes sizes = new JavaSizes(this::symbol);
+  private final JavaSizes sizes = new JavaSizes(this::symbol, false);
   private int load;
 
   private GpuPart(List<Node> inputs, WeightLayout weights, Function<Graph, CodeBlock> hostMethods) {

@@ -12,8 +12,14 @@ import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** Spells a size as Java arithmetic on {@code long}s, given the variable of each symbol. */
-record JavaSizes(Function<String, CodeBlock> variables) implements Dim.Algebra<CodeBlock> {
+/**
+ * Prints a size as a Java expression, given the variable of each symbol.
+ *
+ * @param symbolic whether it calls the recorder's arithmetic on symbolic sizes, and not Java's on
+ *     {@code long}s
+ */
+record JavaSizes(Function<String, CodeBlock> variables, boolean symbolic)
+    implements Dim.Algebra<CodeBlock> {
   private static final Pattern TOKEN = Pattern.compile("[+*(),]|[^\\s+*(),]+");
 
   /** Reads back a list of sizes, given the symbol of each variable. */
@@ -48,6 +54,9 @@ record JavaSizes(Function<String, CodeBlock> variables) implements Dim.Algebra<C
       if (pair.size() == 2 && skip(tokens, ")")) {
         Dim left = pair.get(0);
         Dim right = pair.get(1);
+        if (word.endsWith(".plus") || word.endsWith(".times")) {
+          return word.endsWith(".plus") ? left.plus(right) : left.times(right);
+        }
         return word.endsWith(".floorDiv")
             ? left.floorDiv(right)
             : word.endsWith(".min") ? left.min(right) : left.max(right);
@@ -77,26 +86,31 @@ record JavaSizes(Function<String, CodeBlock> variables) implements Dim.Algebra<C
   /** A size is a sum of products, so no sum is ever a factor, and none needs brackets. */
   @Override
   public CodeBlock plus(CodeBlock left, CodeBlock right) {
-    return CodeBlock.of("$L + $L", left, right);
+    return symbolic ? call("plus", left, right) : CodeBlock.of("$L + $L", left, right);
   }
 
   @Override
   public CodeBlock times(CodeBlock left, CodeBlock right) {
-    return CodeBlock.of("$L * $L", left, right);
+    return symbolic ? call("times", left, right) : CodeBlock.of("$L * $L", left, right);
   }
 
   @Override
   public CodeBlock floorDiv(CodeBlock dividend, CodeBlock divisor) {
-    return CodeBlock.of("$T.floorDiv($L, $L)", Math.class, dividend, divisor);
+    return call("floorDiv", dividend, divisor);
   }
 
   @Override
   public CodeBlock min(CodeBlock left, CodeBlock right) {
-    return CodeBlock.of("$T.min($L, $L)", Math.class, left, right);
+    return call("min", left, right);
   }
 
   @Override
   public CodeBlock max(CodeBlock left, CodeBlock right) {
-    return CodeBlock.of("$T.max($L, $L)", Math.class, left, right);
+    return call("max", left, right);
+  }
+
+  private CodeBlock call(String function, CodeBlock left, CodeBlock right) {
+    CodeBlock owner = symbolic ? CodeBlock.of("k") : CodeBlock.of("$T", Math.class);
+    return CodeBlock.of("$L.$L($L, $L)", owner, function, left, right);
   }
 }

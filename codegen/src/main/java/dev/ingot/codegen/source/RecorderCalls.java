@@ -123,7 +123,12 @@ final class RecorderCalls {
       return JavaText.string(text.value());
     }
     if (value instanceof AttributeValue.Sequence list) {
-      return list.items().stream().map(this::value).collect(CodeBlock.joining(", "));
+      CodeBlock items = list.items().stream().map(this::value).collect(CodeBlock.joining(", "));
+      boolean symbolic =
+          list.items().stream()
+              .anyMatch(
+                  item -> item instanceof AttributeValue.Size size && !size.value().isConstant());
+      return symbolic ? CodeBlock.of("k.shape($L)", items) : items;
     }
     return CodeBlock.of("$L", ((AttributeValue.Flag) value).value());
   }
@@ -149,10 +154,11 @@ final class RecorderCalls {
       case SLICE ->
           Optional.of(
               CodeBlock.of(
-                  "$L.sliced($L, $L, $L)",
+                  "$L.sliced($L, $L, $L, $L)",
                   x,
                   call.get(Attributes.AXIS),
-                  sizes(List.of(call.get(Movement.START), call.get(Attributes.SIZE))),
+                  call.get(Movement.START).fold(sizes),
+                  call.get(Attributes.SIZE).fold(sizes),
                   call.get(Movement.STEP)));
     };
   }
@@ -167,7 +173,8 @@ final class RecorderCalls {
   }
 
   private CodeBlock sizes(List<Dim> list) {
-    return list.stream().map(size -> size.fold(sizes)).collect(CodeBlock.joining(", "));
+    CodeBlock items = list.stream().map(size -> size.fold(sizes)).collect(CodeBlock.joining(", "));
+    return list.stream().allMatch(Dim::isConstant) ? items : CodeBlock.of("k.shape($L)", items);
   }
 
   private static CodeBlock constant(Op op) {

@@ -26,7 +26,7 @@ public final class SizeChecks {
   private static final Pattern STATEMENT =
       Pattern.compile(
           "(?m)^ +(?:[\\w.]*Value (?<input>\\S+) = k\\.input\\((?<index>\\d+)\\)"
-              + "|long (?<symbol>\\S+) = (?<of>\\S+)\\.size\\((?<axis>\\d+)\\)"
+              + "|(?:long|[\\w.]*Number) (?<symbol>\\S+) = (?<of>\\S+)\\.(?:size|symbol)\\((?<axis>\\d+)\\)"
               + "|k\\.require(?<relation>Equal|AtLeast)\\((?<sizes>[^\"\\n]*),\\n +(?<message>(?s:\".*?\"))\\));$");
 
   private SizeChecks() {}

@@ -82,7 +82,7 @@ class ModelCodeTest {
     ModelCode code = new ModelCode(LAYER, ModelName.forGraph("my-layer"));
     assertThat(code.source())
         .contains(
-            "// linear h\n    Value h = k.call(Matmul.LINEAR, x, w, b)\n        .then(Binary.MUL, k.scalar(2f))\n        .as(\"h\", ElementType.F32, n, 2);");
+            "// linear h\n    Value h = k.call(Matmul.LINEAR, x, w, b)\n        .then(Binary.MUL, k.scalar(2f))\n        .as(\"h\", ElementType.F32, k.shape(n, 2));");
     try (Model model = code.load(LoadOptions.defaults())) {
       assertThat(model.getClass().getName()).isEqualTo("models.MyLayer");
       Object outputs =

@@ -69,6 +69,26 @@ final class Sketch {
     inputs.put("x", known.get(values.get(0)));
   }
 
+  boolean isSymbolic() {
+    return graph.inputs().stream().anyMatch(input -> !input.type().isStatic());
+  }
+
+  /** Returns inputs in which each symbol is larger, and whose elements repeat the usual ones. */
+  Map<String, Tensor> inputsLongerBy(int more) {
+    Map<String, Dim> larger = new HashMap<>();
+    symbols.forEach((name, size) -> larger.put(name, Dim.of(size.value() + more)));
+    Map<String, Tensor> longer = new LinkedHashMap<>();
+    for (Node input : graph.inputs()) {
+      Tensor usual = inputs.get(input.name());
+      Tensor tensor = Tensor.zeros(usual.elementType(), input.type().substitute(larger).sizes());
+      for (int i = 0; usual.elementCount() > 0 && i < tensor.elementCount(); i++) {
+        tensor.setDouble(i, usual.getDouble(i % usual.elementCount()));
+      }
+      longer.put(input.name(), tensor);
+    }
+    return longer;
+  }
+
   /** Keeps the value that {@code step} makes, if it is well-typed and tame. */
   void attempt(Supplier<Node> step) {
     try {

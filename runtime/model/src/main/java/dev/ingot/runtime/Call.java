@@ -6,7 +6,6 @@ import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UnmetSizeException;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.thread.ThreadPool;
 import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.tuning.Tuner;
@@ -15,7 +14,6 @@ import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -268,11 +266,7 @@ public final class Call implements AutoCloseable {
   }
 
   private Program record(Map<String, Tensor> operands, Consumer<Recorder> kernels) {
-    Map<String, ValueType> types = new LinkedHashMap<>();
-    for (var input : operands.entrySet()) {
-      Tensor tensor = input.getValue();
-      types.put(input.getKey(), new ValueType(tensor.elementType(), Dims.of(tensor.shape())));
-    }
+    Map<String, ValueType> types = signature.symbolicTypes(operands);
     if (event != null) {
       event.planned();
     }

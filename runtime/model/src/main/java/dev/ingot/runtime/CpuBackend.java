@@ -17,8 +17,8 @@ import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.PlanRemark;
-import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.SymbolicSchedule;
 import dev.ingot.runtime.thread.ThreadPool;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.weights.Weights;
@@ -129,7 +129,7 @@ public final class CpuBackend implements Backend {
 
   /** Plans {@code program} by estimates alone, for a machine that need not be this one. */
   public List<PlanStep> steps(Program program, TargetMachine machine) {
-    return describe(plan(program, machine, Chooser.BY_ESTIMATE).steps());
+    return describe(plan(program, machine, Chooser.BY_ESTIMATE).recorded().steps());
   }
 
   @Override
@@ -137,11 +137,11 @@ public final class CpuBackend implements Backend {
     constants.close();
   }
 
-  private Schedule plan(Program program, TargetMachine machine, Chooser chooser) {
+  private SymbolicSchedule plan(Program program, TargetMachine machine, Chooser chooser) {
     if (constants.disk().isPresent()) {
       constants.disk().get().place(program);
     }
-    return Planner.plan(program, constants, machine, chooser);
+    return Planner.planRange(program, constants, machine, chooser);
   }
 
   /** Returns steps as users see them, which is when their reasons become text. */
@@ -163,7 +163,8 @@ public final class CpuBackend implements Backend {
         step.isSlowFallback());
   }
 
-  private record CpuPlans(PlanCache cache, Supplier<Schedule> planner, @Nullable StoredPlan stored)
+  private record CpuPlans(
+      PlanCache cache, Supplier<SymbolicSchedule> planner, @Nullable StoredPlan stored)
       implements Plans {
     @Override
     public void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
@@ -176,7 +177,7 @@ public final class CpuBackend implements Backend {
       // A stored plan has no remarks, and the planner makes the same steps again with theirs.
       return describe(
           stored != null && stored.serves(inputs)
-              ? planner.get().steps()
+              ? planner.get().recorded().steps()
               : cache.steps(inputs, planner));
     }
 
@@ -195,7 +196,7 @@ public final class CpuBackend implements Backend {
       cache.close();
     }
 
-    private Supplier<Schedule> scheduler(Tensor[] inputs) {
+    private Supplier<SymbolicSchedule> scheduler(Tensor[] inputs) {
       return stored != null && stored.serves(inputs) ? stored : planner;
     }
   }

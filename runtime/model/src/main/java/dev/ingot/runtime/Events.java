@@ -31,7 +31,7 @@ final class Events {
     /** Notes that the call has got a stream. */
     void started(String model, String device);
 
-    /** Notes that the call met new shapes. */
+    /** Notes that no plan served the sizes of the call. */
     void planned();
 
     void ended(String inputs, boolean succeeded);
@@ -58,7 +58,8 @@ final class Events {
     long wait;
 
     @Label("New Plan")
-    @Description("The call met new shapes, and its duration includes planning for them")
+    @Description(
+        "No plan served the sizes of the call, and its duration includes planning for them")
     boolean newPlan;
 
     @Label("Succeeded")

@@ -352,20 +352,17 @@ public abstract class Model implements AutoCloseable {
 
   /**
    * Plans ahead of time for the likeliest machines, and returns resources by their names beside the
-   * class. There are none unless the inputs' sizes are fixed, but for a batch, which is taken as 1.
-   * The model runs on the CPU, without tables or offload.
+   * class. The model runs on the CPU, without tables or offload.
    *
+   * @param shapes the shape of each input, in their order
    * @param budget the most bytes that they may have together
    * @hidden
    */
   @ApiStatus.Internal
-  public final Map<String, byte[]> precompile(long budget) {
+  public final Map<String, byte[]> precompile(List<long[]> shapes, long budget) {
     try {
-      return signature
-          .likeliestInputs()
-          .<Map<String, byte[]>>map(
-              types -> session.precompile(getClass(), Recorder.record(types, this::record), budget))
-          .orElse(Map.of());
+      return session.precompile(
+          getClass(), Recorder.record(signature.inputTypes(shapes), this::record), budget);
     } catch (IngotException | ArithmeticException refusedSizes) {
       // A call of these sizes will say why, and other sizes may well run.
       return Map.of();

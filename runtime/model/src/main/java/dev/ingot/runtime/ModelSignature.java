@@ -2,6 +2,8 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeTrace;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -9,7 +11,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,27 +40,53 @@ final class ModelSignature {
     }
   }
 
+  /**
+   * Returns the types to record a plan for. Each size is a symbol, unless the model fixes it for an
+   * input of that name. Axes of one name share a symbol.
+   */
+  Map<String, ValueType> symbolicTypes(Map<String, Tensor> operands) {
+    Map<String, List<Axis>> declared = new HashMap<>();
+    for (TensorSpec input : inputs) {
+      declared.put(input.name(), input.axes());
+    }
+    SizeTrace trace = new SizeTrace();
+    Map<String, SymInt> named = new HashMap<>();
+    Map<String, ValueType> types = new LinkedHashMap<>();
+    for (Map.Entry<String, Tensor> operand : operands.entrySet()) {
+      Tensor tensor = operand.getValue();
+      List<Axis> axes = declared.getOrDefault(operand.getKey(), List.of());
+      SymInt[] sizes = new SymInt[tensor.rank()];
+      for (int i = 0; i < sizes.length; i++) {
+        Axis axis = i < axes.size() ? axes.get(i) : null;
+        SymInt known =
+            axis instanceof Axis.Fixed fixed
+                ? SymInt.of(fixed.size())
+                : axis instanceof Axis.Named name ? named.get(name.name()) : null;
+        sizes[i] =
+            known != null && known.recorded() == tensor.size(i)
+                ? known
+                : trace.symbol(types.size(), i, tensor.size(i));
+        if (axis instanceof Axis.Named name) {
+          named.putIfAbsent(name.name(), sizes[i]);
+        }
+      }
+      types.put(operand.getKey(), new ValueType(tensor.elementType(), Dims.symbolic(sizes)));
+    }
+    return types;
+  }
+
   List<TensorSpec> inputs() {
     return inputs;
   }
 
-  /** Returns the inputs' types at a batch of 1, unless an axis after the first is dynamic. */
-  Optional<Map<String, ValueType>> likeliestInputs() {
+  /** Returns the inputs' types, given the shape of each in their order. */
+  Map<String, ValueType> inputTypes(List<long[]> shapes) {
     Map<String, ValueType> types = new LinkedHashMap<>();
     for (TensorSpec input : inputs()) {
-      long[] sizes = new long[input.axes().size()];
-      for (int axis = 0; axis < sizes.length; axis++) {
-        if (input.axes().get(axis) instanceof Axis.Fixed fixed) {
-          sizes[axis] = fixed.size();
-        } else if (axis == 0) {
-          sizes[axis] = 1;
-        } else {
-          return Optional.empty();
-        }
-      }
-      types.put(input.name(), new ValueType(input.elementType(), Dims.of(sizes)));
+      types.put(
+          input.name(), new ValueType(input.elementType(), Dims.of(shapes.get(types.size()))));
     }
-    return Optional.of(types);
+    return types;
   }
 
   List<TensorSpec> outputs() {

@@ -76,7 +76,8 @@ final class Oracle {
           at ->
               get(
                   view.base(),
-                  at.with(view.axis(), view.start() + at.get(view.axis()) * view.step())));
+                  at.with(
+                      view.axis(), view.start().longValue() + at.get(view.axis()) * view.step())));
     }
     return tabulate(value.type(), at -> get(((ValueSource.Expanded) origin).base(), at));
   }

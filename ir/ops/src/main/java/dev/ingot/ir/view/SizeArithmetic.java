@@ -8,7 +8,7 @@ import java.util.function.BinaryOperator;
  * same only if {@code equals} says so.
  */
 public record SizeArithmetic<S>(S zero, S one, BinaryOperator<S> sum, BinaryOperator<S> product) {
-  /** For the CPU's planner, which knows the sizes of a call. */
+  /** For sizes that are known. */
   public static final SizeArithmetic<Long> NUMBERS =
       new SizeArithmetic<>(0L, 1L, Long::sum, (a, b) -> a * b);
 

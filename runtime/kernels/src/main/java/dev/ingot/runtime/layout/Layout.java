@@ -4,20 +4,29 @@ import dev.ingot.ir.view.Permutation;
 import dev.ingot.ir.view.SizeArithmetic;
 import dev.ingot.ir.view.StridedView;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.ElementType;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Where a tensor's elements lie on the CPU: a {@link StridedView} of known sizes, or channels in
- * blocks. A blocked layout is always dense, and has no views.
+ * Where a tensor's elements lie on the CPU: a {@link StridedView}, or channels in blocks. A blocked
+ * layout is always dense, and has no views.
  *
  * @param strides in elements
- * @param offset of the first element, in elements
+ * @param symOffset of the first element, in elements
  * @param block as in {@link MemoryFormat}
  */
-public record Layout(ElementType type, Dims shape, Dims strides, long offset, int block) {
+public record Layout(ElementType type, Dims shape, Dims strides, SymInt symOffset, int block) {
+  private static final SizeArithmetic<SymInt> SIZES =
+      new SizeArithmetic<>(SymInt.ZERO, SymInt.ONE, SymInt::plus, SymInt::times);
+
+  public Layout(ElementType type, Dims shape, Dims strides, long offset, int block) {
+    this(type, shape, strides, SymInt.of(offset), block);
+  }
+
   public static Layout rowMajor(ElementType type, Dims shape) {
     return MemoryFormat.rowMajor(shape.rank()).of(type, shape);
   }
@@ -26,14 +35,38 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
     return shape.rank();
   }
 
+  public long offset() {
+    return symOffset.longValue();
+  }
+
   public long count() {
     return shape.product();
   }
 
+  public SymInt symCount() {
+    return shape.symProduct();
+  }
+
+  public boolean isEmpty() {
+    return shape.hasZero();
+  }
+
   /** Returns the bytes of a dense layout, with the padding of its blocks. */
   public long bytes() {
+    return symBytes().longValue();
+  }
+
+  public SymInt symBytes() {
     Dims padded = isBlocked() ? shape.with(1, format().blocks(shape.get(1)) * block) : shape;
-    return padded.product() * type.bytes();
+    return padded.symProduct().times(type.bytes());
+  }
+
+  /** Returns the layout of one call, in which nothing is symbolic. */
+  public Layout resolved(SizeValues sizes) {
+    return shape.isConstant() && strides.isConstant() && symOffset.isConstant()
+        ? this
+        : new Layout(
+            type, shape.resolved(sizes), strides.resolved(sizes), sizes.of(symOffset), block);
   }
 
   public boolean isBlocked() {
@@ -43,7 +76,7 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   /** Tells whether several positions share an element. */
   public boolean broadcasts() {
     for (int axis = 0; axis < rank(); axis++) {
-      if (shape.get(axis) > 1 && strides.get(axis) == 0) {
+      if (shape.exceeds(axis, 1) && strides.has(axis, 0)) {
         return true;
       }
     }
@@ -53,14 +86,14 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   /** Tells whether each axis steps forward over all of the axes inside it, as oneDNN demands. */
   public boolean isNested() {
     Permutation order = format().order();
-    long inner = 1;
+    SymInt inner = SymInt.ONE;
     for (int position = rank() - 1; position >= 0 && !isBlocked(); position--) {
       int axis = order.get(position);
-      if (shape.get(axis) > 1) {
-        if (strides.get(axis) < inner) {
+      if (shape.exceeds(axis, 1)) {
+        if (strides.sym(axis).isLessThan(inner)) {
           return false;
         }
-        inner = strides.get(axis) * shape.get(axis);
+        inner = strides.sym(axis).times(shape.sym(axis));
       }
     }
     return true;
@@ -69,18 +102,23 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   /** Gives the axes of size 1, whose strides are arbitrary, the ones that oneDNN expects. */
   public Layout normalized() {
     if (is(format())) {
-      return format().of(type, shape).at(offset);
+      return format().of(type, shape).at(symOffset);
     }
-    long span = longAxes().mapToLong(axis -> strides.get(axis) * shape.get(axis)).max().orElse(1);
-    Dims settled = Dims.generate(rank(), axis -> shape.get(axis) > 1 ? strides.get(axis) : span);
-    return new Layout(type, shape, settled, offset, block);
+    SymInt span =
+        longAxes()
+            .mapToObj(axis -> strides.sym(axis).times(shape.sym(axis)))
+            .reduce(SymInt::max)
+            .orElse(SymInt.ONE);
+    Dims settled =
+        Dims.generateSymbolic(rank(), axis -> shape.exceeds(axis, 1) ? strides.sym(axis) : span);
+    return new Layout(type, shape, settled, symOffset, block);
   }
 
   /** Tells whether the elements lie exactly as {@code format} puts them, from the offset on. */
   public boolean is(MemoryFormat format) {
     Dims dense = format.of(type, shape).strides;
     for (int axis = 0; axis < rank(); axis++) {
-      if (shape.get(axis) > 1 && strides.get(axis) != dense.get(axis)) {
+      if (shape.exceeds(axis, 1) && !strides.sym(axis).is(dense.sym(axis))) {
         return false;
       }
     }
@@ -99,7 +137,8 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
     if (descendsIn(Permutation.channelsLast(rank()))) {
       return MemoryFormat.channelsLast(rank());
     }
-    Comparator<Integer> outerFirst = Comparator.comparingLong(axis -> -Math.abs(strides.get(axis)));
+    Comparator<Integer> outerFirst =
+        (a, b) -> SymInt.compare(strides.sym(b).abs(), strides.sym(a).abs());
     return MemoryFormat.ordered(
         Permutation.of(
             IntStream.range(0, rank())
@@ -110,10 +149,14 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   }
 
   public Layout with(ElementType newType) {
-    return new Layout(newType, shape, strides, offset, block);
+    return new Layout(newType, shape, strides, symOffset, block);
   }
 
   public Layout at(long newOffset) {
+    return at(SymInt.of(newOffset));
+  }
+
+  public Layout at(SymInt newOffset) {
     return new Layout(type, shape, strides, newOffset, block);
   }
 
@@ -122,7 +165,11 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
   }
 
   public Layout sliced(int axis, long start, long count, long step) {
-    return with(view().sliced(axis, start, count, step));
+    return sliced(axis, SymInt.of(start), SymInt.of(count), step);
+  }
+
+  public Layout sliced(int axis, SymInt start, SymInt count, long step) {
+    return with(view().sliced(axis, start, count, SymInt.of(step)));
   }
 
   /** Broadcasts to {@code target}, which may have more axes. */
@@ -132,11 +179,14 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
 
   /** Undoes broadcasting: an axis that repeats one element gets size 1. */
   public Layout compacted() {
+    if (!broadcasts()) {
+      return this;
+    }
     Dims sizes =
-        Dims.generate(
+        Dims.generateSymbolic(
             rank(),
-            axis -> strides.get(axis) == 0 ? Math.min(1, shape.get(axis)) : shape.get(axis));
-    return new Layout(type, sizes, strides, offset, block);
+            axis -> strides.has(axis, 0) && shape.exceeds(axis, 1) ? SymInt.ONE : shape.sym(axis));
+    return new Layout(type, sizes, strides, symOffset, block);
   }
 
   /** Returns the same elements in row-major order under {@code target}, if strides can say so. */
@@ -147,7 +197,7 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
     if (isBlocked()) {
       return Optional.empty();
     }
-    if (count() == 0) {
+    if (isEmpty()) {
       return Optional.of(rowMajor(type, target));
     }
     return view().reshaped(target.toList()).map(this::with);
@@ -161,31 +211,33 @@ public record Layout(ElementType type, Dims shape, Dims strides, long offset, in
     return type.toString() + shape + (rank() == 0 ? "" : " " + format + gaps);
   }
 
-  private StridedView<Long> view() {
+  private StridedView<SymInt> view() {
     if (isBlocked()) {
       throw new IllegalStateException(this + " has no views");
     }
-    return new StridedView<>(SizeArithmetic.NUMBERS, offset, shape.toList(), strides.toList());
+    return new StridedView<>(SIZES, symOffset, shape.toList(), strides.toList());
   }
 
-  private Layout with(StridedView<Long> view) {
-    return new Layout(type, Dims.of(view.shape()), Dims.of(view.strides()), view.offset(), 1);
+  private Layout with(StridedView<SymInt> view) {
+    return new Layout(
+        type, Dims.symbolic(view.shape()), Dims.symbolic(view.strides()), view.offset(), 1);
   }
 
   /** The axes whose strides matter. */
   private IntStream longAxes() {
-    return IntStream.range(0, rank()).filter(axis -> shape.get(axis) > 1);
+    return IntStream.range(0, rank()).filter(axis -> shape.exceeds(axis, 1));
   }
 
   private boolean descendsIn(Permutation order) {
-    long outer = Long.MAX_VALUE;
+    SymInt outer = null;
     for (int position = 0; position < rank(); position++) {
       int axis = order.get(position);
-      if (shape.get(axis) > 1) {
-        if (Math.abs(strides.get(axis)) > outer) {
+      if (shape.exceeds(axis, 1)) {
+        SymInt stride = strides.sym(axis).abs();
+        if (outer != null && outer.isLessThan(stride)) {
           return false;
         }
-        outer = Math.abs(strides.get(axis));
+        outer = stride;
       }
     }
     return true;

@@ -2,6 +2,7 @@ package dev.ingot.runtime.layout;
 
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.ElementType;
 
 /**
@@ -35,21 +36,25 @@ public record MemoryFormat(Permutation order, int block) {
   /** Returns the innermost axis that has more than one element in {@code shape}, if any has. */
   public int innermost(Dims shape) {
     int position = shape.rank() - 1;
-    while (position > 0 && shape.get(order.get(position)) == 1) {
+    while (position > 0 && shape.has(order.get(position), 1)) {
       position--;
     }
     return order.get(position);
   }
 
   public Layout of(ElementType type, Dims shape) {
-    long[] strides = new long[shape.rank()];
-    long stride = block;
+    SymInt[] strides = new SymInt[shape.rank()];
+    SymInt stride = SymInt.of(block);
     for (int position = shape.rank() - 1; position >= 0; position--) {
       int axis = order.get(position);
       strides[axis] = stride;
-      stride *= Math.max(1, axis == 1 ? blocks(shape.get(axis)) : shape.get(axis));
+      if (shape.exceeds(axis, 1)) {
+        stride =
+            stride.times(
+                axis == 1 && isBlocked() ? SymInt.of(blocks(shape.get(1))) : shape.sym(axis));
+      }
     }
-    return new Layout(type, shape, Dims.of(strides), 0, block);
+    return new Layout(type, shape, Dims.symbolic(strides), 0, block);
   }
 
   /** Names the format, or else lists its axes from the outermost in. */

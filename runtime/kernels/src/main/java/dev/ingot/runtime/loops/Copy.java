@@ -9,7 +9,7 @@ public record Copy() implements Loop {
    * Tells whether a copy into {@code result} costs less in Java than generating code for it would.
    */
   public static boolean isSmall(Layout result) {
-    return result.count() < 256;
+    return result.symCount().isLessThan(256);
   }
 
   @Override
@@ -18,7 +18,7 @@ public record Copy() implements Loop {
       return false;
     }
     int axis = result.format().innermost(result.shape());
-    return source.strides().get(axis) == 1 && result.strides().get(axis) == 1;
+    return source.strides().has(axis, 1) && result.strides().has(axis, 1);
   }
 
   @Override

@@ -1,4 +1,4 @@
-/** Immutable sizes and orders of axes. */
+/** Sizes and orders of axes, and the symbolic sizes and guards that let a plan serve a range. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.shape;

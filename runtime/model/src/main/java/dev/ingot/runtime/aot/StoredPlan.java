@@ -7,6 +7,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Provenance;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.SymbolicSchedule;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.weights.Resources;
 import dev.ingot.tensor.Tensor;
@@ -33,7 +34,7 @@ import java.util.zip.InflaterInputStream;
  * @param packings the work that packs each of its weights
  */
 public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> packings)
-    implements Supplier<Schedule> {
+    implements Supplier<SymbolicSchedule> {
   /**
    * A digest of the runtime's sources, which Ingot's build writes. Another runtime may plan better,
    * or call kernels in another way, so it finds no plan under its own name and makes one.
@@ -53,8 +54,8 @@ public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> p
 
   /** Stands in for the planner. */
   @Override
-  public Schedule get() {
-    return schedule;
+  public SymbolicSchedule get() {
+    return SymbolicSchedule.of(schedule);
   }
 
   /** Tells whether it is the plan for inputs of these shapes. This allocates nothing. */

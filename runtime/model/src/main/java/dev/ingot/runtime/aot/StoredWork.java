@@ -1,6 +1,7 @@
 package dev.ingot.runtime.aot;
 
 import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.isa.CallingConvention;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
@@ -21,6 +22,7 @@ record StoredWork(
     long scratchBytes,
     long operations,
     boolean flushesSubnormals,
+    MachineCode unixDispatcher,
     StoredTasks tasks)
     implements JitWork {
   static StoredWork of(JitWork work, Function<JitKernel, MachineCode> assembler) {
@@ -34,6 +36,7 @@ record StoredWork(
         work.scratchBytes(),
         work.operations(),
         work.flushesSubnormals(),
+        assembler.apply(work.dispatcher(CallingConvention.UNIX)),
         StoredTasks.of(work.phases(), assembler));
   }
 
@@ -41,6 +44,13 @@ record StoredWork(
   @Override
   public List<PostOp> postOps() {
     return List.of();
+  }
+
+  @Override
+  public JitKernel dispatcher(CallingConvention convention) {
+    return convention == CallingConvention.UNIX
+        ? unixDispatcher
+        : JitWork.super.dispatcher(convention);
   }
 
   @Override

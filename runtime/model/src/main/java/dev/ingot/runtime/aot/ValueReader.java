@@ -2,6 +2,7 @@ package dev.ingot.runtime.aot;
 
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.lang.reflect.Constructor;
@@ -61,6 +62,7 @@ final class ValueReader {
       case CLASS -> numbered(Class.forName(readString()));
       case ENUM -> numbered(readEnum());
       case RECORD -> numbered(readRecord());
+      case SIZE -> numbered(SymInt.of(in.readLong()));
       case DIMS -> numbered(readDims());
       case TENSOR -> numbered(readTensor());
       case TEMPORARY -> numbered(readTemporary());

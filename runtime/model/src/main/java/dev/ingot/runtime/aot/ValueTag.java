@@ -18,6 +18,7 @@ enum ValueTag {
   CLASS,
   ENUM,
   RECORD,
+  SIZE,
   DIMS,
   TENSOR,
   TEMPORARY

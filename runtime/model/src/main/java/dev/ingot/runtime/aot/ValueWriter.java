@@ -2,6 +2,7 @@ package dev.ingot.runtime.aot;
 
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.Tensor;
 import java.lang.reflect.Field;
 import java.lang.reflect.RecordComponent;
@@ -76,6 +77,8 @@ final class ValueWriter {
       write(constant.getDeclaringClass());
     } else if (value instanceof Record record) {
       writeRecord(record);
+    } else if (value instanceof SymInt size) {
+      begin(ValueTag.SIZE).write(size.longValue());
     } else if (value instanceof Dims dims) {
       begin(ValueTag.DIMS).write(dims.rank());
       dims.stream().forEach(out::write);

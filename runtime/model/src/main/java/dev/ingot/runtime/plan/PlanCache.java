@@ -5,8 +5,9 @@ import dev.ingot.runtime.memory.MemoryClaims;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.program.ValueType;
-import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.SymbolicSchedule;
+import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -15,18 +16,19 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The plans of one stream, by the shapes of their inputs, and the arena that they all run in. Only
- * the stream's thread uses it.
+ * The plans of one stream, their bindings by the shapes of the inputs, and the arena that they all
+ * run in. Only the stream's thread uses it.
  */
 public final class PlanCache implements AutoCloseable {
-  private static final int MAX_PLANS = 256;
+  private static final int MAX_BINDINGS = 256;
 
-  /** Generated code is most of a plan's memory, so large models keep fewer plans. */
+  /** Code and task tables are most of their memory, so large models keep fewer. */
   private static final long MAX_CODE_BYTES = 128 << 20;
 
   /** Evicted plans leave holes between the blocks of the others, which would stay resident. */
@@ -38,8 +40,11 @@ public final class PlanCache implements AutoCloseable {
   private final Constants constants;
   private final long memoryLimit;
 
-  /** The plan that was used longest ago comes first. */
-  private final Map<Sizes, Plan> plans = new LinkedHashMap<>(16, 0.75f, true);
+  /** Each plan that has a binding, and how many it has. No two serve the same sizes. */
+  private final Map<Plan, Integer> plans = new LinkedHashMap<>();
+
+  /** The binding that was used longest ago comes first. */
+  private final Map<Sizes, Binding> bindings = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Sizes wanted = new Sizes();
   private final Queue queue = new Queue();
@@ -66,27 +71,31 @@ public final class PlanCache implements AutoCloseable {
    * @throws IngotException if it needs more memory than it may have, before any is allocated
    */
   public void run(
-      Tensor[] inputs, Tensor[] outputs, Supplier<Schedule> scheduler, long @Nullable [] nanos) {
-    Plan plan = plan(inputs, scheduler);
-    if (plan.arenaBytes() > memoryLimit) {
+      Tensor[] inputs,
+      Tensor[] outputs,
+      Supplier<SymbolicSchedule> scheduler,
+      long @Nullable [] nanos) {
+    Binding binding = binding(inputs, scheduler);
+    if (binding.arenaBytes() > memoryLimit) {
       throw new IngotException(
           "%s needs %s of memory, but the memory limit is %s"
               .formatted(
                   describe(inputs),
-                  MemoryClaims.describe(plan.arenaBytes()),
+                  MemoryClaims.describe(binding.arenaBytes()),
                   MemoryClaims.describe(memoryLimit)));
     }
-    long growth = Math.max(0, plan.arenaBytes() - claimedBytes) + plan.missingConstantBytes();
+    long growth =
+        Math.max(0, binding.arenaBytes() - claimedBytes) + binding.plan().missingConstantBytes();
     if (growth < UNCHECKED_BYTES) {
-      run(plan, inputs, outputs, nanos);
+      run(binding, inputs, outputs, nanos);
       return;
     }
     // A sixteenth is for what binding takes besides, such as the tables of tasks.
     MemoryClaims.PROCESS.run(
-        growth + growth / 16 + newResultBytes(plan, outputs),
+        growth + growth / 16 + newResultBytes(binding, outputs),
         describe(inputs),
-        () -> run(plan, inputs, outputs, nanos));
-    claimedBytes = Math.max(claimedBytes, plan.arenaBytes());
+        () -> run(binding, inputs, outputs, nanos));
+    claimedBytes = Math.max(claimedBytes, binding.arenaBytes());
   }
 
   /**
@@ -103,21 +112,22 @@ public final class PlanCache implements AutoCloseable {
     if (!arena.wasIdle(now)) {
       return arena.nanosLeftInPeriod(now);
     }
-    plans.values().forEach(Plan::release);
+    bindings.values().forEach(Binding::close);
+    plans.keySet().forEach(Plan::release);
     arena.clear();
     claimedBytes = 0;
     NativeMemory.trim();
     return Long.MAX_VALUE;
   }
 
-  /** Returns the steps that {@link #run} would take. */
-  public List<Step> steps(Tensor[] inputs, Supplier<Schedule> scheduler) {
-    return plan(inputs, scheduler).steps();
+  /** Returns the steps that {@link #run} would take, with their remarks. */
+  public List<Step> steps(Tensor[] inputs, Supplier<SymbolicSchedule> scheduler) {
+    return binding(inputs, scheduler).explainedSteps(scheduler);
   }
 
   /** Returns the types of the results that {@link #run} would give. */
-  public List<ValueType> outputTypes(Tensor[] inputs, Supplier<Schedule> scheduler) {
-    return plan(inputs, scheduler).outputTypes();
+  public List<ValueType> outputTypes(Tensor[] inputs, Supplier<SymbolicSchedule> scheduler) {
+    return binding(inputs, scheduler).outputTypes();
   }
 
   @Override
@@ -125,26 +135,28 @@ public final class PlanCache implements AutoCloseable {
     if (buffers != null) {
       buffers.close();
     }
-    plans.values().forEach(Plan::close);
+    bindings.values().forEach(Binding::close);
+    bindings.clear();
+    plans.keySet().forEach(Plan::close);
     plans.clear();
     arena.close();
     queue.close();
   }
 
-  private void run(Plan plan, Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
-    Span span = arena.take(plan.arenaBytes());
+  private void run(Binding binding, Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
+    Span span = arena.take(binding.arenaBytes());
     if (nanos != null) {
       // Otherwise the first step that uses the thread pool would be charged for waking it.
-      plan.run(inputs, outputs, span, queue, null);
+      binding.run(inputs, outputs, span, queue, null);
     }
-    plan.run(inputs, outputs, span, queue, nanos);
+    binding.run(inputs, outputs, span, queue, nanos);
   }
 
   /** The heap grows for the results, out of the same memory. */
-  private static long newResultBytes(Plan plan, Tensor[] outputs) {
+  private static long newResultBytes(Binding binding, Tensor[] outputs) {
     return IntStream.range(0, outputs.length)
         .filter(i -> outputs[i] == null)
-        .mapToObj(plan.outputTypes()::get)
+        .mapToObj(binding.outputTypes()::get)
         .mapToLong(type -> type.shape().product() * type.element().bytes())
         .sum();
   }
@@ -153,31 +165,61 @@ public final class PlanCache implements AutoCloseable {
     return "a call with the inputs " + Arrays.toString(inputs);
   }
 
-  private Plan plan(Tensor[] inputs, Supplier<Schedule> scheduler) {
+  private Binding binding(Tensor[] inputs, Supplier<SymbolicSchedule> scheduler) {
     wanted.read(inputs);
-    Plan plan = plans.get(wanted);
-    if (plan == null) {
+    Binding binding = bindings.get(wanted);
+    if (binding == null) {
       Interruptible section = Interruptible.begin();
       try (section) {
-        plan = new Plan(scheduler.get(), constants, buffers);
+        binding = bind(inputs, scheduler);
+        plans.merge(binding.plan(), 1, Integer::sum);
         makeRoom();
-        plans.put(wanted.copy(), plan);
+        bindings.put(wanted.copy(), binding);
       }
     }
-    return plan;
+    return binding;
+  }
+
+  /** Binds the plan whose guards the sizes meet, or else a new one. */
+  private Binding bind(Tensor[] inputs, Supplier<SymbolicSchedule> scheduler) {
+    for (Plan plan : plans.keySet()) {
+      Optional<SizeValues> sizes = plan.schedule().sizesOf(inputs);
+      if (sizes.isPresent()) {
+        return new Binding(plan, sizes.get(), buffers);
+      }
+    }
+    return new Binding(new Plan(scheduler.get(), constants), SizeValues.RECORDED, buffers);
   }
 
   private void makeRoom() {
-    long bytes = plans.values().stream().mapToLong(Plan::codeBytes).sum();
-    Iterator<Plan> oldestFirst = plans.values().iterator();
-    while (plans.size() >= MAX_PLANS || (bytes > MAX_CODE_BYTES && plans.size() > 1)) {
-      Plan evicted = oldestFirst.next();
+    long bytes = 0;
+    for (Plan plan : plans.keySet()) {
+      bytes += plan.codeBytes();
+    }
+    for (Binding binding : bindings.values()) {
+      bytes += binding.tableBytes();
+    }
+    Iterator<Binding> oldestFirst = bindings.values().iterator();
+    while (bindings.size() >= MAX_BINDINGS || (bytes > MAX_CODE_BYTES && bindings.size() > 1)) {
+      Binding evicted = oldestFirst.next();
       oldestFirst.remove();
-      bytes -= evicted.codeBytes();
-      evicted.close();
+      bytes -= evict(evicted);
+    }
+  }
+
+  /** Closes a binding, and with the last one its plan. Returns the bytes that this frees. */
+  private long evict(Binding binding) {
+    long bytes = binding.tableBytes();
+    binding.close();
+    Plan plan = binding.plan();
+    if (plans.merge(plan, -1, Integer::sum) == 0) {
+      plans.remove(plan);
+      bytes += plan.codeBytes();
+      plan.close();
       if (++evictions % EVICTIONS_PER_TRIM == 0) {
         NativeMemory.trim();
       }
     }
+    return bytes;
   }
 }

@@ -1,14 +1,14 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.ir.op.PostOp;
+import dev.ingot.runtime.cpu.Host;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
-import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.schedule.JitWork;
-import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
-import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -18,36 +18,64 @@ import java.util.Optional;
 
 /**
  * Cuts steps into tasks while a plan is bound. Steps that differ only in their memory, as the
- * layers of a transformer do, are cut once.
+ * layers of a transformer do, are cut once. All steps have one processor.
  */
 final class TilingCache {
-  private final JitCodeCache jitKernels;
-  private final Map<Key, Tiled> tiled = new HashMap<>();
+  /** It keeps so many tilings for each shape, which bounds the search for one. */
+  private static final int MAX_ALIKE = 32;
 
-  /** JIT kernels are deep records, which would be slow to hash again for each step. */
+  private final JitCodeCache jitKernels;
+
+  /** By the shape of the result, which is quick to hash and tells most steps apart. */
+  private final Map<Dims, List<Tiled>> tiled = new HashMap<>();
+
+  /** JIT kernels are deep records, which would be slow to hash again for each call. */
   private final IdentityHashMap<JitKernel, Long> addresses = new IdentityHashMap<>();
+
+  private long dispatcher;
 
   /**
    * The tasks of a step, which may have been made for another.
    *
-   * @param moves the step's own storage, for each that the tasks name in its place
+   * @param storages the step's own, for each of {@link TaskTables#storages}
    */
-  record Tiling(List<List<Task>> phases, IdentityHashMap<Storage, Storage> moves) {
-    Storage own(Storage named) {
-      return moves.getOrDefault(named, named);
+  record Tiling(TaskTables tables, List<Storage> storages) {}
+
+  private record Tiled(
+      JitWork work, List<Object> parameters, List<StepOperand> tensors, TaskTables tables) {
+    boolean serves(JitWork other, List<Object> otherParameters, List<StepOperand> others) {
+      if (work.getClass() != other.getClass() || tensors.size() != others.size()) {
+        return false;
+      }
+      for (int i = 0; i < tensors.size(); i++) {
+        StepOperand own = tensors.get(i);
+        if (!own.layout().equals(others.get(i).layout())
+            || position(tensors, own.storage()) != position(others, others.get(i).storage())) {
+          return false;
+        }
+      }
+      return parameters.equals(otherParameters) && work.postOps().equals(other.postOps());
+    }
+
+    Tiling movedTo(List<StepOperand> others) {
+      List<Storage> storages = new ArrayList<>(others.size() + 1);
+      for (Storage named : tables.storages()) {
+        storages.add(
+            named instanceof Scratch ? named : others.get(position(tensors, named)).storage());
+      }
+      return new Tiling(tables, storages);
+    }
+
+    /** Returns the position of the first tensor that lies in {@code storage}. */
+    @SuppressWarnings("ReferenceEquality") // Constants are deep records, which are slow to compare.
+    private static int position(List<StepOperand> tensors, Storage storage) {
+      int position = 0;
+      while (tensors.get(position).storage() != storage) {
+        position++;
+      }
+      return position;
     }
   }
-
-  /** With {@code aliases}, the position of the first tensor that lies in the storage of each. */
-  private record Key(
-      Class<?> kind,
-      Processor processor,
-      List<Object> parameters,
-      List<PostOp> postOps,
-      List<Layout> layouts,
-      List<Integer> aliases) {}
-
-  private record Tiled(List<StepOperand> tensors, List<List<Task>> phases) {}
 
   /** Keeps the code of the tasks in {@code jitKernels}. */
   TilingCache(JitCodeCache jitKernels) {
@@ -55,44 +83,46 @@ final class TilingCache {
   }
 
   Tiling tile(JitWork work) {
-    IdentityHashMap<Storage, Storage> moves = new IdentityHashMap<>();
     Optional<List<Object>> parameters = work.tilingParameters();
     if (parameters.isEmpty()) {
-      return new Tiling(work.phases(), moves);
+      TaskTables tables = encode(work);
+      return new Tiling(tables, tables.storages());
     }
     List<StepOperand> tensors = new ArrayList<>(work.operands());
     tensors.add(work.result());
-    Key key = key(work, parameters.get(), tensors);
-    Tiled first = tiled.get(key);
-    if (first == null) {
-      first = new Tiled(tensors, work.phases());
-      tiled.put(key, first);
+    List<Tiled> alike = tiled.computeIfAbsent(work.result().shape(), shape -> new ArrayList<>());
+    for (Tiled earlier : alike) {
+      if (earlier.serves(work, parameters.get(), tensors)) {
+        return earlier.movedTo(tensors);
+      }
     }
-    for (int i = 0; i < tensors.size(); i++) {
-      moves.put(first.tensors().get(i).storage(), tensors.get(i).storage());
+    TaskTables tables = encode(work);
+    if (alike.size() < MAX_ALIKE) {
+      alike.add(new Tiled(work, parameters.get(), tensors, tables));
     }
-    return new Tiling(first.phases(), moves);
+    return new Tiling(tables, tables.storages());
   }
 
-  /** Returns where a JIT kernel begins. All steps of a plan have one instruction set. */
-  long address(Isa isa, JitKernel jitKernel) {
+  /** Returns where the {@link TaskDispatcher} begins. */
+  long dispatcher(JitWork work) {
+    if (dispatcher == 0) {
+      dispatcher =
+          jitKernels.address(work.processor().isa(), work.dispatcher(Host.callingConvention()));
+    }
+    return dispatcher;
+  }
+
+  private TaskTables encode(JitWork work) {
+    Isa isa = work.processor().isa();
+    return new TaskTables(work, jitKernel -> address(isa, jitKernel));
+  }
+
+  private long address(Isa isa, JitKernel jitKernel) {
     Long address = addresses.get(jitKernel);
     if (address == null) {
       address = jitKernels.address(isa, jitKernel);
       addresses.put(jitKernel, address);
     }
     return address;
-  }
-
-  private static Key key(JitWork work, List<Object> parameters, List<StepOperand> tensors) {
-    List<Layout> layouts = new ArrayList<>();
-    List<Integer> aliases = new ArrayList<>();
-    IdentityHashMap<Storage, Integer> firsts = new IdentityHashMap<>(tensors.size());
-    for (StepOperand tensor : tensors) {
-      firsts.putIfAbsent(tensor.storage(), layouts.size());
-      aliases.add(firsts.get(tensor.storage()));
-      layouts.add(tensor.layout());
-    }
-    return new Key(work.getClass(), work.processor(), parameters, work.postOps(), layouts, aliases);
   }
 }

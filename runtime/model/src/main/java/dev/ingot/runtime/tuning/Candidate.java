@@ -10,6 +10,7 @@ import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.SymbolicSchedule;
 import dev.ingot.tensor.Tensor;
 import java.util.Collections;
 import java.util.HashMap;
@@ -64,15 +65,15 @@ final class Candidate implements AutoCloseable {
    */
   long[] timeSteps() {
     long[] nanos = new long[steps().size()];
-    plans.run(inputs, outputs, () -> schedule, nanos);
+    plans.run(inputs, outputs, () -> SymbolicSchedule.of(schedule), nanos);
     return nanos;
   }
 
   /** Returns the nanoseconds of such a run as one part, with its steps joined as in any call. */
   long[] timeCall() {
-    plans.run(inputs, outputs, () -> schedule, null);
+    plans.run(inputs, outputs, () -> SymbolicSchedule.of(schedule), null);
     long start = System.nanoTime();
-    plans.run(inputs, outputs, () -> schedule, null);
+    plans.run(inputs, outputs, () -> SymbolicSchedule.of(schedule), null);
     return new long[] {System.nanoTime() - start};
   }
 

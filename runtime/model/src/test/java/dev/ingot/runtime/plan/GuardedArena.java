@@ -8,7 +8,9 @@ import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.SymbolicSchedule;
 import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -24,7 +26,8 @@ public final class GuardedArena {
   /** Returns the results, which must be the same after an arena of NaN and after one of zeros. */
   public static List<Tensor> run(Schedule schedule, Constants constants, List<Tensor> inputs) {
     try (Queue queue = new Queue();
-        Plan plan = new Plan(schedule, constants);
+        Plan shared = new Plan(SymbolicSchedule.of(schedule), constants);
+        Binding plan = new Binding(shared, SizeValues.RECORDED, null);
         NativeMemory memory = new NativeMemory(plan.arenaBytes() + 2 * MARGIN)) {
       List<Tensor> results = run(plan, inputs, memory.span(), queue, NANS);
       assertThat(run(plan, inputs, memory.span(), queue, 0))
@@ -35,7 +38,7 @@ public final class GuardedArena {
   }
 
   private static List<Tensor> run(
-      Plan plan, List<Tensor> inputs, Span memory, Queue queue, long filling) {
+      Binding plan, List<Tensor> inputs, Span memory, Queue queue, long filling) {
     fill(memory, filling);
     Tensor[] outputs = new Tensor[plan.outputTypes().size()];
     Span arena = memory.slice(MARGIN, plan.arenaBytes());
@@ -44,7 +47,8 @@ public final class GuardedArena {
       ByteBuffer margin = memory.buffer(start, MARGIN);
       while (margin.hasRemaining()) {
         if (margin.getLong() != filling) {
-          throw new AssertionError("a step wrote outside the arena: " + plan.steps());
+          throw new AssertionError(
+              "a step wrote outside the arena: " + plan.plan().schedule().recorded().steps());
         }
       }
     }
@@ -63,8 +67,8 @@ public final class GuardedArena {
 
   /** Returns the size of the arena, with the scratch memory of all threads. */
   public static long bytes(Schedule schedule, Constants constants) {
-    try (Plan plan = new Plan(schedule, constants)) {
-      return plan.arenaBytes();
+    try (Plan plan = new Plan(SymbolicSchedule.of(schedule), constants)) {
+      return new Binding(plan, SizeValues.RECORDED, null).arenaBytes();
     }
   }
 

@@ -5,6 +5,7 @@ import dev.ingot.runtime.jit.Winograd;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,14 +25,21 @@ final class ConvolutionCost {
 
   /** Returns the methods for a result of {@code shape}, the cheapest first. */
   static List<Method> ranked(Processor processor, Dims shape, long inputs) {
+    Isa isa = processor.isa();
+    // Only tuning looks beyond the first, and a tuned plan serves one size.
+    shape.decide(sizes -> ranked(isa, sizes, inputs).get(0));
+    return ranked(isa, shape.resolved(SizeValues.RECORDED), inputs);
+  }
+
+  private static List<Method> ranked(Isa isa, Dims shape, long inputs) {
     return Stream.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4)
-        .sorted(
-            Comparator.comparingDouble(method -> cycles(method, processor.isa(), shape, inputs)))
+        .sorted(Comparator.comparingDouble(method -> cycles(method, isa, shape, inputs)))
         .toList();
   }
 
   /** Lists what {@link #ranked} goes by. */
-  static PlanRemark estimates(Processor processor, Dims shape, long inputs) {
+  static PlanRemark estimates(Processor processor, Dims result, long inputs) {
+    Dims shape = result.resolved(SizeValues.RECORDED);
     Isa isa = processor.isa();
     return PlanRemark.of(
         PlanRemark.Topic.ALGORITHM,

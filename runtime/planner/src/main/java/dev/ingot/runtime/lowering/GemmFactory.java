@@ -3,22 +3,28 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.tiling.GemmConvolution;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Panels;
-import dev.ingot.runtime.tiling.Slide;
 
 /** Packs the weights of a matmul or a direct convolution, for one type of operands. */
 interface GemmFactory {
   /** Takes weights with the axes {@code [column, line, tap, channel]}. */
-  GemmConvolution make(
-      StepOperand source, Slide down, Slide across, StepOperand weights, Output output);
+  WorkRecipe make(StepOperand source, Slides slides, StepOperand weights, Output output);
 
   static GemmFactory ofFloats(Processor processor, StepEmitter emitter) {
-    return (source, down, across, weights, output) -> {
+    return (source, slides, weights, output) -> {
       Panels panels = Panels.of(processor, weights.shape());
-      return new GemmConvolution(
-          source, down, across, emitter.packed(weights, panels), panels, output);
+      StepOperand packed = emitter.packed(weights, panels);
+      return sizes ->
+          new GemmConvolution(
+              source.resolved(sizes),
+              slides.down(sizes),
+              slides.across(sizes),
+              packed,
+              panels,
+              output.resolved(sizes));
     };
   }
 }

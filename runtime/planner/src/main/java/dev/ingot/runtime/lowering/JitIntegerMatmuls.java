@@ -19,12 +19,12 @@ import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.ByteFactors;
 import dev.ingot.runtime.tiling.GemmConvolution;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Panels;
-import dev.ingot.runtime.tiling.Slide;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -69,7 +69,7 @@ final class JitIntegerMatmuls {
             emitter.dotProduct().isPresent(), "there are none for 8-bit products on this processor")
         || !journal.require(!emitter.oneDnn().hasAmx(), "oneDNN multiplies bytes in AMX's tiles")
         || !journal.require(IntegerMatmuls.becomesFloats(postOps), "its sums stay integers")
-        || !journal.require(all.get(2).count() == 1, "its rows have zero points of their own")
+        || !journal.require(all.get(2).symCount().is(1), "its rows have zero points of their own")
         || !journal.require(
             zeroPoints.storage() instanceof Constant,
             "the zero points of its weights are not constant")) {
@@ -163,8 +163,7 @@ final class JitIntegerMatmuls {
     }
 
     @Override
-    public GemmConvolution make(
-        StepOperand source, Slide down, Slide across, StepOperand weights, Output output) {
+    public WorkRecipe make(StepOperand source, Slides slides, StepOperand weights, Output output) {
       DotProduct instruction = emitter.dotProduct().orElseThrow();
       if (terms > 1) {
         journal.remark(
@@ -198,21 +197,22 @@ final class JitIntegerMatmuls {
               .scalar(zeroPoint)
               .map(zero -> zeroPoint.type() == ElementType.U8 ? zero : zero + 128);
       boolean sumsPadding =
-          !(down.equals(Slide.POINT) && across.equals(Slide.POINT))
-              && !known.equals(Optional.of((float) instruction.offset()));
+          !slides.isPoint() && !known.equals(Optional.of((float) instruction.offset()));
       StepOperand zero =
           known
               .map(value -> StepOperand.scalar(ElementType.U8, value))
               .orElseGet(() -> IntegerMatmuls.unsigned(postOpLowering, zeroPoint));
       Panels panels = Panels.ofOneSlab(processor, words.shape());
-      return new GemmConvolution(
-          source,
-          down,
-          across,
-          emitter.packed(quads, panels),
-          panels,
-          output,
-          new ByteFactors(instruction, sumsPadding, columnSums, zero));
+      StepOperand packed = emitter.packed(quads, panels);
+      return sizes ->
+          new GemmConvolution(
+              source.resolved(sizes),
+              slides.down(sizes),
+              slides.across(sizes),
+              packed,
+              panels,
+              output.resolved(sizes),
+              new ByteFactors(instruction, sumsPadding, columnSums, zero.resolved(sizes)));
     }
   }
 }

@@ -63,13 +63,12 @@ final class JitLowering {
     KernelFamily family = KernelFamily.of(operation.op());
     List<StepOperand> all = operation.operands().stream().map(operands).toList();
     List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
-    if (!journal.require(
-        shape.product() * Float.BYTES < Addressing.MAX_BYTES, Addressing.OUT_OF_REACH)) {
+    if (!journal.require(Addressing.reachesFloats(shape), Addressing.OUT_OF_REACH)) {
       return Optional.empty();
     }
     if ((family == KernelFamily.CONVOLUTION || family == KernelFamily.POOLING)
         && !journal.require(
-            !Output.hasManyShortLines(shape.product(), shape.get(1) * shape.fromEnd(1)),
+            !Output.hasManyShortLines(shape.symProduct(), shape.sym(1).times(shape.symFromEnd(1))),
             "its rows are too many and too short for a call each")) {
       return Optional.empty();
     }
@@ -104,7 +103,7 @@ final class JitLowering {
   Optional<StepOperand> select(MemoryFormat format, Dims shape, List<StepOperand> all) {
     if (all.get(1).type() != ElementType.F32
         || shape.rank() == 0
-        || shape.product() * Float.BYTES >= Addressing.MAX_BYTES
+        || !Addressing.reachesFloats(shape)
         || !Addressing.reaches(all.toArray(StepOperand[]::new))) {
       return Optional.empty();
     }

@@ -15,15 +15,17 @@ import dev.ingot.runtime.lowering.epilogue.PostOps;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Attention;
 import dev.ingot.runtime.tiling.Output;
-import dev.ingot.runtime.tiling.Slide;
 import dev.ingot.tensor.ElementType;
 import java.util.EnumSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Lowers products by a constant matrix, and attention, to JIT kernels. */
 final class JitMatmuls {
@@ -62,7 +64,7 @@ final class JitMatmuls {
       GemmFactory gemms) {
     int last = shape.rank() - 1;
     StepOperand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
-    Dims flat = Dims.of(1, 1, shape.dropLast(1).product());
+    Dims flat = Dims.symbolic(1, 1, shape.dropLast(1).symProduct());
     // An operand that varies along only some leading axes keeps them apart, and there are three.
     Dims outer =
         flattens(postOps, shape, flat) ? flat : shape.dropLast(1).raisedTo(Math.max(3, last));
@@ -91,7 +93,7 @@ final class JitMatmuls {
             EnumSet.of(JitFusion.Ability.BYTES, JitFusion.Ability.IN_PLACE),
             null);
     Output output = fit.output().viewed(view -> emitter.reshaped(view, rows.append(w.size(0))));
-    emitter.run("matmul", gemms.make(source, Slide.POINT, Slide.POINT, taps, output));
+    emitter.run("matmul", gemms.make(source, Slides.POINT, taps, output));
     return postOpLowering.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : postOps);
   }
 
@@ -103,16 +105,15 @@ final class JitMatmuls {
             .map(operand -> operand.with(operand.layout().compacted()))
             .allMatch(
                 operand ->
-                    Addressing.reaches(operand)
-                        && operand.count() * Float.BYTES < Addressing.MAX_BYTES);
+                    Addressing.reaches(operand) && Addressing.reachesFloats(operand.shape()));
     return emitter.journal().require(reaches, Addressing.OUT_OF_REACH)
         && emitter
             .journal()
             .require(
                 Attention.suits(jitFusion.processor(), operands.get(0), operands.get(2)),
                 "a fused attention needs more queries than %s for %s keys",
-                operands.get(0).shape().fromEnd(2),
-                operands.get(2).shape().fromEnd(2));
+                operands.get(0).shape().symFromEnd(2),
+                operands.get(2).shape().symFromEnd(2));
   }
 
   /**
@@ -147,7 +148,7 @@ final class JitMatmuls {
               .cast(
                   Addressing.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned),
                   ElementType.F32)
-              .expanded(k.shape().with(rank - 1, shape.fromEnd(2)));
+              .expanded(k.shape().with(rank - 1, shape.symFromEnd(2)));
     }
     emitter.journal().remark(Topic.ALGORITHM, "one fused kernel, whose scores stay in the cache");
     MemoryFormat format =
@@ -156,16 +157,33 @@ final class JitMatmuls {
         jitFusion.fit(format, shape, rank - 1, postOps, EnumSet.of(JitFusion.Ability.BYTES), null);
     emitter.run(
         "attention",
-        new Attention(
+        attending(
             jitFusion.processor(),
-            operands.get(0),
-            k,
-            operands.get(2),
+            operands,
             mask,
             masking,
             attention.get(Matmul.SCALE),
             fit.output()));
     return postOpLowering.apply(fit.output().result(), fit.rest());
+  }
+
+  private static WorkRecipe attending(
+      Processor processor,
+      List<StepOperand> operands,
+      @Nullable StepOperand mask,
+      PostOp masking,
+      float scale,
+      Output output) {
+    return sizes ->
+        new Attention(
+            processor,
+            operands.get(0).resolved(sizes),
+            operands.get(1).resolved(sizes),
+            operands.get(2).resolved(sizes),
+            mask == null ? null : mask.resolved(sizes),
+            masking,
+            scale,
+            output.resolved(sizes));
   }
 
   private static boolean flattens(List<BoundPostOp<StepOperand>> postOps, Dims shape, Dims flat) {

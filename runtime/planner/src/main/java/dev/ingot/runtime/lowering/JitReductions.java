@@ -18,8 +18,10 @@ import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ColumnWise;
 import dev.ingot.runtime.tiling.Output;
@@ -87,24 +89,26 @@ final class JitReductions {
 
   /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
   private StepOperand ranges(StepOperand x) {
-    long parts = MAX_PARTS;
-    while (parts > 1 && x.count() % parts != 0) {
-      parts--;
-    }
+    long parts = Dims.symbolic(x.symCount()).decide(count -> equalParts(count.get(0)));
     StepOperand dense = emitter.dense(x);
-    Layout rows = Layout.rowMajor(ElementType.F32, Dims.of(parts, x.count() / parts));
+    Layout rows =
+        Layout.rowMajor(
+            ElementType.F32, Dims.symbolic(parts, x.symCount().floorDiv(SymInt.of(parts))));
     StepOperand ends = emitter.allocate(Layout.rowMajor(ElementType.F32, Dims.of(parts, 2)));
     emitter
         .journal()
         .remark(Topic.ALGORITHM, "a pass for the range, as the scale depends on all elements");
-    emitter.run(
+    runRows(
         "range",
-        new RowWise(
-            jitFusion.processor(),
-            new AlongRows.Extremes(),
-            dense.with(rows.at(dense.layout().offset())),
-            Output.storing(ends)));
+        new AlongRows.Extremes(),
+        dense.with(rows.at(dense.layout().symOffset())),
+        Output.storing(ends));
     return ends;
+  }
+
+  /** Returns a power of two, so that few plans serve all counts. */
+  private static long equalParts(long count) {
+    return Math.min(MAX_PARTS, Long.lowestOneBit(count));
   }
 
   private BoundPostOp<StepOperand> alongRows(Binary function, StepOperand vector, int rank) {
@@ -122,7 +126,7 @@ final class JitReductions {
     MemoryFormat format =
         MemoryFormat.ordered(
             own.then(Permutation.moving(x.rank(), own.inverse().get(axis), x.rank() - 1)));
-    StepOperand source = x.layout().strides().get(axis) == 1 ? x : emitter.arranged(x, format);
+    StepOperand source = x.layout().strides().has(axis, 1) ? x : emitter.arranged(x, format);
     Set<JitFusion.Ability> abilities =
         job instanceof AlongRows.Softmax
             ? EnumSet.noneOf(JitFusion.Ability.class)
@@ -134,10 +138,7 @@ final class JitReductions {
         .remark(
             Topic.ALGORITHM,
             "one kernel for each row, as a row stays in the cache between its passes");
-    emitter.run(
-        kind,
-        new RowWise(
-            jitFusion.processor(), job, inOrder.apply(source), fit.output().viewed(inOrder)));
+    runRows(kind, job, inOrder.apply(source), fit.output().viewed(inOrder));
     return postOpLowering.apply(fit.output().result(), fit.rest());
   }
 
@@ -152,21 +153,21 @@ final class JitReductions {
     Dims to = shape.permuted(order);
     StepOperand running = x.transposed(order);
     for (int start = 0; start < to.rank(); start++) {
-      if (running.size(start) != to.get(start)) {
+      if (!running.symSize(start).is(to.sym(start))) {
         int end = start;
-        while (end < to.rank() && to.get(end) == 1) {
+        while (end < to.rank() && to.has(end, 1)) {
           end++;
         }
         Dims from = running.shape();
         Dims folded =
             from.range(0, start).append(Dims.filled(end - start, 1)).append(from.from(end));
         boolean divides = reduction == Reduce.REDUCE_MEAN && folded.equals(to);
-        long divisor = divides ? x.count() / to.product() : 1;
+        SymInt divisor = divides ? x.symCount().floorDiv(to.symProduct()) : SymInt.ONE;
         Dims merged =
-            Dims.of(
-                from.range(0, start).product(),
-                from.range(start, end).product(),
-                from.from(end).product());
+            Dims.symbolic(
+                from.range(0, start).symProduct(),
+                from.range(start, end).symProduct(),
+                from.from(end).symProduct());
         running =
             emitter.reshaped(foldMiddle(fold, emitter.reshaped(running, merged), divisor), folded);
       }
@@ -174,19 +175,17 @@ final class JitReductions {
     return postOpLowering.apply(running.transposed(order.inverse()), postOps);
   }
 
-  private StepOperand foldMiddle(Fold fold, StepOperand x, long divisor) {
+  private StepOperand foldMiddle(Fold fold, StepOperand x, SymInt divisor) {
     StepOperand result = emitter.allocate(Layout.rowMajor(ElementType.F32, x.shape().with(1, 1)));
     Output output =
-        divisor == 1
+        divisor.is(1)
             ? Output.storing(result)
             : new Output(
                 result,
                 List.of(PostOp.binary(Binary.DIV, false)),
-                List.of(
-                    StepOperand.scalar(ElementType.F32, (double) divisor)
-                        .expanded(result.shape())));
-    int inner = x.size(2) == 1 ? 1 : 2;
-    StepOperand source = x.layout().strides().get(inner) == 1 ? x : emitter.rowMajor(x);
+                List.of(StepOperand.scalar(ElementType.F32, divisor).expanded(result.shape())));
+    int inner = x.shape().has(2, 1) ? 1 : 2;
+    StepOperand source = x.layout().strides().has(inner, 1) ? x : emitter.rowMajor(x);
     UnaryOperator<StepOperand> asRows = view -> view.transposed(Permutation.of(0, 2, 1));
     emitter
         .journal()
@@ -195,15 +194,20 @@ final class JitReductions {
             inner == 1
                 ? "vectors along the reduced axes, as they are innermost"
                 : "vectors across the reduced axes, as a kept axis is innermost");
-    emitter.run(
-        "reduce",
-        inner == 1
-            ? new RowWise(
-                jitFusion.processor(),
-                new AlongRows.Reduce(fold),
-                asRows.apply(source),
-                output.viewed(asRows))
-            : new ColumnWise(jitFusion.processor(), fold, source, output));
+    if (inner == 1) {
+      runRows("reduce", new AlongRows.Reduce(fold), asRows.apply(source), output.viewed(asRows));
+    } else {
+      Processor processor = jitFusion.processor();
+      emitter.run(
+          "reduce",
+          sizes -> new ColumnWise(processor, fold, source.resolved(sizes), output.resolved(sizes)));
+    }
     return result;
+  }
+
+  private void runRows(String kind, AlongRows.Job job, StepOperand source, Output output) {
+    Processor processor = jitFusion.processor();
+    emitter.run(
+        kind, sizes -> new RowWise(processor, job, source.resolved(sizes), output.resolved(sizes)));
   }
 }

@@ -22,7 +22,10 @@ import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ElementwiseWork;
@@ -94,7 +97,7 @@ final class JitWindows {
     if (!hasPackedWeights(w) || !slides(x, conv.window(), w.shape().from(2))) {
       return false;
     }
-    Slide across = slide(x, conv.window(), w.shape().from(2), 1);
+    Slide across = slidesOf(conv, x, w).across(SizeValues.RECORDED);
     return conv.groups() == 1
         || (journal.require(
                 conv.groups() == w.size(0) && w.size(1) == 1,
@@ -113,8 +116,6 @@ final class JitWindows {
       StepOperand w,
       List<BoundPostOp<StepOperand>> postOps,
       GemmFactory gemms) {
-    Slide down = slide(x, conv.window(), w.shape().from(2), 0);
-    Slide across = slide(x, conv.window(), w.shape().from(2), 1);
     StepOperand source = adjacentImage(x);
     journal.remark(
         Topic.ALGORITHM, "a direct JIT kernel, as its weights are constant and packed once");
@@ -123,7 +124,7 @@ final class JitWindows {
         conv.shape(),
         postOps,
         EnumSet.of(Ability.IN_PLACE),
-        output -> gemms.make(source, down, across, image(w), output));
+        output -> gemms.make(source, slidesOf(conv, x, w), image(w), output));
   }
 
   private Optional<Reason> obstacleToWinograd(Operation conv, StepOperand w) {
@@ -157,15 +158,15 @@ final class JitWindows {
       StepOperand x,
       StepOperand w,
       List<BoundPostOp<StepOperand>> postOps) {
-    Slide down = slide(x, conv.window(), w.shape().from(2), 0);
-    Slide across = slide(x, conv.window(), w.shape().from(2), 1);
+    Processor target = processor;
+    Slides slides = slidesOf(conv, x, w);
     Dims shape = conv.shape();
     StepOperand source =
         conv.groups() == 1 && x.size(1) <= FEW_CHANNELS ? image(x) : adjacentImage(x);
     StepOperand taps = image(w);
     // A residual is overwritten only where that saves much, as it keeps the layer out of groups.
     Set<Ability> abilities =
-        EnumSet.of(shape.product() >= x.count() ? Ability.IN_PLACE : Ability.GROUPS);
+        EnumSet.of(shape.symProduct().isLessThan(x.symCount()) ? Ability.GROUPS : Ability.IN_PLACE);
     return run(
         "conv",
         shape,
@@ -176,8 +177,15 @@ final class JitWindows {
             journal.remark(
                 Topic.ALGORITHM, "a stencil over channels-last rows, as it is depthwise");
             StepOperand packed = emitter.packed(taps, Panels.depthwise(processor, taps.shape()));
-            return new Sliding(
-                processor, Stencil.Kind.WEIGHTED_SUM, source, down, across, packed, output);
+            return sizes ->
+                new Sliding(
+                    target,
+                    Stencil.Kind.WEIGHTED_SUM,
+                    source.resolved(sizes),
+                    slides.down(sizes),
+                    slides.across(sizes),
+                    packed,
+                    output.resolved(sizes));
           }
           Optional<StepOperand> channelWeights =
               method == Method.GENERATED ? Optional.empty() : surveyForWinograd(w);
@@ -187,19 +195,20 @@ final class JitWindows {
                   Topic.ALGORITHM,
                   "direct after all, as Winograd's rounding would show with these weights");
             }
-            return GemmFactory.ofFloats(processor, emitter)
-                .make(source, down, across, taps, output);
+            return GemmFactory.ofFloats(processor, emitter).make(source, slides, taps, output);
           }
           WinogradWeights packing =
               new WinogradWeights(processor, ConvolutionCost.form(method), w.size(0), w.size(1));
-          return new WinogradConvolution(
-              source,
-              down,
-              across,
-              emitter.packed(emitter.rowMajor(w), packing),
-              channelWeights.get(),
-              packing,
-              output);
+          StepOperand packed = emitter.packed(emitter.rowMajor(w), packing);
+          return sizes ->
+              new WinogradConvolution(
+                  source.resolved(sizes),
+                  slides.down(sizes),
+                  slides.across(sizes),
+                  packed,
+                  channelWeights.get(),
+                  packing,
+                  output.resolved(sizes));
         });
   }
 
@@ -240,22 +249,34 @@ final class JitWindows {
         postOps,
         EnumSet.of(Ability.IN_PLACE),
         output -> {
-          List<GemmConvolution> parts = new ArrayList<>();
+          List<StepOperand> packed = new ArrayList<>();
           for (long i = 0; i < taps.size(1) * taps.size(2); i++) {
-            long line = i / taps.size(2);
-            long tap = i % taps.size(2);
-            StepOperand packed = emitter.packed(taps.sliced(1, line, 1).sliced(2, tap, 1), panels);
-            Output part =
-                output.viewed(
-                    view ->
-                        view.with(
-                            view.layout()
-                                .sliced(1, line, source.size(1), taps.size(1))
-                                .sliced(2, tap, source.size(2), taps.size(2))));
-            parts.add(new GemmConvolution(source, Slide.POINT, Slide.POINT, packed, panels, part));
+            packed.add(
+                emitter.packed(
+                    taps.sliced(1, i / taps.size(2), 1).sliced(2, i % taps.size(2), 1), panels));
           }
-          return new Interleaved(parts, output.result());
+          return sizes ->
+              interleaved(
+                  source.resolved(sizes), packed, panels, taps.shape(), output.resolved(sizes));
         });
+  }
+
+  private static JitWork interleaved(
+      StepOperand source, List<StepOperand> packed, Panels panels, Dims taps, Output output) {
+    List<GemmConvolution> parts = new ArrayList<>();
+    for (int i = 0; i < packed.size(); i++) {
+      long line = i / taps.get(2);
+      long tap = i % taps.get(2);
+      Output part =
+          output.viewed(
+              view ->
+                  view.with(
+                      view.layout()
+                          .sliced(1, line, source.size(1), taps.get(1))
+                          .sliced(2, tap, source.size(2), taps.get(2))));
+      parts.add(new GemmConvolution(source, Slide.POINT, Slide.POINT, packed.get(i), panels, part));
+    }
+    return new Interleaved(parts, output.result());
   }
 
   /** Tells whether all windows have one divisor, if they need any. */
@@ -276,20 +297,23 @@ final class JitWindows {
     StepOperand source = adjacentImage(x);
     journal.remark(
         Topic.ALGORITHM, "a stencil over channels-last rows, as it pools each channel alone");
+    Processor target = processor;
+    Slides slides = new Slides(x.shape().from(2), pool.window(), pool.kernel());
     return run(
         "pool",
         pool.shape(),
         sums ? PostOpLowering.joined(List.of(division), postOps) : postOps,
         Set.of(),
         output ->
-            new Sliding(
-                processor,
-                sums ? Stencil.Kind.SUM : Stencil.Kind.MAX,
-                source,
-                slide(x, pool.window(), pool.kernel(), 0),
-                slide(x, pool.window(), pool.kernel(), 1),
-                null,
-                output));
+            sizes ->
+                new Sliding(
+                    target,
+                    sums ? Stencil.Kind.SUM : Stencil.Kind.MAX,
+                    source.resolved(sizes),
+                    slides.down(sizes),
+                    slides.across(sizes),
+                    null,
+                    output.resolved(sizes)));
   }
 
   /** Tells whether a resize repeats each pixel a whole number of times, and does nothing else. */
@@ -301,35 +325,43 @@ final class JitWindows {
             && x.size(1) > FEW_CHANNELS
             && x.shape().range(0, 2).equals(shape.range(0, 2))
             && resize.get(Resize.MODE) == Resize.Interpolation.NEAREST
-            && IntStream.range(0, 4)
-                .allMatch(axis -> new ResizedAxis(resize, axis, x.shape(), shape).repeatsEvenly());
+            && x.shape()
+                .append(shape)
+                .decide(both -> repeatsEvenly(resize, both.range(0, 4), both.from(4)));
     return journal.require(
         repeats, "it does more than repeat pixels of over %s f32 channels", FEW_CHANNELS);
+  }
+
+  private static boolean repeatsEvenly(OpCall resize, Dims source, Dims result) {
+    return IntStream.range(0, 4)
+        .allMatch(axis -> new ResizedAxis(resize, axis, source, result).repeatsEvenly());
   }
 
   /** Runs a pass over a view that broadcasts each pixel. */
   StepOperand repeat(StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand source = adjacentImage(x);
     Dims split =
-        Dims.of(
-            x.size(0),
-            x.size(2),
-            shape.get(2) / x.size(2),
-            x.size(3),
-            shape.get(3) / x.size(3),
+        Dims.symbolic(
+            x.symSize(0),
+            x.symSize(2),
+            shape.sym(2).floorDiv(x.symSize(2)).longValue(),
+            x.symSize(3),
+            shape.sym(3).floorDiv(x.symSize(3)).longValue(),
             x.size(1));
     journal.remark(Topic.ALGORITHM, "a copy of a broadcast view, as it only repeats pixels");
+    Processor target = processor;
     StepOperand repeated = emitter.reshaped(source, split.with(2, 1).with(4, 1)).expanded(split);
     return run(
         "resize",
         shape,
         postOps,
         EnumSet.of(Ability.IN_PLACE),
-        output ->
-            new ElementwiseWork(
-                processor,
-                repeated,
-                output.viewed(view -> view.with(view.layout().reshaped(split).orElseThrow()))));
+        output -> {
+          Output tiles =
+              output.viewed(view -> view.with(view.layout().reshaped(split).orElseThrow()));
+          return sizes ->
+              new ElementwiseWork(target, repeated.resolved(sizes), tiles.resolved(sizes));
+        });
   }
 
   private StepOperand run(
@@ -337,7 +369,7 @@ final class JitWindows {
       Dims shape,
       List<BoundPostOp<StepOperand>> postOps,
       Set<Ability> further,
-      Function<Output, JitWork> kernel) {
+      Function<Output, WorkRecipe> kernel) {
     Set<Ability> abilities = EnumSet.of(Ability.STRIDES, Ability.BYTES);
     abilities.addAll(further);
     JitFusion.Fit fit =
@@ -347,7 +379,7 @@ final class JitWindows {
   }
 
   private StepOperand adjacentImage(StepOperand x) {
-    boolean adjacent = x.size(1) == 1 || x.layout().strides().get(1) == 1;
+    boolean adjacent = x.size(1) == 1 || x.layout().strides().has(1, 1);
     return image(adjacent ? x : emitter.arranged(x, MemoryFormat.channelsLast(x.rank())));
   }
 
@@ -372,28 +404,17 @@ final class JitWindows {
             .flatMapToLong(Dims::stream)
             .max()
             .orElse(1);
-    long pixel = Math.max(x.size(1), Math.abs(x.layout().strides().fromEnd(1)));
+    SymInt pixel = x.symSize(1).max(x.layout().strides().symFromEnd(1).abs());
     return journal.require(
             window.pads().stream().allMatch(pad -> pad >= 0), "it has a negative pad")
         && journal.require(
-            widest < Addressing.MAX_BYTES / (2L * MAX_TAPS * Float.BYTES) / pixel,
+            SymInt.of(Addressing.MAX_BYTES / (2L * MAX_TAPS * Float.BYTES))
+                .floorDiv(pixel)
+                .exceeds(widest),
             "its window is too wide for 32-bit offsets");
   }
 
-  /** Returns how the window slides down, for axis 0, or across. */
-  private static Slide slide(StepOperand x, WindowGeometry window, Dims kernel, int imageAxis) {
-    int axis = imageAxis + window.rank() - 2;
-    if (axis < 0
-        || (kernel.get(axis) == 1
-            && window.strides().get(axis) == 1
-            && window.padsBefore().get(axis) + window.padsAfter().get(axis) == 0)) {
-      return Slide.POINT;
-    }
-    return new Slide(
-        x.size(2 + axis),
-        (int) kernel.get(axis),
-        (int) window.strides().get(axis),
-        (int) window.dilations().get(axis),
-        (int) window.pads().get(axis));
+  private static Slides slidesOf(Operation conv, StepOperand x, StepOperand w) {
+    return new Slides(x.shape().from(2), conv.window(), w.shape().from(2));
   }
 }

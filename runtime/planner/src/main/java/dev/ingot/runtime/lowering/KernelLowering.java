@@ -34,11 +34,13 @@ import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueSource;
 import dev.ingot.runtime.schedule.ConstantStore;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
+import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
@@ -85,6 +87,7 @@ final class KernelLowering {
       TargetMachine machine,
       Chooser chooser,
       RewriteLog rewrites,
+      Map<JitWork, WorkRecipe> recipes,
       boolean blocked) {
     this.program = program;
     this.constants = constants;
@@ -92,7 +95,7 @@ final class KernelLowering {
     Optional<Processor> processor = machine.jit();
     journal = new Journal(processor.isPresent(), rewrites);
     views = new ViewCoverage(program, journal);
-    emitter = new StepEmitter(constants, lifetimes, machine, journal);
+    emitter = new StepEmitter(constants, lifetimes, machine, journal, recipes);
     concatenations = new Concatenations(program, emitter, lifetimes);
     Optional<JitFusion> jitFusion =
         processor.map(found -> new JitFusion(found, emitter, lifetimes, concatenations));
@@ -166,7 +169,7 @@ final class KernelLowering {
 
   private StepOperand lower(ProgramNode node) {
     Value result = node.result();
-    if (result.shape().product() == 0) {
+    if (result.shape().hasZero()) {
       return emitter.allocate(Layout.rowMajor(result.elementType(), result.shape()));
     }
     Operation operation = node.operation();
@@ -223,7 +226,7 @@ final class KernelLowering {
 
   /** The running value sets the result's layout, so a large computed operand is the best start. */
   private int meritAsStart(StepOperand operand, Dims shape) {
-    return (operand.layout().compacted().count() == shape.product() ? 4 : 0)
+    return (operand.layout().compacted().symCount().is(shape.symProduct()) ? 4 : 0)
         + (operand.storage() instanceof Temporary ? 2 : 0)
         + (lifetimes.mayOverwrite(operand) ? 1 : 0);
   }
@@ -336,6 +339,9 @@ final class KernelLowering {
     if (value.origin() instanceof ValueSource.Literal literal) {
       return StepOperand.literal(literal.elements());
     }
+    if (value.origin() instanceof ValueSource.SizeVector sizes) {
+      return StepOperand.sizes(value.elementType(), sizes.values());
+    }
     throw new IngotException(value + " belongs to another recording");
   }
 
@@ -348,7 +354,7 @@ final class KernelLowering {
       return strided.with(
           strided
               .layout()
-              .sliced(slice.axis(), slice.start(), view.size(slice.axis()), slice.step()));
+              .sliced(slice.axis(), slice.start(), view.symSize(slice.axis()), slice.step()));
     }
     return view.origin() instanceof ValueSource.Expanded
         ? emitter.expanded(base, view.shape())

@@ -10,10 +10,16 @@ import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.ConstantStore;
+import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.SymbolicSchedule;
+import dev.ingot.runtime.schedule.WorkRecipe;
+import dev.ingot.runtime.shape.SizeTrace;
 import dev.ingot.runtime.tiling.DepthFirstTiling;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -26,6 +32,7 @@ public final class Planner {
   private final TargetMachine machine;
   private final Chooser chooser;
   private final RewriteLog rewrites = new RewriteLog();
+  private final IdentityHashMap<JitWork, WorkRecipe> recipes = new IdentityHashMap<>();
 
   private Planner(ConstantStore constants, TargetMachine machine, Chooser chooser) {
     this.constants = constants;
@@ -35,16 +42,36 @@ public final class Planner {
 
   public static Schedule plan(
       Program program, ConstantStore constants, TargetMachine machine, Chooser chooser) {
+    return planRange(program, constants, machine, chooser).recorded();
+  }
+
+  /** Plans for the sizes of {@code program}, and for all others that lead to the same decisions. */
+  public static SymbolicSchedule planRange(
+      Program program, ConstantStore constants, TargetMachine machine, Chooser chooser) {
     return new Planner(constants, machine, chooser).plan(program);
   }
 
-  private Schedule plan(Program recorded) {
+  private SymbolicSchedule plan(Program recorded) {
     Program program = ByteResiduals.inlined(recorded, rewrites);
     program = splitOffloadedWeights(program);
     Schedule schedule = lowerKernels(program);
     schedule = Bf16Lowering.of(schedule, program, machine);
-    schedule = groupDepthFirst(schedule, program);
-    return streamOffloadedWeights(schedule);
+    DepthFirstTiling depthFirst = new DepthFirstTiling(schedule);
+    schedule = groupDepthFirst(depthFirst, program);
+    schedule = streamOffloadedWeights(schedule);
+    return generalize(schedule, depthFirst, program);
+  }
+
+  /** Tuned choices, transfers from disk and the verdict on blocked channels hold for one size. */
+  private SymbolicSchedule generalize(
+      Schedule schedule, DepthFirstTiling depthFirst, Program program) {
+    Optional<SizeTrace> trace = program.trace();
+    return trace.isPresent()
+            && chooser.equals(Chooser.BY_ESTIMATE)
+            && constants.disk().isEmpty()
+            && (machine.jit().isPresent() || !BlockedLayout.suits(program))
+        ? new Generalization(recipes).of(schedule, depthFirst, trace.get())
+        : SymbolicSchedule.of(schedule);
   }
 
   private Program splitOffloadedWeights(Program program) {
@@ -78,7 +105,7 @@ public final class Planner {
     while (true) {
       int known = lackingPrimitives.size();
       Schedule schedule =
-          new KernelLowering(program, constants, machine, chooser, rewrites, blocked)
+          new KernelLowering(program, constants, machine, chooser, rewrites, recipes, blocked)
               .schedule(lackingPrimitives);
       if (lackingPrimitives.size() == known) {
         return schedule;
@@ -86,8 +113,7 @@ public final class Planner {
     }
   }
 
-  private Schedule groupDepthFirst(Schedule layers, Program program) {
-    DepthFirstTiling depthFirst = new DepthFirstTiling(layers);
+  private Schedule groupDepthFirst(DepthFirstTiling depthFirst, Program program) {
     if (!depthFirst.findsGroups()) {
       return depthFirst.schedule(false);
     }

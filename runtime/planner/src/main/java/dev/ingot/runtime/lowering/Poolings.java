@@ -18,6 +18,7 @@ import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +42,9 @@ final class Poolings {
   }
 
   static boolean alwaysCoversData(Operation pool) {
-    return pool.window().alwaysCoversData(pool.operand(0).shape().from(2), pool.kernel());
+    WindowGeometry window = pool.window();
+    Dims kernel = pool.kernel();
+    return pool.operand(0).shape().from(2).decide(image -> window.alwaysCoversData(image, kernel));
   }
 
   /** Returns the part of each pad that counts in the divisor of an average. */

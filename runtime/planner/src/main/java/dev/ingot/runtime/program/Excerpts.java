@@ -44,7 +44,7 @@ public final class Excerpts {
     }
     if (view.origin() instanceof ValueSource.Sliced slice) {
       return Optional.of(
-          base.sliced(slice.axis(), slice.start(), view.size(slice.axis()), slice.step()));
+          base.sliced(slice.axis(), slice.start(), view.symSize(slice.axis()), slice.step()));
     }
     return view.origin() instanceof ValueSource.Expanded
         ? Optional.of(base.expanded(view.shape()))

@@ -4,9 +4,13 @@ import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
@@ -60,6 +64,10 @@ public final class KernelRecorder {
     return with(attribute, new AttributeValue.Size(Dim.of(size)));
   }
 
+  public KernelRecorder with(String attribute, Number size) {
+    return with(attribute, attributeValues().of(SymInt.of(size)));
+  }
+
   public KernelRecorder with(String attribute, float number) {
     return with(attribute, new AttributeValue.Real(number));
   }
@@ -85,6 +93,10 @@ public final class KernelRecorder {
     return with(attribute, new AttributeValue.Sequence(items));
   }
 
+  public KernelRecorder withList(String attribute, Number[] sizes) {
+    return withList(attribute, Dims.symbolic(sizes).resolved(attributeValues()).toArray());
+  }
+
   public KernelRecorder withList(String attribute, float... numbers) {
     List<AttributeValue> items = new ArrayList<>();
     for (float number : numbers) {
@@ -106,9 +118,18 @@ public final class KernelRecorder {
    * @throws IngotException naming the node, if no tensor can have that shape
    */
   public Value as(String name, ElementType element, long... shape) {
+    return as(name, element, Dims.of(shape));
+  }
+
+  /** As the other method, for a shape with symbolic sizes. */
+  public Value as(String name, ElementType element, Number[] shape) {
+    return as(name, element, Dims.symbolic(shape));
+  }
+
+  private Value as(String name, ElementType element, Dims shape) {
     String shown = label == null ? name : label;
     try {
-      Value result = Value.computed(name, new ValueType(element, Dims.of(shape)));
+      Value result = Value.computed(name, new ValueType(element, shape));
       List<BoundPostOp<Value>> postOps = new ArrayList<>();
       for (Draft draft : calls.subList(1, calls.size())) {
         PostOp postOp = new PostOp(call(draft), 1 + draft.operands().size(), draft.position());
@@ -132,6 +153,15 @@ public final class KernelRecorder {
       earlier = order.isPresent() ? earlier.permuted(order.get().inverse()) : earlier;
     }
     return earlier;
+  }
+
+  /**
+   * Attributes hold constants, so a symbolic one is pinned. Those of an iota and a resize need not
+   * be: they only repeat the result's shape, which is what the planner reads.
+   */
+  private SizeValues attributeValues() {
+    Op op = calls.get(calls.size() - 1).op();
+    return op == Sequence.IOTA || op == Resize.RESIZE ? SizeValues.RECORDED : SizeValues.PINNED;
   }
 
   private static OpCall call(Draft draft) {

@@ -1,7 +1,9 @@
 package dev.ingot.runtime.program;
 
+import dev.ingot.runtime.shape.SizeTrace;
 import dev.ingot.tensor.Precision;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A model's kernels for one set of input shapes, in an order in which they can run.
@@ -16,6 +18,16 @@ public record Program(
     List<View> views) {
   /** A node that only gives {@code value} a name: a reshape, a slice or the like. */
   public record View(String name, Value value) {}
+
+  /** Returns the trace of its symbolic sizes, if it has any. */
+  public Optional<SizeTrace> trace() {
+    for (Value input : inputs) {
+      if (!input.shape().isConstant()) {
+        return input.shape().trace();
+      }
+    }
+    return Optional.empty();
+  }
 
   public Program withNodes(List<ProgramNode> others) {
     return new Program(inputs, List.copyOf(others), outputs, precision, views);

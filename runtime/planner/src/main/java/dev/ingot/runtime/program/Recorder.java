@@ -3,6 +3,7 @@ package dev.ingot.runtime.program;
 import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Op;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
@@ -20,7 +21,7 @@ import java.util.function.Consumer;
  * <pre>{@code
  * Value x = k.input(0);
  * Value w = k.weight("w", F32, 64, 10, 64);
- * k.output(k.call(Matmul.LINEAR, x, w).then(Unary.RELU).as("y", F32, x.size(0), 10));
+ * k.output(k.call(Matmul.LINEAR, x, w).then(Unary.RELU).as("y", F32, k.shape(x.symbol(0), 10)));
  * }</pre>
  */
 @UsedByGeneratedCode
@@ -79,6 +80,45 @@ public final class Recorder {
     return Value.literal("a constant", elements);
   }
 
+  /** As the other method, for values that may be symbolic. */
+  public Value integers(ElementType type, Number[] sizes) {
+    Dims values = Dims.symbolic(sizes);
+    return values.isConstant()
+        ? integers(type, values.toArray())
+        : new Value(
+            "a constant",
+            new ValueType(type, Dims.of(values.rank())),
+            new ValueSource.SizeVector(values));
+  }
+
+  /**
+   * Lists sizes, each a whole number or a {@link Value#symbol}. The methods that follow compute
+   * them.
+   */
+  public Number[] shape(Number... sizes) {
+    return sizes;
+  }
+
+  public Number plus(Number a, Number b) {
+    return SymInt.of(a).plus(SymInt.of(b));
+  }
+
+  public Number times(Number a, Number b) {
+    return SymInt.of(a).times(SymInt.of(b));
+  }
+
+  public Number floorDiv(Number a, Number b) {
+    return SymInt.of(a).floorDiv(SymInt.of(b));
+  }
+
+  public Number min(Number a, Number b) {
+    return SymInt.of(a).min(SymInt.of(b));
+  }
+
+  public Number max(Number a, Number b) {
+    return SymInt.of(a).max(SymInt.of(b));
+  }
+
   /**
    * Notes that the node {@code name} is {@code value} and needs no kernel, and returns the value.
    */
@@ -115,15 +155,15 @@ public final class Recorder {
   }
 
   /** Checks what the compiler could not prove about two sizes. */
-  public void requireEqual(long a, long b, String message) {
-    if (a != b) {
+  public void requireEqual(Number a, Number b, String message) {
+    if (!SymInt.of(a).is(SymInt.of(b))) {
       throw new UnmetSizeException(message, a + " is not " + b);
     }
   }
 
   /** Checks that the size {@code a} is at least {@code b}. */
-  public void requireAtLeast(long a, long b, String message) {
-    if (a < b) {
+  public void requireAtLeast(Number a, Number b, String message) {
+    if (SymInt.of(a).isLessThan(SymInt.of(b))) {
       throw new UnmetSizeException(message, a + " is less than " + b);
     }
   }

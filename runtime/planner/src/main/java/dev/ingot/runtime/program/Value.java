@@ -2,6 +2,7 @@ package dev.ingot.runtime.program;
 
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -40,8 +41,20 @@ public final class Value {
   }
 
   public long size(int axis) {
+    return symSize(axis).longValue();
+  }
+
+  /**
+   * As {@link #size}, for the recorder to compute with. The plan may then serve other sizes too.
+   */
+  public Number symbol(int axis) {
+    return symSize(axis);
+  }
+
+  @ApiStatus.Internal
+  public SymInt symSize(int axis) {
     require(axis >= 0 && axis < rank(), "has no axis %s", axis);
-    return shape().get(axis);
+    return shape().sym(axis);
   }
 
   /** Returns a view whose axis {@code i} is this value's axis {@code perm[i]}. */
@@ -53,21 +66,28 @@ public final class Value {
 
   /** Returns a view of the same elements, in row-major order, under another shape. */
   public Value reshaped(long... shape) {
-    Dims target = Dims.of(shape);
+    return reshaped(Dims.of(shape));
+  }
+
+  public Value reshaped(Number[] shape) {
+    return reshaped(Dims.symbolic(shape));
+  }
+
+  private Value reshaped(Dims target) {
     require(
-        target.product() == shape().product() && target.stream().allMatch(size -> size >= 0),
+        target.symProduct().is(shape().symProduct()) && !ValueType.hasNegative(target),
         "cannot be reshaped to %s",
         target);
     return view(target, new ValueSource.Reshaped(this));
   }
 
   /** Returns a view of {@code count} elements along an axis. The step may be negative. */
-  public Value sliced(int axis, long start, long count, long step) {
-    long size = size(axis);
-    double last = (double) start + (double) (count - 1) * (double) step;
-    boolean inside = start >= 0 && start < size && last >= 0 && last < (double) size;
+  public Value sliced(int axis, Number first, Number length, long step) {
+    SymInt size = symSize(axis);
+    SymInt start = SymInt.of(first);
+    SymInt count = SymInt.of(length);
     require(
-        count == 0 || (count > 0 && step != 0 && inside),
+        count.is(0) || (count.exceeds(0) && step != 0 && liesWithin(size, start, count, step)),
         "has no %s elements from %s in steps of %s along axis %s",
         count,
         start,
@@ -75,12 +95,27 @@ public final class Value {
         axis);
     return view(
         shape().with(axis, count),
-        new ValueSource.Sliced(this, axis, count == 0 ? 0 : start, count <= 1 ? 1 : step));
+        new ValueSource.Sliced(
+            this, axis, count.is(0) ? SymInt.ZERO : start, count.exceeds(1) ? step : 1));
+  }
+
+  private static boolean liesWithin(SymInt size, SymInt start, SymInt count, long step) {
+    SymInt span = count.minus(SymInt.ONE).times(step);
+    return !start.isLessThan(0)
+        && start.isLessThan(size)
+        && (step > 0 ? span.isLessThan(size.minus(start)) : !start.plus(span).isLessThan(0));
   }
 
   /** Returns a view that is broadcast to {@code shape}. */
   public Value expanded(long... shape) {
-    Dims target = Dims.of(shape);
+    return expanded(Dims.of(shape));
+  }
+
+  public Value expanded(Number[] shape) {
+    return expanded(Dims.symbolic(shape));
+  }
+
+  private Value expanded(Dims target) {
     require(shape().broadcastsInto(target), "cannot be broadcast to %s", target);
     return view(target, new ValueSource.Expanded(this));
   }

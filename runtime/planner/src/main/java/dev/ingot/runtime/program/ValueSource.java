@@ -2,6 +2,8 @@ package dev.ingot.runtime.program;
 
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.Tensor;
 
 /** Where the elements of a value come from. */
@@ -15,8 +17,11 @@ public sealed interface ValueSource {
   /** Some {@code elements} of the weight at {@code offset}. See {@link Excerpts}. */
   record Excerpt(long offset, Layout elements) implements ValueSource {}
 
-  /** Elements that the generated code spelled out, which may depend on the input shapes. */
+  /** Elements that the generated code spelled out. */
   record Literal(Tensor elements) implements ValueSource {}
+
+  /** A vector of symbolic sizes. */
+  record SizeVector(Dims values) implements ValueSource {}
 
   /** The result of a {@link ProgramNode}. */
   record Computed() implements ValueSource {}
@@ -33,7 +38,7 @@ public sealed interface ValueSource {
   record Reshaped(Value base) implements View {}
 
   /** Every {@code step}th element along {@code axis}, as many as the view's own shape says. */
-  record Sliced(Value base, int axis, long start, long step) implements View {}
+  record Sliced(Value base, int axis, SymInt start, long step) implements View {}
 
   /** {@code base} broadcast to the view's own shape. */
   record Expanded(Value base) implements View {}

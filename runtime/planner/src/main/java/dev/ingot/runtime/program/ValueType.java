@@ -9,12 +9,21 @@ import dev.ingot.tensor.Tensor;
 public record ValueType(ElementType element, Dims shape) {
   /** Refuses a shape that no tensor can have. */
   public ValueType {
-    if (shape.rank() > Tensor.MAX_RANK || shape.stream().anyMatch(size -> size < 0)) {
+    if (shape.rank() > Tensor.MAX_RANK || hasNegative(shape)) {
       throw new IngotException("no tensor has the shape " + shape);
     }
-    if (shape.stream().asDoubleStream().reduce(1, (a, b) -> a * b) > 0x1p48) {
+    if (shape.symProduct().exceeds(1L << 48)) {
       throw new IngotException("the shape " + shape + " has too many elements");
     }
+  }
+
+  static boolean hasNegative(Dims shape) {
+    for (int axis = 0; axis < shape.rank(); axis++) {
+      if (!shape.exceeds(axis, -1)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   ValueType with(Dims newShape) {

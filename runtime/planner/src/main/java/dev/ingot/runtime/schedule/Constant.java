@@ -4,6 +4,7 @@ import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
@@ -58,12 +59,52 @@ public sealed interface Constant extends Storage {
     }
   }
 
+  /** Integers that depend on the sizes of a call. Such lists are equal only to themselves. */
+  final class SizeList implements Constant {
+    private final ElementType type;
+    private final Dims values;
+
+    SizeList(ElementType type, Dims values) {
+      this.type = type;
+      this.values = values;
+    }
+
+    /** Returns the elements in one call. */
+    public Tensor elements(SizeValues sizes) {
+      Tensor elements = Tensor.zeros(type, values.rank());
+      for (int i = 0; i < values.rank(); i++) {
+        long value = sizes.of(values.sym(i));
+        if (type.isInteger()) {
+          elements.setLong(i, value);
+        } else {
+          elements.setDouble(i, (double) value);
+        }
+      }
+      return elements;
+    }
+
+    @Override
+    public long bytes() {
+      return (long) values.rank() * type.bytes();
+    }
+
+    @Override
+    public OptionalLong weight() {
+      return OptionalLong.empty();
+    }
+  }
+
   /**
    * What a loop makes of other constants.
    *
    * @param loop a record, so that equal derivations are one constant
    */
   record Derived(Loop loop, Layout layout, List<StepOperand> operands) implements Constant {
+    public Derived {
+      layout = layout.resolved(SizeValues.PINNED);
+      operands = operands.stream().map(StepOperand::pinned).toList();
+    }
+
     @Override
     public long bytes() {
       return layout.bytes();
@@ -77,6 +118,10 @@ public sealed interface Constant extends Storage {
 
   /** Weights as JIT kernels rearrange them. */
   record Packed(StepOperand source, PackingRecipe recipe) implements Constant {
+    public Packed {
+      source = source.pinned();
+    }
+
     @Override
     public long bytes() {
       return recipe.floats() * Float.BYTES;
@@ -100,6 +145,9 @@ public sealed interface Constant extends Storage {
 
   /** A constant in a layout that oneDNN writes. */
   record Reordered(StepOperand source, Descriptor target, long bytes) implements Constant {
+    public Reordered {
+      source = source.pinned();
+    }
 
     @Override
     public OptionalLong weight() {

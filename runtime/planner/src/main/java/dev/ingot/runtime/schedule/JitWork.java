@@ -4,6 +4,9 @@ import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.runtime.isa.CallingConvention;
+import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.jit.TaskDispatcher;
 import java.util.List;
 import java.util.Optional;
 
@@ -27,6 +30,11 @@ public interface JitWork {
    */
   default Optional<List<Object>> tilingParameters() {
     return Optional.empty();
+  }
+
+  /** Returns the JIT kernel that runs its tasks on a system with this calling convention. */
+  default JitKernel dispatcher(CallingConvention convention) {
+    return new TaskDispatcher(convention);
   }
 
   /** Lists the tensors that it reads. */

@@ -9,7 +9,9 @@ import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -174,7 +176,9 @@ public sealed interface Step {
 
     @Override
     public List<StepOperand> touched() {
-      return Stream.concat(work.operands().stream(), Stream.of(result())).toList();
+      List<StepOperand> touched = new ArrayList<>(work.operands());
+      touched.add(result());
+      return touched;
     }
 
     @Override
@@ -184,8 +188,9 @@ public sealed interface Step {
 
     @Override
     public List<Storage> storages() {
-      return Stream.concat(touched().stream().map(StepOperand::storage), work.workspaces().stream())
-          .toList();
+      List<Storage> storages = StepOperand.storages(touched());
+      storages.addAll(work.workspaces());
+      return storages;
     }
   }
 
@@ -289,6 +294,12 @@ public sealed interface Step {
           && (operands.isEmpty() || !loop.movesRuns(operands.get(0).layout(), result.layout()));
     }
 
+    /** Returns the step for the sizes of one call. A loop takes them from its operands. */
+    public Java resolved(SizeValues sizes) {
+      return new Java(
+          provenance, kind, loop, result.resolved(sizes), StepOperand.resolved(operands, sizes));
+    }
+
     public boolean isSmallCopy() {
       return loop instanceof Copy && Copy.isSmall(result.layout());
     }
@@ -305,7 +316,9 @@ public sealed interface Step {
 
     @Override
     public List<StepOperand> touched() {
-      return Stream.concat(operands.stream(), Stream.of(result)).toList();
+      List<StepOperand> touched = new ArrayList<>(operands);
+      touched.add(result);
+      return touched;
     }
 
     /** A gather reads no more of its table than it writes. */
@@ -317,7 +330,7 @@ public sealed interface Step {
 
     @Override
     public List<Storage> storages() {
-      return touched().stream().map(StepOperand::storage).toList();
+      return StepOperand.storages(touched());
     }
   }
 }

@@ -1,11 +1,17 @@
 package dev.ingot.runtime.schedule;
 
+import dev.ingot.runtime.shape.SymInt;
+
 /** Memory in a stream's arena, which is reserved from the first step that uses it to the last. */
 public final class Temporary implements Storage {
-  private final long bytes;
+  private final SymInt bytes;
   private final Temporary owner;
 
   public Temporary(long bytes) {
+    this(SymInt.of(bytes));
+  }
+
+  public Temporary(SymInt bytes) {
     this.bytes = bytes;
     this.owner = this;
   }
@@ -22,6 +28,11 @@ public final class Temporary implements Storage {
 
   @Override
   public long bytes() {
+    return bytes.longValue();
+  }
+
+  @Override
+  public SymInt symBytes() {
     return bytes;
   }
 

@@ -1,8 +1,8 @@
 package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
-import java.util.stream.Stream;
 
 /** Which operands JIT kernels can address, and load vectors from. */
 public final class Addressing {
@@ -20,19 +20,27 @@ public final class Addressing {
    * lie, and as a dense copy, which for a broadcast is the larger of the two.
    */
   public static boolean reaches(StepOperand... operands) {
-    return Stream.of(operands)
-        .allMatch(
-            operand ->
-                operand.count() > 0
-                    && !operand.layout().isBlocked()
-                    && Math.max(operand.storage().bytes(), operand.layout().bytes()) < MAX_BYTES);
+    for (StepOperand operand : operands) {
+      if (operand.isEmpty()
+          || operand.layout().isBlocked()
+          || !operand.storage().symBytes().isLessThan(MAX_BYTES)
+          || !operand.layout().symBytes().isLessThan(MAX_BYTES)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Tells whether JIT kernels can address dense floats of {@code shape}. */
+  public static boolean reachesFloats(Dims shape) {
+    return shape.symProduct().isLessThan(MAX_BYTES / Float.BYTES);
   }
 
   /** Tells whether vectors can be loaded along {@code axis}, or one element broadcast. */
   public static boolean runsAlong(StepOperand operand, int axis) {
-    long stride = operand.layout().strides().get(axis);
-    return operand.size(axis) == 1
-        || stride == 1
-        || (stride == 0 && operand.type() == ElementType.F32);
+    Dims strides = operand.layout().strides();
+    return operand.shape().has(axis, 1)
+        || strides.has(axis, 1)
+        || (strides.has(axis, 0) && operand.type() == ElementType.F32);
   }
 }

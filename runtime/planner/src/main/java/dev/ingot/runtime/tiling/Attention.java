@@ -16,6 +16,7 @@ import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -51,11 +52,12 @@ public record Attention(
    * of a block, which for few queries and very many keys is more than all scores would take.
    */
   public static boolean suits(Processor processor, StepOperand q, StepOperand v) {
-    long keys = v.shape().fromEnd(2);
-    long scratch = scratchBytes(processor.isa(), q, v);
-    double allScores = (double) q.shape().dropLast(1).product() * (double) keys * Float.BYTES;
-    return q.shape().fromEnd(2) >= MIN_QUERIES
-        && (scratch <= FREE_SCRATCH_BYTES || (double) scratch * processor.threads() <= allScores);
+    SymInt scratch = scratchBytes(processor.isa(), q, v);
+    SymInt allScores =
+        q.shape().dropLast(1).symProduct().times(v.shape().symFromEnd(2)).times(Float.BYTES);
+    return !q.shape().symFromEnd(2).isLessThan(MIN_QUERIES)
+        && (!scratch.exceeds(FREE_SCRATCH_BYTES)
+            || !allScores.isLessThan(scratch.times(processor.threads())));
   }
 
   @Override
@@ -75,14 +77,16 @@ public record Attention(
 
   @Override
   public long scratchBytes() {
-    return scratchBytes(processor.isa(), q, v);
+    return scratchBytes(processor.isa(), q, v).longValue();
   }
 
   /** It holds the values, a row of reciprocals, the turned queries and the scores, in order. */
-  private static long scratchBytes(Isa isa, StepOperand q, StepOperand v) {
-    long keys = v.shape().fromEnd(2);
-    return keys * rowBytes(isa, v.shape().fromEnd(1))
-        + (1 + q.shape().fromEnd(1) + keys) * blockBytes(isa);
+  private static SymInt scratchBytes(Isa isa, StepOperand q, StepOperand v) {
+    long bytesPerKey = rowBytes(isa, v.shape().fromEnd(1)) + blockBytes(isa);
+    return v.shape()
+        .symFromEnd(2)
+        .times(bytesPerKey)
+        .plus(SymInt.of((1 + q.shape().fromEnd(1)) * blockBytes(isa)));
   }
 
   @Override

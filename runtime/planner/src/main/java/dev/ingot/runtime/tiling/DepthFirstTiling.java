@@ -52,10 +52,11 @@ public final class DepthFirstTiling {
    */
   private record Estimate(
       double apart, double grouped, long workingBytes, long budgetBytes, boolean overwritesSource) {
+    /** Whole cycles add up exactly, so a run of layers is grouped alike in any schedule. */
     double saving() {
       return workingBytes > budgetBytes || overwritesSource
           ? Double.NEGATIVE_INFINITY
-          : apart - grouped;
+          : Math.rint(apart - grouped);
     }
 
     Reason comparison() {
@@ -136,6 +137,33 @@ public final class DepthFirstTiling {
       }
     }
     return schedule.withSteps(List.copyOf(result));
+  }
+
+  /** Cuts the steps wherever no group could span the cut, whatever the sizes of the data. */
+  public List<List<Step>> runs() {
+    List<List<Step>> runs = new ArrayList<>();
+    int start = 0;
+    for (int end = 1; end <= steps.size(); end++) {
+      if (end == steps.size() || !mayJoin(asLayer(steps.get(end - 1)), asLayer(steps.get(end)))) {
+        runs.add(steps.subList(start, end));
+        start = end;
+      }
+    }
+    return runs;
+  }
+
+  private boolean mayJoin(@Nullable Layer first, @Nullable Layer second) {
+    return first != null
+        && second != null
+        && first.result().rank() == 4
+        && second.result().rank() == 4
+        && first.result().storage().equals(second.source().storage())
+        && uses.getOrDefault(first.result().storage(), 0) == 2
+        && first.weightBytes() + second.weightBytes() <= budgetBytes(first.processor());
+  }
+
+  private static long budgetBytes(Processor processor) {
+    return processor.cacheBytes() / 2;
   }
 
   private Step group(int start, int end) {
@@ -254,7 +282,7 @@ public final class DepthFirstTiling {
       double caches = (double) (processor.cacheBytes() * processor.threads());
       apart += CYCLES_PER_BYTE * Math.max(0, bytes - caches / 8) * Math.min(1, bytes / caches);
     }
-    long budget = processor.cacheBytes() / 2;
+    long budget = budgetBytes(processor);
     double grouped = group.workingBytes() > budget ? Double.POSITIVE_INFINITY : group.cycles();
     return new Estimate(
         apart, grouped, group.workingBytes(), budget, overwritesWhatItReads(layers));

@@ -9,6 +9,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A pointwise chain or a copy, in one pass. The source has the output's shape, and along the last
@@ -27,6 +28,11 @@ public final class ElementwiseWork extends Layer {
   @Override
   public List<StepOperand> inputs() {
     return List.of(source());
+  }
+
+  @Override
+  public Optional<List<Object>> tilingParameters() {
+    return Optional.of(List.of());
   }
 
   @Override

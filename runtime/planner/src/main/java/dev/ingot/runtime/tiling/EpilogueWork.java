@@ -4,8 +4,8 @@ import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Work that ends in an {@link Output}. */
 public interface EpilogueWork extends JitWork {
@@ -19,7 +19,9 @@ public interface EpilogueWork extends JitWork {
 
   @Override
   default List<StepOperand> operands() {
-    return Stream.concat(inputs().stream(), output().operands().stream()).toList();
+    List<StepOperand> operands = new ArrayList<>(inputs());
+    operands.addAll(output().operands());
+    return operands;
   }
 
   @Override

@@ -9,6 +9,8 @@ import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
+import dev.ingot.runtime.shape.SymInt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -32,7 +34,18 @@ public record Output(StepOperand result, List<PostOp> postOps, List<StepOperand>
 
   /** Tells whether a call for each line of images would take more memory than they do. */
   public static boolean hasManyShortLines(long elements, long elementsInLine) {
-    return elementsInLine < SHORT_LINE && elements > MANY_LINES * elementsInLine;
+    return hasManyShortLines(SymInt.of(elements), SymInt.of(elementsInLine));
+  }
+
+  public static boolean hasManyShortLines(SymInt elements, SymInt elementsInLine) {
+    // The rarer condition goes first, so that the other seldom becomes a guard.
+    return elementsInLine.times(MANY_LINES).isLessThan(elements)
+        && elementsInLine.isLessThan(SHORT_LINE);
+  }
+
+  /** Returns the output of one call. */
+  public Output resolved(SizeValues sizes) {
+    return new Output(result.resolved(sizes), postOps, StepOperand.resolved(operands, sizes));
   }
 
   /** Applies one change to all its views. */

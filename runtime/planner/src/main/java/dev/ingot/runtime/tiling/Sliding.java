@@ -8,6 +8,7 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A depthwise convolution or a pooling. The channels of its source are adjacent. */
@@ -61,6 +62,11 @@ public final class Sliding extends Layer {
   public long cycles() {
     return processor().isa().vectors(result().count())
         * (3L + output().postOps().size() + (long) down().taps() * across.taps());
+  }
+
+  @Override
+  public Optional<List<Object>> tilingParameters() {
+    return Optional.of(List.of(kind, down(), across, weights == null));
   }
 
   @Override

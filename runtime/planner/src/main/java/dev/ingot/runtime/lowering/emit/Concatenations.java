@@ -15,6 +15,7 @@ import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.tiling.Addressing;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -48,9 +49,9 @@ public final class Concatenations {
 
   private @Nullable Value offered;
 
-  private record Slot(Value whole, int axis, long start) {
+  private record Slot(Value whole, int axis, SymInt start) {
     StepOperand in(StepOperand memory, Value part) {
-      return memory.sliced(axis, start, part.size(axis));
+      return memory.sliced(axis, start, part.symSize(axis));
     }
   }
 
@@ -68,9 +69,9 @@ public final class Concatenations {
         axes.put(node.result(), axis);
         List<Value> parts = concat.operands();
         ProgramNode shorter = latestByFirstPart.put(parts.get(0), node);
-        Stream<Map.Entry<Value, Long>> prefix =
+        Stream<Map.Entry<Value, SymInt>> prefix =
             shorter != null && beginsWith(parts, shorter.operands())
-                ? Stream.of(Map.entry(shorter.result(), 0L))
+                ? Stream.of(Map.entry(shorter.result(), SymInt.ZERO))
                 : Stream.empty();
         Stream.concat(prefix, starts(parts, axis).stream())
             .filter(part -> axes.getOrDefault(part.getKey(), axis) == axis)
@@ -86,7 +87,7 @@ public final class Concatenations {
       Slot own = slots.get(value);
       Slot outer = own == null ? null : slots.get(own.whole());
       if (own != null && outer != null) {
-        slots.put(value, new Slot(outer.whole(), own.axis(), outer.start() + own.start()));
+        slots.put(value, new Slot(outer.whole(), own.axis(), outer.start().plus(own.start())));
       }
     }
   }
@@ -116,7 +117,7 @@ public final class Concatenations {
     StepOperand whole =
         wholes.getOrDefault(
             slot.whole(), emitter.allocate(format.of(wanted.type(), slot.whole().shape())));
-    if (whole.layout().strides().get(adjacent) != 1 || !Addressing.reaches(whole)) {
+    if (!whole.layout().strides().has(adjacent, 1) || !Addressing.reaches(whole)) {
       obstacles.put(part, Reason.of("its kernel cannot write a slice of %s", whole.layout()));
       return Optional.empty();
     }
@@ -134,14 +135,16 @@ public final class Concatenations {
     Value result = node.result();
     Dims shape = node.operation().shape();
     StepOperand largest =
-        parts.stream().max(Comparator.comparingLong(StepOperand::count)).orElseThrow();
+        parts.stream()
+            .max(Comparator.comparing(StepOperand::symCount, SymInt::compare))
+            .orElseThrow();
     MemoryFormat format =
         largest.layout().isBlocked()
             ? MemoryFormat.channelsLast(shape.rank())
             : largest.layout().format();
     StepOperand memory;
     if (node.postOps().isEmpty()) {
-      Slot slot = slots.getOrDefault(result, new Slot(result, axis, 0));
+      Slot slot = slots.getOrDefault(result, new Slot(result, axis, SymInt.ZERO));
       StepOperand whole =
           wholes.getOrDefault(
               slot.whole(), emitter.allocate(format.of(largest.type(), slot.whole().shape())));
@@ -150,12 +153,12 @@ public final class Concatenations {
     } else {
       memory = emitter.allocate(format.of(largest.type(), shape));
     }
-    long start = 0;
+    SymInt start = SymInt.ZERO;
     boolean copies = false;
     for (int i = 0; i < parts.size(); i++) {
       StepOperand part = parts.get(i);
-      StepOperand slice = memory.sliced(axis, start, part.size(axis));
-      if (filled.add(slice) && !part.equals(slice) && slice.count() > 0) {
+      StepOperand slice = memory.sliced(axis, start, part.symSize(axis));
+      if (filled.add(slice) && !part.equals(slice) && !slice.isEmpty()) {
         Value value = node.operation().operand(i);
         emitter.copy(
             part,
@@ -168,7 +171,7 @@ public final class Concatenations {
                 obstacle(value, node, part, memory)));
         copies = true;
       }
-      start += part.size(axis);
+      start = start.plus(part.symSize(axis));
     }
     if (!copies) {
       emitter
@@ -213,12 +216,12 @@ public final class Concatenations {
     return first.size() < parts.size() && parts.subList(0, first.size()).equals(first);
   }
 
-  private static List<Map.Entry<Value, Long>> starts(List<Value> parts, int axis) {
-    List<Map.Entry<Value, Long>> starts = new ArrayList<>();
-    long start = 0;
+  private static List<Map.Entry<Value, SymInt>> starts(List<Value> parts, int axis) {
+    List<Map.Entry<Value, SymInt>> starts = new ArrayList<>();
+    SymInt start = SymInt.ZERO;
     for (Value part : parts) {
       starts.add(Map.entry(part, start));
-      start += part.size(axis);
+      start = start.plus(part.symSize(axis));
     }
     return starts;
   }

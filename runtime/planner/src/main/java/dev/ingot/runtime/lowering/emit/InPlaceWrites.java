@@ -56,7 +56,7 @@ public final class InPlaceWrites {
   /** No reader expects a write over a constant or a broadcast, so those get no remark. */
   private void refuse(StepOperand operand, Layout layout, Reason why) {
     if (!(operand.storage() instanceof Constant)
-        && operand.layout().compacted().count() == layout.count()) {
+        && operand.layout().compacted().symCount().recorded() == layout.symCount().recorded()) {
       emitter
           .journal()
           .remark(Topic.IN_PLACE, "does not write over %s, as %s", emitter.nameOf(operand), why);

@@ -104,7 +104,7 @@ public final class Journal {
     if (last >= firstStep
         && steps.get(last) instanceof Step.Generated step
         && step.result().storage().equals(value.storage())
-        && step.result().count() == value.count()) {
+        && step.result().symCount().recorded() == value.symCount().recorded()) {
       steps.set(last, step.with(step.provenance().writing(value.layout())));
     }
   }

@@ -19,11 +19,14 @@ import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
+import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ElementwiseWork;
 import dev.ingot.runtime.tiling.Output;
@@ -51,11 +54,18 @@ public final class StepEmitter {
   private final Lifetimes lifetimes;
   private final TargetMachine machine;
   private final Journal journal;
+  private final Map<JitWork, WorkRecipe> recipes;
   private final Map<PrimitiveRequest, Optional<Offer>> offers = new HashMap<>();
   private final Map<Arrangement, StepOperand> copies = new HashMap<>();
 
+  /** Notes in {@code recipes} how the work of each step is made for other sizes. */
   public StepEmitter(
-      ConstantStore constants, Lifetimes lifetimes, TargetMachine machine, Journal journal) {
+      ConstantStore constants,
+      Lifetimes lifetimes,
+      TargetMachine machine,
+      Journal journal,
+      Map<JitWork, WorkRecipe> recipes) {
+    this.recipes = recipes;
     this.machine = machine;
     this.journal = journal;
     this.constants = constants;
@@ -81,7 +91,7 @@ public final class StepEmitter {
   }
 
   public StepOperand allocate(Layout layout) {
-    return new StepOperand(new Temporary(layout.bytes()), layout);
+    return new StepOperand(new Temporary(layout.symBytes()), layout);
   }
 
   public Optional<Offer> ask(PrimitiveRequest request) {
@@ -104,13 +114,19 @@ public final class StepEmitter {
     journal.add(primitive(offer, arguments, postOpOperands));
   }
 
+  /** Runs JIT kernels, in a step that serves any sizes. */
+  public void run(String kind, WorkRecipe recipe) {
+    run(kind, made(recipe));
+  }
+
+  /** Runs JIT kernels, in a step that pins the sizes of its operands. */
   public void run(String kind, JitWork work) {
     journal.add(new Step.Generated(journal.provenance(), kind, work));
   }
 
   /** Runs {@code loop} into {@code result}, which is not blocked. */
   public void loop(String kind, Loop loop, StepOperand result, List<StepOperand> operands) {
-    if (result.count() > 0) {
+    if (!result.isEmpty()) {
       journal.add(java(kind, loop, result, operands));
     }
   }
@@ -134,7 +150,7 @@ public final class StepEmitter {
   /** Returns the elements of a small operand, if they are known before the call. */
   public Optional<Tensor> known(StepOperand operand) {
     return operand.storage() instanceof Constant
-        ? Optional.of(constants.read(operand.withoutPrimitives()))
+        ? Optional.of(constants.read(operand.pinned().withoutPrimitives()))
         : Optional.empty();
   }
 
@@ -145,22 +161,27 @@ public final class StepEmitter {
 
   /** Returns the one element of a constant that has no other. */
   public Optional<Float> scalar(StepOperand operand) {
-    return operand.count() == 1
+    return operand.symCount().is(1)
         ? known(operand).map(tensor -> (float) tensor.getDouble(0))
         : Optional.empty();
   }
 
   /** Copies between two operands of one type and shape, for the reason {@code why}. */
   public void copy(StepOperand from, StepOperand to, PlanRemark why) {
-    if (to.count() == 0) {
+    if (to.isEmpty()) {
       return;
     }
     Reason obstacle = machine.jit().isPresent() ? obstacleToJitCopy(from, to) : null;
     if (machine.jit().isPresent() && obstacle == null) {
       Permutation order = to.layout().format().order();
+      Processor processor = machine.jit().get();
+      StepOperand source = from.transposed(order);
+      StepOperand target = to.transposed(order);
       JitWork work =
-          new ElementwiseWork(
-              machine.jit().get(), from.transposed(order), Output.storing(to.transposed(order)));
+          made(
+              sizes ->
+                  new ElementwiseWork(
+                      processor, source.resolved(sizes), Output.storing(target.resolved(sizes))));
       journal.addCopy(
           new Step.Generated(journal.provenance().writing(to.layout()), "copy", work), why, null);
       return;
@@ -183,11 +204,11 @@ public final class StepEmitter {
   /** As the other method, where {@code need} says what a copy would be for. */
   public StepOperand arranged(StepOperand operand, MemoryFormat format, Reason need) {
     Layout dense = format.of(operand.type(), operand.shape());
-    if (operand.count() == 0) {
+    if (operand.isEmpty()) {
       return allocate(dense);
     }
     if (operand.layout().is(format)) {
-      return operand.with(dense.at(operand.layout().offset()));
+      return operand.with(dense.at(operand.layout().symOffset()));
     }
     if (operand.isWholeConstant() && (operand.layout().isNested() || !format.isBlocked())) {
       return reorder(operand.layout(), dense).isPresent()
@@ -276,7 +297,7 @@ public final class StepEmitter {
     return MemoryFormat.channelsLast(shape.rank())
         .of(layout.type(), shape)
         .reshaped(layout.shape())
-        .filter(view -> view.strides().get(innermost) < shape.get(1))
+        .filter(view -> view.strides().sym(innermost).isLessThan(shape.sym(1)))
         .map(Layout::format)
         .orElse(MemoryFormat.rowMajor(layout.rank()));
   }
@@ -332,6 +353,12 @@ public final class StepEmitter {
         PlanRemark.of(Topic.ALGORITHM, "fills %s with one value", target.shape()));
   }
 
+  private JitWork made(WorkRecipe recipe) {
+    JitWork work = recipe.make(SizeValues.RECORDED);
+    recipes.put(work, recipe);
+    return work;
+  }
+
   private Step primitive(
       Offer offer, Map<Role, StepOperand> arguments, List<StepOperand> postOpOperands) {
     return new Step.Native(
@@ -356,7 +383,7 @@ public final class StepEmitter {
       return Reason.of(Addressing.OUT_OF_REACH);
     }
     int axis = to.layout().format().innermost(to.shape());
-    return to.layout().strides().get(axis) == 1 && Addressing.runsAlong(from, axis)
+    return to.layout().strides().has(axis, 1) && Addressing.runsAlong(from, axis)
         ? null
         : Reason.of("the copy changes the innermost axis");
   }

@@ -74,7 +74,7 @@ public final class JitFusion {
 
   /** Tells whether one pass over {@code running} can at least begin with {@code postOp}. */
   public boolean passes(StepOperand running, BoundPostOp<StepOperand> postOp) {
-    if (!Addressing.reaches(running) || running.count() * Float.BYTES >= Addressing.MAX_BYTES) {
+    if (!Addressing.reaches(running) || !Addressing.reachesFloats(running.shape())) {
       return false;
     }
     return running.type() == ElementType.F32
@@ -105,9 +105,7 @@ public final class JitFusion {
     emitter
         .journal()
         .remark(Topic.ALGORITHM, "a pass of its own, as no kernel before it takes these ops");
-    emitter.run(
-        "pointwise",
-        new ElementwiseWork(processor, inOrder.apply(source), fit.output().viewed(inOrder)));
+    runPass(inOrder.apply(source), fit.output().viewed(inOrder));
     return fit;
   }
 
@@ -231,11 +229,15 @@ public final class JitFusion {
             List.of(new PostOp(OpCall.of(Conversion.WHERE), 3, 0)),
             List.of(vectors.apply(ifTrue), vectors.apply(ifFalse)));
     emitter.journal().remark(Topic.ALGORITHM, "a pass of its own, as a selection is no post-op");
+    runPass(inOrder.apply(vectors.apply(condition)), output.viewed(inOrder));
+    return result;
+  }
+
+  private void runPass(StepOperand source, Output output) {
+    Processor target = processor;
     emitter.run(
         "pointwise",
-        new ElementwiseWork(
-            processor, inOrder.apply(vectors.apply(condition)), output.viewed(inOrder)));
-    return result;
+        sizes -> new ElementwiseWork(target, source.resolved(sizes), output.resolved(sizes)));
   }
 
   private StepOperand readable(StepOperand operand, MemoryFormat format, int axis) {

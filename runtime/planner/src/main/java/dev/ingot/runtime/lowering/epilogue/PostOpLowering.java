@@ -103,7 +103,7 @@ public final class PostOpLowering {
 
   /** Converts an operand, before the call if it is a constant of one element. */
   public StepOperand cast(StepOperand operand, ElementType type) {
-    Optional<Tensor> known = operand.count() == 1 ? emitter.known(operand) : Optional.empty();
+    Optional<Tensor> known = operand.symCount().is(1) ? emitter.known(operand) : Optional.empty();
     return known
         .map(element -> StepOperand.scalar(type, element.getDouble(0)).expanded(operand.shape()))
         .orElseGet(() -> apply(operand, List.of(PostOps.cast(type))));

@@ -1,0 +1,168 @@
+package dev.ingot.compiler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.ingot.ir.graph.Evaluator;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
+import dev.ingot.runtime.PlanStep;
+import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** One plan serves a range of sizes, with the results that planning for each would give. */
+class PlanRangeTest {
+  private static final LoadOptions ONE_STREAM =
+      LoadOptions.defaults().withThreads(2).withStreams(1);
+
+  private static final String ENCODER =
+      """
+      graph encoder(x: f32[a, b, 32], mask: f32[a, 1, 1, b]) -> (y) {
+        param wq: f32[32, 32] = glorot(seed=1)
+        param up: f32[64, 32] = glorot(seed=2)
+        param down: f32[32, 64] = glorot(seed=3)
+        q = transpose(reshape(linear(x, wq), shape=[a, b, 4, 8]), perm=[0, 2, 1, 3])
+        heads = attention(q, q, q, mask, scale=0.25)
+        h = layer_norm(add(x, reshape(transpose(heads, perm=[0, 2, 1, 3]), shape=[a, b, 32])))
+        y = add(h, linear(relu(linear(h, up)), down))
+      }
+      """;
+
+  private static final String DETECTOR =
+      """
+      graph detector(x: f32[1, 3, a, b]) -> (y) {
+        param w1: f32[16, 3, 3, 3] = glorot(seed=1)
+        param w2: f32[16, 1, 3, 3] = glorot(seed=2)
+        param w3: f32[16, 16, 1, 1] = glorot(seed=3)
+        param w4: f32[8, 32, 3, 3] = glorot(seed=4)
+        c = relu(conv(x, w1, pads=[1, 1, 1, 1]))
+        d = conv(relu(conv(c, w2, groups=16, pads=[1, 1, 1, 1])), w3)
+        gated = mul(d, sigmoid(reduce_mean(d, axes=[2, 3])))
+        both = concat(gated, max_pool(d, kernel=[3, 3], pads=[1, 1, 1, 1]), axis=1)
+        y = transpose(conv(both, w4, strides=[2, 2], pads=[1, 1, 1, 1]), perm=[0, 2, 3, 1])
+      }
+      """;
+
+  /** Only the cache's copy, the attention and the positions depend on the length of the past. */
+  private static final String DECODER =
+      """
+      graph decoder(x: f32[a, 32], past: f32[b, 32]) -> (y, present, positions) {
+        param wk: f32[32, 32] = glorot(seed=1)
+        param wo: f32[32, 32] = glorot(seed=2)
+        h = rms_norm(x)
+        present = concat(past, linear(h, wk), axis=0)
+        y = add(x, linear(rms_norm(attention(h, present, present)), wo))
+        positions = add(iota(size=a + b), sizes(values=[b], type="i64"))
+      }
+      """;
+
+  private final Logger logger = Logger.getLogger(Model.class.getName());
+  private int plans;
+
+  @BeforeEach
+  void countPlans() {
+    logger.setLevel(Level.FINE);
+    logger.setFilter(
+        record -> {
+          plans += record.getMessage().contains("makes a plan") ? 1 : 0;
+          return false;
+        });
+  }
+
+  @AfterEach
+  void restoreLogger() {
+    logger.setLevel(null);
+    logger.setFilter(null);
+  }
+
+  @Test
+  void bindsOnePlanForAllBatchesAndLengths() {
+    assertThat(plansFor(ENCODER, 3, 9, 2, 5, 5, 33, 2, 150, 3, 17, 3, 9)).isOne();
+  }
+
+  @Test
+  void plansAgainWhereADecisionChanges() {
+    // A batch of 1 broadcasts, and attention has another kernel for under four queries.
+    assertThat(plansFor(ENCODER, 2, 9, 1, 9, 1, 20, 2, 3, 2, 20)).isEqualTo(3);
+  }
+
+  /** The large images are computed in depth-first groups, and the small ones are not. */
+  @Test
+  void bindsOnePlanForAllImageSizes() {
+    assertThat(plansFor(DETECTOR, 9, 11, 21, 7, 130, 151, 6, 30)).isOne();
+  }
+
+  @Test
+  void bindsOnePlanForACacheThatGrows() {
+    assertThat(plansFor(DECODER, 4, 9, 4, 10, 4, 11, 4, 300, 4, 10, 4, 700, 4, 9)).isOne();
+  }
+
+  @Test
+  void checksTheSizesOfACallThatFindsAPlan() {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph g(x: f32[a], z: f32[b]) -> (y) {
+              y = relu(slice(x, axis=0, start=0, size=b))
+            }
+            """);
+    try (Model model = Ingot.compile(graph, Models.CHECKED).load(ONE_STREAM)) {
+      model.run(inputs(graph, 9, 5));
+      assertThat(model.run(inputs(graph, 9, 9)).get("y").shape()).containsExactly(9);
+      assertThatThrownBy(() -> model.run(inputs(graph, 9, 10))).hasMessageStartingWith("node y");
+    }
+  }
+
+  /** Runs one model on each pair of sizes in turn, and returns how many plans it made. */
+  private int plansFor(String text, long... pairs) {
+    Graph graph = GraphParser.parse(text);
+    Compilation compiled = Ingot.compile(graph, Models.CHECKED);
+    int made = 0;
+    try (Model model = compiled.load(ONE_STREAM)) {
+      for (int i = 0; i < pairs.length; i += 2) {
+        Map<String, Tensor> inputs = inputs(graph, pairs[i], pairs[i + 1]);
+        int before = plans;
+        Map<String, Tensor> results = model.run(inputs);
+        made += plans - before;
+        assumeTrue(i > 0 || hasJitKernels(model.plan(inputs)), "oneDNN plans for each size");
+        try (Model fresh = compiled.load(ONE_STREAM)) {
+          assertThat(results).as("the bits for %s", inputs).isEqualTo(fresh.run(inputs));
+          assertThat(model.plan(inputs)).isEqualTo(fresh.plan(inputs));
+          // A profile fails unless the binding has just the steps that the plan lists.
+          assertThat(model.profile(inputs)).allMatch(step -> step.nanos() > 0);
+        }
+        if (pairs[i] * pairs[i + 1] < 1000) {
+          Models.assertClose(Evaluator.run(graph, inputs), results, inputs.toString());
+        }
+      }
+    }
+    return made;
+  }
+
+  private static boolean hasJitKernels(List<PlanStep> steps) {
+    return steps.stream().anyMatch(step -> step.implementation().contains("ingot_"));
+  }
+
+  private static Map<String, Tensor> inputs(Graph graph, long a, long b) {
+    RandomTensors random = new RandomTensors(a + b);
+    Map<String, Dim> symbols = Map.of("a", Dim.of(a), "b", Dim.of(b));
+    Map<String, Tensor> inputs = new HashMap<>();
+    for (Node input : graph.inputs()) {
+      inputs.put(input.name(), random.uniform(-1, 1, input.type().substitute(symbols).sizes()));
+    }
+    return inputs;
+  }
+}

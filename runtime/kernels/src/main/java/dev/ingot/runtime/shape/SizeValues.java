@@ -1,0 +1,13 @@
+package dev.ingot.runtime.shape;
+
+/** The values that symbolic sizes have in one call. */
+@FunctionalInterface
+public interface SizeValues {
+  /** The values in the call that was planned. */
+  SizeValues RECORDED = SymInt::recorded;
+
+  /** The same values, which every later call of the plan must then have. */
+  SizeValues PINNED = SymInt::longValue;
+
+  long of(SymInt size);
+}

@@ -1,0 +1,98 @@
+package dev.ingot.runtime.plan;
+
+import dev.ingot.runtime.dnnl.Invocation;
+import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.loops.Elements;
+import dev.ingot.runtime.offheap.Span;
+import dev.ingot.runtime.primitive.Role;
+import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.Storage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Gives steps their addresses, and owns the native memory that this takes. */
+final class StepBinder implements AutoCloseable {
+  private final Plan plan;
+  private final Queue queue;
+  private final Span scratch;
+  private final Function<Storage, Span> spans;
+  private final List<Invocation> invocations = new ArrayList<>();
+  private final List<Launch> launches = new ArrayList<>();
+  private long tableBytes;
+
+  StepBinder(Plan plan, Queue queue, Span scratch, Function<Storage, Span> spans) {
+    this.plan = plan;
+    this.queue = queue;
+    this.scratch = scratch;
+    this.spans = spans;
+  }
+
+  /** Binds any step but a sync. */
+  Action bind(Step step, TilingCache tilings) {
+    return new Action(step.node(), body(step, tilings));
+  }
+
+  Elements elements(StepOperand operand) {
+    return new Elements(spans.apply(operand.storage()), operand.layout());
+  }
+
+  List<Elements> elements(List<StepOperand> operands) {
+    List<Elements> all = new ArrayList<>(operands.size());
+    for (StepOperand operand : operands) {
+      all.add(elements(operand));
+    }
+    return all;
+  }
+
+  long tableBytes() {
+    return tableBytes;
+  }
+
+  /** See {@link Launch#resizeScratch}. */
+  void resizeScratch(long bytes) {
+    for (Launch launch : launches) {
+      launch.resizeScratch(bytes);
+    }
+  }
+
+  @Override
+  public void close() {
+    invocations.forEach(Invocation::close);
+    launches.forEach(Launch::close);
+  }
+
+  private Runnable body(Step step, TilingCache tilings) {
+    if (step instanceof Step.Java java) {
+      return java.loop().bind(elements(java.result()), elements(java.operands()));
+    }
+    if (step instanceof Step.Generated generated) {
+      Launch launch = new Launch(generated.work(), tilings, scratch, spans);
+      launches.add(launch);
+      tableBytes += launch.bytes();
+      return launch;
+    }
+    return step instanceof Step.Nothing ? () -> {} : invocation((Step.Native) step);
+  }
+
+  private Invocation invocation(Step.Native call) {
+    Map<Role, Long> arguments = new HashMap<>();
+    call.arguments().forEach((role, operand) -> arguments.put(role, address(operand)));
+    Invocation invocation =
+        new Invocation(
+            plan.primitive(call.offer()),
+            queue,
+            arguments,
+            call.postOpOperands().stream().map(this::address).toList(),
+            spans.apply(call.scratchpad()).address());
+    invocations.add(invocation);
+    return invocation;
+  }
+
+  private long address(StepOperand operand) {
+    return spans.apply(operand.storage()).address() + operand.byteOffset();
+  }
+}

@@ -1,0 +1,87 @@
+package dev.ingot.runtime.schedule;
+
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.Guards;
+import dev.ingot.runtime.shape.SizeValues;
+import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * The schedule for all sizes that meet some guards. For each it gives the steps that the planner
+ * would make, without planning.
+ *
+ * @param recorded the schedule of the call that was planned, which alone has all remarks
+ */
+public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> parts) {
+  /** One step, or some neighbours. */
+  public sealed interface Part {
+    List<Step> steps(SizeValues sizes);
+  }
+
+  /** A step that is the same for all sizes, though its operands may lie elsewhere. */
+  public record Fixed(Step step) implements Part {
+    @Override
+    public List<Step> steps(SizeValues sizes) {
+      return List.of(step);
+    }
+  }
+
+  /**
+   * Steps that depend on the sizes.
+   *
+   * @param layers those of the recorded call, before any depth-first grouping. If there are
+   *     several, their groups depend on the sizes too.
+   */
+  public record Varying(List<Step> layers, Function<SizeValues, List<Step>> maker) implements Part {
+    @Override
+    public List<Step> steps(SizeValues sizes) {
+      return maker.apply(sizes);
+    }
+  }
+
+  /** Returns a schedule that serves only the shapes of its own inputs. */
+  public static SymbolicSchedule of(Schedule schedule) {
+    List<Part> parts = new ArrayList<>();
+    for (Step step : schedule.steps()) {
+      parts.add(
+          new Fixed(step instanceof Step.Java java ? java.resolved(SizeValues.RECORDED) : step));
+    }
+    return new SymbolicSchedule(
+        new Schedule(
+            StepOperand.resolved(schedule.inputs(), SizeValues.RECORDED),
+            schedule.steps(),
+            StepOperand.resolved(schedule.outputs(), SizeValues.RECORDED)),
+        Guards.NONE,
+        parts);
+  }
+
+  /** Returns the sizes of a call with {@code inputs}, if this schedule serves it. */
+  public Optional<SizeValues> sizesOf(Tensor[] inputs) {
+    Optional<SizeValues> sizes =
+        guards.leaveAnyFree() ? guards.evaluate(inputs) : Optional.of(SizeValues.RECORDED);
+    for (int i = 0; sizes.isPresent() && i < inputs.length; i++) {
+      Dims shape = recorded.inputs().get(i).shape();
+      for (int axis = 0; axis < shape.rank(); axis++) {
+        if (sizes.get().of(shape.sym(axis)) != inputs[i].size(axis)) {
+          return Optional.empty();
+        }
+      }
+    }
+    return sizes;
+  }
+
+  /** Returns the schedule of one call. */
+  public Schedule resolved(SizeValues sizes) {
+    List<Step> steps = new ArrayList<>();
+    for (Part part : parts) {
+      steps.addAll(part.steps(sizes));
+    }
+    return new Schedule(
+        StepOperand.resolved(recorded.inputs(), sizes),
+        steps,
+        StepOperand.resolved(recorded.outputs(), sizes));
+  }
+}
