@@ -5,14 +5,16 @@ import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.NpyFormat;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Option;
@@ -40,13 +42,15 @@ final class InputFlags {
 
   /** Returns every input of a compiled model. Random ones have the {@code fixed} sizes. */
   Map<String, Tensor> forJar(Graph placed, Bindings fixed) {
-    Map<String, Tensor> given = givenInputs(placed.inputs().stream().map(Node::name).toList());
+    Map<String, TensorType> declared = new LinkedHashMap<>();
+    placed.inputs().forEach(input -> declared.put(input.name(), input.type()));
+    Map<String, Tensor> given = givenInputs(declared);
     return SampleInputs.complete(placed, given, fixed);
   }
 
   /** Returns the inputs of the flags, and else those of a test folder. */
   Given forSource(ModelArgument model, ModelFile file, CompileOptions options) {
-    Map<String, Tensor> given = givenInputs(List.copyOf(file.inputs().keySet()));
+    Map<String, Tensor> given = givenInputs(file.inputs());
     given
         .keySet()
         .removeIf(name -> file.declaredInputs().contains(name) && !file.inputs().containsKey(name));
@@ -61,8 +65,9 @@ final class InputFlags {
     return new Given(bound, given);
   }
 
-  /** Reads the files of {@code --input}, for a model that has the {@code declared} inputs. */
-  private Map<String, Tensor> givenInputs(List<String> declared) {
+  /** Reads the files of {@code --input}, for a model that has inputs of these types. */
+  private Map<String, Tensor> givenInputs(Map<String, TensorType> types) {
+    List<String> declared = List.copyOf(types.keySet());
     Map<String, Tensor> given = new HashMap<>();
     for (String input : inputs) {
       int sign = input.indexOf('=');
@@ -72,7 +77,10 @@ final class InputFlags {
                 .formatted(input, declared));
       }
       String name = sign < 0 ? declared.get(0) : input.substring(0, sign);
-      if (given.put(name, read(input.substring(sign + 1))) != null) {
+      Tensor stored = read(input.substring(sign + 1));
+      TensorType type = types.get(name);
+      if (given.put(name, type == null ? stored : NpyFormat.asWanted(stored, type.element()))
+          != null) {
         throw new IngotException("--input gives " + name + " twice");
       }
     }
@@ -81,7 +89,7 @@ final class InputFlags {
 
   private static Tensor read(String file) {
     try {
-      return Npy.read(Path.of(file));
+      return Npy.readExact(Path.of(file));
     } catch (InvalidPathException e) {
       throw new IngotException("--input: " + e.getMessage(), e);
     }

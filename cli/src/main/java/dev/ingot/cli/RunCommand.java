@@ -1,6 +1,8 @@
 package dev.ingot.cli;
 
+import dev.ingot.ir.type.Names;
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import java.io.File;
@@ -81,19 +83,24 @@ final class RunCommand extends Subcommand {
 
   private static String summary(Tensor tensor) {
     int count = tensor.elementCount();
-    if (count <= ELEMENTS_SHOWN) {
-      return IntStream.range(0, count)
-          .mapToObj(
-              i ->
-                  tensor.elementType().isInteger()
-                      ? Long.toString(tensor.getLong(i))
-                      : number(tensor.getDouble(i)))
-          .collect(Collectors.joining(", ", "[", "]"));
+    if (count <= ELEMENTS_SHOWN || tensor.elementType() == ElementType.STRING) {
+      return IntStream.range(0, Math.min(count, ELEMENTS_SHOWN))
+          .mapToObj(i -> element(tensor, i))
+          .collect(Collectors.joining(", ", "[", count > ELEMENTS_SHOWN ? ", ...]" : "]"));
     }
     DoubleSummaryStatistics values =
         IntStream.range(0, count).mapToDouble(tensor::getDouble).summaryStatistics();
     return "min %s  mean %s  max %s"
         .formatted(number(values.getMin()), number(values.getAverage()), number(values.getMax()));
+  }
+
+  private static String element(Tensor tensor, int index) {
+    return switch (tensor.elementType()) {
+      case STRING -> Names.quote(tensor.getString(index), '"');
+      case U64 -> Long.toUnsignedString(tensor.getLong(index));
+      case F32, F64, F16, BF16 -> number(tensor.getDouble(index));
+      default -> Long.toString(tensor.getLong(index));
+    };
   }
 
   private static String number(double value) {

@@ -13,8 +13,18 @@ public enum ElementType {
   U8(1),
   /** One byte, 0 or 1. */
   BOOL(1),
-  /** The keys of a table, held in a {@code long} and read as unsigned. */
-  U64(8);
+  /** Held in a {@code long} and read as unsigned. The keys of a table have this type. */
+  U64(8),
+  F64(8),
+  /** IEEE 754's half precision. Such elements are stored and moved, but computed in {@code f32}. */
+  F16(2),
+  /** The upper half of an {@code f32}, and like {@link #F16} a type for storage. */
+  BF16(2),
+  I16(2),
+  U16(2),
+  U32(4),
+  /** A category or a label. A running model holds it as a number of four bytes. */
+  STRING(4);
 
   private final int bytes;
 
@@ -32,8 +42,21 @@ public enum ElementType {
     return bytes;
   }
 
+  public boolean isFloat() {
+    return this == F32 || this == F64 || isHalf();
+  }
+
+  /** Tells whether this is a float of 16 bits. */
+  public boolean isHalf() {
+    return this == F16 || this == BF16;
+  }
+
   public boolean isInteger() {
-    return this != F32 && this != BOOL;
+    return !isFloat() && this != BOOL && this != STRING;
+  }
+
+  public boolean isUnsigned() {
+    return this == U8 || this == U16 || this == U32 || this == U64;
   }
 
   @Override

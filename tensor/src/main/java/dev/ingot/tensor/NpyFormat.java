@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +55,7 @@ public final class NpyFormat {
       NpyHeader header = NpyHeader.read(Channels.newInputStream(channel));
       boolean plain =
           header.type() == type
-              && !header.doubles()
+              && type != ElementType.STRING
               && header.order().equals(ByteOrder.LITTLE_ENDIAN)
               && !header.fortranOrder()
               && Arrays.equals(header.sizes(), shape)
@@ -70,11 +71,12 @@ public final class NpyFormat {
     if (tensor.isRagged()) {
       throw new IngotException(file + ": cannot hold " + tensor + ", whose rows vary in length");
     }
+    int length = tensor.elementType() == ElementType.STRING ? longest(tensor) : 0;
     String sizes =
         Arrays.stream(tensor.shape()).mapToObj(size -> size + ",").collect(Collectors.joining(" "));
     String fields =
         "{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }"
-            .formatted(NpyHeader.code(tensor.elementType()), sizes);
+            .formatted(length > 0 ? "U" + length : NpyHeader.code(tensor.elementType()), sizes);
     int prefix = NpyHeader.MAGIC.length + 4;
     int padding = Math.floorMod(-(prefix + fields.length() + 1), HEADER_ALIGNMENT);
     byte[] text = (fields + " ".repeat(padding) + "\n").getBytes(StandardCharsets.US_ASCII);
@@ -84,8 +86,32 @@ public final class NpyFormat {
         file,
         out -> {
           out.write(header.array());
-          new TensorStream(tensor).transferTo(out);
+          if (length > 0) {
+            for (String element : tensor.toStringArray()) {
+              out.write(
+                  Arrays.copyOf(
+                      element.getBytes(Charset.forName("UTF-32LE")), length * Integer.BYTES));
+            }
+          } else {
+            boolean widens = tensor.elementType() == ElementType.BF16;
+            new TensorStream(widens ? tensor.cast(ElementType.F32) : tensor).transferTo(out);
+          }
         });
+  }
+
+  /** Returns the most code points in any string, and at least 1. */
+  private static int longest(Tensor strings) {
+    return Arrays.stream(strings.toStringArray())
+        .mapToInt(text -> text.codePointCount(0, text.length()))
+        .reduce(1, Math::max);
+  }
+
+  /**
+   * Converts floats from a file to the float type that its reader wants, as NumPy makes {@code
+   * float64} unasked and has no {@code bf16}. Any other tensor stays as it is.
+   */
+  public static Tensor asWanted(Tensor stored, ElementType wanted) {
+    return stored.elementType().isFloat() && wanted.isFloat() ? stored.cast(wanted) : stored;
   }
 
   private static Tensor parse(FileChannel channel) throws IOException {

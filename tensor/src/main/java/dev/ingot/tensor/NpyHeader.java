@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.DoubleBuffer;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
@@ -18,16 +18,17 @@ import org.jetbrains.annotations.ApiStatus;
  * The start of a {@code .npy} file, with the means to read the elements that follow it in parts. An
  * error does not name the file.
  *
- * @param type that of the elements once they are read
- * @param doubles whether they are stored as {@code float64}
+ * @param code NumPy's name for the stored elements, such as {@code f4} or {@code U12}
  * @hidden
  */
 @ApiStatus.Internal
 public record NpyHeader(
-    ElementType type, boolean doubles, ByteOrder order, boolean fortranOrder, List<Long> shape) {
+    ElementType type, String code, ByteOrder order, boolean fortranOrder, List<Long> shape) {
   static final byte[] MAGIC = {(byte) 0x93, 'N', 'U', 'M', 'P', 'Y'};
 
-  private static final String FLOAT64 = "f8";
+  /** Strings of a fixed length: {@code U} in UTF-32, and {@code S} in bytes. */
+  private static final Pattern TEXT = Pattern.compile("[US]\\d{1,6}");
+
   private static final Pattern DESCR = field("descr", "['\"]([<>|=]?\\w+)['\"]");
   private static final Pattern FORTRAN = field("fortran_order", "(True|False)");
   private static final Pattern SHAPE = field("shape", "\\(([\\d\\s,L]*+)\\)");
@@ -44,8 +45,8 @@ public record NpyHeader(
     List<Long> shape = parseShape(find(SHAPE, text, "shape"));
     boolean fortran = find(FORTRAN, text, "fortran_order").equals("True");
     return new NpyHeader(
-        code.equals(FLOAT64) ? ElementType.F32 : typeOf(code),
-        code.equals(FLOAT64),
+        typeOf(code),
+        code,
         descr.startsWith(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN,
         fortran,
         shape);
@@ -77,22 +78,41 @@ public record NpyHeader(
   }
 
   long byteCount(long[] sizes) {
-    return (long) Tensor.elementCount(sizes) * (doubles ? Double.BYTES : type.bytes());
+    return (long) Tensor.elementCount(sizes) * width();
+  }
+
+  private int width() {
+    return type != ElementType.STRING
+        ? type.bytes()
+        : Integer.parseInt(code.substring(1)) * (code.startsWith("U") ? Integer.BYTES : 1);
   }
 
   /** Copies stored elements onto the heap, in row-major order. */
   Tensor decode(ByteBuffer bytes, long[] sizes) {
     bytes.order(order);
     Tensor tensor = Tensor.zeros(type, sizes);
-    if (doubles) {
-      DoubleBuffer stored = bytes.asDoubleBuffer();
+    if (type == ElementType.STRING) {
+      byte[] stored = new byte[width()];
       for (int i = 0; i < tensor.elementCount(); i++) {
-        tensor.setDouble(i, stored.get(i));
+        bytes.get(stored);
+        tensor.setString(i, text(stored));
       }
     } else {
       Tensor.wrap(type, bytes, sizes).copyTo(tensor);
     }
     return fortranOrder ? fromColumnMajor(tensor) : tensor;
+  }
+
+  /** Decodes one string, which NumPy pads with zeros. */
+  private String text(byte[] stored) {
+    String utf32 = order.equals(ByteOrder.BIG_ENDIAN) ? "UTF-32BE" : "UTF-32LE";
+    String padded =
+        new String(stored, code.startsWith("U") ? Charset.forName(utf32) : StandardCharsets.UTF_8);
+    int end = padded.length();
+    while (end > 0 && padded.charAt(end - 1) == 0) {
+      end--;
+    }
+    return padded.substring(0, end);
   }
 
   private static String readText(InputStream in) throws IOException {
@@ -146,19 +166,29 @@ public record NpyHeader(
   }
 
   private static ElementType typeOf(String code) {
+    if (TEXT.matcher(code).matches()) {
+      return ElementType.STRING;
+    }
     for (ElementType type : ElementType.values()) {
       if (code(type).equals(code)) {
         return type;
       }
     }
     throw new IngotException(
-        "the element type '%s' is not supported; save as float32, float64, int64, int32, int8, uint8, uint64 or bool"
+        "the element type '%s' is not supported; save as floats or integers of up to 64 bits, as bool, or with astype(str)"
             .formatted(code));
   }
 
+  /** NumPy has no {@code bf16}, so that is written as the {@code f32} of the same value. */
   static String code(ElementType type) {
     return switch (type) {
-      case F32 -> "f4";
+      case F32, BF16 -> "f4";
+      case F64 -> "f8";
+      case F16 -> "f2";
+      case I16 -> "i2";
+      case U16 -> "u2";
+      case U32 -> "u4";
+      case STRING -> "U1";
       case I64 -> "i8";
       case I32 -> "i4";
       case I8 -> "i1";
@@ -178,11 +208,7 @@ public record NpyHeader(
         to = to * size + rest % size;
         rest /= size;
       }
-      if (stored.elementType() == ElementType.F32) {
-        result.setDouble((int) to, stored.getDouble(from));
-      } else {
-        result.setLong((int) to, stored.getLong(from));
-      }
+      stored.copyTo(from, result, (int) to, 1);
     }
     return result;
   }

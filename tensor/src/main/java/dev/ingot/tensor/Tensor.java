@@ -3,6 +3,7 @@ package dev.ingot.tensor;
 import dev.ingot.tensor.limit.Limits;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
@@ -44,8 +45,10 @@ public final class Tensor {
   private final ElementType type;
   private final long[] shape;
 
-  /** A buffer of the class that suits {@link #type}. Its position stays at zero. */
+  /** A buffer of the class that suits {@link #type}, at position zero. Strings leave it empty. */
   private final Buffer elements;
+
+  private final int count;
 
   private final Object memory;
   private final long byteOffset;
@@ -55,20 +58,21 @@ public final class Tensor {
 
   /** Takes a buffer over a whole array. */
   private Tensor(ElementType type, Buffer elements, long[] shape) {
-    this(type, elements, shape, elements.array(), 0);
+    this(type, elements, elements.limit(), shape, elements.array(), 0);
   }
 
-  private Tensor(ElementType type, Buffer elements, long[] shape, Object memory, long byteOffset) {
+  private Tensor(
+      ElementType type, Buffer elements, int count, long[] shape, Object memory, long byteOffset) {
     this.memory = memory;
     this.byteOffset = byteOffset;
     this.type = type;
     this.elements = elements;
     this.shape = shape.clone();
     this.offsets = null;
-    int count = elementCount(this.shape);
-    if (count != elements.limit()) {
+    this.count = count;
+    if (count != elementCount(this.shape)) {
       throw new IngotException(
-          "%s has %d elements, but %d were given".formatted(this, count, elements.limit()));
+          "%s has %d elements, but %d were given".formatted(this, elementCount(this.shape), count));
     }
   }
 
@@ -77,6 +81,7 @@ public final class Tensor {
     this.byteOffset = 0;
     this.type = ElementType.U64;
     this.elements = LongBuffer.wrap(keys, 0, offsets[rows]);
+    this.count = offsets[rows];
     this.shape = new long[] {rows, RAGGED};
     this.offsets = offsets;
   }
@@ -84,6 +89,18 @@ public final class Tensor {
   /** Wraps {@code values} as an {@code f32} tensor, without a copy. */
   public static Tensor of(float[] values, long... shape) {
     return new Tensor(ElementType.F32, FloatBuffer.wrap(values), shape);
+  }
+
+  /** Wraps {@code values} as an {@code f64} tensor, without a copy. */
+  public static Tensor of(double[] values, long... shape) {
+    return new Tensor(ElementType.F64, DoubleBuffer.wrap(values), shape);
+  }
+
+  /**
+   * Wraps {@code values}, of which none may be null, as a {@code string} tensor, without a copy.
+   */
+  public static Tensor of(String[] values, long... shape) {
+    return new Tensor(ElementType.STRING, ByteBuffer.allocate(0), values.length, shape, values, 0);
   }
 
   /** Wraps {@code values} as an {@code i64} tensor, without a copy. */
@@ -158,19 +175,13 @@ public final class Tensor {
       throw new IngotException(
           "%d bytes are no whole number of %s elements".formatted(bytes.remaining(), type));
     }
-    Buffer elements =
-        switch (type) {
-          case F32 -> bytes.asFloatBuffer();
-          case I64, U64 -> bytes.asLongBuffer();
-          case I32 -> bytes.asIntBuffer();
-          case I8, U8, BOOL -> bytes.slice();
-        };
-    return bytes.hasArray()
-        ? new Tensor(type, elements, shape, bytes.array(), bytes.arrayOffset() + bytes.position())
-        : new Tensor(type, elements, shape, bytes, bytes.position());
+    Buffer elements = TypedBuffers.view(type, bytes);
+    Object memory = bytes.hasArray() ? bytes.array() : bytes;
+    long start = (long) bytes.position() + (bytes.hasArray() ? bytes.arrayOffset() : 0);
+    return new Tensor(type, elements, elements.limit(), shape, memory, start);
   }
 
-  /** Allocates a tensor of zeros on the heap. */
+  /** Allocates a tensor of zeros, or of empty strings, on the heap. */
   public static Tensor zeros(ElementType type, long... shape) {
     int count = elementCount(shape);
     long bytes = (long) count * type.bytes();
@@ -179,14 +190,12 @@ public final class Tensor {
           "%s%s needs %d MB, but the heap has %d MB; raise -Xmx"
               .formatted(type, Arrays.toString(shape), bytes >> 20, HEAP_BYTES >> 20));
     }
-    Buffer elements =
-        switch (type) {
-          case F32 -> FloatBuffer.allocate(count);
-          case I64, U64 -> LongBuffer.allocate(count);
-          case I32 -> IntBuffer.allocate(count);
-          case I8, U8, BOOL -> ByteBuffer.allocate(count);
-        };
-    return new Tensor(type, elements, shape);
+    if (type == ElementType.STRING) {
+      String[] strings = new String[count];
+      Arrays.fill(strings, "");
+      return of(strings, shape);
+    }
+    return new Tensor(type, TypedBuffers.allocate(type, count), shape);
   }
 
   /**
@@ -215,7 +224,7 @@ public final class Tensor {
 
   /** Returns the number of elements, which for a ragged tensor is that of all its keys. */
   public int elementCount() {
-    return elements.limit();
+    return count;
   }
 
   private static IngotException badShape(long[] shape, String fault) {
@@ -286,50 +295,59 @@ public final class Tensor {
 
   /** Returns the same elements under another shape, without a copy. */
   public Tensor reshape(long... newShape) {
-    return new Tensor(type, elements, newShape, memory, byteOffset);
+    return new Tensor(type, elements, count, newShape, memory, byteOffset);
   }
 
   /** Returns {@code count} elements from the flat {@code index} on as a vector, without a copy. */
   public Tensor range(int index, int count) {
     long start = byteOffset + (long) index * type.bytes();
-    return new Tensor(type, elements.slice(index, count), new long[] {count}, memory, start);
+    Objects.checkFromIndexSize(index, count, this.count);
+    Buffer part = type == ElementType.STRING ? elements : elements.slice(index, count);
+    return new Tensor(type, part, count, new long[] {count}, memory, start);
   }
 
   /** Reads the element at a flat index. A {@code bool} reads as 0 or 1. */
   public double getDouble(int index) {
-    return type == ElementType.F32 ? ((FloatBuffer) elements).get(index) : (double) getLong(index);
+    return TypedBuffers.getDouble(type, elements, index);
   }
 
-  /** Reads the element at a flat index. An {@code f32} is rounded toward zero. */
+  /** Reads the element at a flat index. A float is rounded toward zero. */
   public long getLong(int index) {
-    return switch (type) {
-      case F32 -> (long) ((FloatBuffer) elements).get(index);
-      case I64, U64 -> ((LongBuffer) elements).get(index);
-      case I32 -> ((IntBuffer) elements).get(index);
-      case I8 -> ((ByteBuffer) elements).get(index);
-      case U8 -> Byte.toUnsignedInt(((ByteBuffer) elements).get(index));
-      case BOOL -> ((ByteBuffer) elements).get(index) == 0 ? 0 : 1;
-    };
+    return TypedBuffers.getLong(type, elements, index);
+  }
+
+  /** Reads the element at a flat index of a {@code string} tensor. */
+  public String getString(int index) {
+    int position = stringPosition(index, 1);
+    String value = ((String[]) memory)[position];
+    if (value == null) {
+      throw new IngotException("element " + index + " of " + this + " is null");
+    }
+    return value;
   }
 
   /** Writes the element at a flat index. An integer type takes the value rounded toward zero. */
   public void setDouble(int index, double value) {
-    switch (type) {
-      case F32 -> ((FloatBuffer) elements).put(index, (float) value);
-      case BOOL -> setLong(index, value == 0 ? 0 : 1);
-      default -> setLong(index, (long) value);
-    }
+    TypedBuffers.setDouble(type, elements, index, value);
   }
 
   /** Writes the element at a flat index. A narrower integer type keeps the low bits. */
   public void setLong(int index, long value) {
-    switch (type) {
-      case F32 -> ((FloatBuffer) elements).put(index, (float) value);
-      case I64, U64 -> ((LongBuffer) elements).put(index, value);
-      case I32 -> ((IntBuffer) elements).put(index, (int) value);
-      case I8, U8 -> ((ByteBuffer) elements).put(index, (byte) value);
-      case BOOL -> ((ByteBuffer) elements).put(index, (byte) (value == 0 ? 0 : 1));
+    TypedBuffers.setLong(type, elements, index, value);
+  }
+
+  /** Writes the element at a flat index of a {@code string} tensor. */
+  public void setString(int index, String value) {
+    int position = stringPosition(index, 1);
+    ((String[]) memory)[position] = value;
+  }
+
+  /** Returns where in its array a run of strings starts. */
+  private int stringPosition(int index, int length) {
+    if (type != ElementType.STRING) {
+      throw new IngotException("the elements of " + this + " are no strings");
     }
+    return (int) (byteOffset / type.bytes()) + Objects.checkFromIndexSize(index, length, count);
   }
 
   /** Copies the elements into a new array, converting them if they are not {@code f32}. */
@@ -339,7 +357,7 @@ public final class Tensor {
       floats.get(0, values);
     } else {
       for (int i = 0; i < values.length; i++) {
-        values[i] = (float) getLong(i);
+        values[i] = type.isFloat() ? (float) getDouble(i) : Numbers.toFloat(type, getLong(i));
       }
     }
     return values;
@@ -350,6 +368,46 @@ public final class Tensor {
     long[] values = new long[elementCount()];
     Arrays.setAll(values, this::getLong);
     return values;
+  }
+
+  /** Copies the elements into a new array, converting them as {@link #getDouble} does. */
+  public double[] toDoubleArray() {
+    double[] values = new double[count];
+    Arrays.setAll(values, this::getDouble);
+    return values;
+  }
+
+  /** Copies the elements of a {@code string} tensor into a new array. */
+  public String[] toStringArray() {
+    String[] values = new String[count];
+    Arrays.setAll(values, this::getString);
+    return values;
+  }
+
+  /**
+   * Returns the elements in another type, or this tensor if it has that one. A float is rounded to
+   * the nearest float or toward zero, and an integer wraps. Strings convert to nothing else.
+   *
+   * <pre>{@code
+   * Tensor half = Tensor.of(new float[] {0.1f, 2}, 2).cast(ElementType.F16);
+   * }</pre>
+   */
+  public Tensor cast(ElementType to) {
+    if (to == type) {
+      return this;
+    }
+    Tensor result = zeros(to, shape);
+    for (int i = 0; i < count; i++) {
+      if (type.isFloat()) {
+        result.setDouble(i, getDouble(i));
+      } else if (to.isFloat()) {
+        result.setDouble(
+            i, to == ElementType.F32 ? Numbers.toFloat(type, getLong(i)) : getDouble(i));
+      } else {
+        result.setLong(i, getLong(i));
+      }
+    }
+    return result;
   }
 
   /** Copies all elements over those of {@code target}, which has their type and their number. */
@@ -365,12 +423,15 @@ public final class Tensor {
     if (target.type != type) {
       throw cannotCopy(target);
     }
-    switch (type) {
-      case F32 -> ((FloatBuffer) target.elements).put(to, (FloatBuffer) elements, from, count);
-      case I64, U64 -> ((LongBuffer) target.elements).put(to, (LongBuffer) elements, from, count);
-      case I32 -> ((IntBuffer) target.elements).put(to, (IntBuffer) elements, from, count);
-      case I8, U8, BOOL ->
-          ((ByteBuffer) target.elements).put(to, (ByteBuffer) elements, from, count);
+    if (type == ElementType.STRING) {
+      System.arraycopy(
+          memory,
+          stringPosition(from, count),
+          target.memory,
+          target.stringPosition(to, count),
+          count);
+    } else {
+      TypedBuffers.copy(type, elements, from, target.elements, to, count);
     }
   }
 
@@ -388,7 +449,9 @@ public final class Tensor {
       return false;
     }
     for (int i = 0; i < elementCount(); i++) {
-      if (bits(i) != that.bits(i)) {
+      if (type == ElementType.STRING
+          ? !getString(i).equals(that.getString(i))
+          : bits(i) != that.bits(i)) {
         return false;
       }
     }
@@ -407,7 +470,10 @@ public final class Tensor {
   }
 
   private long bits(int index) {
-    return type == ElementType.F32 ? Double.doubleToLongBits(getDouble(index)) : getLong(index);
+    if (type == ElementType.STRING) {
+      return getString(index).hashCode();
+    }
+    return type.isFloat() ? Double.doubleToLongBits(getDouble(index)) : getLong(index);
   }
 
   /** Returns the type and shape, such as {@code f32[1, 3, 224, 224]}. */

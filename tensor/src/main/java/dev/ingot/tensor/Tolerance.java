@@ -3,6 +3,7 @@ package dev.ingot.tensor;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -24,12 +25,32 @@ public sealed interface Tolerance {
    */
   Optional<String> mismatch(Tensor expected, Tensor actual);
 
-  private static Optional<String> typeMismatch(Tensor expected, Tensor actual) {
+  /** Compares what no tolerance applies to: types, shapes and strings. */
+  private static Optional<String> exactMismatch(Tensor expected, Tensor actual) {
     if (expected.elementType() != actual.elementType()
         || !Arrays.equals(expected.shape(), actual.shape())) {
       return Optional.of("expected " + expected + ", but got " + actual);
     }
-    return Optional.empty();
+    return expected.elementType() == ElementType.STRING
+        ? stringMismatch(expected, actual)
+        : Optional.empty();
+  }
+
+  private static Optional<String> stringMismatch(Tensor expected, Tensor actual) {
+    int[] wrong =
+        IntStream.range(0, expected.elementCount())
+            .filter(i -> !expected.getString(i).equals(actual.getString(i)))
+            .toArray();
+    return wrong.length == 0
+        ? Optional.empty()
+        : Optional.of(
+            "%d of %d elements differ, first at %s: expected \"%s\", but got \"%s\""
+                .formatted(
+                    wrong.length,
+                    expected.elementCount(),
+                    position(expected, wrong[0]),
+                    expected.getString(wrong[0]),
+                    actual.getString(wrong[0])));
   }
 
   /** The first NaN on one side only counts as the largest error. */
@@ -61,7 +82,7 @@ public sealed interface Tolerance {
 
   /**
    * Each float is within {@code absolute + relative * |expected|}, with NaN equal to NaN. Integers
-   * are equal.
+   * and strings are equal.
    */
   record Elementwise(double relative, double absolute) implements Tolerance {
     public Elementwise {
@@ -72,7 +93,10 @@ public sealed interface Tolerance {
 
     @Override
     public Optional<String> mismatch(Tensor expected, Tensor actual) {
-      return typeMismatch(expected, actual).or(() -> valueMismatch(expected, actual));
+      Optional<String> exact = exactMismatch(expected, actual);
+      return exact.isPresent() || expected.elementType() == ElementType.STRING
+          ? exact
+          : valueMismatch(expected, actual);
     }
 
     private Optional<String> valueMismatch(Tensor expected, Tensor actual) {
@@ -101,7 +125,7 @@ public sealed interface Tolerance {
     }
 
     private boolean accepts(Tensor expected, Tensor actual, int index) {
-      if (expected.elementType() != ElementType.F32) {
+      if (!expected.elementType().isFloat()) {
         return expected.getLong(index) == actual.getLong(index);
       }
       double want = expected.getDouble(index);
@@ -112,9 +136,12 @@ public sealed interface Tolerance {
     }
 
     private static String element(Tensor tensor, int index) {
-      return tensor.elementType() == ElementType.F32
-          ? Float.toString((float) tensor.getDouble(index))
-          : Long.toString(tensor.getLong(index));
+      return switch (tensor.elementType()) {
+        case F32, F16, BF16 -> Float.toString((float) tensor.getDouble(index));
+        case F64 -> Double.toString(tensor.getDouble(index));
+        case U64 -> Long.toUnsignedString(tensor.getLong(index));
+        default -> Long.toString(tensor.getLong(index));
+      };
     }
   }
 
@@ -128,7 +155,10 @@ public sealed interface Tolerance {
 
     @Override
     public Optional<String> mismatch(Tensor expected, Tensor actual) {
-      return typeMismatch(expected, actual).or(() -> valueMismatch(expected, actual));
+      Optional<String> exact = exactMismatch(expected, actual);
+      return exact.isPresent() || expected.elementType() == ElementType.STRING
+          ? exact
+          : valueMismatch(expected, actual);
     }
 
     /**

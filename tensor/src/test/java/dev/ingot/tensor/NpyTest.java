@@ -25,7 +25,8 @@ class NpyTest {
     for (long[] shape : new long[][] {{}, {0, 3}, {5}, {70, 3, 100}}) {
       Tensor tensor = new RandomTensors(1).next(type, shape);
       Npy.write(folder.resolve("t.npy"), tensor);
-      assertThat(Npy.read(folder.resolve("t.npy"))).isEqualTo(tensor);
+      assertThat(NpyFormat.asWanted(Npy.readExact(folder.resolve("t.npy")), type))
+          .isEqualTo(tensor);
     }
   }
 

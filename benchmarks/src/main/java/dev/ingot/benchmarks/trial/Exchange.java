@@ -70,7 +70,7 @@ public record Exchange(Path folder) {
     Properties names = load(place.resolve(NAMES));
     Map<String, Tensor> tensors = new TreeMap<>();
     for (String file : names.stringPropertyNames()) {
-      tensors.put(names.getProperty(file), Npy.read(place.resolve(file)));
+      tensors.put(names.getProperty(file), Npy.readExact(place.resolve(file)));
     }
     return tensors;
   }

@@ -51,6 +51,9 @@ final class OrtModel implements Loaded {
   }
 
   private OnnxTensor toNative(Tensor tensor) throws OrtException {
+    if (tensor.elementType() == ElementType.STRING) {
+      return OnnxTensor.createTensor(environment, tensor.toStringArray(), tensor.shape());
+    }
     ByteBuffer bytes =
         ByteBuffer.allocateDirect(Math.toIntExact(tensor.byteCount()))
             .order(ByteOrder.nativeOrder());
@@ -59,7 +62,12 @@ final class OrtModel implements Loaded {
         switch (tensor.elementType()) {
           case F32 -> OnnxJavaType.FLOAT;
           case I64, U64 -> OnnxJavaType.INT64;
-          case I32 -> OnnxJavaType.INT32;
+          case F64 -> OnnxJavaType.DOUBLE;
+          case F16 -> OnnxJavaType.FLOAT16;
+          case BF16 -> OnnxJavaType.BFLOAT16;
+          case I32, U32 -> OnnxJavaType.INT32;
+          case I16, U16 -> OnnxJavaType.INT16;
+          case STRING -> OnnxJavaType.STRING;
           case I8 -> OnnxJavaType.INT8;
           case U8 -> OnnxJavaType.UINT8;
           case BOOL -> OnnxJavaType.BOOL;
@@ -72,6 +80,10 @@ final class OrtModel implements Loaded {
     long[] shape = tensor.getInfo().getShape();
     return switch (tensor.getInfo().type) {
       case FLOAT -> Tensor.of(tensor.getFloatBuffer().array(), shape);
+      case DOUBLE -> Tensor.of(tensor.getDoubleBuffer().array(), shape);
+      case FLOAT16 ->
+          Tensor.wrap(
+              ElementType.F16, tensor.getByteBuffer().order(ByteOrder.nativeOrder()), shape);
       case INT64 -> Tensor.of(tensor.getLongBuffer().array(), shape);
       case INT32 -> Tensor.of(tensor.getIntBuffer().array(), shape);
       case INT8 -> Tensor.wrap(ElementType.I8, tensor.getByteBuffer(), shape);

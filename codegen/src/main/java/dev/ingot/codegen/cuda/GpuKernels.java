@@ -19,9 +19,11 @@ import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -61,6 +63,15 @@ public final class GpuKernels {
           writes(Sequence.IOTA, ElementKernels::iota),
           writes(Sequence.SIZES, ElementKernels::sizes));
 
+  private static final Set<ElementType> TYPES =
+      EnumSet.of(
+          ElementType.F32,
+          ElementType.I64,
+          ElementType.I32,
+          ElementType.I8,
+          ElementType.U8,
+          ElementType.BOOL);
+
   private GpuKernels() {}
 
   /** Says why a computed node cannot run on a GPU, as a clause in a user's words. */
@@ -70,14 +81,18 @@ public final class GpuKernels {
     if (!(call.op() instanceof Movement) && writer(call.op()).isEmpty()) {
       return Optional.of(call.op().mnemonic() + " has no GPU kernel");
     }
-    if (Stream.concat(Stream.of(node), node.operands().stream())
-            .anyMatch(value -> value.type().element() == ElementType.U64)
-        || computation
-            .calls()
-            .anyMatch(
-                step ->
-                    step.op() == Conversion.CAST && step.get(Attributes.TYPE) == ElementType.U64)) {
-      return Optional.of("no GPU kernel takes u64");
+    Optional<ElementType> lacking =
+        Stream.concat(
+                Stream.concat(node.operands().stream(), Stream.of(node))
+                    .map(value -> value.type().element()),
+                computation
+                    .calls()
+                    .filter(step -> step.op() == Conversion.CAST)
+                    .map(step -> step.get(Attributes.TYPE)))
+            .filter(type -> !TYPES.contains(type))
+            .findFirst();
+    if (lacking.isPresent()) {
+      return Optional.of("no GPU kernel takes " + lacking.get());
     }
     if (node.operands().size() > MAX_OPERANDS) {
       return Optional.of("a GPU kernel takes at most " + MAX_OPERANDS + " operands");

@@ -120,6 +120,8 @@ public final class ModelClass {
         javadoc(graph.name()));
     addConstructor(gpu, lookups, offload);
     addLoad();
+    StringMembers.addClasses(type, model.outputs());
+    StringMembers.addStrings(type, weights.strings());
     if (!checksums.isEmpty()) {
       addChecksums(checksums);
     }

@@ -5,6 +5,7 @@ import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Categorical;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
@@ -143,7 +144,9 @@ final class RecorderCalls {
           CodeBlock.of("k$L", method("integers", type, sizes(call.get(Sequence.VALUES)))));
     }
     if (!(call.op() instanceof Movement movement)) {
-      return call.op() == Placement.SYNC ? Optional.of(in.get(0)) : Optional.empty();
+      return call.op() == Placement.SYNC || call.op() == Categorical.NAME_CLASSES
+          ? Optional.of(in.get(0))
+          : Optional.empty();
     }
     CodeBlock x = in.get(0);
     return switch (movement) {

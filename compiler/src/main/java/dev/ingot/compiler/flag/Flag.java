@@ -62,7 +62,7 @@ public enum Flag {
         case DIM -> options.withDim(parts.group(1), Long.parseLong(parts.group(2)));
         case SHAPE -> options.withShape(parts.group(1), sizes(parts.group(2)));
         case CONST ->
-            options.withConstant(parts.group(1), Npy.read(folder.resolve(parts.group(2))));
+            options.withConstant(parts.group(1), Npy.readExact(folder.resolve(parts.group(2))));
         case OUTPUTS -> options.withOutputs(value.strip().split("\\s*,\\s*", -1));
         case GRADIENT -> options.withGradient(value);
         case PATTERNS -> options.withPatterns(folder.resolve(value));

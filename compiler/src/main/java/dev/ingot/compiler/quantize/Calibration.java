@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.NpyFormat;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -141,7 +142,11 @@ public final class Calibration {
           "%s: the model has the inputs %s, so each sample is a folder with a NAME.npy for each"
               .formatted(file, names(graph)));
     }
-    return Map.of(graph.inputs().get(0).name(), Npy.read(file));
+    return Map.of(graph.inputs().get(0).name(), read(file, graph.inputs().get(0)));
+  }
+
+  private static Tensor read(Path file, Node input) {
+    return NpyFormat.asWanted(Npy.readExact(file), input.type().element());
   }
 
   private static Map<String, Tensor> named(Path folder, Graph graph) {
@@ -156,7 +161,7 @@ public final class Calibration {
               .orElseThrow(
                   () ->
                       new IngotException(folder + ": has no " + wanted + " for the input " + name));
-      inputs.put(name, Npy.read(file));
+      inputs.put(name, read(file, graph.node(name).orElseThrow()));
     }
     return inputs;
   }

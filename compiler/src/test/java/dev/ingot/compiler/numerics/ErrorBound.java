@@ -41,6 +41,8 @@ public record ErrorBound(String call, double ulps, Range range, DoubleUnaryOpera
           exactly("floor(_)", Math::floor),
           exactly("ceil(_)", Math::ceil),
           exactly("round(_)", Math::rint),
+          exactly("round_f16(_)", x -> nearest(x, 10, -14, 0x1p16)),
+          exactly("round_bf16(_)", x -> nearest(x, 7, -126, 0x1p128)),
           exactly("max(_, three)", x -> Math.max(x, 3)),
           exactly("min(three, _)", x -> Math.min(x, 3)),
           exactly("gate(three, _)", x -> x <= 0 ? 0 : 3),
@@ -141,6 +143,13 @@ public record ErrorBound(String call, double ulps, Range range, DoubleUnaryOpera
 
   private static double clamp(double x, double min, double max) {
     return Math.min(Math.max(x, min), max);
+  }
+
+  /** Rounds to a float of so many bits of fraction. IEEE's remainder breaks ties to even. */
+  private static double nearest(double x, int bits, int minExponent, double overflow) {
+    double step = Math.scalb(1.0, Math.max(Math.getExponent(x), minExponent) - bits);
+    double rounded = Double.isFinite(x) ? x - Math.IEEEremainder(x, step) : x;
+    return Math.abs(rounded) >= overflow ? x * Double.POSITIVE_INFINITY : rounded;
   }
 
   private static double sigmoid(double x) {

@@ -34,6 +34,10 @@ final class ArrayRows {
       if (header.shape().isEmpty()) {
         throw new IngotException("it holds one number, with no axis for the examples");
       }
+      if ((header.type() == ElementType.STRING) != (input.type() == ElementType.STRING)) {
+        throw new IngotException(
+            "its %s elements do not fit the input %s".formatted(header.type(), input));
+      }
       List<Long> example = header.shape().subList(1, header.shape().size());
       this.width = Tensor.elementCount(example.stream().mapToLong(Long::longValue).toArray());
       this.field =
@@ -83,9 +87,13 @@ final class ArrayRows {
 
   void addTo(Column column) throws BadValueException {
     int end = (row + 1) * width;
-    if (field.type() == ElementType.F32 && block.elementType() != ElementType.U64) {
+    if (field.type() == ElementType.STRING) {
       for (int i = row * width; i < end; i++) {
-        column.addFloat((float) block.getDouble(i));
+        column.addString(block.getString(i));
+      }
+    } else if (field.type().isFloat() && block.elementType() != ElementType.U64) {
+      for (int i = row * width; i < end; i++) {
+        column.addDouble(block.getDouble(i));
       }
     } else {
       for (int i = row * width; i < end; i++) {
@@ -108,10 +116,10 @@ final class ArrayRows {
   private long integer(int index) throws BadValueException {
     long value = block.getLong(index);
     if (block.elementType() == ElementType.U64) {
-      if (field.type() == ElementType.F32 || !field.holdsUnsigned(value)) {
+      if (field.type().isFloat() || !field.holdsUnsigned(value)) {
         throw misfit("the key " + Long.toUnsignedString(value));
       }
-    } else if (block.elementType() == ElementType.F32
+    } else if (block.elementType().isFloat()
         && (block.getDouble(index) != (double) value || Math.abs((float) value) >= INEXACT)) {
       throw misfit("the float " + (float) block.getDouble(index));
     } else if (!field.holds(value) || (field.type() == ElementType.U64 && value < 0)) {

@@ -9,7 +9,11 @@ import java.util.Arrays;
 public final class Column {
   private final Field field;
   private float[] floats = new float[0];
+
+  /** The integers, or the bits of each {@code f64}. */
   private long[] integers = new long[0];
+
+  private String[] strings = new String[0];
 
   /** Where each example starts, and where the last one ends. */
   private int[] offsets = new int[2];
@@ -28,7 +32,24 @@ public final class Column {
     return size;
   }
 
-  /** Adds a value to a column of {@code f32}. */
+  /** Adds a value to a column of any float type. */
+  public void addDouble(double value) {
+    if (field.type() == ElementType.F64) {
+      addInteger(Double.doubleToRawLongBits(value));
+    } else {
+      addFloat((float) value);
+    }
+  }
+
+  /** Adds a value to a column of strings. */
+  public void addString(String value) {
+    if (size == strings.length) {
+      strings = Arrays.copyOf(strings, grown(size));
+    }
+    strings[size++] = value;
+  }
+
+  /** Adds a value to a column of {@code f32} or of a 16-bit float. */
   public void addFloat(float value) {
     if (size == floats.length) {
       floats = Arrays.copyOf(floats, grown(size));
@@ -47,7 +68,9 @@ public final class Column {
   /** Adds the values of an example of another column of the same field. */
   void addAll(Column other, int example) {
     for (int i = other.offsets[example]; i < other.offsets[example + 1]; i++) {
-      if (field.type() == ElementType.F32) {
+      if (field.type() == ElementType.STRING) {
+        addString(other.strings[i]);
+      } else if (field.type() == ElementType.F32 || field.type().isHalf()) {
         addFloat(other.floats[i]);
       } else {
         addInteger(other.integers[i]);
@@ -80,7 +103,13 @@ public final class Column {
           case F32 -> Tensor.of(floats, floats.length);
           case I64 -> Tensor.of(integers, integers.length);
           case U64 -> Tensor.keys(integers, integers.length);
-          case I32, I8, U8, BOOL -> narrowed();
+          case F16, BF16 -> Tensor.of(floats, floats.length).cast(field.type());
+          case F64 ->
+              Tensor.of(
+                  Arrays.stream(integers, 0, size).mapToDouble(Double::longBitsToDouble).toArray(),
+                  size);
+          case STRING -> Tensor.of(strings, strings.length);
+          case I32, I16, I8, U32, U16, U8, BOOL -> narrowed();
         };
     return all.range(0, offsets[examples]).reshape(shape);
   }

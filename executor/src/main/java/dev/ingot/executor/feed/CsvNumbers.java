@@ -74,6 +74,10 @@ final class CsvNumbers {
     return Numerals.parseFloat(plain(cell));
   }
 
+  double toDouble(String cell) throws BadValueException {
+    return Numerals.parseDouble(plain(cell));
+  }
+
   long toInteger(String cell, Field field) throws BadValueException {
     if (copyIfSimple(cell)) {
       try {

@@ -40,7 +40,8 @@ final class CsvParser implements Examples {
             .filter(
                 i ->
                     !header.fields().get(i).ragged()
-                        && header.fields().get(i).type() != ElementType.BOOL)
+                        && header.fields().get(i).type() != ElementType.BOOL
+                        && header.fields().get(i).type() != ElementType.STRING)
             .map(i -> header.columns().get(i).get(0))
             .findFirst()
             .orElse(-1);
@@ -123,7 +124,11 @@ final class CsvParser implements Examples {
         for (String key : BLANKS.split(CsvNumbers.strip(cell), -1)) {
           column.addInteger(numbers.toInteger(key, field));
         }
-      } else if (field.type() == ElementType.F32) {
+      } else if (field.type() == ElementType.STRING) {
+        column.addString(cell);
+      } else if (field.type() == ElementType.F64) {
+        column.addDouble(numbers.toDouble(cell));
+      } else if (field.type().isFloat()) {
         column.addFloat(numbers.toFloat(cell));
       } else {
         column.addInteger(numbers.toInteger(cell, field));

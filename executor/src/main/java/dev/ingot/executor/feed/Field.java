@@ -5,6 +5,7 @@ import dev.ingot.runtime.Axis;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -90,13 +91,9 @@ public record Field(String name, ElementType type, List<Long> shape, boolean rag
 
   /** Tells whether an integer is in the range of the type. A key is unsigned, so any is. */
   public boolean holds(long value) {
-    return switch (type) {
-      case F32, I64, U64 -> true;
-      case I32 -> value == (int) value;
-      case I8 -> value == (byte) value;
-      case U8 -> value >>> Byte.SIZE == 0;
-      case BOOL -> value >>> 1 == 0;
-    };
+    return type.isFloat()
+        || type == ElementType.U64
+        || (value >= Numbers.lowest(type) && value <= Numbers.highest(type));
   }
 
   /** As {@link #holds}, for a value that is read as unsigned. */

@@ -63,7 +63,9 @@ final class MultiSlotFeed extends Feed {
   }
 
   private static Field fit(FeedSettings.Slot slot, Field field) {
-    if (slot.holdsKeys() == (field.type() == ElementType.F32)) {
+    if (slot.holdsKeys() == field.type().isFloat()
+        || field.type() == ElementType.STRING
+        || field.type() == ElementType.F64) {
       throw slot.name()
           .error(
               "the input %s needs a slot of type \"%s\""

@@ -126,6 +126,14 @@ final class Numerals {
     return value;
   }
 
+  static double parseDouble(String word) throws BadValueException {
+    double value = DECIMAL.matcher(word).matches() ? Double.parseDouble(word) : parseFloat(word);
+    if (Double.isInfinite(value)) {
+      throw new BadValueException(BadValueException.quote(word) + " is too large for f64");
+    }
+    return value;
+  }
+
   String quotedWord() {
     return BadValueException.quote(word());
   }

@@ -6,10 +6,13 @@ import dev.ingot.tensor.Tensor;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the results of one part: a line for each line of data, and the bad lines apart. */
 final class ResultWriter implements Closeable {
+  private static final Pattern FORMULA = Pattern.compile("(?s)\\s*([=@]|[+-](?![\\d.]*$)).*");
+
   /** Room for a separator and any one number. */
   private static final int FIELD_BYTES = 32;
 
@@ -76,12 +79,21 @@ final class ResultWriter implements Closeable {
     }
   }
 
-  private void append(Tensor value, int index) {
+  private void append(Tensor value, int index) throws IOException {
     switch (value.elementType()) {
-      case F32 -> append(NumberOutput.toString((float) value.getDouble(index), true));
+      case F64 -> append(NumberOutput.toString(value.getDouble(index), true));
+      case STRING -> appendText(value.getString(index));
+      case F32, F16, BF16 -> append(NumberOutput.toString((float) value.getDouble(index), true));
       case U64 -> append(Long.toUnsignedString(value.getLong(index)));
       default -> length = NumberOutput.outputLong(value.getLong(index), buffer, length);
     }
+  }
+
+  /** A quote before what a spreadsheet would take for a formula keeps it text. */
+  private void appendText(String text) throws IOException {
+    flush();
+    String cell = (FORMULA.matcher(text).matches() ? "'" : "") + oneLine(text);
+    results.out().write(cell.getBytes(StandardCharsets.UTF_8));
   }
 
   private void append(String ascii) {

@@ -43,10 +43,12 @@ record InputColumn(Field field, String name, int index) implements Serializable 
       element = array.elementType();
     }
     boolean suits =
-        element.equals(DataTypes.BooleanType)
-            || (spec.elementType() == ElementType.F32
-                ? element instanceof NumericType
-                : INTEGERS.contains(element));
+        spec.elementType() == ElementType.STRING
+            ? element.equals(DataTypes.StringType)
+            : element.equals(DataTypes.BooleanType)
+                || (spec.elementType().isFloat()
+                    ? element instanceof NumericType
+                    : INTEGERS.contains(element));
     if (!suits) {
       throw new IngotException(
           "column %s is %s, which cannot feed the input %s"
@@ -97,6 +99,8 @@ record InputColumn(Field field, String name, int index) implements Serializable 
       }
     } else if (value == null) {
       throw error("has a null");
+    } else if (value instanceof String text) {
+      target.addString(text);
     } else {
       add(value instanceof Boolean flag ? (flag ? 1 : 0) : (Number) value, target);
     }
@@ -105,6 +109,8 @@ record InputColumn(Field field, String name, int index) implements Serializable 
   private void add(Number number, Column target) {
     if (field.type() == ElementType.F32) {
       target.addFloat(number.floatValue());
+    } else if (field.type().isFloat()) {
+      target.addDouble(number.doubleValue());
     } else if (field.holds(number.longValue())) {
       target.addInteger(number.longValue());
     } else {

@@ -37,9 +37,11 @@ record OutputColumn(String output, ElementType type, boolean scalar) implements 
     }
     DataType element =
         switch (type) {
-          case F32 -> DataTypes.FloatType;
+          case F32, F16, BF16 -> DataTypes.FloatType;
+          case F64 -> DataTypes.DoubleType;
+          case STRING -> DataTypes.StringType;
           case BOOL -> DataTypes.BooleanType;
-          case I64, U64, I32, I8, U8 -> DataTypes.LongType;
+          case I64, I32, I16, I8, U64, U32, U16, U8 -> DataTypes.LongType;
         };
     return schema.add(column, scalar ? element : DataTypes.createArrayType(element, false), false);
   }
@@ -58,17 +60,21 @@ record OutputColumn(String output, ElementType type, boolean scalar) implements 
     int width = tensor.elementCount() / rows;
     Tensor row = tensor.range(example * width, width);
     return switch (type) {
-      case F32 -> row.toFloatArray();
+      case F32, F16, BF16 -> row.toFloatArray();
+      case F64 -> row.toDoubleArray();
+      case STRING -> row.toStringArray();
       case BOOL -> IntStream.range(0, width).mapToObj(i -> element(row, i)).toArray();
-      case I64, U64, I32, I8, U8 -> row.toLongArray();
+      case I64, I32, I16, I8, U64, U32, U16, U8 -> row.toLongArray();
     };
   }
 
   private Object element(Tensor tensor, int index) {
     return switch (type) {
-      case F32 -> (float) tensor.getDouble(index);
+      case F32, F16, BF16 -> (float) tensor.getDouble(index);
+      case F64 -> tensor.getDouble(index);
+      case STRING -> tensor.getString(index);
       case BOOL -> tensor.getLong(index) != 0;
-      case I64, U64, I32, I8, U8 -> tensor.getLong(index);
+      case I64, I32, I16, I8, U64, U32, U16, U8 -> tensor.getLong(index);
     };
   }
 }

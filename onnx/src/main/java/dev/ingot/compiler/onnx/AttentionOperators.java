@@ -123,7 +123,7 @@ final class AttentionOperators {
   static Node overRootOf(Emitter ir, Node products, Dim width) {
     return width.isConstant()
         ? ir.call(Binary.MUL, products, 1 / Math.sqrt((double) width.value()))
-        : ir.div(products, ir.call(Unary.SQRT, ir.scalar(ElementType.F32, width)));
+        : ir.div(products, ir.call(Unary.SQRT, ir.scalar(products.type().element(), width)));
   }
 
   /** Joins the mask, causality and the count of real keys into one term to add to the scores. */
@@ -162,7 +162,7 @@ final class AttentionOperators {
   private static Node additive(Emitter ir, Node mask) {
     return mask.type().element() == ElementType.BOOL
         ? ir.keepWhere(mask, Node.literal(0), Double.NEGATIVE_INFINITY)
-        : ir.cast(mask, ElementType.F32);
+        : ir.floats(mask);
   }
 
   private static Node rotaryEmbedding(Use node, Emitter ir) {

@@ -10,6 +10,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,7 +40,7 @@ final class Boundary {
     }
     for (ValueInfoProto output : graph.outputs()) {
       GraphProto alone = new GraphProto(List.of(), List.of(), List.of(), List.of(output));
-      refusal.attempt(() -> checkOutputs(alone), List.of());
+      refusal.attempt(() -> outputs(alone), List.of());
     }
   }
 
@@ -75,16 +76,22 @@ final class Boundary {
     return inputs;
   }
 
-  /** Refuses what a caller could not receive. Declared shapes are often stale, so are not read. */
-  static void checkOutputs(GraphProto graph) {
+  /**
+   * Returns the element types that outputs declare. Their shapes are often stale, so are not read.
+   */
+  static Map<String, ElementType> outputs(GraphProto graph) {
+    Map<String, ElementType> types = new HashMap<>();
     if (graph.outputs().isEmpty()) {
       throw new IngotException("the graph has no output");
     }
     for (ValueInfoProto output : graph.outputs()) {
       if (!output.isTensor() || output.dataType() != 0) {
-        ErrorLocation.within(ErrorLocation.of("output", output.name()), () -> element(output));
+        types.put(
+            output.name(),
+            ErrorLocation.within(ErrorLocation.of("output", output.name()), () -> element(output)));
       }
     }
+    return types;
   }
 
   private static ElementType element(ValueInfoProto value) {
@@ -92,14 +99,7 @@ final class Boundary {
       throw new UnsupportedException(
           "sequences, maps, optionals and sparse tensors are not supported");
     }
-    DataType type = DataType.of(value.dataType());
-    if (type.isConverted()) {
-      throw new UnsupportedException(
-          type
-              + " is supported only within a model; export it with float32 inputs and outputs,"
-              + " or put a Cast from float after each such input and one to float before each output");
-    }
-    return type.element();
+    return DataType.of(value.dataType()).element();
   }
 
   private static TensorType type(ValueInfoProto input, Set<String> symbols) {

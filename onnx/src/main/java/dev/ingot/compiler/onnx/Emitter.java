@@ -17,6 +17,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -141,16 +142,12 @@ final class Emitter {
     notices.add(text);
   }
 
-  /** Returns the element type that stands for one of ONNX's, and notes it if they differ. */
+  /** Returns the type in which elements of one of ONNX's types are computed. */
   ElementType element(DataType type) {
-    if (type.isConverted()) {
-      notice(type + " values are computed in f32");
-    }
-    return type.element();
+    return type.element().isHalf() ? ElementType.F32 : type.element();
   }
 
   Node constant(TensorProto tensor) {
-    element(tensor.type());
     return tensor.toConstant();
   }
 
@@ -231,6 +228,29 @@ final class Emitter {
     return x.type().element() == element
         ? x
         : call(OpCall.of(Conversion.CAST).with(Attributes.TYPE, element), x);
+  }
+
+  /** Returns floats as they are, and anything else as {@code f32}. */
+  Node floats(Node x) {
+    return x.type().element().isFloat() ? x : cast(x, ElementType.F32);
+  }
+
+  /**
+   * Converts as ONNX's Cast does. A 16-bit float is rounded to, and then held as an {@code f32}.
+   */
+  OnnxValue.Single convert(OnnxValue.Single from, ElementType type) {
+    Node x = from.node();
+    if (!type.isHalf() || from.declared() == type) {
+      return new OnnxValue.Single(type.isHalf() ? x : cast(x, type), type);
+    }
+    // Through an f32, an f64 would be rounded twice.
+    Node rounded =
+        x.type().element() == ElementType.F64
+            ? cast(cast(x, type), ElementType.F32)
+            : call(
+                type == ElementType.F16 ? Unary.ROUND_F16 : Unary.ROUND_BF16,
+                cast(x, ElementType.F32));
+    return new OnnxValue.Single(rounded, type);
   }
 
   Node iota(Dim size) {

@@ -16,11 +16,13 @@ import java.util.Optional;
 final class GeneratorOperators {
   static final List<Operator> ALL =
       List.of(
-          Operator.of("Constant", GeneratorOperators::constant)
+          Operator.ofValues("Constant", (node, ir) -> declared(node, constant(node, ir)))
               .inputs(0)
               .attributes("value value_float value_floats value_int value_ints")
               .attributes("value_string value_strings sparse_value"),
-          Operator.of("ConstantOfShape", GeneratorOperators::constantOfShape).attributes("value"),
+          Operator.ofValues(
+                  "ConstantOfShape", (node, ir) -> declared(node, constantOfShape(node, ir)))
+              .attributes("value"),
           Operator.of("Shape", GeneratorOperators::shape).typeOnly(0).attributes("start end"),
           Operator.of("Size", GeneratorOperators::size).typeOnly(0),
           Operator.of("Range", GeneratorOperators::range).inputs(3).attributes("stash_type"),
@@ -28,9 +30,22 @@ final class GeneratorOperators {
 
   private GeneratorOperators() {}
 
+  /** Gives a result the type that the attribute {@code value} has in the model. */
+  private static List<OnnxValue> declared(Use node, Node result) {
+    return List.of(
+        new OnnxValue.Single(
+            result,
+            node.data("value")
+                .map(value -> value.type().element())
+                .orElse(result.type().element())));
+  }
+
   private static Node constant(Use node, Emitter ir) {
-    if (node.has("sparse_value") || node.has("value_string") || node.has("value_strings")) {
-      throw node.unsupported("of strings or of a sparse tensor");
+    if (node.has("sparse_value")) {
+      throw node.unsupported("of a sparse tensor");
+    }
+    if (node.has("value_string")) {
+      return Node.constant(Tensor.of(new String[] {node.text("value_string", "")}));
     }
     if (node.has("value_float")) {
       return Node.literal(node.real("value_float", 0));
@@ -43,6 +58,10 @@ final class GeneratorOperators {
                     .map(value -> ir.scalar(ElementType.I64, Dim.of(value.value()))))
         .or(() -> node.integers("value_ints").map(GeneratorOperators::integers))
         .or(() -> node.reals("value_floats").map(GeneratorOperators::floats))
+        .or(
+            () ->
+                node.texts("value_strings")
+                    .map(all -> Node.constant(Tensor.of(all.toArray(String[]::new), all.size()))))
         .orElseThrow(() -> node.invalid("needs a value"));
   }
 
@@ -98,9 +117,7 @@ final class GeneratorOperators {
   private static Dim rangeLength(Use node, Emitter ir, Node span, Node delta) {
     node.check(!isNumber(node.input(2), 0, ir), "expects a delta other than 0");
     Optional<Tensor> known = ir.known().constant(span);
-    if (span.type().element() == ElementType.F32
-        && known.isPresent()
-        && ir.known().isFixed(delta)) {
+    if (span.type().element().isFloat() && known.isPresent() && ir.known().isFixed(delta)) {
       return Dim.of((long) Math.ceil(known.get().getDouble(0) / node.number(2)));
     }
     List<Fraction> given =

@@ -7,6 +7,7 @@ import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.graph.Walk;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import dev.ingot.tensor.limit.Limits;
@@ -33,6 +34,10 @@ final class Importer {
   private final Emitter ir;
   private final Map<String, TensorProto> initializers = new HashMap<>();
   private final Set<String> outputs;
+  private final Map<String, ElementType> outputTypes = new HashMap<>();
+
+  /** The outputs that are 16-bit floats, as they leave the model. */
+  private final Map<String, Node> narrowed = new HashMap<>();
 
   /** Several names share a node where an operator changes nothing. */
   private final Map<String, OnnxValue> values = new HashMap<>();
@@ -61,19 +66,20 @@ final class Importer {
     initializers.forEach(tensor -> this.initializers.put(tensor.name(), tensor));
   }
 
-  Imported run(Map<String, Node> inputs) {
+  Imported run(Map<String, Node> inputs, Map<String, ElementType> declaredOutputs) {
+    outputTypes.putAll(declaredOutputs);
     graph.reserveNames(initializers.keySet());
     graph.reserveNames(inputs.keySet());
     body.allSteps().forEach(step -> graph.reserveNames(step.outputs()));
     inputs.values().forEach(input -> ir.reserveSymbols(input.type()));
-    inputs.forEach((name, node) -> define(name, name, node, Origin.NONE));
+    inputs.forEach((name, node) -> define(name, name, new OnnxValue.Single(node), Origin.NONE));
     importMain();
     for (String output : body.outputs()) {
       if (!(value(output) instanceof OnnxValue.Single single)) {
         throw new UnsupportedException(
             ErrorLocation.of("output", output) + ": a sequence is not supported");
       }
-      graph.addOutput(single.node());
+      graph.addOutput(narrowed.getOrDefault(output, single.node()));
     }
     graph.removeUnused();
 
@@ -128,7 +134,7 @@ final class Importer {
     use.check(
         IntStream.range(results.size(), use.outputCount()).noneMatch(use::hasOutput),
         "has " + use.outputCount() + " outputs, but gives only " + results.size());
-    return results;
+    return CastOperators.declare(operator, inputs, results);
   }
 
   List<OnnxValue> importNested(Block block, List<OnnxValue> arguments) {
@@ -179,23 +185,24 @@ final class Importer {
 
   private void defineResults(OnnxNode step, List<OnnxValue> results) {
     addDefiners(step);
-    Map<String, Node> tensors = new LinkedHashMap<>();
+    Map<String, OnnxValue.Single> tensors = new LinkedHashMap<>();
     for (int i = 0; i < step.outputs().size(); i++) {
       String name = step.outputs().get(i);
       if (name.isEmpty()) {
         continue;
       }
       if (results.get(i) instanceof OnnxValue.Single single) {
-        tensors.put(name, single.node());
+        tensors.put(name, single);
       } else {
         values.put(name, results.get(i));
       }
     }
     // A result that another is computed from goes first, or it would get a made-up name.
     Map<Node, Integer> order = new HashMap<>();
-    Walk.ancestry(tensors.values(), graph::contains).forEach(node -> order.put(node, order.size()));
+    Walk.ancestry(tensors.values().stream().map(OnnxValue.Single::node).toList(), graph::contains)
+        .forEach(node -> order.put(node, order.size()));
     tensors.entrySet().stream()
-        .sorted(Comparator.comparing(result -> order.getOrDefault(result.getValue(), -1)))
+        .sorted(Comparator.comparing(result -> order.getOrDefault(result.getValue().node(), -1)))
         .forEachOrdered(
             result ->
                 define(
@@ -205,13 +212,28 @@ final class Importer {
                     Origin.of(source(step, result.getKey()))));
   }
 
-  private void define(String name, String label, Node node, Origin origin) {
+  /** A 16-bit float is widened where it enters the model, and narrowed where it leaves. */
+  private void define(String name, String label, OnnxValue.Single value, Origin origin) {
+    Node node = value.node();
+    ElementType leaving = outputTypes.getOrDefault(name, value.declared());
+    boolean narrows =
+        outputs.contains(name) && leaving.isHalf() && node.type().element() == ElementType.F32;
     Node named = node;
-    if (outputs.contains(name) || !(graph.contains(node) || node.isLiteral())) {
-      named = graph.add(unique(name), label, node, Site.DEFAULT, origin);
+    if ((outputs.contains(name) && !narrows) || !(graph.contains(node) || node.isLiteral())) {
+      named =
+          graph.add(
+              narrows ? graph.freshName(name) : unique(name), label, node, Site.DEFAULT, origin);
       ir.known().alias(named, node);
     }
-    values.put(name, new OnnxValue.Single(named));
+    if (narrows) {
+      narrowed.put(name, graph.add(name, label, ir.cast(named, leaving), Site.DEFAULT, origin));
+    } else if (named.type().element().isHalf()) {
+      narrowed.put(name, named);
+      Node wide = ir.cast(named, ElementType.F32);
+      named = graph.add(graph.freshName(name + ".cast"), label, wide, Site.DEFAULT, origin);
+      ir.known().alias(named, wide);
+    }
+    values.put(name, new OnnxValue.Single(named, value.declared()));
   }
 
   /** Finds a value. An initializer is loaded on first use, so an unused one may be of any type. */
@@ -221,7 +243,7 @@ final class Importer {
       Node node =
           ErrorLocation.within(
               ErrorLocation.of("initializer", name), () -> ir.constant(initializer));
-      define(name, name, node, Origin.NONE);
+      define(name, name, new OnnxValue.Single(node, initializer.type().element()), Origin.NONE);
     }
     return Optional.ofNullable(values.get(name))
         .orElseThrow(

@@ -115,13 +115,23 @@ final class KnownValues {
   private static Optional<List<Fraction>> fractions(Tensor tensor) {
     List<Fraction> elements =
         IntStream.range(0, tensor.elementCount())
-            .mapToObj(
-                i ->
-                    tensor.elementType() == ElementType.F32
-                        ? Fraction.of((float) tensor.getDouble(i))
-                        : Optional.of(Fraction.of(Dim.of(tensor.getLong(i)))))
+            .mapToObj(i -> fraction(tensor, i))
             .flatMap(Optional::stream)
             .toList();
     return elements.size() == tensor.elementCount() ? Optional.of(elements) : Optional.empty();
+  }
+
+  /** An {@code f64} counts only if a float holds it, since floats are read as simple fractions. */
+  private static Optional<Fraction> fraction(Tensor tensor, int index) {
+    ElementType type = tensor.elementType();
+    if (type == ElementType.STRING || (type == ElementType.U64 && tensor.getLong(index) < 0)) {
+      return Optional.empty();
+    }
+    if (!type.isFloat()) {
+      return Optional.of(Fraction.of(Dim.of(tensor.getLong(index))));
+    }
+    double value = tensor.getDouble(index);
+    return Fraction.of((float) value)
+        .filter(simple -> type != ElementType.F64 || simple.value() == value);
   }
 }

@@ -8,7 +8,6 @@ import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.SquareMatrix;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
-import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
@@ -43,7 +42,7 @@ final class MatmulOperators {
 
   /** Multiplies matrices. Those of integers, for which there is no kernel, go term by term. */
   static Node multiply(Emitter ir, Node a, Node b) {
-    if (a.type().element() == ElementType.F32) {
+    if (a.type().element().isFloat()) {
       return ir.call(Matmul.MATMUL, a, b);
     }
     int rank = b.type().rank();
@@ -63,7 +62,7 @@ final class MatmulOperators {
     boolean transposed = node.flag("transB", false);
     float alpha = node.real("alpha", 1);
     float beta = node.real("beta", 1);
-    boolean onFloats = a.type().element() == ElementType.F32;
+    boolean onFloats = a.type().element().isFloat();
     if (!onFloats && (alpha != Math.rint(alpha) || beta != Math.rint(beta))) {
       throw node.unsupported("of integers with a fractional alpha or beta");
     }

@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashSet;
@@ -31,6 +32,7 @@ public final class OnnxModel {
   private final Block body;
   private final Survey survey;
   private final Map<String, TensorType> inputs;
+  private final Map<String, ElementType> outputs;
 
   private OnnxModel(Path file, ModelPart whole, List<String> cut) {
     ModelPart model = cut.isEmpty() ? whole : whole.cutAt(cut);
@@ -44,7 +46,7 @@ public final class OnnxModel {
     Boundary.checkSupported(model.graph(), refusal);
     refusal.throwIfAny();
     this.inputs = Collections.unmodifiableMap(Boundary.inputs(model.graph()));
-    Boundary.checkOutputs(model.graph());
+    this.outputs = Boundary.outputs(model.graph());
   }
 
   /**
@@ -105,7 +107,8 @@ public final class OnnxModel {
                   inputs.forEach(
                       (name, type) ->
                           given.put(name, bindings.input(name, type.substitute(symbols))));
-                  return new Importer(file, graphName(), initializers, body, survey, ir).run(given);
+                  return new Importer(file, graphName(), initializers, body, survey, ir)
+                      .run(given, outputs);
                 }));
   }
 

@@ -14,7 +14,7 @@ import java.nio.file.Path;
  * @param name the name that the file gives it, which may be empty
  */
 public record OnnxTensor(String name, Tensor tensor) {
-  /** Reads a tensor. Floats of any width become {@code f32}. */
+  /** Reads a tensor. */
   public static OnnxTensor read(Path file) {
     return ErrorLocation.reading(
         file,

@@ -1,12 +1,22 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.tensor.ElementType;
 import java.util.List;
 
 /** What a name in a model stands for. */
 sealed interface OnnxValue {
-  /** A tensor. */
-  record Single(Node node) implements OnnxValue {}
+  /**
+   * A tensor.
+   *
+   * @param declared its type in the model. A 16-bit float is computed in {@code f32}, so its node
+   *     has that type.
+   */
+  record Single(Node node, ElementType declared) implements OnnxValue {
+    Single(Node node) {
+      this(node, node.type().element());
+    }
+  }
 
   /** A sequence of tensors. Its length is known, so it exists only while the model is imported. */
   record Several(List<Node> nodes) implements OnnxValue {}

@@ -17,6 +17,7 @@ final class Operators {
   static {
     Stream.of(
             PointwiseOperators.ALL,
+            CastOperators.ALL,
             GeneratorOperators.ALL,
             LayoutOperators.ALL,
             SliceOperators.ALL,

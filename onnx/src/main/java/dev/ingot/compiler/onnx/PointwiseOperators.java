@@ -1,6 +1,5 @@
 package dev.ingot.compiler.onnx;
 
-import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
@@ -90,15 +89,6 @@ final class PointwiseOperators {
           Operator.of("IsNaN", PointwiseOperators::isNaN),
           Operator.of("IsInf", PointwiseOperators::isInf)
               .attributes("detect_negative detect_positive"),
-          // The attributes beside "to" concern only 8-bit floats.
-          Operator.of("Cast", PointwiseOperators::cast)
-              .since(6)
-              .attributes("to saturate round_mode"),
-          Operator.of(
-                  "CastLike", (node, ir) -> ir.cast(node.input(0), node.input(1).type().element()))
-              .inputs(2)
-              .typeOnly(1)
-              .attributes("saturate round_mode"),
           Operator.ofValues("Identity", (node, ir) -> List.of(node.value(0))),
           Operator.ofMany("Dropout", PointwiseOperators::dropout)
               .inputs(3)
@@ -179,9 +169,8 @@ final class PointwiseOperators {
     Node exponent = secondOperand(node, ir);
     ElementType result = base.type().element();
     boolean inFloats =
-        exponent.type().element() == ElementType.F32
-            && (result == ElementType.F32 || !isNatural(exponent, ir));
-    ElementType element = inFloats ? ElementType.F32 : result;
+        !result.isFloat() && exponent.type().element().isFloat() && !isNatural(exponent, ir);
+    ElementType element = inFloats ? exponent.type().element() : result;
     return ir.cast(ir.call(Binary.POW, ir.cast(base, element), ir.cast(exponent, element)), result);
   }
 
@@ -209,6 +198,12 @@ final class PointwiseOperators {
       OpCall clip = Unary.CLIP.with(Math.min(low.get(), high.get()), high.get());
       return clip.attributes().isEmpty() ? x : ir.call(clip, x);
     }
+    if (x.type().element() == ElementType.F64
+        && node.inputCount() == 1
+        && low.isPresent()
+        && high.isPresent()) {
+      return ir.call(Unary.CLIP.with(Math.min(low.get(), high.get()), high.get()), x);
+    }
     node.check(!node.has("min") && !node.has("max"), "takes only numbers as bounds of floats");
     Node raised =
         node.optionalInput(1)
@@ -230,7 +225,7 @@ final class PointwiseOperators {
 
   private static Node erf(Use node, Emitter ir) {
     Node x = node.input(0);
-    return ir.cast(ir.call(Unary.ERF, ir.cast(x, ElementType.F32)), x.type().element());
+    return ir.cast(ir.call(Unary.ERF, ir.floats(x)), x.type().element());
   }
 
   private static Node celu(Use node, Emitter ir) {
@@ -263,7 +258,7 @@ final class PointwiseOperators {
 
   private static Node isInf(Use node, Emitter ir) {
     Node x = node.input(0);
-    node.check(x.type().element() == ElementType.F32, "expects floats, but " + Use.describe(x));
+    node.check(x.type().element().isFloat(), "expects floats, but " + Use.describe(x));
     boolean negative = node.flag("detect_negative", true);
     if (node.flag("detect_positive", true)) {
       return ir.call(Binary.EQUAL, negative ? ir.call(Unary.ABS, x) : x, Double.POSITIVE_INFINITY);
@@ -271,10 +266,6 @@ final class PointwiseOperators {
     return negative
         ? ir.call(Binary.EQUAL, x, Double.NEGATIVE_INFINITY)
         : ir.expand(ir.scalar(ElementType.BOOL, 0), x.type().shape());
-  }
-
-  private static Node cast(Use node, Emitter ir) {
-    return ir.cast(node.input(0), ir.element(DataType.of(node.integer("to"))));
   }
 
   /** Outside training nothing is dropped. The mask has the input's type before opset 10. */

@@ -4,11 +4,14 @@ import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Quantization;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import java.util.List;
 import java.util.Optional;
 
@@ -37,22 +40,34 @@ final class QuantizedOperators {
 
   private static Node quantize(Use node, Emitter ir) {
     ElementType element = outputType(node, ir).orElse(ElementType.U8);
-    return ir.call(
-        Conversion.QUANTIZE,
-        ir.cast(node.input(0), ElementType.F32),
-        spread(node, ir, ir.cast(node.input(1), ElementType.F32)),
-        spread(node, ir, node.optionalInput(2).orElseGet(() -> ir.scalar(element, 0))));
+    Node x = ir.cast(node.input(0), ElementType.F32);
+    Node scale = spread(node, ir, ir.cast(node.input(1), ElementType.F32));
+    Node zero = spread(node, ir, node.optionalInput(2).orElseGet(() -> ir.scalar(element, 0)));
+    ElementType type = zero.type().element();
+    if (!isShort(type)) {
+      return ir.call(Conversion.QUANTIZE, x, scale, zero);
+    }
+    Node levels = ir.add(ir.call(Unary.ROUND, ir.div(x, scale)), ir.floats(zero));
+    OpCall saturate = Unary.CLIP.with((float) Numbers.lowest(type), (float) Numbers.highest(type));
+    return ir.cast(ir.call(saturate, levels), type);
+  }
+
+  /**
+   * No kernel computes on 16-bit levels, so those are spelled out in floats, which hold them all.
+   */
+  private static boolean isShort(ElementType type) {
+    return type == ElementType.I16 || type == ElementType.U16;
   }
 
   private static Node dequantize(Use node, Emitter ir) {
     Node x = node.input(0);
     node.check(
         outputType(node, ir).orElse(ElementType.F32) == ElementType.F32, "gives only floats");
-    return ir.call(
-        Conversion.DEQUANTIZE,
-        x,
-        spread(node, ir, node.input(1)),
-        spread(node, ir, zeroPoint(node, ir, 2, x)));
+    Node scale = spread(node, ir, node.input(1));
+    Node zero = spread(node, ir, zeroPoint(node, ir, 2, x));
+    return isShort(x.type().element())
+        ? ir.mul(ir.sub(ir.floats(x), ir.floats(zero)), scale)
+        : ir.call(Conversion.DEQUANTIZE, x, scale, zero);
   }
 
   private static Optional<ElementType> outputType(Use node, Emitter ir) {

@@ -2,6 +2,7 @@ package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
@@ -64,8 +65,7 @@ final class ReductionOperators {
   }
 
   private static Formula inFloats(Formula formula) {
-    return (ir, x, axes) ->
-        ir.cast(formula.apply(ir, ir.cast(x, ElementType.F32), axes), x.type().element());
+    return (ir, x, axes) -> ir.cast(formula.apply(ir, ir.floats(x), axes), x.type().element());
   }
 
   private static Node sum(Emitter ir, Node x, List<Integer> axes) {
@@ -82,10 +82,11 @@ final class ReductionOperators {
 
   /** Shifts by the maximum against overflow, but by a finite one, since inf - inf is NaN. */
   private static Node logSumExp(Emitter ir, Node x, List<Integer> axes) {
+    Node max = ir.reduce(Reduce.REDUCE_MAX, x, axes);
     Node shift =
-        ir.call(
-            Unary.CLIP.with(-Float.MAX_VALUE, Float.MAX_VALUE),
-            ir.reduce(Reduce.REDUCE_MAX, x, axes));
+        x.type().element() == ElementType.F64
+            ? ir.call(Binary.MIN, ir.call(Binary.MAX, max, -Double.MAX_VALUE), Double.MAX_VALUE)
+            : ir.call(Unary.CLIP.with(-Float.MAX_VALUE, Float.MAX_VALUE), max);
     return ir.add(ir.call(Unary.LOG, sum(ir, ir.call(Unary.EXP, ir.sub(x, shift)), axes)), shift);
   }
 
@@ -96,7 +97,7 @@ final class ReductionOperators {
 
   /** A NaN wins either way, as in PyTorch. It sorts as the largest float, so ArgMin negates. */
   private static Node extremeIndex(Use node, Emitter ir, boolean largest) {
-    boolean negates = !largest && node.input(0).type().element() == ElementType.F32;
+    boolean negates = !largest && node.input(0).type().element().isFloat();
     Node x = negates ? ir.call(Unary.NEG, node.input(0)) : node.input(0);
     int axis = node.axis(0);
     OpCall first = argSort(axis, Dim.ONE, largest || negates);

@@ -259,13 +259,13 @@ final class ResizeOperators {
   private static Node apply(Use node, Emitter ir, OpCall call, Node x, List<Node> vectors) {
     ElementType element = x.type().element();
     boolean nearest = call.get(Resize.MODE) == Resize.Interpolation.NEAREST;
-    if (element == ElementType.I64 || element == ElementType.I32) {
+    if (element.isInteger() && element.bytes() >= Integer.BYTES) {
       if (!nearest || !call.get(Resize.REGION).isEmpty() || !vectors.isEmpty()) {
         throw node.unsupported("that interpolates, crops or takes computed scales for " + element);
       }
       return pick(ir, call, x);
     }
-    Node y = ir.call(call, Lists.concat(List.of(ir.cast(x, ElementType.F32)), vectors));
+    Node y = ir.call(call, Lists.concat(List.of(ir.floats(x)), vectors));
     return nearest || !element.isInteger()
         ? ir.cast(y, element)
         : ir.call(Conversion.QUANTIZE, y, Node.literal(1), ir.scalar(element, 0));

@@ -121,10 +121,10 @@ final class SizeAlgebra {
       return Optional.of(select(a.numerator(), operands.get(1), operands.get(2)));
     }
     return switch (result) {
-      case F32 -> Optional.of(a);
+      case F32, F64 -> Optional.of(a);
       case I64, I32 -> whole(truncate(a));
       case BOOL -> whole(differs(a, Fraction.of(Dim.ZERO)));
-      case I8, U8, U64 -> Optional.empty();
+      default -> Optional.empty();
     };
   }
 
@@ -151,8 +151,7 @@ final class SizeAlgebra {
       case SUB -> Optional.of(a.minus(b));
       case MUL, AND -> Optional.of(keepSign(a.times(b), a, b));
       case DIV ->
-          divide(a, b)
-              .map(exact -> result == ElementType.F32 ? exact : Fraction.of(truncate(exact)));
+          divide(a, b).map(exact -> result.isFloat() ? exact : Fraction.of(truncate(exact)));
       case MOD -> divide(a, b).map(q -> keepSign(a.minus(b.times(Fraction.of(q.floor()))), b, b));
       case REM -> divide(a, b).map(q -> keepSign(a.minus(b.times(Fraction.of(truncate(q)))), a, a));
       case POW -> power(a, b);

@@ -283,7 +283,11 @@ final class SliceOperators {
             .filter(value -> !value.type().elementCount().is(0))
             .map(value -> ir.reshape(value, List.of()))
             .orElseGet(() -> ir.scalar(node.input(0).type().element(), node.real("value", 0)));
-    boolean isZero = ir.known().constant(fill).filter(value -> value.getDouble(0) == 0).isPresent();
+    boolean isZero =
+        ir.known()
+            .constant(fill)
+            .filter(value -> value.elementType() != ElementType.STRING && value.getDouble(0) == 0)
+            .isPresent();
     return isZero ? Optional.empty() : Optional.of(fill);
   }
 }

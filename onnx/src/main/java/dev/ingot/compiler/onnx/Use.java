@@ -7,7 +7,6 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Names;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
@@ -171,7 +170,7 @@ final class Use {
   /** As {@link #fractions}, for an input of integers. */
   List<Dim> sizes(int index) {
     check(
-        input(index).type().element() != ElementType.F32,
+        !input(index).type().element().isFloat(),
         "expects integers, but " + describe(input(index)));
     return fractions(index).stream().map(Fraction::numerator).toList();
   }

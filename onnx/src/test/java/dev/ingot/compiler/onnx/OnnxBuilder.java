@@ -44,7 +44,7 @@ public final class OnnxBuilder {
 
   /** Declares an input. Each size is a number, or a string that names a symbol. */
   public OnnxBuilder input(String name, ElementType element, Object... sizes) {
-    return input(name, dataType(element), sizes);
+    return input(name, DataType.of(element), sizes);
   }
 
   OnnxBuilder input(String name, DataType type, Object... sizes) {
@@ -171,11 +171,17 @@ public final class OnnxBuilder {
     return new Wire()
         .message(field, new Wire().string(1, "").integer(2, opset))
         .message(field, new Wire().string(1, "com.microsoft").integer(2, 1))
+        .message(field, new Wire().string(1, "ai.onnx.ml").integer(2, opset >= 21 ? 5 : 3))
         .message(field, new Wire().string(1, LOCAL).integer(2, 1));
   }
 
   private static Wire tensor(String name, Tensor value) {
-    return tensorHeader(name, dataType(value.elementType()), value.shape()).bytes(9, bytes(value));
+    Wire tensor = tensorHeader(name, DataType.of(value.elementType()), value.shape());
+    if (value.elementType() != ElementType.STRING) {
+      return tensor.bytes(9, bytes(value));
+    }
+    Arrays.stream(value.toStringArray()).forEach(text -> tensor.string(6, text));
+    return tensor;
   }
 
   private static Wire attribute(String name, Object value) {
@@ -210,17 +216,5 @@ public final class OnnxBuilder {
     return spaced.isEmpty()
         ? List.of()
         : Arrays.stream(spaced.split(" ")).map(name -> name.equals("_") ? "" : name).toList();
-  }
-
-  private static DataType dataType(ElementType element) {
-    return switch (element) {
-      case F32 -> DataType.FLOAT;
-      case I64 -> DataType.INT64;
-      case I32 -> DataType.INT32;
-      case I8 -> DataType.INT8;
-      case U8 -> DataType.UINT8;
-      case BOOL -> DataType.BOOL;
-      case U64 -> DataType.UINT64;
-    };
   }
 }

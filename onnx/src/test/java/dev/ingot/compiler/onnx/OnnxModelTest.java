@@ -203,13 +203,11 @@ class OnnxModelTest {
         new Object[] {
           new OnnxBuilder(99).input("x", ElementType.F32).node("Relu", "x", "y"), "Relu of opset 99"
         },
-        new Object[] {model().input("y", DataType.INT16), "input \"y\": the element type int16"},
         new Object[] {
-          model().input("y", DataType.FLOAT16),
-          "input \"y\": float16 is supported only within a model; export it with float32"
+          model().input("y", DataType.COMPLEX64), "input \"y\": the element type complex64"
         },
         new Object[] {
-          model().node("Cast", "x", "y", "to", 8), "node \"/y\": the element type string"
+          model().node("Cast", "x", "y", "to", 8), "node \"/y\": Cast from f32 to string"
         },
         new Object[] {
           model().integers("s", 1, 1, 1, 1, 1, 1, 1, 1, -1).node("Reshape", "x s", "y"),

@@ -35,6 +35,7 @@ final class OperatorCases {
             quantized(),
             rare(),
             DataDependentCases.all(),
+            TypeCases.all(),
             RecurrentCases.all(),
             SignalCases.all(),
             ContribCases.all(),

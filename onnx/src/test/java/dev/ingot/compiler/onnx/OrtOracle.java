@@ -13,17 +13,30 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** ONNX Runtime with its optimisations off, as an outside opinion on what a model computes. */
 public final class OrtOracle {
   private static final Map<ElementType, OnnxJavaType> TYPES =
       Map.of(
-          ElementType.F32, OnnxJavaType.FLOAT,
-          ElementType.I64, OnnxJavaType.INT64,
-          ElementType.I32, OnnxJavaType.INT32,
-          ElementType.I8, OnnxJavaType.INT8,
-          ElementType.U8, OnnxJavaType.UINT8,
-          ElementType.BOOL, OnnxJavaType.BOOL);
+          ElementType.F32,
+          OnnxJavaType.FLOAT,
+          ElementType.F64,
+          OnnxJavaType.DOUBLE,
+          ElementType.F16,
+          OnnxJavaType.FLOAT16,
+          ElementType.STRING,
+          OnnxJavaType.STRING,
+          ElementType.I64,
+          OnnxJavaType.INT64,
+          ElementType.I32,
+          OnnxJavaType.INT32,
+          ElementType.I8,
+          OnnxJavaType.INT8,
+          ElementType.U8,
+          OnnxJavaType.UINT8,
+          ElementType.BOOL,
+          OnnxJavaType.BOOL);
 
   private static final OrtEnvironment ENVIRONMENT = environment();
 
@@ -44,10 +57,9 @@ public final class OrtOracle {
       try (OrtSession session = ENVIRONMENT.createSession(model.toString(), options);
           OrtSession.Result result = session.run(feeds)) {
         Map<String, Tensor> outputs = new LinkedHashMap<>();
-        result.forEach(
-            output ->
-                outputs.put(
-                    output.getKey(), fromOrt((ai.onnxruntime.OnnxTensor) output.getValue())));
+        for (var output : result) {
+          outputs.put(output.getKey(), fromOrt((ai.onnxruntime.OnnxTensor) output.getValue()));
+        }
         return outputs;
       }
     } catch (OrtException e) {
@@ -69,6 +81,10 @@ public final class OrtOracle {
   }
 
   private static ai.onnxruntime.OnnxTensor toOrt(Tensor tensor) throws OrtException {
+    if (tensor.elementType() == ElementType.STRING) {
+      return ai.onnxruntime.OnnxTensor.createTensor(
+          ENVIRONMENT, tensor.toStringArray(), tensor.shape());
+    }
     ByteBuffer bytes =
         ByteBuffer.allocateDirect((int) tensor.byteCount()).order(ByteOrder.nativeOrder());
     tensor.copyTo(Tensor.wrap(tensor.elementType(), bytes, tensor.shape()));
@@ -76,15 +92,24 @@ public final class OrtOracle {
         ENVIRONMENT, bytes, tensor.shape(), TYPES.get(tensor.elementType()));
   }
 
-  private static Tensor fromOrt(ai.onnxruntime.OnnxTensor tensor) {
+  private static Tensor fromOrt(ai.onnxruntime.OnnxTensor tensor) throws OrtException {
     ElementType element =
         TYPES.keySet().stream()
             .filter(type -> TYPES.get(type) == tensor.getInfo().type)
             .findFirst()
             .orElseThrow();
     long[] shape = tensor.getInfo().getShape();
+    if (element == ElementType.STRING) {
+      return Tensor.of(flattened(tensor.getValue()).toArray(String[]::new), shape);
+    }
     return Tensor.elementCount(shape) == 0
         ? Tensor.zeros(element, shape)
         : Tensor.wrap(element, tensor.getByteBuffer().order(ByteOrder.nativeOrder()), shape);
+  }
+
+  private static Stream<Object> flattened(Object value) {
+    return value instanceof Object[] items
+        ? Stream.of(items).flatMap(OrtOracle::flattened)
+        : Stream.of(value);
   }
 }

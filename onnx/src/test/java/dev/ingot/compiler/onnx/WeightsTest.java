@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.protobuf.CodedOutputStream;
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
@@ -79,7 +80,11 @@ class WeightsTest {
             .integer(14, 1)
             .message(13, new Wire().string(1, "location").string(2, "w.bin"))
             .message(13, new Wire().string(1, "offset").string(2, "24"));
-    Node w = Agreement.load(model(weight)).outputs().get(0);
+    Node w =
+        Agreement.load(model(weight)).nodes().stream()
+            .filter(Node::isConstant)
+            .findFirst()
+            .orElseThrow();
 
     assertThat(w.blocks().range(251 * 200 - 1, 3).toFloatArray()).containsExactly(250, 0, 1);
     assertThat(w.blocks().whole()).isEqualTo(w.load());
@@ -128,7 +133,7 @@ class WeightsTest {
     "BFLOAT16, c020, -2.5",
     "DOUBLE, 3fb999999999999a, 0.1"
   })
-  void convertsOtherFloatsWithANotice(DataType type, String hex, float expected) {
+  void readsFloatsOfEachWidth(DataType type, String hex, double expected) {
     long bits = Long.parseLong(hex, 16);
     byte[] bytes = ByteBuffer.allocate(8).order(ByteOrder.LITTLE_ENDIAN).putLong(bits).array();
     Wire raw =
@@ -138,9 +143,8 @@ class WeightsTest {
 
     for (Wire weight : List.of(raw, listed)) {
       Imported imported = OnnxModel.read(model(weight)).toGraph(Bindings.NONE);
-      assertThat(imported.graph().outputs().get(0).load())
-          .isEqualTo(Tensor.of(new float[] {expected}, 1));
-      assertThat(imported.notices()).singleElement().asString().contains(type + " values", "f32");
+      assertThat(Evaluator.constant(imported.graph().outputs().get(0)))
+          .isEqualTo(Tensor.of(new double[] {expected}, 1).cast(type.element()));
     }
   }
 

@@ -18,6 +18,7 @@ import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
@@ -73,7 +74,10 @@ public final class FoldConstants implements Rewrite {
           Match.Rejected.alone("as a constant it would be far larger than its operands"));
     }
     Optional<Initializer.Folded> deferred =
-        defers && given > SMALL && elements > Initializer.MAX_INLINE_ELEMENTS
+        defers
+                && root.type().element() != ElementType.STRING
+                && given > SMALL
+                && elements > Initializer.MAX_INLINE_ELEMENTS
             ? Initializer.Folded.of(call, root.operands())
             : Optional.empty();
     // What takes no memory and takes the place of its operands leaves the model as large as it was.

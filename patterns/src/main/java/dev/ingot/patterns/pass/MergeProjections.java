@@ -13,7 +13,6 @@ import dev.ingot.patterns.rewrite.FoldingBudget;
 import dev.ingot.patterns.rewrite.Match;
 import dev.ingot.patterns.rewrite.Patch;
 import dev.ingot.patterns.rewrite.Rewrite;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -90,7 +89,7 @@ public final class MergeProjections implements Rewrite {
   private static Node bias(Node layer) {
     return layer.operands().size() == 3
         ? layer.operand(2)
-        : Node.constant(Tensor.zeros(ElementType.F32, layer.type().size(-1).value()));
+        : Node.constant(Tensor.zeros(layer.type().element(), layer.type().size(-1).value()));
   }
 
   private static Node join(Stream<Node> parts) {

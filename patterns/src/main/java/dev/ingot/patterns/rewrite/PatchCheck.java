@@ -11,7 +11,6 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.patterns.UnsoundRewriteException;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
@@ -165,7 +164,7 @@ final class PatchCheck {
 
   private Tensor draw(TensorType type, Spread spread) {
     Tensor values = random.next(type.element(), type.sizes());
-    if (type.element() == ElementType.F32) {
+    if (type.element().isFloat()) {
       for (int i = 0; i < values.elementCount(); i++) {
         double x = values.getDouble(i);
         values.setDouble(
@@ -177,7 +176,9 @@ final class PatchCheck {
               case NARROW -> x / 16;
             });
       }
-    } else if (type.element().bytes() > 1 && (spread == Spread.WIDE || spread == Spread.POSITIVE)) {
+    } else if (type.element().isInteger()
+        && type.element().bytes() > 1
+        && (spread == Spread.WIDE || spread == Spread.POSITIVE)) {
       Tensor wide = random.uniform(spread == Spread.WIDE ? -9 : 1, 9, type.sizes());
       IntStream.range(0, wide.elementCount()).forEach(i -> values.setLong(i, wide.getLong(i)));
     }
@@ -186,6 +187,9 @@ final class PatchCheck {
 
   /** Sums cancel, so rounding is judged against the size of a typical element, not of each. */
   private static Tolerance tolerance(Tensor expected) {
+    if (!expected.elementType().isFloat()) {
+      return Tolerance.standard();
+    }
     double[] sizes =
         IntStream.range(0, Math.min(expected.elementCount(), 1 << 16))
             .mapToDouble(i -> Math.abs(expected.getDouble(i)))

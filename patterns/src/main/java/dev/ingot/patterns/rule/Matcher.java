@@ -79,12 +79,14 @@ final class Matcher {
   }
 
   private Stream<Capture> literal(float wanted, Node node, Capture capture) {
-    if (!node.isConstant() || !node.type().elementCount().is(1)) {
+    if (!node.isConstant()
+        || !node.type().elementCount().is(1)
+        || node.type().element() == ElementType.STRING) {
       return Stream.empty();
     }
     double found = node.load().getDouble(0);
     boolean rounds = node.type().element() == ElementType.F32;
-    if (rounds ? isClose(found, wanted) : found == wanted) {
+    if (rounds ? isClose(found, wanted) : found == wanted && isExact(wanted)) {
       return Stream.of(capture);
     }
     return forgivesNumbers
@@ -126,7 +128,7 @@ final class Matcher {
     String has = "%s has %s=%s".formatted(quote(node), name, found);
     if (setting instanceof Pattern.Setting.Fixed fixed) {
       if (means(call, node, name, fixed.value())
-          .filter(wanted -> isClose(found, wanted))
+          .filter(wanted -> isClose(found, wanted, node.type().element()))
           .isPresent()) {
         return Stream.of(capture);
       }
@@ -194,17 +196,21 @@ final class Matcher {
     return cuts.stream();
   }
 
-  private static boolean isClose(AttributeValue found, AttributeValue wanted) {
+  /** A number that was rounded to a float says too little about one of {@code f64}. */
+  private static boolean isClose(AttributeValue found, AttributeValue wanted, ElementType type) {
     return (found instanceof AttributeValue.Real a && wanted instanceof AttributeValue.Real b)
-        ? isClose(a.value(), b.value())
+        ? isClose(a.value(), b.value()) && (type != ElementType.F64 || isExact(b.value()))
         : found.equals(wanted);
   }
 
   /** Nobody rounds a whole number or a half in writing it, so what is only near one is another. */
+  private static boolean isExact(double number) {
+    return Math.abs(number) < WHOLE_FLOATS && 2 * number == Math.rint(2 * number);
+  }
+
   private static boolean isClose(double found, double wanted) {
-    boolean exact = Math.abs(wanted) < WHOLE_FLOATS && 2 * wanted == Math.rint(2 * wanted);
     return found == wanted
-        || (!exact
+        || (!isExact(wanted)
             && Double.isFinite(wanted)
             && Math.abs(found - wanted) <= CLOSENESS * Math.abs(wanted));
   }

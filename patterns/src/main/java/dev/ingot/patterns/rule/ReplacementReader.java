@@ -198,13 +198,12 @@ final class ReplacementReader {
 
   private static Node coerce(Node operand, Node beside) {
     ElementType element = beside.type().element();
-    if (!operand.isLiteral() || !element.isInteger()) {
+    if (!operand.isLiteral() || !(element.isInteger() || element == ElementType.F64)) {
       return operand;
     }
     double value = operand.load().getDouble(0);
-    Tensor integer = Tensor.zeros(element);
-    integer.setDouble(0, value);
-    return integer.getDouble(0) == value ? Node.constant(integer) : operand;
+    Tensor converted = operand.load().cast(element);
+    return converted.getDouble(0) == value ? Node.constant(converted) : operand;
   }
 
   private Function<Scope, AttributeValue> attribute(Tree tree) {

@@ -13,6 +13,8 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.ir.view.Permutation;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -139,8 +141,19 @@ enum RuleFunction {
     Node value = in.value(0);
     return KnownOperands.valueOf(value, in)
         .filter(tensor -> tensor.elementCount() == 1)
+        .map(tensor -> fittingFloat(value, tensor))
         .map(tensor -> new AttributeValue.Real((float) tensor.getDouble(0)))
         .orElseThrow(() -> new TypeException(value + " is not one constant number"));
+  }
+
+  /** An attribute is a float, which would cost an {@code f64} its last digits. */
+  private static Tensor fittingFloat(Node value, Tensor number) {
+    expect(
+        number.elementType() != ElementType.STRING
+            && (number.elementType() != ElementType.F64
+                || number.getDouble(0) == (float) number.getDouble(0)),
+        "no f32 is exactly " + value);
+    return number;
   }
 
   private static AttributeValue swapLast(Arguments in) {

@@ -87,7 +87,7 @@ public final class Call implements AutoCloseable {
     this.inputs = new Tensor[signature.inputs().size()];
     this.outputs = new Tensor[signature.outputs().size()];
     try {
-      this.plans = onWorker(() -> openPlans(backend, tables));
+      this.plans = onWorker(() -> signature.adapt(openPlans(backend, tables)));
     } catch (RuntimeException | Error failure) {
       worker.close();
       throw failure;

@@ -13,6 +13,7 @@ import dev.ingot.runtime.weights.Resources;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.lang.ref.Cleaner;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -103,7 +104,7 @@ public abstract class Model implements AutoCloseable {
       LoadOptions options) {
     requireVersion(getClass(), version);
     Resources.tie(getClass(), checksums());
-    this.signature = new ModelSignature(inputs, outputs);
+    this.signature = new ModelSignature(inputs, outputs, this::strings);
     ModelTables tables = lookups == null ? null : ModelTables.open(getClass(), lookups, options);
     try {
       this.session =
@@ -145,6 +146,35 @@ public abstract class Model implements AutoCloseable {
   @UsedByGeneratedCode
   protected Map<String, Long> checksums() {
     return Map.of();
+  }
+
+  /**
+   * Returns the strings that the model's constants hold by their positions here. The constructor
+   * calls this.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
+  protected List<String> strings() {
+    return List.of("");
+  }
+
+  /**
+   * Joins strings that a class could not hold as a constant each. The {@code pieces} together have
+   * each string's length, a colon, and the string.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
+  protected static List<String> unpack(String... pieces) {
+    String packed = String.join("", pieces);
+    List<String> strings = new ArrayList<>();
+    for (int at = 0; at < packed.length(); ) {
+      int start = packed.indexOf(':', at) + 1;
+      at = start + Integer.parseInt(packed, at, start - 1, 10);
+      strings.add(packed.substring(start, at));
+    }
+    return List.copyOf(strings);
   }
 
   /**

@@ -4,6 +4,7 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SizeTrace;
 import dev.ingot.runtime.shape.SymInt;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -11,6 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +24,18 @@ final class ModelSignature {
   private final List<TensorSpec> outputs;
   private final List<Repeat> repeats = new ArrayList<>();
 
-  ModelSignature(List<TensorSpec> inputs, List<TensorSpec> outputs) {
+  /** The model's own strings, if an input or an output has strings. */
+  private final StringPlans.@Nullable Dictionary dictionary;
+
+  ModelSignature(
+      List<TensorSpec> inputs, List<TensorSpec> outputs, Supplier<List<String>> strings) {
+    boolean hasStrings = false;
+    for (List<TensorSpec> specs : List.of(inputs, outputs)) {
+      for (TensorSpec spec : specs) {
+        hasStrings |= spec.elementType() == ElementType.STRING;
+      }
+    }
+    this.dictionary = hasStrings ? StringPlans.Dictionary.of(strings.get()) : null;
     this.inputs = List.copyOf(inputs);
     this.outputs = List.copyOf(outputs);
     Map<String, Place> firsts = new HashMap<>();
@@ -73,6 +86,11 @@ final class ModelSignature {
       types.put(operand.getKey(), new ValueType(tensor.elementType(), Dims.symbolic(sizes)));
     }
     return types;
+  }
+
+  /** Returns {@code plans} as they take and give the caller's tensors, strings included. */
+  Plans adapt(Plans plans) {
+    return dictionary == null ? plans : new StringPlans(plans, this, dictionary);
   }
 
   List<TensorSpec> inputs() {
@@ -127,10 +145,13 @@ final class ModelSignature {
   void checkOutputs(Tensor[] tensors, List<ValueType> types) {
     for (int i = 0; i < tensors.length; i++) {
       String name = outputs.get(i).name();
-      if (!fits(tensors[i], types.get(i))) {
+      ElementType element = outputs.get(i).elementType();
+      // Beneath StringPlans, strings are the numbers that the plan has.
+      if (!fits(tensors[i], element, types.get(i))
+          && !fits(tensors[i], types.get(i).element(), types.get(i))) {
         throw new IngotException(
-            "output %s: expected %s for these inputs, but got %s"
-                .formatted(name, types.get(i), tensors[i]));
+            "output %s: expected %s%s for these inputs, but got %s"
+                .formatted(name, element, types.get(i).shape(), tensors[i]));
       }
       if (tensors[i].isReadOnly()) {
         throw new IngotException("output " + name + ": the tensor is read-only");
@@ -188,10 +209,8 @@ final class ModelSignature {
     return true;
   }
 
-  private static boolean fits(@Nullable Tensor tensor, ValueType type) {
-    if (tensor == null
-        || tensor.elementType() != type.element()
-        || tensor.rank() != type.shape().rank()) {
+  private static boolean fits(@Nullable Tensor tensor, ElementType element, ValueType type) {
+    if (tensor == null || tensor.elementType() != element || tensor.rank() != type.shape().rank()) {
       return false;
     }
     for (int axis = 0; axis < tensor.rank(); axis++) {

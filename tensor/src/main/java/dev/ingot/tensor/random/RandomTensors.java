@@ -49,9 +49,10 @@ public final class RandomTensors {
     Tensor tensor = Tensor.zeros(type, shape);
     for (int i = 0; i < tensor.elementCount(); i++) {
       switch (type) {
-        case F32 -> tensor.setDouble(i, random.nextGaussian());
+        case F32, F64, F16, BF16 -> tensor.setDouble(i, random.nextGaussian());
         case I8, U8 -> tensor.setLong(i, random.nextInt(256));
-        case I64, I32, U64, BOOL -> tensor.setLong(i, random.nextInt(2));
+        case I64, I32, I16, U64, U32, U16, BOOL -> tensor.setLong(i, random.nextInt(2));
+        case STRING -> tensor.setString(i, Integer.toString(random.nextInt(2)));
       }
     }
     return tensor;

@@ -18,7 +18,8 @@ import java.util.TreeSet;
  *
  * @param dims sizes for symbols
  * @param shapes whole shapes for inputs, which fix the symbols in their types
- * @param constants values for inputs, which become frozen parameters
+ * @param constants values for inputs, which become frozen parameters. Floats take the input's
+ *     width.
  */
 public record Bindings(
     Map<String, Long> dims, Map<String, List<Long>> shapes, Map<String, Tensor> constants) {
@@ -62,7 +63,8 @@ public record Bindings(
         .forEach(
             (name, tensor) -> {
               TensorType declared = bind(name, sizes(tensor), inputs, symbols);
-              if (declared.element() != tensor.elementType()) {
+              if (declared.element() != tensor.elementType()
+                  && !(declared.element().isFloat() && tensor.elementType().isFloat())) {
                 throw new IngotException(
                     "input " + name + ": expected " + declared + ", but got " + tensor);
               }
@@ -109,9 +111,11 @@ public record Bindings(
   /** Returns the node for a declared input: the input itself, or the constant bound to it. */
   public Node input(String name, TensorType type) {
     Tensor value = constants.get(name);
-    return value == null
-        ? Node.input(type)
-        : Node.parameter(TensorType.of(value), Initializer.of(value), false);
+    if (value == null) {
+      return Node.input(type);
+    }
+    Tensor converted = value.cast(type.element());
+    return Node.parameter(TensorType.of(converted), Initializer.of(converted), false);
   }
 
   private static TensorType bind(

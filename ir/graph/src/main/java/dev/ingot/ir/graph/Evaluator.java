@@ -39,7 +39,11 @@ public final class Evaluator {
   public static Map<String, Tensor> run(Graph graph, Map<String, Tensor> inputs) {
     Map<String, Dim> symbols = new Bindings(Map.of(), Map.of(), inputs).resolve(graph);
     Map<Node, Tensor> given = new HashMap<>();
-    inputs.forEach((name, tensor) -> given.put(graph.node(name).orElseThrow(), tensor));
+    inputs.forEach(
+        (name, tensor) -> {
+          Node input = graph.node(name).orElseThrow();
+          given.put(input, tensor.cast(input.type().element()));
+        });
     List<Tensor> results = new Evaluator(symbols, given).outputsOf(graph);
     Map<String, Tensor> outputs = new LinkedHashMap<>();
     graph.outputs().forEach(output -> outputs.put(output.name(), results.get(outputs.size())));

@@ -38,9 +38,12 @@ public sealed interface Initializer {
         || this instanceof Folded;
   }
 
-  /** Holds an imported or computed tensor. */
+  /** Holds an imported or computed tensor. Strings are always spelled out. */
   static Initializer of(Tensor tensor) {
-    return tensor.elementCount() <= MAX_INLINE_ELEMENTS ? new Inline(tensor) : new Held(tensor);
+    return tensor.elementCount() <= MAX_INLINE_ELEMENTS
+            || tensor.elementType() == ElementType.STRING
+        ? new Inline(tensor)
+        : new Held(tensor);
   }
 
   /** Elements that the text spells out. */
@@ -162,7 +165,7 @@ public sealed interface Initializer {
   record NpyFile(SourceFile file, String path) implements Initializer {
     @Override
     public Tensor load(TensorType type) {
-      Tensor tensor = Npy.read(file.path());
+      Tensor tensor = NpyFormat.asWanted(Npy.readExact(file.path()), type.element());
       file.verify();
       if (!TensorType.of(tensor).equals(type)) {
         throw new IngotException(file.path() + ": expected " + type + ", but it holds " + tensor);

@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
+import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.function.BiFunction;
 
@@ -23,7 +24,12 @@ public final class PlainCalls {
         graph,
         (call, operands) ->
             call.op() instanceof Composite composite
-                ? composite.expand(call, operands.get(0), Node::literal, Node::call)
+                ? composite.expand(
+                    call,
+                    operands.get(0),
+                    number ->
+                        Node.constant(Tensor.scalar(number).cast(operands.get(0).type().element())),
+                    Node::call)
                 : call(call, operands));
   }
 

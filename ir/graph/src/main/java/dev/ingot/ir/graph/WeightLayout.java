@@ -1,11 +1,15 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -20,6 +24,9 @@ public final class WeightLayout {
   private final String fileName;
   private final NavigableMap<Long, Node> parameters = new TreeMap<>();
   private final Map<String, Long> offsets = new HashMap<>();
+
+  /** The number of each string in the parameters. The empty one is 0, as a pad fills it in. */
+  private final Map<String, Integer> strings = new LinkedHashMap<>(Map.of("", 0));
 
   /** Where the last weight ends, and the checksums start. */
   private final long end;
@@ -37,7 +44,7 @@ public final class WeightLayout {
         Long earlier = places.putIfAbsent(key, next);
         offsets.put(node.name(), earlier == null ? next : earlier);
         if (earlier == null) {
-          parameters.put(next, node);
+          parameters.put(next, node.type().element() == ElementType.STRING ? numbered(node) : node);
           next += node.type().byteCount() + padding(node);
         }
       }
@@ -52,6 +59,21 @@ public final class WeightLayout {
         .nodes()
         .forEach(node -> node.subgraphs().forEach(inner -> nodes.addAll(inOrderOfText(inner))));
     return nodes;
+  }
+
+  private Node numbered(Node parameter) {
+    Tensor text = parameter.load();
+    int[] numbers = new int[text.elementCount()];
+    Arrays.setAll(
+        numbers, i -> strings.computeIfAbsent(text.getString(i), added -> strings.size()));
+    return Node.constant(Tensor.of(numbers, text.shape()));
+  }
+
+  /**
+   * Returns the strings of the parameters. The file holds each as an {@code i32} index into this.
+   */
+  public List<String> strings() {
+    return List.copyOf(strings.keySet());
   }
 
   /** Lays out the parameters whose initializer is {@code stored}, in the graph's order. */

@@ -156,8 +156,16 @@ final class LiteralReader {
       tensor.setLong(index, Boolean.parseBoolean(text) ? 1 : 0);
     } else if (element == ElementType.F32 && scalar.number() != null) {
       tensor.setDouble(index, syntax.real(scalar.start, text));
+    } else if (element.isFloat() && scalar.number() != null) {
+      tensor.setDouble(
+          index, Double.parseDouble(text.replace("inf", "Infinity").replace("nan", "NaN")));
+      if (Double.isInfinite(tensor.getDouble(index)) && !text.endsWith("inf")) {
+        throw source.error(scalar.start, text + " is too large for " + element);
+      }
+    } else if (element == ElementType.STRING && scalar.STRING() != null) {
+      tensor.setString(index, Names.unquote(text));
     } else {
-      if (text.matches("-?\\d{1,20}")) {
+      if (element != ElementType.STRING && text.matches("-?\\d{1,20}")) {
         tensor.setLong(index, new BigInteger(text).longValue());
       }
       if (!Printer.element(tensor, index).equals(text.replaceFirst("^(-?)0+(?=\\d)", "$1"))) {
@@ -174,6 +182,12 @@ final class LiteralReader {
             + (attribute == null ? "" : " " + attribute.ID().getText());
     if (form.startsWith("glorot") && type.element() != ElementType.F32) {
       throw source.error(generator.start, "glorot draws f32 elements, but this is " + type);
+    }
+    if (type.element() == ElementType.STRING) {
+      if (!form.equals("zeros") || !type.elementCount().is(0)) {
+        throw source.error(generator.start, "the elements of " + type + " must be spelled out");
+      }
+      return new Initializer.Spelled(Tensor.zeros(type.element(), type.sizes()));
     }
     return switch (form) {
       case "zeros" -> new Initializer.Filled(false);

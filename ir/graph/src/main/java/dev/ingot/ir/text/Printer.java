@@ -245,10 +245,12 @@ public final class Printer {
 
   static String element(Tensor tensor, int index) {
     return switch (tensor.elementType()) {
-      case F32 -> new AttributeValue.Real((float) tensor.getDouble(index)).toString();
+      case F32, F16, BF16 -> AttributeValue.Real.spell(tensor.getDouble(index), true);
+      case F64 -> AttributeValue.Real.spell(tensor.getDouble(index), false);
+      case STRING -> Names.quote(tensor.getString(index), '"');
       case BOOL -> Boolean.toString(tensor.getLong(index) == 1);
       case U64 -> Long.toUnsignedString(tensor.getLong(index));
-      case I64, I32, I8, U8 -> Long.toString(tensor.getLong(index));
+      case I64, I32, I16, I8, U32, U16, U8 -> Long.toString(tensor.getLong(index));
     };
   }
 

@@ -193,7 +193,7 @@ class TextIrTest {
           z = x                            § 1:27: y is not defined
           param y: f32[2] = [1, 2, 3]      § 2:19: f32[2] needs a list of 2 here, but has a list of 3
           param y: u8[1] = [256]           § 2:19: 256 is no element of type u8
-          param y: f16[1] = zeros          § 2:10: unknown element type f16
+          param y: f24[1] = zeros          § 2:10: unknown element type f24
           param y: f32[n] = zeros          § 2:10: a parameter's sizes must be numbers
           param y: f32[99999, 99999] = ones § 2:10: f32[99999, 99999] has more than
           init { y = relu(x) }             § 2:12: y is computed once, in init, but x is not known then

@@ -40,20 +40,25 @@ public sealed interface AttributeValue {
 
   /** A float. */
   record Real(float value) implements AttributeValue {
-    /** Returns the fewest digits that read back as the value, the same on every JDK. */
     @Override
     public String toString() {
-      if (!Float.isFinite(value)) {
-        return Float.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
+      return spell(value, true);
+    }
+
+    /** Returns the fewest digits that read back as this float or double, the same on every JDK. */
+    public static String spell(double value, boolean single) {
+      if (!Double.isFinite(value)) {
+        return Double.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
       }
       if (value == 0) {
         return 1 / value < 0 ? "-0.0" : "0";
       }
       BigDecimal exact = new BigDecimal(value);
       BigDecimal shortest = exact;
-      for (int digits = 1; digits <= 9; digits++) {
+      for (int digits = 1; digits <= 17; digits++) {
         shortest = exact.round(new MathContext(digits)).stripTrailingZeros();
-        if (Float.parseFloat(shortest.toString()) == value) {
+        String text = shortest.toString();
+        if ((single ? Float.parseFloat(text) : Double.parseDouble(text)) == value) {
           break;
         }
       }

@@ -59,7 +59,7 @@ public enum Binary implements Op {
     List<ElementType> allowed =
         switch (this) {
           case AND, OR, XOR -> ElementTypes.TRUTH;
-          case EQUAL -> ElementTypes.ORDERED;
+          case EQUAL -> ElementTypes.COMPARABLE;
           default -> ElementTypes.NUMBERS;
         };
     ElementType element = in.expectElement(0, allowed).element();
@@ -108,10 +108,12 @@ public enum Binary implements Op {
 
   /** Sets {@code y[at]} to this function of {@code a[at]} and {@code b[from]}. */
   void combine(Tensor a, int at, Tensor b, int from, Tensor y) {
-    if (a.elementType() == ElementType.F32) {
+    if (a.elementType() == ElementType.STRING) {
+      y.setLong(at, bit(a.getString(at).equals(b.getString(from))));
+    } else if (a.elementType().isFloat()) {
       y.setDouble(at, onFloats(a.getDouble(at), b.getDouble(from)));
     } else {
-      y.setLong(at, onIntegers(a.getLong(at), b.getLong(from)));
+      y.setLong(at, onIntegers(a.elementType(), a.getLong(at), b.getLong(from)));
     }
   }
 
@@ -137,13 +139,33 @@ public enum Binary implements Op {
     };
   }
 
-  long onIntegers(long a, long b) {
+  long onIntegers(ElementType type, long a, long b) {
+    return type == ElementType.U64 ? onUnsigned(a, b) : onSigned(a, b);
+  }
+
+  /** Only {@code u64} needs this, as a {@code long} holds the true value of any other integer. */
+  private long onUnsigned(long a, long b) {
+    return switch (this) {
+      case DIV -> Long.divideUnsigned(a, divisor(b));
+      case MOD, REM -> Long.remainderUnsigned(a, divisor(b));
+      case POW -> naturalPower(a, b);
+      case PRELU -> a;
+      case GATE -> b == 0 ? 0 : a;
+      // Flipping the top bit turns the unsigned order into the signed one.
+      case MAX, MIN -> onSigned(a ^ Long.MIN_VALUE, b ^ Long.MIN_VALUE) ^ Long.MIN_VALUE;
+      case LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL ->
+          onSigned(a ^ Long.MIN_VALUE, b ^ Long.MIN_VALUE);
+      case ADD, SUB, MUL, EQUAL, AND, OR, XOR -> onSigned(a, b);
+    };
+  }
+
+  private long onSigned(long a, long b) {
     return switch (this) {
       case ADD -> a + b;
       case SUB -> a - b;
       case MUL -> a * b;
       case DIV -> a / divisor(b);
-      case POW -> integerPower(a, b);
+      case POW -> b < 0 && Math.abs(a) != 1 ? 0 : naturalPower(a, b);
       case MAX, OR -> Math.max(a, b);
       case MIN, AND -> Math.min(a, b);
       case MOD -> Math.floorMod(a, divisor(b));
@@ -180,10 +202,7 @@ public enum Binary implements Op {
     return base == 1 || (base == -1 && Double.isInfinite(exponent)) ? 1 : Math.pow(base, exponent);
   }
 
-  private static long integerPower(long base, long exponent) {
-    if (exponent < 0 && Math.abs(base) != 1) {
-      return 0;
-    }
+  private static long naturalPower(long base, long exponent) {
     long result = 1;
     long square = base;
     for (long bits = exponent; bits != 0; bits >>>= 1) {

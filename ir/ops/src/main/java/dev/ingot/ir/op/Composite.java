@@ -74,12 +74,16 @@ public enum Composite implements Elementwise {
 
   @Override
   public TensorType infer(Inference in) {
-    return in.expectFloats();
+    return in.expectReals();
   }
 
   @Override
   public Tensor evaluate(Evaluation in) {
-    return expand(in.call(), in.operand(0), Tensor::scalar, OpCall::evaluate);
+    return expand(
+        in.call(),
+        in.operand(0),
+        number -> Tensor.scalar(number).cast(in.operand(0).elementType()),
+        OpCall::evaluate);
   }
 
   /** A pointwise gradient is only a factor, so the chain rule may as well run forward. */

@@ -8,19 +8,25 @@ import java.util.Optional;
 
 /** Pointwise ops whose operands and result differ in element type. */
 public enum Conversion implements Op {
-  /** A float is rounded toward zero, a narrower integer wraps, and anything but zero is true. */
+  /** Converts as {@link Tensor#cast} does. Anything but zero is true. */
   CAST(Signature.of(1, Attributes.TYPE).with(Trait.POST_OP)) {
     @Override
     public TensorType infer(Inference in) {
+      in.expect(
+          (in.type(0).element() == ElementType.STRING)
+              == (in.get(Attributes.TYPE) == ElementType.STRING),
+          () ->
+              "no conversion between strings and numbers, but "
+                  + in.operand(0)
+                  + " and the type is "
+                  + in.get(Attributes.TYPE));
       return in.type(0).withElement(in.get(Attributes.TYPE));
     }
 
     @Override
     public Tensor evaluate(Evaluation in) {
       Tensor y = in.allocate();
-      for (int i = 0; i < y.elementCount(); i++) {
-        Offsets.copy(in.operand(0), i, y, i);
-      }
+      in.operand(0).cast(y.elementType()).copyTo(y);
       return y;
     }
   },

@@ -54,7 +54,7 @@ public enum Convolution implements Op {
     ElementType element =
         this == CONV_INTEGER
             ? Matmul.expectBytes(in, single, single.withSize(0, w.size(0)))
-            : in.expectFloats().element();
+            : in.expectReals().element();
     int groups = in.get(GROUPS);
     in.expect(groups > 0, () -> "at least one group, but has " + groups);
     in.expectEqual(
@@ -97,8 +97,8 @@ public enum Convolution implements Op {
     Window window = Window.of(in, Lists.from(Dim.listOf(in.operand(1).shape()), 2));
     int[][] taps =
         this == CONV_TRANSPOSE ? window.taps(xImage, yImage) : window.taps(yImage, xImage);
-    float[] x = Matmul.centred(in, 0);
-    float[] w = Matmul.centred(in, 1);
+    double[] x = Matmul.centred(in, 0);
+    double[] w = Matmul.centred(in, 1);
     int inputs = (int) xShape[1] / in.get(GROUPS);
     int outputs = (int) yShape[1] / in.get(GROUPS);
     int xPixels = Offsets.stride(xShape, 1);
@@ -128,7 +128,7 @@ public enum Convolution implements Op {
   /**
    * Adds one tap's products. A convolution gathers through {@code tap}, and its transpose scatters.
    */
-  private void accumulate(double[] sums, float[] x, int source, int[] tap, double weight) {
+  private void accumulate(double[] sums, double[] x, int source, int[] tap, double weight) {
     for (int p = 0; p < tap.length; p++) {
       if (tap[p] == Offsets.OUTSIDE) {
         continue;

@@ -97,6 +97,9 @@ public enum Indexing implements Op {
     public TensorType infer(Inference in) {
       List<Dim> shape = slicesShape(in, 0);
       in.expectSameElement(0, 2);
+      if (in.get(UPDATE) != Update.REPLACE) {
+        in.expectElement(0, ElementTypes.ORDERED);
+      }
       in.expectRank(2, shape.size(), shape.size());
       for (int axis = 0; axis < shape.size(); axis++) {
         in.expectEqual(

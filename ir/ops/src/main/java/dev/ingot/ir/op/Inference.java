@@ -71,10 +71,28 @@ public final class Inference {
     expect(
         allowed.contains(type(index).element()),
         () ->
-            allowed.stream().map(String::valueOf).collect(Collectors.joining(" or "))
+            describe(allowed)
                 + ", but "
-                + operand(index));
+                + operand(index)
+                + (type(index).element().isHalf() ? "; cast it to f32" : ""));
     return type(index);
+  }
+
+  private static String describe(List<ElementType> types) {
+    boolean allIntegers = types.containsAll(ElementTypes.INTEGERS);
+    return types.stream()
+        .map(type -> allIntegers && type.isInteger() ? "an integer" : type.toString())
+        .distinct()
+        .collect(Collectors.joining(" or "));
+  }
+
+  /** Returns the type of the first operand, where all are {@code f32} or all are {@code f64}. */
+  TensorType expectReals() {
+    for (int i = 0; i < count(); i++) {
+      expectElement(i, ElementTypes.REALS);
+      expectSameElement(0, i);
+    }
+    return type(0);
   }
 
   /** Returns the type of the first operand, where every operand must be {@code f32}. */

@@ -23,7 +23,7 @@ public enum Loss implements Op {
     public TensorType infer(Inference in) {
       TensorType logits = in.expectElement(0, ElementTypes.FLOAT);
       TensorType label =
-          in.expectElement(1, Lists.concat(ElementTypes.NUMBERS, List.of(ElementType.U64)));
+          in.expectElement(1, Lists.concat(ElementTypes.FLOAT, ElementTypes.INTEGERS));
       in.expectRank(0, 1, Tensor.MAX_RANK);
       in.expectRank(1, logits.rank() - 1, logits.rank());
       for (int axis = 0; axis < label.rank(); axis++) {

@@ -22,7 +22,7 @@ public enum Matmul implements Op {
   LINEAR {
     @Override
     public TensorType infer(Inference in) {
-      TensorType x = in.expectFloats();
+      TensorType x = in.expectReals();
       in.expectRank(0, 1, Tensor.MAX_RANK);
       in.expectRank(1, 2, 2);
       TensorType w = in.type(1);
@@ -36,8 +36,8 @@ public enum Matmul implements Op {
 
     @Override
     public Tensor evaluate(Evaluation in) {
-      float[] x = in.operand(0).toFloatArray();
-      float[] w = in.operand(1).toFloatArray();
+      double[] x = in.operand(0).toDoubleArray();
+      double[] w = in.operand(1).toDoubleArray();
       int outputs = (int) in.operand(1).size(0);
       int inputs = (int) in.operand(1).size(1);
       return in.fromDoubles(
@@ -46,7 +46,7 @@ public enum Matmul implements Op {
             int row = i / outputs * inputs;
             int filter = i % outputs * inputs;
             for (int k = 0; k < inputs; k++) {
-              sum += (double) x[row + k] * w[filter + k];
+              sum += x[row + k] * w[filter + k];
             }
             return sum;
           });
@@ -151,7 +151,7 @@ public enum Matmul implements Op {
     ElementType element =
         this == MATMUL_INTEGER
             ? expectBytes(in, x.withSize(-1, Dim.ONE), y.withSize(-2, Dim.ONE))
-            : in.expectFloats().element();
+            : in.expectReals().element();
     in.expectEqual(
         x.size(-1),
         y.size(-2),
@@ -168,8 +168,8 @@ public enum Matmul implements Op {
     int depth = (int) in.operand(0).size(in.operand(0).rank() - 1);
     int[] xBatches = Offsets.broadcastSources(batch(in.operand(0).shape()), batch(shape));
     int[] yBatches = Offsets.broadcastSources(batch(in.operand(1).shape()), batch(shape));
-    float[] x = centred(in, 0);
-    float[] y = centred(in, 1);
+    double[] x = centred(in, 0);
+    double[] y = centred(in, 1);
     return in.fromDoubles(
         i -> {
           int batch = i / columns / rows;
@@ -177,7 +177,7 @@ public enum Matmul implements Op {
           int column = yBatches[batch] * depth * columns + i % columns;
           double sum = 0;
           for (int k = 0; k < depth; k++) {
-            sum += (double) x[row + k] * y[column + k * columns];
+            sum += x[row + k] * y[column + k * columns];
           }
           return sum;
         });
@@ -259,13 +259,13 @@ public enum Matmul implements Op {
   }
 
   /** Returns a factor of a matmul, less its zero point if it is quantised. */
-  static float[] centred(Evaluation in, int index) {
+  static double[] centred(Evaluation in, int index) {
     Tensor factor = in.operand(index);
-    float[] values = factor.toFloatArray();
-    if (factor.elementType() != ElementType.F32) {
+    double[] values = factor.toDoubleArray();
+    if (factor.elementType().isInteger()) {
       Tensor zero = Offsets.broadcast(in.operand(index + 2), factor.shape());
       for (int i = 0; i < values.length; i++) {
-        values[i] -= (float) zero.getLong(i);
+        values[i] -= zero.getDouble(i);
       }
     }
     return values;

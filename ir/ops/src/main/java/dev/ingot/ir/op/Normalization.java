@@ -30,7 +30,7 @@ public enum Normalization implements Op {
 
   @Override
   public TensorType infer(Inference in) {
-    TensorType x = in.expectFloats();
+    TensorType x = in.expectReals();
     in.expectRank(0, 1, Tensor.MAX_RANK);
     in.expectVector(1, x.size(-1), "scale");
     in.expectVector(2, x.size(-1), "shift");

@@ -1,7 +1,6 @@
 package dev.ingot.ir.op;
 
-import static dev.ingot.tensor.ElementType.F32;
-
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.function.IntBinaryOperator;
@@ -84,9 +83,11 @@ final class Offsets {
     return y;
   }
 
-  /** Copies one element, converting it if the types differ. */
+  /** Copies one element between tensors of one type. */
   static void copy(Tensor source, int from, Tensor target, int to) {
-    if (source.elementType() == F32) {
+    if (source.elementType() == ElementType.STRING) {
+      target.setString(to, source.getString(from));
+    } else if (source.elementType().isFloat()) {
       target.setDouble(to, source.getDouble(from));
     } else {
       target.setLong(to, source.getLong(from));

@@ -9,6 +9,8 @@ import java.util.Optional;
 public sealed interface Op
     permits Elementwise,
         Binary,
+        Bitwise,
+        Categorical,
         Conversion,
         Quantization,
         Convolution,

@@ -46,8 +46,8 @@ public enum Pool implements Op {
         in.expectElement(
             0,
             this == MAX_POOL
-                ? Lists.concat(ElementTypes.FLOAT, ElementTypes.BYTES)
-                : ElementTypes.FLOAT);
+                ? Lists.concat(ElementTypes.REALS, ElementTypes.BYTES)
+                : ElementTypes.REALS);
     in.expectRank(0, 3, 2 + Window.MAX_RANK);
     List<Dim> kernel = in.get(KERNEL);
     in.expect(
@@ -77,7 +77,7 @@ public enum Pool implements Op {
     int[] divisors = divisors(in, window, positions, image);
     int pixels = Offsets.stride(x.shape(), 1);
     double lowest =
-        x.elementType() == ElementType.F32
+        x.elementType().isFloat()
             ? Double.NEGATIVE_INFINITY
             : x.elementType() == ElementType.I8 ? Byte.MIN_VALUE : 0;
     return in.fromDoubles(

@@ -4,6 +4,7 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
@@ -55,7 +56,7 @@ public enum Reduce implements Op {
     int[] targets = Offsets.broadcastSources(in.shape(), x.shape());
     int count = Tensor.elementCount(in.shape());
     int divisor = this == REDUCE_MEAN ? x.elementCount() / count : 1;
-    if (x.elementType() == ElementType.F32) {
+    if (x.elementType().isFloat()) {
       double[] totals = new double[count];
       Arrays.fill(totals, identity);
       for (int i = 0; i < targets.length; i++) {
@@ -64,11 +65,12 @@ public enum Reduce implements Op {
       return in.fromDoubles(i -> totals[i] / divisor);
     }
     long[] totals = new long[count];
-    Arrays.fill(totals, saturate(identity, x.elementType()));
+    Arrays.fill(totals, integerIdentity(x.elementType()));
     for (int i = 0; i < targets.length; i++) {
-      totals[targets[i]] = fold.onIntegers(totals[targets[i]], x.getLong(i));
+      totals[targets[i]] = fold.onIntegers(x.elementType(), totals[targets[i]], x.getLong(i));
     }
-    return in.fromLongs(i -> totals[i] / Math.max(divisor, 1));
+    return in.fromLongs(
+        i -> Binary.DIV.onIntegers(x.elementType(), totals[i], Math.max(divisor, 1)));
   }
 
   @Override
@@ -98,13 +100,11 @@ public enum Reduce implements Op {
         });
   }
 
-  private static long saturate(double value, ElementType type) {
-    return switch (type) {
-      case I32 -> (int) value;
-      case I8 -> (long) Math.min(Math.max(value, Byte.MIN_VALUE), Byte.MAX_VALUE);
-      case U8 -> (long) Math.min(Math.max(value, 0), 255);
-      case BOOL -> value > 0 ? 1 : 0;
-      default -> (long) value;
+  private long integerIdentity(ElementType type) {
+    return switch (this) {
+      case REDUCE_MAX -> Numbers.lowest(type);
+      case REDUCE_MIN -> Numbers.highest(type);
+      case REDUCE_SUM, REDUCE_MEAN, REDUCE_PROD -> (long) identity;
     };
   }
 }

@@ -95,7 +95,7 @@ public enum Resize implements Op {
 
   @Override
   public TensorType infer(Inference in) {
-    TensorType x = in.expectFloats();
+    TensorType x = in.expectReals();
     List<Dim> shape = in.get(Attributes.SHAPE);
     in.expect(
         shape.size() == x.rank(),

@@ -136,9 +136,10 @@ public enum Sequence implements Op {
   /** Orders the offsets in {@code x} by their elements. NaN is the largest float. */
   static Comparator<Integer> elementOrder(Tensor x) {
     // Adding zero turns -0 into 0, which are equal here.
-    return x.elementType() == ElementType.F32
+    return x.elementType().isFloat()
         ? Comparator.comparingDouble(offset -> x.getDouble(offset) + 0.0)
-        : Comparator.comparingLong(x::getLong);
+        : Comparator.comparing(
+            x::getLong, x.elementType().isUnsigned() ? Long::compareUnsigned : Long::compare);
   }
 
   private static Tensor accumulate(Evaluation in, Binary op) {

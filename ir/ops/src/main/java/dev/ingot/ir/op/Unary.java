@@ -2,6 +2,7 @@ package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +33,10 @@ public enum Unary implements Elementwise {
   FLOOR,
   CEIL,
   ROUND,
+  /** The nearest value that an {@code f16} holds, as an {@code f32}. */
+  ROUND_F16,
+  /** The nearest value that a {@code bf16} holds, as an {@code f32}. */
+  ROUND_BF16,
   SIN,
   COS,
   NOT;
@@ -65,27 +70,28 @@ public enum Unary implements Elementwise {
         switch (this) {
           case NOT -> ElementTypes.TRUTH;
           case RELU, ABS, NEG, SIGN -> ElementTypes.NUMBERS;
-          default -> ElementTypes.FLOAT;
+          case ROUND_F16, ROUND_BF16 -> ElementTypes.FLOAT;
+          default -> ElementTypes.REALS;
         });
   }
 
   @Override
   public Tensor evaluate(Evaluation in) {
     Tensor x = in.operand(0);
-    if (x.elementType() != ElementType.F32) {
-      return in.fromLongs(i -> onInteger(x.getLong(i)));
+    if (!x.elementType().isFloat()) {
+      return in.fromLongs(i -> onInteger(x.getLong(i), x.elementType().isUnsigned()));
     }
     double a = parameter(in.call(), 0);
     double b = parameter(in.call(), 1);
     return in.fromDoubles(i -> onFloat(x.getDouble(i), a, b));
   }
 
-  private long onInteger(long x) {
+  private long onInteger(long x, boolean unsigned) {
     return switch (this) {
-      case RELU -> Math.max(x, 0);
-      case ABS -> Math.abs(x);
+      case RELU -> unsigned ? x : Math.max(x, 0);
+      case ABS -> unsigned ? x : Math.abs(x);
       case NEG -> -x;
-      case SIGN -> Long.signum(x);
+      case SIGN -> unsigned && x < 0 ? 1 : Long.signum(x);
       case NOT -> 1 - x;
       default -> throw new IllegalStateException(this + " takes no integers");
     };
@@ -118,6 +124,8 @@ public enum Unary implements Elementwise {
       case FLOOR -> Math.floor(x);
       case CEIL -> Math.ceil(x);
       case ROUND -> Math.rint(x);
+      case ROUND_F16 -> Numbers.roundToHalf(ElementType.F16, x);
+      case ROUND_BF16 -> Numbers.roundToHalf(ElementType.BF16, x);
       case SIN -> Math.sin(x);
       case COS -> Math.cos(x);
       case NOT -> 1 - x;
@@ -163,6 +171,7 @@ public enum Unary implements Elementwise {
           }
           case ABS -> g.gate(x).minus(g.gate(x.then(NEG)));
           case NEG -> g.then(NEG);
+          case ROUND_F16, ROUND_BF16 -> g;
           case EXP -> g.times(y);
           case LOG -> g.over(x);
           case SQRT -> g.over(y).times(0.5);

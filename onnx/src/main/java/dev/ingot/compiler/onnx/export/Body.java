@@ -5,6 +5,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,6 +40,7 @@ final class Body {
 
   private final Map<Dim, String> sizes = new HashMap<>();
   private String stem = "";
+  private ElementType floats = ElementType.F32;
 
   /** Writes into {@code fields}, and takes made-up names from {@code graph}. */
   Body(Graph graph, Fields fields) {
@@ -147,6 +149,7 @@ final class Body {
   /** Names what follows after {@code node}. */
   void workFor(Node node) {
     stem = node.name();
+    floats = node.type().element() == ElementType.F64 ? ElementType.F64 : ElementType.F32;
   }
 
   Operator operator(String type, String... inputs) {
@@ -176,8 +179,9 @@ final class Body {
     return initializer(fresh("const"), value);
   }
 
+  /** Returns a float of the width that the current node computes in. */
   String scalar(float value) {
-    return constant(Tensor.scalar(value));
+    return constant(Tensor.scalar(value).cast(floats));
   }
 
   String integers(List<? extends Number> values) {

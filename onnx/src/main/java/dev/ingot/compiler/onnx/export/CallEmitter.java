@@ -5,6 +5,8 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Bitwise;
+import dev.ingot.ir.op.Categorical;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
@@ -56,6 +58,9 @@ final class CallEmitter {
     }
     if (op instanceof Binary binary) {
       return binary(binary);
+    }
+    if (op instanceof Bitwise || op instanceof Categorical) {
+      return new DiscreteEmitter(body, node).operator();
     }
     if (op instanceof Reduce) {
       return body.operator(camelCase(), in(0), body.integers(call.get(Attributes.AXES)));
@@ -221,6 +226,8 @@ final class CallEmitter {
       case SILU -> body.operator("Mul", in(0), body.apply("Sigmoid", in(0)));
       case GELU_TANH -> of("Gelu").with("approximate", "tanh");
       case HARDSWISH -> of("HardSwish");
+      case ROUND_F16 -> rounding(ElementType.F16);
+      case ROUND_BF16 -> rounding(ElementType.BF16);
       case HARDSIGMOID ->
           of("HardSigmoid").with("alpha", parameters.get(0)).with("beta", parameters.get(1));
       case LEAKY_RELU, ELU -> of(camelCase()).with("alpha", parameters.get(0));
@@ -229,6 +236,11 @@ final class CallEmitter {
               "Clip", in(0), body.scalar(parameters.get(0)), body.scalar(parameters.get(1)));
       default -> of(camelCase());
     };
+  }
+
+  private Operator rounding(ElementType half) {
+    return body.operator("Cast", of("Cast").with("to", Fields.code(half)).result())
+        .with("to", Fields.code(ElementType.F32));
   }
 
   private Operator binary(Binary binary) {
@@ -242,7 +254,7 @@ final class CallEmitter {
         yield body.operator("Where", body.apply("LessOrEqual", in(1), zero), zero, in(0));
       }
       case REM -> of("Mod").with("fmod", true);
-      case MOD -> node.type().element() == ElementType.F32 ? modulusOfFloats() : of("Mod");
+      case MOD -> node.type().element().isFloat() ? modulusOfFloats() : of("Mod");
       default -> of(camelCase());
     };
   }
@@ -317,7 +329,12 @@ final class CallEmitter {
     List<String> inputs =
         has(1)
             ? all()
-            : List.of(in(0), vector(body, Node.literal(1), Optional.of(node.type().size(-1))));
+            : List.of(
+                in(0),
+                vector(
+                    body,
+                    Node.constant(Tensor.scalar(1).cast(node.type().element())),
+                    Optional.of(node.type().size(-1))));
     return body.operator("LayerNormalization", inputs)
         .with("epsilon", call.get(Normalization.EPSILON));
   }

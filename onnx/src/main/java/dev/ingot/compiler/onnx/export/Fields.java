@@ -23,11 +23,13 @@ final class Fields {
   static Fields ofTensor(String name, Tensor tensor) {
     Fields message = new Fields();
     Arrays.stream(tensor.shape()).forEach(size -> message.integer(1, size));
+    message.integer(2, code(tensor.elementType())).text(8, name);
+    if (tensor.elementType() == ElementType.STRING) {
+      Arrays.stream(tensor.toStringArray()).forEach(text -> message.text(6, text));
+      return message;
+    }
     try {
-      return message
-          .integer(2, code(tensor.elementType()))
-          .text(8, name)
-          .bytes(9, ByteString.readFrom(new TensorStream(tensor)));
+      return message.bytes(9, ByteString.readFrom(new TensorStream(tensor)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -35,17 +37,7 @@ final class Fields {
 
   /** Returns ONNX's number for an element type. */
   static int code(ElementType type) {
-    DataType named =
-        switch (type) {
-          case F32 -> DataType.FLOAT;
-          case I64 -> DataType.INT64;
-          case I32 -> DataType.INT32;
-          case I8 -> DataType.INT8;
-          case U8 -> DataType.UINT8;
-          case BOOL -> DataType.BOOL;
-          case U64 -> DataType.UINT64;
-        };
-    return named.code();
+    return DataType.of(type).code();
   }
 
   Fields integer(int number, long value) {

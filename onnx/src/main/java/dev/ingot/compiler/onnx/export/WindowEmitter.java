@@ -174,7 +174,7 @@ final class WindowEmitter {
     lowest.setDouble(
         0,
         switch (lowest.elementType()) {
-          case F32 -> Double.NEGATIVE_INFINITY;
+          case F32, F64 -> Double.NEGATIVE_INFINITY;
           case I8 -> Byte.MIN_VALUE;
           default -> 0;
         });

@@ -9,22 +9,22 @@ import org.jspecify.annotations.Nullable;
 
 /** The element types of ONNX. */
 public enum DataType {
-  FLOAT(1, 4, ElementType.F32),
-  UINT8(2, 1, ElementType.U8),
-  INT8(3, 1, ElementType.I8),
-  UINT16(4),
-  INT16(5),
-  INT32(6, 4, ElementType.I32),
-  INT64(7, 8, ElementType.I64),
-  STRING(8),
-  BOOL(9, 1, ElementType.BOOL),
-  FLOAT16(10, 2, ElementType.F32),
-  DOUBLE(11, 8, ElementType.F32),
-  UINT32(12),
-  UINT64(13),
+  FLOAT(1, ElementType.F32),
+  UINT8(2, ElementType.U8),
+  INT8(3, ElementType.I8),
+  UINT16(4, ElementType.U16),
+  INT16(5, ElementType.I16),
+  INT32(6, ElementType.I32),
+  INT64(7, ElementType.I64),
+  STRING(8, ElementType.STRING),
+  BOOL(9, ElementType.BOOL),
+  FLOAT16(10, ElementType.F16),
+  DOUBLE(11, ElementType.F64),
+  UINT32(12, ElementType.U32),
+  UINT64(13, ElementType.U64),
   COMPLEX64(14),
   COMPLEX128(15),
-  BFLOAT16(16, 2, ElementType.F32),
+  BFLOAT16(16, ElementType.BF16),
   FLOAT8E4M3FN(17),
   FLOAT8E4M3FNUZ(18),
   FLOAT8E5M2(19),
@@ -37,16 +37,16 @@ public enum DataType {
   INT2(26);
 
   private final int code;
-  private final int bytes;
+
   private final @Nullable ElementType element;
 
   DataType(int code) {
-    this(code, 0, null);
+    this(code, null);
   }
 
-  DataType(int code, int bytes, @Nullable ElementType element) {
+  DataType(int code, @Nullable ElementType element) {
     this.code = code;
-    this.bytes = bytes;
+
     this.element = element;
   }
 
@@ -62,21 +62,24 @@ public enum DataType {
     return code;
   }
 
-  int bytes() {
-    return bytes;
+  /** Returns ONNX's name for an element type. */
+  public static DataType of(ElementType element) {
+    return Arrays.stream(values())
+        .filter(type -> type.element == element)
+        .findFirst()
+        .orElseThrow();
   }
 
-  /** Returns the type in which such elements are computed, or refuses them. */
+  int bytes() {
+    return element().bytes();
+  }
+
+  /** Returns Ingot's name for this type, or refuses it. */
   public ElementType element() {
     if (element == null) {
       throw new UnsupportedException("the element type " + this + " is not supported");
     }
     return element;
-  }
-
-  /** Tells whether this is a float of another width than the {@code f32} that stands for it. */
-  public boolean isConverted() {
-    return element == ElementType.F32 && this != FLOAT;
   }
 
   @Override

@@ -94,11 +94,11 @@ final class Decoder {
     if (!attribute.string(21).isEmpty()) {
       return new AttributeProto.Reference(attribute.string(21));
     }
-    // The first files state no type. Types 1 to 7 keep their values in the fields 2 to 8.
+    // The first files state no type. Types 1 to 8 keep their values in the fields 2 to 9.
     int field =
         attribute.has(20)
             ? (int) attribute.integer(20) + 1
-            : IntStream.rangeClosed(2, 8).filter(attribute::has).findFirst().orElse(0);
+            : IntStream.rangeClosed(2, 9).filter(attribute::has).findFirst().orElse(0);
     return switch (field) {
       case 2 -> new AttributeProto.Real(attribute.floats(2).stream().findFirst().orElse(0f));
       case 3 -> new AttributeProto.Int(attribute.integer(3));
@@ -122,9 +122,16 @@ final class Decoder {
   private static ValueInfoProto valueInfo(ProtoMessage info) {
     Optional<ProtoMessage> type = info.message(2);
     Optional<ProtoMessage> tensor = type.flatMap(kinds -> kinds.message(1));
+    // A sequence of maps is what ZipMap gives, and is imported as a matrix.
+    boolean isRowsOfMaps =
+        type.flatMap(kinds -> kinds.message(4))
+            .flatMap(sequence -> sequence.message(1))
+            .filter(item -> item.has(5))
+            .isPresent();
     return new ValueInfoProto(
         info.string(1),
-        type.filter(kinds -> IntStream.of(4, 5, 8, 9).anyMatch(kinds::has)).isEmpty(),
+        isRowsOfMaps
+            || type.filter(kinds -> IntStream.of(4, 5, 8, 9).anyMatch(kinds::has)).isEmpty(),
         tensor.map(fields -> fields.integer(1)).orElse(0L),
         tensor.flatMap(fields -> fields.message(2)).map(shape -> shape.messages(1, Decoder::size)));
   }

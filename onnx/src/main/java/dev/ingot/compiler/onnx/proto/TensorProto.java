@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
 import java.io.IOException;
@@ -23,10 +24,12 @@ public final class TensorProto {
   private static final int DATA_TYPE = 2;
   private static final int FLOAT_DATA = 4;
   private static final int INT32_DATA = 5;
+  private static final int STRING_DATA = 6;
   private static final int INT64_DATA = 7;
   private static final int NAME = 8;
   private static final int RAW_DATA = 9;
   private static final int DOUBLE_DATA = 10;
+  private static final int UINT64_DATA = 11;
   private static final int EXTERNAL_DATA = 13;
   private static final int DATA_LOCATION = 14;
 
@@ -57,16 +60,22 @@ public final class TensorProto {
     return DataType.of(message.integer(DATA_TYPE));
   }
 
-  /** Returns a constant. The elements of a large one are checked to be there, but not read. */
+  /**
+   * Returns a constant, in {@code f32} for a 16-bit float. The elements of a large one are checked
+   * to be there, but not read.
+   */
   public Node toConstant() {
     DataType type = type();
-    ElementType element = type.element();
+    ElementType element = type.element().isHalf() ? ElementType.F32 : type.element();
     long[] shape = shape();
     long count = Tensor.elementCount(shape);
     long byteCount = count * type.bytes();
-    List<FileSpan> parts = count > LARGE ? bytes(type, byteCount).orElse(List.of()) : List.of();
+    List<FileSpan> parts =
+        count > LARGE && type != DataType.STRING
+            ? bytes(type, byteCount).orElse(List.of())
+            : List.of();
     if (parts.size() != 1 || parts.get(0).length() != byteCount) {
-      return Node.constant(load());
+      return Node.constant(load().cast(element));
     }
     TensorType tensorType = TensorType.of(element, shape);
     Blocks blocks =
@@ -75,11 +84,9 @@ public final class TensorProto {
             parts.get(0).file().source(),
             parts.get(0).offset(),
             type.bytes(),
-            (bytes, sizes) ->
-                type.isConverted()
-                    ? convert(bytes, type, allocate(type, sizes))
-                    : Tensor.wrap(element, bytes, sizes));
-    return Node.parameter(tensorType, new Initializer.InFile(this::load, blocks), false);
+            (bytes, sizes) -> Tensor.wrap(type.element(), bytes, sizes).cast(element));
+    return Node.parameter(
+        tensorType, new Initializer.InFile(() -> load().cast(element), blocks), false);
   }
 
   private long[] shape() {
@@ -95,6 +102,11 @@ public final class TensorProto {
     DataType type = type();
     ElementType element = type.element();
     long[] shape = shape();
+    if (type == DataType.STRING) {
+      List<String> strings = message.strings(STRING_DATA);
+      expect(Tensor.elementCount(shape), strings.size(), "strings", shape);
+      return Tensor.of(strings.toArray(String[]::new), shape);
+    }
     long byteCount = (long) Tensor.elementCount(shape) * type.bytes();
     Optional<List<FileSpan>> stored = bytes(type, byteCount);
     if (stored.isEmpty()) {
@@ -102,7 +114,7 @@ public final class TensorProto {
     }
     List<FileSpan> parts = stored.get();
     expect(byteCount, parts.stream().mapToLong(FileSpan::length).sum(), "bytes", shape);
-    return parts.size() == 1 && !type.isConverted() && byteCount <= FileSpan.MAX_VIEW
+    return parts.size() == 1 && byteCount <= FileSpan.MAX_VIEW
         ? Tensor.wrap(element, parts.get(0).view(), shape)
         : copy(parts, type, shape);
   }
@@ -127,7 +139,12 @@ public final class TensorProto {
   }
 
   private Tensor fromIntegers(DataType type, long[] shape) {
-    int field = type == DataType.INT64 ? INT64_DATA : INT32_DATA;
+    int field =
+        switch (type) {
+          case INT64 -> INT64_DATA;
+          case UINT32, UINT64 -> UINT64_DATA;
+          default -> INT32_DATA;
+        };
     long[] count = {0};
     message.forEachInteger(field, value -> count[0]++);
     expect(Tensor.elementCount(shape), count[0], "elements", shape);
@@ -136,8 +153,8 @@ public final class TensorProto {
     message.forEachInteger(
         field,
         value -> {
-          if (type.isConverted()) {
-            tensor.setDouble(next[0]++, widen(type, (short) value));
+          if (type.element().isHalf()) {
+            tensor.setDouble(next[0]++, Numbers.fromHalf(type.element(), (short) value));
           } else {
             tensor.setLong(next[0]++, value);
           }
@@ -152,25 +169,11 @@ public final class TensorProto {
       for (long at = 0; at < part.length(); at += CHUNK_BYTES) {
         ByteBuffer bytes = part.part(at, CHUNK_BYTES).view();
         int count = bytes.remaining() / type.bytes();
-        Tensor target = tensor.range(filled, count);
-        if (type.isConverted()) {
-          convert(bytes, type, target);
-        } else {
-          Tensor.wrap(type.element(), bytes, count).copyTo(target);
-        }
+        Tensor.wrap(type.element(), bytes, count).copyTo(0, tensor, filled, count);
         filled += count;
       }
     }
     return tensor;
-  }
-
-  /** Fills {@code target} with floats of another width, and returns it. */
-  private static Tensor convert(ByteBuffer bytes, DataType type, Tensor target) {
-    for (int i = 0; i < target.elementCount(); i++) {
-      target.setDouble(
-          i, type == DataType.DOUBLE ? bytes.getDouble() : widen(type, bytes.getShort()));
-    }
-    return target;
   }
 
   private static Tensor allocate(DataType type, long[] shape) {
@@ -182,22 +185,6 @@ public final class TensorProto {
               .formatted(type, Arrays.toString(shape)),
           e);
     }
-  }
-
-  /** Decodes a 16-bit float. */
-  private static float widen(DataType type, short bits) {
-    if (type == DataType.BFLOAT16) {
-      return Float.intBitsToFloat(bits << 16);
-    }
-    int exponent = (bits >> 10) & 0x1f;
-    int fraction = bits & 0x3ff;
-    float magnitude =
-        switch (exponent) {
-          case 0 -> fraction * 0x1p-24f;
-          case 0x1f -> fraction == 0 ? Float.POSITIVE_INFINITY : Float.NaN;
-          default -> Float.intBitsToFloat(((exponent + 127 - 15) << 23) | (fraction << 13));
-        };
-    return bits < 0 ? -magnitude : magnitude;
   }
 
   private static void expect(long needed, long found, String unit, long[] shape) {

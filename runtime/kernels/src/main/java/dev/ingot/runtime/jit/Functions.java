@@ -18,6 +18,7 @@ import dev.ingot.runtime.isa.FloatPredicate;
 import dev.ingot.runtime.isa.Place;
 import dev.ingot.runtime.isa.Place.Vector;
 import dev.ingot.runtime.isa.UnaryVectorOp;
+import dev.ingot.runtime.isa.VectorOp;
 import java.util.List;
 
 /**
@@ -97,6 +98,8 @@ public final class Functions {
       case EXP -> transcendentals.exp(x);
       case LOG -> transcendentals.log(x);
       case SOFTPLUS -> transcendentals.softplus(x);
+      case ROUND_F16 -> roundToF16(x);
+      case ROUND_BF16 -> roundToBf16(x);
       case ABS -> code.emit(AND, x, x, code.bits(Integer.MAX_VALUE));
       case NEG -> code.emit(XOR, x, x, code.constant(-0f));
       case SQRT -> code.emit(UnaryVectorOp.SQRT, x, x);
@@ -106,6 +109,33 @@ public final class Functions {
       case ROUND -> code.emit(UnaryVectorOp.ROUND, x, x);
       default -> throw new IllegalArgumentException("no code is generated for " + function);
     }
+  }
+
+  /** Adding 2¹³ times its power of two to a magnitude pushes out the bits that an f16 lacks. */
+  private void roundToF16(Vector x) {
+    code.emit(AND, b, x, code.constant(-0f));
+    code.emit(XOR, x, x, b);
+    code.emit(AND, a, x, code.constant(Float.POSITIVE_INFINITY));
+    code.emit(MAX, a, a, code.constant(0x1p-14f));
+    code.emit(MIN, a, a, code.constant(0x1p16f));
+    code.emit(MUL, a, a, code.constant(0x1p13f));
+    code.emit(ADD, x, x, a);
+    code.emit(SUB, x, x, a);
+    // From 2¹⁶ on, this overflows.
+    code.emit(MUL, x, x, code.constant(0x1p112f));
+    code.emit(MUL, x, x, code.constant(0x1p-112f));
+    code.emit(XOR, x, x, b);
+  }
+
+  /** Adds just under half of the last bit, and one more if that bit is odd. A NaN stays. */
+  private void roundToBf16(Vector x) {
+    code.emit(AND, b, x, code.bits(1 << 16));
+    code.vector().shiftRight(b, 16);
+    code.emit(VectorOp.ADD_INTS, b, b, x);
+    code.emit(VectorOp.ADD_INTS, b, b, code.bits(0x7fff));
+    code.emit(AND, b, b, code.bits(0xffff0000));
+    code.compare(x, FloatPredicate.EQUAL, x);
+    code.blend(x, b);
   }
 
   /** Combines {@code x} with {@code other}, which may be the last temporary but no other. */

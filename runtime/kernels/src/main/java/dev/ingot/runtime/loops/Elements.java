@@ -97,8 +97,11 @@ public final class Elements {
     ByteBuffer window = window(index);
     int position = position(index);
     return switch (type) {
-      case I64, U64 -> window.getLong(position);
-      case I32, F32 -> window.getInt(position);
+      case I64, U64, F64 -> window.getLong(position);
+      case I32, F32, STRING -> window.getInt(position);
+      case U32 -> Integer.toUnsignedLong(window.getInt(position));
+      case I16, F16, BF16 -> window.getShort(position);
+      case U16 -> window.getChar(position);
       case I8 -> window.get(position);
       case U8 -> window.get(position) & 0xff;
       case BOOL -> window.get(position) == 0 ? 0 : 1;
@@ -110,6 +113,7 @@ public final class Elements {
     switch (width) {
       case Long.BYTES -> window(index).putLong(position(index), value);
       case Integer.BYTES -> window(index).putInt(position(index), (int) value);
+      case Short.BYTES -> window(index).putShort(position(index), (short) value);
       default -> window(index).put(position(index), (byte) value);
     }
   }

@@ -3,6 +3,7 @@ package dev.ingot.runtime.loops;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 
 /** The pointwise functions on rows of floats. Each has a loop of its own, to be vectorised. */
 final class FloatRows {
@@ -56,6 +57,8 @@ final class FloatRows {
       case FLOOR -> Math.floor(x);
       case CEIL -> Math.ceil(x);
       case ROUND -> Math.rint(x);
+      case ROUND_F16 -> Numbers.roundToHalf(ElementType.F16, x);
+      case ROUND_BF16 -> Numbers.roundToHalf(ElementType.BF16, x);
       case SIN -> Math.sin(x);
       case COS -> Math.cos(x);
       case NOT -> throw new IllegalArgumentException(f + " takes no floats");
@@ -114,22 +117,7 @@ final class FloatRows {
 
   static void compare(Binary f, float[] a, float[] b, long[] result, int count) {
     for (int i = 0; i < count; i++) {
-      boolean holds =
-          switch (f) {
-            case EQUAL -> a[i] == b[i];
-            case LESS -> a[i] < b[i];
-            case LESS_OR_EQUAL -> a[i] <= b[i];
-            case GREATER -> a[i] > b[i];
-            case GREATER_OR_EQUAL -> a[i] >= b[i];
-            default -> throw new IllegalArgumentException(f + " is no comparison");
-          };
-      result[i] = holds ? 1 : 0;
-    }
-  }
-
-  static void truncate(float[] x, ElementType to, long[] result, int count) {
-    for (int i = 0; i < count; i++) {
-      result[i] = to == ElementType.BOOL ? (x[i] == 0 ? 0 : 1) : (long) x[i];
+      result[i] = DoubleRows.holds(f, a[i], b[i]) ? 1 : 0;
     }
   }
 

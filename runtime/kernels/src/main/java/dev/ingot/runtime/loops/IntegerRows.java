@@ -61,24 +61,20 @@ final class IntegerRows {
 
   /** Brings each element into the range of {@code type}. */
   static void wrap(ElementType type, long[] x, int count) {
-    if (type == ElementType.F32 || type.bytes() == Long.BYTES) {
+    if (type.isFloat() || type.bytes() == Long.BYTES) {
       return;
     }
     for (int i = 0; i < count; i++) {
       x[i] =
           switch (type) {
             case I32 -> (int) x[i];
+            case U32 -> x[i] & 0xffffffffL;
+            case I16 -> (short) x[i];
+            case U16 -> x[i] & 0xffff;
             case I8 -> (byte) x[i];
             case U8 -> x[i] & 0xff;
             default -> x[i] == 0 ? 0 : 1;
           };
-    }
-  }
-
-  static void toFloats(long[] x, ElementType type, float[] result, int count) {
-    for (int i = 0; i < count; i++) {
-      boolean beyondSigned = type == ElementType.U64 && x[i] < 0;
-      result[i] = beyondSigned ? 2 * (float) ((x[i] >>> 1) | (x[i] & 1)) : (float) x[i];
     }
   }
 

@@ -8,7 +8,7 @@ final class RowBuffer {
   /** The elements, if they are {@code f32}. */
   final float[] floats;
 
-  /** The elements of every other type, each with its true value. */
+  /** The elements of every other type: an integer's true value, or a float's bits. */
   final long[] longs;
 
   /** Makes a row for pieces of {@code tensor}. */

@@ -2,6 +2,7 @@ package dev.ingot.runtime.loops;
 
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
@@ -31,9 +32,13 @@ final class RowFunction {
     this.body = body;
   }
 
-  /** Returns the code for a lowered post-op. A composite one has been expanded. */
+  /** Returns the code for a lowered post-op. A composite one of {@code f32} has been expanded. */
   static RowFunction of(PostOp postOp, ElementType running) {
     OpCall call = postOp.call();
+    if (call.op() instanceof Elementwise && running == ElementType.F64) {
+      return new RowFunction(
+          false, running, (row, other, count) -> DoubleRows.apply(call, row.longs, count));
+    }
     if (call.op() instanceof Unary f) {
       return unary(f, f.parameter(call, 0), f.parameter(call, 1), running);
     }
@@ -73,7 +78,9 @@ final class RowFunction {
         (running, other, count) -> {
           RowBuffer left = reversed ? other : running;
           RowBuffer right = reversed ? running : other;
-          if (type != ElementType.F32) {
+          if (type == ElementType.F64) {
+            DoubleRows.combine(f, left.longs, right.longs, running.longs, count);
+          } else if (type != ElementType.F32) {
             IntegerRows.combine(f, type, left.longs, right.longs, running.longs, count);
           } else if (f.resultType(type) == ElementType.BOOL) {
             FloatRows.compare(f, left.floats, right.floats, running.longs, count);
@@ -85,16 +92,7 @@ final class RowFunction {
 
   private static RowFunction cast(ElementType from, ElementType to) {
     return new RowFunction(
-        false,
-        to,
-        (running, other, count) -> {
-          if (from == ElementType.F32 && to != ElementType.F32) {
-            FloatRows.truncate(running.floats, to, running.longs, count);
-          } else if (from != ElementType.F32 && to == ElementType.F32) {
-            IntegerRows.toFloats(running.longs, from, running.floats, count);
-          }
-          IntegerRows.wrap(to, running.longs, count);
-        });
+        false, to, (running, other, count) -> CastRows.cast(from, to, running, count));
   }
 
   /** Converts whole floats to an 8-bit type, with its bounds for those outside it. */

@@ -21,6 +21,9 @@ public record RunningSum(int axis) implements Loop {
           if (source.type() == ElementType.F32) {
             floatSum += source.getFloat(from);
             result.setFloat(to, (float) floatSum);
+          } else if (source.type() == ElementType.F64) {
+            floatSum += Double.longBitsToDouble(source.getLong(from));
+            result.setLong(to, Double.doubleToRawLongBits(floatSum));
           } else {
             integerSum += source.getLong(from);
             result.setLong(to, integerSum);

@@ -32,6 +32,10 @@ public record SortedPositions(int axis, boolean descending) implements Loop {
       int bits = Float.floatToIntBits(source.getFloat(index));
       return bits < 0 ? -(bits & Integer.MAX_VALUE) : bits;
     }
+    if (source.type() == ElementType.F64) {
+      long bits = Double.doubleToLongBits(Double.longBitsToDouble(source.getLong(index)));
+      return bits < 0 ? -(bits & Long.MAX_VALUE) : bits;
+    }
     return source.getLong(index) ^ (source.type() == ElementType.U64 ? Long.MIN_VALUE : 0);
   }
 

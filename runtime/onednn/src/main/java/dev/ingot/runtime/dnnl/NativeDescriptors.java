@@ -103,7 +103,7 @@ final class NativeDescriptors implements AutoCloseable {
       case I32 -> dnnl.dnnl_s32;
       case I8 -> dnnl.dnnl_s8;
       case U8, BOOL -> dnnl.dnnl_u8;
-      case I64, U64 -> throw new IllegalArgumentException("oneDNN has no " + type);
+      default -> throw new IllegalArgumentException("oneDNN has no " + type);
     };
   }
 }

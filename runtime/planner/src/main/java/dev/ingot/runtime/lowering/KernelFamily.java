@@ -21,6 +21,8 @@ import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sampling;
 import dev.ingot.ir.op.Sequence;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.tensor.ElementType;
 import java.util.List;
 
 /**
@@ -43,6 +45,18 @@ enum KernelFamily {
   FOURIER,
   /** The op has no kernel. */
   EVALUATED;
+
+  /** As for its op, unless that has no kernel for the operands' element type. */
+  static KernelFamily of(Operation operation) {
+    Op op = operation.op();
+    boolean onlyFloats =
+        op instanceof Convolution
+            || op instanceof Product
+            || op instanceof Pool
+            || op instanceof Normalization
+            || op instanceof Resize;
+    return onlyFloats && operation.operand(0).elementType() == ElementType.F64 ? EVALUATED : of(op);
+  }
 
   /** Looks at an op's enum before its constants, so that a model initialises only those it uses. */
   static KernelFamily of(Op op) {

@@ -173,7 +173,7 @@ final class KernelLowering {
       return emitter.allocate(Layout.rowMajor(result.elementType(), result.shape()));
     }
     Operation operation = node.operation();
-    KernelFamily family = KernelFamily.of(operation.op());
+    KernelFamily family = KernelFamily.of(operation);
     boolean sums = family == KernelFamily.CONVOLUTION || family == KernelFamily.MATMUL;
     PostOpSequence sequence = new PostOpSequence(emitter, postOpLowering, result.rank(), sums);
     Optional<StepOperand> start =
@@ -251,7 +251,7 @@ final class KernelLowering {
     List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
     Dims shape = operation.shape();
     List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
-    return switch (KernelFamily.of(operation.op())) {
+    return switch (KernelFamily.of(operation)) {
       case CONVOLUTION ->
           operation.op() == Convolution.CONV_INTEGER
               ? convolveIntegers(operation, all, postOps)

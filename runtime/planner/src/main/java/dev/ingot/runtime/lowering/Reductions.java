@@ -31,6 +31,7 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
 import java.util.List;
@@ -168,7 +169,8 @@ final class Reductions {
             : x;
     List<BoundPostOp<StepOperand>> division =
         List.of(
-            PostOps.dividing(wide.type(), floats ? count : Math.max(1, count), x.rank()),
+            PostOps.dividing(
+                wide.type(), x.type().isFloat() ? count : Math.max(1, count), x.rank()),
             PostOps.cast(x.type()));
     return postOpLowering.apply(
         accumulate(Reduce.REDUCE_SUM, wide, shape), PostOpLowering.joined(division, postOps));
@@ -242,21 +244,13 @@ final class Reductions {
 
   private static Tensor identity(Binary function, ElementType type) {
     Tensor identity = Tensor.zeros(type);
-    long highest =
-        switch (type) {
-          case I64 -> Long.MAX_VALUE;
-          case I32 -> Integer.MAX_VALUE;
-          case I8 -> Byte.MAX_VALUE;
-          case U8, U64, BOOL, F32 -> -1;
-        };
     if (function == Binary.ADD || function == Binary.MUL) {
       identity.setLong(0, function == Binary.ADD ? 0 : 1);
-    } else if (type == ElementType.F32) {
+    } else if (type.isFloat()) {
       identity.setDouble(
           0, function == Binary.MAX ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY);
     } else {
-      // The lowest value of an integer type is the highest with every bit flipped.
-      identity.setLong(0, function == Binary.MAX ? ~highest : highest);
+      identity.setLong(0, function == Binary.MAX ? Numbers.lowest(type) : Numbers.highest(type));
     }
     return identity;
   }

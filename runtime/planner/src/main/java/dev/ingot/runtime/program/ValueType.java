@@ -5,10 +5,14 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 
-/** The element type and the shape of a value. It prints as {@code f32[1, 64]}. */
+/**
+ * The element type and the shape of a value. It prints as {@code f32[1, 64]}. Within a plan, a
+ * string is an {@code i32}.
+ */
 public record ValueType(ElementType element, Dims shape) {
   /** Refuses a shape that no tensor can have. */
   public ValueType {
+    element = element == ElementType.STRING ? ElementType.I32 : element;
     if (shape.rank() > Tensor.MAX_RANK || hasNegative(shape)) {
       throw new IngotException("no tensor has the shape " + shape);
     }

@@ -19,7 +19,7 @@ parameter : trainable='trainable'? 'param' name ':' type '=' (elements | generat
 
 elements : scalar | '[' (elements (',' elements)* ','?)? ']' ;
 
-scalar : number | flag ;
+scalar : number | flag | STRING ;
 
 generator : ID ('(' (path=STRING (',' attribute)? | attribute)? ')')? ;
 

@@ -76,7 +76,7 @@ final class OneDnnPostOps {
       case ROUND -> of(Algorithm.ROUND, 0, 0);
       // oneDNN 3.11 has these, but its small results have few right digits, or none.
       case EXP, LOG, SOFTPLUS, ELU, MISH -> Optional.empty();
-      case SIGN, ERF, FLOOR, CEIL, SIN, COS, NOT -> Optional.empty();
+      case ROUND_F16, ROUND_BF16, SIGN, ERF, FLOOR, CEIL, SIN, COS, NOT -> Optional.empty();
     };
   }
 

@@ -105,7 +105,7 @@ public final class PostOpLowering {
   public StepOperand cast(StepOperand operand, ElementType type) {
     Optional<Tensor> known = operand.symCount().is(1) ? emitter.known(operand) : Optional.empty();
     return known
-        .map(element -> StepOperand.scalar(type, element.getDouble(0)).expanded(operand.shape()))
+        .map(element -> StepOperand.literal(element.cast(type).reshape()).expanded(operand.shape()))
         .orElseGet(() -> apply(operand, List.of(PostOps.cast(type))));
   }
 
@@ -132,7 +132,7 @@ public final class PostOpLowering {
       JitFusion.Fit fit = jitFusion.get().pass(running, postOps);
       return new Progress(fit.output().result(), fit.rest());
     }
-    if (first.op() instanceof Composite composite) {
+    if (first.op() instanceof Composite composite && running.type() == ElementType.F32) {
       journal.remark(
           Topic.POST_OPS,
           "%s runs as the ops of its formula, as no JIT kernel computes it here",
@@ -153,7 +153,8 @@ public final class PostOpLowering {
 
   private boolean isNative(BoundPostOp<StepOperand> postOp, ElementType type) {
     if (type != ElementType.F32) {
-      return type.isInteger() && type.bytes() <= Integer.BYTES && postOp.casts(ElementType.F32);
+      boolean known = type == ElementType.I32 || type == ElementType.I8 || type == ElementType.U8;
+      return known && postOp.casts(ElementType.F32);
     }
     return PostOps.saturates(postOp)
         || postOp.op() instanceof Composite
