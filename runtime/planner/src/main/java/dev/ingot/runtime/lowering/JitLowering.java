@@ -60,7 +60,7 @@ final class JitLowering {
       ProgramNode node, Function<Value, StepOperand> operands, PostOpSequence sequence) {
     Operation operation = node.operation();
     Dims shape = operation.shape();
-    KernelFamily family = KernelFamily.of(operation.op());
+    KernelFamily family = KernelFamily.of(operation);
     List<StepOperand> all = operation.operands().stream().map(operands).toList();
     List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
     if (!journal.require(Addressing.reachesFloats(shape), Addressing.OUT_OF_REACH)) {
@@ -87,7 +87,11 @@ final class JitLowering {
       return Optional.empty();
     }
     if (all.get(0).type() != ElementType.F32) {
-      return integers.takes(operation, all, postOps) && generates(node, operation.op().mnemonic())
+      boolean quantized =
+          operation.op() == Matmul.MATMUL_INTEGER || operation.op() == Convolution.CONV_INTEGER;
+      return quantized
+              && integers.takes(operation, all, postOps)
+              && generates(node, operation.op().mnemonic())
           ? Optional.of(integers.lower(operation, all, postOps))
           : Optional.empty();
     }

@@ -48,14 +48,18 @@ enum KernelFamily {
 
   /** As for its op, unless that has no kernel for the operands' element type. */
   static KernelFamily of(Operation operation) {
-    Op op = operation.op();
-    boolean onlyFloats =
-        op instanceof Convolution
-            || op instanceof Product
-            || op instanceof Pool
-            || op instanceof Normalization
-            || op instanceof Resize;
-    return onlyFloats && operation.operand(0).elementType() == ElementType.F64 ? EVALUATED : of(op);
+    KernelFamily family = of(operation.op());
+    boolean doubles =
+        !operation.operands().isEmpty() && operation.operand(0).elementType() == ElementType.F64;
+    return doubles && !family.takesDoubles(operation.op()) ? EVALUATED : family;
+  }
+
+  private boolean takesDoubles(Op op) {
+    return switch (this) {
+      case POINTWISE, CONCATENATION, ASSEMBLY, INDEXING -> true;
+      case ALONG_AXES -> op instanceof Reduce || op instanceof Sequence;
+      default -> false;
+    };
   }
 
   /** Looks at an op's enum before its constants, so that a model initialises only those it uses. */
