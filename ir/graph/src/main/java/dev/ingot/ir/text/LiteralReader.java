@@ -187,7 +187,7 @@ final class LiteralReader {
       if (!form.equals("zeros") || !type.elementCount().is(0)) {
         throw source.error(generator.start, "the elements of " + type + " must be spelled out");
       }
-      return new Initializer.Spelled(Tensor.zeros(type.element(), type.sizes()));
+      return new Initializer.Inline(Tensor.zeros(type.element(), type.sizes()));
     }
     return switch (form) {
       case "zeros" -> new Initializer.Filled(false);
