@@ -49,13 +49,15 @@ class ModulesTest {
   }
 
   @Test
-  void theTokenizerNeedsOnlyTensors() {
+  void theTokenizerNeedsOnlyTensorsAndTheLoadingOfLibraries() {
     noClasses()
         .that()
         .resideInAPackage(tree("tokenizer"))
         .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage(tree("ir"), tree("runtime"), tree("langchain4j"))
+        .dependOnClassesThat(
+            JavaClass.Predicates.resideInAnyPackage(
+                    tree("ir"), tree("runtime"), tree("langchain4j"))
+                .and(JavaClass.Predicates.resideOutsideOfPackage(tree("runtime.ffi"))))
         .check(Product.CLASSES);
   }
 

@@ -2,11 +2,13 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.dnnl.OneDnnFiles;
 import dev.ingot.runtime.ffi.JnaLoader;
+import dev.ingot.runtime.ffi.NativeBundle;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.ServiceLoader;
 
 /**
  * Unpacks this platform's native libraries ahead of time, as when a container's image is built. A
@@ -30,9 +32,13 @@ public final class Natives {
     try {
       List<Path> files = new ArrayList<>(List.of(JnaLoader.unpackInto(folder)));
       files.addAll(OneDnnFiles.unpackInto(folder));
+      for (NativeBundle bundle :
+          ServiceLoader.load(NativeBundle.class, Natives.class.getClassLoader())) {
+        files.addAll(bundle.unpackInto(folder));
+      }
       return List.copyOf(files);
     } catch (IOException failure) {
-      throw new IngotException(folder + ": cannot be written: " + failure, failure);
+      throw IngotException.writing(folder, failure);
     }
   }
 

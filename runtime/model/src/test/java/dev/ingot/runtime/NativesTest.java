@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.tensor.IngotException;
@@ -40,7 +41,25 @@ class NativesTest {
   void loadSaysThatNoFolderIsWritable() throws Exception {
     assertThat(run(NOWHERE))
         .contains("refused: JNA's native library cannot be loaded: there is no writable folder")
-        .contains("dev.ingot.runtime.Natives FOLDER");
+        .contains("dev.ingot.runtime.Natives FOLDER")
+        .doesNotContain("\tat ");
+  }
+
+  @Test
+  void temporaryFolderServesWhereTheHomeAllowsNoExecution(@TempDir Path home, @TempDir Path spare)
+      throws Exception {
+    String options = "-Duser.home=%s -Djava.io.tmpdir=%s".formatted(home, spare);
+
+    assertThat(run(withoutExecutionIn(home), options))
+        .contains(PRODUCT, "oneDNN cannot be loaded", "the folder " + home, "noexec");
+    assertThat(spare).isEmptyDirectory();
+  }
+
+  @Test
+  void loadSaysThatNoFolderAllowsExecution(@TempDir Path folder) throws Exception {
+    assertThat(run(withoutExecutionIn(folder), "-Duser.home=/proc/none -Djava.io.tmpdir=" + folder))
+        .contains("refused: ", "the folder " + folder + " does not allow execution")
+        .doesNotContain("glibc");
   }
 
   @Test
@@ -56,9 +75,22 @@ class NativesTest {
             "fallback: slower than with oneDNN, which cannot be loaded: the class path lacks the native jar of org.bytedeco:dnnl");
   }
 
+  /** Returns the start of a command to which alone {@code folder} is a noexec mount. */
+  private static List<String> withoutExecutionIn(Path folder) throws Exception {
+    String script = "unshare -rm bash -c 'mount -t tmpfs -o noexec none \"$0\" && \"$@\"' \"$@\"";
+    List<String> wrapper = List.of("bash", "-c", script, "-", folder.toString());
+    List<String> trial = Stream.concat(wrapper.stream(), Stream.of("true")).toList();
+    assumeTrue(new ProcessBuilder(trial).start().waitFor() == 0, "this user cannot mount");
+    return wrapper;
+  }
+
   private static String run(String options) throws Exception {
+    return run(List.of(), options);
+  }
+
+  private static String run(List<String> wrapper, String options) throws Exception {
     Map<String, String> environment = Map.of("_JAVA_OPTIONS", options, "XDG_CACHE_HOME", "");
-    return ChildJvm.run(List.of(), environment, Multiplies.class);
+    return ChildJvm.run(wrapper, environment, Multiplies.class);
   }
 
   /** Runs a JIT kernel and then a primitive, and lists oneDNN's libraries after each. */

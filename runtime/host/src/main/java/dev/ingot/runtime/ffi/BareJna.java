@@ -3,6 +3,7 @@ package dev.ingot.runtime.ffi;
 import com.sun.jna.Pointer;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * therefore have no nested class and no lambda, and use only public types.
  */
 public final class BareJna implements Jna {
-  /** The version of the library's interface whose methods are declared here. */
-  private static final String MAJOR_VERSION = "7.";
+  /** The versions of the library's interface that have the methods declared here. */
+  private static final List<String> MAJOR_VERSIONS = List.of("6", "7");
 
   private static final int DEFAULT_FLAGS = -1;
   private static final int DEFAULT_ABI = 0;
@@ -27,7 +28,8 @@ public final class BareJna implements Jna {
    */
   public BareJna(String file) {
     System.load(file);
-    if (!getNativeVersion().startsWith(MAJOR_VERSION)) {
+    String version = getNativeVersion();
+    if (!MAJOR_VERSIONS.contains(version.substring(0, version.indexOf('.')))) {
       throw new UnsatisfiedLinkError(file.concat(": belongs to another version of JNA"));
     }
   }

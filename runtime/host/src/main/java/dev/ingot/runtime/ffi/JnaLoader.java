@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * Loads JNA's own native library, which is the only one that every model needs.
  *
  * <p>It takes a copy that lasts, from the {@link NativesFolder} or the user's cache, through {@link
- * BareJna}. Where there is none, or another class loader has it, JNA's own classes unpack one.
+ * BareJna}. Where there is none that may run, or another class loader has it, it takes a temporary
+ * one. JNA's own classes serve for other versions of JNA, and where its properties are set.
  */
 public final class JnaLoader {
   private static final String FILE_NAME =
@@ -55,7 +57,7 @@ public final class JnaLoader {
     }
     if (loaded == null) {
       try {
-        loaded = bareOrPublic();
+        loaded = loadAnyCopy();
       } catch (LinkageError thrown) {
         failure =
             "JNA's native library cannot be loaded: "
@@ -66,52 +68,76 @@ public final class JnaLoader {
     return loaded;
   }
 
-  private static Jna bareOrPublic() {
+  private static Jna loadAnyCopy() {
     Optional<Path> unpacked = NativesFolder.find();
-    Optional<Path> file;
     if (unpacked.isPresent()) {
-      file = Optional.of(NativesFolder.require(unpacked.get(), FILE_NAME));
-    } else {
-      boolean isTold = System.getProperty(TEMPORARY_FOLDER, System.getProperty(BOOT_PATH)) != null;
-      file = isTold ? Optional.empty() : cachedCopy();
+      return loadUnpacked(NativesFolder.require(unpacked.get(), FILE_NAME));
     }
-    if (file.isEmpty()) {
+    if (System.getProperty(TEMPORARY_FOLDER, System.getProperty(BOOT_PATH)) != null) {
       return new PublicJna();
     }
+    try {
+      return loadBare(cachedCopy());
+    } catch (IOException | InvalidPathException | LinkageError noUsableCache) {
+      return loadTemporaryCopy();
+    }
+  }
+
+  private static Jna loadUnpacked(Path file) {
+    try {
+      return loadBare(file);
+    } catch (LinkageError unusable) {
+      if (!LoadFailures.isHeldByAnotherClassLoader(unusable)) {
+        throw unusable;
+      }
+      return loadTemporaryCopy();
+    }
+  }
+
+  private static Jna loadTemporaryCopy() {
+    if (OperatingSystem.WINDOWS.isCurrent()) {
+      // Windows cannot delete a loaded library. JNA's classes delete theirs in a later process.
+      return new PublicJna();
+    }
+    try {
+      Path file = Files.createTempFile("ingot-", FILE_NAME);
+      try {
+        return loadBare(Files.write(file, bundledLibrary()));
+      } catch (LinkageError perhapsAnotherVersion) {
+        return new PublicJna();
+      } finally {
+        Files.delete(file);
+      }
+    } catch (IOException unwritable) {
+      throw LoadFailures.noTemporaryCopy(unwritable);
+    }
+  }
+
+  private static Jna loadBare(Path file) {
     try {
       return (Jna)
           RenamingLoader.copy(BareJna.class, "com.sun.jna.Native")
               .getConstructor(String.class)
-              .newInstance(file.get().toString());
-    } catch (IOException | ReflectiveOperationException | LinkageError bareFailure) {
-      try {
-        return new PublicJna();
-      } catch (LinkageError publicFailure) {
-        // The folder that the user has named is the one to speak of.
-        throw unpacked.isPresent() ? new LinkageError(null, bareFailure) : publicFailure;
-      }
+              .newInstance(file.toString());
+    } catch (IOException | ReflectiveOperationException thrown) {
+      throw new LinkageError(null, thrown);
     }
   }
 
-  /** Returns the library in the user's cache, if that can be written. */
-  private static Optional<Path> cachedCopy() {
-    try {
-      Path cache = userCache();
-      if (!cache.isAbsolute()) {
-        return Optional.empty();
-      }
-      byte[] library = bundledLibrary();
-      CRC32 checksum = new CRC32();
-      checksum.update(library);
-      Path folder = cache.resolve("ingot").resolve("jna-" + Long.toHexString(checksum.getValue()));
-      Path file = folder.resolve(FILE_NAME);
-      if (!Files.exists(file) || !Arrays.equals(Files.readAllBytes(file), library)) {
-        NativesFolder.write(file, new ByteArrayInputStream(library));
-      }
-      return Optional.of(file);
-    } catch (IOException | InvalidPathException unusable) {
-      return Optional.empty();
+  /** Returns the library in the user's cache, where it is written unless it is there. */
+  private static Path cachedCopy() throws IOException {
+    Path cache = userCache();
+    if (!cache.isAbsolute()) {
+      throw new NoSuchFileException(cache.toString());
     }
+    byte[] library = bundledLibrary();
+    CRC32 checksum = new CRC32();
+    checksum.update(library);
+    Path folder = cache.resolve("ingot").resolve("jna-" + Long.toHexString(checksum.getValue()));
+    Path file = folder.resolve(FILE_NAME);
+    return Files.exists(file) && Arrays.equals(Files.readAllBytes(file), library)
+        ? file
+        : NativesFolder.write(file, new ByteArrayInputStream(library));
   }
 
   /** The JVM gives a user without a home the relative path "?" for one. */
@@ -126,7 +152,7 @@ public final class JnaLoader {
     String resource = Platform.RESOURCE_PREFIX + "/" + FILE_NAME;
     try (InputStream in = Platform.class.getResourceAsStream(resource)) {
       if (in == null) {
-        throw new IOException("JNA's jar has no " + resource);
+        throw new IngotException("JNA's jar lacks its native library " + resource);
       }
       return in.readAllBytes();
     }

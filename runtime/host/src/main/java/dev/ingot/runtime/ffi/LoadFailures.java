@@ -1,5 +1,6 @@
 package dev.ingot.runtime.ffi;
 
+import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +22,7 @@ public final class LoadFailures {
 
   private static final Pattern NOT_WRITABLE =
       Pattern.compile(
-          "Could not create the cache|is not writable|temporary directory .* does not exist"
+          "Could not create the cache|cannot be written|is not writable|temporary directory .* does not exist"
               + "|Read-only file system|Permission denied|No space left|Failed to create temporary");
 
   private LoadFailures() {}
@@ -56,13 +57,23 @@ public final class LoadFailures {
     return runsOnMusl() ? "this system has musl, not glibc (" + innermost + ")" : innermost;
   }
 
+  /** Returns the failure of a loader that could not write its library to the temporary folder. */
+  public static LinkageError noTemporaryCopy(IOException cause) {
+    Path folder = Path.of(System.getProperty("java.io.tmpdir"));
+    return new LinkageError(IngotException.writing(folder, cause).getMessage(), cause);
+  }
+
+  /** Tells whether JNI has refused a file because it gives each to one class loader only. */
+  public static boolean isHeldByAnotherClassLoader(Throwable failure) {
+    return messages(failure).stream().anyMatch(text -> text.contains("in another classloader"));
+  }
+
   private static String remedy(String folderProperty) {
-    String unpack =
-        "Unpack the native libraries ahead of time, with %s, to a folder that allows execution, and name it with -D%s"
-            .formatted(NativesFolder.COMMAND, NativesFolder.PROPERTY);
-    return NativesFolder.find().isPresent()
-        ? unpack
-        : unpack + "; or name a writable one with -D" + folderProperty;
+    if (NativesFolder.find().isPresent()) {
+      return "The unpacked libraries must lie in a folder that allows execution. They serve one class loader, and a further one needs such a folder that it can write, as java.io.tmpdir";
+    }
+    return "Unpack the native libraries ahead of time, with %s, to a folder that allows execution, and name it with -D%s; or name a writable one with -D%s"
+        .formatted(NativesFolder.COMMAND, NativesFolder.PROPERTY, folderProperty);
   }
 
   private static List<String> messages(Throwable failure) {

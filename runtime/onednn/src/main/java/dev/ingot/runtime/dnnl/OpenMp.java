@@ -32,6 +32,7 @@ public final class OpenMp {
 
   private final SharedLibrary library;
   private int openMicrosoftTeams;
+  private int microsoftThreadCount;
 
   private OpenMp(SharedLibrary library) {
     this.library = library;
@@ -131,9 +132,9 @@ public final class OpenMp {
   }
 
   /**
-   * A team of Visual C++'s runtime, which has one default thread count for the whole process. That
-   * must not change under a primitive, so oneDNN keeps it while any team is open. JIT kernels name
-   * their count in each call.
+   * A team of Visual C++'s runtime, whose default thread count may be one for the whole process.
+   * That must not change under a primitive, so all teams that are open together set the first
+   * one's. JIT kernels name their count in each call.
    */
   private final class MicrosoftTeam extends Team {
     private final int size;
@@ -144,8 +145,9 @@ public final class OpenMp {
       this.size = size;
       synchronized (OpenMp.this) {
         if (openMicrosoftTeams++ == 0) {
-          setThreadCount(size);
+          microsoftThreadCount = size;
         }
+        setThreadCount(microsoftThreadCount);
       }
     }
 
