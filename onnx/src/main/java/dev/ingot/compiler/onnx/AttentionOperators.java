@@ -1,12 +1,7 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Matmul;
-import dev.ingot.ir.op.Normalization;
-import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
@@ -43,20 +38,14 @@ final class AttentionOperators {
       throw node.unsupported("with qk_matmul_output_mode " + mode);
     }
     Node q = byHead(node, ir, 0, "q_num_heads");
-    Node k = afterPast(node, ir, 4, byHead(node, ir, 1, "kv_num_heads"));
-    Node v = afterPast(node, ir, 5, byHead(node, ir, 2, "kv_num_heads"));
-    Dim group = q.type().size(1).floorDiv(k.type().size(1));
-    Node products = ir.call(Matmul.MATMUL, q, ir.swapAxes(ir.repeatEach(k, 1, group), 2, 3));
-    Node scores = scaled(node, ir, products, q.type().size(3));
-    float cap = node.real("softcap", 0);
-    Node capped =
-        cap > 0
-            ? ir.call(Binary.MUL, ir.call(Unary.TANH, ir.call(Binary.DIV, scores, cap)), cap)
-            : scores;
+    Node k = Heads.afterPast(node, ir, 4, byHead(node, ir, 1, "kv_num_heads"));
+    Node v = Heads.afterPast(node, ir, 5, byHead(node, ir, 2, "kv_num_heads"));
+    Node scores = scaled(node, ir, Heads.products(ir, q, k), q.type().size(3));
+    Node capped = Heads.capped(ir, scores, node.real("softcap", 0));
     Optional<Node> bias = bias(node, ir, scores.type());
     Node masked = bias.map(term -> ir.add(capped, term)).orElse(capped);
-    Node weights = ir.call(OpCall.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
-    Node y = ir.call(Matmul.MATMUL, weights, ir.repeatEach(v, 1, group));
+    Node weights = Heads.softmax(ir, masked);
+    Node y = Heads.mix(ir, weights, v);
     Optional<Node> seeing = bias.flatMap(term -> queriesThatSeeAKey(node, ir, term));
     UnaryOperator<Node> guard =
         rows -> seeing.map(sees -> ir.keepWhere(sees, rows, 0)).orElse(rows);
@@ -92,38 +81,18 @@ final class AttentionOperators {
     if (x.type().rank() == 4) {
       return x;
     }
-    return splitHeads(ir, x, Dim.of(node.positive(headCount)));
-  }
-
-  /**
-   * Turns {@code [batch, positions, heads * width]} into {@code [batch, heads, positions, width]}.
-   */
-  static Node splitHeads(Emitter ir, Node x, Dim heads) {
-    return ir.swapAxes(ir.reshape(x, 2, 3, List.of(heads, x.type().size(2).floorDiv(heads))), 1, 2);
+    return Heads.split(ir, x, Dim.of(node.positive(headCount)));
   }
 
   /** Undoes {@link #byHead}. */
   private static Node likeFirstInput(Use node, Emitter ir, Node y) {
-    return node.input(0).type().rank() == 4 ? y : ir.flatten(ir.swapAxes(y, 1, 2), 2);
-  }
-
-  private static Node afterPast(Use node, Emitter ir, int pastInput, Node present) {
-    return node.optionalInput(pastInput).isEmpty()
-        ? present
-        : ir.concat(List.of(node.input(pastInput, 4), present), 2);
+    return node.input(0).type().rank() == 4 ? y : Heads.join(ir, y);
   }
 
   private static Node scaled(Use node, Emitter ir, Node products, Dim width) {
     return node.has("scale")
         ? ir.call(Binary.MUL, products, node.real("scale", 1))
-        : overRootOf(ir, products, width);
-  }
-
-  /** Divides by the square root of a head's width. */
-  static Node overRootOf(Emitter ir, Node products, Dim width) {
-    return width.isConstant()
-        ? ir.call(Binary.MUL, products, 1 / Math.sqrt((double) width.value()))
-        : ir.div(products, ir.call(Unary.SQRT, ir.scalar(products.type().element(), width)));
+        : Heads.overRootOf(ir, products, width);
   }
 
   /** Joins the mask, causality and the count of real keys into one term to add to the scores. */
@@ -160,42 +129,25 @@ final class AttentionOperators {
   }
 
   private static Node additive(Emitter ir, Node mask) {
-    return mask.type().element() == ElementType.BOOL
-        ? ir.keepWhere(mask, Node.literal(0), Double.NEGATIVE_INFINITY)
-        : ir.floats(mask);
+    return mask.type().element() == ElementType.BOOL ? Heads.hiding(ir, mask) : ir.floats(mask);
   }
 
   private static Node rotaryEmbedding(Use node, Emitter ir) {
     Node x = byHead(node, ir, 0, "num_heads");
-    Dim width = x.type().size(3);
     int stated = node.integer("rotary_embedding_dim", 0);
-    Dim rotated = stated == 0 ? width : Dim.of(stated);
-    Dim half = rotated.floorDiv(2);
-    boolean interleaved = node.flag("interleaved", false);
-    int step = interleaved ? 2 : 1;
-    Node a = ir.slice(x, 3, Dim.ZERO, half, step);
-    Node b = ir.slice(x, 3, interleaved ? Dim.ONE : half, half, step);
-    Node cos = angles(node, ir, 1);
-    Node sin = angles(node, ir, 2);
-    List<Node> parts =
-        List.of(ir.sub(ir.mul(a, cos), ir.mul(b, sin)), ir.add(ir.mul(a, sin), ir.mul(b, cos)));
-    if (interleaved) {
-      Node pairs = ir.concat(parts.stream().map(part -> ir.unsqueeze(part, 4)).toList(), 4);
-      parts = List.of(ir.flatten(pairs, 3));
-    }
-    if (!rotated.equals(width)) {
-      parts = Lists.concat(parts, List.of(ir.slice(x, 3, rotated, width.minus(rotated))));
-    }
-    return likeFirstInput(node, ir, ir.reshape(ir.concat(parts, 3), x.type().shape()));
+    Dim half = (stated == 0 ? x.type().size(3) : Dim.of(stated)).floorDiv(2);
+    Node cos = angles(node, ir, 1, half);
+    Node sin = angles(node, ir, 2, half);
+    return likeFirstInput(node, ir, Heads.rotate(ir, x, cos, sin, node.flag("interleaved", false)));
   }
 
-  /** Returns the sines or cosines as {@code [batch, 1, positions, half]}. */
-  private static Node angles(Use node, Emitter ir, int input) {
+  /** Returns the sines or cosines as {@code [batch, positions, half]}. */
+  private static Node angles(Use node, Emitter ir, int input, Dim half) {
     Node cache = node.input(input, 2);
     Node rows =
         node.optionalInput(3).map(positions -> ir.gather(cache, positions, 0)).orElse(cache);
     node.check(
         rows.type().rank() == 3, "expects angles by batch and position, but has " + rows.type());
-    return ir.unsqueeze(rows, 1);
+    return ir.reshape(rows, 2, 3, List.of(half));
   }
 }

@@ -4,9 +4,7 @@ import static dev.ingot.compiler.onnx.ContribOperators.DOMAIN;
 
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
@@ -25,7 +23,7 @@ final class EncoderOperators {
   private static final String ATTENTION_ATTRIBUTES =
       "do_rotary mask_filter_value num_heads past_present_share_buffer scale unidirectional";
 
-  private static final float EPSILON = 1e-12f;
+  static final float EPSILON = 1e-12f;
 
   static final List<Operator> ALL =
       List.of(
@@ -73,21 +71,22 @@ final class EncoderOperators {
       }
     }
     List<Node> parts = split(node, ir, projected);
-    Node q = parts.get(0);
+
     Node k = afterPast(node, ir, extras.past, 0, parts.get(1));
     Node v = afterPast(node, ir, extras.past, 1, parts.get(2));
-    Node products = ir.call(Matmul.MATMUL, q, ir.swapAxes(k, 2, 3));
-    float scale = node.real("scale", 0);
-    Node scores =
-        scale == 0
-            ? AttentionOperators.overRootOf(ir, products, q.type().size(3))
-            : ir.call(Binary.MUL, products, scale);
-    Node masked = bias(node, ir, extras, scores.type()).map(b -> ir.add(scores, b)).orElse(scores);
-    Node weights = ir.call(OpCall.of(Normalization.SOFTMAX).with(Attributes.AXIS, 3), masked);
-    Node y = ir.flatten(ir.swapAxes(ir.call(Matmul.MATMUL, weights, v), 1, 2), 2);
+    Node y = attend(node, ir, List.of(parts.get(0), k, v), extras.mask, extras.scoreBias);
     return node.hasOutput(1)
         ? List.of(y, ir.concat(List.of(ir.unsqueeze(k, 0), ir.unsqueeze(v, 0)), 0))
         : List.of(y);
+  }
+
+  /** Attends with the queries, keys and values in {@code heads}, and joins the heads. */
+  static Node attend(
+      Use node, Emitter ir, List<Node> heads, Optional<Node> mask, Optional<Node> scoreBias) {
+    Node scores = Heads.scores(node, ir, heads.get(0), heads.get(1));
+    Node masked =
+        bias(node, ir, mask, scoreBias, scores.type()).map(b -> ir.add(scores, b)).orElse(scores);
+    return Heads.join(ir, Heads.mix(ir, Heads.softmax(ir, masked), heads.get(2)));
   }
 
   private static List<Node> split(Use node, Emitter ir, Node projected) {
@@ -100,7 +99,7 @@ final class EncoderOperators {
     List<Node> parts = new ArrayList<>();
     Dim start = Dim.ZERO;
     for (Dim width : widths) {
-      parts.add(AttentionOperators.splitHeads(ir, ir.slice(projected, 2, start, width), heads));
+      parts.add(Heads.split(ir, ir.slice(projected, 2, start, width), heads));
       start = start.plus(width);
     }
     node.check(
@@ -120,20 +119,21 @@ final class EncoderOperators {
   }
 
   /** Joins the mask, the given bias and causality into one term to add to the scores. */
-  private static Optional<Node> bias(Use node, Emitter ir, Extras extras, TensorType scores) {
+  private static Optional<Node> bias(
+      Use node, Emitter ir, Optional<Node> given, Optional<Node> scoreBias, TensorType scores) {
     Node keys = ir.iota(scores.size(3));
     List<Node> terms = new ArrayList<>();
     float hidden = node.real("mask_filter_value", -10_000);
-    extras.mask.ifPresent(
+    given.ifPresent(
         mask ->
             terms.add(
                 ir.keepWhere(visible(node, ir, mask, scores, keys), Node.literal(0), hidden)));
-    extras.scoreBias.ifPresent(terms::add);
+    scoreBias.ifPresent(terms::add);
     if (node.flag("unidirectional", false)) {
       Dim past = scores.size(3).minus(scores.size(2));
       Node queries = ir.call(Binary.ADD, ir.unsqueeze(ir.iota(scores.size(2)), 1), past);
       Node earlier = ir.call(Binary.LESS_OR_EQUAL, keys, queries);
-      terms.add(ir.keepWhere(earlier, Node.literal(0), Double.NEGATIVE_INFINITY));
+      terms.add(Heads.hiding(ir, earlier));
     }
     return terms.stream().reduce(ir::add);
   }

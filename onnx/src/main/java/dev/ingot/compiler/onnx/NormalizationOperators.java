@@ -37,6 +37,9 @@ final class NormalizationOperators {
           Operator.of("RMSNormalization", (node, ir) -> trailing(node, ir, Normalization.RMS_NORM))
               .inputs(2)
               .attributes("axis epsilon stash_type"),
+          Operator.ofMany("SimplifiedLayerNormalization", NormalizationOperators::simplified)
+              .inputs(2)
+              .attributes("axis epsilon stash_type"),
           Operator.of("InstanceNormalization", NormalizationOperators::instance)
               .inputs(3)
               .attributes("epsilon"),
@@ -162,6 +165,20 @@ final class NormalizationOperators {
       y = ir.call(i == 0 ? Binary.MUL : Binary.ADD, y, affine.get(i));
     }
     return y;
+  }
+
+  /** ONNX Runtime's name for an RMS norm, which it keeps in the standard's domain. */
+  private static List<Node> simplified(Use node, Emitter ir) {
+    float epsilon = normalization(node, Normalization.RMS_NORM).get(Normalization.EPSILON);
+    return List.of(
+        trailing(node, ir, Normalization.RMS_NORM),
+        inverseRms(ir, node.input(0), node.axis(-1), epsilon));
+  }
+
+  /** Returns the factor by which an RMS norm over the axes from {@code start} on multiplies. */
+  static Node inverseRms(Emitter ir, Node x, int start, float epsilon) {
+    Node mean = ir.reduce(Reduce.REDUCE_MEAN, ir.mul(x, x), Emitter.axesFrom(x, start));
+    return ir.call(Unary.RECIPROCAL, ir.call(Unary.SQRT, ir.call(Binary.ADD, mean, epsilon)));
   }
 
   /** Tells whether {@code factor} varies along all axes of {@code x} from one on, and no other. */

@@ -34,6 +34,7 @@ final class Operators {
             LegacyOperators.ALL,
             ContribOperators.ALL,
             EncoderOperators.ALL,
+            DecoderOperators.ALL,
             QLinearOperators.ALL,
             ConvolutionOperators.ALL,
             PoolOperators.ALL,

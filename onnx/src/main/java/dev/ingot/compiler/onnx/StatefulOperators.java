@@ -107,13 +107,13 @@ final class StatefulOperators {
     Node y = ir.flatten(ir.swapAxes(ir.reshape(rows, 2, 3, List.of(steps, group)), 1, 2), 2);
     float scale = node.real("scale", 0);
     return List.of(
-        scale == 0 ? AttentionOperators.overRootOf(ir, y, keys) : ir.call(Binary.MUL, y, scale),
+        scale == 0 ? Heads.overRootOf(ir, y, keys) : ir.call(Binary.MUL, y, scale),
         ir.slice(result, 2, steps.times(group), keys));
   }
 
   /** Turns {@code [batch, steps, heads * width]} into {@code [batch * heads, steps, width]}. */
   private static Node byHead(Emitter ir, Node x, int heads) {
-    Node split = AttentionOperators.splitHeads(ir, x, Dim.of(heads));
+    Node split = Heads.split(ir, x, Dim.of(heads));
     return ir.reshape(split, 0, 2, List.of(x.type().size(0).times(heads)));
   }
 

@@ -20,7 +20,8 @@ final class ContribCases {
   private ContribCases() {}
 
   static Stream<OperatorCase> all() {
-    return Stream.of(floats(), encoders(), levels(), products()).flatMap(cases -> cases);
+    return Stream.of(floats(), encoders(), decoders(), levels(), products())
+        .flatMap(cases -> cases);
   }
 
   private static OperatorCase of(String op, Object... attributes) {
@@ -97,6 +98,87 @@ final class ContribCases {
         embedding("EmbedLayerNormalization", F32).outputs(3),
         embedding("EmbedLayerNormalization", F32).in(FLAGS).outputs(2),
         levels(levels(embedding("QEmbedLayerNormalization", U8), F32, 0.01), U8, 100).outputs(2));
+  }
+
+  private static Stream<OperatorCase> decoders() {
+    Tensor positions = Tensor.of(new long[] {4, 5, 6, 0, 2, 1}, 2, 3);
+    return Stream.of(
+        grouped(2, 3, 0),
+        grouped(2, 1, 5, "softcap", 0.7, "scale", 0.4),
+        grouped(1, 3, 5, "local_window_size", 2),
+        grouped(2, 3, 0, "smooth_softmax", 1),
+        grouped(2, 3, 0).skip().skip().skip().in(2, 1, 3, 3).weight(4),
+        grouped(1, 3, 5, "do_rotary", 1).weight(9, 8).weight(9, 8),
+        grouped(2, 1, 5, "do_rotary", 1)
+            .weight(9, 8)
+            .weight(9, 8)
+            .in(Tensor.of(new long[] {7, 2}, 2, 1)),
+        grouped(2, 3, 0, "do_rotary", 1, "rotary_interleaved", 1)
+            .weight(9, 8)
+            .weight(9, 8)
+            .in(positions),
+        cached(
+            of("GroupQueryAttention", "num_heads", 4, "kv_num_heads", 2)
+                .in(1, 2, 128)
+                .skip()
+                .skip(),
+            1,
+            2,
+            3),
+        multiHead(6).weight(22).in(FLAGS).in(1, 2, 3, 3),
+        multiHead(8, "unidirectional", 1)
+            .skip()
+            .skip()
+            .skip()
+            .in(2, 2, 5, 4)
+            .in(2, 2, 5, 4)
+            .outputs(3),
+        of("MultiHeadAttention", "num_heads", 2, "scale", 0.3)
+            .in(2, 3, 8)
+            .in(2, 2, 5, 4)
+            .in(2, 2, 5, 4)
+            .weight(24),
+        of("RotaryEmbedding").in(2, 3, 16).in(positions).weight(9, 4).weight(9, 4),
+        of("RotaryEmbedding", "interleaved", 1).in(2, 2, 3, 8).ints(2).weight(9, 4).weight(9, 4),
+        of("RotaryEmbedding", "num_heads", 2, "rotary_embedding_dim", 4, "scale", 0.5)
+            .in(2, 3, 16)
+            .in(positions)
+            .weight(9, 2)
+            .weight(9, 2),
+        OperatorCase.of(17, "SimplifiedLayerNormalization", "epsilon", 0.1)
+            .in(2, 3, 8)
+            .weight(8)
+            .outputs(2),
+        of("SkipSimplifiedLayerNormalization").in(2, 3, 8).in(2, 3, 8).weight(8).weight(8));
+  }
+
+  /** Returns four heads of queries over two of keys and values, each 16 wide. */
+  private static OperatorCase grouped(int batch, int tokens, int past, Object... attributes) {
+    Object[] all =
+        Stream.concat(Stream.of("num_heads", 4, "kv_num_heads", 2), Stream.of(attributes))
+            .toArray();
+    return cached(
+        of("GroupQueryAttention", all)
+            .in(batch, tokens, 64)
+            .in(batch, tokens, 32)
+            .in(batch, tokens, 32),
+        batch,
+        tokens,
+        past);
+  }
+
+  private static OperatorCase cached(OperatorCase use, int batch, int tokens, int past) {
+    int[] last = IntStream.range(0, batch).map(row -> past + tokens - 1).toArray();
+    return use.in(batch, 2, past, 16)
+        .in(batch, 2, past, 16)
+        .in(Tensor.of(last, batch))
+        .in(Tensor.of(new int[] {past + tokens}, 1))
+        .outputs(3);
+  }
+
+  private static OperatorCase multiHead(int values, Object... attributes) {
+    Object[] all = Stream.concat(Stream.of("num_heads", 2), Stream.of(attributes)).toArray();
+    return of("MultiHeadAttention", all).in(2, 3, 8).in(2, 3, 8).in(2, 3, values);
   }
 
   private static OperatorCase embedding(String op, ElementType element) {

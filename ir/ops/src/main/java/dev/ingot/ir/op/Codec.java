@@ -13,6 +13,7 @@ interface Codec<T> {
   Codec<Integer> INTEGER = new Int();
   Codec<Float> REAL = new Real();
   Codec<Boolean> FLAG = new Flag();
+  Codec<String> TEXT = new Text();
 
   /** Says what a well-formed value looks like, for messages. */
   String expected();
@@ -107,6 +108,24 @@ interface Codec<T> {
     @Override
     public @Nullable Boolean decode(AttributeValue value) {
       return value instanceof AttributeValue.Flag flag ? flag.value() : null;
+    }
+  }
+
+  /** See {@link #TEXT}. */
+  record Text() implements Codec<String> {
+    @Override
+    public String expected() {
+      return "a string";
+    }
+
+    @Override
+    public AttributeValue encode(String text) {
+      return new AttributeValue.Text(text);
+    }
+
+    @Override
+    public @Nullable String decode(AttributeValue value) {
+      return value instanceof AttributeValue.Text text ? text.value() : null;
     }
   }
 

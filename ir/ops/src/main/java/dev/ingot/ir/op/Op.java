@@ -26,6 +26,7 @@ public sealed interface Op
         DataDependent,
         Sampling,
         SizeGuard,
+        Assertion,
         Recurrence,
         LinearAttention,
         Trigonometry,

@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx.export;
 import dev.ingot.compiler.onnx.export.Body.Operator;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Assertion;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Bitwise;
@@ -104,8 +105,8 @@ final class CallEmitter {
     if (op == Quantization.DYNAMIC_LEVELS) {
       return levels();
     }
-    if (op == Placement.SYNC || op == SizeGuard.GUARD) {
-      return of("Identity");
+    if (op == Placement.SYNC || op == SizeGuard.GUARD || op == Assertion.ASSERT) {
+      return body.operator("Identity", in(0));
     }
     throw lacking();
   }
