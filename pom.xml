@@ -32,6 +32,7 @@
     <module>codegen</module>
     <module>compiler</module>
     <module>executor</module>
+    <module>integrations/generation</module>
     <module>cli</module>
     <module>integrations/ignite</module>
     <module>integrations/junit</module>
@@ -128,6 +129,11 @@
       <dependency>
         <groupId>dev.ingot</groupId>
         <artifactId>ingot-codegen</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
+        <artifactId>ingot-generation</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -550,6 +556,7 @@
                 <include>dev/ingot/compiler/golden/*.java</include>
                 <include>dev/ingot/compiler/check/*.java</include>
                 <include>dev/ingot/executor/*.java</include>
+                <include>dev/ingot/generation/*.java</include>
                 <include>dev/ingot/junit/*.java</include>
                 <include>dev/ingot/langchain4j/*.java</include>
                 <include>dev/ingot/spark/*.java</include>

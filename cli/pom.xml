@@ -20,6 +20,10 @@
       <artifactId>ingot-executor</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-generation</artifactId>
+    </dependency>
+    <dependency>
       <groupId>me.tongfei</groupId>
       <artifactId>progressbar</artifactId>
     </dependency>

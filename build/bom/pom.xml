@@ -101,6 +101,11 @@
       </dependency>
       <dependency>
         <groupId>dev.ingot</groupId>
+        <artifactId>ingot-generation</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
         <artifactId>ingot-junit</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>ingot-langchain4j</artifactId>
-  <description>A LangChain4j EmbeddingModel over a compiled sentence encoder.</description>
+  <description>LangChain4j's embedding, scoring and language models over compiled ones.</description>
 
   <dependencies>
     <dependency>
@@ -17,30 +17,17 @@
       <artifactId>ingot-runtime</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>ingot-generation</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.langchain4j</groupId>
       <artifactId>langchain4j-core</artifactId>
       <version>1.19.0</version>
     </dependency>
-    <!-- Only its native library is used. The rest of DJL, left out here, has the telemetry and the downloads.
-         The version is that of LangChain4j's own embedding models, which an application may have too. -->
-    <dependency>
-      <groupId>ai.djl.huggingface</groupId>
-      <artifactId>tokenizers</artifactId>
-      <version>0.36.0</version>
-      <exclusions>
-        <exclusion>
-          <groupId>ai.djl</groupId>
-          <artifactId>api</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>commons-io</groupId>
-      <artifactId>commons-io</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.ingot</groupId>

@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import java.util.Objects;
 import com.google.gson.JsonObject;
 import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.compiler.profile.MachineLimits;
@@ -16,8 +17,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "bench", description = "Times whole calls of a model, after a warm-up.")
+@Command(name = "bench", description = "Times whole calls of a model, or generation, after a warm-up.")
 final class BenchCommand extends Subcommand {
+  private static final int USUAL_TOKENS = 128;
+
   @Mixin private CallFlags flags;
 
   @Option(
@@ -38,6 +41,18 @@ final class BenchCommand extends Subcommand {
       description = "Writes the viewer's page, with each step's time as heat.")
   private @Nullable Path page;
 
+  @Option(
+      names = "--prompt-tokens",
+      paramLabel = "P",
+      description = "Times generation after a prompt of P tokens. By default, 128.")
+  private @Nullable Integer promptTokens;
+
+  @Option(
+      names = "--new-tokens",
+      paramLabel = "N",
+      description = "Times the generation of N tokens. By default, 128.")
+  private @Nullable Integer newTokens;
+
   @Override
   public Integer call() {
     if (!(seconds > 0 && Double.isFinite(seconds))) {
@@ -45,6 +60,12 @@ final class BenchCommand extends Subcommand {
     }
     if (page != null && !page.toString().endsWith(".html")) {
       throw new IngotException(page + ": the page to write must end in .html");
+    }
+    if (promptTokens != null || newTokens != null) {
+      timeGeneration(
+          Objects.requireNonNullElse(promptTokens, USUAL_TOKENS),
+          Objects.requireNonNullElse(newTokens, USUAL_TOKENS));
+      return Main.SUCCESS;
     }
     try (CallFlags.Prepared call = flags.prepare(err())) {
       // The first call makes the plan, which is no part of the warm-up's time.
@@ -67,6 +88,25 @@ final class BenchCommand extends Subcommand {
               .map(rows -> new ProfileTable(rows, MachineLimits.measure(call.options()))));
     }
     return Main.SUCCESS;
+  }
+
+  private void timeGeneration(int prompt, int generated) {
+    if (prompt < 1 || generated < 2) {
+      throw new IngotException(
+          "--prompt-tokens must be at least 1 and --new-tokens at least 2, but they are %d and %d"
+              .formatted(prompt, generated));
+    }
+    if (profile || page != null) {
+      throw new IngotException("--profile and --html time one call, and not generation");
+    }
+    try (LoadedGenerator loaded = flags.loadGenerator(err())) {
+      GenerationBench.Rates rates =
+          new GenerationBench(loaded.generator(), prompt, flags.namedInputs())
+              .measure(generated, seconds);
+      JsonObject result = rates.toJson();
+      result.addProperty("threads", flags.threads());
+      out().println(json ? result : rates + " (" + describe(flags.threads()) + ")");
+    }
   }
 
   /** Returns the viewer's page, which ends at the plan that was timed. */

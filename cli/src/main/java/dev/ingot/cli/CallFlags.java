@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.tensor.IngotException;
 import dev.ingot.codegen.jar.CompiledRows;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.Compilation;
@@ -73,6 +74,24 @@ final class CallFlags {
         SampleInputs.complete(compilation.inspection().graph(), given.inputs(), Bindings.NONE);
     notePrecision(compilation.inspection(), err);
     return loaded(compilation::load, all, load, compilation.inspection());
+  }
+
+  /** Loads the model as a language model, which may be several files. */
+  LoadedGenerator loadGenerator(PrintWriter err) {
+    if (tune.isGiven() || tables.areGiven()) {
+      throw new IngotException("generation is timed without --tune, and without tables");
+    }
+    return new LoadedGenerator(
+        LanguageModelFiles.at(model.path()),
+        file -> compileFlags.load(file, loadFlags.options(), err));
+  }
+
+  Map<String, Tensor> namedInputs() {
+    return inputs.named();
+  }
+
+  int threads() {
+    return loadFlags.options().threads();
   }
 
   /** Tables that are given must fit: a model would make an absent one, and read zeros. */

@@ -1,5 +1,7 @@
 package dev.ingot.cli;
 
+import dev.ingot.compiler.source.ModelFile;
+import dev.ingot.runtime.Model;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.flag.Flag;
@@ -125,6 +127,18 @@ final class CompileFlags {
       }
     }
     return options;
+  }
+
+  /** Loads a jar, or compiles and loads any other model, with no inputs in view. */
+  Model load(Path file, LoadOptions load, PrintWriter err) {
+    if (!ModelArgument.isJar(file)) {
+      CompileOptions options = options();
+      return ModelArgument.compile(ModelFile.read(file, options.outputs()), options, err).load(load);
+    }
+    checkSuitJar(file, Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
+    checkTarget(file);
+    ModelJar jar = ModelJar.open(file);
+    return jar.load(has(Flag.OFFLOAD) || has(Flag.MEMORY) ? withOffload(load, jar.graph(), err) : load);
   }
 
   /** Adds the offload that the flags ask of a compiled model, and passes on its notices. */

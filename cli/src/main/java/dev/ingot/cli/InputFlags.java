@@ -40,6 +40,11 @@ final class InputFlags {
     return !inputs.isEmpty();
   }
 
+  /** Returns the inputs of the flags, each of which must have its name. */
+  Map<String, Tensor> named() {
+    return givenInputs(Map.of());
+  }
+
   /** Returns every input of a compiled model. Random ones have the {@code fixed} sizes. */
   Map<String, Tensor> forJar(Graph placed, Bindings fixed) {
     Map<String, TensorType> declared = new LinkedHashMap<>();
@@ -73,8 +78,8 @@ final class InputFlags {
       int sign = input.indexOf('=');
       if (sign < 0 && declared.size() != 1) {
         throw new IngotException(
-            "--input %s: expected INPUT=F.npy, as the model has the inputs %s"
-                .formatted(input, declared));
+            "--input %s: expected INPUT=F.npy%s"
+                .formatted(input, declared.isEmpty() ? "" : ", as the model has the inputs " + declared));
       }
       String name = sign < 0 ? declared.get(0) : input.substring(0, sign);
       Tensor stored = read(input.substring(sign + 1));

@@ -17,6 +17,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       CompileCommand.class,
       RunCommand.class,
+      GenerateCommand.class,
       InspectCommand.class,
       CheckCommand.class,
       BenchCommand.class,

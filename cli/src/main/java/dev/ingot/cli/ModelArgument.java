@@ -29,7 +29,11 @@ final class ModelArgument {
   }
 
   boolean isJar() {
-    return path.toString().toLowerCase(Locale.ROOT).endsWith(".jar");
+    return isJar(path);
+  }
+
+  static boolean isJar(Path file) {
+    return file.toString().toLowerCase(Locale.ROOT).endsWith(".jar");
   }
 
   Optional<TestFolder> testFolder() {

@@ -68,7 +68,11 @@ final class StoreFlags {
 
   /** Opens the store that the flags name, or returns null, which a {@code try} takes too. */
   @Nullable TableStore openIfGiven() {
-    return servers().isEmpty() && file == null ? null : open(/* mayBeNew= */ false);
+    return areGiven() ? open(/* mayBeNew= */ false) : null;
+  }
+
+  boolean areGiven() {
+    return !servers().isEmpty() || file != null;
   }
 
   void read(Consumer<TableStore> work) {

@@ -7,6 +7,7 @@ import static javax.lang.model.element.Modifier.PROTECTED;
 import static javax.lang.model.element.Modifier.PUBLIC;
 import static javax.lang.model.element.Modifier.STATIC;
 
+import dev.ingot.runtime.StateSpec;
 import com.palantir.javapoet.ClassName;
 import com.palantir.javapoet.CodeBlock;
 import com.palantir.javapoet.FieldSpec;
@@ -127,6 +128,15 @@ public final class ModelClass {
     }
     if (model.inputs().size() <= MAX_TYPED && model.outputs().size() <= MAX_TYPED) {
       new RunMethods(model, self.nestedClass(nestedName("Outputs"))).addTo(type);
+    }
+    List<StateSpec> states = StatePairs.of(model);
+    if (!states.isEmpty()) {
+      new SequenceClass(
+              model,
+              states,
+              self.nestedClass(nestedName("Sequence")),
+              self.nestedClass(nestedName("SequenceOutputs")))
+          .addTo(type, MAX_TYPED);
     }
     gpu.ifPresent(schedule -> addOnGpu("init", schedule.init(), List.of(), List.of()));
     if (!graph.isStraightLine()) {

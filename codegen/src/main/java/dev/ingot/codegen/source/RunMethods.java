@@ -29,18 +29,23 @@ final class RunMethods {
     this.inputs = graph.inputs();
     this.outputs = graph.outputs();
     this.record = record;
+    this.components = components(outputs);
+  }
+
+  private static List<String> components(List<Node> outputs) {
     Identifiers identifiers = new Identifiers();
-    this.components = outputs.stream().map(output -> identifiers.fresh(output.name())).toList();
+    return outputs.stream().map(output -> identifiers.fresh(output.name())).toList();
   }
 
   void addTo(TypeSpec.Builder type) {
     if (outputs.size() != 1) {
-      type.addType(outputsRecord());
+      type.addType(outputsRecord(record, outputs));
     }
     type.addMethod(intoNewTensors()).addMethod(intoGivenTensors()).addMethod(asynchronous());
   }
 
-  private TypeSpec outputsRecord() {
+  static TypeSpec outputsRecord(ClassName record, List<Node> outputs) {
+    List<String> components = components(outputs);
     MethodSpec.Builder constructor = MethodSpec.constructorBuilder();
     TypeSpec.Builder results =
         TypeSpec.recordBuilder(record)
@@ -97,7 +102,8 @@ final class RunMethods {
         declare(
             "runAsync",
             "Starts a call and returns at once. The inputs must stay unchanged until it completes.",
-            new Identifiers());
+            inputs,
+ new Identifiers());
     CodeBlock arguments =
         run.build().parameters().stream()
             .map(input -> CodeBlock.of("$N", input))
@@ -111,7 +117,7 @@ final class RunMethods {
 
   /** Starts a {@code run} method, and leaves its call open. */
   private MethodSpec.Builder begin(String summary, Identifiers identifiers) {
-    MethodSpec.Builder run = declare("run", summary, identifiers);
+    MethodSpec.Builder run = declare("run", summary, inputs, identifiers);
     List<ParameterSpec> parameters = run.build().parameters();
     run.beginControlFlow("try ($T call = begin())", Call.class);
     for (int i = 0; i < parameters.size(); i++) {
@@ -121,7 +127,7 @@ final class RunMethods {
   }
 
   /** Declares a method with a documented parameter for each input. */
-  private MethodSpec.Builder declare(String method, String summary, Identifiers identifiers) {
+  static MethodSpec.Builder declare(String method, String summary, List<Node> inputs, Identifiers identifiers) {
     MethodSpec.Builder run =
         MethodSpec.methodBuilder(method).addModifiers(PUBLIC).addJavadoc(summary + "\n\n");
     for (Node input : inputs) {
@@ -131,7 +137,7 @@ final class RunMethods {
     return run;
   }
 
-  private static String describe(Node node) {
+  static String describe(Node node) {
     return "<code>" + javadoc(node.name() + ": " + node.type()) + "</code>";
   }
 }

@@ -1,5 +1,8 @@
 package dev.ingot.runtime;
 
+import dev.ingot.tensor.ElementType;
+import dev.ingot.runtime.state.HeapState;
+import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.program.Program;
 import java.util.function.Supplier;
@@ -25,6 +28,15 @@ public interface Backend extends AutoCloseable {
   /** As the other {@code open}, for one segment of a model that has several. */
   default Plans open(Segment segment, Supplier<Program> recorder) {
     return open(recorder);
+  }
+
+  /**
+   * Returns the memory for one state of a sequence. Its stored tensors are inputs of later calls.
+   *
+   * @param axis along which calls append to the state, or {@link StateSpec#NO_AXIS}
+   */
+  default StateStore newStateStore(ElementType type, int axis) {
+    return new HeapState(axis);
   }
 
   /** Frees what the streams shared, after the last of them is closed. */

@@ -42,6 +42,9 @@ import org.jspecify.annotations.Nullable;
  */
 @UsedByGeneratedCode
 public final class Call implements AutoCloseable {
+  /** Stands for no output in {@link #runStep}. */
+  static final int ALL_POSITIONS = -1;
+
   private final String name;
   private final ModelSignature signature;
   private final Turns<Call> turns;
@@ -67,6 +70,7 @@ public final class Call implements AutoCloseable {
   private @Nullable LookupPlans lookups;
 
   private Events.@Nullable Recorded event;
+  private @Nullable Runnable afterTurn;
   private boolean succeeded;
 
   /** Starts a stream, which goes back to {@code turns} after each call. */
@@ -162,6 +166,10 @@ public final class Call implements AutoCloseable {
     if (lookups != null) {
       lookups.forget();
     }
+    if (afterTurn != null) {
+      afterTurn.run();
+      afterTurn = null;
+    }
     turns.give(this);
   }
 
@@ -169,6 +177,20 @@ public final class Call implements AutoCloseable {
     model = caller;
     event = recorded;
     succeeded = false;
+  }
+
+  /** Has {@code action} run once the stream is done with this call, even an interrupted one. */
+  void afterTurn(Runnable action) {
+    afterTurn = action;
+  }
+
+  /**
+   * As {@link #run}, for a sequence.
+   *
+   * @param lastPositionOf an output that may come with only its last position
+   */
+  void runStep(int lastPositionOf) {
+    run();
   }
 
   void inputs(Map<String, Tensor> named) {

@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import java.util.ArrayList;
 import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.lookup.Lookups;
@@ -47,7 +48,7 @@ public abstract class Model implements AutoCloseable {
    */
   @ApiStatus.Internal public static final int VERSION = 5;
 
-  private static final Cleaner CLEANER = Cleaner.create();
+  static final Cleaner CLEANER = Cleaner.create();
 
   private final ModelSignature signature;
   private final Session session;
@@ -242,6 +243,43 @@ public abstract class Model implements AutoCloseable {
   /** Returns the name and the type of each output, in order. */
   public final List<TensorSpec> outputs() {
     return signature.outputs();
+  }
+
+  /** Returns the inputs that take what outputs of the previous call gave, such as a KV cache. */
+  public List<StateSpec> states() {
+    return List.of();
+  }
+
+  /** Starts a sequence of calls, which keeps the {@link #states} between them. */
+  public SequenceState newSequence() {
+    return new SequenceState(this);
+  }
+
+  /**
+   * As {@link #newSequence()}, with further recurrent state, whose names do not show the pairs.
+   *
+   * <pre>{@code
+   * SequenceState sequence = model.newSequence(Map.of("memory", "rnn/Squeeze:0"));
+   * }</pre>
+   *
+   * @param recurrent for each such input, the output that it takes from the previous call
+   */
+  public final SequenceState newSequence(Map<String, String> recurrent) {
+    List<StateSpec> all = new ArrayList<>(states());
+    all.removeIf(
+        state -> recurrent.containsKey(state.input()) || recurrent.containsValue(state.output()));
+    recurrent.forEach(
+        (input, output) ->
+            all.add(new StateSpec(input, output, StateSpec.Update.REPLACE, StateSpec.NO_AXIS)));
+    return new SequenceState(this, all);
+  }
+
+  final ModelSignature signature() {
+    return signature;
+  }
+
+  final SequenceSlots newSlots(List<StateSpec> states) {
+    return new SequenceSlots(signature, session, states);
   }
 
   /**

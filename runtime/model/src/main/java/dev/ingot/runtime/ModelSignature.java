@@ -120,11 +120,23 @@ final class ModelSignature {
     order("output", outputs, named, ordered);
   }
 
+  int inputIndex(String name) {
+    return indexOf("input", inputs, name);
+  }
+
+  int outputIndex(String name) {
+    return indexOf("output", outputs, name);
+  }
+
+  void checkInput(int index, @Nullable Tensor tensor) {
+    if (!fits(tensor, inputs.get(index))) {
+      throw mismatch("input", inputs.get(index), tensor == null ? "it is missing" : "got " + tensor);
+    }
+  }
+
   void checkInputs(Tensor[] tensors) {
     for (int i = 0; i < tensors.length; i++) {
-      if (!fits(tensors[i], inputs.get(i))) {
-        throw mismatch("input", inputs.get(i), "got " + tensors[i]);
-      }
+      checkInput(i, tensors[i]);
     }
     for (int i = 0; i < repeats.size(); i++) {
       Repeat repeat = repeats.get(i);
@@ -185,13 +197,18 @@ final class ModelSignature {
 
   private static void refuseUnknown(
       String role, List<TensorSpec> specs, Map<String, Tensor> named) {
-    List<String> names = specs.stream().map(TensorSpec::name).toList();
-    for (String name : named.keySet()) {
-      if (!names.contains(name)) {
-        throw new IngotException(
-            "there is no %s %s: the %ss are %s".formatted(role, name, role, names));
+    named.keySet().forEach(name -> indexOf(role, specs, name));
+  }
+
+  private static int indexOf(String role, List<TensorSpec> specs, String name) {
+    for (int i = 0; i < specs.size(); i++) {
+      if (specs.get(i).name().equals(name)) {
+        return i;
       }
     }
+    throw new IngotException(
+        "there is no %s %s: the %ss are %s"
+            .formatted(role, name, role, specs.stream().map(TensorSpec::name).toList()));
   }
 
   private static boolean fits(@Nullable Tensor tensor, TensorSpec spec) {

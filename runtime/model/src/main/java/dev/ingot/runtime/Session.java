@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.ffi.JnaLoader;
@@ -152,6 +153,15 @@ final class Session implements AutoCloseable {
 
   Optional<TableStore> tables() {
     return Optional.ofNullable(tables).map(ModelTables::store);
+  }
+
+  boolean hasFlow() {
+    return flow != null;
+  }
+
+  /** Returns memory for a state, which grows along {@code axis} if it has one. */
+  StateStore newStateStore(TensorSpec input, int axis) {
+    return backend.newStateStore(input.elementType(), axis);
   }
 
   String device() {

@@ -115,7 +115,7 @@ class ModelTest {
   void refusesNull() {
     try (Model model = load();
         Call call = model.begin()) {
-      assertThatThrownBy(call::run).hasMessage("input x: expected f32[n, 2], but got null");
+      assertThatThrownBy(call::run).hasMessage("input x: expected f32[n, 2], but it is missing");
     }
   }
 

@@ -1,5 +1,10 @@
 package dev.ingot.tokenizer;
 
+import java.util.function.LongFunction;
+import java.util.function.LongSupplier;
+import dev.ingot.tensor.file.TextFile;
+import java.nio.file.Path;
+import java.nio.file.Files;
 import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
 import dev.ingot.tensor.IngotException;
 import java.lang.ref.Cleaner;
@@ -13,6 +18,8 @@ import java.util.stream.IntStream;
  * its last user had set.
  */
 public final class Tokenizer {
+  public static final String FILE_NAME = "tokenizer.json";
+
   private static final Cleaner CLEANER = Cleaner.create();
 
   private final TokenizersLibrary library;
@@ -41,6 +48,12 @@ public final class Tokenizer {
     }
   }
 
+  /** Reads a {@code tokenizer.json}, or a folder that has one. */
+  public static Tokenizer read(Path path) {
+    Path file = Files.isDirectory(path) ? path.resolve(FILE_NAME) : path;
+    return parse(TextFile.read(file), file.toString());
+  }
+
   /** Counts the tokens that the post-processor puts around every text. */
   public int specialTokens() {
     return specialTokens;
@@ -48,13 +61,43 @@ public final class Tokenizer {
 
   /** Returns the ids of the special tokens, and of as much of the text as fits beside them. */
   public int[] encode(String text, int maxTokens) {
+    return withEncoding(
+        () -> library.encode(handle, wellFormed(text), true),
+        encoding -> {
+          long[] ids = library.getTokenIds(encoding);
+          return ids.length <= maxTokens
+              ? ints(ids)
+              : truncated(ids, library.getSpecialTokenMask(encoding), maxTokens);
+        });
+  }
+
+  /** Returns the ids of the text alone, without the post-processor's special tokens. */
+  public int[] encodeBare(String text) {
+    return withEncoding(
+        () -> library.encode(handle, wellFormed(text), false),
+        encoding -> ints(library.getTokenIds(encoding)));
+  }
+
+  /** Returns the text of some ids, without special tokens. Part of a character is U+FFFD. */
+  public String decode(int[] ids) {
+    try {
+      return library.decode(handle, Arrays.stream(ids).asLongStream().toArray(), true);
+    } catch (RuntimeException e) {
+      throw new IngotException("tokens cannot be turned into text: " + e.getMessage(), e);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  private static int[] ints(long[] values) {
+    return Arrays.stream(values).mapToInt(Math::toIntExact).toArray();
+  }
+
+  private <T> T withEncoding(LongSupplier encoder, LongFunction<T> reader) {
     long encoding = 0;
     try {
-      encoding = library.encode(handle, wellFormed(text), true);
-      long[] ids = library.getTokenIds(encoding);
-      return ids.length <= maxTokens
-          ? Arrays.stream(ids).mapToInt(Math::toIntExact).toArray()
-          : truncated(ids, library.getSpecialTokenMask(encoding), maxTokens);
+      encoding = encoder.getAsLong();
+      return reader.apply(encoding);
     } catch (RuntimeException e) {
       throw new IngotException("a text cannot be tokenized: " + e.getMessage(), e);
     } finally {

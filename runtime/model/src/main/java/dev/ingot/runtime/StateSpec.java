@@ -1,0 +1,22 @@
+package dev.ingot.runtime;
+
+/**
+ * An input that takes what an output of the previous call gave, such as one tensor of a KV cache. A
+ * {@link SequenceState} keeps it between calls.
+ *
+ * @param axis the one that counts positions and starts empty, or {@link #NO_AXIS}
+ */
+public record StateSpec(String input, String output, Update update, int axis) {
+  /** The axis of a state that has no positions. */
+  public static final int NO_AXIS = -1;
+
+  /** What a call does to a state. */
+  public enum Update {
+    /** It appends positions along the axis, as to a KV cache. */
+    APPEND,
+    /** It leaves the state as it is, or computes it anew, as with the keys of cross-attention. */
+    KEEP,
+    /** It computes the next state from this one, as a recurrent layer does. */
+    REPLACE
+  }
+}
