@@ -1,6 +1,5 @@
 package dev.ingot.cli;
 
-import java.util.Objects;
 import com.google.gson.JsonObject;
 import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.compiler.profile.MachineLimits;
@@ -10,6 +9,7 @@ import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "bench", description = "Times whole calls of a model, or generation, after a warm-up.")
+@Command(
+    name = "bench",
+    description = "Times whole calls of a model, or generation, after a warm-up.")
 final class BenchCommand extends Subcommand {
   private static final int USUAL_TOKENS = 128;
 

@@ -1,6 +1,5 @@
 package dev.ingot.cli;
 
-import dev.ingot.tensor.IngotException;
 import dev.ingot.codegen.jar.CompiledRows;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.Compilation;
@@ -16,6 +15,7 @@ import dev.ingot.runtime.Model;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.primitive.PrimitiveLibrary.Bf16;
 import dev.ingot.runtime.table.TableStore;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;

@@ -1,14 +1,14 @@
 package dev.ingot.cli;
 
-import dev.ingot.compiler.source.ModelFile;
-import dev.ingot.runtime.Model;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.offload.ResolvedOffload;
+import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.runtime.LoadOptions;
+import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -133,12 +133,14 @@ final class CompileFlags {
   Model load(Path file, LoadOptions load, PrintWriter err) {
     if (!ModelArgument.isJar(file)) {
       CompileOptions options = options();
-      return ModelArgument.compile(ModelFile.read(file, options.outputs()), options, err).load(load);
+      return ModelArgument.compile(ModelFile.read(file, options.outputs()), options, err)
+          .load(load);
     }
     checkSuitJar(file, Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
     checkTarget(file);
     ModelJar jar = ModelJar.open(file);
-    return jar.load(has(Flag.OFFLOAD) || has(Flag.MEMORY) ? withOffload(load, jar.graph(), err) : load);
+    return jar.load(
+        has(Flag.OFFLOAD) || has(Flag.MEMORY) ? withOffload(load, jar.graph(), err) : load);
   }
 
   /** Adds the offload that the flags ask of a compiled model, and passes on its notices. */

@@ -103,7 +103,11 @@ final class GenerateCommand extends Subcommand {
 
   private void report(Completion completion) {
     if (completion.stopReason() == StopReason.CONTEXT_FULL) {
-      err().println("note: the model's context is full after " + completion.tokens().size() + " new tokens");
+      err()
+          .println(
+              "note: the model's context is full after "
+                  + completion.tokens().size()
+                  + " new tokens");
     }
     if (json) {
       JsonObject result = new JsonObject();

@@ -79,7 +79,8 @@ final class InputFlags {
       if (sign < 0 && declared.size() != 1) {
         throw new IngotException(
             "--input %s: expected INPUT=F.npy%s"
-                .formatted(input, declared.isEmpty() ? "" : ", as the model has the inputs " + declared));
+                .formatted(
+                    input, declared.isEmpty() ? "" : ", as the model has the inputs " + declared));
       }
       String name = sign < 0 ? declared.get(0) : input.substring(0, sign);
       Tensor stored = read(input.substring(sign + 1));

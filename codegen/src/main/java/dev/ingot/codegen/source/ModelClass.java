@@ -7,7 +7,6 @@ import static javax.lang.model.element.Modifier.PROTECTED;
 import static javax.lang.model.element.Modifier.PUBLIC;
 import static javax.lang.model.element.Modifier.STATIC;
 
-import dev.ingot.runtime.StateSpec;
 import com.palantir.javapoet.ClassName;
 import com.palantir.javapoet.CodeBlock;
 import com.palantir.javapoet.FieldSpec;
@@ -26,6 +25,7 @@ import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.Axis;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.StateSpec;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.flow.Segment;

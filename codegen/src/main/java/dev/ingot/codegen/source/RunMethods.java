@@ -103,7 +103,7 @@ final class RunMethods {
             "runAsync",
             "Starts a call and returns at once. The inputs must stay unchanged until it completes.",
             inputs,
- new Identifiers());
+            new Identifiers());
     CodeBlock arguments =
         run.build().parameters().stream()
             .map(input -> CodeBlock.of("$N", input))
@@ -127,7 +127,8 @@ final class RunMethods {
   }
 
   /** Declares a method with a documented parameter for each input. */
-  static MethodSpec.Builder declare(String method, String summary, List<Node> inputs, Identifiers identifiers) {
+  static MethodSpec.Builder declare(
+      String method, String summary, List<Node> inputs, Identifiers identifiers) {
     MethodSpec.Builder run =
         MethodSpec.methodBuilder(method).addModifiers(PUBLIC).addJavadoc(summary + "\n\n");
     for (Node input : inputs) {

@@ -43,7 +43,8 @@ final class Decoding implements AutoCloseable {
     sequence = decoder.newSequence();
     varying = decoder.inputs().stream().filter(input -> Feeds.varies(decoder, input)).toList();
     logits = ModelParts.logits(decoder).name();
-    remembers = decoder.states().stream().anyMatch(state -> state.update() != StateSpec.Update.KEEP);
+    remembers =
+        decoder.states().stream().anyMatch(state -> state.update() != StateSpec.Update.KEEP);
   }
 
   /**
@@ -74,7 +75,9 @@ final class Decoding implements AutoCloseable {
     sequence.close();
   }
 
-  /** A decoder that exists only to continue a past was traced for one token, and may take no more. */
+  /**
+   * A decoder that exists only to continue a past was traced for one token, and may take no more.
+   */
   private int tokensPerCall() {
     if (!remembers || (isMerged() && cached == 0)) {
       return Integer.MAX_VALUE;

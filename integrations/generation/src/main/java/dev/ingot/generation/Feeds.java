@@ -13,7 +13,9 @@ import java.util.Optional;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the inputs of one sequence's calls, by the names that Hugging Face's exporters give them. */
+/**
+ * Makes the inputs of one sequence's calls, by the names that Hugging Face's exporters give them.
+ */
 final class Feeds {
   private final Map<String, Tensor> given;
   private final int[] source;

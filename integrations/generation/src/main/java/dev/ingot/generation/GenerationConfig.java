@@ -113,7 +113,10 @@ record GenerationConfig(
     } catch (JsonParseException e) {
       Throwable cause = e.getCause() == null ? e : e.getCause();
       throw new IngotException(
-          file + ": this is no JSON: " + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""), e);
+          file
+              + ": this is no JSON: "
+              + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""),
+          e);
     }
   }
 
@@ -126,7 +129,8 @@ record GenerationConfig(
         value ->
             (value.isJsonArray() ? value.getAsJsonArray().asList() : List.of(value))
                 .stream().map(GenerationConfig::integer).toList();
-    return Set.copyOf(first(sources, key, "a token or a list of them", oneOrMore).orElse(List.of()));
+    return Set.copyOf(
+        first(sources, key, "a token or a list of them", oneOrMore).orElse(List.of()));
   }
 
   /** A position whose token is null is the model's to choose, as Whisper's language is. */

@@ -59,7 +59,8 @@ public final class GenerationOptions {
 
   /** Samples from only the fewest likeliest tokens that together have this probability. */
   public GenerationOptions withTopP(double probability) {
-    require(probability > 0 && probability <= 1, "top-p must be above 0 and at most 1", probability);
+    require(
+        probability > 0 && probability <= 1, "top-p must be above 0 and at most 1", probability);
     GenerationOptions copy = sampling();
     copy.topP = probability;
     return copy;

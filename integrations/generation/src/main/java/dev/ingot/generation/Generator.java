@@ -127,7 +127,9 @@ public final class Generator {
     }
   }
 
-  /** As {@link #generate}, but gives each token as it comes. Nothing runs until one is asked for. */
+  /**
+   * As {@link #generate}, but gives each token as it comes. Nothing runs until one is asked for.
+   */
   public TokenStream stream(Prompt prompt, GenerationOptions options) {
     prompt.inputs().keySet().forEach(this::requireInput);
     boolean toEncoder = parts.encodesTokens();

@@ -76,7 +76,8 @@ final class TokenSampler {
         float weight = (float) Math.exp(((double) logits[token] - highest) / options.temperature());
         if (weight > 0) {
           candidates[count++] =
-              (long) Float.floatToRawIntBits(weight) << Integer.SIZE | Integer.toUnsignedLong(~token);
+              (long) Float.floatToRawIntBits(weight) << Integer.SIZE
+                  | Integer.toUnsignedLong(~token);
         }
       }
     }

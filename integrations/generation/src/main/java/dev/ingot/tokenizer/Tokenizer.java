@@ -1,15 +1,15 @@
 package dev.ingot.tokenizer;
 
-import java.util.function.LongFunction;
-import java.util.function.LongSupplier;
-import dev.ingot.tensor.file.TextFile;
-import java.nio.file.Path;
-import java.nio.file.Files;
 import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
 import dev.ingot.tensor.IngotException;
+import dev.ingot.tensor.file.TextFile;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.function.LongFunction;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
 /**

@@ -1,10 +1,10 @@
 package dev.ingot.runtime;
 
-import dev.ingot.tensor.ElementType;
-import dev.ingot.runtime.state.HeapState;
-import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.state.HeapState;
+import dev.ingot.runtime.state.StateStore;
+import dev.ingot.tensor.ElementType;
 import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
 

@@ -1,6 +1,5 @@
 package dev.ingot.runtime;
 
-import java.util.ArrayList;
 import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.lookup.Lookups;

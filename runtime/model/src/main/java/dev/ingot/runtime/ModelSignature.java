@@ -130,7 +130,8 @@ final class ModelSignature {
 
   void checkInput(int index, @Nullable Tensor tensor) {
     if (!fits(tensor, inputs.get(index))) {
-      throw mismatch("input", inputs.get(index), tensor == null ? "it is missing" : "got " + tensor);
+      throw mismatch(
+          "input", inputs.get(index), tensor == null ? "it is missing" : "got " + tensor);
     }
   }
 

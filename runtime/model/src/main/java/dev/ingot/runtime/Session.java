@@ -1,6 +1,5 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.ffi.JnaLoader;
@@ -11,6 +10,7 @@ import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.thread.Fork;
 import dev.ingot.runtime.thread.Interruptible;
