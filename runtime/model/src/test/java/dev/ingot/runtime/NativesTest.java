@@ -64,15 +64,22 @@ class NativesTest {
 
   @Test
   void modelRunsWithoutOneDnnAndPlanSaysWhy() throws Exception {
-    String classPath =
-        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-            .filter(jar -> !jar.matches(".*/dnnl-[^/]*linux[^/]*"))
-            .collect(Collectors.joining(File.pathSeparator));
-
-    assertThat(run("-Djava.class.path=" + classPath))
+    assertThat(run(classPathWithout(".*/dnnl-[^/]*linux[^/]*")))
         .contains(PRODUCT)
         .contains(
             "fallback: slower than with oneDNN, which cannot be loaded: the class path lacks the native jar of org.bytedeco:dnnl");
+  }
+
+  @Test
+  void modelRunsWithoutAnyJarOfOneDnn() throws Exception {
+    assertThat(run(classPathWithout(".*/org/bytedeco/.*")))
+        .contains(PRODUCT, "the class path lacks the jar of org.bytedeco.");
+  }
+
+  private static String classPathWithout(String jars) {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+        .filter(jar -> !jar.matches(jars))
+        .collect(Collectors.joining(File.pathSeparator, "-Djava.class.path=", ""));
   }
 
   /** Returns the start of a command to which alone {@code folder} is a noexec mount. */

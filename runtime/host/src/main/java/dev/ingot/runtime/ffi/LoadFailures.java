@@ -33,6 +33,10 @@ public final class LoadFailures {
    * @param folderProperty the system property that tells the library's loader where to unpack it
    */
   public static String explain(Throwable failure, String folderProperty) {
+    if (failure instanceof NoClassDefFoundError
+        && failure.getCause() instanceof ClassNotFoundException missing) {
+      return "the class path lacks the jar of " + missing.getMessage();
+    }
     List<String> messages = messages(failure);
     String all = String.join("\n", messages);
     Matcher unmappable = NOT_EXECUTABLE.matcher(all);

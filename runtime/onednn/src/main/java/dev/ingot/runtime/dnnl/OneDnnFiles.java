@@ -20,16 +20,21 @@ public final class OneDnnFiles {
   /** The artifacts of {@code org.bytedeco} that have a jar of libraries for each platform. */
   private static final List<String> ARTIFACTS = List.of("dnnl", "opencl", "javacpp");
 
+  private static final String BINDING_CLASS = "org/bytedeco/dnnl/global/dnnl.class";
   private static final String GOMP = "libgomp.so.1";
 
   private OneDnnFiles() {}
 
   /**
-   * Writes all the libraries into {@code folder}, and returns the files.
+   * Writes all the libraries into {@code folder}, and returns the files. An application that has
+   * left out oneDNN's classes too wants none.
    *
    * @throws IngotException if the class path lacks one of their jars
    */
   public static List<Path> unpackInto(Path folder) throws IOException {
+    if (OneDnnFiles.class.getClassLoader().getResource(BINDING_CLASS) == null) {
+      return List.of();
+    }
     List<Path> files = new ArrayList<>();
     for (String artifact : ARTIFACTS) {
       URL binding = binding(artifact);
