@@ -122,7 +122,7 @@ class BlocksTest {
       case "textproto" -> JobText.parse(text, checkout);
       case "xml" -> PomText.parse(text);
       case "tuning" -> assertThat(Choices.parse(text).text()).isEqualTo(text);
-      case "text", "kotlin", "python" ->
+      case "text", "kotlin", "python", "dockerfile" ->
           assertThat(block.note("not checked"))
               .as("a comment <!-- not checked: why -->")
               .isPresent();
