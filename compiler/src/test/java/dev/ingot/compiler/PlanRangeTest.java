@@ -69,6 +69,18 @@ class PlanRangeTest {
       }
       """;
 
+  /** At the first sizes all layers look alike, but only those of {@code y} stay so. */
+  private static final String LAYERS =
+      """
+      graph layers(x: f32[a, 32], z: f32[b, 32], fixed: f32[9, 32]) -> (y, u, v) {
+        param w1: f32[32, 32] = glorot(seed=1)
+        param w2: f32[32, 32] = glorot(seed=2)
+        y = layer_norm(linear(layer_norm(linear(x, w1)), w2))
+        u = layer_norm(linear(z, w2))
+        v = layer_norm(linear(fixed, w1))
+      }
+      """;
+
   private final Logger logger = Logger.getLogger(Model.class.getName());
   private int plans;
 
@@ -108,6 +120,11 @@ class PlanRangeTest {
   @Test
   void bindsOnePlanForACacheThatGrows() {
     assertThat(plansFor(DECODER, 4, 9, 4, 10, 4, 11, 4, 300, 4, 10, 4, 700, 4, 9)).isOne();
+  }
+
+  @Test
+  void repeatsALayerOnlyWhereItsSizesAlwaysAgree() {
+    assertThat(plansFor(LAYERS, 9, 9, 12, 7, 5, 30)).isOne();
   }
 
   @Test

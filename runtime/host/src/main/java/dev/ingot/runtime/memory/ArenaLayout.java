@@ -4,11 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.TreeMap;
-import java.util.TreeSet;
 
 /**
  * Gives each buffer of a plan its offset in one arena, on the CPU or the GPU. A buffer lives from
@@ -18,8 +14,10 @@ import java.util.TreeSet;
  */
 public final class ArenaLayout<B> {
   private final Map<B, Allocation> allocations = new HashMap<>();
-  private final NavigableMap<Long, Gap> gapsByOffset = new TreeMap<>();
-  private final NavigableSet<Gap> gapsBySize = new TreeSet<>();
+
+  /** By rising offset. Neighbours merge, so there are few, and a search of them all is quickest. */
+  private final List<Gap> gaps = new ArrayList<>();
+
   private long bytes;
 
   /** That step number {@code step} reads or writes a buffer of so many bytes. */
@@ -63,7 +61,7 @@ public final class ArenaLayout<B> {
       }
       if (i + 1 == used.length || uses.get(i + 1).step() != uses.get(i).step()) {
         for (Allocation dead : dying) {
-          release(new Gap(dead.offset, dead.bytes));
+          release(dead.offset, dead.offset + dead.bytes);
         }
         dying.clear();
       }
@@ -83,58 +81,53 @@ public final class ArenaLayout<B> {
     return Objects.requireNonNull(allocations.get(buffer)).offset;
   }
 
-  /** Takes the smallest gap that fits, or else grows the arena. */
+  /** Takes the first of the smallest gaps that fit, or else grows the arena. */
   private long reserve(long wanted) {
-    Gap gap = gapsBySize.ceiling(new Gap(0, wanted));
-    if (gap == null) {
-      Map.Entry<Long, Gap> last = gapsByOffset.lastEntry();
-      gap = last != null && last.getValue().end() == bytes ? last.getValue() : new Gap(bytes, 0);
+    int best = -1;
+    for (int i = 0; i < gaps.size(); i++) {
+      long room = gaps.get(i).bytes();
+      if (room >= wanted && (best < 0 || room < gaps.get(best).bytes())) {
+        best = i;
+      }
     }
-    remove(gap);
-    if (gap.bytes() > wanted) {
-      add(new Gap(gap.offset() + wanted, gap.bytes() - wanted));
+    if (best < 0) {
+      int last = gaps.size() - 1;
+      long offset = last >= 0 && gaps.get(last).end == bytes ? gaps.remove(last).start : bytes;
+      bytes = offset + wanted;
+      return offset;
     }
-    bytes = Math.max(bytes, gap.offset() + wanted);
-    return gap.offset();
+    Gap gap = gaps.get(best);
+    gap.start += wanted;
+    if (gap.bytes() == 0) {
+      gaps.remove(best);
+    }
+    return gap.start - wanted;
   }
 
-  private void release(Gap freed) {
-    long start = freed.offset();
-    long end = freed.end();
-    Map.Entry<Long, Gap> before = gapsByOffset.lowerEntry(start);
-    if (before != null && before.getValue().end() == start) {
-      start = before.getKey();
-      remove(before.getValue());
+  private void release(long start, long end) {
+    int next = 0;
+    while (next < gaps.size() && gaps.get(next).start < start) {
+      next++;
     }
-    Gap after = gapsByOffset.get(end);
-    if (after != null) {
-      end = after.end();
-      remove(after);
+    long last = next < gaps.size() && gaps.get(next).start == end ? gaps.remove(next).end : end;
+    if (next > 0 && gaps.get(next - 1).end == start) {
+      gaps.get(next - 1).end = last;
+    } else {
+      gaps.add(next, new Gap(start, last));
     }
-    add(new Gap(start, end - start));
   }
 
-  private void add(Gap gap) {
-    gapsByOffset.put(gap.offset(), gap);
-    gapsBySize.add(gap);
-  }
+  private static final class Gap {
+    long start;
+    long end;
 
-  private void remove(Gap gap) {
-    gapsByOffset.remove(gap.offset());
-    gapsBySize.remove(gap);
-  }
-
-  /** Gaps are ordered by size, and then by offset. */
-  private record Gap(long offset, long bytes) implements Comparable<Gap> {
-    @Override
-    public int compareTo(Gap other) {
-      return bytes == other.bytes
-          ? Long.compare(offset, other.offset)
-          : Long.compare(bytes, other.bytes);
+    Gap(long start, long end) {
+      this.start = start;
+      this.end = end;
     }
 
-    long end() {
-      return offset + bytes;
+    long bytes() {
+      return end - start;
     }
   }
 }

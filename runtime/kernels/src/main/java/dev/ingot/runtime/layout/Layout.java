@@ -63,10 +63,7 @@ public record Layout(ElementType type, Dims shape, Dims strides, SymInt symOffse
 
   /** Returns the layout of one call, in which nothing is symbolic. */
   public Layout resolved(SizeValues sizes) {
-    return shape.isConstant() && strides.isConstant() && symOffset.isConstant()
-        ? this
-        : new Layout(
-            type, shape.resolved(sizes), strides.resolved(sizes), sizes.of(symOffset), block);
+    return new Layout(type, sizes.of(shape), sizes.of(strides), sizes.of(symOffset), block);
   }
 
   public boolean isBlocked() {

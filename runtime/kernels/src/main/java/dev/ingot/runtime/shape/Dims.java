@@ -234,12 +234,14 @@ public final class Dims {
 
   /** Returns the constants that the entries are in a call. */
   public Dims resolved(SizeValues sizes) {
-    if (symbolic == null) {
-      return this;
-    }
+    return sizes.of(this);
+  }
+
+  /** Asks {@code sizes} for each entry, the constant ones too. */
+  Dims substituted(SizeValues sizes) {
     long[] resolved = new long[values.length];
     for (int axis = 0; axis < resolved.length; axis++) {
-      resolved[axis] = sizes.of(symbolic[axis]);
+      resolved[axis] = sizes.of(sym(axis));
     }
     return new Dims(resolved);
   }

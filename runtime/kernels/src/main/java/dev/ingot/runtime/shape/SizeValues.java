@@ -10,4 +10,9 @@ public interface SizeValues {
   SizeValues PINNED = SymInt::longValue;
 
   long of(SymInt size);
+
+  /** Returns the constants that the entries of {@code sizes} are. */
+  default Dims of(Dims sizes) {
+    return sizes.isConstant() ? sizes : sizes.substituted(this);
+  }
 }

@@ -177,7 +177,11 @@ final class Binding implements AutoCloseable {
         TilingCache tilings = new TilingCache(plan.jitKernels());
         steps = new Action[schedule.steps().size()];
         for (int i = 0; i < steps.length; i++) {
-          steps[i] = bind(schedule.steps().get(i), tilings);
+          Step step = schedule.steps().get(i);
+          steps[i] =
+              step instanceof Step.Repeat repeat
+                  ? binder.repeat(repeat, tilings)
+                  : bind(step, tilings);
         }
         outputs = binder.elements(schedule.outputs());
         joinedSteps = Action.joined(steps);

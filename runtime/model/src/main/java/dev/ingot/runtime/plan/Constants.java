@@ -302,7 +302,8 @@ public final class Constants implements ConstantStore, AutoCloseable {
                   : sources.apply(new StepOperand(storage, packed.source().layout()));
       try (JitCodeCache jitKernels = new JitCodeCache();
           NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
-          Launch launch = new Launch(work, new TilingCache(jitKernels), scratch.span(), spans)) {
+          Launch launch =
+              new Launch(new TilingCache(jitKernels).tile(work), scratch.span(), spans)) {
         if (packed.bytes() < THREAD_POOL_BYTES) {
           launch.runAlone();
         } else {

@@ -149,6 +149,8 @@ final class InvariantSteps {
     for (Part part : schedule.parts()) {
       if (part instanceof SymbolicSchedule.Fixed fixed) {
         uses.add(fixed.step().storages());
+      } else if (part instanceof SymbolicSchedule.Repeated repeated) {
+        uses.add(repeated.relocation().to());
       } else if (part instanceof SymbolicSchedule.Varying varying) {
         for (Step layer : varying.layers()) {
           // Workspaces are left out, since each binding has its own.

@@ -22,14 +22,13 @@ final class Launch implements Runnable, AutoCloseable {
   private final List<Table> tables = new ArrayList<>(1);
 
   /**
-   * Binds {@code work}.
+   * Binds the tasks of some work.
    *
    * @param scratch at least {@link #scratchBytes}, of which each thread gets an equal part
    */
-  Launch(JitWork work, TilingCache cache, Span scratch, Function<Storage, Span> spans) {
-    threads = work.processor().threads();
-    dispatcher = cache.dispatcher(work);
-    TilingCache.Tiling tiling = cache.tile(work);
+  Launch(TilingCache.Tiling tiling, Span scratch, Function<Storage, Span> spans) {
+    threads = tiling.threads();
+    dispatcher = tiling.dispatcher();
     long[] addresses = new long[1 + tiling.storages().size()];
     for (int i = 1; i < addresses.length; i++) {
       Storage storage = tiling.storages().get(i - 1);

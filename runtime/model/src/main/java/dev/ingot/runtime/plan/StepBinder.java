@@ -31,9 +31,14 @@ final class StepBinder implements AutoCloseable {
     this.spans = spans;
   }
 
-  /** Binds any step but a sync. */
+  /** Binds any step but a sync or a repeat. */
   Action bind(Step step, TilingCache tilings) {
     return new Action(step.node(), body(step, tilings));
+  }
+
+  /** Binds a step whose original has been bound with the same {@code tilings}. */
+  Action repeat(Step.Repeat step, TilingCache tilings) {
+    return new Action(step.node(), launch(tilings.tile(step)));
   }
 
   Elements elements(StepOperand operand) {
@@ -70,12 +75,16 @@ final class StepBinder implements AutoCloseable {
       return java.loop().bind(elements(java.result()), elements(java.operands()));
     }
     if (step instanceof Step.Generated generated) {
-      Launch launch = new Launch(generated.work(), tilings, scratch, spans);
-      launches.add(launch);
-      tableBytes += launch.bytes();
-      return launch;
+      return launch(tilings.tile(generated));
     }
     return step instanceof Step.Nothing ? () -> {} : invocation((Step.Native) step);
+  }
+
+  private Launch launch(TilingCache.Tiling tiling) {
+    Launch launch = new Launch(tiling, scratch, spans);
+    launches.add(launch);
+    tableBytes += launch.bytes();
+    return launch;
   }
 
   private Invocation invocation(Step.Native call) {

@@ -5,15 +5,16 @@ import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.schedule.JitWork;
-import dev.ingot.runtime.schedule.Scratch;
-import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.Relocation;
+import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.Storage;
-import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.schedule.TilingKey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -21,13 +22,9 @@ import java.util.Optional;
  * layers of a transformer do, are cut once. All steps have one processor.
  */
 final class TilingCache {
-  /** It keeps so many tilings for each shape, which bounds the search for one. */
-  private static final int MAX_ALIKE = 32;
-
   private final JitCodeCache jitKernels;
-
-  /** By the shape of the result, which is quick to hash and tells most steps apart. */
-  private final Map<Dims, List<Tiled>> tiled = new HashMap<>();
+  private final Map<TilingKey, Step.Generated> firsts = new HashMap<>();
+  private final IdentityHashMap<Step, Tiling> tilings = new IdentityHashMap<>();
 
   /** JIT kernels are deep records, which would be slow to hash again for each call. */
   private final IdentityHashMap<JitKernel, Long> addresses = new IdentityHashMap<>();
@@ -38,42 +35,15 @@ final class TilingCache {
    * The tasks of a step, which may have been made for another.
    *
    * @param storages the step's own, for each of {@link TaskTables#storages}
+   * @param dispatcher where the {@link TaskDispatcher} begins
    */
-  record Tiling(TaskTables tables, List<Storage> storages) {}
-
-  private record Tiled(
-      JitWork work, List<Object> parameters, List<StepOperand> tensors, TaskTables tables) {
-    boolean serves(JitWork other, List<Object> otherParameters, List<StepOperand> others) {
-      if (work.getClass() != other.getClass() || tensors.size() != others.size()) {
-        return false;
+  record Tiling(TaskTables tables, List<Storage> storages, long dispatcher, int threads) {
+    private Tiling relocated(Relocation relocation) {
+      List<Storage> moved = new ArrayList<>(storages.size());
+      for (Storage storage : storages) {
+        moved.add(relocation.apply(storage));
       }
-      for (int i = 0; i < tensors.size(); i++) {
-        StepOperand own = tensors.get(i);
-        if (!own.layout().equals(others.get(i).layout())
-            || position(tensors, own.storage()) != position(others, others.get(i).storage())) {
-          return false;
-        }
-      }
-      return parameters.equals(otherParameters) && work.postOps().equals(other.postOps());
-    }
-
-    Tiling movedTo(List<StepOperand> others) {
-      List<Storage> storages = new ArrayList<>(others.size() + 1);
-      for (Storage named : tables.storages()) {
-        storages.add(
-            named instanceof Scratch ? named : others.get(position(tensors, named)).storage());
-      }
-      return new Tiling(tables, storages);
-    }
-
-    /** Returns the position of the first tensor that lies in {@code storage}. */
-    @SuppressWarnings("ReferenceEquality") // Constants are deep records, which are slow to compare.
-    private static int position(List<StepOperand> tensors, Storage storage) {
-      int position = 0;
-      while (tensors.get(position).storage() != storage) {
-        position++;
-      }
-      return position;
+      return new Tiling(tables, moved, dispatcher, threads);
     }
   }
 
@@ -82,39 +52,34 @@ final class TilingCache {
     this.jitKernels = jitKernels;
   }
 
+  /** Tiles a step, unless it is like an earlier one. */
+  Tiling tile(Step.Generated step) {
+    Optional<TilingKey> key = TilingKey.of(step);
+    Step.Generated first = key.isPresent() ? firsts.putIfAbsent(key.get(), step) : null;
+    Tiling tiling =
+        first == null
+            ? tile(step.work())
+            : earlier(first).relocated(new Relocation(first.storages(), step.storages()));
+    tilings.put(step, tiling);
+    return tiling;
+  }
+
+  /** Takes a step whose original has been tiled. */
+  Tiling tile(Step.Repeat step) {
+    return earlier(step.original()).relocated(step.relocation());
+  }
+
   Tiling tile(JitWork work) {
-    Optional<List<Object>> parameters = work.tilingParameters();
-    if (parameters.isEmpty()) {
-      TaskTables tables = encode(work);
-      return new Tiling(tables, tables.storages());
-    }
-    List<StepOperand> tensors = new ArrayList<>(work.operands());
-    tensors.add(work.result());
-    List<Tiled> alike = tiled.computeIfAbsent(work.result().shape(), shape -> new ArrayList<>());
-    for (Tiled earlier : alike) {
-      if (earlier.serves(work, parameters.get(), tensors)) {
-        return earlier.movedTo(tensors);
-      }
-    }
-    TaskTables tables = encode(work);
-    if (alike.size() < MAX_ALIKE) {
-      alike.add(new Tiled(work, parameters.get(), tensors, tables));
-    }
-    return new Tiling(tables, tables.storages());
-  }
-
-  /** Returns where the {@link TaskDispatcher} begins. */
-  long dispatcher(JitWork work) {
-    if (dispatcher == 0) {
-      dispatcher =
-          jitKernels.address(work.processor().isa(), work.dispatcher(Host.callingConvention()));
-    }
-    return dispatcher;
-  }
-
-  private TaskTables encode(JitWork work) {
     Isa isa = work.processor().isa();
-    return new TaskTables(work, jitKernel -> address(isa, jitKernel));
+    if (dispatcher == 0) {
+      dispatcher = jitKernels.address(isa, work.dispatcher(Host.callingConvention()));
+    }
+    TaskTables tables = new TaskTables(work, jitKernel -> address(isa, jitKernel));
+    return new Tiling(tables, tables.storages(), dispatcher, work.processor().threads());
+  }
+
+  private Tiling earlier(Step step) {
+    return Objects.requireNonNull(tilings.get(step));
   }
 
   private long address(Isa isa, JitKernel jitKernel) {

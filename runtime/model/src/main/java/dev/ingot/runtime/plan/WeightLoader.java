@@ -109,8 +109,7 @@ final class WeightLoader {
       try (NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
           Launch launch =
               new Launch(
-                  work,
-                  new TilingCache(jitKernels),
+                  new TilingCache(jitKernels).tile(work),
                   scratch.span(),
                   storage ->
                       storage instanceof Constant.Literal literal

@@ -1,29 +1,51 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.OpCall;
+import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Provenance;
+import dev.ingot.runtime.schedule.Relocation;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.SymbolicSchedule;
 import dev.ingot.runtime.schedule.SymbolicSchedule.Part;
+import dev.ingot.runtime.schedule.TilingKey;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Guards;
+import dev.ingot.runtime.shape.SizeReads;
 import dev.ingot.runtime.shape.SizeTrace;
 import dev.ingot.runtime.shape.SizeValues;
-import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.tiling.DepthFirstTiling;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the schedule of one call into that of all calls that meet the guards of its planning. */
 final class Generalization {
   private final Map<JitWork, WorkRecipe> recipes;
+  private final Map<String, OpCall> calls = new HashMap<>();
+  private final List<Part> parts = new ArrayList<>();
+  private final Map<Likeness, Original> originals = new HashMap<>();
+
+  /** Steps that agree in this are made from the same sizes in the same way, and so tile alike. */
+  private record Likeness(
+      TilingKey recorded, List<Object> sizes, Class<?> recipe, @Nullable OpCall call) {}
+
+  private record Original(int part, List<Storage> storages) {}
 
   /** Takes the recipe of each work that has one, by identity. */
-  Generalization(Map<JitWork, WorkRecipe> recipes) {
+  Generalization(Program program, Map<JitWork, WorkRecipe> recipes) {
     this.recipes = recipes;
+    for (ProgramNode node : program.nodes()) {
+      calls.put(node.name(), node.operation().call());
+    }
   }
 
   /** Generalises {@code recorded}, whose steps {@code depthFirst} has grouped. */
@@ -34,17 +56,52 @@ final class Generalization {
     if (!guards.leaveAnyFree()) {
       return SymbolicSchedule.of(recorded);
     }
-    List<Part> parts = new ArrayList<>();
     for (List<Step> run : runs) {
-      if (varies(run, guards)) {
-        parts.add(new SymbolicSchedule.Varying(run, sizes -> grouped(resolved(run, sizes))));
+      SizeReads reads = new SizeReads(guards);
+      List<Step> remade = resolved(run, reads);
+      if (reads.anyVaries()) {
+        Optional<Part> repeated =
+            run.size() == 1 ? asRepeated(run.get(0), remade.get(0), reads) : Optional.empty();
+        parts.add(
+            repeated.orElse(
+                new SymbolicSchedule.Varying(run, sizes -> grouped(resolved(run, sizes)))));
       } else {
-        for (Step step : grouped(resolved(run, SizeValues.RECORDED))) {
+        for (Step step : grouped(remade)) {
           parts.add(new SymbolicSchedule.Fixed(step));
         }
       }
     }
     return new SymbolicSchedule(recorded, guards, parts);
+  }
+
+  /** Finds an earlier step that the next part repeats, or else offers it to later ones. */
+  private Optional<Part> asRepeated(Step step, Step remade, SizeReads reads) {
+    if (!(step instanceof Step.Generated generated) || !keepsStorages(step, remade)) {
+      return Optional.empty();
+    }
+    Class<?> recipe = Objects.requireNonNull(recipes.get(generated.work())).getClass();
+    List<Storage> storages = step.storages();
+    return TilingKey.of(generated)
+        .map(key -> new Likeness(key, reads.symbols(), recipe, calls.get(step.provenance().name())))
+        .map(likeness -> originals.putIfAbsent(likeness, new Original(parts.size(), storages)))
+        .map(
+            original ->
+                new SymbolicSchedule.Repeated(
+                    remade.provenance(),
+                    original.part(),
+                    new Relocation(original.storages(), storages)));
+  }
+
+  /** A recipe may make memory of its own each time, which no relocation could name. */
+  @SuppressWarnings("ReferenceEquality") // A relocation goes by identity.
+  private static boolean keepsStorages(Step step, Step remade) {
+    List<Storage> first = step.storages();
+    List<Storage> second = remade.storages();
+    boolean same = true;
+    for (int i = 0; i < first.size(); i++) {
+      same &= first.get(i) == second.get(i);
+    }
+    return same;
   }
 
   /** A loop in Java takes any sizes. A primitive, or work without a recipe, is made for one. */
@@ -55,20 +112,6 @@ final class Generalization {
     if (!resizable) {
       StepOperand.resolved(step.touched(), SizeValues.PINNED);
     }
-  }
-
-  /** Resolves the steps once, to see which sizes they ask for. */
-  private boolean varies(List<Step> run, Guards guards) {
-    List<SymInt> asked = new ArrayList<>();
-    resolved(
-        run,
-        size -> {
-          if (guards.varies(size)) {
-            asked.add(size);
-          }
-          return size.recorded();
-        });
-    return !asked.isEmpty();
   }
 
   private List<Step> resolved(List<Step> run, SizeValues sizes) {

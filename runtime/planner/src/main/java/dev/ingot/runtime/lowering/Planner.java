@@ -70,7 +70,7 @@ public final class Planner {
             && chooser.equals(Chooser.BY_ESTIMATE)
             && constants.disk().isEmpty()
             && (machine.jit().isPresent() || !BlockedLayout.suits(program))
-        ? new Generalization(recipes).of(schedule, depthFirst, trace.get())
+        ? new Generalization(program, recipes).of(schedule, depthFirst, trace.get())
         : SymbolicSchedule.of(schedule);
   }
 

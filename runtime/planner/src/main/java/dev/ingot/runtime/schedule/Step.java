@@ -195,6 +195,47 @@ public sealed interface Step {
   }
 
   /**
+   * The JIT kernels of an earlier step on other memory, as in the next layer of a transformer. Only
+   * the schedule of a binding has such steps, which spares it tiling them.
+   */
+  record Repeat(Provenance provenance, Generated original, Relocation relocation) implements Step {
+    @Override
+    public Step with(Provenance other) {
+      return new Repeat(other, original, relocation);
+    }
+
+    @Override
+    public String kind() {
+      return original.kind();
+    }
+
+    @Override
+    public String implementation() {
+      return original.implementation();
+    }
+
+    @Override
+    public List<String> postOps() {
+      return original.postOps();
+    }
+
+    @Override
+    public StepOperand result() {
+      return relocation.apply(original.result());
+    }
+
+    @Override
+    public List<StepOperand> touched() {
+      return original.touched().stream().map(relocation::apply).toList();
+    }
+
+    @Override
+    public List<Storage> storages() {
+      return relocation.to();
+    }
+  }
+
+  /**
    * Waits for constants from disk, which were asked for some steps ago. They are at hand until the
    * next sync.
    *

@@ -17,17 +17,10 @@ import java.util.function.Function;
  */
 public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> parts) {
   /** One step, or some neighbours. */
-  public sealed interface Part {
-    List<Step> steps(SizeValues sizes);
-  }
+  public sealed interface Part {}
 
   /** A step that is the same for all sizes, though its operands may lie elsewhere. */
-  public record Fixed(Step step) implements Part {
-    @Override
-    public List<Step> steps(SizeValues sizes) {
-      return List.of(step);
-    }
-  }
+  public record Fixed(Step step) implements Part {}
 
   /**
    * Steps that depend on the sizes.
@@ -35,12 +28,12 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> part
    * @param layers those of the recorded call, before any depth-first grouping. If there are
    *     several, their groups depend on the sizes too.
    */
-  public record Varying(List<Step> layers, Function<SizeValues, List<Step>> maker) implements Part {
-    @Override
-    public List<Step> steps(SizeValues sizes) {
-      return maker.apply(sizes);
-    }
-  }
+  public record Varying(List<Step> layers, Function<SizeValues, List<Step>> maker)
+      implements Part {}
+
+  /** A step that for all sizes is a {@link Step.Repeat} of part number {@code original}. */
+  public record Repeated(Provenance provenance, int original, Relocation relocation)
+      implements Part {}
 
   /** Returns a schedule that serves only the shapes of its own inputs. */
   public static SymbolicSchedule of(Schedule schedule) {
@@ -76,8 +69,18 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> part
   /** Returns the schedule of one call. */
   public Schedule resolved(SizeValues sizes) {
     List<Step> steps = new ArrayList<>();
-    for (Part part : parts) {
-      steps.addAll(part.steps(sizes));
+    int[] starts = new int[parts.size()];
+    for (int i = 0; i < starts.length; i++) {
+      starts[i] = steps.size();
+      Part part = parts.get(i);
+      if (part instanceof Fixed fixed) {
+        steps.add(fixed.step());
+      } else if (part instanceof Varying varying) {
+        steps.addAll(varying.maker().apply(sizes));
+      } else if (part instanceof Repeated repeated) {
+        Step.Generated original = (Step.Generated) steps.get(starts[repeated.original()]);
+        steps.add(new Step.Repeat(repeated.provenance(), original, repeated.relocation()));
+      }
     }
     return new Schedule(
         StepOperand.resolved(recorded.inputs(), sizes),
