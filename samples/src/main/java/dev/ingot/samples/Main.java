@@ -2,6 +2,7 @@ package dev.ingot.samples;
 
 import dev.ingot.samples.ocr.ReadCommand;
 import dev.ingot.samples.search.SearchCommand;
+import dev.ingot.samples.speech.SpeechCommand;
 import dev.ingot.tensor.IngotException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -13,7 +14,7 @@ import picocli.CommandLine.ScopeType;
 /** The samples as one command, which {@code INGOT_MODULE=samples ./ingot} runs. */
 @Command(
     name = "samples",
-    subcommands = {SearchCommand.class, ReadCommand.class})
+    subcommands = {SearchCommand.class, ReadCommand.class, SpeechCommand.class})
 public final class Main {
   private static final int BAD_INPUT = 2;
 
