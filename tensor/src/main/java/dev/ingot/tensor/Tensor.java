@@ -61,7 +61,7 @@ public final class Tensor {
     this(type, elements, elements.limit(), shape, elements.array(), 0);
   }
 
-  private Tensor(
+  Tensor(
       ElementType type, Buffer elements, int count, long[] shape, Object memory, long byteOffset) {
     this.memory = memory;
     this.byteOffset = byteOffset;

@@ -5,6 +5,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.state.HeapState;
 import dev.ingot.runtime.state.StateStore;
 import dev.ingot.tensor.ElementType;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
 
@@ -28,6 +29,14 @@ public interface Backend extends AutoCloseable {
   /** As the other {@code open}, for one segment of a model that has several. */
   default Plans open(Segment segment, Supplier<Program> recorder) {
     return open(recorder);
+  }
+
+  /**
+   * As {@code open}, for a program that a pass has made of the model's. A back end that compiles
+   * its programs ahead of time cannot.
+   */
+  default Optional<Plans> openVariant(Supplier<Program> recorder) {
+    return Optional.empty();
   }
 
   /**

@@ -1,11 +1,14 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.flow.Segment;
+import dev.ingot.runtime.lowering.passes.LastPosition;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
+import dev.ingot.runtime.program.StateInput;
 import dev.ingot.runtime.program.UnmetSizeException;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.state.NativeState;
 import dev.ingot.runtime.thread.ThreadPool;
 import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.tuning.Tuner;
@@ -13,7 +16,10 @@ import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,6 +30,7 @@ import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +57,10 @@ public final class Call implements AutoCloseable {
   private final Turns<Call> turns;
   private final Worker worker;
   private final Plans plans;
+  private final Backend backend;
+
+  /** The plans that compute only the last position of an output, by that output. */
+  private final Map<Integer, Plans> lastPositionPlans = new HashMap<>();
 
   /** What {@link #plans} are or enclose, if the model has several segments. */
   private final @Nullable FlowPlans flow;
@@ -86,6 +97,7 @@ public final class Call implements AutoCloseable {
     this.signature = signature;
     this.turns = turns;
     this.flow = flow;
+    this.backend = backend;
     this.worker = worker;
     this.overlaps = new Overlaps(signature);
     this.inputs = new Tensor[signature.inputs().size()];
@@ -96,7 +108,17 @@ public final class Call implements AutoCloseable {
       worker.close();
       throw failure;
     }
-    worker.betweenCalls(plans::releaseIdleMemory);
+    worker.betweenCalls(this::releaseIdleMemory);
+  }
+
+  private long releaseIdleMemory() {
+    long soonest = plans.releaseIdleMemory();
+    if (!lastPositionPlans.isEmpty()) {
+      for (Plans variant : lastPositionPlans.values()) {
+        soonest = Math.min(soonest, variant.releaseIdleMemory());
+      }
+    }
+    return soonest;
   }
 
   private Plans openPlans(Backend backend, @Nullable ModelTables tables) {
@@ -190,7 +212,20 @@ public final class Call implements AutoCloseable {
    * @param lastPositionOf an output that may come with only its last position
    */
   void runStep(int lastPositionOf) {
-    run();
+    signature.checkInputs(inputs);
+    worker.run(() -> plansFor(lastPositionOf).run(inputs, outputs, null));
+    succeeded = true;
+  }
+
+  private Plans plansFor(int lastPositionOf) {
+    if (lastPositionOf == ALL_POSITIONS || flow != null || lookups != null) {
+      return plans;
+    }
+    Plans variant =
+        lastPositionPlans.computeIfAbsent(
+            lastPositionOf,
+            output -> backend.openVariant(() -> LastPosition.of(record(), output)).orElse(null));
+    return variant == null ? plans : variant;
   }
 
   void inputs(Map<String, Tensor> named) {
@@ -229,11 +264,14 @@ public final class Call implements AutoCloseable {
   }
 
   /** Runs the model, and returns the time of each of its {@link #steps}. */
-  long[] time() {
-    long[] nanos = new long[steps().size()];
+  List<TimedStep> profile() {
+    List<PlanStep> steps = steps();
+    long[] nanos = new long[steps.size()];
     worker.run(() -> plans.run(inputs, outputs, nanos));
     succeeded = true;
-    return nanos;
+    return IntStream.range(0, nanos.length)
+        .mapToObj(i -> new TimedStep(steps.get(i), nanos[i]))
+        .toList();
   }
 
   Tuning tune(Weights weights, DoubleConsumer progress) {
@@ -249,6 +287,7 @@ public final class Call implements AutoCloseable {
       worker.run(
           () -> {
             plans.close();
+            lastPositionPlans.values().forEach(Plans::close);
             ThreadPool.stop();
           });
     }
@@ -294,13 +333,25 @@ public final class Call implements AutoCloseable {
     }
     Log.get().log(System.Logger.Level.DEBUG, () -> name + " makes a plan for " + types);
     try {
-      return Recorder.record(types, kernels);
+      return Recorder.record(types, kernels).withStates(statesAmong(operands.values()));
     } catch (UnmetSizeException e) {
       throw new IngotException(e.getMessage() + " for the inputs " + givenInputs(), e);
     } catch (ArithmeticException e) {
       throw new IngotException(
           "a size cannot be computed for the inputs " + givenInputs() + ": " + e.getMessage(), e);
     }
+  }
+
+  private static List<StateInput> statesAmong(Collection<Tensor> operands) {
+    List<StateInput> states = new ArrayList<>();
+    int index = 0;
+    for (Tensor operand : operands) {
+      if (operand.memory() instanceof NativeState state) {
+        states.add(new StateInput(index, state.axis()));
+      }
+      index++;
+    }
+    return states;
   }
 
   private String givenInputs() {

@@ -19,9 +19,13 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.SymbolicSchedule;
+import dev.ingot.runtime.state.HeapState;
+import dev.ingot.runtime.state.NativeState;
+import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.thread.ThreadPool;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.weights.Weights;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
@@ -92,6 +96,20 @@ public final class CpuBackend implements Backend {
 
   @Override
   public Plans open(Supplier<Program> recorder) {
+    return open(recorder, stored);
+  }
+
+  @Override
+  public Optional<Plans> openVariant(Supplier<Program> recorder) {
+    return Optional.of(open(recorder, Optional.empty()));
+  }
+
+  @Override
+  public StateStore newStateStore(ElementType type, int axis) {
+    return type == ElementType.STRING ? new HeapState(axis) : new NativeState(type, axis);
+  }
+
+  private Plans open(Supplier<Program> recorder, Optional<StoredPlan> ready) {
     if (options.isForPlanning()) {
       // Plans for other machines need no threads, so a model compiles where it could not run.
       return new CpuPlans(newCache(), () -> plan(recorder.get(), startThreads(), chooser()), null);
@@ -102,7 +120,7 @@ public final class CpuBackend implements Backend {
     return new CpuPlans(
         newCache(),
         () -> plan(recorder.get(), HostMachine.current(), chooser),
-        stored
+        ready
             .filter(plan -> chooser.equals(Chooser.BY_ESTIMATE))
             .filter(plan -> machine.jit().equals(Optional.of(plan.processor())))
             .orElse(null));

@@ -6,6 +6,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -136,7 +137,8 @@ final class FlowPlans implements Plans {
 
   /** A branch may hand on an input, or one value twice, but a caller's results are its own. */
   private static Tensor unshared(Tensor result, Tensor[] inputs, Tensor[] outputs) {
-    if (!sharesMemory(result, inputs) && !sharesMemory(result, outputs)) {
+    if (OpaqueTensors.isOpaque(result)
+        || (!sharesMemory(result, inputs) && !sharesMemory(result, outputs))) {
       return result;
     }
     Tensor copy = Tensor.zeros(result.elementType(), result.shape());

@@ -25,7 +25,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
@@ -393,11 +392,7 @@ public abstract class Model implements AutoCloseable {
   public final List<TimedStep> profile(Map<String, Tensor> inputs) {
     try (Call call = begin()) {
       call.inputs(inputs);
-      List<PlanStep> steps = call.steps();
-      long[] nanos = call.time();
-      return IntStream.range(0, nanos.length)
-          .mapToObj(i -> new TimedStep(steps.get(i), nanos[i]))
-          .toList();
+      return call.profile();
     }
   }
 

@@ -113,6 +113,13 @@ public class SequenceState implements AutoCloseable {
         .toArray(Tensor[]::new);
   }
 
+  /** As {@link Model#profile}, for the next call. The sequence does not advance. */
+  public final synchronized List<TimedStep> profile(Map<String, Tensor> inputs) {
+    try (Call call = begin(ordered(inputs))) {
+      return call.profile();
+    }
+  }
+
   /**
    * Copies a value for a state, or for any other input that is to be the same in all later calls.
    *
@@ -188,15 +195,8 @@ public class SequenceState implements AutoCloseable {
   }
 
   private Tensor[] call(Tensor[] inputs, int lastPositionOf) {
-    awaitIdle();
-    slots.complete(inputs);
     Tensor[] outputs = new Tensor[signature.outputs().size()];
-    try (Call call = model.begin()) {
-      idle.acquireUninterruptibly();
-      call.afterTurn(idle::release);
-      for (int i = 0; i < inputs.length; i++) {
-        call.input(i, inputs[i]);
-      }
+    try (Call call = begin(inputs)) {
       call.runStep(lastPositionOf);
       for (int i = 0; i < outputs.length; i++) {
         outputs[i] = call.result(i);
@@ -205,6 +205,19 @@ public class SequenceState implements AutoCloseable {
     slots.advance(inputs, outputs);
     calls++;
     return outputs;
+  }
+
+  /** Adds the state to {@code inputs}, and takes a stream for them. */
+  private Call begin(Tensor[] inputs) {
+    awaitIdle();
+    slots.complete(inputs);
+    Call call = model.begin();
+    idle.acquireUninterruptibly();
+    call.afterTurn(idle::release);
+    for (int i = 0; i < inputs.length; i++) {
+      call.input(i, inputs[i]);
+    }
+    return call;
   }
 
   private void awaitIdle() {

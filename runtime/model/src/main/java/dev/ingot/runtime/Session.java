@@ -10,6 +10,7 @@ import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.state.HeapState;
 import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.thread.Fork;
@@ -161,7 +162,7 @@ final class Session implements AutoCloseable {
 
   /** Returns memory for a state, which grows along {@code axis} if it has one. */
   StateStore newStateStore(TensorSpec input, int axis) {
-    return backend.newStateStore(input.elementType(), axis);
+    return tables == null ? backend.newStateStore(input.elementType(), axis) : new HeapState(axis);
   }
 
   String device() {

@@ -10,6 +10,7 @@ import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.SymbolicSchedule;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.weights.Resources;
+import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -61,6 +62,9 @@ public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> p
   /** Tells whether it is the plan for inputs of these shapes. This allocates nothing. */
   public boolean serves(Tensor[] inputs) {
     for (int i = 0; i < inputs.length; i++) {
+      if (OpaqueTensors.isOpaque(inputs[i])) {
+        return false;
+      }
       Dims shape = schedule.inputs().get(i).shape();
       for (int axis = 0; axis < shape.rank(); axis++) {
         if (shape.get(axis) != inputs[i].size(axis)) {

@@ -8,6 +8,7 @@ import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.StateStorage;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
@@ -18,6 +19,7 @@ import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,7 @@ final class Binding implements AutoCloseable {
   private final InvariantSteps invariants;
   private final SizeValues sizes;
   private final Schedule schedule;
+  private final BoundStates states;
   private final List<ValueType> outputTypes = new ArrayList<>();
   private final ArenaLayout<Temporary> layout;
 
@@ -51,6 +54,7 @@ final class Binding implements AutoCloseable {
     this.sizes = sizes;
     this.buffers = buffers;
     schedule = plan.schedule().resolved(sizes);
+    states = new BoundStates(schedule, sizes);
     List<List<Storage>> uses = new ArrayList<>();
     long scratch = invariants.scratchBytes();
     long assembly = 0;
@@ -96,6 +100,10 @@ final class Binding implements AutoCloseable {
     return plan;
   }
 
+  BoundStates states() {
+    return states;
+  }
+
   List<ValueType> outputTypes() {
     return outputTypes;
   }
@@ -129,7 +137,7 @@ final class Binding implements AutoCloseable {
     try (section) {
       plan.loadWeights();
       long generation = invariants.prepare(plan, arena, scratchBytes, queue);
-      if (placed == null || !placed.holdsFor(generation)) {
+      if (states.arrange(inputs) || placed == null || !placed.holdsFor(generation)) {
         close();
         placed = new Placed(arena, generation, queue);
       }
@@ -157,13 +165,16 @@ final class Binding implements AutoCloseable {
     private final StreamBuffers.@Nullable Route route;
     private final StepBinder binder;
     private final List<NativeMemory> sizeLists = new ArrayList<>();
-    private final List<Elements> inputs;
+
+    /** Null where a state stays in place, and so in {@link #outputs}. */
+    private final @Nullable Elements[] inputs;
+
     private final Action[] steps;
 
     /** As {@link #steps}, but with one action for each run of neighbouring launches. */
     private final Action[] joinedSteps;
 
-    private final List<Elements> outputs;
+    private final @Nullable Elements[] outputs;
 
     Placed(Span arena, long generation, Queue queue) {
       this.generation = generation;
@@ -173,7 +184,7 @@ final class Binding implements AutoCloseable {
       Span scratch = arena.slice(invariants.layout().bytes(), scratchBytes);
       binder = new StepBinder(plan, queue, scratch, this::span);
       try {
-        inputs = binder.elements(schedule.inputs());
+        inputs = copied(schedule.inputs(), states::holdsInput);
         TilingCache tilings = new TilingCache(plan.jitKernels());
         steps = new Action[schedule.steps().size()];
         for (int i = 0; i < steps.length; i++) {
@@ -183,7 +194,7 @@ final class Binding implements AutoCloseable {
                   ? binder.repeat(repeat, tilings)
                   : bind(step, tilings);
         }
-        outputs = binder.elements(schedule.outputs());
+        outputs = copied(schedule.outputs(), states::holdsOutput);
         joinedSteps = Action.joined(steps);
       } catch (RuntimeException failure) {
         close();
@@ -200,17 +211,23 @@ final class Binding implements AutoCloseable {
         route.begin();
       }
       for (int i = 0; i < tensors.length; i++) {
-        inputs.get(i).copyFrom(tensors[i]);
+        Elements input = inputs[i];
+        if (input != null) {
+          input.copyFrom(tensors[i]);
+        }
       }
       runSteps(nanos);
       if (route != null) {
         route.end();
       }
       for (int i = 0; i < results.length; i++) {
-        if (results[i] == null) {
-          results[i] = outputs.get(i).toTensor();
+        Elements output = outputs[i];
+        if (output == null) {
+          results[i] = states.result(i, tensors);
+        } else if (results[i] == null) {
+          results[i] = output.toTensor();
         } else {
-          outputs.get(i).copyTo(results[i]);
+          output.copyTo(results[i]);
         }
       }
     }
@@ -219,6 +236,16 @@ final class Binding implements AutoCloseable {
     public void close() {
       binder.close();
       sizeLists.forEach(NativeMemory::close);
+    }
+
+    private @Nullable Elements[] copied(List<StepOperand> operands, IntPredicate inPlace) {
+      Elements[] all = new Elements[operands.size()];
+      for (int i = 0; i < all.length; i++) {
+        if (!inPlace.test(i)) {
+          all[i] = binder.elements(operands.get(i));
+        }
+      }
+      return all;
     }
 
     private void runSteps(long @Nullable [] nanos) {
@@ -254,6 +281,9 @@ final class Binding implements AutoCloseable {
                 ? buffersStart() + layout.offset(buffer)
                 : invariants.layout().offset(buffer);
         return arena.slice(offset, sizes.of(buffer.symBytes()));
+      }
+      if (storage instanceof StateStorage state) {
+        return states.span(state);
       }
       if (storage instanceof Constant.SizeList list) {
         return written(list.elements(sizes));

@@ -6,6 +6,7 @@ import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.StateStorage;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
@@ -133,6 +134,7 @@ final class InvariantSteps {
   private boolean staysPut(Step step) {
     for (Storage storage : step.storages()) {
       if (storage instanceof Constant.SizeList
+          || storage instanceof StateStorage
           || (storage instanceof Temporary temporary && !layout.holds(temporary.owner()))) {
         return false;
       }

@@ -85,7 +85,9 @@ public final class PlanCache implements AutoCloseable {
                   MemoryClaims.describe(memoryLimit)));
     }
     long growth =
-        Math.max(0, binding.arenaBytes() - claimedBytes) + binding.plan().missingConstantBytes();
+        Math.max(0, binding.arenaBytes() - claimedBytes)
+            + binding.plan().missingConstantBytes()
+            + binding.states().growth(inputs);
     if (growth < UNCHECKED_BYTES) {
       run(binding, inputs, outputs, nanos);
       return;
@@ -155,7 +157,7 @@ public final class PlanCache implements AutoCloseable {
   /** The heap grows for the results, out of the same memory. */
   private static long newResultBytes(Binding binding, Tensor[] outputs) {
     return IntStream.range(0, outputs.length)
-        .filter(i -> outputs[i] == null)
+        .filter(i -> outputs[i] == null && !binding.states().holdsOutput(i))
         .mapToObj(binding.outputTypes()::get)
         .mapToLong(type -> type.shape().product() * type.element().bytes())
         .sum();
@@ -173,6 +175,9 @@ public final class PlanCache implements AutoCloseable {
       try (section) {
         binding = bind(inputs, scheduler);
         plans.merge(binding.plan(), 1, Integer::sum);
+        if (!binding.states().isEmpty()) {
+          evictEarlier(binding.plan());
+        }
         makeRoom();
         bindings.put(wanted.copy(), binding);
       }
@@ -189,6 +194,18 @@ public final class PlanCache implements AutoCloseable {
       }
     }
     return new Binding(new Plan(scheduler.get(), constants), SizeValues.RECORDED, buffers);
+  }
+
+  /** A state grows with each call, so the sizes of earlier ones will not come again. */
+  private void evictEarlier(Plan plan) {
+    Iterator<Binding> all = bindings.values().iterator();
+    while (all.hasNext()) {
+      Binding earlier = all.next();
+      if (earlier.plan().equals(plan)) {
+        all.remove();
+        evict(earlier);
+      }
+    }
   }
 
   private void makeRoom() {

@@ -1,12 +1,14 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The sizes of all axes of a call's inputs, which pick its plan, since a model fixes their types
- * and ranks. One instance is refilled for each look-up, and a map holds only copies.
+ * and ranks, and whether each stays in place. One instance is refilled for each look-up, and a map
+ * holds only copies.
  */
 public final class Sizes {
   private long[] values = {};
@@ -14,12 +16,13 @@ public final class Sizes {
   public void read(Tensor[] inputs) {
     int next = 0;
     for (Tensor input : inputs) {
-      if (values.length < next + input.rank()) {
-        values = Arrays.copyOf(values, 2 * (next + input.rank()));
+      if (values.length <= next + input.rank()) {
+        values = Arrays.copyOf(values, 2 * (next + input.rank() + 1));
       }
       for (int axis = 0; axis < input.rank(); axis++) {
         values[next++] = input.size(axis);
       }
+      values[next++] = OpaqueTensors.isOpaque(input) ? 1 : 0;
     }
   }
 

@@ -19,6 +19,7 @@ import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.lowering.emit.MissingPrimitiveException;
 import dev.ingot.runtime.lowering.emit.RewriteLog;
+import dev.ingot.runtime.lowering.emit.StateBuffers;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.emit.ViewCoverage;
 import dev.ingot.runtime.lowering.epilogue.JitFusion;
@@ -38,6 +39,7 @@ import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.StateStorage;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.schedule.WorkRecipe;
@@ -65,6 +67,7 @@ final class KernelLowering {
   private final ViewCoverage views;
   private final StepEmitter emitter;
   private final PostOpLowering postOpLowering;
+  private final StateBuffers states;
   private final Concatenations concatenations;
   private final Optional<JitLowering> jitKernels;
   private final CoveredWindows windows;
@@ -96,7 +99,8 @@ final class KernelLowering {
     journal = new Journal(processor.isPresent(), rewrites);
     views = new ViewCoverage(program, journal);
     emitter = new StepEmitter(constants, lifetimes, machine, journal, recipes);
-    concatenations = new Concatenations(program, emitter, lifetimes);
+    states = new StateBuffers(program);
+    concatenations = new Concatenations(program, emitter, lifetimes, states);
     Optional<JitFusion> jitFusion =
         processor.map(found -> new JitFusion(found, emitter, lifetimes, concatenations));
     boolean bf16 = Bf16Lowering.appliesTo(program, machine);
@@ -141,11 +145,14 @@ final class KernelLowering {
     for (Value output : program.outputs()) {
       journal.beginOutput(output.name());
       enter(List.of(output));
+      StepOperand result = operand(output);
       outputs.add(
-          emitter.arranged(
-              operand(output),
-              MemoryFormat.rowMajor(output.rank()),
-              Reason.of("outputs are row-major")));
+          result.storage() instanceof StateStorage state && state.keeps(outputs.size())
+              ? result
+              : emitter.arranged(
+                  result,
+                  MemoryFormat.rowMajor(output.rank()),
+                  Reason.of("outputs are row-major")));
     }
     views.finish();
     return new Schedule(inputs, journal.finish(outputs), outputs);
@@ -161,7 +168,10 @@ final class KernelLowering {
   }
 
   private StepOperand input(Value value) {
-    StepOperand input = emitter.allocate(Layout.rowMajor(value.elementType(), value.shape()));
+    StepOperand input =
+        states
+            .placeOf(value)
+            .orElseGet(() -> emitter.allocate(Layout.rowMajor(value.elementType(), value.shape())));
     lifetimes.pin(input);
     operands.put(value, input);
     return input;

@@ -9,13 +9,15 @@ import java.util.Optional;
  * A model's kernels for one set of input shapes, in an order in which they can run.
  *
  * @param views the nodes of the graph that are no kernels, for the plan to account for
+ * @param states the inputs that stay in place between calls
  */
 public record Program(
     List<Value> inputs,
     List<ProgramNode> nodes,
     List<Value> outputs,
     Precision precision,
-    List<View> views) {
+    List<View> views,
+    List<StateInput> states) {
   /** A node that only gives {@code value} a name: a reshape, a slice or the like. */
   public record View(String name, Value value) {}
 
@@ -30,6 +32,10 @@ public record Program(
   }
 
   public Program withNodes(List<ProgramNode> others) {
-    return new Program(inputs, List.copyOf(others), outputs, precision, views);
+    return new Program(inputs, List.copyOf(others), outputs, precision, views, states);
+  }
+
+  public Program withStates(List<StateInput> kept) {
+    return new Program(inputs, nodes, outputs, precision, views, List.copyOf(kept));
   }
 }

@@ -49,7 +49,8 @@ public final class Recorder {
         List.copyOf(k.nodes),
         List.copyOf(k.outputs),
         k.precision,
-        List.copyOf(k.views));
+        List.copyOf(k.views),
+        List.of());
   }
 
   /** Lets all convolutions and products of floats multiply in a lower precision. */

@@ -12,6 +12,7 @@ public record PlanRemark(Topic topic, Reason reason) {
     IN_PLACE,
     POST_OPS,
     CONCAT,
+    STATE,
     BF16,
     VIEW,
     OFFLOAD,

@@ -3,6 +3,7 @@ package dev.ingot.runtime.schedule;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Guards;
 import dev.ingot.runtime.shape.SizeValues;
+import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +57,10 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> part
     Optional<SizeValues> sizes =
         guards.leaveAnyFree() ? guards.evaluate(inputs) : Optional.of(SizeValues.RECORDED);
     for (int i = 0; sizes.isPresent() && i < inputs.length; i++) {
+      if (recorded.inputs().get(i).storage() instanceof StateStorage
+          != OpaqueTensors.isOpaque(inputs[i])) {
+        return Optional.empty();
+      }
       Dims shape = recorded.inputs().get(i).shape();
       for (int axis = 0; axis < shape.rank(); axis++) {
         if (sizes.get().of(shape.sym(axis)) != inputs[i].size(axis)) {

@@ -290,10 +290,12 @@ public final class DepthFirstTiling {
 
   /** Only the last layer's own operands may lie under the result, as other threads lag behind. */
   private static boolean overwritesWhatItReads(List<Layer> layers) {
-    Temporary result = ((Temporary) layers.get(layers.size() - 1).result().storage()).owner();
-    return layers.subList(0, layers.size() - 1).stream()
-        .flatMap(layer -> layer.operands().stream())
-        .anyMatch(
-            operand -> operand.storage() instanceof Temporary read && read.owner().equals(result));
+    return layers.get(layers.size() - 1).result().storage() instanceof Temporary result
+        && layers.subList(0, layers.size() - 1).stream()
+            .flatMap(layer -> layer.operands().stream())
+            .anyMatch(
+                operand ->
+                    operand.storage() instanceof Temporary read
+                        && read.owner().equals(result.owner()));
   }
 }

@@ -13,6 +13,7 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Reason;
+import dev.ingot.runtime.schedule.StateStorage;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SymInt;
@@ -55,7 +56,8 @@ public final class Concatenations {
     }
   }
 
-  public Concatenations(Program program, StepEmitter emitter, Lifetimes lifetimes) {
+  public Concatenations(
+      Program program, StepEmitter emitter, Lifetimes lifetimes, StateBuffers states) {
     this.emitter = emitter;
     this.lifetimes = lifetimes;
     Map<Value, ProgramNode> latestByFirstPart = new HashMap<>();
@@ -67,6 +69,7 @@ public final class Concatenations {
           && node.postOps().isEmpty()) {
         int axis = concat.get(Attributes.AXIS);
         axes.put(node.result(), axis);
+        states.placeOf(node.result()).ifPresent(buffer -> wholes.put(node.result(), buffer));
         List<Value> parts = concat.operands();
         ProgramNode shorter = latestByFirstPart.put(parts.get(0), node);
         Stream<Map.Entry<Value, SymInt>> prefix =
@@ -75,6 +78,7 @@ public final class Concatenations {
                 : Stream.empty();
         Stream.concat(prefix, starts(parts, axis).stream())
             .filter(part -> axes.getOrDefault(part.getKey(), axis) == axis)
+            .filter(part -> states.placeOf(part.getKey()).isEmpty())
             .forEach(
                 part ->
                     slots.putIfAbsent(
@@ -133,25 +137,23 @@ public final class Concatenations {
   /** Returns a concatenation, after copying those of its parts that are not in their places. */
   public StepOperand lower(ProgramNode node, List<StepOperand> parts, int axis) {
     Value result = node.result();
-    Dims shape = node.operation().shape();
-    StepOperand largest =
-        parts.stream()
-            .max(Comparator.comparing(StepOperand::symCount, SymInt::compare))
-            .orElseThrow();
-    MemoryFormat format =
-        largest.layout().isBlocked()
-            ? MemoryFormat.channelsLast(shape.rank())
-            : largest.layout().format();
     StepOperand memory;
     if (node.postOps().isEmpty()) {
       Slot slot = slots.getOrDefault(result, new Slot(result, axis, SymInt.ZERO));
       StepOperand whole =
-          wholes.getOrDefault(
-              slot.whole(), emitter.allocate(format.of(largest.type(), slot.whole().shape())));
+          wholes.computeIfAbsent(slot.whole(), value -> allocateLike(parts, value.shape()));
       keep(slot.whole(), whole);
       memory = slot.in(whole, result);
     } else {
-      memory = emitter.allocate(format.of(largest.type(), shape));
+      memory = allocateLike(parts, node.operation().shape());
+    }
+    if (memory.storage() instanceof StateStorage) {
+      emitter
+          .journal()
+          .remark(
+              Topic.STATE,
+              "appends in place, to the buffer that holds `%s`",
+              node.operation().operand(0).name());
     }
     SymInt start = SymInt.ZERO;
     boolean copies = false;
@@ -180,6 +182,19 @@ public final class Concatenations {
               Topic.CONCAT, "`%s` copies nothing, as its parts lie in their places", result.name());
     }
     return memory;
+  }
+
+  /** Allocates a concatenation in the format of its largest part. */
+  private StepOperand allocateLike(List<StepOperand> parts, Dims shape) {
+    StepOperand largest =
+        parts.stream()
+            .max(Comparator.comparing(StepOperand::symCount, SymInt::compare))
+            .orElseThrow();
+    MemoryFormat format =
+        largest.layout().isBlocked()
+            ? MemoryFormat.channelsLast(shape.rank())
+            : largest.layout().format();
+    return emitter.allocate(format.of(largest.type(), shape));
   }
 
   /**
