@@ -24,13 +24,13 @@ public final class Tokenizer {
 
   private final TokenizersLibrary library;
   private final long handle;
-  private final boolean cutsStart;
+  private final TokenizerFile file;
   private final int specialTokens;
 
-  private Tokenizer(TokenizersLibrary library, long handle, boolean cutsStart) {
+  private Tokenizer(TokenizersLibrary library, long handle, TokenizerFile file) {
     this.library = library;
     this.handle = handle;
-    this.cutsStart = cutsStart;
+    this.file = file;
     CLEANER.register(this, () -> library.deleteTokenizer(handle));
     library.disablePadding(handle);
     library.disableTruncation(handle);
@@ -42,7 +42,7 @@ public final class Tokenizer {
     TokenizerFile file = TokenizerFile.parse(json, name);
     TokenizersLibrary library = NativeLibrary.get();
     try {
-      return new Tokenizer(library, library.createTokenizerFromString(json), file.cutsStart());
+      return new Tokenizer(library, library.createTokenizerFromString(json), file);
     } catch (RuntimeException e) {
       throw TokenizerFile.invalid(name, String.valueOf(e.getMessage()));
     }
@@ -65,9 +65,21 @@ public final class Tokenizer {
         () -> library.encode(handle, wellFormed(text), true),
         encoding -> {
           long[] ids = library.getTokenIds(encoding);
-          return ids.length <= maxTokens
-              ? ints(ids)
-              : truncated(ids, library.getSpecialTokenMask(encoding), maxTokens);
+          return ids.length <= maxTokens ? ints(ids) : pick(ids, kept(encoding, maxTokens));
+        });
+  }
+
+  /** As {@link #encode}, for two texts. The longer loses tokens first. */
+  public Encoding encodePair(String first, String second, int maxTokens) {
+    if (!file.joinsPairs()) {
+      throw new IngotException("the tokenizer's post_processor has no sound template for a pair");
+    }
+    return withEncoding(
+        () -> library.encodeDual(handle, wellFormed(first), wellFormed(second), true),
+        encoding -> {
+          int[] kept = kept(encoding, maxTokens);
+          return new Encoding(
+              pick(library.getTokenIds(encoding), kept), pick(library.getTypeIds(encoding), kept));
         });
   }
 
@@ -108,21 +120,37 @@ public final class Tokenizer {
     }
   }
 
-  /** The library's own length is a setting of the handle, which all callers share. */
-  private int[] truncated(long[] ids, long[] isSpecial, int maxTokens) {
-    int length = ids.length - specialTokens;
-    int excess = Math.min(ids.length - maxTokens, length);
+  /**
+   * Returns the positions of the tokens that fit. The library's own length is a setting of the
+   * handle, which all callers share.
+   */
+  private int[] kept(long encoding, int maxTokens) {
+    long[] isSpecial = library.getSpecialTokenMask(encoding);
+    long[] texts = library.getSequenceIds(encoding);
+    int[] lengths = new int[2];
+    for (int i = 0; i < texts.length; i++) {
+      lengths[texts[i] == 1 ? 1 : 0] += isSpecial[i] == 0 ? 1 : 0;
+    }
+    int room = Math.max(0, maxTokens - (texts.length - lengths[0] - lengths[1]));
+    int shorter = lengths[0] > lengths[1] ? 1 : 0;
+    int[] shares = new int[2];
+    shares[shorter] = Math.min(lengths[shorter], room / 2);
+    shares[1 - shorter] = Math.min(lengths[1 - shorter], room - shares[shorter]);
+
     IntStream.Builder kept = IntStream.builder();
-    int firstCut = cutsStart ? 0 : length - excess;
-    int inText = 0;
-    for (int i = 0; i < ids.length; i++) {
-      boolean cut = isSpecial[i] == 0 && inText >= firstCut && inText < firstCut + excess;
-      inText += isSpecial[i] == 0 ? 1 : 0;
-      if (!cut) {
-        kept.add(Math.toIntExact(ids[i]));
+    int[] seen = new int[2];
+    for (int i = 0; i < texts.length; i++) {
+      int text = texts[i] == 1 ? 1 : 0;
+      int place = isSpecial[i] == 0 ? seen[text]++ : -1;
+      if (place < 0 || (file.cutsStart() ? lengths[text] - 1 - place : place) < shares[text]) {
+        kept.add(i);
       }
     }
     return kept.build().toArray();
+  }
+
+  private static int[] pick(long[] values, int[] positions) {
+    return Arrays.stream(positions).map(i -> Math.toIntExact(values[i])).toArray();
   }
 
   /** Given half a surrogate pair, the binding would garble the whole pairs in the text too. */

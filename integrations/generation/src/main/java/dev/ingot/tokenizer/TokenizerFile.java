@@ -16,8 +16,9 @@ import java.util.stream.Stream;
  * faults with an exception, but those that are refused here with a panic, which ends the JVM.
  *
  * @param cutsStart whether a text that is too long loses its start, and not its end
+ * @param joinsPairs whether its post-processor can take two texts
  */
-record TokenizerFile(boolean cutsStart) {
+record TokenizerFile(boolean cutsStart, boolean joinsPairs) {
   private static final int LONGEST_CAUSE = 300;
 
   /**
@@ -31,9 +32,12 @@ record TokenizerFile(boolean cutsStart) {
     try {
       JsonElement root = JsonParser.parseString(json);
       parts(member(root, "normalizer"), "normalizers").forEach(TokenizerFile::checkNormalizer);
-      parts(member(root, "post_processor"), "processors").forEach(TokenizerFile::checkTemplate);
+      List<JsonElement> processors = parts(member(root, "post_processor"), "processors");
+      processors.forEach(TokenizerFile::checkTemplate);
       checkMerges(member(root, "model"));
-      return new TokenizerFile(text(member(root, "truncation"), "direction").equals("Left"));
+      return new TokenizerFile(
+          text(member(root, "truncation"), "direction").equals("Left"),
+          processors.stream().allMatch(TokenizerFile::joinsPairs));
     } catch (JsonParseException e) {
       throw invalid(name, String.valueOf(e.getMessage()).replaceAll(GSON_CLUTTER, ""));
     }
@@ -64,6 +68,18 @@ record TokenizerFile(boolean cutsStart) {
         throw new JsonParseException("its post_processor wants two texts in place of one");
       }
     }
+  }
+
+  private static boolean joinsPairs(JsonElement processor) {
+    List<JsonElement> pieces = list(member(processor, "pair"));
+    JsonElement defined = member(processor, "special_tokens");
+    return !text(processor, "type").equals("TemplateProcessing")
+        || (!pieces.isEmpty()
+            && pieces.stream()
+                .map(piece -> member(piece, "SpecialToken"))
+                .allMatch(
+                    token ->
+                        token.isJsonNull() || !member(defined, text(token, "id")).isJsonNull()));
   }
 
   /** BPE cuts the prefix off the second half of each merge without looking whether it is there. */

@@ -2,6 +2,7 @@ package dev.ingot.langchain4j;
 
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.TextFile;
+import dev.ingot.tokenizer.Encoding;
 import dev.ingot.tokenizer.Tokenizer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -67,6 +68,10 @@ public final class WordPieceTokenizer {
   /** Returns the ids of as much of the text as fits, with the special tokens around them. */
   public int[] encode(String text) {
     return tokenizer.encode(text, maxTokens);
+  }
+
+  Encoding encodePair(String first, String second, int most) {
+    return tokenizer.encodePair(first, second, most);
   }
 
   int specialTokens() {

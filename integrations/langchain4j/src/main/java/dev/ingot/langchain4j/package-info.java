@@ -1,4 +1,4 @@
-/** Embeddings for LangChain4j from a compiled sentence encoder, with nothing to download. */
+/** Embeddings, scores and text for LangChain4j from compiled models, with nothing to download. */
 @NullMarked
 package dev.ingot.langchain4j;
 

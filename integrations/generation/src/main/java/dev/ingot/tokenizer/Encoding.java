@@ -1,0 +1,18 @@
+package dev.ingot.tokenizer;
+
+/**
+ * The tokens of one text or of a pair.
+ *
+ * @param types for each token, the segment that BERT's {@code token_type_ids} put it in
+ */
+@SuppressWarnings("ArrayRecordComponent") // None is compared.
+public record Encoding(int[] ids, int[] types) {
+  /** Takes the ids of one text. */
+  public static Encoding of(int[] ids) {
+    return new Encoding(ids, new int[ids.length]);
+  }
+
+  public int length() {
+    return ids.length;
+  }
+}
