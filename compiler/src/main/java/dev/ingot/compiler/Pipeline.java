@@ -13,11 +13,15 @@ import dev.ingot.ir.graph.Subgraphs;
 import dev.ingot.ir.graph.TableSyncs;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.patterns.Remark;
+import dev.ingot.patterns.pass.CompressHalfWeights;
+import dev.ingot.patterns.pass.CompressIntegerWeights;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
 import dev.ingot.patterns.pass.MergeCommonCode;
 import dev.ingot.patterns.pass.MergeIntegerProjections;
 import dev.ingot.patterns.pass.MergeProjections;
+import dev.ingot.patterns.pass.ReadCompressedWeights;
+import dev.ingot.patterns.pass.TieEmbeddings;
 import dev.ingot.patterns.rewrite.Driver;
 import dev.ingot.patterns.rewrite.Rewrite;
 import dev.ingot.patterns.rule.Rule;
@@ -50,16 +54,23 @@ final class Pipeline {
     Graph source = pipeline.forTarget(TableSyncs.remove(imported.graph()));
     TableSyncs.checkPushes(source);
     Graph simplified =
-        pipeline.rewrite(source, Stage.SIMPLIFIED, List.of(new DropNoOps(), new MergeCommonCode()));
+        pipeline.rewrite(
+            source,
+            Stage.SIMPLIFIED,
+            pipeline.onCpu(new CompressIntegerWeights()),
+            List.of(new DropNoOps(), new MergeCommonCode(), new ReadCompressedWeights()));
     Graph fused =
         pipeline.rewrite(
             simplified,
             Stage.FUSED,
-            List.of(
-                new DropNoOps(),
-                new MergeCommonCode(),
-                new MergeProjections(),
-                new MergeIntegerProjections()));
+            List.of(),
+            Lists.concat(
+                List.of(
+                    new DropNoOps(),
+                    new MergeCommonCode(),
+                    new MergeProjections(),
+                    new MergeIntegerProjections()),
+                pipeline.narrowing(simplified)));
     Graph placed = TableSyncs.insert(pipeline.place(fused));
     List<Remark> remarks = Lists.concat(pipeline.driver.remarks(), pipeline.placements);
     return new Inspection(
@@ -92,6 +103,21 @@ final class Pipeline {
     return onGpu ? Syncs.remove(graph) : Syncs.removeOffload(graph);
   }
 
+  /**
+   * A GPU has no kernel for compressed weights, so it gets those that a model lets it have as
+   * floats.
+   */
+  private List<Rewrite> onCpu(Rewrite... passes) {
+    return options.target() instanceof Device.Cuda ? List.of() : List.of(passes);
+  }
+
+  /** Returns the passes that shrink the final weights. In bf16, oneDNN packs its own. */
+  private List<Rewrite> narrowing(Graph graph) {
+    return graph.precision() == Precision.F32
+        ? onCpu(new CompressHalfWeights(), new TieEmbeddings())
+        : List.of();
+  }
+
   private boolean defersFolding(Graph graph) {
     return options.asksForOffload()
         || graph.allNodes().stream()
@@ -119,11 +145,13 @@ final class Pipeline {
   }
 
   /** A user's rules get the whole graph first, or a built-in one could take their nodes away. */
-  private Graph rewrite(Graph graph, Stage stage, List<Rewrite> passes) {
+  private Graph rewrite(
+      Graph graph, Stage stage, List<Rewrite> beforeFolding, List<Rewrite> passes) {
     List<Rewrite> rewrites = new ArrayList<>(options.rules().of(stage));
     if (!options.optimizes()) {
       return driver.run(graph, stage, rewrites);
     }
+    rewrites.addAll(beforeFolding);
     rewrites.add(new FoldConstants(stage, defersFolding(graph)));
     Graph prepared =
         options.rules().of(stage).isEmpty() ? graph : driver.run(graph, stage, rewrites);

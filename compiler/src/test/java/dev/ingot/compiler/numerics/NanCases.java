@@ -40,6 +40,7 @@ public final class NanCases {
       param cell_bias: f32[1, 12] = glorot(seed=11)
       param bytes: i8[7, 2] = [[1, 2], [3, 4], [5, 6], [7, 8], [9, 8], [7, 6], [5, 4]]
       param none: i8[] = 0
+      param nibbles: i32[2, 3] = [[1065353216, 1985229328, 19088743], [1056964608, 19088743, 1]]
       param row: f32[7] = [1, 2, 3, 4, 5, 6, 7]
       param picks: i64[7] = [6, 5, 4, 3, 2, 1, 0]
       param first: i64[1, 1] = [[0]]
@@ -66,6 +67,7 @@ public final class NanCases {
       conv_transpose(x, spread, strides=[2, 2]) |> relu
       conv_transpose(x, tiles, strides=[2, 2]) |> clip(_, min=0, max=6)
       linear(x, matrix) |> relu
+      compressed_linear(reshape(x, shape=[105, 16]), nibbles, levels="u4", channels=16, block=16, scales="f32") |> relu
       matmul(x, other, y_perm=[0, 1, 3, 2]) |> relu
       attention(x, other, other)
       attention(other, x, other)

@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class NanTest {
   /** The ops that compute nothing from floats of the graph. */
   private static final String WITHOUT_FLOATS =
-      "and|or|xor|not|bit_.*|shift_.*|iota|define_size|guard|assert|sizes|sync|conv_integer|embedding_bag|embedding_bag_push";
+      "and|or|xor|not|bit_.*|shift_.*|iota|define_size|guard|assert|sizes|sync|conv_integer|decompress|embedding_bag|embedding_bag_push";
 
   @ParameterizedTest
   @EnumSource

@@ -243,7 +243,12 @@ final class Importer {
       Node node =
           ErrorLocation.within(
               ErrorLocation.of("initializer", name), () -> ir.constant(initializer));
-      define(name, name, new OnnxValue.Single(node, initializer.type().element()), Origin.NONE);
+      if (initializer.type().isNibble()) {
+        Node named = graph.add(unique(name), name, node, Site.DEFAULT, Origin.NONE);
+        values.put(name, new OnnxValue.Nibbles(named, initializer.type()));
+      } else {
+        define(name, name, new OnnxValue.Single(node, initializer.type().element()), Origin.NONE);
+      }
     }
     return Optional.ofNullable(values.get(name))
         .orElseThrow(

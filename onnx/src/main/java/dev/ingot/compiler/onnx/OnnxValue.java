@@ -1,5 +1,6 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -17,6 +18,9 @@ sealed interface OnnxValue {
       this(node, node.type().element());
     }
   }
+
+  /** A constant of 4-bit integers, which only dequantising reads. Its node has a byte for each. */
+  record Nibbles(Node node, DataType declared) implements OnnxValue {}
 
   /** A sequence of tensors. Its length is known, so it exists only while the model is imported. */
   record Several(List<Node> nodes) implements OnnxValue {}

@@ -41,6 +41,7 @@ final class Operators {
             ResizeOperators.ALL,
             SamplingOperators.ALL,
             QuantizedOperators.ALL,
+            BlockQuantizedOperators.ALL,
             SequenceOperators.ALL,
             ControlOperators.ALL)
         .flatMap(List::stream)

@@ -60,11 +60,16 @@ final class QuantizedOperators {
   }
 
   private static Node dequantize(Use node, Emitter ir) {
-    Node x = node.input(0);
+    Node x = node.levels(0);
     node.check(
         outputType(node, ir).orElse(ElementType.F32) == ElementType.F32, "gives only floats");
+    Optional<Node> compressed = BlockQuantizedOperators.dequantize(node, ir);
+    if (compressed.isPresent()) {
+      return compressed.get();
+    }
     Node scale = spread(node, ir, node.input(1));
-    Node zero = spread(node, ir, zeroPoint(node, ir, 2, x));
+    Node zero =
+        spread(node, ir, node.optionalLevels(2).orElseGet(() -> ir.scalar(x.type().element(), 0)));
     return isShort(x.type().element())
         ? ir.mul(ir.sub(ir.floats(x), ir.floats(zero)), scale)
         : ir.call(Conversion.DEQUANTIZE, x, scale, zero);
@@ -77,7 +82,7 @@ final class QuantizedOperators {
 
   /** Makes a scale or a zero point broadcast: per tensor, along an axis, or by blocks of one. */
   private static Node spread(Use node, Emitter ir, Node parameter) {
-    TensorType x = node.input(0).type();
+    TensorType x = node.levels(0).type();
     if (parameter.type().elementCount().is(1)) {
       return ir.reshape(parameter, List.of());
     }

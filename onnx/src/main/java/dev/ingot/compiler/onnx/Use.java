@@ -102,7 +102,19 @@ final class Use {
     if (value instanceof OnnxValue.Single single) {
       return single.node();
     }
+    if (value instanceof OnnxValue.Nibbles nibbles) {
+      throw unsupported("of " + nibbles.declared());
+    }
     throw invalid("expects a tensor, but is given a sequence");
+  }
+
+  /** As {@link #input}, for an input that may also be a constant of 4-bit integers. */
+  Node levels(int index) {
+    return value(index) instanceof OnnxValue.Nibbles nibbles ? nibbles.node() : input(index);
+  }
+
+  Optional<Node> optionalLevels(int index) {
+    return optionalValue(index).map(any -> levels(index));
   }
 
   List<Node> sequence(int index) {
@@ -224,7 +236,7 @@ final class Use {
 
   /** Returns the attribute {@code axis}, as an axis of the first input. */
   int axis(int fallback) {
-    return axis(integer("axis", fallback), input(0).type().rank());
+    return axis(integer("axis", fallback), levels(0).type().rank());
   }
 
   /** Counts an axis from the start. */

@@ -1,5 +1,6 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -23,6 +24,7 @@ final class OperatorCase {
   private final List<String> operands = new ArrayList<>();
   private final Map<String, Tensor> feed = new LinkedHashMap<>();
   private final Map<String, Tensor> initializers = new LinkedHashMap<>();
+  private final List<Wire> nibbles = new ArrayList<>();
   private int outputs = 1;
   private boolean symbolic = true;
   private Tolerance tolerance = Tolerance.standard();
@@ -93,6 +95,14 @@ final class OperatorCase {
     return this;
   }
 
+  /** Adds an initializer of random 4-bit integers. */
+  OperatorCase nibbles(DataType type, long... shape) {
+    Tensor pairs = random.next(ElementType.U8, (Tensor.elementCount(shape) + 1) / 2);
+    nibbles.add(
+        OnnxBuilder.tensorHeader(nextName(), type, shape).bytes(9, OnnxBuilder.bytes(pairs)));
+    return this;
+  }
+
   /** Leaves an optional input out. */
   OperatorCase skip() {
     operands.add("_");
@@ -144,6 +154,7 @@ final class OperatorCase {
                     .mapToObj(size -> withSymbols && size != 1 ? "?" : (Object) size)
                     .toArray()));
     initializers.forEach(model::initializer);
+    nibbles.forEach(model::initializer);
     String[] names = IntStream.range(0, outputs).mapToObj(i -> "y" + i).toArray(String[]::new);
     return model
         .node(op, String.join(" ", operands), String.join(" ", names), attributes)

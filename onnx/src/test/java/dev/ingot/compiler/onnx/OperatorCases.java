@@ -39,6 +39,7 @@ final class OperatorCases {
             RecurrentCases.all(),
             SignalCases.all(),
             ContribCases.all(),
+            BlockQuantizedCases.all(),
             WindowCases.all())
         .flatMap(cases -> cases);
   }

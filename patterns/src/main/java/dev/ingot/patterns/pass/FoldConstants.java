@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.AttributeValue;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Matmul;
@@ -67,6 +68,9 @@ public final class FoldConstants implements Rewrite {
     if (sparesIntegerWeights && root.is(Conversion.DEQUANTIZE) && feedsIntegerKernel(graph, root)) {
       return Stream.empty();
     }
+    if (root.is(Compression.DECOMPRESS) && ReadCompressedWeights.awaits(graph, root)) {
+      return Stream.empty();
+    }
     long elements = root.type().elementCount().value();
     long given = root.operands().stream().mapToLong(x -> x.type().elementCount().value()).sum();
     if (elements > SMALL && elements > 2 * given) {
@@ -107,7 +111,7 @@ public final class FoldConstants implements Rewrite {
         .allMatch(operand -> graph.uses(operand).size() == 1 && !graph.isOutput(operand));
   }
 
-  private static boolean feedsIntegerKernel(Graph graph, Node weights) {
+  static boolean feedsIntegerKernel(Graph graph, Node weights) {
     return graph.users(weights).stream()
         .flatMap(user -> user.is(Movement.TRANSPOSE) ? graph.users(user).stream() : Stream.of(user))
         .filter(

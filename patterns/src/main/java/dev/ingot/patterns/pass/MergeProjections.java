@@ -4,6 +4,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
@@ -33,7 +34,7 @@ public final class MergeProjections implements Rewrite {
 
   @Override
   public boolean startsAt(Op op) {
-    return op == Matmul.LINEAR;
+    return op == Matmul.LINEAR || op == Compression.COMPRESSED_LINEAR;
   }
 
   @Override
@@ -80,7 +81,7 @@ public final class MergeProjections implements Rewrite {
   }
 
   private static boolean isProjection(Graph graph, Node node) {
-    return node.is(Matmul.LINEAR)
+    return (node.is(Matmul.LINEAR) || node.is(Compression.COMPRESSED_LINEAR))
         && node.operands().stream().skip(1).allMatch(Node::isConstant)
         && !graph.isOutput(node)
         && graph.users(node).stream().allMatch(user -> user.is(Movement.RESHAPE));

@@ -4,6 +4,7 @@ import static dev.ingot.patterns.Remark.quote;
 import static dev.ingot.patterns.rule.Arguments.Kind.ATTRIBUTE;
 import static dev.ingot.patterns.rule.Arguments.Kind.VALUE;
 
+import dev.ingot.ir.compressed.CompressedMatrix;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
@@ -106,6 +107,16 @@ enum Guard {
       return unless(
           !rounds || !isMean(in.value(1), f.operand(1), in),
           "it is a mean, which is exact only if it divides last");
+    }
+  },
+
+  /** {@code full_width(w)}: the weights {@code w} are not a matrix that 16-bit floats hold. */
+  FULL_WIDTH(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          CompressedMatrix.ofHalves(in.value(0)).isEmpty(),
+          quote(in.value(0)) + " would no longer fit 16 bits");
     }
   },
 

@@ -6,10 +6,10 @@ rule matmul-as-linear: matmul(x, w:Constant) if matrix(w) => linear(x, transpose
 # Each output channel is linear in its weights and its bias. A factor that is not finite would turn
 # the sum of terms with both signs into NaN, and 41 weights of 1 / 41 do not sum to 1.
 rule fold-scale:
-  f:mul|div(k:Weighted(x, w:Constant, b:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w)
+  f:mul|div(k:Weighted(x, w:Constant, b:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w), full_width(w)
   => k(x, f(w, per_weight(c, k)), f(b, per_output(c, k)))
 rule fold-scale-without-bias:
-  f:mul|div(k:Weighted(x, w:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w)
+  f:mul|div(k:Weighted(x, w:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w), full_width(w)
   => k(x, f(w, per_weight(c, k)))
 
 rule fold-shift:
@@ -18,6 +18,9 @@ rule fold-shift:
 rule fold-shift-without-bias:
   f:add|sub(k:Weighted(x, w), c:Constant) if per_channel(c, k)
   => k(x, w, f(0, per_output(c, k)))
+
+rule fold-shift-into-compressed:
+  k:compressed_linear(x, w) + c:Constant if along_last(c, k) => k(x, w, per_feature(c, k))
 
 # A channels-last model scales and shifts after transposing. Doing so before lets the rules above see it.
 rule scale-before-transpose:

@@ -11,6 +11,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -68,12 +69,17 @@ public final class BlockCalls {
 
   private static Blocks transpose(OpCall call, TensorType result, List<Blocks> operands) {
     List<Integer> perm = call.get(Movement.PERM);
-    boolean ofMatrix = perm.equals(List.of(1, 0)) && result.element() == ElementType.F32;
+    boolean ofMatrix = perm.equals(List.of(1, 0));
     return new Blocks(
         result,
         box -> {
           Tensor source = operands.get(0).read(box.picked(perm.size(), perm::indexOf));
-          return ofMatrix ? transposed(source) : call.evaluate(List.of(source));
+          if (ofMatrix && result.element() == ElementType.F32) {
+            return transposed(source);
+          }
+          return ofMatrix && result.element().bytes() == 1
+              ? transposedBytes(source)
+              : call.evaluate(List.of(source));
         });
   }
 
@@ -94,6 +100,20 @@ public final class BlockCalls {
       }
     }
     return Tensor.of(to, columns, rows);
+  }
+
+  private static Tensor transposedBytes(Tensor matrix) {
+    int rows = (int) matrix.size(0);
+    int columns = (int) matrix.size(1);
+    byte[] from = new byte[rows * columns];
+    byte[] to = new byte[from.length];
+    matrix.copyTo(Tensor.wrap(matrix.elementType(), ByteBuffer.wrap(from), from.length));
+    for (int row = 0; row < rows; row++) {
+      for (int column = 0; column < columns; column++) {
+        to[column * rows + row] = from[row * columns + column];
+      }
+    }
+    return Tensor.wrap(matrix.elementType(), ByteBuffer.wrap(to), columns, rows);
   }
 
   private static Blocks slice(OpCall call, TensorType result, List<Blocks> operands) {

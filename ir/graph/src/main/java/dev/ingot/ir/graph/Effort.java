@@ -2,6 +2,7 @@ package dev.ingot.ir.graph;
 
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Backward;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.LinearAttention;
@@ -60,7 +61,7 @@ public record Effort(double steps, double scratchBytes) {
       double scores = volume(Lists.dropLast(result, 1)) * size(values, -2);
       return of(scores * (size(operands.get(0), -1) + size(values, -1)), 8 * scores);
     }
-    if (call.op() instanceof Matmul) {
+    if (call.op() instanceof Matmul || call.op() == Compression.COMPRESSED_LINEAR) {
       return of(volume(result) * size(operands.get(0), -1), 0);
     }
     if (call.op() == Fourier.DFT || call.op() instanceof SquareMatrix) {

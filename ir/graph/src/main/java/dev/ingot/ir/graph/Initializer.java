@@ -35,7 +35,8 @@ public sealed interface Initializer {
     return this instanceof Held
         || this instanceof Stored
         || this instanceof InFile
-        || this instanceof Folded;
+        || this instanceof Folded
+        || this instanceof Recoded;
   }
 
   /** Holds an imported or computed tensor. Strings are always spelled out. */
@@ -110,6 +111,40 @@ public sealed interface Initializer {
     @Override
     public Blocks blocks(TensorType type) {
       return BlockCalls.apply(call, type, operands.stream().map(Node::blocks).toList());
+    }
+
+    /** Each branch that captures a constant has a node of its own for it. */
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof Folded that
+          && call.equals(that.call)
+          && sources().equals(that.sources());
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * call.hashCode() + sources().hashCode();
+    }
+
+    private List<List<Object>> sources() {
+      return operands.stream().map(x -> List.<Object>of(x.definition(), x.type())).toList();
+    }
+  }
+
+  /**
+   * Other constants in another form, which is computed whenever it is read.
+   *
+   * @param recipe a record, so that equal results are stored once
+   */
+  record Recoded(Supplier<Blocks> recipe) implements Initializer {
+    @Override
+    public Tensor load(TensorType type) {
+      return recipe.get().whole();
+    }
+
+    @Override
+    public Blocks blocks(TensorType type) {
+      return recipe.get();
     }
   }
 

@@ -13,6 +13,7 @@ public sealed interface Op
         Categorical,
         Conversion,
         Quantization,
+        Compression,
         Convolution,
         Matmul,
         Pool,

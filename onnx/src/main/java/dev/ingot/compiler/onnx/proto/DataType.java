@@ -70,6 +70,11 @@ public enum DataType {
         .orElseThrow();
   }
 
+  /** Tells whether this is an integer of 4 bits, of which a byte holds two. */
+  public boolean isNibble() {
+    return this == UINT4 || this == INT4;
+  }
+
   int bytes() {
     return element().bytes();
   }

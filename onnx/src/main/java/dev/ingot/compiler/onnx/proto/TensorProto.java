@@ -61,11 +61,14 @@ public final class TensorProto {
   }
 
   /**
-   * Returns a constant, in {@code f32} for a 16-bit float. The elements of a large one are checked
-   * to be there, but not read.
+   * Returns a constant, in {@code f32} for a 16-bit float and in bytes for a 4-bit integer. The
+   * elements of a large one are checked to be there, but not read.
    */
   public Node toConstant() {
     DataType type = type();
+    if (type.isNibble()) {
+      return nibbles(type == DataType.INT4);
+    }
     ElementType element = type.element().isHalf() ? ElementType.F32 : type.element();
     long[] shape = shape();
     long count = Tensor.elementCount(shape);
@@ -87,6 +90,43 @@ public final class TensorProto {
             (bytes, sizes) -> Tensor.wrap(type.element(), bytes, sizes).cast(element));
     return Node.parameter(
         tensorType, new Initializer.InFile(() -> load().cast(element), blocks), false);
+  }
+
+  private Node nibbles(boolean signed) {
+    long[] shape = shape();
+    TensorType type = TensorType.of(signed ? ElementType.I8 : ElementType.U8, shape);
+    long[] packed = {(Tensor.elementCount(shape) + 1L) / 2};
+    Optional<List<FileSpan>> stored = bytes(DataType.UINT8, packed[0]);
+    Blocks pairs;
+    if (stored.isEmpty()) {
+      pairs = Blocks.of(fromIntegers(DataType.UINT8, packed));
+    } else {
+      expect(packed[0], stored.get().stream().mapToLong(FileSpan::length).sum(), "bytes", shape);
+      FileSpan span = stored.get().get(0);
+      pairs =
+          Blocks.inFile(TensorType.of(ElementType.U8, packed), span.file().source(), span.offset());
+    }
+    Blocks blocks =
+        Blocks.ofRanges(type, (start, count) -> unpack(pairs, start, count, type.element()));
+    return blocks.count() <= LARGE
+        ? Node.constant(blocks.whole())
+        : Node.parameter(type, new Initializer.InFile(blocks::whole, blocks), false);
+  }
+
+  /** Gives each of some 4-bit integers a byte. The lower half of a pair comes first. */
+  private static Tensor unpack(Blocks pairs, long start, int count, ElementType element) {
+    int skipped = (int) (start % 2);
+    byte[] packed = new byte[(skipped + count + 1) / 2];
+    pairs
+        .range(start / 2, packed.length)
+        .copyTo(Tensor.wrap(ElementType.U8, ByteBuffer.wrap(packed), packed.length));
+    int mask = element == ElementType.I8 ? -1 : 0xF;
+    byte[] bytes = new byte[count];
+    for (int i = 0; i < count; i++) {
+      int at = skipped + i;
+      bytes[i] = (byte) (packed[at / 2] << (at % 2 == 0 ? 28 : 24) >> 28 & mask);
+    }
+    return Tensor.wrap(element, ByteBuffer.wrap(bytes), count);
   }
 
   private long[] shape() {

@@ -55,6 +55,8 @@ enum ArmOpcode {
   FRINTP(0x4EA18800),
   SCVTF(0x4E21D800),
   FCVTNS(0x4E21A800),
+  /** Widens the four {@code f16} in the lower half. */
+  FCVTL(0x0E217800),
   ADD_INTS(0x4EA08400),
   MUL_INTS(0x4EA09C00),
   /**

@@ -72,9 +72,15 @@ public final class NeonVectors implements VectorEmitter {
           case FLOOR -> ArmOpcode.FRINTM;
           case CEIL -> ArmOpcode.FRINTP;
           case FROM_INTS -> ArmOpcode.SCVTF;
+          case FROM_HALVES -> ArmOpcode.FCVTL;
           case TO_INTS -> ArmOpcode.FCVTNS;
         };
-    out.emit(opcode, result.number(), operand.number());
+    if (op == UnaryVectorOp.FROM_HALVES) {
+      out.emit(ArmOpcode.XTN_TO_SHORTS, result.number(), operand.number());
+      out.emit(opcode, result.number(), result.number());
+    } else {
+      out.emit(opcode, result.number(), operand.number());
+    }
   }
 
   @Override
@@ -187,6 +193,28 @@ public final class NeonVectors implements VectorEmitter {
     for (int i = 0; i < sums.size(); i++) {
       out.emit(ArmOpcode.SDOT_BY_LANE, sums.get(i).number(), read(weights.get(i)), SECOND_SCRATCH);
     }
+  }
+
+  @Override
+  public void addLevelProducts(
+      DotProduct instruction,
+      List<Vector> sums,
+      Memory factor,
+      List<Vector> levels,
+      boolean begins) {
+    addressing.access(Access.LDR_S, SECOND_SCRATCH, factor);
+    for (int i = 0; i < sums.size(); i++) {
+      if (begins) {
+        clear(sums.get(i));
+      }
+      out.emit(
+          ArmOpcode.SDOT_BY_LANE, sums.get(i).number(), levels.get(i).number(), SECOND_SCRATCH);
+    }
+  }
+
+  @Override
+  public void finishLevelProducts(DotProduct instruction, List<Vector> sums) {
+    // The sums are integers already.
   }
 
   /** Each sum replaces its coefficient, so two registers take turns, and the last is the result. */

@@ -69,6 +69,23 @@ public interface VectorEmitter {
   void addDotProducts(
       DotProduct instruction, List<Vector> sums, Memory factor, List<Place> weights);
 
+  /**
+   * As {@link #addDotProducts}, but the factor's bytes are signed, and the weights are unsigned
+   * levels less {@link DotProduct#offset}. With {@link DotProduct#PAIRS}, levels are below 16, and
+   * at most eight calls add to one sum. It may change the first two temporaries.
+   *
+   * @param begins whether the products replace what the sums hold
+   */
+  void addLevelProducts(
+      DotProduct instruction,
+      List<Vector> sums,
+      Memory factor,
+      List<Vector> levels,
+      boolean begins);
+
+  /** Makes integers of the sums of {@link #addLevelProducts}. It may change the first temporary. */
+  void finishLevelProducts(DotProduct instruction, List<Vector> sums);
+
   /** Evaluates a polynomial by Horner's rule. Coefficients go from the lowest power up. */
   default void polynomial(Vector result, Vector x, IntFunction<Place> coefficients, int degree) {
     load(result, coefficients.apply(degree));

@@ -46,6 +46,12 @@ public final class Avx2Vectors extends X86Vectors {
   }
 
   @Override
+  void narrowToShorts(Vector result, Vector operand) {
+    wide(VectorOpcode.EXTRACT_HALF, operand, NONE, temporary, 1);
+    narrow(VectorOpcode.PACK_UNSIGNED_INTS, result, operand, temporary);
+  }
+
+  @Override
   public void blend(Vector result, Place source) {
     wide(VectorOpcode.BLEND, result, result, source, temporary.number() << 4);
   }

@@ -27,6 +27,11 @@ public final class Avx512Vectors extends X86Vectors {
   }
 
   @Override
+  void narrowToShorts(Vector result, Vector operand) {
+    wide(VectorOpcode.NARROW_TO_SHORTS, operand, NONE, result);
+  }
+
+  @Override
   public void blend(Vector result, Place source) {
     out.emit(VectorOpcode.LOAD, Width.MASKED_ZMM, result, NONE, source, X86Assembler.NO_IMMEDIATE);
   }

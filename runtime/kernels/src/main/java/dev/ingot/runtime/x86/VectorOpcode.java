@@ -36,6 +36,7 @@ enum VectorOpcode {
   /** Shifts integers by an immediate, into the middle operand. The first says which way. */
   SHIFT(0x66, 0x0F, 0x72),
   ADD_INTS(0x66, 0x0F, 0xFE),
+  ADD_SHORTS(0x66, 0x0F, 0xFD),
   MUL_INTS(0x66, 0x38, 0x40),
   /** Sums pairs of products of unsigned and signed bytes into shorts, which saturate. */
   MUL_BYTE_PAIRS(0x66, 0x38, 0x04),
@@ -45,6 +46,10 @@ enum VectorOpcode {
   ADD_DOT_PRODUCT(0x66, 0x38, 0x50),
   FROM_INTS(0x00, 0x0F, 0x5B),
   TO_INTS(0x66, 0x0F, 0x5B),
+  /** It reads a register of half the width. */
+  FROM_HALVES(0x66, 0x38, 0x13),
+  /** AVX-512 alone. It keeps the low half of each integer, in its last operand. */
+  NARROW_TO_SHORTS(0xF3, 0x38, 0x33),
   LOAD_UNSIGNED_BYTES(0x66, 0x38, 0x31, Reach.QUARTER),
   LOAD_SIGNED_BYTES(0x66, 0x38, 0x21, Reach.QUARTER),
   /** AVX-512 alone. It keeps the low byte of each integer. */
@@ -54,6 +59,7 @@ enum VectorOpcode {
   STORE_LONG(0x66, 0x0F, 0xD6),
   STORE_BYTE(0x66, 0x3A, 0x14),
   PACK_INTS(0x66, 0x0F, 0x6B),
+  PACK_UNSIGNED_INTS(0x66, 0x38, 0x2B),
   PACK_SIGNED_SHORTS(0x66, 0x0F, 0x63),
   PACK_UNSIGNED_SHORTS(0x66, 0x0F, 0x67),
   INTERLEAVE_LOW(0x00, 0x0F, 0x14),

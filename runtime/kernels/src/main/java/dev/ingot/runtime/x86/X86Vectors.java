@@ -82,6 +82,7 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
           case SQRT -> VectorOpcode.SQRT;
           case ROUND, FLOOR, CEIL -> VectorOpcode.ROUND;
           case FROM_INTS -> VectorOpcode.FROM_INTS;
+          case FROM_HALVES -> VectorOpcode.FROM_HALVES;
           case TO_INTS -> VectorOpcode.TO_INTS;
         };
     int immediate =
@@ -91,8 +92,16 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
           case CEIL -> UP;
           default -> X86Assembler.NO_IMMEDIATE;
         };
-    wide(opcode, result, NONE, operand, immediate);
+    if (op == UnaryVectorOp.FROM_HALVES) {
+      narrowToShorts(result, operand);
+      wide(opcode, result, NONE, result);
+    } else {
+      wide(opcode, result, NONE, operand, immediate);
+    }
   }
+
+  /** Puts the lanes, which fit 16 bits, side by side in the lower half of {@code result}. */
+  abstract void narrowToShorts(Vector result, Vector operand);
 
   @Override
   public void shiftLeft(Vector value, int bits) {
@@ -172,6 +181,39 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
         wide(VectorOpcode.MUL_SHORT_PAIRS, pairs, pairs, repeated(SHORT_ONES, isa.lanes()));
         wide(VectorOpcode.ADD_INTS, sums.get(i), sums.get(i), pairs);
       }
+    }
+  }
+
+  /** Without VNNI the sums are pairs of shorts, which saves an instruction for each product. */
+  @Override
+  public void addLevelProducts(
+      DotProduct instruction,
+      List<Vector> sums,
+      Memory factor,
+      List<Vector> levels,
+      boolean begins) {
+    load(VectorLoad.BROADCAST, temporary, factor);
+    for (int i = 0; i < sums.size(); i++) {
+      Vector sum = sums.get(i);
+      if (instruction == DotProduct.VNNI) {
+        if (begins) {
+          clear(sum);
+        }
+        wide(VectorOpcode.ADD_DOT_PRODUCT, sum, levels.get(i), temporary);
+      } else if (begins) {
+        wide(VectorOpcode.MUL_BYTE_PAIRS, sum, levels.get(i), temporary);
+      } else {
+        wide(VectorOpcode.MUL_BYTE_PAIRS, isa.temporary(1), levels.get(i), temporary);
+        wide(VectorOpcode.ADD_SHORTS, sum, sum, isa.temporary(1));
+      }
+    }
+  }
+
+  @Override
+  public void finishLevelProducts(DotProduct instruction, List<Vector> sums) {
+    if (instruction == DotProduct.PAIRS) {
+      load(temporary, repeated(SHORT_ONES, isa.lanes()));
+      sums.forEach(sum -> wide(VectorOpcode.MUL_SHORT_PAIRS, sum, sum, temporary));
     }
   }
 

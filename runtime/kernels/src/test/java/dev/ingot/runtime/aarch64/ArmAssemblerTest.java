@@ -69,6 +69,7 @@ class ArmAssemblerTest {
       case EXT_8 -> "ext vD.16b, vN.16b, vM.16b, #8";
       case DUP_THIRD_LANE -> "dup sD, vN.s[2]";
       case DUP_THIRD_BYTE -> "dup bD, vN.b[2]";
+      case FCVTL -> "fcvtl vD.4s, vN.4h";
       case XTN_TO_SHORTS -> "xtn vD.4h, vN.4s";
       case XTN_TO_BYTES -> "xtn vD.8b, vN.8h";
       case UXTL_BYTES -> "uxtl vD.8h, vN.8b";

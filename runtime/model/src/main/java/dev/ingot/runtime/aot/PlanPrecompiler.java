@@ -1,5 +1,6 @@
 package dev.ingot.runtime.aot;
 
+import dev.ingot.ir.op.Compression;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.lowering.Chooser;
@@ -8,7 +9,9 @@ import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
 import dev.ingot.runtime.primitive.PrimitiveRequest;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
@@ -72,6 +75,11 @@ public final class PlanPrecompiler {
 
   /** Returns the bytes of the plan for {@code machine}, if it can be stored and is worth it. */
   Optional<byte[]> plan(Processor machine) {
+    if (program.nodes().stream()
+        .map(ProgramNode::operation)
+        .anyMatch(PlanPrecompiler::needsDotProduct)) {
+      return Optional.empty();
+    }
     TargetMachine target = new TargetMachine(Optional.of(machine), new UnknownLibrary());
     try {
       Schedule schedule = Planner.plan(program, constants, target, Chooser.BY_ESTIMATE);
@@ -86,6 +94,11 @@ public final class PlanPrecompiler {
           .log(System.Logger.Level.DEBUG, "no plan is stored", unstorable);
       return Optional.empty();
     }
+  }
+
+  /** Machines that share a plan's name may differ in how they multiply bytes. */
+  private static boolean needsDotProduct(Operation operation) {
+    return operation.op() == Compression.COMPRESSED_LINEAR && operation.get(Compression.ROUND);
   }
 
   private MachineCode assemble(JitKernel kernel, Isa isa) {

@@ -20,10 +20,12 @@ import java.util.Optional;
 final class Indexings {
   private final StepEmitter emitter;
   private final Optional<? extends OffloadedWeights> disk;
+  private final TiedEmbeddings tied;
 
-  Indexings(StepEmitter emitter, Optional<? extends OffloadedWeights> disk) {
+  Indexings(StepEmitter emitter, Optional<? extends OffloadedWeights> disk, TiedEmbeddings tied) {
     this.emitter = emitter;
     this.disk = disk;
+    this.tied = tied;
   }
 
   StepOperand lower(Operation operation, List<StepOperand> all, Dims shape) {
@@ -50,6 +52,13 @@ final class Indexings {
           result,
           List.of(emitter.rowMajor(all.get(1)), emitter.rowMajor(all.get(2))));
       return result;
+    }
+    Optional<StepOperand> fromPanels =
+        operation.op() == Indexing.GATHER
+            ? tied.gather(operation, all.get(0), all.get(1))
+            : Optional.empty();
+    if (fromPanels.isPresent()) {
+      return fromPanels.get();
     }
     List<StepOperand> dense = all.stream().map(emitter::rowMajor).toList();
     if (operation.op() == Lowered.PICK_CLASS) {

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.view.Permutation;
@@ -35,6 +36,7 @@ final class JitLowering {
   private final JitWindows images;
   private final JitMatmuls matmuls;
   private final JitIntegerMatmuls integers;
+  private final JitCompressedMatmuls compressed;
   private final JitReductions reductions;
 
   JitLowering(
@@ -53,6 +55,7 @@ final class JitLowering {
     matmuls = new JitMatmuls(jitFusion, emitter, postOpLowering);
     integers =
         new JitIntegerMatmuls(jitFusion.processor(), emitter, postOpLowering, matmuls, images);
+    compressed = new JitCompressedMatmuls(jitFusion.processor(), emitter, matmuls);
     reductions = new JitReductions(jitFusion, emitter, postOpLowering);
   }
 
@@ -82,6 +85,16 @@ final class JitLowering {
     }
     if (family == KernelFamily.RESIZE && images.repeats(operation.call(), all.get(0), shape)) {
       return Optional.of(images.repeat(all.get(0), shape, postOps));
+    }
+    if (family == KernelFamily.COMPRESSED
+        && operation.op() == Compression.COMPRESSED_LINEAR
+        && matmuls.multiplies(all.get(0), all.get(1))) {
+      return Optional.of(
+          compressed.lower(
+              operation,
+              all.get(0),
+              all.get(1),
+              withBias(all, shape.rank(), shape.rank() - 1, postOps)));
     }
     if (family != KernelFamily.CONVOLUTION && family != KernelFamily.MATMUL) {
       return Optional.empty();

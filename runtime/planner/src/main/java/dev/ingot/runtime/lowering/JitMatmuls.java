@@ -83,7 +83,7 @@ final class JitMatmuls {
     StepOperand source =
         emitter.reshaped(
             Addressing.runsAlong(x, x.rank() - 1) ? x : emitter.rowMajor(x),
-            rows.append(w.size(1)));
+            rows.append(x.size(x.rank() - 1)));
     JitFusion.Fit fit =
         jitFusion.fit(
             MemoryFormat.rowMajor(shape.rank()),

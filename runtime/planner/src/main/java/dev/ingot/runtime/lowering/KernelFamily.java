@@ -3,6 +3,7 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
@@ -33,6 +34,7 @@ enum KernelFamily {
   POINTWISE,
   CONVOLUTION,
   MATMUL,
+  COMPRESSED,
   POOLING,
   BACKWARD,
   ALONG_AXES,
@@ -72,6 +74,8 @@ enum KernelFamily {
     } else if (op instanceof Matmul) {
       return MATMUL.taking(
           op, Matmul.LINEAR, Matmul.MATMUL, Matmul.MATMUL_INTEGER, Matmul.ATTENTION);
+    } else if (op instanceof Compression) {
+      return COMPRESSED;
     } else if (op instanceof Pool) {
       return POOLING.taking(op, Pool.MAX_POOL, Pool.AVG_POOL);
     } else if (op instanceof Reduce) {

@@ -74,6 +74,7 @@ final class KernelLowering {
   private final Convolutions convolutions;
   private final Matmuls matmuls;
   private final IntegerMatmuls integerMatmuls;
+  private final CompressedMatmuls compressedMatmuls;
   private final Poolings poolings;
   private final Backwards backwards;
   private final Reductions reductions;
@@ -115,8 +116,13 @@ final class KernelLowering {
     windows = new CoveredWindows(emitter, assemblies);
     convolutions = new Convolutions(emitter, postOpLowering, matmuls, windows, blocked);
     integerMatmuls = new IntegerMatmuls(emitter, postOpLowering, matmuls, convolutions);
+    compressedMatmuls = new CompressedMatmuls(emitter, postOpLowering, matmuls);
     poolings = new Poolings(emitter, postOpLowering);
-    indexings = new Indexings(emitter, constants.disk());
+    indexings =
+        new Indexings(
+            emitter,
+            constants.disk(),
+            new TiedEmbeddings(program, emitter, bf16 ? Optional.empty() : processor));
     recurrences = new Recurrences(emitter, postOpLowering, processor);
     backwards = new Backwards(emitter, convolutions, windows);
     reductions = new Reductions(emitter, postOpLowering);
@@ -270,6 +276,7 @@ final class KernelLowering {
           operation.op() == Matmul.MATMUL_INTEGER
               ? integerMatmuls.multiply(all.get(0), all.get(1), all.get(2), all.get(3), postOps)
               : matmuls.lower(operation, all, sequence, reductions, this::where);
+      case COMPRESSED -> compressedMatmuls.lower(operation, all, postOps);
       case POOLING -> poolings.lower(operation, all.get(0), shape, postOps);
       case BACKWARD ->
           postOpLowering.apply(backwards.lower(operation, all.get(0), all.get(1)), postOps);

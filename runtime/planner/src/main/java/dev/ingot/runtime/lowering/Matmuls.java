@@ -49,9 +49,7 @@ final class Matmuls {
       Reductions reductions,
       BiFunction<Dims, List<StepOperand>, StepOperand> where) {
     if (operation.op() == Matmul.LINEAR) {
-      StepOperand w = emitter.transposed(all.get(1), Permutation.of(1, 0));
-      StepOperand bias = all.size() > 2 ? all.get(2) : null;
-      return byMatrix(all.get(0), w, Role.BIAS, bias, operation.shape(), sequence.postOps());
+      return linear(all, operation.shape(), sequence.postOps());
     }
     if (operation.op() == Matmul.MATMUL) {
       return multiply(all.get(0), all.get(1), null, sequence.postOps(), sequence.order());
@@ -73,6 +71,13 @@ final class Matmuls {
     }
     StepOperand shares = reductions.softmax(scores, rank - 1, Algorithm.SOFTMAX, List.of());
     return multiply(shares, all.get(2), null, sequence.postOps(), sequence.order());
+  }
+
+  /** Lowers a linear layer, given its input, its weights and maybe its bias. */
+  StepOperand linear(List<StepOperand> all, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
+    StepOperand w = emitter.transposed(all.get(1), Permutation.of(1, 0));
+    StepOperand bias = all.size() > 2 ? all.get(2) : null;
+    return byMatrix(all.get(0), w, Role.BIAS, bias, shape, postOps);
   }
 
   /**

@@ -6,6 +6,9 @@ import dev.ingot.runtime.jit.Multiply;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.Stencil;
 import dev.ingot.runtime.jit.Strides;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.loops.PanelGather;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.PackingRecipe;
@@ -58,6 +61,13 @@ public record Panels(Processor processor, Dims shape, int width, long slab)
   @Override
   public JitWork work(StepOperand source, StepOperand result) {
     return new Packing(processor, source, result, 0, () -> tasks(source, result));
+  }
+
+  /**
+   * Returns the loop that picks columns from these panels: the rows of the matrix {@code table}.
+   */
+  public Loop gather(Layout table) {
+    return new PanelGather(table, width, padded(shape.get(0)));
   }
 
   /** Returns the tasks of {@link #work}. */

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.lowering.passes;
 
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Op;
@@ -74,6 +75,10 @@ record Cut(
     }
     if (operation.operands().size() < 2 || !weight.equals(operation.operand(1))) {
       return List.of();
+    }
+    if (op == Compression.COMPRESSED_LINEAR) {
+      // A row of words has no part that stands for some of the inputs.
+      return ofLayer(operation, operation.shape().rank() - 1, 0).subList(0, 1);
     }
     if (op == Matmul.LINEAR) {
       return ofLayer(operation, operation.shape().rank() - 1, 0);

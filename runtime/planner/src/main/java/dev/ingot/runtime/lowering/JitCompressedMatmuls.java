@@ -1,0 +1,62 @@
+package dev.ingot.runtime.lowering;
+
+import dev.ingot.ir.op.CompressedFormat;
+import dev.ingot.ir.op.Compression;
+import dev.ingot.runtime.isa.DotProduct;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.tiling.CompressedPanels;
+import dev.ingot.runtime.tiling.Panels;
+import dev.ingot.tensor.ElementType;
+import java.util.List;
+
+/** Lowers {@code compressed_linear} to JIT kernels, whose weights stay compressed in memory. */
+final class JitCompressedMatmuls {
+  private final Processor processor;
+  private final StepEmitter emitter;
+  private final JitMatmuls matmuls;
+
+  JitCompressedMatmuls(Processor processor, StepEmitter emitter, JitMatmuls matmuls) {
+    this.processor = processor;
+    this.emitter = emitter;
+    this.matmuls = matmuls;
+  }
+
+  /** Returns {@code words} as floats, since packing moves those bit for bit. */
+  static StepOperand asFloats(StepOperand words) {
+    return words.with(words.layout().with(ElementType.F32));
+  }
+
+  /** Takes {@code postOps} that begin with the bias, if there is one. */
+  StepOperand lower(
+      Operation linear, StepOperand x, StepOperand words, List<BoundPostOp<StepOperand>> postOps) {
+    CompressedFormat format = CompressedFormat.of(linear.call());
+    boolean rounds = linear.get(Compression.ROUND);
+    DotProduct dotProduct = rounds ? emitter.dotProduct().orElse(null) : null;
+    StepOperand source = x.layout().strides().has(x.rank() - 1, 1) ? x : emitter.rowMajor(x);
+    if (rounds && dotProduct == null) {
+      source = CompressedMatmuls.roundedFloats(emitter, format, x);
+    }
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            dotProduct == null
+                ? "its weights stay %s in memory, and become floats as they are used"
+                : "its weights stay %s in memory, and meet activations that are rounded to bytes",
+            format.levels());
+    GemmFactory gemms =
+        (rows, slides, columns, output) -> {
+          Panels panels = Panels.ofOneSlab(processor, columns.shape());
+          CompressedPanels weights =
+              new CompressedPanels(format, panels, emitter.packed(columns, panels));
+          return sizes ->
+              weights.multiply(rows.resolved(sizes), dotProduct, output.resolved(sizes));
+        };
+    return matmuls.multiply(source, asFloats(words), linear.shape(), postOps, gemms);
+  }
+}
