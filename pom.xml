@@ -53,12 +53,14 @@
     <ingot.build.directory>target</ingot.build.directory>
     <!-- Only the host's binaries are wanted. Profiles name the other systems, in users' builds too. -->
     <ingot.native.classifier>linux-x86_64</ingot.native.classifier>
+    <ingot.tokenizers.platform>linux-x86_64</ingot.tokenizers.platform>
     <ingot.cuda.classifier>linux-x86_64</ingot.cuda.classifier>
     <!-- A module that is no library sets this. -->
     <ingot.unpublished>false</ingot.unpublished>
     <maven.install.skip>${ingot.unpublished}</maven.install.skip>
     <maven.deploy.skip>${ingot.unpublished}</maven.deploy.skip>
     <antlr.version>4.13.2</antlr.version>
+    <tokenizers.version>0.36.0</tokenizers.version>
     <formatter.version>1.28.0</formatter.version>
     <!-- On few cores, the optimising JIT and a concurrent collector cost tests more than they save. -->
     <ingot.test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</ingot.test.jvm>
@@ -583,6 +585,7 @@
       </activation>
       <properties>
         <ingot.native.classifier>linux-arm64</ingot.native.classifier>
+        <ingot.tokenizers.platform>linux-aarch64</ingot.tokenizers.platform>
       </properties>
     </profile>
     <profile>
@@ -595,6 +598,7 @@
       </activation>
       <properties>
         <ingot.native.classifier>macosx-x86_64</ingot.native.classifier>
+        <ingot.tokenizers.platform>osx-x86_64</ingot.tokenizers.platform>
       </properties>
     </profile>
     <profile>
@@ -607,6 +611,7 @@
       </activation>
       <properties>
         <ingot.native.classifier>macosx-arm64</ingot.native.classifier>
+        <ingot.tokenizers.platform>osx-aarch64</ingot.tokenizers.platform>
       </properties>
     </profile>
     <profile>
@@ -619,6 +624,7 @@
       </activation>
       <properties>
         <ingot.native.classifier>windows-x86_64</ingot.native.classifier>
+        <ingot.tokenizers.platform>win-x86_64</ingot.tokenizers.platform>
         <ingot.cuda.classifier>windows-x86_64</ingot.cuda.classifier>
       </properties>
     </profile>

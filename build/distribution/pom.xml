@@ -18,6 +18,7 @@
     <ingot.cuda.archive>ingot-cuda-${project.version}-${ingot.cuda.classifier}</ingot.cuda.archive>
     <ingot.ignite.archive>ingot-ignite-${project.version}</ingot.ignite.archive>
     <ingot.spark.archive>ingot-spark-${project.version}</ingot.spark.archive>
+    <ingot.tokenizers.jar>tokenizers-${tokenizers.version}-${ingot.native.classifier}</ingot.tokenizers.jar>
   </properties>
 
   <!-- Each is a folder of lib. A jar goes to the nearest that needs it, and of equals to the first. -->
@@ -86,6 +87,18 @@
           <attach>false</attach>
         </configuration>
         <executions>
+          <execution>
+            <id>tokenizers</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <formats>jar</formats>
+              <descriptors>src/assembly/tokenizers.xml</descriptors>
+              <finalName>${ingot.tokenizers.jar}</finalName>
+            </configuration>
+          </execution>
           <execution>
             <id>core</id>
             <phase>package</phase>

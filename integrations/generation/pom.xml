@@ -21,7 +21,7 @@
     <dependency>
       <groupId>ai.djl.huggingface</groupId>
       <artifactId>tokenizers</artifactId>
-      <version>0.36.0</version>
+      <version>${tokenizers.version}</version>
       <exclusions>
         <exclusion>
           <groupId>ai.djl</groupId>

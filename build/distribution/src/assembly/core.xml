@@ -34,6 +34,11 @@
       <outputDirectory>samples/fashion</outputDirectory>
       <fileMode>755</fileMode>
     </file>
+    <file>
+      <source>${project.build.directory}/${ingot.tokenizers.jar}.jar</source>
+      <outputDirectory>lib/cli</outputDirectory>
+      <fileMode>644</fileMode>
+    </file>
   </files>
   <fileSets>
     <fileSet>
@@ -77,6 +82,9 @@
       <includes>
         <include>dev.ingot:ingot-cli</include>
       </includes>
+      <excludes>
+        <exclude>ai.djl.huggingface:tokenizers</exclude>
+      </excludes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -55,8 +55,7 @@ class ModulesTest {
         .resideInAPackage(tree("tokenizer"))
         .should()
         .dependOnClassesThat(
-            JavaClass.Predicates.resideInAnyPackage(
-                    tree("ir"), tree("runtime"), tree("langchain4j"))
+            JavaClass.Predicates.resideInAnyPackage(tree("ir"), tree("runtime"), tree("generation"))
                 .and(JavaClass.Predicates.resideOutsideOfPackage(tree("runtime.ffi"))))
         .check(Product.CLASSES);
   }
