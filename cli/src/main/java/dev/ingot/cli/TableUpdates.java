@@ -56,16 +56,27 @@ final class TableUpdates {
         description = "Dense values to decay.")
     private List<String> values = new ArrayList<>();
 
+    @Option(
+        names = "--emb-dim",
+        paramLabel = "N",
+        description = "Decays as Paddle does: only every N-th element of a *.batch_sum.")
+    private @Nullable Integer embDim;
+
     @Override
     void run() {
       if (!values.isEmpty() && names.size() != 1) {
         throw new IngotException("--decay needs the name of one dense table");
       }
+      if (embDim != null && values.isEmpty()) {
+        throw new IngotException("--emb-dim needs the values to decay, as --decay NAME.batch_sum");
+      }
       where.change(store -> tables(store).forEach(table -> shrink(store, table)));
     }
 
     private void shrink(TableStore store, Table table) {
-      if (!values.isEmpty()) {
+      if (embDim != null) {
+        store.dense(table.name()).shrink(values, embDim);
+      } else if (!values.isEmpty()) {
         store.dense(table.name()).shrink(values);
       } else if (table instanceof SparseTable sparse) {
         out().println(table.name() + ": dropped " + sparse.shrink() + " rows");

@@ -16,6 +16,7 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -48,6 +49,7 @@ public final class CompileOptions {
   private Optional<TableStore> tables = Optional.empty();
   private Optional<String> loss = Optional.empty();
   private Optional<Offload> offload = Optional.empty();
+  private List<String> offloadNotices = List.of();
   private Optional<MemoryBudget> memoryBudget = Optional.empty();
   private boolean optimizes = true;
   private boolean verifiesRewrites;
@@ -80,12 +82,21 @@ public final class CompileOptions {
    * {@link dev.ingot.runtime.LoadOptions#withOffload} overrides.
    */
   public CompileOptions withOffload(Offload settings) {
-    return changed(copy -> copy.offload = Optional.of(settings));
+    return withOffload(settings, List.of());
   }
 
   /** As the other {@code withOffload}, with the settings in a JSON file. */
   public CompileOptions withOffload(Path file) {
-    return withOffload(OffloadFile.read(file));
+    List<String> notices = new ArrayList<>();
+    return withOffload(OffloadFile.read(file, notices::add), notices);
+  }
+
+  private CompileOptions withOffload(Offload settings, List<String> notices) {
+    return changed(
+        copy -> {
+          copy.offload = Optional.of(settings);
+          copy.offloadNotices = notices;
+        });
   }
 
   /**
@@ -274,7 +285,8 @@ public final class CompileOptions {
    */
   @ApiStatus.Internal
   public Optional<ResolvedOffload> resolveOffload(Graph placed) {
-    return ResolvedOffload.of(placed, offload, memoryBudget);
+    return ResolvedOffload.of(placed, offload, memoryBudget)
+        .map(resolved -> resolved.after(offloadNotices));
   }
 
   /**
@@ -354,6 +366,7 @@ public final class CompileOptions {
     copy.outputs = outputs;
     copy.rules = rules;
     copy.offload = offload;
+    copy.offloadNotices = offloadNotices;
     copy.memoryBudget = memoryBudget;
     copy.tuning = tuning;
     copy.tables = tables;

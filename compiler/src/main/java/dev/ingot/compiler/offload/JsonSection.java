@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -98,6 +99,22 @@ final class JsonSection {
   boolean flag(String key) {
     return value(key, JsonToken.BOOLEAN, "true or false", text -> Optional.of(text.equals("true")))
         .orElse(false);
+  }
+
+  void checkShare(String key) {
+    value(
+        key,
+        JsonToken.NUMBER,
+        "a number from 0 to 1",
+        text -> Optional.of(Double.valueOf(text)).filter(share -> share >= 0 && share <= 1));
+  }
+
+  /** Tells why a key of DeepSpeed's has no effect, if it is set. */
+  void noticeUnused(String key, String reason, Consumer<String> notices) {
+    Entry entry = entries.get(key);
+    if (entry != null && !entry.meansDefault()) {
+      notices.accept("%s: %s.%s has no effect, as %s".formatted(entry.place(), name, key, reason));
+    }
   }
 
   private long whole(String key, long most, long usual) {

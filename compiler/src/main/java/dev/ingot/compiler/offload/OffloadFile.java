@@ -15,6 +15,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -42,16 +44,37 @@ public final class OffloadFile {
               "pipeline_read",
               "pipeline_write",
               "fast_init",
-              "pin_memory"));
+              "pin_memory",
+              "ratio",
+              "super_offload",
+              "cpuadam_cores_perc"));
+
+  /** The flags of DeepSpeed's early releases, each of which means an object with the device cpu. */
+  private static final Map<String, String> EARLY_FLAGS =
+      Map.of(
+          "cpu_offload",
+          OPTIMIZER,
+          "cpu_offload_param",
+          PARAMETERS,
+          "cpu_offload_params",
+          PARAMETERS);
+
+  private static final String EARLY_PINNING = "cpu_offload_use_pin_memory";
 
   /** Gson tells where it is only in prose. */
   private static final Pattern LINE = Pattern.compile(" at line (\\d+) ");
 
   private final Path file;
   private final JsonReader json;
+  private final Consumer<String> notices;
+
+  /** For each object that an early flag asks for, the place of that flag. */
+  private final Map<String, String> flagged = new TreeMap<>();
+
   private final Map<String, JsonSection> sections = new HashMap<>();
 
-  private OffloadFile(Path file, String text) {
+  private OffloadFile(Path file, String text, Consumer<String> notices) {
+    this.notices = notices;
     this.file = file;
     this.json = new JsonReader(new StringReader(text));
     json.setStrictness(Strictness.STRICT);
@@ -63,7 +86,12 @@ public final class OffloadFile {
    * @throws IngotException that names the line and the key, if a setting cannot be used
    */
   public static Offload read(Path file) {
-    return new OffloadFile(file, SourceText.read(file).text()).read();
+    return read(file, notice -> {});
+  }
+
+  /** As the other {@code read}, and tells of each key that has no effect. */
+  public static Offload read(Path file, Consumer<String> notices) {
+    return new OffloadFile(file, SourceText.read(file).text(), notices).read();
   }
 
   private Offload read() {
@@ -80,6 +108,7 @@ public final class OffloadFile {
               + ": this is no valid JSON, which has quotes around all text, and no comments, NaN or comma before a brace",
           malformed);
     }
+    flagged.forEach(this::addFlaggedSection);
     return new Offload(
         sections.containsKey(PARAMETERS)
             ? parameters(sections.get(PARAMETERS))
@@ -99,11 +128,26 @@ public final class OffloadFile {
         readSection(key, KEYS.get(key));
       } else if (top && key.equals(ZERO) && json.peek() == JsonToken.BEGIN_OBJECT) {
         readObject(key, false);
+      } else if (EARLY_FLAGS.containsKey(key) && json.peek() == JsonToken.BOOLEAN) {
+        if (json.nextBoolean()) {
+          flagged.put(EARLY_FLAGS.get(key), place());
+        }
+      } else if (key.equals(EARLY_PINNING)) {
+        notices.accept(place() + ": " + key + " has no effect; pin_memory has taken its place");
+        json.skipValue();
       } else {
         json.skipValue();
       }
     }
     json.endObject();
+  }
+
+  private void addFlaggedSection(String name, String place) {
+    JsonSection section = new JsonSection(name, place, List.of("device"));
+    section.put("device", new JsonSection.Entry(place, JsonToken.STRING, "cpu"));
+    if (sections.putIfAbsent(name, section) != null) {
+      notices.accept(place + ": this flag has no effect, as the file has " + name);
+    }
   }
 
   private void readSection(String name, List<String> keys) throws IOException {
@@ -159,6 +203,12 @@ public final class OffloadFile {
   }
 
   private OptimizerOffload optimizer(JsonSection section) {
+    section.checkShare("ratio");
+    section.checkShare("cpuadam_cores_perc");
+    section.flag("super_offload");
+    section.noticeUnused("ratio", "the whole optimiser always runs on the host", notices);
+    section.noticeUnused("super_offload", "there is no path for superchips", notices);
+    section.noticeUnused("cpuadam_cores_perc", "the job's threads run the optimiser", notices);
     return section.settings(
         () ->
             new OptimizerOffload(

@@ -42,6 +42,11 @@ public record ResolvedOffload(Offload settings, boolean streams, List<String> no
     return Optional.of(new ResolvedOffload(settings, streams, notices));
   }
 
+  /** Returns this with notices, such as those about the file of settings, before its own. */
+  public ResolvedOffload after(List<String> earlier) {
+    return new ResolvedOffload(settings, streams, Lists.concat(earlier, notices));
+  }
+
   private static boolean streams(Graph graph, ParameterOffload settings) {
     boolean gpuReadsOne =
         parameters(graph)

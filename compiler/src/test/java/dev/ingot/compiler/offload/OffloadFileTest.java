@@ -3,6 +3,9 @@ package dev.ingot.compiler.offload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.compiler.CompileOptions;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
@@ -44,6 +47,40 @@ class OffloadFileTest {
             new OptimizerOffload(
                 OffloadDevice.NVME, Optional.of(Path.of("/fast")), 6, true, false, true, true));
     assertThat(offload.optimizer().isPipelined()).isTrue();
+  }
+
+  @Test
+  void tellsOfDeepSpeedsKeysThatHaveNoEffect() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("ds.json"),
+            """
+            {"zero_optimization": {"cpu_offload": true, "offload_optimizer": {"device": "cpu",
+              "ratio": 0.3, "super_offload": true, "cpuadam_cores_perc": "auto"}}}
+            """);
+    Graph graph = GraphParser.parse("graph g(x: f32[1]) -> (x) {}");
+
+    ResolvedOffload resolved =
+        CompileOptions.defaults().withOffload(file).resolveOffload(graph).orElseThrow();
+
+    assertThat(resolved.settings().optimizer().device()).isEqualTo(OffloadDevice.CPU);
+    assertThat(resolved.notices())
+        .map(notice -> notice.substring(file.toString().length(), notice.lastIndexOf(", as")))
+        .containsExactly(
+            ":1: this flag has no effect",
+            ":2: offload_optimizer.ratio has no effect",
+            ":2: offload_optimizer.super_offload has no effect");
+    assertThatThrownBy(() -> read("{\"offload_optimizer\": {\"ratio\": 30}}"))
+        .hasMessageEndingWith("offload_optimizer.ratio must be a number from 0 to 1, but is 30");
+  }
+
+  @Test
+  void readsTheFlagsOfEarlyReleases() throws IOException {
+    Offload offload =
+        read("{\"zero_optimization\": {\"cpu_offload\": true, \"cpu_offload_params\": false}}");
+
+    assertThat(offload.optimizer().device()).isEqualTo(OffloadDevice.CPU);
+    assertThat(offload.parameters()).isEqualTo(ParameterOffload.NONE);
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.ingot.executor.train;
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
+import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
@@ -53,7 +54,7 @@ final class Stepper {
   double learn(Batch batch) {
     int size = feed(batch);
     learner.refresh(view);
-    model.runPadded(inputs, outputs, size - batch.size());
+    model.runStep(inputs, outputs, size - batch.size(), RowAccess.DIRECT);
     if (step.mask().isPresent() && batch.size() < size) {
       float undiluted = (float) size / batch.size();
       for (int i = 0; i < gradients.length; i++) {

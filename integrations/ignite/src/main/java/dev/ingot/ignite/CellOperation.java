@@ -18,6 +18,7 @@ enum CellOperation {
   SET_BLOCK(IgniteValues::onSet),
   DESCEND_BLOCK(IgniteValues::onDescend),
   SCALE_BLOCK(IgniteValues::onScale),
+  ADD_TO_BLOCK(IgniteValues::onAdd),
   WRITE_BLOCK(IgniteValues::onWrite),
   POST(Mailbox::onPost),
   TAKE(Mailbox::onTake),

@@ -129,6 +129,15 @@ final class IgniteValues implements DenseValues {
   }
 
   @Override
+  public void add(float[] amounts) {
+    send(CellOperation.ADD_TO_BLOCK, block -> block.of(amounts));
+  }
+
+  static Edit onAdd(Object[] arguments) {
+    return changing(state -> DenseStates.add(state, (float[]) arguments[0]));
+  }
+
+  @Override
   public DenseState read() {
     DenseState all = DenseStates.initial(new float[spec.size()], spec.optimizer());
     long steps = 0;

@@ -2,6 +2,7 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.lowering.passes.LastPosition;
+import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.StateInput;
@@ -236,9 +237,9 @@ public final class Call implements AutoCloseable {
     signature.orderOutputs(named, outputs);
   }
 
-  void padding(int examples) {
+  void forStep(int padding, RowAccess rows) {
     if (lookups != null) {
-      lookups.padding(examples);
+      lookups.forStep(padding, rows);
     }
   }
 

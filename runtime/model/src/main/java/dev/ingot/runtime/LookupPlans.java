@@ -8,6 +8,7 @@ import dev.ingot.runtime.lookup.BagPush;
 import dev.ingot.runtime.lookup.Lookups;
 import dev.ingot.runtime.lookup.Puller;
 import dev.ingot.runtime.lookup.Pusher;
+import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.shape.Dims;
@@ -50,6 +51,7 @@ final class LookupPlans implements Plans {
 
   private List<ValueType> modelTypes = List.of();
   private int padding;
+  private RowAccess access = RowAccess.DIRECT;
 
   /** Opens the tables, which are made if they are absent, and then the plans. */
   LookupPlans(
@@ -115,7 +117,7 @@ final class LookupPlans implements Plans {
     prepareOutputs(outputs);
     for (int i = 0; i < pullers.size(); i++) {
       long start = nanos == null ? 0 : System.nanoTime();
-      pullers.get(i).pull(inputs, planInputs);
+      pullers.get(i).pull(inputs, planInputs, access);
       note(nanos, i, start);
     }
     if (nanos == null) {
@@ -130,7 +132,7 @@ final class LookupPlans implements Plans {
     }
     for (int i = 0; i < pushers.size(); i++) {
       long start = nanos == null ? 0 : System.nanoTime();
-      pushers.get(i).push(inputs, planOutputs, outputs, padding);
+      pushers.get(i).push(inputs, planOutputs, outputs, padding, access);
       note(nanos, nanos == null ? 0 : nanos.length - pushers.size() + i, start);
     }
   }
@@ -170,14 +172,16 @@ final class LookupPlans implements Plans {
     return plans.releaseIdleMemory();
   }
 
-  /** Says how many examples at the end of this call's batch only fill it up. */
-  public void padding(int examples) {
-    padding = examples;
+  /** Says how many examples only fill up this call's batch, and how the call reaches its rows. */
+  public void forStep(int paddedExamples, RowAccess rows) {
+    padding = paddedExamples;
+    access = rows;
   }
 
   /** Lets go of the caller's tensors. */
   public void forget() {
     padding = 0;
+    access = RowAccess.DIRECT;
     for (int i = 0; i < isRagged.length; i++) {
       planInputs[i] = isRagged[i] ? planInputs[i] : null;
     }

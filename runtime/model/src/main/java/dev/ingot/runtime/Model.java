@@ -3,6 +3,7 @@ package dev.ingot.runtime;
 import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.lookup.Lookups;
+import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
@@ -313,22 +314,22 @@ public abstract class Model implements AutoCloseable {
    * @throws CancellationException if the thread is interrupted before any output is written
    */
   public final void run(Map<String, Tensor> inputs, Map<String, Tensor> outputs) {
-    runPadded(inputs, outputs, 0);
+    runStep(inputs, outputs, 0, RowAccess.DIRECT);
   }
 
   /**
-   * As {@link #run(Map, Map)}, for a batch whose last examples only fill it up. Nothing is pushed
-   * to a table for those.
+   * As {@link #run(Map, Map)}, for a step of training. The last {@code padding} examples only fill
+   * up the batch, so nothing is pushed for them.
    *
    * @hidden
    */
   @ApiStatus.Internal
-  public final void runPadded(
-      Map<String, Tensor> inputs, Map<String, Tensor> outputs, int padding) {
+  public final void runStep(
+      Map<String, Tensor> inputs, Map<String, Tensor> outputs, int padding, RowAccess rows) {
     try (Call call = begin()) {
       call.inputs(inputs);
       call.outputs(outputs);
-      call.padding(padding);
+      call.forStep(padding, rows);
       call.runInto();
     }
   }

@@ -41,7 +41,7 @@ public final class Puller {
     return bags;
   }
 
-  public void pull(Tensor[] inputs, Tensor[] planInputs) {
+  public void pull(Tensor[] inputs, Tensor[] planInputs, RowAccess access) {
     distinct.clear();
     int next = 0;
     for (int i = 0; i < bags.size(); i++) {
@@ -53,7 +53,7 @@ public final class Puller {
     }
     Interruptible section = Interruptible.begin();
     try (section) {
-      table.pull(distinct.keys(), distinct.size(), cvm, rows);
+      access.pull(table, distinct.keys(), distinct.size(), cvm, rows);
     }
     next = 0;
     for (int i = 0; i < bags.size(); i++) {

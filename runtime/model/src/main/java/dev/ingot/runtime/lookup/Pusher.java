@@ -35,7 +35,8 @@ public final class Pusher {
    *
    * @param padding the examples at the batch's end that count for nothing
    */
-  public void push(Tensor[] inputs, Tensor[] planOutputs, Tensor[] outputs, int padding) {
+  public void push(
+      Tensor[] inputs, Tensor[] planOutputs, Tensor[] outputs, int padding, RowAccess access) {
     long examples = 1;
     for (int i = 0; i < pushes.size(); i++) {
       examples = Math.max(examples, inputs[pushes.get(i).bag().keys()].size(0));
@@ -44,7 +45,7 @@ public final class Pusher {
     for (int i = 0; i < pushes.size(); i++) {
       merge(pushes.get(i), inputs[pushes.get(i).bag().keys()], planOutputs, padding);
     }
-    table.push(merged);
+    access.push(table, merged);
     for (int i = 0; i < pushes.size(); i++) {
       int output = pushes.get(i).output();
       if (outputs[output] == null) {

@@ -34,6 +34,15 @@ public final class DenseStates {
     return state;
   }
 
+  /** Adds to the values in place, and returns the state. An amount of 0 leaves even a -0 alone. */
+  public static DenseState add(DenseState state, float[] amounts) {
+    float[] values = state.values();
+    for (int i = 0; i < values.length; i++) {
+      values[i] = amounts[i] == 0 ? values[i] : values[i] + amounts[i];
+    }
+    return state;
+  }
+
   public static DenseState copy(DenseState state) {
     return copy(state, 0, state.values().length);
   }

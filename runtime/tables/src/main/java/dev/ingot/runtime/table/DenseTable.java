@@ -2,7 +2,6 @@ package dev.ingot.runtime.table;
 
 import dev.ingot.tensor.IngotException;
 import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -16,6 +15,9 @@ import java.util.concurrent.CompletableFuture;
  * }</pre>
  */
 public final class DenseTable extends Table {
+  /** Where a named value lies among all. */
+  private record Span(int start, int size) {}
+
   private final TableStore store;
   private final DenseValues values;
   private final int size;
@@ -96,34 +98,65 @@ public final class DenseTable extends Table {
       return gradients;
     }
     float[] scaled = gradients.clone();
-    float epsilon = (float) (batchSize * spec.settings().number(TableSetting.SCALE_DATANORM));
-    int start = 0;
-    for (TableSpec.Part part : spec.parts()) {
-      if (part.name().matches(".*\\.batch_(size|sum|square_sum)")) {
-        float kept = part.name().endsWith(".batch_square_sum") ? epsilon : 0;
-        for (int i = start; i < start + part.size(); i++) {
-          scaled[i] = (scaled[i] - kept) / batchSize + kept;
-        }
-      }
-      start += part.size();
-    }
+    double epsilon = spec.settings().number(TableSetting.SCALE_DATANORM);
+    DataNorm.scale(spec.parts(), epsilon, scaled, batchSize);
     return scaled;
   }
 
   /** Multiplies the named values by {@code show_click_decay_rate}. */
   public void shrink(Collection<String> names) {
-    List<String> known = spec.parts().stream().map(TableSpec.Part::name).toList();
-    for (String name : names) {
-      if (!known.contains(name)) {
-        throw fault("has no value " + name + "; it has " + known);
+    List<Span> named = names.stream().distinct().map(this::span).toList();
+    named.forEach(span -> values.scale(span.start(), span.start() + span.size(), (float) decay()));
+  }
+
+  /**
+   * Shrinks as Paddle does. Of each named value {@code X.batch_sum}, every {@code embDim}-th
+   * element sums the logarithm of a {@code show}, and so gains {@code X.batch_size} times the
+   * logarithm of {@code show_click_decay_rate}. All else stays as it is.
+   *
+   * @param embDim how many features a slot has, of which the logarithm is the first
+   */
+  public void shrink(Collection<String> names, int embDim) {
+    if (embDim < 1 || decay() == 0) {
+      throw fault("a shrink by emb_dim needs an emb_dim and a show_click_decay_rate above 0");
+    }
+    names.forEach(this::span);
+    List<String> sums = names.stream().filter(name -> DataNorm.sizesOf(name).isPresent()).toList();
+    if (sums.isEmpty()) {
+      throw fault("a shrink by emb_dim changes values named *.batch_sum, but got " + names);
+    }
+    float[] now = pull();
+    float[] amounts = new float[size];
+    for (String name : sums) {
+      Span sum = span(name);
+      Span sizes = span(DataNorm.sizesOf(name).orElseThrow());
+      if (sizes.size() != sum.size()) {
+        throw fault(
+            "%s has %d floats, but its batch_size has %d"
+                .formatted(name, sum.size(), sizes.size()));
+      }
+      for (long i = 0; i < sum.size(); i += embDim) {
+        amounts[sum.start() + (int) i] = (float) (now[sizes.start() + (int) i] * Math.log(decay()));
       }
     }
-    float decay = (float) spec.settings().number(TableSetting.SHOW_CLICK_DECAY_RATE);
-    for (String name : new LinkedHashSet<>(names)) {
-      int index = known.indexOf(name);
-      int start = spec.parts().stream().limit(index).mapToInt(TableSpec.Part::size).sum();
-      values.scale(start, start + spec.parts().get(index).size(), decay);
+    values.add(amounts);
+  }
+
+  private double decay() {
+    return spec.settings().number(TableSetting.SHOW_CLICK_DECAY_RATE);
+  }
+
+  private Span span(String name) {
+    int start = 0;
+    for (TableSpec.Part part : spec.parts()) {
+      if (part.name().equals(name)) {
+        return new Span(start, part.size());
+      }
+      start += part.size();
     }
+    throw fault(
+        "has no value %s; it has %s"
+            .formatted(name, spec.parts().stream().map(TableSpec.Part::name).toList()));
   }
 
   /** Returns a copy of the values with their optimiser's state. */

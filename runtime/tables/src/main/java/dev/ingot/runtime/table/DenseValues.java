@@ -17,6 +17,8 @@ public interface DenseValues {
 
   void scale(int from, int to, float factor);
 
+  void add(float[] amounts);
+
   DenseState read();
 
   void write(DenseState state);

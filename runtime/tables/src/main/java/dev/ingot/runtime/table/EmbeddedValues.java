@@ -34,6 +34,11 @@ final class EmbeddedValues implements DenseValues {
   }
 
   @Override
+  public synchronized void add(float[] amounts) {
+    DenseStates.add(remembered(), amounts);
+  }
+
+  @Override
   public synchronized DenseState read() {
     return DenseStates.copy(state);
   }

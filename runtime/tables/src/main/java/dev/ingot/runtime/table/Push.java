@@ -137,7 +137,13 @@ public final class Push {
     return gradients[index * width + weight];
   }
 
-  Push copy() {
+  /**
+   * Returns a copy that later changes of this one leave alone.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public Push copy() {
     Push copy = new Push(width, batchSize);
     for (int i = 0; i < size(); i++) {
       copy.add(keys()[i], slots[i], shows[i], clicks[i], gradients, i * width);

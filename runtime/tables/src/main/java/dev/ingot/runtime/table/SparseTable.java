@@ -9,6 +9,9 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
@@ -268,9 +271,33 @@ public final class SparseTable extends Table {
    * is loaded with that store reads them without asking a server. The caller closes it.
    */
   public TableStore pullToLocal(long... keys) {
+    return pullToLocal(keys, 1);
+  }
+
+  /** As the other {@code pullToLocal}, with up to {@code threads} requests under way at a time. */
+  public TableStore pullToLocal(long[] keys, int threads) {
+    if (threads < 1) {
+      throw fault("a pull needs at least 1 thread, but not " + threads);
+    }
+    int shares = Math.max(1, Math.min(threads, keys.length));
     TableStore local = TableStore.embedded();
-    copyTo(local, name(), keys);
-    return local;
+    ExecutorService pool = Executors.newFixedThreadPool(shares);
+    try {
+      CompletableFuture<?>[] copies = new CompletableFuture<?>[shares];
+      for (int i = 0; i < shares; i++) {
+        long from = (long) keys.length * i / shares;
+        long to = (long) keys.length * (i + 1) / shares;
+        long[] share = Arrays.copyOfRange(keys, (int) from, (int) to);
+        copies[i] = CompletableFuture.runAsync(() -> copyTo(local, name(), share), pool);
+      }
+      CompletableFuture.allOf(copies).join();
+      return local;
+    } catch (CompletionException e) {
+      local.close();
+      throw e.getCause() instanceof IngotException failure ? failure : e;
+    } finally {
+      pool.shutdown();
+    }
   }
 
   @Override

@@ -11,10 +11,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
 
@@ -36,6 +39,7 @@ public final class TableStore implements AutoCloseable {
   private final TableStorage storage;
   private final Background background = new Background();
   private final Map<String, Table> opened = new ConcurrentHashMap<>();
+  private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
 
   private TableStore(TableStorage storage) {
     this.storage = storage;
@@ -251,6 +255,18 @@ public final class TableStore implements AutoCloseable {
   }
 
   /**
+   * Passes each message of a type for {@code worker} to a handler, until the subscription or the
+   * store is closed. A handler that throws is logged, and still gets the next message.
+   */
+  public Subscription subscribe(int worker, String type, Consumer<Message> handler) {
+    Subscription subscription =
+        new Subscription(this, worker, type, handler, subscriptions::remove);
+    subscriptions.add(subscription);
+    subscription.start();
+    return subscription;
+  }
+
+  /**
    * Flushes, then waits until {@code workers} callers are at the barrier of this name, which can
    * then be used again.
    *
@@ -289,11 +305,27 @@ public final class TableStore implements AutoCloseable {
     storage.promoteServers();
   }
 
-  /** Flushes, then frees an embedded store's memory, or disconnects from the servers. */
+  /**
+   * Closes the subscriptions and flushes, then frees an embedded store's memory, or disconnects
+   * from the servers.
+   */
   @Override
   public void close() {
     try (storage) {
+      closeThenFlush(List.copyOf(subscriptions).iterator());
+    }
+  }
+
+  /** A failure of one step leaves none of the later ones out. */
+  private void closeThenFlush(Iterator<Subscription> open) {
+    if (!open.hasNext()) {
       flush();
+      return;
+    }
+    try {
+      open.next().close();
+    } finally {
+      closeThenFlush(open);
     }
   }
 
