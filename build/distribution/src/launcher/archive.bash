@@ -1,5 +1,5 @@
 # The launcher's layout in the unpacked archive: each part is a folder of lib.
-# shellcheck disable=SC2034,SC2154 # The launcher sets here, and reads spark_jars.
+# shellcheck disable=SC2034,SC2154 # The launcher sets here.
 
 declare -r root=${here%/*}
 
@@ -36,8 +36,6 @@ conf() {
 }
 
 find_spark() {
-  [[ -n ${SPARK_HOME:-} ]] || fail "--spark needs Apache Spark 4: install it, and set SPARK_HOME to its folder"
-  local -ra found=("$SPARK_HOME"/jars/spark-sql_2.13-*.jar)
-  [[ -f ${found[0]} ]] || fail "--spark needs Apache Spark 4, but SPARK_HOME has no jars/spark-sql_2.13-*.jar: $SPARK_HOME"
-  spark_jars="$SPARK_HOME/jars/*"
+  [[ -n ${SPARK_HOME:-} ]] || fail "--spark needs Apache Spark 3.5 or 4: install it, and set SPARK_HOME to its folder"
+  fail "--spark needs Apache Spark 3.5 or 4, but SPARK_HOME has no jars/spark-sql_*.jar: $SPARK_HOME"
 }

@@ -189,6 +189,14 @@ class StoredFormatsTest {
   }
 
   @Test
+  void resumesTrainingThatNowAsksForTheFilesOrder() throws IOException {
+    Path job = folder.resolve("train.conf");
+    Files.writeString(job, Files.readString(job).replace("train {", "train { shuffle: false"));
+
+    resumesTrainingWithTheOptimisersState();
+  }
+
+  @Test
   void readsEveryFieldOfSavedRows() throws IOException {
     assertThat(ingot("table", "dump", "rows", "--tables", at("full.tables")))
         .isEqualTo(result("full.txt"));

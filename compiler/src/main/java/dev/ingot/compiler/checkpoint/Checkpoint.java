@@ -173,13 +173,19 @@ public final class Checkpoint {
 
   /**
    * Returns the graph without its loss, unless that is its only output, and without the inputs that
-   * only the loss needs.
+   * only the loss needs. A classifier of text labels also gives its prediction as text.
    */
   public Graph servingGraph() {
-    Graph frozen = graph.withTrainable(Set.of());
+    Graph frozen = withPrediction(graph).withTrainable(Set.of());
     List<Node> served =
         frozen.outputs().stream().filter(output -> !output.name().equals(manifest.loss())).toList();
     return served.isEmpty() ? frozen : Pruning.to(frozen, served);
+  }
+
+  /** Returns a graph that also gives the predicted class as text, if the labels were text. */
+  public Graph withPrediction(Graph user) {
+    ClassNames classes = manifest.classes();
+    return classes == null ? user : classes.withPrediction(user);
   }
 
   /**

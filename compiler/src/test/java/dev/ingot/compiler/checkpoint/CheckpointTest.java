@@ -21,7 +21,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 class CheckpointTest {
   private static final Manifest MANIFEST =
-      new Manifest(2, 40, "adam", "loss", List.of("../w ü"), List.of("../w ü"), "digest");
+      new Manifest(
+          2, 40, "adam", "loss", List.of("../w ü"), List.of("../w ü"), "digest", true, null);
   private static final Graph GRAPH =
       GraphParser.parse(
           """

@@ -160,7 +160,7 @@ class QuantizerTest {
       push.clear(1);
       push.add(7, 0, new float[] {-5, -9});
       store.sparse("rows", 2, TableSettings.defaults()).push(push);
-      Manifest manifest = new Manifest(0, 0, "sgd", "loss", List.of(), List.of(), "");
+      Manifest manifest = new Manifest(0, 0, "sgd", "loss", List.of(), List.of(), "", true, null);
       Checkpoint.write(file, manifest, graph, out -> {}, store);
     }
     Map<String, Tensor> inputs = Map.of("ids", Tensor.ragged(new long[] {7}, new int[] {0, 1}, 1));

@@ -126,6 +126,21 @@ final class ConfigBlock {
         .toList();
   }
 
+  /** Returns repeated strings, of which none is blank and no two are equal. */
+  List<Setting<String>> distinct(String field) {
+    List<Setting<String>> texts = all(field, String.class);
+    Set<String> seen = new HashSet<>();
+    for (Setting<String> text : texts) {
+      if (text.value().isBlank()) {
+        throw text.error(field + " is empty");
+      }
+      if (!seen.add(text.value())) {
+        throw text.error("%s has %s twice".formatted(field, text.value()));
+      }
+    }
+    return texts;
+  }
+
   /** Returns a string that must be given, and not be empty. */
   Setting<String> text(String field) {
     Setting<String> text = get(field, String.class);

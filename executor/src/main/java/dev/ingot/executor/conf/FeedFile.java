@@ -15,12 +15,17 @@ final class FeedFile {
   private static final String CSV = "CsvDataFeed";
   private static final String NPY = "NpyDataFeed";
 
+  /** Paddle has further feeds for the same lines, which differ only in where it holds them. */
+  private static final Set<String> MULTI_SLOT_VARIANTS =
+      Set.of("MultiSlotInMemoryDataFeed", "SlotRecordInMemoryDataFeed");
+
   private FeedFile() {}
 
   static FeedSettings read(ConfigBlock feed, ConfigBlock base, List<String> notices) {
     Setting<String> kind = kind(feed, base);
+    refusePrograms(feed);
     FeedSettings settings =
-        switch (kind.value()) {
+        switch (format(kind)) {
           case MULTI_SLOT -> multiSlot(feed.block("multi_slot_desc"), notices);
           case CSV -> csv(feed.block("csv_desc"));
           case NPY -> arrays(feed.block("npy_desc"));
@@ -33,6 +38,23 @@ final class FeedFile {
     return settings;
   }
 
+  private static String format(Setting<String> kind) {
+    return MULTI_SLOT_VARIANTS.contains(kind.value()) ? MULTI_SLOT : kind.value();
+  }
+
+  /** Paddle passes each file through a command and maybe a parser, so data may need those. */
+  private static void refusePrograms(ConfigBlock feed) {
+    Setting<String> command = feed.get("pipe_command", String.class);
+    if (!Set.of("", "cat").contains(command.value().strip())) {
+      throw command.error(
+          "pipe_command may only be \"cat\", as Ingot runs no command; list the files that it would write, which may be gzipped");
+    }
+    Setting<String> parser = feed.get("so_parser_name", String.class);
+    if (!parser.value().isEmpty()) {
+      throw parser.error("so_parser_name must be empty, as Ingot loads no parser");
+    }
+  }
+
   private static Setting<String> kind(ConfigBlock feed, ConfigBlock base) {
     if (!feed.has("name")) {
       return base.text(
@@ -40,7 +62,7 @@ final class FeedFile {
     }
     Setting<String> own = feed.text("name");
     Setting<String> wanted = base.optionalText("datafeed_class").orElse(own);
-    if (!wanted.value().equals(own.value())) {
+    if (!format(wanted).equals(format(own))) {
       throw wanted.error(
           "datafeed_class is %s, but %s says %s"
               .formatted(wanted.value(), own.place(), own.value()));
@@ -60,14 +82,14 @@ final class FeedFile {
 
   private static Slot slot(ConfigBlock slot, List<String> notices) {
     Setting<String> type = slot.text("type");
-    if (!Set.of("uint64", "float").contains(type.value())) {
+    if (!Set.of("uint64", "uint32", "float").contains(type.value())) {
       throw type.error("a slot's type is \"uint64\" or \"float\", but not \"" + type.value() + '"');
     }
     boolean dense = slot.get("is_dense", Boolean.class).value();
     Slot read =
         new Slot(
             slot.text("name"),
-            type.value().equals("uint64"),
+            !type.value().equals("float"),
             dense,
             slot.get("is_used", Boolean.class).value(),
             dense ? shape(slot.all("shape", Long.class)) : List.of());
@@ -96,7 +118,8 @@ final class FeedFile {
         desc.place(),
         desc.namedBlocks("inputs").stream().map(FeedFile::csvInput).toList(),
         character(desc, "delimiter", "[^\"\r\n]", "one character, and no quote or line end"),
-        character(desc, "decimal_mark", "[.,]", "\".\" or \",\""));
+        character(desc, "decimal_mark", "[.,]", "\".\" or \",\""),
+        desc.get("missing", FeedSettings.Missing.class).value());
   }
 
   private static CsvInput csvInput(ConfigBlock input) {

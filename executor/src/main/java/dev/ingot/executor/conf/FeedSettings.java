@@ -14,7 +14,7 @@ public sealed interface FeedSettings {
   /**
    * A part of a MultiSlot line.
    *
-   * @param holdsKeys whether its type is {@code uint64} rather than {@code float}
+   * @param holdsKeys whether its type is an integer rather than {@code float}
    * @param shape that of one example, or empty if the graph alone says it
    */
   record Slot(
@@ -25,8 +25,15 @@ public sealed interface FeedSettings {
       String place,
       List<CsvInput> inputs,
       Optional<Character> delimiter,
-      Optional<Character> decimalMark)
+      Optional<Character> decimalMark,
+      Missing missing)
       implements FeedSettings {}
+
+  /** What a cell without a value is for an input of floats. */
+  enum Missing {
+    BAD_LINE,
+    NAN
+  }
 
   /** The columns of an input: those listed, or else the numbered ones that start with a prefix. */
   record CsvInput(Setting<String> name, List<String> columns, String prefix) {}

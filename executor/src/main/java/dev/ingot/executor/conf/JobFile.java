@@ -1,6 +1,5 @@
 package dev.ingot.executor.conf;
 
-import dev.ingot.runtime.table.Servers;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,14 +33,17 @@ public record JobFile(
     Optional<Setting<String>> inspected,
     Purpose purpose,
     List<TableBlock> tables,
-    Optional<Servers> servers,
+    Optional<ServersBlock> servers,
     List<Path> sources,
     String decisive,
     List<String> notices) {
   /** The most job threads in one process. */
   public static final int MAX_THREADS = 1024;
 
-  /** The fields that say where files are, or how the work is shared and for how long it goes on. */
+  /**
+   * The fields that say where files are, or how the work is shared and for how long it goes on. A
+   * checkpoint records {@code shuffle} apart.
+   */
   private static final Set<String> CIRCUMSTANCES =
       Set.of(
           "thread_num",
@@ -54,7 +56,12 @@ public record JobFile(
           "data_feed_file",
           "workers",
           "worker_timeout",
-          "servers");
+          "servers",
+          "validation_filelist",
+          "shuffle");
+
+  /** The fields of a feed that leave its examples as they are. */
+  private static final Set<String> FEED_CIRCUMSTANCES = Set.of("thread_num", "pipe_command");
 
   public JobFile {
     data = List.copyOf(data);
@@ -86,7 +93,7 @@ public record JobFile(
       feed = ConfigBlock.read(feedFile, "Feed");
     }
     return new JobFile(
-        base.positive("thread_num", MAX_THREADS),
+        threads(base, feed, notices),
         batchSize(base, feed, notices),
         FileList.read(list),
         FeedFile.read(feed, base, notices),
@@ -97,12 +104,16 @@ public record JobFile(
         trains
             ? TrainSettings.read(job.block("train"), base, notices)
             : ScoreSettings.read(job.block("score")),
-        trains ? job.namedBlocks("table").stream().map(TableBlock::read).toList() : List.of(),
+        trains
+            ? job.namedBlocks("table").stream()
+                .map(table -> TableBlock.read(table, notices))
+                .toList()
+            : List.of(),
         trains && job.has("servers")
             ? Optional.of(ServersBlock.read(job.block("servers")))
             : Optional.empty(),
         sources,
-        job.canonical(CIRCUMSTANCES) + feed.canonical(Set.of()),
+        job.canonical(CIRCUMSTANCES) + feed.canonical(FEED_CIRCUMSTANCES),
         // Last, when every field that has an effect has been read.
         withUnused(notices, job, trains ? "in a training job" : "in a scoring job"));
   }
@@ -110,6 +121,16 @@ public record JobFile(
   /** Returns the paths of the data files, in order. */
   public List<Path> dataFiles() {
     return data.stream().map(Setting::value).toList();
+  }
+
+  /** Paddle writes a {@code thread_num} of 0 where none was set. */
+  private static int threads(ConfigBlock base, ConfigBlock feed, List<String> notices) {
+    if (base.has("thread_num")) {
+      notices.addAll(feed.unused("as the job sets its own", "thread_num"));
+    } else if (feed.get("thread_num", Integer.class).value() != 0) {
+      return feed.positive("thread_num", MAX_THREADS);
+    }
+    return base.positive("thread_num", MAX_THREADS);
   }
 
   private static int batchSize(ConfigBlock base, ConfigBlock feed, List<String> notices) {

@@ -8,14 +8,29 @@ import java.util.List;
  *
  * @param outputs the values to write, or none for the graph's outputs
  * @param folder where the results go
+ * @param kept the columns or slots of the data that start each result
  */
-public record ScoreSettings(List<Setting<String>> outputs, Setting<Path> folder)
+public record ScoreSettings(
+    List<Setting<String>> outputs, Setting<Path> folder, Format format, List<Setting<String>> kept)
     implements Purpose {
+  /** The layout of a file of results. */
+  public enum Format {
+    /** Tabs, and no header. */
+    TSV,
+    /** Commas and a header. */
+    CSV
+  }
+
   public ScoreSettings {
     outputs = List.copyOf(outputs);
+    kept = List.copyOf(kept);
   }
 
   static ScoreSettings read(ConfigBlock score) {
-    return new ScoreSettings(score.all("outputs", String.class), score.path("path"));
+    return new ScoreSettings(
+        score.all("outputs", String.class),
+        score.path("path"),
+        score.get("format", Format.class).value(),
+        score.distinct("keep"));
   }
 }

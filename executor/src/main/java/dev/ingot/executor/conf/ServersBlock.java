@@ -8,13 +8,19 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** Reads how a job reaches its servers. */
-final class ServersBlock {
+/**
+ * How a job reaches its servers.
+ *
+ * @param overlap whether pulls and pushes run while a thread computes
+ */
+public record ServersBlock(Servers servers, boolean overlap) {
   private static final int MAX_SECONDS = 86_400;
 
-  private ServersBlock() {}
+  static ServersBlock read(ConfigBlock block) {
+    return new ServersBlock(servers(block), block.get("overlap", Boolean.class).value());
+  }
 
-  static Servers read(ConfigBlock block) {
+  private static Servers servers(ConfigBlock block) {
     List<String> addresses =
         block.all("address", String.class).stream()
             .map(address -> address.to(Endpoint::parse).toString())

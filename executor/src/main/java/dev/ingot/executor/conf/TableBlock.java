@@ -2,6 +2,7 @@ package dev.ingot.executor.conf;
 
 import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -15,7 +16,8 @@ public record TableBlock(
     Optional<Setting<String>> click,
     TableSettings settings,
     boolean hasSeed) {
-  static TableBlock read(ConfigBlock table) {
+  static TableBlock read(ConfigBlock table, List<String> notices) {
+    notices.addAll(table.unused("on a sparse table; it belongs in train", "scale_datanorm"));
     TableSettings settings = TableSettings.defaults();
     for (var field : TableSetting.values()) {
       if (field.isForSparse() && table.has(field.toString())) {

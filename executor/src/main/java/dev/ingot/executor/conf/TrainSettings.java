@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * The settings of a training job: its {@code train} block, and the fields of {@code base_param}
@@ -16,6 +17,11 @@ import java.util.Optional;
  * @param modelPathText that folder as the job file spells it
  * @param workers how many processes train together
  * @param patience how long one of them waits for another
+ * @param shuffle what the job says of shuffling, if anything
+ * @param window the rows that a thread shuffles together, unless their memory decides that
+ * @param validation the files of held-out data, if there are any
+ * @param classes the labels as text, if the job lists them
+ * @param dataNormEpsilon that of {@code scale_datanorm}
  */
 public record TrainSettings(
     Setting<String> loss,
@@ -28,9 +34,16 @@ public record TrainSettings(
     String modelPathText,
     Setting<String> modelPrefix,
     Setting<Integer> workers,
-    Duration patience)
+    Duration patience,
+    Optional<Boolean> shuffle,
+    OptionalInt window,
+    List<Path> validation,
+    List<Setting<String>> classes,
+    Optional<Setting<Double>> dataNormEpsilon)
     implements Purpose {
   private static final int MAX_WORKERS = 4096;
+
+  private static final int MAX_WINDOW = 1 << 30;
 
   private enum Kind {
     SGD,
@@ -40,6 +53,8 @@ public record TrainSettings(
 
   public TrainSettings {
     parameters = List.copyOf(parameters);
+    validation = List.copyOf(validation);
+    classes = List.copyOf(classes);
   }
 
   static TrainSettings read(ConfigBlock train, ConfigBlock base, List<String> notices) {
@@ -50,6 +65,7 @@ public record TrainSettings(
       throw prefix.error("model_prefix is the start of a file's name; its folder is model_path");
     }
     int workers = train.positive("workers", MAX_WORKERS);
+    Optional<Boolean> shuffle = train.optional("shuffle", Boolean.class).map(Setting::value);
     TrainSettings settings =
         new TrainSettings(
             train.text("loss"),
@@ -63,7 +79,15 @@ public record TrainSettings(
             prefix,
             train.get("workers", Integer.class),
             Duration.ofSeconds(
-                workers == 1 ? 0 : train.positive("worker_timeout", Integer.MAX_VALUE)));
+                workers == 1 ? 0 : train.positive("worker_timeout", Integer.MAX_VALUE)),
+            shuffle,
+            shuffle.orElse(true) && train.has("shuffle_window")
+                ? OptionalInt.of(train.positive("shuffle_window", MAX_WINDOW))
+                : OptionalInt.empty(),
+            validation(train),
+            train.distinct("classes"),
+            dataNormEpsilon(train));
+    notices.addAll(train.unused("without shuffle", "shuffle_window"));
     notices.addAll(train.unused("for one worker", "worker_timeout"));
     notices.addAll(train.unused("without loss_function", "prediction", "label"));
     notices.addAll(train.unused("with " + kind));
@@ -73,6 +97,18 @@ public record TrainSettings(
   /** Returns the path in {@code model_path} whose name is the prefix and then {@code suffix}. */
   public Path file(String suffix) {
     return modelPath.value().resolve(modelPrefix.value() + suffix);
+  }
+
+  private static List<Path> validation(ConfigBlock train) {
+    return train.optionalPath("validation_filelist").stream()
+        .flatMap(list -> FileList.read(FileList.existing(list)).stream())
+        .map(Setting::value)
+        .toList();
+  }
+
+  private static Optional<Setting<Double>> dataNormEpsilon(ConfigBlock train) {
+    train.number("scale_datanorm", value -> value >= 0, "at least 0");
+    return train.optional("scale_datanorm", Double.class);
   }
 
   private static Optimizer optimizer(Kind kind, ConfigBlock train) {

@@ -2,6 +2,7 @@ package dev.ingot.executor.feed;
 
 import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -9,20 +10,31 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Consecutive examples of one file. A batch from {@link Batches}, and its tensors, are valid until
- * the next is asked for.
+ * Examples, each with the place that it has come from. A batch from {@link Batches} has consecutive
+ * ones of one file. It and its tensors are valid until the next is asked for.
  */
 public final class Batch {
+  private final List<Field> fields;
   private final Column[] columns;
   private final List<BadLine> setAside = new ArrayList<>();
+  private final List<Path> files = new ArrayList<>();
+  private final List<List<String>> kept = new ArrayList<>();
   private long[] lines = new long[1];
   private int size;
   private long bytes;
 
-  Batch(List<Field> fields) {
+  /** The file whose lines a parser adds. */
+  private final Path source;
+
+  Batch(List<Field> fields, Path source) {
+    this.fields = fields;
+    this.source = source;
     this.columns = fields.stream().map(Column::new).toArray(Column[]::new);
   }
 
@@ -45,6 +57,23 @@ public final class Batch {
     return lines[Objects.checkIndex(example, size)];
   }
 
+  /** Returns an example's file and line, as {@code part-3:501}. */
+  public String place(int example) {
+    return files.get(example) + ":" + line(example);
+  }
+
+  /** Returns the text of an example's columns or slots that results keep. */
+  public List<String> kept(int example) {
+    return kept.get(example);
+  }
+
+  /** Returns the first example that has a NaN, if any has. */
+  public OptionalInt firstWithNan() {
+    return IntStream.range(0, size)
+        .filter(example -> Stream.of(columns).anyMatch(column -> column.hasNan(example)))
+        .findFirst();
+  }
+
   /** Returns the bad lines among the examples, in order. */
   public List<BadLine> setAside() {
     return Collections.unmodifiableList(setAside);
@@ -53,6 +82,17 @@ public final class Batch {
   /** Returns about how many bytes of the disk this batch stands for, as a measure of progress. */
   public long bytes() {
     return bytes;
+  }
+
+  /** Returns a copy that stays valid. */
+  public Batch copy() {
+    Batch copy = empty();
+    for (int example = 0; example < size; example++) {
+      copy.add(this, example);
+    }
+    copy.setAside.addAll(setAside);
+    copy.bytes = bytes;
+    return copy;
   }
 
   /** Returns a copy of one example, as a batch of its own. */
@@ -81,24 +121,33 @@ public final class Batch {
    * gets each as a batch of its own.
    */
   public Batch withoutRefused(Consumer<Batch> trial) {
-    Batch kept = empty();
+    Batch rest = empty();
     int bad = 0;
     for (int example = 0; example <= size; example++) {
       for (; bad < setAside.size() && setAside.get(bad).position() == example; bad++) {
-        BadLine line = setAside.get(bad);
-        kept.reject(line.line(), line.cause(), line.text());
+        rest.setAside.add(setAside.get(bad).at(rest.size));
       }
       if (example < size) {
-
         try {
           trial.accept(only(example));
-          kept.add(this, example);
+          rest.add(this, example);
         } catch (RefusedValueException refusal) {
-          kept.reject(line(example), refusal.getMessage(), "");
+          rest.setAside.add(
+              new BadLine(
+                  files.get(example),
+                  line(example),
+                  refusal.getMessage(),
+                  "",
+                  kept(example),
+                  rest.size));
         }
       }
     }
-    return kept;
+    return rest;
+  }
+
+  List<Field> fields() {
+    return fields;
   }
 
   Column column(int index) {
@@ -106,25 +155,34 @@ public final class Batch {
   }
 
   /** Makes an example of the values that were added to the columns. */
-  void accept(long line) {
-    for (Column column : columns) {
-      column.end(size);
-    }
-    if (size == lines.length) {
-      lines = Arrays.copyOf(lines, 2 * size);
-    }
-    lines[size++] = line;
+  void accept(long line, List<String> keptCells) {
+    end(source, line, keptCells);
   }
 
   /** Drops the values that were added for a line. */
   void reject(long line, String cause, String text) {
+    reject(line, cause, text, List.of());
+  }
+
+  /** As the other {@code reject}, for a line whose kept cells are known. */
+  void reject(long line, String cause, String text, List<String> keptCells) {
     dropAfter(size);
-    setAside.add(new BadLine(line, cause, text, size));
+    setAside.add(new BadLine(source, line, cause, text, keptCells, size));
+  }
+
+  /** Adds a copy of an example of another batch with the same fields. */
+  void add(Batch other, int example) {
+    for (int i = 0; i < columns.length; i++) {
+      columns[i].addAll(other.columns[i], example);
+    }
+    end(other.files.get(example), other.line(example), other.kept(example));
   }
 
   void clear() {
     size = 0;
     dropAfter(0);
+    files.clear();
+    kept.clear();
     setAside.clear();
   }
 
@@ -132,7 +190,12 @@ public final class Batch {
   long weight() {
     long weight = size;
     for (Column column : columns) {
-      weight += column.size();
+      weight += column.weight();
+    }
+    for (List<String> cells : kept) {
+      for (int i = 0; i < cells.size(); i++) {
+        weight += Column.weightOf(cells.get(i));
+      }
     }
     for (BadLine bad : setAside) {
       weight += bad.cause().length() + bad.text().length();
@@ -144,15 +207,21 @@ public final class Batch {
     bytes = count;
   }
 
-  private Batch empty() {
-    return new Batch(Arrays.stream(columns).map(Column::field).toList());
+  /** Returns a batch with the same fields, and no lines. */
+  Batch empty() {
+    return new Batch(fields, source);
   }
 
-  private void add(Batch other, int example) {
-    for (int i = 0; i < columns.length; i++) {
-      columns[i].addAll(other.columns[i], example);
+  private void end(Path file, long line, List<String> keptCells) {
+    for (Column column : columns) {
+      column.end(size);
     }
-    accept(other.line(example));
+    if (size == lines.length) {
+      lines = Arrays.copyOf(lines, 2 * size);
+    }
+    lines[size++] = line;
+    files.add(file);
+    kept.add(keptCells);
   }
 
   private void dropAfter(int examples) {

@@ -41,7 +41,7 @@ final class BatchReader implements AutoCloseable {
   }
 
   Batch newBatch() {
-    return new Batch(examples.fields());
+    return new Batch(examples.fields(), path);
   }
 
   /** Fills a batch anew, and tells whether there was any line left for it. */
@@ -51,7 +51,7 @@ final class BatchReader implements AutoCloseable {
     try {
       while (batch.size() < batchSize && bad.size() < MAX_SET_ASIDE && examples.read(batch)) {
         if (onBadLine == OnBadLine.STOP && !bad.isEmpty()) {
-          throw bad.get(0).error(path);
+          throw bad.get(0).error();
         }
       }
     } catch (IOException e) {

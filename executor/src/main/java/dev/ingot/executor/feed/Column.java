@@ -4,9 +4,14 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /** The values of one input, for the examples of a batch. Its arrays grow, and are used again. */
 public final class Column {
+  /** The headers of a string and of its array, in floats. */
+  private static final int STRING_WEIGHT = 12;
+
   private final Field field;
   private float[] floats = new float[0];
 
@@ -28,8 +33,24 @@ public final class Column {
     return field;
   }
 
-  int size() {
-    return size;
+  /** Returns about how many floats' worth of memory the values take. */
+  long weight() {
+    return field.type() == ElementType.STRING
+        ? Arrays.stream(strings, 0, size).mapToLong(Column::weightOf).sum()
+        : size;
+  }
+
+  static long weightOf(String text) {
+    return STRING_WEIGHT + text.length() / Float.BYTES;
+  }
+
+  boolean hasNan(int example) {
+    IntPredicate isNan =
+        field.type() == ElementType.F64
+            ? i -> Double.isNaN(Double.longBitsToDouble(integers[i]))
+            : i -> Float.isNaN(floats[i]);
+    return field.type().isFloat()
+        && IntStream.range(offsets[example], offsets[example + 1]).anyMatch(isNan);
   }
 
   /** Adds a value to a column of any float type. */

@@ -2,6 +2,8 @@ package dev.ingot.executor.feed;
 
 import dev.ingot.executor.conf.FeedSettings;
 import dev.ingot.executor.conf.FeedSettings.CsvInput;
+import dev.ingot.executor.conf.FeedSettings.Missing;
+import dev.ingot.executor.conf.Setting;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -21,6 +23,10 @@ final class CsvFeed extends Feed {
    */
   record Source(Field field, List<String> columns, String prefix) implements Serializable {}
 
+  /** What the feed file and the job say of the cells. */
+  record Conventions(@Nullable Character decimalMark, Missing missing, @Nullable LabelInput label)
+      implements Serializable {}
+
   /** A file without even a header, as programs write for an empty part of their data. */
   private record NoRows(List<Field> fields) implements Examples {
     @Override
@@ -30,12 +36,16 @@ final class CsvFeed extends Feed {
   }
 
   private final Source[] sources;
+  private final String[] kept;
   private final @Nullable Character delimiter;
-  private final @Nullable Character decimalMark;
+  private final Conventions conventions;
 
   CsvFeed(FeedSettings.Csv settings, Wiring wiring) {
     this.delimiter = settings.delimiter().orElse(null);
-    this.decimalMark = settings.decimalMark().orElse(null);
+    this.conventions =
+        new Conventions(
+            settings.decimalMark().orElse(null), settings.missing(), wiring.label().orElse(null));
+    this.kept = wiring.kept().stream().map(Setting::value).toArray(String[]::new);
     this.sources =
         wiring.fields().stream()
             .map(field -> new Source(field, List.of(), field.name()))
@@ -52,15 +62,17 @@ final class CsvFeed extends Feed {
   Examples open(List<DataFile> files) throws IOException {
     DataFile file = files.get(0);
     Optional<CsvHeader> header =
-        CsvHeader.find(file.path(), List.of(sources), Optional.ofNullable(delimiter));
+        CsvHeader.find(
+            file.path(), List.of(sources), List.of(kept), Optional.ofNullable(delimiter));
     return header.isPresent()
-        ? new CsvParser(file, header.get(), Optional.ofNullable(decimalMark))
+        ? new CsvParser(file, header.get(), conventions)
         : new NoRows(Stream.of(sources).map(Source::field).toList());
   }
 
   @Override
   public String toString() {
-    return "Csv " + Arrays.toString(sources) + " " + delimiter + " " + decimalMark;
+    return "Csv %s %s %s %s"
+        .formatted(Arrays.toString(sources), Arrays.toString(kept), delimiter, conventions);
   }
 
   private static Source source(CsvInput input, Field field) {

@@ -23,25 +23,29 @@ import java.util.stream.Collectors;
  * @param names its cells
  * @param fields the inputs, fitted to their numbers of columns
  * @param columns for each field, the indices of its columns
+ * @param kept the indices of the columns that results keep
  */
 record CsvHeader(
     char delimiter,
     long line,
     List<String> names,
     List<Field> fields,
-    List<List<Integer>> columns) {
+    List<List<Integer>> columns,
+    List<Integer> kept) {
   /**
    * In a file of one column nothing tells them apart, and the first keeps a decimal comma whole.
    */
   private static final List<Character> DELIMITERS = List.of(';', ',', '\t', '|');
 
+  private static final String NOT_UTF_8 = "The file is not UTF-8; save it as CSV UTF-8";
   private static final int MAX_TITLE_ROWS = 100;
   private static final int QUOTED_NAMES = 12;
-  private static final char UNDECODED = '\uFFFD';
+
   private static final Pattern SEPARATORS = Pattern.compile("(?U)[\\s_\\-.\\[\\]]+");
 
   /** Returns the header, or nothing if the file has only blank rows. */
-  static Optional<CsvHeader> find(Path path, List<Source> sources, Optional<Character> delimiter)
+  static Optional<CsvHeader> find(
+      Path path, List<Source> sources, List<String> kept, Optional<Character> delimiter)
       throws IOException {
     List<Row> firsts = new ArrayList<>();
     IngotException unreadable = null;
@@ -60,7 +64,7 @@ record CsvHeader(
             Comparator.comparingLong((Row row) -> -row.found(sources))
                 .thenComparingInt(row -> -CsvRows.width(row.cells))
                 .thenComparingLong(row -> row.line))
-        .map(row -> row.toHeader(path, sources));
+        .map(row -> row.toHeader(path, sources, kept));
   }
 
   /** Collects the rows of a file up to the first that could be its header. */
@@ -85,6 +89,11 @@ record CsvHeader(
   /** Tells whether the file has one column, in which an empty row may be a missing value. */
   boolean isSingleColumn() {
     return CsvRows.width(names) == 1;
+  }
+
+  /** Tells whether the inputs take every column, so that no id tells a row from a blank one. */
+  boolean feedsAllColumns() {
+    return columns.stream().flatMap(List::stream).distinct().count() == CsvRows.width(names);
   }
 
   /** Names differ only if their letters and digits do. */
@@ -142,13 +151,15 @@ record CsvHeader(
       return names;
     }
 
-    CsvHeader toHeader(Path path, List<Source> sources) {
+    CsvHeader toHeader(Path path, List<Source> sources, List<String> kept) {
       String place = path + ":" + line;
       List<Field> fields = new ArrayList<>();
       List<List<Integer>> columns = new ArrayList<>();
       for (Source source : sources) {
         List<String> names = namesFor(source);
-        columns.add(names.stream().map(name -> indexOf(name, source.field(), place)).toList());
+        String use = "for the input " + source.field();
+        String advice = ". csv_desc in the feed file can name other columns";
+        columns.add(names.stream().map(name -> indexOf(name, place, use, advice)).toList());
         fields.add(
             source
                 .field()
@@ -159,17 +170,19 @@ record CsvHeader(
                             "%s: the %d columns from %s on do not fit the input %s"
                                 .formatted(place, names.size(), names.get(0), source.field()))));
       }
-      return new CsvHeader(delimiter, line, cells, fields, columns);
+      List<Integer> copied =
+          kept.stream().map(name -> indexOf(name, place, "to keep", "")).toList();
+      return new CsvHeader(delimiter, line, cells, fields, columns, copied);
     }
 
     /** Of several columns that differ only in case or punctuation, the exact name wins. */
-    private int indexOf(String name, Field field, String place) {
+    private int indexOf(String name, String place, String use, String advice) {
       List<Integer> alike = byKey.getOrDefault(key(name), List.of());
       List<Integer> exact = alike.stream().filter(i -> cells.get(i).equals(name)).toList();
       if (alike.isEmpty()) {
         throw new IngotException(
-            "%s: the header has no column %s for the input %s; it has %s. %s"
-                .formatted(place, name, field, listed(), advice()));
+            "%s: the header has no column %s %s; it has %s%s"
+                .formatted(place, name, use, listed(), isUndecoded() ? ". " + NOT_UTF_8 : advice));
       }
       if (alike.size() > 1 && exact.size() != 1) {
         throw new IngotException(
@@ -179,10 +192,8 @@ record CsvHeader(
       return (exact.isEmpty() ? alike : exact).get(0);
     }
 
-    private String advice() {
-      return cells.stream().anyMatch(cell -> cell.indexOf(UNDECODED) >= 0)
-          ? "The file is not UTF-8; save it as CSV UTF-8"
-          : "csv_desc in the feed file can name other columns";
+    private boolean isUndecoded() {
+      return cells.stream().anyMatch(CsvCells::isUndecoded);
     }
 
     private String listed() {

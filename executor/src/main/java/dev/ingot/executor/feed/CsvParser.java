@@ -1,10 +1,14 @@
 package dev.ingot.executor.feed;
 
+import dev.ingot.executor.conf.FeedSettings;
 import dev.ingot.executor.feed.CsvNumbers.Evidence;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -13,41 +17,55 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the rows below a CSV file's header. */
 final class CsvParser implements Examples {
-  private static final Pattern BLANKS = Pattern.compile("\\s+");
   private static final Pattern TOTAL = Pattern.compile("(?i) *(grand )?(totals?|sum)\\W*");
   private static final double SUM_TOLERANCE = 0.01;
 
   private final Path path;
   private final CsvHeader header;
   private final CsvRows rows;
-  private final CsvNumbers numbers;
+  private final CsvCells values;
+  private final boolean readsNan;
 
-  /** The first column that has a number in each row, or -1, and its sum so far. */
-  private final int summed;
+  /** The column of a label that is surveyed, or -1. */
+  private final int surveyed;
 
-  private double sum;
+  /** For each column, its number in this row or else NaN, and the sum of those above. */
+  private final double[] numbers;
+
+  private final double[] sums;
+
+  /** The next row that is not blank, once it is read. */
   private @Nullable List<String> pending;
 
-  /** The first empty row above {@link #pending} that is not dealt with. */
-  private long gap;
+  /** The lines above {@link #pending} that are blank, and yet stand for an example. */
+  private final Deque<Long> gaps = new ArrayDeque<>();
 
-  CsvParser(DataFile file, CsvHeader header, Optional<Character> decimalMark) throws IOException {
+  CsvParser(DataFile file, CsvHeader header, CsvFeed.Conventions conventions) throws IOException {
     this.path = file.path();
     this.header = header;
     this.rows = belowHeader(file);
-    this.summed =
+    // Where the comma is the decimal mark, spreadsheets put anything else between cells.
+    boolean pointByDefault = header.delimiter() == ',' || header.names().size() == 1;
+    LabelInput label = conventions.label();
+    this.values =
+        new CsvCells(
+            new CsvNumbers(
+                Optional.ofNullable(conventions.decimalMark()),
+                this::searchDecimalMark,
+                pointByDefault),
+            conventions.missing(),
+            label);
+    this.readsNan = conventions.missing() == FeedSettings.Missing.NAN;
+    this.surveyed =
         IntStream.range(0, header.fields().size())
             .filter(
-                i ->
-                    !header.fields().get(i).ragged()
-                        && header.fields().get(i).type() != ElementType.BOOL
-                        && header.fields().get(i).type() != ElementType.STRING)
+                i -> label != null && label.surveyed() && values.isLabel(header.fields().get(i)))
             .map(i -> header.columns().get(i).get(0))
             .findFirst()
             .orElse(-1);
-    // Where the comma is the decimal mark, spreadsheets put anything else between cells.
-    boolean pointByDefault = header.delimiter() == ',' || header.names().size() == 1;
-    this.numbers = new CsvNumbers(decimalMark, this::searchDecimalMark, pointByDefault);
+    this.numbers = new double[header.names().size()];
+    this.sums = new double[numbers.length];
+    Arrays.fill(numbers, Double.NaN);
   }
 
   @Override
@@ -61,32 +79,73 @@ final class CsvParser implements Examples {
     if (cells == null) {
       return false;
     }
-    if (header.isSingleColumn() && gap < rows.line()) {
-      pending = cells;
-      batch.reject(gap++, "the row is empty, which in a file of one column is a missing value", "");
-      return true;
-    }
-    pending = null;
-    try {
-      checkWidth(cells);
-      for (int i = 0; i < header.columns().size(); i++) {
-        for (int index : header.columns().get(i)) {
-          add(cells.get(index), header.names().get(index), batch.column(i));
-        }
-      }
-      checkNoTotal(cells);
-      batch.accept(rows.line());
-    } catch (BadValueException bad) {
-      batch.reject(rows.line(), bad.getMessage(), rows.text(cells));
+    pending = gaps.isEmpty() ? null : cells;
+    if (gaps.isEmpty()) {
+      add(cells, rows.line(), batch);
+    } else if (readsNan) {
+      add(Collections.nCopies(header.names().size(), ""), gaps.remove(), batch);
+    } else {
+      batch.reject(
+          gaps.remove(),
+          "the row is empty, which in a file of one column is a missing value; csv_desc { missing: NAN } reads it",
+          "");
     }
     return true;
   }
 
+  private void add(List<String> cells, long line, Batch batch) {
+    List<String> kept = List.of();
+    try {
+      checkWidth(cells);
+      kept = kept(cells);
+      for (int i = 0; i < header.columns().size(); i++) {
+        for (int index : header.columns().get(i)) {
+          numbers[index] = add(cells.get(index), header.names().get(index), batch.column(i));
+        }
+      }
+      checkNoTotal(cells);
+      batch.accept(line, kept);
+    } catch (BadValueException bad) {
+      batch.reject(line, bad.getMessage(), rows.text(cells), kept);
+    }
+  }
+
+  private double add(String cell, String name, Column column) throws BadValueException {
+    try {
+      return values.add(cell, column);
+    } catch (BadValueException bad) {
+      throw bad.in("column " + BadValueException.quote(name));
+    } catch (CsvNumbers.AmbiguityException ambiguous) {
+      throw new IngotException(
+          "%s:%d: column %s: %s"
+              .formatted(path, rows.line(), BadValueException.quote(name), ambiguous.getMessage()),
+          ambiguous);
+    }
+  }
+
+  private List<String> kept(List<String> cells) throws BadValueException {
+    if (surveyed >= 0) {
+      return List.of(CsvNumbers.strip(cells.get(surveyed)));
+    }
+    String[] kept = new String[header.kept().size()];
+    for (int i = 0; i < kept.length; i++) {
+      int index = header.kept().get(i);
+      try {
+        kept[i] = CsvCells.text(cells.get(index));
+      } catch (BadValueException bad) {
+        throw bad.in("column " + BadValueException.quote(header.names().get(index)));
+      }
+    }
+    return List.of(kept);
+  }
+
   private @Nullable List<String> nextFilledRow() throws IOException {
     List<String> cells = rows.next();
-    gap = rows.line();
-    while (cells != null && CsvRows.isBlank(cells)) {
-      cells = rows.next();
+    for (; cells != null && CsvRows.isBlank(cells); cells = rows.next()) {
+      // An example whose values are all missing has its delimiters, and no other cell to show it.
+      if (header.isSingleColumn() || (readsNan && cells.size() > 1 && header.feedsAllColumns())) {
+        gaps.add(rows.line());
+      }
     }
     return cells;
   }
@@ -103,49 +162,33 @@ final class CsvParser implements Examples {
     }
   }
 
-  /** Refuses a row that says that it is a total, and has the sum of the rows above it. */
+  /**
+   * Refuses a row that says that it is a total, and whose first number is the sum of those above.
+   */
   private void checkNoTotal(List<String> cells) throws BadValueException {
-    if (summed < 0) {
-      return;
+    int first = 0;
+    while (first < numbers.length && Double.isNaN(numbers[first])) {
+      first++;
     }
-    float value = numbers.toFloat(cells.get(summed));
     // A spreadsheet adds the numbers before it rounds them for display.
-    if (Math.abs(value - sum) < SUM_TOLERANCE * Math.abs(sum)
+    if (first < numbers.length
+        && Math.abs(numbers[first] - sums[first]) < SUM_TOLERANCE * Math.abs(sums[first])
         && cells.stream().anyMatch(cell -> TOTAL.matcher(cell).matches())) {
       throw new BadValueException("this is a row of totals, and no example");
     }
-    sum += value;
-  }
-
-  private void add(String cell, String name, Column column) throws BadValueException {
-    Field field = column.field();
-    try {
-      if (field.ragged()) {
-        for (String key : BLANKS.split(CsvNumbers.strip(cell), -1)) {
-          column.addInteger(numbers.toInteger(key, field));
-        }
-      } else if (field.type() == ElementType.STRING) {
-        column.addString(cell);
-      } else if (field.type() == ElementType.F64) {
-        column.addDouble(numbers.toDouble(cell));
-      } else if (field.type().isFloat()) {
-        column.addFloat(numbers.toFloat(cell));
-      } else {
-        column.addInteger(numbers.toInteger(cell, field));
-      }
-    } catch (BadValueException bad) {
-      throw bad.in("column " + BadValueException.quote(name));
-    } catch (CsvNumbers.AmbiguityException ambiguous) {
-      throw new IngotException(
-          "%s:%d: column %s: %s"
-              .formatted(path, rows.line(), BadValueException.quote(name), ambiguous.getMessage()),
-          ambiguous);
+    for (int i = first; i < numbers.length; i++) {
+      sums[i] += Double.isNaN(numbers[i]) ? 0 : numbers[i];
     }
   }
 
   /** Reads the file a second time, which nearly always ends in its first rows. */
   private Optional<Evidence> searchDecimalMark() {
-    List<Integer> used = header.columns().stream().flatMap(List::stream).toList();
+    List<Integer> used =
+        IntStream.range(0, header.fields().size())
+            .filter(i -> !values.isText(header.fields().get(i)))
+            .boxed()
+            .flatMap(i -> header.columns().get(i).stream())
+            .toList();
     try (DataFile file = new DataFile(path)) {
       CsvRows ahead = belowHeader(file);
       for (List<String> cells = ahead.next(); cells != null; cells = ahead.next()) {

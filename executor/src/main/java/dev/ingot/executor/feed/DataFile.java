@@ -87,11 +87,10 @@ public final class DataFile implements Closeable {
   }
 
   /** The JDK's own stream ends without a word where a later member of the file is damaged. */
+  @SuppressWarnings("deprecation") // The builder is missing from the library that Spark 4.0 brings.
   private static InputStream unpacked(InputStream in) throws IOException {
-    return GzipCompressorInputStream.builder()
-        .setInputStream(new BufferedInputStream(in, BUFFER_BYTES))
-        .setDecompressConcatenated(true)
-        .get();
+    return new GzipCompressorInputStream(
+        new BufferedInputStream(in, BUFFER_BYTES), /* decompressConcatenated= */ true);
   }
 
   /** The bytes of the disk. Closing it leaves the file open, for {@link #digest()}. */

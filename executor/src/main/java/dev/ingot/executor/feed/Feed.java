@@ -1,6 +1,7 @@
 package dev.ingot.executor.feed;
 
 import dev.ingot.executor.conf.FeedSettings;
+import dev.ingot.executor.conf.Setting;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.IngotException;
@@ -9,6 +10,7 @@ import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -31,16 +33,22 @@ public abstract sealed class Feed implements Serializable permits MultiSlotFeed,
 
   /** Makes a feed for all inputs of a graph. */
   public static Feed of(FeedSettings settings, Graph graph, Consumer<String> notices) {
-    return of(settings, graph.inputs(), graph, notices);
+    return of(settings, graph.inputs(), graph, Optional.empty(), List.of(), notices);
   }
 
   /**
    * Makes a feed for some inputs of a graph. The settings may speak of the others too.
    *
+   * @param kept the columns or slots that batches carry as text
    * @throws IngotException if the settings lack a needed input, or do not suit its type
    */
   public static Feed of(
-      FeedSettings settings, List<Node> needed, Graph graph, Consumer<String> notices) {
+      FeedSettings settings,
+      List<Node> needed,
+      Graph graph,
+      Optional<LabelInput> label,
+      List<Setting<String>> kept,
+      Consumer<String> notices) {
     if (needed.isEmpty()) {
       throw new IngotException("graph " + graph.name() + " needs no input, so it has no examples");
     }
@@ -48,6 +56,8 @@ public abstract sealed class Feed implements Serializable permits MultiSlotFeed,
         new Wiring(
             needed.stream().map(input -> Field.of(input.name(), input.type())).toList(),
             graph.inputs().stream().map(Node::name).toList(),
+            label,
+            kept,
             notices);
     if (settings instanceof FeedSettings.MultiSlot slots) {
       return new MultiSlotFeed(slots, wiring);

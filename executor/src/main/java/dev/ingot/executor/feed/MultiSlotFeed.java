@@ -1,12 +1,15 @@
 package dev.ingot.executor.feed;
 
 import dev.ingot.executor.conf.FeedSettings;
+import dev.ingot.executor.conf.Setting;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Lines that give, for each slot, a count and then that many values. */
 final class MultiSlotFeed extends Feed {
@@ -17,8 +20,10 @@ final class MultiSlotFeed extends Feed {
    *
    * @param count how many values it must have, or 0 for any number
    * @param column the index of the field that it fills, or -1
+   * @param kept its index among the kept slots, or -1
    */
-  record Slot(String name, boolean holdsKeys, int count, int column) implements Serializable {}
+  record Slot(String name, boolean holdsKeys, int count, int column, int kept)
+      implements Serializable {}
 
   private final Slot[] slots;
   private final Field[] fields;
@@ -26,6 +31,15 @@ final class MultiSlotFeed extends Feed {
   MultiSlotFeed(FeedSettings.MultiSlot settings, Wiring wiring) {
     this.fields = wiring.fields().toArray(Field[]::new);
     this.slots = settings.slots().stream().map(slot -> wire(slot, wiring)).toArray(Slot[]::new);
+    for (Setting<String> kept : wiring.kept()) {
+      if (Stream.of(slots).noneMatch(slot -> slot.name().equals(kept.value()))) {
+        throw kept.error(
+            "there is no slot %s to keep; there are: %s"
+                .formatted(
+                    kept.value(),
+                    Stream.of(slots).map(Slot::name).collect(Collectors.joining(", "))));
+      }
+    }
     for (Field field : fields) {
       FeedSettings.Slot slot =
           settings.slots().stream()
@@ -58,8 +72,9 @@ final class MultiSlotFeed extends Feed {
       fields[column] = fit(slot, fields[column]);
       declared = fields[column].ragged() ? 0 : fields[column].width();
     }
+    int kept = wiring.kept().stream().map(Setting::value).toList().indexOf(name);
     return new Slot(
-        name, slot.holdsKeys(), column < 0 && slot.shape().isEmpty() ? 0 : declared, column);
+        name, slot.holdsKeys(), column < 0 && slot.shape().isEmpty() ? 0 : declared, column, kept);
   }
 
   private static Field fit(FeedSettings.Slot slot, Field field) {

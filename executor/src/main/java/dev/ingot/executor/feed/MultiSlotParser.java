@@ -4,14 +4,16 @@ import dev.ingot.executor.feed.MultiSlotFeed.Slot;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the lines of a MultiSlot file. A good line allocates nothing. */
+/** Reads the lines of a MultiSlot file. A good line allocates only its kept slots. */
 final class MultiSlotParser implements Examples {
   private final Lines lines;
   private final Slot[] slots;
   private final List<Field> fields;
   private final Numerals numerals = new Numerals();
+  private final String[] kept;
   private byte[] block = new byte[0];
   private int start;
   private int end;
@@ -24,6 +26,7 @@ final class MultiSlotParser implements Examples {
     this.lines = lines;
     this.slots = slots;
     this.fields = fields;
+    this.kept = new String[(int) Stream.of(slots).filter(slot -> slot.kept() >= 0).count()];
   }
 
   @Override
@@ -44,7 +47,7 @@ final class MultiSlotParser implements Examples {
     }
     try {
       parse(batch);
-      batch.accept(line);
+      batch.accept(line, kept.length == 0 ? List.of() : List.of(kept));
       endLine(numerals.position());
     } catch (BadValueException bad) {
       int last = numerals.position();
@@ -85,7 +88,13 @@ final class MultiSlotParser implements Examples {
   private void parse(Batch batch) throws BadValueException {
     for (Slot slot : slots) {
       try {
-        parseValues(slot, count(slot), slot.column() < 0 ? null : batch.column(slot.column()));
+        long count = count(slot);
+        int first = numerals.position();
+        parseValues(slot, count, slot.column() < 0 ? null : batch.column(slot.column()));
+        if (slot.kept() >= 0) {
+          kept[slot.kept()] =
+              new String(block, first, numerals.position() - first, StandardCharsets.UTF_8).strip();
+        }
       } catch (BadValueException bad) {
         throw bad.in("slot " + slot.name());
       }

@@ -20,6 +20,9 @@ final class NpyFeed extends Feed {
   private final String[] suffixes;
 
   NpyFeed(FeedSettings.Arrays settings, Wiring wiring) {
+    if (!wiring.kept().isEmpty()) {
+      throw wiring.kept().get(0).error("arrays have no columns to keep; outputs can name an input");
+    }
     this.fields = wiring.fields().toArray(Field[]::new);
     this.listedSuffix = settings.inputs().isEmpty() ? "" : settings.inputs().get(0).suffix();
     this.suffixes = new String[fields.length];
@@ -99,7 +102,7 @@ final class NpyFeed extends Feed {
         for (int i = 0; i < arrays.size(); i++) {
           arrays.get(i).addTo(batch.column(i));
         }
-        batch.accept(row);
+        batch.accept(row, List.of());
       } catch (BadValueException bad) {
         batch.reject(row, bad.getMessage(), "");
       }

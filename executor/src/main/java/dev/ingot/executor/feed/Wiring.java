@@ -2,6 +2,7 @@ package dev.ingot.executor.feed;
 
 import dev.ingot.executor.conf.Setting;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -9,8 +10,14 @@ import java.util.function.Consumer;
  *
  * @param fields the inputs that it must fill
  * @param declared the names of all the graph's inputs
+ * @param kept the columns or slots that results keep
  */
-record Wiring(List<Field> fields, List<String> declared, Consumer<String> notices) {
+record Wiring(
+    List<Field> fields,
+    List<String> declared,
+    Optional<LabelInput> label,
+    List<Setting<String>> kept,
+    Consumer<String> notices) {
   /** Returns the index of the field of this name, or -1. A name of no input gets a notice. */
   int indexOf(Setting<String> name) {
     if (!declared.contains(name.value())) {

@@ -10,7 +10,6 @@ import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
@@ -33,7 +32,7 @@ final class BatchScorer {
 
   void score(Batch batch) throws IOException {
     if (batch.size() == 0) {
-      write(new Tensor[0], 0, batch.setAside());
+      write(new Tensor[0], batch);
       return;
     }
     Map<String, Tensor> values;
@@ -43,7 +42,7 @@ final class BatchScorer {
       scoreWithoutRefused(batch, refusal);
       return;
     }
-    write(values, batch.size(), batch.setAside());
+    write(values, batch);
   }
 
   Tally tally() {
@@ -66,7 +65,7 @@ final class BatchScorer {
 
   /** Words a failure that is no one line's fault, such as a disk's, so it ends the job. */
   private IngotException ending(Batch batch, IngotException failure) {
-    return new IngotException(file + ":" + batch.line(0) + ": " + failure.getMessage(), failure);
+    return new IngotException(batch.place(0) + ": " + failure.getMessage(), failure);
   }
 
   /** Finds the examples that the model refuses, as for an index that is out of range. */
@@ -76,42 +75,44 @@ final class BatchScorer {
       throw ending(batch, refusal);
     }
     if (recipe.onBadLine() == OnBadLine.STOP) {
-      throw kept.setAside().get(0).error(file);
+      throw kept.setAside().get(0).error();
     }
     score(kept);
   }
 
-  private void write(Map<String, Tensor> values, int size, List<BadLine> bad) throws IOException {
+  private void write(Map<String, Tensor> values, Batch batch) throws IOException {
+    int size = batch.size();
     long rows = recipe.padded() ? recipe.batchSize() : size;
     Tensor[] outputs = new Tensor[recipe.outputs().size()];
     for (int i = 0; i < outputs.length; i++) {
-      outputs[i] = Objects.requireNonNull(values.get(recipe.outputs().get(i)));
+      String name = recipe.outputs().get(i).name();
+      outputs[i] = Objects.requireNonNull(values.get(name));
       if (outputs[i].size(0) != rows) {
         throw new IngotException(
             "%s: the output %s must have a row for each example, but is %s for %d examples"
-                .formatted(file, recipe.outputs().get(i), outputs[i], rows));
+                .formatted(file, name, outputs[i], rows));
       }
     }
     if (recipe.inspected() != null) {
       Tensor inspected = Objects.requireNonNull(values.get(recipe.inspected()));
       sum += size * mean(inspected, (int) (inspected.elementCount() * (long) size / rows));
     }
-    write(outputs, size, bad);
+    write(outputs, batch);
   }
 
-  private void write(Tensor[] outputs, int size, List<BadLine> bad) throws IOException {
+  private void write(Tensor[] outputs, Batch batch) throws IOException {
     int example = 0;
-    for (BadLine line : bad) {
-      while (example < line.position()) {
-        writer.write(outputs, example++);
+    for (BadLine line : batch.setAside()) {
+      for (; example < line.position(); example++) {
+        writer.write(batch.kept(example), outputs, example);
       }
       writer.write(line);
     }
-    while (example < size) {
-      writer.write(outputs, example++);
+    for (; example < batch.size(); example++) {
+      writer.write(batch.kept(example), outputs, example);
     }
-    examples += size;
-    setAside += bad.size();
+    examples += batch.size();
+    setAside += batch.setAside().size();
   }
 
   private static double mean(Tensor tensor, int elements) {

@@ -41,7 +41,7 @@ public final class FileScorer implements Serializable {
   public Tally score(Model model, Part part, Observer observer) {
     try (Batches batches =
             Batches.open(feed, part.input(), recipe.batchSize(), recipe.onBadLine());
-        ResultWriter writer = new ResultWriter(part)) {
+        ResultWriter writer = new ResultWriter(part, recipe)) {
       BatchScorer scorer = new BatchScorer(model, recipe, part.input(), writer);
       for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
         scorer.score(batch);

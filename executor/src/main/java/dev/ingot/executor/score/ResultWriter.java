@@ -1,64 +1,103 @@
 package dev.ingot.executor.score;
 
-import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.ingot.executor.conf.ScoreSettings;
 import dev.ingot.executor.feed.BadLine;
+import dev.ingot.executor.work.Spreadsheets;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.util.regex.Pattern;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the results of one part: a line for each line of data, and the bad lines apart. */
 final class ResultWriter implements Closeable {
-  private static final Pattern FORMULA = Pattern.compile("(?s)\\s*([=@]|[+-](?![\\d.]*$)).*");
-
-  /** Room for a separator and any one number. */
-  private static final int FIELD_BYTES = 32;
-
   private final Part part;
+  private final Recipe recipe;
+  private final boolean csv;
   private final ResultFile results;
-  private final byte[] buffer = new byte[1 << 16];
-  private int length;
+  private final CellWriter cells;
   private @Nullable ResultFile setAside;
 
-  ResultWriter(Part part) throws IOException {
+  /** The cells of each output in a CSV file. The first example settles those that are open. */
+  private final int[] widths;
+
+  /** The kept cells of the bad lines that came while the header had to wait for that example. */
+  private final List<List<String>> early = new ArrayList<>();
+
+  private boolean awaitsHeader;
+
+  ResultWriter(Part part, Recipe recipe) throws IOException {
     this.part = part;
+    this.recipe = recipe;
+    this.csv = recipe.format() == ScoreSettings.Format.CSV;
+    this.awaitsHeader = csv;
+    this.widths = recipe.outputs().stream().mapToInt(Recipe.Written::width).toArray();
     this.results = new ResultFile(part, part.output());
+    this.cells = new CellWriter(results.out(), recipe.format());
   }
 
-  /** Writes one example of each value, whose first axis counts the examples. */
-  void write(Tensor[] values, int example) throws IOException {
-    boolean first = true;
+  /** Writes the kept cells and one example of each value, whose first axis counts the examples. */
+  void write(List<String> kept, Tensor[] values, int example) throws IOException {
+    if (csv) {
+      settleWidths(values);
+      writeHeaderOnce();
+    }
+    for (int i = 0; i < kept.size(); i++) {
+      cells.text(kept.get(i));
+    }
     for (Tensor value : values) {
-      int width = value.isRagged() ? 0 : value.elementCount() / (int) value.size(0);
-      int start = value.isRagged() ? value.rowStart(example) : example * width;
-      int end = value.isRagged() ? value.rowStart(example + 1) : start + width;
-      for (int i = start; i < end; i++) {
-        reserve();
-        if (!first) {
-          buffer[length++] = '\t';
+      int start = value.isRagged() ? value.rowStart(example) : example * widthOf(value);
+      int end = value.isRagged() ? value.rowStart(example + 1) : start + widthOf(value);
+      if (csv && value.isRagged()) {
+        cells.text(
+            IntStream.range(start, end)
+                .mapToObj(i -> Long.toUnsignedString(value.getLong(i)))
+                .collect(Collectors.joining(" ")));
+      } else {
+        for (int i = start; i < end; i++) {
+          cells.element(value, i);
         }
-        first = false;
-        append(value, i);
       }
     }
-    endLine();
+    cells.endLine();
   }
 
-  /** Keeps a bad line apart. Its place in the results stays empty, so the others keep theirs. */
+  /**
+   * Keeps a bad line apart. Its values in the results stay empty, so the others keep their places.
+   */
   void write(BadLine bad) throws IOException {
-    endLine();
+    if (awaitsHeader && IntStream.of(widths).anyMatch(width -> width == Recipe.Written.OPEN)) {
+      early.add(bad.kept());
+    } else {
+      writeHeaderOnce();
+      writeWithoutValues(bad.kept());
+    }
     if (setAside == null) {
       setAside = new ResultFile(part, part.setAside());
     }
-    String line = bad.line() + "\t" + oneLine(bad.cause()) + "\t" + oneLine(bad.text()) + "\n";
+    String line =
+        String.join(
+                "\t",
+                Long.toString(bad.line()),
+                Spreadsheets.betweenTabs(bad.cause()),
+                Spreadsheets.betweenTabs(bad.text()))
+            + "\n";
     setAside.out().write(line.getBytes(StandardCharsets.UTF_8));
   }
 
   /** Ends the files, and returns their digests. */
   String finish() throws IOException {
-    flush();
+    Arrays.setAll(widths, i -> widths[i] == Recipe.Written.OPEN ? 1 : widths[i]);
+    writeHeaderOnce();
+    cells.flush();
     return results.finish() + (setAside == null ? "" : " " + setAside.finish());
   }
 
@@ -79,46 +118,52 @@ final class ResultWriter implements Closeable {
     }
   }
 
-  private void append(Tensor value, int index) throws IOException {
-    switch (value.elementType()) {
-      case F64 -> append(NumberOutput.toString(value.getDouble(index), true));
-      case STRING -> appendText(value.getString(index));
-      case F32, F16, BF16 -> append(NumberOutput.toString((float) value.getDouble(index), true));
-      case U64 -> append(Long.toUnsignedString(value.getLong(index)));
-      default -> length = NumberOutput.outputLong(value.getLong(index), buffer, length);
+  private void settleWidths(Tensor[] values) {
+    for (int i = 0; i < widths.length; i++) {
+      int width = widthOf(values[i]);
+      if (widths[i] != Recipe.Written.OPEN && widths[i] != width) {
+        throw new IngotException(
+            "%s: an example of %s has %d elements, but the header has %d; the format TSV allows that"
+                .formatted(part.input(), recipe.outputs().get(i).name(), width, widths[i]));
+      }
+      widths[i] = width;
     }
   }
 
-  /** A quote before what a spreadsheet would take for a formula keeps it text. */
-  private void appendText(String text) throws IOException {
-    flush();
-    String cell = (FORMULA.matcher(text).matches() ? "'" : "") + oneLine(text);
-    results.out().write(cell.getBytes(StandardCharsets.UTF_8));
-  }
-
-  private void append(String ascii) {
-    for (int i = 0; i < ascii.length(); i++) {
-      buffer[length++] = (byte) ascii.charAt(i);
+  private void writeHeaderOnce() throws IOException {
+    if (!awaitsHeader) {
+      return;
     }
-  }
-
-  private void endLine() throws IOException {
-    reserve();
-    buffer[length++] = '\n';
-  }
-
-  private void reserve() throws IOException {
-    if (length > buffer.length - FIELD_BYTES) {
-      flush();
+    awaitsHeader = false;
+    Set<String> names = new LinkedHashSet<>(recipe.kept());
+    for (int i = 0; i < widths.length; i++) {
+      for (int element = 0; element < widths[i]; element++) {
+        // A kept column often has the true values of an output, and its name.
+        String name = recipe.outputs().get(i).column(element, widths[i]);
+        while (!names.add(name)) {
+          name = "output_" + name;
+        }
+      }
     }
+    for (String name : names) {
+      cells.text(name);
+    }
+    cells.endLine();
+    for (List<String> kept : early) {
+      writeWithoutValues(kept);
+    }
+    early.clear();
   }
 
-  private void flush() throws IOException {
-    results.out().write(buffer, 0, length);
-    length = 0;
+  private void writeWithoutValues(List<String> kept) throws IOException {
+    int count = csv ? recipe.kept().size() + IntStream.of(widths).sum() : kept.size();
+    for (int i = 0; i < count; i++) {
+      cells.text(i < kept.size() ? kept.get(i) : "");
+    }
+    cells.endLine();
   }
 
-  private static String oneLine(String text) {
-    return text.replace('\n', ' ').replace('\r', ' ');
+  private static int widthOf(Tensor value) {
+    return value.isRagged() ? 1 : value.elementCount() / (int) value.size(0);
   }
 }

@@ -60,7 +60,12 @@ public final class Scoring {
     }
   }
 
-  private void run(JobGraph program) {
+  private void run(JobGraph loaded) {
+    JobGraph program =
+        loaded
+            .checkpoint()
+            .map(saved -> loaded.with(saved.withPrediction(loaded.graph())))
+            .orElse(loaded);
     Optional<Cluster> cluster = spark.map(master -> Cluster.find());
     ScoringModel model = new ScoringModel(job, settings, program, context);
     FileScorer scorer = model.scorer();
@@ -92,7 +97,13 @@ public final class Scoring {
       }
       reporter.finished(
           new PassResult(
-              PASS, total, parts.size(), resumed, job.inspected().map(Setting::value), elapsed));
+              PASS,
+              total,
+              parts.size(),
+              resumed,
+              job.inspected().map(Setting::value),
+              elapsed,
+              Optional.empty()));
     }
   }
 

@@ -8,6 +8,7 @@ import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.feed.Feed;
+import dev.ingot.executor.feed.LabelInput;
 import dev.ingot.executor.work.BatchAxis;
 import dev.ingot.executor.work.Fingerprint;
 import dev.ingot.executor.work.JobContext;
@@ -21,6 +22,7 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.table.Selection;
+import dev.ingot.tensor.ElementType;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -56,7 +58,11 @@ final class ScoringModel {
     this.offloadOfJar = givenJar.flatMap(jar -> context.compile().resolveOffload(graph));
     offloadOfJar.ifPresent(offload -> offload.notices().forEach(context.reporter()::notice));
     List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Pruning.inputs(graph, values);
-    Feed feed = Feed.of(job.feed(), inputs, graph, context.reporter()::notice);
+    Optional<LabelInput> label =
+        program.classes().map(classes -> LabelInput.of(classes.label(), classes.names()));
+    Feed feed =
+        Feed.of(job.feed(), inputs, graph, label, settings.kept(), context.reporter()::notice);
+    job.inspected().ifPresent(name -> checkIsNumeric(name, program.value(name)));
     Dim batch = BatchAxis.of(inputs);
     names.forEach(name -> checkPerExample(name, program.value(name), batch));
     if (batch.isConstant() && batch.value() > 1) {
@@ -72,7 +78,9 @@ final class ScoringModel {
             BatchAxis.size(job, batch, context.reporter()),
             batch.isConstant(),
             job.onBadLine(),
-            names.stream().map(Setting::value).toList(),
+            settings.format(),
+            settings.kept().stream().map(Setting::value).toList(),
+            names.stream().map(program::value).map(Recipe.Written::of).toList(),
             job.inspected().map(Setting::value).orElse(null));
     this.scorer = new FileScorer(feed, recipe, fingerprint(program, feed + "\n" + recipe));
   }
@@ -106,6 +114,12 @@ final class ScoringModel {
     Path jar = givenJar.orElse(scratch.resolve("model.jar"));
     compilation.ifPresent(compiled -> compiled.writeJar(jar));
     return jar;
+  }
+
+  private static void checkIsNumeric(Setting<String> name, Node value) {
+    if (value.type().element() == ElementType.STRING) {
+      throw name.error(name.value() + " is text, which has no mean");
+    }
   }
 
   /** Refuses what is sure not to have a row for each example. The rest is checked as it comes. */

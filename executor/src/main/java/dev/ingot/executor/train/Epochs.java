@@ -1,161 +1,181 @@
 package dev.ingot.executor.train;
 
-import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.OnBadLine;
-import dev.ingot.executor.feed.BadLine;
 import dev.ingot.executor.feed.Batch;
+import dev.ingot.executor.feed.BatchSink;
 import dev.ingot.executor.feed.Batches;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.work.JobThreads;
 import dev.ingot.executor.work.Meter;
 import dev.ingot.executor.work.Reporter;
 import dev.ingot.executor.work.Tally;
-import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.RefusedValueException;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** This process's passes over its data files, on Hogwild threads. */
 final class Epochs {
-  private final JobFile job;
-  private final Feed feed;
-  private final List<Path> files;
-  private final int batchSize;
+  private final Data data;
   private final List<Stepper> steppers;
-  private final Path setAside;
+  private final BadLines badLines;
   private final Reporter reporter;
+
+  /** This process's files, and how they become batches. */
+  record Data(
+      Feed feed,
+      List<Path> files,
+      int batchSize,
+      OnBadLine onBadLine,
+      Optional<Shuffling> shuffling) {
+    Batches open(Path file) {
+      return Batches.open(feed, file, batchSize, onBadLine);
+    }
+  }
 
   /** The result of a pass. */
   record Pass(Tally tally, Duration elapsed) {}
 
-  /** Takes a stepper for each thread, and the file that is to list the bad lines. */
-  Epochs(
-      JobFile job,
-      Feed feed,
-      List<Path> files,
-      int batchSize,
-      List<Stepper> steppers,
-      Path setAside,
-      Reporter reporter) {
-    this.job = job;
-    this.feed = feed;
-    this.files = files;
-    this.batchSize = batchSize;
+  /** Takes a stepper for each thread. */
+  Epochs(Data data, List<Stepper> steppers, BadLines badLines, Reporter reporter) {
+    this.data = data;
     this.steppers = steppers;
-    this.setAside = setAside;
+    this.badLines = badLines;
     this.reporter = reporter;
   }
 
-  Pass run(String name) {
-    // Emptying the last list, unlike deleting it, keeps a link to it and its permissions.
-    if (Files.exists(setAside)) {
-      AtomicFile.write(setAside, "");
-    }
-    Meter meter = new Meter(name, files.stream().mapToLong(feed::bytes).sum(), reporter);
-    List<Integer> indices = IntStream.range(0, files.size()).boxed().toList();
-    try (Readers readers = new Readers()) {
+  static String name(int epoch) {
+    return "epoch " + epoch;
+  }
+
+  Pass run(int epoch) {
+    List<Path> files =
+        data.shuffling()
+            .map(shuffling -> shuffling.order(data.files(), epoch))
+            .orElse(data.files());
+    Meter meter =
+        new Meter(name(epoch), files.stream().mapToLong(data.feed()::bytes).sum(), reporter);
+    List<Integer> threads = IntStream.range(0, steppers.size()).boxed().toList();
+    try (Readers readers = new Readers(files)) {
       List<Tally> tallies =
           JobThreads.map(
-              steppers.size(),
-              indices,
-              (index, turn) -> learn(name, files.get(index), readers.take(index), turn, meter));
-      deleteListIfEmpty();
+              threads.size(),
+              threads,
+              (thread, turn) -> new Share(epoch, thread, turn, meter).learnFrom(readers));
       return new Pass(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
     }
   }
 
-  private void deleteListIfEmpty() {
-    try {
-      if (Files.isRegularFile(setAside, LinkOption.NOFOLLOW_LINKS) && Files.size(setAside) == 0) {
-        Files.delete(setAside);
+  /** One thread's part of an epoch. */
+  private final class Share {
+    private final int epoch;
+    private final int thread;
+    private final JobThreads.Turn turn;
+    private final Meter meter;
+    private final Stepper stepper;
+    private Tally tally = Tally.NONE;
+
+    Share(int epoch, int thread, JobThreads.Turn turn, Meter meter) {
+      this.epoch = epoch;
+      this.thread = thread;
+      this.turn = turn;
+      this.meter = meter;
+      this.stepper = steppers.get(thread);
+    }
+
+    Tally learnFrom(Readers readers) {
+      stepper.exchange().run(steps -> read(readers, shuffled(steps)), this::step);
+      return tally;
+    }
+
+    private BatchSink shuffled(BatchSink steps) {
+      return data.shuffling()
+          .map(
+              shuffling ->
+                  shuffling.window(epoch, thread, steppers.size(), data.batchSize(), steps))
+          .orElse(steps);
+    }
+
+    private void read(Readers readers, BatchSink sink) {
+      for (Batches next = readers.take(thread); next != null; next = readers.takeNext()) {
+        try (Batches batches = next) {
+          for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
+            turn.check();
+            // A window passes on only the examples.
+            if (data.shuffling().isPresent()) {
+              tally = tally.plus(new Tally(0, badLines.note(batch), 0));
+            }
+            sink.accept(batch);
+          }
+        }
       }
-    } catch (IOException e) {
-      throw IngotException.writing(setAside, e);
+      sink.finish();
+    }
+
+    private void step(Batch batch) {
+      turn.check();
+      learn(batch);
+      meter.add(batch.size(), batch.bytes());
+    }
+
+    private void learn(Batch batch) {
+      double mean;
+      try {
+        mean = batch.size() == 0 ? 0 : stepper.learn(batch);
+      } catch (RefusedValueException refusal) {
+        // A step pushes and descends only after it has computed all, so nothing has changed.
+        learn(badLines.withoutRefused(batch, stepper).orElseThrow(() -> ending(batch, refusal)));
+        return;
+      } catch (IngotException failure) {
+        throw ending(batch, failure);
+      }
+      tally = tally.plus(new Tally(batch.size(), badLines.note(batch), mean * batch.size()));
+    }
+
+    private IngotException ending(Batch batch, IngotException failure) {
+      OptionalInt missing = batch.firstWithNan();
+      String where =
+          data.shuffling().isPresent() || missing.isPresent()
+              ? "at a batch with this line" + (missing.isPresent() ? ", which has a NaN" : "")
+              : "at the batch that ends on line " + batch.line(batch.size() - 1);
+      return new IngotException(
+          "%s: in %s, %s: %s"
+              .formatted(batch.place(missing.orElse(0)), name(epoch), where, failure.getMessage()),
+          failure);
     }
   }
 
-  private Tally learn(String name, Path file, Batches opened, JobThreads.Turn turn, Meter meter) {
-    Stepper stepper = steppers.get(turn.thread());
-    Tally tally = Tally.NONE;
-    try (Batches batches = opened) {
-      for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
-        turn.check();
-        tally = tally.plus(learn(name, file, stepper, batch));
-        meter.add(batch.size(), batch.bytes());
-      }
-    }
-    return tally;
-  }
-
-  private Tally learn(String name, Path file, Stepper stepper, Batch batch) {
-    double mean;
-    try {
-      mean = batch.size() == 0 ? 0 : stepper.learn(batch);
-    } catch (RefusedValueException refusal) {
-      // A step pushes and descends only after it has computed all, so nothing has changed.
-      Batch kept = stepper.withoutRefused(batch);
-      if (kept.size() == batch.size()) {
-        throw ending(name, file, batch, refusal);
-      }
-      if (job.onBadLine() == OnBadLine.STOP) {
-        throw kept.setAside().get(0).error(file);
-      }
-      return learn(name, file, stepper, kept);
-    } catch (IngotException failure) {
-      throw ending(name, file, batch, failure);
-    }
-    if (!batch.setAside().isEmpty()) {
-      note(file, batch.setAside());
-    }
-    return new Tally(batch.size(), batch.setAside().size(), mean * batch.size());
-  }
-
-  private static IngotException ending(
-      String name, Path file, Batch batch, IngotException failure) {
-    return new IngotException(
-        "%s:%d: in %s, at the batch that ends on line %d: %s"
-            .formatted(
-                file, batch.line(0), name, batch.line(batch.size() - 1), failure.getMessage()),
-        failure);
-  }
-
-  private synchronized void note(Path file, List<BadLine> lines) {
-    try {
-      // A worker that does not lead may be on a machine without the folder.
-      Path folder = Objects.requireNonNull(setAside.toAbsolutePath().getParent());
-      if (!Files.isDirectory(folder)) {
-        Files.createDirectories(folder);
-      }
-      Files.write(
-          setAside,
-          lines.stream().map(bad -> bad.error(file).getMessage() + "\t" + bad.text()).toList(),
-          StandardOpenOption.CREATE,
-          StandardOpenOption.APPEND);
-    } catch (IOException e) {
-      throw IngotException.writing(setAside, e);
-    }
-  }
-
-  /** Opens each file a turn early, so that no thread waits for the start of its next. */
+  /**
+   * Hands out the files: one to each thread, and then each to whichever is free. It opens a file a
+   * turn early, so that no thread waits for the start of its next.
+   */
   private final class Readers implements AutoCloseable {
+    private final List<Path> files;
     private final Map<Integer, Batches> waiting = new HashMap<>();
     private int opened;
+    private int next = steppers.size();
 
-    synchronized Batches take(int index) {
+    Readers(List<Path> files) {
+      this.files = files;
+    }
+
+    /** Returns null if there is no such file. */
+    synchronized @Nullable Batches take(int index) {
       for (; opened < Math.min(files.size(), index + steppers.size() + 1); opened++) {
-        waiting.put(opened, Batches.open(feed, files.get(opened), batchSize, job.onBadLine()));
+        waiting.put(opened, data.open(files.get(opened)));
       }
-      return Objects.requireNonNull(waiting.remove(index));
+      return waiting.remove(index);
+    }
+
+    synchronized @Nullable Batches takeNext() {
+      return take(next++);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.ingot.executor.train;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.limit.Limits;
@@ -39,6 +40,11 @@ final class FlatParameters {
     return starts[parameters.size()];
   }
 
+  /** Returns the parameters as the parts of a dense table. */
+  List<TableSpec.Part> parts() {
+    return parameters.stream().map(node -> new TableSpec.Part(node.name(), count(node))).toList();
+  }
+
   List<String> names() {
     return parameters.stream().map(Node::name).toList();
   }
@@ -74,7 +80,7 @@ final class FlatParameters {
     return Optional.empty();
   }
 
-  static int count(Node parameter) {
+  private static int count(Node parameter) {
     return (int) parameter.type().elementCount().value();
   }
 

@@ -9,8 +9,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The forward part of a step, which pushes nothing, and so can tell which example of a batch the
- * step has refused. Most jobs never need it, so it is compiled on first use.
+ * The forward part of a step, which pushes nothing. It measures held-out data, and tells which
+ * example of a batch the step has refused. Most jobs never need it, so it is compiled on first use.
  */
 final class ForwardProbe implements AutoCloseable {
   private final Supplier<Model> loader;
@@ -21,11 +21,11 @@ final class ForwardProbe implements AutoCloseable {
   }
 
   /** Runs on those of a step's inputs that it needs. */
-  synchronized void run(Map<String, Tensor> inputs) {
+  synchronized Map<String, Tensor> run(Map<String, Tensor> inputs) {
     if (model == null) {
       model = loader.get();
     }
-    model.run(
+    return model.run(
         model.inputs().stream()
             .collect(Collectors.toMap(TensorSpec::name, input -> inputs.get(input.name()))));
   }

@@ -1,6 +1,7 @@
 package dev.ingot.executor.train;
 
 import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.checkpoint.ClassNames;
 import dev.ingot.compiler.checkpoint.Manifest;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.work.JobGraph;
@@ -22,6 +23,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A job's checkpoints: which one it goes on from, and the writing of the next. */
 final class History {
@@ -31,17 +33,24 @@ final class History {
   private final Consumer<String> notices;
   private final JobDigest digest;
 
+  private final Optional<ClassNames> classes;
+
   /**
    * The next epoch to run, the checkpoint that it starts from, and a graph with its first values.
+   *
+   * @param shuffled as {@link Manifest#shuffled}
    */
-  record Start(int epoch, Optional<Checkpoint> checkpoint, Graph values) {}
+  record Start(
+      int epoch, Optional<Checkpoint> checkpoint, Graph values, @Nullable Boolean shuffled) {}
 
   History(
       TrainSettings settings,
       JobGraph program,
       FlatParameters layout,
       JobDigest digest,
+      Optional<ClassNames> classes,
       Consumer<String> notices) {
+    this.classes = classes;
     this.settings = settings;
     this.program = program;
     this.layout = layout;
@@ -67,7 +76,8 @@ final class History {
       if (found.isEmpty()) {
         continue;
       }
-      Optional<String> difference = digest.difference(found.get());
+      Optional<String> difference =
+          digest.difference(found.get()).or(() -> otherOrder(found.get()));
       if (difference.isEmpty() && found.get().manifest().epoch() == epoch) {
         return after(epoch, found.get());
       }
@@ -87,7 +97,16 @@ final class History {
           "%s and any other after epoch %d are not of this job, and stay as they are"
               .formatted(checkpoint(all.get(0)), settings.epochs() - 1));
     }
-    return new Start(first, program.checkpoint(), program.graph());
+    return new Start(first, program.checkpoint(), program.graph(), settings.shuffle().orElse(true));
+  }
+
+  /** A job that 0.1.0 began goes on in the files' order, as it would have without a break. */
+  private Optional<String> otherOrder(Checkpoint checkpoint) {
+    Boolean shuffled = checkpoint.manifest().shuffled();
+    boolean wanted = settings.shuffle().orElse(shuffled != null);
+    return wanted == Boolean.TRUE.equals(shuffled)
+        ? Optional.empty()
+        : Optional.of("shuffle: " + !wanted);
   }
 
   /** Tells how to go on from the last sound checkpoint among {@code all}. */
@@ -153,7 +172,11 @@ final class History {
             ? "training goes on from " + own.file()
             : own.file()
                 + " is the result of this job already; remove the checkpoints to train again");
-    return new Start(epoch + 1, Optional.of(own), own.graph());
+    Boolean shuffled = own.manifest().shuffled();
+    if (shuffled == null && settings.shuffle().isEmpty() && epoch + 1 < settings.epochs()) {
+      notices.accept("the data stays in the files' order, as this job was begun by Ingot 0.1.0");
+    }
+    return new Start(epoch + 1, Optional.of(own), own.graph(), shuffled);
   }
 
   /** Tells whether a checkpoint's optimiser state suits this job, and gives a notice if not. */
@@ -179,7 +202,7 @@ final class History {
     return suits;
   }
 
-  void write(int epoch, Learner.Snapshot now, TableStore tables) {
+  void write(Start start, int epoch, Learner.Snapshot now, TableStore tables) {
     Map<String, Tensor> values = layout.views(Tensor.of(now.values(), now.values().length));
     layout
         .notFinite(now.values())
@@ -218,7 +241,9 @@ final class History {
             settings.loss().value(),
             layout.names(),
             learnt,
-            digest.text());
+            digest.text(),
+            start.shuffled(),
+            classes.orElse(null));
     Checkpoint.write(checkpoint(epoch), manifest, graph, now.state()::write, tables);
   }
 

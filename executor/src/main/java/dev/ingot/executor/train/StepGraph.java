@@ -11,8 +11,11 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.OpCall;
+import dev.ingot.runtime.table.DataNorm;
 import dev.ingot.tensor.ElementType;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,11 +38,14 @@ final class StepGraph {
   private final String loss;
   private final String inspected;
   private final Optional<PaddingMask> mask;
+  private final Optional<Supervision> supervision;
+  private final Optional<Double> dataNormEpsilon;
 
   StepGraph(JobFile job, TrainSettings settings, JobGraph program, Consumer<String> notices) {
     Objective objective = Objective.of(job, settings, program);
     Graph forward = program.graph().copy();
     Node stated = forward.node(objective.loss()).orElseThrow();
+    supervision = Supervision.of(stated);
     mask = PaddingMask.addTo(forward, stated);
     Node minimised =
         mask.flatMap(padding -> padding.masked(forward, stated))
@@ -56,6 +62,7 @@ final class StepGraph {
                 .map(name -> whole.node(name).orElseThrow())
                 .filter(node -> node.definition() instanceof Definition.Parameter)
                 .toList());
+    dataNormEpsilon = dataNormEpsilon(settings, layout, notices);
     loss = addMean(whole, objective.loss());
     inspected =
         job.inspected()
@@ -76,11 +83,44 @@ final class StepGraph {
     return graph;
   }
 
-  /** Returns the part of the step that computes the two means. */
+  /** Returns the part of the step that computes the two means, and what the loss compares. */
   Graph forward() {
+    Stream<String> compared =
+        supervision.stream().flatMap(op -> Stream.of(op.prediction().name(), op.truth().name()));
     return Pruning.to(
         graph,
-        Stream.of(loss, inspected).distinct().map(name -> graph.node(name).orElseThrow()).toList());
+        Stream.concat(Stream.of(loss, inspected), compared)
+            .distinct()
+            .map(name -> graph.node(name).orElseThrow())
+            .filter(node -> !graph.inputs().contains(node))
+            .toList());
+  }
+
+  Optional<Supervision> supervision() {
+    return supervision;
+  }
+
+  /** Returns, for each table that the step reads, the inputs that have its keys. */
+  Map<String, List<String>> keyInputs() {
+    Map<String, List<Node>> keys =
+        graph.nodes().stream()
+            .filter(node -> node.is(Indexing.EMBEDDING_BAG) || node.is(Indexing.EMBEDDING_BAG_PUSH))
+            .collect(
+                Collectors.groupingBy(
+                    bag -> bag.operand(0).name(),
+                    Collectors.mapping(bag -> bag.operand(1), Collectors.toList())));
+    Map<String, List<String>> inputs = new HashMap<>();
+    keys.forEach(
+        (table, values) ->
+            inputs.put(table, Pruning.inputs(graph, values).stream().map(Node::name).toList()));
+    return inputs;
+  }
+
+  /** Applies {@code scale_datanorm} to a batch's gradients, if the job sets it. */
+  void scaleStatistics(float[] flatGradients, int examples) {
+    if (dataNormEpsilon.isPresent()) {
+      DataNorm.scale(layout.parts(), dataNormEpsilon.get(), flatGradients, examples);
+    }
   }
 
   FlatParameters layout() {
@@ -110,6 +150,17 @@ final class StepGraph {
   /** Names the output that is the mean of the inspected value, or else of the loss. */
   String inspected() {
     return inspected;
+  }
+
+  private static Optional<Double> dataNormEpsilon(
+      TrainSettings settings, FlatParameters layout, Consumer<String> notices) {
+    if (settings.dataNormEpsilon().isPresent()
+        && layout.names().stream().noneMatch(DataNorm::isStatistic)) {
+      notices.accept(
+          settings.dataNormEpsilon().get().place()
+              + ": scale_datanorm has no effect, as no trained parameter is named *.batch_size, *.batch_sum or *.batch_square_sum");
+    }
+    return settings.dataNormEpsilon().map(Setting::value);
   }
 
   /** Refuses a parameter that is named and has no gradient, and tells of one that is not named. */

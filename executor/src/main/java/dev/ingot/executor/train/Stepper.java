@@ -3,7 +3,6 @@ package dev.ingot.executor.train;
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
-import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
@@ -18,6 +17,7 @@ final class Stepper {
   private final StepGraph step;
   private final Model model;
   private final Learner learner;
+  private final Exchange exchange;
   private final ForwardProbe trial;
   private final OptionalInt fixedBatch;
   private final float[] view;
@@ -27,11 +27,17 @@ final class Stepper {
 
   /** Takes the size that the graph fixes for its batches, if it does. */
   Stepper(
-      StepGraph step, Model model, ForwardProbe trial, Learner learner, OptionalInt fixedBatch) {
+      StepGraph step,
+      Model model,
+      ForwardProbe trial,
+      Learner learner,
+      Exchange exchange,
+      OptionalInt fixedBatch) {
     this.trial = trial;
     this.step = step;
     this.model = model;
     this.learner = learner;
+    this.exchange = exchange;
     this.fixedBatch = fixedBatch;
     this.view = learner.view();
     this.gradients = new float[view.length];
@@ -50,11 +56,15 @@ final class Stepper {
                 outputs.computeIfAbsent(scalar.name(), any -> Tensor.zeros(scalar.elementType())));
   }
 
+  Exchange exchange() {
+    return exchange;
+  }
+
   /** Takes one step, and returns the mean that the inspected value had before it. */
   double learn(Batch batch) {
     int size = feed(batch);
-    learner.refresh(view);
-    model.runStep(inputs, outputs, size - batch.size(), RowAccess.DIRECT);
+    exchange.refresh(view);
+    model.runStep(inputs, outputs, size - batch.size(), exchange);
     if (step.mask().isPresent() && batch.size() < size) {
       float undiluted = (float) size / batch.size();
       for (int i = 0; i < gradients.length; i++) {
@@ -69,25 +79,35 @@ final class Stepper {
     if (diverged.isPresent()) {
       throw new IngotException("the gradient of the loss for " + diverged.get() + " is not finite");
     }
-    learner.descend(gradients, batch.size());
+    step.scaleStatistics(gradients, batch.size());
+    exchange.descend(gradients, batch.size());
     return scalar(step.inspected());
   }
 
+  /** Takes the parameters as they are, once no push is under way. */
+  void refresh() {
+    learner.refresh(view);
+  }
+
   /**
-   * Returns a batch without the examples that the model refuses. This changes no table and no
+   * Returns the inputs and the results of {@link StepGraph#forward}. This changes no table and no
    * parameter.
    */
-  Batch withoutRefused(Batch batch) {
-    return batch.withoutRefused(
-        single -> {
-          feed(single);
-          trial.run(inputs);
-        });
+  Map<String, Tensor> forward(Batch batch) {
+    feed(batch);
+    Map<String, Tensor> values = new HashMap<>(inputs);
+    values.putAll(trial.run(inputs));
+    return values;
+  }
+
+  /** Returns the size of a batch once it is filled up. */
+  int rows(Batch batch) {
+    return fixedBatch.orElse(batch.size());
   }
 
   /** Sets the inputs, and returns their size. Copies fill a batch up if the graph fixes that. */
   private int feed(Batch batch) {
-    Batch full = batch.filledTo(fixedBatch.orElse(batch.size()));
+    Batch full = batch.filledTo(rows(batch));
     inputs.putAll(full.tensors());
     step.mask().ifPresent(mask -> inputs.put(mask.name(), mask.of(batch.size())));
     return full.size();

@@ -1,14 +1,18 @@
 package dev.ingot.executor.train;
 
 import dev.ingot.compiler.Compilation;
+import dev.ingot.compiler.checkpoint.ClassNames;
 import dev.ingot.executor.conf.JobFile;
+import dev.ingot.executor.conf.ServersBlock;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TableBlock;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.feed.Feed;
+import dev.ingot.executor.feed.LabelInput;
 import dev.ingot.executor.work.BatchAxis;
 import dev.ingot.executor.work.JobContext;
 import dev.ingot.executor.work.JobGraph;
+import dev.ingot.executor.work.Measures;
 import dev.ingot.executor.work.PassResult;
 import dev.ingot.executor.work.Reporter;
 import dev.ingot.executor.work.Tally;
@@ -22,17 +26,26 @@ import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
 import dev.ingot.runtime.table.Optimizer;
+import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.file.LockFile;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A training job: it compiles the step, restores what there is, and runs the epochs that are left.
@@ -45,9 +58,23 @@ public final class Training {
   private final int worker;
   private final Reporter reporter;
   private final StepGraph step;
+  private final Optional<ClassNames> classes;
   private final Feed feed;
   private final Dim batch;
   private final int batchSize;
+
+  /** What the leader finds in the checkpoints, and tells the other workers. */
+  private record Course(int firstEpoch, boolean shuffles) {
+    static Course parse(String text) {
+      String[] words = text.split(" ", -1);
+      return new Course(Integer.parseInt(words[0]), Boolean.parseBoolean(words[1]));
+    }
+
+    @Override
+    public String toString() {
+      return firstEpoch + " " + shuffles;
+    }
+  }
 
   private Training(
       JobFile job, TrainSettings settings, JobGraph program, JobContext context, int worker) {
@@ -58,7 +85,19 @@ public final class Training {
     this.context = context;
     this.reporter = context.reporter();
     this.step = new StepGraph(job, settings, program, reporter::notice);
-    this.feed = Feed.of(job.feed(), step.fed(), program.graph(), reporter::notice);
+    this.classes = TextLabels.of(job, settings, program, step);
+    classes.ifPresent(
+        found ->
+            reporter.notice(
+                "the classes of %s are %s"
+                    .formatted(found.label(), TextLabels.listed(found.names()))));
+    List<String> names = classes.map(ClassNames::names).orElse(List.of());
+    Optional<LabelInput> label =
+        step.supervision()
+            .flatMap(Supervision::label)
+            .map(input -> LabelInput.of(input.name(), names));
+    this.feed =
+        Feed.of(job.feed(), step.fed(), program.graph(), label, List.of(), reporter::notice);
     this.batch = BatchAxis.of(step.fed());
     this.batchSize = BatchAxis.size(job, batch, reporter);
   }
@@ -86,7 +125,10 @@ public final class Training {
   private void run() {
     Compilation compiled = context.compile(step.graph());
     try (TableStore store =
-        job.servers().map(TableStore::connect).orElseGet(TableStore::embedded)) {
+        job.servers()
+            .map(ServersBlock::servers)
+            .map(TableStore::connect)
+            .orElseGet(TableStore::embedded)) {
       WorkerGroup group = new WorkerGroup(store, settings, worker);
       if (group.leads()) {
         LockFile lock = lockPrefix();
@@ -124,7 +166,8 @@ public final class Training {
   private void lead(Compilation compiled, TableStore store, WorkerGroup group) {
     List<Path> data = job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList();
     JobDigest digest = new JobDigest(job, program, context.compile().bindings(), data);
-    History history = new History(settings, program, step.layout(), digest, reporter::notice);
+    History history =
+        new History(settings, program, step.layout(), digest, classes, reporter::notice);
     History.Start start = history.start(context.overwrite());
     boolean restores = start.checkpoint().isPresent();
     defineTables(store, restores);
@@ -136,24 +179,25 @@ public final class Training {
       } else if (job.servers().isPresent() && learner.snapshot().steps() > 0) {
         reporter.notice("training goes on from what the servers hold of an earlier job");
       }
-      group.announce(Integer.toString(start.epoch()));
+      Course course = new Course(start.epoch(), Boolean.TRUE.equals(start.shuffled()));
+      group.announce(course.toString());
       train(
           compiled,
           store,
           group,
           learner,
-          start.epoch(),
-          epoch -> history.write(epoch, learner.snapshot(), store));
+          course,
+          epoch -> history.write(start, epoch, learner.snapshot(), store));
     }
   }
 
   private void follow(Compilation compiled, TableStore store, WorkerGroup group) {
-    int first = Integer.parseInt(group.awaitDecision());
+    Course course = Course.parse(group.awaitDecision());
     // The servers have the leader's tables and values by now.
     defineTables(store, /* restores= */ false);
     float[] unused = new float[step.layout().size()];
     try (Learner learner = learner(compiled, store, unused, /* restores= */ false)) {
-      train(compiled, store, group, learner, first, epoch -> {});
+      train(compiled, store, group, learner, course, epoch -> {});
     }
   }
 
@@ -162,30 +206,60 @@ public final class Training {
       TableStore store,
       WorkerGroup group,
       Learner learner,
-      int first,
+      Course course,
       IntConsumer checkpoint) {
     List<Path> files = group.share(job.dataFiles());
     int threads = Math.max(1, Math.min(job.threads(), files.size()));
     OptionalInt fixed = batch.isConstant() ? OptionalInt.of(batchSize) : OptionalInt.empty();
-    Path setAside = settings.file("_set_aside" + (group.leads() ? "" : worker) + ".txt");
+    Optional<Shuffling> shuffling =
+        Optional.of(new Shuffling(settings.seed(), worker, settings.window()))
+            .filter(any -> course.shuffles());
+    var data = new Epochs.Data(feed, files, batchSize, job.onBadLine(), shuffling);
+    BadLines badLines =
+        new BadLines(
+            job.onBadLine(), settings.file("_set_aside" + (group.leads() ? "" : worker) + ".txt"));
+    ExecutorService requests = Executors.newCachedThreadPool();
     try (Model model = compiled.load(loadOptions(step.graph(), store, threads));
         ForwardProbe trial = new ForwardProbe(() -> loadForward(store))) {
       List<Stepper> steppers =
-          Stream.generate(() -> new Stepper(step, model, trial, learner, fixed))
+          Stream.generate(() -> exchange(learner, store, requests))
               .limit(threads)
+              .map(exchange -> new Stepper(step, model, trial, learner, exchange, fixed))
               .toList();
-      Epochs epochs = new Epochs(job, feed, files, batchSize, steppers, setAside, reporter);
-      for (int epoch = first; epoch < settings.epochs(); epoch++) {
-        Epochs.Pass pass = epochs.run("epoch " + epoch);
-        if (epoch == first && pass.tally().setAside() > 0) {
-          reporter.notice("the lines that were set aside are in " + setAside);
+      Epochs epochs = new Epochs(data, steppers, badLines, reporter);
+      Supplier<Measures> validation =
+          () -> Validation.run(settings.validation(), data::open, step, steppers.get(0), badLines);
+      for (int epoch = course.firstEpoch(); epoch < settings.epochs(); epoch++) {
+        badLines.beginEpoch();
+        PassResult result = meet(epoch, epochs.run(epoch), group, checkpoint, validation);
+        badLines.endEpoch();
+        if (epoch == course.firstEpoch() && badLines.hasAny()) {
+          reporter.notice("the lines that were set aside are in " + badLines.list());
         }
-        finish(epoch, pass, group, checkpoint);
+        reporter.finished(result);
       }
+    } finally {
+      requests.shutdown();
     }
   }
 
-  private void finish(int epoch, Epochs.Pass pass, WorkerGroup group, IntConsumer checkpoint) {
+  private Exchange exchange(Learner learner, TableStore store, Executor requests) {
+    if (job.servers().filter(ServersBlock::overlap).isEmpty()) {
+      return new Exchange.Direct(learner);
+    }
+    Map<SparseTable, List<String>> keyInputs = new HashMap<>();
+    step.keyInputs().forEach((table, inputs) -> keyInputs.put(store.sparse(table), inputs));
+    return new OverlappedExchange(learner, keyInputs, requests);
+  }
+
+  /** Meets the other workers, who wait while the leader saves the model and then measures it. */
+  private PassResult meet(
+      int epoch,
+      Epochs.Pass pass,
+      WorkerGroup group,
+      IntConsumer checkpoint,
+      Supplier<Measures> validation) {
+    AtomicReference<@Nullable Measures> heldOut = new AtomicReference<>();
     Tally total =
         group.meet(
             pass.tally(),
@@ -194,10 +268,18 @@ public final class Training {
                 throw settings.loss().error("the data has no example to train on");
               }
               checkpoint.accept(epoch);
+              if (!settings.validation().isEmpty()) {
+                heldOut.set(validation.get());
+              }
             });
-    Optional<String> inspected = Optional.of(job.inspected().orElse(settings.loss()).value());
-    reporter.finished(
-        new PassResult("epoch " + epoch, total, job.data().size(), 0, inspected, pass.elapsed()));
+    return new PassResult(
+        Epochs.name(epoch),
+        total,
+        job.data().size(),
+        0,
+        Optional.of(job.inspected().orElse(settings.loss()).value()),
+        pass.elapsed(),
+        Optional.ofNullable(heldOut.get()));
   }
 
   private Model loadForward(TableStore store) {
@@ -228,12 +310,9 @@ public final class Training {
               + (served ? "the servers hold the optimiser's state" : "the optimiser has no state"));
     }
     if (served) {
-      List<TableSpec.Part> parts =
-          step.layout().parameters().stream()
-              .map(node -> new TableSpec.Part(node.name(), FlatParameters.count(node)))
-              .toList();
       String name = settings.modelPrefix().value() + ".dense";
-      var spec = new TableSpec.Dense(name, parts, optimizer, TableSettings.defaults());
+      var spec =
+          new TableSpec.Dense(name, step.layout().parts(), optimizer, TableSettings.defaults());
       return new Learner.Served(restores ? store.replace(spec, values) : store.dense(spec, values));
     }
     return new Learner.Local(

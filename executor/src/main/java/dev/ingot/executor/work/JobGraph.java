@@ -3,6 +3,7 @@ package dev.ingot.executor.work;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.checkpoint.ClassNames;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.ir.graph.Definition;
@@ -121,6 +122,11 @@ public record JobGraph(
         jar,
         weights,
         Optional.of(saved));
+  }
+
+  /** Returns the labels' names, if the checkpoint was trained on text. */
+  public Optional<ClassNames> classes() {
+    return checkpoint.map(saved -> saved.manifest().classes());
   }
 
   /** Returns a copy of a parameter's value. */

@@ -8,6 +8,7 @@ import java.util.Optional;
  *
  * @param resumed how many of the files an earlier run had finished
  * @param inspected the name of the value that the tally has summed, if any
+ * @param heldOut how the model does after an epoch, if the job has held-out data
  */
 public record PassResult(
     String pass,
@@ -15,4 +16,5 @@ public record PassResult(
     int files,
     int resumed,
     Optional<String> inspected,
-    Duration elapsed) {}
+    Duration elapsed,
+    Optional<Measures> heldOut) {}

@@ -89,7 +89,7 @@ class JobFileTest {
         .containsOnlyKeys(EnumSet.complementOf(EnumSet.of(TableSetting.SCALE_DATANORM)))
         .containsValue("18446744073709551615");
     assertThat(folder.notices).singleElement().asString().contains("scale_datanorm has no effect");
-    assertThat(job.servers().orElseThrow())
+    assertThat(job.servers().orElseThrow().servers())
         .usingRecursiveComparison()
         .isEqualTo(Servers.at(List.of("127.0.0.1:10800", "[::1]:10810")).withRetries(5));
     folder.write("job.conf", TRAIN.formatted("") + "table { name: \"t\" cache_rate: 2 }");

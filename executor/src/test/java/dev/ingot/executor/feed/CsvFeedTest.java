@@ -107,8 +107,8 @@ class CsvFeedTest {
       quoteCharacter = '`',
       textBlock =
           """
-          1,,3          | column "x1": the cell is empty
-          1,N/A,3       | column "x1": expected a number, but found "N/A"
+          1,,3          | column "x1": the cell is empty; to read it as NaN, set csv_desc { missing: NAN } in the feed file
+          1,N/A,3       | column "x1": expected a number, but found "N/A"; to read it as NaN, set csv_desc { missing: NAN } in the feed file
           1,2-3,3       | column "x1": expected a number, but found "2-3"
           1,12%,3       | column "x1": expected a number, but found "12%"
           1,"0,5",3     | column "x1": "0,5" does not have the decimal mark ".", as "0.5" on line 2 has
@@ -152,7 +152,7 @@ class CsvFeedTest {
     assertThat(read("x: f32[n, 1]", "x\n1,5\n\n2\n\n"))
         .containsExactly(
             "x=1.5",
-            "3: the row is empty, which in a file of one column is a missing value",
+            "3: the row is empty, which in a file of one column is a missing value; csv_desc { missing: NAN } reads it",
             "x=2.0");
   }
 

@@ -51,6 +51,6 @@ class AdultTest {
       negatives += 1 - row[1];
     }
     assertThat(ranked).hasSize(6513);
-    assertThat(ordered / negatives / (ranked.size() - negatives)).isGreaterThanOrEqualTo(0.928);
+    assertThat(ordered / negatives / (ranked.size() - negatives)).isGreaterThanOrEqualTo(0.930);
   }
 }

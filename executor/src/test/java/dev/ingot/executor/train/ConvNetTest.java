@@ -68,7 +68,7 @@ class ConvNetTest {
     Jobs.train(
         folder,
         "datafeed_class: 'NpyDataFeed' batch_size: 4",
-        "optimizer: " + optimizer + " learning_rate: 0.05 " + more,
+        "optimizer: " + optimizer + " learning_rate: 0.05 shuffle: false " + more,
         "");
 
     folder.run();

@@ -4,6 +4,7 @@ import dev.ingot.executor.Folder;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The files of small training jobs. */
 final class Jobs {
@@ -55,6 +56,29 @@ final class Jobs {
                 base,
                 train,
                 blocks));
+  }
+
+  /** Three kinds that one number tells apart, sorted by kind, in a CSV file for each. */
+  static Folder kinds(Path root) {
+    Folder folder = new Folder(root);
+    folder.write(
+        "model.ir",
+        """
+        graph kinds(x: f32[n, 1]) -> (logits) {
+          param w: f32[3, 1] = zeros
+          param b: f32[3] = zeros
+          logits = linear(x, w, b)
+        }
+        """);
+    folder.write("feed.conf", "name: 'CsvDataFeed' batch_size: 8");
+    folder.data("a", rows("small", -3), "b", rows("medium", 0), "c", rows("large", 3));
+    return folder;
+  }
+
+  private static String rows(String kind, int centre) {
+    return IntStream.range(0, 200)
+        .mapToObj(i -> "%s%d,%s,%s\n".formatted(kind, i, centre + (i - 100) / 200.0, kind))
+        .collect(Collectors.joining("", "id,x,kind\n", ""));
   }
 
   private static String lines(int seed) {

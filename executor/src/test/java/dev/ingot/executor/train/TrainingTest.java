@@ -149,12 +149,37 @@ class TrainingTest {
         .map(Summary::pass)
         .containsExactly("epoch 2");
     assertThat(contents("m_epoch2")).isEqualTo(learnt);
-    train("model_prefix: 'next' init_model_file: 'out/m_epoch1.model'", ADAM);
-    assertThat(contents("next_epoch0")).isEqualTo(learnt);
 
     Jobs.train(folder, "max_epoch: 3", ADAM + " seed: 1", TABLE);
     assertThat(folder.overwrite()).hasSize(3);
     assertThat(contents("m_epoch2")).isNotEqualTo(learnt);
+  }
+
+  @Test
+  void goesOnUnderAnotherPrefixWithTheOptimisersState() throws IOException {
+    String inOrder = ADAM + " shuffle: false";
+    train("max_epoch: 2", inOrder);
+
+    train("model_prefix: 'next' init_model_file: 'out/m_epoch0.model'", inOrder);
+
+    assertThat(contents("next_epoch0")).isEqualTo(contents("m_epoch1"));
+  }
+
+  @Test
+  void learnsTheSameWithHeldOutDataAndMeasuresWhatScoringDoes() throws IOException {
+    train("model_prefix: 'plain' max_epoch: 2", ADAM);
+    folder.write("held.list", "a");
+    Summary.HeldOut heldOut =
+        train("max_epoch: 2", ADAM + " validation_filelist: 'held.list'")
+            .get(1)
+            .heldOut()
+            .orElseThrow();
+
+    assertThat(bytes("m_epoch1")).isEqualTo(bytes("plain_epoch1"));
+    folder.write("list", "a");
+    folder.job("init_model_file: 'out/m_epoch1.model' inspect_var_name: 'loss'", "outputs: 'p'");
+    assertThat(heldOut.loss())
+        .isCloseTo(folder.run().inspected().orElseThrow().value(), within(1e-6));
   }
 
   @Test
@@ -268,7 +293,7 @@ class TrainingTest {
         "graph g(label: f32[n, 1], x: f32[n, 2]) -> (loss) {\n param w: f32[1, 2] = ones\n loss = squared_error(linear(x, w), label)\n}");
     folder.write("feed.conf", Folder.FEED);
     folder.data("a", "1 0 1 0 2 1 1\n1 0 1 0 2 1 1\n1 0 1 0 2 1e30 1\n");
-    Jobs.train(folder, "batch_size: 2", "", "");
+    Jobs.train(folder, "batch_size: 2", "shuffle: false", "");
     assertThat(folder.failure(folder::run))
         .isEqualTo(
             "a:3: in epoch 0, at the batch that ends on line 3: the loss is Infinity, which is not finite");
@@ -420,7 +445,7 @@ class TrainingTest {
     folder.data("a", "1 0 1 5 2 1 2\n1 7 1 9 2 0 0\noops\n1 1 1 6 2 3 4\n");
     assertThat(train("on_bad_line: SET_ASIDE", ADAM)).map(Summary::setAside).containsExactly(2L);
     assertThat(contents("m_epoch0")).isEqualTo(contents("clean_epoch0"));
-    assertThat(folder.read("out/m_set_aside.txt")).containsSubsequence("a:2: ", "a:3: ", "\toops");
+    assertThat(folder.read("out/m_set_aside.txt")).contains("a:2: ", "a:3: ", "\toops");
     folder.data("a", "1 0 1 5 2 1 2\n1 7 1 9 2 0 0\n");
     assertThat(folder.failure(() -> train("model_prefix: 'stop'", ADAM))).startsWith("a:2: ");
   }

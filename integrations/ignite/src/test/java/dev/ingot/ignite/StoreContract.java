@@ -13,6 +13,7 @@ import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.Row;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.Subscription;
 import dev.ingot.runtime.table.TableSetting;
 import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableSpec;
@@ -26,11 +27,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -302,6 +306,9 @@ abstract class StoreContract {
     try (TableStore local = table.pullToLocal(key)) {
       assertThat(rows(local.sparse(name))).containsExactly(table.row(key).orElseThrow());
     }
+    try (TableStore local = table.pullToLocal(table.keys(), 7)) {
+      assertThat(rows(local.sparse(name))).isEqualTo(rows(table));
+    }
   }
 
   @Test
@@ -382,6 +389,40 @@ abstract class StoreContract {
             "n.batch_square_sum");
     table.pushGradients(new float[] {8, 8, 12, 9}, 4);
     assertThat(table.pull()).containsExactly(1 - 8, 1 - 2, 1 - 3, 1 - 3);
+  }
+
+  @Test
+  void shrinksEveryEmbDimthSumByItsSize() {
+    List<TableSpec.Part> parts =
+        Stream.of("w", "n.batch_size", "n.batch_sum")
+            .map(part -> new TableSpec.Part(part, 3))
+            .toList();
+    TableSettings halving = DEFAULTS.with(TableSetting.SHOW_CLICK_DECAY_RATE, 0.5);
+    DenseTable table =
+        store.dense(
+            new TableSpec.Dense(name, parts, Optimizer.sgd(1, 0), halving),
+            new float[] {1, 2, 3, 10, 20, 30, 7, 8, 9});
+
+    table.shrink(List.of("w", "n.batch_sum"), 2);
+
+    assertThat(table.pull())
+        .containsExactly(
+            new float[] {1, 2, 3, 10, 20, 30, 7 - 6.931472f, 8, 9 - 20.794415f}, within(1e-5f));
+    assertThatThrownBy(() -> table.shrink(List.of("w"), 2)).hasMessageContaining("*.batch_sum");
+  }
+
+  @Test
+  void handsMessagesToAHandlerUntilItIsClosed() throws InterruptedException {
+    BlockingQueue<String> handled = new LinkedBlockingQueue<>();
+    Stream.of("1", "oops", "3").forEach(text -> store.send(1, Message.of(0, name, text)));
+
+    Subscription subscription =
+        store.subscribe(1, name, message -> handled.add("#" + Integer.parseInt(message.text())));
+
+    assertThat(List.of(handled.take(), handled.take())).containsExactly("#1", "#3");
+    assertThatThrownBy(subscription::close).hasMessageContaining("oops");
+    store.send(1, Message.of(0, name, "late"));
+    assertThat(store.receive(1, name, LONG).orElseThrow().text()).isEqualTo("late");
   }
 
   @Test

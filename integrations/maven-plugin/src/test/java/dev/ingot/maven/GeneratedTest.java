@@ -186,7 +186,7 @@ class GeneratedTest {
   void compilesACheckpointOnlyIfItIsNamed() {
     write("tokenizer.model", "");
     try (TableStore none = TableStore.embedded()) {
-      Manifest manifest = new Manifest(0, 0, "sgd", "loss", List.of(), List.of(), "");
+      Manifest manifest = new Manifest(0, 0, "sgd", "loss", List.of(), List.of(), "", true, null);
       Checkpoint.write(
           project.resolve("models/clicks.model"),
           manifest,

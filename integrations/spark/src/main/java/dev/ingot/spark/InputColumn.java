@@ -17,15 +17,20 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.collection.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
-/** A column that feeds an input: numbers, or arrays of them to any depth. */
-record InputColumn(Field field, String name, int index) implements Serializable {
+/**
+ * A column that feeds an input: numbers or strings, or arrays of them to any depth.
+ *
+ * @param depth how many arrays lie within each other
+ * @param takesNull whether a null is a missing value: NaN, or the empty string
+ */
+record InputColumn(Field field, String name, int index, int depth, boolean takesNull)
+    implements Serializable {
   private static final Set<DataType> INTEGERS =
       Set.of(DataTypes.ByteType, DataTypes.ShortType, DataTypes.IntegerType, DataTypes.LongType);
 
   /** Finds a column as Spark does: by its exact name, or else in another case. */
-  static InputColumn of(TensorSpec spec, String column, StructType schema) {
+  static InputColumn of(TensorSpec spec, String column, StructType schema, boolean nullAsMissing) {
     List<String> names = List.of(schema.fieldNames());
     List<String> found =
         names.stream()
@@ -39,7 +44,9 @@ record InputColumn(Field field, String name, int index) implements Serializable 
     int index = names.indexOf(found.get(0));
     DataType whole = schema.fields()[index].dataType();
     DataType element = whole;
+    int depth = 0;
     while (element instanceof ArrayType array) {
+      depth++;
       element = array.elementType();
     }
     boolean suits =
@@ -54,7 +61,8 @@ record InputColumn(Field field, String name, int index) implements Serializable 
           "column %s is %s, which cannot feed the input %s"
               .formatted(column, whole.simpleString(), spec));
     }
-    return new InputColumn(Field.of(spec), column, index);
+    boolean hasMissing = spec.elementType().isFloat() || spec.elementType() == ElementType.STRING;
+    return new InputColumn(Field.of(spec), column, index, depth, nullAsMissing && hasMissing);
   }
 
   /** Returns the sizes of a row's arrays, from the outermost in. */
@@ -63,10 +71,10 @@ record InputColumn(Field field, String name, int index) implements Serializable 
     Object value = row.get(index);
     while (value instanceof Seq<?> array) {
       shape.add((long) array.length());
-      value = array.isEmpty() ? 0 : array.head();
+      value = array.length() == 0 ? 0 : array.iterator().next();
     }
-    if (value == null) {
-      throw error("has a null");
+    if (value == null && (!takesNull || shape.size() < depth)) {
+      throw nullError();
     }
     return shape;
   }
@@ -94,16 +102,35 @@ record InputColumn(Field field, String name, int index) implements Serializable 
                 + array.length()
                 + " side by side");
       }
-      for (Object element : CollectionConverters.asJava(array)) {
+      for (var elements = array.iterator(); elements.hasNext(); ) {
+        Object element = elements.next();
         add(element, shape, axis + 1, target);
       }
     } else if (value == null) {
-      throw error("has a null");
+      addMissing(axis, target);
     } else if (value instanceof String text) {
       target.addString(text);
     } else {
       add(value instanceof Boolean flag ? (flag ? 1 : 0) : (Number) value, target);
     }
+  }
+
+  /** A null in the place of a whole array has no length to fill. */
+  private void addMissing(int axis, Column target) {
+    if (!takesNull || axis < depth) {
+      throw nullError();
+    }
+    if (field.type() == ElementType.STRING) {
+      target.addString("");
+    } else {
+      target.addDouble(Double.NaN);
+    }
+  }
+
+  private IngotException nullError() {
+    boolean wouldHelp =
+        !takesNull && (field.type().isFloat() || field.type() == ElementType.STRING);
+    return error("has a null" + (wouldHelp ? "; withNullAsMissing(true) passes it on" : ""));
   }
 
   private void add(Number number, Column target) {

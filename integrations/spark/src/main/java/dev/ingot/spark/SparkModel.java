@@ -21,7 +21,6 @@ import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -42,6 +41,7 @@ public final class SparkModel {
   private final Map<String, String> outputColumns;
   private final int batchSize;
   private final LoadOptions options;
+  private final boolean nullAsMissing;
 
   private record Compiled(
       Function<Dataset<?>, ModelSource> sender,
@@ -53,7 +53,9 @@ public final class SparkModel {
       Map<String, String> inputColumns,
       Map<String, String> outputColumns,
       int batchSize,
-      LoadOptions options) {
+      LoadOptions options,
+      boolean nullAsMissing) {
+    this.nullAsMissing = nullAsMissing;
     this.compiled = compiled;
     this.inputColumns = inputColumns;
     this.outputColumns = outputColumns;
@@ -63,9 +65,7 @@ public final class SparkModel {
 
   /** Takes a jar of {@code ingot compile} on the driver, and sends it to the executors. */
   public static SparkModel of(Path jar) {
-    return of(
-        ModelJar.open(jar)::load,
-        rows -> ModelSource.Jar.send((SparkSession) rows.sparkSession(), jar));
+    return of(ModelJar.open(jar)::load, rows -> ModelSource.Jar.send(rows, jar));
   }
 
   /** Takes a generated class that is among the application's jars. */
@@ -85,20 +85,25 @@ public final class SparkModel {
                 .withOffload(Offload.NONE))) {
       Compiled compiled = new Compiled(sender, model.inputs(), model.outputs());
       return new SparkModel(
-          compiled, Map.of(), Map.of(), DEFAULT_BATCH_SIZE, LoadOptions.defaults());
+          compiled,
+          Map.of(),
+          Map.of(),
+          DEFAULT_BATCH_SIZE,
+          LoadOptions.defaults(),
+          /* nullAsMissing= */ false);
     }
   }
 
   /** Feeds an input from a column. By default it is that of the input's name. */
   public SparkModel withInput(String input, String column) {
     Map<String, String> columns = with(inputColumns, compiled.inputs(), "input", input, column);
-    return new SparkModel(compiled, columns, outputColumns, batchSize, options);
+    return new SparkModel(compiled, columns, outputColumns, batchSize, options, nullAsMissing);
   }
 
   /** Adds an output as a column. Unless this is called, all are added under their own names. */
   public SparkModel withOutput(String output, String column) {
     Map<String, String> columns = with(outputColumns, compiled.outputs(), "output", output, column);
-    return new SparkModel(compiled, inputColumns, columns, batchSize, options);
+    return new SparkModel(compiled, inputColumns, columns, batchSize, options, nullAsMissing);
   }
 
   /** Sets the most rows in one call, by default 128. A model with a fixed batch keeps its own. */
@@ -106,19 +111,37 @@ public final class SparkModel {
     if (rows < 1) {
       throw new IngotException("a batch has at least 1 row, but not " + rows);
     }
-    return new SparkModel(compiled, inputColumns, outputColumns, rows, options);
+    return new SparkModel(compiled, inputColumns, outputColumns, rows, options, nullAsMissing);
+  }
+
+  /**
+   * Reads a null as NaN, or for an input of strings as the empty one, which boosted trees and
+   * imputers expect. By default a null fails the task.
+   */
+  public SparkModel withNullAsMissing(boolean allowed) {
+    return new SparkModel(compiled, inputColumns, outputColumns, batchSize, options, allowed);
   }
 
   /** Has executors keep the parameters on their disks, or those of a GPU model on the host. */
   public SparkModel withOffload(Offload settings) {
     return new SparkModel(
-        compiled, inputColumns, outputColumns, batchSize, options.withOffload(settings));
+        compiled,
+        inputColumns,
+        outputColumns,
+        batchSize,
+        options.withOffload(settings),
+        nullAsMissing);
   }
 
   /** Lets a GPU model run on the CPU of an executor that cannot load it onto a GPU. */
   public SparkModel withCpuFallback(boolean allowed) {
     return new SparkModel(
-        compiled, inputColumns, outputColumns, batchSize, options.withCpuFallback(allowed));
+        compiled,
+        inputColumns,
+        outputColumns,
+        batchSize,
+        options.withCpuFallback(allowed),
+        nullAsMissing);
   }
 
   /**
@@ -134,7 +157,10 @@ public final class SparkModel {
             .map(
                 spec ->
                     InputColumn.of(
-                        spec, inputColumns.getOrDefault(spec.name(), spec.name()), given))
+                        spec,
+                        inputColumns.getOrDefault(spec.name(), spec.name()),
+                        given,
+                        nullAsMissing))
             .toList();
     List<OutputColumn> outputs = new ArrayList<>();
     StructType schema = given;

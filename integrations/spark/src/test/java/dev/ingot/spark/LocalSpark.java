@@ -11,6 +11,9 @@ final class LocalSpark {
   private LocalSpark() {}
 
   static SparkSession session() {
-    return SparkSession.builder().config(SparkCluster.settings(MASTER, 1)).getOrCreate();
+    return SparkSession.builder()
+        .config(SparkCluster.settings(MASTER, 1))
+        .config("spark.plugins", Hiccup.class.getName())
+        .getOrCreate();
   }
 }

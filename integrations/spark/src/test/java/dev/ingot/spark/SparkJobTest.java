@@ -2,6 +2,7 @@ package dev.ingot.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ingot.executor.Job;
 import dev.ingot.executor.JobListener;
@@ -81,6 +82,20 @@ class SparkJobTest {
     assertThat(folder.resolve("out/part-3")).doesNotExist();
     assertThatThrownBy(() -> run("other", "STOP", QUIET.withSpark("local[7]")))
         .hasMessageEndingWith("so a job cannot run on local[7]");
+  }
+
+  @Test
+  void triesATaskAgainWhoseReadHasFailed() throws IOException {
+    assumeTrue(LocalSpark.MASTER.startsWith("local["), "the executor must be in this process");
+    run("local", "SET_ASIDE", QUIET);
+    write("list", "part-0");
+    Hiccup.hideFromFirstAttempt(folder.resolve("part-0"));
+
+    run("spark", "STOP", QUIET.withSpark(LocalSpark.MASTER));
+
+    assertThat(Hiccup.isOver()).isTrue();
+    assertThat(folder.resolve("spark/part-0"))
+        .hasSameBinaryContentAs(folder.resolve("local/part-0"));
   }
 
   @Test

@@ -108,6 +108,27 @@ class SparkModelTest {
   }
 
   @Test
+  void passesNullsOnAsMissingValuesIfAsked() {
+    SparkModel model =
+        compile(
+            """
+            graph gaps(x: f32[n, 2], city: string[n]) -> (y, place) {
+              param cities: string[2] = ["Rome", ""]
+              y = neg(x)
+              place = index_of(city, cities)
+            }
+            """);
+    Dataset<Row> rows =
+        spark
+            .range(0, 2, 1, 1)
+            .selectExpr("array(nullif(id, 0), 2) as x", "if(id = 0, null, 'Rome') as city");
+
+    assertThat(model.withNullAsMissing(true).apply(rows).collectAsList())
+        .extracting(row -> row.getList(2) + " " + row.get(3))
+        .containsExactly("[NaN, -2.0] 1", "[-1.0, -2.0] 0");
+  }
+
+  @Test
   void namesAColumnThatDoesNotSuit() {
     assertThatThrownBy(() -> apply("id as y", "1 as scale"))
         .hasMessage("the input x: f32[n, k] needs one column x, but the columns are [y, scale]");
@@ -119,7 +140,7 @@ class SparkModelTest {
     assertThatThrownBy(() -> summer.withOutput("sum", "s"))
         .hasMessageStartingWith("there is no output sum");
     assertThatThrownBy(() -> apply("array(id, null) as x", "1 as scale").collectAsList())
-        .hasRootCauseMessage("column x has a null");
+        .hasRootCauseMessage("column x has a null; withNullAsMissing(true) passes it on");
     assertThatThrownBy(() -> apply("id as x", "3000000000 as scale").collectAsList())
         .hasRootCauseMessage("column scale has 3000000000, which is out of the range of i32");
   }

@@ -4,7 +4,9 @@ import dev.ingot.executor.score.Cluster;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.tensor.IngotException;
 import java.io.File;
+import java.util.Objects;
 import java.util.ServiceLoader;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -16,6 +18,8 @@ public final class SparkCluster implements Cluster {
   private static final Pattern ON_THIS_MACHINE =
       Pattern.compile("local.*|spark://(localhost|127\\.0\\.0\\.1):\\d+");
 
+  private static final Pattern ONE_ATTEMPT = Pattern.compile("local(?:\\[(\\d+|\\*)])?");
+
   /** For {@link ServiceLoader}. */
   public SparkCluster() {}
 
@@ -25,7 +29,7 @@ public final class SparkCluster implements Cluster {
       return new SparkScoring(start(master, options.threads()), options, true);
     }
     SparkContext running = SparkContext.getOrCreate();
-    if (!running.master().equals(master)) {
+    if (!withRetries(running.master()).equals(withRetries(master))) {
       throw new IngotException(
           "this process runs Spark on %s, so a job cannot run on %s"
               .formatted(running.master(), master));
@@ -39,7 +43,8 @@ public final class SparkCluster implements Cluster {
 
   private static SparkContext start(String master, int threads) {
     try {
-      return new SparkContext(settings(master, threads));
+      return new SparkContext(
+          settings(master, threads).setIfMissing("spark.executor.userClassPathFirst", "true"));
     } catch (Exception e) {
       // Scala throws checked exceptions without declaring them.
       throw new IngotException("Spark cannot start on " + master + ": " + e.getMessage(), e);
@@ -50,7 +55,7 @@ public final class SparkCluster implements Cluster {
   public static SparkConf settings(String master, int threads) {
     SparkConf conf =
         new SparkConf()
-            .setMaster(master)
+            .setMaster(withRetries(master))
             .setIfMissing("spark.app.name", "ingot job")
             .setIfMissing("spark.ui.enabled", "false")
             .setIfMissing("spark.ui.showConsoleProgress", "false");
@@ -73,5 +78,16 @@ public final class SparkCluster implements Cluster {
       conf.setIfMissing("spark.jars", jars.replace(File.pathSeparatorChar, ','));
     }
     return conf;
+  }
+
+  /** In one process, Spark tries a task once unless the master's name says more. */
+  private static String withRetries(String master) {
+    Matcher local = ONE_ATTEMPT.matcher(master);
+    return local.matches()
+        ? "local[%s,%s]"
+            .formatted(
+                Objects.requireNonNullElse(local.group(1), "1"),
+                System.getProperty("spark.task.maxFailures", "4"))
+        : master;
   }
 }

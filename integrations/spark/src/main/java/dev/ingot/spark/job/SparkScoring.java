@@ -8,24 +8,28 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.spark.shipping.ModelSource;
 import dev.ingot.spark.shipping.ShippedModel;
 import dev.ingot.tensor.IngotException;
+import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
-import org.apache.spark.SimpleFutureAction;
+import java.util.stream.Stream;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.api.java.JavaSparkContext;
-import scala.Function1;
-import scala.jdk.javaapi.CollectionConverters;
-import scala.runtime.BoxedUnit;
+import org.apache.spark.api.java.function.VoidFunction;
+import org.apache.spark.util.CollectionAccumulator;
 
-/** A scoring job as a Spark job, with a task for each data file. */
+/**
+ * A scoring job as a Spark job, with a task for each data file. It keeps to Spark's Java API, which
+ * is the same for Scala 2.12 and 2.13.
+ */
 final class SparkScoring implements Cluster.Session {
   private static final long POLL_MILLIS = 200;
 
@@ -39,58 +43,74 @@ final class SparkScoring implements Cluster.Session {
     this.ownsContext = ownsContext;
   }
 
-  /** What a task returns. Bad input is a result, which Spark would otherwise log and try again. */
+  /**
+   * What a task reports. Bad input is an outcome, which Spark would otherwise log and try again.
+   */
   private sealed interface Outcome extends Serializable {}
 
-  private record Scored(Tally tally, long bytes) implements Outcome {}
+  private record Scored(int part, Tally tally, long bytes) implements Outcome {}
 
   private record Refused(String message) implements Outcome {}
 
-  private record Arrival(int part, Outcome outcome) {}
-
-  private record Task(ShippedModel model, FileScorer scorer)
-      implements Function1<scala.collection.Iterator<Part>, Outcome>, Serializable {
+  /** Spark adds a task's outcome to the driver's list once, when the task has succeeded. */
+  private record Task(
+      ShippedModel model, FileScorer scorer, CollectionAccumulator<Outcome> outcomes)
+      implements VoidFunction<Part> {
     @Override
-    public Outcome apply(scala.collection.Iterator<Part> parts) {
+    public void call(Part part) {
       TaskContext task = TaskContext.get();
       AtomicLong read = new AtomicLong();
       try {
         Tally tally =
             scorer.score(
                 model.forTask(),
-                parts.next(),
+                part,
                 (examples, bytes) -> {
                   task.killTaskIfInterrupted();
                   read.addAndGet(bytes);
                 });
-        return new Scored(tally, read.get());
-      } catch (IngotException e) {
-        return new Refused(e.getMessage());
+        outcomes.add(new Scored(task.partitionId(), tally, read.get()));
+      } catch (IngotException failure) {
+        if (mayPass(failure)) {
+          throw failure;
+        }
+        outcomes.add(new Refused(failure.getMessage()));
       }
+    }
+
+    /** A read or a write that has failed may succeed later, or on another machine. */
+    private static boolean mayPass(IngotException failure) {
+      return Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+          .anyMatch(IOException.class::isInstance);
     }
   }
 
   @Override
   public List<Tally> score(
       Path jar, FileScorer scorer, List<Part> parts, FileScorer.Observer observer) {
-    Task task =
-        new Task(
-            ShippedModel.of(ModelSource.Jar.send(spark, jar), options, options.streams()), scorer);
-    BlockingQueue<Arrival> arrivals = new LinkedBlockingQueue<>();
-    SimpleFutureAction<BoxedUnit> job = submit(task, parts, arrivals);
+    ShippedModel model =
+        ShippedModel.of(ModelSource.Jar.send(spark, jar), options, options.streams());
+    CollectionAccumulator<Outcome> outcomes = spark.collectionAccumulator();
+    JavaFutureAction<Void> job =
+        JavaSparkContext.fromSparkContext(spark)
+            .parallelize(parts.stream().map(Part::absolute).toList(), parts.size())
+            .foreachAsync(new Task(model, scorer, outcomes));
     Tally[] tallies = new Tally[parts.size()];
     try {
-      for (int i = 0; i < tallies.length; i++) {
-        Arrival arrival = await(job, arrivals);
-        if (arrival.outcome() instanceof Refused refused) {
-          throw new IngotException(refused.message());
+      for (int seen = 0; seen < tallies.length; ) {
+        pause(job);
+        List<Outcome> all = outcomes.value();
+        for (; seen < all.size(); seen++) {
+          if (all.get(seen) instanceof Refused refused) {
+            throw new IngotException(refused.message());
+          }
+          Scored scored = (Scored) all.get(seen);
+          tallies[scored.part()] = scored.tally();
+          observer.done(scored.tally().examples(), scored.bytes());
         }
-        Scored scored = (Scored) arrival.outcome();
-        tallies[arrival.part()] = scored.tally();
-        observer.done(scored.tally().examples(), scored.bytes());
       }
     } catch (RuntimeException failure) {
-      job.cancel();
+      job.cancel(true);
       throw failure;
     }
     return List.of(tallies);
@@ -103,37 +123,23 @@ final class SparkScoring implements Cluster.Session {
     }
   }
 
-  private SimpleFutureAction<BoxedUnit> submit(
-      Task task, List<Part> parts, BlockingQueue<Arrival> arrivals) {
-    List<Part> absolute = parts.stream().map(Part::absolute).toList();
-    List<Object> all = IntStream.range(0, parts.size()).<Object>mapToObj(i -> i).toList();
-    return spark.submitJob(
-        JavaSparkContext.fromSparkContext(spark).parallelize(absolute, parts.size()).rdd(),
-        task,
-        CollectionConverters.asScala(all).toSeq(),
-        (part, outcome) -> {
-          arrivals.add(new Arrival((Integer) part, outcome));
-          return BoxedUnit.UNIT;
-        },
-        () -> BoxedUnit.UNIT);
-  }
-
-  private static Arrival await(SimpleFutureAction<BoxedUnit> job, BlockingQueue<Arrival> arrivals) {
+  /** Waits a moment or until the job ends, and throws if Spark has given it up. */
+  private static void pause(JavaFutureAction<Void> job) {
     try {
-      while (true) {
-        Arrival arrival = arrivals.poll(POLL_MILLIS, TimeUnit.MILLISECONDS);
-        if (arrival != null) {
-          return arrival;
-        }
-        if (job.isCompleted() && job.value().get().isFailure()) {
-          Throwable cause = job.value().get().failed().get();
-          String first = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
-          throw new IngotException("Spark has ended the job: " + first, cause);
-        }
-      }
+      job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
+    } catch (TimeoutException running) {
+      // The caller reports what has finished meanwhile.
+    } catch (ExecutionException e) {
+      throw gaveUp(Objects.requireNonNull(e.getCause()));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new CancellationException("the job was interrupted");
     }
+  }
+
+  private static IngotException gaveUp(Throwable failure) {
+    Throwable cause = failure.getCause() instanceof IngotException own ? own : failure;
+    String first = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+    return new IngotException("Spark has ended the job: " + first, failure);
   }
 }

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkFiles;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.classic.SparkSession;
 
 /** Where an executor finds a compiled model. */
@@ -30,9 +31,20 @@ public sealed interface ModelSource extends Serializable {
 
   /** A jar that Spark copies to each executor. */
   record Jar(String name) implements ModelSource {
-    /** The tasks of a SQL session get only the files that were added within that session. */
-    public static Jar send(SparkSession session, Path file) {
-      return session.artifactManager().withResources(() -> send(session.sparkContext(), file));
+    /** From Spark 4 on, the tasks of a SQL session get only the files that were added within it. */
+    public static Jar send(Dataset<?> rows, Path file) {
+      SparkContext spark = rows.sparkSession().sparkContext();
+      return spark.version().startsWith("3.") ? send(spark, file) : WithinSession.send(rows, file);
+    }
+
+    /** This is a class of its own, as it links against what Spark 3 lacks. */
+    private static final class WithinSession {
+      static Jar send(Dataset<?> rows, Path file) {
+        SparkSession session = (SparkSession) rows.sparkSession();
+        return session
+            .artifactManager()
+            .withResources(() -> Jar.send(session.sparkContext(), file));
+      }
     }
 
     /** Spark knows files by name alone, so a copy gets a name made of its contents. */
