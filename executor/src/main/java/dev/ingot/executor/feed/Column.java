@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 /** The values of one input, for the examples of a batch. Its arrays grow, and are used again. */
 public final class Column {
   /** The headers of a string and of its array, in floats. */
-  private static final int STRING_WEIGHT = 12;
+  private static final long STRING_WEIGHT = 12;
 
   private final Field field;
   private float[] floats = new float[0];

@@ -1,8 +1,8 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.flow.Segment;
-import dev.ingot.runtime.lowering.passes.LastPosition;
 import dev.ingot.runtime.lookup.RowAccess;
+import dev.ingot.runtime.lowering.passes.LastPosition;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.StateInput;
