@@ -11,7 +11,9 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,13 @@ public final class GemmConvolution extends Layer {
    * @param repeats how many blocks this stands for, of the same pixels by the panels that follow
    */
   private record Block(Range pixels, Range panel, long repeats) {}
+
+  /**
+   * What sets apart the epilogues of a step's slabs.
+   *
+   * @param waiting the strides of the sums between two slabs
+   */
+  private record Ending(boolean first, boolean last, Strides waiting) {}
 
   /** Takes {@code weights} as {@code panels} packs them. */
   public GemmConvolution(
@@ -109,6 +118,7 @@ public final class GemmConvolution extends Layer {
     long run = runLength(from, to);
     List<Block> blocks = blocks(run);
     List<Task> tasks = new ArrayList<>();
+    Map<Ending, GemmKernels> kernels = new HashMap<>();
     for (int i = 0; i < blocks.size(); i++) {
       Block block = blocks.get(i);
       Range nextPanel =
@@ -116,7 +126,7 @@ public final class GemmConvolution extends Layer {
               ? new Range(block.panel().end(), block.panel().end() + panels.width())
               : blocks.get(Math.min(i + 1, blocks.size() - 1)).panel();
       Task task = Task.series(block.repeats());
-      add(task, from, to, run, block, nextPanel);
+      add(task, from, to, run, block, nextPanel, kernels);
       tasks.add(task);
     }
     return List.of(shared(tasks));
@@ -132,8 +142,11 @@ public final class GemmConvolution extends Layer {
     long first = image * result().size(1);
     Range pixels = new Range((first + lines.start()) * width(), (first + lines.end()) * width());
     long run = runLength(from, to);
+    Map<Ending, GemmKernels> kernels = new HashMap<>();
     for (Range some : split(pixels, run, Range.ceilDiv(pixels.size(), MIN_BLOCK_ROWS))) {
-      panels.panels().forEach(panel -> add(task, from, to, run, new Block(some, panel, 1), panel));
+      panels
+          .panels()
+          .forEach(panel -> add(task, from, to, run, new Block(some, panel, 1), panel, kernels));
     }
   }
 
@@ -218,7 +231,13 @@ public final class GemmConvolution extends Layer {
   }
 
   private void add(
-      Task task, ImageLines from, ImageLines to, long run, Block block, Range nextPanel) {
+      Task task,
+      ImageLines from,
+      ImageLines to,
+      long run,
+      Block block,
+      Range nextPanel,
+      Map<Ending, GemmKernels> kernels) {
     List<Range> runs = block.pixels().cutAt(run);
     List<Range> slabs = panels.slabs();
     Range panel = block.panel();
@@ -229,13 +248,19 @@ public final class GemmConvolution extends Layer {
       Range comingPanel = last ? nextPanel : panel;
       Range comingSlab = slabs.get(last ? 0 : i + 1);
       if (!comingPanel.equals(panel) || slabs.size() > 1) {
-        long tiles = runs.stream().mapToLong(some -> product.tiles(some.size())).sum();
+        long tiles = 0;
+        for (Range some : runs) {
+          tiles += product.tiles(some.size());
+        }
         product.prefetching(
             weights(comingPanel, comingSlab),
             panels.bytes(comingPanel, comingSlab),
             tiles,
             lines());
       }
+      Strides waiting = new Strides(0, panels.rowBytes(panel), Float.BYTES);
+      GemmKernels ending =
+          kernels.computeIfAbsent(new Ending(i == 0, last, waiting), key -> kernels(key, to));
       for (Range some : runs) {
         long pixel = some.start() % width();
         long line = some.start() / width() % result().size(1);
@@ -249,9 +274,7 @@ public final class GemmConvolution extends Layer {
                   down().first(line) + tap % down().taps() * down().dilation(),
                   slab.start()));
         }
-        Strides waiting = new Strides(0, panels.rowBytes(panel), Float.BYTES);
         Location sums = Scratch.at((some.start() - block.pixels().start()) * waiting.row());
-        Epilogue epilogue = last ? output().epilogue(to.view()) : Epilogue.storing(waiting);
         List<Location> addresses =
             last
                 ? output()
@@ -262,12 +285,18 @@ public final class GemmConvolution extends Layer {
           output().spread(addresses, 3, panels.width());
         }
         if (i > 0) {
-          epilogue = epilogue.after(Binary.ADD, waiting);
           addresses.add(1, sums);
         }
-        product.add(task, new Range(pixel, pixel + some.size()), lines, epilogue, addresses);
+        product.add(task, new Range(pixel, pixel + some.size()), lines, ending, addresses);
       }
     }
+  }
+
+  private GemmKernels kernels(Ending ending, ImageLines to) {
+    Epilogue epilogue =
+        ending.last() ? output().epilogue(to.view()) : Epilogue.storing(ending.waiting());
+    return new GemmKernels(
+        ending.first() ? epilogue : epilogue.after(Binary.ADD, ending.waiting()));
   }
 
   private PanelGemm product(StepOperand source, Range panel, Range slab) {

@@ -78,33 +78,38 @@ final class PanelGemm {
       List<Location> lines,
       Epilogue epilogue,
       List<Location> addresses) {
-    Epilogue inLine = epilogue.withinLine();
+    add(task, positions, lines, new GemmKernels(epilogue), addresses);
+  }
+
+  /** As the other method, for a step that shares {@code kernels} among its runs. */
+  void add(
+      Task task,
+      Range positions,
+      List<Location> lines,
+      GemmKernels kernels,
+      List<Location> addresses) {
     for (Slide.Tiles tiles : across.tiles(positions, maxRows)) {
       long done = tiles.start() - positions.start();
       List<Location> all = new ArrayList<>();
       for (int i = 0; i < addresses.size(); i++) {
-        all.add(
-            addresses
-                .get(i)
-                .plus(
-                    done
-                        * (i == 0 ? inLine.result() : inLine.operands().get(i - 1).strides())
-                            .row()));
+        all.add(addresses.get(i).plus(done * kernels.rowBytes(i)));
       }
       all.add(weights);
       all.add(ahead);
-      lines.forEach(line -> all.add(line.plus(across.first(tiles.start()) * source.row())));
+      for (int i = 0; i < lines.size(); i++) {
+        all.add(lines.get(i).plus(across.first(tiles.start()) * source.row()));
+      }
       SizedJitKernel kernel =
-          Multiply.of(
-              tiles.rows(),
-              columns,
-              lines.size(),
-              tiles.taps(),
-              depth,
-              source,
-              weightStep,
-              prefetchStep,
-              inLine);
+          kernels.of(
+              new GemmKernels.Sums(
+                  tiles.rows(),
+                  columns,
+                  lines.size(),
+                  tiles.taps(),
+                  depth,
+                  source,
+                  weightStep,
+                  prefetchStep));
       if (bytes != null) {
         kernel = ByteMultiply.of(kernel, bytes.instruction(), bytes.sumsPadding());
         all.add(columnSums);

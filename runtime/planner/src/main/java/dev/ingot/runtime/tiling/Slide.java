@@ -39,11 +39,11 @@ public record Slide(long size, int taps, int stride, int dilation, int pad) {
   List<Tiles> tiles(Range positions, int maxRows) {
     long count = Range.ceilDiv(positions.size(), maxRows);
     List<Tiles> all = new ArrayList<>();
-    long start = positions.start();
-    for (long i = 0; i < count; i++) {
-      int rows = (int) (positions.size() / count + (i < positions.size() % count ? 1 : 0));
-      append(all, start, rows);
-      start += rows;
+    if (count > 0) {
+      int rows = (int) (positions.size() / count);
+      long longer = positions.size() % count;
+      append(all, positions.start(), rows + 1, longer);
+      append(all, positions.start() + longer * (rows + 1), rows, count - longer);
     }
     return all;
   }
@@ -51,19 +51,27 @@ public record Slide(long size, int taps, int stride, int dilation, int pad) {
   /** Covers {@code positions} with tiles of {@code rows}, and a last one of the rest. */
   List<Tiles> tilesOf(Range positions, int rows) {
     List<Tiles> all = new ArrayList<>();
-    for (long start = positions.start(); start < positions.end(); start += rows) {
-      append(all, start, (int) Math.min(rows, positions.end() - start));
-    }
+    int rest = (int) (positions.size() % rows);
+    append(all, positions.start(), rows, positions.size() / rows);
+    append(all, positions.end() - rest, rest, rest > 0 ? 1 : 0);
     return all;
   }
 
-  private void append(List<Tiles> all, long start, int rows) {
-    Taps seen = seenBy(start, rows);
-    Tiles last = all.isEmpty() ? null : all.get(all.size() - 1);
-    if (last != null && last.rows == rows && last.taps.equals(seen)) {
-      all.set(all.size() - 1, new Tiles(last.start, rows, last.count + 1, seen));
-    } else {
-      all.add(new Tiles(start, rows, 1, seen));
+  /** Appends {@code count} tiles: those at the padding one by one, and all between at once. */
+  private void append(List<Tiles> all, long start, int rows, long count) {
+    long done = 0;
+    while (done < count) {
+      long position = start + done * rows;
+      long room = first(position) < 0 ? -1 : size - first(position) - extent(rows);
+      long alike = room < 0 ? 1 : Math.min(count - done, room / ((long) rows * stride) + 1);
+      Taps seen = seenBy(position, rows);
+      Tiles last = all.isEmpty() ? null : all.get(all.size() - 1);
+      if (last != null && last.rows == rows && last.taps.equals(seen)) {
+        all.set(all.size() - 1, new Tiles(last.start, rows, last.count + alike, seen));
+      } else {
+        all.add(new Tiles(position, rows, alike, seen));
+      }
+      done += alike;
     }
   }
 
