@@ -46,6 +46,8 @@ public final class NanCases {
       param first: i64[1, 1] = [[0]]
       param both: i64[2, 1] = [[1], [0]]
       param regions: f32[2, 5] = [[0, 0, 0, 6, 5], [1, 0, 0, 6, 5]]
+      param roots: i32[1, 2] = [[0, 2]]
+      param splits: i32[3, 4] = [[0, 1, -1, 1], [5, -2, -3, 0], [6, -4, -5, 0]]
       lines = reshape(other, shape=[40, 6, 7])
       param boxes: f32[2, 4] = [[0, 0, 7, 6], [0, 0, 7, 6]]
       volume = reshape(x, shape=[2, 1, 20, 6, 7])
@@ -102,6 +104,7 @@ public final class NanCases {
       acosh(add(abs(x), 1))
       atanh(div(x, 4))
       dft(reshape(x, shape=[120, 7, 2]))
+      couple_pairs(reshape(div(abs(x), 2), shape=[420, 2, 2]))
       det(reshape(x, shape=[420, 2, 2]))
       inverse(reshape(x, shape=[420, 2, 2]))
       max_roi_pool(x, regions, shape=[2, 2])
@@ -169,6 +172,7 @@ public final class NanCases {
       count_nonzero(cast(x, type="bool"))
       dense_rank(rows)
       index_of(x, row)
+      tree_ensemble(rows, roots, splits, slice(row, axis=0, size=3), matrix)
       non_max_suppression(reshape(other, shape=[21, 20, 4]), reshape(x, shape=[21, 4, 20]), 0.5, size=3)
       max_pool_gradient(x, other, kernel=[3, 3], pads=[1, 1, 1, 1])
       max_pool_gradient(x, other, kernel=[1, 1])

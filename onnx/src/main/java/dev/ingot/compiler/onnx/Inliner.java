@@ -161,7 +161,9 @@ final class Inliner {
                             ? scope.arguments.get(reference.name())
                             : value));
     attributes.values().forEach(value -> count(listBytes(value)));
-    int opset = (int) Math.min(Math.max(scope.opset.orElse(0), 0), Integer.MAX_VALUE);
+    // A model of trees alone states no standard opset, and needs none.
+    long stated = scope.opset.orElse(node.op().startsWith(Predictions.DOMAIN) ? 1 : 0);
+    int opset = (int) Math.min(Math.max(stated, 0), Integer.MAX_VALUE);
     return new OnnxNode(name, node.op(), opset, inputs, outputs, attributes, Map.of());
   }
 

@@ -28,6 +28,9 @@ final class MissingOperators {
               "String.*|RegexFullMatch|TfIdfVectorizer|ImageDecoder|ai\\.onnx\\.contrib\\..*",
               "Prepare text and pictures in Java, and export the model from its numbers on"),
           new Advice(
+              "ai\\.onnx\\.ml\\.(DictVectorizer|CastMap)",
+              "Ingot takes no maps; export the model with a column for each key"),
+          new Advice(
               ".* of opset \\d+",
               "Export the model with an opset from 7 to " + Operators.MAX_OPSET));
 

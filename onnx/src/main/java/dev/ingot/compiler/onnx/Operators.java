@@ -42,6 +42,11 @@ final class Operators {
             SamplingOperators.ALL,
             QuantizedOperators.ALL,
             BlockQuantizedOperators.ALL,
+            FeatureOperators.ALL,
+            CategoryOperators.ALL,
+            LinearModelOperators.ALL,
+            SvmOperators.ALL,
+            TreeOperators.ALL,
             SequenceOperators.ALL,
             ControlOperators.ALL)
         .flatMap(List::stream)

@@ -255,8 +255,13 @@ final class Use {
   }
 
   int integer(String name, int fallback) {
+    return narrow(name, wide(name, fallback));
+  }
+
+  /** As {@link #integer(String, int)}, for all 64 bits. */
+  long wide(String name, long fallback) {
     return attribute(name, AttributeProto.Int.class, "an integer")
-        .map(attribute -> narrow(name, attribute.value()))
+        .map(AttributeProto.Int::value)
         .orElse(fallback);
   }
 
@@ -368,8 +373,10 @@ final class Use {
     return node + " is " + node.type();
   }
 
-  private int narrow(String name, long value) {
-    check(value == (int) value, "expects " + name + " to fit in 32 bits, but has " + value);
+  int narrow(String name, long value) {
+    if (value != (int) value) {
+      throw invalid("expects " + name + " to fit in 32 bits, but has " + value);
+    }
     return (int) value;
   }
 

@@ -8,6 +8,7 @@ import static dev.ingot.tensor.ElementType.U8;
 
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.random.RandomTensors;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,6 +23,11 @@ final class ContribCases {
   static Stream<OperatorCase> all() {
     return Stream.of(floats(), encoders(), decoders(), levels(), products())
         .flatMap(cases -> cases);
+  }
+
+  /** Without VNNI, ONNX Runtime saturates some operators' sums of larger weights. */
+  private static Tensor sevenBits(long... shape) {
+    return new RandomTensors(3).uniform(-63, 63, shape).cast(I8);
   }
 
   private static OperatorCase of(String op, Object... attributes) {
@@ -81,7 +87,7 @@ final class ContribCases {
         attention("qkv_hidden_sizes", List.of(2, 2, 8)),
         of("QAttention", "num_heads", 2)
             .in(U8, 2, 3, 4)
-            .weight(I8, 4, 12)
+            .constant(sevenBits(4, 12))
             .weight(12)
             .scalar(F32, 0.01)
             .scalar(F32, 0.005)
@@ -239,7 +245,7 @@ final class ContribCases {
         bytes(of("QGemm", "transA", 1), 4, 3).weight(U8, 4, 2).levels(0.01, U8, 127),
         of("MatMulIntegerToFloat")
             .in(U8, 2, 3, 4)
-            .weight(I8, 4, 2)
+            .constant(sevenBits(4, 2))
             .floats(0.02f)
             .floats(0.01f, 0.03f)
             .scalar(U8, 100)

@@ -27,8 +27,11 @@ class DocumentationTest {
   @Test
   void listsEachOperatorWithItsFirstOpsetAndKnownInputs() throws IOException {
     Stream<List<String>> documented =
-        Stream.concat(
-            rows("Operators", ""), rows("ONNX Runtime's operators", ContribOperators.DOMAIN));
+        Stream.of(
+                rows("Operators", ""),
+                rows("scikit-learn and boosted trees", Predictions.DOMAIN),
+                rows("ONNX Runtime's operators", ContribOperators.DOMAIN))
+            .flatMap(rows -> rows);
 
     assertThat(documented)
         .containsExactlyInAnyOrderElementsOf(

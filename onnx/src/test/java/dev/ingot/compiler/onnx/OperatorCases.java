@@ -36,6 +36,7 @@ final class OperatorCases {
             rare(),
             DataDependentCases.all(),
             TypeCases.all(),
+            ClassicalModelCases.all(),
             RecurrentCases.all(),
             SignalCases.all(),
             ContribCases.all(),

@@ -1,6 +1,8 @@
 package dev.ingot.compiler.onnx;
 
 import ai.onnxruntime.OnnxJavaType;
+import ai.onnxruntime.OnnxMap;
+import ai.onnxruntime.OnnxSequence;
 import ai.onnxruntime.OrtEnvironment;
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtLoggingLevel;
@@ -10,9 +12,12 @@ import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** ONNX Runtime with its optimisations off, as an outside opinion on what a model computes. */
@@ -58,7 +63,11 @@ public final class OrtOracle {
           OrtSession.Result result = session.run(feeds)) {
         Map<String, Tensor> outputs = new LinkedHashMap<>();
         for (var output : result) {
-          outputs.put(output.getKey(), fromOrt((ai.onnxruntime.OnnxTensor) output.getValue()));
+          outputs.put(
+              output.getKey(),
+              output.getValue() instanceof OnnxSequence maps
+                  ? matrix(maps)
+                  : fromOrt((ai.onnxruntime.OnnxTensor) output.getValue()));
         }
         return outputs;
       }
@@ -105,6 +114,19 @@ public final class OrtOracle {
     return Tensor.elementCount(shape) == 0
         ? Tensor.zeros(element, shape)
         : Tensor.wrap(element, tensor.getByteBuffer().order(ByteOrder.nativeOrder()), shape);
+  }
+
+  /** Returns a ZipMap's rows, whose classes must be in rising order. */
+  private static Tensor matrix(OnnxSequence maps) throws OrtException {
+    List<Object> values = new ArrayList<>();
+    for (var row : maps.getValue()) {
+      try (row) {
+        values.addAll(new TreeMap<Object, Object>(((OnnxMap) row).getValue()).values());
+      }
+    }
+    double[] all = values.stream().mapToDouble(value -> (Float) value).toArray();
+    int rows = maps.getInfo().length;
+    return Tensor.of(all, rows, all.length / rows).cast(ElementType.F32);
   }
 
   private static Stream<Object> flattened(Object value) {

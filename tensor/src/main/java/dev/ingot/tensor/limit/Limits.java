@@ -46,6 +46,9 @@ public final class Limits {
   /** Tensors in a sequence. */
   public static final int ONNX_SEQUENCE = 1024;
 
+  /** The entries of a tree ensemble's table, beside 32 for each that its file states. */
+  public static final int ONNX_TREE_ENTRIES = 1 << 22;
+
   /** Fields in one protobuf message, and numbers in one list that is not a tensor. */
   public static final int ONNX_FIELDS = 1 << 21;
 

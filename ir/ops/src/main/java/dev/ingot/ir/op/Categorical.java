@@ -2,6 +2,7 @@ package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +15,11 @@ public enum Categorical implements Op {
    * {@code keys}, or else the length of that. A NaN finds a NaN.
    */
   INDEX_OF {
+    @Override
+    public Signature signature() {
+      return Signature.of(2, STRICT);
+    }
+
     @Override
     public TensorType infer(Inference in) {
       TensorType x = in.expectElement(0, ElementTypes.COMPARABLE);
@@ -29,7 +35,14 @@ public enum Categorical implements Op {
       for (int i = 0; i < keys.elementCount(); i++) {
         positions.putIfAbsent(key(keys, i), i);
       }
-      return in.fromLongs(i -> positions.getOrDefault(key(in.operand(0), i), keys.elementCount()));
+      return in.fromLongs(
+          i -> {
+            Integer position = positions.get(key(in.operand(0), i));
+            if (position == null && in.get(STRICT)) {
+              throw unknown(i, keys.elementCount());
+            }
+            return position == null ? keys.elementCount() : position;
+          });
     }
   },
 
@@ -57,9 +70,13 @@ public enum Categorical implements Op {
     }
   };
 
-  @Override
-  public Signature signature() {
-    return Signature.of(2);
+  /** Whether {@code index_of} refuses an element that is not among the keys. */
+  public static final Attribute<Boolean> STRICT = Attribute.optional("strict", Codec.FLAG, false);
+
+  /** Words that refusal. */
+  public static RefusedValueException unknown(long element, long keys) {
+    return new RefusedValueException(
+        "element %d is none of the %d categories that the model knows".formatted(element, keys));
   }
 
   /** Adding zero turns -0 into 0, which are one key. */

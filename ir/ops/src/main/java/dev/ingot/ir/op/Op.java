@@ -11,6 +11,7 @@ public sealed interface Op
         Binary,
         Bitwise,
         Categorical,
+        Ensemble,
         Conversion,
         Quantization,
         Compression,
