@@ -143,7 +143,7 @@ final class SvmOperators {
     Arrays.fill(places, 2L * pairs);
     for (int i = 0, pair = 0; i < classes; i++) {
       for (int j = i + 1; j < classes; j++, pair++) {
-        places[i * classes + j] = pairs + pair;
+        places[i * classes + j] = (long) pairs + pair;
         places[j * classes + i] = pair;
       }
     }

@@ -13,6 +13,9 @@ enum ArmOpcode {
   ADD(0x8B206000),
   SUB(0xCB000000),
   CMP(0xEB00001F),
+  CMP_WORDS(0x6B00001F),
+  /** Takes {@code n} if the last comparison found its left side higher, and else {@code m}. */
+  CSEL_HIGHER(0x9A808000),
   MUL(0x9B007C00),
   /** Copies 32 bits from {@code m}, and clears the rest. */
   MOV_WORD(0x2A0003E0),

@@ -73,6 +73,13 @@ public final class ArmScalars implements ScalarEmitter {
   }
 
   @Override
+  public void loadIfAbove(Register result, Register source, Register left, Memory right) {
+    addressing.access(Access.LDR_W, SCRATCH, right);
+    out.emit(ArmOpcode.CMP_WORDS, 0, number(left), SCRATCH);
+    write(result, d -> out.emit(ArmOpcode.CSEL_HIGHER, d, number(source), d));
+  }
+
+  @Override
   public void store(Memory target, Register value) {
     addressing.access(Access.STR_X, number(value), target);
   }

@@ -15,6 +15,12 @@ public interface ScalarEmitter {
 
   void loadAddress(Register result, Memory source);
 
+  /**
+   * Copies {@code source} to {@code result} if {@code left} is above {@code right}, where both are
+   * unsigned and have 32 bits. It does not branch.
+   */
+  void loadIfAbove(Register result, Register source, Register left, Memory right);
+
   void store(Memory target, Register value);
 
   void set(Place target, long value);

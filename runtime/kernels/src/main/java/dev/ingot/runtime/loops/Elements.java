@@ -92,6 +92,23 @@ public final class Elements {
     window(index).putFloat(position(index), value);
   }
 
+  /** Reads an {@code f32} or an {@code f64}. */
+  double getReal(long index) {
+    return type == ElementType.F64 ? window(index).getDouble(position(index)) : getFloat(index);
+  }
+
+  void setReal(long index, double value) {
+    if (type == ElementType.F64) {
+      window(index).putDouble(position(index), value);
+    } else {
+      setFloat(index, (float) value);
+    }
+  }
+
+  int getInt(long index) {
+    return window(index).getInt(position(index));
+  }
+
   /** Reads an integer, or the bits of a float. */
   long getLong(long index) {
     ByteBuffer window = window(index);

@@ -9,6 +9,8 @@ enum ScalarOpcode {
   ADD_TO(true, 0x01),
   SUBTRACT(true, 0x2B),
   COMPARE(true, 0x3B),
+  COMPARE_INT(false, 0x3B),
+  LOAD_IF_ABOVE(true, 0x0F47),
   TEST(true, 0x85),
   LOAD_ADDRESS(true, 0x8D),
   MULTIPLY(true, 0x0FAF),

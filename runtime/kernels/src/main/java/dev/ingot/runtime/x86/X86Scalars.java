@@ -60,6 +60,12 @@ public final class X86Scalars implements ScalarEmitter {
   }
 
   @Override
+  public void loadIfAbove(Register result, Register source, Register left, Memory right) {
+    out.emit(ScalarOpcode.COMPARE_INT, left, right);
+    out.emit(ScalarOpcode.LOAD_IF_ABOVE, result, source);
+  }
+
+  @Override
   public void store(Memory target, Register value) {
     out.emit(ScalarOpcode.STORE, value, target);
   }

@@ -28,6 +28,8 @@ class ArmAssemblerTest {
       case ADD -> "add xD, xN, xM, uxtx";
       case SUB, MUL -> name + " xD, xN, xM";
       case CMP -> "cmp xN, xM";
+      case CMP_WORDS -> "cmp wN, wM";
+      case CSEL_HIGHER -> "csel xD, xN, xM, hi";
       case MOV_WORD -> "mov wD, wM";
       case LSR_1 -> "lsr xD, xN, #1";
       case TST_1 -> "tst xN, #1";

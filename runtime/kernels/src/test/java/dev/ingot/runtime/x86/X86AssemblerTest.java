@@ -66,6 +66,11 @@ class X86AssemblerTest {
             "cmp rax, [rdi+72]",
             "483b4748",
             out -> out.emit(ScalarOpcode.COMPARE, RAX, RDI.at(72))),
+        new Case(
+            "cmp eax, [rdi+4]",
+            "3b4704",
+            out -> out.emit(ScalarOpcode.COMPARE_INT, RAX, RDI.at(4))),
+        new Case("cmova rsi, r8", "490f47f0", out -> out.emit(ScalarOpcode.LOAD_IF_ABOVE, RSI, R8)),
         new Case("test rsi, rsi", "4885f6", out -> out.emit(ScalarOpcode.TEST, RSI, RSI)),
         new Case(
             "lea r8, [rsp+128]",

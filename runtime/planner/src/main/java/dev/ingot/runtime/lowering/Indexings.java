@@ -1,10 +1,12 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Categorical;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.IndexLoops;
+import dev.ingot.runtime.loops.KeyIndex;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.PickClass;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
@@ -13,6 +15,7 @@ import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Optional;
 
@@ -61,6 +64,9 @@ final class Indexings {
       return fromPanels.get();
     }
     List<StepOperand> dense = all.stream().map(emitter::rowMajor).toList();
+    if (operation.op() == Categorical.INDEX_OF) {
+      return indexOf(operation, dense.get(0), dense.get(1));
+    }
     if (operation.op() == Lowered.PICK_CLASS) {
       return emitter.compute("pick_class", new PickClass(), layout, dense);
     }
@@ -76,5 +82,14 @@ final class Indexings {
             IndexLoops.gatherSlices(operation.get(Indexing.BATCH_AXES)),
             layout,
             dense);
+  }
+
+  private StepOperand indexOf(Operation operation, StepOperand x, StepOperand keys) {
+    Layout slots = Layout.rowMajor(ElementType.I32, Dims.of(KeyIndex.slots(keys.size(0))));
+    return emitter.compute(
+        "index_of",
+        new KeyIndex(operation.get(Categorical.STRICT)),
+        Layout.rowMajor(ElementType.I64, operation.shape()),
+        List.of(x, keys, emitter.derive("hash", new KeyIndex.Table(), slots, List.of(keys))));
   }
 }

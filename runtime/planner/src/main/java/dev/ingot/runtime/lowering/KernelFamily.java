@@ -4,10 +4,12 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Compression;
+import dev.ingot.ir.op.Categorical;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Elementwise;
+import dev.ingot.ir.op.Ensemble;
 import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Lowered;
@@ -45,6 +47,7 @@ enum KernelFamily {
   DETECTION,
   RECURRENCE,
   FOURIER,
+  TREES,
   /** The op has no kernel. */
   EVALUATED;
 
@@ -58,7 +61,7 @@ enum KernelFamily {
 
   private boolean takesDoubles(Op op) {
     return switch (this) {
-      case POINTWISE, CONCATENATION, ASSEMBLY, INDEXING -> true;
+      case POINTWISE, CONCATENATION, ASSEMBLY, INDEXING, TREES -> true;
       case ALONG_AXES -> op instanceof Reduce || op instanceof Sequence;
       default -> false;
     };
@@ -119,6 +122,10 @@ enum KernelFamily {
       return DETECTION.taking(op, Sampling.GRID_SAMPLE, Sampling.ROI_ALIGN);
     } else if (op instanceof Recurrence) {
       return RECURRENCE;
+    } else if (op instanceof Ensemble) {
+      return TREES.taking(op, Ensemble.TREE_ENSEMBLE);
+    } else if (op instanceof Categorical) {
+      return INDEXING.taking(op, Categorical.INDEX_OF);
     } else if (op instanceof Fourier) {
       return FOURIER;
     } else if (op instanceof Quantization) {

@@ -82,6 +82,7 @@ final class KernelLowering {
   private final Resizes resizes;
   private final Indexings indexings;
   private final Recurrences recurrences;
+  private final Optional<Processor> processor;
   private final Map<Value, StepOperand> operands = new HashMap<>();
   private Set<Value> lackingPrimitives = Set.of();
 
@@ -96,7 +97,7 @@ final class KernelLowering {
     this.program = program;
     this.constants = constants;
     lifetimes = new Lifetimes(program);
-    Optional<Processor> processor = machine.jit();
+    processor = machine.jit();
     journal = new Journal(processor.isPresent(), rewrites);
     views = new ViewCoverage(program, journal);
     emitter = new StepEmitter(constants, lifetimes, machine, journal, recipes);
@@ -294,6 +295,9 @@ final class KernelLowering {
                   .orElseGet(() -> evaluate(operation, all)),
               postOps);
       case RECURRENCE -> postOpLowering.apply(recurrences.lower(operation, all), postOps);
+      case TREES ->
+          postOpLowering.apply(
+              new TreeEnsembles(emitter, processor).lower(operation, all), postOps);
       case FOURIER -> postOpLowering.apply(transform(operation, all.get(0)), postOps);
       case EVALUATED -> postOpLowering.apply(evaluate(operation, all), postOps);
       case POINTWISE -> throw new IllegalStateException(node.name() + " is all post-ops");
