@@ -3,8 +3,8 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Categorical;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
@@ -112,7 +112,13 @@ enum KernelFamily {
       return op == Sequence.IOTA
           ? ASSEMBLY
           : ALONG_AXES.taking(op, Sequence.CUM_SUM, Sequence.ARG_SORT);
-    } else if (op instanceof DataDependent) {
+    }
+    return ofSpecial(op);
+  }
+
+  /** Goes on with the ops that only some kinds of model have. */
+  private static KernelFamily ofSpecial(Op op) {
+    if (op instanceof DataDependent) {
       return DETECTION.taking(
           op,
           DataDependent.COUNT_NONZERO,
