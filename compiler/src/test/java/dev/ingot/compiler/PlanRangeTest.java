@@ -128,6 +128,39 @@ class PlanRangeTest {
   }
 
   @Test
+  void makesNoPlanForTheIterationsOfALoopOverAValueThatGrows() {
+    assertNoPlanAfter(
+        """
+        graph g(x: f32[a, 32], z: f32[b, 32]) -> (y) {
+          param w: f32[32, 32] = glorot(seed=1)
+          y: f32[k, 32] = loop i < a carry seen: f32[c, 32] = z {
+            row = reshape(gather(x, i, axis=0), shape=[1, 32])
+            yield layer_norm(linear(concat(seen, row, axis=0), w))
+          }
+        }
+        """);
+  }
+
+  @Test
+  void makesNoPlanForSizesThatComeFromData() {
+    assertNoPlanAfter(
+        """
+        graph g(x: f32[a, 32], z: f32[b, 32]) -> (y) {
+          param w: f32[32, 32] = glorot(seed=1)
+          y: f32[k, 32] = loop i < a carry kept: f32[c, 32] = z {
+            row = reshape(gather(x, i, axis=0), shape=[1, 32])
+            next: f32[m, 32] = if greater(reshape(reduce_sum(row, axes=[1]), shape=[]), 0) {
+              yield relu(linear(concat(kept, row, axis=0), w))
+            } else {
+              yield kept
+            }
+            yield next
+          }
+        }
+        """);
+  }
+
+  @Test
   void checksTheSizesOfACallThatFindsAPlan() {
     Graph graph =
         GraphParser.parse(
@@ -140,6 +173,19 @@ class PlanRangeTest {
       model.run(inputs(graph, 9, 5));
       assertThat(model.run(inputs(graph, 9, 9)).get("y").shape()).containsExactly(9);
       assertThatThrownBy(() -> model.run(inputs(graph, 9, 10))).hasMessageStartingWith("node y");
+    }
+  }
+
+  /** Runs a model at some sizes, and then at others, which must need no further plan. */
+  private void assertNoPlanAfter(String text) {
+    Graph graph = GraphParser.parse(text);
+    try (Model model = Ingot.compile(graph, Models.CHECKED).load(ONE_STREAM)) {
+      assumeTrue(hasJitKernels(model.plan(inputs(graph, 12, 5))), "oneDNN plans for each size");
+      assertThat(plans).isPositive();
+      plans = 0;
+      Map<String, Tensor> inputs = inputs(graph, 40, 7);
+      Models.assertClose(Evaluator.run(graph, inputs), model.run(inputs), inputs.toString());
+      assertThat(plans).isZero();
     }
   }
 

@@ -26,6 +26,7 @@ final class Plan implements AutoCloseable {
   private final InvariantSteps invariants;
   private final Constants shared;
   private final Constants own;
+  private final EarlyTiling early;
   private final Map<Offer, Primitive> primitives = new HashMap<>();
   private final JitCodeCache jitKernels = new JitCodeCache();
 
@@ -34,7 +35,8 @@ final class Plan implements AutoCloseable {
 
   private boolean hasWeights;
 
-  Plan(SymbolicSchedule schedule, Constants shared) {
+  Plan(SymbolicSchedule schedule, Constants shared, EarlyTiling early) {
+    this.early = early;
     this.schedule = schedule;
     this.invariants = new InvariantSteps(schedule);
     this.shared = shared;
@@ -51,6 +53,11 @@ final class Plan implements AutoCloseable {
 
   JitCodeCache jitKernels() {
     return jitKernels;
+  }
+
+  /** Returns what tiles the steps of one binding. */
+  TilingCache newTilingCache() {
+    return new TilingCache(jitKernels, early.take());
   }
 
   Primitive primitive(Offer offer) {

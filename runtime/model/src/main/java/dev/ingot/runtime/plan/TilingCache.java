@@ -23,6 +23,7 @@ import java.util.Optional;
  */
 final class TilingCache {
   private final JitCodeCache jitKernels;
+  private final Map<JitWork, Tiling> early;
   private final Map<TilingKey, Step.Generated> firsts = new HashMap<>();
   private final IdentityHashMap<Step, Tiling> tilings = new IdentityHashMap<>();
 
@@ -49,6 +50,12 @@ final class TilingCache {
 
   /** Keeps the code of the tasks in {@code jitKernels}. */
   TilingCache(JitCodeCache jitKernels) {
+    this(jitKernels, Map.of());
+  }
+
+  /** As the other constructor, with what an {@link EarlyTiling} has done already. */
+  TilingCache(JitCodeCache jitKernels, Map<JitWork, Tiling> early) {
+    this.early = early;
     this.jitKernels = jitKernels;
   }
 
@@ -70,6 +77,10 @@ final class TilingCache {
   }
 
   Tiling tile(JitWork work) {
+    Tiling done = early.isEmpty() ? null : early.get(work);
+    if (done != null) {
+      return done;
+    }
     Isa isa = work.processor().isa();
     if (dispatcher == 0) {
       dispatcher = jitKernels.address(isa, work.dispatcher(Host.callingConvention()));

@@ -31,6 +31,11 @@ final class GemmKernels {
     this.epilogue = epilogue.withinLine();
   }
 
+  /** Returns the kernels that only store their sums, in rows so many bytes apart. */
+  static GemmKernels storing(long rowBytes) {
+    return new GemmKernels(Epilogue.storing(new Strides(0, rowBytes, Float.BYTES)));
+  }
+
   /** Returns the bytes between two rows at the epilogue's address number {@code index}. */
   long rowBytes(int index) {
     return (index == 0 ? epilogue.result() : epilogue.operands().get(index - 1).strides()).row();

@@ -121,13 +121,8 @@ final class PanelGemm {
   }
 
   /** Adds the calls for a plain product that only stores its result. */
-  void add(Task task, long rows, Location from, Location to, long resultRowBytes) {
-    add(
-        task,
-        Range.upTo(rows),
-        List.of(from),
-        Epilogue.storing(new Strides(0, resultRowBytes, Float.BYTES)),
-        List.of(to));
+  void add(Task task, long rows, Location from, Location to, GemmKernels storing) {
+    add(task, Range.upTo(rows), List.of(from), storing, List.of(to));
   }
 
   private long turnsPerLine() {

@@ -48,6 +48,7 @@ public final class WinogradConvolution implements EpilogueWork {
   private final List<Range> blocks;
   private final Strides data;
   private final Strides products;
+  private final GemmKernels kernels;
   private final @Nullable Temporary workspace;
 
   /**
@@ -90,6 +91,7 @@ public final class WinogradConvolution implements EpilogueWork {
         Range.upTo(tiles).split(staged ? 1 : Range.roundUp(Range.ceilDiv(tiles, size), threads));
     data = matrices(Range.ceilDiv(tiles, blocks.size()), packing.inputs());
     products = matrices(Range.ceilDiv(tiles, blocks.size()), packing.outputs());
+    kernels = GemmKernels.storing(products.row());
     workspace = staged ? new Temporary(workspaceBytes()) : null;
   }
 
@@ -239,7 +241,7 @@ public final class WinogradConvolution implements EpilogueWork {
               tiles,
               dataStart().plus(pair * data.line()),
               productsStart().plus(pair * products.line() + panel.start() * Float.BYTES),
-              products.row());
+              kernels);
     }
     return task;
   }

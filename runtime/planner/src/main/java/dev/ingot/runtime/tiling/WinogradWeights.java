@@ -100,7 +100,7 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
                   group.size() * inputs,
                   source.at(group.start(), 0, 0, 0),
                   Scratch.at(some.start() * Float.BYTES),
-                  rowBytes);
+                  GemmKernels.storing(rowBytes));
         }
         Strides from = new Strides(rowBytes, Float.BYTES, inputs * rowBytes);
         Strides to = new Strides(panels().rowBytes(panel), offset(1, Range.upTo(0)), Float.BYTES);
