@@ -16,7 +16,7 @@ final class TableCommand {
             new TableDefinitions.Create(),
             new TableDefinitions.CreateDense(),
             new TableDefinitions.Configure(),
-            new TableQueries.Statistics(),
+            new TableQueries.StatisticsCommand(),
             new TableQueries.Dump(),
             new TableQueries.Pull(),
             new TableUpdates.PushFile(),

@@ -15,7 +15,7 @@ final class TableQueries {
   private TableQueries() {}
 
   @Command(name = "statistics", description = "Tells what tables hold.")
-  static final class Statistics extends TableOperation.OnSome {
+  static final class StatisticsCommand extends TableOperation.OnSome {
     @Override
     void run() {
       where.read(

@@ -189,7 +189,7 @@ public final class CompileOptions {
   }
 
   /**
-   * Lets convolutions and products multiply in a lower precision, where the hardware has it. By
+   * Lets convolutions and matmuls multiply in a lower precision, where the hardware has it. By
    * default they keep the one that the graph states, which for an ONNX file is {@code f32}.
    */
   public CompileOptions withPrecision(Precision allowed) {

@@ -63,6 +63,6 @@ public sealed interface GpuStep {
     }
   }
 
-  /** A batch of matrix products, in one of some tiles that the plan picks. */
+  /** A batch of matmuls, in one of some tiles that the plan picks. */
   record Tiles(Dim batch, Dim rows, Dim columns, Dim depth, List<Tile> tiles) implements Spread {}
 }

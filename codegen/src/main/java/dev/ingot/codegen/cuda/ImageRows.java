@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Writes how a convolution addresses its image as the left operand of a product.
+ * Writes how a convolution addresses its image as the left operand of a matmul.
  *
  * @param x the image, as {@code [n, spatial..., group, channel]}
  * @param row the position in the result, as {@code [n, spatial...]}

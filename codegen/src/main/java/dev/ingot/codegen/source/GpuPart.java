@@ -127,13 +127,12 @@ final class GpuPart {
     if (launch.spread() instanceof GpuStep.Blocks blocks) {
       call.add("\n.over($L, $L, $L)", size(blocks.count()), blocks.threads(), blocks.sharedBytes());
     } else {
-      GpuStep.Tiles product = (GpuStep.Tiles) launch.spread();
+      GpuStep.Tiles matmul = (GpuStep.Tiles) launch.spread();
       call.add(
           "\n.overTiles($L, $L)",
           join(
-              List.of(product.batch(), product.rows(), product.columns(), product.depth()),
-              this::size),
-          join(product.tiles(), this::tile));
+              List.of(matmul.batch(), matmul.rows(), matmul.columns(), matmul.depth()), this::size),
+          join(matmul.tiles(), this::tile));
     }
     if (launch.result().equals(launch.node().name())) {
       launch.inlined().forEach(node -> code.add(CpuPart.sourcesOf(node)));
@@ -196,8 +195,8 @@ final class GpuPart {
     return JavaText.constant(type.element());
   }
 
-  private static <T> CodeBlock join(List<T> items, Function<T, CodeBlock> spell) {
-    return items.stream().map(spell).collect(CodeBlock.joining(", "));
+  private static <T> CodeBlock join(List<T> items, Function<T, CodeBlock> emit) {
+    return items.stream().map(emit).collect(CodeBlock.joining(", "));
   }
 
   private void statement(String format, Object... arguments) {

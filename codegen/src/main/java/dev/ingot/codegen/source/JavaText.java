@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Spells users' text and numbers in Java source, so that text stays text wherever it goes. */
+/** Prints users' text and numbers in Java source, so that text stays text wherever it goes. */
 final class JavaText {
   /** A class file holds a string of 65,535 bytes, and a character takes up to three. */
   private static final int MAX_STRING = 20_000;

@@ -99,7 +99,7 @@ public record MemoryBudget(long bytes) {
         .withPinMemory(given.pinMemory());
   }
 
-  /** Spells {@code settings} as one line, which {@link OffloadFile} reads. */
+  /** Prints {@code settings} as one line, which {@link OffloadFile} reads. */
   public static String json(ParameterOffload settings) {
     JsonObject keys = new JsonObject();
     keys.addProperty("device", settings.device().toString());

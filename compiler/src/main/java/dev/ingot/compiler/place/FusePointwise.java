@@ -39,7 +39,7 @@ public final class FusePointwise implements Rewrite {
   public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     return IntStream.range(0, root.operands().size())
         .filter(position -> takesPostOp(root.operand(position), root))
-        .mapToObj(position -> chained(root, position));
+        .mapToObj(position -> fused(root, position));
   }
 
   private static boolean takesPostOp(Node producer, Node root) {
@@ -55,10 +55,10 @@ public final class FusePointwise implements Rewrite {
         && GpuKernels.objection(root).isEmpty();
   }
 
-  private static Match chained(Node root, int position) {
+  private static Match fused(Node root, int position) {
     List<Node> others = new ArrayList<>(root.operands());
     Node producer = others.remove(position);
-    Node chain = producer.then(root.plainCall().orElseThrow(), position, others);
-    return new Match.Found(new Patch(Map.of(root, chain), List.of(producer), List.of()));
+    Node fusedNode = producer.then(root.plainCall().orElseThrow(), position, others);
+    return new Match.Found(new Patch(Map.of(root, fusedNode), List.of(producer), List.of()));
   }
 }

@@ -1,9 +1,9 @@
 package dev.ingot.compiler.viewer;
 
+import dev.ingot.compiler.viewer.GraphLayout.BoxSize;
 import dev.ingot.compiler.viewer.GraphLayout.Edge;
 import dev.ingot.compiler.viewer.GraphLayout.Frame;
 import dev.ingot.compiler.viewer.GraphLayout.Point;
-import dev.ingot.compiler.viewer.GraphLayout.Size;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -43,12 +43,13 @@ final class Elk {
     LayoutMetaDataService.getInstance(Elk.class.getClassLoader());
   }
 
-  private record Link(int from, int to, ElkPort start, ElkPort end, Optional<ElkEdge> route) {}
+  private record ElkConnection(
+      int from, int to, ElkPort start, ElkPort end, Optional<ElkEdge> route) {}
 
   private final ElkNode root = ElkGraphUtil.createGraph();
   private final List<ElkNode> boxes = new ArrayList<>();
   private final List<ElkPort> outlets = new ArrayList<>();
-  private final List<Link> links = new ArrayList<>();
+  private final List<ElkConnection> links = new ArrayList<>();
   private final Layers layers;
 
   private Elk(Layers layers) {
@@ -56,7 +57,7 @@ final class Elk {
   }
 
   /** Takes the size of each box and the distinct boxes that it reads, which all come before it. */
-  static GraphLayout arrange(List<Size> sizes, List<List<Integer>> reads) {
+  static GraphLayout arrange(List<BoxSize> sizes, List<List<Integer>> reads) {
     Elk elk = new Elk(new Layers(reads));
     for (int box = 0; box < sizes.size(); box++) {
       elk.addBox(box, sizes.get(box));
@@ -90,7 +91,7 @@ final class Elk {
     root.setProperty(LayeredOptions.SPACING_EDGE_NODE_BETWEEN_LAYERS, 18.0);
   }
 
-  private void addBox(int index, Size size) {
+  private void addBox(int index, BoxSize size) {
     ElkNode box = ElkGraphUtil.createNode(root);
     box.setDimensions(size.width(), size.height());
     box.setY(ROW_PITCH * layers.row(index));
@@ -119,7 +120,7 @@ final class Elk {
         edge.setProperty(LayeredOptions.PRIORITY_STRAIGHTNESS, straight ? 50 : 0);
         route = Optional.of(edge);
       }
-      links.add(new Link(from, to, start, end, route));
+      links.add(new ElkConnection(from, to, start, end, route));
     }
   }
 
@@ -144,7 +145,7 @@ final class Elk {
         pixel(box.getX()), pixel(box.getY()), pixel(box.getWidth()), pixel(box.getHeight()));
   }
 
-  private static Edge edge(Link link) {
+  private static Edge edge(ElkConnection link) {
     List<Point> points = new ArrayList<>(List.of(point(link.start())));
     for (ElkEdgeSection section :
         link.route().<List<ElkEdgeSection>>map(ElkEdge::getSections).orElse(List.of())) {

@@ -1,6 +1,6 @@
 package dev.ingot.compiler.viewer;
 
-import dev.ingot.compiler.viewer.Page.Box;
+import dev.ingot.compiler.viewer.Page.PageBox;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
@@ -28,7 +28,7 @@ record Face(
     String kind,
     List<String> ops,
     List<String> tags,
-    List<Row> rows,
+    List<OpLine> rows,
     String implementation,
     String type) {
   private static final int MAX_OPS = 6;
@@ -51,9 +51,9 @@ record Face(
   private static final int MAX_WIDTH = 420;
   private static final int MAX_INLINE_TYPE = 170;
 
-  record Row(String op, String name) {
-    static Row gap(int count) {
-      return new Row("…", count + " more");
+  record OpLine(String op, String name) {
+    static OpLine gap(int count) {
+      return new OpLine("…", count + " more");
     }
   }
 
@@ -79,7 +79,7 @@ record Face(
   }
 
   /** Takes the step's number, from 1, and the nodes whose work it does. */
-  static Face of(PlanStep step, int number, List<Box> nodes, boolean output) {
+  static Face of(PlanStep step, int number, List<PageBox> nodes, boolean output) {
     List<String> tags = new ArrayList<>();
     if (step.slowFallback()) {
       tags.add("slow");
@@ -88,7 +88,8 @@ record Face(
       tags.add("output");
     }
     tags.add("#" + number);
-    List<Row> rows = nodes.stream().map(node -> new Row(node.ops().get(0), node.name())).toList();
+    List<OpLine> rows =
+        nodes.stream().map(node -> new OpLine(node.ops().get(0), node.name())).toList();
     return new Face(
         COPIES.contains(step.kind()) || nodes.isEmpty()
             ? "copy"
@@ -96,12 +97,12 @@ record Face(
         abridge(
             Lists.concat(List.of(step.kind()), step.postOps()), MAX_OPS, count -> count + " more"),
         tags,
-        abridge(rows, MAX_STEP_ROWS, Row::gap),
+        abridge(rows, MAX_STEP_ROWS, OpLine::gap),
         step.implementation(),
         step.result());
   }
 
-  GraphLayout.Size size() {
+  GraphLayout.BoxSize size() {
     double header = width(ops, OP_LETTER) + width(tags, LETTER);
     int opColumn = rows.stream().mapToInt(row -> row.op().length()).max().orElse(0);
     int nameColumn = rows.stream().mapToInt(row -> row.name().length()).max().orElse(0);
@@ -112,7 +113,7 @@ record Face(
     double width =
         PADDING + (oneLine ? header + Math.min(body, MAX_INLINE_TYPE) : Math.max(header, body));
     // An even width puts the middle, where edges meet the box, on a whole pixel.
-    return new GraphLayout.Size(
+    return new GraphLayout.BoxSize(
         2 * (int) Math.ceil(Math.max(MIN_WIDTH, Math.min(MAX_WIDTH, width)) / 2),
         HEADER_HEIGHT + (oneLine ? 0 : BODY_PADDING + LINE_HEIGHT * lines));
   }
@@ -161,13 +162,14 @@ record Face(
     return List.of(node.isConstant() ? "constant" : "trainable");
   }
 
-  private static List<Row> rows(Node node) {
+  private static List<OpLine> rows(Node node) {
     List<Source> sources = node.origin().sources();
     if (sources.size() < 2) {
-      return List.of(new Row("", node.label()));
+      return List.of(new OpLine("", node.label()));
     }
-    List<Row> rows = sources.stream().map(source -> new Row(source.op(), source.node())).toList();
-    return abridge(rows, MAX_ROWS, Row::gap);
+    List<OpLine> rows =
+        sources.stream().map(source -> new OpLine(source.op(), source.node())).toList();
+    return abridge(rows, MAX_ROWS, OpLine::gap);
   }
 
   /** Keeps the start and the last item, which is the one that a fused node is named after. */

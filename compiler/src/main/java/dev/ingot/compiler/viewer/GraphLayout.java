@@ -8,7 +8,7 @@ import java.util.List;
  * @param frames the place of each box
  */
 record GraphLayout(int width, int height, List<Frame> frames, List<Edge> edges) {
-  record Size(int width, int height) {}
+  record BoxSize(int width, int height) {}
 
   record Frame(int x, int y, int width, int height) {}
 

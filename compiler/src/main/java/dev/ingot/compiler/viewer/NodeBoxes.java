@@ -1,7 +1,7 @@
 package dev.ingot.compiler.viewer;
 
-import dev.ingot.compiler.viewer.Page.Box;
-import dev.ingot.compiler.viewer.Page.Operand;
+import dev.ingot.compiler.viewer.Page.BoxOperand;
+import dev.ingot.compiler.viewer.Page.PageBox;
 import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
@@ -30,7 +30,7 @@ final class NodeBoxes {
   private final Symbols symbols;
   private final Function<List<Source>, List<Integer>> sourceIndices;
   private final Map<Node, Integer> indices = new HashMap<>();
-  private final List<Box> boxes = new ArrayList<>();
+  private final List<PageBox> boxes = new ArrayList<>();
 
   /** For the stand-ins of subgraphs, the values that they capture. */
   private final Map<Node, Node> captured = new HashMap<>();
@@ -42,7 +42,7 @@ final class NodeBoxes {
     this.sourceIndices = sourceIndices;
   }
 
-  static List<Box> of(
+  static List<PageBox> of(
       Graph graph, Symbols symbols, Function<List<Source>, List<Integer>> sourceIndices) {
     NodeBoxes drawing = new NodeBoxes(graph, symbols, sourceIndices);
     drawing.addNodes(graph, List.of());
@@ -98,7 +98,7 @@ final class NodeBoxes {
     String type = isControl ? "" : symbols.abbreviate(node.type());
     indices.put(node, boxes.size());
     boxes.add(
-        new Box(
+        new PageBox(
             node.label(),
             node.name(),
             values(graph, node),
@@ -129,9 +129,9 @@ final class NodeBoxes {
     return captured.getOrDefault(value, value);
   }
 
-  private Operand operand(Node value) {
+  private BoxOperand operand(Node value) {
     String type = value.control().isPresent() ? "" : symbols.abbreviate(value.type());
-    return new Operand(value.name(), type, indices.getOrDefault(value, Operand.CONSTANT));
+    return new BoxOperand(value.name(), type, indices.getOrDefault(value, BoxOperand.CONSTANT));
   }
 
   /**

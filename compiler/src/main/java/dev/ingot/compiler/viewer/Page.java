@@ -19,7 +19,7 @@ record Page(
     List<Source> sources,
     List<Integer> folded,
     List<Note> remarks,
-    @Nullable Target target,
+    @Nullable PlanTarget target,
     List<Abbreviation> abbreviations,
     List<String> notices) {
 
@@ -27,10 +27,10 @@ record Page(
   record Tab(String name, int drawing) {}
 
   /** A graph, with operands before their readers, and where its parts go. */
-  record Drawing(List<Box> boxes, GraphLayout layout) {}
+  record Drawing(List<PageBox> boxes, GraphLayout layout) {}
 
   /** The machine and the input types of a plan. */
-  record Target(String machine, List<Input> inputs) {
+  record PlanTarget(String machine, List<Input> inputs) {
     record Input(String name, String type) {}
   }
 
@@ -44,7 +44,7 @@ record Page(
    * @param once whether it runs at load
    * @param statement its line in the text IR, if it is a computed node
    */
-  record Box(
+  record PageBox(
       String name,
       String value,
       List<String> values,
@@ -55,10 +55,10 @@ record Page(
       boolean once,
       boolean output,
       String statement,
-      List<Operand> operands,
+      List<BoxOperand> operands,
       List<Integer> sources,
       Face face,
-      @Nullable Step step) {
+      @Nullable StepDetails step) {
 
     boolean isComputed() {
       return !statement.isEmpty();
@@ -67,8 +67,8 @@ record Page(
     /** Returns each box that it reads once. */
     List<Integer> reads() {
       return operands.stream()
-          .map(Operand::box)
-          .filter(from -> from != Operand.CONSTANT)
+          .map(BoxOperand::box)
+          .filter(from -> from != BoxOperand.CONSTANT)
           .distinct()
           .toList();
     }
@@ -79,21 +79,21 @@ record Page(
    *
    * @param nodes the boxes of the placed stage that it covers
    */
-  record Step(
+  record StepDetails(
       String implementation,
       List<Integer> nodes,
-      List<Reason> reasons,
+      List<StepReason> reasons,
       boolean slowFallback,
       @Nullable Time time) {}
 
   /** Why the planner made or refused a decision. */
-  record Reason(String topic, String text) {}
+  record StepReason(String topic, String text) {}
 
   /** The measured time of a step, and its share of all time. */
   record Time(double millis, double share) {}
 
   /** What a node reads: another box, or else a constant. */
-  record Operand(String value, String type, int box) {
+  record BoxOperand(String value, String type, int box) {
     static final int CONSTANT = -1;
   }
 

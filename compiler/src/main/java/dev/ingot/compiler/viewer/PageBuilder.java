@@ -1,11 +1,11 @@
 package dev.ingot.compiler.viewer;
 
 import dev.ingot.compiler.plan.PlannedStage;
-import dev.ingot.compiler.viewer.Page.Box;
 import dev.ingot.compiler.viewer.Page.Drawing;
 import dev.ingot.compiler.viewer.Page.Note;
+import dev.ingot.compiler.viewer.Page.PageBox;
+import dev.ingot.compiler.viewer.Page.PlanTarget;
 import dev.ingot.compiler.viewer.Page.Tab;
-import dev.ingot.compiler.viewer.Page.Target;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Source;
@@ -70,12 +70,12 @@ final class PageBuilder {
         notices.stream().map(PageBuilder::withoutFolder).toList());
   }
 
-  private void addStage(Stage stage, List<Box> boxes) {
+  private void addStage(Stage stage, List<PageBox> boxes) {
     if (drawings.isEmpty() || !lastBoxes().equals(boxes)) {
       GraphLayout layout =
           Elk.arrange(
               boxes.stream().map(box -> box.face().size()).toList(),
-              boxes.stream().map(Box::reads).toList());
+              boxes.stream().map(PageBox::reads).toList());
       drawings.add(new Drawing(boxes, layout));
     }
     tabs.add(new Tab(stage.toString(), drawings.size() - 1));
@@ -86,15 +86,15 @@ final class PageBuilder {
     addStage(Stage.PLANNED, StepBoxes.of(lastBoxes(), names, plan.steps(), millis));
   }
 
-  private List<Box> lastBoxes() {
+  private List<PageBox> lastBoxes() {
     return drawings.get(drawings.size() - 1).boxes();
   }
 
-  private static Target target(PlannedStage plan) {
-    return new Target(
+  private static PlanTarget target(PlannedStage plan) {
+    return new PlanTarget(
         plan.machine(),
         plan.inputs().entrySet().stream()
-            .map(input -> new Target.Input(input.getKey(), input.getValue().toString()))
+            .map(input -> new PlanTarget.Input(input.getKey(), input.getValue().toString()))
             .toList());
   }
 

@@ -1,9 +1,9 @@
 package dev.ingot.compiler.viewer;
 
-import dev.ingot.compiler.viewer.Page.Box;
-import dev.ingot.compiler.viewer.Page.Operand;
-import dev.ingot.compiler.viewer.Page.Reason;
-import dev.ingot.compiler.viewer.Page.Step;
+import dev.ingot.compiler.viewer.Page.BoxOperand;
+import dev.ingot.compiler.viewer.Page.PageBox;
+import dev.ingot.compiler.viewer.Page.StepDetails;
+import dev.ingot.compiler.viewer.Page.StepReason;
 import dev.ingot.compiler.viewer.Page.Time;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.runtime.PlanStep;
@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  * node, such as a reorder and its convolution, form a chain in the order in which they run.
  */
 final class StepBoxes {
-  private final List<Box> placed;
+  private final List<PageBox> placed;
   private final NodeNames names;
   private final Map<String, Integer> nodesByValue = new HashMap<>();
-  private final List<Box> boxes = new ArrayList<>();
+  private final List<PageBox> boxes = new ArrayList<>();
 
   /** For a node of the placed stage, the latest box so far that writes its value. */
   private final Map<Integer, Integer> writers = new HashMap<>();
@@ -37,7 +37,7 @@ final class StepBoxes {
   /** For a value, the index of the last step that covers it. */
   private final Map<String, Integer> lastSteps = new HashMap<>();
 
-  private StepBoxes(List<Box> placed, NodeNames names) {
+  private StepBoxes(List<PageBox> placed, NodeNames names) {
     this.placed = placed;
     this.names = names;
     for (int node = 0; node < placed.size(); node++) {
@@ -50,8 +50,8 @@ final class StepBoxes {
   }
 
   /** Takes the time of each step in {@code millis}, or none at all. */
-  static List<Box> of(
-      List<Box> placed, NodeNames names, List<PlanStep> steps, List<Double> millis) {
+  static List<PageBox> of(
+      List<PageBox> placed, NodeNames names, List<PlanStep> steps, List<Double> millis) {
     StepBoxes plan = new StepBoxes(placed, names);
     for (int i = 0; i < steps.size(); i++) {
       for (String value : steps.get(i).nodes()) {
@@ -74,12 +74,12 @@ final class StepBoxes {
         nodes.stream().filter(node -> placed.get(node).work() && !placed.get(node).once()).toList();
     // A step that covers only views is the copy that stores them.
     List<Integer> written = work.isEmpty() ? nodes : work;
-    List<Box> covered = nodes.stream().map(placed::get).toList();
+    List<PageBox> covered = nodes.stream().map(placed::get).toList();
     boolean output =
         covered.stream()
             .anyMatch(node -> node.output() && Objects.equals(lastSteps.get(node.value()), index));
-    Box box =
-        new Box(
+    PageBox box =
+        new PageBox(
             "step " + (index + 1),
             "",
             values(Lists.concat(nodes, written)),
@@ -93,7 +93,7 @@ final class StepBoxes {
             operands(written),
             covered.stream().flatMap(node -> node.sources().stream()).distinct().toList(),
             Face.of(step, index + 1, written.stream().map(placed::get).toList(), output),
-            new Step(
+            new StepDetails(
                 step.implementation(),
                 nodes,
                 step.reasons().stream().map(this::reason).toList(),
@@ -113,15 +113,15 @@ final class StepBoxes {
   }
 
   /** Walks up from a step's nodes, through all that no step has written, to the boxes it reads. */
-  private List<Operand> operands(List<Integer> nodes) {
-    List<Operand> operands = new ArrayList<>();
+  private List<BoxOperand> operands(List<Integer> nodes) {
+    List<BoxOperand> operands = new ArrayList<>();
     Set<Integer> seen = new HashSet<>(nodes);
     Deque<Integer> pending = new ArrayDeque<>(nodes);
     while (!pending.isEmpty()) {
       int node = pending.remove();
       Integer writer = writers.get(node);
       if (writer != null) {
-        operands.add(new Operand(boxes.get(writer).value(), boxes.get(writer).type(), writer));
+        operands.add(new BoxOperand(boxes.get(writer).value(), boxes.get(writer).type(), writer));
       } else {
         placed.get(node).reads().stream().filter(seen::add).forEach(pending::add);
       }
@@ -130,8 +130,8 @@ final class StepBoxes {
   }
 
   /** The planner writes each reason as {@code topic: text}. */
-  private Reason reason(String text) {
+  private StepReason reason(String text) {
     String[] parts = text.split(": ", 2);
-    return new Reason(parts[0], names.reword(parts[parts.length - 1]));
+    return new StepReason(parts[0], names.reword(parts[parts.length - 1]));
   }
 }

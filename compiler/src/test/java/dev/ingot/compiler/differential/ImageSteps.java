@@ -17,7 +17,7 @@ final class ImageSteps {
   private ImageSteps() {}
 
   /** The geometry of a convolution. */
-  record Convolution(Window window, int groups, long[] weights, long[] result) {
+  record Convolution(RandomWindow window, int groups, long[] weights, long[] result) {
     /** Returns how many products make one element of the result. */
     long terms() {
       return window.taps() * weights[1];
@@ -29,7 +29,7 @@ final class ImageSteps {
   }
 
   static Value convolve(Draft d, Value x) {
-    Window window = new Window(d, x, true);
+    RandomWindow window = new RandomWindow(d, x, true);
     int groups = groups(d, x);
     long channels = groups * channelsOfGroup(d, groups);
     long[] weights = window.weightShape(channels, x.size(1) / groups);
@@ -45,7 +45,7 @@ final class ImageSteps {
   }
 
   static Value convolveTransposed(Draft d, Value x) {
-    Window window = new Window(d, x, true);
+    RandomWindow window = new RandomWindow(d, x, true);
     int groups = groups(d, x);
     long channels = groups * channelsOfGroup(d, groups);
     long[] weights = window.weightShape(x.size(1), channels / groups);
@@ -61,7 +61,7 @@ final class ImageSteps {
   }
 
   static Value pool(Draft d, Value x) {
-    Window window = new Window(d, x, false);
+    RandomWindow window = new RandomWindow(d, x, false);
     long[] shape = window.resultShape(x.size(1));
     if (x.type().bytes() == 1 || (x.type() == F32 && d.oneIn(2))) {
       return d.moved(shape, "MaxPool", List.of(x), window.attributes());

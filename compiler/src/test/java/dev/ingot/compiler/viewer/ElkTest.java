@@ -3,10 +3,10 @@ package dev.ingot.compiler.viewer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import dev.ingot.compiler.viewer.GraphLayout.BoxSize;
 import dev.ingot.compiler.viewer.GraphLayout.Edge;
 import dev.ingot.compiler.viewer.GraphLayout.Frame;
 import dev.ingot.compiler.viewer.GraphLayout.Point;
-import dev.ingot.compiler.viewer.GraphLayout.Size;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntFunction;
@@ -84,8 +84,10 @@ class ElkTest {
   }
 
   private static GraphLayout arrange(List<List<Integer>> reads) {
-    List<Size> sizes =
-        upTo(reads.size()).stream().map(i -> new Size(150 + i % 5 * 40, 28 + i % 4 * 30)).toList();
+    List<BoxSize> sizes =
+        upTo(reads.size()).stream()
+            .map(i -> new BoxSize(150 + i % 5 * 40, 28 + i % 4 * 30))
+            .toList();
     return Elk.arrange(sizes, reads);
   }
 

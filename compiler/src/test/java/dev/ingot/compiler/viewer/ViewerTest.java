@@ -7,7 +7,7 @@ import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.viewer.Page.Abbreviation;
-import dev.ingot.compiler.viewer.Page.Box;
+import dev.ingot.compiler.viewer.Page.PageBox;
 import dev.ingot.compiler.viewer.Page.Tab;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.text.GraphParser;
@@ -41,7 +41,7 @@ class ViewerTest {
 
   @Test
   void constantIsABoxOnlyIfItIsAnOutput() {
-    List<Box> boxes =
+    List<PageBox> boxes =
         importedBoxes(
             """
             graph g(x: f32[2]) -> (y, shown) {
@@ -50,7 +50,7 @@ class ViewerTest {
               y = mul(x, hidden)
             }
             """);
-    assertThat(boxes).extracting(Box::name).containsExactlyInAnyOrder("x", "y", "shown");
+    assertThat(boxes).extracting(PageBox::name).containsExactlyInAnyOrder("x", "y", "shown");
   }
 
   @Test
@@ -61,7 +61,7 @@ class ViewerTest {
                 "graph g(x: f32[d0, a_very_long_symbol_indeed]) -> (y) { y = exp(x) }"));
     assertThat(page.abbreviations())
         .containsExactly(new Abbreviation("d1", "a_very_long_symbol_indeed"));
-    Box input = page.drawings().get(0).boxes().get(0);
+    PageBox input = page.drawings().get(0).boxes().get(0);
     assertThat(input.face().type()).isEqualTo("f32[d0, d1]");
     assertThat(input.type()).isEqualTo("f32[d0, a_very_long_symbol_indeed]");
   }
@@ -97,13 +97,13 @@ class ViewerTest {
                 Samples.step("softmax", "java", List.of("v", "y"), "view: lists the view"),
                 Samples.step("softmax", "java", List.of("z"), "algorithm: reads the view too"),
                 Samples.step("reorder", "java", List.of("z"), "layout: copies the output")));
-    List<Box> boxes = page.drawings().get(page.drawings().size() - 1).boxes();
+    List<PageBox> boxes = page.drawings().get(page.drawings().size() - 1).boxes();
     assertThat(boxes)
-        .extracting(Box::reads)
+        .extracting(PageBox::reads)
         .containsExactly(List.of(), List.of(0), List.of(1), List.of(1), List.of(3));
     assertThat(boxes)
-        .filteredOn(Box::output)
-        .extracting(Box::name)
+        .filteredOn(PageBox::output)
+        .extracting(PageBox::name)
         .containsExactly("step 2", "step 4");
   }
 
@@ -125,7 +125,7 @@ class ViewerTest {
         .isEqualTo("a `one` reads `x`, `gone`, `twin` (`a`b`) and `twin` (`c`) `");
   }
 
-  private static List<Box> importedBoxes(String graph) {
+  private static List<PageBox> importedBoxes(String graph) {
     return page(Samples.compile(graph)).drawings().get(0).boxes();
   }
 

@@ -10,7 +10,7 @@ import java.util.ServiceLoader;
 /** Runs the parts of a scoring job in other processes. {@link ServiceLoader} finds Spark's. */
 public interface Cluster {
   /** A connection to a cluster. */
-  interface Session extends AutoCloseable {
+  interface ClusterSession extends AutoCloseable {
     /**
      * Has {@code scorer} score each part with the model in a jar, and returns their tallies in
      * order.
@@ -25,7 +25,7 @@ public interface Cluster {
    * Connects to a cluster, whose processes are to load models with these options, or with fewer
    * streams.
    */
-  Session connect(String master, LoadOptions options);
+  ClusterSession connect(String master, LoadOptions options);
 
   /** Returns the cluster on the class path. */
   static Cluster find() {

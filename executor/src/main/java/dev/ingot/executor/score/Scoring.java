@@ -146,7 +146,7 @@ public final class Scoring {
       reporter.notice("thread_num has no effect on Spark, which runs a task on each of its cores");
     }
     Path jar = model.jar(folder.scratch());
-    try (Cluster.Session session =
+    try (Cluster.ClusterSession session =
         cluster.connect(master, model.loadOptions(Math.min(parts.size(), JobFile.MAX_THREADS)))) {
       Meter meter = meter(model.scorer(), parts);
       List<Tally> tallies = session.score(jar, model.scorer(), parts, meter::add);

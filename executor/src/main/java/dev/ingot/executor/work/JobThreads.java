@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 public final class JobThreads {
   /** What a thread does with an item. */
   @FunctionalInterface
-  public interface Work<T, R> {
+  public interface ItemWork<T, R> {
     /**
      * Does one item. Long work calls {@link Turn#check} now and then.
      *
@@ -52,7 +52,7 @@ public final class JobThreads {
    * first failure, or an interrupt, cancels the rest, and is thrown once all threads have ended.
    * They are never interrupted, because that would close the channels that they share.
    */
-  public static <T, R> List<R> map(int count, List<T> items, Work<T, R> work) {
+  public static <T, R> List<R> map(int count, List<T> items, ItemWork<T, R> work) {
     Map<Integer, R> results = new ConcurrentHashMap<>();
     AtomicInteger next = new AtomicInteger();
     AtomicReference<Throwable> failure = new AtomicReference<>();

@@ -3,13 +3,13 @@ package dev.ingot.ignite;
 /** Starts threads that end when they are interrupted, and do not keep the process alive. */
 final class Daemon {
   @FunctionalInterface
-  interface Work {
+  interface DaemonBody {
     void run() throws InterruptedException;
   }
 
   private Daemon() {}
 
-  static Thread start(String name, Work work) {
+  static Thread start(String name, DaemonBody work) {
     Thread thread =
         new Thread(
             () -> {

@@ -66,7 +66,7 @@ final class Peer implements AutoCloseable {
             .withExecutor(NodeConfiguration.HEARTBEAT_POOL)
             .withNoFailover()
             .withTimeout(timeout.toMillis())
-            .call(new RequestTask.Job(Dispatcher.encode(request, null, arguments)));
+            .call(new RequestTask.RequestJob(Dispatcher.encode(request, null, arguments)));
     return Reply.decode((Object[]) reply);
   }
 

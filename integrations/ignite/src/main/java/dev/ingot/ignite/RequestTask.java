@@ -24,7 +24,7 @@ public final class RequestTask extends ComputeTaskAdapter<Object[], Object[]> {
 
   @Override
   public Map<ComputeJob, ClusterNode> map(List<ClusterNode> servers, Object[] request) {
-    return Map.of(new Job(request), node.cluster().localNode());
+    return Map.of(new RequestJob(request), node.cluster().localNode());
   }
 
   @Override
@@ -33,7 +33,7 @@ public final class RequestTask extends ComputeTaskAdapter<Object[], Object[]> {
   }
 
   /** One request where it is answered. Servers send this to each other too. */
-  static final class Job extends ComputeJobAdapter implements IgniteCallable<Object> {
+  static final class RequestJob extends ComputeJobAdapter implements IgniteCallable<Object> {
     private static final long serialVersionUID = 1L;
 
     @SuppressWarnings("serial") // Ignite marshals it.
@@ -41,7 +41,7 @@ public final class RequestTask extends ComputeTaskAdapter<Object[], Object[]> {
 
     @IgniteInstanceResource private transient Ignite node;
 
-    Job(@Nullable Object[] request) {
+    RequestJob(@Nullable Object[] request) {
       this.request = request;
     }
 

@@ -19,8 +19,8 @@ class DeathWatchTest {
   @CsvSource({"false, true, true", "true, true, false", "false, false, false"})
   void takesOnlyAnOrderlyCloseAndAClosedPortForADeath(
       boolean reset, boolean closePort, boolean dead) throws Exception {
-    Endpoint server = Cluster.shared().addresses.get(0);
-    Servers settings = Cluster.shared().all();
+    Endpoint server = LocalServers.shared().addresses.get(0);
+    Servers settings = LocalServers.shared().all();
     Report report;
     try (Link link = new Link(server.toString(), settings)) {
       report = ((Link.Health.Up) link.probe()).report();
@@ -35,7 +35,7 @@ class DeathWatchTest {
         Socket far = new Socket(server.host(), server.port())) {
       Daemon.start("up", () -> copy(near, far));
       Daemon.start("down", () -> copy(far, near));
-      Cluster.await(watch::isArmed);
+      LocalServers.await(watch::isArmed);
       if (closePort) {
         relay.close();
       }

@@ -21,10 +21,10 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 class FailoverTest {
   @Test
   void appliesEachPushOnceWhileOneOfThreeServersIsKilled() throws Exception {
-    Cluster cluster = Cluster.shared();
+    LocalServers cluster = LocalServers.shared();
     Process victim = cluster.spawn(2);
     try {
-      Cluster.awaitBalance(victim, 3);
+      LocalServers.awaitBalance(victim, 3);
       try (TableStore store = TableStore.connect(cluster.all())) {
         Load load = new Load(store);
         load.goOnFor(15);
@@ -39,7 +39,7 @@ class FailoverTest {
 
   @Test
   void ignoresARequestThatComesAgainEvenAfterLaterOnes() {
-    Servers servers = Cluster.shared().all();
+    Servers servers = LocalServers.shared().all();
     try (Connection connection = new Connection(servers)) {
       Lane lane = new Lane();
       long[] first = lane.next(60_000);
@@ -59,7 +59,7 @@ class FailoverTest {
 
   @Test
   void refusesARequestSoOldThatARowMayHaveForgottenIt() {
-    try (Connection connection = new Connection(Cluster.shared().all().withRetries(0))) {
+    try (Connection connection = new Connection(LocalServers.shared().all().withRetries(0))) {
       Object[] request = Once.request(new Lane().next(-1000), CellOperation.POST, 0, new byte[1]);
       assertThatThrownBy(
               () ->
@@ -74,7 +74,7 @@ class FailoverTest {
    */
   @Test
   void refusesToRevertToAConfirmThatItsWorkerDidNotFinish() throws InterruptedException {
-    Servers servers = Cluster.shared().all();
+    Servers servers = LocalServers.shared().all();
     try (TableStore store = TableStore.connect(servers)) {
       SparseTable table = store.sparse("half-confirmed", 2);
       Push push = Load.showOf(LongStream.range(0, Caches.PARTITIONS));
@@ -107,10 +107,10 @@ class FailoverTest {
   @Test
   @EnabledIfSystemProperty(named = "ingot.kills", matches = "\\d+")
   void survivesKillAfterKillAndTellsOfRowsThatAreLost() throws Exception {
-    Cluster cluster = new Cluster(3);
+    LocalServers cluster = new LocalServers(3);
     Process[] servers = {cluster.spawn(0), cluster.spawn(1), cluster.spawn(2)};
     try {
-      Cluster.awaitBalance(servers[0], 3);
+      LocalServers.awaitBalance(servers[0], 3);
       try (TableStore store = TableStore.connect(cluster.all())) {
         Load load = new Load(store);
         for (int kill = 0; kill < Integer.getInteger("ingot.kills"); kill++) {
@@ -118,7 +118,7 @@ class FailoverTest {
           servers[kill % 3].destroyForcibly().waitFor();
           load.goOnFor(20);
           servers[kill % 3] = cluster.spawn(kill % 3);
-          Cluster.awaitBalance(servers[kill % 3], 3);
+          LocalServers.awaitBalance(servers[kill % 3], 3);
         }
         load.stopAndCheck();
         System.out.println(load.acknowledged + " pushes, each applied once");

@@ -5,6 +5,6 @@ import dev.ingot.runtime.table.TableStore;
 class IgniteStoreTest extends StoreContract {
   @Override
   TableStore open() {
-    return TableStore.connect(Cluster.shared().all());
+    return TableStore.connect(LocalServers.shared().all());
   }
 }

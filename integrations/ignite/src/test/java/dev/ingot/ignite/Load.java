@@ -69,7 +69,7 @@ final class Load {
 
   void goOnFor(int pushes) throws InterruptedException {
     int goal = acknowledged.get() + pushes;
-    Cluster.await(
+    LocalServers.await(
         () -> acknowledged.get() >= goal || threads.stream().anyMatch(CompletableFuture::isDone));
     threads.forEach(thread -> thread.getNow(null));
   }

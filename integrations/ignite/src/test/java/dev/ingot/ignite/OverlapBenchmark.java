@@ -24,7 +24,7 @@ final class OverlapBenchmark {
 
   public static void main(String[] args) throws IOException {
     Path given = Path.of(args[0]);
-    Cluster cluster = Cluster.shared();
+    LocalServers cluster = LocalServers.shared();
     Duration delay = Duration.ofMillis(1);
     try (DelayingProxy first = new DelayingProxy(cluster.addresses.get(0), delay);
         DelayingProxy second = new DelayingProxy(cluster.addresses.get(1), delay);

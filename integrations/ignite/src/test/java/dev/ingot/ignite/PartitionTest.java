@@ -27,7 +27,7 @@ class PartitionTest {
     final TableStore store;
     final CompletableFuture<Void> pushing;
 
-    OneSided(Cluster cluster, int server) throws InterruptedException {
+    OneSided(LocalServers cluster, int server) throws InterruptedException {
       store = TableStore.connect(cluster.only(server).withRetries(0));
       SparseTable table = store.sparse("one-sided", 2);
       pushing =
@@ -38,11 +38,11 @@ class PartitionTest {
                   acknowledged.incrementAndGet();
                 }
               });
-      Cluster.await(() -> acknowledged.get() > 5 || pushing.isDone());
+      LocalServers.await(() -> acknowledged.get() > 5 || pushing.isDone());
     }
 
     void assertIsRefusedAndLostNothingIn(TableStore survivors) throws InterruptedException {
-      Cluster.await(pushing::isDone);
+      LocalServers.await(pushing::isDone);
       assertThatThrownBy(pushing::join).hasMessageContaining("it refuses requests, as it");
       // The push that failed may have reached any of its rows.
       assertThat(Load.shows(survivors.sparse("one-sided")))
@@ -58,7 +58,7 @@ class PartitionTest {
 
   @Test
   void theOlderOfTwoGoesOnAndTheOtherRefusesUntilItIsRestarted() throws Exception {
-    Cluster cluster = new Cluster(2);
+    LocalServers cluster = new LocalServers(2);
     try (SeverableNetwork network = new SeverableNetwork(cluster)) {
       network.start(0);
       network.start(1);
@@ -91,7 +91,7 @@ class PartitionTest {
 
   @Test
   void aServerThatMissedChangesGoesOnOnlyIfItIsPromoted() throws Exception {
-    Cluster cluster = new Cluster(2);
+    LocalServers cluster = new LocalServers(2);
     try (SeverableNetwork network = new SeverableNetwork(cluster)) {
       network.start(0);
       network.start(1);
@@ -118,7 +118,7 @@ class PartitionTest {
   @Test
   @EnabledOnOs(OS.LINUX)
   void twoOfThreeGoOnWithoutTheOldestAndEachMachineHasEveryRow() throws Exception {
-    Cluster cluster = new Cluster(List.of("127.0.0.1", "127.0.0.1", "127.0.0.2"));
+    LocalServers cluster = new LocalServers(List.of("127.0.0.1", "127.0.0.1", "127.0.0.2"));
     try (SeverableNetwork network = new SeverableNetwork(cluster)) {
       network.start(0);
       network.start(1);
@@ -155,7 +155,7 @@ class PartitionTest {
 
   @Test
   void aServerThatRestartsEmptyAndAloneTakesNoWorkerForItsOwn() throws Exception {
-    Cluster cluster = new Cluster(2);
+    LocalServers cluster = new LocalServers(2);
     try (SeverableNetwork network = new SeverableNetwork(cluster)) {
       network.start(0);
       try (TableStore store = TableStore.connect(cluster.all())) {
@@ -168,7 +168,7 @@ class PartitionTest {
         }
 
         network.stop(0);
-        Cluster.await(() -> empty.status().balanced());
+        LocalServers.await(() -> empty.status().balanced());
         assertThatThrownBy(store::tables)
             .isInstanceOf(IngotException.class)
             .hasMessageContaining("has lost the tables that this worker used");

@@ -23,23 +23,23 @@ class PauseTest {
 
   @Test
   void workersLeaveAPausedServerWhichAnswersNothingWhenItResumes() throws Exception {
-    Cluster cluster = new Cluster(2);
+    LocalServers cluster = new LocalServers(2);
     try (TableServer older = cluster.start(0)) {
       Process younger = cluster.spawn(1);
       try {
-        Cluster.awaitBalance(younger, 2);
+        LocalServers.awaitBalance(younger, 2);
         try (TableStore store = TableStore.connect(cluster.all());
             TableStore reader = TableStore.connect(cluster.only(1).withRetries(0))) {
           Load load = new Load(store);
           SparseTable stale = reader.sparse("failover");
           load.goOnFor(5);
-          Cluster.signal(younger, "STOP");
-          Cluster.await(() -> older.status().servers() == 1);
+          LocalServers.signal(younger, "STOP");
+          LocalServers.await(() -> older.status().servers() == 1);
           // This read waits in the socket, and is the first thing that the server finds.
           CompletableFuture<Void> read = Load.onNewThread(() -> stale.row(1));
           load.goOnFor(10);
           load.stopAndCheck();
-          Cluster.signal(younger, "CONT");
+          LocalServers.signal(younger, "CONT");
           assertThatThrownBy(read::join).hasMessageContaining("it refuses requests, as it");
 
           store.stopServers();
@@ -53,25 +53,25 @@ class PauseTest {
 
   @Test
   void theYoungerOfTwoRefusesWhileTheOlderIsPausedButGoesOnWhenThatIsKilled() throws Exception {
-    Cluster cluster = new Cluster(2);
+    LocalServers cluster = new LocalServers(2);
     Process older = cluster.spawn(0);
     try {
-      Cluster.awaitBalance(older, 1);
+      LocalServers.awaitBalance(older, 1);
       // The test resumes the server as soon as it can, which on a busy machine may be late.
       try (TableStore store = TableStore.connect(cluster.all().withRetries(20))) {
         Load load;
         try (TableServer younger = cluster.start(1)) {
-          Cluster.await(() -> younger.status().equals(BOTH));
+          LocalServers.await(() -> younger.status().equals(BOTH));
           load = new Load(store);
           load.goOnFor(5);
-          Cluster.signal(older, "STOP");
-          Cluster.await(() -> younger.status().refusal().isPresent());
-          Cluster.signal(older, "CONT");
+          LocalServers.signal(older, "STOP");
+          LocalServers.await(() -> younger.status().refusal().isPresent());
+          LocalServers.signal(older, "CONT");
           load.goOnFor(10);
           assertThat(younger.status().refusal()).isPresent();
         }
         try (TableServer restarted = cluster.start(1)) {
-          Cluster.await(() -> restarted.status().equals(BOTH));
+          LocalServers.await(() -> restarted.status().equals(BOTH));
           older.destroyForcibly().waitFor();
           load.goOnFor(10);
           load.stopAndCheck();
@@ -86,25 +86,25 @@ class PauseTest {
   @Test
   @EnabledIfSystemProperty(named = "ingot.pauses", matches = "\\d+")
   void survivesPauseAfterPauseOfThreeServers() throws Exception {
-    Cluster cluster = new Cluster(3);
+    LocalServers cluster = new LocalServers(3);
     Random random = new Random(1);
     Process[] servers = {cluster.spawn(0), cluster.spawn(1), cluster.spawn(2)};
     try {
-      Cluster.awaitBalance(servers[0], 3);
+      LocalServers.awaitBalance(servers[0], 3);
       try (TableStore store = TableStore.connect(cluster.all())) {
         Load load = new Load(store);
         for (int pause = 0; pause < Integer.getInteger("ingot.pauses"); pause++) {
           int victim = pause % 3;
           load.goOnFor(10);
-          Cluster.signal(servers[victim], "STOP");
+          LocalServers.signal(servers[victim], "STOP");
           Thread.sleep(random.nextInt(25_000));
-          Cluster.signal(servers[victim], "CONT");
+          LocalServers.signal(servers[victim], "CONT");
           load.goOnFor(10);
           if (!isServing(cluster, victim, load)) {
             servers[victim].destroyForcibly().waitFor();
             servers[victim] = cluster.spawn(victim);
           }
-          Cluster.awaitBalance(servers[victim], 3);
+          LocalServers.awaitBalance(servers[victim], 3);
         }
         load.stopAndCheck();
         System.out.println(load.acknowledged + " pushes, each applied once");
@@ -115,7 +115,7 @@ class PauseTest {
   }
 
   /** Checks that a server either has every acknowledged push or refuses, and tells if it serves. */
-  private static boolean isServing(Cluster cluster, int server, Load load) {
+  private static boolean isServing(LocalServers cluster, int server, Load load) {
     int acknowledged = load.acknowledged.get();
     try (TableStore store = TableStore.connect(cluster.only(server))) {
       assertThat(Load.shows(store.sparse("failover"))).allMatch(show -> show >= acknowledged);

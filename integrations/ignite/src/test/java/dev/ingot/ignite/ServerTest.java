@@ -64,7 +64,7 @@ class ServerTest {
 
   @Test
   void findsPeersByItsListAloneAndNeverCallsHome() {
-    Cluster.shared();
+    LocalServers.shared();
     IgniteConfiguration node = Ignition.allGrids().get(0).configuration();
     assertThat(((TcpDiscoverySpi) node.getDiscoverySpi()).getIpFinder())
         .isExactlyInstanceOf(TcpDiscoveryVmIpFinder.class);
@@ -81,10 +81,10 @@ class ServerTest {
     certificates("stranger");
     Tls stranger =
         new Tls(folder.resolve("stranger.p12"), folder.resolve("trusted-trust.p12"), PASSWORD);
-    Cluster cluster = new Cluster(1);
+    LocalServers cluster = new LocalServers(1);
     Endpoint address = cluster.addresses.get(0);
     Servers impatient = cluster.all().withRetries(0).withConnectTimeout(Duration.ofMillis(500));
-    ServerOptions options = Cluster.options(address, List.of()).withTls(trusted);
+    ServerOptions options = LocalServers.options(address, List.of()).withTls(trusted);
     try (TableServer server = TableServer.start(options)) {
       for (Servers refused : List.of(impatient, impatient.withTls(stranger))) {
         assertThatThrownBy(() -> TableStore.connect(refused))
@@ -106,9 +106,9 @@ class ServerTest {
 
   @Test
   void refusesServersThatHaveNotJoinedEachOther() {
-    Endpoint member = Cluster.shared().addresses.get(0);
-    Endpoint alone = new Cluster(1).addresses.get(0);
-    try (TableServer server = TableServer.start(Cluster.options(alone, List.of()))) {
+    Endpoint member = LocalServers.shared().addresses.get(0);
+    Endpoint alone = new LocalServers(1).addresses.get(0);
+    try (TableServer server = TableServer.start(LocalServers.options(alone, List.of()))) {
       assertThat(server.status().servers()).isOne();
       assertThatThrownBy(
               () -> TableStore.connect(Servers.at(List.of(member.toString(), alone.toString()))))
@@ -118,8 +118,9 @@ class ServerTest {
 
   @Test
   void refusesMoreRowsWhenItIsFullAndKeepsThoseThatItHas() {
-    Cluster cluster = new Cluster(1);
-    ServerOptions small = Cluster.options(cluster.addresses.get(0), List.of()).withMemory(64 << 20);
+    LocalServers cluster = new LocalServers(1);
+    ServerOptions small =
+        LocalServers.options(cluster.addresses.get(0), List.of()).withMemory(64 << 20);
     try (TableServer server = TableServer.start(small);
         TableStore store = TableStore.connect(cluster.all().withRetries(0))) {
       SparseTable table = store.sparse("wide", 4000);
@@ -143,7 +144,7 @@ class ServerTest {
   /** Batches that lock their keys in two orders stall until Ignite suspects a deadlock. */
   @Test
   void changesTheRowsOfABatchInTheOrderOfTheirKeys() {
-    try (TableStore store = TableStore.connect(Cluster.shared().all())) {
+    try (TableStore store = TableStore.connect(LocalServers.shared().all())) {
       SparseTable table = store.sparse("ordered", 2);
       String cache = Caches.rowsOf(table.name());
       Ignite primary =

@@ -32,12 +32,12 @@ final class SeverableNetwork implements AutoCloseable {
 
   private record Wire(int from, int to) {}
 
-  final Cluster cluster;
+  final LocalServers cluster;
   private final Map<Integer, IgniteServer> servers = new HashMap<>();
   private final Map<Socket, Wire> sockets = new HashMap<>();
   private volatile Set<Integer> isolated = Set.of();
 
-  SeverableNetwork(Cluster cluster) {
+  SeverableNetwork(LocalServers cluster) {
     this.cluster = cluster;
   }
 
@@ -59,7 +59,7 @@ final class SeverableNetwork implements AutoCloseable {
   }
 
   void awaitBalance() throws InterruptedException {
-    Cluster.await(
+    LocalServers.await(
         () ->
             servers.values().stream()
                 .map(IgniteServer::status)
@@ -67,7 +67,7 @@ final class SeverableNetwork implements AutoCloseable {
   }
 
   String awaitRefusal(int index) throws InterruptedException {
-    Cluster.await(() -> servers.get(index).status().refusal().isPresent());
+    LocalServers.await(() -> servers.get(index).status().refusal().isPresent());
     return servers.get(index).status().refusal().orElseThrow();
   }
 

@@ -29,7 +29,7 @@ public final class ModelSettings {
   @Nullable String precision;
   List<File> patterns = new ArrayList<>();
 
-  /** Spells these settings as the command's flags, with those of {@code shared} in their gaps. */
+  /** Prints these settings as the command's flags, with those of {@code shared} in their gaps. */
   List<ModelBuild.Setting> settings(ModelSettings shared) {
     List<ModelBuild.Setting> settings = new ArrayList<>();
     Map<String, String> allDims = new TreeMap<>(shared.dims);

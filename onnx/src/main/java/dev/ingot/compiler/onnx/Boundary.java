@@ -62,7 +62,7 @@ final class Boundary {
     Set<String> symbols =
         graph.inputs().stream()
             .flatMap(input -> input.shape().orElse(List.of()).stream())
-            .map(ValueInfoProto.Size::name)
+            .map(ValueInfoProto.Dimension::name)
             .collect(Collectors.toCollection(HashSet::new));
     Map<String, TensorType> inputs = new LinkedHashMap<>();
     for (ValueInfoProto input : graph.inputs()) {
@@ -104,13 +104,13 @@ final class Boundary {
 
   private static TensorType type(ValueInfoProto input, Set<String> symbols) {
     ElementType element = element(input);
-    List<ValueInfoProto.Size> sizes =
+    List<ValueInfoProto.Dimension> sizes =
         input
             .shape()
             .orElseThrow(() -> new UnsupportedException("an unknown rank is not supported"));
     Emitter.checkRank(sizes.size());
     List<Dim> shape = new ArrayList<>();
-    for (ValueInfoProto.Size size : sizes) {
+    for (ValueInfoProto.Dimension size : sizes) {
       shape.add(size(size, input.name() + "_" + shape.size(), symbols));
     }
     return new TensorType(element, shape);
@@ -120,7 +120,7 @@ final class Boundary {
    * A name that spells an expression, such as {@code past + 1}, is a symbol like any other.
    * Exporters write such names as hints, and models are called with sizes that belie them.
    */
-  private static Dim size(ValueInfoProto.Size size, String wish, Set<String> symbols) {
+  private static Dim size(ValueInfoProto.Dimension size, String wish, Set<String> symbols) {
     if (size.value() >= 0) {
       return Dim.of(size.value());
     }

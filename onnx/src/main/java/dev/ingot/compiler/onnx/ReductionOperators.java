@@ -16,7 +16,7 @@ import java.util.List;
 final class ReductionOperators {
   /** Reduces {@code x} over {@code axes}, and keeps them with size 1. */
   @FunctionalInterface
-  private interface Formula {
+  private interface AxesReducer {
     Node apply(Emitter ir, Node x, List<Integer> axes);
   }
 
@@ -44,14 +44,14 @@ final class ReductionOperators {
 
   private ReductionOperators() {}
 
-  private static Operator reduction(String name, Formula formula) {
+  private static Operator reduction(String name, AxesReducer formula) {
     return Operator.of(name, (node, ir) -> reduce(node, ir, formula))
         .inputs(2)
         .constants(1)
         .attributes("axes keepdims noop_with_empty_axes");
   }
 
-  private static Node reduce(Use node, Emitter ir, Formula formula) {
+  private static Node reduce(Use node, Emitter ir, AxesReducer formula) {
     Node x = node.input(0);
     List<Integer> axes =
         node.integers("axes", 1).orElse(List.of()).stream()
@@ -64,7 +64,7 @@ final class ReductionOperators {
     return node.flag("keepdims", true) ? reduced : ir.squeeze(reduced, axes);
   }
 
-  private static Formula inFloats(Formula formula) {
+  private static AxesReducer inFloats(AxesReducer formula) {
     return (ir, x, axes) -> ir.cast(formula.apply(ir, ir.floats(x), axes), x.type().element());
   }
 

@@ -33,9 +33,9 @@ final class ResizeOperators {
    * @param scale the factor in the coordinate formula, as a scalar
    * @param isRatio whether that factor is known to be just the ratio of the new size to the old
    */
-  private record Target(Dim size, Node scale, boolean isRatio) {
-    static Target unchanged(Dim size) {
-      return new Target(size, Node.literal(1), true);
+  private record TargetSize(Dim size, Node scale, boolean isRatio) {
+    static TargetSize unchanged(Dim size) {
+      return new TargetSize(size, Node.literal(1), true);
     }
   }
 
@@ -63,7 +63,7 @@ final class ResizeOperators {
         node.reals("scales")
             .map(given -> given.stream().map(Node::literal).toList())
             .orElseGet(() -> scalars(node, ir, 1));
-    List<Target> targets = byScales(node, ir, x.type().shape(), scales);
+    List<TargetSize> targets = byScales(node, ir, x.type().shape(), scales);
     OpCall call =
         OpCall.of(Resize.RESIZE)
             .with(Resize.MODE, node.choice("mode", Resize.Interpolation.NEAREST))
@@ -71,20 +71,20 @@ final class ResizeOperators {
     if (call.get(Resize.MODE) != Resize.Interpolation.NEAREST) {
       return resample(node, ir, call, x, targets, List.of());
     }
-    List<Target> growing = new ArrayList<>();
-    List<Target> shrinking = new ArrayList<>();
+    List<TargetSize> growing = new ArrayList<>();
+    List<TargetSize> shrinking = new ArrayList<>();
     for (int axis = 0; axis < targets.size(); axis++) {
-      Target target = targets.get(axis);
+      TargetSize target = targets.get(axis);
       Dim from = x.type().size(axis);
       Optional<Float> scale = number(ir, target.scale);
       if (scale.isPresent() || target.isRatio) {
         boolean shrinks = scale.filter(factor -> factor < 1).isPresent();
-        shrinking.add(shrinks ? target : Target.unchanged(from));
-        growing.add(shrinks ? Target.unchanged(target.size) : target);
+        shrinking.add(shrinks ? target : TargetSize.unchanged(from));
+        growing.add(shrinks ? TargetSize.unchanged(target.size) : target);
       } else {
         shrinking.add(
-            new Target(from.min(target.size), ir.call(Binary.MIN, target.scale, 1), false));
-        growing.add(new Target(target.size, ir.call(Binary.MAX, target.scale, 1), false));
+            new TargetSize(from.min(target.size), ir.call(Binary.MIN, target.scale, 1), false));
+        growing.add(new TargetSize(target.size, ir.call(Binary.MAX, target.scale, 1), false));
       }
     }
     OpCall after = call.with(Resize.ROUNDING, Resize.Rounding.CEIL);
@@ -103,10 +103,10 @@ final class ResizeOperators {
         node.integers("axes").map(given -> node.axes(given, rank)).orElse(Emitter.axesFrom(x, 0));
     List<Dim> from = Lists.pick(x.type().shape(), axes);
     node.check(isGiven(node, 2) != isGiven(node, 3), "expects either scales or sizes");
-    List<Target> chosen =
+    List<TargetSize> chosen =
         isGiven(node, 2) ? byScales(node, ir, from, scalars(node, ir, 2)) : bySizes(node, ir, from);
-    List<Target> targets =
-        new ArrayList<>(x.type().shape().stream().map(Target::unchanged).toList());
+    List<TargetSize> targets =
+        new ArrayList<>(x.type().shape().stream().map(TargetSize::unchanged).toList());
     for (int i = 0; i < axes.size(); i++) {
       targets.set(axes.get(i), chosen.get(i));
     }
@@ -182,7 +182,8 @@ final class ResizeOperators {
         .filter(numbers -> numbers.size() == scalars.size());
   }
 
-  private static List<Target> byScales(Use node, Emitter ir, List<Dim> from, List<Node> scales) {
+  private static List<TargetSize> byScales(
+      Use node, Emitter ir, List<Dim> from, List<Node> scales) {
     node.check(
         scales.size() == from.size(),
         "expects " + from.size() + " scales, but has " + scales.size());
@@ -191,28 +192,28 @@ final class ResizeOperators {
         .toList();
   }
 
-  private static Target scaled(Use node, Emitter ir, Dim from, Node scale) {
+  private static TargetSize scaled(Use node, Emitter ir, Dim from, Node scale) {
     Optional<Float> factor = number(ir, scale);
     node.check(factor.orElse(1f) > 0, "expects scales above zero, but has " + factor.orElse(1f));
     Optional<Fraction> exact =
         ir.known().elements(scale).map(known -> Fraction.of(from).times(known.get(0)));
     if (exact.isEmpty() || (factor.isEmpty() && !exact.get().isWhole())) {
-      return new Target(ir.computedSize(ir.call(Binary.MUL, scale, from)), scale, false);
+      return new TargetSize(ir.computedSize(ir.call(Binary.MUL, scale, from)), scale, false);
     }
     Dim size =
         from.isConstant() && factor.isPresent()
             ? Dim.of((long) ((float) from.value() * factor.get()))
             : exact.get().floor();
-    return new Target(size, scale, exact.get().equals(Fraction.of(size)));
+    return new TargetSize(size, scale, exact.get().equals(Fraction.of(size)));
   }
 
-  private static List<Target> bySizes(Use node, Emitter ir, List<Dim> from) {
+  private static List<TargetSize> bySizes(Use node, Emitter ir, List<Dim> from) {
     List<Dim> sizes = ir.computed().sizes(node, 3);
     node.check(sizes.size() == from.size(), "expects " + from.size() + " sizes, but has " + sizes);
-    List<Target> stretched = new ArrayList<>();
+    List<TargetSize> stretched = new ArrayList<>();
     for (int i = 0; i < sizes.size(); i++) {
       Node ratio = ir.call(Binary.DIV, ir.scalar(ElementType.F32, sizes.get(i)), from.get(i));
-      stretched.add(new Target(sizes.get(i), ratio, true));
+      stretched.add(new TargetSize(sizes.get(i), ratio, true));
     }
     AspectPolicy policy = node.choice("keep_aspect_ratio_policy", AspectPolicy.STRETCH);
     if (policy == AspectPolicy.STRETCH || stretched.isEmpty()) {
@@ -220,22 +221,25 @@ final class ResizeOperators {
     }
     Binary choice = policy == AspectPolicy.NOT_LARGER ? Binary.MIN : Binary.MAX;
     Node scale =
-        stretched.stream().map(Target::scale).reduce((a, b) -> ir.call(choice, a, b)).orElseThrow();
+        stretched.stream()
+            .map(TargetSize::scale)
+            .reduce((a, b) -> ir.call(choice, a, b))
+            .orElseThrow();
     return from.stream()
         .map(size -> ir.computedSize(ir.call(Binary.ADD, ir.call(Binary.MUL, scale, size), 0.5)))
-        .map(size -> new Target(size, scale, false))
+        .map(size -> new TargetSize(size, scale, false))
         .toList();
   }
 
   private static Node resample(
-      Use node, Emitter ir, OpCall modes, Node x, List<Target> targets, List<Node> region) {
-    List<Dim> shape = targets.stream().map(Target::size).toList();
-    boolean byRatios = targets.stream().allMatch(Target::isRatio);
+      Use node, Emitter ir, OpCall modes, Node x, List<TargetSize> targets, List<Node> region) {
+    List<Dim> shape = targets.stream().map(TargetSize::size).toList();
+    boolean byRatios = targets.stream().allMatch(TargetSize::isRatio);
     if (byRatios && shape.equals(x.type().shape()) && region.isEmpty()) {
       return x;
     }
     OpCall call = modes.with(Attributes.SHAPE, shape);
-    List<Node> scales = targets.stream().map(Target::scale).toList();
+    List<Node> scales = targets.stream().map(TargetSize::scale).toList();
     Optional<List<Float>> fixedScales = numbers(ir, byRatios ? List.of() : scales);
     Optional<List<Float>> fixedRegion = numbers(ir, region);
     if (fixedScales.isPresent() && fixedRegion.isPresent()) {

@@ -26,30 +26,30 @@ import java.util.stream.Stream;
 /** Does for quantised linear layers what {@link MergeProjections} does for those on floats. */
 public final class MergeIntegerProjections implements Rewrite {
   /**
-   * {@code cast(product) * (shared * scales) + bias}, whose result is split into heads.
+   * {@code cast(matmul) * (shared * scales) + bias}, whose result is split into heads.
    *
    * @param shared the scale of an input that is quantised during the call
    * @param steps all its nodes, of which the last is the result
    */
-  private record Layer(
-      Node product, Optional<Node> shared, Node scales, Optional<Node> bias, List<Node> steps) {
+  private record IntegerProjection(
+      Node matmul, Optional<Node> shared, Node scales, Optional<Node> bias, List<Node> steps) {
     Node result() {
       return steps.get(steps.size() - 1);
     }
 
     Dim width() {
-      return product.type().size(-1);
+      return matmul.type().size(-1);
     }
 
-    boolean readsTheSameAs(Layer other) {
-      Node zero = product.operand(2);
-      Node otherZero = other.product.operand(2);
-      return product.operand(0) == other.product.operand(0)
+    boolean readsTheSameAs(IntegerProjection other) {
+      Node zero = matmul.operand(2);
+      Node otherZero = other.matmul.operand(2);
+      return matmul.operand(0) == other.matmul.operand(0)
           && (zero == otherZero
               || (zero.isConstant()
                   && otherZero.isConstant()
                   && zero.load().equals(otherZero.load())))
-          && product.operand(1).type().element() == other.product.operand(1).type().element()
+          && matmul.operand(1).type().element() == other.matmul.operand(1).type().element()
           && shared.equals(other.shared);
     }
   }
@@ -77,16 +77,16 @@ public final class MergeIntegerProjections implements Rewrite {
         .map(layers -> new Match.Found(merge(layers)));
   }
 
-  private static Patch merge(List<Layer> layers) {
-    Layer first = layers.get(0);
+  private static Patch merge(List<IntegerProjection> layers) {
+    IntegerProjection first = layers.get(0);
     Node sums =
         Node.call(
             Matmul.MATMUL_INTEGER,
-            first.product.operand(0),
-            concat(layers.stream().map(layer -> layer.product.operand(1))),
-            first.product.operand(2),
-            join(layers, layer -> layer.product.operand(3)));
-    Node scales = join(layers, Layer::scales);
+            first.matmul.operand(0),
+            concat(layers.stream().map(layer -> layer.matmul.operand(1))),
+            first.matmul.operand(2),
+            join(layers, layer -> layer.matmul.operand(3)));
+    Node scales = join(layers, IntegerProjection::scales);
     Node merged =
         Node.call(
             Binary.MUL,
@@ -97,7 +97,7 @@ public final class MergeIntegerProjections implements Rewrite {
           Node.call(Binary.ADD, merged, join(layers, layer -> layer.bias.orElse(Node.literal(0))));
     }
     Map<Node, Node> slices =
-        MergeProjections.slices(merged, layers.stream().map(Layer::result).toList());
+        MergeProjections.slices(merged, layers.stream().map(IntegerProjection::result).toList());
     List<Node> swallowed =
         layers.stream()
             .flatMap(layer -> layer.steps.stream())
@@ -107,21 +107,21 @@ public final class MergeIntegerProjections implements Rewrite {
     return new Patch(slices, swallowed, List.of());
   }
 
-  private static Optional<Layer> layer(Graph graph, Node product) {
-    if (!product.is(Matmul.MATMUL_INTEGER)
-        || !product.operand(1).isConstant()
-        || product.operand(1).type().rank() != 2
-        || !isRow(product.operand(3), product)) {
+  private static Optional<IntegerProjection> layer(Graph graph, Node matmul) {
+    if (!matmul.is(Matmul.MATMUL_INTEGER)
+        || !matmul.operand(1).isConstant()
+        || matmul.operand(1).type().rank() != 2
+        || !isRow(matmul.operand(3), matmul)) {
       return Optional.empty();
     }
     Optional<Node> cast =
-        onlyUser(graph, product, Conversion.CAST)
+        onlyUser(graph, matmul, Conversion.CAST)
             .filter(user -> user.type().element() == ElementType.F32);
     Optional<Node> scaled = cast.flatMap(sums -> onlyUser(graph, sums, Binary.MUL));
     if (scaled.isEmpty()) {
       return Optional.empty();
     }
-    List<Node> steps = new ArrayList<>(List.of(product, cast.orElseThrow()));
+    List<Node> steps = new ArrayList<>(List.of(matmul, cast.orElseThrow()));
     Node scales = otherOperand(scaled.get(), cast.orElseThrow());
     Optional<Node> shared = Optional.empty();
     if (scales.is(Binary.MUL)) {
@@ -134,21 +134,21 @@ public final class MergeIntegerProjections implements Rewrite {
     Optional<Node> shifted = onlyUser(graph, scaled.get(), Binary.ADD);
     shifted.ifPresent(steps::add);
     Optional<Node> bias = shifted.map(sum -> otherOperand(sum, scaled.get()));
-    Layer layer = new Layer(product, shared, scales, bias, steps);
+    IntegerProjection layer = new IntegerProjection(matmul, shared, scales, bias, steps);
     boolean suits =
-        isRow(scales, product)
+        isRow(scales, matmul)
             && shared.stream().allMatch(scale -> scale.type().rank() == 0)
-            && bias.stream().allMatch(row -> isRow(row, product))
+            && bias.stream().allMatch(row -> isRow(row, matmul))
             && !graph.isOutput(layer.result())
             && graph.users(layer.result()).stream().allMatch(user -> user.is(Movement.RESHAPE));
     return suits ? Optional.of(layer) : Optional.empty();
   }
 
   /** Tells whether {@code node} is a constant of one element, or of one for each column. */
-  private static boolean isRow(Node node, Node product) {
+  private static boolean isRow(Node node, Node matmul) {
     Dim count = node.type().elementCount();
     return node.isConstant()
-        && node.type().broadcastsInto(product.type())
+        && node.type().broadcastsInto(matmul.type())
         && (count.is(1) || count.equals(node.type().size(-1)));
   }
 
@@ -163,7 +163,7 @@ public final class MergeIntegerProjections implements Rewrite {
   }
 
   /** Joins a row of each layer into one vector. */
-  private static Node join(List<Layer> layers, Function<Layer, Node> row) {
+  private static Node join(List<IntegerProjection> layers, Function<IntegerProjection, Node> row) {
     return concat(
         layers.stream()
             .map(

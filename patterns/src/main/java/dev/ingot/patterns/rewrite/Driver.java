@@ -67,13 +67,16 @@ public final class Driver {
     }
     List<Remark> nearMisses = new ArrayList<>();
     Graph result =
-        run(graph, Optional.empty(), new Pass(stage, List.copyOf(rewrites), budget, nearMisses));
+        run(
+            graph,
+            Optional.empty(),
+            new SharedState(stage, List.copyOf(rewrites), budget, nearMisses));
     misses.put(stage, nearMisses);
     return result;
   }
 
   /** What the runs over a graph and over its subgraphs share. */
-  private record Pass(
+  private record SharedState(
       Stage stage, List<Rewrite> rewrites, FoldingBudget budget, List<Remark> nearMisses) {}
 
   /**
@@ -81,7 +84,7 @@ public final class Driver {
    *
    * @param outerSymbols those that it sees, if it is a subgraph
    */
-  private Graph run(Graph graph, Optional<Set<String>> outerSymbols, Pass pass) {
+  private Graph run(Graph graph, Optional<Set<String>> outerSymbols, SharedState pass) {
     Stage stage = pass.stage();
     Run run = new Run(graph.copy(), stage, pass.rewrites(), pass.budget());
     for (Node dead : run.graph.removeUnused()) {

@@ -121,12 +121,12 @@ final class Matcher {
   private Stream<Capture> attribute(
       Pattern.Apply apply, String name, Node node, OpCall call, Capture capture) {
     AttributeValue found = call.find(name).orElseThrow();
-    Pattern.Setting setting = apply.attributes().get(name);
-    if (setting instanceof Pattern.Setting.Bound bound) {
+    Pattern.AttributePattern setting = apply.attributes().get(name);
+    if (setting instanceof Pattern.AttributePattern.Bound bound) {
       return capture.bind(bound.name(), found);
     }
     String has = "%s has %s=%s".formatted(quote(node), name, found);
-    if (setting instanceof Pattern.Setting.Fixed fixed) {
+    if (setting instanceof Pattern.AttributePattern.Fixed fixed) {
       if (means(call, node, name, fixed.value())
           .filter(wanted -> isClose(found, wanted, node.type().element()))
           .isPresent()) {
@@ -176,20 +176,20 @@ final class Matcher {
   }
 
   /** A nest of one op, seen as its {@code terms} and the calls that join them. */
-  private record Cut(List<Node> terms, List<Node> joints) {}
+  private record Grouping(List<Node> terms, List<Node> joints) {}
 
   /** Returns each way to see {@code node} as exactly {@code count} terms joined by {@code op}. */
-  private static Stream<Cut> cuts(Op op, Node node, int count) {
+  private static Stream<Grouping> cuts(Op op, Node node, int count) {
     if (count == 1) {
-      return Stream.of(new Cut(List.of(node), List.of()));
+      return Stream.of(new Grouping(List.of(node), List.of()));
     }
-    List<Cut> cuts = new ArrayList<>();
+    List<Grouping> cuts = new ArrayList<>();
     for (int onLeft = 1; node.is(op) && onLeft < count; onLeft++) {
-      for (Cut left : cuts(op, node.operand(0), onLeft).toList()) {
-        for (Cut right : cuts(op, node.operand(1), count - onLeft).toList()) {
+      for (Grouping left : cuts(op, node.operand(0), onLeft).toList()) {
+        for (Grouping right : cuts(op, node.operand(1), count - onLeft).toList()) {
           List<Node> joints =
               Lists.concat(List.of(node), Lists.concat(left.joints(), right.joints()));
-          cuts.add(new Cut(Lists.concat(left.terms(), right.terms()), joints));
+          cuts.add(new Grouping(Lists.concat(left.terms(), right.terms()), joints));
         }
       }
     }

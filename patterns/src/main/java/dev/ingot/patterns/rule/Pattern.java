@@ -32,19 +32,19 @@ sealed interface Pattern {
       Set<Op> ops,
       List<Pattern> operands,
       boolean open,
-      Map<String, Setting> attributes)
+      Map<String, AttributePattern> attributes)
       implements Pattern {}
 
   /** {@code a * b * c}: a product or a sum in any order and grouping. */
   record Nest(Op op, List<Pattern> terms) implements Pattern {}
 
   /** What a pattern asks of an attribute. */
-  sealed interface Setting {
+  sealed interface AttributePattern {
     /** {@code pads=p}: any value. */
-    record Bound(String name) implements Setting {}
+    record Bound(String name) implements AttributePattern {}
 
     /** {@code min=0}: this value. */
-    record Fixed(AttributeValue value) implements Setting {}
+    record Fixed(AttributeValue value) implements AttributePattern {}
   }
 
   /** Counts the calls that this matches. */

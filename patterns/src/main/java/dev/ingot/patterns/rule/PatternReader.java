@@ -92,7 +92,7 @@ final class PatternReader {
     if (name.isEmpty()) {
       vocabulary.expectRequired(term, ops);
     }
-    Map<String, Pattern.Setting> attributes = new HashMap<>();
+    Map<String, Pattern.AttributePattern> attributes = new HashMap<>();
     term.attributes().forEach((key, keyword) -> attributes.put(key, setting(ops, keyword)));
 
     Op first = ops.iterator().next();
@@ -116,14 +116,14 @@ final class PatternReader {
     return new Pattern.Nest(op, List.copyOf(terms));
   }
 
-  private Pattern.Setting setting(Set<Op> ops, Tree.Keyword keyword) {
+  private Pattern.AttributePattern setting(Set<Op> ops, Tree.Keyword keyword) {
     vocabulary.expectAttribute(ops, keyword);
     if (keyword.value() instanceof Tree.Datum datum) {
-      return new Pattern.Setting.Fixed(datum.value());
+      return new Pattern.AttributePattern.Fixed(datum.value());
     }
     if (keyword.value() instanceof Tree.Term term && !term.called() && term.names().size() == 1) {
       vocabulary.declare(term.start(), term.name(), ATTRIBUTE, Set.of());
-      return new Pattern.Setting.Bound(term.name());
+      return new Pattern.AttributePattern.Bound(term.name());
     }
     throw source.error(
         keyword.value().start(), "a pattern gives an attribute a name or a plain value");

@@ -74,8 +74,8 @@ final class Subsumption {
     Optional<Map<String, Object>> result =
         general.name().map(name -> bind(name, specific, bound)).orElse(Optional.of(bound));
     for (var entry : general.attributes().entrySet()) {
-      Pattern.Setting other = specific.attributes().get(entry.getKey());
-      if (entry.getValue() instanceof Pattern.Setting.Bound variable) {
+      Pattern.AttributePattern other = specific.attributes().get(entry.getKey());
+      if (entry.getValue() instanceof Pattern.AttributePattern.Bound variable) {
         result =
             result.flatMap(
                 next -> bind(variable.name(), other == null ? new Object() : other, next));

@@ -23,7 +23,7 @@ final class Backlog implements AutoCloseable {
   private static final int DEFAULT_MAX_CALLS = 4096;
   private static final long DEFAULT_MAX_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
-  private record Request<T>(
+  private record QueuedCall<T>(
       long id, Supplier<T> call, List<Tensor> inputs, CompletableFuture<T> result) {
     /** Makes the call, and returns what completes its future. */
     Runnable make() {
@@ -50,7 +50,7 @@ final class Backlog implements AutoCloseable {
    * The calls that have not begun, oldest first. The pool's own queues would let a chain of
    * callbacks go first, and would keep a cancelled call.
    */
-  private final Map<Long, Request<?>> waiting = new LinkedHashMap<>();
+  private final Map<Long, QueuedCall<?>> waiting = new LinkedHashMap<>();
 
   private final HeldTensors waitingInputs = new HeldTensors();
   private final Map<Long, Thread> running = new HashMap<>();
@@ -83,7 +83,7 @@ final class Backlog implements AutoCloseable {
     }
     long id = nextId++;
     CompletableFuture<T> result = new Result<>(id);
-    waiting.put(id, new Request<>(id, call, held, result));
+    waiting.put(id, new QueuedCall<>(id, call, held, result));
     if (tasks < waiting.size()) {
       if (callers == null) {
         callers = new ForkJoinPool(streams, Caller::new, null, true);
@@ -113,7 +113,7 @@ final class Backlog implements AutoCloseable {
 
   /** The call ends before its callbacks begin, so that one of them may close the model. */
   private Runnable makeNext() {
-    Request<?> request = takeNext();
+    QueuedCall<?> request = takeNext();
     if (request == null) {
       return () -> {};
     }
@@ -127,13 +127,13 @@ final class Backlog implements AutoCloseable {
     }
   }
 
-  private synchronized @Nullable Request<?> takeNext() {
+  private synchronized @Nullable QueuedCall<?> takeNext() {
     tasks--;
-    Iterator<Request<?>> oldestFirst = waiting.values().iterator();
+    Iterator<QueuedCall<?>> oldestFirst = waiting.values().iterator();
     if (!oldestFirst.hasNext()) {
       return null;
     }
-    Request<?> request = oldestFirst.next();
+    QueuedCall<?> request = oldestFirst.next();
     oldestFirst.remove();
     waitingInputs.remove(request.inputs());
     running.put(request.id(), Thread.currentThread());
@@ -144,7 +144,7 @@ final class Backlog implements AutoCloseable {
 
   /** Forgets a call that waits, or interrupts one that has begun. */
   private synchronized void drop(long id) {
-    Request<?> request = waiting.remove(id);
+    QueuedCall<?> request = waiting.remove(id);
     if (request != null) {
       waitingInputs.remove(request.inputs());
     }

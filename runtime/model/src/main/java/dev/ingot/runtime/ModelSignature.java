@@ -38,13 +38,13 @@ final class ModelSignature {
     this.dictionary = hasStrings ? StringPlans.Dictionary.of(strings.get()) : null;
     this.inputs = List.copyOf(inputs);
     this.outputs = List.copyOf(outputs);
-    Map<String, Place> firsts = new HashMap<>();
+    Map<String, InputAxis> firsts = new HashMap<>();
     for (int input = 0; input < inputs.size(); input++) {
       List<Axis> axes = inputs.get(input).axes();
       for (int axis = 0; axis < axes.size(); axis++) {
         if (axes.get(axis) instanceof Axis.Named named) {
-          Place place = new Place(input, axis);
-          Place first = firsts.putIfAbsent(named.name(), place);
+          InputAxis place = new InputAxis(input, axis);
+          InputAxis first = firsts.putIfAbsent(named.name(), place);
           if (first != null) {
             repeats.add(new Repeat(named, first, place));
           }
@@ -245,12 +245,12 @@ final class ModelSignature {
   }
 
   /** An axis of an input. */
-  private record Place(int input, int axis) {
+  private record InputAxis(int input, int axis) {
     long size(Tensor[] tensors) {
       return tensors[input].size(axis);
     }
   }
 
   /** A named axis that gets its size at {@code first}, and must have it {@code again}. */
-  private record Repeat(Axis axis, Place first, Place again) {}
+  private record Repeat(Axis axis, InputAxis first, InputAxis again) {}
 }

@@ -4,10 +4,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /** Starts a second process on the tests' class path. */
-final class Jvm {
+public final class Jvm {
   private Jvm() {}
 
-  static Process start(Class<?> main, String argument) throws IOException {
+  public static Process start(Class<?> main, String argument) throws IOException {
     return new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "-XX:TieredStopAtLevel=1",

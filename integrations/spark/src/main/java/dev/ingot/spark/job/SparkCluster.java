@@ -24,7 +24,7 @@ public final class SparkCluster implements Cluster {
   public SparkCluster() {}
 
   @Override
-  public Session connect(String master, LoadOptions options) {
+  public ClusterSession connect(String master, LoadOptions options) {
     if (SparkEnv.get() == null) {
       return new SparkScoring(start(master, options.threads()), options, true);
     }

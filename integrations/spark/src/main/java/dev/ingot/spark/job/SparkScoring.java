@@ -30,7 +30,7 @@ import org.apache.spark.util.CollectionAccumulator;
  * A scoring job as a Spark job, with a task for each data file. It keeps to Spark's Java API, which
  * is the same for Scala 2.12 and 2.13.
  */
-final class SparkScoring implements Cluster.Session {
+final class SparkScoring implements Cluster.ClusterSession {
   private static final long POLL_MILLIS = 200;
 
   private final SparkContext spark;

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param mostStreams a limit beside that of the executor's cores
  */
 public record ShippedModel(
-    ModelSource source, int mostStreams, boolean cpuFallback, @Nullable Parameters offload)
+    ModelSource source, int mostStreams, boolean cpuFallback, @Nullable ShippedOffload offload)
     implements Serializable {
   /** The most models that an executor keeps. One that it drops is freed once no task uses it. */
   private static final int KEPT_MODELS = 8;
@@ -32,7 +32,7 @@ public record ShippedModel(
   private static final Pattern LOCAL_CORES = Pattern.compile("local(?:\\[(\\d+).*)?");
 
   /** A {@link ParameterOffload} that can be sent. Its folder is each executor's own. */
-  record Parameters(
+  record ShippedOffload(
       OffloadDevice device,
       @Nullable String folder,
       int buffers,
@@ -40,8 +40,8 @@ public record ShippedModel(
       long resident,
       boolean pinned)
       implements Serializable {
-    static Parameters of(ParameterOffload offload) {
-      return new Parameters(
+    static ShippedOffload of(ParameterOffload offload) {
+      return new ShippedOffload(
           offload.device(),
           offload.nvmePath().map(path -> path.toAbsolutePath().toString()).orElse(null),
           offload.bufferCount(),
@@ -69,7 +69,7 @@ public record ShippedModel(
         source,
         mostStreams,
         options.cpuFallback(),
-        options.offload().map(Offload::parameters).map(Parameters::of).orElse(null));
+        options.offload().map(Offload::parameters).map(ShippedOffload::of).orElse(null));
   }
 
   /** Returns the model for the running task: on that task's cores, with a stream for each slot. */

@@ -22,9 +22,9 @@ import java.util.Objects;
  */
 public final class Evaluator {
   /** A call on certain nodes. A kernel has the same one before and after it takes a post-op. */
-  private record Head(OpCall call, List<Node> operands) {}
+  private record CallKey(OpCall call, List<Node> operands) {}
 
-  private final Map<Head, Tensor> heads = new HashMap<>();
+  private final Map<CallKey, Tensor> heads = new HashMap<>();
   private final Map<String, Dim> symbols;
   private final Map<Node, Tensor> values;
   private final Map<Node, List<Tensor>> results = new HashMap<>();
@@ -109,8 +109,8 @@ public final class Evaluator {
         node.requirements().forEach(this::check);
       }
       List<Tensor> operands = node.operands().stream().map(values::get).toList();
-      Head head =
-          new Head(
+      CallKey head =
+          new CallKey(
               computation.head(), List.copyOf(node.operands().subList(0, computation.arity())));
       return computation
           .substitute(symbols)

@@ -322,13 +322,13 @@ public final class GraphParser {
     if (primary.name() != null) {
       return lookUp(primary.name());
     }
-    Arguments head = arguments(primary.start, primary.arguments(), statement);
+    WrittenCall head = arguments(primary.start, primary.arguments(), statement);
     if (head.running() >= 0) {
       throw source.error(primary.start, "_ is the value so far, which only a post-op has");
     }
     Node node = syntax.at(primary.start, () -> Node.call(head.call(), head.operands()));
     for (IrParser.PostOpContext postOp : expression.postOp()) {
-      Arguments step = arguments(postOp.start, postOp.arguments(), statement);
+      WrittenCall step = arguments(postOp.start, postOp.arguments(), statement);
       if (step.running() < 0 && !step.operands().isEmpty()) {
         throw source.error(
             postOp.start, "mark the place of the value so far with _, as in add(_, x)");
@@ -343,9 +343,9 @@ public final class GraphParser {
   }
 
   /** A call as written. {@code running} is the place of {@code _} among the operands, or -1. */
-  private record Arguments(OpCall call, List<Node> operands, int running) {}
+  private record WrittenCall(OpCall call, List<Node> operands, int running) {}
 
-  private Arguments arguments(
+  private WrittenCall arguments(
       Token mnemonic, IrParser.@Nullable ArgumentsContext arguments, Statement statement) {
     OpCall call = OpCall.of(syntax.op(mnemonic));
     Set<String> attributes = new HashSet<>();
@@ -370,7 +370,7 @@ public final class GraphParser {
         throw source.error(argument.start, "a post-op reads the value so far once");
       }
     }
-    return new Arguments(call, operands, running);
+    return new WrittenCall(call, operands, running);
   }
 
   /**

@@ -228,7 +228,7 @@ public final class Printer {
   }
 
   /**
-   * Spells the slice of {@code tensor} that is number {@code index} among those from {@code axis}
+   * Prints the slice of {@code tensor} that is number {@code index} among those from {@code axis}
    * on.
    */
   private static String elements(Tensor tensor, int axis, int index) {
@@ -245,8 +245,8 @@ public final class Printer {
 
   static String element(Tensor tensor, int index) {
     return switch (tensor.elementType()) {
-      case F32, F16, BF16 -> AttributeValue.Real.spell(tensor.getDouble(index), true);
-      case F64 -> AttributeValue.Real.spell(tensor.getDouble(index), false);
+      case F32, F16, BF16 -> AttributeValue.Real.print(tensor.getDouble(index), true);
+      case F64 -> AttributeValue.Real.print(tensor.getDouble(index), false);
       case STRING -> Names.quote(tensor.getString(index), '"');
       case BOOL -> Boolean.toString(tensor.getLong(index) == 1);
       case U64 -> Long.toUnsignedString(tensor.getLong(index));

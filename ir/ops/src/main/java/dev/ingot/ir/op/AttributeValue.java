@@ -42,11 +42,11 @@ public sealed interface AttributeValue {
   record Real(float value) implements AttributeValue {
     @Override
     public String toString() {
-      return spell(value, true);
+      return print(value, true);
     }
 
     /** Returns the fewest digits that read back as this float or double, the same on every JDK. */
-    public static String spell(double value, boolean single) {
+    public static String print(double value, boolean single) {
       if (!Double.isFinite(value)) {
         return Double.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
       }

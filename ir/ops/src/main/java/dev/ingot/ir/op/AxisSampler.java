@@ -7,7 +7,7 @@ import java.util.List;
 
 /** The reference arithmetic of {@code resize} along one axis. */
 final class AxisSampler {
-  private record Tap(int source, double weight) {}
+  private record WeightedSource(int source, double weight) {}
 
   private final OpCall call;
   private final int axis;
@@ -39,13 +39,13 @@ final class AxisSampler {
     Tensor y = Tensor.zeros(x.elementType(), shape);
     for (int i = 0; i < to; i++) {
       int position = i;
-      List<Tap> taps = isOutside(i) ? List.of() : taps(coordinate(i));
+      List<WeightedSource> taps = isOutside(i) ? List.of() : taps(coordinate(i));
       Offsets.forEachLine(
           shape,
           axis,
           (outer, inner, stride) -> {
             double sum = 0;
-            for (Tap tap : taps) {
+            for (WeightedSource tap : taps) {
               sum += tap.weight * x.getDouble((outer * from + tap.source) * stride + inner);
             }
             y.setDouble((outer * to + position) * stride + inner, sum);
@@ -83,25 +83,25 @@ final class AxisSampler {
     return start * (from - 1) + (to > 1 ? position * span / (exactLength - 1) : span / 2);
   }
 
-  private List<Tap> taps(double coordinate) {
+  private List<WeightedSource> taps(double coordinate) {
     Resize.Interpolation mode = call.get(Resize.MODE);
     if (mode == Resize.Interpolation.NEAREST) {
-      return List.of(new Tap(clamp(nearest((float) coordinate)), 1));
+      return List.of(new WeightedSource(clamp(nearest((float) coordinate)), 1));
     }
     double squeeze = call.get(Resize.ANTIALIAS) ? Math.min(scale, 1) : 1;
     double radius = (mode == Resize.Interpolation.LINEAR ? 1 : 2) / squeeze;
     // Further out, all taps read the same edge.
     double centre = Math.min(Math.max(coordinate, -radius - 1), from + radius);
-    List<Tap> taps = new ArrayList<>();
+    List<WeightedSource> taps = new ArrayList<>();
     for (int at = (int) Math.ceil(centre - radius); at <= centre + radius; at++) {
       double distance = Math.abs(at - centre) * squeeze;
       double weight = mode == Resize.Interpolation.LINEAR ? 1 - distance : cubic(distance);
       if (weight != 0 && (at == clamp(at) || !call.get(Resize.EXCLUDE_OUTSIDE))) {
-        taps.add(new Tap(clamp(at), weight));
+        taps.add(new WeightedSource(clamp(at), weight));
       }
     }
-    double total = taps.stream().mapToDouble(Tap::weight).sum();
-    return taps.stream().map(tap -> new Tap(tap.source, tap.weight / total)).toList();
+    double total = taps.stream().mapToDouble(WeightedSource::weight).sum();
+    return taps.stream().map(tap -> new WeightedSource(tap.source, tap.weight / total)).toList();
   }
 
   /** Scales are floats, so a coordinate that is meant to be whole is so only as a float. */

@@ -55,7 +55,7 @@ public final class Dim {
   }
 
   /** Ends a proof whose cases multiply. What is not proved is checked when the model is called. */
-  private static final class Patience {
+  private static final class ProofBudget {
     private int characters = 10 * Limits.SIZE_CHARACTERS;
 
     boolean lastsFor(Dim size) {
@@ -346,11 +346,12 @@ public final class Dim {
     if (isConstant() && other.isConstant()) {
       return value() >= other.value();
     }
-    return range().low() >= other.range().high() || minus(other).isNonNegative(2, new Patience());
+    return range().low() >= other.range().high()
+        || minus(other).isNonNegative(2, new ProofBudget());
   }
 
   /** Bounds alone miss that {@code n - min(n, 4)} is not negative, so this splits on extremes. */
-  private boolean isNonNegative(int splits, Patience patience) {
+  private boolean isNonNegative(int splits, ProofBudget patience) {
     if (range().low() >= 0) {
       return true;
     }

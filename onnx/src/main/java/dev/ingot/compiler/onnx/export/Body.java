@@ -214,17 +214,17 @@ final class Body {
     return outer == null ? graph.freshName(wish) : outer.unique(wish);
   }
 
-  private record Size(Dim dim, String name) {}
+  private record NamedSize(Dim dim, String name) {}
 
   /** Spells each size once. */
-  private final class Arithmetic implements Dim.Algebra<Size> {
+  private final class Arithmetic implements Dim.Algebra<NamedSize> {
     @Override
-    public Size constant(long value) {
+    public NamedSize constant(long value) {
       return once(Dim.of(value), () -> integers(List.of(value)));
     }
 
     @Override
-    public Size symbol(String name) {
+    public NamedSize symbol(String name) {
       Dim symbol = Dim.symbol(name);
       Optional<Node> definer = graph.definer(name).filter(node -> node.control().isEmpty());
       if (definer.isPresent()) {
@@ -243,18 +243,18 @@ final class Body {
     }
 
     @Override
-    public Size plus(Size left, Size right) {
+    public NamedSize plus(NamedSize left, NamedSize right) {
       return once(left.dim.plus(right.dim), () -> apply("Add", left.name, right.name));
     }
 
     @Override
-    public Size times(Size left, Size right) {
+    public NamedSize times(NamedSize left, NamedSize right) {
       return once(left.dim.times(right.dim), () -> apply("Mul", left.name, right.name));
     }
 
     /** ONNX divides toward zero, so a dividend that may be negative loses its remainder first. */
     @Override
-    public Size floorDiv(Size dividend, Size divisor) {
+    public NamedSize floorDiv(NamedSize dividend, NamedSize divisor) {
       return once(
           dividend.dim.floorDiv(divisor.dim),
           () ->
@@ -267,17 +267,17 @@ final class Body {
     }
 
     @Override
-    public Size min(Size left, Size right) {
+    public NamedSize min(NamedSize left, NamedSize right) {
       return once(left.dim.min(right.dim), () -> apply("Min", left.name, right.name));
     }
 
     @Override
-    public Size max(Size left, Size right) {
+    public NamedSize max(NamedSize left, NamedSize right) {
       return once(left.dim.max(right.dim), () -> apply("Max", left.name, right.name));
     }
 
-    private Size once(Dim dim, Supplier<String> spelling) {
-      return new Size(dim, sizes.computeIfAbsent(dim, any -> spelling.get()));
+    private NamedSize once(Dim dim, Supplier<String> spelling) {
+      return new NamedSize(dim, sizes.computeIfAbsent(dim, any -> spelling.get()));
     }
   }
 }

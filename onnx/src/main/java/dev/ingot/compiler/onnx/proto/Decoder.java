@@ -136,7 +136,7 @@ final class Decoder {
         tensor.flatMap(fields -> fields.message(2)).map(shape -> shape.messages(1, Decoder::size)));
   }
 
-  private static ValueInfoProto.Size size(ProtoMessage size) {
-    return new ValueInfoProto.Size(size.has(1) ? size.integer(1) : -1, size.string(2));
+  private static ValueInfoProto.Dimension size(ProtoMessage size) {
+    return new ValueInfoProto.Dimension(size.has(1) ? size.integer(1) : -1, size.string(2));
   }
 }

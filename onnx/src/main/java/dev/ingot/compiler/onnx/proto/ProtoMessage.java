@@ -23,9 +23,9 @@ final class ProtoMessage {
   private static final int CHUNK_BYTES = 1 << 13;
 
   /** A field's payload, which for a number is its encoding. */
-  private record Field(int number, int wireType, FileSpan payload) {}
+  private record WireField(int number, int wireType, FileSpan payload) {}
 
-  private final List<Field> fields = new ArrayList<>();
+  private final List<WireField> fields = new ArrayList<>();
   private final int depth;
 
   private ProtoMessage(FileSpan span, int depth) {
@@ -37,7 +37,7 @@ final class ProtoMessage {
       if (fields.size() == Limits.ONNX_FIELDS) {
         throw damaged(span, "a message has more than " + Limits.ONNX_FIELDS + " fields");
       }
-      Field field = firstField(span.part(at, span.length()));
+      WireField field = firstField(span.part(at, span.length()));
       fields.add(field);
       at = field.payload.offset() + field.payload.length() - span.offset();
     }
@@ -51,7 +51,7 @@ final class ProtoMessage {
    * Decodes a field's header from a copy of its few bytes. Handed the mapping itself, protobuf
    * would stop at 2 GB, and would copy it whole on a JVM that lacks {@code Unsafe}.
    */
-  private static Field firstField(FileSpan rest) {
+  private static WireField firstField(FileSpan rest) {
     CodedInputStream in = CodedInputStream.newInstance(rest.part(0, 2 * MAX_VARINT_BYTES).copy());
     try {
       int tag = in.readTag();
@@ -78,7 +78,7 @@ final class ProtoMessage {
             "a field declares %s bytes, but %d remain"
                 .formatted(Long.toUnsignedString(length), rest.length() - start));
       }
-      return new Field(WireFormat.getTagFieldNumber(tag), wireType, rest.part(start, length));
+      return new WireField(WireFormat.getTagFieldNumber(tag), wireType, rest.part(start, length));
     } catch (IOException e) {
       throw damaged(rest, "no whole field starts here");
     }
@@ -163,7 +163,7 @@ final class ProtoMessage {
     return delimited(number).map(span -> reader.apply(new ProtoMessage(span, depth + 1))).toList();
   }
 
-  private Stream<Field> all(int number) {
+  private Stream<WireField> all(int number) {
     return fields.stream().filter(field -> field.number == number);
   }
 
@@ -175,7 +175,7 @@ final class ProtoMessage {
     return all(number).map(field -> payload(field, wireType)).toList();
   }
 
-  private static FileSpan payload(Field field, int wireType) {
+  private static FileSpan payload(WireField field, int wireType) {
     if (field.wireType != wireType && field.wireType != WireFormat.WIRETYPE_LENGTH_DELIMITED) {
       throw damaged(field.payload, "field " + field.number + " has the wrong form");
     }

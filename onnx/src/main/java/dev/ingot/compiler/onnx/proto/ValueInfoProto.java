@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param shape empty if not even the rank is stated
  */
 public record ValueInfoProto(
-    String name, boolean isTensor, long dataType, Optional<List<Size>> shape) {
+    String name, boolean isTensor, long dataType, Optional<List<Dimension>> shape) {
   /** A number, or else -1 and a name, which may be empty. */
-  public record Size(long value, String name) {}
+  public record Dimension(long value, String name) {}
 }

@@ -31,7 +31,7 @@ final class Binder implements AutoCloseable {
   private final DeviceMemory arena;
 
   /** What holds the parameters for the commands that are bound next, if they are offloaded. */
-  private ParameterBuffers.@Nullable Delivery delivered;
+  private ParameterBuffers.@Nullable ScheduledDelivery delivered;
 
   Binder(GpuProgram program, HostValues values, CudaBackend backend, CudaPlans stream) {
     this.program = program;
@@ -83,7 +83,7 @@ final class Binder implements AutoCloseable {
   }
 
   /** Returns the wait for offloaded parameters, which the commands that are bound next read. */
-  Phase receive(ParameterBuffers.Delivery delivery) {
+  Phase receive(ParameterBuffers.ScheduledDelivery delivery) {
     delivered = delivery;
     return new SyncPhase(delivery);
   }

@@ -18,7 +18,7 @@ final class BufferLifetimes {
   static ArenaLayout<String> layOut(GpuProgram program) {
     List<Command> commands = program.commands();
     Set<String> written = new HashSet<>();
-    List<ArenaLayout.Use<String>> uses = new ArrayList<>();
+    List<ArenaLayout.BufferUse<String>> uses = new ArrayList<>();
     for (int i = 0; i < commands.size(); i++) {
       Command command = commands.get(i);
       if (command instanceof Command.Upload upload) {
@@ -28,7 +28,7 @@ final class BufferLifetimes {
       }
       for (String buffer : buffers(command)) {
         if (written.contains(buffer)) {
-          uses.add(new ArenaLayout.Use<>(i, buffer, program.bytes(buffer)));
+          uses.add(new ArenaLayout.BufferUse<>(i, buffer, program.bytes(buffer)));
         }
       }
     }

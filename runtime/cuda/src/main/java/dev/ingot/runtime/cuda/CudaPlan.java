@@ -34,7 +34,7 @@ final class CudaPlan implements AutoCloseable {
       int hostPhases = 0;
       for (int i = 0; i < program.commands().size(); i++) {
         Command command = program.commands().get(i);
-        ParameterBuffers.Delivery delivery =
+        ParameterBuffers.ScheduledDelivery delivery =
             buffers == null ? null : buffers.before(i).orElse(null);
         if (delivery != null) {
           addGpuPhase(onGpu, binder);

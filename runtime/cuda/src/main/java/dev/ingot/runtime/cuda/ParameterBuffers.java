@@ -19,20 +19,20 @@ import java.util.Optional;
  */
 final class ParameterBuffers implements AutoCloseable {
   private final HostParameters parameters;
-  private final List<Delivery> deliveries = new ArrayList<>();
-  private final Map<Integer, Delivery> byFirstReader = new HashMap<>();
+  private final List<ScheduledDelivery> deliveries = new ArrayList<>();
+  private final Map<Integer, ScheduledDelivery> byFirstReader = new HashMap<>();
   private final List<DeviceMemory> buffers = new ArrayList<>();
   private final Holdings holdings = new Holdings();
   private final Runnable[] fills;
   private final Prefetcher prefetcher;
 
   /** A delivery and its turn among this stream's buffers. */
-  final class Delivery {
+  final class ScheduledDelivery {
     private final int number = deliveries.size();
     private final Map<String, Long> offsets;
     private final long bytes;
 
-    private Delivery(ParameterDelivery planned) {
+    private ScheduledDelivery(ParameterDelivery planned) {
       offsets = planned.offsets();
       bytes = planned.bytes();
     }
@@ -54,7 +54,7 @@ final class ParameterBuffers implements AutoCloseable {
   ParameterBuffers(List<ParameterDelivery> schedule, HostParameters parameters, Gpu gpu) {
     this.parameters = parameters;
     for (ParameterDelivery planned : schedule) {
-      Delivery delivery = new Delivery(planned);
+      ScheduledDelivery delivery = new ScheduledDelivery(planned);
       deliveries.add(delivery);
       byFirstReader.put(planned.firstReader(), delivery);
     }
@@ -73,7 +73,7 @@ final class ParameterBuffers implements AutoCloseable {
   }
 
   /** Returns the delivery that the command at {@code position} is the first to read. */
-  Optional<Delivery> before(int position) {
+  Optional<ScheduledDelivery> before(int position) {
     return Optional.ofNullable(byFirstReader.get(position));
   }
 

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.cuda;
 
 /** The wait for offloaded parameters, which were asked for some phases ago. */
-record SyncPhase(ParameterBuffers.Delivery delivery) implements Phase {
+record SyncPhase(ParameterBuffers.ScheduledDelivery delivery) implements Phase {
   @Override
   public void run() {
     delivery.await();

@@ -21,7 +21,7 @@ public final class ArenaLayout<B> {
   private long bytes;
 
   /** That step number {@code step} reads or writes a buffer of so many bytes. */
-  public record Use<B>(int step, B buffer, long bytes) {}
+  public record BufferUse<B>(int step, B buffer, long bytes) {}
 
   private static final class Allocation {
     final long bytes;
@@ -38,10 +38,10 @@ public final class ArenaLayout<B> {
    *
    * @param alignment a power of two that divides each offset
    */
-  public ArenaLayout(List<Use<B>> uses, int alignment) {
+  public ArenaLayout(List<BufferUse<B>> uses, int alignment) {
     Allocation[] used = new Allocation[uses.size()];
     for (int i = 0; i < used.length; i++) {
-      Use<B> use = uses.get(i);
+      BufferUse<B> use = uses.get(i);
       Allocation allocation = allocations.get(use.buffer());
       if (allocation == null) {
         allocation = new Allocation((Math.max(1, use.bytes()) + alignment - 1) & -alignment);

@@ -36,7 +36,7 @@ public final class MemoryClaims {
     }
   }
 
-  /** Spells an amount of memory for a message. */
+  /** Prints an amount of memory for a message. */
   public static String describe(long bytes) {
     return bytes < 10 << 20
         ? String.format(Locale.ROOT, "%,d bytes", bytes)

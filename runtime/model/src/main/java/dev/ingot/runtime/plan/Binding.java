@@ -85,11 +85,12 @@ final class Binding implements AutoCloseable {
    */
   static ArenaLayout<Temporary> layOut(
       List<List<Storage>> steps, Predicate<Temporary> wanted, SizeValues sizes) {
-    List<ArenaLayout.Use<Temporary>> uses = new ArrayList<>();
+    List<ArenaLayout.BufferUse<Temporary>> uses = new ArrayList<>();
     for (int step = 0; step < steps.size(); step++) {
       for (Storage storage : steps.get(step)) {
         if (storage instanceof Temporary temporary && wanted.test(temporary.owner())) {
-          uses.add(new ArenaLayout.Use<>(step, temporary.owner(), sizes.of(temporary.symBytes())));
+          uses.add(
+              new ArenaLayout.BufferUse<>(step, temporary.owner(), sizes.of(temporary.symBytes())));
         }
       }
     }
@@ -162,7 +163,7 @@ final class Binding implements AutoCloseable {
   private final class Placed implements AutoCloseable {
     private final Span arena;
     private final long generation;
-    private final StreamBuffers.@Nullable Route route;
+    private final StreamBuffers.@Nullable BufferRoute route;
     private final StepBinder binder;
     private final List<NativeMemory> sizeLists = new ArrayList<>();
 

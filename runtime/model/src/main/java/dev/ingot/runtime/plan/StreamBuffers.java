@@ -47,7 +47,7 @@ final class StreamBuffers implements AutoCloseable {
    *
    * @param assembly where constants are put together that no buffer holds
    */
-  Route route(List<Step> steps, Span assembly) {
+  BufferRoute route(List<Step> steps, Span assembly) {
     List<Delivery> deliveries =
         steps.stream()
             .filter(Step.Sync.class::isInstance)
@@ -64,7 +64,7 @@ final class StreamBuffers implements AutoCloseable {
     for (int i = 0; i < all.length; i++) {
       all[i] = fills.computeIfAbsent(new Fill(buffer(i), deliveries.get(i)), this::reading);
     }
-    return new Route(all, assembly);
+    return new BufferRoute(all, assembly);
   }
 
   @Override
@@ -115,7 +115,7 @@ final class StreamBuffers implements AutoCloseable {
   }
 
   /** The way of one plan's constants through the buffers. Its syncs are bound in their order. */
-  final class Route {
+  final class BufferRoute {
     private final int madeIn = generation;
     private final Runnable[] all;
     private final Span assembly;
@@ -125,7 +125,7 @@ final class StreamBuffers implements AutoCloseable {
 
     private int bound;
 
-    private Route(Runnable[] all, Span assembly) {
+    private BufferRoute(Runnable[] all, Span assembly) {
       this.all = all;
       this.assembly = assembly;
     }

@@ -18,7 +18,7 @@ import org.bytedeco.dnnl.dnnl_primitive_attr;
 import org.bytedeco.dnnl.dnnl_primitive_desc;
 import org.bytedeco.dnnl.global.dnnl;
 
-/** Spells a request in oneDNN's C API, and owns the primitive descriptor that results. */
+/** Translates a request into oneDNN's C API, and owns the primitive descriptor that results. */
 final class PrimitiveDescription implements AutoCloseable {
   private static final int INFERENCE = dnnl.dnnl_forward_inference;
   private static final int TRAINING = dnnl.dnnl_forward_training;

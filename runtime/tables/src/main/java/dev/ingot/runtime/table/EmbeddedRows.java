@@ -25,12 +25,12 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
   private static final int STRIPES = 1024;
 
   /** What one thread needs to go through a batch. */
-  private static final class Cursor {
+  private static final class BatchCursor {
     final int[] numbers = new int[GROUP];
     final long[] loaded = new long[GROUP];
     final RowView view;
 
-    Cursor(int width) {
+    BatchCursor(int width) {
       view = new RowView(width);
     }
   }
@@ -46,20 +46,20 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
   private boolean closed;
 
   @SuppressWarnings("ThreadLocalUsage") // A cursor suits one width, and goes with its table.
-  private final ThreadLocal<Cursor> cursors;
+  private final ThreadLocal<BatchCursor> cursors;
 
   EmbeddedRows(String name, int width) {
     this.name = name;
     this.width = width;
     this.map = new RowMap(width);
     this.undo = new Slab(RowView.bytes(width));
-    this.cursors = ThreadLocal.withInitial(() -> new Cursor(width));
+    this.cursors = ThreadLocal.withInitial(() -> new BatchCursor(width));
     Arrays.setAll(stripes, i -> new Object());
   }
 
   @Override
   public void pull(RowRule rule, long[] keys, int count, boolean cvm, float[] values) {
-    Cursor cursor = cursors.get();
+    BatchCursor cursor = cursors.get();
     Lock lock = take(memory.readLock());
     try {
       for (int from = 0, group; from < count; from += group) {
@@ -92,7 +92,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
 
   /** Pushes keys until one needs more memory, and returns the index of that one. */
   private int pushFrom(int start, RowRule rule, Push push) {
-    Cursor cursor = cursors.get();
+    BatchCursor cursor = cursors.get();
     long[] keys = push.keys();
     Lock lock = take(memory.readLock());
     try {
@@ -215,7 +215,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
 
   /** Visits the row of each key that has one, under the row's lock. */
   private void visit(long[] keys, ObjIntConsumer<RowView> visitor) {
-    Cursor cursor = cursors.get();
+    BatchCursor cursor = cursors.get();
     Lock lock = take(memory.readLock());
     try {
       for (int from = 0, group; from < keys.length; from += group) {

@@ -17,15 +17,15 @@ import java.util.concurrent.TimeUnit;
 final class EmbeddedStorage implements TableStorage {
   private static final Cleaner CLEANER = Cleaner.create();
 
-  private record Mailbox(int worker, String type) {}
+  private record MailboxKey(int worker, String type) {}
 
   private record Meeting(String name, int workers) {}
 
   private final Map<String, TableSpec> specs = new HashMap<>();
   private final Map<String, EmbeddedRows> rows = new ConcurrentHashMap<>();
   private final Map<String, EmbeddedValues> values = new ConcurrentHashMap<>();
-  private final Map<Mailbox, BlockingQueue<Message>> mail = new ConcurrentHashMap<>();
-  private final Map<Meeting, Barrier> barriers = new ConcurrentHashMap<>();
+  private final Map<MailboxKey, BlockingQueue<Message>> mail = new ConcurrentHashMap<>();
+  private final Map<Meeting, WorkerBarrier> barriers = new ConcurrentHashMap<>();
   private final Map<String, Confirmation> confirmations = new ConcurrentHashMap<>();
   private final Cleaner.Cleanable cleanable = CLEANER.register(this, closing(rows));
   private boolean closed;
@@ -99,13 +99,13 @@ final class EmbeddedStorage implements TableStorage {
   }
 
   private BlockingQueue<Message> mailbox(int worker, String type) {
-    return mail.computeIfAbsent(new Mailbox(worker, type), any -> new LinkedBlockingQueue<>());
+    return mail.computeIfAbsent(new MailboxKey(worker, type), any -> new LinkedBlockingQueue<>());
   }
 
   @Override
   public boolean barrier(String name, int workers, Duration timeout) throws InterruptedException {
     return barriers
-        .computeIfAbsent(new Meeting(name, workers), any -> new Barrier())
+        .computeIfAbsent(new Meeting(name, workers), any -> new WorkerBarrier())
         .await(workers, TimeUnit.NANOSECONDS.convert(timeout));
   }
 
@@ -132,7 +132,7 @@ final class EmbeddedStorage implements TableStorage {
   }
 
   /** Unlike a {@code CyclicBarrier}, it stays whole for the others when one worker gives up. */
-  private static final class Barrier {
+  private static final class WorkerBarrier {
     private long round;
     private int waiting;
 

@@ -33,7 +33,7 @@ public record Endpoint(String host, int port) {
     return new Endpoint(host, Integer.parseInt(match.group(3)));
   }
 
-  /** Spells the address of the port that is {@code offset} above this one. */
+  /** Prints the address of the port that is {@code offset} above this one. */
   public String toString(int offset) {
     return (host.contains(":") ? "[" + host + "]" : host) + ":" + (port + offset);
   }

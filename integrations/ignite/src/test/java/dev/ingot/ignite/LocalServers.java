@@ -19,29 +19,29 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 
 /** Real servers on loopback, in this process or in their own. */
-final class Cluster {
+final class LocalServers {
   /** Below the ports that the system hands out, and apart from those of a parallel build. */
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 100) * 100);
 
-  private static Cluster shared;
+  private static LocalServers shared;
 
   final List<Endpoint> addresses;
 
   /** Picks the addresses of {@code count} servers, and starts none. */
-  Cluster(int count) {
+  LocalServers(int count) {
     this(Collections.nCopies(count, "127.0.0.1"));
   }
 
   /** As the other constructor, with one server on each of these loopback addresses. */
-  Cluster(List<String> hosts) {
+  LocalServers(List<String> hosts) {
     addresses = hosts.stream().map(host -> new Endpoint(host, freePorts())).toList();
   }
 
   /** Returns two running servers, with an address for a third. They end with the process. */
-  static synchronized Cluster shared() {
+  static synchronized LocalServers shared() {
     if (shared == null) {
-      shared = new Cluster(3);
+      shared = new LocalServers(3);
       shared.start(0);
       shared.start(1);
     }
@@ -65,7 +65,8 @@ final class Cluster {
     command.addAll(List.of("@conf/jvm.options", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
     // A killed server leaves its work folder behind.
     command.add("-Djava.io.tmpdir=" + Path.of("target").toAbsolutePath());
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Cluster.class.getName()));
+    command.addAll(
+        List.of("-cp", System.getProperty("java.class.path"), LocalServers.class.getName()));
     command.add(addresses.get(index).toString());
     command.addAll(all().addresses());
     return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();

@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.stream.Stream;
 
 /** A random window that fits an image, however small that is. */
-final class Window {
+final class RandomWindow {
   private final Value image;
   private final int rank;
   private final long[] kernel;
@@ -14,7 +14,7 @@ final class Window {
   private final long[] pads;
 
   /** Half of all windows are as networks have them: equal along all axes, and padded to centre. */
-  Window(Draft d, Value image, boolean dilates) {
+  RandomWindow(Draft d, Value image, boolean dilates) {
     this.image = image;
     rank = image.rank() - 2;
     kernel = new long[rank];

@@ -1,9 +1,9 @@
-package dev.ingot.ir.type;
+package dev.ingot.ir.text;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.ir.text.GraphParser;
+import dev.ingot.ir.type.Dim;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.LongBinaryOperator;
@@ -11,7 +11,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class DimTest {
+/** Sizes as text writes them: their normal form, and that it keeps their value. */
+class SizeTextTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

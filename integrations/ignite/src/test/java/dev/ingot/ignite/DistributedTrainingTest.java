@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Two workers, each with a connection of its own, train one model against two servers. */
-class TrainingTest {
+class DistributedTrainingTest {
   @TempDir Path folder;
 
   /** Each worker has one file, and each file has keys of its own, whose labels are their parity. */
@@ -64,8 +64,8 @@ class TrainingTest {
                     base,
                     rate,
                     30 * rate,
-                    Cluster.shared().addresses.get(0),
-                    Cluster.shared().addresses.get(1)));
+                    LocalServers.shared().addresses.get(0),
+                    LocalServers.shared().addresses.get(1)));
     JobOptions options = JobOptions.defaults().withListener(new JobListener() {});
     List<List<Summary>> both =
         JobThreads.map(
@@ -80,7 +80,7 @@ class TrainingTest {
   void learnsFromTheFilesOfBothAndGoesOnFromItsCheckpointsWhateverTheServersHold()
       throws IOException {
     assertThat(train("max_epoch: 1", 0.1)).map(Summary::examples).containsExactly(80L);
-    try (TableStore store = TableStore.connect(Cluster.shared().all())) {
+    try (TableStore store = TableStore.connect(LocalServers.shared().all())) {
       store.table("trained").clear();
       store.table("m.dense").clear();
     }
@@ -100,7 +100,7 @@ class TrainingTest {
     assertThat(train("max_epoch: 4 init_model_file: 'out/m_epoch2.model'", 0.5))
         .map(Summary::pass)
         .containsExactly("epoch 3");
-    try (TableStore store = TableStore.connect(Cluster.shared().all())) {
+    try (TableStore store = TableStore.connect(LocalServers.shared().all())) {
       assertThat(store.dense("m.dense").spec().optimizer()).isEqualTo(Optimizer.adam(0.5f));
       assertThat(store.dense("m.dense").state().steps()).isEqualTo(4 * 20);
     }

@@ -1,13 +1,11 @@
-package dev.ingot.tensor.file;
+package dev.ingot.tensor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.tensor.AtomicFile;
-import dev.ingot.tensor.Npy;
-import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.file.Jvm;
 import dev.ingot.tensor.staging.PartialFiles;
 import java.io.IOException;
 import java.nio.file.FileSystem;
