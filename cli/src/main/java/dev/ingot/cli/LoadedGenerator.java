@@ -2,6 +2,7 @@ package dev.ingot.cli;
 
 import dev.ingot.generation.Generator;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.offheap.NativeMemory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,9 @@ final class LoadedGenerator implements AutoCloseable {
       close();
       throw failure;
     }
+    // The first call reads the weights, so the compiler's memory goes back to the system before it.
+    System.gc();
+    NativeMemory.trim();
   }
 
   Generator generator() {

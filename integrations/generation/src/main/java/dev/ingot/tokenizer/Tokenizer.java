@@ -70,7 +70,7 @@ public final class Tokenizer {
   }
 
   /** As {@link #encode}, for two texts. The longer loses tokens first. */
-  public Encoding encodePair(String first, String second, int maxTokens) {
+  public EncodedText encodePair(String first, String second, int maxTokens) {
     if (!file.joinsPairs()) {
       throw new IngotException("the tokenizer's post_processor has no sound template for a pair");
     }
@@ -78,7 +78,7 @@ public final class Tokenizer {
         () -> library.encodeDual(handle, wellFormed(first), wellFormed(second), true),
         encoding -> {
           int[] kept = kept(encoding, maxTokens);
-          return new Encoding(
+          return new EncodedText(
               pick(library.getTokenIds(encoding), kept), pick(library.getTypeIds(encoding), kept));
         });
   }

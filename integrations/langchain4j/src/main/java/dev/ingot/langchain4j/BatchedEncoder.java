@@ -5,7 +5,7 @@ import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tokenizer.Encoding;
+import dev.ingot.tokenizer.EncodedText;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -62,14 +62,14 @@ final class BatchedEncoder {
   }
 
   /** Returns as much of a text as the encoder takes, given how to encode it in so many tokens. */
-  Encoding fit(IntFunction<Encoding> within) {
-    Encoding all = within.apply(maxTokens);
+  EncodedText fit(IntFunction<EncodedText> within) {
+    EncodedText all = within.apply(maxTokens);
     int taken = limit.clamp(all.length());
     return taken == all.length() ? all : within.apply(taken);
   }
 
   /** Returns the result of each text, in order. */
-  <T> List<T> runAll(List<Encoding> texts, RowReader<T> reader) {
+  <T> List<T> runAll(List<EncodedText> texts, RowReader<T> reader) {
     List<T> results = new ArrayList<>(Collections.nCopies(texts.size(), null));
     IntStream.range(0, texts.size())
         .boxed()
@@ -100,10 +100,10 @@ final class BatchedEncoder {
   private void tryLength(int length) {
     int[] text = new int[length];
     Arrays.fill(text, Arrays.stream(tokenizer.encode("a")).findFirst().orElse(0));
-    run(List.of(Encoding.of(text)), fixedSize(0, 1), length);
+    run(List.of(EncodedText.of(text)), fixedSize(0, 1), length);
   }
 
-  private int paddedLength(Encoding text) {
+  private int paddedLength(EncodedText text) {
     int units = Math.max(1, (text.length() + LENGTH_UNIT - 1) / LENGTH_UNIT);
     return fixedSize(1, limit.clamp(units * LENGTH_UNIT));
   }
@@ -114,12 +114,12 @@ final class BatchedEncoder {
         : otherwise;
   }
 
-  private Tensor run(List<Encoding> texts, int rows, int length) {
+  private Tensor run(List<EncodedText> texts, int rows, int length) {
     Map<String, Tensor> inputs = new HashMap<>();
     for (TensorSpec spec : encoder.inputs()) {
       Tensor input = Tensor.zeros(spec.elementType(), rows, length);
       for (int row = 0; row < texts.size(); row++) {
-        Encoding text = texts.get(row);
+        EncodedText text = texts.get(row);
         int[] values = spec.name().equals(TYPES) ? text.types() : text.ids();
         for (int token = 0; token < values.length; token++) {
           input.setLong(row * length + token, spec.name().equals(MASK) ? 1 : values[token]);

@@ -3,7 +3,7 @@ package dev.ingot.langchain4j;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tokenizer.Encoding;
+import dev.ingot.tokenizer.EncodedText;
 import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.embedding.EmbeddingModel;
@@ -64,16 +64,16 @@ public final class IngotEmbeddingModel implements EmbeddingModel {
 
   @Override
   public Response<List<Embedding>> embedAll(List<TextSegment> segments) {
-    List<Encoding> texts = segments.stream().map(segment -> encode(segment.text())).toList();
+    List<EncodedText> texts = segments.stream().map(segment -> encode(segment.text())).toList();
     return Response.from(
         encoder.runAll(texts, this::pooled),
         new TokenUsage(
             texts.stream().mapToInt(text -> text.length() - tokenizer.specialTokens()).sum()));
   }
 
-  private Encoding encode(String text) {
+  private EncodedText encode(String text) {
     String prepared = tokenizer.settings().preparation().apply(text);
-    return encoder.fit(most -> Encoding.of(tokenizer.withMaxTokens(most).encode(prepared)));
+    return encoder.fit(most -> EncodedText.of(tokenizer.withMaxTokens(most).encode(prepared)));
   }
 
   /** A sum serves for a mean, since the length is set afterwards. No tokens give zeros. */

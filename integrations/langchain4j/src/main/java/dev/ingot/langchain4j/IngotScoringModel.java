@@ -3,7 +3,7 @@ package dev.ingot.langchain4j;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
-import dev.ingot.tokenizer.Encoding;
+import dev.ingot.tokenizer.EncodedText;
 import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.output.Response;
 import dev.langchain4j.model.output.TokenUsage;
@@ -38,13 +38,13 @@ public final class IngotScoringModel implements ScoringModel {
 
   @Override
   public Response<List<Double>> scoreAll(List<TextSegment> segments, String query) {
-    List<Encoding> pairs =
+    List<EncodedText> pairs =
         segments.stream()
             .map(text -> encoder.fit(most -> tokenizer.encodePair(query, text.text(), most)))
             .toList();
     return Response.from(
         encoder.runAll(pairs, (logits, row, tokens) -> score(logits, row)),
-        new TokenUsage(pairs.stream().mapToInt(Encoding::length).sum()));
+        new TokenUsage(pairs.stream().mapToInt(EncodedText::length).sum()));
   }
 
   private static double score(Tensor logits, int row) {

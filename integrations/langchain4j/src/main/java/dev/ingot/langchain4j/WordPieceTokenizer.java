@@ -2,7 +2,7 @@ package dev.ingot.langchain4j;
 
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.TextFile;
-import dev.ingot.tokenizer.Encoding;
+import dev.ingot.tokenizer.EncodedText;
 import dev.ingot.tokenizer.Tokenizer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -70,7 +70,7 @@ public final class WordPieceTokenizer {
     return tokenizer.encode(text, maxTokens);
   }
 
-  Encoding encodePair(String first, String second, int most) {
+  EncodedText encodePair(String first, String second, int most) {
     return tokenizer.encodePair(first, second, most);
   }
 

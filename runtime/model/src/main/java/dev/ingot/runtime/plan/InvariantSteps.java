@@ -49,7 +49,7 @@ final class InvariantSteps {
   }
 
   InvariantSteps(SymbolicSchedule schedule) {
-    if (!schedule.guards().leaveAnyFree()) {
+    if (!schedule.guards().leaveAnyFree() || streams(schedule)) {
       layout = new ArenaLayout<>(List.of(), NativeMemory.ALIGNMENT);
       return;
     }
@@ -129,6 +129,16 @@ final class InvariantSteps {
       throw failure;
     }
     return result;
+  }
+
+  /** Weights from disk lie wherever the buffers of a binding put them. */
+  private static boolean streams(SymbolicSchedule schedule) {
+    for (Step step : schedule.recorded().steps()) {
+      if (step instanceof Step.Sync) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean staysPut(Step step) {

@@ -48,9 +48,11 @@ final class Generalization {
     }
   }
 
-  /** Generalises {@code recorded}, whose steps {@code depthFirst} has grouped. */
-  SymbolicSchedule of(Schedule recorded, DepthFirstTiling depthFirst, SizeTrace trace) {
-    List<List<Step>> runs = depthFirst.runs();
+  /**
+   * Generalises {@code recorded}, given its steps in the {@code runs} that could form depth-first
+   * groups.
+   */
+  SymbolicSchedule of(Schedule recorded, List<List<Step>> runs, SizeTrace trace) {
     runs.forEach(run -> run.forEach(this::pinUnlessResizable));
     Guards guards = trace.guards();
     if (!guards.leaveAnyFree()) {

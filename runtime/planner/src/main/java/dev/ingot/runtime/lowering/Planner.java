@@ -12,6 +12,7 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Schedule;
+import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.SymbolicSchedule;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.SizeTrace;
@@ -62,15 +63,24 @@ public final class Planner {
     return generalize(schedule, depthFirst, program);
   }
 
-  /** Tuned choices, transfers from disk and the verdict on blocked channels hold for one size. */
+  /**
+   * Tuned choices and the verdict on blocked channels hold for one size. So do transfers from disk
+   * for layers that another size could group differently.
+   */
   private SymbolicSchedule generalize(
       Schedule schedule, DepthFirstTiling depthFirst, Program program) {
     Optional<SizeTrace> trace = program.trace();
+    List<List<Step>> runs = depthFirst.runs();
+    boolean streams = constants.disk().isPresent();
     return trace.isPresent()
             && chooser.equals(Chooser.BY_ESTIMATE)
-            && constants.disk().isEmpty()
+            && (!streams || runs.stream().allMatch(run -> run.size() == 1))
             && (machine.jit().isPresent() || !BlockedLayout.suits(program))
-        ? new Generalization(program, recipes).of(schedule, depthFirst, trace.get())
+        ? new Generalization(program, recipes)
+            .of(
+                schedule,
+                streams ? schedule.steps().stream().map(List::of).toList() : runs,
+                trace.get())
         : SymbolicSchedule.of(schedule);
   }
 

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.lowering.passes;
 
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
@@ -110,26 +111,21 @@ public final class LastPosition {
     if (op instanceof Elementwise || op instanceof Binary) {
       return operation.operands().size();
     }
-    boolean mapsRows =
-        op == Normalization.LAYER_NORM
-            || op == Normalization.RMS_NORM
-            || (op instanceof Matmul && op != Matmul.ATTENTION);
-    for (int i = 1; mapsRows && i < operation.operands().size(); i++) {
-      Value other = operation.operand(i);
-      mapsRows =
-          other.shape().symProduct().is(1)
-              || (other.root().origin() instanceof ValueSource.Weight
-                  && sharedByRows(operation, i));
-    }
-    return mapsRows ? 1 : 0;
+    return mapsRows(operation) ? 1 : 0;
   }
 
-  /** Weights are the same for all rows, unless they have a batch or are a zero point for each. */
-  private static boolean sharedByRows(Operation operation, int operand) {
-    if (operation.op() == Matmul.MATMUL || operation.op() == Matmul.MATMUL_INTEGER) {
-      return operand != 2 && operation.operand(operand).rank() <= 2;
+  /** Tells whether all rows of the first operand meet the same other operands. */
+  private static boolean mapsRows(Operation operation) {
+    Op op = operation.op();
+    if (op == Matmul.MATMUL || op == Matmul.MATMUL_INTEGER) {
+      return operation.operand(1).rank() == 2
+          && (op == Matmul.MATMUL || operation.operand(2).shape().symProduct().is(1))
+          && (op == Matmul.MATMUL || operation.operand(3).rank() <= 2);
     }
-    return true;
+    return op == Matmul.LINEAR
+        || op == Compression.COMPRESSED_LINEAR
+        || op == Normalization.LAYER_NORM
+        || op == Normalization.RMS_NORM;
   }
 
   private ProgramNode narrow(ProgramNode node) {

@@ -66,7 +66,8 @@ public final class Splitting {
         node.operation().operands().stream()
             .filter(disk::holds)
             .max(Comparator.comparingLong(Splitting::count))
-            .filter(largest -> count(node.result()) > 0 && Excerpts.of(largest).isPresent());
+            .filter(
+                largest -> !node.result().shape().hasZero() && Excerpts.of(largest).isPresent());
     List<Cut> cuts =
         weight.map(largest -> Cut.through(largest, node.operation())).orElse(List.of());
     double load = weight.map(largest -> load(node, largest, cuts)).orElse(0.0);

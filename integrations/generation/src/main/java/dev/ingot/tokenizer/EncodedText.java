@@ -6,10 +6,10 @@ package dev.ingot.tokenizer;
  * @param types for each token, the segment that BERT's {@code token_type_ids} put it in
  */
 @SuppressWarnings("ArrayRecordComponent") // None is compared.
-public record Encoding(int[] ids, int[] types) {
+public record EncodedText(int[] ids, int[] types) {
   /** Takes the ids of one text. */
-  public static Encoding of(int[] ids) {
-    return new Encoding(ids, new int[ids.length]);
+  public static EncodedText of(int[] ids) {
+    return new EncodedText(ids, new int[ids.length]);
   }
 
   public int length() {
