@@ -145,6 +145,29 @@ class SequenceStateTest {
   }
 
   @Test
+  void keepsACacheOfHalvesInPlaceAsFloats() {
+    String halves =
+        """
+        graph halves(x: f32[2, s], past: f16[2, p]) -> (y, present) {
+          all = concat(cast(past, type="f32"), x, axis=1)
+          present = cast(all, type="f16")
+          y = reduce_sum(all, axes=[1])
+        }""";
+    try (Model model = Ingot.compile("halves.ir", halves, CompileOptions.defaults()).load();
+        SequenceState sequence = model.newSequence()) {
+      sequence.run(Map.of("x", Tensor.of(new float[] {1, 2, 3, 4}, 2, 2)));
+      sequence.truncate(1);
+      Tensor cache = sequence.get("past");
+      assertThat(cache.elementType()).isEqualTo(ElementType.F16);
+      assertThat(cache.toFloatArray()).containsExactly(1, 3);
+      sequence.set("past", cache);
+      Map<String, Tensor> x = Map.of("x", Tensor.of(new float[] {10, 20}, 2, 1));
+      assertThat(sequence.run(x).get("y").toFloatArray()).containsExactly(11, 23);
+      assertThat(sequence.profile(x)).noneMatch(timed -> timed.step().result().contains("f16"));
+    }
+  }
+
+  @Test
   void generatesATypedHandle() throws ReflectiveOperationException {
     assertThat(MODEL.states()).containsExactly(new StateSpec("before", "after", Update.APPEND, 2));
     try (SequenceState typed = MODEL.newSequence();

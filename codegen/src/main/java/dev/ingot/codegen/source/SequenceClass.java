@@ -83,13 +83,14 @@ final class SequenceClass {
             .map(
                 state ->
                     CodeBlock.of(
-                        "new $T($L, $L, $T.$L, $L)",
+                        "new $T($L, $L, $T.$L, $L$L)",
                         StateSpec.class,
                         JavaText.string(state.input()),
                         JavaText.string(state.output()),
                         StateSpec.Update.class,
                         state.update(),
-                        state.axis()))
+                        state.axis(),
+                        state.widened() ? ", /* widened= */ true" : ""))
             .collect(CodeBlock.joining(",\n"));
     return MethodSpec.methodBuilder("states")
         .addAnnotation(Override.class)

@@ -6,12 +6,14 @@ import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.StateSpec;
 import dev.ingot.runtime.StateSpec.Update;
+import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -80,13 +82,30 @@ final class StatePairs {
   }
 
   private Optional<StateSpec> appended(Node input, Node output) {
-    for (Route path : paths(input, output)) {
-      Optional<Integer> axis = path.appendedAxis();
+    for (Route route : routes(input, output)) {
+      Optional<Route> wide =
+          graph.isStraightLine() ? widened(input, route.result()) : Optional.empty();
+      Optional<Integer> axis = wide.orElse(route).appendedAxis();
       if (axis.isPresent() && !input.type().size(axis.get()).isConstant()) {
-        return Optional.of(new StateSpec(input.name(), output.name(), Update.APPEND, axis.get()));
+        return Optional.of(
+            new StateSpec(
+                input.name(), output.name(), Update.APPEND, axis.get(), wide.isPresent()));
       }
     }
     return Optional.empty();
+  }
+
+  /** Returns the route between the casts that put a state of 16-bit floats into f32 and back. */
+  private Optional<Route> widened(Node input, Node result) {
+    List<Node> users = graph.users(input);
+    return input.type().element().isHalf()
+            && users.size() == 1
+            && users.get(0).is(Conversion.CAST)
+            && users.get(0).type().element() == ElementType.F32
+            && result.is(Conversion.CAST)
+            && graph.users(result).isEmpty()
+        ? Optional.of(new Route(Optional.of(users.get(0)), origin(result.operand(0))))
+        : Optional.empty();
   }
 
   private Optional<StateSpec> named(Node input, Node output) {
@@ -102,8 +121,8 @@ final class StatePairs {
     for (int i = 1; before.startsWith("past") && i < input.type().rank(); i++) {
       axis = input.type().size(i).isConstant() ? axis : i;
     }
-    List<Route> paths = paths(input, output);
-    boolean kept = !paths.isEmpty() && paths.stream().allMatch(Route::keeps);
+    List<Route> routes = routes(input, output);
+    boolean kept = !routes.isEmpty() && routes.stream().allMatch(Route::keeps);
     return Optional.of(
         new StateSpec(input.name(), output.name(), kept ? Update.KEEP : Update.REPLACE, axis));
   }
@@ -113,7 +132,7 @@ final class StatePairs {
    * is the graph itself, or the branches of an {@code if} that is the only reader of the input and
    * the only writer of the output. There are none if the state would pass through several plans.
    */
-  private List<Route> paths(Node input, Node output) {
+  private List<Route> routes(Node input, Node output) {
     Node value = origin(output);
     if (graph.isStraightLine()) {
       return List.of(new Route(Optional.of(input), value));
@@ -125,15 +144,15 @@ final class StatePairs {
         || !choice.subgraphs().stream().allMatch(Graph::isStraightLine)) {
       return List.of();
     }
-    List<Route> paths = new ArrayList<>();
+    List<Route> routes = new ArrayList<>();
     for (Graph branch : choice.subgraphs()) {
       int captured = choice.captured(branch, value.operand(0).operands()).indexOf(input);
-      paths.add(
+      routes.add(
           new Route(
               captured < 0 ? Optional.empty() : Optional.of(choice.standIns(branch).get(captured)),
               origin(branch.outputs().get(result.index()))));
     }
-    return paths;
+    return routes;
   }
 
   /** Looks through the nodes that only name a value or move it between devices. */

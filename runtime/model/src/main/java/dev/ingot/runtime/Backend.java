@@ -43,8 +43,9 @@ public interface Backend extends AutoCloseable {
    * Returns the memory for one state of a sequence. Its stored tensors are inputs of later calls.
    *
    * @param axis along which calls append to the state, or {@link StateSpec#NO_AXIS}
+   * @param widened as in {@link StateSpec}
    */
-  default StateStore newStateStore(ElementType type, int axis) {
+  default StateStore newStateStore(ElementType type, int axis, boolean widened) {
     return new HeapState(axis);
   }
 

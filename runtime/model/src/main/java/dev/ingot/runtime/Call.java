@@ -348,7 +348,7 @@ public final class Call implements AutoCloseable {
     int index = 0;
     for (Tensor operand : operands) {
       if (operand.memory() instanceof NativeState state) {
-        states.add(new StateInput(index, state.axis()));
+        states.add(state.asInput(index));
       }
       index++;
     }

@@ -109,8 +109,8 @@ public final class CpuBackend implements Backend {
   }
 
   @Override
-  public StateStore newStateStore(ElementType type, int axis) {
-    return type == ElementType.STRING ? new HeapState(axis) : new NativeState(type, axis);
+  public StateStore newStateStore(ElementType type, int axis, boolean widened) {
+    return type == ElementType.STRING ? new HeapState(axis) : new NativeState(type, axis, widened);
   }
 
   private Plans open(Supplier<Program> recorder, Optional<StoredPlan> ready) {

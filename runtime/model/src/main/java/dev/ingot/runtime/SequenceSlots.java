@@ -57,7 +57,8 @@ final class SequenceSlots implements AutoCloseable {
               ? new HeapState(state.axis())
               : session.newStateStore(
                   signature.inputs().get(input),
-                  state.update() == Update.APPEND ? state.axis() : StateSpec.NO_AXIS);
+                  state.update() == Update.APPEND ? state.axis() : StateSpec.NO_AXIS,
+                  state.widened());
       slots[input] = new Slot(state.update(), state.axis(), output, store);
       feedsBack[output] = true;
     }
@@ -85,7 +86,8 @@ final class SequenceSlots implements AutoCloseable {
       StateStore store =
           session.hasFlow()
               ? new HeapState(StateSpec.NO_AXIS)
-              : session.newStateStore(signature.inputs().get(input), StateSpec.NO_AXIS);
+              : session.newStateStore(
+                  signature.inputs().get(input), StateSpec.NO_AXIS, /* widened= */ false);
       slot = new Slot(Update.KEEP, StateSpec.NO_AXIS, NO_OUTPUT, store);
       slots[input] = slot;
     }

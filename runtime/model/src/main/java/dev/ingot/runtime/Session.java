@@ -161,8 +161,10 @@ final class Session implements AutoCloseable {
   }
 
   /** Returns memory for a state, which grows along {@code axis} if it has one. */
-  StateStore newStateStore(TensorSpec input, int axis) {
-    return tables == null ? backend.newStateStore(input.elementType(), axis) : new HeapState(axis);
+  StateStore newStateStore(TensorSpec input, int axis, boolean widened) {
+    return tables == null
+        ? backend.newStateStore(input.elementType(), axis, widened)
+        : new HeapState(axis);
   }
 
   String device() {

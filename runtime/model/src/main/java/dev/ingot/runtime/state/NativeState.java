@@ -1,12 +1,17 @@
 package dev.ingot.runtime.state;
 
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.runtime.lowering.emit.StateBuffers;
 import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offheap.Span;
+import dev.ingot.runtime.program.StateInput;
 import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,19 +21,22 @@ import org.jspecify.annotations.Nullable;
  */
 public final class NativeState implements StateStore {
   private final ElementType type;
+  private final ElementType storedType;
   private final int axis;
   private @Nullable PageMemory memory;
   private long capacity;
   private long bytes;
 
-  /** Takes the axis that grows, which is negative if none does. */
-  public NativeState(ElementType type, int axis) {
+  /** Takes the axis that grows, which is negative if none does. A widened one is kept as f32. */
+  public NativeState(ElementType type, int axis, boolean widened) {
+    this.storedType = widened ? ElementType.F32 : type;
     this.type = type;
     this.axis = axis;
   }
 
-  public int axis() {
-    return axis;
+  /** Describes it to the planner, as the input at {@code index}. */
+  public StateInput asInput(int index) {
+    return new StateInput(index, axis, storedType != type);
   }
 
   /** Returns the size of its memory. */
@@ -66,15 +74,15 @@ public final class NativeState implements StateStore {
     }
     long positions = axis < 0 ? 1 : StateBuffers.capacityFor(SymInt.of(length(plain))).longValue();
     adopt(allocate(plain, positions), plain, positions);
-    copyRows(plain, /* inward= */ true);
+    copyRows(converted(plain, storedType), /* inward= */ true);
     return tensor(plain.shape());
   }
 
   @Override
   public Tensor load(Tensor stored) {
-    Tensor plain = Tensor.zeros(type, stored.shape());
+    Tensor plain = Tensor.zeros(storedType, stored.shape());
     copyRows(plain, /* inward= */ false);
-    return plain;
+    return converted(plain, type);
   }
 
   @Override
@@ -93,11 +101,17 @@ public final class NativeState implements StateStore {
     }
   }
 
+  private static Tensor converted(Tensor plain, ElementType wanted) {
+    return plain.elementType() == wanted
+        ? plain
+        : OpCall.of(Conversion.CAST).with(Attributes.TYPE, wanted).evaluate(List.of(plain));
+  }
+
   private void copyRows(Tensor plain, boolean inward) {
     int next = 0;
     for (long row = 0; next < plain.elementCount(); row++) {
       for (var piece : row(plain, row).pieces()) {
-        Tensor inPlace = Tensor.wrap(type, piece, piece.remaining() / type.bytes());
+        Tensor inPlace = Tensor.wrap(storedType, piece, piece.remaining() / storedType.bytes());
         Tensor onHeap = plain.range(next, inPlace.elementCount());
         (inward ? onHeap : inPlace).copyTo(inward ? inPlace : onHeap);
         next += inPlace.elementCount();
@@ -137,7 +151,7 @@ public final class NativeState implements StateStore {
   }
 
   private long positionBytes(Tensor shaped) {
-    return product(shaped, axis + 1, shaped.rank()) * type.bytes();
+    return product(shaped, axis + 1, shaped.rank()) * storedType.bytes();
   }
 
   private static long product(Tensor shaped, int start, int end) {

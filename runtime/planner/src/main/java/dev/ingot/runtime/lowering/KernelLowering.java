@@ -143,7 +143,7 @@ final class KernelLowering {
       journal.begin(node.name(), node.label());
       enter(node.operands());
       concatenations.enter(node);
-      StepOperand result = lower(node);
+      StepOperand result = states.placeOfCast(node).orElseGet(() -> lower(node));
       lifetimes.define(node.result(), result);
       operands.put(node.result(), result);
       journal.end(result);
