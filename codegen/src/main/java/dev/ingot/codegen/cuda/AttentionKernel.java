@@ -1,7 +1,7 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Matmul;
+import dev.ingot.ir.op.Scoring;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
@@ -53,7 +53,24 @@ final class AttentionKernel {
     kernel.layOut(Lists.range(0, at.size()));
     k.sizeMethod("queries", queries);
     k.sizeMethod("keys", kernel.operand(1).shape().get(kernel.operand(1).rank() - 2));
+    k.line("static constexpr bool NAN_TO_ZERO = $;", Scoring.of(kernel.call()).nanToZero());
     k.line("INLINE f32 score(int batch, int i, int j, f32 product) const { return $; }", score());
+  }
+
+  /** Returns {@link #at} for the queries, keys or values. Grouped heads share the latter two. */
+  private List<Coordinate> positionIn(int operand) {
+    int axis = at.size() - 3;
+    if (axis < 0) {
+      return at;
+    }
+    Dim many = kernel.shape().get(axis);
+    Dim few = kernel.operand(operand).shape().get(axis);
+    if (!many.isConstant() || !few.isConstant() || many.equals(few)) {
+      return at;
+    }
+    Coordinate head = at.get(axis);
+    return Coordinate.replacing(
+        at, axis, new Coordinate(head.source(), many.floorDiv(few), few, head.wraps(), false));
   }
 
   private View inFloats() {
@@ -61,7 +78,7 @@ final class AttentionKernel {
       k.line(
           "INLINE f32 $(int batch, int i, int j) const { return $; }",
           OPERANDS.get(i),
-          k.element(kernel.operand(i), at));
+          k.element(kernel.operand(i), positionIn(i)));
     }
     k.line("INLINE void finish(int batch, int i, int j, f32 value) const {");
     kernel.finish(at, "value");
@@ -81,7 +98,7 @@ final class AttentionKernel {
           "INLINE const f16* $(int batch, int i) const { return $ + ($); }",
           OPERANDS.get(i),
           k.pointer(heads),
-          k.offset(heads, at.subList(0, last)));
+          k.offset(heads, positionIn(i).subList(0, last)));
     }
     if (width % View.VECTOR == 0) {
       k.useVectors();
@@ -106,15 +123,33 @@ final class AttentionKernel {
         new GpuStep.Blocks(blocks, threads, sharedBytes));
   }
 
-  /** Returns the expression that scales and masks a product. */
+  /** Returns the expression that scales, caps and masks a product. */
   private String score() {
-    String scaled = k.text("product * $", kernel.call().get(Matmul.SCALE));
+    Scoring scoring = Scoring.of(kernel.call());
+    String score = k.text("product * $", scoring.scale());
+    if (scoring.softcap() > 0) {
+      score = k.text("tanhf($ / $) * $", score, scoring.softcap(), scoring.softcap());
+    }
+    String distance = "keys() - queries() + i - j";
+    if (scoring.causal()) {
+      score = k.text("($ >= 0 ? $ : $)", distance, score, scoring.fill());
+    }
+    if (scoring.window() > 0) {
+      score =
+          k.text(
+              "(max($, -($)) < $ ? $ : $)",
+              distance,
+              distance,
+              scoring.window(),
+              score,
+              scoring.fill());
+    }
     if (kernel.operands().size() < 4) {
-      return scaled;
+      return score;
     }
     View mask = kernel.operand(3);
     return mask.element() == ElementType.BOOL
-        ? k.text("$ ? $ : $", k.element(mask, at), scaled, kernel.call().get(Matmul.FILL))
-        : scaled + " + " + k.element(mask, at);
+        ? k.text("$ ? $ : $", k.element(mask, at), score, scoring.fill())
+        : score + " + " + k.element(mask, at);
   }
 }

@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Rotary;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
@@ -55,6 +56,33 @@ final class ElementKernels {
       k.line("if (first == $) size = $;", i, values.get(i));
     }
     return kernel.endMap(at, "size");
+  }
+
+  static View rotary(NodeKernel kernel) {
+    View x = kernel.operand(0);
+    View cos = kernel.operand(1);
+    int last = x.rank() - 1;
+    Dim rotated = cos.shape().get(cos.rank() - 1);
+    List<Coordinate> at = kernel.beginMap(x.order(), axis -> false);
+    KernelStruct k = kernel.struct();
+    boolean interleaved = kernel.call().get(Rotary.INTERLEAVED);
+    Dim apart = interleaved ? Dim.ONE : rotated.floorDiv(2);
+    String leads =
+        interleaved ? k.let("$ % 2 == 0", at.get(last)) : k.let("$ < $", at.get(last), apart);
+    String partner = k.let("$ + ($ ? $ : -$)", at.get(last), leads, apart, apart);
+    String own = k.let("f32($)", k.element(x, at));
+    return kernel.endMap(
+        at,
+        k.let(
+            "$ < $ ? $ * $ + ($ ? -1.f : 1.f) * $ * $ : $",
+            at.get(last),
+            rotated,
+            own,
+            k.element(cos, at),
+            leads,
+            k.element(x, Coordinate.replacing(at, last, Coordinate.of(partner))),
+            k.element(kernel.operand(2), at),
+            own));
   }
 
   static View concat(NodeKernel kernel) {

@@ -16,6 +16,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Rotary;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -42,6 +43,7 @@ public final class GpuKernels {
           writes(Matmul.LINEAR, MatmulKernels::linear),
           writes(Matmul.MATMUL, MatmulKernels::matmul),
           writes(Matmul.ATTENTION, AttentionKernel::write),
+          writes(Rotary.ROTARY, ElementKernels::rotary),
           writes(Pool.MAX_POOL, WindowKernels::pool),
           writes(Pool.AVG_POOL, WindowKernels::pool),
           writes(Resize.RESIZE, WindowKernels::resize),

@@ -201,6 +201,7 @@ final class Segmentation {
   /** A plan would have to be made for each length of a value that a loop appends to. */
   private boolean appends(Node node) {
     return node.is(Assembly.CONCAT)
+        && node.plainCall().orElseThrow().readsPlainly()
         && !Collections.disjoint(node.symbols(), changing.orElse(Set.of()))
         && graph.users(node).stream().allMatch(user -> user.definition() instanceof Control);
   }

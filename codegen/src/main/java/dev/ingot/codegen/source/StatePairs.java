@@ -168,7 +168,10 @@ final class StatePairs {
   private record Route(Optional<Node> input, Node result) {
     Optional<Integer> appendedAxis() {
       return result.is(Assembly.CONCAT) && input.equals(Optional.of(origin(result.operand(0))))
-          ? result.plainCall().map(concat -> concat.get(Attributes.AXIS))
+          ? result
+              .plainCall()
+              .filter(concat -> concat.get(Attributes.X_PERM).isEmpty())
+              .map(concat -> concat.get(Attributes.AXIS))
           : Optional.empty();
     }
 

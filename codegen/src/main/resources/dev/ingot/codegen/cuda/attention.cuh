@@ -66,6 +66,9 @@ struct Attention {
         peaks[i] = peak;
         weight[i] = expf(x - base);
         totals[i] = totals[i] * shrink + weight[i];
+        // The total remembers a NaN, and the sums get none but from the values.
+        if (Op::NAN_TO_ZERO && !(weight[i] >= 0)) weight[i] = 0;
+        if (Op::NAN_TO_ZERO && !(shrink >= 0)) shrink = 0;
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) sums[i][c] *= shrink;
       }
@@ -91,7 +94,8 @@ struct Attention {
 #pragma unroll
       for (int c = 0; c < COLUMNS; c++) {
         if (top + own + i < op.queries() && c * 32 + lane < WIDTH) {
-          op.finish(batch, top + own + i, c * 32 + lane, op.keys() == 0 ? 0 : sums[i][c] / totals[i]);
+          bool weightless = op.keys() == 0 || (Op::NAN_TO_ZERO && !(totals[i] > 0));
+          op.finish(batch, top + own + i, c * 32 + lane, weightless ? 0 * sums[i][c] : sums[i][c] / totals[i]);
         }
       }
     }

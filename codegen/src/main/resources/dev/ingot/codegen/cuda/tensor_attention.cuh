@@ -52,8 +52,10 @@ struct TensorAttention {
       for (int j = 0; j < TILE / 4; j++) {
         f32& x = scores[j / 2][2 * row + j % 2];
         total += x = __expf(x - base);
+        // The total remembers a NaN, and the sums get none but from the values.
+        if (Op::NAN_TO_ZERO && !(x >= 0)) x = 0;
       }
-      return shrink;
+      return Op::NAN_TO_ZERO && !(shrink >= 0) ? 0 : shrink;
     }
 
     INLINE f32 divisor() const {
@@ -96,7 +98,8 @@ struct TensorAttention {
   static INLINE void finish(const Op& op, int batch, int query, const f32 (&sums)[COLUMNS][4], const Softmax (&softmax)[2]) {
     bool lower = threadIdx.x % 2;
     f32 upper_divisor = softmax[0].divisor(), lower_divisor = softmax[1].divisor();
-    f32 scale = op.keys() == 0 ? 0 : 1 / (lower ? lower_divisor : upper_divisor);
+    f32 divisor = lower ? lower_divisor : upper_divisor;
+    f32 scale = op.keys() == 0 || (Op::NAN_TO_ZERO && !(divisor > 0)) ? 0 : 1 / divisor;
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++) {
       f32 results[4];

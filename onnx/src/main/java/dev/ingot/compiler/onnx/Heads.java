@@ -1,12 +1,12 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.Rotary;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -91,23 +91,17 @@ final class Heads {
    * @param cos as {@code [batch, positions, pairs]}, like {@code sin}
    */
   static Node rotate(Emitter ir, Node x, Node cos, Node sin, boolean interleaved) {
-    Dim width = x.type().size(3);
-    Dim half = cos.type().size(2);
-    Dim rotated = half.times(2);
-    int step = interleaved ? 2 : 1;
-    Node a = ir.slice(x, 3, Dim.ZERO, half, step);
-    Node b = ir.slice(x, 3, interleaved ? Dim.ONE : half, half, step);
-    Node c = ir.unsqueeze(cos, 1);
-    Node s = ir.unsqueeze(sin, 1);
-    List<Node> parts =
-        List.of(ir.sub(ir.mul(a, c), ir.mul(b, s)), ir.add(ir.mul(a, s), ir.mul(b, c)));
-    if (interleaved) {
-      Node pairs = ir.concat(parts.stream().map(part -> ir.unsqueeze(part, 4)).toList(), 4);
-      parts = List.of(ir.flatten(pairs, 3));
-    }
-    if (!rotated.equals(width)) {
-      parts = Lists.concat(parts, List.of(ir.slice(x, 3, rotated, width.minus(rotated))));
-    }
-    return ir.reshape(ir.concat(parts, 3), x.type().shape());
+    return ir.call(
+        OpCall.of(Rotary.ROTARY).with(Rotary.INTERLEAVED, interleaved),
+        x,
+        byFeature(ir, cos, interleaved),
+        byFeature(ir, sin, interleaved));
+  }
+
+  /** Gives both members of each pair its angle, for all heads. */
+  private static Node byFeature(Emitter ir, Node angles, boolean interleaved) {
+    Node byHead = ir.unsqueeze(angles, 1);
+    Node once = interleaved ? ir.unsqueeze(byHead, 4) : byHead;
+    return ir.flatten(ir.concat(List.of(once, once), once.type().rank() - 1), 3);
   }
 }

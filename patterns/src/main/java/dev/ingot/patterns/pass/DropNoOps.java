@@ -73,6 +73,6 @@ public final class DropNoOps implements Rewrite {
     if (call.op() == Movement.SLICE) {
       return call.get(Movement.STEP) == 1;
     }
-    return call.op().signature().operandPerms().stream().allMatch(perm -> call.get(perm).isEmpty());
+    return call.readsPlainly();
   }
 }

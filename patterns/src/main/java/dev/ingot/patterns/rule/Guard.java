@@ -10,6 +10,7 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
+import dev.ingot.ir.op.Scoring;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -189,7 +190,7 @@ enum Guard {
     Optional<String> objection(Arguments in) {
       return unless(
           KnownOperands.valueOf(in.value(0), in)
-              .filter(c -> c.elementCount() == 1 && c.getDouble(0) <= -1e30)
+              .filter(c -> c.elementCount() == 1 && c.getDouble(0) <= Scoring.OVERWHELMING)
               .isPresent(),
           quote(in.value(0)) + " is not so negative that a score vanishes beside it");
     }
@@ -324,6 +325,48 @@ enum Guard {
     }
   },
 
+  /** {@code repeats_heads(r)}: the reshape {@code r} joins copies of each head with the heads. */
+  REPEATS_HEADS(VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          HeadLayout.unrepeated(in.value(0)).isPresent(),
+          quote(in.value(0)) + " does not repeat each head in its place");
+    }
+  },
+
+  /** {@code split(a, b)}: the slices are the start of the last axis and the rest of it. */
+  SPLIT(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          HeadLayout.split(in.value(0), in.value(1)), both(in) + " do not split the last axis");
+    }
+  },
+
+  /** {@code halves(a, b)}: the same, into equal parts. */
+  HALVES(VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          HeadLayout.split(in.value(0), in.value(1))
+              && in.value(0).type().equals(in.value(1).type()),
+          both(in) + " are not the halves of the last axis");
+    }
+  },
+
+  /**
+   * {@code alternate(a, b, p)}: the slices are its even and odd elements, which {@code p} pairs.
+   */
+  ALTERNATE(VALUE, VALUE, VALUE) {
+    @Override
+    Optional<String> objection(Arguments in) {
+      return unless(
+          HeadLayout.alternate(in.value(0), in.value(1), in.value(2)),
+          both(in) + " are not pairs of the last axis's even and odd elements");
+    }
+  },
+
   /** {@code keeps_order(x, perm)}: transposing {@code x} so would move only axes of size 1. */
   KEEPS_ORDER(VALUE, ATTRIBUTE) {
     @Override
@@ -394,6 +437,10 @@ enum Guard {
 
   private static boolean isPowerOfTwo(double value) {
     return Math.abs(value) == Math.scalb(1.0, Math.getExponent(value));
+  }
+
+  private static String both(Arguments in) {
+    return quote(in.value(0)) + " and " + quote(in.value(1));
   }
 
   private static String typed(Node node) {

@@ -86,6 +86,9 @@ enum RuleFunction {
   /** {@code regrouped_perm(r)}: the permutation that then follows. */
   REGROUPED_PERM(in -> Movement.PERM.encode(regrouping(in).perm()), ATTRIBUTE, VALUE),
 
+  /** {@code unrepeated(r)}: the shape of the reshape {@code r}, with each repeated head once. */
+  UNREPEATED(RuleFunction::unrepeated, ATTRIBUTE, VALUE),
+
   /** {@code permute_pads(pads, perm)}: the same pads, for the axes after a transposition. */
   PERMUTE_PADS(RuleFunction::permutePads, ATTRIBUTE, ATTRIBUTE, ATTRIBUTE),
 
@@ -183,6 +186,12 @@ enum RuleFunction {
   private static Regrouping regrouping(Arguments in) {
     return Regrouping.of(in.value(0))
         .orElseThrow(() -> new TypeException(in.value(0) + " cannot go before a transposition"));
+  }
+
+  private static AttributeValue unrepeated(Arguments in) {
+    return Attributes.SHAPE.encode(
+        HeadLayout.unrepeated(in.value(0))
+            .orElseThrow(() -> new TypeException(in.value(0) + " repeats no heads")));
   }
 
   private static AttributeValue permutePads(Arguments in) {

@@ -1,32 +1,4 @@
-# Attention. The scale and the mask are the graph's own, whatever they are. The second operand of the
-# first product is the keys transposed, which y_perm undoes.
-
-rule attention:
-  matmul(softmax(matmul(q, k), axis=-1), v) => attention(q, k, v, y_perm=swap_last(k))
-rule attention-masked:
-  matmul(softmax(matmul(q, k) + mask, axis=-1), v) => attention(q, k, v, mask, y_perm=swap_last(k))
-rule attention-scaled:
-  matmul(softmax(f:mul|div(matmul(q, k), c:Constant), axis=-1), v) if scalar(c)
-  => attention(q, k, v, scale=number(f(1, c)), y_perm=swap_last(k))
-rule attention-scaled-masked:
-  matmul(softmax(f:mul|div(matmul(q, k), c:Constant) + mask, axis=-1), v) if scalar(c)
-  => attention(q, k, v, mask, scale=number(f(1, c)), y_perm=swap_last(k))
-
-# A mask that selects stays a selection. As an addition, it would not hide a NaN or an infinity.
-rule attention-shown:
-  matmul(softmax(where(shown, matmul(q, k), fill:Constant), axis=-1), v) if scalar(fill)
-  => attention(q, k, v, shown, fill=number(fill), y_perm=swap_last(k))
-rule attention-hidden:
-  matmul(softmax(where(hidden, fill:Constant, matmul(q, k)), axis=-1), v) if scalar(fill)
-  => attention(q, k, v, not(hidden), fill=number(fill), y_perm=swap_last(k))
-rule attention-scaled-shown:
-  matmul(softmax(where(shown, f:mul|div(matmul(q, k), c:Constant), fill:Constant), axis=-1), v)
-  if scalar(c), scalar(fill)
-  => attention(q, k, v, shown, scale=number(f(1, c)), fill=number(fill), y_perm=swap_last(k))
-rule attention-scaled-hidden:
-  matmul(softmax(where(hidden, fill:Constant, f:mul|div(matmul(q, k), c:Constant)), axis=-1), v)
-  if scalar(c), scalar(fill)
-  => attention(q, k, v, not(hidden), scale=number(f(1, c)), fill=number(fill), y_perm=swap_last(k))
+# What surrounds an attention. The op itself is recognised in Java, by FuseAttention.
 
 # A mask is often broadcast over all heads and queries, and inverting it should not write that out.
 rule not-before-expand: not(e:expand(x)) => e(not(x))
@@ -36,3 +8,14 @@ rule attention-scaled-queries:
   a:attention(f:mul|div(q, c:Constant), ..., scale=s) if scalar(c) => a(q, ..., scale=number(f(constant(s), c)))
 rule attention-scaled-keys:
   a:attention(q, f:mul|div(k, c:Constant), ..., scale=s) if scalar(c) => a(q, k, ..., scale=number(f(constant(s), c)))
+
+# A rotary embedding turns each pair of features by an angle. Both spellings are its definition.
+rule rotary:
+  x * cos + concat(neg(b:slice(x)), a:slice(x), axis=-1) * sin if halves(a, b) => rotary(x, cos, sin)
+rule rotary-interleaved:
+  x * cos + r:reshape(p:concat(s:reshape(neg(b:slice(x))), t:reshape(a:slice(x)), axis=-1)) * sin
+  if alternate(a, b, p) => rotary(x, cos, sin, interleaved=true)
+
+# Features beyond the angles pass through it.
+rule rotary-partial:
+  concat(r:rotary(a:slice(x), cos, sin, x_perm=[]), b:slice(x), axis=-1) if split(a, b) => r(x, cos, sin)

@@ -4,11 +4,20 @@
 rule absorb-into-result: t:transpose(k:Kernel) if has_room(k) => k |> t
 
 rule absorb-into-input:
-  k:Strided|matmul|attention(transpose(x, perm=p), ..., x_perm=q) => k(x, ..., x_perm=compose(p, q))
+  k:Strided|matmul|attention|rotary(transpose(x, perm=p), ..., x_perm=q) => k(x, ..., x_perm=compose(p, q))
 rule absorb-into-second-operand:
   k:matmul|attention(x, transpose(y, perm=p), ..., y_perm=q) => k(x, y, ..., y_perm=compose(p, q))
 rule absorb-into-third-operand:
   k:attention(x, y, transpose(z, perm=p), ..., z_perm=q) => k(x, y, z, ..., z_perm=compose(p, q))
+
+rule absorb-into-appended:
+  c:concat(x, transpose(y, perm=p), y_perm=q) => c(x, y, y_perm=compose(p, q))
+
+# Grouped-query attention reads one head of keys and values for several of queries.
+rule group-heads:
+  a:attention(q, r:reshape(e:expand(k)), s:reshape(f:expand(v)), ..., y_perm=[], z_perm=[])
+  if repeats_heads(r), repeats_heads(s)
+  => a(q, reshape(k, shape=unrepeated(r)), reshape(v, shape=unrepeated(s)), ...)
 
 # The kernel meets a transposed operand in that operand's own layout.
 rule absorb-into-post-op:

@@ -16,21 +16,21 @@ import org.junit.jupiter.api.Test;
 class EvaluatedOpTest {
   @Test
   void runsByItsOwnEvaluationOnAnyLayoutAndThenItsPostOps() {
-    OpCall fill = OpCall.of(Lowered.MASKED_FILL).with(Lowered.FILL, -7f);
+
     Run run =
         Run.of(
             k ->
-                k.call(fill, k.input(0).transposed(1, 0), k.input(1))
-                    .then(Binary.MUL, k.scalar(2))
+                k.call(Lowered.affine(2, 1), k.input(0).transposed(1, 0))
+                    .then(Binary.MUL, k.input(1))
                     .thenTransposed(1, 0)
                     .thenCast(ElementType.I32)
                     .as("y"),
             Tensor.of(new float[] {1, 2, 3, 4, 5, 6}, 2, 3),
-            Tensor.of(new float[] {1, 0}, 2));
-    assertThat(run.result()).isEqualTo(Tensor.of(new int[] {2, 4, 6, -14, -14, -14}, 2, 3));
+            Tensor.of(new float[] {1, -1}, 2));
+    assertThat(run.result()).isEqualTo(Tensor.of(new int[] {3, 5, 7, -9, -11, -13}, 2, 3));
     assertThat(run.steps())
         .extracting(PlanStep::node, PlanStep::kind, PlanStep::implementation)
-        .containsOnlyOnce(tuple("y", "masked_fill", "java:reference"));
+        .containsOnlyOnce(tuple("y", "affine", "java:reference"));
   }
 
   @Test

@@ -45,7 +45,7 @@ public final class BlockCalls {
     if (op instanceof Elementwise || op instanceof Binary || op instanceof Conversion) {
       return Optional.of(BlockCalls::pointwise);
     }
-    if (op == Assembly.CONCAT) {
+    if (op == Assembly.CONCAT && call.readsPlainly()) {
       return Optional.of(BlockCalls::concat);
     }
     if (op == Movement.TRANSPOSE) {

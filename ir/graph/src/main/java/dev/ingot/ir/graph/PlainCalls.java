@@ -3,6 +3,7 @@ package dev.ingot.ir.graph;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Composite;
+import dev.ingot.ir.op.Formula;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.tensor.Tensor;
@@ -18,7 +19,7 @@ public final class PlainCalls {
     return rebuild(graph, PlainCalls::call);
   }
 
-  /** As {@link #of}, and each composite op becomes the calls of its formula. */
+  /** As {@link #of}, and each op that a formula defines becomes the calls of that. */
   public static Graph withoutComposites(Graph graph) {
     return rebuild(
         graph,
@@ -30,7 +31,14 @@ public final class PlainCalls {
                     number ->
                         Node.constant(Tensor.scalar(number).cast(operands.get(0).type().element())),
                     Node::call)
-                : call(call, operands));
+                : defined(call(call, operands)));
+  }
+
+  private static Node defined(Node node) {
+    return Formula.defining(
+            node.plainCall().orElseThrow(), node.operands().stream().map(Node::type).toList())
+        .map(formula -> formula.build(node.operands(), Node::literal, Node::call))
+        .orElse(node);
   }
 
   private static Graph rebuild(Graph graph, BiFunction<OpCall, List<Node>, Node> step) {

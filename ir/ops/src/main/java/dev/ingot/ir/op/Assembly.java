@@ -122,7 +122,10 @@ public enum Assembly implements Op {
   @Override
   public Signature signature() {
     return switch (this) {
-      case CONCAT -> Signature.of(1, AXIS).upTo(Integer.MAX_VALUE);
+      case CONCAT ->
+          Signature.of(1, AXIS)
+              .upTo(Integer.MAX_VALUE)
+              .reading(List.of(Attributes.X_PERM, Attributes.Y_PERM));
       case PAD -> Signature.of(1, PADS, MODE).upTo(2);
     };
   }

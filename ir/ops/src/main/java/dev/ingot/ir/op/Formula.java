@@ -48,6 +48,14 @@ public final class Formula {
     return new Formula(new Given(index), List.of(), type);
   }
 
+  /** Returns the {@linkplain Op#definition definition} of a call, over its operands. */
+  public static Optional<Formula> defining(OpCall call, List<TensorType> operands) {
+    return call.op()
+        .definition(
+            call,
+            IntStream.range(0, operands.size()).mapToObj(i -> given(i, operands.get(i))).toList());
+  }
+
   static Formula of(double value) {
     return new Formula(new Literal((float) value), List.of(), TensorType.of(ElementType.F32));
   }

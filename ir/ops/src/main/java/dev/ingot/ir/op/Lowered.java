@@ -16,14 +16,11 @@ public enum Lowered implements Op {
   POWER,
   /** Converts whole floats to an 8-bit {@code type}, and stops at its bounds. */
   SATURATE,
-  /** {@code masked_fill(x, mask)} is {@code fill} where the float mask is zero, and else x. */
-  MASKED_FILL,
   /** {@code pick_class(scores, labels)} takes from each row the score that its label numbers. */
   PICK_CLASS;
 
   public static final Attribute<Float> SCALE = Attribute.required("scale", Codec.REAL);
   public static final Attribute<Float> SHIFT = Attribute.required("shift", Codec.REAL);
-  public static final Attribute<Float> FILL = Attribute.required("fill", Codec.REAL);
   public static final Attribute<Integer> EXPONENT = Attribute.required("exponent", Codec.INTEGER);
 
   public static OpCall affine(float scale, float shift) {
@@ -36,7 +33,6 @@ public enum Lowered implements Op {
       case AFFINE -> Signature.of(1, SCALE, SHIFT).with(Trait.POST_OP);
       case POWER -> Signature.of(1, EXPONENT).with(Trait.POST_OP);
       case SATURATE -> Signature.of(1, Attributes.TYPE).with(Trait.POST_OP);
-      case MASKED_FILL -> Signature.of(2, FILL).with(Trait.POST_OP);
       case PICK_CLASS -> Signature.of(2);
     };
   }
@@ -46,7 +42,6 @@ public enum Lowered implements Op {
     return switch (this) {
       case AFFINE, POWER -> in.expectFloats();
       case SATURATE -> in.expectFloats().withElement(in.get(Attributes.TYPE));
-      case MASKED_FILL -> in.expectFloats().withShape(in.broadcastAll());
       case PICK_CLASS -> Loss.SOFTMAX_CROSS_ENTROPY.infer(in);
     };
   }
@@ -60,11 +55,6 @@ public enum Lowered implements Op {
       case SATURATE -> {
         int low = in.get(Attributes.TYPE) == ElementType.U8 ? 0 : Byte.MIN_VALUE;
         yield in.fromDoubles(i -> Math.min(Math.max(x.getDouble(i), low), low + 255));
-      }
-      case MASKED_FILL -> {
-        Tensor kept = in.broadcast(0);
-        Tensor mask = in.broadcast(1);
-        yield in.fromDoubles(i -> mask.getDouble(i) == 0 ? in.get(FILL) : kept.getDouble(i));
       }
       case PICK_CLASS -> {
         int classes = (int) x.size(x.rank() - 1);

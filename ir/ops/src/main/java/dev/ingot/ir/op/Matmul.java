@@ -13,6 +13,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Matmuls. */
 public enum Matmul implements Op {
@@ -60,8 +61,9 @@ public enum Matmul implements Op {
   MATMUL_INTEGER,
 
   /**
-   * {@code attention(q, k, v, mask?)} is {@code softmax(q · kᵀ * scale + mask) · v}. A {@code bool}
-   * mask selects instead: where it is false, {@link #FILL} replaces the score, even a NaN.
+   * {@code attention(q, k, v, mask?)} is {@code softmax(q · kᵀ * scale + mask) · v}, with what else
+   * its {@link Scoring} says. A {@code bool} mask selects instead: where it is false, {@link #FILL}
+   * replaces the score, even a NaN. Neighbouring heads of queries may share one of keys and values.
    */
   ATTENTION {
     @Override
@@ -70,9 +72,13 @@ public enum Matmul implements Op {
       for (int i = 0; i < (selects ? 3 : in.count()); i++) {
         in.expectElement(i, ElementTypes.FLOAT);
       }
+      Scoring scoring = Scoring.of(in.call());
       in.expect(
-          selects || in.get(FILL) == Float.NEGATIVE_INFINITY,
+          selects || scoring.isBanded() || scoring.fill() == Float.NEGATIVE_INFINITY,
           () -> "a bool mask, as it has a fill, but " + in.all());
+      in.expect(
+          scoring.window() >= 0 && scoring.softcap() >= 0 && Float.isFinite(scoring.softcap()),
+          () -> "a window and a finite softcap of zero or more");
       TensorType q = in.type(0);
       in.expectRank(0, 2, Tensor.MAX_RANK);
       in.expectRank(1, q.rank(), q.rank());
@@ -80,7 +86,8 @@ public enum Matmul implements Op {
       TensorType k = in.type(1);
       TensorType v = in.type(2);
       TensorType result = q.withSize(-1, v.size(-1));
-      for (int axis = 0; axis < q.rank() - 2; axis++) {
+      boolean grouped = group(q.shape(), k.shape()) > 1 && v.size(-3).equals(k.size(-3));
+      for (int axis = 0; axis < q.rank() - (grouped ? 3 : 2); axis++) {
         Dim size = q.size(axis);
         for (TensorType other : List.of(k, v)) {
           size = in.expectEqual(size, other.size(axis), () -> "equal heads, but " + in.all());
@@ -97,30 +104,28 @@ public enum Matmul implements Op {
 
     @Override
     public Tensor evaluate(Evaluation in) {
-      int rank = in.operand(0).rank();
-      List<Integer> swap = Permutation.swapLast(rank).toList();
-      Tensor scores =
-          OpCall.of(MATMUL).with(Y_PERM, swap).evaluate(List.of(in.operand(0), in.operand(1)));
-      scores = OpCall.of(Binary.MUL).evaluate(List.of(scores, Tensor.scalar(in.get(SCALE))));
-      if (in.count() == 4) {
-        Tensor mask = in.operand(3);
-        scores =
-            mask.elementType() == ElementType.BOOL
-                ? OpCall.of(Conversion.WHERE)
-                    .evaluate(List.of(mask, scores, Tensor.scalar(in.get(FILL))))
-                : OpCall.of(Binary.ADD).evaluate(List.of(scores, mask));
-      }
-      Tensor weights =
-          OpCall.of(Normalization.SOFTMAX)
-              .with(Attributes.AXIS, rank - 1)
-              .evaluate(List.of(scores));
-      return OpCall.of(MATMUL).evaluate(List.of(weights, in.operand(2)));
+      List<Tensor> operands = IntStream.range(0, in.count()).mapToObj(in::operand).toList();
+      return Formula.defining(in.call(), operands.stream().map(TensorType::of).toList())
+          .orElseThrow()
+          .build(operands, Tensor::scalar, OpCall::evaluate);
+    }
+
+    @Override
+    public Optional<Formula> definition(OpCall call, List<Formula> operands) {
+      return Optional.of(new AttentionSteps(call, operands).result());
+    }
+
+    @Override
+    public Optional<Formula> gradient(Derivation in) {
+      List<Formula> operands = IntStream.range(0, in.count()).mapToObj(in::operand).toList();
+      return Optional.of(
+          new AttentionSteps(in.call(), operands).gradient(in.target(), in.gradient()));
     }
   };
 
   public static final Attribute<Float> SCALE = Attribute.optional("scale", Codec.REAL, 1f);
 
-  /** The score of a key that an attention's {@code bool} mask hides. */
+  /** The score of a key that its position or an attention's {@code bool} mask hides. */
   public static final Attribute<Float> FILL =
       Attribute.optional("fill", Codec.REAL, Float.NEGATIVE_INFINITY);
 
@@ -135,7 +140,14 @@ public enum Matmul implements Op {
       case MATMUL -> Signature.of(2).reading(List.of(X_PERM, Y_PERM)).with(Trait.KERNEL);
       case MATMUL_INTEGER -> Signature.of(4).with(Trait.KERNEL);
       case ATTENTION ->
-          Signature.of(3, SCALE, FILL)
+          Signature.of(
+                  3,
+                  SCALE,
+                  FILL,
+                  Scoring.SOFTCAP,
+                  Scoring.CAUSAL,
+                  Scoring.WINDOW,
+                  Scoring.NAN_TO_ZERO)
               .upTo(4)
               .reading(List.of(X_PERM, Y_PERM, Z_PERM))
               .with(Trait.KERNEL);
@@ -188,9 +200,7 @@ public enum Matmul implements Op {
     Formula x = in.operand(0);
     Formula y = in.operand(1);
     Formula g = in.gradient();
-    if (this == ATTENTION) {
-      return Optional.of(throughAttention(in));
-    }
+
     if (in.target() == 2) {
       return Optional.of(g);
     }
@@ -207,30 +217,15 @@ public enum Matmul implements Op {
         y.rank() == 2 ? turned(rows(x)).then(MATMUL, rows(g)) : turned(x).then(MATMUL, g));
   }
 
-  private static Formula throughAttention(Derivation in) {
-    Formula q = in.operand(0);
-    Formula k = in.operand(1);
-    int last = q.rank() - 1;
-    Formula scores = q.then(MATMUL, turned(k)).times(in.get(SCALE));
-    boolean selects = in.count() == 4 && in.operand(3).element() == ElementType.BOOL;
-    if (selects) {
-      scores = in.operand(3).then(Conversion.WHERE, scores, Formula.of(in.get(FILL)));
-    } else if (in.count() == 4) {
-      scores = scores.plus(in.operand(3));
+  /** Returns how many heads of an attention's queries share one of its keys, given their shapes. */
+  static long group(List<Dim> queries, List<Dim> keys) {
+    int axis = queries.size() - 3;
+    if (axis < 0 || !queries.get(axis).isConstant() || !keys.get(axis).isConstant()) {
+      return 1;
     }
-    Formula shares = scores.along(Normalization.SOFTMAX, last);
-    Formula ofScores =
-        Normalization.throughSoftmax(
-            in.gradient().then(MATMUL, turned(in.operand(2))), shares, last);
-    if (selects) {
-      ofScores = in.operand(3).then(Conversion.WHERE, ofScores, Formula.ZERO);
-    }
-    return switch (in.target()) {
-      case 0 -> ofScores.then(MATMUL, k).times(in.get(SCALE));
-      case 1 -> turned(ofScores).then(MATMUL, q).times(in.get(SCALE));
-      case 2 -> turned(shares).then(MATMUL, in.gradient());
-      default -> ofScores;
-    };
+    long many = queries.get(axis).value();
+    long few = keys.get(axis).value();
+    return few > 0 && many > few && many % few == 0 ? many / few : 1;
   }
 
   private static Formula rows(Formula x) {

@@ -2,6 +2,7 @@ package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.Tensor;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
@@ -29,6 +30,7 @@ public sealed interface Op
         Sampling,
         SizeGuard,
         Assertion,
+        Rotary,
         Recurrence,
         LinearAttention,
         Trigonometry,
@@ -50,6 +52,11 @@ public sealed interface Op
 
   /** Computes the result in plain Java, for clarity rather than speed. The call is well-typed. */
   Tensor evaluate(Evaluation in);
+
+  /** States a call without perms in plainer ops, if this op is a fusion of such. */
+  default Optional<Formula> definition(OpCall call, List<Formula> operands) {
+    return Optional.empty();
+  }
 
   /** States the gradient of one operand, unless the op has none. */
   default Optional<Formula> gradient(Derivation in) {

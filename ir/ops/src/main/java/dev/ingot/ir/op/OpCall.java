@@ -110,13 +110,18 @@ public record OpCall(Op op, Map<String, AttributeValue> attributes) {
   public <T> List<T> permuted(List<T> operands, BiFunction<OpCall, T, T> transpose) {
     List<T> seen = new ArrayList<>(operands);
     List<Attribute<List<Integer>>> perms = op.signature().operandPerms();
-    for (int i = 0; i < perms.size(); i++) {
+    for (int i = 0; i < Math.min(perms.size(), operands.size()); i++) {
       List<Integer> perm = get(perms.get(i));
       if (!perm.isEmpty()) {
         seen.set(i, transpose.apply(transpose(perm), operands.get(i)));
       }
     }
     return seen;
+  }
+
+  /** Tells whether it reads every operand as it is, and none transposed. */
+  public boolean readsPlainly() {
+    return op.signature().operandPerms().stream().allMatch(perm -> get(perm).isEmpty());
   }
 
   /** Returns the result's type, and tells {@code unproved} what must be checked at run time. */

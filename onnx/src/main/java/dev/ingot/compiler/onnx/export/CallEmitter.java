@@ -28,7 +28,6 @@ import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.SizeGuard;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
-import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.UnsupportedException;
@@ -126,7 +125,7 @@ final class CallEmitter {
       case MATMUL -> of("MatMul");
       case MATMUL_INTEGER -> of("MatMulInteger");
       case LINEAR -> linear();
-      case ATTENTION -> attention();
+
       default -> throw lacking();
     };
   }
@@ -307,23 +306,6 @@ final class CallEmitter {
   private Operator linear() {
     Operator product = body.operator("MatMul", in(0), body.apply("Transpose", in(1)));
     return has(2) ? body.operator("Add", product.result(), in(2)) : product;
-  }
-
-  private Operator attention() {
-    String keys =
-        body.operator("Transpose", in(1))
-            .with("perm", Permutation.swapLast(node.type().rank()).toList())
-            .result();
-    String scores =
-        body.apply("Mul", body.apply("MatMul", in(0), keys), body.scalar(call.get(Matmul.SCALE)));
-    String masked = scores;
-    if (has(3)) {
-      masked =
-          node.operand(3).type().element() == ElementType.BOOL
-              ? body.apply("Where", in(3), scores, body.scalar(call.get(Matmul.FILL)))
-              : body.apply("Add", scores, in(3));
-    }
-    return body.operator("MatMul", body.apply("Softmax", masked), in(2));
   }
 
   private Operator layerNorm() {

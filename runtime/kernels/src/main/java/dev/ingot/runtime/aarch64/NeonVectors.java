@@ -84,6 +84,11 @@ public final class NeonVectors implements VectorEmitter {
   }
 
   @Override
+  public void swapNeighbours(Vector result, Vector source) {
+    out.emit(ArmOpcode.REV64, result.number(), source.number());
+  }
+
+  @Override
   public void shiftLeft(Vector value, int bits) {
     out.shiftLeft(value.number(), value.number(), bits);
   }

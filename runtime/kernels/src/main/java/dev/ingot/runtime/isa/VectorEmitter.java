@@ -21,6 +21,9 @@ public interface VectorEmitter {
 
   void emit(UnaryVectorOp op, Vector result, Vector operand);
 
+  /** Exchanges each even lane with the next. */
+  void swapNeighbours(Vector result, Vector source);
+
   void shiftLeft(Vector value, int bits);
 
   /** Shifts zeros in. */

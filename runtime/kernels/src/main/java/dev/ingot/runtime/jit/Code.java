@@ -22,6 +22,8 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * A JIT kernel that is being written: its arguments, constants and loops, over the two emitters of
@@ -102,6 +104,14 @@ public final class Code {
   /** Returns a vector with {@code value} in each lane. */
   Place constant(float value) {
     return bits(Float.floatToRawIntBits(value));
+  }
+
+  /** Returns a vector with a whole number in each lane, as a float. */
+  Place constant(IntUnaryOperator byLane) {
+    return buffer.constant(
+        IntStream.range(0, isa.lanes())
+            .map(lane -> Float.floatToRawIntBits((float) byLane.applyAsInt(lane)))
+            .toArray());
   }
 
   Place bits(int value) {
@@ -214,7 +224,8 @@ public final class Code {
     return argument(size.arguments().get(0));
   }
 
-  private static Memory argument(int index) {
+  /** Returns the place of the size argument at {@code index}. */
+  Memory argument(int index) {
     return SIZES.at((long) index * Long.BYTES);
   }
 

@@ -122,8 +122,6 @@ record EpilogueCode(
         functions.affine(values, call.get(Lowered.SCALE), call.get(Lowered.SHIFT));
       } else if (call.op() == Lowered.POWER) {
         values.forEach(value -> functions.power(value, call.get(Lowered.EXPONENT)));
-      } else if (call.op() == Lowered.MASKED_FILL) {
-        keep(code, functions, call.get(Lowered.FILL), operand, cells);
       } else if (call.op() instanceof Composite composite) {
         Formula formula = composite.formula(call);
         values.forEach(value -> FormulaCode.apply(code, formula, value));
@@ -174,17 +172,6 @@ record EpilogueCode(
         code.load(loading(first + i), code.temporary(1 + i), operand(code, first + i).at(cell));
       }
       functions.choose(cell.register(), code.temporary(1), code.temporary(2));
-    }
-  }
-
-  private void keep(
-      Code code, Functions functions, float fill, int operand, List<TileRegister> cells) {
-    Vector chosen = code.temporary(1);
-    TilePointer tile = operand(code, operand);
-    for (TileRegister cell : cells) {
-      code.load(loading(operand), chosen, tile.at(cell));
-      functions.choose(chosen, cell.register(), code.constant(fill));
-      code.load(cell.register(), chosen);
     }
   }
 

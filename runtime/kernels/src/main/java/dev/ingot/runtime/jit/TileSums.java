@@ -88,6 +88,25 @@ record TileSums(
   /** How bytes are multiplied, and whether the {@link #padding} is, which floats skip. */
   record Bytes(DotProduct instruction, boolean sumsPadding) {}
 
+  /**
+   * Describes a tile of a plain GEMM whose sizes are all part of the code.
+   *
+   * @param prefetchStep the bytes to prefetch for every {@link Multiply#UNROLL} rows of weights
+   */
+  static TileSums ofMatrices(
+      int rows, int columns, int depth, Strides source, long weightStep, int prefetchStep) {
+    return new TileSums(
+        rows,
+        columns,
+        1,
+        Taps.ONE,
+        new Depth(Size.fixed(depth / UNROLL), depth % UNROLL, false),
+        new StrideSizes(Size.ZERO, Size.fixed(source.row()), Size.fixed(source.column())),
+        weightStep,
+        new Prefetch(Size.fixed(prefetchStep), prefetchStep / TaskDispatcher.LINE_BYTES),
+        null);
+  }
+
   TileSums of(Bytes products) {
     return new TileSums(rows, columns, lines, taps, depth, source, weightStep, prefetch, products);
   }

@@ -104,6 +104,11 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
   abstract void narrowToShorts(Vector result, Vector operand);
 
   @Override
+  public void swapNeighbours(Vector result, Vector source) {
+    wide(VectorOpcode.SHUFFLE, result, source, source, SWAP_NEIGHBOURS);
+  }
+
+  @Override
   public void shiftLeft(Vector value, int bits) {
     wide(VectorOpcode.SHIFT, LEFT, value, value, bits);
   }

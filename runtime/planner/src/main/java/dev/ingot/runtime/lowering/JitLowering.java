@@ -3,6 +3,7 @@ package dev.ingot.runtime.lowering;
 import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Matmul;
+import dev.ingot.ir.op.Scoring;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.Journal;
@@ -35,6 +36,7 @@ final class JitLowering {
   private final boolean multipliesInF32;
   private final JitWindows images;
   private final JitMatmuls matmuls;
+  private final JitAttention attention;
   private final JitIntegerMatmuls integers;
   private final JitCompressedMatmuls compressed;
   private final JitReductions reductions;
@@ -53,6 +55,7 @@ final class JitLowering {
     this.multipliesInF32 = multipliesInF32;
     images = new JitWindows(jitFusion, emitter, postOpLowering);
     matmuls = new JitMatmuls(jitFusion, emitter, postOpLowering);
+    attention = new JitAttention(jitFusion, emitter, postOpLowering);
     integers =
         new JitIntegerMatmuls(jitFusion.processor(), emitter, postOpLowering, matmuls, images);
     compressed = new JitCompressedMatmuls(jitFusion.processor(), emitter, matmuls);
@@ -74,6 +77,9 @@ final class JitLowering {
             !Output.hasManyShortLines(shape.symProduct(), shape.sym(1).times(shape.symFromEnd(1))),
             "its rows are too many and too short for a call each")) {
       return Optional.empty();
+    }
+    if (family == KernelFamily.ROTARY) {
+      return attention.rotate(operation, all).map(y -> postOpLowering.apply(y, postOps));
     }
     if (family == KernelFamily.ALONG_AXES) {
       return reductions.lower(operation, all, postOps);
@@ -108,7 +114,9 @@ final class JitLowering {
           ? Optional.of(integers.lower(operation, all, postOps))
           : Optional.empty();
     }
-    if (!journal.require(multipliesInF32, "there are none for bf16")) {
+    // Only a JIT kernel attends by position without storing all scores, which outweighs bf16.
+    boolean decodes = operation.op() == Matmul.ATTENTION && !Scoring.of(operation.call()).isPlain();
+    if (!journal.require(multipliesInF32 || decodes, "there are none for bf16")) {
       return Optional.empty();
     }
     return family == KernelFamily.CONVOLUTION
@@ -175,9 +183,9 @@ final class JitLowering {
     Operation operation = node.operation();
     Dims shape = operation.shape();
     if (operation.op() == Matmul.ATTENTION
-        && matmuls.attends(all)
+        && attention.attends(all)
         && generates(node, "attention")) {
-      return Optional.of(matmuls.attend(operation, all, sequence.postOps(), sequence.order()));
+      return Optional.of(attention.attend(operation, all, sequence.postOps(), sequence.order()));
     }
     boolean linear = operation.op() == Matmul.LINEAR;
     if ((linear || operation.op() == Matmul.MATMUL)

@@ -1,11 +1,5 @@
 package dev.ingot.runtime.lowering;
 
-import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Lowered;
-import dev.ingot.ir.op.Matmul;
-import dev.ingot.ir.op.OpCall;
-import dev.ingot.ir.op.PostOp;
-import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
@@ -13,21 +7,15 @@ import dev.ingot.runtime.lowering.epilogue.JitFusion;
 import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
 import dev.ingot.runtime.lowering.epilogue.PostOps;
 import dev.ingot.runtime.program.BoundPostOp;
-import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
-import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
-import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
-import dev.ingot.runtime.tiling.Attention;
 import dev.ingot.runtime.tiling.Output;
-import dev.ingot.tensor.ElementType;
 import java.util.EnumSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** Lowers products by a constant matrix, and attention, to JIT kernels. */
+/** Lowers products by a constant matrix to JIT kernels. */
 final class JitMatmuls {
   private final JitFusion jitFusion;
   private final StepEmitter emitter;
@@ -95,95 +83,6 @@ final class JitMatmuls {
     Output output = fit.output().viewed(view -> emitter.reshaped(view, rows.append(w.size(0))));
     emitter.run("matmul", gemms.make(source, Slides.POINT, taps, output));
     return postOpLowering.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : postOps);
-  }
-
-  /** Tells whether JIT kernels take {@code operands}: queries, keys, values and maybe a mask. */
-  boolean attends(List<StepOperand> operands) {
-    // A mask is often a large broadcast, and no operand is written out in full.
-    boolean reaches =
-        operands.stream()
-            .map(operand -> operand.with(operand.layout().compacted()))
-            .allMatch(
-                operand ->
-                    Addressing.reaches(operand) && Addressing.reachesFloats(operand.shape()));
-    return emitter.journal().require(reaches, Addressing.OUT_OF_REACH)
-        && emitter
-            .journal()
-            .require(
-                Attention.suits(jitFusion.processor(), operands.get(0), operands.get(2)),
-                "a fused attention needs more queries than %s for %s keys",
-                operands.get(0).shape().symFromEnd(2),
-                operands.get(2).shape().symFromEnd(2));
-  }
-
-  /**
-   * Attends with {@code operands}: queries, keys, values and maybe a mask.
-   *
-   * @param order the order of axes that the result should have in memory
-   */
-  StepOperand attend(
-      Operation attention,
-      List<StepOperand> operands,
-      List<BoundPostOp<StepOperand>> postOps,
-      Permutation order) {
-    Dims shape = attention.shape();
-    int rank = shape.rank();
-    StepOperand k = operands.get(1);
-    StepOperand mask = null;
-    PostOp masking = PostOp.binary(Binary.ADD, false);
-    if (operands.size() > 3) {
-      StepOperand given = operands.get(3);
-      if (given.type() == ElementType.BOOL) {
-        masking =
-            new PostOp(
-                OpCall.of(Lowered.MASKED_FILL).with(Lowered.FILL, attention.get(Matmul.FILL)),
-                2,
-                0);
-      }
-      StepOperand raised =
-          given.with(given.layout().expanded(given.shape().raisedTo(rank)).compacted());
-      StepOperand turned = raised.transposed(Permutation.swapLast(rank));
-      mask =
-          postOpLowering
-              .cast(
-                  Addressing.runsAlong(turned, rank - 1) ? turned : emitter.rowMajor(turned),
-                  ElementType.F32)
-              .expanded(k.shape().with(rank - 1, shape.symFromEnd(2)));
-    }
-    emitter.journal().remark(Topic.ALGORITHM, "one fused kernel, whose scores stay in the cache");
-    MemoryFormat format =
-        order.get(rank - 1) == rank - 1 ? MemoryFormat.ordered(order) : MemoryFormat.rowMajor(rank);
-    JitFusion.Fit fit =
-        jitFusion.fit(format, shape, rank - 1, postOps, EnumSet.of(JitFusion.Ability.BYTES), null);
-    emitter.run(
-        "attention",
-        attending(
-            jitFusion.processor(),
-            operands,
-            mask,
-            masking,
-            attention.get(Matmul.SCALE),
-            fit.output()));
-    return postOpLowering.apply(fit.output().result(), fit.rest());
-  }
-
-  private static WorkRecipe attending(
-      Processor processor,
-      List<StepOperand> operands,
-      @Nullable StepOperand mask,
-      PostOp masking,
-      float scale,
-      Output output) {
-    return sizes ->
-        new Attention(
-            processor,
-            operands.get(0).resolved(sizes),
-            operands.get(1).resolved(sizes),
-            operands.get(2).resolved(sizes),
-            mask == null ? null : mask.resolved(sizes),
-            masking,
-            scale,
-            output.resolved(sizes));
   }
 
   private static boolean flattens(List<BoundPostOp<StepOperand>> postOps, Dims shape, Dims flat) {

@@ -22,6 +22,7 @@ import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
+import dev.ingot.ir.op.Rotary;
 import dev.ingot.ir.op.Sampling;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.runtime.program.Operation;
@@ -48,6 +49,7 @@ enum KernelFamily {
   RECURRENCE,
   FOURIER,
   TREES,
+  ROTARY,
   /** The op has no kernel. */
   EVALUATED;
 
@@ -132,6 +134,8 @@ enum KernelFamily {
       return TREES.taking(op, Ensemble.TREE_ENSEMBLE);
     } else if (op instanceof Categorical) {
       return INDEXING.taking(op, Categorical.INDEX_OF);
+    } else if (op instanceof Rotary) {
+      return ROTARY;
     } else if (op instanceof Fourier) {
       return FOURIER;
     } else if (op instanceof Quantization) {

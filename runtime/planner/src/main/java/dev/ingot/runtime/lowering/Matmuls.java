@@ -2,9 +2,11 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Matmul;
+import dev.ingot.ir.op.Scoring;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.loops.AttentionSoftmax;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.epilogue.Argument;
 import dev.ingot.runtime.lowering.epilogue.Head;
@@ -21,6 +23,7 @@ import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,23 +57,56 @@ final class Matmuls {
     if (operation.op() == Matmul.MATMUL) {
       return multiply(all.get(0), all.get(1), null, sequence.postOps(), sequence.order());
     }
-    int rank = operation.shape().rank();
-    PostOpSequence scoring = new PostOpSequence(emitter, postOpLowering, rank, true);
-    scoring.combine(
-        Binary.MUL, StepOperand.scalar(ElementType.F32, operation.get(Matmul.SCALE)), false);
+    Scoring scoring = Scoring.of(operation.call());
+    StepOperand q = all.get(0);
+    int last = q.rank() - 1;
+    StepOperand keys = emitter.transposed(all.get(1), Permutation.swapLast(q.rank()));
     StepOperand mask = all.size() > 3 ? all.get(3) : null;
+    if (scoring.isPlain() && q.shape().dropLast(2).equals(keys.shape().dropLast(2))) {
+      StepOperand scores = scores(scoring, q, keys, mask, where);
+      StepOperand shares = reductions.softmax(scores, last, Algorithm.SOFTMAX, List.of());
+      return multiply(shares, all.get(2), null, sequence.postOps(), sequence.order());
+    }
+    Dims scores = q.shape().with(last, keys.size(last));
+    List<StepOperand> operands = new ArrayList<>(List.of(byGroup(q, keys, scores)));
+    if (mask != null) {
+      operands.add(emitter.expanded(mask, scores));
+    }
+    StepOperand weights =
+        emitter.compute(
+            "softmax",
+            new AttentionSoftmax(scoring),
+            Layout.rowMajor(ElementType.F32, scores),
+            operands);
+    return postOpLowering.apply(
+        byGroup(weights, all.get(2), operation.shape()), sequence.postOps());
+  }
+
+  private StepOperand scores(
+      Scoring scoring,
+      StepOperand q,
+      StepOperand keys,
+      @Nullable StepOperand mask,
+      BiFunction<Dims, List<StepOperand>, StepOperand> where) {
+    PostOpSequence steps = new PostOpSequence(emitter, postOpLowering, q.rank(), true);
+    steps.combine(Binary.MUL, StepOperand.scalar(ElementType.F32, scoring.scale()), false);
     if (mask != null && mask.type() != ElementType.BOOL) {
-      scoring.combine(Binary.ADD, mask, false);
+      steps.combine(Binary.ADD, mask, false);
     }
-    StepOperand keys = emitter.transposed(all.get(1), Permutation.swapLast(rank));
-    StepOperand scores =
-        multiply(all.get(0), keys, null, scoring.postOps(), Permutation.identity(rank));
-    if (mask != null && mask.type() == ElementType.BOOL) {
-      StepOperand fill = StepOperand.scalar(ElementType.F32, operation.get(Matmul.FILL));
-      scores = where.apply(scores.shape(), List.of(mask, scores, fill));
-    }
-    StepOperand shares = reductions.softmax(scores, rank - 1, Algorithm.SOFTMAX, List.of());
-    return multiply(shares, all.get(2), null, sequence.postOps(), sequence.order());
+    StepOperand scores = multiply(q, keys, null, steps.postOps(), Permutation.identity(q.rank()));
+    StepOperand fill = StepOperand.scalar(ElementType.F32, scoring.fill());
+    return mask != null && mask.type() == ElementType.BOOL
+        ? where.apply(scores.shape(), List.of(mask, scores, fill))
+        : scores;
+  }
+
+  /** Multiplies the heads of {@code a} that share one of {@code b} as one matrix. */
+  private StepOperand byGroup(StepOperand a, StepOperand b, Dims shape) {
+    Dims heads = b.shape().dropLast(2);
+    long rows = a.shape().dropLast(1).product() / heads.product();
+    StepOperand stacked = emitter.reshaped(a, heads.append(rows, a.shape().fromEnd(1)));
+    StepOperand product = multiply(stacked, b, null, List.of(), Permutation.identity(a.rank()));
+    return emitter.reshaped(emitter.rowMajor(product), shape);
   }
 
   /** Lowers a linear layer, given its input, its weights and maybe its bias. */

@@ -1,0 +1,56 @@
+package dev.ingot.runtime.jit;
+
+import dev.ingot.runtime.isa.Isa;
+import dev.ingot.runtime.isa.Label;
+import dev.ingot.runtime.isa.Place.Register;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+
+/**
+ * Some queries that attend to the same keys, and the scratch memory in which {@link
+ * AttentionWeights} hands over to {@link AttentionMix}. Scores have a row for each key and a lane
+ * for each query, so a softmax needs no work across lanes.
+ *
+ * <p>The <em>summary</em> holds the first key that has a row, the number of rows, and from {@link
+ * #RECIPROCALS} on the factor that makes each query's weights sum to one.
+ */
+public record AttentionBlock(int queries) {
+  public static final int RECIPROCALS = 64;
+
+  static final int FIRST_KEY = 0;
+  static final int KEY_COUNT = Long.BYTES;
+
+  /** Returns the most queries of a block. */
+  public static int maxQueries(Isa isa) {
+    return Multiply.maxVectors(isa) * isa.lanes();
+  }
+
+  /** Returns the size of a row of scores. */
+  public long rowBytes(Isa isa) {
+    return (long) vectors(isa) * isa.vectorBytes();
+  }
+
+  int vectors(Isa isa) {
+    return (int) isa.vectors(queries);
+  }
+
+  /**
+   * Emits a loop for each of the falling {@code sizes}, which takes so many keys at a time while
+   * {@code left} has them. The body is told the size.
+   */
+  static void inPieces(Code code, Register left, IntStream sizes, IntConsumer body) {
+    sizes
+        .distinct()
+        .forEachOrdered(
+            size -> {
+              Label done = new Label();
+              Label next = code.scalar().place(new Label());
+              code.scalar().set(Register.R0, size);
+              code.scalar().jumpIfLess(left, Register.R0, done);
+              body.accept(size);
+              code.add(left, -size);
+              code.scalar().jump(next);
+              code.scalar().place(done);
+            });
+  }
+}
