@@ -13,11 +13,11 @@ import dev.ingot.ir.graph.Subgraphs;
 import dev.ingot.ir.graph.TableSyncs;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.patterns.Remark;
-import dev.ingot.patterns.pass.CompressHalfWeights;
-import dev.ingot.patterns.pass.CompressIntegerWeights;
 import dev.ingot.patterns.attention.FuseAttention;
 import dev.ingot.patterns.attention.MergeRotaries;
 import dev.ingot.patterns.attention.ShrinkMask;
+import dev.ingot.patterns.pass.CompressHalfWeights;
+import dev.ingot.patterns.pass.CompressIntegerWeights;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
 import dev.ingot.patterns.pass.MergeCommonCode;
@@ -61,7 +61,12 @@ final class Pipeline {
             source,
             Stage.SIMPLIFIED,
             pipeline.onCpu(new CompressIntegerWeights()),
-            List.of(new DropNoOps(), new MergeCommonCode(), new ReadCompressedWeights(), new FuseAttention(), new ShrinkMask()));
+            List.of(
+                new DropNoOps(),
+                new MergeCommonCode(),
+                new ReadCompressedWeights(),
+                new FuseAttention(),
+                new ShrinkMask()));
     Graph fused =
         pipeline.rewrite(
             simplified,
@@ -71,7 +76,8 @@ final class Pipeline {
                 List.of(
                     new DropNoOps(),
                     new MergeCommonCode(),
-                    new MergeProjections(), new MergeRotaries(),
+                    new MergeProjections(),
+                    new MergeRotaries(),
                     new MergeIntegerProjections()),
                 pipeline.narrowing(simplified)));
     Graph placed = TableSyncs.insert(pipeline.place(fused));

@@ -107,8 +107,8 @@ class PlanRangeTest {
 
   @Test
   void plansAgainWhereADecisionChanges() {
-    // A batch of 1 broadcasts, and attention has another kernel for under four queries.
-    assertThat(plansFor(ENCODER, 2, 9, 1, 9, 1, 20, 2, 3, 2, 20)).isEqualTo(3);
+    // A batch of 1 broadcasts.
+    assertThat(plansFor(ENCODER, 2, 9, 1, 9, 1, 20, 2, 3, 2, 20)).isEqualTo(2);
   }
 
   /** The large images are computed in depth-first groups, and the small ones are not. */

@@ -49,7 +49,7 @@ class SelectingMaskTest {
                 .formatted(scores));
     Graph fused = compiled.inspection().graph();
     assertThat(fused.outputs().get(0).is(Matmul.ATTENTION)).isTrue();
-    // One query is too few for the generated kernel.
+
     for (int queries : new int[] {1, 11}) {
       Map<String, Tensor> inputs = inputs(queries);
       Map<String, Tensor> expected =

@@ -75,6 +75,8 @@ public final class NanCases {
       attention(other, x, other)
       attention(other, other, x)
       attention(other, other, other, slice(x, axis=3, size=6))
+      attention(other, other, x, softcap=3, nan_to_zero=true)
+      rotary(x, slice(other, axis=3, size=4), slice(other, axis=3, start=3, size=4))
       max_pool(x, kernel=[2, 2])
       max_pool(x, kernel=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1]) |> relu
       max_pool(relu(x), kernel=[2, 3], dilations=[2, 1])
@@ -166,6 +168,7 @@ public final class NanCases {
       greater_or_equal(x, other)
       where(equal(x, x), x, 0)
       gate(other, x)
+      attention(x, other, other, causal=true, nan_to_zero=true)
       cast(x, type="bool")
       arg_sort(x, axis=3, size=1, descending=true)
       nonzero(cast(x, type="bool"), size=400)

@@ -56,6 +56,8 @@ class ExportTest {
         "resize(x, shape=[n, 2, 2 * m], mode=\"linear\")",
         "attention(x, x, x, scale=0.5)",
         "attention(x, x, x, greater(slice(x, axis=2, size=2, start=0), 0), fill=-2)",
+        "attention(x, x, x, softcap=2, causal=true, window=2, nan_to_zero=true)",
+        "rotary(concat(x, x, x, axis=2), concat(x, x, axis=2), concat(x, neg(x), axis=2))",
         "layer_norm(reshape(x, shape=[n * m, 2]))",
         "rms_norm(gelu_tanh(silu(x)))",
         "mod(x, -0.3)",

@@ -164,7 +164,7 @@ class RandomJitKernelsTest {
         "blocks",
         s -> {
           Dims heads = Dims.of(s.sizes(s.between(0, 2), 1, 2));
-          long queries = s.between(4, s.oneOf(20, 140));
+          long queries = s.between(1, s.oneOf(20, 140));
           long keys = s.between(1, s.oneOf(8, 60));
           long depth = s.between(1, 20);
           long width = s.between(1, queries > 20 ? 20 : 80);
@@ -180,6 +180,16 @@ class RandomJitKernelsTest {
                   mask);
           s.k.output(finish(s, attention, heads.append(queries, width)));
         });
+  }
+
+  @Test
+  void attendsAsADecoder() {
+    check(40, "blocks", s -> s.k.output(s.decoderAttention()));
+  }
+
+  @Test
+  void rotates() {
+    check(16, "rows", s -> s.k.output(s.rotary()));
   }
 
   @Test

@@ -79,6 +79,11 @@ class RandomKernelsTest {
   }
 
   @Test
+  void attendsAsADecoder() {
+    Script.checkMany(12, s -> s.k.output(s.decoderAttention()));
+  }
+
+  @Test
   void convolves() {
     Script.checkMany(
         60,

@@ -3,6 +3,11 @@ package dev.ingot.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Matmul;
+import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.Rotary;
+import dev.ingot.ir.op.Scoring;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.dnnl.HostMachine;
@@ -265,6 +270,53 @@ final class Script {
         ? k.attention(
             query, key, value, any(ElementType.BOOL, mask), 0.7f, oneOf(-Float.MAX_VALUE, -2f))
         : k.attention(query, key, value, chance(0.7) ? floats(mask) : null, 0.7f);
+  }
+
+  /** Attends with grouped heads, a band, and padding at both ends that may hide every key. */
+  Value decoderAttention() {
+    Dims heads = Dims.of(between(1, 2), between(1, 2));
+    long queries = oneOf(1, 1, between(2, 5), between(6, 70));
+    long keys = Math.max(1, queries + between(-2, oneOf(4, 90)));
+    Dims grouped = heads.with(1, heads.get(1) * between(1, queries == 1 ? 20 : 2));
+    long depth = oneOf(16, between(1, 12));
+    long width = between(1, queries == 1 ? 70 : 12);
+    boolean causal = chance(0.6);
+    int window = causal && chance(0.5) ? 0 : between(1, 30);
+    OpCall call =
+        OpCall.of(Matmul.ATTENTION)
+            .with(Matmul.SCALE, 0.4f)
+            .with(Matmul.FILL, oneOf(Float.NEGATIVE_INFINITY, -Float.MAX_VALUE, -3f))
+            .with(Scoring.SOFTCAP, oneOf(0f, 0f, 1.5f))
+            .with(Scoring.CAUSAL, causal)
+            .with(Scoring.WINDOW, window)
+            .with(Scoring.NAN_TO_ZERO, chance(0.5));
+    Value query = floats(grouped.append(queries, depth));
+    Value key = floats(heads.append(keys, depth));
+    Value value = floats(heads.append(keys, width));
+    Dims mask = Dims.of(heads.get(0), oneOf(1L, grouped.get(1)), oneOf(1L, 1L, queries), keys);
+    return k.call(call, query, key, value, chance(0.2) ? null : padding(mask)).as(name());
+  }
+
+  private Value padding(Dims shape) {
+    int keys = (int) shape.fromEnd(1);
+    int first = between(0, keys / 2);
+    int end = between(first, keys);
+    long[] real = LongStream.range(0, keys).map(key -> key >= first && key < end ? 1 : 0).toArray();
+    Value shown =
+        k.call(Binary.GREATER, floats(shape), k.scalar(-0.8f))
+            .then(Binary.AND, k.integers(ElementType.BOOL, real))
+            .as(name());
+    Value hidden = k.scalar(oneOf(Float.NEGATIVE_INFINITY, -Float.MAX_VALUE));
+    return chance(0.5) ? shown : k.call(Conversion.WHERE, shown, floats(shape), hidden).as(name());
+  }
+
+  Value rotary() {
+    Dims rows = Dims.of(sizes(between(0, 3), 1, 5));
+    long rotated = 2L * between(1, 40);
+    Dims angles = Dims.generate(rows.rank(), axis -> oneOf(1L, rows.get(axis))).append(rotated);
+    OpCall call = OpCall.of(Rotary.ROTARY).with(Rotary.INTERLEAVED, chance(0.5));
+    Value x = floats(rows.append(rotated + oneOf(0, between(1, 20))));
+    return k.call(call, x, floats(angles), floats(angles)).as(name());
   }
 
   private Value computed(Value x) {
