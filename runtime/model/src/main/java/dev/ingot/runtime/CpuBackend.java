@@ -13,7 +13,6 @@ import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.DiskConstants;
-import dev.ingot.runtime.plan.EarlyTiling;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
@@ -45,7 +44,6 @@ public final class CpuBackend implements Backend {
   private final LoadOptions options;
   private final Optional<Choices> choices;
   private final Optional<StoredPlan> stored;
-  private final EarlyTiling early;
 
   public CpuBackend(Weights weights, LoadOptions options) {
     this(weights, options, Optional.empty(), Optional::empty, null);
@@ -89,8 +87,6 @@ public final class CpuBackend implements Backend {
       this.constants =
           new Constants(weights, Optional.of(new DiskConstants(weights, offload, residency)));
     }
-    this.early =
-        new EarlyTiling(this.stored.isPresent() ? this.stored.get().schedule().steps() : List.of());
   }
 
   @Override
@@ -141,7 +137,7 @@ public final class CpuBackend implements Backend {
   }
 
   private PlanCache newCache() {
-    return new PlanCache(constants, early, options.memoryLimit().orElse(Long.MAX_VALUE));
+    return new PlanCache(constants, options.memoryLimit().orElse(Long.MAX_VALUE));
   }
 
   /** Returns what plans {@code program} ahead of time, over these weights. */
@@ -156,9 +152,7 @@ public final class CpuBackend implements Backend {
 
   @Override
   public void close() {
-    try (constants) {
-      early.close();
-    }
+    constants.close();
   }
 
   private SymbolicSchedule plan(Program program, TargetMachine machine, Chooser chooser) {

@@ -3,6 +3,8 @@ package dev.ingot.runtime.aot;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.isa.CallingConvention;
 import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.plan.Relocatable;
+import dev.ingot.runtime.plan.TiledWork;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
@@ -10,6 +12,7 @@ import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.schedule.Temporary;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 
 /** The work of a step after tiling and assembling, as plain values. */
 record StoredWork(
@@ -23,8 +26,8 @@ record StoredWork(
     long operations,
     boolean flushesSubnormals,
     MachineCode unixDispatcher,
-    StoredTasks tasks)
-    implements JitWork {
+    StoredTables tables)
+    implements TiledWork {
   static StoredWork of(JitWork work, Function<JitKernel, MachineCode> assembler) {
     return new StoredWork(
         work.processor(),
@@ -37,7 +40,7 @@ record StoredWork(
         work.operations(),
         work.flushesSubnormals(),
         assembler.apply(work.dispatcher(CallingConvention.UNIX)),
-        StoredTasks.of(work.phases(), assembler));
+        StoredTables.of(work, assembler));
   }
 
   /** Returns none, as they are part of the machine code, and only the planner's passes ask. */
@@ -50,11 +53,16 @@ record StoredWork(
   public JitKernel dispatcher(CallingConvention convention) {
     return convention == CallingConvention.UNIX
         ? unixDispatcher
-        : JitWork.super.dispatcher(convention);
+        : TiledWork.super.dispatcher(convention);
   }
 
   @Override
   public List<List<Task>> phases() {
-    return tasks.phases();
+    throw new UnsupportedOperationException("its tasks are encoded already");
+  }
+
+  @Override
+  public Relocatable link(ToLongFunction<JitKernel> code) {
+    return tables.link(code);
   }
 }

@@ -186,7 +186,7 @@ final class Binding implements AutoCloseable {
       binder = new StepBinder(plan, queue, scratch, this::span);
       try {
         inputs = copied(schedule.inputs(), states::holdsInput);
-        TilingCache tilings = plan.newTilingCache();
+        TilingCache tilings = new TilingCache(plan.jitKernels());
         steps = new Action[schedule.steps().size()];
         for (int i = 0; i < steps.length; i++) {
           Step step = schedule.steps().get(i);

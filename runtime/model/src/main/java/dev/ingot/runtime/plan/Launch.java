@@ -115,6 +115,8 @@ final class Launch implements Runnable, AutoCloseable {
 
     Table(TaskTables.Phase phase) {
       this.phase = phase;
+      words.putLong(phase.offset() + TaskDispatcher.YIELD, ThreadPool.yieldFunction());
+      words.putLong(phase.offset() + TaskDispatcher.SLEEP, ThreadPool.sleepFunction());
     }
 
     /** Fills the queues again, puts this phase before another or none, and returns its address. */

@@ -26,7 +26,6 @@ final class Plan implements AutoCloseable {
   private final InvariantSteps invariants;
   private final Constants shared;
   private final Constants own;
-  private final EarlyTiling early;
   private final Map<Offer, Primitive> primitives = new HashMap<>();
   private final JitCodeCache jitKernels = new JitCodeCache();
 
@@ -35,8 +34,7 @@ final class Plan implements AutoCloseable {
 
   private boolean hasWeights;
 
-  Plan(SymbolicSchedule schedule, Constants shared, EarlyTiling early) {
-    this.early = early;
+  Plan(SymbolicSchedule schedule, Constants shared) {
     this.schedule = schedule;
     this.invariants = new InvariantSteps(schedule);
     this.shared = shared;
@@ -53,11 +51,6 @@ final class Plan implements AutoCloseable {
 
   JitCodeCache jitKernels() {
     return jitKernels;
-  }
-
-  /** Returns what tiles the steps of one binding. */
-  TilingCache newTilingCache() {
-    return new TilingCache(jitKernels, early.take());
   }
 
   Primitive primitive(Offer offer) {

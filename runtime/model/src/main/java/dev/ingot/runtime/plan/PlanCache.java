@@ -38,7 +38,6 @@ public final class PlanCache implements AutoCloseable {
   private static final long UNCHECKED_BYTES = 16 << 20;
 
   private final Constants constants;
-  private final EarlyTiling early;
   private final long memoryLimit;
 
   /** Each plan that has a binding, and how many it has. No two serve the same sizes. */
@@ -58,8 +57,7 @@ public final class PlanCache implements AutoCloseable {
   private long evictions;
 
   /** Refuses calls whose arena would have over {@code memoryLimit} bytes. */
-  public PlanCache(Constants constants, EarlyTiling early, long memoryLimit) {
-    this.early = early;
+  public PlanCache(Constants constants, long memoryLimit) {
     this.memoryLimit = memoryLimit;
     this.constants = constants;
     this.buffers = constants.disk().isPresent() ? new StreamBuffers(constants.disk().get()) : null;
@@ -195,7 +193,7 @@ public final class PlanCache implements AutoCloseable {
         return new Binding(plan, sizes.get(), buffers);
       }
     }
-    return new Binding(new Plan(scheduler.get(), constants, early), SizeValues.RECORDED, buffers);
+    return new Binding(new Plan(scheduler.get(), constants), SizeValues.RECORDED, buffers);
   }
 
   /** A state grows with each call, so the sizes of earlier ones will not come again. */

@@ -8,10 +8,10 @@ import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Task;
-import dev.ingot.runtime.thread.ThreadPool;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.ToLongFunction;
 
@@ -20,7 +20,7 @@ import java.util.function.ToLongFunction;
  * object file it lists its relocations, so it is encoded once for all steps that differ only in
  * their memory.
  */
-final class TaskTables {
+public final class TaskTables implements Relocatable {
   /** The base of the addresses that point into the tables themselves. */
   private static final int SELF = 0;
 
@@ -30,6 +30,7 @@ final class TaskTables {
   private final List<Storage> storages = new ArrayList<>();
 
   private final long[] words;
+  private final BitSet callStarts = new BitSet();
   private int next;
 
   /** Pairs of a word's index and the number of the base that is added to it. */
@@ -46,7 +47,7 @@ final class TaskTables {
    * @param bounds the number of each queue's first task, and at last the number of all tasks
    */
   @SuppressWarnings("ArrayRecordComponent") // Nothing compares these.
-  record Phase(int offset, long[] bounds) {
+  public record Phase(int offset, long[] bounds) {
     int queues() {
       return bounds.length - 1;
     }
@@ -61,7 +62,7 @@ final class TaskTables {
   }
 
   /** Tiles {@code work}, and asks {@code code} where each of its JIT kernels begins. */
-  TaskTables(JitWork work, ToLongFunction<JitKernel> code) {
+  public TaskTables(JitWork work, ToLongFunction<JitKernel> code) {
     List<List<Task>> tasks = work.phases();
     long bytes = 0;
     for (List<Task> some : tasks) {
@@ -77,31 +78,54 @@ final class TaskTables {
     bases = new long[1 + storages.size()];
   }
 
-  List<Phase> phases() {
+  @Override
+  public List<Phase> phases() {
     return phases;
   }
 
-  /** Lists the memory that the tasks name. */
-  List<Storage> storages() {
+  @Override
+  public List<Storage> storages() {
     return storages;
   }
 
-  int bytes() {
+  @Override
+  public int bytes() {
     return words.length * Long.BYTES;
   }
 
-  /**
-   * Copies the tables to {@code target}.
-   *
-   * @param addresses that of {@code target}, and then one for each of the {@link #storages}
-   */
-  void relocate(ByteBuffer target, long[] addresses) {
+  @Override
+  public void relocate(ByteBuffer target, long[] addresses) {
     for (int i = 0; i < relocationsEnd; i += 2) {
       int base = relocations[i + 1];
       words[relocations[i]] += addresses[base] - bases[base];
     }
     bases = addresses;
     target.asLongBuffer().put(words);
+  }
+
+  /** Returns a word of tables that have not been relocated. */
+  public long word(int index) {
+    return words[index];
+  }
+
+  /** Returns for each word which of {@link #relocate}'s addresses is added to it, or else -1. */
+  public int[] baseOfWords() {
+    int[] all = new int[words.length];
+    Arrays.fill(all, -1);
+    for (int i = 0; i < relocationsEnd; i += 2) {
+      all[relocations[i]] = relocations[i + 1];
+    }
+    return all;
+  }
+
+  /** Returns the words at which calls begin, each with the address of its JIT kernel. */
+  public BitSet callStarts() {
+    return callStarts;
+  }
+
+  /** Returns the number of words of the call that begins at {@code start}. */
+  public int callLength(int start) {
+    return (int) (words[start + TaskDispatcher.CALL_HEADER_WORDS - 1] / Long.BYTES);
   }
 
   private static long[] bounds(List<Task> tasks, int threads) {
@@ -137,12 +161,9 @@ final class TaskTables {
   private void writeHeader(Phase phase, JitWork work) {
     int header = phase.offset();
     set(header + TaskDispatcher.QUEUES, phase.queues());
-
     set(
         header + TaskDispatcher.FLOAT_MODE,
         work.processor().isa().floatMode(work.flushesSubnormals()));
-    set(header + TaskDispatcher.YIELD, ThreadPool.yieldFunction());
-    set(header + TaskDispatcher.SLEEP, ThreadPool.sleepFunction());
     for (int q = 0; q < phase.queues(); q++) {
       set(phase.queue(q) + TaskDispatcher.END, phase.bounds()[q + 1]);
     }
@@ -173,6 +194,7 @@ final class TaskTables {
   private void writeCall(Task task, Task.JitCall call, long kernel) {
     List<Location> addresses = call.addresses();
     int count = addresses.size();
+    callStarts.set(next);
     words[next++] = kernel;
     words[next++] = 1L + count;
     int inScratch = next++;

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 
 /**
  * Cuts steps into tasks while a plan is bound. Steps that differ only in their memory, as the
@@ -23,7 +24,6 @@ import java.util.Optional;
  */
 final class TilingCache {
   private final JitCodeCache jitKernels;
-  private final Map<JitWork, Tiling> early;
   private final Map<TilingKey, Step.Generated> firsts = new HashMap<>();
   private final IdentityHashMap<Step, Tiling> tilings = new IdentityHashMap<>();
 
@@ -35,10 +35,10 @@ final class TilingCache {
   /**
    * The tasks of a step, which may have been made for another.
    *
-   * @param storages the step's own, for each of {@link TaskTables#storages}
+   * @param storages the step's own, for each of {@link Relocatable#storages}
    * @param dispatcher where the {@link TaskDispatcher} begins
    */
-  record Tiling(TaskTables tables, List<Storage> storages, long dispatcher, int threads) {
+  record Tiling(Relocatable tables, List<Storage> storages, long dispatcher, int threads) {
     private Tiling relocated(Relocation relocation) {
       List<Storage> moved = new ArrayList<>(storages.size());
       for (Storage storage : storages) {
@@ -50,12 +50,6 @@ final class TilingCache {
 
   /** Keeps the code of the tasks in {@code jitKernels}. */
   TilingCache(JitCodeCache jitKernels) {
-    this(jitKernels, Map.of());
-  }
-
-  /** As the other constructor, with what an {@link EarlyTiling} has done already. */
-  TilingCache(JitCodeCache jitKernels, Map<JitWork, Tiling> early) {
-    this.early = early;
     this.jitKernels = jitKernels;
   }
 
@@ -77,15 +71,13 @@ final class TilingCache {
   }
 
   Tiling tile(JitWork work) {
-    Tiling done = early.isEmpty() ? null : early.get(work);
-    if (done != null) {
-      return done;
-    }
     Isa isa = work.processor().isa();
     if (dispatcher == 0) {
       dispatcher = jitKernels.address(isa, work.dispatcher(Host.callingConvention()));
     }
-    TaskTables tables = new TaskTables(work, jitKernel -> address(isa, jitKernel));
+    ToLongFunction<JitKernel> code = jitKernel -> address(isa, jitKernel);
+    Relocatable tables =
+        work instanceof TiledWork tiled ? tiled.link(code) : new TaskTables(work, code);
     return new Tiling(tables, tables.storages(), dispatcher, work.processor().threads());
   }
 

@@ -6,7 +6,6 @@ import dev.ingot.runtime.lowering.Chooser.Question;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.lowering.Planner;
 import dev.ingot.runtime.plan.Constants;
-import dev.ingot.runtime.plan.EarlyTiling;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.schedule.Schedule;
@@ -34,7 +33,7 @@ final class Candidate implements AutoCloseable {
             constants,
             HostMachine.current(),
             question -> answers.computeIfAbsent(question, chooser::choose));
-    this.plans = new PlanCache(constants, EarlyTiling.none(), Long.MAX_VALUE);
+    this.plans = new PlanCache(constants, Long.MAX_VALUE);
     this.inputs = inputs;
     this.outputs = new Tensor[schedule.outputs().size()];
   }

@@ -26,7 +26,7 @@ public final class GuardedArena {
   /** Returns the results, which must be the same after an arena of NaN and after one of zeros. */
   public static List<Tensor> run(Schedule schedule, Constants constants, List<Tensor> inputs) {
     try (Queue queue = new Queue();
-        Plan shared = new Plan(SymbolicSchedule.of(schedule), constants, EarlyTiling.none());
+        Plan shared = new Plan(SymbolicSchedule.of(schedule), constants);
         Binding plan = new Binding(shared, SizeValues.RECORDED, null);
         NativeMemory memory = new NativeMemory(plan.arenaBytes() + 2 * MARGIN)) {
       List<Tensor> results = run(plan, inputs, memory.span(), queue, NANS);
@@ -67,7 +67,7 @@ public final class GuardedArena {
 
   /** Returns the size of the arena, with the scratch memory of all threads. */
   public static long bytes(Schedule schedule, Constants constants) {
-    try (Plan plan = new Plan(SymbolicSchedule.of(schedule), constants, EarlyTiling.none())) {
+    try (Plan plan = new Plan(SymbolicSchedule.of(schedule), constants)) {
       return new Binding(plan, SizeValues.RECORDED, null).arenaBytes();
     }
   }
