@@ -32,6 +32,19 @@ final class Corpus {
   private static final Pattern GRAPH = Pattern.compile("(?ms)^--- graph\n(.*?)(?=^---|\\z)");
   private static final Pattern RULE = Pattern.compile("(?ms)^rule ([\\w-]+):.*?(?=^rule |^#|\\z)");
 
+  /** ONNX's trees are among its operators. These reach the kernel without the importer's checks. */
+  private static final String TREES =
+      """
+      graph trees(x: f32[n, 3]) -> (y, z) {
+        param roots: i32[1, 2] = [[0, 2]]
+        param splits: i32[3, 4] = [[0, 1, -1, 1], [2, -2, -3, 0], [1, -4, -1, 0]]
+        param thresholds: f32[3] = [0.5, -1, 0]
+        param leaves: f32[4, 2] = [[1, 2], [3, 4], [5, 6], [7, 8]]
+        y = tree_ensemble(x, roots, splits, thresholds, leaves)
+        z = tree_ensemble(x, roots, splits, thresholds, leaves, aggregate="max")
+      }
+      """;
+
   private record RuleCase(String rule, String graph) {}
 
   /** Groups of models, each of which is drawn from as often as the others. */
@@ -141,6 +154,7 @@ final class Corpus {
         byName.put(golden.getFileName().toString(), graph.group(1));
       }
     }
+    graphs.addAll(Collections.nCopies(10, TREES));
     for (long seed = 0; seed < 100; seed++) {
       graphs.add(
           Printer.print(RandomGraphs.grow(seed))

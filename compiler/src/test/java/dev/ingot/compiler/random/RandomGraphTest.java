@@ -60,6 +60,12 @@ class RandomGraphTest {
             "shared",
             "if",
             "loop",
+            "define_size",
+            "f64",
+            "f16",
+            "bf16",
+            "u16",
+            "string",
             "rejected fuse-binary",
             "applied fuse-binary",
             "applied fuse-reversed-binary",
@@ -77,6 +83,8 @@ class RandomGraphTest {
       seen.add(graph.outputs().size() > 1 ? "several outputs" : "one output");
       for (Node node : graph.nodes().stream().filter(Node::isWork).toList()) {
         node.control().ifPresent(control -> seen.add(control.mnemonic()));
+        node.plainCall().ifPresent(call -> seen.add(call.op().mnemonic()));
+        seen.add(node.type().element().toString());
         seen.add(
             node.type().elementCount().is(0)
                 ? "empty"

@@ -5,6 +5,9 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.DataDependent;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -82,7 +85,7 @@ final class Sketch {
       Tensor usual = inputs.get(input.name());
       Tensor tensor = Tensor.zeros(usual.elementType(), input.type().substitute(larger).sizes());
       for (int i = 0; usual.elementCount() > 0 && i < tensor.elementCount(); i++) {
-        tensor.setDouble(i, usual.getDouble(i % usual.elementCount()));
+        usual.copyTo(i % usual.elementCount(), tensor, i, 1);
       }
       longer.put(input.name(), tensor);
     }
@@ -168,6 +171,17 @@ final class Sketch {
     return formal(name, TensorType.of(value), value);
   }
 
+  /** Gives a new symbol the value of {@code count}. */
+  Dim defineSize(String symbol, Node count) {
+    Tensor value = new Evaluator(symbols, known).valueOf(count);
+    Dim size = Dim.symbol(symbol);
+    OpCall define = OpCall.of(DataDependent.DEFINE_SIZE).with(Attributes.SIZE, size);
+    graph.add("size_" + symbol, Node.call(define, count));
+    symbols.put(symbol, Dim.of(value.getLong(0)));
+    defined.add(symbol);
+    return size;
+  }
+
   Tensor valueOf(Node node) {
     return known.get(node);
   }
@@ -244,8 +258,8 @@ final class Sketch {
     return Node.constant(tensors.next(type, shape));
   }
 
-  /** Returns an input of random bytes, which is exact wherever it is quantised. */
-  Node bytes(ElementType type, List<Dim> shape) {
+  /** Returns a random input, which no rounding has touched, so it may be compared or quantised. */
+  Node exact(ElementType type, List<Dim> shape) {
     Node input = Node.input(new TensorType(type, shape));
     known.put(input, tensors.next(type, input.type().substitute(symbols).sizes()));
     return input;

@@ -47,7 +47,10 @@ final class Steps {
     this.s = sketch;
   }
 
-  /** Returns the graph of a seed, with inputs for it. Every fourth may branch and loop. */
+  /**
+   * Returns the graph of a seed, with inputs for it. Every fourth may branch and loop, and every
+   * fifth has other element types and computed sizes.
+   */
   static Sketch grow(long seed) {
     Sketch sketch = new Sketch(seed);
     Steps steps = new Steps(sketch);
@@ -74,16 +77,25 @@ final class Steps {
             steps::index,
             steps::attention,
             steps::quantized);
-    Runnable plain =
+    UnaryOperator<Node> any = x -> sketch.pick(sketch.chance(0.65) ? common : rare).apply(x);
+    Runnable inFloats =
         () ->
             sketch.attempt(
                 () -> sketch.pick(sketch.chance(0.65) ? common : rare).apply(sketch.value()));
+    Runnable plain = seed % 5 == 4 ? withTypesAndSizes(sketch, any, inFloats) : inFloats;
     Runnable step = seed % 4 == 3 ? new ControlSteps(sketch, plain)::step : plain;
     for (int left = sketch.between(2, 24); left > 0; left--) {
       step.run();
     }
     sketch.finish();
     return sketch;
+  }
+
+  private static Runnable withTypesAndSizes(Sketch s, UnaryOperator<Node> any, Runnable inFloats) {
+    TypedSteps types = new TypedSteps(s, any);
+    Runnable typed = () -> s.attempt(() -> types.step(s.value()));
+    Runnable sized = new ComputedSizeSteps(s)::step;
+    return () -> (s.chance(0.1) ? sized : s.chance(0.5) ? typed : inFloats).run();
   }
 
   private Node convolution(Node x) {
@@ -259,7 +271,7 @@ final class Steps {
         s.chance(0.2)
             ? call(
                 Conversion.WHERE,
-                s.bytes(ElementType.BOOL, s.partner(scores).type().shape()),
+                s.exact(ElementType.BOOL, s.partner(scores).type().shape()),
                 literal(-Float.MAX_VALUE),
                 scores)
             : scores;
@@ -271,7 +283,7 @@ final class Steps {
   private Node quantized(Node x) {
     Node bytes =
         dequantized(
-            s.bytes(s.pick(ElementType.U8, ElementType.I8), x.type().shape()), List.of(), 0.005);
+            s.exact(s.pick(ElementType.U8, ElementType.I8), x.type().shape()), List.of(), 0.005);
     int outputs = s.channels();
     boolean convolves = x.type().rank() > 2 && s.chance(0.6);
     List<Dim> kernel = s.listOf(convolves ? x.type().rank() - 2 : 0, () -> Dim.of(s.pick(1, 3)));
@@ -424,7 +436,7 @@ final class Steps {
       default ->
           call(
               Conversion.WHERE,
-              s.bytes(ElementType.BOOL, s.partner(x).type().shape()),
+              s.exact(ElementType.BOOL, s.partner(x).type().shape()),
               x,
               s.partner(x));
     };

@@ -15,11 +15,6 @@ import java.util.function.UnaryOperator;
 
 /** The parts of a transformer that opset 23 made operators. They are spelled out as before it. */
 final class AttentionOperators {
-  /** The values of {@code qk_matmul_output_mode} on which all releases of ONNX agree. */
-  private static final int RAW_SCORES = 0;
-
-  private static final int WEIGHTS = 3;
-
   static final List<Operator> ALL =
       List.of(
           Operator.ofMany("Attention", AttentionOperators::attention)
@@ -33,10 +28,7 @@ final class AttentionOperators {
   private AttentionOperators() {}
 
   private static List<Node> attention(Use node, Emitter ir) {
-    int mode = node.integer("qk_matmul_output_mode", RAW_SCORES);
-    if (node.hasOutput(3) && mode != RAW_SCORES && mode != WEIGHTS) {
-      throw node.unsupported("with qk_matmul_output_mode " + mode);
-    }
+    int mode = node.integer("qk_matmul_output_mode", 0);
     Node q = byHead(node, ir, 0, "q_num_heads");
     Node k = Heads.afterPast(node, ir, 4, byHead(node, ir, 1, "kv_num_heads"));
     Node v = Heads.afterPast(node, ir, 5, byHead(node, ir, 2, "kv_num_heads"));
@@ -49,11 +41,9 @@ final class AttentionOperators {
     Optional<Node> seeing = bias.flatMap(term -> queriesThatSeeAKey(node, ir, term));
     UnaryOperator<Node> guard =
         rows -> seeing.map(sees -> ir.keepWhere(sees, rows, 0)).orElse(rows);
-    return List.of(
-        likeFirstInput(node, ir, guard.apply(y)),
-        k,
-        v,
-        mode == WEIGHTS ? guard.apply(weights) : scores);
+    Node[] stages = {scores, capped, masked, guard.apply(weights)};
+    Node shown = ListAttributes.choice(node, "qk_matmul_output_mode", mode, stages);
+    return List.of(likeFirstInput(node, ir, guard.apply(y)), k, v, shown);
   }
 
   /**

@@ -7,7 +7,10 @@ import java.util.stream.IntStream;
 
 /** Fourier transforms. A complex number is a last axis of 2: its real and its imaginary part. */
 public enum Fourier implements Op {
-  /** The discrete Fourier transform along the axis before the last. */
+  /**
+   * The discrete Fourier transform along the axis before the last. A line with an infinity or a NaN
+   * has no spectrum, and is NaN throughout.
+   */
   DFT;
 
   /** Whether the transform is the inverse one, which also divides by the length. */
@@ -42,6 +45,9 @@ public enum Fourier implements Op {
             int angle = (int) ((long) bin * n % length);
             double real = x.getDouble(2 * (first + n));
             double imaginary = x.getDouble(2 * (first + n) + 1);
+            if (!Double.isFinite(real + imaginary)) {
+              return Double.NaN;
+            }
             sum +=
                 i % 2 == 0
                     ? real * cos[angle] - imaginary * sin[angle]

@@ -60,7 +60,8 @@ final class RegionSampler {
   }
 
   /**
-   * Adds the weighted pixels around a point. One more than a pixel outside the image reads zero.
+   * Adds the weighted pixels around a point. One more than a pixel outside the image reads zero. A
+   * pixel of no weight is not read, so an infinity there does no harm.
    */
   private static void addTerms(
       Tensor x, int plane, double row, double column, DoubleStream.Builder terms) {
@@ -75,8 +76,8 @@ final class RegionSampler {
     for (int i = (int) down; i < (int) down + 2; i++) {
       for (int j = (int) across; j < (int) across + 2; j++) {
         double weight = (1 - Math.abs(down - i)) * (1 - Math.abs(across - j));
-        boolean exists = i < height && j < width;
-        terms.add(exists ? weight * x.getDouble((plane * height + i) * width + j) : 0);
+        boolean counts = i < height && j < width && weight > 0;
+        terms.add(counts ? weight * x.getDouble((plane * height + i) * width + j) : 0);
       }
     }
   }

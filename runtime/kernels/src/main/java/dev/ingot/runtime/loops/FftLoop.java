@@ -15,13 +15,16 @@ public record FftLoop(boolean inverse) implements Loop {
     Fft fft = new Fft(length);
     double[] real = new double[length];
     double[] imaginary = new double[length];
-    double scale = inverse ? 1.0 / length : 1;
     for (long start = 0; start < source.layout().count(); start += 2L * length) {
       long from = source.layout().offset() + start;
+      boolean finite = true;
       for (int i = 0; i < length; i++) {
         real[i] = source.getFloat(from + 2L * i);
         imaginary[i] = source.getFloat(from + 2L * i + 1);
+        finite &= Double.isFinite(real[i] + imaginary[i]);
       }
+      // Which bins an infinity would leave infinite depends on the algorithm, so all are NaN.
+      double scale = finite ? 1.0 / (inverse ? length : 1) : Double.NaN;
       fft.transform(inverse ? imaginary : real, inverse ? real : imaginary);
       long to = result.layout().offset() + start;
       for (int i = 0; i < length; i++) {

@@ -64,7 +64,9 @@ public record RoiAlign(int samples, float scale, boolean halfPixel) implements L
           long pixel = Math.min((long) inside, pixels - 1);
           float past = inside - (float) pixel;
           taps.merge(pixel * stride, (1 - past) / count);
-          taps.merge(Math.min(pixel + 1, pixels - 1) * stride, past / count);
+          if (past > 0) {
+            taps.merge(Math.min(pixel + 1, pixels - 1) * stride, past / count);
+          }
         }
       }
     }
