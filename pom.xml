@@ -34,6 +34,7 @@
     <module>executor</module>
     <module>integrations/generation</module>
     <module>cli</module>
+    <module>integrations/gradle-plugin</module>
     <module>integrations/ignite</module>
     <module>integrations/junit</module>
     <module>integrations/langchain4j</module>
@@ -51,10 +52,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <ingot.build.directory>target</ingot.build.directory>
-    <!-- Only the host's binaries are wanted. Profiles name the other systems, in users' builds too. -->
-    <ingot.native.classifier>linux-x86_64</ingot.native.classifier>
-    <ingot.tokenizers.platform>linux-x86_64</ingot.tokenizers.platform>
-    <ingot.cuda.classifier>linux-x86_64</ingot.cuda.classifier>
     <!-- A module that is no library sets this. -->
     <ingot.unpublished>false</ingot.unpublished>
     <maven.install.skip>${ingot.unpublished}</maven.install.skip>
@@ -232,6 +229,21 @@
         <version>4.7.7</version>
       </dependency>
       <dependency>
+        <groupId>dev.gradleplugins</groupId>
+        <artifactId>gradle-api</artifactId>
+        <version>8.11.1</version>
+        <exclusions>
+          <exclusion>
+            <groupId>org.codehaus.groovy</groupId>
+            <artifactId>groovy-all</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>org.jetbrains.kotlin</groupId>
+            <artifactId>kotlin-stdlib</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
         <groupId>com.microsoft.onnxruntime</groupId>
         <artifactId>onnxruntime</artifactId>
         <version>1.29.0</version>
@@ -299,6 +311,8 @@
               <!-- Each concatenation that javac leaves to the JVM delays a model's first result. -->
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
+            <!-- Tests run on the class path. ArchiveTest and the Gradle plugin's try the module path. -->
+            <useModulePath>false</useModulePath>
           </configuration>
         </plugin>
         <!-- So does each lambda and record. The modules that a model runs on name this plugin. -->
@@ -336,6 +350,7 @@
           <version>3.5.4</version>
           <configuration>
             <forkCount>2</forkCount>
+            <useModulePath>false</useModulePath>
             <argLine>${ingot.test.jvm}</argLine>
             <environmentVariables>
               <!-- Spinning OpenMP threads make tests many times slower on cores that are shared. -->
@@ -360,6 +375,14 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-invoker-plugin</artifactId>
+          <version>3.9.1</version>
+          <configuration>
+            <localRepositoryPath>${project.build.directory}/it-repository</localRepositoryPath>
+            <skipInstallation>${skipTests}</skipInstallation>
+          </configuration>
         </plugin>
         <plugin>
           <groupId>org.antlr</groupId>
@@ -444,7 +467,8 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xlint:all</arg>
+                    <!-- Modules export their internal packages too, for the compiler on the class path. -->
+                    <arg>-Xlint:all,-exports,-missing-explicit-ctor,-requires-automatic</arg>
                     <arg>-Werror</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
@@ -539,6 +563,7 @@
             <configuration>
               <skip>${ingot.unpublished}</skip>
               <force>true</force>
+              <legacyMode>true</legacyMode>
               <doclint>syntax,reference</doclint>
               <quiet>true</quiet>
               <use>false</use>
@@ -559,6 +584,7 @@
                 <include>dev/ingot/compiler/check/*.java</include>
                 <include>dev/ingot/executor/*.java</include>
                 <include>dev/ingot/generation/*.java</include>
+                <include>dev/ingot/gradle/*.java</include>
                 <include>dev/ingot/junit/*.java</include>
                 <include>dev/ingot/langchain4j/*.java</include>
                 <include>dev/ingot/spark/*.java</include>
@@ -575,58 +601,30 @@
         </plugins>
       </build>
     </profile>
+    <!-- What a model runs on has module descriptors. Each other module states its name. -->
     <profile>
-      <id>linux-arm64</id>
+      <id>automatic-module</id>
       <activation>
-        <os>
-          <name>linux</name>
-          <arch>aarch64</arch>
-        </os>
+        <file>
+          <missing>src/main/java/module-info.java</missing>
+        </file>
       </activation>
-      <properties>
-        <ingot.native.classifier>linux-arm64</ingot.native.classifier>
-        <ingot.tokenizers.platform>linux-aarch64</ingot.tokenizers.platform>
-      </properties>
-    </profile>
-    <profile>
-      <id>macosx-x86_64</id>
-      <activation>
-        <os>
-          <family>mac</family>
-          <arch>x86_64</arch>
-        </os>
-      </activation>
-      <properties>
-        <ingot.native.classifier>macosx-x86_64</ingot.native.classifier>
-        <ingot.tokenizers.platform>osx-x86_64</ingot.tokenizers.platform>
-      </properties>
-    </profile>
-    <profile>
-      <id>macosx-arm64</id>
-      <activation>
-        <os>
-          <family>mac</family>
-          <arch>aarch64</arch>
-        </os>
-      </activation>
-      <properties>
-        <ingot.native.classifier>macosx-arm64</ingot.native.classifier>
-        <ingot.tokenizers.platform>osx-aarch64</ingot.tokenizers.platform>
-      </properties>
-    </profile>
-    <profile>
-      <id>windows-x86_64</id>
-      <activation>
-        <os>
-          <family>windows</family>
-          <arch>amd64</arch>
-        </os>
-      </activation>
-      <properties>
-        <ingot.native.classifier>windows-x86_64</ingot.native.classifier>
-        <ingot.tokenizers.platform>win-x86_64</ingot.tokenizers.platform>
-        <ingot.cuda.classifier>windows-x86_64</ingot.cuda.classifier>
-      </properties>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-jar-plugin</artifactId>
+              <configuration>
+                <archive>
+                  <manifestEntries>
+                    <Automatic-Module-Name>${ingot.module}</Automatic-Module-Name>
+                  </manifestEntries>
+                </archive>
+              </configuration>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
     </profile>
   </profiles>
 </project>

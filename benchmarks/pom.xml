@@ -11,6 +11,7 @@
   <description>Times any ONNX model on Ingot and on ONNX Runtime for Java.</description>
 
   <properties>
+    <ingot.module>dev.ingot.benchmarks</ingot.module>
     <ingot.unpublished>true</ingot.unpublished>
   </properties>
 

@@ -10,6 +10,10 @@
   <artifactId>ingot-cli</artifactId>
   <description>The ingot command.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.cli</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

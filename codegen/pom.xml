@@ -10,6 +10,10 @@
   <artifactId>ingot-codegen</artifactId>
   <description>Turns a placed graph into Java source, classes and a jar.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.codegen</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

@@ -10,6 +10,10 @@
   <artifactId>ingot-compiler</artifactId>
   <description>The pass pipeline, inspection and the public API.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.compiler</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

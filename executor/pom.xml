@@ -10,6 +10,10 @@
   <artifactId>ingot-executor</artifactId>
   <description>Jobs over files: job files, feeds, workers and scoring.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.executor</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

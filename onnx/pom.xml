@@ -10,6 +10,10 @@
   <artifactId>ingot-onnx</artifactId>
   <description>Imports ONNX models as graphs, and exports graphs.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.onnx</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

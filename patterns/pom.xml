@@ -10,6 +10,10 @@
   <artifactId>ingot-patterns</artifactId>
   <description>The rule language, the rewrite driver, remarks and the built-in rules.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.patterns</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

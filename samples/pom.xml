@@ -11,6 +11,7 @@
   <description>Small programs and graphs that the docs quote and the build runs.</description>
 
   <properties>
+    <ingot.module>dev.ingot.samples</ingot.module>
     <ingot.unpublished>true</ingot.unpublished>
   </properties>
 

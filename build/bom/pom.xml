@@ -116,6 +116,11 @@
       </dependency>
       <dependency>
         <groupId>dev.ingot</groupId>
+        <artifactId>dev.ingot.gradle.plugin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ingot</groupId>
         <artifactId>ingot-maven-plugin</artifactId>
         <version>${project.version}</version>
       </dependency>

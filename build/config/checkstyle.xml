@@ -3,6 +3,10 @@
   "https://checkstyle.org/dtds/configuration_1_3.dtd">
 <!-- Layout is the formatter's business. These checks are about names, size and structure. -->
 <module name="Checker">
+  <!-- Checkstyle cannot parse a module descriptor. -->
+  <module name="BeforeExecutionExclusionFileFilter">
+    <property name="fileNamePattern" value="module-info\.java$"/>
+  </module>
   <module name="FileLength">
     <property name="max" value="500"/>
   </module>

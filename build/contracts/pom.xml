@@ -12,6 +12,7 @@
   <description>Tests that hold all modules to the released API, the stored formats and the manual.</description>
 
   <properties>
+    <ingot.module>dev.ingot.contracts</ingot.module>
     <ingot.unpublished>true</ingot.unpublished>
   </properties>
 
@@ -42,6 +43,12 @@
     <dependency>
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-langchain4j</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.ingot</groupId>
+      <artifactId>dev.ingot.gradle.plugin</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
@@ -97,6 +104,12 @@
       <groupId>org.apache.maven</groupId>
       <artifactId>maven-core</artifactId>
       <version>3.9.16</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- This comes last, since it holds copies of other libraries. -->
+    <dependency>
+      <groupId>dev.gradleplugins</groupId>
+      <artifactId>gradle-api</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

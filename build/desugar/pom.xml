@@ -12,6 +12,7 @@
   <description>A build step that links lambdas and record methods ahead of time.</description>
 
   <properties>
+    <ingot.module>dev.ingot.desugar</ingot.module>
     <ingot.unpublished>true</ingot.unpublished>
     <asm.version>9.9.1</asm.version>
   </properties>

@@ -14,11 +14,12 @@
 
   <properties>
     <ingot.unpublished>true</ingot.unpublished>
-    <ingot.core.archive>ingot-${project.version}-${ingot.native.classifier}</ingot.core.archive>
-    <ingot.cuda.archive>ingot-cuda-${project.version}-${ingot.cuda.classifier}</ingot.cuda.archive>
+    <!-- The first three are followed by a platform. -->
+    <ingot.core.archive>ingot-${project.version}</ingot.core.archive>
+    <ingot.cuda.archive>ingot-cuda-${project.version}</ingot.cuda.archive>
+    <ingot.tokenizers.jar>tokenizers-${tokenizers.version}</ingot.tokenizers.jar>
     <ingot.ignite.archive>ingot-ignite-${project.version}</ingot.ignite.archive>
     <ingot.spark.archive>ingot-spark-${project.version}</ingot.spark.archive>
-    <ingot.tokenizers.jar>tokenizers-${tokenizers.version}-${ingot.native.classifier}</ingot.tokenizers.jar>
   </properties>
 
   <!-- Each is a folder of lib. A jar goes to the nearest that needs it, and of equals to the first. -->
@@ -87,6 +88,7 @@
           <attach>false</attach>
         </configuration>
         <executions>
+          <!-- The tokenizers' jar without the libraries of other platforms, which are three quarters of it. -->
           <execution>
             <id>tokenizers</id>
             <phase>prepare-package</phase>
@@ -95,7 +97,8 @@
             </goals>
             <configuration>
               <formats>jar</formats>
-              <descriptors>src/assembly/tokenizers.xml</descriptors>
+              <descriptorSourceDirectory>src/assembly/tokenizers</descriptorSourceDirectory>
+              <appendAssemblyId>true</appendAssemblyId>
               <finalName>${ingot.tokenizers.jar}</finalName>
             </configuration>
           </execution>
@@ -106,7 +109,8 @@
               <goal>single</goal>
             </goals>
             <configuration>
-              <descriptors>src/assembly/core.xml</descriptors>
+              <descriptorSourceDirectory>src/assembly/core</descriptorSourceDirectory>
+              <appendAssemblyId>true</appendAssemblyId>
               <finalName>${ingot.core.archive}</finalName>
             </configuration>
           </execution>
@@ -117,7 +121,8 @@
               <goal>single</goal>
             </goals>
             <configuration>
-              <descriptors>src/assembly/cuda.xml</descriptors>
+              <descriptorSourceDirectory>src/assembly/cuda</descriptorSourceDirectory>
+              <appendAssemblyId>true</appendAssemblyId>
               <finalName>${ingot.cuda.archive}</finalName>
             </configuration>
           </execution>
@@ -158,10 +163,10 @@
             <configuration>
               <rules>
                 <requireFilesSize>
-                  <message>The core archive must stay under 70 MB.</message>
+                  <message>The largest core archive must stay under 70 MB.</message>
                   <maxsize>69999999</maxsize>
                   <files>
-                    <file>${project.build.directory}/${ingot.core.archive}.tar.gz</file>
+                    <file>${project.build.directory}/${ingot.core.archive}-linux-x86_64.tar.gz</file>
                   </files>
                 </requireFilesSize>
               </rules>
@@ -192,7 +197,6 @@
               <systemPropertyVariables>
                 <ingot.version>${project.version}</ingot.version>
                 <ingot.archives>${project.build.directory}</ingot.archives>
-                <ingot.core.archive>${ingot.core.archive}.tar.gz</ingot.core.archive>
               </systemPropertyVariables>
             </configuration>
           </execution>

@@ -11,6 +11,10 @@
   <artifactId>ingot-generation</artifactId>
   <description>Text generation with a compiled language model, and tokenizers.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.generation</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

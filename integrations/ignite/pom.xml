@@ -11,6 +11,10 @@
   <artifactId>ingot-ignite</artifactId>
   <description>Keeps tables on servers that run Apache Ignite.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.ignite</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

@@ -11,6 +11,10 @@
   <artifactId>ingot-junit</artifactId>
   <description>Golden-graph tests and assertions about fusion, for JUnit 5.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.junit</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

@@ -11,6 +11,10 @@
   <artifactId>ingot-langchain4j</artifactId>
   <description>LangChain4j's embedding, scoring and language models over compiled ones.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.langchain4j</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

@@ -17,6 +17,7 @@
   </prerequisites>
 
   <properties>
+    <ingot.module>dev.ingot.maven</ingot.module>
     <maven.api.version>3.9.16</maven.api.version>
   </properties>
 
@@ -24,6 +25,12 @@
     <dependency>
       <groupId>dev.ingot</groupId>
       <artifactId>ingot-compiler</artifactId>
+    </dependency>
+    <!-- Tells Eclipse and VS Code of the files that are written. -->
+    <dependency>
+      <groupId>org.codehaus.plexus</groupId>
+      <artifactId>plexus-build-api</artifactId>
+      <version>1.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.apache.maven</groupId>
@@ -57,13 +64,10 @@
       <!-- Builds src/it/consumer as a user would, against a repository of its own. -->
       <plugin>
         <artifactId>maven-invoker-plugin</artifactId>
-        <version>3.9.1</version>
         <configuration>
           <cloneProjectsTo>${project.build.directory}/it</cloneProjectsTo>
-          <localRepositoryPath>${project.build.directory}/it-repository</localRepositoryPath>
           <settingsFile>src/it/settings.xml</settingsFile>
           <mergeUserSettings>true</mergeUserSettings>
-          <skipInstallation>${skipTests}</skipInstallation>
           <skipInvocation>${skipTests}</skipInvocation>
           <streamLogsOnFailures>true</streamLogsOnFailures>
           <goals>

@@ -11,6 +11,10 @@
   <artifactId>ingot-spark</artifactId>
   <description>Applies compiled models to Datasets, and runs scoring jobs on Apache Spark.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.spark</ingot.module>
+  </properties>
+
   <dependencies>
     <!-- First, so that Spark's versions of shared libraries win, as they do on a cluster. -->
     <dependency>

@@ -11,6 +11,10 @@
   <artifactId>ingot-ir</artifactId>
   <description>The graph, its text form and the reference evaluator.</description>
 
+  <properties>
+    <ingot.module>dev.ingot.ir</ingot.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ingot</groupId>

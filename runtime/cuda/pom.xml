@@ -12,6 +12,7 @@
   <description>What a model that is compiled for a GPU needs besides the runtime and NVIDIA's driver.</description>
 
   <properties>
+    <ingot.module>dev.ingot.runtime.cuda</ingot.module>
     <jcuda.version>12.6.0</jcuda.version>
   </properties>
 
@@ -36,7 +37,13 @@
       <groupId>org.jcuda</groupId>
       <artifactId>jcuda-natives</artifactId>
       <version>${jcuda.version}</version>
-      <classifier>${ingot.cuda.classifier}</classifier>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
+    <dependency>
+      <groupId>org.jcuda</groupId>
+      <artifactId>jcuda-natives</artifactId>
+      <version>${jcuda.version}</version>
+      <classifier>windows-x86_64</classifier>
     </dependency>
   </dependencies>
 </project>

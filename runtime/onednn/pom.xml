@@ -31,31 +31,20 @@
     </dependency>
     <dependency>
       <groupId>org.bytedeco</groupId>
-      <artifactId>dnnl</artifactId>
+      <artifactId>opencl</artifactId>
+      <version>3.0-${javacpp.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>javacpp</artifactId>
+      <version>${javacpp.version}</version>
+    </dependency>
+    <!-- The native libraries of every platform. -Djavacpp.platform=NAME trims them. -->
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>dnnl-platform</artifactId>
       <version>3.11-${javacpp.version}</version>
-      <classifier>${ingot.native.classifier}</classifier>
-    </dependency>
-    <dependency>
-      <groupId>org.bytedeco</groupId>
-      <artifactId>opencl</artifactId>
-      <version>3.0-${javacpp.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.bytedeco</groupId>
-      <artifactId>opencl</artifactId>
-      <version>3.0-${javacpp.version}</version>
-      <classifier>${ingot.native.classifier}</classifier>
-    </dependency>
-    <dependency>
-      <groupId>org.bytedeco</groupId>
-      <artifactId>javacpp</artifactId>
-      <version>${javacpp.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.bytedeco</groupId>
-      <artifactId>javacpp</artifactId>
-      <version>${javacpp.version}</version>
-      <classifier>${ingot.native.classifier}</classifier>
+      <scope>runtime</scope>
     </dependency>
   </dependencies>
 

@@ -1,12 +1,17 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
-  <id>core</id>
-  <baseDirectory>ingot-${project.version}</baseDirectory>
+<!-- What the archives in the folder core have in common. -->
+<component xmlns="http://maven.apache.org/ASSEMBLY-COMPONENT/2.2.0">
   <files>
     <file>
       <source>../../ingot</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>755</fileMode>
+    </file>
+    <file>
+      <source>src/launcher/ingot.cmd</source>
+      <outputDirectory>bin</outputDirectory>
+      <lineEnding>crlf</lineEnding>
+      <fileMode>644</fileMode>
     </file>
     <file>
       <source>src/launcher/archive.bash</source>
@@ -33,11 +38,6 @@
       <source>../../samples/fashion/prepare</source>
       <outputDirectory>samples/fashion</outputDirectory>
       <fileMode>755</fileMode>
-    </file>
-    <file>
-      <source>${project.build.directory}/${ingot.tokenizers.jar}.jar</source>
-      <outputDirectory>lib/cli</outputDirectory>
-      <fileMode>644</fileMode>
     </file>
   </files>
   <fileSets>
@@ -73,6 +73,9 @@
         <include>dev.ingot:ingot-runtime</include>
         <include>org.jspecify:jspecify</include>
       </includes>
+      <excludes>
+        <exclude>org.bytedeco:dnnl-platform</exclude>
+      </excludes>
     </dependencySet>
     <dependencySet>
       <outputDirectory>lib/cli</outputDirectory>
@@ -87,4 +90,4 @@
       </excludes>
     </dependencySet>
   </dependencySets>
-</assembly>
+</component>

@@ -1,7 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
-  <id>cuda</id>
-  <baseDirectory>ingot-${project.version}</baseDirectory>
+<!-- What the archives in the folder cuda have in common. -->
+<component xmlns="http://maven.apache.org/ASSEMBLY-COMPONENT/2.2.0">
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib/cuda</outputDirectory>
@@ -11,6 +10,9 @@
       <includes>
         <include>dev.ingot:ingot-runtime-cuda</include>
       </includes>
+      <excludes>
+        <exclude>org.jcuda:jcuda-natives</exclude>
+      </excludes>
     </dependencySet>
   </dependencySets>
-</assembly>
+</component>

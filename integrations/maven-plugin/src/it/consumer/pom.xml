@@ -46,6 +46,15 @@
               <file>com/example/row_sums.ir</file>
               <className>com.example.Totals</className>
             </model>
+            <model>
+              <file>numbered.ir</file>
+              <inputs>
+                <input>
+                  <name>0</name>
+                  <shape>3,4</shape>
+                </input>
+              </inputs>
+            </model>
           </models>
         </configuration>
       </plugin>

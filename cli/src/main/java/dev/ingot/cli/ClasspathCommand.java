@@ -3,6 +3,10 @@ package dev.ingot.cli;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.tensor.IngotException;
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -22,6 +26,14 @@ final class ClasspathCommand extends Subcommand {
       description = "Prints the jars that spark-submit needs instead, for any target.")
   private boolean spark;
 
+  @Option(
+      names = "--platform",
+      paramLabel = "NAME",
+      split = ",",
+      description =
+          "Where the jar will run, by default here: all, or any of linux-x86_64, linux-arm64, macosx-x86_64, macosx-arm64 and windows-x86_64.")
+  private List<String> platforms = new ArrayList<>();
+
   @Override
   public Integer call() {
     boolean onGpu = CompileOptions.defaults().withTarget(target).target() instanceof Device.Cuda;
@@ -29,9 +41,14 @@ final class ClasspathCommand extends Subcommand {
     String kind = spark ? "spark" : onGpu ? "cuda" : "runtime";
     String classpath = System.getProperty("ingot." + kind + ".classpath");
     if (classpath == null) {
-      throw new IngotException("the runtime's class path is known only through the ingot launcher");
+      throw new IngotException(
+          "this class path is known only through the ingot launcher, with the optional part that it needs");
     }
-    out().println(classpath);
+    PlatformJars jars = new PlatformJars(classpath);
+    List<File> chosen = platforms.isEmpty() ? jars.forHost() : jars.forPlatforms(platforms);
+    out()
+        .println(
+            chosen.stream().map(File::getPath).collect(Collectors.joining(File.pathSeparator)));
     return Main.SUCCESS;
   }
 }

@@ -5,7 +5,7 @@ import dev.ingot.executor.conf.FileList;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
 import dev.ingot.executor.conf.TrainSettings;
-import dev.ingot.executor.score.Scoring;
+import dev.ingot.executor.score.ScoringJob;
 import dev.ingot.executor.train.Startup;
 import dev.ingot.executor.train.Training;
 import dev.ingot.executor.work.JobContext;
@@ -93,7 +93,8 @@ public final class Job {
       if (options.worker().isPresent()) {
         throw new IngotException("--worker is for training jobs");
       }
-      Scoring.run(file, (ScoreSettings) file.purpose(), program.graph(), context, options.spark());
+      ScoringJob.run(
+          file, (ScoreSettings) file.purpose(), program.graph(), context, options.spark());
     }
     return reports.summaries();
   }

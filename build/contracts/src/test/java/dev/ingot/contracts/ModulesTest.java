@@ -28,6 +28,7 @@ class ModulesTest {
   private static final Path ROOT = Path.of("../..");
   private static final Pattern ROW =
       Pattern.compile("(?m)^\\| `([\\w/-]+)` \\|[^|]*\\|([^|]*)\\|$");
+  private static final Pattern EXPORT = Pattern.compile("exports ([\\w.]+);");
 
   /** What each module may use, and through that, all that those may. */
   private static final Map<String, List<String>> USES = readTable();
@@ -67,6 +68,21 @@ class ModulesTest {
         .doesNotHaveDuplicates();
   }
 
+  /**
+   * The compiler, generated classes and the optional parts all reach into the runtime's modules.
+   */
+  @Test
+  void aModuleDescriptorExportsEveryPackage() throws IOException {
+    for (String module :
+        Stream.concat(Stream.of("runtime/model"), below("runtime/model")).toList()) {
+      String descriptor =
+          Files.readString(ROOT.resolve(module + "/src/main/java/module-info.java"));
+      assertThat(EXPORT.matcher(descriptor).results().map(export -> export.group(1)))
+          .as("the exports of %s", module)
+          .containsExactlyInAnyOrderElementsOf(packagesOf(module));
+    }
+  }
+
   @Test
   void packagesHaveNoCycles() {
     slices().matching("dev.ingot.(**)").should().beFreeOfCycles().check(Product.CLASSES);
@@ -98,6 +114,7 @@ class ModulesTest {
     "org.apache.ignite, ignite",
     "org.apache.spark, spark",
     "org.apache.maven, maven",
+    "org.gradle, gradle",
     "ai.djl, tokenizer",
     "dev.langchain4j, langchain4j"
   })

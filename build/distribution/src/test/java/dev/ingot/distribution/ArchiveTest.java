@@ -3,6 +3,7 @@ package dev.ingot.distribution;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.distribution.Installation.Result;
+import dev.ingot.runtime.dnnl.OneDnnFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -52,6 +53,63 @@ class ArchiveTest {
             "$JAVA_HOME/bin/java" $INGOT_JAVA_OPTS -cp "edges.jar:$(ingot classpath)" App.java
             """);
     assertThat(edges).isEqualTo("[0.0, 0.0, 4.0, 4.0]");
+  }
+
+  @Test
+  void runsAModelInAUsersModuleThatOpensNothing() throws Exception {
+    Result result =
+        core.run(
+            """
+            mkdir -p modular/src/app && cd modular
+            cat >net.ir <<END
+            graph net(x: f32[1, 4, 2, 2, 2]) -> (y) {
+              param w: f32[2, 2, 2, 2, 2] = ones
+              y = conv(x, w, groups=2)
+            }
+            END
+            ingot compile net.ir -o net.jar --class app.Net >/dev/null 2>&1
+            mkdir classes && (cd classes && "$JAVA_HOME/bin/jar" -xf ../net.jar app)
+            echo 'module app { requires dev.ingot.runtime; }' >src/module-info.java
+            cat >src/app/App.java <<END
+            package app;
+            public class App {
+              public static void main(String[] args) {
+                float[] x = new float[32];
+                java.util.Arrays.fill(x, 16, 32, 1);
+                try (Net net = Net.load()) {
+                  var y = net.run(dev.ingot.tensor.Tensor.of(x, 1, 4, 2, 2, 2));
+                  System.out.print(java.util.Arrays.toString(y.toFloatArray()));
+                }
+                // Decoding needs java.desktop, which the runtime requires only where it is present.
+                try {
+                  dev.ingot.tensor.ImageInput.decode(java.nio.file.Path.of("net.ir"));
+                } catch (dev.ingot.tensor.IngotException noPicture) {
+                  System.out.print(" refused");
+                }
+              }
+            }
+            END
+            modules=$(ingot classpath)
+            "$JAVA_HOME/bin/javac" -J$INGOT_JAVA_OPTS -p "$modules" -d classes src/*.java src/app/*.java
+            "$JAVA_HOME/bin/jar" -cf app.jar -C classes .
+            XDG_CACHE_HOME=$PWD/cache "$JAVA_HOME/bin/java" $INGOT_JAVA_OPTS -p "app.jar:$modules" -m app/app.App
+            """);
+    assertThat(result.out()).as(result.err()).isEqualTo("[0.0, 16.0] refused");
+    assertThat(result.err()).doesNotContain("oneDNN");
+  }
+
+  @Test
+  void printsTheClassPathOfAnotherPlatformOnceItsArchiveIsUnpacked() throws Exception {
+    String other = OneDnnFiles.platform().equals("macosx-arm64") ? "linux-arm64" : "macosx-arm64";
+    String command = "ingot classpath --platform " + other;
+    assertThat(core.run(command).err()).contains("no libraries for " + other);
+    whole.output(
+        "tar -xzf \"$ARCHIVES/%s\" --strip-components=1 -C \"$ROOT\""
+            .formatted(Installation.archive(other)));
+    assertThat(whole.output(command).strip().split(":"))
+        .filteredOn(jar -> jar.matches(".*/[^/]*(linux|macosx|windows)[^/]*"))
+        .hasSize(3)
+        .allMatch(jar -> jar.endsWith(other + ".jar"));
   }
 
   @Test

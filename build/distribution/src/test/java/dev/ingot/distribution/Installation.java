@@ -2,6 +2,7 @@ package dev.ingot.distribution;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.dnnl.OneDnnFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,14 +20,27 @@ final class Installation {
   record Result(int status, String out, String err) {}
 
   Installation(Path parent) throws IOException, InterruptedException {
+    this(parent, OneDnnFiles.platform());
+  }
+
+  Installation(Path parent, String platform) throws IOException, InterruptedException {
     folder = Files.createTempDirectory(parent, "with a space").toRealPath();
-    Files.createDirectories(folder.resolve("work"));
+    Files.createDirectories(work());
     output(
         """
         cd .. && tar -xzf "$ARCHIVES/%s"
         mkdir links && ln -s "$ROOT/bin/ingot" first && ln -s ../first links/ingot
         """
-            .formatted(System.getProperty("ingot.core.archive")));
+            .formatted(archive(platform)));
+  }
+
+  static String archive(String platform) {
+    return "ingot-" + VERSION + "-" + platform + ".tar.gz";
+  }
+
+  /** Returns the folder in which scripts run. */
+  Path work() {
+    return folder.resolve("work");
   }
 
   Path root() {
@@ -46,11 +60,11 @@ final class Installation {
     Path err = folder.resolve("err");
     ProcessBuilder builder =
         new ProcessBuilder("bash", "-ec", script)
-            .directory(folder.resolve("work").toFile())
+            .directory(work().toFile())
             .redirectOutput(out.toFile())
             .redirectError(err.toFile());
     Map<String, String> environment = builder.environment();
-    environment.keySet().removeIf(name -> name.matches("INGOT_.*|SPARK_.*"));
+    environment.keySet().removeIf(name -> name.matches("INGOT_(?!PLATFORMS).*|SPARK_.*"));
     environment.put("PATH", folder.resolve("links") + ":" + environment.get("PATH"));
     environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("INGOT_JAVA_OPTS", "-XX:TieredStopAtLevel=1");

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jetbrains.annotations.ApiStatus;
 
 /** A {@code model.onnx} beside {@code test_data_set_N/input_K.pb} and {@code output_K.pb} files. */
 public record TestFolder(Path path) {
@@ -69,6 +70,7 @@ public record TestFolder(Path path) {
     }
 
     /** Reads the tensors for those inputs that a model has kept. */
+    @ApiStatus.Internal
     public Map<String, Tensor> inputs(ModelFile model) {
       Map<String, Tensor> inputs = inputs(model.declaredInputs());
       inputs.keySet().retainAll(model.inputs().keySet());

@@ -1,4 +1,4 @@
-/** Compile options as text, which the command, golden files and the Maven plugin spell alike. */
+/** Compile options as text, which the command, golden files and build plugins write alike. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.compiler.flag;

@@ -1,5 +1,8 @@
 package dev.ingot.maven;
 
+import dev.ingot.compiler.folder.Generated;
+import dev.ingot.compiler.folder.ModelBuild;
+import dev.ingot.compiler.folder.SourceFolder;
 import dev.ingot.tensor.IngotException;
 import java.io.File;
 import java.nio.file.Path;
@@ -7,6 +10,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import javax.inject.Inject;
 import org.apache.maven.model.Resource;
 import org.apache.maven.plugin.AbstractMojo;
 import org.apache.maven.plugin.MojoFailureException;
@@ -14,6 +19,7 @@ import org.apache.maven.plugins.annotations.LifecyclePhase;
 import org.apache.maven.plugins.annotations.Mojo;
 import org.apache.maven.plugins.annotations.Parameter;
 import org.apache.maven.project.MavenProject;
+import org.codehaus.plexus.build.BuildContext;
 import org.jspecify.annotations.Nullable;
 
 /** Turns each {@code .onnx} and {@code .ir} file in a folder into a typed class. */
@@ -42,7 +48,7 @@ public final class GenerateMojo extends AbstractMojo {
   /** Where the models run: {@code cpu}, {@code cuda} or {@code cuda:N}. */
   @Parameter private @Nullable String target;
 
-  /** The lowest precision in which convolutions and products may multiply. */
+  /** The lowest precision in which convolutions and matmuls may multiply. */
   @Parameter private @Nullable String precision;
 
   /** Files of rules, which are tried before the built-in ones. */
@@ -66,6 +72,8 @@ public final class GenerateMojo extends AbstractMojo {
       readonly = true)
   private File stateDirectory;
 
+  @Inject private BuildContext ide;
+
   @Override
   public void execute() throws MojoFailureException {
     if (skip) {
@@ -79,17 +87,23 @@ public final class GenerateMojo extends AbstractMojo {
     shared.patterns = patterns;
     try {
       List<ModelBuild> builds =
-          new SourceFolder(sourceDirectory.toPath(), packageName).builds(shared, models);
+          new SourceFolder(sourceDirectory.toPath(), packageName)
+              .builds(shared.toSettings(), models.stream().map(ModelSettings::toEntry).toList());
       if (builds.isEmpty()) {
         getLog().warn("There is no .onnx or .ir file in " + sourceDirectory);
       }
-      new Generated(
-              outputDirectory.toPath(),
-              resourceDirectory.toPath(),
-              Path.of(project.getBuild().getOutputDirectory()),
-              stateDirectory.toPath(),
-              version)
-          .update(builds, getLog()::info, getLog()::warn);
+      boolean changed =
+          new Generated(
+                  outputDirectory.toPath(),
+                  resourceDirectory.toPath(),
+                  Optional.of(Path.of(project.getBuild().getOutputDirectory())),
+                  stateDirectory.toPath(),
+                  version)
+              .update(builds, getLog()::info, getLog()::warn);
+      if (changed) {
+        ide.refresh(outputDirectory);
+        ide.refresh(resourceDirectory);
+      }
     } catch (IngotException fault) {
       throw new MojoFailureException(fault.getMessage(), fault);
     }

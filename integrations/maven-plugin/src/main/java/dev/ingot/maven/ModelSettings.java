@@ -1,14 +1,14 @@
 package dev.ingot.maven;
 
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.folder.BuildSettings;
+import dev.ingot.compiler.folder.ModelEntry;
+import dev.ingot.tensor.IngotException;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a {@code <model>} element. Maven sets the fields. */
@@ -22,6 +22,9 @@ public final class ModelSettings {
   /** The sizes of inputs by name, such as {@code 1,3,224,224}. */
   Map<String, String> shapes = new HashMap<>();
 
+  /** As {@link #shapes}, for inputs of any name. */
+  List<InputShape> inputs = new ArrayList<>();
+
   /** The values at which the model is cut, separated by commas. */
   @Nullable String outputs;
 
@@ -29,30 +32,34 @@ public final class ModelSettings {
   @Nullable String precision;
   List<File> patterns = new ArrayList<>();
 
-  /** Prints these settings as the command's flags, with those of {@code shared} in their gaps. */
-  List<ModelBuild.Setting> settings(ModelSettings shared) {
-    List<ModelBuild.Setting> settings = new ArrayList<>();
-    Map<String, String> allDims = new TreeMap<>(shared.dims);
-    allDims.putAll(dims);
-    allDims.forEach(
-        (name, size) ->
-            settings.add(
-                new ModelBuild.Setting(
-                    Flag.DIM,
-                    name + "=" + size,
-                    dims.containsKey(name) ? Optional.empty() : Optional.of(name))));
-    new TreeMap<>(shapes)
-        .forEach(
-            (name, sizes) -> settings.add(new ModelBuild.Setting(Flag.SHAPE, name + "=" + sizes)));
-    Stream.ofNullable(outputs)
-        .forEach(names -> settings.add(new ModelBuild.Setting(Flag.OUTPUTS, names)));
-    Stream.ofNullable(target == null ? shared.target : target)
-        .forEach(value -> settings.add(new ModelBuild.Setting(Flag.TARGET, value)));
-    Stream.ofNullable(precision == null ? shared.precision : precision)
-        .forEach(value -> settings.add(new ModelBuild.Setting(Flag.PRECISION, value)));
-    Stream.concat(patterns.stream(), shared.patterns.stream())
-        .forEach(
-            rules -> settings.add(new ModelBuild.Setting(Flag.PATTERNS, rules.getAbsolutePath())));
-    return settings;
+  /**
+   * Returns these settings as the compiler takes them.
+   *
+   * @throws IngotException if an element is missing
+   */
+  ModelEntry toEntry() {
+    if (file == null) {
+      throw new IngotException("each <model> needs a <file>, which starts at the folder of models");
+    }
+    return new ModelEntry(file, Optional.ofNullable(className), toSettings());
+  }
+
+  BuildSettings toSettings() {
+    Map<String, String> allShapes = new HashMap<>(shapes);
+    for (InputShape input : inputs) {
+      if (input.name == null || input.shape == null) {
+        throw new IngotException(file + ": each <input> needs a <name> and a <shape>");
+      }
+      if (allShapes.put(input.name, input.shape) != null) {
+        throw new IngotException(file + ": the input " + input.name + " is given two shapes");
+      }
+    }
+    return new BuildSettings(
+        dims,
+        allShapes,
+        Optional.ofNullable(outputs),
+        Optional.ofNullable(target),
+        Optional.ofNullable(precision),
+        patterns.stream().map(File::toPath).toList());
   }
 }

@@ -30,6 +30,11 @@ public final class TextFile {
   /** Half a surrogate pair stands for a bad byte. Unlike U+FFFD, no valid file can spell it. */
   private static final char UNDECODED = '\uDCFF';
 
+  static {
+    // A modular program's tests have this module on the module path, and Commons IO beside it.
+    TextFile.class.getModule().addReads(ClassLoader.getSystemClassLoader().getUnnamedModule());
+  }
+
   private TextFile() {}
 
   /** Returns the characters of a file, in which {@link #indexOfBadByte} finds the bad bytes. */

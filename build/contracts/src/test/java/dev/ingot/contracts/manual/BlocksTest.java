@@ -122,7 +122,9 @@ class BlocksTest {
       case "textproto" -> JobText.parse(text, checkout);
       case "xml" -> PomText.parse(text);
       case "tuning" -> assertThat(Choices.parse(text).text()).isEqualTo(text);
-      case "text", "kotlin", "python", "dockerfile" ->
+      case "kotlin" ->
+          assertThat(file).as("a comment <!-- file: what Gradle builds -->").isPresent();
+      case "text", "python", "dockerfile" ->
           assertThat(block.note("not checked"))
               .as("a comment <!-- not checked: why -->")
               .isPresent();

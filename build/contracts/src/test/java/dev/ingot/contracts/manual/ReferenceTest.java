@@ -89,7 +89,7 @@ class ReferenceTest {
   @Test
   void theTableOfOpsHasEachWithItsAttributes() throws IOException {
     List<String> listed = new ArrayList<>();
-    String table = text("ir.md").split("## Ops", 2)[1];
+    String table = text("ir.md").split("## Ops", 2)[1].split("\n### ", 2)[0];
     for (String row : find("(?m)^\\| (`.*)", table)) {
       String[] cells = row.split("\\|", -1);
       for (String name : find("`(\\w+)`", cells[0])) {

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
@@ -126,26 +125,14 @@ public final class JnaLoader {
 
   /** Returns the library in the user's cache, where it is written unless it is there. */
   private static Path cachedCopy() throws IOException {
-    Path cache = userCache();
-    if (!cache.isAbsolute()) {
-      throw new NoSuchFileException(cache.toString());
-    }
     byte[] library = bundledLibrary();
     CRC32 checksum = new CRC32();
     checksum.update(library);
-    Path folder = cache.resolve("ingot").resolve("jna-" + Long.toHexString(checksum.getValue()));
+    Path folder = NativesFolder.inUserCache("jna-" + Long.toHexString(checksum.getValue()));
     Path file = folder.resolve(FILE_NAME);
     return Files.exists(file) && Arrays.equals(Files.readAllBytes(file), library)
         ? file
         : NativesFolder.write(file, new ByteArrayInputStream(library));
-  }
-
-  /** The JVM gives a user without a home the relative path "?" for one. */
-  private static Path userCache() {
-    String named = System.getenv("XDG_CACHE_HOME");
-    return named == null || named.isBlank()
-        ? Path.of(System.getProperty("user.home"), ".cache")
-        : Path.of(named);
   }
 
   private static byte[] bundledLibrary() throws IOException {

@@ -6,6 +6,7 @@ import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -27,6 +28,23 @@ public final class NativesFolder {
     return name == null || name.isEmpty()
         ? Optional.empty()
         : Optional.of(Path.of(name).toAbsolutePath());
+  }
+
+  /**
+   * Returns a folder of the user's cache, for libraries that the process has to unpack itself.
+   *
+   * @throws NoSuchFileException if the user has no home, for which the JVM says "?"
+   */
+  public static Path inUserCache(String name) throws NoSuchFileException {
+    String named = System.getenv("XDG_CACHE_HOME");
+    Path cache =
+        named == null || named.isBlank()
+            ? Path.of(System.getProperty("user.home"), ".cache")
+            : Path.of(named);
+    if (!cache.isAbsolute()) {
+      throw new NoSuchFileException(cache.toString());
+    }
+    return cache.resolve("ingot").resolve(name);
   }
 
   /** Writes a library so that no process can see a part of it, and one that has it open runs on. */

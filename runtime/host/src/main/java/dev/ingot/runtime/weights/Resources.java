@@ -4,9 +4,13 @@ import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.module.ModuleReader;
+import java.lang.module.ResolvedModule;
+import java.net.URI;
 import java.net.URL;
 import java.net.URLConnection;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
@@ -71,7 +75,7 @@ public final class Resources {
    */
   public static @Nullable InputStream openIfPresent(Class<?> model, String name)
       throws IOException {
-    URL url = model.getResource(name);
+    URL url = locate(model, name);
     if (url == null) {
       // A class loader may serve a stream without having a URL for it.
       return model.getResourceAsStream(name);
@@ -79,6 +83,24 @@ public final class Resources {
     URLConnection connection = url.openConnection();
     connection.setUseCaches(false);
     return connection.getInputStream();
+  }
+
+  /**
+   * Returns where a resource lies, if it has a URL. A named module shows the resources in its
+   * packages to no other module's {@code getResource}, but its reader finds them.
+   */
+  static @Nullable URL locate(Class<?> model, String name) throws IOException {
+    URL url = model.getResource(name);
+    Module module = model.getModule();
+    if (url != null || module.getLayer() == null) {
+      return url;
+    }
+    ResolvedModule resolved =
+        module.getLayer().configuration().findModule(module.getName()).orElseThrow();
+    try (ModuleReader reader = resolved.reference().open()) {
+      Optional<URI> found = reader.find(model.getPackageName().replace('.', '/') + "/" + name);
+      return found.isPresent() ? found.get().toURL() : null;
+    }
   }
 
   /** Returns what messages call a resource. */

@@ -37,7 +37,7 @@ public sealed interface Weights extends AutoCloseable
 
   private static Weights find(Class<?> owner, String resource, String place) {
     try {
-      URL url = owner.getResource(resource);
+      URL url = Resources.locate(owner, resource);
       Optional<Weights> inFile = url == null ? Optional.empty() : FileWeights.open(url, place);
       if (inFile.isPresent()) {
         return inFile.get();

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.JarURLConnection;
 import java.net.URL;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,6 +25,11 @@ public final class OneDnnFiles {
   private static final String GOMP = "libgomp.so.1";
 
   private OneDnnFiles() {}
+
+  /** Returns JavaCPP's name for this system and processor, such as {@code linux-x86_64}. */
+  public static String platform() {
+    return Loader.Detector.getPlatform();
+  }
 
   /**
    * Writes all the libraries into {@code folder}, and returns the files. An application that has
@@ -50,13 +56,13 @@ public final class OneDnnFiles {
   }
 
   /**
-   * Has JavaCPP load from the {@link NativesFolder} if there is one. JavaCPP reads these settings
-   * once, when it is first used.
+   * Has JavaCPP load from a folder, if it is not to unpack the libraries itself. JavaCPP reads
+   * these settings once, when it is first used.
    *
    * @throws IngotException if a library is neither there nor on the class path
    */
   static void locate() {
-    Optional<Path> folder = NativesFolder.find();
+    Optional<Path> folder = folder();
     if (folder.isPresent()) {
       ARTIFACTS.forEach(artifact -> NativesFolder.require(folder.get(), bindingName(artifact)));
       System.setProperty("org.bytedeco.javacpp.pathsFirst", "true");
@@ -68,10 +74,34 @@ public final class OneDnnFiles {
 
   /** Returns Linux's libgomp, where JavaCPP will find it too. */
   static Path gomp() throws IOException {
-    Optional<Path> folder = NativesFolder.find();
+    Optional<Path> folder = folder();
     return folder.isPresent()
         ? folder.get().resolve(GOMP)
         : Loader.cacheResource(resource("dnnl", GOMP)).toPath();
+  }
+
+  /** Returns the {@link NativesFolder}, or a copy of what JavaCPP cannot see on the module path. */
+  private static Optional<Path> folder() {
+    Optional<Path> named = NativesFolder.find();
+    if (named.isPresent() || visible("dnnl", bindingName("dnnl")).isPresent()) {
+      return named;
+    }
+    try {
+      JarURLConnection jar = (JarURLConnection) binding("dnnl").openConnection();
+      String name = jar.getJarFileURL().getPath().replaceAll(".*/|\\.jar$", "");
+      Path folder = NativesFolder.inUserCache(name);
+      Path complete = folder.resolve("complete");
+      if (!Files.exists(complete)) {
+        unpackInto(folder);
+        NativesFolder.write(complete, InputStream.nullInputStream());
+      }
+      return Optional.of(folder);
+    } catch (IOException e) {
+      throw new IngotException(
+          "its libraries on the module path cannot be unpacked (%s); run java with --add-modules ALL-MODULE-PATH"
+              .formatted(e),
+          e);
+    }
   }
 
   /** Libraries lie directly in an artifact's folder, and headers and the like below it. */
@@ -93,13 +123,18 @@ public final class OneDnnFiles {
   }
 
   private static URL resource(String artifact, String name) {
-    URL url = Loader.class.getClassLoader().getResource(resourceFolder(artifact) + name);
-    if (url == null) {
-      throw new IngotException(
-          "the class path lacks the native jar of org.bytedeco:%s, whose classifier here is %s"
-              .formatted(artifact, Loader.Detector.getPlatform()));
-    }
-    return url;
+    return visible(artifact, name)
+        .or(() -> NativeModules.find(artifact, platform(), resourceFolder(artifact) + name))
+        .orElseThrow(
+            () ->
+                new IngotException(
+                    "the class path lacks the native jar of org.bytedeco:%s, whose classifier here is %s"
+                        .formatted(artifact, platform())));
+  }
+
+  private static Optional<URL> visible(String artifact, String name) {
+    return Optional.ofNullable(
+        Loader.class.getClassLoader().getResource(resourceFolder(artifact) + name));
   }
 
   private static String bindingName(String artifact) {
@@ -107,6 +142,6 @@ public final class OneDnnFiles {
   }
 
   private static String resourceFolder(String artifact) {
-    return "org/bytedeco/" + artifact + "/" + Loader.Detector.getPlatform() + "/";
+    return "org/bytedeco/" + artifact + "/" + platform() + "/";
   }
 }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
+import models.Numbered;
 import org.junit.jupiter.api.Test;
 
 class TotalsTest {
@@ -15,6 +16,13 @@ class TotalsTest {
     try (Totals totals = Totals.load()) {
       assertEquals("f32[2, 100]", totals.inputs().get(0).type());
       assertArrayEquals(new float[] {0, 200}, totals.run(Tensor.of(rows, 2, 100)).toFloatArray());
+    }
+  }
+
+  @Test
+  void fixesTheShapeOfAnInputThatIsNamedByANumber() {
+    try (Numbered numbered = Numbered.load()) {
+      assertEquals("f32[3, 4]", numbered.inputs().get(0).type());
     }
   }
 }

@@ -1,0 +1,53 @@
+package dev.ingot.compiler.folder;
+
+import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.folder.ModelBuild.Setting;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * How a build wants one model, or all of them, compiled. Values are as on the command line.
+ *
+ * @param shapes the sizes of inputs by name, such as {@code 1,3,224,224}
+ * @param outputs the values at which the model is cut, separated by commas
+ */
+public record BuildSettings(
+    Map<String, String> dims,
+    Map<String, String> shapes,
+    Optional<String> outputs,
+    Optional<String> target,
+    Optional<String> precision,
+    List<Path> patterns) {
+  static final BuildSettings NONE =
+      new BuildSettings(
+          Map.of(), Map.of(), Optional.empty(), Optional.empty(), Optional.empty(), List.of());
+
+  /** Returns these settings as the command's flags, with those of {@code shared} in their gaps. */
+  List<Setting> flags(BuildSettings shared) {
+    List<Setting> flags = new ArrayList<>();
+    Map<String, String> allDims = new TreeMap<>(shared.dims);
+    allDims.putAll(dims);
+    allDims.forEach(
+        (name, size) ->
+            flags.add(
+                new Setting(
+                    Flag.DIM,
+                    name + "=" + size,
+                    dims.containsKey(name) ? Optional.empty() : Optional.of(name))));
+    new TreeMap<>(shapes)
+        .forEach((name, sizes) -> flags.add(new Setting(Flag.SHAPE, name + "=" + sizes)));
+    outputs.ifPresent(names -> flags.add(new Setting(Flag.OUTPUTS, names)));
+    target.or(shared::target).ifPresent(value -> flags.add(new Setting(Flag.TARGET, value)));
+    precision
+        .or(shared::precision)
+        .ifPresent(value -> flags.add(new Setting(Flag.PRECISION, value)));
+    Stream.concat(patterns.stream(), shared.patterns.stream())
+        .forEach(rules -> flags.add(new Setting(Flag.PATTERNS, rules.toAbsolutePath().toString())));
+    return flags;
+  }
+}

@@ -1,0 +1,10 @@
+// Tables of embeddings, and their optimisers.
+module dev.ingot.runtime.tables {
+  requires transitive dev.ingot.runtime.host;
+  requires static org.jetbrains.annotations;
+  requires static org.jspecify;
+
+  exports dev.ingot.runtime.table;
+
+  uses dev.ingot.runtime.table.ServerProvider;
+}
