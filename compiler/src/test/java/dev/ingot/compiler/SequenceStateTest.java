@@ -19,10 +19,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.LongStream;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SequenceStateTest {
   private static final String CACHE =
@@ -47,7 +51,8 @@ class SequenceStateTest {
 
   private static final Compilation COMPILED =
       Ingot.compile("cache.ir", CACHE, CompileOptions.defaults());
-  private static final Model MODEL = COMPILED.load(LoadOptions.defaults().withThreads(1));
+  private static final LoadOptions ONE_THREAD = LoadOptions.defaults().withThreads(1);
+  private static final Model MODEL = COMPILED.load(ONE_THREAD);
 
   @TempDir Path folder;
 
@@ -63,18 +68,31 @@ class SequenceStateTest {
 
   @Test
   void worksWithOffloadedWeights() throws IOException {
-    Path settings = folder.resolve("offload.json");
-    Files.writeString(
-        settings,
-        """
-        {"offload_param": {"device": "nvme", "nvme_path": "%s", "buffer_size": 32768, "max_in_cpu": 0}}"""
-            .formatted(folder.toString().replace('\\', '/')));
-    Compilation offloaded =
-        Ingot.compile("cache.ir", CACHE, CompileOptions.defaults().withOffload(settings));
-    assertThat(offloaded.offload().map(Offload::parameters)).isPresent();
-    try (Model model = offloaded.load(LoadOptions.defaults().withThreads(1))) {
-      assertFollowsPlainCalls(model, 1, 5, 1, 1, 1, 1, 1);
+    try (Model model = COMPILED.load(offloading())) {
+      assertFollowsPlainCalls(model, 1, 5, 1, 1, 1, 7, 1, 1);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void plansNoStepAfterTheFirst(boolean offloaded) throws IOException {
+    Path file = folder.resolve("calls.jfr");
+    try (Model model = COMPILED.load(offloaded ? offloading() : ONE_THREAD);
+        SequenceState sequence = model.newSequence();
+        Recording recording = new Recording()) {
+      sequence.runLast(ids(1, 5, 0), "y");
+      sequence.runLast(ids(1, 1, 0), "y");
+      recording.start();
+      for (int step = 0; step < 270; step++) {
+        sequence.runLast(ids(1, 1, step), "y");
+      }
+      recording.dump(file);
+    }
+    assertThat(RecordingFile.readAllEvents(file))
+        .filteredOn(event -> event.getEventType().getName().equals("dev.ingot.Call"))
+        .filteredOn(event -> event.getString("model").equals(MODEL.getClass().getName()))
+        .hasSize(270)
+        .noneMatch(event -> event.getBoolean("newPlan"));
   }
 
   @Test
@@ -192,6 +210,18 @@ class SequenceStateTest {
       assertThat(sequence.run(x)).containsOnlyKeys("y");
       assertThat(sequence.get("memo").toFloatArray()).containsExactly(1, 2);
     }
+  }
+
+  private LoadOptions offloading() throws IOException {
+    Path settings = folder.resolve("offload.json");
+    Files.writeString(
+        settings,
+        """
+        {"offload_param": {"device": "nvme", "nvme_path": "%s", "buffer_size": 32768, "max_in_cpu": 0}}"""
+            .formatted(folder.toString().replace('\\', '/')));
+    CompileOptions options = CompileOptions.defaults().withOffload(settings);
+    Offload offload = Ingot.compile("cache.ir", CACHE, options).offload().orElseThrow();
+    return ONE_THREAD.withOffload(offload);
   }
 
   private static void assertFollowsPlainCalls(Model model, int batch, int... lengths) {

@@ -145,6 +145,10 @@ final class Reductions {
       return postOpLowering.apply(x, postOps);
     }
     boolean floats = x.type() == ElementType.F32;
+    if (!floats && reduction != Reduce.REDUCE_MEAN) {
+      // This takes any size, such as that of a decoder's mask, which counting would pin.
+      return postOpLowering.apply(accumulate(reduction, x, shape), postOps);
+    }
     long count = x.count() / shape.product();
     if (floats
         && count > 0
