@@ -7,7 +7,9 @@ import dev.ingot.compiler.Ingot;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.JobOptions;
 import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.IngotException;
 import java.io.File;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -18,9 +20,10 @@ import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.classic.SparkSession;
-import org.junit.jupiter.api.Test;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Submits an application to the Spark that {@code -Dingot.spark.home} names, such as 3.5, with the
@@ -31,12 +34,13 @@ class SparkSubmitTest {
 
   @TempDir Path folder;
 
-  /** Runs the job in a folder, and then applies that folder's jar to its data. */
+  /** Applies the jar in a folder to its data, and then runs the job there. */
   public static final class Application {
     private Application() {}
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws IOException {
       SparkSession spark = SparkSession.builder().getOrCreate();
+      System.out.println("Spark " + spark.version());
       Path folder = Path.of(args[0]);
       Dataset<Row> rows =
           spark.read().option("header", true).option("inferSchema", true).csv(folder + "/a.csv");
@@ -47,16 +51,18 @@ class SparkSubmitTest {
               .select("id", "y")
               .toJSON()
               .collectAsList());
-      Job.parse(
-              folder.resolve("job.conf"),
-              JobOptions.defaults().withSpark(spark.sparkContext().master()))
-          .run();
-      spark.stop();
+      JobOptions options = JobOptions.defaults().withSpark(spark.sparkContext().master());
+      try (spark) {
+        Job.parse(folder.resolve("job.conf"), options).run();
+      } catch (IngotException refusal) {
+        System.out.println(refusal.getMessage());
+      }
     }
   }
 
-  @Test
-  void appliesAModelAndRunsAJob() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void appliesAModelAndRunsAJob(boolean ingotFirst) throws Exception {
     assumeTrue(!HOME.isEmpty(), "-Dingot.spark.home is not set");
     AtomicFile.write(folder.resolve("model.ir"), "graph g(x: f32[n, 2]) -> (y) {\n y = neg(x)\n}");
     AtomicFile.write(folder.resolve("a.csv"), "id,x0,x1\nA,1,\nB,2,3\n");
@@ -71,13 +77,18 @@ class SparkSubmitTest {
         """);
     Ingot.compile(folder.resolve("model.ir")).writeJar(folder.resolve("model.jar"));
 
-    String printed = submit(run(List.of("../../ingot", "classpath", "--spark")).strip());
+    String printed =
+        submit(run(List.of("../../ingot", "classpath", "--spark")).strip(), ingotFirst);
 
     assertThat(printed).contains("{\"id\":\"A\",\"y\":[-1.0,\"NaN\"]}");
-    assertThat(folder.resolve("out/a.csv")).hasContent("id,y_0,y_1\nA,-1.0,NaN\nB,-2.0,-3.0");
+    if (ingotFirst || !printed.contains("Spark 3.")) {
+      assertThat(folder.resolve("out/a.csv")).hasContent("id,y_0,y_1\nA,-1.0,NaN\nB,-2.0,-3.0");
+    } else {
+      assertThat(printed).contains("pass --conf spark.driver.userClassPathFirst=true");
+    }
   }
 
-  private String submit(String ingot) throws Exception {
+  private String submit(String ingot, boolean ingotFirst) throws Exception {
     String entry = Application.class.getName().replace('.', '/') + ".class";
     Path application = folder.resolve("application.jar");
     try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(application));
@@ -93,8 +104,8 @@ class SparkSubmitTest {
     command.addAll(List.of("org.apache.spark.deploy.SparkSubmit", "--master", "local[2]"));
     for (String setting :
         List.of(
-            "driver.userClassPathFirst=true",
-            "executor.userClassPathFirst=true",
+            "driver.userClassPathFirst=" + ingotFirst,
+            "executor.userClassPathFirst=" + ingotFirst,
             "ui.enabled=false")) {
       command.addAll(List.of("--conf", "spark." + setting));
     }
