@@ -92,18 +92,25 @@ public record JobFile(
       sources.add(feedFile);
       feed = ConfigBlock.read(feedFile, "Feed");
     }
+    Purpose purpose =
+        trains
+            ? TrainSettings.read(job.block("train"), base, notices)
+            : ScoreSettings.read(job.block("score"));
+    boolean batched = !(purpose instanceof ScoreSettings score) || score.batched();
+    if (!batched) {
+      Stream.of(base, feed)
+          .forEach(block -> notices.addAll(block.unused("without batches", "batch_size")));
+    }
     return new JobFile(
         threads(base, feed, notices),
-        batchSize(base, feed, notices),
+        batched ? batchSize(base, feed, notices) : 1,
         FileList.read(list),
         FeedFile.read(feed, base, notices),
         base.get("on_bad_line", OnBadLine.class).value(),
         base.existingFile("init_prog_file"),
         base.optionalPath("init_model_file"),
         base.optionalText("inspect_var_name"),
-        trains
-            ? TrainSettings.read(job.block("train"), base, notices)
-            : ScoreSettings.read(job.block("score")),
+        purpose,
         trains
             ? job.namedBlocks("table").stream()
                 .map(table -> TableBlock.read(table, notices))

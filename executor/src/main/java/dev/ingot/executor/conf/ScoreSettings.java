@@ -9,9 +9,14 @@ import java.util.List;
  * @param outputs the values to write, or none for the graph's outputs
  * @param folder where the results go
  * @param kept the columns or slots of the data that start each result
+ * @param batched whether the first axis of each input and output counts the examples
  */
 public record ScoreSettings(
-    List<Setting<String>> outputs, Setting<Path> folder, Format format, List<Setting<String>> kept)
+    List<Setting<String>> outputs,
+    Setting<Path> folder,
+    Format format,
+    List<Setting<String>> kept,
+    boolean batched)
     implements Purpose {
   /** The layout of a file of results. */
   public enum Format {
@@ -31,6 +36,7 @@ public record ScoreSettings(
         score.all("outputs", String.class),
         score.path("path"),
         score.get("format", Format.class).value(),
-        score.distinct("keep"));
+        score.distinct("keep"),
+        score.get("batched", Boolean.class).value());
   }
 }

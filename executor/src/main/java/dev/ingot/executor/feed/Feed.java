@@ -33,7 +33,13 @@ public abstract sealed class Feed implements Serializable permits MultiSlotFeed,
 
   /** Makes a feed for all inputs of a graph. */
   public static Feed of(FeedSettings settings, Graph graph, Consumer<String> notices) {
-    return of(settings, graph.inputs(), graph, Optional.empty(), List.of(), notices);
+    return of(
+        settings,
+        graph.inputs().stream().map(Field::of).toList(),
+        graph,
+        Optional.empty(),
+        List.of(),
+        notices);
   }
 
   /**
@@ -44,7 +50,7 @@ public abstract sealed class Feed implements Serializable permits MultiSlotFeed,
    */
   public static Feed of(
       FeedSettings settings,
-      List<Node> needed,
+      List<Field> needed,
       Graph graph,
       Optional<LabelInput> label,
       List<Setting<String>> kept,
@@ -53,12 +59,7 @@ public abstract sealed class Feed implements Serializable permits MultiSlotFeed,
       throw new IngotException("graph " + graph.name() + " needs no input, so it has no examples");
     }
     Wiring wiring =
-        new Wiring(
-            needed.stream().map(input -> Field.of(input.name(), input.type())).toList(),
-            graph.inputs().stream().map(Node::name).toList(),
-            label,
-            kept,
-            notices);
+        new Wiring(needed, graph.inputs().stream().map(Node::name).toList(), label, kept, notices);
     if (settings instanceof FeedSettings.MultiSlot slots) {
       return new MultiSlotFeed(slots, wiring);
     }

@@ -1,5 +1,6 @@
 package dev.ingot.executor.feed;
 
+import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.Axis;
 import dev.ingot.runtime.TensorSpec;
@@ -30,29 +31,44 @@ public record Field(String name, ElementType type, List<Long> shape, boolean rag
   }
 
   /** Takes the first axis of an input for the examples. */
-  static Field of(String name, TensorType type) {
-
-    List<Long> sizes =
-        type.shape().stream().map(size -> size.isConstant() ? size.value() : OPEN).toList();
-    return of(name, type.element(), sizes, type.isRagged());
+  public static Field of(Node input) {
+    return whole(input).withoutBatchAxis();
   }
 
   /** As the other {@code of}, for an input of a compiled model. */
   public static Field of(TensorSpec input) {
+    return whole(input).withoutBatchAxis();
+  }
+
+  /** Takes all of an input for one example. */
+  public static Field whole(Node input) {
+    TensorType type = input.type();
+    List<Long> sizes =
+        type.shape().stream().map(size -> size.isConstant() ? size.value() : OPEN).toList();
+    return new Field(
+        input.name(), type.element(), type.isRagged() ? List.of() : sizes, type.isRagged());
+  }
+
+  /** As the other {@code whole}, for an input of a compiled model. */
+  public static Field whole(TensorSpec input) {
     List<Long> sizes =
         input.axes().stream()
             .map(axis -> axis instanceof Axis.Fixed fixed ? fixed.size() : OPEN)
             .toList();
-    return of(input.name(), input.elementType(), sizes, input.axes().contains(Axis.ragged()));
+    boolean ragged = input.axes().contains(Axis.ragged());
+    return new Field(input.name(), input.elementType(), ragged ? List.of() : sizes, ragged);
   }
 
-  private static Field of(String name, ElementType type, List<Long> sizes, boolean ragged) {
-    if (sizes.isEmpty()) {
+  private Field withoutBatchAxis() {
+    if (ragged) {
+      return this;
+    }
+    if (shape.isEmpty()) {
       throw new IngotException(
           "input %s is %s[], with no axis for the examples; give it a value with --const"
               .formatted(name, type));
     }
-    return new Field(name, type, ragged ? List.of() : sizes.subList(1, sizes.size()), ragged);
+    return new Field(name, type, shape.subList(1, shape.size()), false);
   }
 
   boolean isOpen() {

@@ -3,6 +3,7 @@ package dev.ingot.executor.score;
 import dev.ingot.executor.conf.OnBadLine;
 import dev.ingot.executor.feed.BadLine;
 import dev.ingot.executor.feed.Batch;
+import dev.ingot.executor.feed.Unbatched;
 import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.Model;
 import dev.ingot.tensor.IngotException;
@@ -54,7 +55,7 @@ final class BatchScorer {
     Map<String, Tensor> values =
         (recipe.padded() ? batch.filledTo(recipe.batchSize()) : batch).tensors();
     try {
-      values.putAll(model.run(values));
+      values.putAll(recipe.batched() ? model.run(values) : Unbatched.run(model, values));
     } catch (RefusedValueException refusal) {
       throw refusal;
     } catch (IngotException failure) {
@@ -89,8 +90,8 @@ final class BatchScorer {
       outputs[i] = Objects.requireNonNull(values.get(name));
       if (outputs[i].size(0) != rows) {
         throw new IngotException(
-            "%s: the output %s must have a row for each example, but is %s for %d examples"
-                .formatted(file, name, outputs[i], rows));
+            "%s: the output %s must have a row for each example, but is %s for %d examples%s"
+                .formatted(file, name, outputs[i], rows, Recipe.WITHOUT_BATCHES));
       }
     }
     if (recipe.inspected() != null) {

@@ -17,18 +17,23 @@ import org.jspecify.annotations.Nullable;
  * How examples become results.
  *
  * @param padded whether the model takes only full batches, so that a short one is filled up
+ * @param batched whether the model has an axis for the examples
  * @param kept the names of the columns or slots that start each result
  * @param inspected the name of the value whose mean is wanted
  */
 record Recipe(
     int batchSize,
     boolean padded,
+    boolean batched,
     OnBadLine onBadLine,
     ScoreSettings.Format format,
     List<String> kept,
     List<Written> outputs,
     @Nullable String inspected)
     implements Serializable {
+  /** The advice for a value that has no row for each example. */
+  static final String WITHOUT_BATCHES = "; score { batched: false } makes a call for each";
+
   /**
    * A value to write, which is an output of the model or one of its inputs.
    *
@@ -38,16 +43,16 @@ record Recipe(
   record Written(String name, int width, List<String> classes) implements Serializable {
     static final int OPEN = -1;
 
-    static Written of(Node value) {
+    static Written of(Node value, boolean batched) {
       TensorType type = value.type();
       if (type.isRagged()) {
         return new Written(value.name(), 1, List.of());
       }
-      Dim width = type.withSize(0, Dim.ONE).elementCount();
+      Dim width = (batched ? type.withSize(0, Dim.ONE) : type).elementCount();
       return new Written(
           value.name(),
           width.isConstant() ? Math.toIntExact(width.value()) : OPEN,
-          classesOf(value));
+          batched ? classesOf(value) : List.of());
     }
 
     private static List<String> classesOf(Node value) {

@@ -8,6 +8,7 @@ import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ScoreSettings;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.feed.Feed;
+import dev.ingot.executor.feed.Field;
 import dev.ingot.executor.feed.LabelInput;
 import dev.ingot.executor.work.BatchAxis;
 import dev.ingot.executor.work.Fingerprint;
@@ -60,11 +61,16 @@ final class ScoringModel {
     List<Node> inputs = givenJar.isPresent() ? graph.inputs() : Pruning.inputs(graph, values);
     Optional<LabelInput> label =
         program.classes().map(classes -> LabelInput.of(classes.label(), classes.names()));
+    boolean batched = settings.batched();
+    List<Field> fields =
+        inputs.stream().map(input -> batched ? Field.of(input) : Field.whole(input)).toList();
     Feed feed =
-        Feed.of(job.feed(), inputs, graph, label, settings.kept(), context.reporter()::notice);
+        Feed.of(job.feed(), fields, graph, label, settings.kept(), context.reporter()::notice);
     job.inspected().ifPresent(name -> checkIsNumeric(name, program.value(name)));
-    Dim batch = BatchAxis.of(inputs);
-    names.forEach(name -> checkPerExample(name, program.value(name), batch));
+    Dim batch = batched ? BatchAxis.of(inputs) : Dim.ONE;
+    if (batched) {
+      names.forEach(name -> checkPerExample(name, program.value(name), batch));
+    }
     if (batch.isConstant() && batch.value() > 1) {
       // The examples that fill up a last batch would count in a mean over all of it.
       job.inspected().ifPresent(name -> checkPerExample(name, program.value(name), batch));
@@ -75,12 +81,13 @@ final class ScoringModel {
             : Optional.of(context.compile(Pruning.to(graph, inputs, computed)));
     Recipe recipe =
         new Recipe(
-            BatchAxis.size(job, batch, context.reporter()),
+            batched ? BatchAxis.size(job, batch, context.reporter()) : 1,
             batch.isConstant(),
+            batched,
             job.onBadLine(),
             settings.format(),
             settings.kept().stream().map(Setting::value).toList(),
-            names.stream().map(program::value).map(Recipe.Written::of).toList(),
+            names.stream().map(name -> Recipe.Written.of(program.value(name), batched)).toList(),
             job.inspected().map(Setting::value).orElse(null));
     this.scorer = new FileScorer(feed, recipe, fingerprint(program, feed + "\n" + recipe));
   }
@@ -127,8 +134,8 @@ final class ScoringModel {
     TensorType type = value.type();
     if (type.rank() == 0 || (type.size(0).isConstant() && !type.size(0).equals(batch))) {
       throw name.error(
-          "%s is %s, but must have a row for each of the %s examples of a batch"
-              .formatted(name.value(), type, batch));
+          "%s is %s, but must have a row for each of the %s examples of a batch%s"
+              .formatted(name.value(), type, batch, Recipe.WITHOUT_BATCHES));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.ingot.executor.train;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.conf.TrainSettings;
+import dev.ingot.executor.feed.Field;
 import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Gradients;
@@ -130,6 +131,11 @@ final class StepGraph {
   /** Returns the inputs that the data fills. */
   List<Node> fed() {
     return fed;
+  }
+
+  /** Returns those inputs, as an example fills them. */
+  List<Field> fields() {
+    return fed.stream().map(Field::of).toList();
   }
 
   /** Returns the mask, under which gradients are those of a mean that counts zeros for padding. */

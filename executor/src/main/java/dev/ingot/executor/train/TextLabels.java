@@ -77,7 +77,8 @@ final class TextLabels {
       return List.of();
     }
     Optional<LabelInput> anyText = Optional.of(LabelInput.survey(label.name()));
-    Feed feed = Feed.of(job.feed(), step.fed(), program.graph(), anyText, List.of(), quiet -> {});
+    Feed feed =
+        Feed.of(job.feed(), step.fields(), program.graph(), anyText, List.of(), quiet -> {});
     for (Path file : job.dataFiles()) {
       try (Batches batches = Batches.open(feed, file, SAMPLE, OnBadLine.SET_ASIDE)) {
         for (Batch batch = batches.next(); batch != null; batch = batches.next()) {

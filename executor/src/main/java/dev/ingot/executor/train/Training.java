@@ -97,7 +97,7 @@ public final class Training {
             .flatMap(Supervision::label)
             .map(input -> LabelInput.of(input.name(), names));
     this.feed =
-        Feed.of(job.feed(), step.fed(), program.graph(), label, List.of(), reporter::notice);
+        Feed.of(job.feed(), step.fields(), program.graph(), label, List.of(), reporter::notice);
     this.batch = BatchAxis.of(step.fed());
     this.batchSize = BatchAxis.size(job, batch, reporter);
   }

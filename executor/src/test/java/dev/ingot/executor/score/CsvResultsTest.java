@@ -88,6 +88,14 @@ class CsvResultsTest {
   }
 
   @Test
+  void makesACallForEachExampleOfAModelWithoutBatches() {
+    folder.write("model.ir", "graph g(x: f32[3], s: f32[]) -> (y) {\n y = mul(x, s)\n}");
+
+    assertThat(score("", "format: CSV batched: false", "x0,x1,x2,s\n1,2,3,2\n4,5,6,0\n"))
+        .isEqualTo("y_0,y_1,y_2\n2.0,4.0,6.0\n0.0,0.0,0.0\n");
+  }
+
+  @Test
   void findsARowOfTotalsThatHasGaps() {
     assertThat(folder.failure(() -> score("", "", "id,x0,x1\nA,1,2\nB,,3\nTotal,,5\n")))
         .isEqualTo("a:4: this is a row of totals, and no example");

@@ -30,7 +30,8 @@ record InputColumn(Field field, String name, int index, int depth, boolean takes
       Set.of(DataTypes.ByteType, DataTypes.ShortType, DataTypes.IntegerType, DataTypes.LongType);
 
   /** Finds a column as Spark does: by its exact name, or else in another case. */
-  static InputColumn of(TensorSpec spec, String column, StructType schema, boolean nullAsMissing) {
+  static InputColumn of(
+      TensorSpec spec, Field field, String column, StructType schema, boolean nullAsMissing) {
     List<String> names = List.of(schema.fieldNames());
     List<String> found =
         names.stream()
@@ -62,7 +63,7 @@ record InputColumn(Field field, String name, int index, int depth, boolean takes
               .formatted(column, whole.simpleString(), spec));
     }
     boolean hasMissing = spec.elementType().isFloat() || spec.elementType() == ElementType.STRING;
-    return new InputColumn(Field.of(spec), column, index, depth, nullAsMissing && hasMissing);
+    return new InputColumn(field, column, index, depth, nullAsMissing && hasMissing);
   }
 
   /** Returns the sizes of a row's arrays, from the outermost in. */

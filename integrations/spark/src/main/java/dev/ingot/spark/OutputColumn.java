@@ -20,12 +20,12 @@ import org.apache.spark.sql.types.StructType;
  * @param scalar whether an example is sure to have one element. Else they form one flat array.
  */
 record OutputColumn(String output, ElementType type, boolean scalar) implements Serializable {
-  static OutputColumn of(TensorSpec spec) {
-    if (spec.axes().isEmpty()) {
+  static OutputColumn of(TensorSpec spec, boolean batched) {
+    if (batched && spec.axes().isEmpty()) {
       throw new IngotException(
           "the output " + spec + " has no axis for the rows; choose others with withOutput");
     }
-    boolean scalar = spec.axes().stream().skip(1).allMatch(Axis.fixed(1)::equals);
+    boolean scalar = spec.axes().stream().skip(batched ? 1 : 0).allMatch(Axis.fixed(1)::equals);
     return new OutputColumn(spec.name(), spec.elementType(), scalar);
   }
 
@@ -51,7 +51,7 @@ record OutputColumn(String output, ElementType type, boolean scalar) implements 
     Tensor tensor = Objects.requireNonNull(results.get(output));
     if (tensor.size(0) != rows) {
       throw new IngotException(
-          "the output %s must have a row for each example, but is %s for %d examples"
+          "the output %s must have a row for each example, but is %s for %d examples; withoutBatches() makes a call for each"
               .formatted(output, tensor, rows));
     }
     if (scalar) {

@@ -2,6 +2,8 @@ package dev.ingot.spark;
 
 import dev.ingot.executor.feed.Column;
 import dev.ingot.executor.feed.Field;
+import dev.ingot.executor.feed.Unbatched;
+import dev.ingot.runtime.Model;
 import dev.ingot.spark.shipping.ShippedModel;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -21,13 +23,15 @@ import org.jspecify.annotations.Nullable;
  * Scores the rows of a partition, a batch at a time.
  *
  * @param padded whether the model takes only full batches, so that a short one is filled up
+ * @param batched whether the model has an axis for the rows
  */
 record RowScorer(
     ShippedModel shipped,
     List<InputColumn> inputs,
     List<OutputColumn> outputs,
     int batchSize,
-    boolean padded)
+    boolean padded,
+    boolean batched)
     implements MapPartitionsFunction<Row, Row> {
   @Override
   public Iterator<Row> call(Iterator<Row> rows) {
@@ -46,7 +50,8 @@ record RowScorer(
       }
       tensors.put(inputs.get(input).field().name(), column.tensor(rows));
     }
-    Map<String, Tensor> results = shipped.forTask().run(tensors);
+    Model model = shipped.forTask();
+    Map<String, Tensor> results = batched ? model.run(tensors) : Unbatched.run(model, tensors);
     List<Row> scored = new ArrayList<>();
     for (Example example : batch) {
       Row row = example.row();

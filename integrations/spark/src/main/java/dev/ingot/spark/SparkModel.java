@@ -2,6 +2,7 @@ package dev.ingot.spark;
 
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.executor.conf.JobFile;
+import dev.ingot.executor.feed.Field;
 import dev.ingot.runtime.Axis;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
@@ -35,6 +36,9 @@ import org.apache.spark.sql.types.StructType;
  */
 public final class SparkModel {
   private static final int DEFAULT_BATCH_SIZE = 128;
+
+  /** The size of a batch for a model that has none. */
+  private static final int NO_BATCHES = 0;
 
   private final Compiled compiled;
   private final Map<String, String> inputColumns;
@@ -115,6 +119,15 @@ public final class SparkModel {
   }
 
   /**
+   * Makes a call for each row, whose cells are then whole inputs and outputs. This is for a model
+   * that has no axis for the rows, such as a detector.
+   */
+  public SparkModel withoutBatches() {
+    return new SparkModel(
+        compiled, inputColumns, outputColumns, NO_BATCHES, options, nullAsMissing);
+  }
+
+  /**
    * Reads a null as NaN, or for an input of strings as the empty one, which boosted trees and
    * imputers expect. By default a null fails the task.
    */
@@ -152,12 +165,14 @@ public final class SparkModel {
   public Dataset<Row> apply(Dataset<?> dataset) {
     Dataset<Row> rows = dataset.toDF();
     StructType given = rows.schema();
+    boolean batched = batchSize != NO_BATCHES;
     List<InputColumn> inputs =
         compiled.inputs().stream()
             .map(
                 spec ->
                     InputColumn.of(
                         spec,
+                        batched ? Field.of(spec) : Field.whole(spec),
                         inputColumns.getOrDefault(spec.name(), spec.name()),
                         given,
                         nullAsMissing))
@@ -166,7 +181,7 @@ public final class SparkModel {
     StructType schema = given;
     for (TensorSpec spec : compiled.outputs()) {
       if (outputColumns.isEmpty() || outputColumns.containsKey(spec.name())) {
-        OutputColumn output = OutputColumn.of(spec);
+        OutputColumn output = OutputColumn.of(spec, batched);
         schema = output.addTo(schema, outputColumns.getOrDefault(spec.name(), spec.name()));
         outputs.add(output);
       }
@@ -174,17 +189,20 @@ public final class SparkModel {
     if (inputs.isEmpty()) {
       throw new IngotException("the model has no input, so it cannot be applied to rows");
     }
-    OptionalInt fixed =
-        compiled.inputs().stream()
-            .map(spec -> spec.axes().get(0))
-            .filter(Axis.Fixed.class::isInstance)
-            .mapToInt(axis -> Math.toIntExact(((Axis.Fixed) axis).size()))
-            .findFirst();
+    OptionalInt fixed = batched ? fixedBatch() : OptionalInt.of(1);
     ShippedModel model =
         ShippedModel.of(compiled.sender().apply(rows), options, JobFile.MAX_THREADS);
     MapPartitionsFunction<Row, Row> scorer =
-        new RowScorer(model, inputs, outputs, fixed.orElse(batchSize), fixed.isPresent());
+        new RowScorer(model, inputs, outputs, fixed.orElse(batchSize), fixed.isPresent(), batched);
     return rows.mapPartitions(scorer, Encoders.row(schema));
+  }
+
+  private OptionalInt fixedBatch() {
+    return compiled.inputs().stream()
+        .map(spec -> spec.axes().get(0))
+        .filter(Axis.Fixed.class::isInstance)
+        .mapToInt(axis -> Math.toIntExact(((Axis.Fixed) axis).size()))
+        .findFirst();
   }
 
   private static Map<String, String> with(

@@ -129,6 +129,16 @@ class SparkModelTest {
   }
 
   @Test
+  void makesACallForEachRowOfAModelWithoutBatches() {
+    SparkModel model = compile("graph lone(x: f32[k], s: f32[]) -> (y) {\n y = mul(x, s)\n}");
+    Dataset<Row> rows = spark.range(1, 3, 1, 1).selectExpr("sequence(1, id) as x", "id as s");
+
+    assertThat(model.withoutBatches().apply(rows).collectAsList())
+        .extracting(row -> row.getList(2).toString())
+        .containsExactly("[1.0]", "[2.0, 4.0]");
+  }
+
+  @Test
   void namesAColumnThatDoesNotSuit() {
     assertThatThrownBy(() -> apply("id as y", "1 as scale"))
         .hasMessage("the input x: f32[n, k] needs one column x, but the columns are [y, scale]");
