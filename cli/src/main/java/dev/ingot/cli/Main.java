@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.executor.work.OlderLibraries;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Objects;
@@ -45,7 +46,11 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    System.exit(run(Terminal.out(), Terminal.err(), args));
+    boolean isHidden = args.length > 0 && args[0].equals("job") && OlderLibraries.comeFirst();
+    System.exit(
+        isHidden
+            ? OwnJarsFirst.run(Terminal.out(), Terminal.err(), args)
+            : run(Terminal.out(), Terminal.err(), args));
   }
 
   /** Returns a parser for these arguments. The operations of tables are added only if needed. */

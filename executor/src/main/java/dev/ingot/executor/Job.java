@@ -10,6 +10,7 @@ import dev.ingot.executor.train.Startup;
 import dev.ingot.executor.train.Training;
 import dev.ingot.executor.work.JobContext;
 import dev.ingot.executor.work.JobGraph;
+import dev.ingot.executor.work.OlderLibraries;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,21 +37,13 @@ public final class Job {
 
   /** Reads a job file, its feed file and its file list, and passes on the notices about them. */
   public static Job parse(Path file, JobOptions options) {
-    JobFile parsed = read(file);
+    if (OlderLibraries.comeFirst()) {
+      throw new IngotException(
+          "older versions of Ingot's libraries hide its own, as those of Spark 3 do: pass --conf spark.driver.userClassPathFirst=true to spark-submit, or put Ingot's jars first on the class path");
+    }
+    JobFile parsed = JobFile.read(file);
     parsed.notices().forEach(options.listener()::notice);
     return new Job(parsed, options);
-  }
-
-  /** A job file needs a recent protobuf, so this is where older libraries that come first show. */
-  private static JobFile read(Path file) {
-    try {
-      return JobFile.read(file);
-    } catch (NoClassDefFoundError | IncompatibleClassChangeError older) {
-      throw new IngotException(
-          "an older version of a library hides Ingot's own, as those of Spark 3 do: pass --conf spark.driver.userClassPathFirst=true to spark-submit, or put Ingot's jars first on the class path (%s)"
-              .formatted(older),
-          older);
-    }
   }
 
   /** Reads the graph, and gives each parameter the value of its initialiser. */

@@ -182,7 +182,9 @@ class JobFileTest {
   void saysWhatAMissingOrMistakenFieldIsFor() {
     folder.write("job.conf", "base_param { filelist: 'list' init_prog_file: 'model.ir' } train {}");
     assertThat(folder.failure(folder::parse)).endsWith("needs model_path and model_prefix");
-    folder.write("job.conf", "base_param { filelist: 'list' init_prog_file: 'model.ir' } score {}");
+    folder.write(
+        "job.conf",
+        "base_param { filelist: 'list' init_prog_file: 'model.ir' } score { path: 'o' }");
     assertThat(folder.failure(folder::parse))
         .contains("needs datafeed_class, which is one of Multi");
     folder.write("list", "id,x0,x1");

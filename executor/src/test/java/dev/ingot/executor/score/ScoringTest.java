@@ -251,7 +251,7 @@ class ScoringTest {
       textBlock =
           """
           ``                       | outputs: 'q'     | job.conf:6:21: graph net has no value q; its outputs and inputs are: y, loss, label, x
-          ``                       | outputs: 'total' | job.conf:6:21: total is f32[1, 1], but must have a row for each of the n examples of a batch
+          ``                       | outputs: 'total' | job.conf:6:21: total is f32[1, 1], but must have a row for each of the n examples of a batch; score { batched: false } makes a call for each
           ``                       | outputs: 'x'     | job.conf:6:21: the outputs are all inputs, so there is nothing to score
           init_model_file: 'gone'  | ``               | job.conf:3:3: gone: no such file
           """)
