@@ -3,6 +3,8 @@ package dev.ingot.cli;
 import java.io.File;
 import java.io.PrintWriter;
 import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,5 +1,6 @@
 package dev.ingot.executor.work;
 
+import java.net.URL;
 import java.util.regex.Pattern;
 
 /**
