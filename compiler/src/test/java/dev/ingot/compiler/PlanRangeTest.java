@@ -59,13 +59,14 @@ class PlanRangeTest {
   /** Only the cache's copy, the attention and the positions depend on the length of the past. */
   private static final String DECODER =
       """
-      graph decoder(x: f32[a, 32], past: f32[b, 32]) -> (y, present, positions) {
+      graph decoder(x: f32[a, 32], past: f32[b, 32]) -> (y, present, positions, total) {
         param wk: f32[32, 32] = glorot(seed=1)
         param wo: f32[32, 32] = glorot(seed=2)
         h = rms_norm(x)
         present = concat(past, linear(h, wk), axis=0)
         y = add(x, linear(rms_norm(attention(h, present, present)), wo))
         positions = add(iota(size=a + b), sizes(values=[b], type="i64"))
+        total = reduce_sum(positions, axes=[0])
       }
       """;
 

@@ -80,7 +80,7 @@ public final class ByteResiduals {
 
   private static boolean isPerTensor(Operation bytes) {
     return bytes.operand(0).elementType().bytes() == 1
-        && bytes.operand(2).shape().product() == 1
+        && bytes.operand(2).shape().symProduct().is(1)
         && bytes.operand(1).origin() instanceof ValueSource.Literal literal
         && literal.elements().elementCount() == 1
         && literal.elements().getDouble(0) >= MIN_SCALE
@@ -91,8 +91,8 @@ public final class ByteResiduals {
   private static boolean scalesItsSums(ProgramNode node) {
     Operation operation = node.operation();
     return (operation.op() == Convolution.CONV_INTEGER || operation.op() == Matmul.MATMUL_INTEGER)
-        && operation.operands().stream().allMatch(operand -> operand.shape().product() > 0)
-        && operation.operands().get(2).shape().product() == 1
+        && operation.operands().stream().noneMatch(operand -> operand.shape().hasZero())
+        && operation.operands().get(2).shape().symProduct().is(1)
         && !node.postOps().isEmpty()
         && node.postOps().get(0).casts(ElementType.F32);
   }
