@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A straight-line part of a model. It is planned like a whole model, once for each set of shapes.
+ * A straight-line part of a model. It is planned like a whole model, once for a range of sizes.
  *
  * @param index its place among the model's segments, from 0
  * @param kernels records it for the CPU

@@ -302,8 +302,9 @@ public final class Constants implements ConstantStore, AutoCloseable {
                   : sources.apply(new StepOperand(storage, packed.source().layout()));
       try (JitCodeCache jitKernels = new JitCodeCache();
           NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
-          Launch launch =
-              new Launch(new TilingCache(jitKernels).tile(work), scratch.span(), spans)) {
+          TableMemory tables = new TableMemory()) {
+        Launch launch =
+            new Launch(new TilingCache(jitKernels).tile(work), scratch.span(), spans, tables);
         if (packed.bytes() < THREAD_POOL_BYTES) {
           launch.runAlone();
         } else {

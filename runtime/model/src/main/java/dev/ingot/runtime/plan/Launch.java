@@ -14,10 +14,10 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Some work at its addresses: its {@link TaskTables} in native memory. */
-final class Launch implements Runnable, AutoCloseable {
+final class Launch implements Runnable {
   private final int threads;
   private final long dispatcher;
-  private final NativeMemory memory;
+  private final long address;
   private final ByteBuffer words;
   private final List<Table> tables = new ArrayList<>(1);
 
@@ -26,7 +26,8 @@ final class Launch implements Runnable, AutoCloseable {
    *
    * @param scratch at least {@link #scratchBytes}, of which each thread gets an equal part
    */
-  Launch(TilingCache.Tiling tiling, Span scratch, Function<Storage, Span> spans) {
+  Launch(
+      TilingCache.Tiling tiling, Span scratch, Function<Storage, Span> spans, TableMemory memory) {
     threads = tiling.threads();
     dispatcher = tiling.dispatcher();
     long[] addresses = new long[1 + tiling.storages().size()];
@@ -34,9 +35,10 @@ final class Launch implements Runnable, AutoCloseable {
       Storage storage = tiling.storages().get(i - 1);
       addresses[i] = (storage instanceof Scratch ? scratch : spans.apply(storage)).address();
     }
-    memory = new NativeMemory(tiling.tables().bytes());
-    words = memory.span().buffer(0, tiling.tables().bytes());
-    addresses[0] = memory.span().address();
+    TableMemory.Piece piece = memory.take(tiling.tables().bytes());
+    words = piece.words();
+    address = piece.address();
+    addresses[0] = address;
     tiling.tables().relocate(words, addresses);
     for (TaskTables.Phase phase : tiling.tables().phases()) {
       tables.add(new Table(phase));
@@ -47,11 +49,6 @@ final class Launch implements Runnable, AutoCloseable {
   /** Returns the scratch memory of all threads together. */
   static long scratchBytes(JitWork work) {
     return NativeMemory.aligned(work.scratchBytes()) * work.processor().threads();
-  }
-
-  /** Returns the size of its tables. */
-  long bytes() {
-    return memory.span().bytes();
   }
 
   /** Shares out scratch memory of another size, which starts where it did. */
@@ -105,11 +102,6 @@ final class Launch implements Runnable, AutoCloseable {
     return next;
   }
 
-  @Override
-  public void close() {
-    memory.close();
-  }
-
   private final class Table {
     private final TaskTables.Phase phase;
 
@@ -128,7 +120,7 @@ final class Launch implements Runnable, AutoCloseable {
       words.putLong(phase.offset() + TaskDispatcher.UNFINISHED, bounds[phase.queues()]);
       words.putLong(phase.offset() + TaskDispatcher.THREAD_NUMBER, threadNumberFunction);
       words.putLong(phase.offset() + TaskDispatcher.NEXT_PHASE, nextPhase);
-      return memory.span().address() + phase.offset();
+      return address + phase.offset();
     }
   }
 }

@@ -22,7 +22,7 @@ final class StepBinder implements AutoCloseable {
   private final Function<Storage, Span> spans;
   private final List<Invocation> invocations = new ArrayList<>();
   private final List<Launch> launches = new ArrayList<>();
-  private long tableBytes;
+  private final TableMemory tables = new TableMemory();
 
   StepBinder(Plan plan, Queue queue, Span scratch, Function<Storage, Span> spans) {
     this.plan = plan;
@@ -54,7 +54,7 @@ final class StepBinder implements AutoCloseable {
   }
 
   long tableBytes() {
-    return tableBytes;
+    return tables.bytes();
   }
 
   /** See {@link Launch#resizeScratch}. */
@@ -67,7 +67,7 @@ final class StepBinder implements AutoCloseable {
   @Override
   public void close() {
     invocations.forEach(Invocation::close);
-    launches.forEach(Launch::close);
+    tables.close();
   }
 
   private Runnable body(Step step, TilingCache tilings) {
@@ -81,9 +81,8 @@ final class StepBinder implements AutoCloseable {
   }
 
   private Launch launch(TilingCache.Tiling tiling) {
-    Launch launch = new Launch(tiling, scratch, spans);
+    Launch launch = new Launch(tiling, scratch, spans, tables);
     launches.add(launch);
-    tableBytes += launch.bytes();
     return launch;
   }
 

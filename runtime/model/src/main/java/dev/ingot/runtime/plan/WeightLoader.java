@@ -107,15 +107,17 @@ final class WeightLoader {
       JitWork work = tiled == null ? packed.work() : tiled;
       List<NativeMemory> literals = new ArrayList<>();
       try (NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
-          Launch launch =
-              new Launch(
-                  new TilingCache(jitKernels).tile(work),
-                  scratch.span(),
-                  storage ->
-                      storage instanceof Constant.Literal literal
-                          ? copy(literal, literals)
-                          : storage.equals(source) ? plain : place)) {
-        launch.runAlone();
+          TableMemory tables = new TableMemory()) {
+
+        new Launch(
+                new TilingCache(jitKernels).tile(work),
+                scratch.span(),
+                storage ->
+                    storage instanceof Constant.Literal literal
+                        ? copy(literal, literals)
+                        : storage.equals(source) ? plain : place,
+                tables)
+            .runAlone();
       } finally {
         literals.forEach(NativeMemory::close);
       }

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.OpCall;
+import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.schedule.JitWork;
@@ -73,7 +74,24 @@ final class Generalization {
         }
       }
     }
-    return new SymbolicSchedule(recorded, guards, parts);
+    Schedule shared =
+        new Schedule(
+            sharingLayouts(recorded.inputs(), guards),
+            recorded.steps(),
+            sharingLayouts(recorded.outputs(), guards));
+    return new SymbolicSchedule(shared, guards, parts);
+  }
+
+  /** Gives one instance to all layouts that are equal in every call. */
+  private static List<StepOperand> sharingLayouts(List<StepOperand> operands, Guards guards) {
+    Map<List<Object>, Layout> layouts = new HashMap<>();
+    List<StepOperand> shared = new ArrayList<>();
+    for (StepOperand operand : operands) {
+      SizeReads reads = new SizeReads(guards);
+      List<Object> key = List.of(operand.layout().resolved(reads), reads.symbols());
+      shared.add(operand.with(layouts.computeIfAbsent(key, first -> operand.layout())));
+    }
+    return shared;
   }
 
   /** Finds an earlier step that the next part repeats, or else offers it to later ones. */

@@ -1,11 +1,13 @@
 package dev.ingot.runtime.schedule;
 
+import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.Guards;
 import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -88,8 +90,18 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> part
       }
     }
     return new Schedule(
-        StepOperand.resolved(recorded.inputs(), sizes),
-        steps,
-        StepOperand.resolved(recorded.outputs(), sizes));
+        resolved(recorded.inputs(), sizes), steps, resolved(recorded.outputs(), sizes));
+  }
+
+  /** Resolves a layout once for all operands that share it, as a decoder's caches do. */
+  private static List<StepOperand> resolved(List<StepOperand> operands, SizeValues sizes) {
+    IdentityHashMap<Layout, Layout> layouts = new IdentityHashMap<>();
+    List<StepOperand> all = new ArrayList<>(operands.size());
+    for (StepOperand operand : operands) {
+      all.add(
+          operand.with(
+              layouts.computeIfAbsent(operand.layout(), layout -> layout.resolved(sizes))));
+    }
+    return all;
   }
 }
