@@ -148,6 +148,59 @@ class ElementTypesTest {
   }
 
   @Test
+  void carriesEachTypeThroughLoopsBranchesAndComputedSizes() {
+    String text =
+        """
+        graph g(words: string[n], d: f64[n], h: f16[n]) -> (known, total, halves) {
+          param keys: string[2] = ["a", "b"]
+          param none: string[0] = []
+          param rare: string[1] = ["rare"]
+          param two: i64[] = 2
+          param start: f64[] = 1e-12
+          known: string[k], total: f64[] = loop i < n carry found: string[c] = none, sum: f64[] = start {
+            word = gather(words, i, axis=0)
+            next: string[1] = if less(index_of(word, keys), two) { yield reshape(word, shape=[1]) } else { yield rare }
+            yield concat(found, next, axis=0), add(sum, gather(d, i, axis=0))
+          }
+          mask = less(index_of(words, keys), two)
+          count = define_size(count_nonzero(mask), size=j)
+          halves = gather(h, reshape(nonzero(mask, size=j), shape=[j]), axis=0)
+        }
+        """;
+    try (Model flow = Models.compile(text).load()) {
+      Map<String, Tensor> inputs =
+          Map.of(
+              "words", literal("string[3] = [\"b\", \"x\", \"a\"]"),
+              "d", literal("f64[3] = [1, 0, 0]"),
+              "h", literal("f16[3] = [0.5, 1, 2]"));
+
+      assertThat(flow.run(inputs))
+          .containsEntry("known", literal("string[3] = [\"b\", \"rare\", \"a\"]"))
+          .containsEntry("total", literal("f64[] = 1.000000000001"))
+          .containsEntry("halves", literal("f16[2] = [0.5, 2]"));
+    }
+  }
+
+  @Test
+  void refusesAnUnknownCategoryIfStrict() {
+    String text =
+        """
+        graph g(city: string[2]) -> (y) {
+          param keys: string[3] = ["Oslo", "Rome", "Oslo"]
+          y = index_of(city, keys, strict=true)
+        }
+        """;
+    try (Model encoder = Models.compile(text).load()) {
+      Tensor known = Tensor.of(new String[] {"Rome", "Oslo"}, 2);
+      Tensor unknown = Tensor.of(new String[] {"Rome", "Bern"}, 2);
+
+      assertThat(encoder.run(Map.of("city", known)).get("y").toLongArray()).containsExactly(1, 0);
+      assertThatThrownBy(() -> encoder.run(Map.of("city", unknown)))
+          .hasMessageContaining("element 1 is none of the 3 categories that the model knows");
+    }
+  }
+
+  @Test
   void listsAnyNumberOfClassesInTheGeneratedClass() throws ReflectiveOperationException {
     List<String> classes = IntStream.range(0, 3000).mapToObj(i -> i + ":\uD83D\uDE00").toList();
     String text =

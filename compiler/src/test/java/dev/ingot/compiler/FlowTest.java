@@ -66,6 +66,23 @@ class FlowTest {
   }
 
   @Test
+  void guardsAComputedSizeThatNoResultHas() {
+    String text =
+        """
+        graph g(x: f32[4]) -> (y) {
+          found = define_size(count_nonzero(greater(x, 0)), size=k)
+          y = relu(guard(x, size=k, one=true))
+        }
+        """;
+    try (Model model = Models.compile(text).load()) {
+      Tensor one = Tensor.of(new float[] {0, 3, -1, 0}, 4);
+      assertThat(model.run(Map.of("x", one)).get("y").toFloatArray()).containsExactly(0, 3, 0, 0);
+      assertThatThrownBy(() -> model.run(Map.of("x", Tensor.of(new float[] {1, 2, 0, 0}, 4))))
+          .hasMessageContaining("k to be 1");
+    }
+  }
+
+  @Test
   void agreesWithTheEvaluatorOnEachPathAfterASecondCompilation() {
     COMPILED_CELL.writeJar(folder.resolve("cell.jar"));
     try (Model model = Ingot.compile(folder.resolve("cell.jar")).load()) {

@@ -160,7 +160,10 @@ final class Inliner {
                         value instanceof AttributeProto.Reference reference
                             ? scope.arguments.get(reference.name())
                             : value));
-    attributes.values().forEach(value -> count(listBytes(value)));
+    // Only a function repeats its lists. Those of the main graph may be a large forest's.
+    if (scope.depth > 0) {
+      attributes.values().forEach(value -> count(listBytes(value)));
+    }
     // A model of trees alone states no standard opset, and needs none.
     long stated = scope.opset.orElse(node.op().startsWith(Predictions.DOMAIN) ? 1 : 0);
     int opset = (int) Math.min(Math.max(stated, 0), Integer.MAX_VALUE);

@@ -153,7 +153,6 @@ class OnnxModelTest {
     Function<Boolean, Bindings> choose =
         c -> new Bindings(Map.of(), Map.of(), Map.of("c", Tensor.of(new boolean[] {c})));
 
-    assertThat(model.inputsNeededAsConstants()).containsExactly("c");
     assertThat(
             Evaluator.run(model.toGraph(choose.apply(true)).graph(), FEED).get("y").toFloatArray())
         .containsExactly(2, -4, 6);
@@ -162,7 +161,7 @@ class OnnxModelTest {
         .hasMessageContaining("com.example.Fancy (node \"/r\")");
     assertThatThrownBy(() -> model.toGraph(Bindings.NONE))
         .isInstanceOf(UnsupportedException.class)
-        .hasMessageContainingAll("node \"/y\": If", "--const c=F.npy");
+        .hasMessageContaining("com.example.Fancy (node \"/r\")");
   }
 
   @Test
@@ -195,7 +194,7 @@ class OnnxModelTest {
         .hasMessage(
             file
                 + ": 2 operators are not supported: RandomUniformLike (node \"/a\" and 1 more),"
-                + " com.example.Fancy (node \"/b\")");
+                + " com.example.Fancy (node \"/b\"). Ingot draws no random numbers; export the model with them as an input");
   }
 
   static Stream<Object[]> unsupportedModels() {

@@ -50,12 +50,12 @@ public final class Limits {
   public static final int ONNX_TREE_ENTRIES = 1 << 22;
 
   /** Fields in one protobuf message, and numbers in one list that is not a tensor. */
-  public static final int ONNX_FIELDS = 1 << 21;
+  public static final int ONNX_FIELDS = 1 << 23;
 
   /** Bytes of a name, or of another string that is read. */
   public static final int ONNX_STRING_BYTES = 1 << 16;
 
-  /** Bytes of all names and lists of numbers, once functions are inlined. */
+  /** Bytes of all names, and of lists of numbers in functions and branches, once inlined. */
   public static final int ONNX_INLINED_BYTES = 1 << 26;
 
   /** Elements of a tensor that is read as a shape or an attribute. */

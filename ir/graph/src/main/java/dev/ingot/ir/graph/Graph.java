@@ -319,13 +319,10 @@ public final class Graph {
     return node.is(Movement.IDENTITY) && isOutput(node) && !canRename(node.operand(0));
   }
 
-  /** Removes every node that no output needs, except inputs, and returns them. */
+  /** Removes every node that no output and no check needs, except inputs, and returns them. */
   public List<Node> removeUnused() {
     if (!definers.isEmpty()) {
-      Set<String> undefined = new HashSet<>(definers.keySet());
-      definers.values().retainAll(new HashSet<>(ancestry(outputs())));
-      undefined.removeAll(definers.keySet());
-      checks.removeIf(check -> !Collections.disjoint(check.symbols(), undefined));
+      definers.values().retainAll(new HashSet<>(ancestry(Pruning.roots(this))));
     }
     return sweep(uses.vertexSet().stream().filter(node -> uses.outDegreeOf(node) == 0).toList());
   }

@@ -1,5 +1,6 @@
 package dev.ingot.ir.graph;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -13,6 +14,16 @@ import java.util.Set;
 /** Cuts a graph down to what some of its values need, so that scoring asks for no label. */
 public final class Pruning {
   private Pruning() {}
+
+  /** Returns what a call must compute: the outputs, and the sizes that checks are about. */
+  static List<Node> roots(Graph graph) {
+    return Lists.concat(
+        graph.outputs(),
+        graph.checks().stream()
+            .flatMap(check -> check.symbols().stream())
+            .flatMap(symbol -> graph.definer(symbol).stream())
+            .toList());
+  }
 
   /** Returns a graph of these outputs, with only the inputs that they need. */
   public static Graph to(Graph graph, List<Node> outputs) {
@@ -44,7 +55,12 @@ public final class Pruning {
 
   /** Returns a graph with these inputs and outputs. */
   public static Graph to(Graph graph, List<Node> inputs, List<Node> outputs) {
-    Set<Node> kept = new HashSet<>(graph.ancestry(outputs));
+    return to(graph, inputs, outputs, outputs);
+  }
+
+  /** As the other method, but keeps all that {@code roots} need. The outputs are among them. */
+  static Graph to(Graph graph, List<Node> inputs, List<Node> outputs, List<Node> roots) {
+    Set<Node> kept = new HashSet<>(graph.ancestry(roots));
     kept.addAll(inputs);
     Graph cut = graph.emptyCopy();
     Map<Node, Node> copies = new HashMap<>();

@@ -108,7 +108,10 @@ public final class Subgraphs {
   private static Graph withoutInputs(Graph graph, Predicate<Node> unwanted) {
     Graph trimmed =
         Pruning.to(
-            graph, graph.inputs().stream().filter(unwanted.negate()).toList(), graph.outputs());
+            graph,
+            graph.inputs().stream().filter(unwanted.negate()).toList(),
+            graph.outputs(),
+            Pruning.roots(graph));
     graph.checks().forEach(trimmed::addCheck);
     return trimmed;
   }
