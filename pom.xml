@@ -563,7 +563,15 @@
             <configuration>
               <skip>${ingot.unpublished}</skip>
               <force>true</force>
+              <!-- Only the public packages are documented, so the others are taken from the jar. -->
               <legacyMode>true</legacyMode>
+              <additionalDependencies>
+                <additionalDependency>
+                  <groupId>${project.groupId}</groupId>
+                  <artifactId>${project.artifactId}</artifactId>
+                  <version>${project.version}</version>
+                </additionalDependency>
+              </additionalDependencies>
               <doclint>syntax,reference</doclint>
               <quiet>true</quiet>
               <use>false</use>

@@ -24,7 +24,7 @@ final class TableCommand {
             new TableSaves.Load(),
             new TableUpdates.Shrink(),
             new TableQueries.CacheThreshold(),
-            new TableUpdates.Copy(),
+            new TableUpdates.CopyCommand(),
             new TableUpdates.Clear(),
             new TableSaves.Confirm(),
             new TableSaves.Revert(),

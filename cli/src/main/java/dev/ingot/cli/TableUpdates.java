@@ -87,7 +87,7 @@ final class TableUpdates {
   }
 
   @Command(name = "copy", description = "Copies a table into another, which is made if need be.")
-  static final class Copy extends TableOperation.OnOne {
+  static final class CopyCommand extends TableOperation.OnOne {
     @Parameters(index = "1", paramLabel = "TARGET", description = "The other table's name.")
     private String target;
 

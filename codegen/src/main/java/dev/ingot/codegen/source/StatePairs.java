@@ -82,8 +82,8 @@ final class StatePairs {
   }
 
   private Optional<StateSpec> appended(Node input, Node output) {
-    for (Route route : routes(input, output)) {
-      Optional<Route> wide =
+    for (StateUpdate route : routes(input, output)) {
+      Optional<StateUpdate> wide =
           graph.isStraightLine() ? widened(input, route.result()) : Optional.empty();
       Optional<Integer> axis = wide.orElse(route).appendedAxis();
       if (axis.isPresent() && !input.type().size(axis.get()).isConstant()) {
@@ -96,7 +96,7 @@ final class StatePairs {
   }
 
   /** Returns the route between the casts that put a state of 16-bit floats into f32 and back. */
-  private Optional<Route> widened(Node input, Node result) {
+  private Optional<StateUpdate> widened(Node input, Node result) {
     List<Node> users = graph.users(input);
     return input.type().element().isHalf()
             && users.size() == 1
@@ -104,7 +104,7 @@ final class StatePairs {
             && users.get(0).type().element() == ElementType.F32
             && result.is(Conversion.CAST)
             && graph.users(result).isEmpty()
-        ? Optional.of(new Route(Optional.of(users.get(0)), origin(result.operand(0))))
+        ? Optional.of(new StateUpdate(Optional.of(users.get(0)), origin(result.operand(0))))
         : Optional.empty();
   }
 
@@ -121,8 +121,8 @@ final class StatePairs {
     for (int i = 1; before.startsWith("past") && i < input.type().rank(); i++) {
       axis = input.type().size(i).isConstant() ? axis : i;
     }
-    List<Route> routes = routes(input, output);
-    boolean kept = !routes.isEmpty() && routes.stream().allMatch(Route::keeps);
+    List<StateUpdate> routes = routes(input, output);
+    boolean kept = !routes.isEmpty() && routes.stream().allMatch(StateUpdate::keeps);
     return Optional.of(
         new StateSpec(input.name(), output.name(), kept ? Update.KEEP : Update.REPLACE, axis));
   }
@@ -132,10 +132,10 @@ final class StatePairs {
    * is the graph itself, or the branches of an {@code if} that is the only reader of the input and
    * the only writer of the output. There are none if the state would pass through several plans.
    */
-  private List<Route> routes(Node input, Node output) {
+  private List<StateUpdate> routes(Node input, Node output) {
     Node value = origin(output);
     if (graph.isStraightLine()) {
-      return List.of(new Route(Optional.of(input), value));
+      return List.of(new StateUpdate(Optional.of(input), value));
     }
     if (!(value.definition() instanceof Definition.Result result)
         || !(value.operand(0).definition() instanceof IfElse choice)
@@ -144,11 +144,11 @@ final class StatePairs {
         || !choice.subgraphs().stream().allMatch(Graph::isStraightLine)) {
       return List.of();
     }
-    List<Route> routes = new ArrayList<>();
+    List<StateUpdate> routes = new ArrayList<>();
     for (Graph branch : choice.subgraphs()) {
       int captured = choice.captured(branch, value.operand(0).operands()).indexOf(input);
       routes.add(
-          new Route(
+          new StateUpdate(
               captured < 0 ? Optional.empty() : Optional.of(choice.standIns(branch).get(captured)),
               origin(branch.outputs().get(result.index()))));
     }
@@ -165,7 +165,7 @@ final class StatePairs {
   }
 
   /** Straight-line code that gives {@code result}, and may read the state as {@code input}. */
-  private record Route(Optional<Node> input, Node result) {
+  private record StateUpdate(Optional<Node> input, Node result) {
     Optional<Integer> appendedAxis() {
       return result.is(Assembly.CONCAT) && input.equals(Optional.of(origin(result.operand(0))))
           ? result

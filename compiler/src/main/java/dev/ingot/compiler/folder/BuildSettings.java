@@ -1,7 +1,7 @@
 package dev.ingot.compiler.folder;
 
 import dev.ingot.compiler.flag.Flag;
-import dev.ingot.compiler.folder.ModelBuild.Setting;
+import dev.ingot.compiler.folder.ModelBuild.FlagValue;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,26 +28,27 @@ public record BuildSettings(
           Map.of(), Map.of(), Optional.empty(), Optional.empty(), Optional.empty(), List.of());
 
   /** Returns these settings as the command's flags, with those of {@code shared} in their gaps. */
-  List<Setting> flags(BuildSettings shared) {
-    List<Setting> flags = new ArrayList<>();
+  List<FlagValue> flags(BuildSettings shared) {
+    List<FlagValue> flags = new ArrayList<>();
     Map<String, String> allDims = new TreeMap<>(shared.dims);
     allDims.putAll(dims);
     allDims.forEach(
         (name, size) ->
             flags.add(
-                new Setting(
+                new FlagValue(
                     Flag.DIM,
                     name + "=" + size,
                     dims.containsKey(name) ? Optional.empty() : Optional.of(name))));
     new TreeMap<>(shapes)
-        .forEach((name, sizes) -> flags.add(new Setting(Flag.SHAPE, name + "=" + sizes)));
-    outputs.ifPresent(names -> flags.add(new Setting(Flag.OUTPUTS, names)));
-    target.or(shared::target).ifPresent(value -> flags.add(new Setting(Flag.TARGET, value)));
+        .forEach((name, sizes) -> flags.add(new FlagValue(Flag.SHAPE, name + "=" + sizes)));
+    outputs.ifPresent(names -> flags.add(new FlagValue(Flag.OUTPUTS, names)));
+    target.or(shared::target).ifPresent(value -> flags.add(new FlagValue(Flag.TARGET, value)));
     precision
         .or(shared::precision)
-        .ifPresent(value -> flags.add(new Setting(Flag.PRECISION, value)));
+        .ifPresent(value -> flags.add(new FlagValue(Flag.PRECISION, value)));
     Stream.concat(patterns.stream(), shared.patterns.stream())
-        .forEach(rules -> flags.add(new Setting(Flag.PATTERNS, rules.toAbsolutePath().toString())));
+        .forEach(
+            rules -> flags.add(new FlagValue(Flag.PATTERNS, rules.toAbsolutePath().toString())));
     return flags;
   }
 }

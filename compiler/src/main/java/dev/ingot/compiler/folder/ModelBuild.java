@@ -20,10 +20,14 @@ import java.util.stream.Stream;
  * @param models all models of the build
  */
 public record ModelBuild(
-    Path file, String className, List<Setting> settings, List<Path> companions, List<Path> models) {
+    Path file,
+    String className,
+    List<FlagValue> settings,
+    List<Path> companions,
+    List<Path> models) {
   /** A flag. One for a {@code sharedSize} is only for the models that have that size. */
-  record Setting(Flag flag, String value, Optional<String> sharedSize) {
-    Setting(Flag flag, String value) {
+  record FlagValue(Flag flag, String value, Optional<String> sharedSize) {
+    FlagValue(Flag flag, String value) {
       this(flag, value, Optional.empty());
     }
   }
@@ -37,7 +41,7 @@ public record ModelBuild(
     try {
       CompileOptions options = CompileOptions.defaults().withClassName(className);
       ModelFile model = read();
-      for (Setting setting : settings) {
+      for (FlagValue setting : settings) {
         if (setting.sharedSize().filter(size -> isForOthers(size, model)).isEmpty()) {
           options = setting.flag().apply(options, setting.value(), file);
         }
@@ -53,7 +57,7 @@ public record ModelBuild(
   /** Reads the model as far as its outputs need it. */
   private ModelFile read() {
     CompileOptions cut = CompileOptions.defaults();
-    for (Setting setting : settings) {
+    for (FlagValue setting : settings) {
       if (setting.flag() == Flag.OUTPUTS) {
         cut = setting.flag().apply(cut, setting.value(), file);
       }

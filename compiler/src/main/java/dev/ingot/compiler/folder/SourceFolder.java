@@ -55,7 +55,7 @@ public record SourceFolder(Path root, String packageName) {
     for (Path file : models) {
       Optional<ModelEntry> own = Optional.ofNullable(settings.get(file));
       String className = own.flatMap(ModelEntry::className).orElseGet(() -> defaultName(file));
-      List<ModelBuild.Setting> flags =
+      List<ModelBuild.FlagValue> flags =
           own.map(ModelEntry::settings).orElse(BuildSettings.NONE).flags(shared);
       ModelBuild other =
           builds.put(

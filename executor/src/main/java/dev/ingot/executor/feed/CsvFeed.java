@@ -21,7 +21,7 @@ final class CsvFeed extends Feed {
    *
    * @param columns their names, or none for the column named {@code prefix} or its numbered ones
    */
-  record Source(Field field, List<String> columns, String prefix) implements Serializable {}
+  record FieldColumns(Field field, List<String> columns, String prefix) implements Serializable {}
 
   /** What the feed file and the job say of the cells. */
   record Conventions(@Nullable Character decimalMark, Missing missing, @Nullable LabelInput label)
@@ -35,7 +35,7 @@ final class CsvFeed extends Feed {
     }
   }
 
-  private final Source[] sources;
+  private final FieldColumns[] sources;
   private final String[] kept;
   private final @Nullable Character delimiter;
   private final Conventions conventions;
@@ -48,8 +48,8 @@ final class CsvFeed extends Feed {
     this.kept = wiring.kept().stream().map(Setting::value).toArray(String[]::new);
     this.sources =
         wiring.fields().stream()
-            .map(field -> new Source(field, List.of(), field.name()))
-            .toArray(Source[]::new);
+            .map(field -> new FieldColumns(field, List.of(), field.name()))
+            .toArray(FieldColumns[]::new);
     for (CsvInput input : settings.inputs()) {
       int index = wiring.indexOf(input.name());
       if (index >= 0) {
@@ -66,7 +66,7 @@ final class CsvFeed extends Feed {
             file.path(), List.of(sources), List.of(kept), Optional.ofNullable(delimiter));
     return header.isPresent()
         ? new CsvParser(file, header.get(), conventions)
-        : new NoRows(Stream.of(sources).map(Source::field).toList());
+        : new NoRows(Stream.of(sources).map(FieldColumns::field).toList());
   }
 
   @Override
@@ -75,11 +75,11 @@ final class CsvFeed extends Feed {
         .formatted(Arrays.toString(sources), Arrays.toString(kept), delimiter, conventions);
   }
 
-  private static Source source(CsvInput input, Field field) {
+  private static FieldColumns source(CsvInput input, Field field) {
     long count = input.columns().size();
     if (count > 0 && field.fit(List.of(count)).isEmpty()) {
       throw input.name().error("%d columns do not fit the input %s".formatted(count, field));
     }
-    return new Source(field, input.columns(), input.prefix());
+    return new FieldColumns(field, input.columns(), input.prefix());
   }
 }

@@ -1,6 +1,6 @@
 package dev.ingot.executor.feed;
 
-import dev.ingot.executor.feed.CsvFeed.Source;
+import dev.ingot.executor.feed.CsvFeed.FieldColumns;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -45,9 +45,9 @@ record CsvHeader(
 
   /** Returns the header, or nothing if the file has only blank rows. */
   static Optional<CsvHeader> find(
-      Path path, List<Source> sources, List<String> kept, Optional<Character> delimiter)
+      Path path, List<FieldColumns> sources, List<String> kept, Optional<Character> delimiter)
       throws IOException {
-    List<Row> firsts = new ArrayList<>();
+    List<CandidateRow> firsts = new ArrayList<>();
     IngotException unreadable = null;
     for (char candidate : delimiter.map(List::of).orElse(DELIMITERS)) {
       try (DataFile file = new DataFile(path)) {
@@ -61,14 +61,15 @@ record CsvHeader(
     }
     return firsts.stream()
         .min(
-            Comparator.comparingLong((Row row) -> -row.found(sources))
+            Comparator.comparingLong((CandidateRow row) -> -row.found(sources))
                 .thenComparingInt(row -> -CsvRows.width(row.cells))
                 .thenComparingLong(row -> row.line))
         .map(row -> row.toHeader(path, sources, kept));
   }
 
   /** Collects the rows of a file up to the first that could be its header. */
-  private static void scan(CsvRows rows, char delimiter, List<Source> sources, List<Row> seen)
+  private static void scan(
+      CsvRows rows, char delimiter, List<FieldColumns> sources, List<CandidateRow> seen)
       throws IOException {
     for (int filled = 0; filled <= MAX_TITLE_ROWS; ) {
       List<String> cells = rows.next();
@@ -76,7 +77,7 @@ record CsvHeader(
         return;
       }
       if (!CsvRows.isBlank(cells)) {
-        Row row = new Row(delimiter, rows.line(), cells);
+        CandidateRow row = new CandidateRow(delimiter, rows.line(), cells);
         seen.add(row);
         filled++;
         if (sources.stream().allMatch(source -> row.namesFor(source).stream().allMatch(row::has))) {
@@ -103,13 +104,13 @@ record CsvHeader(
   }
 
   /** A row that may be the header. */
-  private static final class Row {
+  private static final class CandidateRow {
     private final char delimiter;
     private final long line;
     private final List<String> cells;
     private final Map<String, List<Integer>> byKey = new HashMap<>();
 
-    Row(char delimiter, long line, List<String> cells) {
+    CandidateRow(char delimiter, long line, List<String> cells) {
       this.delimiter = delimiter;
       this.line = line;
       this.cells = cells;
@@ -122,7 +123,7 @@ record CsvHeader(
       return byKey.containsKey(key(name));
     }
 
-    long found(List<Source> sources) {
+    long found(List<FieldColumns> sources) {
       return sources.stream()
           .flatMap(source -> namesFor(source).stream())
           .filter(this::has)
@@ -130,7 +131,7 @@ record CsvHeader(
     }
 
     /** Returns the names that a source has in this row, or up to the first that it lacks. */
-    List<String> namesFor(Source source) {
+    List<String> namesFor(FieldColumns source) {
       Field field = source.field();
       String prefix = source.prefix();
       if (!source.columns().isEmpty()) {
@@ -151,11 +152,11 @@ record CsvHeader(
       return names;
     }
 
-    CsvHeader toHeader(Path path, List<Source> sources, List<String> kept) {
+    CsvHeader toHeader(Path path, List<FieldColumns> sources, List<String> kept) {
       String place = path + ":" + line;
       List<Field> fields = new ArrayList<>();
       List<List<Integer>> columns = new ArrayList<>();
-      for (Source source : sources) {
+      for (FieldColumns source : sources) {
         List<String> names = namesFor(source);
         String use = "for the input " + source.field();
         String advice = ". csv_desc in the feed file can name other columns";

@@ -14,9 +14,9 @@ public final class ShuffleWindow implements BatchSink {
    *
    * @param values about how many values its examples have, beyond which it takes no further batch
    */
-  public record Capacity(int rows, long values) {}
+  public record WindowLimit(int rows, long values) {}
 
-  private final Capacity capacity;
+  private final WindowLimit capacity;
   private final int batchSize;
   private final Random random;
   private final BatchSink next;
@@ -30,7 +30,7 @@ public final class ShuffleWindow implements BatchSink {
   private long heldBytes;
 
   /** Takes a {@link Random}, since its numbers are the same in every JDK. */
-  public ShuffleWindow(Capacity capacity, int batchSize, Random random, BatchSink next) {
+  public ShuffleWindow(WindowLimit capacity, int batchSize, Random random, BatchSink next) {
     this.capacity = capacity;
     this.batchSize = batchSize;
     this.random = random;

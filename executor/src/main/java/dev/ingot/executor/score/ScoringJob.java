@@ -79,7 +79,7 @@ public final class ScoringJob {
       folder.noticeOthers(parts, reporter::notice);
       Duration elapsed = Duration.ZERO;
       if (!open.isEmpty()) {
-        Pass pass =
+        ScoredFiles pass =
             cluster.isPresent()
                 ? onCluster(cluster.get(), model, open, folder)
                 : onThreads(model, open);
@@ -119,7 +119,7 @@ public final class ScoringJob {
     return tallies;
   }
 
-  private Pass onThreads(ScoringModel source, List<Part> parts) {
+  private ScoredFiles onThreads(ScoringModel source, List<Part> parts) {
     int threads = Math.min(job.threads(), parts.size());
     FileScorer scorer = source.scorer();
     try (Model model = source.load(threads)) {
@@ -136,11 +136,11 @@ public final class ScoringJob {
                         turn.check();
                         meter.add(examples, bytes);
                       }));
-      return new Pass(tallies, meter.finish());
+      return new ScoredFiles(tallies, meter.finish());
     }
   }
 
-  private Pass onCluster(
+  private ScoredFiles onCluster(
       Cluster cluster, ScoringModel model, List<Part> parts, OutputFolder folder) {
     String master = spark.orElseThrow();
     if (job.threads() > 1) {
@@ -151,7 +151,7 @@ public final class ScoringJob {
         cluster.connect(master, model.loadOptions(Math.min(parts.size(), JobFile.MAX_THREADS)))) {
       Meter meter = meter(model.scorer(), parts);
       List<Tally> tallies = session.score(jar, model.scorer(), parts, meter::add);
-      return new Pass(tallies, meter.finish());
+      return new ScoredFiles(tallies, meter.finish());
     }
   }
 
@@ -160,5 +160,5 @@ public final class ScoringJob {
     return new Meter(PASS, bytes, reporter);
   }
 
-  private record Pass(List<Tally> tallies, Duration elapsed) {}
+  private record ScoredFiles(List<Tally> tallies, Duration elapsed) {}
 }

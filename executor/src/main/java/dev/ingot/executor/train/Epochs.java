@@ -41,7 +41,7 @@ final class Epochs {
   }
 
   /** The result of a pass. */
-  record Pass(Tally tally, Duration elapsed) {}
+  record EpochResult(Tally tally, Duration elapsed) {}
 
   /** Takes a stepper for each thread. */
   Epochs(Data data, List<Stepper> steppers, BadLines badLines, Reporter reporter) {
@@ -55,7 +55,7 @@ final class Epochs {
     return "epoch " + epoch;
   }
 
-  Pass run(int epoch) {
+  EpochResult run(int epoch) {
     List<Path> files =
         data.shuffling()
             .map(shuffling -> shuffling.order(data.files(), epoch))
@@ -69,7 +69,7 @@ final class Epochs {
               threads.size(),
               threads,
               (thread, turn) -> new Share(epoch, thread, turn, meter).learnFrom(readers));
-      return new Pass(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
+      return new EpochResult(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
     }
   }
 

@@ -33,7 +33,7 @@ record Shuffling(long seed, int worker, OptionalInt rows) {
   BatchSink window(int epoch, int thread, int threads, int batchSize, BatchSink next) {
     long share = WINDOW_VALUES * FULL_WINDOWS / Math.max(threads, FULL_WINDOWS);
     var capacity =
-        new ShuffleWindow.Capacity(
+        new ShuffleWindow.WindowLimit(
             rows.orElse(Integer.MAX_VALUE), rows.isPresent() ? Long.MAX_VALUE : share);
     return new ShuffleWindow(capacity, batchSize, random(epoch, thread), next);
   }

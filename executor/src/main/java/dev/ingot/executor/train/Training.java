@@ -255,7 +255,7 @@ public final class Training {
   /** Meets the other workers, who wait while the leader saves the model and then measures it. */
   private PassResult meet(
       int epoch,
-      Epochs.Pass pass,
+      Epochs.EpochResult pass,
       WorkerGroup group,
       IntConsumer checkpoint,
       Supplier<Measures> validation) {

@@ -19,7 +19,7 @@ class ShuffleWindowTest {
   /**
    * Passes the numbers below {@link #ROWS} through a window, in two files, and returns the batches.
    */
-  private static List<List<Long>> shuffle(ShuffleWindow.Capacity capacity, long seed) {
+  private static List<List<Long>> shuffle(ShuffleWindow.WindowLimit capacity, long seed) {
     List<List<Long>> batches = new ArrayList<>();
     ShuffleWindow window =
         new ShuffleWindow(
@@ -51,7 +51,7 @@ class ShuffleWindowTest {
   @ParameterizedTest
   @CsvSource({"64, 1000000, 64", "1000000, 200, 100", "1000000, 1000000, 1000"})
   void givesEachRowOnceWithinItsWindow(int rows, long values, int window) {
-    List<List<Long>> batches = shuffle(new ShuffleWindow.Capacity(rows, values), 1);
+    List<List<Long>> batches = shuffle(new ShuffleWindow.WindowLimit(rows, values), 1);
     List<Long> all = batches.stream().flatMap(List::stream).toList();
 
     assertThat(batches.subList(0, batches.size() - 1)).allMatch(batch -> batch.size() == 7);
@@ -62,7 +62,7 @@ class ShuffleWindowTest {
 
   @Test
   void dependsOnTheSeedAlone() {
-    var capacity = new ShuffleWindow.Capacity(64, Long.MAX_VALUE);
+    var capacity = new ShuffleWindow.WindowLimit(64, Long.MAX_VALUE);
 
     assertThat(shuffle(capacity, 1))
         .isEqualTo(shuffle(capacity, 1))

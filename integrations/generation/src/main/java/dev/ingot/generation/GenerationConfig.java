@@ -37,7 +37,7 @@ record GenerationConfig(
   static final GenerationConfig NONE = of(List.of());
 
   /** An object of a file, where a setting is looked for. */
-  private record Source(Path file, JsonObject settings) {
+  private record SettingsFile(Path file, JsonObject settings) {
     <T> Optional<T> get(String key, String expected, Function<JsonElement, T> reader) {
       try {
         return Optional.ofNullable(settings.get(key))
@@ -59,16 +59,16 @@ record GenerationConfig(
     if (!Files.isDirectory(folder)) {
       throw new IngotException(folder + ": no such folder");
     }
-    List<Source> sources = new ArrayList<>();
+    List<SettingsFile> sources = new ArrayList<>();
     for (String name : List.of("generation_config.json", "config.json")) {
       Path file = folder.resolve(name);
       if (Files.exists(file)) {
         JsonObject settings = parse(file);
-        sources.add(new Source(file, settings));
+        sources.add(new SettingsFile(file, settings));
         // A model of several parts has a section for its decoder.
         for (String section : List.of("text_config", "decoder")) {
           if (settings.get(section) instanceof JsonObject inner) {
-            sources.add(new Source(file, inner));
+            sources.add(new SettingsFile(file, inner));
           }
         }
       }
@@ -86,7 +86,7 @@ record GenerationConfig(
         contextLength, endTokens, Optional.of(token), forcedTokens, suppressed, suppressedFirst);
   }
 
-  private static GenerationConfig of(List<Source> sources) {
+  private static GenerationConfig of(List<SettingsFile> sources) {
     Map<Integer, Integer> forced = new HashMap<>();
     number(sources, "forced_bos_token_id").ifPresent(token -> forced.put(1, token));
     first(sources, "forced_decoder_ids", "pairs of a position and a token", GenerationConfig::pairs)
@@ -120,11 +120,11 @@ record GenerationConfig(
     }
   }
 
-  private static Optional<Integer> number(List<Source> sources, String key) {
+  private static Optional<Integer> number(List<SettingsFile> sources, String key) {
     return first(sources, key, "a whole number", GenerationConfig::integer);
   }
 
-  private static Set<Integer> tokens(List<Source> sources, String key) {
+  private static Set<Integer> tokens(List<SettingsFile> sources, String key) {
     Function<JsonElement, List<Integer>> oneOrMore =
         value ->
             (value.isJsonArray() ? value.getAsJsonArray().asList() : List.of(value))
@@ -150,7 +150,7 @@ record GenerationConfig(
   }
 
   private static <T> Optional<T> first(
-      List<Source> sources, String key, String expected, Function<JsonElement, T> reader) {
+      List<SettingsFile> sources, String key, String expected, Function<JsonElement, T> reader) {
     return sources.stream()
         .flatMap(source -> source.get(key, expected, reader).stream())
         .findFirst();

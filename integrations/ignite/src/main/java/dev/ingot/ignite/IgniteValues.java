@@ -28,7 +28,7 @@ final class IgniteValues implements DenseValues {
   private static final int BLOCK_FLOATS = 1 << 15;
   private static final int HEADER = Long.BYTES + Integer.BYTES;
 
-  private record Block(String key, int from, int to) {
+  private record ValueBlock(String key, int from, int to) {
     float[] of(float[] all) {
       return Arrays.copyOfRange(all, from, to);
     }
@@ -40,7 +40,7 @@ final class IgniteValues implements DenseValues {
 
   private final Connection connection;
   private final TableSpec.Dense spec;
-  private final List<Block> blocks;
+  private final List<ValueBlock> blocks;
 
   IgniteValues(Connection connection, TableSpec.Dense spec) {
     this.connection = connection;
@@ -54,7 +54,8 @@ final class IgniteValues implements DenseValues {
             .map(index -> index * BLOCK_FLOATS)
             .mapToObj(
                 from ->
-                    new Block(table + "/" + from, from, from + Math.min(BLOCK_FLOATS, size - from)))
+                    new ValueBlock(
+                        table + "/" + from, from, from + Math.min(BLOCK_FLOATS, size - from)))
             .toList();
   }
 
@@ -75,7 +76,7 @@ final class IgniteValues implements DenseValues {
 
   @Override
   public void pull(float[] target) {
-    for (Block block : blocks) {
+    for (ValueBlock block : blocks) {
       Object values = connection.apply(block.key(), CellOperation.PULL_BLOCK);
       block.into(target, (float[]) Objects.requireNonNull(values));
     }
@@ -100,7 +101,7 @@ final class IgniteValues implements DenseValues {
     byte[] rule =
         Specs.encode(
             new TableSpec.Dense(spec.name(), List.of(), optimizer, TableSettings.defaults()));
-    for (Block block : blocks) {
+    for (ValueBlock block : blocks) {
       connection.apply(block.key(), CellOperation.DESCEND_BLOCK, rule, block.of(gradients));
     }
   }
@@ -112,7 +113,7 @@ final class IgniteValues implements DenseValues {
 
   @Override
   public void scale(int from, int to, float factor) {
-    for (Block block : blocks) {
+    for (ValueBlock block : blocks) {
       int start = Math.max(from, block.from()) - block.from();
       int end = Math.min(to, block.to()) - block.from();
       if (start < end) {
@@ -141,7 +142,7 @@ final class IgniteValues implements DenseValues {
   public DenseState read() {
     DenseState all = DenseStates.initial(new float[spec.size()], spec.optimizer());
     long steps = 0;
-    for (Block block : blocks) {
+    for (ValueBlock block : blocks) {
       DenseState part = decode(connection.valueOf(block.key()));
       steps = Math.max(steps, part.steps());
       block.into(all.values(), part.values());
@@ -173,7 +174,7 @@ final class IgniteValues implements DenseValues {
     blocks.forEach(block -> connection.apply(block.key(), CellOperation.REVERT));
   }
 
-  private void send(CellOperation operation, Function<Block, Object> argument) {
+  private void send(CellOperation operation, Function<ValueBlock, Object> argument) {
     blocks.forEach(block -> connection.apply(block.key(), operation, argument.apply(block)));
   }
 

@@ -61,7 +61,7 @@ record EncoderSettings(
       @Nullable Map<String, String> prompts,
       @SerializedName("default_prompt_name") @Nullable String chosen) {}
 
-  private record Step(@Nullable String type, @Nullable String path) {
+  private record PipelineModule(@Nullable String type, @Nullable String path) {
     boolean is(String kind) {
       return type != null && type.endsWith("." + kind);
     }
@@ -116,7 +116,8 @@ record EncoderSettings(
   private static Supplier<Pooling> pooling(Path folder, String prompt) {
     Path modules = folder.resolve(MODULES);
     String path = "1_Pooling";
-    for (Step step : read(modules, Step[].class).orElse(new Step[0])) {
+    for (PipelineModule step :
+        read(modules, PipelineModule[].class).orElse(new PipelineModule[0])) {
       if (step != null && step.is("Pooling")) {
         path = Objects.requireNonNullElse(step.path, path);
         if (!Files.exists(folder.resolve(path).resolve("config.json"))) {

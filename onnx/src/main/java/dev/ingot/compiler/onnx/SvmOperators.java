@@ -21,7 +21,7 @@ import java.util.List;
  * pair of classes, in the order (0, 1), (0, 2), … (1, 2), …, which is positive for the first.
  */
 final class SvmOperators {
-  private enum Kernel {
+  private enum SvmKernel {
     LINEAR,
     POLY,
     RBF,
@@ -158,7 +158,7 @@ final class SvmOperators {
     double gamma = parameters[0];
     Node dots = Predictions.linear(node, ir, x, count, vectors, new double[0]);
     Node affine = ir.call(Binary.ADD, ir.call(Binary.MUL, dots, gamma), parameters[1]);
-    return switch (node.choice("kernel_type", Kernel.LINEAR)) {
+    return switch (node.choice("kernel_type", SvmKernel.LINEAR)) {
       case LINEAR -> dots;
       case POLY -> ir.call(Binary.POW, affine, parameters[2]);
       case SIGMOID -> ir.call(Unary.TANH, affine);

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /** Rotates the queries and the keys in one kernel, where a projection leaves them side by side. */
 public final class MergeRotaries implements Rewrite {
   /** A rotary embedding of the heads that a slice of a projection's features is split into. */
-  private record Part(Node rotary, Node reshape, Node slice, int headAxis) {
+  private record RotatedSlice(Node rotary, Node reshape, Node slice, int headAxis) {
     Dim start() {
       return slice.plainCall().orElseThrow().get(Movement.START);
     }
@@ -38,7 +38,7 @@ public final class MergeRotaries implements Rewrite {
       return perm.isEmpty() ? headAxis : perm.indexOf(headAxis);
     }
 
-    boolean precedes(Part next) {
+    boolean precedes(RotatedSlice next) {
       return rotary.plainCall().equals(next.rotary.plainCall())
           && Lists.from(rotary.operands(), 1).equals(Lists.from(next.rotary.operands(), 1))
           && headAxis == next.headAxis
@@ -74,7 +74,7 @@ public final class MergeRotaries implements Rewrite {
                     .map(second -> new Match.Found(merge(first, second))));
   }
 
-  private static Optional<Part> part(Node rotary) {
+  private static Optional<RotatedSlice> part(Node rotary) {
     if (!rotary.is(Rotary.ROTARY) || !rotary.operand(0).is(Movement.RESHAPE)) {
       return Optional.empty();
     }
@@ -88,7 +88,7 @@ public final class MergeRotaries implements Rewrite {
     return Lists.range(0, shape.size() - 1).stream()
         .filter(axis -> Dim.product(Lists.from(shape, axis)).equals(slice.type().size(-1)))
         .reduce((outer, inner) -> inner)
-        .map(axis -> new Part(rotary, reshape, slice, axis))
+        .map(axis -> new RotatedSlice(rotary, reshape, slice, axis))
         .filter(
             part ->
                 call.get(Attributes.AXIS) == slice.type().rank() - 1
@@ -96,7 +96,7 @@ public final class MergeRotaries implements Rewrite {
         .filter(MergeRotaries::sharesAnglesAmongHeads);
   }
 
-  private static boolean sharesAnglesAmongHeads(Part part) {
+  private static boolean sharesAnglesAmongHeads(RotatedSlice part) {
     int rank = part.rotary.type().rank();
     return part.resultAxis() < rank - 1
         && Lists.from(part.rotary.operands(), 1).stream()
@@ -104,7 +104,7 @@ public final class MergeRotaries implements Rewrite {
                 angles -> Dim.toRank(angles.type().shape(), rank).get(part.resultAxis()).is(1));
   }
 
-  private static Patch merge(Part first, Part second) {
+  private static Patch merge(RotatedSlice first, RotatedSlice second) {
     Dim features = first.slice.type().size(-1).plus(second.slice.type().size(-1));
     Node both =
         Node.call(

@@ -46,10 +46,10 @@ class BlocksTest {
 
   @TestFactory
   Stream<DynamicContainer> everyBlockIsTrue() {
-    return Page.all().stream()
+    return ManualPage.all().stream()
         .map(
             page -> {
-              List<Block> blocks = page.blocks();
+              List<FencedBlock> blocks = page.blocks();
               return dynamicContainer(
                   page.name(),
                   blocks.stream()
@@ -82,11 +82,12 @@ class BlocksTest {
   void aWrongBlockFails(String language, String note, String text, String cause)
       throws IOException {
     checkout.reset();
-    Block block = new Block("page.md", 1, language, text + "\n", "<!-- " + note + " -->");
+    FencedBlock block =
+        new FencedBlock("page.md", 1, language, text + "\n", "<!-- " + note + " -->");
     assertThatThrownBy(() -> check(block)).hasMessageContaining(cause);
   }
 
-  private static void checkOn(List<Block> page, Block block) throws IOException {
+  private static void checkOn(List<FencedBlock> page, FencedBlock block) throws IOException {
     if (block.equals(page.get(0))) {
       checkout.reset();
     }
@@ -97,7 +98,7 @@ class BlocksTest {
     }
   }
 
-  private static void check(Block block) throws Exception {
+  private static void check(FencedBlock block) throws Exception {
     Optional<String> file = block.note("file");
     if (file.isPresent()) {
       quoteOrSave(block, file.get());
@@ -133,16 +134,16 @@ class BlocksTest {
   }
 
   /** A block shows the end of a file that the project has, or else the reader saves it. */
-  private static void quoteOrSave(Block block, String name) throws IOException {
-    if (Files.exists(Page.ROOT.resolve(name))) {
-      assertThat(Files.readString(Page.ROOT.resolve(name))).endsWith(block.text());
+  private static void quoteOrSave(FencedBlock block, String name) throws IOException {
+    if (Files.exists(ManualPage.ROOT.resolve(name))) {
+      assertThat(Files.readString(ManualPage.ROOT.resolve(name))).endsWith(block.text());
     } else {
       checkout.write(name, block.text());
     }
   }
 
   /** One without expectations is as a user starts it, and need only be able to get them. */
-  private static void checkGolden(Block block) throws IOException {
+  private static void checkGolden(FencedBlock block) throws IOException {
     String file = checkout.write("block.golden", block.text()).toString();
     if (block.text().matches("(?s).*--- expect \\w+\n[^-].*")) {
       checkout.ingot("golden", file);
@@ -151,7 +152,7 @@ class BlocksTest {
     }
   }
 
-  private static String saved(Block block) throws IOException {
+  private static String saved(FencedBlock block) throws IOException {
     return checkout.write("block." + block.language(), block.text()).toString();
   }
 }

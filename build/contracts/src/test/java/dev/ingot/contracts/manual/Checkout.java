@@ -65,7 +65,7 @@ final class Checkout implements AutoCloseable {
         Files.delete(file);
       }
     }
-    copy(Page.ROOT.resolve("samples"), root.resolve("samples"));
+    copy(ManualPage.ROOT.resolve("samples"), root.resolve("samples"));
   }
 
   private static void copy(Path from, Path to) throws IOException {

@@ -66,10 +66,10 @@ final class PomText {
 
   private static void checkArtifact(String group, String artifact, String version)
       throws Exception {
-    Model root = read(Page.ROOT);
+    Model root = read(ManualPage.ROOT);
     List<String> artifacts = new ArrayList<>();
     for (String module : root.getModules()) {
-      artifacts.add(read(Page.ROOT.resolve(module)).getArtifactId());
+      artifacts.add(read(ManualPage.ROOT.resolve(module)).getArtifactId());
     }
     assertThat(group).isEqualTo(root.getGroupId());
     assertThat(artifact).isIn(artifacts);

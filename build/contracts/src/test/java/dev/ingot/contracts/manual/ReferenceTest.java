@@ -22,14 +22,14 @@ import picocli.CommandLine;
 
 /** Holds the manual's links and lists to what exists. */
 class ReferenceTest {
-  private static final List<Page> PAGES = Page.all();
+  private static final List<ManualPage> PAGES = ManualPage.all();
 
   /** Flags of the JVM and of Maven that the manual names. */
   private static final Set<String> FOREIGN_FLAGS = Set.of("--enable-native-access");
 
   @ParameterizedTest
   @FieldSource("PAGES")
-  void linksLeadSomewhere(Page page) {
+  void linksLeadSomewhere(ManualPage page) {
     for (String link : page.destinations()) {
       if (link.startsWith("https://")) {
         continue;
@@ -38,7 +38,9 @@ class ReferenceTest {
       Path file = parts[0].isEmpty() ? page.file() : page.file().resolveSibling(parts[0]);
       assertThat(file).as("%s in %s", link, page).exists();
       if (parts.length > 1) {
-        assertThat(Page.read(file).anchors()).as("%s in %s", link, page).containsOnlyOnce(parts[1]);
+        assertThat(ManualPage.read(file).anchors())
+            .as("%s in %s", link, page)
+            .containsOnlyOnce(parts[1]);
       }
     }
   }
@@ -46,7 +48,7 @@ class ReferenceTest {
   @Test
   void theReadmeListsEveryPage() {
     assertThat(PAGES.get(0).destinations())
-        .containsAll(PAGES.stream().skip(1).map(Page::name).toList());
+        .containsAll(PAGES.stream().skip(1).map(ManualPage::name).toList());
   }
 
   @Test
@@ -106,7 +108,7 @@ class ReferenceTest {
   }
 
   private static String text(String page) throws IOException {
-    return Files.readString(Page.ROOT.resolve("docs").resolve(page));
+    return Files.readString(ManualPage.ROOT.resolve("docs").resolve(page));
   }
 
   private static Stream<String> flags(CommandLine command) {

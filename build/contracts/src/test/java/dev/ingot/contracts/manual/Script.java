@@ -22,7 +22,7 @@ final class Script {
 
   private Script() {}
 
-  static void check(Block block, Path folder) throws IOException, InterruptedException {
+  static void check(FencedBlock block, Path folder) throws IOException, InterruptedException {
     List<Call> calls = Shell.calls(block.text(), folder);
     assertThat(calls).isNotEmpty();
     for (Call call : calls) {
@@ -39,7 +39,7 @@ final class Script {
         checkMaven(arguments);
       } else if (!FOREIGN.contains(program)) {
         String script = program.startsWith(GPU_CHECK) ? "runtime/cuda/" + program : program;
-        assertThat(Page.ROOT.resolve(script)).as("a script of the project").isExecutable();
+        assertThat(ManualPage.ROOT.resolve(script)).as("a script of the project").isExecutable();
       }
     }
   }
@@ -62,7 +62,7 @@ final class Script {
       return;
     }
     for (String module : arguments.get(arguments.indexOf("-pl") + 1).split(",")) {
-      assertThat(Page.ROOT.resolve(module).resolve("pom.xml")).exists();
+      assertThat(ManualPage.ROOT.resolve(module).resolve("pom.xml")).exists();
     }
     for (String word : arguments) {
       if (word.startsWith("-Dtest=")) {
@@ -76,7 +76,7 @@ final class Script {
   }
 
   private static List<Path> tests(List<String> arguments) throws IOException {
-    Path module = Page.ROOT.resolve(arguments.get(arguments.indexOf("-pl") + 1));
+    Path module = ManualPage.ROOT.resolve(arguments.get(arguments.indexOf("-pl") + 1));
     try (Stream<Path> files = Files.walk(module.resolve("src/test/java"))) {
       return files.filter(Files::isRegularFile).toList();
     }

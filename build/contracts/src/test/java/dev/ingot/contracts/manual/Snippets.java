@@ -51,7 +51,7 @@ final class Snippets implements AutoCloseable {
     return Path.of(jar);
   }
 
-  void compile(Block block) throws IOException {
+  void compile(FencedBlock block) throws IOException {
     String[] parts = block.text().split("(?m)^(?!import |$)", 2);
     String imports = parts.length > 1 && parts[0].startsWith("import ") ? parts[0] : "";
     String code = block.text().substring(imports.length());

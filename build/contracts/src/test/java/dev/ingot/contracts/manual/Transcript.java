@@ -21,7 +21,8 @@ final class Transcript {
 
   private Transcript() {}
 
-  static void replay(Block block, Checkout checkout) throws IOException, InterruptedException {
+  static void replay(FencedBlock block, Checkout checkout)
+      throws IOException, InterruptedException {
     assertThat(block.text()).startsWith("$ ");
     int status = 0;
     for (String step : block.text().substring(2).split("(?m)^\\$ ")) {

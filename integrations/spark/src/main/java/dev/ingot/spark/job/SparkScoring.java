@@ -53,7 +53,7 @@ final class SparkScoring implements Cluster.ClusterSession {
   private record Refused(String message) implements Outcome {}
 
   /** Spark adds a task's outcome to the driver's list once, when the task has succeeded. */
-  private record Task(
+  private record ScoringTask(
       ShippedModel model, FileScorer scorer, CollectionAccumulator<Outcome> outcomes)
       implements VoidFunction<Part> {
     @Override
@@ -94,7 +94,7 @@ final class SparkScoring implements Cluster.ClusterSession {
     JavaFutureAction<Void> job =
         JavaSparkContext.fromSparkContext(spark)
             .parallelize(parts.stream().map(Part::absolute).toList(), parts.size())
-            .foreachAsync(new Task(model, scorer, outcomes));
+            .foreachAsync(new ScoringTask(model, scorer, outcomes));
     Tally[] tallies = new Tally[parts.size()];
     try {
       for (int seen = 0; seen < tallies.length; ) {

@@ -25,7 +25,7 @@ public final class BlockCalls {
   private static final int BAND_ROWS = 16;
 
   @FunctionalInterface
-  private interface Method {
+  private interface BlockFunction {
     Blocks apply(OpCall call, TensorType result, List<Blocks> operands);
   }
 
@@ -40,7 +40,7 @@ public final class BlockCalls {
     return method(call).orElseThrow().apply(call, result, operands);
   }
 
-  private static Optional<Method> method(OpCall call) {
+  private static Optional<BlockFunction> method(OpCall call) {
     Op op = call.op();
     if (op instanceof Elementwise || op instanceof Binary || op instanceof Conversion) {
       return Optional.of(BlockCalls::pointwise);

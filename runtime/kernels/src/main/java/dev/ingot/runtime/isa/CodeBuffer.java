@@ -17,12 +17,12 @@ public final class CodeBuffer {
   private final int constantBytes;
   private final Label pool = new Label();
   private final Map<ByteBuffer, Pooled> constants = new LinkedHashMap<>();
-  private final List<Relocation> relocations = new ArrayList<>();
+  private final List<LabelFixup> relocations = new ArrayList<>();
   private byte[] bytes = new byte[4096];
   private int size;
 
   /** Four bytes at {@code position} that depend on the distance from there to a label. */
-  private record Relocation(int position, Label target, IntUnaryOperator encoding) {}
+  private record LabelFixup(int position, Label target, IntUnaryOperator encoding) {}
 
   /** Takes the size of each entry of the pool. */
   public CodeBuffer(int constantBytes) {
@@ -44,7 +44,7 @@ public final class CodeBuffer {
 
   /** Appends the four bytes that {@code encoding} makes of the distance from them to a label. */
   public void refer(Label target, IntUnaryOperator encoding) {
-    relocations.add(new Relocation(size, target, encoding));
+    relocations.add(new LabelFixup(size, target, encoding));
     putInt(0);
   }
 
@@ -74,7 +74,7 @@ public final class CodeBuffer {
             .order(ByteOrder.LITTLE_ENDIAN);
     constants.forEach(
         (entry, place) -> code.put(pool.position + place.offset(), entry, 0, constantBytes));
-    for (Relocation relocation : relocations) {
+    for (LabelFixup relocation : relocations) {
       if (relocation.target.position == Label.UNPLACED) {
         throw new IllegalStateException("a label was never placed");
       }

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
  * @param chunks the whole chunks of a row that come before its {@code lastChunk}
  */
 public record AlongRows(
-    Job job,
+    RowOperation job,
     Size rows,
     Columns columns,
     Size length,
@@ -39,25 +39,25 @@ public record AlongRows(
   private static final long CHUNK = 1 << 14;
 
   /** What is computed of a row. */
-  public sealed interface Job {}
+  public sealed interface RowOperation {}
 
   /** Gives a result of one column. */
-  public record Reduce(Fold fold) implements Job {}
+  public record Reduce(Fold fold) implements RowOperation {}
 
   /** Gives two columns: the least and the greatest of the row's elements and zero. */
-  public record Extremes() implements Job {}
+  public record Extremes() implements RowOperation {}
 
   /** Scales a row to a mean square of 1, after centring it if asked. */
-  public record Normalize(float epsilon, boolean subtractsMean) implements Job {}
+  public record Normalize(float epsilon, boolean subtractsMean) implements RowOperation {}
 
   /** Keeps its exponentials in the result, which must hold floats. */
-  public record Softmax() implements Job {}
+  public record Softmax() implements RowOperation {}
 
   /** Subtracts the logarithm of the sum of the exponentials. */
-  public record LogSoftmax() implements Job {}
+  public record LogSoftmax() implements RowOperation {}
 
   public static SizedJitKernel of(
-      Isa isa, Job job, long rows, long columns, Strides source, Epilogue epilogue) {
+      Isa isa, RowOperation job, long rows, long columns, Strides source, Epilogue epilogue) {
     SizeArguments sizes = new SizeArguments();
     int group = VECTORS * isa.lanes();
     long chunks = (columns - 1) / CHUNK;

@@ -15,8 +15,8 @@ import dev.ingot.runtime.isa.Place.Memory;
 import dev.ingot.runtime.isa.Place.Register;
 import dev.ingot.runtime.isa.Place.Vector;
 import dev.ingot.runtime.jit.GateFormula.Kind;
-import dev.ingot.runtime.jit.RecurrentSteps.Argument;
 import dev.ingot.runtime.jit.RecurrentSteps.Geometry;
+import dev.ingot.runtime.jit.RecurrentSteps.RecurrentAddress;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -51,7 +51,7 @@ final class GateCode {
 
   /** Clears the sums, and asks for the inputs' share, so that it arrives while they are made. */
   void beginSums() {
-    pointAt(Argument.GATES, geometry.gateRow());
+    pointAt(RecurrentAddress.GATES, geometry.gateRow());
     for (int row = 0; row < rows; row++) {
       for (int gate = 0; gate < gates; gate++) {
         code.scalar().prefetchToL1(POINTER.at(row * geometry.gateRow() + gateOffset(gate)));
@@ -72,7 +72,7 @@ final class GateCode {
     switch (kind) {
       case RNN -> {
         activate(OF_GATES, 0);
-        update(Argument.PREVIOUS, Argument.NEXT, 0);
+        update(RecurrentAddress.PREVIOUS, RecurrentAddress.NEXT, 0);
       }
       case LSTM -> lstm();
       case GRU -> gru();
@@ -98,13 +98,13 @@ final class GateCode {
         row -> {
           Vector cell = sum(row, candidate);
           code.emit(MUL, cell, cell, sum(row, input));
-          code.emit(ADD_PRODUCT, cell, sum(row, forget), state(Argument.CARRIED, row));
+          code.emit(ADD_PRODUCT, cell, sum(row, forget), state(RecurrentAddress.CARRIED, row));
         });
-    update(Argument.CARRIED, Argument.CARRIED, candidate);
+    update(RecurrentAddress.CARRIED, RecurrentAddress.CARRIED, candidate);
     peepAndActivate(output);
     activate(OF_CELL, candidate);
     forEachRow(row -> code.emit(MUL, sum(row, output), sum(row, output), sum(row, candidate)));
-    update(Argument.PREVIOUS, Argument.NEXT, output);
+    update(RecurrentAddress.PREVIOUS, RecurrentAddress.NEXT, output);
   }
 
   /** Finishes an LSTM's gate, which may see the cell as it is stored now. */
@@ -113,7 +113,9 @@ final class GateCode {
       Vector peephole = code.temporary(1);
       code.load(peephole, shared(gate));
       forEachRow(
-          row -> code.emit(ADD_PRODUCT, sum(row, gate), peephole, state(Argument.CARRIED, row)));
+          row ->
+              code.emit(
+                  ADD_PRODUCT, sum(row, gate), peephole, state(RecurrentAddress.CARRIED, row)));
     }
     activate(OF_GATES, gate);
   }
@@ -131,15 +133,16 @@ final class GateCode {
         });
     activate(OF_CANDIDATE, candidate);
     forEachRow(row -> mix(row, sum(row, candidate), sum(row, 0)));
-    update(Argument.PREVIOUS, Argument.NEXT, candidate);
+    update(RecurrentAddress.PREVIOUS, RecurrentAddress.NEXT, candidate);
   }
 
   private void gruReset() {
     activate(OF_GATES, 0);
     activate(OF_GATES, 1);
-    forEachRow(row -> code.emit(MUL, sum(row, 1), sum(row, 1), state(Argument.PREVIOUS, row)));
-    store(Argument.CARRIED, 0);
-    store(Argument.NEXT, 1);
+    forEachRow(
+        row -> code.emit(MUL, sum(row, 1), sum(row, 1), state(RecurrentAddress.PREVIOUS, row)));
+    store(RecurrentAddress.CARRIED, 0);
+    store(RecurrentAddress.NEXT, 1);
   }
 
   private void gruUpdate() {
@@ -148,16 +151,16 @@ final class GateCode {
     Vector updateGate = code.temporary(1);
     forEachRow(
         row -> {
-          code.load(updateGate, state(Argument.CARRIED, row));
+          code.load(updateGate, state(RecurrentAddress.CARRIED, row));
           mix(row, sum(row, 0), updateGate);
         });
-    update(Argument.PREVIOUS, Argument.NEXT, 0);
+    update(RecurrentAddress.PREVIOUS, RecurrentAddress.NEXT, 0);
   }
 
   /** Computes {@code (1 - share) * candidate + share * previous}, in the candidate's register. */
   private void mix(int row, Vector candidate, Vector share) {
     code.emit(SUB_PRODUCT, candidate, share, candidate);
-    code.emit(ADD_PRODUCT, candidate, share, state(Argument.PREVIOUS, row));
+    code.emit(ADD_PRODUCT, candidate, share, state(RecurrentAddress.PREVIOUS, row));
   }
 
   private void activate(int activation, int gate) {
@@ -175,12 +178,12 @@ final class GateCode {
   }
 
   /** Stores the registers of a gate as a new state, or the old state in rows that are masked. */
-  private void update(Argument old, Argument target, int gate) {
+  private void update(RecurrentAddress old, RecurrentAddress target, int gate) {
     if (geometry.maskRow().isPresent()) {
       long maskRow = geometry.maskRow().get();
       Vector flag = code.temporary(1);
       for (int row = 0; row < rows; row++) {
-        pointAtRow(Argument.MASK, maskRow);
+        pointAtRow(RecurrentAddress.MASK, maskRow);
         code.broadcast(flag, POINTER.at(row * maskRow));
         Memory kept = state(old, row);
         code.compare(flag, FloatPredicate.EQUAL, code.constant(0));
@@ -191,7 +194,7 @@ final class GateCode {
   }
 
   /** The last panel may have fewer units than a vector has lanes. */
-  private void store(Argument target, int gate) {
+  private void store(RecurrentAddress target, int gate) {
     int lanes = code.isa().lanes();
     int rest = (int) (geometry.hidden() % lanes);
     IntConsumer storeLanes =
@@ -214,17 +217,17 @@ final class GateCode {
 
   /** Like the next two, this returns a place that holds until the next of them is called. */
   private Memory input(int row, int gate) {
-    pointAt(Argument.GATES, geometry.gateRow());
+    pointAt(RecurrentAddress.GATES, geometry.gateRow());
     return POINTER.at(row * geometry.gateRow() + gateOffset(gate));
   }
 
-  private Memory state(Argument tensor, int row) {
+  private Memory state(RecurrentAddress tensor, int row) {
     pointAt(tensor, geometry.stateRow());
     return POINTER.at(row * geometry.stateRow());
   }
 
   private Memory shared(int gate) {
-    pointAt(Argument.SHARED, 0);
+    pointAt(RecurrentAddress.SHARED, 0);
     return POINTER.at(gateOffset(gate));
   }
 
@@ -233,12 +236,12 @@ final class GateCode {
   }
 
   /** Points at the tile's first row and the panel's first unit. */
-  private void pointAt(Argument tensor, long rowBytes) {
+  private void pointAt(RecurrentAddress tensor, long rowBytes) {
     pointAtRow(tensor, rowBytes);
     code.scalar().add(POINTER, RecurrentSteps.COLUMN);
   }
 
-  private void pointAtRow(Argument tensor, long rowBytes) {
+  private void pointAtRow(RecurrentAddress tensor, long rowBytes) {
     code.scalar().set(POINTER, rowBytes);
     code.scalar().multiply(POINTER, RecurrentSteps.ROW);
     code.scalar().add(POINTER, RecurrentSteps.address(code, tensor));

@@ -9,7 +9,7 @@ import java.util.Optional;
 /**
  * The steps of a recurrent layer in one direction: the product of the hidden state with the
  * recurrent weights, and the gates in its epilogue. The count is the number of steps, and the
- * addresses are those of {@link Argument}.
+ * addresses are those of {@link RecurrentAddress}.
  *
  * <p>A panel of the weights has one vector of units for each gate, so a tile holds all that its
  * units' next state depends on. Steps go through the panels forward and backward in turn. Weights
@@ -17,9 +17,10 @@ import java.util.Optional;
  *
  * @param tiledRows the rows of the batch that whole tiles cover, which {@code restRows} follow
  * @param firstColumn the bytes from a row's first unit to that of the first panel
- * @param gateStep the bytes between two steps in {@link Argument#GATES}, which may be negative
- * @param stateStep the same in {@link Argument#NEXT}
- * @param maskStep the same in {@link Argument#MASK}
+ * @param gateStep the bytes between two steps in {@link RecurrentAddress#GATES}, which may be
+ *     negative
+ * @param stateStep the same in {@link RecurrentAddress#NEXT}
+ * @param maskStep the same in {@link RecurrentAddress#MASK}
  */
 public record RecurrentSteps(
     GateFormula formula,
@@ -45,7 +46,7 @@ public record RecurrentSteps(
   private static final Register SCRATCH = Register.R0;
 
   /** The kernel's addresses, in order. Each is that of the first row's first unit. */
-  public enum Argument {
+  public enum RecurrentAddress {
     /** The inputs' share of the first gate that the formula needs. */
     GATES(0),
     /** What the weights multiply. */
@@ -64,7 +65,7 @@ public record RecurrentSteps(
 
     private final int position;
 
-    Argument(int position) {
+    RecurrentAddress(int position) {
       this.position = position;
     }
   }
@@ -139,7 +140,7 @@ public record RecurrentSteps(
     code.scalar().multiply(TileSums.TILE_OFFSET, ROW);
     code.scalar().set(SCRATCH, geometry.hidden * gates);
     code.scalar().multiply(SCRATCH, COLUMN);
-    code.scalar().add(SCRATCH, address(code, Argument.WEIGHTS));
+    code.scalar().add(SCRATCH, address(code, RecurrentAddress.WEIGHTS));
     new TileSums(
             rows,
             gates * code.isa().lanes(),
@@ -150,7 +151,7 @@ public record RecurrentSteps(
             (long) gates * code.isa().vectorBytes(),
             TileSums.Prefetch.NONE,
             null)
-        .emit(code, SCRATCH, address(code, Argument.FACTOR));
+        .emit(code, SCRATCH, address(code, RecurrentAddress.FACTOR));
     epilogue.finish();
   }
 
@@ -163,15 +164,15 @@ public record RecurrentSteps(
   }
 
   private void advance(Code code) {
-    code.load(SCRATCH, address(code, Argument.NEXT));
-    code.scalar().store(address(code, Argument.FACTOR), SCRATCH);
-    code.scalar().store(address(code, Argument.PREVIOUS), SCRATCH);
-    code.add(address(code, Argument.NEXT), stateStep);
-    code.add(address(code, Argument.GATES), gateStep);
-    code.add(address(code, Argument.MASK), maskStep);
+    code.load(SCRATCH, address(code, RecurrentAddress.NEXT));
+    code.scalar().store(address(code, RecurrentAddress.FACTOR), SCRATCH);
+    code.scalar().store(address(code, RecurrentAddress.PREVIOUS), SCRATCH);
+    code.add(address(code, RecurrentAddress.NEXT), stateStep);
+    code.add(address(code, RecurrentAddress.GATES), gateStep);
+    code.add(address(code, RecurrentAddress.MASK), maskStep);
   }
 
-  static Memory address(Code code, Argument tensor) {
+  static Memory address(Code code, RecurrentAddress tensor) {
     return code.address(tensor.position);
   }
 }

@@ -10,7 +10,7 @@ public record Accumulate(Binary function) implements Loop {
     Elements source = operands.get(0);
     Cursor cursor =
         Cursor.byRows(List.of(source.layout(), result.layout().expanded(source.layout().shape())));
-    RowFunction.Body combine = RowFunction.binary(function, false, result.type()).body;
+    RowFunction.RowUpdate combine = RowFunction.binary(function, false, result.type()).body;
     RowBuffer row = new RowBuffer(source);
     RowBuffer other = new RowBuffer(source);
     return () -> {

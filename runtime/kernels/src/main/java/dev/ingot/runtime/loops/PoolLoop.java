@@ -20,7 +20,7 @@ public final class PoolLoop implements Runnable {
   private final @Nullable Dims countedPads;
 
   private final Cursor channels;
-  private final RowFunction.Body maximum;
+  private final RowFunction.RowUpdate maximum;
   private final RowBuffer folded;
   private final double[] sums;
   private final RowBuffer row;

@@ -15,18 +15,18 @@ import dev.ingot.tensor.ElementType;
  */
 final class RowFunction {
   /** Changes the first {@code count} elements of {@code running}. */
-  interface Body {
+  interface RowUpdate {
     void apply(RowBuffer running, RowBuffer other, int count);
   }
 
-  final Body body;
+  final RowUpdate body;
 
   /** Whether it reads the loop's next operand. */
   final boolean hasOperand;
 
   final ElementType resultType;
 
-  private RowFunction(boolean hasOperand, ElementType resultType, Body body) {
+  private RowFunction(boolean hasOperand, ElementType resultType, RowUpdate body) {
     this.hasOperand = hasOperand;
     this.resultType = resultType;
     this.body = body;

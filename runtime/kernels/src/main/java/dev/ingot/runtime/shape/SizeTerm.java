@@ -6,20 +6,20 @@ import java.util.Arrays;
 final class SizeTerm {
   private final SizeTrace trace;
   private final int index;
-  private final Definition definition;
+  private final SizeDefinition definition;
   private long least = Long.MIN_VALUE;
   private long most = Long.MAX_VALUE;
   private long[] excluded = {};
 
-  sealed interface Definition {}
+  sealed interface SizeDefinition {}
 
   /** The size of an axis of an input. */
-  record Symbol(int input, int axis) implements Definition {}
+  record Symbol(int input, int axis) implements SizeDefinition {}
 
   /** An operator on constants and earlier terms. */
-  record Computed(SizeOperator operator, SymInt left, SymInt right) implements Definition {}
+  record Computed(SizeOperator operator, SymInt left, SymInt right) implements SizeDefinition {}
 
-  SizeTerm(SizeTrace trace, int index, Definition definition) {
+  SizeTerm(SizeTrace trace, int index, SizeDefinition definition) {
     this.trace = trace;
     this.index = index;
     this.definition = definition;
@@ -33,7 +33,7 @@ final class SizeTerm {
     return index;
   }
 
-  Definition definition() {
+  SizeDefinition definition() {
     return definition;
   }
 

@@ -56,7 +56,7 @@ public final class SizeTrace {
     return outcome;
   }
 
-  private SymInt add(long value, SizeTerm.Definition definition) {
+  private SymInt add(long value, SizeTerm.SizeDefinition definition) {
     SizeTerm term = new SizeTerm(this, terms.size(), definition);
     terms.add(term);
     return new SymInt(value, term);

@@ -41,7 +41,7 @@ record StoredTables(
             work,
             kernel -> kernels.computeIfAbsent(assembler.apply(kernel), first -> kernels.size()));
     List<Dims> phases = new ArrayList<>();
-    for (TaskTables.Phase phase : tables.phases()) {
+    for (TaskTables.PhaseBounds phase : tables.phases()) {
       phases.add(Dims.of(phase.offset()).append(phase.bounds()));
     }
     return new StoredTables(
@@ -69,10 +69,10 @@ record StoredTables(
     }
 
     @Override
-    public List<TaskTables.Phase> phases() {
-      List<TaskTables.Phase> all = new ArrayList<>(phases.size());
+    public List<TaskTables.PhaseBounds> phases() {
+      List<TaskTables.PhaseBounds> all = new ArrayList<>(phases.size());
       for (Dims phase : phases) {
-        all.add(new TaskTables.Phase((int) phase.get(0), phase.from(1).toArray()));
+        all.add(new TaskTables.PhaseBounds((int) phase.get(0), phase.from(1).toArray()));
       }
       return all;
     }

@@ -19,7 +19,7 @@ final class Launch implements Runnable {
   private final long dispatcher;
   private final long address;
   private final ByteBuffer words;
-  private final List<Table> tables = new ArrayList<>(1);
+  private final List<PhaseTable> tables = new ArrayList<>(1);
 
   /**
    * Binds the tasks of some work.
@@ -27,7 +27,10 @@ final class Launch implements Runnable {
    * @param scratch at least {@link #scratchBytes}, of which each thread gets an equal part
    */
   Launch(
-      TilingCache.Tiling tiling, Span scratch, Function<Storage, Span> spans, TableMemory memory) {
+      TilingCache.TiledTasks tiling,
+      Span scratch,
+      Function<Storage, Span> spans,
+      TableMemory memory) {
     threads = tiling.threads();
     dispatcher = tiling.dispatcher();
     long[] addresses = new long[1 + tiling.storages().size()];
@@ -40,8 +43,8 @@ final class Launch implements Runnable {
     address = piece.address();
     addresses[0] = address;
     tiling.tables().relocate(words, addresses);
-    for (TaskTables.Phase phase : tiling.tables().phases()) {
-      tables.add(new Table(phase));
+    for (TaskTables.PhaseBounds phase : tiling.tables().phases()) {
+      tables.add(new PhaseTable(phase));
     }
     resizeScratch(scratch.bytes());
   }
@@ -53,16 +56,16 @@ final class Launch implements Runnable {
 
   /** Shares out scratch memory of another size, which starts where it did. */
   void resizeScratch(long bytes) {
-    for (Table table : tables) {
+    for (PhaseTable table : tables) {
       words.putLong(table.phase.offset() + TaskDispatcher.SCRATCH_STRIDE, bytes / threads);
     }
   }
 
   /** Returns what runs {@code launches} in order, calling the thread pool once for all of them. */
   static Runnable together(List<Launch> launches) {
-    List<Table> all = new ArrayList<>(launches.size());
+    List<PhaseTable> all = new ArrayList<>(launches.size());
     for (Launch launch : launches) {
-      for (Table table : launch.tables) {
+      for (PhaseTable table : launch.tables) {
         all.add(table);
       }
     }
@@ -75,7 +78,7 @@ final class Launch implements Runnable {
     run(tables);
   }
 
-  private void run(List<Table> phases) {
+  private void run(List<PhaseTable> phases) {
     boolean alone = true;
     for (int i = 0; i < phases.size(); i++) {
       alone &= phases.get(i).phase.queues() == 1;
@@ -94,7 +97,7 @@ final class Launch implements Runnable {
   }
 
   /** Refills and links the tables of {@code phases}, and returns the address of the first. */
-  private static long reset(List<Table> phases, long threadNumberFunction) {
+  private static long reset(List<PhaseTable> phases, long threadNumberFunction) {
     long next = 0;
     for (int i = phases.size() - 1; i >= 0; i--) {
       next = phases.get(i).reset(next, threadNumberFunction);
@@ -102,10 +105,10 @@ final class Launch implements Runnable {
     return next;
   }
 
-  private final class Table {
-    private final TaskTables.Phase phase;
+  private final class PhaseTable {
+    private final TaskTables.PhaseBounds phase;
 
-    Table(TaskTables.Phase phase) {
+    PhaseTable(TaskTables.PhaseBounds phase) {
       this.phase = phase;
       words.putLong(phase.offset() + TaskDispatcher.YIELD, ThreadPool.yieldFunction());
       words.putLong(phase.offset() + TaskDispatcher.SLEEP, ThreadPool.sleepFunction());

@@ -6,7 +6,7 @@ import java.util.List;
 
 /** Task tables that lack only the addresses of their memory. */
 public interface Relocatable {
-  List<TaskTables.Phase> phases();
+  List<TaskTables.PhaseBounds> phases();
 
   /** Lists the memory that the tasks name. */
   List<Storage> storages();

@@ -80,7 +80,7 @@ final class StepBinder implements AutoCloseable {
     return step instanceof Step.Nothing ? () -> {} : invocation((Step.Native) step);
   }
 
-  private Launch launch(TilingCache.Tiling tiling) {
+  private Launch launch(TilingCache.TiledTasks tiling) {
     Launch launch = new Launch(tiling, scratch, spans, tables);
     launches.add(launch);
     return launch;

@@ -24,7 +24,7 @@ public final class TaskTables implements Relocatable {
   /** The base of the addresses that point into the tables themselves. */
   private static final int SELF = 0;
 
-  private final List<Phase> phases = new ArrayList<>();
+  private final List<PhaseBounds> phases = new ArrayList<>();
 
   /** What the bases after {@link #SELF} stand for. */
   private final List<Storage> storages = new ArrayList<>();
@@ -47,7 +47,7 @@ public final class TaskTables implements Relocatable {
    * @param bounds the number of each queue's first task, and at last the number of all tasks
    */
   @SuppressWarnings("ArrayRecordComponent") // Nothing compares these.
-  public record Phase(int offset, long[] bounds) {
+  public record PhaseBounds(int offset, long[] bounds) {
     int queues() {
       return bounds.length - 1;
     }
@@ -66,7 +66,8 @@ public final class TaskTables implements Relocatable {
     List<List<Task>> tasks = work.phases();
     long bytes = 0;
     for (List<Task> some : tasks) {
-      Phase phase = new Phase(Math.toIntExact(bytes), bounds(some, work.processor().threads()));
+      PhaseBounds phase =
+          new PhaseBounds(Math.toIntExact(bytes), bounds(some, work.processor().threads()));
       phases.add(phase);
       bytes = NativeMemory.aligned(phase.series(some.size()) + words(some) * Long.BYTES);
     }
@@ -79,7 +80,7 @@ public final class TaskTables implements Relocatable {
   }
 
   @Override
-  public List<Phase> phases() {
+  public List<PhaseBounds> phases() {
     return phases;
   }
 
@@ -158,7 +159,7 @@ public final class TaskTables implements Relocatable {
         + call.sizes().rank();
   }
 
-  private void writeHeader(Phase phase, JitWork work) {
+  private void writeHeader(PhaseBounds phase, JitWork work) {
     int header = phase.offset();
     set(header + TaskDispatcher.QUEUES, phase.queues());
     set(
@@ -169,7 +170,7 @@ public final class TaskTables implements Relocatable {
     }
   }
 
-  private void writeTasks(Phase phase, List<Task> tasks, ToLongFunction<JitKernel> code) {
+  private void writeTasks(PhaseBounds phase, List<Task> tasks, ToLongFunction<JitKernel> code) {
     next = phase.series(tasks.size()) / Long.BYTES;
     long start = 0;
     int queue = 0;

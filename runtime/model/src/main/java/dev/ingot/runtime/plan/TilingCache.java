@@ -25,7 +25,7 @@ import java.util.function.ToLongFunction;
 final class TilingCache {
   private final JitCodeCache jitKernels;
   private final Map<TilingKey, Step.Generated> firsts = new HashMap<>();
-  private final IdentityHashMap<Step, Tiling> tilings = new IdentityHashMap<>();
+  private final IdentityHashMap<Step, TiledTasks> tilings = new IdentityHashMap<>();
 
   /** JIT kernels are deep records, which would be slow to hash again for each call. */
   private final IdentityHashMap<JitKernel, Long> addresses = new IdentityHashMap<>();
@@ -38,13 +38,13 @@ final class TilingCache {
    * @param storages the step's own, for each of {@link Relocatable#storages}
    * @param dispatcher where the {@link TaskDispatcher} begins
    */
-  record Tiling(Relocatable tables, List<Storage> storages, long dispatcher, int threads) {
-    private Tiling relocated(Relocation relocation) {
+  record TiledTasks(Relocatable tables, List<Storage> storages, long dispatcher, int threads) {
+    private TiledTasks relocated(Relocation relocation) {
       List<Storage> moved = new ArrayList<>(storages.size());
       for (Storage storage : storages) {
         moved.add(relocation.apply(storage));
       }
-      return new Tiling(tables, moved, dispatcher, threads);
+      return new TiledTasks(tables, moved, dispatcher, threads);
     }
   }
 
@@ -54,10 +54,10 @@ final class TilingCache {
   }
 
   /** Tiles a step, unless it is like an earlier one. */
-  Tiling tile(Step.Generated step) {
+  TiledTasks tile(Step.Generated step) {
     Optional<TilingKey> key = TilingKey.of(step);
     Step.Generated first = key.isPresent() ? firsts.putIfAbsent(key.get(), step) : null;
-    Tiling tiling =
+    TiledTasks tiling =
         first == null
             ? tile(step.work())
             : earlier(first).relocated(new Relocation(first.storages(), step.storages()));
@@ -66,11 +66,11 @@ final class TilingCache {
   }
 
   /** Takes a step whose original has been tiled. */
-  Tiling tile(Step.Repeat step) {
+  TiledTasks tile(Step.Repeat step) {
     return earlier(step.original()).relocated(step.relocation());
   }
 
-  Tiling tile(JitWork work) {
+  TiledTasks tile(JitWork work) {
     Isa isa = work.processor().isa();
     if (dispatcher == 0) {
       dispatcher = jitKernels.address(isa, work.dispatcher(Host.callingConvention()));
@@ -78,10 +78,10 @@ final class TilingCache {
     ToLongFunction<JitKernel> code = jitKernel -> address(isa, jitKernel);
     Relocatable tables =
         work instanceof TiledWork tiled ? tiled.link(code) : new TaskTables(work, code);
-    return new Tiling(tables, tables.storages(), dispatcher, work.processor().threads());
+    return new TiledTasks(tables, tables.storages(), dispatcher, work.processor().threads());
   }
 
-  private Tiling earlier(Step step) {
+  private TiledTasks earlier(Step step) {
     return Objects.requireNonNull(tilings.get(step));
   }
 

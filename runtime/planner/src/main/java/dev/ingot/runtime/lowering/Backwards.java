@@ -43,7 +43,7 @@ final class Backwards {
 
   /** The primitive writes a layout of its own choice, from which a reorder takes the result. */
   private StepOperand ofWeights(Operation conv, StepOperand x, StepOperand gradient, Dims shape) {
-    CoveredWindows.Source source =
+    CoveredWindows.WindowSource source =
         windows.restate(x, StepOperand.scalar(ElementType.F32, 0), conv.window(), conv.kernel());
     StepOperand result = emitter.allocate(Layout.rowMajor(ElementType.F32, shape));
     StepOperand grouped = convolutions.grouped(result, conv.groups());

@@ -71,7 +71,7 @@ final class Convolutions {
       return postOpLowering.apply(StepOperand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }
     if (conv.op() == Convolution.CONV) {
-      CoveredWindows.Source source =
+      CoveredWindows.WindowSource source =
           windows.restate(x, StepOperand.scalar(ElementType.F32, 0), conv.window(), kernel);
       PrimitiveOp computation = new PrimitiveOp.Convolve(source.window(), kernel, false);
       return postOpLowering.run(

@@ -15,7 +15,7 @@ final class CoveredWindows {
   private final Assemblies assemblies;
 
   /** What a convolution slides over, and how. */
-  record Source(StepOperand data, WindowGeometry window) {
+  record WindowSource(StepOperand data, WindowGeometry window) {
     private Dims sizes() {
       return data.shape().from(2);
     }
@@ -27,8 +27,8 @@ final class CoveredWindows {
   }
 
   /** Restates the convolution of {@code x}, whose padding is the one element of {@code fill}. */
-  Source restate(StepOperand x, StepOperand fill, WindowGeometry window, Dims kernel) {
-    Source source = new Source(x, window);
+  WindowSource restate(StepOperand x, StepOperand fill, WindowGeometry window, Dims kernel) {
+    WindowSource source = new WindowSource(x, window);
     if (!Coverage.includesPadding(window, kernel, source.sizes(), x.type() == ElementType.F32)) {
       source = padded(source, fill);
     }
@@ -43,7 +43,7 @@ final class CoveredWindows {
   }
 
   /** Writes the padding out. */
-  private Source padded(Source source, StepOperand fill) {
+  private WindowSource padded(WindowSource source, StepOperand fill) {
     WindowGeometry window = source.window();
     if (window.equals(window.withoutPads())) {
       return source;
@@ -54,13 +54,13 @@ final class CoveredWindows {
             Topic.LAYOUT,
             "its padding is written out, as oneDNN is not trusted with these windows");
     Dims pads = Dims.of(0, 0).append(window.padsBefore()).append(0, 0).append(window.padsAfter());
-    return new Source(
+    return new WindowSource(
         assemblies.padWith(emitter.reshaped(fill, Dims.of()), emitter.strided(source.data()), pads),
         window.withoutPads());
   }
 
   /** Keeps only what the taps read along an axis without padding, so that the windows touch. */
-  private Source withTapsOnly(Source source, Dims kernel, int axis) {
+  private WindowSource withTapsOnly(WindowSource source, Dims kernel, int axis) {
     WindowGeometry window = source.window();
     emitter
         .journal()
@@ -74,20 +74,20 @@ final class CoveredWindows {
                 i ->
                     i / taps * window.strides().get(axis) + i % taps * window.dilations().get(axis))
             .toArray();
-    return new Source(
+    return new WindowSource(
         emitter.gathered(emitter.strided(source.data()), 2 + axis, read),
         new WindowGeometry(
             window.strides().with(axis, taps), window.dilations().with(axis, 1), window.pads()));
   }
 
   /** Drops the stride of the last axis, and the columns that its one window leaves unread. */
-  private Source withoutIdleStride(Source source, Dims kernel) {
+  private WindowSource withoutIdleStride(WindowSource source, Dims kernel) {
     WindowGeometry window = source.window();
     StepOperand x = source.data();
     int last = window.rank() - 1;
     long reach = window.extent(kernel, last) - window.pads().get(last);
     long read = Math.min(reach, x.size(2 + last));
-    return new Source(
+    return new WindowSource(
         read == x.size(2 + last) ? x : emitter.strided(x).sliced(2 + last, 0, read),
         new WindowGeometry(
             window.strides().with(last, 1),

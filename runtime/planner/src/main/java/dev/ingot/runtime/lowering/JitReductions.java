@@ -63,7 +63,7 @@ final class JitReductions {
           : Optional.empty();
     }
     if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
-      AlongRows.Job job =
+      AlongRows.RowOperation job =
           op == Normalization.LOG_SOFTMAX ? new AlongRows.LogSoftmax() : new AlongRows.Softmax();
       return Optional.of(byRows(op.mnemonic(), job, x, operation.get(Attributes.AXIS), postOps));
     }
@@ -79,7 +79,7 @@ final class JitReductions {
         all.add(alongRows(Binary.ADD, operands.get(2), x.rank()));
       }
       all.addAll(postOps);
-      AlongRows.Job job =
+      AlongRows.RowOperation job =
           new AlongRows.Normalize(
               operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM);
       return Optional.of(byRows(op.mnemonic(), job, x, x.rank() - 1, all));
@@ -118,7 +118,7 @@ final class JitReductions {
 
   private StepOperand byRows(
       String kind,
-      AlongRows.Job job,
+      AlongRows.RowOperation job,
       StepOperand x,
       int axis,
       List<BoundPostOp<StepOperand>> postOps) {
@@ -205,7 +205,7 @@ final class JitReductions {
     return result;
   }
 
-  private void runRows(String kind, AlongRows.Job job, StepOperand source, Output output) {
+  private void runRows(String kind, AlongRows.RowOperation job, StepOperand source, Output output) {
     Processor processor = jitFusion.processor();
     emitter.run(
         kind, sizes -> new RowWise(processor, job, source.resolved(sizes), output.resolved(sizes)));

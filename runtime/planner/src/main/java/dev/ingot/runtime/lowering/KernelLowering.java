@@ -306,7 +306,8 @@ final class KernelLowering {
 
   private StepOperand convolveIntegers(
       Operation conv, List<StepOperand> all, List<BoundPostOp<StepOperand>> postOps) {
-    CoveredWindows.Source x = windows.restate(all.get(0), all.get(2), conv.window(), conv.kernel());
+    CoveredWindows.WindowSource x =
+        windows.restate(all.get(0), all.get(2), conv.window(), conv.kernel());
     return integerMatmuls.convolve(
         x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), postOps);
   }

@@ -104,7 +104,7 @@ public final class Planner {
       return BlockedLayout.explained(lower(program, false), BlockedLayout.UNSUITED);
     }
     Schedule blocked = lower(program, true);
-    BlockedLayout.Verdict verdict = BlockedLayout.judge(blocked);
+    BlockedLayout.LayoutVerdict verdict = BlockedLayout.judge(blocked);
     return BlockedLayout.explained(
         verdict.paysOff() ? blocked : lower(program, false), verdict.reason());
   }

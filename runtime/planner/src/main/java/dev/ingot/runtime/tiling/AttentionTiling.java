@@ -43,7 +43,7 @@ final class AttentionTiling {
   private final StepOperand q;
   private final Output output;
   private final @Nullable StepOperand mask;
-  private final List<Block> blocks = new ArrayList<>();
+  private final List<QueryBlock> blocks = new ArrayList<>();
   private final Matrix keys;
   private final Matrix values;
 
@@ -54,7 +54,7 @@ final class AttentionTiling {
   private final Location stagedMask;
   private long scratchBytes;
 
-  private record Block(long member, Range rows) {}
+  private record QueryBlock(long member, Range rows) {}
 
   /** Keys or values, and their place in scratch memory if they are packed there. */
   private record Matrix(StepOperand view, @Nullable Location packed, long rowBytes) {
@@ -78,7 +78,7 @@ final class AttentionTiling {
     mask = attention.mask() == null ? null : byQuery(attention.mask());
     for (Range rows : Range.upTo(q.shape().fromEnd(2)).cutAt(AttentionBlock.maxQueries(isa))) {
       for (long member = 0; member < q.shape().fromEnd(3); member++) {
-        blocks.add(new Block(member, rows));
+        blocks.add(new QueryBlock(member, rows));
       }
     }
     keys = matrix(grouped(attention.k()));
@@ -158,7 +158,7 @@ final class AttentionTiling {
     }
   }
 
-  private void weigh(Task task, Dims head, Block block, boolean isFirst) {
+  private void weigh(Task task, Dims head, QueryBlock block, boolean isFirst) {
     int rows = (int) block.rows.size();
     int depth = keys.width();
     KeyProducts products = new KeyProducts(new AttentionBlock(rows), depth, keys.rowBytes);
@@ -182,7 +182,7 @@ final class AttentionTiling {
       Task task,
       StepOperand given,
       Dims head,
-      Block block,
+      QueryBlock block,
       boolean isFirst,
       List<Location> addresses) {
     Strides strides = Output.strides(given).withinLine();
@@ -212,7 +212,7 @@ final class AttentionTiling {
     return new AttentionMask(selects, true, rowBytes(rows));
   }
 
-  private void mix(Task task, Dims head, Block block) {
+  private void mix(Task task, Dims head, QueryBlock block) {
     int rows = (int) block.rows.size();
     AttentionMix mix = new AttentionMix(new AttentionBlock(rows), values.width(), values.rowBytes);
     task.call(SizedJitKernel.of(mix), 1, List.of(summary, scores, values.start(head), sums));

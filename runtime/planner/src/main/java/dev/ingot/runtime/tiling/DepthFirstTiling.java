@@ -42,7 +42,7 @@ public final class DepthFirstTiling {
   private final @Nullable Reason[] obstacles;
 
   /** For each step without an obstacle, what a group of it and the next would cost. */
-  private final @Nullable Estimate[] pairs;
+  private final @Nullable GroupCost[] pairs;
 
   /** For the best grouping of each prefix of the steps, where its last group starts. */
   private final int[] lastStart;
@@ -50,7 +50,7 @@ public final class DepthFirstTiling {
   /**
    * What some consecutive layers cost in cycles of all cores, one after the other and as a group.
    */
-  private record Estimate(
+  private record GroupCost(
       double apart, double grouped, long workingBytes, long budgetBytes, boolean overwritesSource) {
     /** Whole cycles add up exactly, so a run of layers is grouped alike in any schedule. */
     double saving() {
@@ -87,7 +87,7 @@ public final class DepthFirstTiling {
         .filter(operand -> operand.storage() instanceof Temporary)
         .forEach(operand -> uses.merge(operand.storage(), 1, Integer::sum));
     obstacles = new Reason[steps.size()];
-    pairs = new Estimate[steps.size()];
+    pairs = new GroupCost[steps.size()];
     for (int i = 0; i + 1 < steps.size(); i++) {
       obstacles[i] = obstacle(steps.get(i), steps.get(i + 1));
     }
@@ -99,7 +99,7 @@ public final class DepthFirstTiling {
       for (int start = end - 2;
           start >= Math.max(0, end - MAX_LAYERS) && obstacles[start] == null;
           start--) {
-        Estimate estimate = estimate(layers(start, end));
+        GroupCost estimate = estimate(layers(start, end));
         if (start == end - 2) {
           pairs[start] = estimate;
         }
@@ -177,7 +177,7 @@ public final class DepthFirstTiling {
       all = all.followedBy(part.provenance().naming());
     }
     List<Layer> layers = layers(start, end);
-    Estimate estimate = estimate(layers);
+    GroupCost estimate = estimate(layers);
     PlanRemark remark =
         PlanRemark.of(
             Topic.DEPTH_FIRST,
@@ -198,7 +198,7 @@ public final class DepthFirstTiling {
         || !isCandidate(steps.get(position), steps.get(position + 1))) {
       return step;
     }
-    Estimate pair = pairs[position];
+    GroupCost pair = pairs[position];
     return step.with(
         refusal(
             position, pair != null ? pair.refusal() : Objects.requireNonNull(obstacles[position])));
@@ -272,7 +272,7 @@ public final class DepthFirstTiling {
         && layer.scratchBytes() == 0;
   }
 
-  private static Estimate estimate(List<Layer> layers) {
+  private static GroupCost estimate(List<Layer> layers) {
     DepthFirstGroup group = new DepthFirstGroup(layers);
     Processor processor = group.processor();
     double apart = layers.stream().mapToLong(Layer::cycles).sum();
@@ -284,7 +284,7 @@ public final class DepthFirstTiling {
     }
     long budget = budgetBytes(processor);
     double grouped = group.workingBytes() > budget ? Double.POSITIVE_INFINITY : group.cycles();
-    return new Estimate(
+    return new GroupCost(
         apart, grouped, group.workingBytes(), budget, overwritesWhatItReads(layers));
   }
 

@@ -40,7 +40,7 @@ public final class GemmConvolution extends Layer {
    *
    * @param repeats how many blocks this stands for, of the same pixels by the panels that follow
    */
-  private record Block(Range pixels, Range panel, long repeats) {}
+  private record PixelBlock(Range pixels, Range panel, long repeats) {}
 
   /**
    * What sets apart the epilogues of a step's slabs.
@@ -116,11 +116,11 @@ public final class GemmConvolution extends Layer {
     ImageLines from = ImageLines.of(source());
     ImageLines to = ImageLines.of(result());
     long run = runLength(from, to);
-    List<Block> blocks = blocks(run);
+    List<PixelBlock> blocks = blocks(run);
     List<Task> tasks = new ArrayList<>();
     Map<Ending, GemmKernels> kernels = new HashMap<>();
     for (int i = 0; i < blocks.size(); i++) {
-      Block block = blocks.get(i);
+      PixelBlock block = blocks.get(i);
       Range nextPanel =
           block.repeats() > 1
               ? new Range(block.panel().end(), block.panel().end() + panels.width())
@@ -146,12 +146,13 @@ public final class GemmConvolution extends Layer {
     for (Range some : split(pixels, run, Range.ceilDiv(pixels.size(), MIN_BLOCK_ROWS))) {
       panels
           .panels()
-          .forEach(panel -> add(task, from, to, run, new Block(some, panel, 1), panel, kernels));
+          .forEach(
+              panel -> add(task, from, to, run, new PixelBlock(some, panel, 1), panel, kernels));
     }
   }
 
   /** Threads divide whichever is larger between them, the source or the weights. */
-  private List<Block> blocks(long run) {
+  private List<PixelBlock> blocks(long run) {
     int threads = processor().threads();
     long cache = processor().cacheBytes();
     long rowBytes = Math.min(panels.slab(), source().size(3)) * Float.BYTES;
@@ -174,7 +175,7 @@ public final class GemmConvolution extends Layer {
               Range.roundUp(Math.max(parts, Range.ceilDiv(2L * threads, columns.size())), threads));
     }
     List<Range> pieces = split(Range.upTo(pixels()), run, parts);
-    List<Block> blocks = new ArrayList<>();
+    List<PixelBlock> blocks = new ArrayList<>();
     for (Range group : groups) {
       // A task prefetches the next panel, so those of a series are each followed by a full one.
       int start = (int) group.start();
@@ -182,10 +183,10 @@ public final class GemmConvolution extends Layer {
       int alike = Math.max(0, end - start - (columns.get(end - 1).size() < panels.width() ? 2 : 1));
       for (Range piece : pieces) {
         if (alike > 0) {
-          blocks.add(new Block(piece, columns.get(start), alike));
+          blocks.add(new PixelBlock(piece, columns.get(start), alike));
         }
         for (int panel = start + alike; panel < end; panel++) {
-          blocks.add(new Block(piece, columns.get(panel), 1));
+          blocks.add(new PixelBlock(piece, columns.get(panel), 1));
         }
       }
     }
@@ -235,7 +236,7 @@ public final class GemmConvolution extends Layer {
       ImageLines from,
       ImageLines to,
       long run,
-      Block block,
+      PixelBlock block,
       Range nextPanel,
       Map<Ending, GemmKernels> kernels) {
     List<Range> runs = block.pixels().cutAt(run);

@@ -280,7 +280,7 @@ public final class RecurrentLayer implements JitWork {
         addresses(pass, strand, taken));
   }
 
-  /** Lists the {@link RecurrentSteps.Argument}. */
+  /** Lists the {@link RecurrentSteps.RecurrentAddress}. */
   private List<Location> addresses(GatePass pass, Strand strand, long taken) {
     Kind kind = pass.formula.kind();
     long time = time(strand, taken);

@@ -8,7 +8,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** A reduction, a normalisation or a softmax along the last axis, where the source is adjacent. */
-public record RowWise(Processor processor, AlongRows.Job job, StepOperand source, Output output)
+public record RowWise(
+    Processor processor, AlongRows.RowOperation job, StepOperand source, Output output)
     implements EpilogueWork {
   @Override
   public String algorithm() {

@@ -56,7 +56,7 @@ public final class WinogradConvolution implements EpilogueWork {
    *
    * @param lines where each line of the source begins under the first of them
    */
-  private record Patch(
+  private record TileRun(
       long start, long count, Taps taps, WinogradGuard guard, List<Location> lines) {}
 
   /**
@@ -155,7 +155,7 @@ public final class WinogradConvolution implements EpilogueWork {
   /** Transforms {@code tiles} into the matrices whose first row is tile number {@code first}. */
   private Task transformData(Range tiles, long first) {
     Task task = new Task();
-    for (Patch patch : patches(tiles)) {
+    for (TileRun patch : patches(tiles)) {
       long row = patch.start() - first;
       List<Location> addresses = new ArrayList<>();
       addresses.add(dataStart().plus(row * data.row()));
@@ -181,7 +181,7 @@ public final class WinogradConvolution implements EpilogueWork {
   /** Replaces the products of those {@code tiles} that the guard has rejected. */
   private Task redo(Range tiles, long first) {
     Task task = new Task();
-    for (Patch patch : patches(tiles)) {
+    for (TileRun patch : patches(tiles)) {
       List<Location> addresses = new ArrayList<>();
       addresses.add(productsStart().plus((patch.start() - first) * products.row()));
       addresses.add(weights.at(0).plus(packing.plainOffset()));
@@ -196,8 +196,8 @@ public final class WinogradConvolution implements EpilogueWork {
     return task;
   }
 
-  private List<Patch> patches(Range tiles) {
-    List<Patch> patches = new ArrayList<>();
+  private List<TileRun> patches(Range tiles) {
+    List<TileRun> patches = new ArrayList<>();
     Slide whole = new Slide(across.size(), form.points(), form.tile(), 1, across.pad());
     for (Range run : tiles.cutAt(tilesAlong(2))) {
       long column = run.start() % tilesAlong(2);
@@ -211,7 +211,7 @@ public final class WinogradConvolution implements EpilogueWork {
         WinogradGuard guard =
             new WinogradGuard(form, inside(1, line(run)), inside(2, some.start() * form.tile()));
         patches.add(
-            new Patch(
+            new TileRun(
                 run.start() + some.start() - column, some.count(), some.taps(), guard, lines));
       }
     }

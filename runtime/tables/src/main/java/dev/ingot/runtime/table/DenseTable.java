@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class DenseTable extends Table {
   /** Where a named value lies among all. */
-  private record Span(int start, int size) {}
+  private record ValueExtent(int start, int size) {}
 
   private final TableStore store;
   private final DenseValues values;
@@ -105,7 +105,7 @@ public final class DenseTable extends Table {
 
   /** Multiplies the named values by {@code show_click_decay_rate}. */
   public void shrink(Collection<String> names) {
-    List<Span> named = names.stream().distinct().map(this::span).toList();
+    List<ValueExtent> named = names.stream().distinct().map(this::span).toList();
     named.forEach(span -> values.scale(span.start(), span.start() + span.size(), (float) decay()));
   }
 
@@ -128,8 +128,8 @@ public final class DenseTable extends Table {
     float[] now = pull();
     float[] amounts = new float[size];
     for (String name : sums) {
-      Span sum = span(name);
-      Span sizes = span(DataNorm.sizesOf(name).orElseThrow());
+      ValueExtent sum = span(name);
+      ValueExtent sizes = span(DataNorm.sizesOf(name).orElseThrow());
       if (sizes.size() != sum.size()) {
         throw fault(
             "%s has %d floats, but its batch_size has %d"
@@ -146,11 +146,11 @@ public final class DenseTable extends Table {
     return spec.settings().number(TableSetting.SHOW_CLICK_DECAY_RATE);
   }
 
-  private Span span(String name) {
+  private ValueExtent span(String name) {
     int start = 0;
     for (TableSpec.Part part : spec.parts()) {
       if (part.name().equals(name)) {
-        return new Span(start, part.size());
+        return new ValueExtent(start, part.size());
       }
       start += part.size();
     }

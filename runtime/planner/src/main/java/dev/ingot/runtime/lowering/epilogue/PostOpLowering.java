@@ -51,7 +51,7 @@ public final class PostOpLowering {
   }
 
   /** A value, and the post-ops that it has yet to go through. */
-  private record Progress(StepOperand running, List<BoundPostOp<StepOperand>> rest) {}
+  private record PendingPostOps(StepOperand running, List<BoundPostOp<StepOperand>> rest) {}
 
   public static <T> List<T> joined(List<? extends T> first, List<? extends T> second) {
     return Stream.<T>concat(first.stream(), second.stream()).toList();
@@ -75,7 +75,7 @@ public final class PostOpLowering {
         primitiveFusion
             .choose(head, postOps)
             .orElseThrow(() -> emitter.unsupported(head.bareRequest()));
-    Progress progress = emit(choice, postOps);
+    PendingPostOps progress = emit(choice, postOps);
     return apply(progress.running(), progress.rest());
   }
 
@@ -86,7 +86,7 @@ public final class PostOpLowering {
       typed.add(running == ElementType.F32 ? widened(postOp) : postOp);
       running = PostOps.resultType(postOp, running);
     }
-    Progress progress = new Progress(start, typed);
+    PendingPostOps progress = new PendingPostOps(start, typed);
     while (!progress.rest().isEmpty()) {
       emitter.journal().showAs(progress.running());
       progress = advance(progress.running(), progress.rest());
@@ -121,16 +121,16 @@ public final class PostOpLowering {
                 emitter.reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count()))));
   }
 
-  private Progress advance(StepOperand running, List<BoundPostOp<StepOperand>> postOps) {
+  private PendingPostOps advance(StepOperand running, List<BoundPostOp<StepOperand>> postOps) {
     BoundPostOp<StepOperand> first = postOps.get(0);
     if (first.casts(running.type())) {
-      return new Progress(running, after(postOps, 1));
+      return new PendingPostOps(running, after(postOps, 1));
     }
     Journal journal = emitter.journal();
     journal.continuePostOps(running, first.op().mnemonic());
     if (jitFusion.isPresent() && jitFusion.get().passes(running, first)) {
       JitFusion.Fit fit = jitFusion.get().pass(running, postOps);
-      return new Progress(fit.output().result(), fit.rest());
+      return new PendingPostOps(fit.output().result(), fit.rest());
     }
     if (first.op() instanceof Composite composite && running.type() == ElementType.F32) {
       journal.remark(
@@ -140,14 +140,14 @@ public final class PostOpLowering {
       lifetimes.readAgain(running);
       PostOpSequence sequence = new PostOpSequence(emitter, this, running.rank(), false);
       StepOperand start = sequence.expand(composite.formula(first.call()), running);
-      return new Progress(start, joined(sequence.postOps(), after(postOps, 1)));
+      return new PendingPostOps(start, joined(sequence.postOps(), after(postOps, 1)));
     }
     if (jitFusion.isPresent()) {
       journal.decline(JitFusion.obstacleToPass(running, first));
     }
     return (isNative(first, running.type())
             ? natively(running, postOps)
-            : Optional.<Progress>empty())
+            : Optional.<PendingPostOps>empty())
         .orElseGet(() -> inJava(running, postOps));
   }
 
@@ -163,7 +163,8 @@ public final class PostOpLowering {
         || OneDnnPostOps.eltwise(postOp, emitter).isPresent();
   }
 
-  private Optional<Progress> natively(StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
+  private Optional<PendingPostOps> natively(
+      StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
     List<BoundPostOp<StepOperand>> reach =
         postOps.subList(0, Math.min(postOps.size(), Fused.LIMIT + 2));
     // Only floats are ever blocked.
@@ -213,7 +214,7 @@ public final class PostOpLowering {
   }
 
   /** Runs the first post-op as {@code head}. */
-  private Optional<Progress> alone(Head head, List<BoundPostOp<StepOperand>> postOps) {
+  private Optional<PendingPostOps> alone(Head head, List<BoundPostOp<StepOperand>> postOps) {
     return primitiveFusion
         .choose(head, List.of())
         .filter(choice -> choice.offer().isSpecialised())
@@ -255,7 +256,7 @@ public final class PostOpLowering {
   }
 
   /** Runs the first post-op in Java, together with those after it that oneDNN lacks. */
-  private Progress inJava(StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
+  private PendingPostOps inJava(StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
     StepOperand running = emitter.strided(start);
     List<StepOperand> operands = new ArrayList<>(List.of(running));
     List<PostOp> functions = new ArrayList<>();
@@ -282,13 +283,15 @@ public final class PostOpLowering {
               postOps.get(functions.size()).op().mnemonic());
     }
     Layout layout = running.layout().format().of(type, running.shape());
-    return new Progress(
+    return new PendingPostOps(
         emitter.compute("pointwise", new PointwiseLoop(functions), layout, operands),
         after(postOps, functions.size()));
   }
 
-  private Progress emit(PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> postOps) {
-    return new Progress(primitiveFusion.emit(choice), after(postOps, choice.prefix().length()));
+  private PendingPostOps emit(
+      PrimitiveFusion.Choice choice, List<BoundPostOp<StepOperand>> postOps) {
+    return new PendingPostOps(
+        primitiveFusion.emit(choice), after(postOps, choice.prefix().length()));
   }
 
   private static List<BoundPostOp<StepOperand>> after(

@@ -50,7 +50,7 @@ public final class Bf16Lowering {
   /** The results that are stored in bf16, by the memory that they had as f32. */
   private final Map<Storage, Temporary> narrowed = new HashMap<>();
 
-  private final Map<Conversion, StepOperand> conversions = new HashMap<>();
+  private final Map<ConvertedOperand, StepOperand> conversions = new HashMap<>();
   private final List<Step> steps = new ArrayList<>();
 
   private final PrimitiveLibrary oneDnn;
@@ -59,7 +59,7 @@ public final class Bf16Lowering {
     this.oneDnn = oneDnn;
   }
 
-  private record Conversion(StepOperand operand, Layout described) {}
+  private record ConvertedOperand(StepOperand operand, Layout described) {}
 
   /** Tells whether {@code program} allows bf16, and the machine has it. */
   public static boolean appliesTo(Program program, TargetMachine machine) {
@@ -206,10 +206,11 @@ public final class Bf16Lowering {
     return stored != null
         ? new StepOperand(stored, operand.layout())
         : conversions.computeIfAbsent(
-            new Conversion(operand, exact.layout()), wanted -> convert(call.provenance(), wanted));
+            new ConvertedOperand(operand, exact.layout()),
+            wanted -> convert(call.provenance(), wanted));
   }
 
-  private StepOperand convert(Provenance reader, Conversion conversion) {
+  private StepOperand convert(Provenance reader, ConvertedOperand conversion) {
     Layout dense = dense(conversion.described());
     StepOperand result = new StepOperand(halfOf(dense), dense);
     PrimitiveRequest reorder =

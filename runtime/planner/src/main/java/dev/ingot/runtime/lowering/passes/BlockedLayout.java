@@ -38,7 +38,7 @@ public final class BlockedLayout {
   private BlockedLayout() {}
 
   /** Whether a schedule keeps its blocks, and why. */
-  public record Verdict(boolean paysOff, Reason reason) {}
+  public record LayoutVerdict(boolean paysOff, Reason reason) {}
 
   /** Tells whether blocks are worth a try. */
   public static boolean suits(Program program) {
@@ -64,7 +64,7 @@ public final class BlockedLayout {
   }
 
   /** Tells whether a schedule that was lowered with blocks is lean enough to keep. */
-  public static Verdict judge(Schedule schedule) {
+  public static LayoutVerdict judge(Schedule schedule) {
     boolean blocked = false;
     double useful = 0;
     double wasted = 0;
@@ -83,11 +83,11 @@ public final class BlockedLayout {
     }
     boolean paysOff = wasted < MAX_WASTE * useful;
     if (!blocked) {
-      return new Verdict(
+      return new LayoutVerdict(
           paysOff,
           Reason.of("channels are not in blocks, as oneDNN has no faster code for that here"));
     }
-    return new Verdict(
+    return new LayoutVerdict(
         paysOff,
         Reason.of(
             "channels are %s, as copies and padding for blocks add %.1f%% to what the convolutions write, and the limit is %.0f%%",

@@ -76,7 +76,7 @@ public final class Splitting {
       nodes.add(node);
       return;
     }
-    List<Part> parts = parts(cut.get(), (double) capacity / load, mostParts);
+    List<WeightPart> parts = parts(cut.get(), (double) capacity / load, mostParts);
     if (cut.get().axis() == Cut.SUMMED) {
       sum(node, cut.get(), parts);
     } else {
@@ -103,21 +103,21 @@ public final class Splitting {
   }
 
   /** Returns at least two parts of nearly equal size, each at most {@code share} of the whole. */
-  private List<Part> parts(Cut cut, double share, long mostParts) {
+  private List<WeightPart> parts(Cut cut, double share, long mostParts) {
     long units = ceilDiv(cut.size(), cut.unit());
     long most = Math.max((long) ((double) units * share), ceilDiv(units, mostParts));
     long step = cut.unit() > 1 && most >= 2 * UNITS_PER_PANEL ? UNITS_PER_PANEL : 1;
     long length = roundUp(ceilDiv(units, ceilDiv(units, most / step * step)), step) * cut.unit();
-    List<Part> parts = new ArrayList<>();
+    List<WeightPart> parts = new ArrayList<>();
     for (long start = 0; start < cut.size(); start += length) {
-      parts.add(new Part(disk, start, Math.min(length, cut.size() - start)));
+      parts.add(new WeightPart(disk, start, Math.min(length, cut.size() - start)));
     }
     return parts;
   }
 
-  private void sum(ProgramNode node, Cut cut, List<Part> parts) {
+  private void sum(ProgramNode node, Cut cut, List<WeightPart> parts) {
     List<BoundPostOp<Value>> postOps = new ArrayList<>();
-    for (Part part : parts.subList(0, parts.size() - 1)) {
+    for (WeightPart part : parts.subList(0, parts.size() - 1)) {
       Operation operation = cut.part(node.operation(), part);
       Value partial =
           Value.computed(node.name(), new ValueType(ElementType.F32, operation.shape()));
@@ -129,14 +129,14 @@ public final class Splitting {
         node.with(cut.part(node.operation(), parts.get(parts.size() - 1)), postOps, node.result()));
   }
 
-  private void join(ProgramNode node, Cut cut, List<Part> parts, long mostPartsEach) {
+  private void join(ProgramNode node, Cut cut, List<WeightPart> parts, long mostPartsEach) {
     Dims shape = node.result().shape();
     int joined = cut.axis();
     List<Value> results = new ArrayList<>();
     long start = 0;
-    for (Part part : parts) {
+    for (WeightPart part : parts) {
       Operation operation = cut.part(node.operation(), part);
-      Part ofResult = new Part(disk, start, operation.shape().get(cut.axis()));
+      WeightPart ofResult = new WeightPart(disk, start, operation.shape().get(cut.axis()));
       List<BoundPostOp<Value>> postOps = new ArrayList<>();
       joined = cut.axis();
       for (BoundPostOp<Value> postOp : node.postOps()) {
@@ -173,7 +173,7 @@ public final class Splitting {
   }
 
   /** A part of a weight on disk is a weight of its own, and a part of anything else is a view. */
-  private record Part(OffloadedWeights disk, long start, long count) implements Cut.Portion {
+  private record WeightPart(OffloadedWeights disk, long start, long count) implements Cut.Portion {
     @Override
     public Value of(Value value, int axis, long width) {
       Value view = value.sliced(axis, start * width, count * width, 1);

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  * @param line where its fence opens
  * @param comment the HTML comment just before it, or the empty string
  */
-record Block(String page, int line, String language, String text, String comment) {
+record FencedBlock(String page, int line, String language, String text, String comment) {
   /** Returns the value of a comment {@code <!-- key: value -->}. */
   Optional<String> note(String key) {
     Matcher note = Pattern.compile("(?s)<!-- " + key + ": (.+?) -->").matcher(comment);

@@ -21,25 +21,25 @@ import org.commonmark.parser.IncludeSourceSpans;
 import org.commonmark.parser.Parser;
 
 /** A page of the manual. Its name is its path from the project's root. */
-record Page(String name, Node document) {
+record ManualPage(String name, Node document) {
   static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
 
   /** Returns the README, and then the pages under {@code docs}. */
-  static List<Page> all() {
+  static List<ManualPage> all() {
     try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
       return Stream.concat(Stream.of(ROOT.resolve("README.md")), docs.sorted())
           .filter(file -> file.toString().endsWith(".md"))
-          .map(Page::read)
+          .map(ManualPage::read)
           .toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  static Page read(Path file) {
+  static ManualPage read(Path file) {
     Parser parser = Parser.builder().includeSourceSpans(IncludeSourceSpans.BLOCKS).build();
     try {
-      return new Page(ROOT.relativize(file).toString(), parser.parse(Files.readString(file)));
+      return new ManualPage(ROOT.relativize(file).toString(), parser.parse(Files.readString(file)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -50,8 +50,8 @@ record Page(String name, Node document) {
   }
 
   /** Returns the blocks of code in order. An indented one has no language. */
-  List<Block> blocks() {
-    List<Block> blocks = new ArrayList<>();
+  List<FencedBlock> blocks() {
+    List<FencedBlock> blocks = new ArrayList<>();
     for (Node node : within(document).toList()) {
       if (node instanceof FencedCodeBlock fenced) {
         blocks.add(block(node, fenced.getInfo(), fenced.getLiteral()));
@@ -62,10 +62,10 @@ record Page(String name, Node document) {
     return blocks;
   }
 
-  private Block block(Node node, String language, String text) {
+  private FencedBlock block(Node node, String language, String text) {
     int line = node.getSourceSpans().get(0).getLineIndex() + 1;
     String comment = node.getPrevious() instanceof HtmlBlock html ? html.getLiteral() : "";
-    return new Block(name, line, language, text, comment);
+    return new FencedBlock(name, line, language, text, comment);
   }
 
   /** Returns where the links and the pictures point. */
@@ -78,7 +78,7 @@ record Page(String name, Node document) {
   /** Returns the anchors that GitHub makes of the headings. */
   List<String> anchors() {
     return all(Heading.class)
-        .map(heading -> String.join("", within(heading).map(Page::literal).toList()))
+        .map(heading -> String.join("", within(heading).map(ManualPage::literal).toList()))
         .map(title -> title.toLowerCase(Locale.ROOT).replaceAll("[^\\w -]", "").replace(' ', '-'))
         .toList();
   }
