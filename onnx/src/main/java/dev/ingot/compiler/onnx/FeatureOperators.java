@@ -4,8 +4,10 @@ import static dev.ingot.compiler.onnx.ListAttributes.oneOf;
 import static dev.ingot.compiler.onnx.Predictions.DOMAIN;
 
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
+import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
@@ -53,8 +55,15 @@ final class FeatureOperators {
   private static Node normalize(Use node, Emitter ir) {
     Node x = ir.floats(node.input(0, 1));
     List<Integer> last = List.of(x.type().rank() - 1);
+    Norm kind = node.choice("norm", Norm.MAX);
+    // Converters normalise the softmax of a logistic regression once more.
+    if (kind == Norm.L1
+        && x.is(Normalization.SOFTMAX)
+        && last.contains(x.plainCall().orElseThrow().get(Attributes.AXIS))) {
+      return ir.cast(x, ElementType.F32);
+    }
     Node norm =
-        switch (node.choice("norm", Norm.MAX)) {
+        switch (kind) {
           case MAX -> ir.reduce(Reduce.REDUCE_MAX, x, last);
           case L1 -> ReductionOperators.l1(ir, x, last);
           case L2 -> ReductionOperators.l2(ir, x, last);

@@ -12,6 +12,12 @@ rule fold-scale-without-bias:
   f:mul|div(k:Weighted(x, w:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w), full_width(w)
   => k(x, f(w, per_weight(c, k)))
 
+# A scaler's factors go into the weights that follow. Its offsets stay: in the bias, one such as a
+# timestamp's would cancel all digits of the result.
+rule fold-scaler:
+  k:linear(d:(x - m:Constant) * s:Constant, w:Constant, ..., x_perm=[]) if along_last(s, d), finite(s)
+  => k(d, w * per_feature(s, d), ...)
+
 rule fold-shift:
   f:add|sub(k:Weighted(x, w, b:Constant), c:Constant) if per_channel(c, k)
   => k(x, w, f(b, per_output(c, k)))
