@@ -47,6 +47,16 @@ class QuantizeCommandTest extends CommandLines {
   }
 
   @Test
+  void roundsOnlyTheWeightsWithoutSamples() {
+    assertThat(
+            ingot(
+                    "quantize @/net.ir --weights-only --weight-bits 4 --block-size 16 --round-activations -o @/q.ir")
+                .out())
+        .contains("layers with quantised weights: 2");
+    assertThat(ingot("inspect @/q.ir").out()).contains("levels=\"u4\"", "block=16", "round=true");
+  }
+
+  @Test
   void passesOnTheNoticesAboutTheOriginal() throws IOException {
     Files.writeString(folder.resolve("idle.pat"), "rule idle: relu(x) if scalar(x) => x");
     Result result =
@@ -66,6 +76,12 @@ class QuantizeCommandTest extends CommandLines {
   @CsvSource(
       delimiter = '|',
       value = {
+        "-o @/q.onnx | needs --calibration DIR, or else --weights-only",
+        "--weights-only --calibration @/samples -o @/q.onnx | --calibration would have no effect",
+        "--weights-only -o @/q.onnx --weight-bits 7 | 4 or 8 bits",
+        "--weights-only -o @/q.onnx --block-size 48 | but 48 was given",
+        "--weights-only -o @/q.onnx --block-size 64 | nothing to quantise",
+        "--calibration @/samples -o @/q.onnx --round-activations | need --weights-only",
         "--calibration @/none -o @/q.onnx | none: no such folder",
         "--calibration @/net.ir -o @/q.onnx | net.ir: calibration data is a folder",
         "--calibration @/samples -o @/net.ir | is the model itself",

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jetbrains.annotations.ApiStatus;
 
-/** What a {@link Quantizer} makes: a graph in QDQ form, and its error against the original. */
+/** What a {@link Quantizer} or a {@link WeightQuantizer} makes, and its error on any samples. */
 public final class QuantizedModel {
   private final Graph graph;
   private final CompileOptions options;
@@ -25,21 +25,26 @@ public final class QuantizedModel {
   private final SampleResults results;
   private final List<String> notices;
 
+  /** The files beside the original that a folder needs too. */
+  private final List<Path> settings;
+
   QuantizedModel(
       Graph graph,
       CompileOptions options,
       int layers,
       SampleResults results,
-      List<String> notices) {
+      List<String> notices,
+      List<Path> settings) {
     this.graph = graph;
     this.options = options;
     this.layers = layers;
     this.results = results;
     this.notices = notices;
+    this.settings = settings;
   }
 
   /**
-   * Returns the graph, whose layers read dequantised bytes. Callers must not change it.
+   * Returns the graph. Callers must not change it.
    *
    * @hidden
    */
@@ -48,7 +53,7 @@ public final class QuantizedModel {
     return graph;
   }
 
-  /** Returns how many convolutions and linear layers compute in integers. */
+  /** Returns how many convolutions and linear layers are quantised. */
   public int layers() {
     return layers;
   }
@@ -75,7 +80,7 @@ public final class QuantizedModel {
   /**
    * Writes an {@code .onnx}, an {@code .ir} or a {@code .jar} file, whole or not at all. Any other
    * name is taken for a test folder, which gets a {@code model.onnx}. If it has no data set yet, it
-   * gets the first sample with the original's results.
+   * gets the first sample, if there was one, with the original's results.
    */
   public void write(Path path) {
     String name = path.toString().toLowerCase(Locale.ROOT);
@@ -102,7 +107,13 @@ public final class QuantizedModel {
           path + ": is a file, but only .onnx, .ir and .jar name one; any other name is a folder");
     }
     AtomicFile.Contents model = onnx(path);
-    if (!Files.exists(path) || folder.dataSets().isEmpty()) {
+    for (Path file : settings) {
+      Path copy = path.resolve(file.getFileName());
+      if (!Files.exists(copy)) {
+        AtomicFile.write(copy, out -> Files.copy(file, out));
+      }
+    }
+    if (samples() > 0 && (!Files.exists(path) || folder.dataSets().isEmpty())) {
       results.writeExample(graph, path.resolve("test_data_set_0"));
     }
     AtomicFile.write(folder.model(), model);

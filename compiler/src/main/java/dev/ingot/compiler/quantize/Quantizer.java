@@ -118,7 +118,8 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
                 withRows.apply(compileOptions.withoutBindings()),
                 selection.layers().size(),
                 results,
-                source.inspection().notices()));
+                source.inspection().notices(),
+                List.of()));
       }
       return Collections.max(candidates, Comparator.comparingDouble(Quantizer::sumOfCosines));
     }

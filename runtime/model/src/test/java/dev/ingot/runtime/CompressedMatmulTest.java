@@ -29,6 +29,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -165,6 +166,26 @@ class CompressedMatmulTest {
         assertThat(run.step(node, "gather").reasons()).anyMatch(why -> why.contains("packed it"));
       }
     }
+  }
+
+  /** Weights of over 16 MiB are packed a few panels at a time. */
+  @Test
+  void packsALargeMatrixInParts() {
+    CompressedFormat format = CompressedFormat.ofHalves(BF16, 8);
+    int rows = (1 << 20) + 21;
+    int[] words = new int[rows * format.words()];
+    for (int row = 0; row < rows; row++) {
+      BF16.write(words, row * format.words(), 5, row % 251);
+    }
+    List<Tensor> weights = List.of(Tensor.of(words, rows, format.words()));
+    Run run =
+        Run.of(
+            List.of(Tensor.of(filled(8, 1), 1, 8)),
+            ModelLoader.weights(weights),
+            2,
+            k -> k.output(linear(k, format, false, k.input(0), weights).as("y")));
+    float[] y = run.result().toFloatArray();
+    assertThat(IntStream.range(0, rows).filter(row -> y[row] != row % 251)).isEmpty();
   }
 
   @Test

@@ -158,6 +158,20 @@ class RandomJitKernelsTest {
   }
 
   @Test
+  void multipliesOneRowBySeveralPanelsAtOnce() {
+    check(
+        10,
+        "gemv",
+        s -> {
+          long out = s.oneOf(24, 192, 384, 400, 771);
+          long in = 70_000 / out + s.between(0, 3);
+          KernelBuilder product =
+              s.k.linear(s.floats(Dims.of(1, in)), weights(s, Dims.of(out, in)), bias(s, out));
+          s.k.output(finish(s, scaled(s, product, in), Dims.of(1, out)));
+        });
+  }
+
+  @Test
   void attends() {
     check(
         30,

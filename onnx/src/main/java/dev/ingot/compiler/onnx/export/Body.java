@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The nodes and initializers of the ONNX graph that is being written. A value is its name. */
 final class Body {
+  static final String CONTRIB_DOMAIN = "com.microsoft";
+
   private static final int FLOAT = 1;
   private static final int INT = 2;
   private static final int STRING = 3;
@@ -158,6 +160,13 @@ final class Body {
 
   Operator operator(String type, List<String> inputs) {
     return new Operator(type, inputs);
+  }
+
+  /** As {@link #operator}, for one of ONNX Runtime's own. */
+  Operator contribOperator(String type, List<String> inputs) {
+    Operator operator = new Operator(type, inputs);
+    operator.node.text(7, CONTRIB_DOMAIN);
+    return operator;
   }
 
   /** Writes a node without attributes, and returns its result. */

@@ -8,6 +8,7 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Bitwise;
 import dev.ingot.ir.op.Categorical;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
@@ -61,6 +62,9 @@ final class CallEmitter {
     }
     if (op instanceof Bitwise || op instanceof Categorical) {
       return new DiscreteEmitter(body, node).operator();
+    }
+    if (op instanceof Compression) {
+      return new CompressedEmitter(body, node).operator();
     }
     if (op instanceof Reduce) {
       return body.operator(camelCase(), in(0), body.integers(call.get(Attributes.AXES)));

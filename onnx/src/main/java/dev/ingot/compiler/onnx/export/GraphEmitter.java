@@ -52,7 +52,7 @@ final class GraphEmitter {
   private void nodes() {
     for (Node node : graph.nodes()) {
       body.workFor(node);
-      if (node.computation().isPresent()) {
+      if (node.computation().isPresent() && !CompressedEmitter.isAbsorbed(graph, node)) {
         new CallEmitter(body, node).operator().write(node.name(), node.label());
       } else if (node.definition() instanceof Control control) {
         control(node, control);

@@ -96,6 +96,11 @@ final class LevelSums {
   /** Takes four channels from each of these {@code parts} of a word in turn, and leaves floats. */
   private void sumProducts(List<Bits> parts) {
     Place mask = code.bits(LOW_NIBBLES);
+    if (rows < maxRows(code.isa(), (long) weights.size() * code.isa().lanes())) {
+      Vector spare = new Vector(cells.size());
+      code.load(spare, mask);
+      mask = spare;
+    }
     for (int step = 0; step < block / DotProduct.BYTES; step++) {
       for (int v = 0; v < weights.size(); v++) {
         Memory word = panel.word(step / parts.size(), v);

@@ -23,8 +23,10 @@ import java.util.function.Consumer;
  * page faults, so each thread reads all that it packs through one staging buffer.
  */
 final class WeightLoader {
-  /** A larger weight is packed by the whole thread pool, rather than staged by every thread. */
-  private static final long MAX_STAGED_BYTES = 32 << 20;
+  /** A larger weight is staged in parts, or else packed by the whole thread pool. */
+  private static final long MAX_STAGED_BYTES = 16 << 20;
+
+  private static final long PART_BYTES = 4 << 20;
 
   /** Plain weights are read in pieces of this size, and a thread is started for each such share. */
   private static final long SHARE_BYTES = 2 << 20;
@@ -49,8 +51,12 @@ final class WeightLoader {
   static boolean takes(Constant constant) {
     return constant instanceof Constant.Stored
         || (constant instanceof Constant.Packed packed
-            && packed.source().storage() instanceof Constant.Stored source
-            && source.bytes() <= MAX_STAGED_BYTES);
+            && packed.source().storage() instanceof Constant.Stored
+            && (fitsStaging(packed) || packed.parts(PART_BYTES).size() > 1));
+  }
+
+  private static boolean fitsStaging(Constant.Packed packed) {
+    return packed.source().storage().bytes() <= MAX_STAGED_BYTES;
   }
 
   /** Makes each constant at its place. No thread touches any of them once this has ended. */
@@ -62,8 +68,14 @@ final class WeightLoader {
       Span place = entry.getValue();
       bytes += place.bytes();
       if (entry.getKey() instanceof Constant.Packed packed) {
-        staged = Math.max(staged, packed.source().storage().bytes());
-        jobs.add(packer -> packer.pack(packed, place));
+        Map<Long, Constant.Packed> parts =
+            fitsStaging(packed) ? Map.of(0L, packed) : packed.parts(PART_BYTES);
+        for (Map.Entry<Long, Constant.Packed> some : parts.entrySet()) {
+          Constant.Packed part = some.getValue();
+          Span partsPlace = place.slice(some.getKey(), part.bytes());
+          staged = Math.max(staged, part.source().storage().bytes());
+          jobs.add(packer -> packer.pack(part, partsPlace));
+        }
       } else if (entry.getKey() instanceof Constant.Stored stored) {
         for (long done = 0; done < place.bytes(); done += SHARE_BYTES) {
           long offset = stored.offset() + done;

@@ -5,6 +5,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.tiling.GemmConvolution;
+import dev.ingot.runtime.tiling.Gemv;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Panels;
 
@@ -17,14 +18,19 @@ interface GemmFactory {
     return (source, slides, weights, output) -> {
       Panels panels = Panels.of(processor, weights.shape());
       StepOperand packed = emitter.packed(weights, panels);
-      return sizes ->
-          new GemmConvolution(
-              source.resolved(sizes),
-              slides.down(sizes),
-              slides.across(sizes),
-              packed,
-              panels,
-              output.resolved(sizes));
+      boolean isMatmul = slides.isPoint();
+      return sizes -> {
+        StepOperand rows = source.resolved(sizes);
+        return isMatmul && Gemv.suits(rows, panels)
+            ? new Gemv(rows, packed, panels, output.resolved(sizes))
+            : new GemmConvolution(
+                rows,
+                slides.down(sizes),
+                slides.across(sizes),
+                packed,
+                panels,
+                output.resolved(sizes));
+      };
     };
   }
 }

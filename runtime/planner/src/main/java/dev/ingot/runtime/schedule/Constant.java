@@ -1,6 +1,7 @@
 package dev.ingot.runtime.schedule;
 
 import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.shape.Dims;
@@ -8,7 +9,10 @@ import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 
 /** Memory whose contents are known before any call. It is named by how it is made. */
 public sealed interface Constant extends Storage {
@@ -135,6 +139,33 @@ public sealed interface Constant extends Storage {
     /** Returns the work that makes it. */
     public JitWork work() {
       return recipe.work(source, floats());
+    }
+
+    /**
+     * Cuts the packing of a stored weight into parts that each read about {@code sourceBytes} of
+     * it, if its recipe and layout allow. The keys are where the parts begin in the result.
+     */
+    public Map<Long, Packed> parts(long sourceBytes) {
+      Optional<PackingRecipe.ByRows> byRows = recipe.byRows();
+      if (byRows.isEmpty()
+          || !(source.storage() instanceof Stored stored)
+          || !source.isWholeConstant()
+          || !source.layout().is(MemoryFormat.rowMajor(source.rank()))) {
+        return Map.of(0L, this);
+      }
+      long rowBytes = stored.bytes() / source.size(0);
+      long unit = byRows.get().unit();
+      long most = Math.max(1, sourceBytes / rowBytes / unit) * unit;
+      Map<Long, Packed> parts = new TreeMap<>();
+      for (long first = 0; first < source.size(0); first += most) {
+        long rows = Math.min(most, source.size(0) - first);
+        StepOperand some =
+            new StepOperand(
+                new Stored(stored.offset() + first * rowBytes, rows * rowBytes),
+                Layout.rowMajor(source.type(), source.shape().with(0, rows)));
+        parts.put(first * rowBytes, new Packed(some, byRows.get().part().apply(rows)));
+      }
+      return parts;
     }
 
     /** Returns it as a vector. */

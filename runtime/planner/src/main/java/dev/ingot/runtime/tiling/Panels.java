@@ -17,6 +17,7 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Weights as {@link Multiply} streams them. The columns are cut into panels of whole vectors, and a
@@ -68,6 +69,12 @@ public record Panels(Processor processor, Dims shape, int width, long slab)
    */
   public Loop gather(Layout table) {
     return new PanelGather(table, width, padded(shape.get(0)));
+  }
+
+  @Override
+  public Optional<ByRows> byRows() {
+    return Optional.of(
+        new ByRows(width, rows -> new Panels(processor, shape.with(0, rows), width, slab)));
   }
 
   /** Returns the tasks of {@link #work}. */
