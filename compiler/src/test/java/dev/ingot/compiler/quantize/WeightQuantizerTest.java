@@ -106,7 +106,7 @@ class WeightQuantizerTest {
     String text =
         """
         graph g(x: f32[1, 8]) -> (loss) {
-          param shift: f32[8] = zeros trainable
+          trainable param shift: f32[8] = zeros
           param w: i32[1, 2] = [[1065353216, 1985229328]]
           y = compressed_linear(add(x, shift), w, levels="u4", channels=8, scales="f32")
           loss = reshape(y, shape=[])
