@@ -21,6 +21,7 @@ import dev.ingot.patterns.pass.CompressIntegerWeights;
 import dev.ingot.patterns.pass.DropNoOps;
 import dev.ingot.patterns.pass.FoldConstants;
 import dev.ingot.patterns.pass.MergeCommonCode;
+import dev.ingot.patterns.pass.MergeGatedLayers;
 import dev.ingot.patterns.pass.MergeIntegerProjections;
 import dev.ingot.patterns.pass.MergeProjections;
 import dev.ingot.patterns.pass.ReadCompressedWeights;
@@ -120,10 +121,10 @@ final class Pipeline {
     return options.target() instanceof Device.Cuda ? List.of() : List.of(passes);
   }
 
-  /** Returns the passes that shrink the final weights. In bf16, oneDNN packs its own. */
+  /** Returns the passes on the final weights, for JIT kernels. In bf16, oneDNN packs its own. */
   private List<Rewrite> narrowing(Graph graph) {
     return graph.precision() == Precision.F32
-        ? onCpu(new CompressHalfWeights(), new TieEmbeddings())
+        ? onCpu(new CompressHalfWeights(), new TieEmbeddings(), new MergeGatedLayers())
         : List.of();
   }
 

@@ -70,6 +70,8 @@ public final class NanCases {
       conv_transpose(x, tiles, strides=[2, 2]) |> clip(_, min=0, max=6)
       linear(x, matrix) |> relu
       compressed_linear(reshape(x, shape=[105, 16]), nibbles, levels="u4", channels=16, block=16, scales="f32") |> relu
+      gated_compressed_linear(reshape(x, shape=[105, 16]), nibbles, nibbles, levels="u4", channels=16, block=16, scales="f32", activation="relu")
+      gated_linear(x, matrix, matrix, activation="sigmoid")
       matmul(x, other, y_perm=[0, 1, 3, 2]) |> relu
       attention(x, other, other)
       attention(other, x, other)

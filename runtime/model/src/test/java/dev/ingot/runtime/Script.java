@@ -274,9 +274,9 @@ final class Script {
 
   /** Attends with grouped heads, a band, and padding at both ends that may hide every key. */
   Value decoderAttention() {
-    Dims heads = Dims.of(between(1, 2), between(1, 2));
+    Dims heads = Dims.of(between(1, 2), between(1, 3));
     long queries = oneOf(1, 1, between(2, 5), between(6, 70));
-    long keys = Math.max(1, queries + between(-2, oneOf(4, 90)));
+    long keys = Math.max(1, queries + between(-2, oneOf(4, queries == 1 ? 250 : 90)));
     Dims grouped = heads.with(1, heads.get(1) * between(1, queries == 1 ? 20 : 2));
     long depth = oneOf(16, between(1, 12));
     long width = between(1, queries == 1 ? 70 : 12);

@@ -5,6 +5,7 @@ import dev.ingot.ir.op.Backward;
 import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Fourier;
+import dev.ingot.ir.op.Gated;
 import dev.ingot.ir.op.LinearAttention;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
@@ -63,6 +64,9 @@ public record Effort(double steps, double scratchBytes) {
     }
     if (call.op() instanceof Matmul || call.op() == Compression.COMPRESSED_LINEAR) {
       return of(volume(result) * size(operands.get(0), -1), 0);
+    }
+    if (call.op() instanceof Gated) {
+      return of(2 * volume(result) * size(operands.get(0), -1), 2 * volume(operands.get(1)));
     }
     if (call.op() == Fourier.DFT || call.op() instanceof SquareMatrix) {
       return of(STEPS_PER_ELEMENT * volume(operands.get(0)) * size(operands.get(0), -2), 0);

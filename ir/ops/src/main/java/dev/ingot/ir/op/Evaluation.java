@@ -48,6 +48,13 @@ public final class Evaluation {
     return Tensor.zeros(result.element(), shape());
   }
 
+  /** Computes the result by the op's {@linkplain Op#definition definition}. */
+  Tensor byDefinition() {
+    return Formula.defining(call, operands.stream().map(TensorType::of).toList())
+        .orElseThrow()
+        .build(operands, Tensor::scalar, OpCall::evaluate);
+  }
+
   /** Computes the result, an element for each flat index. */
   Tensor fromDoubles(IntToDoubleFunction element) {
     Tensor y = allocate();

@@ -1,5 +1,6 @@
 package dev.ingot.ir.op;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
@@ -185,6 +186,11 @@ public final class Inference {
   /** Types another call of the first {@code count} operands. */
   TensorType inferAs(OpCall other, int count) {
     return other.infer(operands.subList(0, count), unproved);
+  }
+
+  /** Types another call of the operands at these positions. */
+  TensorType inferAs(OpCall other, List<Integer> positions) {
+    return other.infer(Lists.pick(operands, positions), unproved);
   }
 
   /** Describes all operands. */

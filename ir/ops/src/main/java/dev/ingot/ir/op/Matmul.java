@@ -104,10 +104,7 @@ public enum Matmul implements Op {
 
     @Override
     public Tensor evaluate(Evaluation in) {
-      List<Tensor> operands = IntStream.range(0, in.count()).mapToObj(in::operand).toList();
-      return Formula.defining(in.call(), operands.stream().map(TensorType::of).toList())
-          .orElseThrow()
-          .build(operands, Tensor::scalar, OpCall::evaluate);
+      return in.byDefinition();
     }
 
     @Override

@@ -31,6 +31,7 @@ public sealed interface Op
         SizeGuard,
         Assertion,
         Rotary,
+        Gated,
         Recurrence,
         LinearAttention,
         Trigonometry,

@@ -11,12 +11,19 @@ import java.util.stream.IntStream;
  * AttentionWeights} hands over to {@link AttentionMix}. Scores have a row for each key and a lane
  * for each query, so a softmax needs no work across lanes.
  *
- * <p>The <em>summary</em> holds the first key that has a row, the number of rows, and from {@link
- * #RECIPROCALS} on the factor that makes each query's weights sum to one.
+ * <p>The <em>summary</em> holds the first key that has a row and the number of rows. Then come, for
+ * each query, the factor that makes its weights sum to one, its highest score, and the total of its
+ * weights.
  */
 public record AttentionBlock(int queries) {
-  public static final int RECIPROCALS = 64;
+  /** The size of the widest row of scores on any instruction set. */
+  private static final int MAX_ROW_BYTES = 256;
 
+  public static final int FACTORS = 64;
+  public static final int SUMMARY_BYTES = FACTORS + 3 * MAX_ROW_BYTES;
+
+  static final int MAXIMA = FACTORS + MAX_ROW_BYTES;
+  static final int TOTALS = MAXIMA + MAX_ROW_BYTES;
   static final int FIRST_KEY = 0;
   static final int KEY_COUNT = Long.BYTES;
 

@@ -28,7 +28,7 @@ public record AttentionMix(AttentionBlock block, int width, long valueBytes) imp
   private static final Register PANEL = Register.R4;
 
   /** Returns the distance between the rows of the sums. */
-  public long sumBytes(Isa isa) {
+  private long sumBytes(Isa isa) {
     return isa.vectors(width) * isa.vectorBytes();
   }
 

@@ -13,6 +13,7 @@ import dev.ingot.runtime.isa.ScalarEmitter;
 import dev.ingot.runtime.isa.UnaryVectorOp;
 import dev.ingot.runtime.isa.VectorOp;
 import dev.ingot.runtime.shape.Dims;
+import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ public record AttentionWeights(
 
   /** Beside a score above this, an overwhelmed one has no weight. */
   private static final float ORDINARY = Scoring.OVERWHELMING / 2;
+
+  /** So many chains of dependent instructions keep the multipliers busy, and fit 16 registers. */
+  private static final int EXPONENTIALS_AT_ONCE = 4;
 
   private static final Register ROW = Register.R5;
   private static final Register MASK = Register.R6;
@@ -122,10 +126,10 @@ public record AttentionWeights(
       }
       out.place(scored);
       exponentiate();
+      summarize();
       if (scoring.nanToZero()) {
         zeroNan();
       }
-      summarize();
     }
 
     /** Narrows the range to the keys from the first that the mask shows to the last. */
@@ -189,7 +193,8 @@ public record AttentionWeights(
 
     /** Turns the products into scores, and finds each query's highest. */
     private void score() {
-      IntStream.range(0, vectors).forEach(v -> Fold.MAX.begin(code, maximum(v)));
+      // Beside a finite maximum, scores that are all minus infinity get weights of zero.
+      IntStream.range(0, vectors).forEach(v -> code.fill(maximum(v), -Float.MAX_VALUE));
       if (mask != null) {
         pointAtMask(mask, firstKey);
       }
@@ -250,32 +255,26 @@ public record AttentionWeights(
 
     private void exponentiate() {
       IntStream.range(0, vectors).forEach(v -> Fold.SUM.begin(code, sum(v)));
-      eachKey(
-          v -> {
-            code.load(value, place(v));
-            code.emit(VectorOp.SUB, value, value, maximum(v));
-            functions.expOfNegative(value);
-            code.store(place(v), value);
-            code.emit(VectorOp.ADD, sum(v), sum(v), value);
-          },
-          () -> {});
+      code.load(ROW, code.address(1));
+      code.load(Register.R1, keyCount);
+      AttentionBlock.inPieces(
+          code, Register.R1, IntStream.of(EXPONENTIALS_AT_ONCE / vectors, 1), this::exponentiate);
     }
 
-    /** Gives each query whose sum is NaN weights of zero, and a sum of one. */
-    private void zeroNan() {
-      Label done = new Label();
-      anyQuery(v -> code.compare(sum(v), FloatPredicate.NOT_LESS, code.constant(Float.MAX_VALUE)));
-      out.jumpIfZero(R0, done);
-      eachKey(v -> code.store(place(v), unlessNan(v, place(v), 0)), () -> {});
-      IntStream.range(0, vectors).forEach(v -> code.load(sum(v), unlessNan(v, sum(v), 1)));
-      out.place(done);
-    }
-
-    private Vector unlessNan(int v, Place usual, float otherwise) {
-      code.fill(value, otherwise);
-      code.compare(sum(v), FloatPredicate.EQUAL, sum(v));
-      code.blend(value, usual);
-      return value;
+    private void exponentiate(int keys) {
+      int count = keys * vectors;
+      List<Vector> free =
+          IntStream.range(0, 3 * count).mapToObj(i -> new Vector(2 * vectors + i)).toList();
+      for (int i = 0; i < count; i++) {
+        code.load(free.get(i), place(i));
+        code.emit(VectorOp.SUB, free.get(i), free.get(i), maximum(i % vectors));
+      }
+      functions.softmaxWeights(free.subList(0, count), free.subList(count, free.size()));
+      for (int i = 0; i < count; i++) {
+        code.store(place(i), free.get(i));
+        code.emit(VectorOp.ADD, sum(i % vectors), sum(i % vectors), free.get(i));
+      }
+      code.add(ROW, keys * block.rowBytes(code.isa()));
     }
 
     private void summarize() {
@@ -285,9 +284,30 @@ public record AttentionWeights(
       code.load(R0, keyCount);
       out.store(ROW.at(AttentionBlock.KEY_COUNT), R0);
       for (int v = 0; v < vectors; v++) {
-        code.emit(VectorOp.DIV, value, code.fill(value, 1), sum(v));
-        code.store(place(v).plus(AttentionBlock.RECIPROCALS), value);
+        code.store(place(v).plus(AttentionBlock.MAXIMA), maximum(v));
+        code.store(place(v).plus(AttentionBlock.TOTALS), sum(v));
+        code.emit(VectorOp.DIV, masking, code.fill(masking, 1), sum(v));
+        code.store(
+            place(v).plus(AttentionBlock.FACTORS),
+            scoring.nanToZero() ? zeroWithoutTotal(v, masking) : masking);
       }
+    }
+
+    /** Clears the weights of each query whose total is NaN, as a factor of zero would not. */
+    private void zeroNan() {
+      Label done = new Label();
+      anyQuery(v -> code.compare(sum(v), FloatPredicate.NOT_LESS, code.constant(Float.MAX_VALUE)));
+      out.jumpIfZero(R0, done);
+      eachKey(v -> code.store(place(v), zeroWithoutTotal(v, place(v))), () -> {});
+      out.place(done);
+    }
+
+    /** Returns {@code usual} for the queries whose total is above zero, and zero for the others. */
+    private Vector zeroWithoutTotal(int v, Place usual) {
+      code.fill(value, 0);
+      code.compare(sum(v), FloatPredicate.GREATER, value);
+      code.blend(value, usual);
+      return value;
     }
 
     private void eachKey(IntConsumer eachVector, Runnable advance) {

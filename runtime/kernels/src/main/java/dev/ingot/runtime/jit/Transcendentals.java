@@ -18,6 +18,7 @@ import dev.ingot.runtime.isa.FloatPredicate;
 import dev.ingot.runtime.isa.Place;
 import dev.ingot.runtime.isa.Place.Vector;
 import dev.ingot.runtime.isa.UnaryVectorOp;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -141,6 +142,43 @@ final class Transcendentals {
   void expOfNegative(Vector x) {
     code.emit(MAX, x, code.fill(a, SUBNORMAL_EXP_VANISHES), x);
     expInRange(x, K_FOR_SUBNORMALS);
+  }
+
+  /**
+   * Takes the exponentials of several vectors that are at most zero, with their instructions
+   * interleaved. The result is off by another 3e-9 times the argument, which no softmax can show.
+   *
+   * @param spare two registers for each value, which it changes instead of the temporaries
+   */
+  void softmaxWeights(List<Vector> values, List<Vector> spare) {
+    Place rounder = code.constant(rounder(K_FOR_NORMALS));
+    List<Step> steps = new ArrayList<>();
+    steps.add((x, scale, p) -> code.emit(MAX, x, code.fill(p, NORMAL_EXP_VANISHES), x));
+    steps.add((x, scale, p) -> code.load(scale, rounder));
+    steps.add(
+        (x, scale, p) ->
+            code.emit(ADD_PRODUCT, scale, x, code.constant((float) (1 / Math.log(2)))));
+    steps.add((x, scale, p) -> code.emit(SUB, p, scale, rounder));
+    steps.add((x, scale, p) -> code.emit(SUB_PRODUCT, x, p, code.constant((float) Math.log(2))));
+    steps.add((x, scale, p) -> code.vector().shiftLeft(scale, FRACTION_BITS));
+    for (int power = EXP.size() - 1; power >= 0; power--) {
+      float coefficient = Math.scalb(EXP.get(power), -K_FOR_NORMALS);
+      steps.add(
+          power == EXP.size() - 1
+              ? (x, scale, p) -> code.fill(p, coefficient)
+              : (x, scale, p) -> code.emit(MUL_THEN_ADD, p, x, code.constant(coefficient)));
+    }
+    steps.add((x, scale, p) -> code.emit(MUL, x, scale, p));
+    for (Step step : steps) {
+      for (int i = 0; i < values.size(); i++) {
+        step.emit(values.get(i), spare.get(2 * i), spare.get(2 * i + 1));
+      }
+    }
+  }
+
+  /** One instruction of {@link #softmaxWeights}, on a value and its two spare registers. */
+  private interface Step {
+    void emit(Vector x, Vector scale, Vector polynomial);
   }
 
   /** Computes {@code n ln 2 + log(m)} for {@code x = 2ⁿ m}, where m lies between √½ and √2. */

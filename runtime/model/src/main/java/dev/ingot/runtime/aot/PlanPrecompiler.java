@@ -98,7 +98,7 @@ public final class PlanPrecompiler {
 
   /** Machines that share a plan's name may differ in how they multiply bytes. */
   private static boolean needsDotProduct(Operation operation) {
-    return operation.op() == Compression.COMPRESSED_LINEAR && operation.get(Compression.ROUND);
+    return operation.call().attributes().containsKey(Compression.ROUND.name());
   }
 
   private MachineCode assemble(JitKernel kernel, Isa isa) {

@@ -14,7 +14,9 @@ import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Attention;
 import dev.ingot.runtime.tiling.Output;
@@ -76,6 +78,14 @@ final class JitAttention {
         jitFusion.fit(format, shape, last, postOps, EnumSet.of(JitFusion.Ability.BYTES), null);
     Processor processor = jitFusion.processor();
     Output output = fit.output();
+    SymInt partialBytes =
+        Attention.partialBytes(processor, operands.get(0), operands.get(2), scoring);
+    Temporary partials = partialBytes.is(0) ? null : new Temporary(partialBytes);
+    if (partials != null) {
+      journal.remark(
+          Topic.ALGORITHM,
+          "threads share a head's keys, if there are many and heads do not go round");
+    }
     emitter.run(
         "attention",
         sizes ->
@@ -86,6 +96,7 @@ final class JitAttention {
                 operands.get(2).resolved(sizes),
                 mask == null ? null : mask.resolved(sizes),
                 scoring,
+                partials,
                 output.resolved(sizes)));
     return postOpLowering.apply(output.result(), fit.rest());
   }

@@ -2,17 +2,19 @@ package dev.ingot.runtime.lowering;
 
 import dev.ingot.ir.op.CompressedFormat;
 import dev.ingot.ir.op.Compression;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.program.BoundPostOp;
-import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.CompressedPanels;
 import dev.ingot.runtime.tiling.Panels;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Lowers {@code compressed_linear} to JIT kernels, whose weights stay compressed in memory. */
 final class JitCompressedMatmuls {
@@ -31,10 +33,19 @@ final class JitCompressedMatmuls {
     return words.with(words.layout().with(ElementType.F32));
   }
 
-  /** Takes {@code postOps} that begin with the bias, if there is one. */
+  /**
+   * Takes {@code postOps} that begin with the bias, if there is one.
+   *
+   * @param extension may add to the work of the GEMM, as a gate does
+   */
   StepOperand lower(
-      Operation linear, StepOperand x, StepOperand words, List<BoundPostOp<StepOperand>> postOps) {
-    CompressedFormat format = CompressedFormat.of(linear.call());
+      OpCall linear,
+      Dims shape,
+      StepOperand x,
+      StepOperand words,
+      List<BoundPostOp<StepOperand>> postOps,
+      UnaryOperator<GemmFactory> extension) {
+    CompressedFormat format = CompressedFormat.of(linear);
     boolean rounds = linear.get(Compression.ROUND);
     DotProduct dotProduct = rounds ? emitter.dotProduct().orElse(null) : null;
     StepOperand source = x.layout().strides().has(x.rank() - 1, 1) ? x : emitter.rowMajor(x);
@@ -57,6 +68,6 @@ final class JitCompressedMatmuls {
           return sizes ->
               weights.multiply(rows.resolved(sizes), dotProduct, output.resolved(sizes));
         };
-    return matmuls.multiply(source, asFloats(words), linear.shape(), postOps, gemms);
+    return matmuls.multiply(source, asFloats(words), shape, postOps, extension.apply(gemms));
   }
 }

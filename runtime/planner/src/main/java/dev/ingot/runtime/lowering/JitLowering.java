@@ -1,8 +1,11 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
+import dev.ingot.ir.op.Gated;
 import dev.ingot.ir.op.Matmul;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Scoring;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
@@ -25,6 +28,7 @@ import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** Offers each node to the JIT kernels. What they decline is left to oneDNN and to Java. */
 final class JitLowering {
@@ -81,6 +85,9 @@ final class JitLowering {
     if (family == KernelFamily.ROTARY) {
       return attention.rotate(operation, all).map(y -> postOpLowering.apply(y, postOps));
     }
+    if (family == KernelFamily.GATED && matmuls.multiplies(all.get(0), all.get(1))) {
+      return Optional.of(postOpLowering.apply(gate(operation, all), postOps));
+    }
     if (family == KernelFamily.ALONG_AXES) {
       return reductions.lower(operation, all, postOps);
     }
@@ -97,10 +104,12 @@ final class JitLowering {
         && matmuls.multiplies(all.get(0), all.get(1))) {
       return Optional.of(
           compressed.lower(
-              operation,
+              operation.call(),
+              shape,
               all.get(0),
               all.get(1),
-              withBias(all, shape.rank(), shape.rank() - 1, postOps)));
+              withBias(all, shape.rank(), shape.rank() - 1, postOps),
+              UnaryOperator.identity()));
     }
     if (family != KernelFamily.CONVOLUTION && family != KernelFamily.MATMUL) {
       return Optional.empty();
@@ -122,6 +131,30 @@ final class JitLowering {
     return family == KernelFamily.CONVOLUTION
         ? convolve(node, all, postOps)
         : multiply(node, all, sequence);
+  }
+
+  private StepOperand gate(Operation gated, List<StepOperand> all) {
+    journal.remark(Topic.ALGORITHM, "each task computes a part of the gate, and then of its layer");
+    OpCall layer = Gated.layer(gated.call());
+    OpCall activation = gated.get(Gated.ACTIVATION).call();
+    List<StepOperand> biases = Lists.from(all, 3);
+    if (gated.op() == Gated.GATED_LINEAR) {
+      GemmFactory gemms = GemmFactory.ofFloats(jitFusion.processor(), emitter);
+      return matmuls.multiply(
+          all.get(0),
+          all.get(2),
+          gated.shape(),
+          List.of(),
+          gemms.gatedBy(all.get(1), biases, activation));
+    }
+    StepOperand gate = JitCompressedMatmuls.asFloats(all.get(1));
+    return compressed.lower(
+        layer,
+        gated.shape(),
+        all.get(0),
+        all.get(2),
+        List.of(),
+        gemms -> gemms.gatedBy(gate, biases, activation));
   }
 
   /** Lowers a {@code where} of floats, given its condition and its two values. */

@@ -11,6 +11,7 @@ import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Ensemble;
 import dev.ingot.ir.op.Fourier;
+import dev.ingot.ir.op.Gated;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.Matmul;
@@ -50,6 +51,7 @@ enum KernelFamily {
   FOURIER,
   TREES,
   ROTARY,
+  GATED,
   /** The op has no kernel. */
   EVALUATED;
 
@@ -136,6 +138,8 @@ enum KernelFamily {
       return INDEXING.taking(op, Categorical.INDEX_OF);
     } else if (op instanceof Rotary) {
       return ROTARY;
+    } else if (op instanceof Gated) {
+      return GATED;
     } else if (op instanceof Fourier) {
       return FOURIER;
     } else if (op instanceof Quantization) {

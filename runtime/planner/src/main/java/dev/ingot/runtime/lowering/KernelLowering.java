@@ -299,7 +299,7 @@ final class KernelLowering {
           postOpLowering.apply(
               new TreeEnsembles(emitter, processor).lower(operation, all), postOps);
       case FOURIER -> postOpLowering.apply(transform(operation, all.get(0)), postOps);
-      case ROTARY, EVALUATED -> postOpLowering.apply(evaluate(operation, all), postOps);
+      case ROTARY, GATED, EVALUATED -> postOpLowering.apply(evaluate(operation, all), postOps);
       case POINTWISE -> throw new IllegalStateException(node.name() + " is all post-ops");
     };
   }

@@ -4,6 +4,7 @@ import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.lowering.passes.BlockedLayout;
 import dev.ingot.runtime.lowering.passes.ByteResiduals;
+import dev.ingot.runtime.lowering.passes.GatedLayers;
 import dev.ingot.runtime.lowering.passes.Splitting;
 import dev.ingot.runtime.lowering.passes.Streaming;
 import dev.ingot.runtime.machine.TargetMachine;
@@ -54,6 +55,7 @@ public final class Planner {
 
   private SymbolicSchedule plan(Program recorded) {
     Program program = ByteResiduals.inlined(recorded, rewrites);
+    program = separateGatedLayers(program);
     program = splitOffloadedWeights(program);
     Schedule schedule = lowerKernels(program);
     schedule = Bf16Lowering.of(schedule, program, machine);
@@ -82,6 +84,14 @@ public final class Planner {
                 streams ? schedule.steps().stream().map(List::of).toList() : runs,
                 trace.get())
         : SymbolicSchedule.of(schedule);
+  }
+
+  private Program separateGatedLayers(Program program) {
+    boolean packs =
+        machine.jit().isPresent()
+            && constants.disk().isEmpty()
+            && !Bf16Lowering.appliesTo(program, machine);
+    return GatedLayers.separated(program, packs, rewrites);
   }
 
   private Program splitOffloadedWeights(Program program) {

@@ -26,7 +26,8 @@ public interface JitWork {
   /**
    * Returns all that its tasks depend on besides its class, its processor, its post-ops and the
    * layouts of its operands and result. Steps that agree in all this are tiled once. It is empty if
-   * the tasks name any other memory but {@link Scratch}.
+   * the tasks name any other memory but {@link Scratch} and {@link #workspaces} that its recipe
+   * keeps.
    */
   default Optional<List<Object>> tilingParameters() {
     return Optional.empty();

@@ -53,6 +53,14 @@ public final class Task {
     return this;
   }
 
+  /** Returns the series whose tasks go on with those of {@code next}, which has as many. */
+  public Task alongWith(Task next) {
+    Task both = new Task(repeats);
+    both.calls.addAll(calls);
+    both.calls.addAll(next.calls);
+    return both;
+  }
+
   /** Lists each task of the series by itself. */
   public List<Task> unrolled() {
     if (repeats == 1) {

@@ -6,6 +6,7 @@ import dev.ingot.runtime.jit.AttentionBlock;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
+import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.SymInt;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Operands have any strides, so keys and values are read where a KV cache has them.
  *
  * @param mask of the scores' shape. A {@code bool} one is adjacent or repeated along the keys.
+ * @param partials of {@link #partialBytes}, if threads may share the keys of a head
  */
 public record Attention(
     Processor processor,
@@ -24,6 +26,7 @@ public record Attention(
     StepOperand v,
     @Nullable StepOperand mask,
     Scoring scoring,
+    @Nullable Temporary partials,
     Output output)
     implements EpilogueWork {
 
@@ -37,6 +40,7 @@ public record Attention(
 
   private static final long MAX_WIDTH = 1 << 16;
 
+  private static final int HEADS_PER_THREAD = 4;
   private static final int BYTES_PER_CYCLE = 8;
 
   /**
@@ -60,6 +64,28 @@ public record Attention(
         && Math.max(depth, width) <= MAX_WIDTH
         && (!scratch.exceeds(FREE_SCRATCH_BYTES / Float.BYTES)
             || !otherwise.isLessThan(scratch.times(processor.threads())));
+  }
+
+  /**
+   * Returns the memory in which threads leave their parts of a single query's result, or zero if
+   * there are enough queries or heads to keep them busy. A window's few keys are not worth sharing.
+   */
+  public static SymInt partialBytes(
+      Processor processor, StepOperand q, StepOperand v, Scoring scoring) {
+    SymInt heads = v.shape().dropLast(2).symProduct();
+    int threads = processor.threads();
+    if (threads == 1
+        || scoring.window() > 0
+        || !q.shape().symFromEnd(2).is(1)
+        || !heads.isLessThan((long) HEADS_PER_THREAD * threads)) {
+      return SymInt.ZERO;
+    }
+    long group =
+        q.rank() < 3 ? 1 : q.shape().symFromEnd(3).floorDiv(v.shape().symFromEnd(3)).longValue();
+    return group > AttentionBlock.maxQueries(processor.isa())
+        ? SymInt.ZERO
+        : heads.times(
+            threads * AttentionTiling.partBytes(processor.isa(), group, v.shape().fromEnd(1)));
   }
 
   private static boolean hasDenseRows(StepOperand x) {
@@ -95,11 +121,16 @@ public record Attention(
 
   @Override
   public Optional<List<Object>> tilingParameters() {
-    return Optional.of(List.of(scoring, mask == null));
+    return Optional.of(List.of(scoring, mask == null, partials == null));
   }
 
   @Override
   public List<List<Task>> phases() {
-    return List.of(shared(new AttentionTiling(this).tasks()));
+    return new AttentionTiling(this).phases().stream().map(this::shared).toList();
+  }
+
+  @Override
+  public List<Temporary> workspaces() {
+    return partials == null ? List.of() : List.of(partials);
   }
 }

@@ -5,6 +5,7 @@ import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.AttentionBlock;
 import dev.ingot.runtime.jit.AttentionMask;
+import dev.ingot.runtime.jit.AttentionMerge;
 import dev.ingot.runtime.jit.AttentionMix;
 import dev.ingot.runtime.jit.AttentionWeights;
 import dev.ingot.runtime.jit.Epilogue;
@@ -19,6 +20,7 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,9 @@ final class AttentionTiling {
 
   /** With fewer blocks than this for a head, packing it costs more than it saves. */
   private static final int BLOCKS_WORTH_PACKING = 3;
+
+  /** With fewer keys than this in a part, merging the parts costs more than balance gains. */
+  private static final int MIN_PART_KEYS = 48;
 
   private final Attention attention;
   private final Isa isa;
@@ -56,14 +61,25 @@ final class AttentionTiling {
 
   private record QueryBlock(long member, Range rows) {}
 
+  /** A block of queries with some keys of a head, and the task that gets the calls for them. */
+  private record Work(Task task, Dims head, QueryBlock block, Range keys) {
+    AttentionBlock shape() {
+      return new AttentionBlock((int) block.rows.size());
+    }
+
+    Location in(StepOperand byQuery) {
+      return at(byQuery, head, block.member, block.rows.start());
+    }
+  }
+
   /** Keys or values, and their place in scratch memory if they are packed there. */
   private record Matrix(StepOperand view, @Nullable Location packed, long rowBytes) {
     int width() {
       return (int) view.shape().fromEnd(1);
     }
 
-    Location start(Dims head) {
-      return packed != null ? packed : at(view, head, 0, 0);
+    Location start(Work work) {
+      return packed != null ? packed : at(view, work.head, 0, work.keys.start());
     }
   }
 
@@ -85,7 +101,7 @@ final class AttentionTiling {
     values = matrix(grouped(attention.v()));
 
     long rows = blocks.get(0).rows.size();
-    summary = reserve(AttentionBlock.RECIPROCALS + rowBytes(rows));
+    summary = reserve(AttentionBlock.SUMMARY_BYTES);
     queries = reserve(keys.width() * rowBytes(rows));
     sums = reserve(rows * rowBytes(values.width()));
     scores = reserve(keyCount * rowBytes(rows));
@@ -97,26 +113,103 @@ final class AttentionTiling {
     return scratchBytes + isa.vectorBytes();
   }
 
-  /** The last axis of heads makes a series. Shares take blocks in turn, as later ones see more. */
-  List<Task> tasks() {
+  /** Returns the size of a summary and the sums that follow it. */
+  static long partBytes(Isa isa, long rows, long width) {
+    return Range.roundUp(
+        AttentionBlock.SUMMARY_BYTES + rows * isa.vectors(width) * isa.vectorBytes(),
+        TaskDispatcher.LINE_BYTES);
+  }
+
+  /** In each task, the last axis of heads makes a series. */
+  List<List<Task>> phases() {
+    long threads = attention.processor().threads();
+    long even =
+        threads / BigInteger.valueOf(threads).gcd(BigInteger.valueOf(heads.product())).longValue();
+    long parts = attention.partials() == null ? 1 : Math.min(even, keyCount / MIN_PART_KEYS);
+    List<Task> tasks = new ArrayList<>();
+    List<Task> merges = new ArrayList<>();
+    for (long number = 0; number < heads.product(); number += heads.fromEnd(1)) {
+      Dims head = Dims.of(Boxes.position(heads, number));
+      if (parts > 1) {
+        long partBytes = partBytes(isa, blocks.get(0).rows.size(), values.width());
+        Location first =
+            new Location(attention.partials(), number * parts * partBytes, parts * partBytes);
+        tasks.addAll(byKeys(head, parts, first, partBytes));
+        merges.add(merge(head, parts, first, partBytes));
+      } else {
+        tasks.addAll(byQueries(head));
+      }
+    }
+    return merges.isEmpty() ? List.of(tasks) : List.of(tasks, merges);
+  }
+
+  /** Shares take the blocks in turn, as later ones see more keys. */
+  private List<Task> byQueries(Dims head) {
     boolean packs = keys.packed != null || values.packed != null;
     long wanted = (packs ? 4L : 16L) * attention.processor().threads();
     int shares = (int) Math.min(blocks.size(), Range.ceilDiv(wanted, heads.product()));
+    Range all = Range.upTo(keyCount);
     List<Task> tasks = new ArrayList<>();
-    for (long number = 0; number < heads.product(); number += heads.fromEnd(1)) {
-      Dims head = Dims.of(Boxes.position(heads, number));
-      for (int share = 0; share < shares; share++) {
-        Task task = Task.series(heads.fromEnd(1));
-        pack(task, keys, head);
-        pack(task, values, head);
-        for (int i = share; i < blocks.size(); i += shares) {
-          weigh(task, head, blocks.get(i), i == share);
-          mix(task, head, blocks.get(i));
-        }
-        tasks.add(task);
+    for (int share = 0; share < shares; share++) {
+      Task task = begin(head, all);
+      for (int i = share; i < blocks.size(); i += shares) {
+        Work work = new Work(task, head, blocks.get(i), all);
+        weigh(work, i == share, summary);
+        mix(work, summary, sums);
+        finish(work, summary, sums, null);
       }
+      tasks.add(task);
     }
     return tasks;
+  }
+
+  /** Each part of the keys gets a softmax of its own, as in flash decoding. */
+  private List<Task> byKeys(Dims head, long parts, Location first, long partBytes) {
+    List<Task> tasks = new ArrayList<>();
+    for (Range some : Range.upTo(keyCount).split(parts)) {
+      Location part = first.plus(tasks.size() * partBytes);
+      Work work = new Work(begin(head, some), head, blocks.get(0), some);
+      weigh(work, true, part);
+      mix(work, part, part.plus(AttentionBlock.SUMMARY_BYTES));
+      tasks.add(work.task);
+    }
+    return tasks;
+  }
+
+  private Task merge(Dims head, long parts, Location first, long partBytes) {
+    Work work = new Work(Task.series(heads.fromEnd(1)), head, blocks.get(0), Range.upTo(keyCount));
+    AttentionMerge merge =
+        new AttentionMerge(work.shape(), partBytes, attention.scoring().nanToZero());
+    work.task.call(SizedJitKernel.of(merge), parts, List.of(first));
+    for (long i = 0; i < parts; i++) {
+      Location part = first.plus(i * partBytes);
+      Location own = part.plus(AttentionBlock.SUMMARY_BYTES);
+      Location earlier = i == 0 ? null : sums;
+      if (i == parts - 1) {
+        finish(work, part, own, earlier);
+      } else {
+        scale(work, part, own, earlier, Epilogue.storing(sumStrides()), List.of(sums));
+      }
+    }
+    return work.task;
+  }
+
+  private Task begin(Dims head, Range some) {
+    Task task = Task.series(heads.fromEnd(1));
+    for (Matrix matrix : List.of(keys, values)) {
+      if (matrix.packed != null) {
+        Location from = at(matrix.view, head, 0, some.start());
+        copy(
+            task,
+            some.size(),
+            matrix.width(),
+            from,
+            Output.strides(matrix.view),
+            matrix.packed,
+            matrix.rowBytes);
+      }
+    }
+    return task;
   }
 
   private StepOperand grouped(StepOperand x) {
@@ -144,61 +237,43 @@ final class AttentionTiling {
         : new Matrix(view, reserve(keyCount * rowBytes(width)), rowBytes(width));
   }
 
-  private void pack(Task task, Matrix matrix, Dims head) {
-    if (matrix.packed != null) {
-      Location from = at(matrix.view, head, 0, 0);
-      copy(
-          task,
-          keyCount,
-          matrix.width(),
-          from,
-          Output.strides(matrix.view),
-          matrix.packed,
-          matrix.rowBytes);
-    }
-  }
-
-  private void weigh(Task task, Dims head, QueryBlock block, boolean isFirst) {
-    int rows = (int) block.rows.size();
+  private void weigh(Work work, boolean isFirst, Location itsSummary) {
+    int rows = work.shape().queries();
     int depth = keys.width();
-    KeyProducts products = new KeyProducts(new AttentionBlock(rows), depth, keys.rowBytes);
-    Location from = at(q, head, block.member, block.rows.start());
+    KeyProducts products = new KeyProducts(work.shape(), depth, keys.rowBytes);
     if (products.takesDotProducts(isa)) {
-      copy(task, rows, depth, from, Output.strides(q), queries, rowBytes(depth));
+      copy(work.task, rows, depth, work.in(q), Output.strides(q), queries, rowBytes(depth));
     } else {
-      copy(task, depth, rows, from, turned(Output.strides(q)), queries, rowBytes(rows));
+      copy(work.task, depth, rows, work.in(q), turned(Output.strides(q)), queries, rowBytes(rows));
     }
-    List<Location> addresses = new ArrayList<>(List.of(summary, scores, queries, keys.start(head)));
-    AttentionMask masking =
-        mask == null ? null : stage(task, mask, head, block, isFirst, addresses);
-    long position = keyCount - attention.q().shape().fromEnd(2) + (single ? 0 : block.rows.start());
+    List<Location> addresses =
+        new ArrayList<>(List.of(itsSummary, scores, queries, keys.start(work)));
+    AttentionMask masking = mask == null ? null : stage(work, mask, isFirst, addresses);
+    long position =
+        keyCount - attention.q().shape().fromEnd(2) + (single ? 0 : work.block.rows.start());
     AttentionWeights weights =
         new AttentionWeights(products, attention.scoring(), single ? 0 : 1, masking);
-    task.call(weights.at(position, keyCount), keyCount, addresses);
+    work.task.call(
+        weights.at(position - work.keys.start(), work.keys.size()), work.keys.size(), addresses);
   }
 
   /** Brings a block's part of the mask into a form that kernels read, and adds its address. */
   private AttentionMask stage(
-      Task task,
-      StepOperand given,
-      Dims head,
-      QueryBlock block,
-      boolean isFirst,
-      List<Location> addresses) {
+      Work work, StepOperand given, boolean isFirst, List<Location> addresses) {
     Strides strides = Output.strides(given).withinLine();
-    Location from = at(given, head, block.member, block.rows.start());
+    Location from = work.in(given).plus(work.keys.start() * strides.column());
     boolean selects = given.type() == ElementType.BOOL;
     boolean byQuery = variesByQuery(given);
-    long rows = byQuery ? block.rows.size() : 1;
+    long rows = byQuery ? work.shape().queries() : 1;
     if (selects) {
       // The memory of the scores is still free, and as large as the block's mask.
       Location floats = byQuery ? scores : stagedMask;
-      long columns = strides.column() == 0 ? 1 : keyCount;
+      long columns = strides.column() == 0 ? 1 : work.keys.size();
       Strides dense = new Strides(0, columns * Float.BYTES, columns == 1 ? 0 : Float.BYTES);
       if (byQuery || isFirst || Output.strides(given).line() != 0) {
         SizedJitKernel cast =
             Pass.of(isa, rows, columns, ElementType.BOOL, strides, Epilogue.storing(dense));
-        task.call(cast, 1, List.of(floats, from));
+        work.task.call(cast, 1, List.of(floats, from));
       }
       from = floats;
       strides = dense;
@@ -207,29 +282,53 @@ final class AttentionTiling {
       addresses.add(from);
       return new AttentionMask(selects, false, strides.column());
     }
-    copy(task, keyCount, rows, from, turned(strides), stagedMask, rowBytes(rows));
+    copy(work.task, work.keys.size(), rows, from, turned(strides), stagedMask, rowBytes(rows));
     addresses.add(stagedMask);
     return new AttentionMask(selects, true, rowBytes(rows));
   }
 
-  private void mix(Task task, Dims head, QueryBlock block) {
-    int rows = (int) block.rows.size();
-    AttentionMix mix = new AttentionMix(new AttentionBlock(rows), values.width(), values.rowBytes);
-    task.call(SizedJitKernel.of(mix), 1, List.of(summary, scores, values.start(head), sums));
+  private void mix(Work work, Location itsSummary, Location itsSums) {
+    AttentionMix mix = new AttentionMix(work.shape(), values.width(), values.rowBytes);
+    work.task.call(
+        SizedJitKernel.of(mix), 1, List.of(itsSummary, scores, values.start(work), itsSums));
+  }
 
-    List<Location> addresses = new ArrayList<>();
-    for (StepOperand view : output.views()) {
-      addresses.add(at(view, head, block.member, block.rows.start()));
+  private void finish(
+      Work work, Location itsSummary, Location itsSums, @Nullable Location earlier) {
+    List<Location> addresses = output.views().stream().map(work::in).toList();
+    scale(
+        work,
+        itsSummary,
+        itsSums,
+        earlier,
+        output.epilogue(output.result()).withinLine(),
+        addresses);
+  }
+
+  /** Multiplies sums by their factors, adds any {@code earlier} ones, and ends in an epilogue. */
+  private void scale(
+      Work work,
+      Location itsSummary,
+      Location itsSums,
+      @Nullable Location earlier,
+      Epilogue end,
+      List<Location> itsAddresses) {
+    List<Location> addresses = new ArrayList<>(itsAddresses);
+    Epilogue epilogue = end;
+    if (earlier != null) {
+      epilogue = epilogue.after(Binary.ADD, sumStrides());
+      addresses.add(1, earlier);
     }
-    addresses.add(1, summary.plus(AttentionBlock.RECIPROCALS));
-    addresses.add(sums);
-    Epilogue epilogue =
-        output
-            .epilogue(output.result())
-            .withinLine()
-            .after(Binary.MUL, new Strides(0, Float.BYTES, 0));
-    Strides summed = new Strides(0, mix.sumBytes(isa), Float.BYTES);
-    task.call(Pass.of(isa, rows, values.width(), ElementType.F32, summed, epilogue), 1, addresses);
+    epilogue = epilogue.after(Binary.MUL, new Strides(0, Float.BYTES, 0));
+    addresses.add(1, itsSummary.plus(AttentionBlock.FACTORS));
+    addresses.add(itsSums);
+    int rows = work.shape().queries();
+    work.task.call(
+        Pass.of(isa, rows, values.width(), ElementType.F32, sumStrides(), epilogue), 1, addresses);
+  }
+
+  private Strides sumStrides() {
+    return new Strides(0, rowBytes(values.width()), Float.BYTES);
   }
 
   private void copy(

@@ -3,6 +3,7 @@ package dev.ingot.runtime.lowering.passes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Elementwise;
+import dev.ingot.ir.op.Gated;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
@@ -123,6 +124,7 @@ public final class LastPosition {
           && (op == Matmul.MATMUL || operation.operand(3).rank() <= 2);
     }
     return op == Matmul.LINEAR
+        || op instanceof Gated
         || op == Compression.COMPRESSED_LINEAR
         || op == Normalization.LAYER_NORM
         || op == Normalization.RMS_NORM;
