@@ -22,28 +22,79 @@ import java.util.stream.Stream;
 
 /** Rotates the queries and the keys in one kernel, where a projection leaves them side by side. */
 public final class MergeRotaries implements Rewrite {
-  /** A rotary embedding of the heads that a slice of a projection's features is split into. */
-  private record RotatedSlice(Node rotary, Node reshape, Node slice, int headAxis) {
+  /** A rotary embedding of a reshaped slice of a projection's features. */
+  private record RotatedSlice(Node rotary, Node reshape, Node slice) {
+    static Optional<RotatedSlice> of(Node rotary) {
+      if (!rotary.is(Rotary.ROTARY) || !rotary.operand(0).is(Movement.RESHAPE)) {
+        return Optional.empty();
+      }
+      Node slice = rotary.operand(0).operand(0);
+      return slice
+          .plainCall()
+          .filter(call -> call.op() == Movement.SLICE && call.get(Movement.STEP) == 1)
+          .filter(call -> call.get(Attributes.AXIS) == slice.type().rank() - 1)
+          .map(call -> new RotatedSlice(rotary, rotary.operand(0), slice));
+    }
+
+    OpCall call() {
+      return rotary.plainCall().orElseThrow();
+    }
+
     Dim start() {
       return slice.plainCall().orElseThrow().get(Movement.START);
     }
 
-    Dim heads() {
-      return reshape.type().size(headAxis);
+    Dim features() {
+      return slice.type().size(-1);
     }
 
-    /** Returns the axis of the heads in the result. */
-    int resultAxis() {
-      List<Integer> perm = rotary.plainCall().orElseThrow().get(Attributes.X_PERM);
-      return perm.isEmpty() ? headAxis : perm.indexOf(headAxis);
+    List<Node> angles() {
+      return Lists.from(rotary.operands(), 1);
     }
 
-    boolean precedes(RotatedSlice next) {
-      return rotary.plainCall().equals(next.rotary.plainCall())
-          && Lists.from(rotary.operands(), 1).equals(Lists.from(next.rotary.operands(), 1))
-          && headAxis == next.headAxis
-          && reshape.type().withSize(headAxis, next.heads()).equals(next.reshape.type())
-          && start().plus(slice.type().size(-1)).equals(next.start());
+    /** Returns for each axis of the result the one that it is of the reshape. */
+    List<Integer> order() {
+      List<Integer> perm = call().get(Attributes.X_PERM);
+      return perm.isEmpty() ? Lists.range(0, rotary.type().rank()) : perm;
+    }
+
+    /** Returns the axis of the result that counts heads, if the features are split into such. */
+    Optional<Integer> headAxis() {
+      List<Dim> shape = reshape.type().shape();
+      int axis = shape.size() - 2;
+      while (axis > 0 && shape.get(axis).is(1) && !shape.get(shape.size() - 1).equals(features())) {
+        axis--;
+      }
+      return axis >= 0 && Dim.product(Lists.from(shape, axis)).equals(features())
+          ? Optional.of(order().indexOf(axis)).filter(this::sharesAngles)
+          : Optional.empty();
+    }
+
+    private boolean sharesAngles(int axis) {
+      int rank = rotary.type().rank();
+      return axis < rank - 1
+          && angles().stream().allMatch(x -> Dim.toRank(x.type().shape(), rank).get(axis).is(1));
+    }
+
+    /** Tells whether {@code next} is the heads that follow these, rotated alike. */
+    boolean precedes(RotatedSlice next, int headAxis) {
+      TensorType type = next.rotary.type();
+      return next.slice.operand(0) == slice.operand(0)
+          && next.rotary != rotary
+          && start().plus(features()).equals(next.start())
+          && angles().equals(next.angles())
+          && call().get(Rotary.INTERLEAVED).equals(next.call().get(Rotary.INTERLEAVED))
+          && type.rank() == rotary.type().rank()
+          && rotary.type().withSize(headAxis, type.size(headAxis)).equals(type)
+          && longAxes(order(), type).equals(longAxes(next.order(), type));
+    }
+
+    /** Lists a result's axes in the order of their memory. A single head may stand anywhere. */
+    private static List<Integer> longAxes(List<Integer> order, TensorType result) {
+      return Lists.range(0, order.size()).stream()
+          .map(order::indexOf)
+          .filter(axis -> !result.size(axis).is(1))
+          .toList();
     }
   }
 
@@ -59,73 +110,38 @@ public final class MergeRotaries implements Rewrite {
 
   @Override
   public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
-    return part(root).stream()
-        .flatMap(
-            first ->
-                graph.users(first.slice.operand(0)).stream()
-                    .flatMap(slice -> graph.users(slice).stream())
-                    .flatMap(reshape -> graph.users(reshape).stream())
-                    .flatMap(rotary -> part(rotary).stream())
-                    .filter(
-                        second ->
-                            second.slice.operand(0) == first.slice.operand(0)
-                                && second.rotary != root
-                                && first.precedes(second))
-                    .map(second -> new Match.Found(merge(first, second))));
-  }
-
-  private static Optional<RotatedSlice> part(Node rotary) {
-    if (!rotary.is(Rotary.ROTARY) || !rotary.operand(0).is(Movement.RESHAPE)) {
-      return Optional.empty();
+    Optional<RotatedSlice> found = RotatedSlice.of(root);
+    if (found.flatMap(RotatedSlice::headAxis).isEmpty()) {
+      return Stream.empty();
     }
-    Node reshape = rotary.operand(0);
-    Node slice = reshape.operand(0);
-    if (!slice.is(Movement.SLICE)) {
-      return Optional.empty();
-    }
-    OpCall call = slice.plainCall().orElseThrow();
-    List<Dim> shape = reshape.type().shape();
-    return Lists.range(0, shape.size() - 1).stream()
-        .filter(axis -> Dim.product(Lists.from(shape, axis)).equals(slice.type().size(-1)))
-        .reduce((outer, inner) -> inner)
-        .map(axis -> new RotatedSlice(rotary, reshape, slice, axis))
-        .filter(
-            part ->
-                call.get(Attributes.AXIS) == slice.type().rank() - 1
-                    && call.get(Movement.STEP) == 1)
-        .filter(MergeRotaries::sharesAnglesAmongHeads);
+    RotatedSlice first = found.orElseThrow();
+    int axis = first.headAxis().orElseThrow();
+    return graph.users(first.slice.operand(0)).stream()
+        .flatMap(slice -> graph.users(slice).stream())
+        .flatMap(reshape -> graph.users(reshape).stream())
+        .flatMap(rotary -> RotatedSlice.of(rotary).stream())
+        .filter(second -> first.precedes(second, axis))
+        .map(second -> new Match.Found(merge(first, second, axis)));
   }
 
-  private static boolean sharesAnglesAmongHeads(RotatedSlice part) {
-    int rank = part.rotary.type().rank();
-    return part.resultAxis() < rank - 1
-        && Lists.from(part.rotary.operands(), 1).stream()
-            .allMatch(
-                angles -> Dim.toRank(angles.type().shape(), rank).get(part.resultAxis()).is(1));
-  }
-
-  private static Patch merge(RotatedSlice first, RotatedSlice second) {
-    Dim features = first.slice.type().size(-1).plus(second.slice.type().size(-1));
-    Node both =
-        Node.call(
-            first.slice.plainCall().orElseThrow().with(Attributes.SIZE, features),
-            first.slice.operand(0));
-    TensorType heads =
-        first.reshape.type().withSize(first.headAxis, first.heads().plus(second.heads()));
-    Node rotary =
-        Node.call(
-            first.rotary.plainCall().orElseThrow(),
-            Node.call(OpCall.reshape(heads.shape()), both),
-            first.rotary.operand(1),
-            first.rotary.operand(2));
-    OpCall slice = OpCall.of(Movement.SLICE).with(Attributes.AXIS, first.resultAxis());
+  private static Patch merge(RotatedSlice first, RotatedSlice second, int axis) {
+    Dim before = first.rotary.type().size(axis);
+    Dim after = second.rotary.type().size(axis);
+    OpCall wider =
+        first
+            .slice
+            .plainCall()
+            .orElseThrow()
+            .with(Attributes.SIZE, first.features().plus(second.features()));
+    TensorType heads = first.reshape.type().withSize(first.order().get(axis), before.plus(after));
+    Node both = Node.call(OpCall.reshape(heads.shape()), Node.call(wider, first.slice.operand(0)));
+    Node rotary = Node.call(first.call(), Lists.concat(List.of(both), first.angles()));
+    OpCall slice = OpCall.of(Movement.SLICE).with(Attributes.AXIS, axis);
     Map<Node, Node> results = new LinkedHashMap<>();
-    results.put(first.rotary, Node.call(slice.with(Attributes.SIZE, first.heads()), rotary));
+    results.put(first.rotary, Node.call(slice.with(Attributes.SIZE, before), rotary));
     results.put(
         second.rotary,
-        Node.call(
-            slice.with(Movement.START, first.heads()).with(Attributes.SIZE, second.heads()),
-            rotary));
+        Node.call(slice.with(Movement.START, before).with(Attributes.SIZE, after), rotary));
     return new Patch(
         results, List.of(first.reshape, first.slice, second.reshape, second.slice), List.of());
   }

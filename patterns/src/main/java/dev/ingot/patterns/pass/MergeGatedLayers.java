@@ -78,7 +78,7 @@ public final class MergeGatedLayers implements Rewrite {
 
   private static Optional<OpCall> gated(Computation layer) {
     List<OpCall> postOps = layer.postOps().stream().map(PostOp::call).toList();
-    return Stream.of(Gated.Gate.values())
+    return Stream.of(Gated.GateFunction.values())
         .filter(activation -> postOps.equals(List.of(activation.call())))
         .findFirst()
         .flatMap(activation -> Gated.of(layer.head(), activation));

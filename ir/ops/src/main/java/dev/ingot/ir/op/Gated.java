@@ -19,7 +19,7 @@ public enum Gated implements Op {
   GATED_COMPRESSED_LINEAR(Compression.COMPRESSED_LINEAR);
 
   /** What a gate may go through. */
-  public enum Gate {
+  public enum GateFunction {
     SILU(Unary.SILU),
     GELU(Unary.GELU),
     GELU_TANH(Unary.GELU_TANH),
@@ -28,7 +28,7 @@ public enum Gated implements Op {
 
     private final Unary function;
 
-    Gate(Unary function) {
+    GateFunction(Unary function) {
       this.function = function;
     }
 
@@ -37,8 +37,8 @@ public enum Gated implements Op {
     }
   }
 
-  public static final Attribute<Gate> ACTIVATION =
-      Attribute.required("activation", Codec.choice(Gate.class));
+  public static final Attribute<GateFunction> ACTIVATION =
+      Attribute.required("activation", Codec.choice(GateFunction.class));
 
   @SuppressWarnings("ImmutableEnumChecker") // Every op is a constant of an enum.
   private final Op layer;
@@ -48,7 +48,7 @@ public enum Gated implements Op {
   }
 
   /** Returns the gated form of a layer's call, if it has one. */
-  public static Optional<OpCall> of(OpCall layer, Gate activation) {
+  public static Optional<OpCall> of(OpCall layer, GateFunction activation) {
     return List.of(values()).stream()
         .filter(op -> op.layer == layer.op() && layer.readsPlainly())
         .map(op -> new OpCall(op, layer.attributes()).with(ACTIVATION, activation))

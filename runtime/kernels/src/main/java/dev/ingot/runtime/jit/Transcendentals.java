@@ -152,7 +152,7 @@ final class Transcendentals {
    */
   void softmaxWeights(List<Vector> values, List<Vector> spare) {
     Place rounder = code.constant(rounder(K_FOR_NORMALS));
-    List<Step> steps = new ArrayList<>();
+    List<ExpStage> steps = new ArrayList<>();
     steps.add((x, scale, p) -> code.emit(MAX, x, code.fill(p, NORMAL_EXP_VANISHES), x));
     steps.add((x, scale, p) -> code.load(scale, rounder));
     steps.add(
@@ -169,7 +169,7 @@ final class Transcendentals {
               : (x, scale, p) -> code.emit(MUL_THEN_ADD, p, x, code.constant(coefficient)));
     }
     steps.add((x, scale, p) -> code.emit(MUL, x, scale, p));
-    for (Step step : steps) {
+    for (ExpStage step : steps) {
       for (int i = 0; i < values.size(); i++) {
         step.emit(values.get(i), spare.get(2 * i), spare.get(2 * i + 1));
       }
@@ -177,7 +177,7 @@ final class Transcendentals {
   }
 
   /** One instruction of {@link #softmaxWeights}, on a value and its two spare registers. */
-  private interface Step {
+  private interface ExpStage {
     void emit(Vector x, Vector scale, Vector polynomial);
   }
 

@@ -62,7 +62,7 @@ final class AttentionTiling {
   private record QueryBlock(long member, Range rows) {}
 
   /** A block of queries with some keys of a head, and the task that gets the calls for them. */
-  private record Work(Task task, Dims head, QueryBlock block, Range keys) {
+  private record BlockOfHead(Task task, Dims head, QueryBlock block, Range keys) {
     AttentionBlock shape() {
       return new AttentionBlock((int) block.rows.size());
     }
@@ -78,7 +78,7 @@ final class AttentionTiling {
       return (int) view.shape().fromEnd(1);
     }
 
-    Location start(Work work) {
+    Location start(BlockOfHead work) {
       return packed != null ? packed : at(view, work.head, 0, work.keys.start());
     }
   }
@@ -153,7 +153,7 @@ final class AttentionTiling {
     for (int share = 0; share < shares; share++) {
       Task task = begin(head, all);
       for (int i = share; i < blocks.size(); i += shares) {
-        Work work = new Work(task, head, blocks.get(i), all);
+        BlockOfHead work = new BlockOfHead(task, head, blocks.get(i), all);
         weigh(work, i == share, summary);
         mix(work, summary, sums);
         finish(work, summary, sums, null);
@@ -168,7 +168,7 @@ final class AttentionTiling {
     List<Task> tasks = new ArrayList<>();
     for (Range some : Range.upTo(keyCount).split(parts)) {
       Location part = first.plus(tasks.size() * partBytes);
-      Work work = new Work(begin(head, some), head, blocks.get(0), some);
+      BlockOfHead work = new BlockOfHead(begin(head, some), head, blocks.get(0), some);
       weigh(work, true, part);
       mix(work, part, part.plus(AttentionBlock.SUMMARY_BYTES));
       tasks.add(work.task);
@@ -177,7 +177,7 @@ final class AttentionTiling {
   }
 
   private Task merge(Dims head, long parts, Location first, long partBytes) {
-    Work work = new Work(Task.series(heads.fromEnd(1)), head, blocks.get(0), Range.upTo(keyCount));
+    BlockOfHead work = new BlockOfHead(Task.series(heads.fromEnd(1)), head, blocks.get(0), Range.upTo(keyCount));
     AttentionMerge merge =
         new AttentionMerge(work.shape(), partBytes, attention.scoring().nanToZero());
     work.task.call(SizedJitKernel.of(merge), parts, List.of(first));
@@ -237,7 +237,7 @@ final class AttentionTiling {
         : new Matrix(view, reserve(keyCount * rowBytes(width)), rowBytes(width));
   }
 
-  private void weigh(Work work, boolean isFirst, Location itsSummary) {
+  private void weigh(BlockOfHead work, boolean isFirst, Location itsSummary) {
     int rows = work.shape().queries();
     int depth = keys.width();
     KeyProducts products = new KeyProducts(work.shape(), depth, keys.rowBytes);
@@ -259,7 +259,7 @@ final class AttentionTiling {
 
   /** Brings a block's part of the mask into a form that kernels read, and adds its address. */
   private AttentionMask stage(
-      Work work, StepOperand given, boolean isFirst, List<Location> addresses) {
+      BlockOfHead work, StepOperand given, boolean isFirst, List<Location> addresses) {
     Strides strides = Output.strides(given).withinLine();
     Location from = work.in(given).plus(work.keys.start() * strides.column());
     boolean selects = given.type() == ElementType.BOOL;
@@ -287,14 +287,14 @@ final class AttentionTiling {
     return new AttentionMask(selects, true, rowBytes(rows));
   }
 
-  private void mix(Work work, Location itsSummary, Location itsSums) {
+  private void mix(BlockOfHead work, Location itsSummary, Location itsSums) {
     AttentionMix mix = new AttentionMix(work.shape(), values.width(), values.rowBytes);
     work.task.call(
         SizedJitKernel.of(mix), 1, List.of(itsSummary, scores, values.start(work), itsSums));
   }
 
   private void finish(
-      Work work, Location itsSummary, Location itsSums, @Nullable Location earlier) {
+      BlockOfHead work, Location itsSummary, Location itsSums, @Nullable Location earlier) {
     List<Location> addresses = output.views().stream().map(work::in).toList();
     scale(
         work,
@@ -307,7 +307,7 @@ final class AttentionTiling {
 
   /** Multiplies sums by their factors, adds any {@code earlier} ones, and ends in an epilogue. */
   private void scale(
-      Work work,
+      BlockOfHead work,
       Location itsSummary,
       Location itsSums,
       @Nullable Location earlier,
