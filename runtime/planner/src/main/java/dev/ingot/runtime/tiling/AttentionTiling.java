@@ -177,7 +177,8 @@ final class AttentionTiling {
   }
 
   private Task merge(Dims head, long parts, Location first, long partBytes) {
-    BlockOfHead work = new BlockOfHead(Task.series(heads.fromEnd(1)), head, blocks.get(0), Range.upTo(keyCount));
+    BlockOfHead work =
+        new BlockOfHead(Task.series(heads.fromEnd(1)), head, blocks.get(0), Range.upTo(keyCount));
     AttentionMerge merge =
         new AttentionMerge(work.shape(), partBytes, attention.scoring().nanToZero());
     work.task.call(SizedJitKernel.of(merge), parts, List.of(first));
