@@ -4,6 +4,10 @@ import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.SubgraphBuilder;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.SizeGuard;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
@@ -40,16 +44,38 @@ final class ControlOperators {
     Node condition = condition(node, ir, node.input(0));
     Optional<Boolean> decided = decided(ir, condition);
     if (decided.isPresent()) {
-      return node.run(decided.get() ? "then_branch" : "else_branch", List.of());
+      return node.run(branchName(decided.get()), List.of());
     }
-    return branch(node, ir, condition);
+    return ir.invalidBranches()
+        .of(node)
+        .map(fault -> withoutBranch(node, ir, condition, fault))
+        .orElseGet(() -> branch(node, ir, condition));
+  }
+
+  private static List<OnnxValue> withoutBranch(
+      Use node, Emitter ir, Node condition, InvalidBranches.Fault fault) {
+    ir.notice(
+        "%s: a call that takes the %s is refused, since at these sizes it cannot run: %s"
+            .formatted(
+                ErrorLocation.of("node", node.name()), branchName(fault.isThen()), fault.cause()));
+    List<OnnxValue> results = node.run(branchName(!fault.isThen()), List.of());
+    Dim isValid = ir.computedSize(fault.isThen() ? ir.call(Unary.NOT, condition) : condition);
+    OpCall guard =
+        OpCall.of(SizeGuard.GUARD).with(Attributes.SIZE, isValid).with(SizeGuard.ONE, true);
+    return guarded(node, results, x -> ir.call(guard, x));
+  }
+
+  private static String branchName(boolean isThen) {
+    return isThen ? "then_branch" : "else_branch";
   }
 
   private static List<OnnxValue> branch(Use node, Emitter ir, Node condition) {
     List<OnnxValue> first = new ArrayList<>();
     List<OnnxValue> second = new ArrayList<>();
-    SubgraphBuilder.Closure whenTrue = enclose(node, "then_branch", first);
-    SubgraphBuilder.Closure whenFalse = enclose(node, "else_branch", second);
+    SubgraphBuilder.Closure whenTrue =
+        ir.invalidBranches().watch(node, true, () -> enclose(node, "then_branch", first));
+    SubgraphBuilder.Closure whenFalse =
+        ir.invalidBranches().watch(node, false, () -> enclose(node, "else_branch", second));
     node.check(first.size() == second.size(), "expects its branches to have equally many outputs");
     if (!ranks(node, first).equals(ranks(node, second))) {
       Dim truth =
@@ -85,7 +111,12 @@ final class ControlOperators {
   private static List<OnnxValue> oneCase(Use node, Emitter ir, RankCases.Condition condition) {
     boolean holds = ir.rankCases().isOne(condition.size()) == condition.holdsIfOne();
     UnaryOperator<Node> guard = x -> ir.rankCases().guarded(x, condition.size(), ir);
-    return node.run(holds ? "then_branch" : "else_branch", List.of()).stream()
+    return guarded(node, node.run(branchName(holds), List.of()), guard);
+  }
+
+  private static List<OnnxValue> guarded(
+      Use node, List<OnnxValue> values, UnaryOperator<Node> guard) {
+    return values.stream()
         .<OnnxValue>map(
             value ->
                 value instanceof OnnxValue.Single single

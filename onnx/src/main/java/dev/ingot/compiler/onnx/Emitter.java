@@ -52,11 +52,13 @@ final class Emitter {
   private final ComputedSizes computed = new ComputedSizes(this);
   private final Broadcasting broadcasting;
   private final RankCases rankCases;
+  private final InvalidBranches invalidBranches;
 
   private int calls;
 
   /** Takes what outlasts one attempt to import a model. */
-  Emitter(Broadcasting broadcasting, RankCases rankCases) {
+  Emitter(Broadcasting broadcasting, RankCases rankCases, InvalidBranches invalidBranches) {
+    this.invalidBranches = invalidBranches;
     this.broadcasting = broadcasting;
     this.rankCases = rankCases;
   }
@@ -90,6 +92,10 @@ final class Emitter {
 
   RankCases rankCases() {
     return rankCases;
+  }
+
+  InvalidBranches invalidBranches() {
+    return invalidBranches;
   }
 
   /** Returns how many nodes have been made. */

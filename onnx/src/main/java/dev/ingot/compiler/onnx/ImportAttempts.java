@@ -1,6 +1,7 @@
 package dev.ingot.compiler.onnx;
 
 import dev.ingot.tensor.IngotException;
+import java.util.Optional;
 import java.util.function.Function;
 
 /**
@@ -14,28 +15,39 @@ final class ImportAttempts {
   private ImportAttempts() {}
 
   /**
-   * Returns the last import. If every case fails, throws the fault of the one that got furthest.
+   * Returns the last import. If every case fails, even without {@link InvalidBranches}, throws the
+   * fault of the one that got furthest with them.
    */
   static Imported run(Function<Emitter, Imported> attempt) {
     Broadcasting broadcasting = new Broadcasting();
     RankCases rankCases = new RankCases();
+    InvalidBranches invalid = new InvalidBranches();
     IngotException fault = null;
+    Optional<InvalidBranches.Fault> culprit = Optional.empty();
+    boolean whole = true;
     int furthest = -1;
     int refinements = 0;
     while (true) {
-      Emitter ir = new Emitter(broadcasting, rankCases);
+      Emitter ir = new Emitter(broadcasting, rankCases, invalid);
       try {
         Imported imported = attempt.apply(ir);
         if (!broadcasting.takeLearnt() || ++refinements > MAX_REFINEMENTS) {
           return imported;
         }
       } catch (IngotException e) {
+        Optional<InvalidBranches.Fault> branch = invalid.takeLatest();
         if (fault == null || ir.calls() > furthest) {
-          fault = e;
+          fault = whole || fault == null ? e : fault;
+          culprit = branch;
           furthest = ir.calls();
         }
         if (!rankCases.advance()) {
-          throw fault;
+          if (culprit.isEmpty() || !invalid.leaveOut(culprit.get())) {
+            throw fault;
+          }
+          rankCases = new RankCases();
+          whole = false;
+          furthest = -1;
         }
       }
     }

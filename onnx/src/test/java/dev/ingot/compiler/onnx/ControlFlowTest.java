@@ -3,6 +3,8 @@ package dev.ingot.compiler.onnx;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.ir.graph.Bindings;
+import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -43,6 +45,35 @@ class ControlFlowTest {
         save(model),
         Map.of("x", random.next(ElementType.F32, 1, 5)),
         Map.of("x", random.next(ElementType.F32, 4, 5)));
+  }
+
+  @Test
+  void leavesOutABranchThatCannotRunAtTheseSizes() {
+    OnnxBuilder pairs =
+        new OnnxBuilder(17).integers("two", 2).node("Reshape", "x two", "a").output("a");
+    OnnxBuilder negated = new OnnxBuilder(17).node("Neg", "x", "b").output("b");
+    Path file =
+        new OnnxBuilder(17)
+            .input("x", ElementType.F32, 3)
+            .input("c", ElementType.BOOL)
+            .node("If", "c", "y", "then_branch", pairs, "else_branch", negated)
+            .output("y")
+            .save(folder.resolve("model.onnx"));
+    Tensor x = Tensor.of(new float[] {1, 2, 3}, 3);
+
+    Imported imported = OnnxModel.read(file).toGraph(Bindings.NONE);
+
+    assertThat(imported.notices()).singleElement().asString().contains("then_branch is refused");
+    assertThat(
+            Evaluator.run(imported.graph(), Map.of("x", x, "c", Tensor.of(new boolean[] {false})))
+                .get("y")
+                .toFloatArray())
+        .containsExactly(-1, -2, -3);
+    assertThatThrownBy(
+            () ->
+                Evaluator.run(
+                    imported.graph(), Map.of("x", x, "c", Tensor.of(new boolean[] {true}))))
+        .hasMessageContaining("fit no other case");
   }
 
   @Test

@@ -27,7 +27,7 @@ public enum SizeGuard implements Op {
     Dim size = in.get(SIZE);
     if (in.get(ONE)) {
       in.expectEqual(
-          size, Dim.ONE, () -> size + " to be 1, as the model's ranks fit no other case");
+          size, Dim.ONE, () -> size + " to be 1, as the model's shapes fit no other case");
     } else {
       String advice =
           size.symbolName()
