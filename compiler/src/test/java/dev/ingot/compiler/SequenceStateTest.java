@@ -122,6 +122,37 @@ class SequenceStateTest {
   }
 
   @Test
+  void doesBothInTheBranchesOfAMergedDecoder() {
+    String merged =
+        """
+        graph merged(x: f32[1, s, 8], past: f32[1, p, 8], cached: bool[]) -> (y, present) {
+          param head: f32[4096, 8] = glorot(seed=1)
+          y: f32[1, s, 4096], present: f32[1, t, 8] = if cached {
+            longer = concat(past, x, axis=1)
+            yield linear(add(x, reduce_max(longer, axes=[1])), head), longer
+          } else {
+            yield linear(x, head), relu(x)
+          }
+        }""";
+    Tensor x = Tensor.zeros(ElementType.F32, 1, 300, 8);
+    Map<String, Tensor> first = Map.of("x", x, "cached", Tensor.of(new boolean[] {false}));
+    Map<String, Tensor> next = Map.of("x", x, "cached", Tensor.of(new boolean[] {true}));
+    try (Model model =
+            Ingot.compile("merged.ir", merged, CompileOptions.defaults())
+                .load(ONE_THREAD.withMemoryLimit(2 << 20));
+        SequenceState sequence = model.newSequence()) {
+      assertThatThrownBy(() -> sequence.run(first)).hasMessageContaining("memory limit");
+      assertThat(sequence.runLast(first, "y").shape()).containsExactly(1, 1, 4096);
+      assertThat(sequence.runLast(next, "y").shape()).containsExactly(1, 1, 4096);
+      assertThat(sequence.length()).isEqualTo(600);
+      Tensor one = x.range(0, 8).reshape(1, 1, 8);
+      assertThat(sequence.profile(Map.of("x", one, "cached", next.get("cached"))))
+          .flatMap(timed -> timed.step().reasons())
+          .anyMatch(reason -> reason.startsWith("state: appends in place"));
+    }
+  }
+
+  @Test
   void takesTheLastPositionOfEachInABatch() {
     try (SequenceState last = MODEL.newSequence();
         SequenceState all = MODEL.newSequence()) {

@@ -3,6 +3,7 @@ package dev.ingot.codegen.source;
 import static dev.ingot.codegen.source.JavaText.javadoc;
 import static javax.lang.model.element.Modifier.FINAL;
 import static javax.lang.model.element.Modifier.PRIVATE;
+import static javax.lang.model.element.Modifier.PROTECTED;
 import static javax.lang.model.element.Modifier.PUBLIC;
 import static javax.lang.model.element.Modifier.STATIC;
 
@@ -11,18 +12,23 @@ import com.palantir.javapoet.CodeBlock;
 import com.palantir.javapoet.MethodSpec;
 import com.palantir.javapoet.ParameterizedTypeName;
 import com.palantir.javapoet.TypeSpec;
+import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.SequenceState;
 import dev.ingot.runtime.StateSpec;
 import dev.ingot.tensor.Tensor;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Writes a model's states, and the typed handle of one sequence, whose calls leave them out. */
 final class SequenceClass {
+  private final Graph graph;
   private final List<StateSpec> states;
   private final List<Node> inputs;
   private final List<Node> outputs;
@@ -31,6 +37,7 @@ final class SequenceClass {
 
   /** Unless a call has exactly one output, they travel in a record of the given name. */
   SequenceClass(Graph graph, List<StateSpec> states, ClassName self, ClassName record) {
+    this.graph = graph;
     this.states = states;
     this.inputs = without(graph.inputs(), StateSpec::input);
     this.outputs = without(graph.outputs(), StateSpec::output);
@@ -41,6 +48,7 @@ final class SequenceClass {
   /** Adds the handle only if its calls have at most {@code maxTyped} inputs and outputs. */
   void addTo(TypeSpec.Builder model, int maxTyped) {
     model.addMethod(statesMethod());
+    branchResultsMethod().ifPresent(model::addMethod);
     if (inputs.size() > maxTyped || outputs.size() > maxTyped) {
       return;
     }
@@ -98,6 +106,47 @@ final class SequenceClass {
         .returns(ParameterizedTypeName.get(List.class, StateSpec.class))
         .addStatement("return $T.of($L)", List.class, all)
         .build();
+  }
+
+  /**
+   * Lets a merged decoder compute only its last logits. All its outputs are results of one {@code
+   * if}, so nothing else reads what a branch gives, or its sizes.
+   */
+  private Optional<MethodSpec> branchResultsMethod() {
+    List<Node> results = graph.outputs().stream().map(StatePairs::origin).toList();
+    if (!results.stream().allMatch(result -> result.definition() instanceof Definition.Result)
+        || results.stream().distinct().count() < results.size()
+        || results.stream().map(result -> result.operand(0)).distinct().count() > 1
+        || !(results.get(0).operand(0).definition() instanceof IfElse choice)
+        || !choice.subgraphs().stream().allMatch(Graph::isStraightLine)) {
+      return Optional.empty();
+    }
+    CodeBlock.Builder cases = CodeBlock.builder().beginControlFlow("switch (output)");
+    for (Node output : outputs) {
+      int index = ((Definition.Result) StatePairs.origin(output).definition()).index();
+      CodeBlock names =
+          choice.subgraphs().stream()
+              .filter(branch -> givesOnlyAs(branch, index))
+              .map(branch -> JavaText.string(branch.outputs().get(index).name()))
+              .collect(CodeBlock.joining(", "));
+      cases.addStatement(
+          "case $L: return $T.of($L)", JavaText.string(output.name()), List.class, names);
+    }
+    return Optional.of(
+        MethodSpec.methodBuilder("branchResults")
+            .addAnnotation(Override.class)
+            .addModifiers(PROTECTED)
+            .addParameter(String.class, "output")
+            .returns(ParameterizedTypeName.get(List.class, String.class))
+            .addCode(
+                cases.addStatement("default: return $T.of()", List.class).endControlFlow().build())
+            .build());
+  }
+
+  private static boolean givesOnlyAs(Graph branch, int index) {
+    Node result = branch.outputs().get(index);
+    return !branch.inputs().contains(result)
+        && Collections.frequency(branch.outputs(), result) == 1;
   }
 
   private MethodSpec run() {

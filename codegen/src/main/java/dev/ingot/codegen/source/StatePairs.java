@@ -156,7 +156,7 @@ final class StatePairs {
   }
 
   /** Looks through the nodes that only name a value or move it between devices. */
-  private static Node origin(Node node) {
+  static Node origin(Node node) {
     Node value = node;
     while (value.is(Movement.IDENTITY) || value.is(Placement.SYNC)) {
       value = value.operand(0);

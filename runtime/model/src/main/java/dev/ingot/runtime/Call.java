@@ -219,14 +219,27 @@ public final class Call implements AutoCloseable {
   }
 
   private Plans plansFor(int lastPositionOf) {
-    if (lastPositionOf == ALL_POSITIONS || flow != null || lookups != null) {
+    if (lastPositionOf == ALL_POSITIONS || lookups != null) {
       return plans;
     }
     Plans variant =
         lastPositionPlans.computeIfAbsent(
             lastPositionOf,
-            output -> backend.openVariant(() -> LastPosition.of(record(), output)).orElse(null));
+            output -> openForLastPosition(output).map(signature::adapt).orElse(null));
     return variant == null ? plans : variant;
+  }
+
+  private Optional<Plans> openForLastPosition(int output) {
+    if (flow == null) {
+      return backend.openVariant(() -> LastPosition.of(record(), output));
+    }
+    List<String> names =
+        Objects.requireNonNull(model).branchResults(signature.outputs().get(output).name());
+    return names.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            flow.sibling()
+                .open((operands, kernels) -> LastPosition.of(record(operands, kernels), names)));
   }
 
   void inputs(Map<String, Tensor> named) {

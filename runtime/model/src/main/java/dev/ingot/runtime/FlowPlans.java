@@ -46,6 +46,11 @@ final class FlowPlans implements Plans {
     this.memoryLimit = memoryLimit;
   }
 
+  /** Returns plans for the same code, which share none with these. */
+  FlowPlans sibling() {
+    return new FlowPlans(code, backend, signature, memoryLimit);
+  }
+
   /** Returns this, which from now on records kernels for named operands with {@code recording}. */
   Plans open(BiFunction<Map<String, Tensor>, Consumer<Recorder>, Program> recording) {
     recorder = recording;

@@ -199,6 +199,16 @@ public abstract class Model implements AutoCloseable {
   }
 
   /**
+   * Names the values that the branches of a flow compute only to give them as {@code output}.
+   *
+   * @hidden
+   */
+  @UsedByGeneratedCode
+  protected List<String> branchResults(String output) {
+    return List.of();
+  }
+
+  /**
    * Waits for a free stream, which is the caller's until it closes the call.
    *
    * @throws IngotException if the model is closed

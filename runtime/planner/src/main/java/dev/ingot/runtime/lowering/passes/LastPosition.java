@@ -45,6 +45,21 @@ public final class LastPosition {
         : program;
   }
 
+  /** As the other method, for the output that has one of {@code names}, if there is one. */
+  public static Program of(Program program, List<String> names) {
+    for (int i = 0; i < program.outputs().size(); i++) {
+      Value output = program.outputs().get(i);
+      for (String name : names) {
+        if (output.origin() instanceof ValueSource.View
+            ? program.views().contains(new Program.View(name, output))
+            : output.name().equals(name)) {
+          return of(program, i);
+        }
+      }
+    }
+    return program;
+  }
+
   private Program cut(Program program, int output) {
     for (int i = 0; i < program.outputs().size(); i++) {
       read(program.outputs().get(i), i == output);
