@@ -104,10 +104,20 @@ final class Pipeline {
     boolean onGpu = options.target() instanceof Device.Cuda;
     Precision precision = graph.precision();
     if (precision != Precision.F32 && onGpu == (precision == Precision.BF16)) {
+      // If no option asks for it, the model's file does.
+      String place =
+          graph.nodes().stream()
+              .filter(node -> options.precision().isEmpty() && !node.origin().sources().isEmpty())
+              .map(node -> node.place() + ": ")
+              .findFirst()
+              .orElse("");
       throw new IngotException(
-          "the precision %s needs --target %s; here there are %s"
+          "%sthe precision %s needs --target %s; here there are %s"
               .formatted(
-                  precision, onGpu ? "cpu" : "cuda", onGpu ? "f32, tf32 and f16" : "f32 and bf16"));
+                  place,
+                  precision,
+                  onGpu ? "cpu" : "cuda",
+                  onGpu ? "f32, tf32 and f16" : "f32 and bf16"));
     }
     dropsOffload = Syncs.offloadsParameters(graph) && !options.asksForOffload();
     return onGpu ? Syncs.remove(graph) : Syncs.removeOffload(graph);
