@@ -25,6 +25,7 @@ final class LocalServers {
       new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 100) * 100);
 
   private static LocalServers shared;
+  private static List<TableServer> sharedPair = List.of();
 
   final List<Endpoint> addresses;
 
@@ -38,14 +39,27 @@ final class LocalServers {
     addresses = hosts.stream().map(host -> new Endpoint(host, freePorts())).toList();
   }
 
-  /** Returns two running servers, with an address for a third. They end with the process. */
+  /**
+   * Returns two running servers, with an address for a third. They end with the process. If that
+   * has stalled for longer than a lease, they have given each other up for good, and two new ones
+   * take their place.
+   */
   static synchronized LocalServers shared() {
-    if (shared == null) {
+    if (shared == null || sharedPair.stream().anyMatch(server -> server.status().servers() < 2)) {
+      sharedPair.forEach(TableServer::close);
       shared = new LocalServers(3);
-      shared.start(0);
-      shared.start(1);
+      sharedPair = List.of(shared.start(0), shared.start(1));
+      awaitSharedPair();
     }
     return shared;
+  }
+
+  private static void awaitSharedPair() {
+    try {
+      await(() -> sharedPair.stream().allMatch(server -> server.status().servers() == 2));
+    } catch (InterruptedException e) {
+      throw new IllegalStateException("interrupted while the servers join", e);
+    }
   }
 
   TableServer start(int index) {
@@ -86,12 +100,18 @@ final class LocalServers {
   public static void main(String[] args) throws Exception {
     List<Endpoint> addresses = Arrays.stream(args).map(Endpoint::parse).toList();
     TableServer server = TableServer.start(options(addresses.get(0), addresses));
-    for (int count = System.in.read(); count >= 0; count = System.in.read()) {
-      TableServer.Status balanced = new TableServer.Status(count, true);
-      await(() -> server.status().equals(balanced));
-      System.out.println("balanced");
+    try {
+      for (int count = System.in.read(); count >= 0; count = System.in.read()) {
+        TableServer.Status balanced = new TableServer.Status(count, true);
+        await(() -> server.status().equals(balanced));
+        System.out.println("balanced");
+      }
+    } catch (IllegalStateException waitedInVain) {
+      System.out.println(server.status());
+    } finally {
+      // Ignite's threads would keep the process alive, and the test waiting for its answer.
+      Runtime.getRuntime().halt(0);
     }
-    Runtime.getRuntime().halt(0);
   }
 
   /**
