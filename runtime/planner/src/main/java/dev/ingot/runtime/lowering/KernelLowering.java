@@ -8,7 +8,6 @@ import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Op;
-import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
@@ -37,7 +36,6 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueSource;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.JitWork;
-import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.Schedule;
@@ -191,7 +189,7 @@ final class KernelLowering {
     if (result.shape().hasZero()) {
       return emitter.allocate(Layout.rowMajor(result.elementType(), result.shape()));
     }
-    Operation operation = withoutOuterProduct(node.operation());
+    Operation operation = node.operation();
     KernelFamily family = KernelFamily.of(operation);
     boolean sums = family == KernelFamily.CONVOLUTION || family == KernelFamily.MATMUL;
     PostOpSequence sequence = new PostOpSequence(emitter, postOpLowering, result.rank(), sums);
@@ -208,17 +206,6 @@ final class KernelLowering {
                 .flatMap(own -> own.lower(node, this::operand, sequence))
                 .orElseGet(() -> computeOrEvaluate(node, sequence));
     return emitter.transposed(computed, sequence.order());
-  }
-
-  /** A matmul that sums one term, as for a decoder's rotary angles, is a broadcast product. */
-  private Operation withoutOuterProduct(Operation operation) {
-    if (!(operation.op() instanceof Matmul matmul)
-        || matmul != Matmul.MATMUL
-        || !operation.operand(0).shape().symFromEnd(1).is(1)) {
-      return operation;
-    }
-    journal.remark(Topic.ALGORITHM, "a pointwise product, as each sum has one term");
-    return new Operation(OpCall.of(Binary.MUL), operation.operands(), operation.shape());
   }
 
   /** Returns the value that a pointwise kernel starts from, and begins its post-ops. */

@@ -5,6 +5,7 @@ import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.lowering.passes.BlockedLayout;
 import dev.ingot.runtime.lowering.passes.ByteResiduals;
 import dev.ingot.runtime.lowering.passes.GatedLayers;
+import dev.ingot.runtime.lowering.passes.OuterProducts;
 import dev.ingot.runtime.lowering.passes.Splitting;
 import dev.ingot.runtime.lowering.passes.Streaming;
 import dev.ingot.runtime.machine.TargetMachine;
@@ -56,6 +57,7 @@ public final class Planner {
   private SymbolicSchedule plan(Program recorded) {
     Program program = ByteResiduals.inlined(recorded, rewrites);
     program = separateGatedLayers(program);
+    program = OuterProducts.multiplied(program, rewrites);
     program = splitOffloadedWeights(program);
     Schedule schedule = lowerKernels(program);
     schedule = Bf16Lowering.of(schedule, program, machine);
