@@ -103,6 +103,7 @@ public final class FuseAttention implements Rewrite {
     Optional<Op> op = node.plainCall().map(OpCall::op);
     return op.filter(any -> any instanceof Elementwise || any instanceof Binary).isPresent()
         || node.is(Conversion.WHERE)
+        || node.is(Movement.EXPAND)
         || (node.is(Movement.RESHAPE) && matrix(node).equals(matrix(node.operand(0))));
   }
 
@@ -194,7 +195,9 @@ public final class FuseAttention implements Rewrite {
     }
 
     private void read(Node step, Node scores) {
-      expect(step.type().broadcastsInto(scores.type()), quote(step) + " enlarges the scores");
+      expect(
+          step.type().broadcastsInto(scores.type()) && !step.is(Movement.EXPAND),
+          quote(step) + " may enlarge the scores");
       Optional<Float> factor = factor(step, scores);
       if (factor.isPresent() && masked.isEmpty() && call.get(Scoring.SOFTCAP) == 0) {
         call = call.with(Matmul.SCALE, call.get(Matmul.SCALE) * factor.get());

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Makes detached nodes, and simplifies those that have a known number as an operand. Equal
@@ -57,9 +58,28 @@ final class MaskAlgebra {
       return number(call.evaluate(operands.stream().map(Node::load).toList()));
     }
     return simplified(call, operands)
+        .or(() -> sameForEitherChoice(call, operands))
         .orElseGet(
             () ->
                 isSame(operands, original) ? original : call(call, operands.toArray(Node[]::new)));
+  }
+
+  /** Evaluates a call of numbers and of one choice between two, if the choice does not matter. */
+  private Optional<Node> sameForEitherChoice(OpCall call, List<Node> operands) {
+    List<Node> open = operands.stream().filter(x -> numberOf(x).isEmpty()).toList();
+    Node choice = open.get(0);
+    if (open.size() > 1
+        || !choice.is(Conversion.WHERE)
+        || Stream.of(1, 2).anyMatch(i -> numberOf(choice.operand(i)).isEmpty())) {
+      return Optional.empty();
+    }
+    List<Node> results =
+        Stream.of(choice.operand(1), choice.operand(2))
+            .map(chosen -> operands.stream().map(x -> (x == choice ? chosen : x).load()).toList())
+            .map(values -> number(call.evaluate(values)))
+            .toList();
+    return Optional.of(results.get(1))
+        .filter(x -> isNumber(results.get(0), numberOf(x).orElseThrow()));
   }
 
   private static boolean isSame(List<Node> operands, Node original) {

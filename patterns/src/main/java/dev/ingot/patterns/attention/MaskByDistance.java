@@ -113,6 +113,11 @@ final class MaskByDistance {
     if (op == Movement.RESHAPE && lastTwo(node.type()).equals(lastTwo(node.operand(0).type()))) {
       return Optional.of(reshaped(node, residual(visit.of(node.operand(0)), depth)));
     }
+    if (op == Movement.RESHAPE) {
+      Visit anywhere = new Visit(node.operand(0), OptionalLong.empty(), Dim.ZERO, Dim.ZERO);
+      return Optional.of(residual(anywhere, depth))
+          .filter(x -> MaskAlgebra.numberOf(x).isPresent());
+    }
     if (op == Movement.SLICE) {
       return sliced(visit, call, depth);
     }
@@ -170,11 +175,14 @@ final class MaskByDistance {
             .offset()
             .plus(visit.row.times(function.slope(-2)))
             .plus(keys.minus(queries).plus(visit.column).times(-sign));
-    if (!atZero.isConstant()) {
-      return Optional.empty();
-    }
-    steps.add(sign > 0 ? least - atZero.value() : atZero.value() - least + 1);
-    return Optional.of(atZero.value() + sign * visit.distance.getAsLong() >= least);
+    // With symbols, as in the upper triangle of a mask that has a past, only one side may be known.
+    Map<String, Dim> zeros = new HashMap<>();
+    atZero.symbols().forEach(symbol -> zeros.put(symbol, Dim.ZERO));
+    Dim bound = atZero.substitute(zeros);
+    steps.add(sign > 0 ? least - bound.value() : bound.value() - least + 1);
+    boolean holds = bound.value() + sign * visit.distance.getAsLong() >= least;
+    return Optional.of(holds)
+        .filter(any -> holds ? atZero.isAtLeast(bound) : bound.isAtLeast(atZero));
   }
 
   /** A mask of a fixed size, or a buffer that is sliced, has been folded to a constant. */
