@@ -49,6 +49,7 @@ inline int max(int a, int b) { return a > b ? a : b; }
 inline float __expf(float x) { return expf(x); }
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 
 inline float2 from_halves(unsigned bits) { return {from_half(bits), from_half(bits >> 16)}; }
 
