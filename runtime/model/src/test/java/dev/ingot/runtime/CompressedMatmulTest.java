@@ -62,9 +62,12 @@ class CompressedMatmulTest {
   @ParameterizedTest
   @MethodSource("formats")
   void multipliesFewRowsAndManyWithAnyRemainder(CompressedFormat format) {
+    random.setSeed(format.words() * 0x9e3779b97f4a7c15L);
     boolean mayRound = format.levels().isInteger() && format.block() % 16 == 0;
     for (int rows : new int[] {1, 3, 4, 13}) {
-      int columns = new int[] {3, 16, 70, 301}[random.nextInt(4)];
+      // One row reads two or three streams of panels, with some left over.
+      int[] widths = rows == 1 ? new int[] {3, 197, 630} : new int[] {3, 16, 70, 301};
+      int columns = widths[random.nextInt(widths.length)];
       List<Tensor> inputs =
           List.of(
               tensors.uniform(-1, 1, rows, format.channels()),

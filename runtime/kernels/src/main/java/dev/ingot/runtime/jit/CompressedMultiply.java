@@ -24,6 +24,7 @@ public record CompressedMultiply(
     CompressedFormat format,
     int rows,
     int columns,
+    Streams streams,
     Size tiles,
     long rowBytes,
     @Nullable DotProduct instruction,
@@ -41,11 +42,27 @@ public record CompressedMultiply(
   private static final Register TILE = Register.R3;
   private static final Register TILES_LEFT = Register.R10;
 
+  /**
+   * The runs of panels that a single row passes over side by side, as in {@link MultiplyRow}. Each
+   * is a line of the epilogue.
+   *
+   * @param distance the bytes from one to the next
+   */
+  public record Streams(int count, long distance) {
+    public static final Streams ONE = new Streams(1, 0);
+
+    /** Returns the most that the registers allow. Scaling levels to floats takes them all. */
+    public static int most(CompressedFormat format, boolean rounded) {
+      return rounded || !format.levels().isInteger() ? 3 : 1;
+    }
+  }
+
   /** Describes a call for so many tiles of {@code rows} by {@code columns} in each panel. */
   public static SizedJitKernel of(
       CompressedFormat format,
       int rows,
       int columns,
+      Streams streams,
       long tiles,
       long rowBytes,
       @Nullable DotProduct instruction,
@@ -56,6 +73,7 @@ public record CompressedMultiply(
             format,
             rows,
             columns,
+            streams,
             sizes.pass(tiles),
             rows == 1 && tiles == 1 ? 0 : rowBytes,
             instruction,
@@ -69,8 +87,9 @@ public record CompressedMultiply(
 
   @Override
   public void emit(Code code) {
-    List<TileRegister> cells = TileRegister.block(code.isa(), 1, rows, columns);
-    PanelDecoder panel = new PanelDecoder(code, format, columns);
+    List<TileRegister> cells = TileRegister.block(code.isa(), streams.count(), rows, columns);
+    PanelDecoder panel =
+        new PanelDecoder(code, format, columns, streams.count(), streams.distance());
     Memory weights = epilogue.addressAfter(code, 0);
     code.repeat(
         code.count(),
@@ -106,7 +125,7 @@ public record CompressedMultiply(
   /** Few sums would wait for each other, so odd channels go to a second tile if there is room. */
   private void sumFloats(Code code, PanelDecoder panel, int cells) {
     int vectors = cells / rows;
-    int tileCopies = 2 * rows <= MAX_FLOAT_ROWS ? 2 : 1;
+    int tileCopies = 2 * rows <= MAX_FLOAT_ROWS && streams.count() == 1 ? 2 : 1;
     for (int spare = cells; spare < tileCopies * cells; spare++) {
       code.fill(new Vector(spare), 0);
     }

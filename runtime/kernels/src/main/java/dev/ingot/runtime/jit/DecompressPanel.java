@@ -16,7 +16,7 @@ public record DecompressPanel(CompressedFormat format, int columns) implements J
     long vectors = code.isa().vectors(columns);
     code.load(RESULT, code.address(0));
     code.load(PanelDecoder.WORDS, code.address(1));
-    new PanelDecoder(code, format, columns)
+    new PanelDecoder(code, format, columns, 1, 0)
         .decompress(
             (weights, channel) -> {
               for (int v = 0; v < vectors; v++) {

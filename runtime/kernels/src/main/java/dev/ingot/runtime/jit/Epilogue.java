@@ -73,6 +73,17 @@ public record Epilogue(
         .after(first);
   }
 
+  /** Returns the epilogue of a single row that is seen as lines of so many columns. */
+  public Epilogue inLinesOf(long columns) {
+    return new Epilogue(
+        type,
+        result.inLinesOf(columns),
+        postOps,
+        operands.stream()
+            .map(operand -> new Input(operand.type(), operand.strides().inLinesOf(columns)))
+            .toList());
+  }
+
   /** See {@link Strides#withinLine}. */
   public Epilogue withinLine() {
     return new Epilogue(

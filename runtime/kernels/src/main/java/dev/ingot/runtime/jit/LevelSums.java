@@ -96,7 +96,7 @@ final class LevelSums {
   /** Takes four channels from each of these {@code parts} of a word in turn, and leaves floats. */
   private void sumProducts(List<Bits> parts) {
     Place mask = code.bits(LOW_NIBBLES);
-    if (rows < maxRows(code.isa(), (long) weights.size() * code.isa().lanes())) {
+    if (cells.size() + weights.size() + RESERVED < code.isa().registers()) {
       Vector spare = new Vector(cells.size());
       code.load(spare, mask);
       mask = spare;

@@ -25,17 +25,26 @@ final class PanelDecoder {
   private static final Register GROUPS_LEFT = Register.R8;
   private static final Register TURNS_LEFT = Register.R1;
 
-  /** So far ahead, a line arrives from memory before it is needed. */
-  private static final int PREFETCH_BYTES = 2048;
+  /** With so much on its way, over all panels, a line arrives from memory before it is needed. */
+  private static final int PREFETCH_BYTES = 3072;
 
   private final Code code;
   private final CompressedFormat format;
+  private final int panels;
+  private final long panelDistance;
+  private final int vectorsInPanel;
   private final int vectors;
 
-  PanelDecoder(Code code, CompressedFormat format, int columns) {
+  /**
+   * Passes over so many {@code panels} side by side, which are {@code panelDistance} bytes apart.
+   */
+  PanelDecoder(Code code, CompressedFormat format, int columns, int panels, long panelDistance) {
     this.code = code;
     this.format = format;
-    this.vectors = (int) code.isa().vectors(columns);
+    this.panels = panels;
+    this.panelDistance = panelDistance;
+    this.vectorsInPanel = (int) code.isa().vectors(columns);
+    this.vectors = panels * vectorsInPanel;
   }
 
   /** Returns a temporary for each vector, from number {@code first} on. */
@@ -108,7 +117,7 @@ final class PanelDecoder {
 
   /** Returns the place of one vector of a word of the current part. */
   Memory word(int index, int vector) {
-    return WORDS.at(bytes(index) + (long) vector * code.isa().vectorBytes());
+    return WORDS.at(bytes(index) + offset(vector));
   }
 
   /** Loads the scales of a block of the current group. It may change the first temporary. */
@@ -138,7 +147,10 @@ final class PanelDecoder {
 
   private void prefetch(int words) {
     for (long line = 0; line < bytes(words); line += TaskDispatcher.LINE_BYTES) {
-      code.scalar().prefetchToL1(WORDS.at(PREFETCH_BYTES + line));
+      for (int panel = 0; panel < panels; panel++) {
+        code.scalar()
+            .prefetchToL1(WORDS.at(panel * panelDistance + PREFETCH_BYTES / panels + line));
+      }
     }
   }
 
@@ -148,7 +160,7 @@ final class PanelDecoder {
     int shift = encoding.shift(index);
     for (int v = 0; v < vectors; v++) {
       Vector number = result.get(v);
-      code.load(number, word.plus((long) v * code.isa().vectorBytes()));
+      code.load(number, word.plus(offset(v)));
       switch (encoding) {
         case U4, U8, F16 -> {
           isolate(number, shift, encoding.bits());
@@ -180,6 +192,11 @@ final class PanelDecoder {
   }
 
   private long bytes(int words) {
-    return (long) words * vectors * code.isa().vectorBytes();
+    return (long) words * vectorsInPanel * code.isa().vectorBytes();
+  }
+
+  private long offset(int vector) {
+    return vector / vectorsInPanel * panelDistance
+        + (long) (vector % vectorsInPanel) * code.isa().vectorBytes();
   }
 }

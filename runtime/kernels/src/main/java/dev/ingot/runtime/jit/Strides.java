@@ -9,6 +9,10 @@ public record Strides(long line, long row, long column) {
     return lines * line + rows * row + columns * column;
   }
 
+  Strides inLinesOf(long columns) {
+    return new Strides(columns * column, 0, column);
+  }
+
   /** Forgets the stride of lines, which a call for one line need not be given. */
   public Strides withinLine() {
     return new Strides(0, row, column);

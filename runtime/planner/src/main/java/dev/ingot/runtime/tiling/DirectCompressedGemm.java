@@ -2,6 +2,7 @@ package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.jit.CompressedMultiply;
+import dev.ingot.runtime.jit.CompressedMultiply.Streams;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.RoundActivations;
 import dev.ingot.runtime.schedule.Location;
@@ -55,32 +56,60 @@ final class DirectCompressedGemm extends CompressedGemm {
     Panels panels = weights.panels();
     long columns = result().size(3);
     long whole = columns / panels.width();
-    long perTask = panelsPerTask(whole);
-    long inSeries = whole / perTask * perTask;
+    Streams streams = streams(whole);
+    long length = whole / streams.count();
+    long perTask = panelsPerTask(length, streams);
+    long inSeries = length / perTask * perTask;
     long most = processor().cacheBytes() / 3 / Math.max(1, Math.abs(rowBytes()));
     List<Task> tasks = new ArrayList<>();
     for (Rows rows : rowBlocks(most, tileRows(panels.width()))) {
       if (inSeries > 0) {
-        tasks.add(multiply(rows, new Range(0, panels.width()), perTask, whole / perTask));
+        tasks.add(multiply(rows, panel(0), streams, perTask, length / perTask));
       }
-      for (Range panel : new Range(inSeries * panels.width(), columns).cutAt(panels.width())) {
-        tasks.add(multiply(rows, panel, 1, 1));
+      if (inSeries < length) {
+        tasks.add(multiply(rows, panel(inSeries), streams, length - inSeries, 1));
+      }
+      for (Range panel :
+          new Range(streams.count() * length * panels.width(), columns).cutAt(panels.width())) {
+        tasks.add(multiply(rows, panel, Streams.ONE, 1, 1));
       }
     }
     return rounding == null ? List.of(shared(tasks)) : List.of(shared(round()), shared(tasks));
   }
 
-  private long panelsPerTask(long panels) {
+  /** A single row waits for memory, which several streams read faster. */
+  private Streams streams(long panels) {
+    int most = source.size(2) == 1 ? Streams.most(format(), rounding != null) : 1;
+    int count = Gemv.streams(panels, processor().threads(), most);
+    return count == 1
+        ? Streams.ONE
+        : new Streams(count, panels / count * weights.panels().stride());
+  }
+
+  private Range panel(long index) {
+    int width = weights.panels().width();
+    return new Range(index * width, (index + 1) * width);
+  }
+
+  private long panelsPerTask(long panels, Streams streams) {
     long forBalance = panels / TASKS_PER_THREAD / processor().threads();
     return source.size(2) > tileRows(weights.panels().width())
         ? 1
-        : Math.max(1, Math.min(forBalance, MAX_TASK_BYTES / weights.panels().stride()));
+        : Math.max(
+            1, Math.min(forBalance, MAX_TASK_BYTES / streams.count() / weights.panels().stride()));
   }
 
-  /** Returns a series of tasks, each for {@code count} panels, from {@code first} on. */
-  private Task multiply(Rows rows, Range first, long count, long repeats) {
+  /**
+   * Returns a series of tasks, each for {@code count} panels of every stream, from {@code first}
+   * on.
+   */
+  private Task multiply(Rows rows, Range first, Streams streams, long count, long repeats) {
     Task task = Task.series(repeats);
-    Epilogue epilogue = output().epilogue(result()).withinLine();
+    Epilogue whole = output().epilogue(result());
+    Epilogue epilogue =
+        streams.count() == 1
+            ? whole.withinLine()
+            : whole.inLinesOf(streams.distance() / weights.panels().stride() * first.size());
     for (Slide.Tiles tiles : Slide.POINT.tiles(rows.range(), tileRows(first.size()))) {
       List<Location> addresses =
           addresses(rows, tiles.start(), first.start(), count * first.size());
@@ -94,6 +123,7 @@ final class DirectCompressedGemm extends CompressedGemm {
               format(),
               tiles.rows(),
               (int) first.size(),
+              streams,
               tiles.count(),
               rowBytes(),
               rounding,

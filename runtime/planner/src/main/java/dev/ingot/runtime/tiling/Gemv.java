@@ -2,7 +2,6 @@ package dev.ingot.runtime.tiling;
 
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.MultiplyRow;
-import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
@@ -57,7 +56,7 @@ public record Gemv(StepOperand source, StepOperand weights, Panels panels, Outpu
   public List<List<Task>> phases() {
     long columns = result().size(3);
     long whole = columns / panels.width();
-    int streams = streams(whole);
+    int streams = streams(whole, processor().threads(), MultiplyRow.MAX_PANELS);
     long length = whole / streams;
     List<Task> tasks = new ArrayList<>();
     if (length > 0) {
@@ -69,14 +68,13 @@ public record Gemv(StepOperand source, StepOperand weights, Panels panels, Outpu
     return List.of(tasks);
   }
 
-  /** Takes the most streams that give each thread equally many tasks. */
-  private int streams(long count) {
-    int threads = processor().threads();
-    int streams = MultiplyRow.MAX_PANELS;
-    while (streams > 2 && count % ((long) streams * threads) != 0) {
+  /** Returns into how many streams, up to {@code most}, panels divide evenly among the threads. */
+  static int streams(long panels, int threads, int most) {
+    int streams = most;
+    while (streams > 2 && panels % ((long) streams * threads) != 0) {
       streams--;
     }
-    return count < 2L * threads ? 1 : streams;
+    return panels < 2L * threads ? 1 : streams;
   }
 
   /** Returns the tasks for streams of {@code length} panels, which begin with {@code first}. */
@@ -89,24 +87,9 @@ public record Gemv(StepOperand source, StepOperand weights, Panels panels, Outpu
     for (int stream = 0; stream < streams; stream++) {
       addresses.add(start.plus(stream * length * panels.stride()).striding(panels.stride()));
     }
-    Epilogue epilogue = inLines(output.epilogue(result()), length * first.size());
+    Epilogue epilogue = output.epilogue(result()).inLinesOf(length * first.size());
     Task task = Task.series(length);
     task.call(MultiplyRow.of(streams, (int) first.size(), source.size(3), epilogue), 1, addresses);
     return task;
-  }
-
-  /** Returns the epilogue of a row that is seen as lines of so many columns. */
-  private static Epilogue inLines(Epilogue row, long columns) {
-    return new Epilogue(
-        row.type(),
-        inLines(row.result(), columns),
-        row.postOps(),
-        row.operands().stream()
-            .map(operand -> new Epilogue.Input(operand.type(), inLines(operand.strides(), columns)))
-            .toList());
-  }
-
-  private static Strides inLines(Strides row, long columns) {
-    return new Strides(columns * row.column(), 0, row.column());
   }
 }
