@@ -22,16 +22,20 @@ namespace {
 
 enum Result {
   SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201,
-  INVALID_PTX = 218, UNSUPPORTED_PTX_VERSION = 222, NOT_FOUND = 500, NOT_READY = 600, LAUNCH_FAILED = 719,
+  NO_BINARY_FOR_GPU = 209, INVALID_PTX = 218, UNSUPPORTED_PTX_VERSION = 222, NOT_FOUND = 500, NOT_READY = 600, LAUNCH_FAILED = 719,
   STREAM_CAPTURE_UNSUPPORTED = 900, STREAM_CAPTURE_INVALIDATED = 901
 };
 
-constexpr int MAX_GPUS = 2, MAX_SHARED = 99 * 1024, DEFAULT_SHARED = 48 * 1024;
+constexpr int MAX_GPUS = 2,  DEFAULT_SHARED = 48 * 1024;
 
-// What tests read and set. The first line counts, and the rest describes the machine.
+// What tests read and set. The first ones count, and the rest describe the machine.
 std::map<std::string, long> numbers = {
     {"uploaded", 0}, {"downloaded", 0}, {"launches", 0}, {"replays", 0}, {"handles", 0}, {"allocated", 0},
-    {"gpus", MAX_GPUS}, {"capability", 8}, {"multiprocessors", 16}, {"version", 99000}, {"memory", 8L << 30},
+    {"allocations", 0}, {"captures", 0},
+    // The architecture of the last cubin that was loaded, or 0 after PTX.
+    {"cubin", 0},
+    {"capability", getenv("STAND_IN_CAPABILITY") ? atoi(getenv("STAND_IN_CAPABILITY")) : 80},
+    {"gpus", MAX_GPUS}, {"multiprocessors", 16}, {"version", 99000}, {"memory", 8L << 30},
     // The level at which g++ compiles kernels. Short tests are done sooner at 0.
     {"optimization", 1},
     // If this is N above zero, the Nth call from now on that takes memory fails.
@@ -84,6 +88,9 @@ bool holds(const Blocks& blocks, const char* from, size_t bytes) {
 // Counts a number down to zero, and tells whether it was above.
 bool spend(const char* name) { return numbers.at(name) > 0 && numbers.at(name)-- > 0; }
 
+// From sm_80 on, this is the least that any GPU has.
+long max_shared() { return (numbers["capability"] < 80 ? 64 : 99) * 1024; }
+
 bool is_out_of_memory() { return spend("failing") && numbers["failing"] == 0; }
 
 Result allocate(Blocks& blocks, char** address, size_t bytes) {
@@ -94,6 +101,7 @@ Result allocate(Blocks& blocks, char** address, size_t bytes) {
   auto memory = std::make_unique<Memory>(bytes, 256);
   memory->set_reachable(!on_device);
   numbers["allocated"] += on_device ? bytes : 0;
+  numbers["allocations"]++;
   *address = memory->start();
   blocks[*address] = std::move(memory);
   return SUCCESS;
@@ -158,8 +166,10 @@ Result cuGetErrorName(int result, const char** name) {
 
 Result cuDeviceGetAttribute(int* value, int attribute, int) {
   LOCKED;
-  if (attribute != 16 && attribute != 75) return refuse(INVALID_VALUE, "an unknown attribute is asked for");
-  *value = numbers[attribute == 16 ? "multiprocessors" : "capability"];
+  long capability = numbers["capability"];
+  std::map<int, long> known = {{16, numbers["multiprocessors"]}, {75, capability / 10}, {76, capability % 10}, {97, max_shared()}};
+  if (!known.count(attribute)) return refuse(INVALID_VALUE, "an unknown attribute is asked for");
+  *value = known[attribute];
   return SUCCESS;
 }
 
@@ -216,9 +226,14 @@ Result cuModuleLoadDataEx(Module** module, const char* image, unsigned, int*, vo
   IN(context());
   OUTSIDE_CAPTURE;
   if (is_out_of_memory()) return OUT_OF_MEMORY;
-  const char* release = strstr(image, "release ");
-  if (release && atoi(release + strlen("release ")) * 1000 > numbers["version"]) return UNSUPPORTED_PTX_VERSION;
-  void* library = load_kernels(image, numbers["optimization"]);
+  Image code(image);
+  long gpu = numbers["capability"];
+  if (code.release > numbers["version"] && !code.is_cubin) return UNSUPPORTED_PTX_VERSION;
+  if (code.architecture > gpu || (code.is_cubin && code.architecture / 10 != gpu / 10)) {
+    return refuse(NO_BINARY_FOR_GPU, "the code is for another GPU");
+  }
+  numbers["cubin"] = code.is_cubin ? code.architecture : 0;
+  void* library = load_kernels(code, numbers["optimization"]);
   if (!library) return refuse(INVALID_PTX, "the kernels do not compile for the host");
   *module = new Module;
   (*module)->library = library;
@@ -237,7 +252,7 @@ Result cuModuleGetFunction(Function** function, Module* module, const char* name
 
 Result cuFuncSetAttribute(Function* function, int attribute, int value) {
   IN(function->owner);
-  if (attribute != 8 || value > MAX_SHARED) return refuse(INVALID_VALUE, "a kernel asks for more shared memory than every GPU has");
+  if (attribute != 8 || value > max_shared()) return refuse(INVALID_VALUE, "a kernel asks for more shared memory than the GPU has");
   function->shared_bytes = value;
   return SUCCESS;
 }
@@ -264,6 +279,15 @@ Result cuStreamSynchronize(Stream* stream) {
 
 Result cuMemcpyHtoDAsync_v2(char* device, char* host, size_t bytes, Stream* stream) { IN(stream->owner); return copy(stream, device, host, bytes, true); }
 Result cuMemcpyDtoHAsync_v2(char* host, char* device, size_t bytes, Stream* stream) { IN(stream->owner); return copy(stream, device, host, bytes, false); }
+
+Result cuMemcpyDtoDAsync_v2(char* to, char* from, size_t bytes, Stream* stream) {
+  IN(stream->owner);
+  return enqueue(stream, [=] {
+    if (!holds(device_blocks, to, bytes) || !holds(device_blocks, from, bytes)) return refuse(INVALID_VALUE, "a copy leaves its device allocation");
+    memcpy(to, from, bytes);
+    return SUCCESS;
+  });
+}
 
 Result cuMemsetD8Async(char* device, unsigned char value, size_t bytes, Stream* stream) {
   IN(stream->owner);
@@ -301,6 +325,7 @@ Result cuStreamBeginCapture_v2(Stream* stream, int) {
   if (result != SUCCESS) return result;
   stream->spoiled = spend("spoiled_captures");
   captures++;
+  numbers["captures"]++;
   return SUCCESS;
 }
 

@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
@@ -54,6 +55,13 @@ final class CompileCommand extends Subcommand {
       description = "Stores plans for this value of a size, which stays symbolic.")
   private Map<String, Long> typicalDims = new HashMap<>();
 
+  @Option(
+      names = "--gpu-architectures",
+      paramLabel = "sm_NN",
+      split = ",",
+      description = "Makes machine code for only these of sm_75, sm_80, sm_86, sm_89 and sm_90.")
+  private String @Nullable [] architectures;
+
   @Mixin private CompileFlags flags;
   @Mixin private TuneFlag tune;
   @Mixin private StoreFlags tables;
@@ -72,6 +80,9 @@ final class CompileCommand extends Subcommand {
     for (Map.Entry<String, Long> typical : typicalDims.entrySet()) {
       options = options.withTypicalDim(typical.getKey(), typical.getValue());
     }
+    if (architectures != null) {
+      options = options.withGpuArchitectures(architectures);
+    }
     try (TableStore rows = tables.openIfGiven()) {
       compile(rows == null ? options : options.withTables(rows));
     }
@@ -89,6 +100,7 @@ final class CompileCommand extends Subcommand {
             err());
     compilation.writeJar(jar);
     out().println("wrote " + jar + " with the class " + compilation.className());
+    ModelJar.open(jar).gpuRequirements().ifPresent(out()::println);
     out().print(planned(compilation.inspection()).summary());
     compilation.tuning().map(TuningReport::summary).ifPresent(out()::print);
   }

@@ -17,8 +17,15 @@ final class LoadFlags {
       description = "Runs a GPU model on the CPU if it cannot be loaded onto its GPU.")
   private boolean cpuFallback;
 
+  @Option(
+      names = "--gpu",
+      paramLabel = "N",
+      description = "Runs a GPU model on cuda:N, whichever it was compiled for.")
+  private @Nullable Integer gpu;
+
   LoadOptions options() {
     LoadOptions options = LoadOptions.defaults().withCpuFallback(cpuFallback);
+    options = gpu == null ? options : options.withGpu(gpu);
     return threads == null ? options : options.withThreads(threads);
   }
 }

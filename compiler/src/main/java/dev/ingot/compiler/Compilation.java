@@ -12,6 +12,7 @@ import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -23,6 +24,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,7 @@ public final class Compilation {
   private final Map<String, Dim> typicalSizes;
   private final Device target;
   private final Optional<TableStore> tables;
+  private final Optional<Set<GpuArchitecture>> gpuArchitectures;
   private Optional<Choices> inheritedChoices = Optional.empty();
   private List<Requirement> inheritedChecks = List.of();
   private @Nullable ModelCode code;
@@ -48,6 +51,7 @@ public final class Compilation {
     this.typicalSizes = options.typicalSizes().resolve(placed.graph());
     this.target = options.target();
     this.tables = options.tables();
+    this.gpuArchitectures = options.gpuArchitectures();
     this.name = options.className().orElseGet(() -> ModelName.forGraph(inspection.graph().name()));
   }
 
@@ -149,6 +153,7 @@ public final class Compilation {
               tables,
               offloaded);
       code = inheritedChoices.map(code::with).orElse(code);
+      code = gpuArchitectures.map(code::onlyFor).orElse(code);
     }
     return code;
   }

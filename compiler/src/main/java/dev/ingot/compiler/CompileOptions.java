@@ -10,6 +10,7 @@ import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.SourceText;
 import dev.ingot.patterns.rule.RuleSet;
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
@@ -22,7 +23,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jetbrains.annotations.ApiStatus;
 
@@ -45,6 +48,7 @@ public final class CompileOptions {
   private Optional<ModelName> className = Optional.empty();
   private Optional<Precision> precision = Optional.empty();
   private Optional<Device> target = Optional.empty();
+  private Optional<Set<GpuArchitecture>> gpuArchitectures = Optional.empty();
   private Optional<TuningOptions> tuning = Optional.empty();
   private Optional<TableStore> tables = Optional.empty();
   private Optional<String> loss = Optional.empty();
@@ -75,6 +79,19 @@ public final class CompileOptions {
                 .orElseThrow(
                     () -> new IngotException("a target is cpu, cuda or cuda:N, but not " + name));
     return changed(copy -> copy.target = Optional.of(device));
+  }
+
+  /**
+   * Makes machine code for only some of {@code sm_75}, {@code sm_80}, {@code sm_86}, {@code sm_89}
+   * and {@code sm_90}, which is quicker. Any GPU from {@code sm_80} on can still run the PTX.
+   */
+  public CompileOptions withGpuArchitectures(String... names) {
+    if (names.length == 0) {
+      throw new IngotException("the GPU architectures are one or more names, such as sm_86");
+    }
+    Set<GpuArchitecture> named =
+        Stream.of(names).map(String::strip).map(GpuArchitecture::named).collect(Collectors.toSet());
+    return changed(copy -> copy.gpuArchitectures = Optional.of(named));
   }
 
   /**
@@ -315,6 +332,13 @@ public final class CompileOptions {
     return new Bindings(typicalDims, Map.of(), Map.of());
   }
 
+  Optional<Set<GpuArchitecture>> gpuArchitectures() {
+    if (gpuArchitectures.isPresent() && target() instanceof Device.Host) {
+      throw new IngotException("GPU architectures need the target cuda, but it is cpu");
+    }
+    return gpuArchitectures;
+  }
+
   Optional<TuningOptions> tuning() {
     return tuning;
   }
@@ -371,6 +395,7 @@ public final class CompileOptions {
     copy.tuning = tuning;
     copy.tables = tables;
     copy.target = target;
+    copy.gpuArchitectures = gpuArchitectures;
     copy.className = className;
     copy.precision = precision;
     copy.loss = loss;

@@ -1,24 +1,31 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.ir.list.Lists;
+import dev.ingot.runtime.gpu.CudaRelease;
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.tensor.IngotException;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Compiles CUDA C++ to PTX with NVIDIA's compiler. That needs no GPU. */
+/** Compiles CUDA C++ to PTX and machine code with NVIDIA's compiler. That needs no GPU. */
 public final class Nvcc {
-  /** Starts each line of the source, which follows the PTX as a comment. */
+  /** Starts each line of the source, which follows the PTX as a comment, and each cubin. */
   private static final String SOURCE_MARK = "//| ";
 
   private static final int MAX_REPORT = 2000;
@@ -78,27 +85,18 @@ public final class Nvcc {
     return program;
   }
 
-  /** Returns PTX for compute capability 8.0 and later, followed by its source as a comment. */
-  public byte[] compile(String source) {
+  /**
+   * Returns a cubin for each of {@code architectures}, and PTX for later GPUs, by their names. A
+   * driver reads a cubin only as far as its ELF headers say, so each can end as the PTX does.
+   *
+   * @param ptxName the name of the PTX, from which the others follow
+   */
+  public Map<String, byte[]> compile(
+      String source, Set<GpuArchitecture> architectures, String ptxName) {
     try {
       Path folder = Files.createTempDirectory("ingot-nvcc");
       try {
-        Files.writeString(folder.resolve("kernels.cu"), source);
-        run(
-            folder,
-            "-std=c++17",
-            "-arch=compute_80",
-            // Otherwise a * b - c skips a rounding, and x * x - y * y is not 0 where x is y.
-            "-fmad=false",
-            "-w",
-            "-ptx",
-            "kernels.cu",
-            "-o",
-            "kernels.ptx");
-        String quoted =
-            source.lines().map(line -> SOURCE_MARK + line + "\n").collect(Collectors.joining());
-        return (Files.readString(folder.resolve("kernels.ptx")) + "\n" + quoted)
-            .getBytes(StandardCharsets.UTF_8);
+        return compileIn(folder, source, architectures, ptxName);
       } finally {
         try (Stream<Path> files = Files.walk(folder)) {
           for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
@@ -111,28 +109,99 @@ public final class Nvcc {
     }
   }
 
-  private void run(Path folder, String... arguments) throws IOException {
-    Path log = folder.resolve("log");
-    Process process =
-        new ProcessBuilder(Lists.concat(List.of(program.toString()), List.of(arguments)))
-            .directory(folder.toFile())
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile())
-            .start();
+  private Map<String, byte[]> compileIn(
+      Path folder, String source, Set<GpuArchitecture> architectures, String ptxName)
+      throws IOException {
+    Files.writeString(folder.resolve("kernels.cu"), source);
+    GpuArchitecture portable =
+        architectures.equals(Set.of(GpuArchitecture.SM_75))
+            ? GpuArchitecture.SM_75
+            : GpuArchitecture.SM_80;
+    runAtOnce(
+        folder,
+        Stream.concat(Stream.of(portable), architectures.stream())
+            .map(Nvcc::ptxJob)
+            .distinct()
+            .toList());
+    runAtOnce(folder, architectures.stream().map(Nvcc::cubinJob).toList());
+
+    byte[] ptx = Files.readAllBytes(folder.resolve(ptxJob(portable).output()));
+    String trailer =
+        CudaRelease.statedIn(ptx).map(release -> "\n// From release " + release).orElse("")
+            + source.lines().map(line -> "\n" + SOURCE_MARK + line).collect(Collectors.joining())
+            + "\n";
+    Map<String, Job> jobs = new HashMap<>(Map.of(ptxName, ptxJob(portable)));
+    architectures.forEach(each -> jobs.put(each.cubinBeside(ptxName), cubinJob(each)));
+    Map<String, byte[]> files = new TreeMap<>();
+    for (var job : jobs.entrySet()) {
+      Path file = folder.resolve(job.getValue().output());
+      Files.writeString(file, trailer, StandardOpenOption.APPEND);
+      files.put(job.getKey(), Files.readAllBytes(file));
+    }
+    return files;
+  }
+
+  /** One run of nvcc, which makes the file {@code output}. */
+  private record Job(List<String> options, String input, String output) {}
+
+  /** The source has one form for sm_75, and one for all that came later. */
+  private static Job ptxJob(GpuArchitecture architecture) {
+    String virtual =
+        "compute_" + Math.min(architecture.capability(), GpuArchitecture.SM_80.capability());
+    return new Job(
+        List.of("-std=c++17", "-ptx", "-arch=" + virtual), "kernels.cu", virtual + ".ptx");
+  }
+
+  private static Job cubinJob(GpuArchitecture architecture) {
+    return new Job(
+        List.of("-cubin", "-arch=" + architecture),
+        ptxJob(architecture).output(),
+        architecture + ".cubin");
+  }
+
+  private void runAtOnce(Path folder, List<Job> jobs) throws IOException {
+    Map<Path, Process> byLog = new LinkedHashMap<>();
     try {
-      if (process.waitFor() != 0) {
-        String report = new String(Files.readAllBytes(log), StandardCharsets.UTF_8).strip();
-        throw new IngotException(
-            program
-                + " failed; it must be from CUDA 11 or later, and needs a C++ compiler on the PATH:\n"
-                + report.substring(0, Math.min(report.length(), MAX_REPORT)));
+      for (Job job : jobs) {
+        Path log = folder.resolve(job.output() + ".log");
+        byLog.put(log, start(job, folder, log));
+      }
+      for (var running : byLog.entrySet()) {
+        if (running.getValue().waitFor() != 0) {
+          String report =
+              new String(Files.readAllBytes(running.getKey()), StandardCharsets.UTF_8).strip();
+          throw new IngotException(
+              program
+                  + " failed; it must be from CUDA 11.8 or later, and needs a C++ compiler on the PATH:\n"
+                  + report.substring(0, Math.min(report.length(), MAX_REPORT)));
+        }
       }
     } catch (InterruptedException e) {
-      process.descendants().forEach(ProcessHandle::destroy);
-      process.destroy();
       Thread.currentThread().interrupt();
       throw new IngotException("interrupted while " + program + " ran", e);
+    } finally {
+      byLog.values().stream().filter(Process::isAlive).forEach(Nvcc::stop);
     }
+  }
+
+  private Process start(Job job, Path folder, Path log) throws IOException {
+    List<String> command = new ArrayList<>(List.of(program.toString()));
+    command.addAll(job.options());
+    // With fused multiply-adds, a * b - c skips a rounding, and x * x - y * y is not 0 where x is
+    // y.
+    command.addAll(List.of("-fmad=false", "-w", job.input(), "-o", job.output()));
+    return new ProcessBuilder(command)
+        .directory(folder.toFile())
+        .redirectErrorStream(true)
+        .redirectOutput(log.toFile())
+        .start();
+  }
+
+  /** Returns once nvcc can no longer write to the folder, which is about to be deleted. */
+  private static void stop(Process process) {
+    List<ProcessHandle> children = process.descendants().toList();
+    process.destroyForcibly().onExit().join();
+    children.forEach(ProcessHandle::destroyForcibly);
   }
 
   private static boolean isProgram(File file) {

@@ -13,19 +13,25 @@ import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.runtime.GpuProvider;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.tensor.AtomicFile;
+import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -51,11 +57,14 @@ public final class ModelCode {
   private final Optional<GpuSchedule> gpu;
   private final Optional<CompiledRows> rows;
   private final Optional<Choices> choices;
+  private final Set<GpuArchitecture> architectures;
 
   /** Whether its plans depend only on the processor and the sizes, so that a jar can hold them. */
   private final boolean plansAhead;
 
-  private @Nullable Map<String, byte[]> resources;
+  /** The PTX and the cubins by path, for each set of architectures that has been asked for. */
+  private final Map<Set<GpuArchitecture>, Map<String, byte[]>> kernels = new HashMap<>();
+
   private @Nullable Map<String, byte[]> classes;
 
   /** Compiles a graph that no pass has changed. */
@@ -102,11 +111,12 @@ public final class ModelCode {
                 checksums);
     this.source = sourceForChecksums.apply(new TreeMap<>());
     this.choices = Optional.empty();
+    this.architectures = EnumSet.allOf(GpuArchitecture.class);
     this.plansAhead =
         gpu.isEmpty() && offload.isEmpty() && !plan.hasLookups() && graph.isStraightLine();
   }
 
-  private ModelCode(ModelCode code, Choices choices) {
+  private ModelCode(ModelCode code, Optional<Choices> choices, Set<GpuArchitecture> architectures) {
     this.graph = code.graph;
     this.name = code.name;
     this.weights = code.weights;
@@ -115,13 +125,19 @@ public final class ModelCode {
     this.sourceForChecksums = code.sourceForChecksums;
     this.source = code.source;
     this.classes = code.classes;
-    this.choices = Optional.of(choices);
+    this.choices = choices;
+    this.architectures = architectures;
     this.plansAhead = code.plansAhead;
   }
 
   /** Returns the same class, with tuned choices beside it. */
   public ModelCode with(Choices tuned) {
-    return new ModelCode(this, tuned);
+    return new ModelCode(this, Optional.of(tuned), architectures);
+  }
+
+  /** Returns the same class, with machine code for only these GPUs. */
+  public ModelCode onlyFor(Set<GpuArchitecture> gpus) {
+    return new ModelCode(this, choices, EnumSet.copyOf(gpus));
   }
 
   /** Returns the source, once javac has accepted it. */
@@ -136,7 +152,10 @@ public final class ModelCode {
   }
 
   public Model load(LoadOptions options) {
-    Map<String, byte[]> all = new TreeMap<>(options.isForPlanning() ? tunedChoices() : resources());
+    Map<String, byte[]> all = new TreeMap<>(tunedChoices());
+    if (gpu.isPresent() && !options.isForPlanning()) {
+      all.putAll(kernels(architectureHere(options.gpu().orElse(gpu.get().ordinal()))));
+    }
     if (options.tables().isEmpty()) {
       rows.ifPresent(saved -> all.put(rowsPath(), saved.toBytes()));
     }
@@ -155,7 +174,10 @@ public final class ModelCode {
    * @param typicalSizes the values of symbols that its stored plans are made for
    */
   public void writeJar(Path file, Map<String, Dim> typicalSizes) {
-    Map<String, byte[]> compiled = new TreeMap<>(resources());
+    Map<String, byte[]> compiled = new TreeMap<>(tunedChoices());
+    if (gpu.isPresent()) {
+      compiled.putAll(kernels(architectures));
+    }
     storedPlans(typicalSizes).forEach((plan, bytes) -> compiled.put(inPackage(plan), bytes));
     AtomicFile.writePositioned(
         file,
@@ -226,18 +248,25 @@ public final class ModelCode {
     return classes;
   }
 
-  /**
-   * Returns the PTX and the tuned choices by path, if there are any. Only this needs {@code nvcc}.
-   */
-  private synchronized Map<String, byte[]> resources() {
-    if (resources == null) {
-      Map<String, byte[]> made = new TreeMap<>(tunedChoices());
-      cudaSource()
-          .ifPresent(
-              cuda -> made.put(name.path() + ".ptx", Nvcc.find(System.getenv()).compile(cuda)));
-      resources = made;
+  /** Only this needs {@code nvcc}. */
+  private synchronized Map<String, byte[]> kernels(Set<GpuArchitecture> wanted) {
+    return kernels.computeIfAbsent(
+        wanted,
+        any ->
+            Nvcc.find(System.getenv())
+                .compile(cudaSource().orElseThrow(), wanted, name.path() + ".ptx"));
+  }
+
+  /** A model in memory needs machine code only for the GPU that it is loaded onto. */
+  private Set<GpuArchitecture> architectureHere(int ordinal) {
+    try {
+      int capability = GpuProvider.of(ModelCode.class).capability(ordinal);
+      return GpuArchitecture.bestFor(capability, architectures.stream())
+          .map(Set::of)
+          .orElse(Set.of());
+    } catch (IngotException reportedAtLoad) {
+      return Set.of();
     }
-    return resources;
   }
 
   private Map<String, byte[]> tunedChoices() {

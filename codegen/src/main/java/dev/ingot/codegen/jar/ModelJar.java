@@ -11,6 +11,8 @@ import dev.ingot.ir.text.SourceText;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.gpu.CudaRelease;
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.table.Selection;
 import dev.ingot.runtime.table.TableStore;
@@ -30,6 +32,7 @@ import java.util.Optional;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
@@ -98,6 +101,28 @@ public final class ModelJar {
         .filter(Device.Cuda.class::isInstance)
         .findFirst()
         .orElseGet(() -> needsGpu ? new Device.Cuda(0) : new Device.Host());
+  }
+
+  /** Says which GPUs and drivers the jar runs on, if it has machine code for any. */
+  public Optional<String> gpuRequirements() {
+    String ptx = name.path() + ".ptx";
+    try (JarFile jar = new JarFile(file.toFile())) {
+      List<String> built =
+          Stream.of(GpuArchitecture.values())
+              .filter(each -> jar.getEntry(each.cubinBeside(ptx)) != null)
+              .map(GpuArchitecture::toString)
+              .toList();
+      if (built.isEmpty()) {
+        return Optional.empty();
+      }
+      return CudaRelease.statedIn(jar.getInputStream(jar.getEntry(ptx)).readAllBytes())
+          .map(
+              release ->
+                  "it runs on %s from %s on, and on later GPUs from CUDA %s's driver on"
+                      .formatted(String.join(", ", built), release.oldestDriver(), release));
+    } catch (IOException e) {
+      throw IngotException.reading(file, e);
+    }
   }
 
   public ModelName name() {

@@ -16,13 +16,16 @@ struct Place {
 
 // A block computes a tile of M x N sums, K steps at a time, with STAGES such slices in flight.
 // The grid's x counts tiles. Its y cuts the sum into parts, which the last block to finish adds up.
-template <class Op, class Warp, int M, int N, int K, int STAGES, int MIN_BLOCKS>
+template <class Op, class Warp, int M, int N, int K, int WANTED_STAGES, int MIN_BLOCKS>
 struct Matmul {
-  static constexpr int THREADS = 32 * (M / Warp::ROWS) * (N / Warp::COLUMNS), BLOCKS = MIN_BLOCKS;
+  static constexpr int THREADS = 32 * (M / Warp::ROWS) * (N / Warp::COLUMNS);
+  // Turing's copies block, so more stages would hide nothing, and they pass through registers.
+  static constexpr int STAGES = TURING ? 2 : WANTED_STAGES, BLOCKS = TURING ? 2 : MIN_BLOCKS;
   typedef typename Warp::Factor Factor;
   static constexpr int CHUNK_STEPS = sizeof(Chunk) / sizeof(Factor), CHUNKS = K / CHUNK_STEPS;
   static constexpr int ROWS_AT_ONCE = THREADS / CHUNKS;
-  static constexpr int TILE_PITCH = N + 8;
+  // The gap spreads rows over the banks, but the largest tile alone fills Turing's shared memory.
+  static constexpr int TILE_PITCH = TURING && M * N * sizeof(f32) == 64 << 10 ? N : N + 8;
   static_assert(M % ROWS_AT_ONCE == 0 && N % ROWS_AT_ONCE == 0, "threads copy whole rows");
 
   // A stage holds a slice of the left operand's M rows, and below them the right one's N.

@@ -126,7 +126,11 @@ struct TensorCores {
 };
 
 template <int M, int N>
+#if __CUDA_ARCH__ == 750
+using TF32 = F32<M, N>;
+#else
 using TF32 = TensorCores<M, N, f32>;
+#endif
 
 template <int M, int N>
 using F16 = TensorCores<M, N, f16>;

@@ -47,6 +47,15 @@ class GpuKernelsTest {
     tiles.check();
   }
 
+  /** Turing has other code for copies, and the stand-in holds it to 64 KiB of shared memory. */
+  @Test
+  void everyTileOfF16FitsTuring() {
+    StandIn.set("capability", 75);
+    StandIn.set("multiprocessors", 1);
+    TileCase.all().filter(tiles -> tiles.precision() == Precision.F16).forEach(TileCase::check);
+    assertThat(StandIn.get("cubin")).isEqualTo(75);
+  }
+
   @ParameterizedTest
   @EnumSource
   void keepsTheAccuracyOfTheCpu(NumericsCase numerics) {

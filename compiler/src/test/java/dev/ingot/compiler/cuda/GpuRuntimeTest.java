@@ -3,6 +3,7 @@ package dev.ingot.compiler.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.Models;
@@ -150,7 +151,7 @@ class GpuRuntimeTest {
       value = {
         "gpus       | 0    | the driver finds no GPU",
         "gpus       | 1    | needs cuda:1, but the last GPU here is cuda:0",
-        "capability | 7    | need 8.0 (Ampere) or later",
+        "capability | 70   | need sm_75 (Turing) or later",
         "version    | 1020 | runs only up to CUDA 1.2: update the driver",
         "memory     | 1000 | no room for the 64000 bytes of the parameter w.cuda"
       })
@@ -264,24 +265,49 @@ class GpuRuntimeTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"75, 75", "80, 80", "87, 86", "89, 89", "90, 90", "120, 0"})
+  void aJarGivesEachGpuTheNewestCodeThatItRuns(long capability, long cubin) {
+    Path jar = folder.resolve("net.jar");
+    COMPILED.writeJar(jar);
+    StandIn.set("capability", capability);
+    try (Model model = Ingot.load(jar, LoadOptions.defaults().withGpu(0))) {
+      assertThat(model.device()).isEqualTo("cuda:0");
+      assertThat(StandIn.get("cubin")).isEqualTo(cubin);
+      assertRight(model, 3);
+    }
+  }
+
+  @Test
+  void aNarrowedJarNamesItsDriverAndTheGpuThatItLacks() {
+    Path jar = folder.resolve("net.jar");
+    Ingot.compile(GRAPH, KernelCase.ON_GPU.withGpuArchitectures("sm_90", "sm_86")).writeJar(jar);
+    assertThat(ModelJar.open(jar).gpuRequirements().orElseThrow())
+        .startsWith("it runs on sm_86, sm_90 from driver 450 (CUDA 11.0) on");
+    StandIn.set("capability", 75);
+    assertThatThrownBy(() -> Ingot.load(jar, LoadOptions.defaults()))
+        .hasMessageContaining("has no code for cuda:0, which is sm_75");
+    assertThatThrownBy(() -> KernelCase.ON_GPU.withGpuArchitectures("sm_70"))
+        .hasMessageContaining("one of [sm_75, sm_80, sm_86, sm_89, sm_90], but not sm_70");
+  }
+
   @Test
   void aJarRunsOnlyItsOwnKernelsAndIsReproducible() throws IOException {
     Path jar = folder.resolve("net.jar");
     Path again = folder.resolve("again.jar");
     StandIn.requireNvcc();
     for (Path each : List.of(jar, again)) {
-      Ingot.compile(GRAPH, KernelCase.ON_GPU.withTarget("cuda:1")).writeJar(each);
+      Ingot.compile(GRAPH, KernelCase.ON_GPU.withGpuArchitectures("sm_80")).writeJar(each);
     }
     assertThat(Files.mismatch(jar, again)).isEqualTo(-1);
     try (Model model = Ingot.load(jar, LoadOptions.defaults())) {
       assertRight(model, 3);
     }
     try (FileSystem zip = FileSystems.newFileSystem(again)) {
-      Path ptx = zip.getPath("models/Net.ptx");
-      Files.writeString(ptx, Files.readString(ptx) + "// of another build\n");
+      Files.writeString(zip.getPath("models/Net.sm_80.cubin"), "of another build");
     }
     assertThatThrownBy(() -> Ingot.load(again, LoadOptions.defaults()))
-        .hasMessageStartingWith("Net.ptx of models.Net: does not belong to this class");
+        .hasMessageStartingWith("Net.sm_80.cubin of models.Net: does not belong to this class");
   }
 
   private static void assertRight(Model model, int rows) {

@@ -8,6 +8,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.tensor.Precision;
 import java.nio.charset.StandardCharsets;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** NVIDIA's compiler takes what the stand-in runs. It is slow to start, so it runs only once. */
@@ -31,7 +32,9 @@ class NvccTest {
         GraphParser.parse("graph g(a: f32[1], b: f32[1]) -> (y) { y = sub(mul(a, a), mul(b, b)) }"),
         Precision.F32);
 
-    String ptx = new String(nvcc.compile(unit.toString()), StandardCharsets.UTF_8);
+    String ptx =
+        new String(
+            nvcc.compile(unit.toString(), Set.of(), "k.ptx").get("k.ptx"), StandardCharsets.UTF_8);
     assertThat(code(ptx, "products_conv")).contains("cp.async", "fma.rn.f32");
     assertThat(code(ptx, "tf32_")).contains("mma.sync.aligned.m16n8k8.");
     assertThat(code(ptx, "f16_linear"))

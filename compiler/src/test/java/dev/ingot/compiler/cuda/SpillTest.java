@@ -8,6 +8,7 @@ import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.check.TestFolder;
 import dev.ingot.compiler.inspect.Kernel;
 import dev.ingot.ir.graph.Device;
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.tensor.Precision;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -44,25 +45,31 @@ class SpillTest {
           .filteredOn(node -> node.site().deviceOrHost() instanceof Device.Host)
           .extracting(node -> new Kernel(node).op())
           .doesNotContain("conv", "conv_transpose", "linear", "matmul", "attention");
-      Path ptx =
-          Files.write(
-              scratch.resolve("kernels.ptx"), nvcc.compile(compiled.cudaSource().orElseThrow()));
-      for (String architecture : List.of("sm_80", "sm_90")) {
-        Process assembler =
-            new ProcessBuilder(
-                    nvcc.program().toString(),
-                    "-cubin",
-                    "-arch=" + architecture,
-                    "-Xptxas=--warn-on-spills",
-                    ptx.toString())
-                .directory(scratch.toFile())
-                .redirectErrorStream(true)
-                .start();
-        String report =
-            new String(assembler.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        assertThat(assembler.waitFor()).as(report).isZero();
-        assertThat(report).as("%s for %s", precision, architecture).doesNotContain("spill");
+      for (GpuArchitecture architecture : GpuArchitecture.values()) {
+        assertThat(assemble(nvcc, compiled.cudaSource().orElseThrow(), architecture))
+            .as("%s for %s", precision, architecture)
+            .doesNotContain("spill");
       }
     }
+  }
+
+  private String assemble(Nvcc nvcc, String source, GpuArchitecture architecture)
+      throws IOException, InterruptedException {
+    Files.writeString(scratch.resolve("kernels.cu"), source);
+    Process assembler =
+        new ProcessBuilder(
+                nvcc.program().toString(),
+                "-std=c++17",
+                "-fmad=false",
+                "-cubin",
+                "-arch=" + architecture,
+                "-Xptxas=--warn-on-spills",
+                "kernels.cu")
+            .directory(scratch.toFile())
+            .redirectErrorStream(true)
+            .start();
+    String report = new String(assembler.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    assertThat(assembler.waitFor()).as(report).isZero();
+    return report;
   }
 }

@@ -29,10 +29,17 @@ public interface GpuProvider {
    */
   int multiprocessors(int ordinal);
 
+  /**
+   * Returns the compute capability of {@code cuda:ordinal}, in tenths.
+   *
+   * @throws IngotException if that GPU cannot be used
+   */
+  int capability(int ordinal);
+
   /** Returns the size of the GPU to plan a model for: its own here, or else a usual one. */
-  static int multiprocessors(Class<?> model, GpuCode code) {
+  static int multiprocessors(Class<?> model, int ordinal) {
     try {
-      return of(model).multiprocessors(code.ordinal());
+      return of(model).multiprocessors(ordinal);
     } catch (IngotException absent) {
       return TiledMatmul.USUAL_MULTIPROCESSORS;
     }

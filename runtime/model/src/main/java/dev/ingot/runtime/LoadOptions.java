@@ -28,6 +28,7 @@ public final class LoadOptions {
   private final OptionalInt queueLimit;
   private final OptionalLong memoryLimit;
   private final boolean cpuFallback;
+  private final OptionalInt gpu;
   private final Optional<Offload> offload;
   private final Optional<TableStore> tables;
   private final boolean forPlanning;
@@ -38,6 +39,7 @@ public final class LoadOptions {
       OptionalInt queueLimit,
       OptionalLong memoryLimit,
       boolean cpuFallback,
+      OptionalInt gpu,
       Optional<Offload> offload,
       Optional<TableStore> tables,
       boolean forPlanning) {
@@ -45,6 +47,7 @@ public final class LoadOptions {
     this.tables = tables;
     this.offload = offload;
     this.cpuFallback = cpuFallback;
+    this.gpu = gpu;
     this.threads = threads;
     this.queueLimit = queueLimit;
     this.memoryLimit = memoryLimit;
@@ -59,6 +62,7 @@ public final class LoadOptions {
         OptionalInt.empty(),
         OptionalLong.empty(),
         false,
+        OptionalInt.empty(),
         Optional.empty(),
         Optional.empty(),
         false);
@@ -75,6 +79,7 @@ public final class LoadOptions {
         queueLimit,
         memoryLimit,
         cpuFallback,
+        gpu,
         offload,
         tables,
         forPlanning);
@@ -83,7 +88,7 @@ public final class LoadOptions {
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
     return new LoadOptions(
-        threads, count, queueLimit, memoryLimit, cpuFallback, offload, tables, forPlanning);
+        threads, count, queueLimit, memoryLimit, cpuFallback, gpu, offload, tables, forPlanning);
   }
 
   /**
@@ -101,6 +106,7 @@ public final class LoadOptions {
         OptionalInt.of(calls),
         memoryLimit,
         cpuFallback,
+        gpu,
         offload,
         tables,
         forPlanning);
@@ -126,6 +132,7 @@ public final class LoadOptions {
         queueLimit,
         OptionalLong.of(bytes),
         cpuFallback,
+        gpu,
         offload,
         tables,
         forPlanning);
@@ -142,7 +149,32 @@ public final class LoadOptions {
    */
   public LoadOptions withCpuFallback(boolean allowed) {
     return new LoadOptions(
-        threads, streams, queueLimit, memoryLimit, allowed, offload, tables, forPlanning);
+        threads, streams, queueLimit, memoryLimit, allowed, gpu, offload, tables, forPlanning);
+  }
+
+  /**
+   * Loads a model that is compiled for a GPU onto {@code cuda:ordinal}, in place of the one that
+   * its target names. A model for the CPU stays there.
+   */
+  public LoadOptions withGpu(int ordinal) {
+    if (ordinal < 0) {
+      throw new IngotException("a GPU's number is at least 0, but is " + ordinal);
+    }
+    return new LoadOptions(
+        threads,
+        streams,
+        queueLimit,
+        memoryLimit,
+        cpuFallback,
+        OptionalInt.of(ordinal),
+        offload,
+        tables,
+        forPlanning);
+  }
+
+  /** Returns the number of {@link #withGpu}, if there is one. */
+  public OptionalInt gpu() {
+    return gpu;
   }
 
   /**
@@ -156,6 +188,7 @@ public final class LoadOptions {
         queueLimit,
         memoryLimit,
         cpuFallback,
+        gpu,
         Optional.of(settings),
         tables,
         forPlanning);
@@ -210,6 +243,7 @@ public final class LoadOptions {
         queueLimit,
         memoryLimit,
         cpuFallback,
+        gpu,
         offload,
         Optional.of(store),
         forPlanning);
@@ -229,7 +263,7 @@ public final class LoadOptions {
   @ApiStatus.Internal
   public LoadOptions forPlanning() {
     return new LoadOptions(
-        threads, streams, queueLimit, memoryLimit, cpuFallback, offload, tables, true);
+        threads, streams, queueLimit, memoryLimit, cpuFallback, gpu, offload, tables, true);
   }
 
   /**

@@ -199,7 +199,7 @@ final class Session implements AutoCloseable {
         : planForGpu(
             call,
             gpu,
-            GpuProvider.multiprocessors(model, gpu),
+            GpuProvider.multiprocessors(model, options.gpu().orElse(gpu.ordinal())),
             ((CpuBackend) backend)::startThreads);
   }
 

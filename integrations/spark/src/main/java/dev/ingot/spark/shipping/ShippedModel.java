@@ -21,9 +21,14 @@ import org.jspecify.annotations.Nullable;
  * What a task needs to get at a model, which each executor loads once for all its tasks.
  *
  * @param mostStreams a limit beside that of the executor's cores
+ * @param gpu the GPU for tasks to which Spark gives none
  */
 public record ShippedModel(
-    ModelSource source, int mostStreams, boolean cpuFallback, @Nullable ShippedOffload offload)
+    ModelSource source,
+    int mostStreams,
+    boolean cpuFallback,
+    @Nullable Integer gpu,
+    @Nullable ShippedOffload offload)
     implements Serializable {
   /** The most models that an executor keeps. One that it drops is freed once no task uses it. */
   private static final int KEPT_MODELS = 8;
@@ -57,7 +62,7 @@ public record ShippedModel(
     }
   }
 
-  private record Key(ShippedModel model, int threads, int streams) {}
+  private record Key(ShippedModel model, int threads, int streams, @Nullable Integer gpu) {}
 
   /** Takes all options but the threads and the streams, which follow the executor's cores. */
   public static ShippedModel of(ModelSource source, LoadOptions options, int mostStreams) {
@@ -69,14 +74,22 @@ public record ShippedModel(
         source,
         mostStreams,
         options.cpuFallback(),
+        options.gpu().isPresent() ? options.gpu().getAsInt() : null,
         options.offload().map(Offload::parameters).map(ShippedOffload::of).orElse(null));
   }
 
-  /** Returns the model for the running task: on that task's cores, with a stream for each slot. */
+  /**
+   * Returns the model for the running task: on its cores and its GPU, with a stream for each slot.
+   */
   @SuppressWarnings("deprecation") // What replaces cpus() is missing before Spark 4.3.
   public Model forTask() {
     int threads = Math.max(TaskContext.get().cpus(), 1);
-    Key key = new Key(this, threads, Math.min(Math.max(executorCores() / threads, 1), mostStreams));
+    Key key =
+        new Key(
+            this,
+            threads,
+            Math.min(Math.max(executorCores() / threads, 1), mostStreams),
+            gpuOfTask());
     synchronized (LOADED) {
       Model model = LOADED.computeIfAbsent(key, this::load);
       if (LOADED.size() > KEPT_MODELS) {
@@ -92,7 +105,18 @@ public record ShippedModel(
             .withThreads(key.threads())
             .withStreams(key.streams())
             .withCpuFallback(cpuFallback);
+    options = key.gpu() == null ? options : options.withGpu(key.gpu());
     return source.load(offload == null ? options : options.withOffload(offload.settings()));
+  }
+
+  private @Nullable Integer gpuOfTask() {
+    var given = TaskContext.get().resourcesJMap().get("gpu");
+    if (given == null || given.addresses().length == 0) {
+      return gpu;
+    }
+    String address = given.addresses()[0];
+    // An address such as a UUID is one that CUDA_VISIBLE_DEVICES picks, as only that can read it.
+    return address.matches("\\d{1,4}") ? Integer.valueOf(address) : gpu;
   }
 
   /** Too many would do no harm: a stream works only while a task waits for it. */

@@ -12,9 +12,11 @@ import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
+import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.gpu.Work;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.weights.Weights;
+import dev.ingot.tensor.IngotException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -35,16 +37,17 @@ final class CudaBackend implements Backend {
   private @Nullable HostParameters offloaded;
   private @Nullable CpuBackend cpu;
 
-  CudaBackend(GpuCode code, byte[] ptx, String place, Weights weights, LoadOptions options) {
+  CudaBackend(Class<?> model, GpuCode code, Weights weights, LoadOptions options) {
     this.code = code;
     this.weights = weights;
     this.options = options;
     this.init = GpuRecorder.record(List.of(), code.init());
-    this.gpu = new Gpu(code.ordinal());
+    this.gpu = new Gpu(options.gpu().orElse(code.ordinal()));
     try {
       gpu.borrowThread(
           () -> {
-            module = holdings.add(new KernelModule(ptx, place), KernelModule::close);
+            module =
+                holdings.add(KernelImage.load(model, code.ptxResource(), gpu), KernelModule::close);
             offloaded =
                 options
                     .parameterOffload()
@@ -101,8 +104,24 @@ final class CudaBackend implements Backend {
     return new GpuSteps(init, options.parameterOffload(), gpu.multiprocessors());
   }
 
+  /** A matmul's code for a GPU with little shared memory keeps fewer slices in flight, to fit. */
   Work.Grid grid(Command.Launch launch) {
-    return launch.work().on(gpu.multiprocessors());
+    Work.Grid grid = launch.work().on(gpu.multiprocessors());
+    if (grid.sharedBytes() <= gpu.sharedBytes()) {
+      return grid;
+    }
+    if (!(launch.work() instanceof TiledMatmul)) {
+      throw new IngotException(
+          "node %s needs %d bytes of shared memory, but %s has %d: use a newer GPU, or pin the node with @host"
+              .formatted(launch.node(), grid.sharedBytes(), gpu, gpu.sharedBytes()));
+    }
+    return new Work.Grid(
+        grid.kernel(),
+        grid.blocks(),
+        grid.parts(),
+        grid.threads(),
+        gpu.sharedBytes(),
+        grid.scratchBytes());
   }
 
   /** Returns the back end of the nodes on the host. A model without any never loads oneDNN. */

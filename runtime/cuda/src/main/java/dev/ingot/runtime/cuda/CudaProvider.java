@@ -5,19 +5,20 @@ import dev.ingot.runtime.GpuProvider;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.gpu.GpuCode;
-import dev.ingot.runtime.weights.Resources;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
-import java.io.InputStream;
 import java.util.function.Supplier;
 
 /** Offers this module to the runtime. It touches no JCuda class before a model needs one. */
 public final class CudaProvider implements GpuProvider {
   @Override
   public Backend open(Class<?> model, GpuCode code, Weights weights, LoadOptions options) {
-    String place = Resources.place(model, code.ptxResource());
-    byte[] ptx = Resources.read(model, code.ptxResource(), InputStream::readAllBytes);
-    return withJcuda(() -> new CudaBackend(code, ptx, place, weights, options));
+    return withJcuda(() -> new CudaBackend(model, code, weights, options));
+  }
+
+  @Override
+  public int capability(int ordinal) {
+    return withJcuda(() -> Gpu.capabilityOf(ordinal));
   }
 
   @Override

@@ -8,9 +8,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Optional;
-import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,14 +123,7 @@ public final class JnaLoader {
 
   /** Returns the library in the user's cache, where it is written unless it is there. */
   private static Path cachedCopy() throws IOException {
-    byte[] library = bundledLibrary();
-    CRC32 checksum = new CRC32();
-    checksum.update(library);
-    Path folder = NativesFolder.inUserCache("jna-" + Long.toHexString(checksum.getValue()));
-    Path file = folder.resolve(FILE_NAME);
-    return Files.exists(file) && Arrays.equals(Files.readAllBytes(file), library)
-        ? file
-        : NativesFolder.write(file, new ByteArrayInputStream(library));
+    return NativesFolder.cachedCopy("jna", FILE_NAME, bundledLibrary());
   }
 
   private static byte[] bundledLibrary() throws IOException {

@@ -3,12 +3,15 @@ package dev.ingot.runtime.ffi;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.ingot.tensor.IngotException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Optional;
+import java.util.zip.CRC32;
 
 /** A folder of native libraries that were unpacked ahead of time. A process only reads it. */
 public final class NativesFolder {
@@ -45,6 +48,16 @@ public final class NativesFolder {
       throw new NoSuchFileException(cache.toString());
     }
     return cache.resolve("ingot").resolve(name);
+  }
+
+  /** Returns a library in the user's cache, where it is written unless an equal file is there. */
+  public static Path cachedCopy(String bundle, String fileName, byte[] library) throws IOException {
+    CRC32 checksum = new CRC32();
+    checksum.update(library);
+    Path file = inUserCache(bundle + "-" + Long.toHexString(checksum.getValue())).resolve(fileName);
+    return Files.exists(file) && Arrays.equals(Files.readAllBytes(file), library)
+        ? file
+        : write(file, new ByteArrayInputStream(library));
   }
 
   /** Writes a library so that no process can see a part of it, and one that has it open runs on. */

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.cuda.driver;
 
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.tensor.IngotException;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
@@ -9,12 +10,13 @@ import jcuda.driver.JCudaDriver;
 
 /** A hold on the primary context of one GPU, which all models and libraries of a process share. */
 public final class Gpu implements AutoCloseable {
-  private static final int MIN_CAPABILITY = 8;
 
   private final int ordinal;
-  private final CUdevice device = new CUdevice();
+  private final CUdevice device;
   private final CUcontext context = new CUcontext();
   private final int multiprocessors;
+  private final int capability;
+  private final int sharedBytes;
 
   /**
    * Opens {@code cuda:ordinal}.
@@ -23,25 +25,39 @@ public final class Gpu implements AutoCloseable {
    */
   public Gpu(int ordinal) {
     this.ordinal = ordinal;
-    int count = deviceCount();
-    if (ordinal >= count) {
+    device = find(ordinal);
+    capability = capability(device);
+    int oldest = GpuArchitecture.SM_75.capability();
+    if (capability < oldest) {
       throw new IngotException(
-          count == 0
-              ? "the model needs "
-                  + this
-                  + ", but the driver finds no GPU: see what nvidia-smi lists and CUDA_VISIBLE_DEVICES hides, or run on the CPU"
-              : "the model needs %s, but the last GPU here is cuda:%d: compile it for that or a lower one"
-                  .formatted(this, count - 1));
+          "%s is sm_%d, but the kernels need sm_%d (Turing) or later: use a newer GPU, or run on the CPU"
+              .formatted(this, capability, oldest));
     }
-    Status.check(JCudaDriver.cuDeviceGet(device, ordinal), "be found");
-    int major = attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-    if (major < MIN_CAPABILITY) {
-      throw new IngotException(
-          "%s has compute capability %d.x, but the kernels need %d.0 (Ampere) or later: use a newer GPU, or run on the CPU"
-              .formatted(this, major, MIN_CAPABILITY));
-    }
-    multiprocessors = attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    multiprocessors =
+        attribute(device, CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    sharedBytes =
+        attribute(device, CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     Status.check(() -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device), "make a context");
+  }
+
+  /** As {@link #capability()}, without the time that making a context takes. */
+  public static int capabilityOf(int ordinal) {
+    return capability(find(ordinal));
+  }
+
+  /** Returns the compute capability in tenths, which is 86 for 8.6. */
+  public int capability() {
+    return capability;
+  }
+
+  private static int capability(CUdevice device) {
+    return 10 * attribute(device, CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        + attribute(device, CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
+
+  /** Returns the most shared memory that a block can have. */
+  public int sharedBytes() {
+    return sharedBytes;
   }
 
   public int multiprocessors() {
@@ -73,23 +89,30 @@ public final class Gpu implements AutoCloseable {
     return "cuda:" + ordinal;
   }
 
-  private int attribute(int which) {
+  private static CUdevice find(int ordinal) {
+    int count = deviceCount();
+    if (ordinal >= count) {
+      throw new IngotException(
+          count == 0
+              ? "the model needs cuda:%d, but the driver finds no GPU: see what nvidia-smi lists and CUDA_VISIBLE_DEVICES hides, or run on the CPU"
+                  .formatted(ordinal)
+              : "the model needs cuda:%d, but the last GPU here is cuda:%d: choose another with LoadOptions.withGpu or --gpu, or run on the CPU"
+                  .formatted(ordinal, count - 1));
+    }
+    CUdevice device = new CUdevice();
+    Status.check(JCudaDriver.cuDeviceGet(device, ordinal), "be found");
+    return device;
+  }
+
+  private static int attribute(CUdevice device, int which) {
     int[] value = new int[1];
     Status.check(JCudaDriver.cuDeviceGetAttribute(value, which, device), "describe itself");
     return value[0];
   }
 
   private static int deviceCount() {
-    int code;
-    try {
-      code = Status.of(() -> JCudaDriver.cuInit(0));
-    } catch (LinkageError missing) {
-      throw new IngotException(
-          System.getProperty("os.arch").equals("amd64")
-              ? "NVIDIA's driver (libcuda.so.1) cannot be loaded: install it, give this container access to a GPU, or run on the CPU"
-              : "JCuda has binaries only for x86-64 Linux and Windows: use one of those, or run on the CPU",
-          missing);
-    }
+    JcudaLibrary.load();
+    int code = Status.of(() -> JCudaDriver.cuInit(0));
     if (code == CUresult.CUDA_ERROR_NO_DEVICE) {
       return 0;
     }

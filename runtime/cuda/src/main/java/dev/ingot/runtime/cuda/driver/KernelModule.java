@@ -1,50 +1,54 @@
 package dev.ingot.runtime.cuda.driver;
 
+import dev.ingot.runtime.gpu.CudaRelease;
 import dev.ingot.tensor.IngotException;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Optional;
 import jcuda.Pointer;
 import jcuda.driver.CUfunction;
 import jcuda.driver.CUfunction_attribute;
 import jcuda.driver.CUmodule;
 import jcuda.driver.JCudaDriver;
 
-/** Owns the kernels of one model, which the driver compiles from PTX for the current GPU. */
+/** Owns the kernels of one model, on the current GPU. */
 public final class KernelModule implements AutoCloseable {
-  private static final Pattern TOOLKIT = Pattern.compile("release (\\d+\\.\\d+)");
 
   private final CUmodule module = new CUmodule();
   private final Map<String, CUfunction> functions = new HashMap<>();
 
   /**
-   * Loads {@code ptx}, which messages call {@code place}.
+   * Loads a cubin or PTX, which messages call {@code place}.
    *
-   * @throws IngotException that says what to do, if the driver is older than the PTX
+   * @throws IngotException that says what to do, if the driver is older than the code
    */
-  public KernelModule(byte[] ptx, String place) {
+  public KernelModule(byte[] image, String place) {
+    Optional<CudaRelease> toolkit = CudaRelease.statedIn(image);
+    int[] version = new int[1];
+    Status.check(JCudaDriver.cuDriverGetVersion(version), "tell its driver's version");
+    CudaRelease driver = new CudaRelease(version[0] / 1000, version[0] % 1000 / 10);
+    if (toolkit.isPresent() && toolkit.get().major() > driver.major()) {
+      throw tooOld(place, toolkit, driver);
+    }
     // The driver may compile for many seconds. JCuda would pin an array of the heap for so long,
     // and that stops the garbage collector, and soon each thread that allocates.
-    Pointer text = Pointer.to(ByteBuffer.allocateDirect(ptx.length + 1).put(0, ptx));
+    Pointer text = Pointer.to(ByteBuffer.allocateDirect(image.length + 1).put(0, image));
     Pointer noOptions = Pointer.to(ByteBuffer.allocateDirect(Long.BYTES));
     int code =
         Status.of(() -> JCudaDriver.cuModuleLoadDataEx(module, text, 0, new int[0], noOptions));
     if (code == Status.UNSUPPORTED_PTX_VERSION) {
-      Matcher release = TOOLKIT.matcher(new String(ptx, StandardCharsets.US_ASCII));
-      int[] driver = new int[1];
-      Status.check(JCudaDriver.cuDriverGetVersion(driver), "tell its driver's version");
-      throw new IngotException(
-          "%s: is from %s, but the driver runs only up to CUDA %d.%d: update the driver, or compile the model with an older nvcc"
-              .formatted(
-                  place,
-                  release.find() ? "CUDA " + release.group(1) : "a newer CUDA",
-                  driver[0] / 1000,
-                  driver[0] % 1000 / 10));
+      throw tooOld(place, toolkit, driver);
     }
     Status.check(code, "load " + place);
+  }
+
+  private static IngotException tooOld(
+      String place, Optional<CudaRelease> toolkit, CudaRelease driver) {
+    return new IngotException(
+        "%s: is from %s, but the driver runs only up to CUDA %s: update the driver, or compile the model with an older nvcc"
+            .formatted(
+                place, toolkit.map(release -> "CUDA " + release).orElse("a newer CUDA"), driver));
   }
 
   /** Finds a kernel, and lets it have the shared memory that all its launches ask for. */

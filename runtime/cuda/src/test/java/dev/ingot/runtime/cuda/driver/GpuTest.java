@@ -12,7 +12,7 @@ class GpuTest {
     for (int attempt = 0; attempt < 2; attempt++) {
       assertThatThrownBy(() -> new Gpu(9999))
           .isInstanceOf(IngotException.class)
-          .hasMessageMatching(".*(or run on the CPU|compile it for that or a lower one)");
+          .hasMessageMatching(".*or run on the CPU");
     }
   }
 }
