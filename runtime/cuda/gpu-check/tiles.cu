@@ -25,11 +25,12 @@ struct Linear : Launch {
 
   INLINE int rows() const { return m; }
   INLINE int columns() const { return n; }
-  INLINE int depth() const { return k; }
+  INLINE int depth(int) const { return k; }
   INLINE Place row(int, int i) const { return {i * k}; }
-  INLINE Place tap(int step) const { return {step}; }
+  INLINE Place tap(int, int step) const { return {step}; }
   INLINE const Factor* left(Place row, Place tap, bool&) const { return x + (row.offset + tap.offset); }
   INLINE const Factor* right(int, int j) const { return w + j * k; }
+  INLINE int right_step(int, int step) const { return step; }
 
   INLINE void finish(int, int i, int j, Lanes<f32, 4> sums) const {
     Lanes<f32, 4> shift = load_aligned(bias + j);

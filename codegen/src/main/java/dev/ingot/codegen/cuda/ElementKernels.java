@@ -91,6 +91,14 @@ final class ElementKernels {
         kernel.operands().stream().allMatch(part -> View.isWholeVectors(part.shape().get(joined)));
     List<Coordinate> at =
         kernel.beginMap(kernel.operand(0).order(), axis -> axis != joined || whole);
+    return join(kernel, at, joined);
+  }
+
+  static View append(NodeKernel kernel, CacheAppend append) {
+    return join(kernel, kernel.beginAppend(append), append.axis());
+  }
+
+  private static View join(NodeKernel kernel, List<Coordinate> at, int joined) {
     KernelStruct k = kernel.struct();
     k.line("Lanes<$, $> part = {};", kernel.operand(0).element(), k.lanes());
     Dim start = Dim.ZERO;

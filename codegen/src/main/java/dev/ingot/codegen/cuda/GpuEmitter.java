@@ -4,6 +4,7 @@ import dev.ingot.codegen.cuda.GpuRemarks.Kind;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Assertion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
@@ -93,6 +94,38 @@ final class GpuEmitter {
         "a matmul reads its factors " + String.join(" and ", needs));
   }
 
+  /** Returns {@code view} with each block along its last axis rounded to 8 bits, for a matmul. */
+  View rounded(View view, int block, Node reader) {
+    return copies.computeIfAbsent(
+        List.of(view, block),
+        any -> {
+          boolean halves = graph.precision() == Precision.F16;
+          View made =
+              View.rowMajor(
+                  new Backing.Buffer(copyName(view), false, halves), view.element(), view.shape());
+          launchMap("round", reader, List.of(), CompressedRows.rounding(view, made, block), made);
+          explainCopy(view, false, reader, "its reader rounds it to 8 bits");
+          return made;
+        });
+  }
+
+  /**
+   * Adds the kernel of an {@code assert}, which fails the call unless all of {@code holds} is true.
+   */
+  void check(View holds, Node assertion) {
+    KernelStruct k = new KernelStruct();
+    k.line("INLINE void compute(int first) const {");
+    k.line("if (!$) refuse();", k.element(holds, Coordinate.split("first", holds.shape())));
+    k.line("}");
+    View unread =
+        View.rowMajor(
+            new Backing.Buffer(assertion.name(), false, false), holds.element(), holds.shape());
+    launchMap("assert", assertion, List.of(), k, unread);
+    call.add(
+        new GpuStep.Refusal(
+            assertion.label(), assertion.plainCall().orElseThrow().get(Assertion.MESSAGE)));
+  }
+
   /** Decides whether the buffer that {@code node} writes holds its floats in 16 bits. */
   boolean storesInHalves(Node node) {
     return halfStorage.decide(node, remarks);
@@ -102,7 +135,13 @@ final class GpuEmitter {
    * Adds a kernel of the {@code Map} skeleton, which has a thread for each vector of the result.
    */
   void launchMap(String kind, Node node, List<String> postOps, KernelStruct struct, View result) {
-    Dim items = result.count().floorDiv(struct.lanes());
+    launchMap(kind, node, postOps, struct, result, result.count());
+  }
+
+  /** As the other {@code launchMap}, for a kernel that writes only so many of the elements. */
+  void launchMap(
+      String kind, Node node, List<String> postOps, KernelStruct struct, View result, Dim written) {
+    Dim items = written.floorDiv(struct.lanes());
     struct.sizeMethod("count", items);
     launch(
         kind,

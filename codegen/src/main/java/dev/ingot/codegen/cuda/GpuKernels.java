@@ -4,7 +4,9 @@ import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Assertion;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Indexing;
@@ -41,6 +43,8 @@ public final class GpuKernels {
           writes(Convolution.CONV, GpuKernels::convolution),
           writes(Convolution.CONV_TRANSPOSE, MatmulKernels::convolution),
           writes(Matmul.LINEAR, MatmulKernels::linear),
+          writes(Compression.COMPRESSED_LINEAR, MatmulKernels::compressedLinear),
+          writes(Compression.DECOMPRESS, CompressedRows::decompress),
           writes(Matmul.MATMUL, MatmulKernels::matmul),
           writes(Matmul.ATTENTION, AttentionKernel::write),
           writes(Rotary.ROTARY, ElementKernels::rotary),
@@ -80,7 +84,10 @@ public final class GpuKernels {
   public static Optional<String> objection(Node node) {
     Computation computation = node.computation().orElseThrow();
     OpCall call = computation.head();
-    if (!(call.op() instanceof Movement) && writer(call.op()).isEmpty()) {
+    boolean isView =
+        call.op() instanceof Movement
+            || (call.op() == Assertion.ASSERT && node.plainCall().isPresent());
+    if (!isView && writer(call.op()).isEmpty()) {
       return Optional.of(call.op().mnemonic() + " has no GPU kernel");
     }
     Optional<ElementType> lacking =

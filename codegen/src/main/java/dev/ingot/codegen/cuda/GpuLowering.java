@@ -6,6 +6,7 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.Assertion;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
@@ -30,6 +31,9 @@ final class GpuLowering {
   private final Inlining inlining;
   private final Map<Node, View> views = new HashMap<>();
 
+  /** By their concat. */
+  private final Map<Node, CacheAppend> appends = new LinkedHashMap<>();
+
   GpuLowering(GpuEmitter emitter) {
     this.graph = emitter.graph();
     this.emitter = emitter;
@@ -40,6 +44,9 @@ final class GpuLowering {
   /** Returns the steps of a call. */
   List<GpuStep> lower() {
     Verifier.verifyPlacement(graph);
+    graph
+        .nodes()
+        .forEach(node -> CacheAppend.at(graph, node).ifPresent(found -> appends.put(node, found)));
     Phases phases = new Phases(graph);
     Map<String, Dim> blanks = blanks();
     for (int phase = 0; phase < phases.count(); phase++) {
@@ -59,6 +66,7 @@ final class GpuLowering {
     if (emitter.call().stream().anyMatch(GpuStep.OnHost.class::isInstance)) {
       blanks.forEach((name, size) -> call.add(new GpuStep.Blank(name, size)));
     }
+    appends.values().forEach(append -> call.add(new GpuStep.Append(append)));
     call.addAll(emitter.call());
     return List.copyOf(call);
   }
@@ -95,8 +103,12 @@ final class GpuLowering {
   }
 
   private void download(Node sync) {
+    // A cache has room to spare only in a sequence, which leaves it on the GPU.
+    View value = view(sync.operand(0));
     View dense =
-        emitter.rowMajor(view(sync.operand(0)), sync, "the host takes its values row-major");
+        appends.containsKey(sync.operand(0))
+            ? value
+            : emitter.rowMajor(value, sync, "the host takes its values row-major");
     emitter
         .call()
         .add(
@@ -109,6 +121,11 @@ final class GpuLowering {
 
   private View compute(Node node) {
     List<View> operands = node.operands().stream().map(this::view).toList();
+    if (node.is(Assertion.ASSERT)) {
+      emitter.check(operands.get(1), node);
+      emitter.call().add(remarks.cover(node));
+      return operands.get(0);
+    }
     Optional<OpCall> plain = node.plainCall();
     if (plain.isEmpty() || !(plain.get().op() instanceof Movement movement)) {
       return inlining.of(node, operands).orElseGet(() -> launch(node, operands));
@@ -138,7 +155,9 @@ final class GpuLowering {
   }
 
   private View launch(Node node, List<View> operands) {
-    View result = GpuKernels.write(new NodeKernel(emitter, node, operands));
+    NodeKernel kernel = new NodeKernel(emitter, node, operands);
+    CacheAppend append = appends.get(node);
+    View result = append == null ? GpuKernels.write(kernel) : ElementKernels.append(kernel, append);
     emitter.call().add(remarks.cover(node));
     return result;
   }

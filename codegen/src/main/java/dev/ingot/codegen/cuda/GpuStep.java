@@ -24,6 +24,12 @@ public sealed interface GpuStep {
   /** Names an empty value of the host whose first axis has a symbol's size. */
   record Blank(String value, Dim size) implements GpuStep {}
 
+  /** Declares a KV cache, and defines the symbols by which kernels address it. */
+  record Append(CacheAppend cache) implements GpuStep {}
+
+  /** Gives the message with which the kernel of an {@code assert} fails a call. */
+  record Refusal(String node, String message) implements GpuStep {}
+
   /** Runs a graph on the host, whose inputs and outputs are the values of the same names. */
   record OnHost(Graph graph) implements GpuStep {}
 

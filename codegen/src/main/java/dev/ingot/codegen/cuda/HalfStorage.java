@@ -5,10 +5,13 @@ import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
+import dev.ingot.ir.op.Assertion;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.tensor.ElementType;
@@ -39,14 +42,17 @@ final class HalfStorage {
       } else {
         node.computation()
             .map(Computation::head)
-            .ifPresent(head -> factors.addAll(node.operands().subList(0, factorCount(head.op()))));
+            .ifPresent(head -> factors.addAll(node.operands().subList(0, factorCount(head))));
       }
     }
   }
 
   /** Tells whether the result of {@code node} is stored in 16 bits, and remarks on why. */
   boolean decide(Node node, GpuRemarks remarks) {
-    boolean halves = factors.contains(node) && !downloaded.contains(node);
+    boolean halves =
+        node.type().element() == ElementType.F32
+            && factors.contains(node)
+            && !downloaded.contains(node);
     if (enabled && node.type().element() == ElementType.F32) {
       remarks.add(
           node,
@@ -65,11 +71,20 @@ final class HalfStorage {
   private static boolean onlyMovesValues(Node node) {
     return node.plainCall()
         .map(call -> call.op())
-        .filter(op -> op instanceof Movement || op == Assembly.CONCAT || op == Pool.MAX_POOL)
+        .filter(
+            op ->
+                op instanceof Movement
+                    || op == Assembly.CONCAT
+                    || op == Pool.MAX_POOL
+                    || op == Assertion.ASSERT)
         .isPresent();
   }
 
-  private static int factorCount(Op op) {
+  private static int factorCount(OpCall call) {
+    Op op = call.op();
+    if (op == Compression.COMPRESSED_LINEAR) {
+      return call.get(Compression.ROUND) ? 0 : 1;
+    }
     if (op == Matmul.ATTENTION) {
       return 3;
     }

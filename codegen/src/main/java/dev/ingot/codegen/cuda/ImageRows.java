@@ -17,7 +17,7 @@ record ImageRows(
     KernelStruct k, View x, Window window, List<Coordinate> row, List<Coordinate> tap) {
 
   /** An address is the sum of one part for the row and one for the tap. */
-  void writeForward() {
+  void write() {
     int rank = window.rank();
     View rows = x.picked(Lists.range(0, rank + 2));
     View taps = x.picked(Lists.concat(Lists.range(1, rank + 1), List.of(rank + 2)));
@@ -47,33 +47,7 @@ record ImageRows(
         starts,
         k.offset(taps, tap),
         shifts);
-    left(checks, "");
-  }
-
-  /** A position of the result meets only those taps that lead back to a whole source position. */
-  void writeTransposed() {
-    int rank = window.rank();
-    List<String> starts = new ArrayList<>();
-    List<String> shifts = new ArrayList<>();
-    for (int axis = 0; axis < rank; axis++) {
-      starts.add(k.text("$ + $", row.get(axis + 1), window.pads().get(axis)));
-      shifts.add(k.text("$ * -$", tap.get(axis), window.dilations().get(axis)));
-    }
-    String rowOffset =
-        k.offset(x.picked(List.of(0, rank + 1)), List.of(row.get(0), Coordinate.of("batch")));
-    places(rowOffset, starts, k.text("$", tap.get(rank)), shifts);
-    List<String> checks = new ArrayList<>(List.of("present"));
-    StringBuilder spatial = new StringBuilder();
-    for (int axis = 0; axis < rank; axis++) {
-      int stride = window.strides().get(axis);
-      String spread = k.let("row.along[$] + tap.along[$]", axis, axis);
-      checks.add(
-          k.text(
-              "$ % $ == 0 && within($ / $, $)",
-              spread, stride, spread, stride, x.shape().get(axis + 1)));
-      spatial.append(k.text(" + $ / $ * $", spread, stride, x.strides().get(axis + 1)));
-    }
-    left(checks, spatial.toString());
+    left(checks);
   }
 
   /** Writes the methods for rows and taps, and opens the one that joins them. */
@@ -84,16 +58,18 @@ record ImageRows(
         rowOffset,
         String.join(", ", starts));
     k.line(
-        "INLINE Place tap(int k) const { return {$, {$}}; }", tapOffset, String.join(", ", shifts));
+        "INLINE Place tap(int batch, int k) const { return {$, {$}}; }",
+        tapOffset,
+        String.join(", ", shifts));
     k.line("INLINE const $* left(Place row, Place tap, bool& present) const {", x.storedType());
   }
 
-  private void left(List<String> checks, String further) {
+  private void left(List<String> checks) {
     if (checks.size() == 1) {
       k.line("return $ + (row.offset + tap.offset);", k.pointer(x));
     } else {
       k.line("present = $;", String.join(" && ", checks));
-      k.line("return $ + (present ? row.offset + tap.offset$ : 0);", k.pointer(x), further);
+      k.line("return $ + (present ? row.offset + tap.offset : 0);", k.pointer(x));
     }
     k.line("}");
   }

@@ -20,6 +20,7 @@ final class KernelLibrary {
           "lines",
           "warp_tiles",
           "matmul",
+          "compressed",
           "attention",
           "tensor_attention");
 

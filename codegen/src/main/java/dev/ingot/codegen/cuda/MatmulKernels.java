@@ -1,6 +1,8 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.ir.list.Lists;
+import dev.ingot.ir.op.CompressedFormat;
+import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Window;
 import dev.ingot.ir.type.Dim;
@@ -10,8 +12,11 @@ import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
@@ -24,22 +29,51 @@ final class MatmulKernels {
   private static final List<Estimate> USUAL_SYMBOLS =
       Stream.of(1, 16, 256).map(size -> new Estimate(size)).toList();
 
+  /** The {@code Gemv} of {@code compressed.cuh}. Its rate is that of a GPU's memory, estimated. */
+  private static final Tile GEMV = new Tile(1, 16, 128, 128, 0, 25);
+
   private MatmulKernels() {}
 
   static View linear(NodeKernel kernel) {
+    View x = kernel.asFactor(kernel.operand(0), kernel.shape().size() - 1);
+    View w = kernel.asFactor(kernel.operand(1), 1);
+    return linear(
+        kernel, x, () -> right(kernel.struct(), w.picked(List.of(0)), List.of(Coordinate.of("n"))));
+  }
+
+  static View compressedLinear(NodeKernel kernel) {
+    KernelStruct k = kernel.struct();
+    CompressedFormat format = CompressedFormat.of(kernel.call());
+    View given = kernel.operand(0);
+    View x =
+        kernel.asFactor(
+            kernel.call().get(Compression.ROUND)
+                ? kernel.rounded(given, format.roundedBlock())
+                : given,
+            given.rank() - 1);
+    View w = CompressedRows.words(kernel, kernel.operand(1));
+    kernel.explain("the weights stay in %s, and are expanded as they are read", format.levels());
+    return linear(
+        kernel,
+        x,
+        () ->
+            k.line(
+                "INLINE auto right(int batch, int n) const { return $; }",
+                CompressedRows.row(k, format, w, List.of(Coordinate.of("n")))));
+  }
+
+  private static View linear(NodeKernel kernel, View x, Runnable writeRight) {
     KernelStruct k = kernel.struct();
     int last = kernel.shape().size() - 1;
-    View x = kernel.asFactor(kernel.operand(0), last);
-    View w = kernel.asFactor(kernel.operand(1), 1);
     List<Dim> leading = kernel.shape().subList(0, last);
     List<Coordinate> row = Coordinate.split("m", leading);
     plainRows(k, x, row);
-    right(k, w.picked(List.of(0)), List.of(Coordinate.of("n")));
+    writeRight.run();
     kernel.layOut(Lists.range(0, last + 1));
     Dim columns = kernel.shape().get(last);
     Coordinate column = beginFinish(k, columns, "n");
     kernel.finish(Lists.concat(row, List.of(column)), biased(kernel, column));
-    return launch(kernel, Dim.ONE, Dim.product(leading), columns, w.shape().get(1));
+    return launch(kernel, Dim.ONE, Dim.product(leading), columns, x.shape().get(last));
   }
 
   static View matmul(NodeKernel kernel) {
@@ -92,38 +126,53 @@ final class MatmulKernels {
         kernel.asFactor(
             image.picked(Lists.concat(Lists.concat(List.of(0), spatial), List.of(1, 2))), rank);
 
+    Window window = Window.of(kernel.call(), Lists.from(given.shape(), 2));
+    Dim columns = w.shape().get(1);
+    if (transposed) {
+      TransposedRows rows = new TransposedRows(k, x, w, window, shape);
+      rows.write();
+      finishConvolution(kernel, w, rows.group(), rows::locateRow);
+      if (!rows.batch().equals(groups)) {
+        kernel.explain("a matmul for each phase of the stride, with only the taps that reach it");
+      }
+      return launch(kernel, rows.batch(), rows.rows(), columns, rows.greatestDepth());
+    }
     List<Dim> positions = Lists.concat(List.of(shape.get(0)), Lists.from(shape, 2));
     List<Coordinate> row = Coordinate.split("m", positions);
     List<Dim> summed = Lists.from(w.shape(), 2);
-    ImageRows rows =
-        new ImageRows(
-            k,
-            x,
-            Window.of(kernel.call(), Lists.from(given.shape(), 2)),
-            row,
-            Coordinate.split("k", summed));
-    if (transposed) {
-      rows.writeTransposed();
-    } else {
-      rows.writeForward();
-    }
-    right(k, w.picked(List.of(0, 1)), List.of(Coordinate.of("batch"), Coordinate.of("n")));
+    new ImageRows(k, x, window, row, Coordinate.split("k", summed)).write();
+    wholeColumns(k, Dim.product(summed));
+    finishConvolution(kernel, w, Coordinate.of("batch"), () -> row);
+    return launch(kernel, groups, Dim.product(positions), columns, Dim.product(summed));
+  }
 
-    kernel.layOut(Permutation.channelsLast(rank).toList());
+  /** Writes the columns and the epilogue, in which {@code row} gives {@code [n, spatial...]}. */
+  private static void finishConvolution(
+      NodeKernel kernel, View w, Coordinate group, Supplier<List<Coordinate>> row) {
+    KernelStruct k = kernel.struct();
+    right(k, w.picked(List.of(0, 1)), List.of(group, Coordinate.of("n")));
+    kernel.layOut(Permutation.channelsLast(kernel.shape().size()).toList());
     Dim columns = w.shape().get(1);
     Coordinate channel =
-        beginFinish(k, columns, groups.is(1) ? "n" : k.text("(batch * $ + n)", columns));
-    List<Coordinate> at = new ArrayList<>(row);
+        beginFinish(
+            k, columns, w.shape().get(0).is(1) ? "n" : k.text("($ * $ + n)", group, columns));
+    List<Coordinate> at = new ArrayList<>(row.get());
     at.add(1, channel);
     kernel.finish(at, biased(kernel, channel));
-    return launch(kernel, groups, Dim.product(positions), columns, Dim.product(summed));
+  }
+
+  /** Lets every matmul of the batch sum over all of the right operand's columns. */
+  private static void wholeColumns(KernelStruct k, Dim depth) {
+    k.line("INLINE int depth(int batch) const { return $; }", depth);
+    k.line("INLINE int right_step(int batch, int k) const { return k; }");
   }
 
   private static void plainRows(KernelStruct k, View x, List<Coordinate> row) {
     k.line(
         "INLINE Place row(int batch, int m) const { return {$}; }",
         k.offset(x.picked(Lists.range(0, x.rank() - 1)), row));
-    k.line("INLINE Place tap(int k) const { return {k}; }");
+    wholeColumns(k, x.shape().get(x.rank() - 1));
+    k.line("INLINE Place tap(int batch, int k) const { return {k}; }");
     k.line("INLINE const $* left(Place row, Place tap, bool&) const {", x.storedType());
     k.line("return $ + (row.offset + tap.offset);", k.pointer(x));
     k.line("}");
@@ -158,14 +207,20 @@ final class MatmulKernels {
     KernelStruct k = kernel.struct();
     k.sizeMethod("rows", rows);
     k.sizeMethod("columns", columns);
-    k.sizeMethod("depth", depth);
+
     Precision precision = kernel.precision();
     kernel.explain(
         "%s on %s cores, as the precision is %s",
         kernel.call().op() instanceof Convolution ? "implicit GEMM" : "tiled GEMM",
         precision == Precision.F32 ? "CUDA" : "tensor",
         precision);
-    List<Tile> all = Tiling.of(precision).stream().map(tiling -> tiling.tile(precision)).toList();
+    Map<Tile, KernelLibrary.Form> forms = new LinkedHashMap<>();
+    Tiling.of(precision)
+        .forEach(tiling -> forms.put(tiling.tile(precision), tiling.form(precision)));
+    if (kernel.call().op() == Compression.COMPRESSED_LINEAR) {
+      forms.put(GEMV, new KernelLibrary.Form(GEMV.formOf(""), "Gemv<$>"));
+    }
+    List<Tile> all = List.copyOf(forms.keySet());
     Set<Tile> best = new HashSet<>();
     for (Estimate usual : USUAL_SYMBOLS) {
       ToLongFunction<Dim> value =
@@ -180,13 +235,9 @@ final class MatmulKernels {
                   all)
               .bestTile(TiledMatmul.USUAL_MULTIPROCESSORS));
     }
-    List<Tiling> chosen =
-        Tiling.of(precision).stream()
-            .filter(tiling -> best.contains(tiling.tile(precision)))
-            .toList();
+    List<Tile> chosen = all.stream().filter(best::contains).toList();
     return kernel.launch(
-        chosen.stream().map(tiling -> tiling.form(precision)).toList(),
-        new GpuStep.Tiles(
-            batch, rows, columns, depth, all.stream().filter(best::contains).toList()));
+        chosen.stream().map(forms::get).toList(),
+        new GpuStep.Tiles(batch, rows, columns, depth, chosen));
   }
 }

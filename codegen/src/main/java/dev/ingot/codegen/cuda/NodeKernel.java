@@ -34,6 +34,9 @@ final class NodeKernel {
   private final KernelStruct struct = new KernelStruct();
   private @Nullable View result;
 
+  /** How many elements it writes, if not all. */
+  private @Nullable Dim written;
+
   NodeKernel(GpuEmitter emitter, Node node, List<View> operands) {
     this.emitter = emitter;
     this.node = node;
@@ -76,6 +79,11 @@ final class NodeKernel {
   /** See {@link GpuEmitter#asFactor}. */
   View asFactor(View view, int denseFrom) {
     return emitter.asFactor(view, denseFrom, node);
+  }
+
+  /** See {@link GpuEmitter#rounded}. */
+  View rounded(View view, int block) {
+    return emitter.rounded(view, block, node);
   }
 
   /** See {@link GpuEmitter#rowMajor}. */
@@ -139,8 +147,28 @@ final class NodeKernel {
    * @return the thread's position in the head's result
    */
   List<Coordinate> beginMap(List<Integer> preferred, IntPredicate vectorizes) {
-    List<Integer> order = layOut(preferred);
-    List<Coordinate> at = Coordinate.split("first", shape(), order);
+    return beginMap(shape(), layOut(preferred), vectorizes);
+  }
+
+  /** As {@link #beginMap}, with threads only for the positions that {@code append} writes. */
+  List<Coordinate> beginAppend(CacheAppend append) {
+    int axis = append.axis();
+    List<Dim> sizes = new ArrayList<>(shape());
+    sizes.set(axis, append.capacity());
+    result =
+        View.rowMajor(new Backing.Buffer(node.name(), false, false), node.type().element(), sizes)
+            .sliced(axis, Dim.ZERO, append.length(), 1);
+    sizes.set(axis, append.length().minus(append.kept()));
+    written = Dim.product(sizes);
+    explain("in a sequence, it appends in place to a cache that stays on the GPU");
+    List<Coordinate> at = beginMap(sizes, Lists.range(0, sizes.size()), other -> other != axis);
+    return Coordinate.replacing(
+        at, axis, Coordinate.of(struct.let("$ + $", append.kept(), at.get(axis))));
+  }
+
+  private List<Coordinate> beginMap(
+      List<Dim> covered, List<Integer> order, IntPredicate vectorizes) {
+    List<Coordinate> at = Coordinate.split("first", covered, order);
     int axis = innermost(order);
     if (axis >= 0 && vectorizes.test(axis) && View.isWholeVectors(shape().get(axis))) {
       struct.useVectors();
@@ -163,7 +191,13 @@ final class NodeKernel {
         struct.lanes() == 1
             ? "a thread for each element"
             : "a thread for each vector of " + struct.lanes() + " elements");
-    emitter.launchMap(call().op().mnemonic(), node, postOps(), struct, result());
+    emitter.launchMap(
+        call().op().mnemonic(),
+        node,
+        postOps(),
+        struct,
+        result(),
+        Objects.requireNonNullElse(written, result().count()));
     return result();
   }
 

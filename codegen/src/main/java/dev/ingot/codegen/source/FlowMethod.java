@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.palantir.javapoet.CodeBlock;
 import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
@@ -207,6 +208,12 @@ final class FlowMethod {
     }
     String counter = identifiers.fresh(loop.counter().name());
     statement("long $L = 0", counter);
+    Optional<String> mark = Optional.empty();
+    if (loop.body().allNodes().stream()
+        .anyMatch(each -> each.site().deviceOrHost() instanceof Device.Cuda)) {
+      mark = Optional.of(identifiers.fresh("mark"));
+      statement("int $L = flow.mark()", mark.get());
+    }
     List<CodeBlock> tests = new ArrayList<>();
     loop.header()
         .limit()
@@ -221,6 +228,11 @@ final class FlowMethod {
       statement("$L.add($L)", scans.get(i), loop.rows(outputs).get(i));
     }
     assign(state, outputs);
+    mark.ifPresent(
+        since ->
+            statement(
+                "flow.releaseSince($L)",
+                CodeBlock.join(Lists.concat(List.of(CodeBlock.of("$L", since)), state), ", ")));
     statement("$L++", counter);
     code.endControlFlow();
     List<CodeBlock> last = new ArrayList<>(loop.next(state));

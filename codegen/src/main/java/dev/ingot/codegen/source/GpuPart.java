@@ -1,6 +1,7 @@
 package dev.ingot.codegen.source;
 
 import com.palantir.javapoet.CodeBlock;
+import dev.ingot.codegen.cuda.CacheAppend;
 import dev.ingot.codegen.cuda.GpuStep;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -91,6 +92,20 @@ final class GpuPart {
           CodeBlock.join(type, ", "));
     } else if (step instanceof GpuStep.Blank blank) {
       statement("k.blank($L, $L)", name(blank.value()), size(blank.size()));
+    } else if (step instanceof GpuStep.Append append) {
+      CacheAppend cache = append.cache();
+      statement(
+          "k.append($L, $L, $L,\n$T.of($L),\n$L, $L)",
+          inputs.indexOf(cache.input()),
+          cache.axis(),
+          size(cache.length()),
+          List.class,
+          join(
+              List.of(cache.upload(), cache.concat(), cache.download()), node -> name(node.name())),
+          name(cache.kept().symbolName().orElseThrow()),
+          name(cache.capacity().symbolName().orElseThrow()));
+    } else if (step instanceof GpuStep.Refusal refusal) {
+      statement("k.refusal($L, $L)", name(refusal.node()), name(refusal.message()));
     } else if (step instanceof GpuStep.Explain explain) {
       statement(
           "k.explain($T.of($L)$L)",
@@ -165,17 +180,17 @@ final class GpuPart {
     CodeBlock variable = symbols.get(name);
     if (variable == null) {
       Dim symbol = Dim.symbol(name);
-      Node input =
+      CodeBlock source =
           inputs.stream()
               .filter(node -> node.type().shape().contains(symbol))
               .findFirst()
-              .orElseThrow();
+              .map(
+                  input ->
+                      CodeBlock.of(
+                          "$L, $L", inputs.indexOf(input), input.type().shape().indexOf(symbol)))
+              .orElseGet(() -> name(name));
       variable = CodeBlock.of("$L", identifiers.fresh(name));
-      statement(
-          "long $L = k.size($L, $L)",
-          variable,
-          inputs.indexOf(input),
-          input.type().shape().indexOf(symbol));
+      statement("long $L = k.size($L)", variable, source);
       symbols.put(name, variable);
     }
     return variable;

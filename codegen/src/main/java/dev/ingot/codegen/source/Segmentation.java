@@ -157,7 +157,10 @@ final class Segmentation {
     return List.copyOf(sizes);
   }
 
-  /** Values pass between segments on the host, even if both sides have them on a GPU. */
+  /**
+   * A segment takes and gives values through syncs, which copy within the GPU if the value can stay
+   * there.
+   */
   private static Node receive(Graph part, Node value) {
     Node input = Node.input(value.type());
     if (!isOnGpu(value)) {

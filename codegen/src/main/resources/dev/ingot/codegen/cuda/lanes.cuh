@@ -107,6 +107,9 @@ struct Launch {
     return -1;
   }
 
+  // Reports that the condition of an assert is false.
+  INLINE void refuse() const { fail(3); }
+
   template <class T>
   INLINE T divisor(T value) const {
     if (value == 0) fail(1);

@@ -2,17 +2,47 @@
 //
 // Both operands are read along the summed axis, a chunk at a time, so its length is a whole number
 // of chunks. An Op has:
-//   rows(), columns(), depth()    the sizes of one matmul
-//   row(batch, m), tap(k)         the two halves of an address in the left operand
-//   left(row, tap, present)       that address, and whether it is data or padding
-//   right(batch, n)               the address of a column of the right operand
-//   finish(batch, m, n, sums)     the post-ops and the store, for LANES columns
+//   rows(), columns(), depth(batch)   the sizes of one matmul
+//   row(batch, m), tap(batch, k)      the two halves of an address in the left operand
+//   left(row, tap, present)           that address, and whether it is data or padding
+//   right(batch, n)                   a column of the right operand: its address, or a CompressedRow
+//   right_step(batch, k)              where in such a column a step of the sum lies
+//   finish(batch, m, n, sums)         the post-ops and the store, for LANES columns
 
 // An offset in an image, and the position along each spatial axis that goes with it.
 struct Place {
   int offset;
   int along[3];
 };
+
+// The taps along one axis of a transposed convolution that reach the positions `phase`, `phase` +
+// stride and so on of its result. They are every `step`th from `first` on, and the first of them
+// reads the position `source` for the first of those.
+struct PhaseTaps {
+  int first, count, source;
+
+  INLINE PhaseTaps(int phase, int pad, int kernel, int stride, int dilation, int step) : first(kernel) {
+    for (int tap = min(step, kernel) - 1; tap >= 0; tap--) {
+      if ((phase + pad - tap * dilation) % stride == 0) first = tap;
+    }
+    count = (kernel - first + step - 1) / step;
+    source = (phase + pad - first * dilation) / stride;
+  }
+};
+
+template <class Factor>
+INLINE void fill_chunk(Chunk* to, const Factor* column, int step, bool present) {
+  start_copy(to, column + step, present);
+}
+
+// Compressed weights become factors on their way to shared memory.
+template <class Factor, class Row>
+INLINE auto fill_chunk(Chunk* to, Row column, int step, bool present) -> decltype(void(column.words)) {
+#pragma unroll
+  for (int i = 0; i < int(sizeof(Chunk) / sizeof(Factor)); i += 4) {
+    store_aligned(reinterpret_cast<Factor*>(to) + i, present ? column.weights(step + i) : repeated<4>(0.f));
+  }
+}
 
 // A block computes a tile of M x N sums, K steps at a time, with STAGES such slices in flight.
 // The grid's x counts tiles. Its y cuts the sum into parts, which the last block to finish adds up.
@@ -38,7 +68,7 @@ struct Matmul {
   // The rows of both operands that one thread copies.
   struct Copier {
     Place rows[M / ROWS_AT_ONCE];
-    const Factor* columns[N / ROWS_AT_ONCE];
+    decltype(Op().right(0, 0)) columns[N / ROWS_AT_ONCE];
 
     // Rows past the edge repeat the last one, and their sums are dropped.
     INLINE Copier(const Op& op, int batch, int top, int first_column) {
@@ -53,12 +83,12 @@ struct Matmul {
       }
     }
 
-    INLINE void start(const Op& op, int slice, Stage stage) const {
+    INLINE void start(const Op& op, int batch, int slice, Stage stage) const {
       unsigned row = threadIdx.x / CHUNKS, chunk = threadIdx.x % CHUNKS;
       int step = chunk * CHUNK_STEPS;
-      bool summed = slice * K + step < op.depth();
+      bool summed = slice * K + step < op.depth(batch);
       int k = summed ? slice * K + step : 0;
-      Place tap = op.tap(k);
+      Place tap = op.tap(batch, k);
 #pragma unroll
       for (int i = 0; i < M / ROWS_AT_ONCE; i++) {
         bool present = summed;
@@ -67,14 +97,14 @@ struct Matmul {
       }
 #pragma unroll
       for (int i = 0; i < N / ROWS_AT_ONCE; i++) {
-        start_copy(stage.below(M + i * ROWS_AT_ONCE).at(row, chunk), columns[i] + k, summed);
+        fill_chunk<Factor>(stage.below(M + i * ROWS_AT_ONCE).at(row, chunk), columns[i], op.right_step(batch, k), summed);
       }
     }
   };
 
   // Leaves this block's part of the tile's sums in shared memory.
   static INLINE void multiply(const Op& op, int batch, int top, int first_column, f32* shared) {
-    int slices = (op.depth() + K - 1) / K;
+    int slices = (op.depth(batch) + K - 1) / K;
     int begin = slices * blockIdx.y / gridDim.y;
     int count = slices * (blockIdx.y + 1) / gridDim.y - begin;
     unsigned lane = threadIdx.x % 32;
@@ -84,7 +114,7 @@ struct Matmul {
     Warp warp;
 #pragma unroll
     for (int i = 0; i < STAGES - 1; i++) {
-      if (i < count) copier.start(op, begin + i, stage_at(shared, i));
+      if (i < count) copier.start(op, batch, begin + i, stage_at(shared, i));
       commit_copies();
     }
 #pragma unroll 1
@@ -92,7 +122,7 @@ struct Matmul {
       await_copies<STAGES - 2>();
       __syncthreads();
       int ahead = i + STAGES - 1;
-      if (ahead < count) copier.start(op, begin + ahead, stage_at(shared, spare));
+      if (ahead < count) copier.start(op, batch, begin + ahead, stage_at(shared, spare));
       commit_copies();
       warp.add(stage_at(shared, stage).below(warp_row), stage_at(shared, stage).below(M + warp_column), lane);
       spare = stage;

@@ -1,7 +1,9 @@
 package dev.ingot.compiler.place;
 
+import dev.ingot.codegen.cuda.CacheAppend;
 import dev.ingot.codegen.cuda.GpuKernels;
 import dev.ingot.ir.Stage;
+import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
@@ -9,6 +11,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.patterns.Remark;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -104,6 +107,7 @@ public final class Assignment {
   private Set<Node> undecided() {
     Set<Node> found = new HashSet<>();
     Deque<Node> pending = new ArrayDeque<>(onHost.keySet());
+    pending.removeIf(Assignment::canLieOnGpu);
     while (!pending.isEmpty()) {
       Node node = pending.pop();
       for (Node neighbour : Lists.concat(node.operands(), graph.users(node))) {
@@ -115,8 +119,21 @@ public final class Assignment {
     return found;
   }
 
-  private static boolean isMovable(Node node) {
+  /**
+   * Branches and loops hand on tensors of floats wherever they lie, so those draw nothing to the
+   * host.
+   */
+  private static boolean canLieOnGpu(Node node) {
+    return node.definition() instanceof Control
+        || (node.computation().isEmpty()
+            && node.type().element() == ElementType.F32
+            && !node.type().elementCount().is(1));
+  }
+
+  /** A KV cache is appended to on the GPU, where a sequence can then leave it. */
+  private boolean isMovable(Node node) {
     return node.site().device().isEmpty()
+        && !CacheAppend.isCandidate(graph, node)
         && !node.computation().orElseThrow().head().op().has(Trait.KERNEL);
   }
 }

@@ -17,6 +17,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -58,6 +59,35 @@ class GpuFlowTest {
         Map<String, Tensor> inputs = Map.of("x", x, "on", Tensor.of(new boolean[] {on}));
         Models.assertClose(Evaluator.run(GRAPH, inputs), model.run(inputs), "on = " + on);
       }
+    }
+  }
+
+  /**
+   * The values {@code a} and {@code b} change places, so each outlives the iteration after its own.
+   */
+  @Test
+  void aLoopsValuesStayOnTheGpuInMemoryThatIsUsedAgain() {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph pair(x: f32[3, 8], steps: bool[n]) -> (y) {
+              param w: f32[8, 8] = glorot(seed=1)
+              h = linear(x, w)
+              y: f32[3, 8], other: f32[3, 8] = loop i < n carry a: f32[3, 8] = h, b: f32[3, 8] = h {
+                yield b, tanh(add(linear(b, w), mul(a, h)))
+              }
+            }
+            """);
+    Tensor x = new RandomTensors(1).next(ElementType.F32, 3, 8);
+    try (Model model = Ingot.compile(graph, KernelCase.ON_GPU).load()) {
+      model.run(Map.of("x", x, "steps", Tensor.zeros(ElementType.BOOL, 4)));
+      Stream.of("uploaded", "downloaded", "allocations")
+          .forEach(counter -> StandIn.set(counter, 0));
+      Map<String, Tensor> inputs = Map.of("x", x, "steps", Tensor.zeros(ElementType.BOOL, 20));
+      Models.assertClose(Evaluator.run(graph, inputs), model.run(inputs), "20 steps");
+      assertThat(StandIn.get("uploaded")).isEqualTo(x.byteCount());
+      assertThat(StandIn.get("downloaded")).isEqualTo(x.byteCount());
+      assertThat(StandIn.get("allocations")).isZero();
     }
   }
 

@@ -76,6 +76,7 @@ class GpuRuntimeTest {
       // The packed copy has two more columns, the plain one is gone, and the rest is counters.
       assertThat(StandIn.get("allocated")).isEqualTo(64 * 252 * 4 + 4096);
       assertRight(model, 2);
+      assertRight(model, 2);
       long handles = StandIn.get("handles");
       Stream.of("uploaded", "downloaded", "replays").forEach(counter -> StandIn.set(counter, 0));
       assertRight(model, 2);
@@ -176,6 +177,7 @@ class GpuRuntimeTest {
       StandIn.set("failing", failures + 1);
       try (Model model = COMPILED.load(LoadOptions.defaults().withStreams(2))) {
         assertRight(model, 2);
+        assertRight(model, 2);
         failed = false;
       } catch (IngotException refused) {
         assertThat(refused).hasMessageContaining("use smaller inputs or fewer streams");
@@ -218,8 +220,11 @@ class GpuRuntimeTest {
   @Test
   void capturesAgainIfAnotherLibraryWaitsForTheWholeGpu() {
     try (Model model = COMPILED.load()) {
+      assertRight(model, 3);
+      assertRight(model, 2);
       StandIn.set("spoiled_captures", 3);
       assertRight(model, 2);
+      assertThat(StandIn.get("spoiled_captures")).isZero();
       StandIn.set("spoiled_captures", 1000);
       assertThatThrownBy(() -> model.run(inputs(3, 0, 1)))
           .hasMessageContaining("keeps waiting for the whole GPU");
@@ -254,7 +259,7 @@ class GpuRuntimeTest {
   }
 
   @Test
-  void dropsOldPlansBeforeItRunsOutOfMemory() {
+  void plansShareOneArenaWhichOutlivesALackOfMemory() {
     try (Model model = COMPILED.load()) {
       assertRight(model, 100);
       StandIn.set("memory", StandIn.get("allocated"));

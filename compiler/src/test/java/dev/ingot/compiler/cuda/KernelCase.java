@@ -35,7 +35,7 @@ record KernelCase(String name, Precision precision) {
 
   static Stream<KernelCase> all() {
     List<KernelCase> cases = new ArrayList<>();
-    Stream.of("products", "windows", "lines", "elements", "mixed")
+    Stream.of("products", "windows", "lines", "elements", "mixed", "spread")
         .forEach(name -> cases.add(new KernelCase(name, Precision.F32)));
     cases.add(new KernelCase("products", Precision.TF32));
     cases.add(new KernelCase("products", Precision.F16));
@@ -69,7 +69,9 @@ record KernelCase(String name, Precision precision) {
         if (precision == Precision.F32) {
           Models.assertClose(expected, actual, this + " with n = " + n);
         } else {
-          expected.forEach((output, tensor) -> assertRounded(tensor, actual.get(output), output));
+          expected.forEach(
+              (output, tensor) ->
+                  assertRounded(tensor, actual.get(output), output + " in " + this));
         }
       }
     }
@@ -83,7 +85,7 @@ record KernelCase(String name, Precision precision) {
    * Two factors of 11 bits are off by at most 2⁻¹⁰ together. An error far below that would mean
    * that no tensor core took part.
    */
-  private void assertRounded(Tensor expected, Tensor actual, String output) {
+  static void assertRounded(Tensor expected, Tensor actual, String output) {
     assertThat(actual.shape()).isEqualTo(expected.shape());
     double largest = 0;
     double error = 0;
@@ -91,6 +93,6 @@ record KernelCase(String name, Precision precision) {
       largest = Math.max(largest, Math.abs(expected.getDouble(i)));
       error = Math.max(error, Math.abs(expected.getDouble(i) - actual.getDouble(i)));
     }
-    assertThat(error / largest).as("%s in %s", output, this).isBetween(0x1p-16, 0x1p-10);
+    assertThat(error / largest).as(output).isBetween(0x1p-16, 0x1p-10);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.flow.DeviceValue;
 import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.flow.Segment;
 import dev.ingot.runtime.program.Program;
@@ -124,6 +125,7 @@ final class FlowPlans implements Plans {
       code.accept(flow);
     } finally {
       operands = null;
+      flow.releaseSince(0);
     }
   }
 
@@ -138,6 +140,14 @@ final class FlowPlans implements Plans {
       bySegment.set(segment.index(), plans);
     }
     return plans;
+  }
+
+  /** A segment without GPU code cannot read what another has left there. */
+  private static Tensor[] readableBy(Segment segment, Tensor[] given) {
+    for (int i = 0; i < given.length && segment.onGpu() == null; i++) {
+      given[i] = DeviceValue.onHost(given[i]);
+    }
+    return given;
   }
 
   /** A branch may hand on an input, or one value twice, but a caller's results are its own. */
@@ -175,8 +185,8 @@ final class FlowPlans implements Plans {
     @Override
     public Tensor[] run(Segment segment, Tensor... given) {
       Tensor[] results = new Tensor[segment.outputs()];
-      plansFor(segment, given).run(given, results, null);
-      return results;
+      plansFor(segment, readableBy(segment, given)).run(given, results, null);
+      return adopt(results);
     }
 
     @Override
@@ -201,7 +211,7 @@ final class FlowPlans implements Plans {
 
     @Override
     public Tensor[] run(Segment segment, Tensor... given) {
-      Plans plans = plansFor(segment, given);
+      Plans plans = plansFor(segment, readableBy(segment, given));
       Timed timed =
           met.computeIfAbsent(
               List.of(segment.index(), typesOf(given)), any -> new Timed(plans.steps(given)));
@@ -209,7 +219,7 @@ final class FlowPlans implements Plans {
       long[] nanos = new long[timed.steps().size()];
       plans.run(given, results, nanos);
       Arrays.setAll(timed.nanos(), i -> timed.nanos()[i] + nanos[i]);
-      return results;
+      return adopt(results);
     }
 
     @Override

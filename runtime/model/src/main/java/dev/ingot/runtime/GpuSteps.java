@@ -172,6 +172,9 @@ public record GpuSteps(GpuProgram init, Optional<ParameterOffload> offload, int 
   }
 
   private static PlanStep transfer(GpuProgram call, String name, String direction) {
+    if (call.caches().containsKey(name)) {
+      return new PlanStep(name, "sync", "in place", List.of(), call.type(name).toString(), 0, 0);
+    }
     return new PlanStep(
         name, "sync", direction, List.of(), call.type(name).toString(), 0, call.bytes(name));
   }

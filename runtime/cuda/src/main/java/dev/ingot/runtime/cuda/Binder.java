@@ -5,18 +5,25 @@ import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.cuda.driver.KernelCall;
 import dev.ingot.runtime.cuda.driver.Transfer;
+import dev.ingot.runtime.flow.DeviceValue;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
+import dev.ingot.runtime.gpu.InPlaceCache;
 import dev.ingot.runtime.gpu.Work;
 import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Owns the arena of a plan, and binds the plan's commands to addresses in it. */
-final class Binder implements AutoCloseable {
+/** Binds a plan's commands to addresses in its stream's arena. */
+final class Binder {
   /** An input is staged in pieces, so that one is on its way while the next is copied. */
   private static final int PIECE_BYTES = 1 << 20;
 
@@ -30,10 +37,17 @@ final class Binder implements AutoCloseable {
   /** The buffers, and after them the scratch memory that all kernels share. */
   private final DeviceMemory arena;
 
+  private final Map<InPlaceCache, DeviceMemory> caches = new HashMap<>();
+
   /** What holds the parameters for the commands that are bound next, if they are offloaded. */
   private ParameterBuffers.@Nullable ScheduledDelivery delivered;
 
-  Binder(GpuProgram program, HostValues values, CudaBackend backend, CudaPlans stream) {
+  Binder(
+      GpuProgram program,
+      Tensor[] inputs,
+      HostValues values,
+      CudaBackend backend,
+      CudaPlans stream) {
     this.program = program;
     this.values = values;
     this.backend = backend;
@@ -46,7 +60,11 @@ final class Binder implements AutoCloseable {
         scratch = Math.max(scratch, backend.grid(launch).scratchBytes());
       }
     }
-    this.arena = new DeviceMemory(layout.bytes() + scratch, "a call's values");
+    this.arena = stream.arena(program, layout.bytes() + scratch);
+    for (InPlaceCache cache : Set.copyOf(program.caches().values())) {
+      Tensor past = inputs[cache.input()];
+      caches.put(cache, ((DeviceState) past.memory()).forAppending(past, cache.capacity()));
+    }
   }
 
   /** Binds the commands between two phases on the host. Their uploads come first. */
@@ -54,6 +72,7 @@ final class Binder implements AutoCloseable {
     List<PlanStep> steps = new ArrayList<>();
     List<Runnable> work = new ArrayList<>();
     int uploads = 0;
+    int repeatable = Integer.MAX_VALUE;
     for (Command command : commands) {
       if (command instanceof Command.Upload upload) {
         steps.add(backend.steps().describe(program, upload));
@@ -61,9 +80,10 @@ final class Binder implements AutoCloseable {
         uploads = work.size();
       } else if (command instanceof Command.Download download) {
         steps.add(backend.steps().describe(program, download));
-        Transfer transfer =
-            transfer(download.value(), download.buffer(), 0, program.bytes(download.value()));
-        work.add(() -> queue.download(transfer));
+        if (values.staying().contains(download.value())) {
+          repeatable = Math.min(repeatable, work.size());
+        }
+        work.add(download(download));
       } else if (command instanceof Command.Launch launch && program.bytes(launch.result()) > 0) {
         Work.Grid grid = backend.grid(launch);
         steps.add(backend.steps().describe(program, launch));
@@ -79,7 +99,12 @@ final class Binder implements AutoCloseable {
         work.add(() -> queue.launch(call));
       }
     }
-    return new GpuPhase(queue, stream.fault(), steps, work, uploads);
+    return new GpuPhase(
+        queue,
+        () -> stream.fault().check(steps, program.refusals()),
+        work,
+        uploads,
+        Math.min(repeatable, work.size()));
   }
 
   /** Returns the wait for offloaded parameters, which the commands that are bound next read. */
@@ -88,15 +113,30 @@ final class Binder implements AutoCloseable {
     return new SyncPhase(delivery);
   }
 
-  @Override
-  public void close() {
-    queue.drain();
-    arena.close();
+  private Runnable download(Command.Download download) {
+    String name = download.value();
+    long bytes = program.bytes(name);
+    if (program.caches().containsKey(name)) {
+      return () -> {};
+    }
+    if (!values.staying().contains(name)) {
+      Transfer whole = transfer(name, download.buffer(), 0, bytes);
+      return () -> queue.download(whole);
+    }
+    int slot = values.slot(name);
+    DeviceMemory from = memory(download.buffer());
+    long offset = offset(download.buffer());
+    return () ->
+        queue.copy(
+            from, offset, ((SegmentResults.Block) values.at(slot).memory()).memory(), 0, bytes);
   }
 
   private Runnable upload(Command.Upload upload) {
     String name = upload.value();
     long bytes = program.bytes(name);
+    if (program.caches().containsKey(name)) {
+      return () -> {};
+    }
     if (!values.isInput(name)) {
       Transfer whole = transfer(name, upload.buffer(), 0, bytes);
       return () -> queue.upload(whole);
@@ -110,12 +150,20 @@ final class Binder implements AutoCloseable {
     int slot = values.slot(name);
     Tensor staging = values.staging(name);
     int each = PIECE_BYTES / staging.elementType().bytes();
+    DeviceMemory target = memory(upload.buffer());
+    long offset = offset(upload.buffer());
     return () -> {
+      Tensor given = values.at(slot);
+      Optional<DeviceMemory> there =
+          given.memory() instanceof GpuValue value ? value.dense(given) : Optional.empty();
+      if (there.isPresent()) {
+        queue.copy(there.get(), 0, target, offset, bytes);
+        return;
+      }
+      Tensor plain = DeviceValue.onHost(given);
       for (int i = 0; i < pieces.length; i++) {
         int first = i * each;
-        values
-            .at(slot)
-            .copyTo(first, staging, first, Math.min(each, staging.elementCount() - first));
+        plain.copyTo(first, staging, first, Math.min(each, staging.elementCount() - first));
         queue.upload(pieces[i]);
       }
     };
@@ -130,6 +178,9 @@ final class Binder implements AutoCloseable {
   }
 
   private DeviceMemory memory(String buffer) {
+    if (program.caches().containsKey(buffer)) {
+      return Objects.requireNonNull(caches.get(program.caches().get(buffer)));
+    }
     if (layout.holds(buffer)) {
       return arena;
     }
@@ -140,6 +191,6 @@ final class Binder implements AutoCloseable {
     if (layout.holds(buffer)) {
       return layout.offset(buffer);
     }
-    return delivered == null ? 0 : delivered.offset(buffer);
+    return delivered == null || program.caches().containsKey(buffer) ? 0 : delivered.offset(buffer);
   }
 }

@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 final class BufferLifetimes {
   private BufferLifetimes() {}
 
-  /** Lays out the buffers of {@code program}, but for the parameters, which it only reads. */
+  /**
+   * Lays out the buffers of {@code program}, but for the parameters and the caches, which outlive
+   * it.
+   */
   static ArenaLayout<String> layOut(GpuProgram program) {
     List<Command> commands = program.commands();
     Set<String> written = new HashSet<>();
@@ -27,7 +30,7 @@ final class BufferLifetimes {
         written.add(launch.result());
       }
       for (String buffer : buffers(command)) {
-        if (written.contains(buffer)) {
+        if (written.contains(buffer) && !program.caches().containsKey(buffer)) {
           uses.add(new ArenaLayout.BufferUse<>(i, buffer, program.bytes(buffer)));
         }
       }

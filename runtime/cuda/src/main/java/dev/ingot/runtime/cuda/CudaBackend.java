@@ -15,11 +15,16 @@ import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledMatmul;
 import dev.ingot.runtime.gpu.Work;
 import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.state.HeapState;
+import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.weights.Weights;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +38,8 @@ final class CudaBackend implements Backend {
   private final Holdings holdings = new Holdings();
   private final Parameters parameters = new Parameters();
   private final GpuProgram init;
+  private final Copier copier;
+  private final Set<DeviceState> states = ConcurrentHashMap.newKeySet();
   private @Nullable KernelModule module;
   private @Nullable HostParameters offloaded;
   private @Nullable CpuBackend cpu;
@@ -43,6 +50,7 @@ final class CudaBackend implements Backend {
     this.options = options;
     this.init = GpuRecorder.record(List.of(), code.init());
     this.gpu = new Gpu(options.gpu().orElse(code.ordinal()));
+    this.copier = holdings.add(new Copier(gpu), Copier::close);
     try {
       gpu.borrowThread(
           () -> {
@@ -73,7 +81,7 @@ final class CudaBackend implements Backend {
   @Override
   public Plans open(Supplier<Program> recorder) {
     gpu.adoptThread();
-    return new CudaPlans(this, recorder, code.call());
+    return new CudaPlans(this, recorder, code.call(), /* results= */ null);
   }
 
   @Override
@@ -83,7 +91,15 @@ final class CudaBackend implements Backend {
       return cpu().open(recorder);
     }
     gpu.adoptThread();
-    return new CudaPlans(this, recorder, onGpu);
+    return new CudaPlans(this, recorder, onGpu, new SegmentResults(copier));
+  }
+
+  /** No kernel takes strings or 16-bit floats, so the host would fetch those in every call. */
+  @Override
+  public StateStore newStateStore(ElementType type, int axis, boolean widened) {
+    return type.isHalf() || type == ElementType.STRING
+        ? new HeapState(axis)
+        : new DeviceState(axis, gpu, copier, states);
   }
 
   KernelModule module() {
@@ -141,6 +157,7 @@ final class CudaBackend implements Backend {
       if (cpu != null) {
         cpu.close();
       }
+      states.forEach(DeviceState::close);
       gpu.borrowThread(holdings::close);
     }
   }

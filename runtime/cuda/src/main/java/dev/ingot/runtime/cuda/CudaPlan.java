@@ -2,17 +2,21 @@ package dev.ingot.runtime.cuda;
 
 import dev.ingot.runtime.GpuSteps;
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.flow.DeviceValue;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
+import dev.ingot.runtime.gpu.InPlaceCache;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A GPU model for one set of input shapes: an arena, pinned staging, and the phases to run. */
+/** A GPU model for one set of input shapes: the phases to run, and where their values lie. */
 final class CudaPlan implements AutoCloseable {
   private final Holdings holdings = new Holdings();
   private final GpuProgram program;
@@ -22,14 +26,16 @@ final class CudaPlan implements AutoCloseable {
   private final List<Phase> phases = new ArrayList<>();
   private final List<ValueType> outputTypes;
   private final int[] outputSlots;
+  private final Optional<SegmentResults> results;
 
-  CudaPlan(GpuProgram program, CudaBackend backend, CudaPlans stream) {
+  CudaPlan(GpuProgram program, Tensor[] inputs, CudaBackend backend, CudaPlans stream) {
     this.program = program;
     steps = backend.steps();
+    results = stream.results();
     buffers = stream.buffers(program).orElse(null);
     try {
-      values = holdings.add(new HostValues(program), HostValues::close);
-      Binder binder = holdings.add(new Binder(program, values, backend, stream), Binder::close);
+      values = new HostValues(program, stream);
+      Binder binder = new Binder(program, inputs, values, backend, stream);
       List<Command> onGpu = new ArrayList<>();
       int hostPhases = 0;
       for (int i = 0; i < program.commands().size(); i++) {
@@ -73,7 +79,12 @@ final class CudaPlan implements AutoCloseable {
 
   void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
     values.setInputs(inputs);
+    List<Tensor> taken = new ArrayList<>();
     try {
+      for (String name : values.staying()) {
+        taken.add(results.orElseThrow().take(program.type(name)));
+        values.set(name, taken.get(taken.size() - 1));
+      }
       if (buffers != null) {
         buffers.beginCall();
       }
@@ -89,11 +100,11 @@ final class CudaPlan implements AutoCloseable {
         buffers.endCall();
       }
       for (int i = 0; i < outputs.length; i++) {
-        if (outputs[i] == null) {
-          outputs[i] = HostValues.zeros(outputTypes.get(i));
-        }
-        values.at(outputSlots[i]).copyTo(outputs[i]);
+        outputs[i] = result(i, inputs, outputs[i]);
       }
+    } catch (RuntimeException | Error failure) {
+      taken.forEach(unused -> ((DeviceValue) unused.memory()).release());
+      throw failure;
     } finally {
       values.forgetInputs();
     }
@@ -102,6 +113,25 @@ final class CudaPlan implements AutoCloseable {
   @Override
   public void close() {
     holdings.close();
+  }
+
+  /**
+   * Returns an output: where it lies if that is the GPU, or else in {@code given} or a new tensor.
+   */
+  private Tensor result(int output, Tensor[] inputs, @Nullable Tensor given) {
+    ValueType type = outputTypes.get(output);
+    InPlaceCache cache = program.caches().get(program.outputs().get(output));
+    if (cache != null) {
+      return OpaqueTensors.of(
+          type.element(), inputs[cache.input()].memory(), type.shape().toArray());
+    }
+    Tensor value = values.at(outputSlots[output]);
+    if (OpaqueTensors.isOpaque(value)) {
+      return value;
+    }
+    Tensor copy = given == null ? HostValues.zeros(type) : given;
+    value.copyTo(copy);
+    return copy;
   }
 
   private void addGpuPhase(List<Command> commands, Binder binder) {

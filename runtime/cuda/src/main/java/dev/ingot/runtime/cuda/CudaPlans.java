@@ -4,7 +4,7 @@ import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.Plans;
 import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
-import dev.ingot.runtime.cuda.driver.OutOfGpuMemoryException;
+import dev.ingot.runtime.cuda.driver.PinnedMemory;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledMatmul;
@@ -14,6 +14,7 @@ import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,9 +24,9 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The plans of one stream of a GPU model, and the queue that they run in. */
+/** The plans of one stream of a GPU model, and the queue and the memory that they run in. */
 final class CudaPlans implements Plans {
-  /** Each plan has an arena of its own. */
+
   private static final int MAX_PLANS = 64;
 
   private final CudaBackend backend;
@@ -35,6 +36,13 @@ final class CudaPlans implements Plans {
   private final GpuQueue queue;
   private final FaultWord fault;
   private final DeviceMemory arrivals;
+  private final GrowingMemory<DeviceMemory> arena =
+      new GrowingMemory<>(
+          bytes -> new DeviceMemory(bytes, "a call's values"),
+          dropPlansBefore(DeviceMemory::close));
+  private final GrowingMemory<PinnedMemory> pinned =
+      new GrowingMemory<>(PinnedMemory::new, dropPlansBefore(PinnedMemory::close));
+  private final @Nullable SegmentResults results;
   private final List<HostPhase.Runner> runners = new ArrayList<>();
 
   /** The plan that was used longest ago comes first. */
@@ -43,8 +51,17 @@ final class CudaPlans implements Plans {
   private final Sizes wanted = new Sizes();
   private Optional<ParameterBuffers> buffers = Optional.empty();
 
-  /** The {@code recorder} checks the sizes for which {@code call} is then recorded. */
-  CudaPlans(CudaBackend backend, Supplier<Program> recorder, Consumer<GpuRecorder> call) {
+  /**
+   * The {@code recorder} checks the sizes for which {@code call} is then recorded.
+   *
+   * @param results takes the outputs, if they are those of a segment and so may stay on the GPU
+   */
+  CudaPlans(
+      CudaBackend backend,
+      Supplier<Program> recorder,
+      Consumer<GpuRecorder> call,
+      @Nullable SegmentResults results) {
+    this.results = results;
     this.call = call;
     this.backend = backend;
     this.recorder = recorder;
@@ -89,8 +106,26 @@ final class CudaPlans implements Plans {
   @Override
   public void close() {
     queue.drain();
-    keepAtMost(0);
+    arena.close();
+    pinned.close();
+    if (results != null) {
+      results.close();
+    }
     holdings.close();
+  }
+
+  /** Returns the memory for a plan's buffers. All other plans are dropped if it has to move. */
+  DeviceMemory arena(GpuProgram program, long bytes) {
+    return arena.atLeast(bytes, !program.caches().isEmpty());
+  }
+
+  /** As {@link #arena}, for the values that a plan copies. */
+  PinnedMemory pinned(GpuProgram program, long bytes) {
+    return pinned.atLeast(bytes, !program.caches().isEmpty());
+  }
+
+  Optional<SegmentResults> results() {
+    return Optional.ofNullable(results);
   }
 
   GpuQueue queue() {
@@ -128,27 +163,34 @@ final class CudaPlans implements Plans {
   private CudaPlan plan(Tensor[] inputs) {
     wanted.read(inputs);
     CudaPlan plan = plans.get(wanted);
-    return plan == null ? newPlan() : plan;
+    return plan == null ? newPlan(inputs) : plan;
   }
 
-  private CudaPlan newPlan() {
+  /** A plan that appends in place is bound to one sequence's memory and length, and is not kept. */
+  private CudaPlan newPlan(Tensor[] inputs) {
     Interruptible section = Interruptible.begin();
     try (section) {
-      CudaPlan plan;
-      GpuProgram program = GpuRecorder.record(recorder.get().inputs(), call);
-      keepAtMost(MAX_PLANS - 1);
-      try {
-        plan = new CudaPlan(program, backend, this);
-      } catch (OutOfGpuMemoryException full) {
-        if (plans.isEmpty()) {
-          throw full;
+      Map<Integer, Integer> growing = new HashMap<>();
+      for (int i = 0; i < inputs.length; i++) {
+        if (inputs[i].memory() instanceof DeviceState state) {
+          growing.put(i, state.axis());
         }
-        keepAtMost(0);
-        plan = new CudaPlan(program, backend, this);
       }
-      plans.put(wanted.copy(), plan);
+      GpuProgram program = GpuRecorder.record(recorder.get().inputs(), growing, call);
+      CudaPlan plan = new CudaPlan(program, inputs, backend, this);
+      if (program.caches().isEmpty()) {
+        keepAtMost(MAX_PLANS - 1);
+        plans.put(wanted.copy(), plan);
+      }
       return plan;
     }
+  }
+
+  private <M> Consumer<M> dropPlansBefore(Consumer<M> free) {
+    return memory -> {
+      keepAtMost(0);
+      free.accept(memory);
+    };
   }
 
   private void keepAtMost(int count) {

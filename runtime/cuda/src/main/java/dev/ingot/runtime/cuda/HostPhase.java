@@ -3,6 +3,7 @@ package dev.ingot.runtime.cuda;
 import dev.ingot.runtime.Backend;
 import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.Plans;
+import dev.ingot.runtime.flow.DeviceValue;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.tensor.Tensor;
@@ -60,7 +61,7 @@ final class HostPhase implements Phase {
 
   private Plans prepare() {
     for (int i = 0; i < slots.length; i++) {
-      operands[i] = values.at(slots[i]);
+      operands[i] = DeviceValue.onHost(values.at(slots[i]));
     }
     runner.current = program;
     return runner.plans;

@@ -11,6 +11,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -21,14 +22,17 @@ import java.util.Set;
  * The tensors that a plan holds on the host, in numbered slots. What is copied to or from the GPU
  * has a place in pinned memory. The first slots are the caller's inputs, during a call.
  */
-final class HostValues implements AutoCloseable {
+final class HostValues {
   private final GpuProgram program;
   private final Map<String, Integer> slots = new HashMap<>();
   private final Map<String, Long> pinnedOffsets = new HashMap<>();
   private final PinnedMemory pinned;
   private final Tensor[] tensors;
 
-  HostValues(GpuProgram program) {
+  /** The outputs of a segment that stay on the GPU. Each call gives them new tensors. */
+  private final Set<String> staying = new HashSet<>();
+
+  HostValues(GpuProgram program, CudaPlans stream) {
     this.program = program;
     List<String> names = new ArrayList<>(program.inputs());
     names.addAll(program.blanks());
@@ -43,6 +47,10 @@ final class HostValues implements AutoCloseable {
         names.addAll(onHost.results());
       }
     }
+    if (stream.results().isPresent()) {
+      chooseStaying(copied);
+    }
+    copied.removeIf(this::isOnGpu);
     long end = 0;
     for (String name : copied) {
       pinnedOffsets.put(name, end);
@@ -58,13 +66,44 @@ final class HostValues implements AutoCloseable {
     for (int slot = 0; slot < tensors.length; slot++) {
       String name = names.get(slot);
       slots.put(name, slot);
-      if (slot >= program.inputs().size() && !copied.contains(name)) {
+      if (slot >= program.inputs().size() && !copied.contains(name) && !isOnGpu(name)) {
         tensors[slot] = zeros(program.type(name));
       }
     }
-    pinned = new PinnedMemory(end);
+    pinned = stream.pinned(program, end);
     copied.forEach(name -> tensors[slot(name)] = staging(name));
     forgetInputs();
+  }
+
+  /** A single element comes down at once, as it is mostly a condition or a size. */
+  private void chooseStaying(Set<String> copied) {
+    program.outputs().stream()
+        .filter(
+            name ->
+                copied.contains(name)
+                    && !program.inputs().contains(name)
+                    && !program.caches().containsKey(name))
+        .filter(name -> program.type(name).shape().product() > 1)
+        .forEach(staying::add);
+    for (Command command : program.commands()) {
+      if (command instanceof Command.Upload upload) {
+        staying.remove(upload.value());
+      } else if (command instanceof Command.OnHost onHost) {
+        onHost.program().inputs().forEach(input -> staying.remove(input.name()));
+      }
+    }
+  }
+
+  private boolean isOnGpu(String name) {
+    return staying.contains(name) || program.caches().containsKey(name);
+  }
+
+  Set<String> staying() {
+    return staying;
+  }
+
+  void set(String name, Tensor value) {
+    tensors[slot(name)] = value;
   }
 
   static Tensor zeros(ValueType type) {
@@ -103,11 +142,6 @@ final class HostValues implements AutoCloseable {
   /** Pairs some bytes of a value's pinned place with the same bytes of a buffer. */
   Transfer transfer(String name, DeviceMemory memory, long bufferOffset, long start, long bytes) {
     return new Transfer(pinned, pinnedOffset(name) + start, memory, bufferOffset + start, bytes);
-  }
-
-  @Override
-  public void close() {
-    pinned.close();
   }
 
   private long pinnedOffset(String name) {

@@ -4,12 +4,15 @@ import dev.ingot.ir.op.DataDependent;
 import dev.ingot.runtime.memory.MemoryClaims;
 import dev.ingot.runtime.program.UnmetSizeException;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
+import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * One call of a model that is several {@linkplain Segment segments} with Java between them. Values
@@ -39,6 +42,9 @@ public abstract class Flow {
   /** What the stacks of unfinished loops hold. */
   private long stackedBytes;
 
+  /** The results of segments that lie on a GPU, the oldest first. */
+  private final List<DeviceValue> onDevice = new ArrayList<>();
+
   protected Flow(Tensor[] inputs, Tensor[] outputs, long memoryLimit) {
     this.inputs = inputs;
     this.outputs = outputs;
@@ -56,7 +62,35 @@ public abstract class Flow {
   }
 
   public final void output(int index, Tensor value) {
-    outputs[index] = value;
+    outputs[index] = value.memory() instanceof StateStore ? value : DeviceValue.onHost(value);
+  }
+
+  /** Returns a mark for {@link #releaseSince}, before a loop whose values may lie on a GPU. */
+  public final int mark() {
+    return onDevice.size();
+  }
+
+  /**
+   * Frees what segments have left on the GPU since {@code mark}, but for the {@code carried}
+   * values.
+   */
+  public final void releaseSince(int mark, Tensor... carried) {
+    for (int i = onDevice.size() - 1; i >= mark; i--) {
+      DeviceValue value = onDevice.get(i);
+      if (Arrays.stream(carried).noneMatch(tensor -> value.equals(tensor.memory()))) {
+        onDevice.remove(i).release();
+      }
+    }
+  }
+
+  /** Takes charge of those results of a segment that lie on a GPU, and returns them all. */
+  protected final Tensor[] adopt(Tensor[] results) {
+    for (Tensor result : results) {
+      if (result.memory() instanceof DeviceValue value && !onDevice.contains(value)) {
+        onDevice.add(value);
+      }
+    }
+    return results;
   }
 
   /** Returns an empty tensor that tells a segment a size which none of its operands shows. */
@@ -70,7 +104,7 @@ public abstract class Flow {
   }
 
   public final boolean isTrue(Tensor condition) {
-    return condition.getLong(0) != 0;
+    return DeviceValue.onHost(condition).getLong(0) != 0;
   }
 
   /** Tells whether an {@code if} takes its first branch. */
@@ -93,12 +127,14 @@ public abstract class Flow {
   /** Reads a size that the model has computed. */
   public long defineSize(String node, Tensor count) {
     passed(node, "define_size");
-    return DataDependent.checkedSize(count.getLong(0), "node " + node);
+    return DataDependent.checkedSize(DeviceValue.onHost(count).getLong(0), "node " + node);
   }
 
   /** Gathers without a plan, which would first copy all of {@code data}. */
-  public final Tensor gather(String node, int axis, Tensor data, Tensor indices) {
+  public final Tensor gather(String node, int axis, Tensor source, Tensor picks) {
     passed(node, "gather");
+    Tensor data = DeviceValue.onHost(source);
+    Tensor indices = DeviceValue.onHost(picks);
     long[] shape = new long[data.rank() - 1 + indices.rank()];
     int before = 1;
     int length = 1;
@@ -142,7 +178,7 @@ public abstract class Flow {
     for (int block = 0; block < blocks; block++) {
       for (Tensor part : parts) {
         int length = part.elementCount() / blocks;
-        part.copyTo(block * length, joined, next, length);
+        DeviceValue.onHost(part).copyTo(block * length, joined, next, length);
         next += length;
       }
     }

@@ -37,7 +37,7 @@ public final class ScanOutput {
     if (needed > buffer.elementCount()) {
       grow(needed);
     }
-    row.copyTo(0, buffer, used, row.elementCount());
+    DeviceValue.onHost(row).copyTo(0, buffer, used, row.elementCount());
     used += row.elementCount();
     rows++;
   }

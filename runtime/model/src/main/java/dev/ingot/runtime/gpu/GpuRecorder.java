@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.jetbrains.annotations.ApiStatus;
 
 /**
  * Takes down the commands of a GPU model for one set of input shapes. Values and buffers go by
@@ -40,14 +41,31 @@ public final class GpuRecorder {
   private final List<String> outputs = new ArrayList<>();
   private final List<Explanation> explanations = new ArrayList<>();
 
-  private GpuRecorder(List<Value> inputs) {
+  private final Map<String, Long> cacheSizes = new HashMap<>();
+  private final Map<String, InPlaceCache> caches = new HashMap<>();
+  private final Map<String, String> refusals = new HashMap<>();
+  private final Map<Integer, Integer> growing;
+
+  private GpuRecorder(List<Value> inputs, Map<Integer, Integer> growing) {
+    this.growing = growing;
     this.inputs = inputs;
     inputs.forEach(input -> types.put(input.name(), input.type()));
   }
 
   /** Runs {@code body} for the given inputs. */
   public static GpuProgram record(List<Value> inputs, Consumer<GpuRecorder> body) {
-    GpuRecorder k = new GpuRecorder(inputs);
+    return record(inputs, Map.of(), body);
+  }
+
+  /**
+   * As the other {@code record}, for a call of a sequence.
+   *
+   * @param growing for each input that may be appended to in place, the axis along which it grows
+   */
+  @ApiStatus.Internal
+  public static GpuProgram record(
+      List<Value> inputs, Map<Integer, Integer> growing, Consumer<GpuRecorder> body) {
+    GpuRecorder k = new GpuRecorder(inputs, growing);
     body.accept(k);
     return new GpuProgram(
         List.copyOf(k.commands),
@@ -55,11 +73,47 @@ public final class GpuRecorder {
         inputs.stream().map(Value::name).toList(),
         List.copyOf(k.blanks),
         List.copyOf(k.outputs),
-        List.copyOf(k.explanations));
+        List.copyOf(k.explanations),
+        Map.copyOf(k.caches),
+        Map.copyOf(k.refusals));
   }
 
   public long size(int input, int axis) {
     return inputs.get(input).size(axis);
+  }
+
+  /** Returns a size that {@link #append} has defined. */
+  public long size(String name) {
+    return Objects.requireNonNull(cacheSizes.get(name), name);
+  }
+
+  /**
+   * Declares that the call appends to an input, which may then stay on the GPU, and defines two
+   * sizes.
+   *
+   * @param length the positions along {@code axis} afterwards
+   * @param names the input's buffer, the result's buffer and the output
+   * @param kept names the positions that the result's buffer holds already
+   * @param capacity names the positions that it has room for
+   */
+  public void append(
+      int input, int axis, long length, List<String> names, String kept, String capacity) {
+    boolean inPlace = growing.getOrDefault(input, -1) == axis;
+    long room = inPlace ? InPlaceCache.capacityFor(length) : length;
+    cacheSizes.put(kept, inPlace ? size(input, axis) : 0);
+    cacheSizes.put(capacity, room);
+    if (inPlace) {
+      Value past = inputs.get(input);
+      narrow(past.type().shape().with(axis, room).product(), past.name());
+      InPlaceCache cache = new InPlaceCache(input, room);
+      caches.put(past.name(), cache);
+      names.forEach(name -> caches.put(name, cache));
+    }
+  }
+
+  /** Gives the message with which the kernel of {@code node} fails a call. */
+  public void refusal(String node, String message) {
+    refusals.put(node, message);
   }
 
   /** Makes a buffer of the parameter that lies {@code offset} bytes into the weights. */
@@ -179,7 +233,7 @@ public final class GpuRecorder {
 
     /** Runs so many blocks. None need run if the result is empty. */
     public void over(long blocks, int threads, int sharedBytes) {
-      add(new Work.Grid(kernel, blocks, 1, threads, sharedBytes, 0));
+      add(new Work.Grid(kernel, Math.max(blocks, 1), 1, threads, sharedBytes, 0));
     }
 
     /** Runs a batch of matmuls in whichever of the tiles suits these sizes and the GPU. */

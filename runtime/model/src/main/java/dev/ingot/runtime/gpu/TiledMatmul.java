@@ -20,6 +20,9 @@ public record TiledMatmul(
   /** Tiles are compiled for a GPU of this size, and plans are made for one where there is none. */
   public static final int USUAL_MULTIPROCESSORS = 128;
 
+  /** A GEMV reads all weights again for each row. */
+  private static final int MAX_GEMV_ROWS = 8;
+
   private static final int[] PARTS = {1, 2, 3, 4, 6, 8, 12, 16};
 
   @Override
@@ -36,8 +39,9 @@ public record TiledMatmul(
   public Tile bestTile(int multiprocessors) {
     return Collections.min(
         tiles,
-        Comparator.comparingDouble(
-            tile -> nanos(tile, bestParts(tile, multiprocessors), multiprocessors)));
+        Comparator.<Tile, Boolean>comparing(tile -> isGemv(tile) && rows > MAX_GEMV_ROWS)
+            .thenComparingDouble(
+                tile -> nanos(tile, bestParts(tile, multiprocessors), multiprocessors)));
   }
 
   /** Says which tile {@link #on} takes and why. */
@@ -68,9 +72,17 @@ public record TiledMatmul(
     return 2 * batch * rows * columns * depth;
   }
 
+  /** A GEMV needs no split-K, as the threads of a warp share each sum already. */
+  private static boolean isGemv(Tile tile) {
+    return tile.rows() == 1;
+  }
+
   private int bestParts(Tile tile, int multiprocessors) {
     return Arrays.stream(PARTS)
-        .filter(parts -> parts == 1 || (count(tile) <= MAX_SHARED_TILES && depth >= 64L * parts))
+        .filter(
+            parts ->
+                parts == 1
+                    || (!isGemv(tile) && count(tile) <= MAX_SHARED_TILES && depth >= 64L * parts))
         .boxed()
         .min(Comparator.comparingDouble(parts -> nanos(tile, parts, multiprocessors)))
         .orElseThrow();

@@ -42,6 +42,15 @@ public final class GpuQueue implements AutoCloseable {
     }
   }
 
+  /** Copies within the GPU. */
+  public void copy(DeviceMemory from, long fromOffset, DeviceMemory to, long toOffset, long bytes) {
+    if (bytes > 0) {
+      Status.check(
+          JCudaDriver.cuMemcpyDtoDAsync(to.at(toOffset), from.at(fromOffset), bytes, stream),
+          "copy within its memory");
+    }
+  }
+
   public void clear(DeviceMemory memory, long bytes) {
     Status.check(
         JCudaDriver.cuMemsetD8Async(memory.at(0), (byte) 0, bytes, stream), "clear memory");
