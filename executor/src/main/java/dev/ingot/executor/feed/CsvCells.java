@@ -5,7 +5,6 @@ import dev.ingot.tensor.ElementType;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the cells of one CSV file into values: numbers, missing ones, keys, text and classes. */
@@ -14,8 +13,6 @@ final class CsvCells {
 
   /** What pandas, R, databases and spreadsheets write for a value that is missing. */
   private static final Pattern MISSING = Pattern.compile("(?i)|-?nan|na|#?n/a|<na>|null|none");
-
-  private static final int LISTED_CLASSES = 12;
 
   private final CsvNumbers numbers;
   private final Missing missing;
@@ -79,14 +76,9 @@ final class CsvCells {
     Integer number = classes.isEmpty() ? Integer.valueOf(0) : classes.get(name);
     if (number == null) {
       throw new BadValueException(
-          "%s is none of the classes %s%s"
-              .formatted(
-                  BadValueException.quote(name),
-                  classes.keySet().stream()
-                      .limit(LISTED_CLASSES)
-                      .map(BadValueException::quote)
-                      .collect(Collectors.joining(", ")),
-                  classes.size() > LISTED_CLASSES ? " and more" : ""));
+          BadValueException.quote(name)
+              + " is none of the classes "
+              + BadValueException.quote(classes.keySet()));
     }
     if (column.field().type().isFloat()) {
       column.addDouble(number);
@@ -116,7 +108,7 @@ final class CsvCells {
   }
 
   /** Nearly every number ends in a digit, which spares it the pattern. */
-  private static boolean isMissing(String cell) {
+  static boolean isMissing(String cell) {
     return (cell.isEmpty() || !Character.isDigit(cell.charAt(cell.length() - 1)))
         && MISSING.matcher(CsvNumbers.strip(cell)).matches();
   }

@@ -13,7 +13,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
  * The row of a CSV file that names its columns: the first that has all those that are needed. What
@@ -39,7 +38,6 @@ record CsvHeader(
 
   private static final String NOT_UTF_8 = "The file is not UTF-8; save it as CSV UTF-8";
   private static final int MAX_TITLE_ROWS = 100;
-  private static final int QUOTED_NAMES = 12;
 
   private static final Pattern SEPARATORS = Pattern.compile("(?U)[\\s_\\-.\\[\\]]+");
 
@@ -183,7 +181,12 @@ record CsvHeader(
       if (alike.isEmpty()) {
         throw new IngotException(
             "%s: the header has no column %s %s; it has %s%s"
-                .formatted(place, name, use, listed(), isUndecoded() ? ". " + NOT_UTF_8 : advice));
+                .formatted(
+                    place,
+                    name,
+                    use,
+                    BadValueException.quote(cells),
+                    isUndecoded() ? ". " + NOT_UTF_8 : advice));
       }
       if (alike.size() > 1 && exact.size() != 1) {
         throw new IngotException(
@@ -195,13 +198,6 @@ record CsvHeader(
 
     private boolean isUndecoded() {
       return cells.stream().anyMatch(CsvCells::isUndecoded);
-    }
-
-    private String listed() {
-      return cells.stream()
-          .limit(QUOTED_NAMES)
-          .map(BadValueException::quote)
-          .collect(Collectors.joining(", ", "", cells.size() > QUOTED_NAMES ? " and more" : ""));
     }
   }
 }

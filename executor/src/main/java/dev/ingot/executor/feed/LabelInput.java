@@ -24,4 +24,14 @@ public record LabelInput(String input, List<String> classes, boolean surveyed)
   public static LabelInput survey(String input) {
     return new LabelInput(input, List.of(), /* surveyed= */ true);
   }
+
+  /** Tells whether a label is one of the words for a missing value, such as {@code NA}. */
+  public static boolean mayMeanMissing(String label) {
+    return CsvCells.isMissing(label);
+  }
+
+  /** Quotes the first few classes, for a message. */
+  public static String listed(List<String> classes) {
+    return BadValueException.quote(classes);
+  }
 }

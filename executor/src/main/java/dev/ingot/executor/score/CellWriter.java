@@ -9,11 +9,15 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.QuoteMode;
 
 /** Writes lines of cells, between tabs or as CSV. A number needs no string of its own. */
 final class CellWriter {
   /** Room for a separator and any one number. */
   private static final int NUMBER_BYTES = 32;
+
+  private static final CSVFormat ALWAYS_QUOTED =
+      CSVFormat.RFC4180.builder().setQuoteMode(QuoteMode.ALL).get();
 
   private final OutputStream out;
   private final boolean csv;
@@ -72,7 +76,9 @@ final class CellWriter {
       return cell;
     }
     quoted.setLength(0);
-    CSVFormat.RFC4180.print(cell, quoted, /* newRecord= */ true);
+    // A spreadsheet may split an unquoted cell at these too, and run the second half.
+    boolean mayBeSplit = cell.indexOf(';') >= 0 || cell.indexOf('\t') >= 0;
+    (mayBeSplit ? ALWAYS_QUOTED : CSVFormat.RFC4180).print(cell, quoted, /* newRecord= */ true);
     return quoted.toString();
   }
 

@@ -4,6 +4,7 @@ import dev.ingot.ir.op.Loss;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.OptionalDouble;
+import java.util.stream.IntStream;
 
 /** The accuracy and the AUC of a classifier's logits. The AUC takes four bytes for each example. */
 final class Metrics {
@@ -11,6 +12,7 @@ final class Metrics {
   private final Scores positives = new Scores();
   private long predictions;
   private long correct;
+  private boolean hasNan;
 
   /** Adds the first {@code examples} of a batch of {@code rows}. */
   void add(Loss op, Tensor logits, Tensor truth, int examples, int rows) {
@@ -21,7 +23,11 @@ final class Metrics {
     }
     for (int i = 0; i < (long) truth.elementCount() * examples / rows; i++) {
       double label = truth.getDouble(i);
-      if (classes == 1) {
+      if (hasNan(logits, i * classes, classes)) {
+        // A NaN predicts no class, and has no rank.
+        hasNan = true;
+        count(false);
+      } else if (classes == 1) {
         addBinary(logits.getDouble(i), label > 0.5);
       } else if (classes == 2) {
         addBinary(logits.getDouble(2 * i + 1) - logits.getDouble(2 * i), label > 0.5);
@@ -39,7 +45,7 @@ final class Metrics {
 
   /** Returns the chance that a positive scores above a negative, where a tie counts half. */
   OptionalDouble auc() {
-    if (negatives.size == 0 || positives.size == 0) {
+    if (hasNan || negatives.size == 0 || positives.size == 0) {
       return OptionalDouble.empty();
     }
     Arrays.sort(negatives.values, 0, negatives.size);
@@ -67,6 +73,10 @@ final class Metrics {
   private void count(boolean isCorrect) {
     predictions++;
     correct += isCorrect ? 1 : 0;
+  }
+
+  private static boolean hasNan(Tensor logits, int start, int classes) {
+    return IntStream.range(start, start + classes).anyMatch(i -> Double.isNaN(logits.getDouble(i)));
   }
 
   private static int best(Tensor logits, int start, int classes) {

@@ -90,7 +90,7 @@ public final class Training {
         found ->
             reporter.notice(
                 "the classes of %s are %s"
-                    .formatted(found.label(), TextLabels.listed(found.names()))));
+                    .formatted(found.label(), LabelInput.listed(found.names()))));
     List<String> names = classes.map(ClassNames::names).orElse(List.of());
     Optional<LabelInput> label =
         step.supervision()

@@ -55,7 +55,13 @@ class CsvResultsTest {
           -2+3      | '-2+3      | '-2+3
           -2.5      | -2.5       | -2.5
           " =1"     | ' =1       | ' =1
-          "a\t=1"   | `a\t=1`    | a =1
+          "a\t=1"   | "a\t=1"    | a =1
+          -E5       | '-E5       | '-E5
+          -         | -          | -
+          "a,=1"    | "a,=1"     | a,'=1
+          a;=1      | "a;=1"     | a;'=1
+          "a,-1,b"  | "a,-1,b"   | a,-1,b
+          "a;-1,2+b"| "a;-1,2+b" | a;'-1,2+b
           \"""=1\""" | \"""=1\""" | '"=1"
           """)
   void keepsTheUsersTextFromBeingAFormula(String cell, String inCsv, String betweenTabs) {
@@ -74,6 +80,13 @@ class CsvResultsTest {
                 "on_bad_line: SET_ASIDE", "format: CSV keep: 'id'", "id,x0,x1\n=A,1,z\nB\nC,1,2\n"))
         .isEqualTo("id,y_0,y_1\n'=A,,\n\"\",,\nC,-1.0,-2.0\n");
     assertThat(folder.read("out/_set_aside/a")).contains("\t'=A,1,z\n");
+  }
+
+  @Test
+  void leavesNoFormulaInAnyColumnOfALineThatIsSetAside() {
+    score("on_bad_line: SET_ASIDE", "", "id,x0,x1,note\nA,-1,=B1,\"=SUM(1,2)\"\n");
+
+    assertThat(folder.read("out/_set_aside/a")).endsWith("\tA,-1,'=B1,'\"=SUM(1,2)\"\n");
   }
 
   @Test

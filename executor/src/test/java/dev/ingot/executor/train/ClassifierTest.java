@@ -3,6 +3,7 @@ package dev.ingot.executor.train;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.compiler.checkpoint.Checkpoint;
+import dev.ingot.compiler.checkpoint.ClassNames;
 import dev.ingot.executor.Folder;
 import dev.ingot.executor.Summary;
 import dev.ingot.ir.graph.Evaluator;
@@ -71,8 +72,91 @@ class ClassifierTest {
 
     train("model_prefix: 'more' init_model_file: 'out/m_epoch0.model'", "");
 
-    assertThat(Checkpoint.read(folder.path("out/more_epoch0.model")).manifest().classes().names())
-        .containsExactly("small", "medium", "large");
+    assertThat(classesOf("more").names()).containsExactly("small", "medium", "large");
+  }
+
+  private ClassNames classesOf(String prefix) {
+    return Checkpoint.read(folder.path("out/" + prefix + "_epoch0.model")).manifest().classes();
+  }
+
+  @Test
+  void keepsTheNamesWhileItLearnsFromNumberedClassesInSlots() {
+    train("", "");
+    folder.write(
+        "feed.conf",
+        """
+        multi_slot_desc {
+          slots { name: "x" type: "float" is_dense: true is_used: true }
+          slots { name: "kind" type: "float" is_dense: true is_used: true }
+        }
+        """);
+    folder.data("a", "1 3 1 0\n");
+    Jobs.train(folder, "model_prefix: 'more' init_model_file: 'out/m_epoch0.model'", LOSS, "");
+    folder.run();
+
+    assertThat(classesOf("more")).isNotNull().isEqualTo(classesOf("m"));
+  }
+
+  @Test
+  void findsNewClassesForANewHead() {
+    train("", "");
+    folder.write(
+        "model.ir",
+        """
+        graph sides(x: f32[n, 1]) -> (logits) {
+          param w: f32[3, 1] = zeros
+          param head: f32[2, 3] = zeros
+          logits = linear(linear(x, w), head)
+        }
+        """);
+    folder.data("a", "x,kind\n-1,left\n1,right\n");
+
+    train("model_prefix: 'sides' init_model_file: 'out/m_epoch0.model'", "");
+
+    assertThat(classesOf("sides").names()).containsExactly("left", "right");
+  }
+
+  @Test
+  void takesAWordForMissingAsAClassOnlyIfALogitIsLeftForIt() {
+    folder.data("a", "x,kind\n1,a\n2,NA\n3,b\n4,c\n");
+    train("on_bad_line: SET_ASIDE", "");
+    folder.data("a", "x,kind\n1,mild\n2,none\n3,severe\n");
+    train("model_prefix: 'pain'", "");
+
+    assertThat(classesOf("m").names()).containsExactly("a", "b", "c");
+    assertThat(folder.read("out/m_set_aside.txt")).contains("a:3: column \"kind\": \"NA\" is none");
+    assertThat(classesOf("pain").names()).containsExactly("mild", "none", "severe");
+  }
+
+  @Test
+  void predictsFromLogitsThatHaveNoName() {
+    folder.write(
+        "model.ir",
+        """
+        graph g(x: f32[n, 1], kind: f32[n, 1]) -> (loss) {
+          param w: f32[1, 1] = zeros
+          loss = reduce_mean(sigmoid_cross_entropy(linear(x, w), kind), axes=[0, 1])
+        }
+        """);
+    folder.data("a", "x,kind\n-1,no\n1,yes\n");
+    Jobs.train(folder, "datafeed_class: 'CsvDataFeed'", "", "");
+    folder.run();
+
+    Graph served = Checkpoint.read(folder.path("out/m_epoch0.model")).servingGraph();
+    Tensor x = Tensor.of(new float[] {1, -1}, 2, 1);
+    assertThat(Evaluator.run(served, Map.of("x", x)).get("predicted_kind").toStringArray())
+        .containsExactly("yes", "no");
+  }
+
+  @Test
+  void countsAHeldOutNanAsAWrongPrediction() {
+    folder.write("feed.conf", "batch_size: 8 csv_desc { missing: NAN }");
+    folder.write("held", "x,kind\n,large\n3,large\n");
+    folder.write("held.list", "held");
+
+    Summary epoch = train("", "validation_filelist: 'held.list'").get(0);
+
+    assertThat(epoch.heldOut().orElseThrow().accuracy()).hasValue(0.5);
   }
 
   @Test

@@ -56,15 +56,19 @@ class OverlappedExchangeTest {
 
   /** Runs so many steps, each on a batch with the one key. */
   private void run(int count, BatchSink steps) {
+    run(("1 " + KEY + "\n").repeat(count), steps);
+  }
+
+  private void run(String lines, BatchSink steps) {
     Folder folder = new Folder(root);
     folder.write(
         "feed.conf", "multi_slot_desc { slots { name: 'ids' type: 'uint64' is_used: true } }");
-    folder.data("a", ("1 " + KEY + "\n").repeat(count));
+    folder.data("a", lines);
     Graph graph = GraphParser.parse("graph g(ids: u64[n, 1]) -> (ids) {}");
     Feed feed = Feed.of(folder.file().feed(), graph, folder::notice);
     exchange.run(
         sink -> {
-          try (Batches batches = Batches.open(feed, folder.path("a"), 1, OnBadLine.STOP)) {
+          try (Batches batches = Batches.open(feed, folder.path("a"), 1, OnBadLine.SET_ASIDE)) {
             for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
               sink.accept(batch);
             }
@@ -95,6 +99,15 @@ class OverlappedExchangeTest {
     assertThat(seen).containsExactly("0/0", "0/0", "1/1", "2/2", "3/3");
     assertThat(dense.pull()).containsExactly(5);
     assertThat(table.statistics().shows()).isEqualTo(5);
+  }
+
+  @Test
+  void passesOnABatchOfOnlyBadLines() {
+    List<Integer> bad = new ArrayList<>();
+
+    run("1 7\nwrong\n", batch -> bad.add(batch.setAside().size()));
+
+    assertThat(bad).containsExactly(0, 1);
   }
 
   @Test
