@@ -38,7 +38,7 @@ class RandomJitKernelsTest {
   private static final int[] THREADS = {1, 1, 2, 2, 3, 3, 7, 64};
 
   /** Checks a family of programs, and that it reaches all of {@code algorithms}. */
-  private static void check(
+  static void check(
       int count, List<Method> methods, List<String> algorithms, Consumer<Script> body) {
     Set<String> reached = new HashSet<>();
     for (long seed : Script.seeds(count)) {
@@ -55,7 +55,7 @@ class RandomJitKernelsTest {
     assertThat(reached).containsAll(algorithms);
   }
 
-  private static void check(int count, String algorithm, Consumer<Script> body) {
+  static void check(int count, String algorithm, Consumer<Script> body) {
     check(count, List.of(Method.GENERATED), List.of(algorithm), body);
   }
 
@@ -367,11 +367,17 @@ class RandomJitKernelsTest {
     long in = x.size(1);
     long out = reshapes && s.chance(0.3) ? s.between(2, 18) : in;
     int kind = suitsPooling(window, kernel) ? s.between(0, 4) : s.oneOf(0, 1, 2, 4);
+    int groups = kind == 1 && in % 2 == 0 && out % 2 == 0 ? 2 : 1;
     KernelBuilder layer =
         switch (kind) {
           case 0, 1 ->
               s.k
-                  .conv(x, weights(s, Dims.of(out, in).append(kernel)), bias(s, out), window, 1)
+                  .conv(
+                      x,
+                      weights(s, Dims.of(out, in / groups).append(kernel)),
+                      bias(s, out),
+                      window,
+                      groups)
                   .then(Binary.MUL, s.k.scalar(0.25f));
           case 2 -> s.k.conv(x, weights(s, Dims.of(in, 1).append(kernel)), null, window, (int) in);
           case 3 -> s.k.maxPool(x, window, kernel.toArray()).then(Unary.CLIP, -1, 1);
@@ -393,7 +399,7 @@ class RandomJitKernelsTest {
     return layer.then(Unary.CLIP, -1.5f, 1.5f).as(s.name());
   }
 
-  private static Value convolved(Script s, Value x, Value w, WindowGeometry window, int groups) {
+  static Value convolved(Script s, Value x, Value w, WindowGeometry window, int groups) {
     Dims shape =
         Dims.of(x.size(0), w.size(0))
             .append(window.positions(x.shape().from(2), w.shape().from(2)));
@@ -402,12 +408,12 @@ class RandomJitKernelsTest {
   }
 
   /** Keeps a long sum near 1, which is what the absolute tolerance is made for. */
-  private static KernelBuilder scaled(Script s, KernelBuilder sum, long terms) {
+  static KernelBuilder scaled(Script s, KernelBuilder sum, long terms) {
     return terms < 40 ? sum : sum.then(Binary.MUL, s.k.scalar(2 / (float) Math.sqrt(terms)));
   }
 
   /** Ends a kernel with a chain, or in bytes, of which one may round the other way. */
-  private static Value finish(Script s, KernelBuilder kernel, Dims shape) {
+  static Value finish(Script s, KernelBuilder kernel, Dims shape) {
     if (s.chance(0.85)) {
       return s.finish(kernel, shape);
     }
@@ -417,12 +423,12 @@ class RandomJitKernelsTest {
     return s.k.cast(bytes, F32).then(Binary.MUL, s.k.scalar(9e-5f)).as(s.name());
   }
 
-  private static Value bias(Script s, long size) {
+  static Value bias(Script s, long size) {
     return s.chance(0.6) ? s.floats(Dims.of(size)) : null;
   }
 
   /** Returns all of a weight, whose axes may be exchanged or reversed. */
-  private static Value weights(Script s, Dims shape) {
+  static Value weights(Script s, Dims shape) {
     int axis = s.between(0, shape.rank() - 1);
     int[] swapped = IntStream.range(0, shape.rank()).map(i -> i < 2 ? 1 - i : i).toArray();
     return switch (s.between(0, 5)) {
@@ -439,7 +445,7 @@ class RandomJitKernelsTest {
     return Dims.of(s.sizes(rank, 1, rank == 1 ? 16 : s.oneOf(3, 3, 5)));
   }
 
-  private static WindowGeometry window(Script s, int rank) {
+  static WindowGeometry window(Script s, int rank) {
     return WindowGeometry.of(rank)
         .strides(s.sizes(rank, 1, s.oneOf(1, 1, 2, 4)))
         .dilations(s.sizes(rank, 1, s.oneOf(1, 1, 2, rank == 1 ? 20 : 4)))
@@ -447,14 +453,15 @@ class RandomJitKernelsTest {
   }
 
   /** Returns the shape of images over which the window has at least one position. */
-  private static Dims source(Script s, long channels, WindowGeometry window, Dims kernel) {
+  static Dims source(Script s, long channels, WindowGeometry window, Dims kernel) {
     Dims pixels =
         Dims.generate(
             window.rank(),
             axis -> {
               long pads = window.padsBefore().get(axis) + window.padsAfter().get(axis);
               return Math.max(1, window.extent(kernel, axis) - pads)
-                  + s.between(0, s.oneOf(0, 4, window.rank() == 1 ? 150 : 16));
+                  + s.between(
+                      0, s.oneOf(0, 4, window.rank() == 1 ? 150 : window.rank() == 2 ? 16 : 6));
             });
     return Dims.of(s.between(1, 2), channels).append(pixels);
   }

@@ -84,8 +84,12 @@ public final class NeonVectors implements VectorEmitter {
   }
 
   @Override
-  public void swapNeighbours(Vector result, Vector source) {
-    out.emit(ArmOpcode.REV64, result.number(), source.number());
+  public void swapLanes(Vector result, Vector source, int distance) {
+    switch (distance) {
+      case 1 -> out.emit(ArmOpcode.REV64, result.number(), source.number());
+      case 2 -> out.emit(ArmOpcode.EXT_8, result.number(), source.number(), source.number());
+      default -> throw new IllegalArgumentException("no lanes are " + distance + " apart");
+    }
   }
 
   @Override
@@ -235,9 +239,9 @@ public final class NeonVectors implements VectorEmitter {
 
   @Override
   public void foldLanes(Vector total, Vector partners, Runnable fold) {
-    out.emit(ArmOpcode.EXT_8, partners.number(), total.number(), total.number());
+    swapLanes(partners, total, 2);
     fold.run();
-    out.emit(ArmOpcode.REV64, partners.number(), total.number());
+    swapLanes(partners, total, 1);
     fold.run();
   }
 

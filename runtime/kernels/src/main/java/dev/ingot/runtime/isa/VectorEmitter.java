@@ -21,8 +21,8 @@ public interface VectorEmitter {
 
   void emit(UnaryVectorOp op, Vector result, Vector operand);
 
-  /** Exchanges each even lane with the next. */
-  void swapNeighbours(Vector result, Vector source);
+  /** Exchanges lanes whose numbers differ in one bit, {@code distance}, which is at most 4. */
+  void swapLanes(Vector result, Vector source, int distance);
 
   void shiftLeft(Vector value, int bits);
 

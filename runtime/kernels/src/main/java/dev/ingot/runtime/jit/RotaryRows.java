@@ -82,7 +82,7 @@ public record RotaryRows(
 
   private void rotateNeighbours(Code code, int column, int lanes) {
     code.load(FIRST, at(SOURCE, column));
-    code.vector().swapNeighbours(SECOND, FIRST);
+    code.vector().swapLanes(SECOND, FIRST, 1);
     code.emit(VectorOp.MUL, SECOND, SECOND, code.constant(lane -> lane % 2 == 0 ? -1 : 1));
     combine(code, column, lanes, FIRST, VectorOp.ADD_PRODUCT, SECOND);
   }

@@ -7,14 +7,17 @@ import java.util.stream.IntStream;
 /**
  * Transforms the data under a run of tiles along a line. The count is the number of tiles. The
  * addresses are the result's, the first verdict's, that of the guard's weight for each channel, and
- * the start of each line under the tiles.
+ * the start of each line under the tiles, frame by frame.
  *
+ * @param frames under the window of a 3-D convolution, whose channels follow each other in the
+ *     result
  * @param taps which pixels under a tile are not padding
  * @param result with a line for each pair of points and a row, of whole vectors, for each tile
  * @param verdictBytes between the verdicts on two tiles
  */
 public record WinogradData(
     Winograd form,
+    int frames,
     long columns,
     Taps taps,
     long pixelBytes,
@@ -38,15 +41,9 @@ public record WinogradData(
         code.count(),
         () -> {
           guard.begin(code);
-          Columns.fixed(columns, code.isa().lanes())
-              .sweep(
-                  code,
-                  lanes -> tile(code, lanes),
-                  moved -> {
-                    code.add(OFFSET, moved.times(Float.BYTES));
-                    code.add(RESULT, moved.times(Float.BYTES));
-                    code.add(CHANNEL_WEIGHTS, moved.times(Float.BYTES));
-                  });
+          for (int frame = 0; frame < frames; frame++) {
+            transform(code, frame);
+          }
           guard.finish(code, VERDICT.at(0));
           code.add(VERDICT, verdictBytes);
           code.add(OFFSET, form.tile() * pixelBytes);
@@ -54,13 +51,26 @@ public record WinogradData(
         });
   }
 
-  private void tile(Code code, int lanes) {
+  private void transform(Code code, int frame) {
+    Columns.fixed(columns, code.isa().lanes())
+        .sweep(
+            code,
+            lanes -> tile(code, frame, lanes),
+            moved -> {
+              code.add(OFFSET, moved.times(Float.BYTES));
+              code.add(RESULT, moved.times(Float.BYTES));
+              code.add(CHANNEL_WEIGHTS, moved.times(Float.BYTES));
+            });
+  }
+
+  private void tile(Code code, int frame, int lanes) {
+    long start = frame * columns * Float.BYTES;
     int points = form.points();
     for (int i = 0; i < points; i++) {
       int line = i;
       IntStream.range(0, points).forEach(pixel -> code.fill(new Vector(pixel), 0));
-      code.withLine(SOURCE, code.address(3 + line), OFFSET, () -> loadLine(code));
-      guard.add(code, line, CHANNEL_WEIGHTS.at(0), lanes);
+      code.withLine(SOURCE, code.address(3 + frame * points + line), OFFSET, () -> loadLine(code));
+      guard.add(code, line, CHANNEL_WEIGHTS.at(start), lanes);
       form.transformData(
           code, (value, across) -> code.store(code.spill(line * points + across), value));
     }
@@ -71,7 +81,8 @@ public record WinogradData(
       }
       form.transformData(
           code,
-          (value, down) -> code.store(RESULT.at((down * points + across) * result.line()), value));
+          (value, down) ->
+              code.store(RESULT.at(start + (down * points + across) * result.line()), value));
     }
   }
 

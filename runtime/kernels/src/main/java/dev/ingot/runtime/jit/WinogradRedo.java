@@ -7,14 +7,21 @@ import java.util.List;
  * Computes by the direct method those tiles of a run that the {@link WinogradGuard} has rejected.
  * Each pixel's sums replace the products at the pair of points with the same position. The count is
  * the number of tiles. The addresses are the products', the weights' and the start of each line
- * under the tiles.
+ * under the tiles, frame by frame.
  *
+ * @param frames under the window, which is 1 in two dimensions
  * @param depth the channels of the source
  * @param taps which pixels under a tile are not padding
  * @param products as for {@link WinogradResult}
  */
 public record WinogradRedo(
-    Winograd form, long depth, long columns, Taps taps, long pixelBytes, Strides products)
+    Winograd form,
+    int frames,
+    long depth,
+    long columns,
+    Taps taps,
+    long pixelBytes,
+    Strides products)
     implements JitKernel {
   /** The vectors in a row of a panel of the weights, each of which is one slab. */
   public static final int PANEL_VECTORS = 2;
@@ -51,6 +58,7 @@ public record WinogradRedo(
 
   private void panel(Code code, int width) {
     long rowBytes = (long) width * Float.BYTES;
+    long frameBytes = Winograd.WINDOW * Winograd.WINDOW * depth * rowBytes;
     Strides sums = new Strides(form.points() * products.line(), products.line(), Float.BYTES);
     TileSums window =
         new TileSums(
@@ -70,12 +78,16 @@ public record WinogradRedo(
         LINES_LEFT,
         () -> {
           cells.forEach(cell -> code.fill(cell.register(), 0));
-          window.emit(code, PANEL, FIRST_LINE.at(0));
+          for (long frame = 0; frame < frames; frame++) {
+            window.emit(code, PANEL, FIRST_LINE.at(frame * form.points() * Long.BYTES));
+            code.add(PANEL, frameBytes);
+          }
+          code.add(PANEL, -frames * frameBytes);
           cells.forEach(cell -> code.store(PRODUCTS.at(cell.offset(sums)), cell.register()));
           code.add(PRODUCTS, sums.line());
           code.add(FIRST_LINE, Long.BYTES);
         });
     code.add(PRODUCTS, sums.offset(-form.tile(), 0, width));
-    code.add(PANEL, Winograd.WINDOW * Winograd.WINDOW * depth * rowBytes);
+    code.add(PANEL, frames * frameBytes);
   }
 }

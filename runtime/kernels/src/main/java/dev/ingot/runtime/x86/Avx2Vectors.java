@@ -63,8 +63,13 @@ public final class Avx2Vectors extends X86Vectors {
   }
 
   @Override
+  void swapQuads(Vector result, Vector source) {
+    wide(VectorOpcode.SHUFFLE_HALVES, result, source, source, 1);
+  }
+
+  @Override
   public void foldLanes(Vector total, Vector partners, Runnable fold) {
-    wide(VectorOpcode.SHUFFLE_HALVES, partners, total, total, 1);
+    swapQuads(partners, total);
     fold.run();
     for (int order : new int[] {SWAP_PAIRS, SWAP_NEIGHBOURS}) {
       wide(VectorOpcode.SHUFFLE, partners, total, total, order);

@@ -57,6 +57,11 @@ public final class Avx512Vectors extends X86Vectors {
   }
 
   @Override
+  void swapQuads(Vector result, Vector source) {
+    wide(VectorOpcode.SHUFFLE_QUARTERS, result, source, source, SWAP_NEIGHBOURS);
+  }
+
+  @Override
   public void foldLanes(Vector total, Vector partners, Runnable fold) {
     for (int order : new int[] {SWAP_PAIRS, SWAP_NEIGHBOURS}) {
       wide(VectorOpcode.SHUFFLE_QUARTERS, partners, total, total, order);

@@ -104,9 +104,21 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
   abstract void narrowToShorts(Vector result, Vector operand);
 
   @Override
-  public void swapNeighbours(Vector result, Vector source) {
-    wide(VectorOpcode.SHUFFLE, result, source, source, SWAP_NEIGHBOURS);
+  public void swapLanes(Vector result, Vector source, int distance) {
+    if (distance == 4) {
+      swapQuads(result, source);
+    } else {
+      wide(
+          VectorOpcode.SHUFFLE,
+          result,
+          source,
+          source,
+          distance == 1 ? SWAP_NEIGHBOURS : SWAP_PAIRS);
+    }
   }
+
+  /** Exchanges each even run of four lanes with the next. */
+  abstract void swapQuads(Vector result, Vector source);
 
   @Override
   public void shiftLeft(Vector value, int bits) {

@@ -63,9 +63,9 @@ final class ConvolutionCost {
     double side = direct ? 1 : form(method).tile();
     double points = Math.pow(direct ? Winograd.WINDOW : form(method).points(), 2);
     double tiles =
-        (double) shape.get(0)
-            * Math.ceil((double) shape.get(2) / side)
-            * Math.ceil((double) shape.get(3) / side);
+        (double) (shape.get(0) * shape.range(2, shape.rank() - 2).product())
+            * Math.ceil((double) shape.fromEnd(2) / side)
+            * Math.ceil((double) shape.fromEnd(1) / side);
     double weightVectors = points * (double) (inputs * isa.vectors(shape.get(1)));
     double transforms =
         direct ? 0 : tiles * points * (double) (isa.vectors(inputs) + isa.vectors(shape.get(1)));

@@ -55,16 +55,24 @@ interface GemmFactory {
   }
 
   static GemmFactory ofFloats(Processor processor, StepEmitter emitter) {
+    return ofFloats(processor, emitter, 1);
+  }
+
+  /**
+   * Returns the factory that also takes volumes, and weights from {@link ConvolutionPanels#taps}.
+   */
+  static GemmFactory ofFloats(Processor processor, StepEmitter emitter, int groups) {
     return (source, slides, weights, output) -> {
-      Panels panels = Panels.of(processor, weights.shape());
+      Panels panels = ConvolutionPanels.of(processor, weights, groups);
       StepOperand packed = emitter.packed(weights, panels);
-      boolean isMatmul = slides.isPoint();
+      boolean isMatmul = slides.isPoint() && groups == 1 && source.rank() == 4;
       return sizes -> {
         StepOperand rows = source.resolved(sizes);
         return isMatmul && Gemv.suits(rows, panels)
             ? new Gemv(rows, packed, panels, output.resolved(sizes))
             : new GemmConvolution(
                 rows,
+                slides.deep(sizes),
                 slides.down(sizes),
                 slides.across(sizes),
                 packed,

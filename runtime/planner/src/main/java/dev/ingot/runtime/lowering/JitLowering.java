@@ -39,6 +39,7 @@ final class JitLowering {
   private final Chooser chooser;
   private final boolean multipliesInF32;
   private final JitWindows images;
+  private final JitTransposedConvolutions transposed;
   private final JitMatmuls matmuls;
   private final JitAttention attention;
   private final JitIntegerMatmuls integers;
@@ -58,6 +59,7 @@ final class JitLowering {
     this.chooser = chooser;
     this.multipliesInF32 = multipliesInF32;
     images = new JitWindows(jitFusion, emitter, postOpLowering);
+    transposed = new JitTransposedConvolutions(jitFusion.processor(), emitter, images);
     matmuls = new JitMatmuls(jitFusion, emitter, postOpLowering);
     attention = new JitAttention(jitFusion, emitter, postOpLowering);
     integers =
@@ -187,12 +189,12 @@ final class JitLowering {
           : Optional.of(images.convolve(conv, method, x, w, withBias(all, x.rank(), 1, postOps)));
     }
     if (conv.op() == Convolution.CONV_TRANSPOSE
-        && images.spreads(conv, x, w)
-        && generates(node, "conv_transpose")) {
+        && transposed.takes(conv, x, w)
+        && generates(node, "conv_transpose", conv.window())) {
       Dims shape = conv.shape();
       List<BoundPostOp<StepOperand>> sequence = withBias(all, x.rank(), 1, postOps);
       return Optional.of(
-          shape.get(1) < Convolutions.NARROW
+          shape.get(1) < Convolutions.NARROW && Convolutions.tiles(conv)
               ? postOpLowering.apply(
                   Convolutions.tiled(
                       emitter,
@@ -206,7 +208,7 @@ final class JitLowering {
                               a.shape().dropLast(1).append(b.size(1)),
                               List.of())),
                   sequence)
-              : images.spread(conv, x, w, sequence));
+              : transposed.lower(conv, x, w, sequence));
     }
     return Optional.empty();
   }

@@ -5,10 +5,7 @@ import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.jit.Stencil;
-import dev.ingot.runtime.jit.Winograd;
-import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
-import dev.ingot.runtime.loops.FilterSurvey;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.epilogue.JitFusion;
@@ -17,7 +14,6 @@ import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
 import dev.ingot.runtime.lowering.epilogue.PostOps;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
-import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Reason;
@@ -29,16 +25,11 @@ import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ElementwiseWork;
-import dev.ingot.runtime.tiling.GemmConvolution;
-import dev.ingot.runtime.tiling.Interleaved;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Panels;
 import dev.ingot.runtime.tiling.Slide;
 import dev.ingot.runtime.tiling.Sliding;
-import dev.ingot.runtime.tiling.WinogradConvolution;
-import dev.ingot.runtime.tiling.WinogradWeights;
 import dev.ingot.tensor.ElementType;
-import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -53,15 +44,20 @@ final class JitWindows {
   private static final int MAX_TAPS = 16;
 
   /** The most channels that are read where they lie, however far apart. */
-  private static final int FEW_CHANNELS = 4;
+  static final int FEW_CHANNELS = 4;
 
-  private static final Permutation CHANNELS_LAST = Permutation.channelsLast(4);
+  /** The most lines in all frames of a window, each of which is an argument of the kernel. */
+  private static final int MAX_LINES = 25;
+
+  /** A group with fewer results than its vector's lanes over this is left to oneDNN. */
+  private static final int MAX_LANES_PER_CHANNEL = 4;
 
   private final JitFusion jitFusion;
   private final StepEmitter emitter;
   private final Journal journal;
   private final PostOpLowering postOpLowering;
   private final Processor processor;
+  private final WinogradLowering winograd;
 
   JitWindows(JitFusion jitFusion, StepEmitter emitter, PostOpLowering postOpLowering) {
     this.jitFusion = jitFusion;
@@ -69,11 +65,15 @@ final class JitWindows {
     this.journal = emitter.journal();
     this.postOpLowering = postOpLowering;
     this.processor = jitFusion.processor();
+    this.winograd = new WinogradLowering(processor, emitter);
   }
 
   /** Lists the methods for a convolution, the most promising first. */
   List<Method> methods(Operation conv, StepOperand x, StepOperand w) {
-    if (!convolvesDirectly(conv, x, w)) {
+    Dims kernel = w.shape().from(2);
+    if (!hasPackedWeights(w)
+        || !slides(x, conv.window(), kernel)
+        || !fillsVectors(conv.groups(), w.size(0), w.size(1))) {
       return List.of();
     }
     if (conv.groups() > 1) {
@@ -83,30 +83,48 @@ final class JitWindows {
       journal.remark(Topic.ALGORITHM, "a JIT GEMM over the pixels, as it is pointwise");
       return List.of(Method.GENERATED);
     }
-    Optional<Reason> obstacle = obstacleToWinograd(conv, w);
+    Optional<Reason> obstacle = winograd.obstacle(conv, w);
     if (obstacle.isPresent()) {
       journal.remark(Topic.ALGORITHM, "no Winograd, as %s", obstacle.get());
       return List.of(Method.GENERATED);
     }
-    journal.remark(ConvolutionCost.estimates(processor, conv.shape(), w.size(1)));
-    return ConvolutionCost.ranked(processor, conv.shape(), w.size(1));
+    long inputs = w.shape().dropLast(2).from(1).product();
+    journal.remark(ConvolutionCost.estimates(processor, conv.shape(), inputs));
+    return ConvolutionCost.ranked(processor, conv.shape(), inputs);
   }
 
-  /** Tells whether a direct or a depthwise kernel takes a convolution. */
+  /**
+   * Tells whether a convolution of images is depthwise or without groups, and a kernel takes it.
+   */
   boolean convolvesDirectly(Operation conv, StepOperand x, StepOperand w) {
-    if (!hasPackedWeights(w) || !slides(x, conv.window(), w.shape().from(2))) {
-      return false;
-    }
+    return hasPackedWeights(w)
+        && slidesOverImages(x, conv.window(), w.shape().from(2))
+        && (conv.groups() == 1
+            || (journal.require(
+                    isDepthwise(conv, w), "it has %s groups and is not depthwise", conv.groups())
+                && journal.require(
+                    fitsStencil(conv, x, w),
+                    "a row of its %s taps does not fit the registers",
+                    w.shape().fromEnd(1))));
+  }
+
+  /** Tells whether the groups of a convolution, if it has any, are wide enough for a kernel. */
+  boolean fillsVectors(int groups, long outputs, long inputsOfGroup) {
+    return journal.require(
+        groups == 1
+            || Panels.shareVectors(processor.isa(), groups, outputs, inputsOfGroup)
+            || MAX_LANES_PER_CHANNEL * outputs / groups >= processor.isa().lanes(),
+        "its groups of %s channels would leave most of each vector empty",
+        outputs / groups);
+  }
+
+  private static boolean isDepthwise(Operation conv, StepOperand w) {
+    return conv.groups() > 1 && conv.groups() == w.size(0) && w.size(1) == 1;
+  }
+
+  private boolean fitsStencil(Operation conv, StepOperand x, StepOperand w) {
     Slide across = slidesOf(conv, x, w).across(SizeValues.RECORDED);
-    return conv.groups() == 1
-        || (journal.require(
-                conv.groups() == w.size(0) && w.size(1) == 1,
-                "it has %s groups and is not depthwise",
-                conv.groups())
-            && journal.require(
-                Sliding.fits(processor, Stencil.Kind.WEIGHTED_SUM, across),
-                "a row of its %s taps does not fit the registers",
-                across.taps()));
+    return conv.window().rank() <= 2 && Sliding.fits(processor, Stencil.Kind.WEIGHTED_SUM, across);
   }
 
   /** Runs a convolution without groups as a GEMM over adjacent channels. */
@@ -127,26 +145,7 @@ final class JitWindows {
         output -> gemms.make(source, slidesOf(conv, x, w), image(w), output));
   }
 
-  private Optional<Reason> obstacleToWinograd(Operation conv, StepOperand w) {
-    if (!w.shape().from(2).equals(Dims.filled(2, Winograd.WINDOW))) {
-      return Optional.of(Reason.of("its kernel is %s, not [3, 3]", w.shape().from(2)));
-    }
-    if (!conv.window().withoutPads().equals(WindowGeometry.of(2))) {
-      return Optional.of(Reason.of("it has a stride or a dilation"));
-    }
-    if (w.size(1) <= FEW_CHANNELS) {
-      return Optional.of(Reason.of("it has at most %s input channels", FEW_CHANNELS));
-    }
-    if (w.storage().bytes() >= Addressing.MAX_BYTES / 16) {
-      return Optional.of(Reason.of("its transformed weights would be too large to address"));
-    }
-    return emitter.isOnDisk(w)
-        ? Optional.of(
-            Reason.of("its weights come from disk, and would be up to four times as large"))
-        : Optional.empty();
-  }
-
-  private boolean hasPackedWeights(StepOperand w) {
+  boolean hasPackedWeights(StepOperand w) {
     return journal.require(
             w.isWholeConstant(), "its weights are no whole constant, which could be packed once")
         && journal.require(Addressing.reaches(w), Addressing.OUT_OF_REACH);
@@ -173,7 +172,7 @@ final class JitWindows {
         postOps,
         abilities,
         output -> {
-          if (conv.groups() > 1) {
+          if (isDepthwise(conv, w) && fitsStencil(conv, x, w)) {
             journal.remark(
                 Topic.ALGORITHM, "a stencil over channels-last rows, as it is depthwise");
             StepOperand packed = emitter.packed(taps, Panels.depthwise(processor, taps.shape()));
@@ -187,96 +186,32 @@ final class JitWindows {
                     packed,
                     output.resolved(sizes));
           }
-          Optional<StepOperand> channelWeights =
-              method == Method.GENERATED ? Optional.empty() : surveyForWinograd(w);
-          if (channelWeights.isEmpty()) {
-            if (method != Method.GENERATED) {
-              journal.remark(
-                  Topic.ALGORITHM,
-                  "direct after all, as Winograd's rounding would show with these weights");
-            }
-            return GemmFactory.ofFloats(processor, emitter).make(source, slides, taps, output);
+          if (conv.groups() > 1) {
+            remarkOnGroups(conv.groups(), w);
           }
-          WinogradWeights packing =
-              new WinogradWeights(processor, ConvolutionCost.form(method), w.size(0), w.size(1));
-          StepOperand packed = emitter.packed(emitter.rowMajor(w), packing);
-          return sizes ->
-              new WinogradConvolution(
-                  source.resolved(sizes),
-                  slides.down(sizes),
-                  slides.across(sizes),
-                  packed,
-                  channelWeights.get(),
-                  packing,
-                  output.resolved(sizes));
+          Optional<WorkRecipe> transformed =
+              method == Method.GENERATED
+                  ? Optional.empty()
+                  : winograd.recipe(method, source, slides, w, output);
+          return transformed.orElseGet(
+              () ->
+                  GemmFactory.ofFloats(processor, emitter, conv.groups())
+                      .make(
+                          source,
+                          slides,
+                          ConvolutionPanels.taps(processor, emitter, w, conv.groups()),
+                          output));
         });
   }
 
-  /**
-   * Returns how much each input channel counts, or nothing if Winograd's method would show with
-   * these weights. That overrules the choice of a method, which knows only their shape.
-   */
-  private Optional<StepOperand> surveyForWinograd(StepOperand w) {
-    Layout layout = Layout.rowMajor(ElementType.F32, Dims.of(w.size(1) + 1));
-    return emitter
-        .known(emitter.derive("survey", new FilterSurvey(), layout, List.of(emitter.rowMajor(w))))
-        .filter(survey -> survey.getDouble((int) w.size(1)) != 0)
-        .map(survey -> StepOperand.literal(survey).sliced(0, 0, w.size(1)));
-  }
-
-  /** Tells whether each pixel becomes a tile of its own. */
-  boolean spreads(Operation conv, StepOperand x, StepOperand w) {
-    return journal.require(
-            Convolutions.tiles(conv),
-            "it has groups, padding, or windows that do not tile its result")
-        && hasPackedWeights(w)
-        && journal.require(Addressing.reaches(x), Addressing.OUT_OF_REACH)
-        && journal.require(x.rank() <= 4, "it has over two spatial axes")
-        && journal.require(
-            w.shape().from(2).product() <= MAX_TAPS, "it has over %s taps", MAX_TAPS);
-  }
-
-  /** Computes each position within the tiles by a matmul of its own. */
-  StepOperand spread(
-      Operation conv, StepOperand x, StepOperand w, List<BoundPostOp<StepOperand>> postOps) {
-    StepOperand source = adjacentImage(x);
-    journal.remark(Topic.ALGORITHM, "a GEMM for each tap, as its windows tile the result");
-    StepOperand taps = image(w).transposed(Permutation.of(3, 1, 2, 0));
-    Panels panels = Panels.of(processor, Dims.of(taps.size(0), 1, 1, taps.size(3)));
-    return run(
-        "conv_transpose",
-        conv.shape(),
-        postOps,
-        EnumSet.of(Ability.IN_PLACE),
-        output -> {
-          List<StepOperand> packed = new ArrayList<>();
-          for (long i = 0; i < taps.size(1) * taps.size(2); i++) {
-            packed.add(
-                emitter.packed(
-                    taps.sliced(1, i / taps.size(2), 1).sliced(2, i % taps.size(2), 1), panels));
-          }
-          return sizes ->
-              interleaved(
-                  source.resolved(sizes), packed, panels, taps.shape(), output.resolved(sizes));
-        });
-  }
-
-  private static JitWork interleaved(
-      StepOperand source, List<StepOperand> packed, Panels panels, Dims taps, Output output) {
-    List<GemmConvolution> parts = new ArrayList<>();
-    for (int i = 0; i < packed.size(); i++) {
-      long line = i / taps.get(2);
-      long tap = i % taps.get(2);
-      Output part =
-          output.viewed(
-              view ->
-                  view.with(
-                      view.layout()
-                          .sliced(1, line, source.size(1), taps.get(1))
-                          .sliced(2, tap, source.size(2), taps.get(2))));
-      parts.add(new GemmConvolution(source, Slide.POINT, Slide.POINT, packed.get(i), panels, part));
-    }
-    return new Interleaved(parts, output.result());
+  /** Says how the groups of the weights {@code [out, in, tap...]} meet the vectors. */
+  void remarkOnGroups(int groups, StepOperand w) {
+    journal.remark(
+        Topic.ALGORITHM,
+        Panels.shareVectors(processor.isa(), groups, w.size(0), w.size(1))
+            ? "several groups in each vector, as each has only %s channels"
+            : "a GEMM for each group of %s channels, which reads them in place",
+        w.size(0) / groups);
   }
 
   /** Tells whether all windows have one divisor, if they need any. */
@@ -286,7 +221,7 @@ final class JitWindows {
     return journal.require(even, "its divisor changes at the edges")
         && journal.require(
             x.type() == ElementType.F32, "there is none for a pooling of %s", x.type())
-        && slides(x, pool.window(), pool.kernel())
+        && slidesOverImages(x, pool.window(), pool.kernel())
         && journal.require(Poolings.alwaysCoversData(pool), "a window lies on padding alone");
   }
 
@@ -364,7 +299,7 @@ final class JitWindows {
         });
   }
 
-  private StepOperand run(
+  StepOperand run(
       String kind,
       Dims shape,
       List<BoundPostOp<StepOperand>> postOps,
@@ -378,25 +313,34 @@ final class JitWindows {
     return postOpLowering.apply(fit.output().result(), fit.rest());
   }
 
-  private StepOperand adjacentImage(StepOperand x) {
+  StepOperand adjacentImage(StepOperand x) {
     boolean adjacent = x.size(1) == 1 || x.layout().strides().has(1, 1);
     return image(adjacent ? x : emitter.arranged(x, MemoryFormat.channelsLast(x.rank())));
   }
 
   /** Puts the channels last. With one spatial axis, the image has a single line. */
-  private static StepOperand image(StepOperand x) {
-    Dims shape = x.shape().range(0, 2).append(x.shape().from(2).raisedTo(2));
-    return x.with(x.layout().reshaped(shape).orElseThrow()).transposed(CHANNELS_LAST);
+  static StepOperand image(StepOperand x) {
+    Dims shape =
+        x.shape().range(0, 2).append(x.shape().from(2).raisedTo(Math.max(2, x.rank() - 2)));
+    return x.with(x.layout().reshaped(shape).orElseThrow())
+        .transposed(Permutation.channelsLast(shape.rank()));
+  }
+
+  private boolean slidesOverImages(StepOperand x, WindowGeometry window, Dims kernel) {
+    return journal.require(window.rank() <= 2, "it has over two spatial axes")
+        && slides(x, window, kernel);
   }
 
   /** Tells whether JIT kernels can slide such a window over {@code x}. */
-  private boolean slides(StepOperand x, WindowGeometry window, Dims kernel) {
-    if (!journal.require(window.rank() <= 2, "it has over two spatial axes")
+  boolean slides(StepOperand x, WindowGeometry window, Dims kernel) {
+    if (!journal.require(window.rank() <= 3, "it has over three spatial axes")
         || !journal.require(Addressing.reaches(x), Addressing.OUT_OF_REACH)
         || !journal.require(
             kernel.stream().allMatch(taps -> taps <= MAX_TAPS),
             "it has over %s taps along an axis",
-            MAX_TAPS)) {
+            MAX_TAPS)
+        || !journal.require(
+            kernel.dropLast(1).product() <= MAX_LINES, "its window has over %s lines", MAX_LINES)) {
       return false;
     }
     long widest =

@@ -6,13 +6,17 @@ import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.runtime.tiling.Slide;
 
 /**
- * How a window slides over an image of up to two axes, whose sizes may be symbolic.
+ * How a window slides over an image of up to three axes, whose sizes may be symbolic.
  *
  * @param kernel the taps along each axis of the image
  */
 record Slides(Dims image, WindowGeometry window, Dims kernel) {
   /** Reads each position once, as a matmul does. */
   static final Slides POINT = new Slides(Dims.of(1), WindowGeometry.of(1), Dims.of(1));
+
+  Slide deep(SizeValues sizes) {
+    return along(window.rank() - 3, sizes);
+  }
 
   Slide down(SizeValues sizes) {
     return along(window.rank() - 2, sizes);
@@ -23,7 +27,7 @@ record Slides(Dims image, WindowGeometry window, Dims kernel) {
   }
 
   boolean isPoint() {
-    return isPoint(window.rank() - 2) && isPoint(window.rank() - 1);
+    return isPoint(window.rank() - 3) && isPoint(window.rank() - 2) && isPoint(window.rank() - 1);
   }
 
   private boolean isPoint(int axis) {

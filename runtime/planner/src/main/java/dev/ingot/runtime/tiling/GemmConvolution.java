@@ -18,8 +18,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A convolution without groups, or with a window of one pixel a product of matrices. It reads its
- * source in place, through any strides, and skips the padding.
+ * A convolution of images or volumes, or with a window of one pixel a product of matrices. It reads
+ * its source in place, through any strides, and skips the padding.
  */
 public final class GemmConvolution extends Layer {
   /** The rows of a block whose weights stay in the cache, so that more rows would save nothing. */
@@ -30,6 +30,7 @@ public final class GemmConvolution extends Layer {
   /** The fewest rows that a block is cut to for the sake of balance among threads. */
   private static final int MIN_SHARED_ROWS = 14;
 
+  private final Slide deep;
   private final Slide across;
   private final StepOperand weights;
   private final Panels panels;
@@ -57,7 +58,19 @@ public final class GemmConvolution extends Layer {
       StepOperand weights,
       Panels panels,
       Output output) {
-    this(source, down, across, weights, panels, output, null);
+    this(source, Slide.POINT, down, across, weights, panels, output, null);
+  }
+
+  /** Takes volumes, along whose frames the window slides as {@code deep} says, or images. */
+  public GemmConvolution(
+      StepOperand source,
+      Slide deep,
+      Slide down,
+      Slide across,
+      StepOperand weights,
+      Panels panels,
+      Output output) {
+    this(source, deep, down, across, weights, panels, output, null);
   }
 
   /**
@@ -72,7 +85,20 @@ public final class GemmConvolution extends Layer {
       Panels panels,
       Output output,
       @Nullable ByteFactors bytes) {
+    this(source, Slide.POINT, down, across, weights, panels, output, bytes);
+  }
+
+  private GemmConvolution(
+      StepOperand source,
+      Slide deep,
+      Slide down,
+      Slide across,
+      StepOperand weights,
+      Panels panels,
+      Output output,
+      @Nullable ByteFactors bytes) {
     super(panels.processor(), source, down, output);
+    this.deep = deep;
     this.across = across;
     this.weights = weights;
     this.panels = panels;
@@ -81,8 +107,10 @@ public final class GemmConvolution extends Layer {
 
   @Override
   public String algorithm() {
-    return (down().taps() * across.taps() > 1 ? "direct" : "panels")
-        + (bytes == null ? "" : "_int8");
+    if (panels.groups() > 1) {
+      return "grouped";
+    }
+    return (taps() > 1 ? "direct" : "panels") + (bytes == null ? "" : "_int8");
   }
 
   @Override
@@ -94,7 +122,7 @@ public final class GemmConvolution extends Layer {
 
   @Override
   public long operations() {
-    return 2 * pixels() * panels.shape().get(0) * down().taps() * across.taps() * source().size(3);
+    return 2 * pixels() * panels.shape().get(0) * taps() * channels() / panels.groups();
   }
 
   /** The sums of all slabs but the last wait there. */
@@ -107,7 +135,7 @@ public final class GemmConvolution extends Layer {
   public Optional<List<Object>> tilingParameters() {
     return Optional.of(
         bytes == null
-            ? List.of(down(), across, panels)
+            ? List.of(deep, down(), across, panels)
             : List.of(down(), across, panels, bytes.instruction(), bytes.sumsPadding()));
   }
 
@@ -123,7 +151,7 @@ public final class GemmConvolution extends Layer {
       PixelBlock block = blocks.get(i);
       Range nextPanel =
           block.repeats() > 1
-              ? new Range(block.panel().end(), block.panel().end() + panels.width())
+              ? new Range(block.panel().end(), block.panel().end() + panels.pitch())
               : blocks.get(Math.min(i + 1, blocks.size() - 1)).panel();
       Task task = Task.series(block.repeats());
       add(task, from, to, run, block, nextPanel, kernels);
@@ -139,7 +167,7 @@ public final class GemmConvolution extends Layer {
 
   @Override
   void compute(Task task, ImageLines from, ImageLines to, long image, Range lines) {
-    long first = image * result().size(1);
+    long first = image * height();
     Range pixels = new Range((first + lines.start()) * width(), (first + lines.end()) * width());
     long run = runLength(from, to);
     Map<Ending, GemmKernels> kernels = new HashMap<>();
@@ -155,7 +183,7 @@ public final class GemmConvolution extends Layer {
   private List<PixelBlock> blocks(long run) {
     int threads = processor().threads();
     long cache = processor().cacheBytes();
-    long rowBytes = Math.min(panels.slab(), source().size(3)) * Float.BYTES;
+    long rowBytes = Math.min(panels.slab(), channels()) * Float.BYTES;
     long rows =
         weightBytes() <= cache / 2
             ? MIN_BLOCK_ROWS
@@ -180,7 +208,8 @@ public final class GemmConvolution extends Layer {
       // A task prefetches the next panel, so those of a series are each followed by a full one.
       int start = (int) group.start();
       int end = (int) group.end();
-      int alike = Math.max(0, end - start - (columns.get(end - 1).size() < panels.width() ? 2 : 1));
+      int unlike = columns.get(end - 1).size() < panels.pitch() ? 2 : 1;
+      int alike = panels.areEvenlySpaced() ? Math.max(0, end - start - unlike) : 0;
       for (Range piece : pieces) {
         if (alike > 0) {
           blocks.add(new PixelBlock(piece, columns.get(start), alike));
@@ -219,10 +248,12 @@ public final class GemmConvolution extends Layer {
     views.add(from.view());
     views.add(to.view());
     long run = width();
-    for (int axis = 1; axis >= 0 && width() > 1; axis--) {
+    int pixels = result().rank() - 2;
+    int outermost = deep.equals(Slide.POINT) ? 0 : pixels - 1;
+    for (int axis = pixels - 1; axis >= outermost && width() > 1; axis--) {
       for (StepOperand view : views) {
         Dims strides = view.layout().strides();
-        if (result().size(axis) > 1 && strides.get(axis) != run * strides.get(2)) {
+        if (result().size(axis) > 1 && strides.get(axis) != run * strides.get(pixels)) {
           return run;
         }
       }
@@ -242,6 +273,7 @@ public final class GemmConvolution extends Layer {
     List<Range> runs = block.pixels().cutAt(run);
     List<Range> slabs = panels.slabs();
     Range panel = block.panel();
+    long groupBytes = panels.firstChannel(panels.pitch()) * Float.BYTES;
     for (int i = 0; i < slabs.size(); i++) {
       Range slab = slabs.get(i);
       boolean last = i == slabs.size() - 1;
@@ -264,26 +296,28 @@ public final class GemmConvolution extends Layer {
           kernels.computeIfAbsent(new Ending(i == 0, last, waiting), key -> kernels(key, to));
       for (Range some : runs) {
         long pixel = some.start() % width();
-        long line = some.start() / width() % result().size(1);
-        long image = some.start() / width() / result().size(1);
+        long line = some.start() / width() % height();
+        long image = some.start() / width() / height();
         List<Location> lines = new ArrayList<>();
         for (long tap = 0; tap < lines(); tap++) {
           lines.add(
               from.under(
-                  down(),
-                  image,
-                  down().first(line) + tap % down().taps() * down().dilation(),
-                  slab.start()));
+                      down(),
+                      from.imageUnder(deep, to, image, tap / down().taps() % deep.taps()),
+                      down().first(line) + tap % down().taps() * down().dilation(),
+                      panels.firstChannel(panel.start()) + slab.start())
+                  .striding(groupBytes));
         }
         Location sums = Scratch.at((some.start() - block.pixels().start()) * waiting.row());
         List<Location> addresses =
             last
                 ? output()
                     .addresses(
-                        to.at(image, line, pixel, panel.start()), image, line, pixel, panel.start())
+                        to.at(image, line, pixel, panel.start()),
+                        to.index(image, line, pixel, panel.start()))
                 : new ArrayList<>(List.of(sums));
         if (last && block.repeats() > 1) {
-          output().spread(addresses, 3, panels.width());
+          output().spread(addresses, result().rank() - 1, panels.pitch());
         }
         if (i > 0) {
           addresses.add(1, sums);
@@ -316,6 +350,9 @@ public final class GemmConvolution extends Layer {
           bytes,
           bytes.columnSums().at(panel.start()).striding((long) panels.width() * Integer.BYTES));
     }
+    if (panels.sharesVectors()) {
+      product.useLanes(processor().isa());
+    }
     return product;
   }
 
@@ -328,7 +365,19 @@ public final class GemmConvolution extends Layer {
   }
 
   private long width() {
-    return result().size(2);
+    return result().shape().fromEnd(2);
+  }
+
+  private long height() {
+    return result().shape().fromEnd(3);
+  }
+
+  private long channels() {
+    return source().shape().fromEnd(1);
+  }
+
+  private int taps() {
+    return deep.taps() * down().taps() * across.taps();
   }
 
   private long pixels() {

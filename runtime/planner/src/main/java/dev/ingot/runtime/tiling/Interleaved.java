@@ -6,6 +6,7 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 
 /** Kernels of one phase that read one source and write parts of {@code result}, task by task. */
@@ -17,7 +18,10 @@ public record Interleaved(List<GemmConvolution> parts, StepOperand result) imple
 
   @Override
   public String algorithm() {
-    return parts.get(0).algorithm();
+    return parts.stream()
+        .max(Comparator.comparingLong(JitWork::operations))
+        .orElseThrow()
+        .algorithm();
   }
 
   @Override
@@ -55,7 +59,7 @@ public record Interleaved(List<GemmConvolution> parts, StepOperand result) imple
 
   @Override
   public long scratchBytes() {
-    return parts.get(0).scratchBytes();
+    return parts.stream().mapToLong(JitWork::scratchBytes).max().orElseThrow();
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.ByteMultiply;
 import dev.ingot.runtime.jit.Epilogue;
+import dev.ingot.runtime.jit.LaneMultiply;
 import dev.ingot.runtime.jit.Multiply;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.Strides;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Multiplies runs of rows by one panel of weights, while it prefetches the next. */
 final class PanelGemm {
-  private final int maxRows;
+  private int maxRows;
   private final int columns;
   private final long depth;
   private final Strides source;
@@ -25,6 +26,7 @@ final class PanelGemm {
   private int prefetchStep;
   private @Nullable ByteFactors bytes;
   private Location columnSums = Location.NOWHERE;
+  private boolean inLanes;
 
   /** See {@link Multiply}. */
   PanelGemm(
@@ -64,6 +66,12 @@ final class PanelGemm {
   void useBytes(ByteFactors factors, Location sums) {
     bytes = factors;
     columnSums = sums;
+  }
+
+  /** Multiplies groups that share a vector, each of which has as many channels as the depth. */
+  void useLanes(Isa isa) {
+    inLanes = true;
+    maxRows = LaneMultiply.maxRows(isa, (int) depth);
   }
 
   /**
@@ -115,7 +123,7 @@ final class PanelGemm {
         all.add(columnSums);
         all.add(bytes.zeroPoint().at());
       }
-      task.call(kernel, tiles.count(), all);
+      task.call(inLanes ? LaneMultiply.of(kernel, (int) depth) : kernel, tiles.count(), all);
       ahead = ahead.plus(tiles.count() * lines.size() * turnsPerLine() * prefetchStep);
     }
   }

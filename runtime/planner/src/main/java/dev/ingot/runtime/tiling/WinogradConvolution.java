@@ -18,6 +18,7 @@ import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.schedule.Temporary;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * matrices for each pair of points, and transforming back. With many tiles, a task takes a block of
  * them through all stages in its own cache. With few, the stages are phases, so that each weight is
  * read by one thread alone.
+ *
+ * <p>A 3-D convolution is one over each frame of its result, with the channels of all frames under
+ * its window.
  *
  * <p>The first stage also checks each tile with a {@link WinogradGuard}, and the last computes
  * those that it rejects by the direct method. The verdict depends on nothing but the tile's own
@@ -38,6 +42,7 @@ public final class WinogradConvolution implements EpilogueWork {
   private static final int MIN_BLOCK = 14;
 
   private final StepOperand source;
+  private final Slide deep;
   private final Slide down;
   private final Slide across;
   private final StepOperand weights;
@@ -66,6 +71,7 @@ public final class WinogradConvolution implements EpilogueWork {
    */
   public WinogradConvolution(
       StepOperand source,
+      Slide deep,
       Slide down,
       Slide across,
       StepOperand weights,
@@ -73,6 +79,7 @@ public final class WinogradConvolution implements EpilogueWork {
       WinogradWeights packing,
       Output output) {
     this.source = source;
+    this.deep = deep;
     this.down = down;
     this.across = across;
     this.weights = weights;
@@ -80,7 +87,7 @@ public final class WinogradConvolution implements EpilogueWork {
     this.packing = packing;
     this.form = packing.form();
     this.output = output;
-    long tiles = source.size(0) * tilesAlong(1) * tilesAlong(2);
+    long tiles = output.shape().dropLast(3).product() * tilesAlong(1) * tilesAlong(2);
     long cache = packing.processor().cacheBytes();
     long spare = cache * 3 / 4 - packing.transformedFloats() * Float.BYTES;
     long fitting = spare / (packing.pairs() * (packing.inputs() + packing.outputs()) * Float.BYTES);
@@ -89,7 +96,9 @@ public final class WinogradConvolution implements EpilogueWork {
     boolean staged = tiles < size * threads;
     blocks =
         Range.upTo(tiles).split(staged ? 1 : Range.roundUp(Range.ceilDiv(tiles, size), threads));
-    data = matrices(Range.ceilDiv(tiles, blocks.size()), packing.inputs());
+    // Each frame is stored in whole vectors, of which the next overwrites what is too much.
+    long excess = Math.floorMod(-packing.channels(), packing.processor().isa().lanes());
+    data = matrices(Range.ceilDiv(tiles, blocks.size()), packing.inputs() + excess);
     products = matrices(Range.ceilDiv(tiles, blocks.size()), packing.outputs());
     kernels = GemmKernels.storing(products.row());
     workspace = staged ? new Temporary(workspaceBytes()) : null;
@@ -166,7 +175,8 @@ public final class WinogradConvolution implements EpilogueWork {
           SizedJitKernel.of(
               new WinogradData(
                   form,
-                  packing.inputs(),
+                  packing.frames(),
+                  packing.channels(),
                   patch.taps(),
                   pixelBytes(),
                   data,
@@ -189,7 +199,13 @@ public final class WinogradConvolution implements EpilogueWork {
       task.call(
           SizedJitKernel.of(
               new WinogradRedo(
-                  form, packing.inputs(), packing.outputs(), patch.taps(), pixelBytes(), products)),
+                  form,
+                  packing.frames(),
+                  packing.channels(),
+                  packing.outputs(),
+                  patch.taps(),
+                  pixelBytes(),
+                  products)),
           patch.count(),
           addresses);
     }
@@ -198,14 +214,16 @@ public final class WinogradConvolution implements EpilogueWork {
 
   private List<TileRun> patches(Range tiles) {
     List<TileRun> patches = new ArrayList<>();
+    ImageLines from = ImageLines.of(source);
+    ImageLines to = ImageLines.of(result());
     Slide whole = new Slide(across.size(), form.points(), form.tile(), 1, across.pad());
     for (Range run : tiles.cutAt(tilesAlong(2))) {
       long column = run.start() % tilesAlong(2);
       for (Slide.Tiles some : whole.tilesOf(new Range(column, column + run.size()), 1)) {
         List<Location> lines = new ArrayList<>();
-        for (int i = 0; i < form.points(); i++) {
-          Location line =
-              ImageLines.of(source).under(down, image(run), down.first(line(run)) + i, 0);
+        for (int i = 0; i < deep.taps() * form.points(); i++) {
+          OptionalLong image = from.imageUnder(deep, to, image(run), i / form.points());
+          Location line = from.under(down, image, down.first(line(run)) + i % form.points(), 0);
           lines.add(line.plus(whole.first(some.start()) * pixelBytes()));
         }
         WinogradGuard guard =
@@ -252,10 +270,10 @@ public final class WinogradConvolution implements EpilogueWork {
     Epilogue epilogue = output.epilogue(result());
     for (Range run : tiles.cutAt(tilesAlong(2))) {
       long start = run.start() % tilesAlong(2) * side;
-      Range pixels = new Range(start, Math.min(result().size(2), start + run.size() * side));
+      Range pixels = new Range(start, Math.min(size(2), start + run.size() * side));
       int lines = inside(1, line(run));
       for (Slide.Tiles some : Slide.POINT.tilesOf(pixels, side)) {
-        long[] index = {image(run), line(run), some.start(), 0};
+        long[] index = ImageLines.of(result()).index(image(run), line(run), some.start(), 0);
         List<Location> addresses = output.addresses(result().at(index), index);
         addresses.add(
             productsStart()
@@ -297,11 +315,16 @@ public final class WinogradConvolution implements EpilogueWork {
 
   /** Returns how much of a tile that begins at {@code start} lies inside the result. */
   private int inside(int axis, long start) {
-    return (int) Math.min(form.tile(), result().size(axis) - start);
+    return (int) Math.min(form.tile(), size(axis) - start);
   }
 
   private long tilesAlong(int axis) {
-    return Range.ceilDiv(output.shape().get(axis), form.tile());
+    return Range.ceilDiv(size(axis), form.tile());
+  }
+
+  /** Returns the lines of each image of the result for axis 1, and the pixels of a line for 2. */
+  private long size(int axis) {
+    return output.shape().fromEnd(4 - axis);
   }
 
   private long image(Range run) {

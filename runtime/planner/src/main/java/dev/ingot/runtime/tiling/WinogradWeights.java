@@ -23,9 +23,12 @@ import java.util.List;
 /**
  * The weights of a 3 × 3 convolution at each of Winograd's pairs of points, as a matrix in {@link
  * Panels} for each. The plain weights follow, for {@link WinogradRedo}. The source is dense, with
- * the axes {@code [out, in, line, tap]}.
+ * the axes {@code [out, in, line, tap]}, where the lines count through all frames.
+ *
+ * @param frames of a 3-D window, whose channels follow each other along the depth of each matrix
  */
-public record WinogradWeights(Processor processor, Winograd form, long outputs, long inputs)
+public record WinogradWeights(
+    Processor processor, Winograd form, long outputs, int frames, long channels)
     implements PackingRecipe {
   private static final int TAPS = Winograd.WINDOW * Winograd.WINDOW;
 
@@ -43,8 +46,13 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
         processor,
         source,
         result,
-        GROUP * inputs * rowFloats() * Float.BYTES,
+        GROUP * inputs() * rowFloats() * Float.BYTES,
         () -> tasks(source, result));
+  }
+
+  /** Returns the depth of each matrix. */
+  long inputs() {
+    return frames * channels;
   }
 
   /** Returns the number of pairs of points. */
@@ -53,14 +61,14 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
   }
 
   Panels panels() {
-    Dims shape = Dims.of(outputs, 1, 1, inputs);
-    return new Panels(processor, shape, Panels.of(processor, shape).width(), inputs);
+    Dims shape = Dims.of(outputs, 1, 1, inputs());
+    return new Panels(processor, shape, Panels.of(processor, shape).width(), inputs());
   }
 
   /** Returns the offset of a panel in bytes. */
   long offset(long pair, Range panel) {
     return (pair * Range.roundUp(outputs, processor.isa().lanes()) + panel.start())
-        * inputs
+        * inputs()
         * Float.BYTES;
   }
 
@@ -77,9 +85,9 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
   private Panels plainPanels() {
     return new Panels(
         processor,
-        Dims.of(outputs, Winograd.WINDOW, Winograd.WINDOW, inputs),
+        Dims.of(outputs, (long) frames * Winograd.WINDOW, Winograd.WINDOW, channels),
         WinogradRedo.PANEL_VECTORS * processor.isa().lanes(),
-        inputs);
+        channels);
   }
 
   private List<Task> tasks(StepOperand source, StepOperand result) {
@@ -97,18 +105,20 @@ public record WinogradWeights(Processor processor, Winograd form, long outputs, 
                   isa, some.size(), TAPS, taps, Slide.POINT, factors.at(0, some.start()), rowBytes)
               .add(
                   task,
-                  group.size() * inputs,
+                  group.size() * inputs(),
                   source.at(group.start(), 0, 0, 0),
                   Scratch.at(some.start() * Float.BYTES),
                   GemmKernels.storing(rowBytes));
         }
-        Strides from = new Strides(rowBytes, Float.BYTES, inputs * rowBytes);
+        Strides from = new Strides(frames * rowBytes, Float.BYTES, inputs() * rowBytes);
         Strides to = new Strides(panels().rowBytes(panel), offset(1, Range.upTo(0)), Float.BYTES);
         Location target = result.at(group.start() - panel.start()).plus(offset(0, panel));
-        task.call(
-            Transposition.of(pairs(), group.size(), from, to),
-            inputs,
-            List.of(target, Scratch.at(0)));
+        for (int frame = 0; frame < frames; frame++) {
+          task.call(
+              Transposition.of(pairs(), group.size(), from, to),
+              channels,
+              List.of(target.plus(frame * channels * to.line()), Scratch.at(frame * rowBytes)));
+        }
         tasks.add(task);
       }
     }

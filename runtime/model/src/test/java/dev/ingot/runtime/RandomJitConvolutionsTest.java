@@ -1,0 +1,101 @@
+package dev.ingot.runtime;
+
+import static dev.ingot.runtime.RandomJitKernelsTest.bias;
+import static dev.ingot.runtime.RandomJitKernelsTest.check;
+import static dev.ingot.runtime.RandomJitKernelsTest.convolved;
+import static dev.ingot.runtime.RandomJitKernelsTest.finish;
+import static dev.ingot.runtime.RandomJitKernelsTest.scaled;
+import static dev.ingot.runtime.RandomJitKernelsTest.source;
+import static dev.ingot.runtime.RandomJitKernelsTest.weights;
+import static dev.ingot.runtime.RandomJitKernelsTest.window;
+
+import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.WindowGeometry;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Grouped, 3-D and transposed convolutions, checked as in {@link RandomJitKernelsTest}. */
+class RandomJitConvolutionsTest {
+  @Test
+  void convolvesGroups() {
+    check(
+        40,
+        "grouped",
+        s -> {
+          int rank = s.oneOf(1, 2, 2, 3);
+          Dims kernel = s.chance(0.2) ? Dims.filled(rank, 1) : Dims.of(s.sizes(rank, 1, 3));
+          WindowGeometry window = rank == 3 ? volumeWindow(s) : window(s, rank);
+          int groups = s.between(2, rank == 3 ? 3 : 7);
+          long in = s.oneOf(1, 2, 4, 4, 8, s.between(1, 20));
+          long out = s.chance(0.6) ? in : s.between(1, s.oneOf(12, 70 / rank));
+          Value x = s.floats(source(s, groups * in, window, kernel));
+          Value w = weights(s, Dims.of(groups * out, in).append(kernel));
+          s.k.output(convolved(s, x, w, window, groups));
+        });
+  }
+
+  @Test
+  void convolvesVolumesByEachMethod() {
+    check(
+        16,
+        List.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4),
+        List.of("direct", "winograd2", "winograd4"),
+        s -> {
+          boolean square = s.chance(0.6);
+          Dims kernel =
+              square ? Dims.of(s.between(1, 3), 3, 3) : Dims.of(s.sizes(3, 1, s.oneOf(1, 3)));
+          WindowGeometry window = volumeWindow(s);
+          if (square) {
+            window = window.strides(s.between(1, 2), 1, 1).dilations(s.between(1, 2), 1, 1);
+          }
+          long in = s.between(square ? 5 : 1, 18);
+          Value w = weights(s, Dims.of(s.between(1, 20), in).append(kernel));
+          s.k.output(convolved(s, s.floats(source(s, in, window, kernel)), w, window, 1));
+        });
+  }
+
+  @Test
+  void convolvesTransposedByPhases() {
+    check(
+        50,
+        List.of(Method.GENERATED),
+        List.of("direct", "grouped"),
+        s -> {
+          int rank = s.oneOf(1, 2, 2, 3);
+          Dims kernel = Dims.of(s.sizes(rank, 1, rank == 1 ? 20 : 7 - rank));
+          Dims pixels = Dims.of(s.sizes(rank, 1, rank == 1 ? 60 : 18 / rank - 2));
+          WindowGeometry unpadded =
+              WindowGeometry.of(rank)
+                  .strides(s.sizes(rank, 1, rank == 1 ? 8 : 5 - rank))
+                  .dilations(s.sizes(rank, 1, s.oneOf(1, 1, 4)));
+          Dims whole = unpadded.spread(pixels, kernel);
+          WindowGeometry window =
+              unpadded.pads(
+                  Dims.generate(
+                          2 * rank,
+                          i ->
+                              s.between(
+                                  s.oneOf(0, 0, -2),
+                                  (int) Math.min(5, (whole.get(i % rank) - 1) / 2)))
+                      .toArray());
+          int groups = s.oneOf(1, 1, 2, 5);
+          long in = s.oneOf(1, 4, s.between(1, 20 / groups));
+          long out = s.chance(0.4) ? in : s.between(1, 40 / groups);
+          Dims x = Dims.of(s.between(1, 2), groups * in).append(pixels);
+          Value w = weights(s, Dims.of(groups * in, out).append(kernel));
+          KernelBuilder conv =
+              s.k.convTranspose(s.floats(x), w, bias(s, groups * out), window, groups);
+          Dims shape = Dims.of(x.get(0), groups * out).append(window.spread(pixels, kernel));
+          s.k.output(finish(s, scaled(s, conv, in * kernel.product()), shape));
+        });
+  }
+
+  private static WindowGeometry volumeWindow(Script s) {
+    return WindowGeometry.of(3)
+        .strides(s.sizes(3, 1, s.oneOf(1, 2)))
+        .dilations(s.sizes(3, 1, s.oneOf(1, 1, 2)))
+        .pads(s.sizes(6, 0, s.oneOf(0, 1, 2)));
+  }
+}
