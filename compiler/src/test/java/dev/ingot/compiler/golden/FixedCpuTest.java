@@ -36,7 +36,7 @@ class FixedCpuTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "convolutions-on-onednn",
+        "convolutions",
         "products",
         "int8-residual",
         "layouts",

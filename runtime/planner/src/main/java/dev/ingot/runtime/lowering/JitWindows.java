@@ -114,7 +114,7 @@ final class JitWindows {
         groups == 1
             || Panels.shareVectors(processor.isa(), groups, outputs, inputsOfGroup)
             || MAX_LANES_PER_CHANNEL * outputs / groups >= processor.isa().lanes(),
-        "its groups of %s channels would leave most of each vector empty",
+        "each group would fill only %s of the lanes of a vector",
         outputs / groups);
   }
 
