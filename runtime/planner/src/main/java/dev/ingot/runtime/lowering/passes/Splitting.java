@@ -24,7 +24,8 @@ import java.util.Optional;
 
 /**
  * Replaces each matmul or convolution whose weights on disk exceed a buffer by several that fit.
- * The parts keep the node's name and its post-ops.
+ * The parts keep the node's name and its post-ops. They are cut along batch axes, groups or output
+ * channels. If 16 channels are still too many, an f32 sum is cut too, which rounds differently.
  */
 public final class Splitting {
   /** Keeps a plan's size within reason if the buffers are tiny. Larger parts are put together. */
