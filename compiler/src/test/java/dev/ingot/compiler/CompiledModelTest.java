@@ -105,7 +105,7 @@ class CompiledModelTest {
       delimiter = ';',
       textBlock =
           """
-          y = relu(expand(a, shape=[m]))                           ; node y.expand: expand expects
+          y = relu(expand(b, shape=[n]))                           ; node y.expand: expand expects
           y = slice(a, axis=0, start=m, size=n)                    ; node y: slice expects
           y = reshape(reshape(b, shape=[-1, 4]), shape=[m])        ; node y.reshape: reshape expects
           y = slice(b, axis=0, size=m / k)                         ; a size cannot be computed

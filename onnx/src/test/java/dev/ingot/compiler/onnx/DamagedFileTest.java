@@ -1,12 +1,13 @@
 package dev.ingot.compiler.onnx;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Verifier;
+import dev.ingot.ir.text.Printer;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.UnsupportedException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -106,7 +107,7 @@ class DamagedFileTest {
   }
 
   @Test
-  void refusesAShapeThatIsTooCostlyToCompute() {
+  void leavesAShapeThatIsTooCostlyToFoldToTheCall() {
     Path file =
         new OnnxBuilder(17)
             .integers("huge", 40_000, 50_000)
@@ -117,8 +118,6 @@ class DamagedFileTest {
             .output("y")
             .save(folder.resolve("m.onnx"));
 
-    assertThatThrownBy(() -> Agreement.load(file))
-        .isInstanceOf(UnsupportedException.class)
-        .hasMessageContaining("too costly");
+    assertThat(Printer.print(Agreement.load(file))).contains("arg_sort(", "define_size(");
   }
 }
