@@ -44,7 +44,8 @@ struct F32 {
 
   template <int CHUNKS>
   INLINE void add(SharedRows<CHUNKS> left, SharedRows<CHUNKS> right, unsigned lane) {
-#pragma unroll 4
+    // The largest tile leaves no registers for loading ahead.
+#pragma unroll (M * N < 64 * 64 ? 4 : 1)
     for (int chunk = 0; chunk < CHUNKS; chunk++) {
       Lanes<f32, 4> a[M / 4];
 #pragma unroll

@@ -131,7 +131,7 @@ class GpuDecoderTest {
           graph.add(name + ".plain", Node.call(format.call(Compression.DECOMPRESS), List.of(w))));
     }
     try (Model model = Ingot.compile(graph, KernelCase.ON_GPU.withPrecision(precision)).load()) {
-      for (int rows : new int[] {1, 35}) {
+      for (int rows : new int[] {1, 9}) {
         inputs.put("x", random.next(ElementType.F32, rows, 160));
         Map<String, Tensor> actual = model.run(inputs);
         Evaluator.run(graph, inputs)

@@ -26,6 +26,7 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
   private static final String NVCC = "ingot.nvcc";
   private static NativeLibrary library;
   private static String chosenNvcc;
+  private static String folder;
 
   @Override
   public void beforeEach(ExtensionContext context) throws Exception {
@@ -43,6 +44,7 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
       String printed =
           new String(build.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip();
       assertThat(build.waitFor()).as(printed).isZero();
+      folder = printed;
       // JCuda asks for libcuda.so.1 by name, and gets the one that is loaded already.
       System.load(printed + "/libcuda.so.1");
       library = NativeLibrary.getInstance(printed + "/libcuda.so.1");
@@ -79,6 +81,11 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
     } else {
       System.setProperty(NVCC, chosenNvcc);
     }
+  }
+
+  /** Returns the folder of its {@code libcuda.so.1}, for a child process. */
+  static String folder() {
+    return folder;
   }
 
   /** Reads one of the numbers that {@code driver.cpp} lists. */

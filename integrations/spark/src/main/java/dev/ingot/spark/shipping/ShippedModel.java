@@ -15,6 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,7 +90,7 @@ public record ShippedModel(
             this,
             threads,
             Math.min(Math.max(executorCores() / threads, 1), mostStreams),
-            gpuOfTask());
+            gpuAmong(TaskContext.get().resourcesJMap(), gpu));
     synchronized (LOADED) {
       Model model = LOADED.computeIfAbsent(key, this::load);
       if (LOADED.size() > KEPT_MODELS) {
@@ -109,14 +110,16 @@ public record ShippedModel(
     return source.load(offload == null ? options : options.withOffload(offload.settings()));
   }
 
-  private @Nullable Integer gpuOfTask() {
-    var given = TaskContext.get().resourcesJMap().get("gpu");
-    if (given == null || given.addresses().length == 0) {
-      return gpu;
-    }
-    String address = given.addresses()[0];
-    // An address such as a UUID is one that CUDA_VISIBLE_DEVICES picks, as only that can read it.
-    return address.matches("\\d{1,4}") ? Integer.valueOf(address) : gpu;
+  /**
+   * Returns the first GPU among a task's resources. One that Spark names by no number does not
+   * count.
+   */
+  static @Nullable Integer gpuAmong(
+      Map<String, ResourceInformation> resources, @Nullable Integer otherwise) {
+    ResourceInformation given = resources.get("gpu");
+    return given != null && given.addresses().length > 0 && given.addresses()[0].matches("\\d{1,4}")
+        ? Integer.valueOf(given.addresses()[0])
+        : otherwise;
   }
 
   /** Too many would do no harm: a stream works only while a task waits for it. */
