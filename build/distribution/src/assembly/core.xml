@@ -47,6 +47,7 @@
       <fileMode>644</fileMode>
       <directoryMode>755</directoryMode>
       <includes>
+        <include>CHANGELOG.md</include>
         <include>LICENSE</include>
         <include>README.md</include>
         <include>docs/**</include>

@@ -27,6 +27,19 @@ set OPTIONS=%OPTIONS% "-Dingot.runtime.classpath=%JARS%\runtime\*"
 if exist "%JARS%\cuda\" set OPTIONS=%OPTIONS% "-Dingot.cuda.classpath=%JARS%\cuda\*;%JARS%\runtime\*"
 if exist "%JARS%\ignite\" set OPTIONS=%OPTIONS% "@%JARS%\ignite\jvm.options"
 
+rem Text generation gets a small heap and no optimising compiler, for the reasons that bin/ingot gives.
+if "%~1"=="generate" goto generation
+if not "%~1"=="bench" goto run
+:nextArgument
+shift
+if "%~1"=="" goto run
+if "%~1"=="--prompt-tokens" goto generation
+if not "%~1"=="--new-tokens" goto nextArgument
+:generation
+set OPTIONS=%OPTIONS% -XX:InitialRAMPercentage=0.1 -XX:MaxNewSize=16m -XX:-ShrinkHeapInSteps -XX:MaxHeapFreeRatio=40 -XX:MinHeapFreeRatio=20
+set OPTIONS=%OPTIONS% -XX:TieredStopAtLevel=1
+
+:run
 "%JAVA%" %OPTIONS% %INGOT_JAVA_OPTS% -cp "%JARS%\cli\*;%JARS%\cuda\*;%JARS%\runtime\*;%JARS%\ignite\*" dev.ingot.cli.Main %*
 exit /b %ERRORLEVEL%
 

@@ -35,6 +35,12 @@ class ArchiveTest {
   }
 
   @Test
+  void holdsTheManualAndTheChangelog() {
+    assertThat(Stream.of("README.md", "CHANGELOG.md", "docs/install.md").map(core.root()::resolve))
+        .allMatch(Files::isRegularFile);
+  }
+
+  @Test
   void compilesASampleThatRunsOnThePrintedClassPath() throws Exception {
     String edges =
         core.output(
@@ -55,6 +61,7 @@ class ArchiveTest {
     assertThat(edges).isEqualTo("[0.0, 0.0, 4.0, 4.0]");
   }
 
+  /** JIT kernels are off, so that oneDNN's native jars must be found on the module path. */
   @Test
   void runsAModelInAUsersModuleThatOpensNothing() throws Exception {
     Result result =
@@ -92,9 +99,12 @@ class ArchiveTest {
             modules=$(ingot classpath)
             "$JAVA_HOME/bin/javac" -J$INGOT_JAVA_OPTS -p "$modules" -d classes src/*.java src/app/*.java
             "$JAVA_HOME/bin/jar" -cf app.jar -C classes .
-            XDG_CACHE_HOME=$PWD/cache "$JAVA_HOME/bin/java" $INGOT_JAVA_OPTS -p "app.jar:$modules" -m app/app.App
+            XDG_CACHE_HOME=$PWD/cache "$JAVA_HOME/bin/java" $INGOT_JAVA_OPTS -Dingot.routines=false \\
+              -p "app.jar:$modules" -m app/app.App
+            ls cache/ingot/dnnl-*/complete >/dev/null
             """);
     assertThat(result.out()).as(result.err()).isEqualTo("[0.0, 16.0] refused");
+    assertThat(result.status()).as(result.err()).isZero();
     assertThat(result.err()).doesNotContain("oneDNN");
   }
 

@@ -25,7 +25,9 @@ class EmulatedPlatformsTest {
   private static final String RUN =
       " run net.jar --input x.npy --output-dir out --plan --threads 3";
 
-  /** The grouped convolution of three axes has no JIT kernel, so oneDNN has to load too. */
+  /** Without JIT kernels, oneDNN and its OpenMP have to load. */
+  private static final String ON_ONEDNN = "INGOT_JAVA_OPTS+=' -Dingot.routines=false'\n";
+
   private static final String GRAPH =
       """
       graph net(x: f32[n, 3, 12, 12]) -> (y) {
@@ -68,7 +70,8 @@ class EmulatedPlatformsTest {
     assertThat(windows.output(WINDOWS + "ingot classpath").strip().split(";"))
         .allMatch(jar -> jar.matches("Z:.*\\\\lib\\\\runtime\\\\.*\\.jar"))
         .anyMatch(jar -> jar.endsWith("-windows-x86_64.jar"));
-    assertThat(windows.run(WINDOWS + "ingot run absent.onnx").status()).isEqualTo(2);
+    assertThat(windows.run(WINDOWS + "ingot generate absent.onnx --tokens 1").status())
+        .isEqualTo(2);
     assertThat(windows.run(WINDOWS + "JAVA_HOME=Z:/absent ingot --version").err())
         .contains("set JAVA_HOME");
   }
@@ -85,13 +88,21 @@ class EmulatedPlatformsTest {
     Installation here = new Installation(folder);
     here.output("cd '%s' && ingot compile net.ir -o net.jar".formatted(there.work()));
 
+    Tensor expected = Evaluator.run(GraphParser.parse(GRAPH), Map.of("x", x)).get("y");
+    assertThat(planOfRightRun(there, launcher, expected)).containsPattern(jitKernel);
+    assertThat(planOfRightRun(there, ON_ONEDNN + launcher, expected))
+        .doesNotContainPattern(jitKernel);
+  }
+
+  private static String planOfRightRun(Installation there, String launcher, Tensor expected)
+      throws Exception {
     Result result = there.run(launcher + RUN);
     assertThat(result.status()).as(result.err()).isZero();
-    assertThat(result.out() + result.err())
-        .containsPattern(jitKernel)
-        .doesNotContain("cannot be loaded", "java:reference");
-    Tensor expected = Evaluator.run(GraphParser.parse(GRAPH), Map.of("x", x)).get("y");
-    Tensor actual = Npy.read(there.work().resolve("out/y.npy"));
-    assertThat(Tolerance.standard().mismatch(expected, actual)).isEmpty();
+    String plan = result.out() + result.err();
+    assertThat(plan).doesNotContain("cannot be loaded", "java:reference");
+    Path output = there.work().resolve("out/y.npy");
+    assertThat(Tolerance.standard().mismatch(expected, Npy.read(output))).isEmpty();
+    Files.delete(output);
+    return plan;
   }
 }
