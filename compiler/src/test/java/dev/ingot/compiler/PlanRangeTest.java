@@ -107,6 +107,18 @@ class PlanRangeTest {
   }
 
   @Test
+  void bindsOnePlanForAllSizesOfTwoComputedFactors() {
+    String scores =
+        """
+        graph scores(queries: f32[3, a, 20], documents: f32[3, b, 20]) -> (y, turned) {
+          y = matmul(queries, transpose(documents, perm=[0, 2, 1]))
+          turned = transpose(documents, perm=[0, 2, 1])
+        }
+        """;
+    assertThat(plansFor(scores, 5, 9, 7, 40, 200, 33, 6, 500)).isOne();
+  }
+
+  @Test
   void plansAgainWhereADecisionChanges() {
     // A batch of 1 broadcasts.
     assertThat(plansFor(ENCODER, 2, 9, 1, 9, 1, 20, 2, 3, 2, 20)).isEqualTo(2);

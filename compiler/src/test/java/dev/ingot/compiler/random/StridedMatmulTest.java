@@ -2,6 +2,7 @@ package dev.ingot.compiler.random;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.Models;
 import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
@@ -10,18 +11,21 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.view.Permutation;
+import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * oneDNN accepts any strides for a product, and reads some of them wrongly. So this tries every
- * order of axes for each operand and for the result, dense and with a gap after each axis.
+ * order of axes for each operand and for the result, dense and with a gap after each axis, there
+ * and on the JIT kernel.
  */
 class StridedMatmulTest {
   /** The batch axes, and then the rows, the depth and the columns. */
@@ -46,6 +50,11 @@ class StridedMatmulTest {
   @MethodSource("sizes")
   void agreesWithTheEvaluatorInEveryLayout(List<Integer> sizes) {
     assertThat(wrong(sizes)).isEmpty();
+  }
+
+  @AfterEach
+  void allowJitKernels() {
+    System.clearProperty(HostMachine.JIT_PROPERTY);
   }
 
   static List<String> wrong(List<Integer> sizes) {
@@ -80,11 +89,19 @@ class StridedMatmulTest {
     Graph graph = GraphParser.parse(text);
     Map<String, Tensor> given = SampleInputs.complete(graph, Map.of(), Bindings.NONE);
     Map<String, Tensor> expected = Evaluator.run(graph, given);
-    Map<String, Tensor> actual = Models.run(Models.compile(text), given);
-    return expected.keySet().stream()
-        .filter(
-            name -> Tolerance.standard().mismatch(expected.get(name), actual.get(name)).isPresent())
-        .toList();
+    Compilation compiled = Models.compile(text);
+    List<String> wrong = new ArrayList<>();
+    for (String jitKernels : List.of("true", "false")) {
+      System.setProperty(HostMachine.JIT_PROPERTY, jitKernels);
+      Models.run(compiled, given)
+          .forEach(
+              (name, actual) -> {
+                if (Tolerance.standard().mismatch(expected.get(name), actual).isPresent()) {
+                  wrong.add(name + ", JIT kernels: " + jitKernels);
+                }
+              });
+    }
+    return wrong;
   }
 
   private static List<List<Integer>> orders(int rank) {

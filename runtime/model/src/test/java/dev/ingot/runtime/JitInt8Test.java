@@ -12,6 +12,7 @@ import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -63,6 +64,49 @@ class JitInt8Test {
           int channels = s.oneOf(2, 19, 32);
           convolve(s, 1, channels, channels);
         });
+  }
+
+  /** The scale is a power of two, so each layer rounds exactly as the oracle does. */
+  @Test
+  void passesBytesOnDepthFirst() {
+    List<String> groups = new ArrayList<>();
+    for (long seed : Script.seeds(8)) {
+      List<Machine> machines =
+          Machine.each(1 + (int) (seed % 2), 16384, Method.GENERATED).stream()
+              .flatMap(Machine::withEachDotProduct)
+              .toList();
+      assumeFalse(machines.isEmpty(), "this processor has no dot product");
+      for (Run run : Script.check(seed, machines, JitInt8Test::quantizedLayers)) {
+        run.steps().stream()
+            .filter(step -> step.implementation().startsWith("depth_first"))
+            .forEach(step -> groups.add(step.kind()));
+      }
+    }
+    assertThat(groups).anyMatch(kind -> kind.contains("conv+conv"));
+    assertThat(groups).anyMatch(kind -> kind.contains("conv+pointwise+conv"));
+  }
+
+  private static void quantizedLayers(Script s) {
+    Value zero = s.k.integers(U8, 117).reshaped();
+    Value x = s.input(U8, 1, s.between(60, 90), s.oneOf(17, 24), 5).transposed(0, 3, 1, 2);
+    for (int layer = 0; layer < 3; layer++) {
+      boolean depthwise = layer == 1 && s.chance(0.5);
+      long channels = x.size(1);
+      long side = depthwise ? 3 : s.oneOf(1, 1, 3);
+      Value w =
+          depthwise
+              ? s.weight(I8, channels, 1, side, side)
+              : s.weight(I8, s.oneOf(6, 13), channels, side, side);
+      WindowGeometry same = WindowGeometry.of(2).pads(Dims.filled(4, side / 2).toArray());
+      x =
+          s.k
+              .convInteger(
+                  x, w, zero, s.k.integers(I8, 0).reshaped(), same, depthwise ? (int) channels : 1)
+              .thenCast(F32)
+              .thenQuantize(s.k.scalar(256), zero)
+              .as(s.name());
+    }
+    s.k.output(x.transposed(0, 2, 3, 1));
   }
 
   private static void convolve(Script s, long inputs, long outputs, int groups) {

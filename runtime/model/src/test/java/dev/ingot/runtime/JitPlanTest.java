@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.WindowGeometry;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -81,6 +82,23 @@ class JitPlanTest {
     for (Run run : runs) {
       assertThat(run.step("y", "conv").postOps()).containsExactly("add", "add");
     }
+  }
+
+  @Test
+  void transposesInBlocksWithRemainders() {
+    List<String> implementations = new ArrayList<>();
+    for (long seed : Script.seeds(25)) {
+      Script.check(
+              seed,
+              Machine.each(1 + (int) seed % 3, 1 << 20, Method.LAYERS),
+              s -> {
+                int side = s.between(2, s.oneOf(4, 40, 150));
+                long[] shape = {s.between(1, 2), side, s.between(1, 2), s.between(2, 6000 / side)};
+                s.k.output(s.input(F32, shape).transposed(s.permutation(4)));
+              })
+          .forEach(run -> run.steps().forEach(step -> implementations.add(step.implementation())));
+    }
+    assertThat(implementations).anyMatch(name -> name.startsWith("transpose:"));
   }
 
   @Test

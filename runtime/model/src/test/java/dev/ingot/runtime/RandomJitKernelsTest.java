@@ -158,6 +158,23 @@ class RandomJitKernelsTest {
   }
 
   @Test
+  void multipliesByComputedMatrices() {
+    check(
+        30,
+        "batched",
+        s -> {
+          Dims batch = Dims.of(s.sizes(s.between(0, 3), 1, s.oneOf(2, 4)));
+          boolean few = batch.product() < 3;
+          long rows = s.between(1, few ? s.oneOf(20, 500) : 14);
+          long depth = s.between(1, few && rows < 30 ? s.oneOf(40, 1200) : 20);
+          long columns = s.between(1, few && rows < 30 ? 80 : 30);
+          Value a = s.floats(batch.append(rows, depth));
+          Value b = s.floats(s.broadcastInto(batch).append(depth, columns));
+          s.k.output(finish(s, scaled(s, s.k.matmul(a, b), depth), batch.append(rows, columns)));
+        });
+  }
+
+  @Test
   void multipliesOneRowBySeveralPanelsAtOnce() {
     check(
         10,

@@ -366,6 +366,21 @@ class RandomKernelsTest {
   }
 
   @Test
+  void picksTheFirstOfLongAndOfManyLines() {
+    Script.checkMany(
+        16,
+        s -> {
+          long[] shape = {s.between(1, 4), s.between(1000, 2500)};
+          int axis = s.between(0, 1);
+          long count = Math.min(shape[axis], s.oneOf(1, 1, 7, 1100));
+          Value x = s.input(s.oneOf(F32, I64, U8), shape);
+          Value order = s.k.argSort(x, axis, count, s.chance(0.5)).as("order");
+          s.k.output(order);
+          s.k.output(s.k.gather(s.input(F32, 2, shape[axis]), order, 1).as("picked"));
+        });
+  }
+
+  @Test
   void broadcastsPointwiseChains() {
     Script.checkMany(
         120,

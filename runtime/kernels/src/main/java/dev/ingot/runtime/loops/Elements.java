@@ -199,6 +199,23 @@ public final class Elements {
     }
   }
 
+  /** Copies {@code count} runs, which begin at {@code base} plus their starts, side by side. */
+  void copyRuns(long index, Elements source, long base, long[] starts, int count, long length) {
+    if (length == 1 && width == Integer.BYTES && windows.length + source.windows.length == 2) {
+      ByteBuffer from = source.windows[0];
+      ByteBuffer to = windows[0];
+      for (int i = 0; i < count; i++) {
+        to.putInt(
+            (int) (index + i) * Integer.BYTES,
+            from.getInt((int) (base + starts[i]) * Integer.BYTES));
+      }
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      copyRun(index + i * length, source, base + starts[i], length);
+    }
+  }
+
   private Tensor[] pieces() {
     if (pieces == null) {
       List<Tensor> vectors = new ArrayList<>();

@@ -134,13 +134,30 @@ public final class IndexLoops {
       long outer = x.layout().shape().range(0, axis).product();
       long inner = x.layout().shape().from(axis + 1).product();
       long count = indices.layout().count();
+      long size = x.size(axis);
+      long firstIndex = indices.layout().offset();
+      long source = x.layout().offset();
+      long target = result.layout().offset();
+      RowBuffer picked = new RowBuffer(indices);
       return () -> {
-        long to = result.layout().offset();
-        for (long slab = 0; slab < outer; slab++) {
-          for (long i = 0; i < count; i++, to += inner) {
-            long picked = checked(indices, indices.layout().offset() + i, x.layout(), axis);
-            result.copyRun(
-                to, x, x.layout().offset() + (slab * x.size(axis) + picked) * inner, inner);
+        for (long done = 0; done < count; done += RowBuffer.CAPACITY) {
+          int some = (int) Math.min(RowBuffer.CAPACITY, count - done);
+          indices.read(firstIndex + done, 1, picked, some);
+          for (int i = 0; i < some; i++) {
+            long index = picked.longs[i];
+            if (index < 0 || index >= size) {
+              index = checked(indices, firstIndex + done + i, x.layout(), axis);
+            }
+            picked.longs[i] = index * inner;
+          }
+          for (long slab = 0; slab < outer; slab++) {
+            result.copyRuns(
+                target + (slab * count + done) * inner,
+                x,
+                source + slab * size * inner,
+                picked.longs,
+                some,
+                inner);
           }
         }
       };

@@ -55,7 +55,7 @@ public record NonMaxSuppression(int most, boolean centered) implements Loop {
     int found = 0;
     for (int box = 0; box < candidates.length; box++) {
       if (!filters || scores.getFloat(start + box) > least) {
-        candidates[found++] = (~SortedPositions.key(scores, start + box) << Integer.SIZE) | box;
+        candidates[found++] = (~SortKeys.of(scores, start + box) << Integer.SIZE) | box;
       }
     }
     Arrays.sort(candidates, 0, found);

@@ -1,87 +1,151 @@
 package dev.ingot.runtime.loops;
 
-import dev.ingot.tensor.ElementType;
+import dev.ingot.runtime.layout.Layout;
+import java.util.Arrays;
 import java.util.List;
 
-/** Writes the positions of the first elements of a stable sort along {@code axis}. */
+/**
+ * Writes the positions of the first elements of a stable sort along {@code axis}: a top-k, or for
+ * one element an argmax. It reads each element once, and holds only as many as it writes.
+ */
 public record SortedPositions(int axis, boolean descending) implements Loop {
+  /** Lines shorter than this are searched side by side, as each would cost more to begin. */
+  private static final int SHORT_LINE = 128;
+
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {
     Elements source = operands.get(0);
-    Cursor lines =
-        Cursor.byElements(
-            result.layout().sliced(axis, 0, 1, 1), source.layout().sliced(axis, 0, 1, 1));
-    Heap heap = new Heap(Math.toIntExact(source.size(axis)));
+    Layout targets = result.layout().sliced(axis, 0, 1, 1);
+    Layout starts = source.layout().sliced(axis, 0, 1, 1);
+    boolean sideBySide =
+        result.size(axis) == 1
+            && starts.count() > 1
+            && (source.size(axis) < SHORT_LINE || source.stride(axis) != 1);
+    return sideBySide
+        ? firstOfEach(result, source, Cursor.byRows(List.of(targets, starts)))
+        : lineByLine(result, source, Cursor.byElements(targets, starts));
+  }
+
+  private Runnable lineByLine(Elements result, Elements source, Cursor lines) {
+    SortKeys row = new SortKeys(source, descending);
+    BoundedHeap heap = new BoundedHeap(Math.toIntExact(result.size(axis)));
+    int length = Math.toIntExact(source.size(axis));
+    long stride = source.stride(axis);
+    long resultStride = result.stride(axis);
     return () -> {
       while (lines.next()) {
-        for (int i = 0; i < heap.keys.length; i++) {
-          long key = key(source, lines.index(1) + i * source.stride(axis));
-          heap.keys[i] = descending ? ~key : key;
+        for (long done = 0; done < length; done += RowBuffer.CAPACITY) {
+          int count = (int) Math.min(RowBuffer.CAPACITY, length - done);
+          row.read(lines.index(1) + done * stride, stride, count);
+          heap.offer(row.keys, count, (int) done);
         }
-        heap.build();
-        for (long i = 0; i < result.size(axis); i++) {
-          result.setLong(lines.index(0) + i * result.stride(axis), heap.pop());
+        for (int rank = heap.size - 1; rank >= 0; rank--) {
+          result.setLong(lines.index(0) + rank * resultStride, heap.removeLast());
         }
       }
     };
   }
 
-  /** Maps an element to a signed number that sorts as it does, with NaN last and zeros equal. */
-  static long key(Elements source, long index) {
-    if (source.type() == ElementType.F32) {
-      int bits = Float.floatToIntBits(source.getFloat(index));
-      return bits < 0 ? -(bits & Integer.MAX_VALUE) : bits;
-    }
-    if (source.type() == ElementType.F64) {
-      long bits = Double.doubleToLongBits(Double.longBitsToDouble(source.getLong(index)));
-      return bits < 0 ? -(bits & Long.MAX_VALUE) : bits;
-    }
-    return source.getLong(index) ^ (source.type() == ElementType.U64 ? Long.MIN_VALUE : 0);
+  /** Finds the first position of many lines at once, a step along all of them at a time. */
+  private Runnable firstOfEach(Elements result, Elements source, Cursor lines) {
+    SortKeys row = new SortKeys(source, descending);
+    long[] least = new long[RowBuffer.CAPACITY];
+    RowBuffer positions = new RowBuffer(result);
+    long length = source.size(axis);
+    long stride = source.stride(axis);
+    return () -> {
+      while (lines.next()) {
+        int count = lines.length();
+        Arrays.fill(least, 0, count, Long.MAX_VALUE);
+        Arrays.fill(positions.longs, 0, count, 0);
+        for (long position = 0; position < length; position++) {
+          row.read(lines.index(1) + position * stride, lines.stride(1), count);
+          keepLeast(row.keys, position, least, positions.longs, count);
+        }
+        lines.write(0, result, positions);
+      }
+    };
   }
 
-  /** Positions by key and then by position. It is built in linear time, so an argmax is linear. */
-  private static final class Heap {
-    final long[] keys;
+  private static void keepLeast(
+      long[] keys, long position, long[] least, long[] positions, int count) {
+    for (int i = 0; i < count; i++) {
+      long key = keys[i];
+      long old = least[i];
+      // The sign of the difference, corrected for overflow. A branch would often be mispredicted.
+      long difference = key - old;
+      long less = (difference ^ ((key ^ old) & (difference ^ key))) >> (Long.SIZE - 1);
+      least[i] = old + (difference & less);
+      positions[i] += (position - positions[i]) & less;
+    }
+  }
+
+  /** The first elements so far, by key and then by position, with the last of them on top. */
+  private static final class BoundedHeap {
+    private final long[] keys;
     private final int[] positions;
     private int size;
 
-    Heap(int capacity) {
+    BoundedHeap(int capacity) {
       keys = new long[capacity];
       positions = new int[capacity];
     }
 
-    void build() {
-      size = keys.length;
-      for (int slot = size - 1; slot >= 0; slot--) {
-        sink(slot, slot);
+    /** Considers {@code count} keys from position {@code first} on, which follow all before. */
+    void offer(long[] offered, int count, int first) {
+      int i = 0;
+      for (; i < count && size < keys.length; i++) {
+        rise(offered[i], first + i);
+      }
+      long bound = keys[0];
+      for (; i < count; i++) {
+        if (offered[i] < bound) {
+          sink(offered[i], first + i);
+          bound = keys[0];
+        }
       }
     }
 
-    int pop() {
-      int first = positions[0];
+    int removeLast() {
+      int last = positions[0];
       size--;
-      sink(0, positions[size]);
-      return first;
+      sink(keys[size], positions[size]);
+      return last;
     }
 
-    private void sink(int start, int position) {
-      int slot = start;
+    /** Adds an element. */
+    private void rise(long key, int position) {
+      int slot = size++;
+      for (; slot > 0 && !follows((slot - 1) / 2, key, position); slot = (slot - 1) / 2) {
+        put(slot, keys[(slot - 1) / 2], positions[(slot - 1) / 2]);
+      }
+      put(slot, key, position);
+    }
+
+    /** Replaces the top by an element. */
+    private void sink(long key, int position) {
+      int slot = 0;
       while (slot < size / 2) {
         int child = 2 * slot + 1;
-        if (child + 1 < size && precedes(positions[child + 1], positions[child])) {
+        if (child + 1 < size && follows(child + 1, keys[child], positions[child])) {
           child++;
         }
-        if (precedes(position, positions[child])) {
+        if (!follows(child, key, position)) {
           break;
         }
-        positions[slot] = positions[child];
+        put(slot, keys[child], positions[child]);
         slot = child;
       }
-      positions[slot] = position;
+      put(slot, key, position);
     }
 
-    private boolean precedes(int a, int b) {
-      return keys[a] < keys[b] || (keys[a] == keys[b] && a < b);
+    private boolean follows(int slot, long key, int position) {
+      return keys[slot] > key || (keys[slot] == key && positions[slot] > position);
+    }
+
+    private void put(int slot, long key, int position) {
+      keys[slot] = key;
+      positions[slot] = position;
     }
   }
 }

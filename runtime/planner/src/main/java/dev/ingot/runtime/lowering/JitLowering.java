@@ -41,6 +41,7 @@ final class JitLowering {
   private final JitWindows images;
   private final JitTransposedConvolutions transposed;
   private final JitMatmuls matmuls;
+  private final JitBatchedMatmuls batched;
   private final JitAttention attention;
   private final JitIntegerMatmuls integers;
   private final JitCompressedMatmuls compressed;
@@ -61,6 +62,7 @@ final class JitLowering {
     images = new JitWindows(jitFusion, emitter, postOpLowering);
     transposed = new JitTransposedConvolutions(jitFusion.processor(), emitter, images);
     matmuls = new JitMatmuls(jitFusion, emitter, postOpLowering);
+    batched = new JitBatchedMatmuls(jitFusion, emitter, postOpLowering);
     attention = new JitAttention(jitFusion, emitter, postOpLowering);
     integers =
         new JitIntegerMatmuls(jitFusion.processor(), emitter, postOpLowering, matmuls, images);
@@ -223,18 +225,32 @@ final class JitLowering {
       return Optional.of(attention.attend(operation, all, sequence.postOps(), sequence.order()));
     }
     boolean linear = operation.op() == Matmul.LINEAR;
-    if ((linear || operation.op() == Matmul.MATMUL)
-        && matmuls.multiplies(all.get(0), all.get(1))
-        && generates(node, linear ? "linear" : "matmul")) {
+    if (!linear && operation.op() != Matmul.MATMUL) {
+      return Optional.empty();
+    }
+    String kind = linear ? "linear" : "matmul";
+    int last = shape.rank() - 1;
+    if (!JitMatmuls.isConstantMatrix(all.get(1))) {
+      StepOperand b = linear ? emitter.transposed(all.get(1), Permutation.of(1, 0)) : all.get(1);
+      return journal.require(last > 0, "its left factor is a vector")
+              && batched.multiplies(all.get(0), b, shape)
+              && generates(node, kind)
+          ? Optional.of(
+              batched.multiply(
+                  all.get(0),
+                  b,
+                  shape,
+                  withBias(all, shape.rank(), last, sequence.postOps()),
+                  sequence.order()))
+          : Optional.empty();
+    }
+    if (matmuls.multiplies(all.get(0), all.get(1)) && generates(node, kind)) {
       StepOperand matrix =
           emitter.reshaped(all.get(1), all.get(1).shape().from(all.get(1).rank() - 2));
       StepOperand w = linear ? matrix : matrix.transposed(Permutation.of(1, 0));
       return Optional.of(
           matmuls.multiply(
-              all.get(0),
-              w,
-              shape,
-              withBias(all, shape.rank(), shape.rank() - 1, sequence.postOps())));
+              all.get(0), w, shape, withBias(all, shape.rank(), last, sequence.postOps())));
     }
     return Optional.empty();
   }

@@ -28,6 +28,11 @@ final class JitMatmuls {
   }
 
   /** Tells whether {@code w} is one constant matrix, under any leading axes of size 1. */
+  static boolean isConstantMatrix(StepOperand w) {
+    return w.isWholeConstant() && w.shape().dropLast(2).product() == 1;
+  }
+
+  /** Tells whether {@link #multiply} takes these factors. */
   boolean multiplies(StepOperand x, StepOperand w) {
     Journal journal = emitter.journal();
     return journal.require(

@@ -8,7 +8,6 @@ import dev.ingot.runtime.schedule.Scratch;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,20 +37,21 @@ final class DepthFirstGroup implements JitWork {
             last().result().size(1),
             Range.roundUp(Range.ceilDiv(TURN_PIXELS, last().result().size(2)), 2));
     long lines = turn;
-    long floats = 0;
+    long bytes = 0;
     for (int i = layers.size() - 2; i >= 0; i--) {
       StepOperand whole = layers.get(i).result();
       lines = Math.min(whole.size(1), layers.get(i + 1).down().extent(lines));
       long pixel = Range.roundUp(whole.size(3), processor().isa().lanes());
       Dims strides = Dims.of(0, whole.size(2) * pixel, pixel, 1);
+      int width = whole.type().bytes();
       rings.add(
           0,
           new StepOperand(
               Scratch.OF_THREAD,
-              new Layout(ElementType.F32, whole.shape().with(1, lines), strides, floats, 1)));
-      floats += lines * strides.get(1);
+              new Layout(whole.type(), whole.shape().with(1, lines), strides, bytes / width, 1)));
+      bytes += Range.roundUp(lines * strides.get(1) * width, processor().isa().vectorBytes());
     }
-    scratchBytes = floats * Float.BYTES;
+    scratchBytes = bytes;
   }
 
   @Override

@@ -10,7 +10,6 @@ import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Temporary;
-import dev.ingot.tensor.ElementType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -243,9 +242,6 @@ public final class DepthFirstTiling {
     }
     StepOperand passed = first.result();
     StepOperand read = second.source();
-    if (passed.type() != ElementType.F32) {
-      return Reason.of("it passes on %s", passed.type());
-    }
     if (uses.getOrDefault(passed.storage(), 0) != 2) {
       return Reason.of("its whole result is needed elsewhere");
     }
@@ -277,7 +273,7 @@ public final class DepthFirstTiling {
     Processor processor = group.processor();
     double apart = layers.stream().mapToLong(Layer::cycles).sum();
     for (Layer layer : layers.subList(0, layers.size() - 1)) {
-      double bytes = (double) layer.result().count() * Float.BYTES;
+      double bytes = (double) layer.result().count() * layer.result().type().bytes();
       // A tensor that is small beside the caches mostly stays in them.
       double caches = (double) (processor.cacheBytes() * processor.threads());
       apart += CYCLES_PER_BYTE * Math.max(0, bytes - caches / 8) * Math.min(1, bytes / caches);

@@ -61,15 +61,18 @@ public record Panels(Processor processor, Dims shape, int width, long slab, int 
 
   /** Returns the panels for a product or a convolution. */
   public static Panels of(Processor processor, Dims shape) {
-    Isa isa = processor.isa();
-    long vectors = isa.vectors(shape.get(0));
-    int width =
-        (int) Range.ceilDiv(vectors, Range.ceilDiv(vectors, Multiply.maxVectors(isa)))
-            * isa.lanes();
+    int width = width(processor.isa(), shape.get(0));
     long panelBytes = shape.from(1).product() * width * Float.BYTES;
     long slabs = Range.ceilDiv(panelBytes, processor.cacheBytes() / 4);
     return new Panels(
         processor, shape, width, Range.roundUp(Range.ceilDiv(shape.get(3), slabs), 16));
+  }
+
+  /** Returns the width that cuts {@code columns} into the fewest panels, as evenly as can be. */
+  static int width(Isa isa, long columns) {
+    long vectors = isa.vectors(columns);
+    return (int) Range.ceilDiv(vectors, Range.ceilDiv(vectors, Multiply.maxVectors(isa)))
+        * isa.lanes();
   }
 
   /** Returns the panels for sums that cannot wait in floats, as those of integers. */

@@ -30,6 +30,7 @@ import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.ElementwiseWork;
 import dev.ingot.runtime.tiling.Output;
+import dev.ingot.runtime.tiling.TransposingCopy;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -177,11 +178,15 @@ public final class StepEmitter {
       Processor processor = machine.jit().get();
       StepOperand source = from.transposed(order);
       StepOperand target = to.transposed(order);
+      boolean byVectors = shareRuns(from, to);
       JitWork work =
           made(
-              sizes ->
-                  new ElementwiseWork(
-                      processor, source.resolved(sizes), Output.storing(target.resolved(sizes))));
+              sizes -> {
+                Output output = Output.storing(target.resolved(sizes));
+                return byVectors
+                    ? new ElementwiseWork(processor, source.resolved(sizes), output)
+                    : new TransposingCopy(processor, source.resolved(sizes), output);
+              });
       journal.addCopy(
           new Step.Generated(journal.provenance().writing(to.layout()), "copy", work), why, null);
       return;
@@ -374,7 +379,6 @@ public final class StepEmitter {
         journal.provenance(), kind, loop, result, operands.stream().map(this::strided).toList());
   }
 
-  /** A JIT kernel copies whole vectors, so the two need a run of floats in common. */
   private static @Nullable Reason obstacleToJitCopy(StepOperand from, StepOperand to) {
     if (to.type() != ElementType.F32 || to.rank() == 0) {
       return Reason.of("there is none to copy %s%s", to.type(), to.shape());
@@ -382,10 +386,15 @@ public final class StepEmitter {
     if (!Addressing.reaches(from, to)) {
       return Reason.of(Addressing.OUT_OF_REACH);
     }
-    int axis = to.layout().format().innermost(to.shape());
-    return to.layout().strides().has(axis, 1) && Addressing.runsAlong(from, axis)
+    return shareRuns(from, to) || !Copy.isSmall(to.layout())
         ? null
-        : Reason.of("the copy changes the innermost axis");
+        : Reason.of("the copy is small, and changes the innermost axis");
+  }
+
+  /** Tells whether both have runs of floats along the same axis, to be copied as whole vectors. */
+  private static boolean shareRuns(StepOperand from, StepOperand to) {
+    int axis = to.layout().format().innermost(to.shape());
+    return to.layout().strides().has(axis, 1) && Addressing.runsAlong(from, axis);
   }
 
   private static StepOperand normalized(StepOperand operand) {
