@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Value;
+import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,6 +100,27 @@ class JitPlanTest {
           .forEach(run -> run.steps().forEach(step -> implementations.add(step.implementation())));
     }
     assertThat(implementations).anyMatch(name -> name.startsWith("transpose:"));
+  }
+
+  @Test
+  void multipliesFramesOfASignalByALongWindow() {
+    for (long seed : Script.seeds(16)) {
+      List<Run> runs =
+          Script.check(
+              seed,
+              Machine.each(2, 4096L << seed % 8, Method.GENERATED),
+              s -> {
+                int taps = s.between(17, 70);
+                long channels = s.oneOf(1, 1, 3);
+                Value x = s.floats(Dims.of(s.between(1, 3), channels, taps + s.oneOf(0, 9, 200)));
+                Value w = s.weight(F32, s.between(1, 40), channels, taps);
+                WindowGeometry hop = WindowGeometry.of(1).strides(s.oneOf(1, 7, taps));
+                s.k.output(s.k.conv(x, w, s.weight(F32, w.size(0)), hop, 1).then(RELU).as("y"));
+              });
+      for (Run run : runs) {
+        assertThat(run.step("y", "conv").implementation()).startsWith("panels:");
+      }
+    }
   }
 
   @Test

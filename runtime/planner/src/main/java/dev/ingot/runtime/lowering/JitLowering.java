@@ -40,6 +40,7 @@ final class JitLowering {
   private final boolean multipliesInF32;
   private final JitWindows images;
   private final JitTransposedConvolutions transposed;
+  private final JitFrames frames;
   private final JitMatmuls matmuls;
   private final JitBatchedMatmuls batched;
   private final JitAttention attention;
@@ -61,6 +62,7 @@ final class JitLowering {
     this.multipliesInF32 = multipliesInF32;
     images = new JitWindows(jitFusion, emitter, postOpLowering);
     transposed = new JitTransposedConvolutions(jitFusion.processor(), emitter, images);
+    frames = new JitFrames(emitter, images, GemmFactory.ofFloats(jitFusion.processor(), emitter));
     matmuls = new JitMatmuls(jitFusion, emitter, postOpLowering);
     batched = new JitBatchedMatmuls(jitFusion, emitter, postOpLowering);
     attention = new JitAttention(jitFusion, emitter, postOpLowering);
@@ -184,6 +186,11 @@ final class JitLowering {
     StepOperand x = all.get(0);
     StepOperand w = all.get(1);
     Operation conv = node.operation();
+    if (conv.op() == Convolution.CONV && JitFrames.takes(conv, x, w)) {
+      return generates(node, "conv", conv.window())
+          ? Optional.of(frames.lower(conv, x, w, withBias(all, x.rank(), 1, postOps)))
+          : Optional.empty();
+    }
     if (conv.op() == Convolution.CONV) {
       Method method = choose(node, images.methods(conv, x, w), "conv", conv.window());
       return method == Method.ONEDNN

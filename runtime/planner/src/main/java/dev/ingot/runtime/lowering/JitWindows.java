@@ -41,7 +41,7 @@ import java.util.stream.Stream;
 /** Lowers convolutions, poolings and enlargements to JIT kernels, with channels last. */
 final class JitWindows {
   /** The most taps along an axis, each of which has code of its own. */
-  private static final int MAX_TAPS = 16;
+  static final int MAX_TAPS = 16;
 
   /** The most channels that are read where they lie, however far apart. */
   static final int FEW_CHANNELS = 4;
