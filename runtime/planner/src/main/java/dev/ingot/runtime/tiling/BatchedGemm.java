@@ -11,7 +11,6 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -38,12 +37,9 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
    * @param matrix the index along the batch axes
    * @param axis the result's axis along which the tasks of the series are {@code distance} apart
    */
-  private record ResultBlock(long[] matrix, Range rows, Range panel, int axis, long distance) {
+  private record ResultBlock(Dims matrix, Range rows, Range panel, int axis, long distance) {
     long[] index(long row, long column) {
-      long[] index = Arrays.copyOf(matrix, matrix.length + 2);
-      index[matrix.length] = row;
-      index[matrix.length + 1] = column;
-      return index;
+      return matrix.append(row, column).toArray();
     }
   }
 
@@ -98,7 +94,7 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
     Dims others = result().shape().dropLast(2).with(axis, 1);
     List<Task> tasks = new ArrayList<>();
     for (long count = 0; count < others.product(); count++) {
-      long[] matrix = Boxes.position(others, count);
+      Dims matrix = Dims.of(Boxes.position(others, count));
       for (Range rows : rowBlocks(1)) {
         Task task = Task.series(result().size(axis));
         panels.forEach(panel -> multiply(task, new ResultBlock(matrix, rows, panel, axis, 1)));
@@ -115,7 +111,7 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
     List<Range> blocks = rowBlocks(4L * processor.threads() / (matrices() * panels.size()));
     List<Task> tasks = new ArrayList<>();
     for (long count = 0; count < matrices(); count++) {
-      long[] matrix = Boxes.position(result().shape().dropLast(2), count);
+      Dims matrix = Dims.of(Boxes.position(result().shape().dropLast(2), count));
       for (Range rows : blocks) {
         if (whole > 0) {
           Task series = Task.series(whole);
@@ -174,7 +170,7 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
         epilogue = epilogue.after(Binary.ADD, packed);
         addresses.add(1, sums);
       }
-      boolean movesLeft = block.axis() < block.matrix().length;
+      boolean movesLeft = block.axis() < block.matrix().rank();
       Location firstRow =
           left.at(block.index(0, slab.start()))
               .striding(movesLeft ? left.strideBytes(block.axis()) : 0);
