@@ -96,7 +96,9 @@ final class GpuPart {
       CacheAppend cache = append.cache();
       statement(
           "k.append($L, $L, $L,\n$T.of($L),\n$L, $L)",
-          inputs.indexOf(cache.input()),
+          // A segment is cut once for the GPU and once for the class, so only its names are the
+          // same.
+          inputs.stream().map(Node::name).toList().indexOf(cache.input().name()),
           cache.axis(),
           size(cache.length()),
           List.class,

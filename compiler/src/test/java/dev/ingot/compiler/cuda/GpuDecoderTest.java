@@ -91,6 +91,39 @@ class GpuDecoderTest {
     }
   }
 
+  /** A merged decoder has this form. Its other branch has no work for the GPU. */
+  @Test
+  void aCachePassesThroughBranches() {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph merged(x: f32[1, 1, n, 4], gpu: bool[], past: f32[1, 1, p, 4]) -> (y, present) {
+              y: f32[1, 1, n, 4], present: f32[1, 1, p + n, 4] = if gpu {
+                all = concat(past, x, axis=2)
+                yield attention(x, all, all), all
+              } else {
+                joined = concat(past, x, axis=2) @host
+                yield x, joined
+              }
+            }
+            """);
+    past = Tensor.zeros(ElementType.F32, 1, 1, 0, 4);
+    try (Model model = Ingot.compile(graph, KernelCase.ON_GPU).load();
+        SequenceState sequence = model.newSequence()) {
+      for (boolean gpu : new boolean[] {true, true, false, true, true}) {
+        Map<String, Tensor> inputs =
+            Map.of(
+                "x",
+                random.next(ElementType.F32, 1, 1, 1, 4),
+                "gpu",
+                Tensor.of(new boolean[] {gpu}));
+        StandIn.set("uploaded", 0);
+        step(graph, sequence, inputs);
+      }
+      assertThat(StandIn.get("uploaded")).isEqualTo(4 * Float.BYTES);
+    }
+  }
+
   @Test
   void aModelFreesTheCachesThatOutliveIt() {
     Model model = COMPILED.load();
@@ -181,12 +214,14 @@ class GpuDecoderTest {
   }
 
   private void step(SequenceState sequence, int tokens) {
-    Map<String, Tensor> inputs = inputs(tokens, true);
+    step(DECODER, sequence, inputs(tokens, true));
+  }
+
+  private void step(Graph graph, SequenceState sequence, Map<String, Tensor> inputs) {
     Map<String, Tensor> all = new HashMap<>(inputs);
     all.put("past", past);
-    Map<String, Tensor> expected = Evaluator.run(DECODER, all);
-    Models.assertClose(
-        Map.of("y", expected.get("y")), sequence.run(inputs), tokens + " after " + past);
+    Map<String, Tensor> expected = Evaluator.run(graph, all);
+    Models.assertClose(Map.of("y", expected.get("y")), sequence.run(inputs), "after " + past);
     past = expected.get("present");
   }
 

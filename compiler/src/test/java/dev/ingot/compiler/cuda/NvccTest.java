@@ -6,12 +6,16 @@ import dev.ingot.codegen.cuda.Nvcc;
 import dev.ingot.compiler.Ingot;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
+import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.tensor.Precision;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-/** NVIDIA's compiler takes what the stand-in runs. It is slow to start, so it runs only once. */
+/**
+ * NVIDIA's compiler takes what the stand-in runs. It is slow to start, so each test runs it once.
+ */
 class NvccTest {
   private final StringBuilder unit = new StringBuilder();
 
@@ -43,6 +47,23 @@ class NvccTest {
     assertThat(code(ptx, "tensor_attention")).contains("x4.trans", "mma.sync.aligned.m16n8k16.");
     // The driver, too, may fuse any product whose rounding is not spelled out.
     assertThat(code(ptx, "squares_")).contains("mul.rn.f32").doesNotContain("fma", "mul.f32");
+  }
+
+  @Test
+  void assemblesTensorCoresAndCompressedWeightsForTuring() {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph g(x: f32[1, 32, 32], w: i32[8, 5]) -> (y) {
+              y = compressed_linear(attention(x, x, x), w, levels="u4", channels=32, block=32, scales="f32")
+            }
+            """);
+    add("turing", graph, Precision.F16);
+    Map<String, byte[]> files =
+        StandIn.requireNvcc().compile(unit.toString(), Set.of(GpuArchitecture.SM_75), "k.ptx");
+    assertThat(files.get("k.sm_75.cubin")).startsWith(0x7f, 'E', 'L', 'F');
+    assertThat(code(new String(files.get("k.ptx"), StandardCharsets.UTF_8), "turing_compressed"))
+        .contains("ldmatrix", "mma.sync.aligned.m16n8k8.");
   }
 
   /** Adds a graph's kernels under a prefix. All graphs have the same skeletons before them. */
