@@ -33,12 +33,12 @@ class EmulatedPlatformsTest {
       graph net(x: f32[n, 3, 12, 12]) -> (y) {
         param stem: f32[32, 3, 3, 3] = glorot(seed=1)
         param depthwise: f32[32, 1, 3, 3] = glorot(seed=2)
-        param grouped: f32[8, 4, 2, 3, 3] = glorot(seed=3)
-        param head: f32[10, 2400] = glorot(seed=4)
+        param grouped: f32[8, 4, 4, 7, 3] = glorot(seed=3)
+        param head: f32[10, 480] = glorot(seed=4)
         a = relu(conv(x, stem, pads=[1, 1, 1, 1]))
         b = gelu(conv(a, depthwise, groups=32, pads=[1, 1, 1, 1]))
         c = conv(reshape(b, shape=[n, 8, 4, 12, 12]), grouped, groups=2)
-        y = linear(reshape(c, shape=[n, 2400]), head)
+        y = linear(reshape(c, shape=[n, 480]), head)
       }
       """;
 

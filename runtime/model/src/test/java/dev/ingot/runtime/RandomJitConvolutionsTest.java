@@ -8,13 +8,20 @@ import static dev.ingot.runtime.RandomJitKernelsTest.scaled;
 import static dev.ingot.runtime.RandomJitKernelsTest.source;
 import static dev.ingot.runtime.RandomJitKernelsTest.weights;
 import static dev.ingot.runtime.RandomJitKernelsTest.window;
+import static dev.ingot.tensor.ElementType.F32;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;
+import dev.ingot.tensor.Tensor;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Grouped, 3-D and transposed convolutions, checked as in {@link RandomJitKernelsTest}. */
 class RandomJitConvolutionsTest {
@@ -34,6 +41,28 @@ class RandomJitConvolutionsTest {
           Value w = weights(s, Dims.of(groups * out, in).append(kernel));
           s.k.output(convolved(s, x, w, window, groups));
         });
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 4, 8, 12})
+  void keepsNanWithinItsGroup(int group) {
+    int channels = 5 * group;
+    Tensor x = Tensor.zeros(F32, 1, channels, 1, 1);
+    x.setDouble(group, Double.NaN);
+    List<Tensor> weights = List.of(Tensor.zeros(F32, channels, group, 1, 1));
+    Program program =
+        Machine.record(
+            List.of(x),
+            k -> {
+              Value w = k.weight("w", F32, ModelLoader.offset(weights, 0), channels, group, 1, 1);
+              k.output(k.conv(k.input(0), w, null, WindowGeometry.of(2), 5).as("y"));
+            });
+    for (Machine machine : Machine.each()) {
+      Run run = machine.run(program, List.of(x), ModelLoader.weights(weights));
+      assertThat(run.step("y", "conv").implementation()).startsWith("grouped");
+      assertThat(IntStream.range(0, channels).filter(i -> Double.isNaN(run.result().getDouble(i))))
+          .isEqualTo(IntStream.range(group, 2 * group).boxed().toList());
+    }
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
@@ -52,7 +53,7 @@ class WinogradTest {
     }
 
     private Program program() {
-      Dims positions = window.positions(Dims.of(x.shape()).from(2), Dims.of(3, 3));
+      Dims positions = window.positions(Dims.of(x.shape()).from(2), Dims.of(w.shape()).from(2));
       return Machine.record(
           List.of(x),
           k -> {
@@ -60,7 +61,10 @@ class WinogradTest {
             Value zeros =
                 k.scalar(0)
                     .expanded(Dims.of(x.size(0)).append(positions).append(w.size(0)).toArray());
-            Value residual = k.unary(Unary.ABS, zeros).as("residual").transposed(0, 3, 1, 2);
+            Value residual =
+                k.unary(Unary.ABS, zeros)
+                    .as("residual")
+                    .transposed(Permutation.channelsLast(x.rank()).inverse().toArray());
             k.output(
                 k.conv(k.input(0), weights, null, window, 1).then(Binary.ADD, residual).as("y"));
           });
@@ -104,6 +108,30 @@ class WinogradTest {
     Tensor w =
         tensor(Dims.of(16, 8, 3, 3), (o, c, i, j) -> random.nextGaussian() * (c == 0 ? 1e-7 : 0.1));
     checkByWinograd(new Layer(x, w));
+  }
+
+  @ParameterizedTest
+  @ValueSource(floats = {Float.NaN, Float.POSITIVE_INFINITY, 1e6f})
+  void outlierInAVolumeSpoilsOnlyTheResultsThatReadIt(float outlier) {
+    Tensor x = Tensor.of(noise(2, 11, 4 * 9, 10).toFloatArray(), 2, 11, 4, 9, 10);
+    for (int i = 0; i < 4; i++) {
+      x.setDouble(random.nextInt(x.elementCount()), outlier);
+    }
+    Tensor w = Tensor.of(learned(37, 11 * 3).toFloatArray(), 37, 11, 3, 3, 3);
+    checkByWinograd(new Layer(x, w, WindowGeometry.of(3).pads(1, 1, 1, 1, 1, 1)));
+  }
+
+  /** Only the first frame of the window reads the channel of the outlier. */
+  @Test
+  void weighsEachChannelOfEachFrame() {
+    Tensor x = Tensor.of(noise(1, 8, 3 * 12, 12).toFloatArray(), 1, 8, 3, 12, 12);
+    x.setDouble((3 * 12 + 5) * 12 + 6, 1e7);
+    Tensor w =
+        tensor(
+            Dims.of(16, 24, 3, 3),
+            (o, c, i, j) -> random.nextGaussian() * (c == 3 || c > 5 ? 0.1 : 1e-9));
+    checkByWinograd(
+        new Layer(x, Tensor.of(w.toFloatArray(), 16, 8, 3, 3, 3), WindowGeometry.of(3)));
   }
 
   @Test

@@ -22,7 +22,6 @@ import dev.ingot.runtime.tiling.Slide;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * Lowers a transposed convolution to one direct convolution for each combination of {@link Phase}s,
@@ -80,6 +79,7 @@ final class JitTransposedConvolutions {
       windows.remarkOnGroups(conv.groups(), filters);
     }
     StepOperand taps = ConvolutionPanels.taps(processor, emitter, filters, conv.groups());
+    long weightsPerChannel = w.shape().from(1).product();
     return windows.run(
         "conv_transpose",
         conv.shape(),
@@ -88,7 +88,8 @@ final class JitTransposedConvolutions {
         output -> {
           List<Part> parts =
               combinations(conv).stream().map(phases -> part(phases, taps, conv.groups())).toList();
-          return sizes -> interleaved(source.resolved(sizes), parts, output.resolved(sizes));
+          return sizes ->
+              interleaved(source.resolved(sizes), parts, weightsPerChannel, output.resolved(sizes));
         });
   }
 
@@ -112,12 +113,17 @@ final class JitTransposedConvolutions {
     return phases;
   }
 
+  /** Lists the combinations of phases that have any results. */
   private static List<List<Phase>> combinations(Operation conv) {
     List<List<Phase>> combinations = List.of(List.of());
     for (int axis = 0; axis < conv.window().rank(); axis++) {
       List<List<Phase>> longer = new ArrayList<>();
       for (List<Phase> outer : combinations) {
-        phases(conv, axis).forEach(phase -> longer.add(Lists.concat(outer, List.of(phase))));
+        for (Phase phase : phases(conv, axis)) {
+          if (conv.shape().exceeds(2 + axis, phase.start())) {
+            longer.add(Lists.concat(outer, List.of(phase)));
+          }
+        }
       }
       combinations = longer;
     }
@@ -136,16 +142,12 @@ final class JitTransposedConvolutions {
     return new Part(phases, panels, emitter.packed(taps.with(met), panels));
   }
 
-  private static JitWork interleaved(StepOperand source, List<Part> parts, Output output) {
-    List<GemmConvolution> convolutions = new ArrayList<>();
-    for (Part part : parts) {
-      List<Phase> phases = part.phases();
-      if (IntStream.range(0, phases.size())
-          .allMatch(i -> phases.get(i).start() < output.result().size(axis(source, phases, i)))) {
-        convolutions.add(convolution(source, part, output));
-      }
-    }
-    return new Interleaved(convolutions, output.result());
+  private static JitWork interleaved(
+      StepOperand source, List<Part> parts, long weightsPerChannel, Output output) {
+    return new Interleaved(
+        parts.stream().map(part -> convolution(source, part, output)).toList(),
+        output.result(),
+        2 * source.count() * weightsPerChannel);
   }
 
   private static GemmConvolution convolution(StepOperand source, Part part, Output whole) {

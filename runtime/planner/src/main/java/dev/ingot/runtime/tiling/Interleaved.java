@@ -9,8 +9,13 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Kernels of one phase that read one source and write parts of {@code result}, task by task. */
-public record Interleaved(List<GemmConvolution> parts, StepOperand result) implements JitWork {
+/**
+ * Kernels of one phase that read one source and write parts of {@code result}, task by task.
+ *
+ * @param operations those of the plain algorithm, which has none for the padding that the parts see
+ */
+public record Interleaved(List<GemmConvolution> parts, StepOperand result, long operations)
+    implements JitWork {
   @Override
   public Processor processor() {
     return parts.get(0).processor();
@@ -60,10 +65,5 @@ public record Interleaved(List<GemmConvolution> parts, StepOperand result) imple
   @Override
   public long scratchBytes() {
     return parts.stream().mapToLong(JitWork::scratchBytes).max().orElseThrow();
-  }
-
-  @Override
-  public long operations() {
-    return parts.stream().mapToLong(JitWork::operations).sum();
   }
 }
