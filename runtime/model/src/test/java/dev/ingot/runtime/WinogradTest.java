@@ -6,7 +6,6 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Unary;
-import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
@@ -64,7 +63,7 @@ class WinogradTest {
             Value residual =
                 k.unary(Unary.ABS, zeros)
                     .as("residual")
-                    .transposed(Permutation.channelsLast(x.rank()).inverse().toArray());
+                    .transposed(x.rank() == 4 ? new int[] {0, 3, 1, 2} : new int[] {0, 4, 1, 2, 3});
             k.output(
                 k.conv(k.input(0), weights, null, window, 1).then(Binary.ADD, residual).as("y"));
           });
