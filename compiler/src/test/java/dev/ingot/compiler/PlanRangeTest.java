@@ -58,11 +58,12 @@ class PlanRangeTest {
 
   private static final String VIDEO =
       """
-      graph video(x: f32[2, 8, a, b, 7]) -> (y) {
+      graph video(x: f32[2, a, b, 7, 8]) -> (y) {
         param w1: f32[8, 4, 3, 3, 3] = glorot(seed=1)
         param w2: f32[16, 8, 3, 1, 3] = glorot(seed=2)
         param w3: f32[16, 8, 3, 4, 1] = glorot(seed=3)
-        c = relu(conv(x, w1, groups=2, pads=[1, 1, 1, 1, 1, 1]))
+        frames = transpose(x, perm=[0, 4, 1, 2, 3])
+        c = relu(conv(frames, w1, groups=2, pads=[1, 1, 1, 1, 1, 1]))
         d = relu(conv(c, w2, pads=[1, 0, 1, 1, 0, 1]))
         up = conv_transpose(d, w3, strides=[2, 2, 1], pads=[1, 1, 0, 0, 1, 0])
         y = transpose(up, perm=[0, 2, 3, 4, 1])

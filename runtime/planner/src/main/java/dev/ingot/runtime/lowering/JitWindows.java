@@ -4,6 +4,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.view.Permutation;
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Stencil;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.Journal;
@@ -77,7 +78,12 @@ final class JitWindows {
       return List.of();
     }
     if (conv.groups() > 1) {
-      return List.of(Method.GENERATED);
+      // oneDNN has only reference code for these on ARM.
+      boolean gains =
+          processor.isa() == Isa.NEON || !isDepthwise(conv, w) || fitsStencil(conv, x, w);
+      return journal.require(gains, "it is depthwise and fits no stencil, where oneDNN is faster")
+          ? List.of(Method.GENERATED)
+          : List.of();
     }
     if (conv.kernel().product() == 1) {
       journal.remark(Topic.ALGORITHM, "a JIT GEMM over the pixels, as it is pointwise");
