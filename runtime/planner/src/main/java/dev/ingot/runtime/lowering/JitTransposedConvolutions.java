@@ -100,9 +100,11 @@ final class JitTransposedConvolutions {
     Dims kernel = w.shape().from(2);
     long inputs = w.size(0) / groups;
     StepOperand split = emitter.reshaped(w, Dims.of(groups, inputs, w.size(1)).append(kernel));
-    return emitter.reshaped(
-        split.transposed(Permutation.moving(split.rank(), 1, 2)),
-        Dims.of(groups * w.size(1), inputs).append(kernel));
+    return emitter
+        .reshaped(
+            split.transposed(Permutation.moving(split.rank(), 1, 2)),
+            Dims.of(groups * w.size(1), inputs).append(kernel))
+        .withoutPrimitives();
   }
 
   private static List<Phase> phases(Operation conv, int axis) {
