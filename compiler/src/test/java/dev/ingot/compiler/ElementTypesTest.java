@@ -72,7 +72,7 @@ class ElementTypesTest {
       cast(w, type="f32")               ; f32[2] = [4294967296, 3]
       add(s, s)                         ; i16[2] = [-2, 0]
       cast(s, type="u16")               ; u16[2] = [32767, 32768]
-      shift_left(t, t)                  ; u16[2] = [0, 64]
+      shift_right(t, t)                 ; u16[2] = [0, 0]
       reduce_max(t, axes=[0])           ; u16[1] = [65535]
       index_of(word, keys)              ; i64[3] = [1, 3, 2]
       where(equal(word, keys), other, word) ; string[3] = ["b", "ü \\"x\\"", "*/ $S"]

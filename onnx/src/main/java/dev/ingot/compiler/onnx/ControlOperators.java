@@ -205,8 +205,7 @@ final class ControlOperators {
    */
   private static Optional<List<OnnxValue>> unroll(Use node, Emitter ir) {
     double rounds = node.optionalInput(0).isPresent() ? node.number(0) : Double.POSITIVE_INFINITY;
-    boolean conditional = node.optionalInput(1).isPresent();
-    boolean goesOn = !conditional || node.number(1) != 0;
+    boolean goesOn = node.optionalInput(1).isEmpty() || node.number(1) != 0;
     List<OnnxValue> carried = IntStream.range(2, node.inputCount()).mapToObj(node::value).toList();
     int count = carried.size();
     List<List<OnnxValue>> scanned = new ArrayList<>();
@@ -216,10 +215,7 @@ final class ControlOperators {
               new OnnxValue.Single(ir.scalar(ElementType.I64, scanned.size())),
               new OnnxValue.Single(ir.scalar(ElementType.BOOL, 1)));
       List<OnnxValue> results = iterate(node, Lists.concat(counters, carried));
-      Optional<Boolean> next =
-          conditional
-              ? decided(ir, condition(node, ir, node.tensor(results.get(0))))
-              : Optional.of(true);
+      Optional<Boolean> next = decided(ir, condition(node, ir, node.tensor(results.get(0))));
       if (next.isEmpty() || scanned.size() == MAX_UNROLLED_ROUNDS) {
         return Optional.empty();
       }

@@ -39,10 +39,9 @@ final class FeatureOperators {
 
   private FeatureOperators() {}
 
-  /** Returns one value for all features of {@code x}, or one for each. */
+  /** Returns one value for all features, or one for each along the last axis of {@code x}. */
   private static Node perFeature(Use node, Emitter ir, Node x, String name) {
-    Node values = ir.cast(Node.constant(oneOf(node, name)), x.type().element());
-    return ir.along(values, Math.min(1, x.type().rank() - 1), x.type().rank());
+    return ir.cast(Node.constant(oneOf(node, name)), x.type().element());
   }
 
   private static Node scale(Use node, Emitter ir) {

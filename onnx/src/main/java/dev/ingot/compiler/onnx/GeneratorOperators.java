@@ -134,13 +134,15 @@ final class GeneratorOperators {
 
   /**
    * Computes how many steps of {@code delta} start within {@code span}, where both have either
-   * sign.
+   * sign. Floats are divided in doubles, as ONNX Runtime does, since 0.3f / 0.1f rounds to 3.
    */
   static Node stepCount(Emitter ir, Node span, Node delta) {
     Node steps =
         span.type().element().isInteger()
             ? ir.div(ir.add(span, ir.sub(delta, ir.call(Unary.SIGN, delta))), delta)
-            : ir.call(Unary.CEIL, ir.div(span, delta));
+            : ir.call(
+                Unary.CEIL,
+                ir.div(ir.cast(span, ElementType.F64), ir.cast(delta, ElementType.F64)));
     return ir.call(Binary.MAX, steps, 0);
   }
 

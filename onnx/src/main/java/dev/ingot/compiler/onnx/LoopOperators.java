@@ -94,10 +94,9 @@ final class LoopOperators {
       }
     }
     Lists.from(results, 1 + first.size()).forEach(row -> rows.add(node.tensor(row)));
-    Optional<Node> condition =
-        node.optionalInput(1)
-            .map(any -> ControlOperators.condition(node, ir, node.tensor(results.get(0))));
-    return new LoopBuilder.Iteration(condition, next, rows);
+    // ONNX Runtime obeys the body's condition even in a loop that is given no first one.
+    Node condition = ControlOperators.condition(node, ir, node.tensor(results.get(0)));
+    return new LoopBuilder.Iteration(Optional.of(condition), next, rows);
   }
 
   private static OnnxValue stacked(Use node, Emitter ir, OnnxValue first, Node rows) {

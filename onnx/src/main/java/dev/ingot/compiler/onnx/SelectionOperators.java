@@ -53,6 +53,10 @@ final class SelectionOperators {
    * Gives the distinct slices, where each first occurs, which one each slice is, and their counts.
    */
   private static List<Node> unique(Use node, Emitter ir) {
+    // A plan knows strings only by numbers, which are not in their order.
+    if (node.input(0).type().element() == ElementType.STRING) {
+      throw node.unsupported("on strings");
+    }
     Node x = node.has("axis") ? node.input(0) : ir.flatten(node.input(0), 0);
     int axis = node.has("axis") ? node.axis(0) : 0;
     List<Integer> order = new ArrayList<>(Emitter.axesFrom(x, 0));

@@ -82,6 +82,7 @@ final class ClassicalModelCases {
         ml("Scaler", "offset", random(3), "scale", List.of(2.0, 0.5, -1.0)).in(4, 3),
         ml("Scaler", "offset", List.of(1.5), "scale", List.of(2.0)).in(I64, 3),
         ml("Scaler", "offset", random(3), "scale", random(3)).in(F64, 4, 3),
+        ml("Scaler", "offset", random(3), "scale", random(3)).in(2, 3, 3),
         ml("Normalizer", "norm", "MAX").in(withZeros),
         ml("Normalizer", "norm", "L1").in(withZeros),
         ml("Normalizer", "norm", "L2").in(5),
@@ -89,6 +90,8 @@ final class ClassicalModelCases {
         ml("Imputer", "imputed_value_floats", List.of(7.0, 8.0), "replaced_value_float", NAN)
             .in(ROWS),
         ml("Imputer", "imputed_value_floats", List.of(7.0), "replaced_value_float", 1.0).in(ROWS),
+        ml("Imputer", "imputed_value_floats", List.of(7.0, 8.0), "replaced_value_float", NAN)
+            .in(ROWS.reshape(6, 2, 2)),
         ml("Imputer", "imputed_value_int64s", List.of(-4), "replaced_value_int64", 3).in(I64, 9, 2),
         ml("ArrayFeatureExtractor").in(2, 3, 4).ints(3, 0),
         ml("ArrayFeatureExtractor").in(4).constant(Tensor.of(new long[] {1, 1, 2}, 3, 1)),

@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ControlFlowTest {
   @TempDir Path folder;
@@ -154,6 +156,25 @@ class ControlFlowTest {
             .node("Shape", "x", "rows", "end", 1)
             .node("Loop", "rows yes none", "y stacked", "body", body)
             .output("y", "stacked"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"nine _ all", "_ _ all", "nine _ index"})
+  void obeysTheBodysConditionWithoutAFirstOne(String inputs) {
+    OnnxBuilder body =
+        body(ElementType.I64)
+            .node("Less", "i two", "more")
+            .node("Add", "total total", "next")
+            .node("Neg", "total", "row")
+            .output("more", "next", "row");
+    check(
+        model()
+            .initializer("nine", Tensor.of(new long[] {9}))
+            .integers("all", -1)
+            .node("Reshape", "x all", "flat")
+            .node("ArgMax", "flat", "index")
+            .node("Loop", inputs, "y rows", "body", body)
+            .output("y", "rows"));
   }
 
   @Test

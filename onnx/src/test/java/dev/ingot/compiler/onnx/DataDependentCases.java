@@ -78,6 +78,7 @@ final class DataDependentCases {
             of(11, "OneHot").in(I64, 5).in(Tensor.scalar(9.5f)).floats(0, 1),
             of(11, "Range").in(longs(9).reshape()).in(longs(2).reshape()).in(longs(-3).reshape()),
             of(11, "Range").in(longs(9).reshape()).in(longs(2).reshape()).scalar(I64, 3),
+            of(11, "Range").scalar(F32, 0).in(Tensor.scalar(0.3f)).in(Tensor.scalar(0.1f)),
             of(11, "Range").scalar(F32, 1).in(Tensor.scalar(2.1f)).in(Tensor.scalar(0.25f)),
             of(13, "Slice").in(5, 6).ints(1).in(longs(-1)).ints(1).ints(2))
         .map(OperatorCase::fixedSizes);

@@ -288,6 +288,14 @@ final class OperatorCases {
         heads.apply(of(24, "Attention", "is_causal", 1)).constant(blind),
         heads.apply(of(24, "Attention", "qk_matmul_output_mode", 3)).in(blind).outputs(4),
         heads.apply(of(23, "Attention", "qk_matmul_output_mode", 2)).in(2, 3).outputs(4),
+        heads
+            .apply(of(23, "Attention", "qk_matmul_output_mode", 1, "softcap", 0.7))
+            .in(2, 3)
+            .outputs(4),
+        heads
+            .apply(of(23, "Attention", "qk_matmul_output_mode", 2, "softcap", 0.7))
+            .in(2, 3)
+            .outputs(4),
         cached.apply(of(24, "Attention")).in(Tensor.of(new long[] {2, 0}, 2)),
         cached.apply(of(24, "Attention", "is_causal", 1)).in(Tensor.of(new long[] {3, 1}, 2)),
         of(23, "Attention").in(2, 4, 3, 8).in(2, 2, 5, 8).in(2, 2, 5, 6).in(3, 5),

@@ -71,6 +71,36 @@ class RefusalTest {
     assertThatThrownBy(() -> OnnxModel.read(file, List.of(name))).hasMessageEndingWith(message);
   }
 
+  @ParameterizedTest
+  @CsvSource({"DictVectorizer", "CastMap"})
+  void saysWhatToExportInPlaceOfAMap(String operator) {
+    Path file =
+        new OnnxBuilder(17)
+            .untypedInput("features")
+            .node(Predictions.DOMAIN + operator, "features", "y")
+            .output("y")
+            .save(folder.resolve("model.onnx"));
+
+    assertThatThrownBy(() -> OnnxModel.read(file))
+        .isInstanceOf(UnsupportedException.class)
+        .hasMessageContainingAll(
+            operator + " (node \"/y\")", "export the model with a column for each key");
+  }
+
+  @Test
+  void refusesToSortStrings() {
+    Path file =
+        new OnnxBuilder(17)
+            .input("x", ElementType.STRING, 3)
+            .node("Unique", "x", "y")
+            .output("y")
+            .save(folder.resolve("model.onnx"));
+
+    assertThatThrownBy(() -> Agreement.load(file))
+        .isInstanceOf(UnsupportedException.class)
+        .hasMessageEndingWith("Unique on strings is not supported");
+  }
+
   @Test
   void listsOperatorsAndInputsTogether() {
     Path file =

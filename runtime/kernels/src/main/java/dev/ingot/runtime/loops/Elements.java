@@ -5,6 +5,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,6 +27,7 @@ public final class Elements {
   private final int width;
   private final ByteBuffer[] windows;
   private final FloatBuffer[] floatWindows;
+  private final DoubleBuffer[] doubleWindows;
   private final long[] shape;
 
   /** Vectors that together cover a dense layout. They are made for the first copy, and kept. */
@@ -41,6 +43,10 @@ public final class Elements {
         windows, i -> storage.buffer((long) i << PIECE_SHIFT, Memory.PIECE_BYTES + OVERLAP_BYTES));
     this.floatWindows = new FloatBuffer[windows.length];
     Arrays.setAll(floatWindows, i -> windows[i].asFloatBuffer());
+    this.doubleWindows = new DoubleBuffer[type == ElementType.F64 ? windows.length : 0];
+    for (int i = 0; i < doubleWindows.length; i++) {
+      doubleWindows[i] = windows[i].asDoubleBuffer();
+    }
   }
 
   /** Fills a dense row-major layout from {@code tensor}. */
@@ -138,6 +144,15 @@ public final class Elements {
   /** Fills {@code floats} with neighbouring elements, which lie within one piece. */
   void read(long index, float[] floats) {
     floatWindows[piece(index)].get(position(index) / Float.BYTES, floats);
+  }
+
+  /** Reads {@code count} neighbouring {@code f64} elements, which lie within one piece. */
+  void readDoubles(long index, double[] doubles, int count) {
+    doubleWindows[piece(index)].get(position(index) / Double.BYTES, doubles, 0, count);
+  }
+
+  void writeDoubles(long index, double[] doubles, int count) {
+    doubleWindows[piece(index)].put(position(index) / Double.BYTES, doubles, 0, count);
   }
 
   /** Writes {@code floats} to neighbouring elements, which lie within one piece. */

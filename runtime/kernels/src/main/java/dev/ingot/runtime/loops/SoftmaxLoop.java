@@ -26,19 +26,19 @@ public record SoftmaxLoop(int axis, boolean logarithmic) implements Loop {
     long resultStride = result.stride(axis);
     double max = Double.NEGATIVE_INFINITY;
     for (long i = 0; i < length; i++) {
-      max = Math.max(max, source.getFloat(from + i * sourceStride));
+      max = Math.max(max, source.getReal(from + i * sourceStride));
     }
     double sum = 0;
     for (long i = 0; i < length; i++) {
-      double shifted = source.getFloat(from + i * sourceStride) - max;
+      double shifted = source.getReal(from + i * sourceStride) - max;
       double exponential = Math.exp(shifted);
       sum += exponential;
-      result.setFloat(to + i * resultStride, (float) (logarithmic ? shifted : exponential));
+      result.setReal(to + i * resultStride, logarithmic ? shifted : exponential);
     }
     double logSum = Math.log(sum);
     for (long i = 0; i < length; i++) {
-      float value = result.getFloat(to + i * resultStride);
-      result.setFloat(to + i * resultStride, (float) (logarithmic ? value - logSum : value / sum));
+      double value = result.getReal(to + i * resultStride);
+      result.setReal(to + i * resultStride, logarithmic ? value - logSum : value / sum);
     }
   }
 }

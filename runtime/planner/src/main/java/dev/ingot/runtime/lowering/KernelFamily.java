@@ -38,6 +38,7 @@ enum KernelFamily {
   POINTWISE,
   CONVOLUTION,
   MATMUL,
+  DOUBLE_MATMUL,
   COMPRESSED,
   POOLING,
   BACKWARD,
@@ -50,6 +51,7 @@ enum KernelFamily {
   RECURRENCE,
   FOURIER,
   TREES,
+  COUPLING,
   ROTARY,
   GATED,
   /** The op has no kernel. */
@@ -60,14 +62,18 @@ enum KernelFamily {
     KernelFamily family = of(operation.op());
     boolean doubles =
         !operation.operands().isEmpty() && operation.operand(0).elementType() == ElementType.F64;
-    return doubles && !family.takesDoubles(operation.op()) ? EVALUATED : family;
+    return doubles ? family.forDoubles(operation.op()) : family;
   }
 
-  private boolean takesDoubles(Op op) {
+  private KernelFamily forDoubles(Op op) {
     return switch (this) {
-      case POINTWISE, CONCATENATION, ASSEMBLY, INDEXING, TREES -> true;
-      case ALONG_AXES -> op instanceof Reduce || op instanceof Sequence;
-      default -> false;
+      case POINTWISE, CONCATENATION, ASSEMBLY, INDEXING, TREES -> this;
+      case MATMUL -> DOUBLE_MATMUL.taking(op, Matmul.LINEAR, Matmul.MATMUL);
+      case ALONG_AXES ->
+          op instanceof Normalization
+              ? taking(op, Normalization.SOFTMAX, Normalization.LOG_SOFTMAX)
+              : this;
+      default -> EVALUATED;
     };
   }
 
@@ -133,7 +139,7 @@ enum KernelFamily {
     } else if (op instanceof Recurrence) {
       return RECURRENCE;
     } else if (op instanceof Ensemble) {
-      return TREES.taking(op, Ensemble.TREE_ENSEMBLE);
+      return op == Ensemble.TREE_ENSEMBLE ? TREES : COUPLING.taking(op, Ensemble.COUPLE_PAIRS);
     } else if (op instanceof Categorical) {
       return INDEXING.taking(op, Categorical.INDEX_OF);
     } else if (op instanceof Rotary) {

@@ -11,8 +11,10 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.loops.CouplingLoop;
 import dev.ingot.runtime.loops.Evaluated;
 import dev.ingot.runtime.loops.FftLoop;
+import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.Select;
 import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Journal;
@@ -44,7 +46,6 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -277,6 +278,7 @@ final class KernelLowering {
           operation.op() == Matmul.MATMUL_INTEGER
               ? integerMatmuls.multiply(all.get(0), all.get(1), all.get(2), all.get(3), postOps)
               : matmuls.lower(operation, all, sequence, reductions, this::where);
+      case DOUBLE_MATMUL -> postOpLowering.apply(matmuls.inDoubles(operation, all), postOps);
       case COMPRESSED -> compressedMatmuls.lower(operation, all, postOps);
       case POOLING -> poolings.lower(operation, all.get(0), shape, postOps);
       case BACKWARD ->
@@ -298,7 +300,10 @@ final class KernelLowering {
       case TREES ->
           postOpLowering.apply(
               new TreeEnsembles(emitter, processor).lower(operation, all), postOps);
-      case FOURIER -> postOpLowering.apply(transform(operation, all.get(0)), postOps);
+      case COUPLING -> postOpLowering.apply(inJava(new CouplingLoop(), operation, all), postOps);
+      case FOURIER ->
+          postOpLowering.apply(
+              inJava(new FftLoop(operation.get(Fourier.INVERSE)), operation, all), postOps);
       case ROTARY, GATED, EVALUATED -> postOpLowering.apply(evaluate(operation, all), postOps);
       case POINTWISE -> throw new IllegalStateException(node.name() + " is all post-ops");
     };
@@ -312,23 +317,20 @@ final class KernelLowering {
         x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), postOps);
   }
 
-  private StepOperand transform(Operation dft, StepOperand x) {
-    return emitter.compute(
-        "dft",
-        new FftLoop(dft.get(Fourier.INVERSE)),
-        Layout.rowMajor(ElementType.F32, dft.shape()),
-        List.of(emitter.rowMajor(x)));
-  }
-
   /** Lowers an op that has no kernel to its own evaluation. */
   private StepOperand evaluate(Operation operation, List<StepOperand> all) {
     if (KernelFamily.of(operation.op()) == KernelFamily.EVALUATED) {
       journal.decline(
           Reason.of("%s has none, and runs by its own evaluation", operation.op().mnemonic()));
     }
+    return inJava(new Evaluated(operation.call()), operation, all);
+  }
+
+  /** Runs a loop whose operands and result are all row-major. */
+  private StepOperand inJava(Loop loop, Operation operation, List<StepOperand> all) {
     return emitter.compute(
         operation.op().mnemonic(),
-        new Evaluated(operation.call()),
+        loop,
         Layout.rowMajor(operation.inferElementType(), operation.shape()),
         all.stream().map(emitter::rowMajor).toList());
   }

@@ -7,6 +7,7 @@ import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.AttentionSoftmax;
+import dev.ingot.runtime.loops.DoubleGemm;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.epilogue.Argument;
 import dev.ingot.runtime.lowering.epilogue.Head;
@@ -80,6 +81,17 @@ final class Matmuls {
             operands);
     return postOpLowering.apply(
         byGroup(weights, all.get(2), operation.shape()), sequence.postOps());
+  }
+
+  /** Lowers a {@code linear} or a {@code matmul} of {@code f64}, which oneDNN lacks. */
+  StepOperand inDoubles(Operation operation, List<StepOperand> all) {
+    List<StepOperand> operands = new ArrayList<>(all);
+    if (operation.op() == Matmul.LINEAR) {
+      operands.set(1, emitter.transposed(all.get(1), Permutation.swapLast(2)));
+    }
+    operands.replaceAll(emitter::rowMajor);
+    Layout layout = Layout.rowMajor(ElementType.F64, operation.shape());
+    return emitter.compute("matmul", new DoubleGemm(), layout, operands);
   }
 
   private StepOperand scores(
