@@ -11,6 +11,7 @@ import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
+import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -25,6 +26,9 @@ import java.util.stream.IntStream;
 final class ControlOperators {
   /** A loop over constants that is longer than this runs during the call. */
   private static final int MAX_UNROLLED_ROUNDS = 1024;
+
+  /** Beyond so many nodes in all, only a loop that cannot run during a call is unrolled. */
+  private static final int UNROLLING_BUDGET = Limits.ONNX_UNROLLED / 4;
 
   static final List<Operator> ALL =
       List.of(
@@ -176,7 +180,7 @@ final class ControlOperators {
     boolean brief =
         fixed && node.optionalInput(0).isPresent() && node.number(0) <= MAX_UNROLLED_ROUNDS;
     if (fixed && !node.nesting().readsData() && (brief || node.optionalInput(1).isPresent())) {
-      Optional<List<OnnxValue>> unrolled = unroll(node, ir);
+      Optional<List<OnnxValue>> unrolled = unroll(node, ir, UNROLLING_BUDGET);
       if (unrolled.isPresent()) {
         return unrolled.get();
       }
@@ -185,7 +189,7 @@ final class ControlOperators {
       return LoopOperators.loop(node, ir);
     } catch (UnsupportedException refusal) {
       // Unrolled, each round has its own ranks, and sequences have known lengths.
-      return (brief ? unroll(node, ir) : Optional.<List<OnnxValue>>empty())
+      return (brief ? unroll(node, ir, Limits.ONNX_UNROLLED) : Optional.<List<OnnxValue>>empty())
           .orElseThrow(() -> refusal);
     }
   }
@@ -201,22 +205,26 @@ final class ControlOperators {
 
   /**
    * Unrolls a loop, such as the one in which PyTorch computes the indices of {@code as_strided}. It
-   * gives nothing if a round's condition is not a constant, or the rounds are none or too many.
+   * gives nothing if a round's condition is not a constant, if the rounds are none or too many, or
+   * once the model has unrolled more nodes than {@code budget}.
    */
-  private static Optional<List<OnnxValue>> unroll(Use node, Emitter ir) {
+  private static Optional<List<OnnxValue>> unroll(Use node, Emitter ir, int budget) {
     double rounds = node.optionalInput(0).isPresent() ? node.number(0) : Double.POSITIVE_INFINITY;
     boolean goesOn = node.optionalInput(1).isEmpty() || node.number(1) != 0;
     List<OnnxValue> carried = IntStream.range(2, node.inputCount()).mapToObj(node::value).toList();
     int count = carried.size();
     List<List<OnnxValue>> scanned = new ArrayList<>();
     while (goesOn && scanned.size() < rounds) {
+      if (scanned.size() == MAX_UNROLLED_ROUNDS || node.nesting().unrolled() > budget) {
+        return Optional.empty();
+      }
       List<OnnxValue> counters =
           List.of(
               new OnnxValue.Single(ir.scalar(ElementType.I64, scanned.size())),
               new OnnxValue.Single(ir.scalar(ElementType.BOOL, 1)));
       List<OnnxValue> results = iterate(node, Lists.concat(counters, carried));
       Optional<Boolean> next = decided(ir, condition(node, ir, node.tensor(results.get(0))));
-      if (next.isEmpty() || scanned.size() == MAX_UNROLLED_ROUNDS) {
+      if (next.isEmpty()) {
         return Optional.empty();
       }
       goesOn = next.get();

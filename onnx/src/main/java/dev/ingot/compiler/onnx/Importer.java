@@ -153,6 +153,11 @@ final class Importer {
     return block.outputs().stream().map(this::value).toList();
   }
 
+  /** Returns how many nodes and rounds all branches and loops have added up to. */
+  long unrolled() {
+    return unrolled;
+  }
+
   Survey survey() {
     return survey;
   }

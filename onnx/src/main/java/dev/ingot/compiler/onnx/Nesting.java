@@ -28,6 +28,11 @@ final class Nesting {
     return importer.importNested(block, arguments);
   }
 
+  /** Returns how many nodes and rounds all the model's branches and loops have added up to. */
+  long unrolled() {
+    return importer.unrolled();
+  }
+
   /** Tells whether the node reads the elements of a model's input, from within its graphs too. */
   boolean readsData() {
     return importer.survey().readsData(step);

@@ -119,6 +119,28 @@ class ControlFlowTest {
   }
 
   @Test
+  void leavesLoopsOverConstantsToTheCallIfTheyAreTooLargeToUnroll() {
+    OnnxBuilder inner = body(ElementType.I64).node("Add", "total i", "sum").output("c", "sum");
+    OnnxBuilder outer =
+        body(ElementType.I64)
+            .node("Loop", "rounds yes total", "next", "body", inner)
+            .output("c", "next");
+    Path file =
+        save(
+            new OnnxBuilder(17)
+                .initializer("rounds", Tensor.of(new long[] {170}))
+                .initializer("yes", Tensor.of(new boolean[] {true}))
+                .integers("zero", 0)
+                .node("Loop", "rounds yes zero", "y", "body", outer)
+                .output("y"));
+
+    Graph graph = OnnxModel.read(file).toGraph(Bindings.NONE).graph();
+
+    assertThat(Evaluator.run(graph, Map.of()).get("y").toLongArray())
+        .containsExactly(170 * (170 * 169 / 2));
+  }
+
+  @Test
   void branchesOnDataToDifferentSizes() {
     Graph graph =
         check(
