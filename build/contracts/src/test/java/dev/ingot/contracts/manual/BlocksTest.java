@@ -27,6 +27,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class BlocksTest {
   private static final String GRAPH = "samples/edges.ir";
 
+  /** The project that IngotPluginTest builds. A block may leave out lines of its scripts. */
+  private static final Path GRADLE_PROJECT =
+      ManualPage.ROOT.resolve("integrations/gradle-plugin/src/it/consumer");
+
   private static Checkout checkout;
   private static Snippets snippets;
 
@@ -77,6 +81,7 @@ class BlocksTest {
           pat       | file: samples/square.pat | rule r: relu(relu(x)) => relu(x) | fuse-square
           json      |                   | {"offload_param": {"devise": "cpu"}}  | devise
           textproto |                   | train { loss: "l" optimiser: SGD }    | optimiser
+          kotlin    | file: build.gradle.kts | ingots {                         | ingots
           xml       |                   | <dimensions><n>1</n></dimensions>     | dimensions
           """)
   void aWrongBlockFails(String language, String note, String text, String cause)
@@ -123,8 +128,11 @@ class BlocksTest {
       case "textproto" -> JobText.parse(text, checkout);
       case "xml" -> PomText.parse(text);
       case "tuning" -> assertThat(Choices.parse(text).text()).isEqualTo(text);
-      case "kotlin" ->
-          assertThat(file).as("a comment <!-- file: what Gradle builds -->").isPresent();
+      case "kotlin" -> {
+        assertThat(file).as("a comment <!-- file: which script of Gradle's -->").isPresent();
+        Path tested = GRADLE_PROJECT.resolve(Path.of(file.orElseThrow()).getFileName());
+        assertThat(Files.readAllLines(tested)).containsSubsequence(text.lines().toList());
+      }
       case "text", "python", "dockerfile" ->
           assertThat(block.note("not checked"))
               .as("a comment <!-- not checked: why -->")

@@ -21,8 +21,8 @@ import javax.tools.ToolProvider;
 
 /**
  * Compiles {@code java} blocks. A block holds statements, or members if it starts with an
- * annotation or a modifier, and may start with imports. The resource {@code snippet.txt} surrounds
- * it, and has the imports and the variables that a reader is left to supply.
+ * annotation or a modifier, and may start with its package and imports. The resource {@code
+ * snippet.txt} surrounds it, and has the imports and the variables that a reader is left to supply.
  */
 final class Snippets implements AutoCloseable {
   private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
@@ -52,9 +52,10 @@ final class Snippets implements AutoCloseable {
   }
 
   void compile(FencedBlock block) throws IOException {
-    String[] parts = block.text().split("(?m)^(?!import |$)", 2);
+    String text = block.text().replaceFirst("^package com\\.example;\n+", "");
+    String[] parts = text.split("(?m)^(?!import |$)", 2);
     String imports = parts.length > 1 && parts[0].startsWith("import ") ? parts[0] : "";
-    String code = block.text().substring(imports.length());
+    String code = text.substring(imports.length());
     boolean members = code.matches("(?s)(@|public |static |private ).*");
     String source =
         template
