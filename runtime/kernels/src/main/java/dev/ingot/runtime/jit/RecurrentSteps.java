@@ -15,7 +15,8 @@ import java.util.Optional;
  * units' next state depends on. Steps go through the panels forward and backward in turn. Weights
  * that outgrow a cache are then still in it where a step begins.
  *
- * @param tiledRows the rows of the batch that whole tiles cover, which {@code restRows} follow
+ * @param tiledRows the rows of the batch that whole tiles cover, which {@code restRows} follow in
+ *     one tile or two
  * @param firstColumn the bytes from a row's first unit to that of the first panel
  * @param gateStep the bytes between two steps in {@link RecurrentAddress#GATES}, which may be
  *     negative
@@ -91,14 +92,20 @@ public record RecurrentSteps(
     int most = Multiply.maxRows(isa, (long) formula.kind().gates() * isa.lanes());
     long tiles = (rows + most - 1) / most;
     int tileRows = (int) ((rows + tiles - 1) / tiles);
+    long rest = rows % tileRows;
+    // A tile of one row has too few sums to hide their latency, so it takes some of the last
+    // tile's.
+    if (rest == 1 && tileRows > 2 && rows > 2L * tileRows) {
+      rest += tileRows;
+    }
     SizeArguments sizes = new SizeArguments();
     return sizes.to(
         new RecurrentSteps(
             formula,
             geometry,
             tileRows,
-            sizes.pass(rows - rows % tileRows),
-            (int) (rows % tileRows),
+            sizes.pass(rows - rest),
+            (int) rest,
             sizes.pass(firstPanel * isa.vectorBytes()),
             sizes.pass(panels),
             sizes.pass(steps.gates),
@@ -126,8 +133,13 @@ public record RecurrentSteps(
     tile(code, tileRows);
     code.add(ROW, tileRows);
     code.scalar().jumpIfLess(ROW, code.argument(tiledRows), nextTile);
+    int half = restRows > tileRows ? restRows / 2 : 0;
+    if (half > 0) {
+      tile(code, half);
+      code.add(ROW, half);
+    }
     if (restRows > 0) {
-      tile(code, restRows);
+      tile(code, restRows - half);
     }
     code.scalar().add(COLUMN, COLUMN_STEP);
   }
