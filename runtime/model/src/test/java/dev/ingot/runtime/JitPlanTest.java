@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which steps a program becomes with JIT kernels. Its results are checked as well. */
 class JitPlanTest {
@@ -100,6 +101,16 @@ class JitPlanTest {
           .forEach(run -> run.steps().forEach(step -> implementations.add(step.implementation())));
     }
     assertThat(implementations).anyMatch(name -> name.startsWith("transpose:"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void shufflesGroupsOfChannels(int groups) {
+    for (Run run : layers(s -> s.k.output(s.input(F32, 9, groups, 58).transposed(0, 2, 1)))) {
+      assertThat(run.steps())
+          .singleElement()
+          .matches(step -> step.implementation().startsWith("transpose:"));
+    }
   }
 
   @Test

@@ -269,6 +269,16 @@ public final class NeonVectors implements VectorEmitter {
     }
   }
 
+  @Override
+  public void interleave(IntFunction<Memory> runs, Memory target) {
+    load(0, runs.apply(0));
+    load(1, runs.apply(1));
+    out.emit(ArmOpcode.ZIP1, SCRATCH, 0, 1);
+    addressing.access(Access.STR_Q, SCRATCH, target);
+    out.emit(ArmOpcode.ZIP2, SCRATCH, 0, 1);
+    addressing.access(Access.STR_Q, SCRATCH, target.plus((long) LANES * Float.BYTES));
+  }
+
   private void widen(int d, Memory source, ArmOpcode toShorts, ArmOpcode toInts) {
     addressing.access(Access.LDR_S, d, source);
     out.emit(toShorts, d, d);

@@ -108,4 +108,10 @@ public interface VectorEmitter {
    * runs across them. It may change any vector register, and asks for each place once, in order.
    */
   void transpose(IntFunction<Memory> columns, IntFunction<Memory> rows, int height);
+
+  /**
+   * Writes the floats of two runs of {@link #TRANSPOSED_ROWS} alternately. It may change any vector
+   * register, and asks for each run once, in order.
+   */
+  void interleave(IntFunction<Memory> runs, Memory target);
 }

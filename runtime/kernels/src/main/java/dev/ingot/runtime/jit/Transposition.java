@@ -23,6 +23,9 @@ public record Transposition(
 
   private static final Size ADJACENT = Size.fixed(Float.BYTES);
 
+  /** The stride of dense rows of two floats, as a shuffle of two groups of channels writes. */
+  private static final Size PAIRS = Size.fixed(2L * Float.BYTES);
+
   public static SizedJitKernel of(long rows, long columns, Strides source, Strides result) {
     SizeArguments sizes = new SizeArguments();
     return sizes.to(
@@ -31,7 +34,9 @@ public record Transposition(
             (int) (rows % ROWS),
             Columns.of(sizes, columns, COLUMNS),
             pass(sizes, source),
-            pass(sizes, result)));
+            columns == 2 && result.row() == PAIRS.factor() && result.column() == Float.BYTES
+                ? new StrideSizes(sizes.pass(result.line()), PAIRS, ADJACENT)
+                : pass(sizes, result)));
   }
 
   /** The code knows only which neighbours are adjacent. */
@@ -73,6 +78,8 @@ public record Transposition(
           if (adjacent && width == COLUMNS) {
             code.vector()
                 .transpose(column -> from.at(0, 0, column), row -> to.at(0, row, 0), height);
+          } else if (adjacent && height == ROWS && result.row().equals(PAIRS)) {
+            code.vector().interleave(column -> from.at(0, 0, column), to.at(0, 0, 0));
           } else {
             copySingly(code, from, to, height, width);
           }

@@ -262,6 +262,19 @@ abstract sealed class X86Vectors implements VectorEmitter permits Avx2Vectors, A
     }
   }
 
+  @Override
+  public void interleave(IntFunction<Memory> runs, Memory target) {
+    Vector first = new Vector(0);
+    Vector second = new Vector(1);
+    Vector mixed = new Vector(2);
+    narrow(VectorOpcode.LOAD, first, NONE, runs.apply(0));
+    narrow(VectorOpcode.LOAD, second, NONE, runs.apply(1));
+    narrow(VectorOpcode.INTERLEAVE_LOW, mixed, first, second);
+    narrow(VectorOpcode.STORE, mixed, NONE, target);
+    narrow(VectorOpcode.INTERLEAVE_HIGH, mixed, first, second);
+    narrow(VectorOpcode.STORE, mixed, NONE, target.plus((long) TRANSPOSED_ROWS * Float.BYTES));
+  }
+
   /** Returns a constant with the same bits in its first {@code lanes}, and zeros in the rest. */
   final Place repeated(int bits, int lanes) {
     int[] values = new int[lanes];
