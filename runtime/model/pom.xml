@@ -41,6 +41,7 @@
                 <argument>${project.build.outputDirectory}/dev/ingot/runtime/aot/build.digest</argument>
                 <argument>${maven.multiModuleProjectDirectory}/runtime</argument>
                 <argument>${maven.multiModuleProjectDirectory}/ir/ops</argument>
+                <argument>${maven.multiModuleProjectDirectory}/tensor</argument>
               </arguments>
               <includePluginDependencies>true</includePluginDependencies>
               <includeProjectDependencies>false</includeProjectDependencies>

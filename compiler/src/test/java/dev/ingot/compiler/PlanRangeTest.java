@@ -159,6 +159,18 @@ class PlanRangeTest {
     assertThat(plansFor(LAYERS, 9, 9, 12, 7, 5, 30)).isOne();
   }
 
+  /** A resize of doubles has no kernel, and its evaluation takes the shape from an attribute. */
+  @Test
+  void plansAgainWhereAnEvaluatedOpStatesItsShape() {
+    String text =
+        """
+        graph g(x: f32[3, 3], like: f32[a, b]) -> (y) {
+          y = add(like, cast(resize(cast(x, type="f64"), shape=[a, b]), type="f32"))
+        }
+        """;
+    assertThat(plansFor(text, 4, 6, 6, 4, 5, 9, 4, 6)).isEqualTo(3);
+  }
+
   @Test
   void makesNoPlanForTheIterationsOfALoopOverAValueThatGrows() {
     assertNoPlanAfter(

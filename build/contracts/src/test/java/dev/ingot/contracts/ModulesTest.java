@@ -28,6 +28,8 @@ class ModulesTest {
   private static final Path ROOT = Path.of("../..");
   private static final Pattern ROW =
       Pattern.compile("(?m)^\\| `([\\w/-]+)` \\|[^|]*\\|([^|]*)\\|$");
+  private static final Pattern DIGESTED =
+      Pattern.compile("multiModuleProjectDirectory}/([\\w/]+)</argument>");
   private static final Pattern EXPORT = Pattern.compile("exports ([\\w.]+);");
 
   /** What each module may use, and through that, all that those may. */
@@ -81,6 +83,20 @@ class ModulesTest {
           .as("the exports of %s", module)
           .containsExactlyInAnyOrderElementsOf(packagesOf(module));
     }
+  }
+
+  /** A stored plan names classes, and the ordinals of enums, of any module that a model runs on. */
+  @Test
+  void theDigestOfStoredPlansCoversAllThatAModelRunsOn() throws IOException {
+    List<Path> digested =
+        DIGESTED
+            .matcher(Files.readString(ROOT.resolve("runtime/model/pom.xml")))
+            .results()
+            .map(folder -> Path.of(folder.group(1)))
+            .toList();
+    assertThat(below("runtime/model").map(Path::of))
+        .isNotEmpty()
+        .allMatch(module -> digested.stream().anyMatch(module::startsWith));
   }
 
   @Test

@@ -6,8 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends a few things to any number of threads, in the order in which they ask. A fair semaphore
- * would do, but allocates a node for each wait.
+ * A fair pool, such as that of a model's streams. Unlike a semaphore, waiting allocates nothing.
  */
 final class Turns<T> {
   /** A stack, so that a lone caller keeps meeting the stream whose plans and caches are warm. */

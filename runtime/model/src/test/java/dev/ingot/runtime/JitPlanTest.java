@@ -86,6 +86,26 @@ class JitPlanTest {
     }
   }
 
+  /** The first attention reads one tensor three times, and the second differs in its scale. */
+  @Test
+  void givesLayersThatShareTheirTasksTheirOwnMemory() {
+    Script.check(
+        0,
+        Machine.each(),
+        s -> {
+          Value x = s.input(F32, 1, 8, 9, 16);
+          Value y = s.input(F32, 1, 8, 9, 16);
+          Value z = s.input(F32, 1, 8, 9, 16);
+          s.k.output(s.k.attention(x, x, x, null, 1).as("self"));
+          s.k.output(s.k.attention(x, y, z, null, 0.5f).as("scaled"));
+          s.k.output(s.k.attention(x, y, z, null, 1).as("cross"));
+          s.k.output(s.k.attention(z, x, y, null, 1).as("rotated"));
+          s.k.output(s.k.layerNorm(x, null, null, 1e-5f).as("first"));
+          s.k.output(s.k.layerNorm(y, null, null, 1e-5f).as("second"));
+          s.k.output(s.k.layerNorm(z, null, null, 1).as("damped"));
+        });
+  }
+
   @Test
   void transposesInBlocksWithRemainders() {
     List<String> implementations = new ArrayList<>();

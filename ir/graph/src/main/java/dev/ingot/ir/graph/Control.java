@@ -40,7 +40,9 @@ public sealed interface Control extends Definition permits IfElse, WhileLoop {
   Set<String> outerSymbols();
 
   /** Returns this over other subgraphs, whose outputs have the same types. */
-  Control withSubgraphs(List<Graph> others);
+  default Control withSubgraphs(List<Graph> others) {
+    return substitute(Map.of(), others);
+  }
 
   /** Puts sizes in place of outer symbols, given subgraphs in which that has been done. */
   Control substitute(Map<String, Dim> sizes, List<Graph> substituted);

@@ -60,11 +60,6 @@ public record IfElse(Graph whenTrue, Graph whenFalse, List<TensorType> results) 
   }
 
   @Override
-  public Control withSubgraphs(List<Graph> others) {
-    return substitute(Map.of(), others);
-  }
-
-  @Override
   public Control substitute(Map<String, Dim> sizes, List<Graph> substituted) {
     return new IfElse(
         substituted.get(0),

@@ -125,11 +125,6 @@ public record WhileLoop(Header header, Graph body, List<TensorType> results) imp
   }
 
   @Override
-  public Control withSubgraphs(List<Graph> others) {
-    return substitute(Map.of(), others);
-  }
-
-  @Override
   public Control substitute(Map<String, Dim> sizes, List<Graph> substituted) {
     return new WhileLoop(
         new Header(

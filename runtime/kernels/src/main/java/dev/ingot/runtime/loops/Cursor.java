@@ -64,6 +64,11 @@ final class Cursor {
     return new Cursor(1, List.of(layouts));
   }
 
+  /** Stops at the first element of each line along {@code axis}, in the result and the source. */
+  static Cursor byLines(int axis, Elements result, Elements source) {
+    return byElements(result.layout().sliced(axis, 0, 1, 1), source.layout().sliced(axis, 0, 1, 1));
+  }
+
   /** Goes back to before the first row, wherever an exception may have left the walk. */
   void rewind() {
     for (int axis = 0; axis < sizes.length; axis++) {

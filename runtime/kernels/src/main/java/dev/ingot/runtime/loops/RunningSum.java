@@ -8,9 +8,7 @@ public record RunningSum(int axis) implements Loop {
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {
     Elements source = operands.get(0);
-    Cursor lines =
-        Cursor.byElements(
-            result.layout().sliced(axis, 0, 1, 1), source.layout().sliced(axis, 0, 1, 1));
+    Cursor lines = Cursor.byLines(axis, result, source);
     return () -> {
       while (lines.next()) {
         double floatSum = 0;

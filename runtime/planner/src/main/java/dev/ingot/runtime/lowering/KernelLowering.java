@@ -8,6 +8,7 @@ import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
@@ -46,6 +47,7 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -317,13 +319,18 @@ final class KernelLowering {
         x.data(), all.get(1), all.get(2), all.get(3), x.window(), conv.groups(), postOps);
   }
 
-  /** Lowers an op that has no kernel to its own evaluation. */
+  /**
+   * Lowers an op that has no kernel to its own evaluation. That infers the result's shape from the
+   * call's attributes, which hold the recorded sizes, so the step serves no other shape.
+   */
   private StepOperand evaluate(Operation operation, List<StepOperand> all) {
     if (KernelFamily.of(operation.op()) == KernelFamily.EVALUATED) {
       journal.decline(
           Reason.of("%s has none, and runs by its own evaluation", operation.op().mnemonic()));
     }
-    return inJava(new Evaluated(operation.call()), operation, all);
+    OpCall call = operation.call();
+    Dims pinned = operation.shape().resolved(SizeValues.PINNED);
+    return inJava(new Evaluated(call), new Operation(call, operation.operands(), pinned), all);
   }
 
   /** Runs a loop whose operands and result are all row-major. */

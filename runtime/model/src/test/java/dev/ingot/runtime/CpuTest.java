@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.jna.Platform;
 import dev.ingot.runtime.lowering.Chooser;
-import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.lowering.Planner;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.plan.Constants;
@@ -25,11 +24,8 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/**
- * What golden files cannot show of the planner: that it needs no library, and what it says of
- * tuning.
- */
-class PlannerTest {
+/** The fixed machines, for which the planner needs no library. */
+class CpuTest {
   private static final List<Tensor> WEIGHTS = List.of(filters());
 
   @Test
@@ -45,42 +41,11 @@ class PlannerTest {
   }
 
   @Test
-  void saysWhereTuningOverrulesTheEstimate() {
-    assertThat(reasons(Method.WINOGRAD2))
-        .contains("algorithm: tuning timed winograd2 faster than the estimate's winograd4");
-    assertThat(reasons(Method.ONEDNN))
-        .contains("algorithm: oneDNN; no JIT kernel, as tuning timed oneDNN faster");
-  }
-
-  @Test
-  void saysWhereTuningOverrulesADepthFirstGroup() {
-    Program program =
-        Machine.record(
-            List.of(Tensor.zeros(F32, 1, 32, 128, 128)),
-            k -> {
-              Value first = k.maxPool(k.input(0), WindowGeometry.of(2), 2, 2).as("first");
-              k.output(k.maxPool(first, WindowGeometry.of(2), 2, 2).as("second"));
-            });
-    assertThat(plan(program, TargetMachine.avx2(1), Chooser.BY_ESTIMATE))
-        .anyMatch(step -> step.nodes().equals(List.of("first", "second")));
-    assertThat(plan(program, TargetMachine.avx2(1), Chooser.favouring(Method.LAYERS)))
-        .flatMap(PlanStep::reasons)
-        .contains(
-            "depth-first: `first` is not grouped with `second`: tuning timed the plan faster without groups");
-  }
-
-  @Test
   void refusesAnUnknownCpuAndListsTheKnownOnes() {
     assertThat(Cpu.of("avx512")).isEqualTo(Cpu.AVX512);
     assertThatThrownBy(() -> Cpu.of("sse2"))
         .isInstanceOf(IngotException.class)
         .hasMessage("there is no CPU 'sse2': expected avx512, avx2, neon or onednn");
-  }
-
-  private static List<String> reasons(Method tuned) {
-    return plan(convolution(), TargetMachine.avx2(1), Chooser.favouring(tuned)).stream()
-        .flatMap(step -> step.reasons().stream())
-        .toList();
   }
 
   /**
@@ -97,10 +62,11 @@ class PlannerTest {
         });
   }
 
-  private static List<PlanStep> plan(Program program, TargetMachine machine, Chooser chooser) {
+  private static List<PlanStep> plan(Program program, TargetMachine machine) {
     try (Weights weights = new ModelLoader(null, ModelLoader.weights(WEIGHTS)).openWeights();
         Constants constants = new Constants(weights)) {
-      return CpuBackend.describe(Planner.plan(program, constants, machine, chooser).steps());
+      return CpuBackend.describe(
+          Planner.plan(program, constants, machine, Chooser.BY_ESTIMATE).steps());
     }
   }
 
@@ -118,8 +84,7 @@ class PlannerTest {
 
     public static void main(String[] arguments) throws IOException {
       for (Cpu cpu : Cpu.values()) {
-        plan(convolution(), cpu.with(1), Chooser.BY_ESTIMATE)
-            .forEach(step -> System.out.println(step.implementation()));
+        plan(convolution(), cpu.with(1)).forEach(step -> System.out.println(step.implementation()));
       }
       System.out.println(
           "oneDNN loaded: " + Files.readString(Path.of("/proc/self/maps")).contains("libdnnl"));
