@@ -10,6 +10,8 @@ import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.op.Matmul;
+import dev.ingot.ir.op.Scoring;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
@@ -103,10 +105,46 @@ class FusedDecoderTest {
   }
 
   @Test
+  void keepsPaddingThatIsLongerThanTheWindowFromTheRealTokens() {
+    Object[] attributes = {"num_heads", 1, "kv_num_heads", 1, "local_window_size", 3};
+    Path file =
+        new OnnxBuilder(21)
+            .input("x", F32, 1, "s", 48)
+            .input("last", I32, 1)
+            .input("total", I32, 1)
+            .node(DOMAIN + "GroupQueryAttention", "x _ _ _ _ last total", "h", attributes)
+            .node(DOMAIN + "GroupQueryAttention", "h h h _ _ last total", "y", attributes)
+            .output("y")
+            .save(folder.resolve("window.onnx"));
+    Compilation layers = Ingot.compile(file, Models.CHECKED);
+    assertThat(layers.inspection().graph().work())
+        .map(node -> node.computation().orElseThrow().head())
+        .filteredOn(call -> call.op() == Matmul.ATTENTION && call.get(Scoring.WINDOW) == 3)
+        .hasSize(2);
+
+    Tensor x = new RandomTensors(3).uniform(-1, 1, 1, 12, 48);
+    Tensor padded = Models.run(layers, prompt(x, 4)).get("y");
+    Models.assertClose(
+        Models.run(layers, prompt(x.range(0, 4 * 48).reshape(1, 4, 48), 4)),
+        Map.of("y", padded.range(0, 4 * 16).reshape(1, 4, 16)),
+        "the real tokens");
+  }
+
+  @Test
   void refusesAPastWithPadding() {
     assertThatThrownBy(() -> Models.run(compiled, inputs(1, 5, 5, 3)))
         .isInstanceOf(IngotException.class)
         .hasMessageContaining("GroupQueryAttention needs a past without padding");
+  }
+
+  private static Map<String, Tensor> prompt(Tensor x, int realTokens) {
+    return Map.of(
+        "x",
+        x,
+        "last",
+        Tensor.of(new int[] {realTokens - 1}, 1),
+        "total",
+        Tensor.of(new int[] {(int) x.size(1)}, 1));
   }
 
   /** Takes the index of each row's last real key. */

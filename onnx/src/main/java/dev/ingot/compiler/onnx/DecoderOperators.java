@@ -54,7 +54,7 @@ final class DecoderOperators {
     k = Heads.afterPast(node, ir, 3, k);
     Node v = Heads.afterPast(node, ir, 4, parts.get(2));
     Node scores = Heads.capped(ir, Heads.scores(node, ir, q, k), node.real("softcap", 0));
-    Node hiding = Heads.hiding(ir, visibleKeys(node, ir, past, q.type().size(2)));
+    Node hiding = hiding(node, ir, past, q.type().size(2));
     Node bias = ContribOperators.plusInput(node, ir, hiding, 10);
     Node weights = weightsBesideSink(node, ir, ir.add(scores, bias));
     return List.of(Heads.join(ir, Heads.mix(ir, weights, v)), k, v);
@@ -95,17 +95,22 @@ final class DecoderOperators {
   }
 
   /** A query sees the keys up to its own that are in its window, and are no padding. */
-  private static Node visibleKeys(Use node, Emitter ir, Dim past, Dim count) {
+  private static Node hiding(Use node, Emitter ir, Dim past, Dim count) {
     Node keys = ir.iota(past.plus(count));
     Node queries = ir.call(Binary.ADD, ir.unsqueeze(ir.iota(count), 1), past);
-    Node visible = ir.call(Binary.LESS_OR_EQUAL, keys, queries);
-    int window = node.integer("local_window_size", -1);
-    if (window > 0) {
-      Node recent = ir.call(Binary.GREATER, keys, ir.call(Binary.SUB, queries, window));
-      visible = ir.call(Binary.AND, visible, recent);
-    }
+    Node earlier = ir.call(Binary.LESS_OR_EQUAL, keys, queries);
     Node last = ir.along(lastKeys(node, ir, past, past.plus(count)), 0, 4);
-    return ir.call(Binary.AND, visible, ir.call(Binary.LESS_OR_EQUAL, keys, last));
+    Node real = ir.call(Binary.LESS_OR_EQUAL, keys, last);
+    int window = node.integer("local_window_size", -1);
+    if (window <= 0) {
+      return Heads.hiding(ir, ir.call(Binary.AND, earlier, real));
+    }
+    // A window may hold only padding. Hiding all of it would give NaN, which the next layer
+    // spreads.
+    Node recent = ir.call(Binary.GREATER, keys, ir.call(Binary.SUB, queries, window));
+    return ir.add(
+        Heads.hiding(ir, ir.call(Binary.AND, earlier, recent)),
+        ir.keepWhere(real, Node.literal(0), -Float.MAX_VALUE));
   }
 
   /**
