@@ -8,7 +8,7 @@ import java.util.Arrays;
  * a character, or lose its space at the start. So each is decoded after those just before it.
  */
 final class Detokenizer {
-  /** Enough to begin before any one character, which has up to four bytes. */
+  /** So many of the prompt's last tokens are decoded with the first new one. */
   private static final int PROMPT_CONTEXT = 8;
 
   private static final String PART_OF_A_CHARACTER = "\uFFFD";
@@ -22,7 +22,13 @@ final class Detokenizer {
 
   Detokenizer(Tokenizer tokenizer, int[] prompt) {
     this.tokenizer = tokenizer;
-    window = Arrays.copyOfRange(prompt, Math.max(0, prompt.length - PROMPT_CONTEXT), prompt.length);
+    int start = Math.max(0, prompt.length - PROMPT_CONTEXT);
+    // Llama's tokenizer loses a whole run of bytes that begins within a character.
+    while (start > 0
+        && tokenizer.decode(new int[] {prompt[start]}).startsWith(PART_OF_A_CHARACTER)) {
+      start--;
+    }
+    window = Arrays.copyOfRange(prompt, start, prompt.length);
     given = window.length;
   }
 

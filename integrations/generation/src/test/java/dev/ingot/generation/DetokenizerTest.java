@@ -17,7 +17,8 @@ class DetokenizerTest {
              {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}, {"type": "ByteFallback"},
              {"type": "Fuse"}, {"type": "Strip", "content": " ", "start": 1, "stop": 0}]},
            "model": {"type": "BPE", "merges": [],
-                     "vocab": {"▁a": 0, "▁b": 1, "<0xC3>": 2, "<0xA9>": 3, "<s>": 4, "▁": 5}}}
+                     "vocab": {"▁a": 0, "▁b": 1, "<0xC3>": 2, "<0xA9>": 3, "<s>": 4, "▁": 5,
+                       "<0xE4>": 6, "<0xB8>": 7, "<0xAD>": 8}}}
           """,
           "tokenizer.json");
 
@@ -34,6 +35,12 @@ class DetokenizerTest {
     assertThat(IntStream.of(2, 3, 2, 3, 1, 2).mapToObj(text::add))
         .containsExactly("", "é", "", "é", " b", "");
     assertThat(text.flush()).isEqualTo("\uFFFD");
+  }
+
+  @Test
+  void continuesAPromptThatEndsInALongRunOfBytes() {
+    Detokenizer text = new Detokenizer(TOKENIZER, new int[] {0, 6, 7, 8, 6, 7, 8, 6, 7, 8});
+    assertThat(IntStream.of(6, 7, 8, 1).mapToObj(text::add)).containsExactly("", "", "中", " b");
   }
 
   @Test
