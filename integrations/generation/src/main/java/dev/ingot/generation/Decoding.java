@@ -27,6 +27,7 @@ final class Decoding implements AutoCloseable {
   private final SequenceState sequence;
   private final List<TensorSpec> varying;
   private final String logits;
+  private final int prefillTokens;
 
   /** Whether the decoder has state, or else must read all tokens again in each step. */
   private final boolean remembers;
@@ -36,9 +37,11 @@ final class Decoding implements AutoCloseable {
 
   private boolean started;
 
-  Decoding(ModelParts parts, Feeds feeds) {
+  Decoding(ModelParts parts, Feeds feeds, GenerationConfig config) {
     this.parts = parts;
     this.feeds = feeds;
+    // The first parts of a long prompt would get the angles of a short one.
+    prefillTokens = config.scalesByLength() ? Integer.MAX_VALUE : PREFILL_TOKENS;
     decoder = parts.decoder();
     sequence = decoder.newSequence();
     varying = decoder.inputs().stream().filter(input -> Feeds.varies(decoder, input)).toList();
@@ -86,7 +89,7 @@ final class Decoding implements AutoCloseable {
         isMerged()
             || parts.isEncoderDecoder()
             || ModelParts.targetIds(decoder).axes().get(1) instanceof Axis.Fixed;
-    return oneAtATime ? 1 : PREFILL_TOKENS;
+    return oneAtATime ? 1 : prefillTokens;
   }
 
   private boolean isMerged() {

@@ -4,6 +4,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
+import com.google.gson.JsonPrimitive;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.TextFile;
 import java.nio.file.Files;
@@ -26,6 +27,7 @@ import java.util.stream.Stream;
  * @param forcedTokens by their position in the target
  * @param suppressed tokens that are never picked
  * @param suppressedFirst tokens that are not picked first
+ * @param scalesByLength whether the rotary angles depend on the sequence's length in each call
  */
 record GenerationConfig(
     int contextLength,
@@ -33,11 +35,27 @@ record GenerationConfig(
     Optional<Integer> startToken,
     Map<Integer, Integer> forcedTokens,
     Set<Integer> suppressed,
-    Set<Integer> suppressedFirst) {
+    Set<Integer> suppressedFirst,
+    boolean scalesByLength) {
   static final GenerationConfig NONE = of(List.of());
+
+  private static final Set<String> SCALINGS_BY_LENGTH = Set.of("longrope", "su", "dynamic");
 
   /** An object of a file, where a setting is looked for. */
   private record SettingsFile(Path file, JsonObject settings) {
+    boolean scalesByLength() {
+      for (String section : List.of("rope_scaling", "rope_parameters")) {
+        for (String key : List.of("rope_type", "type")) {
+          if (settings.get(section) instanceof JsonObject rope
+              && rope.get(key) instanceof JsonPrimitive type
+              && SCALINGS_BY_LENGTH.contains(type.getAsString())) {
+            return true;
+          }
+        }
+      }
+      return false;
+    }
+
     <T> Optional<T> get(String key, String expected, Function<JsonElement, T> reader) {
       try {
         return Optional.ofNullable(settings.get(key))
@@ -78,12 +96,18 @@ record GenerationConfig(
 
   GenerationConfig withContextLength(int length) {
     return new GenerationConfig(
-        length, endTokens, startToken, forcedTokens, suppressed, suppressedFirst);
+        length, endTokens, startToken, forcedTokens, suppressed, suppressedFirst, scalesByLength);
   }
 
   GenerationConfig withStartToken(int token) {
     return new GenerationConfig(
-        contextLength, endTokens, Optional.of(token), forcedTokens, suppressed, suppressedFirst);
+        contextLength,
+        endTokens,
+        Optional.of(token),
+        forcedTokens,
+        suppressed,
+        suppressedFirst,
+        scalesByLength);
   }
 
   private static GenerationConfig of(List<SettingsFile> sources) {
@@ -101,7 +125,8 @@ record GenerationConfig(
         number(sources, "decoder_start_token_id"),
         Map.copyOf(forced),
         tokens(sources, "suppress_tokens"),
-        tokens(sources, "begin_suppress_tokens"));
+        tokens(sources, "begin_suppress_tokens"),
+        sources.stream().anyMatch(SettingsFile::scalesByLength));
   }
 
   private static JsonObject parse(Path file) {

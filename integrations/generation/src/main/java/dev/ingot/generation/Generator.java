@@ -147,7 +147,7 @@ public final class Generator {
     requireInVocabulary(source, Long.MAX_VALUE);
     requireInVocabulary(target, parts.vocabulary().orElse(Long.MAX_VALUE));
     return new TokenStream(
-        new Decoding(parts, new Feeds(prompt.inputs(), source)),
+        new Decoding(parts, new Feeds(prompt.inputs(), source), config),
         target,
         given.length,
         config,

@@ -52,6 +52,21 @@ class GeneratorTest {
   }
 
   @Test
+  void readsAPromptInOneCallIfItsLengthChangesThePositions() throws IOException {
+    Files.writeString(
+        folder.resolve("config.json"), "{\"rope_scaling\": {\"type\": \"longrope\"}}");
+    Prompt prompt = Prompt.ofTokens(tokens(530));
+    try (Model cached = TinyModels.load(TinyModels.scaledBeyond(520, TinyModels.DECODER));
+        Model plain =
+            TinyModels.load(TinyModels.scaledBeyond(520, TinyModels.DECODER_WITHOUT_CACHE))) {
+      List<Integer> expected = TinyModels.greedy(plain, Map.of(), tokens(530), 12);
+      assertThat(Generator.of(cached).generate(prompt, TWELVE).tokens()).isNotEqualTo(expected);
+      assertThat(Generator.of(cached).withConfig(folder).generate(prompt, TWELVE).tokens())
+          .isEqualTo(expected);
+    }
+  }
+
+  @Test
   void servesSeveralThreads() {
     assertThat(IntStream.range(0, 8).parallel().mapToObj(i -> generator.generate(PROMPT, TWELVE)))
         .allMatch(completion -> completion.tokens().equals(EXPECTED));

@@ -88,6 +88,17 @@ final class TinyModels {
         .load(LoadOptions.defaults().withThreads(1));
   }
 
+  /**
+   * Changes a decoder so that, as with LongRoPE, a call that passes a position encodes all
+   * otherwise.
+   */
+  static String scaledBeyond(int position, String decoder) {
+    String factor =
+        "where(greater(reduce_max(cast(position_ids, type=\"f32\"), axes=[0, 1]), %d), 60.0, 6.0)"
+            .formatted(position);
+    return decoder.replace("axis=0), 6)", "axis=0), " + factor + ")");
+  }
+
   /** Decodes by plain calls that each read all tokens, and so shares nothing with a generator. */
   static List<Integer> greedy(Model model, Map<String, Tensor> more, int[] prompt, int count) {
     List<Integer> tokens = new ArrayList<>(Arrays.stream(prompt).boxed().toList());
