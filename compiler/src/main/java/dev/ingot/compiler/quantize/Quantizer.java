@@ -34,6 +34,11 @@ import org.jetbrains.annotations.ApiStatus;
  * Makes static int8 models: unsigned activations with one scale each, and signed weights with one
  * for each output channel.
  *
+ * <p>An activation's scale covers the whole range that was seen, or has the least squared error,
+ * whichever gives the better model. A window's taps are rounded so that their errors cancel, and
+ * the bias makes up for what rounding adds to the mean result. A value between two layers is bytes
+ * for all its readers, residuals and max poolings included.
+ *
  * <pre>{@code
  * QuantizedModel int8 =
  *     Quantizer.defaults().quantize(Path.of("net.onnx"), Calibration.in(Path.of("crops")));
