@@ -14,6 +14,10 @@ import org.junit.jupiter.api.io.TempDir;
 /**
  * Runs the {@link Fuzzer} in a JVM of its own with a small heap. For a long run, give {@code
  * -Dingot.mutants=100000}, and {@code -Dingot.models=FOLDER} to add ONNX files to the corpus.
+ *
+ * <p>Four mutants in five keep to their format's structure, and the fifth is damaged bytewise. An
+ * accepted model goes through every pass to Java source, one in ten for the GPU. One in 50, or one
+ * in ten in a run of under 10,000, is also compiled and, unless it is large, run.
  */
 class FuzzTest {
   private static final long MUTANTS = Long.getLong("ingot.mutants", 500);

@@ -25,6 +25,8 @@ import java.util.stream.Stream;
  * Merges the linear layers that split one value into heads, such as an attention's queries, keys
  * and values, into one matmul and a slice for each. A layer that anything but a reshape reads is
  * left alone, since it would lose its post-ops.
+ *
+ * <p>It runs while fusing, since only after simplifying has each layer its final weights and bias.
  */
 public final class MergeProjections implements Rewrite {
   @Override

@@ -19,6 +19,9 @@ import java.util.stream.IntStream;
  * Functions of one float that are formulas over {@link Unary} ops and {@link Binary} arithmetic.
  * Evaluation, the gradient and each back end's code follow from the formula, so an entry here is a
  * whole op.
+ *
+ * <p>The back ends expand the formula, and no pass does. An activation such as {@code x / (|x| +
+ * 1)} reads its operand twice, so as plain nodes it could not be a post-op.
  */
 public enum Composite implements Elementwise {
   SOFTSIGN(x -> x.over(x.then(ABS).plus(1))),

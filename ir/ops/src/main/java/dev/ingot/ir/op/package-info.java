@@ -1,6 +1,11 @@
 /**
  * The ops. Each is defined in one place: its attributes, traits, type inference and reference
  * evaluation.
+ *
+ * <p>There is no batch norm: it is a multiplication and an addition, which the rules for any scale
+ * and shift fold. A transposition of a result is a step among its post-ops, and no attribute. So
+ * each post-op meets its operand in that operand's layout, and absorbing a transposition is a local
+ * rewrite.
  */
 @ApiStatus.Internal
 @NullMarked

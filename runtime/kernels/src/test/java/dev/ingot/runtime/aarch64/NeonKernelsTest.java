@@ -15,7 +15,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What can be told of NEON's kernels from their code alone, on any machine. */
+/**
+ * What can be told of NEON's kernels from their code alone, on any machine.
+ *
+ * <p>By {@code llvm-mca} 19, the inner loops of the matmul and the convolution keep over 99% of a
+ * Neoverse N1's multiply-add slots busy, if their data is in the first-level cache.
+ */
 class NeonKernelsTest {
   /** A Neoverse N1 begins so many multiply-adds of vectors in a cycle. */
   private static final int PEAK = 2;

@@ -25,7 +25,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Lowers poolings, in the format that their operand has. */
+/**
+ * Lowers poolings, in the format that their operand has.
+ *
+ * <p>oneDNN's max pooling passes over NaN and minus infinity. A {@code restore_nan} step follows
+ * it, which looks for those in the source and then computes the result again in Java.
+ */
 final class Poolings {
   static final Reason RESTORES_NAN =
       Reason.of("it only searches for the NaN that oneDNN's max pooling passes over");

@@ -1,7 +1,13 @@
 /**
  * Turns a recorded program into a schedule for a machine. {@link Planner} is the entry, and {@code
- * KernelLowering} takes each kernel to the class of its family: one of {@code Own*} for Ingot's JIT
+ * KernelLowering} takes each kernel to the class of its family: one of {@code Jit*} for Ingot's JIT
  * kernels, and else one that is named for the family, for oneDNN and Java.
+ *
+ * <p>The planner reads weights only where a decision depends on their values: scalars, the range of
+ * 8-bit weights, and the filters for Winograd. Summing a residual in place is its choice and no
+ * rewrite's, since that depends on layouts and lifetimes. So is offload, since only it knows the
+ * packed sizes, and a load option may change the settings. The golden files in {@code
+ * compiler/src/test/golden/planner} pin its decisions.
  */
 @ApiStatus.Internal
 @NullMarked

@@ -15,6 +15,9 @@ import java.util.stream.Stream;
  * <p>A request outside the list gets no offer, so the lowering must restate it or take other code.
  * The list does not depend on the processor, so that any machine tests the detours that another one
  * needs.
+ *
+ * <p>The overrun in {@link #includesStride} and the faults with AMX are known from the fixes in
+ * later versions of oneDNN, and from no test.
  */
 public final class Coverage {
   private Coverage() {}
