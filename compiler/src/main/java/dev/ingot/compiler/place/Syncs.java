@@ -91,7 +91,8 @@ public final class Syncs {
         plain.replace(Map.of(sync, sync.operand(0)));
       }
     }
-    return Subgraphs.rewrite(plain, (inner, symbols) -> without(inner, unwanted));
+    // Unlike the edited graph, a copy lets the next placement use the syncs' names again.
+    return Subgraphs.rewrite(plain.copy(), (inner, symbols) -> without(inner, unwanted));
   }
 
   private void place(Node node) {

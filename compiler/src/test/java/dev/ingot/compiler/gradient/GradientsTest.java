@@ -16,6 +16,7 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Trait;
+import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.type.Dim;
@@ -111,6 +112,7 @@ class GradientsTest {
   private static Stream<String> cases() {
     Stream<String> unary =
         ElementwiseOps.all()
+            .filter(op -> op != Unary.ROUND_F16 && op != Unary.ROUND_BF16)
             .map(
                 op ->
                     "x: f32[n, 4] ; add(x, %s(%s))"
@@ -196,6 +198,17 @@ class GradientsTest {
                 .isCloseTo(slope, within(2e-3 * (1 + Math.abs(slope))));
           }
         });
+  }
+
+  /** Its slope is 0 almost everywhere, but PyTorch too passes a gradient through such a cast. */
+  @ParameterizedTest
+  @ValueSource(strings = {"round_f16", "round_bf16"})
+  void passesAGradientStraightThroughARoundingTo16Bits(String rounding) {
+    Gradients backward = differentiate("x: f32[1] ; %s(x)".formatted(rounding));
+    Map<String, Tensor> outputs =
+        Evaluator.run(backward.graph(), Map.of("x", Tensor.of(new float[] {1.0001f}, 1)));
+    assertThat(outputs.get(backward.outputs().get("x")).getDouble(0))
+        .isCloseTo(Math.cos(1), within(1e-6));
   }
 
   /** Returns the slope of the sum of the loss along one element. */
