@@ -5,6 +5,7 @@ import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
+import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Subgraphs;
 import dev.ingot.ir.graph.Verifier;
@@ -86,13 +87,16 @@ public final class Syncs {
 
   private static Graph without(Graph graph, Predicate<Node> unwanted) {
     Graph plain = graph.copy();
-    for (Node sync : plain.nodes().stream().filter(unwanted).toList()) {
+    List<Node> syncs = plain.nodes().stream().filter(unwanted).toList();
+    for (Node sync : syncs) {
       if (plain.contains(sync)) {
         plain.replace(Map.of(sync, sync.operand(0)));
       }
     }
-    // Unlike the edited graph, a copy lets the next placement use the syncs' names again.
-    return Subgraphs.rewrite(plain.copy(), (inner, symbols) -> without(inner, unwanted));
+    // Pruning frees the names of the syncs, so that the next placement can give them again.
+    return Subgraphs.rewrite(
+        syncs.isEmpty() ? plain : Pruning.toInputs(plain, plain.inputs()),
+        (inner, symbols) -> without(inner, unwanted));
   }
 
   private void place(Node node) {

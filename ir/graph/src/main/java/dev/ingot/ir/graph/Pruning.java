@@ -53,6 +53,13 @@ public final class Pruning {
     return graph.inputs().stream().filter(needed::contains).toList();
   }
 
+  /** Returns a graph that has the same outputs and checks, and only these inputs. */
+  public static Graph toInputs(Graph graph, List<Node> inputs) {
+    Graph trimmed = to(graph, inputs, graph.outputs(), roots(graph));
+    graph.checks().forEach(trimmed::addCheck);
+    return trimmed;
+  }
+
   /** Returns a graph with these inputs and outputs. */
   public static Graph to(Graph graph, List<Node> inputs, List<Node> outputs) {
     return to(graph, inputs, outputs, outputs);

@@ -106,14 +106,7 @@ public final class Subgraphs {
   }
 
   private static Graph withoutInputs(Graph graph, Predicate<Node> unwanted) {
-    Graph trimmed =
-        Pruning.to(
-            graph,
-            graph.inputs().stream().filter(unwanted.negate()).toList(),
-            graph.outputs(),
-            Pruning.roots(graph));
-    graph.checks().forEach(trimmed::addCheck);
-    return trimmed;
+    return Pruning.toInputs(graph, graph.inputs().stream().filter(unwanted.negate()).toList());
   }
 
   /** As {@link Graph#rebuild}, in subgraphs too. Branches and loops themselves stay as they are. */
