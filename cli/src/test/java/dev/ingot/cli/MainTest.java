@@ -57,7 +57,7 @@ class MainTest extends CommandLines {
         new float[] {-1},
         new float[] {1, 2},
         new float[] {-1, -2.1f});
-    Onnx.folder(folder.resolve("cases/odd"), "NonZero", new float[] {1}, new float[] {0});
+    Onnx.folder(folder.resolve("cases/odd"), "Bernoulli", new float[] {1}, new float[] {0});
     byte[] whole = Files.readAllBytes(folder.resolve("cases/good/model.onnx"));
     Files.write(folder.resolve("cut.onnx"), Arrays.copyOf(whole, whole.length / 2));
   }
@@ -214,7 +214,7 @@ class MainTest extends CommandLines {
     assertThat(all.out().lines().toList())
         .satisfiesExactly(
             line -> assertThat(line).isEqualTo("PASS good"),
-            line -> assertThat(line).startsWith("UNSUPPORTED odd: ").contains("NonZero", "/only"),
+            line -> assertThat(line).startsWith("UNSUPPORTED odd: ").contains("Bernoulli", "/only"),
             line ->
                 assertThat(line)
                     .startsWith("FAIL off: test_data_set_1: output y: 1 of 2 elements differ"));
@@ -311,7 +311,7 @@ class MainTest extends CommandLines {
           """
           compile @/bad.ir -o @/kept.jar         ; @/bad.ir:2:7: linear expects rank 2, but x is f32[2]
           compile @/cut.onnx -o @/kept.jar       ; @/cut.onnx:
-          compile @/cases/odd -o @/kept.jar      ; NonZero (node "/only")
+          compile @/cases/odd -o @/kept.jar      ; Bernoulli (node "/only")
           compile @/net.ir -o @/kept.jar --class 1x ; cannot name a class
           compile @/net.ir -o @/net.ir           ; must end in .jar
           compile @/net.ir -o @/net.ir/x.jar     ; cannot be written
