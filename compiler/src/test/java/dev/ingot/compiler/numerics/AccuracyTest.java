@@ -97,12 +97,17 @@ class AccuracyTest {
     Graph graph =
         GraphParser.parse(
             """
-            graph g(x: f32[1, 32, 4, 8, 8]) -> (y) {
-              param w: f32[32, 32, 3, 3, 3] = glorot(seed=1)
+            # Weights that are no constant leave the convolution to oneDNN.
+            graph g(x: f32[1, 32, 8, 8], w: f32[32, 32, 3, 3]) -> (y) {
               y = gelu(conv(x, w))
             }
             """);
-    Map<String, Tensor> inputs = Map.of("x", Tensor.zeros(ElementType.F32, 1, 32, 4, 8, 8));
+    Map<String, Tensor> inputs =
+        Map.of(
+            "x",
+            Tensor.zeros(ElementType.F32, 1, 32, 8, 8),
+            "w",
+            Tensor.zeros(ElementType.F32, 32, 32, 3, 3));
     CpuPath.DEFAULT.use(
         graph,
         model ->
