@@ -71,20 +71,20 @@ class DeploymentTest {
   }
 
   @Test
-  void tellsThatThereIsNoNativeCodeForTheSystem() throws Exception {
+  void runsWithoutOneDnnsJarForTheSystem() throws Exception {
     List<Path> portable =
         Service.runtime().stream()
             .filter(entry -> !entry.toString().matches(".*-(linux|macosx|windows)-.*jar"))
             .toList();
     assertThat(Service.run(List.of(), List.of(), Container.class, classPath(portable)))
-        .contains("IngotException: oneDNN cannot be loaded on ");
+        .isEqualToIgnoringNewLines(expected);
   }
 
   @Test
   void tellsThatNativeCodeCannotBeUnpacked() throws Exception {
     List<String> noFolder = List.of("-Djna.tmpdir=" + jar);
     assertThat(Service.run(noFolder, List.of(), Container.class, classPath(Service.runtime())))
-        .contains("IngotException: JNA cannot be loaded: ");
+        .contains("JNA's native library cannot be loaded: there is no writable folder");
   }
 
   private static String classPath(List<Path> runtime) {
