@@ -95,7 +95,8 @@ final class ControlSteps {
       outputs.add(Node.call(Binary.LESS, counter, Node.constant(Tensor.of(new long[] {1}))));
     }
     Node flat = Node.call(OpCall.reshape(List.of(x.type().elementCount())), next);
-    outputs.addAll(List.of(next, call(Assembly.CONCAT, found, flat), last(made, value -> true)));
+    Node stacked = last(made, value -> value.type().rank() < Tensor.MAX_RANK);
+    outputs.addAll(List.of(next, call(Assembly.CONCAT, found, flat), stacked));
     SubgraphBuilder.Closure body =
         builder.finish(
             name("body"), outputs, node -> isModelInput(node, List.of(counter, state, found)));
