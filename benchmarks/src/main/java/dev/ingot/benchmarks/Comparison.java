@@ -1,9 +1,9 @@
 package dev.ingot.benchmarks;
 
 import dev.ingot.benchmarks.trial.Engine;
-import dev.ingot.benchmarks.trial.Exchange;
 import dev.ingot.benchmarks.trial.Figure;
 import dev.ingot.benchmarks.trial.Protocol;
+import dev.ingot.benchmarks.trial.TrialFolder;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -98,7 +98,7 @@ abstract class Comparison implements Callable<Integer> {
             seconds(),
             dynamic ? Map.of() : workload.sizes(),
             calls.stream().map(sets::get).toList());
-    Exchange exchange = new Exchange(Files.createTempDirectory("ingot-compare"));
+    TrialFolder exchange = new TrialFolder(Files.createTempDirectory("ingot-compare"));
     try {
       List<Protocol> protocols = settings.stream().map(protocol::with).toList();
       for (Map.Entry<Map<String, Long>, Integer> set : sets.entrySet()) {
@@ -141,7 +141,7 @@ abstract class Comparison implements Callable<Integer> {
   }
 
   private static Optional<String> mismatch(
-      Exchange exchange, Protocol protocol, Tolerance tolerance) throws IOException {
+      TrialFolder exchange, Protocol protocol, Tolerance tolerance) throws IOException {
     for (int set = 0; set < protocol.checkedSets(); set++) {
       Map<String, Tensor> expected = exchange.readOutputs(Engine.ONNX_RUNTIME, set);
       Map<String, Tensor> actual = exchange.readOutputs(Engine.INGOT, set);

@@ -2,10 +2,10 @@ package dev.ingot.benchmarks;
 
 import ai.onnxruntime.OrtSession;
 import dev.ingot.benchmarks.trial.Engine;
-import dev.ingot.benchmarks.trial.Exchange;
 import dev.ingot.benchmarks.trial.Figure;
 import dev.ingot.benchmarks.trial.Protocol;
 import dev.ingot.benchmarks.trial.Trial;
+import dev.ingot.benchmarks.trial.TrialFolder;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
@@ -25,10 +25,10 @@ final class TrialLauncher {
   private static final String CLASS = "models.Compared";
 
   private final Workload workload;
-  private final Exchange exchange;
+  private final TrialFolder exchange;
   private final Path jar;
 
-  TrialLauncher(Workload workload, Exchange exchange) {
+  TrialLauncher(Workload workload, TrialFolder exchange) {
     this.workload = workload;
     this.exchange = exchange;
     this.jar = exchange.folder().resolve("model.jar");

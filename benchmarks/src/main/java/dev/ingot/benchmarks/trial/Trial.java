@@ -25,7 +25,7 @@ public final class Trial {
   private final Map<Figure, Double> figures = new EnumMap<>(Figure.class);
   private final double loadMillis;
 
-  private Trial(Engine engine, String model, Exchange exchange) throws Exception {
+  private Trial(Engine engine, String model, TrialFolder exchange) throws Exception {
     protocol = Protocol.read(exchange.protocol());
     long start = System.nanoTime();
     Loaded loaded =
@@ -37,13 +37,13 @@ public final class Trial {
   }
 
   /**
-   * Takes the engine, its model (a class or an ONNX file), the folder of the {@link Exchange}, and
-   * when the process was launched, in milliseconds of the epoch.
+   * Takes the engine, its model (a class or an ONNX file), the folder of the {@link TrialFolder},
+   * and when the process was launched, in milliseconds of the epoch.
    */
   public static void main(String[] args) {
     try {
       Engine engine = Engine.valueOf(args[0]);
-      Exchange exchange = new Exchange(Path.of(args[2]));
+      TrialFolder exchange = new TrialFolder(Path.of(args[2]));
       Trial trial = new Trial(engine, args[1], exchange);
       trial.measure(Long.parseLong(args[3]));
       exchange.writeFigures(trial.figures);

@@ -28,7 +28,7 @@ public final class SpeechCommand implements Runnable {
     DoubleStream.Builder probabilities = DoubleStream.builder();
     try (Model model = Ingot.compile(silero).load()) {
       VoiceDetector detector = new VoiceDetector(model);
-      Recording.forEachFrame(
+      WavFile.forEachFrame(
           recording, VoiceDetector.FRAME, frame -> probabilities.add(detector.probability(frame)));
     }
     List<Utterance> utterances = Utterance.findAll(probabilities.build().toArray());
@@ -42,6 +42,6 @@ public final class SpeechCommand implements Runnable {
   }
 
   private static double seconds(int frames) {
-    return (double) frames * VoiceDetector.FRAME / Recording.SAMPLE_RATE;
+    return (double) frames * VoiceDetector.FRAME / WavFile.SAMPLE_RATE;
   }
 }

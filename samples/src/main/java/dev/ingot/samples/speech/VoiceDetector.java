@@ -14,7 +14,7 @@ final class VoiceDetector {
   private static final int CONTEXT = 64;
 
   private static final int STATE_WIDTH = 128;
-  private static final Tensor RATE = Tensor.of(new long[] {Recording.SAMPLE_RATE});
+  private static final Tensor RATE = Tensor.of(new long[] {WavFile.SAMPLE_RATE});
 
   private final Model model;
   private final float[] window = new float[CONTEXT + FRAME];

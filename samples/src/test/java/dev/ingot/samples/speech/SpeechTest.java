@@ -68,7 +68,7 @@ class SpeechTest {
 
   private static List<float[]> frames(Path file) {
     List<float[]> frames = new ArrayList<>();
-    Recording.forEachFrame(file, VoiceDetector.FRAME, frames::add);
+    WavFile.forEachFrame(file, VoiceDetector.FRAME, frames::add);
     return frames;
   }
 

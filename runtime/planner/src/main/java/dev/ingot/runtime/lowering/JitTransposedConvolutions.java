@@ -24,8 +24,8 @@ import java.util.EnumSet;
 import java.util.List;
 
 /**
- * Lowers a transposed convolution to one direct convolution for each combination of {@link Phase}s,
- * which multiplies no inserted zeros.
+ * Lowers a transposed convolution to one direct convolution for each combination of {@link
+ * WindowPhase}s, which multiplies no inserted zeros.
  */
 final class JitTransposedConvolutions {
   /** The most combinations of phases, each of which has weights and calls of its own. */
@@ -37,7 +37,7 @@ final class JitTransposedConvolutions {
   private final JitWindows windows;
 
   /** A phase along each spatial axis, and the packed taps that they meet. */
-  private record Part(List<Phase> phases, Panels panels, StepOperand weights) {}
+  private record Part(List<WindowPhase> phases, Panels panels, StepOperand weights) {}
 
   JitTransposedConvolutions(Processor processor, StepEmitter emitter, JitWindows windows) {
     this.processor = processor;
@@ -58,7 +58,7 @@ final class JitTransposedConvolutions {
     Dims mostTaps =
         Dims.generate(
             window.rank(),
-            axis -> phases(conv, axis).stream().mapToLong(Phase::taps).max().orElseThrow());
+            axis -> phases(conv, axis).stream().mapToLong(WindowPhase::taps).max().orElseThrow());
     // A negative pad only adds results that see padding alone.
     WindowGeometry reach = window.pads(window.pads().stream().map(Math::abs).toArray());
     return windows.slides(x, reach, mostTaps)
@@ -107,21 +107,21 @@ final class JitTransposedConvolutions {
         .withoutPrimitives();
   }
 
-  private static List<Phase> phases(Operation conv, int axis) {
-    List<Phase> phases = new ArrayList<>();
+  private static List<WindowPhase> phases(Operation conv, int axis) {
+    List<WindowPhase> phases = new ArrayList<>();
     for (long start = 0; start < conv.window().strides().get(axis); start++) {
-      phases.add(Phase.of(conv.window(), axis, conv.kernel().get(axis), start));
+      phases.add(WindowPhase.of(conv.window(), axis, conv.kernel().get(axis), start));
     }
     return phases;
   }
 
   /** Lists the combinations of phases that have any results. */
-  private static List<List<Phase>> combinations(Operation conv) {
-    List<List<Phase>> combinations = List.of(List.of());
+  private static List<List<WindowPhase>> combinations(Operation conv) {
+    List<List<WindowPhase>> combinations = List.of(List.of());
     for (int axis = 0; axis < conv.window().rank(); axis++) {
-      List<List<Phase>> longer = new ArrayList<>();
-      for (List<Phase> outer : combinations) {
-        for (Phase phase : phases(conv, axis)) {
+      List<List<WindowPhase>> longer = new ArrayList<>();
+      for (List<WindowPhase> outer : combinations) {
+        for (WindowPhase phase : phases(conv, axis)) {
           if (conv.shape().exceeds(2 + axis, phase.start())) {
             longer.add(Lists.concat(outer, List.of(phase)));
           }
@@ -132,10 +132,10 @@ final class JitTransposedConvolutions {
     return combinations;
   }
 
-  private Part part(List<Phase> phases, StepOperand taps, int groups) {
+  private Part part(List<WindowPhase> phases, StepOperand taps, int groups) {
     Layout met = taps.layout();
     for (int i = 0; i < phases.size(); i++) {
-      Phase phase = phases.get(i);
+      WindowPhase phase = phases.get(i);
       met =
           met.sliced(
               axis(taps, phases, i), phase.lastTap(), Math.max(1, phase.taps()), -phase.tapStep());
@@ -153,11 +153,11 @@ final class JitTransposedConvolutions {
   }
 
   private static GemmConvolution convolution(StepOperand source, Part part, Output whole) {
-    List<Phase> phases = part.phases();
+    List<WindowPhase> phases = part.phases();
     Slide[] slides = {Slide.POINT, Slide.POINT, Slide.POINT};
     Output output = whole;
     for (int i = 0; i < phases.size(); i++) {
-      Phase phase = phases.get(i);
+      WindowPhase phase = phases.get(i);
       int axis = axis(source, phases, i);
       long results = whole.result().size(axis);
       slides[slides.length - phases.size() + i] = phase.slide(source.size(axis), results);
@@ -173,7 +173,7 @@ final class JitTransposedConvolutions {
   }
 
   /** Returns the axis of phase number {@code index} in a view with channels last. */
-  private static int axis(StepOperand view, List<Phase> phases, int index) {
+  private static int axis(StepOperand view, List<WindowPhase> phases, int index) {
     return view.rank() - 1 - phases.size() + index;
   }
 }

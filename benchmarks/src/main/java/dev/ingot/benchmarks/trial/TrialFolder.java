@@ -13,7 +13,7 @@ import java.util.Properties;
 import java.util.TreeMap;
 
 /** The temporary folder through which the command and its trials pass files. */
-public record Exchange(Path folder) {
+public record TrialFolder(Path folder) {
   private static final String NAMES = "names";
   private static final String FIGURES = "figures";
 

@@ -15,8 +15,9 @@ import java.util.stream.LongStream;
  * @param dilation of the plain window
  * @param pad of the plain window, which is negative if it skips pixels
  */
-record Phase(long start, long stride, long lastTap, int taps, long tapStep, int dilation, int pad) {
-  static Phase of(WindowGeometry window, int axis, long kernel, long start) {
+record WindowPhase(
+    long start, long stride, long lastTap, int taps, long tapStep, int dilation, int pad) {
+  static WindowPhase of(WindowGeometry window, int axis, long kernel, long start) {
     long stride = window.strides().get(axis);
     long dilation = window.dilations().get(axis);
     long shifted = start + window.pads().get(axis);
@@ -26,7 +27,7 @@ record Phase(long start, long stride, long lastTap, int taps, long tapStep, int 
             .toArray();
     long last = taps.length == 0 ? 0 : taps[taps.length - 1];
     long step = taps.length < 2 ? 1 : taps[1] - taps[0];
-    return new Phase(
+    return new WindowPhase(
         start,
         stride,
         last,

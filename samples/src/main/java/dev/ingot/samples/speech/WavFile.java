@@ -15,7 +15,7 @@ import javax.sound.sampled.AudioSystem;
 import javax.sound.sampled.UnsupportedAudioFileException;
 
 /** Streams a WAV file as 16 kHz mono, whatever its own rate, sample format and channels. */
-final class Recording {
+final class WavFile {
   static final int SAMPLE_RATE = 16_000;
 
   /** The JDK's default, linear interpolation, would alias high tones into the range of speech. */
@@ -30,7 +30,7 @@ final class Recording {
           true,
           Map.of("interpolation", "sinc"));
 
-  private Recording() {}
+  private WavFile() {}
 
   /** Passes on the samples in frames of one size. The last frame is padded with silence. */
   static void forEachFrame(Path file, int size, Consumer<float[]> action) {
