@@ -12,7 +12,9 @@ import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -53,13 +55,15 @@ final class GpuLowering {
       if (phase % 2 == 0) {
         phases.onHost(phase, blanks).ifPresent(this::runOnHost);
       } else {
-        phases.nodes(phase).stream().filter(node -> node.is(Placement.SYNC)).forEach(this::upload);
+        phases.nodes(phase).stream()
+            .filter(node -> node.is(Placement.SYNC))
+            .forEach(sync -> lowerAt(sync.operand(0), () -> upload(sync)));
         phases.nodes(phase).stream()
             .filter(node -> !node.is(Placement.SYNC))
-            .forEach(node -> views.put(node, compute(node)));
+            .forEach(node -> lowerAt(node, () -> views.put(node, compute(node))));
         phases.nodes(phase + 1).stream()
             .filter(node -> node.is(Placement.SYNC))
-            .forEach(this::download);
+            .forEach(sync -> lowerAt(sync.operand(0), () -> download(sync)));
       }
     }
     List<GpuStep> call = new ArrayList<>();
@@ -69,6 +73,15 @@ final class GpuLowering {
     appends.values().forEach(append -> call.add(new GpuStep.Append(append)));
     call.addAll(emitter.call());
     return List.copyOf(call);
+  }
+
+  /** Strides multiply sizes, and so can overflow where the node's type does not. */
+  private static void lowerAt(Node node, Runnable lowering) {
+    try {
+      lowering.run();
+    } catch (TypeException e) {
+      throw new IngotException(node.place() + ": " + e.getMessage(), e);
+    }
   }
 
   private void runOnHost(Graph part) {

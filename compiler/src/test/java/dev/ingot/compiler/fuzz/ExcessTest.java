@@ -8,6 +8,7 @@ import com.sun.management.ThreadMXBean;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
+import dev.ingot.compiler.inspect.PlanOptions;
 import dev.ingot.compiler.onnx.OnnxBuilder;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.text.GraphParser;
@@ -170,6 +171,20 @@ class ExcessTest {
         RELU.replace("[n]", "[n" + lines(500, part::formatted) + "]"),
         "",
         "more than 2000 characters");
+  }
+
+  @Test
+  void namesTheNodeWhoseStridesOverflowOnAGpu() {
+    String graph =
+        """
+        graph g(x: f32[n, h, w]) -> (y) {
+          y = pad(x, pads=[0, 4000000000, 4000000000, 0, 0, 0])
+        }""";
+    CompileOptions options = CompileOptions.defaults().withTarget("cuda");
+    assertThatThrownBy(
+            () -> Ingot.compile("g.ir", graph, options).inspection().plan(PlanOptions.defaults()))
+        .hasMessageStartingWith("g.ir:2:")
+        .hasMessageContaining("64 bits");
   }
 
   @Test
