@@ -46,6 +46,13 @@ final class CsvCells {
     return label != null && label.input().equals(field.name());
   }
 
+  /** Tells whether an empty cell is a missing value of an input, and so makes no bad line. */
+  boolean mayBeEmpty(Field field) {
+    return missing == Missing.NAN
+        && !isLabel(field)
+        && (field.type().isFloat() || field.type() == ElementType.STRING);
+  }
+
   /** Tells whether an input's cells are text, even where they look like numbers. */
   boolean isText(Field field) {
     return field.type() == ElementType.STRING
@@ -114,7 +121,7 @@ final class CsvCells {
   }
 
   private void checkMayBeMissing(String cell, Field field) throws BadValueException {
-    if (missing == Missing.NAN && !isLabel(field)) {
+    if (mayBeEmpty(field)) {
       return;
     }
     String fact =

@@ -1,28 +1,31 @@
 package dev.ingot.executor.feed;
 
 import dev.ingot.executor.conf.FeedSettings;
+import dev.ingot.executor.feed.CsvDataRows.DataRow;
+import dev.ingot.executor.feed.CsvDataRows.RowKind;
 import dev.ingot.executor.feed.CsvNumbers.Evidence;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads the rows below a CSV file's header. */
 final class CsvParser implements Examples {
   private static final Pattern TOTAL = Pattern.compile("(?i) *(grand )?(totals?|sum)\\W*");
   private static final double SUM_TOLERANCE = 0.01;
+  private static final String EMPTY_ROW =
+      "the row is empty, which in a file of one column is a missing value; csv_desc { missing: NAN } reads it";
+  private static final String AMBIGUOUS_ROW =
+      "empty cells below all data may be an example with every value missing, or a spreadsheet's blank row; write NaN in them, or delete such rows";
 
   private final Path path;
   private final CsvHeader header;
   private final CsvRows rows;
+  private final CsvDataRows dataRows;
   private final CsvCells values;
   private final boolean readsNan;
 
@@ -33,12 +36,6 @@ final class CsvParser implements Examples {
   private final double[] numbers;
 
   private final double[] sums;
-
-  /** The next row that is not blank, once it is read. */
-  private @Nullable List<String> pending;
-
-  /** The lines above {@link #pending} that are blank, and yet stand for an example. */
-  private final Deque<Long> gaps = new ArrayDeque<>();
 
   CsvParser(DataFile file, CsvHeader header, CsvFeed.Conventions conventions) throws IOException {
     this.path = file.path();
@@ -56,6 +53,9 @@ final class CsvParser implements Examples {
             conventions.missing(),
             label);
     this.readsNan = conventions.missing() == FeedSettings.Missing.NAN;
+    this.dataRows =
+        new CsvDataRows(
+            rows, header, readsNan, !header.fields().stream().allMatch(values::mayBeEmpty));
     this.surveyed =
         IntStream.range(0, header.fields().size())
             .filter(
@@ -75,20 +75,16 @@ final class CsvParser implements Examples {
 
   @Override
   public boolean read(Batch batch) throws IOException {
-    List<String> cells = pending == null ? nextFilledRow() : pending;
-    if (cells == null) {
+    DataRow row = dataRows.next();
+    if (row == null) {
       return false;
     }
-    pending = gaps.isEmpty() ? null : cells;
-    if (gaps.isEmpty()) {
-      add(cells, rows.line(), batch);
-    } else if (readsNan) {
-      add(Collections.nCopies(header.names().size(), ""), gaps.remove(), batch);
+    if (row.kind() == RowKind.TRAILING) {
+      batch.reject(row.line(), AMBIGUOUS_ROW, rows.text(row.cells()));
+    } else if (row.kind() == RowKind.GAP && !readsNan) {
+      batch.reject(row.line(), EMPTY_ROW, "");
     } else {
-      batch.reject(
-          gaps.remove(),
-          "the row is empty, which in a file of one column is a missing value; csv_desc { missing: NAN } reads it",
-          "");
+      add(row.cells(), row.line(), batch);
     }
     return true;
   }
@@ -137,17 +133,6 @@ final class CsvParser implements Examples {
       }
     }
     return List.of(kept);
-  }
-
-  private @Nullable List<String> nextFilledRow() throws IOException {
-    List<String> cells = rows.next();
-    for (; cells != null && CsvRows.isBlank(cells); cells = rows.next()) {
-      // An example whose values are all missing has its delimiters, and no other cell to show it.
-      if (header.isSingleColumn() || (readsNan && cells.size() > 1 && header.feedsAllColumns())) {
-        gaps.add(rows.line());
-      }
-    }
-    return cells;
   }
 
   /** With a cell too many or too few, the others may have moved. Empty ones at the end are none. */

@@ -14,6 +14,7 @@ import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
+import org.apache.commons.csv.QuoteMode;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,7 @@ final class CsvRows {
   private final CSVParser parser;
   private final Iterator<CSVRecord> records;
   private long line;
+  private boolean emptyLine;
 
   /** The bytes that were read since the row began. */
   private long rowBytes;
@@ -53,7 +55,9 @@ final class CsvRows {
             }
           }
         };
-    this.parser = format.parse(TextFile.reader(bounded));
+    // Under this mode an empty cell without quotes is null, which tells "" from an empty line.
+    this.parser =
+        format.builder().setQuoteMode(QuoteMode.ALL_NON_NULL).get().parse(TextFile.reader(bounded));
     this.records = parser.iterator();
   }
 
@@ -62,7 +66,13 @@ final class CsvRows {
     line = parser.getCurrentLineNumber() + 1;
     rowBytes = 0;
     try {
-      return records.hasNext() ? Arrays.asList(records.next().values()) : null;
+      if (!records.hasNext()) {
+        return null;
+      }
+      List<String> cells = Arrays.asList(records.next().values());
+      emptyLine = cells.size() == 1 && cells.get(0) == null;
+      cells.replaceAll(cell -> Objects.requireNonNullElse(cell, ""));
+      return cells;
     } catch (UncheckedIOException e) {
       if (e.getCause() instanceof CSVException) {
         throw new QuoteException(
@@ -77,7 +87,12 @@ final class CsvRows {
     return line;
   }
 
-  /** Spells a row again. */
+  /** Tells whether the last row had neither a value nor a delimiter nor quotes. */
+  boolean wasEmptyLine() {
+    return emptyLine;
+  }
+
+  /** Prints a row as CSV. */
   String text(List<String> cells) {
     return format.format(cells.toArray());
   }

@@ -78,9 +78,10 @@ final class MultiSlotFeed extends Feed {
   }
 
   private static Field fit(FeedSettings.Slot slot, Field field) {
-    if (slot.holdsKeys() == field.type().isFloat()
-        || field.type() == ElementType.STRING
-        || field.type() == ElementType.F64) {
+    if (field.type() == ElementType.STRING || field.type() == ElementType.F64) {
+      throw slot.name().error("no slot can feed the input " + field + ", but CSV or .npy data can");
+    }
+    if (slot.holdsKeys() == field.type().isFloat()) {
       throw slot.name()
           .error(
               "the input %s needs a slot of type \"%s\""

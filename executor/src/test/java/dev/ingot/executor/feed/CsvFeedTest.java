@@ -156,6 +156,31 @@ class CsvFeedTest {
             "x=2.0");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          x: f32[n, 2]         | x0,x1/1,2/,       | 1
+          x: f32[n, 2]         | x0;x1/1;2/;//;//  | 2
+          x: f32[n]            | x/1/""//          | 1
+          x: f32[n]            | x/1///            | 0
+          x: f32[n, 2]         | x0,x1/1,2///      | 0
+          x: f32[n, 2]         | id,x0,x1/a,1,2/,, | 0
+          x: f32[n], k: i64[n] | x,k/1,2/,         | 0
+          """)
+  void aLastRowOfEmptyCellsIsAmbiguousIfItCanBeAnExample(
+      String inputs, String text, int ambiguous) {
+    folder.write("feed.conf", "csv_desc { missing: NAN }");
+    for (String lineEnd : List.of("\n", "\r\n")) {
+      List<String> lines = read(inputs, text.replace("/", lineEnd));
+      assertThat(lines.get(0)).contains("x=1.0");
+      assertThat(lines.subList(1, lines.size()))
+          .hasSize(ambiguous)
+          .allMatch(line -> line.matches("[35]: empty cells below all data may be an example.*"));
+    }
+  }
+
   private List<String> read(String inputs, String text) {
     return Reading.lines(
         Reading.feed(folder, inputs), folder.write("a.csv", text), OnBadLine.SET_ASIDE);

@@ -91,9 +91,9 @@ class CsvResultsTest {
 
   @Test
   void readsMissingValuesAsNanOnlyIfAsked() {
-    String data = "x0,x1\n,NaN\n,\n\nNA,1\n,\n";
+    String data = "x0,x1\n,NaN\n,\n\nNA,1\nNaN,\n\n";
 
-    assertThat(score("", "", data)).isEqualTo("NaN\tNaN\nNaN\tNaN\nNaN\t-1.0\n");
+    assertThat(score("", "", data)).isEqualTo("NaN\tNaN\nNaN\tNaN\nNaN\t-1.0\nNaN\tNaN\n");
     folder.write("feed.conf", "");
     assertThat(folder.failure(folder::run))
         .isEqualTo(

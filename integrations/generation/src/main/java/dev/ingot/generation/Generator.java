@@ -3,9 +3,7 @@ package dev.ingot.generation;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.TextFile;
 import dev.ingot.tokenizer.Tokenizer;
-import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,12 +87,7 @@ public final class Generator {
 
   /** Reads a {@code tokenizer.json}, such as a resource, and leaves the stream open. */
   public Generator withTokenizer(InputStream in) {
-    try {
-      return new Generator(
-          parts, config, Optional.of(Tokenizer.parse(TextFile.read(in), "<stream>")));
-    } catch (IOException e) {
-      throw new IngotException("the tokenizer cannot be read: " + e.getMessage(), e);
-    }
+    return new Generator(parts, config, Optional.of(Tokenizer.read(in)));
   }
 
   /** Sets the most positions that the decoder takes, prompt included. */
@@ -146,13 +139,10 @@ public final class Generator {
     }
     requireInVocabulary(source, Long.MAX_VALUE);
     requireInVocabulary(target, parts.vocabulary().orElse(Long.MAX_VALUE));
-    return new TokenStream(
-        new Decoding(parts, new Feeds(prompt.inputs(), source), config),
-        target,
-        given.length,
-        config,
-        options,
-        tokenizer.map(found -> new Detokenizer(found, target)));
+    // This may throw, so it comes before the sequence, which would have to be closed.
+    Optional<Detokenizer> detokenizer = tokenizer.map(found -> new Detokenizer(found, target));
+    Decoding decoding = new Decoding(parts, new Feeds(prompt.inputs(), source), config);
+    return new TokenStream(decoding, target, given.length, config, options, detokenizer);
   }
 
   /** Puts an encoder-decoder's start token before a target that lacks it. */

@@ -3,6 +3,8 @@ package dev.ingot.tokenizer;
 import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.file.TextFile;
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.file.Files;
@@ -19,6 +21,14 @@ import java.util.stream.IntStream;
  */
 public final class Tokenizer {
   public static final String FILE_NAME = "tokenizer.json";
+
+  private static final int LONGEST_CAUSE = 300;
+
+  /**
+   * Gson's messages name a class, advise a programmer, and end in a path as long as the nesting.
+   */
+  private static final String GSON_CLUTTER =
+      "(?s)^[\\w.]+Exception: |Use JsonReader.* to accept | path \\$.*";
 
   private static final Cleaner CLEANER = Cleaner.create();
 
@@ -39,12 +49,27 @@ public final class Tokenizer {
 
   /** Parses the text of a file, which messages call {@code name}. */
   public static Tokenizer parse(String json, String name) {
-    TokenizerFile file = TokenizerFile.parse(json, name);
+    TextFile.withoutBadBytes(json, name);
     TokenizersLibrary library = NativeLibrary.get();
     try {
+      TokenizerFile file = TokenizerFile.parse(json, library);
       return new Tokenizer(library, library.createTokenizerFromString(json), file);
     } catch (RuntimeException e) {
-      throw TokenizerFile.invalid(name, String.valueOf(e.getMessage()));
+      String cause = String.valueOf(e.getMessage()).replaceAll(GSON_CLUTTER, "");
+      throw new IngotException(
+          name
+              + ": this is no tokenizer.json that can be used: "
+              + cause.substring(0, Math.min(cause.length(), LONGEST_CAUSE)),
+          e);
+    }
+  }
+
+  /** Reads a {@code tokenizer.json}, and leaves the stream open. */
+  public static Tokenizer read(InputStream in) {
+    try {
+      return parse(TextFile.read(in), "<stream>");
+    } catch (IOException e) {
+      throw new IngotException("the tokenizer cannot be read: " + e.getMessage(), e);
     }
   }
 
@@ -62,7 +87,7 @@ public final class Tokenizer {
   /** Returns the ids of the special tokens, and of as much of the text as fits beside them. */
   public int[] encode(String text, int maxTokens) {
     return withEncoding(
-        () -> library.encode(handle, wellFormed(text), true),
+        () -> library.encode(handle, checked(text), true),
         encoding -> {
           long[] ids = library.getTokenIds(encoding);
           return ids.length <= maxTokens ? ints(ids) : pick(ids, kept(encoding, maxTokens));
@@ -75,7 +100,7 @@ public final class Tokenizer {
       throw new IngotException("the tokenizer's post_processor has no sound template for a pair");
     }
     return withEncoding(
-        () -> library.encodeDual(handle, wellFormed(first), wellFormed(second), true),
+        () -> library.encodeDual(handle, checked(first), checked(second), true),
         encoding -> {
           int[] kept = kept(encoding, maxTokens);
           return new EncodedText(
@@ -86,7 +111,7 @@ public final class Tokenizer {
   /** Returns the ids of the text alone, without the post-processor's special tokens. */
   public int[] encodeBare(String text) {
     return withEncoding(
-        () -> library.encode(handle, wellFormed(text), false),
+        () -> library.encode(handle, checked(text), false),
         encoding -> ints(library.getTokenIds(encoding)));
   }
 
@@ -153,8 +178,13 @@ public final class Tokenizer {
     return Arrays.stream(positions).map(i -> Math.toIntExact(values[i])).toArray();
   }
 
-  /** Given half a surrogate pair, the binding would garble the whole pairs in the text too. */
-  private static String wellFormed(String text) {
+  /**
+   * Makes a text safe for the binding, which would garble all surrogate pairs beside half a one.
+   */
+  private String checked(String text) {
+    if (file.hasRegex()) {
+      PanicChecks.checkRuns(text);
+    }
     int[] points =
         text.codePoints()
             .map(point -> Character.getType(point) == Character.SURROGATE ? 0xFFFD : point)

@@ -32,6 +32,9 @@ final class Caches {
   /** Starts the key that tells how far the last confirm of a name has got. */
   static final String CONFIRMED = "confirmed/";
 
+  /** Starts the key of the mark that a table has during a load, a revert, a clear or a copy. */
+  static final String CHANGING = "changing/";
+
   /** The {@link Cell}s of dense blocks, mailboxes and barriers. */
   static final String SHARED = PREFIX + "shared";
 

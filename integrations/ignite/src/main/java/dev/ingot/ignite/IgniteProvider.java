@@ -13,7 +13,7 @@ public final class IgniteProvider implements ServerProvider {
   @Override
   public TableStorage connect(Servers servers) {
     checkJvm();
-    return new IgniteStorage(new Connection(servers));
+    return new IgniteStorage(servers);
   }
 
   @Override
@@ -27,7 +27,7 @@ public final class IgniteProvider implements ServerProvider {
     if (!Buffer.class.getModule().isOpen("java.nio", IgniteProvider.class.getModule())) {
       throw new IngotException(
           "Ignite needs --add-opens=java.base/java.nio=ALL-UNNAMED and more flags for the JVM:"
-              + " pass all those in integrations/ignite/conf/jvm.options");
+              + " pass all those in lib/ignite/jvm.options of Ingot's archive");
     }
   }
 }

@@ -1,8 +1,10 @@
 package dev.ingot.ignite;
 
+import dev.ingot.runtime.table.ChangeMark;
 import dev.ingot.runtime.table.Confirmation;
 import dev.ingot.runtime.table.DenseValues;
 import dev.ingot.runtime.table.Message;
+import dev.ingot.runtime.table.Servers;
 import dev.ingot.runtime.table.SparseRows;
 import dev.ingot.runtime.table.Specs;
 import dev.ingot.runtime.table.TableSpec;
@@ -16,8 +18,11 @@ import java.util.Optional;
 final class IgniteStorage implements TableStorage {
   private final Connection connection;
 
-  IgniteStorage(Connection connection) {
-    this.connection = connection;
+  private final ChangeMarks changes;
+
+  IgniteStorage(Servers servers) {
+    this.connection = new Connection(servers);
+    this.changes = new ChangeMarks(connection, servers.connectTimeout());
   }
 
   @Override
@@ -74,6 +79,16 @@ final class IgniteStorage implements TableStorage {
     return value == null
         ? Confirmation.NONE
         : Confirmation.valueOf(new String(value, StandardCharsets.UTF_8));
+  }
+
+  @Override
+  public ChangeMark markChange(String table, String description) {
+    return changes.mark(table, description);
+  }
+
+  @Override
+  public Optional<String> abandonedChange(String table) {
+    return changes.abandoned(table);
   }
 
   @Override

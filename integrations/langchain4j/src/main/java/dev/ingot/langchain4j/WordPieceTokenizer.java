@@ -1,10 +1,8 @@
 package dev.ingot.langchain4j;
 
 import dev.ingot.tensor.IngotException;
-import dev.ingot.tensor.file.TextFile;
 import dev.ingot.tokenizer.EncodedText;
 import dev.ingot.tokenizer.Tokenizer;
-import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,21 +36,16 @@ public final class WordPieceTokenizer {
    * come from the files of sentence-transformers beside it, where there are any.
    */
   public static WordPieceTokenizer read(Path path) {
-    Path file = Files.isDirectory(path) ? path.resolve("tokenizer.json") : path;
-    Tokenizer tokenizer = Tokenizer.parse(TextFile.read(file), file.toString());
+    Path file = Files.isDirectory(path) ? path.resolve(Tokenizer.FILE_NAME) : path;
+    Tokenizer tokenizer = Tokenizer.read(file);
     EncoderSettings settings = EncoderSettings.beside(file);
     return new WordPieceTokenizer(tokenizer, settings, settings.maxTokens());
   }
 
   /** Reads a {@code tokenizer.json} alone, such as a resource, and leaves the stream open. */
   public static WordPieceTokenizer read(InputStream in) {
-    try {
-      EncoderSettings none = EncoderSettings.NONE;
-      return new WordPieceTokenizer(
-          Tokenizer.parse(TextFile.read(in), "<stream>"), none, none.maxTokens());
-    } catch (IOException e) {
-      throw new IngotException("the tokenizer cannot be read: " + e.getMessage(), e);
-    }
+    return new WordPieceTokenizer(
+        Tokenizer.read(in), EncoderSettings.NONE, EncoderSettings.NONE.maxTokens());
   }
 
   /** Sets the most tokens of a text, the special ones at its ends included. */

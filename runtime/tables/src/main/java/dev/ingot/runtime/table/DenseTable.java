@@ -18,13 +18,12 @@ public final class DenseTable extends Table {
   /** Where a named value lies among all. */
   private record ValueExtent(int start, int size) {}
 
-  private final TableStore store;
   private final DenseValues values;
   private final int size;
   private volatile TableSpec.Dense spec;
 
   DenseTable(TableStore store, TableSpec.Dense spec, DenseValues values) {
-    this.store = store;
+    super(store);
     this.spec = spec;
     this.size = spec.size();
     this.values = values;
@@ -50,6 +49,7 @@ public final class DenseTable extends Table {
 
   /** Copies the values into an array of their size. */
   public void pull(float[] target) {
+    checkWholeOnce();
     values.pull(checked(target));
   }
 
@@ -60,13 +60,14 @@ public final class DenseTable extends Table {
 
   /** Replaces the values. The optimiser's state stays. */
   public void pushValues(float[] newValues) {
+    checkWholeOnce();
     values.set(checked(newValues));
   }
 
   /** Pushes a copy of the values in the background. */
   public CompletableFuture<Void> pushValuesAsync(float[] newValues) {
     float[] copy = checked(newValues).clone();
-    return store.background().run(() -> values.set(copy));
+    return store.background().run(() -> pushValues(copy));
   }
 
   /**
@@ -86,6 +87,7 @@ public final class DenseTable extends Table {
   }
 
   private float[] scaled(float[] gradients, int batchSize) {
+    checkWholeOnce();
     for (float gradient : checked(gradients)) {
       if (!Float.isFinite(gradient)) {
         throw fault("the gradient of the loss is not finite, so nothing was pushed");
@@ -105,8 +107,10 @@ public final class DenseTable extends Table {
 
   /** Multiplies the named values by {@code show_click_decay_rate}. */
   public void shrink(Collection<String> names) {
-    List<ValueExtent> named = names.stream().distinct().map(this::span).toList();
-    named.forEach(span -> values.scale(span.start(), span.start() + span.size(), (float) decay()));
+    checkWhole();
+    List<ValueExtent> named = names.stream().distinct().map(this::extent).toList();
+    named.forEach(
+        extent -> values.scale(extent.start(), extent.start() + extent.size(), (float) decay()));
   }
 
   /**
@@ -120,7 +124,7 @@ public final class DenseTable extends Table {
     if (embDim < 1 || decay() == 0) {
       throw fault("a shrink by emb_dim needs an emb_dim and a show_click_decay_rate above 0");
     }
-    names.forEach(this::span);
+    names.forEach(this::extent);
     List<String> sums = names.stream().filter(name -> DataNorm.sizesOf(name).isPresent()).toList();
     if (sums.isEmpty()) {
       throw fault("a shrink by emb_dim changes values named *.batch_sum, but got " + names);
@@ -128,8 +132,8 @@ public final class DenseTable extends Table {
     float[] now = pull();
     float[] amounts = new float[size];
     for (String name : sums) {
-      ValueExtent sum = span(name);
-      ValueExtent sizes = span(DataNorm.sizesOf(name).orElseThrow());
+      ValueExtent sum = extent(name);
+      ValueExtent sizes = extent(DataNorm.sizesOf(name).orElseThrow());
       if (sizes.size() != sum.size()) {
         throw fault(
             "%s has %d floats, but its batch_size has %d"
@@ -146,7 +150,7 @@ public final class DenseTable extends Table {
     return spec.settings().number(TableSetting.SHOW_CLICK_DECAY_RATE);
   }
 
-  private ValueExtent span(String name) {
+  private ValueExtent extent(String name) {
     int start = 0;
     for (TableSpec.Part part : spec.parts()) {
       if (part.name().equals(name)) {
@@ -161,6 +165,7 @@ public final class DenseTable extends Table {
 
   /** Returns a copy of the values with their optimiser's state. */
   public DenseState state() {
+    checkWhole();
     return values.read();
   }
 
@@ -172,28 +177,36 @@ public final class DenseTable extends Table {
           "needs %d arrays of optimiser state, but got %d"
               .formatted(spec.optimizer().stateArrays(), state.optimizerState().length));
     }
-    values.write(state);
+    store.replaceContents(name(), "a restore of its values", () -> values.write(state));
   }
 
   @Override
   public DenseTable copyTo(TableStore target, String name) {
-    return target.restore(
-        new TableSpec.Dense(name, spec.parts(), spec.optimizer(), spec.settings()), state());
+    DenseState state = state();
+    try (BulkChange change = target.beginChange("a copy of table " + name())) {
+      DenseTable copy =
+          target.restore(
+              new TableSpec.Dense(name, spec.parts(), spec.optimizer(), spec.settings()),
+              state,
+              change);
+      change.finish();
+      return copy;
+    }
   }
 
   @Override
-  public void clear() {
+  void clearContents() {
     values.write(DenseStates.initial(new float[size], spec.optimizer()));
   }
 
   @Override
-  public void confirm() {
-    store.confirm(this, values::confirm);
+  void confirmContents() {
+    values.confirm();
   }
 
   @Override
-  public void revert() {
-    store.checkConfirmed(this);
+  void revertContents() {
+
     values.revert();
   }
 
@@ -202,9 +215,5 @@ public final class DenseTable extends Table {
       throw fault("has %d floats, but the array has %d".formatted(size, array.length));
     }
     return array;
-  }
-
-  private IngotException fault(String what) {
-    return new IngotException("table " + name() + ": " + what);
   }
 }

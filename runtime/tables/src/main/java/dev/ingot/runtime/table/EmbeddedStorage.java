@@ -86,6 +86,17 @@ final class EmbeddedStorage implements TableStorage {
     return confirmations.getOrDefault(name, Confirmation.NONE);
   }
 
+  /** Embedded tables end with their process, and a change that fails tells its own caller. */
+  @Override
+  public ChangeMark markChange(String table, String description) {
+    return finished -> {};
+  }
+
+  @Override
+  public Optional<String> abandonedChange(String table) {
+    return Optional.empty();
+  }
+
   @Override
   public void send(int worker, Message message) {
     mailbox(worker, message.type()).add(message);

@@ -81,12 +81,11 @@ public final class SparseTable extends Table {
     }
   }
 
-  private final TableStore store;
   private final SparseRows rows;
   private volatile RowRule rule;
 
   SparseTable(TableStore store, TableSpec.Sparse spec, SparseRows rows) {
-    this.store = store;
+    super(store);
     this.rows = rows;
     this.rule = new RowRule(spec);
   }
@@ -131,6 +130,7 @@ public final class SparseTable extends Table {
       throw fault(
           "cannot pull %d of %d keys into %d floats".formatted(count, keys.length, values.length));
     }
+    checkWholeOnce();
     rows.pull(current, keys, count, cvm, values);
   }
 
@@ -158,6 +158,7 @@ public final class SparseTable extends Table {
   }
 
   private void check(Push push) {
+    checkWholeOnce();
     if (push.width() != width()) {
       throw fault("has rows of %d weights, but the push has %d".formatted(width(), push.width()));
     }
@@ -176,6 +177,7 @@ public final class SparseTable extends Table {
 
   /** Returns a copy of the row of a key, with all its fields, if there is one. */
   public Optional<Row> row(long key) {
+    checkWholeOnce();
     List<Row> found = new ArrayList<>();
     read(new long[] {key}, block -> block.forEach(row -> found.add(Row.of(row))));
     return found.stream().findFirst();
@@ -188,6 +190,7 @@ public final class SparseTable extends Table {
 
   /** Returns all keys, in unsigned order. */
   public long[] keys() {
+    checkWhole();
     return keys(row -> true);
   }
 
@@ -218,6 +221,7 @@ public final class SparseTable extends Table {
 
   /** Ages every row by a day, decays its counts, and returns how many rows that drops. */
   public long shrink() {
+    checkWhole();
     return rows.shrink(rule);
   }
 
@@ -241,6 +245,7 @@ public final class SparseTable extends Table {
 
   /** Goes through all rows and counts them. */
   public Statistics statistics() {
+    checkWhole();
     long[] counts = new long[2];
     double[] sums = new double[2];
     rows.scan(
@@ -261,8 +266,13 @@ public final class SparseTable extends Table {
 
   /** Copies the rows of {@code keys}, with their counts and their optimiser's state. */
   public SparseTable copyTo(TableStore target, String name, long[] keys) {
+    checkWhole();
     SparseTable copy = target.fitting(new TableSpec.Sparse(name, width(), spec().settings()));
-    read(keys, copy.rows::write);
+    try (BulkChange change = target.beginChange("a copy of table " + name())) {
+      change.amends(name);
+      read(keys, copy.rows::write);
+      change.finish();
+    }
     return copy;
   }
 
@@ -301,18 +311,18 @@ public final class SparseTable extends Table {
   }
 
   @Override
-  public void clear() {
+  void clearContents() {
     rows.clear();
   }
 
   @Override
-  public void confirm() {
-    store.confirm(this, rows::confirm);
+  void confirmContents() {
+    rows.confirm();
   }
 
   @Override
-  public void revert() {
-    store.checkConfirmed(this);
+  void revertContents() {
+
     rows.revert();
   }
 
@@ -322,9 +332,5 @@ public final class SparseTable extends Table {
 
   SparseRows rows() {
     return rows;
-  }
-
-  private IngotException fault(String what) {
-    return new IngotException("table " + name() + ": " + what);
   }
 }

@@ -1,8 +1,16 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.tensor.IngotException;
+import java.util.List;
+
 /** A table of a {@link TableStore}. Any number of threads may use it, until its store is closed. */
 public abstract sealed class Table permits SparseTable, DenseTable {
-  Table() {}
+  final TableStore store;
+  private volatile boolean seenWhole;
+
+  Table(TableStore store) {
+    this.store = store;
+  }
 
   /** Returns all that defines this table. */
   public abstract TableSpec spec();
@@ -16,18 +24,47 @@ public abstract sealed class Table permits SparseTable, DenseTable {
   public abstract void configure(TableSettings settings);
 
   /** Removes every row, or sets every dense value and its optimiser's state to zero. */
-  public abstract void clear();
+  public final void clear() {
+    store.replaceContents(name(), "a clear", this::clearContents);
+  }
 
   /** Keeps every update so far, as the state that {@link #revert} goes back to. */
-  public abstract void confirm();
+  public final void confirm() {
+    store.confirm(List.of(this));
+  }
 
   /**
    * Undoes every update since the last confirm, of this table or of its store.
    *
-   * @throws dev.ingot.tensor.IngotException if there has been none
+   * @throws IngotException if there has been none
    */
-  public abstract void revert();
+  public final void revert() {
+    store.revert(List.of(this));
+  }
 
   /** Makes the table of this name in {@code target}, if need be, and copies all into it. */
   public abstract Table copyTo(TableStore target, String name);
+
+  abstract void clearContents();
+
+  abstract void confirmContents();
+
+  abstract void revertContents();
+
+  /** Throws if a worker has left this table half changed. */
+  final void checkWhole() {
+    store.checkWhole(name());
+    seenWhole = true;
+  }
+
+  /** As {@link #checkWhole}, for pulls and pushes, which cannot afford a request each time. */
+  final void checkWholeOnce() {
+    if (!seenWhole) {
+      checkWhole();
+    }
+  }
+
+  final IngotException fault(String what) {
+    return new IngotException("table " + name() + ": " + what);
+  }
 }

@@ -58,35 +58,42 @@ final class TableReader {
 
   /** Checks the whole save and that its tables fit the store's, and changes nothing. */
   void check(TableStore store) throws IOException {
-    read(store, false);
+    read(store, spec -> skipContents());
   }
 
   /** Returns the tables that were loaded. */
   List<Table> load(TableStore store) throws IOException {
-    return read(store, true);
+    List<Table> loaded = new ArrayList<>();
+    String description = selection.hasWhitelist() ? "a load of some keys of " : "a load of ";
+    try (BulkChange change = store.beginChange(description + place)) {
+      read(store, spec -> loaded.add(load(store, spec, change)));
+      change.finish();
+    }
+    return loaded;
   }
 
-  private List<Table> read(TableStore store, boolean loads) throws IOException {
+  /** Reads the frames that follow a table's spec. */
+  private interface ContentsReader {
+    void read(TableSpec spec) throws IOException;
+  }
+
+  private void read(TableStore store, ContentsReader selected) throws IOException {
     List<String> names = new ArrayList<>();
-    List<Table> loaded = new ArrayList<>();
     for (byte[] frame = frames.next(); frame.length > 0; frame = frames.next()) {
       TableSpec spec = Specs.decode(frame, place);
       names.add(spec.name());
       if (selection.covers(spec.name())) {
         checkFits(store, spec);
-        if (loads) {
-          loaded.add(load(store, spec));
-          continue;
-        }
+        selected.read(spec);
+      } else {
+        skipContents();
       }
-      skipContents();
     }
     for (String name : selection.tables()) {
       if (!names.contains(name)) {
         throw new IngotException("%s: has no table %s; it has %s".formatted(place, name, names));
       }
     }
-    return loaded;
   }
 
   private void checkFits(TableStore store, TableSpec saved) {
@@ -104,15 +111,21 @@ final class TableReader {
     }
   }
 
-  private Table load(TableStore store, TableSpec spec) throws IOException {
-    return spec instanceof TableSpec.Dense dense
-        ? store.restore(dense, readState(dense))
-        : loadRows(store.fitting((TableSpec.Sparse) spec));
+  private Table load(TableStore store, TableSpec spec, BulkChange change) throws IOException {
+    if (spec instanceof TableSpec.Dense dense) {
+      return store.restore(dense, readState(dense), change);
+    }
+    if (replaces) {
+      change.replaces(spec.name());
+    } else {
+      change.amends(spec.name());
+    }
+    return loadRows(store.fitting((TableSpec.Sparse) spec));
   }
 
   /** Rows that the save lacks go last, so a model that serves meanwhile finds old rows or new. */
   private SparseTable loadRows(SparseTable table) throws IOException {
-    long[] former = replaces ? table.keys() : new long[0];
+    long[] former = replaces ? table.keys(row -> true) : new long[0];
     Arrays.sort(former);
     BitSet lacking = new BitSet();
     lacking.set(0, former.length);

@@ -32,6 +32,12 @@ public interface TableStorage extends AutoCloseable {
 
   Confirmation confirmation(String name);
 
+  /** Marks a table, which need not exist yet, in place of any mark that it has. */
+  ChangeMark markChange(String table, String description);
+
+  /** Describes the change that a table is marked with, if its worker has failed or is gone. */
+  Optional<String> abandonedChange(String table);
+
   void send(int worker, Message message);
 
   Optional<Message> receive(int worker, String type, Duration timeout) throws InterruptedException;

@@ -221,9 +221,7 @@ public final class TableStore implements AutoCloseable {
   /** Flushes, then {@linkplain Table#confirm confirms} every table. */
   public void confirm() {
     flush();
-    List<Table> all = tables();
-    all.forEach(table -> storage.noteConfirm(table.name(), Confirmation.BEGUN));
-    all.forEach(Table::confirm);
+    confirm(tables());
     storage.noteConfirm(WHOLE_STORE, Confirmation.DONE);
   }
 
@@ -235,9 +233,7 @@ public final class TableStore implements AutoCloseable {
    */
   public void revert() {
     flush();
-    List<Table> all = tables();
-    all.forEach(this::checkConfirmed);
-    all.forEach(Table::revert);
+    revert(tables());
   }
 
   /** Leaves a message for a worker. Those of one type arrive once each, and in order. */
@@ -338,23 +334,54 @@ public final class TableStore implements AutoCloseable {
    * Puts {@code state} into a table that it fits. If that is absent, it is made in this state, so
    * this is what a revert goes back to.
    */
-  DenseTable restore(TableSpec.Dense spec, DenseState state) {
-    boolean isNew = find(spec.name()).isEmpty();
+  DenseTable restore(TableSpec.Dense spec, DenseState state, BulkChange change) {
+    Optional<Table> former = find(spec.name());
+    former.ifPresent(table -> checkFit(table, spec));
+    change.replaces(spec.name());
     DenseTable table = (DenseTable) fitting(spec, () -> storage.create(spec, state.values()));
-    table.restore(state);
-    if (isNew) {
-      storage.values(table.spec()).confirm();
+    storage.values(table.spec()).write(state);
+    if (former.isEmpty()) {
+      table.confirmContents();
     }
     return table;
   }
 
-  void confirm(Table table, Runnable contents) {
-    storage.noteConfirm(table.name(), Confirmation.BEGUN);
-    contents.run();
-    storage.noteConfirm(table.name(), Confirmation.DONE);
+  void confirm(List<Table> tables) {
+    tables.forEach(Table::checkWhole);
+    tables.forEach(table -> storage.noteConfirm(table.name(), Confirmation.BEGUN));
+    for (Table table : tables) {
+      table.confirmContents();
+      storage.noteConfirm(table.name(), Confirmation.DONE);
+    }
   }
 
-  void checkConfirmed(Table table) {
+  void revert(List<Table> tables) {
+    tables.forEach(this::checkConfirmed);
+    try (BulkChange change = beginChange("a revert")) {
+      tables.forEach(table -> change.replaces(table.name()));
+      tables.forEach(Table::revertContents);
+      change.finish();
+    }
+  }
+
+  BulkChange beginChange(String description) {
+    return new BulkChange(storage, description);
+  }
+
+  /** Runs a change that replaces all that one table holds. */
+  void replaceContents(String table, String description, Runnable work) {
+    try (BulkChange change = beginChange(description)) {
+      change.replaces(table);
+      work.run();
+      change.finish();
+    }
+  }
+
+  void checkWhole(String table) {
+    BulkChange.checkNoneAbandoned(storage, table);
+  }
+
+  private void checkConfirmed(Table table) {
     Confirmation own = storage.confirmation(table.name());
     if (own == Confirmation.BEGUN) {
       throw new IngotException(
@@ -377,10 +404,14 @@ public final class TableStore implements AutoCloseable {
 
   private Table fitting(TableSpec spec, Supplier<TableSpec> create) {
     Table table = find(spec.name()).orElseGet(() -> open(create.get()));
+    checkFit(table, spec);
+    return table;
+  }
+
+  private static void checkFit(Table table, TableSpec spec) {
     if (!Specs.fit(table.spec(), spec)) {
       throw differs(spec.name(), Specs.layout(table.spec()), Specs.layout(spec));
     }
-    return table;
   }
 
   private Table open(TableSpec spec) {
@@ -396,8 +427,10 @@ public final class TableStore implements AutoCloseable {
   private TableWriter writer(Selection selection) {
     flush();
     selection.tables().forEach(this::table);
-    return new TableWriter(
-        tables().stream().filter(table -> selection.covers(table.name())).toList(), selection);
+    List<Table> selected =
+        tables().stream().filter(table -> selection.covers(table.name())).toList();
+    selected.forEach(Table::checkWhole);
+    return new TableWriter(selected, selection);
   }
 
   private static Table exactly(TableSpec spec, Table table) {
