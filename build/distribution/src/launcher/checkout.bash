@@ -26,7 +26,7 @@ is_current() {
 build() {
   local -r stamp=$root/$1/$out/built
   command -v mvn >/dev/null || fail "building needs Maven 3.8 or later, but mvn is not on the PATH"
-  echo "ingot: building $1" >&2
+  echo "ingot: building $1 with Maven, which can take a few minutes" >&2
   rm -f "$stamp"
   printf %s "$root" >"$stamp.next"
   (cd "$root" && mvn --batch-mode --quiet -Dstyle.color=never -Dquick -Dmaven.test.skip -pl "$1" -am \

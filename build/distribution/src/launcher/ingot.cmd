@@ -25,6 +25,7 @@ rem From JDK 24 on, the JVM warns that protobuf uses sun.misc.Unsafe.
 if %MAJOR% geq 24 set OPTIONS=%OPTIONS% --sun-misc-unsafe-memory-access=allow
 set OPTIONS=%OPTIONS% "-Dingot.runtime.classpath=%JARS%\runtime\*"
 if exist "%JARS%\cuda\" set OPTIONS=%OPTIONS% "-Dingot.cuda.classpath=%JARS%\cuda\*;%JARS%\runtime\*"
+if exist "%JARS%\spark\" set OPTIONS=%OPTIONS% "-Dingot.spark.classpath=%JARS%\spark\*;%JARS%\cli\*;%JARS%\runtime\*"
 if exist "%JARS%\ignite\" set OPTIONS=%OPTIONS% "@%JARS%\ignite\jvm.options"
 
 rem Text generation gets a small heap and no optimising compiler, for the reasons that bin/ingot gives.

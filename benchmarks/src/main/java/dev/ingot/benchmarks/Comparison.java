@@ -28,8 +28,8 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /**
- * What the subcommands that race ONNX Runtime do: prepare inputs and a jar, alternate the engines,
- * check and report.
+ * A subcommand that compares Ingot with ONNX Runtime. It prepares inputs and a jar, alternates the
+ * engines, checks their outputs and reports.
  */
 abstract class Comparison implements Callable<Integer> {
   @Spec private CommandSpec spec;
@@ -109,11 +109,11 @@ abstract class Comparison implements Callable<Integer> {
       ComparisonReport report = new ComparisonReport(workload, protocol);
       if (mode() == Protocol.Mode.COLD_START) {
         // An unmeasured round leaves both engines' files in the system's caches.
-        play(0, launcher, protocols, new ComparisonReport(workload, protocol));
+        runRound(0, launcher, protocols, new ComparisonReport(workload, protocol));
       }
       for (int round = 1; round <= rounds; round++) {
         err().printf("round %d of %d%n", round, rounds);
-        play(round, launcher, protocols, report);
+        runRound(round, launcher, protocols, report);
         mismatch(exchange, protocol, tolerance).ifPresent(report::differ);
       }
       spec.commandLine().getOut().println(json ? report.json() : report.text());
@@ -124,7 +124,7 @@ abstract class Comparison implements Callable<Integer> {
   }
 
   /** The engines take turns at going first, so that a drift of the machine favours neither. */
-  private static void play(
+  private static void runRound(
       int round, TrialLauncher launcher, List<Protocol> protocols, ComparisonReport report)
       throws IOException, InterruptedException {
     Engine[] engines = Engine.values();

@@ -80,12 +80,12 @@ final class EmbeddingsCommand implements Callable<Integer> {
       }
     }
     out().printf(Locale.ROOT, "%d paragraphs, least cosine %.8f%n", texts.size(), least);
-    race("one at a time", own, peer, model -> texts.forEach(model::embed));
-    race("all at once", own, peer, model -> model.embedAll(texts));
+    time("one at a time", own, peer, model -> texts.forEach(model::embed));
+    time("all at once", own, peer, model -> model.embedAll(texts));
     return least >= MIN_COSINE ? Main.SUCCESS : Main.MISMATCH;
   }
 
-  private void race(
+  private void time(
       String title, EmbeddingModel own, EmbeddingModel peer, Consumer<EmbeddingModel> work) {
     Series millis = new Series();
     for (int turn = 0; turn < 2 * ROUNDS; turn++) {

@@ -28,7 +28,7 @@ final class Series {
     return engine == Engine.INGOT ? ofIngot : ofPeer;
   }
 
-  /** The middle and the ends of some values. */
+  /** The median and the range of some values. */
   record Spread(double median, double least, double most) {
     static Spread of(List<Double> values) {
       double[] sorted = values.stream().mapToDouble(Double::doubleValue).sorted().toArray();

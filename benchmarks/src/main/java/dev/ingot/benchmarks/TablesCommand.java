@@ -1,5 +1,6 @@
 package dev.ingot.benchmarks;
 
+import dev.ingot.benchmarks.trial.ResidentMemory;
 import dev.ingot.runtime.table.Push;
 import dev.ingot.runtime.table.SparseTable;
 import dev.ingot.runtime.table.TableSetting;
@@ -7,8 +8,6 @@ import dev.ingot.runtime.table.TableSettings;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -29,7 +28,7 @@ import picocli.CommandLine.Spec;
 final class TablesCommand implements Callable<Integer> {
   private static final int WIDTH = 8;
   private static final int BATCH = 1024;
-  private static final int BATCHES_A_ROUND = 1000;
+  private static final int BATCHES_PER_ROUND = 1000;
   private static final int WARM_UP_ROUNDS = 2;
   private static final int ROUNDS = 7;
 
@@ -44,15 +43,15 @@ final class TablesCommand implements Callable<Integer> {
       throw new IngotException("--keys must be above zero, but is " + keys);
     }
     try (TableStore store = TableStore.embedded()) {
-      long before = residentBytes("VmRSS");
+      long before = ResidentMemory.bytes();
       SparseTable table = fill(store);
       print(
           "resident bytes a key: %.1f, and %.1f at the peak",
-          (double) (residentBytes("VmRSS") - before) / keys,
-          (double) (residentBytes("VmHWM") - before) / keys);
+          (double) (ResidentMemory.bytes() - before) / keys,
+          (double) (ResidentMemory.peakBytes() - before) / keys);
       Map<Long, float[]> map = copy(table);
       print("both hold %d keys", keys);
-      return race(
+      return compare(
           (batch, values) -> table.pull(batch, batch.length, false, values),
           (batch, values) -> pull(map, batch, values));
     }
@@ -101,9 +100,9 @@ final class TablesCommand implements Callable<Integer> {
     }
   }
 
-  private int race(BiConsumer<long[], float[]> table, BiConsumer<long[], float[]> map) {
+  private int compare(BiConsumer<long[], float[]> table, BiConsumer<long[], float[]> map) {
     SplittableRandom random = new SplittableRandom(0);
-    long[][] batches = new long[BATCHES_A_ROUND][BATCH];
+    long[][] batches = new long[BATCHES_PER_ROUND][BATCH];
     float[] ofTable = new float[BATCH * WIDTH];
     float[] ofMap = new float[BATCH * WIDTH];
     List<Double> ratios = new ArrayList<>();
@@ -111,8 +110,8 @@ final class TablesCommand implements Callable<Integer> {
       for (long[] batch : batches) {
         Arrays.setAll(batch, i -> key(random.nextInt(keys)));
       }
-      double tableNanos = nanosAKey(table, batches, ofTable);
-      double mapNanos = nanosAKey(map, batches, ofMap);
+      double tableNanos = nanosPerKey(table, batches, ofTable);
+      double mapNanos = nanosPerKey(map, batches, ofMap);
       if (!Arrays.equals(ofTable, ofMap)) {
         print("the rows differ");
         return Main.MISMATCH;
@@ -127,30 +126,19 @@ final class TablesCommand implements Callable<Integer> {
     return Main.SUCCESS;
   }
 
-  private static double nanosAKey(
+  private static double nanosPerKey(
       BiConsumer<long[], float[]> pull, long[][] batches, float[] values) {
     long start = System.nanoTime();
     for (long[] batch : batches) {
       pull.accept(batch, values);
     }
-    return (double) (System.nanoTime() - start) / (BATCHES_A_ROUND * BATCH);
+    return (double) (System.nanoTime() - start) / (BATCHES_PER_ROUND * BATCH);
   }
 
   /** Distinct keys over the whole unsigned range, as hashes of features are. */
   private static long key(long index) {
     long bits = (index + 1) * 0xd1342543de82ef95L;
     return (bits ^ (bits >>> 29)) * 0xaf251af3b0f025b5L;
-  }
-
-  private static long residentBytes(String field) throws IOException {
-    Path status = Path.of("/proc/self/status");
-    if (!Files.exists(status)) {
-      throw new IngotException("measuring resident memory needs Linux");
-    }
-    return Files.readAllLines(status).stream()
-        .filter(line -> line.startsWith(field + ":"))
-        .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
-        .sum();
   }
 
   @SuppressWarnings("AnnotateFormatMethod")

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnknownFieldSet;
+import com.google.protobuf.UnknownFieldSet.Field;
 import dev.ingot.benchmarks.trial.Engine;
 import dev.ingot.compiler.onnx.export.OnnxWriter;
 import dev.ingot.ir.text.GraphParser;
@@ -83,6 +86,49 @@ class MainTest {
     assertThat(report.get("mismatch").isJsonNull()).isTrue();
     JsonObject ingot = report.getAsJsonObject("firstResultMs").getAsJsonObject("ingot");
     assertThat(ingot.get("median").getAsDouble()).isPositive();
+  }
+
+  @Test
+  void comparesAClassifiersLabelsAndZipMap() throws IOException {
+    Path model = folder.resolve("model.onnx");
+    String graph =
+        """
+        graph g(x: f32[n, 2]) -> (label, p) {
+          param classes: string[2] = ["no", "yes"]
+          label = gather(classes, arg_sort(x, axis=1, size=1), axis=0)
+          p = softmax(x, axis=1)
+        }
+        """;
+    AtomicFile.write(model, OnnxWriter.model(GraphParser.parse(graph)));
+    // Ingot exports no ZipMap, so this appends one to the graph, by onnx.proto's field numbers.
+    ByteString classes = message(1, "classlabels_strings", 9, "no", 9, "yes", 20, 8);
+    ByteString node = message(1, "p", 2, "maps", 4, "ZipMap", 5, classes, 7, "ai.onnx.ml");
+    UnknownFieldSet exported = UnknownFieldSet.parseFrom(Files.readAllBytes(model));
+    ByteString body = exported.getField(7).getLengthDelimitedList().get(0);
+    ByteString rest = exported.toBuilder().clearField(7).build().toByteString();
+    ByteString zipMap = message(1, node, 12, message(1, "maps"));
+    ByteString added = message(7, body.concat(zipMap), 8, message(1, "ai.onnx.ml", 2, 1));
+    Files.write(model, rest.concat(added).toByteArray());
+
+    assertThat(compare("latency --dim n=3 --seconds 0.01 --rounds 1")).as("%s", err).isZero();
+    assertThat(out.toString()).contains("The outputs agree.");
+  }
+
+  /** Encodes a protobuf message from pairs of a field's number and its value. */
+  private static ByteString message(Object... fields) {
+    UnknownFieldSet.Builder message = UnknownFieldSet.newBuilder();
+    for (int i = 0; i < fields.length; i += 2) {
+      Field.Builder field = Field.newBuilder();
+      if (fields[i + 1] instanceof Integer number) {
+        field.addVarint(number);
+      } else if (fields[i + 1] instanceof String text) {
+        field.addLengthDelimited(ByteString.copyFromUtf8(text));
+      } else {
+        field.addLengthDelimited((ByteString) fields[i + 1]);
+      }
+      message.mergeField((Integer) fields[i], field.build());
+    }
+    return message.build().toByteString();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.ingot.benchmarks.jobs;
 
+import dev.ingot.benchmarks.trial.ResidentMemory;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -20,7 +21,7 @@ import org.apache.commons.io.file.PathUtils;
  */
 public record JobProcess(double seconds, double rate, double megabytes) {
   private static final Pattern RATE = Pattern.compile("100%, [\\d,]+ examples, ([\\d,]+)/s");
-  private static final Pattern PEAK = Pattern.compile("VmHWM:\\s*(\\d+) kB");
+  private static final Pattern PEAK = Pattern.compile("peak bytes: (\\d+)");
 
   /** Scores the logs afresh, with a worker on each of the first {@code cores}. */
   public static JobProcess run(ClickLogs logs, int cores) throws IOException, InterruptedException {
@@ -47,17 +48,17 @@ public record JobProcess(double seconds, double rate, double megabytes) {
         throw new IngotException("the job failed: " + printed.strip());
       }
       double seconds = (double) (System.nanoTime() - start) / 1e9;
-      return new JobProcess(seconds, find(RATE, printed), find(PEAK, printed) / 1024);
+      return new JobProcess(seconds, find(RATE, printed), find(PEAK, printed) / (1 << 20));
     } finally {
       job.destroy();
     }
   }
 
-  /** Runs the command, and then prints what Linux knows of this process. */
+  /** Runs the command, and then prints the peak memory of this process. */
   public static void main(String[] args) throws IOException {
     PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
     int status = dev.ingot.cli.Main.run(out, out, "job", args[0]);
-    out.println(Files.readString(Path.of("/proc/self/status")));
+    out.println("peak bytes: " + ResidentMemory.peakBytes());
     System.exit(status);
   }
 

@@ -26,7 +26,7 @@ final class IngotModel implements Loaded {
 
   /** An input that was compiled in as a constant is left out. */
   @Override
-  public Call prepare(Map<String, Tensor> inputs) {
+  public PreparedCall prepare(Map<String, Tensor> inputs) {
     Map<String, Tensor> wanted = new HashMap<>();
     for (TensorSpec input : model.inputs()) {
       wanted.put(input.name(), inputs.get(input.name()));

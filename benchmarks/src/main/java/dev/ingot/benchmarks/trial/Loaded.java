@@ -6,10 +6,10 @@ import java.util.Map;
 /** A model in one engine. It lives until its process ends. */
 interface Loaded {
   /** Puts inputs into the form that suits the engine best. */
-  Call prepare(Map<String, Tensor> inputs) throws Exception;
+  PreparedCall prepare(Map<String, Tensor> inputs) throws Exception;
 
   /** One whole call, up to outputs on the heap. */
-  interface Call {
+  interface PreparedCall {
     Map<String, Tensor> run() throws Exception;
   }
 }

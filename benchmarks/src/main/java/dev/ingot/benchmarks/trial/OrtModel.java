@@ -1,6 +1,8 @@
 package dev.ingot.benchmarks.trial;
 
 import ai.onnxruntime.OnnxJavaType;
+import ai.onnxruntime.OnnxMap;
+import ai.onnxruntime.OnnxSequence;
 import ai.onnxruntime.OnnxTensor;
 import ai.onnxruntime.OnnxValue;
 import ai.onnxruntime.OrtEnvironment;
@@ -12,7 +14,10 @@ import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** An ONNX Runtime session, with all its optimisations. */
 final class OrtModel implements Loaded {
@@ -32,7 +37,7 @@ final class OrtModel implements Loaded {
 
   /** The inputs move to native memory here, so that calls do not copy them. */
   @Override
-  public Call prepare(Map<String, Tensor> inputs) throws OrtException {
+  public PreparedCall prepare(Map<String, Tensor> inputs) throws OrtException {
     Map<String, OnnxTensor> feed = new HashMap<>();
     for (Map.Entry<String, Tensor> input : inputs.entrySet()) {
       feed.put(input.getKey(), toNative(input.getValue()));
@@ -44,7 +49,11 @@ final class OrtModel implements Loaded {
     Map<String, Tensor> outputs = new HashMap<>();
     try (OrtSession.Result result = session.run(feed)) {
       for (Map.Entry<String, OnnxValue> output : result) {
-        outputs.put(output.getKey(), toHeap(output.getKey(), (OnnxTensor) output.getValue()));
+        outputs.put(
+            output.getKey(),
+            output.getValue() instanceof OnnxSequence maps
+                ? toMatrix(maps)
+                : toHeap(output.getKey(), (OnnxTensor) output.getValue()));
       }
     }
     return outputs;
@@ -75,8 +84,31 @@ final class OrtModel implements Loaded {
     return OnnxTensor.createTensor(environment, bytes, tensor.shape(), type);
   }
 
+  /** Returns a ZipMap's rows as Ingot does. Exporters list the classes in rising order. */
+  private static Tensor toMatrix(OnnxSequence maps) throws OrtException {
+    List<? extends OnnxValue> rows = maps.getValue();
+    int width = rows.isEmpty() ? 0 : ((OnnxMap) rows.get(0)).size();
+    float[] values = new float[rows.size() * width];
+    int next = 0;
+    for (OnnxValue row : rows) {
+      try (row) {
+        for (Object value : new TreeMap<Object, Object>(((OnnxMap) row).getValue()).values()) {
+          values[next++] = (Float) value;
+        }
+      }
+    }
+    return Tensor.of(values, rows.size(), width);
+  }
+
+  /** ONNX Runtime gives strings as nested arrays. */
+  private static Stream<Object> flatten(Object value) {
+    return value instanceof Object[] items
+        ? Stream.of(items).flatMap(OrtModel::flatten)
+        : Stream.of(value);
+  }
+
   /** Each of these buffers is a copy on the heap. */
-  private static Tensor toHeap(String name, OnnxTensor tensor) {
+  private static Tensor toHeap(String name, OnnxTensor tensor) throws OrtException {
     long[] shape = tensor.getInfo().getShape();
     return switch (tensor.getInfo().type) {
       case FLOAT -> Tensor.of(tensor.getFloatBuffer().array(), shape);
@@ -89,9 +121,10 @@ final class OrtModel implements Loaded {
       case INT8 -> Tensor.wrap(ElementType.I8, tensor.getByteBuffer(), shape);
       case UINT8 -> Tensor.wrap(ElementType.U8, tensor.getByteBuffer(), shape);
       case BOOL -> Tensor.wrap(ElementType.BOOL, tensor.getByteBuffer(), shape);
+      case STRING -> Tensor.of(flatten(tensor.getValue()).toArray(String[]::new), shape);
       default ->
           throw new IngotException(
-              "output " + name + ": Ingot has no tensor of " + tensor.getInfo().type);
+              "output " + name + ": cannot compare a tensor of " + tensor.getInfo().type);
     };
   }
 }

@@ -2,7 +2,6 @@ package dev.ingot.benchmarks.trial;
 
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,10 +17,8 @@ import java.util.stream.LongStream;
 
 /** One engine's part of one round, as a process of its own. It leaves its figures and outputs. */
 public final class Trial {
-  private static final Path STATUS = Path.of("/proc/self/status");
-
   private final Protocol protocol;
-  private final List<Loaded.Call> sets = new ArrayList<>();
+  private final List<Loaded.PreparedCall> sets = new ArrayList<>();
   private final Map<Figure, Double> figures = new EnumMap<>(Figure.class);
   private final double loadMillis;
 
@@ -133,14 +130,9 @@ public final class Trial {
     notePeakMemory();
   }
 
-  /** Only Linux tells the most that a process has had resident. */
   private void notePeakMemory() throws IOException {
-    if (Files.isReadable(STATUS)) {
-      for (String line : Files.readAllLines(STATUS)) {
-        if (line.startsWith("VmHWM:")) {
-          figures.put(Figure.PEAK_MEMORY, Double.parseDouble(line.replaceAll("\\D", "")) / 1024);
-        }
-      }
+    if (ResidentMemory.isKnown()) {
+      figures.put(Figure.PEAK_MEMORY, (double) ResidentMemory.peakBytes() / (1 << 20));
     }
   }
 

@@ -25,6 +25,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ import java.util.jar.JarFile;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
@@ -164,8 +166,8 @@ class StoredFormatsTest {
   void refusesToCompileAJarWhoseWeightsAreDamaged() throws IOException {
     Path jar = folder.resolve("net.jar");
     byte[] bytes = Files.readAllBytes(jar);
-    // The weights are the last entry, and stored as they are, before some 500 bytes of directory.
-    bytes[bytes.length - 1000] ^= 1;
+    // The weights are stored uncompressed, after a header of 64 bytes.
+    bytes[new String(bytes, StandardCharsets.ISO_8859_1).indexOf("INGOTWTS") + 64] ^= 1;
     Files.write(jar, bytes);
     assertThatThrownBy(() -> Ingot.compile(jar))
         .hasMessage(jar + ": models/Net.weights is damaged");
@@ -190,6 +192,7 @@ class StoredFormatsTest {
 
   @Test
   void resumesTrainingThatNowAsksForTheFilesOrder() throws IOException {
+    assumeThat(isFirstRelease()).as("a job from before shuffling").isTrue();
     Path job = folder.resolve("train.conf");
     Files.writeString(job, Files.readString(job).replace("train {", "train { shuffle: false"));
 
@@ -209,6 +212,61 @@ class StoredFormatsTest {
     table("push", "values", at("inputs/dense.npy"));
     assertThat(table("pull", "rows", "7", "11", "13")).isEqualTo(result("rows.txt"));
     assertThat(table("pull", "values")).isEqualTo(result("values.txt"));
+  }
+
+  @Nested
+  class FormatsSinceTheSecondRelease {
+    @BeforeEach
+    void skipTheFirst() {
+      assumeThat(isFirstRelease()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"flow.ir", "flow.jar"})
+    void runsControlFlowTreesAndStrings(String model) throws IOException {
+      assertResults("flow", current(model), List.of("dense"));
+    }
+
+    @Test
+    void runsAJarWithStoredPlans() throws IOException {
+      try (JarFile jar = new JarFile(at("planned.jar"))) {
+        assertThat(jar.stream()).anyMatch(entry -> entry.getName().endsWith(".plan"));
+      }
+      assertResults("planned", current("planned.jar"), List.of("dense"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"compressed/decoder.ir", "decoder.jar"})
+    void generatesWithCompressedWeights(String model) throws IOException {
+      assertThat(ingot("generate", at(current(model)), "--tokens=1,2,3", "--max-new-tokens=4"))
+          .isEqualTo(result("tokens.txt"));
+    }
+
+    @Test
+    void readsAGoldenFileThatExpectsAPlan() {
+      ingot("golden", at("planned.golden"), "--update");
+      assertThat(folder.resolve("planned.golden")).content().contains("for neon with 2 threads");
+    }
+
+    /** A job refuses to touch results whose receipts it cannot read. */
+    @Test
+    void knowsTheResultsOfAScoringJobAsItsOwn() {
+      ingot("job", at("score-gaps.conf"));
+      assertThat(folder.resolve("scored/gaps.csv"))
+          .hasSameTextualContentAs(release.resolve("scored/gaps.csv"));
+    }
+
+    @Test
+    void resumesTrainingThatShufflesAndHasTextLabels() throws IOException {
+      assertThat(ingot("job", at("train-kinds.conf")))
+          .contains("epoch 1")
+          .doesNotContain("epoch 0");
+      assertResults("kinds", "kinds_epoch1.model", List.of("dense"));
+    }
+  }
+
+  private boolean isFirstRelease() {
+    return release.endsWith("0.1.0");
   }
 
   /** Compiles a jar again, as its owner must after an upgrade. Any other model opens as it is. */

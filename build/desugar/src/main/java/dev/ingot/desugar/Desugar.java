@@ -24,7 +24,7 @@ import org.objectweb.asm.tree.ClassNode;
 public final class Desugar {
   private Desugar() {}
 
-  /** Takes the folder. */
+  /** Takes the folder of classes as its one argument. */
   public static void main(String[] args) throws IOException {
     rewrite(Path.of(args[0]));
   }

@@ -12,9 +12,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 
-/**
- * Names a build by its main sources, so that stored plans serve only the runtime that made them.
- */
+/** Hashes the runtime's main sources, so that only the build that stored a plan will use it. */
 public final class SourceDigest {
   private static final int BYTES = 8;
 

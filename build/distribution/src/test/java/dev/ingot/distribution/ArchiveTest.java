@@ -6,6 +6,7 @@ import dev.ingot.distribution.Installation.Result;
 import dev.ingot.runtime.dnnl.OneDnnFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -38,6 +39,20 @@ class ArchiveTest {
   void holdsTheManualAndTheChangelog() {
     assertThat(Stream.of("README.md", "CHANGELOG.md", "docs/install.md").map(core.root()::resolve))
         .allMatch(Files::isRegularFile);
+  }
+
+  @Test
+  void holdsEachFileThatTheManualLinksTo() throws Exception {
+    Pattern link = Pattern.compile("]\\((?!https:)([^#)]+)");
+    try (Stream<Path> files = Files.walk(core.root())) {
+      List<Path> targets = new ArrayList<>();
+      for (Path page : files.filter(file -> file.toString().endsWith(".md")).toList()) {
+        link.matcher(Files.readString(page))
+            .results()
+            .forEach(found -> targets.add(page.resolveSibling(found.group(1))));
+      }
+      assertThat(targets).isNotEmpty().allMatch(Files::exists);
+    }
   }
 
   @Test

@@ -70,6 +70,10 @@ class EmulatedPlatformsTest {
     assertThat(windows.output(WINDOWS + "ingot classpath").strip().split(";"))
         .allMatch(jar -> jar.matches("Z:.*\\\\lib\\\\runtime\\\\.*\\.jar"))
         .anyMatch(jar -> jar.endsWith("-windows-x86_64.jar"));
+    windows.output(
+        "tar -xzf \"$ARCHIVES\"/ingot-spark-%s.tar.gz -C ..".formatted(Installation.VERSION));
+    assertThat(windows.output(WINDOWS + "ingot classpath --spark"))
+        .matches("(?s)Z:[^;]*ingot-spark-[^;]*;.*ingot-cli-.*");
     assertThat(windows.run(WINDOWS + "ingot generate absent.onnx --tokens 1").status())
         .isEqualTo(2);
     assertThat(windows.run(WINDOWS + "JAVA_HOME=Z:/absent ingot --version").err())

@@ -12,8 +12,8 @@ import java.util.stream.Stream;
 import org.opentest4j.AssertionFailedError;
 
 /**
- * Assertions about what was fused. Nodes go by their own names or their values', and a failure
- * tells their stories.
+ * Assertions about what was fused. A name is that of a node or of its value. A failure explains its
+ * nodes as {@code ingot inspect --why} does.
  *
  * <pre>{@code
  * assertThatModel(Ingot.compile(Path.of("net.onnx")))

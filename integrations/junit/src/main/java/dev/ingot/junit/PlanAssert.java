@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 import org.opentest4j.AssertionFailedError;
 
 /**
- * Assertions about the planned stage: the steps that run, and the planner's reasons. Nodes go by
- * their own names or their values', and a failure tells their stories.
+ * Assertions about the planned stage: the steps that run, and the planner's reasons. A name is that
+ * of a node or of its value. A failure explains its nodes as {@code ingot inspect --why} does.
  *
  * <pre>{@code
  * assertThatPlan(Ingot.compile(Path.of("net.onnx")), Cpu.AVX2)

@@ -39,6 +39,7 @@ final class Snippets implements AutoCloseable {
     classPath.add(
         generate(checkout, "MiniLm", checkout.write("encoder.ir", resource("encoder.ir"))));
     classPath.add(generate(checkout, "Smol", checkout.write("decoder.ir", resource("decoder.ir"))));
+    classPath.add(generate(checkout, "Churn", checkout.write("churn.ir", resource("churn.ir"))));
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
       classPath.add(Path.of(entry));
     }
