@@ -4,7 +4,7 @@ import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.source.ModelFile;
-import dev.ingot.ir.graph.Gradients;
+import dev.ingot.ir.autodiff.Gradients;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.SourceText;

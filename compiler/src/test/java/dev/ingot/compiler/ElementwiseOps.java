@@ -3,11 +3,11 @@ package dev.ingot.compiler;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Composite;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.Ops;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.random.RandomTensors;
@@ -19,7 +19,7 @@ public final class ElementwiseOps {
   private ElementwiseOps() {}
 
   public static Stream<Op> all() {
-    return Ops.all().stream().filter(op -> op instanceof Elementwise && op != Unary.NOT);
+    return Ops.all().stream().filter(op -> op instanceof UnaryFunction && op != Unary.NOT);
   }
 
   /**

@@ -13,7 +13,7 @@ import org.jetbrains.annotations.ApiStatus;
  *
  * @param number a rewrite's place among those applied, from 1; 0 for a near miss or for dead code
  * @param node the name of the node at which the rule was tried
- * @param place where the rule is defined, such as {@code fuse.pat:12}
+ * @param place where the rule is defined, such as {@code post-ops.pat:4}
  * @param reason what happened, or why it did not, in a user's words
  * @param guard the guard that failed, if one did
  * @param origin for Ingot itself; {@link #sources} has its names

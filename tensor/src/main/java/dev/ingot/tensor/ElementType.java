@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The type of a tensor's elements. It prints as the text IR spells it, such as {@code f32}. */
+/** The type of a tensor's elements. It prints as in the text IR, such as {@code f32}. */
 public enum ElementType {
   F32(4),
   I64(8),

@@ -153,12 +153,12 @@ public final class ImageInput {
     double even = fit == Fit.CROP ? Math.min(wide, high) : Math.max(wide, high);
     Resampler across = resampler(picture.getWidth(), width, fit == Fit.STRETCH ? wide : even);
     Resampler down = resampler(picture.getHeight(), height, fit == Fit.STRETCH ? high : even);
-    float[][] narrowed = new float[picture.getHeight()][];
-    for (int y = 0; y < narrowed.length; y++) {
-      narrowed[y] = across.resample(Pixels.row(picture, y), CHANNELS);
+    float[][] resizedRows = new float[picture.getHeight()][];
+    for (int y = 0; y < resizedRows.length; y++) {
+      resizedRows[y] = across.resample(Pixels.row(picture, y), CHANNELS);
     }
     for (int y = 0; y < down.size(); y++) {
-      float[] line = down.blend(narrowed, y);
+      float[] line = down.blend(resizedRows, y);
       for (int i = 0; i < line.length; i++) {
         int pixel = y * width + i / CHANNELS;
         int channel = blueFirst ? CHANNELS - 1 - i % CHANNELS : i % CHANNELS;

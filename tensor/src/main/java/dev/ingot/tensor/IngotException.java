@@ -29,7 +29,7 @@ public class IngotException extends RuntimeException {
   }
 
   /**
-   * Words a failure to read {@code file}.
+   * Returns the error for a failure to read {@code file}.
    *
    * @hidden
    */
@@ -39,7 +39,7 @@ public class IngotException extends RuntimeException {
   }
 
   /**
-   * Words a failure to write {@code file}.
+   * Returns the error for a failure to write {@code file}.
    *
    * @hidden
    */

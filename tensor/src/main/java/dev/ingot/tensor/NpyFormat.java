@@ -27,7 +27,7 @@ public final class NpyFormat {
   private NpyFormat() {}
 
   /** Reads a file onto the heap. */
-  public static Tensor read(Path file) {
+  static Tensor read(Path file) {
     if (Files.isDirectory(file)) {
       throw new IngotException(file + ": cannot be read: it is a folder");
     }
@@ -67,7 +67,7 @@ public final class NpyFormat {
   }
 
   /** Writes a file, whole or not at all. */
-  public static void write(Path file, Tensor tensor) {
+  static void write(Path file, Tensor tensor) {
     if (tensor.isRagged()) {
       throw new IngotException(file + ": cannot hold " + tensor + ", whose rows vary in length");
     }

@@ -5,9 +5,9 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * How precisely convolutions and matrix products of {@code f32} tensors must multiply. A lower
- * precision is a permission: hardware that lacks it computes in {@code f32}. Sums are always taken
- * in {@code f32}, and a model's inputs and outputs keep their types.
+ * How precisely convolutions and matmuls of {@code f32} tensors must multiply. A lower precision is
+ * a permission: hardware that lacks it computes in {@code f32}. Sums are always taken in {@code
+ * f32}, and a model's inputs and outputs keep their types.
  */
 public enum Precision {
   F32,

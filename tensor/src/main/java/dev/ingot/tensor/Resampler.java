@@ -43,10 +43,10 @@ final class Resampler {
   float[] resample(float[] line, int channels) {
     float[] result = new float[size() * channels];
     for (int i = 0; i < result.length; i++) {
-      float[] own = weights[i / channels];
+      float[] taps = weights[i / channels];
       int first = firsts[i / channels] * channels + i % channels;
-      for (int tap = 0; tap < own.length; tap++) {
-        result[i] += own[tap] * line[first + tap * channels];
+      for (int tap = 0; tap < taps.length; tap++) {
+        result[i] += taps[tap] * line[first + tap * channels];
       }
     }
     return result;

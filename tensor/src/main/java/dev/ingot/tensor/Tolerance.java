@@ -3,6 +3,7 @@ package dev.ingot.tensor;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.jetbrains.annotations.ApiStatus;
 
@@ -25,15 +26,16 @@ public sealed interface Tolerance {
    */
   Optional<String> mismatch(Tensor expected, Tensor actual);
 
-  /** Compares what no tolerance applies to: types, shapes and strings. */
-  private static Optional<String> exactMismatch(Tensor expected, Tensor actual) {
+  /** Compares types, shapes and strings exactly, and leaves numbers to {@code ofNumbers}. */
+  private static Optional<String> compare(
+      Tensor expected, Tensor actual, BiFunction<Tensor, Tensor, Optional<String>> ofNumbers) {
     if (expected.elementType() != actual.elementType()
         || !Arrays.equals(expected.shape(), actual.shape())) {
       return Optional.of("expected " + expected + ", but got " + actual);
     }
     return expected.elementType() == ElementType.STRING
         ? stringMismatch(expected, actual)
-        : Optional.empty();
+        : ofNumbers.apply(expected, actual);
   }
 
   private static Optional<String> stringMismatch(Tensor expected, Tensor actual) {
@@ -93,10 +95,7 @@ public sealed interface Tolerance {
 
     @Override
     public Optional<String> mismatch(Tensor expected, Tensor actual) {
-      Optional<String> exact = exactMismatch(expected, actual);
-      return exact.isPresent() || expected.elementType() == ElementType.STRING
-          ? exact
-          : valueMismatch(expected, actual);
+      return compare(expected, actual, this::valueMismatch);
     }
 
     private Optional<String> valueMismatch(Tensor expected, Tensor actual) {
@@ -155,10 +154,7 @@ public sealed interface Tolerance {
 
     @Override
     public Optional<String> mismatch(Tensor expected, Tensor actual) {
-      Optional<String> exact = exactMismatch(expected, actual);
-      return exact.isPresent() || expected.elementType() == ElementType.STRING
-          ? exact
-          : valueMismatch(expected, actual);
+      return compare(expected, actual, this::valueMismatch);
     }
 
     /**

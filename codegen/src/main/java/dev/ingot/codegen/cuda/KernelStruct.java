@@ -218,7 +218,7 @@ final class KernelStruct {
     }
     if (value instanceof Float number) {
       return Float.isFinite(number)
-          ? new AttributeValue.Real(number).toString().replaceFirst("^(-?\\d+)$", "$1.") + "f"
+          ? new AttributeValue.RealValue(number).toString().replaceFirst("^(-?\\d+)$", "$1.") + "f"
           : text("__uint_as_float(0x$u)", Integer.toHexString(Float.floatToIntBits(number)));
     }
     return value.toString();

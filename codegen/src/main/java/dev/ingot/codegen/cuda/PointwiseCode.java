@@ -4,11 +4,11 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Loss;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +22,7 @@ final class PointwiseCode {
   record Expression(String text, ElementType element) {}
 
   static boolean covers(Op op) {
-    return op instanceof Elementwise
+    return op instanceof UnaryFunction
         || op instanceof Binary
         || op == Loss.SIGMOID_CROSS_ENTROPY
         || op == Loss.SQUARED_ERROR

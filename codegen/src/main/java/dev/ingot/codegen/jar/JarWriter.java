@@ -1,6 +1,6 @@
 package dev.ingot.codegen.jar;
 
-import dev.ingot.ir.graph.WeightLayout;
+import dev.ingot.ir.weights.WeightLayout;
 import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.file.WeightFormat;
 import java.io.IOException;

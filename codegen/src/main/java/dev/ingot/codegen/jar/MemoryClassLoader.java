@@ -1,7 +1,7 @@
 package dev.ingot.codegen.jar;
 
-import dev.ingot.ir.graph.WeightLayout;
-import dev.ingot.ir.graph.WeightReader;
+import dev.ingot.ir.weights.WeightLayout;
+import dev.ingot.ir.weights.WeightReader;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.weights.WeightSupplier;
 import java.io.ByteArrayInputStream;

@@ -77,7 +77,7 @@ final class JavaText {
 
   static CodeBlock real(float value) {
     if (Float.isFinite(value)) {
-      return CodeBlock.of("$Lf", new AttributeValue.Real(value));
+      return CodeBlock.of("$Lf", new AttributeValue.RealValue(value));
     }
     return CodeBlock.of(
         "$T.$L",

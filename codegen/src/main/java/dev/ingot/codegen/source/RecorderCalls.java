@@ -107,31 +107,32 @@ final class RecorderCalls {
         (name, value) ->
             code.add(
                 method(
-                    value instanceof AttributeValue.Sequence ? "withList" : "with",
+                    value instanceof AttributeValue.ListValue ? "withList" : "with",
                     JavaText.string(name),
                     value(value))));
     return code.build();
   }
 
   private CodeBlock value(AttributeValue value) {
-    if (value instanceof AttributeValue.Size size) {
+    if (value instanceof AttributeValue.SizeValue size) {
       return size.value().fold(sizes);
     }
-    if (value instanceof AttributeValue.Real real) {
+    if (value instanceof AttributeValue.RealValue real) {
       return JavaText.real(real.value());
     }
-    if (value instanceof AttributeValue.Text text) {
+    if (value instanceof AttributeValue.TextValue text) {
       return JavaText.string(text.value());
     }
-    if (value instanceof AttributeValue.Sequence list) {
+    if (value instanceof AttributeValue.ListValue list) {
       CodeBlock items = list.items().stream().map(this::value).collect(CodeBlock.joining(", "));
       boolean symbolic =
           list.items().stream()
               .anyMatch(
-                  item -> item instanceof AttributeValue.Size size && !size.value().isConstant());
+                  item ->
+                      item instanceof AttributeValue.SizeValue size && !size.value().isConstant());
       return symbolic ? CodeBlock.of("k.shape($L)", items) : items;
     }
-    return CodeBlock.of("$L", ((AttributeValue.Flag) value).value());
+    return CodeBlock.of("$L", ((AttributeValue.FlagValue) value).value());
   }
 
   /**

@@ -5,7 +5,6 @@ import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
-import dev.ingot.ir.graph.Pruning;
 import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Subgraphs;
 import dev.ingot.ir.graph.Verifier;
@@ -93,10 +92,10 @@ public final class Syncs {
         plain.replace(Map.of(sync, sync.operand(0)));
       }
     }
-    // Pruning frees the names of the syncs, so that the next placement can give them again.
-    return Subgraphs.rewrite(
-        syncs.isEmpty() ? plain : Pruning.toInputs(plain, plain.inputs()),
-        (inner, symbols) -> without(inner, unwanted));
+    if (!syncs.isEmpty()) {
+      plain.releaseUnusedNames();
+    }
+    return Subgraphs.rewrite(plain, (inner, symbols) -> without(inner, unwanted));
   }
 
   private void place(Node node) {

@@ -156,7 +156,7 @@ record Face(
     if (definition instanceof Definition.Result) {
       return List.of("result");
     }
-    if (definition instanceof Definition.Table) {
+    if (definition instanceof Definition.EmbeddingTable) {
       return List.of("table");
     }
     return List.of(node.isConstant() ? "constant" : "trainable");

@@ -12,10 +12,9 @@ import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Bindings;
-import dev.ingot.ir.graph.Effort;
+import dev.ingot.ir.graph.EvaluationCost;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.graph.WhileLoop;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
@@ -23,6 +22,7 @@ import dev.ingot.ir.text.SourceText;
 import dev.ingot.ir.text.Syntax;
 import dev.ingot.ir.text.grammar.IrLexer;
 import dev.ingot.ir.text.grammar.IrParser;
+import dev.ingot.ir.weights.WeightLayout;
 import dev.ingot.patterns.rule.grammar.RulesLexer;
 import dev.ingot.patterns.rule.grammar.RulesParser;
 import dev.ingot.runtime.LoadOptions;
@@ -166,7 +166,7 @@ final class Attempt {
                   .orElse(MAX_RUN_STEPS)
               : 1;
       steps += node.subgraphs().stream().mapToDouble(inner -> rounds * (1000 + steps(inner))).sum();
-      steps += node.symbols().isEmpty() ? Effort.of(node).steps() : elements(node);
+      steps += node.symbols().isEmpty() ? EvaluationCost.of(node).steps() : elements(node);
     }
     return steps;
   }

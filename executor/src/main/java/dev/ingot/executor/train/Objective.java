@@ -6,8 +6,8 @@ import dev.ingot.executor.conf.TableBlock;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.work.Fingerprint;
 import dev.ingot.executor.work.JobGraph;
+import dev.ingot.ir.autodiff.Gradients;
 import dev.ingot.ir.graph.Definition;
-import dev.ingot.ir.graph.Gradients;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.Tensor;
 import java.util.HashMap;
@@ -37,7 +37,7 @@ record Objective(String loss, List<String> wanted, Map<String, String> clicks) {
   private static String trainable(JobGraph program, Setting<String> name) {
     Node node = program.value(name);
     if (!(node.definition() instanceof Definition.Parameter
-        || node.definition() instanceof Definition.Table)) {
+        || node.definition() instanceof Definition.EmbeddingTable)) {
       throw name.error(name.value() + " is neither a parameter nor a table");
     }
     if (!isFinite(node)) {
@@ -48,7 +48,7 @@ record Objective(String loss, List<String> wanted, Map<String, String> clicks) {
 
   /** A mask of infinities is a parameter too, but no weight. */
   private static boolean isFinite(Node node) {
-    if (node.definition() instanceof Definition.Table
+    if (node.definition() instanceof Definition.EmbeddingTable
         || Fingerprint.isFormula(node.initializer())) {
       return true;
     }
@@ -60,7 +60,7 @@ record Objective(String loss, List<String> wanted, Map<String, String> clicks) {
   private static Map<String, String> clicks(JobFile job, JobGraph program) {
     Map<String, String> clicks = new HashMap<>();
     for (TableBlock table : job.tables()) {
-      if (!(program.value(table.name()).definition() instanceof Definition.Table)) {
+      if (!(program.value(table.name()).definition() instanceof Definition.EmbeddingTable)) {
         throw table.name().error(table.name().value() + " is no table");
       }
       table.click().ifPresent(click -> clicks.put(table.name().value(), click(program, click)));

@@ -1,6 +1,6 @@
 package dev.ingot.executor.train;
 
-import dev.ingot.ir.graph.Gradients;
+import dev.ingot.ir.autodiff.Gradients;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Pruning;

@@ -2,8 +2,8 @@ package dev.ingot.executor.work;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
-import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.ir.weights.WeightLayout;
 import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;

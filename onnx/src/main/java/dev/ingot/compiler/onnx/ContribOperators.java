@@ -4,11 +4,11 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Composite;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.SquareMatrix;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.view.Permutation;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -38,9 +38,9 @@ final class ContribOperators {
     SOFTSIGN(Composite.SOFTSIGN),
     THRESHOLDEDRELU(Composite.THRESHOLDED_RELU);
 
-    private final Elementwise op;
+    private final UnaryFunction op;
 
-    FusedActivation(Elementwise op) {
+    FusedActivation(UnaryFunction op) {
       this.op = op;
     }
   }

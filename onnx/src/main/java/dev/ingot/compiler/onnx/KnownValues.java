@@ -1,6 +1,6 @@
 package dev.ingot.compiler.onnx;
 
-import dev.ingot.ir.graph.Effort;
+import dev.ingot.ir.graph.EvaluationCost;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.ir.op.AttributeValue;
@@ -90,7 +90,7 @@ final class KnownValues {
     }
     List<Node> pending =
         Walk.ancestry(List.of(node), next -> next.isConstant() || computed.containsKey(next));
-    double cost = pending.stream().map(Effort::of).mapToDouble(Effort::steps).sum();
+    double cost = pending.stream().map(EvaluationCost::of).mapToDouble(EvaluationCost::steps).sum();
     if (spent + cost > Limits.ONNX_KNOWN_STEPS) {
       spent += (double) WALKING_STEPS * pending.size();
       return Optional.empty();

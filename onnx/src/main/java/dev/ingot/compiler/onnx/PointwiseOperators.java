@@ -6,10 +6,10 @@ import dev.ingot.ir.op.Attribute;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Trigonometry;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
 import java.util.Collections;
@@ -98,7 +98,7 @@ final class PointwiseOperators {
   private PointwiseOperators() {}
 
   /** The IR gives these ops the attributes and the defaults that ONNX does. */
-  private static Operator unary(String name, Elementwise op) {
+  private static Operator unary(String name, UnaryFunction op) {
     Operator operator =
         Operator.of(
             name,

@@ -80,7 +80,7 @@ final class Agreement {
   }
 
   private static Map<String, Dim> symbols(Graph graph, Map<String, Tensor> feed) {
-    Map<String, Dim> symbols = new HashMap<>(Bindings.shapesOf(feed).resolve(graph));
+    Map<String, Dim> symbols = new HashMap<>(new Bindings(Map.of(), Map.of(), feed).resolve(graph));
     for (String symbol : graph.definedSymbols()) {
       Node definer = graph.definer(symbol).orElseThrow();
       if (definer.is(DataDependent.DEFINE_SIZE)) {

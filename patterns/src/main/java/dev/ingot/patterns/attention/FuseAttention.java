@@ -10,7 +10,6 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Normalization;
@@ -18,6 +17,7 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Scoring;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.ir.view.Permutation;
@@ -32,7 +32,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Recognises attention: a product, a softmax, and a product with the values. Exporters put any of
+ * Recognises attention: a matmul, a softmax, and a matmul with the values. Exporters put any of
  * these in between, in this order, which as rules would be dozens of combinations:
  *
  * <ol>
@@ -67,9 +67,9 @@ public final class FuseAttention implements Rewrite {
     Node softmax = toSoftmax.get().get(toSoftmax.get().size() - 1);
     return path(softmax.operand(0), Matmul.MATMUL, MAX_STEPS).stream()
         .map(
-            toProduct -> {
+            toScores -> {
               try {
-                return new Match.Found(new Reading(root, softmax).patch(toProduct));
+                return new Match.Found(new Reading(root, softmax).patch(toScores));
               } catch (TypeException unfit) {
                 return Match.Rejected.apartFrom(softmax, String.valueOf(unfit.getMessage()));
               }
@@ -101,7 +101,7 @@ public final class FuseAttention implements Rewrite {
 
   private static boolean leadsThrough(Node node) {
     Optional<Op> op = node.plainCall().map(OpCall::op);
-    return op.filter(any -> any instanceof Elementwise || any instanceof Binary).isPresent()
+    return op.filter(any -> any instanceof UnaryFunction || any instanceof Binary).isPresent()
         || node.is(Conversion.WHERE)
         || node.is(Movement.EXPAND)
         || (node.is(Movement.RESHAPE) && matrix(node).equals(matrix(node.operand(0))));
@@ -129,18 +129,18 @@ public final class FuseAttention implements Rewrite {
       swallowed.add(softmax);
     }
 
-    Patch patch(List<Node> toProduct) {
+    Patch patch(List<Node> toScores) {
       readWeights();
-      Node product = toProduct.get(toProduct.size() - 1);
-      for (int i = toProduct.size() - 2; i >= 0; i--) {
-        Node step = toProduct.get(i);
+      Node product = toScores.get(toScores.size() - 1);
+      for (int i = toScores.size() - 2; i >= 0; i--) {
+        Node step = toScores.get(i);
         if (step.is(Unary.TANH) && i > 0) {
-          readCap(step, toProduct.get(--i));
+          readCap(step, toScores.get(--i));
         } else if (!step.is(Movement.RESHAPE)) {
-          read(step, toProduct.get(i + 1));
+          read(step, toScores.get(i + 1));
         }
       }
-      swallowed.addAll(toProduct);
+      swallowed.addAll(toScores);
       for (Node matmul : List.of(product, root)) {
         expect(
             matmul.plainCall().orElseThrow().readsPlainly(),
@@ -161,7 +161,7 @@ public final class FuseAttention implements Rewrite {
       return new Patch(Map.of(root, result), swallowed, kept);
     }
 
-    /** Reads what lies between the softmax and the product with the values. */
+    /** Reads what lies between the softmax and the matmul with the values. */
     private void readWeights() {
       expect(
           softmax.plainCall().orElseThrow().get(Attributes.AXIS) == softmax.type().rank() - 1,

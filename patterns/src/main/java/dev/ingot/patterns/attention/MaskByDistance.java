@@ -6,12 +6,12 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
@@ -99,7 +99,7 @@ final class MaskByDistance {
   private Optional<Node> computed(Visit visit, OpCall call, int depth) {
     Node node = visit.node;
     Op op = call.op();
-    if (op instanceof Elementwise
+    if (op instanceof UnaryFunction
         || op instanceof Binary
         || op == Conversion.CAST
         || op == Conversion.WHERE) {

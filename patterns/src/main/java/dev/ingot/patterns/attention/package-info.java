@@ -1,6 +1,6 @@
 /**
- * The rewrites for attention that are no single pattern: its many spellings, the masks that are
- * computed from positions, and the rotary embeddings of queries and keys.
+ * The rewrites for attention that are no single pattern: its many exported forms, the masks that
+ * are computed from positions, and the rotary embeddings of queries and keys.
  */
 @ApiStatus.Internal
 @NullMarked

@@ -291,7 +291,9 @@ public final class Driver {
       schedule(change.added());
     }
 
-    /** Words a change. {@code older} has the former names of results that were there before it. */
+    /**
+     * Describes a change. {@code older} has the former names of results that were there before it.
+     */
     private static String describe(Patch patch, Graph.Change change, Map<Node, String> older) {
       List<String> gone =
           change.removed().stream().filter(patch::looksInto).map(Remark::quote).toList();

@@ -1,7 +1,7 @@
 package dev.ingot.patterns.rewrite;
 
 import dev.ingot.ir.graph.Definition;
-import dev.ingot.ir.graph.Effort;
+import dev.ingot.ir.graph.EvaluationCost;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
@@ -51,9 +51,9 @@ public final class FoldingBudget {
     double work = 0;
     double peak = 0;
     for (Node part : Walk.ancestry(List.of(node), none -> false)) {
-      Effort effort = Effort.of(part);
-      work += effort.steps();
-      peak += byteCount(part) + effort.scratchBytes();
+      EvaluationCost cost = EvaluationCost.of(part);
+      work += cost.steps();
+      peak += byteCount(part) + cost.scratchBytes();
     }
     if (work <= TRIFLE) {
       return Optional.empty();

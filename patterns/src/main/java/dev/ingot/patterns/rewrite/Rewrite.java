@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 public interface Rewrite {
   String name();
 
-  /** Returns where it is defined, such as {@code fuse.pat:12}. */
+  /** Returns where it is defined, such as {@code post-ops.pat:4}. */
   default String place() {
     return getClass().getSimpleName() + ".java";
   }

@@ -51,14 +51,14 @@ final class Channels {
     return vector(values, kernel.type().size(axis()));
   }
 
-  /** Returns the same, shaped to broadcast against the result. */
+  /** As {@link #perOutput}, shaped to broadcast against the result. */
   Node perResult(Node values) {
     return values.type().rank() == 0
         ? values
         : reshape(perOutput(values), withOnes(List.of(kernel.type().size(axis())), -axis()));
   }
 
-  /** Returns the same, shaped to broadcast against the weights. */
+  /** As {@link #perOutput}, shaped to broadcast against the weights. */
   Node perWeight(Node values) {
     if (values.type().rank() == 0) {
       return values;

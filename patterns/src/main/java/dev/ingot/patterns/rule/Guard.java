@@ -69,7 +69,9 @@ enum Guard {
     }
   },
 
-  /** {@code along_first(c, x)}: the same, for the first axis. */
+  /**
+   * {@code along_first(c, x)}: {@code c} has one element, or one for each place on the first axis.
+   */
   ALONG_FIRST(VALUE, VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
@@ -344,7 +346,7 @@ enum Guard {
     }
   },
 
-  /** {@code halves(a, b)}: the same, into equal parts. */
+  /** {@code halves(a, b)}: the slices are the two halves of the last axis. */
   HALVES(VALUE, VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
@@ -356,7 +358,8 @@ enum Guard {
   },
 
   /**
-   * {@code alternate(a, b, p)}: the slices are its even and odd elements, which {@code p} pairs.
+   * {@code alternate(a, b, p)}: the slices are the last axis's even and odd elements, which {@code
+   * p} pairs.
    */
   ALTERNATE(VALUE, VALUE, VALUE) {
     @Override

@@ -30,16 +30,16 @@ final class Matcher {
   private static final double WHOLE_FLOATS = 1 << 23;
 
   /** A pattern of this many calls that fits but for one number was probably meant to fit. */
-  private static final int TELLING_CALLS = 3;
+  private static final int MIN_CALLS_OF_NEAR_MISS = 3;
 
-  private final boolean forgivesNumbers;
+  private final boolean reportsWrongNumbers;
 
   private final Rule rule;
   private final Node root;
   private int comparisons;
 
   private Matcher(Rule rule, Node root) {
-    this.forgivesNumbers = rule.pattern().calls() >= TELLING_CALLS;
+    this.reportsWrongNumbers = rule.pattern().calls() >= MIN_CALLS_OF_NEAR_MISS;
     this.rule = rule;
     this.root = root;
   }
@@ -59,7 +59,7 @@ final class Matcher {
     if (pattern instanceof Pattern.Any any) {
       return capture.bind(any.name(), node);
     }
-    if (pattern instanceof Pattern.Constant constant) {
+    if (pattern instanceof Pattern.AnyConstant constant) {
       return node.isConstant() ? capture.bind(constant.name(), node) : Stream.empty();
     }
     if (pattern instanceof Pattern.Literal literal) {
@@ -89,10 +89,12 @@ final class Matcher {
     if (rounds ? isClose(found, wanted) : found == wanted && isExact(wanted)) {
       return Stream.of(capture);
     }
-    return forgivesNumbers
+    return reportsWrongNumbers
         ? capture.flawed(
             "it has %s where the rule needs %s"
-                .formatted(new AttributeValue.Real((float) found), new AttributeValue.Real(wanted)))
+                .formatted(
+                    new AttributeValue.RealValue((float) found),
+                    new AttributeValue.RealValue(wanted)))
         : Stream.empty();
   }
 
@@ -132,7 +134,7 @@ final class Matcher {
           .isPresent()) {
         return Stream.of(capture);
       }
-      return forgivesNumbers
+      return reportsWrongNumbers
           ? capture.flawed(has + " where the rule needs " + fixed.value())
           : Stream.empty();
     }
@@ -198,7 +200,8 @@ final class Matcher {
 
   /** A number that was rounded to a float says too little about one of {@code f64}. */
   private static boolean isClose(AttributeValue found, AttributeValue wanted, ElementType type) {
-    return (found instanceof AttributeValue.Real a && wanted instanceof AttributeValue.Real b)
+    return (found instanceof AttributeValue.RealValue a
+            && wanted instanceof AttributeValue.RealValue b)
         ? isClose(a.value(), b.value()) && (type != ElementType.F64 || isExact(b.value()))
         : found.equals(wanted);
   }

@@ -23,7 +23,7 @@ final class Mixing {
 
   /**
    * Returns the product of {@code mixer} with the first axis of {@code rows}. Constants are
-   * multiplied here, since a product that the folding pass finds too long would stay in each call.
+   * multiplied here, since a matmul that the folding pass finds too long would stay in each call.
    */
   static Node of(Node mixer, Node rows, Arguments in) {
     if (mixer.type().rank() < 2 || rows.type().rank() == 0) {

@@ -13,7 +13,7 @@ sealed interface Pattern {
   record Any(String name) implements Pattern {}
 
   /** {@code c:Constant}: a literal or a frozen parameter. */
-  record Constant(String name) implements Pattern {}
+  record AnyConstant(String name) implements Pattern {}
 
   /** {@code 0.5}: a constant of one element, close to this number. */
   record Literal(float value) implements Pattern {}

@@ -69,7 +69,7 @@ final class PatternReader {
     String name = label.getText();
     if (term.name().equals(Vocabulary.CONSTANT) && !term.called()) {
       vocabulary.declare(label, name, VALUE, Set.of());
-      return new Pattern.Constant(name);
+      return new Pattern.AnyConstant(name);
     }
     Set<Op> ops = vocabulary.ops(term);
     vocabulary.declare(label, name, VALUE, ops);

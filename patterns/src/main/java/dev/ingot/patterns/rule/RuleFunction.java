@@ -25,10 +25,16 @@ enum RuleFunction {
   /** {@code per_output(c, k)}: {@code c} as a vector over the output channels of {@code k}. */
   PER_OUTPUT(in -> new Channels(in.value(1)).perOutput(in.value(0)), VALUE, VALUE, VALUE),
 
-  /** {@code per_weight(c, k)}: the same, shaped to broadcast against the weights of {@code k}. */
+  /**
+   * {@code per_weight(c, k)}: {@code c} by output channel, shaped to broadcast against the weights
+   * of {@code k}.
+   */
   PER_WEIGHT(in -> new Channels(in.value(1)).perWeight(in.value(0)), VALUE, VALUE, VALUE),
 
-  /** {@code per_result(c, k)}: the same, shaped to broadcast against the result of {@code k}. */
+  /**
+   * {@code per_result(c, k)}: {@code c} by output channel, shaped to broadcast against the result
+   * of {@code k}.
+   */
   PER_RESULT(in -> new Channels(in.value(1)).perResult(in.value(0)), VALUE, VALUE, VALUE),
 
   /** {@code per_feature(c, x)}: {@code c} as a vector over the last axis of {@code x}. */
@@ -48,7 +54,10 @@ enum RuleFunction {
   /** {@code subsample(x, s)}: the pixels of {@code x} that {@code s} reads, as slices. */
   SUBSAMPLE(in -> PixelAccess.subsample(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
 
-  /** {@code strided(k, s)}: the convolution {@code k}, computing only those pixels. */
+  /**
+   * {@code strided(k, s)}: the convolution {@code k}, computing only the pixels that {@code s}
+   * reads.
+   */
   STRIDED(in -> PixelAccess.strided(in.value(0), in.value(1)), VALUE, VALUE, VALUE),
 
   /** {@code shape(x)}: the sizes of {@code x}. */
@@ -83,7 +92,7 @@ enum RuleFunction {
    */
   REGROUPED_SHAPE(in -> Attributes.SHAPE.encode(regrouping(in).shape()), ATTRIBUTE, VALUE),
 
-  /** {@code regrouped_perm(r)}: the permutation that then follows. */
+  /** {@code regrouped_perm(r)}: the permutation that follows {@code regrouped_shape(r)}. */
   REGROUPED_PERM(in -> Movement.PERM.encode(regrouping(in).perm()), ATTRIBUTE, VALUE),
 
   /** {@code unrepeated(r)}: the shape of the reshape {@code r}, with each repeated head once. */
@@ -145,7 +154,7 @@ enum RuleFunction {
     return KnownOperands.valueOf(value, in)
         .filter(tensor -> tensor.elementCount() == 1)
         .map(tensor -> fittingFloat(value, tensor))
-        .map(tensor -> new AttributeValue.Real((float) tensor.getDouble(0)))
+        .map(tensor -> new AttributeValue.RealValue((float) tensor.getDouble(0)))
         .orElseThrow(() -> new TypeException(value + " is not one constant number"));
   }
 

@@ -14,7 +14,7 @@ import java.util.Optional;
  */
 final class Subsumption {
   /** Past this many comparisons, the answer is no. Orders of operands multiply. */
-  private static final int PATIENCE = 5000;
+  private static final int MAX_COMPARISONS = 5000;
 
   private int comparisons;
 
@@ -27,14 +27,14 @@ final class Subsumption {
   /** {@code bound} maps each variable of the general pattern to what it has stood for. */
   private Optional<Map<String, Object>> cover(
       Pattern general, Pattern specific, Map<String, Object> bound) {
-    if (++comparisons > PATIENCE) {
+    if (++comparisons > MAX_COMPARISONS) {
       return Optional.empty();
     }
     if (general instanceof Pattern.Any any) {
       return bind(any.name(), specific, bound);
     }
-    if (general instanceof Pattern.Constant constant
-        && (specific instanceof Pattern.Constant || specific instanceof Pattern.Literal)) {
+    if (general instanceof Pattern.AnyConstant constant
+        && (specific instanceof Pattern.AnyConstant || specific instanceof Pattern.Literal)) {
       return bind(constant.name(), specific, bound);
     }
     if (general instanceof Pattern.Headed headed
@@ -119,7 +119,7 @@ final class Subsumption {
     if (pattern instanceof Pattern.Any any) {
       return Optional.of(any.name());
     }
-    if (pattern instanceof Pattern.Constant constant) {
+    if (pattern instanceof Pattern.AnyConstant constant) {
       return Optional.of(constant.name());
     }
     if (pattern instanceof Pattern.Headed headed) {

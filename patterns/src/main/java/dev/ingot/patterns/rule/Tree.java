@@ -44,9 +44,9 @@ sealed interface Tree {
   /** A number, a string, a flag, or a list of those. */
   record Datum(Token start, AttributeValue value) implements Tree {
     Optional<Float> number() {
-      return value instanceof AttributeValue.Real real
+      return value instanceof AttributeValue.RealValue real
           ? Optional.of(real.value())
-          : value instanceof AttributeValue.Size size
+          : value instanceof AttributeValue.SizeValue size
               ? Optional.of((float) size.value().value())
               : Optional.empty();
     }
@@ -103,8 +103,8 @@ sealed interface Tree {
         return new Datum(
             factor.start,
             text.matches("-?\\d+")
-                ? new AttributeValue.Size(Dim.of(syntax.integer(factor.start, text)))
-                : new AttributeValue.Real(syntax.real(factor.start, text)));
+                ? new AttributeValue.SizeValue(Dim.of(syntax.integer(factor.start, text)))
+                : new AttributeValue.RealValue(syntax.real(factor.start, text)));
       }
       Tree atom = atom(factor.atom());
       Tree labelled = factor.label == null ? atom : new Labelled(factor.label, atom);
@@ -127,13 +127,13 @@ sealed interface Tree {
       if (atom.list != null) {
         return new Datum(
             atom.start,
-            new AttributeValue.Sequence(atom.expression().stream().map(this::item).toList()));
+            new AttributeValue.ListValue(atom.expression().stream().map(this::item).toList()));
       }
       return new Datum(
           atom.start,
           atom.flag != null
-              ? new AttributeValue.Flag(Boolean.parseBoolean(atom.getText()))
-              : new AttributeValue.Text(Names.unquote(atom.getText())));
+              ? new AttributeValue.FlagValue(Boolean.parseBoolean(atom.getText()))
+              : new AttributeValue.TextValue(Names.unquote(atom.getText())));
     }
 
     private AttributeValue item(RulesParser.ExpressionContext item) {

@@ -1,4 +1,4 @@
-# Activations as exporters spell them out. Each rule is the function's definition, so it holds for
+# Activations as exporters decompose them. Each rule is the function's definition, so it holds for
 # every x. A lookalike with another constant does not match, and gets a remark.
 
 rule silu: x * sigmoid(x) => silu(x)

@@ -9,7 +9,7 @@ rule attention-scaled-queries:
 rule attention-scaled-keys:
   a:attention(q, f:mul|div(k, c:Constant), ..., scale=s) if scalar(c) => a(q, k, ..., scale=number(f(constant(s), c)))
 
-# A rotary embedding turns each pair of features by an angle. Both spellings are its definition.
+# A rotary embedding turns each pair of features by an angle. Both patterns are its definition.
 rule rotary:
   x * cos + concat(neg(b:slice(x)), a:slice(x), axis=-1) * sin if halves(a, b) => rotary(x, cos, sin)
 rule rotary-interleaved:

@@ -1,5 +1,5 @@
-# A product of dequantised values is the integer matmul, scaled. That holds if neither scale varies
-# along an axis that the product sums over, and if the sums fit 32 bits.
+# A matmul of dequantised values is the integer matmul, scaled. That holds if neither scale varies
+# along an axis that the matmul sums over, and if the sums fit 32 bits.
 
 rule integer-conv:
   k:conv(dequantize(x, xs, xz), dequantize(w, ws, wz), strides=s, dilations=d, pads=p, groups=g, x_perm=[])
@@ -25,7 +25,7 @@ rule integer-matmul:
   if scalar(xs), along_last(ys, y), short_sums(k)
   => cast(matmul_integer(x, y, xz, yz), type="f32") * (xs * ys)
 
-# The rules above take no transposition between the weights and the product.
+# The rules above take no transposition between the weights and the matmul.
 rule transpose-integers:
   t:transpose(dequantize(w:Constant, s:Constant, z:Constant), perm=p)
   => dequantize(t(w), untranspose(s, inverse(p)), untranspose(z, inverse(p)))
@@ -36,7 +36,7 @@ rule unsigned-activations:
   => dequantize(quantize(x, s, cast(cast(z, type="f32") + 128, type="u8")), t, cast(cast(y, type="f32") + 128, type="u8"))
 
 # With a positive scale, bytes are in the order of the numbers that they stand for. So what only picks
-# elements may pick the bytes, if its result is quantised to the same levels again.
+# elements may pick the bytes, if its result is quantised with the same scale and zero point again.
 rule keep-bytes: quantize(dequantize(x, s, z), t, y) if same_levels(s, z, t, y) => x
 rule pick-bytes:
   quantize(m:max_pool|reshape|transpose|slice(dequantize(x, s, z)), t, y) if same_levels(s, z, t, y) => m(x)

@@ -10,6 +10,7 @@ rule absorb-into-second-operand:
 rule absorb-into-third-operand:
   k:attention(x, y, transpose(z, perm=p), ..., z_perm=q) => k(x, y, z, ..., z_perm=compose(p, q))
 
+# The new rows of a KV cache are transposed as they are appended.
 rule absorb-into-appended:
   c:concat(x, transpose(y, perm=p), y_perm=q) => c(x, y, y_perm=compose(p, q))
 
@@ -43,6 +44,7 @@ rule sink-below-reshape:
   r:reshape(t:transpose(x)) if regroups(r), unshared(t)
   => transpose(reshape(x, shape=regrouped_shape(r)), perm=regrouped_perm(r))
 
+# Moving axes of size 1 leaves the elements in their order.
 rule transpose-as-reshape: t:transpose(x, perm=p) if keeps_order(x, p) => reshape(x, shape=shape(t))
 
 # Sinking can leave two reshapes in a row.

@@ -1,10 +1,12 @@
 # Constants next to a kernel, folded into its weights, bias or padding. A batch norm arrives as a
 # scale and a shift. Folding makes new constants, so weights that others share stay as they are.
 
+# A constant matrix becomes the weights of a linear layer, which the rules below know.
 rule matmul-as-linear: matmul(x, w:Constant) if matrix(w) => linear(x, transpose(w, perm=[1, 0]))
 
 # Each output channel is linear in its weights and its bias. A factor that is not finite would turn
-# the sum of terms with both signs into NaN, and 41 weights of 1 / 41 do not sum to 1.
+# the sum of terms with both signs into NaN. A mean must divide last, as 41 weights of 1 / 41 do not
+# sum to 1. Weights that fit 16 bits would no longer do so once they are scaled.
 rule fold-scale:
   f:mul|div(k:Weighted(x, w:Constant, b:Constant), c:Constant) if per_channel(c, k), finite(f(1, c)), no_mean(f, w), full_width(w)
   => k(x, f(w, per_weight(c, k)), f(b, per_output(c, k)))
@@ -18,6 +20,7 @@ rule fold-scaler:
   k:linear(d:(x - m:Constant) * s:Constant, w:Constant, ..., x_perm=[]) if along_last(s, d), finite(s)
   => k(d, w * per_feature(s, d), ...)
 
+# A constant that is added to each output channel is a part of its bias.
 rule fold-shift:
   f:add|sub(k:Weighted(x, w, b:Constant), c:Constant) if per_channel(c, k)
   => k(x, w, f(b, per_output(c, k)))

@@ -4,9 +4,9 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Operand;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.runtime.program.KernelRecorder;
 import dev.ingot.runtime.program.Recorder;
@@ -26,7 +26,7 @@ public final class KernelBuilder {
     typed(call, operands.stream().map(KernelBuilder::operand).toList());
   }
 
-  public KernelBuilder then(Elementwise function, float... parameters) {
+  public KernelBuilder then(UnaryFunction function, float... parameters) {
     return then(function.with(parameters));
   }
 

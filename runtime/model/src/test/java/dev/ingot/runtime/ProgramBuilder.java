@@ -7,7 +7,6 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
@@ -18,6 +17,7 @@ import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
@@ -174,7 +174,7 @@ public final class ProgramBuilder {
         x);
   }
 
-  public KernelBuilder unary(Elementwise function, Value x, float... parameters) {
+  public KernelBuilder unary(UnaryFunction function, Value x, float... parameters) {
     return call(function.with(parameters), x);
   }
 

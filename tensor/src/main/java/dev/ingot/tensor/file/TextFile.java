@@ -27,7 +27,7 @@ public final class TextFile {
   /** The cause for a parser to give, at the place of a bad byte that matters. */
   public static final String BAD_BYTE = "a byte here is not UTF-8; save the file as UTF-8";
 
-  /** Half a surrogate pair stands for a bad byte. Unlike U+FFFD, no valid file can spell it. */
+  /** Half a surrogate pair stands for a bad byte. Unlike U+FFFD, no valid file can contain it. */
   private static final char UNDECODED = '\uDCFF';
 
   static {

@@ -1,4 +1,4 @@
-/** Reading and writing files safely: weights, text and locks. */
+/** The files that several modules share: weights, text that users write, and locks. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.tensor.file;

@@ -4,10 +4,10 @@ import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -22,7 +22,7 @@ import java.util.Optional;
  */
 public final class BlockCalls {
   /** A column of so many floats fills a line of the cache. */
-  private static final int BAND_ROWS = 16;
+  private static final int TILE_ROWS = 16;
 
   @FunctionalInterface
   private interface BlockFunction {
@@ -42,7 +42,7 @@ public final class BlockCalls {
 
   private static Optional<BlockFunction> method(OpCall call) {
     Op op = call.op();
-    if (op instanceof Elementwise || op instanceof Binary || op instanceof Conversion) {
+    if (op instanceof UnaryFunction || op instanceof Binary || op instanceof Conversion) {
       return Optional.of(BlockCalls::pointwise);
     }
     if (op == Assembly.CONCAT && call.readsPlainly()) {
@@ -88,14 +88,14 @@ public final class BlockCalls {
     int rows = (int) matrix.size(0);
     int columns = (int) matrix.size(1);
     float[] to = new float[rows * columns];
-    float[] band = new float[Math.min(BAND_ROWS, rows) * columns];
-    Tensor bandTensor = Tensor.of(band, band.length);
-    for (int first = 0; first < rows; first += BAND_ROWS) {
-      int height = Math.min(BAND_ROWS, rows - first);
-      matrix.copyTo(first * columns, bandTensor, 0, height * columns);
+    float[] tile = new float[Math.min(TILE_ROWS, rows) * columns];
+    Tensor tileTensor = Tensor.of(tile, tile.length);
+    for (int first = 0; first < rows; first += TILE_ROWS) {
+      int height = Math.min(TILE_ROWS, rows - first);
+      matrix.copyTo(first * columns, tileTensor, 0, height * columns);
       for (int column = 0; column < columns; column++) {
         for (int row = 0; row < height; row++) {
-          to[column * rows + first + row] = band[row * columns + column];
+          to[column * rows + first + row] = tile[row * columns + column];
         }
       }
     }

@@ -31,13 +31,6 @@ public record Bindings(
     constants = Map.copyOf(constants);
   }
 
-  /** Returns bindings that give each input the shape of its tensor. */
-  public static Bindings shapesOf(Map<String, Tensor> tensors) {
-    Map<String, List<Long>> shapes = new HashMap<>();
-    tensors.forEach((name, tensor) -> shapes.put(name, sizes(tensor)));
-    return new Bindings(Map.of(), shapes, Map.of());
-  }
-
   /**
    * Checks these bindings against the types that the inputs declare, and returns the symbols fixed.
    */

@@ -7,7 +7,7 @@ public sealed interface Definition
     permits Definition.Input,
         Definition.Parameter,
         Definition.Literal,
-        Definition.Table,
+        Definition.EmbeddingTable,
         Definition.Result,
         Computation,
         Control {
@@ -22,12 +22,12 @@ public sealed interface Definition
   record Literal(float value) implements Definition {
     @Override
     public String toString() {
-      return new AttributeValue.Real(value).toString();
+      return new AttributeValue.RealValue(value).toString();
     }
   }
 
   /** Rows of floats by key, which live outside the graph. */
-  record Table() implements Definition {}
+  record EmbeddingTable() implements Definition {}
 
   /** One of the results of its operand, which is a {@link Control}. */
   record Result(int index) implements Definition {}

@@ -2,7 +2,7 @@ package dev.ingot.ir.graph;
 
 import java.util.Optional;
 
-/** A home for values. It prints as text spells it after {@code @}. */
+/** Where a value lives. It prints as the text IR has it after {@code @}. */
 public sealed interface Device {
   /** Finds the device that prints as {@code name}. Plain {@code cuda} is the first GPU. */
   static Optional<Device> named(String name) {

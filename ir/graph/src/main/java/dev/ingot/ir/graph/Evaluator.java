@@ -51,7 +51,7 @@ public final class Evaluator {
   }
 
   List<Tensor> outputsOf(Graph graph) {
-    graph.ancestry(Pruning.roots(graph)).forEach(this::valueOf);
+    graph.ancestry(graph.roots()).forEach(this::valueOf);
     graph.checks().stream()
         .filter(check -> symbols.keySet().containsAll(check.symbols()))
         .forEach(this::check);

@@ -143,6 +143,16 @@ public final class Graph {
     return Walk.postOrder(roots, this::prerequisites);
   }
 
+  /** Returns what a call must compute: the outputs, and the sizes that checks are about. */
+  List<Node> roots() {
+    return Lists.concat(
+        outputs(),
+        checks.stream()
+            .flatMap(check -> check.symbols().stream())
+            .flatMap(symbol -> definer(symbol).stream())
+            .toList());
+  }
+
   /** Returns all nodes, prerequisites first, in an order that stays close to the source's. */
   public List<Node> nodes() {
     List<Node> nodes = sorted;
@@ -222,6 +232,11 @@ public final class Graph {
   /** Keeps made-up names clear of all that {@code other} has had or is promised. */
   public void reserveNames(Graph other) {
     names.reserve(other.names);
+  }
+
+  /** Lets the names of removed nodes be made up again, so that redoing a pass gives equal names. */
+  public void releaseUnusedNames() {
+    names.retain(allNodes().stream().map(Node::name).toList());
   }
 
   /** Makes up a name close to {@code wish} that this graph has never had. */
@@ -309,7 +324,7 @@ public final class Graph {
           List.copyOf(uses(old)).forEach(use -> rewire(use, next));
         });
     List<Node> removed = sweep(replacements.keySet());
-    Origin origin = Credit.assign(replacements, added, removed);
+    Origin origin = OriginTransfer.assign(replacements, added, removed);
     removed.forEach(node -> touched.addAll(node.operands()));
     return new Change(added, removed, touched.stream().filter(this::contains).toList(), origin);
   }
@@ -322,7 +337,7 @@ public final class Graph {
   /** Removes every node that no output and no check needs, except inputs, and returns them. */
   public List<Node> removeUnused() {
     if (!definers.isEmpty()) {
-      definers.values().retainAll(new HashSet<>(ancestry(Pruning.roots(this))));
+      definers.values().retainAll(new HashSet<>(ancestry(roots())));
     }
     return sweep(uses.vertexSet().stream().filter(node -> uses.outDegreeOf(node) == 0).toList());
   }
@@ -392,15 +407,22 @@ public final class Graph {
 
   /** Removes nodes that no other reads. */
   void remove(List<Node> unread) {
-    sorted = null;
     for (Node node : unread) {
-      uses.removeVertex(node);
+      detach(node);
       order.remove(node);
-      byName.remove(node.name(), node);
-      inputs.remove(node);
-      controls.remove(node);
-      node.definedSymbols().forEach(definers::remove);
     }
+  }
+
+  /** Forgets all of a node but its place in the order, by which removed nodes are still sorted. */
+  private void detach(Node node) {
+    sorted = null;
+    uses.removeVertex(node);
+    byName.remove(node.name(), node);
+    controls.remove(node);
+    if (node.definition() instanceof Definition.Input) {
+      inputs.remove(node);
+    }
+    node.definedSymbols().forEach(definers::remove);
   }
 
   private boolean canRename(Node node) {
@@ -413,7 +435,7 @@ public final class Graph {
    */
   private List<Node> adopt(Node root, String stem, int step, Site site, Origin origin) {
     List<Node> detached = Walk.ancestry(List.of(root), this::contains);
-    Set<Node> onConstants = Credit.onConstants(detached);
+    Set<Node> onConstants = OriginTransfer.onConstants(detached);
     for (Node node : detached) {
       sorted = null;
       node.definedSymbols().forEach(symbol -> define(symbol, node));
@@ -428,24 +450,11 @@ public final class Graph {
       }
       node.locate(node == root || node.computation().isPresent() ? site : Site.DEFAULT, origin);
       if (node != root && !node.isLiteral()) {
-        String fresh = freshName(wish(node, stem, onConstants.contains(node)));
+        String fresh = names.freshFor(node, stem, onConstants.contains(node));
         rename(node, fresh, fresh);
       }
     }
     return detached;
-  }
-
-  /**
-   * A value computed from constants alone is named after the first, and any other after its user.
-   */
-  private static String wish(Node node, String stem, boolean onConstants) {
-    return node.operands().stream()
-        .filter(operand -> onConstants && !operand.isLiteral())
-        .map(Node::name)
-        .findFirst()
-        .orElseGet(
-            () ->
-                stem + "." + node.computation().map(c -> c.head().op().mnemonic()).orElse("const"));
   }
 
   private void define(String symbol, Node node) {
@@ -477,10 +486,7 @@ public final class Graph {
           && !isOutput(node)
           && node.definedSymbols().stream().noneMatch(definers::containsKey)
           && !(node.definition() instanceof Definition.Input)) {
-        sorted = null;
-        uses.removeVertex(node);
-        byName.remove(node.name(), node);
-        controls.remove(node);
+        detach(node);
         removed.add(node);
         pending.addAll(node.operands());
       }

@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 
 /** Where a parameter's elements come from. Nothing is read or drawn until {@link #load}. */
 public sealed interface Initializer {
-  /** The most elements of an imported or computed parameter that text spells out. */
+  /** The most elements of an imported or computed parameter that text lists in place. */
   int MAX_INLINE_ELEMENTS = 64;
 
   /** Returns the elements of a parameter of the given type. Callers must not change them. */
@@ -39,7 +39,7 @@ public sealed interface Initializer {
         || this instanceof Recoded;
   }
 
-  /** Holds an imported or computed tensor. Strings are always spelled out. */
+  /** Holds an imported or computed tensor. Strings are always inline. */
   static Initializer of(Tensor tensor) {
     return tensor.elementCount() <= MAX_INLINE_ELEMENTS
             || tensor.elementType() == ElementType.STRING
@@ -47,7 +47,7 @@ public sealed interface Initializer {
         : new Held(tensor);
   }
 
-  /** Elements that the text spells out. */
+  /** Elements that the text lists in place. */
   record Inline(Tensor tensor) implements Initializer {
     @Override
     public Tensor load(TensorType type) {

@@ -22,6 +22,26 @@ final class NameTable {
     reserve(other.taken);
   }
 
+  /** Frees every name but these. */
+  void retain(Collection<String> names) {
+    taken.clear();
+    versions.clear();
+    reserve(names);
+  }
+
+  /**
+   * Names a value that is computed from constants after the first, and any other after its user.
+   */
+  String freshFor(Node node, String user, boolean onConstants) {
+    String op = node.computation().map(c -> c.head().op().mnemonic()).orElse("const");
+    return fresh(
+        node.operands().stream()
+            .filter(operand -> onConstants && !operand.isLiteral())
+            .map(Node::name)
+            .findFirst()
+            .orElse(user + "." + op));
+  }
+
   /** Takes {@code wish} if it is free, and else its next version, such as {@code w.v2}. */
   String fresh(String wish) {
     String stem = VERSION.matcher(wish).replaceFirst("");

@@ -39,7 +39,7 @@ public final class Node {
   private @Nullable String label;
 
   /** The name as text writes it, which the typing of each reader asks for. */
-  private @Nullable String spelling;
+  private @Nullable String printedName;
 
   private Site site = Site.DEFAULT;
   private Origin origin = Origin.NONE;
@@ -63,7 +63,7 @@ public final class Node {
 
   public static Node table(long width) {
     TensorType type = new TensorType(ElementType.F32, List.of(Dim.RAGGED, Dim.of(width)));
-    return new Node(new Definition.Table(), List.of(), type);
+    return new Node(new Definition.EmbeddingTable(), List.of(), type);
   }
 
   public static Node literal(float value) {
@@ -115,7 +115,7 @@ public final class Node {
                 () -> new TypeException(this + " is not computed, so it takes no post-op"));
     List<Node> arguments = new ArrayList<>(others);
     arguments.add(position, this);
-    // Typing the step alone first words a fault by this node's name.
+    // Typing the step alone first makes an error show this node's name.
     call.infer(describe(arguments), unproved -> {});
     return compute(
         computation.then(new PostOp(call, arguments.size(), position)),
@@ -218,7 +218,7 @@ public final class Node {
   }
 
   public boolean isTable() {
-    return definition instanceof Definition.Table;
+    return definition instanceof Definition.EmbeddingTable;
   }
 
   public boolean isLiteral() {
@@ -316,7 +316,7 @@ public final class Node {
 
   void identify(String newName, String newLabel) {
     this.name = newName;
-    this.spelling = null;
+    this.printedName = null;
     this.label = newLabel.equals(newName) ? null : newLabel;
   }
 
@@ -335,9 +335,9 @@ public final class Node {
     if (name == null) {
       return name();
     }
-    if (spelling == null) {
-      spelling = Names.print(name);
+    if (printedName == null) {
+      printedName = Names.print(name);
     }
-    return spelling;
+    return printedName;
   }
 }

@@ -1,6 +1,5 @@
 package dev.ingot.ir.graph;
 
-import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,16 +13,6 @@ import java.util.Set;
 /** Cuts a graph down to what some of its values need, so that scoring asks for no label. */
 public final class Pruning {
   private Pruning() {}
-
-  /** Returns what a call must compute: the outputs, and the sizes that checks are about. */
-  static List<Node> roots(Graph graph) {
-    return Lists.concat(
-        graph.outputs(),
-        graph.checks().stream()
-            .flatMap(check -> check.symbols().stream())
-            .flatMap(symbol -> graph.definer(symbol).stream())
-            .toList());
-  }
 
   /** Returns a graph of these outputs, with only the inputs that they need. */
   public static Graph to(Graph graph, List<Node> outputs) {
@@ -54,19 +43,30 @@ public final class Pruning {
   }
 
   /** Returns a graph that has the same outputs and checks, and only these inputs. */
-  public static Graph toInputs(Graph graph, List<Node> inputs) {
-    Graph trimmed = to(graph, inputs, graph.outputs(), roots(graph));
+  static Graph toInputs(Graph graph, List<Node> inputs) {
+    Graph trimmed = to(graph, inputs, graph.outputs(), graph.roots());
     graph.checks().forEach(trimmed::addCheck);
     return trimmed;
   }
 
-  /** Returns a graph with these inputs and outputs. */
+  /**
+   * Returns a graph with these inputs and outputs, and the checks on the sizes that it still has.
+   */
   public static Graph to(Graph graph, List<Node> inputs, List<Node> outputs) {
-    return to(graph, inputs, outputs, outputs);
+    Graph cut = to(graph, inputs, outputs, outputs);
+    Set<String> known = new HashSet<>(cut.definedSymbols());
+    inputs.forEach(
+        input -> input.type().shape().forEach(size -> size.symbolName().ifPresent(known::add)));
+    graph.checks().stream()
+        .filter(check -> known.containsAll(check.symbols()))
+        .forEach(cut::addCheck);
+    return cut;
   }
 
-  /** As the other method, but keeps all that {@code roots} need. The outputs are among them. */
-  static Graph to(Graph graph, List<Node> inputs, List<Node> outputs, List<Node> roots) {
+  /**
+   * Copies the inputs and all that {@code roots} need, without checks. The outputs are among those.
+   */
+  private static Graph to(Graph graph, List<Node> inputs, List<Node> outputs, List<Node> roots) {
     Set<Node> kept = new HashSet<>(graph.ancestry(roots));
     kept.addAll(inputs);
     Graph cut = graph.emptyCopy();

@@ -5,7 +5,7 @@ package dev.ingot.ir.graph;
  *
  * @param node its name, which in a text graph is that of its value
  * @param value the name of its result
- * @param op its operator, as its file spells it
+ * @param op its operator, as its file names it
  * @param place how a message points to it, such as {@code block.ir:7:7}
  */
 public record Source(String node, String value, String op, String place) {

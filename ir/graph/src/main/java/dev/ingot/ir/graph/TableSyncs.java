@@ -44,6 +44,7 @@ public final class TableSyncs {
       }
     }
     graph.outputs().stream().map(copies::get).forEach(placed::addOutput);
+    graph.checks().forEach(placed::addCheck);
     return placed;
   }
 

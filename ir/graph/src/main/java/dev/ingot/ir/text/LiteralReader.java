@@ -35,15 +35,15 @@ final class LiteralReader {
   }
 
   TensorType type(IrParser.TypeContext type) {
-    String spelling = type.element.getText();
+    String written = type.element.getText();
     ElementType element =
-        ElementType.named(spelling)
+        ElementType.named(written)
             .orElseThrow(
                 () ->
                     source.error(
                         type.element,
                         "unknown element type "
-                            + spelling
+                            + written
                             + "; there are "
                             + Arrays.toString(ElementType.values())));
     List<Dim> shape =
@@ -55,17 +55,17 @@ final class LiteralReader {
 
   AttributeValue value(IrParser.ValueContext value) {
     if (value.STRING() != null) {
-      return new AttributeValue.Text(Names.unquote(value.getText()));
+      return new AttributeValue.TextValue(Names.unquote(value.getText()));
     }
     if (value.flag() != null) {
-      return new AttributeValue.Flag(Boolean.parseBoolean(value.getText()));
+      return new AttributeValue.FlagValue(Boolean.parseBoolean(value.getText()));
     }
     if (value.real() != null) {
-      return new AttributeValue.Real(syntax.real(value.start, value.getText()));
+      return new AttributeValue.RealValue(syntax.real(value.start, value.getText()));
     }
     return value.list != null
-        ? new AttributeValue.Sequence(value.value().stream().map(this::value).toList())
-        : new AttributeValue.Size(size(value.size()));
+        ? new AttributeValue.ListValue(value.value().stream().map(this::value).toList())
+        : new AttributeValue.SizeValue(size(value.size()));
   }
 
   Dim size(IrParser.SizeContext size) {

@@ -8,12 +8,12 @@ import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Initializer;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.graph.WhileLoop;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.type.Names;
 import dev.ingot.ir.type.Requirement;
+import dev.ingot.ir.weights.WeightLayout;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -37,9 +37,7 @@ public final class Printer {
         graph, WeightLayout.of(graph, weightsFileName(graph), Initializer::needsWeightsFile));
   }
 
-  /**
-   * Prints the parameters that {@code weights} holds as references, unless they are spelled out.
-   */
+  /** Prints the parameters that {@code weights} holds as references, unless they are inline. */
   public static String print(Graph graph, WeightLayout weights) {
     return header(graph) + " {\n" + indent(lines(graph, weights, Node::toString), INDENT) + "}\n";
   }
@@ -206,8 +204,8 @@ public final class Printer {
   }
 
   private static String initializer(Node node, Initializer initializer, WeightLayout weights) {
-    if (initializer instanceof Initializer.Inline spelled) {
-      return node.type().elementCount().is(0) ? "zeros" : elements(spelled.tensor(), 0, 0);
+    if (initializer instanceof Initializer.Inline inline) {
+      return node.type().elementCount().is(0) ? "zeros" : elements(inline.tensor(), 0, 0);
     }
     if (weights.offset(node).isEmpty()) {
       if (initializer instanceof Initializer.Filled filled) {
@@ -245,8 +243,8 @@ public final class Printer {
 
   static String element(Tensor tensor, int index) {
     return switch (tensor.elementType()) {
-      case F32, F16, BF16 -> AttributeValue.Real.print(tensor.getDouble(index), true);
-      case F64 -> AttributeValue.Real.print(tensor.getDouble(index), false);
+      case F32, F16, BF16 -> AttributeValue.RealValue.print(tensor.getDouble(index), true);
+      case F64 -> AttributeValue.RealValue.print(tensor.getDouble(index), false);
       case STRING -> Names.quote(tensor.getString(index), '"');
       case BOOL -> Boolean.toString(tensor.getLong(index) == 1);
       case U64 -> Long.toUnsignedString(tensor.getLong(index));

@@ -25,7 +25,10 @@ import org.antlr.v4.runtime.Token;
 import org.antlr.v4.runtime.TokenStream;
 import org.jspecify.annotations.Nullable;
 
-/** What the graph and rule languages share: parsers that stop at the first fault, and its words. */
+/**
+ * What the graph and rule languages share: parsers that stop at the first fault, and their error
+ * messages.
+ */
 public final class Syntax {
 
   /** No one mistypes a longer name, and comparing two takes the square of their length. */
@@ -136,7 +139,7 @@ public final class Syntax {
                         + suggest(name, Ops.all().stream().map(Op::mnemonic).toList())));
   }
 
-  /** Reads a float as the languages spell it. */
+  /** Reads a float as both languages write it. */
   public float real(Token start, String text) {
     float value = Float.parseFloat(text.replace("inf", "Infinity").replace("nan", "NaN"));
     if (Float.isInfinite(value) && !text.endsWith("inf")) {

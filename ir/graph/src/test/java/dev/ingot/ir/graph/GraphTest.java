@@ -8,6 +8,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.ir.text.Printer;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -50,6 +51,44 @@ class GraphTest {
     Graph pruned = Pruning.to(whole, whole.outputs());
     assertThat(pruned.inputs()).extracting(Node::name).containsExactly(inputs.split(" "));
     Verifier.verify(pruned);
+  }
+
+  @Test
+  void pruningKeepsTheChecksOnSizesThatRemain() {
+    Graph whole =
+        GraphParser.parse(
+            """
+            graph g(a: f32[n], b: f32[m]) -> (y, z) {
+              y = relu(a)
+              z = relu(b)
+              require n >= 2 "a is too short"
+              require m >= 2 "b is too short"
+            }""");
+    assertThat(OutputCut.of(whole, List.of("y")).checks())
+        .extracting(Requirement::message)
+        .containsExactly("a is too short");
+  }
+
+  @Test
+  void placingTableSyncsKeepsTheChecks() {
+    Graph lookup =
+        GraphParser.parse(
+            """
+            graph g(keys: u64[n, *]) -> (y) {
+              table t: f32[4]
+              y = embedding_bag(t, keys, combine="sum")
+              require n >= 2 "too few rows"
+            }""");
+    assertThat(TableSyncs.insert(lookup).checks()).hasSize(1).isEqualTo(lookup.checks());
+  }
+
+  @Test
+  void makesUpTheNameOfARemovedNodeOnlyOnceItIsReleased() {
+    graph.replace(Map.of(node("a"), node("x")));
+    assertThat(graph.freshName("a")).isEqualTo("a.v2");
+    graph.releaseUnusedNames();
+    assertThat(graph.freshName("a")).isEqualTo("a");
+    assertThat(graph.freshName("b")).isEqualTo("b.v2");
   }
 
   @Test

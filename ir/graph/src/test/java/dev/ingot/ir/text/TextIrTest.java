@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
-import dev.ingot.ir.graph.WeightLayout;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.ir.weights.WeightLayout;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Npy;

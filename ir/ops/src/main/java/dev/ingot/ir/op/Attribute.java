@@ -85,7 +85,7 @@ public final class Attribute<T> {
     return fallback().map(this::encode);
   }
 
-  /** Returns the one spelling of {@code value}, or nothing if it need not be stated. */
+  /** Returns the canonical form of {@code value}, or nothing if it need not be stated. */
   Optional<AttributeValue> canonical(AttributeValue value) {
     T decoded = decode(value);
     return isImplied(decoded) ? Optional.empty() : Optional.of(encode(decoded));

@@ -21,10 +21,10 @@ public sealed interface AttributeValue {
   }
 
   /** An integer, or an expression over symbols. */
-  record Size(Dim value) implements AttributeValue {
+  record SizeValue(Dim value) implements AttributeValue {
     @Override
     public AttributeValue mapSizes(UnaryOperator<Dim> change) {
-      return new Size(change.apply(value));
+      return new SizeValue(change.apply(value));
     }
 
     @Override
@@ -39,7 +39,7 @@ public sealed interface AttributeValue {
   }
 
   /** A float. */
-  record Real(float value) implements AttributeValue {
+  record RealValue(float value) implements AttributeValue {
     @Override
     public String toString() {
       return print(value, true);
@@ -70,7 +70,7 @@ public sealed interface AttributeValue {
   }
 
   /** A string, which names one of an op's modes. */
-  record Text(String value) implements AttributeValue {
+  record TextValue(String value) implements AttributeValue {
     @Override
     public String toString() {
       return Names.quote(value, '"');
@@ -78,7 +78,7 @@ public sealed interface AttributeValue {
   }
 
   /** True or false. */
-  record Flag(boolean value) implements AttributeValue {
+  record FlagValue(boolean value) implements AttributeValue {
     @Override
     public String toString() {
       return Boolean.toString(value);
@@ -86,14 +86,14 @@ public sealed interface AttributeValue {
   }
 
   /** A list in brackets. */
-  record Sequence(List<AttributeValue> items) implements AttributeValue {
-    public Sequence {
+  record ListValue(List<AttributeValue> items) implements AttributeValue {
+    public ListValue {
       items = List.copyOf(items);
     }
 
     @Override
     public AttributeValue mapSizes(UnaryOperator<Dim> change) {
-      return new Sequence(items.stream().map(item -> item.mapSizes(change)).toList());
+      return new ListValue(items.stream().map(item -> item.mapSizes(change)).toList());
     }
 
     @Override

@@ -95,7 +95,10 @@ final class AxisSampler {
     List<WeightedSource> taps = new ArrayList<>();
     for (int at = (int) Math.ceil(centre - radius); at <= centre + radius; at++) {
       double distance = Math.abs(at - centre) * squeeze;
-      double weight = mode == Resize.Interpolation.LINEAR ? 1 - distance : cubic(distance);
+      double weight =
+          mode == Resize.Interpolation.LINEAR
+              ? 1 - distance
+              : cubic(call.get(Resize.CUBIC_COEFFICIENT), distance);
       if (weight != 0 && (at == clamp(at) || !call.get(Resize.EXCLUDE_OUTSIDE))) {
         taps.add(new WeightedSource(clamp(at), weight));
       }
@@ -114,9 +117,8 @@ final class AxisSampler {
     };
   }
 
-  /** Keys' cubic convolution kernel. */
-  private double cubic(double x) {
-    double a = call.get(Resize.CUBIC_COEFFICIENT);
+  /** Keys' cubic convolution kernel with the coefficient {@code a}, at a distance up to 2. */
+  static double cubic(double a, double x) {
     return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : a * (x - 1) * (x - 2) * (x - 2);
   }
 

@@ -73,7 +73,7 @@ public enum Categorical implements Op {
   /** Whether {@code index_of} refuses an element that is not among the keys. */
   public static final Attribute<Boolean> STRICT = Attribute.optional("strict", Codec.FLAG, false);
 
-  /** Words that refusal. */
+  /** Returns the error for an element that a {@link #STRICT} {@code index_of} does not find. */
   public static RefusedValueException unknown(long element, long keys) {
     return new RefusedValueException(
         "element %d is none of the %d categories that the model knows".formatted(element, keys));

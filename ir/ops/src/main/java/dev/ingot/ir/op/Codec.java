@@ -9,11 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Converts between an attribute's Java type and its text form. */
 interface Codec<T> {
-  Codec<Dim> SIZE = new Size();
-  Codec<Integer> INTEGER = new Int();
-  Codec<Float> REAL = new Real();
-  Codec<Boolean> FLAG = new Flag();
-  Codec<String> TEXT = new Text();
+  Codec<Dim> SIZE = new SizeCodec();
+  Codec<Integer> INTEGER = new IntCodec();
+  Codec<Float> REAL = new RealCodec();
+  Codec<Boolean> FLAG = new FlagCodec();
+  Codec<String> TEXT = new TextCodec();
 
   /** Says what a well-formed value looks like, for messages. */
   String expected();
@@ -33,7 +33,7 @@ interface Codec<T> {
   }
 
   /** See {@link #SIZE}. */
-  record Size() implements Codec<Dim> {
+  record SizeCodec() implements Codec<Dim> {
     @Override
     public String expected() {
       return "a size";
@@ -41,17 +41,17 @@ interface Codec<T> {
 
     @Override
     public AttributeValue encode(Dim size) {
-      return new AttributeValue.Size(size);
+      return new AttributeValue.SizeValue(size);
     }
 
     @Override
     public @Nullable Dim decode(AttributeValue value) {
-      return value instanceof AttributeValue.Size size ? size.value() : null;
+      return value instanceof AttributeValue.SizeValue size ? size.value() : null;
     }
   }
 
   /** See {@link #INTEGER}. */
-  record Int() implements Codec<Integer> {
+  record IntCodec() implements Codec<Integer> {
     @Override
     public String expected() {
       return "a 32-bit integer";
@@ -59,7 +59,7 @@ interface Codec<T> {
 
     @Override
     public AttributeValue encode(Integer integer) {
-      return new AttributeValue.Size(Dim.of(integer));
+      return new AttributeValue.SizeValue(Dim.of(integer));
     }
 
     @Override
@@ -72,7 +72,7 @@ interface Codec<T> {
   }
 
   /** See {@link #REAL}. */
-  record Real() implements Codec<Float> {
+  record RealCodec() implements Codec<Float> {
     @Override
     public String expected() {
       return "a number";
@@ -80,12 +80,12 @@ interface Codec<T> {
 
     @Override
     public AttributeValue encode(Float number) {
-      return new AttributeValue.Real(number);
+      return new AttributeValue.RealValue(number);
     }
 
     @Override
     public @Nullable Float decode(AttributeValue value) {
-      if (value instanceof AttributeValue.Real real) {
+      if (value instanceof AttributeValue.RealValue real) {
         return real.value();
       }
       Dim size = SIZE.decode(value);
@@ -94,7 +94,7 @@ interface Codec<T> {
   }
 
   /** See {@link #FLAG}. */
-  record Flag() implements Codec<Boolean> {
+  record FlagCodec() implements Codec<Boolean> {
     @Override
     public String expected() {
       return "true or false";
@@ -102,17 +102,17 @@ interface Codec<T> {
 
     @Override
     public AttributeValue encode(Boolean flag) {
-      return new AttributeValue.Flag(flag);
+      return new AttributeValue.FlagValue(flag);
     }
 
     @Override
     public @Nullable Boolean decode(AttributeValue value) {
-      return value instanceof AttributeValue.Flag flag ? flag.value() : null;
+      return value instanceof AttributeValue.FlagValue flag ? flag.value() : null;
     }
   }
 
   /** See {@link #TEXT}. */
-  record Text() implements Codec<String> {
+  record TextCodec() implements Codec<String> {
     @Override
     public String expected() {
       return "a string";
@@ -120,12 +120,12 @@ interface Codec<T> {
 
     @Override
     public AttributeValue encode(String text) {
-      return new AttributeValue.Text(text);
+      return new AttributeValue.TextValue(text);
     }
 
     @Override
     public @Nullable String decode(AttributeValue value) {
-      return value instanceof AttributeValue.Text text ? text.value() : null;
+      return value instanceof AttributeValue.TextValue text ? text.value() : null;
     }
   }
 
@@ -137,14 +137,14 @@ interface Codec<T> {
     }
 
     @Override
-    public AttributeValue.Text encode(E choice) {
-      return new AttributeValue.Text(choice.name().toLowerCase(Locale.ROOT));
+    public AttributeValue.TextValue encode(E choice) {
+      return new AttributeValue.TextValue(choice.name().toLowerCase(Locale.ROOT));
     }
 
     @Override
     public @Nullable E decode(AttributeValue value) {
       for (E choice : choices.getEnumConstants()) {
-        if (value instanceof AttributeValue.Text text
+        if (value instanceof AttributeValue.TextValue text
             && text.value().equals(encode(choice).value())) {
           return choice;
         }
@@ -166,12 +166,12 @@ interface Codec<T> {
       for (T next : items) {
         values.add(item.encode(next));
       }
-      return new AttributeValue.Sequence(values);
+      return new AttributeValue.ListValue(values);
     }
 
     @Override
     public @Nullable List<T> decode(AttributeValue value) {
-      if (!(value instanceof AttributeValue.Sequence sequence)) {
+      if (!(value instanceof AttributeValue.ListValue sequence)) {
         return null;
       }
       List<T> items = new ArrayList<>();

@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
  * <p>The back ends expand the formula, and no pass does. An activation such as {@code x / (|x| +
  * 1)} reads its operand twice, so as plain nodes it could not be a post-op.
  */
-public enum Composite implements Elementwise {
+public enum Composite implements UnaryFunction {
   SOFTSIGN(x -> x.over(x.then(ABS).plus(1))),
   SWISH("alpha", 1, (x, alpha) -> x.times(x.times(alpha).then(SIGMOID))),
   TAN(x -> x.then(SIN).over(x.then(COS))),
@@ -54,7 +54,7 @@ public enum Composite implements Elementwise {
   /** A part of the formula, and its slope times the gradient of the whole. */
   private record Sloped(Formula value, Formula slope) {}
 
-  /** Spells a {@code call} of this op on {@code x} in other ops, for any kind of value. */
+  /** Expands a {@code call} of this op on {@code x} into other ops, for any kind of value. */
   public <T> T expand(
       OpCall call, T x, Function<Float, T> literal, BiFunction<OpCall, List<T>, T> apply) {
     return formula(call).build(List.of(x), literal, apply);

@@ -75,7 +75,7 @@ public enum Compression implements Op {
       Formula weights = in.operand(1).then(in.sibling(DECOMPRESS));
       return Optional.of(
           in.target() == 0
-              ? in.gradient().then(Matmul.LINEAR, weights.transposed(List.of(1, 0)))
+              ? in.gradient().then(Matmul.LINEAR, weights.matrixTransposed())
               : in.gradient());
     }
   };

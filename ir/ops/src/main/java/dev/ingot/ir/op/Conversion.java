@@ -2,6 +2,7 @@ package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
@@ -69,11 +70,11 @@ public enum Conversion implements Op {
       Tensor x = in.operand(0);
       Tensor scale = in.broadcast(1);
       Tensor zero = in.broadcast(2);
-      int low = zero.elementType() == ElementType.U8 ? 0 : -128;
+
       return in.fromDoubles(
           i -> {
             double level = Math.rint((float) (x.getDouble(i) / scale.getDouble(i)));
-            return Math.min(Math.max(level + zero.getDouble(i), low), low + 255);
+            return saturate(level + zero.getDouble(i), zero.elementType());
           });
     }
   },
@@ -121,6 +122,11 @@ public enum Conversion implements Op {
                   : in.operand(0).then(WHERE, zero, g));
       case QUANTIZE, DEQUANTIZE -> Optional.empty();
     };
+  }
+
+  /** Clamps to the range of an 8-bit type. */
+  static double saturate(double value, ElementType type) {
+    return Math.min(Math.max(value, (double) Numbers.lowest(type)), (double) Numbers.highest(type));
   }
 
   private static void expectScaleAndZero(Inference in) {

@@ -7,7 +7,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
 
-/** Ops that join the opinions of many small models. */
+/** Ops that combine the predictions of many small models. */
 public enum Ensemble implements Op {
   /**
    * {@code tree_ensemble(x, roots, splits, thresholds, leaves)} sends each row of {@code x} down

@@ -227,6 +227,11 @@ public final class Formula {
     return Permutation.isIdentity(perm) ? this : then(OpCall.transpose(perm));
   }
 
+  /** Swaps the last two axes. */
+  Formula matrixTransposed() {
+    return transposed(Permutation.swapLast(rank()).toList());
+  }
+
   Formula sliced(int axis, Dim start, Dim size, int step) {
     return start.is(0) && size.equals(size(axis)) && step == 1
         ? this

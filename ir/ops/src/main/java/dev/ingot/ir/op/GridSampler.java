@@ -76,12 +76,8 @@ final class GridSampler {
   }
 
   private static double weight(Resize.Interpolation mode, double distance) {
-    if (mode == Resize.Interpolation.LINEAR) {
-      return 1 - distance;
-    }
-    double a = CUBIC_COEFFICIENT;
-    return distance <= 1
-        ? ((a + 2) * distance - (a + 3)) * distance * distance + 1
-        : a * (((distance - 5) * distance + 8) * distance - 4);
+    return mode == Resize.Interpolation.LINEAR
+        ? 1 - distance
+        : AxisSampler.cubic(CUBIC_COEFFICIENT, distance);
   }
 }

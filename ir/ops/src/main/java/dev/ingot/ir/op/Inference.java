@@ -7,7 +7,6 @@ import dev.ingot.ir.type.TensorType;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -58,7 +57,7 @@ public final class Inference {
     expect(
         items.isEmpty() || items.size() == length,
         () -> "%d %s, as %s, but has %s".formatted(length, attribute.name(), operand(0), items));
-    return items.isEmpty() ? Collections.nCopies(length, usual) : items;
+    return Lists.orCopies(items, length, usual);
   }
 
   void expect(boolean holds, Supplier<String> expectation) {

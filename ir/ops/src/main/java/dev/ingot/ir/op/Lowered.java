@@ -1,7 +1,6 @@
 package dev.ingot.ir.op;
 
 import dev.ingot.ir.type.TensorType;
-import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 
@@ -52,10 +51,8 @@ public enum Lowered implements Op {
     return switch (this) {
       case AFFINE -> in.fromDoubles(i -> in.get(SCALE) * x.getDouble(i) + in.get(SHIFT));
       case POWER -> in.fromDoubles(i -> Math.pow(x.getDouble(i), in.get(EXPONENT)));
-      case SATURATE -> {
-        int low = in.get(Attributes.TYPE) == ElementType.U8 ? 0 : Byte.MIN_VALUE;
-        yield in.fromDoubles(i -> Math.min(Math.max(x.getDouble(i), low), low + 255));
-      }
+      case SATURATE ->
+          in.fromDoubles(i -> Conversion.saturate(x.getDouble(i), in.get(Attributes.TYPE)));
       case PICK_CLASS -> {
         int classes = (int) x.size(x.rank() - 1);
         yield in.fromDoubles(

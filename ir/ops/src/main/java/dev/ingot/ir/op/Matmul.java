@@ -7,7 +7,6 @@ import static dev.ingot.ir.op.Attributes.Z_PERM;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
-import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;
@@ -15,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Matmuls. */
+/** Matrix multiplications, and attention, which is two of them around a softmax. */
 public enum Matmul implements Op {
   /**
    * {@code linear(x, w, b?)} maps the last axis of {@code x}, with {@code w} as {@code [out, in]}.
@@ -109,14 +108,14 @@ public enum Matmul implements Op {
 
     @Override
     public Optional<Formula> definition(OpCall call, List<Formula> operands) {
-      return Optional.of(new AttentionSteps(call, operands).result());
+      return Optional.of(new AttentionFormula(call, operands).result());
     }
 
     @Override
     public Optional<Formula> gradient(Derivation in) {
       List<Formula> operands = IntStream.range(0, in.count()).mapToObj(in::operand).toList();
       return Optional.of(
-          new AttentionSteps(in.call(), operands).gradient(in.target(), in.gradient()));
+          new AttentionFormula(in.call(), operands).gradient(in.target(), in.gradient()));
     }
   };
 
@@ -205,13 +204,15 @@ public enum Matmul implements Op {
       return Optional.of(
           in.target() == 0
               ? rows(g).then(MATMUL, y).reshaped(x.shape())
-              : turned(rows(g)).then(MATMUL, rows(x)));
+              : rows(g).matrixTransposed().then(MATMUL, rows(x)));
     }
     if (in.target() == 0) {
-      return Optional.of(g.then(MATMUL, turned(y)));
+      return Optional.of(g.then(MATMUL, y.matrixTransposed()));
     }
     return Optional.of(
-        y.rank() == 2 ? turned(rows(x)).then(MATMUL, rows(g)) : turned(x).then(MATMUL, g));
+        y.rank() == 2
+            ? rows(x).matrixTransposed().then(MATMUL, rows(g))
+            : x.matrixTransposed().then(MATMUL, g));
   }
 
   /** Returns how many heads of an attention's queries share one of its keys, given their shapes. */
@@ -227,10 +228,6 @@ public enum Matmul implements Op {
 
   private static Formula rows(Formula x) {
     return x.reshaped(List.of(Dim.product(Lists.dropLast(x.shape(), 1)), x.size(-1)));
-  }
-
-  private static Formula turned(Formula x) {
-    return x.transposed(Permutation.swapLast(x.rank()).toList());
   }
 
   private static long[] batch(long[] shape) {

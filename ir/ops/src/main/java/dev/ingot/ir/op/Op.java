@@ -8,7 +8,7 @@ import java.util.Optional;
 
 /** An operation with one result. Each is a constant of an enum, listed in {@link Ops}. */
 public sealed interface Op
-    permits Elementwise,
+    permits UnaryFunction,
         Binary,
         Bitwise,
         Categorical,

@@ -8,7 +8,7 @@ import static dev.ingot.ir.op.Attributes.X_PERM;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
-import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -79,7 +79,7 @@ public enum Pool implements Op {
     double lowest =
         x.elementType().isFloat()
             ? Double.NEGATIVE_INFINITY
-            : x.elementType() == ElementType.I8 ? Byte.MIN_VALUE : 0;
+            : (double) Numbers.lowest(x.elementType());
     return in.fromDoubles(
         i -> {
           int position = i % divisors.length;

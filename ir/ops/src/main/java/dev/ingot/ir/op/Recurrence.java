@@ -7,8 +7,8 @@ import dev.ingot.tensor.Tensor;
 import java.util.List;
 
 /**
- * The sequential part of a recurrent layer. The products with its inputs need no order, so they are
- * a {@code linear} of their own, for all steps at once.
+ * The sequential part of a recurrent layer. The matmul of its inputs needs no order, so it is a
+ * {@code linear} of its own, for all steps at once.
  *
  * <p>Each op starts with these operands:
  *
@@ -29,7 +29,7 @@ public enum Recurrence implements Op {
 
   /**
    * {@code gru(x, r, h, bias, mask?)} has the gates update, reset and candidate. The bias, which is
-   * {@code [directions, hidden]}, is added to the candidate's recurrent product.
+   * {@code [directions, hidden]}, is added to the candidate's recurrent matmul.
    */
   GRU(3, 1, 4, List.of(Activation.SIGMOID, Activation.TANH)),
 
@@ -109,7 +109,7 @@ public enum Recurrence implements Op {
   public static final Attribute<Float> CLIP =
       Attribute.optional("clip", Codec.REAL, Float.POSITIVE_INFINITY);
 
-  /** Whether a GRU's reset gate scales the candidate's product, and not the state before it. */
+  /** Whether a GRU's reset gate scales the candidate's matmul, and not the state before it. */
   public static final Attribute<Boolean> RESET_AFTER =
       Attribute.optional("reset_after", Codec.FLAG, false);
 
@@ -149,7 +149,9 @@ public enum Recurrence implements Op {
     return usualActivations;
   }
 
-  /** Returns activation number {@code index} of a call as a chain of functions, with the clip. */
+  /**
+   * Returns activation number {@code index} of a call as a sequence of functions, with the clip.
+   */
   public List<OpCall> activation(OpCall call, int index) {
     List<Activation> stated = call.get(ACTIVATIONS);
     List<OpCall> chain =

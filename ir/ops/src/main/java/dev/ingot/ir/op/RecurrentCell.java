@@ -61,7 +61,7 @@ final class RecurrentCell {
     double[] bias = read(3, direction);
     double[] input = input(step, 2);
     boolean after = in.get(Recurrence.RESET_AFTER);
-    double[] product = product(2, after ? h : each(i -> reset[i] * h[i]));
+    double[] product = matmul(2, after ? h : each(i -> reset[i] * h[i]));
     double[] candidate =
         activate(1, each(i -> input[i] + (after ? reset[i] : 1) * (product[i] + bias[i])));
     return each(i -> (1 - update[i]) * candidate[i] + update[i] * h[i]);
@@ -88,7 +88,7 @@ final class RecurrentCell {
 
   private double[] gate(int step, int gate, double[] state) {
     double[] input = input(step, gate);
-    double[] product = product(gate, state);
+    double[] product = matmul(gate, state);
     return each(i -> input[i] + product[i]);
   }
 
@@ -96,7 +96,7 @@ final class RecurrentCell {
     return read(0, line(step) * op.gates() + gate);
   }
 
-  private double[] product(int gate, double[] state) {
+  private double[] matmul(int gate, double[] state) {
     Tensor weights = in.operand(1);
     int first = (direction * op.gates() + gate) * hidden;
     return each(

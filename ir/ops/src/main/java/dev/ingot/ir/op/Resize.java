@@ -173,7 +173,7 @@ public enum Resize implements Op {
                 : List.of(region.get(axis), 0f, 0f, region.get(source.size() + axis), 1f, 1f));
   }
 
-  /** Along each axis a resize is a product by a matrix, which is the resized identity. */
+  /** Along each axis a resize is a matmul, whose matrix is the resized identity. */
   @Override
   public Optional<Formula> gradient(Derivation in) {
     Formula x = in.operand(0);
@@ -200,7 +200,7 @@ public enum Resize implements Op {
       last.add(last.remove(axis));
       g =
           g.transposed(last)
-              .then(Matmul.LINEAR, matrix.transposed(List.of(1, 0)))
+              .then(Matmul.LINEAR, matrix.matrixTransposed())
               .transposed(Permutation.of(last).inverse().toList());
     }
     return Optional.of(g);

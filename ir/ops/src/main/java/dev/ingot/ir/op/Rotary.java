@@ -10,9 +10,10 @@ import java.util.Optional;
 /** The rotary position embedding, or RoPE. */
 public enum Rotary implements Op {
   /**
-   * {@code rotary(x, cos, sin)} is {@code x * cos + turned(x) * sin} on as much of the last axis as
-   * {@code cos} covers, and {@code x} on the rest. Turning makes {@code (-b, a)} of each pair
-   * {@code (a, b)}, whose members lie in the two halves, or side by side if {@link #INTERLEAVED}.
+   * {@code rotary(x, cos, sin)} is {@code x * cos + quarterTurn(x) * sin} on as much of the last
+   * axis as {@code cos} covers, and {@code x} on the rest. A quarter turn makes {@code (-b, a)} of
+   * each pair {@code (a, b)}, whose members lie in the two halves, or side by side if {@link
+   * #INTERLEAVED}.
    */
   ROTARY;
 
@@ -68,7 +69,8 @@ public enum Rotary implements Op {
     Formula x = operands.get(0);
     Formula part = start(x, operands.get(1));
     return Optional.of(
-        withRest(part.times(operands.get(1)).plus(turned(call, part).times(operands.get(2))), x));
+        withRest(
+            part.times(operands.get(1)).plus(quarterTurn(call, part).times(operands.get(2))), x));
   }
 
   @Override
@@ -80,9 +82,10 @@ public enum Rotary implements Op {
         switch (in.target()) {
           case 0 ->
               withRest(
-                  g.times(cos).minus(turned(in.call(), g.times(in.operand(2)))), in.gradient());
+                  g.times(cos).minus(quarterTurn(in.call(), g.times(in.operand(2)))),
+                  in.gradient());
           case 1 -> g.times(part);
-          default -> g.times(turned(in.call(), part));
+          default -> g.times(quarterTurn(in.call(), part));
         });
   }
 
@@ -97,7 +100,7 @@ public enum Rotary implements Op {
     return rest.is(0) ? start : joined(last, start, whole.sliced(last, start.size(last), rest, 1));
   }
 
-  private static Formula turned(OpCall call, Formula x) {
+  private static Formula quarterTurn(OpCall call, Formula x) {
     Dim rows = Dim.product(Lists.dropLast(x.shape(), 1));
     Dim half = x.size(-1).floorDiv(2);
     int axis = call.get(INTERLEAVED) ? 2 : 1;

@@ -149,7 +149,7 @@ public enum Sampling implements Op {
     };
   }
 
-  /** Words the refusal of a region that needs more than {@link #MAX_SAMPLES}. */
+  /** Returns the error for a region that needs more than {@link #MAX_SAMPLES}. */
   public static RefusedValueException tooLarge(double binSize) {
     return new RefusedValueException(
         "a region's bins are %s pixels across, and roi_align takes at most %d"

@@ -51,7 +51,7 @@ public record Signature(
     return operands >= minOperands && operands <= maxOperands;
   }
 
-  /** Words the number of operands, such as "2 or 3 operands". */
+  /** Describes the number of operands, such as "2 or 3 operands". */
   public String describeOperands() {
     if (minOperands == maxOperands) {
       return minOperands + (minOperands == 1 ? " operand" : " operands");

@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /**
  * The inverse trigonometric functions and the hyperbolic ones. They are too rare for each back end
- * to spell, so unlike a {@link Unary} op they are no post-ops, and run by their evaluation.
+ * to implement, so unlike a {@link Unary} op they are no post-ops, and run by their evaluation.
  */
 public enum Trigonometry implements Op {
   ASIN,

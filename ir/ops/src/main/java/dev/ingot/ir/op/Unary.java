@@ -7,8 +7,10 @@ import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
 
-/** The functions of one element that each back end spells itself, with at most two attributes. */
-public enum Unary implements Elementwise {
+/**
+ * The functions of one element that each back end implements itself, with at most two attributes.
+ */
+public enum Unary implements UnaryFunction {
   RELU,
   SIGMOID,
   TANH,

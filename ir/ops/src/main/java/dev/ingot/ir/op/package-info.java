@@ -1,6 +1,6 @@
 /**
  * The ops. Each is defined in one place: its attributes, traits, type inference and reference
- * evaluation.
+ * evaluation. They share one package, since on the class path a sealed interface permits no other.
  *
  * <p>There is no batch norm: it is a multiplication and an addition, which the rules for any scale
  * and shift fold. A transposition of a result is a step among its post-ops, and no attribute. So

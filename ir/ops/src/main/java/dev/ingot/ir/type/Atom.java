@@ -49,7 +49,7 @@ sealed interface Atom {
   }
 
   /** What sizes broadcast to, of which any may be 1. They are distinct, sorted and no numbers. */
-  record Broadcast(List<Dim> members) implements Atom {
+  record BroadcastSize(List<Dim> members) implements Atom {
     @Override
     public Interval range() {
       return new Interval(

@@ -54,7 +54,10 @@ public final class Dim {
     }
   }
 
-  /** Ends a proof whose cases multiply. What is not proved is checked when the model is called. */
+  /**
+   * Bounds the work of a proof, whose case splits could multiply. What is not proved is checked
+   * when the model is called.
+   */
   private static final class ProofBudget {
     private int characters = 10 * Limits.SIZE_CHARACTERS;
 
@@ -113,7 +116,7 @@ public final class Dim {
     if (!numbers.isEmpty()) {
       return numbers.contains(0L) ? ZERO : of(Collections.max(numbers));
     }
-    return members.size() < 2 ? product(members) : atom(new Atom.Broadcast(members));
+    return members.size() < 2 ? product(members) : atom(new Atom.BroadcastSize(members));
   }
 
   private static Dim atom(Atom atom) {
@@ -151,7 +154,7 @@ public final class Dim {
 
   /** Returns the sizes of which this is the {@link #broadcast}, or else just this. */
   public List<Dim> broadcastMembers() {
-    return soleAtom() instanceof Atom.Broadcast broadcast ? broadcast.members() : List.of(this);
+    return soleAtom() instanceof Atom.BroadcastSize broadcast ? broadcast.members() : List.of(this);
   }
 
   private @Nullable Atom soleAtom() {
@@ -186,7 +189,7 @@ public final class Dim {
         } else if (atom instanceof Atom.Extreme extreme) {
           names.addAll(extreme.left().symbols());
           names.addAll(extreme.right().symbols());
-        } else if (atom instanceof Atom.Broadcast broadcast) {
+        } else if (atom instanceof Atom.BroadcastSize broadcast) {
           broadcast.members().forEach(member -> names.addAll(member.symbols()));
         }
       }
@@ -351,7 +354,7 @@ public final class Dim {
   }
 
   /** Bounds alone miss that {@code n - min(n, 4)} is not negative, so this splits on extremes. */
-  private boolean isNonNegative(int splits, ProofBudget patience) {
+  private boolean isNonNegative(int splits, ProofBudget budget) {
     if (range().low() >= 0) {
       return true;
     }
@@ -360,20 +363,20 @@ public final class Dim {
       if (splits > 0
           && atoms.size() == 1
           && atoms.get(0) instanceof Atom.Extreme extreme
-          && patience.lastsFor(this)) {
+          && budget.lastsFor(this)) {
         Dim rest = minus(term(term.getKey(), term.getValue()));
         boolean left =
-            rest.plus(extreme.left().times(term.getValue())).isNonNegative(splits - 1, patience);
+            rest.plus(extreme.left().times(term.getValue())).isNonNegative(splits - 1, budget);
         boolean right =
-            rest.plus(extreme.right().times(term.getValue())).isNonNegative(splits - 1, patience);
+            rest.plus(extreme.right().times(term.getValue())).isNonNegative(splits - 1, budget);
         boolean takesLarger = extreme.largest() == (term.getValue() > 0);
         if (takesLarger ? left || right : left && right) {
           return true;
         }
       }
     }
-    return patience.lastsFor(this)
-        && withoutQuotient().filter(bound -> bound.isNonNegative(splits, patience)).isPresent();
+    return budget.lastsFor(this)
+        && withoutQuotient().filter(bound -> bound.isNonNegative(splits, budget)).isPresent();
   }
 
   /**

@@ -2,11 +2,11 @@ package dev.ingot.runtime.loops;
 
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.tensor.ElementType;
 
 /**
@@ -35,7 +35,7 @@ final class RowFunction {
   /** Returns the code for a lowered post-op. A composite one of {@code f32} has been expanded. */
   static RowFunction of(PostOp postOp, ElementType running) {
     OpCall call = postOp.call();
-    if (call.op() instanceof Elementwise && running == ElementType.F64) {
+    if (call.op() instanceof UnaryFunction && running == ElementType.F64) {
       return new RowFunction(
           false, running, (row, other, count) -> DoubleRows.apply(call, row.longs, count));
     }

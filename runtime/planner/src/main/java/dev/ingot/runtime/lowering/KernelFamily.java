@@ -8,7 +8,6 @@ import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.op.DataDependent;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Ensemble;
 import dev.ingot.ir.op.Fourier;
 import dev.ingot.ir.op.Gated;
@@ -26,6 +25,7 @@ import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Rotary;
 import dev.ingot.ir.op.Sampling;
 import dev.ingot.ir.op.Sequence;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
@@ -79,7 +79,7 @@ enum KernelFamily {
 
   /** Looks at an op's enum before its constants, so that a model initialises only those it uses. */
   static KernelFamily of(Op op) {
-    if (op instanceof Elementwise || op instanceof Binary) {
+    if (op instanceof UnaryFunction || op instanceof Binary) {
       return POINTWISE;
     } else if (op instanceof Convolution) {
       return CONVOLUTION.taking(

@@ -61,7 +61,7 @@ public final class KernelRecorder {
 
   /** Sets an attribute of the latest call. */
   public KernelRecorder with(String attribute, long size) {
-    return with(attribute, new AttributeValue.Size(Dim.of(size)));
+    return with(attribute, new AttributeValue.SizeValue(Dim.of(size)));
   }
 
   public KernelRecorder with(String attribute, Number size) {
@@ -69,15 +69,15 @@ public final class KernelRecorder {
   }
 
   public KernelRecorder with(String attribute, float number) {
-    return with(attribute, new AttributeValue.Real(number));
+    return with(attribute, new AttributeValue.RealValue(number));
   }
 
   public KernelRecorder with(String attribute, boolean flag) {
-    return with(attribute, new AttributeValue.Flag(flag));
+    return with(attribute, new AttributeValue.FlagValue(flag));
   }
 
   public KernelRecorder with(String attribute, String choice) {
-    return with(attribute, new AttributeValue.Text(choice));
+    return with(attribute, new AttributeValue.TextValue(choice));
   }
 
   public KernelRecorder with(String attribute, AttributeValue value) {
@@ -88,9 +88,9 @@ public final class KernelRecorder {
   public KernelRecorder withList(String attribute, long... sizes) {
     List<AttributeValue> items = new ArrayList<>();
     for (long size : sizes) {
-      items.add(new AttributeValue.Size(Dim.of(size)));
+      items.add(new AttributeValue.SizeValue(Dim.of(size)));
     }
-    return with(attribute, new AttributeValue.Sequence(items));
+    return with(attribute, new AttributeValue.ListValue(items));
   }
 
   public KernelRecorder withList(String attribute, Number[] sizes) {
@@ -100,9 +100,9 @@ public final class KernelRecorder {
   public KernelRecorder withList(String attribute, float... numbers) {
     List<AttributeValue> items = new ArrayList<>();
     for (float number : numbers) {
-      items.add(new AttributeValue.Real(number));
+      items.add(new AttributeValue.RealValue(number));
     }
-    return with(attribute, new AttributeValue.Sequence(items));
+    return with(attribute, new AttributeValue.ListValue(items));
   }
 
   /** Gives the node a label for messages and steps, which is otherwise its name. */

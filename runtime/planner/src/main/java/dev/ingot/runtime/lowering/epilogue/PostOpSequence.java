@@ -2,12 +2,12 @@ package dev.ingot.runtime.lowering.epilogue;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Formula;
 import dev.ingot.ir.op.Lowered;
 import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Unary;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.program.BoundPostOp;
@@ -58,7 +58,7 @@ public final class PostOpSequence {
       // If the bounds cross, the upper one wins.
       float max = Unary.CLIP.parameter(postOp.call(), 1);
       postOps.add(PostOps.clip(Math.min(Unary.CLIP.parameter(postOp.call(), 0), max), max));
-    } else if (op instanceof Elementwise || op == Conversion.CAST) {
+    } else if (op instanceof UnaryFunction || op == Conversion.CAST) {
       postOps.add(postOp);
     } else if (op == Conversion.QUANTIZE) {
       quantize(postOp.operands().get(0), postOp.operands().get(1));

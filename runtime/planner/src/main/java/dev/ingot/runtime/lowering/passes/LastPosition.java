@@ -2,11 +2,11 @@ package dev.ingot.runtime.lowering.passes;
 
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Compression;
-import dev.ingot.ir.op.Elementwise;
 import dev.ingot.ir.op.Gated;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Normalization;
 import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Program;
@@ -124,7 +124,7 @@ public final class LastPosition {
         || node.postOps().stream().anyMatch(postOp -> postOp.transposition().isPresent())) {
       return 0;
     }
-    if (op instanceof Elementwise || op instanceof Binary) {
+    if (op instanceof UnaryFunction || op instanceof Binary) {
       return operation.operands().size();
     }
     return mapsRows(operation) ? 1 : 0;

@@ -1,4 +1,4 @@
-package dev.ingot.ir.graph;
+package dev.ingot.ir.weights;
 
 import static dev.ingot.tensor.file.WeightFormat.CHECKED_BYTES;
 import static dev.ingot.tensor.file.WeightFormat.HEADER_BYTES;

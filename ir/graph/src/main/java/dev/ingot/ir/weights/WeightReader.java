@@ -1,6 +1,7 @@
-package dev.ingot.ir.graph;
+package dev.ingot.ir.weights;
 
 import dev.ingot.ir.blocks.Blocks;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.nio.ByteBuffer;

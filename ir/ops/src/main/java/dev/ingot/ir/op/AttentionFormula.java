@@ -2,13 +2,12 @@ package dev.ingot.ir.op;
 
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
-import dev.ingot.ir.view.Permutation;
 import dev.ingot.tensor.ElementType;
 import java.util.List;
 import java.util.Optional;
 
 /** An attention in plain ops, which give its value, its gradients and its export. */
-final class AttentionSteps {
+final class AttentionFormula {
   private final Scoring scoring;
   private final List<Formula> operands;
   private final Formula q;
@@ -19,7 +18,7 @@ final class AttentionSteps {
   private final Optional<Formula> mask;
   private final Formula weights;
 
-  AttentionSteps(OpCall attention, List<Formula> operands) {
+  AttentionFormula(OpCall attention, List<Formula> operands) {
     this.operands = operands;
     scoring = Scoring.of(attention);
     q = operands.get(0);
@@ -28,7 +27,7 @@ final class AttentionSteps {
     mask = operands.size() > 3 ? Optional.of(operands.get(3)) : Optional.empty();
     band = band();
     float cap = scoring.softcap();
-    Formula scaled = q.then(Matmul.MATMUL, turned(k)).times(scoring.scale());
+    Formula scaled = q.then(Matmul.MATMUL, k.matrixTransposed()).times(scoring.scale());
     capped = cap > 0 ? scaled.over(Formula.of(cap)).then(Unary.TANH).times(cap) : scaled;
     Formula scores = selected(selected(capped, band, scoring.fill()), selection(), scoring.fill());
     if (mask.isPresent() && selection().isEmpty()) {
@@ -48,10 +47,11 @@ final class AttentionSteps {
   /** Returns the gradient of one operand, given that of the result. */
   Formula gradient(int target, Formula g) {
     if (target == 2) {
-      return summedOverGroups(turned(weights).then(Matmul.MATMUL, g), operands.get(2));
+      return summedOverGroups(weights.matrixTransposed().then(Matmul.MATMUL, g), operands.get(2));
     }
     Formula ofMasked =
-        Normalization.throughSoftmax(g.then(Matmul.MATMUL, turned(v)), weights, q.rank() - 1);
+        Normalization.throughSoftmax(
+            g.then(Matmul.MATMUL, v.matrixTransposed()), weights, q.rank() - 1);
     if (target == 3) {
       return ofMasked;
     }
@@ -62,7 +62,8 @@ final class AttentionSteps {
     return target == 0
         ? ofScores.then(Matmul.MATMUL, k).times(scoring.scale())
         : summedOverGroups(
-            turned(ofScores).then(Matmul.MATMUL, q).times(scoring.scale()), operands.get(1));
+            ofScores.matrixTransposed().then(Matmul.MATMUL, q).times(scoring.scale()),
+            operands.get(1));
   }
 
   private Optional<Formula> selection() {
@@ -123,9 +124,5 @@ final class AttentionSteps {
 
   private static List<Dim> lastTwo(Formula x) {
     return Lists.from(x.shape(), x.rank() - 2);
-  }
-
-  private static Formula turned(Formula x) {
-    return x.transposed(Permutation.swapLast(x.rank()).toList());
   }
 }

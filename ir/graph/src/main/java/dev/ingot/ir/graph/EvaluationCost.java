@@ -21,12 +21,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * About what the reference evaluator needs for a node of static sizes, told from its types alone.
+ * An estimate, from types alone, of what the reference evaluator needs for a node of static sizes.
  *
  * @param steps the work, where a step is about a nanosecond
  * @param scratchBytes the memory that it uses only while it works, beside operands and result
  */
-public record Effort(double steps, double scratchBytes) {
+public record EvaluationCost(double steps, double scratchBytes) {
   private static final int STEPS_PER_ELEMENT = 16;
   private static final int STEPS_PER_PRODUCT = 2;
 
@@ -34,13 +34,13 @@ public record Effort(double steps, double scratchBytes) {
   private static final int OBJECT = 64;
 
   /** Estimates one node, without those that it reads. */
-  public static Effort of(Node node) {
+  public static EvaluationCost of(Node node) {
     List<Dim> result = node.type().shape();
     if (!(node.definition() instanceof Computation computation)) {
-      return new Effort(STEPS_PER_ELEMENT * volume(result), 0);
+      return new EvaluationCost(STEPS_PER_ELEMENT * volume(result), 0);
     }
     List<List<Dim>> shapes = node.operands().stream().map(x -> x.type().shape()).toList();
-    double read = shapes.stream().mapToDouble(Effort::volume).sum();
+    double read = shapes.stream().mapToDouble(EvaluationCost::volume).sum();
     double written = volume(result) * (1 + computation.postOps().size());
     List<List<Dim>> seen =
         computation
@@ -48,15 +48,15 @@ public record Effort(double steps, double scratchBytes) {
             .permuted(
                 shapes.subList(0, computation.arity()),
                 (transpose, shape) -> Lists.pick(shape, transpose.get(Movement.PERM)));
-    Effort inner = inner(computation.head(), seen, result);
+    EvaluationCost inner = inner(computation.head(), seen, result);
     // Moving or broadcasting makes a table of offsets and a copy.
-    return new Effort(
+    return new EvaluationCost(
         STEPS_PER_ELEMENT * (read + written) + inner.steps,
         Float.BYTES * (read + 2 * written) + inner.scratchBytes);
   }
 
   /** Returns what an op needs beyond reading its operands and writing its result. */
-  private static Effort inner(OpCall call, List<List<Dim>> operands, List<Dim> result) {
+  private static EvaluationCost inner(OpCall call, List<List<Dim>> operands, List<Dim> result) {
     if (call.op() == Matmul.ATTENTION) {
       List<Dim> values = operands.get(2);
       double scores = volume(Lists.dropLast(result, 1)) * size(values, -2);
@@ -103,14 +103,15 @@ public record Effort(double steps, double scratchBytes) {
   }
 
   /** A window has a table of offsets for each of its taps. */
-  private static Effort sliding(List<Dim> positions, List<Dim> window, double productsPerTap) {
+  private static EvaluationCost sliding(
+      List<Dim> positions, List<Dim> window, double productsPerTap) {
     return of(
         volume(positions) * volume(window) * productsPerTap,
         2 * volume(window) * (volume(Lists.from(positions, 2)) + OBJECT));
   }
 
-  private static Effort of(double products, double elements) {
-    return new Effort(
+  private static EvaluationCost of(double products, double elements) {
+    return new EvaluationCost(
         STEPS_PER_PRODUCT * products + STEPS_PER_ELEMENT * elements, Float.BYTES * elements);
   }
 

@@ -1,5 +1,11 @@
-package dev.ingot.ir.graph;
+package dev.ingot.ir.autodiff;
 
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.Origin;
+import dev.ingot.ir.graph.Site;
+import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
@@ -25,7 +31,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One walk from a loss back to its sources, which applies the chain rule at each node. */
-final class Sweep {
+final class Backpropagation {
   private final Graph graph;
 
   /**
@@ -41,7 +47,7 @@ final class Sweep {
   private final Map<String, List<Node>> lacking = new TreeMap<>();
 
   /** Takes a graph of plain calls, which it will add to, and for some tables their clicks. */
-  Sweep(Graph graph, Collection<Node> sources, Map<Node, Node> clicks) {
+  Backpropagation(Graph graph, Collection<Node> sources, Map<Node, Node> clicks) {
     this.graph = graph;
     this.clicks = clicks;
     this.varying = new HashSet<>(sources);
@@ -69,12 +75,14 @@ final class Sweep {
     }
     if (!lacking.isEmpty()) {
       throw new UnsupportedException(
-          lacking.entrySet().stream().map(Sweep::describe).collect(Collectors.joining("\n")));
+          lacking.entrySet().stream()
+              .map(Backpropagation::describe)
+              .collect(Collectors.joining("\n")));
     }
     return gradients;
   }
 
-  /** An index or a truth depends on floats only in steps, but levels stand for them. */
+  /** No gradient flows to an index or a bool. A quantised value stands for floats, so it counts. */
   private static boolean carries(Node operand, Node user) {
     ElementType result = user.type().element();
     return result == ElementType.F32

@@ -1,5 +1,9 @@
-package dev.ingot.ir.graph;
+package dev.ingot.ir.weights;
 
+import dev.ingot.ir.graph.Definition;
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Initializer;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.file.WeightFormat;

@@ -7,12 +7,12 @@ import java.util.Map;
 import java.util.Set;
 
 /** Decides which source nodes, and which node names, the nodes of a replacement stand for. */
-final class Credit {
-  private Credit() {}
+final class OriginTransfer {
+  private OriginTransfer() {}
 
   /**
-   * Credits the nodes that took over from the {@code removed} ones, and returns all that those
-   * covered.
+   * Gives the nodes that took over from the {@code removed} ones their origins, and returns the
+   * union of those.
    */
   static Origin assign(Map<Node, Node> replacements, List<Node> added, List<Node> removed) {
     List<Node> computed = removed.stream().filter(node -> node.computation().isPresent()).toList();
@@ -34,9 +34,12 @@ final class Credit {
     return origin;
   }
 
-  /** A move has sunk below the work of {@code old}, so each keeps its own name and sources. */
+  /**
+   * A data movement has sunk below the work of {@code old}, and each keeps its own name and
+   * sources.
+   */
   private static void changePlaces(Node old, Node move, List<Node> removed) {
-    List<Node> moves = removed.stream().filter(Credit::moves).toList();
+    List<Node> moves = removed.stream().filter(OriginTransfer::moves).toList();
     if (!moves.isEmpty()) {
       Node work = move.operand(0);
       work.identify(work.name(), old.label());

@@ -3,7 +3,7 @@ package dev.ingot.ir.op;
 import java.util.List;
 
 /** An op that is a function of one element, and whose attributes are floats. */
-public sealed interface Elementwise extends Op permits Unary, Composite {
+public sealed interface UnaryFunction extends Op permits Unary, Composite {
   /** Returns the attributes, in order. */
   List<Attribute<Float>> parameters();
 

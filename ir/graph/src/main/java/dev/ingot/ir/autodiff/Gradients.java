@@ -1,5 +1,9 @@
-package dev.ingot.ir.graph;
+package dev.ingot.ir.autodiff;
 
+import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.graph.PlainCalls;
+import dev.ingot.ir.graph.TableSyncs;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.OpCall;
@@ -67,7 +71,8 @@ public record Gradients(Graph graph, Map<String, String> outputs) {
           .or(() -> label)
           .ifPresent(click -> counted.put(table, click));
     }
-    Map<Node, Node> gradients = new Sweep(graph, sources, counted).from(floats(graph, loss));
+    Map<Node, Node> gradients =
+        new Backpropagation(graph, sources, counted).from(floats(graph, loss));
     Map<String, String> outputs = new LinkedHashMap<>();
     for (Node source : sources) {
       Node gradient = gradients.get(source);
