@@ -11,7 +11,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <utility>
+#include <set>
 #include <vector>
 
 #include "guarded.h"
@@ -22,16 +22,15 @@ namespace {
 
 enum Result {
   SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201,
-  NO_BINARY_FOR_GPU = 209, INVALID_PTX = 218, UNSUPPORTED_PTX_VERSION = 222, NOT_FOUND = 500, NOT_READY = 600, LAUNCH_FAILED = 719,
-  STREAM_CAPTURE_UNSUPPORTED = 900, STREAM_CAPTURE_INVALIDATED = 901
+  NO_BINARY_FOR_GPU = 209, INVALID_PTX = 218, UNSUPPORTED_PTX_VERSION = 222, NOT_FOUND = 500, NOT_READY = 600, LAUNCH_FAILED = 719
 };
 
-constexpr int MAX_GPUS = 2,  DEFAULT_SHARED = 48 * 1024;
+constexpr int MAX_GPUS = 2, DEFAULT_SHARED = 48 * 1024;
 
 // What tests read and set. The first ones count, and the rest describe the machine.
 std::map<std::string, long> numbers = {
     {"uploaded", 0}, {"downloaded", 0}, {"launches", 0}, {"replays", 0}, {"handles", 0}, {"allocated", 0},
-    {"allocations", 0}, {"captures", 0},
+    {"allocations", 0}, {"graphs", 0}, {"updates", 0},
     // The architecture of the last cubin that was loaded, or 0 after PTX.
     {"cubin", 0},
     {"capability", getenv("STAND_IN_CAPABILITY") ? atoi(getenv("STAND_IN_CAPABILITY")) : 80},
@@ -40,8 +39,6 @@ std::map<std::string, long> numbers = {
     {"optimization", 1},
     // If this is N above zero, the Nth call from now on that takes memory fails.
     {"failing", 0},
-    // So many of the next captures are spoiled, as by another thread that waits for the whole GPU.
-    {"spoiled_captures", 0},
     // So many of the next waits for a stream return at once.
     {"omitted_syncs", 0},
     // See thread.h.
@@ -51,7 +48,6 @@ std::map<std::string, long> numbers = {
 
 struct Context { int holds; } contexts[MAX_GPUS];
 thread_local std::vector<Context*> current;
-thread_local int captures;
 std::mutex lock;
 
 Context* context() { return current.empty() || !current.back() || !current.back()->holds ? nullptr : current.back(); }
@@ -66,11 +62,21 @@ struct Memory : Handle, Guarded { using Guarded::Guarded; };
 using Work = std::vector<std::function<Result()>>;
 using Blocks = std::map<const char*, std::unique_ptr<Memory>, std::greater<>>;
 
-struct Graph : Handle { Work work; };
-struct Stream : Handle { Work queued; Graph* capturing = nullptr; bool spoiled = false; };
+struct Stream : Handle { Work queued; };
 struct Event : Handle { double millis = -1; };
 struct Function { const Kernel* kernel; Context* owner; int shared_bytes = DEFAULT_SHARED; };
 struct Module : Handle { void* library; std::map<std::string, Function> functions; };
+
+// CUDA_KERNEL_NODE_PARAMS_v2, as far as the driver reads it when a function is given.
+struct Launch {
+  Function* function;
+  unsigned x, y, z, threads, block_y, block_z, shared_bytes;
+  char** parameters;
+};
+
+// A node's handle is its number, from 1. An executable graph is a copy that knows its source.
+struct Graph : Handle { Work work; Graph* source = nullptr; };
+std::set<Graph*> live_graphs;
 
 Blocks& device_blocks = *new Blocks;
 Blocks& pinned_blocks = *new Blocks;
@@ -115,8 +121,7 @@ Result release(Blocks& blocks, char* address) {
 }
 
 Result enqueue(Stream* stream, std::function<Result()> work) {
-  if (stream->spoiled) return STREAM_CAPTURE_INVALIDATED;
-  (stream->capturing ? stream->capturing->work : stream->queued).push_back(std::move(work));
+  stream->queued.push_back(std::move(work));
   return SUCCESS;
 }
 
@@ -128,6 +133,27 @@ Result copy(Stream* stream, char* device, char* host, size_t bytes, bool up) {
     numbers[up ? "uploaded" : "downloaded"] += bytes;
     return SUCCESS;
   });
+}
+
+// Checks a launch, and makes the work that runs it with its parameter as that is now.
+Result prepare(const Launch& launch, std::function<Result()>& work) {
+  auto [function, x, y, z, threads, block_y, block_z, shared_bytes, parameters] = launch;
+  const Kernel* kernel = function->kernel;
+  if (function->owner != context()) return refuse(INVALID_CONTEXT, "a kernel is of another context");
+  if (x == 0 || x >> 31 || y == 0 || y > 65535 || z != 1) return refuse(INVALID_VALUE, "a grid is empty or too large");
+  if (threads != kernel->threads || threads > 1024 || threads % 32 != 0 || block_y * block_z != 1) {
+    return refuse(INVALID_VALUE, "a block is not what its kernel was compiled for");
+  }
+  if (int(shared_bytes) > function->shared_bytes) return refuse(INVALID_VALUE, "a launch has more shared memory than its kernel may");
+  if (kernel->parameter_bytes > 4096) return refuse(INVALID_VALUE, "a kernel's parameter is too large");
+  std::vector<char> parameter(parameters[0], parameters[0] + kernel->parameter_bytes);
+  work = [=] {
+    numbers["launches"]++;
+    omitted_line = numbers["omitted_line"];
+    const char* failure = run_grid(*kernel, parameter.data(), {launch.x, launch.y, launch.z}, launch.shared_bytes);
+    return failure ? refuse(LAUNCH_FAILED, failure) : SUCCESS;
+  };
+  return SUCCESS;
 }
 
 template <class T>
@@ -147,7 +173,6 @@ Result destroy(T* handle) {
 
 #define LOCKED std::lock_guard<std::mutex> guard(lock)
 #define IN(owner) LOCKED; if (!context() || context() != (owner)) return refuse(INVALID_CONTEXT, __func__)
-#define OUTSIDE_CAPTURE if (captures > 0) return refuse(STREAM_CAPTURE_UNSUPPORTED, __func__)
 
 extern "C" {
 
@@ -203,10 +228,10 @@ Result cuCtxSetCurrent(Context* next) {
   return cuCtxPushCurrent_v2(next);
 }
 
-Result cuMemAlloc_v2(char** address, size_t bytes) { IN(context()); OUTSIDE_CAPTURE; return allocate(device_blocks, address, bytes); }
-Result cuMemFree_v2(char* address) { IN(context()); OUTSIDE_CAPTURE; return release(device_blocks, address); }
-Result cuMemHostAlloc(char** address, size_t bytes, unsigned) { IN(context()); OUTSIDE_CAPTURE; return allocate(pinned_blocks, address, bytes); }
-Result cuMemFreeHost(char* address) { IN(context()); OUTSIDE_CAPTURE; return release(pinned_blocks, address); }
+Result cuMemAlloc_v2(char** address, size_t bytes) { IN(context()); return allocate(device_blocks, address, bytes); }
+Result cuMemFree_v2(char* address) { IN(context()); return release(device_blocks, address); }
+Result cuMemHostAlloc(char** address, size_t bytes, unsigned) { IN(context()); return allocate(pinned_blocks, address, bytes); }
+Result cuMemFreeHost(char* address) { IN(context()); return release(pinned_blocks, address); }
 
 Result cuMemHostGetDevicePointer_v2(char** mapped, char* address, unsigned) {
   IN(context());
@@ -224,7 +249,6 @@ Result cuMemGetInfo_v2(size_t* free, size_t* total) {
 Result cuModuleLoadDataEx(Module** module, const char* image, unsigned, int*, void**) {
   while ([] { LOCKED; return spend("loading"); }()) usleep(1000);
   IN(context());
-  OUTSIDE_CAPTURE;
   if (is_out_of_memory()) return OUT_OF_MEMORY;
   Image code(image);
   long gpu = numbers["capability"];
@@ -266,8 +290,6 @@ Result cuStreamDestroy_v2(Stream* stream) {
 
 Result cuStreamSynchronize(Stream* stream) {
   IN(stream->owner);
-  OUTSIDE_CAPTURE;
-  if (stream->capturing) return refuse(STREAM_CAPTURE_UNSUPPORTED, "a capturing stream is waited for");
   if (spend("omitted_syncs")) return SUCCESS;
   Result result = SUCCESS;
   for (auto& block : device_blocks) block.second->set_reachable(block.second->owner == context());
@@ -301,49 +323,41 @@ Result cuMemsetD8Async(char* device, unsigned char value, size_t bytes, Stream* 
 Result cuLaunchKernel(Function* function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned block_y,
                       unsigned block_z, unsigned shared_bytes, Stream* stream, char** parameters, void**) {
   IN(stream->owner);
-  const Kernel* kernel = function->kernel;
-  if (function->owner != context()) return refuse(INVALID_CONTEXT, "a kernel is of another context");
-  if (x == 0 || x >> 31 || y == 0 || y > 65535 || z != 1) return refuse(INVALID_VALUE, "a grid is empty or too large");
-  if (threads != kernel->threads || threads > 1024 || threads % 32 != 0 || block_y * block_z != 1) {
-    return refuse(INVALID_VALUE, "a block is not what its kernel was compiled for");
-  }
-  if (int(shared_bytes) > function->shared_bytes) return refuse(INVALID_VALUE, "a launch has more shared memory than its kernel may");
-  if (kernel->parameter_bytes > 4096) return refuse(INVALID_VALUE, "a kernel's parameter is too large");
-  std::vector<char> parameter(parameters[0], parameters[0] + kernel->parameter_bytes);
-  return enqueue(stream, [=] {
-    numbers["launches"]++;
-    omitted_line = numbers["omitted_line"];
-    const char* failure = run_grid(*kernel, parameter.data(), {x, y, z}, shared_bytes);
-    return failure ? refuse(LAUNCH_FAILED, failure) : SUCCESS;
-  });
+  std::function<Result()> work;
+  Result result = prepare({function, x, y, z, threads, block_y, block_z, shared_bytes, parameters}, work);
+  return result == SUCCESS ? enqueue(stream, work) : result;
 }
 
-Result cuStreamBeginCapture_v2(Stream* stream, int) {
-  IN(stream->owner);
-  if (stream->capturing) return refuse(INVALID_VALUE, "a stream is capturing already");
-  Result result = create(&stream->capturing);
-  if (result != SUCCESS) return result;
-  stream->spoiled = spend("spoiled_captures");
-  captures++;
-  numbers["captures"]++;
-  return SUCCESS;
+Result cuGraphCreate(Graph** graph, unsigned) {
+  IN(context());
+  Result result = create(graph);
+  if (result == SUCCESS) live_graphs.insert(*graph);
+  return result;
 }
 
-Result cuStreamEndCapture(Stream* stream, Graph** graph) {
-  IN(stream->owner);
-  *graph = std::exchange(stream->capturing, nullptr);
-  if (!*graph) return refuse(INVALID_VALUE, "a stream is not capturing");
-  captures--;
-  if (!std::exchange(stream->spoiled, false)) return SUCCESS;
-  destroy(std::exchange(*graph, nullptr));
-  return STREAM_CAPTURE_INVALIDATED;
+Result cuGraphAddKernelNode_v2(size_t* node, Graph* graph, const size_t* before, size_t count, const Launch* launch) {
+  IN(graph->owner);
+  size_t last = graph->work.size();
+  if (count != (last > 0) || (count > 0 && before[0] != last)) return refuse(INVALID_VALUE, "a kernel may overtake the one before it");
+  *node = last + 1;
+  return prepare(*launch, graph->work.emplace_back());
 }
 
 Result cuGraphInstantiateWithFlags(Graph** executable, Graph* graph, unsigned long long) {
   IN(graph->owner);
   Result result = create(executable);
-  if (result == SUCCESS) (*executable)->work = graph->work;
-  return result;
+  if (result != SUCCESS) return result;
+  (*executable)->work = graph->work;
+  (*executable)->source = graph;
+  numbers["graphs"]++;
+  return SUCCESS;
+}
+
+Result cuGraphExecKernelNodeSetParams_v2(Graph* executable, size_t node, const Launch* launch) {
+  IN(executable->owner);
+  if (!live_graphs.count(executable->source)) return refuse(INVALID_VALUE, "an updated node's graph is destroyed");
+  numbers["updates"]++;
+  return prepare(*launch, executable->work.at(node - 1));
 }
 
 Result cuGraphLaunch(Graph* executable, Stream* stream) {
@@ -353,7 +367,7 @@ Result cuGraphLaunch(Graph* executable, Stream* stream) {
   return SUCCESS;
 }
 
-Result cuGraphDestroy(Graph* graph) { IN(graph->owner); return destroy(graph); }
+Result cuGraphDestroy(Graph* graph) { IN(graph->owner); live_graphs.erase(graph); return destroy(graph); }
 Result cuGraphExecDestroy(Graph* executable) { IN(executable->owner); return destroy(executable); }
 Result cuEventCreate(Event** event, unsigned) { IN(context()); return create(event); }
 Result cuEventDestroy_v2(Event* event) { IN(event->owner); return destroy(event); }

@@ -5,11 +5,14 @@ import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.tensor.ElementType;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A {@code concat} that appends to an input and gives an output, as for a KV cache. Its buffer has
@@ -17,40 +20,86 @@ import java.util.Optional;
  * plain tensors those are the result's length and 0. For a sequence's state, the buffer is the
  * state's own, and only the new positions are written.
  *
+ * <p>A cache of 16-bit floats has a cast to {@code f32} before the {@code concat}, and one back
+ * after it. A sequence skips both.
+ *
  * @param upload the sync that brings the input to the GPU
  * @param download the sync that is the output
+ * @param stored the type of the buffer's elements
  */
-public record CacheAppend(Node upload, Node concat, Node download, int axis) {
-  /** Tells whether a node of a graph without syncs appends to an input, for the GPU to read. */
+public record CacheAppend(Node upload, Node concat, Node download, int axis, ElementType stored) {
+  /**
+   * Tells whether a node of a graph without syncs appends to an input, for the GPU to read, or is
+   * one of the casts around such a node.
+   */
   public static boolean isCandidate(Graph graph, Node node) {
-    return axisOf(node).isPresent()
-        && node.operand(0).definition() instanceof Definition.Input
-        && graph.isOutput(node)
-        && !graph.users(node).isEmpty();
+    Stream<Node> neighbours =
+        node.is(Conversion.CAST)
+            ? Stream.concat(node.operands().stream(), graph.users(node).stream())
+            : Stream.of(node);
+    return neighbours.anyMatch(
+        concat ->
+            axisOf(concat).isPresent()
+                && beforeWidening(concat.operand(0)).definition() instanceof Definition.Input
+                && andNarrowings(graph, concat).anyMatch(graph::isOutput)
+                && graph.users(concat).stream().anyMatch(user -> !isNarrowing(user)));
   }
 
   /** Finds it at {@code node}, unless the host or another node needs the input or the output. */
   static Optional<CacheAppend> at(Graph graph, Node node) {
     Optional<Integer> axis = axisOf(node);
-    if (axis.isEmpty() || !node.operand(0).is(Placement.SYNC)) {
+    if (axis.isEmpty() || !beforeWidening(node.operand(0)).is(Placement.SYNC)) {
       return Optional.empty();
     }
-    Node upload = node.operand(0);
+    Node past = node.operand(0);
+    Node upload = beforeWidening(past);
     Node input = upload.operand(0);
+    ElementType declared = input.type().element();
     List<Node> downloads =
-        graph.users(node).stream().filter(user -> user.is(Placement.SYNC)).toList();
+        andNarrowings(graph, node)
+            .flatMap(result -> graph.users(result).stream())
+            .filter(user -> user.is(Placement.SYNC))
+            .toList();
+    if (downloads.size() != 1) {
+      return Optional.empty();
+    }
+    Node download = downloads.get(0);
     boolean exclusive =
         input.definition() instanceof Definition.Input
             && !graph.isOutput(input)
-            && graph.users(input).equals(List.of(upload))
-            && graph.users(upload).equals(List.of(node))
-            && node.operands().lastIndexOf(upload) == 0
-            && downloads.size() == 1
-            && graph.users(downloads.get(0)).isEmpty()
-            && Collections.frequency(graph.outputs(), downloads.get(0)) == 1;
+            && Stream.of(input, upload, past).allMatch(value -> graph.users(value).size() == 1)
+            && node.operands().lastIndexOf(past) == 0
+            && download.type().element() == declared
+            && (download.operand(0).equals(node) || graph.users(download.operand(0)).size() == 1)
+            && graph.users(download).isEmpty()
+            && Collections.frequency(graph.outputs(), download) == 1;
+    // Tensor cores read such a cache as it is. Otherwise it keeps all the bits that its readers
+    // see.
+    ElementType stored =
+        declared == Tiling.factorType(graph.precision()) ? declared : node.type().element();
     return exclusive
-        ? Optional.of(new CacheAppend(upload, node, downloads.get(0), axis.get()))
+        ? Optional.of(new CacheAppend(upload, node, download, axis.get(), stored))
         : Optional.empty();
+  }
+
+  /** Tells whether a node only casts 16-bit floats to {@code f32}. */
+  static boolean isWidening(Node node) {
+    return node.is(Conversion.CAST)
+        && node.operand(0).type().element().isHalf()
+        && node.type().element() == ElementType.F32;
+  }
+
+  private static boolean isNarrowing(Node node) {
+    return node.is(Conversion.CAST) && node.type().element().isHalf();
+  }
+
+  private static Node beforeWidening(Node node) {
+    return isWidening(node) ? node.operand(0) : node;
+  }
+
+  private static Stream<Node> andNarrowings(Graph graph, Node node) {
+    return Stream.concat(
+        Stream.of(node), graph.users(node).stream().filter(CacheAppend::isNarrowing));
   }
 
   private static Optional<Integer> axisOf(Node node) {
@@ -75,5 +124,10 @@ public record CacheAppend(Node upload, Node concat, Node download, int axis) {
 
   public Dim kept() {
     return Dim.symbol("kept of " + input().name());
+  }
+
+  /** Returns the positions that go to the host: all of them, or for a sequence none. */
+  public Dim downloaded() {
+    return Dim.symbol("downloaded of " + input().name());
   }
 }

@@ -8,7 +8,7 @@ import dev.ingot.ir.op.Assertion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
-import dev.ingot.tensor.Precision;
+import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -58,9 +58,17 @@ final class GpuEmitter {
    * @param need why the reader wants that, as a clause
    */
   View rowMajor(View view, Node reader, String need) {
+    return rowMajor(view, view.storedType(), reader, need);
+  }
+
+  /** As the other {@code rowMajor}, for a buffer of the type {@code stored}. */
+  View rowMajor(View view, ElementType stored, Node reader, String need) {
     boolean ready =
-        view.backing() instanceof Backing.Buffer && view.offset().is(0) && view.isDenseFrom(0);
-    return ready ? view : copy(view, view.shape(), view.inHalves(), reader, need);
+        view.backing() instanceof Backing.Buffer
+            && view.storedType() == stored
+            && view.offset().is(0)
+            && view.isDenseFrom(0);
+    return ready ? view : copy(view, view.shape(), stored, reader, need);
   }
 
   /**
@@ -68,14 +76,14 @@ final class GpuEmitter {
    * last axis, which zeros may lengthen, and with no gaps from the axis {@code denseFrom} on.
    */
   View asFactor(View view, int denseFrom, Node reader) {
-    boolean halves = graph.precision() == Precision.F16;
+    ElementType factor = Tiling.factorType(graph.precision());
     int chunk = Tiling.stepsPerChunk(graph.precision());
     int last = view.rank() - 1;
     Dim length = view.shape().get(last);
     boolean whole = View.isMultiple(length, chunk);
     List<String> needs = new ArrayList<>();
-    if (view.inHalves() != halves) {
-      needs.add(halves ? "in 16 bits" : "in f32");
+    if (view.storedType() != factor) {
+      needs.add(factor.isHalf() ? "in 16 bits" : "in f32");
     }
     if (!whole) {
       needs.add("in rows padded from " + length + " to a multiple of " + chunk);
@@ -89,7 +97,7 @@ final class GpuEmitter {
     return copy(
         view,
         Lists.concat(view.shape().subList(0, last), List.of(padded)),
-        halves,
+        factor,
         reader,
         "a matmul reads its factors " + String.join(" and ", needs));
   }
@@ -99,10 +107,10 @@ final class GpuEmitter {
     return copies.computeIfAbsent(
         List.of(view, block),
         any -> {
-          boolean halves = graph.precision() == Precision.F16;
+          ElementType factor = Tiling.factorType(graph.precision());
           View made =
               View.rowMajor(
-                  new Backing.Buffer(copyName(view), false, halves), view.element(), view.shape());
+                  new Backing.Buffer(copyName(view), false, factor), view.element(), view.shape());
           launchMap("round", reader, List.of(), CompressedRows.rounding(view, made, block), made);
           explainCopy(view, false, reader, "its reader rounds it to 8 bits");
           return made;
@@ -119,16 +127,18 @@ final class GpuEmitter {
     k.line("}");
     View unread =
         View.rowMajor(
-            new Backing.Buffer(assertion.name(), false, false), holds.element(), holds.shape());
+            new Backing.Buffer(assertion.name(), false, holds.element()),
+            holds.element(),
+            holds.shape());
     launchMap("assert", assertion, List.of(), k, unread);
     call.add(
         new GpuStep.Refusal(
             assertion.label(), assertion.plainCall().orElseThrow().get(Assertion.MESSAGE)));
   }
 
-  /** Decides whether the buffer that {@code node} writes holds its floats in 16 bits. */
-  boolean storesInHalves(Node node) {
-    return halfStorage.decide(node, remarks);
+  /** Decides the type of the buffer that {@code node} writes. */
+  ElementType storedType(Node node) {
+    return halfStorage.decide(node, remarks) ? ElementType.F16 : node.type().element();
   }
 
   /**
@@ -171,21 +181,20 @@ final class GpuEmitter {
             struct.reads().stream().map(Backing.Buffer::name).toList(),
             struct.sizes(),
             buffer.name(),
-            new TensorType(result.element(), List.of(result.count())),
-            buffer.halves(),
+            new TensorType(buffer.stored(), List.of(result.count())),
             spread);
     (buffer.constant() ? init : call).add(step);
   }
 
   /** Copies to a row-major buffer of {@code shape}, once for all readers, and in init if it can. */
-  private View copy(View view, List<Dim> shape, boolean halves, Node reader, String need) {
-    List<Object> key = List.of(view, shape, halves);
+  private View copy(View view, List<Dim> shape, ElementType stored, Node reader, String need) {
+    List<Object> key = List.of(view, shape, stored);
     View made = copies.get(key);
     if (made == null) {
       boolean constant = view.isConstant() && !view.count().is(0);
       made =
           View.rowMajor(
-              new Backing.Buffer(copyName(view), constant, halves), view.element(), shape);
+              new Backing.Buffer(copyName(view), constant, stored), view.element(), shape);
       copies.put(key, made);
       launchMap("copy", reader, List.of(), copyKernel(view, made), made);
       explainCopy(view, constant, reader, need);

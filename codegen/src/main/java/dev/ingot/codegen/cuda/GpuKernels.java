@@ -72,6 +72,8 @@ public final class GpuKernels {
   private static final Set<ElementType> TYPES =
       EnumSet.of(
           ElementType.F32,
+          ElementType.F16,
+          ElementType.BF16,
           ElementType.I64,
           ElementType.I32,
           ElementType.I8,

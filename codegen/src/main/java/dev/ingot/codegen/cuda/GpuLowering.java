@@ -8,10 +8,12 @@ import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Assertion;
 import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.TensorType;
 import dev.ingot.ir.type.TypeException;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
@@ -36,19 +38,26 @@ final class GpuLowering {
   /** By their concat. */
   private final Map<Node, CacheAppend> appends = new LinkedHashMap<>();
 
-  GpuLowering(GpuEmitter emitter) {
+  /** By their linear node. */
+  private final Map<Node, LogitsLayer> logits = new LinkedHashMap<>();
+
+  /** Takes whether the model has state, so that a sequence may want only its last logits. */
+  GpuLowering(GpuEmitter emitter, boolean decodes) {
     this.graph = emitter.graph();
     this.emitter = emitter;
     this.remarks = emitter.remarks();
     this.inlining = new Inlining(graph, remarks);
+    Verifier.verifyPlacement(graph);
+    for (Node node : graph.nodes()) {
+      CacheAppend.at(graph, node).ifPresent(found -> appends.put(node, found));
+    }
+    for (int output = 0; decodes && output < graph.outputs().size(); output++) {
+      LogitsLayer.behind(graph, output).ifPresent(found -> logits.put(found.linear(), found));
+    }
   }
 
   /** Returns the steps of a call. */
   List<GpuStep> lower() {
-    Verifier.verifyPlacement(graph);
-    graph
-        .nodes()
-        .forEach(node -> CacheAppend.at(graph, node).ifPresent(found -> appends.put(node, found)));
     Phases phases = new Phases(graph);
     Map<String, Dim> blanks = blanks();
     for (int phase = 0; phase < phases.count(); phase++) {
@@ -71,6 +80,9 @@ final class GpuLowering {
       blanks.forEach((name, size) -> call.add(new GpuStep.Blank(name, size)));
     }
     appends.values().forEach(append -> call.add(new GpuStep.Append(append)));
+    logits
+        .values()
+        .forEach(layer -> call.add(new GpuStep.Positions(layer.output(), layer.positions())));
     call.addAll(emitter.call());
     return List.copyOf(call);
   }
@@ -110,26 +122,52 @@ final class GpuLowering {
     views.put(
         sync,
         View.rowMajor(
-            new Backing.Buffer(sync.name(), once, false),
+            new Backing.Buffer(sync.name(), once, value.type().element()),
             value.type().element(),
             value.type().shape()));
   }
 
   private void download(Node sync) {
-    // A cache has room to spare only in a sequence, which leaves it on the GPU.
-    View value = view(sync.operand(0));
-    View dense =
-        appends.containsKey(sync.operand(0))
-            ? value
-            : emitter.rowMajor(value, sync, "the host takes its values row-major");
-    emitter
-        .call()
-        .add(
-            new GpuStep.Download(
-                sync.name(), ((Backing.Buffer) dense.backing()).name(), sync.type()));
+    View dense = appendBefore(sync).map(this::downloadable).orElseGet(() -> downloadable(sync));
+    LogitsLayer layer = logits.get(sync.operand(0));
+    TensorType type = layer == null ? sync.type() : layer.cut(sync.type());
+    String buffer = ((Backing.Buffer) dense.backing()).name();
+    emitter.call().add(new GpuStep.Download(sync.name(), buffer, type));
     remarks.add(
         sync, Kind.TRANSFER, graph.isOutput(sync) ? "%s is an output" : "the host reads %s", sync);
     emitter.call().add(remarks.cover(sync));
+  }
+
+  private View downloadable(Node sync) {
+    View value = view(sync.operand(0));
+    ElementType type = sync.type().element();
+    String form = value.storedType() == type ? "row-major" : "in " + type;
+    return emitter.rowMajor(value, type, sync, "the host takes its values " + form);
+  }
+
+  /** A cache has room to spare only in a sequence, which leaves it on the GPU. */
+  private View downloadable(CacheAppend append) {
+    View cache = view(append.concat());
+    ElementType type = append.download().type().element();
+    return append.stored() == type
+        ? cache
+        : emitter.rowMajor(
+            cache.sliced(append.axis(), Dim.ZERO, append.downloaded(), 1),
+            type,
+            append.download(),
+            "the host takes a cache in " + type + ", unless a sequence keeps it");
+  }
+
+  /** Finds the cache that {@code sync} downloads. */
+  private Optional<CacheAppend> appendBefore(Node sync) {
+    return appends.values().stream().filter(append -> append.download().equals(sync)).findFirst();
+  }
+
+  /** Tells whether a cast needs no kernel, as the readers of its buffer convert the elements. */
+  private boolean isFreeCast(Node node) {
+    return CacheAppend.isWidening(node)
+        || (node.is(Conversion.CAST)
+            && graph.users(node).stream().anyMatch(user -> appendBefore(user).isPresent()));
   }
 
   private View compute(Node node) {
@@ -137,6 +175,10 @@ final class GpuLowering {
     if (node.is(Assertion.ASSERT)) {
       emitter.check(operands.get(1), node);
       emitter.call().add(remarks.cover(node));
+      return operands.get(0);
+    }
+    if (isFreeCast(node)) {
+      remarks.add(node, Kind.VIEW, "%s moves nothing, as its readers convert what they load", node);
       return operands.get(0);
     }
     Optional<OpCall> plain = node.plainCall();
@@ -168,7 +210,14 @@ final class GpuLowering {
   }
 
   private View launch(Node node, List<View> operands) {
-    NodeKernel kernel = new NodeKernel(emitter, node, operands);
+    LogitsLayer layer = logits.get(node);
+    NodeKernel kernel =
+        layer == null
+            ? new NodeKernel(emitter, node, operands)
+            : new NodeKernel(emitter, node, layer.cut(operands), layer::cut);
+    if (layer != null) {
+      kernel.explain("for a sequence that wants only the last position, it computes no other");
+    }
     CacheAppend append = appends.get(node);
     View result = append == null ? GpuKernels.write(kernel) : ElementKernels.append(kernel, append);
     emitter.call().add(remarks.cover(node));

@@ -22,15 +22,17 @@ public record GpuSchedule(
 
   /**
    * Lowers graphs in which every crossing has its sync. It gives nothing if no node is on a GPU.
+   *
+   * @param decodes whether the model has state, as a decoder does
    */
-  public static Optional<GpuSchedule> of(List<Graph> segments) {
+  public static Optional<GpuSchedule> of(List<Graph> segments, boolean decodes) {
     return segments.stream()
         .flatMap(GpuSchedule::gpus)
         .findFirst()
-        .map(gpu -> lower(gpu, segments));
+        .map(gpu -> lower(gpu, segments, decodes));
   }
 
-  private static GpuSchedule lower(Device.Cuda gpu, List<Graph> segments) {
+  private static GpuSchedule lower(Device.Cuda gpu, List<Graph> segments, boolean decodes) {
     KernelLibrary library = new KernelLibrary();
     Set<String> copyNames = new HashSet<>();
     List<GpuStep> init = new ArrayList<>();
@@ -39,7 +41,8 @@ public record GpuSchedule(
       if (gpus(segment).findAny().isEmpty()) {
         calls.add(List.of());
       } else {
-        GpuLowering lowering = new GpuLowering(new GpuEmitter(segment, library, copyNames));
+        GpuLowering lowering =
+            new GpuLowering(new GpuEmitter(segment, library, copyNames), decodes);
         calls.add(lowering.lower());
         init.addAll(lowering.init());
       }

@@ -27,6 +27,9 @@ public sealed interface GpuStep {
   /** Declares a KV cache, and defines the symbols by which kernels address it. */
   record Append(CacheAppend cache) implements GpuStep {}
 
+  /** Defines the symbol for the positions of an output that a call wants. */
+  record Positions(int output, Dim symbol) implements GpuStep {}
+
   /** Gives the message with which the kernel of an {@code assert} fails a call. */
   record Refusal(String node, String message) implements GpuStep {}
 
@@ -37,7 +40,6 @@ public sealed interface GpuStep {
    * Runs a kernel that computes {@code node}, or that prepares an operand for it.
    *
    * @param inlined the pointwise nodes that it computes on the way, and that are never stored
-   * @param halves whether the result holds its floats in 16 bits
    */
   record Launch(
       String kernel,
@@ -48,7 +50,6 @@ public sealed interface GpuStep {
       List<Dim> sizes,
       String result,
       TensorType type,
-      boolean halves,
       Spread spread)
       implements GpuStep {}
 

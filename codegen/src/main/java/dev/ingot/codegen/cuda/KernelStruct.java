@@ -5,9 +5,7 @@ import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.AttributeValue;
 import dev.ingot.ir.type.Dim;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -16,7 +14,7 @@ import java.util.stream.IntStream;
  * that its methods mention, numbered in that order, so that like kernels have equal text.
  */
 final class KernelStruct {
-  private final Map<Backing.Buffer, String> reads = new LinkedHashMap<>();
+  private final List<Backing.Buffer> reads = new ArrayList<>();
   private final List<Dim> sizes = new ArrayList<>();
   private final List<Node> covered = new ArrayList<>();
   private final StringBuilder members = new StringBuilder();
@@ -82,8 +80,10 @@ final class KernelStruct {
 
   String pointer(View view) {
     Backing.Buffer buffer = (Backing.Buffer) view.backing();
-    reads.putIfAbsent(buffer, view.storedType());
-    return "in" + List.copyOf(reads.keySet()).indexOf(buffer);
+    if (!reads.contains(buffer)) {
+      reads.add(buffer);
+    }
+    return "in" + reads.indexOf(buffer);
   }
 
   /** Returns the offset in {@code view} of a position, to whose last axes the view is broadcast. */
@@ -175,7 +175,7 @@ final class KernelStruct {
   }
 
   List<Backing.Buffer> reads() {
-    return List.copyOf(reads.keySet());
+    return List.copyOf(reads);
   }
 
   List<Dim> sizes() {
@@ -185,9 +185,8 @@ final class KernelStruct {
   /** Returns all between the struct's braces, with its fields in the order of the launch's. */
   String body(View result) {
     StringBuilder body = new StringBuilder();
-    int index = 0;
-    for (String type : reads.values()) {
-      body.append("  const " + type + "* in" + index++ + ";\n");
+    for (int i = 0; i < reads.size(); i++) {
+      body.append("  const " + reads.get(i).stored() + "* in" + i + ";\n");
     }
     body.append("  " + result.storedType() + "* out;\n");
     IntStream.range(0, sizes.size()).forEach(i -> body.append("  int size" + i + ";\n"));

@@ -11,6 +11,7 @@ import dev.ingot.ir.op.Placement;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.TensorType;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,7 @@ final class NodeKernel {
   private final List<View> operands;
   private final List<View> headOperands;
   private final TensorType headType;
+  private final TensorType type;
   private final KernelStruct struct = new KernelStruct();
   private @Nullable View result;
 
@@ -38,6 +41,13 @@ final class NodeKernel {
   private @Nullable Dim written;
 
   NodeKernel(GpuEmitter emitter, Node node, List<View> operands) {
+    this(emitter, node, operands, UnaryOperator.identity());
+  }
+
+  /**
+   * Writes a kernel for a part of the node, whose type {@code part} gives from that of the whole.
+   */
+  NodeKernel(GpuEmitter emitter, Node node, List<View> operands, UnaryOperator<TensorType> part) {
     this.emitter = emitter;
     this.node = node;
     this.computation = node.computation().orElseThrow();
@@ -47,7 +57,9 @@ final class NodeKernel {
             .permuted(
                 operands.subList(0, computation.arity()),
                 (transpose, x) -> x.picked(transpose.get(Movement.PERM)));
-    this.headType = Node.call(call(), node.operands().subList(0, computation.arity())).type();
+    this.headType =
+        part.apply(Node.call(call(), node.operands().subList(0, computation.arity())).type());
+    this.type = part.apply(node.type());
   }
 
   OpCall call() {
@@ -115,9 +127,9 @@ final class NodeKernel {
     List<Integer> stored = order.stream().map(headAxes::indexOf).toList();
     result =
         View.dense(
-            new Backing.Buffer(node.name(), false, emitter.storesInHalves(node)),
-            node.type().element(),
-            node.type().shape(),
+            new Backing.Buffer(node.name(), false, emitter.storedType(node)),
+            type.element(),
+            type.shape(),
             stored);
     if (!result.isDenseFrom(0)) {
       emitter
@@ -156,7 +168,8 @@ final class NodeKernel {
     List<Dim> sizes = new ArrayList<>(shape());
     sizes.set(axis, append.capacity());
     result =
-        View.rowMajor(new Backing.Buffer(node.name(), false, false), node.type().element(), sizes)
+        View.rowMajor(
+                new Backing.Buffer(node.name(), false, append.stored()), type.element(), sizes)
             .sliced(axis, Dim.ZERO, append.length(), 1);
     sizes.set(axis, append.length().minus(append.kept()));
     written = Dim.product(sizes);
@@ -220,11 +233,11 @@ final class NodeKernel {
       }
       others.add(loaded);
     }
-    struct.line("Lanes<$, $> result;", node.type().element(), struct.lanes());
+    struct.line("Lanes<$, $> result;", result().element(), struct.lanes());
     struct.forEachLane();
+    ElementType element = View.computed(headType.element());
     PointwiseCode.Expression running =
-        new PointwiseCode.Expression(
-            struct.let("$($)", headType.element(), head.get()), headType.element());
+        new PointwiseCode.Expression(struct.let("$($)", element, head.get()), element);
     for (int i = 0; i < others.size(); i++) {
       PostOp postOp = computation.postOps().get(i);
       if (postOp.call().op() != Movement.TRANSPOSE) {

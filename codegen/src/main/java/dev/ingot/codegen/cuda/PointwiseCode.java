@@ -59,6 +59,9 @@ final class PointwiseCode {
     ElementType element = operands.get(0).element();
     if (op == Conversion.CAST) {
       ElementType to = call.get(Attributes.TYPE);
+      if (to.isHalf()) {
+        return new Expression(k.text("op::round_$(f32($))", to, in.get(0)), ElementType.F32);
+      }
       boolean truncates = element == ElementType.F32 && to.isInteger();
       return new Expression(k.text(truncates ? "$(op::whole($))" : "$($)", to, in.get(0)), to);
     }

@@ -1,6 +1,7 @@
 package dev.ingot.codegen.cuda;
 
 import dev.ingot.runtime.gpu.Tile;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -55,15 +56,16 @@ record Tiling(
 
   /** Returns how many steps of a sum one chunk holds. */
   static int stepsPerChunk(Precision precision) {
-    return CHUNK_BYTES / factorBytes(precision);
+    return CHUNK_BYTES / factorType(precision).bytes();
   }
 
-  private static int factorBytes(Precision precision) {
-    return precision == Precision.F16 ? Short.BYTES : Float.BYTES;
+  /** Returns the type in which memory holds a matmul's factors. */
+  static ElementType factorType(Precision precision) {
+    return precision == Precision.F16 ? ElementType.F16 : ElementType.F32;
   }
 
   Tile tile(Precision precision) {
-    int slices = stages * (rows + columns) * depth * factorBytes(precision);
+    int slices = stages * (rows + columns) * depth * factorType(precision).bytes();
     int sums = rows * (columns + 8) * Float.BYTES;
     int threads = 32 * (rows / warpRows) * (columns / warpColumns);
     return new Tile(rows, columns, depth, threads, Math.max(slices, sums), rate);

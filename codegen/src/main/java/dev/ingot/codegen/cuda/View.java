@@ -20,11 +20,17 @@ record View(Backing backing, ElementType element, StridedView<Dim> layout) {
 
   /** Lays out a whole buffer, with the axes in {@code order} from the outermost on. */
   static View dense(Backing backing, ElementType element, List<Dim> shape, List<Integer> order) {
-    return new View(backing, element, StridedView.dense(SizeArithmetic.symbolic(), shape, order));
+    return new View(
+        backing, computed(element), StridedView.dense(SizeArithmetic.symbolic(), shape, order));
   }
 
   static View rowMajor(Backing backing, ElementType element, List<Dim> shape) {
     return dense(backing, element, shape, Lists.range(0, shape.size()));
+  }
+
+  /** Returns the type in which kernels compute with such elements. */
+  static ElementType computed(ElementType element) {
+    return element.isHalf() ? ElementType.F32 : element;
   }
 
   static boolean isWholeVectors(Dim size) {
@@ -35,13 +41,9 @@ record View(Backing backing, ElementType element, StridedView<Dim> layout) {
     return size.is(0) || size.dividedExactly(Dim.of(factor)).isPresent();
   }
 
-  boolean inHalves() {
-    return backing instanceof Backing.Buffer buffer && buffer.halves();
-  }
-
-  /** Returns the C++ type of the elements as memory holds them. */
-  String storedType() {
-    return inHalves() ? "f16" : element.toString();
+  /** Returns the type of the elements as memory holds them. */
+  ElementType storedType() {
+    return backing instanceof Backing.Buffer buffer ? buffer.stored() : element;
   }
 
   Dim offset() {

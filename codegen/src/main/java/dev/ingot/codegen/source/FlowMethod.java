@@ -208,9 +208,11 @@ final class FlowMethod {
     }
     String counter = identifiers.fresh(loop.counter().name());
     statement("long $L = 0", counter);
+    List<CodeBlock> captured = new ArrayList<>(loop.captured(loop.body(), operands));
     Optional<String> mark = Optional.empty();
     if (loop.body().allNodes().stream()
         .anyMatch(each -> each.site().deviceOrHost() instanceof Device.Cuda)) {
+      captured.replaceAll(value -> declare("invariant", CodeBlock.of("flow.invariant($L)", value)));
       mark = Optional.of(identifiers.fresh("mark"));
       statement("int $L = flow.mark()", mark.get());
     }
@@ -223,7 +225,7 @@ final class FlowMethod {
     }
     CodeBlock test = tests.isEmpty() ? CodeBlock.of("true") : CodeBlock.join(tests, " && ");
     code.beginControlFlow("while (flow.repeats($L, $L, $L))", nameOf(node), counter, test);
-    List<CodeBlock> outputs = iteration(loop, counter, state, loop.captured(loop.body(), operands));
+    List<CodeBlock> outputs = iteration(loop, counter, state, captured);
     for (int i = 0; i < scans.size(); i++) {
       statement("$L.add($L)", scans.get(i), loop.rows(outputs).get(i));
     }

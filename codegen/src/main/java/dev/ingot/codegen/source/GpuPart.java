@@ -93,19 +93,9 @@ final class GpuPart {
     } else if (step instanceof GpuStep.Blank blank) {
       statement("k.blank($L, $L)", name(blank.value()), size(blank.size()));
     } else if (step instanceof GpuStep.Append append) {
-      CacheAppend cache = append.cache();
-      statement(
-          "k.append($L, $L, $L,\n$T.of($L),\n$L, $L)",
-          // A segment is cut once for the GPU and once for the class, so only its names are the
-          // same.
-          inputs.stream().map(Node::name).toList().indexOf(cache.input().name()),
-          cache.axis(),
-          size(cache.length()),
-          List.class,
-          join(
-              List.of(cache.upload(), cache.concat(), cache.download()), node -> name(node.name())),
-          name(cache.kept().symbolName().orElseThrow()),
-          name(cache.capacity().symbolName().orElseThrow()));
+      append(append.cache());
+    } else if (step instanceof GpuStep.Positions positions) {
+      statement("k.positions($L, $L)", positions.output(), name(positions.symbol()));
     } else if (step instanceof GpuStep.Refusal refusal) {
       statement("k.refusal($L, $L)", name(refusal.node()), name(refusal.message()));
     } else if (step instanceof GpuStep.Explain explain) {
@@ -128,6 +118,21 @@ final class GpuPart {
     }
   }
 
+  private void append(CacheAppend cache) {
+    // A segment is cut once for the GPU and once for the class, so only its names are the same.
+    int input = inputs.stream().map(Node::name).toList().indexOf(cache.input().name());
+    statement(
+        "k.append($L, $L, $L, $L,\n$T.of($L),\n$T.of($L))",
+        input,
+        cache.axis(),
+        size(cache.length()),
+        JavaText.constant(cache.stored()),
+        List.class,
+        join(List.of(cache.upload(), cache.concat(), cache.download()), node -> name(node.name())),
+        List.class,
+        join(List.of(cache.kept(), cache.capacity(), cache.downloaded()), this::name));
+  }
+
   private void launch(GpuStep.Launch launch) {
     code.add(code.isEmpty() ? "" : "\n");
     CodeBlock.Builder call = CodeBlock.builder();
@@ -136,11 +141,7 @@ final class GpuPart {
     setting(call, "reads", join(launch.reads(), this::name));
     setting(call, "sizes", join(launch.sizes(), this::size));
     CodeBlock count = size(launch.type().elementCount());
-    if (launch.halves()) {
-      call.add("\n.writesHalves($L, $L)", name(launch.result()), count);
-    } else {
-      call.add("\n.writes($L, $L, $L)", name(launch.result()), element(launch.type()), count);
-    }
+    call.add("\n.writes($L, $L, $L)", name(launch.result()), element(launch.type()), count);
     if (launch.spread() instanceof GpuStep.Blocks blocks) {
       call.add("\n.over($L, $L, $L)", size(blocks.count()), blocks.threads(), blocks.sharedBytes());
     } else {
@@ -201,6 +202,10 @@ final class GpuPart {
   private CodeBlock name(String name) {
     load++;
     return JavaText.string(name);
+  }
+
+  private CodeBlock name(Dim symbol) {
+    return name(symbol.symbolName().orElseThrow());
   }
 
   private CodeBlock size(Dim size) {

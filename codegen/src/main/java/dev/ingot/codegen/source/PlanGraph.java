@@ -54,7 +54,9 @@ public final class PlanGraph {
 
   /** Lowers what is on a GPU, if anything is. */
   public Optional<GpuSchedule> gpuSchedule() {
-    return GpuSchedule.of(graph.isStraightLine() ? List.of(graph) : FlowMethod.segments(graph));
+    return GpuSchedule.of(
+        graph.isStraightLine() ? List.of(graph) : FlowMethod.segments(graph),
+        !StatePairs.of(model).isEmpty());
   }
 
   Graph model() {

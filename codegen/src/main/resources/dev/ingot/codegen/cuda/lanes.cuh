@@ -7,10 +7,19 @@ typedef int i32;
 typedef signed char i8;
 typedef unsigned char u8;
 
-// A float as memory holds it under the precision f16. It is loaded and stored as an f32.
+// Floats as memory may hold them. They are loaded and stored as an f32.
 struct f16 {
   unsigned short bits;
 };
+
+struct bf16 {
+  unsigned short bits;
+};
+
+INLINE unsigned to_bf16(f32 x) {
+  unsigned bits = __float_as_uint(x);
+  return x != x ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
 
 template <class T, int N>
 struct alignas(sizeof(T) * N > 16 ? 16 : sizeof(T) * N) Lanes {
@@ -28,6 +37,8 @@ INLINE T load(const T* from) {
 INLINE bool load(const bool* from) { return __ldg(reinterpret_cast<const u8*>(from)) != 0; }
 
 INLINE f32 load(const f16* from) { return from_halves(__ldg(&from->bits)).x; }
+
+INLINE f32 load(const bf16* from) { return __uint_as_float(unsigned(__ldg(&from->bits)) << 16); }
 
 template <int N, class T>
 INLINE auto load_strided(const T* from, int stride) {
@@ -48,6 +59,8 @@ INLINE Lanes<f32, 4> load_aligned(const f16* from) {
   return {{low.x, low.y, high.x, high.y}};
 }
 
+INLINE Lanes<f32, 4> load_aligned(const bf16* from) { return load_strided<4>(from, 1); }
+
 INLINE Lanes<f32, 4> shared_lanes(const void* from) {
   float4 x = *reinterpret_cast<const float4*>(from);
   return {{x.x, x.y, x.z, x.w}};
@@ -59,6 +72,8 @@ INLINE void store(T* to, T x) {
 }
 
 INLINE void store(f16* to, f32 x) { to->bits = to_halves(x, 0); }
+
+INLINE void store(bf16* to, f32 x) { to->bits = to_bf16(x); }
 
 template <int N, class Stored, class T>
 INLINE void store_strided(Stored* to, int stride, const Lanes<T, N>& x) {
@@ -73,6 +88,8 @@ INLINE void store_aligned(f32* to, const Lanes<f32, 4>& x) {
 INLINE void store_aligned(f16* to, const Lanes<f32, 4>& x) {
   *reinterpret_cast<uint2*>(to) = uint2{to_halves(x[0], x[1]), to_halves(x[2], x[3])};
 }
+
+INLINE void store_aligned(bf16* to, const Lanes<f32, 4>& x) { store_strided(to, 1, x); }
 
 template <int N, class T>
 INLINE Lanes<T, N> repeated(T value) {

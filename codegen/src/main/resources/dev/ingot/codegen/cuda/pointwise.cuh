@@ -27,10 +27,7 @@ INLINE f32 floor(f32 x) { return floorf(x); }
 INLINE f32 ceil(f32 x) { return ceilf(x); }
 INLINE f32 round(f32 x) { return rintf(x); }
 INLINE f32 round_f16(f32 x) { return from_halves(to_halves(x, 0)).x; }
-INLINE f32 round_bf16(f32 x) {
-  unsigned u = __float_as_uint(x);
-  return x != x ? x : __uint_as_float((u + 0x7fff + (u >> 16 & 1)) & 0xffff0000);
-}
+INLINE f32 round_bf16(f32 x) { return __uint_as_float(to_bf16(x) << 16); }
 
 // CUDA's versions of these for floats miss the manual's bounds, and they are rare enough for doubles.
 INLINE f32 log(f32 x) { return ::log(double(x)); }

@@ -22,6 +22,7 @@ import dev.ingot.runtime.state.HeapState;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -33,6 +34,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Compressed weights and KV caches, under the stand-in driver. */
@@ -53,11 +55,11 @@ class GpuDecoderTest {
   private Tensor past = Tensor.zeros(ElementType.F32, 2, 2, 0, 4);
 
   @Test
-  void aStepCopiesOnlyItsOwnValuesAndNeitherAllocatesNorCaptures() {
+  void aStepCopiesOnlyItsOwnValuesAndNeitherAllocatesNorBuildsAGraph() {
     try (Model model = COMPILED.load();
         SequenceState sequence = model.newSequence()) {
       step(sequence, 3);
-      Stream.of("uploaded", "downloaded", "allocations", "captures")
+      Stream.of("uploaded", "downloaded", "allocations", "graphs", "replays")
           .forEach(counter -> StandIn.set(counter, 0));
       for (int i = 0; i < 5; i++) {
         step(sequence, 1);
@@ -65,7 +67,115 @@ class GpuDecoderTest {
       assertThat(StandIn.get("uploaded")).isEqualTo(5 * (16 * Float.BYTES + 2));
       assertThat(StandIn.get("downloaded")).isEqualTo(5 * 16 * Float.BYTES);
       assertThat(StandIn.get("allocations")).isZero();
-      assertThat(StandIn.get("captures")).isZero();
+      assertThat(StandIn.get("graphs")).isZero();
+      assertThat(StandIn.get("replays")).isEqualTo(5);
+    }
+  }
+
+  @Test
+  void aPromptGivesOnlyItsLastLogitsAndAStepUpdatesOnlyWhatTheLengthChanges() {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph head(x: f32[1, 1, n, 4], past: f32[1, 1, p, 4]) -> (y, present) {
+              param w: f32[12, 4] = glorot(seed=1)
+              param b: f32[12] = glorot(seed=2)
+              present = concat(past, x, axis=2)
+              y = tanh(linear(attention(x, present, present, causal=true), w, b))
+            }
+            """);
+    past = Tensor.zeros(ElementType.F32, 1, 1, 0, 4);
+    try (Model model = Ingot.compile(graph, KernelCase.ON_GPU).load();
+        SequenceState sequence = model.newSequence()) {
+      for (int tokens : new int[] {5, 3, 7, 1, 1}) {
+        Tensor x = random.next(ElementType.F32, 1, 1, tokens, 4);
+        Map<String, Tensor> expected = Evaluator.run(graph, Map.of("x", x, "past", past));
+        Stream.of("downloaded", "updates").forEach(counter -> StandIn.set(counter, 0));
+        Models.assertClose(
+            Map.of("y", HeapState.slice(expected.get("y"), 2, tokens - 1, 1)),
+            Map.of("y", sequence.runLast(Map.of("x", x), "y")),
+            tokens + " tokens");
+        assertThat(StandIn.get("downloaded")).isEqualTo(12 * Float.BYTES);
+        past = expected.get("present");
+      }
+      assertThat(StandIn.get("updates")).as("the append and the attention").isEqualTo(2);
+      step(graph, sequence, Map.of("x", random.next(ElementType.F32, 1, 1, 3, 4)));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"F16, F32", "BF16, F32", "F16, F16"})
+  void aCacheOf16BitFloatsStaysOnTheGpu(ElementType type, Precision precision) {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph halves(x: T[1, 2, n, 8], past: T[1, 2, p, 8]) -> (y, present) {
+              wide = cast(x, type="f32")
+              all = concat(cast(past, type="f32"), wide, axis=2)
+              y = attention(wide, all, all, causal=true)
+              present = cast(all, type="T")
+            }
+            """
+                .replace("T", type.toString()));
+    Tolerance tolerance =
+        precision == Precision.F32 ? Tolerance.standard() : new Tolerance.Elementwise(2e-3, 2e-3);
+    past = random.next(ElementType.F32, 1, 2, 254, 8).cast(type);
+    try (Model model = Ingot.compile(graph, KernelCase.ON_GPU.withPrecision(precision)).load();
+        SequenceState sequence = model.newSequence()) {
+      sequence.set("past", past);
+      for (int i = 0; i < 3; i++) {
+        Tensor x = random.next(ElementType.F32, 1, 2, 1, 8).cast(type);
+        Map<String, Tensor> inputs = Map.of("x", x, "past", past);
+        Map<String, Tensor> expected = Evaluator.run(graph, inputs);
+        past = expected.get("present");
+        assertThat(model.run(inputs).get("present")).isEqualTo(past);
+        Stream.of("uploaded", "downloaded", "launches").forEach(counter -> StandIn.set(counter, 0));
+        Tensor y = sequence.run(Map.of("x", x)).get("y");
+        assertThat(tolerance.mismatch(expected.get("y"), y)).isEmpty();
+      }
+      assertThat(StandIn.get("uploaded")).isEqualTo(16 * Short.BYTES);
+      assertThat(StandIn.get("downloaded")).isEqualTo(16 * Float.BYTES);
+      assertThat(StandIn.get("launches")).as("the append and the attention").isEqualTo(2);
+      assertThat(sequence.get("past")).isEqualTo(past);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "next = tanh(add(linear(h0, w), x))",
+        "next: f32[2, 4] = loop i < 3 carry h: f32[2, 4] = h0 { yield tanh(add(linear(h, w), x)) }"
+      })
+  void aRecurrentStateStaysOnTheGpuAndOutlivesAFailedCall(String cell) {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph cell(x: f32[2, 4], at: i64[1], h0: f32[2, 4]) -> (y, hn) {
+              param w: f32[4, 4] = glorot(seed=1)
+              %s
+              hn = neg(next)
+              y = gather(linear(next, w), at, axis=1)
+            }
+            """
+                .formatted(cell));
+    Tensor state = Tensor.zeros(ElementType.F32, 2, 4);
+    try (Model model = Ingot.compile(graph, KernelCase.ON_GPU).load();
+        SequenceState sequence = model.newSequence()) {
+      for (int i = 0; i < 4; i++) {
+        Tensor x = random.next(ElementType.F32, 2, 4);
+        assertThatThrownBy(() -> sequence.run(Map.of("x", x, "at", Tensor.of(new long[] {4}, 1))))
+            .hasMessageContaining("out of range");
+        Tensor at = Tensor.of(new long[] {i}, 1);
+        Map<String, Tensor> expected = Evaluator.run(graph, Map.of("x", x, "at", at, "h0", state));
+        Stream.of("uploaded", "downloaded", "allocations").forEach(name -> StandIn.set(name, 0));
+        Models.assertClose(
+            Map.of("y", expected.get("y")), sequence.run(Map.of("x", x, "at", at)), "step " + i);
+        state = expected.get("hn");
+      }
+      assertThat(StandIn.get("uploaded")).isEqualTo(8 * Float.BYTES + Long.BYTES);
+      assertThat(StandIn.get("downloaded")).isEqualTo(2 * Float.BYTES);
+      assertThat(StandIn.get("allocations")).isZero();
+      Models.assertClose(Map.of("h0", state), Map.of("h0", sequence.get("h0")), "the state");
     }
   }
 

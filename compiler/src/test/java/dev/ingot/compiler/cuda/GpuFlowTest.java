@@ -64,6 +64,7 @@ class GpuFlowTest {
 
   /**
    * The values {@code a} and {@code b} change places, so each outlives the iteration after its own.
+   * The input goes up once for {@code h}, and once for the whole loop.
    */
   @Test
   void aLoopsValuesStayOnTheGpuInMemoryThatIsUsedAgain() {
@@ -74,7 +75,7 @@ class GpuFlowTest {
               param w: f32[8, 8] = glorot(seed=1)
               h = linear(x, w)
               y: f32[3, 8], other: f32[3, 8] = loop i < n carry a: f32[3, 8] = h, b: f32[3, 8] = h {
-                yield b, tanh(add(linear(b, w), mul(a, h)))
+                yield b, tanh(add(linear(b, w), mul(a, add(h, x))))
               }
             }
             """);
@@ -85,7 +86,7 @@ class GpuFlowTest {
           .forEach(counter -> StandIn.set(counter, 0));
       Map<String, Tensor> inputs = Map.of("x", x, "steps", Tensor.zeros(ElementType.BOOL, 20));
       Models.assertClose(Evaluator.run(graph, inputs), model.run(inputs), "20 steps");
-      assertThat(StandIn.get("uploaded")).isEqualTo(x.byteCount());
+      assertThat(StandIn.get("uploaded")).isEqualTo(2 * x.byteCount());
       assertThat(StandIn.get("downloaded")).isEqualTo(x.byteCount());
       assertThat(StandIn.get("allocations")).isZero();
     }

@@ -153,7 +153,7 @@ class GpuRuntimeTest {
         "gpus       | 0    | the driver finds no GPU",
         "gpus       | 1    | needs cuda:1, but the last GPU here is cuda:0",
         "capability | 70   | need sm_75 (Turing) or later",
-        "version    | 1020 | runs only up to CUDA 1.2: update the driver",
+        "version    | 11080 | runs only up to CUDA 11.8: update it to driver 525",
         "memory     | 1000 | no room for the 64000 bytes of the parameter w.cuda"
       })
   void anUnfitMachineSaysWhatToDoOrFallsBackIfAsked(String setting, long value, String message) {
@@ -218,22 +218,6 @@ class GpuRuntimeTest {
   }
 
   @Test
-  void capturesAgainIfAnotherLibraryWaitsForTheWholeGpu() {
-    try (Model model = COMPILED.load()) {
-      assertRight(model, 3);
-      assertRight(model, 2);
-      StandIn.set("spoiled_captures", 3);
-      assertRight(model, 2);
-      assertThat(StandIn.get("spoiled_captures")).isZero();
-      StandIn.set("spoiled_captures", 1000);
-      assertThatThrownBy(() -> model.run(inputs(3, 0, 1)))
-          .hasMessageContaining("keeps waiting for the whole GPU");
-      StandIn.set("spoiled_captures", 0);
-      assertRight(model, 3);
-    }
-  }
-
-  @Test
   void garbageIsCollectedWhileTheDriverCompiles() throws InterruptedException {
     long millis = 20_000;
     StandIn.set("loading", millis);
@@ -288,7 +272,7 @@ class GpuRuntimeTest {
     Path jar = folder.resolve("net.jar");
     Ingot.compile(GRAPH, KernelCase.ON_GPU.withGpuArchitectures("sm_90", "sm_86")).writeJar(jar);
     assertThat(ModelJar.open(jar).gpuRequirements().orElseThrow())
-        .startsWith("it runs on sm_86, sm_90 from driver 450 (CUDA 11.0) on");
+        .startsWith("it runs on sm_86, sm_90 from driver 525 (CUDA 12.0) on");
     StandIn.set("capability", 75);
     assertThatThrownBy(() -> Ingot.load(jar, LoadOptions.defaults()))
         .hasMessageContaining("has no code for cuda:0, which is sm_75");

@@ -5,6 +5,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.state.HeapState;
 import dev.ingot.runtime.state.StateStore;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
@@ -31,10 +32,7 @@ public interface Backend extends AutoCloseable {
     return open(recorder);
   }
 
-  /**
-   * As {@code open}, for a program that a pass has made of the model's. A back end that compiles
-   * its programs ahead of time cannot.
-   */
+  /** As {@code open}, for a program that a pass has made of the model's. */
   default Optional<Plans> openVariant(Supplier<Program> recorder) {
     return Optional.empty();
   }
@@ -47,6 +45,16 @@ public interface Backend extends AutoCloseable {
    */
   default StateStore newStateStore(ElementType type, int axis, boolean widened) {
     return new HeapState(axis);
+  }
+
+  /** As {@link #newStateStore}, for a state that the output at this place replaces in each call. */
+  default StateStore newRecurrentStore(ElementType type, int output) {
+    return new HeapState(StateSpec.NO_AXIS);
+  }
+
+  /** Returns a value that a loop reads and does not change, in the form that its segments take. */
+  default Tensor invariant(Tensor value) {
+    return value;
   }
 
   /** Frees what the streams shared, after the last of them is closed. */

@@ -190,6 +190,11 @@ final class FlowPlans implements Plans {
     }
 
     @Override
+    public Tensor invariant(Tensor value) {
+      return adopt(new Tensor[] {backend.invariant(value)})[0];
+    }
+
+    @Override
     protected void passed(String node, String kind) {}
   }
 
@@ -220,6 +225,11 @@ final class FlowPlans implements Plans {
       plans.run(given, results, nanos);
       Arrays.setAll(timed.nanos(), i -> timed.nanos()[i] + nanos[i]);
       return adopt(results);
+    }
+
+    @Override
+    public Tensor invariant(Tensor value) {
+      return adopt(new Tensor[] {backend.invariant(value)})[0];
     }
 
     @Override

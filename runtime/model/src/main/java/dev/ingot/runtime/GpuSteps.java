@@ -124,7 +124,7 @@ public record GpuSteps(GpuProgram init, Optional<ParameterOffload> offload, int 
         launch.kind(),
         grid.kernel() + (grid.parts() == 1 ? "" : " in " + grid.parts() + " parts"),
         launch.postOps(),
-        call.describe(launch.result()),
+        call.type(launch.result()).toString(),
         launch.work().operations(),
         call.bytes(launch.result()) + read);
   }

@@ -54,7 +54,7 @@ final class SequenceSlots implements AutoCloseable {
       int output = signature.outputIndex(state.output());
       StateStore store =
           state.update() == Update.REPLACE
-              ? new HeapState(state.axis())
+              ? session.newRecurrentStore(signature.inputs().get(input), output)
               : session.newStateStore(
                   signature.inputs().get(input),
                   state.update() == Update.APPEND ? state.axis() : StateSpec.NO_AXIS,
@@ -183,7 +183,7 @@ final class SequenceSlots implements AutoCloseable {
       }
       Tensor result = outputs[slot.output];
       if (result.memory() instanceof StateStore) {
-        slot.value = result;
+        slot.value = slot.store.commit(result);
       } else if (result.elementCount() == 0) {
         // Merged decoders give an empty dummy for what they have not changed.
         slot.value = inputs[input];

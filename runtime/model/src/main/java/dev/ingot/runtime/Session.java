@@ -4,6 +4,7 @@ import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.ffi.JnaLoader;
 import dev.ingot.runtime.flow.Flow;
+import dev.ingot.runtime.gpu.CallTypes;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
@@ -25,6 +26,7 @@ import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
@@ -167,6 +169,13 @@ final class Session implements AutoCloseable {
         : new HeapState(axis);
   }
 
+  /** Returns memory for a state that the output at this place replaces in each call. */
+  StateStore newRecurrentStore(TensorSpec input, int output) {
+    return tables == null
+        ? backend.newRecurrentStore(input.elementType(), output)
+        : new HeapState(StateSpec.NO_AXIS);
+  }
+
   String device() {
     return backend.device();
   }
@@ -213,7 +222,7 @@ final class Session implements AutoCloseable {
   /** Opens no GPU. The {@code host} is asked on the stream's thread, which has its thread count. */
   private List<PlanStep> planForGpu(
       Call call, GpuCode code, int multiprocessors, Supplier<TargetMachine> host) {
-    GpuProgram init = GpuRecorder.record(List.of(), code.init());
+    GpuProgram init = GpuRecorder.record(code.init());
     GpuSteps steps = new GpuSteps(init, options.parameterOffload(), multiprocessors);
     try (CpuBackend cpu = new CpuBackend(weights, options, steps.residency())) {
       return call.steps(
@@ -222,7 +231,7 @@ final class Session implements AutoCloseable {
             return onGpu == null
                 ? cpu.steps(checked, host.get())
                 : steps.of(
-                    GpuRecorder.record(checked.inputs(), onGpu),
+                    GpuRecorder.record(CallTypes.of(checked), Map.of(), onGpu),
                     onHost -> cpu.steps(onHost.program(), host.get()));
           });
     }

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.cuda;
 
-import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.cuda.driver.KernelCall;
@@ -14,6 +13,7 @@ import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -38,6 +38,7 @@ final class Binder {
   private final DeviceMemory arena;
 
   private final Map<InPlaceCache, DeviceMemory> caches = new HashMap<>();
+  private final IdentityHashMap<Command.Launch, Work.Grid> grids = new IdentityHashMap<>();
 
   /** What holds the parameters for the commands that are bound next, if they are offloaded. */
   private ParameterBuffers.@Nullable ScheduledDelivery delivered;
@@ -57,60 +58,53 @@ final class Binder {
     long scratch = 0;
     for (Command command : program.commands()) {
       if (command instanceof Command.Launch launch) {
-        scratch = Math.max(scratch, backend.grid(launch).scratchBytes());
+        Work.Grid grid = backend.grid(launch);
+        grids.put(launch, grid);
+        scratch = Math.max(scratch, grid.scratchBytes());
       }
     }
     this.arena = stream.arena(program, layout.bytes() + scratch);
     for (InPlaceCache cache : Set.copyOf(program.caches().values())) {
       Tensor past = inputs[cache.input()];
-      caches.put(cache, ((DeviceState) past.memory()).forAppending(past, cache.capacity()));
+      caches.put(cache, ((DeviceState) past.memory()).forAppending(past, cache));
     }
   }
 
-  /** Binds the commands between two phases on the host. Their uploads come first. */
-  GpuPhase bind(List<Command> commands) {
-    List<PlanStep> steps = new ArrayList<>();
-    List<Runnable> work = new ArrayList<>();
-    int uploads = 0;
-    int repeatable = Integer.MAX_VALUE;
+  /** Binds the commands of the plan's phase number {@code index}. */
+  GpuPhase bind(List<Command> commands, int index) {
+    List<String> nodes = new ArrayList<>();
+    GpuPhase phase =
+        new GpuPhase(
+            queue,
+            () -> stream.fault().check(nodes, program.refusals()),
+            caches.isEmpty() ? null : kernels -> stream.decodingGraphs().of(index, kernels));
     for (Command command : commands) {
       if (command instanceof Command.Upload upload) {
-        steps.add(backend.steps().describe(program, upload));
-        work.add(upload(upload));
-        uploads = work.size();
+        phase.addCopy(upload(upload));
       } else if (command instanceof Command.Download download) {
-        steps.add(backend.steps().describe(program, download));
-        if (values.staying().contains(download.value())) {
-          repeatable = Math.min(repeatable, work.size());
-        }
-        work.add(download(download));
+        phase.addCopy(download(download));
       } else if (command instanceof Command.Launch launch && program.bytes(launch.result()) > 0) {
-        Work.Grid grid = backend.grid(launch);
-        steps.add(backend.steps().describe(program, launch));
-        long[] words = {
-          arena.address() + layout.bytes(),
-          stream.arrivals().address(),
-          stream.fault().address(),
-          steps.size()
-        };
-        KernelCall call =
-            new KernelCall(
-                backend.module(), grid, KernelArguments.of(launch, this::address, words));
-        work.add(() -> queue.launch(call));
+        nodes.add(launch.node());
+        phase.addKernel(kernel(launch, nodes.size()));
       }
     }
-    return new GpuPhase(
-        queue,
-        () -> stream.fault().check(steps, program.refusals()),
-        work,
-        uploads,
-        Math.min(repeatable, work.size()));
+    return phase;
   }
 
   /** Returns the wait for offloaded parameters, which the commands that are bound next read. */
   Phase receive(ParameterBuffers.ScheduledDelivery delivery) {
     delivered = delivery;
     return new SyncPhase(delivery);
+  }
+
+  private KernelCall kernel(Command.Launch launch, int step) {
+    long[] words = {
+      arena.address() + layout.bytes(), stream.arrivals().address(), stream.fault().address(), step
+    };
+    return new KernelCall(
+        backend.module(),
+        Objects.requireNonNull(grids.get(launch)),
+        KernelArguments.of(launch, this::address, words));
   }
 
   private Runnable download(Command.Download download) {
@@ -127,8 +121,7 @@ final class Binder {
     DeviceMemory from = memory(download.buffer());
     long offset = offset(download.buffer());
     return () ->
-        queue.copy(
-            from, offset, ((SegmentResults.Block) values.at(slot).memory()).memory(), 0, bytes);
+        queue.copy(from, offset, ((BlockPool.Block) values.at(slot).memory()).memory(), 0, bytes);
   }
 
   private Runnable upload(Command.Upload upload) {

@@ -5,6 +5,7 @@ import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.GpuQueue;
 import dev.ingot.runtime.cuda.driver.PinnedMemory;
 import dev.ingot.runtime.cuda.driver.Transfer;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import org.jspecify.annotations.Nullable;
 
@@ -34,9 +35,8 @@ final class Copier implements AutoCloseable {
     transfer(plain, target, /* upward= */ true);
   }
 
-  /** Returns a plain tensor of the type and shape of {@code like}. */
-  Tensor download(Rows source, Tensor like) {
-    Tensor plain = Tensor.zeros(like.elementType(), like.shape());
+  Tensor download(Rows source, ElementType type, long[] shape) {
+    Tensor plain = Tensor.zeros(type, shape);
     transfer(plain, source, /* upward= */ false);
     return plain;
   }

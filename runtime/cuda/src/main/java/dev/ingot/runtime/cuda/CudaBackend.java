@@ -5,6 +5,7 @@ import dev.ingot.runtime.CpuBackend;
 import dev.ingot.runtime.GpuSteps;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Plans;
+import dev.ingot.runtime.StateSpec;
 import dev.ingot.runtime.cuda.driver.Gpu;
 import dev.ingot.runtime.cuda.driver.KernelModule;
 import dev.ingot.runtime.flow.Segment;
@@ -20,7 +21,8 @@ import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
-import java.util.List;
+import dev.ingot.tensor.OpaqueTensors;
+import dev.ingot.tensor.Tensor;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -39,7 +41,8 @@ final class CudaBackend implements Backend {
   private final Parameters parameters = new Parameters();
   private final GpuProgram init;
   private final Copier copier;
-  private final Set<DeviceState> states = ConcurrentHashMap.newKeySet();
+  private final BlockPool invariants;
+  private final Set<StateStore> states = ConcurrentHashMap.newKeySet();
   private @Nullable KernelModule module;
   private @Nullable HostParameters offloaded;
   private @Nullable CpuBackend cpu;
@@ -48,9 +51,10 @@ final class CudaBackend implements Backend {
     this.code = code;
     this.weights = weights;
     this.options = options;
-    this.init = GpuRecorder.record(List.of(), code.init());
+    this.init = GpuRecorder.record(code.init());
     this.gpu = new Gpu(options.gpu().orElse(code.ordinal()));
     this.copier = holdings.add(new Copier(gpu), Copier::close);
+    this.invariants = holdings.add(newBlockPool(), BlockPool::close);
     try {
       gpu.borrowThread(
           () -> {
@@ -81,7 +85,7 @@ final class CudaBackend implements Backend {
   @Override
   public Plans open(Supplier<Program> recorder) {
     gpu.adoptThread();
-    return new CudaPlans(this, recorder, code.call(), /* results= */ null);
+    return new CudaPlans(this, recorder, code.call(), /* segment= */ false);
   }
 
   @Override
@@ -91,15 +95,42 @@ final class CudaBackend implements Backend {
       return cpu().open(recorder);
     }
     gpu.adoptThread();
-    return new CudaPlans(this, recorder, onGpu, new SegmentResults(copier));
+    return new CudaPlans(this, recorder, onGpu, /* segment= */ true);
   }
 
-  /** No kernel takes strings or 16-bit floats, so the host would fetch those in every call. */
+  /** The generated code takes the size of an output that is cut short from the recording. */
+  @Override
+  public Optional<Plans> openVariant(Supplier<Program> recorder) {
+    return Optional.of(open(recorder));
+  }
+
+  /** Whether a cache is widened is the choice of the code that appends to it. */
   @Override
   public StateStore newStateStore(ElementType type, int axis, boolean widened) {
-    return type.isHalf() || type == ElementType.STRING
+    return type == ElementType.STRING
         ? new HeapState(axis)
-        : new DeviceState(axis, gpu, copier, states);
+        : new DeviceState(type, axis, gpu, copier, states);
+  }
+
+  @Override
+  public StateStore newRecurrentStore(ElementType type, int output) {
+    return type == ElementType.STRING
+        ? new HeapState(StateSpec.NO_AXIS)
+        : new RecurrentState(output, gpu, copier, states);
+  }
+
+  @Override
+  public Tensor invariant(Tensor value) {
+    return OpaqueTensors.isOpaque(value)
+            || value.elementType() == ElementType.STRING
+            || value.isRagged()
+        ? value
+        : OpaqueTensors.of(
+            value.elementType(), new LoopInvariant(value, invariants, copier), value.shape());
+  }
+
+  BlockPool newBlockPool() {
+    return new BlockPool(copier);
   }
 
   KernelModule module() {
@@ -157,7 +188,7 @@ final class CudaBackend implements Backend {
       if (cpu != null) {
         cpu.close();
       }
-      states.forEach(DeviceState::close);
+      states.forEach(StateStore::close);
       gpu.borrowThread(holdings::close);
     }
   }

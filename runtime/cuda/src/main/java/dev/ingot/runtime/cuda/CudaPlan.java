@@ -2,18 +2,17 @@ package dev.ingot.runtime.cuda;
 
 import dev.ingot.runtime.GpuSteps;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.flow.DeviceValue;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.InPlaceCache;
 import dev.ingot.runtime.program.ValueType;
+import dev.ingot.runtime.state.StateStore;
 import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A GPU model for one set of input shapes: the phases to run, and where their values lie. */
@@ -26,15 +25,20 @@ final class CudaPlan implements AutoCloseable {
   private final List<Phase> phases = new ArrayList<>();
   private final List<ValueType> outputTypes;
   private final int[] outputSlots;
-  private final Optional<SegmentResults> results;
+  private final CudaPlans stream;
 
   CudaPlan(GpuProgram program, Tensor[] inputs, CudaBackend backend, CudaPlans stream) {
     this.program = program;
     steps = backend.steps();
-    results = stream.results();
+    this.stream = stream;
     buffers = stream.buffers(program).orElse(null);
     try {
-      values = new HostValues(program, stream);
+      values =
+          new HostValues(
+              program,
+              stream,
+              output ->
+                  stream.isSegment() || RecurrentState.replacedBy(output, inputs).isPresent());
       Binder binder = new Binder(program, inputs, values, backend, stream);
       List<Command> onGpu = new ArrayList<>();
       int hostPhases = 0;
@@ -79,11 +83,13 @@ final class CudaPlan implements AutoCloseable {
 
   void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
     values.setInputs(inputs);
-    List<Tensor> taken = new ArrayList<>();
+    List<BlockPool.Block> taken = new ArrayList<>();
     try {
       for (String name : values.staying()) {
-        taken.add(results.orElseThrow().take(program.type(name)));
-        values.set(name, taken.get(taken.size() - 1));
+        ValueType type = program.type(name);
+        BlockPool.Block block = stream.results().take(program.bytes(name));
+        taken.add(block);
+        values.set(name, OpaqueTensors.of(type.element(), block, type.shape().toArray()));
       }
       if (buffers != null) {
         buffers.beginCall();
@@ -102,10 +108,12 @@ final class CudaPlan implements AutoCloseable {
       for (int i = 0; i < outputs.length; i++) {
         outputs[i] = result(i, inputs, outputs[i]);
       }
-    } catch (RuntimeException | Error failure) {
-      taken.forEach(unused -> ((DeviceValue) unused.memory()).release());
-      throw failure;
+      if (stream.isSegment()) {
+        // The flow releases them.
+        taken.clear();
+      }
     } finally {
+      taken.forEach(BlockPool.Block::release);
       values.forgetInputs();
     }
   }
@@ -126,8 +134,11 @@ final class CudaPlan implements AutoCloseable {
           type.element(), inputs[cache.input()].memory(), type.shape().toArray());
     }
     Tensor value = values.at(outputSlots[output]);
-    if (OpaqueTensors.isOpaque(value)) {
-      return value;
+    if (value.memory() instanceof GpuValue onGpu) {
+      if (stream.isSegment() || onGpu instanceof StateStore) {
+        return value;
+      }
+      return onGpu.asOutput(value, output, inputs);
     }
     Tensor copy = given == null ? HostValues.zeros(type) : given;
     value.copyTo(copy);
@@ -136,7 +147,7 @@ final class CudaPlan implements AutoCloseable {
 
   private void addGpuPhase(List<Command> commands, Binder binder) {
     if (!commands.isEmpty()) {
-      phases.add(holdings.add(binder.bind(commands), GpuPhase::close));
+      phases.add(holdings.add(binder.bind(commands, phases.size()), GpuPhase::close));
       commands.clear();
     }
   }

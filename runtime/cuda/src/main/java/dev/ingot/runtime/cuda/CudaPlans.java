@@ -30,7 +30,7 @@ final class CudaPlans implements Plans {
   private static final int MAX_PLANS = 64;
 
   private final CudaBackend backend;
-  private final Supplier<Program> recorder;
+  private final CheckedSizes checks;
   private final Consumer<GpuRecorder> call;
   private final Holdings holdings = new Holdings();
   private final GpuQueue queue;
@@ -42,7 +42,10 @@ final class CudaPlans implements Plans {
           dropPlansBefore(DeviceMemory::close));
   private final GrowingMemory<PinnedMemory> pinned =
       new GrowingMemory<>(PinnedMemory::new, dropPlansBefore(PinnedMemory::close));
-  private final @Nullable SegmentResults results;
+  private final boolean segment;
+  private final BlockPool results;
+  private final DecodingGraphs decodingGraphs =
+      holdings.add(new DecodingGraphs(), DecodingGraphs::close);
   private final List<HostPhase.Runner> runners = new ArrayList<>();
 
   /** The plan that was used longest ago comes first. */
@@ -54,17 +57,18 @@ final class CudaPlans implements Plans {
   /**
    * The {@code recorder} checks the sizes for which {@code call} is then recorded.
    *
-   * @param results takes the outputs, if they are those of a segment and so may stay on the GPU
+   * @param segment whether the call is one segment of a model, whose outputs may stay on the GPU
    */
   CudaPlans(
       CudaBackend backend,
       Supplier<Program> recorder,
       Consumer<GpuRecorder> call,
-      @Nullable SegmentResults results) {
-    this.results = results;
+      boolean segment) {
+    this.segment = segment;
+    this.results = holdings.add(backend.newBlockPool(), BlockPool::close);
     this.call = call;
     this.backend = backend;
-    this.recorder = recorder;
+    this.checks = new CheckedSizes(recorder);
     try {
       int bytes = TiledMatmul.MAX_SHARED_TILES * Integer.BYTES;
       fault = holdings.add(new FaultWord(), FaultWord::close);
@@ -108,9 +112,7 @@ final class CudaPlans implements Plans {
     queue.drain();
     arena.close();
     pinned.close();
-    if (results != null) {
-      results.close();
-    }
+
     holdings.close();
   }
 
@@ -124,8 +126,17 @@ final class CudaPlans implements Plans {
     return pinned.atLeast(bytes, !program.caches().isEmpty());
   }
 
-  Optional<SegmentResults> results() {
-    return Optional.ofNullable(results);
+  boolean isSegment() {
+    return segment;
+  }
+
+  /** Returns the memory for outputs that stay on the GPU. */
+  BlockPool results() {
+    return results;
+  }
+
+  DecodingGraphs decodingGraphs() {
+    return decodingGraphs;
   }
 
   GpuQueue queue() {
@@ -176,7 +187,7 @@ final class CudaPlans implements Plans {
           growing.put(i, state.axis());
         }
       }
-      GpuProgram program = GpuRecorder.record(recorder.get().inputs(), growing, call);
+      GpuProgram program = GpuRecorder.record(checks.check(inputs), growing, call);
       CudaPlan plan = new CudaPlan(program, inputs, backend, this);
       if (program.caches().isEmpty()) {
         keepAtMost(MAX_PLANS - 1);

@@ -2,8 +2,10 @@ package dev.ingot.runtime.cuda;
 
 import dev.ingot.runtime.cuda.driver.DeviceMemory;
 import dev.ingot.runtime.cuda.driver.Gpu;
+import dev.ingot.runtime.gpu.InPlaceCache;
 import dev.ingot.runtime.state.HeapState;
 import dev.ingot.runtime.state.StateStore;
+import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
@@ -24,7 +26,7 @@ final class DeviceState implements StateStore, GpuValue {
   private final Copier copier;
 
   /** Lists the states that hold memory of the GPU, which the model frees if it is closed first. */
-  private final Set<DeviceState> allocated;
+  private final Set<StateStore> allocated;
 
   /** The elements, unless a call has changed them on the GPU. */
   private @Nullable Tensor plain;
@@ -34,11 +36,19 @@ final class DeviceState implements StateStore, GpuValue {
   /** Whether {@link #rows} has the elements, and is not just left from earlier ones. */
   private boolean uploaded;
 
-  DeviceState(int axis, Gpu gpu, Copier copier, Set<DeviceState> allocated) {
+  /** The type in which {@link #rows} has them, which may be wider than the state's own. */
+  private ElementType rowType;
+
+  DeviceState(ElementType type, int axis, Gpu gpu, Copier copier, Set<StateStore> allocated) {
+    this.rowType = type;
     this.axis = axis;
     this.gpu = gpu;
     this.copier = copier;
     this.allocated = allocated;
+  }
+
+  static IngotException lost() {
+    return new IngotException("the sequence's state was on the GPU, and its model is closed");
   }
 
   /** Returns the axis along which it grows, which is negative if none does. */
@@ -46,9 +56,14 @@ final class DeviceState implements StateStore, GpuValue {
     return axis;
   }
 
-  /** Returns the memory of {@code stored} for a call to append to, with rows of this capacity. */
-  synchronized DeviceMemory forAppending(Tensor stored, long capacity) {
-    DeviceMemory memory = arrange(stored, capacity * positionBytes(stored));
+  /** Returns the memory of {@code stored}, laid out as a call that appends to it expects. */
+  synchronized DeviceMemory forAppending(Tensor stored, InPlaceCache cache) {
+    if (cache.type() != rowType) {
+      plain = fetch(stored);
+      uploaded = false;
+      rowType = cache.type();
+    }
+    DeviceMemory memory = arrange(stored, cache.capacity() * positionBytes(stored));
     plain = null;
     return memory;
   }
@@ -71,9 +86,9 @@ final class DeviceState implements StateStore, GpuValue {
       return plain;
     }
     if (rows == null) {
-      throw new IngotException("the sequence's state was on the GPU, and its model is closed");
+      throw lost();
     }
-    return copier.download(rows, stored);
+    return converted(copier.download(rows, rowType, stored.shape()), stored.elementType());
   }
 
   @Override
@@ -112,7 +127,7 @@ final class DeviceState implements StateStore, GpuValue {
           new Copier.Rows(new DeviceMemory(count * pitch, "a sequence's state"), count, pitch);
       try {
         if (uploaded && rows != null && count > 0) {
-          copier.move(rows, larger, stored.byteCount() / count);
+          copier.move(rows, larger, (long) stored.elementCount() / count * rowType.bytes());
         }
       } catch (RuntimeException failure) {
         larger.memory().close();
@@ -123,7 +138,7 @@ final class DeviceState implements StateStore, GpuValue {
       allocated.add(this);
     }
     if (!uploaded) {
-      copier.upload(Objects.requireNonNull(plain), rows);
+      copier.upload(converted(Objects.requireNonNull(plain), rowType), rows);
       uploaded = true;
     }
     return rows.memory();
@@ -131,6 +146,10 @@ final class DeviceState implements StateStore, GpuValue {
 
   private long positionBytes(Tensor stored) {
     long[] position = Arrays.copyOfRange(stored.shape(), axis + 1, stored.rank());
-    return (long) Tensor.elementCount(position) * stored.elementType().bytes();
+    return (long) Tensor.elementCount(position) * rowType.bytes();
+  }
+
+  private static Tensor converted(Tensor tensor, ElementType type) {
+    return tensor.elementType() == type ? tensor : tensor.cast(type);
   }
 }

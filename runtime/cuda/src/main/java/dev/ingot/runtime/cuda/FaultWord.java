@@ -1,6 +1,5 @@
 package dev.ingot.runtime.cuda;
 
-import dev.ingot.runtime.PlanStep;
 import dev.ingot.runtime.cuda.driver.PinnedMemory;
 import dev.ingot.tensor.RefusedValueException;
 import java.nio.ByteBuffer;
@@ -20,20 +19,23 @@ final class FaultWord implements AutoCloseable {
   private final PinnedMemory memory = new PinnedMemory(Long.BYTES);
   private final ByteBuffer word = memory.buffer(0, Long.BYTES).putLong(0, 0);
 
+  private final long address = memory.address();
+
   long address() {
-    return memory.address();
+    return address;
   }
 
   /**
-   * Throws if one of {@code steps}, which have finished, reported a fault, and clears that.
+   * Throws if one of the kernels of {@code nodes}, which have finished, reported a fault, and
+   * clears that.
    *
    * @param refusals the message of each assertion, by its node
    */
-  void check(List<PlanStep> steps, Map<String, String> refusals) {
+  void check(List<String> nodes, Map<String, String> refusals) {
     long fault = word.getLong(0);
     if (fault != 0) {
       word.putLong(0, 0);
-      String node = steps.get((int) (fault & ((1 << STEP_BITS) - 1)) - 1).node();
+      String node = nodes.get((int) (fault & ((1 << STEP_BITS) - 1)) - 1);
       long cause = fault >> STEP_BITS;
       String message =
           cause == DIVISION

@@ -1,45 +1,66 @@
 package dev.ingot.runtime.cuda;
 
 import dev.ingot.runtime.cuda.driver.GpuQueue;
-import dev.ingot.runtime.cuda.driver.Replay;
+import dev.ingot.runtime.cuda.driver.KernelCall;
+import dev.ingot.runtime.cuda.driver.KernelGraph;
 import dev.ingot.runtime.thread.Interruptible;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Uploads, then kernels and downloads. The first run launches them one by one, as its sizes may
- * never come again. The second captures a CUDA graph, which later ones replay.
+ * Uploads, then kernels and downloads. The first run launches the kernels one by one, as its sizes
+ * may never come again, and later ones as a CUDA graph. A decoding step uses its stream's graph.
  */
 final class GpuPhase implements Phase, AutoCloseable {
   private final GpuQueue queue;
   private final Runnable checkFault;
-  private final List<Runnable> work;
-  private final int graphStart;
-  private final int graphEnd;
+  private final List<Runnable> work = new ArrayList<>();
+
+  /** The first run of neighbouring kernels, which starts at {@link #graphStart} in the work. */
+  private final List<KernelCall> kernels = new ArrayList<>();
+
+  private final @Nullable Function<List<KernelCall>, KernelGraph> sharedGraph;
+  private int graphStart;
   private boolean hasRun;
-  private @Nullable Replay replay;
+  private @Nullable KernelGraph ownGraph;
 
   /**
-   * Takes what puts each step into the queue. The graph has those from {@code graphStart} up to
-   * {@code graphEnd}, since the others stage data or have new addresses in each call.
+   * Starts a phase without steps.
+   *
+   * @param sharedGraph gives the graph to run, if the phase is not to build one
    */
-  GpuPhase(GpuQueue queue, Runnable checkFault, List<Runnable> work, int graphStart, int graphEnd) {
+  GpuPhase(
+      GpuQueue queue,
+      Runnable checkFault,
+      @Nullable Function<List<KernelCall>, KernelGraph> sharedGraph) {
     this.queue = queue;
     this.checkFault = checkFault;
-    this.work = List.copyOf(work);
-    this.graphStart = graphStart;
-    this.graphEnd = graphEnd;
+    this.sharedGraph = sharedGraph;
+  }
+
+  /** Adds what puts a copy into the queue. */
+  void addCopy(Runnable copy) {
+    work.add(copy);
+    if (kernels.isEmpty()) {
+      graphStart = work.size();
+    }
+  }
+
+  void addKernel(KernelCall call) {
+    if (work.size() == graphStart + kernels.size()) {
+      kernels.add(call);
+    }
+    work.add(() -> queue.launch(call));
   }
 
   @Override
   public void run() {
-    if (hasRun && replay == null && graphStart < graphEnd) {
-      replay = queue.capture(() -> enqueue(graphStart, graphEnd));
-    }
-    hasRun = true;
+    KernelGraph graph = kernels.isEmpty() ? null : graph();
     try {
       enqueue(0, graphStart);
-      compute();
+      compute(graph);
     } catch (RuntimeException failure) {
       // Its memory may be freed or used again as soon as the call ends.
       queue.drain();
@@ -56,20 +77,29 @@ final class GpuPhase implements Phase, AutoCloseable {
 
   @Override
   public void close() {
-    if (replay != null) {
-      replay.close();
+    if (ownGraph != null) {
+      ownGraph.close();
     }
   }
 
-  private void compute() {
+  private @Nullable KernelGraph graph() {
+    if (sharedGraph != null) {
+      return sharedGraph.apply(kernels);
+    }
+    if (hasRun && ownGraph == null) {
+      ownGraph = new KernelGraph(kernels);
+    }
+    hasRun = true;
+    return ownGraph;
+  }
+
+  private void compute(@Nullable KernelGraph graph) {
     Interruptible section = Interruptible.begin();
     try (section) {
-      if (replay == null) {
-        enqueue(graphStart, graphEnd);
-      } else {
-        queue.replay(replay);
+      if (graph != null) {
+        queue.launch(graph);
       }
-      enqueue(graphEnd, work.size());
+      enqueue(graph == null ? graphStart : graphStart + kernels.size(), work.size());
       queue.await();
       checkFault.run();
     }

@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /**
  * The tensors that a plan holds on the host, in numbered slots. What is copied to or from the GPU
@@ -29,10 +31,11 @@ final class HostValues {
   private final PinnedMemory pinned;
   private final Tensor[] tensors;
 
-  /** The outputs of a segment that stay on the GPU. Each call gives them new tensors. */
+  /** The outputs that stay on the GPU. Each call gives them new tensors. */
   private final Set<String> staying = new HashSet<>();
 
-  HostValues(GpuProgram program, CudaPlans stream) {
+  /** Takes the test of whether an output, given by its place, is wanted on the GPU. */
+  HostValues(GpuProgram program, CudaPlans stream, IntPredicate mayStay) {
     this.program = program;
     List<String> names = new ArrayList<>(program.inputs());
     names.addAll(program.blanks());
@@ -47,9 +50,7 @@ final class HostValues {
         names.addAll(onHost.results());
       }
     }
-    if (stream.results().isPresent()) {
-      chooseStaying(copied);
-    }
+    chooseStaying(copied, mayStay);
     copied.removeIf(this::isOnGpu);
     long end = 0;
     for (String name : copied) {
@@ -76,8 +77,10 @@ final class HostValues {
   }
 
   /** A single element comes down at once, as it is mostly a condition or a size. */
-  private void chooseStaying(Set<String> copied) {
-    program.outputs().stream()
+  private void chooseStaying(Set<String> copied, IntPredicate mayStay) {
+    IntStream.range(0, program.outputs().size())
+        .filter(mayStay)
+        .mapToObj(program.outputs()::get)
         .filter(
             name ->
                 copied.contains(name)

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.memory.ArenaLayout;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -15,7 +14,6 @@ class BufferLifetimesTest {
   void reusesABufferAfterItsLastReaderAndNoSooner() {
     GpuProgram program =
         GpuRecorder.record(
-            List.of(),
             k -> {
               k.launch("iota_1", "a").reads("weight").writes("a", F32, 64).over(1, 32, 0);
               k.launch("relu_2", "b").reads("a").writes("b", F32, 64).over(1, 32, 0);

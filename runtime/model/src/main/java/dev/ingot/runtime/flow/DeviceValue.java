@@ -17,6 +17,14 @@ public interface DeviceValue {
   /** Returns the elements of {@code tensor}, whose memory this is. */
   Tensor fetch(Tensor tensor);
 
+  /**
+   * Returns {@code tensor}, whose memory this is, as an output of the call that has these inputs.
+   * It stays on the GPU only as the next value of a sequence's state.
+   */
+  default Tensor asOutput(Tensor tensor, int output, Tensor[] inputs) {
+    return fetch(tensor);
+  }
+
   /** Hears that the flow whose segment gave it reads it no longer. */
   void release();
 }

@@ -62,7 +62,15 @@ public abstract class Flow {
   }
 
   public final void output(int index, Tensor value) {
-    outputs[index] = value.memory() instanceof StateStore ? value : DeviceValue.onHost(value);
+    outputs[index] =
+        value.memory() instanceof DeviceValue lying && !(lying instanceof StateStore)
+            ? lying.asOutput(value, index, inputs)
+            : value;
+  }
+
+  /** Returns a value that the next loop only reads, so that a GPU gets it just once. */
+  public Tensor invariant(Tensor value) {
+    return value;
   }
 
   /** Returns a mark for {@link #releaseSince}, before a loop whose values may lie on a GPU. */

@@ -13,10 +13,13 @@ import org.jetbrains.annotations.ApiStatus;
  */
 @ApiStatus.Internal
 public record CudaRelease(int major, int minor) {
+  /** JCuda calls functions that came with this release, and a missing one would end the process. */
+  public static final CudaRelease OLDEST_DRIVER = new CudaRelease(12, 0);
+
   private static final Pattern STATED = Pattern.compile("release (\\d{1,4})\\.(\\d{1,4})");
 
   /** The first driver of each major release, which runs the machine code of all its minor ones. */
-  private static final Map<Integer, Integer> FIRST_DRIVERS = Map.of(11, 450, 12, 525, 13, 580);
+  private static final Map<Integer, Integer> FIRST_DRIVERS = Map.of(12, 525, 13, 580);
 
   /** Finds the release that PTX states, as does each of Ingot's cubins. */
   public static Optional<CudaRelease> statedIn(byte[] code) {
@@ -29,9 +32,10 @@ public record CudaRelease(int major, int minor) {
 
   /** Names the oldest driver that runs machine code of this release. */
   public String oldestDriver() {
-    return FIRST_DRIVERS.containsKey(major)
-        ? "driver %d (CUDA %d.0)".formatted(FIRST_DRIVERS.get(major), major)
-        : "a driver for CUDA " + major + ".0";
+    int needed = Math.max(major, OLDEST_DRIVER.major);
+    return FIRST_DRIVERS.containsKey(needed)
+        ? "driver %d (CUDA %d.0)".formatted(FIRST_DRIVERS.get(needed), needed)
+        : "a driver for CUDA " + needed + ".0";
   }
 
   @Override

@@ -28,14 +28,6 @@ public record GpuProgram(
     return Objects.requireNonNull(types.get(name), name);
   }
 
-  /** Returns a buffer's type as text. One of 16-bit floats is recorded as {@code u8[count, 2]}. */
-  public String describe(String buffer) {
-    ValueType type = type(buffer);
-    return type.shape().toArray().length == 2
-        ? "f16[" + type.shape().get(0) + "]"
-        : type.toString();
-  }
-
   public long bytes(String name) {
     return type(name).shape().product() * type(name).element().bytes();
   }

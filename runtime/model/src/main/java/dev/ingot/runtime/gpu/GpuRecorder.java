@@ -3,7 +3,6 @@ package dev.ingot.runtime.gpu;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
-import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
@@ -34,79 +33,91 @@ public final class GpuRecorder {
   /** Kernels count in 32 bits, and may step a little past the end of what they count. */
   private static final long MAX_ELEMENTS = Integer.MAX_VALUE - (1 << 16);
 
-  private final List<Value> inputs;
+  private final CallTypes call;
   private final List<Command> commands = new ArrayList<>();
   private final Map<String, ValueType> types = new HashMap<>();
   private final List<String> blanks = new ArrayList<>();
   private final List<String> outputs = new ArrayList<>();
   private final List<Explanation> explanations = new ArrayList<>();
 
-  private final Map<String, Long> cacheSizes = new HashMap<>();
+  private final Map<String, Long> definedSizes = new HashMap<>();
   private final Map<String, InPlaceCache> caches = new HashMap<>();
   private final Map<String, String> refusals = new HashMap<>();
   private final Map<Integer, Integer> growing;
 
-  private GpuRecorder(List<Value> inputs, Map<Integer, Integer> growing) {
+  private GpuRecorder(CallTypes call, Map<Integer, Integer> growing) {
+    this.call = call;
     this.growing = growing;
-    this.inputs = inputs;
-    inputs.forEach(input -> types.put(input.name(), input.type()));
+    for (int i = 0; i < call.names().size(); i++) {
+      types.put(call.names().get(i), call.inputs().get(i));
+    }
   }
 
-  /** Runs {@code body} for the given inputs. */
-  public static GpuProgram record(List<Value> inputs, Consumer<GpuRecorder> body) {
-    return record(inputs, Map.of(), body);
+  /** Runs a {@code body} that has neither inputs nor outputs, such as {@code init}. */
+  @ApiStatus.Internal
+  public static GpuProgram record(Consumer<GpuRecorder> body) {
+    return record(new CallTypes(List.of(), List.of(), List.of()), Map.of(), body);
   }
 
   /**
-   * As the other {@code record}, for a call of a sequence.
+   * Runs {@code body} for one call.
    *
    * @param growing for each input that may be appended to in place, the axis along which it grows
    */
   @ApiStatus.Internal
   public static GpuProgram record(
-      List<Value> inputs, Map<Integer, Integer> growing, Consumer<GpuRecorder> body) {
-    GpuRecorder k = new GpuRecorder(inputs, growing);
+      CallTypes call, Map<Integer, Integer> growing, Consumer<GpuRecorder> body) {
+    GpuRecorder k = new GpuRecorder(call, growing);
     body.accept(k);
     return new GpuProgram(
-        List.copyOf(k.commands),
-        Map.copyOf(k.types),
-        inputs.stream().map(Value::name).toList(),
-        List.copyOf(k.blanks),
-        List.copyOf(k.outputs),
-        List.copyOf(k.explanations),
-        Map.copyOf(k.caches),
-        Map.copyOf(k.refusals));
+        k.commands,
+        k.types,
+        call.names(),
+        k.blanks,
+        k.outputs,
+        k.explanations,
+        k.caches,
+        k.refusals);
   }
 
   public long size(int input, int axis) {
-    return inputs.get(input).size(axis);
+    return call.inputs().get(input).shape().get(axis);
   }
 
-  /** Returns a size that {@link #append} has defined. */
+  /** Returns a size that {@link #append} or {@link #positions} has defined. */
   public long size(String name) {
-    return Objects.requireNonNull(cacheSizes.get(name), name);
+    return Objects.requireNonNull(definedSizes.get(name), name);
   }
 
   /**
-   * Declares that the call appends to an input, which may then stay on the GPU, and defines two
-   * sizes.
+   * Defines a size as the positions of an output, along the axis before its last. That is 1 for a
+   * call that wants only the last position.
+   */
+  public void positions(int output, String name) {
+    definedSizes.put(name, call.outputs().get(output).shape().fromEnd(2));
+  }
+
+  /**
+   * Declares that the call appends to an input, which may then stay on the GPU.
    *
    * @param length the positions along {@code axis} afterwards
+   * @param type that of the elements in the result's buffer
    * @param names the input's buffer, the result's buffer and the output
-   * @param kept names the positions that the result's buffer holds already
-   * @param capacity names the positions that it has room for
+   * @param sizes the names of three sizes that this defines: the positions that the result's buffer
+   *     holds already, those that it has room for, and those that go to the host
    */
   public void append(
-      int input, int axis, long length, List<String> names, String kept, String capacity) {
+      int input, int axis, long length, ElementType type, List<String> names, List<String> sizes) {
     boolean inPlace = growing.getOrDefault(input, -1) == axis;
     long room = inPlace ? InPlaceCache.capacityFor(length) : length;
-    cacheSizes.put(kept, inPlace ? size(input, axis) : 0);
-    cacheSizes.put(capacity, room);
+    definedSizes.put(sizes.get(0), inPlace ? size(input, axis) : 0);
+    definedSizes.put(sizes.get(1), room);
+    definedSizes.put(sizes.get(2), inPlace ? 0 : length);
     if (inPlace) {
-      Value past = inputs.get(input);
-      narrow(past.type().shape().with(axis, room).product(), past.name());
-      InPlaceCache cache = new InPlaceCache(input, room);
-      caches.put(past.name(), cache);
+      String past = call.names().get(input);
+      narrow(type(past).shape().with(axis, room).product(), past);
+      InPlaceCache cache = new InPlaceCache(input, type, room);
+      caches.put(past, cache);
       names.forEach(name -> caches.put(name, cache));
     }
   }
@@ -214,19 +225,14 @@ public final class GpuRecorder {
 
     /** Passes the sizes that were symbolic when the kernel was compiled. */
     public Launching sizes(long... values) {
-      sizes = Arrays.stream(values).mapToObj(size -> narrow(size, "node " + node)).toList();
+      Integer[] narrowed = new Integer[values.length];
+      Arrays.setAll(narrowed, i -> narrow(values[i], "node " + node));
+      sizes = List.of(narrowed);
       return this;
     }
 
     public Launching writes(String buffer, ElementType type, long count) {
       declare(buffer, type, count);
-      result = buffer;
-      return this;
-    }
-
-    /** Writes {@code count} floats of 16 bits each, which only other kernels read. */
-    public Launching writesHalves(String buffer, long count) {
-      types.put(buffer, new ValueType(ElementType.U8, Dims.of(narrow(count, buffer), Short.BYTES)));
       result = buffer;
       return this;
     }

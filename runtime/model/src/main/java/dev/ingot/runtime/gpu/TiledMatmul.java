@@ -1,8 +1,5 @@
 package dev.ingot.runtime.gpu;
 
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -23,7 +20,7 @@ public record TiledMatmul(
   /** A GEMV reads all weights again for each row. */
   private static final int MAX_GEMV_ROWS = 8;
 
-  private static final int[] PARTS = {1, 2, 3, 4, 6, 8, 12, 16};
+  private static final int[] PARTS = {2, 3, 4, 6, 8, 12, 16};
 
   @Override
   public Grid on(int multiprocessors) {
@@ -37,11 +34,19 @@ public record TiledMatmul(
 
   /** Returns the tile that is expected to finish first. */
   public Tile bestTile(int multiprocessors) {
-    return Collections.min(
-        tiles,
-        Comparator.<Tile, Boolean>comparing(tile -> isGemv(tile) && rows > MAX_GEMV_ROWS)
-            .thenComparingDouble(
-                tile -> nanos(tile, bestParts(tile, multiprocessors), multiprocessors)));
+    Tile best = tiles.get(0);
+    double least = Double.MAX_VALUE;
+    for (Tile tile : tiles) {
+      double nanos =
+          isGemv(tile) && rows > MAX_GEMV_ROWS
+              ? Double.MAX_VALUE
+              : nanos(tile, bestParts(tile, multiprocessors), multiprocessors);
+      if (nanos < least) {
+        best = tile;
+        least = nanos;
+      }
+    }
+    return best;
   }
 
   /** Says which tile {@link #on} takes and why. */
@@ -78,14 +83,17 @@ public record TiledMatmul(
   }
 
   private int bestParts(Tile tile, int multiprocessors) {
-    return Arrays.stream(PARTS)
-        .filter(
-            parts ->
-                parts == 1
-                    || (!isGemv(tile) && count(tile) <= MAX_SHARED_TILES && depth >= 64L * parts))
-        .boxed()
-        .min(Comparator.comparingDouble(parts -> nanos(tile, parts, multiprocessors)))
-        .orElseThrow();
+    if (isGemv(tile) || count(tile) > MAX_SHARED_TILES) {
+      return 1;
+    }
+    int best = 1;
+    for (int parts : PARTS) {
+      if (depth >= 64L * parts
+          && nanos(tile, parts, multiprocessors) < nanos(tile, best, multiprocessors)) {
+        best = parts;
+      }
+    }
+    return best;
   }
 
   /** Estimates the time of the busiest multiprocessor. */

@@ -11,6 +11,11 @@ public interface StateStore extends AutoCloseable {
   /** Takes over a plain tensor in place of what it held, and returns it as stored. */
   Tensor store(Tensor plain);
 
+  /** Makes the state what a successful call has left in this store, and returns it as stored. */
+  default Tensor commit(Tensor result) {
+    return result;
+  }
+
   /** Returns a plain copy of a stored tensor. */
   Tensor load(Tensor stored);
 

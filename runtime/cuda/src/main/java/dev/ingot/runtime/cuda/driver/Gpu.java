@@ -1,5 +1,6 @@
 package dev.ingot.runtime.cuda.driver;
 
+import dev.ingot.runtime.gpu.CudaRelease;
 import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.tensor.IngotException;
 import jcuda.driver.CUcontext;
@@ -26,6 +27,12 @@ public final class Gpu implements AutoCloseable {
   public Gpu(int ordinal) {
     this.ordinal = ordinal;
     device = find(ordinal);
+    CudaRelease driver = driverRelease();
+    if (driver.major() < CudaRelease.OLDEST_DRIVER.major()) {
+      throw new IngotException(
+          "the driver runs only up to CUDA %s: update it to %s or later, or run on the CPU"
+              .formatted(driver, CudaRelease.OLDEST_DRIVER.oldestDriver()));
+    }
     capability = capability(device);
     int oldest = GpuArchitecture.SM_75.capability();
     if (capability < oldest) {
@@ -48,6 +55,13 @@ public final class Gpu implements AutoCloseable {
   /** Returns the compute capability in tenths, which is 86 for 8.6. */
   public int capability() {
     return capability;
+  }
+
+  /** Returns the last release of CUDA that the driver runs. */
+  static CudaRelease driverRelease() {
+    int[] version = new int[1];
+    Status.check(JCudaDriver.cuDriverGetVersion(version), "tell its driver's version");
+    return new CudaRelease(version[0] / 1000, version[0] % 1000 / 10);
   }
 
   private static int capability(CUdevice device) {

@@ -1,22 +1,16 @@
 package dev.ingot.runtime.cuda.driver;
 
 import dev.ingot.runtime.gpu.Work;
-import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import jcuda.driver.CUevent;
-import jcuda.driver.CUgraph;
-import jcuda.driver.CUresult;
 import jcuda.driver.CUstream;
-import jcuda.driver.CUstreamCaptureMode;
 import jcuda.driver.CUstream_flags;
 import jcuda.driver.JCudaDriver;
-import org.jspecify.annotations.Nullable;
 
 /** Owns a CUDA stream. What is put in it runs in order, and is done only after {@link #await}. */
 public final class GpuQueue implements AutoCloseable {
-  private static final int MAX_CAPTURES = 20;
 
   private final CUstream stream = new CUstream();
 
@@ -70,44 +64,13 @@ public final class GpuQueue implements AutoCloseable {
             1,
             grid.sharedBytes(),
             stream,
-            call.parameters,
+            call.parameters(),
             null),
         "launch " + grid.kernel());
   }
 
-  /**
-   * Returns what {@code work} puts in this queue as a graph, instead of running it. Any library of
-   * this process spoils a capture by waiting for the whole GPU, so the work may be run again.
-   */
-  public Replay capture(Runnable work) {
-    for (int attempt = 1; ; attempt++) {
-      Status.check(
-          () ->
-              JCudaDriver.cuStreamBeginCapture(
-                  stream, CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL),
-          "capture a graph");
-      CUgraph graph = new CUgraph();
-      RuntimeException failure = null;
-      int code;
-      try {
-        work.run();
-      } catch (RuntimeException thrown) {
-        failure = thrown;
-      } finally {
-        code = Status.of(() -> JCudaDriver.cuStreamEndCapture(stream, graph));
-      }
-      if (code != CUresult.CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) {
-        return instantiate(graph, code, failure);
-      }
-      if (attempt == MAX_CAPTURES) {
-        throw new IngotException(
-            "the GPU cannot capture a graph, as other code in this process keeps waiting for the whole GPU: let that wait for its own streams");
-      }
-    }
-  }
-
-  public void replay(Replay replay) {
-    Status.check(JCudaDriver.cuGraphLaunch(replay.executable, stream), "launch a graph");
+  public void launch(KernelGraph graph) {
+    Status.check(JCudaDriver.cuGraphLaunch(graph.executable, stream), "launch a graph");
   }
 
   /**
@@ -148,21 +111,6 @@ public final class GpuQueue implements AutoCloseable {
   public void close() {
     drain();
     Status.of(() -> JCudaDriver.cuStreamDestroy(stream));
-  }
-
-  /** Takes over a capture that ended with {@code code}, and whose work may have failed. */
-  private static Replay instantiate(CUgraph graph, int code, @Nullable RuntimeException failure) {
-    try {
-      if (failure != null) {
-        throw failure;
-      }
-      Status.check(code, "capture a graph");
-      return new Replay(graph);
-    } finally {
-      if (code == CUresult.CUDA_SUCCESS) {
-        JCudaDriver.cuGraphDestroy(graph);
-      }
-    }
   }
 
   private void mark(CUevent event) {

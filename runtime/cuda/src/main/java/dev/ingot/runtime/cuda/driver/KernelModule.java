@@ -25,9 +25,7 @@ public final class KernelModule implements AutoCloseable {
    */
   public KernelModule(byte[] image, String place) {
     Optional<CudaRelease> toolkit = CudaRelease.statedIn(image);
-    int[] version = new int[1];
-    Status.check(JCudaDriver.cuDriverGetVersion(version), "tell its driver's version");
-    CudaRelease driver = new CudaRelease(version[0] / 1000, version[0] % 1000 / 10);
+    CudaRelease driver = Gpu.driverRelease();
     if (toolkit.isPresent() && toolkit.get().major() > driver.major()) {
       throw tooOld(place, toolkit, driver);
     }
