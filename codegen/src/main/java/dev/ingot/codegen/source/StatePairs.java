@@ -98,12 +98,16 @@ final class StatePairs {
   /** Returns the route between the casts that put a state of 16-bit floats into f32 and back. */
   private Optional<StateUpdate> widened(Node input, Node result) {
     List<Node> users = graph.users(input);
+    if (users.size() == 1 && users.get(0).is(Placement.SYNC)) {
+      users = graph.users(users.get(0));
+    }
     return input.type().element().isHalf()
             && users.size() == 1
             && users.get(0).is(Conversion.CAST)
             && users.get(0).type().element() == ElementType.F32
             && result.is(Conversion.CAST)
-            && graph.users(result).isEmpty()
+            && graph.users(result).stream()
+                .allMatch(user -> user.is(Placement.SYNC) && graph.users(user).isEmpty())
         ? Optional.of(new StateUpdate(Optional.of(users.get(0)), origin(result.operand(0))))
         : Optional.empty();
   }

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
  *
  * @param shapes the sizes of inputs by name, such as {@code 1,3,224,224}
  * @param outputs the values at which the model is cut, separated by commas
+ * @param gpuArchitectures those to make machine code for, such as {@code sm_86}, or none for all
  */
 public record BuildSettings(
     Map<String, String> dims,
@@ -22,10 +23,17 @@ public record BuildSettings(
     Optional<String> outputs,
     Optional<String> target,
     Optional<String> precision,
+    List<String> gpuArchitectures,
     List<Path> patterns) {
   static final BuildSettings NONE =
       new BuildSettings(
-          Map.of(), Map.of(), Optional.empty(), Optional.empty(), Optional.empty(), List.of());
+          Map.of(),
+          Map.of(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          List.of(),
+          List.of());
 
   /** Returns these settings as the command's flags, with those of {@code shared} in their gaps. */
   List<FlagValue> flags(BuildSettings shared) {
@@ -46,9 +54,16 @@ public record BuildSettings(
     precision
         .or(shared::precision)
         .ifPresent(value -> flags.add(new FlagValue(Flag.PRECISION, value)));
+
     Stream.concat(patterns.stream(), shared.patterns.stream())
         .forEach(
             rules -> flags.add(new FlagValue(Flag.PATTERNS, rules.toAbsolutePath().toString())));
     return flags;
+  }
+
+  /** Returns its own GPU architectures, or else those of {@code shared} if it is for a GPU. */
+  List<String> gpuArchitectures(BuildSettings shared) {
+    boolean onGpu = target.or(shared::target).filter(name -> name.contains("cuda")).isPresent();
+    return gpuArchitectures.isEmpty() && onGpu ? shared.gpuArchitectures : gpuArchitectures;
   }
 }

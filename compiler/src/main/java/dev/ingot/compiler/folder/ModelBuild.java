@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 /**
  * One model to compile.
  *
+ * @param gpuArchitectures those to make machine code for, or none for all
  * @param companions the other files that it may read, such as external weights
  * @param models all models of the build
  */
@@ -23,6 +24,7 @@ public record ModelBuild(
     Path file,
     String className,
     List<FlagValue> settings,
+    List<String> gpuArchitectures,
     List<Path> companions,
     List<Path> models) {
   /** A flag. One for a {@code sharedSize} is only for the models that have that size. */
@@ -45,6 +47,9 @@ public record ModelBuild(
         if (setting.sharedSize().filter(size -> isForOthers(size, model)).isEmpty()) {
           options = setting.flag().apply(options, setting.value(), file);
         }
+      }
+      if (!gpuArchitectures.isEmpty()) {
+        options = options.withGpuArchitectures(gpuArchitectures.toArray(String[]::new));
       }
       return Ingot.compile(model, options);
     } catch (IngotException fault) {
@@ -72,6 +77,7 @@ public record ModelBuild(
             .filter(setting -> setting.flag() == Flag.PATTERNS)
             .map(setting -> Path.of(setting.value()));
     return settings
+        + gpuArchitectures.toString()
         + Stream.of(Stream.of(file), rules, companions.stream())
             .flatMap(paths -> paths)
             .map(path -> path + ":" + path.toFile().length() + ":" + path.toFile().lastModified())

@@ -55,11 +55,16 @@ public record SourceFolder(Path root, String packageName) {
     for (Path file : models) {
       Optional<ModelEntry> own = Optional.ofNullable(settings.get(file));
       String className = own.flatMap(ModelEntry::className).orElseGet(() -> defaultName(file));
-      List<ModelBuild.FlagValue> flags =
-          own.map(ModelEntry::settings).orElse(BuildSettings.NONE).flags(shared);
-      ModelBuild other =
-          builds.put(
-              className, new ModelBuild(file, className, flags, companions(file, files), models));
+      BuildSettings single = own.map(ModelEntry::settings).orElse(BuildSettings.NONE);
+      ModelBuild build =
+          new ModelBuild(
+              file,
+              className,
+              single.flags(shared),
+              single.gpuArchitectures(shared),
+              companions(file, files),
+              models);
+      ModelBuild other = builds.put(className, build);
       if (other != null) {
         throw new IngotException(
             "%s and %s would both be the class %s; give one a className"

@@ -56,6 +56,19 @@ class GeneratedTest {
   }
 
   @Test
+  void narrowsTheArchitecturesOfTheModelsThatAreForAGpu() {
+    List.of("a.ir", "b.ir", "c.ir").forEach(file -> write(file, GRAPH));
+    shared.target = "cuda";
+    shared.gpuArchitectures = List.of("sm_86");
+    single("a.ir").gpuArchitectures = List.of("sm_75", "sm_70");
+    single("b.ir").target = "cpu";
+    assertThat(builds())
+        .extracting(ModelBuild::gpuArchitectures)
+        .containsExactly(List.of("sm_75", "sm_70"), List.of(), List.of("sm_86"));
+    assertThatThrownBy(this::update).hasMessageContaining("a.ir: a GPU architecture is one of");
+  }
+
+  @Test
   void namesNoClassAsTheRuntimeNamesItsOwn() {
     write("model.ir", GRAPH);
     write("com/example/model.ir", GRAPH);
@@ -281,14 +294,17 @@ class GeneratedTest {
     String className;
     String outputs;
     String precision;
+    String target;
+    List<String> gpuArchitectures = List.of();
 
     BuildSettings settings() {
       return new BuildSettings(
           dims,
           Map.of(),
           Optional.ofNullable(outputs),
-          Optional.empty(),
+          Optional.ofNullable(target),
           Optional.ofNullable(precision),
+          gpuArchitectures,
           patterns);
     }
 

@@ -1,6 +1,7 @@
 package dev.ingot.gradle;
 
 import org.gradle.api.file.ConfigurableFileCollection;
+import org.gradle.api.provider.ListProperty;
 import org.gradle.api.provider.MapProperty;
 import org.gradle.api.provider.Property;
 import org.gradle.api.tasks.Input;
@@ -22,6 +23,10 @@ public interface CompileSpec {
   @Input
   @Optional
   Property<String> getPrecision();
+
+  /** The GPUs to make machine code for, such as {@code sm_86}. By default, all. */
+  @Input
+  ListProperty<String> getGpuArchitectures();
 
   /** Files of rules, which are tried before the built-in ones. */
   @InputFiles

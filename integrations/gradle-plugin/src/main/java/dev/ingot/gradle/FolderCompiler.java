@@ -65,6 +65,7 @@ final class FolderCompiler {
         outputs.isEmpty() ? Optional.empty() : Optional.of(String.join(",", outputs)),
         Optional.ofNullable(spec.getTarget().getOrNull()),
         Optional.ofNullable(spec.getPrecision().getOrNull()),
+        spec.getGpuArchitectures().get(),
         spec.getPatterns().getFiles().stream().map(File::toPath).toList());
   }
 

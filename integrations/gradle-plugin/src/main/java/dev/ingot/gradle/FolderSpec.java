@@ -28,6 +28,7 @@ public interface FolderSpec extends CompileSpec {
     getDims().set(other.getDims());
     getTarget().set(other.getTarget());
     getPrecision().set(other.getPrecision());
+    getGpuArchitectures().set(other.getGpuArchitectures());
     getPatterns().setFrom(other.getPatterns());
     getSourceDirectory().set(other.getSourceDirectory());
     getPackageName().set(other.getPackageName());

@@ -51,6 +51,9 @@ public final class GenerateMojo extends AbstractMojo {
   /** The lowest precision in which convolutions and matmuls may multiply. */
   @Parameter private @Nullable String precision;
 
+  /** The GPUs to make machine code for, such as {@code sm_86}. By default, all. */
+  @Parameter private List<String> gpuArchitectures = new ArrayList<>();
+
   /** Files of rules, which are tried before the built-in ones. */
   @Parameter private List<File> patterns = new ArrayList<>();
 
@@ -84,6 +87,7 @@ public final class GenerateMojo extends AbstractMojo {
     shared.dims = dims;
     shared.target = target;
     shared.precision = precision;
+    shared.gpuArchitectures = gpuArchitectures;
     shared.patterns = patterns;
     try {
       List<ModelBuild> builds =

@@ -30,6 +30,7 @@ public final class ModelSettings {
 
   @Nullable String target;
   @Nullable String precision;
+  List<String> gpuArchitectures = new ArrayList<>();
   List<File> patterns = new ArrayList<>();
 
   /**
@@ -60,6 +61,7 @@ public final class ModelSettings {
         Optional.ofNullable(outputs),
         Optional.ofNullable(target),
         Optional.ofNullable(precision),
+        gpuArchitectures,
         patterns.stream().map(File::toPath).toList());
   }
 }
