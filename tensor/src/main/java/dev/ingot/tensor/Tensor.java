@@ -72,7 +72,10 @@ public final class Tensor {
     this.count = count;
     if (count != elementCount(this.shape)) {
       throw new IngotException(
-          "%s has %d elements, but %d were given".formatted(this, elementCount(this.shape), count));
+          shape.length == 0
+              ? count + " elements need a shape, which follows them, as in Tensor.of(values, 2, 3)"
+              : "%s has %d elements, but %d were given"
+                  .formatted(this, elementCount(this.shape), count));
     }
   }
 

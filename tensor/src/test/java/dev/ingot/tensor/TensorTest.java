@@ -29,6 +29,8 @@ class TensorTest {
   void refusesShapesThatDoNotFit() {
     assertThatThrownBy(() -> Tensor.of(new float[5], 2, 3))
         .hasMessage("f32[2, 3] has 6 elements, but 5 were given");
+    assertThatThrownBy(() -> Tensor.of(new float[5]))
+        .hasMessageStartingWith("5 elements need a shape");
     assertThatThrownBy(() -> Tensor.of(new float[2], -1, -2)).hasMessageContaining("negative");
     assertThatThrownBy(() -> Tensor.zeros(ElementType.F32, 1L << 32, 1L << 32))
         .hasMessageContaining("more than");

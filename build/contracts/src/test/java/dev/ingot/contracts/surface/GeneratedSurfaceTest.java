@@ -22,18 +22,25 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Generated classes face two ways: users call them, and they call the runtime. */
 class GeneratedSurfaceTest {
-  private static final Path FIRST = Path.of("stored", "0.1.0");
+  /** Between them, these graphs' classes have every kind of generated member. */
+  private static final List<String> GRAPHS =
+      List.of(
+          "stored/0.1.0/net.ir",
+          "stored/0.1.0/small.ir",
+          "stored/0.1.0/clicks.ir",
+          "stored/0.1.0/names.ir",
+          "src/test/resources/dev/ingot/contracts/manual/churn.ir",
+          "src/test/resources/dev/ingot/contracts/manual/decoder.ir");
 
   @TempDir Path folder;
 
   @Test
   void todaysClassesKeepTheirMethodsAndUseOnlyWhatIsKept() throws IOException {
     List<String> lines = new ArrayList<>();
-    for (String graph : List.of("net.ir", "small.ir", "clicks.ir", "names.ir")) {
+    for (String graph : GRAPHS) {
       Compilation compiled =
-          Ingot.compile(
-              FIRST.resolve(graph), CompileOptions.defaults().withPrecision(Precision.BF16));
-      Path jar = folder.resolve(graph + ".jar");
+          Ingot.compile(Path.of(graph), CompileOptions.defaults().withPrecision(Precision.BF16));
+      Path jar = folder.resolve(compiled.className() + ".jar");
       compiled.writeJar(jar);
       assertUsesOnlyWhatIsKept(jar);
       try (Model model = compiled.load()) {
@@ -48,7 +55,8 @@ class GeneratedSurfaceTest {
 
   private static Stream<String> surface(Class<?> type) {
     Stream<String> members =
-        Stream.<Member[]>of(type.getDeclaredMethods(), type.getConstructors())
+        Stream.<Member[]>of(
+                type.getDeclaredMethods(), type.getConstructors(), type.getDeclaredFields())
             .flatMap(Stream::of)
             .filter(
                 member ->
