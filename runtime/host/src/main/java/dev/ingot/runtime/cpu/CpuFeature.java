@@ -1,6 +1,6 @@
 package dev.ingot.runtime.cpu;
 
-/** The extensions of an instruction set that JIT kernels ask for. */
+/** The extensions of an instruction set that JIT kernels ask for, or tell processors apart by. */
 public enum CpuFeature {
   FMA("fma"),
   AVX2("avx2"),
@@ -11,6 +11,9 @@ public enum CpuFeature {
   AVX512_VL("avx512vl"),
   AVX512_VNNI("avx512_vnni"),
   AMX_INT8("amx_int8"),
+  /** Only AMD's processors have it. */
+  SSE4A("sse4a"),
+  VAES("vaes"),
   /** ARM's {@code sdot} and {@code udot}. */
   DOT_PRODUCT("asimddp");
 

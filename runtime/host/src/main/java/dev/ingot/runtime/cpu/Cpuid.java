@@ -25,6 +25,7 @@ final class Cpuid {
 
   private static final int OSXSAVE = 27;
   private static final int INTEL_CACHES = 4;
+  private static final int AMD_FEATURES = 0x80000001;
   private static final int AMD_CACHES = 0x80000006;
   private static final int MAX_CACHES = 8;
 
@@ -52,6 +53,8 @@ final class Cpuid {
             case AVX512_VL -> zmm && isSet(extended[EBX], 31);
             case AVX512_VNNI -> zmm && isSet(extended[ECX], 11);
             case AMX_INT8 -> zmm && isSet(extended[EDX], 25);
+            case SSE4A -> isSet(run(CPUID, AMD_FEATURES, 0)[ECX], 6);
+            case VAES -> ymm && isSet(extended[ECX], 9);
             case DOT_PRODUCT -> false;
           };
       if (present) {

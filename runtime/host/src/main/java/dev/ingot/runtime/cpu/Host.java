@@ -52,6 +52,14 @@ public final class Host {
     return CPU.features().contains(feature);
   }
 
+  /**
+   * Tells whether the vector adders can work while all multipliers do. They can on AMD's cores from
+   * Zen 3 on, which was also their first with VAES.
+   */
+  public static boolean hasSpareAdders() {
+    return has(CpuFeature.SSE4A) && has(CpuFeature.VAES);
+  }
+
   /** Returns the size of a core's second-level cache. */
   public static long cacheBytes() {
     // Some virtual machines report nonsense, so the size stays within that of real cores.

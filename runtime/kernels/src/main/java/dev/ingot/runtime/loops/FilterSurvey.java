@@ -78,7 +78,7 @@ public record FilterSurvey() implements Loop {
   }
 
   /** Tells whether all weights are whole numbers, or small multiples of any one number. */
-  private static boolean hasCommonUnit(float[] filter) {
+  static boolean hasCommonUnit(float[] filter) {
     double unit = 0;
     double largest = 0;
     for (float weight : filter) {

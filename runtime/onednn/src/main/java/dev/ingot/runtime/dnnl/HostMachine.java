@@ -27,7 +27,7 @@ public final class HostMachine {
 
   /** Describes this processor with so many threads, if it gets JIT kernels. It loads no library. */
   public static Optional<Processor> processor(int threads) {
-    return jit().map(isa -> new Processor(isa, threads, Host.cacheBytes()));
+    return jit().map(isa -> new Processor(isa, threads, Host.cacheBytes(), Host.hasSpareAdders()));
   }
 
   private static Optional<Isa> jit() {

@@ -145,7 +145,7 @@ final class JitLowering {
     OpCall activation = gated.get(Gated.ACTIVATION).call();
     List<StepOperand> biases = Lists.from(all, 3);
     if (gated.op() == Gated.GATED_LINEAR) {
-      GemmFactory gemms = GemmFactory.ofFloats(jitFusion.processor(), emitter);
+      GemmFactory gemms = matmuls.floats(all.get(0), all.subList(1, 3));
       return matmuls.multiply(
           all.get(0),
           all.get(2),

@@ -46,7 +46,12 @@ final class JitMatmuls {
   /** Multiplies the rows of {@code x} by {@code w}, which is {@code [out, in]}. */
   StepOperand multiply(
       StepOperand x, StepOperand w, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
-    return multiply(x, w, shape, postOps, GemmFactory.ofFloats(jitFusion.processor(), emitter));
+    return multiply(x, w, shape, postOps, floats(x, List.of(w)));
+  }
+
+  /** Returns the fastest factory for the GEMMs of {@code x} by each of {@code matrices}. */
+  GemmFactory floats(StepOperand x, List<StepOperand> matrices) {
+    return new PairedLowering(jitFusion.processor(), emitter).factory(x, matrices);
   }
 
   StepOperand multiply(

@@ -25,7 +25,7 @@ public record TargetMachine(
    */
   public static TargetMachine avx512(int threads) {
     return new TargetMachine(
-        Optional.of(new Processor(Isa.AVX512, threads, 1 << 20)),
+        Optional.of(new Processor(Isa.AVX512, threads, 1 << 20, true)),
         new X86Library(Isa.AVX512),
         Optional.of(DotProduct.VNNI));
   }
@@ -33,7 +33,7 @@ public record TargetMachine(
   /** Describes an x86 processor like AMD's Zen 3: AVX2 without VNNI, and 512 KiB of L2 cache. */
   public static TargetMachine avx2(int threads) {
     return new TargetMachine(
-        Optional.of(new Processor(Isa.AVX2, threads, 512 << 10)),
+        Optional.of(new Processor(Isa.AVX2, threads, 512 << 10, true)),
         new X86Library(Isa.AVX2),
         Optional.of(DotProduct.PAIRS));
   }
