@@ -9,6 +9,7 @@ import dev.ingot.runtime.Model;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
 import java.nio.file.FileSystem;
@@ -130,6 +131,46 @@ class StoredPlansTest {
         assertThat(outputs).isEqualTo(planned.run(inputs));
       }
     }
+  }
+
+  /** The lengths cross each number of rows at which a paired matmul changes its tasks. */
+  @Test
+  void areKeptApartForProcessorsThatMultiplyInPairs() throws IOException {
+    String graph =
+        """
+        graph net(x: f32[length, 256]) -> (y) {
+          param gate: f32[1024, 256] = glorot(seed=1)
+          param up: f32[1024, 256] = glorot(seed=2)
+          param down: f32[96, 1024] = glorot(seed=3)
+          y = linear(mul(silu(linear(x, gate)), linear(x, up)), down)
+        }
+        """;
+    Compilation dynamic =
+        Ingot.compile(GraphParser.parse(graph), Models.CHECKED.withTypicalDim("length", 40));
+    Path file = folder.resolve("paired.jar");
+    dynamic.writeJar(file);
+    assertThat(plans(file))
+        .anyMatch(plan -> plan.contains("avx2-paired-512k-2t"))
+        .anyMatch(plan -> plan.contains("avx2-512k-2t"));
+    try (Model stored = Ingot.load(file, OPTIONS);
+        Model planned = dynamic.load(OPTIONS)) {
+      Tensor rows = new RandomTensors(1).next(ElementType.F32, 8, 256);
+      float[] expected = planned.run(Map.of("x", rows)).get("y").toFloatArray();
+      for (int length : new int[] {40, 24, 104, 1032, 32}) {
+        Map<String, Tensor> inputs = Map.of("x", repeated(rows.toFloatArray(), length, 256));
+        Tensor y = stored.run(inputs).get("y");
+        assertThat(y).isEqualTo(planned.run(inputs).get("y"));
+        assertThat(Tolerance.standard().mismatch(repeated(expected, length, 96), y)).isEmpty();
+      }
+    }
+  }
+
+  private static Tensor repeated(float[] values, int rows, int columns) {
+    Tensor tensor = Tensor.zeros(ElementType.F32, rows, columns);
+    for (int i = 0; i < tensor.elementCount(); i++) {
+      tensor.setDouble(i, values[i % values.length]);
+    }
+    return tensor;
   }
 
   @ParameterizedTest

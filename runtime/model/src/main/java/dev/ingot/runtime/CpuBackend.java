@@ -122,7 +122,7 @@ public final class CpuBackend implements Backend {
         () -> plan(recorder.get(), HostMachine.current(), chooser),
         ready
             .filter(plan -> chooser.equals(Chooser.BY_ESTIMATE))
-            .filter(plan -> machine.jit().equals(Optional.of(plan.processor())))
+            .filter(plan -> machine.jit().filter(plan::suits).isPresent())
             .orElse(null));
   }
 

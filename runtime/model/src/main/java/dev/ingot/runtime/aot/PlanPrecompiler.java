@@ -16,6 +16,7 @@ import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
+import dev.ingot.runtime.tiling.PairedGemm;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -33,8 +34,10 @@ public final class PlanPrecompiler {
           .flatMap(
               threads ->
                   Stream.of(
-                      new Processor(Isa.AVX512, threads, 1024 << 10), // Zen 4 and 5, Cascade Lake
-                      new Processor(Isa.AVX2, threads, 512 << 10), // Zen 2 and 3
+                      new Processor(Isa.AVX512, threads, 1024 << 10, true), // Zen 4 and 5
+                      new Processor(Isa.AVX512, threads, 1024 << 10), // Cascade Lake
+                      new Processor(Isa.AVX2, threads, 512 << 10, true), // Zen 3
+                      new Processor(Isa.AVX2, threads, 512 << 10), // Zen 2
                       new Processor(Isa.AVX512, threads, 2048 << 10), // Sapphire Rapids and later
                       new Processor(Isa.AVX512, threads, 1280 << 10), // Ice Lake
                       new Processor(
@@ -61,7 +64,12 @@ public final class PlanPrecompiler {
   public SortedMap<String, byte[]> resources(Class<?> model, long budget) {
     SortedMap<String, byte[]> resources = new TreeMap<>();
     long left = budget;
+    boolean pairs = schedule(MACHINES.get(0)).filter(PlanPrecompiler::hasPairs).isPresent();
     for (Processor machine : MACHINES) {
+      // Without pairs, the next plan serves this machine too.
+      if (machine.hasSpareAdders() && !pairs) {
+        continue;
+      }
       Optional<String> name = StoredPlan.resourceName(model, machine);
       Optional<byte[]> plan = name.isPresent() ? plan(machine) : Optional.empty();
       if (plan.isEmpty() || plan.get().length > left) {
@@ -75,6 +83,18 @@ public final class PlanPrecompiler {
 
   /** Returns the bytes of the plan for {@code machine}, if it can be stored and is worth it. */
   Optional<byte[]> plan(Processor machine) {
+    try {
+      return schedule(machine)
+          .map(
+              schedule ->
+                  StoredPlan.of(machine, schedule, kernel -> assemble(kernel, machine.isa()))
+                      .toBytes());
+    } catch (UnstorablePlanException unstorable) {
+      return none(unstorable);
+    }
+  }
+
+  private Optional<Schedule> schedule(Processor machine) {
     if (program.nodes().stream()
         .map(ProgramNode::operation)
         .anyMatch(PlanPrecompiler::needsDotProduct)) {
@@ -87,13 +107,24 @@ public final class PlanPrecompiler {
           || schedule.steps().stream().mapToDouble(Step::bytes).sum() > MAX_TRAFFIC_BYTES) {
         return Optional.empty();
       }
-      return Optional.of(
-          StoredPlan.of(machine, schedule, kernel -> assemble(kernel, machine.isa())).toBytes());
+      return Optional.of(schedule);
     } catch (UnstorablePlanException unstorable) {
-      System.getLogger(PlanPrecompiler.class.getName())
-          .log(System.Logger.Level.DEBUG, "no plan is stored", unstorable);
-      return Optional.empty();
+      return none(unstorable);
     }
+  }
+
+  private static <T> Optional<T> none(UnstorablePlanException unstorable) {
+    System.getLogger(PlanPrecompiler.class.getName())
+        .log(System.Logger.Level.DEBUG, "no plan is stored", unstorable);
+    return Optional.empty();
+  }
+
+  private static boolean hasPairs(Schedule schedule) {
+    return schedule.steps().stream()
+        .anyMatch(
+            step ->
+                step instanceof Step.Generated generated
+                    && generated.work().algorithm().equals(PairedGemm.ALGORITHM));
   }
 
   /** Machines that share a plan's name may differ in how they multiply bytes. */

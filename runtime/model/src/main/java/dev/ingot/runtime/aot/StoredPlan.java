@@ -43,14 +43,24 @@ public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> p
   private static final Optional<String> BUILD = readBuild();
 
   /**
-   * Reads the plan that a model's class has for {@code processor}, if it has one.
+   * Reads the plan that a model's class has for {@code processor}, if it has one. Where spare
+   * adders change nothing, that is the plan for the same processor without them.
    *
    * @throws dev.ingot.tensor.IngotException if that is missing, or is not the class's own
    */
   public static Optional<StoredPlan> find(Class<?> model, Processor processor) {
-    return resourceName(model, processor)
-        .filter(name -> Resources.isStated(model, name))
+    return statedName(model, processor)
+        .or(() -> statedName(model, processor.withoutSpareAdders()))
         .map(name -> fromBytes(Resources.read(model, name, InputStream::readAllBytes)));
+  }
+
+  private static Optional<String> statedName(Class<?> model, Processor processor) {
+    return resourceName(model, processor).filter(name -> Resources.isStated(model, name));
+  }
+
+  /** Tells whether {@link #find} could have given it for {@code actual}. */
+  public boolean suits(Processor actual) {
+    return processor.equals(actual) || processor.equals(actual.withoutSpareAdders());
   }
 
   /** Stands in for the planner. */
@@ -79,6 +89,7 @@ public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> p
   static Optional<String> resourceName(Class<?> model, Processor processor) {
     String machine =
         processor.isa().name().toLowerCase(Locale.ROOT)
+            + (processor.hasSpareAdders() ? "-paired" : "")
             + ("-" + (processor.cacheBytes() >> 10) + "k")
             + ("-" + processor.threads() + "t");
     return BUILD.map(build -> model.getSimpleName() + "." + machine + "-" + build + ".plan");

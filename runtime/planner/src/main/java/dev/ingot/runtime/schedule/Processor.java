@@ -14,4 +14,8 @@ public record Processor(Isa isa, int threads, long cacheBytes, boolean hasSpareA
   public Processor(Isa isa, int threads, long cacheBytes) {
     this(isa, threads, cacheBytes, false);
   }
+
+  public Processor withoutSpareAdders() {
+    return new Processor(isa, threads, cacheBytes);
+  }
 }
