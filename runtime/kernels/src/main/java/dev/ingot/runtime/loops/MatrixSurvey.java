@@ -1,5 +1,6 @@
 package dev.ingot.runtime.loops;
 
+import dev.ingot.tensor.Tensor;
 import java.util.List;
 
 /**
@@ -43,8 +44,14 @@ public record MatrixSurvey() implements Loop {
     }
   }
 
+  /** Reads the verdict from the result of a survey. */
+  @SuppressWarnings("EnumOrdinal")
+  public static Verdict verdict(Tensor survey) {
+    return Verdict.values()[(int) survey.getDouble(survey.elementCount() - 1)];
+  }
+
   @Override
-  @SuppressWarnings("EnumOrdinal") // Only the same build reads it.
+  @SuppressWarnings("EnumOrdinal")
   public Runnable bind(Elements result, List<Elements> operands) {
     Elements weights = operands.get(0);
     return () -> result.setFloat(2 * weights.size(0) + 1, survey(weights, result).ordinal());

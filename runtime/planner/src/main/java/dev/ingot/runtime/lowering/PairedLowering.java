@@ -79,7 +79,7 @@ final class PairedLowering {
     if (emitter.isOnDisk(w) || !w.layout().is(MemoryFormat.rowMajor(2))) {
       return Optional.of("its weights come from disk or are transposed");
     }
-    Verdict verdict = Verdict.values()[(int) survey(w).getDouble(2 * (int) w.size(0) + 1)];
+    Verdict verdict = MatrixSurvey.verdict(survey(w));
     return verdict == Verdict.SUITS ? Optional.empty() : Optional.of(verdict.toString());
   }
 
