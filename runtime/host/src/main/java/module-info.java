@@ -10,6 +10,7 @@ module dev.ingot.runtime.host {
   exports dev.ingot.runtime.cpu;
   exports dev.ingot.runtime.disk;
   exports dev.ingot.runtime.ffi;
+  exports dev.ingot.runtime.log;
   exports dev.ingot.runtime.memory;
   exports dev.ingot.runtime.offheap;
   exports dev.ingot.runtime.offload;

@@ -1,6 +1,6 @@
 package dev.ingot.benchmarks;
 
-import dev.ingot.cli.Terminal;
+import dev.ingot.cli.terminal.Terminal;
 import java.io.PrintWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

@@ -2,7 +2,7 @@ package dev.ingot.benchmarks;
 
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.check.TestFolder;
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.flag.CompileFlag;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.type.Dim;
@@ -74,10 +74,10 @@ final class WorkloadFlags {
   private Map<String, Dim> flagged(Map<String, TensorType> types, Set<String> varied) {
     CompileOptions options = CompileOptions.defaults();
     for (String dim : dims) {
-      options = Flag.DIM.apply(options, dim, Path.of(""));
+      options = CompileFlag.DIM.apply(options, dim, Path.of(""));
     }
     for (String shape : shapes) {
-      options = Flag.SHAPE.apply(options, shape, Path.of(""));
+      options = CompileFlag.SHAPE.apply(options, shape, Path.of(""));
     }
     Map<String, Dim> sizes = options.bindings().resolve(types);
     for (String symbol : varied) {

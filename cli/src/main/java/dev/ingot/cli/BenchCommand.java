@@ -1,6 +1,8 @@
 package dev.ingot.cli;
 
 import com.google.gson.JsonObject;
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.compiler.plan.PlannedStage;
 import dev.ingot.compiler.profile.MachineLimits;
 import dev.ingot.compiler.profile.Profile;
@@ -67,7 +69,7 @@ final class BenchCommand extends Subcommand {
       timeGeneration(
           Objects.requireNonNullElse(promptTokens, USUAL_TOKENS),
           Objects.requireNonNullElse(newTokens, USUAL_TOKENS));
-      return Main.SUCCESS;
+      return ExitStatus.SUCCESS;
     }
     try (CallFlags.Prepared call = flags.prepare(err())) {
       // The first call makes the plan, which is no part of the warm-up's time.
@@ -89,7 +91,7 @@ final class BenchCommand extends Subcommand {
               .filter(any -> profile)
               .map(rows -> new ProfileTable(rows, MachineLimits.measure(call.options()))));
     }
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   private void timeGeneration(int prompt, int generated) {
@@ -118,10 +120,10 @@ final class BenchCommand extends Subcommand {
             call.inspection().graph(),
             "this machine with " + describe(call.options().threads()),
             call.inputs(),
-            timed.rows().stream().map(Profile.Row::step).toList());
+            timed.rows().stream().map(Profile.StepTime::step).toList());
     return call.inspection()
         .withPlan(plan)
-        .page(timed.rows().stream().map(Profile.Row::millis).toList());
+        .page(timed.rows().stream().map(Profile.StepTime::millis).toList());
   }
 
   private static String describe(int threads) {

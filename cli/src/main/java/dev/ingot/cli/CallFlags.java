@@ -1,11 +1,12 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.table.StoreFlags;
+import dev.ingot.cli.terminal.Terminal;
 import dev.ingot.codegen.jar.CompiledRows;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.TuningReport;
-import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.compiler.source.SampleInputs;
@@ -20,7 +21,6 @@ import dev.ingot.tensor.Precision;
 import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import picocli.CommandLine.Mixin;
 
@@ -51,11 +51,9 @@ final class CallFlags {
       if (tune.isGiven()) {
         throw CompileFlags.needsSource(model.path(), "--tune");
       }
-      compileFlags.checkSuitJar(
-          model.path(), Set.of(Flag.TARGET, Flag.DIM, Flag.SHAPE, Flag.OFFLOAD, Flag.MEMORY));
-      ModelJar jar = ModelJar.open(model.path());
+      ModelJar jar = compileFlags.openJar(model.path(), /* sizesInputs= */ true);
       Inspection inspection = Inspection.ofPlaced(jar.graph());
-      compileFlags.checkTarget(model.path());
+
       load = compileFlags.withOffload(load, inspection.graph(), err);
       Map<String, Tensor> all = inputs.forJar(inspection.graph(), options.bindings());
       notePrecision(inspection, err);
@@ -116,8 +114,8 @@ final class CallFlags {
 
   private static void notePrecision(Inspection inspection, PrintWriter err) {
     if (inspection.graph().precision() == Precision.BF16 && new HostLibrary().bf16() == Bf16.NONE) {
-      err.println(
-          "note: this processor has neither AMX nor AVX-512 bf16, so the model runs in f32");
+      Terminal.note(
+          err, " this processor has neither AMX nor AVX-512 bf16, so the model runs in f32");
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.ingot.cli;
 
-import dev.ingot.compiler.Compilation;
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.compiler.check.Checker;
 import dev.ingot.compiler.check.TestFolder;
 import dev.ingot.compiler.check.Verdict;
@@ -46,7 +47,8 @@ final class CheckCommand extends Subcommand {
     List<Outcome> outcomes = new ArrayList<>();
     for (TestFolder folder :
         paths.stream().flatMap(path -> TestFolder.findAll(path).stream()).toList()) {
-      Verdict verdict = checker.check(folder, this::note);
+      Verdict verdict =
+          checker.check(folder, compiled -> compiled.inspection().notices().forEach(this::note));
       out().println(verdict);
       outcomes.add(verdict.outcome());
     }
@@ -56,11 +58,9 @@ final class CheckCommand extends Subcommand {
         .printf(
             "%d of %d pass; %d fail, %d unsupported%n",
             outcomes.size() - failed - unsupported, outcomes.size(), failed, unsupported);
-    return failed > 0 ? Main.MISMATCH : unsupported > 0 ? Main.BAD_INPUT : Main.SUCCESS;
-  }
-
-  private void note(Compilation compilation) {
-    ModelArgument.note(compilation.inspection().notices(), err());
+    return failed > 0
+        ? ExitStatus.MISMATCH
+        : unsupported > 0 ? ExitStatus.BAD_INPUT : ExitStatus.SUCCESS;
   }
 
   private Tolerance tolerance() {
@@ -71,9 +71,7 @@ final class CheckCommand extends Subcommand {
           Objects.requireNonNullElse(absolute, usual.absolute()));
     }
     if (relative != null || absolute != null) {
-      err()
-          .println(
-              "note: --min-cosine compares by cosine alone, so --rtol and --atol do not apply");
+      note(" --min-cosine compares by cosine alone, so --rtol and --atol do not apply");
     }
     return new Tolerance.Cosine(cosine);
   }

@@ -1,5 +1,7 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.tensor.IngotException;
@@ -49,6 +51,6 @@ final class ClasspathCommand extends Subcommand {
     out()
         .println(
             chosen.stream().map(File::getPath).collect(Collectors.joining(File.pathSeparator)));
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 }

@@ -1,5 +1,8 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.table.StoreFlags;
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
@@ -18,7 +21,6 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -86,7 +88,7 @@ final class CompileCommand extends Subcommand {
     try (TableStore rows = tables.openIfGiven()) {
       compile(rows == null ? options : options.withTables(rows));
     }
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   private void compile(CompileOptions options) {
@@ -118,8 +120,7 @@ final class CompileCommand extends Subcommand {
                   .withCpu(Cpu.AVX2)
                   .withInputs(SampleInputs.large(placed.graph())));
     } catch (IngotException unplanned) {
-      ModelArgument.note(
-          List.of("the model is not checked for slow fallbacks: " + unplanned.getMessage()), err());
+      note("the model is not checked for slow fallbacks: " + unplanned.getMessage());
       return placed;
     }
   }

@@ -1,8 +1,9 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.Terminal;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.flag.CompileFlag;
 import dev.ingot.compiler.offload.ResolvedOffload;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.graph.Device;
@@ -16,19 +17,18 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import picocli.CommandLine.Option;
 
-/** The flags of every subcommand that compiles. {@link Flag} gives them their meaning. */
+/** The flags of every subcommand that compiles. {@link CompileFlag} gives them their meaning. */
 final class CompileFlags {
-  private final Map<Flag, List<String>> given = new EnumMap<>(Flag.class);
+  private final Map<CompileFlag, List<String>> given = new EnumMap<>(CompileFlag.class);
 
   @Option(
       names = "--target",
       paramLabel = "TARGET",
       description = "Where the model runs: cpu, the default, cuda or cuda:N.")
   void target(String target) {
-    given.put(Flag.TARGET, List.of(target));
+    given.put(CompileFlag.TARGET, List.of(target));
   }
 
   @Option(
@@ -37,12 +37,12 @@ final class CompileFlags {
       description =
           "What convolutions and matmuls may multiply in: f32, the default; bf16 on a CPU; tf32 or f16 on a GPU.")
   void precision(String precision) {
-    given.put(Flag.PRECISION, List.of(precision));
+    given.put(CompileFlag.PRECISION, List.of(precision));
   }
 
   @Option(names = "--dim", paramLabel = "NAME=SIZE", description = "Fixes a symbolic size.")
   void dims(List<String> dims) {
-    given.put(Flag.DIM, List.copyOf(dims));
+    given.put(CompileFlag.DIM, List.copyOf(dims));
   }
 
   @Option(
@@ -50,12 +50,12 @@ final class CompileFlags {
       paramLabel = "INPUT=SIZES",
       description = "Fixes the shape of an input, as in x=1,3,224,224.")
   void shapes(List<String> shapes) {
-    given.put(Flag.SHAPE, List.copyOf(shapes));
+    given.put(CompileFlag.SHAPE, List.copyOf(shapes));
   }
 
   @Option(names = "--const", paramLabel = "INPUT=F.npy", description = "Makes an input a constant.")
   void constants(List<String> constants) {
-    given.put(Flag.CONST, List.copyOf(constants));
+    given.put(CompileFlag.CONST, List.copyOf(constants));
   }
 
   @Option(
@@ -63,7 +63,7 @@ final class CompileFlags {
       paramLabel = "NAME,...",
       description = "Cuts the model at these values, which become its outputs.")
   void outputs(List<String> names) {
-    given.put(Flag.OUTPUTS, names.isEmpty() ? List.of() : List.of(String.join(",", names)));
+    given.put(CompileFlag.OUTPUTS, names.isEmpty() ? List.of() : List.of(String.join(",", names)));
   }
 
   @Option(
@@ -71,7 +71,7 @@ final class CompileFlags {
       paramLabel = "LOSS",
       description = "Adds an output NAME.grad for each weight: the gradient of the mean of LOSS.")
   void gradient(String loss) {
-    given.put(Flag.GRADIENT, List.of(loss));
+    given.put(CompileFlag.GRADIENT, List.of(loss));
   }
 
   @Option(
@@ -79,7 +79,7 @@ final class CompileFlags {
       paramLabel = "F.pat",
       description = "Adds rules, which are tried first.")
   void patterns(List<String> files) {
-    given.put(Flag.PATTERNS, List.copyOf(files));
+    given.put(CompileFlag.PATTERNS, List.copyOf(files));
   }
 
   @Option(
@@ -87,7 +87,7 @@ final class CompileFlags {
       paramLabel = "F.json",
       description = "Keeps parameters on disk or on the host, as DeepSpeed's offload_param says.")
   void offload(String file) {
-    given.put(Flag.OFFLOAD, List.of(file));
+    given.put(CompileFlag.OFFLOAD, List.of(file));
   }
 
   @Option(
@@ -96,7 +96,7 @@ final class CompileFlags {
       description =
           "Offloads parameters to disk to stay within a size such as 512m, and prints the settings.")
   void memory(String size) {
-    given.put(Flag.MEMORY, List.of(size));
+    given.put(CompileFlag.MEMORY, List.of(size));
   }
 
   @Option(
@@ -104,19 +104,19 @@ final class CompileFlags {
       paramLabel = "N",
       description = "Makes only the first N rewrites.")
   void stopAfter(String count) {
-    given.put(Flag.STOP_AFTER, List.of(count));
+    given.put(CompileFlag.STOP_AFTER, List.of(count));
   }
 
   @Option(
       names = "--verify-rewrites",
       description = "Evaluates each rewrite, and names a rule that changes a result.")
   void verifyRewrites(boolean on) {
-    given.put(Flag.VERIFY_REWRITES, on ? List.of("") : List.of());
+    given.put(CompileFlag.VERIFY_REWRITES, on ? List.of("") : List.of());
   }
 
   @Option(names = "-O0", description = "Makes none of the built-in rewrites.")
   void unoptimized(boolean on) {
-    given.put(Flag.UNOPTIMIZED, on ? List.of("") : List.of());
+    given.put(CompileFlag.UNOPTIMIZED, on ? List.of("") : List.of());
   }
 
   CompileOptions options() {
@@ -136,41 +136,48 @@ final class CompileFlags {
       return ModelArgument.compile(ModelFile.read(file, options.outputs()), options, err)
           .load(load);
     }
-    checkSuitJar(file, Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
-    checkTarget(file);
-    ModelJar jar = ModelJar.open(file);
+    ModelJar jar = openJar(file, /* sizesInputs= */ false);
     return jar.load(
-        has(Flag.OFFLOAD) || has(Flag.MEMORY) ? withOffload(load, jar.graph(), err) : load);
+        has(CompileFlag.OFFLOAD) || has(CompileFlag.MEMORY)
+            ? withOffload(load, jar.graph(), err)
+            : load);
   }
 
   /** Adds the offload that the flags ask of a compiled model, and passes on its notices. */
   LoadOptions withOffload(LoadOptions load, Graph placed, PrintWriter err) {
     Optional<ResolvedOffload> offload = options().resolveOffload(placed);
-    offload.ifPresent(found -> ModelArgument.note(found.notices(), err));
+    offload.ifPresent(found -> found.notices().forEach(notice -> Terminal.note(err, notice)));
     return offload.map(found -> load.withOffload(found.settings())).orElse(load);
   }
 
-  /** Refuses a target other than the one that the jar was made for. */
-  void checkTarget(Path jar) {
-    Device built = ModelJar.open(jar).target();
-    if (given.containsKey(Flag.TARGET) && !options().target().equals(built)) {
-      throw new IngotException(
-          "%s: is compiled for %s; another --target needs its source model"
-              .formatted(jar, built instanceof Device.Host ? "cpu" : built));
-    }
-  }
-
-  /** Refuses each flag that could have no effect on a jar, which is any but the {@code allowed}. */
-  void checkSuitJar(Path jar, Set<Flag> allowed) {
+  /**
+   * Opens a compiled jar, and refuses each flag that could have no effect on it.
+   *
+   * @param sizesInputs whether the command makes inputs, to which sizes and shapes apply
+   */
+  ModelJar openJar(Path file, boolean sizesInputs) {
     given.forEach(
         (flag, values) -> {
-          if (!values.isEmpty() && !allowed.contains(flag)) {
-            throw needsSource(jar, flag.toString());
+          boolean applies =
+              switch (flag) {
+                case TARGET, OFFLOAD, MEMORY -> true;
+                case DIM, SHAPE -> sizesInputs;
+                default -> false;
+              };
+          if (!applies && !values.isEmpty()) {
+            throw needsSource(file, flag.toString());
           }
         });
+    ModelJar jar = ModelJar.open(file);
+    if (has(CompileFlag.TARGET) && !options().target().equals(jar.target())) {
+      throw new IngotException(
+          "%s: is compiled for %s; another --target needs its source model"
+              .formatted(file, jar.target() instanceof Device.Host ? "cpu" : jar.target()));
+    }
+    return jar;
   }
 
-  boolean has(Flag flag) {
+  boolean has(CompileFlag flag) {
     return given.containsKey(flag);
   }
 

@@ -1,5 +1,7 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import java.util.Comparator;
 import picocli.AutoComplete;
 import picocli.CommandLine;
@@ -20,7 +22,7 @@ final class CompletionCommand extends Subcommand {
   public Integer call() {
     CommandSpec ingot = self.root();
     out().print(AutoComplete.bash(ingot.name(), withSortedFlags(ingot)));
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   /** Reflection finds flags in an order that varies by run, and the script must be reproducible. */

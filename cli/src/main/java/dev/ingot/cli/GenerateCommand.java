@@ -2,6 +2,8 @@ package dev.ingot.cli;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.generation.Completion;
 import dev.ingot.generation.GenerationOptions;
 import dev.ingot.generation.Generator;
@@ -72,7 +74,7 @@ final class GenerateCommand extends Subcommand {
         report(stream.finish());
       }
     }
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   private Prompt prompt() {
@@ -103,11 +105,7 @@ final class GenerateCommand extends Subcommand {
 
   private void report(Completion completion) {
     if (completion.stopReason() == StopReason.CONTEXT_FULL) {
-      err()
-          .println(
-              "note: the model's context is full after "
-                  + completion.tokens().size()
-                  + " new tokens");
+      note(" the model's context is full after " + completion.tokens().size() + " new tokens");
     }
     if (json) {
       JsonObject result = new JsonObject();

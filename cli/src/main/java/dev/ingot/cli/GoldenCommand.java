@@ -1,5 +1,7 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.golden.GoldenFile;
 import dev.ingot.patterns.UnsoundRewriteException;
@@ -33,9 +35,9 @@ final class GoldenCommand extends Subcommand {
     CompileOptions options = flags.options();
     List<Path> files = paths.stream().flatMap(path -> GoldenFile.findAll(path).stream()).toList();
     List<Integer> statuses = files.stream().map(file -> run(file, options)).toList();
-    return statuses.contains(Main.MISMATCH)
-        ? Main.MISMATCH
-        : statuses.contains(Main.BAD_INPUT) ? Main.BAD_INPUT : Main.SUCCESS;
+    return statuses.contains(ExitStatus.MISMATCH)
+        ? ExitStatus.MISMATCH
+        : statuses.contains(ExitStatus.BAD_INPUT) ? ExitStatus.BAD_INPUT : ExitStatus.SUCCESS;
   }
 
   private int run(Path file, CompileOptions options) {
@@ -45,16 +47,16 @@ final class GoldenCommand extends Subcommand {
       if (diff.isPresent() && !update) {
         out().println("FAIL " + file + " (--update accepts the new text)");
         out().print(diff.get());
-        return Main.MISMATCH;
+        return ExitStatus.MISMATCH;
       }
       result.update();
       out().println((diff.isPresent() ? "UPDATED " : "PASS ") + file);
-      return Main.SUCCESS;
+      return ExitStatus.SUCCESS;
     } catch (IngotException e) {
       boolean unsound = e instanceof UnsoundRewriteException;
       out().println((unsound ? "FAIL " : "ERROR ") + file);
       err().println(e.getMessage());
-      return unsound ? Main.MISMATCH : Main.BAD_INPUT;
+      return unsound ? ExitStatus.MISMATCH : ExitStatus.BAD_INPUT;
     }
   }
 }

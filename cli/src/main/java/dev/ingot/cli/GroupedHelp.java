@@ -1,5 +1,7 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.table.StoreFlags;
+import dev.ingot.cli.table.TlsFlags;
 import java.lang.reflect.Member;
 import java.util.Comparator;
 import java.util.List;

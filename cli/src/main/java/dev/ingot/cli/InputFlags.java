@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The inputs of a call, for the subcommands that run one or show its plan. */
@@ -83,19 +84,19 @@ final class InputFlags {
                     input, declared.isEmpty() ? "" : ", as the model has the inputs " + declared));
       }
       String name = sign < 0 ? declared.get(0) : input.substring(0, sign);
-      Tensor stored = read(input.substring(sign + 1));
-      TensorType type = types.get(name);
-      if (given.put(name, type == null ? stored : NpyFormat.asWanted(stored, type.element()))
-          != null) {
+      if (given.put(name, read(input.substring(sign + 1), types.get(name))) != null) {
         throw new IngotException("--input gives " + name + " twice");
       }
     }
     return given;
   }
 
-  private static Tensor read(String file) {
+  private static Tensor read(String file, @Nullable TensorType wanted) {
     try {
-      return Npy.readExact(Path.of(file));
+      Path path = Path.of(file);
+      return wanted == null
+          ? Npy.read(path)
+          : NpyFormat.asWanted(Npy.readExact(path), wanted.element());
     } catch (InvalidPathException e) {
       throw new IngotException("--input: " + e.getMessage(), e);
     }

@@ -1,8 +1,9 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.flag.Flag;
 import dev.ingot.compiler.inspect.Format;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.inspect.PlanOptions;
@@ -17,11 +18,8 @@ import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.EnumSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -93,7 +91,7 @@ final class InspectCommand extends Subcommand {
       chosen.write(inspection, file);
       err().println("wrote " + file);
     }
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   private Format formatOfOutput() {
@@ -104,14 +102,9 @@ final class InspectCommand extends Subcommand {
   }
 
   private Inspection inspectJar(Stage last) {
-    Set<Flag> allowed = EnumSet.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY);
-    if (last == Stage.PLANNED) {
-      allowed.addAll(Set.of(Flag.DIM, Flag.SHAPE));
-    }
-    flags.checkSuitJar(model.path(), allowed);
-    ModelJar jar = ModelJar.open(model.path());
+    ModelJar jar = flags.openJar(model.path(), /* sizesInputs= */ last == Stage.PLANNED);
     Graph graph = jar.graph();
-    flags.checkTarget(model.path());
+
     Optional<Offload> offload = flags.withOffload(LoadOptions.defaults(), graph, err()).offload();
     Inspection placed =
         Inspection.ofPlaced(graph)
@@ -144,8 +137,7 @@ final class InspectCommand extends Subcommand {
       if (stage != null || machine.areGiven() || inputs.areGiven()) {
         throw unplanned;
       }
-      ModelArgument.note(
-          List.of("the story ends before planning: " + unplanned.getMessage()), err());
+      note("the story ends before planning: " + unplanned.getMessage());
       return placed;
     }
   }

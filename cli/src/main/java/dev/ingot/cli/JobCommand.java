@@ -1,12 +1,14 @@
 package dev.ingot.cli;
 
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
+import dev.ingot.cli.terminal.TaskMeter;
+import dev.ingot.compiler.flag.CompileFlag;
 import dev.ingot.executor.Job;
 import dev.ingot.executor.JobOptions;
 import dev.ingot.executor.JobProgram;
 import dev.ingot.tensor.IngotException;
 import java.nio.file.Path;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IDefaultValueProvider;
@@ -47,7 +49,7 @@ final class JobCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    if (compile.has(Flag.GRADIENT)) {
+    if (compile.has(CompileFlag.GRADIENT)) {
       throw new IngotException("--gradient is not for jobs; the train block names a job's loss");
     }
     try (JobConsole console = new JobConsole(out(), err(), TaskMeter.errorIsTerminal())) {
@@ -60,13 +62,10 @@ final class JobCommand extends Subcommand {
       options = spark == null ? options : options.withSpark(spark);
       Job job = Job.parse(file, worker == null ? options : options.withWorker(worker));
       JobProgram program = job.runStartup();
-      if (program.jar().isPresent()) {
-        compile.checkSuitJar(program.jar().get(), Set.of(Flag.TARGET, Flag.OFFLOAD, Flag.MEMORY));
-        compile.checkTarget(program.jar().get());
-      }
+      program.jar().ifPresent(jar -> compile.openJar(jar, /* sizesInputs= */ false));
       job.run(job.loadInitialModel(program));
     }
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   /**

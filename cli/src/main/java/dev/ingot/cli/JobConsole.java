@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.Terminal;
 import dev.ingot.executor.JobListener;
 import dev.ingot.executor.Progress;
 import dev.ingot.executor.Summary;
@@ -28,7 +29,7 @@ final class JobConsole implements JobListener, AutoCloseable {
   @Override
   public synchronized void notice(String text) {
     endLine();
-    err.println("note: " + text);
+    Terminal.note(err, text);
   }
 
   @Override

@@ -23,6 +23,10 @@ final class LoadFlags {
       description = "Runs a GPU model on cuda:N, whichever it was compiled for.")
   private @Nullable Integer gpu;
 
+  boolean areGiven() {
+    return threads != null || cpuFallback || gpu != null;
+  }
+
   LoadOptions options() {
     LoadOptions options = LoadOptions.defaults().withCpuFallback(cpuFallback);
     options = gpu == null ? options : options.withGpu(gpu);

@@ -1,5 +1,8 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.table.ServeCommand;
+import dev.ingot.cli.table.TableCommand;
+import dev.ingot.cli.terminal.Terminal;
 import dev.ingot.executor.work.OlderLibraries;
 import java.io.PrintWriter;
 import java.util.List;
@@ -38,11 +41,6 @@ import picocli.CommandLine.ScopeType;
       "3:a fault in Ingot itself"
     })
 public final class Main {
-  static final int SUCCESS = 0;
-  static final int MISMATCH = 1;
-  static final int BAD_INPUT = 2;
-  static final int FAULT = 3;
-
   private Main() {}
 
   public static void main(String[] args) {

@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.Terminal;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
@@ -10,7 +11,6 @@ import dev.ingot.tensor.Tensor;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -62,11 +62,7 @@ final class ModelArgument {
   /** Compiles a model, and passes on the notices about it. */
   static Compilation compile(ModelFile file, CompileOptions options, PrintWriter err) {
     Compilation compilation = Ingot.compile(file, options);
-    note(compilation.inspection().notices(), err);
+    compilation.inspection().notices().forEach(notice -> Terminal.note(err, notice));
     return compilation;
-  }
-
-  static void note(List<String> notices, PrintWriter err) {
-    notices.forEach(notice -> err.println("note: " + notice));
   }
 }

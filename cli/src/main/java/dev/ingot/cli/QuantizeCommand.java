@@ -2,6 +2,8 @@ package dev.ingot.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.check.TestFolder;
 import dev.ingot.compiler.quantize.Calibration;
@@ -92,7 +94,7 @@ final class QuantizeCommand extends Subcommand {
       throw new IngotException(output + ": is the model itself; give -o another name");
     }
     QuantizedModel quantized = quantizer.apply(file);
-    ModelArgument.note(quantized.notices(), err());
+    quantized.notices().forEach(this::note);
     quantized.write(output);
     out().println("wrote " + output);
     if (weightsOnly) {
@@ -102,7 +104,7 @@ final class QuantizeCommand extends Subcommand {
       out().println("calibration samples: " + quantized.samples());
       quantized.errors().forEach(error -> out().println("error against f32 of " + error));
     }
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   private Function<ModelFile, QuantizedModel> calibrated(CompileOptions options) {
@@ -122,6 +124,9 @@ final class QuantizeCommand extends Subcommand {
     if (samples != null) {
       throw new IngotException(
           "--weights-only runs no samples, so --calibration would have no effect");
+    }
+    if (loadFlags.areGiven()) {
+      note("--weights-only runs no model, so --threads, --gpu and --cpu-fallback do not apply");
     }
     WeightQuantizer usual = WeightQuantizer.defaults();
     WeightQuantizer quantizer =

@@ -1,18 +1,22 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.cli.terminal.Subcommand;
 import dev.ingot.ir.type.Names;
 import dev.ingot.runtime.PlanStep;
+import dev.ingot.runtime.ffi.OperatingSystem;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
-import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -40,14 +44,18 @@ final class RunCommand extends Subcommand {
 
   @Option(
       names = "--plan",
-      description = "Also lists the steps that ran, with oneDNN's implementation of each.")
+      description = "Also lists the steps that ran, with the implementation of each.")
   private boolean showPlan;
 
   @Override
   public Integer call() {
     try (CallFlags.Prepared call = flags.prepare(err())) {
       Map<String, Tensor> outputs = call.model().run(call.inputs());
-      Set<String> files = new HashSet<>();
+      Set<String> files =
+          new TreeSet<>(
+              OperatingSystem.LINUX.isCurrent()
+                  ? Comparator.naturalOrder()
+                  : String.CASE_INSENSITIVE_ORDER);
       outputs.forEach(
           (name, tensor) -> {
             String written = "";
@@ -62,12 +70,12 @@ final class RunCommand extends Subcommand {
         call.model().plan(call.inputs()).forEach(step -> out().println(describe(step)));
       }
     }
-    return Main.SUCCESS;
+    return ExitStatus.SUCCESS;
   }
 
   /**
    * An output's name is a user's text, so it must not lead out of the folder or onto another's
-   * file.
+   * file. macOS and Windows take names that differ only in case for one.
    */
   private static String fileName(String output, Set<String> taken) {
     String stem = output.isEmpty() ? "_" : UNSAFE.matcher(output).replaceAll("_");

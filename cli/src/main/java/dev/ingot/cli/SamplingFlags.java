@@ -1,5 +1,6 @@
 package dev.ingot.cli;
 
+import dev.ingot.cli.terminal.Terminal;
 import dev.ingot.generation.GenerationOptions;
 import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,7 @@ final class SamplingFlags {
     options = topP == null ? options : options.withTopP(topP);
     options = seed == null ? options : options.withSeed(seed);
     if (seed != null && options.isGreedy()) {
-      err.println("note: greedy decoding needs no --seed; --temperature turns sampling on");
+      Terminal.note(err, " greedy decoding needs no --seed; --temperature turns sampling on");
     }
     return endTokens == null ? options : options.withEndTokens(endTokens);
   }

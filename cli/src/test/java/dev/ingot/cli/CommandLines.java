@@ -7,12 +7,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Lets a test run the command in a folder of its own, for which a command line has {@code @}. */
-abstract class CommandLines {
-  record Result(int status, String out, String err) {}
+public abstract class CommandLines {
+  public record Result(int status, String out, String err) {}
 
-  @TempDir Path folder;
+  @TempDir protected Path folder;
 
-  final Result ingot(String line) {
+  protected final Result ingot(String line) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     String[] words =

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.ingot.cli.terminal.ExitStatus;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.BeforeEach;
@@ -73,7 +74,7 @@ class GenerateCommandTest extends CommandLines {
           """)
   void refusesBadInput(String line, String message) {
     Result result = ingot(line);
-    assertThat(result.status()).isEqualTo(Main.BAD_INPUT);
+    assertThat(result.status()).isEqualTo(ExitStatus.BAD_INPUT);
     assertThat(result.err()).contains(message);
   }
 }

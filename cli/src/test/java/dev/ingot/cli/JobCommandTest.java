@@ -2,6 +2,7 @@ package dev.ingot.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.cli.terminal.ExitStatus;
 import dev.ingot.executor.Progress;
 import dev.ingot.tensor.AtomicFile;
 import java.io.File;
@@ -60,9 +61,9 @@ class JobCommandTest {
   void badInputEndsWithItsPlaceAndNoStackTrace() {
     write("list", "a");
     write("a", "2 0 0\n0\n");
-    assertThat(run(job("out", ""))).isEqualTo(Main.BAD_INPUT);
-    assertThat(run(job("out", ""), "--spark", "local")).isEqualTo(Main.BAD_INPUT);
-    assertThat(run(job("out", ""), "--gradient", "y")).isEqualTo(Main.BAD_INPUT);
+    assertThat(run(job("out", ""))).isEqualTo(ExitStatus.BAD_INPUT);
+    assertThat(run(job("out", ""), "--spark", "local")).isEqualTo(ExitStatus.BAD_INPUT);
+    assertThat(run(job("out", ""), "--gradient", "y")).isEqualTo(ExitStatus.BAD_INPUT);
     assertThat(err.toString().lines())
         .containsExactly(
             folder.resolve("a") + ":2: slot x: expected a count of 1 or more, but found \"0\"",

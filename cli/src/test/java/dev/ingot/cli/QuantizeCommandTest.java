@@ -2,7 +2,9 @@ package dev.ingot.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.cli.terminal.ExitStatus;
 import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
 import java.io.IOException;
@@ -57,6 +59,30 @@ class QuantizeCommandTest extends CommandLines {
   }
 
   @Test
+  void takesStringsAndSizesThatDependOnData() throws IOException {
+    Files.writeString(
+        folder.resolve("detector.ir"),
+        """
+        graph g(x: f32[n, 16], tag: string[1]) -> (y, label) {
+          param w: f32[512, 16] = glorot(seed=1)
+          h = reshape(linear(x, w), shape=[n * 512])
+          mask = greater(h, 0)
+          found = define_size(count_nonzero(mask), size=k)
+          y = gather(h, reshape(nonzero(mask, size=k), shape=[k]), axis=0)
+          label = concat(tag, tag, axis=0)
+        }""");
+    for (int i = 0; i < 3; i++) {
+      Npy.write(
+          folder.resolve("named/" + i + "/x.npy"),
+          Npy.read(folder.resolve("samples/" + i + ".npy")));
+      Npy.write(folder.resolve("named/" + i + "/tag.npy"), Tensor.of(new String[] {"a"}, 1));
+    }
+    Result result = ingot("quantize @/detector.ir --calibration @/named -o @/q.ir");
+    assertThat(result.err()).isEmpty();
+    assertThat(result.out()).contains("y: cannot be measured", "label: cosine 1.00000");
+  }
+
+  @Test
   void passesOnTheNoticesAboutTheOriginal() throws IOException {
     Files.writeString(folder.resolve("idle.pat"), "rule idle: relu(x) if scalar(x) => x");
     Result result =
@@ -69,7 +95,7 @@ class QuantizeCommandTest extends CommandLines {
   void givesANewFolderTheOriginalsResultsToCheckAgainst() {
     ingot("quantize @/net.ir --calibration @/samples -o @/q");
     assertThat(ingot("check @/q --min-cosine 0.999").status()).isZero();
-    assertThat(ingot("check @/q").status()).isEqualTo(Main.MISMATCH);
+    assertThat(ingot("check @/q").status()).isEqualTo(ExitStatus.MISMATCH);
   }
 
   @ParameterizedTest
@@ -94,7 +120,7 @@ class QuantizeCommandTest extends CommandLines {
   void refusesBadInputAndKeepsAnEarlierResult(String flags, String message) throws IOException {
     Files.writeString(folder.resolve("q.onnx"), "earlier");
     Result result = ingot("quantize @/net.ir " + flags);
-    assertThat(result.status()).isEqualTo(Main.BAD_INPUT);
+    assertThat(result.status()).isEqualTo(ExitStatus.BAD_INPUT);
     assertThat(result.err()).contains(message);
     assertThat(folder.resolve("q.onnx")).hasContent("earlier");
   }

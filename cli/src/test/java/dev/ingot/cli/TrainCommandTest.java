@@ -2,6 +2,7 @@ package dev.ingot.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.cli.terminal.ExitStatus;
 import dev.ingot.tensor.AtomicFile;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -101,7 +102,7 @@ class TrainCommandTest {
     AtomicFile.write(folder.resolve("other.csv"), "x0,x1\n5,6\n");
     String job = job("out");
     AtomicFile.write(folder.resolve("list"), "other.csv");
-    assertThat(run("job", job)).isEqualTo(Main.BAD_INPUT);
+    assertThat(run("job", job)).isEqualTo(ExitStatus.BAD_INPUT);
     assertThat(out.toString()).contains("other data", "--overwrite").doesNotContain("1 example ");
     assertThat(run("job", job, "--overwrite")).isZero();
     assertThat(out.toString()).contains("epoch 0: 1 example ");
@@ -109,7 +110,7 @@ class TrainCommandTest {
 
   @Test
   void refusesAWorkerThatTheJobHasNot() {
-    assertThat(run("job", job("out"), "--worker", "1")).isEqualTo(Main.BAD_INPUT);
+    assertThat(run("job", job("out"), "--worker", "1")).isEqualTo(ExitStatus.BAD_INPUT);
     assertThat(out.toString()).contains("--worker must be below the number of workers, which is 1");
   }
 }

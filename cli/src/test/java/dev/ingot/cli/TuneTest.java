@@ -3,6 +3,7 @@ package dev.ingot.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ingot.cli.terminal.TaskMeter;
 import dev.ingot.runtime.dnnl.HostMachine;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -57,30 +57,8 @@ final class Pipeline {
     Pipeline pipeline = new Pipeline(options);
     Graph source = pipeline.forTarget(TableSyncs.remove(imported.graph()));
     TableSyncs.checkPushes(source);
-    Graph simplified =
-        pipeline.rewrite(
-            source,
-            Stage.SIMPLIFIED,
-            pipeline.onCpu(new CompressIntegerWeights()),
-            List.of(
-                new DropNoOps(),
-                new MergeCommonCode(),
-                new ReadCompressedWeights(),
-                new FuseAttention(),
-                new ShrinkMask()));
-    Graph fused =
-        pipeline.rewrite(
-            simplified,
-            Stage.FUSED,
-            List.of(),
-            Lists.concat(
-                List.of(
-                    new DropNoOps(),
-                    new MergeCommonCode(),
-                    new MergeProjections(),
-                    new MergeRotaries(),
-                    new MergeIntegerProjections()),
-                pipeline.narrowing(simplified)));
+    Graph simplified = pipeline.simplify(source);
+    Graph fused = pipeline.fuse(simplified);
     Graph placed = TableSyncs.insert(pipeline.place(fused));
     List<Remark> remarks = Lists.concat(pipeline.driver.remarks(), pipeline.placements);
     return new Inspection(
@@ -97,6 +75,30 @@ final class Pipeline {
         imported.folded(),
         Lists.concat(imported.notices(), pipeline.notices(remarks)),
         imported.sourceNodes());
+  }
+
+  private Graph simplify(Graph graph) {
+    return rewrite(
+        graph,
+        Stage.SIMPLIFIED,
+        onCpu(new CompressIntegerWeights()),
+        List.of(
+            new DropNoOps(),
+            new MergeCommonCode(),
+            new ReadCompressedWeights(),
+            new FuseAttention(),
+            new ShrinkMask()));
+  }
+
+  private Graph fuse(Graph graph) {
+    List<Rewrite> merges =
+        List.of(
+            new DropNoOps(),
+            new MergeCommonCode(),
+            new MergeProjections(),
+            new MergeRotaries(),
+            new MergeIntegerProjections());
+    return rewrite(graph, Stage.FUSED, List.of(), Lists.concat(merges, weightPasses(graph)));
   }
 
   /** Checks that the precision suits the target. What has been placed is placed afresh. */
@@ -123,16 +125,13 @@ final class Pipeline {
     return onGpu ? Syncs.remove(graph) : Syncs.removeOffload(graph);
   }
 
-  /**
-   * A GPU has no kernel for compressed weights, so it gets those that a model lets it have as
-   * floats.
-   */
+  /** Returns no passes for a GPU, which has no kernels for compressed weights. */
   private List<Rewrite> onCpu(Rewrite... passes) {
     return options.target() instanceof Device.Cuda ? List.of() : List.of(passes);
   }
 
   /** Returns the passes on the final weights, for JIT kernels. In bf16, oneDNN packs its own. */
-  private List<Rewrite> narrowing(Graph graph) {
+  private List<Rewrite> weightPasses(Graph graph) {
     return graph.precision() == Precision.F32
         ? onCpu(new CompressHalfWeights(), new TieEmbeddings(), new MergeGatedLayers())
         : List.of();
@@ -152,9 +151,9 @@ final class Pipeline {
     if (!(options.target() instanceof Device.Cuda gpu)) {
       return fused;
     }
-    Graph chained =
+    Graph withPostOps =
         options.optimizes() ? driver.run(fused, Stage.PLACED, List.of(new FusePointwise())) : fused;
-    return insertSyncs(chained, gpu, false);
+    return insertSyncs(withPostOps, gpu, false);
   }
 
   private Graph insertSyncs(Graph graph, Device.Cuda gpu, boolean nested) {

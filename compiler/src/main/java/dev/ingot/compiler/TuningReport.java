@@ -5,6 +5,7 @@ import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.ModelInternals;
 import dev.ingot.runtime.tuning.Choices;
 import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.tensor.Tensor;
@@ -32,7 +33,7 @@ public final class TuningReport {
     SortedMap<String, Long> assumed = sizes(graph, inputs);
     assumed.keySet().removeAll(sizes(graph, options.inputs()).keySet());
     try (Model model = code.load(options.load())) {
-      return new TuningReport(model.tune(inputs, options.progress()), assumed);
+      return new TuningReport(ModelInternals.tune(model, inputs, options.progress()), assumed);
     }
   }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.flag.CompileFlag;
 import dev.ingot.compiler.source.SampleInputs;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;
@@ -122,14 +122,15 @@ class PrecisionTest {
     assertThat(text).contains("-> (y) precision=\"bf16\" {");
     Graph parsed = GraphParser.parse(text);
     assertThat(parsed.precision()).isEqualTo(Precision.BF16);
-    CompileOptions floats = Flag.PRECISION.apply(CompileOptions.defaults(), "f32", Path.of(""));
+    CompileOptions floats =
+        CompileFlag.PRECISION.apply(CompileOptions.defaults(), "f32", Path.of(""));
     assertThat(Ingot.compile(parsed, floats).inspection().graph().precision())
         .isEqualTo(Precision.F32);
   }
 
   @Test
   void refusesAnUnknownPrecision() {
-    assertThatThrownBy(() -> Flag.PRECISION.apply(BF16, "f8", Path.of("")))
+    assertThatThrownBy(() -> CompileFlag.PRECISION.apply(BF16, "f8", Path.of("")))
         .hasMessageStartingWith("--precision f8: expected one of [f32, bf16");
     assertThatThrownBy(() -> GraphParser.parse(BLOCK.replace("(y) {", "(y) precision=\"f8\" {")))
         .hasMessageContaining("1:47: the precisions are [f32, bf16");

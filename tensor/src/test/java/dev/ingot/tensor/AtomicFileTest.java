@@ -26,13 +26,13 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@DisabledOnOs(OS.WINDOWS)
 class AtomicFileTest {
   private static final Tensor TENSOR = Tensor.of(new float[] {1, 2}, 2);
 
   @TempDir Path folder;
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "symbolic links need a privilege")
   void writesThroughAChainOfLinksWhetherOrNotItsTargetExists() throws IOException {
     Path target = Files.createDirectory(folder.resolve("store")).resolve("v1.npy");
     Path inner = Files.createSymbolicLink(folder.resolve("store/latest"), Path.of("v1.npy"));
@@ -45,6 +45,7 @@ class AtomicFileTest {
   }
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "symbolic links need a privilege")
   void refusesALoopOfLinks() throws IOException {
     Path loop = Files.createSymbolicLink(folder.resolve("loop"), Path.of("loop"));
     assertThatThrownBy(() -> AtomicFile.write(loop, "text"))
@@ -53,6 +54,7 @@ class AtomicFileTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"rw-------", "rw-rw-rw-", "r--r-----", "rwxr-x---"})
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it needs POSIX permissions")
   void keepsPermissionsFromTheFirstByteOn(String mode) throws IOException {
     Path file = Files.createFile(folder.resolve("secret"));
     Files.setPosixFilePermissions(file, PosixFilePermissions.fromString(mode));
@@ -63,12 +65,14 @@ class AtomicFileTest {
   }
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it needs POSIX permissions")
   void givesANewFileThePermissionsThatAnyOtherGets() throws IOException {
     AtomicFile.write(folder.resolve("new"), "");
     assertThat(mode(folder.resolve("new"))).isEqualTo(mode(Files.createFile(folder.resolve("a"))));
   }
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it needs POSIX owners")
   void keepsTheOwnerAndTheGroupWhenRootWrites() throws IOException {
     Path file = Files.createFile(folder.resolve("theirs"));
     assumeTrue(Files.getAttribute(file, "unix:uid").equals(0));
@@ -80,6 +84,7 @@ class AtomicFileTest {
   }
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it needs mkfifo")
   void writesIntoAPipeAndLeavesItOne() throws Exception {
     Path pipe = folder.resolve("pipe");
     assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor()).isZero();
@@ -151,6 +156,7 @@ class AtomicFileTest {
   }
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "destroy runs no shutdown hooks there")
   void leavesNothingWhenItsProcessIsToldToEnd() throws IOException, InterruptedException {
     Process writer = stalledWriter(folder.resolve("y.npy"));
     writer.toHandle().destroy();

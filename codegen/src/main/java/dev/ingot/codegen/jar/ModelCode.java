@@ -16,6 +16,7 @@ import dev.ingot.ir.weights.WeightLayout;
 import dev.ingot.runtime.GpuProvider;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.ModelInternals;
 import dev.ingot.runtime.gpu.GpuArchitecture;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.table.Selection;
@@ -219,7 +220,8 @@ public final class ModelCode {
       return Map.of();
     }
     try (Model model = load(LoadOptions.defaults().withThreads(1).forPlanning())) {
-      return model.precompile(types.stream().map(TensorType::sizes).toList(), budget);
+      return ModelInternals.precompile(
+          model, types.stream().map(TensorType::sizes).toList(), budget);
     }
   }
 

@@ -14,13 +14,12 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Categorical;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Placement;
+import dev.ingot.runtime.PackedStrings;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Writes the lists in a model's class: the classes of its outputs, and its string constants. */
 final class StringMembers {
@@ -102,16 +101,8 @@ final class StringMembers {
         && strings.stream().allMatch(text -> text.length() <= PIECE_LENGTH)) {
       return CodeBlock.of("$T.of($L)", List.class, literals(strings));
     }
-    String packed =
-        strings.stream().map(text -> text.length() + ":" + text).collect(Collectors.joining());
-    List<String> pieces = new ArrayList<>();
-    for (int start = 0, end; start < packed.length(); start = end) {
-      end = Math.min(start + PIECE_LENGTH, packed.length());
-      // Half a surrogate pair could not be written to the source file.
-      end += end < packed.length() && Character.isLowSurrogate(packed.charAt(end)) ? 1 : 0;
-      pieces.add(packed.substring(start, end));
-    }
-    return CodeBlock.of("unpack($L)", literals(pieces));
+    return CodeBlock.of(
+        "$T.unpack($L)", PackedStrings.class, literals(PackedStrings.pack(strings, PIECE_LENGTH)));
   }
 
   private static CodeBlock literals(List<String> strings) {

@@ -56,7 +56,7 @@ public record Checker(CompileOptions compileOptions, LoadOptions loadOptions, To
       return new Verdict(Outcome.UNSUPPORTED, folder.name(), e.getMessage());
     } catch (OutOfMemoryError e) {
       return new Verdict(Outcome.FAIL, folder.name(), "out of memory: " + e.getMessage());
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       return new Verdict(Outcome.FAIL, folder.name(), "a fault in Ingot itself: " + e);
     }
   }

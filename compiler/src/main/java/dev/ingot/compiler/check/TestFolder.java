@@ -21,6 +21,7 @@ import org.jetbrains.annotations.ApiStatus;
 public record TestFolder(Path path) {
   private static final String MODEL = "model.onnx";
 
+  /** Tells whether {@code path} is a folder with a {@code model.onnx}. */
   public static boolean isAt(Path path) {
     return Files.isRegularFile(path.resolve(MODEL));
   }
@@ -54,6 +55,7 @@ public record TestFolder(Path path) {
     return path.resolve(MODEL);
   }
 
+  /** Returns the data sets in the order of their numbers. */
   public List<DataSet> dataSets() {
     return numbered(path, "test_data_set_\\d+").stream().map(DataSet::new).toList();
   }

@@ -1,6 +1,6 @@
 package dev.ingot.compiler.folder;
 
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.flag.CompileFlag;
 import dev.ingot.compiler.folder.ModelBuild.FlagValue;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -44,20 +44,22 @@ public record BuildSettings(
         (name, size) ->
             flags.add(
                 new FlagValue(
-                    Flag.DIM,
+                    CompileFlag.DIM,
                     name + "=" + size,
                     dims.containsKey(name) ? Optional.empty() : Optional.of(name))));
     new TreeMap<>(shapes)
-        .forEach((name, sizes) -> flags.add(new FlagValue(Flag.SHAPE, name + "=" + sizes)));
-    outputs.ifPresent(names -> flags.add(new FlagValue(Flag.OUTPUTS, names)));
-    target.or(shared::target).ifPresent(value -> flags.add(new FlagValue(Flag.TARGET, value)));
+        .forEach((name, sizes) -> flags.add(new FlagValue(CompileFlag.SHAPE, name + "=" + sizes)));
+    outputs.ifPresent(names -> flags.add(new FlagValue(CompileFlag.OUTPUTS, names)));
+    target
+        .or(shared::target)
+        .ifPresent(value -> flags.add(new FlagValue(CompileFlag.TARGET, value)));
     precision
         .or(shared::precision)
-        .ifPresent(value -> flags.add(new FlagValue(Flag.PRECISION, value)));
-
+        .ifPresent(value -> flags.add(new FlagValue(CompileFlag.PRECISION, value)));
     Stream.concat(patterns.stream(), shared.patterns.stream())
         .forEach(
-            rules -> flags.add(new FlagValue(Flag.PATTERNS, rules.toAbsolutePath().toString())));
+            rules ->
+                flags.add(new FlagValue(CompileFlag.PATTERNS, rules.toAbsolutePath().toString())));
     return flags;
   }
 

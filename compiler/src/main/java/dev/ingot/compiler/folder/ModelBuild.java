@@ -3,7 +3,7 @@ package dev.ingot.compiler.folder;
 import dev.ingot.compiler.Compilation;
 import dev.ingot.compiler.CompileOptions;
 import dev.ingot.compiler.Ingot;
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.flag.CompileFlag;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
@@ -28,8 +28,8 @@ public record ModelBuild(
     List<Path> companions,
     List<Path> models) {
   /** A flag. One for a {@code sharedSize} is only for the models that have that size. */
-  record FlagValue(Flag flag, String value, Optional<String> sharedSize) {
-    FlagValue(Flag flag, String value) {
+  record FlagValue(CompileFlag flag, String value, Optional<String> sharedSize) {
+    FlagValue(CompileFlag flag, String value) {
       this(flag, value, Optional.empty());
     }
   }
@@ -63,7 +63,7 @@ public record ModelBuild(
   private ModelFile read() {
     CompileOptions cut = CompileOptions.defaults();
     for (FlagValue setting : settings) {
-      if (setting.flag() == Flag.OUTPUTS) {
+      if (setting.flag() == CompileFlag.OUTPUTS) {
         cut = setting.flag().apply(cut, setting.value(), file);
       }
     }
@@ -74,7 +74,7 @@ public record ModelBuild(
   String fingerprint() {
     Stream<Path> rules =
         settings.stream()
-            .filter(setting -> setting.flag() == Flag.PATTERNS)
+            .filter(setting -> setting.flag() == CompileFlag.PATTERNS)
             .map(setting -> Path.of(setting.value()));
     return settings
         + gpuArchitectures.toString()

@@ -82,6 +82,7 @@ public final class GoldenFile {
     }
   }
 
+  /** Reads a file, and checks its sections. */
   public static GoldenFile read(Path path) {
     if (!isGolden(path)) {
       throw new IngotException(path + ": a golden file's name ends in " + EXTENSION);
@@ -213,6 +214,7 @@ public final class GoldenFile {
       }
     }
 
+    /** Returns all stages and remarks of the compilation. */
     public Inspection inspection() {
       return inspection;
     }

@@ -1,7 +1,7 @@
 package dev.ingot.compiler.golden;
 
 import dev.ingot.compiler.CompileOptions;
-import dev.ingot.compiler.flag.Flag;
+import dev.ingot.compiler.flag.CompileFlag;
 import dev.ingot.compiler.inspect.PlanOptions;
 import dev.ingot.runtime.Cpu;
 import dev.ingot.tensor.IngotException;
@@ -21,7 +21,9 @@ record GoldenOptions(CompileOptions compile, PlanOptions plan) {
       case THREADS -> new GoldenOptions(compile, plan.withThreads(count(value)));
       default ->
           new GoldenOptions(
-              Flag.named(flag).orElseThrow(() -> unknown(flag)).apply(compile, value, folder),
+              CompileFlag.named(flag)
+                  .orElseThrow(() -> unknown(flag))
+                  .apply(compile, value, folder),
               plan);
     };
   }
@@ -35,7 +37,8 @@ record GoldenOptions(CompileOptions compile, PlanOptions plan) {
 
   private static IngotException unknown(String flag) {
     return new IngotException(
-        Stream.concat(Stream.of(Flag.values()).map(Flag::toString), Stream.of(CPU, THREADS))
+        Stream.concat(
+                Stream.of(CompileFlag.values()).map(CompileFlag::toString), Stream.of(CPU, THREADS))
             .collect(Collectors.joining(", ", "unknown flag " + flag + "; there are [", "]")));
   }
 }

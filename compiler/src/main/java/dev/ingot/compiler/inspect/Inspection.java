@@ -241,7 +241,8 @@ public final class Inspection {
   }
 
   /**
-   * Tells the story of a node, from import to the last stage. Its own name or its value's will do.
+   * Tells what became of a node and why, from import to the last stage. Its own name or its value's
+   * will do.
    */
   public String why(String name) {
     return new Story(this, name).tell();

@@ -115,7 +115,7 @@ public record MemoryBudget(long bytes) {
     return file.toString();
   }
 
-  /** Estimates from above. An 8-bit weight may be split into as many terms as a float has bytes. */
+  /** Estimates from above. A packed 8-bit weight may take as many bytes as a float. */
   private static long packedBytes(TensorType type) {
     long plain = type.elementCount().value() * Math.max(Float.BYTES, type.element().bytes());
     boolean window = type.rank() == 4 && type.size(2).is(3) && type.size(3).is(3);

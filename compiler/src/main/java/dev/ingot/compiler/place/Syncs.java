@@ -25,9 +25,9 @@ public final class Syncs {
   private final Graph placed;
 
   /** What stands for a node of the old graph on a device. */
-  private record DeviceValue(Node node, Device device) {}
+  private record NodeOnDevice(Node node, Device device) {}
 
-  private final Map<DeviceValue, Node> copies = new HashMap<>();
+  private final Map<NodeOnDevice, Node> copies = new HashMap<>();
 
   private Syncs(Graph graph, Assignment assignment) {
     this.graph = graph;
@@ -60,7 +60,7 @@ public final class Syncs {
   }
 
   /**
-   * Tells whether {@code graph} spells out an offload, as those that release 0.1 stored may. The
+   * Tells whether {@code graph} has syncs for an offload, as those that release 0.1 stored may. The
    * planner schedules such transfers from the options alone.
    */
   public static boolean offloadsParameters(Graph graph) {
@@ -111,21 +111,21 @@ public final class Syncs {
     String label = node.label().equals(node.name()) ? name : node.label();
     Site site =
         node.computation().isPresent() ? new Site(Optional.of(device), false) : Site.DEFAULT;
-    copies.put(new DeviceValue(node, device), placed.add(name, label, made, site, node.origin()));
+    copies.put(new NodeOnDevice(node, device), placed.add(name, label, made, site, node.origin()));
   }
 
   private Node on(Device device, Node node) {
     if (node.isLiteral()) {
       return node.withOperands(List.of());
     }
-    Node copy = copies.get(new DeviceValue(node, device));
+    Node copy = copies.get(new NodeOnDevice(node, device));
     if (copy == null) {
       Node source =
-          Objects.requireNonNull(copies.get(new DeviceValue(node, assignment.device(node))));
+          Objects.requireNonNull(copies.get(new NodeOnDevice(node, assignment.device(node))));
       String name = device.equals(HOST) ? node.name() : gpuName(node);
       Site site = new Site(Optional.of(device), node.definition() instanceof Definition.Parameter);
       copy = placed.add(name, name, Node.call(Placement.SYNC, source), site, Origin.NONE);
-      copies.put(new DeviceValue(node, device), copy);
+      copies.put(new NodeOnDevice(node, device), copy);
     }
     return copy;
   }

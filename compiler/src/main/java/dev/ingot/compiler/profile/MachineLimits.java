@@ -25,7 +25,7 @@ public record MachineLimits(double gigaflops, double gigabytesPerSecond) {
 
   private static final double ROUND_SECONDS = 0.03;
 
-  /** The window is one for which no method saves products. */
+  /** A 2 × 2 window has no Winograd form, so all its multiplications are done. */
   private static final String ARITHMETIC =
       """
       graph arithmetic(x: f32[2, 128, 26, 26]) -> (y) {
@@ -38,11 +38,12 @@ public record MachineLimits(double gigaflops, double gigabytesPerSecond) {
   /** Measures both, on the threads that {@code options} give. That takes a few seconds. */
   public static MachineLimits measure(LoadOptions options) {
     return new MachineLimits(
-        best(ARITHMETIC, Profile.Row::gigaflops, options),
-        best(MEMORY, Profile.Row::gigabytesPerSecond, options));
+        best(ARITHMETIC, Profile.StepTime::gigaflops, options),
+        best(MEMORY, Profile.StepTime::gigabytesPerSecond, options));
   }
 
-  private static double best(String text, ToDoubleFunction<Profile.Row> rate, LoadOptions options) {
+  private static double best(
+      String text, ToDoubleFunction<Profile.StepTime> rate, LoadOptions options) {
     Graph graph = GraphParser.parse(text);
     try (Model model = Ingot.compile(graph, CompileOptions.defaults()).load(options)) {
       // Neither rate depends on the values, and drawing 128 MB of them takes seconds.

@@ -17,12 +17,12 @@ import java.util.stream.IntStream;
  * System.out.print(new ProfileTable(profile, MachineLimits.measure(LoadOptions.defaults())));
  * }</pre>
  */
-public record Profile(List<Row> rows) {
+public record Profile(List<StepTime> rows) {
   /** More calls than this would hardly move a median, and each is kept in memory. */
   private static final int MAX_CALLS = 1000;
 
   /** One step. Its rates are of the work that it is asked for, without padding or cache misses. */
-  public record Row(PlanStep step, double millis) {
+  public record StepTime(PlanStep step, double millis) {
     public double gigaflops() {
       return millis == 0 ? 0 : (double) step.operations() / millis / 1e6;
     }
@@ -56,13 +56,13 @@ public record Profile(List<Row> rows) {
                 i -> {
                   long[] nanos =
                       calls.stream().mapToLong(call -> call.get(i).nanos()).sorted().toArray();
-                  return new Row(first.get(i).step(), (double) nanos[nanos.length / 2] / 1e6);
+                  return new StepTime(first.get(i).step(), (double) nanos[nanos.length / 2] / 1e6);
                 })
             .toList());
   }
 
   /** Returns the time of all steps. A whole call also copies its inputs and results. */
   public double millis() {
-    return rows.stream().mapToDouble(Row::millis).sum();
+    return rows.stream().mapToDouble(StepTime::millis).sum();
   }
 }

@@ -30,7 +30,7 @@ public record ProfileTable(Profile profile, MachineLimits limits) {
     profile.rows().forEach(row -> text.append(line(row)));
 
     text.append(format("%n%9s %6s %6s  %s%n", "ms", "share", "steps", "kind"));
-    Map<String, List<Profile.Row>> kinds =
+    Map<String, List<Profile.StepTime>> kinds =
         profile.rows().stream()
             .collect(groupingBy(row -> kind(row.step()), TreeMap::new, toList()));
     kinds.entrySet().stream()
@@ -46,7 +46,7 @@ public record ProfileTable(Profile profile, MachineLimits limits) {
     machine.addProperty("gbPerSecond", limits.gigabytesPerSecond());
     json.add("limits", machine);
     JsonArray steps = new JsonArray();
-    for (Profile.Row row : profile.rows()) {
+    for (Profile.StepTime row : profile.rows()) {
       JsonObject step = new JsonObject();
       step.addProperty("node", row.step().node());
       step.addProperty("kind", row.step().kind());
@@ -60,7 +60,7 @@ public record ProfileTable(Profile profile, MachineLimits limits) {
     json.add("steps", steps);
   }
 
-  private String line(Profile.Row row) {
+  private String line(Profile.StepTime row) {
     PlanStep step = row.step();
     return format(
         "%9.3f %5.1f%% %14s %14s  %-22s %-28s %s%n",

@@ -11,8 +11,8 @@ import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 
 /**
- * Rounds matrices to the nearest levels, with a {@code bf16} scale for each block. A block's
- * largest weight gets the lowest level, whatever its sign, so that no level is wasted.
+ * Rounds matrices to the nearest integers, with a {@code bf16} scale for each block. A block's
+ * largest weight becomes the most negative integer, whatever its sign, so that none is wasted.
  */
 final class BlockRounding {
   private final Encoding encoding;
@@ -49,7 +49,7 @@ final class BlockRounding {
 
   private int[] roundRow(Node matrix, CompressedFormat format, float[] weights) {
     float middle = (float) encoding.middle();
-    float[] levels = new float[weights.length];
+    float[] quantized = new float[weights.length];
     float[] scales = new float[format.blocks()];
     for (int index = 0; index < scales.length; index++) {
       float scale =
@@ -57,11 +57,11 @@ final class BlockRounding {
       scales[index] = scale;
       for (int i = index * block; i < (index + 1) * block; i++) {
         float nearest = scale == 0 ? 0 : (float) Math.rint(weights[i] / scale);
-        float level = Math.max(-middle, Math.min(middle - 1, nearest));
-        levels[i] = level + middle;
+        float clamped = Math.max(-middle, Math.min(middle - 1, nearest));
+        quantized[i] = clamped + middle;
       }
     }
-    return format.compress(levels, scales, new float[0]);
+    return format.compress(quantized, scales, new float[0]);
   }
 
   /** Returns the weight of the largest magnitude in a block, with its sign. */

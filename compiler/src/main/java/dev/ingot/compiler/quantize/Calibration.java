@@ -122,7 +122,7 @@ public final class Calibration {
   }
 
   private static void checkFinite(String name, Tensor tensor) {
-    for (int i = 0; i < tensor.elementCount(); i++) {
+    for (int i = 0; tensor.elementType().isFloat() && i < tensor.elementCount(); i++) {
       if (!Double.isFinite(tensor.getDouble(i))) {
         throw new IngotException(
             "input %s has %s at element %d".formatted(name, tensor.getDouble(i), i));

@@ -3,11 +3,11 @@ package dev.ingot.compiler.quantize;
 import java.util.Arrays;
 
 /**
- * Counts the numbers that a value takes, and finds the levels that round them with the least
- * squared error. Giving up a few outliers buys finer steps for all the rest.
+ * Counts the numbers that a value takes, and finds the scale and zero point that round them with
+ * the least squared error. Giving up a few outliers buys finer steps for all the rest.
  */
 final class Histogram {
-  /** Whether the levels reach every number that was seen. */
+  /** Whether the quantised range covers every number that was seen. */
   enum Outliers {
     KEPT,
     CLIPPED
@@ -47,7 +47,7 @@ final class Histogram {
     }
   }
 
-  ScaleAndZeroPoint levels(Outliers outliers) {
+  ScaleAndZeroPoint scaleAndZeroPoint(Outliers outliers) {
     return outliers == Outliers.KEPT ? ScaleAndZeroPoint.spanning(low, high) : withLeastError();
   }
 
@@ -59,13 +59,13 @@ final class Histogram {
     double leastError = Double.POSITIVE_INFINITY;
     for (int i = CANDIDATES; i > 0; i--) {
       for (int j = CANDIDATES; j > 0; j--) {
-        ScaleAndZeroPoint levels =
+        ScaleAndZeroPoint candidate =
             ScaleAndZeroPoint.spanning(low * i / CANDIDATES, high * j / CANDIDATES);
         // Rounding to steps of s adds an error that is uniform, with a variance of s² / 12.
-        double error = below[i] + above[j] + count * levels.scale() * levels.scale() / 12;
+        double error = below[i] + above[j] + count * candidate.scale() * candidate.scale() / 12;
         if (error < leastError) {
           leastError = error;
-          best = levels;
+          best = candidate;
         }
       }
     }

@@ -64,11 +64,11 @@ record QuantizableLayer(Node node) {
       double excess = 0;
       for (int in = 0; in < inputs; in++) {
         int start = out * width + in * taps;
-        long[] levels = round(weights, start, taps, scales[out], limit);
+        long[] integers = round(weights, start, taps, scales[out], limit);
         double mean = means[out / outputsInGroup * inputs + in];
         for (int tap = 0; tap < taps; tap++) {
-          bytes.setLong(convolves ? start + tap : in * outputs + out, levels[tap]);
-          excess += ((double) levels[tap] * scales[out] - weights[start + tap]) * mean;
+          bytes.setLong(convolves ? start + tap : in * outputs + out, integers[tap]);
+          excess += ((double) integers[tap] * scales[out] - weights[start + tap]) * mean;
         }
       }
       bias[out] -= (float) excess;
@@ -81,28 +81,28 @@ record QuantizableLayer(Node node) {
    * errors that counts. The taps that are nearest to a tie go the other way until that is least.
    */
   private static long[] round(float[] weights, int start, int taps, double scale, int limit) {
-    long[] levels = new long[taps];
+    long[] integers = new long[taps];
     double excess = 0;
     for (int tap = 0; tap < taps; tap++) {
-      levels[tap] = Math.round(weights[start + tap] / scale);
-      excess += (double) levels[tap] - weights[start + tap] / scale;
+      integers[tap] = Math.round(weights[start + tap] / scale);
+      excess += (double) integers[tap] - weights[start + tap] / scale;
     }
     int step = excess > 0 ? -1 : 1;
     for (long flips = taps == 1 ? 0 : Math.round(Math.abs(excess)); flips > 0; flips--) {
       int nearest = -1;
       double largest = 0;
       for (int tap = 0; tap < taps; tap++) {
-        double error = step * (weights[start + tap] / scale - (double) levels[tap]);
-        if (error > largest && Math.abs(levels[tap] + step) <= limit) {
+        double error = step * (weights[start + tap] / scale - (double) integers[tap]);
+        if (error > largest && Math.abs(integers[tap] + step) <= limit) {
           largest = error;
           nearest = tap;
         }
       }
       if (nearest >= 0) {
-        levels[nearest] += step;
+        integers[nearest] += step;
       }
     }
-    return levels;
+    return integers;
   }
 
   /** Seven bits reach 64, the most at which a pair of products cannot saturate 16 bits. */

@@ -73,6 +73,7 @@ public final class QuantizedModel {
     return notices;
   }
 
+  /** Compiles the quantised model. */
   public Compilation compile() {
     return Ingot.compile(graph, options);
   }

@@ -60,6 +60,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
     }
   }
 
+  /** Returns the quantizer for weights of 7 bits, with the default options. */
   public static Quantizer defaults() {
     return new Quantizer(CompileOptions.defaults(), LoadOptions.defaults(), DEFAULT_WEIGHT_BITS);
   }
@@ -91,9 +92,9 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
           graph.name()
               + " has nothing to quantise: no convolution or linear layer with constant f32 weights");
     }
-    Map<Node, Statistics> statistics = new LinkedHashMap<>();
-    selection.measured().forEach(value -> statistics.put(value, new Statistics(value)));
-    Function<Node, Statistics> seen = value -> Objects.requireNonNull(statistics.get(value));
+    Map<Node, ValueStatistics> statistics = new LinkedHashMap<>();
+    selection.measured().forEach(value -> statistics.put(value, new ValueStatistics(value)));
+    Function<Node, ValueStatistics> seen = value -> Objects.requireNonNull(statistics.get(value));
     selection
         .layers()
         .forEach(
@@ -150,7 +151,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
   private Graph rewrite(
       Graph graph,
       ValueSelection selection,
-      Function<Node, Statistics> seen,
+      Function<Node, ValueStatistics> seen,
       Histogram.Outliers outliers) {
     Map<Node, Node> rounded = new HashMap<>();
     Graph result =
@@ -163,7 +164,8 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
                   operands.set(
                       i,
                       rounded.computeIfAbsent(
-                          copies.get(i), x -> seen.apply(range.get()).levels(outliers).round(x)));
+                          copies.get(i),
+                          x -> seen.apply(range.get()).scaleAndZeroPoint(outliers).round(x)));
                 }
               }
               return selection

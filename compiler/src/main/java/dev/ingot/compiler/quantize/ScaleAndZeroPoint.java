@@ -12,7 +12,7 @@ record ScaleAndZeroPoint(float scale, int zero) {
   /** Products and quotients of a few scales stay normal floats if none is below this. */
   private static final float SMALLEST_STEP = 1e-12f;
 
-  /** Spreads the levels over a range that includes zero, so that one of them is exactly zero. */
+  /** Spreads the bytes over a range that includes zero, so that one of them is exactly zero. */
   static ScaleAndZeroPoint spanning(double low, double high) {
     float scale = high == low ? 1 : step((high - low) / STEPS);
     return new ScaleAndZeroPoint(scale, (int) Math.min(STEPS, Math.rint(-low / scale)));
@@ -22,12 +22,12 @@ record ScaleAndZeroPoint(float scale, int zero) {
     return Math.max((float) wanted, SMALLEST_STEP);
   }
 
-  /** Returns {@code x} rounded to these levels, as a quantisation and its inverse. */
+  /** Returns {@code x} rounded to these numbers, as a quantisation and its inverse. */
   Node round(Node x) {
-    Tensor level = Tensor.zeros(ElementType.U8);
-    level.setLong(0, zero);
+    Tensor zeroPoint = Tensor.zeros(ElementType.U8);
+    zeroPoint.setLong(0, zero);
     Node scaleNode = Node.literal(scale);
-    Node zeroNode = Node.constant(level);
+    Node zeroNode = Node.constant(zeroPoint);
     return Node.call(
         Conversion.DEQUANTIZE,
         Node.call(Conversion.QUANTIZE, x, scaleNode, zeroNode),

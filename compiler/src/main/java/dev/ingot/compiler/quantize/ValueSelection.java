@@ -31,7 +31,7 @@ final class ValueSelection {
   /** The values that an integer kernel can write: a layer's own, and those of its post-ops. */
   private final Set<Node> fused = new HashSet<>();
 
-  /** For each value that is quantised, the value whose range gives it its levels. */
+  /** For each value that is quantised, the value whose range gives it its scale and zero point. */
   private final Map<Node, Node> ranges = new LinkedHashMap<>();
 
   /** The values that all their readers get as bytes. */

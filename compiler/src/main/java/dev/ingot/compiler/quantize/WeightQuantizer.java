@@ -61,14 +61,17 @@ public record WeightQuantizer(
     return new WeightQuantizer(CompileOptions.defaults(), Byte.SIZE, DEFAULT_BLOCK, false);
   }
 
+  /** Sets the bits of a weight: 8 or 4. */
   public WeightQuantizer withBits(int count) {
     return new WeightQuantizer(compileOptions, count, blockSize, roundsActivations);
   }
 
+  /** Sets how many weights share a scale. */
   public WeightQuantizer withBlockSize(int weights) {
     return new WeightQuantizer(compileOptions, bits, weights, roundsActivations);
   }
 
+  /** Sets whether layers round their inputs to 8 bits. */
   public WeightQuantizer withRoundedActivations(boolean rounds) {
     return new WeightQuantizer(compileOptions, bits, blockSize, rounds);
   }

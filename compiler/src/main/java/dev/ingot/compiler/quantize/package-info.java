@@ -1,4 +1,4 @@
-/** Static quantisation: calibrates a model on sample inputs, and turns its layers to 8 bits. */
+/** Quantisation: static int8 from sample inputs, or 8-bit and 4-bit weights without any. */
 @NullMarked
 package dev.ingot.compiler.quantize;
 

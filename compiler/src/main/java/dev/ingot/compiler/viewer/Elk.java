@@ -49,7 +49,7 @@ final class Elk {
   private final ElkNode root = ElkGraphUtil.createGraph();
   private final List<ElkNode> boxes = new ArrayList<>();
   private final List<ElkPort> outlets = new ArrayList<>();
-  private final List<ElkConnection> links = new ArrayList<>();
+  private final List<ElkConnection> connections = new ArrayList<>();
   private final Layers layers;
 
   private Elk(Layers layers) {
@@ -71,9 +71,9 @@ final class Elk {
 
   private void configure() {
     int segments =
-        links.stream()
-            .filter(link -> link.route().isPresent())
-            .mapToInt(link -> layers.row(link.to()) - layers.row(link.from()))
+        connections.stream()
+            .filter(connection -> connection.route().isPresent())
+            .mapToInt(connection -> layers.row(connection.to()) - layers.row(connection.from()))
             .sum();
     boolean large = boxes.size() + segments > LARGE;
     root.setProperty(LayeredOptions.DIRECTION, Direction.DOWN);
@@ -120,7 +120,7 @@ final class Elk {
         edge.setProperty(LayeredOptions.PRIORITY_STRAIGHTNESS, straight ? 50 : 0);
         route = Optional.of(edge);
       }
-      links.add(new ElkConnection(from, to, start, end, route));
+      connections.add(new ElkConnection(from, to, start, end, route));
     }
   }
 
@@ -137,7 +137,7 @@ final class Elk {
         pixel(root.getWidth()),
         pixel(root.getHeight()),
         boxes.stream().map(Elk::frame).toList(),
-        links.stream().map(Elk::edge).toList());
+        connections.stream().map(Elk::edge).toList());
   }
 
   private static Frame frame(ElkNode box) {
@@ -145,16 +145,16 @@ final class Elk {
         pixel(box.getX()), pixel(box.getY()), pixel(box.getWidth()), pixel(box.getHeight()));
   }
 
-  private static Edge edge(ElkConnection link) {
-    List<Point> points = new ArrayList<>(List.of(point(link.start())));
+  private static Edge edge(ElkConnection connection) {
+    List<Point> points = new ArrayList<>(List.of(point(connection.start())));
     for (ElkEdgeSection section :
-        link.route().<List<ElkEdgeSection>>map(ElkEdge::getSections).orElse(List.of())) {
+        connection.route().<List<ElkEdgeSection>>map(ElkEdge::getSections).orElse(List.of())) {
       section
           .getBendPoints()
           .forEach(bend -> points.add(new Point(pixel(bend.getX()), pixel(bend.getY()))));
     }
-    points.add(point(link.end()));
-    return new Edge(link.from(), link.to(), link.route().isPresent(), points);
+    points.add(point(connection.end()));
+    return new Edge(connection.from(), connection.to(), connection.route().isPresent(), points);
   }
 
   private static Point point(ElkPort port) {

@@ -93,7 +93,7 @@ public final class Viewer {
             slot -> Matcher.quoteReplacement(Objects.requireNonNull(slots.get(slot.group(1)))));
   }
 
-  /** Spells out what would be unseen or would reorder its neighbours, as the text IR does. */
+  /** Escapes characters that are invisible or reorder their neighbours, as the text IR does. */
   private static String visible(String text) {
     return INVISIBLE
         .matcher(text)

@@ -104,7 +104,7 @@ public final class GpuCheck {
         long[] sorted = nanos.build().sorted().toArray();
         System.out.println(sorted[sorted.length / 2] / 1e6);
       }
-      for (Profile.Row row : Profile.measure(model, inputs, 0.2).rows()) {
+      for (Profile.StepTime row : Profile.measure(model, inputs, 0.2).rows()) {
         System.out.printf(
             Locale.ROOT,
             "%.4f\t%.0f\t%.0f\t%s\t%s%n",

@@ -12,7 +12,7 @@ import dev.ingot.runtime.Cpu;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.PlanStep;
-import dev.ingot.runtime.cpu.Host;
+import dev.ingot.runtime.cpu.HostCpu;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.isa.Isa;
@@ -46,7 +46,7 @@ class FixedCpuTest {
   void plansAsTheLibraryDoes(String name) {
     Path file = Path.of("src/test/golden/planner", name + ".golden");
     assumeTrue(
-        Host.isa().equals(Optional.of(Isa.AVX2)) && !new HostLibrary().hasVnni(),
+        HostCpu.isa().equals(Optional.of(Isa.AVX2)) && !new HostLibrary().hasVnni(),
         "the rules are those of AVX2 without VNNI");
     Graph placed = GoldenFile.read(file).run(CompileOptions.defaults()).inspection().graph();
     Map<String, Tensor> inputs = SampleInputs.complete(placed, Map.of(), Bindings.NONE);

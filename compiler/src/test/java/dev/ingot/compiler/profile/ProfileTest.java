@@ -34,7 +34,7 @@ class ProfileTest {
     try (Model model = Models.compile(text).load()) {
       Map<String, Tensor> inputs = Map.of("x", Tensor.zeros(ElementType.F32, 1, 8, 6, 6));
       List<PlanStep> steps =
-          Profile.measure(model, inputs, 0).rows().stream().map(Profile.Row::step).toList();
+          Profile.measure(model, inputs, 0).rows().stream().map(Profile.StepTime::step).toList();
       assertThat(steps).isEqualTo(model.plan(inputs));
       assertThat(steps)
           .filteredOn(step -> step.kind().equals(kind))
@@ -57,7 +57,7 @@ class ProfileTest {
                             new TimedStep(conv, millis * 1_000_000),
                             new TimedStep(copy, 1_000_000)))
                 .toList());
-    assertThat(profile.rows()).extracting(Profile.Row::millis).containsExactly(3.0, 1.0);
+    assertThat(profile.rows()).extracting(Profile.StepTime::millis).containsExactly(3.0, 1.0);
     assertThat(
             new ProfileTable(profile, new MachineLimits(100, 10))
                 .toString()

@@ -2,6 +2,7 @@ package dev.ingot.executor.train;
 
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.ModelInternals;
 import dev.ingot.runtime.TensorSpec;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -64,7 +65,7 @@ final class Stepper {
   double learn(Batch batch) {
     int size = feed(batch);
     exchange.refresh(view);
-    model.runStep(inputs, outputs, size - batch.size(), exchange);
+    ModelInternals.runTrainingStep(model, inputs, outputs, size - batch.size(), exchange);
     if (step.mask().isPresent() && batch.size() < size) {
       float undiluted = (float) size / batch.size();
       for (int i = 0; i < gradients.length; i++) {

@@ -1,7 +1,7 @@
 package dev.ingot.gradle;
 
 import dev.ingot.compiler.folder.BuildSettings;
-import dev.ingot.compiler.folder.Generated;
+import dev.ingot.compiler.folder.GeneratedFiles;
 import dev.ingot.compiler.folder.ModelBuild;
 import dev.ingot.compiler.folder.ModelEntry;
 import dev.ingot.compiler.folder.SourceFolder;
@@ -33,7 +33,7 @@ final class FolderCompiler {
     if (builds.isEmpty()) {
       LOG.warn("There is no .onnx or .ir file in {}", folder);
     }
-    new Generated(
+    new GeneratedFiles(
             path(order.getOutputDirectory()),
             path(order.getResourceDirectory()),
             Optional.empty(),

@@ -1,6 +1,6 @@
 package dev.ingot.maven;
 
-import dev.ingot.compiler.folder.Generated;
+import dev.ingot.compiler.folder.GeneratedFiles;
 import dev.ingot.compiler.folder.ModelBuild;
 import dev.ingot.compiler.folder.SourceFolder;
 import dev.ingot.tensor.IngotException;
@@ -97,7 +97,7 @@ public final class GenerateMojo extends AbstractMojo {
         getLog().warn("There is no .onnx or .ir file in " + sourceDirectory);
       }
       boolean changed =
-          new Generated(
+          new GeneratedFiles(
                   outputDirectory.toPath(),
                   resourceDirectory.toPath(),
                   Optional.of(Path.of(project.getBuild().getOutputDirectory())),

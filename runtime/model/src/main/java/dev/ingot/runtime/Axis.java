@@ -2,14 +2,17 @@ package dev.ingot.runtime;
 
 /** An axis of a model's input or output, whose size is fixed or named, or varies by row. */
 public sealed interface Axis {
+  /** Returns an axis that always has {@code size} elements. */
   static Axis fixed(long size) {
     return new Fixed(size);
   }
 
+  /** Returns a dynamic axis. */
   static Axis named(String name) {
     return new Named(name);
   }
 
+  /** Returns the second axis of rows that differ in length. */
   static Axis ragged() {
     return new Ragged();
   }

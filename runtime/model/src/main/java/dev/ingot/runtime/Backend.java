@@ -17,7 +17,7 @@ import org.jetbrains.annotations.ApiStatus;
  */
 @ApiStatus.Internal
 public interface Backend extends AutoCloseable {
-  /** Returns where the model runs, as the IR spells it: {@code host} or {@code cuda:N}. */
+  /** Returns where the model runs, as the IR prints it: {@code host} or {@code cuda:N}. */
   String device();
 
   /**

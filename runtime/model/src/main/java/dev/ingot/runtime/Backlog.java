@@ -16,8 +16,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The asynchronous calls of one model that have yet to end, and the threads that make them. A
- * future refers to nothing of its call, so a call that leaves the backlog lets go of its inputs.
+ * The queue of one model's asynchronous calls, and the threads that make them. A future refers to
+ * nothing of its call, so a call that leaves the backlog lets go of its inputs.
  */
 final class Backlog implements AutoCloseable {
   private static final int DEFAULT_MAX_CALLS = 4096;
@@ -82,7 +82,7 @@ final class Backlog implements AutoCloseable {
       return CompletableFuture.failedFuture(full());
     }
     long id = nextId++;
-    CompletableFuture<T> result = new Result<>(id);
+    CompletableFuture<T> result = new CallFuture<>(id);
     waiting.put(id, new QueuedCall<>(id, call, held, result));
     if (tasks < waiting.size()) {
       if (callers == null) {
@@ -168,10 +168,10 @@ final class Backlog implements AutoCloseable {
    * A future that drops its call when it is cancelled or times out. It does so before any callback
    * runs, so that one of them finds room in the queue.
    */
-  private final class Result<T> extends CompletableFuture<T> {
+  private final class CallFuture<T> extends CompletableFuture<T> {
     private final long id;
 
-    Result(long id) {
+    CallFuture(long id) {
       this.id = id;
     }
 

@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.flow.Segment;
+import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.runtime.lowering.passes.LastPosition;
 import dev.ingot.runtime.program.Program;
@@ -35,7 +36,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A caller's turn on one stream, through which generated code passes its tensors. A stream has one
+ * One call on a stream, through which generated code passes its tensors. A stream reuses one
  * instance for all its calls, so that a call with known shapes allocates nothing but its results.
  *
  * <pre>{@code
@@ -50,12 +51,12 @@ import org.jspecify.annotations.Nullable;
  */
 @UsedByGeneratedCode
 public final class Call implements AutoCloseable {
-  /** Stands for no output in {@link #runStep}. */
+  /** Stands for no output in {@link #runSequenceStep}. */
   static final int ALL_POSITIONS = -1;
 
   private final String name;
   private final ModelSignature signature;
-  private final Turns<Call> turns;
+  private final FairPool<Call> pool;
   private final Worker worker;
   private final Plans plans;
   private final Backend backend;
@@ -63,7 +64,7 @@ public final class Call implements AutoCloseable {
   /** The plans that compute only the last position of an output, by that output. */
   private final Map<Integer, Plans> lastPositionPlans = new HashMap<>();
 
-  /** What {@link #plans} are or enclose, if the model has several segments. */
+  /** The innermost of the {@link #plans}, if the model has several segments. */
   private final @Nullable FlowPlans flow;
 
   private final Overlaps overlaps;
@@ -73,30 +74,30 @@ public final class Call implements AutoCloseable {
   // A method reference is a new object each time that it is evaluated.
   private final Runnable intoNewTensors = this::computeNew;
   private final Runnable intoGivenTensors = this::computeInto;
-  private final Runnable endOfTurn = this::endTurn;
+  private final Runnable endOfCall = this::endCall;
 
-  /** Set during a turn only: then the model cannot be collected, and at other times it can. */
+  /** Set only during a call, so that an idle stream lets its model be collected. */
   private @Nullable Model model;
 
-  /** The same as {@link #plans}, if the model has lookups. */
+  /** The layer of the {@link #plans} that pulls and pushes rows, if the model has tables. */
   private @Nullable LookupPlans lookups;
 
   private Events.@Nullable Recorded event;
-  private @Nullable Runnable afterTurn;
+  private @Nullable Runnable afterCall;
   private boolean succeeded;
 
-  /** Starts a stream, which goes back to {@code turns} after each call. */
+  /** Starts a stream, which goes back to {@code pool} after each call. */
   Call(
       String name,
       ModelSignature signature,
       Backend backend,
       @Nullable FlowPlans flow,
       @Nullable ModelTables tables,
-      Turns<Call> turns,
+      FairPool<Call> pool,
       Worker worker) {
     this.name = name;
     this.signature = signature;
-    this.turns = turns;
+    this.pool = pool;
     this.flow = flow;
     this.backend = backend;
     this.worker = worker;
@@ -174,11 +175,11 @@ public final class Call implements AutoCloseable {
   @Override
   public void close() {
     if (model != null) {
-      worker.whenIdle(endOfTurn);
+      worker.whenIdle(endOfCall);
     }
   }
 
-  private void endTurn() {
+  private void endCall() {
     if (event != null) {
       event.ended(Arrays.toString(inputs), succeeded);
       event = null;
@@ -189,11 +190,11 @@ public final class Call implements AutoCloseable {
     if (lookups != null) {
       lookups.forget();
     }
-    if (afterTurn != null) {
-      afterTurn.run();
-      afterTurn = null;
+    if (afterCall != null) {
+      afterCall.run();
+      afterCall = null;
     }
-    turns.give(this);
+    pool.give(this);
   }
 
   void open(Model caller, Events.@Nullable Recorded recorded) {
@@ -203,8 +204,8 @@ public final class Call implements AutoCloseable {
   }
 
   /** Has {@code action} run once the stream is done with this call, even an interrupted one. */
-  void afterTurn(Runnable action) {
-    afterTurn = action;
+  void afterCall(Runnable action) {
+    afterCall = action;
   }
 
   /**
@@ -212,7 +213,7 @@ public final class Call implements AutoCloseable {
    *
    * @param lastPositionOf an output that may come with only its last position
    */
-  void runStep(int lastPositionOf) {
+  void runSequenceStep(int lastPositionOf) {
     signature.checkInputs(inputs);
     worker.run(() -> plansFor(lastPositionOf).run(inputs, outputs, null));
     succeeded = true;
@@ -250,9 +251,9 @@ public final class Call implements AutoCloseable {
     signature.orderOutputs(named, outputs);
   }
 
-  void forStep(int padding, RowAccess rows) {
+  void forTrainingStep(int padding, RowAccess rows) {
     if (lookups != null) {
-      lookups.forStep(padding, rows);
+      lookups.forTrainingStep(padding, rows);
     }
   }
 
@@ -264,7 +265,7 @@ public final class Call implements AutoCloseable {
     return ask(() -> plans.steps(inputs));
   }
 
-  /** Takes what plans a program, which is a segment's or else the whole model's. */
+  /** Returns the steps that {@code planner} makes of each segment, or of the whole model. */
   List<PlanStep> steps(BiFunction<Optional<Segment>, Program, List<PlanStep>> planner) {
     List<PlanStep> planned =
         ask(
@@ -295,7 +296,7 @@ public final class Call implements AutoCloseable {
                 .run(progress));
   }
 
-  /** Frees the plans and ends the worker, between two turns. */
+  /** Frees the plans and ends the worker, between two calls. */
   void retire() {
     try (worker) {
       worker.run(

@@ -7,6 +7,7 @@ import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.state.HeapState;
 import dev.ingot.tensor.OpaqueTensors;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -52,7 +53,7 @@ final class FlowPlans implements Plans {
     return new FlowPlans(code, backend, signature, memoryLimit);
   }
 
-  /** Returns this, which from now on records kernels for named operands with {@code recording}. */
+  /** Sets what records a segment's kernels for its named operands, and returns these plans. */
   Plans open(BiFunction<Map<String, Tensor>, Consumer<Recorder>, Program> recording) {
     recorder = recording;
     return this;
@@ -156,9 +157,7 @@ final class FlowPlans implements Plans {
         || (!sharesMemory(result, inputs) && !sharesMemory(result, outputs))) {
       return result;
     }
-    Tensor copy = Tensor.zeros(result.elementType(), result.shape());
-    result.copyTo(copy);
-    return copy;
+    return HeapState.copyOf(result);
   }
 
   private static boolean sharesMemory(Tensor tensor, Tensor[] others) {

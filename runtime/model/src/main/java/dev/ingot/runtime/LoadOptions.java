@@ -23,49 +23,36 @@ public final class LoadOptions {
   /** Far above any machine, but below the count at which OpenMP ends the process. */
   private static final int MAX_COUNT = 1024;
 
-  private final OptionalInt threads;
-  private final int streams;
-  private final OptionalInt queueLimit;
-  private final OptionalLong memoryLimit;
-  private final boolean cpuFallback;
-  private final OptionalInt gpu;
-  private final Optional<Offload> offload;
-  private final Optional<TableStore> tables;
-  private final boolean forPlanning;
+  private final LoadSettings settings;
 
-  private LoadOptions(
-      OptionalInt threads,
-      int streams,
-      OptionalInt queueLimit,
-      OptionalLong memoryLimit,
-      boolean cpuFallback,
-      OptionalInt gpu,
-      Optional<Offload> offload,
-      Optional<TableStore> tables,
-      boolean forPlanning) {
-    this.forPlanning = forPlanning;
-    this.tables = tables;
-    this.offload = offload;
-    this.cpuFallback = cpuFallback;
-    this.gpu = gpu;
-    this.threads = threads;
-    this.queueLimit = queueLimit;
-    this.memoryLimit = memoryLimit;
-    this.streams = checked("streams", streams);
+  /** The settings. They change only before the options that hold them are made. */
+  private static final class LoadSettings implements Cloneable {
+    OptionalInt threads = OptionalInt.empty();
+    int streams = 1;
+    OptionalInt queueLimit = OptionalInt.empty();
+    OptionalLong memoryLimit = OptionalLong.empty();
+    boolean cpuFallback;
+    OptionalInt gpu = OptionalInt.empty();
+    Optional<Offload> offload = Optional.empty();
+    Optional<TableStore> tables = Optional.empty();
+    boolean forPlanning;
+
+    LoadSettings copy() {
+      try {
+        return (LoadSettings) clone();
+      } catch (CloneNotSupportedException impossible) {
+        throw new AssertionError(impossible);
+      }
+    }
+  }
+
+  private LoadOptions(LoadSettings settings) {
+    this.settings = settings;
   }
 
   /** Returns the options for one call at a time, on all cores. */
   public static LoadOptions defaults() {
-    return new LoadOptions(
-        OptionalInt.empty(),
-        1,
-        OptionalInt.empty(),
-        OptionalLong.empty(),
-        false,
-        OptionalInt.empty(),
-        Optional.empty(),
-        Optional.empty(),
-        false);
+    return new LoadOptions(new LoadSettings());
   }
 
   /**
@@ -73,22 +60,16 @@ public final class LoadOptions {
    * equally.
    */
   public LoadOptions withThreads(int count) {
-    return new LoadOptions(
-        OptionalInt.of(checked("threads", count)),
-        streams,
-        queueLimit,
-        memoryLimit,
-        cpuFallback,
-        gpu,
-        offload,
-        tables,
-        forPlanning);
+    LoadSettings changed = settings.copy();
+    changed.threads = OptionalInt.of(checked("threads", count));
+    return new LoadOptions(changed);
   }
 
   /** Sets the number of calls that run at once. Further callers wait for their turn. */
   public LoadOptions withStreams(int count) {
-    return new LoadOptions(
-        threads, count, queueLimit, memoryLimit, cpuFallback, gpu, offload, tables, forPlanning);
+    LoadSettings changed = settings.copy();
+    changed.streams = checked("streams", count);
+    return new LoadOptions(changed);
   }
 
   /**
@@ -100,21 +81,14 @@ public final class LoadOptions {
     if (calls < 1) {
       throw new IngotException("the queue limit must be at least 1, but is " + calls);
     }
-    return new LoadOptions(
-        threads,
-        streams,
-        OptionalInt.of(calls),
-        memoryLimit,
-        cpuFallback,
-        gpu,
-        offload,
-        tables,
-        forPlanning);
+    LoadSettings changed = settings.copy();
+    changed.queueLimit = OptionalInt.of(calls);
+    return new LoadOptions(changed);
   }
 
   /** Returns the limit of {@link #withQueueLimit}, if there is one. */
   public OptionalInt queueLimit() {
-    return queueLimit;
+    return settings.queueLimit;
   }
 
   /**
@@ -126,21 +100,14 @@ public final class LoadOptions {
     if (bytes < 1) {
       throw new IngotException("the memory limit must be at least 1 byte, but is " + bytes);
     }
-    return new LoadOptions(
-        threads,
-        streams,
-        queueLimit,
-        OptionalLong.of(bytes),
-        cpuFallback,
-        gpu,
-        offload,
-        tables,
-        forPlanning);
+    LoadSettings changed = settings.copy();
+    changed.memoryLimit = OptionalLong.of(bytes);
+    return new LoadOptions(changed);
   }
 
   /** Returns the limit of {@link #withMemoryLimit}, if there is one. */
   public OptionalLong memoryLimit() {
-    return memoryLimit;
+    return settings.memoryLimit;
   }
 
   /**
@@ -148,8 +115,9 @@ public final class LoadOptions {
    * loaded onto that GPU. By default that is an error. {@link Model#device} tells which it was.
    */
   public LoadOptions withCpuFallback(boolean allowed) {
-    return new LoadOptions(
-        threads, streams, queueLimit, memoryLimit, allowed, gpu, offload, tables, forPlanning);
+    LoadSettings changed = settings.copy();
+    changed.cpuFallback = allowed;
+    return new LoadOptions(changed);
   }
 
   /**
@@ -160,38 +128,24 @@ public final class LoadOptions {
     if (ordinal < 0) {
       throw new IngotException("a GPU's number is at least 0, but is " + ordinal);
     }
-    return new LoadOptions(
-        threads,
-        streams,
-        queueLimit,
-        memoryLimit,
-        cpuFallback,
-        OptionalInt.of(ordinal),
-        offload,
-        tables,
-        forPlanning);
+    LoadSettings changed = settings.copy();
+    changed.gpu = OptionalInt.of(ordinal);
+    return new LoadOptions(changed);
   }
 
   /** Returns the number of {@link #withGpu}, if there is one. */
   public OptionalInt gpu() {
-    return gpu;
+    return settings.gpu;
   }
 
   /**
    * Keeps parameters on disk, or those of a GPU model on the host, and streams them in each call.
    * This works for any compiled model, and takes the place of settings that it was compiled with.
    */
-  public LoadOptions withOffload(Offload settings) {
-    return new LoadOptions(
-        threads,
-        streams,
-        queueLimit,
-        memoryLimit,
-        cpuFallback,
-        gpu,
-        Optional.of(settings),
-        tables,
-        forPlanning);
+  public LoadOptions withOffload(Offload offload) {
+    LoadSettings changed = settings.copy();
+    changed.offload = Optional.of(offload);
+    return new LoadOptions(changed);
   }
 
   /**
@@ -200,13 +154,13 @@ public final class LoadOptions {
    * @hidden
    */
   @UsedByGeneratedCode
-  public LoadOptions withDefaultOffload(ParameterOffload settings) {
-    return offload.isPresent() ? this : withOffload(Offload.of(settings));
+  public LoadOptions withDefaultOffload(ParameterOffload own) {
+    return settings.offload.isPresent() ? this : withOffload(Offload.of(own));
   }
 
   /** Returns the settings of {@link #withOffload}, if there are any. */
   public Optional<Offload> offload() {
-    return offload;
+    return settings.offload;
   }
 
   /**
@@ -216,12 +170,13 @@ public final class LoadOptions {
    */
   @ApiStatus.Internal
   public Optional<ParameterOffload> parameterOffload() {
+    Optional<Offload> offload = settings.offload;
     if (offload.isEmpty() || offload.get().parameters().device() == OffloadDevice.NONE) {
       return Optional.empty();
     }
     ParameterOffload given = offload.get().parameters();
     return Optional.of(
-        forPlanning
+        settings.forPlanning
             ? new ParameterOffload(
                 given.device(),
                 Optional.of(Path.of(System.getProperty("java.io.tmpdir"))),
@@ -237,21 +192,14 @@ public final class LoadOptions {
    * the model. By default a model has an embedded one, with any rows that were compiled into it.
    */
   public LoadOptions withTables(TableStore store) {
-    return new LoadOptions(
-        threads,
-        streams,
-        queueLimit,
-        memoryLimit,
-        cpuFallback,
-        gpu,
-        offload,
-        Optional.of(store),
-        forPlanning);
+    LoadSettings changed = settings.copy();
+    changed.tables = Optional.of(store);
+    return new LoadOptions(changed);
   }
 
   /** Returns the store of {@link #withTables}, if there is one. */
   public Optional<TableStore> tables() {
-    return tables;
+    return settings.tables;
   }
 
   /**
@@ -262,8 +210,9 @@ public final class LoadOptions {
    */
   @ApiStatus.Internal
   public LoadOptions forPlanning() {
-    return new LoadOptions(
-        threads, streams, queueLimit, memoryLimit, cpuFallback, gpu, offload, tables, true);
+    LoadSettings changed = settings.copy();
+    changed.forPlanning = true;
+    return new LoadOptions(changed);
   }
 
   /**
@@ -273,23 +222,23 @@ public final class LoadOptions {
    */
   @ApiStatus.Internal
   public boolean isForPlanning() {
-    return forPlanning;
+    return settings.forPlanning;
   }
 
   /** Tells whether a GPU model may run on the CPU. */
   public boolean cpuFallback() {
-    return cpuFallback;
+    return settings.cpuFallback;
   }
 
   /** Returns the threads for each call: those that were set, or a share of the cores. */
   public int threads() {
-    int share = Runtime.getRuntime().availableProcessors() / streams;
-    return threads.orElse(Math.max(1, Math.min(share, MAX_COUNT)));
+    int share = Runtime.getRuntime().availableProcessors() / settings.streams;
+    return settings.threads.orElse(Math.max(1, Math.min(share, MAX_COUNT)));
   }
 
   /** Returns the number of calls that run at once. */
   public int streams() {
-    return streams;
+    return settings.streams;
   }
 
   private static int checked(String what, int count) {

@@ -98,7 +98,7 @@ final class LookupPlans implements Plans {
   }
 
   /** Returns the inputs that a plan gets for those of the model, by name and in order. */
-  public Map<String, Tensor> planInputs(Tensor[] inputs) {
+  Map<String, Tensor> planInputs(Tensor[] inputs) {
     prepare(inputs);
     Map<String, Tensor> named = new LinkedHashMap<>();
     for (int i = 0; i < planInputs.length; i++) {
@@ -144,7 +144,7 @@ final class LookupPlans implements Plans {
   }
 
   /** Returns the steps of a plan between the model's pulls and pushes. */
-  public List<PlanStep> around(List<PlanStep> planned) {
+  List<PlanStep> around(List<PlanStep> planned) {
     List<PlanStep> steps = new ArrayList<>();
     pullers.forEach(puller -> steps.add(step(puller.table(), "pull", puller.bags())));
     steps.addAll(planned);
@@ -173,13 +173,13 @@ final class LookupPlans implements Plans {
   }
 
   /** Says how many examples only fill up this call's batch, and how the call reaches its rows. */
-  public void forStep(int paddedExamples, RowAccess rows) {
+  void forTrainingStep(int paddedExamples, RowAccess rows) {
     padding = paddedExamples;
     access = rows;
   }
 
   /** Lets go of the caller's tensors. */
-  public void forget() {
+  void forget() {
     padding = 0;
     access = RowAccess.DIRECT;
     for (int i = 0; i < isRagged.length; i++) {

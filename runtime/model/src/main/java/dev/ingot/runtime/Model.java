@@ -1,15 +1,11 @@
 package dev.ingot.runtime;
 
-import dev.ingot.runtime.flow.Flow;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.lookup.Lookups;
-import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.runtime.machine.TargetMachine;
-import dev.ingot.runtime.program.Recorder;
 import dev.ingot.runtime.program.UsedByGeneratedCode;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.table.TableStore;
-import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Resources;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -23,10 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
-import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,14 +32,7 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  */
-public abstract class Model implements AutoCloseable {
-  /**
-   * The version of the surface between generated code and this runtime.
-   *
-   * @hidden
-   */
-  @ApiStatus.Internal public static final int VERSION = 5;
-
+public abstract class Model extends ModelDefinition implements AutoCloseable {
   static final Cleaner CLEANER = Cleaner.create();
 
   private final ModelSignature signature;
@@ -115,97 +101,6 @@ public abstract class Model implements AutoCloseable {
       }
     }
     this.cleanable = CLEANER.register(this, session::close);
-  }
-
-  /**
-   * Refuses a class that was generated for another runtime. Generated code calls this before it
-   * uses anything that this runtime might lack.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected static void requireVersion(Class<?> model, int version) {
-    if (version < VERSION) {
-      throw new IngotException(
-          "%s was compiled by an older Ingot: it needs version %d of the runtime's interface, but this is version %d. Compile its jar again with `ingot compile OLD.jar -o NEW.jar`"
-              .formatted(model.getName(), version, VERSION));
-    }
-    if (version > VERSION) {
-      throw new IngotException(
-          "%s was compiled by a newer Ingot: it needs version %d of the runtime's interface, but this is version %d. Upgrade dev.ingot:ingot-runtime"
-              .formatted(model.getName(), version, VERSION));
-    }
-  }
-
-  /**
-   * Returns the checksum of each resource that the class was compiled with, by its name. The
-   * constructor calls this.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected Map<String, Long> checksums() {
-    return Map.of();
-  }
-
-  /**
-   * Returns the strings that the model's constants hold by their positions here. The constructor
-   * calls this.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected List<String> strings() {
-    return List.of("");
-  }
-
-  /**
-   * Joins strings that a class could not hold as a constant each. The {@code pieces} together have
-   * each string's length, a colon, and the string.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected static List<String> unpack(String... pieces) {
-    String packed = String.join("", pieces);
-    List<String> strings = new ArrayList<>();
-    for (int at = 0; at < packed.length(); ) {
-      int start = packed.indexOf(':', at) + 1;
-      at = start + Integer.parseInt(packed, at, start - 1, 10);
-      strings.add(packed.substring(start, at));
-    }
-    return List.copyOf(strings);
-  }
-
-  /**
-   * Records the kernels for one set of input shapes. Several threads may be in it at once.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected void record(Recorder k) {
-    throw new IllegalStateException(getClass().getName() + " has a flow instead of one plan");
-  }
-
-  /**
-   * Returns the code of a call, if the model branches, loops or has sizes that depend on data. It
-   * takes the place of {@link #record}. The constructor calls this.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected @Nullable Consumer<Flow> flow() {
-    return null;
-  }
-
-  /**
-   * Names the values that the branches of a flow compute only to give them as {@code output}.
-   *
-   * @hidden
-   */
-  @UsedByGeneratedCode
-  protected List<String> branchResults(String output) {
-    return List.of();
   }
 
   /**
@@ -287,8 +182,8 @@ public abstract class Model implements AutoCloseable {
     return signature;
   }
 
-  final SequenceSlots newSlots(List<StateSpec> states) {
-    return new SequenceSlots(signature, session, states);
+  final Session session() {
+    return session;
   }
 
   /**
@@ -324,22 +219,9 @@ public abstract class Model implements AutoCloseable {
    * @throws CancellationException if the thread is interrupted before any output is written
    */
   public final void run(Map<String, Tensor> inputs, Map<String, Tensor> outputs) {
-    runStep(inputs, outputs, 0, RowAccess.DIRECT);
-  }
-
-  /**
-   * As {@link #run(Map, Map)}, for a step of training. The last {@code padding} examples only fill
-   * up the batch, so nothing is pushed for them.
-   *
-   * @hidden
-   */
-  @ApiStatus.Internal
-  public final void runStep(
-      Map<String, Tensor> inputs, Map<String, Tensor> outputs, int padding, RowAccess rows) {
     try (Call call = begin()) {
       call.inputs(inputs);
       call.outputs(outputs);
-      call.forStep(padding, rows);
       call.runInto();
     }
   }
@@ -380,7 +262,7 @@ public abstract class Model implements AutoCloseable {
   public final List<PlanStep> plan(Map<String, Tensor> inputs) {
     try (Call call = begin()) {
       call.inputs(inputs);
-      return session.plan(call, getClass());
+      return session.queries().plan(call);
     }
   }
 
@@ -395,7 +277,7 @@ public abstract class Model implements AutoCloseable {
     TargetMachine machine = cpu.with(LoadOptions.defaults().withThreads(threads).threads());
     try (Call call = begin()) {
       call.inputs(inputs);
-      return session.plan(call, machine);
+      return session.queries().plan(call, machine);
     }
   }
 
@@ -404,41 +286,6 @@ public abstract class Model implements AutoCloseable {
     try (Call call = begin()) {
       call.inputs(inputs);
       return call.profile();
-    }
-  }
-
-  /**
-   * Times the ways to run the model on these inputs, which takes seconds. The compiler stores the
-   * resulting choices in a jar; this instance goes on as before.
-   *
-   * @param progress is told the share that is done, from 0 to 1, on the model's thread
-   * @throws IngotException if the model runs on a GPU
-   * @hidden
-   */
-  @ApiStatus.Internal
-  public final Tuning tune(Map<String, Tensor> inputs, DoubleConsumer progress) {
-    try (Call call = begin()) {
-      call.inputs(inputs);
-      return session.tune(call, progress);
-    }
-  }
-
-  /**
-   * Plans ahead of time for the likeliest machines, and returns resources by their names beside the
-   * class. The model runs on the CPU, without tables or offload.
-   *
-   * @param shapes the shape of each input, in their order
-   * @param budget the most bytes that they may have together
-   * @hidden
-   */
-  @ApiStatus.Internal
-  public final Map<String, byte[]> precompile(List<long[]> shapes, long budget) {
-    try {
-      return session.precompile(
-          getClass(), Recorder.record(signature.inputTypes(shapes), this::record), budget);
-    } catch (IngotException | ArithmeticException refusedSizes) {
-      // A call of these sizes will say why, and other sizes may well run.
-      return Map.of();
     }
   }
 

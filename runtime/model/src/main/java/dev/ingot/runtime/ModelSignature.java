@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class ModelSignature {
   private final List<TensorSpec> inputs;
   private final List<TensorSpec> outputs;
-  private final List<Repeat> repeats = new ArrayList<>();
+  private final List<RepeatedAxis> repeats = new ArrayList<>();
 
   /** The model's own strings, if an input or an output has strings. */
   private final StringPlans.@Nullable Dictionary dictionary;
@@ -46,7 +46,7 @@ final class ModelSignature {
           InputAxis place = new InputAxis(input, axis);
           InputAxis first = firsts.putIfAbsent(named.name(), place);
           if (first != null) {
-            repeats.add(new Repeat(named, first, place));
+            repeats.add(new RepeatedAxis(named, first, place));
           }
         }
       }
@@ -140,7 +140,7 @@ final class ModelSignature {
       checkInput(i, tensors[i]);
     }
     for (int i = 0; i < repeats.size(); i++) {
-      Repeat repeat = repeats.get(i);
+      RepeatedAxis repeat = repeats.get(i);
       long size = repeat.first().size(tensors);
       if (repeat.again().size(tensors) != size) {
         int input = repeat.again().input();
@@ -252,5 +252,5 @@ final class ModelSignature {
   }
 
   /** A named axis that gets its size at {@code first}, and must have it {@code again}. */
-  private record Repeat(Axis axis, InputAxis first, InputAxis again) {}
+  private record RepeatedAxis(Axis axis, InputAxis first, InputAxis again) {}
 }

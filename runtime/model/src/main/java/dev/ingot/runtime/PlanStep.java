@@ -12,7 +12,7 @@ import org.jetbrains.annotations.ApiStatus;
  *     java}
  * @param postOps the post-ops that are fused into the step
  * @param result the type and the layout of what it writes
- * @param operations twice the products of a convolution or a matrix product, and 0 for any other
+ * @param operations twice the multiplications of a convolution or a matmul, and 0 for any other
  *     step
  * @param bytes the size of all that it reads and writes
  * @param nodes the names of the placed stage's nodes that it covers. A node may have several steps,

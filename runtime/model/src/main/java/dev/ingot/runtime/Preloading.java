@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.memory.FreeMemory;
 import dev.ingot.runtime.thread.Fork;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -54,7 +54,7 @@ public class SequenceState implements AutoCloseable {
   SequenceState(Model model, List<StateSpec> states) {
     this.model = model;
     signature = model.signature();
-    slots = model.newSlots(states);
+    slots = new SequenceSlots(signature, model.session(), states);
     cleanable = Model.CLEANER.register(this, release(slots, idle));
   }
 
@@ -197,7 +197,7 @@ public class SequenceState implements AutoCloseable {
   private Tensor[] call(Tensor[] inputs, int lastPositionOf) {
     Tensor[] outputs = new Tensor[signature.outputs().size()];
     try (Call call = begin(inputs)) {
-      call.runStep(lastPositionOf);
+      call.runSequenceStep(lastPositionOf);
       for (int i = 0; i < outputs.length; i++) {
         outputs[i] = call.result(i);
       }
@@ -213,7 +213,7 @@ public class SequenceState implements AutoCloseable {
     slots.complete(inputs);
     Call call = model.begin();
     idle.acquireUninterruptibly();
-    call.afterTurn(idle::release);
+    call.afterCall(idle::release);
     for (int i = 0; i < inputs.length; i++) {
       call.input(i, inputs[i]);
     }

@@ -4,13 +4,8 @@ import dev.ingot.runtime.aot.StoredPlan;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.ffi.JnaLoader;
 import dev.ingot.runtime.flow.Flow;
-import dev.ingot.runtime.gpu.CallTypes;
 import dev.ingot.runtime.gpu.GpuCode;
-import dev.ingot.runtime.gpu.GpuProgram;
-import dev.ingot.runtime.gpu.GpuRecorder;
-import dev.ingot.runtime.gpu.TiledMatmul;
-import dev.ingot.runtime.machine.TargetMachine;
-import dev.ingot.runtime.program.Program;
+import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.state.HeapState;
 import dev.ingot.runtime.state.StateStore;
 import dev.ingot.runtime.table.TableStore;
@@ -18,7 +13,6 @@ import dev.ingot.runtime.thread.Fork;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.runtime.thread.Worker;
 import dev.ingot.runtime.tuning.Choices;
-import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -26,12 +20,9 @@ import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +32,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Session implements AutoCloseable {
 
+  private final Class<?> model;
+  private final ModelSignature signature;
   private final String name;
   private final LoadOptions options;
   private final Weights weights;
@@ -49,7 +42,7 @@ final class Session implements AutoCloseable {
   private final @Nullable Consumer<Flow> flow;
   private final @Nullable ModelTables tables;
   private final List<Call> streams = new ArrayList<>();
-  private final Turns<Call> turns = new Turns<>();
+  private final FairPool<Call> pool = new FairPool<>();
   private final Backlog backlog;
   private volatile boolean closed;
 
@@ -64,6 +57,8 @@ final class Session implements AutoCloseable {
     Preloading.start();
     Fork<Optional<StoredPlan>> stored = Fork.start("ingot-plan", () -> storedPlan(model, options));
     JnaLoader.load();
+    this.model = model;
+    this.signature = signature;
     this.tables = tables;
     this.gpu = gpu;
     this.flow = flow;
@@ -77,12 +72,8 @@ final class Session implements AutoCloseable {
     try {
       backend =
           gpu == null || options.isForPlanning()
-              ? start(
-                  new CpuBackend(weights, options, Choices.of(model), stored::join),
-                  model,
-                  signature,
-                  options)
-              : startOnGpu(gpu, model, signature, options);
+              ? start(new CpuBackend(weights, options, Choices.of(model), stored::join))
+              : startOnGpu(gpu);
     } catch (RuntimeException | Error failure) {
       weights.close();
       throw failure;
@@ -103,7 +94,7 @@ final class Session implements AutoCloseable {
   /** A stored plan only saves time, so one that cannot be read is left out, with a warning. */
   private static Optional<StoredPlan> storedPlan(Class<?> model, LoadOptions options) {
     if (options.isForPlanning()) {
-      // It has no reasons, and would start the packing of its weights.
+      // A stored plan has no reasons, and would start the packing of its weights.
       return Optional.empty();
     }
     try {
@@ -114,28 +105,24 @@ final class Session implements AutoCloseable {
     }
   }
 
-  private Backend startOnGpu(
-      GpuCode gpu, Class<?> model, ModelSignature signature, LoadOptions options) {
+  private Backend startOnGpu(GpuCode gpu) {
     try {
-      return start(
-          GpuProvider.of(model).open(model, gpu, weights, options), model, signature, options);
+      return start(GpuProvider.of(model).open(model, gpu, weights, options));
     } catch (IngotException unusable) {
       if (!options.cpuFallback()) {
         throw unusable;
       }
-      Log.get().log(Level.WARNING, model.getName() + " runs on the CPU: " + unusable.getMessage());
-      return start(new CpuBackend(weights, options), model, signature, options);
+      Log.get().log(Level.WARNING, name + " runs on the CPU: " + unusable.getMessage());
+      return start(new CpuBackend(weights, options));
     }
   }
 
   /** Starts all streams on a back end and returns it, or else starts none and closes it. */
-  private Backend start(
-      Backend opened, Class<?> model, ModelSignature signature, LoadOptions options) {
+  private Backend start(Backend opened) {
     try {
       for (int i = 0; i < options.streams(); i++) {
         Worker worker = new Worker("ingot-" + model.getSimpleName() + "-" + i);
-        streams.add(
-            new Call(name, signature, opened, flowPlans(opened, signature), tables, turns, worker));
+        streams.add(new Call(name, signature, opened, flowPlans(opened), tables, pool, worker));
       }
     } catch (RuntimeException | Error failure) {
       try (opened) {
@@ -144,11 +131,11 @@ final class Session implements AutoCloseable {
       }
       throw failure;
     }
-    streams.forEach(turns::give);
+    streams.forEach(pool::give);
     return opened;
   }
 
-  private @Nullable FlowPlans flowPlans(Backend opened, ModelSignature signature) {
+  private @Nullable FlowPlans flowPlans(Backend opened) {
     return flow == null
         ? null
         : new FlowPlans(flow, opened, signature, options.memoryLimit().orElse(Long.MAX_VALUE));
@@ -180,78 +167,25 @@ final class Session implements AutoCloseable {
     return backend.device();
   }
 
-  /** Makes the stored plans of a model that runs on the CPU. */
-  SortedMap<String, byte[]> precompile(Class<?> model, Program program, long budget) {
-    return ((CpuBackend) backend).precompiler(program).resources(model, budget);
-  }
-
-  /** Tunes on the stream of {@code call}, for its inputs. */
-  Tuning tune(Call call, DoubleConsumer progress) {
-    if (!(backend instanceof CpuBackend)) {
-      throw new IngotException(name + " runs on " + device() + ", but only a CPU can be tuned for");
-    }
-    if (flow != null) {
-      throw new IngotException(
-          name + " branches, loops or has sizes that depend on data, so it cannot be tuned");
-    }
-    return call.tune(weights, progress);
-  }
-
-  /** Plans the inputs of {@code call} for this machine. */
-  List<PlanStep> plan(Call call, Class<?> model) {
-    if (flow != null && gpu == null && options.isForPlanning()) {
-      CpuBackend cpu = (CpuBackend) backend;
-      return call.steps((segment, program) -> cpu.steps(program, cpu.startThreads()));
-    }
-    return gpu == null || !options.isForPlanning()
-        ? call.steps()
-        : planForGpu(
-            call,
-            gpu,
-            GpuProvider.multiprocessors(model, options.gpu().orElse(gpu.ordinal())),
-            ((CpuBackend) backend)::startThreads);
-  }
-
-  /** Plans the inputs of {@code call} for a machine that need not be this one. */
-  List<PlanStep> plan(Call call, TargetMachine machine) {
-    return gpu == null
-        ? call.steps((segment, program) -> ((CpuBackend) backend).steps(program, machine))
-        : planForGpu(call, gpu, TiledMatmul.USUAL_MULTIPROCESSORS, () -> machine);
-  }
-
-  /** Opens no GPU. The {@code host} is asked on the stream's thread, which has its thread count. */
-  private List<PlanStep> planForGpu(
-      Call call, GpuCode code, int multiprocessors, Supplier<TargetMachine> host) {
-    GpuProgram init = GpuRecorder.record(code.init());
-    GpuSteps steps = new GpuSteps(init, options.parameterOffload(), multiprocessors);
-    try (CpuBackend cpu = new CpuBackend(weights, options, steps.residency())) {
-      return call.steps(
-          (segment, checked) -> {
-            Consumer<GpuRecorder> onGpu = segment.isPresent() ? segment.get().onGpu() : code.call();
-            return onGpu == null
-                ? cpu.steps(checked, host.get())
-                : steps.of(
-                    GpuRecorder.record(CallTypes.of(checked), Map.of(), onGpu),
-                    onHost -> cpu.steps(onHost.program(), host.get()));
-          });
-    }
+  PlanQueries queries() {
+    return new PlanQueries(model, options, weights, backend, gpu, hasFlow());
   }
 
   /** Waits for a free stream. */
-  Call begin(Model model) {
+  Call begin(Model caller) {
     Events.Recorded event = Events.begin();
-    Call call = turns.take();
+    Call call = pool.take();
     if (call == null) {
       throw Interruptible.cancellation();
     }
     if (closed) {
-      turns.give(call);
+      pool.give(call);
       throw closed(name);
     }
     if (event != null) {
       event.started(name, device());
     }
-    call.open(model, event);
+    call.open(caller, event);
     return call;
   }
 
@@ -271,14 +205,14 @@ final class Session implements AutoCloseable {
       return;
     }
     closed = true;
-    streams.forEach(any -> turns.takeUninterruptibly());
+    streams.forEach(any -> pool.takeUninterruptibly());
     try (tables;
         weights;
         backend) {
       streams.forEach(Call::retire);
     } finally {
-      // Callers still take their turns, to find that the model is closed.
-      streams.forEach(turns::give);
+      // Later callers still get a stream, and then find that the model is closed.
+      streams.forEach(pool::give);
     }
     Log.get().log(Level.DEBUG, () -> name + " is closed");
   }

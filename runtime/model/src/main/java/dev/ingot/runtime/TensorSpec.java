@@ -9,6 +9,7 @@ public record TensorSpec(String name, ElementType elementType, List<Axis> axes) 
     axes = List.copyOf(axes);
   }
 
+  /** Describes a tensor, as in {@code of("x", F32, Axis.named("n"), Axis.fixed(64))}. */
   public static TensorSpec of(String name, ElementType elementType, Axis... axes) {
     return new TensorSpec(name, elementType, List.of(axes));
   }

@@ -174,7 +174,7 @@ class BacklogTest {
         await(
             () ->
                 Thread.getAllStackTraces().keySet().stream()
-                    .anyMatch(thread -> LockSupport.getBlocker(thread) instanceof Turns));
+                    .anyMatch(thread -> LockSupport.getBlocker(thread) instanceof FairPool));
         futures.get(0).cancel(false);
         awaitCollection(input);
       } finally {

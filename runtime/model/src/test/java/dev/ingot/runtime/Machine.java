@@ -2,7 +2,7 @@ package dev.ingot.runtime;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.runtime.cpu.Host;
+import dev.ingot.runtime.cpu.HostCpu;
 import dev.ingot.runtime.dnnl.HostLibrary;
 import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.isa.Isa;
@@ -45,7 +45,7 @@ record Machine(Processor processor, Method favourite, Optional<DotProduct> dotPr
 
   /** Returns this machine with each way to multiply bytes that runs here. */
   Stream<Machine> withEachDotProduct() {
-    return Host.dotProduct(processor.isa()).stream()
+    return HostCpu.dotProduct(processor.isa()).stream()
         .flatMap(
             best -> best == DotProduct.VNNI ? Stream.of(best, DotProduct.PAIRS) : Stream.of(best))
         .map(instruction -> new Machine(processor, favourite, Optional.of(instruction)));
@@ -53,7 +53,7 @@ record Machine(Processor processor, Method favourite, Optional<DotProduct> dotPr
 
   /** Returns a machine for each instruction set that runs here. Without any, it skips the test. */
   static List<Machine> each(int threads, long cacheBytes, Method favourite) {
-    Optional<Isa> best = Host.isa();
+    Optional<Isa> best = HostCpu.isa();
     assumeTrue(best.isPresent(), "no JIT kernels are generated for this system");
     return Stream.of(Isa.values())
         .filter(best.get()::includes)

@@ -8,7 +8,7 @@ import dev.ingot.runtime.cuda.driver.PinnedMemory;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
 import dev.ingot.runtime.gpu.TiledMatmul;
-import dev.ingot.runtime.plan.Sizes;
+import dev.ingot.runtime.plan.ShapeKey;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ValueType;
 import dev.ingot.runtime.thread.Interruptible;
@@ -49,9 +49,9 @@ final class CudaPlans implements Plans {
   private final List<HostPhase.Runner> runners = new ArrayList<>();
 
   /** The plan that was used longest ago comes first. */
-  private final Map<Sizes, CudaPlan> plans = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<ShapeKey, CudaPlan> plans = new LinkedHashMap<>(16, 0.75f, true);
 
-  private final Sizes wanted = new Sizes();
+  private final ShapeKey wanted = new ShapeKey();
   private Optional<ParameterBuffers> buffers = Optional.empty();
 
   /**

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What one source tells of the processor.
+ * The processor's features and cache, as the operating system or {@code cpuid} reports them.
  *
  * @param cacheBytes the size of a core's second-level cache, or 0 if that is unknown
  */

@@ -153,18 +153,7 @@ public final class ScratchFile implements AutoCloseable {
     public void write(long offset, PageMemory memory, long at, long count) {
       long total = checked(offset, memory, at, count);
       try {
-        for (long done = 0; done < total; ) {
-          ByteBuffer run = memory.window(at + done, Math.min(RUN_BYTES, total - done));
-          int first = run.position();
-          int end = run.limit();
-          while (run.hasRemaining()) {
-            channel.write(run, start + offset + done + run.position() - first);
-          }
-          int pages = (end - first) / PAGE_BYTES;
-          System.arraycopy(
-              SUMS.get().of(run, first, pages), 0, checksums, page(offset + done), pages);
-          done += end - first;
-        }
+        transfer(offset, memory, at, total, /* writing= */ true);
       } catch (IOException failure) {
         throw new IngotException(
             "%s: a scratch file cannot be written up to %d bytes: %s. Free some space there, or choose another nvme_path"
@@ -179,29 +168,39 @@ public final class ScratchFile implements AutoCloseable {
      * @throws IngotException if the disk fails, or gives anything but what was written there last
      */
     public void read(long offset, PageMemory memory, long at, long count) {
-      long total = checked(offset, memory, at, count);
       try {
-        for (long done = 0; done < total; ) {
-          ByteBuffer run = memory.window(at + done, Math.min(RUN_BYTES, total - done));
-          int first = run.position();
-          int end = run.limit();
-          while (run.hasRemaining()) {
-            long position = start + offset + done + run.position() - first;
-            if (channel.read(run, position) < 0 || run.position() % PAGE_BYTES != 0) {
-              throw damaged("it ends before byte " + (start + offset + total));
-            }
-          }
-          check(run, first, (end - first) / PAGE_BYTES, offset + done);
-          done += end - first;
-        }
+        transfer(offset, memory, at, checked(offset, memory, at, count), /* writing= */ false);
       } catch (IOException failure) {
         throw new IngotException(
             folder + ": a scratch file cannot be read: " + cause(failure), failure);
       }
     }
 
-    private void check(ByteBuffer run, int first, int pages, long offset) {
-      int[] found = SUMS.get().of(run, first, pages);
+    private void transfer(long offset, PageMemory memory, long at, long total, boolean writing)
+        throws IOException {
+      for (long done = 0; done < total; ) {
+        ByteBuffer run = memory.window(at + done, Math.min(RUN_BYTES, total - done));
+        int first = run.position();
+        int pages = run.remaining() / PAGE_BYTES;
+        while (run.hasRemaining()) {
+          long position = start + offset + done + run.position() - first;
+          if (writing) {
+            channel.write(run, position);
+          } else if (channel.read(run, position) < 0 || run.position() % PAGE_BYTES != 0) {
+            throw damaged("it ends before byte " + (start + offset + total));
+          }
+        }
+        int[] sums = SUMS.get().of(run, first, pages);
+        if (writing) {
+          System.arraycopy(sums, 0, checksums, page(offset + done), pages);
+        } else {
+          check(sums, pages, offset + done);
+        }
+        done += (long) pages * PAGE_BYTES;
+      }
+    }
+
+    private void check(int[] found, int pages, long offset) {
       int changed = Arrays.mismatch(found, 0, pages, checksums, page(offset), page(offset) + pages);
       if (changed >= 0) {
         long position = start + offset + (long) changed * PAGE_BYTES;

@@ -23,8 +23,8 @@ public record OptimizerOffload(
 
   /** Refuses settings that cannot work. */
   public OptimizerOffload {
-    Settings.requireFolder(device, nvmePath);
-    Settings.requirePositive("buffer_count", bufferCount, device);
+    SettingChecks.requireFolder(device, nvmePath);
+    SettingChecks.requirePositive("buffer_count", bufferCount, device);
   }
 
   /** Tells whether any transfer overlaps the updates. */

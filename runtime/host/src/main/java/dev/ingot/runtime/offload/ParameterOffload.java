@@ -30,10 +30,10 @@ public record ParameterOffload(
 
   /** Refuses settings that cannot work. */
   public ParameterOffload {
-    Settings.requireFolder(device, nvmePath);
-    Settings.requirePositive("buffer_count", bufferCount, device);
-    Settings.requirePositive("buffer_size", bufferSize, device);
-    Settings.requireAtLeast("max_in_cpu", maxInCpu, 0);
+    SettingChecks.requireFolder(device, nvmePath);
+    SettingChecks.requirePositive("buffer_count", bufferCount, device);
+    SettingChecks.requirePositive("buffer_size", bufferSize, device);
+    SettingChecks.requireAtLeast("max_in_cpu", maxInCpu, 0);
   }
 
   /** Keeps the parameters of a GPU model on the host, and streams them to the GPU. */

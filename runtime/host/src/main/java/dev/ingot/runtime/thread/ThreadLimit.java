@@ -31,7 +31,7 @@ public final class ThreadLimit {
 
   private static final Optional<NativeFunction> STATX = SharedLibrary.system().find("statx");
 
-  /** It has a link for each thread, and two more. */
+  /** This folder's link count is the number of threads, plus two. */
   private static final Span TASKS = cString("/proc/self/task");
 
   private static final Span STATUS = new NativeMemory(STATX_BYTES).span();

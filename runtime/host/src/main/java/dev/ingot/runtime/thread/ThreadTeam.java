@@ -1,6 +1,9 @@
 package dev.ingot.runtime.thread;
 
-/** Threads that call one native function together. The calling thread is their number 0. */
+/**
+ * The threads behind a {@link ThreadPool}, which call one native function together, as an OpenMP
+ * team does. The calling thread is their number 0.
+ */
 public interface ThreadTeam extends AutoCloseable {
   /**
    * Calls {@code function(argument, threadNumber)} on the calling thread and on as many others as

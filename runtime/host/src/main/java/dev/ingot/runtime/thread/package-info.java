@@ -1,4 +1,4 @@
-/** The thread of a stream, and how an interrupted caller leaves it safely. */
+/** The thread of a stream, its thread pool, and how an interrupted caller leaves it safely. */
 @ApiStatus.Internal
 @NullMarked
 package dev.ingot.runtime.thread;

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-@DisabledOnOs(OS.WINDOWS)
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "it calls libc, and deletes a loaded library")
 class JnaTest {
   /** It fails if a new version of JNA has other native methods than {@link BareJna} declares. */
   @Test

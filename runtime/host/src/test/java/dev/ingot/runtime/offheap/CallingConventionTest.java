@@ -7,7 +7,7 @@ import static dev.ingot.runtime.isa.Place.Register.R6;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ingot.runtime.cpu.Host;
+import dev.ingot.runtime.cpu.HostCpu;
 import dev.ingot.runtime.ffi.NativeFunction;
 import dev.ingot.runtime.isa.CallingConvention;
 import dev.ingot.runtime.isa.CodeBuffer;
@@ -39,11 +39,11 @@ class CallingConventionTest {
 
   @Test
   void preservesTheRegistersOfWindows() {
-    assumeTrue(Host.isa().filter(isa -> isa.includes(Isa.AVX2)).isPresent(), "it needs AVX2");
+    assumeTrue(HostCpu.isa().filter(isa -> isa.includes(Isa.AVX2)).isPresent(), "it needs AVX2");
     try (ExecutableMemory callee =
             function(CallingConvention.WINDOWS, CallingConventionTest::spoilAll);
         ExecutableMemory caller =
-            function(Host.callingConvention(), CallingConventionTest::callAndReport);
+            function(HostCpu.callingConvention(), CallingConventionTest::callAndReport);
         NativeMemory memory = new NativeMemory(SLOTS * SLOT_BYTES)) {
       IntBuffer slots = memory.span().buffer(0, SLOTS * SLOT_BYTES).asIntBuffer();
       int[] marks = new int[slots.capacity()];

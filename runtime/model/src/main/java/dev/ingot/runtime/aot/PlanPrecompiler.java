@@ -3,6 +3,7 @@ package dev.ingot.runtime.aot;
 import dev.ingot.ir.op.Compression;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Planner;
 import dev.ingot.runtime.machine.TargetMachine;
@@ -114,7 +115,7 @@ public final class PlanPrecompiler {
   }
 
   private static <T> Optional<T> none(UnstorablePlanException unstorable) {
-    System.getLogger(PlanPrecompiler.class.getName())
+    Log.get()
         .log(System.Logger.Level.DEBUG, "no plan is stored", unstorable);
     return Optional.empty();
   }

@@ -25,6 +25,6 @@ public interface DeviceValue {
     return fetch(tensor);
   }
 
-  /** Hears that the flow whose segment gave it reads it no longer. */
+  /** Is called when the flow no longer reads the value. */
   void release();
 }

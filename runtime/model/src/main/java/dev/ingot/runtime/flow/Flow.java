@@ -39,7 +39,7 @@ public abstract class Flow {
   private final Tensor[] outputs;
   private final long memoryLimit;
 
-  /** What the stacks of unfinished loops hold. */
+  /** The memory that the scan outputs of unfinished loops hold. */
   private long stackedBytes;
 
   /** The results of segments that lie on a GPU, the oldest first. */
@@ -54,7 +54,7 @@ public abstract class Flow {
   /** Runs a segment, and returns its results. */
   public abstract Tensor[] run(Segment segment, Tensor... operands);
 
-  /** Hears of a node that runs here, and not in a segment. */
+  /** Is called for each node that runs between the segments. */
   protected abstract void passed(String node, String kind);
 
   public final Tensor input(int index) {

@@ -4,7 +4,7 @@ import dev.ingot.runtime.program.UsedByGeneratedCode;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
- * The share of a matrix product that one block computes.
+ * The share of a matmul that one block computes.
  *
  * @param depth how many steps of the sum it takes at a time
  * @param rate the multiply-adds per nanosecond of a multiprocessor that is kept busy with it

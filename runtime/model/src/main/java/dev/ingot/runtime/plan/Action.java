@@ -15,8 +15,8 @@ record Action(String node, Runnable body) {
     int next = 0;
     while (next < actions.length) {
       Action first = actions[next];
-      List<Launch> launches = new ArrayList<>();
-      while (next < actions.length && actions[next].body instanceof Launch launch) {
+      List<JitLaunch> launches = new ArrayList<>();
+      while (next < actions.length && actions[next].body instanceof JitLaunch launch) {
         launches.add(launch);
         next++;
       }
@@ -24,7 +24,7 @@ record Action(String node, Runnable body) {
         joined.add(first);
         next++;
       } else {
-        joined.add(new Action(first.node, Launch.together(launches)));
+        joined.add(new Action(first.node, JitLaunch.together(launches)));
       }
     }
     return joined.toArray(Action[]::new);

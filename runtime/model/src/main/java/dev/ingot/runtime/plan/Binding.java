@@ -1,6 +1,6 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.dnnl.DnnlStream;
 import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.runtime.offheap.NativeMemory;
@@ -38,7 +38,7 @@ final class Binding implements AutoCloseable {
   private final List<ValueType> outputTypes = new ArrayList<>();
   private final ArenaLayout<Temporary> layout;
 
-  /** It is at one place for all steps, so that it stays in each cache. */
+  /** All steps share one area of scratch memory, so that it stays in each core's cache. */
   private final long scratchBytes;
 
   private final long assemblyBytes;
@@ -76,7 +76,7 @@ final class Binding implements AutoCloseable {
   }
 
   static long scratchBytes(Step step) {
-    return step instanceof Step.Generated generated ? Launch.scratchBytes(generated.work()) : 0;
+    return step instanceof Step.Generated generated ? JitLaunch.scratchBytes(generated.work()) : 0;
   }
 
   /**
@@ -133,14 +133,19 @@ final class Binding implements AutoCloseable {
   /**
    * Replays the steps. They get their addresses on the first run, and if their memory has moved.
    */
-  void run(Tensor[] inputs, Tensor[] outputs, Span arena, Queue queue, long @Nullable [] nanos) {
+  void run(
+      Tensor[] inputs,
+      Tensor[] outputs,
+      Span arena,
+      DnnlStream dnnlStream,
+      long @Nullable [] nanos) {
     Interruptible section = Interruptible.begin();
     try (section) {
       plan.loadWeights();
-      long generation = invariants.prepare(plan, arena, scratchBytes, queue);
+      long generation = invariants.prepare(plan, arena, scratchBytes, dnnlStream);
       if (states.arrange(inputs) || placed == null || !placed.holdsFor(generation)) {
         close();
-        placed = new Placed(arena, generation, queue);
+        placed = new Placed(arena, generation, dnnlStream);
       }
     }
     placed.run(inputs, outputs, nanos);
@@ -177,13 +182,13 @@ final class Binding implements AutoCloseable {
 
     private final @Nullable Elements[] outputs;
 
-    Placed(Span arena, long generation, Queue queue) {
+    Placed(Span arena, long generation, DnnlStream dnnlStream) {
       this.generation = generation;
       this.arena = arena;
       Span assembly = arena.slice(arenaBytes() - assemblyBytes, assemblyBytes);
       route = buffers == null ? null : buffers.route(schedule.steps(), assembly);
       Span scratch = arena.slice(invariants.layout().bytes(), scratchBytes);
-      binder = new StepBinder(plan, queue, scratch, this::span);
+      binder = new StepBinder(plan, dnnlStream, scratch, this::span);
       try {
         inputs = copied(schedule.inputs(), states::holdsInput);
         TilingCache tilings = new TilingCache(plan.jitKernels());
@@ -298,7 +303,7 @@ final class Binding implements AutoCloseable {
     private Span written(Tensor elements) {
       NativeMemory memory = new NativeMemory(elements.byteCount());
       sizeLists.add(memory);
-      new Elements(memory.span(), StepOperand.literal(elements).layout()).copyFrom(elements);
+      ConstantMaker.write(elements, memory.span());
       return memory.span();
     }
   }

@@ -66,7 +66,7 @@ final class BoundStates {
         spans[i] = span;
       }
     }
-    // The mark outlasts a failure halfway through, after which the next call must hear of it.
+    // This is a field, so that a move before a failure is reported by the next call.
     boolean any = moved;
     moved = false;
     return any;

@@ -1,9 +1,5 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.HostLibrary;
-import dev.ingot.runtime.dnnl.Invocation;
-import dev.ingot.runtime.dnnl.Primitive;
-import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Copy;
@@ -12,9 +8,6 @@ import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.primitive.Descriptor;
-import dev.ingot.runtime.primitive.Offer;
-import dev.ingot.runtime.primitive.PrimitiveRequest;
-import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.JitWork;
@@ -31,22 +24,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 
-/**
- * Owns the memory of constants, each made on first use. A constant that only serves to make another
- * is freed again, so a packed weight leaves no plain copy. All streams share a model's instance.
- */
+/** Owns the memory of constants, each made on first use. All streams share a model's instance. */
 public final class Constants implements ConstantStore, AutoCloseable {
-  /**
-   * Smaller constants are packed by one thread. A thread pool that is woken spins on for
-   * milliseconds, on the cores that the JVM's compiler needs while a first plan is made.
-   */
-  private static final long THREAD_POOL_BYTES = 32 << 20;
-
   private final Weights weights;
   private final Optional<DiskConstants> disk;
   private final WeightLoader loader;
+  private final ConstantMaker maker;
   private final Map<Constant, Span> resident = new HashMap<>();
 
   /** Each frees the memory of some resident constants. */
@@ -75,6 +59,7 @@ public final class Constants implements ConstantStore, AutoCloseable {
     this.weights = weights;
     this.disk = disk;
     this.loader = loader;
+    this.maker = new ConstantMaker(weights, resident);
   }
 
   @Override
@@ -92,8 +77,8 @@ public final class Constants implements ConstantStore, AutoCloseable {
   public StepOperand excerpt(String name, long offset, Layout elements) {
     MemoryFormat format = elements.format();
     Layout inOrder = elements.transposed(format.order());
-    checkInside(
-        name, offset, (elementAt(inOrder, inOrder.count() - 1) + 1) * elements.type().bytes());
+    long last = ConstantMaker.elementAt(inOrder, inOrder.count() - 1);
+    checkInside(name, offset, (last + 1) * elements.type().bytes());
     return new StepOperand(
         new Constant.Excerpt(offset, inOrder), format.of(elements.type(), elements.shape()));
   }
@@ -121,7 +106,8 @@ public final class Constants implements ConstantStore, AutoCloseable {
 
   private Tensor evaluate(StepOperand constant) {
     Layout dense = Layout.rowMajor(constant.type(), constant.shape());
-    try (NativeMemory memory = make(new Constant.Derived(new Copy(), dense, List.of(constant)))) {
+    try (NativeMemory memory =
+        maker.make(new Constant.Derived(new Copy(), dense, List.of(constant)))) {
       return new Elements(memory.span(), dense).toTensor();
     }
   }
@@ -180,7 +166,7 @@ public final class Constants implements ConstantStore, AutoCloseable {
   synchronized Span resident(Constant constant) {
     Span span = resident.get(constant);
     if (span == null) {
-      NativeMemory memory = make(constant);
+      NativeMemory memory = maker.make(constant);
       releases.add(memory::close);
       span = memory.span();
       resident.put(constant, span);
@@ -202,6 +188,11 @@ public final class Constants implements ConstantStore, AutoCloseable {
     return !resident.containsKey(constant) && !(disk.isPresent() && disk.get().holds(constant));
   }
 
+  /** Makes a constant in {@code target}, which has its size, without keeping it. */
+  synchronized void makeInto(Span target, Constant constant) {
+    maker.makeInto(target, constant);
+  }
+
   /** Frees the constants, which are made again when they are next used. */
   synchronized void clear() {
     releases.forEach(Runnable::run);
@@ -214,122 +205,6 @@ public final class Constants implements ConstantStore, AutoCloseable {
     clear();
     if (disk.isPresent()) {
       disk.get().close();
-    }
-  }
-
-  /** Makes a constant that the caller owns. Derivations nest a few deep, whatever the model. */
-  private NativeMemory make(Constant constant) {
-    NativeMemory memory = new NativeMemory(constant.bytes());
-    try {
-      makeInto(memory.span(), constant);
-      return memory;
-    } catch (RuntimeException failure) {
-      memory.close();
-      throw failure;
-    }
-  }
-
-  /** Makes a constant in {@code target}, which has its size. */
-  synchronized void makeInto(Span target, Constant constant) {
-    List<NativeMemory> ingredients = new ArrayList<>();
-    try {
-      fill(
-          target,
-          constant,
-          operand -> {
-            Span source = resident.get((Constant) operand.storage());
-            if (source != null) {
-              return source;
-            }
-            NativeMemory ingredient = make((Constant) operand.storage());
-            ingredients.add(ingredient);
-            return ingredient.span();
-          });
-    } finally {
-      ingredients.forEach(NativeMemory::close);
-    }
-  }
-
-  /** Reads each run of neighbouring elements with one request. */
-  private void read(Constant.Excerpt excerpt, Span target) {
-    Layout elements = excerpt.elements();
-    long run = 1;
-    for (int axis = elements.rank() - 1; axis >= 0; axis--) {
-      if (elements.shape().get(axis) > 1 && elements.strides().get(axis) != run) {
-        break;
-      }
-      run *= elements.shape().get(axis);
-    }
-    int width = elements.type().bytes();
-    for (long done = 0; done < elements.count(); done += run) {
-      weights.read(
-          excerpt.offset() + elementAt(elements, done) * width,
-          target.slice(done * width, run * width));
-    }
-  }
-
-  /** Returns where the element lies that has so many before it in row-major order. */
-  private static long elementAt(Layout layout, long index) {
-    long element = layout.offset();
-    long rest = index;
-    for (int axis = layout.rank() - 1; axis >= 0; axis--) {
-      element += rest % layout.shape().get(axis) * layout.strides().get(axis);
-      rest /= layout.shape().get(axis);
-    }
-    return element;
-  }
-
-  private void fill(Span target, Constant constant, Function<StepOperand, Span> sources) {
-    if (constant instanceof Constant.Stored stored) {
-      weights.read(stored.offset(), target);
-    } else if (constant instanceof Constant.Excerpt excerpt) {
-      read(excerpt, target);
-    } else if (constant instanceof Constant.Literal literal) {
-      new Elements(target, StepOperand.literal(literal.elements()).layout())
-          .copyFrom(literal.elements());
-    } else if (constant instanceof Constant.Derived derived) {
-      List<Elements> operands =
-          derived.operands().stream()
-              .map(operand -> new Elements(sources.apply(operand), operand.layout()))
-              .toList();
-      derived.loop().bind(new Elements(target, derived.layout()), operands).run();
-    } else if (constant instanceof Constant.Packed packed) {
-      JitWork work = packed.work();
-      Function<Storage, Span> spans =
-          storage ->
-              storage.equals(packed)
-                  ? target
-                  : sources.apply(new StepOperand(storage, packed.source().layout()));
-      try (JitCodeCache jitKernels = new JitCodeCache();
-          NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
-          TableMemory tables = new TableMemory()) {
-        Launch launch =
-            new Launch(new TilingCache(jitKernels).tile(work), scratch.span(), spans, tables);
-        if (packed.bytes() < THREAD_POOL_BYTES) {
-          launch.runAlone();
-        } else {
-          launch.run();
-        }
-      }
-    } else if (constant instanceof Constant.Reordered reordered) {
-      StepOperand source = reordered.source();
-      Offer offer =
-          new HostLibrary()
-              .offer(PrimitiveRequest.reorder(Descriptor.of(source.layout()), reordered.target()))
-              .orElseThrow();
-      Map<Role, Long> addresses =
-          Map.of(
-              Role.SOURCE,
-              sources.apply(source).address() + source.byteOffset(),
-              Role.RESULT,
-              target.address());
-      try (Primitive primitive = new Primitive(offer);
-          Queue queue = new Queue();
-          NativeMemory scratchpad = new NativeMemory(offer.scratchpadBytes());
-          Invocation reorder =
-              new Invocation(primitive, queue, addresses, List.of(), scratchpad.span().address())) {
-        reorder.run();
-      }
     }
   }
 }

@@ -35,7 +35,7 @@ public final class DiskConstants implements OffloadedWeights, AutoCloseable {
   private final Residency residency;
   private final ScratchFile file;
 
-  /** It makes the constants and knows their packings, but holds none. */
+  /** Makes the constants and knows their packings, but holds none. */
   private final Constants maker;
 
   private final Map<Constant, ScratchFile.Region> written = new HashMap<>();
@@ -67,7 +67,7 @@ public final class DiskConstants implements OffloadedWeights, AutoCloseable {
     return settings.bufferBytes();
   }
 
-  /** Gives each weight of {@code program} its home, unless an earlier program has. */
+  /** Decides for each new weight of {@code program} whether it lies on disk or in memory. */
   public void place(Program program) {
     Map<Long, Long> elements = new HashMap<>();
     Stream.concat(

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.dnnl.DnnlStream;
 import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
@@ -32,16 +32,16 @@ final class InvariantSteps {
   private final List<Step> steps = new ArrayList<>();
   private final IdentityHashMap<Step, Integer> positions = new IdentityHashMap<>();
   private long scratchBytes;
-  private @Nullable Bound bound;
+  private @Nullable BoundSteps bound;
   private long generation;
 
-  private static final class Bound {
+  private static final class BoundSteps {
     final Span arena;
     final StepBinder binder;
     final List<Action> actions = new ArrayList<>();
     long scratchBytes;
 
-    Bound(Span arena, StepBinder binder, long scratchBytes) {
+    BoundSteps(Span arena, StepBinder binder, long scratchBytes) {
       this.arena = arena;
       this.binder = binder;
       this.scratchBytes = scratchBytes;
@@ -83,10 +83,10 @@ final class InvariantSteps {
    * @return how often they have been bound. Their earlier {@link #action}s are void once that
    *     grows.
    */
-  long prepare(Plan plan, Span arena, long scratch, Queue queue) {
+  long prepare(Plan plan, Span arena, long scratch, DnnlStream dnnlStream) {
     if (bound == null || !bound.arena.equals(arena)) {
       unbind();
-      bound = bind(plan, arena, scratch, queue);
+      bound = bind(plan, arena, scratch, dnnlStream);
       generation++;
     } else if (bound.scratchBytes != scratch) {
       bound.binder.resizeScratch(scratch);
@@ -108,17 +108,17 @@ final class InvariantSteps {
     }
   }
 
-  private Bound bind(Plan plan, Span arena, long scratch, Queue queue) {
+  private BoundSteps bind(Plan plan, Span arena, long scratch, DnnlStream dnnlStream) {
     StepBinder binder =
         new StepBinder(
             plan,
-            queue,
+            dnnlStream,
             arena.slice(layout.bytes(), scratch),
             storage ->
                 storage instanceof Temporary temporary
                     ? arena.slice(layout.offset(temporary.owner()), temporary.symBytes().recorded())
                     : plan.resident((Constant) storage));
-    Bound result = new Bound(arena, binder, scratch);
+    BoundSteps result = new BoundSteps(arena, binder, scratch);
     TilingCache tilings = new TilingCache(plan.jitKernels());
     try {
       for (Step step : steps) {

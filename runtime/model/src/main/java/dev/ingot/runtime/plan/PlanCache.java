@@ -1,6 +1,6 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.dnnl.DnnlStream;
 import dev.ingot.runtime.memory.MemoryClaims;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
@@ -44,10 +44,10 @@ public final class PlanCache implements AutoCloseable {
   private final Map<Plan, Integer> plans = new LinkedHashMap<>();
 
   /** The binding that was used longest ago comes first. */
-  private final Map<Sizes, Binding> bindings = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<ShapeKey, Binding> bindings = new LinkedHashMap<>(16, 0.75f, true);
 
-  private final Sizes wanted = new Sizes();
-  private final Queue queue = new Queue();
+  private final ShapeKey wanted = new ShapeKey();
+  private final DnnlStream dnnlStream = new DnnlStream();
   private final @Nullable StreamBuffers buffers;
   private final Arena arena = new Arena();
 
@@ -142,16 +142,16 @@ public final class PlanCache implements AutoCloseable {
     plans.keySet().forEach(Plan::close);
     plans.clear();
     arena.close();
-    queue.close();
+    dnnlStream.close();
   }
 
   private void run(Binding binding, Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
     Span span = arena.take(binding.arenaBytes());
     if (nanos != null) {
       // Otherwise the first step that uses the thread pool would be charged for waking it.
-      binding.run(inputs, outputs, span, queue, null);
+      binding.run(inputs, outputs, span, dnnlStream, null);
     }
-    binding.run(inputs, outputs, span, queue, nanos);
+    binding.run(inputs, outputs, span, dnnlStream, nanos);
   }
 
   /** The heap grows for the results, out of the same memory. */

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.plan;
 
+import dev.ingot.runtime.dnnl.DnnlStream;
 import dev.ingot.runtime.dnnl.Invocation;
-import dev.ingot.runtime.dnnl.Queue;
 import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.primitive.Role;
@@ -17,16 +17,16 @@ import java.util.function.Function;
 /** Gives steps their addresses, and owns the native memory that this takes. */
 final class StepBinder implements AutoCloseable {
   private final Plan plan;
-  private final Queue queue;
+  private final DnnlStream dnnlStream;
   private final Span scratch;
   private final Function<Storage, Span> spans;
   private final List<Invocation> invocations = new ArrayList<>();
-  private final List<Launch> launches = new ArrayList<>();
+  private final List<JitLaunch> launches = new ArrayList<>();
   private final TableMemory tables = new TableMemory();
 
-  StepBinder(Plan plan, Queue queue, Span scratch, Function<Storage, Span> spans) {
+  StepBinder(Plan plan, DnnlStream dnnlStream, Span scratch, Function<Storage, Span> spans) {
     this.plan = plan;
-    this.queue = queue;
+    this.dnnlStream = dnnlStream;
     this.scratch = scratch;
     this.spans = spans;
   }
@@ -57,9 +57,9 @@ final class StepBinder implements AutoCloseable {
     return tables.bytes();
   }
 
-  /** See {@link Launch#resizeScratch}. */
+  /** See {@link JitLaunch#resizeScratch}. */
   void resizeScratch(long bytes) {
-    for (Launch launch : launches) {
+    for (JitLaunch launch : launches) {
       launch.resizeScratch(bytes);
     }
   }
@@ -80,8 +80,8 @@ final class StepBinder implements AutoCloseable {
     return step instanceof Step.Nothing ? () -> {} : invocation((Step.Native) step);
   }
 
-  private Launch launch(TilingCache.TiledTasks tiling) {
-    Launch launch = new Launch(tiling, scratch, spans, tables);
+  private JitLaunch launch(TilingCache.TiledTasks tiling) {
+    JitLaunch launch = new JitLaunch(tiling, scratch, spans, tables);
     launches.add(launch);
     return launch;
   }
@@ -92,7 +92,7 @@ final class StepBinder implements AutoCloseable {
     Invocation invocation =
         new Invocation(
             plan.primitive(call.offer()),
-            queue,
+            dnnlStream,
             arguments,
             call.postOpOperands().stream().map(this::address).toList(),
             spans.apply(call.scratchpad()).address());

@@ -2,6 +2,7 @@ package dev.ingot.runtime.plan;
 
 import dev.ingot.runtime.disk.Prefetcher;
 import dev.ingot.runtime.disk.ScratchFile;
+import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.offload.ParameterOffload;
@@ -19,7 +20,6 @@ import java.util.Objects;
  * many, and they are only as large, as the plans have needed so far.
  */
 final class StreamBuffers implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger("dev.ingot.runtime.Model");
 
   private final DiskConstants disk;
   private final ParameterOffload settings;
@@ -92,10 +92,11 @@ final class StreamBuffers implements AutoCloseable {
     PageMemory memory = new PageMemory(bytes);
     if (settings.pinMemory() && !memory.pin() && !pinningRefused) {
       pinningRefused = true;
-      LOG.log(
-          System.Logger.Level.WARNING,
-          "pin_memory: the system does not lock a buffer of %d bytes, so it may be swapped; raise ulimit -l"
-              .formatted(bytes));
+      Log.get()
+          .log(
+              System.Logger.Level.WARNING,
+              "pin_memory: the system does not lock a buffer of %d bytes, so it may be swapped; raise ulimit -l"
+                  .formatted(bytes));
     }
     return memory;
   }
@@ -114,7 +115,7 @@ final class StreamBuffers implements AutoCloseable {
     };
   }
 
-  /** The way of one plan's constants through the buffers. Its syncs are bound in their order. */
+  /** Where one binding's constants lie in the buffers. Its syncs are bound in their order. */
   final class BufferRoute {
     private final int madeIn = generation;
     private final Runnable[] all;

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.cpu.Host;
+import dev.ingot.runtime.cpu.HostCpu;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.jit.TaskDispatcher;
@@ -73,7 +73,7 @@ final class TilingCache {
   TiledTasks tile(JitWork work) {
     Isa isa = work.processor().isa();
     if (dispatcher == 0) {
-      dispatcher = jitKernels.address(isa, work.dispatcher(Host.callingConvention()));
+      dispatcher = jitKernels.address(isa, work.dispatcher(HostCpu.callingConvention()));
     }
     ToLongFunction<JitKernel> code = jitKernel -> address(isa, jitKernel);
     Relocatable tables =

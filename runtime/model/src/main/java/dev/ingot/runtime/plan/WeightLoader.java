@@ -1,12 +1,10 @@
 package dev.ingot.runtime.plan;
 
-import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offheap.Span;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.JitWork;
-import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.thread.Fork;
 import dev.ingot.runtime.weights.Weights;
@@ -118,18 +116,15 @@ final class WeightLoader {
       JitWork tiled = packings.get(packed);
       JitWork work = tiled == null ? packed.work() : tiled;
       List<NativeMemory> literals = new ArrayList<>();
-      try (NativeMemory scratch = new NativeMemory(Launch.scratchBytes(work));
-          TableMemory tables = new TableMemory()) {
-
-        new Launch(
-                new TilingCache(jitKernels).tile(work),
-                scratch.span(),
-                storage ->
-                    storage instanceof Constant.Literal literal
-                        ? copy(literal, literals)
-                        : storage.equals(source) ? plain : place,
-                tables)
-            .runAlone();
+      try {
+        JitLaunch.runOnce(
+            work,
+            jitKernels,
+            storage ->
+                storage instanceof Constant.Literal literal
+                    ? copy(literal, literals)
+                    : storage.equals(source) ? plain : place,
+            /* alone= */ true);
       } finally {
         literals.forEach(NativeMemory::close);
       }
@@ -138,8 +133,7 @@ final class WeightLoader {
     private static Span copy(Constant.Literal literal, List<NativeMemory> owned) {
       NativeMemory memory = new NativeMemory(literal.bytes());
       owned.add(memory);
-      new Elements(memory.span(), StepOperand.literal(literal.elements()).layout())
-          .copyFrom(literal.elements());
+      ConstantMaker.write(literal.elements(), memory.span());
       return memory.span();
     }
 

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.tuning;
 
+import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.weights.Resources;
@@ -26,7 +27,7 @@ import java.util.TreeMap;
  *
  * @param methods by the signature of a {@link Chooser.Question}
  */
-public record Choices(Machine machine, Map<String, Method> methods) {
+public record Choices(TunedMachine machine, Map<String, Method> methods) {
   /** What follows a model's class name in the name of its resource. */
   public static final String EXTENSION = ".tuning";
 
@@ -52,7 +53,7 @@ public record Choices(Machine machine, Map<String, Method> methods) {
           ? Optional.empty()
           : Optional.of(parse(new String(in.readNBytes(MAX_BYTES), StandardCharsets.UTF_8)));
     } catch (IOException | IngotException unreadable) {
-      System.getLogger(Choices.class.getName())
+      Log.get()
           .log(
               System.Logger.Level.WARNING,
               model.getName() + " runs untuned: " + resource + ": " + unreadable.getMessage());
@@ -66,7 +67,7 @@ public record Choices(Machine machine, Map<String, Method> methods) {
    * @throws IngotException if the text is damaged, or of a newer format
    */
   public static Choices parse(String text) {
-    List<String> lines = text.lines().map(Choices::modernized).toList();
+    List<String> lines = text.lines().map(Choices::upgraded).toList();
     int version = number(lines, 0, FORMAT);
     if (version > VERSION) {
       throw new IngotException(
@@ -76,8 +77,8 @@ public record Choices(Machine machine, Map<String, Method> methods) {
     if (version < 1) {
       throw expected(0, "a format from 1 on");
     }
-    Machine machine =
-        new Machine(
+    TunedMachine machine =
+        new TunedMachine(
             field(lines, 1, "processor"),
             field(lines, 2, "instructions"),
             number(lines, 3, "threads"));
@@ -103,7 +104,7 @@ public record Choices(Machine machine, Map<String, Method> methods) {
 
   /** Returns these choices if they are for the calling thread's pool, and else the estimates. */
   public Chooser chooser() {
-    return machine.equals(Machine.current()) ? preferring(methods) : Chooser.BY_ESTIMATE;
+    return machine.equals(TunedMachine.current()) ? preferring(methods) : Chooser.BY_ESTIMATE;
   }
 
   /** Takes a signature's method if it has one and that is on offer, and else the estimate. */
@@ -117,7 +118,7 @@ public record Choices(Machine machine, Map<String, Method> methods) {
   }
 
   /** Release 0.1.0 stored depth-first tiling as {@code bands}. */
-  private static String modernized(String line) {
+  private static String upgraded(String line) {
     return line.startsWith("bands ") ? Method.DEPTH_FIRST + line.substring("bands".length()) : line;
   }
 

@@ -21,9 +21,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Finds the fastest plan of a program in two races. The heats time every method of every kernel,
- * each within a whole plan, as weights are cold in a real call. The final times the plans that
- * their winners make against the untuned one, which stays unless it clearly loses.
+ * Finds the fastest plan of a program in two benchmarks. The first times every method of every
+ * kernel, each within a whole plan, as weights are cold in a real call. The second times the plans
+ * that the fastest methods make against the untuned one, which stays unless it clearly loses.
  */
 public final class Tuner {
   /** The speedups below which a kernel, and a whole plan, stay as estimated. */
@@ -54,77 +54,78 @@ public final class Tuner {
     this.callTimer = callTimer;
   }
 
-  /** Tunes for the calling thread's OpenMP thread pool, and tells {@code progress} from 0 to 1. */
+  /** Tunes for the calling thread's thread pool, and tells {@code progress} from 0 to 1. */
   public Tuning run(DoubleConsumer progress) {
     progress.accept(0);
-    Map<String, Method> winners = heats(done -> progress.accept(done / 2));
-    return decide(winners, done -> progress.accept((1 + done) / 2));
+    Map<String, Method> winners = timeKernels(done -> progress.accept(done / 2));
+    return timePlans(winners, done -> progress.accept((1 + done) / 2));
   }
 
   /** Returns the signatures for which a method clearly beats the estimated one. */
-  private Map<String, Method> heats(DoubleConsumer progress) {
-    try (Race race = new Race(program, weights, inputs)) {
-      Map<String, List<Question>> kernels = bySignature(race.enter(inLayers(Chooser.BY_ESTIMATE)));
+  private Map<String, Method> timeKernels(DoubleConsumer progress) {
+    try (PlanBenchmark benchmark = new PlanBenchmark(program, weights, inputs)) {
+      Map<String, List<Question>> kernels =
+          bySignature(benchmark.add(inLayers(Chooser.BY_ESTIMATE)));
       kernels.values().removeIf(alike -> isAboutPlan(alike.get(0)));
       Map<Method, Candidate> plans = new EnumMap<>(Method.class);
       kernels.values().stream()
           .flatMap(alike -> alike.get(0).methods().stream())
           .distinct()
-          .forEach(method -> plans.put(method, race.enter(inLayers(Chooser.favouring(method)))));
+          .forEach(method -> plans.put(method, benchmark.add(inLayers(Chooser.favouring(method)))));
       if (plans.isEmpty()) {
         return Map.of();
       }
-      Map<Candidate, List<long[]>> times = race.run(stepTimer, progress);
+      Map<Candidate, List<long[]>> times = benchmark.run(stepTimer, progress);
       // A kernel that some plan lowers without asking has no times to compare.
       plans.values().forEach(plan -> kernels.entrySet().retainAll(bySignature(plan).entrySet()));
-      Map<Method, Map<String, Laps>> laps = new EnumMap<>(Method.class);
-      plans.forEach((method, plan) -> laps.put(method, kernelLaps(plan, at(times, plan))));
+      Map<Method, Map<String, RoundTimes>> timesOf = new EnumMap<>(Method.class);
+      plans.forEach((method, plan) -> timesOf.put(method, kernelTimes(plan, at(times, plan))));
 
       Map<String, Method> winners = new HashMap<>();
       kernels.forEach(
           (signature, alike) -> {
             List<Method> methods = alike.get(0).methods();
-            clearWinner(methods, method -> at(at(laps, method), signature), KERNEL_MARGIN)
+            clearWinner(methods, method -> at(at(timesOf, method), signature), KERNEL_MARGIN)
                 .ifPresent(method -> winners.put(signature, method));
           });
       return winners;
     }
   }
 
-  private Tuning decide(Map<String, Method> winners, DoubleConsumer progress) {
-    try (Race race = new Race(program, weights, inputs)) {
-      Candidate untuned = race.enter(Chooser.BY_ESTIMATE);
-      Candidate layers = race.enter(inLayers(Chooser.BY_ESTIMATE));
-      race.enter(Choices.preferring(winners));
-      race.enter(inLayers(Choices.preferring(winners)));
-      race.enter(Choices.preferring(outsideGroups(winners, untuned, layers)));
-      Map<Candidate, List<long[]>> times = race.run(callTimer, progress);
-      Function<Candidate, Laps> laps = plan -> Laps.of(at(times, plan));
-      Candidate best = clearWinner(race.candidates(), laps, PLAN_MARGIN).orElse(untuned);
+  private Tuning timePlans(Map<String, Method> winners, DoubleConsumer progress) {
+    try (PlanBenchmark benchmark = new PlanBenchmark(program, weights, inputs)) {
+      Candidate untuned = benchmark.add(Chooser.BY_ESTIMATE);
+      Candidate layers = benchmark.add(inLayers(Chooser.BY_ESTIMATE));
+      benchmark.add(Choices.preferring(winners));
+      benchmark.add(inLayers(Choices.preferring(winners)));
+      benchmark.add(Choices.preferring(outsideGroups(winners, untuned, layers)));
+      Map<Candidate, List<long[]>> times = benchmark.run(callTimer, progress);
+      Function<Candidate, RoundTimes> timesOf = plan -> RoundTimes.of(at(times, plan));
+      Candidate best = clearWinner(benchmark.candidates(), timesOf, PLAN_MARGIN).orElse(untuned);
       return new Tuning(
-          new Choices(Machine.current(), best.departures()),
+          new Choices(TunedMachine.current(), best.departures()),
           changes(best),
-          laps.apply(untuned).median(),
-          laps.apply(best).speedup(laps.apply(untuned)));
+          timesOf.apply(untuned).median(),
+          timesOf.apply(best).speedup(timesOf.apply(untuned)));
     }
   }
 
   /** Returns the fastest of the {@code rivals} that clearly beat the first. */
   private static <T> Optional<T> clearWinner(
-      List<T> rivals, Function<T, Laps> laps, double margin) {
-    Laps first = laps.apply(rivals.get(0));
+      List<T> rivals, Function<T, RoundTimes> timesOf, double margin) {
+    RoundTimes first = timesOf.apply(rivals.get(0));
     return rivals.stream()
-        .filter(rival -> laps.apply(rival).clearlyBeats(first, margin))
-        .max(Comparator.comparingDouble(rival -> laps.apply(rival).speedup(first)));
+        .filter(rival -> timesOf.apply(rival).clearlyBeats(first, margin))
+        .max(Comparator.comparingDouble(rival -> timesOf.apply(rival).speedup(first)));
   }
 
   /** Sums the steps of each signature's kernels, the copies that they need included. */
-  private static Map<String, Laps> kernelLaps(Candidate plan, List<long[]> rounds) {
+  private static Map<String, RoundTimes> kernelTimes(Candidate plan, List<long[]> rounds) {
     Map<String, List<Integer>> stepsByNode =
         IntStream.range(0, plan.steps().size())
             .boxed()
             .collect(Collectors.groupingBy(i -> plan.steps().get(i).node()));
-    Map<String, Laps> laps = new HashMap<>();
+    Map<String, RoundTimes> timesOf = new HashMap<>();
     bySignature(plan)
         .forEach(
             (signature, alike) -> {
@@ -133,9 +134,9 @@ public final class Tuner {
                       .flatMap(
                           kernel -> stepsByNode.getOrDefault(kernel.node(), List.of()).stream())
                       .toList();
-              laps.put(signature, Laps.of(rounds, steps));
+              timesOf.put(signature, RoundTimes.of(rounds, steps));
             });
-    return laps;
+    return timesOf;
   }
 
   /** A method that wins for a layer alone may break up a depth-first group that gained more. */

@@ -2,7 +2,7 @@ package dev.ingot.runtime.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.runtime.dnnl.Queue;
+import dev.ingot.runtime.dnnl.DnnlStream;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.offheap.NativeMemory;
 import dev.ingot.runtime.offheap.Span;
@@ -25,12 +25,12 @@ public final class GuardedArena {
 
   /** Returns the results, which must be the same after an arena of NaN and after one of zeros. */
   public static List<Tensor> run(Schedule schedule, Constants constants, List<Tensor> inputs) {
-    try (Queue queue = new Queue();
+    try (DnnlStream dnnlStream = new DnnlStream();
         Plan shared = new Plan(SymbolicSchedule.of(schedule), constants);
         Binding plan = new Binding(shared, SizeValues.RECORDED, null);
         NativeMemory memory = new NativeMemory(plan.arenaBytes() + 2 * MARGIN)) {
-      List<Tensor> results = run(plan, inputs, memory.span(), queue, NANS);
-      assertThat(run(plan, inputs, memory.span(), queue, 0))
+      List<Tensor> results = run(plan, inputs, memory.span(), dnnlStream, NANS);
+      assertThat(run(plan, inputs, memory.span(), dnnlStream, 0))
           .as("the results on an arena of zeros")
           .isEqualTo(results);
       return results;
@@ -38,11 +38,11 @@ public final class GuardedArena {
   }
 
   private static List<Tensor> run(
-      Binding plan, List<Tensor> inputs, Span memory, Queue queue, long filling) {
+      Binding plan, List<Tensor> inputs, Span memory, DnnlStream dnnlStream, long filling) {
     fill(memory, filling);
     Tensor[] outputs = new Tensor[plan.outputTypes().size()];
     Span arena = memory.slice(MARGIN, plan.arenaBytes());
-    plan.run(inputs.toArray(Tensor[]::new), outputs, arena, queue, null);
+    plan.run(inputs.toArray(Tensor[]::new), outputs, arena, dnnlStream, null);
     for (long start : new long[] {0, MARGIN + arena.bytes()}) {
       ByteBuffer margin = memory.buffer(start, MARGIN);
       while (margin.hasRemaining()) {

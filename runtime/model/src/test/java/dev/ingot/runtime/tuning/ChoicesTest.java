@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ingot.runtime.lowering.Chooser.Question;
 import dev.ingot.runtime.lowering.Method;
 import dev.ingot.tensor.IngotException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,7 +30,8 @@ class ChoicesTest {
 
   @Test
   void printsInOrderAndParsesBack() {
-    Choices choices = new Choices(new Machine("Some CPU (family 6, model 1)", "avx2", 4), METHODS);
+    Choices choices =
+        new Choices(new TunedMachine("Some CPU (family 6, model 1)", "avx2", 4), METHODS);
     assertThat(choices.text()).isEqualTo(TEXT);
     assertThat(Choices.parse(TEXT)).isEqualTo(choices);
   }
@@ -58,24 +61,40 @@ class ChoicesTest {
   }
 
   @Test
+  void warnsOfADamagedResourceOnTheModelsLogger() {
+    List<String> warnings = new ArrayList<>();
+    Logger logger = Logger.getLogger("dev.ingot.runtime.Model");
+    logger.setFilter(record -> !warnings.add(record.getMessage()));
+    try {
+      assertThat(Choices.of(ChoicesTest.class)).isEmpty();
+    } finally {
+      logger.setFilter(null);
+    }
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("runs untuned: ChoicesTest.tuning: line 1");
+  }
+
+  @Test
   void holdsOnlyOnItsMachine() {
-    Machine here = Machine.current();
+    TunedMachine here = TunedMachine.current();
     assertThat(answer(here, "linear [1, 2]")).isEqualTo(Method.ONEDNN);
     assertThat(
             List.of(
-                new Machine("another", here.instructions(), here.threads()),
-                new Machine(here.processor(), "other", here.threads()),
-                new Machine(here.processor(), here.instructions(), here.threads() + 1)))
+                new TunedMachine("another", here.instructions(), here.threads()),
+                new TunedMachine(here.processor(), "other", here.threads()),
+                new TunedMachine(here.processor(), here.instructions(), here.threads() + 1)))
         .allMatch(other -> answer(other, "linear [1, 2]") == Method.GENERATED);
   }
 
   @Test
   void estimatesWhatWasNotTunedOrIsNotOnOffer() {
-    assertThat(answer(Machine.current(), "linear [2, 2]")).isEqualTo(Method.GENERATED);
-    assertThat(answer(Machine.current(), "conv [3]")).isEqualTo(Method.GENERATED);
+    assertThat(answer(TunedMachine.current(), "linear [2, 2]")).isEqualTo(Method.GENERATED);
+    assertThat(answer(TunedMachine.current(), "conv [3]")).isEqualTo(Method.GENERATED);
   }
 
-  private static Method answer(Machine tunedOn, String signature) {
+  private static Method answer(TunedMachine tunedOn, String signature) {
     return new Choices(tunedOn, METHODS)
         .chooser()
         .choose(new Question("y", signature, List.of(Method.GENERATED, Method.ONEDNN)));

@@ -1,7 +1,7 @@
 package dev.ingot.runtime.dnnl;
 
 import dev.ingot.runtime.cpu.CpuFeature;
-import dev.ingot.runtime.cpu.Host;
+import dev.ingot.runtime.cpu.HostCpu;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
 import dev.ingot.runtime.primitive.PrimitiveRequest;
@@ -44,7 +44,7 @@ public final class HostLibrary implements PrimitiveLibrary {
   /** The processor is asked first, so that the answer loads oneDNN only where it may be yes. */
   @Override
   public boolean hasAmx() {
-    return Host.has(CpuFeature.AMX_INT8) && has(dnnl.dnnl_cpu_isa_avx512_core_amx);
+    return HostCpu.has(CpuFeature.AMX_INT8) && has(dnnl.dnnl_cpu_isa_avx512_core_amx);
   }
 
   @Override

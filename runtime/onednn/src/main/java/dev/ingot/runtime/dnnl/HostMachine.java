@@ -1,6 +1,6 @@
 package dev.ingot.runtime.dnnl;
 
-import dev.ingot.runtime.cpu.Host;
+import dev.ingot.runtime.cpu.HostCpu;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.schedule.Processor;
@@ -22,17 +22,17 @@ public final class HostMachine {
     return new TargetMachine(
         jit().flatMap(isa -> processor(ThreadPool.size())),
         new HostLibrary(),
-        jit().flatMap(Host::dotProduct));
+        jit().flatMap(HostCpu::dotProduct));
   }
 
   /** Describes this processor with so many threads, if it gets JIT kernels. It loads no library. */
   public static Optional<Processor> processor(int threads) {
-    return jit().map(isa -> new Processor(isa, threads, Host.cacheBytes(), Host.hasSpareAdders()));
+    return jit().map(isa -> new Processor(isa, threads, HostCpu.cacheBytes(), HostCpu.hasSpareAdders()));
   }
 
   private static Optional<Isa> jit() {
     return Boolean.parseBoolean(System.getProperty(JIT_PROPERTY, "true"))
-        ? Host.isa()
+        ? HostCpu.isa()
         : Optional.empty();
   }
 }

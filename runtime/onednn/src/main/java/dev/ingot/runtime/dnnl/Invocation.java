@@ -23,7 +23,7 @@ public final class Invocation implements Runnable, AutoCloseable {
   private static final int ENTRY_BYTES = 16;
 
   private final Primitive primitive;
-  private final Queue queue;
+  private final DnnlStream dnnlStream;
   private final List<dnnl_memory> memories = new ArrayList<>();
   private final NativeMemory table;
   private final dnnl_exec_arg_t entries;
@@ -35,12 +35,12 @@ public final class Invocation implements Runnable, AutoCloseable {
    */
   public Invocation(
       Primitive primitive,
-      Queue queue,
+      DnnlStream dnnlStream,
       Map<Role, Long> arguments,
       List<Long> postOpOperands,
       long scratchpad) {
     this.primitive = primitive;
-    this.queue = queue;
+    this.dnnlStream = dnnlStream;
     this.table = new NativeMemory((arguments.size() + postOpOperands.size() + 1L) * ENTRY_BYTES);
     this.entries = new dnnl_exec_arg_t(new Address(table.span().address()));
     Offer offer = primitive.offer();
@@ -79,7 +79,8 @@ public final class Invocation implements Runnable, AutoCloseable {
   @Override
   public void run() {
     OneDnn.check(
-        dnnl.dnnl_primitive_execute(primitive.handle(), queue.handle(), memories.size(), entries),
+        dnnl.dnnl_primitive_execute(
+            primitive.handle(), dnnlStream.handle(), memories.size(), entries),
         "run a primitive");
   }
 

@@ -67,8 +67,8 @@ final class NativeDescriptors implements AutoCloseable {
           any.shape(),
           dnnl.dnnl_format_tag_any);
     }
-    if (descriptor instanceof Descriptor.Bf16 narrow) {
-      return withLayout(handle, dnnl.dnnl_bf16, narrow.floats());
+    if (descriptor instanceof Descriptor.Bf16 bf16) {
+      return withLayout(handle, dnnl.dnnl_bf16, bf16.floats());
     }
     Layout layout = ((Descriptor.Exact) descriptor).layout();
     return withLayout(handle, dataType(layout.type()), layout);

@@ -2,6 +2,7 @@ package dev.ingot.runtime.dnnl;
 
 import dev.ingot.runtime.ffi.LoadFailures;
 import dev.ingot.runtime.ffi.OperatingSystem;
+import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.thread.Fork;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
@@ -14,13 +15,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The oneDNN library, which is loaded once and keeps one engine for the life of the process. */
 public final class OneDnn {
-  private static @Nullable Outcome outcome;
+  private static @Nullable Availability outcome;
 
-  private sealed interface Outcome {}
+  private sealed interface Availability {}
 
-  private record Loaded(dnnl_engine engine, Optional<OpenMp> openMp) implements Outcome {}
+  private record Available(dnnl_engine engine, Optional<OpenMp> openMp) implements Availability {}
 
-  private record Absent(String reason) implements Outcome {}
+  private record Absent(String reason) implements Availability {}
 
   private OneDnn() {}
 
@@ -36,7 +37,7 @@ public final class OneDnn {
 
   /** Returns the engine, which from then on works with the calling thread's pool. */
   static dnnl_engine engine() {
-    if (!(outcome() instanceof Loaded loaded)) {
+    if (!(outcome() instanceof Available loaded)) {
       throw new IngotException("oneDNN cannot be loaded: " + absence().orElseThrow());
     }
     loaded.openMp().ifPresent(OpenMp::takeOverThreadPool);
@@ -52,7 +53,7 @@ public final class OneDnn {
     }
   }
 
-  private static synchronized Outcome outcome() {
+  private static synchronized Availability outcome() {
     if (outcome == null) {
       try {
         outcome = load();
@@ -65,7 +66,7 @@ public final class OneDnn {
     return outcome;
   }
 
-  private static Loaded load() throws IOException {
+  private static Available load() throws IOException {
     OneDnnFiles.locate();
     if (OperatingSystem.LINUX.isCurrent()) {
       OpenMp.preload(OneDnnFiles.gomp());
@@ -73,11 +74,11 @@ public final class OneDnn {
     Loader.load(dnnl.class);
     dnnl_engine engine = new dnnl_engine();
     check(dnnl.dnnl_engine_create(engine, dnnl.dnnl_cpu, 0), "create an engine");
-    return new Loaded(engine, OpenMp.ofOneDnn());
+    return new Available(engine, OpenMp.ofOneDnn());
   }
 
   private static Absent absent(String reason) {
-    System.getLogger("dev.ingot.runtime.Model")
+    Log.get()
         .log(
             Level.WARNING,
             "oneDNN cannot be loaded, so the steps that a plan would give it run slowly in Java: "
