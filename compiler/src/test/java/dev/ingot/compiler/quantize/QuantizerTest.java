@@ -186,9 +186,10 @@ class QuantizerTest {
     numbers[0] = 3;
     Histogram histogram = new Histogram();
     histogram.add(numbers, 0, 3);
-    assertThat(histogram.levels(Histogram.Outliers.KEPT))
+    assertThat(histogram.scaleAndZeroPoint(Histogram.Outliers.KEPT))
         .isEqualTo(new ScaleAndZeroPoint(3f / 255, 0));
-    assertThat(histogram.levels(Histogram.Outliers.CLIPPED).scale() * 255).isBetween(1f, 2f);
+    assertThat(histogram.scaleAndZeroPoint(Histogram.Outliers.CLIPPED).scale() * 255)
+        .isBetween(1f, 2f);
   }
 
   @Test
