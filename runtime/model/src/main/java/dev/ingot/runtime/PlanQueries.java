@@ -1,7 +1,6 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.gpu.CallTypes;
-import java.util.Map;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.GpuRecorder;
@@ -12,6 +11,7 @@ import dev.ingot.runtime.tuning.Tuning;
 import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
