@@ -115,8 +115,7 @@ public final class PlanPrecompiler {
   }
 
   private static <T> Optional<T> none(UnstorablePlanException unstorable) {
-    Log.get()
-        .log(System.Logger.Level.DEBUG, "no plan is stored", unstorable);
+    Log.get().log(System.Logger.Level.DEBUG, "no plan is stored", unstorable);
     return Optional.empty();
   }
 

@@ -27,7 +27,8 @@ public final class HostMachine {
 
   /** Describes this processor with so many threads, if it gets JIT kernels. It loads no library. */
   public static Optional<Processor> processor(int threads) {
-    return jit().map(isa -> new Processor(isa, threads, HostCpu.cacheBytes(), HostCpu.hasSpareAdders()));
+    return jit()
+        .map(isa -> new Processor(isa, threads, HostCpu.cacheBytes(), HostCpu.hasSpareAdders()));
   }
 
   private static Optional<Isa> jit() {
