@@ -3,6 +3,7 @@ package dev.ingot.desugar;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ public final class Desugar {
   /** Rewrites the classes in place. It writes nothing if they are desugared already. */
   static void rewrite(Path folder) throws IOException {
     Map<String, ClassNode> classes = read(folder);
+    deleteStaleLambdas(folder, classes);
     Set<ClassNode> changed = new LinkedHashSet<>();
     for (ClassNode owner : classes.values()) {
       if (RecordMethods.desugar(owner)) {
@@ -51,6 +53,24 @@ public final class Desugar {
       ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
       node.accept(writer);
       Files.write(folder.resolve(node.name + ".class"), writer.toByteArray());
+    }
+  }
+
+  /**
+   * Deletes the lambda classes of sources that were compiled again or removed. Maven cleans up only
+   * what javac wrote, and a new class does not list them as its nestmates.
+   */
+  private static void deleteStaleLambdas(Path folder, Map<String, ClassNode> classes)
+      throws IOException {
+    Set<String> nestmates = new HashSet<>();
+    for (ClassNode host : classes.values()) {
+      nestmates.addAll(Objects.requireNonNullElse(host.nestMembers, List.of()));
+    }
+    for (String name : List.copyOf(classes.keySet())) {
+      if (name.contains(Lambdas.INFIX) && !nestmates.contains(name)) {
+        classes.remove(name);
+        Files.delete(folder.resolve(name + ".class"));
+      }
     }
   }
 

@@ -12,6 +12,9 @@ import org.objectweb.asm.tree.MethodNode;
 
 /** Gives each lambda and method reference a {@link LambdaClass}, except serializable ones. */
 final class Lambdas {
+  /** A lambda's class is named by its owner, this, and a number. */
+  static final String INFIX = "$$Lambda";
+
   private static final String BOOTSTRAP_CLASS = "java/lang/invoke/LambdaMetafactory";
   private static final String BODY_PREFIX = "lambda$";
 
@@ -32,8 +35,7 @@ final class Lambdas {
             renamed.put(target.getName(), body.getName());
             target = body;
           }
-          LambdaClass lambda =
-              new LambdaClass(owner.name + "$$Lambda" + classes.size(), site, target);
+          LambdaClass lambda = new LambdaClass(owner.name + INFIX + classes.size(), site, target);
           classes.add(lambda.generate(owner.version));
           method.instructions.set(site, lambda.factoryCall());
         }

@@ -90,11 +90,7 @@ class DesugarTest {
 
   @BeforeAll
   static void compileAndDesugar() throws Exception {
-    Path source = Files.writeString(folder.resolve("Sample.java"), SOURCE);
-    assertThat(
-            ToolProvider.getSystemJavaCompiler()
-                .run(null, null, null, "--release", "17", source.toString()))
-        .isZero();
+    compile(folder.resolve("Sample.java"), SOURCE);
     expected = run();
     Desugar.rewrite(folder);
   }
@@ -114,6 +110,30 @@ class DesugarTest {
     Map<Path, String> once = contents();
     Desugar.rewrite(folder);
     assertThat(contents()).isEqualTo(once);
+  }
+
+  @Test
+  void deletesTheLambdasOfChangedAndRemovedClasses(@TempDir Path build) throws IOException {
+    Path source = build.resolve("Source.java");
+    compile(
+        source,
+        "class Kept { Runnable a = () -> {}, b = () -> {}; } class Gone { Runnable c = () -> {}; }");
+    Desugar.rewrite(build);
+
+    Files.delete(build.resolve("Gone.class"));
+    compile(source, "class Kept { Runnable a = () -> {}; }");
+    Desugar.rewrite(build);
+
+    assertThat(build.toFile().list())
+        .containsExactlyInAnyOrder("Source.java", "Kept.class", "Kept$$Lambda0.class");
+  }
+
+  private static void compile(Path file, String source) throws IOException {
+    Files.writeString(file, source);
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, "--release", "17", file.toString()))
+        .isZero();
   }
 
   private static Object run() throws Exception {
