@@ -2,7 +2,7 @@ package dev.ingot.compiler;
 
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.onnx.Imported;
+import dev.ingot.compiler.onnx.importer.Imported;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.autodiff.Gradients;
 import dev.ingot.ir.graph.Graph;

@@ -1,7 +1,7 @@
 package dev.ingot.compiler;
 
 import dev.ingot.compiler.inspect.Inspection;
-import dev.ingot.compiler.onnx.Imported;
+import dev.ingot.compiler.onnx.importer.Imported;
 import dev.ingot.compiler.place.Assignment;
 import dev.ingot.compiler.place.FusePointwise;
 import dev.ingot.compiler.place.Syncs;

@@ -2,8 +2,8 @@ package dev.ingot.compiler.source;
 
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.compiler.checkpoint.Checkpoint;
-import dev.ingot.compiler.onnx.Imported;
 import dev.ingot.compiler.onnx.OnnxModel;
+import dev.ingot.compiler.onnx.importer.Imported;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;

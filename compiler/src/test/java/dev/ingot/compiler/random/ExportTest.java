@@ -61,6 +61,9 @@ class ExportTest {
         "layer_norm(reshape(x, shape=[n * m, 2]))",
         "rms_norm(gelu_tanh(silu(x)))",
         "mod(x, -0.3)",
+        "add(atan(x), asinh(x))",
+        "det(slice(x, axis=2, size=2))",
+        "assert(x, less(x, 2), message=\"too large\")",
         "slice(x, axis=2, start=m - 1, size=(m + 1) / 2, step=-2)",
         "pad(cum_sum(x, axis=2), pads=[0, 0, 1, 0, 0, 2], mode=\"reflect\")",
         "gather_elements(x, arg_sort(x, axis=2, size=3, descending=true), axis=2)",
@@ -89,10 +92,17 @@ class ExportTest {
   }
 
   @Test
+  void keepsAnAssertion() {
+    Graph exported = read(write(graph("assert(x, less(x, 2), message=\"too large\")")));
+    Map<String, Tensor> inputs = Map.of("x", Tensor.of(new float[] {1, 3}, 1, 2, 1));
+    assertThatThrownBy(() -> Evaluator.run(exported, inputs)).hasMessageContaining("out of range");
+  }
+
+  @Test
   void refusesWhatOnnxCannotSay() {
     assertThatThrownBy(() -> write(graph("max_pool(x, kernel=[m])")))
         .isInstanceOf(UnsupportedException.class)
-        .hasMessageContaining("ONNX has no window whose size is a symbol");
+        .hasMessageContaining("the export to ONNX supports no window whose size is a symbol");
   }
 
   private static Graph graph(String expression) {

@@ -1,5 +1,15 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.compiler.onnx.importer.ImportAttempts;
+import dev.ingot.compiler.onnx.importer.Imported;
+import dev.ingot.compiler.onnx.importer.Importer;
+import dev.ingot.compiler.onnx.importer.ModelAnalysis;
+import dev.ingot.compiler.onnx.importer.ModelInterface;
+import dev.ingot.compiler.onnx.importer.OperatorTable;
+import dev.ingot.compiler.onnx.importer.UnsupportedFeatures;
+import dev.ingot.compiler.onnx.model.ErrorLocation;
+import dev.ingot.compiler.onnx.model.ModelPart;
+import dev.ingot.compiler.onnx.model.OnnxGraph;
 import dev.ingot.compiler.onnx.proto.ModelProto;
 import dev.ingot.compiler.onnx.proto.TensorProto;
 import dev.ingot.ir.graph.Bindings;
@@ -26,11 +36,13 @@ import java.util.Set;
  * }</pre>
  */
 public final class OnnxModel {
+  private static final OperatorTable OPERATORS = new OperatorTable(Operators.all());
+
   private final Path file;
   private final List<TensorProto> initializers;
   private final ModelPart whole;
-  private final Block body;
-  private final Survey survey;
+  private final OnnxGraph body;
+  private final ModelAnalysis analysis;
   private final Map<String, TensorType> inputs;
   private final Map<String, ElementType> outputs;
 
@@ -40,13 +52,14 @@ public final class OnnxModel {
     this.whole = whole;
     this.initializers = model.graph().initializers();
     this.body = model.body();
-    this.survey = new Survey(body, initializers.stream().map(TensorProto::name).toList());
-    Refusal refusal = survey.refusal();
-    survey.checkOperators(refusal);
-    Boundary.checkSupported(model.graph(), refusal);
-    refusal.throwIfAny();
-    this.inputs = Collections.unmodifiableMap(Boundary.inputs(model.graph()));
-    this.outputs = Boundary.outputs(model.graph());
+    this.analysis =
+        new ModelAnalysis(OPERATORS, body, initializers.stream().map(TensorProto::name).toList());
+    UnsupportedFeatures unsupported = analysis.unsupported();
+    analysis.checkOperators(unsupported);
+    ModelInterface.checkSupported(model.graph(), unsupported);
+    unsupported.throwIfAny();
+    this.inputs = Collections.unmodifiableMap(ModelInterface.inputs(model.graph()));
+    this.outputs = ModelInterface.outputs(model.graph());
   }
 
   /**
@@ -72,7 +85,7 @@ public final class OnnxModel {
 
   /** Returns the names of the file's inputs in order, with those that a cut has dropped. */
   public List<String> declaredInputs() {
-    return Boundary.inputNames(whole.graph());
+    return ModelInterface.inputNames(whole.graph());
   }
 
   /** Returns the inputs in order, without those that an initializer gives a value. */
@@ -86,7 +99,7 @@ public final class OnnxModel {
    */
   public Set<String> inputsNeededAsConstants() {
     Set<String> needed = new LinkedHashSet<>(inputs.keySet());
-    needed.retainAll(survey.neededAsConstants());
+    needed.retainAll(analysis.neededAsConstants());
     return needed;
   }
 
@@ -107,7 +120,7 @@ public final class OnnxModel {
                   inputs.forEach(
                       (name, type) ->
                           given.put(name, bindings.input(name, type.substitute(symbols))));
-                  return new Importer(file, graphName(), initializers, body, survey, ir)
+                  return new Importer(file, graphName(), initializers, body, analysis, ir)
                       .run(given, outputs);
                 }));
   }

@@ -1,5 +1,6 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.compiler.onnx.model.ErrorLocation;
 import dev.ingot.compiler.onnx.proto.TensorProto;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;

@@ -1,16 +1,48 @@
 package dev.ingot.compiler.onnx;
 
+import dev.ingot.compiler.onnx.contrib.ContribOperators;
+import dev.ingot.compiler.onnx.contrib.DecoderOperators;
+import dev.ingot.compiler.onnx.contrib.EncoderOperators;
+import dev.ingot.compiler.onnx.control.ControlOperators;
+import dev.ingot.compiler.onnx.control.SequenceOperators;
+import dev.ingot.compiler.onnx.importer.Operator;
+import dev.ingot.compiler.onnx.ml.CategoryOperators;
+import dev.ingot.compiler.onnx.ml.FeatureOperators;
+import dev.ingot.compiler.onnx.ml.LinearModelOperators;
+import dev.ingot.compiler.onnx.ml.SvmOperators;
+import dev.ingot.compiler.onnx.ml.TreeOperators;
+import dev.ingot.compiler.onnx.model.Domains;
+import dev.ingot.compiler.onnx.quantized.BlockQuantizedOperators;
+import dev.ingot.compiler.onnx.quantized.QLinearOperators;
+import dev.ingot.compiler.onnx.quantized.QuantizedOperators;
+import dev.ingot.compiler.onnx.standard.AttentionOperators;
+import dev.ingot.compiler.onnx.standard.CastOperators;
+import dev.ingot.compiler.onnx.standard.ConvolutionOperators;
+import dev.ingot.compiler.onnx.standard.GeneratorOperators;
+import dev.ingot.compiler.onnx.standard.IndexOperators;
+import dev.ingot.compiler.onnx.standard.LayoutOperators;
+import dev.ingot.compiler.onnx.standard.LegacyOperators;
+import dev.ingot.compiler.onnx.standard.MatmulOperators;
+import dev.ingot.compiler.onnx.standard.NormalizationOperators;
+import dev.ingot.compiler.onnx.standard.PatchOperators;
+import dev.ingot.compiler.onnx.standard.PointwiseOperators;
+import dev.ingot.compiler.onnx.standard.PoolOperators;
+import dev.ingot.compiler.onnx.standard.RecurrentOperators;
+import dev.ingot.compiler.onnx.standard.ReductionOperators;
+import dev.ingot.compiler.onnx.standard.ResizeOperators;
+import dev.ingot.compiler.onnx.standard.SamplingOperators;
+import dev.ingot.compiler.onnx.standard.SelectionOperators;
+import dev.ingot.compiler.onnx.standard.SignalOperators;
+import dev.ingot.compiler.onnx.standard.SliceOperators;
+import dev.ingot.compiler.onnx.standard.StatefulOperators;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The table of all operators. */
+/** Collects the operators of all families. */
 final class Operators {
-  /** The newest opset whose meanings are known. */
-  static final int MAX_OPSET = 27;
 
   private static final SortedMap<String, Operator> ALL = new TreeMap<>();
 
@@ -53,7 +85,7 @@ final class Operators {
         .forEach(operator -> ALL.put(operator.name(), operator));
     // ONNX Runtime had these in its own domain before they were standard.
     for (String name : List.of("DequantizeLinear", "GatherND", "QuantizeLinear", "Trilu")) {
-      alias(ContribOperators.DOMAIN + name, name);
+      alias(Domains.CONTRIB + name, name);
     }
     alias("DynamicSlice", "Slice");
     alias("Scatter", "ScatterElements");
@@ -68,10 +100,5 @@ final class Operators {
   /** Returns every operator, by name. */
   static List<Operator> all() {
     return List.copyOf(ALL.values());
-  }
-
-  /** Returns the operator of a step, whether or not it has the step's opset. */
-  static Optional<Operator> find(OnnxNode step) {
-    return Optional.ofNullable(ALL.get(step.op()));
   }
 }

@@ -1,6 +1,7 @@
 /**
- * Imports ONNX models. {@link dev.ingot.compiler.onnx.OnnxModel} is the way in, and each family of
- * operators is one table that states them in the IR's ops.
+ * Imports ONNX models. {@link dev.ingot.compiler.onnx.OnnxModel} is the way in, and {@code
+ * Operators} lists the families of operators. Each family is a table in a sub-package, which states
+ * them in the IR's ops.
  */
 @ApiStatus.Internal
 @NullMarked

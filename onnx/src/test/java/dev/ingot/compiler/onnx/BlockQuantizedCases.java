@@ -1,6 +1,6 @@
 package dev.ingot.compiler.onnx;
 
-import static dev.ingot.compiler.onnx.ContribOperators.DOMAIN;
+import static dev.ingot.compiler.onnx.model.Domains.CONTRIB;
 import static dev.ingot.compiler.onnx.proto.DataType.INT4;
 import static dev.ingot.compiler.onnx.proto.DataType.UINT4;
 import static dev.ingot.tensor.ElementType.I8;
@@ -51,7 +51,7 @@ final class BlockQuantizedCases {
   private static OperatorCase matMul(int depth, int bits, int block, int accuracy) {
     return OperatorCase.of(
             21,
-            DOMAIN + "MatMulNBits",
+            CONTRIB + "MatMulNBits",
             "K",
             depth,
             "N",
@@ -69,7 +69,7 @@ final class BlockQuantizedCases {
   private static OperatorCase gather(Object... attributes) {
     return OperatorCase.of(
         21,
-        DOMAIN + "GatherBlockQuantized",
+        CONTRIB + "GatherBlockQuantized",
         Stream.concat(Stream.of("block_size", 16), Stream.of(attributes)).toArray());
   }
 

@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx;
 import static dev.ingot.tensor.ElementType.F64;
 import static dev.ingot.tensor.ElementType.I64;
 
+import dev.ingot.compiler.onnx.model.Domains;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
@@ -67,7 +68,7 @@ final class ClassicalModelCases {
   }
 
   private static OperatorCase ml(String op, Object... attributes) {
-    return OperatorCase.of(18, Predictions.DOMAIN + op, attributes);
+    return OperatorCase.of(18, Domains.ML + op, attributes);
   }
 
   private static List<Double> random(int count) {
@@ -109,7 +110,7 @@ final class ClassicalModelCases {
         ml("LabelEncoder", "keys_int64s", numbers, "values_strings", THREE).in(I64, 9),
         OperatorCase.of(
                 21,
-                Predictions.DOMAIN + "LabelEncoder",
+                Domains.ML + "LabelEncoder",
                 "keys_floats",
                 List.of(1f, NAN),
                 "values_floats",
@@ -392,7 +393,7 @@ final class ClassicalModelCases {
             missing ->
                 OperatorCase.of(
                         21,
-                        Predictions.DOMAIN + "TreeEnsemble",
+                        Domains.ML + "TreeEnsemble",
                         "n_targets",
                         2,
                         "tree_roots",

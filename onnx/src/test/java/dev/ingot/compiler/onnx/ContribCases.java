@@ -6,6 +6,7 @@ import static dev.ingot.tensor.ElementType.I32;
 import static dev.ingot.tensor.ElementType.I8;
 import static dev.ingot.tensor.ElementType.U8;
 
+import dev.ingot.compiler.onnx.model.Domains;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;
@@ -31,7 +32,7 @@ final class ContribCases {
   }
 
   private static OperatorCase of(String op, Object... attributes) {
-    return OperatorCase.of(17, ContribOperators.DOMAIN + op, attributes);
+    return OperatorCase.of(17, Domains.CONTRIB + op, attributes);
   }
 
   private static Stream<OperatorCase> floats() {

@@ -2,6 +2,8 @@ package dev.ingot.compiler.onnx;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.compiler.onnx.importer.Operator;
+import dev.ingot.compiler.onnx.model.Domains;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,8 +31,8 @@ class DocumentationTest {
     Stream<List<String>> documented =
         Stream.of(
                 rows("Operators", ""),
-                rows("scikit-learn and boosted trees", Predictions.DOMAIN),
-                rows("ONNX Runtime's operators", ContribOperators.DOMAIN))
+                rows("scikit-learn and boosted trees", Domains.ML),
+                rows("ONNX Runtime's operators", Domains.CONTRIB))
             .flatMap(rows -> rows);
 
     assertThat(documented)

@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.compiler.onnx.importer.Imported;
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;

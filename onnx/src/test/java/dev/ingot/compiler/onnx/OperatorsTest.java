@@ -2,6 +2,9 @@ package dev.ingot.compiler.onnx;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.compiler.onnx.control.ControlOperators;
+import dev.ingot.compiler.onnx.control.SequenceOperators;
+import dev.ingot.compiler.onnx.importer.Operator;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.random.RandomTensors;

@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.compiler.onnx.model.Domains;
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Graph;
@@ -77,7 +78,7 @@ class RefusalTest {
     Path file =
         new OnnxBuilder(17)
             .untypedInput("features")
-            .node(Predictions.DOMAIN + operator, "features", "y")
+            .node(Domains.ML + operator, "features", "y")
             .output("y")
             .save(folder.resolve("model.onnx"));
 

@@ -3,6 +3,7 @@ package dev.ingot.compiler.onnx;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.compiler.onnx.model.Domains;
 import dev.ingot.ir.graph.Evaluator;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.op.Ensemble;
@@ -107,7 +108,7 @@ class TreeImportTest {
     return Agreement.load(
         new OnnxBuilder(18)
             .input("x", ElementType.F32, "n", 1)
-            .node(Predictions.DOMAIN + "TreeEnsembleClassifier", "x", "label scores", attributes)
+            .node(Domains.ML + "TreeEnsembleClassifier", "x", "label scores", attributes)
             .output("label", "scores")
             .save(folder.resolve("trees.onnx")));
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.CodedOutputStream;
+import dev.ingot.compiler.onnx.importer.Imported;
 import dev.ingot.compiler.onnx.proto.DataType;
 import dev.ingot.ir.graph.Bindings;
 import dev.ingot.ir.graph.Evaluator;

@@ -75,49 +75,49 @@ final class Body {
   }
 
   /** One ONNX node, which is written when its result is asked for. */
-  final class Operator {
+  final class PendingNode {
     private final String type;
     private final Fields node = new Fields();
 
-    private Operator(String type, List<String> inputs) {
+    private PendingNode(String type, List<String> inputs) {
       this.type = type;
       inputs.forEach(input -> node.text(1, input));
       node.text(4, type);
     }
 
-    Operator with(String name, long value) {
+    PendingNode with(String name, long value) {
       return attribute(name, INT, new Fields().integer(3, value));
     }
 
-    Operator with(String name, boolean value) {
+    PendingNode with(String name, boolean value) {
       return with(name, value ? 1 : 0);
     }
 
-    Operator with(String name, float value) {
+    PendingNode with(String name, float value) {
       return attribute(name, FLOAT, new Fields().real(2, value));
     }
 
-    Operator with(String name, String value) {
+    PendingNode with(String name, String value) {
       return attribute(name, STRING, new Fields().text(4, value));
     }
 
-    Operator with(String name, Enum<?> value) {
+    PendingNode with(String name, Enum<?> value) {
       return with(name, value.name().toLowerCase(Locale.ROOT));
     }
 
     /** Sets a list, unless it is empty, which stands for the default. */
-    Operator with(String name, List<? extends Number> values) {
+    PendingNode with(String name, List<? extends Number> values) {
       Fields list = new Fields();
       values.forEach(value -> list.integer(8, value.longValue()));
       return values.isEmpty() ? this : attribute(name, INTS, list);
     }
 
-    Operator withGraph(String name, Fields subgraph) {
+    PendingNode withGraph(String name, Fields subgraph) {
       return attribute(name, GRAPH, new Fields().message(6, subgraph));
     }
 
     /** Passes over the first result, which nothing reads. */
-    Operator secondResult() {
+    PendingNode secondResult() {
       node.text(2, fresh("unused"));
       return this;
     }
@@ -142,7 +142,7 @@ final class Body {
       fields.message(1, node.text(2, value).text(3, labels.add(label) ? label : fresh(type)));
     }
 
-    private Operator attribute(String name, int kind, Fields value) {
+    private PendingNode attribute(String name, int kind, Fields value) {
       node.message(5, value.text(1, name).integer(20, kind));
       return this;
     }
@@ -154,17 +154,17 @@ final class Body {
     floats = node.type().element() == ElementType.F64 ? ElementType.F64 : ElementType.F32;
   }
 
-  Operator operator(String type, String... inputs) {
+  PendingNode operator(String type, String... inputs) {
     return operator(type, List.of(inputs));
   }
 
-  Operator operator(String type, List<String> inputs) {
-    return new Operator(type, inputs);
+  PendingNode operator(String type, List<String> inputs) {
+    return new PendingNode(type, inputs);
   }
 
   /** As {@link #operator}, for one of ONNX Runtime's own. */
-  Operator contribOperator(String type, List<String> inputs) {
-    Operator operator = new Operator(type, inputs);
+  PendingNode contribOperator(String type, List<String> inputs) {
+    PendingNode operator = new PendingNode(type, inputs);
     operator.node.text(7, CONTRIB_DOMAIN);
     return operator;
   }
@@ -225,7 +225,7 @@ final class Body {
 
   private record NamedSize(Dim dim, String name) {}
 
-  /** Spells each size once. */
+  /** Emits the arithmetic of sizes, and each size only once. */
   private final class Arithmetic implements Dim.Algebra<NamedSize> {
     @Override
     public NamedSize constant(long value) {
@@ -285,8 +285,8 @@ final class Body {
       return once(left.dim.max(right.dim), () -> apply("Max", left.name, right.name));
     }
 
-    private NamedSize once(Dim dim, Supplier<String> spelling) {
-      return new NamedSize(dim, sizes.computeIfAbsent(dim, any -> spelling.get()));
+    private NamedSize once(Dim dim, Supplier<String> emit) {
+      return new NamedSize(dim, sizes.computeIfAbsent(dim, any -> emit.get()));
     }
   }
 }

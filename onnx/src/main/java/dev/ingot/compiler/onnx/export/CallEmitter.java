@@ -1,6 +1,6 @@
 package dev.ingot.compiler.onnx.export;
 
-import dev.ingot.compiler.onnx.export.Body.Operator;
+import dev.ingot.compiler.onnx.export.Body.PendingNode;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Assembly;
 import dev.ingot.ir.op.Assertion;
@@ -27,6 +27,8 @@ import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Sampling;
 import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.op.SizeGuard;
+import dev.ingot.ir.op.SquareMatrix;
+import dev.ingot.ir.op.Trigonometry;
 import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.tensor.ElementType;
@@ -52,7 +54,7 @@ final class CallEmitter {
   }
 
   /** Writes all but the last operator, and returns that one. */
-  Operator operator() {
+  PendingNode operator() {
     Op op = call.op();
     if (op instanceof Unary unary) {
       return unary(unary);
@@ -73,10 +75,10 @@ final class CallEmitter {
       return new WindowEmitter(body, node).operator();
     }
     if (op instanceof Conversion conversion) {
-      return converting(conversion);
+      return conversion(conversion);
     }
-    if (op instanceof Matmul product) {
-      return product(product);
+    if (op instanceof Matmul matmul) {
+      return matmul(matmul);
     }
     if (op instanceof Normalization normalization) {
       return normalization(normalization);
@@ -106,25 +108,44 @@ final class CallEmitter {
       return pad();
     }
     if (op == Quantization.DYNAMIC_LEVELS) {
-      return levels();
+      return dynamicScale();
     }
-    if (op == Placement.SYNC || op == SizeGuard.GUARD || op == Assertion.ASSERT) {
+    if (op == Placement.SYNC || op == SizeGuard.GUARD) {
       return body.operator("Identity", in(0));
+    }
+    if (op instanceof Trigonometry || op == SquareMatrix.DET) {
+      return of(camelCase());
+    }
+    if (op == Assertion.ASSERT) {
+      return assertion();
     }
     throw lacking();
   }
 
-  private Operator converting(Conversion op) {
+  /**
+   * ONNX has no assertion, but a gather fails at an index out of range: the count of violations.
+   */
+  private PendingNode assertion() {
+    String violated =
+        body.operator("Cast", body.apply("Not", in(1)))
+            .with("to", Fields.code(ElementType.I64))
+            .result();
+    String count = body.operator("ReduceSum", violated).with("keepdims", false).result();
+    return body.operator(
+        "Gather", body.apply("Unsqueeze", in(0), body.integers(List.of(0))), count);
+  }
+
+  private PendingNode conversion(Conversion op) {
     return switch (op) {
       case WHERE -> of("Where");
       case CAST -> of("Cast").with("to", Fields.code(node.type().element()));
-      case QUANTIZE -> conversion("QuantizeLinear");
-      case DEQUANTIZE -> conversion("DequantizeLinear");
+      case QUANTIZE -> quantization("QuantizeLinear");
+      case DEQUANTIZE -> quantization("DequantizeLinear");
       default -> throw lacking();
     };
   }
 
-  private Operator product(Matmul op) {
+  private PendingNode matmul(Matmul op) {
     return switch (op) {
       case MATMUL -> of("MatMul");
       case MATMUL_INTEGER -> of("MatMulInteger");
@@ -134,7 +155,7 @@ final class CallEmitter {
     };
   }
 
-  private Operator normalization(Normalization op) {
+  private PendingNode normalization(Normalization op) {
     return switch (op) {
       case SOFTMAX, LOG_SOFTMAX -> alongAxis();
       case LAYER_NORM -> layerNorm();
@@ -143,7 +164,7 @@ final class CallEmitter {
     };
   }
 
-  private Operator movement(Movement op) {
+  private PendingNode movement(Movement op) {
     return switch (op) {
       case IDENTITY -> of("Identity");
       case TRANSPOSE -> of("Transpose").with("perm", call.get(Movement.PERM));
@@ -154,7 +175,7 @@ final class CallEmitter {
     };
   }
 
-  private Operator indexing(Indexing op) {
+  private PendingNode indexing(Indexing op) {
     return switch (op) {
       case GATHER, GATHER_ELEMENTS -> alongAxis();
       case GATHER_ND -> of("GatherND").with("batch_dims", call.get(Indexing.BATCH_AXES));
@@ -166,7 +187,7 @@ final class CallEmitter {
     };
   }
 
-  private Operator sequence(Sequence op) {
+  private PendingNode sequence(Sequence op) {
     return switch (op) {
       case CUM_SUM -> body.operator("CumSum", in(0), index(call.get(Attributes.AXIS)));
       case ARG_SORT ->
@@ -187,7 +208,7 @@ final class CallEmitter {
     };
   }
 
-  private Operator loss(Loss op) {
+  private PendingNode loss(Loss op) {
     return switch (op) {
       case SIGMOID_CROSS_ENTROPY ->
           body.operator("Sub", body.apply("Softplus", in(0)), of("Mul").result());
@@ -196,7 +217,7 @@ final class CallEmitter {
     };
   }
 
-  private Operator alongAxis() {
+  private PendingNode alongAxis() {
     return of(camelCase()).with("axis", call.get(Attributes.AXIS));
   }
 
@@ -205,7 +226,7 @@ final class CallEmitter {
   }
 
   static UnsupportedException lacking(Node node, String what) {
-    return new UnsupportedException(node.place() + ": ONNX has no " + what);
+    return new UnsupportedException(node.place() + ": the export to ONNX supports no " + what);
   }
 
   /** Returns a scale or a zero point as ONNX has them: a scalar, or {@code length} elements. */
@@ -224,7 +245,7 @@ final class CallEmitter {
         "Expand", body.apply("Reshape", body.name(values), body.sizes(flat)), body.sizes(shape));
   }
 
-  private Operator unary(Unary unary) {
+  private PendingNode unary(Unary unary) {
     List<Float> parameters = unary.parameters().stream().map(call::get).toList();
     return switch (unary) {
       case SILU -> body.operator("Mul", in(0), body.apply("Sigmoid", in(0)));
@@ -242,12 +263,12 @@ final class CallEmitter {
     };
   }
 
-  private Operator rounding(ElementType half) {
+  private PendingNode rounding(ElementType half) {
     return body.operator("Cast", of("Cast").with("to", Fields.code(half)).result())
         .with("to", Fields.code(ElementType.F32));
   }
 
-  private Operator binary(Binary binary) {
+  private PendingNode binary(Binary binary) {
     return switch (binary) {
       case PRELU -> of("PRelu");
       case GATE -> {
@@ -264,14 +285,14 @@ final class CallEmitter {
   }
 
   /** For floats, ONNX has only the remainder with the sign of the dividend. */
-  private Operator modulusOfFloats() {
+  private PendingNode modulusOfFloats() {
     String rest = of("Mod").with("fmod", true).result();
     String signs = body.apply("Mul", body.apply("Sign", rest), in(1));
     return body.operator(
         "Where", body.apply("Less", signs, body.scalar(0)), body.apply("Add", rest, in(1)), rest);
   }
 
-  private Operator conversion(String type) {
+  private PendingNode quantization(String type) {
     int rank = node.type().rank();
     List<Integer> axes =
         IntStream.range(0, rank)
@@ -286,7 +307,7 @@ final class CallEmitter {
       throw lacking(node, "scale that varies along several axes");
     }
     Optional<Dim> length = axes.stream().findFirst().map(node.type()::size);
-    Operator operator =
+    PendingNode operator =
         body.operator(
             type,
             in(0),
@@ -295,7 +316,7 @@ final class CallEmitter {
     return axes.isEmpty() ? operator : operator.with("axis", axes.get(0));
   }
 
-  private Operator levels() {
+  private PendingNode dynamicScale() {
     List<String> results = of("DynamicQuantizeLinear").results(3);
     String zero =
         body.operator("Cast", results.get(2)).with("to", Fields.code(ElementType.F32)).result();
@@ -307,12 +328,12 @@ final class CallEmitter {
         .with("axis", 0);
   }
 
-  private Operator linear() {
-    Operator product = body.operator("MatMul", in(0), body.apply("Transpose", in(1)));
-    return has(2) ? body.operator("Add", product.result(), in(2)) : product;
+  private PendingNode linear() {
+    PendingNode matmul = body.operator("MatMul", in(0), body.apply("Transpose", in(1)));
+    return has(2) ? body.operator("Add", matmul.result(), in(2)) : matmul;
   }
 
-  private Operator layerNorm() {
+  private PendingNode layerNorm() {
     List<String> inputs =
         has(1)
             ? all()
@@ -326,25 +347,25 @@ final class CallEmitter {
         .with("epsilon", call.get(Normalization.EPSILON));
   }
 
-  private Operator rmsNorm() {
+  private PendingNode rmsNorm() {
     String mean =
         body.apply("ReduceMean", body.apply("Mul", in(0), in(0)), body.integers(List.of(-1)));
     String root =
         body.apply("Sqrt", body.apply("Add", mean, body.scalar(call.get(Normalization.EPSILON))));
-    Operator quotient = body.operator("Div", in(0), root);
+    PendingNode quotient = body.operator("Div", in(0), root);
     return has(1) ? body.operator("Mul", quotient.result(), in(1)) : quotient;
   }
 
   /**
    * An end below zero would count from the back, so a backward slice is a forward one, reversed.
    */
-  private Operator slice() {
+  private PendingNode slice() {
     int step = call.get(Movement.STEP);
     Dim size = call.get(Attributes.SIZE);
     Dim start = call.get(Movement.START);
     Dim first = step > 0 ? start : start.plus(size.plus(-1).times(step));
     String axis = body.integers(List.of(call.get(Attributes.AXIS)));
-    Operator forward =
+    PendingNode forward =
         body.operator(
             "Slice",
             in(0),
@@ -360,7 +381,7 @@ final class CallEmitter {
         "Slice", forward.result(), back, body.integers(List.of(Long.MIN_VALUE)), axis, back);
   }
 
-  private Operator pad() {
+  private PendingNode pad() {
     List<Dim> pads = call.get(Attributes.PADS);
     if (pads.isEmpty()) {
       return body.operator("Identity", in(0));
@@ -370,7 +391,7 @@ final class CallEmitter {
         .with("mode", call.get(Assembly.MODE));
   }
 
-  private Operator of(String type) {
+  private PendingNode of(String type) {
     return body.operator(type, all());
   }
 

@@ -1,6 +1,6 @@
 package dev.ingot.compiler.onnx.export;
 
-import dev.ingot.compiler.onnx.export.Body.Operator;
+import dev.ingot.compiler.onnx.export.Body.PendingNode;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
@@ -29,7 +29,7 @@ final class CompressedEmitter {
   private final CompressedFormat format;
 
   /** The operands of ONNX Runtime's operators. Rows of bytes have their low bits first. */
-  private record Parts(Tensor levels, Tensor scales, Optional<Tensor> zeros) {}
+  private record QuantizedParts(Tensor levels, Tensor scales, Optional<Tensor> zeros) {}
 
   CompressedEmitter(Body body, Node node) {
     this.body = body;
@@ -45,7 +45,7 @@ final class CompressedEmitter {
         && graph.users(node).stream().allMatch(user -> user.is(Compression.DECOMPRESS));
   }
 
-  Operator operator() {
+  PendingNode operator() {
     if (call.op() == Compression.COMPRESSED_LINEAR) {
       return linear(constant(node.operand(1)));
     }
@@ -55,14 +55,14 @@ final class CompressedEmitter {
         : body.operator("Identity", floats(constant(rows)));
   }
 
-  private Operator linear(Tensor words) {
+  private PendingNode linear(Tensor words) {
     String x = body.name(node.operand(0));
     boolean rounds = call.get(Compression.ROUND);
-    Optional<Parts> parts = parts(words);
+    Optional<QuantizedParts> parts = parts(words);
     if (parts.isEmpty() && rounds) {
       throw CallEmitter.lacking(node, "rounding of activations for weights of this format");
     }
-    Operator product;
+    PendingNode product;
     if (parts.isPresent()) {
       long rows = words.size(0);
       Tensor levels = parts.get().levels();
@@ -87,8 +87,8 @@ final class CompressedEmitter {
         : product;
   }
 
-  private Operator gather(Tensor words, String indices) {
-    Optional<Parts> parts = parts(words);
+  private PendingNode gather(Tensor words, String indices) {
+    Optional<QuantizedParts> parts = parts(words);
     if (parts.isEmpty()) {
       return body.operator("Gather", floats(words), indices);
     }
@@ -102,12 +102,12 @@ final class CompressedEmitter {
                 parts.get().zeros().map(body::constant).orElse(""))));
   }
 
-  private Operator withFormat(Operator operator) {
+  private PendingNode withFormat(PendingNode operator) {
     return operator.with("bits", format.levels().bits()).with("block_size", format.block());
   }
 
   /** Takes the words apart, if ONNX Runtime has such blocks, and a level holds each zero point. */
-  private Optional<Parts> parts(Tensor words) {
+  private Optional<QuantizedParts> parts(Tensor words) {
     Encoding encoding = format.levels();
     int block = format.block();
     if (!encoding.isInteger()
@@ -136,7 +136,7 @@ final class CompressedEmitter {
       }
     }
     return Optional.of(
-        new Parts(
+        new QuantizedParts(
             levels.tensor(),
             Tensor.of(scales, rows, format.blocks()),
             format.zeros() == Encoding.NONE ? Optional.empty() : Optional.of(zeros.tensor())));

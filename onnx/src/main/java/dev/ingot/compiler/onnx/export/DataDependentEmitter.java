@@ -1,6 +1,6 @@
 package dev.ingot.compiler.onnx.export;
 
-import dev.ingot.compiler.onnx.export.Body.Operator;
+import dev.ingot.compiler.onnx.export.Body.PendingNode;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.DataDependent;
@@ -25,7 +25,7 @@ final class DataDependentEmitter {
   }
 
   /** Writes all but the last operator, and returns that one. */
-  Operator operator(DataDependent op) {
+  PendingNode operator(DataDependent op) {
     String x = body.name(node.operand(0));
     return switch (op) {
       case DEFINE_SIZE -> body.operator("Identity", x);
@@ -41,7 +41,7 @@ final class DataDependentEmitter {
   }
 
   /** As the other {@code operator}. */
-  Operator operator(Sampling op) {
+  PendingNode operator(Sampling op) {
     return switch (op) {
       case GRID_SAMPLE ->
           body.operator("GridSample", operands())
@@ -53,7 +53,7 @@ final class DataDependentEmitter {
     };
   }
 
-  private Operator roiAlign() {
+  private PendingNode roiAlign() {
     List<Dim> bins = call.get(Attributes.SHAPE);
     if (!bins.stream().allMatch(Dim::isConstant)) {
       throw CallEmitter.lacking(node, "RoiAlign into a symbolic number of bins");
@@ -72,9 +72,9 @@ final class DataDependentEmitter {
   }
 
   /** ONNX takes the shape from the scales, so a reshape fails where that is another. */
-  private Operator resize() {
+  private PendingNode resize() {
     List<String> given = operands();
-    Operator resize =
+    PendingNode resize =
         body.operator("Resize", given.get(0), given.size() > 2 ? given.get(2) : "", given.get(1));
     String resized = WindowEmitter.withModes(resize, call).result();
     return body.operator("Reshape", resized, body.sizes(node.type().shape()))
@@ -94,7 +94,7 @@ final class DataDependentEmitter {
   }
 
   /** Pads or crops the ends of a matrix to the node's shape. */
-  private Operator fitted(String matrix, long fill) {
+  private PendingNode fitted(String matrix, long fill) {
     String missing =
         body.apply("Sub", body.sizes(node.type().shape()), body.apply("Shape", matrix));
     String pads =

@@ -1,6 +1,6 @@
 package dev.ingot.compiler.onnx.export;
 
-import dev.ingot.compiler.onnx.export.Body.Operator;
+import dev.ingot.compiler.onnx.export.Body.PendingNode;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.op.Bitwise;
 import dev.ingot.ir.op.Categorical;
@@ -19,7 +19,7 @@ final class DiscreteEmitter {
     this.x = body.name(node.operand(0));
   }
 
-  Operator operator() {
+  PendingNode operator() {
     if (node.is(Categorical.NAME_CLASSES)) {
       return body.operator("Identity", x);
     }
@@ -36,7 +36,7 @@ final class DiscreteEmitter {
     };
   }
 
-  private Operator shift(String counts, String direction) {
+  private PendingNode shift(String counts, String direction) {
     if (!node.type().element().isUnsigned()) {
       throw CallEmitter.lacking(node, "shift of signed integers");
     }
@@ -44,7 +44,7 @@ final class DiscreteEmitter {
   }
 
   /** Takes the least position whose key is equal. */
-  private Operator indexOf(String keys) {
+  private PendingNode indexOf(String keys) {
     String last = body.integers(List.of(-1));
     String column = body.apply("Unsqueeze", x, last);
     String found = body.apply("Equal", column, keys);

@@ -62,7 +62,7 @@ final class GraphEmitter {
 
   private void control(Node node, Control control) {
     List<String> operands = node.operands().stream().map(body::name).toList();
-    Body.Operator operator =
+    Body.PendingNode operator =
         control instanceof WhileLoop loop
             ? loop(loop, operands)
             : branch((IfElse) control, operands);
@@ -77,13 +77,13 @@ final class GraphEmitter {
     }
   }
 
-  private Body.Operator branch(IfElse choice, List<String> operands) {
+  private Body.PendingNode branch(IfElse choice, List<String> operands) {
     return body.operator("If", operands.get(0))
         .withGraph("then_branch", nested(choice, choice.whenTrue(), operands).finish())
         .withGraph("else_branch", nested(choice, choice.whenFalse(), operands).finish());
   }
 
-  private Body.Operator loop(WhileLoop loop, List<String> operands) {
+  private Body.PendingNode loop(WhileLoop loop, List<String> operands) {
     List<String> inputs = new ArrayList<>();
     inputs.add(
         loop.header().limit().map(limit -> body.apply("Squeeze", body.size(limit))).orElse(""));

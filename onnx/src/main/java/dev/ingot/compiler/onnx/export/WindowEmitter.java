@@ -1,6 +1,6 @@
 package dev.ingot.compiler.onnx.export;
 
-import dev.ingot.compiler.onnx.export.Body.Operator;
+import dev.ingot.compiler.onnx.export.Body.PendingNode;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attribute;
@@ -36,7 +36,7 @@ final class WindowEmitter {
     this.rank = node.type().rank() - 2;
   }
 
-  Operator operator() {
+  PendingNode operator() {
     if (call.op() == Resize.RESIZE) {
       return node.type().rank() == 0 ? body.operator("Identity", x()) : resize();
     }
@@ -57,7 +57,7 @@ final class WindowEmitter {
     throw CallEmitter.lacking(node, call.op().mnemonic());
   }
 
-  private Operator sliding(Operator operator) {
+  private PendingNode sliding(PendingNode operator) {
     operator
         .with("strides", call.get(Attributes.STRIDES))
         .with("dilations", call.get(Attributes.DILATIONS));
@@ -66,14 +66,14 @@ final class WindowEmitter {
         : operator.with("group", call.get(Convolution.GROUPS));
   }
 
-  private Operator padded(String type, List<String> others, Supplier<String> fill) {
+  private PendingNode padded(String type, List<String> others, Supplier<String> fill) {
     List<Dim> pads = pads(Attributes.PADS);
     return areNatural(pads)
         ? body.operator(type, Lists.concat(List.of(x()), others)).with("pads", numbers(pads, "pad"))
         : body.operator(type, Lists.concat(List.of(pad(x(), pads, fill.get()).result()), others));
   }
 
-  private Operator integerConvolution() {
+  private PendingNode integerConvolution() {
     String xZero = CallEmitter.vector(body, node.operand(2), Optional.empty());
     Optional<Dim> length =
         Optional.of(node.operand(3).type().elementCount()).filter(count -> !count.is(1));
@@ -85,7 +85,7 @@ final class WindowEmitter {
   }
 
   /** Where negative pads extend the result, it gets the bias alone. */
-  private Operator transposedConvolution() {
+  private PendingNode transposedConvolution() {
     List<Dim> crops = pads(Attributes.PADS);
     if (areNatural(crops)) {
       return sliding(body.operator("ConvTranspose", operandsFrom(0)))
@@ -93,7 +93,7 @@ final class WindowEmitter {
     }
     String whole =
         sliding(body.operator("ConvTranspose", x(), body.name(node.operand(1)))).result();
-    Operator sized = pad(whole, crops.stream().map(crop -> crop.times(-1)).toList(), "");
+    PendingNode sized = pad(whole, crops.stream().map(crop -> crop.times(-1)).toList(), "");
     if (node.operands().size() == 2) {
       return sized;
     }
@@ -110,7 +110,7 @@ final class WindowEmitter {
   }
 
   /** ONNX counts all of its padding or none, so the part that counts is written out if need be. */
-  private Operator average() {
+  private PendingNode average() {
     List<Dim> pads = pads(Attributes.PADS);
     List<Dim> counted = pads(Pool.COUNTED_PADS);
     if (counted.equals(pads)) {
@@ -122,7 +122,7 @@ final class WindowEmitter {
         .with("pads", numbers(rest, "uncounted pad"));
   }
 
-  private Operator resize() {
+  private PendingNode resize() {
     List<Float> scales = call.get(Resize.SCALES);
     List<Float> region = call.get(Resize.REGION);
     if (region.isEmpty() && call.get(Resize.COORDINATES) == Resize.Coordinates.TF_CROP_AND_RESIZE) {
@@ -139,7 +139,7 @@ final class WindowEmitter {
   }
 
   /** Gives a Resize the modes of {@code call}. */
-  static Operator withModes(Operator resize, OpCall call) {
+  static PendingNode withModes(PendingNode resize, OpCall call) {
     return resize
         .with("mode", call.get(Resize.MODE))
         .with("coordinate_transformation_mode", call.get(Resize.COORDINATES))
@@ -150,7 +150,7 @@ final class WindowEmitter {
         .with("extrapolation_value", call.get(Resize.EXTRAPOLATION));
   }
 
-  private Operator pad(String x, List<Dim> spatial, String fill) {
+  private PendingNode pad(String x, List<Dim> spatial, String fill) {
     List<Dim> all = new ArrayList<>(spatial);
     all.addAll(rank, Dim.listOf(0, 0));
     all.addAll(0, Dim.listOf(0, 0));

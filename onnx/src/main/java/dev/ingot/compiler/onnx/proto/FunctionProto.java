@@ -7,7 +7,7 @@ import java.util.OptionalLong;
 /**
  * An operator that a model defines for itself.
  *
- * @param op its name, as {@link NodeProto#op} spells it
+ * @param op its name, as {@link NodeProto#op} gives it
  * @param opset the version of ONNX's own operators in its body, if it states one
  * @param defaults the attributes that a caller may leave out
  */
