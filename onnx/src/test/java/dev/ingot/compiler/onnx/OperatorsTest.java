@@ -35,7 +35,9 @@ class OperatorsTest {
             .flatMap(List::stream)
             .map(Operator::name);
     Stream<OperatorCase> cases =
-        Stream.concat(OperatorCases.all(), NewOperatorsTest.all().map(NewOperatorsTest.Known::use));
+        Stream.concat(
+            OperatorCases.all(),
+            HandWorkedOperatorsTest.all().map(HandWorkedOperatorsTest.Known::use));
     assertThat(Stream.concat(cases.map(OperatorCase::op).distinct(), others))
         .containsExactlyInAnyOrderElementsOf(Operators.all().stream().map(Operator::name).toList());
   }

@@ -52,6 +52,60 @@ class SymbolicSizesTest {
         .hasMessageContaining("n to be 1 or broadcast(m, n)");
   }
 
+  /** Adds {@code table[past:past + s, :past + s]} to the scores, as GPT-2 applies its mask. */
+  private OnnxBuilder slicedTable() {
+    return new OnnxBuilder(17)
+        .input("scores", F32, "s", "past")
+        .input("more", F32, "s", "s")
+        .initializer("table", random.next(F32, 6, 6))
+        .integers("zero", 0)
+        .integers("one", 1)
+        .node("Concat", "scores more", "all", "axis", 1)
+        .node("Shape", "scores", "start", "start", 1)
+        .node("Shape", "all", "end", "start", 1)
+        .node("Slice", "table start end zero", "rows");
+  }
+
+  private Map<String, Tensor> scores(long tokens, long past) {
+    return Map.of(
+        "scores", random.next(F32, tokens, past), "more", random.next(F32, tokens, tokens));
+  }
+
+  @Test
+  void clampsNoSliceThatALaterOpShowsToFit() {
+    OnnxBuilder model =
+        slicedTable().node("Slice", "rows zero end one", "part").node("Add", "all part", "y");
+
+    Graph graph = Agreement.check(save(model), scores(2, 3), scores(1, 5), scores(6, 0));
+
+    assertThat(graph.outputs().get(0).type()).hasToString("f32[s, past + s]");
+    assertThatThrownBy(() -> Evaluator.run(graph, scores(2, 5)))
+        .hasMessageContaining("to lie within axis");
+  }
+
+  @Test
+  void clampsASliceThatOnlyABranchNeedsToFit() {
+    OnnxBuilder masked =
+        new OnnxBuilder(17)
+            .node("Slice", "rows zero end one", "part")
+            .node("Add", "all part", "a")
+            .output("a");
+    OnnxBuilder plain = new OnnxBuilder(17).node("Relu", "rows", "b").output("b");
+    OnnxBuilder model =
+        slicedTable()
+            .input("c", BOOL)
+            .node("If", "c", "y", "then_branch", masked, "else_branch", plain);
+    Map<String, Tensor> inputs = new HashMap<>(scores(4, 4));
+    inputs.put("c", Tensor.of(new boolean[] {false}));
+
+    Agreement.check(save(model), inputs);
+  }
+
+  @Test
+  void clampsASliceThatMayPassTheEnd() {
+    Agreement.check(save(slicedTable().node("Relu", "rows", "y")), scores(2, 3), scores(4, 4));
+  }
+
   @Test
   void broadcastsASymbolAgainstANumber() {
     OnnxBuilder model =

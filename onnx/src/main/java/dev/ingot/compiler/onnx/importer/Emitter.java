@@ -54,15 +54,21 @@ public final class Emitter {
 
   private final ComputedSizes computed = new ComputedSizes(this);
   private final Broadcasting broadcasting;
+  private final SliceBounds sliceBounds;
   private final RankCases rankCases;
   private final InvalidBranches invalidBranches;
 
   private int calls;
 
   /** Takes what outlasts one attempt to import a model. */
-  Emitter(Broadcasting broadcasting, RankCases rankCases, InvalidBranches invalidBranches) {
+  Emitter(
+      Broadcasting broadcasting,
+      SliceBounds sliceBounds,
+      RankCases rankCases,
+      InvalidBranches invalidBranches) {
     this.invalidBranches = invalidBranches;
     this.broadcasting = broadcasting;
+    this.sliceBounds = sliceBounds;
     this.rankCases = rankCases;
   }
 
@@ -91,6 +97,10 @@ public final class Emitter {
 
   public Broadcasting broadcasting() {
     return broadcasting;
+  }
+
+  public SliceBounds sliceBounds() {
+    return sliceBounds;
   }
 
   public RankCases rankCases() {
@@ -184,6 +194,7 @@ public final class Emitter {
     }
     Node node = Node.call(call, broadcasting.stretch(call.op(), operands, this));
     broadcasting.observe(node);
+    sliceBounds.observe(node);
     if (call.op() instanceof Convolution || call.op() instanceof Pool) {
       node.requirements().forEach(algebra::assume);
     }

@@ -6,8 +6,8 @@ import java.util.function.Function;
 
 /**
  * Imports a model until what is assumed of its sizes has settled. Most models take one attempt. One
- * takes more if it fails in one of its {@link RankCases}, or if {@link Broadcasting} has learnt
- * from it.
+ * takes more if it fails in one of its {@link RankCases}, or if {@link Broadcasting} or {@link
+ * SliceBounds} has learnt from it.
  */
 public final class ImportAttempts {
   private static final int MAX_REFINEMENTS = 3;
@@ -20,6 +20,7 @@ public final class ImportAttempts {
    */
   public static Imported run(Function<Emitter, Imported> attempt) {
     Broadcasting broadcasting = new Broadcasting();
+    SliceBounds sliceBounds = new SliceBounds();
     RankCases rankCases = new RankCases();
     InvalidBranches invalid = new InvalidBranches();
     IngotException fault = null;
@@ -28,10 +29,12 @@ public final class ImportAttempts {
     int furthest = -1;
     int refinements = 0;
     while (true) {
-      Emitter ir = new Emitter(broadcasting, rankCases, invalid);
+      Emitter ir = new Emitter(broadcasting, sliceBounds, rankCases, invalid);
       try {
         Imported imported = attempt.apply(ir);
-        if (!broadcasting.takeLearnt() || ++refinements > MAX_REFINEMENTS) {
+        boolean learnt = broadcasting.takeLearnt();
+        learnt |= sliceBounds.takeLearnt();
+        if (!learnt || ++refinements > MAX_REFINEMENTS) {
           return imported;
         }
       } catch (IngotException e) {

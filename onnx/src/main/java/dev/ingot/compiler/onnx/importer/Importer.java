@@ -179,7 +179,7 @@ public final class Importer {
     for (int i = 0; i < arguments.size(); i++) {
       values.put(block.inputs().get(i), arguments.get(i));
     }
-    importBlock(block);
+    ir.sliceBounds().within(block.outputs(), () -> importBlock(block));
     return block.outputs().stream().map(this::value).toList();
   }
 

@@ -55,7 +55,7 @@ public final class SizeAlgebra {
     return size;
   }
 
-  boolean isNatural(Dim size) {
+  public boolean isNatural(Dim size) {
     return natural.contains(size) || isAtLeast(size, Dim.ZERO);
   }
 

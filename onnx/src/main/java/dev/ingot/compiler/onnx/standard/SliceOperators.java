@@ -129,6 +129,12 @@ public final class SliceOperators {
     algebra.assumeNatural(length);
     Dim from = position(start, length, algebra);
     Dim to = position(end, length, algebra);
+    if (step == 1
+        && algebra.isNatural(from)
+        && algebra.isAtLeast(to, from)
+        && ir.sliceBounds().fits(from, to, length)) {
+      return ir.slice(x, axis, from, to.minus(from));
+    }
     Dim first = algebra.min(algebra.max(from, Dim.ZERO), step > 0 ? length : length.plus(-1));
     // Each span is min(high, length) - max(low, 0), expanded so that the terms that can never
     // be the least drop away. The length then occurs once, and a run of slices stays simple.

@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The operators, and the uses of others, that the oracle lacks. Results are worked out by hand. */
-class NewOperatorsTest {
+class HandWorkedOperatorsTest {
   @TempDir Path folder;
 
   /** A use, and its outputs. */
