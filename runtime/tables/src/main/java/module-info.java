@@ -5,6 +5,7 @@ module dev.ingot.runtime.tables {
   requires static org.jspecify;
 
   exports dev.ingot.runtime.table;
+  exports dev.ingot.runtime.table.row;
 
   uses dev.ingot.runtime.table.ServerProvider;
 }

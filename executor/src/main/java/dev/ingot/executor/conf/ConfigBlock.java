@@ -150,7 +150,7 @@ final class ConfigBlock {
     return text;
   }
 
-  /** As the other {@code text}, with words on a field whose name does not say enough. */
+  /** As the other {@code text}, with an explanation of a field whose name does not say enough. */
   Setting<String> text(String field, String meaning) {
     if (!has(field)) {
       throw new IngotException("%s: %s needs %s, %s".formatted(place, name, field, meaning));
@@ -196,7 +196,7 @@ final class ConfigBlock {
     return number.value();
   }
 
-  /** Returns a finite {@code double} that is {@code valid}, as {@code range} says in words. */
+  /** Returns a finite {@code double} that is {@code valid}, as {@code range} describes. */
   double number(String field, DoublePredicate valid, String range) {
     Setting<Double> number = get(field, Double.class);
     if (!Double.isFinite(number.value()) || !valid.test(number.value())) {
@@ -231,7 +231,7 @@ final class ConfigBlock {
     return blocks;
   }
 
-  /** Words a notice for each field here and below that is set, and that nobody has asked for. */
+  /** Returns a notice for each field here and below that is set, and that nobody has asked for. */
   List<String> unused(String where) {
     List<String> notices = new ArrayList<>();
     for (FieldDescriptor field : message.getAllFields().keySet()) {
@@ -243,7 +243,7 @@ final class ConfigBlock {
     return notices;
   }
 
-  /** Words a notice for each of these fields that is set, and that nobody has asked for. */
+  /** Returns a notice for each of these fields that is set, and that nobody has asked for. */
   List<String> unused(String where, String... fields) {
     return Stream.of(fields)
         .map(this::descriptor)
@@ -253,8 +253,8 @@ final class ConfigBlock {
   }
 
   /**
-   * Spells the fields that are set here and below, but for some, by their names in the schema. The
-   * layout of the file, the order of its fields and its comments do not show.
+   * Prints the fields that are set here and below, except {@code without}, by their names in the
+   * schema. The layout of the file, the order of its fields and its comments do not show.
    */
   String canonical(Set<String> without) {
     return canonical(message, without);

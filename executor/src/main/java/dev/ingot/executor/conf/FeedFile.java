@@ -134,12 +134,12 @@ final class FeedFile {
   }
 
   private static Optional<Character> character(
-      ConfigBlock desc, String field, String pattern, String words) {
+      ConfigBlock desc, String field, String pattern, String expected) {
     return desc.optionalText(field)
         .map(
             text -> {
               if (text.value().length() > 1 || !text.value().matches(pattern)) {
-                throw text.error(field + " is " + words);
+                throw text.error(field + " is " + expected);
               }
               return text.value().charAt(0);
             });

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * @param inspected the value whose mean is logged
  * @param servers where the tables are, unless they are in this process
  * @param sources the job file, the feed file and the file list
- * @param decisive the fields that decide what training learns, spelt alike in every release
+ * @param decisive the fields that decide what training learns, printed alike in every release
  * @param notices what a user should know, such as that a field has no effect
  */
 public record JobFile(

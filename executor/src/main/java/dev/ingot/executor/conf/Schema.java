@@ -13,7 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The messages of {@code job.proto}, and the wording of what protobuf's parser finds wrong. */
+/**
+ * The messages of {@code job.proto}, and the error messages for what protobuf's parser finds wrong.
+ */
 final class Schema {
   private static final FileDescriptor FILE = load();
 

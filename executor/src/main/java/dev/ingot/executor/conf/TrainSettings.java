@@ -14,9 +14,9 @@ import java.util.OptionalInt;
  * @param function what makes the value {@code loss}, if the graph lacks it
  * @param parameters what to train, or nothing for every weight and table
  * @param modelPath the folder of the checkpoints
- * @param modelPathText that folder as the job file spells it
+ * @param modelPathText that folder as the job file gives it
  * @param workers how many processes train together
- * @param patience how long one of them waits for another
+ * @param workerTimeout how long one of them waits for another
  * @param shuffle what the job says of shuffling, if anything
  * @param window the rows that a thread shuffles together, unless their memory decides that
  * @param validation the files of held-out data, if there are any
@@ -34,7 +34,7 @@ public record TrainSettings(
     String modelPathText,
     Setting<String> modelPrefix,
     Setting<Integer> workers,
-    Duration patience,
+    Duration workerTimeout,
     Optional<Boolean> shuffle,
     OptionalInt window,
     List<Path> validation,
@@ -45,7 +45,7 @@ public record TrainSettings(
 
   private static final int MAX_WINDOW = 1 << 30;
 
-  private enum Kind {
+  private enum OptimizerKind {
     SGD,
     ADAGRAD,
     ADAM
@@ -58,7 +58,7 @@ public record TrainSettings(
   }
 
   static TrainSettings read(ConfigBlock train, ConfigBlock base, List<String> notices) {
-    Kind kind = train.get("optimizer", Kind.class).value();
+    OptimizerKind kind = train.get("optimizer", OptimizerKind.class).value();
     Setting<String> prefix =
         base.text("model_prefix", "with which the names of the checkpoints start");
     if (prefix.value().matches("(?s).*[/\\\\\\x00].*")) {
@@ -111,7 +111,7 @@ public record TrainSettings(
     return train.optional("scale_datanorm", Double.class);
   }
 
-  private static Optimizer optimizer(Kind kind, ConfigBlock train) {
+  private static Optimizer optimizer(OptimizerKind kind, ConfigBlock train) {
     float rate = positive(train, "learning_rate");
     return switch (kind) {
       case SGD -> new Optimizer.Sgd(rate, fraction(train, "momentum"));

@@ -13,7 +13,7 @@ import java.util.List;
 final class ArrayRows {
   private static final int BLOCK_ELEMENTS = 1 << 14;
 
-  /** From here on, a float may be the rounding of another integer. */
+  /** From this magnitude on, a float may be the rounding of another integer. */
   private static final float INEXACT = 1 << 24;
 
   private final Path path;

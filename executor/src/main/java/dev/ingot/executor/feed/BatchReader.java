@@ -19,7 +19,7 @@ final class BatchReader implements AutoCloseable {
   private final int batchSize;
   private final OnBadLine onBadLine;
   private final List<DataFile> files = new ArrayList<>();
-  private final Examples examples;
+  private final ExampleReader examples;
   private long bytesCounted;
 
   BatchReader(Feed feed, Path path, int batchSize, OnBadLine onBadLine) {

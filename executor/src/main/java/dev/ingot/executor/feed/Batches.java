@@ -17,22 +17,24 @@ import org.jspecify.annotations.Nullable;
  * computes, into memory that does not grow with the file. {@link Feed} has an example.
  */
 public final class Batches implements AutoCloseable {
-  /** Batches are handed over in runs of about this many values, as each handover wakes a thread. */
-  private static final int RUN_VALUES = 1 << 16;
+  /**
+   * Batches are handed over in chunks of about this many values, as each handover wakes a thread.
+   */
+  private static final int CHUNK_VALUES = 1 << 16;
 
-  private static final int MAX_RUN_BATCHES = 1024;
+  private static final int MAX_CHUNK_BATCHES = 1024;
 
   private final BatchReader reader;
   private final ExecutorService thread = Executors.newSingleThreadExecutor(Batches::newThread);
 
-  /** The run that the caller takes batches from, and the one that is being read. */
-  private Run current = new Run();
+  /** The chunk that the caller takes batches from, and the one that is being read. */
+  private BatchChunk current = new BatchChunk();
 
-  private Future<Run> ahead;
+  private Future<BatchChunk> ahead;
 
   private Batches(BatchReader reader) {
     this.reader = reader;
-    this.ahead = thread.submit(new Run()::fill);
+    this.ahead = thread.submit(new BatchChunk()::fill);
   }
 
   /**
@@ -61,7 +63,7 @@ public final class Batches implements AutoCloseable {
       if (current.last) {
         return null;
       }
-      Run spent = current;
+      BatchChunk spent = current;
       current = await();
       if (!current.last) {
         ahead = thread.submit(spent::fill);
@@ -78,7 +80,7 @@ public final class Batches implements AutoCloseable {
     return reader.digest();
   }
 
-  /** Ends the thread, which first finishes the run that it is reading, and closes the file. */
+  /** Ends the thread, which first finishes the chunk that it is reading, and closes the file. */
   @Override
   public void close() {
     if (!thread.isShutdown()) {
@@ -87,7 +89,7 @@ public final class Batches implements AutoCloseable {
     }
   }
 
-  private Run await() {
+  private BatchChunk await() {
     try {
       return ahead.get();
     } catch (InterruptedException e) {
@@ -107,20 +109,23 @@ public final class Batches implements AutoCloseable {
     return thread;
   }
 
-  /** Batches that change hands together. A failure comes after the batches before it. */
-  private final class Run {
+  /**
+   * Batches that the reading thread hands over together. A failure comes after the batches before
+   * it.
+   */
+  private final class BatchChunk {
     private final List<Batch> batches = new ArrayList<>();
     private int filled;
     private int taken;
     private boolean last;
     private @Nullable IngotException failure;
 
-    Run fill() {
+    BatchChunk fill() {
       filled = 0;
       taken = 0;
       long values = 0;
       try {
-        while (!last && values < RUN_VALUES && filled < MAX_RUN_BATCHES) {
+        while (!last && values < CHUNK_VALUES && filled < MAX_CHUNK_BATCHES) {
           if (filled == batches.size()) {
             batches.add(reader.newBatch());
           }

@@ -28,7 +28,7 @@ final class CsvFeed extends Feed {
       implements Serializable {}
 
   /** A file without even a header, as programs write for an empty part of their data. */
-  private record NoRows(List<Field> fields) implements Examples {
+  private record NoRows(List<Field> fields) implements ExampleReader {
     @Override
     public boolean read(Batch batch) {
       return false;
@@ -40,18 +40,18 @@ final class CsvFeed extends Feed {
   private final @Nullable Character delimiter;
   private final Conventions conventions;
 
-  CsvFeed(FeedSettings.Csv settings, Wiring wiring) {
+  CsvFeed(FeedSettings.Csv settings, FeedBinding binding) {
     this.delimiter = settings.delimiter().orElse(null);
     this.conventions =
         new Conventions(
-            settings.decimalMark().orElse(null), settings.missing(), wiring.label().orElse(null));
-    this.kept = wiring.kept().stream().map(Setting::value).toArray(String[]::new);
+            settings.decimalMark().orElse(null), settings.missing(), binding.label().orElse(null));
+    this.kept = binding.kept().stream().map(Setting::value).toArray(String[]::new);
     this.sources =
-        wiring.fields().stream()
+        binding.fields().stream()
             .map(field -> new FieldColumns(field, List.of(), field.name()))
             .toArray(FieldColumns[]::new);
     for (CsvInput input : settings.inputs()) {
-      int index = wiring.indexOf(input.name());
+      int index = binding.indexOf(input.name());
       if (index >= 0) {
         sources[index] = source(input, sources[index].field());
       }
@@ -59,7 +59,7 @@ final class CsvFeed extends Feed {
   }
 
   @Override
-  Examples open(List<DataFile> files) throws IOException {
+  ExampleReader open(List<DataFile> files) throws IOException {
     DataFile file = files.get(0);
     Optional<CsvHeader> header =
         CsvHeader.find(

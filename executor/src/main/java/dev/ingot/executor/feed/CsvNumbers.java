@@ -30,7 +30,7 @@ final class CsvNumbers {
 
   private static final int SIMPLE_CHARACTERS = 32;
 
-  private final Numerals numerals = new Numerals();
+  private final NumberScanner scanner = new NumberScanner();
   private final byte[] simple = new byte[SIMPLE_CHARACTERS + Lines.SLACK];
   private final Supplier<Optional<Evidence>> search;
   private final boolean pointByDefault;
@@ -66,22 +66,22 @@ final class CsvNumbers {
   float toFloat(String cell) throws BadValueException {
     if (copyIfSimple(cell)) {
       try {
-        return numerals.decimal();
+        return scanner.decimal();
       } catch (BadValueException notSoSimple) {
-        // The general way words the fault with the cell as it stands.
+        // The general path reports the fault with the cell as it stands.
       }
     }
-    return Numerals.parseFloat(plain(cell));
+    return NumberScanner.parseFloat(plain(cell));
   }
 
   double toDouble(String cell) throws BadValueException {
-    return Numerals.parseDouble(plain(cell));
+    return NumberScanner.parseDouble(plain(cell));
   }
 
   long toInteger(String cell, Field field) throws BadValueException {
     if (copyIfSimple(cell)) {
       try {
-        long value = numerals.unsigned();
+        long value = scanner.unsigned();
         if (field.holdsUnsigned(value)) {
           return value;
         }
@@ -117,7 +117,7 @@ final class CsvNumbers {
     return cell.replace('\u00A0', ' ').strip();
   }
 
-  /** Points {@link #numerals} at a cell of digits, minus signs and the known mark, as most are. */
+  /** Points {@link #scanner} at a cell of digits, minus signs and the known mark, as most are. */
   private boolean copyIfSimple(String cell) {
     int length = cell.length();
     if (length == 0 || length > SIMPLE_CHARACTERS) {
@@ -134,11 +134,11 @@ final class CsvNumbers {
       }
     }
     simple[length] = '\n';
-    numerals.moveTo(simple, 0);
+    scanner.moveTo(simple, 0);
     return true;
   }
 
-  /** Respells a number with a point and no groups. What is no number stays as it is. */
+  /** Rewrites a number with a point and no groups. What is no number stays as it is. */
   private String plain(String cell) throws BadValueException {
     String text = signed(strip(cell));
     if (text.isEmpty()) {

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Reads the rows below a CSV file's header. */
-final class CsvParser implements Examples {
+final class CsvParser implements ExampleReader {
   private static final Pattern TOTAL = Pattern.compile("(?i) *(grand )?(totals?|sum)\\W*");
   private static final double SUM_TOLERANCE = 0.01;
   private static final String EMPTY_ROW =

@@ -14,7 +14,7 @@ import java.util.StringJoiner;
 import java.util.zip.CRC32C;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 
-/** A file that is being read once. It counts and sums the bytes that come from the disk. */
+/** A file that is being read once. It counts and checksums the bytes that come from the disk. */
 public final class DataFile implements Closeable {
   private static final int BUFFER_BYTES = 1 << 16;
   private static final byte[] GZIP = {0x1f, (byte) 0x8b};
@@ -52,12 +52,12 @@ public final class DataFile implements Closeable {
     byte[] block = new byte[BUFFER_BYTES];
     InputStream rest = new Counted();
     while (rest.read(block) >= 0) {
-      // Reading is what sums.
+      // Reading updates the checksum.
     }
     return digest(bytesRead, checksum.getValue());
   }
 
-  /** Spells the digest of a file of this length and CRC-32C. */
+  /** Formats the digest of a file of this length and CRC-32C. */
   public static String digest(long length, long crc) {
     return length + ":" + Long.toHexString(crc);
   }

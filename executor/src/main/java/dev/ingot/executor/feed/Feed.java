@@ -58,14 +58,15 @@ public abstract sealed class Feed implements Serializable permits MultiSlotFeed,
     if (needed.isEmpty()) {
       throw new IngotException("graph " + graph.name() + " needs no input, so it has no examples");
     }
-    Wiring wiring =
-        new Wiring(needed, graph.inputs().stream().map(Node::name).toList(), label, kept, notices);
+    FeedBinding binding =
+        new FeedBinding(
+            needed, graph.inputs().stream().map(Node::name).toList(), label, kept, notices);
     if (settings instanceof FeedSettings.MultiSlot slots) {
-      return new MultiSlotFeed(slots, wiring);
+      return new MultiSlotFeed(slots, binding);
     }
     return settings instanceof FeedSettings.Csv csv
-        ? new CsvFeed(csv, wiring)
-        : new NpyFeed((FeedSettings.Arrays) settings, wiring);
+        ? new CsvFeed(csv, binding)
+        : new NpyFeed((FeedSettings.Arrays) settings, binding);
   }
 
   /** Returns the files that are read for an entry of the file list. */
@@ -87,5 +88,5 @@ public abstract sealed class Feed implements Serializable permits MultiSlotFeed,
   }
 
   /** Starts to read the {@link #files} of an entry, which the caller closes. */
-  abstract Examples open(List<DataFile> files) throws IOException;
+  abstract ExampleReader open(List<DataFile> files) throws IOException;
 }

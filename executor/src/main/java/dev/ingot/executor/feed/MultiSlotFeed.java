@@ -22,22 +22,23 @@ final class MultiSlotFeed extends Feed {
    * @param column the index of the field that it fills, or -1
    * @param kept its index among the kept slots, or -1
    */
-  record Slot(String name, boolean holdsKeys, int count, int column, int kept)
+  record BoundSlot(String name, boolean holdsKeys, int count, int column, int kept)
       implements Serializable {}
 
-  private final Slot[] slots;
+  private final BoundSlot[] slots;
   private final Field[] fields;
 
-  MultiSlotFeed(FeedSettings.MultiSlot settings, Wiring wiring) {
-    this.fields = wiring.fields().toArray(Field[]::new);
-    this.slots = settings.slots().stream().map(slot -> wire(slot, wiring)).toArray(Slot[]::new);
-    for (Setting<String> kept : wiring.kept()) {
+  MultiSlotFeed(FeedSettings.MultiSlot settings, FeedBinding binding) {
+    this.fields = binding.fields().toArray(Field[]::new);
+    this.slots =
+        settings.slots().stream().map(slot -> wire(slot, binding)).toArray(BoundSlot[]::new);
+    for (Setting<String> kept : binding.kept()) {
       if (Stream.of(slots).noneMatch(slot -> slot.name().equals(kept.value()))) {
         throw kept.error(
             "there is no slot %s to keep; there are: %s"
                 .formatted(
                     kept.value(),
-                    Stream.of(slots).map(Slot::name).collect(Collectors.joining(", "))));
+                    Stream.of(slots).map(BoundSlot::name).collect(Collectors.joining(", "))));
       }
     }
     for (Field field : fields) {
@@ -55,7 +56,7 @@ final class MultiSlotFeed extends Feed {
   }
 
   @Override
-  Examples open(List<DataFile> files) throws IOException {
+  ExampleReader open(List<DataFile> files) throws IOException {
     return new MultiSlotParser(new Lines(files.get(0)), slots, List.of(fields));
   }
 
@@ -64,16 +65,16 @@ final class MultiSlotFeed extends Feed {
     return "MultiSlot " + Arrays.toString(slots) + " " + Arrays.toString(fields);
   }
 
-  private Slot wire(FeedSettings.Slot slot, Wiring wiring) {
+  private BoundSlot wire(FeedSettings.Slot slot, FeedBinding binding) {
     String name = slot.name().value();
-    int column = slot.used() ? wiring.indexOf(slot.name()) : -1;
+    int column = slot.used() ? binding.indexOf(slot.name()) : -1;
     int declared = (int) slot.shape().stream().mapToLong(size -> size).reduce(1, (a, b) -> a * b);
     if (column >= 0) {
       fields[column] = fit(slot, fields[column]);
       declared = fields[column].ragged() ? 0 : fields[column].width();
     }
-    int kept = wiring.kept().stream().map(Setting::value).toList().indexOf(name);
-    return new Slot(
+    int kept = binding.kept().stream().map(Setting::value).toList().indexOf(name);
+    return new BoundSlot(
         name, slot.holdsKeys(), column < 0 && slot.shape().isEmpty() ? 0 : declared, column, kept);
   }
 

@@ -1,6 +1,6 @@
 package dev.ingot.executor.feed;
 
-import dev.ingot.executor.feed.MultiSlotFeed.Slot;
+import dev.ingot.executor.feed.MultiSlotFeed.BoundSlot;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -8,11 +8,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the lines of a MultiSlot file. A good line allocates only its kept slots. */
-final class MultiSlotParser implements Examples {
+final class MultiSlotParser implements ExampleReader {
   private final Lines lines;
-  private final Slot[] slots;
+  private final BoundSlot[] slots;
   private final List<Field> fields;
-  private final Numerals numerals = new Numerals();
+  private final NumberScanner scanner = new NumberScanner();
   private final String[] kept;
   private byte[] block = new byte[0];
   private int start;
@@ -22,7 +22,7 @@ final class MultiSlotParser implements Examples {
   /** Empty lines that are passed. They are bad only if a line with data follows. */
   private long empty;
 
-  MultiSlotParser(Lines lines, Slot[] slots, List<Field> fields) {
+  MultiSlotParser(Lines lines, BoundSlot[] slots, List<Field> fields) {
     this.lines = lines;
     this.slots = slots;
     this.fields = fields;
@@ -48,9 +48,9 @@ final class MultiSlotParser implements Examples {
     try {
       parse(batch);
       batch.accept(line, kept.length == 0 ? List.of() : List.of(kept));
-      endLine(numerals.position());
+      endLine(scanner.position());
     } catch (BadValueException bad) {
-      int last = numerals.position();
+      int last = scanner.position();
       while (!Lines.endsLine(block[last])) {
         last++;
       }
@@ -72,12 +72,12 @@ final class MultiSlotParser implements Examples {
           return false;
         }
       }
-      numerals.moveTo(block, start);
-      if (numerals.hasNext()) {
+      scanner.moveTo(block, start);
+      if (scanner.hasNext()) {
         return true;
       }
       empty++;
-      endLine(numerals.position());
+      endLine(scanner.position());
     }
   }
 
@@ -86,41 +86,41 @@ final class MultiSlotParser implements Examples {
   }
 
   private void parse(Batch batch) throws BadValueException {
-    for (Slot slot : slots) {
+    for (BoundSlot slot : slots) {
       try {
         long count = count(slot);
-        int first = numerals.position();
+        int first = scanner.position();
         parseValues(slot, count, slot.column() < 0 ? null : batch.column(slot.column()));
         if (slot.kept() >= 0) {
           kept[slot.kept()] =
-              new String(block, first, numerals.position() - first, StandardCharsets.UTF_8).strip();
+              new String(block, first, scanner.position() - first, StandardCharsets.UTF_8).strip();
         }
       } catch (BadValueException bad) {
         throw bad.in("slot " + slot.name());
       }
     }
-    if (numerals.hasNext()) {
+    if (scanner.hasNext()) {
       throw new BadValueException(
           "%s follows the last slot, %s"
-              .formatted(numerals.quotedWord(), slots[slots.length - 1].name()));
+              .formatted(scanner.quotedWord(), slots[slots.length - 1].name()));
     }
   }
 
-  private long count(Slot slot) throws BadValueException {
-    if (!numerals.hasNext()) {
+  private long count(BoundSlot slot) throws BadValueException {
+    if (!scanner.hasNext()) {
       throw new BadValueException("the line ends before its count");
     }
-    int position = numerals.position();
+    int position = scanner.position();
     long count;
     try {
-      count = numerals.unsigned();
+      count = scanner.unsigned();
     } catch (BadValueException notUnsigned) {
       count = 0;
     }
     if (count <= 0) {
-      numerals.moveTo(block, position);
+      scanner.moveTo(block, position);
       throw new BadValueException(
-          "expected a count of 1 or more, but found " + numerals.quotedWord());
+          "expected a count of 1 or more, but found " + scanner.quotedWord());
     }
     if (slot.count() > 0 && count != slot.count()) {
       throw new BadValueException("expected a count of " + slot.count() + ", but found " + count);
@@ -129,19 +129,19 @@ final class MultiSlotParser implements Examples {
   }
 
   /** The values of an unused slot are checked too, since a fault there may hide a shifted line. */
-  private void parseValues(Slot slot, long count, @Nullable Column column)
+  private void parseValues(BoundSlot slot, long count, @Nullable Column column)
       throws BadValueException {
     for (int i = 0; i < count; i++) {
-      if (!numerals.hasNext()) {
+      if (!scanner.hasNext()) {
         throw new BadValueException("the line ends after " + i + " of its " + count + " values");
       }
       if (slot.holdsKeys()) {
-        long key = numerals.unsigned();
+        long key = scanner.unsigned();
         if (column != null) {
           addKey(column, key);
         }
       } else {
-        float value = numerals.decimal();
+        float value = scanner.decimal();
         if (column != null) {
           column.addFloat(value);
         }

@@ -19,16 +19,19 @@ final class NpyFeed extends Feed {
 
   private final String[] suffixes;
 
-  NpyFeed(FeedSettings.Arrays settings, Wiring wiring) {
-    if (!wiring.kept().isEmpty()) {
-      throw wiring.kept().get(0).error("arrays have no columns to keep; outputs can name an input");
+  NpyFeed(FeedSettings.Arrays settings, FeedBinding binding) {
+    if (!binding.kept().isEmpty()) {
+      throw binding
+          .kept()
+          .get(0)
+          .error("arrays have no columns to keep; outputs can name an input");
     }
-    this.fields = wiring.fields().toArray(Field[]::new);
+    this.fields = binding.fields().toArray(Field[]::new);
     this.listedSuffix = settings.inputs().isEmpty() ? "" : settings.inputs().get(0).suffix();
     this.suffixes = new String[fields.length];
     Arrays.fill(suffixes, "");
     for (ArrayInput input : settings.inputs()) {
-      int index = wiring.indexOf(input.name());
+      int index = binding.indexOf(input.name());
       if (index >= 0) {
         suffixes[index] = input.suffix();
       }
@@ -53,7 +56,7 @@ final class NpyFeed extends Feed {
   }
 
   @Override
-  Examples open(List<DataFile> files) {
+  ExampleReader open(List<DataFile> files) {
     List<ArrayRows> arrays = new ArrayList<>();
     for (int i = 0; i < fields.length; i++) {
       ArrayRows array = new ArrayRows(files.get(i), fields[i]);
@@ -68,7 +71,7 @@ final class NpyFeed extends Feed {
       }
       arrays.add(array);
     }
-    return new Rows(arrays);
+    return new NpyExamples(arrays);
   }
 
   @Override
@@ -77,11 +80,11 @@ final class NpyFeed extends Feed {
   }
 
   /** The rows of several arrays, side by side. */
-  private static final class Rows implements Examples {
+  private static final class NpyExamples implements ExampleReader {
     private final List<ArrayRows> arrays;
     private long row;
 
-    Rows(List<ArrayRows> arrays) {
+    NpyExamples(List<ArrayRows> arrays) {
       this.arrays = arrays;
     }
 

@@ -59,13 +59,13 @@ final class BatchScorer {
     } catch (RefusedValueException refusal) {
       throw refusal;
     } catch (IngotException failure) {
-      throw ending(batch, failure);
+      throw fatal(batch, failure);
     }
     return values;
   }
 
-  /** Words a failure that is no one line's fault, such as a disk's, so it ends the job. */
-  private IngotException ending(Batch batch, IngotException failure) {
+  /** Returns the error that ends the job, for a failure that no single line has caused. */
+  private IngotException fatal(Batch batch, IngotException failure) {
     return new IngotException(batch.place(0) + ": " + failure.getMessage(), failure);
   }
 
@@ -73,7 +73,7 @@ final class BatchScorer {
   private void scoreWithoutRefused(Batch batch, IngotException refusal) throws IOException {
     Batch kept = batch.withoutRefused(this::run);
     if (kept.size() == batch.size()) {
-      throw ending(batch, refusal);
+      throw fatal(batch, refusal);
     }
     if (recipe.onBadLine() == OnBadLine.STOP) {
       throw kept.setAside().get(0).error();

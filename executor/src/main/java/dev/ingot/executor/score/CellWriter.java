@@ -47,8 +47,8 @@ final class CellWriter {
 
   /** Writes a cell that stays text in a spreadsheet. */
   void text(String cell) throws IOException {
-    String spelt = csv ? quoted(Spreadsheets.asText(cell)) : Spreadsheets.betweenTabs(cell);
-    byte[] bytes = spelt.getBytes(StandardCharsets.UTF_8);
+    String escaped = csv ? quoted(Spreadsheets.asText(cell)) : Spreadsheets.betweenTabs(cell);
+    byte[] bytes = escaped.getBytes(StandardCharsets.UTF_8);
     separate();
     if (bytes.length > buffer.length - length) {
       flush();

@@ -57,7 +57,7 @@ final class OutputFolder implements AutoCloseable {
     return folder.resolve(SET_ASIDE);
   }
 
-  /** Words the refusal to replace a file. */
+  /** Returns the error for a file in the way that no job has written. */
   static IngotException foreign(Path file) {
     return new IngotException(
         file
@@ -143,7 +143,10 @@ final class OutputFolder implements AutoCloseable {
     return folder.resolve(STATE).resolve(FORMER);
   }
 
-  /** Such a file stays until the new results show whether they start with it. */
+  /**
+   * A result that may only be cut short stays until the new results show whether they start with
+   * it.
+   */
   private static boolean mayBeCutShort(Part part) {
     return Receipt.read(part.receipt())
         .filter(receipt -> part.output().toFile().length() < receipt.resultBytes())

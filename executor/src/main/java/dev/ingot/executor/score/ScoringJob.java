@@ -6,8 +6,8 @@ import dev.ingot.executor.conf.Setting;
 import dev.ingot.executor.work.JobContext;
 import dev.ingot.executor.work.JobGraph;
 import dev.ingot.executor.work.JobThreads;
-import dev.ingot.executor.work.Meter;
 import dev.ingot.executor.work.PassResult;
+import dev.ingot.executor.work.ProgressMeter;
 import dev.ingot.executor.work.Reporter;
 import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.Model;
@@ -70,7 +70,7 @@ public final class ScoringJob {
     Optional<Cluster> cluster = spark.map(master -> Cluster.find());
     ScoringModel model = new ScoringModel(job, settings, program, context);
     FileScorer scorer = model.scorer();
-    List<Part> parts = Parts.of(job, settings.folder(), scorer.feed(), reporter::notice);
+    List<Part> parts = PartNames.of(job, settings.folder(), scorer.feed(), reporter::notice);
     try (OutputFolder folder = OutputFolder.lock(settings.folder().value())) {
       Map<Part, Tally> tallies = finishedEarlier(parts, scorer);
       int resumed = tallies.size();
@@ -110,7 +110,7 @@ public final class ScoringJob {
 
   private Map<Part, Tally> finishedEarlier(List<Part> parts, FileScorer scorer) {
     List<Optional<Tally>> found =
-        JobThreads.map(job.threads(), parts, (part, turn) -> scorer.finished(part));
+        JobThreads.map(job.threads(), parts, (part, jobThread) -> scorer.finished(part));
     Map<Part, Tally> tallies = new HashMap<>();
     for (int i = 0; i < parts.size(); i++) {
       Part part = parts.get(i);
@@ -123,17 +123,17 @@ public final class ScoringJob {
     int threads = Math.min(job.threads(), parts.size());
     FileScorer scorer = source.scorer();
     try (Model model = source.load(threads)) {
-      Meter meter = meter(scorer, parts);
+      ProgressMeter meter = meter(scorer, parts);
       List<Tally> tallies =
           JobThreads.map(
               threads,
               parts,
-              (part, turn) ->
+              (part, jobThread) ->
                   scorer.score(
                       model,
                       part,
                       (examples, bytes) -> {
-                        turn.check();
+                        jobThread.check();
                         meter.add(examples, bytes);
                       }));
       return new ScoredFiles(tallies, meter.finish());
@@ -149,15 +149,15 @@ public final class ScoringJob {
     Path jar = model.jar(folder.scratch());
     try (Cluster.ClusterSession session =
         cluster.connect(master, model.loadOptions(Math.min(parts.size(), JobFile.MAX_THREADS)))) {
-      Meter meter = meter(model.scorer(), parts);
+      ProgressMeter meter = meter(model.scorer(), parts);
       List<Tally> tallies = session.score(jar, model.scorer(), parts, meter::add);
       return new ScoredFiles(tallies, meter.finish());
     }
   }
 
-  private Meter meter(FileScorer scorer, List<Part> parts) {
+  private ProgressMeter meter(FileScorer scorer, List<Part> parts) {
     long bytes = parts.stream().mapToLong(part -> scorer.feed().bytes(part.input())).sum();
-    return new Meter(PASS, bytes, reporter);
+    return new ProgressMeter(PASS, bytes, reporter);
   }
 
   private record ScoredFiles(List<Tally> tallies, Duration elapsed) {}

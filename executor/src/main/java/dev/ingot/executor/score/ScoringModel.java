@@ -139,9 +139,7 @@ final class ScoringModel {
     }
   }
 
-  /**
-   * Sums up all that a result depends on but its data file. Where parameters lie does not count.
-   */
+  /** Hashes all that a result depends on but its data file. Where parameters lie does not count. */
   private String fingerprint(JobGraph program, String settings) {
     List<String> files =
         Stream.concat(givenJar.stream(), program.checkpoint().map(Checkpoint::file).stream())

@@ -57,8 +57,8 @@ final class BadLines {
    * Sets aside the examples for which the model has refused a batch, or stops at the first. It
    * returns nothing if no single example is to blame.
    */
-  Optional<Batch> withoutRefused(Batch batch, Stepper stepper) {
-    Batch rest = batch.withoutRefused(stepper::forward);
+  Optional<Batch> withoutRefused(Batch batch, StepRunner runner) {
+    Batch rest = batch.withoutRefused(runner::forward);
     if (rest.size() == batch.size()) {
       return Optional.empty();
     }

@@ -6,7 +6,7 @@ import dev.ingot.executor.feed.BatchSink;
 import dev.ingot.executor.feed.Batches;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.work.JobThreads;
-import dev.ingot.executor.work.Meter;
+import dev.ingot.executor.work.ProgressMeter;
 import dev.ingot.executor.work.Reporter;
 import dev.ingot.executor.work.Tally;
 import dev.ingot.tensor.IngotException;
@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** This process's passes over its data files, on Hogwild threads. */
 final class Epochs {
-  private final Data data;
-  private final List<Stepper> steppers;
+  private final EpochData data;
+  private final List<StepRunner> runners;
   private final BadLines badLines;
   private final Reporter reporter;
 
   /** This process's files, and how they become batches. */
-  record Data(
+  record EpochData(
       Feed feed,
       List<Path> files,
       int batchSize,
@@ -44,9 +44,9 @@ final class Epochs {
   record EpochResult(Tally tally, Duration elapsed) {}
 
   /** Takes a stepper for each thread. */
-  Epochs(Data data, List<Stepper> steppers, BadLines badLines, Reporter reporter) {
+  Epochs(EpochData data, List<StepRunner> runners, BadLines badLines, Reporter reporter) {
     this.data = data;
-    this.steppers = steppers;
+    this.runners = runners;
     this.badLines = badLines;
     this.reporter = reporter;
   }
@@ -60,15 +60,16 @@ final class Epochs {
         data.shuffling()
             .map(shuffling -> shuffling.order(data.files(), epoch))
             .orElse(data.files());
-    Meter meter =
-        new Meter(name(epoch), files.stream().mapToLong(data.feed()::bytes).sum(), reporter);
-    List<Integer> threads = IntStream.range(0, steppers.size()).boxed().toList();
+    ProgressMeter meter =
+        new ProgressMeter(
+            name(epoch), files.stream().mapToLong(data.feed()::bytes).sum(), reporter);
+    List<Integer> threads = IntStream.range(0, runners.size()).boxed().toList();
     try (Readers readers = new Readers(files)) {
       List<Tally> tallies =
           JobThreads.map(
               threads.size(),
               threads,
-              (thread, turn) -> new Share(epoch, thread, turn, meter).learnFrom(readers));
+              (thread, jobThread) -> new Share(epoch, thread, jobThread, meter).learnFrom(readers));
       return new EpochResult(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
     }
   }
@@ -77,29 +78,28 @@ final class Epochs {
   private final class Share {
     private final int epoch;
     private final int thread;
-    private final JobThreads.Turn turn;
-    private final Meter meter;
-    private final Stepper stepper;
+    private final JobThreads.JobThread jobThread;
+    private final ProgressMeter meter;
+    private final StepRunner runner;
     private Tally tally = Tally.NONE;
 
-    Share(int epoch, int thread, JobThreads.Turn turn, Meter meter) {
+    Share(int epoch, int thread, JobThreads.JobThread jobThread, ProgressMeter meter) {
       this.epoch = epoch;
       this.thread = thread;
-      this.turn = turn;
+      this.jobThread = jobThread;
       this.meter = meter;
-      this.stepper = steppers.get(thread);
+      this.runner = runners.get(thread);
     }
 
     Tally learnFrom(Readers readers) {
-      stepper.exchange().run(steps -> read(readers, shuffled(steps)), this::step);
+      runner.exchange().run(steps -> read(readers, shuffled(steps)), this::step);
       return tally;
     }
 
     private BatchSink shuffled(BatchSink steps) {
       return data.shuffling()
           .map(
-              shuffling ->
-                  shuffling.window(epoch, thread, steppers.size(), data.batchSize(), steps))
+              shuffling -> shuffling.window(epoch, thread, runners.size(), data.batchSize(), steps))
           .orElse(steps);
     }
 
@@ -107,7 +107,7 @@ final class Epochs {
       for (Batches next = readers.take(thread); next != null; next = readers.takeNext()) {
         try (Batches batches = next) {
           for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
-            turn.check();
+            jobThread.check();
             // A window passes on only the examples.
             if (data.shuffling().isPresent()) {
               tally = tally.plus(new Tally(0, badLines.note(batch), 0));
@@ -120,7 +120,7 @@ final class Epochs {
     }
 
     private void step(Batch batch) {
-      turn.check();
+      jobThread.check();
       learn(batch);
       meter.add(batch.size(), batch.bytes());
     }
@@ -128,18 +128,18 @@ final class Epochs {
     private void learn(Batch batch) {
       double mean;
       try {
-        mean = batch.size() == 0 ? 0 : stepper.learn(batch);
+        mean = batch.size() == 0 ? 0 : runner.learn(batch);
       } catch (RefusedValueException refusal) {
         // A step pushes and descends only after it has computed all, so nothing has changed.
-        learn(badLines.withoutRefused(batch, stepper).orElseThrow(() -> ending(batch, refusal)));
+        learn(badLines.withoutRefused(batch, runner).orElseThrow(() -> fatal(batch, refusal)));
         return;
       } catch (IngotException failure) {
-        throw ending(batch, failure);
+        throw fatal(batch, failure);
       }
       tally = tally.plus(new Tally(batch.size(), badLines.note(batch), mean * batch.size()));
     }
 
-    private IngotException ending(Batch batch, IngotException failure) {
+    private IngotException fatal(Batch batch, IngotException failure) {
       OptionalInt missing = batch.firstWithNan();
       String where =
           data.shuffling().isPresent() || missing.isPresent()
@@ -160,7 +160,7 @@ final class Epochs {
     private final List<Path> files;
     private final Map<Integer, Batches> waiting = new HashMap<>();
     private int opened;
-    private int next = steppers.size();
+    private int next = runners.size();
 
     Readers(List<Path> files) {
       this.files = files;
@@ -168,7 +168,7 @@ final class Epochs {
 
     /** Returns null if there is no such file. */
     synchronized @Nullable Batches take(int index) {
-      for (; opened < Math.min(files.size(), index + steppers.size() + 1); opened++) {
+      for (; opened < Math.min(files.size(), index + runners.size() + 1); opened++) {
         waiting.put(opened, data.open(files.get(opened)));
       }
       return waiting.remove(index);

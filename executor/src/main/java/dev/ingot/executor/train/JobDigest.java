@@ -56,7 +56,7 @@ final class JobDigest {
     return String.join(" ", hashes);
   }
 
-  /** Words what a checkpoint was trained with that this job has not, such as {@code other data}. */
+  /** Names what a checkpoint was trained with that this job has not, such as {@code other data}. */
   Optional<String> difference(Checkpoint checkpoint) {
     List<String> saved = List.of(checkpoint.manifest().job().split(" "));
     if (saved.size() != ASPECTS.size()) {
@@ -84,7 +84,7 @@ final class JobDigest {
     return job.program().toString().toLowerCase(Locale.ROOT).endsWith(".ir");
   }
 
-  /** Spells the initial model, and the sizes that flags fix. */
+  /** Prints the initial model, and the sizes that flags fix. */
   private String given() {
     return String.join(
         "\n",

@@ -10,6 +10,8 @@ import dev.ingot.executor.feed.Batch;
 import dev.ingot.executor.feed.Batches;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.feed.LabelInput;
+import dev.ingot.executor.train.step.StepGraph;
+import dev.ingot.executor.train.step.SupervisedLoss;
 import dev.ingot.executor.work.JobGraph;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
@@ -25,7 +27,7 @@ import java.util.regex.Pattern;
 
 /** Finds the names of a classifier's classes: in its job, its initial model, or else its data. */
 final class TextLabels {
-  /** Labels are text if most of the first so many are, so that a stray N/A makes no class. */
+  /** Labels are text if most of this many first labels are, so that a stray N/A makes no class. */
   private static final int SAMPLE = 1000;
 
   private static final Pattern NUMBER = Pattern.compile("[-+\u2212]?[\\d.,]++([eE][-+]?\\d++)?");
@@ -44,7 +46,7 @@ final class TextLabels {
   static Optional<ClassNames> of(
       JobFile job, TrainSettings settings, JobGraph program, StepGraph step) {
     List<Setting<String>> stated = settings.classes();
-    Optional<Supervision> classifier =
+    Optional<SupervisedLoss> classifier =
         step.supervision().filter(loss -> loss.classes().isPresent());
     boolean hasText = classifier.isPresent() && job.feed() instanceof FeedSettings.Csv;
     if (!hasText && !stated.isEmpty()) {

@@ -5,40 +5,32 @@ import dev.ingot.compiler.checkpoint.ClassNames;
 import dev.ingot.executor.conf.JobFile;
 import dev.ingot.executor.conf.ServersBlock;
 import dev.ingot.executor.conf.Setting;
-import dev.ingot.executor.conf.TableBlock;
 import dev.ingot.executor.conf.TrainSettings;
 import dev.ingot.executor.feed.Feed;
 import dev.ingot.executor.feed.LabelInput;
+import dev.ingot.executor.train.step.StepGraph;
+import dev.ingot.executor.train.step.SupervisedLoss;
+import dev.ingot.executor.train.update.ParameterStore;
 import dev.ingot.executor.work.BatchAxis;
 import dev.ingot.executor.work.JobContext;
 import dev.ingot.executor.work.JobGraph;
-import dev.ingot.executor.work.Measures;
 import dev.ingot.executor.work.PassResult;
 import dev.ingot.executor.work.Reporter;
 import dev.ingot.executor.work.Tally;
+import dev.ingot.executor.work.ValidationMetrics;
 import dev.ingot.ir.graph.Graph;
-import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.dnnl.OneDnn;
 import dev.ingot.runtime.offload.Offload;
-import dev.ingot.runtime.offload.OffloadDevice;
 import dev.ingot.runtime.offload.OptimizerOffload;
-import dev.ingot.runtime.table.Optimizer;
-import dev.ingot.runtime.table.SparseTable;
-import dev.ingot.runtime.table.TableSetting;
-import dev.ingot.runtime.table.TableSettings;
-import dev.ingot.runtime.table.TableSpec;
 import dev.ingot.runtime.table.TableStore;
 import dev.ingot.tensor.file.LockFile;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
@@ -63,11 +55,11 @@ public final class Training {
   private final Dim batch;
   private final int batchSize;
 
-  /** What the leader finds in the checkpoints, and tells the other workers. */
-  private record Course(int firstEpoch, boolean shuffles) {
-    static Course parse(String text) {
+  /** Where training resumes and whether it shuffles, as the leader tells the other workers. */
+  private record EpochPlan(int firstEpoch, boolean shuffles) {
+    static EpochPlan parse(String text) {
       String[] words = text.split(" ", -1);
-      return new Course(Integer.parseInt(words[0]), Boolean.parseBoolean(words[1]));
+      return new EpochPlan(Integer.parseInt(words[0]), Boolean.parseBoolean(words[1]));
     }
 
     @Override
@@ -94,7 +86,7 @@ public final class Training {
     List<String> names = classes.map(ClassNames::names).orElse(List.of());
     Optional<LabelInput> label =
         step.supervision()
-            .flatMap(Supervision::label)
+            .flatMap(SupervisedLoss::label)
             .map(input -> LabelInput.of(input.name(), names));
     this.feed =
         Feed.of(job.feed(), step.fields(), program.graph(), label, List.of(), reporter::notice);
@@ -129,14 +121,17 @@ public final class Training {
             .map(ServersBlock::servers)
             .map(TableStore::connect)
             .orElseGet(TableStore::embedded)) {
+      TrainingState state =
+          new TrainingState(
+              job, settings, program.graph(), step, store, offload(compiled), reporter);
       WorkerGroup group = new WorkerGroup(store, settings, worker);
       if (group.leads()) {
         LockFile lock = lockPrefix();
         try (lock) {
-          asPartOf(group, () -> lead(compiled, store, group));
+          asPartOf(group, () -> lead(compiled, state, group));
         }
       } else {
-        asPartOf(group, () -> follow(compiled, store, group));
+        asPartOf(group, () -> follow(compiled, state, group));
       }
     }
   }
@@ -163,77 +158,77 @@ public final class Training {
   }
 
   /** Gives the parameters and tables their first values, and writes the checkpoints. */
-  private void lead(Compilation compiled, TableStore store, WorkerGroup group) {
+  private void lead(Compilation compiled, TrainingState state, WorkerGroup group) {
     List<Path> data = job.dataFiles().stream().flatMap(file -> feed.files(file).stream()).toList();
     JobDigest digest = new JobDigest(job, program, context.compile().bindings(), data);
-    History history =
-        new History(settings, program, step.layout(), digest, classes, reporter::notice);
-    History.Start start = history.start(context.overwrite());
+    CheckpointHistory history =
+        new CheckpointHistory(settings, program, step.layout(), digest, classes, reporter::notice);
+    CheckpointHistory.Start start = history.start(context.overwrite());
     boolean restores = start.checkpoint().isPresent();
-    defineTables(store, restores);
+    state.defineTables(restores);
     float[] values = step.layout().valuesIn(start.values());
-    try (Learner learner = learner(compiled, store, values, restores)) {
+    try (ParameterStore parameterStore = state.parameters(values, restores)) {
       if (restores) {
-        learner.restore(values, start.checkpoint().filter(history::suits));
-        start.checkpoint().get().loadTables(store, program.graph());
-      } else if (job.servers().isPresent() && learner.snapshot().steps() > 0) {
+        parameterStore.restore(values, start.checkpoint().filter(history::suits));
+        start.checkpoint().get().loadTables(state.store(), program.graph());
+      } else if (job.servers().isPresent() && parameterStore.snapshot().steps() > 0) {
         reporter.notice("training goes on from what the servers hold of an earlier job");
       }
-      Course course = new Course(start.epoch(), Boolean.TRUE.equals(start.shuffled()));
-      group.announce(course.toString());
+      EpochPlan plan = new EpochPlan(start.epoch(), Boolean.TRUE.equals(start.shuffled()));
+      group.announce(plan.toString());
       train(
           compiled,
-          store,
+          state,
           group,
-          learner,
-          course,
-          epoch -> history.write(start, epoch, learner.snapshot(), store));
+          parameterStore,
+          plan,
+          epoch -> history.write(start, epoch, parameterStore.snapshot(), state.store()));
     }
   }
 
-  private void follow(Compilation compiled, TableStore store, WorkerGroup group) {
-    Course course = Course.parse(group.awaitDecision());
+  private void follow(Compilation compiled, TrainingState state, WorkerGroup group) {
+    EpochPlan plan = EpochPlan.parse(group.awaitDecision());
     // The servers have the leader's tables and values by now.
-    defineTables(store, /* restores= */ false);
+    state.defineTables(/* restores= */ false);
     float[] unused = new float[step.layout().size()];
-    try (Learner learner = learner(compiled, store, unused, /* restores= */ false)) {
-      train(compiled, store, group, learner, course, epoch -> {});
+    try (ParameterStore parameterStore = state.parameters(unused, /* restores= */ false)) {
+      train(compiled, state, group, parameterStore, plan, epoch -> {});
     }
   }
 
   private void train(
       Compilation compiled,
-      TableStore store,
+      TrainingState state,
       WorkerGroup group,
-      Learner learner,
-      Course course,
+      ParameterStore parameterStore,
+      EpochPlan plan,
       IntConsumer checkpoint) {
     List<Path> files = group.share(job.dataFiles());
     int threads = Math.max(1, Math.min(job.threads(), files.size()));
     OptionalInt fixed = batch.isConstant() ? OptionalInt.of(batchSize) : OptionalInt.empty();
     Optional<Shuffling> shuffling =
         Optional.of(new Shuffling(settings.seed(), worker, settings.window()))
-            .filter(any -> course.shuffles());
-    var data = new Epochs.Data(feed, files, batchSize, job.onBadLine(), shuffling);
+            .filter(any -> plan.shuffles());
+    var data = new Epochs.EpochData(feed, files, batchSize, job.onBadLine(), shuffling);
     BadLines badLines =
         new BadLines(
             job.onBadLine(), settings.file("_set_aside" + (group.leads() ? "" : worker) + ".txt"));
     ExecutorService requests = Executors.newCachedThreadPool();
-    try (Model model = compiled.load(loadOptions(step.graph(), store, threads));
-        ForwardProbe trial = new ForwardProbe(() -> loadForward(store))) {
-      List<Stepper> steppers =
-          Stream.generate(() -> exchange(learner, store, requests))
+    try (Model model = compiled.load(loadOptions(step.graph(), state.store(), threads));
+        ForwardProbe trial = new ForwardProbe(() -> loadForward(state.store()))) {
+      List<StepRunner> runners =
+          Stream.generate(() -> state.exchange(parameterStore, requests))
               .limit(threads)
-              .map(exchange -> new Stepper(step, model, trial, learner, exchange, fixed))
+              .map(exchange -> new StepRunner(step, model, trial, parameterStore, exchange, fixed))
               .toList();
-      Epochs epochs = new Epochs(data, steppers, badLines, reporter);
-      Supplier<Measures> validation =
-          () -> Validation.run(settings.validation(), data::open, step, steppers.get(0), badLines);
-      for (int epoch = course.firstEpoch(); epoch < settings.epochs(); epoch++) {
+      Epochs epochs = new Epochs(data, runners, badLines, reporter);
+      Supplier<ValidationMetrics> validation =
+          () -> Validation.run(settings.validation(), data::open, step, runners.get(0), badLines);
+      for (int epoch = plan.firstEpoch(); epoch < settings.epochs(); epoch++) {
         badLines.beginEpoch();
         PassResult result = meet(epoch, epochs.run(epoch), group, checkpoint, validation);
         badLines.endEpoch();
-        if (epoch == course.firstEpoch() && badLines.hasAny()) {
+        if (epoch == plan.firstEpoch() && badLines.hasAny()) {
           reporter.notice("the lines that were set aside are in " + badLines.list());
         }
         reporter.finished(result);
@@ -243,23 +238,14 @@ public final class Training {
     }
   }
 
-  private Exchange exchange(Learner learner, TableStore store, Executor requests) {
-    if (job.servers().filter(ServersBlock::overlap).isEmpty()) {
-      return new Exchange.Direct(learner);
-    }
-    Map<SparseTable, List<String>> keyInputs = new HashMap<>();
-    step.keyInputs().forEach((table, inputs) -> keyInputs.put(store.sparse(table), inputs));
-    return new OverlappedExchange(learner, keyInputs, requests);
-  }
-
   /** Meets the other workers, who wait while the leader saves the model and then measures it. */
   private PassResult meet(
       int epoch,
       Epochs.EpochResult pass,
       WorkerGroup group,
       IntConsumer checkpoint,
-      Supplier<Measures> validation) {
-    AtomicReference<@Nullable Measures> heldOut = new AtomicReference<>();
+      Supplier<ValidationMetrics> validation) {
+    AtomicReference<@Nullable ValidationMetrics> heldOut = new AtomicReference<>();
     Tally total =
         group.meet(
             pass.tally(),
@@ -292,52 +278,7 @@ public final class Training {
     return graph.tables().isEmpty() ? load : load.withTables(store);
   }
 
-  private Learner learner(
-      Compilation compiled, TableStore store, float[] values, boolean restores) {
-    OptimizerOffload offload =
-        context.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer();
-    Optimizer optimizer = settings.optimizer();
-    boolean served = job.servers().isPresent() && values.length > 0;
-    if (offload.device() != OffloadDevice.NONE) {
-      if (!served && optimizer.stateArrays() > 0 && values.length > 0) {
-        return new Learner.Local(
-            values,
-            new OffloadedState(
-                optimizer, values.length, OffloadedState.CHUNK, offload, reporter::notice));
-      }
-      reporter.notice(
-          "offload_optimizer has no effect, as "
-              + (served ? "the servers hold the optimiser's state" : "the optimiser has no state"));
-    }
-    if (served) {
-      String name = settings.modelPrefix().value() + ".dense";
-      var spec =
-          new TableSpec.Dense(name, step.layout().parts(), optimizer, TableSettings.defaults());
-      return new Learner.Served(restores ? store.replace(spec, values) : store.dense(spec, values));
-    }
-    return new Learner.Local(
-        values,
-        new OptimizerState.OnHeap(optimizer, new float[optimizer.stateArrays()][values.length]));
-  }
-
-  /** A job that restores a checkpoint replaces what the servers hold, and so its settings too. */
-  private void defineTables(TableStore store, boolean restores) {
-    for (Node table : program.graph().tables()) {
-      int width = (int) table.type().size(1).value();
-      if (restores) {
-        store.sparse(table.name(), width).configure(settingsOf(table.name()));
-      } else {
-        store.sparse(table.name(), width, settingsOf(table.name()));
-      }
-    }
-  }
-
-  private TableSettings settingsOf(String table) {
-    Optional<TableBlock> block =
-        job.tables().stream().filter(each -> each.name().value().equals(table)).findFirst();
-    TableSettings own = block.map(TableBlock::settings).orElse(TableSettings.defaults());
-    return block.filter(TableBlock::hasSeed).isPresent()
-        ? own
-        : own.with(TableSetting.SEED, settings.seed());
+  private OptimizerOffload offload(Compilation compiled) {
+    return context.load().offload().or(compiled::offload).orElse(Offload.NONE).optimizer();
   }
 }

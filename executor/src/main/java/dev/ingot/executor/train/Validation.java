@@ -2,8 +2,9 @@ package dev.ingot.executor.train;
 
 import dev.ingot.executor.feed.Batch;
 import dev.ingot.executor.feed.Batches;
-import dev.ingot.executor.work.Measures;
+import dev.ingot.executor.train.step.StepGraph;
 import dev.ingot.executor.work.Tally;
+import dev.ingot.executor.work.ValidationMetrics;
 import dev.ingot.tensor.RefusedValueException;
 import dev.ingot.tensor.Tensor;
 import java.nio.file.Path;
@@ -15,26 +16,26 @@ import java.util.function.Function;
 /** A pass over held-out data, which changes no parameter and no table. */
 final class Validation {
   private final StepGraph step;
-  private final Stepper stepper;
+  private final StepRunner runner;
   private final BadLines badLines;
   private final Metrics metrics = new Metrics();
   private Tally tally = Tally.NONE;
 
-  private Validation(StepGraph step, Stepper stepper, BadLines badLines) {
+  private Validation(StepGraph step, StepRunner runner, BadLines badLines) {
     this.step = step;
-    this.stepper = stepper;
+    this.runner = runner;
     this.badLines = badLines;
   }
 
   /** Measures the parameters as they are now. */
-  static Measures run(
+  static ValidationMetrics run(
       List<Path> files,
       Function<Path, Batches> open,
       StepGraph step,
-      Stepper stepper,
+      StepRunner runner,
       BadLines badLines) {
-    Validation pass = new Validation(step, stepper, badLines);
-    stepper.refresh();
+    Validation pass = new Validation(step, runner, badLines);
+    runner.refresh();
     for (Path file : files) {
       try (Batches batches = open.apply(file)) {
         for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
@@ -42,7 +43,7 @@ final class Validation {
         }
       }
     }
-    return new Measures(pass.tally, pass.metrics.accuracy(), pass.metrics.auc());
+    return new ValidationMetrics(pass.tally, pass.metrics.accuracy(), pass.metrics.auc());
   }
 
   private void measure(Batch batch) {
@@ -50,9 +51,9 @@ final class Validation {
     if (batch.size() > 0) {
       Map<String, Tensor> values;
       try {
-        values = stepper.forward(batch);
+        values = runner.forward(batch);
       } catch (RefusedValueException refusal) {
-        measure(badLines.withoutRefused(batch, stepper).orElseThrow(() -> refusal));
+        measure(badLines.withoutRefused(batch, runner).orElseThrow(() -> refusal));
         return;
       }
       loss = Objects.requireNonNull(values.get(step.loss())).getDouble(0);
@@ -64,7 +65,7 @@ final class Validation {
                       Objects.requireNonNull(values.get(compared.prediction().name())),
                       Objects.requireNonNull(values.get(compared.truth().name())),
                       batch.size(),
-                      stepper.rows(batch)));
+                      runner.rows(batch)));
     }
     tally = tally.plus(new Tally(batch.size(), badLines.note(batch), loss * batch.size()));
   }

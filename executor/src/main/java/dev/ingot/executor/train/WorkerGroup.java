@@ -23,7 +23,7 @@ final class WorkerGroup {
   private final TableStore store;
   private final int size;
   private final int self;
-  private final Duration patience;
+  private final Duration workerTimeout;
 
   /** Starts the type of each message, so that none is taken for that of a run that was killed. */
   private String run;
@@ -32,7 +32,7 @@ final class WorkerGroup {
     this.store = store;
     this.size = settings.workers().value();
     this.self = self;
-    this.patience = settings.patience();
+    this.workerTimeout = settings.workerTimeout();
     this.run = settings.modelPrefix().value();
   }
 
@@ -69,8 +69,8 @@ final class WorkerGroup {
       if (answer.isPresent()) {
         return answer.get().text();
       }
-    } while (System.nanoTime() - start < patience.toNanos());
-    throw tired();
+    } while (System.nanoTime() - start < workerTimeout.toNanos());
+    throw timedOut();
   }
 
   private String admit() {
@@ -152,12 +152,12 @@ final class WorkerGroup {
   }
 
   private Message next(String type) {
-    return store.receive(self, type, patience).orElseThrow(this::tired);
+    return store.receive(self, type, workerTimeout).orElseThrow(this::timedOut);
   }
 
-  private IngotException tired() {
+  private IngotException timedOut() {
     return new IngotException(
         "worker %d has waited %d s for another, which may have ended; worker_timeout sets how long"
-            .formatted(self, patience.toSeconds()));
+            .formatted(self, workerTimeout.toSeconds()));
   }
 }

@@ -18,7 +18,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Objects;
 
-/** Sums up what a result depends on, so that a job that resumes can tell if it is still current. */
+/** Hashes what a result depends on, so that a job that resumes can tell if it is still current. */
 public final class Fingerprint {
   private Fingerprint() {}
 
@@ -56,7 +56,7 @@ public final class Fingerprint {
     }
   }
 
-  /** Tells whether text says all of a parameter, so that it need not be drawn. */
+  /** Tells whether an initialiser's text determines its values, which then need not be computed. */
   public static boolean isFormula(Initializer initializer) {
     return initializer instanceof Initializer.Glorot || initializer instanceof Initializer.Filled;
   }

@@ -15,19 +15,19 @@ public final class JobThreads {
   @FunctionalInterface
   public interface ItemWork<T, R> {
     /**
-     * Does one item. Long work calls {@link Turn#check} now and then.
+     * Does one item. Long work calls {@link JobThread#check} now and then.
      *
      * @return the result for this item
      */
-    R apply(T item, Turn turn);
+    R apply(T item, JobThread jobThread);
   }
 
-  /** A thread's turn at one item. */
-  public static final class Turn {
+  /** One of the threads, as the work that runs on it sees it. */
+  public static final class JobThread {
     private final int number;
     private final AtomicReference<Throwable> failure;
 
-    private Turn(int number, AtomicReference<Throwable> failure) {
+    private JobThread(int number, AtomicReference<Throwable> failure) {
       this.number = number;
       this.failure = failure;
     }
@@ -50,7 +50,7 @@ public final class JobThreads {
   /**
    * Does all items on up to {@code count} threads, and returns the results in the items' order. The
    * first failure, or an interrupt, cancels the rest, and is thrown once all threads have ended.
-   * They are never interrupted, because that would close the channels that they share.
+   * The threads are never interrupted, because that would close the channels that they share.
    */
   public static <T, R> List<R> map(int count, List<T> items, ItemWork<T, R> work) {
     Map<Integer, R> results = new ConcurrentHashMap<>();
@@ -58,12 +58,12 @@ public final class JobThreads {
     AtomicReference<Throwable> failure = new AtomicReference<>();
     List<Thread> threads = new ArrayList<>();
     for (int number = 0; number < Math.min(count, items.size()); number++) {
-      Turn turn = new Turn(number, failure);
+      JobThread jobThread = new JobThread(number, failure);
       Runnable loop =
           () -> {
             for (int i = next.getAndIncrement(); i < items.size(); i = next.getAndIncrement()) {
-              turn.check();
-              results.put(i, work.apply(items.get(i), turn));
+              jobThread.check();
+              results.put(i, work.apply(items.get(i), jobThread));
             }
           };
       Thread thread = new Thread(loop, "ingot-job-" + number);

@@ -17,4 +17,4 @@ public record PassResult(
     int resumed,
     Optional<String> inspected,
     Duration elapsed,
-    Optional<Measures> heldOut) {}
+    Optional<ValidationMetrics> heldOut) {}

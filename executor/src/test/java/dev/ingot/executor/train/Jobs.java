@@ -7,7 +7,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** The files of small training jobs. */
-final class Jobs {
+public final class Jobs {
   /** The label is told by the first key, so only a table that learns can predict it. */
   static final String MODEL =
       """
@@ -39,7 +39,7 @@ final class Jobs {
    * Writes a job with further fields of {@code base_param} and of {@code train}, and further
    * blocks.
    */
-  static void train(Folder folder, String base, String train, String blocks) {
+  public static void train(Folder folder, String base, String train, String blocks) {
     folder.write(
         "job.conf",
         """

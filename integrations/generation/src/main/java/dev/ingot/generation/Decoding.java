@@ -29,8 +29,11 @@ final class Decoding implements AutoCloseable {
   private final String logits;
   private final int prefillTokens;
 
-  /** Whether the decoder has state, or else must read all tokens again in each step. */
-  private final boolean remembers;
+  /**
+   * Whether the decoder has a KV cache or other state, or else must read all tokens again in each
+   * step.
+   */
+  private final boolean hasState;
 
   /** How many tokens the state stands for. */
   private int cached;
@@ -46,8 +49,7 @@ final class Decoding implements AutoCloseable {
     sequence = decoder.newSequence();
     varying = decoder.inputs().stream().filter(input -> Feeds.varies(decoder, input)).toList();
     logits = ModelParts.logits(decoder).name();
-    remembers =
-        decoder.states().stream().anyMatch(state -> state.update() != StateSpec.Update.KEEP);
+    hasState = decoder.states().stream().anyMatch(state -> state.update() != StateSpec.Update.KEEP);
   }
 
   /**
@@ -69,7 +71,7 @@ final class Decoding implements AutoCloseable {
       inputs.put(input.name(), feeds.step(input, tokens, cached, end));
     }
     Tensor last = sequence.runLast(inputs, logits);
-    cached = remembers ? end : 0;
+    cached = hasState ? end : 0;
     return end == count ? Optional.of(last) : Optional.empty();
   }
 
@@ -82,7 +84,7 @@ final class Decoding implements AutoCloseable {
    * A decoder that exists only to continue a past was traced for one token, and may take no more.
    */
   private int tokensPerCall() {
-    if (!remembers || (isMerged() && cached == 0)) {
+    if (!hasState || (isMerged() && cached == 0)) {
       return Integer.MAX_VALUE;
     }
     boolean oneAtATime =

@@ -8,7 +8,7 @@ import java.util.Arrays;
  * a character, or lose its space at the start. So each is decoded after those just before it.
  */
 final class Detokenizer {
-  /** So many of the prompt's last tokens are decoded with the first new one. */
+  /** This many of the prompt's last tokens are decoded with the first new one. */
   private static final int PROMPT_CONTEXT = 8;
 
   private static final String PART_OF_A_CHARACTER = "\uFFFD";

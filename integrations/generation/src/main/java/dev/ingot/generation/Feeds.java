@@ -20,7 +20,7 @@ final class Feeds {
   private final Map<String, Tensor> given;
   private final int[] source;
 
-  /** Masks are views of these, so that a step allocates none. */
+  /** Attention masks are views of these tensors of ones, so that a step allocates none. */
   private final Map<ElementType, Tensor> ones = new EnumMap<>(ElementType.class);
 
   /** Takes the prompt's own inputs, and the tokens for an encoder. */

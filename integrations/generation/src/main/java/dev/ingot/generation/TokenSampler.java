@@ -10,7 +10,10 @@ final class TokenSampler {
   private final GenerationOptions options;
   private final SplittableRandom random;
 
-  /** Each has a token's weight above its inverted id, so that they sort by likelihood. */
+  /**
+   * A candidate has its weight in the high 32 bits and its inverted id in the low ones, so
+   * candidates sort by likelihood.
+   */
   private long[] candidates = {};
 
   TokenSampler(GenerationOptions options) {

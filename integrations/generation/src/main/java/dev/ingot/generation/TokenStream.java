@@ -195,7 +195,7 @@ public final class TokenStream implements Iterator<Token>, AutoCloseable {
     } else if (count > config.contextLength()) {
       stop(StopReason.CONTEXT_FULL);
     }
-    String added = ends ? "" : detokenizer.map(words -> words.add(id)).orElse("");
+    String added = ends ? "" : detokenizer.map(found -> found.add(id)).orElse("");
     return new Token(
         id, stopReason == null ? added : added + detokenizer.map(Detokenizer::flush).orElse(""));
   }

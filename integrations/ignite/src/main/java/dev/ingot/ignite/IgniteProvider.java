@@ -1,5 +1,8 @@
 package dev.ingot.ignite;
 
+import dev.ingot.ignite.server.IgniteServer;
+import dev.ingot.ignite.server.Network;
+import dev.ingot.ignite.storage.IgniteStorage;
 import dev.ingot.runtime.table.NodeSettings;
 import dev.ingot.runtime.table.ServerNode;
 import dev.ingot.runtime.table.ServerProvider;

@@ -1,5 +1,6 @@
 package dev.ingot.ignite;
 
+import dev.ingot.ignite.protocol.Daemon;
 import dev.ingot.runtime.table.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;

@@ -19,17 +19,17 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Threads that push to the same rows and values until they are told to stop. None may fail. */
-final class Load {
-  static final int KEYS = 100;
+public final class Load {
+  public static final int KEYS = 100;
   private static final int FLOATS = 100_000;
 
-  final SparseTable rows;
-  final AtomicInteger acknowledged = new AtomicInteger();
+  public final SparseTable rows;
+  public final AtomicInteger acknowledged = new AtomicInteger();
   private final DenseTable values;
   private final AtomicBoolean done = new AtomicBoolean();
   private final List<CompletableFuture<Void>> threads;
 
-  Load(TableStore store) {
+  public Load(TableStore store) {
     rows = store.sparse("failover", 2);
     List<TableSpec.Part> parts = List.of(new TableSpec.Part("w", FLOATS));
     values =
@@ -39,18 +39,18 @@ final class Load {
     threads = IntStream.range(0, 4).mapToObj(i -> onNewThread(this::push)).toList();
   }
 
-  static CompletableFuture<Void> onNewThread(Runnable work) {
+  public static CompletableFuture<Void> onNewThread(Runnable work) {
     return CompletableFuture.runAsync(work, task -> new Thread(task).start());
   }
 
   /** Returns a push that adds one show to each of the keys. */
-  static Push showOf(LongStream keys) {
+  public static Push showOf(LongStream keys) {
     Push push = new Push(2, 1);
     keys.forEach(key -> push.add(key, 1, 0, 0));
     return push;
   }
 
-  static List<Float> shows(SparseTable table) {
+  public static List<Float> shows(SparseTable table) {
     List<Float> shows = new ArrayList<>();
     table.forEach(row -> shows.add(row.show()));
     return shows;
@@ -67,14 +67,14 @@ final class Load {
     }
   }
 
-  void goOnFor(int pushes) throws InterruptedException {
+  public void goOnFor(int pushes) throws InterruptedException {
     int goal = acknowledged.get() + pushes;
     LocalServers.await(
         () -> acknowledged.get() >= goal || threads.stream().anyMatch(CompletableFuture::isDone));
     threads.forEach(thread -> thread.getNow(null));
   }
 
-  void stopAndCheck() {
+  public void stopAndCheck() {
     done.set(true);
     threads.forEach(CompletableFuture::join);
     assertThat(shows(rows)).hasSize(KEYS).containsOnly((float) acknowledged.get());

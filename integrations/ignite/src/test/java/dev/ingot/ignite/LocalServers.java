@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 
 /** Real servers on loopback, in this process or in their own. */
-final class LocalServers {
+public final class LocalServers {
   /** Below the ports that the system hands out, and apart from those of a parallel build. */
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 100) * 100);
@@ -27,15 +27,15 @@ final class LocalServers {
   private static LocalServers shared;
   private static List<TableServer> sharedPair = List.of();
 
-  final List<Endpoint> addresses;
+  public final List<Endpoint> addresses;
 
   /** Picks the addresses of {@code count} servers, and starts none. */
-  LocalServers(int count) {
+  public LocalServers(int count) {
     this(Collections.nCopies(count, "127.0.0.1"));
   }
 
   /** As the other constructor, with one server on each of these loopback addresses. */
-  LocalServers(List<String> hosts) {
+  public LocalServers(List<String> hosts) {
     addresses = hosts.stream().map(host -> new Endpoint(host, freePorts())).toList();
   }
 
@@ -44,7 +44,7 @@ final class LocalServers {
    * has stalled for longer than a lease, they have given each other up for good, and two new ones
    * take their place.
    */
-  static synchronized LocalServers shared() {
+  public static synchronized LocalServers shared() {
     if (shared == null || sharedPair.stream().anyMatch(server -> server.status().servers() < 2)) {
       sharedPair.forEach(TableServer::close);
       shared = new LocalServers(3);
@@ -73,7 +73,7 @@ final class LocalServers {
   }
 
   /** Starts a server in a process of its own, which ends if this one does. */
-  Process spawn(int index) throws IOException {
+  public Process spawn(int index) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("@conf/jvm.options", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
@@ -117,7 +117,7 @@ final class LocalServers {
   /**
    * Waits until a {@linkplain #spawn spawned} server sees {@code count}, and all rows have moved.
    */
-  static void awaitBalance(Process server, int count) throws IOException {
+  public static void awaitBalance(Process server, int count) throws IOException {
     server.getOutputStream().write(count);
     server.getOutputStream().flush();
     String line = server.inputReader().readLine();
@@ -126,16 +126,16 @@ final class LocalServers {
     }
   }
 
-  Servers all() {
+  public Servers all() {
     return Servers.at(addresses.stream().map(Endpoint::toString).toList());
   }
 
   /** Returns the settings of a worker that knows of one server. */
-  Servers only(int index) {
+  public Servers only(int index) {
     return Servers.at(List.of(addresses.get(index).toString()));
   }
 
-  static void await(BooleanSupplier condition) throws InterruptedException {
+  public static void await(BooleanSupplier condition) throws InterruptedException {
     long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(5);
     while (!condition.getAsBoolean()) {
       if (System.nanoTime() - deadline > 0) {

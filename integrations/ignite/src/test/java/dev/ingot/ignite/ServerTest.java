@@ -3,6 +3,7 @@ package dev.ingot.ignite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.ignite.protocol.Caches;
 import dev.ingot.runtime.table.Endpoint;
 import dev.ingot.runtime.table.NodeSettings;
 import dev.ingot.runtime.table.Push;

@@ -11,7 +11,9 @@ import java.util.function.IntConsumer;
  * texts need them, in powers of two, and then by bisection once one is refused.
  */
 final class LengthLimit {
-  /** Nearly all encoders take this. Beyond it, a trial at most doubles, so that none is huge. */
+  /**
+   * Nearly all encoders take this length. Beyond it, a trial at most doubles, so that none is huge.
+   */
   private static final int USUAL = 512;
 
   private final IntConsumer trial;
@@ -57,7 +59,7 @@ final class LengthLimit {
       }
     }
     if (low == 0) {
-      // The length is not the trouble, so the caller gets the encoder's own words.
+      // The length is not the trouble, so the caller gets the encoder's own error.
       trial.accept(refused);
     }
     most = low;

@@ -35,7 +35,7 @@ record RowScorer(
     implements MapPartitionsFunction<Row, Row> {
   @Override
   public Iterator<Row> call(Iterator<Row> rows) {
-    return new Scored(rows);
+    return new ScoredRows(rows);
   }
 
   private List<Row> score(List<Example> batch) {
@@ -71,12 +71,12 @@ record RowScorer(
   private record Example(Row row, List<List<Long>> shapes, List<Field> fields) {}
 
   /** The scored rows. A batch ends early where a size that the model leaves open changes. */
-  private final class Scored implements Iterator<Row> {
+  private final class ScoredRows implements Iterator<Row> {
     private final Iterator<Row> rows;
     private Iterator<Row> ready = Collections.emptyIterator();
     private @Nullable Example next;
 
-    Scored(Iterator<Row> rows) {
+    ScoredRows(Iterator<Row> rows) {
       this.rows = rows;
       advance();
     }

@@ -40,20 +40,20 @@ public final class SparkModel {
   /** The size of a batch for a model that has none. */
   private static final int NO_BATCHES = 0;
 
-  private final Compiled compiled;
+  private final CompiledModel compiled;
   private final Map<String, String> inputColumns;
   private final Map<String, String> outputColumns;
   private final int batchSize;
   private final LoadOptions options;
   private final boolean nullAsMissing;
 
-  private record Compiled(
+  private record CompiledModel(
       Function<Dataset<?>, ModelSource> sender,
       List<TensorSpec> inputs,
       List<TensorSpec> outputs) {}
 
   private SparkModel(
-      Compiled compiled,
+      CompiledModel compiled,
       Map<String, String> inputColumns,
       Map<String, String> outputColumns,
       int batchSize,
@@ -87,7 +87,7 @@ public final class SparkModel {
                 .withThreads(1)
                 .withCpuFallback(true)
                 .withOffload(Offload.NONE))) {
-      Compiled compiled = new Compiled(sender, model.inputs(), model.outputs());
+      CompiledModel compiled = new CompiledModel(sender, model.inputs(), model.outputs());
       return new SparkModel(
           compiled,
           Map.of(),

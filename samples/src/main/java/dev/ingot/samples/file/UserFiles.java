@@ -33,7 +33,7 @@ public final class UserFiles {
     }
   }
 
-  /** Words a failure to read a file or a folder. */
+  /** Returns the error for a failure to read a file or a folder. */
   public static IngotException unreadable(Path path, Exception cause) {
     String reason = Files.exists(path) ? cause.getMessage() : "no such file or folder";
     return new IngotException(path + ": cannot be read: " + reason, cause);

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** The classes of the recogniser: a blank, a character for each line of a file, and a space. */
 final class Alphabet {
   /** A text, and the mean probability of its characters. */
-  record Reading(String text, double confidence) {}
+  record RecognisedText(String text, double confidence) {}
 
   private static final int BLANK = 0;
 
@@ -31,7 +31,7 @@ final class Alphabet {
   }
 
   /** Decodes CTC's {@code f32[1, steps, classes]}: a run of one class is one character. */
-  Reading decode(Tensor probabilities) {
+  RecognisedText decode(Tensor probabilities) {
     int count = classes.size();
     if (probabilities.size(2) != count) {
       throw new IngotException(
@@ -55,6 +55,6 @@ final class Alphabet {
       }
       previous = best;
     }
-    return new Reading(text.toString().strip(), sum / Math.max(characters, 1));
+    return new RecognisedText(text.toString().strip(), sum / Math.max(characters, 1));
   }
 }

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  * Finds lines of text with one model, turns them upright with another and reads them with a third.
  */
 record TextReader(Model detector, Model classifier, Model recogniser, Alphabet alphabet) {
-  /** The detector sees a larger picture shrunk to this, and needs sides in multiples of 32. */
+  /** The detector sees a larger picture shrunk to this side, and needs sides in multiples of 32. */
   private static final int MAX_SIDE = 960;
 
   private static final int UNIT = 32;
@@ -27,7 +27,7 @@ record TextReader(Model detector, Model classifier, Model recogniser, Alphabet a
     List<Phrase> phrases = new ArrayList<>();
     for (BoundingBox found : detect(picture)) {
       BoundingBox box = isUpsideDown(found.cutFrom(picture)) ? found.upsideDown() : found;
-      Alphabet.Reading reading = recognise(box.cutFrom(picture));
+      Alphabet.RecognisedText reading = recognise(box.cutFrom(picture));
       if (reading.confidence() >= MIN_CONFIDENCE && !reading.text().isEmpty()) {
         phrases.add(new Phrase(box, reading.text()));
       }
@@ -61,7 +61,7 @@ record TextReader(Model detector, Model classifier, Model recogniser, Alphabet a
         > 0;
   }
 
-  private Alphabet.Reading recognise(BufferedImage line) {
+  private Alphabet.RecognisedText recognise(BufferedImage line) {
     int width = roundUp((double) LINE_HEIGHT * line.getWidth() / line.getHeight());
     return alphabet.decode(
         run(recogniser, lineInput(Math.max(width, MIN_LINE_WIDTH)).convert(line)));

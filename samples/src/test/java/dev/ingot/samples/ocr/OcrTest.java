@@ -70,7 +70,8 @@ class OcrTest {
     for (int step = 0; step < steps.length; step++) {
       probabilities.setDouble(4 * step + steps[step], step == 1 ? 0.5 : 1);
     }
-    assertThat(alphabet.decode(probabilities)).isEqualTo(new Alphabet.Reading("aa 猫", 0.875));
+    assertThat(alphabet.decode(probabilities))
+        .isEqualTo(new Alphabet.RecognisedText("aa 猫", 0.875));
     assertThatThrownBy(() -> alphabet.decode(probabilities.reshape(1, 4, 8)))
         .hasMessageEndingWith("keys.txt: has 2 characters, but the recogniser knows 6");
   }

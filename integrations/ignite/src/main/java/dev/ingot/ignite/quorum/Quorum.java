@@ -3,7 +3,7 @@ package dev.ingot.ignite.quorum;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
-import dev.ingot.ignite.quorum.Standing.State;
+import dev.ingot.ignite.quorum.Availability.State;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Quorum {
   /** A heartbeat that is under way. The lease that it earns counts from when it was sent. */
-  public record Heartbeat(Set<Member> view, long round, Moment sent) {}
+  public record Heartbeat(Set<Member> view, long round, ClockReading sent) {}
 
   private final Member self;
   private final Duration lease;
@@ -49,13 +49,13 @@ public final class Quorum {
   private boolean established;
 
   /** What keeps this server from accepting any view, if anything does. */
-  private @Nullable Standing obstacle;
+  private @Nullable Availability obstacle;
 
   private final Set<Set<Member>> accepted = new LinkedHashSet<>();
   private final Set<Member> gone = new HashSet<>();
   private final Map<Member, Vote> votes = new HashMap<>();
-  private final Map<Member, Moment> leasesHeld = new HashMap<>();
-  private final Map<Member, Moment> leasesGranted = new HashMap<>();
+  private final Map<Member, ClockReading> leasesHeld = new HashMap<>();
+  private final Map<Member, ClockReading> leasesGranted = new HashMap<>();
 
   public Quorum(Member self, Duration lease) {
     this.self = self;
@@ -73,7 +73,7 @@ public final class Quorum {
     }
   }
 
-  /** Answers that are still under way will not count either. */
+  /** Drops the votes so far, and starts a round in which those still under way do not count. */
   private void dropVotes() {
     round++;
     votes.clear();
@@ -84,7 +84,7 @@ public final class Quorum {
   }
 
   /** Keeps the server from accepting views, until it is {@linkplain #establish established}. */
-  public synchronized void obstruct(Standing reason) {
+  public synchronized void obstruct(Availability reason) {
     obstacle = reason;
   }
 
@@ -107,7 +107,7 @@ public final class Quorum {
   }
 
   /** Notes that a member's process was seen to have ended, no earlier than {@code now}. */
-  public synchronized void sawEnd(Member member, Moment now) {
+  public synchronized void sawEnd(Member member, ClockReading now) {
     if (holdsLeaseOf(member, now)) {
       gone.add(member);
     }
@@ -121,25 +121,25 @@ public final class Quorum {
   }
 
   /** Tells whether a member's heartbeats or its end can still make a difference. */
-  public synchronized boolean concerns(Member member, Moment now) {
+  public synchronized boolean concerns(Member member, ClockReading now) {
     return view.contains(member) || holdsLeaseOf(member, now);
   }
 
-  public synchronized Heartbeat heartbeat(Moment now) {
+  public synchronized Heartbeat heartbeat(ClockReading now) {
     return new Heartbeat(view, round, now);
   }
 
   /** Answers the heartbeat of {@code sender}, which sees {@code senderView}. */
-  public synchronized Vote vote(UUID sender, Set<UUID> senderView, Moment now) {
+  public synchronized Vote vote(UUID sender, Set<UUID> senderView, ClockReading now) {
     Map<UUID, Member> members = view.stream().collect(toMap(Member::id, member -> member));
     Member holder = members.get(sender);
     if (holder != null) {
       leasesGranted.put(holder, now);
     }
-    Standing onView =
+    Availability onView =
         senderView.equals(members.keySet())
             ? tryToAccept(now)
-            : Standing.settling("it sees other servers");
+            : Availability.settling("it sees other servers");
     return new Vote(holder != null, established, onView);
   }
 
@@ -154,20 +154,21 @@ public final class Quorum {
   }
 
   /** Tells whether the server may answer a request now. */
-  public synchronized Standing standing(Moment now) {
-    Standing standing = obstacle != null ? obstacle : agreed ? Standing.SERVING : tryToAgree(now);
-    if (standing.is(State.SERVING)) {
+  public synchronized Availability availability(ClockReading now) {
+    Availability availability =
+        obstacle != null ? obstacle : agreed ? Availability.SERVING : tryToAgree(now);
+    if (availability.is(State.SERVING)) {
       for (Member member : view) {
         if (!member.equals(self) && !holdsLeaseOf(member, now)) {
           return unheard(member);
         }
       }
     }
-    return standing;
+    return availability;
   }
 
-  private Standing tryToAgree(Moment now) {
-    Standing own = tryToAccept(now);
+  private Availability tryToAgree(ClockReading now) {
+    Availability own = tryToAccept(now);
     if (!own.is(State.SERVING)) {
       return own;
     }
@@ -177,13 +178,13 @@ public final class Quorum {
         return unheard(member);
       }
       if (vote != null && !vote.onView().is(State.SERVING)) {
-        return new Standing(
+        return new Availability(
             vote.onView().state(),
             "it has joined %s, and %s".formatted(member.address(), vote.onView().reason()));
       }
     }
     if (!established && votes.values().stream().noneMatch(Vote::established)) {
-      return Standing.refusing(
+      return Availability.refusing(
           "it lost sight of the store's servers while it was joining them. Restart it");
     }
     agreed = true;
@@ -192,10 +193,10 @@ public final class Quorum {
     gone.retainAll(view);
     leasesHeld.keySet().retainAll(view);
     leasesGranted.keySet().retainAll(view);
-    return Standing.SERVING;
+    return Availability.SERVING;
   }
 
-  private Standing tryToAccept(Moment now) {
+  private Availability tryToAccept(ClockReading now) {
     if (obstacle != null) {
       return obstacle;
     }
@@ -203,17 +204,19 @@ public final class Quorum {
       if (!isQuorumOf(past)) {
         List<Member> missing = missingFrom(past);
         boolean mayYetBeGone = missing.stream().anyMatch(member -> holdsLeaseOf(member, now));
-        return new Standing(mayYetBeGone ? State.SETTLING : State.REFUSING, cutOffFrom(missing));
+        return new Availability(
+            mayYetBeGone ? State.SETTLING : State.REFUSING, cutOffFrom(missing));
       }
     }
-    for (Map.Entry<Member, Moment> granted : leasesGranted.entrySet()) {
+    for (Map.Entry<Member, ClockReading> granted : leasesGranted.entrySet()) {
       Member holder = granted.getKey();
       if (isMissing(holder) && !now.isSurelyPast(granted.getValue(), promise)) {
-        return Standing.settling("it waits for the lease of " + holder.address() + " to run out");
+        return Availability.settling(
+            "it waits for the lease of " + holder.address() + " to run out");
       }
     }
     accepted.add(view);
-    return Standing.SERVING;
+    return Availability.SERVING;
   }
 
   private boolean isQuorumOf(Set<Member> past) {
@@ -235,13 +238,13 @@ public final class Quorum {
     return !view.contains(member) && !gone.contains(member);
   }
 
-  private boolean holdsLeaseOf(Member member, Moment now) {
-    Moment since = leasesHeld.get(member);
+  private boolean holdsLeaseOf(Member member, ClockReading now) {
+    ClockReading since = leasesHeld.get(member);
     return since != null && now.isSurelyWithin(since, lease);
   }
 
-  private static Standing unheard(Member member) {
-    return Standing.settling("it has no answer from " + member.address());
+  private static Availability unheard(Member member) {
+    return Availability.settling("it has no answer from " + member.address());
   }
 
   private static String cutOffFrom(List<Member> missing) {

@@ -5,6 +5,6 @@ package dev.ingot.ignite.quorum;
  *
  * @param grantsLease whether it promises to accept no view without the sender, for a lease's time
  * @param established whether it has been in an agreed view, or has founded the store
- * @param onView {@link Standing#SERVING} if it accepts the sender's view
+ * @param onView {@link Availability#SERVING} if it accepts the sender's view
  */
-public record Vote(boolean grantsLease, boolean established, Standing onView) {}
+public record Vote(boolean grantsLease, boolean established, Availability onView) {}

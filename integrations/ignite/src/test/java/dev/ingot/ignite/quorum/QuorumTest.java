@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
-import dev.ingot.ignite.quorum.Standing.State;
+import dev.ingot.ignite.quorum.Availability.State;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,8 +28,8 @@ class QuorumTest {
   private long millis;
   private long suspendedMillis;
 
-  private Moment now() {
-    return new Moment(millis * 1_000_000, millis + suspendedMillis);
+  private ClockReading now() {
+    return new ClockReading(millis * 1_000_000, millis + suspendedMillis);
   }
 
   private int add() {
@@ -56,7 +56,7 @@ class QuorumTest {
     for (int round = 0; round < 2; round++) {
       for (int from : side) {
         Arrays.stream(side).filter(to -> to != from).forEach(to -> beat(from, to).run());
-        standing(from);
+        availability(from);
       }
     }
   }
@@ -69,13 +69,13 @@ class QuorumTest {
     return () -> quorums.get(from).count(members.get(to), heartbeat, vote);
   }
 
-  private Standing standing(int index) {
-    return quorums.get(index).standing(now());
+  private Availability availability(int index) {
+    return quorums.get(index).availability(now());
   }
 
   private List<Integer> serving() {
     return IntStream.range(0, quorums.size())
-        .filter(i -> standing(i).is(State.SERVING))
+        .filter(i -> availability(i).is(State.SERVING))
         .boxed()
         .toList();
   }
@@ -133,7 +133,7 @@ class QuorumTest {
     gather(1);
     millis += seenAfter;
     quorums.get(1).sawEnd(members.get(0), now());
-    assertThat(standing(1).state()).isEqualTo(state);
+    assertThat(availability(1).state()).isEqualTo(state);
   }
 
   @Test
@@ -185,7 +185,7 @@ class QuorumTest {
           continue;
         }
         act(one, other, random.nextInt(300));
-        if (!dead.contains(one) && standing(one).is(State.SERVING) && write(one)) {
+        if (!dead.contains(one) && availability(one).is(State.SERVING) && write(one)) {
           writesAfterALoss += holders.containsAll(founders) ? 0 : 1;
         }
       }

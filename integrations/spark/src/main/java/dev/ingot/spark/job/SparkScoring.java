@@ -46,15 +46,15 @@ final class SparkScoring implements Cluster.ClusterSession {
   /**
    * What a task reports. Bad input is an outcome, which Spark would otherwise log and try again.
    */
-  private sealed interface Outcome extends Serializable {}
+  private sealed interface TaskOutcome extends Serializable {}
 
-  private record Scored(int part, Tally tally, long bytes) implements Outcome {}
+  private record Scored(int part, Tally tally, long bytes) implements TaskOutcome {}
 
-  private record Refused(String message) implements Outcome {}
+  private record Refused(String message) implements TaskOutcome {}
 
   /** Spark adds a task's outcome to the driver's list once, when the task has succeeded. */
   private record ScoringTask(
-      ShippedModel model, FileScorer scorer, CollectionAccumulator<Outcome> outcomes)
+      ShippedModel model, FileScorer scorer, CollectionAccumulator<TaskOutcome> outcomes)
       implements VoidFunction<Part> {
     @Override
     public void call(Part part) {
@@ -90,7 +90,7 @@ final class SparkScoring implements Cluster.ClusterSession {
       Path jar, FileScorer scorer, List<Part> parts, FileScorer.Observer observer) {
     ShippedModel model =
         ShippedModel.of(ModelSource.Jar.send(spark, jar), options, options.streams());
-    CollectionAccumulator<Outcome> outcomes = spark.collectionAccumulator();
+    CollectionAccumulator<TaskOutcome> outcomes = spark.collectionAccumulator();
     JavaFutureAction<Void> job =
         JavaSparkContext.fromSparkContext(spark)
             .parallelize(parts.stream().map(Part::absolute).toList(), parts.size())
@@ -99,7 +99,7 @@ final class SparkScoring implements Cluster.ClusterSession {
     try {
       for (int seen = 0; seen < tallies.length; ) {
         pause(job);
-        List<Outcome> all = outcomes.value();
+        List<TaskOutcome> all = outcomes.value();
         for (; seen < all.size(); seen++) {
           if (all.get(seen) instanceof Refused refused) {
             throw new IngotException(refused.message());

@@ -34,7 +34,7 @@ public record ShippedModel(
   /** The most models that an executor keeps. One that it drops is freed once no task uses it. */
   private static final int KEPT_MODELS = 8;
 
-  private static final Map<Key, Model> LOADED = new LinkedHashMap<>(KEPT_MODELS, 1, true);
+  private static final Map<LoadKey, Model> LOADED = new LinkedHashMap<>(KEPT_MODELS, 1, true);
   private static final Pattern LOCAL_CORES = Pattern.compile("local(?:\\[(\\d+).*)?");
 
   /** A {@link ParameterOffload} that can be sent. Its folder is each executor's own. */
@@ -63,7 +63,7 @@ public record ShippedModel(
     }
   }
 
-  private record Key(ShippedModel model, int threads, int streams, @Nullable Integer gpu) {}
+  private record LoadKey(ShippedModel model, int threads, int streams, @Nullable Integer gpu) {}
 
   /** Takes all options but the threads and the streams, which follow the executor's cores. */
   public static ShippedModel of(ModelSource source, LoadOptions options, int mostStreams) {
@@ -85,8 +85,8 @@ public record ShippedModel(
   @SuppressWarnings("deprecation") // What replaces cpus() is missing before Spark 4.3.
   public Model forTask() {
     int threads = Math.max(TaskContext.get().cpus(), 1);
-    Key key =
-        new Key(
+    LoadKey key =
+        new LoadKey(
             this,
             threads,
             Math.min(Math.max(executorCores() / threads, 1), mostStreams),
@@ -100,7 +100,7 @@ public record ShippedModel(
     }
   }
 
-  private Model load(Key key) {
+  private Model load(LoadKey key) {
     LoadOptions options =
         LoadOptions.defaults()
             .withThreads(key.threads())
@@ -122,7 +122,7 @@ public record ShippedModel(
         : otherwise;
   }
 
-  /** Too many would do no harm: a stream works only while a task waits for it. */
+  /** An overestimate of the cores does no harm: a stream works only while a task waits for it. */
   private static int executorCores() {
     var conf = SparkEnv.get().conf();
     Matcher local = LOCAL_CORES.matcher(conf.get("spark.master", ""));

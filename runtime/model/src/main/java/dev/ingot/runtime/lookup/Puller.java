@@ -1,8 +1,8 @@
 package dev.ingot.runtime.lookup;
 
-import dev.ingot.runtime.table.KeySet;
 import dev.ingot.runtime.table.RowRule;
 import dev.ingot.runtime.table.SparseTable;
+import dev.ingot.runtime.table.row.KeySet;
 import dev.ingot.runtime.thread.Interruptible;
 import dev.ingot.tensor.Tensor;
 import java.util.Arrays;

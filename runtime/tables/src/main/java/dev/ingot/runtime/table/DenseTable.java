@@ -55,7 +55,7 @@ public final class DenseTable extends Table {
 
   /** Pulls in the background, after the store's earlier asynchronous operations. */
   public CompletableFuture<float[]> pullAsync() {
-    return store.background().supply(this::pull);
+    return store.asyncQueue().supply(this::pull);
   }
 
   /** Replaces the values. The optimiser's state stays. */
@@ -67,7 +67,7 @@ public final class DenseTable extends Table {
   /** Pushes a copy of the values in the background. */
   public CompletableFuture<Void> pushValuesAsync(float[] newValues) {
     float[] copy = checked(newValues).clone();
-    return store.background().run(() -> pushValues(copy));
+    return store.asyncQueue().run(() -> pushValues(copy));
   }
 
   /**
@@ -83,7 +83,7 @@ public final class DenseTable extends Table {
   /** Pushes a copy of the gradients in the background. */
   public CompletableFuture<Void> pushGradientsAsync(float[] gradients, int batchSize) {
     float[] copy = scaled(gradients.clone(), batchSize);
-    return store.background().run(() -> values.descend(spec.optimizer(), copy));
+    return store.asyncQueue().run(() -> values.descend(spec.optimizer(), copy));
   }
 
   private float[] scaled(float[] gradients, int batchSize) {

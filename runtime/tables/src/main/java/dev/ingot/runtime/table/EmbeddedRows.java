@@ -1,5 +1,9 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.RowBlock;
+import dev.ingot.runtime.table.row.RowMap;
+import dev.ingot.runtime.table.row.RowView;
+import dev.ingot.runtime.table.row.Slab;
 import dev.ingot.tensor.IngotException;
 import java.util.Arrays;
 import java.util.concurrent.locks.Lock;
@@ -11,15 +15,15 @@ import java.util.function.ObjIntConsumer;
 import java.util.function.Predicate;
 
 /**
- * A sparse table in native memory. Pulls and pushes share one lock, which is taken alone only to
- * move or free memory. A push also locks each row in turn, so no update is lost. A pull does not,
- * and may see a row in the middle of an update, as Hogwild allows.
+ * A sparse table in native memory. Pulls and pushes take a read lock, and only moving or freeing
+ * memory takes the write lock. A push also locks each row in turn, so no update is lost. A pull
+ * does not, and may see a row in the middle of an update, as Hogwild allows.
  *
  * <p>A confirm marks every row. The first change of a marked row moves its mark to a copy in the
  * undo log, so a table that is never confirmed pays nothing for reverts.
  */
 final class EmbeddedRows implements SparseRows, AutoCloseable {
-  /** The keys that are found at once. Their rows fit the first cache. */
+  /** How many keys are looked up at once. Their rows fit the L1 cache. */
   private static final int GROUP = 256;
 
   private static final int STRIPES = 1024;
@@ -109,7 +113,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
             return i;
           }
           synchronized (stripes[number % STRIPES]) {
-            rule.push(remembered(map.row(number, cursor.view)), push, i);
+            rule.push(loggedForUndo(map.row(number, cursor.view)), push, i);
           }
         }
       }
@@ -142,7 +146,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
 
   @Override
   public void settle(long[] keys, float[] amounts) {
-    visit(keys, (row, index) -> remembered(row).settle(amounts[index]));
+    visit(keys, (row, index) -> loggedForUndo(row).settle(amounts[index]));
   }
 
   @Override
@@ -153,7 +157,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
 
   @Override
   public long shrink(RowRule rule) {
-    return retain(row -> rule.age(remembered(row)));
+    return retain(row -> rule.age(loggedForUndo(row)));
   }
 
   @Override
@@ -172,7 +176,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
         memory.writeLock(),
         () -> {
           forEach(row -> row.mark(true));
-          forget();
+          dropUndoLog();
         });
   }
 
@@ -187,7 +191,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
           for (int i = 0; i < undone; i++) {
             put(source.at(undo.page(i), undo.offset(i)), target);
           }
-          forget();
+          dropUndoLog();
         });
   }
 
@@ -207,7 +211,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
     try {
       closed = true;
       map.close();
-      forget();
+      dropUndoLog();
     } finally {
       memory.writeLock().unlock();
     }
@@ -254,7 +258,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
       map.blank(view).copyFrom(row);
       map.add();
     } else {
-      remembered(map.row(number, view)).copyFrom(row);
+      loggedForUndo(map.row(number, view)).copyFrom(row);
     }
     return view;
   }
@@ -265,7 +269,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
           if (!goes.test(row.key())) {
             return true;
           }
-          remembered(row);
+          loggedForUndo(row);
           return false;
         });
   }
@@ -282,7 +286,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
   }
 
   /** Returns a row that is about to change, after keeping its confirmed state. */
-  private RowView remembered(RowView row) {
+  private RowView loggedForUndo(RowView row) {
     if (row.isMarked()) {
       synchronized (undo) {
         undo.reserve(undone + 1L);
@@ -294,7 +298,7 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
     return row;
   }
 
-  private void forget() {
+  private void dropUndoLog() {
     undo.close();
     undone = 0;
   }

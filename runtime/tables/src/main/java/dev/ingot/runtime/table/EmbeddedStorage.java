@@ -19,13 +19,13 @@ final class EmbeddedStorage implements TableStorage {
 
   private record MailboxKey(int worker, String type) {}
 
-  private record Meeting(String name, int workers) {}
+  private record BarrierKey(String name, int workers) {}
 
   private final Map<String, TableSpec> specs = new HashMap<>();
   private final Map<String, EmbeddedRows> rows = new ConcurrentHashMap<>();
   private final Map<String, EmbeddedValues> values = new ConcurrentHashMap<>();
   private final Map<MailboxKey, BlockingQueue<Message>> mail = new ConcurrentHashMap<>();
-  private final Map<Meeting, WorkerBarrier> barriers = new ConcurrentHashMap<>();
+  private final Map<BarrierKey, WorkerBarrier> barriers = new ConcurrentHashMap<>();
   private final Map<String, Confirmation> confirmations = new ConcurrentHashMap<>();
   private final Cleaner.Cleanable cleanable = CLEANER.register(this, closing(rows));
   private boolean closed;
@@ -116,7 +116,7 @@ final class EmbeddedStorage implements TableStorage {
   @Override
   public boolean barrier(String name, int workers, Duration timeout) throws InterruptedException {
     return barriers
-        .computeIfAbsent(new Meeting(name, workers), any -> new WorkerBarrier())
+        .computeIfAbsent(new BarrierKey(name, workers), any -> new WorkerBarrier())
         .await(workers, TimeUnit.NANOSECONDS.convert(timeout));
   }
 

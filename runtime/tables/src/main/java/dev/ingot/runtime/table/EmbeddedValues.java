@@ -2,7 +2,9 @@ package dev.ingot.runtime.table;
 
 import org.jspecify.annotations.Nullable;
 
-/** A dense table in arrays, which the JIT's vectors need. Operations take turns. */
+/**
+ * A dense table in heap arrays, whose loops HotSpot can vectorise. Each operation holds its lock.
+ */
 final class EmbeddedValues implements DenseValues {
   private DenseState state;
 
@@ -20,22 +22,22 @@ final class EmbeddedValues implements DenseValues {
 
   @Override
   public synchronized void set(float[] values) {
-    System.arraycopy(values, 0, remembered().values(), 0, values.length);
+    System.arraycopy(values, 0, savedForUndo().values(), 0, values.length);
   }
 
   @Override
   public synchronized void descend(Optimizer optimizer, float[] gradients) {
-    state = DenseStates.descend(remembered(), optimizer, gradients);
+    state = DenseStates.descend(savedForUndo(), optimizer, gradients);
   }
 
   @Override
   public synchronized void scale(int from, int to, float factor) {
-    DenseStates.scale(remembered(), from, to, factor);
+    DenseStates.scale(savedForUndo(), from, to, factor);
   }
 
   @Override
   public synchronized void add(float[] amounts) {
-    DenseStates.add(remembered(), amounts);
+    DenseStates.add(savedForUndo(), amounts);
   }
 
   @Override
@@ -45,7 +47,7 @@ final class EmbeddedValues implements DenseValues {
 
   @Override
   public synchronized void write(DenseState newState) {
-    remembered();
+    savedForUndo();
     state = DenseStates.copy(newState);
   }
 
@@ -62,7 +64,7 @@ final class EmbeddedValues implements DenseValues {
     }
   }
 
-  private DenseState remembered() {
+  private DenseState savedForUndo() {
     if (confirmed == null) {
       confirmed = DenseStates.copy(state);
     }

@@ -28,20 +28,20 @@ final class Frames {
   }
 
   /** Tells that a stream starts as saved tables do, but is not what any Ingot has written. */
-  static final class DamagedException extends IngotException {
+  static final class DamagedSaveException extends IngotException {
     private static final long serialVersionUID = 1L;
 
-    private DamagedException(String message) {
+    private DamagedSaveException(String message) {
       super(message);
     }
   }
 
   /** Writes frames, and leaves its stream open. */
-  static final class Writer {
+  static final class FrameWriter {
     private final OutputStream out;
     private final CRC32C checksum = new CRC32C();
 
-    Writer(OutputStream out) throws IOException {
+    FrameWriter(OutputStream out) throws IOException {
       this.out = out;
       out.write(MAGIC);
       writeInt(VERSION);
@@ -65,12 +65,12 @@ final class Frames {
   }
 
   /** Reads frames, and no byte beyond the one that it returns. */
-  static final class Reader {
+  static final class FrameReader {
     private final InputStream in;
     private final String place;
     private final CRC32C checksum = new CRC32C();
 
-    Reader(InputStream in, String place) throws IOException {
+    FrameReader(InputStream in, String place) throws IOException {
       this.in = in;
       this.place = place;
       if (!Arrays.equals(in.readNBytes(MAGIC.length), MAGIC)) {
@@ -103,7 +103,7 @@ final class Frames {
     }
 
     IngotException damaged(String how) {
-      return new DamagedException(place + ": is damaged: " + how);
+      return new DamagedSaveException(place + ": is damaged: " + how);
     }
 
     private int readInt() throws IOException {

@@ -76,9 +76,9 @@ public sealed interface Optimizer {
         long step, float[] values, float[] gradients, float[][] state, int from, int to) {
       Objects.checkFromToIndex(from, to, values.length);
       if (momentum != 0) {
-        Sweeps.average(state[0], momentum, gradients, 1, from, to);
+        OptimizerLoops.average(state[0], momentum, gradients, 1, from, to);
       }
-      Sweeps.descend(values, momentum == 0 ? gradients : state[0], learningRate, from, to);
+      OptimizerLoops.descend(values, momentum == 0 ? gradients : state[0], learningRate, from, to);
     }
   }
 
@@ -113,9 +113,10 @@ public sealed interface Optimizer {
         long step, float[] values, float[] gradients, float[][] state, int from, int to) {
       Objects.checkFromToIndex(from, to, values.length);
       for (int start = from, end; start < to; start = end) {
-        end = Sweeps.end(start, to);
-        Sweeps.averageSquares(state[0], 1, gradients, 1, start, end);
-        Sweeps.descendScaled(values, gradients, state[0], learningRate, epsilon, start, end);
+        end = OptimizerLoops.end(start, to);
+        OptimizerLoops.averageSquares(state[0], 1, gradients, 1, start, end);
+        OptimizerLoops.descendScaled(
+            values, gradients, state[0], learningRate, epsilon, start, end);
       }
     }
   }
@@ -162,10 +163,10 @@ public sealed interface Optimizer {
       float rate = (float) (learningRate * root / (1 - StrictMath.pow(beta1, (double) step)));
       float floor = (float) (epsilon * root);
       for (int start = from, end; start < to; start = end) {
-        end = Sweeps.end(start, to);
-        Sweeps.average(state[0], beta1, gradients, 1 - beta1, start, end);
-        Sweeps.averageSquares(state[1], beta2, gradients, 1 - beta2, start, end);
-        Sweeps.descendScaled(values, state[0], state[1], rate, floor, start, end);
+        end = OptimizerLoops.end(start, to);
+        OptimizerLoops.average(state[0], beta1, gradients, 1 - beta1, start, end);
+        OptimizerLoops.averageSquares(state[1], beta2, gradients, 1 - beta2, start, end);
+        OptimizerLoops.descendScaled(values, state[0], state[1], rate, floor, start, end);
       }
     }
   }

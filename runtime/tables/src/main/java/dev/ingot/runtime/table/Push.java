@@ -1,5 +1,6 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.KeySet;
 import dev.ingot.tensor.IngotException;
 import java.util.Arrays;
 import org.jetbrains.annotations.ApiStatus;

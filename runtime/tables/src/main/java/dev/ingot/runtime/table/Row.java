@@ -1,5 +1,6 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.RowView;
 import java.util.List;
 import java.util.stream.IntStream;
 

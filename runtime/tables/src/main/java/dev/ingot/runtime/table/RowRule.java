@@ -1,5 +1,7 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.Hashes;
+import dev.ingot.runtime.table.row.RowView;
 import java.util.Arrays;
 import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;

@@ -58,7 +58,7 @@ public final class Selection {
   private final List<String> tables;
   private final @Nullable String prefix;
 
-  /** Sorted. */
+  /** The selected keys in ascending order, or null for all. */
   private final long @Nullable [] whitelist;
 
   private Selection(

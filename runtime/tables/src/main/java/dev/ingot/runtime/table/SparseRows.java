@@ -1,5 +1,7 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.RowBlock;
+import dev.ingot.runtime.table.row.RowView;
 import java.util.function.Consumer;
 import org.jetbrains.annotations.ApiStatus;
 

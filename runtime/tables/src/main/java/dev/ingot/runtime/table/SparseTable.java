@@ -1,5 +1,7 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.RowBlock;
+import dev.ingot.runtime.table.row.RowView;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
@@ -137,7 +139,7 @@ public final class SparseTable extends Table {
   /** Pulls in the background, after the store's earlier asynchronous operations. */
   public CompletableFuture<float[]> pullAsync(long[] keys, boolean cvm) {
     long[] copy = keys.clone();
-    return store.background().supply(() -> pull(copy, cvm));
+    return store.asyncQueue().supply(() -> pull(copy, cvm));
   }
 
   /**
@@ -154,7 +156,7 @@ public final class SparseTable extends Table {
   public CompletableFuture<Void> pushAsync(Push push) {
     check(push);
     Push copy = push.copy();
-    return store.background().run(() -> rows.push(rule, copy));
+    return store.asyncQueue().run(() -> rows.push(rule, copy));
   }
 
   private void check(Push push) {

@@ -42,7 +42,7 @@ public final class Specs {
         && a.width() == b.width();
   }
 
-  /** Words what the contents depend on, such as {@code sparse, with rows of 8 weights}. */
+  /** Describes what the contents depend on, such as {@code sparse, with rows of 8 weights}. */
   public static String layout(TableSpec spec) {
     return spec instanceof TableSpec.Dense dense
         ? "dense, with " + dense.parts() + " under " + dense.optimizer()

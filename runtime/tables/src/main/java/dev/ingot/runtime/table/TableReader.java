@@ -1,5 +1,7 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.RowBlock;
+import dev.ingot.runtime.table.row.RowView;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,7 +15,7 @@ import java.util.List;
 final class TableReader {
   private final Selection selection;
   private final String place;
-  private final Frames.Reader frames;
+  private final Frames.FrameReader frames;
   private final byte mode;
 
   /** Whether the rows take the place of all that a table has, or only of those with their keys. */
@@ -22,7 +24,7 @@ final class TableReader {
   TableReader(Selection selection, InputStream in, String place) throws IOException {
     this.selection = selection;
     this.place = place;
-    this.frames = new Frames.Reader(in, place);
+    this.frames = new Frames.FrameReader(in, place);
     ByteBuffer head = frames.nextNumbers();
     if (head.remaining() != 2) {
       throw frames.damaged("it has no mode");

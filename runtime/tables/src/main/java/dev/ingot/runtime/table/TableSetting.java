@@ -5,48 +5,48 @@ import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** A setting of a table. It prints as a job file and the command spell it. */
+/** A setting of a table. It prints as its name in a job file and on the command line. */
 public enum TableSetting {
   /** The rate of a sparse row's AdaGrad. */
-  LEARNING_RATE(Kind.AMOUNT, "0.05"),
+  LEARNING_RATE(ValueRange.AMOUNT, "0.05"),
   /** The G₀ of that rule. */
-  INITIAL_G2SUM(Kind.POSITIVE, "3"),
+  INITIAL_G2SUM(ValueRange.POSITIVE, "3"),
   /** New weights are uniform between this and its negative. */
-  INITIAL_RANGE(Kind.AMOUNT, "0.0001"),
+  INITIAL_RANGE(ValueRange.AMOUNT, "0.0001"),
   /** With a row's key, this decides its first weights. */
-  SEED(Kind.KEY, "0"),
+  SEED(ValueRange.KEY, "0"),
   /** Whether a gradient is multiplied by the size of its batch. */
-  SCALE_BY_BATCH_SIZE(Kind.FLAG, "true"),
+  SCALE_BY_BATCH_SIZE(ValueRange.FLAG, "true"),
   /** A key that reads zeros and is never pushed. */
-  PADDING_ID(Kind.OPTIONAL_KEY, "none"),
+  PADDING_ID(ValueRange.OPTIONAL_KEY, "none"),
   /** What a show without a click adds to a score. */
-  NONCLK_COEFF(Kind.AMOUNT, "0.1"),
+  NONCLK_COEFF(ValueRange.AMOUNT, "0.1"),
   /** What a click adds to a score. */
-  CLICK_COEFF(Kind.AMOUNT, "1"),
+  CLICK_COEFF(ValueRange.AMOUNT, "1"),
   /** The score from which a row has the weights past its first. */
-  EMBEDX_THRESHOLD(Kind.AMOUNT, "10"),
+  EMBEDX_THRESHOLD(ValueRange.AMOUNT, "10"),
   /** The least score of a row in a delta. */
-  BASE_THRESHOLD(Kind.AMOUNT, "1.5"),
+  BASE_THRESHOLD(ValueRange.AMOUNT, "1.5"),
   /** The least {@code delta_score} of a row in a delta. */
-  DELTA_THRESHOLD(Kind.AMOUNT, "0.25"),
+  DELTA_THRESHOLD(ValueRange.AMOUNT, "0.25"),
   /** The most days that a row in a delta has been unseen. */
-  DELTA_KEEP_DAYS(Kind.DAYS, "16"),
+  DELTA_KEEP_DAYS(ValueRange.DAYS, "16"),
   /** What a shrink multiplies {@code show} and {@code click} by, or a dense table's values. */
-  SHOW_CLICK_DECAY_RATE(Kind.SHARE, "0.98"),
+  SHOW_CLICK_DECAY_RATE(ValueRange.SHARE, "0.98"),
   /** A shrink drops a row whose score is below this. */
-  DELETE_THRESHOLD(Kind.AMOUNT, "0.8"),
+  DELETE_THRESHOLD(ValueRange.AMOUNT, "0.8"),
   /** A shrink drops a row that has been unseen for more days than this. */
-  DELETE_AFTER_UNSEEN_DAYS(Kind.DAYS, "30"),
+  DELETE_AFTER_UNSEEN_DAYS(ValueRange.DAYS, "30"),
   /** The share of the rows that a cache holds. */
-  CACHE_RATE(Kind.SHARE, "0.00055"),
+  CACHE_RATE(ValueRange.SHARE, "0.00055"),
   /** Whether a row stores the slot of its last push. */
-  DUMP_SLOT(Kind.FLAG, "false"),
+  DUMP_SLOT(ValueRange.FLAG, "false"),
   /** Turns on the scaling of a dense table's normalisation statistics, and is its epsilon. */
-  SCALE_DATANORM(Kind.OPTIONAL_AMOUNT, "none");
+  SCALE_DATANORM(ValueRange.OPTIONAL_AMOUNT, "none");
 
   static final String NONE = "none";
 
-  private enum Kind {
+  private enum ValueRange {
     AMOUNT("a number that is not negative"),
     OPTIONAL_AMOUNT("a number that is not negative, or none"),
     POSITIVE("a positive number"),
@@ -58,16 +58,16 @@ public enum TableSetting {
 
     private final String expected;
 
-    Kind(String expected) {
+    ValueRange(String expected) {
       this.expected = expected;
     }
   }
 
-  private final Kind kind;
+  private final ValueRange range;
   private final String fallback;
 
-  TableSetting(Kind kind, String fallback) {
-    this.kind = kind;
+  TableSetting(ValueRange range, String fallback) {
+    this.range = range;
     this.fallback = fallback;
   }
 
@@ -98,13 +98,13 @@ public enum TableSetting {
   }
 
   boolean isKey() {
-    return kind == Kind.KEY || kind == Kind.OPTIONAL_KEY;
+    return range == ValueRange.KEY || range == ValueRange.OPTIONAL_KEY;
   }
 
-  /** Returns the one spelling of a value, or throws if it is none that this setting takes. */
+  /** Returns the canonical text of a value, or throws if it is none that this setting takes. */
   String canonical(String text) {
     try {
-      if (kind == Kind.FLAG ? text.matches("true|false") : isNone(text)) {
+      if (range == ValueRange.FLAG ? text.matches("true|false") : isNone(text)) {
         return text;
       }
       if (isKey()) {
@@ -117,7 +117,7 @@ public enum TableSetting {
     } catch (NumberFormatException e) {
       // It is refused below.
     }
-    throw new IngotException("%s must be %s, but is %s".formatted(this, kind.expected, text));
+    throw new IngotException("%s must be %s, but is %s".formatted(this, range.expected, text));
   }
 
   private boolean isNone(String text) {
@@ -125,7 +125,7 @@ public enum TableSetting {
   }
 
   private boolean takes(float number) {
-    return switch (kind) {
+    return switch (range) {
       case AMOUNT, OPTIONAL_AMOUNT -> number >= 0 && Float.isFinite(number);
       case POSITIVE -> number > 0 && Float.isFinite(number);
       case SHARE -> number >= 0 && number <= 1;

@@ -33,11 +33,11 @@ import org.jetbrains.annotations.ApiStatus;
  * }</pre>
  */
 public final class TableStore implements AutoCloseable {
-  /** No table has this name. */
+  /** The name under which a confirm of the whole store is noted. No table can have it. */
   private static final String WHOLE_STORE = "";
 
   private final TableStorage storage;
-  private final Background background = new Background();
+  private final AsyncQueue asyncQueue = new AsyncQueue();
   private final Map<String, Table> opened = new ConcurrentHashMap<>();
   private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
 
@@ -155,7 +155,7 @@ public final class TableStore implements AutoCloseable {
         file,
         () -> {
           TableWriter writer = writer(selection);
-          FormerSave.checkReplaceable(file, selection, writer.names());
+          OverwriteGuard.checkReplaceable(file, selection, writer.names());
           AtomicFile.write(file, writer::write);
           writer.settle();
         });
@@ -215,7 +215,7 @@ public final class TableStore implements AutoCloseable {
 
   /** Waits for every asynchronous operation so far, and throws if one has failed. */
   public void flush() {
-    background.flush();
+    asyncQueue.flush();
   }
 
   /** Flushes, then {@linkplain Table#confirm confirms} every table. */
@@ -398,8 +398,8 @@ public final class TableStore implements AutoCloseable {
     storage.redefine(spec);
   }
 
-  Background background() {
-    return background;
+  AsyncQueue asyncQueue() {
+    return asyncQueue;
   }
 
   private Table fitting(TableSpec spec, Supplier<TableSpec> create) {

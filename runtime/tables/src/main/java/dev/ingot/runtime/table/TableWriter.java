@@ -1,5 +1,7 @@
 package dev.ingot.runtime.table;
 
+import dev.ingot.runtime.table.row.RowBlock;
+import dev.ingot.runtime.table.row.RowView;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -30,7 +32,7 @@ final class TableWriter {
   }
 
   void write(OutputStream out) throws IOException {
-    Frames.Writer frames = new Frames.Writer(out);
+    Frames.FrameWriter frames = new Frames.FrameWriter(out);
     byte[] head = {selection.mode().number(), (byte) (selection.hasWhitelist() ? 1 : 0)};
     frames.write(head, head.length);
     for (Table table : tables) {
@@ -51,7 +53,7 @@ final class TableWriter {
     settlements.forEach(Runnable::run);
   }
 
-  private void write(SparseTable table, Frames.Writer frames) throws IOException {
+  private void write(SparseTable table, Frames.FrameWriter frames) throws IOException {
     Predicate<RowView> wanted =
         switch (selection.mode()) {
           case FULL -> row -> true;
@@ -71,7 +73,7 @@ final class TableWriter {
     return row -> row.show() > threshold;
   }
 
-  private void write(SparseTable table, RowBlock block, Frames.Writer frames) {
+  private void write(SparseTable table, RowBlock block, Frames.FrameWriter frames) {
     if (block.size() == 0) {
       return;
     }
@@ -92,7 +94,7 @@ final class TableWriter {
     }
   }
 
-  private static void write(DenseState state, Frames.Writer frames) throws IOException {
+  private static void write(DenseState state, Frames.FrameWriter frames) throws IOException {
     frames.write(Frames.allocate(Long.BYTES).putLong(state.steps()).array(), Long.BYTES);
     write(state.values(), frames);
     for (float[] array : state.optimizerState()) {
@@ -100,7 +102,7 @@ final class TableWriter {
     }
   }
 
-  private static void write(float[] array, Frames.Writer frames) throws IOException {
+  private static void write(float[] array, Frames.FrameWriter frames) throws IOException {
     for (int from = 0, count; from < array.length; from += count) {
       count = Math.min(FLOATS_PER_FRAME, array.length - from);
       byte[] frame = new byte[count * Float.BYTES];

@@ -3,6 +3,7 @@ package dev.ingot.runtime.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ingot.runtime.table.row.RowView;
 import dev.ingot.tensor.IngotException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
