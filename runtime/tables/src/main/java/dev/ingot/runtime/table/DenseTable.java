@@ -195,8 +195,19 @@ public final class DenseTable extends Table {
   }
 
   @Override
-  void clearContents() {
-    values.write(DenseStates.initial(new float[size], spec.optimizer()));
+  public void clear() {
+    DenseState zeros = DenseStates.initial(new float[size], spec.optimizer());
+    store.replaceContents(name(), "a clear", () -> values.write(zeros));
+  }
+
+  @Override
+  public void confirm() {
+    store.confirm(List.of(this));
+  }
+
+  @Override
+  public void revert() {
+    store.revert(List.of(this));
   }
 
   @Override

@@ -313,8 +313,18 @@ public final class SparseTable extends Table {
   }
 
   @Override
-  void clearContents() {
-    rows.clear();
+  public void clear() {
+    store.replaceContents(name(), "a clear", rows::clear);
+  }
+
+  @Override
+  public void confirm() {
+    store.confirm(List.of(this));
+  }
+
+  @Override
+  public void revert() {
+    store.revert(List.of(this));
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.ingot.runtime.table;
 
 import dev.ingot.tensor.IngotException;
-import java.util.List;
 
 /** A table of a {@link TableStore}. Any number of threads may use it, until its store is closed. */
 public abstract sealed class Table permits SparseTable, DenseTable {
@@ -24,31 +23,25 @@ public abstract sealed class Table permits SparseTable, DenseTable {
   public abstract void configure(TableSettings settings);
 
   /** Removes every row, or sets every dense value and its optimiser's state to zero. */
-  public final void clear() {
-    store.replaceContents(name(), "a clear", this::clearContents);
-  }
+  public abstract void clear();
 
   /** Keeps every update so far, as the state that {@link #revert} goes back to. */
-  public final void confirm() {
-    store.confirm(List.of(this));
-  }
+  public abstract void confirm();
 
   /**
    * Undoes every update since the last confirm, of this table or of its store.
    *
    * @throws IngotException if there has been none
    */
-  public final void revert() {
-    store.revert(List.of(this));
-  }
+  public abstract void revert();
 
   /** Makes the table of this name in {@code target}, if need be, and copies all into it. */
   public abstract Table copyTo(TableStore target, String name);
 
-  abstract void clearContents();
-
+  /** Confirms what the storage holds, without the checks and notes of {@link #confirm}. */
   abstract void confirmContents();
 
+  /** Reverts what the storage holds, without the checks and marks of {@link #revert}. */
   abstract void revertContents();
 
   /** Throws if a worker has left this table half changed. */
