@@ -6,7 +6,7 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.ir.op.Composite;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;

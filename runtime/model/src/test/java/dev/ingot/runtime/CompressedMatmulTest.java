@@ -13,7 +13,7 @@ import dev.ingot.ir.op.CompressedFormat;
 import dev.ingot.ir.op.Compression;
 import dev.ingot.ir.op.Encoding;
 import dev.ingot.ir.op.Unary;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.program.Program;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.jna.Platform;
-import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Planner;
+import dev.ingot.runtime.lowering.choice.Chooser;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.program.Program;

@@ -11,7 +11,7 @@ import static dev.ingot.runtime.RandomJitKernelsTest.window;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;

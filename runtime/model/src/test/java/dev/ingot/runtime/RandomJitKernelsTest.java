@@ -11,7 +11,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Reduce;
 import dev.ingot.ir.op.Resize;
 import dev.ingot.ir.op.Unary;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;

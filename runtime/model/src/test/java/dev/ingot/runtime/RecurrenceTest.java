@@ -8,7 +8,7 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Recurrence;
 import dev.ingot.ir.op.Recurrence.Activation;
 import dev.ingot.ir.op.Recurrence.Direction;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.shape.Dims;
 import java.util.ArrayList;

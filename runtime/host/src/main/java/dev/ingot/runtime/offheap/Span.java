@@ -1,7 +1,7 @@
 package dev.ingot.runtime.offheap;
 
 import dev.ingot.runtime.ffi.JnaLoader;
-import dev.ingot.runtime.loops.Memory;
+import dev.ingot.runtime.loops.NativeBytes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** A range of native memory, which is valid while its {@link NativeMemory} is open. */
-public record Span(long address, long bytes) implements Memory {
+public record Span(long address, long bytes) implements NativeBytes {
 
   public Span slice(long offset, long length) {
     Objects.checkFromIndexSize(offset, length, bytes);

@@ -31,7 +31,7 @@ import java.util.stream.IntStream;
  */
 public final class Code {
   /** The number of vector registers, counted from the last, that an {@link Epilogue} may change. */
-  static final int TEMPORARIES = 4;
+  public static final int TEMPORARIES = 4;
 
   /** The number of vectors on the stack that an {@link Epilogue} may change. */
   static final int EPILOGUE_SPILLS = 16;
@@ -39,7 +39,10 @@ public final class Code {
   /** Points at the size arguments. A JIT kernel that has none may change it. */
   static final Register SIZES = Register.R14;
 
-  /** Where a {@link Size} is multiplied out. A JIT kernel without size arguments may change it. */
+  /**
+   * Where a {@link KernelSize} is multiplied out. A JIT kernel without size arguments may change
+   * it.
+   */
   private static final Register SIZE_PRODUCT = Register.R13;
 
   private final Isa isa;
@@ -61,15 +64,15 @@ public final class Code {
     }
   }
 
-  Isa isa() {
+  public Isa isa() {
     return isa;
   }
 
-  ScalarEmitter scalar() {
+  public ScalarEmitter scalar() {
     return scalar;
   }
 
-  VectorEmitter vector() {
+  public VectorEmitter vector() {
     return vector;
   }
 
@@ -79,17 +82,17 @@ public final class Code {
   }
 
   /** Returns the first argument of every JIT kernel, which is at least 1. */
-  Memory count() {
+  public Memory count() {
     return scalar.callersStack(0);
   }
 
   /** Returns one of the arguments that follow the count. */
-  Memory address(int index) {
+  public Memory address(int index) {
     return scalar.callersStack((index + 1L) * Long.BYTES);
   }
 
   /** Returns room for a vector on the stack, which an {@link Epilogue} leaves alone. */
-  Memory spill(int index) {
+  public Memory spill(int index) {
     return epilogueSpill(EPILOGUE_SPILLS + index);
   }
 
@@ -97,24 +100,24 @@ public final class Code {
     return scalar.callersStack(TaskDispatcher.ARGUMENT_BYTES + (long) index * isa.vectorBytes());
   }
 
-  Vector temporary(int index) {
+  public Vector temporary(int index) {
     return isa.temporary(index);
   }
 
   /** Returns a vector with {@code value} in each lane. */
-  Place constant(float value) {
+  public Place constant(float value) {
     return bits(Float.floatToRawIntBits(value));
   }
 
   /** Returns a vector with a whole number in each lane, as a float. */
-  Place constant(IntUnaryOperator byLane) {
+  public Place constant(IntUnaryOperator byLane) {
     return buffer.constant(
         IntStream.range(0, isa.lanes())
             .map(lane -> Float.floatToRawIntBits((float) byLane.applyAsInt(lane)))
             .toArray());
   }
 
-  Place bits(int value) {
+  public Place bits(int value) {
     Place place = floats.get(value);
     if (place == null) {
       place = lanes(isa.lanes(), value, 0);
@@ -124,35 +127,35 @@ public final class Code {
   }
 
   /** Returns a vector with the bits {@code inside} in the first lanes, and others in the rest. */
-  Place lanes(int count, int inside, int outside) {
+  public Place lanes(int count, int inside, int outside) {
     int[] values = new int[isa.lanes()];
     Arrays.fill(values, outside);
     Arrays.fill(values, 0, count, inside);
     return buffer.constant(values);
   }
 
-  void emit(VectorOp op, Vector result, Vector left, Place right) {
+  public void emit(VectorOp op, Vector result, Vector left, Place right) {
     vector.emit(op, result, left, right);
   }
 
-  void emit(UnaryVectorOp op, Vector result, Vector operand) {
+  public void emit(UnaryVectorOp op, Vector result, Vector operand) {
     vector.emit(op, result, operand);
   }
 
-  void load(Vector result, Place source) {
+  public void load(Vector result, Place source) {
     vector.load(result, source);
   }
 
-  void load(VectorLoad how, Vector result, Memory source) {
+  public void load(VectorLoad how, Vector result, Memory source) {
     vector.load(how, result, source);
   }
 
-  void broadcast(Vector result, Memory source) {
+  public void broadcast(Vector result, Memory source) {
     vector.load(VectorLoad.BROADCAST, result, source);
   }
 
   /** Returns {@code register} after loading it with a constant. */
-  Vector fill(Vector register, float value) {
+  public Vector fill(Vector register, float value) {
     if (Float.floatToRawIntBits(value) == 0) {
       vector.clear(register);
     } else {
@@ -161,27 +164,28 @@ public final class Code {
     return register;
   }
 
-  void store(Memory target, Vector value) {
+  public void store(Memory target, Vector value) {
     vector.store(target, value, isa.lanes());
   }
 
   /** See {@link VectorEmitter#store}. */
-  void store(Memory target, Vector value, int lanes) {
+  public void store(Memory target, Vector value, int lanes) {
     vector.store(target, value, lanes);
   }
 
   /** See {@link VectorEmitter#compare}. */
-  void compare(Vector left, FloatPredicate comparison, Place right) {
+  public void compare(Vector left, FloatPredicate comparison, Place right) {
     vector.compare(left, comparison, right);
   }
 
   /** See {@link VectorEmitter#blend}. */
-  void blend(Vector result, Place source) {
+  public void blend(Vector result, Place source) {
     vector.blend(result, source);
   }
 
   /** Sets each lane of {@code x} to one of two values, by a comparison. It changes the mask. */
-  void select(Vector x, FloatPredicate comparison, Place right, Place ifSo, Place otherwise) {
+  public void select(
+      Vector x, FloatPredicate comparison, Place right, Place ifSo, Place otherwise) {
     compare(x, comparison, right);
     load(x, otherwise);
     blend(x, ifSo);
@@ -196,17 +200,17 @@ public final class Code {
     values.forEach(x -> emit(op, x, filled, x));
   }
 
-  void load(Register register, Place source) {
+  public void load(Register register, Place source) {
     scalar.load(register, source);
   }
 
-  void add(Place pointer, long bytes) {
+  public void add(Place pointer, long bytes) {
     if (bytes != 0) {
       scalar.add(pointer, bytes);
     }
   }
 
-  void add(Place pointer, Size bytes) {
+  public void add(Place pointer, KernelSize bytes) {
     if (bytes.isFixed()) {
       add(pointer, bytes.factor());
     } else if (pointer instanceof Register register
@@ -220,16 +224,16 @@ public final class Code {
   }
 
   /** Returns the place of a size that is one argument as it was passed. */
-  Memory argument(Size size) {
+  public Memory argument(KernelSize size) {
     return argument(size.arguments().get(0));
   }
 
   /** Returns the place of the size argument at {@code index}. */
-  Memory argument(int index) {
+  public Memory argument(int index) {
     return SIZES.at((long) index * Long.BYTES);
   }
 
-  private void evaluate(Register result, Size size) {
+  private void evaluate(Register result, KernelSize size) {
     List<Integer> factors = size.arguments();
     if (size.factor() == 1 && !size.isFixed()) {
       load(result, argument(size));
@@ -243,13 +247,13 @@ public final class Code {
   }
 
   /** Runs {@code body} as often as {@code counter} says, which counts down to zero. */
-  void repeat(Place counter, Runnable body) {
+  public void repeat(Place counter, Runnable body) {
     Label top = scalar.place(new Label());
     body.run();
     scalar.countDown(counter, top);
   }
 
-  void repeat(Size times, Register counter, Runnable body) {
+  public void repeat(KernelSize times, Register counter, Runnable body) {
     if (times.isFixed()) {
       repeat(times.factor(), counter, body);
     } else {
@@ -258,7 +262,7 @@ public final class Code {
     }
   }
 
-  void repeat(long times, Register counter, Runnable body) {
+  public void repeat(long times, Register counter, Runnable body) {
     if (times == 1) {
       body.run();
     } else if (times > 1) {
@@ -271,7 +275,7 @@ public final class Code {
    * Points {@code pointer} at {@code offset} bytes from {@code line} and runs {@code body}, unless
    * the line is null because it lies in the padding.
    */
-  void withLine(Register pointer, Memory line, Register offset, Runnable body) {
+  public void withLine(Register pointer, Memory line, Register offset, Runnable body) {
     Label end = new Label();
     load(pointer, line);
     scalar.jumpIfZero(pointer, end);
@@ -281,7 +285,7 @@ public final class Code {
   }
 
   /** Runs one of two bodies, by whether {@code condition} holds zero. */
-  void branch(Register condition, Runnable ifNotZero, Runnable ifZero) {
+  public void branch(Register condition, Runnable ifNotZero, Runnable ifZero) {
     Label zero = new Label();
     Label end = new Label();
     scalar.jumpIfZero(condition, zero);
@@ -292,7 +296,7 @@ public final class Code {
     scalar.place(end);
   }
 
-  void clear(Register register) {
+  public void clear(Register register) {
     scalar.set(register, 0);
   }
 }

@@ -11,21 +11,21 @@ import java.util.function.IntConsumer;
  * @param group the columns of a group
  * @param rest the columns that follow the groups, at most a group
  */
-record Columns(Size groups, int group, int rest) {
+public record Columns(KernelSize groups, int group, int rest) {
   /** Returns the loop for a row whose length is part of the code, as a number of channels is. */
-  static Columns fixed(long columns, int group) {
+  public static Columns fixed(long columns, int group) {
     long groups = groups(columns, group);
-    return new Columns(Size.fixed(groups), group, (int) (columns - groups * group));
+    return new Columns(KernelSize.fixed(groups), group, (int) (columns - groups * group));
   }
 
   /** Returns the loop whose number of groups is one of {@code sizes}. */
-  static Columns of(SizeArguments sizes, long columns, int group) {
+  public static Columns of(SizeArguments sizes, long columns, int group) {
     long groups = groups(columns, group);
     return new Columns(sizes.pass(groups), group, (int) (columns - groups * group));
   }
 
   /** Returns the most columns that the body of the loop gets at once. */
-  int widest() {
+  public int widest() {
     return groups.isZero() ? rest : group;
   }
 
@@ -35,13 +35,13 @@ record Columns(Size groups, int group, int rest) {
    *
    * @param advance emits what moves the pointers by so many columns; they end where they began
    */
-  void sweep(Code code, IntConsumer body, Consumer<Size> advance) {
+  public void sweep(Code code, IntConsumer body, Consumer<KernelSize> advance) {
     code.repeat(
         groups,
         Register.R1,
         () -> {
           body.accept(group);
-          advance.accept(Size.fixed(group));
+          advance.accept(KernelSize.fixed(group));
         });
     if (rest > 0) {
       body.accept(rest);

@@ -18,7 +18,7 @@ import dev.ingot.tensor.ElementType;
 import java.util.List;
 
 /** Emits an {@link Epilogue}, whose strides may be size arguments. Its code changes R0. */
-record EpilogueCode(
+public record EpilogueCode(
     ElementType type,
     StrideSizes result,
     List<PostOp> postOps,
@@ -28,12 +28,12 @@ record EpilogueCode(
   private static final Register POINTER = Register.R0;
 
   /** Passes the strides of lines and of rows. */
-  static EpilogueCode of(SizeArguments sizes, Epilogue epilogue) {
+  public static EpilogueCode of(SizeArguments sizes, Epilogue epilogue) {
     return of(sizes, epilogue, true);
   }
 
   /** Passes only the strides of lines, which saves an addition for each pixel. */
-  static EpilogueCode ofImages(SizeArguments sizes, Epilogue epilogue) {
+  public static EpilogueCode ofImages(SizeArguments sizes, Epilogue epilogue) {
     return of(sizes, epilogue, false);
   }
 
@@ -54,12 +54,12 @@ record EpilogueCode(
   }
 
   /** Returns the place of the JIT kernel's own address number {@code index}. */
-  Memory addressAfter(Code code, int index) {
+  public Memory addressAfter(Code code, int index) {
     return code.address(1 + operands.size() + index);
   }
 
   /** Begins sums. If the chain starts with an addition they begin at its operand, which is free. */
-  void beginSums(Code code, List<TileRegister> cells) {
+  public void beginSums(Code code, List<TileRegister> cells) {
     if (!startsWithSum()) {
       cells.forEach(cell -> code.fill(cell.register(), 0));
       return;
@@ -71,16 +71,16 @@ record EpilogueCode(
   }
 
   /** Finishes what {@link #beginSums} began. */
-  void finishSums(Code code, List<TileRegister> cells) {
+  public void finishSums(Code code, List<TileRegister> cells) {
     finish(code, cells, startsWithSum() ? 1 : 0);
   }
 
-  void finish(Code code, List<TileRegister> cells) {
+  public void finish(Code code, List<TileRegister> cells) {
     finish(code, cells, 0);
   }
 
   /** Asks for the memory that {@link #finish} will touch, so that it arrives during the sums. */
-  void prefetch(Code code, List<TileRegister> cells) {
+  public void prefetch(Code code, List<TileRegister> cells) {
     for (int i = 0; i <= operands.size(); i++) {
       StrideSizes strides = i == 0 ? result : operands.get(i - 1);
       if (!strides.row().isZero() && !strides.column().isZero()) {
@@ -95,7 +95,7 @@ record EpilogueCode(
   }
 
   /** Moves the addresses of the result and the operands on. */
-  void advance(Code code, Size lines, Size rows, Size columns) {
+  public void advance(Code code, KernelSize lines, KernelSize rows, KernelSize columns) {
     result.advance(code, code.address(0), lines, rows, columns);
     for (int i = 0; i < operands.size(); i++) {
       operands.get(i).advance(code, code.address(1 + i), lines, rows, columns);

@@ -20,17 +20,17 @@ public enum Fold {
     this.function = function;
   }
 
-  void begin(Code code, Vector total) {
+  public void begin(Code code, Vector total) {
     code.fill(total, identity);
   }
 
   /** Folds {@code value} into {@code total}. It may change the first two temporaries. */
-  void add(Code code, Vector total, Place value) {
+  public void add(Code code, Vector total, Place value) {
     new Functions(code).combine(function, false, total, value);
   }
 
   /** Folds the lanes of {@code cell} that lie inside the row into {@code total}, and spoils it. */
-  void add(Code code, Vector total, TileRegister cell) {
+  public void add(Code code, Vector total, TileRegister cell) {
     Vector value = cell.register();
     if (cell.lanes() < code.isa().lanes()) {
       code.emit(VectorOp.AND, value, value, code.lanes(cell.lanes(), -1, 0));
@@ -44,7 +44,7 @@ public enum Fold {
   }
 
   /** Leaves the fold of all lanes of {@code totals} in each lane of the first, and returns it. */
-  Vector across(Code code, List<Vector> totals) {
+  public Vector across(Code code, List<Vector> totals) {
     Vector total = totals.get(0);
     Vector other = code.temporary(2);
     totals.subList(1, totals.size()).forEach(next -> add(code, total, next));

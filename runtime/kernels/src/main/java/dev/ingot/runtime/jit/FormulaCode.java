@@ -13,7 +13,7 @@ import java.util.Optional;
  * Computes a formula in one register. The argument, and each result that waits for another, lie on
  * the stack, since a JIT kernel has no registers to spare.
  */
-final class FormulaCode {
+public final class FormulaCode {
   /** How deep a formula may nest, which bounds the results that wait. */
   private static final int MAX_DEPTH = Code.EPILOGUE_SPILLS - 1;
 
@@ -45,7 +45,7 @@ final class FormulaCode {
   }
 
   /** Replaces {@code value} by the formula of it. */
-  static void apply(Code code, Formula formula, Vector value) {
+  public static void apply(Code code, Formula formula, Vector value) {
     FormulaCode writer = new FormulaCode(code, value);
     code.store(writer.argument, value);
     writer.compute(formula, 1);

@@ -32,7 +32,7 @@ public final class Functions {
   private final Vector b;
   private final Vector c;
 
-  Functions(Code code) {
+  public Functions(Code code) {
     this.code = code;
     transcendentals = new Transcendentals(code);
     a = code.temporary(0);
@@ -57,7 +57,7 @@ public final class Functions {
   }
 
   /** Applies a function to several registers. The cheapest load their constants once for all. */
-  void apply(OpCall call, List<Vector> values) {
+  public void apply(OpCall call, List<Vector> values) {
     Unary function = (Unary) call.op();
     apply(function, function.parameter(call, 0), function.parameter(call, 1), values);
   }
@@ -172,7 +172,7 @@ public final class Functions {
     }
   }
 
-  void affine(List<Vector> values, float scale, float shift) {
+  public void affine(List<Vector> values, float scale, float shift) {
     code.fill(a, scale);
     values.forEach(x -> code.emit(MUL_THEN_ADD, x, a, code.constant(shift)));
   }

@@ -3,7 +3,7 @@ package dev.ingot.runtime.jit;
 import dev.ingot.runtime.isa.Place;
 
 /** {@link Strides} as a JIT kernel knows them: each is part of its code, or an argument. */
-record StrideSizes(Size line, Size row, Size column) {
+public record StrideSizes(KernelSize line, KernelSize row, KernelSize column) {
   /** Tells whether the rows of two cells lie at one address. */
   boolean sameRow(TileRegister first, TileRegister second) {
     return (line.isZero() || first.line() == second.line())
@@ -11,7 +11,8 @@ record StrideSizes(Size line, Size row, Size column) {
   }
 
   /** Moves {@code pointer} by so many lines, rows and columns. */
-  void advance(Code code, Place pointer, Size lines, Size rows, Size columns) {
+  public void advance(
+      Code code, Place pointer, KernelSize lines, KernelSize rows, KernelSize columns) {
     code.add(pointer, line.times(lines));
     code.add(pointer, row.times(rows));
     code.add(pointer, column.times(columns));

@@ -5,7 +5,7 @@ package dev.ingot.runtime.jit;
  * the columns. In an image, a line is a height, a row is a pixel and a column is a channel.
  */
 public record Strides(long line, long row, long column) {
-  long offset(long lines, long rows, long columns) {
+  public long offset(long lines, long rows, long columns) {
     return lines * line + rows * row + columns * column;
   }
 

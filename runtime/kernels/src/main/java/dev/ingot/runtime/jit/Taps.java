@@ -15,7 +15,7 @@ public record Taps(int count, int stride, int dilation, int first, int end) {
     return position * stride + tap * dilation;
   }
 
-  boolean covers(int pixel) {
+  public boolean covers(int pixel) {
     return pixel >= first && pixel < end;
   }
 }

@@ -9,38 +9,38 @@ import java.util.Arrays;
  * Addresses the elements of a tile through one register, in straight-line code. A stride that is
  * part of the code becomes a displacement. One that is an argument is added to the register.
  */
-final class TilePointer {
+public final class TilePointer {
   private final Code code;
   private final Register register;
-  private final Size[] strides;
+  private final KernelSize[] strides;
 
   /** How far the register has moved from the tile's first element, along each axis. */
   private final long[] moved = new long[3];
 
   /** Takes a register that points at the tile's first element. */
-  TilePointer(Code code, Register register, StrideSizes strides) {
+  public TilePointer(Code code, Register register, StrideSizes strides) {
     this.code = code;
     this.register = register;
-    this.strides = new Size[] {strides.line(), strides.row(), strides.column()};
+    this.strides = new KernelSize[] {strides.line(), strides.row(), strides.column()};
   }
 
   /** Loads {@code register} with the address of a tile, which {@code origin} holds. */
-  static TilePointer load(Code code, Register register, Place origin, StrideSizes strides) {
+  public static TilePointer load(Code code, Register register, Place origin, StrideSizes strides) {
     code.load(register, origin);
     return new TilePointer(code, register, strides);
   }
 
-  Memory at(TileRegister cell) {
+  public Memory at(TileRegister cell) {
     return at(cell.line(), cell.row(), cell.column());
   }
 
   /** Returns the place of an element, which holds until the next call. */
-  Memory at(long line, long row, long column) {
+  public Memory at(long line, long row, long column) {
     return register.at(reach(0, line) + reach(1, row) + reach(2, column));
   }
 
   /** Points the register at an element, which becomes the first of the tile. */
-  void restartAt(long line, long row, long column) {
+  public void restartAt(long line, long row, long column) {
     code.add(register, at(line, row, column).offset());
     Arrays.fill(moved, 0);
   }

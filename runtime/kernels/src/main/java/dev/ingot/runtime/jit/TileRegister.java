@@ -11,9 +11,9 @@ import java.util.List;
  * @param column of its first lane; all three positions count from where the pointers stand
  * @param lanes how many of its lanes lie inside the result
  */
-record TileRegister(Vector register, int line, int row, long column, int lanes) {
+public record TileRegister(Vector register, int line, int row, long column, int lanes) {
   /** Returns the cells of a block, in registers from 0 on, with the columns innermost. */
-  static List<TileRegister> block(Isa isa, int lines, int rows, int columns) {
+  public static List<TileRegister> block(Isa isa, int lines, int rows, int columns) {
     List<TileRegister> cells = new ArrayList<>();
     for (int line = 0; line < lines; line++) {
       for (int row = 0; row < rows; row++) {
@@ -26,7 +26,7 @@ record TileRegister(Vector register, int line, int row, long column, int lanes) 
     return cells;
   }
 
-  long offset(Strides strides) {
+  public long offset(Strides strides) {
     return strides.offset(line, row, column);
   }
 }

@@ -26,7 +26,7 @@ import java.util.List;
  * temporaries alone. All pass NaN on, and each instruction set gives the same bits. The
  * coefficients are minimax fits, listed from the lowest power up.
  */
-final class Transcendentals {
+public final class Transcendentals {
   /** The exponential within half of ln 2 around zero, to a relative error of 1e-7. */
   private static final List<Float> EXP =
       List.of(1f, 0.9999997f, 0.49999148f, 0.16667637f, 0.04189812f, 0.008290289f);
@@ -116,7 +116,7 @@ final class Transcendentals {
   /** The function {@code x * p(x²) / q(x²)}, to 3e-8, which is 1 from {@code saturates} on. */
   private record OddRatio(float saturates, List<Float> p, List<Float> q) {}
 
-  Transcendentals(Code code) {
+  public Transcendentals(Code code) {
     this.code = code;
     a = code.temporary(0);
     b = code.temporary(1);
@@ -139,7 +139,7 @@ final class Transcendentals {
   }
 
   /** Takes the exponential of what is at most zero, leaving the last two temporaries alone. */
-  void expOfNegative(Vector x) {
+  public void expOfNegative(Vector x) {
     code.emit(MAX, x, code.fill(a, SUBNORMAL_EXP_VANISHES), x);
     expInRange(x, K_FOR_SUBNORMALS);
   }
@@ -150,7 +150,7 @@ final class Transcendentals {
    *
    * @param spare two registers for each value, which it changes instead of the temporaries
    */
-  void softmaxWeights(List<Vector> values, List<Vector> spare) {
+  public void softmaxWeights(List<Vector> values, List<Vector> spare) {
     Place rounder = code.constant(rounder(K_FOR_NORMALS));
     List<ExpStage> steps = new ArrayList<>();
     steps.add((x, scale, p) -> code.emit(MAX, x, code.fill(p, NORMAL_EXP_VANISHES), x));
@@ -182,7 +182,7 @@ final class Transcendentals {
   }
 
   /** Computes {@code n ln 2 + log(m)} for {@code x = 2ⁿ m}, where m lies between √½ and √2. */
-  void log(Vector x) {
+  public void log(Vector x) {
     // A subnormal float is scaled into the normal range, and n makes up for that.
     code.compare(x, FloatPredicate.LESS, code.constant(Float.MIN_NORMAL));
     code.blend(code.fill(c, 1), code.constant(1 << FRACTION_BITS));
@@ -274,7 +274,7 @@ final class Transcendentals {
     code.emit(MUL, x, x, kept);
   }
 
-  void tanh(Vector x) {
+  public void tanh(Vector x) {
     oddRatio(x, TANH);
   }
 

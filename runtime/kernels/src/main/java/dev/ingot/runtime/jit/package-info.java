@@ -4,8 +4,8 @@
  *
  * <p>A kernel's code holds its register tile, the remainders of its loops, its post-ops, which
  * strides are zero, and what follows from the weights, such as a window. Loop counts, the depth of
- * a GEMM and the other strides are arguments, which its record names by a {@link Size}. There are
- * two exceptions: a GEMM is generated for each stride between its source's rows, and Winograd's
+ * a GEMM and the other strides are arguments, which its record names by a {@link KernelSize}. There
+ * are two exceptions: a GEMM is generated for each stride between its source's rows, and Winograd's
  * transforms for each size of their block.
  *
  * <p>Only stores are masked, so a load may reach up to one vector past a tensor. All native memory

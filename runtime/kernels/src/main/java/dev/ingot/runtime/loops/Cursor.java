@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
  * memory, and merges the axes that are contiguous in all of them. After the last row it starts
  * over.
  */
-final class Cursor {
+public final class Cursor {
   private final int maxLength;
   private final long[] sizes;
 
@@ -56,21 +56,21 @@ final class Cursor {
   }
 
   /** Walks in pieces that fit a {@link RowBuffer}. */
-  static Cursor byRows(List<Layout> layouts) {
+  public static Cursor byRows(List<Layout> layouts) {
     return new Cursor(RowBuffer.CAPACITY, layouts);
   }
 
-  static Cursor byElements(Layout... layouts) {
+  public static Cursor byElements(Layout... layouts) {
     return new Cursor(1, List.of(layouts));
   }
 
   /** Stops at the first element of each line along {@code axis}, in the result and the source. */
-  static Cursor byLines(int axis, Elements result, Elements source) {
+  public static Cursor byLines(int axis, Elements result, Elements source) {
     return byElements(result.layout().sliced(axis, 0, 1, 1), source.layout().sliced(axis, 0, 1, 1));
   }
 
   /** Goes back to before the first row, wherever an exception may have left the walk. */
-  void rewind() {
+  public void rewind() {
     for (int axis = 0; axis < sizes.length; axis++) {
       move(axis, -position[axis]);
     }
@@ -78,7 +78,7 @@ final class Cursor {
   }
 
   /** Moves to the next row, and tells whether there is one. */
-  boolean next() {
+  public boolean next() {
     long step = length;
     for (int axis = 0; axis < sizes.length && !empty; axis++) {
       if (position[axis] + step < sizes[axis]) {
@@ -93,25 +93,25 @@ final class Cursor {
     return false;
   }
 
-  int length() {
+  public int length() {
     return length;
   }
 
   /** Returns where the row starts in the {@code k}th layout. */
-  long index(int k) {
+  public long index(int k) {
     return indices[k];
   }
 
   /** Returns the distance between the row's elements in the {@code k}th layout. */
-  long stride(int k) {
+  public long stride(int k) {
     return strides[k][0];
   }
 
-  void read(int k, Elements source, RowBuffer row) {
+  public void read(int k, Elements source, RowBuffer row) {
     source.read(indices[k], stride(k), row, length);
   }
 
-  void write(int k, Elements target, RowBuffer row) {
+  public void write(int k, Elements target, RowBuffer row) {
     target.write(indices[k], stride(k), row, length);
   }
 

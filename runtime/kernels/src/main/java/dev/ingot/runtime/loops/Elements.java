@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * the layout's offset. Every access is checked against the storage's bounds.
  */
 public final class Elements {
-  private static final int PIECE_SHIFT = Integer.numberOfTrailingZeros(Memory.PIECE_BYTES);
+  private static final int PIECE_SHIFT = Integer.numberOfTrailingZeros(NativeBytes.PIECE_BYTES);
 
   /** Windows overlap by this much, so that a row or a run that starts in one also ends in it. */
   private static final int OVERLAP_BYTES = 1 << 20;
@@ -33,14 +33,15 @@ public final class Elements {
   /** Vectors that together cover a dense layout. They are made for the first copy, and kept. */
   private Tensor @Nullable [] pieces;
 
-  public Elements(Memory storage, Layout layout) {
+  public Elements(NativeBytes storage, Layout layout) {
     this.layout = layout;
     this.type = layout.type();
     this.width = type.bytes();
     this.shape = layout.shape().toArray();
     this.windows = new ByteBuffer[(int) (storage.bytes() >> PIECE_SHIFT) + 1];
     Arrays.setAll(
-        windows, i -> storage.buffer((long) i << PIECE_SHIFT, Memory.PIECE_BYTES + OVERLAP_BYTES));
+        windows,
+        i -> storage.buffer((long) i << PIECE_SHIFT, NativeBytes.PIECE_BYTES + OVERLAP_BYTES));
     this.floatWindows = new FloatBuffer[windows.length];
     Arrays.setAll(floatWindows, i -> windows[i].asFloatBuffer());
     this.doubleWindows = new DoubleBuffer[type == ElementType.F64 ? windows.length : 0];
@@ -74,36 +75,36 @@ public final class Elements {
     return tensor;
   }
 
-  Layout layout() {
+  public Layout layout() {
     return layout;
   }
 
-  ElementType type() {
+  public ElementType type() {
     return type;
   }
 
-  long size(int axis) {
+  public long size(int axis) {
     return layout.shape().get(axis);
   }
 
-  long stride(int axis) {
+  public long stride(int axis) {
     return layout.strides().get(axis);
   }
 
-  float getFloat(long index) {
+  public float getFloat(long index) {
     return window(index).getFloat(position(index));
   }
 
-  void setFloat(long index, float value) {
+  public void setFloat(long index, float value) {
     window(index).putFloat(position(index), value);
   }
 
   /** Reads an {@code f32} or an {@code f64}. */
-  double getReal(long index) {
+  public double getReal(long index) {
     return type == ElementType.F64 ? window(index).getDouble(position(index)) : getFloat(index);
   }
 
-  void setReal(long index, double value) {
+  public void setReal(long index, double value) {
     if (type == ElementType.F64) {
       window(index).putDouble(position(index), value);
     } else {
@@ -111,12 +112,12 @@ public final class Elements {
     }
   }
 
-  int getInt(long index) {
+  public int getInt(long index) {
     return window(index).getInt(position(index));
   }
 
   /** Reads an integer, or the bits of a float. */
-  long getLong(long index) {
+  public long getLong(long index) {
     ByteBuffer window = window(index);
     int position = position(index);
     return switch (type) {
@@ -132,7 +133,7 @@ public final class Elements {
   }
 
   /** Writes the low bits of an integer, or the bits of a float. */
-  void setLong(long index, long value) {
+  public void setLong(long index, long value) {
     switch (width) {
       case Long.BYTES -> window(index).putLong(position(index), value);
       case Integer.BYTES -> window(index).putInt(position(index), (int) value);
@@ -142,30 +143,30 @@ public final class Elements {
   }
 
   /** Fills {@code floats} with neighbouring elements, which lie within one piece. */
-  void read(long index, float[] floats) {
+  public void read(long index, float[] floats) {
     floatWindows[piece(index)].get(position(index) / Float.BYTES, floats);
   }
 
   /** Reads {@code count} neighbouring {@code f64} elements, which lie within one piece. */
-  void readDoubles(long index, double[] doubles, int count) {
+  public void readDoubles(long index, double[] doubles, int count) {
     doubleWindows[piece(index)].get(position(index) / Double.BYTES, doubles, 0, count);
   }
 
-  void writeDoubles(long index, double[] doubles, int count) {
+  public void writeDoubles(long index, double[] doubles, int count) {
     doubleWindows[piece(index)].put(position(index) / Double.BYTES, doubles, 0, count);
   }
 
   /** Writes {@code floats} to neighbouring elements, which lie within one piece. */
-  void write(long index, float[] floats) {
+  public void write(long index, float[] floats) {
     floatWindows[piece(index)].put(position(index) / Float.BYTES, floats);
   }
 
   /** Reads eight neighbouring elements of one byte at once. */
-  long getEightBytes(long index) {
+  public long getEightBytes(long index) {
     return window(index).getLong(position(index));
   }
 
-  void read(long index, long stride, RowBuffer row, int count) {
+  public void read(long index, long stride, RowBuffer row, int count) {
     if (type != ElementType.F32) {
       if (stride == 0) {
         Arrays.fill(row.longs, 0, count, getLong(index));
@@ -185,7 +186,7 @@ public final class Elements {
     }
   }
 
-  void write(long index, long stride, RowBuffer row, int count) {
+  public void write(long index, long stride, RowBuffer row, int count) {
     if (type != ElementType.F32) {
       for (int i = 0; i < count; i++) {
         setLong(index + i * stride, row.longs[i]);
@@ -200,7 +201,7 @@ public final class Elements {
   }
 
   /** Copies {@code count} neighbouring elements from {@code source}, which has the same type. */
-  void copyRun(long index, Elements source, long sourceIndex, long count) {
+  public void copyRun(long index, Elements source, long sourceIndex, long count) {
     if (count == 1) {
       setLong(index, source.getLong(sourceIndex));
       return;
@@ -215,7 +216,8 @@ public final class Elements {
   }
 
   /** Copies {@code count} runs, which begin at {@code base} plus their starts, side by side. */
-  void copyRuns(long index, Elements source, long base, long[] starts, int count, long length) {
+  public void copyRuns(
+      long index, Elements source, long base, long[] starts, int count, long length) {
     if (length == 1 && width == Integer.BYTES && windows.length + source.windows.length == 2) {
       ByteBuffer from = source.windows[0];
       ByteBuffer to = windows[0];
@@ -237,7 +239,8 @@ public final class Elements {
       long index = layout.offset();
       long end = index + layout.count();
       while (index < end) {
-        int count = (int) Math.min(end - index, (Memory.PIECE_BYTES - position(index)) / width);
+        int count =
+            (int) Math.min(end - index, (NativeBytes.PIECE_BYTES - position(index)) / width);
         ByteBuffer bytes = window(index).slice(position(index), count * width);
         vectors.add(Tensor.wrap(type, bytes.order(ByteOrder.LITTLE_ENDIAN), count));
         index += count;
@@ -256,6 +259,6 @@ public final class Elements {
   }
 
   private int position(long index) {
-    return (int) ((index * width) & (Memory.PIECE_BYTES - 1));
+    return (int) ((index * width) & (NativeBytes.PIECE_BYTES - 1));
   }
 }

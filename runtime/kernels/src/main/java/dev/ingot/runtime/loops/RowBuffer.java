@@ -1,18 +1,18 @@
 package dev.ingot.runtime.loops;
 
 /** A stretch of elements on the heap, where the JIT compiler vectorises loops over them. */
-final class RowBuffer {
+public final class RowBuffer {
   /** Short enough that the rows of one loop stay in the first-level cache. */
-  static final int CAPACITY = 1024;
+  public static final int CAPACITY = 1024;
 
   /** The elements, if they are {@code f32}. */
-  final float[] floats;
+  public final float[] floats;
 
   /** The elements of every other type: an integer's true value, or a float's bits. */
-  final long[] longs;
+  public final long[] longs;
 
   /** Makes a row for pieces of {@code tensor}. */
-  RowBuffer(Elements tensor) {
+  public RowBuffer(Elements tensor) {
     int capacity = (int) Math.min(CAPACITY, tensor.layout().count());
     floats = new float[capacity];
     longs = new long[capacity];

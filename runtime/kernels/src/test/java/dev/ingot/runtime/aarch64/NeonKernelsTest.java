@@ -6,10 +6,10 @@ import dev.ingot.runtime.isa.CallingConvention;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.JitKernel;
-import dev.ingot.runtime.jit.Multiply;
 import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.jit.Taps;
 import dev.ingot.runtime.jit.TaskDispatcher;
+import dev.ingot.runtime.jit.gemm.GemmKernel;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,8 +54,8 @@ class NeonKernelsTest {
   /** Returns the kernel for the largest tile, which prefetches a line of weights in each turn. */
   private static JitKernel gemm(int columns, int taps, int stride, int channels) {
     long rowBytes = (long) columns * Float.BYTES;
-    return Multiply.of(
-            Multiply.maxRows(Isa.NEON, columns),
+    return GemmKernel.of(
+            GemmKernel.maxRows(Isa.NEON, columns),
             columns,
             taps,
             new Taps(taps, stride, 1, 0, Integer.MAX_VALUE),

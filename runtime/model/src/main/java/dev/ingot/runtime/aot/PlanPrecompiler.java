@@ -4,8 +4,8 @@ import dev.ingot.ir.op.Compression;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.log.Log;
-import dev.ingot.runtime.lowering.Chooser;
 import dev.ingot.runtime.lowering.Planner;
+import dev.ingot.runtime.lowering.choice.Chooser;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
@@ -17,7 +17,7 @@ import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
-import dev.ingot.runtime.tiling.PairedGemm;
+import dev.ingot.runtime.tiling.gemm.PairedGemm;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -123,7 +123,7 @@ public final class PlanPrecompiler {
     return schedule.steps().stream()
         .anyMatch(
             step ->
-                step instanceof Step.Generated generated
+                step instanceof Step.Jit generated
                     && generated.work().algorithm().equals(PairedGemm.ALGORITHM));
   }
 

@@ -102,8 +102,8 @@ public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> p
     for (Step step : schedule.steps()) {
       Provenance label = Provenance.of(step.provenance().name(), step.node());
       steps.add(
-          step instanceof Step.Generated generated
-              ? new Step.Generated(label, step.kind(), StoredWork.of(generated.work(), assembler))
+          step instanceof Step.Jit generated
+              ? new Step.Jit(label, step.kind(), StoredWork.of(generated.work(), assembler))
               : step.with(label));
     }
     List<JitWork> packings =

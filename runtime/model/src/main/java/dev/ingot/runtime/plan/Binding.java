@@ -76,7 +76,7 @@ final class Binding implements AutoCloseable {
   }
 
   static long scratchBytes(Step step) {
-    return step instanceof Step.Generated generated ? JitLaunch.scratchBytes(generated.work()) : 0;
+    return step instanceof Step.Jit generated ? JitLaunch.scratchBytes(generated.work()) : 0;
   }
 
   /**

@@ -3,7 +3,7 @@ package dev.ingot.runtime.plan;
 import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.disk.ScratchFile;
 import dev.ingot.runtime.loops.Loop;
-import dev.ingot.runtime.loops.PagedGather;
+import dev.ingot.runtime.loops.index.PagedGather;
 import dev.ingot.runtime.offheap.PageMemory;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.runtime.primitive.Descriptor;

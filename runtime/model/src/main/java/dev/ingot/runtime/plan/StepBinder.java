@@ -74,7 +74,7 @@ final class StepBinder implements AutoCloseable {
     if (step instanceof Step.Java java) {
       return java.loop().bind(elements(java.result()), elements(java.operands()));
     }
-    if (step instanceof Step.Generated generated) {
+    if (step instanceof Step.Jit generated) {
       return launch(tilings.tile(generated));
     }
     return step instanceof Step.Nothing ? () -> {} : invocation((Step.Native) step);

@@ -102,13 +102,13 @@ final class StreamBuffers implements AutoCloseable {
   }
 
   private Runnable reading(Fill fill) {
-    List<Delivery.Part> parts = fill.delivery().parts();
+    List<Delivery.Piece> parts = fill.delivery().parts();
     List<ScratchFile.Region> regions =
         parts.stream().map(part -> disk.region(part.constant())).toList();
     return () -> {
       long at = 0;
       for (int i = 0; i < parts.size(); i++) {
-        Delivery.Part part = parts.get(i);
+        Delivery.Piece part = parts.get(i);
         regions.get(i).read(part.offset(), fill.buffer(), at, part.bytes());
         at += part.pagedBytes();
       }
@@ -150,13 +150,13 @@ final class StreamBuffers implements AutoCloseable {
       Span buffer = buffer(number).span();
       if (sync.assembledAt().isEmpty()) {
         long at = 0;
-        for (Delivery.Part part : sync.delivery().parts()) {
+        for (Delivery.Piece part : sync.delivery().parts()) {
           places.put(part.constant(), buffer.slice(at, part.bytes()));
           at += part.pagedBytes();
         }
         return () -> prefetcher.advanceTo(number);
       }
-      Delivery.Part part = sync.delivery().parts().get(0);
+      Delivery.Piece part = sync.delivery().parts().get(0);
       Span whole = assembly.slice(sync.assembledAt().getAsLong(), part.constant().bytes());
       places.put(part.constant(), whole);
       Runnable copy = buffer.copier(whole.slice(part.offset(), part.bytes()));

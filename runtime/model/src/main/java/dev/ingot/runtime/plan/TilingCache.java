@@ -24,7 +24,7 @@ import java.util.function.ToLongFunction;
  */
 final class TilingCache {
   private final JitCodeCache jitKernels;
-  private final Map<TilingKey, Step.Generated> firsts = new HashMap<>();
+  private final Map<TilingKey, Step.Jit> firsts = new HashMap<>();
   private final IdentityHashMap<Step, TiledTasks> tilings = new IdentityHashMap<>();
 
   /** JIT kernels are deep records, which would be slow to hash again for each call. */
@@ -54,9 +54,9 @@ final class TilingCache {
   }
 
   /** Tiles a step, unless it is like an earlier one. */
-  TiledTasks tile(Step.Generated step) {
+  TiledTasks tile(Step.Jit step) {
     Optional<TilingKey> key = TilingKey.of(step);
-    Step.Generated first = key.isPresent() ? firsts.putIfAbsent(key.get(), step) : null;
+    Step.Jit first = key.isPresent() ? firsts.putIfAbsent(key.get(), step) : null;
     TiledTasks tiling =
         first == null
             ? tile(step.work())

@@ -1,10 +1,10 @@
 package dev.ingot.runtime.tuning;
 
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.lowering.Chooser;
-import dev.ingot.runtime.lowering.Chooser.Question;
-import dev.ingot.runtime.lowering.Method;
 import dev.ingot.runtime.lowering.Planner;
+import dev.ingot.runtime.lowering.choice.Chooser;
+import dev.ingot.runtime.lowering.choice.Chooser.Question;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.plan.PlanCache;
 import dev.ingot.runtime.program.Program;

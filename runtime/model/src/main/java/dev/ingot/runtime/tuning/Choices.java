@@ -1,8 +1,8 @@
 package dev.ingot.runtime.tuning;
 
 import dev.ingot.runtime.log.Log;
-import dev.ingot.runtime.lowering.Chooser;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Chooser;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.weights.Resources;
 import dev.ingot.tensor.IngotException;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.ingot.runtime.tuning;
 
-import dev.ingot.runtime.lowering.Chooser;
+import dev.ingot.runtime.lowering.choice.Chooser;
 import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.weights.Weights;

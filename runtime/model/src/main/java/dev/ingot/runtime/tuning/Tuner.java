@@ -1,8 +1,8 @@
 package dev.ingot.runtime.tuning;
 
-import dev.ingot.runtime.lowering.Chooser;
-import dev.ingot.runtime.lowering.Chooser.Question;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Chooser;
+import dev.ingot.runtime.lowering.choice.Chooser.Question;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.weights.Weights;

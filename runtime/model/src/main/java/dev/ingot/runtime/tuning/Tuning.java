@@ -1,6 +1,6 @@
 package dev.ingot.runtime.tuning;
 
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Method;
 import java.util.List;
 
 /**

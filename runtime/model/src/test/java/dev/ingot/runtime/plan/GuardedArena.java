@@ -74,8 +74,8 @@ public final class GuardedArena {
 
   private static Stream<Task.JitCall> jitCalls(Schedule schedule) {
     return schedule.steps().stream()
-        .filter(Step.Generated.class::isInstance)
-        .flatMap(step -> ((Step.Generated) step).work().phases().stream())
+        .filter(Step.Jit.class::isInstance)
+        .flatMap(step -> ((Step.Jit) step).work().phases().stream())
         .flatMap(List::stream)
         .flatMap(task -> task.calls().stream());
   }

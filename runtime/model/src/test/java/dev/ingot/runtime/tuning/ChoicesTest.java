@@ -3,8 +3,8 @@ package dev.ingot.runtime.tuning;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ingot.runtime.lowering.Chooser.Question;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Chooser.Question;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.tensor.IngotException;
 import java.util.ArrayList;
 import java.util.List;

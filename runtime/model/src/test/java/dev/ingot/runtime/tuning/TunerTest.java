@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ingot.runtime.ProgramBuilder;
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.lowering.Chooser.Question;
-import dev.ingot.runtime.lowering.Method;
+import dev.ingot.runtime.lowering.choice.Chooser.Question;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.program.ValueType;

@@ -75,11 +75,11 @@ final class PrimitiveDescription implements AutoCloseable {
     if (computation instanceof PrimitiveOp.Convolve convolve) {
       return describe(convolve, source, result);
     }
-    if (computation instanceof PrimitiveOp.Multiply) {
+    if (computation instanceof PrimitiveOp.Gemm) {
       return dnnl.dnnl_matmul_primitive_desc_create(
           handle, engine, source, argument(Role.WEIGHTS), argument(Role.BIAS), result, attributes);
     }
-    if (computation instanceof PrimitiveOp.Pool pool) {
+    if (computation instanceof PrimitiveOp.Pooling pool) {
       return describe(
           handle,
           pool,
@@ -124,7 +124,7 @@ final class PrimitiveDescription implements AutoCloseable {
           result,
           attributes);
     }
-    if (computation instanceof PrimitiveOp.Reduce reduce) {
+    if (computation instanceof PrimitiveOp.Reduction reduce) {
       return dnnl.dnnl_reduction_primitive_desc_create(
           handle, engine, Codes.of(reduce.algorithm()), source, result, 0, 0, attributes);
     }
@@ -192,7 +192,7 @@ final class PrimitiveDescription implements AutoCloseable {
   }
 
   private int describe(PrimitiveOp.PoolGradient gradient, dnnl_memory_desc result) {
-    PrimitiveOp.Pool pool = gradient.pool();
+    PrimitiveOp.Pooling pool = gradient.pool();
     WindowGeometry window = pool.window();
     int status = describe(hint, pool, TRAINING, result, argument(Role.GRADIENT));
     return status != dnnl.dnnl_success
@@ -214,7 +214,7 @@ final class PrimitiveDescription implements AutoCloseable {
 
   private int describe(
       dnnl_primitive_desc into,
-      PrimitiveOp.Pool pool,
+      PrimitiveOp.Pooling pool,
       int purpose,
       dnnl_memory_desc source,
       dnnl_memory_desc result) {
@@ -301,7 +301,7 @@ final class PrimitiveDescription implements AutoCloseable {
   /** Returns a bit for each axis of the weights along which the output channels run. */
   private int outputAxesOfWeights() {
     int rank = NativeDescriptors.rank(argument(Role.WEIGHTS));
-    if (request.computation() instanceof PrimitiveOp.Multiply) {
+    if (request.computation() instanceof PrimitiveOp.Gemm) {
       return 1 << (rank - 1);
     }
     boolean grouped = rank > NativeDescriptors.rank(argument(Role.SOURCE));

@@ -116,7 +116,7 @@ class CoverageTest {
 
   private static PrimitiveRequest matmul(Layout a) {
     return request(
-        new PrimitiveOp.Multiply(),
+        new PrimitiveOp.Gemm(),
         a,
         a.shape().dropLast(2).append(a.shape().fromEnd(1), 16),
         Layout.rowMajor(a.type(), a.shape().dropLast(1).append(16)));

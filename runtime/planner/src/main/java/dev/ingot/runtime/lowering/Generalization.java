@@ -12,7 +12,7 @@ import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.SymbolicSchedule;
-import dev.ingot.runtime.schedule.SymbolicSchedule.Part;
+import dev.ingot.runtime.schedule.SymbolicSchedule.Segment;
 import dev.ingot.runtime.schedule.TilingKey;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Guards;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class Generalization {
   private final Map<JitWork, WorkRecipe> recipes;
   private final Map<String, OpCall> calls = new HashMap<>();
-  private final List<Part> parts = new ArrayList<>();
+  private final List<Segment> parts = new ArrayList<>();
   private final Map<Likeness, Original> originals = new HashMap<>();
 
   /** Steps that agree in this are made from the same sizes in the same way, and so tile alike. */
@@ -63,7 +63,7 @@ final class Generalization {
       SizeReads reads = new SizeReads(guards);
       List<Step> remade = resolved(run, reads);
       if (reads.anyVaries()) {
-        Optional<Part> repeated =
+        Optional<Segment> repeated =
             run.size() == 1 ? asRepeated(run.get(0), remade.get(0), reads) : Optional.empty();
         parts.add(
             repeated.orElse(
@@ -95,8 +95,8 @@ final class Generalization {
   }
 
   /** Finds an earlier step that the next part repeats, or else offers it to later ones. */
-  private Optional<Part> asRepeated(Step step, Step remade, SizeReads reads) {
-    if (!(step instanceof Step.Generated generated) || !keepsStorages(step, remade)) {
+  private Optional<Segment> asRepeated(Step step, Step remade, SizeReads reads) {
+    if (!(step instanceof Step.Jit generated) || !keepsStorages(step, remade)) {
       return Optional.empty();
     }
     Class<?> recipe = Objects.requireNonNull(recipes.get(generated.work())).getClass();
@@ -128,7 +128,7 @@ final class Generalization {
   private void pinUnlessResizable(Step step) {
     boolean resizable =
         step instanceof Step.Java
-            || (step instanceof Step.Generated generated && recipes.containsKey(generated.work()));
+            || (step instanceof Step.Jit generated && recipes.containsKey(generated.work()));
     if (!resizable) {
       StepOperand.resolved(step.touched(), SizeValues.PINNED);
     }
@@ -149,9 +149,8 @@ final class Generalization {
     if (step instanceof Step.Java java) {
       return java.resolved(sizes).with(provenance);
     }
-    WorkRecipe recipe =
-        step instanceof Step.Generated generated ? recipes.get(generated.work()) : null;
-    return recipe == null ? step : new Step.Generated(provenance, step.kind(), recipe.make(sizes));
+    WorkRecipe recipe = step instanceof Step.Jit generated ? recipes.get(generated.work()) : null;
+    return recipe == null ? step : new Step.Jit(provenance, step.kind(), recipe.make(sizes));
   }
 
   private static List<Step> grouped(List<Step> run) {

@@ -12,11 +12,12 @@ import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Trait;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
-import dev.ingot.runtime.loops.CouplingLoop;
 import dev.ingot.runtime.loops.Evaluated;
-import dev.ingot.runtime.loops.FftLoop;
 import dev.ingot.runtime.loops.Loop;
-import dev.ingot.runtime.loops.Select;
+import dev.ingot.runtime.loops.ensemble.CouplingLoop;
+import dev.ingot.runtime.loops.numeric.FftLoop;
+import dev.ingot.runtime.loops.pointwise.Select;
+import dev.ingot.runtime.lowering.choice.Chooser;
 import dev.ingot.runtime.lowering.emit.Concatenations;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
@@ -29,6 +30,23 @@ import dev.ingot.runtime.lowering.epilogue.JitFusion;
 import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
 import dev.ingot.runtime.lowering.epilogue.PostOpSequence;
 import dev.ingot.runtime.lowering.epilogue.PrimitiveFusion;
+import dev.ingot.runtime.lowering.family.Assemblies;
+import dev.ingot.runtime.lowering.family.Backwards;
+import dev.ingot.runtime.lowering.family.CompressedMatmuls;
+import dev.ingot.runtime.lowering.family.Convolutions;
+import dev.ingot.runtime.lowering.family.CoveredWindows;
+import dev.ingot.runtime.lowering.family.Detections;
+import dev.ingot.runtime.lowering.family.Indexings;
+import dev.ingot.runtime.lowering.family.IntegerMatmuls;
+import dev.ingot.runtime.lowering.family.KernelFamily;
+import dev.ingot.runtime.lowering.family.Matmuls;
+import dev.ingot.runtime.lowering.family.Poolings;
+import dev.ingot.runtime.lowering.family.Recurrences;
+import dev.ingot.runtime.lowering.family.Reductions;
+import dev.ingot.runtime.lowering.family.Resizes;
+import dev.ingot.runtime.lowering.family.TiedEmbeddings;
+import dev.ingot.runtime.lowering.family.TreeEnsembles;
+import dev.ingot.runtime.lowering.jit.JitLowering;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.BoundPostOp;
@@ -346,7 +364,7 @@ final class KernelLowering {
   private StepOperand operand(Value value) {
     Deque<Value> path = new ArrayDeque<>();
     Value base = value;
-    while (!operands.containsKey(base) && base.origin() instanceof ValueSource.View view) {
+    while (!operands.containsKey(base) && base.origin() instanceof ValueSource.Viewed view) {
       path.push(base);
       base = view.base();
     }

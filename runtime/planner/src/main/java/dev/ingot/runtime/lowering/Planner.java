@@ -1,13 +1,15 @@
 package dev.ingot.runtime.lowering;
 
+import dev.ingot.runtime.lowering.choice.Chooser;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.lowering.emit.RewriteLog;
 import dev.ingot.runtime.lowering.passes.Bf16Lowering;
 import dev.ingot.runtime.lowering.passes.BlockedLayout;
 import dev.ingot.runtime.lowering.passes.ByteResiduals;
 import dev.ingot.runtime.lowering.passes.GatedLayers;
 import dev.ingot.runtime.lowering.passes.OuterProducts;
-import dev.ingot.runtime.lowering.passes.Splitting;
-import dev.ingot.runtime.lowering.passes.Streaming;
+import dev.ingot.runtime.lowering.passes.WeightSplitting;
+import dev.ingot.runtime.lowering.passes.WeightStreaming;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
@@ -98,7 +100,7 @@ public final class Planner {
 
   private Program splitOffloadedWeights(Program program) {
     return constants.disk().isPresent()
-        ? Splitting.of(program, constants.disk().get(), rewrites)
+        ? WeightSplitting.of(program, constants.disk().get(), rewrites)
         : program;
   }
 
@@ -150,6 +152,8 @@ public final class Planner {
   }
 
   private Schedule streamOffloadedWeights(Schedule schedule) {
-    return constants.disk().isPresent() ? Streaming.of(schedule, constants.disk().get()) : schedule;
+    return constants.disk().isPresent()
+        ? WeightStreaming.of(schedule, constants.disk().get())
+        : schedule;
   }
 }

@@ -1,7 +1,7 @@
 /**
  * Turns a recorded program into a schedule for a machine. {@link Planner} is the entry, and {@code
- * KernelLowering} takes each kernel to the class of its family: one of {@code Jit*} for Ingot's JIT
- * kernels, and else one that is named for the family, for oneDNN and Java.
+ * KernelLowering} offers each kernel to the package {@code jit}, and else takes it to {@code
+ * family} for oneDNN and Java.
  *
  * <p>The planner reads weights only where a decision depends on their values: scalars, the range of
  * 8-bit weights, and the filters for Winograd. Summing a residual in place is its choice and no

@@ -48,7 +48,7 @@ final class ArmLibrary extends StatedLibrary {
     if (computation instanceof PrimitiveOp.WeightsGradient) {
       return "gemm:ref";
     }
-    if (computation instanceof PrimitiveOp.Multiply) {
+    if (computation instanceof PrimitiveOp.Gemm) {
       return multipliesBytes(request) ? "gemm:jit" : "gemm:jit:f32";
     }
     if (computation instanceof PrimitiveOp.Reorder) {
@@ -57,7 +57,7 @@ final class ArmLibrary extends StatedLibrary {
     if (computation instanceof PrimitiveOp.Eltwise eltwise) {
       return VECTORIZED.contains(eltwise.function().algorithm()) ? "jit:asimd" : REFERENCE;
     }
-    if (computation instanceof PrimitiveOp.Pool
+    if (computation instanceof PrimitiveOp.Pooling
         || computation instanceof PrimitiveOp.PoolGradient) {
       return result(request).type() == ElementType.F32 && isChannelsLast(result(request))
           ? "simple_nhwc:any"

@@ -45,13 +45,13 @@ final class X86Library extends StatedLibrary {
     if (computation instanceof PrimitiveOp.Convolve conv) {
       return conv.transposed() ? transposedConvolution(conv, request) : convolution(conv, request);
     }
-    if (computation instanceof PrimitiveOp.Multiply) {
+    if (computation instanceof PrimitiveOp.Gemm) {
       return product(request);
     }
     if (computation instanceof PrimitiveOp.Reorder) {
       return reorder(request);
     }
-    if (computation instanceof PrimitiveOp.Pool pool) {
+    if (computation instanceof PrimitiveOp.Pooling pool) {
       return pooling(pool, request);
     }
     if (computation instanceof PrimitiveOp.PoolGradient gradient) {
@@ -141,7 +141,7 @@ final class X86Library extends StatedLibrary {
     return (even ? "brg_deconv:" + isa(request) : "conv:any") + "+" + inner;
   }
 
-  private String pooling(PrimitiveOp.Pool pool, PrimitiveRequest request) {
+  private String pooling(PrimitiveOp.Pooling pool, PrimitiveRequest request) {
     Layout result = result(request);
     if (pool.window().dilations().product() > 1
         || (result.isBlocked() && result.block() != lanes())) {

@@ -28,7 +28,7 @@ public final class Coverage {
     if (computation instanceof PrimitiveOp.Reorder) {
       return request.layout(Role.RESULT).stream().allMatch(Coverage::hasContiguousRows);
     }
-    if (computation instanceof PrimitiveOp.Multiply) {
+    if (computation instanceof PrimitiveOp.Gemm) {
       return layouts(request).allMatch(Coverage::isTestedMatrix);
     }
     if (computation instanceof PrimitiveOp.Convolve conv && !conv.transposed()) {

@@ -21,7 +21,7 @@ public sealed interface PrimitiveOp {
   }
 
   /** A product of operands of equal rank. */
-  record Multiply() implements PrimitiveOp {
+  record Gemm() implements PrimitiveOp {
     @Override
     public String kind() {
       return "matmul";
@@ -29,7 +29,7 @@ public sealed interface PrimitiveOp {
   }
 
   /** A pooling. */
-  record Pool(Algorithm algorithm, WindowGeometry window, Dims kernel) implements PrimitiveOp {
+  record Pooling(Algorithm algorithm, WindowGeometry window, Dims kernel) implements PrimitiveOp {
     @Override
     public String kind() {
       return "pool";
@@ -45,7 +45,7 @@ public sealed interface PrimitiveOp {
   }
 
   /** The gradient of a pooling's source. */
-  record PoolGradient(Pool pool) implements PrimitiveOp {
+  record PoolGradient(Pooling pool) implements PrimitiveOp {
     @Override
     public String kind() {
       return "pool_gradient";
@@ -101,7 +101,7 @@ public sealed interface PrimitiveOp {
   }
 
   /** A reduction of the axes that have size 1 in the result. */
-  record Reduce(Algorithm algorithm) implements PrimitiveOp {
+  record Reduction(Algorithm algorithm) implements PrimitiveOp {
     @Override
     public String kind() {
       return "reduce";

@@ -23,7 +23,7 @@ public final class Excerpts {
       return Optional.empty();
     }
     Deque<Value> views = new ArrayDeque<>();
-    for (Value next = value; next.origin() instanceof ValueSource.View view; next = view.base()) {
+    for (Value next = value; next.origin() instanceof ValueSource.Viewed view; next = view.base()) {
       views.push(next);
     }
     Optional<Layout> layout = Optional.of(whole.elements());

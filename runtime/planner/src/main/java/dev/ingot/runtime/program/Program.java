@@ -16,10 +16,10 @@ public record Program(
     List<ProgramNode> nodes,
     List<Value> outputs,
     Precision precision,
-    List<View> views,
+    List<ViewNode> views,
     List<StateInput> states) {
   /** A node that only gives {@code value} a name: a reshape, a slice or the like. */
-  public record View(String name, Value value) {}
+  public record ViewNode(String name, Value value) {}
 
   /** Returns the trace of its symbolic sizes, if it has any. */
   public Optional<SizeTrace> trace() {

@@ -29,7 +29,7 @@ public final class Recorder {
   private final List<Value> inputs = new ArrayList<>();
   private final List<ProgramNode> nodes = new ArrayList<>();
   private final List<Value> outputs = new ArrayList<>();
-  private final List<Program.View> views = new ArrayList<>();
+  private final List<Program.ViewNode> views = new ArrayList<>();
   private final Map<String, Value> kept = new HashMap<>();
   private final List<Value> queue = new ArrayList<>();
 
@@ -124,7 +124,7 @@ public final class Recorder {
    * Notes that the node {@code name} is {@code value} and needs no kernel, and returns the value.
    */
   public Value view(String name, Value value) {
-    views.add(new Program.View(name, value));
+    views.add(new Program.ViewNode(name, value));
     return value;
   }
 

@@ -23,7 +23,7 @@ public final class Value {
     this.name = name;
     this.type = type;
     this.origin = origin;
-    this.root = origin instanceof ValueSource.View view ? view.base().root : this;
+    this.root = origin instanceof ValueSource.Viewed view ? view.base().root : this;
   }
 
   /** Returns the result of a node that a pass adds to a program. */
@@ -158,7 +158,7 @@ public final class Value {
     return name + " (" + type + ")";
   }
 
-  private Value view(Dims shape, ValueSource.View view) {
+  private Value view(Dims shape, ValueSource.Viewed view) {
     return new Value(name, type.with(shape), view);
   }
 

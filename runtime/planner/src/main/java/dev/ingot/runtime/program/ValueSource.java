@@ -27,19 +27,19 @@ public sealed interface ValueSource {
   record Computed() implements ValueSource {}
 
   /** The elements of another value, which are copied only if a reader needs that. */
-  sealed interface View extends ValueSource {
+  sealed interface Viewed extends ValueSource {
     Value base();
   }
 
   /** The axes of {@code base} in another order. */
-  record Transposed(Value base, Permutation order) implements View {}
+  record Transposed(Value base, Permutation order) implements Viewed {}
 
   /** The elements of {@code base} in row-major order, under the view's own shape. */
-  record Reshaped(Value base) implements View {}
+  record Reshaped(Value base) implements Viewed {}
 
   /** Every {@code step}th element along {@code axis}, as many as the view's own shape says. */
-  record Sliced(Value base, int axis, SymInt start, long step) implements View {}
+  record Sliced(Value base, int axis, SymInt start, long step) implements Viewed {}
 
   /** {@code base} broadcast to the view's own shape. */
-  record Expanded(Value base) implements View {}
+  record Expanded(Value base) implements Viewed {}
 }

@@ -130,7 +130,7 @@ public sealed interface Step {
     public long operations() {
       PrimitiveOp computation = offer.request().computation();
       StepOperand source = arguments.get(Role.SOURCE);
-      if (computation instanceof PrimitiveOp.Multiply && source != null) {
+      if (computation instanceof PrimitiveOp.Gemm && source != null) {
         return 2 * result().count() * source.shape().fromEnd(1);
       }
       StepOperand gradient = arguments.get(Role.GRADIENT);
@@ -153,10 +153,10 @@ public sealed interface Step {
   }
 
   /** JIT kernels. */
-  record Generated(Provenance provenance, String kind, JitWork work) implements Step {
+  record Jit(Provenance provenance, String kind, JitWork work) implements Step {
     @Override
     public Step with(Provenance other) {
-      return new Generated(other, kind, work);
+      return new Jit(other, kind, work);
     }
 
     @Override
@@ -198,7 +198,7 @@ public sealed interface Step {
    * The JIT kernels of an earlier step on other memory, as in the next layer of a transformer. Only
    * the schedule of a binding has such steps, which spares it tiling them.
    */
-  record Repeat(Provenance provenance, Generated original, Relocation relocation) implements Step {
+  record Repeat(Provenance provenance, Jit original, Relocation relocation) implements Step {
     @Override
     public Step with(Provenance other) {
       return new Repeat(other, original, relocation);
@@ -264,7 +264,7 @@ public sealed interface Step {
 
     @Override
     public StepOperand result() {
-      long bytes = delivery.parts().stream().mapToLong(Delivery.Part::bytes).sum();
+      long bytes = delivery.parts().stream().mapToLong(Delivery.Piece::bytes).sum();
       return new StepOperand(
           delivery.parts().get(0).constant(), Layout.rowMajor(ElementType.U8, Dims.of(bytes)));
     }

@@ -18,12 +18,12 @@ import java.util.function.Function;
  *
  * @param recorded the schedule of the call that was planned, which alone has all remarks
  */
-public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> parts) {
+public record SymbolicSchedule(Schedule recorded, Guards guards, List<Segment> parts) {
   /** One step, or some neighbours. */
-  public sealed interface Part {}
+  public sealed interface Segment {}
 
   /** A step that is the same for all sizes, though its operands may lie elsewhere. */
-  public record Fixed(Step step) implements Part {}
+  public record Fixed(Step step) implements Segment {}
 
   /**
    * Steps that depend on the sizes.
@@ -32,15 +32,15 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> part
    *     several, their groups depend on the sizes too.
    */
   public record Varying(List<Step> layers, Function<SizeValues, List<Step>> maker)
-      implements Part {}
+      implements Segment {}
 
   /** A step that for all sizes is a {@link Step.Repeat} of part number {@code original}. */
   public record Repeated(Provenance provenance, int original, Relocation relocation)
-      implements Part {}
+      implements Segment {}
 
   /** Returns a schedule that serves only the shapes of its own inputs. */
   public static SymbolicSchedule of(Schedule schedule) {
-    List<Part> parts = new ArrayList<>();
+    List<Segment> parts = new ArrayList<>();
     for (Step step : schedule.steps()) {
       parts.add(
           new Fixed(step instanceof Step.Java java ? java.resolved(SizeValues.RECORDED) : step));
@@ -79,13 +79,13 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Part> part
     int[] starts = new int[parts.size()];
     for (int i = 0; i < starts.length; i++) {
       starts[i] = steps.size();
-      Part part = parts.get(i);
+      Segment part = parts.get(i);
       if (part instanceof Fixed fixed) {
         steps.add(fixed.step());
       } else if (part instanceof Varying varying) {
         steps.addAll(varying.maker().apply(sizes));
       } else if (part instanceof Repeated repeated) {
-        Step.Generated original = (Step.Generated) steps.get(starts[repeated.original()]);
+        Step.Jit original = (Step.Jit) steps.get(starts[repeated.original()]);
         steps.add(new Step.Repeat(repeated.provenance(), original, repeated.relocation()));
       }
     }

@@ -21,7 +21,7 @@ public record TilingKey(
     List<PostOp> postOps) {
 
   /** Returns the key of {@code step}, if its work has {@link JitWork#tilingParameters}. */
-  public static Optional<TilingKey> of(Step.Generated step) {
+  public static Optional<TilingKey> of(Step.Jit step) {
     JitWork work = step.work();
     Optional<List<Object>> parameters = work.tilingParameters();
     if (parameters.isEmpty()) {

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Cuts views of one shape into boxes of three axes, which are each a call of a JIT kernel. */
-final class Boxes {
+public final class Boxes {
   /** The most elements of a task, so that threads can even out their shares. */
   private static final long MAX_ELEMENTS = 1 << 15;
 
@@ -29,7 +29,7 @@ final class Boxes {
   private static final int COLUMN_UNIT = 64;
 
   /** Makes the JIT kernel for boxes of a size, whose count is the lines of a box. */
-  interface Shaper {
+  public interface Shaper {
     SizedJitKernel jitKernel(long rows, long columns, Strides source, Epilogue epilogue);
   }
 
@@ -40,7 +40,7 @@ final class Boxes {
    *
    * @param wholeRows whether a call must get whole rows, whose length the output need not have
    */
-  static List<Task> cover(
+  public static List<Task> cover(
       Processor processor, StepOperand source, Output output, boolean wholeRows, Shaper shaper) {
     List<StepOperand> views = new ArrayList<>(output.views());
     views.add(source);
@@ -89,7 +89,7 @@ final class Boxes {
   }
 
   /** Returns the index of element number {@code count} of a shape, in row-major order. */
-  static long[] position(Dims shape, long count) {
+  public static long[] position(Dims shape, long count) {
     long[] index = new long[shape.rank()];
     long rest = count;
     for (int axis = shape.rank() - 1; axis >= 0; axis--) {

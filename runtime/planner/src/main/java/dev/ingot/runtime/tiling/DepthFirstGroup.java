@@ -180,7 +180,7 @@ final class DepthFirstGroup implements JitWork {
     long line = lines.start();
     while (line < lines.end()) {
       long count = Math.min(lines.end() - line, to.unbrokenFrom(line));
-      if (layer.down().equals(Slide.POINT)) {
+      if (layer.down().equals(WindowAxis.POINT)) {
         count = Math.min(count, from.unbrokenFrom(line));
       }
       layer.compute(task, from, to, image, new Range(line, line + count));

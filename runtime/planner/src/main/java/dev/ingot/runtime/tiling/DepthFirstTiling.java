@@ -184,8 +184,7 @@ public final class DepthFirstTiling {
             String.join("`, `", names),
             estimate.workingBytes() >> 10,
             estimate.comparison());
-    return new Step.Generated(
-        all.with(remark), String.join("+", kinds), new DepthFirstGroup(layers));
+    return new Step.Jit(all.with(remark), String.join("+", kinds), new DepthFirstGroup(layers));
   }
 
   /**
@@ -253,7 +252,7 @@ public final class DepthFirstTiling {
   }
 
   private static @Nullable Layer asLayer(Step step) {
-    return step instanceof Step.Generated generated && generated.work() instanceof Layer layer
+    return step instanceof Step.Jit generated && generated.work() instanceof Layer layer
         ? layer
         : null;
   }

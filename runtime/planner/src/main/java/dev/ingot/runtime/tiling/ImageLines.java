@@ -11,17 +11,17 @@ import java.util.OptionalLong;
  * @param origin the line that lies first in {@code view}
  * @param period after how many lines they wrap around
  */
-record ImageLines(StepOperand view, long origin, long period) {
-  static ImageLines of(StepOperand images) {
+public record ImageLines(StepOperand view, long origin, long period) {
+  public static ImageLines of(StepOperand images) {
     return new ImageLines(images, 0, Long.MAX_VALUE);
   }
 
-  Location at(long image, long line, long pixel, long channel) {
+  public Location at(long image, long line, long pixel, long channel) {
     return view.at(index(image, (line - origin) % period, pixel, channel));
   }
 
   /** Returns the index of an element in any view of this shape. */
-  long[] index(long image, long line, long pixel, long channel) {
+  public long[] index(long image, long line, long pixel, long channel) {
     return view.rank() == 4
         ? new long[] {image, line, pixel, channel}
         : new long[] {image / frames(), image % frames(), line, pixel, channel};
@@ -36,7 +36,7 @@ record ImageLines(StepOperand view, long origin, long period) {
    * Returns the image under tap number {@code tap} of the window that gives an image of {@code
    * result}, or nothing in the padding.
    */
-  OptionalLong imageUnder(Slide deep, ImageLines result, long image, long tap) {
+  public OptionalLong imageUnder(WindowAxis deep, ImageLines result, long image, long tap) {
     long frame = deep.first(image % result.frames()) + tap * deep.dilation();
     return frame < 0 || frame >= deep.size()
         ? OptionalLong.empty()
@@ -44,12 +44,12 @@ record ImageLines(StepOperand view, long origin, long period) {
   }
 
   /** As the other method, for an image that may be padding. */
-  Location under(Slide down, OptionalLong image, long line, long channel) {
+  public Location under(WindowAxis down, OptionalLong image, long line, long channel) {
     return image.isEmpty() ? Location.NOWHERE : under(down, image.getAsLong(), line, channel);
   }
 
   /** Returns the start of a line under a window, which is nowhere in the padding. */
-  Location under(Slide down, long image, long line, long channel) {
+  public Location under(WindowAxis down, long image, long line, long channel) {
     return line < 0 || line >= down.size() ? Location.NOWHERE : at(image, line, 0, channel);
   }
 

@@ -5,14 +5,13 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 
 /** A kernel that can compute any lines of an image from a few lines of its source. */
-abstract sealed class Layer implements EpilogueWork
-    permits GemmConvolution, Sliding, ElementwiseWork {
+public abstract class Layer implements EpilogueWork {
   private final Processor processor;
   private final StepOperand source;
-  private final Slide down;
+  private final WindowAxis down;
   private final Output output;
 
-  Layer(Processor processor, StepOperand source, Slide down, Output output) {
+  public Layer(Processor processor, StepOperand source, WindowAxis down, Output output) {
     this.processor = processor;
     this.source = source;
     this.down = down;
@@ -29,20 +28,20 @@ abstract sealed class Layer implements EpilogueWork
     return output;
   }
 
-  final StepOperand source() {
+  public final StepOperand source() {
     return source;
   }
 
-  final Slide down() {
+  public final WindowAxis down() {
     return down;
   }
 
   /** Returns the size of the weights that each line reads. */
-  abstract long weightBytes();
+  public abstract long weightBytes();
 
   /**
    * Adds the calls that compute {@code lines} of an image. They lie in order in {@code to}, and if
    * the window is one line high, in {@code from} too.
    */
-  abstract void compute(Task task, ImageLines from, ImageLines to, long image, Range lines);
+  public abstract void compute(Task task, ImageLines from, ImageLines to, long image, Range lines);
 }

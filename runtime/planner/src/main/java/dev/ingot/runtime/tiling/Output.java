@@ -61,11 +61,11 @@ public record Output(StepOperand result, List<PostOp> postOps, List<StepOperand>
   }
 
   /** Returns the strides of the last three axes, of which those of size 1 count as zero. */
-  static Strides strides(StepOperand view) {
+  public static Strides strides(StepOperand view) {
     return new Strides(stride(view, 3), stride(view, 2), stride(view, 1));
   }
 
-  Dims shape() {
+  public Dims shape() {
     return result.shape();
   }
 
@@ -98,14 +98,14 @@ public record Output(StepOperand result, List<PostOp> postOps, List<StepOperand>
   }
 
   /** Returns the epilogue for a result that lies as {@code target} does. */
-  Epilogue epilogue(StepOperand target) {
+  public Epilogue epilogue(StepOperand target) {
     List<Epilogue.Input> inputs = new ArrayList<>();
     operands.forEach(operand -> inputs.add(new Epilogue.Input(operand.type(), strides(operand))));
     return new Epilogue(result.type(), strides(target), postOps, inputs);
   }
 
   /** Returns the epilogue's addresses at a position, in a list that can take more. */
-  List<Location> addresses(Location target, long... index) {
+  public List<Location> addresses(Location target, long... index) {
     List<Location> addresses = new ArrayList<>();
     addresses.add(target);
     operands.forEach(operand -> addresses.add(operand.at(index)));
@@ -116,7 +116,7 @@ public record Output(StepOperand result, List<PostOp> postOps, List<StepOperand>
    * Makes the epilogue's {@code addresses} those of a series of tasks, which are {@code distance}
    * apart along {@code axis}.
    */
-  void spread(List<Location> addresses, int axis, long distance) {
+  public void spread(List<Location> addresses, int axis, long distance) {
     for (int i = 0; i <= operands.size(); i++) {
       StepOperand view = i == 0 ? result : operands.get(i - 1);
       addresses.set(i, addresses.get(i).striding(distance * view.strideBytes(axis)));

@@ -3,10 +3,10 @@ package dev.ingot.runtime.tiling;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Epilogue;
-import dev.ingot.runtime.jit.Pass;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.Strides;
-import dev.ingot.runtime.jit.Transposition;
+import dev.ingot.runtime.jit.rows.PointwiseKernel;
+import dev.ingot.runtime.jit.rows.Transposition;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.Processor;
@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** The work of a {@link PackingRecipe}. */
-record Packing(
+public record Packing(
     Processor processor,
     StepOperand source,
     StepOperand result,
@@ -27,9 +27,9 @@ record Packing(
   /**
    * Returns the fastest copy to adjacent columns, whose addresses are the result and the source.
    */
-  static SizedJitKernel copy(Isa isa, long rows, long columns, Strides from, Strides to) {
+  public static SizedJitKernel copy(Isa isa, long rows, long columns, Strides from, Strides to) {
     return from.column() == Float.BYTES
-        ? Pass.of(isa, rows, columns, ElementType.F32, from, Epilogue.storing(to))
+        ? PointwiseKernel.of(isa, rows, columns, ElementType.F32, from, Epilogue.storing(to))
         : Transposition.of(rows, columns, from, to);
   }
 

@@ -4,25 +4,25 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The positions from {@code start} up to {@code end}. */
-record Range(long start, long end) {
-  static Range upTo(long end) {
+public record Range(long start, long end) {
+  public static Range upTo(long end) {
     return new Range(0, end);
   }
 
-  static long ceilDiv(long dividend, long divisor) {
+  public static long ceilDiv(long dividend, long divisor) {
     return (dividend + divisor - 1) / divisor;
   }
 
-  static long roundUp(long value, long multiple) {
+  public static long roundUp(long value, long multiple) {
     return ceilDiv(value, multiple) * multiple;
   }
 
-  long size() {
+  public long size() {
     return end - start;
   }
 
   /** Cuts it into at most {@code parts}, whose sizes differ by one at most. */
-  List<Range> split(long parts) {
+  public List<Range> split(long parts) {
     long count = Math.min(Math.max(1, parts), size());
     List<Range> pieces = new ArrayList<>();
     for (long i = 0; i < count; i++) {
@@ -32,7 +32,7 @@ record Range(long start, long end) {
   }
 
   /** Cuts it at each multiple of {@code period}. */
-  List<Range> cutAt(long period) {
+  public List<Range> cutAt(long period) {
     List<Range> pieces = new ArrayList<>();
     for (long from = start; from < end; from = (from / period + 1) * period) {
       pieces.add(new Range(from, Math.min(end, (from / period + 1) * period)));

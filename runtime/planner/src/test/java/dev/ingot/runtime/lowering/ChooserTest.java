@@ -5,6 +5,8 @@ import static dev.ingot.ir.op.Pool.MAX_POOL;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.runtime.lowering.choice.Chooser;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;

@@ -11,6 +11,8 @@ import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ingot.runtime.jit.JitKernel;
+import dev.ingot.runtime.lowering.choice.Chooser;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
@@ -154,8 +156,8 @@ class DynamicShapesTest {
     return Planner.plan(program, new RandomWeights(), machine, Chooser.favouring(Method.GENERATED))
         .steps()
         .stream()
-        .filter(Step.Generated.class::isInstance)
-        .flatMap(step -> ((Step.Generated) step).work().phases().stream())
+        .filter(Step.Jit.class::isInstance)
+        .flatMap(step -> ((Step.Jit) step).work().phases().stream())
         .flatMap(List::stream)
         .flatMap(task -> task.calls().stream());
   }

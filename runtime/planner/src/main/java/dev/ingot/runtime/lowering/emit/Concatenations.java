@@ -204,7 +204,7 @@ public final class Concatenations {
   private Reason obstacle(Value part, ProgramNode concat, StepOperand place, StepOperand memory) {
     if (!(part.origin() instanceof ValueSource.Computed)) {
       return Reason.of(
-          part.origin() instanceof ValueSource.View
+          part.origin() instanceof ValueSource.Viewed
               ? "it is read through a view"
               : "no kernel computes it");
     }

@@ -102,7 +102,7 @@ public final class Journal {
   public void showAs(StepOperand value) {
     int last = steps.size() - 1;
     if (last >= firstStep
-        && steps.get(last) instanceof Step.Generated step
+        && steps.get(last) instanceof Step.Jit step
         && step.result().storage().equals(value.storage())
         && step.result().symCount().recorded() == value.symCount().recorded()) {
       steps.set(last, step.with(step.provenance().writing(value.layout())));
@@ -214,7 +214,7 @@ public final class Journal {
       carriedNodes.add(name);
     }
     carriedRemarks.addAll(own);
-    if (!(step instanceof Step.Generated)) {
+    if (!(step instanceof Step.Jit)) {
       carriedRemarks.add(withoutJit(step, obstacle));
     }
     if (oneDnnAbsence != null && step.isSlowFallback()) {

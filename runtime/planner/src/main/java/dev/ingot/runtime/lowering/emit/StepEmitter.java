@@ -5,8 +5,8 @@ import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Copy;
-import dev.ingot.runtime.loops.IndexLoops;
 import dev.ingot.runtime.loops.Loop;
+import dev.ingot.runtime.loops.index.IndexLoops;
 import dev.ingot.runtime.machine.TargetMachine;
 import dev.ingot.runtime.primitive.Descriptor;
 import dev.ingot.runtime.primitive.Offer;
@@ -28,9 +28,9 @@ import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.runtime.tiling.Addressing;
-import dev.ingot.runtime.tiling.ElementwiseWork;
 import dev.ingot.runtime.tiling.Output;
-import dev.ingot.runtime.tiling.TransposingCopy;
+import dev.ingot.runtime.tiling.rows.PointwiseWork;
+import dev.ingot.runtime.tiling.rows.TransposingCopy;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
@@ -122,7 +122,7 @@ public final class StepEmitter {
 
   /** Runs JIT kernels, in a step that pins the sizes of its operands. */
   public void run(String kind, JitWork work) {
-    journal.add(new Step.Generated(journal.provenance(), kind, work));
+    journal.add(new Step.Jit(journal.provenance(), kind, work));
   }
 
   /** Runs {@code loop} into {@code result}, which is not blocked. */
@@ -184,11 +184,11 @@ public final class StepEmitter {
               sizes -> {
                 Output output = Output.storing(target.resolved(sizes));
                 return byVectors
-                    ? new ElementwiseWork(processor, source.resolved(sizes), output)
+                    ? new PointwiseWork(processor, source.resolved(sizes), output)
                     : new TransposingCopy(processor, source.resolved(sizes), output);
               });
       journal.addCopy(
-          new Step.Generated(journal.provenance().writing(to.layout()), "copy", work), why, null);
+          new Step.Jit(journal.provenance().writing(to.layout()), "copy", work), why, null);
       return;
     }
     StepOperand source =

@@ -15,14 +15,14 @@ import java.util.Set;
 /** Hands each view node, such as a reshape, to the first step that reads through it. */
 public final class ViewCoverage {
   private final Journal journal;
-  private final List<Program.View> views;
+  private final List<Program.ViewNode> views;
   private final Map<Value, List<String>> uncovered = new HashMap<>();
   private final Set<Value> visited = new HashSet<>();
 
   public ViewCoverage(Program program, Journal journal) {
     this.journal = journal;
     this.views = program.views();
-    for (Program.View view : views) {
+    for (Program.ViewNode view : views) {
       uncovered.putIfAbsent(view.value(), new ArrayList<>());
       Objects.requireNonNull(uncovered.get(view.value())).add(view.name());
     }
@@ -36,7 +36,7 @@ public final class ViewCoverage {
     List<Value> path = new ArrayList<>();
     for (Value next = operand; visited.add(next); ) {
       path.add(next);
-      next = next.origin() instanceof ValueSource.View view ? view.base() : next;
+      next = next.origin() instanceof ValueSource.Viewed view ? view.base() : next;
     }
     for (int i = path.size() - 1; i >= 0; i--) {
       cover(path.get(i));
@@ -45,7 +45,7 @@ public final class ViewCoverage {
 
   /** Covers the views that nothing has read. */
   public void finish() {
-    for (Program.View view : views) {
+    for (Program.ViewNode view : views) {
       cover(view.value());
     }
   }

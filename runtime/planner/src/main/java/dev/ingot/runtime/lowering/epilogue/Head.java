@@ -25,8 +25,7 @@ public record Head(PrimitiveOp computation, Map<Role, Argument> arguments, Targe
 
   /** Tells whether the result is a sum of products, to which a residual can be added in place. */
   boolean accumulates() {
-    return computation instanceof PrimitiveOp.Convolve
-        || computation instanceof PrimitiveOp.Multiply;
+    return computation instanceof PrimitiveOp.Convolve || computation instanceof PrimitiveOp.Gemm;
   }
 
   /** Tells whether the result may take the place of the source. */

@@ -20,8 +20,8 @@ import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.tiling.Addressing;
-import dev.ingot.runtime.tiling.ElementwiseWork;
 import dev.ingot.runtime.tiling.Output;
+import dev.ingot.runtime.tiling.rows.PointwiseWork;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -237,7 +237,7 @@ public final class JitFusion {
     Processor target = processor;
     emitter.run(
         "pointwise",
-        sizes -> new ElementwiseWork(target, source.resolved(sizes), output.resolved(sizes)));
+        sizes -> new PointwiseWork(target, source.resolved(sizes), output.resolved(sizes)));
   }
 
   private StepOperand readable(StepOperand operand, MemoryFormat format, int axis) {

@@ -5,7 +5,7 @@ import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.loops.PointwiseLoop;
+import dev.ingot.runtime.loops.pointwise.PointwiseLoop;
 import dev.ingot.runtime.lowering.emit.Journal;
 import dev.ingot.runtime.lowering.emit.Lifetimes;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
@@ -172,7 +172,7 @@ public final class PostOpLowering {
         emitter.dense(reach.stream().anyMatch(PostOps::saturates) ? emitter.strided(start) : start);
     BoundPostOp<StepOperand> first = postOps.get(0);
     Layout layout = running.layout().at(0);
-    Target flat = Broadcast.of(layout, layout.shape()).orElseThrow().target();
+    Target flat = BroadcastAxes.of(layout, layout.shape()).orElseThrow().target();
     Map<Role, Argument> source = Map.of(Role.SOURCE, Argument.as(running, flat.described()));
     if (first.op() == Conversion.CAST || PostOps.saturates(first)) {
       Target converted =
@@ -236,7 +236,7 @@ public final class PostOpLowering {
             .map(StepOperand::shape)
             .findFirst()
             .orElse(right.shape());
-    return Broadcast.of(layout, right.shape())
+    return BroadcastAxes.of(layout, right.shape())
         .flatMap(
             own -> {
               Argument other =
@@ -244,7 +244,7 @@ public final class PostOpLowering {
                       Descriptor.of(own.other()), () -> emitter.arranged(right, own.otherFormat()));
               Target target = own.target();
               if (!layout.isBlocked() && !deciding.equals(right.shape())) {
-                target = Broadcast.of(layout, deciding).orElse(own).target();
+                target = BroadcastAxes.of(layout, deciding).orElse(own).target();
                 other = target.postOpOperand(emitter, right).orElseThrow();
               }
               Map<Role, Argument> arguments =

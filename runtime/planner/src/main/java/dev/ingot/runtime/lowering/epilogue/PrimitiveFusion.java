@@ -235,7 +235,7 @@ public final class PrimitiveFusion {
                 .allMatch(f -> f instanceof Fused.Eltwise || f instanceof Fused.Composed);
     return simple
         && offer.grade() == Offer.Grade.GENERAL
-        && head.computation() instanceof PrimitiveOp.Multiply
+        && head.computation() instanceof PrimitiveOp.Gemm
         && !emitter.ask(head.bareRequest()).map(Offer::isSpecialised).orElse(false);
   }
 

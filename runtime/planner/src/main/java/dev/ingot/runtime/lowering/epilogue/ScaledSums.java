@@ -73,7 +73,7 @@ final class ScaledSums {
   private Head scaled(Head head, IntegerEpilogue epilogue) {
     Map<Role, Argument> arguments = new HashMap<>(head.arguments());
     int biasRank =
-        head.computation() instanceof PrimitiveOp.Multiply ? head.target().described().rank() : 1;
+        head.computation() instanceof PrimitiveOp.Gemm ? head.target().described().rank() : 1;
     epilogue.scale().ifPresent(scale -> arguments.put(Role.WEIGHT_SCALES, vector(scale, 1)));
     epilogue.bias().ifPresent(bias -> arguments.put(Role.BIAS, vector(bias, biasRank)));
     return new Head(head.computation(), arguments, head.target());

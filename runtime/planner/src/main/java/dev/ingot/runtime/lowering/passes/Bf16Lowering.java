@@ -127,7 +127,7 @@ public final class Bf16Lowering {
     PrimitiveRequest request = call.offer().request();
     boolean multiplies =
         request.computation() instanceof PrimitiveOp.Convolve
-            || request.computation() instanceof PrimitiveOp.Multiply;
+            || request.computation() instanceof PrimitiveOp.Gemm;
     if (!multiplies || argument(call, Role.SOURCE).type() != ElementType.F32) {
       return Optional.empty();
     }

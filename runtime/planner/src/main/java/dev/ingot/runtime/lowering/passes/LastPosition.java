@@ -50,8 +50,8 @@ public final class LastPosition {
     for (int i = 0; i < program.outputs().size(); i++) {
       Value output = program.outputs().get(i);
       for (String name : names) {
-        if (output.origin() instanceof ValueSource.View
-            ? program.views().contains(new Program.View(name, output))
+        if (output.origin() instanceof ValueSource.Viewed
+            ? program.views().contains(new Program.ViewNode(name, output))
             : output.name().equals(name)) {
           return of(program, i);
         }
@@ -82,10 +82,10 @@ public final class LastPosition {
     }
     List<Value> outputs = new ArrayList<>(program.outputs());
     outputs.set(output, lastRow(outputs.get(output)));
-    List<Program.View> views = new ArrayList<>();
-    for (Program.View view : program.views()) {
+    List<Program.ViewNode> views = new ArrayList<>();
+    for (Program.ViewNode view : program.views()) {
       Value row = rows.get(view.value().root());
-      views.add(row == null ? view : new Program.View(view.name(), row));
+      views.add(row == null ? view : new Program.ViewNode(view.name(), row));
     }
     return new Program(
         program.inputs(), nodes, outputs, program.precision(), views, program.states());
@@ -93,10 +93,10 @@ public final class LastPosition {
 
   private void read(Value value, boolean lastRowOnly) {
     Value base = value;
-    while (base.origin() instanceof ValueSource.View view && keepsRows(base)) {
+    while (base.origin() instanceof ValueSource.Viewed view && keepsRows(base)) {
       base = view.base();
     }
-    if (!lastRowOnly || base.origin() instanceof ValueSource.View) {
+    if (!lastRowOnly || base.origin() instanceof ValueSource.Viewed) {
       wholes.add(value.root());
     }
   }
@@ -173,7 +173,7 @@ public final class LastPosition {
       return lastRow(slice.base())
           .sliced(slice.axis(), slice.start(), value.symSize(slice.axis()), slice.step());
     }
-    if (value.origin() instanceof ValueSource.View view) {
+    if (value.origin() instanceof ValueSource.Viewed view) {
       return lastRow(view.base()).reshaped(oneRow(value).toList().toArray(new Number[0]));
     }
     return rows.getOrDefault(value, value);

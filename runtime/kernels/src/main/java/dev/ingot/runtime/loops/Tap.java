@@ -1,4 +1,0 @@
-package dev.ingot.runtime.loops;
-
-/** The share that the source's element at {@code index} has in one interpolated element. */
-public record Tap(long index, float weight) {}

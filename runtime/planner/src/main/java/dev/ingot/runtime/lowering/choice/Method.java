@@ -1,0 +1,25 @@
+package dev.ingot.runtime.lowering.choice;
+
+import java.util.Locale;
+
+/** A way to compute a kernel, or for the last two, a whole plan. */
+public enum Method {
+  /** oneDNN's primitives. */
+  ONEDNN,
+  /** JIT kernels for the plain algorithm. */
+  GENERATED,
+  WINOGRAD2,
+  WINOGRAD4,
+  /**
+   * Neighbouring layers are joined over a few lines at a time, where that is estimated to be
+   * cheaper.
+   */
+  DEPTH_FIRST,
+  /** Each layer ends before the next begins. */
+  LAYERS;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

@@ -1,0 +1,214 @@
+package dev.ingot.runtime.lowering.jit;
+
+import dev.ingot.ir.op.Attributes;
+import dev.ingot.ir.op.Binary;
+import dev.ingot.ir.op.Normalization;
+import dev.ingot.ir.op.Op;
+import dev.ingot.ir.op.PostOp;
+import dev.ingot.ir.op.Quantization;
+import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.view.Permutation;
+import dev.ingot.runtime.jit.Fold;
+import dev.ingot.runtime.jit.rows.RowKernel;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.lowering.epilogue.JitFusion;
+import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.family.Reductions;
+import dev.ingot.runtime.program.BoundPostOp;
+import dev.ingot.runtime.program.Operation;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
+import dev.ingot.runtime.tiling.Addressing;
+import dev.ingot.runtime.tiling.Output;
+import dev.ingot.runtime.tiling.rows.ColumnWork;
+import dev.ingot.runtime.tiling.rows.RowWork;
+import dev.ingot.tensor.ElementType;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/** Lowers reductions, normalisations and softmax of floats to JIT kernels. */
+final class JitReductions {
+  private static final int MAX_PARTS = 32;
+
+  private final JitFusion jitFusion;
+  private final StepEmitter emitter;
+  private final PostOpLowering postOpLowering;
+
+  JitReductions(JitFusion jitFusion, StepEmitter emitter, PostOpLowering postOpLowering) {
+    this.jitFusion = jitFusion;
+    this.emitter = emitter;
+    this.postOpLowering = postOpLowering;
+  }
+
+  /** Returns the result, unless JIT kernels cannot compute it. */
+  Optional<StepOperand> lower(
+      Operation operation, List<StepOperand> operands, List<BoundPostOp<StepOperand>> postOps) {
+    StepOperand x = operands.get(0);
+    Op op = operation.op();
+    if (x.type() != ElementType.F32
+        || !emitter.journal().require(Addressing.reaches(x), Addressing.OUT_OF_REACH)) {
+      return Optional.empty();
+    }
+    if (op instanceof Reduce reduction) {
+      return reduction != Reduce.REDUCE_PROD && !operation.shape().equals(x.shape())
+          ? Optional.of(reduce(reduction, x, operation.shape(), postOps))
+          : Optional.empty();
+    }
+    if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
+      RowKernel.RowOperation job =
+          op == Normalization.LOG_SOFTMAX ? new RowKernel.LogSoftmax() : new RowKernel.Softmax();
+      return Optional.of(byRows(op.mnemonic(), job, x, operation.get(Attributes.AXIS), postOps));
+    }
+    if (op instanceof Quantization) {
+      return Optional.of(postOpLowering.apply(Reductions.levels(emitter, ranges(x)), postOps));
+    }
+    if (op instanceof Normalization) {
+      List<BoundPostOp<StepOperand>> all = new ArrayList<>();
+      if (operands.size() > 1) {
+        all.add(alongRows(Binary.MUL, operands.get(1), x.rank()));
+      }
+      if (operands.size() > 2) {
+        all.add(alongRows(Binary.ADD, operands.get(2), x.rank()));
+      }
+      all.addAll(postOps);
+      RowKernel.RowOperation job =
+          new RowKernel.Normalize(
+              operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM);
+      return Optional.of(byRows(op.mnemonic(), job, x, x.rank() - 1, all));
+    }
+    return Optional.empty();
+  }
+
+  /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
+  private StepOperand ranges(StepOperand x) {
+    long parts = Dims.symbolic(x.symCount()).decide(count -> equalParts(count.get(0)));
+    StepOperand dense = emitter.dense(x);
+    Layout rows =
+        Layout.rowMajor(
+            ElementType.F32, Dims.symbolic(parts, x.symCount().floorDiv(SymInt.of(parts))));
+    StepOperand ends = emitter.allocate(Layout.rowMajor(ElementType.F32, Dims.of(parts, 2)));
+    emitter
+        .journal()
+        .remark(Topic.ALGORITHM, "a pass for the range, as the scale depends on all elements");
+    runRows(
+        "range",
+        new RowKernel.Extremes(),
+        dense.with(rows.at(dense.layout().symOffset())),
+        Output.storing(ends));
+    return ends;
+  }
+
+  /** Returns a power of two, so that few plans serve all counts. */
+  private static long equalParts(long count) {
+    return Math.min(MAX_PARTS, Long.lowestOneBit(count));
+  }
+
+  private BoundPostOp<StepOperand> alongRows(Binary function, StepOperand vector, int rank) {
+    return BoundPostOp.binary(
+        function, emitter.reshaped(vector, Dims.of(vector.count()).raisedTo(rank)));
+  }
+
+  private StepOperand byRows(
+      String kind,
+      RowKernel.RowOperation job,
+      StepOperand x,
+      int axis,
+      List<BoundPostOp<StepOperand>> postOps) {
+    Permutation own = x.layout().format().order();
+    MemoryFormat format =
+        MemoryFormat.ordered(
+            own.then(Permutation.moving(x.rank(), own.inverse().get(axis), x.rank() - 1)));
+    StepOperand source = x.layout().strides().has(axis, 1) ? x : emitter.arranged(x, format);
+    Set<JitFusion.Ability> abilities =
+        job instanceof RowKernel.Softmax
+            ? EnumSet.noneOf(JitFusion.Ability.class)
+            : EnumSet.of(JitFusion.Ability.BYTES);
+    JitFusion.Fit fit = jitFusion.fit(format, x.shape(), axis, postOps, abilities, source);
+    UnaryOperator<StepOperand> inOrder = view -> view.transposed(format.order());
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "one kernel for each row, as a row stays in the cache between its passes");
+    runRows(kind, job, inOrder.apply(source), fit.output().viewed(inOrder));
+    return postOpLowering.apply(fit.output().result(), fit.rest());
+  }
+
+  /** Folds each run of axes that are neighbours in memory, from the outermost in. */
+  private StepOperand reduce(
+      Reduce reduction, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
+    Fold fold =
+        reduction == Reduce.REDUCE_MAX
+            ? Fold.MAX
+            : reduction == Reduce.REDUCE_MIN ? Fold.MIN : Fold.SUM;
+    Permutation order = x.layout().format().order();
+    Dims to = shape.permuted(order);
+    StepOperand running = x.transposed(order);
+    for (int start = 0; start < to.rank(); start++) {
+      if (!running.symSize(start).is(to.sym(start))) {
+        int end = start;
+        while (end < to.rank() && to.has(end, 1)) {
+          end++;
+        }
+        Dims from = running.shape();
+        Dims folded =
+            from.range(0, start).append(Dims.filled(end - start, 1)).append(from.from(end));
+        boolean divides = reduction == Reduce.REDUCE_MEAN && folded.equals(to);
+        SymInt divisor = divides ? x.symCount().floorDiv(to.symProduct()) : SymInt.ONE;
+        Dims merged =
+            Dims.symbolic(
+                from.range(0, start).symProduct(),
+                from.range(start, end).symProduct(),
+                from.from(end).symProduct());
+        running =
+            emitter.reshaped(foldMiddle(fold, emitter.reshaped(running, merged), divisor), folded);
+      }
+    }
+    return postOpLowering.apply(running.transposed(order.inverse()), postOps);
+  }
+
+  private StepOperand foldMiddle(Fold fold, StepOperand x, SymInt divisor) {
+    StepOperand result = emitter.allocate(Layout.rowMajor(ElementType.F32, x.shape().with(1, 1)));
+    Output output =
+        divisor.is(1)
+            ? Output.storing(result)
+            : new Output(
+                result,
+                List.of(PostOp.binary(Binary.DIV, false)),
+                List.of(StepOperand.scalar(ElementType.F32, divisor).expanded(result.shape())));
+    int inner = x.shape().has(2, 1) ? 1 : 2;
+    StepOperand source = x.layout().strides().has(inner, 1) ? x : emitter.rowMajor(x);
+    UnaryOperator<StepOperand> asRows = view -> view.transposed(Permutation.of(0, 2, 1));
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            inner == 1
+                ? "vectors along the reduced axes, as they are innermost"
+                : "vectors across the reduced axes, as a kept axis is innermost");
+    if (inner == 1) {
+      runRows("reduce", new RowKernel.Folded(fold), asRows.apply(source), output.viewed(asRows));
+    } else {
+      Processor processor = jitFusion.processor();
+      emitter.run(
+          "reduce",
+          sizes -> new ColumnWork(processor, fold, source.resolved(sizes), output.resolved(sizes)));
+    }
+    return result;
+  }
+
+  private void runRows(String kind, RowKernel.RowOperation job, StepOperand source, Output output) {
+    Processor processor = jitFusion.processor();
+    emitter.run(
+        kind, sizes -> new RowWork(processor, job, source.resolved(sizes), output.resolved(sizes)));
+  }
+}

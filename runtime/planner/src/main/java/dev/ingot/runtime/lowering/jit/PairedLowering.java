@@ -1,0 +1,120 @@
+package dev.ingot.runtime.lowering.jit;
+
+import dev.ingot.runtime.jit.gemm.BalancedTile;
+import dev.ingot.runtime.layout.Layout;
+import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.loops.numeric.ChannelPairs;
+import dev.ingot.runtime.loops.numeric.MatrixSurvey;
+import dev.ingot.runtime.loops.numeric.MatrixSurvey.Verdict;
+import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.Temporary;
+import dev.ingot.runtime.schedule.WorkRecipe;
+import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.shape.SymInt;
+import dev.ingot.runtime.tiling.EpilogueWork;
+import dev.ingot.runtime.tiling.gemm.PairedGemm;
+import dev.ingot.runtime.tiling.gemm.Panels;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Tensor;
+import java.util.List;
+import java.util.Optional;
+
+/** Multiplies by {@link ChannelPairs} where that is faster, and its rounding does not show. */
+final class PairedLowering {
+  /** With fewer channels or columns, balancing the rows costs what pairs save. */
+  private static final int MIN_SIDE = 96;
+
+  /** Longer rows would not lie within one piece of memory, as the survey reads them. */
+  private static final int MAX_DEPTH = 1 << 16;
+
+  private final Processor processor;
+  private final StepEmitter emitter;
+
+  PairedLowering(Processor processor, StepEmitter emitter) {
+    this.processor = processor;
+    this.emitter = emitter;
+  }
+
+  /**
+   * Returns the factory of the GEMMs of {@code x} by some {@code matrices}, each {@code [out, in]}.
+   * They take pairs all or none, as those of a gated layer share their tasks.
+   */
+  GemmFactory factory(StepOperand x, List<StepOperand> matrices) {
+    GemmFactory plain = GemmFactory.ofFloats(processor, emitter);
+    if (!processor.hasSpareAdders() || !isLarge(x, matrices.get(0))) {
+      return plain;
+    }
+    for (StepOperand w : matrices) {
+      Optional<String> obstacle = obstacle(w);
+      if (obstacle.isPresent()) {
+        emitter.journal().remark(Topic.ALGORITHM, "not paired, as %s", obstacle.get());
+        return plain;
+      }
+    }
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "paired from %s rows on, as this processor has spare adders and %s",
+            PairedGemm.MIN_ROWS,
+            Verdict.SUITS);
+    return (source, slides, weights, output) ->
+        paired(plain.make(source, slides, weights, output), source, weights);
+  }
+
+  /** A number of rows that may change is not compared with the least, which would split plans. */
+  private static boolean isLarge(StepOperand x, StepOperand w) {
+    SymInt rows = x.shape().dropLast(1).symProduct();
+    return Math.min(w.size(0), w.size(1)) >= MIN_SIDE
+        && (rows.isConstant() ? !rows.isLessThan(PairedGemm.MIN_ROWS) : !rows.is(1));
+  }
+
+  private Optional<String> obstacle(StepOperand w) {
+    if (w.size(1) % BalancedTile.LINE != 0 || w.size(1) > MAX_DEPTH) {
+      return Optional.of("its depth is no multiple of 16 up to 65,536");
+    }
+    if (emitter.isOnDisk(w) || !w.layout().is(MemoryFormat.rowMajor(2))) {
+      return Optional.of("its weights come from disk or are transposed");
+    }
+    Verdict verdict = MatrixSurvey.verdict(survey(w));
+    return verdict == Verdict.SUITS ? Optional.empty() : Optional.of(verdict.toString());
+  }
+
+  private WorkRecipe paired(WorkRecipe plain, StepOperand source, StepOperand taps) {
+    if (!source.shape().dropLast(2).symProduct().is(1) || !source.layout().strides().has(3, 1)) {
+      emitter
+          .journal()
+          .remark(Topic.ALGORITHM, "not paired after all, as its operands are no plain matrices");
+      return plain;
+    }
+    Panels panels = ConvolutionPanels.of(processor, taps, 1);
+    StepOperand survey = StepOperand.literal(forPanels(survey(taps), panels));
+    Temporary balanced = new Temporary(PairedGemm.balancedBytes(panels, source.symSize(2)));
+    return sizes -> new PairedGemm((EpilogueWork) plain.make(sizes), panels, survey, balanced);
+  }
+
+  /** Keeps the norm, and for each column the surplus that it has in its place in a panel. */
+  private Tensor forPanels(Tensor survey, Panels panels) {
+    int columns = (int) panels.shape().get(0);
+    float[] kept = new float[columns + 1];
+    for (int column = 0; column < columns; column++) {
+      int vector = column % panels.width() / processor.isa().lanes();
+      kept[column] = (float) survey.getDouble(2 * column + vector % 2);
+    }
+    kept[columns] = (float) survey.getDouble(2 * columns);
+    return Tensor.of(kept, kept.length);
+  }
+
+  /** The store of constants keeps each survey, so asking again is free. */
+  private Tensor survey(StepOperand w) {
+    StepOperand matrix =
+        w.with(Layout.rowMajor(w.type(), Dims.of(w.size(0), w.shape().fromEnd(1))));
+    Layout layout = Layout.rowMajor(ElementType.F32, Dims.of(2 * w.size(0) + 2));
+    return emitter
+        .known(emitter.derive("survey", new MatrixSurvey(), layout, List.of(matrix)))
+        .orElseThrow();
+  }
+}
