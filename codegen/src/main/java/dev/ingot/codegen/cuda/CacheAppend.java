@@ -45,8 +45,12 @@ public record CacheAppend(Node upload, Node concat, Node download, int axis, Ele
                 && graph.users(concat).stream().anyMatch(user -> !isNarrowing(user)));
   }
 
-  /** Finds it at {@code node}, unless the host or another node needs the input or the output. */
-  static Optional<CacheAppend> at(Graph graph, Node node) {
+  /**
+   * Finds it at {@code node}, unless the host or another node needs the input or the output.
+   *
+   * @param factor whether tensor cores read the result in 16 bits, and so the buffer holds it thus
+   */
+  static Optional<CacheAppend> at(Graph graph, Node node, boolean factor) {
     Optional<Integer> axis = axisOf(node);
     if (axis.isEmpty() || !beforeWidening(node.operand(0)).is(Placement.SYNC)) {
       return Optional.empty();
@@ -73,10 +77,9 @@ public record CacheAppend(Node upload, Node concat, Node download, int axis, Ele
             && (download.operand(0).equals(node) || graph.users(download.operand(0)).size() == 1)
             && graph.users(download).isEmpty()
             && Collections.frequency(graph.outputs(), download) == 1;
-    // Tensor cores read such a cache as it is. Otherwise it keeps all the bits that its readers
-    // see.
+    // The host may get a cache of bf16 back, whose range f16 lacks.
     ElementType stored =
-        declared == Tiling.factorType(graph.precision()) ? declared : node.type().element();
+        factor && declared != ElementType.BF16 ? ElementType.F16 : node.type().element();
     return exclusive
         ? Optional.of(new CacheAppend(upload, node, download, axis.get(), stored))
         : Optional.empty();

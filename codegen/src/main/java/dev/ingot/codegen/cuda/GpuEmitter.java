@@ -136,6 +136,11 @@ final class GpuEmitter {
             assertion.label(), assertion.plainCall().orElseThrow().get(Assertion.MESSAGE)));
   }
 
+  /** See {@link HalfStorage#isFactor}. */
+  boolean isFactorInHalves(Node node) {
+    return halfStorage.isFactor(node);
+  }
+
   /** Decides the type of the buffer that {@code node} writes. */
   ElementType storedType(Node node) {
     return halfStorage.decide(node, remarks) ? ElementType.F16 : node.type().element();

@@ -49,7 +49,8 @@ final class GpuLowering {
     this.inlining = new Inlining(graph, remarks);
     Verifier.verifyPlacement(graph);
     for (Node node : graph.nodes()) {
-      CacheAppend.at(graph, node).ifPresent(found -> appends.put(node, found));
+      CacheAppend.at(graph, node, emitter.isFactorInHalves(node))
+          .ifPresent(found -> appends.put(node, found));
     }
     for (int output = 0; decodes && output < graph.outputs().size(); output++) {
       LogitsLayer.behind(graph, output).ifPresent(found -> logits.put(found.linear(), found));

@@ -47,12 +47,14 @@ final class HalfStorage {
     }
   }
 
+  /** Tells whether tensor cores read the result of {@code node} in 16 bits. */
+  boolean isFactor(Node node) {
+    return node.type().element() == ElementType.F32 && factors.contains(node);
+  }
+
   /** Tells whether the result of {@code node} is stored in 16 bits, and remarks on why. */
   boolean decide(Node node, GpuRemarks remarks) {
-    boolean halves =
-        node.type().element() == ElementType.F32
-            && factors.contains(node)
-            && !downloaded.contains(node);
+    boolean halves = isFactor(node) && !downloaded.contains(node);
     if (enabled && node.type().element() == ElementType.F32) {
       remarks.add(
           node,

@@ -114,13 +114,13 @@ final class MatmulKernels {
     View grouped = given.split(0, groups, given.shape().get(0).floorDiv(groups));
     int inputs = transposed ? 1 : 2;
     List<Integer> spatial = Lists.range(3, rank + 1);
-    // The weights become [group, output, taps..., input], and the image [n, spatial..., group,
-    // input].
+    // The weights become [group, output, taps..., input].
     View w =
         kernel.asFactor(
             grouped.picked(
                 Lists.concat(Lists.concat(List.of(0, 3 - inputs), spatial), List.of(inputs))),
             2);
+    // The image becomes [n, spatial..., group, input].
     View image = kernel.operand(0).split(1, groups, grouped.shape().get(inputs));
     View x =
         kernel.asFactor(

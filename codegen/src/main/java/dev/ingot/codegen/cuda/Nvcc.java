@@ -187,8 +187,7 @@ public final class Nvcc {
   private Process start(Job job, Path folder, Path log) throws IOException {
     List<String> command = new ArrayList<>(List.of(program.toString()));
     command.addAll(job.options());
-    // With fused multiply-adds, a * b - c skips a rounding, and x * x - y * y is not 0 where x is
-    // y.
+    // A fused multiply-add skips a rounding, so x * x - y * y would not be 0 where x is y.
     command.addAll(List.of("-fmad=false", "-w", job.input(), "-o", job.output()));
     return new ProcessBuilder(command)
         .directory(folder.toFile())

@@ -123,11 +123,7 @@ record View(Backing backing, ElementType element, StridedView<Dim> layout) {
     return with(layout.split(axis, outer, inner));
   }
 
-  View expanded(List<Dim> target) {
-    return with(layout.expanded(target));
-  }
-
-  /** As {@link #expanded}, where a symbolic size may be 1 in a call, and then has a stride of 0. */
+  /** Broadcasts to {@code target}. A symbolic size that is 1 in a call then has a stride of 0. */
   View stretched(List<Dim> target) {
     List<Dim> sizes = Dim.toRank(layout.shape(), target.size());
     List<Dim> strides = new ArrayList<>(layout.expanded(target).strides());

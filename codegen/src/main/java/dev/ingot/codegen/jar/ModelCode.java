@@ -68,11 +68,6 @@ public final class ModelCode {
 
   private @Nullable Map<String, byte[]> classes;
 
-  /** Compiles a graph that no pass has changed. */
-  public ModelCode(Graph graph, ModelName name) {
-    this(graph, graph, List.of(), name, Optional.empty(), Optional.empty());
-  }
-
   /**
    * Compiles {@code graph}, into a class that refuses all sizes that the {@code original} would.
    *
@@ -162,11 +157,6 @@ public final class ModelCode {
     }
     return ModelJar.instantiate(
         new MemoryClassLoader(classes(), all, weightsPath(), weights), name, options);
-  }
-
-  /** As the other method, for a model that has no typical sizes. */
-  public void writeJar(Path file) {
-    writeJar(file, Map.of());
   }
 
   /**

@@ -118,7 +118,7 @@ public final class ModelJar {
       return CudaRelease.statedIn(jar.getInputStream(jar.getEntry(ptx)).readAllBytes())
           .map(
               release ->
-                  "it runs on %s from %s on, and on later GPUs from CUDA %s's driver on"
+                  "it runs on %s with %s or later, and on newer GPUs with a driver for CUDA %s"
                       .formatted(String.join(", ", built), release.oldestDriver(), release));
     } catch (IOException e) {
       throw IngotException.reading(file, e);

@@ -67,7 +67,7 @@ public final class SizeChecks {
               next.group("symbol"), input.type().size(Integer.parseInt(next.group("axis"))));
         }
       } else {
-        List<Dim> sides = JavaSizes.parse(next.group("sizes"), symbols);
+        List<Dim> sides = JavaSizesParser.parse(next.group("sizes"), symbols);
         Requirement.Relation relation =
             next.group("relation").equals("Equal")
                 ? Requirement.Relation.EQUAL

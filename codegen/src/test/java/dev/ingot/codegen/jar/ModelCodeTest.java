@@ -27,6 +27,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.LongStream;
 import java.util.zip.ZipInputStream;
@@ -79,7 +80,7 @@ class ModelCodeTest {
 
   @Test
   void generatesATypedRunWithARecordOfOutputs() throws ReflectiveOperationException {
-    ModelCode code = new ModelCode(LAYER, ModelName.forGraph("my-layer"));
+    ModelCode code = compile(LAYER, ModelName.forGraph("my-layer"));
     assertThat(code.source())
         .contains(
             "// linear h\n    Value h = k.call(Matmul.LINEAR, x, w, b)\n        .then(Binary.MUL, k.scalar(2f))\n        .as(\"h\", ElementType.F32, k.shape(n, 2));");
@@ -102,7 +103,7 @@ class ModelCodeTest {
     Tensor x = Tensor.of(new float[] {1, 2}, 1, 2);
     Tensor h = Tensor.zeros(ElementType.F32, 1, 2);
     Tensor y = Tensor.zeros(ElementType.F32, 1, 2);
-    try (Model model = new ModelCode(LAYER, new ModelName("Net")).load(LoadOptions.defaults())) {
+    try (Model model = compile(LAYER, new ModelName("Net")).load(LoadOptions.defaults())) {
       Class<?> outputs = model.getClass().getClassLoader().loadClass("Net$Outputs");
       model
           .getClass()
@@ -113,7 +114,7 @@ class ModelCodeTest {
     assertThat(y.toFloatArray()).containsExactly(0, 20);
 
     Graph single = GraphParser.parse("graph g(a_b: f32[n, 2]) -> (aB) { aB = neg(a_b) }");
-    try (Model model = new ModelCode(single, new ModelName("Net")).load(LoadOptions.defaults())) {
+    try (Model model = compile(single, new ModelName("Net")).load(LoadOptions.defaults())) {
       model.getClass().getMethod("run", Tensor.class, Tensor.class).invoke(model, x, y);
     }
     assertThat(y.toFloatArray()).containsExactly(-1, -2);
@@ -129,7 +130,7 @@ class ModelCodeTest {
       parts.add("w" + i);
     }
     Graph graph = GraphParser.parse(text.toString() + parts);
-    try (Model model = new ModelCode(graph, new ModelName("Net")).load(LoadOptions.defaults())) {
+    try (Model model = compile(graph, new ModelName("Net")).load(LoadOptions.defaults())) {
       assertThat(model.run(Map.of("x", Tensor.of(new float[] {1}, 1))).get("y").toLongArray())
           .isEqualTo(LongStream.rangeClosed(1, count).toArray());
     }
@@ -139,8 +140,8 @@ class ModelCodeTest {
   void writesAReproducibleJarWithAlignedWeightsAndItsGraph() throws IOException {
     Path first = folder.resolve("a b/first.jar");
     Path second = folder.resolve("second.jar");
-    new ModelCode(LAYER, new ModelName("a.b.Net")).writeJar(first);
-    new ModelCode(LAYER.copy(), new ModelName("a.b.Net")).writeJar(second);
+    compile(LAYER, new ModelName("a.b.Net")).writeJar(first, Map.of());
+    compile(LAYER.copy(), new ModelName("a.b.Net")).writeJar(second, Map.of());
     assertThat(first).hasSameBinaryContentAs(second);
     assertThat(Files.readString(first, StandardCharsets.ISO_8859_1).indexOf("INGOTWTS") % 64)
         .isZero();
@@ -165,7 +166,7 @@ class ModelCodeTest {
   void keepsAnEarlierJarWhenAWeightCannotBeRead() throws IOException {
     Path jar = Files.writeString(folder.resolve("net.jar"), "earlier");
     Graph graph = GraphParser.parse("graph g() -> (w) { param w: f32[2] = file(\"missing.npy\") }");
-    assertThatThrownBy(() -> new ModelCode(graph, new ModelName("Net")).writeJar(jar))
+    assertThatThrownBy(() -> compile(graph, new ModelName("Net")).writeJar(jar, Map.of()))
         .hasMessageStartingWith("missing.npy: cannot be read");
     assertThat(folder.toFile().list()).containsExactly("net.jar");
     assertThat(jar).hasContent("earlier");
@@ -189,7 +190,7 @@ class ModelCodeTest {
       inputs.put(name, Tensor.of(new float[] {inputs.size()}, 1));
     }
     Path jar = folder.resolve("hostile.jar");
-    new ModelCode(graph, ModelName.forGraph(graph.name())).writeJar(jar);
+    compile(graph, ModelName.forGraph(graph.name())).writeJar(jar, Map.of());
     assertThat(ModelJar.open(jar).graph().inputs()).map(Node::name).isEqualTo(HOSTILE_NAMES);
     try (Model model = ModelJar.open(jar).load(LoadOptions.defaults())) {
       Map<String, Tensor> outputs = model.run(inputs);
@@ -216,7 +217,7 @@ class ModelCodeTest {
     Graph graph =
         GraphParser.parse(
             "graph g(x: f32[n]) -> (y, z) { y = relu(x) z = slice(x, axis=0, size=n / 2) }");
-    try (Model model = new ModelCode(graph, new ModelName(name)).load(LoadOptions.defaults())) {
+    try (Model model = compile(graph, new ModelName(name)).load(LoadOptions.defaults())) {
       assertThat(model.run(Map.of("x", Tensor.of(new float[] {-1, 2}, 2))).get("y").toFloatArray())
           .containsExactly(0, 2);
     }
@@ -229,5 +230,9 @@ class ModelCodeTest {
     assertThatThrownBy(() -> new ModelName(name))
         .isInstanceOf(IngotException.class)
         .hasMessageContaining("cannot name a class");
+  }
+
+  private static ModelCode compile(Graph graph, ModelName name) {
+    return new ModelCode(graph, graph, List.of(), name, Optional.empty(), Optional.empty());
   }
 }

@@ -104,8 +104,8 @@ class GpuDecoderTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"F16, F32", "BF16, F32", "F16, F16"})
-  void aCacheOf16BitFloatsStaysOnTheGpu(ElementType type, Precision precision) {
+  @CsvSource({"F16, F32, 2", "BF16, F32, 2", "F16, F16, 2", "F32, F16, 3"})
+  void aCacheOf16BitFloatsStaysOnTheGpu(ElementType type, Precision precision, int launches) {
     Graph graph =
         GraphParser.parse(
             """
@@ -119,12 +119,12 @@ class GpuDecoderTest {
                 .replace("T", type.toString()));
     Tolerance tolerance =
         precision == Precision.F32 ? Tolerance.standard() : new Tolerance.Elementwise(2e-3, 2e-3);
-    past = random.next(ElementType.F32, 1, 2, 254, 8).cast(type);
+    past = random.next(ElementType.F32, 1, 2, 254, 8).cast(ElementType.F16).cast(type);
     try (Model model = Ingot.compile(graph, KernelCase.ON_GPU.withPrecision(precision)).load();
         SequenceState sequence = model.newSequence()) {
       sequence.set("past", past);
       for (int i = 0; i < 3; i++) {
-        Tensor x = random.next(ElementType.F32, 1, 2, 1, 8).cast(type);
+        Tensor x = random.next(ElementType.F32, 1, 2, 1, 8).cast(ElementType.F16).cast(type);
         Map<String, Tensor> inputs = Map.of("x", x, "past", past);
         Map<String, Tensor> expected = Evaluator.run(graph, inputs);
         past = expected.get("present");
@@ -133,9 +133,9 @@ class GpuDecoderTest {
         Tensor y = sequence.run(Map.of("x", x)).get("y");
         assertThat(tolerance.mismatch(expected.get("y"), y)).isEmpty();
       }
-      assertThat(StandIn.get("uploaded")).isEqualTo(16 * Short.BYTES);
+      assertThat(StandIn.get("uploaded")).isEqualTo(16L * type.bytes());
       assertThat(StandIn.get("downloaded")).isEqualTo(16 * Float.BYTES);
-      assertThat(StandIn.get("launches")).as("the append and the attention").isEqualTo(2);
+      assertThat(StandIn.get("launches")).as("none converts the cache").isEqualTo(launches);
       assertThat(sequence.get("past")).isEqualTo(past);
     }
   }

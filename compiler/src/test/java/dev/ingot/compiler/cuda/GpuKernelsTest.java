@@ -39,7 +39,7 @@ class GpuKernelsTest {
     family.check();
   }
 
-  /** On a GPU of one multiprocessor, small products take the tiles that large ones would. */
+  /** On a GPU of one multiprocessor, small matmuls take the tiles that large ones would. */
   @ParameterizedTest
   @MethodSource("dev.ingot.compiler.cuda.TileCase#all")
   void everyTileAgreesWithTheEvaluator(TileCase tiles) {

@@ -96,7 +96,7 @@ class GpuOffloadTest {
       long before = StandIn.get("uploaded");
       IntStream.range(1, 5).forEach(seed -> assertRight(model, 1, seed));
 
-      // Each call has five products on the GPU, and up to two buffers are ahead at either end.
+      // Each call has five matmuls on the GPU, and up to two buffers are ahead at either end.
       assertThat((StandIn.get("uploaded") - before) / WEIGHT_BYTES).isBetween(18L, 22L);
       assertThat(model.plan(inputs(1, 0)))
           .filteredOn(step -> step.implementation().equals("parameters"))

@@ -272,7 +272,7 @@ class GpuRuntimeTest {
     Path jar = folder.resolve("net.jar");
     Ingot.compile(GRAPH, KernelCase.ON_GPU.withGpuArchitectures("sm_90", "sm_86")).writeJar(jar);
     assertThat(ModelJar.open(jar).gpuRequirements().orElseThrow())
-        .startsWith("it runs on sm_86, sm_90 from driver 525 (CUDA 12.0) on");
+        .startsWith("it runs on sm_86, sm_90 with driver 525 (CUDA 12.0) or later");
     StandIn.set("capability", 75);
     assertThatThrownBy(() -> Ingot.load(jar, LoadOptions.defaults()))
         .hasMessageContaining("has no code for cuda:0, which is sm_75");

@@ -35,10 +35,10 @@ record KernelCase(String name, Precision precision) {
 
   static Stream<KernelCase> all() {
     List<KernelCase> cases = new ArrayList<>();
-    Stream.of("products", "windows", "lines", "elements", "mixed", "spread")
+    Stream.of("matmuls", "windows", "lines", "elements", "mixed", "spread")
         .forEach(name -> cases.add(new KernelCase(name, Precision.F32)));
-    cases.add(new KernelCase("products", Precision.TF32));
-    cases.add(new KernelCase("products", Precision.F16));
+    cases.add(new KernelCase("matmuls", Precision.TF32));
+    cases.add(new KernelCase("matmuls", Precision.F16));
     cases.add(new KernelCase("halves", Precision.F16));
     return cases.stream();
   }

@@ -25,9 +25,9 @@ class NvccTest {
     KernelCase.all()
         .filter(family -> family.precision() == Precision.F32)
         .forEach(family -> add(family.name(), family.graph(), Precision.F32));
-    Graph product = GraphParser.parse("graph g(x: f32[8, 8]) -> (y) { y = linear(x, x) }");
-    add("tf32", product, Precision.TF32);
-    add("f16", product, Precision.F16);
+    Graph matmul = GraphParser.parse("graph g(x: f32[8, 8]) -> (y) { y = linear(x, x) }");
+    add("tf32", matmul, Precision.TF32);
+    add("f16", matmul, Precision.F16);
     Graph attention =
         GraphParser.parse("graph g(x: f32[1, 8, 8]) -> (y) { y = attention(x, x, x) }");
     add("tensor", attention, Precision.F16);
@@ -39,7 +39,7 @@ class NvccTest {
     String ptx =
         new String(
             nvcc.compile(unit.toString(), Set.of(), "k.ptx").get("k.ptx"), StandardCharsets.UTF_8);
-    assertThat(code(ptx, "products_conv")).contains("cp.async", "fma.rn.f32");
+    assertThat(code(ptx, "matmuls_conv")).contains("cp.async", "fma.rn.f32");
     assertThat(code(ptx, "tf32_")).contains("mma.sync.aligned.m16n8k8.");
     assertThat(code(ptx, "f16_linear"))
         .contains("ldmatrix", "mma.sync.aligned.m16n8k16.")

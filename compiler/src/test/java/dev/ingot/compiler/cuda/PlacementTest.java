@@ -99,6 +99,7 @@ class PlacementTest {
             "graph g(`*/ secret`: f32[8, 8]) -> (y) { y = softmax(softmax(`*/ secret`, axis=1), axis=1) }");
     String source = Ingot.compile(graph, KernelCase.ON_GPU).cudaSource().orElseThrow();
     assertThat(source).containsOnlyOnce("\nKERNEL(").doesNotContain("secret");
+    assertThat(source).as("the PTX ends with it, and a driver refuses all but ASCII").isASCII();
   }
 
   @ParameterizedTest

@@ -7,7 +7,6 @@ import dev.ingot.runtime.cuda.driver.Transfer;
 import dev.ingot.runtime.flow.DeviceValue;
 import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
-import dev.ingot.runtime.gpu.InPlaceCache;
 import dev.ingot.runtime.gpu.Work;
 import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.tensor.Tensor;
@@ -18,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +35,7 @@ final class Binder {
   /** The buffers, and after them the scratch memory that all kernels share. */
   private final DeviceMemory arena;
 
-  private final Map<InPlaceCache, DeviceMemory> caches = new HashMap<>();
+  private final Map<String, DeviceMemory> caches = new HashMap<>();
   private final IdentityHashMap<Command.Launch, Work.Grid> grids = new IdentityHashMap<>();
 
   /** What holds the parameters for the commands that are bound next, if they are offloaded. */
@@ -64,10 +62,13 @@ final class Binder {
       }
     }
     this.arena = stream.arena(program, layout.bytes() + scratch);
-    for (InPlaceCache cache : Set.copyOf(program.caches().values())) {
-      Tensor past = inputs[cache.input()];
-      caches.put(cache, ((DeviceState) past.memory()).forAppending(past, cache));
-    }
+    program
+        .caches()
+        .forEach(
+            (name, cache) -> {
+              Tensor past = inputs[cache.input()];
+              caches.put(name, ((DeviceState) past.memory()).forAppending(past, cache));
+            });
   }
 
   /** Binds the commands of the plan's phase number {@code index}. */
@@ -171,11 +172,9 @@ final class Binder {
   }
 
   private DeviceMemory memory(String buffer) {
-    if (program.caches().containsKey(buffer)) {
-      return Objects.requireNonNull(caches.get(program.caches().get(buffer)));
-    }
-    if (layout.holds(buffer)) {
-      return arena;
+    DeviceMemory memory = layout.holds(buffer) ? arena : caches.get(buffer);
+    if (memory != null) {
+      return memory;
     }
     return delivered == null ? backend.parameters().memory(buffer) : delivered.memory();
   }
@@ -184,6 +183,6 @@ final class Binder {
     if (layout.holds(buffer)) {
       return layout.offset(buffer);
     }
-    return delivered == null || program.caches().containsKey(buffer) ? 0 : delivered.offset(buffer);
+    return delivered == null || caches.containsKey(buffer) ? 0 : delivered.offset(buffer);
   }
 }

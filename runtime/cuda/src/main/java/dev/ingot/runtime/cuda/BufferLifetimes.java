@@ -5,10 +5,10 @@ import dev.ingot.runtime.gpu.Command;
 import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.memory.ArenaLayout;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Stream;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Tells the arena's allocator which commands use the buffers that a call writes on the GPU. */
 final class BufferLifetimes {
@@ -20,31 +20,30 @@ final class BufferLifetimes {
    */
   static ArenaLayout<String> layOut(GpuProgram program) {
     List<Command> commands = program.commands();
-    Set<String> written = new HashSet<>();
+    Map<String, Long> bytes = new HashMap<>();
     List<ArenaLayout.BufferUse<String>> uses = new ArrayList<>();
     for (int i = 0; i < commands.size(); i++) {
       Command command = commands.get(i);
-      if (command instanceof Command.Upload upload) {
-        written.add(upload.buffer());
-      } else if (command instanceof Command.Launch launch) {
-        written.add(launch.result());
-      }
-      for (String buffer : buffers(command)) {
-        if (written.contains(buffer) && !program.caches().containsKey(buffer)) {
-          uses.add(new ArenaLayout.BufferUse<>(i, buffer, program.bytes(buffer)));
+      for (String buffer : command.reads()) {
+        Long size = bytes.get(buffer);
+        if (size != null) {
+          uses.add(new ArenaLayout.BufferUse<>(i, buffer, size));
         }
+      }
+      String result = result(command);
+      if (result != null && !program.caches().containsKey(result)) {
+        long size = program.bytes(result);
+        bytes.put(result, size);
+        uses.add(new ArenaLayout.BufferUse<>(i, result, size));
       }
     }
     return new ArenaLayout<>(uses, DeviceMemory.ALIGNMENT);
   }
 
-  private static List<String> buffers(Command command) {
+  private static @Nullable String result(Command command) {
     if (command instanceof Command.Launch launch) {
-      return Stream.concat(launch.reads().stream(), Stream.of(launch.result())).toList();
+      return launch.result();
     }
-    if (command instanceof Command.Upload upload) {
-      return List.of(upload.buffer());
-    }
-    return command instanceof Command.Download download ? List.of(download.buffer()) : List.of();
+    return command instanceof Command.Upload upload ? upload.buffer() : null;
   }
 }

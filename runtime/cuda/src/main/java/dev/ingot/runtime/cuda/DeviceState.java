@@ -36,7 +36,7 @@ final class DeviceState implements StateStore, GpuValue {
   /** Whether {@link #rows} has the elements, and is not just left from earlier ones. */
   private boolean uploaded;
 
-  /** The type in which {@link #rows} has them, which may be wider than the state's own. */
+  /** The type in which {@link #rows} has them, which may differ from the state's own. */
   private ElementType rowType;
 
   DeviceState(ElementType type, int axis, Gpu gpu, Copier copier, Set<StateStore> allocated) {

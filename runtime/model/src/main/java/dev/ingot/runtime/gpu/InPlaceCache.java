@@ -6,7 +6,7 @@ import dev.ingot.tensor.ElementType;
  * A state of a sequence to which a call appends where it lies on the GPU.
  *
  * @param input its place among the call's inputs
- * @param type that of its elements on the GPU, which may be wider than the input's
+ * @param type that of its elements on the GPU, which may differ from the input's
  * @param capacity the positions that each of its rows must have room for
  */
 public record InPlaceCache(int input, ElementType type, long capacity) {
