@@ -5,12 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import dev.ingot.cli.terminal.ExitStatus;
+import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Npy;
+import dev.ingot.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class GenerateCommandTest extends CommandLines {
   /** The next token is the sum of all so far, or the nearest that there is. */
@@ -57,6 +61,20 @@ class GenerateCommandTest extends CommandLines {
     JsonObject rates = JsonParser.parseString(result.out()).getAsJsonObject();
     assertThat(rates.get("promptTokensPerSecond").getAsDouble()).isPositive().isFinite();
     assertThat(rates.get("tokensPerSecond").getAsDouble()).isPositive().isFinite();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"generate --tokens 1 --max-new-tokens 2", "bench --new-tokens 2 --seconds 0.01"})
+  void takesAnInputInNumPysDefaultType(String command) throws IOException {
+    Files.writeString(
+        folder.resolve("biased.ir"),
+        SUMS.replace("past: ", "bias: f32[20], past: ")
+            .replace("), sum)))", "), add(sum, bias))))"));
+    Npy.write(folder.resolve("bias.npy"), Tensor.zeros(ElementType.F64, 20));
+    Result result = ingot(command + " @/biased.ir --input bias=@/bias.npy");
+    assertThat(result.err()).isEmpty();
+    assertThat(result.status()).isZero();
   }
 
   @ParameterizedTest

@@ -83,6 +83,12 @@ class QuantizeCommandTest extends CommandLines {
   }
 
   @Test
+  void notesThatWeightsAloneNeedNoThreads() {
+    assertThat(ingot("quantize @/net.ir --weights-only --threads 1 -o @/q.ir").err())
+        .contains("note: --weights-only runs no model");
+  }
+
+  @Test
   void passesOnTheNoticesAboutTheOriginal() throws IOException {
     Files.writeString(folder.resolve("idle.pat"), "rule idle: relu(x) if scalar(x) => x");
     Result result =

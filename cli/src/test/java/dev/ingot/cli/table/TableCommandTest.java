@@ -88,6 +88,8 @@ class TableCommandTest {
     table("push d @/g.npy");
     table("shrink d --decay b");
     assertThat(table("pull d")).isEqualTo("w 49.5\nb 98.0");
+    assertThat(ingot(2, "table push d @/g.npy --values --batch-size 2 --tables @/live.tables"))
+        .endsWith("--batch-size would have no effect");
     table("push d @/g.npy --values");
     assertThat(table("pull d")).isEqualTo("w 1.0\nb -100.0");
     assertThat(ingot(2, "table configure d learning_rate=1 --tables @/live.tables"))

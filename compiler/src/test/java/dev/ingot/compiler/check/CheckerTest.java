@@ -59,6 +59,26 @@ class CheckerTest {
             "the largest error is 8.00, at [1]; the cosine similarity is -1.000000");
   }
 
+  @Test
+  void turnsAnErrorIntoAVerdict() {
+    new OnnxBuilder(17)
+        .input("x", X)
+        .node("Abs", "x", "y")
+        .output("y")
+        .save(folder.resolve("model.onnx"));
+    save("input_0", X);
+    Verdict verdict =
+        new Checker(CompileOptions.defaults(), LoadOptions.defaults(), Tolerance.standard())
+            .check(
+                new TestFolder(folder),
+                compiled -> {
+                  throw new StackOverflowError();
+                });
+    assertThat(verdict.toString())
+        .startsWith("FAIL ")
+        .endsWith("a fault in Ingot itself: java.lang.StackOverflowError");
+  }
+
   private void save(String name, Tensor value) {
     OnnxBuilder.saveTensor(folder.resolve("test_data_set_0/" + name + ".pb"), "", value);
   }
