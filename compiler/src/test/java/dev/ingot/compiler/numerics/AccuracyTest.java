@@ -117,6 +117,31 @@ class AccuracyTest {
                 .containsExactly(fuses));
   }
 
+  @ParameterizedTest
+  @CsvSource({"AVX2, true", "AVX512, false"})
+  void keepsGeluFromOneDnnAfterIntegerSumsToo(Cpu cpu, boolean fuses) {
+    Graph graph =
+        GraphParser.parse(
+            """
+            graph g(x: u8[1, 32, 8, 8], w: i8[32, 32, 3, 3], xz: u8[], wz: i8[]) -> (y) {
+              y = gelu(cast(conv_integer(x, w, xz, wz), type="f32"))
+            }
+            """);
+    Map<String, Tensor> inputs =
+        Map.of(
+            "x", Tensor.zeros(ElementType.U8, 1, 32, 8, 8),
+            "w", Tensor.zeros(ElementType.I8, 32, 32, 3, 3),
+            "xz", Tensor.zeros(ElementType.U8),
+            "wz", Tensor.zeros(ElementType.I8));
+    CpuPath.DEFAULT.use(
+        graph,
+        model ->
+            assertThat(model.plan(inputs, cpu, 1))
+                .filteredOn(step -> step.kind().equals("conv"))
+                .extracting(step -> step.postOps().contains("gelu_erf"))
+                .containsExactly(fuses));
+  }
+
   @Test
   void everyFunctionHasBound() {
     Stream<Op> binary = Stream.<Op>of(Binary.values()).filter(op -> op.has(Trait.BINARY));

@@ -17,12 +17,12 @@ public enum Isa {
 
   private final int lanes;
   private final int registers;
-  private final String spelling;
+  private final String shortName;
 
-  Isa(int lanes, int registers, String spelling) {
+  Isa(int lanes, int registers, String shortName) {
     this.lanes = lanes;
     this.registers = registers;
-    this.spelling = spelling;
+    this.shortName = shortName;
   }
 
   /** Tells whether a processor with this instruction set also runs code for {@code other}. */
@@ -64,6 +64,6 @@ public enum Isa {
 
   @Override
   public String toString() {
-    return spelling;
+    return shortName;
   }
 }

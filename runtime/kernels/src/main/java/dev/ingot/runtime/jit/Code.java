@@ -26,7 +26,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * A JIT kernel that is being written: its arguments, constants and loops, over the two emitters of
+ * A JIT kernel that is being emitted: its arguments, constants and loops, over the two emitters of
  * an instruction set. The commonest instructions have a shorthand here.
  */
 public final class Code {

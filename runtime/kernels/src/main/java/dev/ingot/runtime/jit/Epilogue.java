@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What a JIT kernel does with a result in registers: it applies a chain and stores the outcome. The
- * JIT kernel's first addresses are those of the result and the operands.
+ * What a JIT kernel does with a result in registers: it applies post-ops and stores the outcome.
+ * The JIT kernel's first addresses are those of the result and the operands.
  *
  * @param type {@code f32}, {@code bool}, or an 8-bit type at whose bounds the values stop
  * @param operands those of the post-ops

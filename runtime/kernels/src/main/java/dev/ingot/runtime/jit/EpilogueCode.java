@@ -58,7 +58,7 @@ public record EpilogueCode(
     return code.address(1 + operands.size() + index);
   }
 
-  /** Begins sums. If the chain starts with an addition they begin at its operand, which is free. */
+  /** Begins sums. If the first post-op is an addition they begin at its operand, which is free. */
   public void beginSums(Code code, List<TileRegister> cells) {
     if (!startsWithSum()) {
       cells.forEach(cell -> code.fill(cell.register(), 0));

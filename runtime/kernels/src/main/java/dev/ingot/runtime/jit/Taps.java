@@ -8,7 +8,7 @@ package dev.ingot.runtime.jit;
  * @param end the pixel at which the padding begins again
  */
 public record Taps(int count, int stride, int dilation, int first, int end) {
-  /** Reads each pixel once, as a product of matrices does. */
+  /** Reads each pixel once, as a matmul does. */
   public static final Taps ONE = new Taps(1, 1, 1, 0, Integer.MAX_VALUE);
 
   public int pixel(int position, int tap) {

@@ -1,6 +1,7 @@
 /**
- * Generators of Ingot's own machine code. A JIT kernel is a small loop nest for one thread, with
- * its post-ops built in. It knows nothing of tensors or plans.
+ * What all JIT kernels share: arguments, loops, epilogues and the dispatcher. The kernels are in
+ * the packages below. A JIT kernel is a small loop nest for one thread, with its post-ops built in.
+ * It knows nothing of tensors or plans.
  *
  * <p>A kernel's code holds its register tile, the remainders of its loops, its post-ops, which
  * strides are zero, and what follows from the weights, such as a window. Loop counts, the depth of

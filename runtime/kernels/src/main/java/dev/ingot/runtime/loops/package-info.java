@@ -1,6 +1,7 @@
 /**
- * Kernels in plain Java, for index work and for whatever oneDNN lacks. A loop allocates when it is
- * made, and never when it runs.
+ * Kernels in plain Java, for index work and for whatever oneDNN lacks. This package has what all
+ * loops share: tensors in native memory, and the walk over their rows. The loops that most models
+ * run allocate when they are bound, and not in each call.
  */
 @ApiStatus.Internal
 @NullMarked

@@ -6,7 +6,6 @@ enum SizeOperator {
   MINUS,
   TIMES,
   FLOOR_DIV,
-  FLOOR_MOD,
   MIN,
   MAX;
 
@@ -16,7 +15,6 @@ enum SizeOperator {
       case MINUS -> a - b;
       case TIMES -> saturatedProduct(a, b);
       case FLOOR_DIV -> Math.floorDiv(a, b);
-      case FLOOR_MOD -> Math.floorMod(a, b);
       case MIN -> Math.min(a, b);
       case MAX -> Math.max(a, b);
     };

@@ -86,11 +86,6 @@ public final class SymInt extends Number {
     return isLessThan(0) ? times(-1) : this;
   }
 
-  public boolean isMultipleOf(SymInt divisor) {
-    requireNonZero(divisor);
-    return divisor.isLiteral(1) || isSame(divisor) || apply(SizeOperator.FLOOR_MOD, divisor).is(0);
-  }
-
   public boolean is(long number) {
     if (term != null) {
       if (value == number) {

@@ -21,7 +21,6 @@ class SizeTraceTest {
     assertThat(admitted(n -> n.times(2).isLessThan(15))).containsExactly(2, 3, 4, 5, 6, 7);
     assertThat(admitted(n -> n.exceeds(4))).containsExactly(5, 6, 7, 8, 9, 10, 11, 12);
     assertThat(admitted(n -> n.is(9))).containsExactly(2, 3, 4, 5, 6, 7, 8, 10, 11, 12);
-    assertThat(admitted(n -> n.isMultipleOf(SymInt.of(3)))).containsExactly(3, 6, 9, 12);
     assertThat(admitted(n -> n.is(n.min(SymInt.of(7))))).containsExactly(2, 3, 4, 5, 6, 7);
   }
 

@@ -128,8 +128,7 @@ final class KernelLowering {
         processor.map(found -> new JitFusion(found, emitter, lifetimes, concatenations));
     boolean bf16 = Bf16Lowering.appliesTo(program, machine);
     postOpLowering =
-        new PostOpLowering(
-            emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes, bf16), jitFusion);
+        new PostOpLowering(emitter, lifetimes, new PrimitiveFusion(emitter, lifetimes), jitFusion);
     jitKernels =
         jitFusion.map(found -> new JitLowering(found, emitter, postOpLowering, chooser, !bf16));
     matmuls = new Matmuls(emitter, postOpLowering);

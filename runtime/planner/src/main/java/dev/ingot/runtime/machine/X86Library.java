@@ -46,7 +46,7 @@ final class X86Library extends StatedLibrary {
       return conv.transposed() ? transposedConvolution(conv, request) : convolution(conv, request);
     }
     if (computation instanceof PrimitiveOp.Gemm) {
-      return product(request);
+      return matmul(request);
     }
     if (computation instanceof PrimitiveOp.Reorder) {
       return reorder(request);
@@ -72,7 +72,7 @@ final class X86Library extends StatedLibrary {
    * The general GEMM takes one row by a plain matrix on AVX2, and a batch with a post-op whose
    * operand repeats along the rows.
    */
-  private String product(PrimitiveRequest request) {
+  private String matmul(PrimitiveRequest request) {
     if (multipliesBytes(request) && !avx512) {
       return "gemm:jit";
     }

@@ -17,7 +17,7 @@ public record Offer(
   public enum Grade {
     /** Machine code that is generated for the problem. */
     SPECIALISED,
-    /** A general matrix product, with separate passes around it. */
+    /** A general GEMM, with separate passes around it. */
     GENERAL,
     /** Loops that are written for clarity. */
     REFERENCE

@@ -20,7 +20,7 @@ public sealed interface PrimitiveOp {
     }
   }
 
-  /** A product of operands of equal rank. */
+  /** A matmul of operands of equal rank. */
   record Gemm() implements PrimitiveOp {
     @Override
     public String kind() {

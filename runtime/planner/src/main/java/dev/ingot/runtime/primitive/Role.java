@@ -11,7 +11,9 @@ public enum Role {
   SHIFT,
   /** One {@code i32} that is subtracted from every element of the source. */
   ZERO_POINT,
-  /** Factors for the sums of an integer product: one, or one for each output channel. */
+  /**
+   * Factors for the sums of an integer matmul or convolution: one, or one for each output channel.
+   */
   WEIGHT_SCALES,
   /** The gradient of a forward primitive's result. */
   GRADIENT,

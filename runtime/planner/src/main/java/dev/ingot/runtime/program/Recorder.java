@@ -53,7 +53,7 @@ public final class Recorder {
         List.of());
   }
 
-  /** Lets all convolutions and products of floats multiply in a lower precision. */
+  /** Lets all convolutions and matmuls of floats multiply in a lower precision. */
   public void allow(Precision lower) {
     precision = lower;
   }

@@ -17,7 +17,7 @@ public sealed interface ValueSource {
   /** Some {@code elements} of the weight at {@code offset}. See {@link Excerpts}. */
   record Excerpt(long offset, Layout elements) implements ValueSource {}
 
-  /** Elements that the generated code spelled out. */
+  /** Elements that are written in the generated code. */
   record Literal(Tensor elements) implements ValueSource {}
 
   /** A vector of symbolic sizes. */

@@ -44,10 +44,14 @@ public interface JitWork {
   StepOperand result();
 
   /** Lists the pointwise functions that it applies before it stores. */
-  List<PostOp> postOps();
+  default List<PostOp> postOps() {
+    return List.of();
+  }
 
   /** Returns what a plan calls each of the {@link #postOps}. */
-  List<String> postOpNames();
+  default List<String> postOpNames() {
+    return List.of();
+  }
 
   /** Lists the memory in which its phases pass data on. */
   default List<Temporary> workspaces() {

@@ -47,7 +47,9 @@ public sealed interface Step {
 
   String implementation();
 
-  List<String> postOps();
+  default List<String> postOps() {
+    return List.of();
+  }
 
   StepOperand result();
 
@@ -59,7 +61,7 @@ public sealed interface Step {
   /** Lists what the step reads and writes, the result included. */
   List<StepOperand> touched();
 
-  /** Returns twice the number of products, if the step is a convolution or a matrix product. */
+  /** Returns twice the number of products, if the step is a convolution or a matmul. */
   default long operations() {
     return 0;
   }
@@ -258,11 +260,6 @@ public sealed interface Step {
     }
 
     @Override
-    public List<String> postOps() {
-      return List.of();
-    }
-
-    @Override
     public StepOperand result() {
       long bytes = delivery.parts().stream().mapToLong(Delivery.Piece::bytes).sum();
       return new StepOperand(
@@ -305,11 +302,6 @@ public sealed interface Step {
     }
 
     @Override
-    public List<String> postOps() {
-      return List.of();
-    }
-
-    @Override
     public List<StepOperand> touched() {
       return List.of();
     }
@@ -348,11 +340,6 @@ public sealed interface Step {
     @Override
     public String implementation() {
       return loop instanceof Evaluated ? Evaluated.IMPLEMENTATION : "java";
-    }
-
-    @Override
-    public List<String> postOps() {
-      return List.of();
     }
 
     @Override

@@ -14,7 +14,7 @@ public interface EpilogueWork extends JitWork {
 
   Output output();
 
-  /** Lists what it reads before its chain. */
+  /** Lists what it reads before its post-ops. */
   List<StepOperand> inputs();
 
   @Override

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /**
- * Where a kernel's values go, and the chain that they pass on the way. All views have one shape.
+ * Where a kernel's values go, and the post-ops that they pass on the way. All views have one shape.
  * Along its last axis the result is adjacent, and each operand is adjacent or repeats.
  *
  * @param operands those of the post-ops, in order

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.tiling;
 
-import dev.ingot.ir.op.PostOp;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.SizedJitKernel;
@@ -46,15 +45,5 @@ public record Packing(
   @Override
   public List<StepOperand> operands() {
     return List.of(source);
-  }
-
-  @Override
-  public List<PostOp> postOps() {
-    return List.of();
-  }
-
-  @Override
-  public List<String> postOpNames() {
-    return List.of();
   }
 }

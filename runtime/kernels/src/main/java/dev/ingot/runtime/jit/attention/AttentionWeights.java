@@ -52,8 +52,8 @@ public record AttentionWeights(
   private static final Register FIRST = Register.R7;
   private static final Register END = Register.R8;
 
-  private static final int BAND_FIRST = 0;
-  private static final int BAND_END = 1;
+  private static final int VISIBLE_FIRST = 0;
+  private static final int VISIBLE_END = 1;
   private static final int POSITION = 2;
 
   /** Describes a call whose first query is at {@code position} among so many keys. */
@@ -103,8 +103,8 @@ public record AttentionWeights(
       Label allKeys = new Label();
       Label chosen = new Label();
       Label scored = new Label();
-      code.load(FIRST, code.argument(BAND_FIRST));
-      code.load(END, code.argument(BAND_END));
+      code.load(FIRST, code.argument(VISIBLE_FIRST));
+      code.load(END, code.argument(VISIBLE_END));
       if (mask != null && (!mask.selects() || fillOverwhelms())) {
         trim(mask, allKeys);
       }

@@ -7,6 +7,7 @@ import dev.ingot.runtime.isa.VectorOp;
 import dev.ingot.runtime.jit.Code;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.jit.KernelSize;
+import dev.ingot.runtime.jit.RowLoop;
 import dev.ingot.runtime.jit.SizeArguments;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.StrideSizes;
@@ -21,7 +22,7 @@ import java.util.List;
  * @param strides for each of the addresses
  */
 public record RotaryRows(
-    KernelSize rows, int width, int rotated, boolean interleaved, List<StrideSizes> strides)
+    RowLoop rows, int width, int rotated, boolean interleaved, List<StrideSizes> strides)
     implements JitKernel {
 
   /** The code of a row is unrolled. */
@@ -41,7 +42,8 @@ public record RotaryRows(
       long rows, int width, int rotated, boolean interleaved, List<Strides> strides) {
     SizeArguments sizes = new SizeArguments();
     List<StrideSizes> passed = strides.stream().map(sizes::pass).toList();
-    return sizes.to(new RotaryRows(sizes.pass(rows), width, rotated, interleaved, passed));
+    return sizes.to(
+        new RotaryRows(RowLoop.of(sizes, rows, 1), width, rotated, interleaved, passed));
   }
 
   @Override
@@ -49,18 +51,7 @@ public record RotaryRows(
     for (int i = 0; i < POINTERS.size(); i++) {
       code.load(POINTERS.get(i), code.address(i));
     }
-    code.repeat(
-        code.count(),
-        () -> {
-          code.repeat(
-              rows,
-              Register.R2,
-              () -> {
-                row(code);
-                advance(code, KernelSize.ZERO, KernelSize.fixed(1));
-              });
-          advance(code, KernelSize.fixed(1), rows.times(-1));
-        });
+    rows.sweep(code, one -> row(code), this::advance);
   }
 
   private void row(Code code) {
@@ -105,9 +96,9 @@ public record RotaryRows(
     return pointer.at((long) column * Float.BYTES);
   }
 
-  private void advance(Code code, KernelSize lines, KernelSize rowCount) {
+  private void advance(Code code, KernelSize lines, KernelSize rowCount, KernelSize columnCount) {
     for (int i = 0; i < POINTERS.size(); i++) {
-      strides.get(i).advance(code, POINTERS.get(i), lines, rowCount, KernelSize.ZERO);
+      strides.get(i).advance(code, POINTERS.get(i), lines, rowCount, columnCount);
     }
   }
 }

@@ -16,8 +16,8 @@ import dev.ingot.runtime.jit.TileRegister;
 import java.util.List;
 
 /**
- * The microkernel of a product of matrices and of a convolution: {@link TileSums} and an epilogue.
- * The count is the number of tiles, which follow each other along the rows.
+ * The microkernel of a matmul and of a convolution: {@link TileSums} and an epilogue. The count is
+ * the number of tiles, which follow each other along the rows.
  *
  * <p>Its own addresses are the weights, the memory to prefetch, and the start of each line under
  * the window.
@@ -52,7 +52,7 @@ public record GemmKernel(TileSums sums, EpilogueCode epilogue) implements JitKer
       int prefetchStep,
       Epilogue epilogue) {
     SizeArguments sizes = new SizeArguments();
-    // The depth of a plain product may be a length, as in attention. A window's is its channels.
+    // The depth of a plain matmul may be a length, as in attention. A window's is its channels.
     boolean plain = lines == 1 && taps.count() == 1;
     long channelBytes = source.column();
     TileSums sums =

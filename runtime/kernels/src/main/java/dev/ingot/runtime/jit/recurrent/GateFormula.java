@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
 /**
  * What a {@link RecurrentSteps} kernel computes from the sums of its gates.
  *
- * @param activations the chains of functions for the gates, the candidate and the cell, as far as
+ * @param activations the lists of functions for the gates, the candidate and the cell, as far as
  *     the layer has those
  * @param coupled whether an LSTM's forget gate is 1 less its input gate
  * @param peeps whether an LSTM has peepholes

@@ -12,6 +12,7 @@ import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.EpilogueCode;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.jit.KernelSize;
+import dev.ingot.runtime.jit.RowLoop;
 import dev.ingot.runtime.jit.SizeArguments;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.StrideSizes;
@@ -22,23 +23,15 @@ import dev.ingot.tensor.ElementType;
 import java.util.List;
 
 /**
- * Runs a pointwise chain over a block in one pass. With an empty chain it copies floats bit for
- * bit. The count is the number of lines, and its own address is the source's.
+ * Runs post-ops over a block in one pass. Without any it copies floats bit for bit. The count is
+ * the number of lines, and its own address is the source's.
  *
  * @param type of the source: {@code f32}, or a {@code bool} or an integer of up to 32 bits that
  *     becomes one
- * @param tiles the number of tiles in a line
- * @param tileRows the rows of a tile, of which there are several if they are short
- * @param restRows the rows that follow the tiles
+ * @param rows in tiles of several if they are short
  */
 public record PointwiseKernel(
-    KernelSize tiles,
-    int tileRows,
-    int restRows,
-    Columns columns,
-    ElementType type,
-    StrideSizes source,
-    EpilogueCode epilogue)
+    RowLoop rows, Columns columns, ElementType type, StrideSizes source, EpilogueCode epilogue)
     implements JitKernel {
 
   private static final Register SOURCE = Register.R5;
@@ -51,9 +44,7 @@ public record PointwiseKernel(
     int tileRows = (int) Math.min(rows, Math.max(1, VECTORS / isa.vectors(columns)));
     return sizes.to(
         new PointwiseKernel(
-            sizes.pass(rows / tileRows),
-            tileRows,
-            (int) (rows % tileRows),
+            RowLoop.of(sizes, rows, tileRows),
             Columns.of(sizes, columns, VECTORS * isa.lanes()),
             type,
             sizes.pass(source),
@@ -63,24 +54,10 @@ public record PointwiseKernel(
   @Override
   public void emit(Code code) {
     code.load(SOURCE, epilogue.addressAfter(code, 0));
-    code.repeat(
-        code.count(),
-        () -> {
-          code.repeat(
-              tiles,
-              Register.R2,
-              () -> {
-                rows(code, tileRows);
-                advance(code, KernelSize.ZERO, KernelSize.fixed(tileRows), KernelSize.ZERO);
-              });
-          if (restRows > 0) {
-            rows(code, restRows);
-          }
-          advance(code, KernelSize.fixed(1), tiles.times(-tileRows), KernelSize.ZERO);
-        });
+    rows.sweep(code, count -> tile(code, count), this::advance);
   }
 
-  private void rows(Code code, int count) {
+  private void tile(Code code, int count) {
     columns.sweep(
         code,
         width -> {

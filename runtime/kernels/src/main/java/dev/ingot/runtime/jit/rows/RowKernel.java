@@ -12,6 +12,7 @@ import dev.ingot.runtime.jit.EpilogueCode;
 import dev.ingot.runtime.jit.Fold;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.jit.KernelSize;
+import dev.ingot.runtime.jit.RowLoop;
 import dev.ingot.runtime.jit.SizeArguments;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.StrideSizes;
@@ -30,8 +31,8 @@ import java.util.function.Consumer;
  * @param chunks the whole chunks of a row that come before its {@code lastChunk}
  */
 public record RowKernel(
-    RowOperation job,
-    KernelSize rows,
+    RowOperation function,
+    RowLoop rows,
     Columns columns,
     KernelSize length,
     KernelSize chunks,
@@ -70,14 +71,14 @@ public record RowKernel(
   public record LogSoftmax() implements RowOperation {}
 
   public static SizedJitKernel of(
-      Isa isa, RowOperation job, long rows, long columns, Strides source, Epilogue epilogue) {
+      Isa isa, RowOperation function, long rows, long columns, Strides source, Epilogue epilogue) {
     SizeArguments sizes = new SizeArguments();
     int group = VECTORS * isa.lanes();
     long chunks = (columns - 1) / CHUNK;
     return sizes.to(
         new RowKernel(
-            job,
-            sizes.pass(rows),
+            function,
+            RowLoop.of(sizes, rows, 1),
             Columns.of(sizes, columns, group),
             sizes.pass(Float.floatToRawIntBits((float) columns)),
             sizes.pass(chunks),
@@ -89,29 +90,18 @@ public record RowKernel(
   @Override
   public void emit(Code code) {
     code.load(SOURCE, epilogue.addressAfter(code, 0));
-    code.repeat(
-        code.count(),
-        () -> {
-          code.repeat(
-              rows,
-              Register.R2,
-              () -> {
-                row(code);
-                advance(code, KernelSize.ZERO, KernelSize.fixed(1), KernelSize.ZERO);
-              });
-          advance(code, KernelSize.fixed(1), rows.times(-1), KernelSize.ZERO);
-        });
+    rows.sweep(code, one -> row(code), this::advance);
   }
 
   private void row(Code code) {
-    if (job instanceof Folded reduce) {
+    if (function instanceof Folded reduce) {
       Vector total = fold(code, reduce.fold(), SOURCE, cell -> {});
       epilogue.finish(code, List.of(new TileRegister(total, 0, 0, 0, 1)));
-    } else if (job instanceof Extremes) {
+    } else if (function instanceof Extremes) {
       extremes(code);
-    } else if (job instanceof Normalize normalize) {
+    } else if (function instanceof Normalize normalize) {
       normalize(code, normalize);
-    } else if (job instanceof LogSoftmax) {
+    } else if (function instanceof LogSoftmax) {
       logSoftmax(code);
     } else {
       softmax(code);

@@ -7,6 +7,7 @@ import dev.ingot.runtime.jit.Code;
 import dev.ingot.runtime.jit.Columns;
 import dev.ingot.runtime.jit.JitKernel;
 import dev.ingot.runtime.jit.KernelSize;
+import dev.ingot.runtime.jit.RowLoop;
 import dev.ingot.runtime.jit.SizeArguments;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.StrideSizes;
@@ -17,12 +18,8 @@ import dev.ingot.runtime.jit.TilePointer;
  * Copies a block of floats between any strides. Where the source's rows and the result's columns
  * are adjacent, it turns eight columns by four rows at a time in registers. The count is the number
  * of lines, and the addresses are the result's and the source's.
- *
- * @param strips the number of strips of four rows in a line
- * @param restRows the rows that follow the strips
  */
-public record Transposition(
-    KernelSize strips, int restRows, Columns columns, StrideSizes source, StrideSizes result)
+public record Transposition(RowLoop rows, Columns columns, StrideSizes source, StrideSizes result)
     implements JitKernel {
 
   private static final int ROWS = VectorEmitter.TRANSPOSED_ROWS;
@@ -39,8 +36,7 @@ public record Transposition(
     SizeArguments sizes = new SizeArguments();
     return sizes.to(
         new Transposition(
-            sizes.pass(rows / ROWS),
-            (int) (rows % ROWS),
+            RowLoop.of(sizes, rows, ROWS),
             Columns.of(sizes, columns, COLUMNS),
             pass(sizes, source),
             columns == 2 && result.row() == PAIRS.factor() && result.column() == Float.BYTES
@@ -60,21 +56,7 @@ public record Transposition(
   public void emit(Code code) {
     code.load(RESULT, code.address(0));
     code.load(SOURCE, code.address(1));
-    code.repeat(
-        code.count(),
-        () -> {
-          code.repeat(
-              strips,
-              Register.R2,
-              () -> {
-                strip(code, ROWS);
-                advance(code, KernelSize.ZERO, KernelSize.fixed(ROWS), KernelSize.ZERO);
-              });
-          if (restRows > 0) {
-            strip(code, restRows);
-          }
-          advance(code, KernelSize.fixed(1), strips.times(-ROWS), KernelSize.ZERO);
-        });
+    rows.sweep(code, height -> strip(code, height), this::advance);
   }
 
   private void strip(Code code, int height) {

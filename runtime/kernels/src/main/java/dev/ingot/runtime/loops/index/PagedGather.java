@@ -36,10 +36,10 @@ public record PagedGather(Layout table, int axis, Supplier<Region> region, Nativ
 
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {
-    return new Bound(this, result, operands.get(0));
+    return new BoundGather(this, result, operands.get(0));
   }
 
-  private static final class Bound implements Runnable {
+  private static final class BoundGather implements Runnable {
     private final PagedGather gather;
     private final Region region;
     private final Elements result;
@@ -56,7 +56,7 @@ public record PagedGather(Layout table, int axis, Supplier<Region> region, Nativ
 
     private long end;
 
-    Bound(PagedGather gather, Elements result, Elements indices) {
+    BoundGather(PagedGather gather, Elements result, Elements indices) {
       this.gather = gather;
       this.region = gather.region.get();
       this.result = result;

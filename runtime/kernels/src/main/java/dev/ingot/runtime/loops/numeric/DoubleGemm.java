@@ -17,10 +17,10 @@ public record DoubleGemm() implements Loop {
 
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {
-    return new Product(result, operands)::run;
+    return new BoundGemm(result, operands)::run;
   }
 
-  private static final class Product {
+  private static final class BoundGemm {
     private final Elements result;
     private final List<Elements> operands;
     private final long rows;
@@ -30,7 +30,7 @@ public record DoubleGemm() implements Loop {
     private final double[] factors = new double[PANEL_DEPTH];
     private final double[] sums = new double[PANEL_COLUMNS];
 
-    Product(Elements result, List<Elements> operands) {
+    BoundGemm(Elements result, List<Elements> operands) {
       this.result = result;
       this.operands = operands;
       depth = operands.get(0).layout().shape().fromEnd(1);
@@ -67,7 +67,7 @@ public record DoubleGemm() implements Loop {
     private void multiply(long x, long y, long product) {
       for (long column = 0; column < columns; column += PANEL_COLUMNS) {
         int width = (int) Math.min(PANEL_COLUMNS, columns - column);
-        // A product without terms still gets its bias.
+        // A matmul of depth zero still gets its bias.
         for (long first = 0; first < Math.max(1, depth); first += PANEL_DEPTH) {
           int terms = (int) Math.min(PANEL_DEPTH, depth - first);
           for (int k = 0; k < terms; k++) {

@@ -38,7 +38,7 @@ final class DoubleRows {
     }
   }
 
-  private static double combine(Binary f, double a, double b) {
+  static double combine(Binary f, double a, double b) {
     return switch (f) {
       case ADD -> a + b;
       case SUB -> a - b;

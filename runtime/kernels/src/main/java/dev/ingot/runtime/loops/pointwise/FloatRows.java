@@ -95,24 +95,11 @@ public final class FloatRows {
       }
       default -> {
         for (int i = 0; i < count; i++) {
-          result[i] = combine(f, a[i], b[i]);
+          // Rounding a result in doubles gives the same float as the operation in floats.
+          result[i] = (float) DoubleRows.combine(f, a[i], b[i]);
         }
       }
     }
-  }
-
-  private static float combine(Binary f, float a, float b) {
-    return switch (f) {
-      case SUB -> a - b;
-      case DIV -> a / b;
-      // Java alone makes NaN of 1 to a power that is not finite.
-      case POW -> a == 1 || (a == -1 && Float.isInfinite(b)) ? 1 : (float) Math.pow(a, b);
-      case MOD -> a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b;
-      case REM -> a % b;
-      case PRELU -> a < 0 ? a * b : a;
-      case GATE -> b <= 0 ? 0 : a;
-      default -> throw new IllegalArgumentException(f + " gives no floats");
-    };
   }
 
   static void compare(Binary f, float[] a, float[] b, long[] result, int count) {

@@ -21,17 +21,18 @@ public record PointwiseLoop(List<PostOp> postOps) implements Loop {
     Cursor cursor = Cursor.byRows(layouts);
     RowBuffer running = new RowBuffer(result);
     RowBuffer other = new RowBuffer(result);
-    RowFunction[] chain = new RowFunction[postOps.size()];
-    for (int i = 0; i < chain.length; i++) {
-      chain[i] =
-          RowFunction.of(postOps.get(i), i == 0 ? operands.get(0).type() : chain[i - 1].resultType);
+    RowFunction[] functions = new RowFunction[postOps.size()];
+    for (int i = 0; i < functions.length; i++) {
+      functions[i] =
+          RowFunction.of(
+              postOps.get(i), i == 0 ? operands.get(0).type() : functions[i - 1].resultType);
     }
     return () -> {
       cursor.rewind();
       while (cursor.next()) {
         cursor.read(1, operands.get(0), running);
         int next = 1;
-        for (RowFunction function : chain) {
+        for (RowFunction function : functions) {
           if (function.hasOperand) {
             cursor.read(next + 1, operands.get(next), other);
             next++;

@@ -9,6 +9,7 @@ import dev.ingot.ir.op.Unary;
 import dev.ingot.ir.op.UnaryFunction;
 import dev.ingot.runtime.loops.RowBuffer;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 
 /**
  * The Java code for one post-op of a {@link PointwiseLoop}, for a running value of one element
@@ -98,7 +99,7 @@ public final class RowFunction {
 
   /** Converts whole floats to an 8-bit type, with its bounds for those outside it. */
   private static RowFunction saturate(ElementType to) {
-    int low = to == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+    int low = (int) Numbers.lowest(to);
     return new RowFunction(
         false,
         to,

@@ -7,7 +7,8 @@ import dev.ingot.runtime.loops.RowBuffer;
 import java.util.List;
 
 /**
- * Writes the scale and the zero point that spread 256 levels over its operand's floats and zero.
+ * Writes the scale and the zero point that spread the 256 values of a byte over its operand's
+ * floats and zero.
  */
 public record DynamicQuantization() implements Loop {
   private static final int STEPS = 255;

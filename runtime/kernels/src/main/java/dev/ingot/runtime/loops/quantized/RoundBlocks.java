@@ -5,7 +5,10 @@ import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.loops.Loop;
 import java.util.List;
 
-/** Computes {@link Compression#round} of row-major floats, for a machine that multiplies floats. */
+/**
+ * Computes {@link Compression#round} of row-major floats, for a machine without a dot product of
+ * bytes.
+ */
 public record RoundBlocks(int block) implements Loop {
   @Override
   public Runnable bind(Elements result, List<Elements> operands) {

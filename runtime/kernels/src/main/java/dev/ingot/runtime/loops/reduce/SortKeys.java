@@ -41,7 +41,7 @@ public final class SortKeys {
     }
   }
 
-  /** It negates without a branch, since the signs of activations cannot be predicted. */
+  /** The key is negated without a branch, since the signs of activations cannot be predicted. */
   private static int ofFloat(float value) {
     int bits = Float.floatToIntBits(value);
     int sign = bits >> (Integer.SIZE - 1);

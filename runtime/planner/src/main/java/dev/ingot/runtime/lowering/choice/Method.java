@@ -10,10 +10,7 @@ public enum Method {
   GENERATED,
   WINOGRAD2,
   WINOGRAD4,
-  /**
-   * Neighbouring layers are joined over a few lines at a time, where that is estimated to be
-   * cheaper.
-   */
+  /** Neighbouring layers run as depth-first groups, where that is estimated to be cheaper. */
   DEPTH_FIRST,
   /** Each layer ends before the next begins. */
   LAYERS;

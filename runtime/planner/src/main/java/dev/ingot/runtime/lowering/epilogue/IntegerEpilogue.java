@@ -9,6 +9,7 @@ import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import dev.ingot.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +51,7 @@ public final class IntegerEpilogue {
     for (BoundPostOp<StepOperand> postOp : given) {
       boolean widens = postOp.casts(ElementType.F32);
       if (widens && last().filter(PostOps::saturates).isPresent()) {
-        float lowest = running == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+        float lowest = (float) Numbers.lowest(running);
         postOps.set(postOps.size() - 1, PostOps.clip(lowest, lowest + 255));
       } else if (running != ElementType.F32) {
         postOps.add(postOp);
@@ -122,7 +123,7 @@ public final class IntegerEpilogue {
     return residualScale;
   }
 
-  /** Spells out the residual's scale, for when it cannot be summed in place. */
+  /** Turns the residual's scale into post-ops, for when it cannot be summed in place. */
   void unscaleResidual() {
     BoundPostOp<StepOperand> bytes = residual;
     if (bytes == null) {

@@ -107,11 +107,6 @@ final class OneDnnPostOps {
     };
   }
 
-  /** Emits a post-op after a sum of 8-bit or bf16 products, which gives up the top of the range. */
-  static Optional<Fused> inReducedPrecision(BoundPostOp<StepOperand> postOp) {
-    return postOp.op() == Unary.GELU ? of(Algorithm.GELU_ERF, 0, 0) : Optional.empty();
-  }
-
   /** Emits a function of two operands. oneDNN's maximum and minimum lose NaN, so they are out. */
   static Optional<Algorithm> arithmetic(Binary function) {
     return switch (function) {

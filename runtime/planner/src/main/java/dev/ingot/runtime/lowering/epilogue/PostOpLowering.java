@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.epilogue;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Composite;
 import dev.ingot.ir.op.Conversion;
@@ -52,10 +53,6 @@ public final class PostOpLowering {
 
   /** A value, and the post-ops that it has yet to go through. */
   private record PendingPostOps(StepOperand running, List<BoundPostOp<StepOperand>> rest) {}
-
-  public static <T> List<T> joined(List<? extends T> first, List<? extends T> second) {
-    return Stream.<T>concat(first.stream(), second.stream()).toList();
-  }
 
   /** Tells whether oneDNN has generated code for {@code head}. */
   public boolean isFast(Head head) {
@@ -140,7 +137,7 @@ public final class PostOpLowering {
       lifetimes.readAgain(running);
       PostOpSequence sequence = new PostOpSequence(emitter, this, running.rank(), false);
       StepOperand start = sequence.expand(composite.formula(first.call()), running);
-      return new PendingPostOps(start, joined(sequence.postOps(), after(postOps, 1)));
+      return new PendingPostOps(start, Lists.concat(sequence.postOps(), after(postOps, 1)));
     }
     if (jitFusion.isPresent()) {
       journal.decline(JitFusion.obstacleToPass(running, first));

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.epilogue;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.layout.Layout;
@@ -17,6 +18,7 @@ import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Reason;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,11 +31,8 @@ public final class PrimitiveFusion {
   private final StepEmitter emitter;
   private final Lifetimes lifetimes;
   private final InPlaceWrites inPlace;
-  private final boolean bf16;
 
-  /** Takes whether convolutions and matmuls will multiply in bf16. */
-  public PrimitiveFusion(StepEmitter emitter, Lifetimes lifetimes, boolean bf16) {
-    this.bf16 = bf16;
+  public PrimitiveFusion(StepEmitter emitter, Lifetimes lifetimes) {
     this.emitter = emitter;
     this.lifetimes = lifetimes;
     this.inPlace = new InPlaceWrites(emitter, lifetimes);
@@ -83,7 +82,7 @@ public final class PrimitiveFusion {
     }
 
     private static boolean isImplied(Fused postOp, ElementType bytes) {
-      float lowest = bytes == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+      float lowest = (float) Numbers.lowest(bytes);
       return postOp instanceof Fused.Eltwise f
           && switch (f.algorithm()) {
             case ROUND -> true;
@@ -97,8 +96,8 @@ public final class PrimitiveFusion {
       return new Prefix(
           length + 1,
           type,
-          PostOpLowering.joined(postOps, more),
-          PostOpLowering.joined(operands, moreOperands),
+          Lists.concat(postOps, more),
+          Lists.concat(operands, moreOperands),
           residual);
     }
 
@@ -106,7 +105,7 @@ public final class PrimitiveFusion {
       return new Prefix(
           length + 1,
           type,
-          PostOpLowering.joined(postOps, List.of(new Fused.Sum(1))),
+          Lists.concat(postOps, List.of(new Fused.Sum(1))),
           operands,
           Optional.of(addend));
     }
@@ -258,7 +257,7 @@ public final class PrimitiveFusion {
     return offer;
   }
 
-  /** Returns the prefixes that oneDNN can spell, by their length from zero on. */
+  /** Returns the prefixes that oneDNN has post-ops for, by their length from zero on. */
   private List<Prefix> prefixes(Head head, List<BoundPostOp<StepOperand>> postOps, boolean maySum) {
     List<Prefix> prefixes = new ArrayList<>();
     Optional<Prefix> next =
@@ -296,9 +295,6 @@ public final class PrimitiveFusion {
         quantizes(postOps.subList(prefix.length(), postOps.size()))
             ? OneDnnPostOps.beforeBytes(postOp, emitter)
             : OneDnnPostOps.eltwise(postOp, emitter);
-    if (head.accumulates() && (bf16 || head.target().layout().type() == ElementType.I32)) {
-      eltwise = eltwise.or(() -> OneDnnPostOps.inReducedPrecision(postOp));
-    }
     if (eltwise.isPresent() || !(postOp.op() instanceof Binary function)) {
       return eltwise.map(fused -> prefix.with(List.of(fused), List.of()));
     }

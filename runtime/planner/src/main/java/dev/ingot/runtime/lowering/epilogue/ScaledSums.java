@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.epilogue;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.primitive.PrimitiveOp;
@@ -14,8 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Runs an integer convolution or product whose sums become floats, with its {@link
- * IntegerEpilogue}.
+ * Runs an integer convolution or matmul whose sums become floats, with its {@link IntegerEpilogue}.
  */
 final class ScaledSums {
   private static final List<BoundPostOp<StepOperand>> TO_FLOATS =
@@ -49,21 +49,21 @@ final class ScaledSums {
                 residual ->
                     fusion.summingBytes(
                         scaled(head, epilogue),
-                        PostOpLowering.joined(TO_FLOATS, epilogue.postOps()),
+                        Lists.concat(TO_FLOATS, epilogue.postOps()),
                         residual,
                         epilogue.residualScale()));
     if (inPlace.isPresent()) {
       return fusion.emit(inPlace.get());
     }
     epilogue.unscaleResidual();
-    List<BoundPostOp<StepOperand>> all = PostOpLowering.joined(TO_FLOATS, epilogue.postOps());
+    List<BoundPostOp<StepOperand>> all = Lists.concat(TO_FLOATS, epilogue.postOps());
     // Without the conversion, oneDNN would round the scaled sums back to integers.
     Optional<PrimitiveFusion.Choice> choice =
         fusion.choose(scaled(head, epilogue), all).filter(found -> found.prefix().length() > 0);
     if (choice.isPresent()) {
       return finish(choice.get(), all);
     }
-    List<BoundPostOp<StepOperand>> explicit = PostOpLowering.joined(TO_FLOATS, epilogue.explicit());
+    List<BoundPostOp<StepOperand>> explicit = Lists.concat(TO_FLOATS, epilogue.explicit());
     return finish(
         fusion.choose(head, explicit).orElseThrow(() -> emitter.unsupported(head.bareRequest())),
         explicit);

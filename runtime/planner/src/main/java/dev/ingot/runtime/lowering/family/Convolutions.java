@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.family;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Convolution;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.MemoryFormat;
@@ -66,7 +67,7 @@ public final class Convolutions {
     Dims kernel = all.get(1).shape().from(2);
     StepOperand bias = all.size() > 2 ? all.get(2) : null;
     List<BoundPostOp<StepOperand>> withBias =
-        PostOpLowering.joined(postOpLowering.adding(bias, shape.rank(), 1), sequence.postOps());
+        Lists.concat(postOpLowering.adding(bias, shape.rank(), 1), sequence.postOps());
     if (x.count() == 0) {
       return postOpLowering.apply(StepOperand.scalar(ElementType.F32, 0).expanded(shape), withBias);
     }

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.family;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.layout.Layout;
@@ -15,6 +16,7 @@ import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Objects;
@@ -23,8 +25,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lowers products of 8-bit tensors, exactly, to the one that oneDNN is fast at: {@code u8} less one
- * zero point, by {@code i8}.
+ * Lowers matmuls and convolutions of 8-bit tensors, exactly, to the form that oneDNN is fast at:
+ * {@code u8} less one zero point, by {@code i8}.
  *
  * <p>The weights less their zero points may not fit an {@code i8}, and without VNNI they must stay
  * within 64, or a pair of products saturates. So each weight is split into terms that are small
@@ -83,21 +85,22 @@ public final class IntegerMatmuls {
     int rank = Math.max(a.rank(), b.rank());
     Factor factor = new Factor(b, single(bZero), b.rank() - 2, 1, emitter.oneDnn().hasVnni());
     if (aZero.count() == 1) {
-      return contract(unsigned(postOpLowering, a), factor, matmul(zeroPoint(aZero), rank), postOps);
+      return sumProducts(
+          unsigned(postOpLowering, a), factor, matmul(zeroPoint(aZero), rank), postOps);
     }
     // With a zero point for each row, (a - z) b is a b less z times the sums of b's columns.
     StepOperand ones =
         StepOperand.scalar(ElementType.U8, 1).expanded(Dims.of(1, a.shape().fromEnd(1)));
-    StepOperand sums = contract(ones, factor, matmul(null, b.rank()), List.of());
+    StepOperand sums = sumProducts(ones, factor, matmul(null, b.rank()), List.of());
     StepOperand zeros = postOpLowering.cast(unsigned(postOpLowering, aZero), ElementType.I32);
     Dims shape = sums.shape().broadcastWith(zeros.shape()).orElseThrow().raisedTo(rank);
     BoundPostOp<StepOperand> timesZeros =
         BoundPostOp.binary(Binary.MUL, zeros.expanded(zeros.shape().raisedTo(rank)));
     StepOperand excess = postOpLowering.apply(sums.expanded(shape), List.of(timesZeros));
     StepOperand product =
-        contract(unsigned(postOpLowering, a), factor, matmul(null, rank), List.of());
+        sumProducts(unsigned(postOpLowering, a), factor, matmul(null, rank), List.of());
     return postOpLowering.apply(
-        product, PostOpLowering.joined(List.of(BoundPostOp.binary(Binary.SUB, excess)), postOps));
+        product, Lists.concat(List.of(BoundPostOp.binary(Binary.SUB, excess)), postOps));
   }
 
   public StepOperand convolve(
@@ -142,7 +145,7 @@ public final class IntegerMatmuls {
                         groups)));
     StepOperand grouped =
         emitter.reshaped(source.transposed(channelsLast), pixels.append(groups, w.size(1)));
-    return contract(
+    return sumProducts(
         grouped,
         new Factor(w, single(wZero), 1, w.shape().from(2).product(), sumsWide),
         core,
@@ -154,7 +157,7 @@ public final class IntegerMatmuls {
         matmuls.multiply(a, b, zeroPoint, postOps, Permutation.identity(rank));
   }
 
-  private StepOperand contract(
+  private StepOperand sumProducts(
       StepOperand activations, Factor factor, Core core, List<BoundPostOp<StepOperand>> postOps) {
     List<BoundPostOp<StepOperand>> early = castingEarly(postOpLowering, postOps);
     long depth = activations.shape().fromEnd(1);
@@ -204,8 +207,7 @@ public final class IntegerMatmuls {
       BoundPostOp<StepOperand> asFloats =
           BoundPostOp.binary(
               Binary.ADD, postOpLowering.cast(postOps.get(0).other(), ElementType.F32));
-      return PostOpLowering.joined(
-          List.of(TO_FLOATS, asFloats), postOps.subList(2, postOps.size()));
+      return Lists.concat(List.of(TO_FLOATS, asFloats), postOps.subList(2, postOps.size()));
     }
     return postOps;
   }
@@ -279,7 +281,7 @@ public final class IntegerMatmuls {
           new StepOperand(new Constant.Derived(new Bounds(), pair, List.of(bytes)), pair);
       return LongStream.of(emitter.known(found).orElseThrow().toLongArray()).summaryStatistics();
     }
-    long lowest = bytes.type() == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+    long lowest = Numbers.lowest(bytes.type());
     return LongStream.of(lowest, lowest + 255).summaryStatistics();
   }
 

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.family;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Matmul;
 import dev.ingot.ir.op.Scoring;
@@ -15,7 +16,6 @@ import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
 import dev.ingot.runtime.lowering.epilogue.PostOpSequence;
 import dev.ingot.runtime.lowering.epilogue.PostOps;
 import dev.ingot.runtime.lowering.epilogue.Target;
-import dev.ingot.runtime.primitive.Algorithm;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveOp;
 import dev.ingot.runtime.primitive.Role;
@@ -65,7 +65,7 @@ public final class Matmuls {
     StepOperand mask = all.size() > 3 ? all.get(3) : null;
     if (scoring.isPlain() && q.shape().dropLast(2).equals(keys.shape().dropLast(2))) {
       StepOperand scores = scores(scoring, q, keys, mask, where);
-      StepOperand shares = reductions.softmax(scores, last, Algorithm.SOFTMAX, List.of());
+      StepOperand shares = reductions.softmax(scores, last);
       return multiply(shares, all.get(2), null, sequence.postOps(), sequence.order());
     }
     Dims scores = q.shape().with(last, keys.size(last));
@@ -209,7 +209,7 @@ public final class Matmuls {
       // oneDNN would leave the sum of no products unwritten.
       return postOpLowering.apply(
           StepOperand.scalar(layout.type(), 0).expanded(shape),
-          PostOpLowering.joined(
+          Lists.concat(
               postOpLowering.adding(role == Role.BIAS ? vector : null, shape.rank(), last),
               postOps));
     }

@@ -24,12 +24,12 @@ import java.util.Optional;
 /** Lowers the steps of recurrent layers, to a JIT kernel or else to a loop in Java. */
 public final class Recurrences {
   private final StepEmitter emitter;
-  private final PostOpLowering chains;
+  private final PostOpLowering postOpLowering;
   private final Optional<Processor> jit;
 
-  public Recurrences(StepEmitter emitter, PostOpLowering chains, Optional<Processor> jit) {
+  public Recurrences(StepEmitter emitter, PostOpLowering postOpLowering, Optional<Processor> jit) {
     this.emitter = emitter;
-    this.chains = chains;
+    this.postOpLowering = postOpLowering;
     this.jit = jit;
   }
 
@@ -96,7 +96,7 @@ public final class Recurrences {
   }
 
   private StepOperand floats(StepOperand mask, Dims shape) {
-    return emitter.expanded(emitter.rowMajor(chains.cast(mask, ElementType.F32)), shape);
+    return emitter.expanded(emitter.rowMajor(postOpLowering.cast(mask, ElementType.F32)), shape);
   }
 
   private static Dims stepsByBatch(List<StepOperand> all) {

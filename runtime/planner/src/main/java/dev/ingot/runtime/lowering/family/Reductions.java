@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.family;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Normalization;
@@ -61,7 +62,7 @@ public final class Reductions {
       return reduce(reduction, x, operation.shape(), postOps);
     }
     if (op instanceof Quantization) {
-      return postOpLowering.apply(levels(emitter, x), postOps);
+      return postOpLowering.apply(scaleAndZeroPoint(emitter, x), postOps);
     }
     if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
       StepOperand source = emitter.strided(x);
@@ -105,7 +106,7 @@ public final class Reductions {
     return postOpLowering.apply(result, postOps);
   }
 
-  public static StepOperand levels(StepEmitter emitter, StepOperand x) {
+  public static StepOperand scaleAndZeroPoint(StepEmitter emitter, StepOperand x) {
     Layout pair = Layout.rowMajor(ElementType.F32, Dims.of(2));
     return emitter.compute("levels", new DynamicQuantization(), pair, List.of(x));
   }
@@ -114,11 +115,10 @@ public final class Reductions {
    * Runs oneDNN's softmax, which suits attention alone. It has no subnormal results, and a NaN need
    * not spread over its row, which the matmul with the values makes up for.
    */
-  StepOperand softmax(
-      StepOperand x, int axis, Algorithm algorithm, List<BoundPostOp<StepOperand>> postOps) {
+  StepOperand softmax(StepOperand x, int axis) {
     return x.count() == 0
         ? x
-        : byRows(new PrimitiveOp.Softmax(algorithm), x, axis, Map.of(), postOps);
+        : byRows(new PrimitiveOp.Softmax(Algorithm.SOFTMAX), x, axis, Map.of(), List.of());
   }
 
   /** Runs a primitive over the rows of {@code x} along {@code axis}, once that is innermost. */
@@ -177,7 +177,7 @@ public final class Reductions {
                 wide.type(), x.type().isFloat() ? count : Math.max(1, count), x.rank()),
             PostOps.cast(x.type()));
     return postOpLowering.apply(
-        accumulate(Reduce.REDUCE_SUM, wide, shape), PostOpLowering.joined(division, postOps));
+        accumulate(Reduce.REDUCE_SUM, wide, shape), Lists.concat(division, postOps));
   }
 
   /** Returns oneDNN's way to sum or average axes of a dense {@code x} that lie side by side. */

@@ -28,6 +28,7 @@ import dev.ingot.runtime.tiling.gemm.ByteFactors;
 import dev.ingot.runtime.tiling.gemm.GemmConvolution;
 import dev.ingot.runtime.tiling.gemm.Panels;
 import dev.ingot.tensor.ElementType;
+import dev.ingot.tensor.Numbers;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Optional;
@@ -145,7 +146,7 @@ final class JitIntegerMatmuls {
   private int terms(StepOperand weights, StepOperand zeroPoints) {
     DotProduct instruction = emitter.dotProduct().orElseThrow();
     LongSummaryStatistics zeros = IntegerMatmuls.bounds(emitter, zeroPoints);
-    long lowest = weights.type() == ElementType.U8 ? 0 : Byte.MIN_VALUE;
+    long lowest = Numbers.lowest(weights.type());
     if (instruction.terms(lowest - zeros.getMax(), lowest + 255 - zeros.getMin()) == 1) {
       return 1;
     }

@@ -269,7 +269,7 @@ public final class JitLowering {
 
   private List<BoundPostOp<StepOperand>> withBias(
       List<StepOperand> all, int rank, int axis, List<BoundPostOp<StepOperand>> postOps) {
-    return PostOpLowering.joined(
+    return Lists.concat(
         postOpLowering.adding(all.size() > 2 ? all.get(2) : null, rank, axis), postOps);
   }
 
@@ -294,9 +294,7 @@ public final class JitLowering {
     Method chosen =
         chooser.choose(
             new Chooser.Question(
-                node.label(),
-                signature.toString(),
-                PostOpLowering.joined(own, List.of(Method.ONEDNN))));
+                node.label(), signature.toString(), Lists.concat(own, List.of(Method.ONEDNN))));
     if (journal.require(chosen != Method.ONEDNN, "tuning timed oneDNN faster") && own.size() > 1) {
       String decision =
           chosen == own.get(0)

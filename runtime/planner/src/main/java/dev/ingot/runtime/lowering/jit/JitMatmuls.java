@@ -15,7 +15,7 @@ import dev.ingot.runtime.tiling.Output;
 import java.util.EnumSet;
 import java.util.List;
 
-/** Lowers products by a constant matrix to JIT kernels. */
+/** Lowers matmuls by a constant matrix to JIT kernels. */
 final class JitMatmuls {
   private final JitFusion jitFusion;
   private final StepEmitter emitter;

@@ -64,12 +64,14 @@ final class JitReductions {
           : Optional.empty();
     }
     if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
-      RowKernel.RowOperation job =
+      RowKernel.RowOperation function =
           op == Normalization.LOG_SOFTMAX ? new RowKernel.LogSoftmax() : new RowKernel.Softmax();
-      return Optional.of(byRows(op.mnemonic(), job, x, operation.get(Attributes.AXIS), postOps));
+      return Optional.of(
+          byRows(op.mnemonic(), function, x, operation.get(Attributes.AXIS), postOps));
     }
     if (op instanceof Quantization) {
-      return Optional.of(postOpLowering.apply(Reductions.levels(emitter, ranges(x)), postOps));
+      return Optional.of(
+          postOpLowering.apply(Reductions.scaleAndZeroPoint(emitter, ranges(x)), postOps));
     }
     if (op instanceof Normalization) {
       List<BoundPostOp<StepOperand>> all = new ArrayList<>();
@@ -80,10 +82,10 @@ final class JitReductions {
         all.add(alongRows(Binary.ADD, operands.get(2), x.rank()));
       }
       all.addAll(postOps);
-      RowKernel.RowOperation job =
+      RowKernel.RowOperation function =
           new RowKernel.Normalize(
               operation.get(Normalization.EPSILON), op == Normalization.LAYER_NORM);
-      return Optional.of(byRows(op.mnemonic(), job, x, x.rank() - 1, all));
+      return Optional.of(byRows(op.mnemonic(), function, x, x.rank() - 1, all));
     }
     return Optional.empty();
   }
@@ -119,7 +121,7 @@ final class JitReductions {
 
   private StepOperand byRows(
       String kind,
-      RowKernel.RowOperation job,
+      RowKernel.RowOperation function,
       StepOperand x,
       int axis,
       List<BoundPostOp<StepOperand>> postOps) {
@@ -129,7 +131,7 @@ final class JitReductions {
             own.then(Permutation.moving(x.rank(), own.inverse().get(axis), x.rank() - 1)));
     StepOperand source = x.layout().strides().has(axis, 1) ? x : emitter.arranged(x, format);
     Set<JitFusion.Ability> abilities =
-        job instanceof RowKernel.Softmax
+        function instanceof RowKernel.Softmax
             ? EnumSet.noneOf(JitFusion.Ability.class)
             : EnumSet.of(JitFusion.Ability.BYTES);
     JitFusion.Fit fit = jitFusion.fit(format, x.shape(), axis, postOps, abilities, source);
@@ -139,7 +141,7 @@ final class JitReductions {
         .remark(
             Topic.ALGORITHM,
             "one kernel for each row, as a row stays in the cache between its passes");
-    runRows(kind, job, inOrder.apply(source), fit.output().viewed(inOrder));
+    runRows(kind, function, inOrder.apply(source), fit.output().viewed(inOrder));
     return postOpLowering.apply(fit.output().result(), fit.rest());
   }
 
@@ -206,9 +208,11 @@ final class JitReductions {
     return result;
   }
 
-  private void runRows(String kind, RowKernel.RowOperation job, StepOperand source, Output output) {
+  private void runRows(
+      String kind, RowKernel.RowOperation function, StepOperand source, Output output) {
     Processor processor = jitFusion.processor();
     emitter.run(
-        kind, sizes -> new RowWork(processor, job, source.resolved(sizes), output.resolved(sizes)));
+        kind,
+        sizes -> new RowWork(processor, function, source.resolved(sizes), output.resolved(sizes)));
   }
 }

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.lowering.jit;
 
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.op.Pool;
 import dev.ingot.ir.op.Resize;
@@ -247,7 +248,7 @@ final class JitWindows {
     return run(
         "pool",
         pool.shape(),
-        sums ? PostOpLowering.joined(List.of(division), postOps) : postOps,
+        sums ? Lists.concat(List.of(division), postOps) : postOps,
         Set.of(),
         output ->
             sizes ->

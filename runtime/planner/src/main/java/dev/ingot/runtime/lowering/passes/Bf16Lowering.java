@@ -48,7 +48,7 @@ public final class Bf16Lowering {
   private final Set<Storage> wide = new HashSet<>();
 
   /** The results that are stored in bf16, by the memory that they had as f32. */
-  private final Map<Storage, Temporary> narrowed = new HashMap<>();
+  private final Map<Storage, Temporary> inBf16Memory = new HashMap<>();
 
   private final Map<ConvertedOperand, StepOperand> conversions = new HashMap<>();
   private final List<Step> steps = new ArrayList<>();
@@ -163,7 +163,7 @@ public final class Bf16Lowering {
     FACTORS.forEach(role -> arguments.put(role, factor(call, role, offer)));
     if (toBf16.isPresent()) {
       Temporary memory = halfOf(call.result().layout());
-      narrowed.put(call.result().storage(), memory);
+      inBf16Memory.put(call.result().storage(), memory);
       arguments.put(Role.RESULT, new StepOperand(memory, call.result().layout()));
     }
     String stored =
@@ -202,7 +202,7 @@ public final class Bf16Lowering {
           new Constant.Reordered(weights, packing, packing.bytes()),
           Layout.rowMajor(ElementType.U8, Dims.of(packing.bytes())));
     }
-    Temporary stored = narrowed.get(operand.storage());
+    Temporary stored = inBf16Memory.get(operand.storage());
     return stored != null
         ? new StepOperand(stored, operand.layout())
         : conversions.computeIfAbsent(

@@ -26,6 +26,9 @@ import java.util.Set;
  * Lets an integer kernel add a quantised residual straight from its bytes, and drops the
  * dequantisation if nothing else reads it. {@code y + (r - zero) * scale} becomes {@code (y / scale
  * + r - zero) * scale}, whose 8-bit operands only {@link IntegerEpilogue} understands.
+ *
+ * <p>This is no rewrite rule, since the IR has no sum of floats and bytes, and other back ends do
+ * not want one.
  */
 public final class ByteResiduals {
   /**

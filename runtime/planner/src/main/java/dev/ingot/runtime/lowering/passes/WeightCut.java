@@ -162,15 +162,15 @@ record WeightCut(
   }
 
   /** Cuts along a factor's batch axes, then its rows or its columns, and for floats the sum. */
-  private static List<WeightCut> ofMatmul(Operation product, Value weight) {
-    Value a = product.operand(0);
-    Value b = product.operand(1);
+  private static List<WeightCut> ofMatmul(Operation matmul, Value weight) {
+    Value a = matmul.operand(0);
+    Value b = matmul.operand(1);
     List<WeightCut> cuts = new ArrayList<>();
     for (int fromEnd = weight.rank(); fromEnd > 2; fromEnd--) {
-      cuts.add(ofMatmul(product, weight, fromEnd));
+      cuts.add(ofMatmul(matmul, weight, fromEnd));
     }
-    cuts.add(ofMatmul(product, weight, weight.equals(b) ? 1 : 2));
-    if (product.op() == Matmul.MATMUL) {
+    cuts.add(ofMatmul(matmul, weight, weight.equals(b) ? 1 : 2));
+    if (matmul.op() == Matmul.MATMUL) {
       cuts.add(
           new WeightCut(
               SUMMED,
@@ -184,18 +184,18 @@ record WeightCut(
   /**
    * Left factors have no columns to cut, and right ones no rows. Zero points go with their factors.
    */
-  private static WeightCut ofMatmul(Operation product, Value weight, int fromEnd) {
+  private static WeightCut ofMatmul(Operation matmul, Value weight, int fromEnd) {
     return new WeightCut(
-        product.shape().rank() - fromEnd,
+        matmul.shape().rank() - fromEnd,
         weight.shape().fromEnd(fromEnd),
         fromEnd == 1 ? LANES : 1,
         some ->
-            IntStream.range(0, product.operands().size())
+            IntStream.range(0, matmul.operands().size())
                 .mapToObj(
                     i ->
                         fromEnd == (i % 2 == 0 ? 1 : 2)
-                            ? product.operand(i)
-                            : some.ofBroadcast(product.operand(i), fromEnd))
+                            ? matmul.operand(i)
+                            : some.ofBroadcast(matmul.operand(i), fromEnd))
                 .toList());
   }
 }

@@ -16,6 +16,7 @@ import dev.ingot.runtime.schedule.OffloadedWeights;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.shape.Dims;
+import dev.ingot.runtime.tiling.Range;
 import dev.ingot.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -90,7 +91,7 @@ public final class WeightSplitting {
     double packed = (double) count(weight);
     for (WeightCut cut : cuts) {
       if (cut.axis() != WeightCut.SUMMED && cut.size() > 0) {
-        packed *= (double) roundUp(cut.size(), cut.unit()) / (double) cut.size();
+        packed *= (double) Range.roundUp(cut.size(), cut.unit()) / (double) cut.size();
       }
     }
     // A large operand of a post-op may not shrink with the parts, so it is no reason for more.
@@ -105,10 +106,12 @@ public final class WeightSplitting {
 
   /** Returns at least two parts of nearly equal size, each at most {@code share} of the whole. */
   private List<WeightPart> parts(WeightCut cut, double share, long mostParts) {
-    long units = ceilDiv(cut.size(), cut.unit());
-    long most = Math.max((long) ((double) units * share), ceilDiv(units, mostParts));
+    long units = Range.ceilDiv(cut.size(), cut.unit());
+    long most = Math.max((long) ((double) units * share), Range.ceilDiv(units, mostParts));
     long step = cut.unit() > 1 && most >= 2 * UNITS_PER_PANEL ? UNITS_PER_PANEL : 1;
-    long length = roundUp(ceilDiv(units, ceilDiv(units, most / step * step)), step) * cut.unit();
+    long length =
+        Range.roundUp(Range.ceilDiv(units, Range.ceilDiv(units, most / step * step)), step)
+            * cut.unit();
     List<WeightPart> parts = new ArrayList<>();
     for (long start = 0; start < cut.size(); start += length) {
       parts.add(new WeightPart(disk, start, Math.min(length, cut.size() - start)));
@@ -163,14 +166,6 @@ public final class WeightSplitting {
 
   private static long count(Value value) {
     return value.shape().product();
-  }
-
-  private static long ceilDiv(long dividend, long divisor) {
-    return -Math.floorDiv(-dividend, divisor);
-  }
-
-  private static long roundUp(long value, long unit) {
-    return ceilDiv(value, unit) * unit;
   }
 
   /** A part of a weight on disk is a weight of its own, and a part of anything else is a view. */

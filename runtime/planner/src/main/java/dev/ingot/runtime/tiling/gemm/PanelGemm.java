@@ -130,7 +130,7 @@ public final class PanelGemm {
     }
   }
 
-  /** Adds the calls for a plain product that only stores its result. */
+  /** Adds the calls for a plain GEMM that only stores its result. */
   public void add(Task task, long rows, Location from, Location to, GemmKernels storing) {
     add(task, Range.upTo(rows), List.of(from), storing, List.of(to));
   }

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.tiling.recurrent;
 
-import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Recurrence;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Strides;
@@ -114,16 +113,6 @@ public final class RecurrentLayer implements JitWork {
   @Override
   public StepOperand result() {
     return result;
-  }
-
-  @Override
-  public List<PostOp> postOps() {
-    return List.of();
-  }
-
-  @Override
-  public List<String> postOpNames() {
-    return List.of();
   }
 
   @Override

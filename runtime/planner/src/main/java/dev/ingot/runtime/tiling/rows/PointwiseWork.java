@@ -18,8 +18,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A pointwise chain or a copy, in one pass. The source has the output's shape, and along the last
- * axis of more than one element it is adjacent, or a float that repeats.
+ * Pointwise ops or a copy, in one pass. The source has the output's shape, and along the last axis
+ * of more than one element it is adjacent, or a float that repeats.
  */
 public final class PointwiseWork extends Layer {
   public PointwiseWork(Processor processor, StepOperand source, Output output) {

@@ -12,7 +12,7 @@ import java.util.Optional;
 
 /** A reduction, a normalisation or a softmax along the last axis, where the source is adjacent. */
 public record RowWork(
-    Processor processor, RowKernel.RowOperation job, StepOperand source, Output output)
+    Processor processor, RowKernel.RowOperation function, StepOperand source, Output output)
     implements EpilogueWork {
   @Override
   public String algorithm() {
@@ -32,7 +32,7 @@ public record RowWork(
 
   @Override
   public Optional<List<Object>> tilingParameters() {
-    return Optional.of(List.of(job));
+    return Optional.of(List.of(function));
   }
 
   @Override
@@ -45,6 +45,6 @@ public record RowWork(
                 output,
                 true,
                 (rows, columns, from, epilogue) ->
-                    RowKernel.of(processor.isa(), job, rows, columns, from, epilogue))));
+                    RowKernel.of(processor.isa(), function, rows, columns, from, epilogue))));
   }
 }
