@@ -211,11 +211,25 @@ public final class FuseAttention implements Rewrite {
         masked = Optional.of(step.type().shape());
       } else {
         expect(
-            step.is(Binary.ADD) && masked.orElse(step.type().shape()).equals(step.type().shape()),
+            step.is(Binary.ADD) && keepsMask(step.type().shape()),
             quote(step)
                 + " is no scale, soft cap or mask of the scores, or comes out of that order");
         add(step.operand(step.operand(0) == scores ? 1 : 0), step);
       }
+    }
+
+    /** Tells whether the mask so far means the same for scores that are reshaped like this. */
+    private boolean keepsMask(List<Dim> shape) {
+      List<Dim> before = masked.orElse(shape);
+      int rank = mask.map(earlier -> earlier.type().rank()).orElse(0);
+      long varying =
+          mask.stream()
+              .flatMap(earlier -> earlier.type().shape().stream())
+              .dropWhile(Dim.ONE::equals)
+              .count();
+      return rank <= shape.size()
+          && Lists.from(before, before.size() - (int) varying)
+              .equals(Lists.from(shape, shape.size() - (int) varying));
     }
 
     private void readCap(Node tanh, Node step) {

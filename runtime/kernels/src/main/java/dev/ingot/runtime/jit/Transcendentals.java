@@ -61,19 +61,21 @@ public final class Transcendentals {
           0.020086242f,
           -0.0032904686f);
 
-  /** The logarithm of the normal distribution's tail beyond x. The tail is off by under 2e-7. */
-  private static final List<Float> LOG_TAIL =
+  /** The fourth root of the normal distribution's tail beyond x. The tail is off by under 1e-7. */
+  private static final List<Float> ROOT_OF_TAIL =
       List.of(
-          -0.69314694f,
-          -0.797899f,
-          -0.31818065f,
-          -0.036752585f,
-          0.005417105f,
-          -4.758251e-4f,
-          1.6429793e-5f);
+          0.8408964f,
+          -0.1677351f,
+          -0.050189815f,
+          0.0046280213f,
+          0.003824164f,
+          -5.5182718e-5f,
+          -0.00029983703f,
+          5.6945864e-5f,
+          -3.287112e-6f);
 
-  /** Here {@link #LOG_TAIL} reaches {@link #NORMAL_EXP_VANISHES}. */
-  private static final float TAIL_VANISHES = 12.93f;
+  /** Here {@link #ROOT_OF_TAIL} comes out as exactly zero. */
+  private static final float TAIL_VANISHES = 5.75f;
 
   private static final OddRatio TANH =
       new OddRatio(
@@ -252,12 +254,13 @@ public final class Transcendentals {
     gate(x);
   }
 
-  /** Computes {@code relu(x) - |x| * tail(|x|)}, which needs no division. */
+  /** Computes {@code relu(x) - |x| * tail(|x|)}, which needs no division and no exponential. */
   void gelu(Vector x) {
     code.emit(AND, c, x, code.bits(Integer.MAX_VALUE));
     code.emit(MIN, c, c, code.constant(TAIL_VANISHES));
-    polynomial(kept, c, LOG_TAIL);
-    expInRange(kept, K_FOR_NORMALS);
+    polynomial(kept, c, ROOT_OF_TAIL);
+    code.emit(MUL, kept, kept, kept);
+    code.emit(MUL, kept, kept, kept);
     code.emit(MAX, x, code.fill(a, 0), x);
     code.emit(SUB_PRODUCT, x, c, kept);
   }
