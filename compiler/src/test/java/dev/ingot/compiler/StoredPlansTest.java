@@ -6,7 +6,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.ingot.ir.text.GraphParser;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
+import dev.ingot.runtime.aot.StoredSurveys;
 import dev.ingot.runtime.dnnl.HostMachine;
+import dev.ingot.runtime.loops.MatrixSurvey;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
@@ -162,6 +164,29 @@ class StoredPlansTest {
         assertThat(y).isEqualTo(planned.run(inputs).get("y"));
         assertThat(Tolerance.standard().mismatch(repeated(expected, length, 96), y)).isEmpty();
       }
+    }
+  }
+
+  @Test
+  void leaveTheSurveysOfWeightsToPlansOfOtherSizes() throws IOException {
+    Path file = folder.resolve("surveyed.jar");
+    Compilation surveyed =
+        Models.compile(
+            """
+            graph net(x: f32[n, length, 96]) -> (y) {
+              param w: f32[800, 96] = glorot(seed=1)
+              y = linear(x, w)
+            }
+            """);
+    surveyed.writeJar(file);
+    Map<String, Tensor> inputs = Map.of("x", new RandomTensors(1).next(ElementType.F32, 2, 20, 96));
+    try (Model stored = Ingot.load(file, OPTIONS);
+        Model planned = surveyed.load(OPTIONS)) {
+      List<StoredSurveys.Survey> surveys = StoredSurveys.find(stored.getClass()).surveys();
+      assertThat(surveys).hasSize(1);
+      assertThat(MatrixSurvey.verdict(surveys.get(0).elements()))
+          .isEqualTo(MatrixSurvey.Verdict.SUITS);
+      assertThat(stored.run(inputs)).isEqualTo(planned.run(inputs));
     }
   }
 

@@ -7,6 +7,7 @@ import dev.ingot.codegen.source.ModelName;
 import dev.ingot.codegen.source.PlanGraph;
 import dev.ingot.codegen.source.SizeChecks;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.text.Printer;
 import dev.ingot.ir.type.Dim;
@@ -46,6 +47,11 @@ public final class ModelCode {
 
   /** Stored plans add at most a quarter of the weights' size to a jar, and at most this much. */
   private static final long MAX_PLAN_BYTES = 4 << 20;
+
+  /** Larger weights would delay each compilation by seconds. */
+  private static final long MAX_SURVEYED_BYTES = 1L << 30;
+
+  private static final long TRIAL_SIZE = 64;
 
   /** Less room than this would not hold a plan that saves any time. */
   private static final long MIN_PLAN_BYTES = 64 << 10;
@@ -202,17 +208,39 @@ public final class ModelCode {
     return checksums;
   }
 
-  /** Returns plans for likely machines, by their names beside the class. */
+  /**
+   * Returns the surveys of the weights, and plans for likely machines, by their names beside the
+   * class.
+   */
   private Map<String, byte[]> storedPlans(Map<String, Dim> typicalSizes) {
     long budget = Math.min(weights.byteCount() / 4, MAX_PLAN_BYTES);
     List<TensorType> types = likeliestInputs(typicalSizes);
-    if (!plansAhead || budget < MIN_PLAN_BYTES || !types.stream().allMatch(TensorType::isStatic)) {
+    if (!plansAhead || budget < MIN_PLAN_BYTES) {
       return Map.of();
     }
     try (Model model = load(LoadOptions.defaults().withThreads(1).forPlanning())) {
-      return ModelInternals.precompile(
-          model, types.stream().map(TensorType::sizes).toList(), budget);
+      Map<String, byte[]> resources = new TreeMap<>();
+      if (weights.byteCount() <= MAX_SURVEYED_BYTES) {
+        resources.putAll(ModelInternals.survey(model, trialShapes(typicalSizes), budget));
+      }
+      if (types.stream().allMatch(TensorType::isStatic)) {
+        long left = budget - resources.values().stream().mapToLong(bytes -> bytes.length).sum();
+        resources.putAll(
+            ModelInternals.precompile(model, types.stream().map(TensorType::sizes).toList(), left));
+      }
+      return resources;
     }
+  }
+
+  /** Returns the inputs' shapes at their typical sizes, or else at one that few models refuse. */
+  private List<long[]> trialShapes(Map<String, Dim> typicalSizes) {
+    Map<String, Dim> sizes = new HashMap<>(typicalSizes);
+    for (Node input : graph.inputs()) {
+      for (Dim size : input.type().shape()) {
+        size.symbols().forEach(symbol -> sizes.putIfAbsent(symbol, Dim.of(TRIAL_SIZE)));
+      }
+    }
+    return graph.inputs().stream().map(input -> input.type().substitute(sizes).sizes()).toList();
   }
 
   /** Returns the inputs' types at their typical sizes. A batch that has none is taken as 1. */

@@ -2,6 +2,7 @@ package dev.ingot.runtime;
 
 import dev.ingot.runtime.aot.PlanPrecompiler;
 import dev.ingot.runtime.aot.StoredPlan;
+import dev.ingot.runtime.aot.StoredSurveys;
 import dev.ingot.runtime.disk.Residency;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.dnnl.OpenMp;
@@ -29,6 +30,7 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +47,11 @@ public final class CpuBackend implements Backend {
   private final Optional<Choices> choices;
   private final Optional<StoredPlan> stored;
 
+  /** Gives the jar's surveys, until the first plan that is not stored has taken them. */
+  private final AtomicReference<Supplier<StoredSurveys>> surveys = new AtomicReference<>();
+
   public CpuBackend(Weights weights, LoadOptions options) {
-    this(weights, options, Optional.empty(), Optional::empty, null);
+    this(weights, options, Optional.empty(), Optional::empty, (Residency) null);
   }
 
   /**
@@ -58,8 +63,10 @@ public final class CpuBackend implements Backend {
       Weights weights,
       LoadOptions options,
       Optional<Choices> choices,
-      Supplier<Optional<StoredPlan>> stored) {
-    this(weights, options, choices, stored, null);
+      Supplier<Optional<StoredPlan>> stored,
+      Supplier<StoredSurveys> surveys) {
+    this(weights, options, choices, stored, (Residency) null);
+    this.surveys.set(surveys);
   }
 
   /** Runs a part of a model whose other weights {@code residency} has placed already. */
@@ -158,6 +165,13 @@ public final class CpuBackend implements Backend {
   private SymbolicSchedule plan(Program program, TargetMachine machine, Chooser chooser) {
     if (constants.disk().isPresent()) {
       constants.disk().get().place(program);
+    }
+    Supplier<StoredSurveys> unread = surveys.getAndSet(null);
+    if (unread != null) {
+      unread
+          .get()
+          .surveys()
+          .forEach(survey -> constants.recall(survey.constant(), survey.elements()));
     }
     return Planner.planRange(program, constants, machine, chooser);
   }

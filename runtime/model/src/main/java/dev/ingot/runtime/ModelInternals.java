@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.aot.PlanPrecompiler;
 import dev.ingot.runtime.lookup.RowAccess;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Recorder;
@@ -9,6 +10,7 @@ import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleConsumer;
+import java.util.function.Function;
 import org.jetbrains.annotations.ApiStatus;
 
 /**
@@ -60,9 +62,19 @@ public final class ModelInternals {
    * @param budget the most bytes that the resources may have together
    */
   public static Map<String, byte[]> precompile(Model model, List<long[]> shapes, long budget) {
+    return precompiled(model, shapes, planner -> planner.resources(model.getClass(), budget));
+  }
+
+  /** As {@link #precompile}, for what plans of any size need to know about the weights. */
+  public static Map<String, byte[]> survey(Model model, List<long[]> shapes, long budget) {
+    return precompiled(model, shapes, planner -> planner.surveys(model.getClass(), budget));
+  }
+
+  private static Map<String, byte[]> precompiled(
+      Model model, List<long[]> shapes, Function<PlanPrecompiler, Map<String, byte[]>> resources) {
     try {
       Program program = Recorder.record(model.signature().inputTypes(shapes), model::record);
-      return model.session().queries().precompile(program, budget);
+      return resources.apply(model.session().queries().precompiler(program));
     } catch (IngotException | ArithmeticException refusedSizes) {
       // A call of these sizes will say why, and other sizes may well run.
       return Map.of();

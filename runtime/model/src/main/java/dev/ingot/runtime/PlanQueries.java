@@ -1,5 +1,6 @@
 package dev.ingot.runtime;
 
+import dev.ingot.runtime.aot.PlanPrecompiler;
 import dev.ingot.runtime.gpu.CallTypes;
 import dev.ingot.runtime.gpu.GpuCode;
 import dev.ingot.runtime.gpu.GpuProgram;
@@ -12,7 +13,6 @@ import dev.ingot.runtime.weights.Weights;
 import dev.ingot.tensor.IngotException;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
@@ -26,9 +26,9 @@ record PlanQueries(
     Backend backend,
     @Nullable GpuCode gpu,
     boolean hasFlow) {
-  /** Makes the stored plans of a model that runs on the CPU. */
-  SortedMap<String, byte[]> precompile(Program program, long budget) {
-    return ((CpuBackend) backend).precompiler(program).resources(model, budget);
+  /** Returns what makes the stored plans of a model that runs on the CPU. */
+  PlanPrecompiler precompiler(Program program) {
+    return ((CpuBackend) backend).precompiler(program);
   }
 
   /** Tunes on the stream of {@code call}, for its inputs. */

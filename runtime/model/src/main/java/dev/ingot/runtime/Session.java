@@ -1,6 +1,7 @@
 package dev.ingot.runtime;
 
 import dev.ingot.runtime.aot.StoredPlan;
+import dev.ingot.runtime.aot.StoredSurveys;
 import dev.ingot.runtime.dnnl.HostMachine;
 import dev.ingot.runtime.ffi.JnaLoader;
 import dev.ingot.runtime.flow.Flow;
@@ -72,7 +73,13 @@ final class Session implements AutoCloseable {
     try {
       backend =
           gpu == null || options.isForPlanning()
-              ? start(new CpuBackend(weights, options, Choices.of(model), stored::join))
+              ? start(
+                  new CpuBackend(
+                      weights,
+                      options,
+                      Choices.of(model),
+                      stored::join,
+                      () -> StoredSurveys.find(model)))
               : startOnGpu(gpu);
     } catch (RuntimeException | Error failure) {
       weights.close();

@@ -7,17 +7,18 @@ import dev.ingot.runtime.log.Log;
 import dev.ingot.runtime.lowering.Planner;
 import dev.ingot.runtime.lowering.choice.Chooser;
 import dev.ingot.runtime.machine.TargetMachine;
+import dev.ingot.runtime.plan.Constants;
 import dev.ingot.runtime.primitive.Offer;
 import dev.ingot.runtime.primitive.PrimitiveLibrary;
 import dev.ingot.runtime.primitive.PrimitiveRequest;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ProgramNode;
-import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.Schedule;
 import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.tiling.gemm.PairedGemm;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -51,10 +52,10 @@ public final class PlanPrecompiler {
   private static final double MAX_TRAFFIC_BYTES = 4e9;
 
   private final Program program;
-  private final ConstantStore constants;
+  private final Constants constants;
   private final Map<Isa, Map<JitKernel, MachineCode>> assembled = new EnumMap<>(Isa.class);
 
-  public PlanPrecompiler(Program program, ConstantStore constants) {
+  public PlanPrecompiler(Program program, Constants constants) {
     this.program = program;
     this.constants = constants;
   }
@@ -80,6 +81,25 @@ public final class PlanPrecompiler {
       left -= plan.get().length;
     }
     return resources;
+  }
+
+  /** Returns the resource with the surveys that planning needs, if it has at most so many bytes. */
+  public Map<String, byte[]> surveys(Class<?> model, long budget) {
+    // Even a plan that cannot be stored leaves its surveys with the constants.
+    schedule(MACHINES.get(0));
+    List<StoredSurveys.Survey> surveys = new ArrayList<>();
+    constants
+        .surveys()
+        .forEach((constant, elements) -> surveys.add(new StoredSurveys.Survey(constant, elements)));
+    Optional<String> name = StoredSurveys.resourceName(model);
+    try {
+      byte[] bytes = ValueWriter.toBytes(new StoredSurveys(surveys));
+      return name.isEmpty() || surveys.isEmpty() || bytes.length > budget
+          ? Map.of()
+          : Map.of(name.get(), bytes);
+    } catch (UnstorablePlanException unstorable) {
+      return Map.of();
+    }
   }
 
   /** Returns the bytes of the plan for {@code machine}, if it can be stored and is worth it. */

@@ -40,7 +40,7 @@ public record StoredPlan(Processor processor, Schedule schedule, List<JitWork> p
    * A digest of the runtime's sources, which Ingot's build writes. Another runtime may plan better,
    * or call kernels in another way, so it finds no plan under its own name and makes one.
    */
-  private static final Optional<String> BUILD = readBuild();
+  static final Optional<String> BUILD = readBuild();
 
   /**
    * Reads the plan that a model's class has for {@code processor}, if it has one. Where spare

@@ -38,7 +38,7 @@ public final class Constants implements ConstantStore, AutoCloseable {
 
   private final Map<StepOperand, List<Descriptor.Packed>> packings = new HashMap<>();
 
-  private final Map<StepOperand, Tensor> known = new HashMap<>();
+  private final Map<StepOperand, Tensor> known = new LinkedHashMap<>();
 
   /** Reads from {@code weights}, without owning them. */
   public Constants(Weights weights) {
@@ -102,6 +102,18 @@ public final class Constants implements ConstantStore, AutoCloseable {
     return ((Constant) constant.storage()).isShared()
         ? known.computeIfAbsent(constant, this::evaluate)
         : evaluate(constant);
+  }
+
+  /** Returns the derived constants that planners have read so far, in that order. */
+  public synchronized Map<StepOperand, Tensor> surveys() {
+    Map<StepOperand, Tensor> surveys = new LinkedHashMap<>(known);
+    surveys.keySet().removeIf(constant -> !(constant.storage() instanceof Constant.Derived));
+    return surveys;
+  }
+
+  /** Takes the elements of one of the {@link #surveys} of the same weights. */
+  public synchronized void recall(StepOperand constant, Tensor elements) {
+    known.put(constant, elements);
   }
 
   private Tensor evaluate(StepOperand constant) {
