@@ -8,7 +8,7 @@ import dev.ingot.runtime.LoadOptions;
 import dev.ingot.runtime.Model;
 import dev.ingot.runtime.aot.StoredSurveys;
 import dev.ingot.runtime.dnnl.HostMachine;
-import dev.ingot.runtime.loops.MatrixSurvey;
+import dev.ingot.runtime.loops.numeric.MatrixSurvey;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
