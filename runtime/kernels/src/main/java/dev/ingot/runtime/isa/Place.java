@@ -29,7 +29,14 @@ public sealed interface Place {
   }
 
   /** A vector register, whose number is below {@link Isa#registers}. */
-  record Vector(int number) implements Place {}
+  record Vector(int number) implements Place {
+    /** The encodings have five bits for it, and would take a larger number for another register. */
+    public Vector {
+      if (number < 0 || number >= 32) {
+        throw new IllegalArgumentException("there is no vector register " + number);
+      }
+    }
+  }
 
   /** Memory relative to a register, at any alignment. */
   record Memory(Register base, int offset) implements Place {

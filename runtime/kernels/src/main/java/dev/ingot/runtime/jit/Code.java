@@ -97,7 +97,7 @@ public final class Code {
   }
 
   Memory epilogueSpill(int index) {
-    return scalar.callersStack(TaskDispatcher.ARGUMENT_BYTES + (long) index * isa.vectorBytes());
+    return scalar.callersStack(TaskDispatcher.spillOffset(isa, index));
   }
 
   public Vector temporary(int index) {

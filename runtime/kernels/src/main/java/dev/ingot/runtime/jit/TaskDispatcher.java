@@ -12,6 +12,7 @@ import static dev.ingot.runtime.isa.Place.Register.R8;
 import static dev.ingot.runtime.isa.Place.Register.SP;
 
 import dev.ingot.runtime.isa.CallingConvention;
+import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.isa.Label;
 import dev.ingot.runtime.isa.Place.Memory;
 import dev.ingot.runtime.isa.ScalarEmitter;
@@ -270,6 +271,17 @@ public record TaskDispatcher(CallingConvention convention) implements JitKernel 
         };
     code.load(R1, INDEX_IN_SERIES);
     code.branch(R1, () -> code.repeat(R8, addOne), () -> {});
+  }
+
+  /**
+   * Returns where a kernel may keep a vector on the stack. It must not reach the dispatcher's
+   * state.
+   */
+  static long spillOffset(Isa isa, int index) {
+    if (index >= SPILL_BYTES / isa.vectorBytes()) {
+      throw new IllegalArgumentException("the stack has no room for spill " + index + " on " + isa);
+    }
+    return ARGUMENT_BYTES + (long) index * isa.vectorBytes();
   }
 
   private static Memory state(int index) {

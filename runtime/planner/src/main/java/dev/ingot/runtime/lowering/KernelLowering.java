@@ -54,7 +54,6 @@ import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
-import dev.ingot.runtime.program.ValueSource;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.Processor;
@@ -66,11 +65,7 @@ import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SizeValues;
-import dev.ingot.tensor.IngotException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -82,7 +77,6 @@ import java.util.Set;
  */
 final class KernelLowering {
   private final Program program;
-  private final ConstantStore constants;
   private final Lifetimes lifetimes;
   private final Journal journal;
   private final ViewCoverage views;
@@ -104,7 +98,7 @@ final class KernelLowering {
   private final Indexings indexings;
   private final Recurrences recurrences;
   private final Optional<Processor> processor;
-  private final Map<Value, StepOperand> operands = new HashMap<>();
+  private final ValueOperands operands;
   private Set<Value> lackingPrimitives = Set.of();
 
   KernelLowering(
@@ -116,12 +110,12 @@ final class KernelLowering {
       Map<JitWork, WorkRecipe> recipes,
       boolean blocked) {
     this.program = program;
-    this.constants = constants;
     lifetimes = new Lifetimes(program);
     processor = machine.jit();
     journal = new Journal(processor.isPresent(), rewrites);
     views = new ViewCoverage(program, journal);
     emitter = new StepEmitter(constants, lifetimes, machine, journal, recipes);
+    operands = new ValueOperands(constants, emitter, lifetimes);
     states = new StateBuffers(program);
     concatenations = new Concatenations(program, emitter, lifetimes, states);
     Optional<JitFusion> jitFusion =
@@ -172,7 +166,7 @@ final class KernelLowering {
     for (Value output : program.outputs()) {
       journal.beginOutput(output.name());
       enter(List.of(output));
-      StepOperand result = operand(output);
+      StepOperand result = operands.of(output);
       outputs.add(
           result.storage() instanceof StateStorage state && state.keeps(outputs.size())
               ? result
@@ -190,7 +184,7 @@ final class KernelLowering {
     lifetimes.enter();
     for (Value value : values) {
       views.read(value);
-      lifetimes.read(value, operand(value));
+      lifetimes.read(value, operands.of(value));
     }
   }
 
@@ -217,13 +211,13 @@ final class KernelLowering {
         family == KernelFamily.POINTWISE
             ? Optional.of(start(operation, sequence))
             : Optional.empty();
-    node.postOps().forEach(postOp -> sequence.add(postOp.map(this::operand)));
+    node.postOps().forEach(postOp -> sequence.add(postOp.map(operands::of)));
     List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
     StepOperand computed =
         start.isPresent()
             ? postOpLowering.apply(start.get(), postOps)
             : jitKernels
-                .flatMap(own -> own.lower(node, this::operand, sequence))
+                .flatMap(own -> own.lower(node, operands::of, sequence))
                 .orElseGet(() -> computeOrEvaluate(node, sequence));
     return emitter.transposed(computed, sequence.order());
   }
@@ -232,7 +226,7 @@ final class KernelLowering {
   private StepOperand start(Operation operation, PostOpSequence sequence) {
     Dims shape = operation.shape();
     Op op = operation.op();
-    List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
+    List<StepOperand> all = operands.of(operation);
     StepOperand x = all.get(0);
     if (op instanceof Binary function) {
       StepOperand y = all.get(1);
@@ -278,7 +272,7 @@ final class KernelLowering {
     }
     emitter.oneDnn().absence().ifPresent(journal::missOneDnn);
     Operation operation = node.operation();
-    List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
+    List<StepOperand> all = operands.of(operation);
     StepOperand result = evaluate(operation, all);
     return postOpLowering.apply(result, sequence.postOps());
   }
@@ -287,7 +281,7 @@ final class KernelLowering {
     Operation operation = node.operation();
     List<BoundPostOp<StepOperand>> postOps = sequence.postOps();
     Dims shape = operation.shape();
-    List<StepOperand> all = operation.operands().stream().map(this::operand).toList();
+    List<StepOperand> all = operands.of(operation);
     return switch (KernelFamily.of(operation)) {
       case CONVOLUTION ->
           operation.op() == Convolution.CONV_INTEGER
@@ -357,55 +351,5 @@ final class KernelLowering {
         loop,
         Layout.rowMajor(operation.inferElementType(), operation.shape()),
         all.stream().map(emitter::rowMajor).toList());
-  }
-
-  /** Returns where a value lies, applying the views that lead to it from the innermost out. */
-  private StepOperand operand(Value value) {
-    Deque<Value> path = new ArrayDeque<>();
-    Value base = value;
-    while (!operands.containsKey(base) && base.origin() instanceof ValueSource.Viewed view) {
-      path.push(base);
-      base = view.base();
-    }
-    StepOperand operand = operands.computeIfAbsent(base, this::constant);
-    for (Value view : path) {
-      lifetimes.name(operand, view);
-      operand = view(operand, view);
-      operands.put(view, operand);
-    }
-    return operand;
-  }
-
-  private StepOperand constant(Value value) {
-    if (value.origin() instanceof ValueSource.Weight weight) {
-      return constants.stored(
-          value.name(), weight.offset(), Layout.rowMajor(value.elementType(), value.shape()));
-    }
-    if (value.origin() instanceof ValueSource.Excerpt excerpt) {
-      return constants.excerpt(value.name(), excerpt.offset(), excerpt.elements());
-    }
-    if (value.origin() instanceof ValueSource.Literal literal) {
-      return StepOperand.literal(literal.elements());
-    }
-    if (value.origin() instanceof ValueSource.SizeVector sizes) {
-      return StepOperand.sizes(value.elementType(), sizes.values());
-    }
-    throw new IngotException(value + " belongs to another recording");
-  }
-
-  private StepOperand view(StepOperand base, Value view) {
-    if (view.origin() instanceof ValueSource.Transposed transposed) {
-      return emitter.transposed(base, transposed.order());
-    }
-    if (view.origin() instanceof ValueSource.Sliced slice) {
-      StepOperand strided = emitter.strided(base);
-      return strided.with(
-          strided
-              .layout()
-              .sliced(slice.axis(), slice.start(), view.symSize(slice.axis()), slice.step()));
-    }
-    return view.origin() instanceof ValueSource.Expanded
-        ? emitter.expanded(base, view.shape())
-        : emitter.reshaped(base, view.shape());
   }
 }
