@@ -41,7 +41,9 @@ public record MemoryBudget(long bytes) {
   /** Larger buffers are not read any faster. */
   private static final long MAX_BUFFER_BYTES = 64 << 20;
 
-  /** Winograd's form of a 3 × 3 kernel has up to 6 × 6 points, and keeps the plain one too. */
+  /**
+   * Winograd's form of a 3 × 3 or 5 × 5 kernel has up to 6 × 6 points, and keeps the plain one too.
+   */
   private static final int WINOGRAD_GROWTH = 5;
 
   /** Refuses a budget that no settings can keep. */
@@ -118,7 +120,10 @@ public record MemoryBudget(long bytes) {
   /** Estimates from above. A packed 8-bit weight may take as many bytes as a float. */
   private static long packedBytes(TensorType type) {
     long plain = type.elementCount().value() * Math.max(Float.BYTES, type.element().bytes());
-    boolean window = type.rank() == 4 && type.size(2).is(3) && type.size(3).is(3);
+    boolean window =
+        type.rank() == 4
+            && type.size(2).equals(type.size(3))
+            && (type.size(2).is(3) || type.size(2).is(5));
     return window ? WINOGRAD_GROWTH * plain : plain;
   }
 

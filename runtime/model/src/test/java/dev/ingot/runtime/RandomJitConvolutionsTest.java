@@ -11,6 +11,7 @@ import static dev.ingot.runtime.RandomJitKernelsTest.window;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ingot.ir.op.Assembly;
 import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
@@ -23,8 +24,54 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Grouped, 3-D and transposed convolutions, checked as in {@link RandomJitKernelsTest}. */
+/**
+ * Padding, and Winograd, grouped, 3-D and transposed convolutions, checked as in {@link
+ * RandomJitKernelsTest}.
+ */
 class RandomJitConvolutionsTest {
+  @Test
+  void convolvesByEachMethod() {
+    check(
+        14,
+        List.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4),
+        List.of("direct", "winograd2", "winograd4"),
+        s -> {
+          boolean manyTiles = s.chance(0.4);
+          int stride = s.oneOf(1, 1, 2);
+          WindowGeometry window =
+              WindowGeometry.of(2)
+                  .pads(s.sizes(4, 0, s.oneOf(1, 1, 7)))
+                  .strides(stride, stride)
+                  .dilations(s.sizes(2, 1, stride == 1 ? s.oneOf(1, 3) : 1));
+          long in = s.between(5, manyTiles ? 9 : 40);
+          Dims x =
+              Dims.of(s.between(1, 2), in)
+                  .append(
+                      s.sizes(2, window.dilations().product() > 1 ? 7 : 3, manyTiles ? 40 : 10));
+          Dims w = Dims.of(s.between(1, manyTiles ? 9 : 70), in, 3, 3);
+          s.k.output(convolved(s, s.floats(x), weights(s, w), window, 1));
+        });
+  }
+
+  @Test
+  void padsWithItsOwnData() {
+    check(
+        12,
+        "pass",
+        s -> {
+          Dims x = Dims.of(s.between(1, 2), s.between(6, 12)).append(s.sizes(2, 14, 24));
+          long[] pads =
+              Dims.of(0, 0)
+                  .append(s.sizes(2, 0, 5))
+                  .append(0, 0)
+                  .append(s.sizes(2, 1, 5))
+                  .toArray();
+          Assembly.Mode mode =
+              s.oneOf(Assembly.Mode.REFLECT, Assembly.Mode.EDGE, Assembly.Mode.WRAP);
+          s.k.output(s.k.pad(s.floats(x), mode, null, pads).as("padded"));
+        });
+  }
+
   @Test
   void convolvesGroups() {
     check(
@@ -69,8 +116,8 @@ class RandomJitConvolutionsTest {
   void convolvesVolumesByEachMethod() {
     check(
         16,
-        List.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4),
-        List.of("direct", "winograd2", "winograd4"),
+        List.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4, Method.WINOGRAD4_3D),
+        List.of("direct", "winograd2", "winograd4", "winograd4-3d"),
         s -> {
           boolean square = s.chance(0.6);
           Dims kernel =

@@ -76,22 +76,6 @@ class RandomJitKernelsTest {
   }
 
   @Test
-  void convolvesByEachMethod() {
-    check(
-        14,
-        List.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4),
-        List.of("direct", "winograd2", "winograd4"),
-        s -> {
-          boolean manyTiles = s.chance(0.4);
-          WindowGeometry window = WindowGeometry.of(2).pads(s.sizes(4, 0, s.oneOf(1, 1, 7)));
-          long in = s.between(5, manyTiles ? 9 : 40);
-          Dims x = Dims.of(s.between(1, 2), in).append(s.sizes(2, 3, manyTiles ? 40 : 10));
-          Dims w = Dims.of(s.between(1, manyTiles ? 9 : 70), in, 3, 3);
-          s.k.output(convolved(s, s.floats(x), weights(s, w), window, 1));
-        });
-  }
-
-  @Test
   void slidesOverEachChannel() {
     check(
         40,

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -45,6 +46,13 @@ class WinogradTest {
 
     Run run(Machine machine) {
       return machine.run(program(), List.of(x), ModelLoader.weights(List.of(w)));
+    }
+
+    List<Method> forms() {
+      if (x.rank() == 5 && window.strides().product() == 1) {
+        return List.of(Method.WINOGRAD2, Method.WINOGRAD4, Method.WINOGRAD4_3D);
+      }
+      return w.size(2) == 3 ? FORMS : List.of(Method.WINOGRAD2);
     }
 
     Tensor exact() {
@@ -95,6 +103,28 @@ class WinogradTest {
     checkByWinograd(new Layer(x, learned(16, 12)));
   }
 
+  @ParameterizedTest
+  @CsvSource({"3, 2, 1, 1", "3, 1, 2, 2", "3, 1, 3, 1", "3, 1, 1, 7", "5, 1, 1, 1", "5, 1, 2, 3"})
+  void outlierSpoilsNoMoreUnderAnyWindow(int taps, int stride, int down, int across) {
+    for (long seed : Script.seeds(4)) {
+      int channels = 5 + random.nextInt(20);
+      Tensor x =
+          noise(
+              1 + seed % 2,
+              channels,
+              (long) taps * down + random.nextInt(16),
+              (long) taps * across + random.nextInt(16));
+      x.setDouble(random.nextInt(x.elementCount()), Float.NaN);
+      x.setDouble(random.nextInt(x.elementCount()), 1e7);
+      WindowGeometry window =
+          WindowGeometry.of(2)
+              .strides(stride, stride)
+              .dilations(down, across)
+              .pads(random.longs(4, 0, seed % 3 == 2 ? 9 : 3).toArray());
+      checkByWinograd(new Layer(x, learned(1 + random.nextInt(40), channels, taps), window));
+    }
+  }
+
   @Test
   void weighsEachChannelByItsFilters() {
     Tensor x =
@@ -112,12 +142,22 @@ class WinogradTest {
   @ParameterizedTest
   @ValueSource(floats = {Float.NaN, Float.POSITIVE_INFINITY, 1e6f})
   void outlierInAVolumeSpoilsOnlyTheResultsThatReadIt(float outlier) {
-    Tensor x = Tensor.of(noise(2, 11, 4 * 9, 10).toFloatArray(), 2, 11, 4, 9, 10);
+    Tensor x = Tensor.of(noise(2, 11, 5 * 9, 10).toFloatArray(), 2, 11, 5, 9, 10);
     for (int i = 0; i < 4; i++) {
       x.setDouble(random.nextInt(x.elementCount()), outlier);
     }
     Tensor w = Tensor.of(learned(37, 11 * 3).toFloatArray(), 37, 11, 3, 3, 3);
+    WindowGeometry padded = WindowGeometry.of(3).pads(1, 1, 1, 1, 1, 1);
+    checkByWinograd(new Layer(x, w, padded));
+    checkByWinograd(new Layer(x, w, padded.strides(2, 2, 2)));
+  }
+
+  @Test
+  void skipsFramesOfPadding() {
+    Tensor x = Tensor.of(noise(1, 11, 20, 20).toFloatArray(), 1, 11, 1, 20, 20);
+    Tensor w = Tensor.of(learned(12, 11 * 3).toFloatArray(), 12, 11, 3, 3, 3);
     checkByWinograd(new Layer(x, w, WindowGeometry.of(3).pads(1, 1, 1, 1, 1, 1)));
+    checkByWinograd(new Layer(x, w, WindowGeometry.of(3).pads(4, 1, 1, 3, 1, 1)));
   }
 
   /** Only the first frame of the window reads the channel of the outlier. */
@@ -133,9 +173,14 @@ class WinogradTest {
         new Layer(x, Tensor.of(w.toFloatArray(), 16, 8, 3, 3, 3), WindowGeometry.of(3)));
   }
 
-  @Test
-  void windowOfZerosGivesZero() {
-    Layer layer = new Layer(holes(9, (n, c, line, pixel) -> random.nextGaussian()), learned(20, 9));
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void windowOfZerosGivesZero(int stride) {
+    Layer layer =
+        new Layer(
+            holes(9, (n, c, line, pixel) -> random.nextGaussian()),
+            learned(20, 9),
+            WindowGeometry.of(2).pads(1, 1, 1, 1).strides(stride, stride));
     Tensor exact = layer.exact();
     int[] zeros =
         IntStream.range(0, exact.elementCount()).filter(i -> exact.getDouble(i) == 0).toArray();
@@ -188,6 +233,10 @@ class WinogradTest {
         designed("large whole numbers", (o, c, i, j) -> random.nextInt(20_000) - 10_000),
         designed("a box", (o, c, i, j) -> 1f / 9),
         designed("Sobel's, scaled", (o, c, i, j) -> 0.3f * SOBEL[3 * i + j]),
+        designed("whole numbers over 255", (o, c, i, j) -> (random.nextInt(41) - 20) / 255f),
+        designed(
+            "whole numbers by two factors",
+            (o, c, i, j) -> (random.nextInt(8001) - 4000) * 0.1f * (1.3f + o)),
         designed("a binomial", (o, c, i, j) -> BINOMIAL[3 * i + j] / 16),
         designed("one box among learned", (o, c, i, j) -> o == 5 ? 1 : random.nextGaussian()),
         designed("a causal mask", (o, c, i, j) -> 3 * i + j > 4 ? 0 : random.nextGaussian()),
@@ -225,11 +274,11 @@ class WinogradTest {
     checkByWinograd(new Layer(noise(1, 8, 9, 9), w));
   }
 
-  /** Checks both forms, in stages and in blocks, and returns their results. */
+  /** Checks all forms, in stages and in blocks, and returns their results. */
   private static List<Tensor> checkByWinograd(Layer layer) {
     Tensor exact = layer.exact();
     List<Tensor> results = new ArrayList<>();
-    for (Method form : FORMS) {
+    for (Method form : layer.forms()) {
       for (int threads : new int[] {1, 3}) {
         for (Machine machine : Machine.each(threads, 64 << 10, form)) {
           Run run = layer.run(machine);
@@ -255,7 +304,11 @@ class WinogradTest {
   }
 
   private Tensor learned(int outputs, int inputs) {
-    return tensor(Dims.of(outputs, inputs, 3, 3), (o, c, i, j) -> random.nextGaussian() / 12);
+    return learned(outputs, inputs, 3);
+  }
+
+  private Tensor learned(int outputs, int inputs, int taps) {
+    return tensor(Dims.of(outputs, inputs, taps, taps), (o, c, i, j) -> random.nextGaussian() / 12);
   }
 
   /** Returns an image with holes of 3 × 3 pixels, at every position within a tile. */

@@ -93,7 +93,7 @@ public record TaskDispatcher(CallingConvention convention) implements JitKernel 
 
   static final int ARGUMENT_BYTES = MAX_ARGUMENTS * Long.BYTES;
 
-  private static final int SPILL_BYTES = 4096;
+  private static final int SPILL_BYTES = 8192;
   private static final int FRAME_BYTES = ARGUMENT_BYTES + SPILL_BYTES + 2 * LINE_BYTES;
 
   /** A waiting thread spins so many times, yields so many times, and then takes naps. */

@@ -294,16 +294,21 @@ public final class Transcendentals {
 
   /** Divides by one more than the exponential of the last temporary. */
   private void divideByOnePlusExp(Vector x) {
-    expInRange(kept, K_FOR_NORMALS);
-    code.emit(ADD, kept, kept, code.constant(1));
-    code.emit(DIV, x, x, kept);
+    factorExp(kept, K_FOR_NORMALS);
+    code.emit(MUL_THEN_ADD, b, a, code.constant(1));
+    code.emit(DIV, x, x, b);
   }
 
   /** Takes the exponential of an argument for which 2ⁿ⁺ᵏ is a normal float or zero. */
   private void expInRange(Vector x, int k) {
+    factorExp(x, k);
+    code.emit(MUL, x, a, b);
+  }
+
+  /** Leaves two factors of that exponential in the first two temporaries, and changes x. */
+  private void factorExp(Vector x, int k) {
     reduceByLn2(x, code.constant(rounder(k)));
     polynomial(b, x, EXP.stream().map(coefficient -> Math.scalb(coefficient, -k)).toList());
-    code.emit(MUL, x, a, b);
   }
 
   /** A sum with this is rounded to a whole number n, whose low bits are the exponent of 2ⁿ⁺ᵏ. */

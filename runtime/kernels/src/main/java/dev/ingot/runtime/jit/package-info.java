@@ -9,8 +9,8 @@
  * are two exceptions: a GEMM is generated for each stride between its source's rows, and Winograd's
  * transforms for each size of their block.
  *
- * <p>Only stores are masked, so a load may reach up to one vector past a tensor. All native memory
- * has that much to spare.
+ * <p>Only stores are cut to size, so a load may reach up to one vector past a tensor. All native
+ * memory has that much to spare.
  */
 @ApiStatus.Internal
 @NullMarked

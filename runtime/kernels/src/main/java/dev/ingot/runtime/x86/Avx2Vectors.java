@@ -10,20 +10,36 @@ import dev.ingot.runtime.x86.X86Assembler.Width;
 /** The vector instructions on AVX2, whose mask is the first temporary. */
 public final class Avx2Vectors extends X86Vectors {
   private static final int LANES = Isa.AVX2.lanes();
+  private static final int QUAD = 4;
 
   public Avx2Vectors(CodeBuffer buffer) {
     super(buffer, Isa.AVX2, Width.YMM, Isa.AVX2.temporary(0));
   }
 
+  /** Stores part of a vector in pieces, as a masked store takes a dozen cycles on AMD's cores. */
   @Override
   public void store(Memory target, Vector value, int lanes) {
     if (lanes == LANES) {
       wide(VectorOpcode.STORE, value, NONE, target);
-    } else if (lanes == 1 || lanes == 4) {
-      narrow(lanes == 1 ? VectorOpcode.STORE_FLOAT : VectorOpcode.STORE, value, NONE, target);
+    } else if (lanes > QUAD) {
+      storeLow(target, value, QUAD);
+      wide(VectorOpcode.EXTRACT_HALF, value, NONE, temporary, 1);
+      storeLow(target.plus(QUAD * Float.BYTES), temporary, lanes - QUAD);
     } else {
-      load(temporary, repeated(-1, lanes));
-      wide(VectorOpcode.STORE_SELECTED, value, temporary, target);
+      storeLow(target, value, lanes);
+    }
+  }
+
+  /** Stores up to four lanes. */
+  private void storeLow(Memory target, Vector value, int lanes) {
+    if (lanes == 1 || lanes == QUAD) {
+      narrow(lanes == 1 ? VectorOpcode.STORE_FLOAT : VectorOpcode.STORE, value, NONE, target);
+      return;
+    }
+    narrow(VectorOpcode.STORE_LONG, value, NONE, target);
+    if (lanes == 3) {
+      wide(VectorOpcode.SHUFFLE, temporary, value, value, SWAP_PAIRS);
+      narrow(VectorOpcode.STORE_FLOAT, temporary, NONE, target.plus(2 * Float.BYTES));
     }
   }
 

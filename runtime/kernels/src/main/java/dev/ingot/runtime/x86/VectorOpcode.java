@@ -54,8 +54,6 @@ enum VectorOpcode {
   LOAD_SIGNED_BYTES(0x66, 0x38, 0x21, Reach.QUARTER),
   /** AVX-512 alone. It keeps the low byte of each integer. */
   STORE_BYTES(0xF3, 0x38, 0x31, Reach.QUARTER),
-  /** AVX2 alone. The middle operand selects the lanes. */
-  STORE_SELECTED(0x66, 0x38, 0x2E),
   STORE_LONG(0x66, 0x0F, 0xD6),
   STORE_BYTE(0x66, 0x3A, 0x14),
   PACK_INTS(0x66, 0x0F, 0x6B),

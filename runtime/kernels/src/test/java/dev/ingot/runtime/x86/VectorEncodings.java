@@ -379,14 +379,6 @@ final class VectorEncodings {
               0,
               RAX.at(48)),
           vector(
-              "vmaskmovps [rax+32], ymm15, ymm4",
-              "c4e2052e6020",
-              VectorOpcode.STORE_SELECTED,
-              YMM,
-              4,
-              15,
-              RAX.at(32)),
-          vector(
               "vmovq [rax+8], xmm10",
               "c46179d65008",
               VectorOpcode.STORE_LONG,

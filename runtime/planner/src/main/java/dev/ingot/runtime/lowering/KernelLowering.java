@@ -300,7 +300,13 @@ final class KernelLowering {
       case CONCATENATION ->
           postOpLowering.apply(
               concatenations.lower(node, all, operation.get(Attributes.AXIS)), postOps);
-      case RESIZE -> resizes.lower(all.get(0), operation.call(), shape, postOps);
+      case RESIZE ->
+          resizes.lower(
+              all.get(0),
+              operation.call(),
+              shape,
+              postOps,
+              program.outputs().contains(node.result()));
       case ASSEMBLY -> assemblies.lower(operation, all, shape, postOps);
       case INDEXING -> postOpLowering.apply(indexings.lower(operation, all, shape), postOps);
       case DETECTION ->

@@ -28,7 +28,7 @@ public record ImageLines(StepOperand view, long origin, long period) {
   }
 
   /** Returns the images in each item of the batch. */
-  long frames() {
+  public long frames() {
     return view.rank() == 4 ? 1 : view.size(1);
   }
 

@@ -1,5 +1,6 @@
 package dev.ingot.runtime.jit.conv;
 
+import dev.ingot.runtime.isa.Place.Memory;
 import dev.ingot.runtime.isa.Place.Register;
 import dev.ingot.runtime.isa.Place.Vector;
 import dev.ingot.runtime.jit.Code;
@@ -14,8 +15,8 @@ import java.util.stream.IntStream;
  * addresses are the result's, the first verdict's, that of the guard's weight for each channel, and
  * the start of each line under the tiles, frame by frame.
  *
- * @param frames under the window of a 3-D convolution, whose channels follow each other in the
- *     result
+ * @param frames under the tiles of a 3-D convolution. In the result, their channels follow each
+ *     other, unless the form transforms along the frames too.
  * @param taps which pixels under a tile are not padding
  * @param result with a line for each pair of points and a row, of whole vectors, for each tile
  * @param verdictBytes between the verdicts on two tiles
@@ -46,21 +47,22 @@ public record WinogradData(
         code.count(),
         () -> {
           guard.begin(code);
+          HeldConstants factors = form.holdDataFactors(code);
           for (int frame = 0; frame < frames; frame++) {
-            transform(code, frame);
+            transform(code, factors, frame);
           }
           guard.finish(code, VERDICT.at(0));
           code.add(VERDICT, verdictBytes);
-          code.add(OFFSET, form.tile() * pixelBytes);
+          code.add(OFFSET, form.pitch() * pixelBytes);
           code.add(RESULT, result.row());
         });
   }
 
-  private void transform(Code code, int frame) {
+  private void transform(Code code, HeldConstants factors, int frame) {
     Columns.fixed(columns, code.isa().lanes())
         .sweep(
             code,
-            lanes -> tile(code, frame, lanes),
+            lanes -> tile(code, factors, frame, lanes),
             moved -> {
               code.add(OFFSET, moved.times(Float.BYTES));
               code.add(RESULT, moved.times(Float.BYTES));
@@ -68,16 +70,22 @@ public record WinogradData(
             });
   }
 
-  private void tile(Code code, int frame, int lanes) {
-    long start = frame * columns * Float.BYTES;
+  private void tile(Code code, HeldConstants factors, int frame, int lanes) {
     int points = form.points();
+    boolean mixesFrames = form.frames() > 1;
+    long channels = mixesFrames ? 0 : frame * columns * Float.BYTES;
+    long start = mixesFrames ? frame * result.line() * points * points : channels;
     for (int i = 0; i < points; i++) {
       int line = i;
       IntStream.range(0, points).forEach(pixel -> code.fill(new Vector(pixel), 0));
-      code.withLine(SOURCE, code.address(3 + frame * points + line), OFFSET, () -> loadLine(code));
-      guard.add(code, line, CHANNEL_WEIGHTS.at(start), lanes);
+      code.withLine(SOURCE, lineStart(code, frame, line), OFFSET, () -> loadLine(code));
+      guard.add(code, frame, line, CHANNEL_WEIGHTS.at(channels), lanes);
+      if (mixesFrames) {
+        Memory partner = lineStart(code, WinogradFrames.partner(frame), line);
+        code.withLine(SOURCE, partner, OFFSET, () -> combineLine(code, frame));
+      }
       form.transformData(
-          code, (value, across) -> code.store(code.spill(line * points + across), value));
+          code, factors, (value, across) -> code.store(code.spill(line * points + across), value));
     }
     for (int i = 0; i < points; i++) {
       int across = i;
@@ -86,8 +94,20 @@ public record WinogradData(
       }
       form.transformData(
           code,
+          factors,
           (value, down) ->
               code.store(RESULT.at(start + (down * points + across) * result.line()), value));
+    }
+  }
+
+  private Memory lineStart(Code code, int frame, int line) {
+    return code.address(3 + frame * form.points() + line);
+  }
+
+  private void combineLine(Code code, int frame) {
+    for (int pixel = taps.first(); pixel < taps.end(); pixel++) {
+      Vector value = new Vector(pixel);
+      code.emit(WinogradFrames.combination(frame), value, value, SOURCE.at(pixel * pixelBytes));
     }
   }
 
@@ -97,7 +117,7 @@ public record WinogradData(
       if (taps.covers(pixel)) {
         code.load(new Vector(pixel), SOURCE.at(pixel * pixelBytes));
       }
-      if (pixel < form.tile()) {
+      if (pixel < form.pitch()) {
         code.scalar().prefetchToL2(SOURCE.at((pixel + form.points()) * pixelBytes));
       }
     }

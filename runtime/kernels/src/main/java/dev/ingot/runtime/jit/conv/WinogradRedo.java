@@ -10,6 +10,7 @@ import dev.ingot.runtime.jit.Taps;
 import dev.ingot.runtime.jit.TileRegister;
 import dev.ingot.runtime.jit.gemm.TileSums;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Computes by the direct method those tiles of a run that the {@link WinogradGuard} has rejected.
@@ -49,31 +50,36 @@ public record WinogradRedo(
         () -> {
           code.load(PRODUCTS, code.address(0));
           code.scalar().loadInt(Register.R0, PRODUCTS.at(form.verdictIn(products)));
-          code.branch(Register.R0, () -> tile(code), () -> {});
+          code.branch(
+              Register.R0,
+              () -> IntStream.range(0, form.frames()).forEach(frame -> tile(code, frame)),
+              () -> {});
           code.add(code.address(0), products.row());
-          code.add(TileSums.TILE_OFFSET, form.tile() * pixelBytes);
+          code.add(TileSums.TILE_OFFSET, form.pitch() * pixelBytes);
         });
   }
 
-  private void tile(Code code) {
+  private void tile(Code code, int resultFrame) {
     int width = PANEL_VECTORS * code.isa().lanes();
+    code.load(PRODUCTS, code.address(0));
+    code.add(PRODUCTS, resultFrame * products.line() * form.points() * form.points());
     code.load(PANEL, code.address(1));
-    code.repeat(columns / width, PANELS_LEFT, () -> panel(code, width));
+    code.repeat(columns / width, PANELS_LEFT, () -> panel(code, resultFrame, width));
     if (columns % width > 0) {
-      panel(code, (int) code.isa().vectors(columns % width) * code.isa().lanes());
+      panel(code, resultFrame, (int) code.isa().vectors(columns % width) * code.isa().lanes());
     }
   }
 
-  private void panel(Code code, int width) {
+  private void panel(Code code, int resultFrame, int width) {
     long rowBytes = (long) width * Float.BYTES;
-    long frameBytes = Winograd.WINDOW * Winograd.WINDOW * depth * rowBytes;
+    long frameBytes = (long) form.window() * form.window() * depth * rowBytes;
     Strides sums = new Strides(form.points() * products.line(), products.line(), Float.BYTES);
     TileSums window =
         new TileSums(
             form.tile(),
             width,
-            Winograd.WINDOW,
-            new Taps(Winograd.WINDOW, 1, 1, taps.first(), taps.end()),
+            form.window(),
+            new Taps(form.window(), form.stride(), 1, taps.first(), taps.end()),
             TileSums.Depth.fixed(depth),
             new StrideSizes(
                 KernelSize.ZERO, KernelSize.fixed(pixelBytes), KernelSize.fixed(Float.BYTES)),
@@ -81,7 +87,7 @@ public record WinogradRedo(
             TileSums.Prefetch.NONE,
             null);
     List<TileRegister> cells = TileRegister.block(code.isa(), 1, form.tile(), width);
-    code.scalar().loadAddress(FIRST_LINE, code.address(2));
+    code.scalar().loadAddress(FIRST_LINE, code.address(2 + resultFrame * form.points()));
     code.repeat(
         form.tile(),
         LINES_LEFT,
@@ -94,7 +100,7 @@ public record WinogradRedo(
           code.add(PANEL, -frames * frameBytes);
           cells.forEach(cell -> code.store(PRODUCTS.at(cell.offset(sums)), cell.register()));
           code.add(PRODUCTS, sums.line());
-          code.add(FIRST_LINE, Long.BYTES);
+          code.add(FIRST_LINE, (long) form.stride() * Long.BYTES);
         });
     code.add(PRODUCTS, sums.offset(-form.tile(), 0, width));
     code.add(PANEL, frames * frameBytes);

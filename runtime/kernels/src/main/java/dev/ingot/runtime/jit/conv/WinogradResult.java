@@ -1,5 +1,6 @@
 package dev.ingot.runtime.jit.conv;
 
+import dev.ingot.runtime.isa.Place;
 import dev.ingot.runtime.isa.Place.Memory;
 import dev.ingot.runtime.isa.Place.Register;
 import dev.ingot.runtime.isa.Place.Vector;
@@ -20,25 +21,39 @@ import java.util.stream.IntStream;
  * rejected tile it takes the sums of {@link WinogradRedo} instead. The count is the number of
  * tiles, and its own address is the products'.
  *
+ * @param frame of the tiles, which is 0 unless the form has two
  * @param lines how many of a tile's lines lie inside the result
  * @param rows how many of the pixels in each of them do
  * @param products with a line for each pair of points and a row for each tile
  */
 public record WinogradResult(
-    Winograd form, int lines, int rows, long columns, Strides products, EpilogueCode epilogue)
+    Winograd form,
+    int frame,
+    int lines,
+    int rows,
+    long columns,
+    Strides products,
+    EpilogueCode epilogue)
     implements JitKernel {
   private static final Register PRODUCTS = Register.R5;
   private static final Register REJECTED = Register.R3;
 
   public static SizedJitKernel of(
-      Winograd form, int lines, int rows, long columns, Strides products, Epilogue epilogue) {
+      Winograd form,
+      int frame,
+      int lines,
+      int rows,
+      long columns,
+      Strides products,
+      Epilogue epilogue) {
     SizeArguments sizes = new SizeArguments();
     EpilogueCode code = EpilogueCode.ofImages(sizes, epilogue);
-    return sizes.to(new WinogradResult(form, lines, rows, columns, products, code));
+    return sizes.to(new WinogradResult(form, frame, lines, rows, columns, products, code));
   }
 
   @Override
   public void emit(Code code) {
+    HeldConstants factors = form.holdProductFactors(code);
     code.load(PRODUCTS, epilogue.addressAfter(code, 0));
     code.repeat(
         code.count(),
@@ -47,7 +62,7 @@ public record WinogradResult(
           Columns.fixed(columns, code.isa().lanes())
               .sweep(
                   code,
-                  lanes -> tile(code, lanes),
+                  lanes -> tile(code, factors, lanes),
                   moved -> {
                     code.add(PRODUCTS, moved.times(Float.BYTES));
                     epilogue.advance(code, KernelSize.ZERO, KernelSize.ZERO, moved);
@@ -57,16 +72,18 @@ public record WinogradResult(
         });
   }
 
-  private void tile(Code code, int lanes) {
-    code.branch(REJECTED, () -> {}, () -> interpolateDown(code));
+  private void tile(Code code, HeldConstants factors, int lanes) {
+    code.branch(REJECTED, () -> {}, () -> interpolateDown(code, factors));
     for (int i = 0; i < lines; i++) {
       int line = i;
       code.branch(
           REJECTED,
           () ->
               IntStream.range(0, rows)
-                  .forEach(row -> code.load(new Vector(row), product(line, row))),
-          () -> form.transformProducts(code, across -> code.spill(line * form.points() + across)));
+                  .forEach(row -> code.load(new Vector(row), product(frame, line, row))),
+          () ->
+              form.transformProducts(
+                  code, factors, across -> code.spill(line * form.points() + across)));
       epilogue.finish(
           code,
           IntStream.range(0, rows)
@@ -75,18 +92,32 @@ public record WinogradResult(
     }
   }
 
-  private void interpolateDown(Code code) {
+  private void interpolateDown(Code code, HeldConstants factors) {
     int points = form.points();
     for (int i = 0; i < points; i++) {
       int across = i;
-      form.transformProducts(code, down -> product(down, across));
+      form.transformProducts(code, factors, down -> productOfFrame(code, down, across));
       for (int line = 0; line < lines; line++) {
         code.store(code.spill(line * points + across), new Vector(line));
       }
     }
   }
 
-  private Memory product(int down, int across) {
-    return PRODUCTS.at((down * form.points() + across) * products.line());
+  /** Returns the products at a pair of points, after any interpolation along the frames. */
+  private Place productOfFrame(Code code, int down, int across) {
+    if (form.frames() == 1) {
+      return product(0, down, across);
+    }
+    Vector sum = code.temporary(0);
+    code.load(sum, product(frame, down, across));
+    for (int point = frame + 1; point <= frame + 2; point++) {
+      code.emit(WinogradFrames.interpolation(frame, point), sum, sum, product(point, down, across));
+    }
+    return sum;
+  }
+
+  private Memory product(int framePoint, int down, int across) {
+    return PRODUCTS.at(
+        ((framePoint * form.points() + down) * form.points() + across) * products.line());
   }
 }

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Examines the weights {@code [out, in, 3, 3]} of a convolution, in row-major order, for Winograd's
+ * Examines the weights {@code [out, in, tap]} of a convolution, in row-major order, for Winograd's
  * method. The result has a float for each input channel: the largest share that the channel has in
  * the sum of squares of any filter. One more follows, which is 1 if the method suits the weights.
  *
@@ -16,10 +16,11 @@ import java.util.List;
  * kernels.
  */
 public record FilterSurvey() implements Loop {
-  private static final int TAPS = 9;
-
   /** Weights that are at most so many times one unit have sums that floats often hold exactly. */
   private static final double FEW_STEPS = 1 << 12;
+
+  /** The relative error of a multiple of the unit, once a few factors are folded into it. */
+  private static final double ROUNDING = 0x1p-21;
 
   /**
    * With a larger sum of squares, a transformed product could overflow where no direct one does.
@@ -33,7 +34,8 @@ public record FilterSurvey() implements Loop {
 
   private static void survey(Elements weights, Elements result) {
     int channels = (int) weights.size(1);
-    float[] filter = new float[channels * TAPS];
+    int taps = (int) weights.size(2);
+    float[] filter = new float[channels * taps];
     double[] energies = new double[channels];
     double[] shares = new double[channels];
     int fewestRead = channels;
@@ -42,7 +44,7 @@ public record FilterSurvey() implements Loop {
       weights.read(weights.layout().offset() + out * filter.length, filter);
       double total = measure(filter, energies);
       if (total != 0) {
-        suits = total <= MAX_ENERGY && !hasCommonUnit(filter) && !ignoresTap(filter);
+        suits = total <= MAX_ENERGY && !hasCommonUnit(filter) && !ignoresTap(filter, taps);
         fewestRead = Math.min(fewestRead, share(energies, total, shares));
       }
     }
@@ -56,10 +58,11 @@ public record FilterSurvey() implements Loop {
 
   /** Stores the sum of squares of each channel's weights, and returns their total. */
   private static double measure(float[] filter, double[] energies) {
+    int taps = filter.length / energies.length;
     double total = 0;
     for (int channel = 0; channel < energies.length; channel++) {
       double energy = 0;
-      for (int i = channel * TAPS; i < (channel + 1) * TAPS; i++) {
+      for (int i = channel * taps; i < (channel + 1) * taps; i++) {
         double weight = magnitude(filter[i]);
         energy += weight * weight;
       }
@@ -79,14 +82,33 @@ public record FilterSurvey() implements Loop {
     return read;
   }
 
-  /** Tells whether all weights are whole numbers, or small multiples of any one number. */
+  /**
+   * Tells whether all weights are whole numbers, or small multiples of any one number but for their
+   * rounding, as when a factor such as 1 / 255 has been folded into whole numbers.
+   */
   public static boolean hasCommonUnit(float[] filter) {
-    double unit = 0;
+    if (areMultiples(filter, 1, 0)) {
+      return true;
+    }
+    double smallest = Double.POSITIVE_INFINITY;
     double largest = 0;
+    for (int i = 0; i < filter.length && largest <= FEW_STEPS * smallest; i++) {
+      double weight = magnitude(filter[i]);
+      smallest = weight > 0 ? Math.min(smallest, weight) : smallest;
+      largest = Math.max(largest, weight);
+    }
+    for (int steps = 1; steps * largest <= FEW_STEPS * smallest * (1 + ROUNDING); steps++) {
+      if (areMultiples(filter, smallest / steps, ROUNDING)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean areMultiples(float[] filter, double unit, double tolerance) {
     for (float weight : filter) {
-      unit = greatestCommonDivisor(unit, magnitude(weight));
-      largest = Math.max(largest, magnitude(weight));
-      if (unit != Math.rint(unit) && largest > FEW_STEPS * unit) {
+      double steps = magnitude(weight) / unit;
+      if (Math.abs(steps - Math.rint(steps)) > tolerance * steps) {
         return false;
       }
     }
@@ -96,17 +118,12 @@ public record FilterSurvey() implements Loop {
   /**
    * Tells whether a position in the window has no weight in any channel, as under a causal mask.
    */
-  private static boolean ignoresTap(float[] filter) {
-    int unread = (1 << TAPS) - 1;
+  private static boolean ignoresTap(float[] filter, int taps) {
+    int unread = (1 << taps) - 1;
     for (int i = 0; i < filter.length && unread != 0; i++) {
-      unread &= magnitude(filter[i]) > 0 ? ~(1 << (i % TAPS)) : -1;
+      unread &= magnitude(filter[i]) > 0 ? ~(1 << (i % taps)) : -1;
     }
     return unread != 0;
-  }
-
-  /** Euclid's algorithm is exact for finite floats too, since their remainder is never rounded. */
-  private static double greatestCommonDivisor(double a, double b) {
-    return b == 0 ? a : greatestCommonDivisor(b, a % b);
   }
 
   private static float magnitude(float weight) {

@@ -10,6 +10,8 @@ public enum Method {
   GENERATED,
   WINOGRAD2,
   WINOGRAD4,
+  /** Tiles of two frames by 4 × 4. */
+  WINOGRAD4_3D,
   /** Neighbouring layers run as depth-first groups, where that is estimated to be cheaper. */
   DEPTH_FIRST,
   /** Each layer ends before the next begins. */

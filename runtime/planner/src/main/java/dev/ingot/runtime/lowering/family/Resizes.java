@@ -45,13 +45,26 @@ public final class Resizes {
     this.processor = processor;
   }
 
+  /** With {@code isOutput}, the result will have to be row-major. */
   public StepOperand lower(
-      StepOperand x, OpCall resize, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
+      StepOperand x,
+      OpCall resize,
+      Dims shape,
+      List<BoundPostOp<StepOperand>> postOps,
+      boolean isOutput) {
     List<ResizedAxis> axes =
         IntStream.range(0, x.rank())
             .mapToObj(axis -> new ResizedAxis(resize, axis, x.shape(), shape))
             .toList();
-    Optional<Head> head = resamplingHead(x, axes, resize.get(Resize.MODE), shape);
+    boolean reordersEarly =
+        isOutput
+            && processor.isPresent()
+            && resize.get(Resize.MODE) != Interpolation.NEAREST
+            && x.rank() == 4
+            && x.layout().is(MemoryFormat.channelsLast(4))
+            && shape.get(2) >= 2 * x.size(2);
+    Optional<Head> head =
+        reordersEarly ? Optional.empty() : resamplingHead(x, axes, resize.get(Resize.MODE), shape);
     if (head.isPresent()) {
       return postOpLowering.run(head.get(), postOps);
     }
@@ -61,6 +74,13 @@ public final class Resizes {
       List<List<Tap>> taps = axes.get(axis).taps();
       if (axes.get(axis).isIdentity()) {
         continue;
+      }
+      if (reordersEarly && axis == 2) {
+        result =
+            emitter.arranged(
+                result,
+                MemoryFormat.rowMajor(4),
+                Reason.of("outputs are row-major, and it is yet to grow"));
       }
       result =
           resize.get(Resize.MODE) == Interpolation.NEAREST

@@ -3,18 +3,31 @@ package dev.ingot.runtime.lowering.jit;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.conv.Winograd;
 import dev.ingot.runtime.lowering.choice.Method;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark;
-import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SizeValues;
+import dev.ingot.runtime.shape.WindowGeometry;
+import dev.ingot.runtime.tiling.conv.WinogradAxis;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
 
-/** Estimates what the methods for a 3 × 3 convolution of stride 1 cost, in cycles of one core. */
-final class ConvolutionCost {
+/**
+ * Estimates what the direct method and Winograd's forms cost for one convolution, in cycles of one
+ * core.
+ *
+ * @param inputs the channels in all frames of the window
+ */
+record ConvolutionCost(Isa isa, Operation conv, long inputs) {
   /** Two multiply-adds of vectors begin in each cycle, less a share for loads and loops. */
-  private static final double MATMUL = 0.6;
+  private static final double MATMUL = 0.56;
+
+  /** The same in the longer sums of the direct method. */
+  private static final double DIRECT = 0.53;
 
   /** Storing or loading one vector at one point, with its share of the transform. */
   private static final double TRANSFORM = 9;
@@ -22,32 +35,32 @@ final class ConvolutionCost {
   /** A byte of weights, which come from memory in each call. */
   private static final double WEIGHT_BYTE = 0.3;
 
-  private ConvolutionCost() {}
+  /** The share of the shorter of computing and reading that prefetching fails to hide. */
+  private static final double EXPOSED = 0.1;
 
-  /** Returns the methods for a result of {@code shape}, the cheapest first. */
-  static List<Method> ranked(Processor processor, Dims shape, long inputs) {
-    Isa isa = processor.isa();
+  /** A wider vector takes two turns on a Zen 4, and lowers the clock of a Xeon. */
+  private static final double FULL_RATE_LANES = 8;
+
+  /** Returns the methods, the cheapest first. */
+  List<Method> ranked() {
     // Only tuning looks beyond the first, and a tuned plan serves one size.
-    shape.decide(sizes -> ranked(isa, sizes, inputs).get(0));
-    return ranked(isa, shape.resolved(SizeValues.RECORDED), inputs);
+    conv.shape().decide(sizes -> ranked(sizes).get(0));
+    return ranked(conv.shape().resolved(SizeValues.RECORDED));
   }
 
-  private static List<Method> ranked(Isa isa, Dims shape, long inputs) {
-    return Stream.of(Method.GENERATED, Method.WINOGRAD2, Method.WINOGRAD4)
-        .sorted(Comparator.comparingDouble(method -> cycles(method, isa, shape, inputs)))
-        .toList();
+  private List<Method> ranked(Dims shape) {
+    Map<Method, Double> cycles = cycles(shape);
+    return cycles.keySet().stream().sorted(Comparator.comparing(cycles::get)).toList();
   }
 
   /** Lists what {@link #ranked} goes by. */
-  static PlanRemark estimates(Processor processor, Dims result, long inputs) {
-    Dims shape = result.resolved(SizeValues.RECORDED);
-    Isa isa = processor.isa();
-    return PlanRemark.of(
-        PlanRemark.Topic.ALGORITHM,
-        "estimated cycles: direct %,.0f, winograd2 %,.0f, winograd4 %,.0f",
-        cycles(Method.GENERATED, isa, shape, inputs),
-        cycles(Method.WINOGRAD2, isa, shape, inputs),
-        cycles(Method.WINOGRAD4, isa, shape, inputs));
+  PlanRemark estimates() {
+    StringJoiner all = new StringJoiner(", ");
+    cycles(conv.shape().resolved(SizeValues.RECORDED))
+        .forEach(
+            (method, cycles) ->
+                all.add(String.format(Locale.ROOT, "%s %,.0f", name(method), cycles)));
+    return PlanRemark.of(PlanRemark.Topic.ALGORITHM, "estimated cycles: %s", all.toString());
   }
 
   /** Returns what remarks call a method. */
@@ -55,24 +68,66 @@ final class ConvolutionCost {
     return method == Method.GENERATED ? "direct" : method.toString();
   }
 
-  static Winograd form(Method method) {
-    return method == Method.WINOGRAD2 ? Winograd.TILES_OF_2 : Winograd.TILES_OF_4;
+  static Method method(Winograd form) {
+    if (form.frames() > 1) {
+      return Method.WINOGRAD4_3D;
+    }
+    return form.tile() == 2 ? Method.WINOGRAD2 : Method.WINOGRAD4;
   }
 
-  private static double cycles(Method method, Isa isa, Dims shape, long inputs) {
-    boolean direct = method == Method.GENERATED;
-    double side = direct ? 1 : form(method).tile();
-    double points = Math.pow(direct ? Winograd.WINDOW : form(method).points(), 2);
-    double tiles =
-        (double) (shape.get(0) * shape.range(2, shape.rank() - 2).product())
-            * Math.ceil((double) shape.fromEnd(2) / side)
-            * Math.ceil((double) shape.fromEnd(1) / side);
-    double weightVectors = points * (double) (inputs * isa.vectors(shape.get(1)));
-    double transforms =
-        direct ? 0 : tiles * points * (double) (isa.vectors(inputs) + isa.vectors(shape.get(1)));
-    // Prefetching hides most of the smaller of the two behind the larger.
-    return Math.hypot(
-            MATMUL * tiles * weightVectors, WEIGHT_BYTE * isa.vectorBytes() * weightVectors)
-        + TRANSFORM * transforms;
+  private Map<Method, Double> cycles(Dims shape) {
+    Map<Method, Double> cycles = new EnumMap<>(Method.class);
+    double images = (double) (shape.get(0) * shape.range(2, shape.rank() - 2).product());
+    double matrix = (double) (inputs * isa.vectors(shape.get(1)));
+    double taps = (double) (conv.kernel().fromEnd(2) * conv.kernel().fromEnd(1));
+    cycles.put(
+        Method.GENERATED,
+        gemmCycles(
+            DIRECT * images * tapsOnData(shape, 2) * tapsOnData(shape, 1) * matrix, taps * matrix));
+    for (Winograd form : WinogradLowering.forms(conv)) {
+      double layers =
+          (double) shape.get(0) * Math.ceil(images / (double) shape.get(0) / form.frames());
+      double products = layers * tiles(form, shape, 2) * tiles(form, shape, 1) * form.matrices();
+      long depth = inputs * form.window() * form.window() / form.taps();
+      double vectors = (double) (depth * isa.vectors(shape.get(1)));
+      double transforms = products * (double) (isa.vectors(depth) + isa.vectors(shape.get(1)));
+      cycles.put(
+          method(form),
+          gemmCycles(MATMUL * products * vectors, form.weightMatrices() * vectors)
+              + TRANSFORM * turns() * transforms);
+    }
+    return cycles;
+  }
+
+  private double gemmCycles(double atFullRate, double weightVectors) {
+    double computing = turns() * atFullRate;
+    double reading = WEIGHT_BYTE * isa.vectorBytes() * weightVectors;
+    return Math.max(computing, reading) + EXPOSED * Math.min(computing, reading);
+  }
+
+  private double turns() {
+    return Math.max(1, isa.lanes() / FULL_RATE_LANES);
+  }
+
+  /** Counts the taps of all windows along an axis, but for those on padding, which are skipped. */
+  private double tapsOnData(Dims shape, int fromEnd) {
+    WindowGeometry window = conv.window();
+    long results = shape.fromEnd(fromEnd);
+    long stride = window.strides().fromEnd(fromEnd);
+    long dilation = window.dilations().fromEnd(fromEnd);
+    long taps = conv.kernel().fromEnd(fromEnd);
+    long count = 0;
+    for (long tap = 0; tap < taps; tap++) {
+      long before = window.padsBefore().fromEnd(fromEnd) - tap * dilation;
+      long after = window.padsAfter().fromEnd(fromEnd) - (taps - 1 - tap) * dilation;
+      count += Math.max(0, results - (Math.max(0, before) + Math.max(0, after)) / stride);
+    }
+    return (double) count;
+  }
+
+  private double tiles(Winograd form, Dims shape, int fromEnd) {
+    return (double)
+        WinogradAxis.tiles(
+            form, shape.fromEnd(fromEnd), conv.window().dilations().fromEnd(fromEnd));
   }
 }

@@ -99,8 +99,9 @@ final class JitWindows {
       return List.of(Method.GENERATED);
     }
     long inputs = w.shape().dropLast(2).from(1).product();
-    journal.remark(ConvolutionCost.estimates(processor, conv.shape(), inputs));
-    return ConvolutionCost.ranked(processor, conv.shape(), inputs);
+    ConvolutionCost cost = new ConvolutionCost(processor.isa(), conv, inputs);
+    journal.remark(cost.estimates());
+    return cost.ranked();
   }
 
   /**
@@ -201,9 +202,10 @@ final class JitWindows {
             remarkOnGroups(conv.groups(), w);
           }
           Optional<WorkRecipe> transformed =
-              method == Method.GENERATED
-                  ? Optional.empty()
-                  : winograd.recipe(method, source, slides, w, output);
+              WinogradLowering.forms(conv).stream()
+                  .filter(form -> ConvolutionCost.method(form) == method)
+                  .findFirst()
+                  .flatMap(form -> winograd.recipe(form, source, slides, w, output));
           return transformed.orElseGet(
               () ->
                   GemmFactory.ofFloats(processor, emitter, conv.groups())

@@ -1,9 +1,9 @@
 package dev.ingot.runtime.lowering.jit;
 
+import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.jit.conv.Winograd;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.image.FilterSurvey;
-import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
@@ -21,9 +21,13 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Applies Winograd's method over the last two axes of a convolution, where it does not show. */
+/** Applies Winograd's method to a convolution, where it does not show. */
 final class WinogradLowering {
+  /** The most lines under a tile in all frames, each of which is an argument of the kernels. */
+  private static final int MAX_LINES = TaskDispatcher.MAX_ARGUMENTS - 4;
+
   private final Processor processor;
   private final StepEmitter emitter;
 
@@ -32,15 +36,41 @@ final class WinogradLowering {
     this.emitter = emitter;
   }
 
+  /** Lists the forms for a convolution's window. */
+  static List<Winograd> forms(Operation conv) {
+    WindowGeometry window = conv.window();
+    int first = Math.max(0, window.rank() - 2);
+    return Stream.of(Winograd.values())
+        .filter(form -> conv.kernel().from(first).equals(Dims.filled(2, form.window())))
+        .filter(form -> window.strides().from(first).equals(Dims.filled(2, form.stride())))
+        .filter(form -> form.stride() == 1 || window.dilations().from(first).product() == 1)
+        .filter(form -> form.frames() == 1 || slidesPlainlyOverFrames(conv))
+        .toList();
+  }
+
+  private static boolean slidesPlainlyOverFrames(Operation conv) {
+    WindowGeometry window = conv.window();
+    return window.rank() == 3
+        && conv.kernel().has(0, 3)
+        && window.strides().has(0, 1)
+        && window.dilations().has(0, 1);
+  }
+
   /** Tells why a convolution without groups cannot take the method, whatever its weights hold. */
   Optional<Reason> obstacle(Operation conv, StepOperand w) {
     WindowGeometry window = conv.window();
-    int first = Math.max(0, window.rank() - 2);
-    if (!w.shape().from(2 + first).equals(Dims.filled(2, Winograd.WINDOW))) {
-      return Optional.of(Reason.of("its kernel is %s, not [3, 3]", w.shape().from(2 + first)));
+    List<Winograd> forms = forms(conv);
+    if (forms.isEmpty()) {
+      int first = Math.max(0, window.rank() - 2);
+      return Optional.of(
+          Reason.of(
+              "it has no form for a kernel of %s with strides %s and dilations %s",
+              conv.kernel().from(first),
+              window.strides().from(first),
+              window.dilations().from(first)));
     }
-    if (window.strides().from(first).product() * window.dilations().from(first).product() > 1) {
-      return Optional.of(Reason.of("it has a stride or a dilation"));
+    if (forms.stream().anyMatch(form -> frames(w) * form.points() > MAX_LINES)) {
+      return Optional.of(Reason.of("its window has too many frames"));
     }
     if (w.size(1) <= JitWindows.FEW_CHANNELS) {
       return Optional.of(Reason.of("it has at most %s input channels", JitWindows.FEW_CHANNELS));
@@ -49,15 +79,14 @@ final class WinogradLowering {
       return Optional.of(Reason.of("its transformed weights would be too large to address"));
     }
     return emitter.isOnDisk(w)
-        ? Optional.of(
-            Reason.of("its weights come from disk, and would be up to four times as large"))
+        ? Optional.of(Reason.of("its weights come from disk, and would be several times as large"))
         : Optional.empty();
   }
 
   /** Returns the work on a source with channels last, unless the weights rule the method out. */
   Optional<WorkRecipe> recipe(
-      Method method, StepOperand source, WindowAxes slides, StepOperand w, Output output) {
-    Optional<StepOperand> channelWeights = survey(w);
+      Winograd form, StepOperand source, WindowAxes slides, StepOperand w, Output output) {
+    Optional<StepOperand> channelWeights = survey(w, form);
     if (channelWeights.isEmpty()) {
       emitter
           .journal()
@@ -66,14 +95,12 @@ final class WinogradLowering {
               "direct after all, as Winograd's rounding would show with these weights");
       return Optional.empty();
     }
-    WinogradWeights packing =
-        new WinogradWeights(
-            processor, ConvolutionCost.form(method), w.size(0), frames(w), w.size(1));
+    WinogradWeights packing = new WinogradWeights(processor, form, w.size(0), frames(w), w.size(1));
     StepOperand packed =
         emitter.packed(
             emitter.reshaped(
                 emitter.rowMajor(w),
-                Dims.of(w.size(0), w.size(1), (long) frames(w) * Winograd.WINDOW, Winograd.WINDOW)),
+                Dims.of(w.size(0), w.size(1), (long) frames(w) * form.window(), form.window())),
             packing);
     return Optional.of(
         sizes ->
@@ -92,16 +119,15 @@ final class WinogradLowering {
    * Returns how much each input channel counts, or nothing if Winograd's method would show with
    * these weights. That overrules the choice of a method, which knows only their shape.
    */
-  private Optional<StepOperand> survey(StepOperand w) {
-    int inputs = frames(w) * (int) w.size(1);
+  private Optional<StepOperand> survey(StepOperand w, Winograd form) {
+    int inputs = (int) (w.shape().from(1).product() / form.taps());
     Layout layout = Layout.rowMajor(ElementType.F32, Dims.of(inputs + 1L));
     StepOperand filters =
-        emitter.reshaped(
-            emitter.rowMajor(w), Dims.of(w.size(0), inputs, Winograd.WINDOW, Winograd.WINDOW));
+        emitter.reshaped(emitter.rowMajor(w), Dims.of(w.size(0), inputs, form.taps()));
     return emitter
         .known(emitter.derive("survey", new FilterSurvey(), layout, List.of(filters)))
         .filter(survey -> survey.getDouble(inputs) != 0)
-        .map(survey -> byFrames(survey, frames(w), (int) w.size(1)));
+        .map(survey -> byFrames(survey, inputs / (int) w.size(1), (int) w.size(1)));
   }
 
   /** Reorders one float for each channel and frame so that those of a frame are adjacent. */

@@ -11,6 +11,7 @@ import dev.ingot.runtime.tiling.Layer;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Range;
 import dev.ingot.runtime.tiling.WindowAxis;
+import dev.ingot.runtime.tiling.gemm.GemmConvolution;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -81,18 +82,20 @@ public final class StencilWork extends Layer {
     long images = result().size(0);
     long height = result().size(1);
     long channels = result().size(3);
-    boolean byChannels =
-        images < threads && (height * result().size(2) <= SMALL_IMAGE || height < 2L * threads);
+    long pixels = height * result().size(2);
+    boolean small = pixels <= SMALL_IMAGE && !GemmConvolution.sharesByPixels(pixels, threads);
+    boolean byChannels = images < threads && (small || height < 2L * threads);
     long parts = Range.ceilDiv(4L * threads, images);
+    long unit = pairsLines() ? 2 : 1;
     List<Task> tasks = new ArrayList<>();
     for (long image = 0; image < images; image++) {
       for (Range vectors :
           Range.upTo(Range.ceilDiv(channels, lanes)).split(byChannels ? threads : 1)) {
         Range columns =
             new Range(vectors.start() * lanes, Math.min(channels, vectors.end() * lanes));
-        for (Range pairs : Range.upTo(Range.ceilDiv(height, 2)).split(byChannels ? 2 : parts)) {
+        for (Range units : Range.upTo(Range.ceilDiv(height, unit)).split(byChannels ? 2 : parts)) {
           Task task = new Task();
-          Range lines = new Range(2 * pairs.start(), Math.min(height, 2 * pairs.end()));
+          Range lines = new Range(unit * units.start(), Math.min(height, unit * units.end()));
           compute(task, ImageLines.of(source()), ImageLines.of(result()), image, lines, columns);
           tasks.add(task);
         }
@@ -114,8 +117,7 @@ public final class StencilWork extends Layer {
   private void compute(
       Task task, ImageLines from, ImageLines to, long image, Range lines, Range columns) {
     WindowAxis down = down();
-    boolean pairs =
-        down.dilation() == 1 && down.stride() < down.taps() && maxRows(2) >= MIN_PAIRED_ROWS;
+    boolean pairs = pairsLines();
     long pixelBytes = Output.strides(from.view()).row();
     Epilogue epilogue = output().epilogue(to.view());
     long channel = columns.start();
@@ -152,6 +154,12 @@ public final class StencilWork extends Layer {
             addresses);
       }
     }
+  }
+
+  /** Tells whether a tile has two lines, whose windows then share their loads. */
+  private boolean pairsLines() {
+    WindowAxis down = down();
+    return down.dilation() == 1 && down.stride() < down.taps() && maxRows(2) >= MIN_PAIRED_ROWS;
   }
 
   private int maxRows(int lines) {

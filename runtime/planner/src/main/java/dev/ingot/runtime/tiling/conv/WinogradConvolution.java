@@ -25,19 +25,20 @@ import dev.ingot.runtime.tiling.gemm.GemmKernels;
 import dev.ingot.runtime.tiling.gemm.PanelGemm;
 import dev.ingot.runtime.tiling.gemm.Panels;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A 3 × 3 convolution of stride 1 in three stages: transforming tiles of the data, a product of
- * matrices for each pair of points, and transforming back. With many tiles, a task takes a block of
- * them through all stages in its own cache. With few, the stages are phases, so that each weight is
- * read by one thread alone.
+ * A convolution by one of the {@link Winograd} forms, in three stages: transforming tiles of the
+ * data, a product of matrices for each pair of points, and transforming back. With many tiles, a
+ * task takes a block of them through all stages in its own cache. With few, the stages are phases,
+ * so that each weight is read by one thread alone.
  *
  * <p>A 3-D convolution is one over each frame of its result, with the channels of all frames under
- * its window.
+ * its window, unless the form takes two frames at once.
  *
  * <p>The first stage also checks each tile with a {@link WinogradGuard}, and the last computes
  * those that it rejects by the direct method. The verdict depends on nothing but the tile's own
@@ -51,8 +52,8 @@ public final class WinogradConvolution implements EpilogueWork {
 
   private final StepOperand source;
   private final WindowAxis deep;
-  private final WindowAxis down;
-  private final WindowAxis across;
+  private final WinogradAxis down;
+  private final WinogradAxis across;
   private final StepOperand weights;
   private final StepOperand channelWeights;
   private final WinogradWeights packing;
@@ -63,6 +64,9 @@ public final class WinogradConvolution implements EpilogueWork {
   private final Strides products;
   private final GemmKernels kernels;
   private final @Nullable Temporary workspace;
+
+  /** So many neighbouring tiles from number {@code start} on, with their first result. */
+  private record TileLine(long start, long count, long image, long line, long pixel) {}
 
   /**
    * Neighbouring tiles of a line that see the same padding, from tile number {@code start} on.
@@ -88,17 +92,21 @@ public final class WinogradConvolution implements EpilogueWork {
       Output output) {
     this.source = source;
     this.deep = deep;
-    this.down = down;
-    this.across = across;
+    this.down = new WinogradAxis(packing.form(), down, output.shape().fromEnd(3));
+    this.across = new WinogradAxis(packing.form(), across, output.shape().fromEnd(2));
     this.weights = weights;
     this.channelWeights = channelWeights;
     this.packing = packing;
     this.form = packing.form();
     this.output = output;
-    long tiles = output.shape().dropLast(3).product() * tilesAlong(1) * tilesAlong(2);
+    long tiles =
+        result().size(0)
+            * Range.ceilDiv(resultFrames(), form.frames())
+            * this.down.tiles()
+            * this.across.tiles();
     long cache = packing.processor().cacheBytes();
     long spare = cache * 3 / 4 - packing.transformedFloats() * Float.BYTES;
-    long fitting = spare / (packing.pairs() * (packing.inputs() + packing.outputs()) * Float.BYTES);
+    long fitting = spare / (form.matrices() * (packing.inputs() + packing.outputs()) * Float.BYTES);
     long size = spare < 0 ? STREAMING_BLOCK : Math.max(MIN_BLOCK, Math.min(2 * MIN_BLOCK, fitting));
     int threads = packing.processor().threads();
     boolean staged = tiles < size * threads;
@@ -124,7 +132,7 @@ public final class WinogradConvolution implements EpilogueWork {
 
   @Override
   public String algorithm() {
-    return "winograd" + form.tile();
+    return "winograd" + form.tile() + (form.frames() > 1 ? "-3d" : "");
   }
 
   @Override
@@ -144,7 +152,7 @@ public final class WinogradConvolution implements EpilogueWork {
 
   @Override
   public long operations() {
-    return 2 * result().count() * packing.inputs() * Winograd.WINDOW * Winograd.WINDOW;
+    return 2 * result().count() * packing.inputs() * form.taps();
   }
 
   @Override
@@ -156,16 +164,13 @@ public final class WinogradConvolution implements EpilogueWork {
     List<Range> parts = all.split(2L * processor().threads());
     return List.of(
         shared(parts.stream().map(some -> transformData(some, 0)).toList()),
-        shared(
-            IntStream.range(0, packing.pairs())
-                .mapToObj(pair -> multiply(pair, all.size()))
-                .toList()),
+        shared(multiply(all)),
         shared(parts.stream().map(some -> transformProducts(some, 0)).toList()));
   }
 
   private Task allStages(Range block) {
     Task task = transformData(block, block.start());
-    IntStream.range(0, packing.pairs()).forEach(pair -> task.then(multiply(pair, block.size())));
+    multiply(block).forEach(task::then);
     return task.then(transformProducts(block, block.start()));
   }
 
@@ -183,7 +188,7 @@ public final class WinogradConvolution implements EpilogueWork {
           SizedJitKernel.of(
               new WinogradData(
                   form,
-                  packing.frames(),
+                  framesUnderTile(),
                   packing.channels(),
                   patch.taps(),
                   pixelBytes(),
@@ -220,52 +225,105 @@ public final class WinogradConvolution implements EpilogueWork {
     return task;
   }
 
+  private List<TileLine> tileLines(Range tiles) {
+    List<TileLine> lines = new ArrayList<>();
+    long layers = Range.ceilDiv(resultFrames(), form.frames());
+    long tile = tiles.start();
+    while (tile < tiles.end()) {
+      long row = tile / across.tiles();
+      long layer = row / down.tiles();
+      long image = layer / layers * resultFrames() + layer % layers * form.frames();
+      long pixel = across.start(tile % across.tiles());
+      long count =
+          Math.min(tiles.end() - tile, Range.ceilDiv(across.resultsFrom(pixel), form.tile()));
+      lines.add(new TileLine(tile, count, image, down.start(row % down.tiles()), pixel));
+      tile += count;
+    }
+    return lines;
+  }
+
   private List<TileRun> patches(Range tiles) {
     List<TileRun> patches = new ArrayList<>();
     ImageLines from = ImageLines.of(source);
     ImageLines to = ImageLines.of(result());
-    WindowAxis whole = new WindowAxis(across.size(), form.points(), form.tile(), 1, across.pad());
-    for (Range run : tiles.cutAt(tilesAlong(2))) {
-      long column = run.start() % tilesAlong(2);
-      for (WindowAxis.Tiles some : whole.tilesOf(new Range(column, column + run.size()), 1)) {
+    for (TileLine run : tileLines(tiles)) {
+      for (WindowAxis.Tiles some :
+          across.tilesFrom(run.pixel()).tilesOf(Range.upTo(run.count()), 1)) {
+        long pixel = run.pixel() + some.start() * form.tile() * across.spacing();
         List<Location> lines = new ArrayList<>();
-        for (int i = 0; i < deep.taps() * form.points(); i++) {
-          OptionalLong image = from.imageUnder(deep, to, image(run), i / form.points());
-          Location line = from.under(down, image, down.first(line(run)) + i % form.points(), 0);
-          lines.add(line.plus(whole.first(some.start()) * pixelBytes()));
+        for (int i = 0; i < framesUnderTile() * form.points(); i++) {
+          OptionalLong image = from.imageUnder(deep, to, run.image(), i / form.points());
+          Location line =
+              from.under(down.window(), image, down.pixel(run.line(), i % form.points()), 0);
+          lines.add(line.plus(across.pixel(pixel, 0) * Output.strides(source).row()));
         }
         WinogradGuard guard =
-            new WinogradGuard(form, inside(1, line(run)), inside(2, some.start() * form.tile()));
+            new WinogradGuard(
+                form, framesInside(run.image()), down.inside(run.line()), across.inside(pixel));
         patches.add(
-            new TileRun(
-                run.start() + some.start() - column, some.count(), some.taps(), guard, lines));
+            new TileRun(run.start() + some.start(), some.count(), some.taps(), guard, lines));
       }
     }
     return patches;
   }
 
-  private Task multiply(int pair, long tiles) {
+  /** Returns a task for each pair of points, in the order of their weights. */
+  private List<Task> multiply(Range tiles) {
+    List<Integer> order =
+        IntStream.range(0, form.matrices())
+            .boxed()
+            .sorted(Comparator.comparing(form::weightsOf))
+            .toList();
+    Range inputs = inputsWithData(tiles);
+    return order.stream().map(pair -> multiply(pair, tiles.size(), inputs)).toList();
+  }
+
+  /** Leaves out the frames at either end of the window that are padding for all {@code tiles}. */
+  private Range inputsWithData(Range tiles) {
+    ImageLines from = ImageLines.of(source);
+    ImageLines to = ImageLines.of(result());
+    List<TileLine> lines = tileLines(tiles);
+    int[] frames =
+        IntStream.range(0, deep.taps())
+            .filter(
+                tap ->
+                    lines.stream()
+                        .anyMatch(line -> from.imageUnder(deep, to, line.image(), tap).isPresent()))
+            .toArray();
+    return frames.length == 0 || form.frames() > 1
+        ? Range.upTo(packing.channels())
+        : new Range(
+            frames[0] * packing.channels(), (frames[frames.length - 1] + 1) * packing.channels());
+  }
+
+  private Task multiply(int pair, long tiles, Range inputs) {
     Task task = new Task();
     Panels panels = packing.panels();
     for (Range panel : panels.panels()) {
       long rowBytes = panels.rowBytes(panel);
-      Location own = weights.at(0).plus(packing.offset(pair, panel));
-      long bytes = rowBytes * packing.inputs();
+      Location own =
+          weights
+              .at(0)
+              .plus(packing.offset(form.weightsOf(pair), panel) + inputs.start() * rowBytes);
       PanelGemm product =
           new PanelGemm(
               processor().isa(),
               rowBytes / Float.BYTES,
-              packing.inputs(),
+              inputs.size(),
               data,
               WindowAxis.POINT,
               own,
               rowBytes);
       product
-          .prefetching(own.plus(bytes), bytes, product.tiles(tiles), 1)
+          .prefetching(
+              own.plus(rowBytes * packing.inputs()),
+              rowBytes * inputs.size(),
+              product.tiles(tiles),
+              1)
           .add(
               task,
               tiles,
-              dataStart().plus(pair * data.line()),
+              dataStart().plus(pair * data.line() + inputs.start() * Float.BYTES),
               productsStart().plus(pair * products.line() + panel.start() * Float.BYTES),
               kernels);
     }
@@ -275,24 +333,37 @@ public final class WinogradConvolution implements EpilogueWork {
   private Task transformProducts(Range tiles, long first) {
     Task task = redo(tiles, first);
     int side = form.tile();
-    Epilogue epilogue = output.epilogue(result());
-    for (Range run : tiles.cutAt(tilesAlong(2))) {
-      long start = run.start() % tilesAlong(2) * side;
-      Range pixels = new Range(start, Math.min(size(2), start + run.size() * side));
-      int lines = inside(1, line(run));
-      for (WindowAxis.Tiles some : WindowAxis.POINT.tilesOf(pixels, side)) {
-        long[] index = ImageLines.of(result()).index(image(run), line(run), some.start(), 0);
-        List<Location> addresses = output.addresses(result().at(index), index);
-        addresses.add(
-            productsStart()
-                .plus((run.start() - first + (some.start() - start) / side) * products.row()));
-        task.call(
-            WinogradResult.of(form, lines, some.rows(), packing.outputs(), products, epilogue),
-            some.count(),
-            addresses);
+    Output phase = output.viewed(view -> firstPhase(firstPhase(view, 3, down), 2, across));
+    Epilogue epilogue = phase.epilogue(phase.result());
+    for (TileLine run : tileLines(tiles)) {
+      Range results = Range.upTo(Math.min(across.resultsFrom(run.pixel()), run.count() * side));
+      for (WindowAxis.Tiles some : WindowAxis.POINT.tilesOf(results, side)) {
+        long pixel = run.pixel() + some.start() * across.spacing();
+        for (int frame = 0; frame < framesInside(run.image()); frame++) {
+          long[] index = ImageLines.of(result()).index(run.image() + frame, run.line(), pixel, 0);
+          List<Location> addresses = output.addresses(result().at(index), index);
+          addresses.add(
+              productsStart().plus((run.start() - first + some.start() / side) * products.row()));
+          task.call(
+              WinogradResult.of(
+                  form,
+                  frame,
+                  down.inside(run.line()),
+                  some.rows(),
+                  packing.outputs(),
+                  products,
+                  epilogue),
+              some.count(),
+              addresses);
+        }
       }
     }
     return task;
+  }
+
+  private static StepOperand firstPhase(StepOperand view, int fromEnd, WinogradAxis axis) {
+    return view.with(
+        view.layout().sliced(view.rank() - fromEnd, 0, axis.resultsFrom(0), axis.spacing()));
   }
 
   /** Each matrix is a cache line longer than it needs, or all would compete for the same sets. */
@@ -306,7 +377,7 @@ public final class WinogradConvolution implements EpilogueWork {
 
   private long workspaceBytes() {
     // The verdicts take one more matrix of products.
-    return packing.pairs() * (data.line() + products.line()) + products.line();
+    return form.matrices() * (data.line() + products.line()) + products.line();
   }
 
   private Location dataStart() {
@@ -314,33 +385,23 @@ public final class WinogradConvolution implements EpilogueWork {
   }
 
   private Location productsStart() {
-    return dataStart().plus(packing.pairs() * data.line());
+    return dataStart().plus(form.matrices() * data.line());
   }
 
   private long pixelBytes() {
-    return Output.strides(source).row();
+    return Output.strides(source).row() * across.spacing();
   }
 
-  /** Returns how much of a tile that begins at {@code start} lies inside the result. */
-  private int inside(int axis, long start) {
-    return (int) Math.min(form.tile(), size(axis) - start);
+  /** Returns how many frames the tiles have that begin at an image, which are fewer at the end. */
+  private int framesInside(long image) {
+    return (int) Math.min(form.frames(), resultFrames() - image % resultFrames());
   }
 
-  private long tilesAlong(int axis) {
-    return Range.ceilDiv(size(axis), form.tile());
+  private long resultFrames() {
+    return ImageLines.of(result()).frames();
   }
 
-  /** Returns the lines of each image of the result for axis 1, and the pixels of a line for 2. */
-  private long size(int axis) {
-    return output.shape().fromEnd(4 - axis);
-  }
-
-  private long image(Range run) {
-    return run.start() / tilesAlong(2) / tilesAlong(1);
-  }
-
-  /** Returns the first line of the result that a run of tiles covers. */
-  private long line(Range run) {
-    return run.start() / tilesAlong(2) % tilesAlong(1) * form.tile();
+  private int framesUnderTile() {
+    return deep.taps() + form.frames() - 1;
   }
 }

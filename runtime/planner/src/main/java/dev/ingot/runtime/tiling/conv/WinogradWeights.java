@@ -27,17 +27,16 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The weights of a 3 × 3 convolution at each of Winograd's pairs of points, as a matrix in {@link
- * Panels} for each. The plain weights follow, for {@link WinogradRedo}. The source is dense, with
- * the axes {@code [out, in, line, tap]}, where the lines count through all frames.
+ * The weights of a convolution at each of Winograd's pairs of points, as a matrix in {@link Panels}
+ * for each. The plain weights follow, for {@link WinogradRedo}. The source is dense, with the axes
+ * {@code [out, in, line, tap]}, where the lines count through all frames.
  *
- * @param frames of a 3-D window, whose channels follow each other along the depth of each matrix
+ * @param frames of a 3-D window, whose channels follow each other along the depth of each matrix,
+ *     unless the form transforms along them
  */
 public record WinogradWeights(
     Processor processor, Winograd form, long outputs, int frames, long channels)
     implements PackingRecipe {
-  private static final int TAPS = Winograd.WINDOW * Winograd.WINDOW;
-
   /** The outputs that are transformed at once, which fill a cache line of a panel. */
   private static final int GROUP = 16;
 
@@ -58,12 +57,11 @@ public record WinogradWeights(
 
   /** Returns the depth of each matrix. */
   long inputs() {
-    return frames * channels;
+    return stackedFrames() * channels;
   }
 
-  /** Returns the number of pairs of points. */
-  int pairs() {
-    return form.points() * form.points();
+  private int stackedFrames() {
+    return form.frames() > 1 ? 1 : frames;
   }
 
   Panels panels() {
@@ -85,13 +83,13 @@ public record WinogradWeights(
 
   /** Returns the number of floats before the plain weights. */
   long transformedFloats() {
-    return pairs() * panels().floats();
+    return form.weightMatrices() * panels().floats();
   }
 
   private Panels plainPanels() {
     return new Panels(
         processor,
-        Dims.of(outputs, (long) frames * Winograd.WINDOW, Winograd.WINDOW, channels),
+        Dims.of(outputs, (long) frames * form.window(), form.window(), channels),
         WinogradRedo.PANEL_VECTORS * processor.isa().lanes(),
         channels);
   }
@@ -100,18 +98,19 @@ public record WinogradWeights(
     Isa isa = processor.isa();
     StepOperand factors = factors();
     long rowBytes = rowFloats() * Float.BYTES;
-    Strides taps = new Strides(0, TAPS * Float.BYTES, Float.BYTES);
+    Strides window = new Strides(0, (long) form.taps() * Float.BYTES, Float.BYTES);
     List<Task> tasks = new ArrayList<>();
     for (Range panel : panels().panels()) {
       for (Range group : panel.cutAt(GROUP)) {
         Task task = new Task();
         for (Range some :
-            Range.upTo(pairs()).cutAt((long) GemmKernel.maxVectors(isa) * isa.lanes())) {
+            Range.upTo(form.weightMatrices())
+                .cutAt((long) GemmKernel.maxVectors(isa) * isa.lanes())) {
           new PanelGemm(
                   isa,
                   some.size(),
-                  TAPS,
-                  taps,
+                  form.taps(),
+                  window,
                   WindowAxis.POINT,
                   factors.at(0, some.start()),
                   rowBytes)
@@ -122,12 +121,12 @@ public record WinogradWeights(
                   Scratch.at(some.start() * Float.BYTES),
                   GemmKernels.storing(rowBytes));
         }
-        Strides from = new Strides(frames * rowBytes, Float.BYTES, inputs() * rowBytes);
+        Strides from = new Strides(stackedFrames() * rowBytes, Float.BYTES, inputs() * rowBytes);
         Strides to = new Strides(panels().rowBytes(panel), offset(1, Range.upTo(0)), Float.BYTES);
         Location target = result.at(group.start() - panel.start()).plus(offset(0, panel));
-        for (int frame = 0; frame < frames; frame++) {
+        for (int frame = 0; frame < stackedFrames(); frame++) {
           task.call(
-              Transposition.of(pairs(), group.size(), from, to),
+              Transposition.of(form.weightMatrices(), group.size(), from, to),
               channels,
               List.of(target.plus(frame * channels * to.line()), Scratch.at(frame * rowBytes)));
         }
@@ -142,21 +141,18 @@ public record WinogradWeights(
     return tasks;
   }
 
-  /** Returns the matrix that takes nine taps to the pairs of points. */
+  /** Returns the matrix that takes the taps to the pairs of points. */
   private StepOperand factors() {
-    Tensor matrix = Tensor.zeros(ElementType.F32, TAPS, rowFloats());
-    for (int tap = 0; tap < TAPS; tap++) {
-      for (int pair = 0; pair < pairs(); pair++) {
-        matrix.setDouble(
-            tap * (int) rowFloats() + pair,
-            form.weightFactor(pair / form.points(), tap / Winograd.WINDOW)
-                * form.weightFactor(pair % form.points(), tap % Winograd.WINDOW));
+    Tensor matrix = Tensor.zeros(ElementType.F32, form.taps(), rowFloats());
+    for (int tap = 0; tap < form.taps(); tap++) {
+      for (int pair = 0; pair < form.weightMatrices(); pair++) {
+        matrix.setDouble(tap * (int) rowFloats() + pair, form.weightFactor(pair, tap));
       }
     }
     return StepOperand.literal(matrix);
   }
 
   private long rowFloats() {
-    return Range.roundUp(pairs(), processor.isa().lanes());
+    return Range.roundUp(form.weightMatrices(), processor.isa().lanes());
   }
 }

@@ -32,6 +32,9 @@ public final class GemmConvolution extends Layer {
 
   private static final int MAX_BLOCK_ROWS = 4 * MIN_BLOCK_ROWS;
 
+  /** The rows whose products take longer than reading their weights from memory. */
+  private static final int STREAMING_ROWS = 96;
+
   /** The fewest rows that a block is cut to for the sake of balance among threads. */
   private static final int MIN_SHARED_ROWS = 14;
 
@@ -184,7 +187,15 @@ public final class GemmConvolution extends Layer {
     }
   }
 
-  /** Threads divide whichever is larger between them, the source or the weights. */
+  /**
+   * Tells whether each thread has so many pixels that it hides the wait for all weights. It then
+   * keeps its pixels from layer to layer, which saves moving them between the cores' caches.
+   */
+  public static boolean sharesByPixels(long pixels, int threads) {
+    return pixels >= (long) STREAMING_ROWS * threads;
+  }
+
+  /** With few pixels, threads divide whichever is larger, the source or the weights. */
   private List<PixelBlock> blocks(long run) {
     int threads = processor().threads();
     long cache = processor().cacheBytes();
@@ -197,7 +208,9 @@ public final class GemmConvolution extends Layer {
     long mostParts = Math.max(parts, pixels() / MIN_SHARED_ROWS);
     List<Range> columns = panels.panels();
     List<Range> groups = List.of(Range.upTo(columns.size()));
-    if (columns.size() >= threads && weightBytes() > source().count() * source().type().bytes()) {
+    if (columns.size() >= threads
+        && !sharesByPixels(pixels(), threads)
+        && weightBytes() > source().count() * source().type().bytes()) {
       groups = groups.get(0).split(threads);
       boolean balanced = columns.size() % threads == 0 || columns.size() >= 8 * threads;
       parts = Math.max(parts, balanced ? 1 : Math.min(2, mostParts));

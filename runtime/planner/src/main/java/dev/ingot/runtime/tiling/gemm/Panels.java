@@ -75,6 +75,10 @@ public record Panels(Processor processor, Dims shape, int width, long slab, int 
   /** Returns the width that cuts {@code columns} into the fewest panels, as evenly as can be. */
   static int width(Isa isa, long columns) {
     long vectors = isa.vectors(columns);
+    if (vectors == 3) {
+      // A panel of a single vector would wait for its loads.
+      return 3 * isa.lanes();
+    }
     return (int) Range.ceilDiv(vectors, Range.ceilDiv(vectors, GemmKernel.maxVectors(isa)))
         * isa.lanes();
   }
