@@ -236,7 +236,8 @@ public final class WinogradConvolution implements EpilogueWork {
       long pixel = across.start(tile % across.tiles());
       long count =
           Math.min(tiles.end() - tile, Range.ceilDiv(across.resultsFrom(pixel), form.tile()));
-      lines.add(new TileLine(tile, count, image, down.start(row % down.tiles()), pixel));
+      long line = down.start(row % down.tiles());
+      lines.add(new TileLine(tile, count, image, line, pixel));
       tile += count;
     }
     return lines;
