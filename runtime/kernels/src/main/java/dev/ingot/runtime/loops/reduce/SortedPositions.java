@@ -6,13 +6,21 @@ import dev.ingot.runtime.loops.Elements;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.RowBuffer;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Writes the positions of the first elements of a stable sort along {@code axis}: a top-k, or for
  * one element an argmax. It reads each element once, and holds only as many as it writes.
+ *
+ * <p>A second operand may give the first element of each whole {@link #BLOCK} of floats, or NaN if
+ * the block has one. The first k of a line lie in its first k blocks, so it skips all others.
  */
 public record SortedPositions(int axis, boolean descending) implements Loop {
+  /** The elements of a block. */
+  public static final int BLOCK = 64;
+
   /** Lines shorter than this are searched side by side, as each would cost more to begin. */
   private static final int SHORT_LINE = 128;
 
@@ -21,6 +29,9 @@ public record SortedPositions(int axis, boolean descending) implements Loop {
     Elements source = operands.get(0);
     Layout targets = result.layout().sliced(axis, 0, 1, 1);
     Layout starts = source.layout().sliced(axis, 0, 1, 1);
+    if (operands.size() > 1) {
+      return byBlocks(result, source, operands.get(1));
+    }
     boolean sideBySide =
         result.size(axis) == 1
             && starts.count() > 1
@@ -34,20 +45,64 @@ public record SortedPositions(int axis, boolean descending) implements Loop {
     SortKeys row = new SortKeys(source, descending);
     BoundedHeap heap = new BoundedHeap(Math.toIntExact(result.size(axis)));
     int length = Math.toIntExact(source.size(axis));
-    long stride = source.stride(axis);
-    long resultStride = result.stride(axis);
     return () -> {
       while (lines.next()) {
-        for (long done = 0; done < length; done += RowBuffer.CAPACITY) {
-          int count = (int) Math.min(RowBuffer.CAPACITY, length - done);
-          row.read(lines.index(1) + done * stride, stride, count);
-          heap.offer(row.keys, count, (int) done);
-        }
-        for (int rank = heap.size - 1; rank >= 0; rank--) {
-          result.setLong(lines.index(0) + rank * resultStride, heap.removeLast());
-        }
+        offer(row, lines.index(1), source.stride(axis), 0, length, heap);
+        drain(heap, result, lines.index(0));
       }
     };
+  }
+
+  private Runnable byBlocks(Elements result, Elements source, Elements firsts) {
+    Cursor lines =
+        Cursor.byElements(
+            Stream.of(result, source, firsts)
+                .map(operand -> operand.layout().sliced(axis, 0, 1, 1))
+                .toArray(Layout[]::new));
+    SortKeys row = new SortKeys(source, descending);
+    SortKeys rowOfFirsts = new SortKeys(firsts, descending);
+    BoundedHeap heap = new BoundedHeap(Math.toIntExact(result.size(axis)));
+    int length = Math.toIntExact(source.size(axis));
+    int blocks = length / BLOCK;
+    BitSet chosen = new BitSet(blocks + 1);
+    return () -> {
+      while (lines.next()) {
+        chosen.clear();
+        offer(rowOfFirsts, lines.index(2), firsts.stride(axis), 0, blocks, heap);
+        while (heap.size > 0) {
+          chosen.set(heap.removeLast());
+        }
+        // In ascending order a NaN comes last, and may hide the least number of its block.
+        for (int block = 0; !descending && block < blocks; block++) {
+          if (Float.isNaN(firsts.getFloat(lines.index(2) + block * firsts.stride(axis)))) {
+            chosen.set(block);
+          }
+        }
+        chosen.set(blocks);
+        for (int block = chosen.nextSetBit(0); block >= 0; block = chosen.nextSetBit(block + 1)) {
+          int end = Math.min(length, (block + 1) * BLOCK);
+          offer(row, lines.index(1), source.stride(axis), block * BLOCK, end, heap);
+        }
+        drain(heap, result, lines.index(0));
+      }
+    };
+  }
+
+  /** Offers the positions from {@code start} up to {@code end} of the line at {@code index}. */
+  private static void offer(
+      SortKeys row, long index, long stride, int start, int end, BoundedHeap heap) {
+    for (long done = start; done < end; done += RowBuffer.CAPACITY) {
+      int count = (int) Math.min(RowBuffer.CAPACITY, end - done);
+      row.read(index + done * stride, stride, count);
+      heap.offer(row.keys, count, (int) done);
+    }
+  }
+
+  private void drain(BoundedHeap heap, Elements result, long index) {
+    long stride = result.stride(axis);
+    for (int rank = heap.size - 1; rank >= 0; rank--) {
+      result.setLong(index + rank * stride, heap.removeLast());
+    }
   }
 
   /** Finds the first position of many lines at once, a step along all of them at a time. */

@@ -7,11 +7,13 @@ import dev.ingot.ir.op.Op;
 import dev.ingot.ir.op.PostOp;
 import dev.ingot.ir.op.Quantization;
 import dev.ingot.ir.op.Reduce;
+import dev.ingot.ir.op.Sequence;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.jit.Fold;
 import dev.ingot.runtime.jit.rows.RowKernel;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
+import dev.ingot.runtime.loops.reduce.SortedPositions;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.epilogue.JitFusion;
 import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
@@ -69,6 +71,9 @@ final class JitReductions {
       return Optional.of(
           byRows(op.mnemonic(), function, x, operation.get(Attributes.AXIS), postOps));
     }
+    if (op == Sequence.ARG_SORT) {
+      return firstPositions(operation, x).map(y -> postOpLowering.apply(y, postOps));
+    }
     if (op instanceof Quantization) {
       return Optional.of(
           postOpLowering.apply(Reductions.scaleAndZeroPoint(emitter, ranges(x)), postOps));
@@ -88,6 +93,38 @@ final class JitReductions {
       return Optional.of(byRows(op.mnemonic(), function, x, x.rank() - 1, all));
     }
     return Optional.empty();
+  }
+
+  /** Lowers an argmax or a top-k of long rows, if it can skip at least half of their blocks. */
+  private Optional<StepOperand> firstPositions(Operation sort, StepOperand x) {
+    int axis = sort.get(Attributes.AXIS);
+    SymInt blockLength = SymInt.of(SortedPositions.BLOCK);
+    SymInt blocks = x.symSize(axis).floorDiv(blockLength);
+    SymInt wanted = sort.shape().sym(axis);
+    if (!x.layout().strides().has(axis, 1) || wanted.is(0) || blocks.isLessThan(wanted.times(2))) {
+      return Optional.empty();
+    }
+    Permutation toEnd = Permutation.moving(x.rank(), axis, x.rank() - 1);
+    StepOperand rows = x.sliced(axis, SymInt.ZERO, blocks.times(blockLength)).transposed(toEnd);
+    Dims byBlock = rows.shape().dropLast(1).append(Dims.symbolic(blocks));
+    StepOperand firsts = emitter.allocate(Layout.rowMajor(ElementType.F32, byBlock));
+    boolean descending = sort.get(Sequence.DESCENDING);
+    emitter
+        .journal()
+        .remark(
+            Topic.ALGORITHM,
+            "finds the first element of each block, so that the search skips most blocks");
+    runRows(
+        "reduce",
+        new RowKernel.Folded(descending ? Fold.MAX : Fold.MIN),
+        emitter.reshaped(rows, byBlock.append(SortedPositions.BLOCK)),
+        Output.storing(emitter.reshaped(firsts, byBlock.append(1))));
+    return Optional.of(
+        emitter.compute(
+            "arg_sort",
+            new SortedPositions(axis, descending),
+            Layout.rowMajor(ElementType.I64, sort.shape()),
+            List.of(x, firsts.transposed(toEnd.inverse()))));
   }
 
   /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
