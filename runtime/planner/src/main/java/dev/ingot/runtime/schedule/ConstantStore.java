@@ -2,6 +2,7 @@ package dev.ingot.runtime.schedule;
 
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.primitive.Descriptor;
+import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import java.util.List;
 import java.util.Optional;

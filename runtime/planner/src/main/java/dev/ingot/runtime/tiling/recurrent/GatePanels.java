@@ -3,6 +3,7 @@ package dev.ingot.runtime.tiling.recurrent;
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.jit.recurrent.GateFormula.Kind;
+import dev.ingot.runtime.jit.recurrent.RecurrentSteps;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.Processor;
