@@ -65,7 +65,9 @@ public record Panels(Processor processor, Dims shape, int width, long slab, int 
 
   /** Returns the panels for a product or a convolution. */
   public static Panels of(Processor processor, Dims shape) {
-    int width = width(processor.isa(), shape.get(0));
+    Isa isa = processor.isa();
+    // Three vectors stay together, as a panel of a single one would wait for its loads.
+    int width = isa.vectors(shape.get(0)) == 3 ? 3 * isa.lanes() : width(isa, shape.get(0));
     long panelBytes = shape.from(1).product() * width * Float.BYTES;
     long slabs = Range.ceilDiv(panelBytes, processor.cacheBytes() / 4);
     return new Panels(
@@ -75,17 +77,13 @@ public record Panels(Processor processor, Dims shape, int width, long slab, int 
   /** Returns the width that cuts {@code columns} into the fewest panels, as evenly as can be. */
   static int width(Isa isa, long columns) {
     long vectors = isa.vectors(columns);
-    if (vectors == 3) {
-      // A panel of a single vector would wait for its loads.
-      return 3 * isa.lanes();
-    }
     return (int) Range.ceilDiv(vectors, Range.ceilDiv(vectors, GemmKernel.maxVectors(isa)))
         * isa.lanes();
   }
 
   /** Returns the panels for sums that cannot wait in floats, as those of integers. */
   public static Panels ofOneSlab(Processor processor, Dims shape) {
-    return new Panels(processor, shape, of(processor, shape).width, shape.get(3));
+    return new Panels(processor, shape, width(processor.isa(), shape.get(0)), shape.get(3));
   }
 
   /** Returns panels of one vector, as a {@link Stencil} reads them. */
