@@ -10,6 +10,7 @@ import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.program.Program;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.Processor;
+import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.Arrays;
@@ -87,6 +88,32 @@ class PairedGemmTest {
     for (Machine machine : Machine.each(threads, 32 << 10, Method.GENERATED)) {
       Run run = withSpareAdders(machine).run(program, inputs, file);
       assertThat(run.step("y", "matmul").implementation()).startsWith("paired");
+      assertThat(Tolerance.standard().mismatch(exact, run.result())).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 100, 1", "2, 260, 2", "3, 257, 3"})
+  void convolvesEachPixelOfImages(int stride, int columns, int threads) {
+    long[] shape = {2, columns, 10 / stride + 1, 12 / stride + 1};
+    List<Tensor> inputs =
+        List.of(
+            noise(2 * DEPTH, 11 * 13).reshape(2, DEPTH, 11, 13),
+            noise(1, Tensor.elementCount(shape)).reshape(shape));
+    List<Tensor> weights = List.of(learned(columns, DEPTH));
+    Program program =
+        Machine.record(
+            inputs,
+            k -> {
+              Value w = k.weight("w", F32, ModelLoader.offset(weights, 0), columns, DEPTH, 1, 1);
+              WindowGeometry window = WindowGeometry.of(2).strides(stride, stride);
+              k.output(k.conv(k.input(0), w, null, window, 1).then(Binary.ADD, k.input(1)).as("y"));
+            });
+    byte[] file = ModelLoader.weights(weights);
+    Tensor exact = new Oracle(inputs, file).outputs(program).get(0);
+    for (Machine machine : Machine.each(threads, 32 << 10, Method.GENERATED)) {
+      Run run = withSpareAdders(machine).run(program, inputs, file);
+      assertThat(run.step("y", "conv").implementation()).startsWith("paired");
       assertThat(Tolerance.standard().mismatch(exact, run.result())).isEmpty();
     }
   }

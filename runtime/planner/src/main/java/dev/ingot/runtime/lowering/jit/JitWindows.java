@@ -63,6 +63,7 @@ final class JitWindows {
   private final PostOpLowering postOpLowering;
   private final Processor processor;
   private final WinogradLowering winograd;
+  private final PairedLowering paired;
 
   JitWindows(JitFusion jitFusion, StepEmitter emitter, PostOpLowering postOpLowering) {
     this.jitFusion = jitFusion;
@@ -71,6 +72,7 @@ final class JitWindows {
     this.postOpLowering = postOpLowering;
     this.processor = jitFusion.processor();
     this.winograd = new WinogradLowering(processor, emitter);
+    this.paired = new PairedLowering(processor, emitter);
   }
 
   /** Lists the methods for a convolution, the most promising first. */
@@ -202,10 +204,10 @@ final class JitWindows {
             remarkOnGroups(conv.groups(), w);
           }
           Optional<WorkRecipe> transformed =
-              WinogradLowering.forms(conv).stream()
-                  .filter(form -> ConvolutionCost.method(form) == method)
-                  .findFirst()
-                  .flatMap(form -> winograd.recipe(form, source, slides, w, output));
+              conv.groups() == 1 && conv.kernel().product() == 1
+                  ? paired.pointwise(conv, source, w, output)
+                  : WinogradLowering.form(conv, method)
+                      .flatMap(form -> winograd.recipe(form, source, slides, w, output));
           return transformed.orElseGet(
               () ->
                   GemmFactory.ofFloats(processor, emitter, conv.groups())

@@ -7,6 +7,7 @@ import dev.ingot.runtime.loops.numeric.ChannelPairs;
 import dev.ingot.runtime.loops.numeric.MatrixSurvey;
 import dev.ingot.runtime.loops.numeric.MatrixSurvey.Verdict;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
+import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
@@ -15,6 +16,7 @@ import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.tiling.EpilogueWork;
+import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.gemm.PairedGemm;
 import dev.ingot.runtime.tiling.gemm.Panels;
 import dev.ingot.tensor.ElementType;
@@ -26,6 +28,9 @@ import java.util.Optional;
 final class PairedLowering {
   /** With fewer channels or columns, balancing the rows costs what pairs save. */
   private static final int MIN_SIDE = 96;
+
+  /** With fewer columns, copying the rows together would cost what pairs save. */
+  private static final int MIN_COLUMNS_TO_COPY = 256;
 
   /** Longer rows would not lie within one piece of memory, as the survey reads them. */
   private static final int MAX_DEPTH = 1 << 16;
@@ -44,14 +49,81 @@ final class PairedLowering {
    */
   GemmFactory factory(StepOperand x, List<StepOperand> matrices) {
     GemmFactory plain = GemmFactory.ofFloats(processor, emitter);
-    if (!processor.hasSpareAdders() || !isLarge(x, matrices.get(0))) {
+    if (!suits(x, matrices)) {
       return plain;
+    }
+    return (source, slides, weights, output) ->
+        paired(plain.make(source, slides, weights, output), source, weights);
+  }
+
+  /**
+   * Returns the work of a 1 × 1 convolution without groups, if pairs suit it. Small weights stay
+   * plain, as a paired layer cannot join a depth-first group.
+   *
+   * @param images the source with channels last, as the output has them
+   */
+  Optional<WorkRecipe> pointwise(Operation conv, StepOperand images, StepOperand w, Output output) {
+    if (!processor.hasSpareAdders()
+        || conv.window().pads().stream().anyMatch(pad -> pad != 0)
+        || w.layout().bytes() < processor.cacheBytes() / 4
+        || !w.layout().is(MemoryFormat.rowMajor(w.rank()))
+        || !output.views().stream().allMatch(PairedLowering::isMatrix)) {
+      return Optional.empty();
+    }
+    StepOperand pixels = pixelsRead(conv, images);
+    if ((!isMatrix(pixels) && w.size(0) < MIN_COLUMNS_TO_COPY)
+        || !suits(pixels, List.of(emitter.reshaped(w, w.shape().range(0, 2))))) {
+      return Optional.empty();
+    }
+    StepOperand rows = asMatrix(pixels);
+    StepOperand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
+    WorkRecipe plain =
+        GemmFactory.ofFloats(processor, emitter)
+            .make(rows, WindowAxes.POINT, taps, output.viewed(this::asMatrix));
+    return Optional.of(paired(plain, rows, taps));
+  }
+
+  /** Returns a view without the pixels that the strides skip. */
+  private static StepOperand pixelsRead(Operation conv, StepOperand images) {
+    Dims strides = conv.window().strides();
+    Layout layout = images.layout();
+    for (int fromEnd = 1; fromEnd <= strides.rank(); fromEnd++) {
+      if (strides.fromEnd(fromEnd) > 1) {
+        layout =
+            layout.sliced(
+                layout.rank() - 1 - fromEnd,
+                SymInt.of(0),
+                conv.shape().symFromEnd(fromEnd),
+                strides.fromEnd(fromEnd));
+      }
+    }
+    return images.with(layout);
+  }
+
+  /** Tells whether all pixels are evenly spaced. */
+  private static boolean isMatrix(StepOperand images) {
+    return images.layout().reshaped(matrixShape(images)).isPresent();
+  }
+
+  /** Returns a row for each pixel, which takes a copy unless they are evenly spaced. */
+  private StepOperand asMatrix(StepOperand images) {
+    return emitter.reshaped(images, matrixShape(images));
+  }
+
+  private static Dims matrixShape(StepOperand images) {
+    Dims shape = images.shape();
+    return Dims.symbolic(1, 1, shape.dropLast(1).symProduct(), shape.fromEnd(1));
+  }
+
+  private boolean suits(StepOperand x, List<StepOperand> matrices) {
+    if (!processor.hasSpareAdders() || !isLarge(x, matrices.get(0))) {
+      return false;
     }
     for (StepOperand w : matrices) {
       Optional<String> obstacle = obstacle(w);
       if (obstacle.isPresent()) {
         emitter.journal().remark(Topic.ALGORITHM, "not paired, as %s", obstacle.get());
-        return plain;
+        return false;
       }
     }
     emitter
@@ -61,8 +133,7 @@ final class PairedLowering {
             "paired from %s rows on, as this processor has spare adders and %s",
             PairedGemm.MIN_ROWS,
             Verdict.SUITS);
-    return (source, slides, weights, output) ->
-        paired(plain.make(source, slides, weights, output), source, weights);
+    return true;
   }
 
   /** A number of rows that may change is not compared with the least, which would split plans. */

@@ -4,6 +4,7 @@ import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.jit.conv.Winograd;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.loops.image.FilterSurvey;
+import dev.ingot.runtime.lowering.choice.Method;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
@@ -46,6 +47,11 @@ final class WinogradLowering {
         .filter(form -> form.stride() == 1 || window.dilations().from(first).product() == 1)
         .filter(form -> form.frames() == 1 || slidesPlainlyOverFrames(conv))
         .toList();
+  }
+
+  /** Returns the form that a method stands for, unless it is the direct one. */
+  static Optional<Winograd> form(Operation conv, Method method) {
+    return forms(conv).stream().filter(form -> ConvolutionCost.method(form) == method).findFirst();
   }
 
   private static boolean slidesPlainlyOverFrames(Operation conv) {
