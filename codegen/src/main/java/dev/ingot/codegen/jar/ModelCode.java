@@ -48,9 +48,6 @@ public final class ModelCode {
   /** Stored plans add at most a quarter of the weights' size to a jar, and at most this much. */
   private static final long MAX_PLAN_BYTES = 4 << 20;
 
-  /** Larger weights would delay each compilation by seconds. */
-  private static final long MAX_SURVEYED_BYTES = 1L << 30;
-
   private static final long TRIAL_SIZE = 64;
 
   /** Less room than this would not hold a plan that saves any time. */
@@ -219,10 +216,8 @@ public final class ModelCode {
       return Map.of();
     }
     try (Model model = load(LoadOptions.defaults().withThreads(1).forPlanning())) {
-      Map<String, byte[]> resources = new TreeMap<>();
-      if (weights.byteCount() <= MAX_SURVEYED_BYTES) {
-        resources.putAll(ModelInternals.survey(model, trialShapes(typicalSizes), budget));
-      }
+      Map<String, byte[]> resources =
+          new TreeMap<>(ModelInternals.survey(model, trialShapes(typicalSizes), budget));
       if (types.stream().allMatch(TensorType::isStatic)) {
         long left = budget - resources.values().stream().mapToLong(bytes -> bytes.length).sum();
         resources.putAll(

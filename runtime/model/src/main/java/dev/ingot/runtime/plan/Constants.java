@@ -116,6 +116,11 @@ public final class Constants implements ConstantStore, AutoCloseable {
     known.put(constant, elements);
   }
 
+  @Override
+  public long weightBytes() {
+    return weights.length();
+  }
+
   private Tensor evaluate(StepOperand constant) {
     Layout dense = Layout.rowMajor(constant.type(), constant.shape());
     try (NativeMemory memory =

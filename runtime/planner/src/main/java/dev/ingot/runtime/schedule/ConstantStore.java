@@ -25,6 +25,9 @@ public interface ConstantStore {
    */
   Tensor read(StepOperand constant);
 
+  /** Returns the size of all weights. */
+  long weightBytes();
+
   /** Lists the layouts in which earlier plans have had {@code source} packed. */
   List<Descriptor.Packed> packings(StepOperand source);
 

@@ -34,6 +34,11 @@ final class RandomWeights implements ConstantStore {
   }
 
   @Override
+  public long weightBytes() {
+    return 0;
+  }
+
+  @Override
   public List<Descriptor.Packed> packings(StepOperand source) {
     return List.of();
   }

@@ -155,6 +155,11 @@ public final class StepEmitter {
         : Optional.empty();
   }
 
+  /** See {@link ConstantStore#weightBytes}. */
+  public long weightBytes() {
+    return constants.weightBytes();
+  }
+
   /** Tells whether {@code operand} is a constant that each call reads from disk. */
   public boolean isOnDisk(StepOperand operand) {
     return constants.disk().isPresent() && constants.disk().get().holds(operand.storage());

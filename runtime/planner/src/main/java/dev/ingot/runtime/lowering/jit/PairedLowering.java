@@ -35,6 +35,8 @@ final class PairedLowering {
   /** Longer rows would not lie within one piece of memory, as the survey reads them. */
   private static final int MAX_DEPTH = 1 << 16;
 
+  private static final long MAX_MODEL_BYTES = 1L << 30;
+
   private final Processor processor;
   private final StepEmitter emitter;
 
@@ -146,6 +148,9 @@ final class PairedLowering {
   private Optional<String> obstacle(StepOperand w) {
     if (w.size(1) % BalancedTile.LINE != 0 || w.size(1) > MAX_DEPTH) {
       return Optional.of("its depth is no multiple of 16 up to 65,536");
+    }
+    if (emitter.weightBytes() > MAX_MODEL_BYTES) {
+      return Optional.of("a survey of over 1 GiB of weights would take seconds");
     }
     if (emitter.isOnDisk(w) || !w.layout().is(MemoryFormat.rowMajor(2))) {
       return Optional.of("its weights come from disk or are transposed");
