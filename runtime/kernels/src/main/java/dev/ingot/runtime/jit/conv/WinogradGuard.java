@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
  * rejected if its total energy is not finite, or is over {@link #MAX_RATIO} times that of a block.
  * So is one in which a window reads only zeros and another does not.
  *
- * <p>Ordinary activations pass: it rejects none of the 1,646 tiles of ResNet-50 on two inputs, and
- * none of the 7,219 of PaddleOCR's detector on four.
+ * <p>Ordinary activations pass: at a stride of 1, it rejects none of the 1,646 tiles of ResNet-50
+ * on two inputs, and none of the 7,219 of PaddleOCR's detector on four.
  *
  * @param frames how many of a tile's frames lie inside the result
  * @param lines how many of the lines in each of them do
