@@ -4,7 +4,7 @@
 
   <groupId>dev.ingot</groupId>
   <artifactId>ingot-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Ingot</name>
@@ -50,7 +50,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2026-12-31T08:39:29Z</project.build.outputTimestamp>
     <ingot.build.directory>target</ingot.build.directory>
     <!-- A module that is no library sets this. -->
     <ingot.unpublished>false</ingot.unpublished>

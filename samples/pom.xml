@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.ingot</groupId>
     <artifactId>ingot-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>ingot-samples</artifactId>

@@ -1,6 +1,6 @@
 plugins {
     application
-    id("dev.ingot") version "0.1.0"
+    id("dev.ingot") version "0.2.0"
 }
 
 repositories {
