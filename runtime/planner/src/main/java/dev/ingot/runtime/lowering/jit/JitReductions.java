@@ -17,6 +17,7 @@ import dev.ingot.runtime.loops.reduce.SortedPositions;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.lowering.epilogue.JitFusion;
 import dev.ingot.runtime.lowering.epilogue.PostOpLowering;
+import dev.ingot.runtime.lowering.epilogue.PostOps;
 import dev.ingot.runtime.lowering.family.Reductions;
 import dev.ingot.runtime.program.BoundPostOp;
 import dev.ingot.runtime.program.Operation;
@@ -27,6 +28,7 @@ import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SymInt;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Output;
+import dev.ingot.runtime.tiling.rows.ArgMaxWork;
 import dev.ingot.runtime.tiling.rows.ColumnWork;
 import dev.ingot.runtime.tiling.rows.RowWork;
 import dev.ingot.tensor.ElementType;
@@ -40,6 +42,9 @@ import java.util.function.UnaryOperator;
 /** Lowers reductions, normalisations and softmax of floats to JIT kernels. */
 final class JitReductions {
   private static final int MAX_PARTS = 32;
+
+  /** So many columns fill a vector, and leave few enough rows in reach for a float to count. */
+  private static final SymInt MIN_ARG_MAX_COLUMNS = SymInt.of(16);
 
   private final JitFusion jitFusion;
   private final StepEmitter emitter;
@@ -72,7 +77,9 @@ final class JitReductions {
           byRows(op.mnemonic(), function, x, operation.get(Attributes.AXIS), postOps));
     }
     if (op == Sequence.ARG_SORT) {
-      return firstPositions(operation, x).map(y -> postOpLowering.apply(y, postOps));
+      return firstPositions(operation, x)
+          .or(() -> argMaxOfColumns(operation, x))
+          .map(y -> postOpLowering.apply(y, postOps));
     }
     if (op instanceof Quantization) {
       return Optional.of(
@@ -125,6 +132,33 @@ final class JitReductions {
             new SortedPositions(axis, descending),
             Layout.rowMajor(ElementType.I64, sort.shape()),
             List.of(x, firsts.transposed(toEnd.inverse()))));
+  }
+
+  /** Lowers an argmax of many lines at once, as that of an image's channels is. */
+  private Optional<StepOperand> argMaxOfColumns(Operation sort, StepOperand x) {
+    int axis = sort.get(Attributes.AXIS);
+    SymInt columns = sort.shape().symProduct();
+    if (!sort.get(Sequence.DESCENDING)
+        || !sort.shape().has(axis, 1)
+        || columns.isLessThan(MIN_ARG_MAX_COLUMNS)) {
+      return Optional.empty();
+    }
+    StepOperand matrix =
+        emitter.reshaped(
+            x.transposed(Permutation.moving(x.rank(), axis, 0)),
+            Dims.symbolic(1, x.symSize(axis), columns));
+    StepOperand source = matrix.layout().strides().has(2, 1) ? matrix : emitter.rowMajor(matrix);
+    StepOperand positions =
+        emitter.allocate(Layout.rowMajor(ElementType.F32, source.shape().with(1, 1)));
+    Output output = Output.storing(positions);
+    Processor processor = jitFusion.processor();
+    emitter.journal().remark(Topic.ALGORITHM, "vectors across the lines, as they are many");
+    emitter.run(
+        "arg_sort",
+        sizes -> new ArgMaxWork(processor, source.resolved(sizes), output.resolved(sizes)));
+    return Optional.of(
+        postOpLowering.apply(
+            emitter.reshaped(positions, sort.shape()), List.of(PostOps.cast(ElementType.I64))));
   }
 
   /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
