@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Prints the share of tensor-core instructions in the main loop of each kernel of a jar. Usage: tensor_share.py JAR sm_NN
 
 It needs nvdisasm on the PATH, and no GPU.
