@@ -31,7 +31,7 @@ record Tiling(
       List.of(
           new Tiling(128, 64, 32, 64, 16, 3, 3, 160),
           new Tiling(64, 64, 32, 32, 16, 3, 4, 140),
-          new Tiling(128, 32, 32, 32, 16, 3, 4, 130),
+          new Tiling(128, 32, 32, 32, 16, 3, 3, 130),
           new Tiling(32, 32, 16, 16, 32, 4, 4, 80));
 
   private static final List<Tiling> IN_TF32 =
@@ -39,7 +39,7 @@ record Tiling(
           new Tiling(128, 128, 64, 64, 32, 3, 2, 650),
           new Tiling(128, 64, 64, 32, 32, 3, 3, 520),
           new Tiling(64, 64, 32, 32, 32, 3, 4, 400),
-          new Tiling(128, 32, 32, 32, 16, 3, 4, 330),
+          new Tiling(128, 32, 32, 32, 16, 3, 3, 330),
           new Tiling(32, 32, 16, 16, 32, 4, 4, 200));
 
   private static final List<Tiling> IN_F16 =
@@ -47,7 +47,7 @@ record Tiling(
           new Tiling(128, 128, 64, 64, 64, 3, 2, 1300),
           new Tiling(128, 64, 64, 32, 64, 3, 3, 1040),
           new Tiling(64, 64, 32, 32, 64, 3, 4, 800),
-          new Tiling(128, 32, 32, 32, 32, 3, 4, 660),
+          new Tiling(128, 32, 32, 32, 32, 3, 3, 660),
           new Tiling(32, 32, 16, 16, 64, 4, 4, 400));
 
   static List<Tiling> of(Precision precision) {
