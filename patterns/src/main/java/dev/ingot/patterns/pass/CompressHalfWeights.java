@@ -37,9 +37,15 @@ public final class CompressHalfWeights implements Rewrite {
   public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     return WeightUse.by(root)
         .filter(use -> use.transpositions().isEmpty() && ReadCompressedWeights.readsRows(root, use))
-        .flatMap(use -> known.computeIfAbsent(use.matrix(), CompressedMatrix::ofHalves))
+        .flatMap(use -> known.computeIfAbsent(use.matrix(), matrix -> halves(matrix, budget)))
         .map(weights -> ReadCompressedWeights.read(root, weights))
         .<Match>map(replacement -> new Match.Found(Patch.replacing(root, replacement)))
         .stream();
+  }
+
+  private static Optional<CompressedMatrix> halves(Node matrix, FoldingBudget budget) {
+    return matrix.isConstant() && budget.scan(matrix)
+        ? CompressedMatrix.ofHalves(matrix)
+        : Optional.empty();
   }
 }

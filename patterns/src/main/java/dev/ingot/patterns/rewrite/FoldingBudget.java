@@ -24,12 +24,14 @@ public final class FoldingBudget {
 
   private double bytes;
   private double steps;
+  private double scannableBytes;
   private boolean exceeded;
 
   FoldingBudget(Graph graph) {
     double held = heldBytes(graph);
     this.bytes = Limits.FOLDED_BYTES + Limits.FOLDED_BYTES_PER_BYTE * held;
     this.steps = Limits.FOLDING_STEPS + Limits.FOLDING_STEPS_PER_BYTE * held;
+    this.scannableBytes = bytes;
   }
 
   /** Pays for computing a node from constants and keeping it, or says why that is too much. */
@@ -42,7 +44,19 @@ public final class FoldingBudget {
     return spend(node, 0);
   }
 
-  /** Tells whether anything has been refused. */
+  /**
+   * Pays for reading a constant once, a block at a time, and tells whether it could. Scans have an
+   * allowance of their own, as most stop early and should leave folding unaffected.
+   */
+  public boolean scan(Node constant) {
+    if (byteCount(constant) > scannableBytes) {
+      return false;
+    }
+    scannableBytes -= byteCount(constant);
+    return true;
+  }
+
+  /** Tells whether any folding has been refused. */
   boolean isExceeded() {
     return exceeded;
   }

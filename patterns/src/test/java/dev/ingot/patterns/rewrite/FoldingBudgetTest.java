@@ -38,6 +38,16 @@ class FoldingBudgetTest {
     assertThat(count(budget, graph.outputs().get(0))).isEqualTo(1000);
   }
 
+  @Test
+  void limitsScansOfWeightsThatAreOnlyDeclared() {
+    Graph graph = graph("f32[5000, 10000] = glorot(seed=1)");
+    Node weights = graph.outputs().get(0).operand(0);
+    FoldingBudget budget = new FoldingBudget(graph);
+    assertThat(budget.scan(weights)).isTrue();
+    assertThat(budget.scan(weights)).isFalse();
+    assertThat(count(budget, graph("f32[1000, 1000] = ones").outputs().get(0))).isBetween(20L, 40L);
+  }
+
   /** Counts how often the budget pays for negating a parameter. */
   private long folds(String parameter) {
     Graph graph = graph(parameter);
