@@ -36,7 +36,7 @@ def draw(rows: list[dict[str, str]]) -> None:
     axes.invert_yaxis()
     axes.set_xlabel("Ingot's speed as a multiple of the peer's")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
+    axes.legend(frameon=False, loc="upper right")
     figure.savefig(DOCS / "speed.svg", metadata={"Date": None, "Creator": None})
 
 
