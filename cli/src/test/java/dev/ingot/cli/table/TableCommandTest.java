@@ -112,7 +112,7 @@ class TableCommandTest {
   }
 
   @Test
-  @DisabledOnOs(OS.WINDOWS)
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it needs links and POSIX permissions")
   void changesAPrivateFileThroughALinkAndLeavesNothingElse() throws IOException {
     Path live = folder.resolve("live.tables");
     Path real = Files.move(live, Files.createDirectory(folder.resolve("d")).resolve("a.tables"));

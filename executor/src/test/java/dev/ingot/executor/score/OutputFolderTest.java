@@ -74,7 +74,7 @@ class OutputFolderTest {
   }
 
   @Test
-  @DisabledOnOs(OS.WINDOWS)
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it needs links and POSIX permissions")
   void keepsLinksAndPermissionsAcrossAJobThatStops() throws IOException {
     folder.run();
     Path real = Files.move(folder.path("out/b"), folder.path("elsewhere"));

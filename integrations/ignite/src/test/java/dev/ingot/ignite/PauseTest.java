@@ -17,7 +17,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.condition.OS;
 
 /** Servers with their default timeouts, whose processes are stopped by a signal and resumed. */
-@DisabledOnOs(OS.WINDOWS)
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "it pauses servers with signals")
 class PauseTest {
   private static final TableServer.Status BOTH = new TableServer.Status(2, true);
 
