@@ -22,7 +22,23 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Gives each block of code in the manual to the part of Ingot that reads it. A page's blocks are
- * taken in order, in a checkout of its own. {@code docs/testing.md} has the conventions.
+ * taken in order, in a scratch folder with a copy of {@code samples}. The language picks the check:
+ *
+ * <ul>
+ *   <li>{@code console}: its {@code ./ingot} and {@code cat} commands must print what is shown.
+ *       {@code ...} stands for any text or lines. A command that fails is followed by {@code echo
+ *       $?}.
+ *   <li>{@code sh}: it needs the comment {@code <!-- not run: WHY -->}. The commands, modules,
+ *       tests and properties that it names must exist.
+ *   <li>{@code java}: it compiles, with the imports and variables of {@code snippet.txt}. The
+ *       README's also runs.
+ *   <li>{@code ir, pat, golden, textproto, json, xml, tuning}: Ingot reads it in that format.
+ *   <li>{@code kotlin}: it quotes the project that {@code IngotPluginTest} builds.
+ *   <li>{@code text, python, dockerfile}: it needs the comment {@code <!-- not checked: WHY -->}.
+ * </ul>
+ *
+ * <p>After {@code <!-- file: PATH -->}, a block must be the end of that file of the project. If
+ * there is no such file, the block is saved there for later commands.
  */
 class BlocksTest {
   private static final String GRAPH = "samples/edges.ir";
