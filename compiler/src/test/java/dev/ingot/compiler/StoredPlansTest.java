@@ -184,8 +184,8 @@ class StoredPlansTest {
         Model planned = surveyed.load(OPTIONS)) {
       List<StoredSurveys.Survey> surveys = StoredSurveys.find(stored.getClass()).surveys();
       assertThat(surveys).hasSize(1);
-      assertThat(MatrixSurvey.verdict(surveys.get(0).elements()))
-          .isEqualTo(MatrixSurvey.Verdict.SUITS);
+      assertThat(MatrixSurvey.suitability(surveys.get(0).elements()))
+          .isEqualTo(MatrixSurvey.Suitability.SUITS);
       assertThat(stored.run(inputs)).isEqualTo(planned.run(inputs));
     }
   }

@@ -1,6 +1,7 @@
 package dev.ingot.runtime.jit;
 
 import dev.ingot.runtime.isa.Place.Register;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
@@ -47,6 +48,23 @@ public record Columns(KernelSize groups, int group, int rest) {
       body.accept(rest);
     }
     advance.accept(groups.times(-group));
+  }
+
+  /**
+   * Sweeps one row of floats that ends in {@code epilogue}, whose addresses move with {@code
+   * source}.
+   *
+   * @param body gets a register for each vector of the columns
+   */
+  public void sweepRow(
+      Code code, Register source, EpilogueCode epilogue, Consumer<List<TileRegister>> body) {
+    sweep(
+        code,
+        width -> body.accept(TileRegister.block(code.isa(), 1, 1, width)),
+        moved -> {
+          code.add(source, moved.times(Float.BYTES));
+          epilogue.advance(code, KernelSize.ZERO, KernelSize.ZERO, moved);
+        });
   }
 
   private static long groups(long columns, int group) {

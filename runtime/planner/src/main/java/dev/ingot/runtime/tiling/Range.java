@@ -31,6 +31,13 @@ public record Range(long start, long end) {
     return pieces;
   }
 
+  /** As {@link #split}, into parts of whole {@code unit}s but for the last. */
+  public List<Range> splitInUnits(long unit, long parts) {
+    return upTo(ceilDiv(size(), unit)).split(parts).stream()
+        .map(some -> new Range(start + some.start * unit, Math.min(end, start + some.end * unit)))
+        .toList();
+  }
+
   /** Cuts it at each multiple of {@code period}. */
   public List<Range> cutAt(long period) {
     List<Range> pieces = new ArrayList<>();

@@ -44,13 +44,7 @@ public record Blend(int sources, Columns columns, KernelSize rowBytes, EpilogueC
     code.repeat(
         code.count(),
         () -> {
-          columns.sweep(
-              code,
-              width -> blend(code, TileRegister.block(code.isa(), 1, 1, width)),
-              moved -> {
-                code.add(OFFSET, moved.times(Float.BYTES));
-                epilogue.advance(code, KernelSize.ZERO, KernelSize.ZERO, moved);
-              });
+          columns.sweepRow(code, OFFSET, epilogue, cells -> blend(code, cells));
           code.add(OFFSET, rowBytes);
           epilogue.advance(code, KernelSize.ZERO, KernelSize.fixed(1), KernelSize.ZERO);
         });

@@ -46,13 +46,7 @@ public record ColumnArgMax(Columns columns, KernelSize rowBytes, EpilogueCode ep
   @Override
   public void emit(Code code) {
     code.load(LAST_ROW, epilogue.addressAfter(code, 0));
-    columns.sweep(
-        code,
-        width -> search(code, TileRegister.block(code.isa(), 1, 1, width)),
-        moved -> {
-          code.add(LAST_ROW, moved.times(Float.BYTES));
-          epilogue.advance(code, KernelSize.ZERO, KernelSize.ZERO, moved);
-        });
+    columns.sweepRow(code, LAST_ROW, epilogue, cells -> search(code, cells));
   }
 
   private void search(Code code, List<TileRegister> positions) {

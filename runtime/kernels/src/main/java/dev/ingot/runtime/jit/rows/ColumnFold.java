@@ -46,13 +46,7 @@ public record ColumnFold(
   }
 
   private void foldLine(Code code) {
-    columns.sweep(
-        code,
-        width -> foldColumns(code, TileRegister.block(code.isa(), 1, 1, width)),
-        moved -> {
-          code.add(TOP, moved.times(Float.BYTES));
-          epilogue.advance(code, KernelSize.ZERO, KernelSize.ZERO, moved);
-        });
+    columns.sweepRow(code, TOP, epilogue, cells -> foldColumns(code, cells));
     code.add(TOP, source.line());
     epilogue.advance(code, KernelSize.fixed(1), KernelSize.ZERO, KernelSize.ZERO);
   }

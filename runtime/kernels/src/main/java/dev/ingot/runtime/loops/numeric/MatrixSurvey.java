@@ -9,7 +9,7 @@ import java.util.List;
 /**
  * Examines the row-major weights {@code [column, channel]} of a matmul for {@link ChannelPairs}.
  * The result has the two surpluses that each column would have in an even and in an odd vector,
- * then the norm that rows should be scaled to, and last the number of the {@link Verdict}.
+ * then the norm that rows should be scaled to, and last the number of the {@link Suitability}.
  *
  * <p>A pair adds weights to inputs, so its rounding error follows the norms of the row and the
  * column, and not the sizes of the products. For dense learned weights those are much the same.
@@ -28,7 +28,7 @@ public record MatrixSurvey() implements Loop {
   private static final int ZERO_RARITY = 16;
 
   /** Whether pairs suit the weights, or why their rounding would show. */
-  public enum Verdict {
+  public enum Suitability {
     SUITS("its weights are dense and alike in size"),
     EXTREME("a column of its weights is zero, tiny, huge or not finite"),
     WHOLE("a column of its weights has only multiples of one number, whose sums may be exact"),
@@ -37,7 +37,7 @@ public record MatrixSurvey() implements Loop {
 
     private final String reason;
 
-    Verdict(String reason) {
+    Suitability(String reason) {
       this.reason = reason;
     }
 
@@ -47,10 +47,10 @@ public record MatrixSurvey() implements Loop {
     }
   }
 
-  /** Reads the verdict from the result of a survey. */
+  /** Reads the suitability from the result of a survey. */
   @SuppressWarnings("EnumOrdinal")
-  public static Verdict verdict(Tensor survey) {
-    return Verdict.values()[(int) survey.getDouble(survey.elementCount() - 1)];
+  public static Suitability suitability(Tensor survey) {
+    return Suitability.values()[(int) survey.getDouble(survey.elementCount() - 1)];
   }
 
   @Override
@@ -60,7 +60,7 @@ public record MatrixSurvey() implements Loop {
     return () -> result.setFloat(2 * weights.size(0) + 1, survey(weights, result).ordinal());
   }
 
-  private static Verdict survey(Elements weights, Elements result) {
+  private static Suitability survey(Elements weights, Elements result) {
     long columns = weights.size(0);
     float[] column = new float[(int) weights.size(1)];
     float[] channelEnergies = new float[column.length];
@@ -70,14 +70,14 @@ public record MatrixSurvey() implements Loop {
       weights.read(weights.layout().offset() + i * column.length, column);
       float energy = addSquares(column, channelEnergies);
       if (!(energy >= 1 / ChannelPairs.MAX_ENERGY && energy <= ChannelPairs.MAX_ENERGY)) {
-        return Verdict.EXTREME;
+        return Suitability.EXTREME;
       }
       if (FilterSurvey.hasCommonUnit(column)) {
-        return Verdict.WHOLE;
+        return Suitability.WHOLE;
       }
       if (countSquaresBelow(column, NEGLIGIBLE * energy / column.length) * ZERO_RARITY
           > column.length) {
-        return Verdict.SPARSE;
+        return Suitability.SPARSE;
       }
       result.setFloat(2 * i, surplus(column, 0));
       result.setFloat(2 * i + 1, surplus(column, 1));
@@ -86,8 +86,8 @@ public record MatrixSurvey() implements Loop {
     }
     result.setFloat(2 * columns, (float) Math.sqrt(Math.sqrt((double) least * most)));
     return most <= MAX_COLUMN_SPREAD * least && areAlike(channelEnergies)
-        ? Verdict.SUITS
-        : Verdict.UNEVEN;
+        ? Suitability.SUITS
+        : Suitability.UNEVEN;
   }
 
   /** Adds the square of each weight to {@code energies}, and returns the sum of those squares. */

@@ -1,16 +1,19 @@
 package dev.ingot.runtime.lowering.jit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ingot.runtime.jit.gemm.BalancedTile;
 import dev.ingot.runtime.layout.Layout;
 import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.numeric.ChannelPairs;
 import dev.ingot.runtime.loops.numeric.MatrixSurvey;
-import dev.ingot.runtime.loops.numeric.MatrixSurvey.Verdict;
+import dev.ingot.runtime.loops.numeric.MatrixSurvey.Suitability;
 import dev.ingot.runtime.lowering.emit.StepEmitter;
 import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
+import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Dims;
@@ -21,7 +24,9 @@ import dev.ingot.runtime.tiling.gemm.PairedGemm;
 import dev.ingot.runtime.tiling.gemm.Panels;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Tensor;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Multiplies by {@link ChannelPairs} where that is faster, and its rounding does not show. */
@@ -51,11 +56,12 @@ final class PairedLowering {
    */
   GemmFactory factory(StepOperand x, List<StepOperand> matrices) {
     GemmFactory plain = GemmFactory.ofFloats(processor, emitter);
-    if (!suits(x, matrices)) {
+    Map<Storage, Tensor> surveys = surveysIfSuited(x, matrices);
+    if (surveys.isEmpty()) {
       return plain;
     }
     return (source, slides, weights, output) ->
-        paired(plain.make(source, slides, weights, output), source, weights);
+        paired(plain.make(source, slides, weights, output), source, weights, surveys);
   }
 
   /**
@@ -73,8 +79,12 @@ final class PairedLowering {
       return Optional.empty();
     }
     StepOperand pixels = pixelsRead(conv, images);
-    if ((!isMatrix(pixels) && w.size(0) < MIN_COLUMNS_TO_COPY)
-        || !suits(pixels, List.of(emitter.reshaped(w, w.shape().range(0, 2))))) {
+    if (!isMatrix(pixels) && w.size(0) < MIN_COLUMNS_TO_COPY) {
+      return Optional.empty();
+    }
+    Map<Storage, Tensor> surveys =
+        surveysIfSuited(pixels, List.of(emitter.reshaped(w, w.shape().range(0, 2))));
+    if (surveys.isEmpty()) {
       return Optional.empty();
     }
     StepOperand rows = asMatrix(pixels);
@@ -82,7 +92,7 @@ final class PairedLowering {
     WorkRecipe plain =
         GemmFactory.ofFloats(processor, emitter)
             .make(rows, WindowAxes.POINT, taps, output.viewed(this::asMatrix));
-    return Optional.of(paired(plain, rows, taps));
+    return Optional.of(paired(plain, rows, taps, surveys));
   }
 
   /** Returns a view without the pixels that the strides skip. */
@@ -117,16 +127,23 @@ final class PairedLowering {
     return Dims.symbolic(1, 1, shape.dropLast(1).symProduct(), shape.fromEnd(1));
   }
 
-  private boolean suits(StepOperand x, List<StepOperand> matrices) {
+  /** Returns the survey of each of {@code matrices} if pairs suit them all, and else none. */
+  private Map<Storage, Tensor> surveysIfSuited(StepOperand x, List<StepOperand> matrices) {
     if (!processor.hasSpareAdders() || !isLarge(x, matrices.get(0))) {
-      return false;
+      return Map.of();
     }
+    Map<Storage, Tensor> surveys = new HashMap<>();
     for (StepOperand w : matrices) {
-      Optional<String> obstacle = obstacle(w);
+      Optional<String> obstacle = obstacleToSurvey(w);
       if (obstacle.isPresent()) {
-        emitter.journal().remark(Topic.ALGORITHM, "not paired, as %s", obstacle.get());
-        return false;
+        return declined(obstacle.get());
       }
+      Tensor survey = survey(w);
+      Suitability suitability = MatrixSurvey.suitability(survey);
+      if (suitability != Suitability.SUITS) {
+        return declined(suitability.toString());
+      }
+      surveys.put(w.storage(), survey);
     }
     emitter
         .journal()
@@ -134,8 +151,13 @@ final class PairedLowering {
             Topic.ALGORITHM,
             "paired from %s rows on, as this processor has spare adders and %s",
             PairedGemm.MIN_ROWS,
-            Verdict.SUITS);
-    return true;
+            Suitability.SUITS);
+    return surveys;
+  }
+
+  private Map<Storage, Tensor> declined(String reason) {
+    emitter.journal().remark(Topic.ALGORITHM, "not paired, as %s", reason);
+    return Map.of();
   }
 
   /** A number of rows that may change is not compared with the least, which would split plans. */
@@ -145,7 +167,7 @@ final class PairedLowering {
         && (rows.isConstant() ? !rows.isLessThan(PairedGemm.MIN_ROWS) : !rows.is(1));
   }
 
-  private Optional<String> obstacle(StepOperand w) {
+  private Optional<String> obstacleToSurvey(StepOperand w) {
     if (w.size(1) % BalancedTile.LINE != 0 || w.size(1) > MAX_DEPTH) {
       return Optional.of("its depth is no multiple of 16 up to 65,536");
     }
@@ -155,11 +177,11 @@ final class PairedLowering {
     if (emitter.isOnDisk(w) || !w.layout().is(MemoryFormat.rowMajor(2))) {
       return Optional.of("its weights come from disk or are transposed");
     }
-    Verdict verdict = MatrixSurvey.verdict(survey(w));
-    return verdict == Verdict.SUITS ? Optional.empty() : Optional.of(verdict.toString());
+    return Optional.empty();
   }
 
-  private WorkRecipe paired(WorkRecipe plain, StepOperand source, StepOperand taps) {
+  private WorkRecipe paired(
+      WorkRecipe plain, StepOperand source, StepOperand taps, Map<Storage, Tensor> surveys) {
     if (!source.shape().dropLast(2).symProduct().is(1) || !source.layout().strides().has(3, 1)) {
       emitter
           .journal()
@@ -167,7 +189,8 @@ final class PairedLowering {
       return plain;
     }
     Panels panels = ConvolutionPanels.of(processor, taps, 1);
-    StepOperand survey = StepOperand.literal(forPanels(survey(taps), panels));
+    StepOperand survey =
+        StepOperand.literal(forPanels(requireNonNull(surveys.get(taps.storage())), panels));
     Temporary balanced = new Temporary(PairedGemm.balancedBytes(panels, source.symSize(2)));
     return sizes -> new PairedGemm((EpilogueWork) plain.make(sizes), panels, survey, balanced);
   }
@@ -184,10 +207,8 @@ final class PairedLowering {
     return Tensor.of(kept, kept.length);
   }
 
-  /** The store of constants keeps each survey, so asking again is free. */
   private Tensor survey(StepOperand w) {
-    StepOperand matrix =
-        w.with(Layout.rowMajor(w.type(), Dims.of(w.size(0), w.shape().fromEnd(1))));
+    StepOperand matrix = w.with(Layout.rowMajor(w.type(), w.shape()));
     Layout layout = Layout.rowMajor(ElementType.F32, Dims.of(2 * w.size(0) + 2));
     return emitter
         .known(emitter.derive("survey", new MatrixSurvey(), layout, List.of(matrix)))

@@ -1,6 +1,5 @@
 package dev.ingot.runtime.tiling.gemm;
 
-import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.jit.gemm.GemmKernel;
@@ -143,9 +142,7 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
     long tiles = Range.ceilDiv(rows, tile);
     long parts =
         Math.max(Range.ceilDiv(tiles, most / tile), Math.min(wanted, rows / MIN_SHARED_ROWS));
-    return Range.upTo(tiles).split(parts).stream()
-        .map(some -> new Range(some.start() * tile, Math.min(rows, some.end() * tile)))
-        .toList();
+    return Range.upTo(rows).splitInUnits(tile, parts);
   }
 
   private void multiply(Task task, ResultBlock block) {
@@ -154,7 +151,6 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
         new Strides(
             0, processor.isa().vectors(panel.size()) * processor.isa().vectorBytes(), Float.BYTES);
     Location sums = Scratch.at(MAX_SLAB * packed.row());
-    long[] corner = block.index(block.rows().start(), panel.start());
     for (Range slab : Range.upTo(depth()).split(Range.ceilDiv(depth(), MAX_SLAB))) {
       Location unpacked =
           right
@@ -165,17 +161,9 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
           1,
           List.of(Scratch.at(0), unpacked));
 
-      boolean last = slab.end() == depth();
-      Epilogue epilogue = last ? output.epilogue(result()) : Epilogue.storing(packed);
-      List<Location> addresses = new ArrayList<>(List.of(sums));
-      if (last) {
-        addresses = output.addresses(result().at(corner), corner);
-        output.spread(addresses, block.axis(), block.distance());
-      }
-      if (slab.start() > 0) {
-        epilogue = epilogue.after(Binary.ADD, packed);
-        addresses.add(1, sums);
-      }
+      SlabEnding ending = SlabEnding.of(slab, depth(), packed);
+      Epilogue epilogue = ending.epilogue(() -> output.epilogue(result()));
+      List<Location> addresses = ending.addresses(sums, () -> addresses(block));
       boolean movesLeft = block.axis() < block.matrix().rank();
       Location firstRow =
           left.at(block.index(0, slab.start()))
@@ -190,6 +178,13 @@ public record BatchedGemm(Processor processor, StepOperand left, StepOperand rig
               packed.row())
           .add(task, block.rows(), List.of(firstRow), epilogue, addresses);
     }
+  }
+
+  private List<Location> addresses(ResultBlock block) {
+    long[] corner = block.index(block.rows().start(), block.panel().start());
+    List<Location> addresses = output.addresses(result().at(corner), corner);
+    output.spread(addresses, block.axis(), block.distance());
+    return addresses;
   }
 
   private int width() {

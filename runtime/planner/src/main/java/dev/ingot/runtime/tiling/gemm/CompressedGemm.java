@@ -73,8 +73,7 @@ abstract sealed class CompressedGemm implements EpilogueWork
     long parts = Math.max(Range.ceilDiv(tiles, Math.max(1, most / tile)), forBalance);
     List<Rows> blocks = new ArrayList<>();
     for (long line = 0; line < lines; line++) {
-      for (Range some : Range.upTo(tiles).split(parts)) {
-        Range range = new Range(some.start() * tile, Math.min(rows, some.end() * tile));
+      for (Range range : Range.upTo(rows).splitInUnits(tile, parts)) {
         blocks.add(new Rows(line / source.size(1), line % source.size(1), range));
       }
     }

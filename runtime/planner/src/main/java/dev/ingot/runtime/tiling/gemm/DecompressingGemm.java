@@ -1,6 +1,5 @@
 package dev.ingot.runtime.tiling.gemm;
 
-import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.CompressedFormat;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.SizedJitKernel;
@@ -83,16 +82,10 @@ final class DecompressingGemm extends CompressedGemm {
     Location sums = Scratch.at(slab() * waiting.row());
     long first = rows.range().start();
     for (Range slab : Range.upTo(format().channels()).cutAt(slab())) {
-      boolean last = slab.end() == format().channels();
-      Epilogue epilogue = last ? output().epilogue(result()) : Epilogue.storing(waiting);
+      SlabEnding ending = SlabEnding.of(slab, format().channels(), waiting);
+      Epilogue epilogue = ending.epilogue(() -> output().epilogue(result()));
       List<Location> addresses =
-          last
-              ? addresses(rows, first, panel.start(), panel.size())
-              : new ArrayList<>(List.of(sums));
-      if (slab.start() > 0) {
-        epilogue = epilogue.after(Binary.ADD, waiting);
-        addresses.add(1, sums);
-      }
+          ending.addresses(sums, () -> addresses(rows, first, panel.start(), panel.size()));
       Location line = source.at(rows.image(), rows.line(), 0, slab.start());
       decompress(task, panel, slab, rows.range().size())
           .add(task, rows.range(), List.of(line), epilogue, addresses);

@@ -1,8 +1,6 @@
 package dev.ingot.runtime.tiling.gemm;
 
-import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.isa.DotProduct;
-import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.jit.gemm.GemmKernel;
 import dev.ingot.runtime.schedule.Location;
@@ -50,13 +48,6 @@ public final class GemmConvolution extends Layer {
    * @param repeats how many blocks this stands for, of the same pixels by the panels that follow
    */
   private record PixelBlock(Range pixels, Range panel, long repeats) {}
-
-  /**
-   * What sets apart the epilogues of a step's slabs.
-   *
-   * @param waiting the strides of the sums between two slabs
-   */
-  private record Ending(boolean first, boolean last, Strides waiting) {}
 
   /** Takes {@code weights} as {@code panels} packs them. */
   public GemmConvolution(
@@ -154,7 +145,7 @@ public final class GemmConvolution extends Layer {
     long run = runLength(from, to);
     List<PixelBlock> blocks = blocks(run);
     List<Task> tasks = new ArrayList<>();
-    Map<Ending, GemmKernels> kernels = new HashMap<>();
+    Map<SlabEnding, GemmKernels> kernels = new HashMap<>();
     for (int i = 0; i < blocks.size(); i++) {
       PixelBlock block = blocks.get(i);
       Range nextPanel =
@@ -178,7 +169,7 @@ public final class GemmConvolution extends Layer {
     long first = image * height();
     Range pixels = new Range((first + lines.start()) * width(), (first + lines.end()) * width());
     long run = runLength(from, to);
-    Map<Ending, GemmKernels> kernels = new HashMap<>();
+    Map<SlabEnding, GemmKernels> kernels = new HashMap<>();
     for (Range some : split(pixels, run, Range.ceilDiv(pixels.size(), MIN_BLOCK_ROWS))) {
       panels
           .panels()
@@ -248,13 +239,7 @@ public final class GemmConvolution extends Layer {
     long unit = run <= most ? run : GemmKernel.maxRows(processor().isa(), panels.width());
     long units = Range.ceilDiv(pixels.size(), unit);
     long atLeast = Range.ceilDiv(units, Math.max(1, MAX_BLOCK_ROWS / unit));
-    return Range.upTo(units).split(Math.max(parts, atLeast)).stream()
-        .map(
-            some ->
-                new Range(
-                    pixels.start() + some.start() * unit,
-                    Math.min(pixels.end(), pixels.start() + some.end() * unit)))
-        .toList();
+    return pixels.splitInUnits(unit, Math.max(parts, atLeast));
   }
 
   /** Returns how many pixels in a row are evenly spaced in the source and in all of the output. */
@@ -287,7 +272,7 @@ public final class GemmConvolution extends Layer {
       long run,
       PixelBlock block,
       Range nextPanel,
-      Map<Ending, GemmKernels> kernels) {
+      Map<SlabEnding, GemmKernels> kernels) {
     List<Range> runs = block.pixels().cutAt(run);
     List<Range> slabs = panels.slabs();
     Range panel = block.panel();
@@ -310,8 +295,10 @@ public final class GemmConvolution extends Layer {
             lines());
       }
       Strides waiting = new Strides(0, panels.rowBytes(panel), Float.BYTES);
-      GemmKernels ending =
-          kernels.computeIfAbsent(new Ending(i == 0, last, waiting), key -> kernels(key, to));
+      SlabEnding ending = new SlabEnding(i == 0, last, waiting);
+      GemmKernels ofSlab =
+          kernels.computeIfAbsent(
+              ending, key -> new GemmKernels(key.epilogue(() -> output().epilogue(to.view()))));
       for (Range some : runs) {
         long pixel = some.start() % width();
         long line = some.start() / width() % height();
@@ -328,28 +315,22 @@ public final class GemmConvolution extends Layer {
         }
         Location sums = Scratch.at((some.start() - block.pixels().start()) * waiting.row());
         List<Location> addresses =
-            last
-                ? output()
-                    .addresses(
-                        to.at(image, line, pixel, panel.start()),
-                        to.index(image, line, pixel, panel.start()))
-                : new ArrayList<>(List.of(sums));
-        if (last && block.repeats() > 1) {
-          output().spread(addresses, result().rank() - 1, panels.pitch());
-        }
-        if (i > 0) {
-          addresses.add(1, sums);
-        }
-        product.add(task, new Range(pixel, pixel + some.size()), lines, ending, addresses);
+            ending.addresses(sums, () -> addresses(block, to, image, line, pixel));
+        product.add(task, new Range(pixel, pixel + some.size()), lines, ofSlab, addresses);
       }
     }
   }
 
-  private GemmKernels kernels(Ending ending, ImageLines to) {
-    Epilogue epilogue =
-        ending.last() ? output().epilogue(to.view()) : Epilogue.storing(ending.waiting());
-    return new GemmKernels(
-        ending.first() ? epilogue : epilogue.after(Binary.ADD, ending.waiting()));
+  /** Returns the output's addresses at one pixel of a block. */
+  private List<Location> addresses(
+      PixelBlock block, ImageLines to, long image, long line, long pixel) {
+    long column = block.panel().start();
+    List<Location> addresses =
+        output().addresses(to.at(image, line, pixel, column), to.index(image, line, pixel, column));
+    if (block.repeats() > 1) {
+      output().spread(addresses, result().rank() - 1, panels.pitch());
+    }
+    return addresses;
   }
 
   private PanelGemm product(StepOperand source, Range panel, Range slab) {

@@ -1,7 +1,6 @@
 package dev.ingot.runtime.tiling.gemm;
 
 import dev.ingot.ir.list.Lists;
-import dev.ingot.ir.op.Binary;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.Strides;
@@ -49,7 +48,7 @@ public record PairedGemm(EpilogueWork plain, Panels panels, StepOperand survey, 
   private static final int TASKS_PER_THREAD = 4;
 
   /** Some rows of the result, and where their balanced copy begins. */
-  private record RowBlock(Range rows, Location copy) {}
+  private record BalancedBlock(Range rows, Location copy) {}
 
   /** Returns the memory that all threads share for the balanced copy of up to so many rows. */
   public static SymInt balancedBytes(Panels panels, SymInt rows) {
@@ -132,7 +131,7 @@ public record PairedGemm(EpilogueWork plain, Panels panels, StepOperand survey, 
     List<Task> tasks = new ArrayList<>();
     for (Range rows : blocks(Range.roundUp(parts, threads))) {
       Task task = new Task();
-      RowBlock block = new RowBlock(rows, Scratch.at(waitingBytes()));
+      BalancedBlock block = new BalancedBlock(rows, Scratch.at(waitingBytes()));
       balance(task, block);
       for (int i = 0; i < columns.size(); i++) {
         multiply(task, block, columns.get(i), columns.get((i + 1) % columns.size()));
@@ -179,17 +178,14 @@ public record PairedGemm(EpilogueWork plain, Panels panels, StepOperand survey, 
 
   /** Cuts the rows into so many blocks of whole tiles. */
   private List<Range> blocks(long parts) {
-    return Range.upTo(tiles()).split(parts).stream()
-        .map(
-            some -> new Range(some.start() * tileRows(), Math.min(rows(), some.end() * tileRows())))
-        .toList();
+    return Range.upTo(rows()).splitInUnits(tileRows(), parts);
   }
 
-  private RowBlock sharedBlock(Range rows) {
-    return new RowBlock(rows, new Location(balanced, bytesBefore(rows.start())));
+  private BalancedBlock sharedBlock(Range rows) {
+    return new BalancedBlock(rows, new Location(balanced, bytesBefore(rows.start())));
   }
 
-  private void balance(Task task, RowBlock block) {
+  private void balance(Task task, BalancedBlock block) {
     for (Range run : runs(block.rows.size())) {
       int rows = (int) Math.min(tileRows(), run.size());
       task.call(
@@ -203,7 +199,7 @@ public record PairedGemm(EpilogueWork plain, Panels panels, StepOperand survey, 
   }
 
   /** The sums of all slabs but the last wait in scratch memory. */
-  private void multiply(Task task, RowBlock block, Range panel, Range nextPanel) {
+  private void multiply(Task task, BalancedBlock block, Range panel, Range nextPanel) {
     List<Range> slabs = panels.slabs();
     Strides waiting = new Strides(0, panels.rowBytes(panel), Float.BYTES);
     long tiles = Range.ceilDiv(block.rows.size(), tileRows());
@@ -217,19 +213,14 @@ public record PairedGemm(EpilogueWork plain, Panels panels, StepOperand survey, 
           Math.min(
               BalancedTile.LINE * waiting.row(),
               Range.ceilDiv(panels.bytes(comingPanel, comingSlab), tiles * lines));
-      Epilogue end = last ? output().epilogue(result()).withinLine() : Epilogue.storing(waiting);
-      Epilogue epilogue = i == 0 ? end : end.after(Binary.ADD, waiting);
+      SlabEnding ending = new SlabEnding(i == 0, last, waiting);
+      Epilogue epilogue = ending.epilogue(() -> output().epilogue(result()).withinLine());
       for (Range run : runs(block.rows.size())) {
         int rows = (int) Math.min(tileRows(), run.size());
         Location sums = Scratch.at(run.start() * waiting.row());
         Location header = block.copy.plus(bytesBefore(run.start()));
         List<Location> addresses =
-            last
-                ? addresses(block.rows.start() + run.start(), panel)
-                : new ArrayList<>(List.of(sums));
-        if (i > 0) {
-          addresses.add(1, sums);
-        }
+            ending.addresses(sums, () -> addresses(block.rows.start() + run.start(), panel));
         addresses.add(weights(panel, slab));
         addresses.add(
             weights(comingPanel, comingSlab).plus(run.start() / tileRows() * lines * prefetchStep));
@@ -244,7 +235,7 @@ public record PairedGemm(EpilogueWork plain, Panels panels, StepOperand survey, 
                 slab.size(),
                 depth(),
                 (int) prefetchStep,
-                i == 0,
+                ending.first(),
                 epilogue);
         task.call(kernel, run.size() / rows, addresses);
       }
@@ -283,10 +274,6 @@ public record PairedGemm(EpilogueWork plain, Panels panels, StepOperand survey, 
 
   private int tileRows() {
     return tile(panels).rows();
-  }
-
-  private long tiles() {
-    return Range.ceilDiv(rows(), tileRows());
   }
 
   private long rows() {

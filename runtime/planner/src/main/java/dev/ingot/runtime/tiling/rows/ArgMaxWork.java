@@ -6,7 +6,6 @@ import dev.ingot.runtime.schedule.Location;
 import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
-import dev.ingot.runtime.tiling.EpilogueWork;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Range;
 import java.util.ArrayList;
@@ -19,23 +18,8 @@ import java.util.List;
  * @param output the positions as floats, of the shape {@code [1, 1, columns]}
  */
 public record ArgMaxWork(Processor processor, StepOperand source, Output output)
-    implements EpilogueWork {
+    implements ColumnReduction {
   private static final long TASK_COLUMNS = 2048;
-
-  @Override
-  public String algorithm() {
-    return "columns";
-  }
-
-  @Override
-  public List<StepOperand> inputs() {
-    return List.of(source);
-  }
-
-  @Override
-  public long cycles() {
-    return 4 * processor.isa().vectors(source.count());
-  }
 
   @Override
   public List<List<Task>> phases() {

@@ -9,7 +9,6 @@ import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Task;
 import dev.ingot.runtime.schedule.Temporary;
-import dev.ingot.runtime.tiling.EpilogueWork;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Range;
 import dev.ingot.tensor.ElementType;
@@ -20,7 +19,7 @@ import java.util.List;
  * Folds the middle axis of {@code [outer, rows, columns]}, whose columns are adjacent. Many rows
  * are folded in chunks first, which threads share and which keep long sums accurate.
  */
-public final class ColumnWork implements EpilogueWork {
+public final class ColumnWork implements ColumnReduction {
   private static final long CHUNK_ELEMENTS = 1 << 15;
   private static final long MIN_CHUNK_ROWS = 16;
   private static final long MIN_TASK_ELEMENTS = 1 << 11;
@@ -55,23 +54,13 @@ public final class ColumnWork implements EpilogueWork {
   }
 
   @Override
-  public String algorithm() {
-    return "columns";
-  }
-
-  @Override
-  public List<StepOperand> inputs() {
-    return List.of(source);
+  public StepOperand source() {
+    return source;
   }
 
   @Override
   public List<Temporary> workspaces() {
     return List.of((Temporary) partial.storage());
-  }
-
-  @Override
-  public long cycles() {
-    return 4 * processor.isa().vectors(source.count());
   }
 
   @Override
