@@ -2,6 +2,7 @@ package dev.ingot.runtime;
 
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.ingot.ir.op.Binary;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Pairs of channels give the plain sums up to their rounding, on any processor that runs them. */
 class PairedGemmTest {
@@ -186,6 +188,27 @@ class PairedGemmTest {
 
   private static boolean isUnfit(int row) {
     return row < 14 || row % 9 == 0;
+  }
+
+  /** Four large inputs make a row fit for pairs, which would leave their rounding errors behind. */
+  @ParameterizedTest
+  @ValueSource(doubles = {0, 1e-6})
+  void keepsLargeInputsOutOfAColumnThatIgnoresThem(double weight) {
+    Layer layer =
+        new Layer(
+            matrix(ROWS, DEPTH, (row, channel) -> (channel < 4 ? 1e6 : 0) + RANDOM.nextGaussian()),
+            matrix(
+                COLUMNS,
+                DEPTH,
+                (column, channel) ->
+                    RANDOM.nextGaussian() * (column == 7 && channel < 4 ? weight : 1)));
+    Tensor exact = layer.exact();
+    for (Machine machine : Machine.each()) {
+      Tensor result = layer.run(withSpareAdders(machine)).result();
+      for (int row = 0; row < ROWS; row++) {
+        assertThat(row(result, row)[7]).isCloseTo(row(exact, row)[7], within(1e-4f));
+      }
+    }
   }
 
   @Test

@@ -32,9 +32,6 @@ import java.util.function.IntConsumer;
 public record BalanceRows(
     BalancedTile tile, int rows, KernelSize lines, KernelSize sourceBytes, KernelSize tileBytes)
     implements JitKernel {
-  /** A fit row is spread at least as widely as so many equal elements among zeros. */
-  private static final int MIN_SPREAD = 4;
-
   private static final Register LINES_LEFT = Register.R1;
   private static final Register ROWS_LEFT = Register.R2;
   private static final Register ROW = Register.R3;
@@ -160,7 +157,7 @@ public record BalanceRows(
   private static Vector judge(Code code, Vector magnitudes, Vector squares) {
     Vector unfit = code.fill(X, 0);
     code.emit(VectorOp.MUL, magnitudes, magnitudes, magnitudes);
-    code.emit(VectorOp.SUB_PRODUCT, magnitudes, squares, code.constant(MIN_SPREAD));
+    code.emit(VectorOp.SUB_PRODUCT, magnitudes, squares, code.constant(ChannelPairs.MIN_SPREAD));
     code.compare(magnitudes, FloatPredicate.LESS, code.constant(0));
     code.blend(unfit, code.constant(1));
     code.compare(squares, FloatPredicate.LESS, code.constant(1 / ChannelPairs.MAX_ENERGY));

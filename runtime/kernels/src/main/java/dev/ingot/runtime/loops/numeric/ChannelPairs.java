@@ -19,6 +19,13 @@ public final class ChannelPairs {
    */
   public static final float MAX_ENERGY = 0x1p60f;
 
+  /**
+   * A row is paired only if it is spread at least as widely as so many equal elements among zeros,
+   * and a column only if it ignores fewer channels. So what is large in a row, and decides its
+   * rounding errors, also counts in each sum.
+   */
+  public static final int MIN_SPREAD = 4;
+
   private ChannelPairs() {}
 
   /**

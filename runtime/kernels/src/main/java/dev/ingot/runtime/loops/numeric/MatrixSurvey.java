@@ -27,13 +27,20 @@ public record MatrixSurvey() implements Loop {
   /** At most one in so many weights of a column may be zero. */
   private static final int ZERO_RARITY = 16;
 
+  /**
+   * A column ignores a channel whose weight is below this part of the root mean square, divided by
+   * the depth. About one in a billion columns of normally distributed weights ignores four.
+   */
+  private static final float IGNORED = 1f / 64;
+
   /** Whether pairs suit the weights, or why their rounding would show. */
   public enum Suitability {
     SUITS("its weights are dense and alike in size"),
     EXTREME("a column of its weights is zero, tiny, huge or not finite"),
     WHOLE("a column of its weights has only multiples of one number, whose sums may be exact"),
     SPARSE("a column of its weights has many zeros"),
-    UNEVEN("the columns or channels of its weights differ too much in size");
+    UNEVEN("the columns or channels of its weights differ too much in size"),
+    BLIND("a column of its weights ignores some channels, whose rounding errors it would get");
 
     private final String reason;
 
@@ -75,9 +82,14 @@ public record MatrixSurvey() implements Loop {
       if (FilterSurvey.hasCommonUnit(column)) {
         return Suitability.WHOLE;
       }
-      if (countSquaresBelow(column, NEGLIGIBLE * energy / column.length) * ZERO_RARITY
-          > column.length) {
+      float meanSquare = energy / column.length;
+      int zeros = countSquaresBelow(column, NEGLIGIBLE * meanSquare);
+      if (zeros * ZERO_RARITY > column.length) {
         return Suitability.SPARSE;
+      }
+      if (zeros >= ChannelPairs.MIN_SPREAD
+          && countIgnored(column, meanSquare) >= ChannelPairs.MIN_SPREAD) {
+        return Suitability.BLIND;
       }
       result.setFloat(2 * i, surplus(column, 0));
       result.setFloat(2 * i + 1, surplus(column, 1));
@@ -99,6 +111,11 @@ public record MatrixSurvey() implements Loop {
       total += square;
     }
     return total;
+  }
+
+  private static int countIgnored(float[] column, float meanSquare) {
+    float share = IGNORED / column.length;
+    return countSquaresBelow(column, share * share * meanSquare);
   }
 
   private static int countSquaresBelow(float[] column, float limit) {
