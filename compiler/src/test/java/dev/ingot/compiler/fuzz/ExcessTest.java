@@ -44,6 +44,7 @@ class ExcessTest {
         "param w: f32[1, 1, 1] = ones  y = max_pool(w, kernel=[1000000], pads=[999999, 999999])",
         "param w: f32[1, 40000] = ones  y = resize(w, shape=[40000, 1])",
         "param w: f32[2000000000, 0] = zeros  y = reduce_sum(w, axes=[0, 1])",
+        "param w: f32[500000, 4000] = glorot(seed=1)  y = mul(linear(reshape(x, shape=[32, 4000]), round_f16(w)), 0.3)",
         "param w: f32[10000000] = ones  y = arg_sort(w, axis=0, size=1)",
         "param w: f32[8000, 8000, 1, 1] = ones  y = conv(conv(x, w), w)",
         "param w: f32[8000, 1, 1] = ones  param k: f32[8000, 8000, 3, 3] = ones  y = mul(conv(x, k), w)"

@@ -1,5 +1,7 @@
 package dev.ingot.patterns.pass;
 
+import static dev.ingot.patterns.Remark.quote;
+
 import dev.ingot.ir.compressed.CompressedMatrix;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -37,15 +39,21 @@ public final class CompressHalfWeights implements Rewrite {
   public Stream<Match> propose(Graph graph, Node root, FoldingBudget budget) {
     return WeightUse.by(root)
         .filter(use -> use.transpositions().isEmpty() && ReadCompressedWeights.readsRows(root, use))
-        .flatMap(use -> known.computeIfAbsent(use.matrix(), matrix -> halves(matrix, budget)))
-        .map(weights -> ReadCompressedWeights.read(root, weights))
-        .<Match>map(replacement -> new Match.Found(Patch.replacing(root, replacement)))
+        .map(WeightUse::matrix)
+        .filter(CompressedMatrix::mayBeHalves)
+        .flatMap(matrix -> compress(root, matrix, budget))
         .stream();
   }
 
-  private static Optional<CompressedMatrix> halves(Node matrix, FoldingBudget budget) {
-    return matrix.isConstant() && budget.scan(matrix)
-        ? CompressedMatrix.ofHalves(matrix)
-        : Optional.empty();
+  private Optional<Match> compress(Node root, Node matrix, FoldingBudget budget) {
+    if (!budget.scan(matrix)) {
+      return Optional.of(
+          Match.Rejected.alone(
+              "it would take too long to check whether " + quote(matrix) + " fits 16 bits"));
+    }
+    return known
+        .computeIfAbsent(matrix, CompressedMatrix::ofHalves)
+        .map(weights -> ReadCompressedWeights.read(root, weights))
+        .map(replacement -> new Match.Found(Patch.replacing(root, replacement)));
   }
 }

@@ -8,10 +8,12 @@ import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Walk;
 import dev.ingot.tensor.limit.Limits;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 
 /**
  * The memory and the work that one compilation may spend on computing constants. It grows with the
@@ -21,6 +23,9 @@ import java.util.Set;
 public final class FoldingBudget {
   /** Work that is less than that of rewriting a node, and so is always done. */
   private static final int TRIFLE = 1 << 13;
+
+  /** Weak, so that it keeps no replaced weights in memory. */
+  private final Set<Node> scanned = Collections.newSetFromMap(new WeakHashMap<>());
 
   private double bytes;
   private double steps;
@@ -45,15 +50,15 @@ public final class FoldingBudget {
   }
 
   /**
-   * Pays for reading a constant once, a block at a time, and tells whether it could. Scans have an
-   * allowance of their own, as most stop early and should leave folding unaffected.
+   * Pays for reading a constant a block at a time, unless that is paid already, and tells whether
+   * it could. Scans have an allowance of their own, as most stop early and should leave folding
+   * unaffected.
    */
   public boolean scan(Node constant) {
-    if (byteCount(constant) > scannableBytes) {
-      return false;
+    if (byteCount(constant) <= scannableBytes && scanned.add(constant)) {
+      scannableBytes -= byteCount(constant);
     }
-    scannableBytes -= byteCount(constant);
-    return true;
+    return scanned.contains(constant);
   }
 
   /** Tells whether any folding has been refused. */

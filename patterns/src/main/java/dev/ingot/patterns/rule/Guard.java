@@ -117,9 +117,12 @@ enum Guard {
   FULL_WIDTH(VALUE) {
     @Override
     Optional<String> objection(Arguments in) {
+      Node weights = in.value(0);
       return unless(
-          CompressedMatrix.ofHalves(in.value(0)).isEmpty(),
-          quote(in.value(0)) + " would no longer fit 16 bits");
+          !CompressedMatrix.mayBeHalves(weights)
+              || !in.budget().scan(weights)
+              || CompressedMatrix.ofHalves(weights).isEmpty(),
+          quote(weights) + " would no longer fit 16 bits");
     }
   },
 

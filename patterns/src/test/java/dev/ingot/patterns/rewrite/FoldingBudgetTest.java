@@ -44,7 +44,9 @@ class FoldingBudgetTest {
     Node weights = graph.outputs().get(0).operand(0);
     FoldingBudget budget = new FoldingBudget(graph);
     assertThat(budget.scan(weights)).isTrue();
-    assertThat(budget.scan(weights)).isFalse();
+    Node others = graph("f32[5000, 10000] = glorot(seed=2)").outputs().get(0).operand(0);
+    assertThat(budget.scan(others)).isFalse();
+    assertThat(budget.scan(weights)).as("what is paid already").isTrue();
     assertThat(count(budget, graph("f32[1000, 1000] = ones").outputs().get(0))).isBetween(20L, 40L);
   }
 

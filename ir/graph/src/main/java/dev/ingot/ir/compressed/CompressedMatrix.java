@@ -67,15 +67,20 @@ public record CompressedMatrix(Node words, CompressedFormat format, int channels
   }
 
   /**
-   * Compresses a constant matrix of floats, if that is worthwhile, its rows fill whole words, and
-   * one 16-bit type holds all its elements.
+   * Tells, without reading it, whether {@code matrix} is a constant of floats that is worth
+   * compressing, and whose rows fill whole words.
    */
+  public static boolean mayBeHalves(Node matrix) {
+    return matrix.isConstant()
+        && isWorthwhile(matrix)
+        && matrix.type().element() == ElementType.F32
+        && matrix.type().size(1).value() % CompressedFormat.UNIT == 0
+        && !(matrix.initializer() instanceof Initializer.Filled);
+  }
+
+  /** Compresses a matrix that {@link #mayBeHalves}, if one 16-bit type holds all its elements. */
   public static Optional<CompressedMatrix> ofHalves(Node matrix) {
-    if (!matrix.isConstant()
-        || !isWorthwhile(matrix)
-        || matrix.type().element() != ElementType.F32
-        || matrix.type().size(1).value() % CompressedFormat.UNIT != 0
-        || matrix.initializer() instanceof Initializer.Filled) {
+    if (!mayBeHalves(matrix)) {
       return Optional.empty();
     }
     ConstantRows floats = ConstantRows.of(matrix, matrix.type().size(0).value()).orElseThrow();
