@@ -8,6 +8,7 @@ import dev.ingot.tensor.Npy;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -74,18 +75,27 @@ final class TableUpdates {
       if (embDim != null && values.isEmpty()) {
         throw new IngotException("--emb-dim needs the values to decay, as --decay NAME.batch_sum");
       }
-      where.change(store -> tables(store).forEach(table -> shrink(store, table)));
+      where.change(this::shrink);
     }
 
-    private void shrink(TableStore store, Table table) {
+    private void shrink(TableStore store) {
       if (embDim != null) {
-        store.dense(table.name()).shrink(values, embDim);
+        store.dense(names.get(0)).shrink(values, embDim);
       } else if (!values.isEmpty()) {
-        store.dense(table.name()).shrink(values);
-      } else if (table instanceof SparseTable sparse) {
-        out().println(table.name() + ": dropped " + sparse.shrink() + " rows");
+        store.dense(names.get(0)).shrink(values);
       } else {
-        out().println(table.name() + ": is dense, and stays as it is without --decay");
+        List<Table> tables = tables(store);
+        Map<String, Long> dropped =
+            store.shrink(
+                tables.stream().filter(SparseTable.class::isInstance).map(Table::name).toList());
+        for (Table table : tables) {
+          out()
+              .println(
+                  table.name()
+                      + (table instanceof SparseTable
+                          ? ": dropped " + dropped.get(table.name()) + " rows"
+                          : ": is dense, and stays as it is without --decay"));
+        }
       }
     }
   }

@@ -6,9 +6,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One entry of a cache: a value, the value at the last confirm if it has changed since, and the
- * last request of each {@link RequestSequence} that has changed it. They reach the backup as one,
- * so whichever copy survives a failure knows whether a request has been applied.
+ * One entry of a cache: a value, the value at the last confirm if it has changed since, the id of
+ * its last shrink, and the last request of each {@link RequestSequence} that has changed it. They
+ * reach the backup as one, so whichever copy survives a failure knows whether a request has been
+ * applied.
  */
 final class Cell {
   private static final int ABSENT = -1;
@@ -16,6 +17,7 @@ final class Cell {
   private byte @Nullable [] value;
   private boolean unconfirmed;
   private byte @Nullable [] confirmed;
+  private long lastShrink;
   private final Map<Long, Long> stamps = new LinkedHashMap<>();
   private boolean written;
 
@@ -26,6 +28,7 @@ final class Cell {
       value = read(in);
       unconfirmed = in.get() != 0;
       confirmed = read(in);
+      lastShrink = in.getLong();
       while (in.hasRemaining()) {
         stamps.put(in.getLong(), in.getLong());
       }
@@ -69,6 +72,15 @@ final class Cell {
     }
   }
 
+  /** Returns the id of the last shrink that has reached the cell, or 0. */
+  long lastShrink() {
+    return lastShrink;
+  }
+
+  void noteShrink(long id) {
+    lastShrink = id;
+  }
+
   boolean isWritten() {
     return written;
   }
@@ -91,10 +103,12 @@ final class Cell {
 
   byte[] toEntry() {
     ByteBuffer out =
-        ByteBuffer.allocate(length(value) + 1 + length(confirmed) + 2 * Long.BYTES * stamps.size());
+        ByteBuffer.allocate(
+            length(value) + 1 + length(confirmed) + Long.BYTES * (1 + 2 * stamps.size()));
     write(value, out);
     out.put((byte) (unconfirmed ? 1 : 0));
     write(confirmed, out);
+    out.putLong(lastShrink);
     stamps.forEach((sequence, stamp) -> out.putLong(sequence).putLong(stamp));
     return out.array();
   }

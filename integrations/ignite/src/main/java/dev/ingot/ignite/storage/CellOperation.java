@@ -36,6 +36,17 @@ enum CellOperation {
         return null;
       };
     }
+
+    /** Returns this edit as part of a shrink, which passes over the cells that it has reached. */
+    default Edit onceIn(long shrink) {
+      return of(
+          (key, cell) -> {
+            if (cell.lastShrink() != shrink) {
+              apply(key, cell);
+              cell.noteShrink(shrink);
+            }
+          });
+    }
   }
 
   private final Function<Object[], Edit> prepare;

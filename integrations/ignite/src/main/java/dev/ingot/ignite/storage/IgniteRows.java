@@ -151,23 +151,25 @@ final class IgniteRows implements SparseRows {
   }
 
   @Override
-  public long shrink(RowRule rule) {
+  public long shrink(RowRule rule, long id) {
     LongAdder dropped = new LongAdder();
     forEachBatch(
         keys -> {
           // Counted on copies, since the answer to a request that was sent twice tells nothing.
           for (byte[] entry : connection.get(cache, keys).values()) {
-            byte[] row = Cell.valueOf(entry);
-            dropped.add(row == null || rule.age(RowView.of(row)) ? 0 : 1);
+            Cell cell = new Cell(entry);
+            byte[] row = cell.value();
+            dropped.add(
+                row == null || cell.lastShrink() == id || rule.age(RowView.of(row)) ? 0 : 1);
           }
-          connection.applyAll(cache, keys, CellOperation.AGE_ROWS, Specs.encode(rule.spec()));
+          connection.applyAll(cache, keys, CellOperation.AGE_ROWS, Specs.encode(rule.spec()), id);
         });
     return dropped.sum();
   }
 
   static Edit onAge(Object[] arguments) {
     RowRule rule = ruleOf(arguments[0]);
-    return onExisting((key, row) -> rule.age(row));
+    return onExisting((key, row) -> rule.age(row)).onceIn((Long) arguments[1]);
   }
 
   @Override

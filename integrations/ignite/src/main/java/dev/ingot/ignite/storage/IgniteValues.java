@@ -112,30 +112,27 @@ final class IgniteValues implements DenseValues {
   }
 
   @Override
-  public void scale(int from, int to, float factor) {
-    for (ValueBlock block : blocks) {
-      int start = Math.max(from, block.from()) - block.from();
-      int end = Math.min(to, block.to()) - block.from();
-      if (start < end) {
-        connection.apply(block.key(), CellOperation.SCALE_BLOCK, start, end, factor);
-      }
-    }
+  public void scale(float[] factors, long shrink) {
+    blocks.forEach(
+        block ->
+            connection.apply(block.key(), CellOperation.SCALE_BLOCK, block.of(factors), shrink));
   }
 
   static Edit onScale(Object[] arguments) {
-    return changing(
-        state ->
-            DenseStates.scale(
-                state, (Integer) arguments[0], (Integer) arguments[1], (Float) arguments[2]));
+    return changing(state -> DenseStates.scale(state, (float[]) arguments[0]))
+        .onceIn((Long) arguments[1]);
   }
 
   @Override
-  public void add(float[] amounts) {
-    send(CellOperation.ADD_TO_BLOCK, block -> block.of(amounts));
+  public void add(float[] amounts, long shrink) {
+    blocks.forEach(
+        block ->
+            connection.apply(block.key(), CellOperation.ADD_TO_BLOCK, block.of(amounts), shrink));
   }
 
   static Edit onAdd(Object[] arguments) {
-    return changing(state -> DenseStates.add(state, (float[]) arguments[0]));
+    return changing(state -> DenseStates.add(state, (float[]) arguments[0]))
+        .onceIn((Long) arguments[1]);
   }
 
   @Override

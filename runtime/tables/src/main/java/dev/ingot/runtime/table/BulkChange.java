@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A load, revert, clear or copy, which takes many requests and is not atomic. Each table that it
- * touches stays marked until all are done, so that a worker's death leaves none half changed
- * unseen.
+ * A load, revert, clear, copy or shrink, which takes many requests and is not atomic. Each table
+ * that it touches stays marked until all are done, so that a worker's death leaves none half
+ * changed unseen.
  */
 final class BulkChange implements AutoCloseable {
   private final TableStorage storage;
@@ -65,7 +65,7 @@ final class BulkChange implements AutoCloseable {
     }
   }
 
-  private static IngotException halfChanged(String table, String change) {
+  static IngotException halfChanged(String table, String change) {
     return new IngotException(
         "table %s: is half changed, as %s did not finish. Repeat that, load a full save, revert or clear"
             .formatted(table, change));

@@ -25,11 +25,10 @@ public final class DenseStates {
     return new DenseState(state.values(), state.optimizerState(), step);
   }
 
-  /** Multiplies the values from {@code from} up to {@code to} in place, and returns the state. */
-  public static DenseState scale(DenseState state, int from, int to, float factor) {
-    float[] values = state.values();
-    for (int i = from; i < to; i++) {
-      values[i] *= factor;
+  /** Multiplies each value by its factor in place, and returns the state. */
+  public static DenseState scale(DenseState state, float[] factors) {
+    for (int i = 0; i < factors.length; i++) {
+      state.values()[i] *= factors[i];
     }
     return state;
   }

@@ -1,8 +1,10 @@
 package dev.ingot.runtime.table;
 
 import dev.ingot.tensor.IngotException;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -107,10 +109,14 @@ public final class DenseTable extends Table {
 
   /** Multiplies the named values by {@code show_click_decay_rate}. */
   public void shrink(Collection<String> names) {
-    checkWhole();
-    List<ValueExtent> named = names.stream().distinct().map(this::extent).toList();
-    named.forEach(
-        extent -> values.scale(extent.start(), extent.start() + extent.size(), (float) decay()));
+    float[] factors = new float[size];
+    Arrays.fill(factors, 1);
+    for (String name : names) {
+      ValueExtent extent = extent(name);
+      Arrays.fill(factors, extent.start(), extent.start() + extent.size(), (float) decay());
+    }
+    store.shrinkOnce(
+        List.of(name()), "a shrink of " + new TreeSet<>(names), id -> values.scale(factors, id));
   }
 
   /**
@@ -129,7 +135,8 @@ public final class DenseTable extends Table {
     if (sums.isEmpty()) {
       throw fault("a shrink by emb_dim changes values named *.batch_sum, but got " + names);
     }
-    float[] now = pull();
+    float[] now = new float[size];
+    values.pull(now);
     float[] amounts = new float[size];
     for (String name : sums) {
       ValueExtent sum = extent(name);
@@ -143,7 +150,10 @@ public final class DenseTable extends Table {
         amounts[sum.start() + (int) i] = (float) (now[sizes.start() + (int) i] * Math.log(decay()));
       }
     }
-    values.add(amounts);
+    store.shrinkOnce(
+        List.of(name()),
+        "a shrink of " + new TreeSet<>(sums) + " by emb_dim " + embDim,
+        id -> values.add(amounts, id));
   }
 
   private double decay() {

@@ -15,9 +15,11 @@ public interface DenseValues {
 
   void descend(Optimizer optimizer, float[] gradients);
 
-  void scale(int from, int to, float factor);
+  /** Multiplies the values that the {@link ResumableShrink} of this id has not reached. */
+  void scale(float[] factors, long shrink);
 
-  void add(float[] amounts);
+  /** As {@link #scale}, but adds. */
+  void add(float[] amounts, long shrink);
 
   DenseState read();
 

@@ -155,9 +155,18 @@ final class EmbeddedRows implements SparseRows, AutoCloseable {
     locked(memory.writeLock(), () -> block.forEach(row -> put(row, view).mark(false)));
   }
 
+  /** The undo log gets its memory first, so that a lack of it leaves every row as it was. */
   @Override
-  public long shrink(RowRule rule) {
-    return retain(row -> rule.age(loggedForUndo(row)));
+  public long shrink(RowRule rule, long id) {
+    Lock lock = take(memory.writeLock());
+    try {
+      long[] confirmed = {0};
+      forEach(row -> confirmed[0] += row.isMarked() ? 1 : 0);
+      undo.reserve(undone + confirmed[0]);
+      return retain(row -> rule.age(loggedForUndo(row)));
+    } finally {
+      lock.unlock();
+    }
   }
 
   @Override

@@ -31,12 +31,12 @@ final class EmbeddedValues implements DenseValues {
   }
 
   @Override
-  public synchronized void scale(int from, int to, float factor) {
-    DenseStates.scale(savedForUndo(), from, to, factor);
+  public synchronized void scale(float[] factors, long shrink) {
+    DenseStates.scale(savedForUndo(), factors);
   }
 
   @Override
-  public synchronized void add(float[] amounts) {
+  public synchronized void add(float[] amounts, long shrink) {
     DenseStates.add(savedForUndo(), amounts);
   }
 

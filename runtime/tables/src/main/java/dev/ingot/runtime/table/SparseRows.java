@@ -30,8 +30,11 @@ public interface SparseRows {
   /** {@linkplain RowView#settle Settles} the row of each key, if it still has one. */
   void settle(long[] keys, float[] amounts);
 
-  /** Has {@code rule} age each row, and returns how many it has dropped. */
-  long shrink(RowRule rule);
+  /**
+   * Has {@code rule} age each row that the {@link ResumableShrink} of this id has not reached, and
+   * returns how many it has dropped.
+   */
+  long shrink(RowRule rule, long id);
 
   /** Removes the rows of {@code keys}, which ascend as signed numbers. */
   void remove(long[] keys);

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
@@ -221,10 +222,12 @@ public final class SparseTable extends Table {
     }
   }
 
-  /** Ages every row by a day, decays its counts, and returns how many rows that drops. */
+  /**
+   * Ages every row by a day, decays its counts, and returns how many rows that drops. After a
+   * shrink that broke off, it ages only the rows that one had not reached.
+   */
   public long shrink() {
-    checkWhole();
-    return rows.shrink(rule);
+    return Objects.requireNonNull(store.shrink(List.of(name())).get(name()));
   }
 
   /** Returns the {@code show} that only the hottest rows exceed, whose share is the cache rate. */

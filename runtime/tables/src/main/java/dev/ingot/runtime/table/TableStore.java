@@ -12,12 +12,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jetbrains.annotations.ApiStatus;
 
@@ -284,6 +286,22 @@ public final class TableStore implements AutoCloseable {
     }
   }
 
+  /**
+   * {@linkplain SparseTable#shrink Shrinks} sparse tables as one change, so that repeating a call
+   * that broke off ages none of them twice. Returns how many rows it has dropped from each.
+   */
+  public Map<String, Long> shrink(List<String> names) {
+    List<SparseTable> tables = names.stream().distinct().map(this::sparse).toList();
+    Map<String, Long> dropped = new LinkedHashMap<>();
+    shrinkOnce(
+        tables.stream().map(Table::name).toList(),
+        "a shrink",
+        id ->
+            tables.forEach(
+                table -> dropped.put(table.name(), table.rows().shrink(table.rule(), id))));
+    return dropped;
+  }
+
   /** Flushes, then stops every server. What has not been saved is lost. */
   public void stopServers() {
     flush();
@@ -362,6 +380,11 @@ public final class TableStore implements AutoCloseable {
       tables.forEach(Table::revertContents);
       change.finish();
     }
+  }
+
+  /** Runs a {@link ResumableShrink}. */
+  void shrinkOnce(List<String> tables, String what, LongConsumer work) {
+    ResumableShrink.run(storage, tables, what, work);
   }
 
   BulkChange beginChange(String description) {
