@@ -3,11 +3,13 @@ package dev.ingot.compiler;
 import dev.ingot.codegen.jar.ModelCode;
 import dev.ingot.codegen.jar.ModelJar;
 import dev.ingot.codegen.source.ModelName;
+import dev.ingot.codegen.source.SizeChecks;
 import dev.ingot.compiler.inspect.Inspection;
 import dev.ingot.compiler.offload.ResolvedOffload;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Device;
 import dev.ingot.ir.graph.Node;
+import dev.ingot.ir.list.Lists;
 import dev.ingot.ir.type.Dim;
 import dev.ingot.ir.type.Requirement;
 import dev.ingot.runtime.LoadOptions;
@@ -128,6 +130,17 @@ public final class Compilation {
   synchronized void inherit(ModelJar jar, CompileOptions options) {
     inheritedChecks = jar.sizeChecks(options.bindings());
     inheritedChoices = options.tuning().isPresent() ? Optional.empty() : jar.choices();
+  }
+
+  /**
+   * Returns what the model requires of the sizes of its inputs. A later stage may rely on these and
+   * no longer state them, so a model that is made from one must be given them.
+   *
+   * @hidden
+   */
+  @ApiStatus.Internal
+  public synchronized List<Requirement> sizeChecks() {
+    return Lists.concat(inheritedChecks, SizeChecks.onEntry(inspection.graph(Stage.IMPORTED)));
   }
 
   private void checkOnTarget(Node node) {

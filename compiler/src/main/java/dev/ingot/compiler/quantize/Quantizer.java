@@ -6,6 +6,7 @@ import dev.ingot.compiler.Ingot;
 import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.GraphChecks;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.PlainCalls;
 import dev.ingot.runtime.LoadOptions;
@@ -114,6 +115,7 @@ public record Quantizer(CompileOptions compileOptions, LoadOptions loadOptions, 
       List<QuantizedModel> candidates = new ArrayList<>();
       for (Histogram.Outliers outliers : Histogram.Outliers.values()) {
         Graph quantized = rewrite(graph, selection, seen, outliers);
+        GraphChecks.addMissing(quantized, source.sizeChecks());
         SampleResults results = new SampleResults();
         try (Model rounded = load(quantized, trial)) {
           samples.accept(inputs -> results.add(inputs, original.run(inputs), rounded.run(inputs)));

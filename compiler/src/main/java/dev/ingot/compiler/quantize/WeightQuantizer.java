@@ -7,6 +7,7 @@ import dev.ingot.compiler.source.ModelFile;
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.compressed.CompressedMatrix;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.GraphChecks;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.PlainCalls;
 import dev.ingot.ir.graph.Subgraphs;
@@ -92,6 +93,7 @@ public record WeightQuantizer(
     Graph graph = PlainCalls.of(source.inspection().graph(Stage.SIMPLIFIED));
     Rewriter rewriter = new Rewriter(graph);
     Graph quantized = rewriter.rewrite(graph);
+    GraphChecks.addMissing(quantized, source.sizeChecks());
     if (rewriter.layers == 0) {
       throw new IngotException(
           "%s has nothing to quantise: no linear layer with constant f32 weights and %d inputs or more"

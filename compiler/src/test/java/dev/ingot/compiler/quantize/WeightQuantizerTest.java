@@ -54,6 +54,28 @@ class WeightQuantizerTest {
     file = Files.writeString(folder.resolve("lm.ir"), MODEL);
   }
 
+  /** The two reshapes become none, and with them goes the need for an even number of rows. */
+  @ParameterizedTest
+  @CsvSource({"small.onnx", "small.ir", "small.jar"})
+  void keepsARequirementWhoseNodeARewriteHasRemoved(String name) throws IOException {
+    Files.writeString(
+        file,
+        """
+        graph g(x: f32[n, 64]) -> (y) {
+          param w: f32[8, 64] = glorot(seed=1)
+          pairs = reshape(x, shape=[n / 2, 128])
+          y = linear(reshape(pairs, shape=[n, 64]), w)
+        }""");
+    Path written = folder.resolve(name);
+    WeightQuantizer.defaults().quantize(file).write(written);
+
+    try (Model small = Ingot.compile(written).load()) {
+      assertThat(small.run(Map.of("x", Tensor.of(new float[128], 2, 64)))).containsKey("y");
+      assertThatThrownBy(() -> small.run(Map.of("x", Tensor.of(new float[192], 3, 64))))
+          .hasMessageContaining("pairs");
+    }
+  }
+
   @ParameterizedTest
   @CsvSource({"8, 32, false, 0.9999", "4, 64, true, 0.98"})
   void writesOnnxThatStaysNarrowAndThatOnnxRuntimeReads(

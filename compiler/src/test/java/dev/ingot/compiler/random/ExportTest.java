@@ -98,6 +98,27 @@ class ExportTest {
     assertThatThrownBy(() -> Evaluator.run(exported, inputs)).hasMessageContaining("out of range");
   }
 
+  /** ONNX would clamp the slice, and knows nothing of a {@code require}. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "slice(x, axis=2, size=4)",
+        "relu(x)\n require m >= 4 \"too short\"",
+        "relu(x)\n require m / 2 * 2 == m \"odd\""
+      })
+  void refusesTheSizesThatTheGraphRefuses(String expression) {
+    Graph graph = graph(expression);
+    Path file = write(graph);
+    Map<String, Tensor> fitting = Map.of("x", new RandomTensors(1).uniform(-1, 1, 1, 2, 4));
+    Map<String, Tensor> unfit = Map.of("x", new RandomTensors(1).uniform(-1, 1, 1, 2, 3));
+
+    Models.assertClose(Evaluator.run(graph, fitting), OrtOracle.run(file, fitting), "ONNX Runtime");
+    Models.assertClose(Evaluator.run(graph, fitting), Evaluator.run(read(file), fitting), "Ingot");
+    String message = graph.requirements().get(0).message();
+    assertThatThrownBy(() -> OrtOracle.run(file, unfit)).hasStackTraceContaining(message);
+    assertThatThrownBy(() -> Evaluator.run(read(file), unfit)).hasMessage(message);
+  }
+
   @Test
   void refusesWhatOnnxCannotSay() {
     assertThatThrownBy(() -> write(graph("max_pool(x, kernel=[m])")))

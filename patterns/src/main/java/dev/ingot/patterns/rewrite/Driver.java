@@ -4,6 +4,7 @@ import static dev.ingot.patterns.Remark.quote;
 
 import dev.ingot.ir.Stage;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.GraphChecks;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Subgraphs;
@@ -103,6 +104,8 @@ public final class Driver {
                 dead.origin()));
       }
     }
+    // A requirement that goes with its node becomes a check. Those of a straight-line model are all
+    // checked on entry, so code generation takes them from its first stage instead.
     List<Requirement> required =
         outerSymbols.isPresent() || !graph.isStraightLine() ? run.graph.requirements() : List.of();
     // The worklist finds nearly everything. The last sweep changes nothing, so it proves the fixed
@@ -113,23 +116,11 @@ public final class Driver {
       run.sweep();
     } while (applied.size() > before);
     pass.nearMisses().addAll(run.nearMisses);
-    keep(required, run.graph);
+    GraphChecks.addMissing(run.graph, required);
     Graph result =
         Subgraphs.rewrite(run.graph, (inner, symbols) -> run(inner, Optional.of(symbols), pass));
     Verifier.verify(result, outerSymbols.orElse(Set.of()));
     return result;
-  }
-
-  /**
-   * Makes a check of each requirement that has gone with its node. Those of a straight-line model
-   * are all checked on entry, so code generation takes them from its first stage instead.
-   */
-  private static void keep(List<Requirement> required, Graph rewritten) {
-    if (!required.isEmpty()) {
-      Set<Requirement> present = new HashSet<>();
-      rewritten.requirements().forEach(check -> present.add(check.bare()));
-      required.stream().filter(check -> present.add(check.bare())).forEach(rewritten::addCheck);
-    }
   }
 
   /** As {@link #run}, but the near misses of the stage's last run stay, ahead of the new ones. */

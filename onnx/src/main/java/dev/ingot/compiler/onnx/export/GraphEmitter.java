@@ -1,5 +1,6 @@
 package dev.ingot.compiler.onnx.export;
 
+import dev.ingot.compiler.onnx.model.RequireNodes;
 import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
@@ -7,11 +8,14 @@ import dev.ingot.ir.graph.IfElse;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.WhileLoop;
 import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.UnsupportedException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Writes a graph, with its branches and loops as ONNX's {@code If} and {@code Loop}. */
 final class GraphEmitter {
@@ -58,6 +62,31 @@ final class GraphEmitter {
         control(node, control);
       }
     }
+    Set<Requirement> written = new HashSet<>();
+    for (Requirement requirement : graph.requirements()) {
+      if (written.add(requirement.bare())) {
+        require(requirement, RequireNodes.name(written.size(), requirement));
+      }
+    }
+  }
+
+  /**
+   * The graph is right only for sizes that meet its requirements, and ONNX's operators would clamp
+   * or broadcast others. A gather out of range fails the call instead.
+   */
+  private void require(Requirement requirement, String name) {
+    String holds = body.fresh("holds");
+    body.operator(
+            RequireNodes.operator(requirement.relation()),
+            body.size(requirement.left()),
+            body.size(requirement.right()))
+        .write(holds, name);
+    String violated =
+        body.operator("Cast", body.apply("Not", holds))
+            .with("to", Fields.code(ElementType.I64))
+            .result();
+    body.operator("Gather", body.integers(List.of(0)), violated)
+        .write(body.fresh("checked"), "check of " + name);
   }
 
   private void control(Node node, Control control) {

@@ -3,18 +3,23 @@ package dev.ingot.compiler.onnx.importer;
 import dev.ingot.compiler.onnx.model.ErrorLocation;
 import dev.ingot.compiler.onnx.model.OnnxGraph;
 import dev.ingot.compiler.onnx.model.OnnxNode;
+import dev.ingot.compiler.onnx.model.RequireNodes;
 import dev.ingot.compiler.onnx.proto.TensorProto;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.GraphChecks;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.Origin;
 import dev.ingot.ir.graph.Site;
 import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.graph.Walk;
+import dev.ingot.ir.type.Dim;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import dev.ingot.tensor.limit.Limits;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -51,6 +56,9 @@ public final class Importer {
   /** The names that subgraphs have taken. */
   private final Set<String> enclosed = new HashSet<>();
 
+  /** What the {@link RequireNodes} of the graphs that are being imported state. */
+  private final List<Requirement> checks = new ArrayList<>();
+
   private int unrolled;
 
   public Importer(
@@ -85,6 +93,7 @@ public final class Importer {
       graph.addOutput(narrowed.getOrDefault(output, single.node()));
     }
     graph.removeUnused();
+    GraphChecks.addMissing(graph, checks);
 
     Set<Source> kept =
         graph.allNodes().stream()
@@ -127,6 +136,30 @@ public final class Importer {
             .map(name -> Optional.of(name).filter(given -> !given.isEmpty()).map(this::value))
             .toList();
     defineResults(step, ErrorLocation.within(step.place(), () -> lower(step, inputs)));
+    RequireNodes.relation(step).ifPresent(relation -> noteCheck(step, relation));
+  }
+
+  private void noteCheck(OnnxNode step, Requirement.Relation relation) {
+    List<Dim> sizes = step.inputs().stream().flatMap(name -> size(name).stream()).toList();
+    if (sizes.size() == 2 && !sizes.get(0).equals(sizes.get(1))) {
+      checks.add(new Requirement(sizes.get(0), relation, sizes.get(1), RequireNodes.message(step)));
+    }
+  }
+
+  /** Returns the one size that a value holds, if that follows from shapes alone. */
+  private Optional<Dim> size(String name) {
+    return value(name) instanceof OnnxValue.Single single
+        ? ir.known()
+            .elements(single.node())
+            .filter(elements -> elements.size() == 1 && elements.get(0).isWhole())
+            .map(elements -> elements.get(0).numerator())
+            .filter(size -> !ir.known().dependsOnData(size))
+        : Optional.empty();
+  }
+
+  /** Returns the checks so far, from whose end a subgraph takes its own. */
+  List<Requirement> checks() {
+    return checks;
   }
 
   private List<OnnxValue> lower(OnnxNode step, List<Optional<OnnxValue>> inputs) {

@@ -5,9 +5,12 @@ import dev.ingot.compiler.onnx.model.OnnxNode;
 import dev.ingot.ir.graph.Control;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
+import dev.ingot.ir.graph.GraphChecks;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.graph.SubgraphBuilder;
+import dev.ingot.ir.type.Requirement;
 import dev.ingot.ir.type.TensorType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -51,9 +54,14 @@ public final class SubgraphImporter {
     importer.addDefiners(step);
     SubgraphBuilder builder = new SubgraphBuilder(graph);
     Optional<List<Node>> outputs = Optional.empty();
+    int outerChecks = importer.checks().size();
+    List<Requirement> checks = new ArrayList<>();
     try {
       outputs = body.get();
     } finally {
+      while (importer.checks().size() > outerChecks) {
+        checks.add(importer.checks().remove(outerChecks));
+      }
       importer.addDefiners(step);
       if (outputs.isEmpty()) {
         builder.discard(SubgraphImporter::isWeight);
@@ -63,6 +71,7 @@ public final class SubgraphImporter {
     Optional<SubgraphBuilder.Closure> closure =
         outputs.map(
             nodes -> builder.finish(step.name() + "." + role, nodes, SubgraphImporter::isWeight));
+    closure.ifPresent(made -> GraphChecks.addMissing(made.graph(), checks));
     closure.ifPresent(made -> importer.enclosed(made.graph()));
     importer.forgetEnclosedSymbols();
     return closure;

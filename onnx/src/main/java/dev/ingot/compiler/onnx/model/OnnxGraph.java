@@ -17,7 +17,8 @@ import java.util.stream.Stream;
 /**
  * The main graph, a branch or the body of a loop.
  *
- * @param steps those that the outputs need, each after the ones that it reads
+ * @param steps those that the outputs and the {@link RequireNodes} need, each after the ones that
+ *     it reads
  * @param unused the others
  */
 public record OnnxGraph(
@@ -33,6 +34,9 @@ public record OnnxGraph(
     Map<Integer, List<Integer>> readers = new HashMap<>();
     Map<Integer, Integer> waiting = new HashMap<>();
     Deque<Integer> pending = new ArrayDeque<>(producersOf(outputs, producers));
+    IntStream.range(0, steps.size())
+        .filter(step -> RequireNodes.relation(steps.get(step)).isPresent())
+        .forEach(pending::add);
     while (!pending.isEmpty()) {
       int step = pending.pop();
       if (!waiting.containsKey(step)) {
