@@ -28,6 +28,16 @@ if exist "%JARS%\cuda\" set OPTIONS=%OPTIONS% "-Dingot.cuda.classpath=%JARS%\cud
 if exist "%JARS%\spark\" set OPTIONS=%OPTIONS% "-Dingot.spark.classpath=%JARS%\spark\*;%JARS%\cli\*;%JARS%\runtime\*"
 if exist "%JARS%\ignite\" set OPTIONS=%OPTIONS% "@%JARS%\ignite\jvm.options"
 
+rem This script does not put Spark on the class path. A bare = ends an argument, so --spark=M is found too.
+if not "%~1"=="job" goto notJob
+:nextJobArgument
+shift
+if "%~1"=="" goto run
+if not "%~1"=="--spark" goto nextJobArgument
+>&2 echo ingot: on Windows, job --spark starts through spark-submit, with the jars that "ingot classpath --spark" prints; see docs\spark.md
+exit /b 2
+:notJob
+
 rem Text generation gets a small heap and no optimising compiler, for the reasons that bin/ingot gives.
 if "%~1"=="generate" goto generation
 if not "%~1"=="bench" goto run

@@ -74,6 +74,8 @@ class EmulatedPlatformsTest {
         "tar -xzf \"$ARCHIVES\"/ingot-spark-%s.tar.gz -C ..".formatted(Installation.VERSION));
     assertThat(windows.output(WINDOWS + "ingot classpath --spark"))
         .matches("(?s)Z:[^;]*ingot-spark-[^;]*;.*ingot-cli-.*");
+    assertThat(windows.run(WINDOWS + "ingot job score.conf --spark local").err())
+        .contains("starts through spark-submit");
     assertThat(windows.run(WINDOWS + "ingot generate absent.onnx --tokens 1").status())
         .isEqualTo(2);
     assertThat(windows.run(WINDOWS + "JAVA_HOME=Z:/absent ingot --version").err())

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
 
 /**
  * Refuses what makes the native library panic, at load or on some text. The library answers most
@@ -30,6 +31,7 @@ final class PanicChecks {
 
   /** Runs the checks that need no native code. */
   static void checkFile(JsonPart root) {
+    regexes(root).forEach(PanicChecks::checkRegex);
     checkNormalizers(root);
     for (JsonPart step : root.get("pre_tokenizer").steps("pretokenizers")) {
       refuseIf(
@@ -39,6 +41,25 @@ final class PanicChecks {
     checkMerges(root.get("model"));
     checkTemplates(root.get("post_processor"));
     checkDecoder(root.get("decoder"));
+  }
+
+  /** Returns the regular expressions that a file applies to a text. */
+  static Stream<JsonPart> regexes(JsonPart root) {
+    return Stream.concat(
+        regexes(root.get("normalizer").steps("normalizers")),
+        regexes(root.get("pre_tokenizer").steps("pretokenizers")));
+  }
+
+  private static Stream<JsonPart> regexes(List<JsonPart> steps) {
+    return steps.stream().map(step -> step.get("pattern").get("Regex")).filter(JsonPart::isPresent);
+  }
+
+  private static void checkRegex(JsonPart regex) {
+    refuseIf(
+        Backtracking.mayExplode(regex.text()),
+        "one of its regular expressions may backtrack without bound; make its repetitions"
+            + " possessive, as in a++: "
+            + regex.value());
   }
 
   /** Checks the added tokens as they are matched in a text, which may be after normalizing them. */
@@ -172,6 +193,7 @@ final class PanicChecks {
 
   /** In this part alone, JSON that the library cannot parse is a panic too. */
   private static void checkDecoder(JsonPart decoder) {
+    regexes(decoder.steps("decoders")).forEach(PanicChecks::checkRegex);
     refuseIf(
         !decoder.primitives().allMatch(PanicChecks::isParsable),
         "its decoder has half a surrogate pair or a number out of range");

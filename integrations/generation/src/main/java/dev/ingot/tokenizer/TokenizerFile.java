@@ -1,7 +1,6 @@
 package dev.ingot.tokenizer;
 
 import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
-import java.util.stream.Stream;
 
 /**
  * What Ingot needs to know of a {@code tokenizer.json} that is safe to give to the native library.
@@ -21,9 +20,6 @@ record TokenizerFile(boolean cutsStart, boolean joinsPairs, boolean hasRegex) {
     return new TokenizerFile(
         root.get("truncation").get("direction").text().equals("Left"),
         PanicChecks.joinsPairs(root.get("post_processor")),
-        Stream.concat(
-                root.get("normalizer").steps("normalizers").stream(),
-                root.get("pre_tokenizer").steps("pretokenizers").stream())
-            .anyMatch(step -> step.get("pattern").get("Regex").isPresent()));
+        PanicChecks.regexes(root).findAny().isPresent());
   }
 }

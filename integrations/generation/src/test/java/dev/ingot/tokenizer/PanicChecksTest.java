@@ -53,6 +53,8 @@ class PanicChecksTest {
         arguments(precompiled(table.substring(0, 400)), "missing or damaged"),
         arguments(precompiled(table.replace("=", "")), "missing or damaged"),
         arguments(precompiled(charsmap(99)), "missing or damaged"),
+        arguments("'normalizer': " + replace("(a|aa)+$"), "may backtrack without bound"),
+        arguments("'decoder': " + replace("(a|aa)+$"), "may backtrack without bound"),
         arguments("'pre_tokenizer': {'type': 'FixedLength', 'length': 0}", "the length 0"),
         arguments(
             MODEL.replace("'merges'", "'continuing_subword_prefix': '##', 'merges'"),
