@@ -43,8 +43,7 @@ final class Decoding implements AutoCloseable {
   Decoding(ModelParts parts, Feeds feeds, GenerationConfig config) {
     this.parts = parts;
     this.feeds = feeds;
-    // The first parts of a long prompt would get the angles of a short one.
-    prefillTokens = config.scalesByLength() ? Integer.MAX_VALUE : PREFILL_TOKENS;
+    prefillTokens = config.promptSplits() ? PREFILL_TOKENS : Integer.MAX_VALUE;
     decoder = parts.decoder();
     sequence = decoder.newSequence();
     varying = decoder.inputs().stream().filter(input -> Feeds.varies(decoder, input)).toList();

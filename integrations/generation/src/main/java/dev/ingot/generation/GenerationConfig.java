@@ -27,7 +27,9 @@ import java.util.stream.Stream;
  * @param forcedTokens by their position in the target
  * @param suppressed tokens that are never picked
  * @param suppressedFirst tokens that are not picked first
- * @param scalesByLength whether the rotary angles depend on the sequence's length in each call
+ * @param promptSplits whether a prompt is known to give the same result in several calls. It does
+ *     not where the rotary angles scale with the length of a call, which only {@code config.json}
+ *     can rule out.
  */
 record GenerationConfig(
     int contextLength,
@@ -36,7 +38,9 @@ record GenerationConfig(
     Map<Integer, Integer> forcedTokens,
     Set<Integer> suppressed,
     Set<Integer> suppressedFirst,
-    boolean scalesByLength) {
+    boolean promptSplits) {
+  private static final String MODEL_CONFIG = "config.json";
+
   static final GenerationConfig NONE = of(List.of());
 
   private static final Set<String> SCALINGS_BY_LENGTH = Set.of("longrope", "su", "dynamic");
@@ -78,7 +82,7 @@ record GenerationConfig(
       throw new IngotException(folder + ": no such folder");
     }
     List<SettingsFile> sources = new ArrayList<>();
-    for (String name : List.of("generation_config.json", "config.json")) {
+    for (String name : List.of("generation_config.json", MODEL_CONFIG)) {
       Path file = folder.resolve(name);
       if (Files.exists(file)) {
         JsonObject settings = parse(file);
@@ -96,7 +100,7 @@ record GenerationConfig(
 
   GenerationConfig withContextLength(int length) {
     return new GenerationConfig(
-        length, endTokens, startToken, forcedTokens, suppressed, suppressedFirst, scalesByLength);
+        length, endTokens, startToken, forcedTokens, suppressed, suppressedFirst, promptSplits);
   }
 
   GenerationConfig withStartToken(int token) {
@@ -107,7 +111,7 @@ record GenerationConfig(
         forcedTokens,
         suppressed,
         suppressedFirst,
-        scalesByLength);
+        promptSplits);
   }
 
   private static GenerationConfig of(List<SettingsFile> sources) {
@@ -126,7 +130,8 @@ record GenerationConfig(
         Map.copyOf(forced),
         tokens(sources, "suppress_tokens"),
         tokens(sources, "begin_suppress_tokens"),
-        sources.stream().anyMatch(SettingsFile::scalesByLength));
+        sources.stream().anyMatch(source -> source.file().endsWith(MODEL_CONFIG))
+            && sources.stream().noneMatch(SettingsFile::scalesByLength));
   }
 
   private static JsonObject parse(Path file) {

@@ -39,10 +39,11 @@ class GeneratorTest {
   /** The cache grows at 256 positions, and a prompt is cut at 512. */
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 250, 530})
-  void givesTheTokensOfPlainCalls(int length) {
+  void givesTheTokensOfPlainCalls(int length) throws IOException {
+    Files.writeString(folder.resolve("config.json"), "{}");
     List<Integer> expected = TinyModels.greedy(PLAIN, Map.of(), tokens(length), 12);
     assertThat(expected.stream().distinct()).hasSizeGreaterThan(3);
-    assertThat(generator.generate(Prompt.ofTokens(tokens(length)), TWELVE))
+    assertThat(generator.withConfig(folder).generate(Prompt.ofTokens(tokens(length)), TWELVE))
         .isEqualTo(new Completion(expected, "", StopReason.MAX_NEW_TOKENS, length));
   }
 
@@ -52,17 +53,22 @@ class GeneratorTest {
   }
 
   @Test
-  void readsAPromptInOneCallIfItsLengthChangesThePositions() throws IOException {
-    Files.writeString(
-        folder.resolve("config.json"), "{\"rope_scaling\": {\"type\": \"longrope\"}}");
+  void splitsAPromptOnlyIfTheConfigRulesOutScalingByLength() throws IOException {
     Prompt prompt = Prompt.ofTokens(tokens(530));
     try (Model cached = TinyModels.load(TinyModels.scaledBeyond(520, TinyModels.DECODER));
         Model plain =
             TinyModels.load(TinyModels.scaledBeyond(520, TinyModels.DECODER_WITHOUT_CACHE))) {
       List<Integer> expected = TinyModels.greedy(plain, Map.of(), tokens(530), 12);
-      assertThat(Generator.of(cached).generate(prompt, TWELVE).tokens()).isNotEqualTo(expected);
-      assertThat(Generator.of(cached).withConfig(folder).generate(prompt, TWELVE).tokens())
-          .isEqualTo(expected);
+      Generator bare = Generator.of(cached);
+      assertThat(bare.generate(prompt, TWELVE).tokens()).isEqualTo(expected);
+      Files.writeString(folder.resolve("generation_config.json"), "{}");
+      assertThat(bare.withConfig(folder).generate(prompt, TWELVE).tokens()).isEqualTo(expected);
+      Path config = folder.resolve("config.json");
+      Files.writeString(config, "{\"rope_scaling\": {\"type\": \"longrope\"}}");
+      assertThat(bare.withConfig(folder).generate(prompt, TWELVE).tokens()).isEqualTo(expected);
+      // Only a config that is untrue of the model makes the split visible.
+      Files.writeString(config, "{}");
+      assertThat(bare.withConfig(folder).generate(prompt, TWELVE).tokens()).isNotEqualTo(expected);
     }
   }
 
