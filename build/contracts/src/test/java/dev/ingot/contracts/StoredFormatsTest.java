@@ -133,6 +133,8 @@ class StoredFormatsTest {
       String format = file.getManifest().getMainAttributes().getValue("Ingot-Format");
       assumeThat(Integer.parseInt(format)).isLessThan(Model.VERSION);
     }
+    assertThat(Ingot.compile(jar).inspection().notices())
+        .anyMatch(notice -> notice.contains("only its source model"));
     assertThatThrownBy(() -> Ingot.load(jar, LoadOptions.defaults()))
         .isInstanceOf(IngotException.class)
         .hasMessageContaining("`ingot compile " + jar + " -o NEW.jar`");
@@ -159,6 +161,7 @@ class StoredFormatsTest {
         .writeJar(jar);
     assertThat(ingot("compile", at("net.jar"), "-o", at("net.jar"))).contains("the class a.Path");
     assertThat(ModelJar.open(jar).offload()).contains(disk);
+    assertThat(Ingot.compile(jar).inspection().notices()).isEmpty();
     assertResults("net", "net.jar", List.of("x"));
   }
 

@@ -125,6 +125,11 @@ public final class ModelJar {
     }
   }
 
+  /** Tells whether an older release made the jar, so that it must be compiled again to run. */
+  public boolean isOutdated() {
+    return format < Model.VERSION;
+  }
+
   public ModelName name() {
     return name;
   }
@@ -212,7 +217,7 @@ public final class ModelJar {
 
   /** Loads the model, in a class loader of its own. This runs the jar's code. */
   public Model load(LoadOptions options) {
-    if (format < Model.VERSION) {
+    if (isOutdated()) {
       throw new IngotException(
           "%s: an older Ingot made this jar: its format is %d, and this one runs %d. Compile it again with `ingot compile %s -o NEW.jar`"
               .formatted(file, format, Model.VERSION, file));

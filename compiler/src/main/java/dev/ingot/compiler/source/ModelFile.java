@@ -221,5 +221,15 @@ public sealed interface ModelFile {
     public Compiled cutAt(List<String> outputs) {
       return new Compiled(jar, text.cutAt(outputs));
     }
+
+    @Override
+    public Imported toGraph(Bindings bindings) {
+      Imported imported = text.toGraph(bindings);
+      return jar.isOutdated()
+          ? imported.withNotice(
+              "this jar keeps what an older Ingot imported and folded; only its source model gives"
+                  + " all the corrected results that the changelog lists")
+          : imported;
+    }
   }
 }

@@ -2,6 +2,7 @@ package dev.ingot.compiler.onnx.importer;
 
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Source;
+import dev.ingot.ir.list.Lists;
 import java.util.List;
 
 /**
@@ -16,6 +17,10 @@ public record Imported(Graph graph, List<String> notices, List<Source> folded, i
   public Imported {
     notices = List.copyOf(notices);
     folded = List.copyOf(folded);
+  }
+
+  public Imported withNotice(String notice) {
+    return new Imported(graph, Lists.concat(notices, List.of(notice)), folded, sourceNodes);
   }
 
   /** Returns this with a graph that has grown from its own. */
