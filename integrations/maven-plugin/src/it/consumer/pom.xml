@@ -55,6 +55,12 @@
                 </input>
               </inputs>
             </model>
+            <model>
+              <file>wide.ir</file>
+              <typicalDims>
+                <length>5</length>
+              </typicalDims>
+            </model>
           </models>
         </configuration>
       </plugin>

@@ -14,12 +14,14 @@ import java.util.stream.Stream;
  * How a build wants one model, or all of them, compiled. Values are as on the command line.
  *
  * @param shapes the sizes of inputs by name, such as {@code 1,3,224,224}
+ * @param typicalDims the values of dynamic sizes to store plans for
  * @param outputs the values at which the model is cut, separated by commas
  * @param gpuArchitectures those to make machine code for, such as {@code sm_86}, or none for all
  */
 public record BuildSettings(
     Map<String, String> dims,
     Map<String, String> shapes,
+    Map<String, Long> typicalDims,
     Optional<String> outputs,
     Optional<String> target,
     Optional<String> precision,
@@ -27,6 +29,7 @@ public record BuildSettings(
     List<Path> patterns) {
   static final BuildSettings NONE =
       new BuildSettings(
+          Map.of(),
           Map.of(),
           Map.of(),
           Optional.empty(),

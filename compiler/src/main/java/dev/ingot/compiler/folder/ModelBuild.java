@@ -9,7 +9,9 @@ import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.UnsupportedException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -24,6 +26,7 @@ public record ModelBuild(
     Path file,
     String className,
     List<FlagValue> settings,
+    SortedMap<String, Long> typicalDims,
     List<String> gpuArchitectures,
     List<Path> companions,
     List<Path> models) {
@@ -47,6 +50,9 @@ public record ModelBuild(
         if (setting.sharedSize().filter(size -> isForOthers(size, model)).isEmpty()) {
           options = setting.flag().apply(options, setting.value(), file);
         }
+      }
+      for (Map.Entry<String, Long> typical : typicalDims.entrySet()) {
+        options = options.withTypicalDim(typical.getKey(), typical.getValue());
       }
       if (!gpuArchitectures.isEmpty()) {
         options = options.withGpuArchitectures(gpuArchitectures.toArray(String[]::new));
@@ -77,7 +83,8 @@ public record ModelBuild(
             .filter(setting -> setting.flag() == CompileFlag.PATTERNS)
             .map(setting -> Path.of(setting.value()));
     return settings
-        + gpuArchitectures.toString()
+        + typicalDims.toString()
+        + gpuArchitectures
         + Stream.of(Stream.of(file), rules, companions.stream())
             .flatMap(paths -> paths)
             .map(path -> path + ":" + path.toFile().length() + ":" + path.toFile().lastModified())

@@ -18,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.lang.model.SourceVersion;
@@ -61,6 +62,7 @@ public record SourceFolder(Path root, String packageName) {
               file,
               className,
               single.flags(shared),
+              new TreeMap<>(single.typicalDims()),
               single.gpuArchitectures(shared),
               companions(file, files),
               models);

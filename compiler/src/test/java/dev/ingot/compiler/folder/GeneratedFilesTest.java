@@ -56,6 +56,23 @@ class GeneratedFilesTest {
   }
 
   @Test
+  void storesPlansForTypicalSizes() {
+    write(
+        "a.ir",
+        """
+        graph a(x: f32[n, length, 64]) -> (y) {
+          param w: f32[64, 1100] = glorot(seed=1)
+          y = matmul(x, w)
+        }
+        """);
+    update();
+    assertThat(project.resolve("resources/models")).isDirectoryNotContaining("glob:**.plan");
+    single("a.ir").typicalDims.put("length", 5L);
+    update();
+    assertThat(project.resolve("resources/models")).isDirectoryContaining("glob:**.plan");
+  }
+
+  @Test
   void narrowsTheArchitecturesOfTheModelsThatAreForAGpu() {
     List.of("a.ir", "b.ir", "c.ir").forEach(file -> write(file, GRAPH));
     shared.target = "cuda";
@@ -289,6 +306,7 @@ class GeneratedFilesTest {
   /** Settings that a test changes between builds. */
   private static final class Draft {
     final Map<String, String> dims = new HashMap<>();
+    final Map<String, Long> typicalDims = new HashMap<>();
     final List<Path> patterns = new ArrayList<>();
     String file;
     String className;
@@ -301,6 +319,7 @@ class GeneratedFilesTest {
       return new BuildSettings(
           dims,
           Map.of(),
+          typicalDims,
           Optional.ofNullable(outputs),
           Optional.ofNullable(target),
           Optional.ofNullable(precision),

@@ -28,7 +28,7 @@ final class FolderCompiler {
     List<ModelBuild> builds =
         new SourceFolder(folder, order.getPackageName().get())
             .builds(
-                settings(order, Map.of(), List.of()),
+                settings(order, Map.of(), Map.of(), List.of()),
                 order.getModels().get().stream().map(FolderCompiler::entry).toList());
     if (builds.isEmpty()) {
       LOG.warn("There is no .onnx or .ir file in {}", folder);
@@ -53,15 +53,24 @@ final class FolderCompiler {
     return new ModelEntry(
         model.getFile().get(),
         Optional.ofNullable(model.getClassName().getOrNull()),
-        settings(model, model.getShapes().get(), model.getOutputs().get()));
+        settings(
+            model,
+            model.getShapes().get(),
+            model.getTypicalDims().get(),
+            model.getOutputs().get()));
   }
 
   private static BuildSettings settings(
-      CompileSpec spec, Map<String, String> shapes, List<String> outputs) {
+      CompileSpec spec,
+      Map<String, String> shapes,
+      Map<String, Integer> typicalDims,
+      List<String> outputs) {
     return new BuildSettings(
         spec.getDims().get().entrySet().stream()
             .collect(Collectors.toMap(Map.Entry::getKey, dim -> dim.getValue().toString())),
         shapes,
+        typicalDims.entrySet().stream()
+            .collect(Collectors.toMap(Map.Entry::getKey, dim -> dim.getValue().longValue())),
         outputs.isEmpty() ? Optional.empty() : Optional.of(String.join(",", outputs)),
         Optional.ofNullable(spec.getTarget().getOrNull()),
         Optional.ofNullable(spec.getPrecision().getOrNull()),

@@ -21,6 +21,10 @@ public interface ModelSpec extends CompileSpec {
   @Input
   MapProperty<String, String> getShapes();
 
+  /** The values of dynamic sizes to store plans for. */
+  @Input
+  MapProperty<String, Integer> getTypicalDims();
+
   /** The values at which the model is cut. */
   @Input
   ListProperty<String> getOutputs();

@@ -6,8 +6,10 @@ import dev.ingot.tensor.AtomicFile;
 import dev.ingot.tensor.Npy;
 import dev.ingot.tensor.Tensor;
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -79,7 +81,10 @@ class IngotPluginTest {
     assertThat(gradle(0, "run")).contains("[-6.0, -15.0]");
 
     Files.delete(project.resolve("src/main/models/spare.ir"));
+    addModelWithATypicalSize();
     assertThat(gradle(0, "installDist", "-PjavacppPlatform=macosx-arm64")).contains("SUCCESSFUL");
+    assertThat(project.resolve("build/resources/main/models"))
+        .isDirectoryContaining("glob:**.plan");
     assertThat(spare).doesNotExist();
     assertThat(project.resolve("build/resources/main/models/Spare.weights")).doesNotExist();
     assertThat(project.resolve("build/install/with a space/lib").toFile().list())
@@ -90,6 +95,21 @@ class IngotPluginTest {
     Path wrong = project.resolve("src/main/models/wrong.ir");
     AtomicFile.write(wrong, "graph g(x: f32[n]) -> (y) {\n  y = rellu(x)\n}");
     assertThat(gradle(1, "run")).contains("wrong.ir:2:");
+  }
+
+  private void addModelWithATypicalSize() throws IOException {
+    AtomicFile.write(
+        project.resolve("src/main/models/wide.ir"),
+        """
+        graph wide(x: f32[batch, length, 64]) -> (y) {
+          param w: f32[64, 1100] = glorot(seed=1)
+          y = matmul(x, w)
+        }
+        """);
+    Files.writeString(
+        project.resolve("build.gradle.kts"),
+        "ingot { model(\"wide.ir\") { typicalDims.put(\"length\", 5) } }",
+        StandardOpenOption.APPEND);
   }
 
   private void setWeight(float value) {

@@ -25,6 +25,9 @@ public final class ModelSettings {
   /** As {@link #shapes}, for inputs of any name. */
   List<InputShape> inputs = new ArrayList<>();
 
+  /** The values of dynamic sizes to store plans for. */
+  Map<String, Long> typicalDims = new HashMap<>();
+
   /** The values at which the model is cut, separated by commas. */
   @Nullable String outputs;
 
@@ -58,6 +61,7 @@ public final class ModelSettings {
     return new BuildSettings(
         dims,
         allShapes,
+        typicalDims,
         Optional.ofNullable(outputs),
         Optional.ofNullable(target),
         Optional.ofNullable(precision),

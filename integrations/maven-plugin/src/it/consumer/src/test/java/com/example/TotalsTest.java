@@ -2,8 +2,10 @@ package com.example;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.ingot.tensor.Tensor;
+import java.io.File;
 import java.util.Arrays;
 import models.Numbered;
 import org.junit.jupiter.api.Test;
@@ -17,6 +19,12 @@ class TotalsTest {
       assertEquals("f32[2, 100]", totals.inputs().get(0).type());
       assertArrayEquals(new float[] {0, 200}, totals.run(Tensor.of(rows, 2, 100)).toFloatArray());
     }
+  }
+
+  @Test
+  void storesPlansForATypicalSize() {
+    String[] resources = new File("target/classes/models").list();
+    assertTrue(Arrays.stream(resources).anyMatch(name -> name.matches("Wide.*\\.plan")));
   }
 
   @Test
