@@ -323,6 +323,8 @@ Result cuMemsetD8Async(char* device, unsigned char value, size_t bytes, Stream* 
 Result cuLaunchKernel(Function* function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned block_y,
                       unsigned block_z, unsigned shared_bytes, Stream* stream, char** parameters, void**) {
   IN(stream->owner);
+  // A launch may have to grow the threads' local memory.
+  if (is_out_of_memory()) return OUT_OF_MEMORY;
   std::function<Result()> work;
   Result result = prepare({function, x, y, z, threads, block_y, block_z, shared_bytes, parameters}, work);
   return result == SUCCESS ? enqueue(stream, work) : result;
@@ -362,6 +364,7 @@ Result cuGraphExecKernelNodeSetParams_v2(Graph* executable, size_t node, const L
 
 Result cuGraphLaunch(Graph* executable, Stream* stream) {
   IN(executable->owner);
+  if (is_out_of_memory()) return OUT_OF_MEMORY;
   numbers["replays"]++;
   for (auto& work : executable->work) enqueue(stream, work);
   return SUCCESS;

@@ -15,7 +15,6 @@ import dev.ingot.runtime.TimedStep;
 import dev.ingot.runtime.offload.Offload;
 import dev.ingot.runtime.offload.ParameterOffload;
 import dev.ingot.tensor.ElementType;
-import dev.ingot.tensor.IngotException;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import dev.ingot.tensor.random.RandomTensors;
@@ -121,19 +120,12 @@ class GpuOffloadTest {
   void leaksNothingWhicheverAllocationFails() {
     ParameterOffload settings =
         ParameterOffload.toHost().withPinMemory(true).withBufferCount(2).withBufferSize(1000);
-    int failures = 0;
-    for (boolean failed = true; failed; ) {
-      StandIn.set("failing", failures + 1);
-      try (Model model = COMPILED.load(offloading(settings))) {
-        assertRight(model, 1, 0);
-        failed = false;
-      } catch (IngotException refused) {
-        assertThat(refused).hasMessageContaining("use smaller inputs or fewer streams");
-        failures++;
-      }
-      assertThat(StandIn.get("handles")).as("after %d failures", failures).isZero();
-    }
-    assertThat(failures).isGreaterThan(15);
+    StandIn.failEachAllocation(
+        () -> {
+          try (Model model = COMPILED.load(offloading(settings))) {
+            assertRight(model, 1, 0);
+          }
+        });
   }
 
   private static LoadOptions offloading(ParameterOffload settings) {

@@ -146,6 +146,19 @@ class GpuRuntimeTest {
     }
   }
 
+  @Test
+  void badDataOfACallThatRanOutOfMemoryIsNotBlamedOnTheNext() {
+    try (Model model = COMPILED.load()) {
+      // This plan stays, and its memory serves the smaller one, whose kernels start one by one.
+      assertRight(model, 3);
+      long launchOfTheGather = 4;
+      StandIn.set("failing", launchOfTheGather);
+      assertThatThrownBy(() -> model.run(inputs(2, 1, 0)))
+          .hasMessageContaining("no room to launch gather");
+      assertRight(model, 2);
+    }
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -172,20 +185,13 @@ class GpuRuntimeTest {
   @ValueSource(booleans = {false, true})
   void leaksNothingWhicheverAllocationFails(boolean exceptions) {
     JCudaDriver.setExceptionsEnabled(exceptions);
-    int failures = 0;
-    for (boolean failed = true; failed; ) {
-      StandIn.set("failing", failures + 1);
-      try (Model model = COMPILED.load(LoadOptions.defaults().withStreams(2))) {
-        assertRight(model, 2);
-        assertRight(model, 2);
-        failed = false;
-      } catch (IngotException refused) {
-        assertThat(refused).hasMessageContaining("use smaller inputs or fewer streams");
-        failures++;
-      }
-      assertThat(StandIn.get("handles")).as("after %d failures", failures).isZero();
-    }
-    assertThat(failures).isGreaterThan(15);
+    StandIn.failEachAllocation(
+        () -> {
+          try (Model model = COMPILED.load(LoadOptions.defaults().withStreams(2))) {
+            assertRight(model, 2);
+            assertRight(model, 2);
+          }
+        });
   }
 
   @Test

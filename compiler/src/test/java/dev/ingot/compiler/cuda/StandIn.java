@@ -88,6 +88,26 @@ final class StandIn implements BeforeEachCallback, AfterEachCallback {
     return folder;
   }
 
+  /**
+   * Runs {@code use} with its first allocation failing, then its second, and so on until it
+   * succeeds. Each failure must say what to do, and leak nothing.
+   */
+  static void failEachAllocation(Runnable use) {
+    int failures = 0;
+    for (boolean failed = true; failed; ) {
+      set("failing", failures + 1);
+      try {
+        use.run();
+        failed = false;
+      } catch (IngotException refused) {
+        assertThat(refused).hasMessageContaining("use smaller inputs or fewer streams");
+        failures++;
+      }
+      assertThat(get("handles")).as("after %d failures", failures).isZero();
+    }
+    assertThat(failures).isGreaterThan(15);
+  }
+
   /** Reads one of the numbers that {@code driver.cpp} lists. */
   static long get(String name) {
     return library.getFunction("stand_in_get").invokeLong(new Object[] {name});

@@ -10,7 +10,6 @@ import dev.ingot.runtime.gpu.GpuProgram;
 import dev.ingot.runtime.gpu.Work;
 import dev.ingot.runtime.memory.ArenaLayout;
 import dev.ingot.tensor.Tensor;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -73,11 +72,11 @@ final class Binder {
 
   /** Binds the commands of the plan's phase number {@code index}. */
   GpuPhase bind(List<Command> commands, int index) {
-    List<String> nodes = new ArrayList<>();
     GpuPhase phase =
         new GpuPhase(
             queue,
-            () -> stream.fault().check(nodes, program.refusals()),
+            stream.fault(),
+            program.refusals(),
             caches.isEmpty() ? null : kernels -> stream.decodingGraphs().of(index, kernels));
     for (Command command : commands) {
       if (command instanceof Command.Upload upload) {
@@ -85,8 +84,7 @@ final class Binder {
       } else if (command instanceof Command.Download download) {
         phase.addCopy(download(download));
       } else if (command instanceof Command.Launch launch && program.bytes(launch.result()) > 0) {
-        nodes.add(launch.node());
-        phase.addKernel(kernel(launch, nodes.size()));
+        phase.addKernel(launch.node(), step -> kernel(launch, step));
       }
     }
     return phase;

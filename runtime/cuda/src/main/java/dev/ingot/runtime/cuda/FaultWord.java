@@ -34,7 +34,7 @@ final class FaultWord implements AutoCloseable {
   void check(List<String> nodes, Map<String, String> refusals) {
     long fault = word.getLong(0);
     if (fault != 0) {
-      word.putLong(0, 0);
+      clear();
       String node = nodes.get((int) (fault & ((1 << STEP_BITS) - 1)) - 1);
       long cause = fault >> STEP_BITS;
       String message =
@@ -45,6 +45,11 @@ final class FaultWord implements AutoCloseable {
                   : "the index " + cause / 2 + " is out of range";
       throw new RefusedValueException("node " + node + ": " + message);
     }
+  }
+
+  /** Forgets any report. No kernel may be running. */
+  void clear() {
+    word.putLong(0, 0);
   }
 
   @Override

@@ -6,7 +6,9 @@ import dev.ingot.runtime.cuda.driver.KernelGraph;
 import dev.ingot.runtime.thread.Interruptible;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +17,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class GpuPhase implements Phase, AutoCloseable {
   private final GpuQueue queue;
-  private final Runnable checkFault;
+  private final FaultWord fault;
+  private final Map<String, String> refusals;
+  private final List<String> nodes = new ArrayList<>();
   private final List<Runnable> work = new ArrayList<>();
 
   /** The first run of neighbouring kernels, which starts at {@link #graphStart} in the work. */
@@ -29,14 +33,17 @@ final class GpuPhase implements Phase, AutoCloseable {
   /**
    * Starts a phase without steps.
    *
+   * @param refusals the message of each assertion, by its node
    * @param sharedGraph gives the graph to run, if the phase is not to build one
    */
   GpuPhase(
       GpuQueue queue,
-      Runnable checkFault,
+      FaultWord fault,
+      Map<String, String> refusals,
       @Nullable Function<List<KernelCall>, KernelGraph> sharedGraph) {
     this.queue = queue;
-    this.checkFault = checkFault;
+    this.fault = fault;
+    this.refusals = refusals;
     this.sharedGraph = sharedGraph;
   }
 
@@ -48,7 +55,10 @@ final class GpuPhase implements Phase, AutoCloseable {
     }
   }
 
-  void addKernel(KernelCall call) {
+  /** Adds the kernel of {@code node}, which is bound to the number by which it reports a fault. */
+  void addKernel(String node, IntFunction<KernelCall> bind) {
+    nodes.add(node);
+    KernelCall call = bind.apply(nodes.size());
     if (work.size() == graphStart + kernels.size()) {
       kernels.add(call);
     }
@@ -61,18 +71,22 @@ final class GpuPhase implements Phase, AutoCloseable {
     try {
       enqueue(0, graphStart);
       compute(graph);
-    } catch (RuntimeException failure) {
-      // Its memory may be freed or used again as soon as the call ends.
-      queue.drain();
+    } catch (RuntimeException | Error failure) {
+      abandon();
       throw failure;
     }
   }
 
   @Override
   public long[] time() {
-    long[] nanos = queue.time(work);
-    checkFault.run();
-    return nanos;
+    try {
+      long[] nanos = queue.time(work);
+      fault.check(nodes, refusals);
+      return nanos;
+    } catch (RuntimeException | Error failure) {
+      abandon();
+      throw failure;
+    }
   }
 
   @Override
@@ -80,6 +94,15 @@ final class GpuPhase implements Phase, AutoCloseable {
     if (ownGraph != null) {
       ownGraph.close();
     }
+  }
+
+  /**
+   * Waits for what a failed call has started, as its memory may be freed or used again at once.
+   * What those kernels report is not the next call's fault.
+   */
+  private void abandon() {
+    queue.drain();
+    fault.clear();
   }
 
   private @Nullable KernelGraph graph() {
@@ -101,7 +124,7 @@ final class GpuPhase implements Phase, AutoCloseable {
       }
       enqueue(graph == null ? graphStart : graphStart + kernels.size(), work.size());
       queue.await();
-      checkFault.run();
+      fault.check(nodes, refusals);
     }
   }
 

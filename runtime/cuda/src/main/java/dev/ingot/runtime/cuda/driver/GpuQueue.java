@@ -23,7 +23,8 @@ public final class GpuQueue implements AutoCloseable {
   public void upload(Transfer transfer) {
     if (transfer.bytes > 0) {
       Status.check(
-          JCudaDriver.cuMemcpyHtoDAsync(transfer.device, transfer.host, transfer.bytes, stream),
+          () ->
+              JCudaDriver.cuMemcpyHtoDAsync(transfer.device, transfer.host, transfer.bytes, stream),
           "copy from the host");
     }
   }
@@ -31,7 +32,8 @@ public final class GpuQueue implements AutoCloseable {
   public void download(Transfer transfer) {
     if (transfer.bytes > 0) {
       Status.check(
-          JCudaDriver.cuMemcpyDtoHAsync(transfer.host, transfer.device, transfer.bytes, stream),
+          () ->
+              JCudaDriver.cuMemcpyDtoHAsync(transfer.host, transfer.device, transfer.bytes, stream),
           "copy to the host");
     }
   }
@@ -40,37 +42,38 @@ public final class GpuQueue implements AutoCloseable {
   public void copy(DeviceMemory from, long fromOffset, DeviceMemory to, long toOffset, long bytes) {
     if (bytes > 0) {
       Status.check(
-          JCudaDriver.cuMemcpyDtoDAsync(to.at(toOffset), from.at(fromOffset), bytes, stream),
+          () -> JCudaDriver.cuMemcpyDtoDAsync(to.at(toOffset), from.at(fromOffset), bytes, stream),
           "copy within its memory");
     }
   }
 
   public void clear(DeviceMemory memory, long bytes) {
     Status.check(
-        JCudaDriver.cuMemsetD8Async(memory.at(0), (byte) 0, bytes, stream), "clear memory");
+        () -> JCudaDriver.cuMemsetD8Async(memory.at(0), (byte) 0, bytes, stream), "clear memory");
   }
 
   public void launch(KernelCall call) {
     Work.Grid grid = call.grid;
     int blocks = Math.toIntExact(grid.blocks());
     Status.check(
-        JCudaDriver.cuLaunchKernel(
-            call.function,
-            blocks,
-            grid.parts(),
-            1,
-            grid.threads(),
-            1,
-            1,
-            grid.sharedBytes(),
-            stream,
-            call.parameters(),
-            null),
+        () ->
+            JCudaDriver.cuLaunchKernel(
+                call.function,
+                blocks,
+                grid.parts(),
+                1,
+                grid.threads(),
+                1,
+                1,
+                grid.sharedBytes(),
+                stream,
+                call.parameters(),
+                null),
         "launch " + grid.kernel());
   }
 
   public void launch(KernelGraph graph) {
-    Status.check(JCudaDriver.cuGraphLaunch(graph.executable, stream), "launch a graph");
+    Status.check(() -> JCudaDriver.cuGraphLaunch(graph.executable, stream), "launch a graph");
   }
 
   /**
@@ -81,7 +84,7 @@ public final class GpuQueue implements AutoCloseable {
     try {
       for (int i = 0; i <= pieces.size(); i++) {
         CUevent mark = new CUevent();
-        Status.check(JCudaDriver.cuEventCreate(mark, 0), "create an event");
+        Status.check(() -> JCudaDriver.cuEventCreate(mark, 0), "create an event");
         marks.add(mark);
       }
       mark(marks.get(0));
@@ -99,7 +102,7 @@ public final class GpuQueue implements AutoCloseable {
   }
 
   public void await() {
-    Status.check(JCudaDriver.cuStreamSynchronize(stream), "finish its work");
+    Status.check(() -> JCudaDriver.cuStreamSynchronize(stream), "finish its work");
   }
 
   /** Waits whatever the outcome, so that the memory of failed work can be freed. */
@@ -114,12 +117,12 @@ public final class GpuQueue implements AutoCloseable {
   }
 
   private void mark(CUevent event) {
-    Status.check(JCudaDriver.cuEventRecord(event, stream), "record an event");
+    Status.check(() -> JCudaDriver.cuEventRecord(event, stream), "record an event");
   }
 
   private static long nanos(CUevent start, CUevent end) {
     float[] millis = new float[1];
-    Status.check(JCudaDriver.cuEventElapsedTime(millis, start, end), "time its work");
+    Status.check(() -> JCudaDriver.cuEventElapsedTime(millis, start, end), "time its work");
     return Math.round(millis[0] * 1e6);
   }
 }

@@ -41,8 +41,9 @@ public final class KernelGraph implements AutoCloseable {
     for (int i = 0; i < calls.length; i++) {
       KernelCall call = kernels.get(i);
       if (!call.isSameAs(calls[i])) {
+        CUgraphNode node = nodes[i];
         Status.check(
-            JCudaDriver.cuGraphExecKernelNodeSetParams(executable, nodes[i], call.asNode()),
+            () -> JCudaDriver.cuGraphExecKernelNodeSetParams(executable, node, call.asNode()),
             "update a graph");
         calls[i] = call;
       }
