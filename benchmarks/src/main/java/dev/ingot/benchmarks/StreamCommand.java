@@ -45,23 +45,23 @@ final class StreamCommand extends Comparison {
     }
     ranges.forEach(
         (symbol, text) -> {
-          Range range = Range.parse(symbol, text);
+          SizeSweep range = SizeSweep.parse(symbol, text);
           calls.forEach(sizes -> sizes.put(symbol, range.draw(random)));
         });
     return calls;
   }
 
   /** Every {@code step}th size from {@code low} up to and including {@code high}. */
-  private record Range(int low, int high, int step) {
+  private record SizeSweep(int low, int high, int step) {
     private static final Pattern FORM =
         Pattern.compile("(\\d{1,9})\\.\\.(\\d{1,9})(?::([1-9]\\d{0,8}))?");
 
-    static Range parse(String symbol, String text) {
+    static SizeSweep parse(String symbol, String text) {
       Matcher parts = FORM.matcher(text);
       if (parts.matches()) {
         int step = parts.group(3) == null ? 1 : Integer.parseInt(parts.group(3));
-        Range range =
-            new Range(Integer.parseInt(parts.group(1)), Integer.parseInt(parts.group(2)), step);
+        SizeSweep range =
+            new SizeSweep(Integer.parseInt(parts.group(1)), Integer.parseInt(parts.group(2)), step);
         if (range.low <= range.high) {
           return range;
         }

@@ -17,7 +17,7 @@ import picocli.CommandLine.ScopeType;
     description = "Compiles neural networks ahead of time into Java classes.",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
-    versionProvider = Main.Version.class,
+    versionProvider = Main.ManifestVersion.class,
     subcommands = {
       CompileCommand.class,
       RunCommand.class,
@@ -72,7 +72,7 @@ public final class Main {
   }
 
   /** Reads the version from the jar's manifest. */
-  static final class Version implements CommandLine.IVersionProvider {
+  static final class ManifestVersion implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
       return new String[] {"ingot " + Main.class.getPackage().getImplementationVersion()};

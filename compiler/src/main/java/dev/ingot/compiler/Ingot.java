@@ -85,7 +85,7 @@ public final class Ingot {
    */
   @ApiStatus.Internal
   public static Compilation compile(Graph graph, CompileOptions options) {
-    return compile(new ModelFile.Text(graph), options);
+    return compile(new ModelFile.IrText(graph), options);
   }
 
   /** Compiles a graph in the text IR, which messages call {@code name}. */

@@ -120,7 +120,7 @@ final class AttentionKernel {
     Dim blocks = batch.times(queries.plus(queriesPerBlock - 1L).floorDiv(queriesPerBlock));
     return kernel.launch(
         List.of(new KernelLibrary.Form("", skeleton + "<$, " + depth + ", " + width + ">")),
-        new GpuStep.Blocks(blocks, threads, sharedBytes));
+        new GpuStep.BlockGrid(blocks, threads, sharedBytes));
   }
 
   /** Returns the expression that scales, caps and masks a product. */

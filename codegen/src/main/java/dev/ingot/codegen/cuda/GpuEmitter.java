@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.codegen.cuda.GpuRemarks.Kind;
+import dev.ingot.codegen.cuda.GpuRemarks.Decision;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
@@ -165,7 +165,7 @@ final class GpuEmitter {
         struct,
         result,
         List.of(new KernelLibrary.Form("", "Map<$>")),
-        GpuStep.Blocks.covering(items, MAP_THREADS, MAP_THREADS, 0));
+        GpuStep.BlockGrid.covering(items, MAP_THREADS, MAP_THREADS, 0));
   }
 
   void launch(
@@ -175,7 +175,7 @@ final class GpuEmitter {
       KernelStruct struct,
       View result,
       List<KernelLibrary.Form> forms,
-      GpuStep.Spread spread) {
+      GpuStep.LaunchShape launchShape) {
     Backing.Buffer buffer = (Backing.Buffer) result.backing();
     GpuStep step =
         new GpuStep.Launch(
@@ -187,7 +187,7 @@ final class GpuEmitter {
             struct.sizes(),
             buffer.name(),
             new TensorType(buffer.stored(), List.of(result.count())),
-            spread);
+            launchShape);
     (buffer.constant() ? init : call).add(step);
   }
 
@@ -204,7 +204,7 @@ final class GpuEmitter {
       launchMap("copy", reader, List.of(), copyKernel(view, made), made);
       explainCopy(view, constant, reader, need);
     } else {
-      remarks.add(reader, Kind.LAYOUT, "shares an earlier copy of %s", quoted(view));
+      remarks.add(reader, Decision.LAYOUT, "shares an earlier copy of %s", quoted(view));
     }
     return made;
   }
@@ -214,12 +214,13 @@ final class GpuEmitter {
    */
   private void explainCopy(View source, boolean atLoad, Node reader, String need) {
     if (atLoad) {
-      remarks.add(reader, Kind.LAYOUT, "%s is packed once at load, as %s", quoted(source), need);
+      remarks.add(
+          reader, Decision.LAYOUT, "%s is packed once at load, as %s", quoted(source), need);
     } else if (reader.is(Movement.RESHAPE)) {
-      remarks.add(reader, Kind.LAYOUT, "%s is a copy, as %s", reader, need);
+      remarks.add(reader, Decision.LAYOUT, "%s is a copy, as %s", reader, need);
       call.add(remarks.cover(reader));
     } else {
-      String reason = Kind.LAYOUT.reason("%s is copied, as %s", quoted(source), need);
+      String reason = Decision.LAYOUT.reason("%s is copied, as %s", quoted(source), need);
       call.add(new GpuStep.Explain(List.of(reader.name()), List.of(reason)));
     }
   }

@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.codegen.cuda.GpuRemarks.Kind;
+import dev.ingot.codegen.cuda.GpuRemarks.Decision;
 import dev.ingot.ir.graph.Definition;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -102,9 +102,11 @@ final class GpuLowering {
     for (Node node : part.work()) {
       String reason =
           GpuKernels.objection(node)
-              .map(objection -> Kind.FALLBACK.reason("%s runs on the host, as %s", node, objection))
+              .map(
+                  objection ->
+                      Decision.FALLBACK.reason("%s runs on the host, as %s", node, objection))
               .orElse(
-                  Kind.PLACEMENT.reason(
+                  Decision.PLACEMENT.reason(
                       "%s is placed on the host, by a pin or so that fewer bytes move", node));
       emitter.call().add(new GpuStep.Explain(List.of(node.name()), List.of(reason)));
     }
@@ -117,7 +119,7 @@ final class GpuLowering {
       emitter.init().add(new GpuStep.Load(sync.name(), value));
     } else {
       emitter.call().add(new GpuStep.Upload(sync.name(), value.name()));
-      remarks.add(sync, Kind.TRANSFER, "%s is on the host, and the GPU reads it", value);
+      remarks.add(sync, Decision.TRANSFER, "%s is on the host, and the GPU reads it", value);
       emitter.call().add(remarks.cover(sync));
     }
     views.put(
@@ -135,7 +137,10 @@ final class GpuLowering {
     String buffer = ((Backing.Buffer) dense.backing()).name();
     emitter.call().add(new GpuStep.Download(sync.name(), buffer, type));
     remarks.add(
-        sync, Kind.TRANSFER, graph.isOutput(sync) ? "%s is an output" : "the host reads %s", sync);
+        sync,
+        Decision.TRANSFER,
+        graph.isOutput(sync) ? "%s is an output" : "the host reads %s",
+        sync);
     emitter.call().add(remarks.cover(sync));
   }
 
@@ -179,7 +184,8 @@ final class GpuLowering {
       return operands.get(0);
     }
     if (isFreeCast(node)) {
-      remarks.add(node, Kind.VIEW, "%s moves nothing, as its readers convert what they load", node);
+      remarks.add(
+          node, Decision.VIEW, "%s moves nothing, as its readers convert what they load", node);
       return operands.get(0);
     }
     Optional<OpCall> plain = node.plainCall();
@@ -204,7 +210,8 @@ final class GpuLowering {
           case RESHAPE -> x.reshaped(shape);
         };
     if (strided.isPresent()) {
-      remarks.add(node, Kind.VIEW, "%s moves nothing, as its readers address it by strides", node);
+      remarks.add(
+          node, Decision.VIEW, "%s moves nothing, as its readers address it by strides", node);
       return strided.get();
     }
     return emitter.rowMajor(x, node, "no strides give its new shape").reshaped(shape).orElseThrow();

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  */
 final class GpuRemarks {
   /** The kinds of decision, with one of which each reason starts. */
-  enum Kind {
+  enum Decision {
     ALGORITHM,
     LAYOUT,
     INLINE,
@@ -42,7 +42,7 @@ final class GpuRemarks {
   private final Map<Node, List<String>> pending = new HashMap<>();
   private final Set<Node> covered = new HashSet<>();
 
-  void add(Node node, Kind kind, String template, Object... arguments) {
+  void add(Node node, Decision kind, String template, Object... arguments) {
     pending.computeIfAbsent(node, any -> new ArrayList<>()).add(kind.reason(template, arguments));
   }
 

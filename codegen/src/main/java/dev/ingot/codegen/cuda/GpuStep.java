@@ -50,7 +50,7 @@ public sealed interface GpuStep {
       List<Dim> sizes,
       String result,
       TensorType type,
-      Spread spread)
+      LaunchShape launchShape)
       implements GpuStep {}
 
   /**
@@ -60,16 +60,17 @@ public sealed interface GpuStep {
   record Explain(List<String> nodes, List<String> reasons) implements GpuStep {}
 
   /** How a launch covers its work. */
-  sealed interface Spread {}
+  sealed interface LaunchShape {}
 
   /** A grid of like blocks. */
-  record Blocks(Dim count, int threads, int sharedBytes) implements Spread {
+  record BlockGrid(Dim count, int threads, int sharedBytes) implements LaunchShape {
     /** Returns the blocks for {@code items}, of which each block takes {@code each}. */
-    static Blocks covering(Dim items, int each, int threads, int sharedBytes) {
-      return new Blocks(items.plus(each - 1L).floorDiv(each), threads, sharedBytes);
+    static BlockGrid covering(Dim items, int each, int threads, int sharedBytes) {
+      return new BlockGrid(items.plus(each - 1L).floorDiv(each), threads, sharedBytes);
     }
   }
 
   /** A batch of matmuls, in one of some tiles that the plan picks. */
-  record Tiles(Dim batch, Dim rows, Dim columns, Dim depth, List<Tile> tiles) implements Spread {}
+  record TileGrid(Dim batch, Dim rows, Dim columns, Dim depth, List<Tile> tiles)
+      implements LaunchShape {}
 }

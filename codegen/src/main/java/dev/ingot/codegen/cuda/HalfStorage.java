@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.codegen.cuda.GpuRemarks.Kind;
+import dev.ingot.codegen.cuda.GpuRemarks.Decision;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -58,7 +58,7 @@ final class HalfStorage {
     if (enabled && node.type().element() == ElementType.F32) {
       remarks.add(
           node,
-          Kind.F16,
+          Decision.F16,
           halves
               ? "%s is stored in 16 bits, as tensor cores would round it anyway"
               : downloaded.contains(node)

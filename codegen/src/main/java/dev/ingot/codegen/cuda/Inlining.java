@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.codegen.cuda.GpuRemarks.Kind;
+import dev.ingot.codegen.cuda.GpuRemarks.Decision;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Graph;
 import dev.ingot.ir.graph.Node;
@@ -36,13 +36,17 @@ final class Inlining {
     }
     Optional<String> obstacle = obstacle(node);
     if (obstacle.isPresent()) {
-      remarks.add(node, Kind.INLINE, "%s keeps its kernel, as %s", node, obstacle.get());
+      remarks.add(node, Decision.INLINE, "%s keeps its kernel, as %s", node, obstacle.get());
       return Optional.empty();
     }
     Node reader = graph.users(node).get(0);
     taken.put(reader, sizeWith(reader, node));
     remarks.add(
-        node, Kind.INLINE, "%s is never stored, as its one reader %s computes it", node, reader);
+        node,
+        Decision.INLINE,
+        "%s is never stored, as its one reader %s computes it",
+        node,
+        reader);
     List<Integer> order = ElementKernels.orderOfFirstFull(operands, node.type().shape());
     return Optional.of(
         View.dense(

@@ -130,7 +130,7 @@ final class LineKernels {
         contiguous ? "" : ", and " + ADJACENT + " lines go together as they are strided");
     return kernel.launch(
         List.of(new KernelLibrary.Form("", form)),
-        GpuStep.Blocks.covering(
+        GpuStep.BlockGrid.covering(
             lines, threads / size, threads, threads / WARP * adjacent * Long.BYTES));
   }
 }

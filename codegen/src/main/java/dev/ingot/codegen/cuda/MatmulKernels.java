@@ -238,6 +238,6 @@ final class MatmulKernels {
     List<Tile> chosen = all.stream().filter(best::contains).toList();
     return kernel.launch(
         chosen.stream().map(forms::get).toList(),
-        new GpuStep.Tiles(batch, rows, columns, depth, chosen));
+        new GpuStep.TileGrid(batch, rows, columns, depth, chosen));
   }
 }

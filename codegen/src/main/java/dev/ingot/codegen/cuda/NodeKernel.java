@@ -1,6 +1,6 @@
 package dev.ingot.codegen.cuda;
 
-import dev.ingot.codegen.cuda.GpuRemarks.Kind;
+import dev.ingot.codegen.cuda.GpuRemarks.Decision;
 import dev.ingot.ir.graph.Computation;
 import dev.ingot.ir.graph.Node;
 import dev.ingot.ir.list.Lists;
@@ -105,7 +105,7 @@ final class NodeKernel {
 
   /** Says how the kernel computes its node, for the planned stage. */
   void explain(String template, Object... arguments) {
-    emitter.remarks().add(node, Kind.ALGORITHM, template, arguments);
+    emitter.remarks().add(node, Decision.ALGORITHM, template, arguments);
   }
 
   /**
@@ -136,7 +136,7 @@ final class NodeKernel {
           .remarks()
           .add(
               node,
-              Kind.LAYOUT,
+              Decision.LAYOUT,
               "%s has its axes in the order %s, so that neighbouring threads read and write neighbouring elements",
               node,
               stored);
@@ -145,7 +145,7 @@ final class NodeKernel {
           .remarks()
           .add(
               node,
-              Kind.LAYOUT,
+              Decision.LAYOUT,
               "%s is row-major against its kernel's order, as it goes to the host",
               node);
     }
@@ -270,8 +270,8 @@ final class NodeKernel {
   }
 
   /** Adds the launch of a kernel whose struct is complete, and returns the node's value. */
-  View launch(List<KernelLibrary.Form> forms, GpuStep.Spread spread) {
-    emitter.launch(call().op().mnemonic(), node, postOps(), struct, result(), forms, spread);
+  View launch(List<KernelLibrary.Form> forms, GpuStep.LaunchShape launchShape) {
+    emitter.launch(call().op().mnemonic(), node, postOps(), struct, result(), forms, launchShape);
     return result();
   }
 

@@ -120,51 +120,51 @@ public final class Nvcc {
     runAtOnce(
         folder,
         Stream.concat(Stream.of(portable), architectures.stream())
-            .map(Nvcc::ptxJob)
+            .map(Nvcc::ptxRun)
             .distinct()
             .toList());
-    runAtOnce(folder, architectures.stream().map(Nvcc::cubinJob).toList());
+    runAtOnce(folder, architectures.stream().map(Nvcc::cubinRun).toList());
 
-    byte[] ptx = Files.readAllBytes(folder.resolve(ptxJob(portable).output()));
+    byte[] ptx = Files.readAllBytes(folder.resolve(ptxRun(portable).output()));
     String trailer =
         CudaRelease.statedIn(ptx).map(release -> "\n// From release " + release).orElse("")
             + source.lines().map(line -> "\n" + SOURCE_MARK + line).collect(Collectors.joining())
             + "\n";
-    Map<String, Job> jobs = new HashMap<>(Map.of(ptxName, ptxJob(portable)));
-    architectures.forEach(each -> jobs.put(each.cubinBeside(ptxName), cubinJob(each)));
+    Map<String, NvccRun> runs = new HashMap<>(Map.of(ptxName, ptxRun(portable)));
+    architectures.forEach(each -> runs.put(each.cubinBeside(ptxName), cubinRun(each)));
     Map<String, byte[]> files = new TreeMap<>();
-    for (var job : jobs.entrySet()) {
-      Path file = folder.resolve(job.getValue().output());
+    for (var run : runs.entrySet()) {
+      Path file = folder.resolve(run.getValue().output());
       Files.writeString(file, trailer, StandardOpenOption.APPEND);
-      files.put(job.getKey(), Files.readAllBytes(file));
+      files.put(run.getKey(), Files.readAllBytes(file));
     }
     return files;
   }
 
   /** One run of nvcc, which makes the file {@code output}. */
-  private record Job(List<String> options, String input, String output) {}
+  private record NvccRun(List<String> options, String input, String output) {}
 
   /** The source has one form for sm_75, and one for all that came later. */
-  private static Job ptxJob(GpuArchitecture architecture) {
+  private static NvccRun ptxRun(GpuArchitecture architecture) {
     String virtual =
         "compute_" + Math.min(architecture.capability(), GpuArchitecture.SM_80.capability());
-    return new Job(
+    return new NvccRun(
         List.of("-std=c++17", "-ptx", "-arch=" + virtual), "kernels.cu", virtual + ".ptx");
   }
 
-  private static Job cubinJob(GpuArchitecture architecture) {
-    return new Job(
+  private static NvccRun cubinRun(GpuArchitecture architecture) {
+    return new NvccRun(
         List.of("-cubin", "-arch=" + architecture),
-        ptxJob(architecture).output(),
+        ptxRun(architecture).output(),
         architecture + ".cubin");
   }
 
-  private void runAtOnce(Path folder, List<Job> jobs) throws IOException {
+  private void runAtOnce(Path folder, List<NvccRun> runs) throws IOException {
     Map<Path, Process> byLog = new LinkedHashMap<>();
     try {
-      for (Job job : jobs) {
-        Path log = folder.resolve(job.output() + ".log");
-        byLog.put(log, start(job, folder, log));
+      for (NvccRun run : runs) {
+        Path log = folder.resolve(run.output() + ".log");
+        byLog.put(log, start(run, folder, log));
       }
       for (var running : byLog.entrySet()) {
         if (running.getValue().waitFor() != 0) {
@@ -184,11 +184,11 @@ public final class Nvcc {
     }
   }
 
-  private Process start(Job job, Path folder, Path log) throws IOException {
+  private Process start(NvccRun run, Path folder, Path log) throws IOException {
     List<String> command = new ArrayList<>(List.of(program.toString()));
-    command.addAll(job.options());
+    command.addAll(run.options());
     // A fused multiply-add skips a rounding, so x * x - y * y would not be 0 where x is y.
-    command.addAll(List.of("-fmad=false", "-w", job.input(), "-o", job.output()));
+    command.addAll(List.of("-fmad=false", "-w", run.input(), "-o", run.output()));
     return new ProcessBuilder(command)
         .directory(folder.toFile())
         .redirectErrorStream(true)

@@ -142,10 +142,10 @@ final class GpuPart {
     setting(call, "sizes", join(launch.sizes(), this::size));
     CodeBlock count = size(launch.type().elementCount());
     call.add("\n.writes($L, $L, $L)", name(launch.result()), element(launch.type()), count);
-    if (launch.spread() instanceof GpuStep.Blocks blocks) {
+    if (launch.launchShape() instanceof GpuStep.BlockGrid blocks) {
       call.add("\n.over($L, $L, $L)", size(blocks.count()), blocks.threads(), blocks.sharedBytes());
     } else {
-      GpuStep.Tiles matmul = (GpuStep.Tiles) launch.spread();
+      GpuStep.TileGrid matmul = (GpuStep.TileGrid) launch.launchShape();
       call.add(
           "\n.overTiles($L, $L)",
           join(

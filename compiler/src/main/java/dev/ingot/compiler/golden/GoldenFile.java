@@ -154,7 +154,7 @@ public final class GoldenFile {
         section("graph")
             .<ModelFile>map(
                 graph ->
-                    new ModelFile.Text(GraphParser.parse(graph.source(path.toString()), folder)))
+                    new ModelFile.IrText(GraphParser.parse(graph.source(path.toString()), folder)))
             .orElseGet(() -> namedModel(section("model").orElseThrow(), withRules));
     return new Result(Ingot.compile(model, withRules).inspection(), settings.plan());
   }

@@ -43,15 +43,15 @@ public sealed interface ModelFile {
   private static ModelFile readGraph(Path file) {
     String name = file.toString().toLowerCase(Locale.ROOT);
     if (name.endsWith(".ir")) {
-      return new Text(GraphParser.parse(file));
+      return new IrText(GraphParser.parse(file));
     }
     if (name.endsWith(".jar")) {
       ModelJar jar = ModelJar.open(file);
-      return new Compiled(jar, new Text(jar.graphWithWeights()));
+      return new Compiled(jar, new IrText(jar.graphWithWeights()));
     }
     if (Checkpoint.isAt(file)) {
       Checkpoint checkpoint = Checkpoint.read(file);
-      return new Trained(checkpoint, new Text(checkpoint.servingGraph()));
+      return new Trained(checkpoint, new IrText(checkpoint.servingGraph()));
     }
     throw new IngotException(
         file
@@ -138,10 +138,10 @@ public sealed interface ModelFile {
   }
 
   /** A graph in the IR. */
-  record Text(Graph graph) implements ModelFile {
+  record IrText(Graph graph) implements ModelFile {
     @Override
-    public Text cutAt(List<String> outputs) {
-      return outputs.isEmpty() ? this : new Text(OutputCut.of(graph, outputs));
+    public IrText cutAt(List<String> outputs) {
+      return outputs.isEmpty() ? this : new IrText(OutputCut.of(graph, outputs));
     }
 
     @Override
@@ -181,7 +181,7 @@ public sealed interface ModelFile {
 
   /** A file that holds a graph in the IR, beside other things. */
   sealed interface Archive extends ModelFile {
-    Text text();
+    IrText text();
 
     @Override
     default Map<String, TensorType> inputs() {
@@ -208,7 +208,7 @@ public sealed interface ModelFile {
    * A checkpoint, which compiles to its {@linkplain Checkpoint#servingGraph serving graph} and its
    * rows.
    */
-  record Trained(Checkpoint checkpoint, Text text) implements Archive {
+  record Trained(Checkpoint checkpoint, IrText text) implements Archive {
     @Override
     public Trained cutAt(List<String> outputs) {
       return new Trained(checkpoint, text.cutAt(outputs));
@@ -216,7 +216,7 @@ public sealed interface ModelFile {
   }
 
   /** The jar of any release, whose last stage is compiled again. */
-  record Compiled(ModelJar jar, Text text) implements Archive {
+  record Compiled(ModelJar jar, IrText text) implements Archive {
     @Override
     public Compiled cutAt(List<String> outputs) {
       return new Compiled(jar, text.cutAt(outputs));

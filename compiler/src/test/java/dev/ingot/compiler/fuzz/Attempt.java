@@ -110,7 +110,7 @@ final class Attempt {
       case PAT -> {
         SourceText graph = new SourceText(file + ".ir", mutant.graph());
         compile(
-            new ModelFile.Text(GraphParser.parse(graph, file.getParent())),
+            new ModelFile.IrText(GraphParser.parse(graph, file.getParent())),
             options.withPatterns(file),
             runs);
       }

@@ -237,6 +237,6 @@ class QuantizerTest {
   }
 
   private static ModelFile source(String text) {
-    return new ModelFile.Text(GraphParser.parse(text));
+    return new ModelFile.IrText(GraphParser.parse(text));
   }
 }

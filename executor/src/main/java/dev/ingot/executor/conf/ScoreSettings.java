@@ -14,12 +14,12 @@ import java.util.List;
 public record ScoreSettings(
     List<Setting<String>> outputs,
     Setting<Path> folder,
-    Format format,
+    ResultFormat format,
     List<Setting<String>> kept,
     boolean batched)
     implements Purpose {
   /** The layout of a file of results. */
-  public enum Format {
+  public enum ResultFormat {
     /** Tabs, and no header. */
     TSV,
     /** Commas and a header. */
@@ -35,7 +35,7 @@ public record ScoreSettings(
     return new ScoreSettings(
         score.all("outputs", String.class),
         score.path("path"),
-        score.get("format", Format.class).value(),
+        score.get("format", ResultFormat.class).value(),
         score.distinct("keep"),
         score.get("batched", Boolean.class).value());
   }

@@ -26,9 +26,9 @@ final class CellWriter {
   private int length;
   private boolean startsLine = true;
 
-  CellWriter(OutputStream out, ScoreSettings.Format format) {
+  CellWriter(OutputStream out, ScoreSettings.ResultFormat format) {
     this.out = out;
-    this.csv = format == ScoreSettings.Format.CSV;
+    this.csv = format == ScoreSettings.ResultFormat.CSV;
   }
 
   void element(Tensor value, int index) throws IOException {

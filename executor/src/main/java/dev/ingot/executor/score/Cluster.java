@@ -15,7 +15,8 @@ public interface Cluster {
      * Has {@code scorer} score each part with the model in a jar, and returns their tallies in
      * order.
      */
-    List<Tally> score(Path jar, FileScorer scorer, List<Part> parts, FileScorer.Observer observer);
+    List<Tally> score(
+        Path jar, FileScorer scorer, List<PartFile> parts, FileScorer.Observer observer);
 
     @Override
     void close();

@@ -38,7 +38,7 @@ public final class FileScorer implements Serializable {
   }
 
   /** Writes a part's receipt and then its results, so a kill leaves no result without one. */
-  public Tally score(Model model, Part part, Observer observer) {
+  public Tally score(Model model, PartFile part, Observer observer) {
     try (Batches batches =
             Batches.open(feed, part.input(), recipe.batchSize(), recipe.onBadLine());
         ResultWriter writer = new ResultWriter(part, recipe)) {
@@ -59,7 +59,7 @@ public final class FileScorer implements Serializable {
   /**
    * Returns the tally of a part whose results are whole, and are those of this job and this data.
    */
-  Optional<Tally> finished(Part part) {
+  Optional<Tally> finished(PartFile part) {
     return Receipt.read(part.receipt())
         .filter(receipt -> receipt.job().equals(fingerprint) && isCurrent(receipt, part))
         .map(Receipt::tally);
@@ -69,7 +69,7 @@ public final class FileScorer implements Serializable {
     return feed;
   }
 
-  private boolean isCurrent(Receipt receipt, Part part) {
+  private boolean isCurrent(Receipt receipt, PartFile part) {
     List<Path> outputs =
         receipt.tally().setAside() > 0
             ? List.of(part.output(), part.setAside())

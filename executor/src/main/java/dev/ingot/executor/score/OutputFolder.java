@@ -70,10 +70,10 @@ final class OutputFolder implements AutoCloseable {
    * @param overwrite whether files that no job has written go too. Otherwise one of those is an
    *     error, and nothing is removed.
    */
-  void clear(List<Part> parts, boolean overwrite, Consumer<String> notices) {
-    Map<Path, Part> going = new LinkedHashMap<>();
+  void clear(List<PartFile> parts, boolean overwrite, Consumer<String> notices) {
+    Map<Path, PartFile> going = new LinkedHashMap<>();
     int outdated = 0;
-    for (Part part : parts) {
+    for (PartFile part : parts) {
       for (Path file : Stream.of(part.output(), part.setAside()).filter(Files::exists).toList()) {
         if (!Files.isRegularFile(file)) {
           throw new IngotException(
@@ -106,9 +106,9 @@ final class OutputFolder implements AutoCloseable {
   }
 
   /** Tells of results that an earlier job has left for files that are not among these parts. */
-  void noticeOthers(List<Part> parts, Consumer<String> notices) {
+  void noticeOthers(List<PartFile> parts, Consumer<String> notices) {
     Path receipts = folder.resolve(STATE).resolve(RECEIPTS);
-    Set<Path> own = parts.stream().map(Part::output).collect(Collectors.toSet());
+    Set<Path> own = parts.stream().map(PartFile::output).collect(Collectors.toSet());
     try (Stream<Path> files = Files.walk(Files.createDirectories(receipts))) {
       List<Path> others =
           files
@@ -147,7 +147,7 @@ final class OutputFolder implements AutoCloseable {
    * A result that may only be cut short stays until the new results show whether they start with
    * it.
    */
-  private static boolean mayBeCutShort(Part part) {
+  private static boolean mayBeCutShort(PartFile part) {
     return Receipt.read(part.receipt())
         .filter(receipt -> part.output().toFile().length() < receipt.resultBytes())
         .isPresent();

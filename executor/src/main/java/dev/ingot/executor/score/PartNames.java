@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 final class PartNames {
   private PartNames() {}
 
-  static List<Part> of(JobFile job, Setting<Path> folder, Feed feed, Consumer<String> notices) {
+  static List<PartFile> of(JobFile job, Setting<Path> folder, Feed feed, Consumer<String> notices) {
     List<Path> files =
         job.dataFiles().stream().map(file -> file.toAbsolutePath().normalize()).toList();
     Map<Path, Setting<Path>> listed = new HashMap<>();
@@ -44,14 +44,15 @@ final class PartNames {
             .flatMap(Function.identity())
             .map(PartNames::real)
             .collect(Collectors.toSet());
-    List<Part> parts = new ArrayList<>();
+    List<PartFile> parts = new ArrayList<>();
     for (int i = 0; i < files.size(); i++) {
       Setting<Path> entry = job.data().get(i);
       Path name = names.get(i);
       if (Set.of(OutputFolder.STATE, OutputFolder.SET_ASIDE).contains(name.getName(0).toString())) {
         throw entry.error("the name " + name.getName(0) + " is taken in the folder of results");
       }
-      Part part = new Part(entry.value().toString(), folder.value().toString(), name.toString());
+      PartFile part =
+          new PartFile(entry.value().toString(), folder.value().toString(), name.toString());
       for (Path written : List.of(part.output(), part.setAside())) {
         if (Files.exists(written) && inputs.contains(real(written))) {
           throw folder.error(

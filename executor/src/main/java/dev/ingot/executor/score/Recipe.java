@@ -26,7 +26,7 @@ record Recipe(
     boolean padded,
     boolean batched,
     OnBadLine onBadLine,
-    ScoreSettings.Format format,
+    ScoreSettings.ResultFormat format,
     List<String> kept,
     List<Written> outputs,
     @Nullable String inspected)

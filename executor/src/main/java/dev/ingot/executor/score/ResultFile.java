@@ -19,13 +19,13 @@ import java.util.zip.GZIPOutputStream;
 final class ResultFile implements Closeable {
   private static final int BUFFER_BYTES = 1 << 16;
 
-  private final Part part;
+  private final PartFile part;
   private final Path file;
   private final StagedFile staged;
   private final CRC32C checksum = new CRC32C();
   private final OutputStream out;
 
-  ResultFile(Part part, Path file) throws IOException {
+  ResultFile(PartFile part, Path file) throws IOException {
     this.part = part;
     this.file = file;
     this.staged = StagedFile.in(part.scratch(), file, part.former(file));

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the results of one part: a line for each line of data, and the bad lines apart. */
 final class ResultWriter implements Closeable {
-  private final Part part;
+  private final PartFile part;
   private final Recipe recipe;
   private final boolean csv;
   private final ResultFile results;
@@ -34,10 +34,10 @@ final class ResultWriter implements Closeable {
 
   private boolean awaitsHeader;
 
-  ResultWriter(Part part, Recipe recipe) throws IOException {
+  ResultWriter(PartFile part, Recipe recipe) throws IOException {
     this.part = part;
     this.recipe = recipe;
-    this.csv = recipe.format() == ScoreSettings.Format.CSV;
+    this.csv = recipe.format() == ScoreSettings.ResultFormat.CSV;
     this.awaitsHeader = csv;
     this.widths = recipe.outputs().stream().mapToInt(Recipe.Written::width).toArray();
     this.results = new ResultFile(part, part.output());

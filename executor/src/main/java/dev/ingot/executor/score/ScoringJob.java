@@ -70,11 +70,11 @@ public final class ScoringJob {
     Optional<Cluster> cluster = spark.map(master -> Cluster.find());
     ScoringModel model = new ScoringModel(job, settings, program, context);
     FileScorer scorer = model.scorer();
-    List<Part> parts = PartNames.of(job, settings.folder(), scorer.feed(), reporter::notice);
+    List<PartFile> parts = PartNames.of(job, settings.folder(), scorer.feed(), reporter::notice);
     try (OutputFolder folder = OutputFolder.lock(settings.folder().value())) {
-      Map<Part, Tally> tallies = finishedEarlier(parts, scorer);
+      Map<PartFile, Tally> tallies = finishedEarlier(parts, scorer);
       int resumed = tallies.size();
-      List<Part> open = parts.stream().filter(part -> !tallies.containsKey(part)).toList();
+      List<PartFile> open = parts.stream().filter(part -> !tallies.containsKey(part)).toList();
       folder.clear(open, context.overwrite(), reporter::notice);
       folder.noticeOthers(parts, reporter::notice);
       Duration elapsed = Duration.ZERO;
@@ -108,18 +108,18 @@ public final class ScoringJob {
     }
   }
 
-  private Map<Part, Tally> finishedEarlier(List<Part> parts, FileScorer scorer) {
+  private Map<PartFile, Tally> finishedEarlier(List<PartFile> parts, FileScorer scorer) {
     List<Optional<Tally>> found =
-        JobThreads.map(job.threads(), parts, (part, jobThread) -> scorer.finished(part));
-    Map<Part, Tally> tallies = new HashMap<>();
+        JobThreads.map(job.threads(), parts, (part, cancellation) -> scorer.finished(part));
+    Map<PartFile, Tally> tallies = new HashMap<>();
     for (int i = 0; i < parts.size(); i++) {
-      Part part = parts.get(i);
+      PartFile part = parts.get(i);
       found.get(i).ifPresent(tally -> tallies.put(part, tally));
     }
     return tallies;
   }
 
-  private ScoredFiles onThreads(ScoringModel source, List<Part> parts) {
+  private ScoredFiles onThreads(ScoringModel source, List<PartFile> parts) {
     int threads = Math.min(job.threads(), parts.size());
     FileScorer scorer = source.scorer();
     try (Model model = source.load(threads)) {
@@ -128,12 +128,12 @@ public final class ScoringJob {
           JobThreads.map(
               threads,
               parts,
-              (part, jobThread) ->
+              (part, cancellation) ->
                   scorer.score(
                       model,
                       part,
                       (examples, bytes) -> {
-                        jobThread.check();
+                        cancellation.check();
                         meter.add(examples, bytes);
                       }));
       return new ScoredFiles(tallies, meter.finish());
@@ -141,7 +141,7 @@ public final class ScoringJob {
   }
 
   private ScoredFiles onCluster(
-      Cluster cluster, ScoringModel model, List<Part> parts, OutputFolder folder) {
+      Cluster cluster, ScoringModel model, List<PartFile> parts, OutputFolder folder) {
     String master = spark.orElseThrow();
     if (job.threads() > 1) {
       reporter.notice("thread_num has no effect on Spark, which runs a task on each of its cores");
@@ -155,7 +155,7 @@ public final class ScoringJob {
     }
   }
 
-  private ProgressMeter meter(FileScorer scorer, List<Part> parts) {
+  private ProgressMeter meter(FileScorer scorer, List<PartFile> parts) {
     long bytes = parts.stream().mapToLong(part -> scorer.feed().bytes(part.input())).sum();
     return new ProgressMeter(PASS, bytes, reporter);
   }

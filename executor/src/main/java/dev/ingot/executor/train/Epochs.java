@@ -69,7 +69,8 @@ final class Epochs {
           JobThreads.map(
               threads.size(),
               threads,
-              (thread, jobThread) -> new Share(epoch, thread, jobThread, meter).learnFrom(readers));
+              (thread, cancellation) ->
+                  new Share(epoch, thread, cancellation, meter).learnFrom(readers));
       return new EpochResult(tallies.stream().reduce(Tally.NONE, Tally::plus), meter.finish());
     }
   }
@@ -78,15 +79,15 @@ final class Epochs {
   private final class Share {
     private final int epoch;
     private final int thread;
-    private final JobThreads.JobThread jobThread;
+    private final JobThreads.Cancellation cancellation;
     private final ProgressMeter meter;
     private final StepRunner runner;
     private Tally tally = Tally.NONE;
 
-    Share(int epoch, int thread, JobThreads.JobThread jobThread, ProgressMeter meter) {
+    Share(int epoch, int thread, JobThreads.Cancellation cancellation, ProgressMeter meter) {
       this.epoch = epoch;
       this.thread = thread;
-      this.jobThread = jobThread;
+      this.cancellation = cancellation;
       this.meter = meter;
       this.runner = runners.get(thread);
     }
@@ -107,7 +108,7 @@ final class Epochs {
       for (Batches next = readers.take(thread); next != null; next = readers.takeNext()) {
         try (Batches batches = next) {
           for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
-            jobThread.check();
+            cancellation.check();
             // A window passes on only the examples.
             if (data.shuffling().isPresent()) {
               tally = tally.plus(new Tally(0, badLines.note(batch), 0));
@@ -120,7 +121,7 @@ final class Epochs {
     }
 
     private void step(Batch batch) {
-      jobThread.check();
+      cancellation.check();
       learn(batch);
       meter.add(batch.size(), batch.bytes());
     }

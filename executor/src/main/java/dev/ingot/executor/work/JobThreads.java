@@ -15,26 +15,19 @@ public final class JobThreads {
   @FunctionalInterface
   public interface ItemWork<T, R> {
     /**
-     * Does one item. Long work calls {@link JobThread#check} now and then.
+     * Does one item. Long work calls {@link Cancellation#check} now and then.
      *
      * @return the result for this item
      */
-    R apply(T item, JobThread jobThread);
+    R apply(T item, Cancellation cancellation);
   }
 
-  /** One of the threads, as the work that runs on it sees it. */
-  public static final class JobThread {
-    private final int number;
+  /** Tells running work whether another item has failed, or the job was interrupted. */
+  public static final class Cancellation {
     private final AtomicReference<Throwable> failure;
 
-    private JobThread(int number, AtomicReference<Throwable> failure) {
-      this.number = number;
+    private Cancellation(AtomicReference<Throwable> failure) {
       this.failure = failure;
-    }
-
-    /** Returns the thread's number, from 0. */
-    public int thread() {
-      return number;
     }
 
     /** Throws a {@link CancellationException} if the work is no longer wanted. */
@@ -56,14 +49,14 @@ public final class JobThreads {
     Map<Integer, R> results = new ConcurrentHashMap<>();
     AtomicInteger next = new AtomicInteger();
     AtomicReference<Throwable> failure = new AtomicReference<>();
+    Cancellation cancellation = new Cancellation(failure);
     List<Thread> threads = new ArrayList<>();
     for (int number = 0; number < Math.min(count, items.size()); number++) {
-      JobThread jobThread = new JobThread(number, failure);
       Runnable loop =
           () -> {
             for (int i = next.getAndIncrement(); i < items.size(); i = next.getAndIncrement()) {
-              jobThread.check();
-              results.put(i, work.apply(items.get(i), jobThread));
+              cancellation.check();
+              results.put(i, work.apply(items.get(i), cancellation));
             }
           };
       Thread thread = new Thread(loop, "ingot-job-" + number);

@@ -34,7 +34,7 @@ class WorkerGroupTest {
     return JobThreads.map(
         3,
         List.of(0, 1, 2),
-        (worker, jobThread) -> {
+        (worker, cancellation) -> {
           WorkerGroup group = new WorkerGroup(store, settings, worker);
           group.assemble();
           try {

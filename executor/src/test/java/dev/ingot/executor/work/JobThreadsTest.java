@@ -19,7 +19,7 @@ class JobThreadsTest {
         JobThreads.map(
             3,
             List.of(1, 2, 3, 4, 5, 6),
-            (item, jobThread) -> {
+            (item, cancellation) -> {
               together.arriveAndAwaitAdvance();
               return item * item;
             });
@@ -47,9 +47,9 @@ class JobThreadsTest {
         .hasToString("scoring: 25%, 50,000 examples, 2,000/s, 0:01:15 left");
   }
 
-  private static boolean failOrWait(boolean fails, JobThreads.JobThread jobThread) {
+  private static boolean failOrWait(boolean fails, JobThreads.Cancellation cancellation) {
     while (!fails) {
-      jobThread.check();
+      cancellation.check();
       Thread.yield();
     }
     throw new IngotException("first");

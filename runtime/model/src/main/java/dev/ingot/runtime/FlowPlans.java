@@ -68,7 +68,7 @@ final class FlowPlans implements Plans {
   public void run(Tensor[] inputs, Tensor[] outputs, long @Nullable [] nanos) {
     Tensor[] results = new Tensor[outputs.length];
     if (nanos == null) {
-      execute(new Running(inputs, results));
+      execute(new Untraced(inputs, results));
     } else {
       Traced traced = new Traced(inputs, results);
       execute(traced);
@@ -96,7 +96,7 @@ final class FlowPlans implements Plans {
   @Override
   public List<ValueType> outputTypes(Tensor[] inputs) {
     Tensor[] results = new Tensor[signature.outputs().size()];
-    execute(new Running(inputs, results));
+    execute(new Untraced(inputs, results));
     return typesOf(results);
   }
 
@@ -176,8 +176,8 @@ final class FlowPlans implements Plans {
   }
 
   /** An ordinary call. */
-  private final class Running extends Flow {
-    Running(Tensor[] inputs, Tensor[] outputs) {
+  private final class Untraced extends Flow {
+    Untraced(Tensor[] inputs, Tensor[] outputs) {
       super(inputs, outputs, memoryLimit);
     }
 

@@ -20,7 +20,7 @@ class OptimizerStateTest {
     JobThreads.map(
         4,
         List.of(0, 1, 2, 3),
-        (thread, jobThread) -> {
+        (thread, cancellation) -> {
           float[] gradients = new float[SIZE];
           for (int step = 0; step < SIZE / 4; step++) {
             Arrays.fill(gradients, 0);

@@ -2,7 +2,7 @@ package dev.ingot.spark.job;
 
 import dev.ingot.executor.score.Cluster;
 import dev.ingot.executor.score.FileScorer;
-import dev.ingot.executor.score.Part;
+import dev.ingot.executor.score.PartFile;
 import dev.ingot.executor.work.Tally;
 import dev.ingot.runtime.LoadOptions;
 import dev.ingot.spark.shipping.ModelSource;
@@ -55,9 +55,9 @@ final class SparkScoring implements Cluster.ClusterSession {
   /** Spark adds a task's outcome to the driver's list once, when the task has succeeded. */
   private record ScoringTask(
       ShippedModel model, FileScorer scorer, CollectionAccumulator<TaskOutcome> outcomes)
-      implements VoidFunction<Part> {
+      implements VoidFunction<PartFile> {
     @Override
-    public void call(Part part) {
+    public void call(PartFile part) {
       TaskContext task = TaskContext.get();
       AtomicLong read = new AtomicLong();
       try {
@@ -87,13 +87,13 @@ final class SparkScoring implements Cluster.ClusterSession {
 
   @Override
   public List<Tally> score(
-      Path jar, FileScorer scorer, List<Part> parts, FileScorer.Observer observer) {
+      Path jar, FileScorer scorer, List<PartFile> parts, FileScorer.Observer observer) {
     ShippedModel model =
         ShippedModel.of(ModelSource.Jar.send(spark, jar), options, options.streams());
     CollectionAccumulator<TaskOutcome> outcomes = spark.collectionAccumulator();
     JavaFutureAction<Void> job =
         JavaSparkContext.fromSparkContext(spark)
-            .parallelize(parts.stream().map(Part::absolute).toList(), parts.size())
+            .parallelize(parts.stream().map(PartFile::absolute).toList(), parts.size())
             .foreachAsync(new ScoringTask(model, scorer, outcomes));
     Tally[] tallies = new Tally[parts.size()];
     try {

@@ -40,7 +40,8 @@ final class BlockPool implements AutoCloseable {
     @Override
     public Tensor fetch(Tensor tensor) {
       if (fetched == null) {
-        fetched = copier.download(Copier.Rows.dense(memory), tensor.elementType(), tensor.shape());
+        fetched =
+            copier.download(Copier.PitchedRows.dense(memory), tensor.elementType(), tensor.shape());
       }
       return fetched;
     }

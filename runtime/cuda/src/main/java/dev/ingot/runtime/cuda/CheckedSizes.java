@@ -22,17 +22,17 @@ final class CheckedSizes {
   private final Supplier<Program> recorder;
 
   /** The newest comes first. */
-  private final Deque<Range> ranges = new ArrayDeque<>();
+  private final Deque<CheckedRange> ranges = new ArrayDeque<>();
 
-  private record Range(Guards guards, CallTypes symbolic) {
-    static Range of(Program program) {
+  private record CheckedRange(Guards guards, CallTypes symbolic) {
+    static CheckedRange of(Program program) {
       Guards guards =
           program.inputs().stream()
               .flatMap(input -> input.shape().trace().stream())
               .findFirst()
               .map(SizeTrace::guards)
               .orElse(Guards.NONE);
-      return new Range(guards, CallTypes.of(program));
+      return new CheckedRange(guards, CallTypes.of(program));
     }
 
     Optional<CallTypes> typesFor(Tensor[] inputs) {
@@ -51,13 +51,13 @@ final class CheckedSizes {
    * @throws IngotException if the model does not take these sizes
    */
   CallTypes check(Tensor[] inputs) {
-    for (Range range : ranges) {
+    for (CheckedRange range : ranges) {
       Optional<CallTypes> types = range.typesFor(inputs);
       if (types.isPresent()) {
         return types.get();
       }
     }
-    Range range = Range.of(recorder.get());
+    CheckedRange range = CheckedRange.of(recorder.get());
     ranges.addFirst(range);
     if (ranges.size() > MAX_RANGES) {
       ranges.removeLast();

@@ -21,9 +21,9 @@ final class Copier implements AutoCloseable {
    * How a tensor lies on the GPU: as so many rows of equal size, each {@code pitch} bytes after the
    * last.
    */
-  record Rows(DeviceMemory memory, int count, long pitch) {
-    static Rows dense(DeviceMemory memory) {
-      return new Rows(memory, 1, 0);
+  record PitchedRows(DeviceMemory memory, int count, long pitch) {
+    static PitchedRows dense(DeviceMemory memory) {
+      return new PitchedRows(memory, 1, 0);
     }
   }
 
@@ -31,18 +31,18 @@ final class Copier implements AutoCloseable {
     this.gpu = gpu;
   }
 
-  void upload(Tensor plain, Rows target) {
+  void upload(Tensor plain, PitchedRows target) {
     transfer(plain, target, /* upward= */ true);
   }
 
-  Tensor download(Rows source, ElementType type, long[] shape) {
+  Tensor download(PitchedRows source, ElementType type, long[] shape) {
     Tensor plain = Tensor.zeros(type, shape);
     transfer(plain, source, /* upward= */ false);
     return plain;
   }
 
   /** Copies the first {@code bytes} of each row. */
-  synchronized void move(Rows from, Rows to, long bytes) {
+  synchronized void move(PitchedRows from, PitchedRows to, long bytes) {
     gpu.borrowThread(
         () -> {
           for (int row = 0; row < from.count(); row++) {
@@ -62,7 +62,7 @@ final class Copier implements AutoCloseable {
     }
   }
 
-  private synchronized void transfer(Tensor plain, Rows rows, boolean upward) {
+  private synchronized void transfer(Tensor plain, PitchedRows rows, boolean upward) {
     if (plain.elementCount() == 0) {
       return;
     }

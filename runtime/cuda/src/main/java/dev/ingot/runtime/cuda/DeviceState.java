@@ -31,7 +31,7 @@ final class DeviceState implements StateStore, GpuValue {
   /** The elements, unless a call has changed them on the GPU. */
   private @Nullable Tensor plain;
 
-  private Copier.@Nullable Rows rows;
+  private Copier.@Nullable PitchedRows rows;
 
   /** Whether {@link #rows} has the elements, and is not just left from earlier ones. */
   private boolean uploaded;
@@ -123,8 +123,9 @@ final class DeviceState implements StateStore, GpuValue {
   private DeviceMemory arrange(Tensor stored, long pitch) {
     int count = Tensor.elementCount(Arrays.copyOf(stored.shape(), Math.max(axis, 0)));
     if (rows == null || rows.count() != count || rows.pitch() != pitch) {
-      Copier.Rows larger =
-          new Copier.Rows(new DeviceMemory(count * pitch, "a sequence's state"), count, pitch);
+      Copier.PitchedRows larger =
+          new Copier.PitchedRows(
+              new DeviceMemory(count * pitch, "a sequence's state"), count, pitch);
       try {
         if (uploaded && rows != null && count > 0) {
           copier.move(rows, larger, (long) stored.elementCount() / count * rowType.bytes());

@@ -24,7 +24,7 @@ final class LoopInvariant implements GpuValue {
   public Optional<DeviceMemory> dense(Tensor tensor) {
     if (copy == null) {
       copy = blocks.take(plain.byteCount());
-      copier.upload(plain, Copier.Rows.dense(copy.memory()));
+      copier.upload(plain, Copier.PitchedRows.dense(copy.memory()));
     }
     return Optional.of(copy.memory());
   }

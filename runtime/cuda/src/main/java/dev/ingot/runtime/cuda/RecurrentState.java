@@ -55,7 +55,7 @@ final class RecurrentState implements StateStore, GpuValue {
 
   /** Copies the running call's {@code result} from {@code source}, for {@link #commit}. */
   synchronized Tensor receive(DeviceMemory source, Tensor result) {
-    copier.move(Copier.Rows.dense(source), rows(next, result), result.byteCount());
+    copier.move(Copier.PitchedRows.dense(source), rows(next, result), result.byteCount());
     received = OpaqueTensors.of(result.elementType(), this, result.shape());
     return received;
   }
@@ -126,9 +126,9 @@ final class RecurrentState implements StateStore, GpuValue {
     }
   }
 
-  private Copier.Rows rows(GrowingMemory<DeviceMemory> buffer, Tensor tensor) {
+  private Copier.PitchedRows rows(GrowingMemory<DeviceMemory> buffer, Tensor tensor) {
     allocated.add(this);
-    return Copier.Rows.dense(buffer.atLeast(tensor.byteCount(), /* willGrow= */ false));
+    return Copier.PitchedRows.dense(buffer.atLeast(tensor.byteCount(), /* willGrow= */ false));
   }
 
   private static GrowingMemory<DeviceMemory> newBuffer() {

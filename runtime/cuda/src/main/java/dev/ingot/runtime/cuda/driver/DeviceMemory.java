@@ -16,16 +16,16 @@ public final class DeviceMemory implements AutoCloseable {
    * @param purpose completes "bytes for", in the message if they cannot be had
    */
   public DeviceMemory(long bytes, String purpose) {
-    int code = Status.of(() -> JCudaDriver.cuMemAlloc(pointer, Math.max(bytes, 1)));
+    int code = CudaStatus.of(() -> JCudaDriver.cuMemAlloc(pointer, Math.max(bytes, 1)));
     if (code == CUresult.CUDA_ERROR_OUT_OF_MEMORY) {
       long[] free = new long[1];
       long[] total = new long[1];
-      Status.check(JCudaDriver.cuMemGetInfo(free, total), "tell its free memory");
+      CudaStatus.check(JCudaDriver.cuMemGetInfo(free, total), "tell its free memory");
       throw new OutOfGpuMemoryException(
           "the GPU has no room for the %d bytes of %s, with %d of %d MiB free: use smaller inputs or fewer streams, or free its memory"
               .formatted(bytes, purpose, free[0] >> 20, total[0] >> 20));
     }
-    Status.check(code, "allocate memory");
+    CudaStatus.check(code, "allocate memory");
   }
 
   /** Rounds up to a multiple of {@link #ALIGNMENT}. */
@@ -43,6 +43,6 @@ public final class DeviceMemory implements AutoCloseable {
 
   @Override
   public void close() {
-    Status.of(() -> JCudaDriver.cuMemFree(pointer));
+    CudaStatus.of(() -> JCudaDriver.cuMemFree(pointer));
   }
 }

@@ -44,7 +44,7 @@ public final class Gpu implements AutoCloseable {
         attribute(device, CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     sharedBytes =
         attribute(device, CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-    Status.check(() -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device), "make a context");
+    CudaStatus.check(() -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device), "make a context");
   }
 
   /** As {@link #capability()}, without the time that making a context takes. */
@@ -60,7 +60,7 @@ public final class Gpu implements AutoCloseable {
   /** Returns the last release of CUDA that the driver runs. */
   static CudaRelease driverRelease() {
     int[] version = new int[1];
-    Status.check(JCudaDriver.cuDriverGetVersion(version), "tell its driver's version");
+    CudaStatus.check(JCudaDriver.cuDriverGetVersion(version), "tell its driver's version");
     return new CudaRelease(version[0] / 1000, version[0] % 1000 / 10);
   }
 
@@ -80,12 +80,12 @@ public final class Gpu implements AutoCloseable {
 
   /** Makes this the GPU of a thread that does nothing else. */
   public void adoptThread() {
-    Status.check(JCudaDriver.cuCtxSetCurrent(context), "be made current");
+    CudaStatus.check(JCudaDriver.cuCtxSetCurrent(context), "be made current");
   }
 
   /** Runs {@code work} with this GPU current, and leaves the thread's own context as it was. */
   public void borrowThread(Runnable work) {
-    Status.check(JCudaDriver.cuCtxPushCurrent(context), "be made current");
+    CudaStatus.check(JCudaDriver.cuCtxPushCurrent(context), "be made current");
     try {
       work.run();
     } finally {
@@ -114,29 +114,29 @@ public final class Gpu implements AutoCloseable {
                   .formatted(ordinal, count - 1));
     }
     CUdevice device = new CUdevice();
-    Status.check(JCudaDriver.cuDeviceGet(device, ordinal), "be found");
+    CudaStatus.check(JCudaDriver.cuDeviceGet(device, ordinal), "be found");
     return device;
   }
 
   private static int attribute(CUdevice device, int which) {
     int[] value = new int[1];
-    Status.check(JCudaDriver.cuDeviceGetAttribute(value, which, device), "describe itself");
+    CudaStatus.check(JCudaDriver.cuDeviceGetAttribute(value, which, device), "describe itself");
     return value[0];
   }
 
   private static int deviceCount() {
     JcudaLibrary.load();
-    int code = Status.of(() -> JCudaDriver.cuInit(0));
+    int code = CudaStatus.of(() -> JCudaDriver.cuInit(0));
     if (code == CUresult.CUDA_ERROR_NO_DEVICE) {
       return 0;
     }
     if (code != CUresult.CUDA_SUCCESS) {
       throw new IngotException(
           "NVIDIA's driver does not start (%s): see whether nvidia-smi works, or run on the CPU"
-              .formatted(Status.name(code)));
+              .formatted(CudaStatus.name(code)));
     }
     int[] count = new int[1];
-    Status.check(JCudaDriver.cuDeviceGetCount(count), "be counted");
+    CudaStatus.check(JCudaDriver.cuDeviceGetCount(count), "be counted");
     return count[0];
   }
 }

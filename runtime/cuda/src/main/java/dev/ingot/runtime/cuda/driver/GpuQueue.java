@@ -15,14 +15,14 @@ public final class GpuQueue implements AutoCloseable {
   private final CUstream stream = new CUstream();
 
   public GpuQueue() {
-    Status.check(
+    CudaStatus.check(
         () -> JCudaDriver.cuStreamCreate(stream, CUstream_flags.CU_STREAM_NON_BLOCKING),
         "create a stream");
   }
 
   public void upload(Transfer transfer) {
     if (transfer.bytes > 0) {
-      Status.check(
+      CudaStatus.check(
           () ->
               JCudaDriver.cuMemcpyHtoDAsync(transfer.device, transfer.host, transfer.bytes, stream),
           "copy from the host");
@@ -31,7 +31,7 @@ public final class GpuQueue implements AutoCloseable {
 
   public void download(Transfer transfer) {
     if (transfer.bytes > 0) {
-      Status.check(
+      CudaStatus.check(
           () ->
               JCudaDriver.cuMemcpyDtoHAsync(transfer.host, transfer.device, transfer.bytes, stream),
           "copy to the host");
@@ -41,21 +41,21 @@ public final class GpuQueue implements AutoCloseable {
   /** Copies within the GPU. */
   public void copy(DeviceMemory from, long fromOffset, DeviceMemory to, long toOffset, long bytes) {
     if (bytes > 0) {
-      Status.check(
+      CudaStatus.check(
           () -> JCudaDriver.cuMemcpyDtoDAsync(to.at(toOffset), from.at(fromOffset), bytes, stream),
           "copy within its memory");
     }
   }
 
   public void clear(DeviceMemory memory, long bytes) {
-    Status.check(
+    CudaStatus.check(
         () -> JCudaDriver.cuMemsetD8Async(memory.at(0), (byte) 0, bytes, stream), "clear memory");
   }
 
   public void launch(KernelCall call) {
     Work.Grid grid = call.grid;
     int blocks = Math.toIntExact(grid.blocks());
-    Status.check(
+    CudaStatus.check(
         () ->
             JCudaDriver.cuLaunchKernel(
                 call.function,
@@ -73,7 +73,7 @@ public final class GpuQueue implements AutoCloseable {
   }
 
   public void launch(KernelGraph graph) {
-    Status.check(() -> JCudaDriver.cuGraphLaunch(graph.executable, stream), "launch a graph");
+    CudaStatus.check(() -> JCudaDriver.cuGraphLaunch(graph.executable, stream), "launch a graph");
   }
 
   /**
@@ -84,7 +84,7 @@ public final class GpuQueue implements AutoCloseable {
     try {
       for (int i = 0; i <= pieces.size(); i++) {
         CUevent mark = new CUevent();
-        Status.check(() -> JCudaDriver.cuEventCreate(mark, 0), "create an event");
+        CudaStatus.check(() -> JCudaDriver.cuEventCreate(mark, 0), "create an event");
         marks.add(mark);
       }
       mark(marks.get(0));
@@ -102,27 +102,27 @@ public final class GpuQueue implements AutoCloseable {
   }
 
   public void await() {
-    Status.check(() -> JCudaDriver.cuStreamSynchronize(stream), "finish its work");
+    CudaStatus.check(() -> JCudaDriver.cuStreamSynchronize(stream), "finish its work");
   }
 
   /** Waits whatever the outcome, so that the memory of failed work can be freed. */
   public void drain() {
-    Status.of(() -> JCudaDriver.cuStreamSynchronize(stream));
+    CudaStatus.of(() -> JCudaDriver.cuStreamSynchronize(stream));
   }
 
   @Override
   public void close() {
     drain();
-    Status.of(() -> JCudaDriver.cuStreamDestroy(stream));
+    CudaStatus.of(() -> JCudaDriver.cuStreamDestroy(stream));
   }
 
   private void mark(CUevent event) {
-    Status.check(() -> JCudaDriver.cuEventRecord(event, stream), "record an event");
+    CudaStatus.check(() -> JCudaDriver.cuEventRecord(event, stream), "record an event");
   }
 
   private static long nanos(CUevent start, CUevent end) {
     float[] millis = new float[1];
-    Status.check(() -> JCudaDriver.cuEventElapsedTime(millis, start, end), "time its work");
+    CudaStatus.check(() -> JCudaDriver.cuEventElapsedTime(millis, start, end), "time its work");
     return Math.round(millis[0] * 1e6);
   }
 }

@@ -23,15 +23,15 @@ public final class KernelGraph implements AutoCloseable {
   public KernelGraph(List<KernelCall> kernels) {
     calls = kernels.toArray(KernelCall[]::new);
     nodes = new CUgraphNode[calls.length];
-    Status.check(() -> JCudaDriver.cuGraphCreate(graph, 0), "create a graph");
+    CudaStatus.check(() -> JCudaDriver.cuGraphCreate(graph, 0), "create a graph");
     try {
       for (int i = 0; i < calls.length; i++) {
         nodes[i] = add(calls[i], Arrays.copyOfRange(nodes, Math.max(i - 1, 0), i));
       }
-      Status.check(
+      CudaStatus.check(
           () -> JCudaDriver.cuGraphInstantiate(executable, graph, 0), "instantiate a graph");
     } catch (RuntimeException | Error failure) {
-      Status.of(() -> JCudaDriver.cuGraphDestroy(graph));
+      CudaStatus.of(() -> JCudaDriver.cuGraphDestroy(graph));
       throw failure;
     }
   }
@@ -42,7 +42,7 @@ public final class KernelGraph implements AutoCloseable {
       KernelCall call = kernels.get(i);
       if (!call.isSameAs(calls[i])) {
         CUgraphNode node = nodes[i];
-        Status.check(
+        CudaStatus.check(
             () -> JCudaDriver.cuGraphExecKernelNodeSetParams(executable, node, call.asNode()),
             "update a graph");
         calls[i] = call;
@@ -52,13 +52,13 @@ public final class KernelGraph implements AutoCloseable {
 
   @Override
   public void close() {
-    Status.of(() -> JCudaDriver.cuGraphExecDestroy(executable));
-    Status.of(() -> JCudaDriver.cuGraphDestroy(graph));
+    CudaStatus.of(() -> JCudaDriver.cuGraphExecDestroy(executable));
+    CudaStatus.of(() -> JCudaDriver.cuGraphDestroy(graph));
   }
 
   private CUgraphNode add(KernelCall call, CUgraphNode[] before) {
     CUgraphNode node = new CUgraphNode();
-    Status.check(
+    CudaStatus.check(
         () ->
             JCudaDriver.cuGraphAddKernelNode(
                 node, graph, before.length == 0 ? null : before, before.length, call.asNode()),

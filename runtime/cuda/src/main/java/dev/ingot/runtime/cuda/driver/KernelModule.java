@@ -34,11 +34,11 @@ public final class KernelModule implements AutoCloseable {
     Pointer text = Pointer.to(ByteBuffer.allocateDirect(image.length + 1).put(0, image));
     Pointer noOptions = Pointer.to(ByteBuffer.allocateDirect(Long.BYTES));
     int code =
-        Status.of(() -> JCudaDriver.cuModuleLoadDataEx(module, text, 0, new int[0], noOptions));
-    if (code == Status.UNSUPPORTED_PTX_VERSION) {
+        CudaStatus.of(() -> JCudaDriver.cuModuleLoadDataEx(module, text, 0, new int[0], noOptions));
+    if (code == CudaStatus.UNSUPPORTED_PTX_VERSION) {
       throw tooOld(place, toolkit, driver);
     }
-    Status.check(code, "load " + place);
+    CudaStatus.check(code, "load " + place);
   }
 
   private static IngotException tooOld(
@@ -54,10 +54,10 @@ public final class KernelModule implements AutoCloseable {
     CUfunction function = functions.get(name);
     if (function == null) {
       CUfunction found = new CUfunction();
-      Status.check(
+      CudaStatus.check(
           () -> JCudaDriver.cuModuleGetFunction(found, module, name), "load the kernel " + name);
       function = found;
-      Status.check(
+      CudaStatus.check(
           JCudaDriver.cuFuncSetAttribute(
               function,
               CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -70,6 +70,6 @@ public final class KernelModule implements AutoCloseable {
 
   @Override
   public void close() {
-    Status.of(() -> JCudaDriver.cuModuleUnload(module));
+    CudaStatus.of(() -> JCudaDriver.cuModuleUnload(module));
   }
 }

@@ -12,7 +12,7 @@ public final class PinnedMemory implements AutoCloseable {
 
   public PinnedMemory(long bytes) {
     int code =
-        Status.of(
+        CudaStatus.of(
             () ->
                 JCudaDriver.cuMemHostAlloc(
                     pointer, Math.max(bytes, 1), JCudaDriver.CU_MEMHOSTALLOC_DEVICEMAP));
@@ -21,7 +21,7 @@ public final class PinnedMemory implements AutoCloseable {
           "the host cannot pin %d bytes for copies to and from the GPU: use smaller inputs or fewer streams"
               .formatted(bytes));
     }
-    Status.check(code, "pin memory");
+    CudaStatus.check(code, "pin memory");
   }
 
   /** Returns a little-endian view, which must not be used after {@link #close}. */
@@ -33,7 +33,8 @@ public final class PinnedMemory implements AutoCloseable {
   /** Returns the address, which is the same for the host and for kernels on a 64-bit system. */
   public long address() {
     DevicePointer mapped = new DevicePointer();
-    Status.check(JCudaDriver.cuMemHostGetDevicePointer(mapped, pointer, 0), "map pinned memory");
+    CudaStatus.check(
+        JCudaDriver.cuMemHostGetDevicePointer(mapped, pointer, 0), "map pinned memory");
     return mapped.address();
   }
 
@@ -43,6 +44,6 @@ public final class PinnedMemory implements AutoCloseable {
 
   @Override
   public void close() {
-    Status.of(() -> JCudaDriver.cuMemFreeHost(pointer));
+    CudaStatus.of(() -> JCudaDriver.cuMemFreeHost(pointer));
   }
 }

@@ -11,10 +11,10 @@ import java.util.UUID;
  *
  * @param name the path of the results within the folder
  */
-public record Part(String file, String folder, String name) implements Serializable {
+public record PartFile(String file, String folder, String name) implements Serializable {
   /** Returns the same part for a process with another working directory. */
-  public Part absolute() {
-    return new Part(
+  public PartFile absolute() {
+    return new PartFile(
         input().toAbsolutePath().toString(), Path.of(folder).toAbsolutePath().toString(), name);
   }
 

@@ -8,13 +8,13 @@ import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;
 
 /** Turns the driver's result codes into exceptions that say what to do. */
-final class Status {
+final class CudaStatus {
   // JCuda's own table lacks the newer codes.
   static final int UNSUPPORTED_PTX_VERSION = 222;
   private static final int DEVICE_UNAVAILABLE = 46;
   private static final int JIT_COMPILATION_DISABLED = 223;
 
-  private Status() {}
+  private CudaStatus() {}
 
   /**
    * Returns the code of a call. JCuda throws it instead once any of its users in this JVM has
