@@ -1,13 +1,13 @@
 package dev.ingot.runtime;
 
-import static dev.ingot.runtime.RandomJitKernelsTest.bias;
-import static dev.ingot.runtime.RandomJitKernelsTest.check;
-import static dev.ingot.runtime.RandomJitKernelsTest.convolved;
-import static dev.ingot.runtime.RandomJitKernelsTest.finish;
-import static dev.ingot.runtime.RandomJitKernelsTest.scaled;
-import static dev.ingot.runtime.RandomJitKernelsTest.source;
-import static dev.ingot.runtime.RandomJitKernelsTest.weights;
-import static dev.ingot.runtime.RandomJitKernelsTest.window;
+import static dev.ingot.runtime.JitCheck.check;
+import static dev.ingot.runtime.RandomLayers.bias;
+import static dev.ingot.runtime.RandomLayers.convolved;
+import static dev.ingot.runtime.RandomLayers.finish;
+import static dev.ingot.runtime.RandomLayers.scaled;
+import static dev.ingot.runtime.RandomLayers.source;
+import static dev.ingot.runtime.RandomLayers.weights;
+import static dev.ingot.runtime.RandomLayers.window;
 import static dev.ingot.tensor.ElementType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,10 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * Padding, and Winograd, grouped, 3-D and transposed convolutions, checked as in {@link
- * RandomJitKernelsTest}.
- */
+/** Padding, and Winograd, grouped, 3-D and transposed convolutions by JIT kernels. */
 class RandomJitConvolutionsTest {
   @Test
   void convolvesByEachMethod() {

@@ -24,59 +24,6 @@ import org.junit.jupiter.api.Test;
 
 /** Each kernel on random shapes, with operands in random layouts and a random chain. */
 class RandomKernelsTest {
-  /** The sizes of a random convolution, whose result is never empty. */
-  private record Layer(Dims x, Dims kernel, WindowGeometry window, int groups, long in, long out) {
-    static Layer random(Script s) {
-      int rank = s.oneOf(1, 2, 2, 2, 3);
-      int groups = s.oneOf(1, 1, 1, 2, 3, 8, 16, 20);
-      long in = groups > 3 ? s.oneOf(1, 1, 2) : s.oneOf(1, 3, 5, 8, 16, 19);
-      long out = groups > 3 ? s.oneOf(1, 1, 2) : s.oneOf(1, 3, 8, 10, 16, 33);
-      Dims kernel =
-          s.chance(0.3) ? Dims.filled(rank, 1) : Dims.of(s.sizes(rank, 1, rank == 3 ? 2 : 3));
-      WindowGeometry window =
-          WindowGeometry.of(rank)
-              .strides(s.sizes(rank, 1, s.oneOf(1, 3)))
-              .dilations(s.sizes(rank, 1, s.oneOf(1, 1, 2, 4)))
-              .pads(s.sizes(2 * rank, 0, s.oneOf(0, 1, 1, rank == 3 ? 2 : 4)));
-      int slack = s.oneOf(1, new int[] {0, 30, 6, 2}[rank]);
-      Dims pixels =
-          Dims.generate(
-              rank,
-              axis ->
-                  Math.max(
-                          1,
-                          window.extent(kernel, axis)
-                              - window.padsBefore().get(axis)
-                              - window.padsAfter().get(axis))
-                      + s.between(0, slack));
-      return new Layer(
-          Dims.of(s.between(1, 2), in * groups).append(pixels), kernel, window, groups, in, out);
-    }
-
-    Layer withPadsSmallerThanItsWindow() {
-      int rank = window.rank();
-      Dims pads =
-          Dims.generate(
-              2 * rank, i -> Math.min(window.pads().get(i), window.extent(kernel, i % rank) - 1));
-      Dims pixels =
-          Dims.generate(
-              rank,
-              axis ->
-                  Math.max(
-                      x.get(2 + axis),
-                      window.extent(kernel, axis) - pads.get(axis) - pads.get(rank + axis)));
-      return new Layer(
-          x.range(0, 2).append(pixels), kernel, window.pads(pads.toArray()), groups, in, out);
-    }
-
-    Dims weights() {
-      return Dims.of(out * groups, in).append(kernel);
-    }
-
-    Dims result(long channels) {
-      return Dims.of(x.get(0), channels).append(window.positions(x.from(2), kernel));
-    }
-  }
 
   @Test
   void attendsAsADecoder() {
@@ -88,17 +35,17 @@ class RandomKernelsTest {
     Script.checkMany(
         60,
         s -> {
-          Layer layer = Layer.random(s);
-          long channels = layer.out * layer.groups;
+          ConvolutionSizes layer = ConvolutionSizes.random(s);
+          long channels = layer.out() * layer.groups();
           Value bias = s.chance(0.5) ? s.floats(Dims.of(channels)) : null;
           s.k.output(
               s.finish(
                   s.k.conv(
-                      s.floats(layer.x),
+                      s.floats(layer.x()),
                       s.floats(layer.weights()),
                       bias,
-                      layer.window,
-                      layer.groups),
+                      layer.window(),
+                      layer.groups()),
                   layer.result(channels)));
         });
   }
@@ -108,26 +55,26 @@ class RandomKernelsTest {
     Script.checkMany(
         40,
         s -> {
-          Layer layer = Layer.random(s);
+          ConvolutionSizes layer = ConvolutionSizes.random(s);
           WindowGeometry window =
               s.chance(0.3)
-                  ? layer.window.pads(s.sizes(2 * layer.window.rank(), -2, 2))
-                  : layer.window;
+                  ? layer.window().pads(s.sizes(2 * layer.window().rank(), -2, 2))
+                  : layer.window();
           if (s.chance(0.2)) {
-            window = WindowGeometry.of(window.rank()).strides(layer.kernel.toArray());
+            window = WindowGeometry.of(window.rank()).strides(layer.kernel().toArray());
           }
           Dims x =
-              layer.x.range(0, 2).append(s.sizes(window.rank(), 1, window.rank() == 3 ? 3 : 5));
-          if (window.spread(x.from(2), layer.kernel).stream().anyMatch(size -> size < 1)) {
+              layer.x().range(0, 2).append(s.sizes(window.rank(), 1, window.rank() == 3 ? 3 : 5));
+          if (window.spread(x.from(2), layer.kernel()).stream().anyMatch(size -> size < 1)) {
             window = window.pads(new long[2 * window.rank()]);
           }
           Dims shape =
-              Dims.of(x.get(0), layer.out * layer.groups)
-                  .append(window.spread(x.from(2), layer.kernel));
-          Value w = s.floats(Dims.of(x.get(1), layer.out).append(layer.kernel));
+              Dims.of(x.get(0), layer.out() * layer.groups())
+                  .append(window.spread(x.from(2), layer.kernel()));
+          Value w = s.floats(Dims.of(x.get(1), layer.out()).append(layer.kernel()));
           Value bias = s.chance(0.5) ? s.floats(Dims.of(shape.get(1))) : null;
           s.k.output(
-              s.finish(s.k.convTranspose(s.floats(x), w, bias, window, layer.groups), shape));
+              s.finish(s.k.convTranspose(s.floats(x), w, bias, window, layer.groups()), shape));
         });
   }
 
@@ -201,12 +148,13 @@ class RandomKernelsTest {
     Script.checkMany(
         40,
         s -> {
-          Layer layer = Layer.random(s);
-          Value x = s.any(s.oneOf(I8, U8), layer.x);
+          ConvolutionSizes layer = ConvolutionSizes.random(s);
+          Value x = s.any(s.oneOf(I8, U8), layer.x());
           Value w = s.any(s.oneOf(I8, U8), layer.weights());
           Value wZero = zeroPoint(s, w, Dims.filled(w.rank(), 1).with(0, w.size(0)));
           KernelBuilder conv =
-              s.k.convInteger(x, w, zeroPoint(s, x, Dims.of()), wZero, layer.window, layer.groups);
+              s.k.convInteger(
+                  x, w, zeroPoint(s, x, Dims.of()), wZero, layer.window(), layer.groups());
           s.k.output(finishIntegers(s, conv, layer.result(w.size(0))));
         });
   }
@@ -284,24 +232,26 @@ class RandomKernelsTest {
     Script.checkMany(
         60,
         s -> {
-          Layer layer = Layer.random(s).withPadsSmallerThanItsWindow();
-          long[] kernel = layer.kernel.toArray();
-          Dims shape = layer.result(layer.x.get(1));
+          ConvolutionSizes layer = ConvolutionSizes.random(s).withPadsSmallerThanItsWindow();
+          long[] kernel = layer.kernel().toArray();
+          Dims shape = layer.result(layer.x().get(1));
           if (s.chance(0.5)) {
             int style = s.between(0, 2);
             long[] counted =
-                layer.window.pads().stream()
+                layer.window().pads().stream()
                     .map(pad -> style == 0 ? 0 : style == 1 ? pad : s.between(0, (int) pad))
                     .toArray();
             s.k.output(
-                s.finish(s.k.avgPool(s.floats(layer.x), layer.window, counted, kernel), shape));
+                s.finish(s.k.avgPool(s.floats(layer.x()), layer.window(), counted, kernel), shape));
           } else if (s.chance(0.5)) {
             s.k.output(
-                s.k.maxPool(s.any(s.oneOf(F32, I8, U8), layer.x), layer.window, kernel).as("y"));
+                s.k
+                    .maxPool(s.any(s.oneOf(F32, I8, U8), layer.x()), layer.window(), kernel)
+                    .as("y"));
           } else {
-            Value x = s.k.unary(Unary.TANH, s.floats(layer.x)).as("x");
+            Value x = s.k.unary(Unary.TANH, s.floats(layer.x())).as("x");
             s.k.output(
-                s.finish(s.k.maxPool(x, layer.window, kernel).then(Unary.CLIP, -2, 2), shape));
+                s.finish(s.k.maxPool(x, layer.window(), kernel).then(Unary.CLIP, -2, 2), shape));
           }
         });
   }

@@ -12,7 +12,6 @@ import dev.ingot.ir.graph.Source;
 import dev.ingot.ir.graph.SubgraphBuilder;
 import dev.ingot.ir.graph.Verifier;
 import dev.ingot.ir.graph.WhileLoop;
-import dev.ingot.ir.op.OpCall;
 import dev.ingot.ir.text.grammar.IrLexer;
 import dev.ingot.ir.text.grammar.IrParser;
 import dev.ingot.ir.type.Dim;
@@ -23,11 +22,9 @@ import dev.ingot.tensor.ElementType;
 import dev.ingot.tensor.Precision;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.antlr.v4.runtime.Token;
 import org.jspecify.annotations.Nullable;
 
@@ -43,18 +40,16 @@ public final class GraphParser {
   private final Syntax syntax;
   private final LiteralReader values;
   private final Graph graph;
-
-  /** Every name that the text defines, wherever it does so. */
-  private final Set<String> defined = new HashSet<>();
-
-  /** The names in the blocks that have ended. */
-  private final Set<String> enclosed = new HashSet<>();
+  private final ValueScope scope;
+  private final ExpressionReader expressions;
 
   private GraphParser(SourceText source, Path folder, String name) {
     this.source = source;
     this.syntax = new Syntax(source);
     this.values = new LiteralReader(source, folder);
     this.graph = new Graph(name);
+    this.scope = new ValueScope(source, graph);
+    this.expressions = new ExpressionReader(source, values, scope, graph);
   }
 
   public static Graph parse(Path file) {
@@ -73,10 +68,7 @@ public final class GraphParser {
 
   private Graph read(IrParser.GraphContext tree) {
     List<IrParser.StatementContext> statements = tree.statement();
-    collectNames(statements);
-    tree.input().forEach(input -> defined.add(name(input.name())));
-    graph.reserveNames(defined);
-
+    scope.declare(tree);
     if (tree.setting != null) {
       graph.setPrecision(precision(tree.setting, tree.precision));
     }
@@ -84,7 +76,7 @@ public final class GraphParser {
     statements.forEach(this::statement);
     checks(statements).forEach(graph::addCheck);
     for (IrParser.NameContext output : tree.outputs) {
-      Node node = lookUp(output);
+      Node node = scope.lookUp(output);
       if (graph.isOutput(node)) {
         throw source.error(output.start, node + " is listed twice as an output");
       }
@@ -124,22 +116,6 @@ public final class GraphParser {
         .toList();
   }
 
-  /** A value is defined once in the whole text, even if two blocks could not see each other's. */
-  private void collectNames(List<IrParser.StatementContext> statements) {
-    for (IrParser.StatementContext statement : statements) {
-      for (IrParser.NameContext target : targets(statement)) {
-        if (!defined.add(name(target))) {
-          throw source.error(target.start, Names.print(name(target)) + " is defined twice");
-        }
-      }
-      IrParser.ControlContext control = statement.control();
-      if (control != null) {
-        (control.loop() != null ? List.of(control.loop().block()) : control.branch().block())
-            .forEach(block -> collectNames(block.statement()));
-      }
-    }
-  }
-
   private void control(IrParser.ControlContext control) {
     List<TensorType> types =
         control.result().stream().map(result -> values.type(result.type())).toList();
@@ -170,7 +146,7 @@ public final class GraphParser {
   }
 
   private Node branch(IrParser.BranchContext branch, String name, List<TensorType> types) {
-    List<Node> operands = new ArrayList<>(List.of(operand(branch.expression(), name)));
+    List<Node> operands = new ArrayList<>(List.of(expressions.operand(branch.expression(), name)));
     Graph whenTrue = block(branch.block(0), new SubgraphBuilder(graph), name + ".then", operands);
     Graph whenFalse = block(branch.block(1), new SubgraphBuilder(graph), name + ".else", operands);
     return Node.control(new IfElse(whenTrue, whenFalse, types), operands);
@@ -179,10 +155,12 @@ public final class GraphParser {
   private Node loop(IrParser.LoopContext loop, String name, List<TensorType> types) {
     List<Node> operands = new ArrayList<>();
     if (loop.expression() != null) {
-      operands.add(operand(loop.expression(), name));
+      operands.add(expressions.operand(loop.expression(), name));
     }
     List<Node> initial =
-        loop.carried().stream().map(carried -> operand(carried.expression(), name)).toList();
+        loop.carried().stream()
+            .map(carried -> expressions.operand(carried.expression(), name))
+            .toList();
     operands.addAll(initial);
     WhileLoop.Header header =
         new WhileLoop.Header(
@@ -210,15 +188,12 @@ public final class GraphParser {
     }
     SubgraphBuilder.Closure closure =
         builder.finish(
-            name, block.expression().stream().map(value -> operand(value, name)).toList());
-    closure.graph().nodes().forEach(node -> enclosed.add(node.name()));
+            name,
+            block.expression().stream().map(value -> expressions.operand(value, name)).toList());
+    scope.close(closure.graph());
     checks(block.statement()).forEach(closure.graph()::addCheck);
     operands.addAll(closure.captured());
     return closure.graph();
-  }
-
-  private Node operand(IrParser.ExpressionContext expression, String stem) {
-    return nested(expression, new Statement(stem, Site.DEFAULT));
   }
 
   private Precision precision(Token setting, Token value) {
@@ -228,32 +203,6 @@ public final class GraphParser {
     return Precision.named(value.getText().replace("\"", ""))
         .orElseThrow(
             () -> source.error(value, "the precisions are " + List.of(Precision.values())));
-  }
-
-  private static List<IrParser.NameContext> targets(IrParser.StatementContext statement) {
-    if (statement.check() != null) {
-      return List.of();
-    }
-    if (statement.control() != null) {
-      List<IrParser.NameContext> names = new ArrayList<>();
-      statement.control().result().stream()
-          .map(IrParser.ResultContext::name)
-          .filter(Objects::nonNull)
-          .forEach(names::add);
-      IrParser.LoopContext loop = statement.control().loop();
-      if (loop != null) {
-        names.add(loop.name());
-        loop.carried().forEach(carried -> names.add(carried.name()));
-      }
-      return names;
-    }
-    if (statement.init() != null) {
-      return statement.init().assignment().stream().map(assignment -> assignment.target).toList();
-    }
-    return List.of(
-        statement.parameter() != null
-            ? statement.parameter().name()
-            : statement.table() != null ? statement.table().name() : statement.assignment().target);
   }
 
   private void input(IrParser.InputContext input) {
@@ -295,113 +244,9 @@ public final class GraphParser {
     String name = name(assignment.target);
     String label = assignment.label == null ? name : name(assignment.label);
     Site site = new Site(device(assignment.device()), once);
-    Node node = expression(assignment.expression(), new Statement(name, site));
-    Origin origin = origin(label, name, node, assignment.expression().start);
+    Node node = expressions.assigned(assignment.expression(), name, site);
+    Origin origin = expressions.origin(label, name, node, assignment.expression().start);
     syntax.at(assignment.start, () -> graph.add(name, label, node, site, origin));
-  }
-
-  /** What the calls nested in one assignment share. */
-  private record Statement(String target, Site site) {}
-
-  private Origin origin(String label, String name, Node node, Token start) {
-    String op =
-        graph.contains(node)
-            ? "identity"
-            : node.computation().map(c -> c.head().op().mnemonic()).orElse("identity");
-    return Origin.of(new Source(label, name, op, source.place(start)));
-  }
-
-  private Node expression(IrParser.ExpressionContext expression, Statement statement) {
-    IrParser.PrimaryContext primary = expression.primary();
-    if (primary.arguments() == null && !expression.postOp().isEmpty()) {
-      throw source.error(primary.start, "|> follows a call, as in conv(x, w) |> relu");
-    }
-    if (primary.number() != null) {
-      return Node.literal(syntax.real(primary.start, primary.getText()));
-    }
-    if (primary.name() != null) {
-      return lookUp(primary.name());
-    }
-    WrittenCall head = arguments(primary.start, primary.arguments(), statement);
-    if (head.running() >= 0) {
-      throw source.error(primary.start, "_ is the value so far, which only a post-op has");
-    }
-    Node node = syntax.at(primary.start, () -> Node.call(head.call(), head.operands()));
-    for (IrParser.PostOpContext postOp : expression.postOp()) {
-      WrittenCall step = arguments(postOp.start, postOp.arguments(), statement);
-      if (step.running() < 0 && !step.operands().isEmpty()) {
-        throw source.error(
-            postOp.start, "mark the place of the value so far with _, as in add(_, x)");
-      }
-      Node before = node;
-      node =
-          syntax.at(
-              postOp.start,
-              () -> before.then(step.call(), Math.max(step.running(), 0), step.operands()));
-    }
-    return node;
-  }
-
-  /** A call as written. {@code running} is the place of {@code _} among the operands, or -1. */
-  private record WrittenCall(OpCall call, List<Node> operands, int running) {}
-
-  private WrittenCall arguments(
-      Token mnemonic, IrParser.@Nullable ArgumentsContext arguments, Statement statement) {
-    OpCall call = OpCall.of(syntax.op(mnemonic));
-    Set<String> attributes = new HashSet<>();
-    List<Node> operands = new ArrayList<>();
-    int running = -1;
-    for (var argument :
-        arguments == null ? List.<IrParser.ArgumentContext>of() : arguments.argument()) {
-      if (argument.attribute() != null) {
-        String key = argument.start.getText();
-        if (!attributes.add(key)) {
-          throw source.error(argument.start, key + " is given twice");
-        }
-        OpCall before = call;
-        call =
-            syntax.at(
-                argument.start, () -> before.with(key, values.value(argument.attribute().value())));
-      } else if (argument.expression() != null) {
-        operands.add(nested(argument.expression(), statement));
-      } else if (running < 0) {
-        running = operands.size();
-      } else {
-        throw source.error(argument.start, "a post-op reads the value so far once");
-      }
-    }
-    return new WrittenCall(call, operands, running);
-  }
-
-  /**
-   * Reads an operand. A nested call becomes a node of its own, named after the statement's value.
-   */
-  private Node nested(IrParser.ExpressionContext expression, Statement statement) {
-    Node node = expression(expression, statement);
-    if (node.isLiteral() || graph.contains(node)) {
-      return node;
-    }
-    String name = graph.freshName(statement.target() + "." + expression.start.getText());
-    return graph.add(
-        name, name, node, statement.site(), origin(name, name, node, expression.start));
-  }
-
-  private Node lookUp(IrParser.NameContext reference) {
-    String name = name(reference);
-    if (!defined.contains(name)) {
-      throw source.error(
-          reference.start, reference.getText() + " is not defined" + Syntax.suggest(name, defined));
-    }
-    return graph
-        .node(name)
-        .orElseThrow(
-            () ->
-                source.error(
-                    reference.start,
-                    reference.getText()
-                        + (enclosed.contains(name)
-                            ? " is used outside its block, which must yield it"
-                            : " is used before it is defined")));
   }
 
   private Optional<Device> device(IrParser.@Nullable DeviceContext device) {

@@ -54,19 +54,6 @@ public final class Dim {
     }
   }
 
-  /**
-   * Bounds the work of a proof, whose case splits could multiply. What is not proved is checked
-   * when the model is called.
-   */
-  private static final class ProofBudget {
-    private int characters = 10 * Limits.SIZE_CHARACTERS;
-
-    boolean lastsFor(Dim size) {
-      characters -= Math.min(size.text.length(), characters);
-      return characters > 0;
-    }
-  }
-
   /** No coefficient is zero. */
   private final SortedMap<Monomial, Long> terms;
 
@@ -126,7 +113,7 @@ public final class Dim {
         : term(new Monomial(List.of(atom)), 1);
   }
 
-  private static Dim term(Monomial monomial, long coefficient) {
+  static Dim term(Monomial monomial, long coefficient) {
     return new Dim(new TreeMap<>(Map.of(monomial, coefficient)));
   }
 
@@ -349,59 +336,7 @@ public final class Dim {
     if (isConstant() && other.isConstant()) {
       return value() >= other.value();
     }
-    return range().low() >= other.range().high()
-        || minus(other).isNonNegative(2, new ProofBudget());
-  }
-
-  /** Bounds alone miss that {@code n - min(n, 4)} is not negative, so this splits on extremes. */
-  private boolean isNonNegative(int splits, ProofBudget budget) {
-    if (range().low() >= 0) {
-      return true;
-    }
-    for (var term : terms.entrySet()) {
-      List<Atom> atoms = term.getKey().atoms();
-      if (splits > 0
-          && atoms.size() == 1
-          && atoms.get(0) instanceof Atom.Extreme extreme
-          && budget.lastsFor(this)) {
-        Dim rest = minus(term(term.getKey(), term.getValue()));
-        boolean left =
-            rest.plus(extreme.left().times(term.getValue())).isNonNegative(splits - 1, budget);
-        boolean right =
-            rest.plus(extreme.right().times(term.getValue())).isNonNegative(splits - 1, budget);
-        boolean takesLarger = extreme.largest() == (term.getValue() > 0);
-        if (takesLarger ? left || right : left && right) {
-          return true;
-        }
-      }
-    }
-    return budget.lastsFor(this)
-        && withoutQuotient().filter(bound -> bound.isNonNegative(splits, budget)).isPresent();
-  }
-
-  /**
-   * Returns an expression with one quotient fewer, which is negative whenever this is. It shows
-   * that {@code h - 2 * (h / 2)} never is, as {@code d * (a / d)} lies from {@code a - d + 1} to
-   * {@code a}.
-   */
-  private Optional<Dim> withoutQuotient() {
-    for (var term : terms.entrySet()) {
-      List<Atom> atoms = term.getKey().atoms();
-      if (atoms.size() == 1
-          && atoms.get(0) instanceof Atom.Quotient quotient
-          && quotient.divisor().isConstant()) {
-        long slack = quotient.divisor().value() - 1;
-        try {
-          Dim rest = minus(term(term.getKey(), term.getValue()));
-          Dim worst = quotient.dividend().plus(term.getValue() > 0 ? -slack : 0);
-          return Optional.of(
-              rest.times(quotient.divisor()).plus(worst.times(term.getValue())).plus(slack));
-        } catch (TypeException tooLargeToState) {
-          return Optional.empty();
-        }
-      }
-    }
-    return Optional.empty();
+    return range().low() >= other.range().high() || SignProof.isNonNegative(minus(other));
   }
 
   /** Puts sizes in place of the symbols that {@code bindings} names. */
@@ -424,6 +359,11 @@ public final class Dim {
         .map(
             atoms -> coefficient == 1 ? atoms : algebra.times(algebra.constant(coefficient), atoms))
         .orElseGet(() -> algebra.constant(coefficient));
+  }
+
+  /** Returns the coefficient of each monomial. */
+  Map<Monomial, Long> terms() {
+    return Collections.unmodifiableMap(terms);
   }
 
   Interval range() {

@@ -104,7 +104,7 @@ public final class ControlOperators {
     }
     List<Node> operands = new ArrayList<>(List.of(condition));
     operands.addAll(Lists.concat(whenTrue.captured(), whenFalse.captured()));
-    IfElse choice = IfElse.of(whenTrue.graph(), whenFalse.graph(), () -> ir.freshSymbol("m"));
+    IfElse choice = IfElse.of(whenTrue.graph(), whenFalse.graph(), () -> ir.symbols().fresh("m"));
     Iterator<Node> results = node.subgraphs().add(choice, operands).iterator();
     List<OnnxValue> outputs = new ArrayList<>();
     for (OnnxValue like : first) {

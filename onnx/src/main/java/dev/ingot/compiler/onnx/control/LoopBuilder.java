@@ -76,7 +76,7 @@ final class LoopBuilder {
     WhileLoop.Header header =
         new WhileLoop.Header(limit, conditional, initial.stream().map(Node::type).toList());
     return node.subgraphs()
-        .add(WhileLoop.of(header, closure.get().graph(), () -> ir.freshSymbol("m")), operands);
+        .add(WhileLoop.of(header, closure.get().graph(), () -> ir.symbols().fresh("m")), operands);
   }
 
   /** Returns the body's outputs, unless it changes a size that was taken to stay. */
@@ -115,7 +115,7 @@ final class LoopBuilder {
       for (int axis = 0; axis < types.get(i).rank(); axis++) {
         if (types.get(i).size(axis).equals(initial.get(i).type().size(axis))
             && varies.test(i, axis)) {
-          types.set(i, types.get(i).withSize(axis, Dim.symbol(ir.freshSymbol("c"))));
+          types.set(i, types.get(i).withSize(axis, Dim.symbol(ir.symbols().fresh("c"))));
           changed = true;
         }
       }

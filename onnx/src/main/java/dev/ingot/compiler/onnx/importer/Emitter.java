@@ -11,7 +11,6 @@ import dev.ingot.ir.op.Attributes;
 import dev.ingot.ir.op.Binary;
 import dev.ingot.ir.op.Conversion;
 import dev.ingot.ir.op.Convolution;
-import dev.ingot.ir.op.DataDependent;
 import dev.ingot.ir.op.Indexing;
 import dev.ingot.ir.op.Movement;
 import dev.ingot.ir.op.Op;
@@ -31,10 +30,8 @@ import dev.ingot.tensor.limit.Limits;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -49,9 +46,7 @@ public final class Emitter {
   private final ShapeFolder folder = new ShapeFolder(known, algebra);
   private final Set<String> notices = new LinkedHashSet<>();
 
-  private final Set<String> symbols = new HashSet<>();
-  private final List<Node> definers = new ArrayList<>();
-
+  private final DataSymbols symbols = new DataSymbols(this, known);
   private final ComputedSizes computed = new ComputedSizes(this);
   private final Broadcasting broadcasting;
   private final SliceBounds sliceBounds;
@@ -91,6 +86,10 @@ public final class Emitter {
     return folder;
   }
 
+  public DataSymbols symbols() {
+    return symbols;
+  }
+
   public ComputedSizes computed() {
     return computed;
   }
@@ -116,40 +115,12 @@ public final class Emitter {
     return calls;
   }
 
-  /** Keeps made-up symbols clear of those in {@code type}. */
-  void reserveSymbols(TensorType type) {
-    type.shape().forEach(size -> symbols.addAll(size.symbols()));
-  }
-
-  /** Makes up a symbol that the model does not have: {@code stem} and a number. */
-  public String freshSymbol(String stem) {
-    int number = 1;
-    while (!symbols.add(stem + number)) {
-      number++;
-    }
-    known.recordComputed(stem + number);
-    return stem + number;
-  }
-
   /**
    * Returns a number that the model computes as a size, which is a new symbol if data decides it.
    */
   public Dim computedSize(Node value) {
     Node count = cast(reshape(value, List.of()), ElementType.I64);
-    Optional<Dim> folded = computed.known(count);
-    if (folded.isPresent()) {
-      return folded.get();
-    }
-    Dim symbol = Dim.symbol(freshSymbol("k"));
-    definers.add(call(OpCall.of(DataDependent.DEFINE_SIZE).with(Attributes.SIZE, symbol), count));
-    return symbol;
-  }
-
-  /** Returns the {@code define_size} nodes made since the last time. No result leads to them. */
-  List<Node> takeDefiners() {
-    List<Node> taken = List.copyOf(definers);
-    definers.clear();
-    return taken;
+    return computed.known(count).orElseGet(() -> symbols.define(count));
   }
 
   List<String> notices() {

@@ -82,7 +82,7 @@ public final class Importer {
     graph.reserveNames(initializers.keySet());
     graph.reserveNames(inputs.keySet());
     body.allSteps().forEach(step -> graph.reserveNames(step.outputs()));
-    inputs.values().forEach(input -> ir.reserveSymbols(input.type()));
+    inputs.values().forEach(input -> ir.symbols().reserve(input.type()));
     inputs.forEach((name, node) -> define(name, name, new OnnxValue.Single(node), Origin.NONE));
     importMain();
     for (String output : body.outputs()) {
@@ -241,7 +241,7 @@ public final class Importer {
   }
 
   void addDefiners(OnnxNode step) {
-    ir.takeDefiners().forEach(definer -> addFor(step, "size", definer));
+    ir.symbols().takeDefiners().forEach(definer -> addFor(step, "size", definer));
   }
 
   /** Adds a node that a step needs besides its results. */
