@@ -170,10 +170,12 @@ final class KernelLowering {
       outputs.add(
           result.storage() instanceof StateStorage state && state.keeps(outputs.size())
               ? result
-              : emitter.arranged(
-                  result,
-                  MemoryFormat.rowMajor(output.rank()),
-                  Reason.of("outputs are row-major")));
+              : emitter
+                  .layouts()
+                  .arranged(
+                      result,
+                      MemoryFormat.rowMajor(output.rank()),
+                      Reason.of("outputs are row-major")));
     }
     views.finish();
     return new Schedule(inputs, journal.finish(outputs), outputs);
@@ -219,7 +221,7 @@ final class KernelLowering {
             : jitKernels
                 .flatMap(own -> own.lower(node, operands::of, sequence))
                 .orElseGet(() -> computeOrEvaluate(node, sequence));
-    return emitter.transposed(computed, sequence.order());
+    return emitter.layouts().transposed(computed, sequence.order());
   }
 
   /** Returns the value that a pointwise kernel starts from, and begins its post-ops. */
@@ -232,7 +234,7 @@ final class KernelLowering {
       StepOperand y = all.get(1);
       boolean reversed = meritAsStart(y, shape) > meritAsStart(x, shape);
       sequence.combine(function, reversed ? x : y, reversed);
-      return emitter.expanded(reversed ? y : x, shape);
+      return emitter.layouts().expanded(reversed ? y : x, shape);
     }
     if (op.has(Trait.POST_OP)) {
       sequence.add(BoundPostOp.of(operation.call(), Lists.from(all, 1)));
@@ -248,7 +250,12 @@ final class KernelLowering {
   private StepOperand where(Dims shape, List<StepOperand> all) {
     MemoryFormat format =
         MemoryFormat.ordered(
-            emitter.expanded(emitter.strided(all.get(1)), shape).layout().format().order());
+            emitter
+                .layouts()
+                .expanded(emitter.layouts().strided(all.get(1)), shape)
+                .layout()
+                .format()
+                .order());
     return jitKernels
         .flatMap(own -> own.select(format, shape, all))
         .orElseGet(
@@ -356,6 +363,6 @@ final class KernelLowering {
         operation.op().mnemonic(),
         loop,
         Layout.rowMajor(operation.inferElementType(), operation.shape()),
-        all.stream().map(emitter::rowMajor).toList());
+        all.stream().map(emitter.layouts()::rowMajor).toList());
   }
 }

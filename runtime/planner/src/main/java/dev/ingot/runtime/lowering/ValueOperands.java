@@ -73,17 +73,17 @@ final class ValueOperands {
 
   private StepOperand view(StepOperand base, Value view) {
     if (view.origin() instanceof ValueSource.Transposed transposed) {
-      return emitter.transposed(base, transposed.order());
+      return emitter.layouts().transposed(base, transposed.order());
     }
     if (view.origin() instanceof ValueSource.Sliced slice) {
-      StepOperand strided = emitter.strided(base);
+      StepOperand strided = emitter.layouts().strided(base);
       return strided.with(
           strided
               .layout()
               .sliced(slice.axis(), slice.start(), view.symSize(slice.axis()), slice.step()));
     }
     return view.origin() instanceof ValueSource.Expanded
-        ? emitter.expanded(base, view.shape())
-        : emitter.reshaped(base, view.shape());
+        ? emitter.layouts().expanded(base, view.shape())
+        : emitter.layouts().reshaped(base, view.shape());
   }
 }

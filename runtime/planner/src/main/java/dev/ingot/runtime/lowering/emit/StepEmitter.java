@@ -3,7 +3,6 @@ package dev.ingot.runtime.lowering.emit;
 import dev.ingot.ir.view.Permutation;
 import dev.ingot.runtime.isa.DotProduct;
 import dev.ingot.runtime.layout.Layout;
-import dev.ingot.runtime.layout.MemoryFormat;
 import dev.ingot.runtime.loops.Copy;
 import dev.ingot.runtime.loops.Loop;
 import dev.ingot.runtime.loops.index.IndexLoops;
@@ -16,7 +15,6 @@ import dev.ingot.runtime.primitive.Role;
 import dev.ingot.runtime.schedule.Constant;
 import dev.ingot.runtime.schedule.ConstantStore;
 import dev.ingot.runtime.schedule.JitWork;
-import dev.ingot.runtime.schedule.PackingRecipe;
 import dev.ingot.runtime.schedule.PlanRemark;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
 import dev.ingot.runtime.schedule.Processor;
@@ -25,7 +23,6 @@ import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.schedule.WorkRecipe;
-import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.SizeValues;
 import dev.ingot.runtime.tiling.Addressing;
 import dev.ingot.runtime.tiling.Output;
@@ -42,10 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Makes the steps of a schedule, and brings operands into the layouts that steps need. Such a copy
- * is made once for all its readers, and before the first call if it is of a constant.
- */
+/** Makes the steps of a schedule: calls of JIT kernels, oneDNN primitives and Java loops. */
 public final class StepEmitter {
 
   private static final Set<ElementType> REORDERED =
@@ -55,9 +49,9 @@ public final class StepEmitter {
   private final Lifetimes lifetimes;
   private final TargetMachine machine;
   private final Journal journal;
+  private final OperandLayouts layouts;
   private final Map<JitWork, WorkRecipe> recipes;
   private final Map<PrimitiveRequest, Optional<Offer>> offers = new HashMap<>();
-  private final Map<Arrangement, StepOperand> copies = new HashMap<>();
 
   /** Notes in {@code recipes} how the work of each step is made for other sizes. */
   public StepEmitter(
@@ -71,6 +65,11 @@ public final class StepEmitter {
     this.journal = journal;
     this.constants = constants;
     this.lifetimes = lifetimes;
+    this.layouts = new OperandLayouts(this, constants, lifetimes, journal);
+  }
+
+  public OperandLayouts layouts() {
+    return layouts;
   }
 
   public Journal journal() {
@@ -197,7 +196,7 @@ public final class StepEmitter {
       return;
     }
     StepOperand source =
-        to.layout().isBlocked() && !from.layout().isNested() ? rowMajor(from) : from;
+        to.layout().isBlocked() && !from.layout().isNested() ? layouts.rowMajor(from) : from;
     Optional<Offer> reorder = reorder(source.layout(), to.layout());
     Step step =
         reorder.isPresent()
@@ -206,144 +205,10 @@ public final class StepEmitter {
     journal.addCopy(step, why, obstacle);
   }
 
-  /** Returns {@code operand} in {@code format}, as it is or as a copy. */
-  public StepOperand arranged(StepOperand operand, MemoryFormat format) {
-    return arranged(operand, format, Reason.of("`%s` reads it %s", journal.name(), format));
-  }
-
-  /** As the other method, where {@code need} says what a copy would be for. */
-  public StepOperand arranged(StepOperand operand, MemoryFormat format, Reason need) {
-    Layout dense = format.of(operand.type(), operand.shape());
-    if (operand.isEmpty()) {
-      return allocate(dense);
-    }
-    if (operand.layout().is(format)) {
-      return operand.with(dense.at(operand.layout().symOffset()));
-    }
-    if (operand.isWholeConstant() && (operand.layout().isNested() || !format.isBlocked())) {
-      return reorder(operand.layout(), dense).isPresent()
-          ? new StepOperand(
-              new Constant.Reordered(normalized(operand), Descriptor.of(dense), dense.bytes()),
-              dense)
-          : derive("copy", new Copy(), dense, List.of(operand));
-    }
-    Arrangement arrangement = new Arrangement(operand, format);
-    StepOperand copy = copies.get(arrangement);
-    if (copy == null) {
-      copy = allocate(dense);
-      copy(
-          operand,
-          copy,
-          PlanRemark.of(
-              Topic.LAYOUT,
-              "%s is copied from %s to %s, as %s",
-              nameOf(operand),
-              operand.layout(),
-              format,
-              need));
-      lifetimes.shareWithCopy(operand, copy);
-      copies.put(arrangement, copy);
-    } else if (journal.madeEarlier(copy)) {
-      journal.remark(
-          Topic.LAYOUT,
-          "reads the copy of %s, %s, that an earlier node made",
-          nameOf(operand),
-          format);
-    }
-    return copy;
-  }
-
-  public StepOperand rowMajor(StepOperand operand) {
-    return arranged(operand, MemoryFormat.rowMajor(operand.rank()));
-  }
-
-  /** Returns {@code operand} without gaps or repeats, in its own order of axes. */
-  public StepOperand dense(StepOperand operand) {
-    return arranged(
-        operand,
-        operand.layout().format(),
-        Reason.of("`%s` reads it without gaps or repeats", journal.name()));
-  }
-
-  /** Returns {@code operand} in a layout that has views. */
-  public StepOperand strided(StepOperand operand) {
-    return operand.layout().isBlocked()
-        ? arranged(
-            operand,
-            MemoryFormat.channelsLast(operand.rank()),
-            Reason.of("`%s` needs strides, which blocked channels lack", journal.name()))
-        : operand;
-  }
-
-  public StepOperand transposed(StepOperand operand, Permutation order) {
-    return order.equals(Permutation.identity(order.rank()))
-        ? operand
-        : strided(operand).transposed(order);
-  }
-
-  public StepOperand expanded(StepOperand operand, Dims shape) {
-    return shape.equals(operand.shape()) ? operand : strided(operand).expanded(shape);
-  }
-
-  public StepOperand reshaped(StepOperand operand, Dims shape) {
-    StepOperand source =
-        operand.layout().reshaped(shape).isPresent()
-            ? operand
-            : arranged(
-                operand, reshapable(operand, shape), Reason.of("no strides show it as %s", shape));
-    return source.with(source.layout().reshaped(shape).orElseThrow());
-  }
-
-  /**
-   * Returns a format in which {@code operand} can be seen under {@code shape}. If its innermost
-   * axis becomes part of an image's channels, as in a channel shuffle, those stay last.
-   */
-  private static MemoryFormat reshapable(StepOperand operand, Dims shape) {
-    Layout layout = operand.layout();
-    if (shape.rank() < 4 || layout.rank() <= shape.rank() || layout.isBlocked()) {
-      return MemoryFormat.rowMajor(layout.rank());
-    }
-    int innermost = layout.format().innermost(layout.shape());
-    return MemoryFormat.channelsLast(shape.rank())
-        .of(layout.type(), shape)
-        .reshaped(layout.shape())
-        .filter(view -> view.strides().sym(innermost).isLessThan(shape.sym(1)))
-        .map(Layout::format)
-        .orElse(MemoryFormat.rowMajor(layout.rank()));
-  }
-
-  /** Lists the layouts that earlier plans have packed {@code weights} into. */
-  public List<Descriptor.Packed> packings(StepOperand weights) {
-    return constants.packings(normalized(weights));
-  }
-
-  /** Returns {@code weights} in a primitive's own layout, which the result shows as bytes. */
-  public StepOperand packed(StepOperand weights, Descriptor.Packed packing) {
-    StepOperand source = normalized(weights.layout().isNested() ? weights : rowMajor(weights));
-    Layout bytes = Layout.rowMajor(ElementType.U8, Dims.of(packing.bytes()));
-    if (source.isWholeConstant()) {
-      return new StepOperand(new Constant.Reordered(source, packing, packing.bytes()), bytes);
-    }
-    StepOperand result = allocate(bytes);
-    Offer reorder =
-        ask(PrimitiveRequest.reorder(Descriptor.of(source.layout()), packing)).orElseThrow();
-    journal.addCopy(
-        primitive(reorder, Map.of(Role.SOURCE, source, Role.RESULT, result), List.of()),
-        PlanRemark.of(
-            Topic.LAYOUT, "%s is packed in each call, as it is no whole constant", nameOf(weights)),
-        Reason.of("only oneDNN knows that packing"));
-    return result;
-  }
-
-  /** Returns constant {@code weights} as {@code recipe} arranges them before the first call. */
-  public StepOperand packed(StepOperand weights, PackingRecipe recipe) {
-    return new Constant.Packed(normalized(weights), recipe).floats();
-  }
-
   /** Gathers along {@code axis} in the order of memory, so that whole runs are copied. */
   public StepOperand gathered(StepOperand x, int axis, long[] indices) {
     Permutation order = x.layout().format().order();
-    StepOperand source = rowMajor(x.transposed(order));
+    StepOperand source = layouts.rowMajor(x.transposed(order));
     int position = order.inverse().get(axis);
     Layout layout = Layout.rowMajor(x.type(), source.shape().with(position, indices.length));
     List<StepOperand> operands =
@@ -369,8 +234,7 @@ public final class StepEmitter {
     return work;
   }
 
-  private Step primitive(
-      Offer offer, Map<Role, StepOperand> arguments, List<StepOperand> postOpOperands) {
+  Step primitive(Offer offer, Map<Role, StepOperand> arguments, List<StepOperand> postOpOperands) {
     return new Step.Native(
         journal.provenance(),
         offer,
@@ -381,7 +245,7 @@ public final class StepEmitter {
 
   private Step java(String kind, Loop loop, StepOperand result, List<StepOperand> operands) {
     return new Step.Java(
-        journal.provenance(), kind, loop, result, operands.stream().map(this::strided).toList());
+        journal.provenance(), kind, loop, result, operands.stream().map(layouts::strided).toList());
   }
 
   private static @Nullable Reason obstacleToJitCopy(StepOperand from, StepOperand to) {
@@ -402,12 +266,8 @@ public final class StepEmitter {
     return to.layout().strides().has(axis, 1) && Addressing.runsAlong(from, axis);
   }
 
-  private static StepOperand normalized(StepOperand operand) {
-    return operand.with(operand.layout().normalized());
-  }
-
   /** Returns oneDNN's copy between two layouts, where it is the only or the faster one. */
-  private Optional<Offer> reorder(Layout from, Layout to) {
+  Optional<Offer> reorder(Layout from, Layout to) {
     boolean blocked = from.isBlocked() || to.isBlocked();
     if (!blocked
         && (Copy.isSmall(to)
@@ -420,6 +280,4 @@ public final class StepEmitter {
             Descriptor.of(from.normalized()), Descriptor.of(to.normalized())))
         .filter(offer -> blocked || offer.isSpecialised());
   }
-
-  private record Arrangement(StepOperand operand, MemoryFormat format) {}
 }

@@ -22,7 +22,7 @@ public record Argument(Descriptor descriptor, Supplier<StepOperand> operand) {
   public static Argument arranged(StepEmitter emitter, StepOperand operand, MemoryFormat format) {
     return new Argument(
         Descriptor.of(format.of(operand.type(), operand.shape())),
-        () -> emitter.arranged(operand, format));
+        () -> emitter.layouts().arranged(operand, format));
   }
 
   /** Weights, which the primitive gets in the layout that it likes best. */

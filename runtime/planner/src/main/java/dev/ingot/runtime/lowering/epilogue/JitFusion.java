@@ -97,7 +97,7 @@ public final class JitFusion {
     StepOperand source =
         running.rank() == 0 || Addressing.runsAlong(running, axis)
             ? running
-            : emitter.arranged(running, format);
+            : emitter.layouts().arranged(running, format);
     List<BoundPostOp<StepOperand>> onFloats =
         running.type() == ElementType.F32 ? postOps : postOps.subList(1, postOps.size());
     Fit fit = fit(format, running.shape(), axis, onFloats, EnumSet.allOf(Ability.class), source);
@@ -243,7 +243,7 @@ public final class JitFusion {
   private StepOperand readable(StepOperand operand, MemoryFormat format, int axis) {
     return operand.rank() == 0 || Addressing.runsAlong(operand, axis)
         ? operand
-        : emitter.arranged(operand, format);
+        : emitter.layouts().arranged(operand, format);
   }
 
   /** Returns the post-op as an epilogue computes it, if one can. */

@@ -115,7 +115,9 @@ public final class PostOpLowering {
         : List.of(
             BoundPostOp.binary(
                 Binary.ADD,
-                emitter.reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count()))));
+                emitter
+                    .layouts()
+                    .reshaped(vector, Dims.filled(rank, 1).with(axis, vector.count()))));
   }
 
   private PendingPostOps advance(StepOperand running, List<BoundPostOp<StepOperand>> postOps) {
@@ -166,7 +168,12 @@ public final class PostOpLowering {
         postOps.subList(0, Math.min(postOps.size(), Fused.LIMIT + 2));
     // Only floats are ever blocked.
     StepOperand running =
-        emitter.dense(reach.stream().anyMatch(PostOps::saturates) ? emitter.strided(start) : start);
+        emitter
+            .layouts()
+            .dense(
+                reach.stream().anyMatch(PostOps::saturates)
+                    ? emitter.layouts().strided(start)
+                    : start);
     BoundPostOp<StepOperand> first = postOps.get(0);
     Layout layout = running.layout().at(0);
     Target flat = BroadcastAxes.of(layout, layout.shape()).orElseThrow().target();
@@ -199,7 +206,10 @@ public final class PostOpLowering {
 
     StepOperand left =
         first.reversed()
-            ? emitter.arranged(emitter.expanded(first.other(), layout.shape()), layout.format())
+            ? emitter
+                .layouts()
+                .arranged(
+                    emitter.layouts().expanded(first.other(), layout.shape()), layout.format())
             : running;
     StepOperand right = first.reversed() ? running : first.other();
     return arithmetic(
@@ -238,7 +248,8 @@ public final class PostOpLowering {
             own -> {
               Argument other =
                   new Argument(
-                      Descriptor.of(own.other()), () -> emitter.arranged(right, own.otherFormat()));
+                      Descriptor.of(own.other()),
+                      () -> emitter.layouts().arranged(right, own.otherFormat()));
               Target target = own.target();
               if (!layout.isBlocked() && !deciding.equals(right.shape())) {
                 target = BroadcastAxes.of(layout, deciding).orElse(own).target();
@@ -254,7 +265,7 @@ public final class PostOpLowering {
 
   /** Runs the first post-op in Java, together with those after it that oneDNN lacks. */
   private PendingPostOps inJava(StepOperand start, List<BoundPostOp<StepOperand>> postOps) {
-    StepOperand running = emitter.strided(start);
+    StepOperand running = emitter.layouts().strided(start);
     List<StepOperand> operands = new ArrayList<>(List.of(running));
     List<PostOp> functions = new ArrayList<>();
     ElementType type = running.type();

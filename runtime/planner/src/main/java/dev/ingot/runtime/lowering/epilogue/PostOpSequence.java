@@ -73,7 +73,7 @@ public final class PostOpSequence {
    */
   StepOperand expand(Formula formula, StepOperand x) {
     if (formula.outermost().isEmpty()) {
-      return emitter.expanded(branch(formula, x), x.shape());
+      return emitter.layouts().expanded(branch(formula, x), x.shape());
     }
     OpCall call = formula.outermost().get();
     Formula left = formula.arguments().get(0);
@@ -174,8 +174,8 @@ public final class PostOpSequence {
 
   /** Gives an operand the rank and the axes that the running value had before any transposition. */
   private StepOperand aligned(StepOperand operand) {
-    StepOperand raised = emitter.expanded(operand, operand.shape().raisedTo(rank));
-    StepOperand turned = emitter.transposed(raised, order.inverse());
+    StepOperand raised = emitter.layouts().expanded(operand, operand.shape().raisedTo(rank));
+    StepOperand turned = emitter.layouts().transposed(raised, order.inverse());
     return turned.with(turned.layout().compacted());
   }
 }

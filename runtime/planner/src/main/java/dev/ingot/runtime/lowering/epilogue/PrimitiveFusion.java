@@ -175,7 +175,7 @@ public final class PrimitiveFusion {
     StepOperand weights = arguments.get(Role.WEIGHTS);
     if (weights != null && offer.packing().isPresent()) {
       offer = sharingWeights(offer, weights);
-      arguments.put(Role.WEIGHTS, emitter.packed(weights, offer.packing().orElseThrow()));
+      arguments.put(Role.WEIGHTS, emitter.layouts().packed(weights, offer.packing().orElseThrow()));
     }
     List<StepOperand> operands =
         choice.prefix().operands().stream().map(operand -> operand.operand().get()).toList();
@@ -240,7 +240,7 @@ public final class PrimitiveFusion {
 
   /** Prefers a layout that another plan has packed the weights into, if the same code takes it. */
   private Offer sharingWeights(Offer offer, StepOperand weights) {
-    List<Descriptor.Packed> packings = emitter.packings(weights);
+    List<Descriptor.Packed> packings = emitter.layouts().packings(weights);
     if (packings.contains(offer.packing().orElseThrow())) {
       return offer;
     }

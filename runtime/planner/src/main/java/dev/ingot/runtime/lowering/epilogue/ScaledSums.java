@@ -81,7 +81,8 @@ final class ScaledSums {
 
   private Argument vector(StepOperand values, int rank) {
     Dims shape = Dims.of(values.count()).raisedTo(rank);
-    return Argument.arranged(emitter, emitter.reshaped(values, shape), MemoryFormat.rowMajor(rank));
+    return Argument.arranged(
+        emitter, emitter.layouts().reshaped(values, shape), MemoryFormat.rowMajor(rank));
   }
 
   /** Emits the primitive and the post-ops that it left. */

@@ -50,12 +50,13 @@ public record Target(Layout layout, Layout described, Dims channels, int channel
       return Optional.of(
           new Argument(
               Descriptor.of(vector),
-              () -> emitter.arranged(other, MemoryFormat.ordered(format.order()))));
+              () -> emitter.layouts().arranged(other, MemoryFormat.ordered(format.order()))));
     }
     return other.shape().equals(layout.shape())
         ? Optional.of(
             new Argument(
-                Descriptor.of(described.with(other.type())), () -> emitter.arranged(other, format)))
+                Descriptor.of(described.with(other.type())),
+                () -> emitter.layouts().arranged(other, format)))
         : Optional.empty();
   }
 }

@@ -44,11 +44,11 @@ public final class Assemblies {
     if (operation.op() == Assembly.PAD) {
       Assembly.Mode mode = operation.get(Assembly.MODE);
       Dims pads = operation.sizes(Attributes.PADS, 2 * shape.rank());
-      StepOperand x = emitter.strided(operands.get(0));
+      StepOperand x = emitter.layouts().strided(operands.get(0));
       StepOperand fill =
           operands.size() == 1
               ? StepOperand.scalar(x.type(), 0)
-              : emitter.reshaped(operands.get(1), Dims.of());
+              : emitter.layouts().reshaped(operands.get(1), Dims.of());
       result =
           mode == Assembly.Mode.CONSTANT
               ? padWith(fill, x, pads)

@@ -115,7 +115,7 @@ public final class Backwards {
   }
 
   private StepOperand channelsLast(StepOperand operand) {
-    return emitter.arranged(operand, MemoryFormat.channelsLast(operand.rank()));
+    return emitter.layouts().arranged(operand, MemoryFormat.channelsLast(operand.rank()));
   }
 
   private StepOperand bytes(long count) {

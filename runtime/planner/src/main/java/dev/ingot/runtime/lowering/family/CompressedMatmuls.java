@@ -36,7 +36,7 @@ public final class CompressedMatmuls {
   /** Returns {@code x} rounded as a {@code compressed_linear} of this format asks, as floats. */
   public static StepOperand roundedFloats(
       StepEmitter emitter, CompressedFormat format, StepOperand x) {
-    StepOperand dense = emitter.rowMajor(x);
+    StepOperand dense = emitter.layouts().rowMajor(x);
     emitter.journal().decline(Reason.of("only a dot product of bytes reads rounded activations"));
     return emitter.compute(
         "round",
@@ -66,6 +66,6 @@ public final class CompressedMatmuls {
         "decompress",
         new Decompress(format),
         Layout.rowMajor(ElementType.F32, words.shape().dropLast(1).append(format.channels())),
-        List.of(emitter.rowMajor(words)));
+        List.of(emitter.layouts().rowMajor(words)));
   }
 }

@@ -132,8 +132,10 @@ public final class Convolutions {
   /** oneDNN wants the groups as an axis of their own, if there are several. */
   StepOperand grouped(StepOperand w, int groups) {
     return groups == 1
-        ? emitter.strided(w)
-        : emitter.reshaped(w, Dims.of(groups, w.size(0) / groups).append(w.shape().from(1)));
+        ? emitter.layouts().strided(w)
+        : emitter
+            .layouts()
+            .reshaped(w, Dims.of(groups, w.size(0) / groups).append(w.shape().from(1)));
   }
 
   /** Tells whether each pixel becomes a tile of its own, as in an upsampling layer. */
@@ -157,17 +159,21 @@ public final class Convolutions {
             "one GEMM for all taps, as its few output channels would leave vectors empty");
     int spatial = x.rank() - 2;
     Permutation channelsLast = Permutation.channelsLast(x.rank());
-    StepOperand pixels = emitter.transposed(x, channelsLast);
-    StepOperand tile = emitter.transposed(w, channelsLast);
-    StepOperand matrix = emitter.reshaped(tile, Dims.of(w.size(0), w.count() / w.size(0)));
+    StepOperand pixels = emitter.layouts().transposed(x, channelsLast);
+    StepOperand tile = emitter.layouts().transposed(w, channelsLast);
+    StepOperand matrix =
+        emitter.layouts().reshaped(tile, Dims.of(w.size(0), w.count() / w.size(0)));
     StepOperand product = multiply.apply(pixels, matrix);
     // From [n, pixel..., tap..., c] to [n, (pixel, tap)..., c].
     StepOperand tiles =
-        emitter.reshaped(product, pixels.shape().dropLast(1).append(tile.shape().from(1)));
+        emitter
+            .layouts()
+            .reshaped(product, pixels.shape().dropLast(1).append(tile.shape().from(1)));
     int[] order = new int[tiles.rank()];
     Arrays.setAll(
         order, i -> i == 0 || i > 2 * spatial ? i : (i + 1) / 2 + (i % 2 == 0 ? spatial : 0));
     return emitter
+        .layouts()
         .reshaped(tiles.transposed(Permutation.of(order)), shape.permuted(channelsLast))
         .transposed(channelsLast.inverse());
   }
@@ -179,16 +185,18 @@ public final class Convolutions {
     Dims kernel = weights.shape().from(weights.rank() - window.rank());
     Dims whole = shape.range(0, 2).append(unpadded.spread(x.shape().from(2), kernel));
     StepOperand from =
-        emitter.strided(
-            postOpLowering.run(
-                head(
-                    new PrimitiveOp.Convolve(unpadded, kernel, true),
-                    x,
-                    weights,
-                    Role.BIAS,
-                    null,
-                    whole),
-                List.of()));
+        emitter
+            .layouts()
+            .strided(
+                postOpLowering.run(
+                    head(
+                        new PrimitiveOp.Convolve(unpadded, kernel, true),
+                        x,
+                        weights,
+                        Role.BIAS,
+                        null,
+                        whole),
+                    List.of()));
     StepOperand result = emitter.allocate(from.layout().format().of(ElementType.F32, shape));
     emitter.fill(StepOperand.scalar(ElementType.F32, 0), result);
     StepOperand to = result;

@@ -55,7 +55,10 @@ public final class CoveredWindows {
             "its padding is written out, as oneDNN is not trusted with these windows");
     Dims pads = Dims.of(0, 0).append(window.padsBefore()).append(0, 0).append(window.padsAfter());
     return new WindowSource(
-        assemblies.padWith(emitter.reshaped(fill, Dims.of()), emitter.strided(source.data()), pads),
+        assemblies.padWith(
+            emitter.layouts().reshaped(fill, Dims.of()),
+            emitter.layouts().strided(source.data()),
+            pads),
         window.withoutPads());
   }
 
@@ -75,7 +78,7 @@ public final class CoveredWindows {
                     i / taps * window.strides().get(axis) + i % taps * window.dilations().get(axis))
             .toArray();
     return new WindowSource(
-        emitter.gathered(emitter.strided(source.data()), 2 + axis, read),
+        emitter.gathered(emitter.layouts().strided(source.data()), 2 + axis, read),
         new WindowGeometry(
             window.strides().with(axis, taps), window.dilations().with(axis, 1), window.pads()));
   }
@@ -88,7 +91,7 @@ public final class CoveredWindows {
     long reach = window.extent(kernel, last) - window.pads().get(last);
     long read = Math.min(reach, x.size(2 + last));
     return new WindowSource(
-        read == x.size(2 + last) ? x : emitter.strided(x).sliced(2 + last, 0, read),
+        read == x.size(2 + last) ? x : emitter.layouts().strided(x).sliced(2 + last, 0, read),
         new WindowGeometry(
             window.strides().with(last, 1),
             window.dilations(),

@@ -65,10 +65,11 @@ public final class Detections {
         operation.op().mnemonic(),
         loop,
         format.of(ElementType.F32, operation.shape()),
-        Lists.concat(List.of(emitter.arranged(all.get(0), format)), rowMajor(Lists.from(all, 1))));
+        Lists.concat(
+            List.of(emitter.layouts().arranged(all.get(0), format)), rowMajor(Lists.from(all, 1))));
   }
 
   private List<StepOperand> rowMajor(List<StepOperand> operands) {
-    return operands.stream().map(emitter::rowMajor).toList();
+    return operands.stream().map(emitter.layouts()::rowMajor).toList();
   }
 }

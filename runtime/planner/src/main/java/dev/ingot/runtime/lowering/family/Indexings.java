@@ -54,7 +54,7 @@ public final class Indexings {
           "scatter_nd",
           IndexLoops.scatterSlices(operation.get(Indexing.UPDATE)),
           result,
-          List.of(emitter.rowMajor(all.get(1)), emitter.rowMajor(all.get(2))));
+          List.of(emitter.layouts().rowMajor(all.get(1)), emitter.layouts().rowMajor(all.get(2))));
       return result;
     }
     Optional<StepOperand> fromPanels =
@@ -64,7 +64,7 @@ public final class Indexings {
     if (fromPanels.isPresent()) {
       return fromPanels.get();
     }
-    List<StepOperand> dense = all.stream().map(emitter::rowMajor).toList();
+    List<StepOperand> dense = all.stream().map(emitter.layouts()::rowMajor).toList();
     if (operation.op() == Categorical.INDEX_OF) {
       return indexOf(operation, dense.get(0), dense.get(1));
     }

@@ -124,7 +124,9 @@ public final class IntegerMatmuls {
     Core core =
         (activations, weights, rest) -> {
           StepOperand merged =
-              emitter.reshaped(activations, pixels.append(activations.count() / pixels.product()));
+              emitter
+                  .layouts()
+                  .reshaped(activations, pixels.append(activations.count() / pixels.product()));
           return postOpLowering.run(
               convolutions.integerHead(
                   merged.transposed(channelsLast.inverse()), weights, zeroPoint, window, groups),
@@ -144,7 +146,9 @@ public final class IntegerMatmuls {
                         window,
                         groups)));
     StepOperand grouped =
-        emitter.reshaped(source.transposed(channelsLast), pixels.append(groups, w.size(1)));
+        emitter
+            .layouts()
+            .reshaped(source.transposed(channelsLast), pixels.append(groups, w.size(1)));
     return sumProducts(
         grouped,
         new Factor(w, single(wZero), 1, w.shape().from(2).product(), sumsWide),
@@ -245,8 +249,12 @@ public final class IntegerMatmuls {
     Dims outer = activations.shape().dropLast(1);
     long depth = activations.shape().fromEnd(1);
     StepOperand repeated =
-        emitter.reshaped(activations, outer.append(1, depth)).expanded(outer.append(parts, depth));
-    return core.run(emitter.reshaped(repeated, outer.append(parts * depth)), terms, postOps);
+        emitter
+            .layouts()
+            .reshaped(activations, outer.append(1, depth))
+            .expanded(outer.append(parts, depth));
+    return core.run(
+        emitter.layouts().reshaped(repeated, outer.append(parts * depth)), terms, postOps);
   }
 
   /** Returns the number of terms into which any weight, less its zero point, splits. */
@@ -305,12 +313,13 @@ public final class IntegerMatmuls {
           ? null
           : StepOperand.scalar(ElementType.I32, known.get()).expanded(Dims.of(1));
     }
-    return emitter.reshaped(
-        postOpLowering.cast(unsigned(postOpLowering, zero), ElementType.I32), Dims.of(1));
+    return emitter
+        .layouts()
+        .reshaped(postOpLowering.cast(unsigned(postOpLowering, zero), ElementType.I32), Dims.of(1));
   }
 
   /** Drops the axes of a lone zero point, which may have more of them than its operand. */
   private StepOperand single(StepOperand zero) {
-    return zero.count() == 1 ? emitter.reshaped(zero, Dims.of()) : zero;
+    return zero.count() == 1 ? emitter.layouts().reshaped(zero, Dims.of()) : zero;
   }
 }

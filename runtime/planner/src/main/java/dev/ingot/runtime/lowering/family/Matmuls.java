@@ -61,7 +61,7 @@ public final class Matmuls {
     Scoring scoring = Scoring.of(operation.call());
     StepOperand q = all.get(0);
     int last = q.rank() - 1;
-    StepOperand keys = emitter.transposed(all.get(1), Permutation.swapLast(q.rank()));
+    StepOperand keys = emitter.layouts().transposed(all.get(1), Permutation.swapLast(q.rank()));
     StepOperand mask = all.size() > 3 ? all.get(3) : null;
     if (scoring.isPlain() && q.shape().dropLast(2).equals(keys.shape().dropLast(2))) {
       StepOperand scores = scores(scoring, q, keys, mask, where);
@@ -71,7 +71,7 @@ public final class Matmuls {
     Dims scores = q.shape().with(last, keys.size(last));
     List<StepOperand> operands = new ArrayList<>(List.of(byGroup(q, keys, scores)));
     if (mask != null) {
-      operands.add(emitter.expanded(mask, scores));
+      operands.add(emitter.layouts().expanded(mask, scores));
     }
     StepOperand weights =
         emitter.compute(
@@ -87,9 +87,9 @@ public final class Matmuls {
   public StepOperand inDoubles(Operation operation, List<StepOperand> all) {
     List<StepOperand> operands = new ArrayList<>(all);
     if (operation.op() == Matmul.LINEAR) {
-      operands.set(1, emitter.transposed(all.get(1), Permutation.swapLast(2)));
+      operands.set(1, emitter.layouts().transposed(all.get(1), Permutation.swapLast(2)));
     }
-    operands.replaceAll(emitter::rowMajor);
+    operands.replaceAll(emitter.layouts()::rowMajor);
     Layout layout = Layout.rowMajor(ElementType.F64, operation.shape());
     return emitter.compute("matmul", new DoubleGemm(), layout, operands);
   }
@@ -116,14 +116,14 @@ public final class Matmuls {
   private StepOperand byGroup(StepOperand a, StepOperand b, Dims shape) {
     Dims heads = b.shape().dropLast(2);
     long rows = a.shape().dropLast(1).product() / heads.product();
-    StepOperand stacked = emitter.reshaped(a, heads.append(rows, a.shape().fromEnd(1)));
+    StepOperand stacked = emitter.layouts().reshaped(a, heads.append(rows, a.shape().fromEnd(1)));
     StepOperand product = multiply(stacked, b, null, List.of(), Permutation.identity(a.rank()));
-    return emitter.reshaped(emitter.rowMajor(product), shape);
+    return emitter.layouts().reshaped(emitter.layouts().rowMajor(product), shape);
   }
 
   /** Lowers a linear layer, given its input, its weights and maybe its bias. */
   StepOperand linear(List<StepOperand> all, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
-    StepOperand w = emitter.transposed(all.get(1), Permutation.of(1, 0));
+    StepOperand w = emitter.layouts().transposed(all.get(1), Permutation.of(1, 0));
     StepOperand bias = all.size() > 2 ? all.get(2) : null;
     return byMatrix(all.get(0), w, Role.BIAS, bias, shape, postOps);
   }
@@ -143,11 +143,13 @@ public final class Matmuls {
     Dims shape = batch.append(a.shape().fromEnd(2), b.shape().fromEnd(1));
     if (b.shape().dropLast(2).product() == 1 || a.count() == 0 || b.count() == 0) {
       StepOperand matrix =
-          b.count() == 0 || a.count() == 0 ? b : emitter.reshaped(b, b.shape().from(b.rank() - 2));
+          b.count() == 0 || a.count() == 0
+              ? b
+              : emitter.layouts().reshaped(b, b.shape().from(b.rank() - 2));
       return byMatrix(a, matrix, Role.ZERO_POINT, zeroPoint, shape, postOps);
     }
-    StepOperand left = emitter.expanded(a, a.shape().raisedTo(shape.rank()));
-    StepOperand right = emitter.expanded(b, b.shape().raisedTo(shape.rank()));
+    StepOperand left = emitter.layouts().expanded(a, a.shape().raisedTo(shape.rank()));
+    StepOperand right = emitter.layouts().expanded(b, b.shape().raisedTo(shape.rank()));
     Layout plain = Layout.rowMajor(resultType(a), shape);
     Target target = Target.direct(plain, shape.rank() - 1);
     if (!left.shape().dropLast(2).equals(right.shape().dropLast(2))) {
@@ -156,8 +158,8 @@ public final class Matmuls {
           postOps);
     }
     // oneDNN 3.11 accepts any strides for two batch axes, and misreads many. With one it is right.
-    StepOperand lefts = emitter.reshaped(left, stacked(left.shape()));
-    StepOperand rights = emitter.reshaped(right, stacked(right.shape()));
+    StepOperand lefts = emitter.layouts().reshaped(left, stacked(left.shape()));
+    StepOperand rights = emitter.layouts().reshaped(right, stacked(right.shape()));
     Layout ordered = MemoryFormat.ordered(order).of(resultType(a), shape).normalized();
     boolean comesFree =
         order.get(shape.rank() - 1) == shape.rank() - 1
@@ -213,10 +215,11 @@ public final class Matmuls {
               postOpLowering.adding(role == Role.BIAS ? vector : null, shape.rank(), last),
               postOps));
     }
-    StepOperand rows = emitter.reshaped(a, Dims.of(a.count() / matrix.size(0), matrix.size(0)));
+    StepOperand rows =
+        emitter.layouts().reshaped(a, Dims.of(a.count() / matrix.size(0), matrix.size(0)));
     StepOperand row =
         vector != null && role == Role.BIAS
-            ? emitter.reshaped(vector, Dims.of(1, vector.count()))
+            ? emitter.layouts().reshaped(vector, Dims.of(1, vector.count()))
             : vector;
     Target target = Target.rows(layout, last);
     boolean packs = matrix.isWholeConstant();

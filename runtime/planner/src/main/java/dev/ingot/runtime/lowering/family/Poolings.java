@@ -60,7 +60,7 @@ public final class Poolings {
   public StepOperand lower(
       Operation pool, StepOperand x, Dims shape, List<BoundPostOp<StepOperand>> postOps) {
     boolean repairs = pool.op() == Pool.MAX_POOL && x.type() == ElementType.F32;
-    StepOperand source = repairs ? emitter.strided(x) : x;
+    StepOperand source = repairs ? emitter.layouts().strided(x) : x;
     Optional<Head> head =
         alwaysCoversData(pool)
             ? algorithm(pool)
@@ -80,7 +80,10 @@ public final class Poolings {
               : PoolLoop.max(pool.window(), pool.kernel());
       return postOpLowering.apply(
           emitter.compute(
-              "pool", loop, format.of(x.type(), shape), List.of(emitter.arranged(x, format))),
+              "pool",
+              loop,
+              format.of(x.type(), shape),
+              List.of(emitter.layouts().arranged(x, format))),
           postOps);
     }
     if (!repairs) {

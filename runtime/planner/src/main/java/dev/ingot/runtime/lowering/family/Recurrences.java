@@ -42,10 +42,10 @@ public final class Recurrences {
       return result;
     }
     List<StepOperand> dense = new ArrayList<>(all);
-    dense.set(1, emitter.transposed(all.get(1), Permutation.swapLast(3)));
-    dense.replaceAll(emitter::rowMajor);
+    dense.set(1, emitter.layouts().transposed(all.get(1), Permutation.swapLast(3)));
+    dense.replaceAll(emitter.layouts()::rowMajor);
     if (all.size() > op.mask()) {
-      dense.set(op.mask(), emitter.expanded(dense.get(op.mask()), stepsByBatch(all)));
+      dense.set(op.mask(), emitter.layouts().expanded(dense.get(op.mask()), stepsByBatch(all)));
     }
     emitter.loop(op.mnemonic(), new RecurrentLoop(layer.call()), result, dense);
     return result;
@@ -62,9 +62,9 @@ public final class Recurrences {
     int shared = op == Recurrence.GRU ? 3 : Recurrence.PEEPHOLES;
     RecurrentLayer.Inputs inputs =
         new RecurrentLayer.Inputs(
-            emitter.rowMajor(all.get(0)),
+            emitter.layouts().rowMajor(all.get(0)),
             all.subList(2, 2 + op.states()).stream().map(this::alongUnits).toList(),
-            operand(all, shared).map(emitter::rowMajor),
+            operand(all, shared).map(emitter.layouts()::rowMajor),
             operand(all, op.mask()).map(mask -> floats(mask, stepsByBatch(all))));
     RecurrentLayer work =
         new RecurrentLayer(processor, call.get(Recurrence.DIRECTION), passes, inputs, result);
@@ -81,22 +81,24 @@ public final class Recurrences {
   /** Weights that are no constant are packed in each call. */
   private StepOperand packed(StepOperand weights, GatePanels panels) {
     if (weights.isWholeConstant()) {
-      return emitter.packed(weights, panels);
+      return emitter.layouts().packed(weights, panels);
     }
     StepOperand packed =
         emitter.allocate(Layout.rowMajor(ElementType.F32, Dims.of(panels.floats())));
-    emitter.run("pack", panels.work(emitter.rowMajor(weights), packed));
+    emitter.run("pack", panels.work(emitter.layouts().rowMajor(weights), packed));
     return packed;
   }
 
   private StepOperand alongUnits(StepOperand state) {
     return !state.layout().isBlocked() && Addressing.runsAlong(state, 2)
         ? state
-        : emitter.rowMajor(state);
+        : emitter.layouts().rowMajor(state);
   }
 
   private StepOperand floats(StepOperand mask, Dims shape) {
-    return emitter.expanded(emitter.rowMajor(postOpLowering.cast(mask, ElementType.F32)), shape);
+    return emitter
+        .layouts()
+        .expanded(emitter.layouts().rowMajor(postOpLowering.cast(mask, ElementType.F32)), shape);
   }
 
   private static Dims stepsByBatch(List<StepOperand> all) {

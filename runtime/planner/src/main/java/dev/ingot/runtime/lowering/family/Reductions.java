@@ -65,7 +65,7 @@ public final class Reductions {
       return postOpLowering.apply(scaleAndZeroPoint(emitter, x), postOps);
     }
     if (op == Normalization.SOFTMAX || op == Normalization.LOG_SOFTMAX) {
-      StepOperand source = emitter.strided(x);
+      StepOperand source = emitter.layouts().strided(x);
       return postOpLowering.apply(
           emitter.compute(
               op.mnemonic(),
@@ -128,14 +128,15 @@ public final class Reductions {
       int axis,
       Map<Role, Argument> vectors,
       List<BoundPostOp<StepOperand>> postOps) {
-    StepOperand strided = emitter.strided(x);
+    StepOperand strided = emitter.layouts().strided(x);
     Permutation order = strided.layout().format().order();
     MemoryFormat format =
         MemoryFormat.ordered(
             order.then(Permutation.moving(x.rank(), order.inverse().get(axis), x.rank() - 1)));
     Target target = Target.rows(format.of(x.type(), x.shape()), axis);
     Map<Role, Argument> arguments = new HashMap<>(vectors);
-    arguments.put(Role.SOURCE, Argument.as(emitter.arranged(strided, format), target.described()));
+    arguments.put(
+        Role.SOURCE, Argument.as(emitter.layouts().arranged(strided, format), target.described()));
     return postOpLowering.run(new Head(computation, arguments, target), postOps);
   }
 
@@ -158,7 +159,7 @@ public final class Reductions {
             sumInDoubles(x, shape, reduction == Reduce.REDUCE_MEAN ? count : 1), postOps);
       }
       Optional<Head> head =
-          summingHead(reduction, emitter.dense(x), shape).filter(postOpLowering::isFast);
+          summingHead(reduction, emitter.layouts().dense(x), shape).filter(postOpLowering::isFast);
       if (head.isPresent()) {
         return postOpLowering.run(head.get(), postOps);
       }
@@ -233,14 +234,14 @@ public final class Reductions {
   }
 
   private StepOperand sumInDoubles(StepOperand x, Dims shape, long divisor) {
-    StepOperand source = emitter.strided(x);
+    StepOperand source = emitter.layouts().strided(x);
     Layout layout = source.layout().format().of(x.type(), shape);
     return emitter.compute("reduce", new SumInDoubles(divisor), layout, List.of(source));
   }
 
   private StepOperand accumulate(Reduce reduction, StepOperand x, Dims shape) {
     Binary function = reduction.fold();
-    StepOperand source = emitter.strided(x);
+    StepOperand source = emitter.layouts().strided(x);
     StepOperand result = emitter.allocate(source.layout().format().of(x.type(), shape));
     emitter.fill(StepOperand.literal(identity(function, x.type())), result);
     emitter.loop("reduce", new Accumulate(function), result, List.of(source));

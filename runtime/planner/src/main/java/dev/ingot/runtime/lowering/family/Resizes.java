@@ -68,7 +68,7 @@ public final class Resizes {
     if (head.isPresent()) {
       return postOpLowering.run(head.get(), postOps);
     }
-    StepOperand result = emitter.strided(x);
+    StepOperand result = emitter.layouts().strided(x);
     // Inner axes go first, while an enlarged tensor is still small, as their runs are the shortest.
     for (int axis = x.rank() - 1; axis >= 0; axis--) {
       List<List<Tap>> taps = axes.get(axis).taps();
@@ -77,10 +77,12 @@ public final class Resizes {
       }
       if (reordersEarly && axis == 2) {
         result =
-            emitter.arranged(
-                result,
-                MemoryFormat.rowMajor(4),
-                Reason.of("outputs are row-major, and it is yet to grow"));
+            emitter
+                .layouts()
+                .arranged(
+                    result,
+                    MemoryFormat.rowMajor(4),
+                    Reason.of("outputs are row-major, and it is yet to grow"));
       }
       result =
           resize.get(Resize.MODE) == Interpolation.NEAREST
@@ -134,7 +136,7 @@ public final class Resizes {
               Argument source =
                   new Argument(
                       Descriptor.of(described.of(x.type(), x.shape().permuted(channelsFirst))),
-                      () -> emitter.arranged(x, format));
+                      () -> emitter.layouts().arranged(x, format));
               Target target =
                   new Target(
                       layout,
@@ -162,9 +164,12 @@ public final class Resizes {
         && x.type() == ElementType.F32
         && Addressing.reaches(x, result)
         && BlendWork.suits(merged, taps)) {
-      StepOperand from = emitter.reshaped(emitter.dense(x).transposed(format.order()), merged);
+      StepOperand from =
+          emitter.layouts().reshaped(emitter.layouts().dense(x).transposed(format.order()), merged);
       StepOperand to =
-          emitter.reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
+          emitter
+              .layouts()
+              .reshaped(result.transposed(format.order()), merged.with(1, taps.size()));
       emitter
           .journal()
           .remark(Topic.ALGORITHM, "blends along axis %s alone, as a resize is separable", axis);

@@ -67,7 +67,9 @@ public final class TiedEmbeddings {
             ? Panels.of(processor.get(), shape)
             : Panels.ofOneSlab(processor.get(), shape);
     StepOperand packed =
-        emitter.packed(emitter.reshaped(CompressedMatmuls.asFloats(table), shape), panels);
+        emitter
+            .layouts()
+            .packed(emitter.layouts().reshaped(CompressedMatmuls.asFloats(table), shape), panels);
     emitter
         .journal()
         .remark(Topic.LAYOUT, "reads %s as a linear layer has packed it", emitter.nameOf(table));
@@ -76,6 +78,6 @@ public final class TiedEmbeddings {
             "gather",
             panels.gather(table.layout()),
             Layout.rowMajor(table.type(), gather.shape()),
-            List.of(packed, emitter.rowMajor(indices))));
+            List.of(packed, emitter.layouts().rowMajor(indices))));
   }
 }

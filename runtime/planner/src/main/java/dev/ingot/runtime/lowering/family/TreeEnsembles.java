@@ -35,7 +35,7 @@ public final class TreeEnsembles {
 
   public StepOperand lower(Operation ensemble, List<StepOperand> given) {
     List<StepOperand> all = new ArrayList<>(given);
-    all.replaceAll(emitter::rowMajor);
+    all.replaceAll(emitter.layouts()::rowMajor);
     StepOperand x = all.get(0);
     StepOperand roots = all.get(1);
     StepOperand splits = all.get(2);

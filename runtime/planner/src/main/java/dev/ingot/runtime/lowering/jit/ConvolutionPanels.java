@@ -20,7 +20,8 @@ final class ConvolutionPanels {
     }
     Layout layout = Layout.rowMajor(w.type(), w.shape());
     return JitWindows.image(
-        emitter.derive("diagonals", new GroupDiagonals(), layout, List.of(emitter.rowMajor(w))));
+        emitter.derive(
+            "diagonals", new GroupDiagonals(), layout, List.of(emitter.layouts().rowMajor(w))));
   }
 
   /** Returns the panels for all or some of the {@link #taps}. */

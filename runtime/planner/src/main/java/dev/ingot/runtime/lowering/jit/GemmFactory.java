@@ -64,7 +64,7 @@ interface GemmFactory {
   static GemmFactory ofFloats(Processor processor, StepEmitter emitter, int groups) {
     return (source, slides, weights, output) -> {
       Panels panels = ConvolutionPanels.of(processor, weights, groups);
-      StepOperand packed = emitter.packed(weights, panels);
+      StepOperand packed = emitter.layouts().packed(weights, panels);
       boolean isMatmul = slides.isPoint() && groups == 1 && source.rank() == 4;
       return sizes -> {
         StepOperand rows = source.resolved(sizes);

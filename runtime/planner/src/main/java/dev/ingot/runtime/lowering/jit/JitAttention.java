@@ -105,7 +105,7 @@ final class JitAttention {
   private StepOperand readable(StepOperand mask, Dims scores) {
     StepOperand own = compacted(mask.expanded(mask.shape().raisedTo(scores.rank())));
     boolean asItIs = own.type() == ElementType.F32 || Addressing.runsAlong(own, own.rank() - 1);
-    return (asItIs ? own : emitter.rowMajor(own)).expanded(scores);
+    return (asItIs ? own : emitter.layouts().rowMajor(own)).expanded(scores);
   }
 
   /** Lowers a rotary embedding, given its source, cosines and sines. */
@@ -141,7 +141,7 @@ final class JitAttention {
   }
 
   private StepOperand withAdjacentColumns(StepOperand x) {
-    return x.layout().strides().has(x.rank() - 1, 1) ? x : emitter.rowMajor(x);
+    return x.layout().strides().has(x.rank() - 1, 1) ? x : emitter.layouts().rowMajor(x);
   }
 
   private static StepOperand compacted(StepOperand operand) {

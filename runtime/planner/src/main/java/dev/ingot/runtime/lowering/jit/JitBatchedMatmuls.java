@@ -64,7 +64,7 @@ final class JitBatchedMatmuls {
       List<BoundPostOp<StepOperand>> postOps,
       Permutation order) {
     int last = shape.rank() - 1;
-    StepOperand left = Addressing.runsAlong(a, a.rank() - 1) ? a : emitter.rowMajor(a);
+    StepOperand left = Addressing.runsAlong(a, a.rank() - 1) ? a : emitter.layouts().rowMajor(a);
     emitter.journal().remark(Topic.ALGORITHM, "a JIT GEMM that packs its right factor as it goes");
     JitFusion.Fit fit =
         jitFusion.fit(

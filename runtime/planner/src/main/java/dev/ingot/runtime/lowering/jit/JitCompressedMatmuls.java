@@ -43,7 +43,8 @@ final class JitCompressedMatmuls {
     CompressedFormat format = CompressedFormat.of(linear);
     boolean rounds = linear.get(Compression.ROUND);
     DotProduct dotProduct = rounds ? emitter.dotProduct().orElse(null) : null;
-    StepOperand source = x.layout().strides().has(x.rank() - 1, 1) ? x : emitter.rowMajor(x);
+    StepOperand source =
+        x.layout().strides().has(x.rank() - 1, 1) ? x : emitter.layouts().rowMajor(x);
     if (rounds && dotProduct == null) {
       source = CompressedMatmuls.roundedFloats(emitter, format, x);
     }
@@ -59,7 +60,7 @@ final class JitCompressedMatmuls {
         (rows, slides, columns, output) -> {
           Panels panels = Panels.ofOneSlab(processor, columns.shape());
           CompressedPanels weights =
-              new CompressedPanels(format, panels, emitter.packed(columns, panels));
+              new CompressedPanels(format, panels, emitter.layouts().packed(columns, panels));
           return sizes ->
               weights.multiply(rows.resolved(sizes), dotProduct, output.resolved(sizes));
         };

@@ -45,7 +45,7 @@ final class JitFrames {
 
   StepOperand lower(
       Operation conv, StepOperand x, StepOperand w, List<BoundPostOp<StepOperand>> postOps) {
-    StepOperand signal = emitter.arranged(x, MemoryFormat.channelsLast(3));
+    StepOperand signal = emitter.layouts().arranged(x, MemoryFormat.channelsLast(3));
     long channels = w.size(1);
     long depth = channels * w.size(2);
     StepOperand frames =
@@ -57,7 +57,8 @@ final class JitFrames {
                     x.symSize(2).times(channels), 0, conv.window().strides().get(0) * channels, 1),
                 signal.layout().symOffset(),
                 1));
-    StepOperand taps = emitter.reshaped(JitWindows.image(w), Dims.of(w.size(0), 1, 1, depth));
+    StepOperand taps =
+        emitter.layouts().reshaped(JitWindows.image(w), Dims.of(w.size(0), 1, 1, depth));
     emitter
         .journal()
         .remark(Topic.ALGORITHM, "a JIT GEMM over frames of the signal, as its window is long");

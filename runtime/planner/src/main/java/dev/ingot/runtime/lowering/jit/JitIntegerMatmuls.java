@@ -46,20 +46,20 @@ final class JitIntegerMatmuls {
   private final Journal journal;
   private final PostOpLowering postOpLowering;
   private final JitMatmuls matmuls;
-  private final JitWindows windows;
+  private final JitConvolutions convolutions;
 
   JitIntegerMatmuls(
       Processor processor,
       StepEmitter emitter,
       PostOpLowering postOpLowering,
       JitMatmuls matmuls,
-      JitWindows windows) {
+      JitConvolutions convolutions) {
     this.processor = processor;
     this.emitter = emitter;
     this.journal = emitter.journal();
     this.postOpLowering = postOpLowering;
     this.matmuls = matmuls;
-    this.windows = windows;
+    this.convolutions = convolutions;
   }
 
   /** Tells whether JIT kernels take the operation, and notes the reason if not. */
@@ -81,7 +81,7 @@ final class JitIntegerMatmuls {
     if (matmul) {
       return matmuls.multiplies(all.get(0), w);
     }
-    return windows.convolvesDirectly(operation, all.get(0), w)
+    return convolutions.convolvesDirectly(operation, all.get(0), w)
         && journal.require(
             operation.groups() > 1
                 || terms(w, zeroPoints) * w.shape().from(2).raisedTo(2).get(0) <= MAX_LINES,
@@ -106,9 +106,9 @@ final class JitIntegerMatmuls {
     StepOperand x = IntegerMatmuls.unsigned(postOpLowering, all.get(0));
     GemmFactory gemms = new ByteGemms(all.get(2), all.get(3), terms(w, all.get(3)));
     if (!matmul) {
-      return windows.convolveDirectly(operation, x, w, postOps, gemms);
+      return convolutions.convolveDirectly(operation, x, w, postOps, gemms);
     }
-    StepOperand matrix = emitter.reshaped(w, w.shape().from(w.rank() - 2));
+    StepOperand matrix = emitter.layouts().reshaped(w, w.shape().from(w.rank() - 2));
     return matmuls.multiply(x, matrix.transposed(Permutation.of(1, 0)), shape, postOps, gemms);
   }
 
@@ -120,12 +120,15 @@ final class JitIntegerMatmuls {
     StepOperand w = all.get(1);
     BoundPostOp<StepOperand> toFloats = PostOps.cast(ElementType.F32);
     StepOperand zero =
-        emitter.reshaped(
-            postOpLowering.cast(all.get(2), ElementType.F32), Dims.filled(x.rank(), 1));
+        emitter
+            .layouts()
+            .reshaped(postOpLowering.cast(all.get(2), ElementType.F32), Dims.filled(x.rank(), 1));
     StepOperand source =
         postOpLowering.apply(x, List.of(toFloats, BoundPostOp.binary(Binary.SUB, zero)));
     StepOperand zeroPoints =
-        emitter.reshaped(all.get(3), Dims.filled(w.rank(), 1).with(0, all.get(3).count()));
+        emitter
+            .layouts()
+            .reshaped(all.get(3), Dims.filled(w.rank(), 1).with(0, all.get(3).count()));
     PointwiseLoop widening = new PointwiseLoop(List.of(toFloats.postOp()));
     StepOperand shifts =
         emitter.derive(
@@ -139,7 +142,7 @@ final class JitIntegerMatmuls {
     StepOperand weights =
         emitter.derive(
             "pointwise", centring, Layout.rowMajor(ElementType.F32, w.shape()), List.of(w, shifts));
-    return windows.convolve(conv, Method.GENERATED, source, weights, postOps);
+    return convolutions.convolve(conv, Method.GENERATED, source, weights, postOps);
   }
 
   /** Returns the number of terms into which any weight, less its zero point, splits. */
@@ -183,6 +186,7 @@ final class JitIntegerMatmuls {
           List.of(
               weights,
               emitter
+                  .layouts()
                   .reshaped(weightZeroPoints, Dims.of(weightZeroPoints.count()))
                   .expanded(columns));
       long depth = (weights.size(3) + DotProduct.BYTES - 1) / DotProduct.BYTES;
@@ -207,7 +211,7 @@ final class JitIntegerMatmuls {
               .map(value -> StepOperand.scalar(ElementType.U8, value))
               .orElseGet(() -> IntegerMatmuls.unsigned(postOpLowering, zeroPoint));
       Panels panels = Panels.ofOneSlab(processor, words.shape());
-      StepOperand packed = emitter.packed(quads, panels);
+      StepOperand packed = emitter.layouts().packed(quads, panels);
       return sizes ->
           new GemmConvolution(
               source.resolved(sizes),

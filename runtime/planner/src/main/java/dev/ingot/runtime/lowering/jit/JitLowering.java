@@ -24,6 +24,7 @@ import dev.ingot.runtime.program.Operation;
 import dev.ingot.runtime.program.ProgramNode;
 import dev.ingot.runtime.program.Value;
 import dev.ingot.runtime.schedule.PlanRemark.Topic;
+import dev.ingot.runtime.schedule.Processor;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.shape.Dims;
 import dev.ingot.runtime.shape.WindowGeometry;
@@ -43,7 +44,9 @@ public final class JitLowering {
   private final PostOpLowering postOpLowering;
   private final Chooser chooser;
   private final boolean multipliesInF32;
-  private final JitWindows images;
+  private final JitConvolutions convolutions;
+  private final JitPoolings poolings;
+  private final JitEnlargements enlargements;
   private final JitTransposedConvolutions transposed;
   private final JitFrames frames;
   private final JitMatmuls matmuls;
@@ -65,15 +68,18 @@ public final class JitLowering {
     this.postOpLowering = postOpLowering;
     this.chooser = chooser;
     this.multipliesInF32 = multipliesInF32;
-    images = new JitWindows(jitFusion, emitter, postOpLowering);
-    transposed = new JitTransposedConvolutions(jitFusion.processor(), emitter, images);
-    frames = new JitFrames(emitter, images, GemmFactory.ofFloats(jitFusion.processor(), emitter));
+    Processor processor = jitFusion.processor();
+    JitWindows windows = new JitWindows(jitFusion, emitter, postOpLowering);
+    convolutions = new JitConvolutions(processor, emitter, windows);
+    poolings = new JitPoolings(processor, emitter, windows);
+    enlargements = new JitEnlargements(processor, emitter, windows);
+    transposed = new JitTransposedConvolutions(processor, emitter, windows, convolutions);
+    frames = new JitFrames(emitter, windows, GemmFactory.ofFloats(processor, emitter));
     matmuls = new JitMatmuls(jitFusion, emitter, postOpLowering);
     batched = new JitBatchedMatmuls(jitFusion, emitter, postOpLowering);
     attention = new JitAttention(jitFusion, emitter, postOpLowering);
-    integers =
-        new JitIntegerMatmuls(jitFusion.processor(), emitter, postOpLowering, matmuls, images);
-    compressed = new JitCompressedMatmuls(jitFusion.processor(), emitter, matmuls);
+    integers = new JitIntegerMatmuls(processor, emitter, postOpLowering, matmuls, convolutions);
+    compressed = new JitCompressedMatmuls(processor, emitter, matmuls);
     reductions = new JitReductions(jitFusion, emitter, postOpLowering);
   }
 
@@ -103,12 +109,13 @@ public final class JitLowering {
       return reductions.lower(operation, all, postOps);
     }
     if (family == KernelFamily.POOLING
-        && images.pools(operation, all.get(0))
+        && poolings.pools(operation, all.get(0))
         && generates(node, "pool", operation.kernel(), operation.window())) {
-      return Optional.of(images.pool(operation, all.get(0), postOps));
+      return Optional.of(poolings.pool(operation, all.get(0), postOps));
     }
-    if (family == KernelFamily.RESIZE && images.repeats(operation.call(), all.get(0), shape)) {
-      return Optional.of(images.repeat(all.get(0), shape, postOps));
+    if (family == KernelFamily.RESIZE
+        && enlargements.repeats(operation.call(), all.get(0), shape)) {
+      return Optional.of(enlargements.repeat(all.get(0), shape, postOps));
     }
     if (family == KernelFamily.COMPRESSED
         && operation.op() == Compression.COMPRESSED_LINEAR
@@ -197,10 +204,11 @@ public final class JitLowering {
           : Optional.empty();
     }
     if (conv.op() == Convolution.CONV) {
-      Method method = choose(node, images.methods(conv, x, w), "conv", conv.window());
+      Method method = choose(node, convolutions.methods(conv, x, w), "conv", conv.window());
       return method == Method.ONEDNN
           ? Optional.empty()
-          : Optional.of(images.convolve(conv, method, x, w, withBias(all, x.rank(), 1, postOps)));
+          : Optional.of(
+              convolutions.convolve(conv, method, x, w, withBias(all, x.rank(), 1, postOps)));
     }
     if (conv.op() == Convolution.CONV_TRANSPOSE
         && transposed.takes(conv, x, w)
@@ -243,7 +251,8 @@ public final class JitLowering {
     String kind = linear ? "linear" : "matmul";
     int last = shape.rank() - 1;
     if (!JitMatmuls.isConstantMatrix(all.get(1))) {
-      StepOperand b = linear ? emitter.transposed(all.get(1), Permutation.of(1, 0)) : all.get(1);
+      StepOperand b =
+          linear ? emitter.layouts().transposed(all.get(1), Permutation.of(1, 0)) : all.get(1);
       return journal.require(last > 0, "its left factor is a vector")
               && batched.multiplies(all.get(0), b, shape)
               && generates(node, kind)
@@ -258,7 +267,7 @@ public final class JitLowering {
     }
     if (matmuls.multiplies(all.get(0), all.get(1)) && generates(node, kind)) {
       StepOperand matrix =
-          emitter.reshaped(all.get(1), all.get(1).shape().from(all.get(1).rank() - 2));
+          emitter.layouts().reshaped(all.get(1), all.get(1).shape().from(all.get(1).rank() - 2));
       StepOperand w = linear ? matrix : matrix.transposed(Permutation.of(1, 0));
       return Optional.of(
           matmuls.multiply(

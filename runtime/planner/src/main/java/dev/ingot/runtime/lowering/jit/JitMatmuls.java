@@ -61,7 +61,7 @@ final class JitMatmuls {
       List<BoundPostOp<StepOperand>> postOps,
       GemmFactory gemms) {
     int last = shape.rank() - 1;
-    StepOperand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
+    StepOperand taps = emitter.layouts().reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
     Dims flat = Dims.symbolic(1, 1, shape.dropLast(1).symProduct());
     // An operand that varies along only some leading axes keeps them apart, and there are three.
     Dims outer =
@@ -79,9 +79,11 @@ final class JitMatmuls {
     }
     Dims rows = outer.rank() == 3 ? outer : flat;
     StepOperand source =
-        emitter.reshaped(
-            Addressing.runsAlong(x, x.rank() - 1) ? x : emitter.rowMajor(x),
-            rows.append(x.size(x.rank() - 1)));
+        emitter
+            .layouts()
+            .reshaped(
+                Addressing.runsAlong(x, x.rank() - 1) ? x : emitter.layouts().rowMajor(x),
+                rows.append(x.size(x.rank() - 1)));
     JitFusion.Fit fit =
         jitFusion.fit(
             MemoryFormat.rowMajor(shape.rank()),
@@ -90,7 +92,8 @@ final class JitMatmuls {
             fused,
             EnumSet.of(JitFusion.Ability.BYTES, JitFusion.Ability.IN_PLACE),
             null);
-    Output output = fit.output().viewed(view -> emitter.reshaped(view, rows.append(w.size(0))));
+    Output output =
+        fit.output().viewed(view -> emitter.layouts().reshaped(view, rows.append(w.size(0))));
     emitter.run("matmul", gemms.make(source, WindowAxes.POINT, taps, output));
     return postOpLowering.apply(fit.output().result(), outer.rank() == 3 ? fit.rest() : postOps);
   }

@@ -124,8 +124,8 @@ final class JitReductions {
     runRows(
         "reduce",
         new RowKernel.Folded(descending ? Fold.MAX : Fold.MIN),
-        emitter.reshaped(rows, byBlock.append(SortedPositions.BLOCK)),
-        Output.storing(emitter.reshaped(firsts, byBlock.append(1))));
+        emitter.layouts().reshaped(rows, byBlock.append(SortedPositions.BLOCK)),
+        Output.storing(emitter.layouts().reshaped(firsts, byBlock.append(1))));
     return Optional.of(
         emitter.compute(
             "arg_sort",
@@ -144,10 +144,13 @@ final class JitReductions {
       return Optional.empty();
     }
     StepOperand matrix =
-        emitter.reshaped(
-            x.transposed(Permutation.moving(x.rank(), axis, 0)),
-            Dims.symbolic(1, x.symSize(axis), columns));
-    StepOperand source = matrix.layout().strides().has(2, 1) ? matrix : emitter.rowMajor(matrix);
+        emitter
+            .layouts()
+            .reshaped(
+                x.transposed(Permutation.moving(x.rank(), axis, 0)),
+                Dims.symbolic(1, x.symSize(axis), columns));
+    StepOperand source =
+        matrix.layout().strides().has(2, 1) ? matrix : emitter.layouts().rowMajor(matrix);
     StepOperand positions =
         emitter.allocate(Layout.rowMajor(ElementType.F32, source.shape().with(1, 1)));
     Output output = Output.storing(positions);
@@ -158,13 +161,14 @@ final class JitReductions {
         sizes -> new ArgMaxWork(processor, source.resolved(sizes), output.resolved(sizes)));
     return Optional.of(
         postOpLowering.apply(
-            emitter.reshaped(positions, sort.shape()), List.of(PostOps.cast(ElementType.I64))));
+            emitter.layouts().reshaped(positions, sort.shape()),
+            List.of(PostOps.cast(ElementType.I64))));
   }
 
   /** Returns the ends of the ranges of a few equal parts of {@code x}, which threads can share. */
   private StepOperand ranges(StepOperand x) {
     long parts = Dims.symbolic(x.symCount()).decide(count -> equalParts(count.get(0)));
-    StepOperand dense = emitter.dense(x);
+    StepOperand dense = emitter.layouts().dense(x);
     Layout rows =
         Layout.rowMajor(
             ElementType.F32, Dims.symbolic(parts, x.symCount().floorDiv(SymInt.of(parts))));
@@ -187,7 +191,7 @@ final class JitReductions {
 
   private BoundPostOp<StepOperand> alongRows(Binary function, StepOperand vector, int rank) {
     return BoundPostOp.binary(
-        function, emitter.reshaped(vector, Dims.of(vector.count()).raisedTo(rank)));
+        function, emitter.layouts().reshaped(vector, Dims.of(vector.count()).raisedTo(rank)));
   }
 
   private StepOperand byRows(
@@ -200,7 +204,8 @@ final class JitReductions {
     MemoryFormat format =
         MemoryFormat.ordered(
             own.then(Permutation.moving(x.rank(), own.inverse().get(axis), x.rank() - 1)));
-    StepOperand source = x.layout().strides().has(axis, 1) ? x : emitter.arranged(x, format);
+    StepOperand source =
+        x.layout().strides().has(axis, 1) ? x : emitter.layouts().arranged(x, format);
     Set<JitFusion.Ability> abilities =
         function instanceof RowKernel.Softmax
             ? EnumSet.noneOf(JitFusion.Ability.class)
@@ -243,7 +248,10 @@ final class JitReductions {
                 from.range(start, end).symProduct(),
                 from.from(end).symProduct());
         running =
-            emitter.reshaped(foldMiddle(fold, emitter.reshaped(running, merged), divisor), folded);
+            emitter
+                .layouts()
+                .reshaped(
+                    foldMiddle(fold, emitter.layouts().reshaped(running, merged), divisor), folded);
       }
     }
     return postOpLowering.apply(running.transposed(order.inverse()), postOps);
@@ -259,7 +267,7 @@ final class JitReductions {
                 List.of(PostOp.binary(Binary.DIV, false)),
                 List.of(StepOperand.scalar(ElementType.F32, divisor).expanded(result.shape())));
     int inner = x.shape().has(2, 1) ? 1 : 2;
-    StepOperand source = x.layout().strides().has(inner, 1) ? x : emitter.rowMajor(x);
+    StepOperand source = x.layout().strides().has(inner, 1) ? x : emitter.layouts().rowMajor(x);
     UnaryOperator<StepOperand> asRows = view -> view.transposed(Permutation.of(0, 2, 1));
     emitter
         .journal()

@@ -36,20 +36,23 @@ final class JitTransposedConvolutions {
   private final StepEmitter emitter;
   private final Journal journal;
   private final JitWindows windows;
+  private final JitConvolutions convolutions;
 
   /** A phase along each spatial axis, and the packed taps that they meet. */
   private record PhaseWeights(List<WindowPhase> phases, Panels panels, StepOperand weights) {}
 
-  JitTransposedConvolutions(Processor processor, StepEmitter emitter, JitWindows windows) {
+  JitTransposedConvolutions(
+      Processor processor, StepEmitter emitter, JitWindows windows, JitConvolutions convolutions) {
     this.processor = processor;
     this.emitter = emitter;
     this.journal = emitter.journal();
     this.windows = windows;
+    this.convolutions = convolutions;
   }
 
   boolean takes(Operation conv, StepOperand x, StepOperand w) {
     WindowGeometry window = conv.window();
-    if (!windows.hasPackedWeights(w)
+    if (!convolutions.hasPackedWeights(w)
         || !journal.require(
             window.strides().product() <= MAX_PARTS,
             "its strides make over %s phases",
@@ -63,7 +66,7 @@ final class JitTransposedConvolutions {
     // A negative pad only adds results that see padding alone.
     WindowGeometry reach = window.pads(window.pads().stream().map(Math::abs).toArray());
     return windows.slides(x, reach, mostTaps)
-        && windows.fillsVectors(
+        && convolutions.fillsVectors(
             conv.groups(), w.size(1) * conv.groups(), w.size(0) / conv.groups());
   }
 
@@ -77,7 +80,7 @@ final class JitTransposedConvolutions {
             : "a direct convolution for each phase of its strides, which multiplies no zeros");
     StepOperand filters = outputMajor(w, conv.groups());
     if (conv.groups() > 1) {
-      windows.remarkOnGroups(conv.groups(), filters);
+      convolutions.remarkOnGroups(conv.groups(), filters);
     }
     StepOperand taps = ConvolutionPanels.taps(processor, emitter, filters, conv.groups());
     long weightsPerChannel = w.shape().from(1).product();
@@ -100,8 +103,10 @@ final class JitTransposedConvolutions {
   private StepOperand outputMajor(StepOperand w, int groups) {
     Dims kernel = w.shape().from(2);
     long inputs = w.size(0) / groups;
-    StepOperand split = emitter.reshaped(w, Dims.of(groups, inputs, w.size(1)).append(kernel));
+    StepOperand split =
+        emitter.layouts().reshaped(w, Dims.of(groups, inputs, w.size(1)).append(kernel));
     return emitter
+        .layouts()
         .reshaped(
             split.transposed(Permutation.moving(split.rank(), 1, 2)),
             Dims.of(groups * w.size(1), inputs).append(kernel))
@@ -142,7 +147,7 @@ final class JitTransposedConvolutions {
               axis(taps, phases, i), phase.lastTap(), Math.max(1, phase.taps()), -phase.tapStep());
     }
     Panels panels = ConvolutionPanels.of(processor, taps.with(met), groups);
-    return new PhaseWeights(phases, panels, emitter.packed(taps.with(met), panels));
+    return new PhaseWeights(phases, panels, emitter.layouts().packed(taps.with(met), panels));
   }
 
   private static JitWork interleaved(

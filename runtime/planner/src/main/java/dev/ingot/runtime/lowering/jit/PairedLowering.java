@@ -83,12 +83,12 @@ final class PairedLowering {
       return Optional.empty();
     }
     Map<Storage, Tensor> surveys =
-        surveysIfSuited(pixels, List.of(emitter.reshaped(w, w.shape().range(0, 2))));
+        surveysIfSuited(pixels, List.of(emitter.layouts().reshaped(w, w.shape().range(0, 2))));
     if (surveys.isEmpty()) {
       return Optional.empty();
     }
     StepOperand rows = asMatrix(pixels);
-    StepOperand taps = emitter.reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
+    StepOperand taps = emitter.layouts().reshaped(w, Dims.of(w.size(0), 1, 1, w.size(1)));
     WorkRecipe plain =
         GemmFactory.ofFloats(processor, emitter)
             .make(rows, WindowAxes.POINT, taps, output.viewed(this::asMatrix));
@@ -119,7 +119,7 @@ final class PairedLowering {
 
   /** Returns a row for each pixel, which takes a copy unless they are evenly spaced. */
   private StepOperand asMatrix(StepOperand images) {
-    return emitter.reshaped(images, matrixShape(images));
+    return emitter.layouts().reshaped(images, matrixShape(images));
   }
 
   private static Dims matrixShape(StepOperand images) {

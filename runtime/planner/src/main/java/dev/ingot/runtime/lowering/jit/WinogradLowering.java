@@ -103,11 +103,16 @@ final class WinogradLowering {
     }
     WinogradWeights packing = new WinogradWeights(processor, form, w.size(0), frames(w), w.size(1));
     StepOperand packed =
-        emitter.packed(
-            emitter.reshaped(
-                emitter.rowMajor(w),
-                Dims.of(w.size(0), w.size(1), (long) frames(w) * form.window(), form.window())),
-            packing);
+        emitter
+            .layouts()
+            .packed(
+                emitter
+                    .layouts()
+                    .reshaped(
+                        emitter.layouts().rowMajor(w),
+                        Dims.of(
+                            w.size(0), w.size(1), (long) frames(w) * form.window(), form.window())),
+                packing);
     return Optional.of(
         sizes ->
             new WinogradConvolution(
@@ -129,7 +134,9 @@ final class WinogradLowering {
     int inputs = (int) (w.shape().from(1).product() / form.taps());
     Layout layout = Layout.rowMajor(ElementType.F32, Dims.of(inputs + 1L));
     StepOperand filters =
-        emitter.reshaped(emitter.rowMajor(w), Dims.of(w.size(0), inputs, form.taps()));
+        emitter
+            .layouts()
+            .reshaped(emitter.layouts().rowMajor(w), Dims.of(w.size(0), inputs, form.taps()));
     return emitter
         .known(emitter.derive("survey", new FilterSurvey(), layout, List.of(filters)))
         .filter(survey -> survey.getDouble(inputs) != 0)

@@ -3,7 +3,6 @@ package dev.ingot.runtime.tiling.conv;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.SizedJitKernel;
 import dev.ingot.runtime.jit.Strides;
-import dev.ingot.runtime.jit.Taps;
 import dev.ingot.runtime.jit.TaskDispatcher;
 import dev.ingot.runtime.jit.conv.Winograd;
 import dev.ingot.runtime.jit.conv.WinogradData;
@@ -21,13 +20,14 @@ import dev.ingot.runtime.tiling.ImageLines;
 import dev.ingot.runtime.tiling.Output;
 import dev.ingot.runtime.tiling.Range;
 import dev.ingot.runtime.tiling.WindowAxis;
+import dev.ingot.runtime.tiling.conv.WinogradTiles.TileLine;
+import dev.ingot.runtime.tiling.conv.WinogradTiles.TileRun;
 import dev.ingot.runtime.tiling.gemm.GemmKernels;
 import dev.ingot.runtime.tiling.gemm.PanelGemm;
 import dev.ingot.runtime.tiling.gemm.Panels;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,9 +51,7 @@ public final class WinogradConvolution implements EpilogueWork {
   private static final int MIN_BLOCK = 14;
 
   private final StepOperand source;
-  private final WindowAxis deep;
-  private final WinogradAxis down;
-  private final WinogradAxis across;
+  private final WinogradTiles grid;
   private final StepOperand weights;
   private final StepOperand channelWeights;
   private final WinogradWeights packing;
@@ -64,17 +62,6 @@ public final class WinogradConvolution implements EpilogueWork {
   private final Strides products;
   private final GemmKernels kernels;
   private final @Nullable Temporary workspace;
-
-  /** So many neighbouring tiles from number {@code start} on, with their first result. */
-  private record TileLine(long start, long count, long image, long line, long pixel) {}
-
-  /**
-   * Neighbouring tiles of a line that see the same padding, from tile number {@code start} on.
-   *
-   * @param lines where each line of the source begins under the first of them
-   */
-  private record TileRun(
-      long start, long count, Taps taps, WinogradGuard guard, List<Location> lines) {}
 
   /**
    * Takes a source whose channels are adjacent, and {@code weights} as packed.
@@ -91,19 +78,13 @@ public final class WinogradConvolution implements EpilogueWork {
       WinogradWeights packing,
       Output output) {
     this.source = source;
-    this.deep = deep;
-    this.down = new WinogradAxis(packing.form(), down, output.shape().fromEnd(3));
-    this.across = new WinogradAxis(packing.form(), across, output.shape().fromEnd(2));
+    this.grid = new WinogradTiles(packing.form(), source, deep, down, across, output.result());
     this.weights = weights;
     this.channelWeights = channelWeights;
     this.packing = packing;
     this.form = packing.form();
     this.output = output;
-    long tiles =
-        result().size(0)
-            * Range.ceilDiv(resultFrames(), form.frames())
-            * this.down.tiles()
-            * this.across.tiles();
+    long tiles = grid.count();
     long cache = packing.processor().cacheBytes();
     long spare = cache * 3 / 4 - packing.transformedFloats() * Float.BYTES;
     long fitting = spare / (form.matrices() * (packing.inputs() + packing.outputs()) * Float.BYTES);
@@ -177,25 +158,25 @@ public final class WinogradConvolution implements EpilogueWork {
   /** Transforms {@code tiles} into the matrices whose first row is tile number {@code first}. */
   private Task transformData(Range tiles, long first) {
     Task task = new Task();
-    for (TileRun patch : patches(tiles)) {
-      long row = patch.start() - first;
+    for (TileRun run : grid.runs(tiles)) {
+      long row = run.start() - first;
       List<Location> addresses = new ArrayList<>();
       addresses.add(dataStart().plus(row * data.row()));
       addresses.add(productsStart().plus(row * products.row() + form.verdictIn(products)));
       addresses.add(channelWeights.at(0));
-      addresses.addAll(patch.lines());
+      addresses.addAll(run.lines());
       task.call(
           SizedJitKernel.of(
               new WinogradData(
                   form,
-                  framesUnderTile(),
+                  grid.framesUnderTile(),
                   packing.channels(),
-                  patch.taps(),
-                  pixelBytes(),
+                  run.taps(),
+                  grid.pixelBytes(),
                   data,
-                  patch.guard(),
+                  run.guard(),
                   products.row())),
-          patch.count(),
+          run.count(),
           addresses);
     }
     return task;
@@ -204,11 +185,11 @@ public final class WinogradConvolution implements EpilogueWork {
   /** Replaces the products of those {@code tiles} that the guard has rejected. */
   private Task redo(Range tiles, long first) {
     Task task = new Task();
-    for (TileRun patch : patches(tiles)) {
+    for (TileRun run : grid.runs(tiles)) {
       List<Location> addresses = new ArrayList<>();
-      addresses.add(productsStart().plus((patch.start() - first) * products.row()));
+      addresses.add(productsStart().plus((run.start() - first) * products.row()));
       addresses.add(weights.at(0).plus(packing.plainOffset()));
-      addresses.addAll(patch.lines());
+      addresses.addAll(run.lines());
       task.call(
           SizedJitKernel.of(
               new WinogradRedo(
@@ -216,56 +197,13 @@ public final class WinogradConvolution implements EpilogueWork {
                   packing.frames(),
                   packing.channels(),
                   packing.outputs(),
-                  patch.taps(),
-                  pixelBytes(),
+                  run.taps(),
+                  grid.pixelBytes(),
                   products)),
-          patch.count(),
+          run.count(),
           addresses);
     }
     return task;
-  }
-
-  private List<TileLine> tileLines(Range tiles) {
-    List<TileLine> lines = new ArrayList<>();
-    long layers = Range.ceilDiv(resultFrames(), form.frames());
-    long tile = tiles.start();
-    while (tile < tiles.end()) {
-      long row = tile / across.tiles();
-      long layer = row / down.tiles();
-      long image = layer / layers * resultFrames() + layer % layers * form.frames();
-      long pixel = across.start(tile % across.tiles());
-      long count =
-          Math.min(tiles.end() - tile, Range.ceilDiv(across.resultsFrom(pixel), form.tile()));
-      long line = down.start(row % down.tiles());
-      lines.add(new TileLine(tile, count, image, line, pixel));
-      tile += count;
-    }
-    return lines;
-  }
-
-  private List<TileRun> patches(Range tiles) {
-    List<TileRun> patches = new ArrayList<>();
-    ImageLines from = ImageLines.of(source);
-    ImageLines to = ImageLines.of(result());
-    for (TileLine run : tileLines(tiles)) {
-      for (WindowAxis.Tiles some :
-          across.tilesFrom(run.pixel()).tilesOf(Range.upTo(run.count()), 1)) {
-        long pixel = run.pixel() + some.start() * form.tile() * across.spacing();
-        List<Location> lines = new ArrayList<>();
-        for (int i = 0; i < framesUnderTile() * form.points(); i++) {
-          OptionalLong image = from.imageUnder(deep, to, run.image(), i / form.points());
-          Location line =
-              from.under(down.window(), image, down.pixel(run.line(), i % form.points()), 0);
-          lines.add(line.plus(across.pixel(pixel, 0) * Output.strides(source).row()));
-        }
-        WinogradGuard guard =
-            new WinogradGuard(
-                form, framesInside(run.image()), down.inside(run.line()), across.inside(pixel));
-        patches.add(
-            new TileRun(run.start() + some.start(), some.count(), some.taps(), guard, lines));
-      }
-    }
-    return patches;
   }
 
   /** Returns a task for each pair of points, in the order of their weights. */
@@ -275,26 +213,8 @@ public final class WinogradConvolution implements EpilogueWork {
             .boxed()
             .sorted(Comparator.comparing(form::weightsOf))
             .toList();
-    Range inputs = inputsWithData(tiles);
+    Range inputs = grid.inputsWithData(tiles, packing.channels());
     return order.stream().map(pair -> multiply(pair, tiles.size(), inputs)).toList();
-  }
-
-  /** Leaves out the frames at either end of the window that are padding for all {@code tiles}. */
-  private Range inputsWithData(Range tiles) {
-    ImageLines from = ImageLines.of(source);
-    ImageLines to = ImageLines.of(result());
-    List<TileLine> lines = tileLines(tiles);
-    int[] frames =
-        IntStream.range(0, deep.taps())
-            .filter(
-                tap ->
-                    lines.stream()
-                        .anyMatch(line -> from.imageUnder(deep, to, line.image(), tap).isPresent()))
-            .toArray();
-    return frames.length == 0 || form.frames() > 1
-        ? Range.upTo(packing.channels())
-        : new Range(
-            frames[0] * packing.channels(), (frames[frames.length - 1] + 1) * packing.channels());
   }
 
   private Task multiply(int pair, long tiles, Range inputs) {
@@ -334,13 +254,14 @@ public final class WinogradConvolution implements EpilogueWork {
   private Task transformProducts(Range tiles, long first) {
     Task task = redo(tiles, first);
     int side = form.tile();
-    Output phase = output.viewed(view -> firstPhase(firstPhase(view, 3, down), 2, across));
+    WinogradAxis across = grid.across();
+    Output phase = output.viewed(grid::firstPhase);
     Epilogue epilogue = phase.epilogue(phase.result());
-    for (TileLine run : tileLines(tiles)) {
+    for (TileLine run : grid.lines(tiles)) {
       Range results = Range.upTo(Math.min(across.resultsFrom(run.pixel()), run.count() * side));
       for (WindowAxis.Tiles some : WindowAxis.POINT.tilesOf(results, side)) {
         long pixel = run.pixel() + some.start() * across.spacing();
-        for (int frame = 0; frame < framesInside(run.image()); frame++) {
+        for (int frame = 0; frame < grid.framesInside(run.image()); frame++) {
           long[] index = ImageLines.of(result()).index(run.image() + frame, run.line(), pixel, 0);
           List<Location> addresses = output.addresses(result().at(index), index);
           addresses.add(
@@ -349,7 +270,7 @@ public final class WinogradConvolution implements EpilogueWork {
               WinogradResult.of(
                   form,
                   frame,
-                  down.inside(run.line()),
+                  grid.down().inside(run.line()),
                   some.rows(),
                   packing.outputs(),
                   products,
@@ -360,11 +281,6 @@ public final class WinogradConvolution implements EpilogueWork {
       }
     }
     return task;
-  }
-
-  private static StepOperand firstPhase(StepOperand view, int fromEnd, WinogradAxis axis) {
-    return view.with(
-        view.layout().sliced(view.rank() - fromEnd, 0, axis.resultsFrom(0), axis.spacing()));
   }
 
   /** Each matrix is a cache line longer than it needs, or all would compete for the same sets. */
@@ -387,22 +303,5 @@ public final class WinogradConvolution implements EpilogueWork {
 
   private Location productsStart() {
     return dataStart().plus(form.matrices() * data.line());
-  }
-
-  private long pixelBytes() {
-    return Output.strides(source).row() * across.spacing();
-  }
-
-  /** Returns how many frames the tiles have that begin at an image, which are fewer at the end. */
-  private int framesInside(long image) {
-    return (int) Math.min(form.frames(), resultFrames() - image % resultFrames());
-  }
-
-  private long resultFrames() {
-    return ImageLines.of(result()).frames();
-  }
-
-  private int framesUnderTile() {
-    return deep.taps() + form.frames() - 1;
   }
 }
