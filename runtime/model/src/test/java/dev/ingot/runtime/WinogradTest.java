@@ -14,6 +14,7 @@ import dev.ingot.runtime.shape.WindowGeometry;
 import dev.ingot.tensor.Tensor;
 import dev.ingot.tensor.Tolerance;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -49,7 +50,7 @@ class WinogradTest {
     }
 
     List<Method> forms() {
-      if (x.rank() == 5 && window.strides().product() == 1) {
+      if (x.rank() == 5 && window.strides().product() == 1 && window.dilations().has(0, 1)) {
         return List.of(Method.WINOGRAD2, Method.WINOGRAD4, Method.WINOGRAD4_3D);
       }
       return w.size(2) == 3 ? FORMS : List.of(Method.WINOGRAD2);
@@ -150,6 +151,35 @@ class WinogradTest {
     WindowGeometry padded = WindowGeometry.of(3).pads(1, 1, 1, 1, 1, 1);
     checkByWinograd(new Layer(x, w, padded));
     checkByWinograd(new Layer(x, w, padded.strides(2, 2, 2)));
+  }
+
+  /** The results are so few that most tiles and phases are incomplete, or have none at all. */
+  @ParameterizedTest
+  @CsvSource({"1, 1", "2, 1", "1, 5"})
+  void servesVolumesThatBarelyHoldAWindow(int stride, int maxDilation) {
+    int taps = 3;
+    for (long seed : Script.seeds(3)) {
+      long[] pads = random.longs(6, 0, seed % 3 == 2 ? 6 : 2).toArray();
+      long[] dilations = random.longs(3, 1, maxDilation + 1).toArray();
+      long[] sizes = new long[3];
+      Arrays.setAll(
+          sizes,
+          i ->
+              Math.max(1, (taps - 1) * dilations[i] + 1 - pads[i] - pads[i + 3])
+                  + random.nextInt(5));
+      int channels = 5 + random.nextInt(14);
+      int outputs = 1 + random.nextInt(20);
+      long batch = 1 + seed % 2;
+      Tensor x =
+          noise(batch, channels, sizes[0] * sizes[1], sizes[2])
+              .reshape(batch, channels, sizes[0], sizes[1], sizes[2]);
+      x.setDouble(random.nextInt(x.elementCount()), seed % 2 == 0 ? Float.NaN : 1e7);
+      Tensor w =
+          learned(outputs, channels * taps, taps).reshape(outputs, channels, taps, taps, taps);
+      WindowGeometry window =
+          WindowGeometry.of(3).strides(stride, stride, stride).dilations(dilations).pads(pads);
+      checkByWinograd(new Layer(x, w, window));
+    }
   }
 
   @Test
