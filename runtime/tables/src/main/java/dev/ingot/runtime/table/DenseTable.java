@@ -212,12 +212,12 @@ public final class DenseTable extends Table {
 
   @Override
   public void confirm() {
-    store.confirm(List.of(this));
+    store.rollback().confirm(List.of(this));
   }
 
   @Override
   public void revert() {
-    store.revert(List.of(this));
+    store.rollback().revert(List.of(this));
   }
 
   @Override

@@ -322,12 +322,12 @@ public final class SparseTable extends Table {
 
   @Override
   public void confirm() {
-    store.confirm(List.of(this));
+    store.rollback().confirm(List.of(this));
   }
 
   @Override
   public void revert() {
-    store.revert(List.of(this));
+    store.rollback().revert(List.of(this));
   }
 
   @Override

@@ -35,16 +35,16 @@ import org.jetbrains.annotations.ApiStatus;
  * }</pre>
  */
 public final class TableStore implements AutoCloseable {
-  /** The name under which a confirm of the whole store is noted. No table can have it. */
-  private static final String WHOLE_STORE = "";
 
   private final TableStorage storage;
+  private final Rollback rollback;
   private final AsyncQueue asyncQueue = new AsyncQueue();
   private final Map<String, Table> opened = new ConcurrentHashMap<>();
   private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
 
   private TableStore(TableStorage storage) {
     this.storage = storage;
+    this.rollback = new Rollback(storage);
   }
 
   /** Returns an empty store in this process, whose sparse rows are outside the heap. */
@@ -223,8 +223,7 @@ public final class TableStore implements AutoCloseable {
   /** Flushes, then {@linkplain Table#confirm confirms} every table. */
   public void confirm() {
     flush();
-    confirm(tables());
-    storage.noteConfirm(WHOLE_STORE, Confirmation.DONE);
+    rollback.confirmStore(tables());
   }
 
   /**
@@ -235,7 +234,7 @@ public final class TableStore implements AutoCloseable {
    */
   public void revert() {
     flush();
-    revert(tables());
+    rollback.revert(tables());
   }
 
   /** Leaves a message for a worker. Those of one type arrive once each, and in order. */
@@ -364,24 +363,6 @@ public final class TableStore implements AutoCloseable {
     return table;
   }
 
-  void confirm(List<Table> tables) {
-    tables.forEach(Table::checkWhole);
-    tables.forEach(table -> storage.noteConfirm(table.name(), Confirmation.BEGUN));
-    for (Table table : tables) {
-      table.confirmContents();
-      storage.noteConfirm(table.name(), Confirmation.DONE);
-    }
-  }
-
-  void revert(List<Table> tables) {
-    tables.forEach(this::checkConfirmed);
-    try (BulkChange change = beginChange("a revert")) {
-      tables.forEach(table -> change.replaces(table.name()));
-      tables.forEach(Table::revertContents);
-      change.finish();
-    }
-  }
-
   /** Runs a {@link ResumableShrink}. */
   void shrinkOnce(List<String> tables, String what, LongConsumer work) {
     ResumableShrink.run(storage, tables, what, work);
@@ -404,21 +385,12 @@ public final class TableStore implements AutoCloseable {
     BulkChange.checkNoneAbandoned(storage, table);
   }
 
-  private void checkConfirmed(Table table) {
-    Confirmation own = storage.confirmation(table.name());
-    if (own == Confirmation.BEGUN) {
-      throw new IngotException(
-          "table %s: its last confirm has not finished, so a revert would undo only some updates"
-              .formatted(table.name()));
-    }
-    if (own == Confirmation.NONE && storage.confirmation(WHOLE_STORE) == Confirmation.NONE) {
-      throw new IngotException(
-          "table " + table.name() + ": has never been confirmed, so there is nothing to revert to");
-    }
-  }
-
   void redefine(TableSpec spec) {
     storage.redefine(spec);
+  }
+
+  Rollback rollback() {
+    return rollback;
   }
 
   AsyncQueue asyncQueue() {
