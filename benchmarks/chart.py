@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Draws the README's chart, docs/speed.svg, from the first table under "Latency" in docs/performance.md.
 
 It needs Matplotlib, and takes no arguments.

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Writes large.onnx and 4 GiB of external data into a folder: 64 dense layers of 4096 by 4096."""
 
 import sys
