@@ -11,7 +11,7 @@ import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.SymbolicSchedule;
-import dev.ingot.runtime.schedule.SymbolicSchedule.Segment;
+import dev.ingot.runtime.schedule.SymbolicSchedule.SchedulePart;
 import dev.ingot.runtime.schedule.Temporary;
 import dev.ingot.runtime.shape.SizeValues;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ final class InvariantSteps {
       return;
     }
     layout = layOut(schedule);
-    for (Segment part : schedule.parts()) {
+    for (SchedulePart part : schedule.parts()) {
       if (part instanceof SymbolicSchedule.Fixed fixed && staysPut(fixed.step())) {
         positions.put(fixed.step(), steps.size());
         steps.add(fixed.step());
@@ -158,7 +158,7 @@ final class InvariantSteps {
     Set<Temporary> regrouped = new HashSet<>();
     Schedule recorded = schedule.recorded();
     uses.add(StepOperand.storages(recorded.inputs()));
-    for (Segment part : schedule.parts()) {
+    for (SchedulePart part : schedule.parts()) {
       if (part instanceof SymbolicSchedule.Fixed fixed) {
         uses.add(fixed.step().storages());
       } else if (part instanceof SymbolicSchedule.Repeated repeated) {

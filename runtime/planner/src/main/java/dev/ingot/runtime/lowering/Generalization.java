@@ -12,7 +12,7 @@ import dev.ingot.runtime.schedule.Step;
 import dev.ingot.runtime.schedule.StepOperand;
 import dev.ingot.runtime.schedule.Storage;
 import dev.ingot.runtime.schedule.SymbolicSchedule;
-import dev.ingot.runtime.schedule.SymbolicSchedule.Segment;
+import dev.ingot.runtime.schedule.SymbolicSchedule.SchedulePart;
 import dev.ingot.runtime.schedule.TilingKey;
 import dev.ingot.runtime.schedule.WorkRecipe;
 import dev.ingot.runtime.shape.Guards;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class Generalization {
   private final Map<JitWork, WorkRecipe> recipes;
   private final Map<String, OpCall> calls = new HashMap<>();
-  private final List<Segment> parts = new ArrayList<>();
+  private final List<SchedulePart> parts = new ArrayList<>();
   private final Map<Likeness, Original> originals = new HashMap<>();
 
   /** Steps that agree in this are made from the same sizes in the same way, and so tile alike. */
@@ -63,7 +63,7 @@ final class Generalization {
       SizeReads reads = new SizeReads(guards);
       List<Step> remade = resolved(run, reads);
       if (reads.anyVaries()) {
-        Optional<Segment> repeated =
+        Optional<SchedulePart> repeated =
             run.size() == 1 ? asRepeated(run.get(0), remade.get(0), reads) : Optional.empty();
         parts.add(
             repeated.orElse(
@@ -95,7 +95,7 @@ final class Generalization {
   }
 
   /** Finds an earlier step that the next part repeats, or else offers it to later ones. */
-  private Optional<Segment> asRepeated(Step step, Step remade, SizeReads reads) {
+  private Optional<SchedulePart> asRepeated(Step step, Step remade, SizeReads reads) {
     if (!(step instanceof Step.Jit generated) || !keepsStorages(step, remade)) {
       return Optional.empty();
     }

@@ -18,12 +18,12 @@ import java.util.function.Function;
  *
  * @param recorded the schedule of the call that was planned, which alone has all remarks
  */
-public record SymbolicSchedule(Schedule recorded, Guards guards, List<Segment> parts) {
+public record SymbolicSchedule(Schedule recorded, Guards guards, List<SchedulePart> parts) {
   /** One step, or some neighbours. */
-  public sealed interface Segment {}
+  public sealed interface SchedulePart {}
 
   /** A step that is the same for all sizes, though its operands may lie elsewhere. */
-  public record Fixed(Step step) implements Segment {}
+  public record Fixed(Step step) implements SchedulePart {}
 
   /**
    * Steps that depend on the sizes.
@@ -32,15 +32,15 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Segment> p
    *     several, their groups depend on the sizes too.
    */
   public record Varying(List<Step> layers, Function<SizeValues, List<Step>> maker)
-      implements Segment {}
+      implements SchedulePart {}
 
   /** A step that for all sizes is a {@link Step.Repeat} of part number {@code original}. */
   public record Repeated(Provenance provenance, int original, Relocation relocation)
-      implements Segment {}
+      implements SchedulePart {}
 
   /** Returns a schedule that serves only the shapes of its own inputs. */
   public static SymbolicSchedule of(Schedule schedule) {
-    List<Segment> parts = new ArrayList<>();
+    List<SchedulePart> parts = new ArrayList<>();
     for (Step step : schedule.steps()) {
       parts.add(
           new Fixed(step instanceof Step.Java java ? java.resolved(SizeValues.RECORDED) : step));
@@ -79,7 +79,7 @@ public record SymbolicSchedule(Schedule recorded, Guards guards, List<Segment> p
     int[] starts = new int[parts.size()];
     for (int i = 0; i < starts.length; i++) {
       starts[i] = steps.size();
-      Segment part = parts.get(i);
+      SchedulePart part = parts.get(i);
       if (part instanceof Fixed fixed) {
         steps.add(fixed.step());
       } else if (part instanceof Varying varying) {

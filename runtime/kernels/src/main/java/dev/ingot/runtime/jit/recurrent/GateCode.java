@@ -17,7 +17,7 @@ import dev.ingot.runtime.isa.Place.Vector;
 import dev.ingot.runtime.jit.Code;
 import dev.ingot.runtime.jit.FormulaCode;
 import dev.ingot.runtime.jit.Functions;
-import dev.ingot.runtime.jit.recurrent.GateFormula.Kind;
+import dev.ingot.runtime.jit.recurrent.GateFormula.PassKind;
 import dev.ingot.runtime.jit.recurrent.RecurrentSteps.Geometry;
 import dev.ingot.runtime.jit.recurrent.RecurrentSteps.RecurrentAddress;
 import java.util.List;
@@ -65,9 +65,9 @@ final class GateCode {
 
   /** Computes the next state from the sums, and stores it. */
   void finish() {
-    Kind kind = formula.kind();
+    PassKind kind = formula.kind();
     // A GRU's reset gate comes between the candidate's product and its input.
-    for (int gate = 0; gate < (kind == Kind.GRU ? 2 : gates); gate++) {
+    for (int gate = 0; gate < (kind == PassKind.GRU ? 2 : gates); gate++) {
       for (int row = 0; row < rows; row++) {
         code.emit(ADD, sum(row, gate), sum(row, gate), input(row, gate));
       }

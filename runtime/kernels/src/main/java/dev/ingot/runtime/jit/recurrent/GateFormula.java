@@ -14,10 +14,10 @@ import java.util.stream.IntStream;
  * @param peeps whether an LSTM has peepholes
  */
 public record GateFormula(
-    Kind kind, List<List<OpCall>> activations, boolean coupled, boolean peeps) {
+    PassKind kind, List<List<OpCall>> activations, boolean coupled, boolean peeps) {
 
   /** A step of a layer, or one of the two passes of a step. */
-  public enum Kind {
+  public enum PassKind {
     RNN(0, 1),
     LSTM(0, 4),
     /** A GRU whose reset gate scales the candidate's product. */
@@ -30,7 +30,7 @@ public record GateFormula(
     private final int firstGate;
     private final int gates;
 
-    Kind(int firstGate, int gates) {
+    PassKind(int firstGate, int gates) {
       this.firstGate = firstGate;
       this.gates = gates;
     }
@@ -47,14 +47,14 @@ public record GateFormula(
 
   /** Returns the passes of each step of a call of {@code op}, in order. */
   public static List<GateFormula> passes(Recurrence op, OpCall call, boolean peeps) {
-    List<Kind> kinds =
+    List<PassKind> kinds =
         switch (op) {
-          case RNN -> List.of(Kind.RNN);
-          case LSTM -> List.of(Kind.LSTM);
+          case RNN -> List.of(PassKind.RNN);
+          case LSTM -> List.of(PassKind.LSTM);
           case GRU ->
               call.get(Recurrence.RESET_AFTER)
-                  ? List.of(Kind.GRU)
-                  : List.of(Kind.GRU_RESET, Kind.GRU_UPDATE);
+                  ? List.of(PassKind.GRU)
+                  : List.of(PassKind.GRU_RESET, PassKind.GRU_UPDATE);
         };
     List<List<OpCall>> activations =
         IntStream.range(0, op.usualActivations().size())

@@ -2,7 +2,7 @@ package dev.ingot.runtime.tiling.recurrent;
 
 import dev.ingot.runtime.isa.Isa;
 import dev.ingot.runtime.jit.Strides;
-import dev.ingot.runtime.jit.recurrent.GateFormula.Kind;
+import dev.ingot.runtime.jit.recurrent.GateFormula.PassKind;
 import dev.ingot.runtime.jit.recurrent.RecurrentSteps;
 import dev.ingot.runtime.schedule.JitWork;
 import dev.ingot.runtime.schedule.PackingRecipe;
@@ -19,7 +19,7 @@ import java.util.List;
  * element of the state, and by gate. The source is {@code [directions, gates * hidden, hidden]}, of
  * whose gates this has those of one kind of pass.
  */
-public record GatePanels(Processor processor, long directions, long hidden, Kind kind)
+public record GatePanels(Processor processor, long directions, long hidden, PassKind kind)
     implements PackingRecipe {
   @Override
   public long floats() {

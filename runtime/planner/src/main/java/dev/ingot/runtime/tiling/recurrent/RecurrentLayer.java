@@ -4,7 +4,7 @@ import dev.ingot.ir.op.Recurrence;
 import dev.ingot.runtime.jit.Epilogue;
 import dev.ingot.runtime.jit.Strides;
 import dev.ingot.runtime.jit.recurrent.GateFormula;
-import dev.ingot.runtime.jit.recurrent.GateFormula.Kind;
+import dev.ingot.runtime.jit.recurrent.GateFormula.PassKind;
 import dev.ingot.runtime.jit.recurrent.RecurrentSteps;
 import dev.ingot.runtime.jit.rows.PointwiseKernel;
 import dev.ingot.runtime.schedule.JitWork;
@@ -273,20 +273,20 @@ public final class RecurrentLayer implements JitWork {
 
   /** Lists the {@link RecurrentSteps.RecurrentAddress}. */
   private List<Location> addresses(GatePass pass, Strand strand, long taken) {
-    Kind kind = pass.formula.kind();
+    PassKind kind = pass.formula.kind();
     long time = time(strand, taken);
     long row = strand.rows.start();
     Location previous = state(strand, taken == 0 ? steps : time(strand, taken - 1));
     Location carried =
         between
             .map(memory -> new Location(memory, state(strand, 0).offset()))
-            .orElseGet(() -> kind == Kind.LSTM ? state(strand, steps + 1) : Location.NOWHERE);
+            .orElseGet(() -> kind == PassKind.LSTM ? state(strand, steps + 1) : Location.NOWHERE);
     Location afterReset = carried.plus(result.strideBytes(0));
     return List.of(
         inputs.gates.at(time, row, strand.direction, kind.firstGate() * hidden),
-        kind == Kind.GRU_UPDATE ? afterReset : previous,
+        kind == PassKind.GRU_UPDATE ? afterReset : previous,
         previous,
-        kind == Kind.GRU_RESET ? afterReset : state(strand, time),
+        kind == PassKind.GRU_RESET ? afterReset : state(strand, time),
         carried,
         inputs.shared.map(shared -> shared.at(strand.direction, 0)).orElse(Location.NOWHERE),
         inputs.mask.map(mask -> mask.at(time, row)).orElse(Location.NOWHERE),
